@@ -1,0 +1,1 @@
+"""The `longwire` command and the daemon that runs a host's agents."""

@@ -1,0 +1,1 @@
+"""This host's agents, and the directory of every other host's."""

@@ -1,0 +1,1 @@
+"""Paths, settings, operation specs and the socket client."""

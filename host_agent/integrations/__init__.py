@@ -1,0 +1,1 @@
+"""What an agent is given to reach Longwire: lifecycle hooks."""

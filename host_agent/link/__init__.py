@@ -1,0 +1,1 @@
+"""The connection to the relay, and the account that it belongs to."""

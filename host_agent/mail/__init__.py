@@ -1,0 +1,1 @@
+"""A message's life on a host: outbox, inbox, framing and delivery."""

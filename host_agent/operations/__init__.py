@@ -1,0 +1,1 @@
+"""The handlers behind every door."""

@@ -1,0 +1,1 @@
+"""The host's SQLite database, its migrations and the event log."""

@@ -1,0 +1,1 @@
+"""Readers for the history that each kind of agent keeps."""

@@ -1,0 +1,28 @@
+"""The entry points of both commands.
+
+Our packages have common names, so a user's own `shared` or `relay` on PYTHONPATH would be imported in
+their place. This module has a name of its own, and takes those folders off the path first.
+"""
+
+import os
+import sys
+
+
+def _isolate() -> None:
+    ours = os.path.dirname(os.path.abspath(__file__))
+    theirs = {os.path.abspath(folder) for folder in os.environ.get("PYTHONPATH", ours).split(os.pathsep)}
+    sys.path[:] = [folder for folder in sys.path if folder == ours or (folder and folder not in theirs)]
+
+
+def host() -> None:
+    _isolate()
+    from host_agent.cli.main import main
+
+    sys.exit(main(sys.argv[1:]))
+
+
+def relay() -> None:
+    _isolate()
+    from relay.cli import main
+
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""The relay: it carries sealed envelopes between the hosts of an account, and keeps them in Redis."""
