@@ -1,0 +1,67 @@
+"""What the rest of the host needs from a running agent, whatever its interface."""
+
+from enum import Enum, auto
+from typing import Protocol
+
+from msgspec import Struct
+
+from shared.status import AgentStatus
+
+
+class Hold(Struct, frozen=True):
+    """Why the gate is shut. `code` is a message's `waiting_for`; `detail` is a sentence for a person."""
+
+    code: str
+    detail: str
+
+
+class State(Struct, frozen=True):
+    status: AgentStatus  # never `done`: only the registry knows who has looked
+    signal: str  # what gave the status
+    hold: Hold | None  # None when a prompt may go in
+    hold_now: Hold | None  # the same, for a prompt that may go in while the agent works
+    dialog: str | None = None  # with `blocked`: approval, question, trust, login, update…
+    exit_code: int | None = None
+
+
+class Capacity(Struct, frozen=True):
+    """What one submission may hold."""
+
+    multiline: bool
+    max_bytes: int | None
+
+
+class Outcome(Enum):
+    TAKEN = auto()  # the agent took the text
+    NOT_TAKEN = auto()  # it didn't, none of it is left behind, and it may be submitted again
+    UNKNOWN = auto()  # nobody can tell; it must never be submitted again
+
+
+class Driver(Protocol):
+    """A driver calls its `on_change` after every change of `state`.
+
+    Every turn shows as `working` and then as something else, however short it was.
+    """
+
+    @property
+    def state(self) -> State: ...
+
+    async def capacity(self) -> Capacity: ...
+
+    async def submit(self, submission: str, text: str, *, now: bool) -> Outcome:
+        """Give the agent one prompt, if the gate is open. `submission` is an id that is never reused.
+
+        This may take as long as a dialog stays open. On TAKEN, `state` is idle only if the turn is over.
+        """
+
+    async def recover(self, submission: str, text: str) -> Outcome:
+        """Finish a submission that an earlier daemon may have begun."""
+
+    def withdraw(self, submission: str) -> None:
+        """Ask that a submission under way end as NOT_TAKEN, if it still can."""
+
+    async def stop(self) -> None:
+        """End the agent's whole process tree."""
+
+    async def disconnect(self) -> None:
+        """Let go of the agent and leave it running."""
