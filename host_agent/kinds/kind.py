@@ -1,0 +1,123 @@
+"""The record that describes a kind of agent. The files in data/ and `[kinds.NAME]` settings fill it."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+MODES = ("read-only", "ask", "edit", "full")
+
+Mode = Literal["read-only", "ask", "edit", "full"]
+EventType = Literal["session", "prompt", "tool", "blocked", "stop", "end"]
+Words = tuple[str, ...]
+
+
+class Record(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """Unknown fields are refused, because in a settings file they are typing mistakes."""
+
+
+def _check_patterns(*patterns: str | None) -> None:
+    for pattern in filter(None, patterns):
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+
+
+class Rule(Record, frozen=True):
+    """One way to tell the status. It applies when all the conditions that it sets hold."""
+
+    name: str
+    status: Literal["starting", "idle", "working", "blocked", "paused"]
+    # Conditions
+    reported: Words = ()  # an OSC 7501 state, or state:kind
+    title: str | None = None
+    text: str | None = None  # anywhere on screen
+    above_box: str | None = None  # in the lines above the input box; \Z is the end of the last
+    below_box: str | None = None
+    cursor_line: str | None = None
+    box: bool | None = None  # whether the input box is there
+    # With `blocked`
+    dialog: str | None = None
+    approve: Words = ()
+    deny: Words = ()
+
+    def __post_init__(self) -> None:
+        _check_patterns(self.title, self.text, self.above_box, self.below_box, self.cursor_line)
+
+
+class Box(Record, frozen=True):
+    """How to find the input box. It holds the cursor, which text in the conversation can't fake."""
+
+    first: str  # matches the start of its first line, up to the text
+    rest: str  # the same for the lines after that
+    above: str | None = None  # the line before the box
+    below: str | None = None  # the line after it
+    edge: str | None = None  # a border at the end of each line
+    placeholder: str | None = None  # the whole text of a box that is empty
+    faint_is_placeholder: bool = True
+    needs_visible_cursor: bool = False
+
+    def __post_init__(self) -> None:
+        _check_patterns(self.first, self.rest, self.above, self.below, self.edge, self.placeholder)
+
+
+class Replacement(Record, frozen=True):
+    pattern: str
+    by: str
+
+    def __post_init__(self) -> None:
+        _check_patterns(self.pattern)
+
+
+class Arguments(Record, frozen=True):
+    """Command-line arguments, in which {model}, {effort}, {session} and {new_session} are filled in."""
+
+    always: Words = ()
+    new: Words = ()
+    resume: Words = ()
+    fork: Words = ()
+    model: Words = ()
+    effort: Words = ()
+    modes: dict[Mode, Words] = {}
+    # With one of these among a person's own arguments, they have chosen the conversation.
+    resume_flags: Words = ()  # followed by its id
+    continue_flags: Words = ()
+    fork_flags: Words = ()
+    session_flags: Words = ()  # followed by the id for a new one
+
+
+class Kind(Record, frozen=True):
+    name: str
+    program: str = ""  # empty when the command comes from the person's arguments
+    install_hint: str = ""
+    tested_version: str | None = None
+    reply_by: Literal["command", "tool"] = "command"
+    enter_delay: float = 0.0  # the least seconds between a paste and its Enter
+    ready_after: float = 0.0  # seconds that its first prompt must stand before it takes input
+    while_working: Literal["hook", "type", "never"] = "never"
+    interrupt_keys: Words = ("ctrl+c",)
+    clear_keys: Words = ("ctrl+u",)
+    transcript: Literal["claude", "codex", "gemini", "opencode", "aider"] | None = None
+    # Which program's way of taking hooks, an MCP server and permissions it has.
+    wiring: Literal["claude", "codex", "gemini", "opencode", "aider"] | None = None
+    arguments: Arguments = Arguments()
+    env: dict[str, str] = {}
+    events: dict[str, EventType] = {}
+    text_events: Words = ()  # events whose hook may answer with text for the model
+    defuse: tuple[Replacement, ...] = ()
+    box: Box | None = None
+    rules: tuple[Rule, ...] = ()  # the first that applies wins
+
+    @property
+    def has_screen_rules(self) -> bool:
+        """Whether its screen tells when it is ready. If not, only its output going quiet does."""
+        return any(rule.status == "idle" for rule in self.rules)
+
+    @property
+    def can_resume(self) -> bool:
+        return bool(self.arguments.resume)
+
+    @property
+    def can_fork(self) -> bool:
+        return bool(self.arguments.fork)

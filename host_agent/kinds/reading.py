@@ -1,0 +1,86 @@
+"""Reads an agent's status, dialog and input box off its screen, by its kind's rules."""
+
+import re
+
+from msgspec import Struct
+
+from host_agent.kinds.kind import Box, Kind, Rule
+from host_agent.kinds.view import View
+from shared.status import AgentStatus
+
+
+class Reading(Struct, frozen=True):
+    status: AgentStatus | None  # None when the screen is not recognised
+    signal: str
+    dialog: str | None = None
+    approve_keys: tuple[str, ...] = ()
+    deny_keys: tuple[str, ...] = ()
+    box: str | None = None  # the text in the input box, without placeholders; None when there is no box
+
+
+class _Found(Struct, frozen=True):
+    rows: range
+    text: str
+
+
+def read_screen(kind: Kind, view: View) -> Reading:
+    box = _find_box(kind.box, view) if kind.box else None
+    text = box.text if box else None
+    for rule in kind.rules:
+        if _applies(rule, view, box):
+            source = "program status" if rule.reported else "title" if rule.title else "screen"
+            signal = f"{source}: {rule.name}"
+            return Reading(AgentStatus(rule.status), signal, rule.dialog, rule.approve, rule.deny, text)
+    return Reading(None, "screen: not recognised", box=text)
+
+
+def _applies(rule: Rule, view: View, box: _Found | None) -> bool:
+    if rule.box is not None and rule.box != (box is not None):
+        return False
+    if rule.reported:
+        status = view.program_status
+        if not status or not {status.state, f"{status.state}:{status.kind}"} & set(rule.reported):
+            return False
+    conditions = (
+        (rule.title, (view.title,)),
+        (rule.cursor_line, (view.cursor_line,)),
+        (rule.text, view.lines),
+        (rule.above_box, view.lines[: box.rows.start] if box else ()),
+        (rule.below_box, view.lines[box.rows.stop :] if box else ()),
+    )
+    return all(
+        re.search(pattern, "\n".join(lines).rstrip(), re.MULTILINE)
+        for pattern, lines in conditions
+        if pattern is not None
+    )
+
+
+def _find_box(box: Box, view: View) -> _Found | None:
+    if box.needs_visible_cursor and not view.cursor_visible:
+        return None
+    rows = _rows_around_cursor(box, view)
+    if rows is None:
+        return None
+    texts = []
+    for row in rows:
+        line = view.lines[row]
+        margin = re.match(box.first if row == rows.start else box.rest, line)
+        edge = re.search(box.edge, line) if box.edge else None
+        shown = view.solid(row) if box.faint_is_placeholder else line
+        texts.append(shown[margin.end() if margin else 0 : edge.start() if edge else None].rstrip())
+    text = "\n".join(texts).strip()
+    return _Found(rows, "" if box.placeholder and re.fullmatch(box.placeholder, text) else text)
+
+
+def _rows_around_cursor(box: Box, view: View) -> range | None:
+    def matches(pattern: str | None, row: int) -> bool:
+        return pattern is None or (0 <= row < len(view.lines) and bool(re.match(pattern, view.lines[row])))
+
+    first = last = view.cursor[1]
+    while not (matches(box.first, first) and matches(box.above, first - 1)):
+        if not matches(box.rest, first):
+            return None
+        first -= 1
+    while matches(box.rest, last + 1) and not (box.below and matches(box.below, last + 1)):
+        last += 1
+    return range(first, last + 1) if matches(box.below, last + 1) else None

@@ -1,0 +1,267 @@
+"""The four model APIs that agents speak, as far as the mock model needs them."""
+
+import json
+import uuid
+
+from msgspec import Struct
+
+
+class Say(Struct, frozen=True):
+    text: str
+
+
+class Shell(Struct, frozen=True):
+    """Run a command. `escalate` makes Codex ask to leave its sandbox. aider is offered it in a code block."""
+
+    command: str
+    escalate: bool = False
+
+
+class Tool(Struct, frozen=True):
+    """Call the tool of this name, whatever prefix the agent gave it."""
+
+    name: str
+    arguments: dict = {}
+
+
+class Refuse(Struct, frozen=True):
+    """Fail the request; by default, as an account that has reached its usage limit."""
+
+    status: int = 429
+    message: str = "You have reached your usage limit."
+
+
+class Turn(Struct, frozen=True):
+    text: str  # what the user said last
+    tool_result: str | None  # set when this request brings the result of a tool call
+    seen: str  # every string in the request
+    tools: list[str]
+    request: dict
+
+    def __repr__(self):
+        return f"Turn(text={self.text[-500:]!r}, tool_result={self.tool_result!r})"
+
+
+def api_for(path):
+    path = path.partition("?")[0]
+    endings = {"/messages": Anthropic, "/responses": Responses, "/completions": Chat, "Content": Gemini}
+    return next((api() for ending, api in endings.items() if path.endswith(ending)), None)
+
+
+def _strings(value):
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+def _text(content):
+    if isinstance(content, str):
+        return content
+    return "\n".join(part["text"] for part in content or () if "text" in part)
+
+
+def _new_id(prefix):
+    return f"{prefix}_{uuid.uuid4().hex[:20]}"
+
+
+class Api:
+    """Subclasses list a request as (role, text) pairs, with the roles user, model and tool."""
+
+    def read(self, request):
+        said, results, answered = [], [], False
+        for role, text in self.history(request):
+            if role == "model":
+                results, answered = [], True
+            elif role == "tool":
+                results.append(text)
+            elif text:
+                said, answered = [text] if answered else [*said, text], False
+        result = "\n".join(results) if results else None
+        return Turn("\n".join(said), result, "\n".join(_strings(request)), self.tools(request), request)
+
+    def is_side_request(self, request):
+        return not self.tools(request)
+
+    def call(self, action, turn):
+        if isinstance(action, Shell):
+            return self.shell(action)
+        names = [name for name in turn.tools if name.endswith(action.name)]
+        ours = [name for name in names if "longwire" in name]
+        return (
+            action.name if action.name in names else (ours or names or [action.name])[0]
+        ), action.arguments
+
+    def refusal(self, refuse):
+        return {
+            "error": {"type": "insufficient_quota", "code": "insufficient_quota", "message": refuse.message}
+        }
+
+
+class Anthropic(Api):
+    def history(self, request):
+        for message in request["messages"]:
+            content = message["content"]
+            if message["role"] == "assistant":
+                yield "model", ""
+            elif message["role"] == "user":
+                for block in [{"text": content}] if isinstance(content, str) else content:
+                    if block.get("type") == "tool_result":
+                        yield "tool", _text(block.get("content"))
+                    elif not block.get("text", "").startswith("<system-reminder>"):
+                        yield "user", block.get("text", "")
+
+    def tools(self, request):
+        return [tool["name"] for tool in request.get("tools", ())]
+
+    def shell(self, action):
+        return "Bash", {"command": action.command}
+
+    def whole(self, action):
+        return self._message([{"type": "text", "text": action.text}]) | {"stop_reason": "end_turn"}
+
+    def stream(self, action, turn):
+        if isinstance(action, Say):
+            block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": action.text}
+        else:
+            name, arguments = self.call(action, turn)
+            block = {"type": "tool_use", "id": _new_id("toolu"), "name": name, "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
+        stop = {"stop_reason": "end_turn" if isinstance(action, Say) else "tool_use"}
+        yield {"type": "message_start", "message": self._message([])}
+        yield {"type": "content_block_start", "index": 0, "content_block": block}
+        yield {"type": "content_block_delta", "index": 0, "delta": delta}
+        yield {"type": "content_block_stop", "index": 0}
+        yield {"type": "message_delta", "delta": stop, "usage": {"output_tokens": 1}}
+        yield {"type": "message_stop"}
+
+    def refusal(self, refuse):
+        kind = "rate_limit_error" if refuse.status == 429 else "invalid_request_error"
+        return {"type": "error", "error": {"type": kind, "message": refuse.message}}
+
+    def _message(self, content):
+        head = {"id": _new_id("msg"), "type": "message", "role": "assistant", "model": "mock"}
+        return head | {"content": content, "usage": {"input_tokens": 1, "output_tokens": 1}}
+
+
+class Responses(Api):
+    def history(self, request):
+        for item in request["input"]:
+            if item.get("type") == "function_call_output":
+                yield "tool", _text(item["output"])
+            elif item.get("type") == "function_call" or item.get("role") == "assistant":
+                yield "model", ""
+            elif item.get("role") == "user" and "<environment_context>" not in _text(item["content"]):
+                yield "user", _text(item["content"])
+
+    def tools(self, request):
+        names = []
+        for tool in request.get("tools", ()):
+            inner = [f"{tool['name']}.{member['name']}" for member in tool.get("tools", ())]
+            names += inner or [tool.get("name", tool["type"])]
+        return names
+
+    def is_side_request(self, request):
+        return not self.tools(request) or "format" in (request.get("text") or {})
+
+    def shell(self, action):
+        escalation = {"sandbox_permissions": "require_escalated", "justification": "The test asks."}
+        return "exec_command", {"cmd": action.command} | (escalation if action.escalate else {})
+
+    def stream(self, action, turn):
+        if isinstance(action, Say):
+            content = [{"type": "output_text", "text": action.text}]
+            item = {"type": "message", "id": _new_id("msg"), "role": "assistant", "content": content}
+        else:
+            full_name, arguments = self.call(action, turn)
+            namespace, _, name = full_name.rpartition(".")
+            item = {"type": "function_call", "call_id": _new_id("call"), "name": name}
+            item |= {"arguments": json.dumps(arguments)} | ({"namespace": namespace} if namespace else {})
+        response = {"id": _new_id("resp")}
+        yield {"type": "response.created", "response": response}
+        yield {"type": "response.output_item.done", "item": item}
+        yield {"type": "response.completed", "response": response}
+
+    def refusal(self, refuse):
+        kind = "usage_limit_reached" if refuse.status == 429 else "invalid_request_error"
+        return {"error": {"type": kind, "message": refuse.message}}
+
+
+class Gemini(Api):
+    def history(self, request):
+        for content in request["contents"]:
+            for part in content["parts"]:
+                if content.get("role") == "model":
+                    yield "model", ""
+                elif "functionResponse" in part:
+                    yield "tool", "\n".join(_strings(part["functionResponse"]["response"]))
+                elif not part.get("text", "").startswith("<session_context>"):
+                    yield "user", part.get("text", "")
+
+    def tools(self, request):
+        groups = request.get("tools", ())
+        return [tool["name"] for group in groups for tool in group.get("functionDeclarations", ())]
+
+    def shell(self, action):
+        return "run_shell_command", {"command": action.command}
+
+    def whole(self, action):
+        return self._response({"text": action.text})
+
+    def stream(self, action, turn):
+        if isinstance(action, Say):
+            yield self.whole(action)
+        else:
+            name, arguments = self.call(action, turn)
+            yield self._response({"functionCall": {"name": name, "args": arguments}})
+
+    def refusal(self, refuse):
+        violation = {"quotaId": "RequestsPerDay"}
+        details = [{"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": [violation]}]
+        return {"error": {"code": refuse.status, "message": refuse.message, "details": details}}
+
+    def _response(self, part):
+        candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+        usage = {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2}
+        return {"candidates": [candidate], "usageMetadata": usage}
+
+
+class Chat(Api):
+    def history(self, request):
+        roles = {"user": "user", "assistant": "model", "tool": "tool"}
+        for message in request["messages"]:
+            if message["role"] in roles:
+                yield roles[message["role"]], _text(message.get("content"))
+
+    def tools(self, request):
+        return [tool["function"]["name"] for tool in request.get("tools", ())]
+
+    def is_side_request(self, request):
+        # aider never offers tools, so their absence tells nothing here.
+        return not request.get("stream") or "title generator" in _text(request["messages"][0]["content"])
+
+    def shell(self, action):
+        return "bash", {"command": action.command, "description": "A command from the test"}
+
+    def whole(self, action):
+        message = {"role": "assistant", "content": action.text}
+        return self._chunk({"message": message, "finish_reason": "stop"}) | {"object": "chat.completion"}
+
+    def stream(self, action, turn):
+        if isinstance(action, Shell) and not turn.tools:
+            action = Say(f"```bash\n{action.command}\n```\n")
+        if isinstance(action, Say):
+            delta, reason = {"content": action.text}, "stop"
+        else:
+            name, arguments = self.call(action, turn)
+            function = {"name": name, "arguments": json.dumps(arguments)}
+            call = {"index": 0, "id": _new_id("call"), "type": "function", "function": function}
+            delta, reason = {"tool_calls": [call]}, "tool_calls"
+        yield self._chunk({"delta": {"role": "assistant"} | delta})
+        yield self._chunk({"delta": {}, "finish_reason": reason})
+        yield "[DONE]"
+
+    def _chunk(self, choice):
+        head = {"id": "chatcmpl-mock", "object": "chat.completion.chunk", "created": 0, "model": "mock"}
+        return head | {"choices": [{"index": 0} | choice]}
