@@ -1,0 +1,54 @@
+"""Where each kind keeps a conversation's history. It is always found by id, never by folder or by age."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+LOCATING_VARIABLES = (
+    "HOME",
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "GEMINI_CLI_HOME",
+    "XDG_DATA_HOME",
+    "OPENCODE_DB",
+)
+
+
+def home_of(env: Mapping[str, str]) -> Path:
+    return Path(env.get("HOME") or Path.home())
+
+
+def codex_home(env: Mapping[str, str], cwd: str) -> Path:
+    return Path(cwd, env.get("CODEX_HOME") or home_of(env) / ".codex")
+
+
+def gemini_home(env: Mapping[str, str], cwd: str) -> Path:
+    return Path(cwd, env.get("GEMINI_CLI_HOME") or home_of(env), ".gemini")
+
+
+def find_history(reader: str, session: str, cwd: str, env: Mapping[str, str]) -> Path | None:
+    """The file that holds this conversation, if there is one yet."""
+    if not re.fullmatch(r"[\w-]+", session):
+        return None
+    match reader:
+        case "claude":
+            root = Path(cwd, env.get("CLAUDE_CONFIG_DIR") or home_of(env) / ".claude")
+            files = list(root.glob(f"projects/*/{session}.jsonl"))
+        case "codex":
+            files = list(codex_home(env, cwd).glob(f"*sessions/**/rollout-*-{session}.jsonl"))
+        case "gemini":
+            named = gemini_home(env, cwd).glob(f"tmp/*/chats/session-*-{session[:8]}.jsonl")
+            files = [file for file in named if _is_gemini_conversation(file, session)]
+        case "opencode":
+            data = Path(env.get("XDG_DATA_HOME") or home_of(env) / ".local/share")
+            database = data / "opencode" / (env.get("OPENCODE_DB") or "opencode.db")
+            files = [database] if database.is_file() else []
+        case _:
+            files = []
+    return max(files, key=lambda file: file.stat().st_mtime, default=None)
+
+
+def _is_gemini_conversation(file: Path, session: str) -> bool:
+    # Its name holds only the start of the id.
+    with file.open("rb") as lines:
+        return f'"{session}"'.encode() in lines.readline(4096)

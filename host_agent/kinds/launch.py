@@ -1,0 +1,97 @@
+"""Plans the command line, environment and files with which an agent starts."""
+
+import re
+import uuid
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from host_agent.kinds.flags import take_flag
+from host_agent.kinds.history import find_history
+from host_agent.kinds.kind import Kind
+from host_agent.kinds.request import Launch, LaunchRequest
+from host_agent.kinds.wiring import WIRINGS
+from shared.errors import LongwireError
+
+__all__ = ["Launch", "LaunchRequest", "plan_launch"]
+
+
+def plan_launch(kind: Kind, request: LaunchRequest) -> Launch:
+    """Reads the person's settings where ours must be merged with them, and writes nothing."""
+    if not kind.program and not request.args:
+        raise LongwireError("invalid_argument", f"Give the command to run: --kind {kind.name} -- COMMAND")
+    options = _options(kind, request)
+    conversation, session, args = _conversation(kind, request)
+    # Some agents refuse a flag that is given twice. What was asked of Longwire wins.
+    _, args = take_flag(args, {word for word in options if word.startswith("--")})
+    launch = Launch(argv=args, env=kind.env, session=session)
+    if kind.wiring:
+        launch = WIRINGS[kind.wiring](kind, request, launch)
+    if not kind.program:
+        return replace(launch, argv=[*launch.argv, *conversation, *options])
+    always = [word for word in kind.arguments.always if not (word.startswith("--") and word in args)]
+    return replace(launch, argv=[kind.program, *always, *options, *conversation, *launch.argv])
+
+
+def _options(kind: Kind, request: LaunchRequest) -> list[str]:
+    arguments = kind.arguments
+    options: list[str] = []
+    for name, value, template in (
+        ("model", request.model, arguments.model),
+        ("effort", request.effort, arguments.effort),
+    ):
+        if value and not template:
+            raise _unsupported(kind, f"takes no --{name}", name)
+        if value and value.startswith("-"):
+            raise LongwireError("invalid_argument", f"The {name} can't begin with a dash: {value}")
+        options += _fill(template, {name: value}) if value else []
+    modes = {str(mode): words for mode, words in arguments.modes.items()}
+    if request.mode and request.mode not in modes:
+        raise _unsupported(
+            kind, f"has no {request.mode} mode (it has: {', '.join(modes) or 'none'})", "modes"
+        )
+    return [*options, *modes.get(request.mode or "", ())]
+
+
+def _conversation(kind: Kind, request: LaunchRequest) -> tuple[list[str], str | None, list[str]]:
+    """The arguments that choose the conversation, its id if known, and the person's other arguments."""
+    arguments = kind.arguments
+    resumed, args = take_flag(request.args, arguments.resume_flags)
+    named, args = take_flag(args, arguments.session_flags)
+    others, args = take_flag(args, arguments.continue_flags, has_value=False)
+    forked, args = take_flag(args, arguments.fork_flags, has_value=False)
+    if request.action == "new" and (resumed or named or others or forked):
+        chosen = (named or ([] if forked else resumed) or [""])[-1]
+        # It may also be a title or a number in a list; then only the agent's hooks can tell the id.
+        return [], chosen if re.fullmatch(r"[0-9a-f-]{36}|ses_\w+", chosen) else None, list(request.args)
+
+    template = {"new": arguments.new, "resume": arguments.resume, "fork": arguments.fork}[request.action]
+    if request.action == "fork" and not template:
+        raise _unsupported(kind, "can't fork a conversation", "fork")
+    values = {"session": request.session or "", "new_session": request.new_session or str(uuid.uuid4())}
+    if _uses(template, "session") or _uses(template, "history"):
+        history = find_history(kind.transcript or "", values["session"], request.cwd, request.env)
+        values["history"] = str(history)
+        if not request.session or (kind.transcript and not history):
+            # An agent that was never prompted has saved nothing, and would refuse to resume it.
+            template = arguments.new
+    if _uses(template, "new_session"):
+        session = values["new_session"]
+    else:
+        session = (
+            values["session"] or None if request.action == "resume" and template != arguments.new else None
+        )
+    return _fill(template, values), session, args
+
+
+def _uses(template: Sequence[str], name: str) -> bool:
+    return any(f"{{{name}}}" in word for word in template)
+
+
+def _fill(template: Sequence[str], values: dict[str, str]) -> list[str]:
+    return [re.sub(r"\{(\w+)\}", lambda found: values.get(found[1], found[0]), word) for word in template]
+
+
+def _unsupported(kind: Kind, problem: str, setting: str) -> LongwireError:
+    advice = f"If yours does, set `{setting}` under [kinds.{kind.name}.arguments] in config.toml."
+    return LongwireError("invalid_argument", f"The kind {kind.name} {problem}. {advice}")

@@ -1,0 +1,34 @@
+"""What a launch is asked to do, and the plan that does it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+MCP_SERVER = "longwire"
+IDENTITY_VARIABLES = ("LONGWIRE_HOME", "LONGWIRE_AGENT_ID", "LONGWIRE_SOCKET", "LONGWIRE_TOKEN")
+
+
+class LaunchRequest(Struct, frozen=True, kw_only=True):
+    args: list[str] = []  # the person's own
+    model: str | None = None
+    effort: str | None = None
+    mode: str | None = None
+    session: str | None = None  # the conversation to resume or fork
+    action: Literal["new", "resume", "fork"] = "new"
+    new_session: str | None = None  # a UUID for a new conversation, where the kind lets us choose
+    longwire: str  # the absolute path of the command
+    folder: str  # the agent's private folder
+    bodies_folder: str  # long bodies, which the agent may read unasked
+    preapproved_commands: tuple[str, ...] = ()
+    preapproved_tools: tuple[str, ...] = ()
+    mcp: bool = True
+    env: dict[str, str] = {}
+    cwd: str
+
+
+class Launch(Struct, frozen=True, kw_only=True):
+    argv: list[str]
+    env: dict[str, str] = {}  # additions
+    files: dict[str, str] = {}  # path -> text, for the caller to write first
+    session: str | None = None  # None until the agent's hooks tell
+    transcript_path: str | None = None

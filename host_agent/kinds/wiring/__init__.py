@@ -1,0 +1,14 @@
+"""Gives an agent our hooks, MCP server and permissions for one launch, in its own program's way.
+
+Each `wire` takes a launch whose `argv` holds only the person's arguments, and returns it with ours added.
+"""
+
+from collections.abc import Callable
+
+from host_agent.kinds.kind import Kind
+from host_agent.kinds.request import Launch, LaunchRequest
+from host_agent.kinds.wiring import claude
+
+WIRINGS: dict[str, Callable[[Kind, LaunchRequest, Launch], Launch]] = {
+    "claude": claude.wire,
+}

@@ -1,0 +1,53 @@
+"""What the wirings share: our commands as agents spell them, and merging with a person's JSON settings."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+from typing import Any
+
+from host_agent.kinds.request import LaunchRequest
+from shared.errors import LongwireError
+
+Settings = dict[str, Any]
+
+_STRING = r'("(?:\\.|[^"\\])*")'
+
+
+def hook_command(request: LaunchRequest) -> str:
+    return shlex.join([request.longwire, "hook"])
+
+
+def approved_commands(request: LaunchRequest) -> list[str]:
+    programs = ("longwire", shlex.quote(request.longwire))
+    return [f"{program} {command}" for command in request.preapproved_commands for program in programs]
+
+
+def read_settings(path: Path) -> Settings:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise LongwireError("invalid_settings", f"Can't read {path}: {error.strerror}.") from None
+    return parse_settings(data.decode(json.detect_encoding(data), errors="replace"), str(path))
+
+
+def parse_settings(text: str, origin: str) -> Settings:
+    """A JSON object, with the comments and trailing commas that agents allow."""
+    for ignored in (r"//[^\n]*|/\*.*?\*/", r",(?=\s*[\]}])"):
+        text = re.sub(f"{_STRING}|{ignored}", lambda found: found[1] or "", text, flags=re.DOTALL)
+    try:
+        settings = json.loads(text)
+    except ValueError as error:
+        raise LongwireError("invalid_settings", f"Correct the JSON in {origin}: {error}.") from None
+    if not isinstance(settings, dict):
+        raise LongwireError("invalid_settings", f"{origin} must hold a JSON object.")
+    return settings
+
+
+def merge(theirs: Any, ours: Any) -> Any:
+    """Objects are merged and lists joined, so that nothing of the person's is lost."""
+    if isinstance(theirs, dict) and isinstance(ours, dict):
+        return theirs | {key: merge(theirs.get(key), value) for key, value in ours.items()}
+    if isinstance(theirs, list) and isinstance(ours, list):
+        return theirs + [item for item in ours if item not in theirs]
+    return ours

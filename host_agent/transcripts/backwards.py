@@ -1,0 +1,57 @@
+"""Reads a file's lines from its end, so that the last few of a huge history cost little."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+BLOCK = 256 * 1024
+HEAD = 1024
+
+Row = TypeVar("Row")
+
+
+def lines_backwards(path: Path, skip: re.Pattern[bytes] | None = None) -> Iterator[bytes]:
+    """Last line first. One whose start matches `skip` is never loaded, however long it is."""
+    with path.open("rb") as file:
+        descriptor = file.fileno()
+        for start, end in _spans_backwards(descriptor):
+            if not (skip and skip.search(os.pread(descriptor, min(HEAD, end - start), start))):
+                yield os.pread(descriptor, end - start, start)
+
+
+def rows_backwards(path: Path, shape: type[Row], skip: re.Pattern[bytes] | None = None) -> Iterator[Row]:
+    """The JSON lines that have this shape, last first. A half-written line has none."""
+    decoder = msgspec.json.Decoder(shape)
+    for line in lines_backwards(path, skip):
+        try:
+            row = decoder.decode(line)
+        except msgspec.ValidationError:
+            continue
+        except ValueError:
+            try:
+                row = decoder.decode(_mend(line))
+            except ValueError:
+                continue
+        yield row
+
+
+def _mend(line: bytes) -> bytes:
+    """JavaScript cuts text in the middle of an emoji, and writes the half that is left."""
+    return json.dumps(json.loads(line.decode(errors="replace")), ensure_ascii=False).encode(errors="replace")
+
+
+def _spans_backwards(descriptor: int) -> Iterator[tuple[int, int]]:
+    end = position = os.fstat(descriptor).st_size
+    while position:
+        size = min(BLOCK, position)
+        position -= size
+        block = os.pread(descriptor, size, position)
+        while (size := block.rfind(b"\n", 0, size)) >= 0:
+            yield position + size + 1, end
+            end = position + size
+    yield 0, end

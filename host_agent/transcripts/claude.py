@@ -1,0 +1,68 @@
+"""Claude Code's history: JSON lines, of which a few kinds are the conversation."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from host_agent.transcripts.backwards import rows_backwards
+from host_agent.transcripts.entry import Entry, parse_time, tool_call
+
+_BULK = re.compile(rb'"type":"(tool_result|api-request[\w-]*|file-history-snapshot)"')
+_PASTE_TAGS = re.compile(r"<pasted_content[^>]*>\n?|\n?</pasted_content[^>]*>")
+
+
+class _Block(Struct):
+    type: str
+    text: str = ""
+    name: str = ""
+    input: Any = None
+
+
+class _Message(Struct):
+    content: str | list[_Block]
+
+
+class _Attachment(Struct):
+    type: str
+    prompt: str | list[_Block] = ""
+    content: Any = None
+
+
+class _Row(Struct, rename="camel"):
+    type: str
+    timestamp: str | None = None
+    message: _Message | None = None
+    attachment: _Attachment | None = None
+    is_meta: bool = False
+    is_sidechain: bool = False
+    is_compact_summary: bool = False
+
+
+def newest_first(path: Path, session: str | None) -> Iterator[Entry]:
+    for row in rows_backwards(path, _Row, _BULK):
+        if not (row.is_meta or row.is_sidechain or row.is_compact_summary):
+            yield from reversed(list(_entries(row)))
+
+
+def _entries(row: _Row) -> Iterator[Entry]:
+    time = parse_time(row.timestamp)
+    match row:
+        case (
+            _Row(type="user", message=_Message(content))
+            | _Row(attachment=_Attachment(type="queued_command", prompt=content))
+        ):
+            yield Entry("user", _PASTE_TAGS.sub("", _text(content)).strip(), time)
+        case _Row(attachment=_Attachment(type="hook_additional_context", content=list(texts))):
+            yield Entry("user", "\n".join(map(str, texts)), time)
+        case _Row(type="assistant", message=_Message(content)):
+            yield Entry("assistant", _text(content), time)
+            for block in () if isinstance(content, str) else content:
+                if block.type == "tool_use":
+                    yield tool_call(block.name, block.input, time)
+
+
+def _text(content: str | list[_Block]) -> str:
+    return content if isinstance(content, str) else "\n".join(block.text for block in content if block.text)

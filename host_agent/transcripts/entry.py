@@ -1,0 +1,38 @@
+"""The one shape that every kind's history is read into."""
+
+import json
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+TOOL_CALL_CHARACTERS = 300
+
+
+class Source(Struct, frozen=True):
+    """What is known of where an agent's history lies."""
+
+    session: str | None = None
+    path: str | None = None  # from its hooks or its launch
+    cwd: str = "/"
+    env: dict[str, str] = {}  # at least its LOCATING_VARIABLES
+
+
+class Entry(Struct, frozen=True):
+    role: Literal["user", "assistant", "tool"]
+    text: str
+    time: float | None = None  # seconds since the epoch
+
+
+def tool_call(name: str, arguments: object, time: float | None) -> Entry:
+    """One line that says what the agent did. Results are left out: they are most of a history's bulk."""
+    text = f"{name} {arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)}"
+    cut = text if len(text) <= TOOL_CALL_CHARACTERS else text[: TOOL_CALL_CHARACTERS - 1] + "…"
+    return Entry("tool", cut, time)
+
+
+def parse_time(stamp: str | None) -> float | None:
+    try:
+        return datetime.fromisoformat(stamp or "").timestamp()
+    except ValueError:
+        return None

@@ -1,0 +1,45 @@
+"""Reads an agent's conversation from the history that the agent itself keeps."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from host_agent.kinds.history import LOCATING_VARIABLES, find_history
+from host_agent.transcripts import claude
+from host_agent.transcripts.entry import Entry, Source
+from shared.errors import LongwireError
+
+__all__ = ["LOCATING_VARIABLES", "Entry", "Source", "read_transcript"]
+
+_READERS: dict[str, Callable[[Path, str | None], Iterator[Entry]]] = {
+    "claude": claude.newest_first,
+}
+
+
+def read_transcript(reader: str, source: Source, last: int | None = None) -> list[Entry]:
+    """The conversation, or its `last` entries, oldest first. Blocks."""
+    if reader not in _READERS:
+        raise _unavailable("This kind of agent keeps no history that Longwire can read")
+    try:
+        path = _locate(reader, source)
+        spoken = (entry for entry in _READERS[reader](path, source.session) if entry.text.strip())
+        entries = list(islice(spoken, None if last is None else max(last, 1)))
+    except (OSError, sqlite3.Error) as error:
+        raise _unavailable(f"The agent's history can't be read: {error}") from None
+    if not entries:
+        raise _unavailable(f"The agent has saved nothing of this conversation in {path} yet")
+    return entries[:last][::-1]
+
+
+def _locate(reader: str, source: Source) -> Path:
+    # The id comes first: a path that a hook named can be stale after a resume.
+    if source.session and (found := find_history(reader, source.session, source.cwd, source.env)):
+        return found
+    if source.path and Path(source.path).is_file():
+        return Path(source.path)
+    raise _unavailable("The agent has saved no history yet, or it was deleted")
+
+
+def _unavailable(cause: str) -> LongwireError:
+    return LongwireError("transcript_unavailable", f"{cause}. `longwire read` shows its screen.")
