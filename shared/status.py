@@ -39,7 +39,6 @@ class Reason(StrEnum):
     NO_INBOX = "no_inbox"
     NOT_ALLOWED = "not_allowed"
     CANCELLED = "cancelled"
-    MAILBOX_FULL = "mailbox_full"
     # These two go with `unconfirmed` only.
     RELAY_LOST_DATA = "relay_lost_data"
     INTERRUPTED = "interrupted"

@@ -1,0 +1,54 @@
+"""Typed records to bytes and back, and the one framing that every stream uses.
+
+A frame is a 4-byte big-endian length, that much JSON, and then a blob: bodies never pass through JSON.
+"""
+
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import msgspec
+
+T = TypeVar("T")
+Bytes = bytes | bytearray | memoryview
+
+encode = msgspec.json.Encoder().encode
+
+
+class Malformed(Exception):
+    """The other side sent something that no correct program would."""
+
+
+def decode(data: Bytes, shape: type[T]) -> T:
+    return cast(T, decode_any(data, shape))
+
+
+def decode_any(data: Bytes, shape: Any) -> Any:
+    """As `decode`, for a union of tagged records."""
+    try:
+        return _decoder(shape).decode(data)
+    except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
+        raise Malformed(str(error)[:200]) from None
+
+
+def pack(record: object, blob: Bytes = b"") -> bytes:
+    head = encode(record)
+    return b"".join((len(head).to_bytes(4), head, blob))
+
+
+def split(frame: Bytes) -> tuple[memoryview, memoryview]:
+    """A frame's JSON and its blob."""
+    view = memoryview(frame)
+    end = 4 + int.from_bytes(view[:4])
+    if end > len(view):
+        raise Malformed("the frame is cut short")
+    return view[4:end], view[end:]
+
+
+def unpack(frame: Bytes, shape: Any) -> tuple[Any, memoryview]:
+    head, blob = split(frame)
+    return decode_any(head, shape), blob
+
+
+@cache
+def _decoder(shape: Any) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(shape)

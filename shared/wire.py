@@ -1,0 +1,311 @@
+"""The frames between a host and a relay, one per binary WebSocket message.
+
+The relay speaks first, with `Hello`. A host's request has a `ref` above 0, and gets exactly one answer with
+the same `ref`: the one that its docstring names, or a `Refusal`. What the relay pushes has `ref` 0.
+Unknown fields are ignored, an unknown request is refused with `unsupported`, and a host skips an unknown
+push, so either side can be the newer one.
+"""
+
+from enum import StrEnum
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from shared import limits
+from shared.codec import Bytes, decode, decode_any, encode, split
+from shared.names import Count, Hash, Id, Millis, Name
+from shared.roster import Head
+
+PROTOCOL = 1
+OLDEST_PROTOCOL = 1
+
+_Batch = Meta(max_length=limits.MAX_BATCH)
+_Page = Annotated[list[bytes], Meta(max_length=limits.ROSTER_PAGE)]
+
+
+class Frame(Struct, kw_only=True, omit_defaults=True, tag=str.lower, tag_field="t"):
+    ref: Count = 0
+
+
+class Ok(Frame):
+    pass
+
+
+class Refusal(Frame):
+    """With `ref` 0, it says why the relay is about to close the connection."""
+
+    code: str
+    message: str
+    length: Count = 0  # with `roster_behind`: how many entries the relay has
+
+
+class Unknown(Frame):
+    """Stands for a frame of a later protocol."""
+
+
+# Before login
+
+
+class Hello(Frame):
+    protocol: int
+    oldest_protocol: int
+    nonce: bytes
+    now: Millis
+    message_ttl: Count
+
+
+class Create(Frame):
+    """Make an account from its first entry, whose `signup` is the ticket's id. -> Admitted"""
+
+    ticket: bytes
+    entry: bytes
+
+
+class Peek(Frame):
+    """Read the roster, as the holder of an open invite. Pushes `Entries`. -> Ok"""
+
+    account: Id
+    invite: Hash
+    origin: str
+    signature: bytes  # by the invite's key, of `challenge(nonce, account, invite, origin)`
+
+
+class Join(Frame):
+    """Append a `HostAdded`, after a `Peek`. With `roster_moved`, the newer `Entries` came first. -> Ok"""
+
+    position: Count
+    entry: bytes
+
+
+class Admitted(Frame):
+    admission: bytes
+
+
+class Restore(Frame):
+    """Give back entries that the relay has lost. -> Ok"""
+
+    account: Id
+    admission: bytes
+    start: Count
+    entries: _Page
+
+
+class Login(Frame):
+    """Pushes the `Entries` after `head`; to a revoked host, those up to its revocation. -> Welcome
+
+    Refused with `roster_behind`, `roster_forked`, `host_revoked`, `wrong_origin` or `not_allowed`.
+    """
+
+    protocol: int
+    account: Id
+    host: Id
+    origin: str
+    signature: bytes  # of `challenge(nonce, account, host, origin)`
+    head: Head
+    instance: Id  # new for each run of a daemon
+    epoch: str = ""  # the last that this host saw, with its highest tick
+    tick: Count = 0
+
+
+class Welcome(Frame):
+    epoch: str
+    tick: Count
+    admission: bytes
+
+
+# Roster and presence
+
+
+class Append(Frame):
+    """Compare and append. With `roster_moved`, the newer `Entries` came first. -> Ok, after `Entries`"""
+
+    position: Count
+    entry: bytes
+
+
+class Entries(Frame):
+    """Pushed before anything that was sent under them."""
+
+    start: Count
+    entries: _Page
+
+
+class Seen(Struct, omit_defaults=True):
+    last_seen: Millis
+    session: str | None = None  # None while offline; new for each connection
+
+
+class Presence(Frame):
+    """Pushed after `Welcome`, and after every change: all the hosts that the relay has seen."""
+
+    hosts: dict[Id, Seen]
+
+
+# Mailbox
+
+
+class Submit(Frame):
+    """Store an envelope. The blob is its first chunk. The same sender and id again change nothing. -> Stored
+
+    The relay remembers the fate of a `tracked` one. Refused with `too_large`, `host_revoked`,
+    `unknown_host`, `mailbox_full`, `expired`, or `retry`; only after `retry` may it have been stored.
+    """
+
+    tracked: bool = False
+
+
+class Deliver(Frame):
+    """Pushes an envelope, once per connection until it is claimed. The blob is its first chunk."""
+
+    transfer: Count = 0  # above 0 when chunks follow
+
+
+class Chunk(Frame):
+    """The next part of a `Submit`, whose `ref` is `transfer`, or of a `Deliver`. It has no answer."""
+
+    transfer: Count
+
+
+class Stored(Frame):
+    epoch: str
+    tick: Count
+    receiver_online: bool
+
+
+class CaughtUp(Frame):
+    """Every envelope of one chunk that was waiting at login has been pushed."""
+
+
+class Claim(Frame):
+    """Take an envelope out of this host's mailbox. The same `token` wins again. -> Claimed"""
+
+    sender: Id
+    id: Id
+    token: Id
+
+
+class ClaimResult(StrEnum):
+    WON = "won"
+    EXPIRED = "expired"
+    TAKEN = "taken"  # under another token: by a copy of this host
+    UNKNOWN = "unknown"
+
+
+class Claimed(Frame):
+    result: ClaimResult
+    epoch: str
+    tick: Count
+
+
+class Sent(Struct, array_like=True):
+    receiver: Id
+    id: Id
+    deadline: Millis
+
+
+class Query(Frame):
+    """What became of tracked envelopes that this host sent? It ends those that are due. -> Fates"""
+
+    envelopes: Annotated[list[Sent], _Batch]
+
+
+class Fate(StrEnum):
+    WAITING = "waiting"
+    CLAIMED = "claimed"
+    EXPIRED = "expired"  # unclaimed in this epoch, and no claim can win any more
+    REVOKED = "revoked"  # the same, because its receiver was revoked
+    UNKNOWN = "unknown"  # never stored, or lost; or, past the deadline, too old to remember
+
+
+class Fates(Frame):
+    fates: list[Fate]
+    epoch: str
+    tick: Count
+    now: Millis
+
+
+class Forget(Frame):
+    """The sender has their final receipts, so the relay may drop these envelopes and their fates. -> Ok"""
+
+    envelopes: Annotated[list[Sent], _Batch]
+
+
+# Calls
+
+
+class Packet(Frame):
+    """One envelope of a call, in the blob, for a host that is online. Pushed to it in order. -> Ok
+
+    Refused with `host_unreachable` or `host_revoked`.
+    """
+
+
+# Feeds
+
+
+class Record(Struct, array_like=True):
+    key: Annotated[str, Meta(pattern=r"^[a-z0-9:_-]{1,128}\Z")]
+    value: Annotated[bytes, Meta(max_length=limits.MAX_RECORD)]
+
+
+class Publish(Frame):
+    """Set this host's latest value for each key; with `reset`, drop its other keys first. -> Ok"""
+
+    feed: Name
+    records: Annotated[list[Record], _Batch]
+    reset: bool = False
+
+
+class Follow(Frame):
+    """Push the other hosts' `Records` after `cursor`, in the order published, and later ones too. -> Ok"""
+
+    feed: Name
+    cursor: Count = 0
+
+
+class Records(Frame):
+    feed: Name
+    host: Id
+    records: list[Record]
+    cursor: Count
+
+
+class Sync(Frame):
+    """Push what is new of the roster, presence and followed feeds. -> Ok"""
+
+
+Request = (
+    Create | Peek | Join | Restore | Login | Append | Submit | Chunk | Claim | Query | Forget | Packet
+    | Publish | Follow | Sync
+)  # fmt: skip
+Response = (
+    Hello | Ok | Refusal | Admitted | Welcome | Entries | Presence | Stored | Deliver | Chunk | CaughtUp
+    | Claimed | Fates | Packet | Records
+)  # fmt: skip
+
+
+class _Label(Struct):
+    t: str
+    ref: Count = 0
+
+
+_KNOWN = {frame.__name__.lower() for frame in Frame.__subclasses__()} - {"unknown"}
+
+
+def read_request(data: Bytes) -> tuple[Frame, memoryview]:
+    return _read(data, Request)
+
+
+def read_response(data: Bytes) -> tuple[Frame, memoryview]:
+    return _read(data, Response)
+
+
+def challenge(nonce: bytes, account: str, who: str, origin: str) -> bytes:
+    """What a host or an invite signs. With the origin in it, one relay can't pass it on to another."""
+    return encode([nonce, account, who, origin])
+
+
+def _read(data: Bytes, shape: object) -> tuple[Frame, memoryview]:
+    head, blob = split(data)
+    label = decode(head, _Label)
+    return decode_any(head, shape) if label.t in _KNOWN else Unknown(ref=label.ref), blob
