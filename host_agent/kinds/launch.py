@@ -76,12 +76,9 @@ def _conversation(kind: Kind, request: LaunchRequest) -> tuple[list[str], str | 
             # An agent that was never prompted has saved nothing, and would refuse to resume it.
             template = arguments.new
     if _uses(template, "new_session"):
-        session = values["new_session"]
-    else:
-        session = (
-            values["session"] or None if request.action == "resume" and template != arguments.new else None
-        )
-    return _fill(template, values), session, args
+        return _fill(template, values), values["new_session"], args
+    continues = request.action == "resume" and template == arguments.resume
+    return _fill(template, values), request.session if continues else None, args
 
 
 def _uses(template: Sequence[str], name: str) -> bool:

@@ -114,12 +114,12 @@ class Screen:
     def _title(self) -> str:
         title = ffi.new("GhosttyString*")
         check(lib.ghostty_terminal_get(self._handle, lib.GHOSTTY_TERMINAL_DATA_TITLE, title), "title")
-        text = ffi.buffer(title.ptr, title.len)[:].decode(errors="replace") if title.len else ""
+        text: str = ffi.buffer(title.ptr, title.len)[:].decode(errors="replace") if title.len else ""
         return _CONTROLS.sub("", text)
 
     def _history(self) -> str:
         """The rows that scrolled off, followed by enough newlines to scroll them off again."""
-        count = self._terminal.get("scrollback_rows", "size_t")
+        count: int = self._terminal.get("scrollback_rows", "size_t")
         if not count:
             return ""
         text = self._format(self._rows(count, "history"))
@@ -148,8 +148,7 @@ class Screen:
             text: str = read_buf(lambda *buffer: lib.ghostty_formatter_format_buf(formatter[0], *buffer))
         finally:
             lib.ghostty_formatter_free(formatter[0])
-        # It begins with our default colours, which must not replace a viewer's own.
-        return re.sub(r"\x1b\]1[01];[^\x1b]*\x1b\\", "", text)
+        return text
 
     def _set(self, option: int, value: Any) -> None:
         check(lib.ghostty_terminal_set(self._handle, option, value), "set option")

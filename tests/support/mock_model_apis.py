@@ -1,9 +1,13 @@
 """The four model APIs that agents speak, as far as the mock model needs them."""
 
 import json
+import re
 import uuid
 
 from msgspec import Struct
+
+# How the text begins that agents add in the user's name.
+AGENTS_OWN_TEXT = ("<system-reminder>", "<environment_context>", "<session_context>", "<hook_context>")
 
 
 class Say(Struct, frozen=True):
@@ -18,7 +22,7 @@ class Shell(Struct, frozen=True):
 
 
 class Tool(Struct, frozen=True):
-    """Call the tool of this name, whatever prefix the agent gave it."""
+    """Call one of the agent's own tools, or one of the `longwire` MCP server's by its bare name."""
 
     name: str
     arguments: dict = {}
@@ -70,16 +74,16 @@ class Api:
     """Subclasses list a request as (role, text) pairs, with the roles user, model and tool."""
 
     def read(self, request):
-        said, results, answered = [], [], False
+        said, results = "", []
         for role, text in self.history(request):
             if role == "model":
-                results, answered = [], True
+                results = []
             elif role == "tool":
                 results.append(text)
-            elif text:
-                said, answered = [text] if answered else [*said, text], False
+            elif text.strip() and not text.lstrip().startswith(AGENTS_OWN_TEXT):
+                said, results = text, []
         result = "\n".join(results) if results else None
-        return Turn("\n".join(said), result, "\n".join(_strings(request)), self.tools(request), request)
+        return Turn(said, result, "\n".join(_strings(request)), self.tools(request), request)
 
     def is_side_request(self, request):
         return not self.tools(request)
@@ -87,11 +91,12 @@ class Api:
     def call(self, action, turn):
         if isinstance(action, Shell):
             return self.shell(action)
-        names = [name for name in turn.tools if name.endswith(action.name)]
-        ours = [name for name in names if "longwire" in name]
-        return (
-            action.name if action.name in names else (ours or names or [action.name])[0]
-        ), action.arguments
+        if action.name in turn.tools:
+            return action.name, action.arguments
+        # Claude Code only mentions the tools whose descriptions it has put off loading.
+        known = [*turn.tools, *re.findall(r"mcp__\w+", turn.seen)]
+        ours = (name for name in known if re.search(rf"longwire[_.]+{re.escape(action.name)}$", name))
+        return next(ours, action.name), action.arguments
 
     def refusal(self, refuse):
         return {
@@ -109,7 +114,7 @@ class Anthropic(Api):
                 for block in [{"text": content}] if isinstance(content, str) else content:
                     if block.get("type") == "tool_result":
                         yield "tool", _text(block.get("content"))
-                    elif not block.get("text", "").startswith("<system-reminder>"):
+                    else:
                         yield "user", block.get("text", "")
 
     def tools(self, request):
@@ -152,7 +157,7 @@ class Responses(Api):
                 yield "tool", _text(item["output"])
             elif item.get("type") == "function_call" or item.get("role") == "assistant":
                 yield "model", ""
-            elif item.get("role") == "user" and "<environment_context>" not in _text(item["content"]):
+            elif item.get("role") == "user":
                 yield "user", _text(item["content"])
 
     def tools(self, request):
@@ -196,7 +201,7 @@ class Gemini(Api):
                     yield "model", ""
                 elif "functionResponse" in part:
                     yield "tool", "\n".join(_strings(part["functionResponse"]["response"]))
-                elif not part.get("text", "").startswith("<session_context>"):
+                else:
                     yield "user", part.get("text", "")
 
     def tools(self, request):
