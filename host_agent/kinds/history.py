@@ -49,6 +49,8 @@ def find_history(reader: str, session: str, cwd: str, env: Mapping[str, str]) ->
 
 
 def _is_gemini_conversation(file: Path, session: str) -> bool:
-    # Its name holds only the start of the id.
+    # Its name holds only the start of the id, and each launch leaves a file even if nothing is said.
     with file.open("rb") as lines:
-        return f'"{session}"'.encode() in lines.readline(4096)
+        if f'"{session}"'.encode() not in lines.readline():
+            return False
+        return any(b'"type":"user"' in line and b"<session_context>" not in line for line in lines)

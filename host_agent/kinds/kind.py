@@ -4,8 +4,7 @@ import re
 from typing import Literal
 
 from msgspec import Struct
-
-MODES = ("read-only", "ask", "edit", "full")
+from msgspec.structs import force_setattr
 
 Mode = Literal["read-only", "ask", "edit", "full"]
 EventType = Literal["session", "prompt", "tool", "blocked", "stop", "end"]
@@ -24,6 +23,15 @@ def _check_patterns(*patterns: str | None) -> None:
             raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
 
 
+def _expand(keys: Words) -> Words:
+    """Spells out the shorthand "KEY KEY*COUNT"."""
+    expanded: list[str] = []
+    for entry in keys:
+        repeated = re.fullmatch(r"(.+)\*(\d{1,3})", entry)
+        expanded += repeated[1].split() * int(repeated[2]) if repeated else [entry]
+    return tuple(expanded)
+
+
 class Rule(Record, frozen=True):
     """One way to tell the status. It applies when all the conditions that it sets hold."""
 
@@ -36,6 +44,7 @@ class Rule(Record, frozen=True):
     above_box: str | None = None  # in the lines above the input box; \Z is the end of the last
     below_box: str | None = None
     cursor_line: str | None = None
+    paste_mode: bool | None = None
     box: bool | None = None  # whether the input box is there
     # With `blocked`
     dialog: str | None = None
@@ -52,11 +61,16 @@ class Box(Record, frozen=True):
     first: str  # matches the start of its first line, up to the text
     rest: str  # the same for the lines after that
     above: str | None = None  # the line before the box
-    below: str | None = None  # the line after it
+    below: str | None = None  # the line after it, and those that follow
     edge: str | None = None  # a border at the end of each line
     placeholder: str | None = None  # the whole text of a box that is empty
     faint_is_placeholder: bool = True
     needs_visible_cursor: bool = False
+    needs_paste_mode: bool = False
+    ends_with_cursor_paragraph: bool = (
+        False  # for a box with no border: at the first blank line below the cursor
+    )
+    may_scroll_off: bool = False  # its first line may be above the screen
 
     def __post_init__(self) -> None:
         _check_patterns(self.first, self.rest, self.above, self.below, self.edge, self.placeholder)
@@ -71,7 +85,7 @@ class Replacement(Record, frozen=True):
 
 
 class Arguments(Record, frozen=True):
-    """Command-line arguments, in which {model}, {effort}, {session} and {new_session} are filled in."""
+    """Arguments, in which {model}, {effort}, {session} and {new_session} are filled in."""
 
     always: Words = ()
     new: Words = ()
@@ -80,6 +94,7 @@ class Arguments(Record, frozen=True):
     model: Words = ()
     effort: Words = ()
     modes: dict[Mode, Words] = {}
+    short_flags: dict[str, str] = {}  # other spellings of the flags above
     # With one of these among a person's own arguments, they have chosen the conversation.
     resume_flags: Words = ()  # followed by its id
     continue_flags: Words = ()
@@ -105,9 +120,13 @@ class Kind(Record, frozen=True):
     env: dict[str, str] = {}
     events: dict[str, EventType] = {}
     text_events: Words = ()  # events whose hook may answer with text for the model
+    max_hook_bytes: int | None = None  # beyond this, the agent cuts a hook's text short
     defuse: tuple[Replacement, ...] = ()
     box: Box | None = None
     rules: tuple[Rule, ...] = ()  # the first that applies wins
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "clear_keys", _expand(self.clear_keys))
 
     @property
     def has_screen_rules(self) -> bool:

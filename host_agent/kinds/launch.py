@@ -3,6 +3,7 @@
 import re
 import uuid
 from collections.abc import Sequence
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -23,7 +24,8 @@ def plan_launch(kind: Kind, request: LaunchRequest) -> Launch:
     options = _options(kind, request)
     conversation, session, args = _conversation(kind, request)
     # Some agents refuse a flag that is given twice. What was asked of Longwire wins.
-    _, args = take_flag(args, {word for word in options if word.startswith("--")})
+    ours = {flag for flag, value in pairwise(options) if flag.startswith("--") and not value.startswith("-")}
+    _, args = take_flag(args, ours | {kind.arguments.short_flags.get(flag, flag) for flag in ours})
     launch = Launch(argv=args, env=kind.env, session=session)
     if kind.wiring:
         launch = WIRINGS[kind.wiring](kind, request, launch)
@@ -59,7 +61,8 @@ def _conversation(kind: Kind, request: LaunchRequest) -> tuple[list[str], str | 
     resumed, args = take_flag(request.args, arguments.resume_flags)
     named, args = take_flag(args, arguments.session_flags)
     others, args = take_flag(args, arguments.continue_flags, has_value=False)
-    forked, args = take_flag(args, arguments.fork_flags, has_value=False)
+    _, args = take_flag(args, arguments.fork_flags, has_value=False)
+    forked = any(word.partition("=")[0] in arguments.fork_flags for word in request.args)
     if request.action == "new" and (resumed or named or others or forked):
         chosen = (named or ([] if forked else resumed) or [""])[-1]
         # It may also be a title or a number in a list; then only the agent's hooks can tell the id.
@@ -69,20 +72,21 @@ def _conversation(kind: Kind, request: LaunchRequest) -> tuple[list[str], str | 
     if request.action == "fork" and not template:
         raise _unsupported(kind, "can't fork a conversation", "fork")
     values = {"session": request.session or "", "new_session": request.new_session or str(uuid.uuid4())}
-    if _uses(template, "session") or _uses(template, "history"):
-        history = find_history(kind.transcript or "", values["session"], request.cwd, request.env)
-        values["history"] = str(history)
-        if not request.session or (kind.transcript and not history):
-            # An agent that was never prompted has saved nothing, and would refuse to resume it.
-            template = arguments.new
-    if _uses(template, "new_session"):
+    if any("{" in word for word in template) and not _has_history(kind, request):
+        # An agent that was never prompted has saved nothing, and would refuse to resume it.
+        template = arguments.new
+    if any("{new_session}" in word for word in template):
         return _fill(template, values), values["new_session"], args
     continues = request.action == "resume" and template == arguments.resume
     return _fill(template, values), request.session if continues else None, args
 
 
-def _uses(template: Sequence[str], name: str) -> bool:
-    return any(f"{{{name}}}" in word for word in template)
+def _has_history(kind: Kind, request: LaunchRequest) -> bool:
+    if not request.session:
+        return False
+    return not kind.transcript or bool(
+        find_history(kind.transcript, request.session, request.cwd, request.env)
+    )
 
 
 def _fill(template: Sequence[str], values: dict[str, str]) -> list[str]:

@@ -37,6 +37,8 @@ def read_screen(kind: Kind, view: View) -> Reading:
 def _applies(rule: Rule, view: View, box: _Found | None) -> bool:
     if rule.box is not None and rule.box != (box is not None):
         return False
+    if rule.paste_mode is not None and rule.paste_mode != view.paste_mode:
+        return False
     if rule.reported:
         status = view.program_status
         if not status or not {status.state, f"{status.state}:{status.kind}"} & set(rule.reported):
@@ -56,7 +58,9 @@ def _applies(rule: Rule, view: View, box: _Found | None) -> bool:
 
 
 def _find_box(box: Box, view: View) -> _Found | None:
-    if box.needs_visible_cursor and not view.cursor_visible:
+    if (box.needs_visible_cursor and not view.cursor_visible) or (
+        box.needs_paste_mode and not view.paste_mode
+    ):
         return None
     rows = _rows_around_cursor(box, view)
     if rows is None:
@@ -73,14 +77,24 @@ def _find_box(box: Box, view: View) -> _Found | None:
 
 
 def _rows_around_cursor(box: Box, view: View) -> range | None:
-    def matches(pattern: str | None, row: int) -> bool:
-        return pattern is None or (0 <= row < len(view.lines) and bool(re.match(pattern, view.lines[row])))
+    lines = view.lines
 
-    first = last = view.cursor[1]
+    def matches(pattern: str | None, row: int) -> bool:
+        return pattern is None or (0 <= row < len(lines) and bool(re.match(pattern, lines[row])))
+
+    def is_below(row: int) -> bool:
+        if box.ends_with_cursor_paragraph:
+            return row == len(lines) or not lines[row]
+        return box.below is not None and bool(re.match(box.below, "\n".join(lines[row:])))
+
+    first = view.cursor[1]
     while not (matches(box.first, first) and matches(box.above, first - 1)):
         if not matches(box.rest, first):
             return None
+        if first == 0 and box.may_scroll_off:
+            break
         first -= 1
-    while matches(box.rest, last + 1) and not (box.below and matches(box.below, last + 1)):
-        last += 1
-    return range(first, last + 1) if matches(box.below, last + 1) else None
+    end = view.cursor[1] + 1
+    while not is_below(end) and matches(box.rest, end):
+        end += 1
+    return range(first, end) if box.below is None or is_below(end) else None

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from host_agent.kinds.history import LOCATING_VARIABLES, find_history
-from host_agent.transcripts import claude
+from host_agent.transcripts import aider, claude, codex, gemini, opencode
 from host_agent.transcripts.entry import Entry, Source
 from shared.errors import LongwireError
 
@@ -14,6 +14,10 @@ __all__ = ["LOCATING_VARIABLES", "Entry", "Source", "read_transcript"]
 
 _READERS: dict[str, Callable[[Path, str | None], Iterator[Entry]]] = {
     "claude": claude.newest_first,
+    "codex": codex.newest_first,
+    "gemini": gemini.newest_first,
+    "opencode": opencode.newest_first,
+    "aider": aider.newest_first,
 }
 
 

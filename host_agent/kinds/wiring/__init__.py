@@ -7,8 +7,12 @@ from collections.abc import Callable
 
 from host_agent.kinds.kind import Kind
 from host_agent.kinds.request import Launch, LaunchRequest
-from host_agent.kinds.wiring import claude
+from host_agent.kinds.wiring import aider, claude, codex, gemini, opencode
 
 WIRINGS: dict[str, Callable[[Kind, LaunchRequest, Launch], Launch]] = {
     "claude": claude.wire,
+    "codex": codex.wire,
+    "gemini": gemini.wire,
+    "opencode": opencode.wire,
+    "aider": aider.wire,
 }

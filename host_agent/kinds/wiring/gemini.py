@@ -1,0 +1,52 @@
+"""Gemini CLI takes a policy file at launch, but neither hooks nor an MCP server."""
+
+import json
+
+from msgspec.structs import replace
+
+from host_agent.kinds.flags import take_flag
+from host_agent.kinds.history import find_history, gemini_home
+from host_agent.kinds.kind import Kind
+from host_agent.kinds.request import MCP_SERVER, Launch, LaunchRequest
+from host_agent.kinds.wiring import common
+
+
+def wire(kind: Kind, request: LaunchRequest, launch: Launch) -> Launch:
+    policy = f"{request.folder}/gemini-policy.toml"
+    # Any --policy hides the person's own policies, unless they are named too.
+    given, _ = take_flag(launch.argv, {"--policy"})
+    policies = [policy, *([] if given else _their_policies(request))]
+    ours = [*(f"--policy={path}" for path in policies), f"--include-directories={request.bodies_folder}"]
+    files = {policy: _policy(request)} | _forked_history(request, launch.session)
+    return replace(launch, argv=[*ours, *launch.argv], files=files)
+
+
+def _forked_history(request: LaunchRequest, new_session: str | None) -> dict[str, str]:
+    """Its own --session-file would choose an id that we could never learn."""
+    original = find_history("gemini", request.session or "", request.cwd, request.env)
+    if request.action != "fork" or not (original and request.session and new_session):
+        return {}
+    copy = original.with_name(f"{original.stem[:-8]}{new_session[:8]}.jsonl")
+    text = original.read_text(encoding="utf-8", errors="replace")
+    return {str(copy): text.replace(f'"sessionId":"{request.session}"', f'"sessionId":"{new_session}"')}
+
+
+def _their_policies(request: LaunchRequest) -> list[str]:
+    home = gemini_home(request.env, request.cwd)
+    settings = home / "settings.json"
+    named = common.read_settings(settings).get("policyPaths") if settings.exists() else None
+    return named or [str(home / "policies")]
+
+
+def _policy(request: LaunchRequest) -> str:
+    subjects = [
+        *({"toolName": "run_shell_command", "commandPrefix": c} for c in common.approved_commands(request)),
+        *({"mcpName": MCP_SERVER, "toolName": tool} for tool in request.preapproved_tools),
+    ]
+    # At the lowest priority, so that the person's own rules win.
+    rules = [subject | {"decision": "allow", "priority": 0} for subject in subjects]
+    return "\n".join(
+        "[[rule]]\n"
+        + "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in rule.items())
+        for rule in rules
+    )

@@ -1,0 +1,62 @@
+// Reports OpenCode's events to `longwire hook`, and pre-approves our commands.
+// LONGWIRE and ALLOWED are defined above this line at launch.
+import { execFile } from "node:child_process"
+
+const HOOK_MILLISECONDS = 30000
+
+function runHook(payload) {
+  return new Promise((resolve) => {
+    const options = { timeout: HOOK_MILLISECONDS, maxBuffer: Infinity }
+    const hook = execFile(LONGWIRE, ["hook"], options, (error, output) => resolve(error ? "" : output))
+    hook.stdin.on("error", () => {})
+    hook.stdin.end(JSON.stringify(payload))
+  })
+}
+
+// OpenCode's own merge would replace `"bash": "ask"` with our table, and so allow every command.
+function withAllowed(permission) {
+  const asTable = (rule) => (typeof rule === "string" ? { "*": rule } : { ...rule })
+  const rules = asTable(permission)
+  for (const [tool, patterns] of Object.entries(ALLOWED)) {
+    rules[tool] = { ...asTable(rules[tool]), ...Object.fromEntries(patterns.map((each) => [each, "allow"])) }
+  }
+  return rules
+}
+
+export const Longwire = async ({ client }) => {
+  const subagents = new Set()
+  let previous = Promise.resolve()
+
+  // One at a time, so that the daemon sees them in order.
+  function report(name, session, fields) {
+    if (subagents.has(session)) return ""
+    previous = previous.then(() => runHook({ hook_event_name: name, session_id: session, ...fields }))
+    return previous
+  }
+
+  return {
+    config: async (config) => {
+      config.permission = withAllowed(config.permission)
+    },
+    event: async ({ event: { type, properties } }) => {
+      if (type === "session.created" && properties.info.parentID) subagents.add(properties.info.id)
+      else if (type === "session.created") await report("SessionStart", properties.info.id)
+      else if (type === "permission.asked") await report("PermissionRequest", properties.sessionID)
+      else if (type === "session.idle") await report("Stop", properties.sessionID)
+    },
+    "chat.message": async ({ sessionID }, { parts }) => {
+      const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
+      await report("UserPromptSubmit", sessionID, { prompt: typed.map((part) => part.text).join("\n") })
+    },
+    "tool.execute.after": async ({ sessionID }, result) => {
+      const answer = (await report("PostToolUse", sessionID)).trim()
+      if (!answer) return
+      const text = JSON.parse(answer).hookSpecificOutput.additionalContext
+      // A message of its own, which the running turn reads next. In the result it would pass for tool output.
+      const history = await client.session.messages({ path: { id: sessionID } })
+      const { agent, model } = history.data.findLast((message) => message.info.role === "user").info
+      const body = { noReply: true, agent, model, variant: model.variant, parts: [{ type: "text", text }] }
+      await client.session.prompt({ path: { id: sessionID }, body })
+    },
+  }
+}

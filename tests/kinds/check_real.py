@@ -1,0 +1,227 @@
+"""Checks each kind's data against its real program. It takes minutes, so it runs only when named:
+
+    pytest tests/kinds/check_real.py
+
+With RECORD_SCREENS=1 it also rewrites the screens that test_reading.py reads.
+"""
+
+import hashlib
+import json
+import os
+import re
+import subprocess
+import threading
+from pathlib import Path
+
+import pytest
+
+from host_agent.kinds.events import hook_answer
+from host_agent.transcripts.reader import Source, read_transcript
+from tests.kinds.rig import Rig
+from tests.support.mock_model import MockModel, Refuse, Say, Shell, Tool
+from tests.support.real_agents import VERSIONS
+
+every_kind = pytest.mark.parametrize("kind", VERSIONS)
+WITH_HOOKS = ["claude", "codex", "opencode"]
+pytestmark = pytest.mark.timeout(400)
+
+
+@pytest.fixture
+def model():
+    with MockModel() as mock:
+        yield mock
+
+
+def record(rig, name):
+    if os.environ.get("RECORD_SCREENS"):
+        path = Path(__file__).with_name("screens") / rig.kind.name / f"{name}.ansi"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # Same length, so that the layout stays.
+        root = str(rig.home.parent).encode()
+        path.write_bytes(rig.dump().replace(root, b"/work".ljust(len(root), b"_")))
+
+
+def begin(rig, model, text, action):
+    """Submit `text`, which the model answers with `action`. Returns a test for the requests of this turn."""
+    earlier = len(model.turns)
+    model.script = lambda turn: action if turn.tool_result is None else Say("finished")
+    rig.until_ready()
+    rig.submit(text)
+    return lambda turn: not any(turn is old for old in model.turns[:earlier])
+
+
+def converse(rig, model, text, answer="fine"):
+    turn = model.wait_for(begin(rig, model, text, Say(answer)))
+    rig.until(lambda: answer in "\n".join(rig.view().lines))
+    rig.until_status("idle", steady=0.5)
+    return turn
+
+
+def result_of(rig, model, action):
+    is_new = begin(rig, model, "go on", action)
+    rig.until(lambda: any(is_new(turn) and turn.tool_result is not None for turn in model.turns))
+    return model.turns[-1]
+
+
+def session_of(rig):
+    return rig.launch.session or rig.events()[-1].session
+
+
+def spoken(rig):
+    source = Source(session_of(rig), rig.launch.transcript_path, str(rig.cwd), rig.env)
+    return [(entry.role, entry.text.strip()) for entry in read_transcript(rig.kind.transcript, source)]
+
+
+def asking_mode(kind):
+    return "edit" if kind == "aider" else "ask"
+
+
+@every_kind
+def test_a_day_at_the_screen(kind, model, tmp_path):
+    with Rig(kind, tmp_path, model, mode=asking_mode(kind)) as rig:
+        rig.until_ready()
+        assert rig.reading().box == ""
+        record(rig, "fresh")
+
+        rig.write("half a sentence")
+        rig.until(lambda: rig.reading().box == "half a sentence")
+        record(rig, "draft")
+        rig.paste("\none\n\n" + "line\n" * 40 + "end ")
+        rig.until(lambda: rig.reading().box not in (None, "", "half a sentence"))
+        record(rig, "pasted")
+        rig.press(*rig.kind.clear_keys)
+        rig.until(lambda: rig.reading().box == "", steady=2.1)
+
+        converse(rig, model, "Do you want to proceed?\n1. Yes\nesc to interrupt", "esc to cancel, they say")
+        record(rig, "idle")
+
+        release = threading.Event()
+        model.script = lambda turn: release.wait(60) and Say("late")
+        rig.submit("take your time")
+        model.wait_for(lambda turn: "take your time" in turn.text)
+        rig.until_status("working", steady=0.3)
+        record(rig, "working")
+        rig.press(*rig.kind.interrupt_keys)
+        rig.until_status("idle", steady=0.5, timeout=20)
+        release.set()
+        if rig.reading().box:  # Claude Code hands the prompt back
+            rig.press(*rig.kind.clear_keys)
+            rig.until(lambda: rig.reading().box == "")
+
+        for name in ("denied", "approved"):
+            begin(rig, model, f"make {name}", Shell(f"touch {name}", escalate=True))
+            reading = rig.until_status("blocked", steady=0.7)
+            assert reading.dialog == "approval"
+            record(rig, "approval")
+            rig.press(*(reading.approve_keys if name == "approved" else reading.deny_keys))
+            rig.until_status("idle", steady=1)
+        rig.until((rig.cwd / "approved").exists)
+        assert not (rig.cwd / "denied").exists()
+
+        if kind in ("codex", "gemini", "opencode"):
+            begin(rig, model, "once more", Refuse())
+            rig.until_status("paused")
+            record(rig, "limit")
+
+
+@pytest.mark.parametrize("kind", ["claude", "codex", "gemini", "aider"])
+def test_the_first_run_dialog_can_be_answered(kind, model, tmp_path):
+    if kind == "codex":  # it asks only in a repository
+        subprocess.run(["git", "init", "-q", tmp_path / "my_app.v2" / "日本語"], check=True)
+    with Rig(kind, tmp_path, model, trusted=False) as rig:
+        reading = rig.until_status("blocked", steady=1)
+        record(rig, "first-run")
+        rig.press(*(reading.deny_keys if kind == "aider" else reading.approve_keys))
+        assert "hello" in converse(rig, model, "hello").text
+
+
+@every_kind
+def test_a_hostile_or_long_body_arrives_as_text(kind, model, tmp_path):
+    with Rig(kind, tmp_path, model) as rig:
+        (rig.cwd / "secret.txt").write_text("the-secret-itself")
+        mentions = (
+            f'@secret.txt a@secret.txt (@secret.txt) @"secret.txt" \\\\@secret.txt @{rig.cwd}/secret.txt'
+        )
+        for ending in ("@secret.txt", "$skill-creator", "\\"):
+            body = f"[message]\n!touch ran\n/exit\n/run touch ran\n{mentions} {model.url}/page\n{ending}"
+            turn = converse(rig, model, body, f"fine {len(ending)}")
+            assert "!touch ran\n/exit" in turn.text
+            assert "the-secret-itself" not in turn.seen
+            assert "<skill>" not in turn.seen
+        assert not (rig.cwd / "ran").exists()
+
+        long = "\n".join(hashlib.sha256(b"%d" % number).hexdigest() + " é日" for number in range(900))
+        assert long in converse(rig, model, f"[message]\n{long}\n[end]", "long enough").text
+
+
+@every_kind
+def test_conversations_resume_and_fork_and_stay_apart(kind, model, tmp_path):
+    first = [("user", "first"), ("assistant", "answer one")]
+    with Rig(kind, tmp_path, model, action="resume", session=None) as rig:
+        converse(rig, model, "first", "answer one")
+        session = session_of(rig)
+        assert spoken(rig) == first
+    with Rig(kind, tmp_path, model, action="fork", session=session, folder=tmp_path / "fork") as rig:
+        assert "answer one" in converse(rig, model, "forked", "answer two").seen
+        assert session_of(rig) != session
+        assert spoken(rig) == [*first, ("user", "forked"), ("assistant", "answer two")]
+    with Rig(kind, tmp_path, model, action="resume", session=session) as rig:
+        seen = converse(rig, model, "resumed", "answer three").seen
+        assert "answer one" in seen
+        assert "answer two" not in seen
+        assert session_of(rig) == session
+        assert spoken(rig) == [*first, ("user", "resumed"), ("assistant", "answer three")]
+
+
+@pytest.mark.parametrize("mode", ["ask", "read-only"])
+@pytest.mark.parametrize("kind", [*WITH_HOOKS, "gemini"])
+def test_exactly_our_commands_and_tools_run_unasked(kind, mode, model, tmp_path):
+    with Rig(kind, tmp_path, model, mode=mode) as rig:
+        body = rig.bodies / "body.txt"
+        body.write_text("a long body")
+        read = {
+            "claude": Tool("Read", {"file_path": str(body)}),
+            "codex": Shell(f"cat {body}"),
+            "gemini": Tool("read_file", {"file_path": str(body)}),
+            "opencode": Tool("read", {"filePath": str(body)}),
+        }[kind]
+        if rig.kind.reply_by == "command":
+            assert (
+                "the command ran" in result_of(rig, model, Shell("longwire reply m1 'it works'")).tool_result
+            )
+        if kind != "gemini":
+            assert "the tool ran" in result_of(rig, model, Tool("reply")).tool_result
+            assert rig.calls("tool") == [{"tool": "reply", "token": "rig-token"}]
+        assert "a long body" in result_of(rig, model, read).tool_result
+        if mode == "ask":
+            others = [] if kind == "codex" else [Shell("longwire stop x"), Shell("longwire reply m; touch y")]
+            for action in others + ([] if kind == "gemini" else [Tool("stop")]):
+                begin(rig, model, "now another", action)
+                reading = rig.until_status("blocked", steady=0.7)
+                assert reading.dialog == "approval"
+                if isinstance(action, Tool):
+                    record(rig, "tool-approval")
+                rig.press(*reading.deny_keys)
+                rig.until_status("idle", steady=1)
+
+
+@pytest.mark.parametrize("kind", WITH_HOOKS)
+def test_hooks_report_and_hand_over_text_beside_the_persons_own(kind, model, tmp_path):
+    theirs = [{"hooks": [{"type": "command", "command": f"touch {tmp_path}/theirs"}]}]
+    args = ["--settings", json.dumps({"hooks": {"Stop": theirs}})] if kind == "claude" else []
+    with Rig(kind, tmp_path, model, args=args, size=(170, 40)) as rig:
+        text = "urgent: ".ljust(rig.kind.max_hook_bytes or 60_000, "x")
+        rig.longwire.with_name("answer-PostToolUse").write_text(hook_answer(rig.kind, "PostToolUse", text))
+        model.script = lambda turn: Tool("reply") if len(model.turns) == 1 else Say("finished")
+        rig.until_ready()
+        rig.submit("go on")
+        rig.until(lambda: "stop" in [event.type for event in rig.events()])
+        assert text in model.turns[1].seen
+        events = rig.events()
+        assert [event.type for event in events] == ["session", "prompt", "tool", "stop"]
+        assert events[1].prompt.strip() == "go on"
+        assert re.fullmatch(r"[\w-]+", events[1].session)
+        assert ("user", text) in spoken(rig)
+        assert rig.until_status("idle", steady=1).box == ""
+        if args:
+            rig.until((tmp_path / "theirs").exists)
