@@ -1,0 +1,1 @@
+"""Drives an agent through its own terminal: its status, the gate, and typing."""

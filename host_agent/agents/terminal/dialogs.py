@@ -1,0 +1,76 @@
+"""Answers an approval or a first-run dialog on a person's behalf, and only the one that they saw."""
+
+import hashlib
+import re
+import time
+
+from host_agent.agents.terminal.watch import Watch
+from host_agent.terminal.holder import wire
+from host_agent.terminal.keys import encode_keys
+from shared.errors import LongwireError
+from shared.status import AgentStatus
+
+APPLICATION_CURSOR = 1
+_REACTION_TIMEOUT = 5.0
+# Spinners, blinking marks and running timers change while the question stays the same.
+_DECORATION = re.compile(r"[^\w!-~]|(?<=[(,•·] )(?:\d+m )?\d+s\b|(?<=\()(?:\d+m )?\d+s\b")
+
+
+def digest(watch: Watch) -> str | None:
+    if watch.console.exited or watch.read().status != AgentStatus.BLOCKED:
+        return None
+    shown = _DECORATION.sub("", "\n".join(watch.console.screen.view().lines))
+    return hashlib.sha256(shown.encode()).hexdigest()[:16]
+
+
+async def answer(watch: Watch, approve: bool, seen: str | None) -> None:
+    await watch.probe()
+    seen = seen or digest(watch)
+    deadline = time.monotonic() + _REACTION_TIMEOUT
+    while True:
+        keys = _keys_for(watch, approve, seen)
+        question = watch.console.screen.view().cursor_line
+        # A program that reads single keys would take the Enter as the answer to its next question.
+        holds_enter = not (watch.kind.has_screen_rules or watch.canonical) and keys[1:] == ("enter",)
+        if await _press(watch, keys[:1] if holds_enter else keys):
+            break
+        await _wait(watch, deadline)
+    while digest(watch) == seen:
+        await _wait(watch, deadline)
+    while holds_enter and _shows_answer(watch, question, keys[0]):
+        # Its echo of a single key may be followed at once by more.
+        offset = watch.console.offset
+        await watch.news(0.2)
+        if watch.console.offset == offset and time.monotonic() - watch.last_output >= 0.2:
+            holds_enter = not await _press(watch, ("enter",))
+    watch.look()
+
+
+def _keys_for(watch: Watch, approve: bool, seen: str | None) -> tuple[str, ...]:
+    current, reading = digest(watch), watch.read()
+    if current is None or watch.shell:
+        raise LongwireError("agent_not_ready", "The agent shows no dialog, so nothing was answered.")
+    if current != seen:
+        raise LongwireError("agent_not_ready", "The dialog has changed, so it was not answered. Look again.")
+    if keys := reading.approve_keys if approve else reading.deny_keys:
+        return keys
+    raise LongwireError(
+        "agent_not_ready", f"This dialog ({reading.dialog}) takes more than yes or no. Attach to answer it."
+    )
+
+
+def _shows_answer(watch: Watch, question: str, key: str) -> bool:
+    line = watch.console.screen.view().cursor_line
+    return line.startswith(question) and line.removeprefix(question).strip() == key
+
+
+async def _press(watch: Watch, keys: tuple[str, ...]) -> bool:
+    console = watch.console
+    data = encode_keys(keys, console.screen.mode(APPLICATION_CURSOR))
+    return bool((await console.link.request(wire.PRESS, console.offset, data))[0])
+
+
+async def _wait(watch: Watch, deadline: float) -> None:
+    if (left := deadline - time.monotonic()) <= 0:
+        raise LongwireError("send_failed", "The agent has not reacted to the answer. Attach and look.")
+    await watch.news(min(left, 0.1))

@@ -1,0 +1,205 @@
+"""The driver of an agent that runs its own interface in a terminal."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Self
+
+from host_agent.agents.driver import Capacity, Outcome, State
+from host_agent.agents.terminal import dialogs, typist
+from host_agent.agents.terminal.box_typist import BoxTypist
+from host_agent.agents.terminal.plain_typist import PlainTypist
+from host_agent.agents.terminal.watch import Watch
+from host_agent.base.tasks import Tasks
+from host_agent.kinds.events import Event
+from host_agent.kinds.kind import Kind
+from host_agent.terminal import processes
+from host_agent.terminal.console import Console, sane_size
+from host_agent.terminal.holder import files, journal
+from host_agent.terminal.keys import encode_keys
+from host_agent.terminal.link import HolderGone, start_holder
+from host_agent.terminal.viewers import Viewer
+from shared.errors import LongwireError
+from shared.status import AgentStatus
+
+__all__ = ["TerminalDriver", "Viewer"]
+
+
+class TerminalDriver:
+    """`on_change` is not called before `spawn` or `reconnect` has returned; read `state` then."""
+
+    def __init__(self, kind: Kind, console: Console, on_change: Callable[[], None]) -> None:
+        self._console = console
+        self._tasks = Tasks()
+        self._on_change: Callable[[], None] = lambda: None
+        self._typist: typist.Typist | None = None
+        self._submitting, self._answering = asyncio.Lock(), asyncio.Lock()
+        self._stopping = 0
+        self._watch = Watch(kind, console, self._changed, self._tasks)
+        self._watch.look()
+        self._on_change = on_change
+
+    @classmethod
+    async def spawn(
+        cls,
+        kind: Kind,
+        *,
+        argv: list[str],
+        env: dict[str, str],
+        cwd: str,
+        size: tuple[int, int],
+        socket_path: str,
+        folder: str,
+        on_change: Callable[[], None],
+    ) -> Self:
+        if processes.is_interactive_shell(argv):
+            problem = "An interactive shell is not an agent: it would run each message as a command."
+            raise LongwireError("agent_not_ready", problem)
+        if not os.path.isdir(cwd):
+            raise LongwireError("agent_not_ready", f"Can't start {argv[0]} in {cwd}: no such folder.")
+        try:
+            pid = await asyncio.to_thread(_start, argv, env, cwd, sane_size(*size), socket_path, folder)
+        except OSError as error:
+            hint = f" To install it: {kind.install_hint}" if kind.install_hint else ""
+            raise LongwireError("agent_not_ready", f"Can't start {argv[0]}: {error}.{hint}") from None
+        console = Console(folder, is_new=True)
+        await console.connect(socket_path)
+        console.pid = pid
+        return cls(kind, console, on_change)
+
+    @classmethod
+    async def reconnect(
+        cls, kind: Kind, *, socket_path: str, folder: str, on_change: Callable[[], None]
+    ) -> Self:
+        console = Console(folder, is_new=False)
+        await console.connect(socket_path)
+        return cls(kind, console, on_change)
+
+    @property
+    def state(self) -> State:
+        return self._watch.state
+
+    @property
+    def pid(self) -> int:
+        """0 if the agent was gone before this driver came and left no record."""
+        return self._console.pid
+
+    @property
+    def holder_pid(self) -> int:
+        return self._console.holder_pid
+
+    def text(self, lines: int | None = None) -> str:
+        return self._console.screen.text(lines)
+
+    def on_event(self, event: Event) -> None:
+        self._watch.on_event(event)
+
+    def report(self, status: AgentStatus) -> None:
+        self._watch.on_report(AgentStatus(status))
+
+    async def capacity(self) -> Capacity:
+        with suppress(HolderGone):
+            await self._watch.probe()
+        return typist.capacity(self._watch)
+
+    async def submit(self, submission: str, text: str, *, now: bool) -> Outcome:
+        async with self._submitting:
+            return await self._new_typist(submission, text).submit(now=now)
+
+    async def recover(self, submission: str, text: str) -> Outcome:
+        async with self._submitting:
+            stages = journal.stages(self._console.folder, submission)
+            if submission == self._console.open_submission and not self._console.exited:
+                return typist.recorded_verdict(stages) or await self._new_typist(submission, text).recover(
+                    stages
+                )
+            return typist.outcome_without_agent(stages, reading_is_taking=not self._watch.has_box)
+
+    def withdraw(self, submission: str) -> None:
+        if self._typist and self._typist.submission == submission:
+            self._typist.withdrawn = True
+            self._watch.wake()
+
+    async def press(self, keys: list[str]) -> None:
+        data = encode_keys(keys, self._console.screen.mode(dialogs.APPLICATION_CURSOR))
+        try:
+            self._console.type(data)
+            await self._watch.probe()  # its reply shows that the holder has the keys
+        except HolderGone:
+            raise _closed() from None
+
+    def dialog_digest(self) -> str | None:
+        return dialogs.digest(self._watch)
+
+    async def answer(self, approve: bool, seen: str | None) -> None:
+        """Returns once the dialog has reacted. With no `seen`, it answers the one that shows now."""
+        seen = seen or self.dialog_digest()
+        try:
+            async with self._answering:
+                await dialogs.answer(self._watch, approve, seen)
+        except HolderGone:
+            raise _closed() from None
+
+    def attach(
+        self, *, size: tuple[int, int], read_only: bool, title: str, send: Callable[[bytes], Awaitable[None]]
+    ) -> Viewer:
+        return self._console.attach(size, read_only, title, send)
+
+    def retitle(self, title: str) -> None:
+        """Show a new name in the windows of those who are attached."""
+        self._console.retitle(title)
+
+    async def stop(self) -> None:
+        console = self._console
+        tree = processes.Tree(console.folder, console.holder_pid if console.connected else None)
+        self._stopping += 1
+        try:
+            await tree.end()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(2):
+                    while console.connected and not console.exited:
+                        await self._watch.news()
+        finally:
+            self._stopping -= 1
+        await console.link.close()
+        await tree.end_holder()
+        console.exited = True
+        self._watch.look()
+        await self.disconnect()
+
+    async def disconnect(self) -> None:
+        await self._console.close()
+        self._watch.close()
+        await self._tasks.close()
+
+    def _new_typist(self, submission: str, text: str) -> typist.Typist:
+        self._typist = (BoxTypist if self._watch.has_box else PlainTypist)(self._watch, submission, text)
+        return self._typist
+
+    def _changed(self) -> None:
+        # The holder of an exited agent stays until it is let go, which `stop` does last.
+        if self._console.exited and self._console.connected and not self._stopping:
+            self._tasks.spawn(self._console.link.close(), "release holder")
+        self._on_change()
+
+
+def _start(
+    argv: list[str], env: dict[str, str], cwd: str, size: tuple[int, int], socket_path: str, folder: str
+) -> int:
+    last_screen = os.path.join(folder, files.LAST_SCREEN)
+    earlier = files.read(last_screen)
+    with suppress(FileNotFoundError):
+        os.unlink(last_screen)  # its exit code must not pass for this run's
+    try:
+        pid = start_holder(argv, env, cwd, size, socket_path, folder)
+    except OSError:
+        if earlier:
+            files.replace(last_screen, earlier)
+        raise
+    processes.remember_agent(folder, pid)
+    return pid
+
+
+def _closed() -> LongwireError:
+    return LongwireError("send_failed", "The agent's terminal is closed. Resume the agent first.")

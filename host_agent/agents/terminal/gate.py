@@ -1,0 +1,50 @@
+"""Decides whether a prompt may be typed now, and if not, says why."""
+
+from msgspec import Struct
+
+from host_agent.agents.driver import Hold
+from shared.status import AgentStatus
+
+# A key may be on its way to the screen, and another is likely to follow.
+TYPING_PAUSE = 1.0
+
+EXITED = Hold("exited", "The agent has exited. Resume it to deliver what waits.")
+STARTING = Hold("starting", "The agent is still starting.")
+WORKING = Hold("working", "The agent is in the middle of a turn.")
+PAUSED = Hold("paused", "The agent is at its usage limit.")
+SHELL = Hold("shell", "A shell has the agent's terminal, and would run the message. Attach and leave it.")
+DRAFT = Hold("draft", "A person has unsent text at the agent's prompt. Attach and send or clear it.")
+TYPING = Hold("typing", "A person is typing in the agent's terminal.")
+NOT_READING = Hold("not_reading", "A message has been typed, and the agent has not taken it yet.")
+UNKNOWN_SCREEN = Hold(
+    "unknown_screen",
+    "The agent's screen shows no prompt that Longwire recognises. Attach and look; if the agent is "
+    "ready, its kind needs correcting in config.toml.",
+)
+
+
+class Facts(Struct, frozen=True, kw_only=True):
+    status: AgentStatus
+    dialog: str | None = None
+    shell: bool = False
+    recognised: bool = True
+    draft: bool = False
+    typing: bool = False
+    untaken: bool = False
+
+
+def hold(facts: Facts, *, while_working: bool = False) -> Hold | None:
+    blocked = Hold("blocked", f"The agent waits for a person at a dialog ({facts.dialog or 'question'}).")
+    reasons = (
+        (facts.status == AgentStatus.EXITED, EXITED),
+        (facts.shell, SHELL),
+        (facts.status == AgentStatus.BLOCKED, blocked),
+        (facts.status == AgentStatus.PAUSED, PAUSED),
+        (facts.untaken, NOT_READING),
+        (not facts.recognised, UNKNOWN_SCREEN),
+        (facts.status == AgentStatus.STARTING, STARTING),
+        (facts.status == AgentStatus.WORKING and not while_working, WORKING),
+        (facts.draft, DRAFT),
+        (facts.typing, TYPING),
+    )
+    return next((reason for applies, reason in reasons if applies), None)

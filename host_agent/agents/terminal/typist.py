@@ -1,0 +1,180 @@
+"""The steps that every submission shares: the gate, the paste, Enter, and the verdict."""
+
+import asyncio
+import time
+from abc import ABC, abstractmethod
+
+from host_agent.agents.driver import Capacity, Outcome
+from host_agent.agents.terminal.watch import Watch
+from host_agent.terminal.holder import journal, system, wire
+from host_agent.terminal.link import HolderGone
+from host_agent.terminal.screen import BRACKETED_PASTE
+
+# How long a person's keys wait for a submission, and a submission goes without saying why it waits.
+LOCK_PATIENCE = 1.0
+# A program that took an Enter for part of the paste gets its next ones this much later.
+SLOW_ENTER = 0.25
+MAX_ENTERS = 4
+_PASTE_ATTEMPTS = 20
+_VERDICTS = {
+    Outcome.TAKEN: journal.TAKEN,
+    Outcome.NOT_TAKEN: journal.NOT_TAKEN,
+    Outcome.UNKNOWN: journal.UNKNOWN,
+}
+
+
+def capacity(watch: Watch) -> Capacity:
+    limit = system.CANONICAL_LIMIT if watch.canonical else None
+    if watch.console.screen.mode(BRACKETED_PASTE):
+        return Capacity(multiline=True, max_bytes=limit and limit - len(_bracket(b"")))
+    return Capacity(multiline=False, max_bytes=limit)
+
+
+def _bracket(text: bytes) -> bytes:
+    return b"\x1b[200~" + text + b"\x1b[201~"
+
+
+def recorded_verdict(stages: set[str]) -> Outcome | None:
+    return next((outcome for outcome, stage in _VERDICTS.items() if stage in stages), None)
+
+
+def outcome_without_agent(stages: set[str], *, reading_is_taking: bool) -> Outcome:
+    """What the journal alone can tell about a submission."""
+    if verdict := recorded_verdict(stages):
+        return verdict
+    if journal.READ in stages and reading_is_taking:
+        return Outcome.TAKEN
+    if stages & {journal.TOUCHED, journal.INCOMPLETE}:
+        return Outcome.UNKNOWN
+    return (
+        Outcome.UNKNOWN if journal.ENTERED in stages and journal.UNREAD not in stages else Outcome.NOT_TAKEN
+    )
+
+
+class Typist(ABC):
+    """Sees one submission through. Subclasses know how to tell that the agent has the text."""
+
+    def __init__(self, watch: Watch, submission: str, text: str) -> None:
+        self.submission = submission
+        self.withdrawn = False
+        self._watch, self._console, self._text = watch, watch.console, text
+        self._enters = 0
+        self._while_working = False
+        self._touched_under_earlier_daemon = self._edited = False
+        self._locked_at: float | None = None
+        self._mark()
+
+    @abstractmethod
+    async def _finish(self) -> Outcome:
+        """Go on from a paste, or from an Enter if `_enters` says so."""
+
+    def _mark(self) -> None:
+        """Note how things stand just before the paste."""
+        self._edits = self._watch.edits
+        self._persons_enters = self._console.person.enters
+
+    async def submit(self, *, now: bool) -> Outcome:
+        self._while_working = now and self._watch.kind.while_working == "type"
+        return await self._see_through(pasted=False)
+
+    async def recover(self, stages: set[str]) -> Outcome:
+        self._enters = int(journal.ENTERED in stages)
+        self._touched_under_earlier_daemon = self._edited = journal.TOUCHED in stages
+        self._locked_at = time.monotonic()
+        return await self._see_through(pasted=True)
+
+    async def _see_through(self, *, pasted: bool) -> Outcome:
+        watch = self._watch
+        try:
+            if not pasted and not await self._paste():
+                return Outcome.NOT_TAKEN
+            outcome = await self._finish()
+            self._console.link.send(wire.SETTLE, 0, _VERDICTS[outcome].encode())
+            return outcome
+        except HolderGone:
+            if self._console.let_go and not self._console.exited:
+                # The agent lives on, so the outcome is the next daemon's to find.
+                raise asyncio.CancelledError from None
+            stages = journal.stages(self._console.folder, self.submission) - {journal.INCOMPLETE}
+            return outcome_without_agent(stages, reading_is_taking=not watch.has_box)
+        finally:
+            self._console.link.send(wire.RELEASE)
+            watch.pasting = watch.untaken = watch.shared_box = False
+            watch.look()
+
+    async def _paste(self) -> bool:
+        watch, data = self._watch, self._text.encode()
+        for attempt in range(_PASTE_ATTEMPTS):
+            await watch.probe()
+            if attempt or watch.mid_frame:
+                await watch.news(0.01)
+            watch.look()
+            room = capacity(watch)
+            fits = (room.multiline or b"\n" not in data) and len(data) <= (room.max_bytes or len(data))
+            if (
+                self.withdrawn
+                or not fits
+                or (watch.state.hold_now if self._while_working else watch.state.hold)
+            ):
+                return False
+            self._mark()
+            watch.pasting = True
+            paste = f"{self.submission}\n".encode() + (_bracket(data) if room.multiline else data)
+            if await self._if_screen_unchanged(wire.PASTE, paste):
+                self._locked_at = time.monotonic()
+                return True
+            watch.pasting = False
+            watch.on_output()
+        return False
+
+    async def _enter(self) -> bool:
+        """Press Enter, unless the screen has changed since it was last read."""
+        if not await self._if_screen_unchanged(wire.ENTER):
+            return False
+        self._enters += 1
+        self._locked_at = time.monotonic()
+        self._watch.pasting = False
+        return True
+
+    async def _if_screen_unchanged(self, operation: int, blob: bytes = b"") -> bool:
+        accepted, _ = await self._console.link.request(operation, self._console.offset, blob)
+        return bool(accepted)
+
+    async def _wait(self, timeout: float | None = None) -> None:
+        """Wait for news, and let a person's keys in once this has taken too long."""
+        if self._console.exited or self._console.let_go:
+            raise HolderGone
+        if self._locked_at is not None:
+            patience = self._locked_at + LOCK_PATIENCE - time.monotonic()
+            if patience <= 0:
+                self._unlock()
+                return
+            timeout = patience if timeout is None else min(timeout, patience)
+        await self._watch.news(timeout)
+
+    def _unlock(self) -> None:
+        if self._locked_at is not None:
+            self._locked_at = None
+            self._console.link.send(wire.RELEASE)
+            self._watch.pasting, self._watch.untaken = False, True
+            self._watch.look()
+
+    def _note_shared_box(self, shared: bool) -> None:
+        if self._watch.shared_box != shared:
+            self._watch.shared_box = shared
+            self._watch.look()
+
+    @property
+    def _person_got_in(self) -> bool:
+        """Whether a person's keys have reached the agent since the paste, and not as a dialog's answer."""
+        if self._locked_at is None and self._watch.edits != self._edits:
+            self._edited = True
+        return self._edited
+
+    @property
+    def _enter_delay(self) -> float:
+        return max(self._watch.kind.enter_delay, self._console.notes.enter_delay)
+
+    def _remember_slow_enter(self) -> None:
+        self._console.notes.enter_delay = SLOW_ENTER
+        self._console.keep_notes()

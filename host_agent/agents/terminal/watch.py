@@ -1,0 +1,263 @@
+"""Keeps one agent's state up to date as output, keys, events and time come in."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from host_agent.agents.driver import State
+from host_agent.agents.terminal import gate
+from host_agent.agents.terminal.status import Finding, QuietStatus, ScreenStatus
+from host_agent.base.tasks import Tasks
+from host_agent.kinds.events import Event
+from host_agent.kinds.kind import Kind
+from host_agent.kinds.reading import Reading, read_screen
+from host_agent.terminal.console import Console
+from host_agent.terminal.holder import wire
+from host_agent.terminal.link import HolderGone
+from host_agent.terminal.processes import group_is_shell
+from shared.status import AgentStatus
+
+log = logging.getLogger(__name__)
+
+_MIN_LOOK_INTERVAL = 0.004
+_LOOK_COST_RATIO = 20  # so that looking at an agent that floods takes a twentieth of the loop's time
+_SYNCHRONIZED_OUTPUT = 2026
+_FRAME_TIMEOUT = 0.2
+_STARTUP_PATIENCE = 20.0
+_SHELL_RECHECK = 1.0
+
+
+class Watch:
+    def __init__(self, kind: Kind, console: Console, on_change: Callable[[], None], tasks: Tasks) -> None:
+        self.kind, self.console = kind, console
+        self.has_box = kind.has_screen_rules and kind.box is not None
+        self.state = State(AgentStatus.STARTING, "no output yet", gate.STARTING, gate.STARTING)
+        self.last_output = self._started = time.monotonic()
+        self.shell = self.canonical = False
+        self.turns = 0  # grows with each sign that a turn has begun
+        self.reports = 0
+        self.last_prompt = ""  # as the agent's own hook gave it
+        self.edits = 0  # a person's keys outside any dialog
+        # Set by the typist.
+        self.pasting = self.untaken = self.shared_box = False
+        self._on_change, self._tasks = on_change, tasks
+        self._status = self._new_status()
+        self.last_key = float("-inf")
+        self._question: tuple[str, Reading] | None = None
+        self._reading: tuple[object, Reading] | None = None
+        self._next_look = 0.0
+        self._timer: asyncio.TimerHandle | None = None
+        self._timer_due = 0.0
+        self._probing = False
+        self._news = asyncio.Event()
+        console.screen.take_statuses()  # those were for an earlier daemon
+        console.observer = self
+
+    def _new_status(self) -> QuietStatus | ScreenStatus:
+        notes = self.console.notes
+        if self.kind.has_screen_rules:
+            return ScreenStatus(self.kind.ready_after, notes.was_ready)
+        reported = AgentStatus(notes.reported) if notes.reported else None
+        return QuietStatus(self._started, reported, self.console.offset > 0 or notes.was_ready)
+
+    # What comes in
+
+    def on_output(self) -> None:
+        self.last_output = time.monotonic()
+        if not self.pasting:  # the echo of a paste is not a turn
+            self._status.note_output(self.last_output)
+        self._look_at(self._next_look)
+
+    def on_keys(self) -> None:
+        self.last_key = time.monotonic()
+        # The state is at most one look old, and reading the screen here would slow every keystroke.
+        if self.state.status != AgentStatus.BLOCKED:
+            self.edits += 1
+        elif not self.kind.has_screen_rules and not self._question and self.read().dialog:
+            self._question = (self.console.screen.view().cursor_line, self.read())
+        self._look_at(self.last_key + _MIN_LOOK_INTERVAL)
+
+    def on_holder_news(self) -> None:
+        self._news.set()
+        if not self.pasting or self.console.exited:
+            self._look_at(0)
+
+    def on_event(self, event: Event) -> None:
+        if event.type == "prompt":
+            self.last_prompt = event.prompt or ""
+            self.turns += 1
+        self._status.note_event(event.type, event.name, time.monotonic())
+        self.look()
+
+    def on_report(self, status: AgentStatus) -> None:
+        self.reports += 1
+        self.console.notes.reported = status.value
+        self.console.keep_notes()
+        self._status.note_report(status, time.monotonic())
+        self.look()
+
+    def on_prompt(self) -> None:
+        self._status.note_prompt(time.monotonic())
+        self._show_working("a prompt was submitted")
+        self.look()
+
+    # What can be asked
+
+    @property
+    def mid_frame(self) -> bool:
+        """Whether the agent has said that it is in the middle of drawing."""
+        recent = time.monotonic() - self.last_output < _FRAME_TIMEOUT
+        return recent and self.console.screen.mode(_SYNCHRONIZED_OUTPUT)
+
+    def read(self) -> Reading:
+        view = self.console.screen.view()
+        if not self._reading or self._reading[0] is not view:
+            self._reading = (view, read_screen(self.kind, view))
+        if self._question:
+            line, question = self._question
+            if view.cursor_line.startswith(line):  # a person is halfway through the answer
+                return replace(question, approve_keys=(), deny_keys=())
+            # An answer of one key is followed by no Enter, and must not be left over as a draft.
+            self._question = None
+            if self.console.person.draft == 1:
+                self.console.person.draft = 0
+                self.console.keep_notes()
+        return self._reading[1]
+
+    async def probe(self) -> None:
+        """Learn who has the terminal and in which mode."""
+        group, canonical = await self.console.link.request(wire.PROBE)
+        self.shell, self.canonical = group_is_shell(group), bool(canonical[0])
+
+    async def news(self, timeout: float | None = None) -> None:
+        """Wait for the next look or word from the holder, or for `timeout`."""
+        self._news.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                await self._news.wait()
+
+    def wake(self) -> None:
+        self._news.set()
+
+    # Looking
+
+    def look(self) -> None:
+        self._cancel_timer()
+        self._news.set()
+        console, now = self.console, time.monotonic()
+        if console.let_go and not console.exited:
+            return
+        if any(status.state == "working" for status in console.screen.take_statuses()):
+            self._show_working("program status: working")
+        if console.exited:
+            signal = "its holder has gone" if console.exit_code is None else "its process ended"
+            self._publish(
+                State(AgentStatus.EXITED, signal, gate.EXITED, gate.EXITED, None, console.exit_code)
+            )
+            return
+        finding = self._status.find(now, self.read)
+        facts = self._facts(finding, now)
+        hold = gate.hold(facts)
+        hold_now = gate.hold(facts, while_working=True) if self.kind.while_working == "type" else hold
+        self._plan_next_look(finding, facts, now)
+        if finding.status == AgentStatus.IDLE and self.state.status != AgentStatus.IDLE:
+            self._on_idle()
+        elif self.shell:
+            self._probe_soon()
+        self._publish(State(finding.status, finding.signal, hold, hold_now, facts.dialog))
+
+    def close(self) -> None:
+        self._cancel_timer()
+        self._news.set()
+
+    def _facts(self, finding: Finding, now: float) -> gate.Facts:
+        status = finding.status
+        recognised, draft = True, self.console.person.draft > 0
+        if self.kind.has_screen_rules:
+            reading = self.read()
+            recognised = reading.status is not None and (reading.box is not None or not self.has_box)
+            if status == AgentStatus.STARTING:
+                recognised |= now < self._started + _STARTUP_PATIENCE
+            elif status == AgentStatus.WORKING and self.kind.while_working != "type":
+                recognised = reading.status is not None or now < (finding.until or 0)
+            draft = bool(reading.box) if self.has_box else draft
+        return gate.Facts(
+            status=status,
+            dialog=self.read().dialog or "question" if status == AgentStatus.BLOCKED else None,
+            shell=self.shell,
+            recognised=recognised and not self.console.redrawing,
+            draft=draft or self.shared_box,
+            typing=now < self.last_key + gate.TYPING_PAUSE,
+            untaken=self.untaken and not self.shared_box,
+        )
+
+    def _plan_next_look(self, finding: Finding, facts: gate.Facts, now: float) -> None:
+        self._next_look = now + max(_MIN_LOOK_INTERVAL, min((time.monotonic() - now) * _LOOK_COST_RATIO, 0.1))
+        lapses = (
+            finding.until,
+            self.last_key + gate.TYPING_PAUSE,
+            self._started + _STARTUP_PATIENCE if facts.status == AgentStatus.STARTING else None,
+            now + _SHELL_RECHECK if facts.shell else None,
+        )
+        if coming := [moment for moment in lapses if moment and moment > now]:
+            self._look_at(min(coming))
+
+    def _look_at(self, moment: float) -> None:
+        if self.console.let_go or (self._timer and self._timer_due <= moment):
+            return
+        self._cancel_timer()
+        self._timer_due = moment
+        self._timer = asyncio.get_running_loop().call_later(max(0, moment - time.monotonic()), self._on_timer)
+
+    def _on_timer(self) -> None:
+        self._timer = None
+        now = time.monotonic()
+        if self.mid_frame and not self.console.exited and now < self._timer_due + _FRAME_TIMEOUT:
+            # Half a frame reads as a screen with no prompt.
+            self._timer = asyncio.get_running_loop().call_later(_MIN_LOOK_INTERVAL, self._on_timer)
+        else:
+            self.look()
+
+    def _cancel_timer(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+
+    def _on_idle(self) -> None:
+        if not self.console.notes.was_ready:
+            self.console.notes.was_ready = True
+            self.console.keep_notes()
+        self._probe_soon()
+
+    def _probe_soon(self) -> None:
+        if not self._probing:
+            self._probing = True
+            self._tasks.spawn(self._check_for_shell(), "probe")
+
+    async def _check_for_shell(self) -> None:
+        was_shell = self.shell
+        with suppress(HolderGone):
+            await self.probe()
+        self._probing = False
+        if self.shell != was_shell:
+            self.look()
+
+    def _show_working(self, signal: str) -> None:
+        """A turn that began and ended between two looks still counts."""
+        self.turns += 1
+        if self.state.status == AgentStatus.IDLE:
+            self._publish(State(AgentStatus.WORKING, signal, gate.WORKING, gate.WORKING))
+
+    def _publish(self, state: State) -> None:
+        if state == self.state:
+            return
+        self.turns += state.status == AgentStatus.WORKING and self.state.status != AgentStatus.WORKING
+        self.state = state
+        try:
+            self._on_change()
+        except Exception:  # it must not break off a submission or the holder's connection
+            log.exception("A change of an agent's state could not be handled")

@@ -1,0 +1,247 @@
+"""An agent's terminal as the daemon sees it: the holder's output on an emulated screen, and its viewers."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Protocol
+
+import msgspec
+
+from host_agent.base.tasks import Tasks
+from host_agent.terminal import stream
+from host_agent.terminal.holder import files, wire
+from host_agent.terminal.link import Link
+from host_agent.terminal.person import Person
+from host_agent.terminal.screen import Screen
+from host_agent.terminal.viewers import Viewer
+
+log = logging.getLogger(__name__)
+
+MAX_SIZE = 1000
+_SNAPSHOT_AFTER_BYTES = 256 * 1024
+_SNAPSHOT_DELAY = 1.0
+_REDRAW_STEP = 0.15
+_CONNECT_TIMEOUT = 10.0
+
+
+class Notes(msgspec.Struct):
+    """What the holder keeps for the next daemon."""
+
+    draft: int = 0
+    reported: str | None = None
+    enter_delay: float = 0.0
+    was_ready: bool = False
+
+
+class Observer(Protocol):
+    def on_output(self) -> None: ...
+    def on_keys(self) -> None: ...
+    def on_holder_news(self) -> None: ...
+
+
+def sane_size(cols: int, rows: int) -> tuple[int, int]:
+    """A terminal that doesn't know its size says 0."""
+    return min(cols, MAX_SIZE) if cols > 1 else 80, min(rows, MAX_SIZE) if rows > 0 else 24
+
+
+class Console:
+    def __init__(self, folder: str, *, is_new: bool) -> None:
+        self.folder = folder
+        self.link = Link(self._on_frame, self._on_lost)
+        self.screen = Screen(80, 24)
+        self.person = Person()
+        self.notes = Notes()
+        self.observer: Observer | None = None
+        self.pid = self.holder_pid = 0
+        self.offset = 0  # how much output the screen has been fed
+        self.progress = wire.READ
+        self.open_submission = ""  # the one that an earlier daemon left unsettled
+        self.connected = self.exited = self.let_go = self.redrawing = False
+        self.exit_code: int | None = None
+        # Queries from while no daemon was there have timed out, and a late answer would pass for keys.
+        self._answers_queries = is_new
+        self._ready = asyncio.Event()
+        self._snapshot_offset = 0
+        self._snapshot_due = False
+        self._splitter = stream.Splitter()
+        self._viewers: set[Viewer] = set()
+        self._tasks = Tasks()
+
+    async def connect(self, socket_path: str) -> None:
+        """Catch up with the holder or, if it has gone, with what it left behind."""
+        with suppress(OSError):
+            await self.link.connect(socket_path)
+            self.connected = True
+            # A holder that is merely stopped or slow still has its agent, and will answer later.
+            await asyncio.wait_for(self._ready.wait(), _CONNECT_TIMEOUT)
+        if not self.connected and not self.pid:
+            for frame in wire.unpack(bytearray(files.read(self._last_screen_path))):
+                self._on_frame(*frame)
+        self.exited = self.exited or not self.connected
+
+    async def close(self) -> None:
+        """Let go of the holder. The screen can still be read."""
+        if self.let_go:
+            return
+        self.let_go = True
+        if self.connected and not self.exited:
+            self._save_last_screen()
+            self._send_snapshot()
+        await self.link.close()
+        for viewer in self._viewers:
+            viewer.end()
+        await asyncio.gather(*(viewer.closed() for viewer in self._viewers))
+        await self._tasks.close()
+
+    def type(self, data: bytes, size: tuple[int, int] | None = None) -> None:
+        are_keys = self.person.note(data)
+        if are_keys and size:
+            self.resize(*size)
+        self.keep_notes()
+        self.link.send(wire.KEYS, are_keys, data)
+        if are_keys and self.observer:
+            self.observer.on_keys()
+
+    def resize(self, cols: int, rows: int) -> None:
+        size = sane_size(cols, rows)
+        if size != self.screen.size and not self.exited:
+            self.screen.resize(*size)
+            self.link.send(wire.RESIZE, 0, wire.SIZE.pack(*size))
+            self._plan_snapshot()  # older output would be replayed at the wrong size
+
+    def dump(self, scrollback: bool) -> bytes:
+        return self.screen.dump(scrollback)
+
+    def keep_notes(self) -> None:
+        self.notes.draft = self.person.draft
+        self.link.send(wire.NOTES, 0, msgspec.json.encode(self.notes))
+
+    def attach(
+        self, size: tuple[int, int], read_only: bool, title: str, send: Callable[[bytes], Awaitable[None]]
+    ) -> Viewer:
+        viewer = Viewer(self, size, read_only, title, send)
+        if self.exited or self.let_go:
+            viewer.end()
+        self._viewers.add(viewer)
+        self._tasks.spawn(self._serve(viewer), "viewer")
+        return viewer
+
+    def retitle(self, title: str) -> None:
+        for viewer in self._viewers:
+            viewer.title = title
+            viewer.show(stream.window_title(self.screen.view().title))
+
+    async def _serve(self, viewer: Viewer) -> None:
+        try:
+            await viewer.run()
+        finally:
+            self._viewers.discard(viewer)
+
+    def _on_frame(self, operation: int, number: int, blob: bytes) -> None:
+        match operation:
+            case wire.OUTPUT:
+                self._on_output(number, blob)
+                return
+            case wire.HELLO:
+                self.pid, self.holder_pid, cols, rows = wire.GREETING.unpack_from(blob)
+                self.open_submission = blob[wire.GREETING.size :].decode()
+                self.screen.resize(cols, rows)
+            case wire.NOTES if blob:
+                self.notes = msgspec.json.decode(blob, type=Notes)
+                self.person.draft = self.notes.draft
+            case wire.SNAPSHOT:
+                self.screen.feed(blob)
+                self.offset = self._snapshot_offset = number
+            case wire.PROGRESS:
+                self.progress = number
+            case wire.READY:
+                self._answers_queries = True
+                self._ready.set()
+            case wire.EXIT:
+                self.exit_code = number
+                self._on_exit()
+        if self.observer:
+            self.observer.on_holder_news()
+
+    def _on_output(self, offset: int, output: bytes) -> None:
+        if offset != self.offset:
+            self._bridge_gap()
+        self.offset = offset + len(output)
+        whole = self._splitter.feed(output)
+        if self._viewers and (shown := stream.without_queries(whole)):
+            for viewer in self._viewers:
+                viewer.show(shown)
+        answers = self.screen.feed(output)
+        if answers and self._answers_queries:
+            self.link.send(wire.ANSWER, 0, answers)
+        if self.offset - self._snapshot_offset > _SNAPSHOT_AFTER_BYTES:
+            self._plan_snapshot()
+        if output and self.observer:
+            self.observer.on_output()
+
+    def _bridge_gap(self) -> None:
+        # CAN ends a sequence that the gap cut, and the old picture must not pass for the present one.
+        self.screen.feed(b"\x18\x1b[0m\x1b[H\x1b[2J")
+        self._splitter = stream.Splitter()
+        for viewer in self._viewers:
+            viewer.redraw()
+        if not self.redrawing and not self.let_go:
+            self.redrawing = True
+            self._tasks.spawn(self._force_redraw(), "redraw")
+
+    async def _force_redraw(self) -> None:
+        """Programs redraw on a change of size, not on the signal alone."""
+        for narrower in (1, 0):
+            cols, rows = self.screen.size
+            self.link.send(wire.RESIZE, 0, wire.SIZE.pack(cols - narrower, rows))
+            await asyncio.sleep(_REDRAW_STEP)
+        self.redrawing = False
+        if self.observer:
+            self.observer.on_holder_news()
+
+    def _plan_snapshot(self) -> None:
+        if not self._snapshot_due and not self.let_go:
+            self._snapshot_due = True
+            self._tasks.spawn(self._snapshot_soon(), "snapshot")
+
+    async def _snapshot_soon(self) -> None:
+        await asyncio.sleep(_SNAPSHOT_DELAY)
+        self._snapshot_due = False
+        self._send_snapshot()
+
+    def _send_snapshot(self) -> None:
+        # It stands for the output before any unfinished sequence, which is then replayed whole.
+        self._snapshot_offset = self.offset - self._splitter.held
+        self.link.send(wire.SNAPSHOT, self._snapshot_offset, self.screen.dump(scrollback=True))
+
+    def _on_lost(self) -> None:
+        self.connected = False
+        self._ready.set()
+        if not self.exited and not self.let_go and self.pid:
+            log.warning("The holder of process %d has gone without a word", self.pid)
+            self._save_last_screen()
+        if not self.let_go:
+            self._on_exit()
+        if self.observer:
+            self.observer.on_holder_news()
+
+    def _on_exit(self) -> None:
+        self.exited = True
+        for viewer in self._viewers:
+            viewer.end()
+
+    @property
+    def _last_screen_path(self) -> str:
+        return os.path.join(self.folder, files.LAST_SCREEN)
+
+    def _save_last_screen(self) -> None:
+        """A holder that is killed can't do this itself."""
+        greeting = wire.GREETING.pack(self.pid, self.holder_pid, *self.screen.size)
+        frames = wire.pack(wire.HELLO, wire.VERSION, greeting)
+        frames += wire.pack(wire.SNAPSHOT, self.offset, self.screen.dump(scrollback=True))
+        try:
+            files.replace(self._last_screen_path, frames)
+        except OSError as error:
+            log.warning("The last screen of process %d was not saved: %s", self.pid, error)

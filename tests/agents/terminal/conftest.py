@@ -1,0 +1,19 @@
+import logging
+import tempfile
+
+import pytest
+
+from tests.agents.terminal.rig import Agent
+
+
+@pytest.fixture
+async def agent(tmp_path, caplog):
+    # pytest's own folders are too long for a socket's path.
+    with tempfile.TemporaryDirectory(prefix="lw") as sockets:
+        (tmp_path / "agent").mkdir()
+        agent = Agent(tmp_path / "agent", f"{sockets}/holder")
+        yield agent
+        await agent.close()
+    log = agent.folder / "holder.log"
+    assert not log.exists() or log.read_text() == ""
+    assert [record for record in caplog.get_records("call") if record.levelno >= logging.ERROR] == []

@@ -1,0 +1,183 @@
+"""Delivery to an agent whose screen is read by rules."""
+
+import asyncio
+
+import pytest
+from msgspec.structs import replace
+
+from host_agent.agents.driver import Outcome
+from host_agent.kinds.events import Event
+from shared.errors import LongwireError
+from tests.agents.terminal.rig import KINDS, frame
+
+HELLO = frame("hello")
+
+
+@pytest.mark.parametrize("text", [HELLO, frame("wrapped " * 20), frame("folded\n" * 15_000)], ids=len)
+async def test_a_prompt_is_submitted_once_and_shows_as_a_turn(agent, text):
+    await agent.script("--box")
+    agent.statuses.clear()
+    assert await agent.submit(text) == Outcome.TAKEN
+    assert agent.prompts == [text]
+    await agent.until_hold(None)
+    assert agent.statuses == ["working", "idle"]
+
+
+@pytest.mark.parametrize("fault", [("--burst", 0.12), ("--swallow-enters", 1)])
+async def test_an_ignored_enter_is_repeated(agent, fault):
+    await agent.script("--box", *fault)
+    for number in range(3):
+        assert await agent.deliver(frame(number)) == Outcome.TAKEN
+        assert agent.prompts[number].rstrip("\n") == frame(number)
+    assert len(agent.prompts) == 3
+
+
+async def test_a_frozen_agent_has_not_taken_the_text(agent, tmp_path):
+    await agent.script("--box", "--frozen-while", frozen := tmp_path / "frozen")
+    frozen.touch()
+    submission = agent.begin(HELLO, "one")
+    await agent.until_hold("not_reading")
+    assert agent.stages("one") == {"pasted"}
+    frozen.unlink()
+    assert await agent.outcome(submission) == Outcome.TAKEN
+
+
+async def test_a_lost_paste_may_be_submitted_again(agent):
+    await agent.script("--box", "--lose-pastes", 1)
+    assert await agent.submit(HELLO) == Outcome.NOT_TAKEN
+    assert await agent.deliver(HELLO) == Outcome.TAKEN
+    assert agent.prompts == [HELLO]
+
+
+async def test_a_draft_holds_messages_and_a_placeholder_does_not(agent):
+    await agent.script("--box", "--placeholder")
+    agent.type(b"half a sentence")
+    assert await agent.submit(HELLO) == Outcome.NOT_TAKEN
+    await agent.until_hold("draft")
+    assert await agent.submit(HELLO) == Outcome.NOT_TAKEN
+    agent.type(b"\r")
+    assert await agent.deliver(HELLO) == Outcome.TAKEN
+    assert agent.prompts == ["half a sentence", HELLO]
+
+
+async def test_an_open_dialog_gets_nothing(agent, tmp_path):
+    await agent.script("--box", "--dialog-while", dialog := tmp_path / "dialog")
+    dialog.touch()
+    await agent.until_hold("blocked")
+    assert agent.driver.state.dialog == "approval"
+    assert await agent.submit(HELLO, now=True) == Outcome.NOT_TAKEN
+    await agent.driver.answer(False, agent.driver.dialog_digest())
+    assert await agent.deliver(HELLO) == Outcome.TAKEN
+    assert (agent.events, agent.prompts) == (["denied"], [HELLO])
+
+
+@pytest.mark.parametrize("options", [(), ("--box",)])
+async def test_a_dialog_after_the_paste_is_left_to_the_person(agent, options):
+    # With no box, only a program known to need a late Enter leaves time to see the dialog.
+    kind = None if options else replace(KINDS["generic"], enter_delay=0.5)
+    await agent.script(*options, "--dialog-on-paste", "keep", kind=kind)
+    submission = agent.begin(HELLO)
+    await agent.until_hold("blocked")
+    agent.type(b"n")
+    assert await agent.outcome(submission) == Outcome.TAKEN
+    await agent.until(lambda: agent.prompts)
+    assert (agent.events, agent.prompts) == (["denied"], [HELLO])
+
+
+async def test_text_that_a_dialog_swallowed_is_not_taken(agent):
+    await agent.script("--box", "--dialog-on-paste", "lose")
+    submission = agent.begin(HELLO)
+    await agent.until_hold("blocked")
+    agent.type(b"\r")
+    assert await agent.outcome(submission) == Outcome.NOT_TAKEN
+    assert agent.prompts == []
+
+
+@pytest.mark.parametrize(
+    ("last_key", "outcome", "prompts"),
+    [(b"\x15", Outcome.NOT_TAKEN, []), (b"\r", Outcome.UNKNOWN, [HELLO + "mine"])],
+)
+async def test_a_box_that_a_person_added_to_is_theirs(agent, last_key, outcome, prompts):
+    await agent.script("--box", "--dialog-on-paste", "keep")
+    submission = agent.begin(HELLO, "one")
+    await agent.until_hold("blocked")
+    agent.type(b"nmine")
+    await agent.until_hold("draft")
+    agent.type(last_key)
+    assert await agent.outcome(submission) == outcome
+    assert "entered" not in agent.stages("one")
+    assert agent.prompts == prompts
+
+
+async def test_a_withdrawn_text_is_cleared_from_the_box(agent):
+    await agent.script("--box", "--dialog-on-paste", "keep")
+    submission = agent.begin(HELLO, "one")
+    await agent.until_hold("blocked")
+    agent.driver.withdraw("one")
+    await agent.driver.answer(False, None)
+    assert await agent.outcome(submission) == Outcome.NOT_TAKEN
+    assert await agent.deliver(frame("next")) == Outcome.TAKEN
+    assert agent.prompts == [frame("next")]
+
+
+async def test_only_the_dialog_that_was_seen_is_answered_and_only_once(agent, tmp_path):
+    await agent.script("--box", "--dialog-while", dialog := tmp_path / "dialog")
+    assert agent.driver.dialog_digest() is None
+    dialog.touch()
+    seen = await agent.until(agent.driver.dialog_digest)
+    first, second = await asyncio.gather(
+        *(agent.driver.answer(True, seen) for _ in "12"), return_exceptions=True
+    )
+    assert first is None and isinstance(second, LongwireError)
+    await agent.deliver(HELLO)
+    dialog.touch()
+    await agent.until_hold("blocked")
+    with pytest.raises(LongwireError, match="has changed"):
+        await agent.driver.answer(True, seen)
+    assert (agent.events, agent.prompts) == (["approved"], [HELLO])
+
+
+@pytest.mark.parametrize(("way", "outcome"), [("type", Outcome.TAKEN), ("hook", Outcome.NOT_TAKEN)])
+async def test_only_some_kinds_are_typed_into_while_they_work(agent, tmp_path, way, outcome):
+    kind = replace(KINDS["boxed"], while_working=way)
+    await agent.script("--box", "--busy-while", busy := tmp_path / "busy", kind=kind)
+    busy.touch()
+    await agent.until_hold("working")
+    assert await agent.submit(HELLO) == Outcome.NOT_TAKEN
+    assert await agent.submit(HELLO, now=True) == outcome
+
+
+async def test_the_screen_wins_when_esc_fires_no_hook(agent, tmp_path):
+    await agent.script("--box", "--busy-while", busy := tmp_path / "busy")
+    busy.touch()
+    await agent.until_hold("working")
+    agent.driver.on_event(Event("Tool", "tool"))
+    await agent.driver.press(["esc"])
+    assert await agent.deliver(HELLO) == Outcome.TAKEN
+
+
+async def test_a_hook_shuts_the_gate_before_the_screen_shows_the_dialog(agent):
+    await agent.script("--box")
+    agent.driver.on_event(Event("Blocked", "blocked"))
+    assert agent.hold == "blocked"
+    agent.driver.on_event(Event("Stop", "stop"))
+    assert agent.hold is None
+
+
+async def test_a_screen_that_is_not_recognised_is_not_typed_into(agent):
+    program = r"printf '────────\n❯ \0337\n────────\0338'; read line; printf '\033[2JNew look'; sleep 600"
+    await agent.spawn(["sh", "-c", program], KINDS["boxed"])
+    await agent.until_hold(None)
+    agent.type(b"\r")
+    await agent.until_hold("unknown_screen")
+    assert await agent.submit(HELLO) == Outcome.NOT_TAKEN
+
+
+async def test_a_turn_between_two_looks_still_counts(agent):
+    turn = r"\033]7501;state=working\007\033]7501;state=done\007"
+    program = rf"stty -echo; printf '────────\n❯ \0337\n────────\0338'; read line; printf '{turn}'; sleep 600"
+    await agent.spawn(["sh", "-c", program], KINDS["boxed"])
+    await agent.until_hold(None)
+    agent.statuses.clear()
+    agent.type(b"\r")
+    await agent.until(lambda: agent.statuses[-2:] == ["working", "idle"])

@@ -1,0 +1,226 @@
+"""Delivery to a program whose screen says nothing."""
+
+import sys
+
+import pytest
+
+from host_agent.agents.driver import Capacity, Outcome
+from host_agent.terminal.holder.system import CANONICAL_LIMIT
+from shared.errors import LongwireError
+from shared.status import AgentStatus
+from tests.agents.terminal.rig import frame
+
+HELLO = frame("hello")
+
+
+@pytest.mark.parametrize("options", [(), ("--no-paste",), ("--no-echo",), ("--canonical",)])
+async def test_a_prompt_is_submitted_once_and_shows_as_a_turn(agent, options):
+    await agent.script(*options)
+    agent.statuses.clear()
+    assert await agent.submit(HELLO) == Outcome.TAKEN
+    assert agent.driver.state.status == "working"
+    await agent.until_hold(None)
+    assert agent.prompts == [HELLO]
+    assert agent.statuses == ["working", "idle"]
+
+
+async def test_a_silent_program_becomes_idle_by_itself(agent):
+    await agent.spawn(["sleep", "600"])
+    assert agent.hold == "starting"
+    await agent.until_hold(None)
+
+
+@pytest.mark.parametrize("size", [1023, 4097, 5000, 100_000])
+async def test_a_long_text_arrives_whole(agent, size):
+    await agent.script()
+    text = frame(("línea\t日本語 0123456789\n" * size)[:size])
+    assert await agent.submit(text) == Outcome.TAKEN
+    assert await agent.until(lambda: agent.prompts) == [text]
+
+
+async def test_a_line_reader_gets_nothing_that_would_be_split_or_cut(agent):
+    await agent.script("--canonical")
+    assert await agent.driver.capacity() == Capacity(multiline=False, max_bytes=CANONICAL_LIMIT)
+    assert await agent.submit(frame("two\nlines")) == Outcome.NOT_TAKEN
+    assert await agent.submit("x" * (CANONICAL_LIMIT + 1)) == Outcome.NOT_TAKEN
+    assert await agent.submit("x" * CANONICAL_LIMIT) == Outcome.TAKEN
+    assert await agent.until(lambda: agent.prompts) == ["x" * CANONICAL_LIMIT]
+
+
+async def test_an_enter_that_became_a_newline_is_repeated_and_later_ones_wait(agent):
+    await agent.script("--burst", 0.12)
+    texts = [frame(number) for number in range(100)]
+    for text in texts:
+        assert await agent.deliver(text) == Outcome.TAKEN
+    await agent.until(lambda: len(agent.prompts) >= len(texts))
+    assert [prompt.rstrip("\n") for prompt in agent.prompts] == texts
+    assert sum(prompt.endswith("\n") for prompt in agent.prompts) <= 1
+
+
+async def test_a_swallowed_enter_does_not_count(agent):
+    await agent.script("--swallow-enters", 1)
+    for number in range(2):
+        assert await agent.deliver(frame(number)) == Outcome.TAKEN
+        assert len(agent.prompts) == number + 1
+    assert agent.prompts == [frame(0), frame(1)]
+
+
+async def test_a_second_enter_is_not_left_waiting_for_the_next_question(agent, tmp_path):
+    program = f"""
+import os, select, time, tty
+tty.setraw(0); os.write(1, b"> ")
+while (key := os.read(0, 1)) != b"\\r": os.write(1, key)
+os.write(1, b"\\r\\n")
+while not os.path.exists({str(tmp_path / "go")!r}): time.sleep(0.01)
+print("answered" if select.select([0], [], [], 0)[0] else "unanswered", flush=True); time.sleep(600)
+"""
+    await agent.spawn([sys.executable, "-c", program])
+    await agent.until(agent.driver.text)
+    assert await agent.deliver(HELLO) == Outcome.TAKEN
+    (tmp_path / "go").touch()
+    await agent.until(lambda: "answered" in agent.driver.text())
+    assert "unanswered" in agent.driver.text()
+
+
+@pytest.mark.parametrize("options", [(), ("--canonical",)])
+async def test_a_frozen_program_has_not_taken_the_text(agent, tmp_path, options):
+    await agent.script("--frozen-while", frozen := tmp_path / "frozen", *options)
+    frozen.touch()
+    submission = agent.begin(HELLO)
+    await agent.until_hold("not_reading")
+    assert not submission.done()
+    frozen.unlink()
+    assert await agent.outcome(submission) == Outcome.TAKEN
+    assert await agent.until(lambda: agent.prompts) == [HELLO]
+
+
+async def test_input_that_ctrl_c_discards_does_not_count_as_read(agent):
+    await agent.spawn(["sh", "-c", "trap '' INT; echo up; sleep 600"])
+    await agent.until(lambda: agent.driver.text() and not agent.hold)
+    submission = agent.begin(HELLO)
+    await agent.until_hold("not_reading")
+    agent.type(b"\x03")
+    assert await agent.outcome(submission) == Outcome.UNKNOWN
+
+
+async def test_a_draft_is_left_alone_until_it_is_sent(agent):
+    await agent.script()
+    agent.type(b"half a sent")
+    await agent.until_hold("draft")
+    assert await agent.submit(HELLO) == Outcome.NOT_TAKEN
+    agent.type(b"ence\r")
+    await agent.until_hold("typing")
+    assert await agent.deliver(HELLO) == Outcome.TAKEN
+    await agent.until(lambda: len(agent.prompts) == 2)
+    assert agent.prompts == ["half a sentence", HELLO]
+
+
+async def test_keys_typed_during_a_submission_come_after_it(agent):
+    await agent.script("--swallow-enters", 1)
+    submission = agent.begin(HELLO, "one")
+    await agent.until(lambda: "pasted" in agent.stages("one"))
+    agent.type(b"mine")
+    assert await agent.outcome(submission) == Outcome.TAKEN
+    await agent.until(lambda: agent.driver.text().endswith("> mine"))
+    assert agent.prompts == [HELLO]
+
+
+async def test_a_persons_addition_is_never_submitted(agent, tmp_path):
+    await agent.script("--frozen-while", frozen := tmp_path / "frozen")
+    frozen.touch()
+    submission = agent.begin(HELLO, "one")
+    await agent.until_hold("not_reading")
+    agent.type(b"mine")
+    frozen.unlink()
+    assert await agent.outcome(submission) == Outcome.UNKNOWN
+    assert "entered" not in agent.stages("one")
+
+
+async def test_a_busy_program_gets_its_messages_afterwards(agent, tmp_path):
+    await agent.script("--busy-while", busy := tmp_path / "busy")
+    busy.touch()
+    await agent.until_hold("working")
+    assert await agent.submit(HELLO, now=True) == Outcome.NOT_TAKEN
+    busy.unlink()
+    for number in range(4):
+        assert await agent.deliver(frame(number)) == Outcome.TAKEN
+    await agent.until(lambda: agent.prompts == [frame(number) for number in range(4)])
+
+
+async def test_a_question_is_not_answered_by_a_message(agent, tmp_path):
+    await agent.script("--dialog-while", dialog := tmp_path / "dialog")
+    dialog.touch()
+    await agent.until_hold("blocked")
+    assert await agent.submit(HELLO) == Outcome.NOT_TAKEN
+    assert agent.events == []
+    agent.type(b"n")
+    assert await agent.deliver(HELLO) == Outcome.TAKEN
+    assert await agent.until(lambda: agent.prompts) == [HELLO]
+    assert agent.events == ["denied"]
+
+
+async def test_a_message_that_ends_like_a_question_is_not_one(agent):
+    await agent.script("--burst", 0.12)
+    for _ in range(2):
+        assert await agent.deliver(frame("ship it? [y/n]")) == Outcome.TAKEN
+    await agent.until(lambda: len(agent.prompts) == 2)
+
+
+async def test_a_question_of_one_key_is_answered_without_enter(agent, tmp_path):
+    await agent.script("--dialog-while", dialog := tmp_path / "dialog")
+    dialog.touch()
+    await agent.until_hold("blocked")
+    await agent.driver.answer(True, agent.driver.dialog_digest())
+    assert await agent.deliver(HELLO) == Outcome.TAKEN
+    assert await agent.until(lambda: agent.prompts) == [HELLO]
+    assert agent.events == ["approved"]
+
+
+@pytest.mark.parametrize("imports", ["", "import readline;"])
+async def test_a_question_that_takes_a_line_is_answered_with_enter(agent, imports):
+    await agent.spawn([sys.executable, "-c", f"{imports}print('got', input('Sure? (y/n) ')); input()"])
+    await agent.until_hold("blocked")
+    await agent.driver.answer(False, None)
+    await agent.until(lambda: "got n" in agent.driver.text())
+
+
+async def test_nothing_is_typed_into_a_shell_that_the_program_turned_into(agent):
+    await agent.spawn(["sh", "-c", "echo up; sh -i; echo back; exec cat"])
+    await agent.until_hold("shell")
+    assert await agent.submit(HELLO) == Outcome.NOT_TAKEN
+    agent.type(b"exit\r")
+    assert await agent.deliver(HELLO) == Outcome.TAKEN
+
+
+async def test_a_report_replaces_the_guess_and_outlasts_the_daemon(agent):
+    await agent.script()
+    agent.driver.report(AgentStatus.WORKING)
+    await agent.lose_daemon()
+    await agent.reconnect()
+    assert (agent.hold, agent.driver.state.signal) == ("working", "its own report")
+    agent.driver.report(AgentStatus.IDLE)
+    assert await agent.submit(HELLO) == Outcome.TAKEN
+    assert agent.driver.state.status == "working"
+    agent.driver.report(AgentStatus.IDLE)
+    assert agent.hold is None
+
+
+async def test_a_program_that_exits_on_its_prompt_has_taken_it(agent):
+    await agent.script("--exit-after", 1)
+    assert await agent.submit(HELLO) == Outcome.TAKEN
+    await agent.until_hold("exited")
+    assert agent.driver.state.exit_code == 7
+    assert await agent.submit(HELLO) == Outcome.NOT_TAKEN
+
+
+async def test_a_batch_of_keys_is_sent_whole_or_not_at_all(agent):
+    await agent.script("--exit-after", 1)
+    with pytest.raises(LongwireError) as refusal:
+        await agent.driver.press(["a", "nope"])
+    assert refusal.value.code == "unknown_key"
+    await agent.driver.press(["é", "x", "backspace", "!", "enter"])
+    await agent.until_hold("exited")
+    assert agent.prompts == ["é!"]
+    with pytest.raises(LongwireError) as refusal:
+        await agent.driver.press(["a"])
+    assert refusal.value.code == "send_failed"

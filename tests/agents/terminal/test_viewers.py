@@ -1,0 +1,90 @@
+"""People attached to an agent."""
+
+import asyncio
+import sys
+
+from host_agent.terminal.screen import Screen
+from host_agent.terminal.viewers import MAX_BACKLOG
+
+
+def shown(received):
+    screen = Screen(100, 30)
+    answers = screen.feed(bytes(received))
+    assert answers == b""
+    return screen
+
+
+async def test_viewers_share_the_screen_and_a_read_only_one_changes_nothing(agent):
+    await agent.script()
+    writer, written = agent.attach()
+    reader, read = agent.attach(size=(50, 10), read_only=True)
+    reader.type(b"no")
+    reader.resize(40, 10)
+    writer.type(b"yes")
+    await agent.until(lambda: shown(written).text() == shown(read).text() == "ready\n> yes")
+    assert shown(read).view().paste_mode
+    assert agent.events == []
+
+
+async def test_the_terminal_has_the_size_of_whoever_typed_last(agent):
+    await agent.spawn(["sh", "-c", "while read line; do stty size; done"])
+    first, _ = agent.attach(size=(90, 20))
+    second, _ = agent.attach(size=(70, 25))
+    first.type(b"\r")
+    await agent.until(lambda: agent.driver.text().endswith("20 90"))
+    second.resize(60, 22)
+    await agent.driver.press(["enter"])
+    await agent.until(lambda: agent.driver.text().endswith("22 60"))
+
+
+async def test_a_query_is_answered_once_and_the_title_has_the_name(agent):
+    program = r"stty -echo; read go; printf '\033]0;busy\007\033[6n'; read answer; echo got ${answer#?}; cat"
+    await agent.spawn(["sh", "-c", program])
+    viewer, received = agent.attach(title="reviewer")
+    await agent.until(lambda: shown(received).view().title == "reviewer")
+    viewer.type(b"\r")
+    await agent.until(lambda: shown(received).view().title == "reviewer · busy")
+    viewer.type(b"\r")
+    await agent.until(lambda: shown(received).text().endswith(";1R"))
+    agent.driver.retitle("critic")
+    await agent.until(lambda: shown(received).view().title == "critic · busy")
+
+
+async def test_a_slow_viewer_skips_ahead_and_holds_up_nobody(agent):
+    flood = f"input(); print(('x' * 99 + '\\n') * {MAX_BACKLOG // 10} + 'the end'); input()"
+    await agent.spawn([sys.executable, "-c", flood])
+    unblocked, late = asyncio.Event(), bytearray()
+
+    async def send_slowly(output):
+        await unblocked.wait()
+        late.extend(output)
+
+    agent.driver.attach(size=(100, 30), read_only=True, title="slow", send=send_slowly)
+    viewer, received = agent.attach()
+    viewer.type(b"\r")
+    await agent.until(lambda: b"the end" in received[-5000:])
+    unblocked.set()
+    await agent.until(lambda: shown(late).text(1) == "the end")
+    assert len(late) < MAX_BACKLOG
+
+
+async def test_a_viewer_sees_the_last_output_and_a_stuck_one_is_closed_too(agent):
+    await agent.spawn(["sh", "-c", "read line; echo bye"])
+    viewer, received = agent.attach()
+    stuck = agent.driver.attach(
+        size=(100, 30), read_only=True, title="", send=lambda _: asyncio.Event().wait()
+    )
+    viewer.type(b"\r")
+    await viewer.closed()
+    await stuck.closed()
+    assert "bye" in shown(received).text()
+
+
+async def test_closing_a_viewer_leaves_the_agent_running(agent):
+    await agent.script()
+    viewer, _ = agent.attach()
+    viewer.type(b"\x1b[I\x1b[<35;3;4M")
+    viewer.close()
+    await viewer.closed()
+    await agent.until(lambda: len(agent.events) == 2)
+    assert agent.hold is None  # focus and mouse reports are not typing
