@@ -7,6 +7,7 @@ _TOKEN = re.compile(rb"\x1b\[M...|\x1b\[[0-?]*[ -/]*[@-~]|\x1bO.|\x1b[^\x1b]?|[^
 _REPORT = re.compile(rb"\x1b\[(?:[IO]|M...|<[\d;]+[Mm]|\?[\d;]+n|48;[\d;:]+t)", re.DOTALL)
 _KITTY_KEY = re.compile(rb"\x1b\[(\d+)[\d:]*(?:;(\d*)(?::(\d))?[\d;:]*)?u")
 _OTHER_KEY = re.compile(rb"\x1b\[27;(\d+);(\d+)~")
+_ARROW = re.compile(rb"\x1b[\[O][A-D]")
 _PASTE_START, _PASTE_END = b"\x1b[200~", b"\x1b[201~"
 _ENDS_DRAFT = (b"\r", b"\x03", b"\x15")
 _ERASES = (b"\x7f", b"\x08")
@@ -20,8 +21,7 @@ _CTRL = 4
 class Person:
     def __init__(self, draft: int = 0) -> None:
         self.draft = draft  # at least as many characters as they have typed and not yet sent or cleared
-        self.keys = 0
-        self.enters = 0
+        self.keys = self.arrows = self.enters = 0
         self._pasting = False
 
     def note(self, data: bytes) -> bool:
@@ -36,6 +36,7 @@ class Person:
                 self.draft += 1
             elif not _REPORT.fullmatch(token) and (key := _plain(token)):
                 self.keys += 1
+                self.arrows += bool(_ARROW.fullmatch(key))
                 self._press(key)
         return self.keys > before
 

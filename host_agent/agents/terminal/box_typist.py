@@ -82,7 +82,11 @@ class BoxTypist(Typist):
         elif matching.shows(box, self._text):
             is_ours, needed = True, self._enter_delay
         else:
-            is_ours, needed = matching.resembles(box, self._text), max(_DRAWN, self._enter_delay)
+            untouched = self._console.person.keys == self._persons_keys
+            is_ours, needed = (
+                untouched and matching.resembles(box, self._text),
+                max(_DRAWN, self._enter_delay),
+            )
         if self._enters:
             needed = _IGNORED * 2 ** (self._enters - 1)
         self._note_shared_box(not is_ours and self._locked_at is None)

@@ -71,6 +71,7 @@ class Typist(ABC):
     def _mark(self) -> None:
         """Note how things stand just before the paste."""
         self._edits = self._watch.edits
+        self._persons_keys = self._console.person.keys
         self._persons_enters = self._console.person.enters
 
     async def submit(self, *, now: bool) -> Outcome:

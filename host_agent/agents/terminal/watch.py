@@ -41,12 +41,13 @@ class Watch:
         self.turns = 0  # grows with each sign that a turn has begun
         self.reports = 0
         self.last_prompt = ""  # as the agent's own hook gave it
-        self.edits = 0  # a person's keys outside any dialog
+        self.edits = 0  # grows when a person's keys may have changed the box
         # Set by the typist.
         self.pasting = self.untaken = self.shared_box = False
         self._on_change, self._tasks = on_change, tasks
         self._status = self._new_status()
         self.last_key = float("-inf")
+        self._strokes = self._strokes_in_dialog = 0
         self._question: tuple[str, Reading] | None = None
         self._reading: tuple[object, Reading] | None = None
         self._next_look = 0.0
@@ -74,11 +75,17 @@ class Watch:
 
     def on_keys(self) -> None:
         self.last_key = time.monotonic()
+        person = self.console.person
+        strokes, self._strokes = person.keys - person.arrows - self._strokes, person.keys - person.arrows
         # The state is at most one look old, and reading the screen here would slow every keystroke.
         if self.state.status != AgentStatus.BLOCKED:
             self.edits += 1
-        elif not self.kind.has_screen_rules and not self._question and self.read().dialog:
-            self._question = (self.console.screen.view().cursor_line, self.read())
+        else:
+            # The first key but an arrow may close the dialog, so that the next lands in the box.
+            self._strokes_in_dialog += strokes
+            self.edits += self._strokes_in_dialog > 1
+            if not self.kind.has_screen_rules and not self._question and self.read().dialog:
+                self._question = (self.console.screen.view().cursor_line, self.read())
         self._look_at(self.last_key + _MIN_LOOK_INTERVAL)
 
     def on_holder_news(self) -> None:
@@ -256,6 +263,8 @@ class Watch:
         if state == self.state:
             return
         self.turns += state.status == AgentStatus.WORKING and self.state.status != AgentStatus.WORKING
+        if state.status != AgentStatus.BLOCKED:
+            self._strokes_in_dialog = 0
         self.state = state
         try:
             self._on_change()

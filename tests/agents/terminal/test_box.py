@@ -16,11 +16,11 @@ HELLO = frame("hello")
 @pytest.mark.parametrize("text", [HELLO, frame("wrapped " * 20), frame("folded\n" * 15_000)], ids=len)
 async def test_a_prompt_is_submitted_once_and_shows_as_a_turn(agent, text):
     await agent.script("--box")
-    agent.statuses.clear()
+    del agent.statuses[:-1]
     assert await agent.submit(text) == Outcome.TAKEN
     assert agent.prompts == [text]
     await agent.until_hold(None)
-    assert agent.statuses == ["working", "idle"]
+    assert agent.statuses == ["idle", "working", "idle"]
 
 
 @pytest.mark.parametrize("fault", [("--burst", 0.12), ("--swallow-enters", 1)])

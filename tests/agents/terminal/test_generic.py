@@ -16,12 +16,12 @@ HELLO = frame("hello")
 @pytest.mark.parametrize("options", [(), ("--no-paste",), ("--no-echo",), ("--canonical",)])
 async def test_a_prompt_is_submitted_once_and_shows_as_a_turn(agent, options):
     await agent.script(*options)
-    agent.statuses.clear()
+    del agent.statuses[:-1]
     assert await agent.submit(HELLO) == Outcome.TAKEN
     assert agent.driver.state.status == "working"
     await agent.until_hold(None)
     assert agent.prompts == [HELLO]
-    assert agent.statuses == ["working", "idle"]
+    assert agent.statuses == ["idle", "working", "idle"]
 
 
 async def test_a_silent_program_becomes_idle_by_itself(agent):

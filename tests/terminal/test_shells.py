@@ -1,0 +1,27 @@
+import pytest
+
+from host_agent.terminal.processes import is_interactive_shell
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "bash",
+        "-zsh",
+        "/bin/sh -i",
+        "bash --norc -l",
+        "bash --rcfile x",
+        "sh -s a",
+        "bash -o vi",
+        "busybox sh",
+    ],
+)
+def test_shells_that_run_what_is_typed(command):
+    assert is_interactive_shell(command.split())
+
+
+@pytest.mark.parametrize(
+    "command", ["bash agent.sh", "sh -c cat", "bash -lic x", "python", "env", "shell-gpt"]
+)
+def test_scripts_and_other_programs(command):
+    assert not is_interactive_shell(command.split())
