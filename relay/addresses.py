@@ -1,0 +1,60 @@
+"""Who is connecting, also from behind a proxy, and the limits on each address."""
+
+import ipaddress
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from shared import limits
+
+Network = ipaddress.IPv4Network | ipaddress.IPv6Network
+
+
+def client_address(peer: str, forwarded_for: Sequence[str], proxies: Sequence[Network]) -> str:
+    """The nearest hop that is not a proxy of ours. Whatever lies beyond it, the client may have made up."""
+    hops = [hop.strip() for header in forwarded_for for hop in header.split(",")]
+    client = "unknown"
+    for hop in reversed([*hops, peer]):
+        try:
+            address = ipaddress.ip_address(hop)
+        except ValueError:
+            break
+        if isinstance(address, ipaddress.IPv6Address):
+            address = address.ipv4_mapped or address
+        # One IPv6 subscriber has a whole /64.
+        client = str(address if address.version == 4 else ipaddress.IPv6Network((int(address), 64), False))
+        if not any(address in network for network in proxies):
+            break
+    return client
+
+
+class AddressLimits:
+    """Counted per replica: they protect this process."""
+
+    def __init__(self) -> None:
+        self._open: Counter[str] = Counter()
+        self._attempts: Counter[str] = Counter()
+        self._minute = 0
+
+    def has_room(self, address: str) -> bool:
+        return self._open[address] < limits.CONNECTIONS_PER_ADDRESS
+
+    def may_try(self, address: str, now: float) -> bool:
+        """Whether `address` has attempts left in the minute of `now`, which is in seconds."""
+        if (minute := int(now // 60)) != self._minute:
+            self._minute = minute
+            self._attempts.clear()
+        return self._attempts[address] < limits.LOGINS_PER_ADDRESS
+
+    def count_attempt(self, address: str) -> None:
+        self._attempts[address] += 1
+
+    @contextmanager
+    def connection(self, address: str) -> Iterator[None]:
+        self._open[address] += 1
+        try:
+            yield
+        finally:
+            self._open[address] -= 1
+            if not self._open[address]:
+                del self._open[address]

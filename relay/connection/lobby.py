@@ -1,0 +1,190 @@
+"""A connection before login: creating, joining and restoring an account, and the login itself.
+
+Whoever is here is a stranger. The roster is shown only to a key that it names.
+"""
+
+import asyncio
+import logging
+import secrets
+import time
+
+from relay.authority import ASK_OPERATOR
+from relay.connection import appending
+from relay.connection.context import Context
+from relay.connection.peer import Peer
+from relay.errors import Dismissed, Refused, own_revocation, reconnect, roster_behind, roster_forked
+from relay.store.rosters import parse_entry
+from shared import limits, wire
+from shared.codec import Malformed
+from shared.keys import Forged, Purpose, verify
+from shared.roster import HostAdded, Roster, entry_hash
+
+log = logging.getLogger(__name__)
+
+
+class Lobby:
+    def __init__(self, context: Context, peer: Peer) -> None:
+        self._context = context
+        self._peer = peer
+        self._nonce = secrets.token_bytes(32)
+        self._peeked: wire.Peek | None = None
+        self._shown = 0
+
+    async def wait_for_login(self) -> wire.Login | None:
+        """A login that has proved itself, and is not yet answered. None if the connection ended first."""
+        try:
+            async with asyncio.timeout(limits.LOGIN_TIMEOUT / 1000) as self._patience:
+                await self._greet()
+                while received := await self._peer.receive(limits.MAX_FRAME_BEFORE_LOGIN):
+                    if login := await self._serve(received[0]):
+                        return login
+        except TimeoutError:
+            self._peer.end(reconnect("No login came in time."))
+        return None
+
+    async def _greet(self) -> None:
+        hello = wire.Hello(
+            protocol=wire.PROTOCOL,
+            oldest_protocol=wire.OLDEST_PROTOCOL,
+            nonce=self._nonce,
+            now=await self._context.backend.now(),
+            message_ttl=self._context.message_ttl,
+        )
+        await self._peer.send(hello)
+
+    async def _serve(self, request: wire.Frame) -> wire.Login | None:
+        addresses, address = self._context.addresses, self._peer.address
+        if not addresses.may_try(address, time.monotonic()):
+            raise Dismissed("retry", "Too many attempts have come from this address. Wait a minute.")
+        addresses.count_attempt(address)
+        if not isinstance(request, wire.Login):
+            if await self._peer.answer(request, self._enroll(request)):
+                self._patience.reschedule(asyncio.get_running_loop().time() + limits.ENROLL_TIMEOUT / 1000)
+            return None
+        try:
+            await self._check_login(request)
+        except Refused as refusal:
+            log.info("login refused", extra={"code": refusal.code, "host": request.host, "address": address})
+            await self._peer.refuse(request, refusal)
+            return None
+        return request
+
+    async def _enroll(self, request: wire.Frame) -> wire.Frame:
+        match request:
+            case wire.Create():
+                return await self._create(request)
+            case wire.Peek():
+                await self._peek(request)
+            case wire.Join():
+                await self._join(request)
+            case wire.Restore():
+                await self._restore(request)
+            case wire.Unknown():
+                raise Refused("unsupported", "This relay doesn't know that request. Upgrade the relay.")
+            case _:
+                raise Refused("not_allowed", "Log in first.")
+        return wire.Ok()
+
+    async def _create(self, request: wire.Create) -> wire.Admitted:
+        context = self._context
+        signup = context.authority.check_ticket(request.ticket, await context.backend.now())
+        account = entry_hash(request.entry)[:32]
+        _check_first_entry(request.entry, account, signup)
+        if not await context.rosters.use_ticket(signup, account):
+            raise Refused("invalid_token", f"That token has already been used. {ASK_OPERATOR}")
+        if await appending.store(context, account, Roster(), request.entry):
+            log.info("account created", extra={"account": account, "address": self._peer.address})
+        return wire.Admitted(admission=context.authority.admit(signup, account))
+
+    async def _peek(self, request: wire.Peek) -> None:
+        self._check_origin(request.origin)
+        roster = await self._context.rosters.read(request.account)
+        invite = roster.invites.get(request.invite)
+        if invite and not self._signed(invite.key, Purpose.PEEK, request, request.invite):
+            invite = None
+        appending.check_invite(invite, await self._context.backend.now())
+        self._peeked, self._shown = request, len(roster)
+        await self._peer.send_entries(roster, 0, self._shown)
+
+    async def _join(self, request: wire.Join) -> None:
+        context, peeked = self._context, self._peeked
+        if peeked is None:
+            raise Refused("not_allowed", "Show an invite first.")
+        try:
+            entry = parse_entry(request.entry)
+        except Malformed as error:
+            raise appending.invalid_entry(error) from None
+        if not isinstance(entry, HostAdded) or entry.invite != peeked.invite:
+            raise appending.invalid_entry("it doesn't add a host with this invite")
+        if await appending.append(context, peeked.account, request.position, request.entry):
+            log.info("host joined", extra={"account": peeked.account, "host": entry.keys.host_id})
+            return
+        roster = await context.rosters.read(peeked.account)
+        appending.check_invite(roster.invites.get(peeked.invite), await context.backend.now())
+        start, self._shown = min(self._shown, request.position), len(roster)
+        await self._peer.send_entries(roster, start, self._shown)
+        raise appending.roster_moved()
+
+    async def _restore(self, request: wire.Restore) -> None:
+        context, account = self._context, request.account
+        signup = context.authority.check_admission(request.admission, account)
+        # If Redis forgot the account, it also forgot that the ticket was spent.
+        await context.rosters.use_ticket(signup, account)
+        for position, raw in enumerate(request.entries, request.start):
+            if position == 0:
+                _check_first_entry(raw, account, signup)
+            while len(roster := await context.rosters.read(account)) == position:
+                await appending.store(context, account, roster, raw)
+            if len(roster) < position:
+                raise roster_behind(len(roster))
+            if roster.entries[position] != raw:
+                raise roster_forked()
+        log.info("roster restored", extra={"account": account, "start": request.start})
+
+    async def _check_login(self, login: wire.Login) -> None:
+        if login.protocol < wire.OLDEST_PROTOCOL:
+            raise Refused("unsupported", "This host is too old for the relay. Upgrade Longwire on the host.")
+        self._check_origin(login.origin)
+        roster = await self._context.rosters.read(login.account)
+        member = roster.members.get(login.host)
+        if member and not self._signed(member.keys.signing, Purpose.LOGIN, login, login.host):
+            raise _not_a_member()
+        if member and member.revoked_in is not None:
+            if not roster.contradicts(login.head):
+                await self._peer.send_entries(roster, login.head.length, member.revoked_in)
+            raise own_revocation()
+        if not roster or login.head.length > len(roster):
+            raise roster_behind(len(roster))
+        if roster.contradicts(login.head):
+            raise roster_forked()
+        if not member:
+            raise _not_a_member()
+
+    def _check_origin(self, origin: str) -> None:
+        if origin not in self._context.origins:
+            raise Refused(
+                "wrong_origin",
+                f"This relay serves {self._context.public_url}, but the host dialled {origin[:100]!r}. "
+                "If that address is right, the relay's operator must set --public-url to it.",
+            )
+
+    def _signed(self, key: bytes, purpose: Purpose, request: wire.Login | wire.Peek, who: str) -> bool:
+        challenge = wire.challenge(self._nonce, request.account, who, request.origin)
+        try:
+            verify(key, purpose, challenge, request.signature)
+        except Forged:
+            return False
+        return True
+
+
+def _check_first_entry(raw: bytes, account: str, signup: str) -> None:
+    try:
+        entry = Roster().check(raw)
+    except Malformed as error:
+        raise appending.invalid_entry(error) from None
+    if not isinstance(entry, HostAdded) or entry.signup != signup or entry_hash(raw)[:32] != account:
+        raise appending.invalid_entry("it is not the first entry of the account that the token is for")
+
+
+def _not_a_member() -> Refused:
+    return Refused("not_allowed", "This host is not in that account. Enroll it with a new token.")

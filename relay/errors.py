@@ -1,0 +1,44 @@
+"""The ways in which the relay says no."""
+
+from shared.errors import LongwireError
+from shared.wire import Refusal
+
+
+class Refused(LongwireError):
+    """Answers one request. The connection goes on."""
+
+    def __init__(self, code: str, message: str, length: int = 0) -> None:
+        super().__init__(code, message)
+        self.length = length
+
+    def frame(self, ref: int = 0) -> Refusal:
+        return Refusal(ref=ref, code=self.code, message=self.message, length=self.length)
+
+
+class Dismissed(Refused):
+    """Ends the connection."""
+
+
+class RedisTrouble(Refused):
+    """Redis failed, or refused. The host only hears that it may try again; `cause` is for the operator."""
+
+    def __init__(self, cause: str) -> None:
+        problem = "is out of memory" if cause.startswith("OOM") else "is not available"
+        super().__init__("retry", f"The relay's Redis {problem}. Try again shortly.")
+        self.cause = cause
+
+
+def own_revocation() -> Dismissed:
+    return Dismissed("host_revoked", "This host has been revoked. Enroll it anew to use the account again.")
+
+
+def reconnect(why: str) -> Dismissed:
+    return Dismissed("retry", f"{why} Connect again.")
+
+
+def roster_behind(length: int) -> Refused:
+    return Refused("roster_behind", "The relay lacks entries of this account's roster. Restore them.", length)
+
+
+def roster_forked() -> Refused:
+    return Refused("roster_forked", "This host and the relay have different histories of the account.")

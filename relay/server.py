@@ -1,0 +1,190 @@
+"""`longwire-relay serve`: start-up, staying connected to Redis, and shutdown."""
+
+import asyncio
+import logging
+import random
+import resource
+import signal
+import socket
+from collections.abc import Callable
+from contextlib import AsyncExitStack, suppress
+
+from aiohttp import web
+
+from relay import metrics
+from relay.addresses import AddressLimits
+from relay.authority import Authority
+from relay.connection.context import Context
+from relay.errors import RedisTrouble, reconnect
+from relay.private_redis import PrivateRedis
+from relay.routes import Routes
+from relay.settings import Listen, Settings
+from relay.store import upkeep
+from relay.store.backend import Backend
+from relay.store.line import CommandFailed
+from relay.store.rosters import Rosters
+from relay.store.seat import Marks
+from relay.store.sweeper import Sweeper
+from relay.tasks import Tasks
+from shared import limits
+from shared.errors import LongwireError
+from shared.urls import origin_of
+
+log = logging.getLogger(__name__)
+
+_RECONNECT_AFTER = 0.25
+_SHUTDOWN_WITHIN = 6.0
+
+
+async def serve(settings: Settings, announce: Callable[[Listen, str], None]) -> None:
+    """Runs until SIGTERM or SIGINT. `announce` is given the address that it listens on and its public URL."""
+    main, loop = asyncio.current_task(), asyncio.get_running_loop()
+    assert main
+    for number in (signal.SIGTERM, signal.SIGINT):
+        loop.add_signal_handler(number, lambda: main.cancelling() or main.cancel())
+    _allow_many_connections()
+    with suppress(asyncio.CancelledError), _bind(settings.listen) as listener:
+        server = _Server(settings, listener)
+        await server.run(lambda: announce(server.listen, server.public_url))
+    log.info("stopped")
+
+
+class _Server:
+    def __init__(self, settings: Settings, listener: socket.socket) -> None:
+        self.listen = Listen(settings.listen.host, listener.getsockname()[1])
+        self.public_url = settings.public_url or f"ws://{self.listen}"
+        self._settings = settings
+        self._listener = listener
+        self._authority = Authority(settings.data.secret())
+        self._routes = Routes(settings)
+        self._addresses = AddressLimits()
+        self._marks = Marks()
+        self._first_try: asyncio.Future[RedisTrouble | None] = asyncio.get_running_loop().create_future()
+
+    async def run(self, announce: Callable[[], None]) -> None:
+        failed = asyncio.Event()
+        async with AsyncExitStack() as stack:
+            url = self._settings.redis
+            if url is None:
+                private = PrivateRedis(self._settings.data)
+                await stack.enter_async_context(private.running())
+                url = private.url
+            tasks = Tasks(failed.set)
+            stack.push_async_callback(tasks.close)
+            tasks.spawn(self._stay_connected(url, failed), "Redis connection")
+            _check_credentials(await asyncio.shield(self._first_try))
+            self._record_url()
+
+            runner = web.AppRunner(
+                self._routes.app,
+                access_log=None,
+                shutdown_timeout=_SHUTDOWN_WITHIN,
+                keepalive_timeout=limits.LOGIN_TIMEOUT / 1000,
+            )
+            await runner.setup()
+            stack.push_async_callback(self._send_hosts_away, runner)
+            await web.SockSite(runner, self._listener, backlog=1024).start()
+            log.info("listening", extra={"listen": str(self.listen), "url": self.public_url})
+            if self.listen.everywhere and not self._settings.public_url:
+                log.warning("Other machines can't dial this public URL. Set --public-url to one they can.")
+            announce()
+            await failed.wait()
+        raise LongwireError("internal_error", "The relay stopped after an error. Its log has the details.")
+
+    async def _send_hosts_away(self, runner: web.AppRunner) -> None:
+        # Redis is still connected, so each session can mark its host offline.
+        self._routes.dismiss_all(reconnect("The relay is shutting down."))
+        await runner.cleanup()
+
+    async def _stay_connected(self, url: str, failed: asyncio.Event) -> None:
+        reported = None
+        while True:
+            try:
+                async with Backend.opened(url) as backend:
+                    reported = None
+                    await self._serve_from(backend, failed)
+            except RedisTrouble as trouble:
+                if trouble.cause != reported:
+                    reported = trouble.cause
+                    log.error("Can't use Redis; trying again until it answers.", extra={"cause": reported})
+                self._tried(trouble)
+            finally:
+                self._tried(None)
+            await asyncio.sleep(_RECONNECT_AFTER * random.uniform(0.5, 1))
+
+    async def _serve_from(self, backend: Backend, failed: asyncio.Event) -> None:
+        log.info("connected to Redis", extra={"durable": backend.run.durable})
+        for concern in backend.run.concerns:
+            log.warning(concern)
+        await self._introduce(backend)
+        sweeper, tasks = Sweeper(backend.line), Tasks(failed.set)
+        tasks.spawn(sweeper.run(), "sweeper")
+        local = Listen("localhost", self.listen.port) if self.listen.everywhere else self.listen
+        self._routes.context = Context(
+            public_url=self.public_url,
+            origins=frozenset(map(origin_of, (self.public_url, f"ws://{self.listen}", f"ws://{local}"))),
+            message_ttl=self._settings.message_ttl,
+            authority=self._authority,
+            addresses=self._addresses,
+            marks=self._marks,
+            backend=backend,
+            rosters=Rosters(backend.line),
+            sweeper=sweeper,
+        )
+        metrics.redis_up.set(1)
+        self._tried(None)
+        try:
+            await backend.watch()
+        finally:
+            metrics.redis_up.set(0)
+            self._routes.dismiss_all(reconnect("The relay lost its Redis."))
+            await tasks.close()
+
+    async def _introduce(self, backend: Backend) -> None:
+        before = await upkeep.read_served(backend.line)
+        if before and before.fingerprint != self._authority.fingerprint:
+            log.warning(
+                "This Redis was last served under another secret. Replicas must share LONGWIRE_RELAY_SECRET, "
+                "or each refuses the other's tokens."
+            )
+        with suppress(CommandFailed):  # a Redis that is out of memory must still be served, to empty it
+            await upkeep.record_served(
+                backend.line, upkeep.Served(self.public_url, self._authority.fingerprint)
+            )
+
+    def _record_url(self) -> None:
+        try:
+            self._settings.data.record_url(self.public_url)
+        except LongwireError as error:  # a replica that is given its secret and Redis needs no folder
+            log.info(error.message)
+
+    def _tried(self, trouble: RedisTrouble | None) -> None:
+        if not self._first_try.done():
+            self._first_try.set_result(trouble)
+
+
+def _check_credentials(trouble: RedisTrouble | None) -> None:
+    """A Redis that is down may come up, but a wrong password won't get better."""
+    if trouble and trouble.cause.startswith(("NOAUTH", "WRONGPASS")):
+        raise LongwireError(
+            "redis_refused", "Redis refused the relay's password. Give it as redis://:PASSWORD@HOST:PORT."
+        )
+
+
+def _bind(listen: Listen) -> socket.socket:
+    family = socket.AF_INET6 if ":" in listen.host else socket.AF_INET
+    try:
+        return socket.create_server(
+            (listen.host, listen.port), family=family, dualstack_ipv6=listen.host == "::"
+        )
+    except OSError as error:
+        reason = (error.strerror or str(error)).partition(" (while")[0]
+        raise LongwireError(
+            "cannot_listen", f"Can't listen on {listen}: {reason}. Give another --listen."
+        ) from None
+
+
+def _allow_many_connections() -> None:
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (65536 if most == resource.RLIM_INFINITY else most, most))

@@ -1,0 +1,111 @@
+"""The relay's settings, parsed once from flags and their `LONGWIRE_RELAY_*` variables."""
+
+import ipaddress
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from redis.asyncio.connection import parse_url
+
+from relay.addresses import Network
+from relay.data_dir import DataDir
+from shared import limits
+from shared.durations import parse_duration
+from shared.errors import LongwireError
+
+DEFAULT_LISTEN = "127.0.0.1:8470"
+
+
+@dataclass(frozen=True)
+class Listen:
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+    @property
+    def everywhere(self) -> bool:
+        return self.host in ("0.0.0.0", "::")
+
+
+@dataclass(frozen=True)
+class Settings:
+    listen: Listen
+    redis: str | None
+    data: DataDir
+    public_url: str | None
+    message_ttl: int
+    open_signup: bool
+    trusted_proxies: tuple[Network, ...]
+
+
+def parse_listen(text: str) -> Listen:
+    host, _, port = text.strip().rpartition(":")
+    host = host.removeprefix("[").removesuffix("]")
+    plain = host.isascii() and all(letter.isalnum() or letter in ".:-_" for letter in host)
+    if not (host and plain and port.isascii() and port.isdigit() and len(port) <= 5 and int(port) < 65536):
+        raise usage(
+            f"{text[:60]!r} is not an address to listen on. Give HOST:PORT, such as {DEFAULT_LISTEN}."
+        )
+    return Listen(host, int(port))
+
+
+def parse_redis(url: str) -> str:
+    try:
+        if urlsplit(url).scheme != "unix" or urlsplit(url).path:
+            parse_url(url)
+            return url
+    except ValueError:
+        pass
+    # The URL may hold a password, so it is not repeated.
+    raise usage("That is not a Redis URL. Give redis://HOST:PORT, rediss://HOST:PORT or unix:///PATH.")
+
+
+def parse_data(path: str) -> DataDir:
+    if not path:
+        raise usage("The data folder's name is empty. Give a path, or leave --data out.")
+    return DataDir(Path(os.path.abspath(os.path.expanduser(path))))
+
+
+def parse_message_ttl(text: str) -> int:
+    return _lifetime(text, "message", limits.MAX_MESSAGE_TTL)
+
+
+def parse_ticket_ttl(text: str) -> int:
+    return _lifetime(text, "token", limits.MAX_TICKET_TTL)
+
+
+def parse_switch(text: str) -> bool:
+    if (word := text.strip().lower()) not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise usage(f"{text[:40]!r} is neither true nor false. Give one of those.")
+    return word in ("1", "true", "yes", "on")
+
+
+def parse_level(text: str) -> str:
+    if text.lower() not in ("info", "warning", "error"):
+        raise usage(f"{text[:40]!r} is not a log level. Give info, warning or error.")
+    return text
+
+
+def parse_networks(text: str) -> tuple[Network, ...]:
+    if text.strip() == "none":
+        return ()
+    try:
+        return tuple(ipaddress.ip_network(part.strip(), strict=False) for part in text.split(","))
+    except ValueError:
+        raise usage(
+            f"{text[:60]!r} is not a list of networks. Give something like 10.0.0.0/8,::1, or none."
+        ) from None
+
+
+def usage(message: str) -> LongwireError:
+    return LongwireError("usage", message)
+
+
+def _lifetime(text: str, what: str, longest: int) -> int:
+    milliseconds = round(parse_duration(text) * 1000)
+    if not 0 < milliseconds <= longest:
+        raise usage(f"A {what} can't last {text}. Give more than 0, and at most {longest // limits.DAY}d.")
+    return milliseconds

@@ -1,0 +1,1 @@
+"""Everything that the relay keeps, in Redis. Nothing here knows about WebSockets."""

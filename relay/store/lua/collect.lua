@@ -1,0 +1,35 @@
+-- This host's envelopes after a cursor, and its packets: about one budget of bytes of each.
+-- include session
+local BATCH = 128
+local function is_active(host) return redis.call('HGET', key.hosts, host) == 'active' end
+
+local cursor, budget = tonumber(arg.cursor), tonumber(arg.budget)
+local found = redis.call('ZRANGEBYSCORE', key.order, cursor + 1, '+inf', 'WITHSCORES', 'LIMIT', 0, BATCH)
+local whole, chunked, more = {}, {}, #found == 2 * BATCH
+for i = 1, #found, 2 do
+  if budget <= 0 then more = true break end
+  local name = found[i]
+  cursor = tonumber(found[i + 1])
+  if is_active(string.sub(name, 33, 64)) and tonumber(redis.call('ZSCORE', key.deadlines, name)) > now then
+    if string.match(redis.call('HGET', key.waiting, name), '%d+$') == '0' then
+      whole[#whole + 1] = redis.call('HGET', key.first_chunks, name)
+      budget = budget - #whole[#whole]
+    else
+      chunked[#chunked + 1] = name
+    end
+  end
+end
+
+local packets, taken, left = {}, 0, redis.call('LLEN', key.packets)
+while left > 0 and #packets < BATCH and taken < tonumber(arg.budget) do
+  local packet = redis.call('LPOP', key.packets)
+  left, taken = left - 1, taken + #packet
+  if is_active(string.sub(packet, 1, 32)) then packets[#packets + 1] = string.sub(packet, 33) end
+end
+if left > 0 then
+  redis.call('DECRBY', key.packet_bytes, taken)
+elseif taken > 0 then
+  redis.call('DEL', key.packet_bytes)
+end
+
+return answer(redis.call('LLEN', key.roster), cursor, (more or left > 0) and 1 or 0, whole, chunked, packets)

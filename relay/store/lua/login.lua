@@ -1,0 +1,33 @@
+-- Seat a host, and begin a new epoch if Redis may have lost writes since the last login.
+-- include clock
+-- include presence
+local standing = redis.call('HGET', key.hosts, arg.host)
+if standing ~= 'active' then return {standing or 'lost', ''} end
+
+local state = redis.call('HMGET', key.state, 'epoch', 'tick', 'run', 'durable', 'began')
+local epoch, tick, same_run = state[1], tonumber(state[2]) or 0, state[3] == arg.run
+local durable = state[4] == '1' and arg.durable == '1'
+local microseconds = time[1] * 1000000 + time[2]
+
+local function may_have_lost_writes()
+  if not epoch or tick < tonumber(arg.mark) then return true end
+  -- An epoch's ticks start from the clock, so one from another epoch can also show that Redis went back:
+  -- a backup may bring back an epoch that had already ended.
+  local seen = tonumber(arg.seen_tick)
+  if tick < seen and (arg.seen_epoch == epoch or seen <= microseconds) then return true end
+  -- A Redis that doesn't name its run may have restarted whenever a replica had to connect.
+  if arg.run == '' then return tonumber(state[5]) < tonumber(arg.connected_since) end
+  return not same_run and not durable
+end
+
+set_presence(arg.lease, arg.instance, arg.session)
+redis.call('DEL', key.packets, key.packet_bytes)
+if may_have_lost_writes() then
+  epoch, tick = arg.spare_epoch, math.max(tick + 1, microseconds)
+  redis.call('HSET', key.state, 'epoch', epoch, 'tick', tick, 'began', microseconds, 'durable', arg.durable)
+elseif same_run and not durable then
+  redis.call('HSET', key.state, 'durable', 0)
+end
+redis.call('HSET', key.state, 'run', arg.run)
+redis.call('PUBLISH', arg.channel, 'hosts')
+return {'ok', tick, epoch}

@@ -1,0 +1,15 @@
+-- A feed's field is its host's id and then the record's key.
+local function stored_size(field)
+  if redis.call('HEXISTS', key.feed_values, field) == 0 then return 0 end
+  return #field + redis.call('HSTRLEN', key.feed_values, field)
+end
+
+-- Drop one host's records. The caller accounts for their size.
+local function drop_records(fields)
+  for _, field in ipairs(fields) do
+    redis.call('HDEL', key.feed_values, field)
+    redis.call('ZREM', key.feed_order, field)
+  end
+  redis.call('DEL', key.feed_fields)
+  if redis.call('EXISTS', key.feed_values) == 0 then redis.call('SREM', key.feeds, arg.feed) end
+end

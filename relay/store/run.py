@@ -1,0 +1,63 @@
+"""Which Redis process this is, and whether it can lose a write that it has acknowledged."""
+
+from msgspec import Struct
+
+from relay.store.line import CommandFailed, Line
+
+
+class Run(Struct, frozen=True):
+    id: str  # empty if Redis won't say; it also changes with a failover
+    durable: bool  # every write is on disk before its answer, and no other copy can take this one's place
+    concerns: tuple[str, ...]  # for the operator
+
+
+async def inspect(line: Line) -> Run:
+    info = await _info(line)
+    if info.get("role", "master") != "master":
+        raise CommandFailed("it is a replica, and the relay needs the primary")
+    config = await _config(line)
+    synced = (config.get("appendonly"), config.get("appendfsync")) == ("yes", "always")
+    replicated = info.get("repl_backlog_active", "0") != "0" or bool(
+        info.get("master_replid2", "").strip("0")
+    )
+    concerns = []
+    if not config:
+        concerns.append("Redis hides its settings. Make sure that its maxmemory-policy is noeviction.")
+    elif config.get("maxmemory-policy") != "noeviction":
+        concerns.append("Redis may silently drop messages. Set its maxmemory-policy to noeviction.")
+    if not synced:
+        concerns.append(
+            "Redis is not known to be durable, so after it restarts, messages that expire are reported as "
+            "unconfirmed. Set appendonly yes and appendfsync always."
+        )
+    return Run(_identity(info), synced and not replicated, tuple(concerns))
+
+
+async def identify(line: Line) -> str:
+    return _identity(await _info(line))
+
+
+def _identity(info: dict[str, str]) -> str:
+    return ":".join(info[name] for name in ("run_id", "master_replid", "role") if name in info)
+
+
+async def _info(line: Line) -> dict[str, str]:
+    text = await _if_offered(line, "INFO", "server", "replication")
+    lines = text.decode(errors="replace").splitlines() if isinstance(text, bytes) else []
+    return {name: value for name, _, value in (entry.partition(":") for entry in lines)}
+
+
+async def _config(line: Line) -> dict[str, str]:
+    pairs = await _if_offered(line, "CONFIG", "GET", "appendonly", "appendfsync", "maxmemory-policy")
+    words = [word.decode() for word in pairs] if isinstance(pairs, list) else []
+    return dict(zip(words[::2], words[1::2], strict=True))
+
+
+async def _if_offered(line: Line, *command: str) -> object:
+    """Hosted and stand-in servers leave out or forbid some commands."""
+    try:
+        return await line.call(*command)
+    except CommandFailed as error:
+        if not error.cause.startswith(("ERR", "NOPERM")):
+            raise
+        return None

@@ -1,0 +1,131 @@
+"""A logged-in host's place in Redis: its presence, its epoch, and the check before all that it does."""
+
+from collections import OrderedDict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from relay import metrics
+from relay.errors import Dismissed, own_revocation, reconnect
+from relay.store import keys
+from relay.store.backend import Backend
+from relay.store.line import Argument
+from relay.store.scripts import Script
+from shared import limits
+from shared.names import new_id
+from shared.wire import Login, Seen
+
+_LOGIN = Script("login")
+_LOOK = Script("look")
+_LEAVE = Script("leave")
+_MARKS_KEPT = 100_000
+
+
+class Marks:
+    """The highest tick that this replica has seen of each account. It outlives a loss of Redis."""
+
+    def __init__(self) -> None:
+        self._ticks: OrderedDict[str, int] = OrderedDict()
+
+    def get(self, account: str) -> int:
+        return self._ticks.get(account, 0)
+
+    def note(self, account: str, tick: int) -> None:
+        self._ticks[account] = tick
+        self._ticks.move_to_end(account)
+        if len(self._ticks) > _MARKS_KEPT:
+            self._ticks.popitem(last=False)
+
+
+class View(Struct):
+    tick: int
+    roster_length: int
+    has_packets: bool
+    hosts: dict[str, Seen]
+
+
+class Seat:
+    def __init__(self, backend: Backend, marks: Marks, login: Login) -> None:
+        self.backend = backend
+        self.account = login.account
+        self.host = login.host
+        self.session = new_id()
+        self.epoch = ""
+        self.tick = 0
+        self._marks = marks
+        self._login = login
+        self._own_keys = call_keys(self.host) | {"order": f"order:{self.host}"}
+
+    async def take(self) -> None:
+        """Log in, in place of any earlier session, and begin a new epoch if writes may have been lost."""
+        backend, spare = self.backend, new_id()
+        args: dict[str, Argument] = {
+            "instance": self._login.instance,
+            "seen_epoch": self._login.epoch,
+            "seen_tick": self._login.tick,
+            "spare_epoch": spare,
+            "run": backend.run.id,
+            "durable": int(backend.run.durable),
+            "connected_since": backend.since,
+            "lease": limits.PRESENCE_LEASE,
+        }
+        self.epoch = (await self.run(_LOGIN, args))[0].decode()
+        if self.epoch == spare:
+            metrics.epochs.inc()
+
+    async def look(self) -> View:
+        """Who is online, and whether anything else has changed. It also renews this host's lease."""
+        length, packets, *found = await self.run(_LOOK, {"lease": limits.PRESENCE_LEASE})
+        hosts = {host.decode(): Seen(seen, session.decode() or None) for host, seen, session in found}
+        return View(self.tick, length, bool(packets), hosts)
+
+    async def leave(self) -> None:
+        args = {"host": self.host, "session": self.session}
+        await _LEAVE.run(self.backend.line, self.account, args, self._own_keys)
+
+    async def run(
+        self,
+        script: Script,
+        args: Mapping[str, Argument] = {},
+        named_keys: Mapping[str, str] = {},
+        more_keys: Sequence[str] = (),
+        more_args: Sequence[Argument] = (),
+    ) -> list[Any]:
+        """Run a script as this host. Raises `Dismissed` if the session may not go on."""
+        identity: dict[str, Argument] = {
+            "host": self.host,
+            "session": self.session,
+            "epoch": self.epoch,
+            "mark": self._marks.get(self.account),
+        }
+        verdict, detail, *results = await script.run(
+            self.backend.line,
+            self.account,
+            {**identity, **args},
+            {**self._own_keys, **named_keys},
+            more_keys,
+            more_args,
+        )
+        if verdict != b"ok":
+            raise self._dismissal(verdict, detail)
+        # Answers come in order, so the latest tick is the highest, unless a new epoch has replaced it.
+        self.tick = detail
+        self._marks.note(self.account, detail)
+        return list(results)
+
+    def key(self, name: str) -> str:
+        return keys.of(self.account, name)
+
+    def _dismissal(self, verdict: bytes, detail: bytes) -> Dismissed:
+        if verdict == b"revoked":
+            return own_revocation()
+        if verdict == b"lost":
+            return reconnect("The relay may have lost data.")
+        if detail.decode() == self._login.instance:
+            return reconnect("A newer connection of this host has replaced this one.")
+        return Dismissed("superseded", "Another daemon has logged in with this host's keys.")
+
+
+def call_keys(host: str) -> dict[str, str]:
+    return {"packets": f"packets:{host}", "packet_bytes": f"packet_bytes:{host}"}

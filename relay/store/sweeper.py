@@ -1,0 +1,106 @@
+"""Frees what nobody will collect: envelopes that are due, and what revoked hosts leave behind.
+
+No answer depends on it, since claims and queries look at the deadline and the roster themselves. Any
+number of replicas may sweep at once.
+"""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import suppress
+
+from msgspec import Struct
+
+from relay import metrics
+from relay.errors import RedisTrouble
+from relay.store import keys
+from relay.store.feeds import feed_keys
+from relay.store.line import Line
+from relay.store.mailbox import keys_of
+from relay.store.scripts import Script
+from shared import limits
+
+log = logging.getLogger(__name__)
+
+_SURVEY = Script("survey")
+_SWEEP = Script("sweep")
+_DROP_FEED = Script("drop_feed")
+_INTERVAL = 5.0
+_REST = 20  # times as long as a pass took, so that sweeping many accounts never crowds out their messages
+
+
+class _Queue(Struct):
+    envelopes: int
+    size: int
+    age: int
+
+
+class Sweeper:
+    def __init__(self, line: Line) -> None:
+        self._line = line
+        self._urgent: asyncio.Queue[str] = asyncio.Queue()
+
+    def hurry(self, account: str) -> None:
+        self._urgent.put_nowait(account)
+
+    async def run(self) -> None:
+        clock = asyncio.get_running_loop().time
+        while True:
+            try:
+                began = clock()
+                await self._sweep_all()
+                until = clock() + max(_INTERVAL, (clock() - began) * _REST)
+                with suppress(TimeoutError):
+                    while True:
+                        await self._sweep(await asyncio.wait_for(self._urgent.get(), until - clock()))
+            except RedisTrouble as trouble:
+                log.warning("sweep failed", extra={"cause": trouble.cause})
+                await asyncio.sleep(_INTERVAL)
+
+    async def _sweep_all(self) -> None:
+        queues = [await self._sweep(account) async for account in each_account(self._line)]
+        metrics.accounts.set(len(queues))
+        metrics.queued_envelopes.set(sum(queue.envelopes for queue in queues))
+        metrics.queued_bytes.set(sum(queue.size for queue in queues))
+        metrics.queue_age_seconds.set(max((queue.age for queue in queues), default=0) / 1000)
+
+    async def _sweep(self, account: str) -> _Queue:
+        while True:
+            due, departed, *queue = await _SURVEY.run(self._line, account, {"batch": limits.MAX_BATCH})
+            ended = await self._end(account, due)
+            for host in departed:
+                await self._clear_out(account, host.decode())
+            if not ended and not departed:
+                return _Queue(*queue)
+
+    async def _end(self, account: str, found: list[bytes]) -> int:
+        """End those of the named envelopes that can no longer be claimed."""
+        names = [name.decode() for name in found]
+        fates = await _SWEEP.run(self._line, account, {}, {}, keys_of(names), names) if names else []
+        for fate in fates:
+            metrics.envelopes.labels(fate.decode()).inc()
+        return len(fates)
+
+    async def _clear_out(self, account: str, host: str) -> None:
+        async for found in _scan(self._line, "ZSCAN", keys.of(account, "deadlines"), f"*{host}*"):
+            await self._end(account, found[::2])
+        for feed in await self._line.call("SMEMBERS", keys.of(account, "feeds")):
+            name = feed.decode()
+            await _DROP_FEED.run(self._line, account, {"feed": name}, feed_keys(name, host))
+        await self._line.call("SREM", keys.of(account, "departed"), host)
+
+
+async def each_account(line: Line) -> AsyncIterator[str]:
+    async for found in _scan(line, "SSCAN", keys.ACCOUNTS, "*"):
+        for account in found:
+            yield account.decode()
+
+
+async def _scan(line: Line, command: str, key: str, pattern: str) -> AsyncIterator[list[bytes]]:
+    cursor = None
+    while cursor != 0:
+        position, found = await line.call(
+            command, key, cursor or 0, "MATCH", pattern, "COUNT", limits.MAX_BATCH
+        )
+        cursor = int(position)
+        yield found

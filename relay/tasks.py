@@ -1,0 +1,34 @@
+"""An owner for background tasks, so that none outlives its purpose or fails unseen."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+log = logging.getLogger(__name__)
+
+
+class Tasks:
+    def __init__(self, on_failure: Callable[[], object] = lambda: None) -> None:
+        self._running: set[asyncio.Task[None]] = set()
+        self._on_failure = on_failure
+
+    def spawn(self, work: Coroutine[Any, Any, None], name: str) -> None:
+        task = asyncio.create_task(work, name=name)
+        self._running.add(task)
+        task.add_done_callback(self._finished)
+
+    async def close(self, grace: float = 0) -> None:
+        """Give the tasks `grace` seconds to finish, then cancel the rest and wait for them."""
+        if grace and self._running:
+            await asyncio.wait(self._running, timeout=grace)
+        while self._running:
+            for task in self._running:
+                task.cancel()
+            await asyncio.wait(self._running)
+
+    def _finished(self, task: asyncio.Task[None]) -> None:
+        self._running.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            log.error("task failed", exc_info=error, extra={"task": task.get_name()})
+            self._on_failure()

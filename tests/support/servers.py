@@ -1,0 +1,179 @@
+"""Real Redis servers and relays as processes, for tests. Both start on `with`, and stop at its end."""
+
+import json
+import os
+import select
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+import psutil
+import redis
+
+PATIENCE = 60
+_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def program(name) -> str:
+    """A program from this Python's environment or PATH. A missing one fails the test."""
+    found = shutil.which(name, path=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    assert found, f"{name} is not installed. scripts/test installs it."
+    return found
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return result
+
+
+def relay_environment(**more) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith("LONGWIRE_")} | more
+
+
+class Server:
+    """A process that writes to `log_path`, and can be started again."""
+
+    def __init__(self, folder, name):
+        self.folder = Path(folder)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.log_path = self.folder / f"{name}.log"
+        self.process = None
+
+    def __enter__(self):
+        try:
+            return self if self.running else self.start()
+        except BaseException:
+            self.kill()
+            raise
+
+    def __exit__(self, *_):
+        self.stop()
+
+    @property
+    def running(self) -> bool:
+        return self.process is not None and self.process.poll() is None
+
+    @property
+    def log(self) -> str:
+        """All that it has logged, over every start."""
+        return self.log_path.read_text(errors="replace")
+
+    def stop(self):
+        self._end(subprocess.Popen.terminate)
+
+    def kill(self):
+        self._end(subprocess.Popen.kill)
+
+    def _spawn(self, command, **options):
+        assert not self.running
+        with self.log_path.open("a") as log:
+            options = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log} | options
+            self.process = subprocess.Popen([str(word) for word in command], **options)
+
+    def _end(self, signal):
+        if not self.running:
+            return
+        children = psutil.Process(self.process.pid).children(recursive=True)
+        signal(self.process)
+        try:
+            self.process.wait(PATIENCE)
+        finally:
+            self.process.kill()
+        wait_until(lambda: not any(map(is_alive, children)), "its children to end")
+
+
+def is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+class RedisServer(Server):
+    """Durable, as we ship it, unless `extra_args` say otherwise. Its files are in `data`."""
+
+    def __init__(self, folder, *extra_args):
+        super().__init__(folder, "redis")
+        self.data = self.folder / "redis-data"
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}"
+        self.extra_args = extra_args
+
+    def start(self):
+        self.data.mkdir(exist_ok=True)
+        durable = ("--appendonly", "yes", "--appendfsync", "always", "--save", "")
+        where = ("--bind", "127.0.0.1", "--port", self.port, "--dir", self.data)
+        self._spawn([program("redis-server"), *where, *durable, *self.extra_args])
+        wait_until(self._answers, "Redis")
+        return self
+
+    def command(self, *words):
+        with redis.Redis(host="127.0.0.1", port=self.port, protocol=2, retry=None) as client:
+            return client.execute_command(*words)
+
+    def _answers(self):
+        assert self.running, self.log
+        try:
+            with socket.create_connection(("127.0.0.1", self.port)) as connection:
+                connection.sendall(b"PING\r\n")
+                return connection.recv(100).startswith((b"+PONG", b"-NOAUTH"))
+        except OSError:
+            return False
+
+
+class Relay(Server):
+    """The installed `longwire-relay serve`. Without `redis_url` it runs its private Redis under `data`."""
+
+    def __init__(self, folder, redis_url=None, listen="127.0.0.1:0", args=(), env=None):
+        super().__init__(folder, "relay")
+        self.data = self.folder / "relay-data"
+        self.listen = listen
+        self.args = args
+        self.url = None
+        self._env = relay_environment(**(env or {}))
+        self._storage = ["--data", str(self.data), *(["--redis", redis_url] if redis_url else [])]
+
+    def start(self):
+        """After the first time, on the same port again."""
+        command = [program("longwire-relay"), "serve", "--json", "--listen", self.listen]
+        self._spawn([*command, *self._storage, *self.args], stdout=subprocess.PIPE, env=self._env)
+        with self.process.stdout as output:
+            assert select.select([output], [], [], PATIENCE)[0], self.log
+            announced = json.loads(output.readline() or "{}")
+        assert "url" in announced, f"{announced}\n{self.log}"
+        self.listen, self.url = announced["listen"], announced["url"]
+        return self
+
+    def invite(self, *args) -> str:
+        return self.run("invite", *args).strip()
+
+    def run(self, command, *args) -> str:
+        """The output of another of the operator's commands, on this relay's storage."""
+        words = [program("longwire-relay"), command, *self._storage, *args]
+        done = subprocess.run(words, env=self._env, capture_output=True, text=True, timeout=PATIENCE)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def get(self, path) -> tuple[int, str]:
+        try:
+            with _DIRECT.open(f"http://{self.listen}{path}", timeout=PATIENCE) as response:
+                return response.status, response.read().decode()
+        except urllib.error.HTTPError as error:
+            with error:
+                return error.code, error.read().decode()
+
+    def wait_until_ready(self):
+        wait_until(lambda: self.get("/readyz")[0] == 200, "the relay to reach Redis")
