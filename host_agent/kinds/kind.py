@@ -67,9 +67,6 @@ class Box(Record, frozen=True):
     faint_is_placeholder: bool = True
     needs_visible_cursor: bool = False
     needs_paste_mode: bool = False
-    ends_with_cursor_paragraph: bool = (
-        False  # for a box with no border: at the first blank line below the cursor
-    )
     may_scroll_off: bool = False  # its first line may be above the screen
 
     def __post_init__(self) -> None:

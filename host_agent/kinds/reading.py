@@ -69,9 +69,10 @@ def _find_box(box: Box, view: View) -> _Found | None:
     for row in rows:
         line = view.lines[row]
         margin = re.match(box.first if row == rows.start else box.rest, line)
-        edge = re.search(box.edge, line) if box.edge else None
+        start = margin.end() if margin else 0
+        edge = re.compile(box.edge).search(line, start) if box.edge else None
         shown = view.solid(row) if box.faint_is_placeholder else line
-        texts.append(shown[margin.end() if margin else 0 : edge.start() if edge else None].rstrip())
+        texts.append(shown[start : edge.start() if edge else None].rstrip())
     text = "\n".join(texts).strip()
     return _Found(rows, "" if box.placeholder and re.fullmatch(box.placeholder, text) else text)
 
@@ -83,8 +84,6 @@ def _rows_around_cursor(box: Box, view: View) -> range | None:
         return pattern is None or (0 <= row < len(lines) and bool(re.match(pattern, lines[row])))
 
     def is_below(row: int) -> bool:
-        if box.ends_with_cursor_paragraph:
-            return row == len(lines) or not lines[row]
         return box.below is not None and bool(re.match(box.below, "\n".join(lines[row:])))
 
     first = view.cursor[1]

@@ -15,19 +15,25 @@ HEAD = 1024
 Row = TypeVar("Row")
 
 
-def lines_backwards(path: Path, skip: re.Pattern[bytes] | None = None) -> Iterator[bytes]:
-    """Last line first. One whose start matches `skip` is never loaded, however long it is."""
+def lines_backwards(
+    path: Path, skip: re.Pattern[bytes] | None = None, size: int | None = None
+) -> Iterator[bytes]:
+    """The lines of the first `size` bytes, last first. One whose start matches `skip` is never loaded."""
     with path.open("rb") as file:
         descriptor = file.fileno()
-        for start, end in _spans_backwards(descriptor):
+        for start, end in _spans_backwards(
+            descriptor, os.fstat(descriptor).st_size if size is None else size
+        ):
             if not (skip and skip.search(os.pread(descriptor, min(HEAD, end - start), start))):
                 yield os.pread(descriptor, end - start, start)
 
 
-def rows_backwards(path: Path, shape: type[Row], skip: re.Pattern[bytes] | None = None) -> Iterator[Row]:
+def rows_backwards(
+    path: Path, shape: type[Row], skip: re.Pattern[bytes] | None = None, size: int | None = None
+) -> Iterator[Row]:
     """The JSON lines that have this shape, last first. A half-written line has none."""
     decoder = msgspec.json.Decoder(shape)
-    for line in lines_backwards(path, skip):
+    for line in lines_backwards(path, skip, size):
         try:
             row = decoder.decode(line)
         except msgspec.ValidationError:
@@ -45,8 +51,8 @@ def _mend(line: bytes) -> bytes:
     return json.dumps(json.loads(line.decode(errors="replace")), ensure_ascii=False).encode(errors="replace")
 
 
-def _spans_backwards(descriptor: int) -> Iterator[tuple[int, int]]:
-    end = position = os.fstat(descriptor).st_size
+def _spans_backwards(descriptor: int, end: int) -> Iterator[tuple[int, int]]:
+    position = end
     while position:
         size = min(BLOCK, position)
         position -= size

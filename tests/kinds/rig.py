@@ -31,7 +31,12 @@ KEYS = {
     "backspace": "\x7f",
 }
 # Makes the PTY the controlling terminal, which Popen can't do safely beside threads.
-TAKE_TERMINAL = "import os, sys; os.login_tty(0); os.execvp(sys.argv[1], sys.argv[1:])"
+TAKE_TERMINAL = """
+import os, signal, sys
+signal.signal(signal.SIGINT, signal.SIG_DFL)
+os.login_tty(0)
+os.execvp(sys.argv[1], sys.argv[1:])
+"""
 
 
 class Rig:
@@ -116,7 +121,7 @@ class Rig:
     def paste(self, text):
         self.write(f"\x1b[200~{text}\x1b[201~")
 
-    def until(self, condition, timeout=60, steady=0.0):
+    def until(self, condition, timeout=45, steady=0.0):
         """Wait until `condition()` has been true for `steady` seconds."""
         deadline, since = time.monotonic() + timeout, None
         while (now := time.monotonic()) < deadline:
@@ -129,6 +134,10 @@ class Rig:
 
     def until_status(self, status, **options):
         self.until(lambda: self.reading().status == status, **options)
+        return self.reading()
+
+    def until_dialog(self):
+        self.until(lambda: self.reading().approve_keys, steady=1)
         return self.reading()
 
     def until_ready(self):

@@ -16,7 +16,8 @@ def wire(kind: Kind, request: LaunchRequest, launch: Launch) -> Launch:
     # Any --policy hides the person's own policies, unless they are named too.
     given, _ = take_flag(launch.argv, {"--policy"})
     policies = [policy, *([] if given else _their_policies(request))]
-    ours = [*(f"--policy={path}" for path in policies), f"--include-directories={request.bodies_folder}"]
+    # Not --include-directories for the long bodies: it opens a trust dialog at every start.
+    ours = [f"--policy={path}" for path in policies]
     files = {policy: _policy(request)} | _forked_history(request, launch.session)
     return replace(launch, argv=[*ours, *launch.argv], files=files)
 
@@ -41,7 +42,7 @@ def _their_policies(request: LaunchRequest) -> list[str]:
 def _policy(request: LaunchRequest) -> str:
     subjects = [
         *({"toolName": "run_shell_command", "commandPrefix": c} for c in common.approved_commands(request)),
-        *({"mcpName": MCP_SERVER, "toolName": tool} for tool in request.preapproved_tools),
+        *({"toolName": f"mcp_{MCP_SERVER}_{tool}"} for tool in request.preapproved_tools),
     ]
     # At the lowest priority, so that the person's own rules win.
     rules = [subject | {"decision": "allow", "priority": 0} for subject in subjects]
