@@ -4,6 +4,7 @@ import hashlib
 import re
 import time
 
+from host_agent.agents.terminal.status import QUIET
 from host_agent.agents.terminal.watch import Watch
 from host_agent.terminal.holder import wire
 from host_agent.terminal.keys import encode_keys
@@ -11,6 +12,7 @@ from shared.errors import LongwireError
 from shared.status import AgentStatus
 
 APPLICATION_CURSOR = 1
+_DRAWN = 0.6
 _REACTION_TIMEOUT = 5.0
 # Spinners, blinking marks and running timers change while the question stays the same.
 _DECORATION = re.compile(r"[^\w!-~]|(?<=[(,•·] )(?:\d+m )?\d+s\b|(?<=\()(?:\d+m )?\d+s\b")
@@ -23,9 +25,19 @@ def digest(watch: Watch) -> str | None:
     return hashlib.sha256(shown.encode()).hexdigest()[:16]
 
 
+async def steady_digest(watch: Watch) -> str | None:
+    """An agent says that it is blocked before it has drawn the dialog, and may ignore keys at first."""
+    deadline = time.monotonic() + _REACTION_TIMEOUT
+    steady, since = digest(watch), time.monotonic()
+    while watch.state.dialog and (left := min(since + _DRAWN, deadline) - time.monotonic()) > 0:
+        await watch.news(left)
+        if (current := digest(watch)) != steady:
+            steady, since = current, time.monotonic()
+    return steady
+
+
 async def answer(watch: Watch, approve: bool, seen: str | None) -> None:
     await watch.probe()
-    seen = seen or digest(watch)
     deadline = time.monotonic() + _REACTION_TIMEOUT
     while True:
         keys = _keys_for(watch, approve, seen)
@@ -37,11 +49,11 @@ async def answer(watch: Watch, approve: bool, seen: str | None) -> None:
         await _wait(watch, deadline)
     while digest(watch) == seen:
         await _wait(watch, deadline)
-    while holds_enter and _shows_answer(watch, question, keys[0]):
+    while holds_enter and not watch.console.exited and _shows_answer(watch, question, keys[0]):
         # Its echo of a single key may be followed at once by more.
         offset = watch.console.offset
-        await watch.news(0.2)
-        if watch.console.offset == offset and time.monotonic() - watch.last_output >= 0.2:
+        await watch.news(QUIET)
+        if watch.console.offset == offset and time.monotonic() - watch.last_output >= QUIET:
             holds_enter = not await _press(watch, ("enter",))
     watch.look()
 

@@ -134,10 +134,10 @@ class TerminalDriver:
 
     async def answer(self, approve: bool, seen: str | None) -> None:
         """Returns once the dialog has reacted. With no `seen`, it answers the one that shows now."""
-        seen = seen or self.dialog_digest()
+        showing = await dialogs.steady_digest(self._watch)
         try:
             async with self._answering:
-                await dialogs.answer(self._watch, approve, seen)
+                await dialogs.answer(self._watch, approve, seen or showing)
         except HolderGone:
             raise _closed() from None
 

@@ -100,3 +100,16 @@ async def test_it_takes_a_message_after_an_interrupt(agent, name, tmp_path, mode
         await agent.until(lambda: "afterwards" in model.turns[-1].text)
     finally:
         release.set()
+
+
+async def test_a_first_run_dialog_holds_messages_until_a_person_answers(agent, name, tmp_path, model):
+    if name == "opencode":
+        pytest.skip("it asks nothing in a new folder")
+    await start(agent, name, tmp_path, model, trusted=False)
+    await agent.until(lambda: agent.hold in ("blocked", None), 90)
+    assert agent.hold == "blocked"
+    assert await agent.submit(frame("too early")) == Outcome.NOT_TAKEN
+    while agent.hold:
+        await agent.driver.answer(True, None)
+        await agent.until(lambda: agent.hold in ("blocked", None), 90)
+    await deliver_to_model(agent, model, "afterwards")
