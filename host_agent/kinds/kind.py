@@ -1,14 +1,15 @@
 """The record that describes a kind of agent. The files in data/ and `[kinds.NAME]` settings fill it."""
 
 import re
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import force_setattr
 
 Mode = Literal["read-only", "ask", "edit", "full"]
 EventType = Literal["session", "prompt", "tool", "blocked", "stop", "end"]
 Words = tuple[str, ...]
+Seconds = Annotated[float, Meta(ge=0, le=600)]
 
 
 class Record(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -52,7 +53,10 @@ class Rule(Record, frozen=True):
     deny: Words = ()
 
     def __post_init__(self) -> None:
-        _check_patterns(self.title, self.text, self.above_box, self.below_box, self.cursor_line)
+        patterns = (self.title, self.text, self.above_box, self.below_box, self.cursor_line)
+        _check_patterns(*patterns)
+        if not (self.reported or any(patterns)) and self.box is None and self.paste_mode is None:
+            raise ValueError(f"the rule {self.name!r} needs a condition")
 
 
 class Box(Record, frozen=True):
@@ -79,6 +83,10 @@ class Replacement(Record, frozen=True):
 
     def __post_init__(self) -> None:
         _check_patterns(self.pattern)
+        try:
+            re.sub(self.pattern, self.by, "")
+        except (re.error, IndexError) as error:
+            raise ValueError(f"{self.by!r} is not a replacement: {error}") from None
 
 
 class Arguments(Record, frozen=True):
@@ -105,10 +113,11 @@ class Kind(Record, frozen=True):
     install_hint: str = ""
     tested_version: str | None = None
     reply_by: Literal["command", "tool"] = "command"
-    enter_delay: float = 0.0  # the least seconds between a paste and its Enter
-    ready_after: float = 0.0  # seconds that its first prompt must stand before it takes input
+    enter_delay: Seconds = 0.0  # the least seconds between a paste and its Enter
+    ready_after: Seconds = 0.0  # seconds that its first prompt must stand before it takes input
     while_working: Literal["hook", "type", "never"] = "never"
     interrupt_keys: Words = ("ctrl+c",)
+    interrupt_gap: Seconds = 0.0  # the least time between two of those
     clear_keys: Words = ("ctrl+u",)
     transcript: Literal["claude", "codex", "gemini", "opencode", "aider"] | None = None
     # Which program's way of taking hooks, an MCP server and permissions it has.

@@ -71,10 +71,17 @@ def _find_box(box: Box, view: View) -> _Found | None:
         margin = re.match(box.first if row == rows.start else box.rest, line)
         start = margin.end() if margin else 0
         edge = re.compile(box.edge).search(line, start) if box.edge else None
-        shown = view.solid(row) if box.faint_is_placeholder else line
+        shown = _without_hints(view, row, start) if box.faint_is_placeholder else line
         texts.append(shown[start : edge.start() if edge else None].rstrip())
     text = "\n".join(texts).strip()
     return _Found(rows, "" if box.placeholder and re.fullmatch(box.placeholder, text) else text)
+
+
+def _without_hints(view: View, row: int, start: int) -> str:
+    # A program that draws its own cursor shows a hint's first letter in reverse, not faint.
+    under_cursor = view.cursor == (start, row) and view.is_faint(row, start + 1)
+    line = view.solid(row)
+    return f"{line[:start]} {line[start + 1 :]}" if under_cursor else line
 
 
 def _rows_around_cursor(box: Box, view: View) -> range | None:

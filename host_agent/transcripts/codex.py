@@ -86,7 +86,7 @@ def _sibling(path: Path, session: str) -> Path:
 def _entries(path: Path, size: int | None) -> Iterator[Entry]:
     for row in rows_backwards(path, _Row, _BULK, size):
         time = parse_time(row.timestamp)
-        # The `message` items won't do for prompts: they mix the user's words with instructions that Codex adds.
+        # The `message` items won't do for prompts: they include instructions that Codex adds.
         match row.payload:
             case _Payload(type="item_completed", item=_Item("UserMessage" | "AgentMessage" as who, parts)):
                 text = "\n".join(part.text for part in parts if part.text)

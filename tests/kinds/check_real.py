@@ -11,10 +11,12 @@ import os
 import re
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 import pytest
 
+from host_agent.kinds.catalog import load_kinds
 from host_agent.kinds.events import hook_answer
 from host_agent.transcripts.reader import Source, read_transcript
 from tests.kinds.rig import Rig
@@ -101,7 +103,9 @@ def test_a_day_at_the_screen(kind, model, tmp_path):
         model.wait_for(lambda turn: "take your time" in turn.text)
         rig.until_status("working", steady=0.3)
         record(rig, "working")
-        rig.press(*rig.kind.interrupt_keys)
+        for key in rig.kind.interrupt_keys:
+            rig.press(key)
+            time.sleep(rig.kind.interrupt_gap)
         rig.until_status("idle", steady=0.5, timeout=20)
         release.set()
         if rig.reading().box:  # Claude Code hands the prompt back
@@ -133,6 +137,18 @@ def test_the_first_run_dialog_can_be_answered(kind, model, tmp_path):
         record(rig, "first-run")
         rig.press(*(reading.deny_keys if kind == "aider" else reading.approve_keys))
         assert "hello" in converse(rig, model, "hello").text
+
+
+@every_kind
+def test_it_starts_in_each_of_its_modes(kind, model, tmp_path):
+    arguments = load_kinds({})[kind].arguments
+    # Claude Code refuses its full mode to root, and asks everyone else to accept it first.
+    for mode in (mode for mode in arguments.modes if (kind, mode) != ("claude", "full")):
+        with Rig(kind, tmp_path / mode, model, mode=mode, effort="high" if arguments.effort else None) as rig:
+            converse(rig, model, "hello")
+            if mode == "full" and kind != "aider":
+                result_of(rig, model, Shell("touch ran"))
+                assert (rig.cwd / "ran").exists()
 
 
 @every_kind

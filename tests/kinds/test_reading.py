@@ -1,0 +1,120 @@
+"""The screens are dumps of the real programs, recorded by check_real.py."""
+
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from host_agent.kinds.catalog import load_kinds
+from host_agent.kinds.reading import read_screen
+from host_agent.terminal.screen import Screen
+
+KINDS = load_kinds({})
+SCREENS = Path(__file__).with_name("screens")
+RECORDED = sorted(f"{path.parent.name}/{path.stem}" for path in SCREENS.glob("*/*.ansi"))
+STATUSES = {
+    "fresh": "idle",
+    "ruled-fresh": "idle",
+    "draft": "idle",
+    "pasted": "idle",
+    "idle": "idle",  # its conversation quotes a dialog and a busy footer
+    "working": "working",
+    "approval": "blocked",
+    "tool-approval": "blocked",
+    "first-run": "blocked",
+    "question": "blocked",
+    "menu": "blocked",
+    "limit": "paused",
+    "shell-mode": None,
+}
+
+
+def view_of(output):
+    screen = Screen(100, 30)
+    screen.feed(output if isinstance(output, bytes) else output.encode())
+    return screen.view()
+
+
+def recorded(name):
+    return KINDS[name.partition("/")[0]], view_of((SCREENS / f"{name}.ansi").read_bytes())
+
+
+def named(*endings):
+    return pytest.mark.parametrize("name", [name for name in RECORDED if name.endswith(endings)])
+
+
+@named("")
+def test_each_recorded_screen_gives_its_status(name):
+    assert read_screen(*recorded(name)).status == STATUSES[name.partition("/")[2]]
+
+
+@named("fresh", "/idle")
+def test_a_placeholder_is_not_a_draft(name):
+    assert read_screen(*recorded(name)).box == ""
+
+
+@named("/draft", "/pasted")
+def test_a_draft_is_seen(name):
+    box = read_screen(*recorded(name)).box
+    assert box == "half a sentence" if name.endswith("draft") else box
+
+
+@named("approval", "first-run")
+def test_a_dialog_has_no_box_and_can_be_answered(name):
+    reading = read_screen(*recorded(name))
+    assert reading.box is None
+    assert reading.approve_keys and reading.deny_keys
+    assert (reading.dialog == "approval") == name.endswith("approval")
+
+
+@named("approval", "first-run", "/working", "/idle")
+def test_the_screen_alone_is_enough(name):
+    kind, view = recorded(name)
+    silent = replace(view, program_status=None, title="")
+    assert read_screen(kind, silent).status == read_screen(kind, view).status
+
+
+@named("approval", "first-run", "/menu", "/question")
+def test_no_kind_takes_any_dialog_for_a_prompt(name):
+    _, view = recorded(name)
+    stale = replace(view, program_status=recorded("claude/idle")[1].program_status)
+    assert [kind.name for kind in KINDS.values() if read_screen(kind, stale).status == "idle"] == []
+
+
+@pytest.mark.parametrize("kind", [name for name in KINDS if name != "generic"])
+def test_an_unknown_screen_is_not_recognised_even_if_the_program_says_idle(kind):
+    view = view_of("\x1b[?2004h\x1b]7501;state=idle\x07A new design\r\n$ ")
+    assert read_screen(KINDS[kind], view).status is None
+
+
+def test_a_box_drawn_in_the_conversation_is_not_the_input_box():
+    box = f"{'─' * 100}❯\u00a0\r\n{'─' * 100}"
+    assert read_screen(KINDS["claude"], view_of(f"{box}\x1b[2;3H")).box == ""
+    assert read_screen(KINDS["claude"], view_of(f"{box}\r\nPress Enter")).box is None
+
+
+def test_a_dim_suggestion_is_not_a_draft_even_under_a_drawn_cursor():
+    hint = '\x1b[7mT\x1b[0;2mry "fix the tests"\x1b[0m'
+    view = view_of(f"{'─' * 100}❯\u00a0{hint}\r\n{'─' * 100}\x1b[2;3H")
+    assert read_screen(KINDS["claude"], view).box == ""
+
+
+def test_a_draft_below_the_cursor_is_seen():
+    view = view_of("\r\n›\r\n\r\n  later\r\n\r\n  mock · /work\x1b[2;3H")
+    assert read_screen(KINDS["codex"], view).box == "later"
+
+
+@pytest.mark.parametrize(
+    ("output", "dialog"),
+    [
+        ("Delete it? [y/N] ", "question"),
+        ("Continue connecting (yes/no/[fingerprint])? ", "question"),
+        ("[sudo] password for ann: ", "login"),
+        ("Delete it? [y/N] y\r\n> ", None),
+        ("What next? ", None),
+        ("the password is wrong\r\n> ", None),
+    ],
+)
+def test_generic_knows_a_question_only_on_the_cursor_line(output, dialog):
+    reading = read_screen(KINDS["generic"], view_of(output))
+    assert (reading.dialog, reading.status) == (dialog, "blocked" if dialog else None)
