@@ -8,7 +8,6 @@ from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any, NamedTuple, NoReturn
 
-import platformdirs
 import uvloop
 
 from relay import commands, settings
@@ -35,7 +34,7 @@ _FLAGS = {
     "data": _Flag(
         "DIR",
         settings.parse_data,
-        platformdirs.user_data_dir("longwire-relay"),
+        settings.default_data(),
         "holds the relay's secret and its private Redis",
     ),
     "public-url": _Flag("URL", check_url, None, "the URL that hosts dial, such as wss://relay.example.com"),

@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -39,6 +40,11 @@ class Settings:
     message_ttl: int
     open_signup: bool
     trusted_proxies: tuple[Network, ...]
+
+
+def default_data() -> str:
+    usual = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
+    return os.path.join(os.environ.get("XDG_DATA_HOME") or usual, "longwire-relay")
 
 
 def parse_listen(text: str) -> Listen:

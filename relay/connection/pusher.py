@@ -12,7 +12,6 @@ from relay.store.mailbox import Mailbox
 from relay.store.rosters import Rosters
 from relay.store.seat import Seat, View
 from shared import limits, wire
-from shared.envelope import read_header
 
 _POLL_INTERVAL = 5.0  # only in case a wake-up is lost, and to renew the lease
 
@@ -163,15 +162,10 @@ class Pusher:
             return page.more
 
     async def _transfer(self, name: str, transfer: int) -> None:
-        if (chunk := await self._mailbox.chunk(name, 0)) is None:
-            return
-        left = read_header(chunk)[1] - len(chunk)
-        await self._peer.send(wire.Deliver(transfer=transfer), chunk)
-        for index in itertools.count(1):
-            if left <= 0:
-                return
+        """If the envelope ends meanwhile, its chunks just stop: no claim of it could win."""
+        frame: wire.Frame = wire.Deliver(transfer=transfer)
+        for index in itertools.count():
             if (chunk := await self._mailbox.chunk(name, index)) is None:
-                # Only a new connection makes the host let go of the part that it has.
-                raise reconnect("An envelope ended while it was being delivered.")
-            await self._peer.send(wire.Chunk(transfer=transfer), chunk)
-            left -= len(chunk)
+                return
+            await self._peer.send(frame, chunk)
+            frame = wire.Chunk(transfer=transfer)

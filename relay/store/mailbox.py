@@ -82,7 +82,7 @@ class Mailbox:
         return Batch(length, cursor, bool(more), whole, [name.decode() for name in chunked], packets)
 
     async def chunk(self, name: str, index: int) -> bytes | None:
-        """None once the envelope has ended."""
+        """None after the last, and once the envelope has ended."""
         key = self._seat.key
         read = ("LINDEX", key(f"chunks:{name}"), index) if index else ("HGET", key("first_chunks"), name)
         chunk: bytes | None = await self._line.call(*read)

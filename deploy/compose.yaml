@@ -1,0 +1,41 @@
+# A relay on the internet, with TLS from Caddy. Point DOMAIN at this machine, open ports 80 and 443, and:
+#
+#   echo DOMAIN=relay.example.com > .env
+#   docker compose up -d --wait
+#   docker compose exec relay longwire-relay invite
+name: longwire
+
+services:
+  relay:
+    extends: {file: common.yaml, service: relay}
+    environment:
+      LONGWIRE_RELAY_PUBLIC_URL: wss://${DOMAIN:?put DOMAIN=relay.example.com in deploy/.env}
+    depends_on:
+      redis: {condition: service_healthy}
+
+  redis:
+    extends: {file: common.yaml, service: redis}
+
+  caddy:
+    image: caddy:2-alpine
+    restart: unless-stopped
+    command: [caddy, run, --config, /etc/caddy/Caddyfile, --adapter, caddyfile]
+    environment:
+      DOMAIN: ${DOMAIN:?put DOMAIN=relay.example.com in deploy/.env}
+      CADDY_OPTIONS: ${CADDY_OPTIONS:-}
+    ports: ["80:80", "443:443"]
+    volumes:
+      - ./Caddyfile:/etc/caddy/Caddyfile:ro
+      - caddy:/data
+    depends_on: [relay]
+    logging:
+      driver: local
+
+networks:
+  storage:
+    internal: true
+
+volumes:
+  relay:
+  redis:
+  caddy:

@@ -1,0 +1,193 @@
+"""Installs what the demo, the checks or the tests need under .tools/. It uses only the standard library.
+
+A program that is already on PATH is left alone. A missing one comes from conda-forge if there is a client
+for it, else from Debian's packages, which are unpacked rather than installed: that needs no root, and
+starts no service.
+"""
+
+import fcntl
+import hashlib
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parents[1]
+TOOLS = ROOT / ".tools"
+VENV = TOOLS / "venv"
+PYTHON = VENV / "bin/python"
+
+
+class Program(NamedTuple):
+    commands: tuple[str, ...]
+    version_flag: str
+    oldest: int
+    conda: str
+    debian: tuple[str, ...]
+
+
+PROGRAMS = (
+    Program(("redis-server",), "--version", 7, "redis-server", ("redis-server", "redis-tools")),
+    Program(("caddy",), "version", 2, "caddy", ("caddy",)),
+    Program(("docker-compose",), "--version", 2, "docker-compose", ("docker-compose",)),
+    Program(("node", "npm"), "--version", 20, "nodejs=22", ()),  # Debian's only runs from /usr
+)
+
+
+class Failure(Exception):
+    pass
+
+
+def main(purpose: str) -> None:
+    TOOLS.mkdir(exist_ok=True)
+    with open(TOOLS / "prepare.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        install_package(with_dev_tools=purpose != "demo")
+        if purpose == "test":
+            install_programs()
+            run(PYTHON, "-m", "tests.support.real_agents")
+
+
+def install_package(with_dev_tools: bool) -> None:
+    stamp = VENV / "installed"
+    version = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    wanted = f"{version} dev" if with_dev_tools else version
+    if PYTHON.exists() and stamp.exists() and stamp.read_text().startswith(wanted):
+        return
+    print(f"Installing Longwire in {VENV} ...", flush=True)
+    if not (PYTHON.exists() and stamp.exists() and stamp.read_text().startswith(version)):
+        make_venv()
+    # uv is there for the tests, which install an agent with a hundred dependencies.
+    packages = ("--editable", ".[dev]", "uv") if with_dev_tools else ("--editable", ".")
+    run(PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *packages)
+    stamp.write_text(wanted)
+
+
+def make_venv() -> None:
+    python = Path(sys.executable).resolve()  # not the link inside the environment that is being replaced
+    try:
+        run(python, "-m", "venv", "--clear", VENV)
+    except Failure:
+        if not shutil.which("apt-get"):
+            raise
+        # Debian's Python comes without the pip that a new environment starts from.
+        run(python, "-m", "venv", "--clear", "--without-pip", VENV)
+        wheel = next(unpack_debian("python3-pip-whl").glob("usr/share/python-wheels/pip-*.whl"))
+        run(PYTHON, wheel / "pip", "install", "--quiet", "--no-index", wheel)
+
+
+def install_programs() -> None:
+    sources: list[Callable[[list[Program]], None]] = [from_docker, from_conda_forge, from_debian]
+    for source in sources:
+        if not (missing := missing_programs()):
+            return
+        try:
+            source(missing)
+        except Failure as failure:
+            print(failure, flush=True)
+    if missing := missing_programs():
+        names = ", ".join(f"{program.commands[0]} {program.oldest} or later" for program in missing)
+        raise Failure(f"The tests need {names}. Install that, or micromamba to fetch it, and run this again.")
+
+
+def missing_programs() -> list[Program]:
+    return [program for program in PROGRAMS if not is_usable(program)]
+
+
+def is_usable(program: Program) -> bool:
+    if not all(map(shutil.which, program.commands)):
+        return False
+    try:
+        version = re.search(r"(\d+)\.\d+", run(program.commands[0], program.version_flag))
+    except Failure:
+        return False
+    return version is not None and int(version[1]) >= program.oldest
+
+
+def from_docker(missing: list[Program]) -> None:
+    """Docker's own Compose is a subcommand."""
+    docker = shutil.which("docker")
+    if not docker or not any("docker-compose" in program.commands for program in missing):
+        return
+    if subprocess.run([docker, "compose", "version"], capture_output=True).returncode == 0:
+        link("docker-compose", f'[ "$1" = --version ] && set -- version\nexec {shlex.quote(docker)} compose')
+
+
+def from_conda_forge(missing: list[Program]) -> None:
+    client = shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
+    for program in missing if client else ():
+        print(f"Installing {program.commands[0]} from conda-forge ...", flush=True)
+        prefix = TOOLS / "conda" / program.commands[0]
+        shutil.rmtree(prefix, ignore_errors=True)
+        channel = ("--override-channels", "--channel", "conda-forge")
+        cache = {"MAMBA_ROOT_PREFIX": str(TOOLS / "mamba"), "CONDA_PKGS_DIRS": str(TOOLS / "mamba/pkgs")}
+        run(str(client), "create", "--yes", "--quiet", "--prefix", prefix, *channel, program.conda, env=cache)
+        for command in program.commands:
+            link(command, f"exec {shlex.quote(str(prefix / 'bin' / command))}")
+
+
+def from_debian(missing: list[Program]) -> None:
+    for program in missing if shutil.which("apt-get") else ():
+        print(f"Installing {program.commands[0]} from Debian ...", flush=True)
+        if program.debian:
+            root = unpack_debian(*program.debian)
+            libraries = shlex.quote(os.pathsep.join(map(str, root.glob("usr/lib/*-linux-gnu*"))))
+            for command in program.commands:
+                link(
+                    command,
+                    f"LD_LIBRARY_PATH={libraries} exec {shlex.quote(str(root / 'usr/bin' / command))}",
+                )
+        elif os.geteuid() == 0:
+            run("apt-get", "update")
+            run("apt-get", "install", "--yes", "nodejs", "npm", env={"DEBIAN_FRONTEND": "noninteractive"})
+
+
+def unpack_debian(*packages: str) -> Path:
+    """Unpack them, and whatever they need that this machine lacks. Returns the folder that stands for /."""
+    apt, root = TOOLS / "apt", TOOLS / "debian"
+    for folder in (apt / "lists/partial", apt / "archives/partial", root):
+        folder.mkdir(parents=True, exist_ok=True)
+    options = [f"-oDir::State::Lists={apt / 'lists'}", f"-oDir::Cache={apt}", "-oDebug::NoLocking=1"]
+    run("apt-get", *options, "update")
+    only_fetch = ("--yes", "--download-only", "--reinstall", "--no-install-recommends")
+    run("apt-get", *options, "install", *only_fetch, *packages)
+    for package in (apt / "archives").glob("*.deb"):
+        run("dpkg-deb", "--extract", package, root)
+        package.unlink()
+    return root
+
+
+def link(command: str, shell: str) -> None:
+    script = TOOLS / "bin" / command
+    script.parent.mkdir(exist_ok=True)
+    script.write_text(f'#!/bin/sh\n{shell} "$@"\n')
+    script.chmod(0o755)
+
+
+def run(*command: str | Path, env: dict[str, str] | None = None) -> str:
+    done = subprocess.run(
+        command,
+        cwd=ROOT,
+        env=os.environ | (env or {}),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    if done.returncode:
+        raise Failure(f"{done.stdout}\n`{shlex.join(map(str, command))}` failed; its output is above.")
+    return done.stdout
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1])
+    except (Failure, OSError) as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)
