@@ -57,8 +57,8 @@ class Console:
         self.pid = self.holder_pid = 0
         self.offset = 0  # how much output the screen has been fed
         self.progress = wire.READ
-        self.open_submission = ""  # the one that an earlier daemon left unsettled
-        self.connected = self.exited = self.let_go = self.redrawing = False
+        self.open_submission = ""  # the latest, which an earlier daemon may have left unsettled
+        self.connected = self.exited = self.let_go = self._redrawing = False
         self.exit_code: int | None = None
         # Queries from while no daemon was there have timed out, and a late answer would pass for keys.
         self._answers_queries = is_new
@@ -68,6 +68,11 @@ class Console:
         self._splitter = stream.Splitter()
         self._viewers: set[Viewer] = set()
         self._tasks = Tasks()
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the screen is known to be what the agent has drawn."""
+        return self._ready.is_set() and not self._redrawing
 
     async def connect(self, socket_path: str) -> None:
         """Catch up with the holder or, if it has gone, with what it left behind."""
@@ -187,8 +192,8 @@ class Console:
         self._splitter = stream.Splitter()
         for viewer in self._viewers:
             viewer.redraw()
-        if not self.redrawing and not self.let_go:
-            self.redrawing = True
+        if not self._redrawing and not self.let_go:
+            self._redrawing = True
             self._tasks.spawn(self._force_redraw(), "redraw")
 
     async def _force_redraw(self) -> None:
@@ -197,7 +202,7 @@ class Console:
             cols, rows = self.screen.size
             self.link.send(wire.RESIZE, 0, wire.SIZE.pack(cols - narrower, rows))
             await asyncio.sleep(_REDRAW_STEP)
-        self.redrawing = False
+        self._redrawing = False
         if self.observer:
             self.observer.on_holder_news()
 

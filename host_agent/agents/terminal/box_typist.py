@@ -47,6 +47,9 @@ class BoxTypist(Typist):
         elif reading.status == AgentStatus.BLOCKED:
             self._unlock()
         elif reading.box:
+            if self._was_idle and self._watch.turns != self._turns and stood >= _IGNORED:
+                # Either it took the text and put it back on an interrupt, or that turn was not ours.
+                return Outcome.UNKNOWN
             await self._handle_text(reading, stood)
             return None
         elif self._enter_began_a_turn(reading):
@@ -136,7 +139,8 @@ class BoxTypist(Typist):
         return now - self._standing[1]
 
     def _hook_confirms(self) -> bool:
-        return matching.squash(self._text) in matching.squash(self._watch.last_prompt)
+        prompt = self._watch.last_prompt
+        return bool(prompt) and matching.squash(self._text) in matching.squash(prompt)
 
     def _taken(self) -> Outcome:
         self._watch.look()

@@ -13,6 +13,7 @@ from shared.status import AgentStatus
 
 APPLICATION_CURSOR = 1
 _DRAWN = 0.6
+_ANNOUNCED = 2.0  # Codex shows a dialog only once typing has stopped
 _REACTION_TIMEOUT = 5.0
 # Spinners, blinking marks and running timers change while the question stays the same.
 _DECORATION = re.compile(r"[^\w!-~]|(?<=[(,•·] )(?:\d+m )?\d+s\b|(?<=\()(?:\d+m )?\d+s\b")
@@ -29,7 +30,11 @@ async def steady_digest(watch: Watch) -> str | None:
     """An agent says that it is blocked before it has drawn the dialog, and may ignore keys at first."""
     deadline = time.monotonic() + _REACTION_TIMEOUT
     steady, since = digest(watch), time.monotonic()
-    while watch.state.dialog and (left := min(since + _DRAWN, deadline) - time.monotonic()) > 0:
+    while watch.state.dialog:
+        reading = watch.read()
+        patience = _DRAWN if reading.approve_keys or reading.deny_keys else _ANNOUNCED
+        if (left := min(since + patience, deadline) - time.monotonic()) <= 0:
+            break
         await watch.news(left)
         if (current := digest(watch)) != steady:
             steady, since = current, time.monotonic()

@@ -25,6 +25,8 @@ from shared.status import AgentStatus
 
 __all__ = ["TerminalDriver", "Viewer"]
 
+_KEY_GAP = 0.3
+
 
 class TerminalDriver:
     """`on_change` is not called before `spawn` or `reconnect` has returned; read `state` then."""
@@ -109,8 +111,11 @@ class TerminalDriver:
 
     async def recover(self, submission: str, text: str) -> Outcome:
         async with self._submitting:
+            with suppress(HolderGone):
+                await self._watch.probe()  # once it replies, its journal is up to date
             stages = journal.stages(self._console.folder, submission)
-            if submission == self._console.open_submission and not self._console.exited:
+            is_open = submission == self._console.open_submission and journal.PASTED in stages
+            if is_open and not self._console.exited:
                 return typist.recorded_verdict(stages) or await self._new_typist(submission, text).recover(
                     stages
                 )
@@ -128,6 +133,12 @@ class TerminalDriver:
             await self._watch.probe()  # its reply shows that the holder has the keys
         except HolderGone:
             raise _closed() from None
+
+    async def interrupt(self) -> None:
+        """Press the kind's interrupt keys one by one: two Esc in one write would read as Alt+Esc."""
+        for index, key in enumerate(self._watch.kind.interrupt_keys):
+            await asyncio.sleep(_KEY_GAP if index else 0)
+            await self.press([key])
 
     def dialog_digest(self) -> str | None:
         return dialogs.digest(self._watch)

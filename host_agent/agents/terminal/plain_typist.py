@@ -44,7 +44,7 @@ class PlainTypist(Typist):
                 await self._wait()
                 continue
             read_at = read_at or time.monotonic()
-            await watch.probe()
+            await watch.probe_unless_fresh()
             if watch.shell or self._person_got_in or self._console.progress == wire.DISCARDED:
                 return False
             if watch.read().status in NEEDS_A_PERSON and not self._is_echoed():

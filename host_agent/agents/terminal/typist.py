@@ -106,9 +106,9 @@ class Typist(ABC):
     async def _paste(self) -> bool:
         watch, data = self._watch, self._text.encode()
         for attempt in range(_PASTE_ATTEMPTS):
-            await watch.probe()
             if attempt or watch.mid_frame:
                 await watch.news(0.01)
+            await watch.probe_unless_fresh()
             watch.look()
             room = capacity(watch)
             fits = (room.multiline or b"\n" not in data) and len(data) <= (room.max_bytes or len(data))
@@ -119,7 +119,7 @@ class Typist(ABC):
             ):
                 return False
             self._mark()
-            watch.pasting = True
+            watch.pasting, self._console.open_submission = True, self.submission
             paste = f"{self.submission}\n".encode() + (_bracket(data) if room.multiline else data)
             if await self._if_screen_unchanged(wire.PASTE, paste):
                 self._locked_at = time.monotonic()

@@ -29,6 +29,7 @@ _SYNCHRONIZED_OUTPUT = 2026
 _FRAME_TIMEOUT = 0.2
 _STARTUP_PATIENCE = 20.0
 _SHELL_RECHECK = 1.0
+_PROBE_LIFETIME = 0.005
 
 
 class Watch:
@@ -53,7 +54,7 @@ class Watch:
         self._next_look = 0.0
         self._timer: asyncio.TimerHandle | None = None
         self._timer_due = 0.0
-        self._probing = False
+        self._probing, self._probed_at = False, float("-inf")
         self._news = asyncio.Event()
         console.screen.take_statuses()  # those were for an earlier daemon
         console.observer = self
@@ -139,6 +140,12 @@ class Watch:
         """Learn who has the terminal and in which mode."""
         group, canonical = await self.console.link.request(wire.PROBE)
         self.shell, self.canonical = group_is_shell(group), bool(canonical[0])
+        self._probed_at = time.monotonic()
+
+    async def probe_unless_fresh(self) -> None:
+        """The steps of a quick submission share one probe."""
+        if time.monotonic() > self._probed_at + _PROBE_LIFETIME:
+            await self.probe()
 
     async def news(self, timeout: float | None = None) -> None:
         """Wait for the next look or word from the holder, or for `timeout`."""
@@ -196,7 +203,7 @@ class Watch:
             status=status,
             dialog=self.read().dialog or "question" if status == AgentStatus.BLOCKED else None,
             shell=self.shell,
-            recognised=recognised and not self.console.redrawing,
+            recognised=recognised and self.console.is_current,
             draft=draft or self.shared_box,
             typing=now < self.last_key + gate.TYPING_PAUSE,
             untaken=self.untaken and not self.shared_box,

@@ -32,6 +32,15 @@ async def test_an_ignored_enter_is_repeated(agent, fault):
     assert len(agent.prompts) == 3
 
 
+async def test_text_that_is_back_in_the_box_after_a_turn_is_not_submitted_again(agent):
+    await agent.script("--box", "--swallow-enters", 1)
+    submission = agent.begin(HELLO, "one")
+    await agent.until(lambda: "read" in agent.stages("one"))
+    agent.driver.on_event(Event("Tool", "tool"))
+    assert await agent.outcome(submission) == Outcome.UNKNOWN
+    assert agent.prompts == []
+
+
 async def test_a_frozen_agent_has_not_taken_the_text(agent, tmp_path):
     await agent.script("--box", "--frozen-while", frozen := tmp_path / "frozen")
     frozen.touch()

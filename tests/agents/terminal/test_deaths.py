@@ -110,6 +110,18 @@ async def test_letting_go_gives_no_outcome(agent, tmp_path):
     assert await agent.driver.recover("one", HELLO) == Outcome.TAKEN
 
 
+@both_typists
+async def test_a_cancelled_submission_can_be_finished(agent, tmp_path, options):
+    await agent.script("--frozen-while", frozen := tmp_path / "frozen", *options)
+    frozen.touch()
+    submission = agent.begin(HELLO, "one")
+    await agent.until_hold("not_reading")
+    submission.cancel()
+    frozen.unlink()
+    assert await agent.driver.recover("one", HELLO) == Outcome.TAKEN
+    assert await agent.until(lambda: agent.prompts) == [HELLO]
+
+
 async def test_keys_behind_the_lock_go_in_when_the_daemon_dies(agent, monkeypatch):
     await agent.script()
     send = Link.send

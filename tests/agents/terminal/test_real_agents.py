@@ -1,5 +1,6 @@
 """The driver on each real agent, against the mock model."""
 
+import subprocess
 import threading
 from pathlib import Path
 
@@ -24,10 +25,17 @@ async def start(agent, name, root, model, trusted=True):
     """With no hooks: they would only help, and the screen must be enough."""
     kind, cwd = KINDS[name], root / "work"
     cwd.mkdir()
+    if name == "codex":  # it asks for trust only in a repository
+        subprocess.run(["git", "init", "-q", cwd], check=True)
     setup = prepare(name, root / "home", cwd, model.url, trusted)
     places = {"folder": str(agent.folder), "bodies_folder": str(agent.folder), "cwd": str(cwd)}
     request = LaunchRequest(
-        model=setup.model, mode="ask", env=setup.env, longwire="/usr/bin/true", mcp=False, **places
+        model=setup.model,
+        mode="ask" if "ask" in kind.arguments.modes else None,
+        env=setup.env,
+        longwire="/usr/bin/true",
+        mcp=False,
+        **places,
     )
     launch = plan_launch(kind, request)
     for path, text in launch.files.items():
@@ -75,8 +83,8 @@ async def test_an_approval_holds_messages_until_a_person_answers(agent, name, tm
     assert not (cwd / "approved").exists()
     await agent.driver.answer(True, None)
     await agent.until((cwd / "approved").exists)
-    await agent.until(lambda: agent.hold is None or agent.driver.dialog_digest())
-    if agent.hold:  # aider asks whether to add the output to the chat
+    if name == "aider":
+        await agent.until(lambda: agent.hold == "blocked" and "output to the chat" in agent.driver.text(2))
         await agent.driver.answer(False, None)
     await deliver_to_model(agent, model, "afterwards")
 
@@ -91,8 +99,7 @@ async def test_it_takes_a_message_after_an_interrupt(agent, name, tmp_path, mode
             lambda: agent.hold == "working" and agent.driver.state.signal != "a prompt was submitted"
         )
         assert await agent.submit(frame("too early")) == Outcome.NOT_TAKEN
-        for key in agent.kind.interrupt_keys:
-            await agent.driver.press([key])
+        await agent.driver.interrupt()
         await agent.until(lambda: agent.hold in (None, "draft"))
         if agent.hold:  # it put the prompt back into the box, for the person to edit
             await agent.driver.press(list(agent.kind.clear_keys))
@@ -109,7 +116,5 @@ async def test_a_first_run_dialog_holds_messages_until_a_person_answers(agent, n
     await agent.until(lambda: agent.hold in ("blocked", None), 90)
     assert agent.hold == "blocked"
     assert await agent.submit(frame("too early")) == Outcome.NOT_TAKEN
-    while agent.hold:
-        await agent.driver.answer(True, None)
-        await agent.until(lambda: agent.hold in ("blocked", None), 90)
+    await agent.driver.answer(name != "aider", None)  # aider offers to create a repository
     await deliver_to_model(agent, model, "afterwards")
