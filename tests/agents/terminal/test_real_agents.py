@@ -83,9 +83,6 @@ async def test_an_approval_holds_messages_until_a_person_answers(agent, name, tm
     assert not (cwd / "approved").exists()
     await agent.driver.answer(True, None)
     await agent.until((cwd / "approved").exists)
-    if name == "aider":
-        await agent.until(lambda: agent.hold == "blocked" and "output to the chat" in agent.driver.text(2))
-        await agent.driver.answer(False, None)
     await deliver_to_model(agent, model, "afterwards")
 
 
