@@ -1,0 +1,75 @@
+"""A relay on a real Redis for each module, and a new account on it for each test."""
+
+from contextlib import ExitStack
+
+import pytest
+
+from relay.authority import Authority
+from shared import limits, wire
+from tests.support.servers import RedisServer, Relay
+from tests.support.wire_client import Host, now
+
+
+class World:
+    """Makes hosts and accounts, and closes their connections afterwards."""
+
+    def __init__(self):
+        self.hosts = []
+
+    def host(self, name="stranger", **dial_options) -> Host:
+        self.hosts.append(Host(name, **dial_options))
+        return self.hosts[-1]
+
+    def ticket(self, relay, lifetime=limits.HOUR):
+        """As `longwire-relay invite` makes it, without starting a process."""
+        return Authority((relay.data / "secret").read_text().strip()).issue(relay.url, now() + lifetime)
+
+    async def account(self, relay, *names) -> list[Host]:
+        """Hosts that are logged in, and know of each other."""
+        first, *others = hosts = [self.host(name) for name in names]
+        assert isinstance(await first.create(self.ticket(relay)), wire.Admitted)
+        await first.login()
+        for host in others:
+            token = await first.invite()
+            assert isinstance(await host.peek(token), wire.Ok)
+            assert isinstance(await host.join(token), wire.Ok)
+            await host.login()
+        for host in hosts:
+            await host.link.ask(wire.Sync())
+        return hosts
+
+
+@pytest.fixture
+async def world():
+    made = World()
+    yield made
+    for host in made.hosts:
+        await host.close()
+
+
+@pytest.fixture(scope="module")
+def redis_server(tmp_path_factory):
+    with RedisServer(tmp_path_factory.mktemp("redis")) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def relay(tmp_path_factory, redis_server):
+    with Relay(tmp_path_factory.mktemp("relay"), redis_server.url) as server:
+        yield server
+    assert "Traceback" not in server.log
+
+
+@pytest.fixture
+async def pair(world, relay):
+    return await world.account(relay, "laptop", "gpu")
+
+
+@pytest.fixture
+def start():
+    """Starts a server that only this test uses."""
+    servers = []
+    with ExitStack() as stack:
+        yield lambda server: servers.append(server) or stack.enter_context(server)
+    for server in servers:
+        assert "Traceback" not in server.log
