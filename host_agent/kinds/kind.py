@@ -116,8 +116,7 @@ class Kind(Record, frozen=True):
     enter_delay: Seconds = 0.0  # the least seconds between a paste and its Enter
     ready_after: Seconds = 0.0  # seconds that its first prompt must stand before it takes input
     while_working: Literal["hook", "type", "never"] = "never"
-    interrupt_keys: Words = ("ctrl+c",)
-    interrupt_gap: Seconds = 0.0  # the least time between two of those
+    interrupt_keys: Words = ("ctrl+c",)  # pressed one at a time
     clear_keys: Words = ("ctrl+u",)
     transcript: Literal["claude", "codex", "gemini", "opencode", "aider"] | None = None
     # Which program's way of taking hooks, an MCP server and permissions it has.

@@ -21,6 +21,7 @@ def plan_launch(kind: Kind, request: LaunchRequest) -> Launch:
     """Reads the person's settings where ours must be merged with them, and writes nothing."""
     if not kind.program and not request.args:
         raise LongwireError("invalid_argument", f"Give the command to run: --kind {kind.name} -- COMMAND")
+    request = replace(request, env=request.env | kind.env)
     options = _options(kind, request)
     conversation, session, args = _conversation(kind, request)
     # Some agents refuse a flag that is given twice. What was asked of Longwire wins.

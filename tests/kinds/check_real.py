@@ -105,7 +105,7 @@ def test_a_day_at_the_screen(kind, model, tmp_path):
         record(rig, "working")
         for key in rig.kind.interrupt_keys:
             rig.press(key)
-            time.sleep(rig.kind.interrupt_gap)
+            time.sleep(0.2)  # two Esc in one read are Alt+Esc
         rig.until_status("idle", steady=0.5, timeout=20)
         release.set()
         if rig.reading().box:  # Claude Code hands the prompt back

@@ -147,3 +147,7 @@ class Rig:
         self.paste(defuse(self.kind, text) + " ")
         self.until(lambda: self.reading().box, steady=self.kind.enter_delay)
         self.press("enter")
+        if self.kind.enter_delay:  # on a busy machine, Gemini CLI still takes an Enter for part of the paste
+            with suppress(AssertionError):
+                self.until(lambda: self.reading().box, steady=3, timeout=3.1)
+                self.press("enter")

@@ -121,6 +121,15 @@ def test_an_agent_that_saved_nothing_starts_afresh(plan, action):
     assert (values(launch, "--resume"), values(launch, "--session-id"), launch.session) == ([], [NEW], NEW)
 
 
+def test_history_is_looked_for_where_the_kinds_own_variables_put_it(tmp_path):
+    write(tmp_path / f"work/projects/any/{OLD}.jsonl", "{}")
+    kind = load_kinds({"work": {"like": "claude", "env": {"CLAUDE_CONFIG_DIR": f"{tmp_path}/work"}}})["work"]
+    paths = dict.fromkeys(("longwire", "folder", "bodies_folder", "cwd"), str(tmp_path))
+    assert values(plan_launch(kind, LaunchRequest(action="resume", session=OLD, **paths)), "--resume") == [
+        OLD
+    ]
+
+
 def test_a_configured_model_replaces_the_one_in_the_arguments(plan):
     launch = plan("codex", model="new", args=["-m", "old", "--no-daemon", "--search"])
     assert values(launch, "--model") == ["new"]

@@ -7,7 +7,13 @@ import uuid
 from msgspec import Struct
 
 # How the text begins that agents add in the user's name.
-AGENTS_OWN_TEXT = ("<system-reminder>", "<environment_context>", "<session_context>", "<hook_context>")
+AGENTS_OWN_TEXT = (
+    "<system-reminder>",
+    "<environment_context>",
+    "<session_context>",
+    "<hook_context>",
+    "<skill>",
+)
 
 
 class Say(Struct, frozen=True):

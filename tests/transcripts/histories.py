@@ -73,8 +73,8 @@ def _aider(prompt, output, answer):
 def _write_database(path, session, exchanges):
     with closing(sqlite3.connect(path)) as database, database:
         database.executescript("""
-            CREATE TABLE IF NOT EXISTS message (id text PRIMARY KEY, session_id text, time_created integer, data);
-            CREATE TABLE IF NOT EXISTS part (id text PRIMARY KEY, message_id text, time_created integer, data);
+            CREATE TABLE IF NOT EXISTS message (id text PRIMARY KEY, session_id, time_created, data);
+            CREATE TABLE IF NOT EXISTS part (id text PRIMARY KEY, message_id text, time_created, data);
             CREATE INDEX IF NOT EXISTS by_session ON message (session_id, time_created, id);
             CREATE INDEX IF NOT EXISTS by_message ON part (message_id, id);
         """)

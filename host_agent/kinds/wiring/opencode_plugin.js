@@ -25,6 +25,7 @@ function withAllowed(permission) {
 
 export const Longwire = async ({ client }) => {
   const subagents = new Set()
+  const handedOver = new Set()
   let previous = Promise.resolve()
 
   // One at a time, so that the daemon sees them in order.
@@ -46,7 +47,8 @@ export const Longwire = async ({ client }) => {
     },
     "chat.message": async ({ sessionID }, { parts }) => {
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
-      await report("UserPromptSubmit", sessionID, { prompt: typed.map((part) => part.text).join("\n") })
+      const prompt = typed.map((part) => part.text).join("\n")
+      if (!handedOver.delete(prompt)) await report("UserPromptSubmit", sessionID, { prompt })
     },
     "tool.execute.after": async ({ sessionID }, result) => {
       const answer = (await report("PostToolUse", sessionID)).trim()
@@ -56,6 +58,7 @@ export const Longwire = async ({ client }) => {
       const history = await client.session.messages({ path: { id: sessionID } })
       const { agent, model } = history.data.findLast((message) => message.info.role === "user").info
       const body = { noReply: true, agent, model, variant: model.variant, parts: [{ type: "text", text }] }
+      handedOver.add(text)
       await client.session.prompt({ path: { id: sessionID }, body })
     },
   }
