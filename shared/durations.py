@@ -24,5 +24,5 @@ def format_duration(seconds: float) -> str:
     """The largest unit that gives a whole number, so that it parses back."""
     for unit in ("h", "m"):
         if seconds >= _UNITS[unit] and seconds % _UNITS[unit] == 0:
-            return f"{seconds / _UNITS[unit]:g}{unit}"
-    return f"{seconds:g}s"
+            return f"{seconds / _UNITS[unit]:.0f}{unit}"
+    return f"{seconds:f}".rstrip("0").rstrip(".") + "s"

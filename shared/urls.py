@@ -13,7 +13,7 @@ def check_url(url: str) -> str:
     """`url` as tokens carry it: a WebSocket scheme, and no slash at the end."""
     try:
         parts = urlsplit(url.strip())
-        plain = url.isprintable() and " " not in url.strip() and not (parts.query or parts.username)
+        plain = url.isprintable() and " " not in url.strip() and not (parts.query or "@" in parts.netloc)
         if plain and parts.scheme in _SCHEMES and parts.hostname and parts.port != 0:
             return f"{_SCHEMES[parts.scheme]}://{parts.netloc}{parts.path.rstrip('/')}"
     except ValueError:
