@@ -13,7 +13,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -82,8 +81,7 @@ def make_venv() -> None:
 
 
 def install_programs() -> None:
-    sources: list[Callable[[list[Program]], None]] = [from_docker, from_conda_forge, from_debian]
-    for source in sources:
+    for source in (from_docker, from_conda_forge, from_debian):
         if not (missing := missing_programs()):
             return
         try:
@@ -92,7 +90,7 @@ def install_programs() -> None:
             print(failure, flush=True)
     if missing := missing_programs():
         names = ", ".join(f"{program.commands[0]} {program.oldest} or later" for program in missing)
-        raise Failure(f"The tests need {names}. Install that, or micromamba to fetch it, and run this again.")
+        print(f"Tests that need {names} will fail. Install that, or micromamba to fetch it.", flush=True)
 
 
 def missing_programs() -> list[Program]:
@@ -106,7 +104,7 @@ def is_usable(program: Program) -> bool:
         version = re.search(r"(\d+)\.\d+", run(program.commands[0], program.version_flag))
     except Failure:
         return False
-    return version is not None and int(version[1]) >= program.oldest
+    return version is None or int(version[1]) >= program.oldest  # conda-forge's Compose says only "dev"
 
 
 def from_docker(missing: list[Program]) -> None:

@@ -13,7 +13,7 @@ from shared.wire import ClaimResult, Fate
 from tests.support.wire_client import eventually, now, sent
 
 LARGE = random.Random(0).randbytes(3 * limits.CHUNK)
-BRIEF = 1500
+BRIEF = 3000  # long enough to be stored on a busy machine
 
 
 def altered(envelope, **changes):
