@@ -89,6 +89,8 @@ def install_programs() -> None:
         except Failure as failure:
             print(failure, flush=True)
     if missing := missing_programs():
+        for command in (command for program in missing for command in program.commands):
+            (TOOLS / "bin" / command).unlink(missing_ok=True)  # it would hide one that is installed later
         names = ", ".join(f"{program.commands[0]} {program.oldest} or later" for program in missing)
         print(f"Tests that need {names} will fail. Install that, or micromamba to fetch it.", flush=True)
 
