@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
 log = logging.getLogger(__name__)
@@ -18,6 +18,19 @@ class Tasks:
         self._running.add(task)
         task.add_done_callback(self._finished)
         return task
+
+    def keep(self, work: Callable[[], Coroutine[Any, Any, None]], name: str) -> None:
+        """For work that never ends. It starts again after a failure, such as a full disk."""
+
+        async def again_and_again() -> None:
+            while True:
+                try:
+                    await work()
+                except Exception:
+                    log.exception("%s failed, and will start again", name)
+                await asyncio.sleep(5)
+
+        self.spawn(again_and_again(), name)
 
     async def close(self) -> None:
         """Cancel every task but the caller's own, and wait until they have ended."""

@@ -1,0 +1,49 @@
+"""Someone who calls an operation, or sends or receives a message."""
+
+from msgspec import Struct
+
+from host_agent.agents.card import Card
+from host_agent.link.account import HERE
+from shared.payloads import PERSON, Correspondent
+
+
+class Party(Struct, frozen=True):
+    host: str
+    id: str
+    name: str | None
+    kind: str
+
+    @classmethod
+    def of(cls, card: Card) -> "Party":
+        return cls(card.host, card.id, card.name, card.kind)
+
+    @classmethod
+    def at(cls, host: str, who: Correspondent) -> "Party":
+        """The id decides who is a person, so that an agent's kind can't make it pass for one."""
+        if who.id == PERSON:
+            return cls(host, PERSON, None, PERSON)
+        return cls(host, who.id, who.name, who.kind)
+
+    @property
+    def address(self) -> str:
+        return f"{self.host}/{self.id}"
+
+    @property
+    def label(self) -> str:
+        return self.name or self.id[:8]
+
+    @property
+    def is_person(self) -> bool:
+        return self.id == PERSON
+
+    @property
+    def agent(self) -> str | None:
+        return None if self.is_person else self.id
+
+    @property
+    def correspondent(self) -> Correspondent:
+        return Correspondent(self.id, self.name, self.kind)
+
+
+THE_PERSON = Party(HERE, PERSON, None, PERSON)
+LONGWIRE = Party(HERE, "longwire", "longwire", "longwire")  # the sender of this host's own notices

@@ -1,0 +1,103 @@
+"""From what someone typed to the one agent that they mean."""
+
+import difflib
+import re
+
+from host_agent.access.party import Party
+from host_agent.agents.card import Card
+from host_agent.agents.directory import Directory
+from host_agent.link.account import HERE, Account
+from host_agent.link.link import Link
+from shared.errors import LongwireError
+from shared.status import AgentStatus
+
+_SHORTEST_PREFIX = 4  # any shorter, and a mistyped name could pass for an id
+
+
+class Targets:
+    def __init__(self, directory: Directory, account: Account, link: Link) -> None:
+        self._directory = directory
+        self._account = account
+        self._link = link
+
+    async def resolve(self, target: str, caller: Party, *, even_if_revoked: bool = False) -> Card:
+        """A miss may only mean that another host's news is on its way, so ask the relay before refusing."""
+        if caller.host != HERE:
+            return self._own(target)
+        try:
+            card = self._resolve(target, caller, even_if_revoked)
+            if card.host == HERE or not card.stopped:
+                return card
+        except LongwireError:
+            if self._link.state in ("none", "revoked"):
+                raise
+        await self._link.sync()
+        return self._resolve(target, caller, even_if_revoked)
+
+    def describe(self, card: Card) -> str:
+        return f"{card.label}@{self._account.name_of(card.host)}"
+
+    def _own(self, id: str) -> Card:
+        """Another host has resolved the name, and can't use this one to reach a third."""
+        if card := self._directory.get(HERE, id):
+            return card
+        raise LongwireError("unknown_agent", "That agent has been deleted. `longwire list` shows the others.")
+
+    def _resolve(self, target: str, caller: Party, even_if_revoked: bool) -> Card:
+        wanted, host_name = _parse(target)
+        host = None if host_name is None else self._account.find(host_name)
+        if wanted == "self":
+            if card := self._directory.get(caller.host, caller.id):
+                return card
+            raise LongwireError("unknown_agent", "`self` works only inside an agent. Name the one you mean.")
+        if host and not even_if_revoked:
+            self._account.check_not_revoked(host)
+        cards = [card for card in self._directory.cards() if host in (None, card.host)]
+        trusted = [card for card in cards if card.host == HERE or not self._account.is_revoked(card.host)]
+        # A name on a revoked host outranks a guess by id or kind: the message was meant for that agent.
+        found = (
+            _by_name(wanted, trusted)
+            or _by_name(wanted, cards)[:1]
+            or _by_id_or_kind(wanted, trusted)
+            or _by_id_or_kind(wanted, cards)[:1]
+        )
+        if len(found) > 1:
+            choices = ", ".join(f"{self.describe(card)} ({card.id[:8]})" for card in found[:10])
+            raise LongwireError("ambiguous_target", f"{wanted} could be {choices}. Name one of those.")
+        if not found:
+            raise self._not_found(wanted, host, trusted)
+        if not even_if_revoked:
+            self._account.check_not_revoked(found[0].host)
+        return found[0]
+
+    def _not_found(self, wanted: str, host: str | None, cards: list[Card]) -> LongwireError:
+        if host != HERE:
+            self._account.check_member()
+        names = [card.name for card in cards if card.name and not card.archived]
+        near = difflib.get_close_matches(wanted, set(names), 3)
+        hint = f"Did you mean {' or '.join(near)}?" if near else "`longwire list` shows the agents."
+        if unread := [other for other in self._directory.unread_hosts() if host in (None, other)]:
+            hosts = ", ".join(map(self._account.name_of, unread))
+            return LongwireError(
+                "host_unreachable",
+                f"{wanted[:40]!r} may be on {hosts}, whose agents this host can't see until both have been "
+                f"online since it joined. Try again then. {hint}",
+            )
+        where = f" on {self._account.name_of(host)}" if host else ""
+        return LongwireError("unknown_agent", f"No agent{where} is named {wanted[:40]!r}. {hint}")
+
+
+def _parse(target: str) -> tuple[str, str | None]:
+    session_key = re.fullmatch(r"agent:([^:]+):main", target)
+    wanted, at, host = (session_key[1] if session_key else target.removeprefix("=")).partition("@")
+    return wanted, host if at else None
+
+
+def _by_name(wanted: str, cards: list[Card]) -> list[Card]:
+    named = [card for card in cards if card.name == wanted and not card.archived]
+    return [card for card in named if card.host == HERE] or named
+
+
+def _by_id_or_kind(wanted: str, cards: list[Card]) -> list[Card]:
+    by_id = [card for card in cards if len(wanted) >= _SHORTEST_PREFIX and card.id.startswith(wanted)]
+    return by_id or [card for card in cards if card.kind == wanted and card.status is not AgentStatus.EXITED]

@@ -1,0 +1,76 @@
+"""An agent's two records: the card that every host sees, and the setup that only its own host keeps."""
+
+from msgspec import Struct
+
+from host_agent.link.account import HERE
+from shared.names import Count, Id, Millis, Name
+from shared.status import AgentStatus
+
+EXTERNAL = "external"  # the kind and interface of an agent that joined by itself
+DEFAULT_TASK = "main"
+BUSY = (AgentStatus.WORKING, AgentStatus.BLOCKED, AgentStatus.PAUSED)
+SETTLED = (AgentStatus.IDLE, AgentStatus.DONE)
+
+
+class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    id: Id
+    name: Name | None
+    kind: Name
+    interface: Name
+    cwd: str
+    created_at: Millis
+    host: str = HERE
+    task: Name = DEFAULT_TASK
+    workspace: Name = "default"
+    parent: Id | None = None
+    inbox: bool = True
+    model: str | None = None
+    effort: str | None = None
+    mode: str | None = None
+    now: bool = False  # every message to it counts as sent with --now
+
+    status: AgentStatus = AgentStatus.STARTING
+    dialog: str | None = None
+    hold: str | None = None  # why the gate is shut
+    turns: Count = 0  # finished ones
+    exit_code: int | None = None
+    exited_at: Millis | None = None
+    stopped: bool = False  # on purpose, so its messages don't wait for it
+    archived: bool = False
+
+    @property
+    def label(self) -> str:
+        """A word that finds it as a target."""
+        return self.name or self.id[:8]
+
+    @property
+    def current_turn(self) -> int:
+        """What `turns` will be once it has dealt with what it has now."""
+        return self.turns + (self.status in BUSY)
+
+
+class Setup(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    token: str
+    creator: str  # the address of whoever started it
+    args: list[str] = []
+    env: dict[str, str] = {}  # from --env
+    history_env: dict[str, str] = {}  # the variables that say where its program keeps history
+    session: str | None = None
+    transcript_path: str | None = None
+    size: tuple[int, int] = (120, 40)
+
+
+class Order(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What `start` asks of the host that is to run the agent."""
+
+    kind: str
+    name: str | None = None
+    cwd: str | None = None
+    task: str = DEFAULT_TASK
+    model: str | None = None
+    effort: str | None = None
+    mode: str | None = None
+    inbox: bool = True
+    args: list[str] = []
+    env: dict[str, str] = {}
+    size: tuple[int, int] = (120, 40)

@@ -1,0 +1,19 @@
+"""The parts that look after agents, joined up."""
+
+from host_agent.agents.directory import Directory
+from host_agent.agents.launcher import Launcher
+from host_agent.agents.lifecycle import Lifecycle
+from host_agent.agents.registry import Registry
+from host_agent.agents.supervisor import Supervisor
+from host_agent.base.home import Home
+from host_agent.base.settings import SettingsFile
+from host_agent.link.network import Network
+
+
+class Crew:
+    def __init__(self, home: Home, settings: SettingsFile, network: Network) -> None:
+        self.registry = Registry(network.database, network.events)
+        self.directory = Directory(self.registry, network)
+        self.launcher = Launcher(home, settings, self.registry)
+        self.supervisor = Supervisor(self.registry, self.launcher)
+        self.lifecycle = Lifecycle(self.registry, self.launcher, self.supervisor, settings)

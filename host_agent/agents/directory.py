@@ -1,0 +1,71 @@
+"""Every host's agents: this one's as they are, the others' as last heard."""
+
+from msgspec.structs import replace
+
+from host_agent.agents.card import Card
+from host_agent.agents.registry import Registry
+from host_agent.link.account import HERE
+from host_agent.link.feed_reader import FeedReader
+from host_agent.link.feed_writer import FeedWriter
+from host_agent.link.network import Network
+from host_agent.store.events import Event
+from shared.codec import Malformed, decode
+
+_FEED = "directory"
+
+
+class Directory:
+    def __init__(self, registry: Registry, network: Network) -> None:
+        self._registry = registry
+        self._account = network.account
+        self._events = network.events
+        self._writer = FeedWriter(
+            _FEED, lambda: [card.id for card in registry.cards()], registry.get, network
+        )
+        self._reader = FeedReader(_FEED, self._hear, network)
+        self._remote = {(host, key): _card(host, key, value) for host, key, value in self._reader.stored()}
+        network.events.listen("agent", self._publish)
+
+    def cards(self) -> list[Card]:
+        """Those of revoked hosts too, so that a message to one can be told why it is refused."""
+        return [*self._registry.cards(), *self._remote.values()]
+
+    def get(self, host: str, agent: str) -> Card | None:
+        return self._registry.get(agent) if host == HERE else self._remote.get((host, agent))
+
+    def unread_hosts(self) -> list[str]:
+        """Those that have not been online since this one joined, and so haven't given it their key."""
+        return [host for host in self._account.peers() if self._reader.head_of(host) is None]
+
+    def has_seen(self, host: str, roster_length: int) -> bool:
+        head = self._reader.head_of(host)
+        return head is not None and head.length >= roster_length
+
+    def descends_from(self, card: Card, ancestor: str) -> bool:
+        parents = {other.id: other.parent for other in self.cards()}
+        parent = card.parent
+        while parent and parent != ancestor:
+            parent = parents.pop(parent, None)
+        return parent == ancestor
+
+    async def flush(self) -> None:
+        await self._writer.flush()
+
+    def _publish(self, event: Event) -> None:
+        self._writer.touch(event.subject)
+
+    def _hear(self, host: str, key: str, value: bytes) -> None:
+        card = _card(host, key, value) if value else None
+        if card != self._remote.get((host, key)):
+            self._events.append("remote_agent", key, card, card.task if card else None)
+        if card:
+            self._remote[host, key] = card
+        else:
+            self._remote.pop((host, key), None)
+
+
+def _card(host: str, key: str, value: bytes) -> Card:
+    card = decode(value, Card)
+    if card.id != key:
+        raise Malformed("a card is filed under another agent's id")
+    return replace(card, host=host)

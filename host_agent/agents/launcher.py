@@ -1,0 +1,123 @@
+"""From an agent's records to its running program."""
+
+import difflib
+import os
+import shutil
+from collections.abc import Callable
+from typing import Literal
+
+from host_agent.agents.card import Card
+from host_agent.agents.environment import agent_environment, command_path
+from host_agent.agents.registry import Registry
+from host_agent.agents.terminal.driver import TerminalDriver
+from host_agent.base.home import Home, write_private
+from host_agent.base.operations import preapproved
+from host_agent.base.settings import Settings, SettingsFile
+from host_agent.kinds.catalog import load_kinds
+from host_agent.kinds.history import LOCATING_VARIABLES
+from host_agent.kinds.kind import Kind
+from host_agent.kinds.launch import Launch, LaunchRequest, plan_launch
+from shared.errors import LongwireError
+
+Action = Literal["new", "resume", "fork"]
+
+
+class Launcher:
+    def __init__(self, home: Home, settings: SettingsFile, registry: Registry) -> None:
+        self._home = home
+        self._settings = settings
+        self._registry = registry
+        self._kinds_from: Settings = settings.load()
+        self._kinds = load_kinds(self._kinds_from.kinds)
+
+    def find_kind(self, name: str) -> Kind:
+        """By the settings as they are now."""
+        if (settings := self._settings.load()) is not self._kinds_from:
+            self._kinds, self._kinds_from = load_kinds(settings.kinds), settings
+        if name not in self._kinds:
+            near = difflib.get_close_matches(name, self._kinds, 1)
+            hint = f"Did you mean {near[0]}?" if near else f"The kinds are {', '.join(self._kinds)}."
+            raise LongwireError("unknown_kind", f"There is no kind of agent named {name[:40]!r}. {hint}")
+        return self._kinds[name]
+
+    def kind_of(self, card: Card) -> Kind:
+        """A kind that has left the settings has no screen that we recognise, so nothing is typed into it."""
+        return self._kinds.get(card.kind) or load_kinds({card.kind: _UNKNOWN})[card.kind]
+
+    def plan(self, card: Card, action: Action, base_env: dict[str, str]) -> tuple[Launch, dict[str, str]]:
+        """The launch and its whole environment. It changes nothing, and refuses what could not start."""
+        kind, setup, settings = (
+            self.find_kind(card.kind),
+            self._registry.setup(card.id),
+            self._settings.load(),
+        )
+        if not os.path.isdir(card.cwd):
+            raise LongwireError("no_such_folder", f"{card.cwd} is not a folder. Create it, or give --cwd.")
+        env = agent_environment(self._home, base_env | setup.env | {"PWD": card.cwd}, card.id, setup.token)
+        allowed = preapproved() if settings.agents.preapprove else []
+        request = LaunchRequest(
+            args=setup.args,
+            model=card.model,
+            effort=card.effort,
+            mode=card.mode,
+            session=setup.session,
+            action=action,
+            longwire=command_path(self._home),
+            folder=self._home.agent_folder(card.id),
+            bodies_folder=self._home.bodies_folder(card.id),
+            preapproved_commands=(*allowed, "prompt") if allowed else (),
+            preapproved_tools=(*allowed, "sessions_send") if allowed else (),
+            mcp=settings.agents.mcp or kind.reply_by == "tool",
+            env=env,
+            cwd=card.cwd,
+        )
+        launch = plan_launch(kind, request)
+        _check_program(kind, launch.argv[0], card.cwd, env["PATH"])
+        return launch, env | launch.env
+
+    async def launch(
+        self, card: Card, action: Action, base_env: dict[str, str], on_change: Callable[[], None]
+    ) -> TerminalDriver:
+        launch, env = self.plan(card, action, base_env)
+        os.makedirs(self._home.bodies_folder(card.id), mode=0o700, exist_ok=True)
+        for path, text in launch.files.items():
+            os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+            write_private(path, text.encode())
+        self._registry.change_setup(
+            card.id,
+            session=launch.session,
+            transcript_path=launch.transcript_path,
+            history_env={name: env[name] for name in LOCATING_VARIABLES if name in env},
+        )
+        return await TerminalDriver.spawn(
+            self.kind_of(card),
+            argv=launch.argv,
+            env=env,
+            cwd=card.cwd,
+            size=self._registry.setup(card.id).size,
+            socket_path=self._home.holder_socket(card.id),
+            folder=self._home.agent_folder(card.id),
+            on_change=on_change,
+        )
+
+    async def reconnect(self, card: Card, on_change: Callable[[], None]) -> TerminalDriver:
+        return await TerminalDriver.reconnect(
+            self.kind_of(card),
+            socket_path=self._home.holder_socket(card.id),
+            folder=self._home.agent_folder(card.id),
+            on_change=on_change,
+        )
+
+    def remove_files(self, agent: str) -> None:
+        shutil.rmtree(self._home.agent_folder(agent), ignore_errors=True)
+
+
+_UNKNOWN = {"rules": [{"name": "matches no screen", "status": "idle", "title": "(?!)"}]}
+
+
+def _check_program(kind: Kind, program: str, cwd: str, path: str) -> None:
+    if not shutil.which(os.path.join(cwd, program) if os.sep in program else program, path=path):
+        advice = f"Install it with `{kind.install_hint}`" if kind.install_hint else "Give its full path"
+        raise LongwireError(
+            "program_not_found", f"{program} is not a program on this host's PATH. {advice}, and try again."
+        )

@@ -1,0 +1,187 @@
+"""An agent's life: start, stop, resume, fork, reconfigure, archive, delete."""
+
+import asyncio
+import os
+import secrets
+from collections import defaultdict
+from typing import Any
+
+from msgspec.structs import replace
+
+from host_agent.agents.card import EXTERNAL, SETTLED, Card, Order, Setup
+from host_agent.agents.environment import login_environment
+from host_agent.agents.launcher import Action, Launcher
+from host_agent.agents.registry import Registry
+from host_agent.agents.supervisor import Supervisor
+from host_agent.base.clock import now
+from host_agent.base.settings import SettingsFile
+from shared.errors import LongwireError
+from shared.names import check_name, new_id
+from shared.status import AgentStatus
+
+Environment = dict[str, str]
+
+
+class Lifecycle:
+    def __init__(
+        self, registry: Registry, launcher: Launcher, supervisor: Supervisor, settings: SettingsFile
+    ) -> None:
+        self._registry = registry
+        self._launcher = launcher
+        self._supervisor = supervisor
+        self._settings = settings
+        self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def start(self, order: Order, *, creator: str, parent: str | None, env: Environment | None) -> Card:
+        """With no `env`, the login shell's."""
+        card = Card(
+            id=new_id(),
+            name=order.name,
+            kind=self._launcher.find_kind(order.kind).name,
+            interface="terminal",
+            cwd=_folder(order.cwd),
+            created_at=now(),
+            task=check_name(order.task, "a Task"),
+            parent=parent,
+            inbox=order.inbox,
+            model=order.model,
+            effort=order.effort,
+            mode=order.mode,
+            now=self._settings.current.agents.now,
+            hold="starting",
+        )
+        setup = Setup(token=_new_token(), creator=creator, args=order.args, env=order.env, size=order.size)
+        return await self._create(card, setup, "new", env)
+
+    async def fork(
+        self, agent: str, name: str | None, env: Environment, *, creator: str, parent: str | None
+    ) -> Card:
+        source, setup = _own(self._registry[agent]), self._registry.setup(agent)
+        card = replace(source, id=new_id(), name=name, created_at=now(), parent=parent, turns=0, **_STARTING)
+        setup = replace(setup, token=_new_token(), creator=creator, env=setup.env | env)
+        return await self._create(card, setup, "fork", await login_environment() | setup.history_env)
+
+    def join(self, name: str, cwd: str | None) -> Card:
+        """The agent of that name that Longwire doesn't run, made on its first call."""
+        card = self._registry.named(name)
+        if card and card.interface == EXTERNAL:
+            return self._registry.change(card.id, **_STARTING | _JOINED) if card.stopped else card
+        card = Card(
+            id=new_id(), name=name, kind=EXTERNAL, interface=EXTERNAL, cwd=cwd or "/", created_at=now()
+        )
+        self._registry.add(card := replace(card, **_JOINED), Setup(token=_new_token(), creator=""))
+        return card
+
+    async def stop(self, agent: str) -> Card:
+        async with self._locks[agent]:
+            self._registry.change(agent, stopped=True)
+            await self._supervisor.end(agent)
+            return self._registry[agent]
+
+    async def resume(self, agent: str, env: Environment) -> Card:
+        async with self._locks[agent]:
+            card = _own(self._registry[agent])
+            if card.status is not AgentStatus.EXITED:
+                raise LongwireError(
+                    "already_running",
+                    f"{card.label} is running. Join it with `longwire attach {card.label}`.",
+                )
+            self._registry.change_setup(agent, env=self._registry.setup(agent).env | env)
+            return await self._relaunch(card)
+
+    async def configure(self, agent: str, tuning: dict[str, Any]) -> Card:
+        """A program takes its model, effort and mode at launch, so a running one starts again."""
+        async with self._locks[agent]:
+            card = _own(self._registry[agent])
+            if (tuned := replace(card, **tuning)) == card:
+                return card
+            if card.status is AgentStatus.EXITED:
+                self._launcher.plan(tuned, "resume", await self._resuming_environment(agent))
+                return self._registry.change(agent, **tuning)
+            return await self._relaunch(tuned, **tuning)
+
+    def rename(self, agent: str, name: str | None) -> Card:
+        if name != self._registry[agent].name:
+            self._registry.check_name_free(name)
+        card = self._registry.change(agent, name=name)
+        if driver := self._supervisor.running(agent):
+            driver.retitle(card.label)
+        return card
+
+    async def archive(self, agent: str) -> Card:
+        await self.stop(agent)
+        return self._registry.change(agent, archived=True)
+
+    async def delete(self, agent: str) -> Card:
+        card = await self.stop(agent)
+        self._forget(agent)
+        return card
+
+    async def _create(self, card: Card, setup: Setup, action: Action, env: Environment | None) -> Card:
+        self._registry.check_name_free(card.name)
+        env = await login_environment() if env is None else env
+        self._registry.add(card, setup)
+        try:
+            async with self._locks[card.id]:
+                await self._supervisor.launch(card, action, env)
+        except Exception:
+            self._forget(card.id)
+            raise
+        return self._registry[card.id]
+
+    async def _relaunch(self, card: Card, **tuning: Any) -> Card:
+        env = await self._resuming_environment(card.id)
+        self._launcher.plan(card, "resume", env)  # before anything is stopped
+        current = self._registry[card.id]
+        if current.archived:
+            self._registry.check_name_free(card.name)
+        if current.status is not AgentStatus.EXITED and (current.status not in SETTLED or current.hold):
+            raise LongwireError(
+                "agent_not_ready",
+                f"This restarts {card.label}, which is not idle ({current.hold or current.status}). "
+                f"Run `longwire wait {card.label}` first, or stop it.",
+            )
+        await self._supervisor.end(card.id)
+        card = self._registry.change(card.id, **_STARTING, **tuning)
+        try:
+            await self._supervisor.launch(card, "resume", env)
+        except Exception:
+            await self._supervisor.end(card.id)
+            raise
+        return self._registry[card.id]
+
+    async def _resuming_environment(self, agent: str) -> Environment:
+        """The conversation must be looked for where it was saved."""
+        return await login_environment() | self._registry.setup(agent).history_env
+
+    def _forget(self, agent: str) -> None:
+        self._registry.remove(agent)
+        self._launcher.remove_files(agent)
+        self._locks.pop(agent, None)
+
+
+_STARTING: dict[str, Any] = {
+    "status": AgentStatus.STARTING,
+    "hold": "starting",
+    "dialog": None,
+    "exit_code": None,
+    "exited_at": None,
+    "stopped": False,
+    "archived": False,
+}
+_JOINED: dict[str, Any] = {"status": AgentStatus.IDLE, "hold": "inbox"}
+
+
+def _own(card: Card) -> Card:
+    if card.interface == EXTERNAL:
+        raise LongwireError("agent_not_ready", f"{card.label} joined by itself, so Longwire can't start it.")
+    return card
+
+
+def _folder(cwd: str | None) -> str:
+    home = os.path.expanduser("~")
+    return os.path.normpath(os.path.join(home, os.path.expanduser(cwd or home)))
+
+
+def _new_token() -> str:
+    return secrets.token_urlsafe(24)

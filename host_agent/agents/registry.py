@@ -1,0 +1,102 @@
+"""This host's agents, on disk and in memory."""
+
+from functools import partial
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from host_agent.agents.card import Card, Setup
+from host_agent.store.database import Database
+from host_agent.store.events import EventLog
+from shared.codec import decode, encode
+from shared.errors import LongwireError
+from shared.names import check_name
+from shared.status import AgentStatus
+
+
+class _Agent(Struct, frozen=True):
+    card: Card
+    setup: Setup
+
+
+class Registry:
+    def __init__(self, database: Database, events: EventLog) -> None:
+        self._database = database
+        self._events = events
+        rows = database.execute("SELECT id, record FROM agents ORDER BY rowid")
+        self._agents: dict[str, _Agent] = {id: decode(record, _Agent) for id, record in rows}
+
+    def __getitem__(self, agent: str) -> Card:
+        if card := self.get(agent):
+            return card
+        raise LongwireError("unknown_agent", "That agent has been deleted. `longwire list` shows the others.")
+
+    def get(self, agent: str) -> Card | None:
+        found = self._agents.get(agent)
+        return found.card if found else None
+
+    def cards(self) -> list[Card]:
+        return [agent.card for agent in self._agents.values()]
+
+    def setup(self, agent: str) -> Setup:
+        return self._agents[self[agent].id].setup
+
+    def named(self, name: str) -> Card | None:
+        return next((card for card in self.cards() if card.name == name and not card.archived), None)
+
+    def add(self, card: Card, setup: Setup) -> None:
+        self.check_name_free(card.name)
+        self._save(_Agent(card, setup))
+
+    def change(self, agent: str, **changes: Any) -> Card:
+        card = replace(self[agent], **changes)
+        if card != self[agent]:
+            self._save(_Agent(card, self.setup(agent)))
+        return card
+
+    def change_setup(self, agent: str, **changes: Any) -> None:
+        if (setup := replace(self.setup(agent), **changes)) != self.setup(agent):
+            self._save(_Agent(self[agent], setup))
+
+    def remove(self, agent: str) -> None:
+        card = self[agent]
+        with self._database.transaction():
+            self._database.execute("DELETE FROM agents WHERE id = ?", agent)
+            self._remember(agent, None)
+            self._events.append("agent", agent, None, card.task)
+
+    def check_name_free(self, name: str | None) -> None:
+        if name is None:
+            return
+        if check_name(name) == "self":
+            raise LongwireError("invalid_name", "`self` always means the caller. Choose another name.")
+        if holder := self.named(name):
+            way_out = (
+                f"It has exited: continue it with `longwire resume {name}`, or free the name with "
+                f"`longwire archive {name}`."
+                if holder.status is AgentStatus.EXITED
+                else f"Choose another name, or join it with `longwire attach {name}`."
+            )
+            raise LongwireError("name_taken", f"This host already has an agent named {name}. {way_out}")
+
+    def _save(self, agent: _Agent) -> None:
+        card = agent.card
+        with self._database.transaction():
+            self._database.execute(
+                "INSERT INTO agents VALUES (?, ?) ON CONFLICT DO UPDATE SET record = excluded.record",
+                *(card.id, encode(agent)),
+            )
+            if card != self.get(card.id):
+                self._events.append("agent", card.id, card, card.task)
+            self._remember(card.id, agent)
+
+    def _remember(self, id: str, agent: _Agent | None) -> None:
+        self._database.on_rollback(partial(self._set, id, self._agents.get(id)))
+        self._set(id, agent)
+
+    def _set(self, id: str, agent: _Agent | None) -> None:
+        if agent:
+            self._agents[id] = agent
+        else:
+            self._agents.pop(id, None)

@@ -1,0 +1,157 @@
+"""The running agents' drivers, and keeping each card true to what its driver sees."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from functools import partial
+
+from host_agent.agents.card import BUSY, EXTERNAL, Card
+from host_agent.agents.launcher import Action, Launcher
+from host_agent.agents.registry import Registry
+from host_agent.agents.terminal.driver import TerminalDriver
+from host_agent.base.clock import now
+from shared.errors import LongwireError
+from shared.status import AgentStatus
+
+
+class Supervisor:
+    def __init__(self, registry: Registry, launcher: Launcher) -> None:
+        self._registry = registry
+        self._launcher = launcher
+        self._drivers: dict[str, TerminalDriver] = {}
+        self._launching: dict[str, asyncio.Event] = {}
+        self._prompted: set[str] = set()  # in a real turn, and not merely printing
+        self._viewers: Counter[str] = Counter()
+
+    async def reconnect(self) -> None:
+        """Take back the agents that an earlier daemon left running."""
+        for card in self._registry.cards():
+            if card.status is not AgentStatus.EXITED and card.interface != EXTERNAL:
+                self._drivers[card.id] = await self._launcher.reconnect(card, partial(self.refresh, card.id))
+                self.refresh(card.id)
+                if card.stopped:
+                    await self.end(card.id)
+
+    async def disconnect(self) -> None:
+        while self._drivers:
+            await self._drivers.popitem()[1].disconnect()
+
+    async def launch(self, card: Card, action: Action, env: dict[str, str]) -> None:
+        launched = self._launching[card.id] = asyncio.Event()
+        try:
+            self._drivers[card.id] = await self._launcher.launch(
+                card, action, env, partial(self.refresh, card.id)
+            )
+            self.refresh(card.id)
+        finally:
+            del self._launching[card.id]
+            launched.set()
+
+    async def launched(self, agent: str) -> None:
+        """An agent's first command can reach the daemon before its launch has returned."""
+        if launching := self._launching.get(agent):
+            await launching.wait()
+
+    async def end(self, agent: str) -> None:
+        """End its processes, also those that outlived it."""
+        card = self._registry[agent]
+        if card.interface != EXTERNAL:
+            async with self.terminal(card) as driver:
+                await driver.stop()
+            self.refresh(agent)
+            self._drivers.pop(agent, None)
+        if self._registry[agent].status is not AgentStatus.EXITED:
+            self._registry.change(agent, status=AgentStatus.EXITED, hold="exited", exited_at=now())
+
+    def running(self, agent: str) -> TerminalDriver | None:
+        driver = self._drivers.get(agent)
+        return driver if driver and driver.state.status is not AgentStatus.EXITED else None
+
+    def require_running(self, card: Card) -> TerminalDriver:
+        _require_terminal(card)
+        if driver := self.running(card.id):
+            return driver
+        raise LongwireError(
+            "agent_not_ready",
+            f"{card.label} is not running. Start it again with `longwire resume {card.label}`.",
+        )
+
+    @asynccontextmanager
+    async def terminal(self, card: Card) -> AsyncIterator[TerminalDriver]:
+        """Its driver, even if it exited long ago: that one still has the last screen and the journal."""
+        _require_terminal(card)
+        await self.launched(card.id)
+        if driver := self._drivers.get(card.id):
+            yield driver
+            return
+        driver = await self._launcher.reconnect(card, lambda: None)
+        try:
+            yield driver
+        finally:
+            await driver.disconnect()
+
+    def by_holder(self) -> dict[int, str]:
+        return {driver.holder_pid: agent for agent in self._drivers if (driver := self.running(agent))}
+
+    def prompted(self, agent: str) -> None:
+        """It has taken a prompt, so the end of this turn is worth a look."""
+        status = self._registry[agent].status
+        if status in BUSY:
+            self._prompted.add(agent)
+        elif status is AgentStatus.IDLE and not self._viewers[agent] and agent in self._drivers:
+            self._registry.change(agent, status=AgentStatus.DONE)
+
+    def report(self, card: Card, status: AgentStatus) -> None:
+        if card.interface == EXTERNAL:
+            turn_ended = card.status in BUSY and status is AgentStatus.IDLE
+            self._registry.change(card.id, status=status, turns=card.turns + turn_ended)
+            return
+        if status is AgentStatus.WORKING:
+            self._prompted.add(card.id)
+        self.require_running(card).report(status)
+
+    def looked_at(self, agent: str) -> None:
+        if self._registry[agent].status is AgentStatus.DONE:
+            self._registry.change(agent, status=AgentStatus.IDLE)
+
+    @contextmanager
+    def watched(self, agent: str) -> Iterator[None]:
+        self.looked_at(agent)
+        self._viewers[agent] += 1
+        try:
+            yield
+        finally:
+            self._viewers -= Counter([agent])
+
+    def refresh(self, agent: str) -> None:
+        card, driver = self._registry.get(agent), self._drivers.get(agent)
+        if card is None or driver is None:
+            return
+        state, status = driver.state, driver.state.status
+        turn_ended = card.status in BUSY and status in (AgentStatus.IDLE, AgentStatus.EXITED)
+        if status is AgentStatus.WORKING and self._launcher.kind_of(card).has_screen_rules:
+            self._prompted.add(agent)
+        unseen = agent in self._prompted and not self._viewers[agent] if turn_ended else False
+        if status is AgentStatus.IDLE and (unseen or card.status is AgentStatus.DONE):
+            status = AgentStatus.DONE
+        if turn_ended:
+            self._prompted.discard(agent)
+        self._registry.change(
+            agent,
+            status=status,
+            dialog=state.dialog,
+            hold=state.hold.code if state.hold else None,
+            turns=card.turns + turn_ended,
+            exit_code=state.exit_code,
+            exited_at=(card.exited_at or now()) if status is AgentStatus.EXITED else None,
+        )
+
+
+def _require_terminal(card: Card) -> None:
+    if card.interface == EXTERNAL:
+        raise LongwireError(
+            "agent_not_ready",
+            f"{card.label} joined by itself, so Longwire doesn't hold its terminal. "
+            "It can only be sent messages.",
+        )

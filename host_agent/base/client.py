@@ -1,0 +1,137 @@
+"""The blocking side of the daemon's socket.
+
+A frame is two 4-byte lengths, a JSON object and a blob. The client sends one request; the daemon may send
+other frames, and ends with one that has `result` or `error`.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import socket
+
+from host_agent.base.home import Home
+from shared.errors import LongwireError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+API_VERSION = 1
+
+
+class NotRunning(Exception):
+    """No daemon listens on this home's socket."""
+
+
+class Client:
+    def __init__(self, home: Home) -> None:
+        self.last: dict[str, Any] | None = None
+        home.check_sockets()
+        self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
+        try:
+            self._socket.connect(home.socket)
+        except OSError as error:
+            self._socket.close()
+            if isinstance(error, FileNotFoundError | ConnectionRefusedError | NotADirectoryError):
+                raise NotRunning from None
+            raise _unreachable(home, error) from None
+
+    def request(self, operation: str, args: dict[str, Any], body: bytes = b"", **context: Any) -> None:
+        token = os.environ.get("LONGWIRE_TOKEN")
+        self.send({"v": API_VERSION, "op": operation, "args": args, "token": token, **context}, body)
+
+    def send(self, header: dict[str, Any], blob: bytes = b"") -> None:
+        try:
+            head = json.dumps(header, ensure_ascii=False).encode()
+        except UnicodeEncodeError:
+            raise LongwireError("usage", "An argument is not UTF-8 text. Type it again.") from None
+        try:
+            self._socket.sendall(len(head).to_bytes(4) + len(blob).to_bytes(4) + head + blob)
+        except ConnectionError:
+            return  # the next `receive` finds the daemon's last word, or that it has gone
+
+    def receive(self) -> tuple[dict[str, Any], bytes] | None:
+        try:
+            lengths = self._read(8)
+            header = json.loads(self._read(int.from_bytes(lengths[:4])))
+            return header, self._read(int.from_bytes(lengths[4:]))
+        except (EOFError, ConnectionError):
+            return None
+
+    def answer(self, ask: Callable[[str, bool], bool] | None = None, until: str = "result") -> dict[str, Any]:
+        """The frame that has `until`. `ask` gets each question, and whether it is optional."""
+        accepted = None
+        while frame := self.receive():
+            header = frame[0]
+            if "error" in header:
+                raise LongwireError(header["error"]["code"], header["error"]["message"])
+            if until in header:
+                return header
+            if "question" in header:
+                self.send({"yes": bool(ask and ask(header["question"], header["optional"]))})
+            accepted = header.get("accepted", accepted)
+        next_step = (
+            f"The message is safe, so don't send it again; follow it with `longwire message {accepted}`."
+            if accepted
+            else "Check what took effect, then try again; `longwire logs` may say why."
+        )
+        raise LongwireError("daemon_gone", f"The daemon stopped before it answered. {next_step}")
+
+    def acknowledge(self, answer: dict[str, Any]) -> None:
+        """Say that the messages in `answer` have been passed on. Only then do they count as delivered."""
+        if answer.get("handover"):
+            self.send({"taken": True})
+            self.receive()
+
+    def fileno(self) -> int:
+        return self._socket.fileno()
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def _read(self, size: int) -> bytes:
+        parts = []
+        while size:
+            if not (part := self._socket.recv(min(size, 1 << 20))):
+                raise EOFError
+            parts.append(part)
+            size -= len(part)
+        return b"".join(parts)
+
+
+def connect(home: Home) -> Client:
+    """Connect, and start the daemon first if none runs."""
+    try:
+        return Client(home)
+    except NotRunning:
+        from host_agent.base.autostart import start_and_connect
+
+        return start_and_connect(home)
+
+
+def caller_context() -> dict[str, Any]:
+    """What a new agent takes from the process that starts it."""
+    try:
+        cwd = os.getcwd()
+    except OSError:
+        cwd = None
+    env = {name: value for name, value in os.environ.items() if _is_text(name + value)}
+    return {"cwd": cwd, "env": env}
+
+
+def _is_text(text: str) -> bool:
+    return text.isascii() or not any("\ud800" <= character <= "\udfff" for character in text)
+
+
+def _unreachable(home: Home, error: OSError) -> LongwireError:
+    if isinstance(error, PermissionError):
+        return LongwireError(
+            "sandboxed",
+            f"This process may not connect to {home.socket}, most likely because of its agent's sandbox. "
+            "Use Longwire's MCP tools (send, reply, inbox), which run outside the sandbox.",
+        )
+    return LongwireError(
+        "daemon_gone", f"Can't reach the daemon at {home.socket}: {error.strerror}. See `longwire logs`."
+    )

@@ -1,0 +1,94 @@
+"""Where one host keeps its files. Every command loads this, so it uses `os.path` and not `pathlib`."""
+
+import os
+import stat
+import sys
+
+from shared.errors import LongwireError
+
+# A socket's path holds 103 bytes on macOS, and the longest name in the folder takes 22.
+_LONGEST_SOCKET_FOLDER = 80
+
+
+class Home:
+    def __init__(self, root: str | None = None) -> None:
+        usual_root, usual_settings = _usual_folders()
+        self.root = os.path.realpath(
+            os.path.expanduser(root or os.environ.get("LONGWIRE_HOME") or usual_root)
+        )
+        is_usual = self.root == os.path.realpath(usual_root)
+        self.settings = os.path.join(usual_settings if is_usual else self.root, "config.toml")
+        self.database = self.path("longwire.db")
+        self.keys = self.path("keys.json")
+        self.log = self.path("daemon.log")
+        self.lock = self.path("daemon.lock")
+        self.bin = self.path("bin")
+        self.sockets = self._socket_folder()
+        self.socket = os.path.join(self.sockets, "daemon.sock")
+
+    def path(self, *parts: str) -> str:
+        return os.path.join(self.root, *parts)
+
+    def agent_folder(self, agent: str) -> str:
+        return self.path("agents", agent)
+
+    def bodies_folder(self, agent: str) -> str:
+        return self.path("agents", agent, "bodies")
+
+    def holder_socket(self, agent: str) -> str:
+        return os.path.join(self.sockets, f"{agent[:16]}.sock")
+
+    def create(self) -> None:
+        try:
+            os.makedirs(self.root, mode=0o700, exist_ok=True)
+            for folder in (self.sockets, self.bin, self.path("agents")):
+                os.makedirs(folder, mode=0o700, exist_ok=True)
+        except OSError as error:
+            raise LongwireError(
+                "invalid_home",
+                f"Can't make {error.filename}: {error.strerror}. Set LONGWIRE_HOME to a folder of your own.",
+            ) from None
+        self.check_sockets()
+
+    def check_sockets(self) -> None:
+        """The folder may lie in /tmp, where another user could have made it first."""
+        try:
+            found = os.lstat(self.sockets)
+        except OSError:
+            return
+        if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid():
+            raise LongwireError(
+                "invalid_home",
+                f"{self.sockets} is not a folder of yours. Remove it, "
+                "or set LONGWIRE_HOME to another folder.",
+            )
+        if found.st_mode & 0o077:
+            os.chmod(self.sockets, 0o700)
+
+    def _socket_folder(self) -> str:
+        folder = self.path("run")
+        if len(os.fsencode(folder)) <= _LONGEST_SOCKET_FOLDER:
+            return folder
+        import hashlib
+
+        return f"/tmp/longwire-{os.getuid()}-{hashlib.sha256(os.fsencode(self.root)).hexdigest()[:16]}"
+
+
+def write_private(path: str, data: bytes, mode: int = 0o600) -> None:
+    """Replace a file in one step, durably, with one that only this user can read."""
+    draft = f"{path}.{os.getpid()}.new"
+    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    os.replace(draft, path)
+
+
+def _usual_folders() -> tuple[str, str]:
+    """For data, and for settings."""
+    if sys.platform == "darwin":
+        folder = os.path.expanduser("~/Library/Application Support/longwire")
+        return folder, folder
+    data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+    settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    return os.path.join(data, "longwire"), os.path.join(settings, "longwire")

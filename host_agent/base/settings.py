@@ -1,0 +1,99 @@
+"""`config.toml`, read into a typed record."""
+
+import difflib
+import os
+import re
+import tomllib
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct, field
+
+from host_agent.base.text import decode_text
+from shared.durations import parse_duration
+from shared.errors import LongwireError
+
+
+class AgentSettings(Struct, frozen=True):
+    preapprove: bool = True  # let agents run Longwire's messaging and reading operations unasked
+    mcp: bool = True  # give agents the MCP server at launch
+    now: bool = False  # treat every message to a new agent as sent with --now
+    keys: Literal["none", "interrupt", "type", "approve"] = "interrupt"  # what agents may press
+
+
+class HistorySettings(Struct, frozen=True):
+    keep: str | int = "30d"
+
+    @property
+    def keep_millis(self) -> int:
+        return int(parse_duration(str(self.keep)) * 1000)
+
+
+class Settings(Struct, frozen=True):
+    version: Literal[1] = 1
+    agents: AgentSettings = AgentSettings()
+    history: HistorySettings = HistorySettings()
+    kinds: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+class SettingsFile:
+    """Follows edits to the file. While it is broken, `current` stays as it last was."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._stamp: tuple[int, int] | None = None
+        self._settings = Settings()
+
+    def load(self) -> Settings:
+        """The file as it is now, or `invalid_settings`."""
+        try:
+            found = os.stat(self.path)
+            if self._stamp != (stamp := (found.st_mtime_ns, found.st_size)):
+                with open(self.path, "rb") as file:
+                    self._settings = parse_settings(file.read())
+                self._stamp = stamp
+        except FileNotFoundError:
+            self._settings, self._stamp = Settings(), None
+        except OSError as error:
+            raise self.invalid(f"it can't be read ({error.strerror})") from None
+        except (ValueError, LongwireError) as error:
+            raise self.invalid(str(error)) from None
+        return self._settings
+
+    @property
+    def current(self) -> Settings:
+        try:
+            return self.load()
+        except LongwireError:
+            return self._settings
+
+    def invalid(self, why: str) -> LongwireError:
+        return LongwireError("invalid_settings", f"{self.path}: {why.rstrip('.')}. Correct it and try again.")
+
+
+def parse_settings(data: bytes) -> Settings:
+    try:
+        text = decode_text(data)
+    except ValueError:
+        raise ValueError("it is not UTF-8, or UTF-16 with a BOM") from None
+    table = tomllib.loads(text)
+    _refuse_unknown_keys(table, Settings, text)
+    try:
+        settings = msgspec.convert(table, Settings)
+    except msgspec.ValidationError as error:
+        raise ValueError(str(error).replace("`$.", "`")) from None
+    parse_duration(str(settings.history.keep))
+    return settings
+
+
+def _refuse_unknown_keys(table: dict[str, Any], shape: type[Struct], text: str, prefix: str = "") -> None:
+    known = {entry.name: entry.type for entry in msgspec.structs.fields(shape)}
+    for key, value in table.items():
+        if key not in known:
+            mention = re.search(rf"^[^#\n]*?(?<![\w-]){re.escape(key)}(?![\w-])", text, re.MULTILINE)
+            line = text.count("\n", 0, mention.start()) + 1 if mention else 1
+            near = difflib.get_close_matches(key, known, 1)
+            hint = f"the nearest is {prefix}{near[0]}" if near else f"here there are {', '.join(known)}"
+            raise ValueError(f"line {line}: {prefix}{key} is not a setting; {hint}")
+        if isinstance(value, dict) and isinstance(known[key], msgspec.StructMeta):
+            _refuse_unknown_keys(value, known[key], text, f"{prefix}{key}.")

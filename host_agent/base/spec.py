@@ -1,0 +1,57 @@
+"""What an operation's declaration is made of. Plain classes: `dataclasses` would slow every command."""
+
+# Who may call an operation. `HOST` is another host's daemon, on behalf of its own caller.
+ANYONE, PERSON, AGENT, HOST = "anyone", "person", "agent", "host"
+
+# What it does. A launch pre-approves the first two.
+MESSAGING, READING, CONTROL, PLUMBING = "messaging", "reading", "control", "plumbing"
+
+# An argument's type. A body travels beside the JSON, and `REST` is what follows `--`.
+TEXT, FLAG, SWITCH, COUNT, DURATION, TEXTS, BODY, REST, DATA = (
+    "text", "flag", "switch", "count", "duration", "texts", "body", "rest", "data",
+)  # fmt: skip
+
+
+class Arg:
+    """`label` is how usage shows it: a positional one has no dashes, and None keeps it off the command line."""
+
+    def __init__(
+        self,
+        name: str,
+        label: str | None,
+        help: str = "",
+        type: str = TEXT,
+        *,
+        required: bool = False,
+        default: object = None,
+        choices: tuple[str, ...] = (),
+    ) -> None:
+        self.name = name
+        self.label = label
+        self.help = help
+        self.type = type
+        self.required = required
+        self.default = False if type == FLAG else default
+        self.choices = choices
+
+
+class Operation:
+    """With `at_target`, it runs on the host of the agent that its `target` argument names."""
+
+    def __init__(
+        self,
+        name: str,
+        summary: str,
+        *args: Arg,
+        does: str,
+        who: str = ANYONE,
+        at_target: bool = False,
+        example: str = "",
+    ) -> None:
+        self.name = name
+        self.summary = summary
+        self.args = args
+        self.does = does
+        self.who = who
+        self.at_target = at_target
+        self.example = example

@@ -1,0 +1,59 @@
+"""Text as people save it, and text made safe to show."""
+
+import codecs
+
+from shared import limits
+from shared.errors import LongwireError
+
+# Controls could drive a terminal; the bidirectional overrides could make text read as other text.
+_UNSAFE = {code: chr(0x2400 + code) for code in range(0x20) if chr(code) not in "\n\t"}
+_UNSAFE |= {0x7F: "␡", 0x2028: "\n", 0x2029: "\n"}
+_UNSAFE |= dict.fromkeys((*range(0x80, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)), "\ufffd")
+
+
+def harmless(text: str) -> str:
+    """`text` with every control character but newline and tab replaced by a visible one."""
+    return text.replace("\r\n", "\n").translate(_UNSAFE)
+
+
+def one_line(text: str) -> str:
+    return " ".join(harmless(text).split())
+
+
+def decode_text(data: bytes) -> str:
+    """UTF-8, or UTF-16 with a byte order mark. Raises `ValueError` for anything else."""
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16" if is_wide else "utf-8-sig")
+    if "\0" in text:
+        raise ValueError("it has a NUL character")
+    return text
+
+
+def check_body(data: bytes) -> bytes:
+    """The body as UTF-8, or a refusal."""
+    try:
+        if len(data) > 2 * limits.MAX_BODY + 2:
+            raise too_large()
+        text = decode_text(data)
+    except ValueError:
+        raise LongwireError(
+            "invalid_body",
+            "The body is not text. Save it as UTF-8, or as UTF-16 with a BOM; for a binary file, "
+            "send its path.",
+        ) from None
+    body = text.encode()
+    if len(body) > limits.MAX_BODY:
+        raise too_large()
+    if not text or text.isspace():
+        raise LongwireError(
+            "invalid_body",
+            "The body is empty. Give it as an argument, as - for standard input, or with --file.",
+        )
+    return body
+
+
+def too_large() -> LongwireError:
+    return LongwireError(
+        "too_large",
+        f"The body is over the limit of 16 MB ({limits.MAX_BODY:,} bytes). Split it, or send a file's path.",
+    )

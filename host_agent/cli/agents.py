@@ -1,0 +1,117 @@
+"""The commands about agents."""
+
+from __future__ import annotations
+
+from host_agent.cli import output
+from host_agent.cli.calling import call
+from host_agent.cli.parsing import Invocation
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    Json = dict[str, Any]
+
+
+def run_start(invocation: Invocation) -> int:
+    return call(invocation, summary)
+
+
+run_stop = run_resume = run_fork = run_configure = run_rename = run_archive = run_delete = run_start
+run_wait = run_keys = run_start
+
+
+def run_report(invocation: Invocation) -> int:
+    """Silent, because output on an agent's own terminal would look like work."""
+    return call(invocation, lambda _: "")
+
+
+def run_approve(invocation: Invocation) -> int:
+    return call(
+        invocation, lambda agent: f"You answered this screen:\n{agent['answered']}\n\n{summary(agent)}"
+    )
+
+
+run_deny = run_approve
+
+
+def run_list(invocation: Invocation) -> int:
+    return call(invocation, lambda agents: _listing(agents, invocation.args["tree"]))
+
+
+def run_whoami(invocation: Invocation) -> int:
+    return call(invocation, lambda me: f"a person on {me['host']}" if me["id"] == "person" else summary(me))
+
+
+def run_read(invocation: Invocation) -> int:
+    return call(invocation, lambda screen: screen["text"])
+
+
+def run_transcript(invocation: Invocation) -> int:
+    return call(invocation, lambda transcript: "\n\n".join(map(_entry, transcript["entries"])))
+
+
+def run_explain(invocation: Invocation) -> int:
+    return call(invocation, _explanation)
+
+
+def label(agent: Json) -> str:
+    return f"{agent['name'] or agent['id'][:8]}@{agent['host']}"
+
+
+def summary(agent: Json) -> str:
+    return f"{label(agent)} ({agent['kind']}, {agent['id'][:8]}): {_status(agent)}"
+
+
+def _status(agent: Json) -> str:
+    if agent.get("deleted") or agent["archived"]:
+        return "deleted" if agent.get("deleted") else "archived"
+    status = f"{agent['status']} ({agent['dialog']})" if agent["dialog"] else str(agent["status"])
+    return (
+        status if agent["host_state"] == "online" else f"{status} when last seen; host {agent['host_state']}"
+    )
+
+
+def _listing(agents: list[Json], as_tree: bool) -> str:
+    if not agents:
+        return "No agents. Start one with `longwire run claude`."
+    placed = _family(agents) if as_tree else ((0, agent) for agent in agents)
+    rows: list[list[object]] = [
+        [
+            f"{'│ ' * (depth - 1)}{'└ ' * bool(depth)}{agent['name'] or '-'}",
+            *(agent["id"][:8], agent["kind"], agent["host"], _status(agent), agent["task"], agent["cwd"]),
+        ]
+        for depth, agent in placed
+    ]
+    return output.table("NAME ID KIND HOST STATUS TASK FOLDER", rows)
+
+
+def _family(agents: list[Json]) -> Iterator[tuple[int, Json]]:
+    """Each agent after its parent, with its depth."""
+    listed = {agent["id"] for agent in agents}
+    children: dict[str | None, list[Json]] = {}
+    for agent in agents:
+        children.setdefault(agent["parent"] if agent["parent"] in listed else None, []).append(agent)
+    stack = [(0, agent) for agent in reversed(children.get(None, []))]
+    while stack:
+        yield (placed := stack.pop())
+        stack += [(placed[0] + 1, child) for child in reversed(children.pop(placed[1]["id"], []))]
+
+
+def _entry(entry: Json) -> str:
+    """Indented, so that no text can pass for the start of another entry."""
+    text = "\n".join(f"  {line}" for line in entry["text"].splitlines())
+    return f"{entry['role']}{' at ' + entry['time'] if entry['time'] else ''}:\n{text}"
+
+
+def _explanation(agent: Json) -> str:
+    return output.fields(
+        {
+            "agent": summary(agent),
+            "signal": agent["signal"],
+            "gate": f"{agent['waiting_for'] or 'open'}: {agent['detail']}",
+            "answer": agent["seen"] and f"longwire approve|deny {label(agent)} --seen {agent['seen']}",
+            "tested": agent.get("tested_version") and f"with {agent['kind']} {agent['tested_version']}",
+        }
+    )

@@ -1,0 +1,33 @@
+"""Every command: its declaration, and the module whose `run_<name>` carries it out."""
+
+from host_agent.base.operations import GROUPS, OPERATIONS
+from host_agent.base.spec import CONTROL, COUNT, FLAG, PLUMBING, READING, Arg, Operation
+
+# These need no daemon, so they are not operations.
+LOCAL_GROUPS = {
+    "Hosts": (
+        Operation(
+            "up",
+            "Start the daemon. Any other command does so too.",
+            Arg("foreground", "--foreground", "stay in this terminal", FLAG),
+            does=CONTROL,
+        ),
+        Operation(
+            "logs",
+            "Show the daemon's log.",
+            Arg("lines", "--lines N", "how many of its last lines", COUNT, default=200),
+            Arg("follow", "--follow", "go on showing new ones", FLAG),
+            does=READING,
+        ),
+    ),
+    "Demo": (Operation("demo", "See it work, in a temporary folder, with no account.", does=CONTROL),),
+}
+
+COMMANDS = {
+    operation.name: (operation, group.lower())
+    for groups in (GROUPS, LOCAL_GROUPS)
+    for group, operations in groups.items()
+    for operation in operations
+}
+COMMANDS |= {name: (OPERATIONS[name], "attach") for name in ("run", "attach")}
+COMMANDS["hook"] = (Operation("hook", "Pass on an agent's lifecycle event.", does=PLUMBING), "hook")

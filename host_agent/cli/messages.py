@@ -1,0 +1,110 @@
+"""The commands about messages."""
+
+from __future__ import annotations
+
+import sys
+
+from host_agent.cli import output
+from host_agent.cli.calling import call
+from host_agent.cli.parsing import Invocation
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Json = dict[str, Any]
+
+
+def run_send(invocation: Invocation) -> int:
+    waits = invocation.args["wait"] or invocation.args["until"]
+    return call(invocation, _reply_or_summary if waits else _summary)
+
+
+def run_reply(invocation: Invocation) -> int:
+    return call(invocation, _summary)
+
+
+run_cancel = run_notify = run_reply
+
+
+def run_message(invocation: Invocation) -> int:
+    args = invocation.args
+    return call(invocation, _exact_body if args["body"] else _reply_or_summary if args["wait"] else _details)
+
+
+def run_messages(invocation: Invocation) -> int:
+    return call(invocation, _listing)
+
+
+def run_inbox(invocation: Invocation) -> int:
+    return call(invocation, lambda messages: "\n\n".join(map(_letter, messages)) or "No unread messages.")
+
+
+def _status(message: Json) -> str:
+    why = message["reason"] or (message["waiting_for"] and f"waiting for: {message['waiting_for']}")
+    status: str = "Not delivered" if message["status"] == "not_delivered" else message["status"]
+    return f"{status} ({why})" if why else status
+
+
+def _who(party: Json) -> str:
+    return f"{party['name'] or party['id'][:8]}@{party['host']}"
+
+
+def _summary(message: Json) -> str:
+    return f"{message['kind']} {message['id']} to {_who(message['to'])}: {_status(message)}"
+
+
+def _reply_or_summary(message: Json) -> str:
+    return str(message["reply"]["body"]) if message["reply"] else _summary(message)
+
+
+def _details(message: Json) -> str:
+    under_way = message["status"] in ("pending", "queued")
+    details = output.fields(
+        {
+            "id": message["id"],
+            "kind": message["kind"],
+            "from": _who(message["from"]),
+            "to": _who(message["to"]),
+            "status": _status(message),
+            "size": f"{message['size']:,} bytes",
+            "created": message["created_at"],
+            "expires": under_way and message["expires_at"],
+            "answers": message["reply_to"],
+        }
+    )
+    return f"{details}\n\n{_letter(message['reply'])}" if message["reply"] else details
+
+
+def _exact_body(message: Json) -> str:
+    """Exact, except on a terminal, which would obey it."""
+    if sys.stdout.isatty():
+        return str(message["body"])
+    sys.stdout.buffer.write(message["body"].encode())
+    return ""
+
+
+def _letter(message: Json) -> str:
+    """Every line of the body is marked, so that it can't pass for another message."""
+    sender = message["from"]
+    who = f"a person on {sender['host']}" if sender["kind"] == "person" else _who(sender)
+    lines = [f"{message['kind'].capitalize()} {message['id']} from {who}:"]
+    lines += [f"| {line}" for line in message["body"].splitlines()]
+    if message["kind"] == "request":
+        lines.append(f"To answer, run: longwire reply {message['id']} 'your answer'")
+    return "\n".join(lines)
+
+
+def _listing(messages: list[Json]) -> str:
+    rows: list[list[object]] = [
+        [
+            each["id"][:8],
+            each["created_at"][:19],
+            each["kind"],
+            _who(each["from"]),
+            _who(each["to"]),
+            _status(each),
+        ]
+        for each in messages
+    ]
+    return output.table("ID CREATED KIND FROM TO STATUS", rows) if rows else "No messages."

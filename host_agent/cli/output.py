@@ -1,0 +1,39 @@
+"""Printing. Whatever came from an agent or another host passes through `harmless` first."""
+
+import json
+import sys
+
+from host_agent.base.text import harmless, one_line
+from shared.errors import LongwireError
+
+
+def result(text: str) -> None:
+    if text:
+        sys.stdout.buffer.write(harmless(text).removesuffix("\n").encode(errors="replace") + b"\n")
+
+
+def as_json(value: object) -> None:
+    sys.stdout.buffer.write(json.dumps(value).encode() + b"\n")
+
+
+def aside(text: str) -> None:
+    sys.stdout.flush()
+    print(harmless(text), file=sys.stderr)
+
+
+def failure(error: LongwireError, wants_json: bool) -> None:
+    if wants_json:
+        as_json(error.as_json())
+    else:
+        aside(f"longwire: {error.message} [{error.code}]")
+
+
+def table(header: str, rows: list[list[object]]) -> str:
+    cells = [header.split(), *([one_line(str(cell or "-")) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def fields(pairs: dict[str, object]) -> str:
+    width = max(map(len, pairs))
+    return "\n".join(f"{name:{width}}  {one_line(str(value))}" for name, value in pairs.items() if value)

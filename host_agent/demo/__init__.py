@@ -1,0 +1,1 @@
+"""`longwire demo`: a relay, two hosts and scripted agents, driven by the ordinary commands."""

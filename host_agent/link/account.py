@@ -1,0 +1,173 @@
+"""What this host knows of its account: the roster, whom it has shut out, and who is online."""
+
+import difflib
+import socket
+from functools import partial
+from typing import Literal
+
+from msgspec import Struct
+
+from host_agent.base.clock import now
+from host_agent.link.identity import create_keys, load_keys
+from host_agent.store.database import Database
+from host_agent.store.events import EventLog
+from shared.errors import LongwireError
+from shared.names import tidy
+from shared.roster import Entry, HostAdded, HostRevoked, Roster
+from shared.wire import Entries, Seen
+
+# Stands for this host wherever a host's id is kept. Its real id changes if it enrolls anew.
+HERE = "here"
+ROSTER = "roster"  # the subject of events about the roster as a whole
+
+HostState = Literal["online", "offline", "revoked"]
+
+
+class Enrollment(Struct, frozen=True):
+    url: str
+    ca: str | None  # PEM
+    admission: bytes
+
+
+def machine_name() -> str:
+    return tidy(socket.gethostname().partition(".")[0]) or "host"
+
+
+class Account:
+    def __init__(self, database: Database, events: EventLog, key_file: str) -> None:
+        self._database = database
+        self._events = events
+        self._key_file = key_file
+        self.enrollment = database.get("enrollment", Enrollment)
+        self.roster = self._stored_roster()
+        self.denied = set(database.get("denied", list[str]) or ())
+        self._last_seen = database.get("last_seen", dict[str, int]) or {}
+        self._sessions: dict[str, str] = {}
+        # Without its keys, an enrolled host is no longer the one in the roster, and counts as revoked.
+        self.keys = load_keys(key_file) or create_keys(key_file)
+
+    @property
+    def name(self) -> str:
+        me = self.roster.members.get(self.keys.host_id)
+        return me.name if me else machine_name()
+
+    def name_of(self, host: str) -> str:
+        member = self.roster.members.get(host)
+        return self.name if host == HERE else member.name if member else host[:8]
+
+    def peers(self) -> list[str]:
+        """The other hosts that this one trusts."""
+        return [
+            host for host in self.roster.members if host != self.keys.host_id and not self.is_revoked(host)
+        ]
+
+    def is_revoked(self, host: str) -> bool:
+        if host == HERE:
+            return self.enrollment is not None and not self.roster.is_active(self.keys.host_id)
+        return host in self.denied or not self.roster.is_active(host)
+
+    def state_of(self, host: str) -> HostState:
+        if self.is_revoked(host):
+            return "revoked"
+        return "online" if host == HERE or host in self._sessions else "offline"
+
+    def session_of(self, host: str) -> str | None:
+        return self._sessions.get(host)
+
+    def last_seen(self, host: str) -> int | None:
+        return now() if host == HERE or host in self._sessions else self._last_seen.get(host)
+
+    def find(self, wanted: str) -> str:
+        """A host by name, or by the start of its id. A name means the host that has it now, if any does."""
+        if wanted == self.name:
+            return HERE
+        members = list(self.roster.members.values())
+        by_id = [member for member in members if len(wanted) >= 4 and member.id.startswith(wanted)]
+        if found := [member for member in members if member.name == wanted] or (len(by_id) == 1 and by_id):
+            return HERE if found[-1].id == self.keys.host_id else found[-1].id
+        near = difflib.get_close_matches(wanted, [self.name, *map(self.name_of, self.peers())], 1)
+        hint = f"Did you mean {near[0]}?" if near else "`longwire hosts` lists them."
+        raise LongwireError("unknown_host", f"No host of this account is named {wanted[:40]!r}. {hint}")
+
+    def check_member(self) -> None:
+        if self.is_revoked(HERE):
+            raise LongwireError(
+                "host_revoked",
+                "This host has been revoked, so it reaches only its own agents. To join again, run "
+                "`longwire invite` on another host and `longwire enroll` here.",
+            )
+
+    def check_not_revoked(self, host: str) -> None:
+        """Refuse work between this host and another if either is shut out."""
+        if host == HERE:
+            return
+        self.check_member()
+        if self.is_revoked(host):
+            raise LongwireError(
+                "host_revoked",
+                f"{self.name_of(host)} has been revoked. "
+                "`longwire list` shows the agents that you can reach.",
+            )
+
+    def enroll(self, enrollment: Enrollment, roster: Roster) -> None:
+        with self._database.transaction():
+            self._database.put("enrollment", enrollment)
+            self._database.execute("DELETE FROM roster")
+            for position, raw in enumerate(roster.entries):
+                self._database.execute("INSERT INTO roster VALUES (?, ?)", position, raw)
+        self.enrollment, self.roster = enrollment, roster
+
+    def start_over(self) -> None:
+        """Revocation is permanent, so a revoked host joins again as a new one."""
+        self.keys = create_keys(self._key_file)
+
+    def absorb(self, page: Entries) -> None:
+        """Verify and keep entries from the relay. Raises `Malformed` at a bad one."""
+        with self._database.transaction():
+            self._database.on_rollback(partial(self._truncate, len(self.roster)))
+            for raw in (
+                page.entries[len(self.roster) - page.start :] if page.start <= len(self.roster) else ()
+            ):
+                self._database.execute("INSERT INTO roster VALUES (?, ?)", len(self.roster), raw)
+                self._tell_of(self.roster.append(raw))
+
+    def deny(self, host: str) -> None:
+        """Shut a host out here and now. The roster follows when the relay can be reached."""
+        self._database.put("denied", sorted(self.denied | {host}))
+        self.denied.add(host)
+        self._events.append("host", host, "revoked")
+        self._events.append("roster", ROSTER, len(self.roster))
+
+    def set_presence(self, hosts: dict[str, Seen]) -> None:
+        others = {host: seen for host, seen in hosts.items() if host in self.roster.members}
+        others.pop(self.keys.host_id, None)
+        before = self._sessions
+        self._sessions = {host: seen.session for host, seen in others.items() if seen.session}
+        self._last_seen |= dict.fromkeys(before, now())
+        self._last_seen |= {host: seen.last_seen for host, seen in others.items()}
+        with self._database.transaction():
+            for host in before.keys() | self._sessions.keys():
+                if before.get(host) != self._sessions.get(host):
+                    self._database.put("last_seen", self._last_seen)
+                    self._events.append("host", host, self.state_of(host))
+
+    def _tell_of(self, entry: Entry) -> None:
+        self._events.append("roster", ROSTER, len(self.roster))
+        if isinstance(entry, HostAdded):
+            inviter = self.name_of(self.roster.members[entry.keys.host_id].invited_by or HERE)
+            self._events.announce(
+                "host_added",
+                f"{entry.name} ({entry.keys.host_id[:8]}) joined this account, invited by {inviter}. "
+                f"If that wasn't you, run `longwire revoke {entry.name}`.",
+            )
+        elif isinstance(entry, HostRevoked):
+            self._events.append("host", HERE if entry.host == self.keys.host_id else entry.host, "revoked")
+            revoked, by = self.name_of(entry.host), self.name_of(entry.by)
+            if entry.by != self.keys.host_id:
+                self._events.announce("host_revoked", f"{revoked} ({entry.host[:8]}) was revoked by {by}.")
+
+    def _truncate(self, length: int) -> None:
+        self.roster = Roster(self.roster.entries[:length])
+
+    def _stored_roster(self) -> Roster:
+        return Roster(raw for (raw,) in self._database.execute("SELECT entry FROM roster ORDER BY position"))

@@ -1,0 +1,194 @@
+"""One connection to the relay: requests and their answers, pushes, and chunks."""
+
+import asyncio
+import itertools
+import logging
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from websockets.asyncio.client import ClientConnection
+from websockets.exceptions import ConnectionClosed
+
+from host_agent.base.tasks import Tasks
+from host_agent.base.text import one_line
+from host_agent.link.dial import check_hello, dial, not_a_relay
+from shared import limits, wire
+from shared.codec import Bytes, Malformed, pack
+from shared.envelope import read_header
+from shared.errors import LongwireError
+from shared.urls import origin_of
+
+log = logging.getLogger(__name__)
+Answer = TypeVar("Answer", bound=wire.Frame)
+OnPush = Callable[[wire.Frame, Bytes], None]
+
+_PATIENCE = 60.0
+_MAX_DOWNLOADS = 8
+
+
+class LinkDown(LongwireError):
+    """The request may or may not have taken effect."""
+
+    def __init__(self, why: str = "The connection to the relay was lost.") -> None:
+        super().__init__("relay_unreachable", f"{why} `longwire status` shows when it is back.")
+
+
+class Refused(LongwireError):
+    def __init__(self, refusal: wire.Refusal) -> None:
+        super().__init__(one_line(refusal.code)[:40], one_line(refusal.message)[:400])
+        self.length = refusal.length
+
+
+class Connection:
+    """Work given to `spawn` ends with the connection; the next one starts it again from the database."""
+
+    def __init__(self, socket: ClientConnection, url: str, hello: wire.Hello) -> None:
+        self.hello = hello
+        self.origin = origin_of(url)
+        self.epoch = ""
+        self._socket = socket
+        self._refs = itertools.count(1)
+        self._unanswered: dict[int, asyncio.Future[wire.Frame]] = {}
+        # Below the relay's limit, at which it stops reading and an upload could never finish.
+        self._slots = asyncio.Semaphore(limits.MAX_REQUESTS - limits.MAX_UPLOADS)
+        self._uploads = asyncio.Semaphore(limits.MAX_UPLOADS // 2)
+        self._downloads: dict[int, tuple[int, bytearray]] = {}
+        self._tasks = Tasks()
+        self._closed = False
+
+    @classmethod
+    async def open(cls, url: str, ca: str | None) -> "Connection":
+        socket = await dial(url, ca)
+        try:
+            async with asyncio.timeout(limits.LOGIN_TIMEOUT / 1000):
+                return cls(socket, url, check_hello(url, await socket.recv(decode=False)))
+        except BaseException as error:
+            socket.transport.abort()
+            if isinstance(error, TimeoutError | ConnectionClosed):
+                raise not_a_relay(url) from None
+            raise
+
+    async def __aenter__(self) -> "Connection":
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._closed = True
+        await self._tasks.close()
+        for answer in self._unanswered.values():
+            answer.set_result(wire.Unknown())
+        self._unanswered.clear()
+        await self._socket.close()
+
+    def drop(self) -> None:
+        self._socket.transport.abort()
+
+    def spawn(self, work: Coroutine[Any, Any, None], name: str) -> None:
+        if self._closed:
+            work.close()
+        else:
+            self._tasks.spawn(self._supervise(work, name), name).add_done_callback(lambda _: work.close())
+
+    async def exchange(self, request: wire.Frame, shape: type[Answer], on_push: OnPush) -> Answer:
+        """One request on a connection that `read` isn't serving yet."""
+        request.ref = next(self._refs)
+        await self._send(pack(request))
+        try:
+            async with asyncio.timeout(_PATIENCE):
+                while (received := await self._receive())[0].ref != request.ref:
+                    on_push(*received)
+        except TimeoutError:
+            raise LinkDown("The relay stopped answering.") from None
+        return self._expect(received[0], shape)
+
+    async def read(self, on_push: OnPush, on_answer: Callable[[wire.Frame], None]) -> None:
+        """Serve the connection. This ends only by raising why."""
+        while True:
+            frame, blob = await self._receive()
+            if answer := self._unanswered.pop(frame.ref, None):
+                on_answer(frame)
+                answer.set_result(frame)
+            elif isinstance(frame, wire.Deliver | wire.Chunk) and frame.transfer:
+                if envelope := self._assemble(frame, blob):
+                    on_push(wire.Deliver(), envelope)
+            else:
+                on_push(frame, blob)
+
+    async def request(self, request: wire.Frame, shape: type[Answer], blob: Bytes = b"") -> Answer:
+        return await self.answer(await self.post(request, blob), shape)
+
+    async def post(self, request: wire.Frame, blob: Bytes = b"") -> asyncio.Future[wire.Frame]:
+        """Send a request, in order, without waiting for its answer."""
+        if not isinstance(request, wire.Submit) or len(blob) <= limits.CHUNK:
+            return await self._begin(request, blob)
+        whole = memoryview(blob)
+        async with self._uploads:
+            answer = await self._begin(request, whole[: limits.CHUNK])
+            for start in range(limits.CHUNK, len(whole), limits.CHUNK):
+                await asyncio.sleep(0)  # lets small frames in between
+                if not answer.done():
+                    await self._send(pack(wire.Chunk(request.ref), whole[start : start + limits.CHUNK]))
+            await asyncio.wait([answer], timeout=_PATIENCE)
+        return answer
+
+    async def answer(self, posted: asyncio.Future[wire.Frame], shape: type[Answer]) -> Answer:
+        if not posted.done():
+            await asyncio.wait([posted], timeout=_PATIENCE)
+        return self._expect(posted.result() if posted.done() else wire.Unknown(), shape)
+
+    async def _begin(self, request: wire.Frame, blob: Bytes) -> asyncio.Future[wire.Frame]:
+        await self._slots.acquire()
+        if self._closed:
+            self._slots.release()
+            raise LinkDown
+        request.ref = next(self._refs)
+        answer = self._unanswered[request.ref] = asyncio.get_running_loop().create_future()
+        answer.add_done_callback(lambda _: self._slots.release())
+        await self._send(pack(request, blob))
+        return answer
+
+    def _expect(self, frame: wire.Frame, shape: type[Answer]) -> Answer:
+        if isinstance(frame, wire.Refusal):
+            raise Refused(frame)
+        if not isinstance(frame, shape):
+            self.drop()
+            raise LinkDown
+        return frame
+
+    def _assemble(self, frame: wire.Deliver | wire.Chunk, blob: Bytes) -> bytearray | None:
+        if isinstance(frame, wire.Deliver):
+            if (size := read_header(blob)[1]) > limits.MAX_ENVELOPE:
+                raise Malformed("an envelope is over the limit")
+            if len(self._downloads) >= _MAX_DOWNLOADS:
+                # The relay abandons a transfer whose envelope ends meanwhile.
+                del self._downloads[next(iter(self._downloads))]
+            self._downloads[frame.transfer] = (size, bytearray())
+        if frame.transfer not in self._downloads:
+            return None
+        size, received = self._downloads[frame.transfer]
+        received.extend(blob)
+        return self._downloads.pop(frame.transfer)[1] if len(received) >= size else None
+
+    async def _send(self, data: bytes) -> None:
+        try:
+            await self._socket.send(data)
+        except ConnectionClosed:
+            raise LinkDown from None
+
+    async def _receive(self) -> tuple[wire.Frame, memoryview]:
+        try:
+            frame, blob = wire.read_response(await self._socket.recv(decode=False))
+        except ConnectionClosed:
+            raise LinkDown from None
+        if isinstance(frame, wire.Refusal) and not frame.ref:
+            raise Refused(frame)
+        return frame, blob
+
+    async def _supervise(self, work: Coroutine[Any, Any, None], name: str) -> None:
+        """Whatever stops this work, a new connection is what starts it again."""
+        try:
+            with suppress(LinkDown):
+                await work
+        except Exception as error:
+            log.error("%s failed: %s", name, error, exc_info=not isinstance(error, LongwireError))
+            self.drop()

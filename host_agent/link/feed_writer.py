@@ -1,0 +1,130 @@
+"""Publishing a keyed feed: the latest value of each key, readable by the hosts that this one trusts."""
+
+import asyncio
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+
+from host_agent.base.clock import now
+from host_agent.link.connection import Connection
+from host_agent.link.network import Network
+from host_agent.link.retry import insist
+from shared import limits, wire
+from shared.codec import encode
+from shared.feed import Grant, Place, seal_record
+from shared.keys import Purpose, new_seed
+from shared.names import new_id
+
+END = "end"  # follows a generation's first full copy; its value is the writer's roster head
+
+
+def grant_key(reader: str) -> str:
+    return f"grant:{reader}"
+
+
+class FeedWriter:
+    """Each connection and each change of the roster starts a generation: a new key, and a full copy.
+
+    `value_of` gives None for a key that has been deleted.
+    """
+
+    def __init__(
+        self,
+        feed: str,
+        keys: Callable[[], Iterable[str]],
+        value_of: Callable[[str], object | None],
+        network: Network,
+    ) -> None:
+        self._feed = feed
+        self._keys = keys
+        self._value_of = value_of
+        self._account = network.account
+        self._link = network.link
+        self._sealer = network.sealer
+        self._database = network.database
+        self._changed: set[str] = set()
+        self._stale = True
+        self._work = asyncio.Event()
+        self._published = asyncio.Event()
+        network.link.on_connect(
+            lambda connection: connection.spawn(self._publish(connection), f"the {feed} feed")
+        )
+        network.events.listen("roster", lambda _: self._renew())
+
+    def touch(self, key: str) -> None:
+        if self._link.connection:
+            self._changed.add(key)
+            self._wake()
+
+    async def flush(self) -> None:
+        """Wait, briefly, until the relay has every change so far."""
+        if self._link.connection:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._published.wait(), 1)
+
+    def _renew(self) -> None:
+        self._stale = True
+        self._wake()
+
+    def _wake(self) -> None:
+        self._published.clear()
+        self._work.set()
+
+    async def _publish(self, connection: Connection) -> None:
+        while True:
+            self._stale = False
+            self._published.clear()
+            grant, revisions = self._new_grant(), itertools.count(1)
+            written = set(self._keys())
+            first_size = len(written)
+            self._changed.clear()
+            await self._send(connection, self._full_copy(grant, revisions, list(written)), reset=True)
+            # Deleted keys stay in the feed until the next generation.
+            while not self._stale and len(written) < first_size + limits.FEED_RECORDS // 4:
+                if self._changed:
+                    keys, self._changed = self._changed, set()
+                    written |= keys
+                    records = (self._record(grant, next(revisions), key, self._value_of(key)) for key in keys)
+                    await self._send(connection, records, reset=False)
+                else:
+                    self._published.set()
+                    self._work.clear()
+                    await self._work.wait()
+
+    def _new_grant(self) -> Grant:
+        name = f"generation:{self._feed}"
+        generation = max((self._database.get(name, int) or 0) + 1, now())
+        self._database.put(name, generation)
+        return Grant(self._feed, generation, new_seed())
+
+    def _full_copy(self, grant: Grant, revisions: Iterator[int], keys: list[str]) -> Iterator[wire.Record]:
+        for reader in self._account.peers():
+            sealed = self._sealer.seal(Purpose.GRANT, encode(grant), to=reader, id=new_id(), deadline=0)
+            yield wire.Record(grant_key(reader), sealed)
+        for key in keys:
+            yield self._record(grant, next(revisions), key, self._value_of(key))
+        yield self._record(grant, next(revisions), END, self._account.roster.head)
+
+    def _record(self, grant: Grant, revision: int, key: str, value: object | None) -> wire.Record:
+        keys = self._account.keys
+        place = Place(self._account.roster.account, keys.host_id, self._feed, key)
+        plain = b"" if value is None else encode(value)
+        return wire.Record(key, seal_record(place, plain, grant, revision, keys.signer))
+
+    async def _send(self, connection: Connection, records: Iterable[wire.Record], *, reset: bool) -> None:
+        for page in _pages(records):
+            await insist(connection, wire.Publish(self._feed, page, reset), wire.Ok)
+            reset = False
+
+
+def _pages(records: Iterable[wire.Record]) -> Iterator[list[wire.Record]]:
+    page: list[wire.Record] = []
+    size = 0
+    for record in records:
+        page.append(record)
+        size += len(record.value)
+        if size > limits.CHUNK // 2 or len(page) == limits.MAX_BATCH:
+            yield page
+            page, size = [], 0
+    if page:
+        yield page

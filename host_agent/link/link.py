@@ -1,0 +1,185 @@
+"""Staying connected to the relay, and handing each push to whoever it is for."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Literal, TypeVar
+
+from host_agent.base.tasks import Tasks
+from host_agent.link.account import HERE, Account, Enrollment
+from host_agent.link.connection import Connection, LinkDown, Refused
+from host_agent.link.login import entries_to, log_in, login_request
+from host_agent.link.retry import pauses
+from host_agent.store.database import Database
+from host_agent.store.events import EventLog
+from shared import limits, wire
+from shared.codec import Bytes, Malformed
+from shared.errors import LongwireError
+
+log = logging.getLogger(__name__)
+Push = TypeVar("Push", bound=wire.Frame)
+
+LINK = "link"  # the subject of events about the connection
+_STEADY = 5.0  # a connection that lasted this long starts the pauses over
+_ALERTS = {
+    "superseded": "Another copy of this host has connected with the same keys. If its disk was cloned or "
+    "restored, revoke this host and enroll each copy anew.",
+    "roster_forked": "The relay holds another history of this account than this host does, so work across "
+    "hosts has stopped.",
+}
+
+
+class Link:
+    def __init__(self, account: Account, database: Database, events: EventLog) -> None:
+        self._account = account
+        self._database = database
+        self._events = events
+        self._tasks = Tasks()
+        self._on_connect: list[Callable[[Connection], None]] = []
+        self._handlers: dict[type[wire.Frame], Callable[[Connection, Any, Bytes], None]] = {}
+        self._mark = database.get("relay_mark", tuple[str, int]) or ("", 0)
+        self._hurry = asyncio.Event()
+        self.connection: Connection | None = None
+        self.problem: LongwireError | None = None  # why there is none; None during the first try
+        self.message_ttl = database.get("message_ttl", int) or limits.MESSAGE_TTL
+        self.handle(wire.Entries, lambda _, page, __: account.absorb(page))
+        self.handle(wire.Presence, lambda _, presence, __: account.set_presence(presence.hosts))
+
+    @property
+    def state(self) -> Literal["connected", "disconnected", "revoked", "none"]:
+        if self._account.enrollment is None:
+            return "none"
+        if self._account.is_revoked(HERE):
+            return "revoked"
+        return "connected" if self.connection else "disconnected"
+
+    def on_connect(self, listener: Callable[[Connection], None]) -> None:
+        self._on_connect.append(listener)
+
+    def handle(self, shape: type[Push], handler: Callable[[Connection, Push, Bytes], None]) -> None:
+        self._handlers[shape] = handler
+
+    def start(self) -> None:
+        self.problem = None
+        self._tasks.spawn(self._stay_connected(), "the link to the relay")
+
+    async def close(self) -> None:
+        await self._tasks.close()
+
+    def hurry(self) -> None:
+        """Someone is waiting for the relay, so cut the pause short."""
+        self._hurry.set()
+
+    async def first_try(self, timeout: float) -> None:
+        """A daemon that a command has just started doesn't know yet whether the relay is there."""
+        await self._events.until(lambda: self.state != "disconnected" or self.problem, LINK, timeout=timeout)
+
+    async def require(self) -> Connection:
+        if self.state == "none":
+            raise LongwireError(
+                "not_enrolled",
+                "This host has no relay. Get a token from `longwire-relay invite`, "
+                "and run `longwire enroll`.",
+            )
+        await self.first_try(10)
+        if self.state == "disconnected":
+            self.hurry()
+            await self._events.until(lambda: self.state != "disconnected", LINK, timeout=1)
+        self._account.check_member()
+        if self.connection is None:
+            raise self.problem or LinkDown()
+        return self.connection
+
+    async def sync(self, timeout: float = 1.0) -> None:
+        """Hear what is new of the roster, presence and feeds, if the relay answers soon."""
+        with suppress(TimeoutError, LinkDown, Refused):
+            async with asyncio.timeout(timeout):
+                await self.first_try(timeout)
+                if self.connection:
+                    await self.connection.request(wire.Sync(), wire.Ok)
+
+    async def _stay_connected(self) -> None:
+        waits = pauses()
+        while self._account.enrollment and self.state != "revoked":
+            began = time.monotonic()
+            try:
+                await self._connect(self._account.enrollment)
+            except Exception as error:
+                self._lost(error)
+            if time.monotonic() - began > _STEADY and self.problem and self.problem.code not in _ALERTS:
+                waits = pauses()
+            await asyncio.sleep(0.1)
+            self._hurry.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._hurry.wait(), max(next(waits) - 0.1, 0))
+
+    async def _connect(self, enrollment: Enrollment) -> None:
+        account = self._account
+        async with await Connection.open(enrollment.url, enrollment.ca) as connection:
+            request = login_request(connection, account.keys, account.roster.account, account.roster.head)
+            request.epoch, request.tick = self._mark
+            on_push = entries_to(account.absorb)
+            self._note(
+                connection, await log_in(connection, request, account.roster, enrollment.admission, on_push)
+            )
+            self._remember_ttl(connection.hello.message_ttl)
+            self.connection, self.problem = connection, None
+            try:
+                log.info("connected to %s", enrollment.url)
+                connection.spawn(self._notice_sleep(connection), "the sleep watch")
+                for listener in self._on_connect:
+                    listener(connection)
+                self._events.append("link", LINK, "connected")
+                await connection.read(
+                    lambda frame, blob: self._dispatch(connection, frame, blob),
+                    lambda answer: self._note(connection, answer),
+                )
+            finally:
+                self.connection = None
+                self._database.put("relay_mark", self._mark)
+                account.set_presence({})
+
+    def _dispatch(self, connection: Connection, frame: wire.Frame, blob: Bytes) -> None:
+        if handler := self._handlers.get(type(frame)):
+            handler(connection, frame, blob)
+        if self.state == "revoked":
+            raise LinkDown("This host has been revoked.")
+
+    def _note(self, connection: Connection, answer: wire.Frame) -> None:
+        """The next login reports the highest write seen, from which the relay can tell that it lost some."""
+        if not isinstance(answer, wire.Welcome | wire.Stored | wire.Claimed | wire.Fates):
+            return
+        if connection.epoch and connection.epoch != answer.epoch:
+            connection.drop()  # the relay has lost data, and a new connection gives it back
+        connection.epoch = answer.epoch
+        if answer.epoch != self._mark[0] or answer.tick > self._mark[1]:
+            self._mark = (answer.epoch, answer.tick)
+
+    def _remember_ttl(self, ttl: int) -> None:
+        if (ttl := min(ttl, limits.MAX_MESSAGE_TTL)) != self.message_ttl:
+            self._database.put("message_ttl", ttl)
+            self.message_ttl = ttl
+
+    def _lost(self, error: Exception) -> None:
+        if isinstance(error, Malformed):
+            error = LongwireError("relay_misbehaved", f"The relay sent something invalid: {error}.")
+        elif not isinstance(error, LongwireError):
+            log.error("the link failed", exc_info=error)
+            error = LinkDown()
+        is_new = self.problem is None or self.problem.code != error.code
+        self.problem = error
+        if is_new:
+            log.warning("not connected: %s", error.message)
+            with suppress(LongwireError):  # a full disk must not end the retries
+                self._events.append("link", LINK, self.state)
+                if error.code in (*_ALERTS, "relay_misbehaved", "clock_skew"):
+                    self._events.announce(error.code, _ALERTS.get(error.code, error.message))
+
+    async def _notice_sleep(self, connection: Connection) -> None:
+        """After a suspend the socket is dead, and waiting for a ping to fail would take most of a minute."""
+        drift = time.time() - time.monotonic()
+        while abs(time.time() - time.monotonic() - drift) < 10:
+            await asyncio.sleep(5)
+        connection.drop()

@@ -1,0 +1,114 @@
+"""This host's writes to the roster: invites, their expiry, and revocations."""
+
+import asyncio
+from collections.abc import Callable
+
+from host_agent.base.clock import Alarm, now
+from host_agent.link.account import HERE, ROSTER, Account
+from host_agent.link.connection import Connection, LinkDown, Refused
+from host_agent.link.link import LINK, Link
+from host_agent.link.retry import insist
+from host_agent.store.events import EventLog
+from shared import limits, wire
+from shared.errors import LongwireError
+from shared.keys import Signer, new_seed
+from shared.roster import Entry, HostRevoked, InviteCancelled, InviteOpened, Rejected, entry_hash, sign_entry
+from shared.tokens import InviteToken, format_token
+
+
+class Membership:
+    def __init__(self, account: Account, link: Link, events: EventLog) -> None:
+        self._account = account
+        self._link = link
+        self._events = events
+        self._chores = Alarm()
+        self._appending = asyncio.Lock()
+        link.on_connect(
+            lambda connection: connection.spawn(self._do_chores(connection), "the roster's chores")
+        )
+        events.listen("roster", lambda _: self._chores.set())
+
+    async def invite(self, lifetime: int) -> tuple[str, int]:
+        """The token, and when it expires."""
+        if not 0 < lifetime <= limits.MAX_INVITE_TTL:
+            raise LongwireError("invalid_duration", "An invite lasts up to 7 days. Try --expires 15m.")
+        connection = await self._link.require()
+        account, signer, expires = self._account, Signer(new_seed()), now() + lifetime
+        raw = await self._append(
+            connection,
+            lambda previous: InviteOpened(
+                previous=previous, time=now(), by=account.keys.host_id, key=signer.public, expires=expires
+            ),
+        )
+        assert account.enrollment and raw
+        ids = bytes.fromhex(account.roster.account), bytes.fromhex(entry_hash(raw))
+        return format_token(InviteToken(account.enrollment.url, *ids, signer.seed)), expires
+
+    async def revoke(self, host: str) -> bool:
+        """Whether the roster has it yet. This host shuts the other out either way."""
+        if host == HERE:
+            return await self._leave()
+        self._account.deny(host)
+        await self._link.first_try(2)
+        await self._events.until(
+            lambda: not self._link.connection or not self._account.roster.is_active(host),
+            ROSTER,
+            LINK,
+            timeout=5,
+        )
+        return not self._account.roster.is_active(host)
+
+    async def _leave(self) -> bool:
+        me, connection = self._account.keys.host_id, await self._link.require()
+        try:
+            await self._append(
+                connection, lambda previous: HostRevoked(previous=previous, time=now(), by=me, host=me)
+            )
+        except LinkDown:
+            if not self._account.is_revoked(HERE):
+                raise
+        return True
+
+    async def _do_chores(self, connection: Connection) -> None:
+        while True:
+            while await self._append(connection, self._next_chore):
+                pass
+            self._chores.set(min(self._invites_due().values(), default=None))
+            await self._chores.wait()
+
+    def _next_chore(self, previous: str) -> Entry | None:
+        me = self._account.keys.host_id
+        for host in self._account.denied:
+            if self._account.roster.is_active(host):
+                return HostRevoked(previous=previous, time=now(), by=me, host=host)
+        for invite, due in self._invites_due().items():
+            if due <= now():
+                return InviteCancelled(previous=previous, time=now(), by=me, invite=invite)
+        return None
+
+    def _invites_due(self) -> dict[str, int]:
+        """An inviter cancels its own on time. The others step in later, for one that is away."""
+        me = self._account.keys.host_id
+        return {
+            name: invite.expires + (0 if invite.by == me else limits.CLOCK_SKEW)
+            for name, invite in self._account.roster.invites.items()
+            if invite.state == "open"
+        }
+
+    async def _append(self, connection: Connection, write: Callable[[str], Entry | None]) -> bytes | None:
+        """Compare and append. `write` is asked again, with the new head, whenever another host was first."""
+        async with self._appending:
+            while entry := write(self._account.roster.head.hash):
+                raw, position = sign_entry(entry, self._account.keys.signer), len(self._account.roster)
+                try:
+                    self._account.roster.check(raw)
+                    await insist(connection, wire.Append(position, raw), wire.Ok)
+                except Rejected as error:
+                    raise LongwireError("not_allowed", f"The roster can't take this: {error}.") from None
+                except Refused as refusal:
+                    if refusal.code != "roster_moved" or len(self._account.roster) == position:
+                        raise
+                    continue
+                self._account.absorb(wire.Entries(position, [raw]))
+                return raw
+        return None

@@ -1,0 +1,16 @@
+"""What every user of the relay needs, in one parcel."""
+
+from host_agent.link.account import Account
+from host_agent.link.link import Link
+from host_agent.link.sealing import Sealer
+from host_agent.store.database import Database
+from host_agent.store.events import EventLog
+
+
+class Network:
+    def __init__(self, database: Database, events: EventLog, key_file: str) -> None:
+        self.database = database
+        self.events = events
+        self.account = Account(database, events, key_file)
+        self.link = Link(self.account, database, events)
+        self.sealer = Sealer(self.account, events)

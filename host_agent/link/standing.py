@@ -1,0 +1,19 @@
+"""What `status` can say of a host whose daemon isn't running. It creates nothing."""
+
+import os
+from contextlib import closing
+
+from host_agent.base.home import Home
+from host_agent.link.account import HERE, Account, machine_name
+from host_agent.store.database import Database
+from host_agent.store.events import EventLog
+
+
+def standing(home: Home) -> tuple[str, str]:
+    """The host's name, and the state of its relay."""
+    if not (os.path.exists(home.database) and os.path.exists(home.keys)):
+        return machine_name(), "none"
+    with closing(Database(home.database)) as database:
+        account = Account(database, EventLog(database), home.keys)
+        state = "revoked" if account.is_revoked(HERE) else "disconnected"
+        return account.name, state if account.enrollment else "none"

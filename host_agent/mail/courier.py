@@ -1,0 +1,167 @@
+"""Giving each agent its messages, one prompt at a time, whenever its driver says that it may."""
+
+import asyncio
+import logging
+
+from host_agent.agents.card import Card
+from host_agent.agents.crew import Crew
+from host_agent.agents.driver import Capacity, Driver, Outcome
+from host_agent.base.clock import Alarm, now
+from host_agent.base.tasks import Tasks
+from host_agent.link.account import HERE
+from host_agent.link.retry import pauses
+from host_agent.mail.gate import Gate
+from host_agent.mail.ledger import Ledger
+from host_agent.mail.message import Message, Stage
+from host_agent.mail.prompts import Prompts
+from host_agent.store.database import Database
+from shared import limits
+from shared.errors import LongwireError
+from shared.names import new_id
+from shared.payloads import PERSON
+from shared.status import Reason, Status
+
+log = logging.getLogger(__name__)
+
+
+class Courier:
+    def __init__(
+        self,
+        ledger: Ledger,
+        gate: Gate,
+        prompts: Prompts,
+        crew: Crew,
+        database: Database,
+    ) -> None:
+        self._ledger = ledger
+        self._gate = gate
+        self._prompts = prompts
+        self._registry = crew.registry
+        self._supervisor = crew.supervisor
+        self._launcher = crew.launcher
+        self._database = database
+        self._tasks = Tasks()
+        self._rounds: dict[str, bool] = {}  # for each agent being served, whether to look again
+        self._patience_ends = Alarm()
+        ledger.listen(self._message_changed)
+
+    async def run(self) -> None:
+        try:
+            while True:
+                for address in self._ledger.receivers_with_mail():
+                    self.nudge(address.partition("/")[2])
+                await self._patience_ends.wait()
+        finally:
+            await self._tasks.close()
+
+    def nudge(self, agent: str) -> None:
+        if agent in self._rounds:
+            self._rounds[agent] = True
+        elif agent != PERSON and self._ledger.has_mail(_address(agent)):
+            self._rounds[agent] = True
+            self._tasks.spawn(self._serve(agent), "delivery")
+
+    def take_urgent(self, card: Card) -> tuple[list[str], str]:
+        """For a working agent whose hook can hand text to its model. The caller finishes the handover."""
+        kind = self._launcher.kind_of(card)
+        messages, text = self._prompts.compose(self._urgent(card), kind, Capacity(True, kind.max_hook_bytes))
+        return self._gate.begin(messages), text
+
+    def _message_changed(self, message: Message) -> None:
+        if not message.is_outbound and not message.submission and message.stage in (Stage.AT_GATE, None):
+            self.nudge(message.receiver.id)
+
+    async def _serve(self, agent: str) -> None:
+        waits = pauses(0.1, 5)
+        try:
+            while self._rounds[agent]:
+                self._rounds[agent] = False
+                try:
+                    await self._recover(agent)
+                    outcome = await self._deliver(agent)
+                except (LongwireError, OSError) as error:
+                    log.error("can't deliver to %s for now: %s", agent[:8], error)
+                    outcome = Outcome.NOT_TAKEN
+                if outcome:
+                    self._rounds[agent] = True
+                if outcome is Outcome.NOT_TAKEN:
+                    await asyncio.sleep(next(waits))
+        finally:
+            del self._rounds[agent]
+
+    async def _recover(self, agent: str) -> None:
+        """A submission that was never concluded is asked about, and never simply typed again."""
+        row = self._database.execute("SELECT id, text FROM submissions WHERE agent = ?", agent).fetchone()
+        if row is None:
+            return
+        submission, text = row
+        messages = [each for each in self._ledger.at_gate(_address(agent)) if each.submission == submission]
+        outcome = Outcome.UNKNOWN
+        if card := self._registry.get(agent):
+            async with self._supervisor.terminal(card) as driver:
+                if any(message.withdrawn for message in messages):
+                    asyncio.get_running_loop().call_soon(driver.withdraw, submission)
+                outcome = await driver.recover(submission, text)
+        self._conclude(agent, [message.id for message in messages], outcome)
+
+    async def _deliver(self, agent: str) -> Outcome | None:
+        """None if there is nothing to try until something changes."""
+        card, driver = self._registry.get(agent), self._supervisor.running(agent)
+        if card is None or card.stopped or driver is None:
+            self._give_up_if_gone(agent, card)
+            return None
+        if (driver.state.hold and driver.state.hold_now) or not self._ledger.has_mail(_address(agent)):
+            return None
+        return await self._submit(card, driver, await driver.capacity())
+
+    async def _submit(self, card: Card, driver: Driver, capacity: Capacity) -> Outcome | None:
+        state = driver.state
+        if state.hold and state.hold_now:
+            return None
+        waiting = self._urgent(card) if state.hold else self._gate.next_for(_address(card.id))
+        messages, text = self._prompts.compose(waiting, self._launcher.kind_of(card), capacity)
+        if not messages:
+            return None
+        submission = new_id()
+        with self._database.transaction():
+            self._database.execute("INSERT INTO submissions VALUES (?, ?, ?)", card.id, submission, text)
+            ids = self._gate.begin(messages, submission)
+        outcome = await driver.submit(submission, text, now=state.hold is not None)
+        self._conclude(card.id, ids, outcome)
+        return outcome
+
+    def _conclude(self, agent: str, ids: list[str], outcome: Outcome) -> None:
+        with self._database.transaction():
+            self._database.execute("DELETE FROM submissions WHERE agent = ?", agent)
+            self._supervisor.refresh(agent)
+            self._gate.finish(ids, outcome)
+
+    def _urgent(self, card: Card) -> list[Message]:
+        """Those sent with --now, and for the sake of order whatever their senders sent before."""
+        urgent, senders = [], set()
+        for message in reversed(list(self._gate.next_for(_address(card.id)))):
+            if message.now or card.now or message.sender.address in senders:
+                senders.add(message.sender.address)
+                urgent.append(message)
+        return urgent[::-1]
+
+    def _give_up_if_gone(self, agent: str, card: Card | None) -> None:
+        """An agent that exited by itself may be resumed, so its messages wait a day for that."""
+        if card and not card.stopped and card.exited_at is None:
+            return
+        with self._database.transaction():
+            for message in self._ledger.at_gate(_address(agent)):
+                if message.submission:
+                    continue
+                if card and not card.stopped:
+                    patience_ends = (
+                        max(card.exited_at or 0, message.at_gate_since) + limits.STOPPED_AGENT_WAIT
+                    )
+                    if patience_ends > now():
+                        self._patience_ends.set(patience_ends)
+                        return
+                self._ledger.settle(message.id, Status.NOT_DELIVERED, Reason.AGENT_GONE)
+
+
+def _address(agent: str) -> str:
+    return f"{HERE}/{agent}"

@@ -1,0 +1,66 @@
+"""The parts of the mail, joined up.
+
+A message goes from `post` to `outbox`, through the relay, and on through `intake`, `lanes`, `gate` and
+`courier`. Receipts come back from `words` to `hearing`. A local message goes from `post` straight to `gate`.
+"""
+
+from host_agent.agents.crew import Crew
+from host_agent.base.home import Home
+from host_agent.base.tasks import Tasks
+from host_agent.link.network import Network
+from host_agent.mail.courier import Courier
+from host_agent.mail.gate import Gate
+from host_agent.mail.hearing import Hearing
+from host_agent.mail.intake import Intake
+from host_agent.mail.lanes import Lanes
+from host_agent.mail.ledger import Ledger
+from host_agent.mail.notices import Notices
+from host_agent.mail.outbox import Outbox
+from host_agent.mail.post import Post
+from host_agent.mail.prompts import Prompts
+from host_agent.mail.replies import follow_replies
+from host_agent.mail.waiters import Waiters
+from host_agent.mail.waiting import Waiting
+from host_agent.mail.withdrawals import Withdrawals
+from host_agent.mail.words import Words
+
+
+class Mail:
+    def __init__(self, crew: Crew, network: Network, home: Home) -> None:
+        account, events = network.account, network.events
+        self.ledger = ledger = Ledger(network.database, events)
+        self.waiters = Waiters()
+        self.post = Post(ledger, crew.directory, account, network.link)
+        self.waiting = Waiting(ledger, crew.directory, account, events)
+        self.gate = Gate(ledger, self.waiters, crew.registry, crew.supervisor)
+        self._prompts = Prompts(ledger, account, home)
+        self.courier = Courier(ledger, self.gate, self._prompts, crew, network.database)
+        self._lanes = Lanes(ledger, crew.registry)
+        self._notices = Notices(ledger, self.post, self.waiters, account)
+        self.withdrawals = Withdrawals(ledger, self._lanes, crew.supervisor, account, events)
+        words = Words(ledger, network)
+        self.outbox = Outbox(ledger, network, on_claimed=words.ask)
+        hearing = Hearing(ledger, words, self.withdrawals, self._notices, account, events)
+        Intake(ledger, self._lanes, network, on_control=hearing.hear)
+        follow_replies(ledger)
+        events.listen("agent", lambda event: self.courier.nudge(event.subject))
+        self.waiters.on_leave(self._waiter_left)
+
+    def start(self, tasks: Tasks) -> None:
+        self.gate.abandon_handovers()
+        self.withdrawals.enforce_revocations()
+        self._notices.catch_up()
+        tasks.keep(self.courier.run, "the courier")
+        tasks.keep(self.outbox.expire_unattempted, "expiring messages")
+        tasks.keep(self._lanes.close_gaps, "ordering messages")
+
+    def prune(self, keep: int) -> bool:
+        """Whether there may be more to prune."""
+        pruned = self.ledger.prune(keep)
+        for message in pruned:
+            self._prompts.remove_file(message)
+        return bool(pruned)
+
+    def _waiter_left(self, id: str) -> None:
+        if message := self.ledger.get(id):
+            self.courier.nudge(message.sender.id)

@@ -1,0 +1,69 @@
+"""The text that an agent is given for a message.
+
+The frame starts with our own words and ends with a space, so that nothing in a body is the first or the last
+thing typed. Its two lines carry a random tag that the body's author could not know.
+"""
+
+import re
+import secrets
+
+from msgspec import Struct
+
+from host_agent.access.party import LONGWIRE
+from host_agent.base.text import harmless
+from host_agent.kinds.kind import Kind
+from host_agent.kinds.text import defuse
+from host_agent.mail.message import Message
+from shared.status import MessageKind
+
+_LOOKS_LIKE_A_FRAME = re.compile(r"\[(?=\s*longwire)", re.IGNORECASE)
+_OPENINGS = {
+    MessageKind.REQUEST: "Request",
+    MessageKind.REPLY: "Reply",
+    MessageKind.NOTICE: "Message",
+    MessageKind.CREATED: "First prompt",
+}
+
+
+class Excerpt(Struct, frozen=True):
+    """The start of a body that is too long to type, and the file that has all of it."""
+
+    start: str
+    path: str
+
+
+def frame(message: Message, body: str | Excerpt, *, sender_host: str, kind: Kind, multiline: bool) -> str:
+    tag = f"[longwire {secrets.token_hex(4)}]"
+    opening = f"{tag} {_OPENINGS[message.kind]} from {_sender(message, sender_host)}"
+    if message.reply_to:
+        opening += f", to your message {message.reply_to}"
+    if isinstance(body, Excerpt):
+        opening += (
+            f". It has {message.size} bytes. Read all of it in the file {harmless(body.path)} "
+            f"(or with: longwire message {message.id} --body). It starts"
+        )
+        body = body.start
+    quoted = _LOOKS_LIKE_A_FRAME.sub(r"[\\", harmless(body))
+    closing = f"{tag} End. {_how_to_answer(message, kind)} "
+    if multiline:
+        return defuse(kind, f"{opening}:\n{quoted}\n{closing}")
+    return defuse(kind, f"{opening}: {quoted} {closing}".replace("\n", "\\n").replace("\t", "\\t"))
+
+
+def _sender(message: Message, host: str) -> str:
+    sender = message.sender
+    if sender == LONGWIRE:
+        return "Longwire"
+    return (
+        f"a person on {host}" if sender.is_person else f"the agent {sender.label} ({sender.kind} on {host})"
+    )
+
+
+def _how_to_answer(message: Message, kind: Kind) -> str:
+    if message.kind is MessageKind.CREATED:
+        return "Go ahead."
+    if message.kind is not MessageKind.REQUEST:
+        return "No reply is expected."
+    if kind.reply_by == "tool":
+        return f"Answer with the `reply` tool of the longwire MCP server, giving it the id {message.id}"
+    return f"To answer, run: longwire reply {message.id} 'your answer'"

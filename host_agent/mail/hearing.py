@@ -1,0 +1,94 @@
+"""Acting on what another host says about messages. Its signature has been checked; its standing has not."""
+
+from host_agent.link.account import Account
+from host_agent.mail.ledger import Ledger
+from host_agent.mail.message import Message, Stage
+from host_agent.mail.notices import Notices
+from host_agent.mail.withdrawals import Withdrawals
+from host_agent.mail.words import Words
+from host_agent.store.events import EventLog
+from shared.names import new_id
+from shared.payloads import Control, Letter, Receipt
+from shared.status import FAILED, Reason, Status
+
+
+class Hearing:
+    def __init__(
+        self,
+        ledger: Ledger,
+        words: Words,
+        withdrawals: Withdrawals,
+        notices: Notices,
+        account: Account,
+        events: EventLog,
+    ) -> None:
+        self._ledger = ledger
+        self._words = words
+        self._withdrawals = withdrawals
+        self._notices = notices
+        self._account = account
+        self._events = events
+
+    def hear(self, host: str, control: Control) -> None:
+        with self._ledger.transaction():
+            for receipt in control.receipts:
+                self._receipt(host, receipt)
+            for id, revision in control.acks:
+                if message := self._sent_by(host, id):
+                    self._ledger.change(id, acknowledged=max(revision, message.acknowledged))
+            for id in control.asks:
+                self._question(host, id)
+            for letter in control.cancels:
+                self._cancel(host, letter)
+
+    def _receipt(self, host: str, receipt: Receipt) -> None:
+        message = self._ledger.get(receipt.id)
+        is_final = receipt.status in (Status.DELIVERED, *FAILED)
+        if is_final and receipt.revision:
+            self._words.acknowledge(host, receipt, message.deadline if message else 0)
+        if message is None or message.receiver.host != host or message.epoch is None:
+            return
+        if receipt.revision == 0 and message.stage is Stage.AT_RECEIVER:
+            self._ledger.settle(message.id, Status.UNCONFIRMED, Reason.INTERRUPTED)
+        elif receipt.revision > message.revision and (is_final or receipt.status is Status.COLLECTED):
+            self._apply(message, receipt, is_final)
+
+    def _apply(self, message: Message, receipt: Receipt, is_final: bool) -> None:
+        if message.status is Status.NOT_DELIVERED and receipt.status is not Status.NOT_DELIVERED:
+            self._events.announce(
+                "false_expiry",
+                f"The relay said that message {message.id[:8]} was not delivered, but "
+                f"{self._account.name_of(message.receiver.host)} did collect it. Don't trust that relay.",
+            )
+        if receipt.lost_reply and receipt.lost_reply != message.lost_reply:
+            self._notices.reply_lost(message, receipt.lost_reply)
+        self._ledger.change(
+            message.id,
+            revision=receipt.revision,
+            turn=receipt.turn,
+            lost_reply=receipt.lost_reply,
+            out_of_turn=receipt.out_of_turn,
+        )
+        if message.status is not Status.REPLIED:
+            stage = None if is_final else Stage.AT_RECEIVER
+            self._ledger.change(message.id, status=receipt.status, reason=receipt.reason, stage=stage)
+
+    def _question(self, host: str, id: str) -> None:
+        message = self._sent_by(host, id)
+        if message is None:
+            # Revision 0: it was collected under this host's keys, and this host has no record of it.
+            self._words.receipt(host, Receipt(id, 0, Status.UNCONFIRMED, Reason.INTERRUPTED))
+        elif message.revision:
+            self._words.receipt(host, message.receipt)
+
+    def _cancel(self, host: str, letter: Letter) -> None:
+        if self._ledger.get(letter.id) is None and self._ledger.horizon.is_fresh(letter.deadline):
+            # It stands in for the letter, which may yet come, and which a later one may name.
+            self._ledger.add(Message.arriving(host, letter, new_id()), b"")
+        if message := self._sent_by(host, letter.id):
+            self._withdrawals.withdraw(message, Reason.CANCELLED)
+            self._question(host, letter.id)
+
+    def _sent_by(self, host: str, id: str) -> Message | None:
+        message = self._ledger.get(id)
+        return message if message and message.sender.host == host else None

@@ -1,0 +1,213 @@
+"""Messages on disk. Every change to one goes through here, and so has its event."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from host_agent.base.clock import now
+from host_agent.mail.message import Message, Stage
+from host_agent.store.database import Database
+from host_agent.store.events import EventLog
+from host_agent.store.replays import Horizon
+from shared import limits
+from shared.codec import Bytes, decode, encode
+from shared.errors import LongwireError
+from shared.status import Reason, Status
+
+_PAGE = 200
+
+
+class Ledger:
+    def __init__(self, database: Database, events: EventLog) -> None:
+        self._database = database
+        self._events = events
+        self._rules: list[Callable[[Message], None]] = []
+        self.transaction = database.transaction
+        self.horizon = Horizon(database, "messages")
+
+    def listen(self, listener: Callable[[Message], None]) -> None:
+        """Hear of each change once it is on disk."""
+        self._events.listen("message", lambda event: listener(event.data))
+
+    def add_rule(self, rule: Callable[[Message], None]) -> None:
+        """Make what must follow from a change part of its transaction."""
+        self._rules.append(rule)
+
+    # Writing
+
+    def add(self, message: Message, body: Bytes) -> Message:
+        with self.transaction():
+            number = self._database.execute(
+                "INSERT INTO messages (id, sender, receiver, seq, key, status, stage, deadline, owes_word,"
+                " lost_reply, record)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                *(message.id, message.sender.address, message.receiver.address, message.seq, message.key),
+                *_changing_columns(message),
+            ).lastrowid
+            self._database.execute("INSERT INTO bodies VALUES (?, ?)", number, body)
+            self._changed(None, message)
+        return message
+
+    def change(self, id: str, **changes: Any) -> Message:
+        with self.transaction():
+            before = self[id]
+            if (after := replace(before, **changes)) == before:
+                return before
+            if after.is_inbound and after.receipt != before.receipt:
+                after = replace(after, revision=before.revision + 1)
+            self._database.execute(
+                "UPDATE messages SET status = ?, stage = ?, deadline = ?, owes_word = ?, lost_reply = ?,"
+                " record = ? WHERE id = ?",
+                *(*_changing_columns(after), id),
+            )
+            self._changed(before, after)
+        return after
+
+    def settle(self, id: str, status: Status, reason: Reason | None = None, **changes: Any) -> Message:
+        keeps_place = self[id].stage in (Stage.CLAIMING, Stage.ORDERING)
+        stage = Stage.ORDERING if keeps_place else None
+        return self.change(id, status=status, reason=reason, stage=stage, submission=None, **changes)
+
+    def retract(self, id: str) -> None:
+        """For a message that is refused after all, before its sender has heard of it."""
+        with self.transaction():
+            self._database.execute("DELETE FROM messages WHERE id = ?", id)
+            self._events.append("message_refused", id, None)
+
+    def prune(self, keep: int) -> list[Message]:
+        """Forget some of the messages that ended and whose deadline passed more than `keep` ago."""
+        before = now() - max(keep, limits.CLOCK_SKEW)
+        with self.transaction():
+            old = list(self._select("WHERE deadline < ? AND stage IS NULL LIMIT ?", before, _PAGE))
+            self.horizon.forget_up_to(max((each.deadline for each in old if each.is_inbound), default=None))
+            for message in old:
+                self._database.execute("DELETE FROM messages WHERE id = ?", message.id)
+            self._database.execute("DELETE FROM lanes WHERE deadline < ?", before - limits.MAX_MESSAGE_TTL)
+        return old
+
+    # Reading
+
+    def __getitem__(self, id: str) -> Message:
+        if message := self.get(id):
+            return message
+        raise LongwireError(
+            "unknown_message", f"This host has no message {id[:40]!r}. See `longwire messages`."
+        )
+
+    def get(self, id: str) -> Message | None:
+        return self._first("WHERE id = ?", id)
+
+    def find(self, start: str) -> Message:
+        """By its id, or the start of it."""
+        is_prefix = re.fullmatch(r"[0-9a-f]{4,31}", start)
+        found = (
+            list(self._select("WHERE id >= ? AND id < ? LIMIT 2", start, start + "g")) if is_prefix else []
+        )
+        if len(found) > 1:
+            raise LongwireError(
+                "ambiguous_target", f"Several messages' ids start with {start}. Give more of it."
+            )
+        return found[0] if found else self[start]
+
+    def body(self, id: str) -> bytes:
+        query = "SELECT body FROM bodies JOIN messages ON message = number WHERE id = ?"
+        return self._database.value(query, id) or b""
+
+    def with_key(self, sender: str, key: str) -> Message | None:
+        return self._first("WHERE sender = ? AND key = ?", sender, key)
+
+    def with_lost_reply(self, reply: str) -> Message | None:
+        return self._first("WHERE lost_reply = ?", reply)
+
+    def search(self, parties: list[str], status: str | None, last: int | None) -> list[Message]:
+        """Those that involve every one of `parties`, oldest first."""
+        conditions = ["(sender = ? OR receiver = ?)"] * len(parties) + ["status = ?"] * bool(status)
+        values = [party for party in parties for _ in range(2)] + [status] * bool(status)
+        where = " AND ".join(conditions) or "1"
+        limit = -1 if last is None else last
+        return list(self._select(f"WHERE {where} ORDER BY number DESC LIMIT ?", *values, limit))[::-1]
+
+    def at_stage(self, *stages: Stage, due: int | None = None) -> list[Message]:
+        """In the order in which they were made; with `due`, those whose deadline has passed by then."""
+        where = f"stage IN ({', '.join('?' * len(stages))}) AND deadline <= ?"
+        return list(self._select(f"WHERE {where} ORDER BY +number", *stages, 2**62 if due is None else due))
+
+    def next_deadline(self, *stages: Stage) -> int | None:
+        each = (self._database.value("SELECT min(deadline) FROM messages WHERE stage = ?", s) for s in stages)
+        return min(filter(None, each), default=None)
+
+    def owing(self) -> list[Message]:
+        return list(self._select("WHERE owes_word ORDER BY number"))
+
+    def at_gate(self, receiver: str) -> Iterator[Message]:
+        """In the order in which they are to be typed. The caller may change them as it goes."""
+        query = (
+            "SELECT place, record FROM gate JOIN messages ON message = number"
+            " WHERE gate.receiver = ? AND place > ? ORDER BY place LIMIT 20"
+        )
+        place = 0
+        while rows := self._database.execute(query, receiver, place).fetchall():
+            yield from (decode(record, Message) for _, record in rows)
+            place = rows[-1][0]
+
+    def has_mail(self, receiver: str) -> bool:
+        return bool(self._database.value("SELECT 1 FROM gate WHERE receiver = ? LIMIT 1", receiver))
+
+    def receivers_with_mail(self) -> list[str]:
+        return [receiver for (receiver,) in self._database.execute("SELECT DISTINCT receiver FROM gate")]
+
+    # Lanes: the messages from one sender to one receiver
+
+    def lane_seq(self, lane: Message) -> int:
+        query = "SELECT seq FROM lanes WHERE sender = ? AND receiver = ?"
+        return self._database.value(query, lane.sender.address, lane.receiver.address) or 0
+
+    def move_lane_to(self, message: Message) -> None:
+        self._database.execute(
+            "INSERT OR REPLACE INTO lanes VALUES (?, ?, ?, ?)",
+            *(message.sender.address, message.receiver.address, message.seq, message.deadline),
+        )
+
+    def first_in_lane(self, lane: Message, *stages: Stage) -> Message | None:
+        return min(self._ends_of_lane(lane, stages, "ASC"), key=lambda each: each.seq, default=None)
+
+    def last_in_lane(self, lane: Message, *stages: Stage) -> Message | None:
+        return max(self._ends_of_lane(lane, stages, "DESC"), key=lambda each: each.seq, default=None)
+
+    def _ends_of_lane(self, lane: Message, stages: tuple[Stage, ...], order: str) -> Iterator[Message]:
+        """One query for each stage, because each is then a single step in an index."""
+        where = (
+            f"INDEXED BY messages_lane WHERE stage = ? AND receiver = ? AND sender = ? ORDER BY seq {order}"
+        )
+        for stage in stages:
+            yield from self._select(f"{where} LIMIT 1", stage, lane.receiver.address, lane.sender.address)
+
+    def _changed(self, before: Message | None, after: Message) -> None:
+        was_at_gate, number = (
+            before and before.stage is Stage.AT_GATE,
+            "(SELECT number FROM messages WHERE id = ?)",
+        )
+        if after.stage is Stage.AT_GATE and not was_at_gate:
+            self._database.execute(
+                f"INSERT INTO gate (receiver, message) VALUES (?, {number})", after.receiver.address, after.id
+            )
+        elif was_at_gate and after.stage is not Stage.AT_GATE:
+            self._database.execute(f"DELETE FROM gate WHERE message = {number}", after.id)
+            self._events.nudge(after.receiver.address)
+        self._events.append("message", after.id, after, after.task)
+        for rule in self._rules:
+            rule(after)
+
+    def _first(self, where: str, *values: object) -> Message | None:
+        return next(self._select(where, *values), None)
+
+    def _select(self, where: str, *values: object) -> Iterator[Message]:
+        rows = self._database.execute(f"SELECT record FROM messages {where}", *values).fetchall()
+        return (decode(record, Message) for (record,) in rows)
+
+
+def _changing_columns(message: Message) -> tuple[object, ...]:
+    owes_word = message.owes_notice or message.owes_receipt or message.owes_cancel
+    return message.status, message.stage, message.deadline, owes_word, message.lost_reply, encode(message)

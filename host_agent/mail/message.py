@@ -1,0 +1,112 @@
+"""A message as one host records it. Between two hosts, each has its own copy."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from host_agent.access.party import Party
+from host_agent.link.account import HERE
+from shared.payloads import Letter, Receipt
+from shared.status import FAILED, UNDER_WAY, MessageKind, Reason, Status
+
+HANDOVER = "handover"  # a `submission` that a command is printing, in place of typing
+
+
+class Stage(StrEnum):
+    """What this host has yet to do for a message. The status is what it tells people."""
+
+    # Going out
+    NEW = "new"  # never attempted, so it can still end on this host's word alone
+    SUBMITTING = "submitting"
+    AT_RELAY = "at_relay"
+    AT_RECEIVER = "at_receiver"
+    # Coming in
+    CLAIMING = "claiming"
+    ORDERING = "ordering"  # behind an earlier one; one that has ended still keeps its place
+    # Coming in, or local
+    AT_GATE = "at_gate"
+
+
+class Message(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    id: str
+    kind: MessageKind
+    sender: Party
+    receiver: Party
+    task: str
+    size: int
+    created_at: int
+    deadline: int
+    status: Status
+    stage: Stage | None
+    reason: Reason | None = None
+    reply_to: str | None = None
+    now: bool = False
+    seq: int = 0
+    after: str | None = None
+    after_deadline: int = 0
+
+    reply: str | None = None  # the first one
+    lost_reply: str | None = None
+    turn: int | None = None  # see `Receipt`
+    revision: int = 0  # of the last receipt made or heard
+    withdrawn: Reason | None = None  # someone wants it stopped, if it still can be
+
+    # The sender's side
+    key: str | None = None
+    tell: bool = False  # its sender is to be told if it fails
+    told: Status | None = None
+    epoch: str | None = None  # the relay's, at the first attempt
+    receiver_offline: bool = False
+    out_of_turn: bool = False
+
+    # The receiver's side
+    claim: str | None = None
+    at_gate_since: int = 0
+    submission: str | None = None
+    acknowledged: int = 0  # the revision that the sender has heard
+
+    @property
+    def is_outbound(self) -> bool:
+        return self.receiver.host != HERE
+
+    @property
+    def is_inbound(self) -> bool:
+        return self.sender.host != HERE
+
+    @property
+    def owes_notice(self) -> bool:
+        return self.tell and self.status in FAILED and self.told != self.status
+
+    @property
+    def owes_receipt(self) -> bool:
+        return self.is_inbound and self.status not in UNDER_WAY and self.acknowledged < self.revision
+
+    @property
+    def owes_cancel(self) -> bool:
+        return self.is_outbound and self.withdrawn is not None and self.stage is not None
+
+    @property
+    def receipt(self) -> Receipt:
+        # Only the sender can say that a reply has arrived.
+        status = Status.DELIVERED if self.status is Status.REPLIED else self.status
+        out_of_turn = status is Status.COLLECTED and self.stage is Stage.ORDERING
+        return Receipt(self.id, self.revision, status, self.reason, out_of_turn, self.turn, self.lost_reply)
+
+    @property
+    def letter(self) -> Letter:
+        shared = {name: getattr(self, name) for name in _SAME_IN_A_LETTER}
+        return Letter(sender=self.sender.correspondent, receiver=self.receiver.correspondent, **shared)
+
+    @classmethod
+    def arriving(cls, host: str, letter: Letter, claim: str) -> "Message":
+        return cls(
+            sender=Party.at(host, letter.sender),
+            receiver=Party.at(HERE, letter.receiver),
+            status=Status.QUEUED,
+            stage=Stage.CLAIMING,
+            claim=claim,
+            **{name: getattr(letter, name) for name in _SAME_IN_A_LETTER},
+        )
+
+
+_SAME_IN_A_LETTER = [name for name in Letter.__struct_fields__ if name not in ("sender", "receiver")]

@@ -1,0 +1,187 @@
+"""Getting messages to the relay, and finding out what became of those that nobody collected."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from host_agent.base.clock import Alarm, now
+from host_agent.link.connection import Connection, Refused
+from host_agent.link.network import Network
+from host_agent.link.retry import insist, pauses
+from host_agent.mail.fates import verdict
+from host_agent.mail.ledger import Ledger
+from host_agent.mail.message import Message, Stage
+from shared import limits, wire
+from shared.codec import pack
+from shared.keys import Purpose
+from shared.status import Reason, Status
+
+log = logging.getLogger(__name__)
+
+_ATTEMPTED = (Stage.SUBMITTING, Stage.AT_RELAY)
+
+
+class Outbox:
+    def __init__(self, ledger: Ledger, network: Network, on_claimed: Callable[[Message], None]) -> None:
+        self._ledger = ledger
+        self._account = network.account
+        self._link = network.link
+        self._sealer = network.sealer
+        self._on_claimed = on_claimed
+        self._queue: asyncio.Queue[str] = asyncio.Queue()
+        self._small, self._large = asyncio.Semaphore(32), asyncio.Semaphore(2)
+        self._unattempted_due, self._attempted_due = Alarm(), Alarm()
+        self._refusable: set[str] = set()
+        ledger.listen(self._message_changed)
+        network.link.on_connect(self._connected)
+        network.events.listen("host", lambda event: self._ask_about(event.subject, event.data == "revoked"))
+
+    @contextmanager
+    def refusable(self, id: str) -> Iterator[None]:
+        """While its sender is still listening, a full mailbox removes the message instead of delaying it."""
+        self._refusable.add(id)
+        try:
+            yield
+        finally:
+            self._refusable.discard(id)
+
+    async def expire_unattempted(self) -> None:
+        while True:
+            with self._ledger.transaction():
+                for message in self._ledger.at_stage(Stage.NEW, due=now()):
+                    self._ledger.settle(message.id, Status.NOT_DELIVERED, Reason.EXPIRED)
+            self._unattempted_due.set(self._ledger.next_deadline(Stage.NEW))
+            await self._unattempted_due.wait()
+
+    def _message_changed(self, message: Message) -> None:
+        if message.stage is Stage.NEW:
+            self._unattempted_due.set(message.deadline)
+            if self._link.connection:
+                self._queue.put_nowait(message.id)
+            else:
+                self._link.hurry()
+        elif message.stage is Stage.SUBMITTING:
+            self._attempted_due.set(message.deadline)
+
+    def _connected(self, connection: Connection) -> None:
+        self._queue = asyncio.Queue()
+        for message in self._ledger.at_stage(Stage.NEW, Stage.SUBMITTING):
+            if message.stage is Stage.SUBMITTING:
+                self._refusable.discard(message.id)  # the last connection may have stored it
+            self._queue.put_nowait(message.id)
+        connection.spawn(self._pump(connection), "the outbox")
+        connection.spawn(self._chase(connection), "asking after messages")
+
+    async def _pump(self, connection: Connection) -> None:
+        while True:
+            message = self._ledger.get(await self._queue.get())
+            if message and message.stage is Stage.NEW:
+                message = self._attempt(message, connection)
+            if message and message.stage is Stage.SUBMITTING:
+                connection.spawn(self._submit(connection, message), "a submission")
+                await asyncio.sleep(0)
+
+    def _attempt(self, message: Message, connection: Connection) -> Message:
+        """Recorded before the first byte leaves: from here on, only others can say how it ended."""
+        if message.deadline <= now():
+            return self._ledger.settle(message.id, Status.NOT_DELIVERED, Reason.EXPIRED)
+        before = self._ledger.last_in_lane(message, *_ATTEMPTED)
+        return self._ledger.change(
+            message.id,
+            stage=Stage.SUBMITTING,
+            epoch=connection.epoch,
+            deadline=min(message.deadline, now() + self._link.message_ttl),
+            after=before.id if before else None,
+            after_deadline=max(before.deadline, before.after_deadline) if before else 0,
+        )
+
+    async def _submit(self, connection: Connection, message: Message) -> None:
+        id, waits = message.id, pauses()
+        while self._stage_of(id) is Stage.SUBMITTING and not self._account.is_revoked(message.receiver.host):
+            try:
+                async with self._large if message.size > limits.CHUNK else self._small:
+                    stored = await connection.request(
+                        wire.Submit(tracked=True), wire.Stored, await self._seal(message)
+                    )
+            except Refused as refusal:
+                log.info("the relay refused message %s: %s", id, refusal.code)
+                if refusal.code in ("expired", "host_revoked"):
+                    await self._query(connection, [message])
+                elif refusal.code == "mailbox_full" and self._may_retract(message):
+                    self._ledger.retract(id)
+                self._refusable.discard(id)  # after any other refusal it may have been stored
+                await asyncio.sleep(next(waits))
+            else:
+                if self._stage_of(id) is Stage.SUBMITTING:
+                    offline = not stored.receiver_online
+                    self._ledger.change(
+                        id, status=Status.QUEUED, stage=Stage.AT_RELAY, receiver_offline=offline
+                    )
+
+    def _may_retract(self, message: Message) -> bool:
+        """Not if a later message names it, for that one would wait for it in vain."""
+        last = self._ledger.last_in_lane(message, *_ATTEMPTED, Stage.AT_RECEIVER)
+        return message.id in self._refusable and last is not None and last.id == message.id
+
+    async def _seal(self, message: Message) -> bytes:
+        payload = pack(message.letter, self._ledger.body(message.id))
+        seal = partial(
+            self._sealer.seal,
+            Purpose.MAIL,
+            payload,
+            to=message.receiver.host,
+            id=message.id,
+            deadline=message.deadline,
+        )
+        return await asyncio.to_thread(seal) if message.size > limits.CHUNK else seal()
+
+    async def _chase(self, connection: Connection) -> None:
+        await self._query(connection, self._ledger.at_stage(*_ATTEMPTED))
+        while True:
+            # The relay keeps time by its own clock, which may be behind this one.
+            if next_due := self._ledger.next_deadline(*_ATTEMPTED):
+                self._attempted_due.set(next_due if next_due > now() else now() + limits.SECOND)
+            await self._attempted_due.wait()
+            await self._query(connection, self._ledger.at_stage(*_ATTEMPTED, due=now()))
+
+    def _ask_about(self, host: str, revoked: bool) -> None:
+        if revoked and (connection := self._link.connection):
+            theirs = [
+                message for message in self._ledger.at_stage(*_ATTEMPTED) if message.receiver.host == host
+            ]
+            connection.spawn(self._query(connection, theirs), "asking after a revoked host's messages")
+
+    async def _query(self, connection: Connection, messages: list[Message]) -> None:
+        for start in range(0, len(messages), limits.MAX_BATCH):
+            batch = messages[start : start + limits.MAX_BATCH]
+            sent = [wire.Sent(message.receiver.host, message.id, message.deadline) for message in batch]
+            answer = await insist(connection, wire.Query(sent), wire.Fates)
+            with self._ledger.transaction():
+                for message, fate in zip(batch, answer.fates, strict=False):
+                    if self._stage_of(message.id) in _ATTEMPTED:
+                        self._conclude(self._ledger[message.id], fate, answer)
+
+    def _conclude(self, message: Message, fate: wire.Fate, answer: wire.Fates) -> None:
+        match verdict(
+            fate,
+            same_epoch=answer.epoch == message.epoch,
+            is_due=answer.now > message.deadline,
+            revoked=self._account.is_revoked(message.receiver.host),
+        ):
+            case None if message.stage is Stage.AT_RELAY:
+                self._ledger.change(message.id, status=Status.PENDING, stage=Stage.SUBMITTING)
+                self._queue.put_nowait(message.id)
+            case (Status.QUEUED, _):
+                self._ledger.change(message.id, status=Status.QUEUED, stage=Stage.AT_RELAY)
+            case (Status.COLLECTED, _):
+                self._on_claimed(
+                    self._ledger.change(message.id, status=Status.COLLECTED, stage=Stage.AT_RECEIVER)
+                )
+            case (status, reason):
+                self._ledger.settle(message.id, status, reason)
+
+    def _stage_of(self, id: str) -> Stage | None:
+        message = self._ledger.get(id)
+        return message.stage if message else None

@@ -1,0 +1,72 @@
+"""Fitting waiting messages into one prompt, with a file for any body that is too long."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+
+from host_agent.agents.driver import Capacity
+from host_agent.base.home import Home
+from host_agent.kinds.kind import Kind
+from host_agent.link.account import Account
+from host_agent.mail.framing import Excerpt, frame
+from host_agent.mail.ledger import Ledger
+from host_agent.mail.message import Message
+from shared import limits
+
+_MAX_PROMPT = 96 * limits.KIB
+_EXCERPT = 1000
+
+
+class Prompts:
+    def __init__(self, ledger: Ledger, account: Account, home: Home) -> None:
+        self._ledger = ledger
+        self._account = account
+        self._home = home
+
+    def compose(
+        self, waiting: Iterable[Message], kind: Kind, capacity: Capacity
+    ) -> tuple[list[Message], str]:
+        """As many as fit, from the first on; always that one."""
+        room = min(capacity.max_bytes or _MAX_PROMPT, _MAX_PROMPT)
+        taken: list[Message] = []
+        frames: list[str] = []
+        size = 0
+        for message in waiting:
+            text = self._frame(message, kind, capacity.multiline, room)
+            size += len(text.encode()) + 2
+            if frames and size > room:
+                break
+            taken.append(message)
+            frames.append(text)
+        return taken, ("\n\n" if capacity.multiline else "").join(frames)
+
+    def remove_file(self, message: Message) -> None:
+        with suppress(OSError):
+            os.unlink(self._path(message))
+
+    def _frame(self, message: Message, kind: Kind, multiline: bool, room: int) -> str:
+        host = self._account.name_of(message.sender.host)
+        framed = partial(frame, message, sender_host=host, kind=kind, multiline=multiline)
+        body = self._ledger.body(message.id)
+        if len(body) <= limits.MAX_TYPED_BODY:
+            text = framed(body.decode(errors="replace"))
+            if len(text.encode()) <= room:
+                return text
+        path, length = self._spill(message, body), _EXCERPT
+        while (
+            len((text := framed(Excerpt(body[:length].decode(errors="ignore"), path))).encode()) > room
+            and length
+        ):
+            length //= 2
+        return text
+
+    def _spill(self, message: Message, body: bytes) -> str:
+        path = self._path(message)
+        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+            file.write(body)
+        return path
+
+    def _path(self, message: Message) -> str:
+        return os.path.join(self._home.bodies_folder(message.receiver.id), f"{message.id}.txt")

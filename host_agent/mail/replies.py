@@ -1,0 +1,25 @@
+"""What a reply's progress means for the message that it answers."""
+
+from host_agent.mail.ledger import Ledger
+from host_agent.mail.message import Message, Stage
+from shared.status import Reason, Status, has_reached
+
+
+def follow_replies(ledger: Ledger) -> None:
+    ledger.add_rule(lambda message: _follow(ledger, message))
+
+
+def _follow(ledger: Ledger, reply: Message) -> None:
+    original = ledger.get(reply.reply_to) if reply.reply_to else None
+    if original is None or not _answers(reply, original):
+        return
+    arrived = has_reached(reply.status, Status.COLLECTED) and reply.stage is not Stage.ORDERING
+    if arrived and original.reply is None:
+        ledger.settle(original.id, Status.REPLIED, reply=reply.id)
+    elif reply.is_outbound and reply.reason in (Reason.EXPIRED, Reason.RELAY_LOST_DATA):
+        # The original's receipt is repeated until it is heard, so it carries the news.
+        ledger.change(original.id, lost_reply=reply.id)
+
+
+def _answers(reply: Message, original: Message) -> bool:
+    return reply.receiver.address == original.sender.address and reply.sender.host == original.receiver.host

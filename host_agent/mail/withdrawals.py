@@ -1,0 +1,51 @@
+"""Stopping messages that are under way: on request, or because a host has been revoked."""
+
+from host_agent.agents.supervisor import Supervisor
+from host_agent.link.account import HERE, Account
+from host_agent.mail.lanes import Lanes
+from host_agent.mail.ledger import Ledger
+from host_agent.mail.message import Message, Stage
+from host_agent.store.events import Event, EventLog
+from shared.status import UNDER_WAY, Reason, Status
+
+
+class Withdrawals:
+    def __init__(
+        self, ledger: Ledger, lanes: Lanes, supervisor: Supervisor, account: Account, events: EventLog
+    ) -> None:
+        self._ledger = ledger
+        self._lanes = lanes
+        self._supervisor = supervisor
+        self._account = account
+        events.listen("host", self._host_changed)
+
+    def withdraw(self, message: Message, reason: Reason) -> None:
+        """End it now if that is certain to be true. Otherwise ask whoever has it, and let them decide."""
+        if message.status not in UNDER_WAY:
+            return
+        if message.submission or (message.is_outbound and message.stage is not Stage.NEW):
+            self._ledger.change(message.id, withdrawn=reason)
+            if message.submission and (driver := self._supervisor.running(message.receiver.id)):
+                driver.withdraw(message.submission)
+            return
+        with self._ledger.transaction():
+            self._ledger.settle(message.id, Status.NOT_DELIVERED, reason)
+            self._lanes.advance(message)
+
+    def enforce_revocations(self) -> None:
+        """What the relay still holds for a revoked host is left to the outbox, which asks how it ended."""
+        shut_out = self._account.is_revoked(HERE)
+        with self._ledger.transaction():
+            # Newest first, so that ending one lets no later one through.
+            for message in reversed(self._ledger.at_stage(*Stage)):
+                other = message.receiver.host if message.is_outbound else message.sender.host
+                if other == HERE or not (shut_out or self._account.is_revoked(other)):
+                    continue
+                if message.is_inbound or message.stage is Stage.NEW:
+                    self.withdraw(self._ledger[message.id], Reason.HOST_REVOKED)
+                elif shut_out or message.stage is Stage.AT_RECEIVER:
+                    self._ledger.settle(message.id, Status.UNCONFIRMED, Reason.HOST_REVOKED)
+
+    def _host_changed(self, event: Event) -> None:
+        if event.data == "revoked":
+            self.enforce_revocations()

@@ -1,0 +1,122 @@
+"""From a request to its handler: check the shape, then the authority, then run it where it belongs."""
+
+import logging
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from host_agent.access.party import Party
+from host_agent.access.policy import Policy
+from host_agent.access.targets import Targets
+from host_agent.agents.directory import Directory
+from host_agent.agents.driver import Outcome
+from host_agent.base.channel import Channel, Closed, Json
+from host_agent.base.operations import OPERATIONS
+from host_agent.base.spec import HOST, READING, Operation
+from host_agent.link.account import HERE
+from host_agent.mail.gate import Gate
+from host_agent.operations.arguments import Request, parse_request
+from host_agent.operations.call import Answer, Call, Handler
+from host_agent.operations.remote import Remote
+from host_agent.store.events import EventLog
+from shared.errors import LongwireError
+
+log = logging.getLogger(__name__)
+
+
+class Dispatcher:
+    def __init__(
+        self,
+        groups: Iterable[object],
+        *,
+        targets: Targets,
+        policy: Policy,
+        directory: Directory,
+        remote: Remote,
+        gate: Gate,
+        events: EventLog,
+    ) -> None:
+        """Each operation's handler is the method of that name in one of `groups`."""
+        found = {
+            name: getattr(group, name) for group in groups for name in OPERATIONS if hasattr(group, name)
+        }
+        self._handlers: dict[str, Handler] = {name: found[name] for name in OPERATIONS}
+        self._targets = targets
+        self._policy = policy
+        self._directory = directory
+        self._remote = remote
+        self._gate = gate
+        self._events = events
+
+    async def serve_host(self, host: str, channel: Channel) -> None:
+        """That host vouches for its caller."""
+
+        def identify(request: Request) -> Party:
+            if request.caller is None:
+                raise LongwireError("usage", "A call must say whom it is for.")
+            return Party.at(host, request.caller)
+
+        await self.serve(channel, identify)
+
+    async def serve(self, channel: Channel, identify: Callable[[Request], Party]) -> None:
+        try:
+            with suppress(Closed):
+                try:
+                    await self._serve(channel, identify)
+                except LongwireError as error:
+                    await channel.send(error.as_json())
+                except Closed:
+                    raise
+                except Exception:
+                    log.exception("an operation failed")
+                    failure = LongwireError(
+                        "internal", "The daemon met a fault. `longwire logs` has the details."
+                    )
+                    await channel.send(failure.as_json())
+        finally:
+            channel.close()
+
+    async def _serve(self, channel: Channel, identify: Callable[[Request], Party]) -> None:
+        header, body = await channel.receive()
+        request, operation, args = parse_request(header)
+        caller = identify(request)
+        is_local = caller.host == HERE
+        call = Call(
+            caller, channel, body, request.cwd if is_local else None, request.env if is_local else None
+        )
+        try:
+            answer = await self._run(call, operation, args)
+            if not is_local and operation.does != READING:
+                await self._directory.flush()
+            news = self._events.unheard_news() if request.wants_news and is_local and caller.is_person else []
+            await self._answer(call, answer, [item.text for item in news])
+        finally:
+            call.close()
+
+    async def _run(self, call: Call, operation: Operation, args: Json) -> Answer:
+        caller, is_local = call.caller, call.caller.host == HERE
+        if not operation.at_target and is_local == (operation.who == HOST):
+            raise LongwireError("not_allowed", f"`{operation.name}` can't be called this way.")
+        self._policy.check_caller(caller, operation)
+        if operation.at_target:
+            card = await self._targets.resolve(args["target"], caller)
+            if card.host != HERE:
+                changes = operation.does != READING
+                return await self._remote.run(
+                    call, card.host, operation.name, args | {"target": card.id}, changes_agents=changes
+                )
+            self._policy.check_target(caller, operation, card, args.get("keys", []))
+            args = args | {"target": card}
+        return await self._handlers[operation.name](call, **args)
+
+    async def _answer(self, call: Call, answer: Answer, news: list[str]) -> None:
+        last = {"result": answer.result, "exit": answer.exit, "hint": answer.hint, "news": news}
+        if not answer.handover:
+            return await call.send(last)
+        outcome = Outcome.NOT_TAKEN
+        try:
+            await call.send(last | {"handover": True})
+            outcome = Outcome.UNKNOWN
+            taken = (await call.receive())[0].get("taken")
+            outcome = Outcome.TAKEN if taken else Outcome.NOT_TAKEN
+        finally:
+            self._gate.finish(answer.handover, outcome)

@@ -1,0 +1,155 @@
+"""This host and its account: enrolling, inviting, revoking, and stopping the daemon."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+
+from host_agent.agents.card import EXTERNAL
+from host_agent.agents.crew import Crew
+from host_agent.base.clock import rfc3339
+from host_agent.link.account import HERE
+from host_agent.link.enrollment import Enroller
+from host_agent.link.link import LINK
+from host_agent.link.membership import Membership
+from host_agent.link.network import Network
+from host_agent.operations.call import Answer, Call
+from host_agent.operations.views import Views
+from shared.durations import format_duration
+from shared.errors import LongwireError
+from shared.roster import Member
+from shared.status import AgentStatus
+
+_VERSION = version("longwire")
+
+
+class HostOperations:
+    def __init__(self, network: Network, crew: Crew, views: Views, shut_down: Callable[[], None]) -> None:
+        self._account = network.account
+        self._link = network.link
+        self._events = network.events
+        self._enroller = Enroller(network.account, network.database)
+        self._membership = Membership(network.account, network.link, network.events)
+        self._enrolling = asyncio.Lock()
+        self._crew = crew
+        self._views = views
+        self._shut_down = shut_down
+
+    async def status(self, call: Call) -> Answer:
+        await self._link.first_try(2)
+        enrollment, problem = self._account.enrollment, self._link.problem
+        return Answer(
+            {
+                "running": True,
+                "pid": os.getpid(),
+                "host": self._account.name,
+                "relay": self._link.state,
+                "relay_url": enrollment.url if enrollment else None,
+                "problem": problem.as_json()["error"]
+                if problem and self._link.state == "disconnected"
+                else None,
+                "agents": sum(card.status is not AgentStatus.EXITED for card in self._crew.registry.cards()),
+                "version": _VERSION,
+                "news": [
+                    {"code": news.code, "text": news.text, "time": rfc3339(news.time)}
+                    for news in self._events.news()
+                ],
+            }
+        )
+
+    async def down(self, call: Call, agents: bool) -> Answer:
+        cards = self._crew.registry.cards()
+        running = [
+            card.id for card in cards if card.status is not AgentStatus.EXITED and card.interface != EXTERNAL
+        ]
+        if agents:
+            await asyncio.gather(*map(self._crew.lifecycle.stop, running))
+            await self._crew.directory.flush()
+        asyncio.get_running_loop().call_soon(self._shut_down)
+        return Answer({"running": False, "pid": os.getpid(), "agents": 0 if agents else len(running)})
+
+    async def enroll(
+        self, call: Call, token: str, name: str | None, ca: str | None, private_network: bool, yes: bool
+    ) -> Answer:
+        async with self._enrolling:
+            confirm = partial(call.confirm, yes=yes)
+            await self._enroller.enroll(
+                token, name=name, ca=ca, private_network=private_network, confirm=confirm
+            )
+            await self._link.close()
+            self._link.start()
+        if not await self._events.until(lambda: self._link.connection, LINK, timeout=10):
+            problem = self._link.problem or LongwireError("relay_unreachable", "The relay is slow to answer.")
+            raise LongwireError(
+                problem.code, f"This host is enrolled, and keeps trying to connect. {problem.message}"
+            )
+        await self._meet_online_hosts()
+        me = self._views.host(self._account.roster.members[self._account.keys.host_id])
+        return Answer(me | {"host": self._account.name, "relay": self._link.state})
+
+    async def invite(self, call: Call, expires: float) -> Answer:
+        token, moment = await self._membership.invite(int(expires * 1000))
+        hint = f"On the other machine, within {format_duration(expires)}, run: longwire enroll TOKEN"
+        return Answer({"token": token, "expires_at": rfc3339(moment)}, hint=hint)
+
+    async def hosts(self, call: Call) -> Answer:
+        await self._link.sync()
+        account = self._account
+        alone = Member(account.keys.host_id, account.name, account.keys.public, None, 0)
+        members = list(account.roster.members.values()) or [alone]
+        unsure = "This host can't reach the relay, so every other host looks offline from here."
+        hint = unsure if self._link.state == "disconnected" else None
+        return Answer([self._views.host(member) for member in members], hint=hint)
+
+    async def revoke(self, call: Call, host: str, invited: bool, yes: bool) -> Answer:
+        account = self._account
+        await self._link.sync()
+        if account.enrollment is None:
+            raise LongwireError("not_enrolled", "This host has no account, so there is no host to revoke.")
+        account.check_member()
+        found = account.find(host)
+        member = account.roster.members[account.keys.host_id if found == HERE else found]
+        if not account.is_revoked(found):
+            what = "this host" if found == HERE else f"{member.name} ({member.id[:8]})"
+            await call.confirm(
+                f"Revoke {what} for good? Messages from and to it will not be delivered.", yes=yes
+            )
+        guests = self._invited_by(member.id)
+        names = ", ".join(map(account.name_of, guests))
+        # Shut it out before asking anything more.
+        recorded = True if found == HERE else await self._membership.revoke(found)
+        if guests and not invited and not yes:
+            invited = await call.ask(f"{member.name} invited {names}. Revoke those too?", optional=True)
+        for other in [*(guests if invited else ()), *([HERE] if found == HERE else ())]:
+            recorded &= await self._membership.revoke(other)
+        hints = []
+        if not recorded:
+            hints.append(
+                "The relay is out of reach: it is shut out here, and the other hosts hear of it later."
+            )
+        if guests and not invited:
+            hints.append(f"It invited {names}. To revoke those too, run this again with --invited.")
+        result = self._views.host(account.roster.members[member.id])
+        result |= {"recorded": recorded, "invited": [account.name_of(guest) for guest in guests]}
+        return Answer(result, hint=" ".join(hints) or None)
+
+    def _invited_by(self, host: str) -> list[str]:
+        """Also those that they invited in turn."""
+        line = {host}
+        for member in self._account.roster.members.values():
+            if member.invited_by in line and member.id != self._account.keys.host_id:
+                line.add(member.id)
+        return [peer for peer in self._account.peers() if peer in line and peer != host]
+
+    async def _meet_online_hosts(self) -> None:
+        """They give this host the keys to their directories as soon as they hear of it."""
+        await self._link.sync()
+        await self._events.until(
+            lambda: all(
+                self._account.state_of(host) != "online" for host in self._crew.directory.unread_hosts()
+            ),
+            *self._account.peers(),
+            timeout=3,
+        )
+        await self._crew.directory.flush()

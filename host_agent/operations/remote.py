@@ -1,0 +1,75 @@
+"""Running an operation on another host."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import msgspec
+
+from host_agent.base.channel import Channel, Closed, Json
+from host_agent.base.client import API_VERSION
+from host_agent.link.calls import Calls
+from host_agent.link.network import Network
+from host_agent.operations.arguments import convert
+from host_agent.operations.call import Answer, Call
+from shared.errors import LongwireError
+
+
+class _Failure(msgspec.Struct):
+    code: str
+    message: str
+
+
+class Remote:
+    def __init__(self, calls: Calls, network: Network) -> None:
+        self._calls = calls
+        self._account = network.account
+        self._link = network.link
+
+    async def run(self, call: Call, host: str, operation: str, args: Json, *, changes_agents: bool) -> Answer:
+        """Frames pass both ways until the answer, so that questions and `attach` work across hosts too."""
+        async with self._open(call, host) as channel:
+            caller = msgspec.to_builtins(call.caller.correspondent)
+            with suppress(Closed):  # `_hear` finds out
+                await channel.send({"v": API_VERSION, "op": operation, "args": args, "caller": caller})
+            last = await self._hear(call, host, channel)
+        if changes_agents:
+            await self._link.sync()  # so that the next `list` shows it
+        if "error" in last:
+            failure = convert(last["error"], _Failure, "That host's answer")
+            raise LongwireError(failure.code, f"On {self._account.name_of(host)}: {failure.message}")
+        return convert(last | {"handover": []}, Answer, "That host's answer")
+
+    @asynccontextmanager
+    async def _open(self, call: Call, host: str) -> AsyncIterator[Channel]:
+        async def pass_on() -> None:
+            try:
+                while True:
+                    await channel.send(*await call.receive())
+            except Closed:
+                # A call that changes something runs to its end there; one that streams stops.
+                with suppress(Closed):
+                    await channel.send({"gone": True})
+
+        channel = await self._calls.place(host)
+        passing = asyncio.create_task(pass_on())
+        try:
+            yield channel
+        finally:
+            passing.cancel()
+            channel.close()
+
+    async def _hear(self, call: Call, host: str, channel: Channel) -> Json:
+        while True:
+            try:
+                header, blob = await channel.receive()
+            except Closed:
+                self._account.check_not_revoked(host)
+                raise LongwireError(
+                    "host_unreachable",
+                    f"The connection to {self._account.name_of(host)} was lost before it answered. "
+                    "Check with `longwire list` what took effect, then try again.",
+                ) from None
+            if "result" in header or "error" in header:
+                return header
+            await call.send(header, blob)

@@ -1,0 +1,157 @@
+"""Looking into an agent's terminal and history, and pressing its keys."""
+
+import asyncio
+from typing import Annotated
+
+from msgspec import Meta
+
+from host_agent.agents.card import EXTERNAL, Card
+from host_agent.agents.crew import Crew
+from host_agent.agents.terminal.driver import Viewer
+from host_agent.base.channel import Closed, Json
+from host_agent.base.clock import rfc3339
+from host_agent.base.text import harmless
+from host_agent.kinds.events import hook_answer, parse_event
+from host_agent.mail.courier import Courier
+from host_agent.operations.arguments import convert
+from host_agent.operations.call import Answer, Call
+from host_agent.operations.views import Views
+from host_agent.transcripts.reader import Source, read_transcript
+from shared import limits
+from shared.errors import LongwireError
+from shared.status import AgentStatus
+
+_Side = Annotated[int, Meta(ge=0, le=10_000)]
+_MAX_TRANSCRIPT = 16 * limits.MIB  # characters in one answer
+
+
+class TerminalOperations:
+    def __init__(self, crew: Crew, courier: Courier, views: Views) -> None:
+        self._registry = crew.registry
+        self._supervisor = crew.supervisor
+        self._launcher = crew.launcher
+        self._courier = courier
+        self._views = views
+
+    async def read(self, call: Call, target: Card, lines: int | None) -> Answer:
+        async with self._supervisor.terminal(target) as driver:
+            text = "" if lines == 0 else driver.text(lines)
+        self._supervisor.looked_at(target.id)
+        return Answer({"text": harmless(text)})
+
+    async def transcript(self, call: Call, target: Card, last: int | None) -> Answer:
+        setup = self._registry.setup(target.id)
+        reader = None if target.interface == EXTERNAL else self._launcher.kind_of(target).transcript
+        source = Source(setup.session, setup.transcript_path, target.cwd, setup.history_env)
+        entries = await asyncio.to_thread(read_transcript, reader or "", source, last)
+        if sum(len(entry.text) for entry in entries) > _MAX_TRANSCRIPT:
+            raise LongwireError("too_large", "That transcript is over 16 MB. Ask for its end, with --last N.")
+        self._supervisor.looked_at(target.id)
+        shown = [
+            {
+                "role": entry.role,
+                "text": entry.text,
+                "time": rfc3339(int(entry.time * 1000)) if entry.time else None,
+            }
+            for entry in entries
+        ]
+        return Answer({"entries": shown, "source": "live"})
+
+    async def explain(self, call: Call, target: Card) -> Answer:
+        result = self._views.agent(target) | {"signal": "it joined by itself", "waiting_for": target.hold}
+        if target.interface == EXTERNAL:
+            return Answer(result | {"detail": "It takes its messages with `longwire inbox`.", "seen": None})
+        async with self._supervisor.terminal(target) as driver:
+            hold = driver.state.hold
+            return Answer(
+                result
+                | {
+                    "signal": driver.state.signal,
+                    "waiting_for": hold.code if hold else None,
+                    "detail": hold.detail if hold else "A message would be typed at once.",
+                    "seen": driver.dialog_digest(),
+                    "tested_version": self._launcher.kind_of(target).tested_version,
+                    "session": self._registry.setup(target.id).session,
+                    "pid": driver.pid,
+                }
+            )
+
+    async def keys(self, call: Call, target: Card, keys: list[str]) -> Answer:
+        async with self._supervisor.terminal(target) as driver:
+            # Some agents take their interrupt keys only with a gap between them.
+            is_interrupt = tuple(keys) == self._launcher.kind_of(target).interrupt_keys
+            await (driver.interrupt() if is_interrupt else driver.press(keys))
+        return self._card(target.id)
+
+    async def approve(self, call: Call, target: Card, seen: str | None) -> Answer:
+        return await self._answer(target, True, seen)
+
+    async def deny(self, call: Call, target: Card, seen: str | None) -> Answer:
+        return await self._answer(target, False, seen)
+
+    async def attach(self, call: Call, target: Card, read_only: bool, size: object) -> Answer:
+        await self._supervisor.launched(target.id)
+        driver = self._supervisor.require_running(target)
+        await call.send({"attached": self._views.agent(target)})
+        viewer = driver.attach(
+            size=_size(size or (80, 24)),
+            read_only=read_only,
+            title=target.label,
+            send=lambda output: call.tell({"output": True}, output),
+        )
+        typing = asyncio.create_task(_pass_input(call, viewer))
+        try:
+            with self._supervisor.watched(target.id):
+                await viewer.closed()
+        finally:
+            typing.cancel()
+            viewer.close()
+        return Answer(self._views.agent(self._registry.get(target.id) or target))
+
+    async def report(self, call: Call, status: str) -> Answer:
+        card = self._registry[call.caller.id]
+        await self._supervisor.launched(card.id)
+        self._supervisor.report(card, AgentStatus(status))
+        return self._card(card.id)
+
+    async def hook(self, call: Call, event: object) -> Answer:
+        card = self._registry[call.caller.id]
+        await self._supervisor.launched(card.id)
+        kind, driver = self._launcher.kind_of(card), self._supervisor.running(card.id)
+        happened = parse_event(kind, convert(event, Json, "The event"))
+        if happened is None or driver is None:
+            return Answer({"output": ""})
+        if happened.session and happened.type != "end":
+            self._registry.change_setup(
+                card.id, session=happened.session, transcript_path=happened.transcript_path
+            )
+        driver.on_event(happened)
+        handover, text = self._courier.take_urgent(card) if happened.takes_text else ([], "")
+        return Answer(
+            {"output": hook_answer(kind, happened.name, text) if handover else ""}, handover=handover
+        )
+
+    async def _answer(self, target: Card, approve: bool, seen: str | None) -> Answer:
+        driver = self._supervisor.require_running(target)
+        screen = harmless(driver.text(self._registry.setup(target.id).size[1]))
+        await driver.answer(approve, seen)
+        return Answer(self._views.agent(self._registry[target.id]) | {"answered": screen})
+
+    def _card(self, agent: str) -> Answer:
+        return Answer(self._views.agent(self._registry[agent]))
+
+
+async def _pass_input(call: Call, viewer: Viewer) -> None:
+    try:
+        while True:
+            header, data = await call.receive()
+            if "resize" in header:
+                viewer.resize(*_size(header["resize"]))
+            elif header.get("input"):
+                viewer.type(data)
+    except (Closed, LongwireError):
+        viewer.close()
+
+
+def _size(value: object) -> tuple[int, int]:
+    return convert(value, tuple[_Side, _Side], "The size")

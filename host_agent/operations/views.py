@@ -1,0 +1,92 @@
+"""Agents, messages and hosts as the JSON that programs rely on."""
+
+from host_agent.access.party import Party
+from host_agent.agents.card import Card
+from host_agent.agents.directory import Directory
+from host_agent.base.channel import Json
+from host_agent.base.clock import rfc3339
+from host_agent.link.account import HERE, Account
+from host_agent.mail.ledger import Ledger
+from host_agent.mail.message import Message, Stage
+from shared.roster import Member
+from shared.status import Status
+
+
+class Views:
+    def __init__(self, account: Account, directory: Directory, ledger: Ledger) -> None:
+        self._account = account
+        self._directory = directory
+        self._ledger = ledger
+
+    def agent(self, card: Card) -> Json:
+        plain = ("id", "name", "kind", "interface", "task", "workspace", "cwd", "status", "parent", "inbox")
+        more = ("archived", "dialog", "model", "effort", "mode", "now", "exit_code")
+        return {name: getattr(card, name) for name in plain + more} | {
+            "host": self._account.name_of(card.host),
+            "host_state": self._account.state_of(card.host) if card.host != HERE else "online",
+            "created_at": rfc3339(card.created_at),
+        }
+
+    def message(self, message: Message, *, with_body: bool = False) -> Json:
+        reply = self._ledger.get(message.reply) if message.reply else None
+        return self._message(message, with_body) | {"reply": self._message(reply, True) if reply else None}
+
+    def party(self, party: Party) -> Json:
+        return {
+            "id": party.id,
+            "name": party.name,
+            "kind": party.kind,
+            "host": self._account.name_of(party.host),
+        }
+
+    def host(self, member: Member) -> Json:
+        account = self._account
+        host = HERE if member.id == account.keys.host_id else member.id
+        last_seen = account.last_seen(host)
+        return {
+            "id": member.id,
+            "name": member.name,
+            "state": account.state_of(host),
+            "last_seen": rfc3339(last_seen) if last_seen else None,
+            "this_host": host == HERE,
+            "added_at": rfc3339(member.added_at),
+            "invited_by": account.name_of(member.invited_by) if member.invited_by else None,
+            "seen_by": self._seen_revocation(member) if account.is_revoked(host) else None,
+        }
+
+    def _seen_revocation(self, member: Member) -> list[str]:
+        length = member.revoked_in
+        others = [host for host in self._account.peers() if length and self._directory.has_seen(host, length)]
+        return [self._account.name_of(host) for host in (HERE, *others)]
+
+    def _message(self, message: Message, with_body: bool) -> Json:
+        view = {
+            "id": message.id,
+            "kind": message.kind,
+            "from": self.party(message.sender),
+            "to": self.party(message.receiver),
+            "task": message.task,
+            "status": message.status,
+            "reason": message.reason,
+            "waiting_for": self._waiting_for(message),
+            "receiver_offline": message.receiver_offline,
+            "submitted": message.status is not Status.NOT_DELIVERED,
+            "cancel_requested": message.withdrawn is not None and message.stage is not None,
+            "size": message.size,
+            "created_at": rfc3339(message.created_at),
+            "expires_at": rfc3339(message.deadline),
+            "reply_to": message.reply_to,
+            "reply": None,
+        }
+        return view | {"body": self._ledger.body(message.id).decode(errors="replace")} if with_body else view
+
+    def _waiting_for(self, message: Message) -> str | None:
+        """Read from the receiver's card, so that a change at the gate costs nothing per message."""
+        if message.status is not Status.COLLECTED:
+            return None
+        if message.out_of_turn or message.stage is Stage.ORDERING:
+            return "earlier_message"
+        if message.receiver.is_person:
+            return "inbox"
+        card = self._directory.get(message.receiver.host, message.receiver.id)
+        return (card.hold if card else None) or "submission"

@@ -1,0 +1,110 @@
+"""The event log. A change appends its event in the same transaction; listeners hear it after the commit."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from msgspec import Struct
+
+from host_agent.base.clock import now
+from host_agent.store.database import Database
+from shared.codec import decode, encode
+
+log = logging.getLogger(__name__)
+
+
+class Event(Struct, frozen=True):
+    type: str  # agent, remote_agent, message, host, roster, feed, link or news
+    subject: str
+    data: Any
+
+
+class News(Struct, frozen=True):
+    """Something that the person should hear of, such as a new host or a forged envelope."""
+
+    code: str
+    text: str
+    time: int
+
+
+class EventLog:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._listeners: dict[str, list[Callable[[Event], None]]] = defaultdict(list)
+        self._watchers: dict[str, list[asyncio.Queue[Event]]] = {}
+
+    def append(self, type: str, subject: str, data: object, task: str | None = None) -> None:
+        with self._database.transaction():
+            self._database.execute(
+                "INSERT INTO events (time, type, task, subject, data) VALUES (?, ?, ?, ?, ?)",
+                *(now(), type, task, subject, encode(data)),
+            )
+            event = Event(type, subject, data)
+            self._database.after_commit(partial(self._wake, event))
+            for listener in self._listeners[type]:
+                self._database.after_commit(partial(listener, event))
+
+    def nudge(self, subject: str) -> None:
+        """Make those who watch `subject` look again after this transaction. Nothing is logged."""
+        self._database.after_commit(partial(self._wake, Event("nudge", subject, None)))
+
+    def listen(self, type: str, listener: Callable[[Event], None]) -> None:
+        self._listeners[type].append(listener)
+
+    @contextmanager
+    def watch(self, *subjects: str) -> Iterator[asyncio.Queue[Event]]:
+        """Every event about these subjects from now on, so that none falls between two looks."""
+        queue: asyncio.Queue[Event] = asyncio.Queue()
+        for subject in subjects:
+            self._watchers.setdefault(subject, []).append(queue)
+        try:
+            yield queue
+        finally:
+            for subject in subjects:
+                self._watchers[subject].remove(queue)
+                if not self._watchers[subject]:
+                    del self._watchers[subject]
+
+    async def until(self, holds: Callable[[], object], *subjects: str, timeout: float | None) -> bool:
+        """Wait until something about these subjects is true. False if time ran out."""
+        with self.watch(*subjects) as changes:
+            try:
+                async with asyncio.timeout(timeout):
+                    while not holds():
+                        await changes.get()
+            except TimeoutError:
+                return False
+        return True
+
+    def announce(self, code: str, text: str) -> None:
+        if not any(news.text == text for news in self.news()):
+            log.warning("%s: %s", code, text)
+            self.append("news", code, News(code, text, now()))
+
+    def news(self) -> list[News]:
+        """The latest of the past day, oldest first."""
+        rows = self._database.execute(
+            "SELECT data FROM events WHERE type = 'news' ORDER BY number DESC LIMIT 20"
+        )
+        latest = (decode(data, News) for (data,) in reversed(rows.fetchall()))
+        return [news for news in latest if news.time > now() - 86_400_000]
+
+    def unheard_news(self) -> list[News]:
+        heard = self._database.get("news_heard", int) or 0
+        unheard = [news for news in self.news() if news.time > heard]
+        if unheard:
+            self._database.put("news_heard", unheard[-1].time)
+        return unheard
+
+    def prune(self, before: int) -> None:
+        with self._database.transaction():
+            first_kept = self._database.value("SELECT number FROM events WHERE time >= ? LIMIT 1", before)
+            self._database.execute("DELETE FROM events WHERE number < ?", first_kept or 2**62)
+
+    def _wake(self, event: Event) -> None:
+        for queue in self._watchers.get(event.subject, ()):
+            queue.put_nowait(event)

@@ -1,0 +1,77 @@
+-- A `record` is the whole row as JSON. The columns beside it repeat what queries need.
+
+CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE events (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    time INTEGER NOT NULL,
+    type TEXT NOT NULL,
+    task TEXT,
+    subject TEXT NOT NULL,
+    data BLOB NOT NULL
+);
+CREATE INDEX events_news ON events (number) WHERE type = 'news';
+
+CREATE TABLE roster (position INTEGER PRIMARY KEY, entry BLOB NOT NULL);
+
+-- Calls that have run, until a replay of them would be too old anyway.
+CREATE TABLE calls (id TEXT PRIMARY KEY, deadline INTEGER NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE agents (id TEXT PRIMARY KEY, record BLOB NOT NULL);
+
+-- The latest record for each key of another host's feed.
+CREATE TABLE feed_records (
+    feed TEXT NOT NULL,
+    host TEXT NOT NULL,
+    key TEXT NOT NULL,
+    generation INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    value BLOB NOT NULL,
+    PRIMARY KEY (feed, host, key)
+);
+
+CREATE TABLE messages (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    sender TEXT NOT NULL,   -- host/agent
+    receiver TEXT NOT NULL,
+    status TEXT NOT NULL,
+    stage TEXT,             -- what this host has yet to do for it; see mail/message.py
+    seq INTEGER NOT NULL,
+    deadline INTEGER NOT NULL,
+    key TEXT,
+    owes_word INTEGER NOT NULL,
+    lost_reply TEXT,
+    record BLOB NOT NULL
+);
+CREATE INDEX messages_lost_reply ON messages (lost_reply) WHERE lost_reply IS NOT NULL;
+CREATE INDEX messages_from ON messages (sender);
+CREATE INDEX messages_to ON messages (receiver);
+CREATE INDEX messages_status ON messages (status);
+CREATE INDEX messages_deadline ON messages (deadline);
+CREATE INDEX messages_lane ON messages (stage, receiver, sender, seq) WHERE stage IS NOT NULL;
+CREATE INDEX messages_due ON messages (stage, deadline) WHERE stage IS NOT NULL;
+CREATE INDEX messages_owing ON messages (number) WHERE owes_word;
+CREATE UNIQUE INDEX messages_key ON messages (sender, key) WHERE key IS NOT NULL;
+
+CREATE TABLE bodies (message INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE, body BLOB NOT NULL);
+
+-- From one sender to one receiver: the last place given out (outbound) or passed (inbound).
+CREATE TABLE lanes (
+    sender TEXT NOT NULL,
+    receiver TEXT NOT NULL,
+    seq INTEGER NOT NULL,
+    deadline INTEGER NOT NULL,
+    PRIMARY KEY (sender, receiver)
+) WITHOUT ROWID;
+
+-- Messages at the gate, in the order in which they are to be typed.
+CREATE TABLE gate (
+    place INTEGER PRIMARY KEY,
+    receiver TEXT NOT NULL,
+    message INTEGER NOT NULL UNIQUE REFERENCES messages ON DELETE CASCADE
+);
+CREATE INDEX gate_receiver ON gate (receiver, place);
+
+-- The prompt that is on its way into an agent, kept for a daemon that restarts meanwhile.
+CREATE TABLE submissions (agent TEXT PRIMARY KEY, id TEXT NOT NULL, text TEXT NOT NULL);

@@ -1,0 +1,70 @@
+"""What is inside envelopes. Only hosts see this. Each payload is a frame; a letter's blob is its body."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from shared.names import Count, Id, Millis, Name
+from shared.status import MessageKind, Reason, Status
+
+PERSON = "person"
+
+
+class Correspondent(Struct, frozen=True):
+    """An agent, or the person, of the host at that end of the envelope."""
+
+    id: Annotated[str, Meta(pattern=rf"^([0-9a-f]{{32}}|{PERSON})\Z")]
+    name: Name | None
+    kind: Name
+
+
+class Letter(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="letter"):
+    """A message. `id` and `deadline` repeat its envelope's, so that a cancellation can stand in for it."""
+
+    id: Id
+    deadline: Millis
+    kind: MessageKind
+    sender: Correspondent
+    receiver: Correspondent
+    task: Name
+    size: Count
+    created_at: Millis
+    seq: Count  # its place among those from this sender to this receiver
+    after: Id | None = None  # the last one before it that the receiver may not have
+    after_deadline: Millis = 0  # when none before it can arrive any more
+    reply_to: Id | None = None
+    now: bool = False
+
+
+class Receipt(Struct, frozen=True, omit_defaults=True):
+    """The receiver's word on a message. A higher `revision` replaces a lower one."""
+
+    id: Id
+    revision: Count
+    status: Status
+    reason: Reason | None = None
+    out_of_turn: bool = False  # it waits for an earlier message
+    turn: Count | None = None  # the count of its agent's finished turns at which it has been dealt with
+    lost_reply: Id | None = None  # a reply to it that expired on its way
+
+
+class Control(Struct, frozen=True, omit_defaults=True, tag="control"):
+    """Words about letters. Hearing any of them twice changes nothing."""
+
+    receipts: list[Receipt] = []
+    acks: list[tuple[Id, Count]] = []  # final receipts heard, by id and revision
+    asks: list[Id] = []  # please send their receipts again
+    cancels: list[Letter] = []
+
+
+Payload = Letter | Control
+
+
+class Segment(Struct, frozen=True, omit_defaults=True):
+    """One packet of a call; the blob is the next bytes of its stream. The caller's number 0 opens it."""
+
+    call: Id
+    number: Count
+    answering: bool = False  # from the host that was called
+    consumed: Count = 0  # how much of the other side's stream has been read
+    end: bool = False
