@@ -13,7 +13,7 @@ TEXT, FLAG, SWITCH, COUNT, DURATION, TEXTS, BODY, REST, DATA = (
 
 
 class Arg:
-    """`label` is how usage shows it: a positional one has no dashes, and None keeps it off the command line."""
+    """`label` is how usage shows it: a positional one has no dashes. None keeps it out of usage."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""The `longwire` command. Agents run it hundreds of times an hour, so it loads only what one command needs."""
+"""The `longwire` command. Agents run it all the time, so it loads only what one command needs."""
 
 import os
 import sys

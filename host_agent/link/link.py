@@ -38,7 +38,7 @@ class Link:
         self._events = events
         self._tasks = Tasks()
         self._on_connect: list[Callable[[Connection], None]] = []
-        self._handlers: dict[type[wire.Frame], Callable[[Connection, Any, Bytes], None]] = {}
+        self._handlers: dict[type[wire.Frame], list[Callable[[Connection, Any, Bytes], None]]] = {}
         self._mark = database.get("relay_mark", tuple[str, int]) or ("", 0)
         self._hurry = asyncio.Event()
         self.connection: Connection | None = None
@@ -59,7 +59,7 @@ class Link:
         self._on_connect.append(listener)
 
     def handle(self, shape: type[Push], handler: Callable[[Connection, Push, Bytes], None]) -> None:
-        self._handlers[shape] = handler
+        self._handlers.setdefault(shape, []).append(handler)
 
     def start(self) -> None:
         self.problem = None
@@ -142,7 +142,7 @@ class Link:
                 account.set_presence({})
 
     def _dispatch(self, connection: Connection, frame: wire.Frame, blob: Bytes) -> None:
-        if handler := self._handlers.get(type(frame)):
+        for handler in self._handlers.get(type(frame), ()):
             handler(connection, frame, blob)
         if self.state == "revoked":
             raise LinkDown("This host has been revoked.")

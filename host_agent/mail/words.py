@@ -42,7 +42,7 @@ class _Unsaid:
 
 
 class Words:
-    """Nothing here is stored: what is still owed is worked out from the ledger whenever a host is heard from."""
+    """Nothing here is stored: the ledger says what is still owed whenever a host comes online."""
 
     def __init__(self, ledger: Ledger, network: Network) -> None:
         self._ledger = ledger

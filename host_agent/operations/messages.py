@@ -230,7 +230,7 @@ class MessageOperations:
         elif message.status is Status.PENDING:
             hint = "The relay hasn't accepted it yet. It is safe on this host, which keeps trying."
         elif message.status is Status.QUEUED and message.receiver_offline:
-            hint = f"{host} looked offline. The relay holds the message until it is back, or the message expires."
+            hint = f"{host} looked offline. The relay holds the message for it until it expires."
         return Answer(self._views.message(message, with_body=with_body), hint=hint)
 
 
