@@ -1,7 +1,7 @@
 """Every command: its declaration, and the module whose `run_<name>` carries it out."""
 
 from host_agent.base.operations import GROUPS, OPERATIONS
-from host_agent.base.spec import CONTROL, COUNT, FLAG, PLUMBING, READING, Arg, Operation
+from host_agent.base.spec import CONTROL, COUNT, DURATION, FLAG, PLUMBING, READING, Arg, Operation
 
 # These need no daemon, so they are not operations.
 LOCAL_GROUPS = {
@@ -18,6 +18,17 @@ LOCAL_GROUPS = {
             Arg("lines", "--lines N", "how many of its last lines", COUNT, default=200),
             Arg("follow", "--follow", "go on showing new ones", FLAG),
             does=READING,
+        ),
+    ),
+    "Integrations": (
+        Operation(
+            "mcp",
+            "Serve Longwire's tools to an agent, over standard input and output.",
+            Arg("name", "--name NAME", "join under this name, for an agent that Longwire doesn't run"),
+            Arg("max_wait", "--max-wait DURATION", "the longest that one call may wait", DURATION),
+            Arg("if_inside", "--if-inside", "offer no tools outside an agent that Longwire runs", FLAG),
+            does=CONTROL,
+            example="--name ide",
         ),
     ),
     "Demo": (Operation("demo", "See it work, in a temporary folder, with no account.", does=CONTROL),),

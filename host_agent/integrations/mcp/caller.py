@@ -1,0 +1,82 @@
+"""Calling the daemon as an agent, on a connection of its own for each call."""
+
+import asyncio
+import os
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, suppress
+
+from host_agent.base.channel import Closed, Json, StreamChannel
+from host_agent.base.client import API_VERSION, caller_context, connect
+from host_agent.base.home import Home
+from shared.errors import LongwireError
+
+# The daemon takes a caller for the person only if it shows neither a token nor a name. With a token that
+# is nobody's, it finds our agent in the process tree or refuses, and decides so anew for every call.
+_NOBODY = "mcp-server-without-a-token"
+
+
+class Caller:
+    def __init__(self, home: Home, name: str | None) -> None:
+        self._home = home
+        token = os.environ.get("LONGWIRE_TOKEN") or (None if name else _NOBODY)
+        self._identity = {"token": token, "join_as": name}
+
+    async def whoami(self) -> Json:
+        async with self.call("whoami", {}) as answer:
+            agent: Json = answer["result"]
+        return agent
+
+    @asynccontextmanager
+    async def call(self, operation: str, args: Json, body: bytes = b"") -> AsyncIterator[Json]:
+        """The messages in the answer count as delivered once the block has ended well."""
+        request = {"v": API_VERSION, "op": operation, "args": args, **self._identity, **caller_context()}
+        with closing(await self._connect()) as channel:
+            try:
+                with suppress(Closed):  # its last word may still be there to read
+                    await channel.send(request, body)
+            except TypeError:
+                raise LongwireError("usage", "An argument can't be sent as JSON. Correct it.") from None
+            answer = await self._answer(channel)
+            yield answer
+            if answer.get("handover"):
+                with suppress(Closed):
+                    await channel.send({"taken": True})
+                    await channel.receive()
+
+    async def _connect(self) -> StreamChannel:
+        def open_socket() -> socket.socket:
+            with closing(connect(self._home)) as client:
+                return socket.socket(fileno=os.dup(client.fileno()))
+
+        # In a thread, because it may have to start the daemon.
+        opened = await asyncio.to_thread(open_socket)
+        return StreamChannel(*await asyncio.open_unix_connection(sock=opened))
+
+    async def _answer(self, channel: StreamChannel) -> Json:
+        accepted = None
+        with suppress(Closed):
+            while "result" not in (header := (await channel.receive())[0]):
+                if "error" in header:
+                    raise self._refusal(header["error"]["code"], header["error"]["message"])
+                if "question" in header:
+                    if not header["optional"]:
+                        question = f"{header['question']} To agree, call again with yes set to true."
+                        raise LongwireError("confirmation_required", question)
+                    await channel.send({"yes": False})
+                accepted = header.get("accepted", accepted)
+            return header
+        next_step = (
+            f"The message is safe, so don't send it again; follow it with `message` and the id {accepted}."
+            if accepted
+            else "Check what took effect, then try again."
+        )
+        raise LongwireError("daemon_gone", f"The daemon stopped before it answered. {next_step}")
+
+    def _refusal(self, code: str, message: str) -> LongwireError:
+        if self._identity["token"] == _NOBODY and "LONGWIRE_TOKEN" in message:
+            message = (
+                "This MCP server is not inside an agent that Longwire runs, and it never acts as a person. "
+                "Change its command to `longwire mcp --name NAME` and restart it."
+            )
+        return LongwireError(code, message)

@@ -1,0 +1,37 @@
+"""Carrying out one call of a tool, within the time that the agent gives its tools."""
+
+from host_agent.base.channel import Json
+from host_agent.integrations.mcp.answers import render
+from host_agent.integrations.mcp.caller import Caller
+from host_agent.integrations.mcp.tools import order_for
+from host_agent.operations.call import STILL_WAITING
+
+# An agent that gives up on a call never learns the message's id, and its model then sends it again. So a
+# wait ends first. Most clients allow a minute; these kinds allow more, as Longwire launches them.
+_LONGEST_WAIT = 50.0
+_LONGEST_WAIT_BY_KIND = {"claude": 570.0, "codex": 570.0, "gemini": 570.0}
+
+
+class Toolbox:
+    def __init__(self, caller: Caller, longest_wait: float | None) -> None:
+        self._caller = caller
+        self._longest_wait = longest_wait
+
+    async def use(self, tool: str, arguments: Json) -> list[str]:
+        order = order_for(tool, arguments)
+        wanted = order.args.get("timeout")
+        allowed = await self._allow(wanted) if wanted else wanted
+        args = order.args | {"timeout": allowed} if wanted else order.args
+        async with self._caller.call(order.operation.name, args, order.body) as answer:
+            texts = render(order, answer)
+        if allowed != wanted and answer["exit"] == STILL_WAITING:
+            texts[-1] += f" One call waits for at most {allowed:g} s."
+        return texts
+
+    async def _allow(self, wanted: float) -> float:
+        if self._longest_wait is not None:
+            return min(wanted, self._longest_wait)
+        if wanted <= _LONGEST_WAIT:
+            return wanted
+        agent = await self._caller.whoami()
+        return min(wanted, _LONGEST_WAIT_BY_KIND.get(agent["kind"], _LONGEST_WAIT))
