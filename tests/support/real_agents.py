@@ -21,13 +21,18 @@ VERSIONS = {
     "gemini": "0.72.0",
     "opencode": "1.19.5",
     "aider": "0.86.2",
+    "claude-agent-acp": "0.101.0",
+    "codex-acp": "2.13.0",
 }
 NPM_PACKAGES = {
     "claude": "@anthropic-ai/claude-code",
     "codex": "@openai/codex",
     "gemini": "@google/gemini-cli",
     "opencode": "opencode-ai",
+    "claude-agent-acp": "@agentclientprotocol/claude-agent-acp",
+    "codex-acp": "@agentclientprotocol/codex-acp",
 }
+ADAPTERS = {"claude": "claude-agent-acp", "codex": "codex-acp"}  # for the chat interface
 TOOLS = Path(__file__).resolve().parents[2] / ".tools" / "agents"
 DUMMY_KEY = "sk-mock-00000000000000000000000000"
 
@@ -57,7 +62,9 @@ def install(kind) -> Path:
 def _install_commands(kind, folder):
     if kind in NPM_PACKAGES:
         package = f"{NPM_PACKAGES[kind]}@{VERSIONS[kind]}"
-        return [["npm", "install", "--prefix", folder, "--no-audit", "--no-fund", package]]
+        # An adapter's optional packages are a second copy of its agent.
+        lean = ["--omit=optional"] if kind in ADAPTERS.values() else []
+        return [["npm", "install", "--prefix", folder, "--no-audit", "--no-fund", *lean, package]]
     python, package = folder / "venv/bin/python", f"aider-chat=={VERSIONS[kind]}"
     venv = [sys.executable, "-m", "venv", folder / "venv"]
     uv = shutil.which("uv", path=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
@@ -90,7 +97,8 @@ def _base_env(kind, home):
     links = home / "bin"
     for folder in (links, home / "tmp", home / "run"):
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-    for name, target in ((kind, install(kind)), ("node", shutil.which("node"))):
+    programs = {name: install(name) for name in (kind, ADAPTERS.get(kind, kind))}
+    for name, target in (programs | {"node": shutil.which("node")}).items():
         if target and not (links / name).is_symlink():
             (links / name).symlink_to(target)
     return {
