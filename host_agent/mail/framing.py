@@ -40,9 +40,14 @@ def frame(message: Message, body: str | Excerpt, *, sender_host: str, kind: Kind
     if isinstance(body, Excerpt):
         opening += (
             f". It has {message.size} bytes. Read all of it in the file {harmless(body.path)} "
-            f"(or with: longwire message {message.id} --body). It starts"
+            f"(or with {_how_to_fetch(message, kind)}). It starts"
         )
         body = body.start
+    elif defuse(kind, body) != body:
+        # Otherwise the agent would copy the escapes into its work.
+        opening += (
+            f" (mentions got an extra backslash; get the exact text with {_how_to_fetch(message, kind)})"
+        )
     quoted = _LOOKS_LIKE_A_FRAME.sub(r"[\\", harmless(body))
     closing = f"{tag} End. {_how_to_answer(message, kind)} "
     if multiline:
@@ -57,6 +62,12 @@ def _sender(message: Message, host: str) -> str:
     return (
         f"a person on {host}" if sender.is_person else f"the agent {sender.label} ({sender.kind} on {host})"
     )
+
+
+def _how_to_fetch(message: Message, kind: Kind) -> str:
+    if kind.reply_by == "tool":
+        return f"the `message` tool of the longwire MCP server, giving it the id {message.id} and body true"
+    return f"`longwire message {message.id} --body`"
 
 
 def _how_to_answer(message: Message, kind: Kind) -> str:
