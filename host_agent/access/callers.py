@@ -25,7 +25,7 @@ class Callers:
         self._supervisor = supervisor
         self._lifecycle = lifecycle
 
-    def identify(
+    async def identify(
         self, peer: socket.socket, token: str | None, joining_as: str | None, cwd: str | None
     ) -> Party:
         """The process tree comes first, so that an agent can't shed its identity or borrow another's."""
@@ -34,6 +34,8 @@ class Callers:
             raise LongwireError(
                 "not_allowed", "This daemon belongs to another user. Use your own LONGWIRE_HOME."
             )
+        for card in self._registry.cards():
+            await self._supervisor.launched(card.id)
         if holders := self._supervisor.by_holder():
             for ancestor in _lineage(pid):
                 if ancestor in holders:

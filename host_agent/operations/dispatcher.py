@@ -1,7 +1,7 @@
 """From a request to its handler: check the shape, then the authority, then run it where it belongs."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 
 from host_agent.access.party import Party
@@ -21,6 +21,7 @@ from host_agent.store.events import EventLog
 from shared.errors import LongwireError
 
 log = logging.getLogger(__name__)
+Identify = Callable[[Request], Awaitable[Party]]
 
 
 class Dispatcher:
@@ -50,14 +51,14 @@ class Dispatcher:
     async def serve_host(self, host: str, channel: Channel) -> None:
         """That host vouches for its caller."""
 
-        def identify(request: Request) -> Party:
+        async def identify(request: Request) -> Party:
             if request.caller is None:
                 raise LongwireError("usage", "A call must say whom it is for.")
             return Party.at(host, request.caller)
 
         await self.serve(channel, identify)
 
-    async def serve(self, channel: Channel, identify: Callable[[Request], Party]) -> None:
+    async def serve(self, channel: Channel, identify: Identify) -> None:
         try:
             with suppress(Closed):
                 try:
@@ -75,10 +76,10 @@ class Dispatcher:
         finally:
             channel.close()
 
-    async def _serve(self, channel: Channel, identify: Callable[[Request], Party]) -> None:
+    async def _serve(self, channel: Channel, identify: Identify) -> None:
         header, body = await channel.receive()
         request, operation, args = parse_request(header)
-        caller = identify(request)
+        caller = await identify(request)
         is_local = caller.host == HERE
         call = Call(
             caller, channel, body, request.cwd if is_local else None, request.env if is_local else None

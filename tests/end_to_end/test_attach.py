@@ -1,0 +1,88 @@
+"""`run` and `attach`, in real terminals."""
+
+import sys
+
+from tests.support.hosts import ScriptedAgent
+from tests.support.servers import wait_until
+from tests.support.window import Window
+
+DETACH = "\x1c"
+# Shows each read as Python would write it, and its terminal's size whenever that changes.
+MIRROR = """
+import os, signal, tty
+tty.setraw(0)
+show = lambda text: os.write(1, f"{text}\\r\\n".encode())
+signal.signal(signal.SIGWINCH, lambda *_: show("size %dx%d" % tuple(os.get_terminal_size())))
+for number in range(100): show(f"history {number}")
+show("\\x1b[?1000h\\x1b[38;2;1;2;3mcoloured\\x1b[m")
+while True: show(os.read(0, 99))
+"""
+
+
+def test_run_attaches_and_a_draft_holds_mail_until_it_is_sent(host):
+    agent = ScriptedAgent(host, "lead")
+    with Window(host, "run", "generic", "--name", "lead", "--", *agent.command) as window:
+        window.wait_for("ready")
+        window.type("half a sen")
+        window.wait_for("half a sen")
+        host.wait_for(host.json("send", "lead", "from outside"), waiting_for="draft")
+        window.type("tence\r")
+        agent.wait_to_hear("from outside")
+        assert agent.prompts[0] == "half a sentence"
+        window.type(DETACH)
+        assert window.finish() == 0
+        assert window.settings == window.settings_before
+        window.wait_for("longwire attach lead")
+    assert host.agent("lead")["status"] != "exited"
+
+
+def test_attaching_from_another_host_feels_like_the_program_itself(laptop, gpu):
+    gpu.json("start", "far", "--kind", "generic", "--", sys.executable, "-c", MIRROR)
+    with Window(laptop, "attach", "far") as driver, Window(gpu, "attach", "far", "--read-only") as watcher:
+        for window in (driver, watcher):
+            window.wait_for("coloured")
+        assert "history 3\n" in driver.text
+        for sequence in (b"38;2;1;2;3", b"\x1b[?1000h", b";far"):
+            assert sequence in driver.output
+        watcher.type("ignored")
+        for keys in ("\x03", "\x1b[13;2u", "\x1b[M !!", "\x1b[200~a\x1cb\x1b[201~"):
+            driver.type(keys)
+            watcher.wait_for(repr(keys.encode()))
+        driver.resize(90, 25)
+        driver.wait_for("size 90x25")
+        assert "ignored" not in driver.text
+        laptop.json("rename", "far", "renamed")
+        wait_until(lambda: b";renamed" in driver.output, "the new title")
+        laptop.json("stop", "renamed")
+        for window in (driver, watcher):
+            window.finish()
+            window.wait_for("has exited")
+            assert window.settings == window.settings_before
+            assert window.output.rindex(b"1000l") > window.output.rindex(b"1000h")
+
+
+def test_closing_the_window_leaves_the_agent_running(host):
+    agent = ScriptedAgent(host, "lead")
+    with Window(host, "run", "generic", "--name", "lead", "--", *agent.command) as window:
+        window.wait_for("ready")
+        window.hang_up()
+        window.finish()
+    host.json("send", "lead", "still here?")
+    agent.wait_to_hear("still here?")
+
+
+def test_losing_the_daemon_restores_the_terminal_and_says_how_to_return(host):
+    host.start("lead")
+    with Window(host, "attach", "lead") as window:
+        window.wait_for("ready")
+        host.kill_daemon()
+        assert window.finish() == 1
+        window.wait_for("longwire attach lead")
+        assert window.settings == window.settings_before
+
+
+def test_a_program_that_fails_at_once_shows_why_and_frees_its_name(host):
+    with Window(host, "run", "generic", "--name", "lead", "--", "ls", "/no/such") as window:
+        assert window.finish() == 1
+        window.wait_for("/no/such")
+    wait_until(lambda: host.json("list") == [], "the name to be freed")

@@ -1,0 +1,53 @@
+"""`longwire demo` shows what it says, and cleans up."""
+
+import json
+import os
+import signal
+import sys
+import tempfile
+
+import psutil
+import pytest
+
+from tests.support.servers import is_alive
+
+
+@pytest.fixture
+def scratch():
+    """Short, so that the demo's sockets stay inside it."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield folder
+
+
+def left_behind(folder):
+    processes = psutil.process_iter(["environ"])
+    running = [
+        each for each in processes if (each.info["environ"] or {}).get("TMPDIR") == folder and is_alive(each)
+    ]
+    return os.listdir(folder) + running
+
+
+@pytest.mark.parametrize("redis", ["real", "fakeredis"])
+def test_it_shows_a_reply_a_queued_message_an_expiry_and_a_revocation(host, scratch, redis):
+    path = os.environ["PATH"] if redis == "real" else os.path.dirname(sys.executable)
+    done = host.run("demo", "--json", env={"TMPDIR": scratch, "PATH": path})
+    shown = json.loads(done.stdout)
+    assert (done.returncode, shown.get("redis")) == (0, redis), shown
+    assert [shown[step]["status"] for step in ("request", "offline", "expired")] == [
+        "replied",
+        "delivered",
+        "not_delivered",
+    ]
+    assert shown["revoked"]["code"] == "host_revoked"
+    assert (b"fakeredis" in done.stderr) == (redis == "fakeredis")
+    assert left_behind(scratch) == []
+    assert not host.home.exists()
+
+
+def test_ctrl_c_cleans_up(host, scratch):
+    with host.spawn("demo", env={"TMPDIR": scratch}) as demo:
+        next(line for line in demo.stdout if b"start reviewer" in line)
+        assert left_behind(scratch)
+        os.killpg(demo.pid, signal.SIGINT)
+        assert (demo.communicate()[1], demo.returncode) == (b"", 130)
+    assert left_behind(scratch) == []

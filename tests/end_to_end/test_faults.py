@@ -1,0 +1,209 @@
+"""A relay that loses data or lies, and a link that fails."""
+
+import re
+import shutil
+
+import pytest
+from msgspec.structs import replace
+
+from shared import wire
+from shared.envelope import read_header
+from tests.support.go_between import Cable, Cut, Meddler
+from tests.support.servers import RedisServer, Relay, wait_until
+
+
+@pytest.fixture
+def between():
+    with Meddler() as meddler:
+        yield meddler
+
+
+@pytest.fixture
+def store(tmp_path):
+    with RedisServer(tmp_path / "store") as server:
+        yield server
+
+
+@pytest.fixture
+def served_relay(tmp_path, between, store, relay_args):
+    with Relay(tmp_path / "relay", store.url, args=("--public-url", between.url, *relay_args)) as relay:
+        between.upstream = relay.listen
+        yield relay
+
+
+def id_of(host):
+    return next(each["id"] for each in host.json("hosts") if each["this_host"])
+
+
+def news(host):
+    return [each["code"] for each in host.json("status")["news"]]
+
+
+def lose_everything(store):
+    store.kill()
+    shutil.rmtree(store.data)
+    store.start()
+
+
+def test_the_relay_sees_no_text_and_no_agents_name(between, store, laptop, gpu):
+    gpu.start("secretagent", "--reply", "secretanswer", flags=("--task", "secrettask"))
+    laptop.json("send", "secretagent", "secretquestion", "--ask", "--wait")
+    assert "secretquestion" in laptop.json("read", "secretagent")["text"]
+    stored = b"".join(path.read_bytes() for path in store.data.rglob("*.aof"))
+    for record in (b"".join(between.seen), stored):
+        assert id_of(gpu).encode() in record
+        assert not re.search(rb"secret(agent|answer|task|question)", record)
+
+
+def test_a_lost_acknowledgement_makes_no_second_copy(between, laptop, gpu):
+    agent, cuts = gpu.start("worker"), [wire.Stored, wire.Claimed]
+
+    def cut_at(answer):
+        def rule(frame, blob):
+            if isinstance(frame, answer) and answer in cuts:
+                cuts.remove(answer)
+                raise Cut
+            return [(frame, blob)]
+
+        return rule
+
+    between.rules = {id_of(laptop): cut_at(wire.Stored), id_of(gpu): cut_at(wire.Claimed)}
+    laptop.json("send", "worker", "only once", "--until", "delivered")
+    laptop.json("send", "worker", "and after", "--wait")
+    assert (cuts, agent.heard.count("only once")) == ([], 1)
+
+
+def test_reordered_replayed_and_altered_envelopes_change_nothing(between, laptop, gpu):
+    agent, held = gpu.start("worker"), []
+    laptop.agent("worker")
+
+    def shuffle(frame, blob):
+        if not isinstance(frame, wire.Deliver):
+            return [(frame, blob)]
+        held.append((frame, blob))
+        altered = (frame, blob[:-1] + bytes([blob[-1] ^ 1]))
+        return [] if len(held) < 3 else [altered, *reversed(held), *held]
+
+    between.rules = {id_of(gpu): shuffle}
+    for number in range(4):
+        laptop.json("send", "worker", f"part {number}")
+    laptop.json("send", "worker", "the end", "--wait")
+    assert re.findall(r"part (\d)", agent.heard) == list("0123")
+    assert "refused" in news(gpu)
+
+
+@pytest.mark.parametrize("relay_args", [("--message-ttl", "5s")], ids=["short life"])
+def test_a_withheld_message_holds_up_its_successor_until_it_expires(between, laptop, gpu):
+    agent, withheld = gpu.start("worker"), []
+    laptop.agent("worker")
+
+    def withhold_first(frame, blob):
+        if isinstance(frame, wire.Deliver) and not withheld:
+            withheld.append(read_header(blob)[0].id)
+            return []
+        return [(frame, blob)]
+
+    between.rules = {id_of(gpu): withhold_first}
+    first = laptop.json("send", "worker", "first")
+    second = laptop.json("send", "worker", "second", "--until", "collected")
+    assert (withheld, second["waiting_for"]) == ([first["id"]], "earlier_message")
+    agent.wait_to_hear("second")
+    laptop.wait_for(first, status="not_delivered", reason="expired")
+    assert "first" not in agent.heard
+
+
+def test_a_replayed_call_runs_once(between, laptop, gpu):
+    agent, packets = gpu.start("worker"), []
+
+    def replay(frame, blob):
+        if isinstance(frame, wire.Packet):
+            packets.append((frame, blob))
+            return list(packets)
+        return [(frame, blob)]
+
+    between.rules = {id_of(gpu): replay}
+    for keys in (("a", "enter"), ("b", "enter"), ("c", "enter")):
+        laptop.json("keys", "worker", *keys)
+    agent.wait_to_hear("c")
+    assert agent.prompts == ["a", "b", "c"]
+
+
+def test_a_false_expiry_is_corrected_by_the_receipt_and_reported(between, laptop, gpu):
+    gpu.start("worker")
+    laptop.agent("worker")
+    gpu.json("down")
+    message = laptop.json("send", "worker", "hello", "--until", "queued")
+
+    def lie(frame, blob):
+        is_fates = isinstance(frame, wire.Fates)
+        return [(replace(frame, fates=[wire.Fate.EXPIRED]) if is_fates else frame, blob)]
+
+    between.rules = {id_of(laptop): lie}
+    laptop.json("down")
+    laptop.wait_for(message, status="not_delivered")
+    gpu.json("up")
+    laptop.wait_for(message, status="delivered")
+    assert "false_expiry" in news(laptop)
+
+
+def test_a_clock_that_is_far_off_is_named(between, laptop):
+    between.rules = {None: lambda frame, blob: [(replace(frame, now=frame.now - 3_600_000), blob)]}
+    laptop.json("down")
+    assert laptop.refusal("invite")["code"] == "clock_skew"
+    assert "60 minutes ahead" in laptop.json("status")["problem"]["message"]
+
+
+def test_hosts_give_an_empty_redis_back_its_roster_and_mail(store, laptop, gpu, new_host):
+    thief = new_host("thief").enroll(laptop.invite())
+    thief.json("down")
+    laptop.json("revoke", "thief", "--yes")
+    agent = gpu.start("worker")
+    laptop.agent("worker")
+    gpu.json("down")
+    message = laptop.json("send", "worker", "survivor", "--until", "queued")
+    lose_everything(store)
+    gpu.json("up")
+    laptop.wait_for(message, status="delivered")
+    assert agent.wait_to_hear("survivor")
+    thief.json("up")
+    thief.wait_for_relay("revoked")
+
+
+@pytest.mark.parametrize("relay_args", [("--message-ttl", "4s")], ids=["short life"])
+@pytest.mark.parametrize(
+    ("fault", "status", "exit"),
+    [(lambda store: (store.kill(), store.start()), "not_delivered", 3), (lose_everything, "unconfirmed", 4)],
+    ids=["restarted", "emptied"],
+)
+def test_expiry_is_certain_only_if_redis_lost_nothing(store, laptop, gpu, fault, status, exit):
+    gpu.start("worker")
+    laptop.agent("worker")
+    gpu.json("down")
+    message = laptop.json("send", "worker", "hello", "--until", "queued")
+    fault(store)
+    assert laptop.json("message", message["id"], "--wait", exit=exit)["status"] == status
+
+
+def test_a_second_copy_of_a_host_is_noticed(laptop, new_host):
+    laptop.json("down")
+    clone = new_host("clone")
+    shutil.copytree(laptop.home, clone.home)
+    laptop.json("up")
+    clone.json("up")
+    wait_until(lambda: "superseded" in news(laptop), "the alert")
+
+
+class TestASilentLink:
+    @pytest.fixture
+    def between(self):
+        with Cable() as cable:
+            yield cable
+
+    def test_it_reconnects_and_drains_by_itself(self, between, laptop, gpu):
+        agent = gpu.start("worker")
+        laptop.agent("worker")
+        between.go_silent()
+        assert laptop.json("send", "worker", "after the sleep")["status"] == "pending"
+        laptop.json("send", "worker", "and then", "--until", "delivered", "--timeout", "100")
+        agent.wait_to_hear("and then")
+        assert agent.heard.count("after the sleep") == 1

@@ -1,0 +1,64 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from host_agent.base.clock import now
+from host_agent.store.database import Database
+from host_agent.store.events import EventLog
+from host_agent.store.replays import Horizon
+from shared import limits
+from shared.errors import LongwireError
+
+
+@pytest.fixture
+def database(tmp_path):
+    with closing(Database(str(tmp_path / "db"))) as opened:
+        yield opened
+
+
+def test_an_event_is_heard_only_once_its_change_is_committed(database):
+    events, heard = EventLog(database), []
+    events.listen("agent", lambda event: heard.append(event.subject))
+    with pytest.raises(ZeroDivisionError), database.transaction():
+        database.put("key", 1)
+        events.append("agent", "undone", None)
+        raise ZeroDivisionError
+    with database.transaction():
+        events.append("agent", "done", None)
+        assert heard == []
+    assert (heard, database.get("key", int), database.value("SELECT count(*) FROM events")) == (
+        ["done"],
+        None,
+        1,
+    )
+
+
+def test_a_full_disk_is_a_clear_error_and_the_database_goes_on(database):
+    database.execute(f"PRAGMA max_page_count = {database.value('PRAGMA page_count')}")
+    with pytest.raises(LongwireError, match="Free some disk space"):
+        database.put("large", "x" * 100_000)
+    database.put("small", 1)
+    assert database.get("small", int) == 1
+
+
+def test_a_newer_releases_database_is_left_alone(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "db")) as newer:
+        newer.execute("PRAGMA user_version = 999")
+    with pytest.raises(LongwireError, match="Upgrade"):
+        Database(str(tmp_path / "db"))
+
+
+def test_what_was_pruned_while_the_clock_ran_ahead_stays_refused(database):
+    pruned = now() + limits.HOUR
+    Horizon(database, "messages").forget_up_to(pruned)
+    horizon = Horizon(database, "messages")
+    assert (horizon.is_fresh(pruned), horizon.is_fresh(pruned + 1)) == (False, True)
+
+
+def test_a_deadline_holds_with_five_minutes_of_grace(database):
+    horizon = Horizon(database, "calls")
+    assert (horizon.is_fresh(now() - 4 * limits.MINUTE), horizon.is_fresh(now() - 6 * limits.MINUTE)) == (
+        True,
+        False,
+    )
