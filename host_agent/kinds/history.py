@@ -48,9 +48,16 @@ def find_history(reader: str, session: str, cwd: str, env: Mapping[str, str]) ->
     return max(files, key=lambda file: file.stat().st_mtime, default=None)
 
 
+def gemini_owner(file: Path) -> str | None:
+    """The id in a history's header, which is the first line unless it was lost or has been mended."""
+    with file.open("rb") as lines:
+        headers = (re.match(rb'{"sessionId": ?"([\w-]+)"', line) for line in lines)
+        return next((header[1].decode() for header in headers if header), None)
+
+
 def _is_gemini_conversation(file: Path, session: str) -> bool:
     # Its name holds only the start of the id, and each launch leaves a file even if nothing is said.
+    if gemini_owner(file) not in (session, None):
+        return False
     with file.open("rb") as lines:
-        if f'"{session}"'.encode() not in lines.readline():
-            return False
         return any(b'"type":"user"' in line and b"<session_context>" not in line for line in lines)

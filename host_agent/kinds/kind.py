@@ -8,6 +8,7 @@ from msgspec.structs import force_setattr
 
 Mode = Literal["read-only", "ask", "edit", "full"]
 EventType = Literal["session", "prompt", "tool", "blocked", "stop", "end"]
+Phase = Literal["start", "resume"]
 Words = tuple[str, ...]
 Seconds = Annotated[float, Meta(ge=0, le=600)]
 
@@ -47,6 +48,7 @@ class Rule(Record, frozen=True):
     cursor_line: str | None = None
     paste_mode: bool | None = None
     box: bool | None = None  # whether the input box is there
+    during: Phase | None = None  # only until its first prompt; `resume` only if it was given a conversation
     # With `blocked`
     dialog: str | None = None
     approve: Words = ()
@@ -107,6 +109,32 @@ class Arguments(Record, frozen=True):
     session_flags: Words = ()  # followed by the id for a new one
 
 
+class ChatMode(Record, frozen=True):
+    """How a permission mode is had over ACP."""
+
+    id: str | None = None  # the agent's own name for it
+    approvals: Literal["ask", "allow", "deny"] = "ask"  # what becomes of the requests that it still makes
+
+
+class Chat(Record, frozen=True):
+    """How to drive it over the Agent Client Protocol."""
+
+    command: Words = ()  # {program} is filled in; empty when it comes from the person's arguments
+    install_hint: str = ""  # of an adapter
+    program_variable: str | None = None  # tells an adapter where the person's own copy of the agent is
+    takes_arguments: bool = True
+    env: dict[str, str] = {}
+    model: Words = ()  # arguments, for an agent that has no such setting in the protocol
+    modes: dict[Mode, ChatMode] = {}
+    tool_name: str = "mcp__longwire__{tool}"  # the `name` of one of our tools in a request for approval
+    # These match a failed turn's error: its code, message and data.
+    limit_error: str = r"(?i)^429 |(usage|rate)[ _-]?limit|\bquota\b"
+    busy_error: str | None = None  # the prompt was not taken, and may be given again
+
+    def __post_init__(self) -> None:
+        _check_patterns(self.limit_error, self.busy_error)
+
+
 class Kind(Record, frozen=True):
     name: str
     program: str = ""  # empty when the command comes from the person's arguments
@@ -129,9 +157,14 @@ class Kind(Record, frozen=True):
     defuse: tuple[Replacement, ...] = ()
     box: Box | None = None
     rules: tuple[Rule, ...] = ()  # the first that applies wins
+    own_answer: str | None = None  # on a question's screen; its group is the key that opens a text field
+    chat: Chat | None = None
 
     def __post_init__(self) -> None:
         force_setattr(self, "clear_keys", _expand(self.clear_keys))
+        _check_patterns(self.own_answer)
+        if self.own_answer and re.compile(self.own_answer).groups != 1:
+            raise ValueError("`own_answer` needs exactly one group")
 
     @property
     def has_screen_rules(self) -> bool:

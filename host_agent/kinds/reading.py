@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from host_agent.kinds.kind import Box, Kind, Rule
+from host_agent.kinds.kind import Box, Kind, Phase, Rule
 from host_agent.kinds.view import View
 from shared.status import AgentStatus
 
@@ -23,11 +23,12 @@ class _Found(Struct, frozen=True):
     text: str
 
 
-def read_screen(kind: Kind, view: View) -> Reading:
+def read_screen(kind: Kind, view: View, phase: Phase | None = None) -> Reading:
+    """`phase` is None once the agent has been ready."""
     box = _find_box(kind.box, view) if kind.box else None
     text = box.text if box else None
     for rule in kind.rules:
-        if _applies(rule, view, box):
+        if rule.during in (None, phase, phase and "start") and _applies(rule, view, box):
             source = "program status" if rule.reported else "title" if rule.title else "screen"
             signal = f"{source}: {rule.name}"
             return Reading(AgentStatus(rule.status), signal, rule.dialog, rule.approve, rule.deny, text)

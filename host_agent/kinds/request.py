@@ -30,5 +30,6 @@ class Launch(Struct, frozen=True, kw_only=True):
     argv: list[str]
     env: dict[str, str] = {}  # additions
     files: dict[str, str] = {}  # path -> text, for the caller to write first
+    additions: dict[str, str] = {}  # the same, to append to files that another agent may be writing
     session: str | None = None  # None until the agent's hooks tell
     transcript_path: str | None = None

@@ -33,6 +33,7 @@ class Notes(msgspec.Struct):
     reported: str | None = None
     enter_delay: float = 0.0
     was_ready: bool = False
+    resumes: bool = False  # it was launched into an earlier conversation
 
 
 class Observer(Protocol):

@@ -39,7 +39,7 @@ def test_text_is_handed_over_after_a_tool():
     [
         ("claude", "@a (@b) me@x.org 1 @ 2", r"\@a (\@b) me@x.org 1 @ 2"),
         ("gemini", "@a me@x.org 1 @ 2", r"\@a me\@x.org 1 @ 2"),
-        ("codex", "$deploy $HOME $1 @a", "$\u2060deploy $HOME $1 @a"),
+        ("codex", "$deploy $HOME $1 @a", r"$\deploy $HOME $1 @a"),
         ("generic", "@a $b", "@a $b"),
     ],
 )

@@ -7,12 +7,13 @@ from contextlib import suppress
 from typing import Self
 
 from host_agent.agents.driver import Capacity, Outcome, State
-from host_agent.agents.terminal import dialogs, typist
+from host_agent.agents.terminal import dialogs, questions, typist
 from host_agent.agents.terminal.box_typist import BoxTypist
 from host_agent.agents.terminal.plain_typist import PlainTypist
 from host_agent.agents.terminal.watch import Watch
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.events import Event
+from host_agent.kinds.flags import take_flag
 from host_agent.kinds.kind import Kind
 from host_agent.terminal import processes
 from host_agent.terminal.console import Console, sane_size
@@ -68,6 +69,9 @@ class TerminalDriver:
         console = Console(folder, is_new=True)
         await console.connect(socket_path)
         console.pid = pid
+        if take_flag(argv, kind.arguments.resume_flags)[0]:
+            console.notes.resumes = True
+            console.keep_notes()
         return cls(kind, console, on_change)
 
     @classmethod
@@ -142,6 +146,17 @@ class TerminalDriver:
 
     def dialog_digest(self) -> str | None:
         return dialogs.digest(self._watch)
+
+    def dialog_text(self) -> str | None:
+        return self.text(self._console.screen.size[1]) if self.dialog_digest() else None
+
+    async def answer_question(self, text: str, seen: str | None) -> None:
+        showing = await dialogs.steady_digest(self._watch)
+        try:
+            async with self._answering:
+                await questions.answer(self._watch, text, seen or showing)
+        except HolderGone:
+            raise _closed() from None
 
     async def answer(self, approve: bool, seen: str | None) -> None:
         """Returns once the dialog has reacted. With no `seen`, it answers the one that shows now."""

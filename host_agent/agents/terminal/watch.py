@@ -13,7 +13,7 @@ from host_agent.agents.terminal import gate
 from host_agent.agents.terminal.status import Finding, QuietStatus, ScreenStatus
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.events import Event
-from host_agent.kinds.kind import Kind
+from host_agent.kinds.kind import Kind, Phase
 from host_agent.kinds.reading import Reading, read_screen
 from host_agent.terminal.console import Console
 from host_agent.terminal.holder import wire
@@ -124,7 +124,9 @@ class Watch:
     def read(self) -> Reading:
         view = self.console.screen.view()
         if not self._reading or self._reading[0] is not view:
-            self._reading = (view, read_screen(self.kind, view))
+            notes = self.console.notes
+            phase: Phase | None = None if notes.was_ready else "resume" if notes.resumes else "start"
+            self._reading = (view, read_screen(self.kind, view, phase))
         if self._question:
             line, question = self._question
             if view.cursor_line.startswith(line):  # a person is halfway through the answer

@@ -14,6 +14,7 @@ from host_agent.kinds.request import IDENTITY_VARIABLES, MCP_SERVER, Launch, Lau
 from host_agent.kinds.wiring import common
 
 HOOK_SECONDS = 30
+STARTUP_SECONDS = 60
 TOOL_SECONDS = 3600  # a tool may wait for another agent's reply; its default is a minute
 
 
@@ -29,7 +30,7 @@ def wire(kind: Kind, request: LaunchRequest, launch: Launch) -> Launch:
             overrides.append(override)
     overrides.append(f"hooks={_toml(_with_our_hooks(hooks, kind, request))}")
     if request.mcp:
-        overrides.append(f"mcp_servers.{MCP_SERVER}={_toml(_server(request))}")
+        overrides.append(f"mcp_servers.{MCP_SERVER}={_toml(server(request))}")
     return replace(launch, argv=[*(word for override in overrides for word in ("-c", override)), *args])
 
 
@@ -38,22 +39,25 @@ def _with_our_hooks(hooks: common.Settings, kind: Kind, request: LaunchRequest) 
     for event in kind.events:
         label = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
         place = f"/<session-flags>/config.toml:{label}:{len(hooks.get(event, []))}:0"
-        trust = {place: {"trusted_hash": _hash(label, handler)}}
+        trust = {place: {"trusted_hash": hook_hash(label, handler)}}
         hooks = common.merge(hooks, {event: [{"hooks": [handler]}], "state": trust})
     return hooks
 
 
-def _hash(label: str, handler: common.Settings) -> str:
+def hook_hash(label: str, handler: common.Settings) -> str:
     identity = {"event_name": label, "hooks": [handler | {"async": False}]}
     canonical = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return f"sha256:{hashlib.sha256(canonical.encode()).hexdigest()}"
 
 
-def _server(request: LaunchRequest) -> common.Settings:
+def server(request: LaunchRequest) -> common.Settings:
     return {
         "command": request.longwire,
         "args": ["mcp"],
         "env_vars": list(IDENTITY_VARIABLES),
+        # Otherwise its first turns may go without the tools, and it has no other way to reply.
+        "required": True,
+        "startup_timeout_sec": STARTUP_SECONDS,
         "tool_timeout_sec": TOOL_SECONDS,
         "tools": {tool: {"approval_mode": "approve"} for tool in request.preapproved_tools},
     }
