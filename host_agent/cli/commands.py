@@ -30,6 +30,21 @@ LOCAL_GROUPS = {
             does=CONTROL,
             example="--name ide",
         ),
+        Operation(
+            "skill",
+            "Teach the agents on this machine how to use Longwire.",
+            Arg("action", "ACTION", required=True, choices=("enable", "status", "show", "disable")),
+            does=CONTROL,
+            example="enable",
+        ),
+        Operation(
+            "integration",
+            "Add to an agent's own settings what can't be passed at launch.",
+            Arg("action", "ACTION", required=True, choices=("install", "status", "uninstall")),
+            Arg("kind", "KIND", "only this kind, even if it is not found here"),
+            does=CONTROL,
+            example="install",
+        ),
     ),
     "Demo": (Operation("demo", "See it work, in a temporary folder, with no account.", does=CONTROL),),
 }

@@ -1,0 +1,1 @@
+"""What `longwire integration` adds to an agent's own settings, and takes out again."""

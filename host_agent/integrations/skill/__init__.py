@@ -1,0 +1,1 @@
+"""The bundled skill, and its copies in agents' folders."""
