@@ -17,6 +17,7 @@ from host_agent.base.clock import now
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
 from host_agent.base.tasks import Tasks
+from host_agent.integrations.skill.copies import refresh_skill
 from host_agent.link.calls import Calls
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
@@ -78,6 +79,7 @@ class _Daemon:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, self._stopping.set)
         install_command(self._home)
+        refresh_skill(self._home)
         await self._crew.supervisor.reconnect()
         self._mail.start(self._tasks)
         self._network.link.start()
