@@ -53,7 +53,11 @@ class Window:
         return termios.tcgetattr(self._slave)
 
     def wait_for(self, text):
-        wait_until(lambda: text in self.text.replace("\n", ""), f"{text!r} in the window")
+        try:
+            wait_until(lambda: text in self.text.replace("\n", ""), f"{text!r} in the window")
+        except AssertionError as error:
+            error.add_note(self.text)
+            raise
 
     def finish(self):
         return self.process.wait(PATIENCE)
