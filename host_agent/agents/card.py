@@ -1,5 +1,7 @@
 """An agent's two records: the card that every host sees, and the setup that only its own host keeps."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from host_agent.link.account import HERE
@@ -7,6 +9,7 @@ from shared.names import Count, Id, Millis, Name
 from shared.status import AgentStatus
 
 EXTERNAL = "external"  # the kind and interface of an agent that joined by itself
+CHAT = "chat"  # the interface of an agent that is driven over the Agent Client Protocol
 DEFAULT_TASK = "main"
 BUSY = (AgentStatus.WORKING, AgentStatus.BLOCKED, AgentStatus.PAUSED)
 SETTLED = (AgentStatus.IDLE, AgentStatus.DONE)
@@ -64,6 +67,7 @@ class Order(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What `start` asks of the host that is to run the agent."""
 
     kind: str
+    interface: Literal["terminal", "chat"] = "terminal"
     name: str | None = None
     cwd: str | None = None
     task: str = DEFAULT_TASK

@@ -1,5 +1,6 @@
 """The parts that look after agents, joined up."""
 
+from host_agent.agents.chat.copies import Copies
 from host_agent.agents.directory import Directory
 from host_agent.agents.launcher import Launcher
 from host_agent.agents.lifecycle import Lifecycle
@@ -14,6 +15,7 @@ class Crew:
     def __init__(self, home: Home, settings: SettingsFile, network: Network) -> None:
         self.registry = Registry(network.database, network.events)
         self.directory = Directory(self.registry, network)
-        self.launcher = Launcher(home, settings, self.registry)
+        self.copies = Copies(self.registry, network)
+        self.launcher = Launcher(home, settings, self.registry, self.copies)
         self.supervisor = Supervisor(self.registry, self.launcher)
         self.lifecycle = Lifecycle(self.registry, self.launcher, self.supervisor, settings)

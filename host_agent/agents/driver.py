@@ -1,10 +1,12 @@
 """What the rest of the host needs from a running agent, whatever its interface."""
 
+from collections.abc import Awaitable, Callable
 from enum import Enum, auto
 from typing import Protocol
 
 from msgspec import Struct
 
+from host_agent.terminal.viewers import Viewer
 from shared.status import AgentStatus
 
 
@@ -46,6 +48,17 @@ class Driver(Protocol):
     @property
     def state(self) -> State: ...
 
+    @property
+    def pid(self) -> int: ...
+
+    @property
+    def holder_pid(self) -> int: ...
+
+    def text(self, lines: int | None = None) -> str:
+        """What a person who attached would see, and what scrolled off it."""
+
+    def report(self, status: AgentStatus) -> None: ...
+
     async def capacity(self) -> Capacity: ...
 
     async def submit(self, submission: str, text: str, *, now: bool) -> Outcome:
@@ -59,6 +72,26 @@ class Driver(Protocol):
 
     def withdraw(self, submission: str) -> None:
         """Ask that a submission under way end as NOT_TAKEN, if it still can."""
+
+    async def press(self, keys: list[str]) -> None: ...
+
+    async def interrupt(self) -> None: ...
+
+    def dialog_digest(self) -> str | None: ...
+
+    def dialog_text(self) -> str | None: ...
+
+    async def answer(self, approve: bool, seen: str | None) -> None:
+        """Approve or deny the dialog with the digest `seen`, or else the one that shows now."""
+
+    async def answer_question(self, text: str, seen: str | None) -> None:
+        """The same for a question. It refuses every other dialog."""
+
+    def attach(
+        self, *, size: tuple[int, int], read_only: bool, title: str, send: Callable[[bytes], Awaitable[None]]
+    ) -> Viewer: ...
+
+    def retitle(self, title: str) -> None: ...
 
     async def stop(self) -> None:
         """End the agent's whole process tree."""

@@ -1,32 +1,43 @@
 """From an agent's records to its running program."""
 
+import asyncio
 import difflib
 import os
 import shutil
 from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
-from host_agent.agents.card import Card
+from host_agent.agents.card import CHAT, EXTERNAL, Card
+from host_agent.agents.chat.copies import Copies
+from host_agent.agents.chat.driver import ChatDriver, OpenTerminal
+from host_agent.agents.chat.launch import agent_command, chat_of, plan_chat
+from host_agent.agents.chat.transcript import copy_transcript, read_chat_transcript
+from host_agent.agents.driver import Driver
 from host_agent.agents.environment import agent_environment, command_path
 from host_agent.agents.registry import Registry
 from host_agent.agents.terminal.driver import TerminalDriver
 from host_agent.base.home import Home, write_private
 from host_agent.base.operations import preapproved
 from host_agent.base.settings import Settings, SettingsFile
+from host_agent.chat.control import Snapshot
 from host_agent.kinds.catalog import load_kinds
+from host_agent.kinds.gemini_files import project_folder
 from host_agent.kinds.history import LOCATING_VARIABLES
 from host_agent.kinds.kind import Kind
 from host_agent.kinds.launch import Launch, LaunchRequest, plan_launch
+from host_agent.transcripts.reader import Entry, Source, read_transcript
 from shared.errors import LongwireError
 
 Action = Literal["new", "resume", "fork"]
 
 
 class Launcher:
-    def __init__(self, home: Home, settings: SettingsFile, registry: Registry) -> None:
+    def __init__(self, home: Home, settings: SettingsFile, registry: Registry, copies: Copies) -> None:
         self._home = home
         self._settings = settings
         self._registry = registry
+        self._copies = copies
         self._kinds_from: Settings = settings.load()
         self._kinds = load_kinds(self._kinds_from.kinds)
 
@@ -71,53 +82,109 @@ class Launcher:
             env=env,
             cwd=card.cwd,
         )
-        launch = plan_launch(kind, request)
-        _check_program(kind, launch.argv[0], card.cwd, env["PATH"])
+        if card.interface == CHAT:
+            launch = plan_chat(kind, request, self._home.chat_socket(card.id), setup.transcript_path)
+            program, hint = agent_command(kind, setup.args)[0], chat_of(kind).install_hint
+        else:
+            launch = plan_launch(kind, request)
+            program, hint = launch.argv[0], ""
+        _check_program(program, hint or kind.install_hint, card.cwd, env["PATH"])
         return launch, env | launch.env
 
     async def launch(
         self, card: Card, action: Action, base_env: dict[str, str], on_change: Callable[[], None]
-    ) -> TerminalDriver:
+    ) -> Driver:
         launch, env = self.plan(card, action, base_env)
         os.makedirs(self._home.bodies_folder(card.id), mode=0o700, exist_ok=True)
         for path, text in launch.files.items():
             os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
             write_private(path, text.encode())
+        for path, text in launch.additions.items():
+            with open(path, "a", encoding="utf-8") as file:
+                file.write(text)
+        if card.interface == CHAT and action == "fork":
+            await asyncio.to_thread(
+                copy_transcript, self._registry.setup(card.id).transcript_path, launch.transcript_path
+            )
         self._registry.change_setup(
             card.id,
             session=launch.session,
             transcript_path=launch.transcript_path,
             history_env={name: env[name] for name in LOCATING_VARIABLES if name in env},
         )
-        return await TerminalDriver.spawn(
-            self.kind_of(card),
+        spawn = partial(
+            TerminalDriver.spawn,
+            self._kind_on_screen(card),
             argv=launch.argv,
             env=env,
             cwd=card.cwd,
             size=self._registry.setup(card.id).size,
             socket_path=self._home.holder_socket(card.id),
             folder=self._home.agent_folder(card.id),
-            on_change=on_change,
         )
+        return await self._drive(card, spawn, on_change, is_new=True)
 
-    async def reconnect(self, card: Card, on_change: Callable[[], None]) -> TerminalDriver:
-        return await TerminalDriver.reconnect(
-            self.kind_of(card),
+    async def reconnect(self, card: Card, on_change: Callable[[], None]) -> Driver:
+        reconnect = partial(
+            TerminalDriver.reconnect,
+            self._kind_on_screen(card),
             socket_path=self._home.holder_socket(card.id),
             folder=self._home.agent_folder(card.id),
-            on_change=on_change,
         )
+        return await self._drive(card, reconnect, on_change, is_new=False)
+
+    async def transcript(self, card: Card, last: int | None) -> list[Entry]:
+        """Its conversation, or the `last` entries of it, oldest first."""
+        setup = self._registry.setup(card.id)
+        if card.interface == CHAT:
+            return await asyncio.to_thread(read_chat_transcript, setup.transcript_path, last)
+        reader = None if card.interface == EXTERNAL else self.kind_of(card).transcript
+        source = Source(setup.session, setup.transcript_path, card.cwd, setup.history_env)
+        return await asyncio.to_thread(read_transcript, reader or "", source, last)
+
+    def bodies_folder(self, agent: str) -> str:
+        """Where it can read a long message with its own file tools."""
+        card = self._registry.get(agent)
+        if card and self.kind_of(card).wiring == "gemini":
+            project = project_folder(self._registry.setup(agent).history_env, card.cwd)
+            if project:
+                return str(project / f"longwire-{agent}")
+        return self._home.bodies_folder(agent)
 
     def remove_files(self, agent: str) -> None:
+        shutil.rmtree(self.bodies_folder(agent), ignore_errors=True)
         shutil.rmtree(self._home.agent_folder(agent), ignore_errors=True)
+
+    def _kind_on_screen(self, card: Card) -> Kind:
+        """A chat agent's terminal shows its console, which no kind's rules are about."""
+        return Kind(name=card.kind) if card.interface == CHAT else self.kind_of(card)
+
+    async def _drive(
+        self, card: Card, open_terminal: OpenTerminal, on_change: Callable[[], None], *, is_new: bool
+    ) -> Driver:
+        if card.interface != CHAT:
+            return await open_terminal(on_change=on_change)
+        return await ChatDriver.open(
+            open_terminal,
+            socket_path=self._home.chat_socket(card.id),
+            folder=self._home.agent_folder(card.id),
+            is_new=is_new,
+            on_change=on_change,
+            on_snapshot=partial(self._keep_up, card.id),
+        )
+
+    def _keep_up(self, agent: str, snapshot: Snapshot) -> None:
+        if snapshot.session and self._registry.get(agent):
+            self._registry.change_setup(agent, session=snapshot.session)
+        self._copies.grew(agent)
 
 
 _UNKNOWN = {"rules": [{"name": "matches no screen", "status": "idle", "title": "(?!)"}]}
 
 
-def _check_program(kind: Kind, program: str, cwd: str, path: str) -> None:
+def _check_program(program: str, install_hint: str, cwd: str, path: str) -> None:
     if not shutil.which(os.path.join(cwd, program) if os.sep in program else program, path=path):
-        advice = f"Install it with `{kind.install_hint}`" if kind.install_hint else "Give its full path"
+        advice = f"Install it with `{install_hint}`" if install_hint else "Give its full path"
         raise LongwireError(
             "program_not_found", f"{program} is not a program on this host's PATH. {advice}, and try again."
         )

@@ -38,7 +38,7 @@ class Lifecycle:
             id=new_id(),
             name=order.name,
             kind=self._launcher.find_kind(order.kind).name,
-            interface="terminal",
+            interface=order.interface,
             cwd=_folder(order.cwd),
             created_at=now(),
             task=check_name(order.task, "a Task"),
@@ -155,8 +155,8 @@ class Lifecycle:
         return await login_environment() | self._registry.setup(agent).history_env
 
     def _forget(self, agent: str) -> None:
-        self._registry.remove(agent)
         self._launcher.remove_files(agent)
+        self._registry.remove(agent)
         self._locks.pop(agent, None)
 
 

@@ -6,10 +6,10 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 
-from host_agent.agents.card import BUSY, EXTERNAL, Card
+from host_agent.agents.card import BUSY, CHAT, EXTERNAL, Card
+from host_agent.agents.driver import Driver
 from host_agent.agents.launcher import Action, Launcher
 from host_agent.agents.registry import Registry
-from host_agent.agents.terminal.driver import TerminalDriver
 from host_agent.base.clock import now
 from shared.errors import LongwireError
 from shared.status import AgentStatus
@@ -19,7 +19,7 @@ class Supervisor:
     def __init__(self, registry: Registry, launcher: Launcher) -> None:
         self._registry = registry
         self._launcher = launcher
-        self._drivers: dict[str, TerminalDriver] = {}
+        self._drivers: dict[str, Driver] = {}
         self._launching: dict[str, asyncio.Event] = {}
         self._prompted: set[str] = set()  # in a real turn, and not merely printing
         self._viewers: Counter[str] = Counter()
@@ -64,11 +64,11 @@ class Supervisor:
         if self._registry[agent].status is not AgentStatus.EXITED:
             self._registry.change(agent, status=AgentStatus.EXITED, hold="exited", exited_at=now())
 
-    def running(self, agent: str) -> TerminalDriver | None:
+    def running(self, agent: str) -> Driver | None:
         driver = self._drivers.get(agent)
         return driver if driver and driver.state.status is not AgentStatus.EXITED else None
 
-    def require_running(self, card: Card) -> TerminalDriver:
+    def require_running(self, card: Card) -> Driver:
         _require_terminal(card)
         if driver := self.running(card.id):
             return driver
@@ -78,7 +78,7 @@ class Supervisor:
         )
 
     @asynccontextmanager
-    async def terminal(self, card: Card) -> AsyncIterator[TerminalDriver]:
+    async def terminal(self, card: Card) -> AsyncIterator[Driver]:
         """Its driver, even if it exited long ago: that one still has the last screen and the journal."""
         _require_terminal(card)
         await self.launched(card.id)
@@ -130,7 +130,8 @@ class Supervisor:
             return
         state, status = driver.state, driver.state.status
         turn_ended = card.status in BUSY and status in (AgentStatus.IDLE, AgentStatus.EXITED)
-        if status is AgentStatus.WORKING and self._launcher.kind_of(card).has_screen_rules:
+        is_exact = card.interface == CHAT or self._launcher.kind_of(card).has_screen_rules
+        if status is AgentStatus.WORKING and is_exact:
             self._prompted.add(agent)
         unseen = agent in self._prompted and not self._viewers[agent] if turn_ended else False
         if status is AgentStatus.IDLE and (unseen or card.status is AgentStatus.DONE):

@@ -38,6 +38,9 @@ class Home:
     def holder_socket(self, agent: str) -> str:
         return os.path.join(self.sockets, f"{agent[:16]}.sock")
 
+    def chat_socket(self, agent: str) -> str:
+        return os.path.join(self.sockets, f"{agent[:16]}.chat")
+
     def create(self) -> None:
         try:
             os.makedirs(self.root, mode=0o700, exist_ok=True)

@@ -22,6 +22,7 @@ from host_agent.base.spec import (
 
 AGENT_STATUSES = ("starting", "idle", "working", "blocked", "paused", "done", "exited")
 MESSAGE_STATUSES = ("pending", "queued", "collected", "delivered", "replied", "not_delivered", "unconfirmed")
+INTERFACES = ("terminal", "chat")
 MODES = ("read-only", "ask", "edit", "full")
 
 _TARGET = Arg("target", "TARGET", "an agent: name, name@host, id or self", required=True)
@@ -47,7 +48,7 @@ _LAUNCH = (
     Arg("host", "--host HOST", "the host to run it on"),
     Arg("cwd", "--cwd DIR", "its working folder"),
     Arg("task", "--task TASK", "the Task that it joins"),
-    Arg("interface", "--interface INTERFACE", "how it is driven", default="terminal", choices=("terminal",)),
+    Arg("interface", "--interface INTERFACE", "how it is driven", default="terminal", choices=INTERFACES),
     *_TUNING,
     Arg("prompt", "--prompt TEXT", "its first prompt"),
     _ENV,
@@ -217,6 +218,16 @@ _AGENTS = (
         does=CONTROL,
         at_target=True,
         example="reviewer",
+    ),
+    Operation(
+        "answer",
+        "Answer the question that an agent asks. It never answers an approval.",
+        _TARGET,
+        Arg("text", "TEXT", "the answer; one line for each question", required=True),
+        _SEEN,
+        does=CONTROL,
+        at_target=True,
+        example='reviewer "Use SQLite"',
     ),
     Operation(
         "stop",

@@ -29,11 +29,11 @@ def run_report(invocation: Invocation) -> int:
 
 def run_approve(invocation: Invocation) -> int:
     return call(
-        invocation, lambda agent: f"You answered this screen:\n{agent['answered']}\n\n{summary(agent)}"
+        invocation, lambda agent: f"You answered this:\n{agent['answered']}\n\n{summary(agent)}"
     )
 
 
-run_deny = run_approve
+run_deny = run_answer = run_approve
 
 
 def run_list(invocation: Invocation) -> int:
@@ -106,12 +106,15 @@ def _entry(entry: Json) -> str:
 
 
 def _explanation(agent: Json) -> str:
-    return output.fields(
+    verbs = "answer|deny" if agent["dialog"] == "question" else "approve|deny"
+    request = "".join(f"\n  {line}" for line in (agent.get("request") or "").splitlines())
+    fields = output.fields(
         {
             "agent": summary(agent),
             "signal": agent["signal"],
             "gate": f"{agent['waiting_for'] or 'open'}: {agent['detail']}",
-            "answer": agent["seen"] and f"longwire approve|deny {label(agent)} --seen {agent['seen']}",
+            "answer": agent["seen"] and f"longwire {verbs} {label(agent)} --seen {agent['seen']}",
             "tested": agent.get("tested_version") and f"with {agent['kind']} {agent['tested_version']}",
         }
     )
+    return f"{fields}\n\nIt asks:{request}" if request else fields

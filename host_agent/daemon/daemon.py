@@ -69,6 +69,7 @@ class _Daemon:
             targets=targets,
             policy=Policy(crew.directory, crew.launcher, settings),
             directory=crew.directory,
+            copies=crew.copies,
             remote=remote,
             gate=mail.gate,
             events=network.events,

@@ -38,10 +38,13 @@ class FeedReader:
         query = "SELECT host, key, value FROM feed_records WHERE feed = ? AND key != ? AND length(value)"
         return self._database.execute(query, self._feed, END).fetchall()
 
+    def value_of(self, host: str, key: str) -> bytes | None:
+        query = "SELECT value FROM feed_records WHERE feed = ? AND host = ? AND key = ?"
+        return self._database.value(query, self._feed, host, key) or None
+
     def head_of(self, host: str) -> Head | None:
         """That host's roster when it last published. None if this one has never read its whole feed."""
-        query = "SELECT value FROM feed_records WHERE feed = ? AND host = ? AND key = ?"
-        value = self._database.value(query, self._feed, host, END)
+        value = self.value_of(host, END)
         return decode(value, Head) if value else None
 
     async def _follow(self, connection: Connection) -> None:

@@ -7,6 +7,8 @@ from contextlib import suppress
 from host_agent.access.party import Party
 from host_agent.access.policy import Policy
 from host_agent.access.targets import Targets
+from host_agent.agents.card import Card
+from host_agent.agents.chat.copies import Copies
 from host_agent.agents.directory import Directory
 from host_agent.agents.driver import Outcome
 from host_agent.base.channel import Channel, Closed, Json
@@ -14,6 +16,7 @@ from host_agent.base.operations import OPERATIONS
 from host_agent.base.spec import HOST, READING, Operation
 from host_agent.link.account import HERE
 from host_agent.mail.gate import Gate
+from host_agent.operations import transcripts
 from host_agent.operations.arguments import Request, parse_request
 from host_agent.operations.call import Answer, Call, Handler
 from host_agent.operations.remote import Remote
@@ -32,6 +35,7 @@ class Dispatcher:
         targets: Targets,
         policy: Policy,
         directory: Directory,
+        copies: Copies,
         remote: Remote,
         gate: Gate,
         events: EventLog,
@@ -44,6 +48,7 @@ class Dispatcher:
         self._targets = targets
         self._policy = policy
         self._directory = directory
+        self._copies = copies
         self._remote = remote
         self._gate = gate
         self._events = events
@@ -101,13 +106,25 @@ class Dispatcher:
         if operation.at_target:
             card = await self._targets.resolve(args["target"], caller)
             if card.host != HERE:
-                changes = operation.does != READING
-                return await self._remote.run(
-                    call, card.host, operation.name, args | {"target": card.id}, changes_agents=changes
-                )
+                return await self._run_there(call, operation, card, args)
             self._policy.check_target(caller, operation, card, args.get("keys", []))
             args = args | {"target": card}
         return await self._handlers[operation.name](call, **args)
+
+    async def _run_there(self, call: Call, operation: Operation, card: Card, args: Json) -> Answer:
+        changes = operation.does != READING
+        try:
+            return await self._remote.run(
+                call, card.host, operation.name, args | {"target": card.id}, changes_agents=changes
+            )
+        except LongwireError as error:
+            if operation.name != "transcript" or error.code != "host_unreachable":
+                raise
+            # Its own host can't be asked whether the caller may read it, so this one decides.
+            self._policy.check_target(call.caller, operation, card, [])
+            if copy := transcripts.synced(self._copies, card, args["last"]):
+                return copy
+            raise
 
     async def _answer(self, call: Call, answer: Answer, news: list[str]) -> None:
         last = {"result": answer.result, "exit": answer.exit, "hint": answer.hint, "news": news}

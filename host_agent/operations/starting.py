@@ -100,7 +100,6 @@ class StartingOperations:
         env: list[str],
         no_inbox: bool,
         size: object,
-        interface: str,
         **plain: Any,
     ) -> Order:
         if where == HERE and call.cwd:

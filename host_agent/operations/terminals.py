@@ -7,16 +7,15 @@ from msgspec import Meta
 
 from host_agent.agents.card import EXTERNAL, Card
 from host_agent.agents.crew import Crew
-from host_agent.agents.terminal.driver import Viewer
+from host_agent.agents.terminal.driver import TerminalDriver, Viewer
 from host_agent.base.channel import Closed, Json
-from host_agent.base.clock import rfc3339
 from host_agent.base.text import harmless
 from host_agent.kinds.events import hook_answer, parse_event
 from host_agent.mail.courier import Courier
+from host_agent.operations import transcripts
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.views import Views
-from host_agent.transcripts.reader import Source, read_transcript
 from shared import limits
 from shared.errors import LongwireError
 from shared.status import AgentStatus
@@ -40,22 +39,11 @@ class TerminalOperations:
         return Answer({"text": harmless(text)})
 
     async def transcript(self, call: Call, target: Card, last: int | None) -> Answer:
-        setup = self._registry.setup(target.id)
-        reader = None if target.interface == EXTERNAL else self._launcher.kind_of(target).transcript
-        source = Source(setup.session, setup.transcript_path, target.cwd, setup.history_env)
-        entries = await asyncio.to_thread(read_transcript, reader or "", source, last)
+        entries = await self._launcher.transcript(target, last)
         if sum(len(entry.text) for entry in entries) > _MAX_TRANSCRIPT:
             raise LongwireError("too_large", "That transcript is over 16 MB. Ask for its end, with --last N.")
         self._supervisor.looked_at(target.id)
-        shown = [
-            {
-                "role": entry.role,
-                "text": entry.text,
-                "time": rfc3339(int(entry.time * 1000)) if entry.time else None,
-            }
-            for entry in entries
-        ]
-        return Answer({"entries": shown, "source": "live"})
+        return transcripts.live(entries)
 
     async def explain(self, call: Call, target: Card) -> Answer:
         result = self._views.agent(target) | {"signal": "it joined by itself", "waiting_for": target.hold}
@@ -70,6 +58,7 @@ class TerminalOperations:
                     "waiting_for": hold.code if hold else None,
                     "detail": hold.detail if hold else "A message would be typed at once.",
                     "seen": driver.dialog_digest(),
+                    "request": harmless(driver.dialog_text() or "") or None,
                     "tested_version": self._launcher.kind_of(target).tested_version,
                     "session": self._registry.setup(target.id).session,
                     "pid": driver.pid,
@@ -88,6 +77,12 @@ class TerminalOperations:
 
     async def deny(self, call: Call, target: Card, seen: str | None) -> Answer:
         return await self._answer(target, False, seen)
+
+    async def answer(self, call: Call, target: Card, text: str, seen: str | None) -> Answer:
+        driver = self._supervisor.require_running(target)
+        question = harmless(driver.dialog_text() or "")
+        await driver.answer_question(text, seen)
+        return Answer(self._views.agent(self._registry[target.id]) | {"answered": question})
 
     async def attach(self, call: Call, target: Card, read_only: bool, size: object) -> Answer:
         await self._supervisor.launched(target.id)
@@ -119,7 +114,7 @@ class TerminalOperations:
         await self._supervisor.launched(card.id)
         kind, driver = self._launcher.kind_of(card), self._supervisor.running(card.id)
         happened = parse_event(kind, convert(event, Json, "The event"))
-        if happened is None or driver is None:
+        if happened is None or not isinstance(driver, TerminalDriver):
             return Answer({"output": ""})
         if happened.session and happened.type != "end":
             self._registry.change_setup(
@@ -133,7 +128,7 @@ class TerminalOperations:
 
     async def _answer(self, target: Card, approve: bool, seen: str | None) -> Answer:
         driver = self._supervisor.require_running(target)
-        screen = harmless(driver.text(self._registry.setup(target.id).size[1]))
+        screen = harmless(driver.dialog_text() or driver.text(self._registry.setup(target.id).size[1]))
         await driver.answer(approve, seen)
         return Answer(self._views.agent(self._registry[target.id]) | {"answered": screen})
 

@@ -1,0 +1,120 @@
+"""The recent part of each chat transcript, copied through the relay for when its host is offline.
+
+A transcript only grows, so it is cut into pages at fixed offsets, and only the last page ever changes.
+Each agent has a ring of records in the feed, and a new page takes the place of the oldest.
+"""
+
+import os
+from contextlib import suppress
+
+import msgspec
+from msgspec import Struct
+
+from host_agent.agents.card import CHAT, Card
+from host_agent.agents.registry import Registry
+from host_agent.link.feed_reader import FeedReader
+from host_agent.link.feed_writer import FeedWriter
+from host_agent.link.network import Network
+from host_agent.store.events import Event
+from host_agent.transcripts.entry import Entry
+from shared import limits
+from shared.codec import Malformed, decode
+from shared.names import Count
+
+_FEED = "transcripts"
+_PAGE = 16 * limits.KIB
+_PAGES = 16  # of each agent
+_AGENTS = 64  # of each host
+
+
+class _Page(Struct, frozen=True):
+    number: Count
+    data: bytes
+
+
+class Copy(Struct, frozen=True):
+    entries: list[Entry]
+    has_start: bool  # whether the first entry is the conversation's first
+
+
+class Copies:
+    def __init__(self, registry: Registry, network: Network) -> None:
+        self._registry = registry
+        self._sizes = {agent: self._size(agent) for agent in self._recent()}  # as far as the feed was told
+        self._writer = FeedWriter(_FEED, self._keys, self._page, network)
+        self._reader = FeedReader(_FEED, lambda host, key, value: None, network)
+        network.events.listen("agent", self._agent_changed)
+
+    def grew(self, agent: str) -> None:
+        if agent in self._sizes and (size := self._size(agent)) != self._sizes[agent]:
+            self._touch(agent, self._sizes[agent], size)
+            self._sizes[agent] = size
+
+    def of(self, card: Card) -> Copy | None:
+        """What this host has heard of another's agent."""
+        pages = {}
+        for key in _slots(card.id, 0, _PAGES * _PAGE):
+            with suppress(Malformed):
+                if value := self._reader.value_of(card.host, key):
+                    page = decode(value, _Page)
+                    pages[page.number] = page.data
+        if not pages:
+            return None
+        first = newest = max(pages)
+        # A page that is missing or still short has not arrived, and nothing before it can be used.
+        while len(pages.get(first - 1, b"")) == _PAGE:
+            first -= 1
+        lines = b"".join(pages[number] for number in range(first, newest + 1)).split(b"\n")
+        entries = []
+        for line in lines[1 if first else 0 : -1]:
+            with suppress(ValueError):
+                entries.append(msgspec.json.decode(line, type=Entry))
+        return Copy(entries, has_start=first == 0)
+
+    def _agent_changed(self, event: Event) -> None:
+        card = self._registry.get(event.subject)
+        if event.subject not in self._sizes and not (card and card.interface == CHAT):
+            return
+        recent = self._recent()
+        for agent in self._sizes.keys() - recent:
+            self._touch(agent, 0, self._sizes.pop(agent))
+        for agent in recent:
+            self._sizes.setdefault(agent, 0)
+        self.grew(event.subject)
+
+    def _recent(self) -> list[str]:
+        """Those that run, then those that exited last."""
+        cards = [card for card in self._registry.cards() if card.interface == CHAT]
+        cards.sort(key=lambda card: (card.exited_at is None, card.exited_at or card.created_at), reverse=True)
+        return [card.id for card in cards[:_AGENTS]]
+
+    def _touch(self, agent: str, start: int, end: int) -> None:
+        for key in _slots(agent, start, end):
+            self._writer.touch(key)
+
+    def _keys(self) -> list[str]:
+        return [key for agent in self._sizes for key in _slots(agent, 0, self._size(agent))]
+
+    def _page(self, key: str) -> _Page | None:
+        agent, _, slot = key.partition(":")
+        last = (self._size(agent) - 1) // _PAGE if agent in self._sizes else -1
+        if (number := last - (last - int(slot)) % _PAGES) < 0:
+            return None
+        with suppress(OSError), open(self._path(agent), "rb") as file:
+            return _Page(number, os.pread(file.fileno(), _PAGE, number * _PAGE))
+        return None
+
+    def _size(self, agent: str) -> int:
+        try:
+            return os.path.getsize(self._path(agent))
+        except OSError:
+            return 0
+
+    def _path(self, agent: str) -> str:
+        return (self._registry.get(agent) and self._registry.setup(agent).transcript_path) or ""
+
+
+def _slots(agent: str, start: int, end: int) -> list[str]:
+    """The keys of the pages that hold those bytes."""
+    numbers = range(start // _PAGE, -(-end // _PAGE))
+    return [f"{agent}:{number % _PAGES}" for number in numbers[-_PAGES:]]

@@ -1,0 +1,171 @@
+"""The driver of an agent that a chat console speaks to. The console's own terminal is an ordinary one."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Self
+
+from host_agent.agents.chat.line import Line
+from host_agent.agents.driver import Capacity, Hold, Outcome, State
+from host_agent.agents.terminal import gate
+from host_agent.agents.terminal.driver import TerminalDriver
+from host_agent.base.tasks import Tasks
+from host_agent.chat import control, journal
+from host_agent.terminal.viewers import Viewer
+from shared.errors import LongwireError
+from shared.status import AgentStatus
+
+OpenTerminal = Callable[..., Awaitable[TerminalDriver]]  # given its `on_change`
+
+_CONNECT_PATIENCE = 2.0
+_OUTCOMES = {"taken": Outcome.TAKEN, "not_taken": Outcome.NOT_TAKEN, "unknown": Outcome.UNKNOWN}
+_OTHER_VERSION = Hold(
+    "other_version", "Another version of Longwire started this agent. Stop it and resume it."
+)
+_SIGNAL = "the Agent Client Protocol"
+
+
+class ChatDriver:
+    _terminal: TerminalDriver
+
+    def __init__(self, socket_path: str, folder: str) -> None:
+        self._folder = folder
+        self._line = Line(socket_path, self._heard)
+        self._tasks = Tasks()
+        self._listening: asyncio.Task[None] | None = None
+        self._on_change: Callable[[], None] = lambda: None
+        self._on_snapshot: Callable[[control.Snapshot], None] = lambda _: None
+
+    @classmethod
+    async def open(
+        cls,
+        open_terminal: OpenTerminal,
+        *,
+        socket_path: str,
+        folder: str,
+        is_new: bool,
+        on_change: Callable[[], None],
+        on_snapshot: Callable[[control.Snapshot], None],
+    ) -> Self:
+        """`on_change` is not called before this has returned; read `state` then."""
+        self = cls(socket_path, folder)
+        self._on_snapshot = on_snapshot
+        self._terminal = await open_terminal(on_change=self._terminal_changed)
+        if self._has_exited:
+            self._line.give_up()
+        else:
+            self._listening = self._tasks.spawn(self._line.run(), "listening to a chat console")
+            self._listening.add_done_callback(lambda _: self._line.give_up())
+            with suppress(TimeoutError):
+                # Otherwise it would show as starting, and a turn that it is in would lose its end.
+                await asyncio.wait_for(self._line.settled(), 0 if is_new else _CONNECT_PATIENCE)
+        self._on_change = on_change
+        return self
+
+    @property
+    def state(self) -> State:
+        snapshot = self._line.snapshot
+        if self._has_exited:
+            return self._terminal.state
+        if snapshot.version != control.VERSION:
+            return State(
+                AgentStatus.BLOCKED, "its console's version", _OTHER_VERSION, _OTHER_VERSION, "update"
+            )
+        dialog = snapshot.dialog.type if snapshot.dialog else "login" if snapshot.needs_login else None
+        facts = gate.Facts(status=snapshot.status, dialog=dialog)
+        hold_now = gate.hold(facts, while_working=snapshot.steerable)
+        return State(snapshot.status, _SIGNAL, gate.hold(facts), hold_now, dialog)
+
+    @property
+    def pid(self) -> int:
+        return self._terminal.pid
+
+    @property
+    def holder_pid(self) -> int:
+        return self._terminal.holder_pid
+
+    def text(self, lines: int | None = None) -> str:
+        return self._terminal.text(lines)
+
+    def report(self, status: AgentStatus) -> None:
+        raise LongwireError("usage", "A chat agent's status comes from its protocol, so it need not report.")
+
+    async def capacity(self) -> Capacity:
+        return Capacity(multiline=True, max_bytes=None)
+
+    async def submit(self, submission: str, text: str, *, now: bool) -> Outcome:
+        if not self._line.is_up:
+            return Outcome.NOT_TAKEN
+        reply = await self._line.ask(control.Submit(submission, text, now))
+        return _OUTCOMES[reply.verdict] if reply else await self.recover(submission, text)
+
+    async def recover(self, submission: str, text: str) -> Outcome:
+        while True:
+            await self._line.settled()
+            if not self._line.is_up:
+                break
+            if reply := await self._line.ask(control.Recover(submission)):
+                return _OUTCOMES[reply.verdict]
+        # Only a console that has gone is sure to do no more than its journal says.
+        untouched: control.Verdict = "not_taken" if self._has_exited else "unknown"
+        return _OUTCOMES[journal.verdict_of(self._folder, submission) or untouched]
+
+    def withdraw(self, submission: str) -> None:
+        """A console gives a prompt whole and at once, so one that is under way is past taking back."""
+
+    async def press(self, keys: list[str]) -> None:
+        await self._terminal.press(keys)
+
+    async def interrupt(self) -> None:
+        await self._command(control.Interrupt())
+
+    def dialog_digest(self) -> str | None:
+        return dialog.digest if (dialog := self._dialog) else None
+
+    def dialog_text(self) -> str | None:
+        return dialog.text if (dialog := self._dialog) else None
+
+    async def answer(self, approve: bool, seen: str | None) -> None:
+        await self._command(control.Decide(seen or self.dialog_digest() or "", approve))
+
+    async def answer_question(self, text: str, seen: str | None) -> None:
+        await self._command(control.Answer(seen or self.dialog_digest() or "", text))
+
+    def attach(
+        self, *, size: tuple[int, int], read_only: bool, title: str, send: Callable[[bytes], Awaitable[None]]
+    ) -> Viewer:
+        return self._terminal.attach(size=size, read_only=read_only, title=title, send=send)
+
+    def retitle(self, title: str) -> None:
+        self._terminal.retitle(title)
+
+    async def stop(self) -> None:
+        await self._terminal.stop()
+        await self._tasks.close()
+
+    async def disconnect(self) -> None:
+        await self._tasks.close()
+        await self._terminal.disconnect()
+
+    @property
+    def _has_exited(self) -> bool:
+        return self._terminal.state.status is AgentStatus.EXITED
+
+    @property
+    def _dialog(self) -> control.Dialog | None:
+        return None if self._has_exited else self._line.snapshot.dialog
+
+    async def _command(self, command: control.Command) -> None:
+        if (reply := await self._line.ask(command)) is None:
+            raise LongwireError("send_failed", "The agent's console did not answer. See `longwire read`.")
+        if reply.refusal:
+            raise LongwireError("agent_not_ready", reply.refusal)
+
+    def _heard(self) -> None:
+        self._on_snapshot(self._line.snapshot)
+        self._on_change()
+
+    def _terminal_changed(self) -> None:
+        if self._has_exited and self._listening:
+            self._listening.cancel()
+            self._on_change()

@@ -1,0 +1,31 @@
+"""The transcript that a chat console writes, which outlives it."""
+
+from itertools import islice
+from pathlib import Path
+
+from host_agent.base.home import write_private
+from host_agent.transcripts.backwards import rows_backwards
+from host_agent.transcripts.entry import Entry
+from shared.errors import LongwireError
+
+
+def read_chat_transcript(path: str | None, last: int | None) -> list[Entry]:
+    """The conversation, or its `last` entries, oldest first. Blocks."""
+    try:
+        return list(islice(rows_backwards(Path(path), Entry), last))[::-1] if path else []
+    except FileNotFoundError:
+        raise LongwireError(
+            "transcript_unavailable",
+            "The agent has no transcript yet, or it was deleted. Try `longwire read`.",
+        ) from None
+    except OSError as error:
+        raise LongwireError(
+            "transcript_unavailable",
+            f"The agent's transcript can't be read: {error.strerror}. `longwire read` shows its screen.",
+        ) from None
+
+
+def copy_transcript(original: str | None, copy: str | None) -> None:
+    """A fork's conversation begins with all of its source's. Blocks."""
+    if original and copy and Path(original).is_file():
+        write_private(copy, Path(original).read_bytes())

@@ -1,0 +1,77 @@
+"""What a console and the daemon say to each other: one JSON object a line, on a Unix socket.
+
+A console outlives upgrades of the daemon. So add fields with defaults, and change VERSION for anything else.
+"""
+
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from shared import limits
+from shared.status import AgentStatus
+
+VERSION = 1
+MAX_LINE = 8 * limits.MIB
+
+Verdict = Literal["taken", "not_taken", "unknown"]
+
+
+class Dialog(Struct, frozen=True):
+    digest: str  # never the same twice, even for the same request
+    type: Literal["approval", "question", "form"]
+    text: str
+
+
+class Snapshot(Struct, frozen=True, tag=True):
+    """Sent on connecting, and after every change."""
+
+    status: AgentStatus = AgentStatus.STARTING
+    dialog: Dialog | None = None
+    needs_login: bool = False
+    steerable: bool = False  # it takes a prompt in the middle of a turn
+    session: str | None = None
+    written: int = 0  # the transcript's size
+    version: int = VERSION
+
+
+class Reply(Struct, frozen=True, tag=True):
+    number: int
+    verdict: Verdict = "unknown"
+    refusal: str | None = None
+
+
+class Submit(Struct, frozen=True, tag=True):
+    submission: str
+    text: str
+    now: bool = False
+
+
+class Recover(Struct, frozen=True, tag=True):
+    submission: str
+
+
+class Decide(Struct, frozen=True, tag=True):
+    digest: str
+    approve: bool
+
+
+class Answer(Struct, frozen=True, tag=True):
+    digest: str
+    text: str
+
+
+class Interrupt(Struct, frozen=True, tag=True):
+    pass
+
+
+Command = Submit | Recover | Decide | Answer | Interrupt
+
+
+class Request(Struct, frozen=True):
+    number: int
+    command: Command
+
+
+def line(value: Struct) -> bytes:
+    return msgspec.json.encode(value) + b"\n"

@@ -1,0 +1,252 @@
+"""One conversation with an agent: its turns, its exact status, and what became of each submission."""
+
+import asyncio
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from host_agent.base.tasks import Tasks
+from host_agent.chat import journal
+from host_agent.chat.control import Snapshot, Verdict
+from host_agent.chat.dialogs import Dialogs
+from host_agent.chat.display import Display
+from host_agent.chat.opening import Opened, open_conversation
+from host_agent.chat.plan import TRANSCRIPT, Plan
+from host_agent.chat.protocol import (
+    AUTH_REQUIRED,
+    MALFORMED,
+    Elicitation,
+    Json,
+    Peer,
+    PermissionRequest,
+    Refusal,
+)
+from host_agent.chat.scribe import Scribe
+from shared.status import AgentStatus
+
+_REFUSAL_TIME = 0.5  # an agent that won't take a prompt says so at once
+_REPLAY_QUIET = 0.3
+
+
+class Conversation:
+    _peer: Peer
+
+    def __init__(self, plan: Plan, display: Display) -> None:
+        self.dialogs = Dialogs(plan, self._changed, self._note)
+        self._plan = plan
+        self._display = display
+        self._scribe = Scribe(os.path.join(plan.folder, TRANSCRIPT), display)
+        self._tasks = Tasks()
+        self._listeners: list[Callable[[], None]] = []
+        self._announced = Snapshot()
+        self._opened: Opened | None = None
+        self._turn: asyncio.Task[Verdict] | None = None
+        self._was_prompted = self._is_cancelling = self._awaits_verdict = False
+        self._reacted = asyncio.Event()
+        self._obstacle: AgentStatus | None = None  # a usage limit or a lost login ended the last turn
+        self._submitting = asyncio.Lock()
+        self._given_up: set[str] = set()
+
+    @property
+    def snapshot(self) -> Snapshot:
+        # What a turn leads to is told only after its verdict, or its own message would seem to be held up.
+        dialog = None if self._awaits_verdict else self.dialogs.current
+        if self._awaits_verdict:
+            status = AgentStatus.WORKING
+        elif dialog:
+            status = AgentStatus.BLOCKED
+        elif not self._opened:
+            status = AgentStatus.STARTING
+        else:
+            status = AgentStatus.WORKING if self._turn else self._obstacle or AgentStatus.IDLE
+        return Snapshot(
+            status,
+            dialog,
+            needs_login=self._obstacle is AgentStatus.BLOCKED,
+            steerable=bool(self._opened and self._opened.steerable and not self._is_cancelling),
+            session=self._opened.session if self._opened else None,
+            written=self._scribe.written,
+        )
+
+    def listen(self, on_change: Callable[[], None]) -> None:
+        self._listeners.append(on_change)
+
+    async def open(self, peer: Peer) -> None:
+        self._peer = peer
+        opened = await open_conversation(peer, self._plan)
+        # Some agents go on replaying the history after they have answered. It must not pass for a turn.
+        while self._plan.action != "new":
+            self._reacted.clear()
+            await asyncio.sleep(_REPLAY_QUIET)
+            if not self._reacted.is_set():
+                break
+        self._opened = opened
+        self._changed()
+
+    async def close(self) -> None:
+        await self._tasks.close()
+        self._scribe.end_turn()
+
+    def say(self, text: str) -> bool:
+        """A person's prompt, which may also try again after a usage limit."""
+        if not self._opened or self._turn or self._awaits_verdict or self.dialogs.current:
+            return False
+        self._scribe.prompt(text)
+        self._begin_turn(text)
+        return True
+
+    async def submit(self, submission: str, text: str, *, now: bool) -> Verdict:
+        async with self._submitting:
+            if earlier := journal.verdict_of(self._plan.folder, submission):
+                return earlier
+            snapshot = self.snapshot
+            steers = now and snapshot.steerable and snapshot.status is AgentStatus.WORKING
+            if submission in self._given_up or not (steers or snapshot.status is AgentStatus.IDLE):
+                return "not_taken"
+            try:
+                journal.record(self._plan.folder, submission, "unknown")
+            except OSError:
+                return "not_taken"
+            self._awaits_verdict = not steers
+            verdict = await (self._steer(text) if steers else self._prompt(text))
+            with suppress(OSError):
+                journal.record(self._plan.folder, submission, verdict)
+            self._awaits_verdict = False
+            asyncio.get_running_loop().call_soon(self._changed)
+            return verdict
+
+    async def recover(self, submission: str) -> Verdict:
+        # The earlier daemon's request may still lie unread on its connection.
+        self._given_up.add(submission)
+        async with self._submitting:
+            return journal.verdict_of(self._plan.folder, submission) or "not_taken"
+
+    def interrupt(self) -> None:
+        """End the turn. Between turns, lift a pause, so that messages are tried again."""
+        if self._turn or self.dialogs.current:
+            self._is_cancelling = self._turn is not None
+            self._tasks.spawn(self._cancel(), "cancelling")
+        self._obstacle = None
+        self._changed()
+
+    async def handle(self, method: str, params: Any) -> Json | None:
+        """What the agent sends."""
+        match method, params:
+            case "session/update", {"update": dict(update)}:
+                if not self._was_prompted or self._scribe.hear(update):
+                    self._reacted.set()
+                self._changed()
+            case "session/request_permission", _:
+                request = msgspec.convert(params, PermissionRequest)
+                self._reacted.set()
+                call = self._scribe.tool_call(request.tool_call, is_known=True)
+                if self._is_cancelling:
+                    return {"outcome": {"outcome": "cancelled"}}
+                return await self.dialogs.ask_permission(call, request.options)
+            case "elicitation/create", _:
+                self._reacted.set()
+                self._scribe.flush()
+                return await self.dialogs.ask_person(msgspec.convert(params, Elicitation))
+        return None
+
+    async def _prompt(self, text: str) -> Verdict:
+        """ACP acknowledges a prompt only at the end of its turn, so earlier signs have to serve."""
+        self._scribe.flush()
+        self._scribe.expect(text)
+        turn = self._begin_turn(text)
+        reacted = self._tasks.spawn(self._reacted.wait(), "awaiting a reaction")
+        read = self._tasks.spawn(self._has_read(), "awaiting an echo")
+        await asyncio.wait([turn, reacted, read], return_when=asyncio.FIRST_COMPLETED)
+        reacted.cancel()
+        read.cancel()
+        if self._plan.busy_error:  # what looked like a reaction may belong to a turn of its own
+            await asyncio.wait([turn], timeout=_REFUSAL_TIME)
+        if turn.done():
+            return turn.result()
+        self._scribe.confirm()
+        return "taken"
+
+    async def _has_read(self) -> None:
+        """Any answer to a later request, even that it is unknown, shows that the prompt was read."""
+        await asyncio.sleep(_REFUSAL_TIME)
+        try:
+            await self._peer.request("_longwire/ping", {})
+        except Refusal:
+            return
+        except ConnectionError:
+            await asyncio.Future()  # the turn gives the verdict
+
+    async def _steer(self, text: str) -> Verdict:
+        # Without this option, a turn that has just ended would be followed by one that we can't see.
+        params = self._prompt_params(text) | {"_meta": {"steering": {"idleBehavior": "promptRequired"}}}
+        try:
+            outcome = (await self._peer.request("_session/steering", params)).get("outcome")
+        except (Refusal, ConnectionError):
+            return "unknown"
+        if outcome not in ("injected", "startedNewTurn"):
+            return "not_taken" if outcome == "promptRequired" else "unknown"
+        self._scribe.prompt(text)
+        return "taken"
+
+    def _begin_turn(self, text: str) -> asyncio.Task[Verdict]:
+        self._was_prompted, self._obstacle = True, None
+        self._reacted.clear()
+        self._turn = self._tasks.spawn(self._run_turn(text), "a turn")
+        self._changed()
+        return self._turn
+
+    async def _run_turn(self, text: str) -> Verdict:
+        verdict: Verdict = "taken"
+        try:
+            reason = (await self._peer.request("session/prompt", self._prompt_params(text))).get("stopReason")
+            if reason != "end_turn":
+                self._note(f"The turn ended early: {reason}.")
+        except Refusal as refusal:
+            verdict = self._judge(refusal)
+        except ConnectionError:
+            # It stays `working` until the console exits, so that a crash can't pass for a finished turn.
+            return "taken" if self._reacted.is_set() else "unknown"
+        self._scribe.end_turn()
+        self.dialogs.cancel_all()
+        self._turn, self._is_cancelling = None, False
+        self._changed()
+        return verdict
+
+    def _judge(self, refusal: Refusal) -> Verdict:
+        error = f"{refusal.code} {refusal}"
+        if self._plan.busy_error and re.search(self._plan.busy_error, error):
+            self._scribe.expect(None)
+            self._display.entry("longwire", "The agent is busy with work of its own, and took no prompt.")
+            return "not_taken"
+        advice = ""
+        if refusal.code == AUTH_REQUIRED:
+            self._obstacle = AgentStatus.BLOCKED
+            advice = f"\nLog in with `longwire run {self._plan.kind}`, then press Esc here."
+        elif re.search(self._plan.limit_error, error):
+            self._obstacle = AgentStatus.PAUSED
+            advice = "\nMessages wait. Once the limit has reset, type a prompt or press Esc."
+        self._scribe.failure(f"The turn failed: {refusal}{advice}")
+        may_be_unread = refusal.code in (AUTH_REQUIRED, *MALFORMED) and not self._reacted.is_set()
+        return "unknown" if may_be_unread else "taken"
+
+    async def _cancel(self) -> None:
+        with suppress(ConnectionError):
+            await self._peer.notify("session/cancel", {"sessionId": self.snapshot.session})
+        self.dialogs.cancel_all()
+
+    def _prompt_params(self, text: str) -> Json:
+        return {"sessionId": self.snapshot.session, "prompt": [{"type": "text", "text": text}]}
+
+    def _note(self, text: str) -> None:
+        self._scribe.flush()
+        self._display.entry("longwire", text)
+
+    def _changed(self) -> None:
+        if (snapshot := self.snapshot) != self._announced:
+            self._announced = snapshot
+            for listener in self._listeners:
+                listener()

@@ -1,0 +1,118 @@
+"""Opening a conversation with an agent: new, resumed or forked, with the model, effort and mode asked for."""
+
+import os
+
+import msgspec
+from msgspec import Struct
+
+from host_agent.chat.plan import Plan
+from host_agent.chat.protocol import (
+    AUTH_REQUIRED,
+    Capabilities,
+    Greeting,
+    Json,
+    Peer,
+    Refusal,
+    Session,
+    Setting,
+)
+from host_agent.kinds.request import IDENTITY_VARIABLES, MCP_SERVER
+
+_PROTOCOL_VERSION = 1
+
+
+class CannotOpen(Exception):
+    """Its text is for a person."""
+
+
+class Opened(Struct, frozen=True):
+    session: str
+    steerable: bool
+
+
+async def open_conversation(peer: Peer, plan: Plan) -> Opened:
+    try:
+        greeting = await _greet(peer)
+        method = _method(plan, greeting.agent_capabilities)
+        offered = msgspec.convert(await peer.request(method, _session_params(plan)), Session)
+        session = offered.session_id or (plan.session if plan.action == "resume" else None)
+        if not session:
+            raise CannotOpen(f"{plan.kind} gave its conversation no id.")
+        await _tune(peer, plan, session, offered)
+    except Refusal as refusal:
+        if refusal.code == AUTH_REQUIRED:
+            raise CannotOpen(
+                f"{plan.kind} is not logged in. Log in with `longwire run {plan.kind}`, then try again."
+            ) from None
+        raise CannotOpen(f"{plan.kind} did not open the conversation: {str(refusal)[:200]}") from None
+    except msgspec.ValidationError as error:
+        raise CannotOpen(f"{plan.kind} answered with something that is not ACP: {error}.") from None
+    return Opened(session, (greeting.meta or {}).get("steering") == {"supported": True})
+
+
+async def _greet(peer: Peer) -> Greeting:
+    # With no files or terminals on offer, the agent uses its own tools, under its own sandbox.
+    hello = {"protocolVersion": _PROTOCOL_VERSION, "clientCapabilities": {"elicitation": {"form": {}}}}
+    greeting = msgspec.convert(await peer.request("initialize", hello), Greeting)
+    if greeting.protocol_version != _PROTOCOL_VERSION:
+        raise CannotOpen(
+            f"The agent speaks ACP {greeting.protocol_version}, not {_PROTOCOL_VERSION}. "
+            "Use --interface terminal."
+        )
+    return greeting
+
+
+def _method(plan: Plan, capabilities: Capabilities) -> str:
+    if plan.action == "new" or capabilities.session_capabilities.get(plan.action) is not None:
+        return f"session/{plan.action}"
+    if plan.action == "resume" and capabilities.load_session:
+        return "session/load"
+    raise CannotOpen(f"{plan.kind} can't {plan.action} a conversation over ACP. Start a new agent.")
+
+
+def _session_params(plan: Plan) -> Json:
+    identity = [{"name": name, "value": os.environ[name]} for name in IDENTITY_VARIABLES]
+    server = {"name": MCP_SERVER, "command": plan.mcp_command, "args": ["mcp"], "env": identity}
+    params: Json = {"cwd": os.getcwd(), "mcpServers": [server] if plan.mcp_command else []}
+    if plan.action != "new":
+        params["sessionId"] = plan.session
+    return params | ({"_meta": plan.session_meta} if plan.session_meta else {})
+
+
+async def _tune(peer: Peer, plan: Plan, session: str, offered: Session) -> None:
+    """In this order, because the model decides which efforts and modes there are."""
+    settings = offered.config_options or []
+    for flag, category, value in (("model", "model", plan.model), ("effort", "thought_level", plan.effort)):
+        if value:
+            settings = await _set(peer, session, _find(settings, category, plan, flag), value, flag)
+    if not (mode := plan.mode.id):
+        return
+    lacking = CannotOpen(f"{plan.kind} doesn't offer the {plan.mode_name} mode here. Choose another --mode.")
+    if offered.modes and not any(setting.category == "mode" for setting in settings):
+        if mode not in (each.id for each in offered.modes.available_modes):
+            raise lacking
+        await peer.request("session/set_mode", {"sessionId": session, "modeId": mode})
+        return
+    setting = _find(settings, "mode", plan, "mode")
+    if mode not in setting.values:
+        raise lacking
+    if _find(await _set(peer, session, setting, mode, "mode"), "mode", plan, "mode").current_value != mode:
+        raise lacking
+
+
+def _find(settings: list[Setting], category: str, plan: Plan, flag: str) -> Setting:
+    for setting in settings:
+        if setting.category == category:
+            return setting
+    raise CannotOpen(f"{plan.kind} offers no choice of {flag} here. Leave out --{flag}.")
+
+
+async def _set(peer: Peer, session: str, setting: Setting, value: str, flag: str) -> list[Setting]:
+    """A value that isn't listed is tried all the same: agents take aliases."""
+    params = {"sessionId": session, "configId": setting.id, "value": value}
+    try:
+        answer = await peer.request("session/set_config_option", params)
+    except Refusal:
+        some = ", ".join(setting.values)[:180]
+        raise CannotOpen(f"The agent refused the {flag} {value[:40]!r}. It offers: {some}.") from None
+    return msgspec.convert(answer, Session).config_options or []

@@ -1,0 +1,30 @@
+"""What a console is told at its start, and the files that it keeps in the agent's folder."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from host_agent.kinds.kind import ChatMode
+
+PLAN = "chat-plan.json"
+TRANSCRIPT = "chat.jsonl"
+JOURNAL = "chat-journal.json"
+LOG = "chat.log"  # the agent's standard error
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    kind: str
+    argv: list[str]
+    folder: str
+    socket: str
+    action: Literal["new", "resume", "fork"] = "new"
+    session: str | None = None  # the conversation to resume or fork
+    session_meta: dict[str, Any] = {}
+    mcp_command: str | None = None
+    model: str | None = None
+    effort: str | None = None
+    mode_name: str | None = None
+    mode: ChatMode = ChatMode()
+    allowed_tools: list[str] = []  # by the name that the agent gives them in a request
+    limit_error: str
+    busy_error: str | None = None

@@ -1,0 +1,139 @@
+"""Chat agents through the `longwire` command. A start costs seconds, so each test goes on for a while."""
+
+import psutil
+
+from tests.support.chat_agents import ChatAgent, install
+from tests.support.servers import is_alive, wait_until
+from tests.support.window import Window
+
+
+def test_messages_approvals_and_questions(host):
+    agent = ChatAgent(host, "ada", "--model", "large", "--mode", "ask", "--prompt", "DO say helloESC[2J HALF")
+    assert agent.card["interface"] == "chat"
+    agent.wait("done")
+    assert agent.said() == ["hello\x1b[2J \ufffd"]
+    assert "  hello␛[2J" in host.json("read", "ada")["text"]
+    assert [change["value"] for change in agent.got("session/set_config_option")] == ["large", "careful"]
+    assert agent.got("session/new")[0]["mcpServers"][0]["args"] == ["mcp"]
+
+    # Only its name makes a tool ours, and only the messaging and reading ones go unasked.
+    agent.send(
+        "DO use mcp__longwire__reply\nDO use mcp__longwire__stop\nDO use rm\nDO ask question", "blocked"
+    )
+    held = host.json("send", "ada", "yes")
+    first = agent.explain()
+    assert (first["dialog"], first["waiting_for"]) == ("approval", "blocked")
+    assert '{"what": "mcp__longwire__stop"}' in first["request"]
+    assert "not a question" in host.refusal("answer", "ada", "yes")["message"]
+    host.json("approve", "ada", "--seen", first["seen"])
+    wait_until(lambda: '"rm"' in (agent.explain()["request"] or ""), "the second approval")
+    assert "has changed" in host.refusal("approve", "ada", "--seen", first["seen"])["message"]
+    host.json("deny", "ada")
+    wait_until(lambda: agent.explain()["dialog"] == "question", "the question")
+    assert agent.got("decision") == [
+        ["mcp__longwire__reply", "allow_once"],
+        ["mcp__longwire__stop", "allow_once"],
+        ["rm", "reject_once"],
+    ]
+    assert "more than yes or no" in host.refusal("approve", "ada")["message"]
+    assert host.message(held)["status"] == "collected"
+    host.json("answer", "ada", "postgres")
+    host.wait_for(held, status="delivered")
+    assert agent.got("answer") == [{"action": "accept", "content": {"db_other": "postgres"}}]
+
+
+def test_a_conversation_outlives_its_daemon_and_goes_on_after_stop_fork_and_crash(host):
+    agent = ChatAgent(host, "ada")
+    agent.send("DO use rm\nDO say first", "blocked")
+    before = agent.explain()
+    host.kill_daemon()
+    assert agent.explain()["seen"] == before["seen"]
+    host.json("approve", "ada")
+    agent.wait("done")
+    processes = psutil.Process(before["pid"]).children(recursive=True)
+    host.json("stop", "ada")
+    assert processes and not any(map(is_alive, processes))
+    assert agent.said() == ["first"]
+
+    host.json("resume", "ada")
+    assert agent.got("session/load")[0]["sessionId"] == before["session"]
+    agent.send("DO say second", "done")
+    host.json("fork", "ada", "--name", "bob")
+    host.json("send", "bob", "DO say third", "--wait")
+    assert agent.got("session/fork")[0]["sessionId"] == before["session"]
+    forked = host.json("transcript", "bob")["entries"]
+    assert [entry["text"] for entry in forked if entry["role"] == "assistant"] == ["first", "second", "third"]
+
+    host.json("send", "ada", "DO say last words\nDO crash")
+    assert agent.wait("exited")["exit_code"] == 7
+    assert "out of luck" in host.json("read", "ada")["text"]
+    assert agent.said() == ["first", "second", "last words"]
+    assert len(agent.prompts) == 4
+
+
+def test_interrupts_urgent_messages_limits_and_a_person_attached(host):
+    agent = ChatAgent(host, "ada")
+    host.json("send", "ada", "DO hang", "--until", "delivered")
+    host.json("send", "ada", "urgent", "--now", "--until", "delivered")
+    assert "urgent" in agent.got("_session/steering")[0]["prompt"][0]["text"]
+    host.json("keys", "ada", "ctrl+c")
+    agent.wait("done")
+
+    agent.send("DO limit", "paused")
+    held = host.json("send", "ada", "later")
+    assert host.message(held)["waiting_for"] == "paused"
+    with Window(host, "attach", "ada") as window:
+        window.wait_for("[paused] >")
+        window.type("DO use rm\r")
+        window.wait_for("[approval] >")
+        window.type("\ry\r/approve\r")
+        host.wait_for(held, status="delivered")
+        assert agent.got("decision") == [["rm", "allow_once"]]
+        window.type("/exit\r")
+        assert agent.wait("exited")["exit_code"] == 0
+
+
+def test_what_cannot_start_leaves_nothing_behind(host):
+    install(host, '[kinds.claude.chat]\ncommand = ["no-such-adapter"]\n')
+    log = host.folder / "log"
+    for words, advice in [
+        (("aider",), "has no chat interface"),
+        (("claude",), "npm install -g @agentclientprotocol/claude-agent-acp"),
+        (("claude", "--", "--verbose"), "takes no arguments"),
+        (("generic",), "Give the command"),
+        (("grok", "--mode", "ask"), "has no ask mode"),
+        (("scripted", "--mode", "edit", "--", log), "doesn't offer the edit mode"),
+        (("generic", "--", "sh", "-c", "echo not today >&2; exit 3"), "not today"),
+    ]:
+        assert advice in host.refusal("start", "ada", "--interface", "chat", "--kind", *words)["message"]
+    assert host.json("list", "--all") == []
+    assert list((host.home / "agents").iterdir()) == []
+    assert list(host.home.glob("run/*.chat")) == []
+
+
+def test_another_host_reads_a_copy_while_its_host_is_offline(laptop, gpu):
+    agent = ChatAgent(gpu, "ada")
+    agent.send("DO say secret plans", "done")
+    live = laptop.json("transcript", "ada@gpu")
+    assert live["source"] == "live"
+
+    def copy_ending_in(text, *flags):
+        def current():
+            copy = laptop.json("transcript", "ada@gpu", *flags)
+            return copy["source"] == "synced" and copy["entries"][-1]["text"] == text and copy
+
+        gpu.wait_for_relay("connected")
+        gpu.json("down")
+        return wait_until(current, "the copy")
+
+    copy = copy_ending_in("secret plans")
+    assert (copy["entries"], copy["truncated"]) == (live["entries"], False)
+    assert b"can lag" in laptop.run("transcript", "ada@gpu").stderr
+    assert laptop.refusal("read", "ada@gpu")["code"] == "host_unreachable"
+
+    agent.send("DO ramble 300", "done")
+    agent.send("DO say the end", "done")
+    copy = copy_ending_in("the end")
+    assert copy["truncated"] and "only the latest" in copy["hint"]
+    assert [entry["role"] for entry in copy["entries"]] == ["user", "assistant"]
+    assert not laptop.json("transcript", "ada@gpu", "--last", 2)["truncated"]
