@@ -33,7 +33,7 @@ class Mail:
         self.post = Post(ledger, crew.directory, account, network.link)
         self.waiting = Waiting(ledger, crew.directory, account, events)
         self.gate = Gate(ledger, self.waiters, crew.registry, crew.supervisor)
-        self._prompts = Prompts(ledger, account, home)
+        self._prompts = Prompts(ledger, account, crew.launcher.bodies_folder)
         self.courier = Courier(ledger, self.gate, self._prompts, crew, network.database)
         self._lanes = Lanes(ledger, crew.registry)
         self._notices = Notices(ledger, self.post, self.waiters, account)

@@ -1,12 +1,11 @@
 """Fitting waiting messages into one prompt, with a file for any body that is too long."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 
 from host_agent.agents.driver import Capacity
-from host_agent.base.home import Home
 from host_agent.kinds.kind import Kind
 from host_agent.link.account import Account
 from host_agent.mail.framing import Excerpt, frame
@@ -19,10 +18,10 @@ _EXCERPT = 1000
 
 
 class Prompts:
-    def __init__(self, ledger: Ledger, account: Account, home: Home) -> None:
+    def __init__(self, ledger: Ledger, account: Account, bodies_folder: Callable[[str], str]) -> None:
         self._ledger = ledger
         self._account = account
-        self._home = home
+        self._bodies_folder = bodies_folder
 
     def compose(
         self, waiting: Iterable[Message], kind: Kind, capacity: Capacity
@@ -69,4 +68,4 @@ class Prompts:
         return path
 
     def _path(self, message: Message) -> str:
-        return os.path.join(self._home.bodies_folder(message.receiver.id), f"{message.id}.txt")
+        return os.path.join(self._bodies_folder(message.receiver.id), f"{message.id}.txt")
