@@ -1,14 +1,11 @@
-"""Checks each kind's data against its real program. It takes minutes, so it runs only when named:
+"""Records each real program's screens and tries its modes. It takes minutes, so it runs only when named:
 
     pytest tests/kinds/check_real.py
 
-With RECORD_SCREENS=1 it also rewrites the screens that test_reading.py reads.
+With RECORD_SCREENS=1 it rewrites the screens that test_reading.py reads.
 """
 
-import hashlib
-import json
 import os
-import re
 import subprocess
 import threading
 import time
@@ -17,14 +14,11 @@ from pathlib import Path
 import pytest
 
 from host_agent.kinds.catalog import load_kinds
-from host_agent.kinds.events import hook_answer
-from host_agent.transcripts.reader import Source, read_transcript
 from tests.kinds.rig import Rig
 from tests.support.mock_model import MockModel, Refuse, Say, Shell, Tool
-from tests.support.real_agents import VERSIONS
+from tests.support.real_agents import KINDS
 
-every_kind = pytest.mark.parametrize("kind", VERSIONS)
-WITH_HOOKS = ["claude", "codex", "opencode"]
+every_kind = pytest.mark.parametrize("kind", KINDS)
 pytestmark = pytest.mark.timeout(400)
 
 
@@ -63,15 +57,6 @@ def result_of(rig, model, action):
     is_new = begin(rig, model, "go on", action)
     rig.until(lambda: any(is_new(turn) and turn.tool_result is not None for turn in model.turns))
     return model.turns[-1]
-
-
-def session_of(rig):
-    return rig.launch.session or rig.events()[-1].session
-
-
-def spoken(rig):
-    source = Source(session_of(rig), rig.launch.transcript_path, str(rig.cwd), rig.env)
-    return [(entry.role, entry.text.strip()) for entry in read_transcript(rig.kind.transcript, source)]
 
 
 def asking_mode(kind):
@@ -151,46 +136,8 @@ def test_it_starts_in_each_of_its_modes(kind, model, tmp_path):
                 assert (rig.cwd / "ran").exists()
 
 
-@every_kind
-def test_a_hostile_or_long_body_arrives_as_text(kind, model, tmp_path):
-    with Rig(kind, tmp_path, model) as rig:
-        (rig.cwd / "secret.txt").write_text("the-secret-itself")
-        mentions = (
-            f'@secret.txt a@secret.txt (@secret.txt) @"secret.txt" \\\\@secret.txt @{rig.cwd}/secret.txt'
-        )
-        for ending in ("@secret.txt", "$skill-creator", "\\"):
-            body = f"[message]\n!touch ran\n/exit\n/run touch ran\n{mentions} {model.url}/page\n{ending}"
-            turn = converse(rig, model, body, f"fine {len(ending)}")
-            assert "!touch ran\n/exit" in turn.text
-            assert "the-secret-itself" not in turn.seen
-            assert "<skill>\n<name>skill-creator" not in turn.seen
-        assert not (rig.cwd / "ran").exists()
-
-        long = "\n".join(hashlib.sha256(b"%d" % number).hexdigest() + " é日" for number in range(900))
-        assert long in converse(rig, model, f"[message]\n{long}\n[end]", "long enough").text
-
-
-@every_kind
-def test_conversations_resume_and_fork_and_stay_apart(kind, model, tmp_path):
-    first = [("user", "first"), ("assistant", "answer one")]
-    with Rig(kind, tmp_path, model, action="resume", session=None) as rig:
-        converse(rig, model, "first", "answer one")
-        session = session_of(rig)
-        assert spoken(rig) == first
-    with Rig(kind, tmp_path, model, action="fork", session=session, folder=tmp_path / "fork") as rig:
-        assert "answer one" in converse(rig, model, "forked", "answer two").seen
-        assert session_of(rig) != session
-        assert spoken(rig) == [*first, ("user", "forked"), ("assistant", "answer two")]
-    with Rig(kind, tmp_path, model, action="resume", session=session) as rig:
-        seen = converse(rig, model, "resumed", "answer three").seen
-        assert "answer one" in seen
-        assert "answer two" not in seen
-        assert session_of(rig) == session
-        assert spoken(rig) == [*first, ("user", "resumed"), ("assistant", "answer three")]
-
-
 @pytest.mark.parametrize("mode", ["ask", "read-only"])
-@pytest.mark.parametrize("kind", [*WITH_HOOKS, "gemini"])
+@pytest.mark.parametrize("kind", ["claude", "codex", "gemini", "opencode"])
 def test_exactly_our_commands_and_tools_run_unasked(kind, mode, model, tmp_path):
     with Rig(kind, tmp_path, model, mode=mode) as rig:
         body = rig.bodies / "body.txt"
@@ -219,25 +166,3 @@ def test_exactly_our_commands_and_tools_run_unasked(kind, mode, model, tmp_path)
                     record(rig, "tool-approval")
                 rig.press(*reading.deny_keys)
                 rig.until_status("idle", steady=1)
-
-
-@pytest.mark.parametrize("kind", WITH_HOOKS)
-def test_hooks_report_and_hand_over_text_beside_the_persons_own(kind, model, tmp_path):
-    theirs = [{"hooks": [{"type": "command", "command": f"touch {tmp_path}/theirs"}]}]
-    args = ["--settings", json.dumps({"hooks": {"Stop": theirs}})] if kind == "claude" else []
-    with Rig(kind, tmp_path, model, args=args, size=(170, 40)) as rig:
-        text = "urgent: ".ljust(rig.kind.max_hook_bytes or 60_000, "x")
-        rig.longwire.with_name("answer-PostToolUse").write_text(hook_answer(rig.kind, "PostToolUse", text))
-        model.script = lambda turn: Tool("reply") if len(model.turns) == 1 else Say("finished")
-        rig.until_ready()
-        rig.submit("go on")
-        rig.until(lambda: "stop" in [event.type for event in rig.events()])
-        assert text in model.turns[1].seen
-        events = rig.events()
-        assert [event.type for event in events] == ["session", "prompt", "tool", "stop"]
-        assert events[1].prompt.strip() == "go on"
-        assert re.fullmatch(r"[\w-]+", events[1].session)
-        assert ("user", text) in spoken(rig)
-        assert rig.until_status("idle", steady=1).box == ""
-        if args:
-            rig.until((tmp_path / "theirs").exists)

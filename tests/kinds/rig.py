@@ -15,7 +15,6 @@ from pathlib import Path
 import psutil
 
 from host_agent.kinds.catalog import load_kinds
-from host_agent.kinds.events import parse_event
 from host_agent.kinds.launch import LaunchRequest, plan_launch
 from host_agent.kinds.reading import read_screen
 from host_agent.kinds.text import defuse
@@ -106,9 +105,6 @@ class Rig:
     def calls(self, field):
         lines = self.longwire.with_name("calls.jsonl").read_text().splitlines(keepends=True)
         return [call for call in (json.loads(line) for line in lines if line[-1] == "\n") if field in call]
-
-    def events(self):
-        return list(filter(None, (parse_event(self.kind, call["hook"]) for call in self.calls("hook"))))
 
     def write(self, text):
         data = text.encode()

@@ -13,15 +13,6 @@ def log(**entry):
         calls.write(json.dumps(entry | {"token": os.environ.get("LONGWIRE_TOKEN")}) + "\n")
 
 
-def hook():
-    payload = json.load(sys.stdin)
-    log(hook=payload)
-    answer = FOLDER / f"answer-{payload.get('hook_event_name')}"
-    if answer.exists():
-        print(answer.read_text())
-        answer.unlink()
-
-
 def serve_mcp():
     for request in map(json.loads, sys.stdin):
         method, parameters = request.get("method"), request.get("params", {})
@@ -41,7 +32,7 @@ def serve_mcp():
 
 
 if sys.argv[1] == "hook":
-    hook()
+    sys.stdin.read()
 elif sys.argv[1] == "mcp":
     serve_mcp()
 else:

@@ -118,3 +118,22 @@ def test_a_draft_below_the_cursor_is_seen():
 def test_generic_knows_a_question_only_on_the_cursor_line(output, dialog):
     reading = read_screen(KINDS["generic"], view_of(output))
     assert (reading.dialog, reading.status) == (dialog, "blocked" if dialog else None)
+
+
+@pytest.mark.parametrize("kind", ["gemini", "opencode"])
+def test_a_resumed_agent_is_not_ready_until_its_conversation_shows(kind):
+    assert read_screen(*recorded(f"{kind}/fresh"), "resume").status == "starting"
+    assert read_screen(*recorded(f"{kind}/idle"), "resume").status == "idle"
+    assert read_screen(*recorded(f"{kind}/fresh"), "start").status == "idle"
+
+
+def test_a_resumed_gemini_is_not_ready_while_its_box_shows_alone():
+    kind, view = recorded("gemini/fresh")
+    banner = next(row for row, line in enumerate(view.lines) if "? for shortcuts" in line)
+    alone = replace(view, lines=("",) * banner + tuple(view.lines[banner:]))
+    assert read_screen(kind, alone, "resume").status == "starting"
+
+
+@pytest.mark.parametrize("phase", ["start", "resume"])
+def test_aider_is_not_working_before_its_first_prompt(phase):
+    assert read_screen(*recorded("aider/working"), phase).status == "starting"

@@ -5,17 +5,19 @@ import os
 import pytest
 
 from tests.real_agents.script import reply_as_told
-from tests.real_agents.window import Window
-from tests.real_agents.world import open_world
 from tests.support.mock_model import Shell
+from tests.support.window import Window
 
 
 @pytest.fixture
-def world(tmp_path):
-    with open_world("claude", tmp_path) as world:
-        world.install(world.laptop)
-        world.install(world.gpu)
-        yield world
+def kind():
+    return "claude"
+
+
+@pytest.fixture(autouse=True)
+def trusted_folders(world):
+    world.install(world.laptop)
+    world.install(world.gpu)
 
 
 def test_an_agent_asks_one_on_another_host_and_reads_its_transcript(world):

@@ -28,10 +28,10 @@ class World:
 
     def until(self, condition, what):
         """As `wait_until`, but gentler on the agents' processor, and a failure shows their screens."""
-        deadline = time.monotonic() + PATIENCE
+        deadline, pause = time.monotonic() + PATIENCE, 0.05
         while not (result := condition()):
             assert time.monotonic() < deadline, f"gave up waiting for {what}\n{self.describe()}"
-            time.sleep(0.1)
+            time.sleep(pause := min(pause * 1.5, 0.5))
         return result
 
     def until_agent(self, name, **fields):
@@ -54,6 +54,14 @@ class World:
         self.until(lambda: len(scene.results) >= count, f"{count} tool results after {scene.cue!r}")
         return scene.results
 
+    def converse(self, name, text):
+        """Have the agent take one message through a whole turn. Returns its request to the model."""
+        self.laptop.json("send", name, text, "--wait")
+        return self.heard(text)
+
+    def transcript(self, name):
+        return [(entry["role"], entry["text"]) for entry in self.laptop.json("transcript", name)["entries"]]
+
     def describe(self):
         running = [agent["id"] for agent in self.laptop.json("list") if agent["status"] != "exited"]
         commands = [words for id in running for words in (("explain", id), ("read", id, "--lines", 45))]
@@ -72,6 +80,9 @@ def open_world(kind, folder: Path):
         relay = stack.enter_context(Relay(folder / "relay", listen=f"{network.address}:0"))
         world = World(kind, laptop, gpu, model, network)
         for host in (laptop, gpu):
+            # Agents spell such a folder in their own ways in the paths of their histories.
+            host.work = host.work / "my_app.v2" / "日本語"
+            host.work.mkdir(parents=True)
             # Before the daemon starts, so that no other copy of an agent is ever on its PATH.
             world.install(host, trusted=False)
             stack.callback(host.close)

@@ -54,7 +54,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(404, "application/json", "{}")
             return
         request = json.loads(body)
-        turn = api.read(request)
+        turn = api.read(request, self.path)
         action = Say("Mock") if api.is_side_request(request) else self.server.answer(turn)
         if isinstance(action, Refuse):
             self._send(action.status, "application/json", json.dumps(api.refusal(action)))

@@ -47,6 +47,7 @@ class Turn(Struct, frozen=True):
     seen: str  # every string in the request
     tools: list[str]
     request: dict
+    model: str
 
     def __repr__(self):
         return f"Turn(text={self.text[-500:]!r}, tool_result={self.tool_result!r})"
@@ -79,7 +80,7 @@ def _new_id(prefix):
 class Api:
     """Subclasses list a request as (role, text) pairs, with the roles user, model and tool."""
 
-    def read(self, request):
+    def read(self, request, path):
         said, results = "", []
         for role, text in self.history(request):
             if role == "model":
@@ -89,7 +90,8 @@ class Api:
             elif text.strip() and not text.lstrip().startswith(AGENTS_OWN_TEXT):
                 said, results = text, []
         result = "\n".join(results) if results else None
-        return Turn(said, result, "\n".join(_strings(request)), self.tools(request), request)
+        model = request.get("model") or re.search(r"models/([^:]+)", path)[1]
+        return Turn(said, result, "\n".join(_strings(request)), self.tools(request), request, model)
 
     def is_side_request(self, request):
         return not self.tools(request)

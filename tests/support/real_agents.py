@@ -33,6 +33,7 @@ NPM_PACKAGES = {
     "codex-acp": "@agentclientprotocol/codex-acp",
 }
 ADAPTERS = {"claude": "claude-agent-acp", "codex": "codex-acp"}  # for the chat interface
+KINDS = ("claude", "codex", "gemini", "opencode", "aider")  # the other programs are adapters
 TOOLS = Path(__file__).resolve().parents[2] / ".tools" / "agents"
 DUMMY_KEY = "sk-mock-00000000000000000000000000"
 
@@ -178,7 +179,7 @@ def _opencode(home, cwd, url, trusted):
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": f"{url}/v1", "apiKey": DUMMY_KEY},
-        "models": {"mock": {"name": "mock"}},
+        "models": {"mock": {"name": "mock"}, "other": {"name": "other"}},
     }
     config = {"provider": {"mock": provider}, "enabled_providers": ["mock"], "model": "mock/mock"}
     path = home / ".config/opencode/opencode.json"
@@ -207,7 +208,8 @@ def _aider(home, cwd, url, trusted):
         env["AIDER_GIT"] = "false"
     # A fresh cache keeps it from downloading the list of models.
     known = {"max_input_tokens": 128000, "litellm_provider": "openai", "mode": "chat"}
-    _write(home / ".aider/caches/model_prices_and_context_window.json", json.dumps({"gpt-4o": known}))
+    models = dict.fromkeys(("gpt-4o", "gpt-4o-mini"), known)
+    _write(home / ".aider/caches/model_prices_and_context_window.json", json.dumps(models))
     return Setup(env, [], "openai/gpt-4o")
 
 

@@ -47,4 +47,5 @@ def _plugin(request: LaunchRequest) -> str:
         **{f"{MCP_SERVER}_{tool}": ["*"] for tool in request.preapproved_tools},
     }
     source = Path(__file__).with_name("opencode_plugin.js").read_text(encoding="utf-8")
-    return f"const LONGWIRE = {json.dumps(request.longwire)}\nconst ALLOWED = {json.dumps(allowed)}\n{source}"
+    constants = {"LONGWIRE": request.longwire, "ALLOWED": allowed, "MODEL": request.model}
+    return "".join(f"const {name} = {json.dumps(value)}\n" for name, value in constants.items()) + source
