@@ -52,7 +52,7 @@ class _Daemon:
         self._tasks = Tasks()
         self._stopping = asyncio.Event()
         self._crew = crew = Crew(home, settings, network)
-        self._mail = mail = Mail(crew, network, home)
+        self._mail = mail = Mail(crew, network)
         self._calls = Calls(network)
         self._callers = Callers(crew.registry, crew.supervisor, crew.lifecycle)
         remote = Remote(self._calls, network)

@@ -5,7 +5,6 @@ A message goes from `post` to `outbox`, through the relay, and on through `intak
 """
 
 from host_agent.agents.crew import Crew
-from host_agent.base.home import Home
 from host_agent.base.tasks import Tasks
 from host_agent.link.network import Network
 from host_agent.mail.courier import Courier
@@ -26,7 +25,7 @@ from host_agent.mail.words import Words
 
 
 class Mail:
-    def __init__(self, crew: Crew, network: Network, home: Home) -> None:
+    def __init__(self, crew: Crew, network: Network) -> None:
         account, events = network.account, network.events
         self.ledger = ledger = Ledger(network.database, events)
         self.waiters = Waiters()
