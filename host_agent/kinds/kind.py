@@ -143,6 +143,7 @@ class Kind(Record, frozen=True):
     reply_by: Literal["command", "tool"] = "command"
     enter_delay: Seconds = 0.0  # the least seconds between a paste and its Enter
     ready_after: Seconds = 0.0  # seconds that its first prompt must stand before it takes input
+    turn_lag: Seconds = 0.0  # the most seconds between taking a prompt and showing that it works
     while_working: Literal["hook", "type", "never"] = "never"
     interrupt_keys: Words = ("ctrl+c",)  # pressed one at a time
     clear_keys: Words = ("ctrl+u",)

@@ -2,13 +2,15 @@ import pytest
 
 from host_agent.kinds.catalog import load_kinds
 from shared.errors import LongwireError
-from tests.support.real_agents import VERSIONS
+from tests.support.real_agents import KINDS, VERSIONS
 
 
 def test_only_the_kinds_that_the_tests_run_claim_a_tested_version():
     kinds = load_kinds({})
-    assert set(kinds) == {*VERSIONS, "kimi", "grok", "generic"}
-    assert {name: kind.tested_version for name, kind in kinds.items() if kind.tested_version} == VERSIONS
+    assert set(kinds) == {*KINDS, "kimi", "grok", "generic"}
+    assert {name: kind.tested_version for name, kind in kinds.items() if kind.tested_version} == {
+        name: VERSIONS[name] for name in KINDS
+    }
 
 
 def test_no_agent_but_generic_is_typed_into_on_quiet_alone():

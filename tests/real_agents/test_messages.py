@@ -29,6 +29,7 @@ def test_an_agent_on_another_host_takes_messages_only_at_the_right_moments(world
     holds_a_message_while_an_approval_is_open(world)
     holds_a_message_while_a_person_has_a_draft(world)
     recovers_from_an_interrupt(world)
+    recovers_from_an_interrupt_in_a_tool_call(world, peer)
     takes_a_hostile_body_as_text(world)
     can_read_a_long_body(world)
     has_all_that_in_its_transcript(world)
@@ -161,6 +162,24 @@ def recovers_from_an_interrupt(world):
     world.until_ready("worker")
 
 
+def recovers_from_an_interrupt_in_a_tool_call(world, peer):
+    laptop = world.laptop
+    by_tool = Tool("send", {"target": "peer", "body": "Never answer", "ask": True, "wait": True})
+    by_command = Shell("longwire send peer 'Never answer' --ask --wait")
+    world.script.on("Wait for peer", by_tool if world.kind == "codex" else by_command)
+    laptop.json("send", "worker", "Wait for peer")
+    if world.kind == "aider":
+        answer_aider(world, "approval", "approve")
+    world.until(lambda: "Never answer" in peer.heard, "the tool call")
+    held = laptop.json("send", "worker", "After the tool call")
+    laptop.wait_for(held, waiting_for="working")
+    laptop.json("keys", "worker", *CATALOG[world.kind].interrupt_keys)
+    if world.kind == "aider":
+        answer_aider(world, "question", "deny")
+    world.heard("After the tool call")
+    world.until_ready("worker")
+
+
 def takes_a_hostile_body_as_text(world):
     work = world.gpu.work
     (work / "secret.txt").write_text("the-secret-itself")
@@ -207,10 +226,8 @@ def can_read_a_long_body(world):
     scene = world.script.on("Too long to type", read_its_end)
     world.laptop.json("send", "worker", "-", input=f"Too long to type\n{filed}".encode())
     if world.kind == "aider":
-        world.until_agent("worker", dialog="approval")
-        world.laptop.json("approve", "worker")
-        world.until_agent("worker", dialog="question")
-        world.laptop.json("approve", "worker")
+        answer_aider(world, "approval", "approve")
+        answer_aider(world, "question", "approve")
         seen = world.converse("worker", "Have you read it?").seen
     else:
         [seen] = world.results(scene)
@@ -241,10 +258,14 @@ def begin_turn(world, cue, then):
 
 def approve_for_aider(world):
     if world.kind == "aider":
-        world.until_agent("worker", dialog="approval")
-        world.laptop.json("approve", "worker")
-        world.until_agent("worker", dialog="question")  # whether its model may see the output
-        world.laptop.json("deny", "worker")
+        answer_aider(world, "approval", "approve")
+        answer_aider(world, "question", "deny")
+
+
+def answer_aider(world, dialog, answer):
+    """It wants approval of every command, and then asks whether its model may see the output."""
+    world.until_agent("worker", dialog=dialog)
+    world.laptop.json(answer, "worker")
 
 
 def numbered_lines(count):

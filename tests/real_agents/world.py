@@ -57,7 +57,9 @@ class World:
     def converse(self, name, text):
         """Have the agent take one message through a whole turn. Returns its request to the model."""
         self.laptop.json("send", name, text, "--wait")
-        return self.heard(text)
+        turns = [turn for turn in self.model.turns if text in turn.text]
+        assert len(turns) == 1, f"the wait for {text!r} ended after {len(turns)} turns\n{self.describe()}"
+        return turns[0]
 
     def transcript(self, name):
         return [(entry["role"], entry["text"]) for entry in self.laptop.json("transcript", name)["entries"]]

@@ -16,6 +16,12 @@ SCREEN_LAG = 1.5
 IDLE_SETTLES = 0.15
 
 NEEDS_A_PERSON = (AgentStatus.BLOCKED, AgentStatus.PAUSED)
+_AFTER_EVENT = {
+    "prompt": AgentStatus.WORKING,
+    "tool": AgentStatus.WORKING,
+    "blocked": AgentStatus.BLOCKED,
+    "stop": AgentStatus.IDLE,
+}
 
 
 class Finding(Struct, frozen=True):
@@ -71,7 +77,8 @@ class ScreenStatus:
     So an event counts only until the screen has caught up with it, or for SCREEN_LAG.
     """
 
-    def __init__(self, ready_after: float, was_ready: bool) -> None:
+    def __init__(self, ready_after: float, turn_lag: float, was_ready: bool) -> None:
+        self._turn_lag = max(turn_lag, SCREEN_LAG)
         self._ready_after = ready_after
         self._was_ready = was_ready
         self._shown = Finding(AgentStatus.STARTING, "no prompt yet")
@@ -83,22 +90,18 @@ class ScreenStatus:
         """Output alone says nothing: clocks and spinners print too."""
 
     def note_prompt(self, now: float) -> None:
-        self._expect(AgentStatus.WORKING, "a prompt was submitted", now)
+        self._expect(AgentStatus.WORKING, "a prompt was submitted", now + self._turn_lag)
 
     def note_report(self, status: AgentStatus, now: float) -> None:
-        self._expect(status, "its own report", now)
+        self._expect(status, "its own report", now + SCREEN_LAG)
 
     def note_event(self, event: EventType, name: str, now: float) -> None:
-        if event in ("prompt", "tool"):
-            self._expect(AgentStatus.WORKING, f"hook: {name}", now)
-        elif event in ("blocked", "stop"):
-            self._expect(
-                AgentStatus.BLOCKED if event == "blocked" else AgentStatus.IDLE, f"hook: {name}", now
-            )
+        if status := _AFTER_EVENT.get(event):
+            self._expect(status, f"hook: {name}", now + (self._turn_lag if event == "prompt" else SCREEN_LAG))
 
-    def _expect(self, status: AgentStatus, signal: str, now: float) -> None:
+    def _expect(self, status: AgentStatus, signal: str, until: float) -> None:
         self._turn_open = status != AgentStatus.IDLE
-        self._expected = Finding(status, signal, now + SCREEN_LAG) if self._turn_open else None
+        self._expected = Finding(status, signal, until) if self._turn_open else None
 
     def find(self, now: float, read: Callable[[], Reading]) -> Finding:
         reading = read()

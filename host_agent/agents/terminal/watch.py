@@ -62,7 +62,7 @@ class Watch:
     def _new_status(self) -> QuietStatus | ScreenStatus:
         notes = self.console.notes
         if self.kind.has_screen_rules:
-            return ScreenStatus(self.kind.ready_after, notes.was_ready)
+            return ScreenStatus(self.kind.ready_after, self.kind.turn_lag, notes.was_ready)
         reported = AgentStatus(notes.reported) if notes.reported else None
         return QuietStatus(self._started, reported, self.console.offset > 0 or notes.was_ready)
 
