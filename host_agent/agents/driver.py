@@ -84,8 +84,8 @@ class Driver(Protocol):
     async def answer(self, approve: bool, seen: str | None) -> None:
         """Approve or deny the dialog with the digest `seen`, or else the one that shows now."""
 
-    async def answer_question(self, text: str, seen: str | None) -> None:
-        """The same for a question. It refuses every other dialog."""
+    async def answer_question(self, text: str, seen: str | None) -> str:
+        """The same for a question, whose text it returns. It refuses every other dialog."""
 
     def attach(
         self, *, size: tuple[int, int], read_only: bool, title: str, send: Callable[[bytes], Awaitable[None]]

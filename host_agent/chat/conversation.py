@@ -29,7 +29,7 @@ from host_agent.chat.scribe import Scribe
 from shared.status import AgentStatus
 
 _REFUSAL_TIME = 0.5  # an agent that won't take a prompt says so at once
-_REPLAY_QUIET = 0.3
+_QUIET = 0.3
 
 
 class Conversation:
@@ -49,6 +49,7 @@ class Conversation:
         self._reacted = asyncio.Event()
         self._obstacle: AgentStatus | None = None  # a usage limit or a lost login ended the last turn
         self._submitting = asyncio.Lock()
+        self._quiet: asyncio.TimerHandle | None = None
         self._given_up: set[str] = set()
 
     @property
@@ -81,7 +82,7 @@ class Conversation:
         # Some agents go on replaying the history after they have answered. It must not pass for a turn.
         while self._plan.action != "new":
             self._reacted.clear()
-            await asyncio.sleep(_REPLAY_QUIET)
+            await asyncio.sleep(_QUIET)
             if not self._reacted.is_set():
                 break
         self._opened = opened
@@ -139,6 +140,7 @@ class Conversation:
             case "session/update", {"update": dict(update)}:
                 if not self._was_prompted or self._scribe.hear(update):
                     self._reacted.set()
+                    self._flush_when_quiet()
                 self._changed()
             case "session/request_permission", _:
                 request = msgspec.convert(params, PermissionRequest)
@@ -152,6 +154,17 @@ class Conversation:
                 self._scribe.flush()
                 return await self.dialogs.ask_person(msgspec.convert(params, Elicitation))
         return None
+
+    def _flush_when_quiet(self) -> None:
+        """Nothing marks the end of what an agent says between turns."""
+        if self._quiet:
+            self._quiet.cancel()
+        if self._was_prompted and not self._turn:
+            self._quiet = asyncio.get_running_loop().call_later(_QUIET, self._flush)
+
+    def _flush(self) -> None:
+        self._scribe.flush()
+        self._changed()
 
     async def _prompt(self, text: str) -> Verdict:
         """ACP acknowledges a prompt only at the end of its turn, so earlier signs have to serve."""
@@ -196,6 +209,8 @@ class Conversation:
         self._was_prompted, self._obstacle = True, None
         self._reacted.clear()
         self._turn = self._tasks.spawn(self._run_turn(text), "a turn")
+        if self._quiet:
+            self._quiet.cancel()
         self._changed()
         return self._turn
 

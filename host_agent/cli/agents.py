@@ -28,9 +28,7 @@ def run_report(invocation: Invocation) -> int:
 
 
 def run_approve(invocation: Invocation) -> int:
-    return call(
-        invocation, lambda agent: f"You answered this:\n{agent['answered']}\n\n{summary(agent)}"
-    )
+    return call(invocation, lambda agent: f"You answered this:\n{agent['answered']}\n\n{summary(agent)}")
 
 
 run_deny = run_answer = run_approve

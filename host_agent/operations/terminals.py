@@ -79,9 +79,7 @@ class TerminalOperations:
         return await self._answer(target, False, seen)
 
     async def answer(self, call: Call, target: Card, text: str, seen: str | None) -> Answer:
-        driver = self._supervisor.require_running(target)
-        question = harmless(driver.dialog_text() or "")
-        await driver.answer_question(text, seen)
+        question = harmless(await self._supervisor.require_running(target).answer_question(text, seen))
         return Answer(self._views.agent(self._registry[target.id]) | {"answered": question})
 
     async def attach(self, call: Call, target: Card, read_only: bool, size: object) -> Answer:

@@ -1,5 +1,8 @@
 """Chat agents through the `longwire` command. A start costs seconds, so each test goes on for a while."""
 
+import sqlite3
+from contextlib import closing
+
 import psutil
 
 from tests.support.chat_agents import ChatAgent, install
@@ -137,3 +140,9 @@ def test_another_host_reads_a_copy_while_its_host_is_offline(laptop, gpu):
     assert copy["truncated"] and "only the latest" in copy["hint"]
     assert [entry["role"] for entry in copy["entries"]] == ["user", "assistant"]
     assert not laptop.json("transcript", "ada@gpu", "--last", 2)["truncated"]
+
+    pages = "SELECT count(*) FROM feed_records WHERE feed = 'transcripts' AND key != 'end' AND length(value)"
+    with closing(sqlite3.connect(laptop.home / "longwire.db")) as database:
+        assert database.execute(pages).fetchall() == [(16,)]
+        gpu.json("delete", "ada", "--yes")
+        wait_until(lambda: database.execute(pages).fetchall() == [(0,)], "the copy to go")

@@ -15,6 +15,7 @@ from host_agent.chat.plan import TRANSCRIPT, Plan
 from host_agent.chat.protocol import Elicitation, Refusal
 from host_agent.kinds.kind import Chat, ChatMode
 from host_agent.kinds.request import IDENTITY_VARIABLES
+from tests.support.servers import PATIENCE
 
 CHOICE = {"type": "string", "oneOf": [{"const": "a", "title": "Apples"}, {"const": "b"}]}
 TEXT = {"type": "string"}
@@ -133,6 +134,15 @@ async def test_a_failed_turn_gives_an_honest_verdict(rig, error, verdict, status
     assert ("text of a" in transcript and str(error) in transcript) == (verdict != "not_taken")
     rig.conversation.interrupt()
     assert rig.conversation.snapshot.status == "idle"
+
+
+async def test_what_it_says_between_turns_reaches_the_transcript(rig):
+    await rig.submit("a", {"stopReason": "end_turn"})
+    written = asyncio.Event()
+    rig.conversation.listen(lambda: "afterthought" in (rig.folder / TRANSCRIPT).read_text() and written.set())
+    update = {"sessionUpdate": "agent_message_chunk", "content": {"text": "afterthought"}}
+    await rig.conversation.handle("session/update", {"update": update})
+    await asyncio.wait_for(written.wait(), PATIENCE)
 
 
 async def test_nothing_is_prompted_at_a_dialog(rig):

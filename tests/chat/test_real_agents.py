@@ -1,11 +1,11 @@
-"""Each real agent over ACP, on the mock model."""
+"""Real agents on the mock model: each over ACP, and `answer` in a terminal."""
 
 import shlex
 
 import pytest
 
 from tests.real_agents.script import Script, reply_as_told
-from tests.support.mock_model import MockModel, Shell
+from tests.support.mock_model import MockModel, Shell, Tool
 from tests.support.real_agents import prepare
 from tests.support.servers import wait_until
 
@@ -45,6 +45,7 @@ def test_it_replies_unasked_waits_for_approval_and_resumes(kind, model, host):
     host.json("resume", "ada")
     host.json("send", "ada", "again", "--wait", "--timeout", 60)
     assert "finished ping" in model.wait_for(lambda turn: "again" in turn.text).seen
+    assert all(turn.text.startswith("[longwire") for turn in model.turns)
     entries = host.json("transcript", "ada")["entries"]
     assert [entry["role"] for entry in entries if entry["role"] != "assistant"] == [
         "user",
@@ -53,3 +54,18 @@ def test_it_replies_unasked_waits_for_approval_and_resumes(kind, model, host):
         "user",
     ]
     assert sum("finished ping" in entry["text"] for entry in entries) == 1
+
+
+def test_answer_fills_in_a_question_in_a_terminal_and_never_an_approval(model, host):
+    install("claude", host, model)
+    options = [{"label": label, "description": label} for label in ("SQLite", "Redis")]
+    question = {"question": "Which?", "header": "Store", "multiSelect": False, "options": options}
+    scene = model.script.on("choose", Tool("AskUserQuestion", {"questions": [question]}), Shell("touch made"))
+    host.json("start", "ada", "--kind", "claude", "--mode", "ask", "--prompt", "choose")
+    host.json("wait", "ada", "--until", "blocked", "--timeout", 60)
+
+    assert "Which?" in host.json("answer", "ada", "1 of each")["answered"]
+    wait_until(lambda: host.agent("ada")["dialog"] == "approval", "the approval")
+    assert '"1 of each"' in scene.results[0]
+    assert "not a question" in host.refusal("answer", "ada", "1")["message"]
+    assert not (host.work / "made").exists()

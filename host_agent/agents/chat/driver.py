@@ -128,8 +128,10 @@ class ChatDriver:
     async def answer(self, approve: bool, seen: str | None) -> None:
         await self._command(control.Decide(seen or self.dialog_digest() or "", approve))
 
-    async def answer_question(self, text: str, seen: str | None) -> None:
+    async def answer_question(self, text: str, seen: str | None) -> str:
+        question = self.dialog_text() or ""
         await self._command(control.Answer(seen or self.dialog_digest() or "", text))
+        return question
 
     def attach(
         self, *, size: tuple[int, int], read_only: bool, title: str, send: Callable[[bytes], Awaitable[None]]

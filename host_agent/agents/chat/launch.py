@@ -115,7 +115,9 @@ def _claude(kind: Kind, request: LaunchRequest, launch: Launch) -> _Wired:
     # With no events there are no hooks: the protocol says all that they would.
     files = claude.wire(replace(kind, events={}), request, Launch(argv=[])).files
     settings = json.loads(next(text for path, text in files.items() if path.endswith("settings.json")))
-    return _Wired(launch, {"session_meta": {"claudeCode": {"options": {"settings": settings}}}})
+    # A suggestion costs a request to the model after every turn, and nobody would see it.
+    options = {"settings": settings, "promptSuggestions": False}
+    return _Wired(launch, {"session_meta": {"claudeCode": {"options": options}}})
 
 
 def _codex(kind: Kind, request: LaunchRequest, launch: Launch) -> _Wired:

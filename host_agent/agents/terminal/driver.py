@@ -150,13 +150,15 @@ class TerminalDriver:
     def dialog_text(self) -> str | None:
         return self.text(self._console.screen.size[1]) if self.dialog_digest() else None
 
-    async def answer_question(self, text: str, seen: str | None) -> None:
+    async def answer_question(self, text: str, seen: str | None) -> str:
         showing = await dialogs.steady_digest(self._watch)
+        question = self.dialog_text() or ""
         try:
             async with self._answering:
                 await questions.answer(self._watch, text, seen or showing)
         except HolderGone:
             raise _closed() from None
+        return question
 
     async def answer(self, approve: bool, seen: str | None) -> None:
         """Returns once the dialog has reacted. With no `seen`, it answers the one that shows now."""
