@@ -18,7 +18,7 @@ OTHER_MODELS = {
 
 
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", KINDS[::-1])  # the slowest first, so that the workers end together
 def test_conversations_stay_apart_and_last_through_restarts(world):
     gpu = world.gpu
     world.install(gpu)

@@ -17,7 +17,7 @@ FIRST_RUN_DIALOGS = {"claude": "trust", "codex": "trust", "gemini": "trust", "ai
 
 
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", KINDS[::-1])  # the slowest first, so that the workers end together
 def test_an_agent_on_another_host_takes_messages_only_at_the_right_moments(world):
     peer = world.laptop.start("peer")
     starts_in_a_new_folder_and_keeps_its_first_prompt(world)
