@@ -58,3 +58,7 @@ INVITE_TTL = 15 * MINUTE
 MAX_INVITE_TTL = 7 * DAY
 TICKET_TTL = 24 * HOUR  # of an operator's token
 MAX_TICKET_TTL = 30 * DAY
+
+# Teams
+MAX_DEPTH = 2  # levels of agents below the one that a person started
+MAX_JOBS = 32  # in one batch

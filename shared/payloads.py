@@ -34,6 +34,9 @@ class Letter(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="letter"
     after_deadline: Millis = 0  # when none before it can arrive any more
     reply_to: Id | None = None
     now: bool = False
+    steps: Count = 0  # how many messages have woken one another since a person was involved
+    awaited: bool = False  # its sender is waiting on it
+    job: bool = False  # it is a job's brief
 
 
 class Receipt(Struct, frozen=True, omit_defaults=True):
@@ -44,6 +47,7 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     status: Status
     reason: Reason | None = None
     out_of_turn: bool = False  # it waits for an earlier message
+    held: bool = False  # by the loop guard
     turn: Count | None = None  # the count of its agent's finished turns at which it has been dealt with
     lost_reply: Id | None = None  # a reply to it that expired on its way
 

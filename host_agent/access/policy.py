@@ -1,44 +1,64 @@
-"""What an agent may do. A person may do anything on any host of their account."""
+"""What a caller may do on this host. A person is limited only by what this host lets theirs do."""
 
 from host_agent.access.party import Party
+from host_agent.access.reach import Ability, Reach
 from host_agent.agents.card import Card
-from host_agent.agents.directory import Directory
-from host_agent.agents.launcher import Launcher
+from host_agent.agents.crew import Crew
 from host_agent.base.settings import SettingsFile
 from host_agent.base.spec import AGENT, PERSON, READING, Operation
 from shared.errors import LongwireError
 from shared.status import AgentStatus
 
+_ENDINGS = ("stop", "archive", "delete")
+
 
 class Policy:
-    def __init__(self, directory: Directory, launcher: Launcher, settings: SettingsFile) -> None:
-        self._directory = directory
-        self._launcher = launcher
+    def __init__(self, reach: Reach, crew: Crew, settings: SettingsFile) -> None:
+        self._reach = reach
+        self._directory = crew.directory
+        self._launcher = crew.launcher
         self._settings = settings
 
     def check_caller(self, caller: Party, operation: Operation) -> None:
+        ability: Ability = "read" if operation.does == READING else "control"
+        if not self._reach.lets(caller.host, ability):
+            raise _refused(
+                f"Its `hosts` setting doesn't let your host {ability} its agents. Change that there."
+            )
         if operation.who == PERSON and not caller.is_person:
             raise _refused(
-                f"Only a person may run `longwire {operation.name}`. Ask yours with `longwire notify`."
+                f"Only a person may run `longwire {operation.command}`. Ask yours with `longwire notify`."
             )
         if operation.who == AGENT and caller.is_person:
             raise _refused(
-                f"`longwire {operation.name}` is for an agent to run from inside its own terminal."
+                f"`longwire {operation.command}` is for an agent to run from inside its own terminal."
             )
+
+    def may_message(self, sender: Party, receiver: Card) -> bool:
+        """The sender's own host has checked its scope, and its card may not have come here yet."""
+        own = self._directory.get(sender.host, sender.id)
+        return self._reach.lets(sender.host, "control") and self._reach.obstacle(own, receiver) is None
 
     def check_target(self, caller: Party, operation: Operation, target: Card, keys: list[str]) -> None:
         """Asked on the target's own host, whose settings have the last word."""
+        if why := self._reach.obstacle(self._reach.card_of(caller), target):
+            raise _refused(f"You can't reach {target.label}: {why}.")
+        if not self._reach.is_let(target.host, "read"):  # asked here for the copy of an offline host's
+            raise _refused(f"The host of {target.label} doesn't let this one read its agents.")
         if caller.is_person or operation.does == READING:
             return
-        allowed = self._settings.current.agents.keys
+        rules, is_own = self._settings.current.agents, caller.id in (target.id, *target.ancestors)
         if operation.name in ("approve", "deny"):
-            if allowed != "approve" or target.id == caller.id:
+            if rules.keys != "approve" or target.id == caller.id:
                 raise _refused(
                     "Only a person may answer an agent's dialog. Ask yours with `longwire notify`."
                 )
+        elif operation.name == "answer":
+            if target.parent != caller.id:
+                raise _refused("Only a person or its parent may answer an agent's question.")
         elif operation.name == "keys":
-            self._check_keys(caller, target, keys, allowed)
-        elif target.id != caller.id and not self._directory.descends_from(target, caller.id):
+            self._check_keys(caller, target, keys, rules.keys)
+        elif not is_own and not (operation.name in _ENDINGS and rules.may_end_others):
             raise _refused(
                 f"An agent may {operation.name} only itself and those it started. Ask your person."
             )

@@ -4,6 +4,7 @@ import difflib
 import re
 
 from host_agent.access.party import Party
+from host_agent.access.reach import Reach
 from host_agent.agents.card import Card
 from host_agent.agents.directory import Directory
 from host_agent.link.account import HERE, Account
@@ -15,10 +16,11 @@ _SHORTEST_PREFIX = 4  # any shorter, and a mistyped name could pass for an id
 
 
 class Targets:
-    def __init__(self, directory: Directory, account: Account, link: Link) -> None:
+    def __init__(self, directory: Directory, account: Account, link: Link, reach: Reach) -> None:
         self._directory = directory
         self._account = account
         self._link = link
+        self._reach = reach
 
     async def resolve(self, target: str, caller: Party, *, even_if_revoked: bool = False) -> Card:
         """A miss may only mean that another host's news is on its way, so ask the relay before refusing."""
@@ -52,22 +54,28 @@ class Targets:
             raise LongwireError("unknown_agent", "`self` works only inside an agent. Name the one you mean.")
         if host and not even_if_revoked:
             self._account.check_not_revoked(host)
+        own = self._reach.card_of(caller)
         cards = [card for card in self._directory.cards() if host in (None, card.host)]
         trusted = [card for card in cards if card.host == HERE or not self._account.is_revoked(card.host)]
-        # A name on a revoked host outranks a guess by id or kind: the message was meant for that agent.
+        reachable = [card for card in trusted if not self._reach.obstacle(own, card)]
+        listed = [card for card in reachable if self._reach.is_listed(own, card)]
+        # A name that is out of reach outranks a guess by id or kind: the message was meant for that agent.
         found = (
-            _by_name(wanted, trusted)
+            _by_name(wanted, reachable)
+            or _by_name(wanted, trusted)[:1]
             or _by_name(wanted, cards)[:1]
-            or _by_id_or_kind(wanted, trusted)
-            or _by_id_or_kind(wanted, cards)[:1]
+            or _by_id(wanted, cards)
+            or [card for card in listed if card.kind == wanted and card.status is not AgentStatus.EXITED]
         )
         if len(found) > 1:
             choices = ", ".join(f"{self.describe(card)} ({card.id[:8]})" for card in found[:10])
             raise LongwireError("ambiguous_target", f"{wanted} could be {choices}. Name one of those.")
         if not found:
-            raise self._not_found(wanted, host, trusted)
+            raise self._not_found(wanted, host, listed)
         if not even_if_revoked:
             self._account.check_not_revoked(found[0].host)
+        if why := self._reach.obstacle(own, found[0]):
+            raise LongwireError("not_allowed", f"You can't reach {found[0].label}: {why}.")
         return found[0]
 
     def _not_found(self, wanted: str, host: str | None, cards: list[Card]) -> LongwireError:
@@ -98,6 +106,5 @@ def _by_name(wanted: str, cards: list[Card]) -> list[Card]:
     return [card for card in named if card.host == HERE] or named
 
 
-def _by_id_or_kind(wanted: str, cards: list[Card]) -> list[Card]:
-    by_id = [card for card in cards if len(wanted) >= _SHORTEST_PREFIX and card.id.startswith(wanted)]
-    return by_id or [card for card in cards if card.kind == wanted and card.status is not AgentStatus.EXITED]
+def _by_id(wanted: str, cards: list[Card]) -> list[Card]:
+    return [card for card in cards if len(wanted) >= _SHORTEST_PREFIX and card.id.startswith(wanted)]

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from host_agent.kinds.kind import Mode
 from host_agent.link.account import HERE
 from shared.names import Count, Id, Millis, Name
 from shared.status import AgentStatus
@@ -11,6 +12,7 @@ from shared.status import AgentStatus
 EXTERNAL = "external"  # the kind and interface of an agent that joined by itself
 CHAT = "chat"  # the interface of an agent that is driven over the Agent Client Protocol
 DEFAULT_TASK = "main"
+DEFAULT_WORKSPACE = "default"
 BUSY = (AgentStatus.WORKING, AgentStatus.BLOCKED, AgentStatus.PAUSED)
 SETTLED = (AgentStatus.IDLE, AgentStatus.DONE)
 
@@ -24,18 +26,27 @@ class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
     created_at: Millis
     host: str = HERE
     task: Name = DEFAULT_TASK
-    workspace: Name = "default"
+    workspace: Name = DEFAULT_WORKSPACE
     parent: Id | None = None
+    ancestors: dict[Id, Count] = {}  # eldest first; see `kinship`
+    scope: Literal["task", "workspace", "all"] = "workspace"
+    hidden: bool = False
+    branch: str | None = None  # of its worktree
     inbox: bool = True
     model: str | None = None
     effort: str | None = None
-    mode: str | None = None
+    mode: Mode | None = None
+    ceiling: Mode = "ask"  # the mode that it runs in, as far as is known; no child's is wider
     now: bool = False  # every message to it counts as sent with --now
 
     status: AgentStatus = AgentStatus.STARTING
     dialog: str | None = None
     hold: str | None = None  # why the gate is shut
     turns: Count = 0  # finished ones
+    cut_turn: Count | None = None  # the last one that ended because the agent died or was stopped
+    steps: Count = 0  # see `loop_guard`
+    waits_for: Id | None = None
+    stops: Count = 0
     exit_code: int | None = None
     exited_at: Millis | None = None
     stopped: bool = False  # on purpose, so its messages don't wait for it
@@ -63,6 +74,11 @@ class Setup(Struct, frozen=True, kw_only=True, omit_defaults=True):
     size: tuple[int, int] = (120, 40)
 
 
+class Project(Struct, frozen=True):
+    name: str
+    inner: str  # a folder in it
+
+
 class Order(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What `start` asks of the host that is to run the agent."""
 
@@ -70,10 +86,11 @@ class Order(Struct, frozen=True, kw_only=True, omit_defaults=True):
     interface: Literal["terminal", "chat"] = "terminal"
     name: str | None = None
     cwd: str | None = None
-    task: str = DEFAULT_TASK
+    project: Project | None = None  # where the caller is, for a host with no `cwd` to go by
+    task: str | None = None
     model: str | None = None
     effort: str | None = None
-    mode: str | None = None
+    mode: Mode | None = None
     inbox: bool = True
     args: list[str] = []
     env: dict[str, str] = {}

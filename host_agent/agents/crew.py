@@ -2,13 +2,16 @@
 
 from host_agent.agents.chat.copies import Copies
 from host_agent.agents.directory import Directory
+from host_agent.agents.kinship import Kinship
 from host_agent.agents.launcher import Launcher
 from host_agent.agents.lifecycle import Lifecycle
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
+from host_agent.agents.tasks import TaskList
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
 from host_agent.link.network import Network
+from host_agent.link.tables import Tables
 
 
 class Crew:
@@ -18,4 +21,12 @@ class Crew:
         self.copies = Copies(self.registry, network)
         self.launcher = Launcher(home, settings, self.registry, self.copies)
         self.supervisor = Supervisor(self.registry, self.launcher)
-        self.lifecycle = Lifecycle(self.registry, self.launcher, self.supervisor, settings)
+        self.tables = Tables(network)
+        self.tasks = TaskList(self.tables)
+        self.lifecycle = Lifecycle(self.registry, self.launcher, self.supervisor, settings, self.tasks)
+        self.kinship = Kinship(self.registry, self.directory, self.lifecycle, network.events)
+
+    async def flush(self) -> None:
+        """Wait, briefly, until the relay has all that other hosts should know."""
+        await self.directory.flush()
+        await self.tables.flush()

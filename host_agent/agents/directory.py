@@ -41,13 +41,6 @@ class Directory:
         head = self._reader.head_of(host)
         return head is not None and head.length >= roster_length
 
-    def descends_from(self, card: Card, ancestor: str) -> bool:
-        parents = {other.id: other.parent for other in self.cards()}
-        parent = card.parent
-        while parent and parent != ancestor:
-            parent = parents.pop(parent, None)
-        return parent == ancestor
-
     async def flush(self) -> None:
         await self._writer.flush()
 

@@ -77,6 +77,9 @@ class Driver(Protocol):
 
     async def interrupt(self) -> None: ...
 
+    async def unpause(self) -> None:
+        """Take the usage limit on its screen to be over, so that the gate opens."""
+
     def dialog_digest(self) -> str | None: ...
 
     def dialog_text(self) -> str | None: ...

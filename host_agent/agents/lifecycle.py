@@ -1,7 +1,6 @@
 """An agent's life: start, stop, resume, fork, reconfigure, archive, delete."""
 
 import asyncio
-import os
 import secrets
 from collections import defaultdict
 from typing import Any
@@ -13,10 +12,11 @@ from host_agent.agents.environment import login_environment
 from host_agent.agents.launcher import Action, Launcher
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
+from host_agent.agents.tasks import TaskList
 from host_agent.base.clock import now
 from host_agent.base.settings import SettingsFile
 from shared.errors import LongwireError
-from shared.names import check_name, new_id
+from shared.names import new_id
 from shared.status import AgentStatus
 
 Environment = dict[str, str]
@@ -24,40 +24,55 @@ Environment = dict[str, str]
 
 class Lifecycle:
     def __init__(
-        self, registry: Registry, launcher: Launcher, supervisor: Supervisor, settings: SettingsFile
+        self,
+        registry: Registry,
+        launcher: Launcher,
+        supervisor: Supervisor,
+        settings: SettingsFile,
+        tasks: TaskList,
     ) -> None:
         self._registry = registry
         self._launcher = launcher
         self._supervisor = supervisor
         self._settings = settings
+        self._tasks = tasks
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def start(self, order: Order, *, creator: str, parent: str | None, env: Environment | None) -> Card:
-        """With no `env`, the login shell's."""
+    async def start(
+        self, order: Order, cwd: str, standing: dict[str, Any], *, creator: str, env: Environment | None
+    ) -> Card:
+        """`standing` has the card's fields that admission decided. With no `env`, the login shell's."""
         card = Card(
             id=new_id(),
             name=order.name,
             kind=self._launcher.find_kind(order.kind).name,
             interface=order.interface,
-            cwd=_folder(order.cwd),
+            cwd=cwd,
             created_at=now(),
-            task=check_name(order.task, "a Task"),
-            parent=parent,
             inbox=order.inbox,
             model=order.model,
             effort=order.effort,
-            mode=order.mode,
             now=self._settings.current.agents.now,
             hold="starting",
         )
+        card = replace(card, **standing)
         setup = Setup(token=_new_token(), creator=creator, args=order.args, env=order.env, size=order.size)
         return await self._create(card, setup, "new", env)
 
     async def fork(
-        self, agent: str, name: str | None, env: Environment, *, creator: str, parent: str | None
+        self, agent: str, name: str | None, env: Environment, standing: dict[str, Any], *, creator: str
     ) -> Card:
         source, setup = _own(self._registry[agent]), self._registry.setup(agent)
-        card = replace(source, id=new_id(), name=name, created_at=now(), parent=parent, turns=0, **_STARTING)
+        card = replace(
+            source,
+            id=new_id(),
+            name=name,
+            created_at=now(),
+            turns=0,
+            cut_turn=None,
+            stops=0,
+            **_STARTING | standing,
+        )
         setup = replace(setup, token=_new_token(), creator=creator, env=setup.env | env)
         return await self._create(card, setup, "fork", await login_environment() | setup.history_env)
 
@@ -74,7 +89,7 @@ class Lifecycle:
 
     async def stop(self, agent: str) -> Card:
         async with self._locks[agent]:
-            self._registry.change(agent, stopped=True)
+            self._registry.change(agent, stopped=True, stops=self._registry[agent].stops + 1)
             await self._supervisor.end(agent)
             return self._registry[agent]
 
@@ -100,6 +115,10 @@ class Lifecycle:
                 return self._registry.change(agent, **tuning)
             return await self._relaunch(tuned, **tuning)
 
+    def is_changing(self, agent: str) -> bool:
+        """Whether it is being started, stopped or restarted, so that an exit is no crash."""
+        return agent in self._locks and self._locks[agent].locked()
+
     def rename(self, agent: str, name: str | None) -> Card:
         if name != self._registry[agent].name:
             self._registry.check_name_free(name)
@@ -120,6 +139,7 @@ class Lifecycle:
     async def _create(self, card: Card, setup: Setup, action: Action, env: Environment | None) -> Card:
         self._registry.check_name_free(card.name)
         env = await login_environment() if env is None else env
+        self._tasks.keep(card.task, card.workspace)
         self._registry.add(card, setup)
         try:
             async with self._locks[card.id]:
@@ -176,11 +196,6 @@ def _own(card: Card) -> Card:
     if card.interface == EXTERNAL:
         raise LongwireError("agent_not_ready", f"{card.label} joined by itself, so Longwire can't start it.")
     return card
-
-
-def _folder(cwd: str | None) -> str:
-    home = os.path.expanduser("~")
-    return os.path.normpath(os.path.join(home, os.path.expanduser(cwd or home)))
 
 
 def _new_token() -> str:

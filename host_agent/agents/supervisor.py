@@ -136,6 +136,7 @@ class Supervisor:
         unseen = agent in self._prompted and not self._viewers[agent] if turn_ended else False
         if status is AgentStatus.IDLE and (unseen or card.status is AgentStatus.DONE):
             status = AgentStatus.DONE
+        has_died = status is AgentStatus.EXITED and (card.stopped or state.exit_code != 0)
         if turn_ended:
             self._prompted.discard(agent)
         self._registry.change(
@@ -144,6 +145,7 @@ class Supervisor:
             dialog=state.dialog,
             hold=state.hold.code if state.hold else None,
             turns=card.turns + turn_ended,
+            cut_turn=card.turns + 1 if turn_ended and has_died else card.cut_turn,
             exit_code=state.exit_code,
             exited_at=(card.exited_at or now()) if status is AgentStatus.EXITED else None,
         )

@@ -66,7 +66,7 @@ class Client:
         while frame := self.receive():
             header = frame[0]
             if "error" in header:
-                raise LongwireError(header["error"]["code"], header["error"]["message"])
+                raise LongwireError(**header["error"])
             if until in header:
                 return header
             if "question" in header:

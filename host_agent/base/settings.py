@@ -4,14 +4,21 @@ import difflib
 import os
 import re
 import tomllib
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from host_agent.base.text import decode_text
 from shared.durations import parse_duration
 from shared.errors import LongwireError
+
+_Count = Annotated[int, Meta(ge=0)]
+HostAccess = Literal["none", "read", "control"]
+
+
+def _millis(duration: str | int) -> int:
+    return int(parse_duration(str(duration)) * 1000)
 
 
 class AgentSettings(Struct, frozen=True):
@@ -19,6 +26,12 @@ class AgentSettings(Struct, frozen=True):
     mcp: bool = True  # give agents the MCP server at launch
     now: bool = False  # treat every message to a new agent as sent with --now
     keys: Literal["none", "interrupt", "type", "approve"] = "interrupt"  # what agents may press
+    may_start: bool = True
+    folders: list[str] = []  # where agents may start agents; empty means anywhere
+    max_mode: Literal["read-only", "ask", "edit", "full"] = "full"  # the widest that an agent may give
+    other_workspaces: bool = True
+    may_end_others: bool = False  # whether an agent may stop, archive or delete what it didn't start
+    max_running: _Count = 256
 
 
 class HistorySettings(Struct, frozen=True):
@@ -26,13 +39,42 @@ class HistorySettings(Struct, frozen=True):
 
     @property
     def keep_millis(self) -> int:
-        return int(parse_duration(str(self.keep)) * 1000)
+        return _millis(self.keep)
+
+
+class JobSettings(Struct, frozen=True):
+    continue_after_limit: bool = False
+    retry_after: str | int = "30m"  # when the agent doesn't say when its limit ends
+
+    @property
+    def retry_millis(self) -> int:
+        return max(_millis(self.retry_after), 1000)
+
+
+class RunawaySettings(Struct, frozen=True):
+    max_steps: _Count = 200
+    timeouts: _Count = 3
+    cooldown: str | int = "1m"
+
+    @property
+    def cooldown_millis(self) -> int:
+        return _millis(self.cooldown)
+
+
+class RoleSettings(Struct, frozen=True):
+    enabled: bool = True
 
 
 class Settings(Struct, frozen=True):
     version: Literal[1] = 1
-    agents: AgentSettings = AgentSettings()
+    agents: AgentSettings = field(default_factory=AgentSettings)
     history: HistorySettings = HistorySettings()
+    jobs: JobSettings = JobSettings()
+    runaway: RunawaySettings = RunawaySettings()
+    roles: RoleSettings = RoleSettings()
+    notify_command: str | list[str] = ""
+    hosts: dict[str, HostAccess] = field(default_factory=dict)  # by name, or "*"
+    projects: dict[str, str] = field(default_factory=dict)
     kinds: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
@@ -82,7 +124,8 @@ def parse_settings(data: bytes) -> Settings:
         settings = msgspec.convert(table, Settings)
     except msgspec.ValidationError as error:
         raise ValueError(str(error).replace("`$.", "`")) from None
-    parse_duration(str(settings.history.keep))
+    for duration in (settings.history.keep, settings.jobs.retry_after, settings.runaway.cooldown):
+        _millis(duration)
     return settings
 
 

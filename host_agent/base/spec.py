@@ -36,7 +36,10 @@ class Arg:
 
 
 class Operation:
-    """With `at_target`, it runs on the host of the agent that its `target` argument names."""
+    """With `at_target`, it runs on the host of the agent that its `target` argument names.
+
+    With `for_hosts`, its handler may pass it on to another host in the same way.
+    """
 
     def __init__(
         self,
@@ -46,6 +49,7 @@ class Operation:
         does: str,
         who: str = ANYONE,
         at_target: bool = False,
+        for_hosts: bool = False,
         example: str = "",
     ) -> None:
         self.name = name
@@ -54,4 +58,6 @@ class Operation:
         self.does = does
         self.who = who
         self.at_target = at_target
+        self.for_hosts = for_hosts or at_target or who == HOST
+        self.command = name.replace("_", " ")
         self.example = example

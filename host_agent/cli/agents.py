@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from host_agent.cli import output
 from host_agent.cli.calling import call
+from host_agent.cli.messages import letter
 from host_agent.cli.parsing import Invocation
 
 TYPE_CHECKING = False
@@ -19,7 +20,11 @@ def run_start(invocation: Invocation) -> int:
 
 
 run_stop = run_resume = run_fork = run_configure = run_rename = run_archive = run_delete = run_start
-run_wait = run_keys = run_start
+run_keys = run_start
+
+
+def run_wait(invocation: Invocation) -> int:
+    return call(invocation, lambda agent: "\n\n".join([summary(agent), *map(letter, agent["incoming"])]))
 
 
 def run_report(invocation: Invocation) -> int:
@@ -35,7 +40,7 @@ run_deny = run_answer = run_approve
 
 
 def run_list(invocation: Invocation) -> int:
-    return call(invocation, lambda agents: _listing(agents, invocation.args["tree"]))
+    return call(invocation, lambda agents: listing(agents, invocation.args["tree"]))
 
 
 def run_whoami(invocation: Invocation) -> int:
@@ -71,26 +76,44 @@ def _status(agent: Json) -> str:
     )
 
 
-def _listing(agents: list[Json], as_tree: bool) -> str:
+def listing(agents: list[Json], as_tree: bool) -> str:
     if not agents:
         return "No agents. Start one with `longwire run claude`."
     placed = _family(agents) if as_tree else ((0, agent) for agent in agents)
     rows: list[list[object]] = [
         [
             f"{'│ ' * (depth - 1)}{'└ ' * bool(depth)}{agent['name'] or '-'}",
-            *(agent["id"][:8], agent["kind"], agent["host"], _status(agent), agent["task"], agent["cwd"]),
+            *(
+                agent["id"][:8],
+                agent["kind"],
+                agent["host"],
+                _status(agent),
+                agent["task"],
+                _notes(agent),
+                agent["cwd"],
+            ),
         ]
         for depth, agent in placed
     ]
-    return output.table("NAME ID KIND HOST STATUS TASK FOLDER", rows)
+    return output.table("NAME ID KIND HOST STATUS TASK NOTES FOLDER", rows)
+
+
+def _notes(agent: Json) -> str:
+    notes = [f"role {role}" for role in agent["roles"]] + [f"branch {agent['branch']}"] * bool(
+        agent["branch"]
+    )
+    notes += ["hidden"] * agent["hidden"] + [f"can't {what}: {why}" for what, why in agent["why_not"].items()]
+    return "; ".join(notes)
 
 
 def _family(agents: list[Json]) -> Iterator[tuple[int, Json]]:
-    """Each agent after its parent, with its depth."""
-    listed = {agent["id"] for agent in agents}
+    """Each agent after its parent, with its depth. A child in another Task is at the top of that one."""
+    task_of = {agent["id"]: agent["task"] for agent in agents}
     children: dict[str | None, list[Json]] = {}
     for agent in agents:
-        children.setdefault(agent["parent"] if agent["parent"] in listed else None, []).append(agent)
+        children.setdefault(
+            agent["parent"] if task_of.get(agent["parent"]) == agent["task"] else None, []
+        ).append(agent)
     stack = [(0, agent) for agent in reversed(children.get(None, []))]
     while stack:
         yield (placed := stack.pop())

@@ -20,7 +20,11 @@ if TYPE_CHECKING:
 
 def begin(invocation: Invocation, client: Client | None = None) -> Client:
     client = client or connect(Home())
-    context = caller_context() if invocation.name in ("start", "run") or invocation.join_as else {}
+    context = (
+        caller_context()
+        if invocation.name in ("start", "run", "delegate", "guide") or invocation.join_as
+        else {}
+    )
     wants_news = sys.stderr.isatty() and invocation.name not in ("status", "attach")
     client.request(
         invocation.name,

@@ -29,7 +29,10 @@ run_cancel = run_notify = run_reply
 
 def run_message(invocation: Invocation) -> int:
     args = invocation.args
-    return call(invocation, _exact_body if args["body"] else _reply_or_summary if args["wait"] else _details)
+    return call(
+        invocation,
+        _exact_body if args["body"] else _reply_or_summary if args["wait"] or args["until"] else _details,
+    )
 
 
 def run_messages(invocation: Invocation) -> int:
@@ -37,7 +40,7 @@ def run_messages(invocation: Invocation) -> int:
 
 
 def run_inbox(invocation: Invocation) -> int:
-    return call(invocation, lambda messages: "\n\n".join(map(_letter, messages)) or "No unread messages.")
+    return call(invocation, lambda messages: "\n\n".join(map(letter, messages)) or "No unread messages.")
 
 
 def _status(message: Json) -> str:
@@ -55,7 +58,9 @@ def _summary(message: Json) -> str:
 
 
 def _reply_or_summary(message: Json) -> str:
-    return str(message["reply"]["body"]) if message["reply"] else _summary(message)
+    if message["reply"]:
+        return str(message["reply"]["body"])
+    return "\n\n".join([_summary(message), *map(letter, message.get("incoming", ()))])
 
 
 def _details(message: Json) -> str:
@@ -73,7 +78,7 @@ def _details(message: Json) -> str:
             "answers": message["reply_to"],
         }
     )
-    return f"{details}\n\n{_letter(message['reply'])}" if message["reply"] else details
+    return f"{details}\n\n{letter(message['reply'])}" if message["reply"] else details
 
 
 def _exact_body(message: Json) -> str:
@@ -84,7 +89,7 @@ def _exact_body(message: Json) -> str:
     return ""
 
 
-def _letter(message: Json) -> str:
+def letter(message: Json) -> str:
     """Every line of the body is marked, so that it can't pass for another message."""
     sender = message["from"]
     who = f"a person on {sender['host']}" if sender["kind"] == "person" else _who(sender)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 USAGE = 64
+FAMILIES = ("job", "task", "role")  # whose commands have a second word
 _LONGEST_FILE = 2 * limits.MAX_BODY + 2  # UTF-16 may take twice the room
 
 
@@ -41,7 +42,13 @@ def split_command(argv: list[str]) -> tuple[str, list[str]]:
     index = 0
     while index < len(argv) and argv[index].partition("=")[0] in ("--json", "--as"):
         index += 2 if argv[index] == "--as" else 1
-    return (argv[index], argv[:index] + argv[index + 1 :]) if index < len(argv) else ("", argv)
+    if index >= len(argv):
+        return "", argv
+    name, rest = argv[index], argv[:index] + argv[index + 1 :]
+    if name in FAMILIES:
+        verb, rest = split_command(rest)
+        return f"{name}_{verb}", rest
+    return name, rest
 
 
 def parse(operation: spec.Operation, argv: list[str]) -> Invocation:
@@ -60,9 +67,11 @@ def parse(operation: spec.Operation, argv: list[str]) -> Invocation:
             values[name] = literal.get(value, value)
     if spec.REST in types:
         values[types[spec.REST].name] = argv[cut + 1 :]
-    body = (
-        _body(parser, values.pop("body"), values.pop("file"), is_literal_body) if spec.BODY in types else b""
-    )
+    body = b""
+    if spec.BODY in types:
+        text, path = values.pop("body"), values.pop("file")
+        if types[spec.BODY].required or text is not None or path is not None:
+            body = _body(parser, text, path, is_literal_body)
     as_json, join_as = values.pop("json"), values.pop("join_as")
     return Invocation(operation.name, values, body, as_json, join_as)
 
@@ -70,9 +79,9 @@ def parse(operation: spec.Operation, argv: list[str]) -> Invocation:
 def _parser(operation: spec.Operation) -> _Parser:
     rest = [f"After --, {arg.label} are {arg.help}. " for arg in operation.args if arg.type == spec.REST]
     parser = _Parser(
-        prog=f"longwire {operation.name}",
+        prog=f"longwire {operation.command}",
         description=operation.summary,
-        epilog=f"{''.join(rest)}Example: longwire {operation.name} {operation.example}",
+        epilog=f"{''.join(rest)}Example: longwire {operation.command} {operation.example}",
         allow_abbrev=False,
     )
     for arg in operation.args:

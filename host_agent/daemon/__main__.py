@@ -8,6 +8,7 @@ import sys
 import time
 from logging.handlers import RotatingFileHandler
 
+from host_agent.base.client import Client, NotRunning
 from host_agent.base.home import Home
 from shared import limits
 from shared.errors import LongwireError
@@ -43,11 +44,20 @@ def _lock(home: Home) -> None:
         try:
             return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            if os.path.exists(home.socket) or time.monotonic() > give_up:
+            if _is_listening(home) or time.monotonic() > give_up:
                 raise LongwireError(
                     "already_running", "A daemon already runs for this home. `longwire down` stops it."
                 ) from None
             time.sleep(0.02)
+
+
+def _is_listening(home: Home) -> bool:
+    """A daemon that was killed leaves its socket's file, and may hold the lock for a moment longer."""
+    try:
+        Client(home).close()
+    except NotRunning:
+        return False
+    return True
 
 
 def _start_log(home: Home, *, also_to_terminal: bool) -> None:

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 
 from host_agent.access.callers import Callers
 from host_agent.access.policy import Policy
-from host_agent.access.targets import Targets
+from host_agent.access.reach import Reach
 from host_agent.agents.crew import Crew
 from host_agent.agents.environment import install_command
 from host_agent.base.channel import Channel, StreamChannel
@@ -17,20 +17,14 @@ from host_agent.base.clock import now
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
 from host_agent.base.tasks import Tasks
+from host_agent.daemon.handlers import build_dispatcher
 from host_agent.integrations.skill.copies import refresh_skill
 from host_agent.link.calls import Calls
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
-from host_agent.operations.agents import AgentOperations
-from host_agent.operations.dispatcher import Dispatcher
-from host_agent.operations.hosts import HostOperations
-from host_agent.operations.messages import MessageOperations
-from host_agent.operations.remote import Remote
-from host_agent.operations.starting import StartingOperations
-from host_agent.operations.terminals import TerminalOperations
-from host_agent.operations.views import Views
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
+from host_agent.teamwork.team import Team
 
 log = logging.getLogger(__name__)
 
@@ -52,27 +46,14 @@ class _Daemon:
         self._tasks = Tasks()
         self._stopping = asyncio.Event()
         self._crew = crew = Crew(home, settings, network)
-        self._mail = mail = Mail(crew, network)
+        self._reach = reach = Reach(crew.directory, crew.tables, network.account, settings)
+        policy = Policy(reach, crew, settings)
+        self._mail = mail = Mail(crew, network, policy, settings)
+        self._team = team = Team(crew, mail, network, settings)
         self._calls = Calls(network)
         self._callers = Callers(crew.registry, crew.supervisor, crew.lifecycle)
-        remote = Remote(self._calls, network)
-        targets = Targets(crew.directory, network.account, network.link)
-        views = Views(network.account, crew.directory, mail.ledger)
-        self._dispatcher = Dispatcher(
-            [
-                AgentOperations(crew, mail, targets, views, network),
-                HostOperations(network, crew, views, self._stopping.set),
-                MessageOperations(mail, targets, views, remote, network),
-                StartingOperations(crew, mail.post, views, remote, network, self._tasks),
-                TerminalOperations(crew, mail.courier, views),
-            ],
-            targets=targets,
-            policy=Policy(crew.directory, crew.launcher, settings),
-            directory=crew.directory,
-            copies=crew.copies,
-            remote=remote,
-            gate=mail.gate,
-            events=network.events,
+        self._dispatcher = build_dispatcher(
+            crew, mail, team, network, self._calls, reach, policy, settings, self._tasks, self._stopping.set
         )
         self._calls.on_call(self._accept_call)
 
@@ -83,6 +64,9 @@ class _Daemon:
         refresh_skill(self._home)
         await self._crew.supervisor.reconnect()
         self._mail.start(self._tasks)
+        self._team.start(self._tasks)
+        self._crew.kinship.catch_up()
+        self._tasks.keep(self._reach.publish_terms, "publishing this host's terms")
         self._network.link.start()
         self._tasks.keep(self._prune, "pruning")
         self._remove_socket()
@@ -95,6 +79,8 @@ class _Daemon:
             server.close()
             self._remove_socket()
             await self._tasks.close()
+            await self._team.foreman.close()
+            await self._crew.kinship.close()
             await self._network.link.close()
             await self._crew.supervisor.disconnect()
             log.info("daemon %d has stopped", os.getpid())
@@ -114,6 +100,7 @@ class _Daemon:
         while True:
             keep = self._settings.current.history.keep_millis
             self._calls.prune()
+            self._team.prune(now() - keep)
             self._network.events.prune(now() - keep)
             while self._mail.prune(keep):
                 await asyncio.sleep(0.01)

@@ -153,7 +153,13 @@ class Account:
 
     def _tell_of(self, entry: Entry) -> None:
         self._events.append("roster", ROSTER, len(self.roster))
-        if isinstance(entry, HostAdded):
+        if isinstance(entry, HostAdded) and self.roster.members[entry.keys.host_id].invited_by in self.denied:
+            # Its inviter was shut out here before the roster said so.
+            self.deny(entry.keys.host_id)
+            self._events.announce(
+                "host_revoked", f"{entry.name} joined through a revoked host, and is revoked too."
+            )
+        elif isinstance(entry, HostAdded):
             inviter = self.name_of(self.roster.members[entry.keys.host_id].invited_by or HERE)
             self._events.announce(
                 "host_added",

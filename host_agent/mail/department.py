@@ -4,20 +4,25 @@ A message goes from `post` to `outbox`, through the relay, and on through `intak
 `courier`. Receipts come back from `words` to `hearing`. A local message goes from `post` straight to `gate`.
 """
 
+from host_agent.access.policy import Policy
 from host_agent.agents.crew import Crew
+from host_agent.base.settings import SettingsFile
 from host_agent.base.tasks import Tasks
 from host_agent.link.network import Network
+from host_agent.mail.breaker import Breaker
 from host_agent.mail.courier import Courier
 from host_agent.mail.gate import Gate
 from host_agent.mail.hearing import Hearing
 from host_agent.mail.intake import Intake
 from host_agent.mail.lanes import Lanes
 from host_agent.mail.ledger import Ledger
+from host_agent.mail.loop_guard import LoopGuard
 from host_agent.mail.notices import Notices
 from host_agent.mail.outbox import Outbox
 from host_agent.mail.post import Post
 from host_agent.mail.prompts import Prompts
 from host_agent.mail.replies import follow_replies
+from host_agent.mail.standoffs import Standoffs
 from host_agent.mail.waiters import Waiters
 from host_agent.mail.waiting import Waiting
 from host_agent.mail.withdrawals import Withdrawals
@@ -25,23 +30,26 @@ from host_agent.mail.words import Words
 
 
 class Mail:
-    def __init__(self, crew: Crew, network: Network) -> None:
+    def __init__(self, crew: Crew, network: Network, policy: Policy, settings: SettingsFile) -> None:
         account, events = network.account, network.events
         self.ledger = ledger = Ledger(network.database, events)
         self.waiters = Waiters()
         self.post = Post(ledger, crew.directory, account, network.link)
-        self.waiting = Waiting(ledger, crew.directory, account, events)
         self.gate = Gate(ledger, self.waiters, crew.registry, crew.supervisor)
+        self.waiting = Waiting(ledger, self.gate, crew.directory, account, events)
         self._prompts = Prompts(ledger, account, crew.launcher.bodies_folder)
         self.courier = Courier(ledger, self.gate, self._prompts, crew, network.database)
-        self._lanes = Lanes(ledger, crew.registry)
-        self._notices = Notices(ledger, self.post, self.waiters, account)
+        self._lanes = Lanes(ledger, crew.registry, policy)
+        self._notices = Notices(ledger, self.post, self.waiters, crew.registry, network)
         self.withdrawals = Withdrawals(ledger, self._lanes, crew.supervisor, account, events)
         words = Words(ledger, network)
         self.outbox = Outbox(ledger, network, on_claimed=words.ask)
-        hearing = Hearing(ledger, words, self.withdrawals, self._notices, account, events)
+        hearing = Hearing(ledger, words, self.withdrawals, account, events)
         Intake(ledger, self._lanes, network, on_control=hearing.hear)
         follow_replies(ledger)
+        self.loop_guard = LoopGuard(ledger, self.post, self.waiters, account, settings)
+        self.standoffs = Standoffs(self.gate, crew, events)
+        self.breaker = Breaker(settings)
         events.listen("agent", lambda event: self.courier.nudge(event.subject))
         self.waiters.on_leave(self._waiter_left)
 

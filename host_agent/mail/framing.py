@@ -71,6 +71,12 @@ def _how_to_fetch(message: Message, kind: Kind) -> str:
 
 
 def _how_to_answer(message: Message, kind: Kind) -> str:
+    if message.job:
+        fail = "use the `job_fail` tool" if kind.reply_by == "tool" else "run: longwire job fail 'why'"
+        return (
+            "This is your job. When it is finished, end your turn with a report: your last message is "
+            f"passed on as the result. If it can't be done, {fail}"
+        )
     if message.kind is MessageKind.CREATED:
         return "Go ahead."
     if message.kind is not MessageKind.REQUEST:

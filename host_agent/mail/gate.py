@@ -19,25 +19,33 @@ class Gate:
         self._supervisor = supervisor
 
     def next_for(self, receiver: str) -> Iterator[Message]:
-        """In order, leaving out what is on its way in already and whatever its sender sent after it."""
+        """In order, leaving out what is held or on its way in, and whatever its sender sent after it."""
         busy = set()
         for message in self._ledger.at_gate(receiver):
-            if message.submission:
+            if message.submission or message.held:
                 busy.add(message.sender.address)
             elif message.sender.address not in busy and not self._is_awaited(message):
                 yield message
 
-    def begin(self, messages: Iterable[Message], submission: str = HANDOVER) -> list[str]:
+    def begin(self, messages: list[Message], submission: str = HANDOVER) -> list[str]:
         """Recorded first, so that after a crash nobody takes them for untouched."""
         with self._ledger.transaction():
+            self._count_steps(messages)
             return [self._ledger.change(message.id, submission=submission).id for message in messages]
 
     def finish(self, ids: Iterable[str], outcome: Outcome) -> None:
         with self._ledger.transaction():
-            for id in ids:
-                # A reply may have settled it meanwhile.
-                if (message := self._ledger.get(id)) and message.stage is Stage.AT_GATE:
+            messages = [message for message in map(self._ledger.get, ids) if message]
+            for message in messages:
+                if message.stage is Stage.AT_GATE:  # a reply may have settled it meanwhile
                     self._finish(message, outcome)
+
+    def _count_steps(self, messages: list[Message]) -> None:
+        """Before the agent can act on them. See `loop_guard`."""
+        if messages and self._registry.get(messages[0].receiver.id):
+            by_person = any(message.sender.is_person for message in messages)
+            steps = 0 if by_person else max(message.steps for message in messages)
+            self._registry.change(messages[0].receiver.id, steps=steps)
 
     def abandon_handovers(self) -> None:
         """An earlier daemon gave these to a command, and never heard whether it printed them."""

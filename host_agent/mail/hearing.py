@@ -3,7 +3,6 @@
 from host_agent.link.account import Account
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
-from host_agent.mail.notices import Notices
 from host_agent.mail.withdrawals import Withdrawals
 from host_agent.mail.words import Words
 from host_agent.store.events import EventLog
@@ -18,14 +17,12 @@ class Hearing:
         ledger: Ledger,
         words: Words,
         withdrawals: Withdrawals,
-        notices: Notices,
         account: Account,
         events: EventLog,
     ) -> None:
         self._ledger = ledger
         self._words = words
         self._withdrawals = withdrawals
-        self._notices = notices
         self._account = account
         self._events = events
 
@@ -60,12 +57,11 @@ class Hearing:
                 f"The relay said that message {message.id[:8]} was not delivered, but "
                 f"{self._account.name_of(message.receiver.host)} did collect it. Don't trust that relay.",
             )
-        if receipt.lost_reply and receipt.lost_reply != message.lost_reply:
-            self._notices.reply_lost(message, receipt.lost_reply)
         self._ledger.change(
             message.id,
             revision=receipt.revision,
             turn=receipt.turn,
+            held=receipt.held,
             lost_reply=receipt.lost_reply,
             out_of_turn=receipt.out_of_turn,
         )

@@ -1,16 +1,19 @@
 """Putting another host's messages in the order in which they were sent, whatever the relay did."""
 
+from host_agent.access.policy import Policy
 from host_agent.agents.registry import Registry
 from host_agent.base.clock import Alarm, now
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
+from host_agent.mail.replies import answers
 from shared.status import MessageKind, Reason, Status
 
 
 class Lanes:
-    def __init__(self, ledger: Ledger, registry: Registry) -> None:
+    def __init__(self, ledger: Ledger, registry: Registry, policy: Policy) -> None:
         self._ledger = ledger
         self._registry = registry
+        self._policy = policy
         self._gap_expires = Alarm()
 
     async def close_gaps(self) -> None:
@@ -55,7 +58,14 @@ class Lanes:
         card = self._registry.get(message.receiver.id)
         if card is None or card.stopped:
             return Reason.AGENT_GONE
+        if not self._is_reply(message) and not self._policy.may_message(message.sender, card):
+            return Reason.NOT_ALLOWED
         from_creator = self._registry.setup(card.id).creator == message.sender.address
         return (
             None if card.inbox or (message.kind is MessageKind.CREATED and from_creator) else Reason.NO_INBOX
         )
+
+    def _is_reply(self, message: Message) -> bool:
+        """One that really answers a message of this host's is always allowed."""
+        original = self._ledger.get(message.reply_to) if message.reply_to else None
+        return original is not None and answers(message, original)

@@ -14,7 +14,7 @@ from host_agent.store.replays import Horizon
 from shared import limits
 from shared.codec import Bytes, decode, encode
 from shared.errors import LongwireError
-from shared.status import Reason, Status
+from shared.status import FAILED, MessageKind, Reason, Status
 
 _PAGE = 200
 
@@ -55,6 +55,8 @@ class Ledger:
             before = self[id]
             if (after := replace(before, **changes)) == before:
                 return before
+            if after.status in FAILED and before.status not in FAILED:
+                after = replace(after, failed_at=now())
             if after.is_inbound and after.receipt != before.receipt:
                 after = replace(after, revision=before.revision + 1)
             self._database.execute(
@@ -120,6 +122,18 @@ class Ledger:
 
     def with_lost_reply(self, reply: str) -> Message | None:
         return self._first("WHERE lost_reply = ?", reply)
+
+    def latest_to(self, receiver: str) -> Message | None:
+        return self._first("WHERE receiver = ? ORDER BY number DESC LIMIT 1", receiver)
+
+    def requests_from(self, sender: str) -> list[Message]:
+        """Those with no reply yet, among its latest messages."""
+        latest = self._select("WHERE sender = ? ORDER BY number DESC LIMIT ?", sender, _PAGE)
+        return [each for each in latest if each.kind is MessageKind.REQUEST and each.reply is None]
+
+    def failed_since(self, moment: int) -> list[Message]:
+        failed = self._select("WHERE status IN (?, ?) ORDER BY +number", *FAILED)
+        return [each for each in failed if not each.is_inbound and each.failed_at >= moment]
 
     def search(self, parties: list[str], status: str | None, last: int | None) -> list[Message]:
         """Those that involve every one of `parties`, oldest first."""
@@ -195,7 +209,7 @@ class Ledger:
             )
         elif was_at_gate and after.stage is not Stage.AT_GATE:
             self._database.execute(f"DELETE FROM gate WHERE message = {number}", after.id)
-            self._events.nudge(after.receiver.address)
+        self._events.nudge(after.receiver.address)
         self._events.append("message", after.id, after, after.task)
         for rule in self._rules:
             rule(after)

@@ -39,8 +39,12 @@ class Message(Struct, frozen=True, kw_only=True, omit_defaults=True):
     status: Status
     stage: Stage | None
     reason: Reason | None = None
+    failed_at: int = 0
     reply_to: str | None = None
     now: bool = False
+    steps: int = 0
+    awaited: bool = False
+    job: bool = False
     seq: int = 0
     after: str | None = None
     after_deadline: int = 0
@@ -49,12 +53,14 @@ class Message(Struct, frozen=True, kw_only=True, omit_defaults=True):
     lost_reply: str | None = None
     turn: int | None = None  # see `Receipt`
     revision: int = 0  # of the last receipt made or heard
+    held: bool = False  # by the loop guard
     withdrawn: Reason | None = None  # someone wants it stopped, if it still can be
 
     # The sender's side
     key: str | None = None
     tell: bool = False  # its sender is to be told if it fails
     told: Status | None = None
+    told_lost_reply: str | None = None
     epoch: str | None = None  # the relay's, at the first attempt
     receiver_offline: bool = False
     out_of_turn: bool = False
@@ -75,7 +81,8 @@ class Message(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def owes_notice(self) -> bool:
-        return self.tell and self.status in FAILED and self.told != self.status
+        has_failed = self.tell and self.status in FAILED and self.told != self.status
+        return has_failed or (self.is_outbound and self.lost_reply != self.told_lost_reply)
 
     @property
     def owes_receipt(self) -> bool:
@@ -90,7 +97,9 @@ class Message(Struct, frozen=True, kw_only=True, omit_defaults=True):
         # Only the sender can say that a reply has arrived.
         status = Status.DELIVERED if self.status is Status.REPLIED else self.status
         out_of_turn = status is Status.COLLECTED and self.stage is Stage.ORDERING
-        return Receipt(self.id, self.revision, status, self.reason, out_of_turn, self.turn, self.lost_reply)
+        return Receipt(
+            self.id, self.revision, status, self.reason, out_of_turn, self.held, self.turn, self.lost_reply
+        )
 
     @property
     def letter(self) -> Letter:

@@ -1,13 +1,14 @@
 """Telling a sender that a message failed, unless it is waiting and will hear that way."""
 
 from host_agent.access.party import LONGWIRE
-from host_agent.link.account import Account
+from host_agent.agents.registry import Registry
+from host_agent.link.network import Network
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
 from host_agent.mail.post import Post
 from host_agent.mail.waiters import Waiters
-from shared.errors import LongwireError
-from shared.status import MessageKind, Reason, Status
+from host_agent.store.events import Event
+from shared.status import FAILED, AgentStatus, MessageKind, Reason, Status
 
 _CAUSES = {
     Reason.EXPIRED: "its host didn't collect it in time",
@@ -31,13 +32,19 @@ def explain_failure(message: Message) -> str:
 
 
 class Notices:
-    def __init__(self, ledger: Ledger, post: Post, waiters: Waiters, account: Account) -> None:
+    """What is owed to an agent that has been stopped is told when it is resumed."""
+
+    def __init__(
+        self, ledger: Ledger, post: Post, waiters: Waiters, registry: Registry, network: Network
+    ) -> None:
         self._ledger = ledger
         self._post = post
         self._waiters = waiters
-        self._account = account
+        self._registry = registry
+        self._account = network.account
         ledger.listen(lambda message: self.consider(message.id) if message.owes_notice else None)
         waiters.on_leave(self.consider)
+        network.events.listen("agent", self._agent_changed)
 
     def catch_up(self) -> None:
         for message in self._ledger.owing():
@@ -45,25 +52,29 @@ class Notices:
 
     def consider(self, id: str) -> None:
         message = self._ledger.get(id)
-        if message and message.owes_notice and not self._waiters.has_sender(id):
-            with self._ledger.transaction():
-                self._tell(message, f"Your {self._describe(message)} failed. {explain_failure(message)}")
-                self._ledger.change(id, told=message.status)
+        if message is None or not message.owes_notice or self._waiters.has_sender(id):
+            return
+        card = self._registry.get(message.sender.id)
+        if card and card.stopped:
+            return
+        with self._ledger.transaction():
+            if message.sender.is_person or (card and card.inbox):
+                text = self._text(message).encode()
+                self._post.send(LONGWIRE, message.sender, MessageKind.NOTICE, text, steps=message.steps + 1)
+            self._ledger.change(id, told=message.status, told_lost_reply=message.lost_reply)
 
-    def reply_lost(self, message: Message, reply: str) -> None:
-        self._tell(
-            message,
+    def _agent_changed(self, event: Event) -> None:
+        if event.data and event.data.status is AgentStatus.STARTING:
+            self.catch_up()
+
+    def _text(self, message: Message) -> str:
+        if message.status in FAILED:
+            return f"Your {self._describe(message)} failed. {explain_failure(message)}"
+        return (
             f"The reply to your {self._describe(message)} expired while this host was away. "
-            f"Fetch its text with: longwire message {reply} --body",
+            f"Fetch its text with: longwire message {message.lost_reply} --body"
         )
 
     def _describe(self, message: Message) -> str:
         receiver = message.receiver
         return f"{message.kind} {message.id} to {receiver.label} on {self._account.name_of(receiver.host)}"
-
-    def _tell(self, message: Message, text: str) -> None:
-        try:
-            self._post.check(LONGWIRE, message.sender, MessageKind.NOTICE)
-        except LongwireError:
-            return  # its sender has gone, or has no inbox
-        self._post.send(LONGWIRE, message.sender, MessageKind.NOTICE, text.encode())

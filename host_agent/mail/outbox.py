@@ -35,6 +35,7 @@ class Outbox:
         self._unattempted_due, self._attempted_due = Alarm(), Alarm()
         self._refusable: set[str] = set()
         ledger.listen(self._message_changed)
+        ledger.add_rule(self._attempt_at_once)
         network.link.on_connect(self._connected)
         network.events.listen("host", lambda event: self._ask_about(event.subject, event.data == "revoked"))
 
@@ -82,6 +83,12 @@ class Outbox:
             if message and message.stage is Stage.SUBMITTING:
                 connection.spawn(self._submit(connection, message), "a submission")
                 await asyncio.sleep(0)
+
+    def _attempt_at_once(self, message: Message) -> None:
+        """In the transaction that accepts it, to save a wait for the disk. Never out of order."""
+        is_next = message.stage is Stage.NEW and self._ledger.first_in_lane(message, Stage.NEW) == message
+        if is_next and self._link.connection:
+            self._attempt(message, self._link.connection)
 
     def _attempt(self, message: Message, connection: Connection) -> Message:
         """Recorded before the first byte leaves: from here on, only others can say how it ended."""

@@ -41,14 +41,18 @@ class Post:
         key: str | None = None,
         tell: bool = False,
         reply_to: str | None = None,
+        awaited: bool = False,
+        steps: int = 0,
+        job: str | None = None,
     ) -> Message:
         if earlier := self.earlier_try(sender, key):
             return earlier
-        self.check(sender, receiver, kind)
+        self._check(sender, receiver, kind)
         is_local, moment = receiver.host == HERE, now()
-        card = self._directory.get(receiver.host, receiver.id) or self._directory.get(HERE, sender.id)
+        own = self._directory.get(HERE, sender.id)
+        card = self._directory.get(receiver.host, receiver.id) or own
         message = Message(
-            id=new_id(),
+            id=job or new_id(),
             kind=kind,
             sender=sender,
             receiver=receiver,
@@ -61,8 +65,11 @@ class Post:
             at_gate_since=moment if is_local else 0,
             reply_to=reply_to,
             now=urgent,
+            steps=own.steps + 1 if own else steps,
+            awaited=awaited,
+            job=job is not None,
             key=key,
-            tell=tell or kind in (MessageKind.REQUEST, MessageKind.CREATED),
+            tell=tell or kind is MessageKind.REQUEST,
         )
         with self._ledger.transaction():
             if not is_local:
@@ -97,7 +104,7 @@ class Post:
                 self._ledger.settle(original.id, Status.DELIVERED, turn=card.current_turn if card else None)
             return self.send(sender, original.sender, MessageKind.REPLY, body, reply_to=original.id)
 
-    def check(self, sender: Party, receiver: Party, kind: MessageKind) -> None:
+    def _check(self, sender: Party, receiver: Party, kind: MessageKind) -> None:
         self._account.check_not_revoked(receiver.host)
         card = self._directory.get(receiver.host, receiver.id)
         if card is None and receiver.host == HERE and not receiver.is_person:

@@ -11,7 +11,7 @@ def follow_replies(ledger: Ledger) -> None:
 
 def _follow(ledger: Ledger, reply: Message) -> None:
     original = ledger.get(reply.reply_to) if reply.reply_to else None
-    if original is None or not _answers(reply, original):
+    if original is None or not answers(reply, original):
         return
     arrived = has_reached(reply.status, Status.COLLECTED) and reply.stage is not Stage.ORDERING
     if arrived and original.reply is None:
@@ -21,5 +21,5 @@ def _follow(ledger: Ledger, reply: Message) -> None:
         ledger.change(original.id, lost_reply=reply.id)
 
 
-def _answers(reply: Message, original: Message) -> bool:
+def answers(reply: Message, original: Message) -> bool:
     return reply.receiver.address == original.sender.address and reply.sender.host == original.receiver.host

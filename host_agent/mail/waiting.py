@@ -1,15 +1,19 @@
-"""Waiting on a message: for a status, for its reply, or for the end of the turn that it started."""
+"""Waiting on an agent, or on a message: for a status, its reply, or the end of the turn that it started."""
 
 import asyncio
 from enum import Enum, auto
 
-from host_agent.agents.card import Card
+from msgspec.structs import replace
+
+from host_agent.access.party import Party
+from host_agent.agents.card import SETTLED, Card
 from host_agent.agents.directory import Directory
-from host_agent.link.account import Account
+from host_agent.link.account import HERE, Account
+from host_agent.mail.gate import Gate
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
 from host_agent.store.events import EventLog
-from shared.status import FAILED, AgentStatus, MessageKind, Status, has_reached
+from shared.status import FAILED, UNDER_WAY, AgentStatus, MessageKind, Status, has_reached
 
 Goal = Status | AgentStatus
 
@@ -24,6 +28,9 @@ class Ending(Enum):
     BLOCKED = auto()
     EXITED = auto()
     REPLY_LOST = auto()
+    HELD = auto()
+    STANDOFF = auto()
+    CIRCUIT_OPEN = auto()
 
 
 def goal_for(kind: MessageKind, until: str | None) -> Goal:
@@ -33,8 +40,11 @@ def goal_for(kind: MessageKind, until: str | None) -> Goal:
 
 
 class Waiting:
-    def __init__(self, ledger: Ledger, directory: Directory, account: Account, events: EventLog) -> None:
+    def __init__(
+        self, ledger: Ledger, gate: Gate, directory: Directory, account: Account, events: EventLog
+    ) -> None:
         self._ledger = ledger
+        self._gate = gate
         self._directory = directory
         self._account = account
         self._events = events
@@ -45,21 +55,19 @@ class Waiting:
     async def wait(self, message: Message, goal: Goal, timeout: float, *, heed_agent: bool) -> Ending:
         """With `heed_agent`, it also ends when the receiver can get no further without a person."""
         receiver, loop = message.receiver, asyncio.get_running_loop()
-        card, ending, deadline = (
-            self.receiver_of(message),
-            Ending.TIMED_OUT,
-            loop.time() + timeout,
-        )
-        with self._events.watch(message.id, receiver.id) as changes:
+        card, deadline = self.receiver_of(message), loop.time() + timeout
+        ending = Ending.TIMED_OUT
+        with self._events.watch(message.id, receiver.id, receiver.host) as changes:
             while True:
                 message = self._ledger[message.id]
                 if verdict := _judge(message, card, goal):
                     return verdict
-                if heed_agent and card and self._account.state_of(card.host) == "online":
-                    if card.status is AgentStatus.BLOCKED:
-                        return Ending.BLOCKED
-                    if card.status is AgentStatus.EXITED and ending is not Ending.EXITED:
-                        ending, deadline = Ending.EXITED, min(deadline, loop.time() + _LAST_WORDS)
+                if heed_agent and message.held:
+                    return Ending.HELD
+                if heed_agent and card and self.is_current(card) and card.status is AgentStatus.BLOCKED:
+                    return Ending.BLOCKED
+                if heed_agent and self._is_gone(receiver, card) and ending is not Ending.EXITED:
+                    ending, deadline = Ending.EXITED, min(deadline, loop.time() + _LAST_WORDS)
                 try:
                     async with asyncio.timeout_at(deadline):
                         change = await changes.get()
@@ -67,6 +75,55 @@ class Waiting:
                     return ending
                 if change.subject == receiver.id:
                     card = change.data
+
+    async def wait_for_agent(self, card: Card, goal: AgentStatus, timeout: float) -> tuple[Card, Ending]:
+        """Each card in turn is judged, so that a status that lasts a moment still counts."""
+        card = self._directory.get(card.host, card.id) or card
+        first_turn = card.turns
+        with self._events.watch(card.id, card.host, Party.of(card).address) as changes:
+            try:
+                async with asyncio.timeout(timeout):
+                    while not (ending := self._judge_agent(card, goal, first_turn)):
+                        change = await changes.get()
+                        if change.subject == card.id:
+                            card = change.data or replace(card, status=AgentStatus.EXITED)
+                    return card, ending
+            except TimeoutError:
+                return card, Ending.TIMED_OUT
+
+    def is_current(self, card: Card) -> bool:
+        return card.host == HERE or self._account.state_of(card.host) == "online"
+
+    def _is_gone(self, receiver: Party, card: Card | None) -> bool:
+        if card is None:
+            return not receiver.is_person
+        is_revoked = card.host != HERE and self._account.is_revoked(card.host)
+        return is_revoked or (self.is_current(card) and card.status is AgentStatus.EXITED)
+
+    def _has_more_coming(self, card: Card) -> bool:
+        """An idle agent has not settled while a message is on its way in, or its turn has yet to show."""
+        address = Party.of(card).address
+        latest = self._ledger.latest_to(address)
+        if latest and latest.status in UNDER_WAY:
+            is_going_in = any(each.submission for each in self._ledger.at_gate(address))
+            is_next = not latest.held and (latest.is_outbound or next(self._gate.next_for(address), None))
+            return is_going_in or bool(is_next and not card.hold)
+        return latest is not None and card.turns < (latest.turn or 0)
+
+    def _judge_agent(self, card: Card, goal: AgentStatus, first_turn: int) -> Ending | None:
+        self._account.check_not_revoked(card.host)
+        if not self.is_current(card):
+            return None
+        had_turn = card.turns > first_turn
+        if goal in SETTLED:
+            is_still = card.status in SETTLED and not self._has_more_coming(card)
+            reached = is_still and (goal is AgentStatus.IDLE or card.status is goal or had_turn)
+        else:
+            reached = card.status is goal or (goal is AgentStatus.WORKING and had_turn)
+        if reached:
+            return Ending.REACHED
+        is_stuck = card.status in (AgentStatus.BLOCKED, AgentStatus.EXITED) and goal is not AgentStatus.EXITED
+        return Ending[card.status.name] if is_stuck else None
 
 
 def _judge(message: Message, card: Card | None, goal: Goal) -> Ending | None:
@@ -79,7 +136,10 @@ def _judge(message: Message, card: Card | None, goal: Goal) -> Ending | None:
     if isinstance(goal, Status) or not has_reached(message.status, Status.DELIVERED):
         return None
     if goal in (AgentStatus.IDLE, AgentStatus.DONE):
-        return Ending.REACHED if card is None or _turn_is_over(message, card) else None
+        if card and card.cut_turn is not None and card.cut_turn == message.turn:
+            return Ending.EXITED
+        is_over = _turn_is_over(message, card) if card else message.receiver.is_person
+        return Ending.REACHED if is_over else None
     return Ending.REACHED if goal is AgentStatus.WORKING or (card and card.status is goal) else None
 
 

@@ -8,8 +8,7 @@ from host_agent.access.party import Party
 from host_agent.access.policy import Policy
 from host_agent.access.targets import Targets
 from host_agent.agents.card import Card
-from host_agent.agents.chat.copies import Copies
-from host_agent.agents.directory import Directory
+from host_agent.agents.crew import Crew
 from host_agent.agents.driver import Outcome
 from host_agent.base.channel import Channel, Closed, Json
 from host_agent.base.operations import OPERATIONS
@@ -34,8 +33,7 @@ class Dispatcher:
         *,
         targets: Targets,
         policy: Policy,
-        directory: Directory,
-        copies: Copies,
+        crew: Crew,
         remote: Remote,
         gate: Gate,
         events: EventLog,
@@ -47,8 +45,8 @@ class Dispatcher:
         self._handlers: dict[str, Handler] = {name: found[name] for name in OPERATIONS}
         self._targets = targets
         self._policy = policy
-        self._directory = directory
-        self._copies = copies
+        self._crew = crew
+        self._copies = crew.copies
         self._remote = remote
         self._gate = gate
         self._events = events
@@ -59,7 +57,10 @@ class Dispatcher:
         async def identify(request: Request) -> Party:
             if request.caller is None:
                 raise LongwireError("usage", "A call must say whom it is for.")
-            return Party.at(host, request.caller)
+            caller = Party.at(host, request.caller)
+            if caller.agent and not self._crew.directory.get(host, caller.id):
+                await self._remote.sync()
+            return caller
 
         await self.serve(channel, identify)
 
@@ -92,7 +93,7 @@ class Dispatcher:
         try:
             answer = await self._run(call, operation, args)
             if not is_local and operation.does != READING:
-                await self._directory.flush()
+                await self._crew.flush()
             news = self._events.unheard_news() if request.wants_news and is_local and caller.is_person else []
             await self._answer(call, answer, [item.text for item in news])
         finally:
@@ -100,7 +101,7 @@ class Dispatcher:
 
     async def _run(self, call: Call, operation: Operation, args: Json) -> Answer:
         caller, is_local = call.caller, call.caller.host == HERE
-        if not operation.at_target and is_local == (operation.who == HOST):
+        if operation.who == HOST if is_local else not operation.for_hosts:
             raise LongwireError("not_allowed", f"`{operation.name}` can't be called this way.")
         self._policy.check_caller(caller, operation)
         if operation.at_target:

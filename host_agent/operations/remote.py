@@ -3,15 +3,20 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from typing import IO, Any
 
 import msgspec
 
+from host_agent.access.party import Party
+from host_agent.agents.crew import Crew
 from host_agent.base.channel import Channel, Closed, Json
 from host_agent.base.client import API_VERSION
+from host_agent.link.account import HERE
 from host_agent.link.calls import Calls
 from host_agent.link.network import Network
 from host_agent.operations.arguments import convert
-from host_agent.operations.call import Answer, Call
+from host_agent.operations.call import Answer, Call, Handler
+from host_agent.operations.files import FileChannel
 from shared.errors import LongwireError
 
 
@@ -21,20 +26,48 @@ class _Failure(msgspec.Struct):
 
 
 class Remote:
-    def __init__(self, calls: Calls, network: Network) -> None:
+    def __init__(self, calls: Calls, network: Network, crew: Crew) -> None:
         self._calls = calls
         self._account = network.account
-        self._link = network.link
+        self._crew = crew
+        self.sync = network.link.sync
+
+    async def step(self, call: Call, host: str, handler: Handler, data: object, **args: Any) -> Answer:
+        """Run `handler` here, or the operation of its name on another host."""
+        if host == HERE:
+            return await handler(call, data, **args)
+        return await self.invoke(call.caller, host, handler.__name__, data, **args)
+
+    async def invoke(
+        self,
+        caller: Party,
+        host: str,
+        operation: str,
+        data: object,
+        *,
+        upload: IO[bytes] | None = None,
+        download: IO[bytes] | None = None,
+        **args: object,
+    ) -> Answer:
+        """A step of an operation that runs here, and so talks to no command."""
+        call = Call(caller, FileChannel(upload, download), b"", None, None)
+        try:
+            args["data"] = msgspec.to_builtins(data)
+            return await self.run(call, host, operation, args, changes_agents=True)
+        finally:
+            call.close()
 
     async def run(self, call: Call, host: str, operation: str, args: Json, *, changes_agents: bool) -> Answer:
         """Frames pass both ways until the answer, so that questions and `attach` work across hosts too."""
+        if call.caller.agent:
+            await self._crew.flush()  # that host goes by the caller's card
         async with self._open(call, host) as channel:
             caller = msgspec.to_builtins(call.caller.correspondent)
             with suppress(Closed):  # `_hear` finds out
                 await channel.send({"v": API_VERSION, "op": operation, "args": args, "caller": caller})
             last = await self._hear(call, host, channel)
         if changes_agents:
-            await self._link.sync()  # so that the next `list` shows it
+            await self.sync()  # so that the next `list` shows it
         if "error" in last:
             failure = convert(last["error"], _Failure, "That host's answer")
             raise LongwireError(failure.code, f"On {self._account.name_of(host)}: {failure.message}")

@@ -1,6 +1,8 @@
 """Looking into an agent's terminal and history, and pressing its keys."""
 
 import asyncio
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 from msgspec import Meta
@@ -92,7 +94,7 @@ class TerminalOperations:
             title=target.label,
             send=lambda output: call.tell({"output": True}, output),
         )
-        typing = asyncio.create_task(_pass_input(call, viewer))
+        typing = asyncio.create_task(_pass_input(call, viewer, partial(self._person_prompted, target.id)))
         try:
             with self._supervisor.watched(target.id):
                 await viewer.closed()
@@ -130,11 +132,16 @@ class TerminalOperations:
         await driver.answer(approve, seen)
         return Answer(self._views.agent(self._registry[target.id]) | {"answered": screen})
 
+    def _person_prompted(self, agent: str) -> None:
+        """The loop guard counts from here."""
+        if self._registry.get(agent):
+            self._registry.change(agent, steps=0)
+
     def _card(self, agent: str) -> Answer:
         return Answer(self._views.agent(self._registry[agent]))
 
 
-async def _pass_input(call: Call, viewer: Viewer) -> None:
+async def _pass_input(call: Call, viewer: Viewer, on_enter: Callable[[], None]) -> None:
     try:
         while True:
             header, data = await call.receive()
@@ -142,6 +149,8 @@ async def _pass_input(call: Call, viewer: Viewer) -> None:
                 viewer.resize(*_size(header["resize"]))
             elif header.get("input"):
                 viewer.type(data)
+                if b"\r" in data or b"\x1b[13u" in data:
+                    on_enter()
     except (Closed, LongwireError):
         viewer.close()
 

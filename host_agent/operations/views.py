@@ -20,7 +20,18 @@ class Views:
 
     def agent(self, card: Card) -> Json:
         plain = ("id", "name", "kind", "interface", "task", "workspace", "cwd", "status", "parent", "inbox")
-        more = ("archived", "dialog", "model", "effort", "mode", "now", "exit_code")
+        more = (
+            "archived",
+            "dialog",
+            "model",
+            "effort",
+            "mode",
+            "now",
+            "exit_code",
+            "scope",
+            "hidden",
+            "branch",
+        )
         return {name: getattr(card, name) for name in plain + more} | {
             "host": self._account.name_of(card.host),
             "host_state": self._account.state_of(card.host) if card.host != HERE else "online",
@@ -30,6 +41,10 @@ class Views:
     def message(self, message: Message, *, with_body: bool = False) -> Json:
         reply = self._ledger.get(message.reply) if message.reply else None
         return self._message(message, with_body) | {"reply": self._message(reply, True) if reply else None}
+
+    def handed_over(self, message: Message) -> Json:
+        """As it will be once the caller has it."""
+        return self.message(message, with_body=True) | {"status": Status.DELIVERED, "waiting_for": None}
 
     def party(self, party: Party) -> Json:
         return {
@@ -84,6 +99,8 @@ class Views:
         """Read from the receiver's card, so that a change at the gate costs nothing per message."""
         if message.status is not Status.COLLECTED:
             return None
+        if message.held:
+            return "loop_guard"
         if message.out_of_turn or message.stage is Stage.ORDERING:
             return "earlier_message"
         if message.receiver.is_person:

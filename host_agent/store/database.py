@@ -84,6 +84,10 @@ class Database:
         with self.transaction():
             self.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, encode(value))
 
+    def forget(self, key: str) -> None:
+        with self.transaction():
+            self.execute("DELETE FROM meta WHERE key = ?", key)
+
     def _roll_back(self) -> None:
         self._after_commit.clear()
         while self._on_rollback:

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 class Event(Struct, frozen=True):
-    type: str  # agent, remote_agent, message, host, roster, feed, link or news
+    type: str  # agent, remote_agent, message, host, roster, feed, link, news, or a shared table's name
     subject: str
     data: Any
 

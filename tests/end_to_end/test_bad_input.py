@@ -49,7 +49,8 @@ def test_wrong_usage_exits_64_and_points_to_help(host):
 
 def test_every_command_has_help(host):
     overview = host.run("--help").stdout.decode()
-    helps = {name: host.spawn(name, "--help") for name in COMMANDS}
+    names = [operation.command for operation, _ in COMMANDS.values()]
+    helps = {name: host.spawn(*name.split(), "--help") for name in names}
     for name, process in helps.items():
         assert f"longwire {name}" in process.communicate()[0].decode()
         assert name == "hook" or f"\n  {name} " in overview

@@ -1,6 +1,5 @@
 """Keys, dialogs, an agent's life, and agents that Longwire doesn't run."""
 
-import json
 import sys
 from contextlib import suppress
 
@@ -8,14 +7,9 @@ import psutil
 import pytest
 
 from tests.support.hosts import ScriptedAgent
+from tests.support.projects import toml
 from tests.support.scripted_agent import BOX_KIND
 from tests.support.servers import is_alive, wait_until
-
-
-def toml(value):
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key} = {toml(item)}" for key, item in value.items()) + "}"
-    return f"[{', '.join(map(toml, value))}]" if isinstance(value, list) else json.dumps(value)
 
 
 def start_boxed(host, name, *options, settings="", kind=BOX_KIND):

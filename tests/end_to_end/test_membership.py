@@ -131,8 +131,10 @@ def test_revoking_holds_at_once_while_the_relay_is_down(served_relay, laptop, gp
     laptop.kill_daemon()
     served_relay.start()
     gpu.json("send", "lead", "sneaking in", "--until", "queued")
-    assert states(laptop)["gpu"] == "revoked"
+    accomplice = new_host("accomplice").enroll(gpu.invite())
+    assert states(laptop)["gpu"] == states(laptop)["accomplice"] == "revoked"
     gpu.wait_for_relay("revoked")
+    accomplice.wait_for_relay("revoked")
     wait_until(lambda: laptop.json("hosts")[1]["seen_by"] == ["laptop", "build"], "build to see it")
     build.json("send", "lead", "honest")
     lead.wait_to_hear("honest")

@@ -106,11 +106,13 @@ def test_a_sender_that_was_away_at_the_deadline_is_told_on_its_return(served_rel
     lead, _ = laptop.start("lead"), gpu.start("worker")
     laptop.agent("worker")
     gpu.json("down")
-    request = lead.json("send", "worker", "anyone?", "--ask")
-    laptop.json("down")
+    request = lead.json("send", "worker", "anyone?", "--ask", "--key", "k")
+    laptop.json("down", "--agents")
     wait_until(lambda: re.search(r'outcome="expired"} [1-9]', served_relay.get("/metrics")[1]), "the expiry")
-    laptop.json("up")
+    laptop.wait_for(request, status="not_delivered")
+    laptop.json("resume", "lead")
     assert "Not delivered" in lead.wait_to_hear(request["id"])
+    assert lead.json("send", "worker", "anyone?", "--ask", "--key", "k", exit=3)["id"] == request["id"]
 
 
 @SHORT_LIFE
@@ -122,6 +124,7 @@ def test_a_reply_that_expired_can_still_be_fetched(laptop, gpu):
     gpu.wait_for(reply, status="not_delivered")
     laptop.json("up")
     lead.wait_to_hear(f"longwire message {reply['id']} --body")
+    assert lead.json("message", request["id"], "--wait", exit=2)["status"] == "delivered"
     assert lead.json("message", reply["id"], "--body")["body"] == "very well"
 
 

@@ -1,7 +1,11 @@
 """`send --wait`, `message --wait` and `wait`."""
 
 import json
+import os
 
+from tests.support.hosts import ScriptedAgent
+from tests.support.projects import toml
+from tests.support.scripted_agent import BOX_KIND
 from tests.support.servers import wait_until
 
 
@@ -102,3 +106,32 @@ def test_a_sender_whose_daemon_stops_hears_that_its_message_is_safe(host):
     host.kill_daemon()
     status, answer = outcome(waiting)
     assert (status, message["id"] in answer["error"]["message"]) == (1, True)
+
+
+def test_a_turn_that_a_crash_cuts_short_is_no_success(host):
+    script = "longwire report idle; read line; longwire report working; exit 9"
+    host.json("start", "fragile", "--kind", "generic", "--", "sh", "-c", script)
+    message = host.json("send", "fragile", "go", "--wait", exit=2)
+    assert (message["status"], message["agent_status"]) == ("delivered", "exited")
+    host.json("delete", "fragile", "--yes")
+    assert "is gone" in host.json("message", message["id"], "--wait", exit=2)["hint"]
+
+
+def test_waiting_for_an_agent_covers_a_message_that_is_still_on_its_way(laptop, gpu):
+    gpu.start("worker")
+    message = laptop.json("send", "worker", "-", input=b"x" * (16 << 20))
+    laptop.json("wait", "worker")
+    assert laptop.message(message)["status"] == "delivered"
+
+
+def test_a_first_prompt_outlives_the_command_that_waited_for_its_agent(host):
+    agent = ScriptedAgent(host, "slow")
+    host.write_settings(f"kinds.boxed = {toml(BOX_KIND)}")
+    os.mkfifo(host.work / "go")
+    program = ("sh", "-c", 'read _ < go; exec "$@"', "sh", *agent.command, "--box")
+    with host.spawn("start", "slow", "--kind", "boxed", "--prompt", "the brief", "--", *program):
+        wait_until(lambda: host.json("messages"), "the prompt to be stored")
+        host.kill_daemon()
+    (host.work / "go").write_text("\n")
+    host.json("up")
+    agent.wait_to_hear("the brief")

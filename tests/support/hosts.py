@@ -52,7 +52,7 @@ class Host:
         return subprocess.CompletedProcess(words, process.returncode, out, err)
 
     def json(self, command, *words, exit=0, **options):
-        done = self.run(command, "--json", *words, **options)
+        done = self.run("--json", command, *words, **options)
         assert done.returncode == exit, f"{done.stdout[:2000].decode()}{done.stderr.decode()}\n{self.log}"
         return json.loads(done.stdout)
 

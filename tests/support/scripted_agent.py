@@ -47,6 +47,8 @@ def parse_options():
     add("--box", action="store_true", help="draw a full screen with an input box; see BOX_KIND")
     add("--reply", metavar="TEXT", help="run the `longwire reply ID` in a prompt with this text")
     add("--busy-while", metavar="PATH", help="keep printing while this file exists")
+    add("--busy-after-prompt", action="store_true", help="create that file at the first prompt")
+    add("--run", action="store_true", help="give a shell each line of a prompt that starts with `run: `")
     add("--frozen-while", metavar="PATH", help="read nothing while this file exists")
     add(
         "--dialog-while", metavar="PATH", help="ask for approval when this file appears; an answer removes it"
@@ -219,6 +221,8 @@ class Agent:
 
     def submit(self):
         text, self.draft, self.swallowed = self.draft, "", 0
+        if self.options.busy_after_prompt and not self.prompts:
+            open(self.options.busy_while, "w").close()
         self.record(text=text)
         self.prompts += 1
         if self.prompts == self.options.exit_after:
@@ -230,6 +234,8 @@ class Agent:
                 command = ["longwire", "reply", message, self.options.reply]
                 done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
                 self.record(".events", event="replied", status=done.returncode, error=done.stderr)
+        for line in re.findall(r"^run: (.*)", text, re.MULTILINE) if self.options.run else ():
+            subprocess.run(line, shell=True, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
         self.print("> ")
 
 

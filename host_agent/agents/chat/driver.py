@@ -119,6 +119,10 @@ class ChatDriver:
     async def interrupt(self) -> None:
         await self._command(control.Interrupt())
 
+    async def unpause(self) -> None:
+        if self.state.status is AgentStatus.PAUSED:
+            await self.interrupt()
+
     def dialog_digest(self) -> str | None:
         return dialog.digest if (dialog := self._dialog) else None
 

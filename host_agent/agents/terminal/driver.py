@@ -144,6 +144,13 @@ class TerminalDriver:
             await asyncio.sleep(_KEY_GAP if index else 0)
             await self.press([key])
 
+    async def unpause(self) -> None:
+        if self.state.status is AgentStatus.PAUSED:
+            if self._watch.read().box is None:
+                await self.press(["esc"])  # closes the menu that offers to wait or to pay
+            self._watch.limit_is_over = True
+            self._watch.look()
+
     def dialog_digest(self) -> str | None:
         return dialogs.digest(self._watch)
 

@@ -43,6 +43,7 @@ class Watch:
         self.reports = 0
         self.last_prompt = ""  # as the agent's own hook gave it
         self.edits = 0  # grows when a person's keys may have changed the box
+        self.limit_is_over = False  # its notice stays on screen until the next prompt
         # Set by the typist.
         self.pasting = self.untaken = self.shared_box = False
         self._on_change, self._tasks = on_change, tasks
@@ -109,6 +110,7 @@ class Watch:
         self.look()
 
     def on_prompt(self) -> None:
+        self.limit_is_over = False
         self._status.note_prompt(time.monotonic())
         self._show_working("a prompt was submitted")
         self.look()
@@ -136,7 +138,10 @@ class Watch:
             if self.console.person.draft == 1:
                 self.console.person.draft = 0
                 self.console.keep_notes()
-        return self._reading[1]
+        reading = self._reading[1]
+        if self.limit_is_over and reading.status is AgentStatus.PAUSED and reading.box is not None:
+            return replace(reading, status=AgentStatus.IDLE, signal="its usage limit should be over")
+        return reading
 
     async def probe(self) -> None:
         """Learn who has the terminal and in which mode."""

@@ -35,7 +35,7 @@ def render(order: Order, answer: Json) -> list[str]:
         _OTHERS_TEXT.search(text) and _IS_DATA,
         _owes_reply(order, result) and "Answer each request with the `reply` tool, giving it the id.",
     ]
-    return [text, note] if (note := " ".join(filter(None, notes))) else [text]
+    return [text, note] if (note := " ".join(str(each) for each in notes if each)) else [text]
 
 
 def _owes_reply(order: Order, result: Any) -> bool:

@@ -67,7 +67,7 @@ def order_for(name: str, arguments: Json) -> Order:
     tool, known = tools[name], _parameters(tools[name])
     if unknown := [key for key in arguments if key not in known]:
         raise _usage(f"`{name}` has no argument {unknown[0][:40]!r}. It takes {', '.join(known) or 'none'}.")
-    args = {key: _value(arg, arguments.get(key)) for key, arg in known.items()}
+    args: Json = {key: _value(arg, arguments.get(key)) for key, arg in known.items()}
     if tool is _SESSIONS_SEND:
         return _sessions_send(args["sessionKey"], args["message"], args["timeoutSeconds"])
     bodies = [args.pop(key) for key, arg in known.items() if arg.type == spec.BODY]

@@ -1,0 +1,128 @@
+"""Whether an agent may be started or changed on this host, and with which mode, Task and lineage."""
+
+import os
+from typing import Any
+
+from msgspec.structs import replace
+
+from host_agent.access.modes import effective_mode, is_wider, mode_within, narrowest
+from host_agent.access.party import Party
+from host_agent.access.reach import Reach
+from host_agent.agents.card import DEFAULT_TASK, DEFAULT_WORKSPACE, EXTERNAL, Card, Order
+from host_agent.agents.crew import Crew
+from host_agent.base.operations.arguments import SCOPES
+from host_agent.base.settings import SettingsFile
+from shared import limits
+from shared.errors import LongwireError
+from shared.names import check_name
+from shared.status import AgentStatus
+
+Standing = dict[str, Any]  # fields of a card
+
+
+class Admission:
+    def __init__(self, crew: Crew, reach: Reach, settings: SettingsFile) -> None:
+        self._crew = crew
+        self._reach = reach
+        self._settings = settings
+
+    def admit(self, caller: Party, order: Order, cwd: str, *, others: int = 0) -> Standing:
+        """`others` is how many more agents the same request is about to start here."""
+        own, kind = self._reach.card_of(caller), self._crew.launcher.find_kind(order.kind)
+        self.check_room(others)
+        mode: str | None = order.mode
+        if own:
+            self._check_may_start(own, cwd)
+            mode = self._mode_under(own, order.kind, mode, has_extras=bool(order.args or order.env))
+        return self._place(own, order.task) | {
+            "mode": mode,
+            "ceiling": effective_mode(kind, mode, order.args),
+            "parent": own.id if own else None,
+            "ancestors": own.ancestors | {own.id: own.stops} if own else {},
+            "scope": own.scope if own else "workspace",
+            "steps": own.steps if own else 0,
+        }
+
+    def admit_fork(self, caller: Party, source: Card, env: dict[str, str]) -> Standing:
+        own, setup = self._reach.card_of(caller), self._crew.registry.setup(source.id)
+        mode = narrowest(source.mode, self._ceiling(own)[0]) if own and source.mode else source.mode
+        order = replace(Order(kind=source.kind, task=source.task, env=env, args=setup.args), mode=mode)
+        return self.admit(caller, order, source.cwd)
+
+    def admit_resume(self, caller: Party, card: Card, env: dict[str, str]) -> None:
+        if card.status is AgentStatus.EXITED:
+            self.check_room(0)
+        if own := self._reach.card_of(caller):
+            self._mode_under(own, card.kind, card.ceiling, has_extras=bool(env))
+
+    def admit_mode(self, caller: Party, card: Card, mode: str) -> Standing:
+        """Whoever asks: an agent that could prompt a wider one would be as wide itself."""
+        if own := self._reach.card_of(caller):
+            self._mode_under(own, card.kind, mode, has_extras=False)
+        for other in self._crew.directory.cards():
+            if other.id == card.parent and is_wider(mode, other.ceiling):
+                raise _refused(
+                    f"Its parent {other.label} has only the mode {other.ceiling}. Widen that first."
+                )
+            if other.parent == card.id and not other.archived and is_wider(other.ceiling, mode):
+                raise _refused(
+                    f"Its child {other.label} has the mode {other.ceiling}. Narrow or archive that first."
+                )
+        return {"mode": mode, "ceiling": mode}
+
+    def admit_scope(self, caller: Party, scope: str) -> None:
+        own = self._reach.card_of(caller)
+        if own and (scope == "all" or SCOPES.index(scope) > SCOPES.index(own.scope)):
+            raise _refused(f"Only a person may give the scope {scope}. Ask yours with `longwire notify`.")
+
+    def check_room(self, others: int) -> None:
+        most, cards = self._settings.load().agents.max_running, self._crew.registry.cards()
+        running = sum(card.status is not AgentStatus.EXITED and card.interface != EXTERNAL for card in cards)
+        if running + others >= most:
+            raise LongwireError(
+                "host_full",
+                f"This host runs at most {most} agents (`agents.max_running`). Stop one, "
+                "or choose another host.",
+            )
+
+    def _check_may_start(self, own: Card, cwd: str) -> None:
+        rules = self._settings.load().agents
+        if not rules.may_start:
+            raise _refused("This host's `agents.may_start` setting lets only a person start agents here.")
+        if len(own.ancestors) >= limits.MAX_DEPTH:
+            raise _refused(
+                f"Agents nest at most {limits.MAX_DEPTH} levels below the one that a person started. "
+                "Do this yourself, or ask your parent."
+            )
+        if rules.folders and not any(is_within(cwd, folder) for folder in rules.folders):
+            raise _refused(f"Agents may start agents here only in {', '.join(rules.folders)}. Give --cwd.")
+
+    def _mode_under(self, own: Card, kind: str, wanted: str | None, *, has_extras: bool) -> str | None:
+        ceiling, whose = self._ceiling(own)
+        return mode_within(
+            ceiling, self._crew.launcher.find_kind(kind), wanted, has_extras=has_extras, whose=whose
+        )
+
+    def _ceiling(self, own: Card | None) -> tuple[str, str]:
+        most = self._settings.load().agents.max_mode
+        if own is None or is_wider(own.ceiling, most):
+            return most, "the widest that this host lets agents give (`agents.max_mode`)"
+        return own.ceiling, "your own"
+
+    def _place(self, own: Card | None, name: str | None) -> Standing:
+        """A Task that doesn't exist yet is made in the caller's workspace."""
+        name = check_name(name or (own.task if own else DEFAULT_TASK), "a Task")
+        task = self._crew.tasks.all().get(name)
+        workspace = task.workspace if task else own.workspace if own else DEFAULT_WORKSPACE
+        if why := self._reach.out_of_scope(own, name, workspace):
+            raise _refused(f"You can't start an agent there: {why}.")
+        return {"task": name, "workspace": workspace}
+
+
+def is_within(path: str, folder: str) -> bool:
+    root = os.path.realpath(os.path.expanduser(folder))
+    return os.path.commonpath([os.path.realpath(path), root]) == root
+
+
+def _refused(message: str) -> LongwireError:
+    return LongwireError("not_allowed", message)

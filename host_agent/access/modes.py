@@ -1,0 +1,54 @@
+"""How wide a permission mode is, and which one an agent really runs in."""
+
+from itertools import pairwise
+
+from host_agent.base.operations.arguments import MODES
+from host_agent.kinds.kind import Kind
+from shared.errors import LongwireError
+
+FULL = MODES[-1]
+_UNSTATED = "ask"
+_NO_QUESTIONS = ("--dangerously-skip-permissions", "--dangerously-bypass-approvals-and-sandbox", "--yolo")
+
+
+def is_wider(mode: str, than: str) -> bool:
+    return MODES.index(mode) > MODES.index(than)
+
+
+def narrowest(*modes: str) -> str:
+    return min(modes, key=MODES.index)
+
+
+def effective_mode(kind: Kind, mode: str | None, args: list[str]) -> str:
+    """What it may pass on to a child. A mode that nobody stated is in the agent's own settings, unseen."""
+    if set(kind.arguments.modes) <= {FULL} or any(flag in args for flag in _NO_QUESTIONS):
+        return mode or FULL
+    words = [part for word in args for part in word.split("=", 1)]
+    stated: list[str] = [name for name, flags in kind.arguments.modes.items() if _has(words, flags)]
+    return mode or narrowest(*stated or [_UNSTATED])
+
+
+def mode_within(ceiling: str, kind: Kind, wanted: str | None, *, has_extras: bool, whose: str) -> str | None:
+    """The mode to launch with. Arguments and variables can widen one in too many ways to look for."""
+    if ceiling == FULL:
+        return wanted
+    offered = [name for name in kind.arguments.modes if not is_wider(name, ceiling)]
+    if wanted and is_wider(wanted, ceiling):
+        raise _refused(f"The mode {wanted} is wider than {ceiling}, {whose}. Use --mode {ceiling}.")
+    if not offered:
+        raise _refused(f"A {kind.name} agent can't be held to {ceiling}, {whose}. Choose another kind.")
+    if has_extras:
+        raise _refused(
+            f"Raw arguments and --env could widen the mode beyond {ceiling}, {whose}. Leave them out, "
+            "and use "
+            "--model, --effort and --mode."
+        )
+    return wanted or max(offered, key=MODES.index)
+
+
+def _has(words: list[str], flags: tuple[str, ...]) -> bool:
+    return bool(flags) and set(flags) <= set(words) and {*pairwise(flags[:2])} <= {*pairwise(words)}
+
+
+def _refused(message: str) -> LongwireError:
+    return LongwireError("not_allowed", message)

@@ -1,0 +1,62 @@
+"""Stopping an agent stops those that it opened, on every host.
+
+A card counts the times that its agent was stopped, and holds the counts that its ancestors had when it
+started. So a host that was away sees from the directory alone that one of them was stopped meanwhile, even if
+it has been resumed since.
+"""
+
+import asyncio
+
+from host_agent.agents.card import Card
+from host_agent.agents.directory import Directory
+from host_agent.agents.lifecycle import Lifecycle
+from host_agent.agents.registry import Registry
+from host_agent.base.tasks import Tasks
+from host_agent.store.events import Event, EventLog
+
+
+class Kinship:
+    def __init__(
+        self, registry: Registry, directory: Directory, lifecycle: Lifecycle, events: EventLog
+    ) -> None:
+        self._registry = registry
+        self._directory = directory
+        self._lifecycle = lifecycle
+        self._tasks = Tasks()
+        self._stopping: dict[str, asyncio.Task[Card]] = {}
+        events.listen("agent", self._changed)
+        events.listen("remote_agent", self._changed)
+
+    def catch_up(self) -> None:
+        for card in self._directory.cards():
+            self._changed(Event("agent", card.id, card))
+
+    def forgive(self, card: Card) -> None:
+        """An agent that is resumed on purpose is not stopped again for what is past."""
+        stops = {other.id: other.stops for other in self._directory.cards() if other.id in card.ancestors}
+        self._registry.change(card.id, ancestors=card.ancestors | stops)
+
+    async def settled(self, agent: str) -> None:
+        """Wait until this host has stopped its descendants."""
+        cards = [card for card in self._registry.cards() if agent in card.ancestors]
+        if stopping := [self._stopping[card.id] for card in cards if card.id in self._stopping]:
+            await asyncio.wait(stopping)
+
+    async def close(self) -> None:
+        await self._tasks.close()
+
+    def _changed(self, event: Event) -> None:
+        ancestor: Card | None = event.data
+        if ancestor and not ancestor.stops:
+            return
+        for card in self._registry.cards():
+            known = card.ancestors.get(event.subject)
+            is_orphan = known is not None and (ancestor is None or ancestor.stops > known)
+            if is_orphan and not card.stopped and card.id not in self._stopping:
+                self._stopping[card.id] = self._tasks.spawn(self._stop(card.id), "stopping a child")
+
+    async def _stop(self, agent: str) -> Card:
+        try:
+            return await self._lifecycle.stop(agent)
+        finally:
+            del self._stopping[agent]

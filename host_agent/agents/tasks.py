@@ -1,0 +1,42 @@
+"""Tasks, and the workspaces that they belong to."""
+
+from host_agent.agents.card import DEFAULT_TASK, DEFAULT_WORKSPACE
+from host_agent.base.clock import now
+from host_agent.link.tables import Row, Tables
+from shared.errors import LongwireError
+from shared.names import Millis, Name, check_name
+
+
+class Task(Row, frozen=True, kw_only=True):
+    """Its id is its name."""
+
+    workspace: Name
+    created_at: Millis
+
+
+class TaskList:
+    def __init__(self, tables: Tables) -> None:
+        self._table = tables.table("task", Task)
+
+    def all(self) -> dict[str, Task]:
+        """Of two that were made with one name while their hosts were apart, the earlier stands."""
+        found = {DEFAULT_TASK: Task(id=DEFAULT_TASK, workspace=DEFAULT_WORKSPACE, created_at=0)}
+        for task in sorted(self._table, key=lambda task: (task.created_at, task.workspace)):
+            found.setdefault(task.id, task)
+        return found
+
+    def create(self, name: str, workspace: str) -> Task:
+        if name in self.all():
+            raise LongwireError(
+                "name_taken", f"There is already a Task named {name}. See `longwire task list`."
+            )
+        name, workspace = check_name(name, "a Task"), check_name(workspace, "a workspace")
+        return self._table.put(Task(id=name, workspace=workspace, created_at=now()))
+
+    def keep(self, name: str, workspace: str) -> None:
+        """A host with an agent in a Task has its own row, so the Task outlasts the host that made it."""
+        if name != DEFAULT_TASK and self._table.get(name) is None:
+            known = self.all().get(name)
+            self._table.put(
+                Task(id=name, workspace=workspace, created_at=known.created_at if known else now())
+            )

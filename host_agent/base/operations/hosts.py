@@ -1,0 +1,45 @@
+"""The operations about hosts."""
+
+from host_agent.base.operations.arguments import YES
+from host_agent.base.spec import CONTROL, DURATION, FLAG, PERSON, READING, Arg, Operation
+
+HOSTS = (
+    Operation(
+        "enroll",
+        "Join this host to an account.",
+        Arg("token", "TOKEN", "from `longwire invite` or `longwire-relay invite`; - reads it", required=True),
+        Arg("name", "--name NAME", "this host's name"),
+        Arg("ca", "--ca FILE", "trust this certificate authority for the relay"),
+        Arg("private_network", "--private-network", "allow ws:// beyond this machine", FLAG),
+        YES,
+        does=CONTROL,
+        who=PERSON,
+        example="lw1_… --name laptop",
+    ),
+    Operation(
+        "invite",
+        "Print a token that adds one host to this account.",
+        Arg("expires", "--expires DURATION", "how long it works", DURATION, default=900),
+        does=CONTROL,
+        who=PERSON,
+    ),
+    Operation("hosts", "List this account's hosts.", does=READING),
+    Operation(
+        "revoke",
+        "Shut a host out for good.",
+        Arg("host", "HOST", "its name or id", required=True),
+        Arg("invited", "--invited", "also the hosts that it invited", FLAG),
+        YES,
+        does=CONTROL,
+        who=PERSON,
+        example="old-laptop",
+    ),
+    Operation("status", "Show whether the daemon runs and the relay is connected.", does=READING),
+    Operation(
+        "down",
+        "Stop the daemon. Agents live on.",
+        Arg("agents", "--agents", "stop the agents too", FLAG),
+        does=CONTROL,
+        who=PERSON,
+    ),
+)

@@ -1,0 +1,124 @@
+"""The operations of teamwork. An underscore in a name is a space on the command line."""
+
+from host_agent.base.operations.arguments import NEW_NAME, PLACEMENT, READY, TARGET
+from host_agent.base.spec import (
+    AGENT,
+    BODY,
+    CONTROL,
+    DURATION,
+    FLAG,
+    MESSAGING,
+    PERSON,
+    READING,
+    Arg,
+    Operation,
+)
+
+_JOB = Arg("job", "JOB", "a job's id, the start of it, or its child's name", required=True)
+_OWN_JOB = Arg("job", "JOB", "a job that you delegated; leave it out for your own")
+_ROLE = Arg("role", "ROLE", "its name, such as reviewer", required=True)
+
+TEAMWORK = (
+    Operation(
+        "delegate",
+        "Open a child agent for a job, then end your turn: its result comes as a message. See `guide` first.",
+        Arg("body", "BRIEF", "what to do, and what to report", BODY),
+        Arg("kind", "--kind KIND", "claude, codex, gemini, opencode, aider, generic…"),
+        NEW_NAME,
+        Arg("worktree", "--worktree", "give it its own checkout, on a new branch", FLAG),
+        Arg("branch", "--branch BRANCH", "that branch's name"),
+        Arg(
+            "batch",
+            "--batch FILE",
+            "several jobs, each a line of JSON with a brief and these options; as a tool, "
+            "the lines themselves",
+        ),
+        *PLACEMENT,
+        READY,
+        does=CONTROL,
+        example='"Fix the flaky test" --kind codex --worktree',
+    ),
+    Operation("guide", "Read the advice on which kind, model and effort to delegate to.", does=READING),
+    Operation(
+        "job_list", "List jobs.", Arg("open", "--open", "only those not yet ended", FLAG), does=READING
+    ),
+    Operation(
+        "job_show",
+        "Show a job, and its whole result.",
+        _JOB,
+        does=READING,
+        for_hosts=True,
+        example="3f9a12c4",
+    ),
+    Operation(
+        "job_done",
+        "Say that a job is done.",
+        _OWN_JOB,
+        Arg("text", "TEXT", "its result"),
+        does=MESSAGING,
+        for_hosts=True,
+        example='"All tests pass"',
+    ),
+    Operation(
+        "job_fail",
+        "Say that a job can't be done.",
+        _OWN_JOB,
+        Arg("text", "TEXT", "why"),
+        does=MESSAGING,
+        for_hosts=True,
+        example='"No GPU here"',
+    ),
+    Operation(
+        "job_merge",
+        "Merge a job's worktree into its parent's branch.",
+        _JOB,
+        does=CONTROL,
+        for_hosts=True,
+        example="3f9a12c4",
+    ),
+    Operation(
+        "task_create",
+        "Make a Task.",
+        Arg("name", "NAME", "its name", required=True),
+        Arg("workspace", "--workspace NAME", "the workspace that it belongs to"),
+        does=CONTROL,
+        example="parser",
+    ),
+    Operation("task_list", "List Tasks.", does=READING),
+    Operation(
+        "task_show",
+        "Show a Task's agents, jobs and roles.",
+        Arg("name", "NAME", "by default your own"),
+        does=READING,
+    ),
+    Operation(
+        "role_claim", "Claim a role in your Task.", _ROLE, does=MESSAGING, who=AGENT, example="reviewer"
+    ),
+    Operation(
+        "role_release",
+        "Give up a role.",
+        _ROLE,
+        Arg("task", "--task TASK", "by default your own"),
+        does=MESSAGING,
+        for_hosts=True,
+        example="reviewer",
+    ),
+    Operation("role_list", "List roles and their holders.", does=READING),
+    Operation(
+        "release",
+        "Let through the messages that the loop guard holds for an agent.",
+        TARGET,
+        does=CONTROL,
+        who=PERSON,
+        at_target=True,
+        example="reviewer",
+    ),
+    Operation(
+        "recap",
+        "Show what needs you, what finished and what failed, on every host.",
+        Arg("since", "--since DURATION", "how far back to look", DURATION, default=43200),
+        does=READING,
+        who=PERSON,
+        example="--since 12h",
+    ),
+)

@@ -1,0 +1,151 @@
+"""The commands of teamwork."""
+
+from typing import Any
+
+from host_agent.base.text import decode_text
+from host_agent.cli import output
+from host_agent.cli.agents import label, listing
+from host_agent.cli.calling import call
+from host_agent.cli.parsing import Invocation, read_file
+from shared import limits
+from shared.errors import LongwireError
+
+Json = dict[str, Any]
+_RECAP = {"needs_you": "Needs you", "failed": "Failed", "finished": "Finished", "unreachable": "Out of reach"}
+
+
+def run_delegate(invocation: Invocation) -> int:
+    if (path := invocation.args["batch"]) is None:
+        return call(invocation, _job_line)
+    try:
+        if len(data := read_file(path, limits.MAX_BODY + 1)) > limits.MAX_BODY:
+            raise ValueError
+        invocation.args["batch"] = decode_text(data)
+    except ValueError:
+        raise LongwireError(
+            "invalid_batch", f"{path} must be text of up to 16 MB. Save it as UTF-8."
+        ) from None
+    return call(invocation, lambda jobs: "\n".join(map(_job_line, jobs)))
+
+
+def run_guide(invocation: Invocation) -> int:
+    return call(
+        invocation,
+        lambda guide: "\n".join(f"[{part['source']}]\n{part['text']}" for part in guide["sections"]),
+    )
+
+
+def run_job_list(invocation: Invocation) -> int:
+    return call(invocation, _jobs)
+
+
+def run_job_show(invocation: Invocation) -> int:
+    return call(invocation, _job_details)
+
+
+def run_job_done(invocation: Invocation) -> int:
+    return call(invocation, _job_line)
+
+
+run_job_fail = run_job_done
+
+
+def run_job_merge(invocation: Invocation) -> int:
+    return call(invocation, lambda job: f"Merged {job['branch']}. The branch and its worktree stay.")
+
+
+def run_task_create(invocation: Invocation) -> int:
+    return call(
+        invocation, lambda task: f"Made the Task {task['name']} in the workspace {task['workspace']}."
+    )
+
+
+def run_task_list(invocation: Invocation) -> int:
+    def render(tasks: list[Json]) -> str:
+        rows: list[list[object]] = [
+            [each["name"], each["workspace"], str(each["agent_count"])] for each in tasks
+        ]
+        return output.table("TASK WORKSPACE AGENTS", rows)
+
+    return call(invocation, render)
+
+
+def run_task_show(invocation: Invocation) -> int:
+    def render(task: Json) -> str:
+        title = f"Task {task['name']}, in the workspace {task['workspace']}"
+        return "\n\n".join([title, listing(task["agents"], as_tree=True), _jobs(task["jobs"])])
+
+    return call(invocation, render)
+
+
+def run_role_claim(invocation: Invocation) -> int:
+    return call(invocation, lambda role: f"You hold the role {role['role']} in {role['task']}.")
+
+
+def run_role_release(invocation: Invocation) -> int:
+    return call(invocation, lambda role: f"The role {role['role']} in {role['task']} is free.")
+
+
+def run_role_list(invocation: Invocation) -> int:
+    def render(roles: list[Json]) -> str:
+        rows: list[list[object]] = [[each["role"], each["task"], label(each["holder"])] for each in roles]
+        return output.table("ROLE TASK HOLDER", rows) if rows else "No role is held."
+
+    return call(invocation, render)
+
+
+def run_release(invocation: Invocation) -> int:
+    return call(invocation, lambda answer: f"Messages released: {len(answer['released'])}.")
+
+
+def run_recap(invocation: Invocation) -> int:
+    def render(recap: Json) -> str:
+        sections = [
+            "\n".join([title, *(f"  {item['text']}" for item in recap[name])])
+            for name, title in _RECAP.items()
+            if recap[name]
+        ]
+        return "\n\n".join(sections) or f"Nothing to report since {recap['since'][:19]}."
+
+    return call(invocation, render)
+
+
+def _status(job: Json) -> str:
+    note = job["waiting_for"] or ("merged" if job["merged"] else job["conflicts"] and "conflict")
+    return f"{job['status']} ({note})" if note else str(job["status"])
+
+
+def _job_line(job: Json) -> str:
+    branch = f", on {job['branch']}" if job["branch"] else ""
+    return f"job {job['id'][:8]} of {label(job['child'])}{branch}: {job['status']}"
+
+
+def _jobs(jobs: list[Json]) -> str:
+    rows: list[list[object]] = [
+        [
+            job["id"][:8],
+            label(job["parent"]),
+            label(job["child"]),
+            _status(job),
+            job["branch"],
+            job["title"][:50],
+        ]
+        for job in jobs
+    ]
+    return output.table("JOB PARENT CHILD STATUS BRANCH BRIEF", rows) if rows else "No jobs."
+
+
+def _job_details(job: Json) -> str:
+    details = output.fields(
+        {
+            "id": job["id"],
+            "brief": job["title"],
+            "status": _status(job),
+            "parent": label(job["parent"]),
+            "child": label(job["child"]),
+            "branch": job["branch"],
+            "worktree": job["worktree"],
+            "conflicts": ", ".join(job["conflicts"]),
+        }
+    )
+    return "\n".join([details, *(f"| {line}" for line in (job["result"] or "").splitlines())])

@@ -1,0 +1,136 @@
+"""Small tables that span hosts. Each host writes its own rows, and has a copy of everyone else's.
+
+They travel as one keyed feed, whose latest values the relay keeps. So a row reaches a host however long that
+was away, and whether or not its author is online then.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+from msgspec import Raw, Struct
+from msgspec.structs import replace
+
+from host_agent.link.account import HERE
+from host_agent.link.feed_reader import FeedReader
+from host_agent.link.feed_writer import FeedWriter
+from host_agent.link.network import Network
+from shared.codec import decode, encode
+
+_FEED = "tables"
+
+
+class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """In every field whose name ends in `host`, HERE means the reader's host, wherever it was written."""
+
+    id: str
+    host: str = HERE  # its author
+
+
+R = TypeVar("R", bound=Row)
+
+
+class Tables:
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self._own: dict[str, bytes] = dict(network.database.execute("SELECT key, value FROM shared_rows"))
+        self._tables: dict[str, Table[Any]] = {}
+        self._writer = FeedWriter(_FEED, self._own.keys, self._published, network)
+        self._reader = FeedReader(_FEED, self._hear, network)
+
+    def table(self, name: str, shape: type[R]) -> "Table[R]":
+        table = self._tables[name] = Table(name, shape, self.network, self._write)
+        for host, key, value in (*((HERE, *row) for row in self._own.items()), *self._reader.stored()):
+            if key.startswith(f"{name}:"):
+                table.load(host, key.partition(":")[2], value)
+        return table
+
+    async def flush(self) -> None:
+        await self._writer.flush()
+
+    def _published(self, key: str) -> Raw | None:
+        return Raw(self._own[key]) if key in self._own else None
+
+    def _write(self, key: str, value: bytes) -> None:
+        database = self.network.database
+        with database.transaction():
+            if value:
+                database.execute("INSERT OR REPLACE INTO shared_rows VALUES (?, ?)", key, value)
+            else:
+                database.execute("DELETE FROM shared_rows WHERE key = ?", key)
+            database.after_commit(partial(self._publish, key, value))
+            self._hear(HERE, key, value)
+
+    def _publish(self, key: str, value: bytes) -> None:
+        self._own[key] = value
+        if not value:
+            del self._own[key]
+        self._writer.touch(key)
+
+    def _hear(self, host: str, key: str, value: bytes) -> None:
+        name, _, id = key.partition(":")
+        if name in self._tables:  # a newer host may have more
+            self._tables[name].change(host, id, value)
+
+
+class Table(Generic[R]):
+    """A change appends an event whose type is the table's name, and whose subject is the row's id."""
+
+    def __init__(
+        self, name: str, shape: type[R], network: Network, write: Callable[[str, bytes], None]
+    ) -> None:
+        self._name = name
+        self._shape = shape
+        self._network = network
+        self._write = write
+        self._rows: dict[tuple[str, str], R] = {}
+
+    def __iter__(self) -> Iterator[R]:
+        """The rows of every host that this one trusts."""
+        is_revoked = self._network.account.is_revoked
+        return iter([row for row in self._rows.values() if row.host == HERE or not is_revoked(row.host)])
+
+    def own(self) -> list[R]:
+        return [row for row in self._rows.values() if row.host == HERE]
+
+    def get(self, id: str, host: str = HERE) -> R | None:
+        return self._rows.get((host, id))
+
+    def put(self, row: R) -> R:
+        if row != self.get(row.id):
+            self._write(f"{self._name}:{row.id}", encode(row))
+        return row
+
+    def update(self, id: str, **changes: Any) -> R:
+        return self.put(replace(self._rows[HERE, id], **changes))
+
+    def remove(self, id: str) -> None:
+        if self.get(id):
+            self._write(f"{self._name}:{id}", b"")
+
+    def listen(self, listener: Callable[[str], None]) -> None:
+        self._network.events.listen(self._name, lambda event: listener(event.subject))
+
+    def load(self, host: str, id: str, value: bytes) -> None:
+        self._set(host, id, self._read(host, id, value) if value else None)
+
+    def change(self, host: str, id: str, value: bytes) -> None:
+        before = self.get(id, host)
+        self.load(host, id, value)
+        self._network.database.on_rollback(partial(self._set, host, id, before))
+        if (after := self.get(id, host)) != before:
+            self._network.events.append(self._name, id, after, getattr(after or before, "task", None))
+
+    def _read(self, author: str, id: str, value: bytes) -> R:
+        row, meaning = decode(value, self._shape), {HERE: author, self._network.account.keys.host_id: HERE}
+        hosts = {name: getattr(row, name) for name in row.__struct_fields__ if name.endswith("host")}
+        return replace(
+            row,
+            **{name: meaning.get(host, host) for name, host in hosts.items()} | {"id": id, "host": author},
+        )
+
+    def _set(self, host: str, id: str, row: R | None) -> None:
+        if row:
+            self._rows[host, id] = row
+        else:
+            self._rows.pop((host, id), None)

@@ -1,0 +1,38 @@
+"""A circuit breaker for waits on an agent that keeps timing out. It never refuses a message."""
+
+from msgspec import Struct
+
+from host_agent.agents.card import Card
+from host_agent.base.clock import now
+from host_agent.base.settings import SettingsFile
+
+
+class _Circuit(Struct):
+    turns: int  # the agent's, when it began to time out
+    timeouts: int = 0
+    last: int = 0
+
+
+class Breaker:
+    def __init__(self, settings: SettingsFile) -> None:
+        self._settings = settings
+        self._circuits: dict[str, _Circuit] = {}
+
+    def open_for(self, card: Card | None) -> int:
+        """Milliseconds until waits on it work again. One more timeout after that opens it anew."""
+        circuit, rules = self._circuit(card), self._settings.current.runaway
+        if circuit is None or not rules.timeouts or circuit.timeouts < rules.timeouts:
+            return 0
+        return max(0, circuit.last + rules.cooldown_millis - now())
+
+    def record(self, card: Card | None, *, timed_out: bool) -> None:
+        if card and timed_out:
+            circuit = self._circuits[card.id] = self._circuit(card) or _Circuit(card.turns)
+            circuit.timeouts, circuit.last = circuit.timeouts + 1, now()
+        elif card:
+            self._circuits.pop(card.id, None)
+
+    def _circuit(self, card: Card | None) -> _Circuit | None:
+        """An agent that has finished a turn since is not stuck."""
+        circuit = self._circuits.get(card.id) if card else None
+        return circuit if card and circuit and circuit.turns == card.turns else None

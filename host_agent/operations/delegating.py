@@ -1,0 +1,182 @@
+"""`delegate`: vet every job, open every child, and only then send the briefs. A failure undoes it all."""
+
+import asyncio
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from host_agent.base.clock import now
+from host_agent.base.text import check_body, one_line
+from host_agent.link.account import HERE, Account
+from host_agent.operations.arguments import convert
+from host_agent.operations.call import Answer, Call
+from host_agent.operations.job_site import JobSiteOperations, Opening
+from host_agent.operations.launching import Launching
+from host_agent.operations.listing import Listing
+from host_agent.operations.remote import Remote
+from host_agent.teamwork import bundles, worktrees
+from host_agent.teamwork.batch import Wish, at_line, parse_batch
+from host_agent.teamwork.jobs import Jobs
+from host_agent.teamwork.records import Job, JobStatus
+from shared.errors import LongwireError
+from shared.names import new_id
+from shared.payloads import Correspondent
+
+_OWN_FIELDS = ("brief", "host", "worktree", "branch")
+
+
+class _Plan(Struct, frozen=True):
+    line: int | None
+    job: Job
+    brief: bytes
+    opening: Opening
+    tips: list[str] | None  # what the other host has, if it lacks the worktree's first commit
+
+
+class DelegatingOperations:
+    def __init__(
+        self,
+        jobs: Jobs,
+        site: JobSiteOperations,
+        launching: Launching,
+        listing: Listing,
+        remote: Remote,
+        account: Account,
+    ) -> None:
+        self._jobs = jobs
+        self._site = site
+        self._launching = launching
+        self._listing = listing
+        self._remote = remote
+        self._account = account
+
+    async def delegate(self, call: Call, batch: str | None, timeout: float, **flags: Any) -> Answer:
+        self._jobs.check_parent(call.caller)
+        plans: list[_Plan] = []
+        batch_id = new_id()
+        for line, wish in _wishes(call, batch, flags):
+            with _naming(line):
+                plans.append(await self._plan(call, line, wish, batch_id, plans))
+        hints = await self._open_all(call, plans, timeout)
+        jobs = [self._listing.job(self._jobs.find(plan.job.id)) for plan in plans]
+        how = (
+            "as a message, so end your turn rather than wait" if call.caller.agent else "to `longwire inbox`"
+        )
+        hints.append(f"The {'results come together' if batch else 'result comes'} {how}.")
+        return Answer(jobs if batch is not None else jobs[0], hint=" ".join(hints))
+
+    async def _plan(
+        self, call: Call, line: int | None, wish: Wish, batch: str, earlier: list[_Plan]
+    ) -> _Plan:
+        brief, id = check_body(wish.brief.encode(errors="replace")), new_id()
+        if wish.no_inbox:
+            raise LongwireError(
+                "no_inbox", "A child with no inbox could never be told anything. Drop --no-inbox."
+            )
+        where = HERE if wish.host is None else self._account.find(wish.host)
+        name = f"{wish.kind[:24]}-{id[:4]}" if wish.name is None else wish.name
+        flags: dict[str, Any] = {key: value for key, value in asdict(wish).items() if key not in _OWN_FIELDS}
+        flags["name"] = name
+        order, neighbours = (
+            self._launching.order(call, where, **flags),
+            [p for p in earlier if p.job.child_host == where],
+        )
+        repository, branch, base = None, None, ""
+        if wish.worktree or wish.branch:
+            repository = await worktrees.repository_of((order.cwd if where == HERE else call.cwd) or "")
+            branch, base = wish.branch or f"longwire/{name}", await worktrees.head_of(repository)
+            await worktrees.check_branch(repository, branch)
+        if any(plan.job.child.name == name for plan in neighbours):
+            raise LongwireError(
+                "name_taken", f"An earlier job already names its child {name}. Choose another."
+            )
+        if branch and any(plan.job.branch == branch for plan in earlier):
+            raise LongwireError(
+                "branch_exists", f"An earlier job already has the branch {branch}. Choose another."
+            )
+        opening = Opening(
+            job=id, child=new_id(), order=order, branch=branch, base=base, others=len(neighbours)
+        )
+        vetted = (await self._remote.step(call, where, self._site.vet_job, opening)).result
+        job = Job(
+            id=id,
+            parent=call.caller.correspondent,
+            child=Correspondent(opening.child, name, wish.kind),
+            child_host=where,
+            batch=batch,
+            task=vetted["task"],
+            title=one_line(wish.brief[:400])[:80],
+            created_at=now() + len(earlier),
+            repository=repository,
+            branch=branch,
+        )
+        return _Plan(line, job, brief, msgspec.structs.replace(opening, others=0), vetted["tips"])
+
+    async def _open_all(self, call: Call, plans: list[_Plan], timeout: float) -> list[str]:
+        """The jobs are on disk first, so that a daemon that dies meanwhile has its children removed."""
+        for plan in plans:
+            self._jobs.table.put(plan.job)
+        try:
+            for plan in plans:
+                with _naming(plan.line):
+                    await self._send_commits(call, plan)
+            opened = await asyncio.gather(
+                *(self._open(call, plan, timeout) for plan in plans), return_exceptions=True
+            )
+            for outcome in opened:
+                if isinstance(outcome, BaseException):
+                    raise outcome
+            self._jobs.begin([(plan.job, plan.brief) for plan in plans])
+        except Exception:
+            await asyncio.gather(*(self._abandon(call, plan.job) for plan in plans))
+            raise
+        return [answer.hint for answer in opened if isinstance(answer, Answer) and answer.hint]
+
+    async def _send_commits(self, call: Call, plan: _Plan) -> None:
+        if plan.tips is None or plan.job.repository is None:
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            if await bundles.pack(
+                plan.job.repository, plan.opening.base, plan.tips, path := os.path.join(folder, "bundle")
+            ):
+                with open(path, "rb") as bundle:
+                    await self._remote.invoke(
+                        call.caller, plan.job.child_host, "take_commits", plan.opening, upload=bundle
+                    )
+
+    async def _open(self, call: Call, plan: _Plan, timeout: float) -> Answer:
+        with _naming(plan.line):
+            return await self._remote.step(
+                call, plan.job.child_host, self._site.open_job, plan.opening, timeout=timeout
+            )
+
+    async def _abandon(self, call: Call, job: Job) -> None:
+        with suppress(LongwireError):  # a host that is out of reach learns of it from the job's row
+            await self._remote.step(call, job.child_host, self._site.dismiss_job, job.id)
+        self._jobs.table.update(job.id, status=JobStatus.ABANDONED, finished_at=now())
+
+
+def _wishes(call: Call, batch: str | None, flags: dict[str, Any]) -> list[tuple[int | None, Wish]]:
+    if batch is not None:
+        if call.body or any(value and value != "terminal" for value in flags.values()):
+            raise LongwireError("usage", "With --batch, each job's brief and options go in its own line.")
+        return list(parse_batch(batch))
+    if flags["kind"] is None:
+        raise LongwireError(
+            "usage", "Give a brief and --kind KIND, or --batch FILE. `longwire guide` helps to choose."
+        )
+    return [(None, convert(flags | {"brief": check_body(call.body).decode()}, Wish, "The job"))]
+
+
+@contextmanager
+def _naming(line: int | None) -> Iterator[None]:
+    try:
+        yield
+    except LongwireError as error:
+        raise (error if line is None else at_line(line, error)) from None

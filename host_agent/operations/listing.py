@@ -1,0 +1,89 @@
+"""The agents, jobs and roles that a caller can see, as JSON."""
+
+from host_agent.access.party import Party
+from host_agent.access.reach import Reach
+from host_agent.agents.card import Card
+from host_agent.agents.crew import Crew
+from host_agent.base.channel import Json
+from host_agent.base.clock import rfc3339
+from host_agent.link.account import HERE, Account
+from host_agent.operations.views import Views
+from host_agent.teamwork.records import Job
+from host_agent.teamwork.team import Team
+
+
+class Listing:
+    def __init__(self, crew: Crew, team: Team, reach: Reach, views: Views, account: Account) -> None:
+        self._directory = crew.directory
+        self._team = team
+        self._reach = reach
+        self._views = views
+        self._account = account
+
+    def cards(self, caller: Party, *, all: bool = False) -> list[Card]:
+        own, account = self._reach.card_of(caller), self._account
+        cards = [
+            card
+            for card in self._directory.cards()
+            if self._reach.is_listed(own, card)
+            and (all or not (card.archived or (card.host != HERE and account.is_revoked(card.host))))
+        ]
+        return sorted(
+            cards, key=lambda card: (card.host != HERE, account.name_of(card.host), card.created_at)
+        )
+
+    def agents(self, caller: Party, *, all: bool = False) -> list[Json]:
+        roles: dict[str, list[str]] = {}
+        for claim, card in self._team.roles.holders().values():
+            roles.setdefault(card.id, []).append(claim.role)
+        return [self._agent(card, roles.get(card.id, [])) for card in self.cards(caller, all=all)]
+
+    def roles(self, caller: Party) -> list[Json]:
+        own = self._reach.card_of(caller)
+        return [
+            {
+                "role": claim.role,
+                "task": claim.task,
+                "holder": self._views.party(Party.of(card)),
+                "since": rfc3339(claim.claimed_at),
+            }
+            for claim, card in self._team.roles.holders().values()
+            if self._reach.is_listed(own, card)
+        ]
+
+    def may_see(self, caller: Party, job: Job) -> bool:
+        own, child = self._reach.card_of(caller), self._directory.get(job.child_host, job.child.id)
+        is_involved = caller.is_person or caller.id in (job.parent.id, job.child.id)
+        return is_involved or (child is not None and self._reach.is_listed(own, child))
+
+    def jobs(self, caller: Party) -> list[Job]:
+        visible = [job for job in self._team.jobs.visible() if self.may_see(caller, job)]
+        return sorted(visible, key=lambda job: job.created_at)
+
+    def job(self, job: Job) -> Json:
+        work = self._team.jobs.work_of(job)
+        # The child's host knows first, and the parent's may be asleep.
+        latest = work if work and job.status.is_open else job
+        return {
+            "id": job.id,
+            "title": job.title,
+            "status": latest.status,
+            "waiting_for": work.waiting_for if work and latest.status.is_open else None,
+            "parent": self._views.party(job.parent_party),
+            "child": self._views.party(job.child_party),
+            "task": job.task,
+            "batch": job.batch,
+            "result": None if latest.status.is_open else latest.result,
+            "result_is_cut": latest.is_cut,
+            "branch": job.branch,
+            "worktree": work.worktree.path if work and work.worktree else None,
+            "merged": job.merged,
+            "conflicts": job.conflicts,
+            "created_at": rfc3339(job.created_at),
+            "finished_at": rfc3339(job.finished_at) if job.finished_at else None,
+        }
+
+    def _agent(self, card: Card, roles: list[str]) -> Json:
+        why_not = self._reach.why_not(card)
+        can = {"refer": True, "read": "read" not in why_not, "message": "message" not in why_not}
+        return self._views.agent(card) | {"roles": roles, "can": can, "why_not": why_not}

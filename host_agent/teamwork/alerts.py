@@ -1,0 +1,140 @@
+"""Running the person's `notify_command` when something needs them."""
+
+import asyncio
+import logging
+import os
+import signal
+from collections import deque
+from contextlib import suppress
+from subprocess import DEVNULL, PIPE
+
+from msgspec import Struct
+
+from host_agent.access.party import LONGWIRE, THE_PERSON
+from host_agent.agents.card import Card
+from host_agent.agents.crew import Crew
+from host_agent.base.settings import SettingsFile
+from host_agent.base.text import one_line
+from host_agent.link.account import HERE
+from host_agent.link.network import Network
+from host_agent.mail.department import Mail
+from host_agent.mail.message import Message, Stage
+from host_agent.mail.notices import explain_failure
+from host_agent.store.events import Event
+from shared.codec import encode
+from shared.status import FAILED, AgentStatus, MessageKind, Reason
+
+log = logging.getLogger(__name__)
+
+_PATIENCE = 30.0
+_BACKLOG = 100
+
+
+class Alert(Struct, frozen=True):
+    event: str
+    text: str
+    host: str
+    agent: str
+
+
+def trouble_of(card: Card) -> str | None:
+    """`blocked`, `paused` or `crashed`."""
+    if card.status in (AgentStatus.BLOCKED, AgentStatus.PAUSED):
+        return card.status.value
+    return (
+        "crashed" if card.status is AgentStatus.EXITED and not card.stopped and card.exit_code != 0 else None
+    )
+
+
+def describe_trouble(card: Card, name: str) -> str:
+    return {
+        "blocked": f"{name} is blocked at a dialog ({card.dialog}). `longwire read {name}` shows it.",
+        "paused": f"{name} is paused at a usage limit.",
+        "crashed": f"{name} has crashed. See `longwire read {name}`, then `longwire resume {name}`.",
+    }[trouble_of(card) or "crashed"]
+
+
+class Alerts:
+    def __init__(self, crew: Crew, mail: Mail, network: Network, settings: SettingsFile) -> None:
+        self._crew = crew
+        self._mail = mail
+        self._account = network.account
+        self._settings = settings
+        self._queue: asyncio.Queue[Alert] = asyncio.Queue(_BACKLOG)
+        self._troubles = {card.id: trouble_of(card) for card in crew.directory.cards()}
+        self._reported: deque[tuple[str, str]] = deque(maxlen=1000)
+        network.events.listen("agent", self._agent_changed)
+        network.events.listen("remote_agent", self._agent_changed)
+        mail.ledger.listen(self._message_changed)
+
+    async def run(self) -> None:
+        while True:
+            alert = await self._queue.get()
+            if command := self._settings.current.notify_command:
+                try:
+                    await _notify(command, alert)
+                except (OSError, TimeoutError) as error:
+                    log.warning("notify_command failed: %s", error or "it took too long")
+
+    def _agent_changed(self, event: Event) -> None:
+        card: Card | None = event.data
+        before, trouble = self._troubles.pop(event.subject, None), trouble_of(card) if card else None
+        if card is None or trouble is None:
+            return
+        self._troubles[card.id] = trouble
+        # The person who started a team is at the host of its lead, wherever its members run.
+        leads_here = any(self._crew.registry.get(ancestor) for ancestor in list(card.ancestors)[:1])
+        is_restarting = trouble == "crashed" and self._crew.lifecycle.is_changing(card.id)
+        if trouble == before or is_restarting or not (card.host == HERE or leads_here):
+            return
+        text = describe_trouble(card, f"{card.label}@{self._account.name_of(card.host)}")
+        self._raise(trouble, text, card.host, card.label)
+        if leads_here and trouble == "blocked":
+            self._mail.post.send(LONGWIRE, THE_PERSON, MessageKind.NOTICE, text.encode())
+
+    def _message_changed(self, message: Message) -> None:
+        sender, receiver = message.sender, message.receiver
+        if message.held and message.stage is Stage.AT_GATE:
+            event, text = (
+                "loop_held",
+                f"A loop is held at {receiver.label}. `longwire release` lets it go on.",
+            )
+        elif message.status in FAILED and not message.is_inbound and message.reason is not Reason.CANCELLED:
+            event = message.status.value
+            text = f"Message {message.id[:8]} to {receiver.label}. {explain_failure(message)}"
+        elif receiver == THE_PERSON and message.kind is MessageKind.NOTICE and sender != LONGWIRE:
+            event, text = (
+                "notify",
+                f"{sender.label}: {self._mail.ledger.body(message.id)[:1000].decode(errors='ignore')}",
+            )
+        else:
+            return
+        if (message.id, event) not in self._reported:
+            self._reported.append((message.id, event))
+            self._raise(event, text, sender.host, sender.label)
+
+    def _raise(self, event: str, text: str, host: str, agent: str) -> None:
+        with suppress(asyncio.QueueFull):  # `recap` still has it
+            self._queue.put_nowait(Alert(event, one_line(text), self._account.name_of(host), agent))
+
+
+async def _notify(command: str | list[str], alert: Alert) -> None:
+    """The text is an argument, a variable and part of the input, and never part of what a shell parses."""
+    words = (
+        ["/bin/sh", "-c", command, "longwire"]
+        if isinstance(command, str)
+        else [os.path.expanduser(command[0]), *command[1:]]
+    )
+    env = os.environ | {"LONGWIRE_EVENT": alert.event, "LONGWIRE_TEXT": alert.text}
+    process = await asyncio.create_subprocess_exec(
+        *words, alert.text, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, env=env, start_new_session=True
+    )
+    try:
+        with suppress(RuntimeError):  # it ended without reading
+            await asyncio.wait_for(process.communicate(encode(alert) + b"\n"), _PATIENCE)
+        if await asyncio.wait_for(process.wait(), _PATIENCE):
+            log.warning("notify_command exited with status %s", process.returncode)
+    finally:
+        if process.returncode is None:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)

@@ -1,0 +1,83 @@
+"""A job's two rows: the parent's host keeps the `Job`, and the child's host the `Work`."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from host_agent.access.party import Party
+from host_agent.link.tables import Row
+from shared.names import Count, Id, Millis, Name
+from shared.payloads import Correspondent
+
+MAX_RESULT = 12_000  # bytes in a row; the child's host keeps all of a longer one
+
+
+class JobStatus(StrEnum):
+    STARTING = "starting"
+    RUNNING = "running"
+    PAUSED = "paused"
+    DONE = "done"
+    FAILED = "failed"
+    ABANDONED = "abandoned"  # it never got its brief, and its child is to be removed
+
+    @property
+    def is_open(self) -> bool:
+        return self in (JobStatus.STARTING, JobStatus.RUNNING, JobStatus.PAUSED)
+
+
+class Worktree(Struct, frozen=True):
+    repository: str
+    path: str
+    branch: str
+    base: str
+
+
+class Job(Row, frozen=True, kw_only=True):
+    """Its id is also its brief's."""
+
+    parent: Correspondent
+    child: Correspondent
+    child_host: str
+    batch: Id
+    task: Name
+    title: str
+    created_at: Millis
+    status: JobStatus = JobStatus.STARTING
+    result: str = ""
+    is_cut: bool = False
+    steps: Count = 0
+    finished_at: Millis | None = None
+    notice: Id | None = None  # the message that tells the parent
+
+    repository: str | None = None  # on the parent's host
+    branch: str | None = None
+    merged: bool = False
+    conflicts: tuple[str, ...] = ()
+
+    @property
+    def parent_party(self) -> Party:
+        return Party.at(self.host, self.parent)
+
+    @property
+    def child_party(self) -> Party:
+        return Party.at(self.child_host, self.child)
+
+
+class Work(Row, frozen=True, kw_only=True):
+    parent_host: str
+    child: Id
+    created_at: Millis
+    status: JobStatus = JobStatus.RUNNING
+    waiting_for: str | None = "brief"
+    result: str = ""
+    is_cut: bool = False
+    briefed: bool = False  # the brief itself is pruned in time
+    declared: bool = False  # the child has said that it is done
+    steps: Count = 0
+    worktree: Worktree | None = None
+
+
+def shorten(result: str) -> tuple[str, bool]:
+    """What fits in a row, and whether that is less than all."""
+    start = result.encode()[:MAX_RESULT].decode(errors="ignore")
+    return start, start != result

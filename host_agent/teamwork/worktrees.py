@@ -1,0 +1,126 @@
+"""A child's own checkout, and merging it back.
+
+A worktree lies inside its repository, because the agents extend their trust in a folder to what is under it.
+"""
+
+import asyncio
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from host_agent.teamwork.git import git, has_commit, identity
+from host_agent.teamwork.records import Worktree
+from shared.errors import LongwireError
+
+FOLDER = ".longwire/worktrees"
+_locks: dict[str, asyncio.Lock] = {}
+
+
+def lock(repository: str) -> asyncio.Lock:
+    """Git fails, rather than waits, when two commands change one repository."""
+    return _locks.setdefault(repository, asyncio.Lock())
+
+
+async def repository_of(folder: str) -> str:
+    """The top of the checkout that `folder` is in."""
+    if top := os.path.isdir(folder) and await git(folder, "rev-parse", "--show-toplevel", check=False):
+        return top
+    raise LongwireError(
+        "not_a_repository",
+        f"{folder} is not in a git repository. Run `git init` there, or leave out --worktree.",
+    )
+
+
+async def head_of(repository: str) -> str:
+    if head := await git(repository, "rev-parse", "--verify", "-q", "HEAD", check=False):
+        return head
+    raise LongwireError("not_a_repository", f"{repository} has no commit to branch from. Make one first.")
+
+
+async def check_branch(repository: str, branch: str) -> None:
+    if (
+        branch.startswith("-")
+        or await git(repository, "check-ref-format", f"refs/heads/{branch}", check=False) is None
+    ):
+        raise LongwireError("invalid_name", f"{branch[:60]!r} can't name a branch. Choose another --branch.")
+    if await has_commit(repository, f"refs/heads/{branch}"):
+        raise LongwireError(
+            "branch_exists",
+            f"{repository} already has the branch {branch}. Choose another --name or --branch.",
+        )
+
+
+async def plan(repository: str, name: str, branch: str, base: str) -> Worktree:
+    await check_branch(repository, branch)
+    # A worktree's own worktrees go beside it, so that removing it doesn't take them along.
+    main = (
+        (await git(repository, "worktree", "list", "--porcelain") or "")
+        .partition("\n")[0]
+        .removeprefix("worktree ")
+    )
+    path = os.path.join(main, FOLDER, name)
+    if os.path.lexists(path):
+        raise LongwireError(
+            "branch_exists", f"{path} exists. Choose another --name, or `git worktree remove` it."
+        )
+    return Worktree(repository, path, branch, base)
+
+
+async def create(worktree: Worktree) -> None:
+    repository = worktree.repository
+    exclude = Path(repository, await git(repository, "rev-parse", "--git-path", "info/exclude") or "")
+    exclude.parent.mkdir(exist_ok=True)
+    with exclude.open("a+b") as file:
+        file.seek(0)
+        if f"/{FOLDER}/".encode() not in file.read().splitlines():
+            file.write(f"\n/{FOLDER}/\n".encode())
+    # By itself first: if that fails, the branch is someone else's, and is not to be cleaned up.
+    await git(repository, "branch", worktree.branch, worktree.base)
+    try:
+        await git(repository, "worktree", "add", worktree.path, worktree.branch)
+    except LongwireError:
+        await remove(worktree)
+        raise
+
+
+async def remove(worktree: Worktree) -> None:
+    """Only for one in which no work has been done."""
+    await git(worktree.repository, "worktree", "remove", "--force", worktree.path, check=False)
+    await git(
+        worktree.repository, "update-ref", "-d", f"refs/heads/{worktree.branch}", worktree.base, check=False
+    )
+    with suppress(OSError):
+        os.rmdir(folder := os.path.dirname(worktree.path))
+        os.rmdir(os.path.dirname(folder))
+
+
+async def gather(worktree: Worktree, author: str) -> str:
+    """Commit what the child left uncommitted, as a sandboxed one must, and give the commit to merge."""
+    if not os.path.isdir(worktree.path):
+        return await git(worktree.repository, "rev-parse", "--verify", f"refs/heads/{worktree.branch}") or ""
+    if await git(worktree.path, "status", "--porcelain"):
+        await git(worktree.path, "add", "--all")
+        await git(worktree.path, *await identity(worktree.path), "commit", "-m", f"Add the work of {author}")
+    return await head_of(worktree.path)
+
+
+async def merge(repository: str, commit: str, branch: str) -> list[str]:
+    """The files in conflict. If there are any, the repository is left as it was."""
+    if await git(repository, "status", "--porcelain", "--untracked-files=no") or await has_commit(
+        repository, "MERGE_HEAD"
+    ):
+        raise LongwireError(
+            "uncommitted_changes",
+            f"{repository} has uncommitted changes. Commit or stash them, then merge again.",
+        )
+    try:
+        await git(
+            repository, *await identity(repository), "merge", "--no-edit", "-m", f"Merge {branch}", commit
+        )
+    except LongwireError:
+        conflicts = await git(repository, "diff", "--name-only", "--diff-filter=U", "-z")
+        await git(repository, "merge", "--abort", check=False)
+        if not conflicts:
+            raise
+        return conflicts.rstrip("\0").split("\0")
+    return []
