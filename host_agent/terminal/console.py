@@ -32,6 +32,8 @@ class Notes(msgspec.Struct):
     draft: int = 0
     reported: str | None = None
     enter_delay: float = 0.0
+    waits_visibly: bool = False  # it has been seen to wait for its terminal
+    unread_at: int | None = None  # the output offset at which input was last taken back
     was_ready: bool = False
     resumes: bool = False  # it was launched into an earlier conversation
 
@@ -55,7 +57,7 @@ class Console:
         self.person = Person()
         self.notes = Notes()
         self.observer: Observer | None = None
-        self.pid = self.holder_pid = 0
+        self.pid = self.holder_pid = self.holder_version = 0
         self.offset = 0  # how much output the screen has been fed
         self.progress = wire.READ
         self.open_submission = ""  # the latest, which an earlier daemon may have left unsettled
@@ -110,15 +112,17 @@ class Console:
         if are_keys and self.observer:
             self.observer.on_keys()
 
-    def resize(self, cols: int, rows: int) -> None:
+    def resize(self, cols: int, rows: int, by: Viewer | None = None) -> None:
         size = sane_size(cols, rows)
         if size != self.screen.size and not self.exited:
             self.screen.resize(*size)
             self.link.send(wire.RESIZE, 0, wire.SIZE.pack(*size))
             self._plan_snapshot()  # older output would be replayed at the wrong size
+            for viewer in self._viewers - {by}:  # the window of `by` has rearranged itself
+                viewer.redraw()
 
-    def dump(self, scrollback: bool) -> bytes:
-        return self.screen.dump(scrollback)
+    def dump(self, scrollback: bool, window: tuple[int, int]) -> bytes:
+        return self.screen.dump_within(sane_size(*window), scrollback)
 
     def keep_notes(self) -> None:
         self.notes.draft = self.person.draft
@@ -152,6 +156,7 @@ class Console:
                 return
             case wire.HELLO:
                 self.pid, self.holder_pid, cols, rows = wire.GREETING.unpack_from(blob)
+                self.holder_version = number
                 self.open_submission = blob[wire.GREETING.size :].decode()
                 self.screen.resize(cols, rows)
             case wire.NOTES if blob:

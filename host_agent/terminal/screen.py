@@ -72,6 +72,19 @@ class Screen:
         active = self._format(self._active_area(), with_state=True)
         return f"{history}\x1b[H{active}{title}".encode() + self._status_report
 
+    def dump_within(self, window: tuple[int, int], scrollback: bool = False) -> bytes:
+        """A dump for a window that may be smaller, where the cursor's position would be another line's."""
+        size = min(window[0], self.size[0]), min(window[1], self.size[1])
+        if size == self.size:
+            return self.dump(scrollback)
+        copy = Screen(*self.size)
+        try:
+            copy.feed(self.dump(scrollback))
+            copy.resize(*size)
+            return copy.dump(scrollback)
+        finally:
+            copy.close()
+
     @property
     def at_ground(self) -> bool:
         """Whether the output so far ends outside any escape sequence or UTF-8 character."""

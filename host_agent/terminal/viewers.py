@@ -17,8 +17,8 @@ _START_OVER = b"\x18" + modes.RESET_KEYBOARD + modes.LEAVE_ALTERNATE_SCREEN + mo
 
 class Viewed(Protocol):
     def type(self, data: bytes, size: tuple[int, int]) -> object: ...
-    def resize(self, cols: int, rows: int) -> None: ...
-    def dump(self, scrollback: bool) -> bytes: ...
+    def resize(self, cols: int, rows: int, by: "Viewer") -> None: ...
+    def dump(self, scrollback: bool, window: tuple[int, int]) -> bytes: ...
 
 
 class Viewer:
@@ -40,7 +40,7 @@ class Viewer:
         self._wake, self._closed = asyncio.Event(), asyncio.Event()
         self._deadline: asyncio.Timeout | None = None
         if not read_only:
-            viewed.resize(*size)
+            viewed.resize(*size, self)
         self._backlog += self._picture(_CLEAR, scrollback=True)
         self._limit = MAX_BACKLOG + len(self._backlog)
 
@@ -53,7 +53,7 @@ class Viewer:
         if self._read_only:
             self.redraw()
         elif not self._ending:
-            self._viewed.resize(cols, rows)
+            self._viewed.resize(cols, rows, self)
 
     def close(self) -> None:
         self._backlog.clear()
@@ -109,5 +109,5 @@ class Viewer:
                 await self._wake.wait()
 
     def _picture(self, preparation: bytes, scrollback: bool) -> bytes:
-        dump = stream.with_name(self._viewed.dump(scrollback), self.title)
+        dump = stream.with_name(self._viewed.dump(scrollback, self._size), self.title)
         return preparation + stream.window_title(self.title) + dump

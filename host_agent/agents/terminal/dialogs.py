@@ -65,6 +65,16 @@ async def answer(watch: Watch, approve: bool, seen: str | None) -> None:
 
 def _keys_for(watch: Watch, approve: bool, seen: str | None) -> tuple[str, ...]:
     current, reading = digest(watch), watch.read()
+    if (
+        current is None
+        and watch.state.status == AgentStatus.BLOCKED
+        and watch.state.signal == "its own report"
+    ):
+        raise LongwireError(
+            "agent_not_ready",
+            "The agent reported itself that it is blocked, and Longwire recognises no dialog on its screen, "
+            "so nothing was answered. Answer it with `longwire keys` or `longwire attach`.",
+        )
     if current is None or watch.shell:
         raise LongwireError("agent_not_ready", "The agent shows no dialog, so nothing was answered.")
     if current != seen:

@@ -65,8 +65,8 @@ class Typist(ABC):
         self._mark()
 
     @abstractmethod
-    async def _finish(self) -> Outcome:
-        """Go on from a paste, or from an Enter if `_enters` says so."""
+    async def _finish(self) -> Outcome | None:
+        """Go on from a paste, or from an Enter if `_enters` says so. None if all of it was taken back."""
 
     def _mark(self) -> None:
         """Note how things stand just before the paste."""
@@ -87,9 +87,11 @@ class Typist(ABC):
     async def _see_through(self, *, pasted: bool) -> Outcome:
         watch = self._watch
         try:
-            if not pasted and not await self._paste():
-                return Outcome.NOT_TAKEN
-            outcome = await self._finish()
+            outcome = await self._finish() if pasted else None
+            while outcome is None:
+                if not await self._paste():
+                    return Outcome.NOT_TAKEN
+                outcome = await self._finish()
             self._console.link.send(wire.SETTLE, 0, _VERDICTS[outcome].encode())
             return outcome
         except HolderGone:
@@ -128,9 +130,9 @@ class Typist(ABC):
             watch.on_output()
         return False
 
-    async def _enter(self) -> bool:
+    async def _enter(self, operation: int = wire.ENTER) -> bool:
         """Press Enter, unless the screen has changed since it was last read."""
-        if not await self._if_screen_unchanged(wire.ENTER):
+        if not await self._if_screen_unchanged(operation):
             return False
         self._enters += 1
         self._locked_at = time.monotonic()

@@ -14,6 +14,7 @@ TOUCHED = "touched"  # a person's keys followed the paste
 ENTERED = "entered"
 READ = "read"  # the agent read the Enter
 UNREAD = "unread"  # it exited without reading the only Enter
+TAKEN_BACK = "taken_back"  # none of it was read, so the steps before this line are void
 # The daemon's verdicts.
 TAKEN = "taken"
 NOT_TAKEN = "not_taken"
@@ -60,13 +61,16 @@ class Journal:
 
 def stages(folder: str, submission: str) -> set[str]:
     """The stages that a submission has reached."""
-    found, unclosed = set(), set()
+    found: set[str] = set()
+    unclosed = set()
     for line in _lines(os.path.join(folder, files.JOURNAL)):
         stage, _, subject = line.partition(" ")
         if stage == _OPENED:
             unclosed.add(subject)
         elif stage == _CLOSED:
             unclosed.discard(subject)
+        elif subject == submission and stage == TAKEN_BACK:
+            found.clear()
         elif subject == submission:
             found.add(stage)
     if unclosed - {system.boot_id()}:

@@ -3,7 +3,7 @@
 import os
 import termios
 
-from host_agent.terminal.holder import journal, system, wire
+from host_agent.terminal.holder import attention, journal, system, wire
 
 # A person's keys beyond this are dropped: the agent has not read for megabytes.
 _MAX_QUEUED = 32 * 1024 * 1024
@@ -21,10 +21,16 @@ class Keyboard:
         self._enters = 0
         self._touched = False
         self._enter_is_last = False
+        self._pasted = b""
+        self._alone = b""  # the submission's latest input, while nothing else is mixed with it
 
     @property
     def canonical(self) -> bool:
         return bool(termios.tcgetattr(self._master)[_LFLAG] & termios.ICANON)
+
+    @property
+    def has_unread_input(self) -> bool:
+        return system.has_unread_input(self._slave)
 
     def keys(self, data: bytes, are_keys: bool) -> None:
         if len(self.queue) + len(self._held) > _MAX_QUEUED:
@@ -36,7 +42,7 @@ class Keyboard:
             self.release()
 
     def write(self, data: bytes) -> None:
-        self._enter_is_last = False
+        self._enter_is_last, self._alone = False, b""
         if len(self.queue) <= _MAX_QUEUED:
             self.queue += data
         self.flush()
@@ -46,7 +52,9 @@ class Keyboard:
             return False
         self.submission, self._enters, self._touched = submission, 0, False
         self._locked, self.progress = True, wire.UNREAD
+        is_alone = not self.has_unread_input
         self.write(data)
+        self._pasted = self._alone = data if is_alone else b""
         return True
 
     def enter(self) -> bool:
@@ -54,12 +62,48 @@ class Keyboard:
             return False
         self._enters += 1
         self._locked, self.progress = True, wire.UNREAD
+        # In canonical mode the paste can't be read before its Enter.
+        holds_paste = self.canonical and self._enters == 1
+        is_alone = not self.has_unread_input and (bool(self._alone) or not holds_paste)
         self.write(b"\r")
         self._enter_is_last = True
+        if is_alone:
+            self._alone = (self._pasted if holds_paste else b"") + b"\r"
         return True
 
+    def take_back(self) -> int:
+        self.check_progress()
+        offered = self._alone
+        if self.progress != wire.UNREAD or not offered:
+            return wire.NOTHING
+        if system.count_unread_input(self._slave) < min(len(offered), system.CANONICAL_LIMIT - 1):
+            return wire.NOTHING
+        # The count can't show that a long paste is untouched, and two readers would tear it.
+        if len(offered) >= system.CANONICAL_LIMIT and not self.canonical and self.attention() >= wire.RUNNING:
+            return wire.NOTHING
+        if not (unread := system.read_back(self._slave)):
+            return wire.NOTHING
+        unread += self.queue
+        self.queue.clear()
+        if len(unread) != len(offered):  # the agent has begun to read after all
+            if offered.endswith(unread) and not self.canonical:
+                self.write(unread)
+            else:
+                self.progress = wire.DISCARDED
+            return wire.NOTHING
+        self.progress, self._alone, self._enter_is_last = wire.READ, b"", False
+        if self._enters and offered == b"\r":
+            self._enters -= 1
+            return wire.THE_ENTER
+        self._journal.record(journal.TAKEN_BACK, self.submission)
+        self.submission = ""
+        return wire.EVERYTHING
+
+    def attention(self) -> int:
+        return attention.find(self._slave)
+
     def retract(self) -> bool:
-        if not self._enter_is_last or self.queue or not system.has_unread_input(self._slave):
+        if not self._enter_is_last or self.queue or not self.has_unread_input:
             return False
         termios.tcflush(self._slave, termios.TCIFLUSH)
         self.progress = wire.READ
@@ -91,7 +135,7 @@ class Keyboard:
             self.progress = wire.DISCARDED
 
     def check_progress(self) -> None:
-        if self.progress == wire.UNREAD and not self.queue and not system.has_unread_input(self._slave):
+        if self.progress == wire.UNREAD and not self.queue and not self.has_unread_input:
             self.progress = wire.READ
             if self._enters:
                 self._journal.record(journal.READ, self.submission)

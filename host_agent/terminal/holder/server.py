@@ -18,6 +18,8 @@ _BATCH = 64 * 1024
 _DAEMON_PATIENCE = 1.0
 # Looks at unread input, for when no event says that it was read.
 _FIRST_LOOK, _SLOWEST_LOOK = 0.0002, 0.5
+# How long an Enter that may be one too many stays unread, and how often that is looked at.
+_OFFER, _OFFER_LOOK = 0.005, 0.0005
 
 
 def set_size(terminal: int, cols: int, rows: int) -> None:
@@ -202,6 +204,12 @@ class Server:
                 self._tell(wire.REPLY, self._foreground(), bytes([keyboard.canonical]))
             case wire.RETRACT:
                 self._tell(wire.REPLY, keyboard.retract())
+            case wire.ATTENTION | wire.TAKE_BACK:
+                result = keyboard.attention() if operation == wire.ATTENTION else keyboard.take_back()
+                self._read_output()
+                self._tell(wire.REPLY, result)
+            case wire.OFFER_ENTER:
+                self._tell(wire.REPLY, self._offer_enter(number))
             case wire.PASTE | wire.ENTER | wire.PRESS:
                 self._read_output()
                 self._tell(wire.REPLY, number == self._backlog.end and self._type(operation, blob))
@@ -217,6 +225,21 @@ class Server:
             return False
         self._keyboard.write(blob)
         return True
+
+    def _offer_enter(self, seen: int) -> bool:
+        """Done in one go, so that a slow or dying daemon can't leave the Enter for a later question."""
+        keyboard = self._keyboard
+        if keyboard.attention() in (wire.DEAF, wire.RUNNING) or keyboard.has_unread_input:
+            return False
+        self._read_output()
+        if seen != self._backlog.end or not self._type(wire.ENTER, b""):
+            return False
+        deadline = time.monotonic() + _OFFER
+        while keyboard.has_unread_input and time.monotonic() < deadline:
+            if select.select([self._master], [], [], _OFFER_LOOK)[0]:
+                break
+        # A flush is the last resort, for a terminal that can't be opened again.
+        return keyboard.take_back() == wire.NOTHING and not keyboard.retract()
 
     def _foreground(self) -> int:
         try:

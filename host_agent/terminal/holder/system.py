@@ -1,5 +1,6 @@
 """All that differs between Linux and macOS around a PTY."""
 
+import fcntl
 import os
 import select
 import sys
@@ -64,6 +65,27 @@ def has_unread_input(slave: int) -> bool:
     return bool(select.select([slave], [], [], 0)[0])
 
 
+def count_unread_input(slave: int) -> int:
+    """It counts no further than about CANONICAL_LIMIT."""
+    return int.from_bytes(fcntl.ioctl(slave, termios.FIONREAD, bytes(4)), sys.byteorder)
+
+
+def read_back(slave: int) -> bytes:
+    """Empty the terminal's input. Unlike a flush, this tells exactly what the agent did not get."""
+    data = bytearray()
+    try:
+        # Opened anew, because the agent shares the flags of `slave`.
+        reader = os.open(os.ttyname(slave), os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+        try:
+            while chunk := os.read(reader, 65536):
+                data += chunk
+        finally:
+            os.close(reader)
+    except OSError:  # nothing is left
+        pass
+    return bytes(data)
+
+
 def input_outlives_agent() -> bool:
     """Whether unread input can still be seen after the agent's exit. macOS revokes the terminal."""
     return sys.platform == "linux"
@@ -71,8 +93,6 @@ def input_outlives_agent() -> bool:
 
 def flush_to_disk(descriptor: int) -> None:
     if sys.platform == "darwin":
-        import fcntl
-
         fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
     else:
         os.fsync(descriptor)

@@ -6,7 +6,7 @@ that they don't know, and a daemon checks `VERSION` in HELLO before it relies on
 
 import struct
 
-VERSION = 1
+VERSION = 2
 
 # From the holder. It opens with HELLO, NOTES, SNAPSHOT, OUTPUT and PROGRESS, then READY.
 HELLO = 1  # version; GREETING, then the id of the submission under way
@@ -27,15 +27,22 @@ RESIZE = 22  # SIZE
 RELEASE = 23  # lifts the lock
 SETTLE = 24  # a verdict for the journal. Ends the submission
 
-# Requests. The last three carry the output offset that the daemon has seen, and are refused
-# (a REPLY of 0) if there is more.
+# Requests. PASTE, ENTER, PRESS and OFFER_ENTER carry the output offset that the daemon has seen,
+# and are refused (a REPLY of 0) if there is more.
 PROBE = 30  # replied to with the foreground process group; one byte, 1 in canonical mode
-RETRACT = 31  # takes back an Enter that is still unread
+RETRACT = 31  # takes back an Enter that is still unread. Daemons of version 1 ask for it
 PASTE = 32  # the submission's id, a newline, bytes. Takes the lock
 ENTER = 33  # takes the lock
 PRESS = 34  # keys that are right only for the screen that was seen
+# Since version 2.
+ATTENTION = 35  # replied to with one of UNSURE to WAITING_ONLY, after all output so far
+TAKE_BACK = 36  # removes the submission's input if it is wholly unread. Replied to with what went
+OFFER_ENTER = 37  # an ENTER that stays only if it is read at once. Replied to with 1 if it was
 
 UNREAD, READ, DISCARDED = range(3)
+NOTHING, THE_ENTER, EVERYTHING = range(3)
+# DEAF sleeps on something other than its terminal. WAITING_ONLY has no timer, thread or child at work.
+UNSURE, DEAF, RUNNING, WAITING, WAITING_ONLY = range(5)
 
 GREETING = struct.Struct("!IIHH")  # the agent's pid, the holder's, columns, rows
 SIZE = struct.Struct("!HH")

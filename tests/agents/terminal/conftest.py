@@ -3,6 +3,7 @@ import tempfile
 
 import pytest
 
+from host_agent.agents.terminal import plain_typist
 from tests.agents.terminal.rig import Agent
 
 
@@ -17,3 +18,9 @@ async def agent(tmp_path, caplog):
     log = agent.folder / "holder.log"
     assert not log.exists() or log.read_text() == ""
     assert [record for record in caplog.get_records("call") if record.levelno >= logging.ERROR] == []
+
+
+@pytest.fixture
+def input_stays(monkeypatch):
+    """Stretch the moment before unread input is taken back."""
+    monkeypatch.setattr(plain_typist, "_UNREAD_PATIENCE", 600)

@@ -82,7 +82,7 @@ async def entered_but_unread(agent, tmp_path):
     return submission
 
 
-async def test_a_holder_killed_at_enter_means_unknown_for_ever(agent, tmp_path):
+async def test_a_holder_killed_at_enter_means_unknown_for_ever(agent, tmp_path, input_stays):
     submission = await entered_but_unread(agent, tmp_path)
     await agent.kill_holder()
     assert await agent.outcome(submission) == Outcome.UNKNOWN
@@ -94,13 +94,22 @@ async def test_a_holder_killed_at_enter_means_unknown_for_ever(agent, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="macOS revokes the terminal with its unread input")
-async def test_an_agent_that_dies_with_enter_unread_has_not_taken_it(agent, tmp_path):
+async def test_an_agent_that_dies_with_enter_unread_has_not_taken_it(agent, tmp_path, input_stays):
     submission = await entered_but_unread(agent, tmp_path)
     await agent.driver.stop()
     assert await agent.outcome(submission) == Outcome.NOT_TAKEN
 
 
-async def test_letting_go_gives_no_outcome(agent, tmp_path):
+async def test_a_message_that_was_taken_back_is_not_taken_whatever_dies(agent, tmp_path):
+    submission = await entered_but_unread(agent, tmp_path)
+    await agent.until(lambda: not agent.stages("one"))
+    await agent.kill_holder()
+    assert await agent.outcome(submission) == Outcome.NOT_TAKEN
+    await agent.reconnect()
+    assert await agent.driver.recover("one", HELLO) == Outcome.NOT_TAKEN
+
+
+async def test_letting_go_gives_no_outcome(agent, tmp_path, input_stays):
     submission = await entered_but_unread(agent, tmp_path)
     await agent.driver.disconnect()
     await until(submission.done)
@@ -111,7 +120,7 @@ async def test_letting_go_gives_no_outcome(agent, tmp_path):
 
 
 @both_typists
-async def test_a_cancelled_submission_can_be_finished(agent, tmp_path, options):
+async def test_a_cancelled_submission_can_be_finished(agent, tmp_path, options, input_stays):
     await agent.script("--frozen-while", frozen := tmp_path / "frozen", *options)
     frozen.touch()
     submission = agent.begin(HELLO, "one")

@@ -1,16 +1,20 @@
 """Delivery to a program whose screen says nothing."""
 
+import asyncio
+import shutil
 import sys
 
 import pytest
 
 from host_agent.agents.driver import Capacity, Outcome
+from host_agent.terminal.holder import wire
 from host_agent.terminal.holder.system import CANONICAL_LIMIT
 from shared.errors import LongwireError
 from shared.status import AgentStatus
 from tests.agents.terminal.rig import frame
 
 HELLO = frame("hello")
+sees_readers = pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows who waits for a terminal")
 
 
 @pytest.mark.parametrize("options", [(), ("--no-paste",), ("--no-echo",), ("--canonical",)])
@@ -76,7 +80,7 @@ print("answered" if select.select([0], [], [], 0)[0] else "unanswered", flush=Tr
 """
     await agent.spawn([sys.executable, "-c", program])
     await agent.until(agent.driver.text)
-    assert await agent.deliver(HELLO) == Outcome.TAKEN
+    assert await agent.deliver(HELLO) == (Outcome.TAKEN if sys.platform == "linux" else Outcome.UNKNOWN)
     (tmp_path / "go").touch()
     await agent.until(lambda: "answered" in agent.driver.text())
     assert "unanswered" in agent.driver.text()
@@ -94,7 +98,7 @@ async def test_a_frozen_program_has_not_taken_the_text(agent, tmp_path, options)
     assert await agent.until(lambda: agent.prompts) == [HELLO]
 
 
-async def test_input_that_ctrl_c_discards_does_not_count_as_read(agent):
+async def test_input_that_ctrl_c_discards_does_not_count_as_read(agent, input_stays):
     await agent.spawn(["sh", "-c", "trap '' INT; echo up; sleep 600"])
     await agent.until(lambda: agent.driver.text() and not agent.hold)
     submission = agent.begin(HELLO)
@@ -125,7 +129,7 @@ async def test_keys_typed_during_a_submission_come_after_it(agent):
     assert agent.prompts == [HELLO]
 
 
-async def test_a_persons_addition_is_never_submitted(agent, tmp_path):
+async def test_a_persons_addition_is_never_submitted(agent, tmp_path, input_stays):
     await agent.script("--frozen-while", frozen := tmp_path / "frozen")
     frozen.touch()
     submission = agent.begin(HELLO, "one")
@@ -224,3 +228,120 @@ async def test_a_batch_of_keys_is_sent_whole_or_not_at_all(agent):
     with pytest.raises(LongwireError) as refusal:
         await agent.driver.press(["a"])
     assert refusal.value.code == "send_failed"
+
+
+async def run(agent, program):
+    await agent.spawn([sys.executable, "-c", program])
+    await agent.until(lambda: agent.driver.text() and not agent.hold)
+
+
+@sees_readers
+@pytest.mark.parametrize("modes", ["", "\x1b[?2004h"], ids=["plain", "paste mode"])
+async def test_a_program_that_thinks_after_a_newline_is_offered_no_second_enter(agent, modes):
+    program = f"""
+import os, select, time, tty
+tty.setraw(0); os.write(1, {modes.encode()!r} + b"> ")
+while (key := os.read(0, 1)) != b"\\r": os.write(1, key)
+os.write(1, b"\\r\\n")
+while not select.select([0], [], [], 0)[0]: time.sleep(0.1)
+os.write(1, b"Run it? [Y/n] "); os.read(0, 1); os.write(1, b"approved"); time.sleep(600)
+"""
+    await run(agent, program)
+    assert await agent.submit(HELLO, submission="one") == Outcome.TAKEN
+    assert (agent.folder / "journal").read_text().count("entered one") == 1
+    assert "Run it?" not in agent.driver.text()
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
+async def test_a_line_editor_that_reads_while_it_thinks_gets_no_empty_prompt(agent):
+    program = """
+const lines = require("readline").createInterface({input: process.stdin, output: process.stdout});
+let count = 0;
+lines.on("line", () => { count++; setTimeout(() => console.log(`got ${count}`), 1000) }).prompt();
+"""
+    await agent.spawn([shutil.which("node"), "-e", program])
+    await agent.until(agent.driver.text)
+    assert await agent.deliver(HELLO) == Outcome.TAKEN
+    await agent.until(lambda: "got" in agent.driver.text())
+    assert "got 1" in agent.driver.text()
+
+
+@sees_readers
+async def test_a_newline_without_paste_mode_is_followed_up_if_nothing_else_is_going_on(agent):
+    await agent.script("--burst", 0.12, "--no-paste")
+    for number in range(2):
+        assert await agent.deliver(frame(number)) == Outcome.TAKEN
+    await agent.until(lambda: len(agent.prompts) == 2)
+    assert [prompt.rstrip("\n") for prompt in agent.prompts] == [frame(0), frame(1)]
+
+
+async def test_a_line_that_may_still_stand_at_the_prompt_is_not_delivered(agent, tmp_path):
+    await agent.script("--burst", 600, "--no-paste", "--busy-while", tmp_path / "never")
+    assert await agent.submit(HELLO) == Outcome.UNKNOWN
+
+
+ASKS_LATE = """
+import os, time
+{}
+while not os.path.exists("go"): time.sleep(0.01)
+print("answer:", input("Delete everything? [Y/n] "))
+print("prompt:", input("> ")); time.sleep(600)
+"""
+
+
+@pytest.mark.parametrize("has_read", [pytest.param(True, marks=sees_readers), False])
+async def test_a_message_does_not_wait_in_the_terminal_for_a_question(agent, has_read):
+    await run(agent, ASKS_LATE.format("input('> ')" if has_read else "print('up')"))
+    if has_read:
+        async with asyncio.timeout(30):
+            while (await agent.driver._console.link.request(wire.ATTENTION))[0] < wire.WAITING:
+                await asyncio.sleep(0.01)
+        assert await agent.deliver(frame("first")) == Outcome.TAKEN
+        await agent.until_hold(None)
+    submission = agent.begin(HELLO)
+    await agent.until_hold("not_reading")
+    (agent.folder / "go").touch()
+    assert await agent.outcome(submission) == Outcome.NOT_TAKEN
+    assert agent.driver.text().count("hello") == (not has_read)
+    agent.type(b"n\r")
+    await agent.until(lambda: "answer: n\n" in agent.driver.text())
+    assert await agent.deliver(HELLO) == Outcome.TAKEN
+    await agent.until(lambda: "prompt: " + HELLO.strip() in agent.driver.text())
+
+
+async def test_a_message_that_a_question_swallowed_is_not_delivered(agent, input_stays):
+    await run(agent, ASKS_LATE.format("print('up')"))
+    agent.driver._console.holder_version = 1  # which can take nothing back
+    submission = agent.begin(HELLO)
+    await agent.until_hold("not_reading")
+    (agent.folder / "go").touch()
+    assert await agent.outcome(submission) == Outcome.UNKNOWN
+
+
+@pytest.mark.parametrize("size", [10, 100_000])
+async def test_a_paste_that_was_taken_back_arrives_whole_and_once(agent, tmp_path, size):
+    await agent.script("--frozen-while", frozen := tmp_path / "frozen")
+    frozen.touch()
+    submission = agent.begin(text := frame("x" * size))
+    await agent.until(lambda: "taken_back" in (agent.folder / "journal").read_text())
+    frozen.unlink()
+    assert await agent.outcome(submission) == Outcome.TAKEN
+    assert await agent.until(lambda: agent.prompts) == [text]
+
+
+async def test_a_persons_keys_are_never_taken_back(agent, tmp_path, input_stays):
+    await agent.script("--frozen-while", frozen := tmp_path / "frozen")
+    frozen.touch()
+    agent.begin(HELLO)
+    await agent.until_hold("not_reading")
+    agent.type(b"mine")
+    assert (await agent.driver._console.link.request(wire.TAKE_BACK))[0] == wire.NOTHING
+    frozen.unlink()
+    await agent.until(lambda: agent.driver.text().endswith("mine"))
+
+
+async def test_approving_a_reported_block_says_how_to_answer_it(agent):
+    await agent.script()
+    agent.driver.report(AgentStatus.BLOCKED)
+    with pytest.raises(LongwireError, match=r"reported itself.*longwire keys.*longwire attach"):
+        await agent.driver.answer(True, None)

@@ -3,6 +3,8 @@
 import asyncio
 import sys
 
+import pytest
+
 from host_agent.terminal.screen import Screen
 from host_agent.terminal.viewers import MAX_BACKLOG
 
@@ -88,3 +90,20 @@ async def test_closing_a_viewer_leaves_the_agent_running(agent):
     await viewer.closed()
     await agent.until(lambda: len(agent.events) == 2)
     assert agent.hold is None  # focus and mouse reports are not typing
+
+
+@pytest.mark.parametrize("is_early", [False, True], ids=["attached later", "attached before a resize"])
+async def test_a_shorter_window_keeps_its_last_line(agent, is_early):
+    await agent.spawn(["sh", "-c", "stty -echo; seq 50; read go; echo next; cat"], size=(100, 30))
+    await agent.until(lambda: agent.driver.text().endswith("50"))
+    _, received = agent.attach(size=(100, 10), read_only=True)
+    if is_early:
+        await agent.until(lambda: received)
+        received.clear()
+        agent.attach(size=(100, 40))
+        await agent.until(lambda: received)
+    await agent.driver.press(["enter"])
+    await agent.until(lambda: b"next" in received)
+    window = Screen(100, 10)
+    window.feed(bytes(received))
+    assert window.text(3) == "49\n50\nnext"
