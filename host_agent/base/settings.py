@@ -126,6 +126,9 @@ def parse_settings(data: bytes) -> Settings:
         raise ValueError(str(error).replace("`$.", "`")) from None
     for duration in (settings.history.keep, settings.jobs.retry_after, settings.runaway.cooldown):
         _millis(duration)
+    for folder in (*settings.projects.values(), *settings.agents.folders):
+        if not folder.startswith(("/", "~")):
+            raise ValueError(f"the folder {folder!r} must start with / or ~")
     return settings
 
 

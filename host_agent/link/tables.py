@@ -4,6 +4,7 @@ They travel as one keyed feed, whose latest values the relay keeps. So a row rea
 was away, and whether or not its author is online then.
 """
 
+import hmac
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -16,6 +17,7 @@ from host_agent.link.feed_reader import FeedReader
 from host_agent.link.feed_writer import FeedWriter
 from host_agent.link.network import Network
 from shared.codec import decode, encode
+from shared.keys import new_seed
 
 _FEED = "tables"
 
@@ -30,44 +32,68 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
 R = TypeVar("R", bound=Row)
 
 
+class _Published(Struct, array_like=True):
+    """The relay sees a record's key, so that is a keyed hash, and the row's real key is sealed with it."""
+
+    key: str
+    row: Raw
+
+
 class Tables:
     def __init__(self, network: Network) -> None:
-        self.network = network
-        self._own: dict[str, bytes] = dict(network.database.execute("SELECT key, value FROM shared_rows"))
+        self._network = network
+        self._salt = network.database.get("table_salt", bytes) or new_seed()
+        network.database.put("table_salt", self._salt)
+        rows = network.database.execute("SELECT key, value FROM shared_rows")
+        self._own = {self._alias(key): _Published(key, Raw(value)) for key, value in rows}
         self._tables: dict[str, Table[Any]] = {}
-        self._writer = FeedWriter(_FEED, self._own.keys, self._published, network)
+        self._writer = FeedWriter(_FEED, self._own.keys, self._own.get, network)
         self._reader = FeedReader(_FEED, self._hear, network)
+        self._theirs = {
+            (host, alias): decode(value, _Published) for host, alias, value in self._reader.stored()
+        }
 
     def table(self, name: str, shape: type[R]) -> "Table[R]":
-        table = self._tables[name] = Table(name, shape, self.network, self._write)
-        for host, key, value in (*((HERE, *row) for row in self._own.items()), *self._reader.stored()):
-            if key.startswith(f"{name}:"):
-                table.load(host, key.partition(":")[2], value)
+        table = self._tables[name] = Table(name, shape, self._network, self._write)
+        own = {(HERE, alias): published for alias, published in self._own.items()}
+        for (host, _), published in (own | self._theirs).items():
+            if published.key.startswith(f"{name}:"):
+                table.load(host, published.key.partition(":")[2], bytes(published.row))
         return table
 
     async def flush(self) -> None:
         await self._writer.flush()
 
-    def _published(self, key: str) -> Raw | None:
-        return Raw(self._own[key]) if key in self._own else None
+    def _alias(self, key: str) -> str:
+        return hmac.digest(self._salt, key.encode(), "sha256")[:16].hex()
 
     def _write(self, key: str, value: bytes) -> None:
-        database = self.network.database
+        database = self._network.database
         with database.transaction():
             if value:
                 database.execute("INSERT OR REPLACE INTO shared_rows VALUES (?, ?)", key, value)
             else:
                 database.execute("DELETE FROM shared_rows WHERE key = ?", key)
             database.after_commit(partial(self._publish, key, value))
-            self._hear(HERE, key, value)
+            self._change(HERE, key, value)
 
     def _publish(self, key: str, value: bytes) -> None:
-        self._own[key] = value
-        if not value:
-            del self._own[key]
-        self._writer.touch(key)
+        alias = self._alias(key)
+        if value:
+            self._own[alias] = _Published(key, Raw(value))
+        else:
+            self._own.pop(alias, None)
+        self._writer.touch(alias)
 
-    def _hear(self, host: str, key: str, value: bytes) -> None:
+    def _hear(self, host: str, alias: str, value: bytes) -> None:
+        if value:
+            published = decode(value, _Published)
+            self._change(host, published.key, bytes(published.row))
+            self._theirs[host, alias] = published
+        elif deleted := self._theirs.pop((host, alias), None):
+            self._change(host, deleted.key, b"")
+
+    def _change(self, host: str, key: str, value: bytes) -> None:
         name, _, id = key.partition(":")
         if name in self._tables:  # a newer host may have more
             self._tables[name].change(host, id, value)

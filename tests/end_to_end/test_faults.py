@@ -146,6 +146,20 @@ def test_a_false_expiry_is_corrected_by_the_receipt_and_reported(between, laptop
     assert "false_expiry" in news(laptop)
 
 
+def test_a_full_mailbox_rejects_a_send_and_keeps_nothing(between, laptop, gpu):
+    gpu.start("worker")
+    laptop.agent("worker")
+    gpu.json("down")
+
+    def refuse(frame, blob):
+        is_stored = isinstance(frame, wire.Stored)
+        return [(wire.Refusal("mailbox_full", "", ref=frame.ref) if is_stored else frame, blob)]
+
+    between.rules = {id_of(laptop): refuse}
+    assert laptop.refusal("send", "worker", "one too many")["code"] == "mailbox_full"
+    assert laptop.json("messages") == []
+
+
 def test_a_clock_that_is_far_off_is_named(between, laptop):
     between.rules = {None: lambda frame, blob: [(replace(frame, now=frame.now - 3_600_000), blob)]}
     laptop.json("down")
