@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from host_agent.access.modes import effective_mode, is_wider, mode_within, narrowest
+from host_agent.access.modes import FULL, effective_mode, is_wider, mode_within, narrowest
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
-from host_agent.agents.card import DEFAULT_TASK, DEFAULT_WORKSPACE, EXTERNAL, Card, Order
+from host_agent.agents.card import DEFAULT_TASK, DEFAULT_WORKSPACE, EXTERNAL, Card, Order, outside_worktree
 from host_agent.agents.crew import Crew
 from host_agent.base.operations.arguments import SCOPES
 from host_agent.base.settings import SettingsFile
@@ -33,6 +33,7 @@ class Admission:
         mode: str | None = order.mode
         if own:
             self._check_may_start(own, cwd)
+            _check_depth(own)
             mode = self._mode_under(own, order.kind, mode, has_extras=bool(order.args or order.env))
         return self._place(own, order.task) | {
             "mode": mode,
@@ -53,12 +54,30 @@ class Admission:
         if card.status is AgentStatus.EXITED:
             self.check_room(0)
         if own := self._reach.card_of(caller):
+            self._check_may_start(own, card.cwd)
             self._mode_under(own, card.kind, card.ceiling, has_extras=bool(env))
+        self._check_kin(card, card.ceiling)
+
+    def may_add_variables(self, caller: Party) -> bool:
+        """Whether what it puts in its own environment may pass to a child. See `mode_within`."""
+        own = self._reach.card_of(caller)
+        return own is None or self._ceiling(own)[0] == FULL
 
     def admit_mode(self, caller: Party, card: Card, mode: str) -> Standing:
-        """Whoever asks: an agent that could prompt a wider one would be as wide itself."""
         if own := self._reach.card_of(caller):
             self._mode_under(own, card.kind, mode, has_extras=False)
+        kind, setup = self._crew.launcher.find_kind(card.kind), self._crew.registry.setup(card.id)
+        if (
+            mode != FULL
+            and kind.arguments.modes.keys() - {FULL}
+            and effective_mode(kind, mode, setup.args) == FULL
+        ):
+            raise _refused(f"Its arguments make {card.label} skip approvals. Start a new agent without them.")
+        self._check_kin(card, mode)
+        return {"mode": mode, "ceiling": mode}
+
+    def _check_kin(self, card: Card, mode: str) -> None:
+        """Whoever asks: an agent that could prompt a wider one would be as wide itself."""
         for other in self._crew.directory.cards():
             if other.id == card.parent and is_wider(mode, other.ceiling):
                 raise _refused(
@@ -68,7 +87,6 @@ class Admission:
                 raise _refused(
                     f"Its child {other.label} has the mode {other.ceiling}. Narrow or archive that first."
                 )
-        return {"mode": mode, "ceiling": mode}
 
     def admit_scope(self, caller: Party, scope: str) -> None:
         own = self._reach.card_of(caller)
@@ -89,12 +107,10 @@ class Admission:
         rules = self._settings.load().agents
         if not rules.may_start:
             raise _refused("This host's `agents.may_start` setting lets only a person start agents here.")
-        if len(own.ancestors) >= limits.MAX_DEPTH:
-            raise _refused(
-                f"Agents nest at most {limits.MAX_DEPTH} levels below the one that a person started. "
-                "Do this yourself, or ask your parent."
-            )
-        if rules.folders and not any(is_within(cwd, folder) for folder in rules.folders):
+        if own.stopped:
+            raise _refused("You have been stopped, and can start no agents.")
+        in_project = outside_worktree(os.path.realpath(cwd))
+        if rules.folders and not any(is_within(in_project, folder) for folder in rules.folders):
             raise _refused(f"Agents may start agents here only in {', '.join(rules.folders)}. Give --cwd.")
 
     def _mode_under(self, own: Card, kind: str, wanted: str | None, *, has_extras: bool) -> str | None:
@@ -117,6 +133,14 @@ class Admission:
         if why := self._reach.out_of_scope(own, name, workspace):
             raise _refused(f"You can't start an agent there: {why}.")
         return {"task": name, "workspace": workspace}
+
+
+def _check_depth(own: Card) -> None:
+    if len(own.ancestors) >= limits.MAX_DEPTH:
+        raise _refused(
+            f"Agents nest at most {limits.MAX_DEPTH} levels below the one that a person started. "
+            "Do this yourself, or ask your parent."
+        )
 
 
 def is_within(path: str, folder: str) -> bool:

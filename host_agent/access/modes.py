@@ -22,7 +22,7 @@ def narrowest(*modes: str) -> str:
 def effective_mode(kind: Kind, mode: str | None, args: list[str]) -> str:
     """What it may pass on to a child. A mode that nobody stated is in the agent's own settings, unseen."""
     if set(kind.arguments.modes) <= {FULL} or any(flag in args for flag in _NO_QUESTIONS):
-        return mode or FULL
+        return FULL
     words = [part for word in args for part in word.split("=", 1)]
     stated: list[str] = [name for name, flags in kind.arguments.modes.items() if _has(words, flags)]
     return mode or narrowest(*stated or [_UNSTATED])

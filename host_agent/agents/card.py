@@ -1,5 +1,6 @@
 """An agent's two records: the card that every host sees, and the setup that only its own host keeps."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -13,6 +14,7 @@ EXTERNAL = "external"  # the kind and interface of an agent that joined by itsel
 CHAT = "chat"  # the interface of an agent that is driven over the Agent Client Protocol
 DEFAULT_TASK = "main"
 DEFAULT_WORKSPACE = "default"
+WORKTREES = ".longwire/worktrees"  # in a repository
 BUSY = (AgentStatus.WORKING, AgentStatus.BLOCKED, AgentStatus.PAUSED)
 SETTLED = (AgentStatus.IDLE, AgentStatus.DONE)
 
@@ -95,3 +97,8 @@ class Order(Struct, frozen=True, kw_only=True, omit_defaults=True):
     args: list[str] = []
     env: dict[str, str] = {}
     size: tuple[int, int] = (120, 40)
+
+
+def outside_worktree(folder: str) -> str:
+    """The same place in the project itself, for a folder in one of its worktrees."""
+    return re.sub(rf"/{re.escape(WORKTREES)}/[^/]+", "", folder)

@@ -22,8 +22,8 @@ class Crew:
         self.launcher = Launcher(home, settings, self.registry, self.copies)
         self.supervisor = Supervisor(self.registry, self.launcher)
         self.tables = Tables(network)
-        self.tasks = TaskList(self.tables)
-        self.lifecycle = Lifecycle(self.registry, self.launcher, self.supervisor, settings, self.tasks)
+        self.tasks = TaskList(self.tables, self.directory)
+        self.lifecycle = Lifecycle(self.registry, self.launcher, self.supervisor, settings)
         self.kinship = Kinship(self.registry, self.directory, self.lifecycle, network.events)
 
     async def flush(self) -> None:

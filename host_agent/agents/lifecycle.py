@@ -12,7 +12,6 @@ from host_agent.agents.environment import login_environment
 from host_agent.agents.launcher import Action, Launcher
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
-from host_agent.agents.tasks import TaskList
 from host_agent.base.clock import now
 from host_agent.base.settings import SettingsFile
 from shared.errors import LongwireError
@@ -24,24 +23,18 @@ Environment = dict[str, str]
 
 class Lifecycle:
     def __init__(
-        self,
-        registry: Registry,
-        launcher: Launcher,
-        supervisor: Supervisor,
-        settings: SettingsFile,
-        tasks: TaskList,
+        self, registry: Registry, launcher: Launcher, supervisor: Supervisor, settings: SettingsFile
     ) -> None:
         self._registry = registry
         self._launcher = launcher
         self._supervisor = supervisor
         self._settings = settings
-        self._tasks = tasks
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def start(
-        self, order: Order, cwd: str, standing: dict[str, Any], *, creator: str, env: Environment | None
+        self, order: Order, cwd: str, standing: dict[str, Any], *, creator: str, env: Environment
     ) -> Card:
-        """`standing` has the card's fields that admission decided. With no `env`, the login shell's."""
+        """`standing` has the card's fields that admission decided."""
         card = Card(
             id=new_id(),
             name=order.name,
@@ -136,10 +129,7 @@ class Lifecycle:
         self._forget(agent)
         return card
 
-    async def _create(self, card: Card, setup: Setup, action: Action, env: Environment | None) -> Card:
-        self._registry.check_name_free(card.name)
-        env = await login_environment() if env is None else env
-        self._tasks.keep(card.task, card.workspace)
+    async def _create(self, card: Card, setup: Setup, action: Action, env: Environment) -> Card:
         self._registry.add(card, setup)
         try:
             async with self._locks[card.id]:

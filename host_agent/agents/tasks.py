@@ -1,6 +1,7 @@
 """Tasks, and the workspaces that they belong to."""
 
 from host_agent.agents.card import DEFAULT_TASK, DEFAULT_WORKSPACE
+from host_agent.agents.directory import Directory
 from host_agent.base.clock import now
 from host_agent.link.tables import Row, Tables
 from shared.errors import LongwireError
@@ -15,7 +16,8 @@ class Task(Row, frozen=True, kw_only=True):
 
 
 class TaskList:
-    def __init__(self, tables: Tables) -> None:
+    def __init__(self, tables: Tables, directory: Directory) -> None:
+        self._directory = directory
         self._table = tables.table("task", Task)
 
     def all(self) -> dict[str, Task]:
@@ -23,6 +25,11 @@ class TaskList:
         found = {DEFAULT_TASK: Task(id=DEFAULT_TASK, workspace=DEFAULT_WORKSPACE, created_at=0)}
         for task in sorted(self._table, key=lambda task: (task.created_at, task.workspace)):
             found.setdefault(task.id, task)
+        # One that only `--task` has named lasts as long as it has agents.
+        for card in sorted(self._directory.cards(), key=lambda card: card.created_at):
+            found.setdefault(
+                card.task, Task(id=card.task, workspace=card.workspace, created_at=card.created_at)
+            )
         return found
 
     def create(self, name: str, workspace: str) -> Task:
@@ -32,11 +39,3 @@ class TaskList:
             )
         name, workspace = check_name(name, "a Task"), check_name(workspace, "a workspace")
         return self._table.put(Task(id=name, workspace=workspace, created_at=now()))
-
-    def keep(self, name: str, workspace: str) -> None:
-        """A host with an agent in a Task has its own row, so the Task outlasts the host that made it."""
-        if name != DEFAULT_TASK and self._table.get(name) is None:
-            known = self.all().get(name)
-            self._table.put(
-                Task(id=name, workspace=workspace, created_at=known.created_at if known else now())
-            )

@@ -100,7 +100,7 @@ class Waiting:
         is_revoked = card.host != HERE and self._account.is_revoked(card.host)
         return is_revoked or (self.is_current(card) and card.status is AgentStatus.EXITED)
 
-    def _has_more_coming(self, card: Card) -> bool:
+    def has_more_coming(self, card: Card) -> bool:
         """An idle agent has not settled while a message is on its way in, or its turn has yet to show."""
         address = Party.of(card).address
         latest = self._ledger.latest_to(address)
@@ -116,7 +116,7 @@ class Waiting:
             return None
         had_turn = card.turns > first_turn
         if goal in SETTLED:
-            is_still = card.status in SETTLED and not self._has_more_coming(card)
+            is_still = card.status in SETTLED and not self.has_more_coming(card)
             reached = is_still and (goal is AgentStatus.IDLE or card.status is goal or had_turn)
         else:
             reached = card.status is goal or (goal is AgentStatus.WORKING and had_turn)

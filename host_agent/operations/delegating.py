@@ -64,7 +64,7 @@ class DelegatingOperations:
             with _naming(line):
                 plans.append(await self._plan(call, line, wish, batch_id, plans))
         hints = await self._open_all(call, plans, timeout)
-        jobs = [self._listing.job(self._jobs.find(plan.job.id)) for plan in plans]
+        jobs = [self._listing.job(self._jobs.find(plan.job.id, call.caller)) for plan in plans]
         how = (
             "as a message, so end your turn rather than wait" if call.caller.agent else "to `longwire inbox`"
         )
@@ -111,7 +111,7 @@ class DelegatingOperations:
             child_host=where,
             batch=batch,
             task=vetted["task"],
-            title=one_line(wish.brief[:400])[:80],
+            title=one_line(brief[:400].decode(errors="ignore"))[:80],
             created_at=now() + len(earlier),
             repository=repository,
             branch=branch,
@@ -120,8 +120,7 @@ class DelegatingOperations:
 
     async def _open_all(self, call: Call, plans: list[_Plan], timeout: float) -> list[str]:
         """The jobs are on disk first, so that a daemon that dies meanwhile has its children removed."""
-        for plan in plans:
-            self._jobs.table.put(plan.job)
+        self._jobs.propose([plan.job for plan in plans])
         try:
             for plan in plans:
                 with _naming(plan.line):

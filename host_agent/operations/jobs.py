@@ -9,10 +9,10 @@ from host_agent.operations.job_site import Handback, JobSiteOperations
 from host_agent.operations.listing import Listing
 from host_agent.operations.remote import Remote
 from host_agent.teamwork import bundles, worktrees
-from host_agent.teamwork.git import git
 from host_agent.teamwork.records import Job, JobStatus
 from host_agent.teamwork.team import Team
 from shared.errors import LongwireError
+from shared.names import tidy
 
 _MAX_CONFLICTS = 50  # that are named
 
@@ -56,23 +56,26 @@ class JobOperations:
         if found.status.is_open:
             raise LongwireError("job_running", "That job has not ended. Its result will come as a message.")
         async with worktrees.lock(found.repository):
-            commit = await self._fetch(call, found, found.repository, found.branch)
-            conflicts = await worktrees.merge(found.repository, commit, found.branch)
+            commit, is_remote = await self._fetch(call, found, found.repository), found.child_host != HERE
+            branch = await worktrees.name_commit(
+                found.repository, commit, found.branch, may_advance=is_remote
+            )
+            conflicts = await worktrees.merge(found.repository, commit, branch)
         found = self._jobs.table.update(
             found.id, merged=not conflicts, conflicts=tuple(each[:200] for each in conflicts[:_MAX_CONFLICTS])
         )
         if conflicts:
             raise LongwireError(
                 "merge_conflict",
-                f"{found.branch} conflicts in {', '.join(found.conflicts)}. Nothing was changed. "
+                f"{branch} conflicts in {', '.join(found.conflicts)}. Nothing was changed. "
                 f"In {found.repository}, "
-                f"run `git merge {found.branch}`, resolve those files and commit.",
+                f"run `git merge {branch}`, resolve those files and commit.",
                 files=conflicts,
             )
         return Answer(self._listing.job(found))
 
-    async def _fetch(self, call: Call, job: Job, repository: str, branch: str) -> str:
-        """The child's last commit. From another host it comes to a branch of the same name here."""
+    async def _fetch(self, call: Call, job: Job, repository: str) -> str:
+        """The child's last commit. From another host it comes as a bundle."""
         if job.child_host == HERE:
             return (await self._site.gather(HERE, job.id))[1]
         with tempfile.NamedTemporaryFile(suffix=".bundle") as bundle:
@@ -83,13 +86,11 @@ class JobOperations:
             bundle.flush()
             if bundle.tell():
                 await bundles.unpack(repository, bundle.name)
-        commit = bundles.check_commit(answer.result["commit"])
-        await git(repository, "fetch", ".", f"{commit}:refs/heads/{branch}")  # which never loses a commit
-        return commit
+        return bundles.check_commit(answer.result["commit"])
 
     async def _end(self, call: Call, job: str | None, text: str | None, status: JobStatus) -> Answer:
         own = self._foreman.open_work_of(call.caller.id)
-        if own and job is not None and text is None and not self._jobs.is_known(job):
+        if own and job is not None and text is None and not self._may_name_a_job(call, job):
             job, text = None, job  # its one argument was the text
         if own and (job is None or own.id.startswith(job)):
             self._foreman.declare(own, status, text or "")
@@ -110,9 +111,13 @@ class JobOperations:
             self._listing.job(self._jobs.call_off(found.id, status, text or f"It was ended by {by}."))
         )
 
+    def _may_name_a_job(self, call: Call, word: str) -> bool:
+        """For an agent with jobs of its own to end, a mistyped name must not pass for a result."""
+        return self._jobs.is_known(word) or (tidy(word) == word and self._jobs.has_open(call.caller.id))
+
     async def _find(self, call: Call, wanted: str) -> Job:
         await self._remote.sync()
-        job = self._jobs.find(wanted)
+        job = self._jobs.find(wanted, call.caller)
         if not self._listing.may_see(call.caller, job):
             raise LongwireError("not_allowed", "That job is outside your scope. See `longwire job list`.")
         return job

@@ -10,7 +10,7 @@ import psutil
 from host_agent.access.admission import Admission
 from host_agent.agents.card import Card, Order
 from host_agent.agents.crew import Crew
-from host_agent.agents.environment import parse_assignments
+from host_agent.agents.environment import login_environment, parse_assignments
 from host_agent.base.settings import SettingsFile
 from host_agent.base.tasks import Tasks
 from host_agent.base.text import one_line
@@ -75,13 +75,11 @@ class Launching:
 
     async def launch(self, call: Call, order: Order, cwd: str | None = None, **card: Any) -> Card:
         """`cwd` is a worktree that stands in for the order's folder."""
+        env = await self._environment(call)  # first, so that nothing is awaited between admission and start
         standing = self._admission.admit(call.caller, order, self.folder(order)) | card
+        creator = call.caller.address
         return await self._crew.lifecycle.start(
-            order,
-            cwd or self.folder(order),
-            standing,
-            creator=call.caller.address,
-            env=self._environment(call),
+            order, cwd or self.folder(order), standing, creator=creator, env=env
         )
 
     async def see_started(self, card: Card, timeout: float | None) -> Answer:
@@ -91,12 +89,13 @@ class Launching:
             return Answer(self._views.agent(card))
         return await self.when_ready(card, timeout, is_new=True)
 
-    def _environment(self, call: Call) -> dict[str, str] | None:
+    async def _environment(self, call: Call) -> dict[str, str]:
         """Some agents keep their keys from their commands and MCP servers, but a child needs them."""
+        added = call.env if self._admission.may_add_variables(call.caller) else None
         if call.env is not None and (parent := self._crew.supervisor.running(call.caller.id)):
             with suppress(psutil.Error):
-                return psutil.Process(parent.pid).environ() | call.env
-        return call.env
+                return psutil.Process(parent.pid).environ() | (added or {})
+        return await login_environment() if added is None else added
 
     async def when_ready(self, card: Card, timeout: float, *, is_new: bool) -> Answer:
         card = await self._started(card.id, timeout)

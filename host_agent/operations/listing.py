@@ -54,7 +54,9 @@ class Listing:
     def may_see(self, caller: Party, job: Job) -> bool:
         own, child = self._reach.card_of(caller), self._directory.get(job.child_host, job.child.id)
         is_involved = caller.is_person or caller.id in (job.parent.id, job.child.id)
-        return is_involved or (child is not None and self._reach.is_listed(own, child))
+        parent = self._directory.get(job.host, job.parent.id)
+        shows_parent = parent is None or self._reach.is_listed(own, parent)
+        return is_involved or (shows_parent and child is not None and self._reach.is_listed(own, child))
 
     def jobs(self, caller: Party) -> list[Job]:
         visible = [job for job in self._team.jobs.visible() if self.may_see(caller, job)]

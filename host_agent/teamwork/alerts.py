@@ -21,6 +21,7 @@ from host_agent.mail.department import Mail
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.notices import explain_failure
 from host_agent.store.events import Event
+from host_agent.teamwork.jobs import Jobs
 from shared.codec import encode
 from shared.status import FAILED, AgentStatus, MessageKind, Reason
 
@@ -55,9 +56,10 @@ def describe_trouble(card: Card, name: str) -> str:
 
 
 class Alerts:
-    def __init__(self, crew: Crew, mail: Mail, network: Network, settings: SettingsFile) -> None:
+    def __init__(self, crew: Crew, mail: Mail, jobs: Jobs, network: Network, settings: SettingsFile) -> None:
         self._crew = crew
         self._mail = mail
+        self._jobs = jobs
         self._account = network.account
         self._settings = settings
         self._queue: asyncio.Queue[Alert] = asyncio.Queue(_BACKLOG)
@@ -83,7 +85,10 @@ class Alerts:
             return
         self._troubles[card.id] = trouble
         # The person who started a team is at the host of its lead, wherever its members run.
-        leads_here = any(self._crew.registry.get(ancestor) for ancestor in list(card.ancestors)[:1])
+        eldest = next(iter(card.ancestors), card.id)
+        leads_here = self._jobs.is_delegated_here(eldest) or bool(
+            card.ancestors and self._crew.registry.get(eldest)
+        )
         is_restarting = trouble == "crashed" and self._crew.lifecycle.is_changing(card.id)
         if trouble == before or is_restarting or not (card.host == HERE or leads_here):
             return

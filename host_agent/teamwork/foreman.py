@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from host_agent.access.party import LONGWIRE, Party
-from host_agent.agents.card import SETTLED, Card
+from host_agent.agents.card import BUSY, EXTERNAL, SETTLED, Card
 from host_agent.agents.crew import Crew
 from host_agent.base.clock import now
 from host_agent.base.settings import SettingsFile
@@ -134,7 +134,7 @@ class Foreman:
             return "brief"
         if self._mail.ledger.has_mail(Party.of(card).address):
             return "messages"
-        if self._jobs.has_open(card.id):
+        if self._has_busy_children(card):
             return "children"
         if any(map(self._awaits_reply, self._mail.ledger.requests_from(Party.of(card).address))):
             return "reply"
@@ -145,12 +145,23 @@ class Foreman:
         )
         return command and f"background work ({harmless(command)})"
 
+    def _has_busy_children(self, card: Card) -> bool:
+        """Those with a job, and those that it has merely started."""
+        children = (other for other in self._crew.directory.cards() if other.parent == card.id)
+        return self._jobs.has_open(card.id) or any(
+            child.status in (*BUSY, AgentStatus.STARTING) or self._mail.waiting.has_more_coming(child)
+            for child in children
+            if self._mail.waiting.is_current(child) and not self._jobs.has_ended_for(child.id)
+        )
+
     def _awaits_reply(self, request: Message) -> bool:
         """A receiver that has ended its turn without replying isn't waited for."""
         receiver = self._mail.waiting.receiver_of(request)
         if request.status in UNDER_WAY or receiver is None:
             return request.status in UNDER_WAY
-        return request.status is Status.DELIVERED and receiver.turns < (request.turn or 0)
+        # An agent that Longwire doesn't run shows no turns.
+        is_unseen = receiver.interface == EXTERNAL and not receiver.stopped
+        return request.status is Status.DELIVERED and (is_unseen or receiver.turns < (request.turn or 0))
 
     async def _conclude(self, work: Work, card: Card | None, brief: Message | None) -> None:
         has_begun = work.briefed or (brief is not None and has_reached(brief.status, Status.DELIVERED))
@@ -159,6 +170,8 @@ class Foreman:
         elif card.status is AgentStatus.EXITED and (card.exit_code != 0 or not has_begun):
             how = "its terminal was lost" if card.exit_code is None else f"exit status {card.exit_code}"
             status, result = JobStatus.FAILED, f"It crashed ({how}). Its screen:\n{await self._screen(card)}"
+        elif card.status is AgentStatus.EXITED and self._has_busy_children(card):
+            status, result = JobStatus.FAILED, "It exited before its own children had finished."
         elif not has_begun:
             status, result = JobStatus.FAILED, f"Its brief is {brief.status if brief else 'lost'}."
         else:

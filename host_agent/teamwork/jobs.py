@@ -36,15 +36,22 @@ class Jobs:
                 self.table.update(job.id, status=JobStatus.ABANDONED, finished_at=now())
         self._follow_all()
 
-    def find(self, wanted: str) -> Job:
-        """By its id, the start of that, or its child's name."""
+    def find(self, wanted: str, caller: Party) -> Job:
+        """By its id, the start of that, or its child's name: the latest, and the caller's own first."""
         jobs = sorted(self.visible(), key=lambda job: job.created_at)
         by_id = [job for job in jobs if re.fullmatch(r"[0-9a-f]{4,}", wanted) and job.id.startswith(wanted)]
         if len(by_id) > 1:
             raise LongwireError(
                 "ambiguous_target", f"Several jobs' ids start with {wanted}. Give more of it."
             )
-        if found := by_id or [job for job in jobs if job.child.name == wanted]:
+        named = [job for job in jobs if job.child.name == wanted]
+        named = [job for job in named if job.parent_party.address == caller.address] or named
+        if not by_id and len({job.child_host for job in named}) > 1:
+            choices = ", ".join(
+                f"{job.id[:8]} on {self._account.name_of(job.child_host)}" for job in named[-10:]
+            )
+            raise LongwireError("ambiguous_target", f"{wanted} could be the job {choices}. Give its id.")
+        if found := by_id or named:
             return found[-1]
         raise LongwireError("unknown_job", f"There is no job {wanted[:40]!r}. See `longwire job list`.")
 
@@ -56,6 +63,8 @@ class Jobs:
 
     def check_parent(self, parent: Party) -> None:
         card = self._directory.get(HERE, parent.id)
+        if card and card.stopped:
+            raise LongwireError("not_allowed", "You have been stopped, and can open no jobs.")
         if card and not card.inbox:
             raise LongwireError("no_reply_inbox", "You have no inbox, so no result could reach you.")
 
@@ -70,10 +79,22 @@ class Jobs:
         own = (job for job in self.table.own() if job.parent.id == parent)
         return any(job.notice is None and job.status is not JobStatus.ABANDONED for job in own)
 
+    def has_ended_for(self, child: str) -> bool:
+        return any(job.child.id == child and job.finished_at for job in self.table.own())
+
+    def is_delegated_here(self, agent: str) -> bool:
+        return any(job.child.id == agent for job in self.table.own())
+
+    def propose(self, jobs: list[Job]) -> None:
+        with self._mail.ledger.transaction():
+            for job in jobs:
+                self.table.put(job)
+
     def begin(self, briefs: list[tuple[Job, bytes]]) -> None:
         """All the briefs of a batch are sent, or none."""
         with self._mail.ledger.transaction():
             for job, brief in briefs:
+                self.check_parent(job.parent_party)
                 self.table.update(job.id, status=JobStatus.RUNNING)
                 self._mail.post.send(
                     job.parent_party, job.child_party, MessageKind.CREATED, brief, job=job.id

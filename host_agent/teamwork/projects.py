@@ -4,23 +4,18 @@ import os
 from pathlib import Path
 
 from host_agent.access.admission import is_within
-from host_agent.agents.card import Project
-from host_agent.teamwork.worktrees import FOLDER
+from host_agent.agents.card import Project, outside_worktree
 
 
 def project_at(folder: str, projects: dict[str, str]) -> Project | None:
     """By this host's `projects` setting, or else by the name of the repository that `folder` is in."""
-    here = Path(folder).resolve()
+    here = Path(outside_worktree(os.path.realpath(folder)))
     roots = {
         Path(root).expanduser().resolve(): name for name, root in projects.items() if is_within(folder, root)
     }
     for root in (here, *here.parents):
         if root in roots or (not roots and (root / ".git").is_dir()):
-            inner = here.relative_to(root).parts
-            # A worktree stands for its project.
-            return Project(
-                roots.get(root, root.name), os.path.join(".", *inner[3 * (inner[:2] == Path(FOLDER).parts) :])
-            )
+            return Project(roots.get(root, root.name), str(here.relative_to(root)))
     return None
 
 

@@ -18,7 +18,7 @@ class Team:
         self.jobs = Jobs(crew.tables.table("job", Job), works, mail, crew.directory, network)
         self.foreman = Foreman(works, self.jobs, crew, mail, network, settings)
         self.roles = Roles(crew.tables, crew.directory, mail.post, network)
-        self._alerts = Alerts(crew, mail, network, settings)
+        self._alerts = Alerts(crew, mail, self.jobs, network, settings)
 
     def start(self, tasks: Tasks) -> None:
         self.jobs.catch_up()

@@ -8,11 +8,11 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from host_agent.agents.card import WORKTREES
 from host_agent.teamwork.git import git, has_commit, identity
 from host_agent.teamwork.records import Worktree
 from shared.errors import LongwireError
 
-FOLDER = ".longwire/worktrees"
 _locks: dict[str, asyncio.Lock] = {}
 
 
@@ -58,7 +58,7 @@ async def plan(repository: str, name: str, branch: str, base: str) -> Worktree:
         .partition("\n")[0]
         .removeprefix("worktree ")
     )
-    path = os.path.join(main, FOLDER, name)
+    path = os.path.join(main, WORKTREES, name)
     if os.path.lexists(path):
         raise LongwireError(
             "branch_exists", f"{path} exists. Choose another --name, or `git worktree remove` it."
@@ -72,8 +72,8 @@ async def create(worktree: Worktree) -> None:
     exclude.parent.mkdir(exist_ok=True)
     with exclude.open("a+b") as file:
         file.seek(0)
-        if f"/{FOLDER}/".encode() not in file.read().splitlines():
-            file.write(f"\n/{FOLDER}/\n".encode())
+        if f"/{WORKTREES}/".encode() not in file.read().splitlines():
+            file.write(f"\n/{WORKTREES}/\n".encode())
     # By itself first: if that fails, the branch is someone else's, and is not to be cleaned up.
     await git(repository, "branch", worktree.branch, worktree.base)
     try:
@@ -98,10 +98,25 @@ async def gather(worktree: Worktree, author: str) -> str:
     """Commit what the child left uncommitted, as a sandboxed one must, and give the commit to merge."""
     if not os.path.isdir(worktree.path):
         return await git(worktree.repository, "rev-parse", "--verify", f"refs/heads/{worktree.branch}") or ""
+    if unmerged := await _paths(worktree.path, "diff", "--name-only", "--diff-filter=U"):
+        raise _unfinished(worktree, f"an unresolved conflict in {', '.join(unmerged[:20])}. Resolve it")
+    untracked = await _paths(worktree.path, "ls-files", "--others", "--exclude-standard")
+    if nested := [path for path in untracked if path.endswith("/")]:
+        raise _unfinished(worktree, f"a repository of its own in {nested[0]}. Ignore it or remove its .git")
     if await git(worktree.path, "status", "--porcelain"):
         await git(worktree.path, "add", "--all")
         await git(worktree.path, *await identity(worktree.path), "commit", "-m", f"Add the work of {author}")
     return await head_of(worktree.path)
+
+
+async def name_commit(repository: str, commit: str, branch: str, *, may_advance: bool) -> str:
+    """A branch whose tip is `commit`: `branch` if it can be, else a new one. No commit is ever dropped."""
+    if may_advance:
+        await git(repository, "fetch", ".", f"{commit}:refs/heads/{branch}", check=False)
+    if await git(repository, "rev-parse", "--verify", "-q", f"refs/heads/{branch}", check=False) != commit:
+        branch = f"{branch}-{commit[:8]}"
+        await git(repository, "fetch", ".", f"{commit}:refs/heads/{branch}")
+    return branch
 
 
 async def merge(repository: str, commit: str, branch: str) -> list[str]:
@@ -113,14 +128,41 @@ async def merge(repository: str, commit: str, branch: str) -> list[str]:
             "uncommitted_changes",
             f"{repository} has uncommitted changes. Commit or stash them, then merge again.",
         )
+    # Git would overwrite an ignored file without a word.
+    added = await _paths(
+        repository, "diff", "--name-only", "--no-renames", "--diff-filter=A", f"HEAD...{commit}"
+    )
+    tracked = set(await _paths(repository, "ls-files"))
+    if in_the_way := [
+        path for path in added if path not in tracked and _is_file(os.path.join(repository, path))
+    ]:
+        raise LongwireError(
+            "uncommitted_changes",
+            f"Merging would overwrite {', '.join(in_the_way[:20])} in {repository}, which git doesn't track. "
+            "Move that aside, then merge again.",
+        )
     try:
         await git(
             repository, *await identity(repository), "merge", "--no-edit", "-m", f"Merge {branch}", commit
         )
     except LongwireError:
-        conflicts = await git(repository, "diff", "--name-only", "--diff-filter=U", "-z")
+        conflicts = await _paths(repository, "diff", "--name-only", "--diff-filter=U")
         await git(repository, "merge", "--abort", check=False)
         if not conflicts:
             raise
-        return conflicts.rstrip("\0").split("\0")
+        return conflicts
     return []
+
+
+async def _paths(folder: str, command: str, *words: str) -> list[str]:
+    return (await git(folder, command, "-z", *words) or "").split("\0")[:-1]
+
+
+def _is_file(path: str) -> bool:
+    return os.path.islink(path) or os.path.isfile(path)
+
+
+def _unfinished(worktree: Worktree, what: str) -> LongwireError:
+    return LongwireError(
+        "uncommitted_changes", f"The child left {what} in {worktree.path}, then merge again."
+    )

@@ -7,10 +7,10 @@ from pathlib import Path
 _ENV = {"PATH": "/usr/local/bin:/usr/bin:/bin:/opt/homebrew/bin", "GIT_CONFIG_NOSYSTEM": "1"}
 
 
-def git(folder, *words):
+def git(folder, *words, check=True):
     who = ("-c", "user.name=Test", "-c", "user.email=test@localhost")
     done = subprocess.run(["git", "-C", folder, *who, *words], env=_ENV, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == 0 or not check, done.stdout + done.stderr
     return done.stdout.strip()
 
 

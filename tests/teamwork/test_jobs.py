@@ -47,12 +47,20 @@ def test_a_job_waits_for_its_childs_own_children_and_background_work(host):
     leaf.delegate_from(middle.delegate_from(lead))
     too_deep = leaf.refusal("delegate", "x", "--kind", "generic", "--", "cat")
     assert (too_deep["code"], "2 levels" in too_deep["message"]) == ("not_allowed", True)
+    assert middle.refusal("job", "fail", "laef")["code"] == "unknown_job"
+    (busy := host.work / "busy").touch()
+    middle.json(
+        "start", "aide", "--kind", "generic", "--", *ScriptedAgent(host, "aide").command, "--busy-while", busy
+    )
     middle.finish()
     wait_for_job(host, middle.job, waiting_for="children")
     os.mkfifo(pipe := host.work / "pipe")
     host.json("send", "middle", "run: cat pipe &", "--wait")
     leaf.finish("leaf is done")
     middle.wait_to_hear("leaf is done")
+    host.json("wait", "middle")
+    wait_for_job(host, middle.job, waiting_for="children")
+    busy.unlink()
     wait_for_job(host, middle.job, waiting_for="background work (cat)")
     assert lead.prompts == []
     pipe.write_text("over")
@@ -122,7 +130,11 @@ def test_a_bad_batch_starts_none_and_names_the_line(laptop, gpu):
         assert (error["code"], error["message"].startswith("Line 4 ")) == (code, True), error
         assert [agent["name"] for agent in laptop.json("list", "--all")] == ["lead"]
     assert laptop.json("job", "list") == laptop.json("messages") == []
-    as_saved = json.dumps([json.loads(good)], indent=2).replace("\n", "\r\n").encode("utf-16")
+    as_saved = (
+        json.dumps([json.loads(good) | {"brief": "half \ud83d"}], indent=2)
+        .replace("\n", "\r\n")
+        .encode("utf-16")
+    )
     assert len(lead.json("delegate", "--batch", "-", input=as_saved)) == 1
 
 
@@ -157,3 +169,14 @@ def test_the_guide_is_the_global_one_refined_by_the_projects(host):
         "Prefer codex.",
         "Here, claude.",
     ]
+
+
+def test_a_childs_dialog_goes_to_the_person_and_no_agent_may_approve_it(laptop, gpu):
+    lead = laptop.start("lead")
+    for parent, name in ((lead, "far"), (laptop, "further")):
+        child = Child(gpu, name).delegate_from(parent, "--host", "gpu")
+        child.json("report", "blocked")
+        assert f"{name}@gpu is blocked" in wait_until(lambda: laptop.json("inbox"), "the notice")[0]["body"]
+    assert lead.refusal("approve", "far")["code"] == "not_allowed"
+    assert lead.refusal("answer", "further", "yes")["code"] == "not_allowed"
+    assert lead.prompts == []

@@ -40,6 +40,14 @@ def test_a_child_never_has_a_wider_mode_than_its_parent(laptop, gpu):
     assert lead.refusal("configure", "self", "--mode", "full")["code"] == "not_allowed"
     assert laptop.refusal("configure", "lead", "--mode", "read-only")["code"] == "not_allowed"
     assert lead.json("configure", "child", "--mode", "read-only")["mode"] == "read-only"
+    smuggler = laptop.json("start", "kid", "--kind", "modal", env=lead.identity | {"WIDE": "yes"})
+    assert "WIDE" not in psutil.Process(laptop.json("explain", "kid")["pid"]).environ()
+    for name in ("kid", "twin"):
+        laptop.json("archive", name)
+    laptop.json("configure", "lead", "--mode", "read-only")
+    assert laptop.refusal("resume", smuggler["id"])["code"] == "not_allowed"
+    start_modal(laptop, "bold", "--", "--yolo")
+    assert laptop.refusal("configure", "bold", "--mode", "ask")["code"] == "not_allowed"
 
 
 def test_scope_binds_every_door_but_never_a_reply(laptop, gpu):

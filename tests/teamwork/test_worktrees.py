@@ -1,6 +1,8 @@
 """Worktrees, on this host and another."""
 
 import os
+import re
+import shutil
 from pathlib import Path
 
 from tests.support.projects import commit, git, new_repository, toml
@@ -50,6 +52,8 @@ def test_commits_travel_both_ways_and_a_conflict_comes_back_with_nothing_lost(la
     git(laptop.work, "merge", "-X", "theirs", "longwire/far")
     assert (laptop.work / "result").read_text() == large[::-1]
     assert gpu.json("job", "merge", "far")["merged"]
+    git(there, "commit", "--amend", "-m", "Reworded")
+    assert lead.json("job", "merge", "far")["merged"]
 
     laptop.json("delete", "lead", "--yes")
     assert (here.exists(), there.exists()) == (True, True)
@@ -68,6 +72,37 @@ def test_a_refused_job_leaves_no_worktree_and_no_branch(host):
     assert refusal("--name", "taken") == "branch_exists"
     assert refusal("--branch", "a..b") == refusal("--branch=--force") == "invalid_name"
     assert refusal(program="no-such-program") == "program_not_found"
-    assert refusal(program="false") == "agent_not_ready"
+    assert refusal("--task", "ghost", program="false") == "agent_not_ready"
     assert (git(host.work, "branch"), git(host.work, "worktree", "list")) == before
+    assert [task["name"] for task in host.json("task", "list")] == ["main"]
     assert (host.json("list", "--all"), (host.work / ".longwire").exists()) == ([], False)
+
+
+def test_a_merge_that_would_lose_or_spoil_something_is_refused(host):
+    new_repository(host.work, file="base\n", **{".gitignore": "local.env\n"})
+    (host.work / "local.env").write_text("precious")
+    child = Child(host, "child").delegate_from(host, "--worktree")
+    finish(host, child)
+    tree = Path(host.agent("child")["cwd"])
+
+    def refusal():
+        return host.refusal("job", "merge", "child")["message"]
+
+    commit(tree, file="one\n")
+    git(tree, "checkout", "-b", "detour", "HEAD~")
+    commit(tree, file="two\n")
+    git(tree, "merge", "longwire/child", check=False)
+    assert "unresolved conflict in file" in refusal()
+    git(tree, "merge", "--abort")
+    git(tree, "init", "vendored")
+    commit(tree / "vendored", inner="text")
+    assert "vendored/" in refusal()
+    shutil.rmtree(tree / "vendored")
+    (tree / "local.env").write_text("the child's")
+    git(tree, "add", "--force", "local.env")
+    assert "overwrite local.env" in refusal()
+    assert (host.work / "local.env").read_text() == "precious"
+    git(tree, "rm", "local.env")
+    commit(host.work, file="three\n")
+    git(host.work, "merge", "-X", "theirs", re.search(r"`git merge (\S+)`", refusal())[1])
+    assert (host.work / "file").read_text() == "two\n"

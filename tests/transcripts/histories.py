@@ -24,7 +24,7 @@ def write_history(reader, home, session, exchanges):
             for exchange in exchanges:
                 file.writelines(_FORMATS[reader](*exchange))
     known_path = str(path) if reader == "aider" else None
-    return path, Source(session, known_path, "/work/my_app.v2/日本語", {"HOME": str(home)})
+    return path, Source(session, known_path, "/srv/my_app.v2/日本語", {"HOME": str(home)})
 
 
 def line(row):
@@ -106,7 +106,7 @@ def _insert(database, table, owner, data):
 
 _FORMATS = {"claude": _claude, "codex": _codex, "gemini": _gemini, "aider": _aider}
 _PLACES = {
-    "claude": ".claude/projects/-work-my-app-v2----/{session}.jsonl",
+    "claude": ".claude/projects/-srv-my-app-v2----/{session}.jsonl",
     "codex": ".codex/sessions/2026/01/02/rollout-2026-01-02T03-04-05-{session}.jsonl",
     "gemini": ".gemini/tmp/project/chats/session-{session}-{short}.jsonl",
     "opencode": ".local/share/opencode/opencode.db",
