@@ -107,7 +107,8 @@ class Launching:
             status = STILL_WAITING
             hint = f"{name} is still starting. See `longwire read {name}`, or `longwire wait {name}`."
         elif card.status is AgentStatus.BLOCKED:
-            way = "attach" if card.dialog in ("login", "question", None) else "approve"
+            driver = self._crew.supervisor.running(card.id)
+            way = "approve" if card.dialog != "login" and driver and driver.dialog_digest() else "attach"
             hint = (
                 f"{name} is at its {card.dialog or 'first'} dialog. `longwire read {name}` shows it, and "
                 f"`longwire {way} {name}` resolves it. Messages wait until then."

@@ -30,7 +30,8 @@ async def steady_digest(watch: Watch) -> str | None:
     """An agent says that it is blocked before it has drawn the dialog, and may ignore keys at first."""
     deadline = time.monotonic() + _REACTION_TIMEOUT
     steady, since = digest(watch), time.monotonic()
-    while watch.state.dialog:
+    # A program may clear the screen and draw its first-run dialog again.
+    while watch.state.dialog or (watch.state.status == AgentStatus.STARTING and watch.kind.has_screen_rules):
         reading = watch.read()
         patience = _DRAWN if reading.approve_keys or reading.deny_keys else _ANNOUNCED
         if (left := min(since + patience, deadline) - time.monotonic()) <= 0:

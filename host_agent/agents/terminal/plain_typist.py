@@ -198,7 +198,8 @@ class PlainTypist(Typist):
             moved = cursor != self._cursor_at_enter
             is_deaf = self._attention == wire.DEAF or blind_enters >= _BLIND_ENTERS
             # A newline is how it takes a prompt if the Enter came late enough, or if it then stops reading.
-            if moved and (was_delayed or is_deaf):
+            # One that ignores an empty line leaves the cursor where that newline put it.
+            if (moved or cursor[0] == 0) and (was_delayed or is_deaf):
                 break
             if self._enters >= MAX_ENTERS or time.monotonic() > deadline:
                 self._remember_slow_enter()
