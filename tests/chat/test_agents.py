@@ -146,3 +146,17 @@ def test_another_host_reads_a_copy_while_its_host_is_offline(laptop, gpu):
         assert database.execute(pages).fetchall() == [(16,)]
         gpu.json("delete", "ada", "--yes")
         wait_until(lambda: database.execute(pages).fetchall() == [(0,)], "the copy to go")
+
+
+def test_a_chat_child_does_a_job_and_its_parent_answers_only_its_question(host):
+    install(host)
+    lead, brief = host.start("lead"), "DO ask question\nDO use rm\nDO say all finished"
+    chat = ("--kind", "scripted", "--interface", "chat", "--name", "ada", "--", host.folder / "ada.log")
+    lead.json("delegate", brief, *chat)
+    wait_until(lambda: host.agent("ada")["dialog"] == "question", "the question")
+    lead.json("answer", "ada", "postgres")
+    wait_until(lambda: host.agent("ada")["dialog"] == "approval", "the approval")
+    assert "not a question" in lead.refusal("answer", "ada", "yes")["message"]
+    assert lead.refusal("approve", "ada")["code"] == "not_allowed"
+    host.json("deny", "ada")
+    assert "done: ada" in lead.wait_to_hear("| all finished")

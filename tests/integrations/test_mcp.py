@@ -190,3 +190,16 @@ def test_a_long_list_loses_its_oldest_items_unless_they_are_being_delivered(hand
 def test_neither_the_daemon_nor_another_command_loads_the_sdk():
     code = "import sys, host_agent.cli.integrations, host_agent.daemon.daemon; sys.exit('mcp' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+async def test_an_agent_delegates_through_the_tools_and_its_scope_binds_them(host):
+    lead, child = host.start("lead"), ScriptedAgent(host, "child")
+    host.json("task", "create", "taxes", "--workspace", "private")
+    host.start("outsider", flags=("--task", "taxes"))
+    async with serving(host, env=lead.identity) as agent:
+        assert (await agent.refusal("read", target="outsider"))["code"] == "not_allowed"
+        assert [each["name"] for each in await agent.json("list")] == ["lead"]
+        batch = json.dumps({"brief": "count", "kind": "generic", "name": "child", "args": child.command})
+        [job] = await agent.json("delegate", batch=batch)
+        await until(lambda: "done: child" in lead.heard, "the result")
+        assert (await agent.json("job_show", job=job["id"]))["status"] == "done"
