@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 
 from host_agent.agents.card import Card
 from host_agent.agents.crew import Crew
@@ -10,6 +11,7 @@ from host_agent.base.clock import Alarm, now
 from host_agent.base.tasks import Tasks
 from host_agent.link.account import HERE
 from host_agent.link.retry import pauses
+from host_agent.mail.framing import last_tag
 from host_agent.mail.gate import Gate
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
@@ -22,6 +24,8 @@ from shared.payloads import PERSON
 from shared.status import Reason, Status
 
 log = logging.getLogger(__name__)
+
+_RECENT_ENTRIES = 200
 
 
 class Courier:
@@ -102,6 +106,7 @@ class Courier:
                 if any(message.withdrawn for message in messages):
                     asyncio.get_running_loop().call_soon(driver.withdraw, submission)
                 outcome = await driver.recover(submission, text)
+            outcome = await self._ask_transcript(card, text, outcome)
         self._conclude(agent, [message.id for message in messages], outcome)
 
     async def _deliver(self, agent: str) -> Outcome | None:
@@ -127,7 +132,17 @@ class Courier:
             self._database.execute("INSERT INTO submissions VALUES (?, ?, ?)", card.id, submission, text)
             ids = self._gate.begin(messages, submission)
         outcome = await driver.submit(submission, text, now=state.hold is not None)
+        outcome = await self._ask_transcript(card, text, outcome)
         self._conclude(card.id, ids, outcome)
+        return outcome
+
+    async def _ask_transcript(self, card: Card, text: str, outcome: Outcome) -> Outcome:
+        """The agent's own history may show that it took a prompt. Its silence proves nothing."""
+        if outcome is Outcome.UNKNOWN:
+            with suppress(LongwireError):
+                entries = await self._launcher.transcript(card, _RECENT_ENTRIES)
+                if any(entry.role == "user" and last_tag(text) in entry.text for entry in entries):
+                    return Outcome.TAKEN
         return outcome
 
     def _conclude(self, agent: str, ids: list[str], outcome: Outcome) -> None:

@@ -55,6 +55,11 @@ def frame(message: Message, body: str | Excerpt, *, sender_host: str, kind: Kind
     return defuse(kind, f"{opening}: {quoted} {closing}".replace("\n", "\\n").replace("\t", "\\t"))
 
 
+def last_tag(prompt: str) -> str:
+    """What only the end of this prompt has."""
+    return "".join(prompt.rpartition("[longwire ")[1:]).partition(".")[0]
+
+
 def _sender(message: Message, host: str) -> str:
     sender = message.sender
     if sender == LONGWIRE:

@@ -1,5 +1,6 @@
 """Keys, dialogs, an agent's life, and agents that Longwire doesn't run."""
 
+import json
 import sys
 from contextlib import suppress
 
@@ -185,3 +186,18 @@ def test_a_sandbox_that_refuses_the_socket_is_named_with_the_way_that_works(host
     del host.command
     assert error["code"] == "sandboxed"
     assert "MCP" in error["message"]
+
+
+@pytest.mark.parametrize(("is_saved", "status"), [(False, "unconfirmed"), (True, "delivered")])
+def test_a_holder_killed_after_enter_leaves_doubt_unless_the_transcript_settles_it(host, is_saved, status):
+    kind = BOX_KIND | {"transcript": "claude", "arguments": {"new": ["--reply", "{new_session}"]}}
+    agent = start_boxed(host, "worker", "--swallow-enters", "99", kind=kind)
+    message = host.json("send", "worker", "only once")
+    wait_until(lambda: "swallowed" in agent.events, "the Enter")
+    explained = host.json("explain", "worker")
+    if is_saved:
+        row = {"type": "user", "uuid": "1", "message": {"content": host.json("read", "worker")["text"]}}
+        (folder := host.folder / ".claude/projects/p").mkdir(parents=True)
+        (folder / f"{explained['session']}.jsonl").write_text(json.dumps(row) + "\n")
+    psutil.Process(explained["pid"]).parent().kill()
+    host.wait_for(message, status=status)

@@ -132,6 +132,13 @@ class ScriptedAgent:
     def heard(self):
         return "\n".join(self.prompts)
 
+    @property
+    def events(self):
+        path = Path(f"{self.log}.events")
+        return (
+            [json.loads(line)["event"] for line in path.read_text().split("\n")[:-1]] if path.exists() else []
+        )
+
     def wait_to_hear(self, text):
         """The first prompt that has `text`."""
         return wait_until(lambda: next((each for each in self.prompts if text in each), None), f"{text!r}")

@@ -216,6 +216,7 @@ class Agent:
             self.add("\n")
         elif self.swallowed < self.options.swallow_enters:
             self.swallowed += 1
+            self.record(".events", event="swallowed")
         else:
             self.submit()
 
