@@ -15,6 +15,7 @@ from subprocess import DEVNULL
 
 from host_agent.base.autostart import IDENTITY_VARIABLES
 from host_agent.base.home import Home, write_private
+from host_agent.base.tasks import within
 from shared.errors import LongwireError
 
 log = logging.getLogger(__name__)
@@ -92,7 +93,7 @@ async def _ask_shell(shell: str, env: dict[str, str]) -> dict[str, str]:
             start_new_session=True,
         )
         try:
-            await asyncio.wait_for(process.wait(), _SHELL_PATIENCE)
+            await within(process.wait(), _SHELL_PATIENCE)
         finally:
             if process.returncode is None:
                 with suppress(ProcessLookupError):

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
 log = logging.getLogger(__name__)
@@ -44,3 +44,9 @@ class Tasks:
         self._running.discard(task)
         if not task.cancelled() and (error := task.exception()):
             log.error("%s failed", task.get_name(), exc_info=error)
+
+
+async def within(work: Awaitable[T], seconds: float | None) -> T:
+    """As `asyncio.wait_for`, which in Python 3.11 swallows a cancellation that comes as `work` ends."""
+    async with asyncio.timeout(seconds):
+        return await work

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from host_agent.base.channel import Closed, Json, read_frame, write_frame
+from host_agent.base.tasks import within
 from host_agent.link.connection import Connection, LinkDown
 from shared import limits, wire
 from shared.codec import Bytes, pack
@@ -85,7 +86,7 @@ class CallChannel:
         try:
             while not self._ended.is_set() and self._silent_beats < _SILENT_BEATS:
                 try:
-                    await asyncio.wait_for(self._ended.wait(), _HEARTBEAT)
+                    await within(self._ended.wait(), _HEARTBEAT)
                 except TimeoutError:
                     self._silent_beats += 1
                     with suppress(Closed):

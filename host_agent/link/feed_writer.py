@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from host_agent.base.clock import now
+from host_agent.base.tasks import within
 from host_agent.link.connection import Connection
 from host_agent.link.network import Network
 from host_agent.link.retry import insist
@@ -60,7 +61,7 @@ class FeedWriter:
         """Wait, briefly, until the relay has every change so far."""
         if self._link.connection:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._published.wait(), 1)
+                await within(self._published.wait(), 1)
 
     def _renew(self) -> None:
         self._stale = True

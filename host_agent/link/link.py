@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Literal, TypeVar
 
-from host_agent.base.tasks import Tasks
+from host_agent.base.tasks import Tasks, within
 from host_agent.link.account import HERE, Account, Enrollment
 from host_agent.link.connection import Connection, LinkDown, Refused
 from host_agent.link.login import entries_to, log_in, login_request
@@ -113,7 +113,7 @@ class Link:
             await asyncio.sleep(0.1)
             self._hurry.clear()
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._hurry.wait(), max(next(waits) - 0.1, 0))
+                await within(self._hurry.wait(), max(next(waits) - 0.1, 0))
 
     async def _connect(self, enrollment: Enrollment) -> None:
         account = self._account

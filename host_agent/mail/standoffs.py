@@ -7,6 +7,7 @@ from typing import Any
 
 from host_agent.access.party import Party
 from host_agent.agents.crew import Crew
+from host_agent.base.tasks import within
 from host_agent.link.account import HERE
 from host_agent.mail.gate import Gate
 from host_agent.mail.message import Message
@@ -23,6 +24,8 @@ class Standoffs:
         self._registry = crew.registry
         self._directory = crew.directory
         self._events = events
+        for card in self._registry.cards():  # no wait outlives its daemon
+            self._registry.change(card.id, waits_for=None)
 
     async def unless_stuck(self, waiter: Party, other: Party, wait: Coroutine[Any, Any, Ending]) -> Ending:
         if waiter.is_person:
@@ -52,7 +55,7 @@ class Standoffs:
             with self._events.watch(waiter.address) as changes:
                 while not self.incoming(waiter, other):
                     with suppress(TimeoutError):
-                        await asyncio.wait_for(changes.get(), _RING_CHECK)
+                        await within(changes.get(), _RING_CHECK)
                         continue
                     said = self._say(waiter, other.id)
                     if (is_ring := self._is_ring(waiter)) and was_ring:

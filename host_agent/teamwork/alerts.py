@@ -14,6 +14,7 @@ from host_agent.access.party import LONGWIRE, THE_PERSON
 from host_agent.agents.card import Card
 from host_agent.agents.crew import Crew
 from host_agent.base.settings import SettingsFile
+from host_agent.base.tasks import within
 from host_agent.base.text import one_line
 from host_agent.link.account import HERE
 from host_agent.link.network import Network
@@ -136,8 +137,8 @@ async def _notify(command: str | list[str], alert: Alert) -> None:
     )
     try:
         with suppress(RuntimeError):  # it ended without reading
-            await asyncio.wait_for(process.communicate(encode(alert) + b"\n"), _PATIENCE)
-        if await asyncio.wait_for(process.wait(), _PATIENCE):
+            await within(process.communicate(encode(alert) + b"\n"), _PATIENCE)
+        if await within(process.wait(), _PATIENCE):
             log.warning("notify_command exited with status %s", process.returncode)
     finally:
         if process.returncode is None:

@@ -9,7 +9,7 @@ from host_agent.agents.card import BUSY, EXTERNAL, SETTLED, Card
 from host_agent.agents.crew import Crew
 from host_agent.base.clock import now
 from host_agent.base.settings import SettingsFile
-from host_agent.base.tasks import Tasks
+from host_agent.base.tasks import Tasks, within
 from host_agent.base.text import harmless
 from host_agent.link.network import Network
 from host_agent.link.tables import Table
@@ -221,7 +221,7 @@ class Foreman:
 
 async def _is_still(changes: asyncio.Queue[Event], seconds: float | None) -> bool:
     try:
-        await asyncio.wait_for(changes.get(), seconds)
+        await within(changes.get(), seconds)
     except TimeoutError:
         return True
     while not changes.empty():

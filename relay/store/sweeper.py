@@ -52,7 +52,9 @@ class Sweeper:
                 until = clock() + max(_INTERVAL, (clock() - began) * _REST)
                 with suppress(TimeoutError):
                     while True:
-                        await self._sweep(await asyncio.wait_for(self._urgent.get(), until - clock()))
+                        async with asyncio.timeout_at(until):
+                            urgent = await self._urgent.get()
+                        await self._sweep(urgent)
             except RedisTrouble as trouble:
                 log.warning("sweep failed", extra={"cause": trouble.cause})
                 await asyncio.sleep(_INTERVAL)
