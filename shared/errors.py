@@ -12,3 +12,7 @@ class LongwireError(Exception):
 
     def as_json(self) -> dict[str, dict[str, object]]:
         return {"error": {"code": self.code, "message": self.message, **self.details}}
+
+
+def not_allowed(message: str) -> LongwireError:
+    return LongwireError("not_allowed", message)

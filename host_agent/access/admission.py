@@ -13,7 +13,7 @@ from host_agent.agents.crew import Crew
 from host_agent.base.operations.arguments import SCOPES
 from host_agent.base.settings import SettingsFile
 from shared import limits
-from shared.errors import LongwireError
+from shared.errors import LongwireError, not_allowed
 from shared.names import check_name
 from shared.status import AgentStatus
 
@@ -72,7 +72,9 @@ class Admission:
             and kind.arguments.modes.keys() - {FULL}
             and effective_mode(kind, mode, setup.args) == FULL
         ):
-            raise _refused(f"Its arguments make {card.label} skip approvals. Start a new agent without them.")
+            raise not_allowed(
+                f"Its arguments make {card.label} skip approvals. Start a new agent without them."
+            )
         self._check_kin(card, mode)
         return {"mode": mode, "ceiling": mode}
 
@@ -80,18 +82,18 @@ class Admission:
         """Whoever asks: an agent that could prompt a wider one would be as wide itself."""
         for other in self._crew.directory.cards():
             if other.id == card.parent and is_wider(mode, other.ceiling):
-                raise _refused(
+                raise not_allowed(
                     f"Its parent {other.label} has only the mode {other.ceiling}. Widen that first."
                 )
             if other.parent == card.id and not other.archived and is_wider(other.ceiling, mode):
-                raise _refused(
+                raise not_allowed(
                     f"Its child {other.label} has the mode {other.ceiling}. Narrow or archive that first."
                 )
 
     def admit_scope(self, caller: Party, scope: str) -> None:
         own = self._reach.card_of(caller)
         if own and (scope == "all" or SCOPES.index(scope) > SCOPES.index(own.scope)):
-            raise _refused(f"Only a person may give the scope {scope}. Ask yours with `longwire notify`.")
+            raise not_allowed(f"Only a person may give the scope {scope}. Ask yours with `longwire notify`.")
 
     def check_room(self, others: int) -> None:
         most, cards = self._settings.load().agents.max_running, self._crew.registry.cards()
@@ -106,12 +108,12 @@ class Admission:
     def _check_may_start(self, own: Card, cwd: str) -> None:
         rules = self._settings.load().agents
         if not rules.may_start:
-            raise _refused("This host's `agents.may_start` setting lets only a person start agents here.")
+            raise not_allowed("This host's `agents.may_start` setting lets only a person start agents here.")
         if own.stopped:
-            raise _refused("You have been stopped, and can start no agents.")
+            raise not_allowed("You have been stopped, and can start no agents.")
         in_project = outside_worktree(os.path.realpath(cwd))
         if rules.folders and not any(is_within(in_project, folder) for folder in rules.folders):
-            raise _refused(f"Agents may start agents here only in {', '.join(rules.folders)}. Give --cwd.")
+            raise not_allowed(f"Agents may start agents here only in {', '.join(rules.folders)}. Give --cwd.")
 
     def _mode_under(self, own: Card, kind: str, wanted: str | None, *, has_extras: bool) -> str | None:
         ceiling, whose = self._ceiling(own)
@@ -131,13 +133,13 @@ class Admission:
         task = self._crew.tasks.all().get(name)
         workspace = task.workspace if task else own.workspace if own else DEFAULT_WORKSPACE
         if why := self._reach.out_of_scope(own, name, workspace):
-            raise _refused(f"You can't start an agent there: {why}.")
+            raise not_allowed(f"You can't start an agent there: {why}.")
         return {"task": name, "workspace": workspace}
 
 
 def _check_depth(own: Card) -> None:
     if len(own.ancestors) >= limits.MAX_DEPTH:
-        raise _refused(
+        raise not_allowed(
             f"Agents nest at most {limits.MAX_DEPTH} levels below the one that a person started. "
             "Do this yourself, or ask your parent."
         )
@@ -146,7 +148,3 @@ def _check_depth(own: Card) -> None:
 def is_within(path: str, folder: str) -> bool:
     root = os.path.realpath(os.path.expanduser(folder))
     return os.path.commonpath([os.path.realpath(path), root]) == root
-
-
-def _refused(message: str) -> LongwireError:
-    return LongwireError("not_allowed", message)

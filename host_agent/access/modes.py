@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from host_agent.base.operations.arguments import MODES
 from host_agent.kinds.kind import Kind
-from shared.errors import LongwireError
+from shared.errors import not_allowed
 
 FULL = MODES[-1]
 _UNSTATED = "ask"
@@ -34,11 +34,11 @@ def mode_within(ceiling: str, kind: Kind, wanted: str | None, *, has_extras: boo
         return wanted
     offered = [name for name in kind.arguments.modes if not is_wider(name, ceiling)]
     if wanted and is_wider(wanted, ceiling):
-        raise _refused(f"The mode {wanted} is wider than {ceiling}, {whose}. Use --mode {ceiling}.")
+        raise not_allowed(f"The mode {wanted} is wider than {ceiling}, {whose}. Use --mode {ceiling}.")
     if not offered:
-        raise _refused(f"A {kind.name} agent can't be held to {ceiling}, {whose}. Choose another kind.")
+        raise not_allowed(f"A {kind.name} agent can't be held to {ceiling}, {whose}. Choose another kind.")
     if has_extras:
-        raise _refused(
+        raise not_allowed(
             f"Raw arguments and --env could widen the mode beyond {ceiling}, {whose}. Leave them out, "
             "and use "
             "--model, --effort and --mode."
@@ -48,7 +48,3 @@ def mode_within(ceiling: str, kind: Kind, wanted: str | None, *, has_extras: boo
 
 def _has(words: list[str], flags: tuple[str, ...]) -> bool:
     return bool(flags) and set(flags) <= set(words) and {*pairwise(flags[:2])} <= {*pairwise(words)}
-
-
-def _refused(message: str) -> LongwireError:
-    return LongwireError("not_allowed", message)

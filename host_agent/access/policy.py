@@ -6,7 +6,7 @@ from host_agent.agents.card import Card
 from host_agent.agents.crew import Crew
 from host_agent.base.settings import SettingsFile
 from host_agent.base.spec import AGENT, PERSON, READING, Operation
-from shared.errors import LongwireError
+from shared.errors import not_allowed
 from shared.status import AgentStatus
 
 _ENDINGS = ("stop", "archive", "delete")
@@ -22,15 +22,15 @@ class Policy:
     def check_caller(self, caller: Party, operation: Operation) -> None:
         ability: Ability = "read" if operation.does == READING else "control"
         if not self._reach.lets(caller.host, ability):
-            raise _refused(
+            raise not_allowed(
                 f"Its `hosts` setting doesn't let your host {ability} its agents. Change that there."
             )
         if operation.who == PERSON and not caller.is_person:
-            raise _refused(
+            raise not_allowed(
                 f"Only a person may run `longwire {operation.command}`. Ask yours with `longwire notify`."
             )
         if operation.who == AGENT and caller.is_person:
-            raise _refused(
+            raise not_allowed(
                 f"`longwire {operation.command}` is for an agent to run from inside its own terminal."
             )
 
@@ -42,24 +42,24 @@ class Policy:
     def check_target(self, caller: Party, operation: Operation, target: Card, keys: list[str]) -> None:
         """Asked on the target's own host, whose settings have the last word."""
         if why := self._reach.obstacle(self._reach.card_of(caller), target):
-            raise _refused(f"You can't reach {target.label}: {why}.")
+            raise not_allowed(f"You can't reach {target.label}: {why}.")
         if not self._reach.is_let(target.host, "read"):  # asked here for the copy of an offline host's
-            raise _refused(f"The host of {target.label} doesn't let this one read its agents.")
+            raise not_allowed(f"The host of {target.label} doesn't let this one read its agents.")
         if caller.is_person or operation.does == READING:
             return
         rules, is_own = self._settings.current.agents, caller.id in (target.id, *target.ancestors)
         if operation.name in ("approve", "deny"):
             if rules.keys != "approve" or target.id == caller.id:
-                raise _refused(
+                raise not_allowed(
                     "Only a person may answer an agent's dialog. Ask yours with `longwire notify`."
                 )
         elif operation.name == "answer":
             if target.parent != caller.id:
-                raise _refused("Only a person or its parent may answer an agent's question.")
+                raise not_allowed("Only a person or its parent may answer an agent's question.")
         elif operation.name == "keys":
             self._check_keys(caller, target, keys, rules.keys)
         elif not is_own and not (operation.name in _ENDINGS and rules.may_end_others):
-            raise _refused(
+            raise not_allowed(
                 f"An agent may {operation.name} only itself and those it started. Ask your person."
             )
 
@@ -74,12 +74,8 @@ class Policy:
             "approve": True,
         }[allowed]
         if not may_press or target.id == caller.id:
-            raise _refused(
+            raise not_allowed(
                 f"This host's `agents.keys` setting ({allowed}) doesn't let you press those keys in "
                 f"{target.label}. Send it a message instead; an agent that you started is interrupted with "
                 f"{' '.join(interrupt)}."
             )
-
-
-def _refused(message: str) -> LongwireError:
-    return LongwireError("not_allowed", message)

@@ -37,7 +37,7 @@ class Targets:
         return self._resolve(target, caller, even_if_revoked)
 
     def describe(self, card: Card) -> str:
-        return f"{card.label}@{self._account.name_of(card.host)}"
+        return self._account.qualify(card.label, card.host)
 
     def _own(self, id: str) -> Card:
         """Another host has resolved the name, and can't use this one to reach a third."""

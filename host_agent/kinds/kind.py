@@ -171,11 +171,3 @@ class Kind(Record, frozen=True):
     def has_screen_rules(self) -> bool:
         """Whether its screen tells when it is ready. If not, only its output going quiet does."""
         return any(rule.status == "idle" for rule in self.rules)
-
-    @property
-    def can_resume(self) -> bool:
-        return bool(self.arguments.resume)
-
-    @property
-    def can_fork(self) -> bool:
-        return bool(self.arguments.fork)

@@ -55,6 +55,10 @@ class Account:
         member = self.roster.members.get(host)
         return self.name if host == HERE else member.name if member else host[:8]
 
+    def qualify(self, label: str, host: str) -> str:
+        """A target that finds that agent from any host."""
+        return f"{label}@{self.name_of(host)}"
+
     def peers(self) -> list[str]:
         """The other hosts that this one trusts."""
         return [

@@ -91,7 +91,7 @@ class RecapOperations:
         return {"needs_you": needs_you, "failed": failed}
 
     def _name(self, party: Party) -> str:
-        return f"{party.label}@{self._account.name_of(party.host)}"
+        return self._account.qualify(party.label, party.host)
 
     def _item(self, type: str, id: str, host: str, text: str) -> Json:
         return {"type": type, "id": id, "host": self._account.name_of(host), "text": text}

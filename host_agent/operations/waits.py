@@ -164,7 +164,7 @@ class Waits:
         return 0 if is_over else STILL_WAITING, hint
 
     def _why(self, agent: Party, ending: Ending) -> str:
-        name = f"{agent.label}@{self._account.name_of(agent.host)}"
+        name = self._account.qualify(agent.label, agent.host)
         return {
             Ending.TIMED_OUT: f"The wait for {name} timed out.",
             Ending.BLOCKED: f"{name} is blocked at a dialog, which `longwire read {name}` shows.",

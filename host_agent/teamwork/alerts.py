@@ -93,7 +93,7 @@ class Alerts:
         is_restarting = trouble == "crashed" and self._crew.lifecycle.is_changing(card.id)
         if trouble == before or is_restarting or not (card.host == HERE or leads_here):
             return
-        text = describe_trouble(card, f"{card.label}@{self._account.name_of(card.host)}")
+        text = describe_trouble(card, self._account.qualify(card.label, card.host))
         self._raise(trouble, text, card.host, card.label)
         if leads_here and trouble == "blocked":
             self._mail.post.send(LONGWIRE, THE_PERSON, MessageKind.NOTICE, text.encode())

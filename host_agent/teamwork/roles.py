@@ -71,4 +71,4 @@ class Roles:
                     self._post.send(LONGWIRE, Party.of(card), MessageKind.NOTICE, text.encode())
 
     def _describe(self, card: Card) -> str:
-        return f"{card.label}@{self._account.name_of(card.host)}"
+        return self._account.qualify(card.label, card.host)
