@@ -101,6 +101,9 @@ class Host:
         daemon = psutil.Process(self.json("status")["pid"])
         daemon.send_signal(signal.SIGKILL)
         wait_until(lambda: not is_alive(daemon), "the daemon to die")
+        # Its socket accepts connections until its last thread has gone too.
+        with suppress(psutil.NoSuchProcess):
+            wait_until(lambda: daemon.num_threads() <= 1, "its threads to end")
 
     @property
     def log(self):
