@@ -8,10 +8,15 @@ from typing import Any, TypeVar, cast
 
 import msgspec
 
+from shared import limits
+
 T = TypeVar("T")
 Bytes = bytes | bytearray | memoryview
 
 encode = msgspec.json.Encoder().encode
+
+_SQUARE = bytes.maketrans(b"{}", b"[]")
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
 
 class Malformed(Exception):
@@ -24,6 +29,7 @@ def decode(data: Bytes, shape: type[T]) -> T:
 
 def decode_any(data: Bytes, shape: Any) -> Any:
     """As `decode`, for a union of tagged records."""
+    _check_depth(data)
     try:
         return _decoder(shape).decode(data)
     except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
@@ -47,6 +53,25 @@ def split(frame: Bytes) -> tuple[memoryview, memoryview]:
 def unpack(frame: Bytes, shape: Any) -> tuple[Any, memoryview]:
     head, blob = split(frame)
     return decode_any(head, shape), blob
+
+
+def _check_depth(data: Bytes) -> None:
+    """It runs for every frame, so it leaves the loops over bytes to C. What isn't JSON, it may let pass."""
+    deepest = limits.MAX_JSON_DEPTH
+    if len(data) <= 2 * deepest:
+        return
+    text = bytes(data)
+    outline = text.translate(_SQUARE, _NOT_STRUCTURE)
+    if outline.count(b"[") <= deepest:
+        return
+    if b"\\" in text:
+        outline = text.replace(b"\\\\", b"").replace(b'\\"', b"").translate(_SQUARE, _NOT_STRUCTURE)
+    brackets = b"".join(outline.replace(b'""', b"").split(b'"')[::2])
+    for _ in range(deepest):
+        if not (brackets := brackets.replace(b"[]", b"")):  # each round takes off the innermost level
+            return
+    if b"[]" in brackets or b"[" * deepest in brackets:
+        raise Malformed(f"its JSON is nested more than {deepest} deep")
 
 
 @cache

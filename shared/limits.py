@@ -1,4 +1,4 @@
-"""Every limit, in one place. Sizes are bytes; times are milliseconds."""
+"""Every limit, in one place. Sizes are bytes; times are milliseconds. docs/limits.md explains each."""
 
 KIB = 1024
 MIB = 1024 * KIB
@@ -17,6 +17,7 @@ MAX_MESSAGE_TTL = 30 * DAY
 STOPPED_AGENT_WAIT = 24 * HOUR  # how long a collected message waits for an agent that isn't running
 FATE_RETENTION = 30 * DAY  # how long past its deadline the relay remembers what became of an envelope
 CLOCK_SKEW = 5 * MINUTE
+MAX_JSON_DEPTH = 64
 
 # Connections
 CHUNK = 256 * KIB
@@ -29,22 +30,37 @@ SEND_TIMEOUT = 60 * SECOND  # how long a host may leave one frame unread
 PRESENCE_LEASE = 30 * SECOND  # how long a host looks online after its replica died
 PING_INTERVAL = 20 * SECOND
 MAX_REQUESTS = 64  # unanswered at once, per connection
+ACCOUNT_REQUESTS = 128  # of one account in Redis at once, per replica
 MAX_UPLOADS = 4  # unfinished at once, per connection
+ACCOUNT_UPLOADS = 64
+MAX_DOWNLOADS = 8  # unfinished at once, on a host
+CHUNKED_AHEAD = 1024  # large envelopes that small ones may pass on their way to a host
 MAX_CHUNKS = 1024  # of one envelope
 UPLOAD_TIMEOUT = 2 * MINUTE  # between two chunks
 MAX_BATCH = 500  # items in one frame
 CONNECTIONS_PER_ADDRESS = 1024
 LOGINS_PER_ADDRESS = 1200  # a minute
+PLAIN_CONNECTIONS = 8192  # that have not become a WebSocket, per replica
+PLAIN_CONNECTIONS_PER_ADDRESS = 1024
+
+# What a replica keeps in memory
+CACHED_ENTRIES = 100_000  # of all rosters together
+CACHED_TICKS = 100_000  # one for each account
 
 # What the relay stores
 MAILBOX_MESSAGES = 100_000
 MAILBOX_BYTES = 512 * MIB
 ACCOUNT_MESSAGES = 1_000_000
 ACCOUNT_BYTES = 2048 * MIB
+ACCOUNT_FATES = 2_000_000  # of messages whose sender has not had the final receipt
+RECEIPT_RESERVE = MIB  # per account: receipts that are stored even past a quota, or in a full Redis
+ACCOUNT_RETENTION = 400 * DAY  # after its last host was seen
 CALL_TTL = 60 * SECOND
 CALL_BACKLOG = 1024  # packets waiting for one host
 CALL_BYTES = 64 * MIB  # of those packets together
+ACCOUNT_CALL_BYTES = 256 * MIB
 MAX_RECORD = 32 * KIB
+RECORD_OVERHEAD = 256  # counted for each record, for its place in the indexes
 FEED_RECORDS = 20_000  # per host and feed
 ACCOUNT_FEEDS = 1024
 ACCOUNT_FEED_BYTES = 512 * MIB
@@ -58,7 +74,24 @@ INVITE_TTL = 15 * MINUTE
 MAX_INVITE_TTL = 7 * DAY
 TICKET_TTL = 24 * HOUR  # of an operator's token
 MAX_TICKET_TTL = 30 * DAY
+MAX_TOKEN = 4096  # characters that are read of a pasted one
 
 # Teams
 MAX_DEPTH = 2  # levels of agents below the one that a person started
 MAX_JOBS = 32  # in one batch
+MAX_JOB_RESULT = 12_000  # in a job's row; the child's host keeps all of a longer one
+
+# A host's socket
+MAX_SOCKET_HEADER = 128 * MIB  # an answer may hold bodies, which JSON can make six times as long
+MAX_SOCKET_BLOB = 2 * MAX_BODY + KIB
+MAX_INBOX = 2 * MAX_BODY  # of the bodies in one answer
+MAX_TRANSCRIPT = 16 * MIB  # characters in one answer
+
+# Agents
+MAX_PROMPT = 96 * KIB  # of the messages that are typed as one turn
+MAX_ANSWER = 500  # characters; an agent folds a longer paste away, and then it can't be checked
+MAX_TERMINAL_SIZE = 1000  # columns, and rows
+SCROLLBACK_LINES = 5000
+SCROLLBACK_BYTES = 8 * MIB
+VIEWER_BACKLOG = MIB  # output that an attached viewer has not read
+MAX_CHAT_LINE = 8 * MIB  # between the daemon and a chat agent's console
