@@ -1,0 +1,11 @@
+// The page starts here.
+
+import "./styles/tokens.css";
+import "./styles/base.css";
+import "./styles/controls.css";
+import { render } from "preact";
+import { connect } from "./api/live";
+import { App } from "./shell/App";
+
+connect();
+render(<App />, document.getElementById("app") as HTMLElement);

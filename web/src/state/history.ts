@@ -1,0 +1,57 @@
+// What has happened, on every host and in every Task.
+
+import { signal } from "@preact/signals";
+import type { Change, HistoryFrame, Message } from "../api/types";
+
+export const messages = signal<ReadonlyMap<string, Message>>(new Map());
+/** In the order of arrival, which is not that of time. */
+export const changes = signal<readonly Change[]>([]);
+/** Whether all that is stored has come. */
+export const historyComplete = signal(false);
+
+export interface Arrival {
+  messages: readonly Message[];
+  changes: readonly Change[];
+  /** It replaces all that came before. */
+  reset: boolean;
+  /** It has just happened, or just been heard of: it is not part of the stored history. */
+  live: boolean;
+}
+
+const listeners = new Set<(arrival: Arrival) => void>();
+
+/** Calls `listener` with each arrival, in the batch that updates the signals. Returns how to stop. */
+export function onHistory(listener: (arrival: Arrival) => void): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+/** Takes one connection's history. After a reconnect, the old one stays on show until the new one is whole. */
+export function historyReader(): (frame: HistoryFrame) => void {
+  let held: HistoryFrame[] | null = messages.value.size || changes.value.length ? [] : null;
+  let live = false;
+  return (frame) => {
+    if (held === null) {
+      apply({ messages: frame.messages, changes: frame.changes, reset: false, live });
+    } else {
+      held.push(frame);
+      if (!frame.complete) return;
+      const whole = { messages: held.flatMap((f) => f.messages), changes: held.flatMap((f) => f.changes) };
+      apply({ ...whole, reset: true, live });
+      held = null;
+    }
+    live ||= frame.complete;
+    historyComplete.value = live;
+  };
+}
+
+function apply(arrival: Arrival): void {
+  if (arrival.reset || arrival.messages.length) {
+    const next = new Map(arrival.reset ? [] : messages.value);
+    for (const message of arrival.messages) next.set(message.id, message);
+    messages.value = next;
+  }
+  if (arrival.reset) changes.value = arrival.changes;
+  else if (arrival.changes.length) changes.value = changes.value.concat(arrival.changes);
+  for (const listener of listeners) listener(arrival);
+}
