@@ -1,0 +1,3 @@
+export function OfficeView() {
+  return null;
+}

@@ -1,0 +1,39 @@
+// Who and what belongs to the current Task, over all of its history.
+
+import { computed } from "@preact/signals";
+import type { Figure, Message } from "../api/types";
+import { agents, task } from "../state";
+import { sentAt } from "./messages";
+import { post, record } from "./record";
+
+/** Every agent on record, of any Task, as it was last known. */
+export const everyone = computed<ReadonlyMap<string, Figure>>(() => {
+  const figures = new Map<string, Figure>(agents.value);
+  for (const [id, track] of record.value.past.agents) {
+    const last = figures.get(id) ?? track.entries.findLast((entry) => entry.value)?.value;
+    if (last) figures.set(id, last);
+  }
+  return figures;
+});
+
+/** As text, so that a change of status doesn't have the messages sorted out again. */
+const memberIds = computed(() =>
+  [...everyone.value.values()].flatMap((figure) => (figure.task === task.value ? figure.id : [])).join(" "),
+);
+const members = computed(() => new Set(memberIds.value.split(" ")));
+
+/** Every message to or from this Task, oldest first. */
+export const taskMessages = computed<readonly Message[]>(() => {
+  const [name, ids] = [task.value, members.value];
+  return post.value.archive.all.filter((message) => message.task === name || ids.has(message.from.id));
+});
+
+/** When each party first sent or was sent one of this Task's messages. */
+export const firstContact = computed<ReadonlyMap<string, number>>(() => {
+  const times = new Map<string, number>();
+  for (const message of taskMessages.value) {
+    if (!times.has(message.from.id)) times.set(message.from.id, sentAt(message));
+    if (!times.has(message.to.id)) times.set(message.to.id, sentAt(message));
+  }
+  return times;
+});

@@ -1,0 +1,5 @@
+// The model: the true state of the current Task at any moment.
+
+export * from "./cast";
+export * from "./messages";
+export * from "./world";

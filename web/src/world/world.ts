@@ -1,0 +1,98 @@
+// The current Task at the moment on show.
+
+import { computed, signal } from "@preact/signals";
+import type { Figure, Host, Job, Message } from "../api/types";
+import { agents, hosts, jobs, task } from "../state";
+import { firstContact, taskMessages } from "./cast";
+import { sentAt } from "./messages";
+import { record } from "./record";
+import { figuresAt, hostStateAt, openJobsAt, rolesAt } from "./snapshot";
+import { countUntil } from "./sorted";
+
+export interface Member extends Figure {
+  roles: readonly string[];
+  /** It is of another Task, and has exchanged messages with this one. */
+  otherTask: boolean;
+  /** Its host can't be reached, so its status is the last that was heard. */
+  stale: boolean;
+}
+
+export interface World {
+  /** By name, this host first. */
+  hosts: ReadonlyMap<string, Host>;
+  /** By id, oldest first, archived ones too. A member is the same object for as long as it doesn't change. */
+  agents: ReadonlyMap<string, Member>;
+  /** The open ones. */
+  jobs: readonly Job[];
+  /** Those sent so far, oldest first. `stepAt(message, moment.value)` is the status of one. */
+  messages: readonly Message[];
+}
+
+/** The time on show, or null while following live. */
+export const moment = signal<number | null>(null);
+task.subscribe(() => {
+  moment.value = null;
+});
+
+export const hostsThen = computed<World["hosts"]>(() => {
+  // A revoked host's name may have been taken again, and then the later entry in the map wins.
+  const rank = (host: Host) => Number(host.state !== "revoked");
+  const byName = new Map([...hosts.value.values()].sort((a, b) => rank(a) - rank(b)).map((h) => [h.name, h]));
+  const ordered = [...byName.values()].sort(
+    (a, b) => Number(b.this_host) - Number(a.this_host) || a.name.localeCompare(b.name),
+  );
+  return new Map(
+    ordered.map((host) => [
+      host.name,
+      { ...host, state: hostStateAt(host, record.value.past, moment.value) },
+    ]),
+  );
+});
+
+const made = new WeakMap<Figure, Member>();
+
+function memberOf(figure: Figure, roles: readonly string[], otherTask: boolean, stale: boolean): Member {
+  const old = made.get(figure);
+  if (old?.otherTask === otherTask && old.stale === stale && old.roles.join() === roles.join()) return old;
+  const member = { ...figure, roles, otherTask, stale };
+  made.set(figure, member);
+  return member;
+}
+
+export const byAge = (a: Figure, b: Figure): number => a.created_at - b.created_at || (a.id < b.id ? -1 : 1);
+
+export const agentsThen = computed<World["agents"]>(() => {
+  const { past } = record.value;
+  const roles = rolesAt(agents.value, past, moment.value);
+  const members = new Map<string, Member>();
+  for (const figure of figuresAt(agents.value, past, moment.value).sort(byAge)) {
+    const otherTask = figure.task !== task.value;
+    if (otherTask && !hasMadeContact(figure.id)) continue;
+    const stale = hostsThen.value.get(figure.host)?.state !== "online";
+    members.set(figure.id, memberOf(figure, roles.get(figure.id) ?? [], otherTask, stale));
+  }
+  return members;
+});
+
+function hasMadeContact(id: string): boolean {
+  const time = firstContact.value.get(id);
+  return time !== undefined && time <= (moment.value ?? time);
+}
+
+export const jobsThen = computed<World["jobs"]>(() =>
+  openJobsAt(jobs.value, record.value.past, moment.value).filter(
+    (job) => job.task === task.value && agentsThen.value.has(job.child),
+  ),
+);
+
+export const messagesThen = computed<World["messages"]>(() => {
+  const all = taskMessages.value;
+  return moment.value === null ? all : all.slice(0, countUntil(all, moment.value, sentAt));
+});
+
+export const world = computed<World>(() => ({
+  hosts: hostsThen.value,
+  agents: agentsThen.value,
+  jobs: jobsThen.value,
+  messages: messagesThen.value,
+}));
