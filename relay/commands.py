@@ -11,7 +11,8 @@ from relay.errors import RedisTrouble
 from relay.private_redis import PrivateRedis
 from relay.settings import DEFAULT_LISTEN
 from relay.store import upkeep
-from relay.store.line import Line
+from relay.store.backend import Backend
+from relay.store.connect import connect
 from shared.errors import LongwireError
 from shared.tokens import SignupToken
 from shared.urls import check_url
@@ -52,10 +53,10 @@ async def rotate_epochs(data: DataDir, redis: str | None) -> int:
 
 
 @asynccontextmanager
-async def _connected(url: str, next_step: str) -> AsyncIterator[Line]:
+async def _connected(url: str, next_step: str) -> AsyncIterator[Backend]:
     try:
-        async with asyncio.timeout(_PATIENCE), Line.opened(url) as line:
-            yield line
+        async with asyncio.timeout(_PATIENCE), connect(url) as backend:
+            yield backend
     except (RedisTrouble, TimeoutError) as error:
         cause = error.cause if isinstance(error, RedisTrouble) else "it stopped answering"
         raise LongwireError(

@@ -165,7 +165,8 @@ async def _stop(process: asyncio.subprocess.Process) -> None:
     assert process.stdin
     process.stdin.close()
     try:
-        await asyncio.wait_for(process.wait(), _PATIENCE)
+        async with asyncio.timeout(_PATIENCE):
+            await process.wait()
     except TimeoutError:
         process.kill()
         await process.wait()

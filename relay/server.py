@@ -21,7 +21,8 @@ from relay.routes import Routes
 from relay.settings import Listen, Settings
 from relay.store import upkeep
 from relay.store.backend import Backend
-from relay.store.line import CommandFailed
+from relay.store.connect import connect
+from relay.store.line import Misconfigured, promptly
 from relay.store.rosters import Rosters
 from relay.store.seat import Marks
 from relay.store.sweeper import Sweeper
@@ -72,7 +73,7 @@ class _Server:
             tasks = Tasks(failed.set)
             stack.push_async_callback(tasks.close)
             tasks.spawn(self._stay_connected(url, failed), "Redis connection")
-            _check_credentials(await asyncio.shield(self._first_try))
+            _check_configuration(await asyncio.shield(self._first_try))
             self._record_url()
 
             runner = web.AppRunner(
@@ -100,7 +101,7 @@ class _Server:
         reported = None
         while True:
             try:
-                async with Backend.opened(url) as backend:
+                async with connect(url) as backend:
                     reported = None
                     await self._serve_from(backend, failed)
             except RedisTrouble as trouble:
@@ -113,11 +114,15 @@ class _Server:
             await asyncio.sleep(_RECONNECT_AFTER * random.uniform(0.5, 1))
 
     async def _serve_from(self, backend: Backend, failed: asyncio.Event) -> None:
-        log.info("connected to Redis", extra={"durable": backend.run.durable})
-        for concern in backend.run.concerns:
+        runs = [shard.run for shard in backend.shards]
+        log.info("connected to Redis", extra={"durable": all(run.durable for run in runs)})
+        for concern in dict.fromkeys(concern for run in runs for concern in run.concerns):
             log.warning(concern)
-        await self._introduce(backend)
-        sweeper, tasks = Sweeper(backend.line), Tasks(failed.set)
+        # A Redis that is out of memory must still be served, to empty it. So must a part of a Cluster.
+        with suppress(RedisTrouble):
+            async with promptly():
+                await self._introduce(backend)
+        sweeper, tasks = Sweeper(backend), Tasks(failed.set)
         tasks.spawn(sweeper.run(), "sweeper")
         local = Listen("localhost", self.listen.port) if self.listen.everywhere else self.listen
         self._routes.context = Context(
@@ -128,7 +133,7 @@ class _Server:
             addresses=self._addresses,
             marks=self._marks,
             backend=backend,
-            rosters=Rosters(backend.line),
+            rosters=Rosters(backend),
             sweeper=sweeper,
         )
         metrics.redis_up.set(1)
@@ -141,16 +146,13 @@ class _Server:
             await tasks.close()
 
     async def _introduce(self, backend: Backend) -> None:
-        before = await upkeep.read_served(backend.line)
+        before = await upkeep.read_served(backend)
         if before and before.fingerprint != self._authority.fingerprint:
             log.warning(
                 "This Redis was last served under another secret. Replicas must share LONGWIRE_RELAY_SECRET, "
                 "or each refuses the other's tokens."
             )
-        with suppress(CommandFailed):  # a Redis that is out of memory must still be served, to empty it
-            await upkeep.record_served(
-                backend.line, upkeep.Served(self.public_url, self._authority.fingerprint)
-            )
+        await upkeep.record_served(backend, upkeep.Served(self.public_url, self._authority.fingerprint))
 
     def _record_url(self) -> None:
         try:
@@ -163,12 +165,10 @@ class _Server:
             self._first_try.set_result(trouble)
 
 
-def _check_credentials(trouble: RedisTrouble | None) -> None:
+def _check_configuration(trouble: RedisTrouble | None) -> None:
     """A Redis that is down may come up, but a wrong password won't get better."""
-    if trouble and trouble.cause.startswith(("NOAUTH", "WRONGPASS")):
-        raise LongwireError(
-            "redis_refused", "Redis refused the relay's password. Give it as redis://:PASSWORD@HOST:PORT."
-        )
+    if isinstance(trouble, Misconfigured):
+        raise LongwireError("redis_refused", f"Can't use Redis: {trouble.cause}.")
 
 
 def _bind(listen: Listen) -> socket.socket:

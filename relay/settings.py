@@ -5,12 +5,10 @@ import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
-
-from redis.asyncio.connection import parse_url
 
 from relay.addresses import Network
 from relay.data_dir import DataDir
+from relay.store.location import parse_location
 from shared import limits
 from shared.durations import parse_duration
 from shared.errors import LongwireError
@@ -59,14 +57,15 @@ def parse_listen(text: str) -> Listen:
 
 
 def parse_redis(url: str) -> str:
-    try:
-        if urlsplit(url).scheme != "unix" or urlsplit(url).path:
-            parse_url(url)
-            return url
-    except ValueError:
-        pass
-    # The URL may hold a password, so it is not repeated.
-    raise usage("That is not a Redis URL. Give redis://HOST:PORT, rediss://HOST:PORT or unix:///PATH.")
+    if tls := parse_location(url).access.tls:
+        try:
+            tls.context()
+        except (OSError, ValueError) as error:
+            raise usage(
+                f"Can't read the URL's TLS files: {getattr(error, 'strerror', None) or error}. "
+                "Give PEM files as ssl_ca_certs, ssl_certfile and ssl_keyfile, the key without a passphrase."
+            ) from None
+    return url
 
 
 def parse_data(path: str) -> DataDir:

@@ -58,7 +58,7 @@ class Session:
     async def run(self) -> None:
         peer, who = self._peer, {"account": self._login.account, "host": self._login.host}
         # Listening starts before the first read, so that nothing falls between the two.
-        async with self._context.backend.wakeups.listening(self._login.account, self._pusher.wake):
+        async with self._seat.shard.wakeups.listening(self._login.account, self._pusher.wake):
             try:
                 if not await peer.answer(self._login, self._welcome()):
                     return

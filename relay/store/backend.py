@@ -1,64 +1,65 @@
-"""The relay's hold on one run of Redis. When it is lost, everything that was built on it ends."""
+"""The relay's Redis, whether one server or many. When it is lost, everything that was built on it ends."""
 
 import asyncio
+from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from typing import Any
 
-from relay.errors import RedisTrouble
-from relay.store import run
-from relay.store.line import TIMEOUT, Line
-from relay.store.wakeups import Wakeups
-
-_CHECK_INTERVAL = 1.0
-_CHANGED = "it restarted, failed over or changed its settings"
+from relay.store.line import Argument
+from relay.store.shard import Shard, microseconds
+from shared import limits
 
 
-class Backend:
-    def __init__(self, line: Line, subscriber: Line, found: run.Run, since: int) -> None:
-        self.line = line
-        self.run = found
-        self.since = since
-        self.wakeups = Wakeups(subscriber)
-        self._subscriber = subscriber
+class Backend(ABC):
+    @property
+    @abstractmethod
+    def shards(self) -> list[Shard]:
+        """Those that answer."""
 
-    @classmethod
-    @asynccontextmanager
-    async def opened(cls, url: str) -> AsyncIterator["Backend"]:
-        async with Line.opened(url) as line, Line.opened(url) as subscriber:
-            async with _promptly():
-                backend = cls(line, subscriber, await run.inspect(line), await _microseconds(line))
-            yield backend
+    @abstractmethod
+    def holding(self, account: str) -> Shard:
+        """Raises `RedisTrouble` if that shard doesn't answer."""
 
+    @abstractmethod
+    def call(self, *command: Argument) -> asyncio.Future[Any]:
+        """Wherever its keys are. They must all be one account's, or be one key."""
+
+    @abstractmethod
     async def now(self) -> int:
         """By Redis's clock, which all replicas share."""
-        return await _microseconds(self.line) // 1000
 
-    async def confirm_run(self) -> None:
-        """A proxy can put another server behind a connection, and a primary can be demoted under one."""
-        if self.run.id and await run.identify(self.line) != self.run.id:
-            self.line.close(_CHANGED)
-            raise RedisTrouble(_CHANGED)
+    @abstractmethod
+    async def watch(self) -> None:
+        """Raise `RedisTrouble` as soon as nothing in this backend can be relied on."""
+
+    async def scan(self, pattern: str) -> AsyncIterator[list[bytes]]:
+        """The names of keys, in batches. One that migrates meanwhile may be missed, or come twice."""
+        for shard in self.shards:
+            cursor = None
+            while cursor != b"0":
+                cursor, found = await shard.line.call(
+                    "SCAN", cursor or 0, "MATCH", pattern, "COUNT", limits.MAX_BATCH
+                )
+                if found:
+                    yield found
+
+
+class OneServer(Backend):
+    def __init__(self, shard: Shard) -> None:
+        self._shard = shard
+
+    @property
+    def shards(self) -> list[Shard]:
+        return [self._shard]
+
+    def holding(self, account: str) -> Shard:
+        return self._shard
+
+    def call(self, *command: Argument) -> asyncio.Future[Any]:
+        return self._shard.line.call(*command)
+
+    async def now(self) -> int:
+        return await microseconds(self._shard.line) // 1000
 
     async def watch(self) -> None:
-        """Raise `RedisTrouble` as soon as this backend can't be relied on."""
-        lines = [self.line.lost, self._subscriber.lost]
-        while True:
-            await asyncio.wait(lines, timeout=_CHECK_INTERVAL, return_when=asyncio.FIRST_COMPLETED)
-            async with _promptly():
-                await self._subscriber.call("PING")
-                if await run.inspect(self.line) != self.run:
-                    raise RedisTrouble(_CHANGED)
-
-
-async def _microseconds(line: Line) -> int:
-    seconds, fraction = await line.call("TIME")
-    return int(seconds) * 1_000_000 + int(fraction)
-
-
-@asynccontextmanager
-async def _promptly() -> AsyncIterator[None]:
-    try:
-        async with asyncio.timeout(TIMEOUT):
-            yield
-    except TimeoutError:
-        raise RedisTrouble("it stopped answering") from None
+        await self._shard.watch()

@@ -8,14 +8,14 @@ turn of the event loop go out together, and so share one fsync.
 import asyncio
 import ssl
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from typing import Any, cast
+from typing import Any, Protocol, cast
 
 import hiredis
-from redis.asyncio.connection import parse_url
 
 from relay.errors import RedisTrouble
+from relay.store.location import Access, Address, parse_location
 
 Argument = str | bytes | memoryview | int
 TIMEOUT = 10.0
@@ -23,6 +23,21 @@ TIMEOUT = 10.0
 
 class CommandFailed(RedisTrouble):
     """Redis answered with an error. The line is still good."""
+
+
+class Misconfigured(RedisTrouble):
+    """Waiting won't help. The cause says what the operator must change."""
+
+
+class PasswordRefused(Misconfigured):
+    def __init__(self) -> None:
+        super().__init__("it refused the relay's password. Give it in the URL, as ://USER:PASSWORD@HOST:PORT")
+
+
+class Caller(Protocol):
+    """A `Line`, or a `Backend`, which picks the line by the command's key."""
+
+    def call(self, *command: Argument) -> asyncio.Future[Any]: ...
 
 
 class Line(asyncio.Protocol):
@@ -35,23 +50,39 @@ class Line(asyncio.Protocol):
         self.lost: asyncio.Future[str] = self._loop.create_future()
 
     @classmethod
-    @asynccontextmanager
-    async def opened(cls, url: str) -> AsyncIterator["Line"]:
+    async def to(cls, address: Address, access: Access) -> "Line":
         line = cls()
         try:
-            try:
-                async with asyncio.timeout(TIMEOUT):
-                    await line._connect(parse_url(url))
-            except OSError as error:
-                raise RedisTrouble(error.strerror or str(error) or "it did not answer") from None
-            yield line
-        finally:
+            async with asyncio.timeout(TIMEOUT):
+                await line._connect(address, access)
+        except BaseException as error:
             line.close("the connection was closed")
+            if isinstance(error, ssl.SSLCertVerificationError):
+                raise RedisTrouble(f"its certificate is not trusted ({error.verify_message})") from None
+            if isinstance(error, OSError):
+                raise RedisTrouble(error.strerror or str(error) or "it did not answer") from None
+            if isinstance(error, CommandFailed) and error.cause.startswith(("NOAUTH", "WRONGPASS")):
+                raise PasswordRefused from None
+            raise
+        return line
+
+    @classmethod
+    @asynccontextmanager
+    async def opened(cls, url: str) -> AsyncIterator["Line"]:
+        """To the one server that `url` names."""
+        location = parse_location(url)
+        with await cls.to(location.addresses[0], location.access) as line:
+            yield line
+
+    def __enter__(self) -> "Line":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close("the connection was closed")
 
     def call(self, *command: Argument) -> asyncio.Future[Any]:
         answer = self._loop.create_future()
-        # Whoever sent several commands stops at the first failure, and need not collect the others.
-        answer.add_done_callback(lambda done: done.cancelled() or done.exception())
+        overlook(answer)
         if self.lost.done():
             answer.set_exception(RedisTrouble(self.lost.result()))
             return answer
@@ -102,23 +133,28 @@ class Line(asyncio.Protocol):
         if not self.lost.done() and not self._transport.is_closing():
             self._transport.writelines(unsent)
 
-    async def _connect(self, options: Mapping[str, Any]) -> None:
-        if "path" in options:
-            await self._loop.create_unix_connection(lambda: self, options["path"])
+    async def _connect(self, address: Address, access: Access) -> None:
+        if address.port is None:
+            await self._loop.create_unix_connection(lambda: self, address.host)
         else:
-            host, port = options.get("host", "localhost"), options.get("port", 6379)
-            await self._loop.create_connection(lambda: self, host, port, ssl=_tls(options))
-        if "password" in options:
-            await self.call("AUTH", options.get("username", "default"), options["password"])
-        if options.get("db"):
-            await self.call("SELECT", options["db"])
+            tls = access.tls.context() if access.tls else None
+            await self._loop.create_connection(lambda: self, address.host, address.port, ssl=tls)
+        if access.password is not None:
+            await self.call("AUTH", access.username or "default", access.password)
+        if access.database:
+            await self.call("SELECT", access.database)
         await self.call("PING")
 
 
-def _tls(options: Mapping[str, Any]) -> ssl.SSLContext | None:
-    if "connection_class" not in options:  # which, over TCP, only rediss:// sets
-        return None
-    context = ssl.create_default_context(cafile=options.get("ssl_ca_certs"))
-    if "ssl_certfile" in options:
-        context.load_cert_chain(options["ssl_certfile"], options.get("ssl_keyfile"))
-    return context
+@asynccontextmanager
+async def promptly(seconds: float = TIMEOUT) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(seconds):
+            yield
+    except TimeoutError:
+        raise RedisTrouble("it stopped answering") from None
+
+
+def overlook(answer: asyncio.Future[Any]) -> None:
+    """Whoever sent several commands stops at the first failure, and need not collect the others."""
+    answer.add_done_callback(lambda done: done.cancelled() or done.exception())

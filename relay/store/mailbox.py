@@ -53,7 +53,7 @@ class Batch(Struct):
 class Mailbox:
     def __init__(self, seat: Seat, message_ttl: int) -> None:
         self._seat = seat
-        self._line = seat.backend.line
+        self._line = seat.shard.line
         self._message_ttl = message_ttl
 
     async def begin_upload(self, envelope: Envelope) -> None:
@@ -107,10 +107,12 @@ class Mailbox:
             pairs += [name, sent.deadline]
         args = {"retention": limits.FATE_RETENTION}
         now, fates, ended = await self._seat.run(_QUERY, args, {}, keys_of(names), pairs)
-        # The session's epoch was settled under this run, so the answer holds if the run is still the same.
-        await self._seat.backend.confirm_run()
         for fate in ended:
             metrics.envelopes.labels(fate.decode()).inc()
+        if b"expired" in fates or b"revoked" in fates:
+            await self._seat.shard.confirm_final(self._seat.account)
+        # The session's epoch was settled under this run, so the answer holds if the run is still the same.
+        await self._seat.shard.confirm_run()
         return [Fate(fate.decode()) for fate in fates], now
 
     async def forget(self, envelopes: list[Sent]) -> None:

@@ -4,7 +4,7 @@ import asyncio
 from collections import OrderedDict
 
 from relay.store import keys
-from relay.store.line import Argument, Line
+from relay.store.line import Argument, Caller
 from relay.store.scripts import Script
 from shared import limits
 from shared.codec import decode_any
@@ -24,7 +24,7 @@ class _Copy:
 class Rosters:
     """The cache only saves verifying signatures again: every read is checked against Redis."""
 
-    def __init__(self, line: Line) -> None:
+    def __init__(self, line: Caller) -> None:
         self._line = line
         self._copies: OrderedDict[str, _Copy] = OrderedDict()
 

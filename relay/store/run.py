@@ -1,14 +1,38 @@
 """Which Redis process this is, and whether it can lose a write that it has acknowledged."""
 
+import re
+
 from msgspec import Struct
 
-from relay.store.line import CommandFailed, Line
+from relay.store.line import CommandFailed, Line, Misconfigured
+from relay.store.location import Kind
+
+_MODES: dict[str, tuple[Kind, str]] = {
+    "standalone": ("server", "it is a single server. Give redis://HOST:PORT"),
+    "sentinel": ("sentinel", "it is a sentinel. Give redis+sentinel://HOST:PORT,HOST:PORT,HOST:PORT/NAME"),
+    "cluster": ("cluster", "it is a node of a Cluster. Give redis+cluster://HOST:PORT,HOST:PORT"),
+}
+_SETTINGS = (
+    "appendonly",
+    "appendfsync",
+    "maxmemory-policy",
+    "cluster-enabled",
+    "cluster-require-full-coverage",
+)
 
 
 class Run(Struct, frozen=True):
     id: str  # empty if Redis won't say; it also changes with a failover
     durable: bool  # every write is on disk before its answer, and no other copy can take this one's place
     concerns: tuple[str, ...]  # for the operator
+
+
+async def check_kind(line: Line, expected: Kind) -> None:
+    info = await _info(line)
+    if (mode := info.get("redis_mode") or info.get("server_mode")) in _MODES:  # the second is Valkey's
+        kind, advice = _MODES[mode]
+        if kind != expected:
+            raise Misconfigured(advice)
 
 
 async def inspect(line: Line) -> Run:
@@ -25,6 +49,8 @@ async def inspect(line: Line) -> Run:
         concerns.append("Redis hides its settings. Make sure that its maxmemory-policy is noeviction.")
     elif config.get("maxmemory-policy") != "noeviction":
         concerns.append("Redis may silently drop messages. Set its maxmemory-policy to noeviction.")
+    if config.get("cluster-enabled") == config.get("cluster-require-full-coverage") == "yes":
+        concerns.append("The loss of one shard stops all accounts. Set cluster-require-full-coverage no.")
     if not synced:
         concerns.append(
             "Redis is not known to be durable, so after it restarts, messages that expire are reported as "
@@ -35,6 +61,14 @@ async def inspect(line: Line) -> Run:
 
 async def identify(line: Line) -> str:
     return _identity(await _info(line))
+
+
+async def replication(line: Line) -> tuple[int, list[int]]:
+    """How far the primary has written, and how far each replica that follows it has acknowledged."""
+    info = await _info(line)
+    replicas = (value for name, value in info.items() if re.fullmatch(r"slave\d+", name))
+    offsets = (re.search(r"state=online,offset=(\d+)", replica) for replica in replicas)
+    return int(info.get("master_repl_offset", 0)), [int(found[1]) for found in offsets if found]
 
 
 def _identity(info: dict[str, str]) -> str:
@@ -48,7 +82,7 @@ async def _info(line: Line) -> dict[str, str]:
 
 
 async def _config(line: Line) -> dict[str, str]:
-    pairs = await _if_offered(line, "CONFIG", "GET", "appendonly", "appendfsync", "maxmemory-policy")
+    pairs = await _if_offered(line, "CONFIG", "GET", *_SETTINGS)
     words = [word.decode() for word in pairs] if isinstance(pairs, list) else []
     return dict(zip(words[::2], words[1::2], strict=True))
 

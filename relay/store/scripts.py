@@ -12,7 +12,7 @@ from importlib.resources import files
 from typing import Any
 
 from relay.store import keys
-from relay.store.line import Argument, CommandFailed, Line
+from relay.store.line import Argument, Caller, CommandFailed
 
 _PREAMBLE = """\
 local key, arg = {{{keys}}}, {{{args}}}
@@ -20,6 +20,9 @@ local more_keys, more_args = {{}}, {{}}
 for i = {first_key}, #KEYS do more_keys[#more_keys + 1] = KEYS[i] end
 for i = {first_arg}, #ARGV do more_args[#more_args + 1] = ARGV[i] end
 """
+# No such key is ever made. While a slot migrates, Cluster runs a script only where all of its keys exist,
+# and aborts it halfway if it empties a key and then writes to it. With this one, it never starts.
+_ABSENT = "absent"
 
 
 class Script:
@@ -30,7 +33,7 @@ class Script:
         preamble = _PREAMBLE.format(
             keys=", ".join(f"{name} = KEYS[{i}]" for i, name in enumerate(self._keys, 1)),
             args=", ".join(f"{name} = ARGV[{i}]" for i, name in enumerate(self._args, 1)),
-            first_key=len(self._keys) + 1,
+            first_key=len(self._keys) + 2,
             first_arg=len(self._args) + 1,
         )
         self._source = preamble + body
@@ -38,14 +41,14 @@ class Script:
 
     async def run(
         self,
-        line: Line,
+        line: Caller,
         account: str,
         args: Mapping[str, Argument],
         named_keys: Mapping[str, str] = {},
         more_keys: Sequence[str] = (),
         more_args: Sequence[Argument] = (),
     ) -> Any:
-        declared = [*(named_keys.get(name, name) for name in self._keys), *more_keys]
+        declared = [*(named_keys.get(name, name) for name in self._keys), _ABSENT, *more_keys]
         values = {"channel": keys.channel(account), **args}
         tail = (
             len(declared),

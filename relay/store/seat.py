@@ -47,7 +47,7 @@ class View(Struct):
 
 class Seat:
     def __init__(self, backend: Backend, marks: Marks, login: Login) -> None:
-        self.backend = backend
+        self.shard = backend.holding(login.account)
         self.account = login.account
         self.host = login.host
         self.session = new_id()
@@ -59,20 +59,22 @@ class Seat:
 
     async def take(self) -> None:
         """Log in, in place of any earlier session, and begin a new epoch if writes may have been lost."""
-        backend, spare = self.backend, new_id()
+        shard, spare = self.shard, new_id()
         args: dict[str, Argument] = {
             "instance": self._login.instance,
             "seen_epoch": self._login.epoch,
             "seen_tick": self._login.tick,
             "spare_epoch": spare,
-            "run": backend.run.id,
-            "durable": int(backend.run.durable),
-            "connected_since": backend.since,
+            "run": shard.run.id,
+            "durable": int(shard.run.durable),
+            "connected_since": shard.since,
             "lease": limits.PRESENCE_LEASE,
         }
+        await shard.vouch_for(self.account)
         self.epoch = (await self.run(_LOGIN, args))[0].decode()
         if self.epoch == spare:
             metrics.epochs.inc()
+            await shard.vouch_for(self.account)
 
     async def look(self) -> View:
         """Who is online, and whether anything else has changed. It also renews this host's lease."""
@@ -82,7 +84,7 @@ class Seat:
 
     async def leave(self) -> None:
         args = {"host": self.host, "session": self.session}
-        await _LEAVE.run(self.backend.line, self.account, args, self._own_keys)
+        await _LEAVE.run(self.shard.line, self.account, args, self._own_keys)
 
     async def run(
         self,
@@ -100,7 +102,7 @@ class Seat:
             "mark": self._marks.get(self.account),
         }
         verdict, detail, *results = await script.run(
-            self.backend.line,
+            self.shard.line,
             self.account,
             {**identity, **args},
             {**self._own_keys, **named_keys},

@@ -14,8 +14,9 @@ from msgspec import Struct
 from relay import metrics
 from relay.errors import RedisTrouble
 from relay.store import keys
+from relay.store.backend import Backend
 from relay.store.feeds import feed_keys
-from relay.store.line import Line
+from relay.store.line import Caller
 from relay.store.mailbox import keys_of
 from relay.store.scripts import Script
 from shared import limits
@@ -36,8 +37,8 @@ class _Queue(Struct):
 
 
 class Sweeper:
-    def __init__(self, line: Line) -> None:
-        self._line = line
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
         self._urgent: asyncio.Queue[str] = asyncio.Queue()
 
     def hurry(self, account: str) -> None:
@@ -60,15 +61,23 @@ class Sweeper:
                 await asyncio.sleep(_INTERVAL)
 
     async def _sweep_all(self) -> None:
-        queues = [await self._sweep(account) async for account in each_account(self._line)]
+        queues, troubles = [], []
+        async for account in each_account(self._backend):
+            try:
+                queues.append(await self._sweep(account))
+            except RedisTrouble as trouble:  # other accounts may be on other shards
+                troubles.append(trouble)
+        if troubles:
+            raise troubles[0]
         metrics.accounts.set(len(queues))
         metrics.queued_envelopes.set(sum(queue.envelopes for queue in queues))
         metrics.queued_bytes.set(sum(queue.size for queue in queues))
         metrics.queue_age_seconds.set(max((queue.age for queue in queues), default=0) / 1000)
 
     async def _sweep(self, account: str) -> _Queue:
+        await self._backend.holding(account).vouch_for(account)
         while True:
-            due, departed, *queue = await _SURVEY.run(self._line, account, {"batch": limits.MAX_BATCH})
+            due, departed, *queue = await _SURVEY.run(self._backend, account, {"batch": limits.MAX_BATCH})
             ended = await self._end(account, due)
             for host in departed:
                 await self._clear_out(account, host.decode())
@@ -78,27 +87,27 @@ class Sweeper:
     async def _end(self, account: str, found: list[bytes]) -> int:
         """End those of the named envelopes that can no longer be claimed."""
         names = [name.decode() for name in found]
-        fates = await _SWEEP.run(self._line, account, {}, {}, keys_of(names), names) if names else []
+        fates = await _SWEEP.run(self._backend, account, {}, {}, keys_of(names), names) if names else []
         for fate in fates:
             metrics.envelopes.labels(fate.decode()).inc()
         return len(fates)
 
     async def _clear_out(self, account: str, host: str) -> None:
-        async for found in _scan(self._line, "ZSCAN", keys.of(account, "deadlines"), f"*{host}*"):
+        async for found in _scan(self._backend, "ZSCAN", keys.of(account, "deadlines"), f"*{host}*"):
             await self._end(account, found[::2])
-        for feed in await self._line.call("SMEMBERS", keys.of(account, "feeds")):
+        for feed in await self._backend.call("SMEMBERS", keys.of(account, "feeds")):
             name = feed.decode()
-            await _DROP_FEED.run(self._line, account, {"feed": name}, feed_keys(name, host))
-        await self._line.call("SREM", keys.of(account, "departed"), host)
+            await _DROP_FEED.run(self._backend, account, {"feed": name}, feed_keys(name, host))
+        await self._backend.call("SREM", keys.of(account, "departed"), host)
 
 
-async def each_account(line: Line) -> AsyncIterator[str]:
+async def each_account(line: Caller) -> AsyncIterator[str]:
     async for found in _scan(line, "SSCAN", keys.ACCOUNTS, "*"):
         for account in found:
             yield account.decode()
 
 
-async def _scan(line: Line, command: str, key: str, pattern: str) -> AsyncIterator[list[bytes]]:
+async def _scan(line: Caller, command: str, key: str, pattern: str) -> AsyncIterator[list[bytes]]:
     cursor = None
     while cursor != 0:
         position, found = await line.call(

@@ -34,6 +34,12 @@ class Wakeups:
                 del self._channels[channel]
                 self._line.call("UNSUBSCRIBE", channel)
 
+    def rouse(self, affected: Callable[[str], bool] = lambda channel: True) -> None:
+        """Make sessions look at Redis now, and so find that it no longer serves them."""
+        for channel in self._channels:
+            if affected(channel.decode()):
+                self._heard(channel, b"hosts")
+
     def _heard(self, channel: bytes, message: bytes) -> None:
         if channel in self._channels:
             topic, _, subject = message.decode(errors="replace").partition(" ")

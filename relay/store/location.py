@@ -1,0 +1,150 @@
+"""What a Redis URL says: which servers to ask first, and how to log in to them."""
+
+import ssl
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from shared.errors import LongwireError
+
+Kind = Literal["server", "sentinel", "cluster"]
+
+_FORMS: dict[Kind, str] = {
+    "server": "redis://HOST:PORT, rediss://HOST:PORT or unix:///PATH",
+    "sentinel": "redis+sentinel://HOST:PORT,HOST:PORT,HOST:PORT/NAME",
+    "cluster": "redis+cluster://HOST:PORT,HOST:PORT",
+}
+_SCHEMES: dict[str, Kind] = {
+    "redis": "server",
+    "rediss": "server",
+    "unix": "server",
+    "redis+sentinel": "sentinel",
+    "rediss+sentinel": "sentinel",
+    "redis+cluster": "cluster",
+    "rediss+cluster": "cluster",
+}
+_OPTIONS: dict[Kind, tuple[str, ...]] = {
+    "server": ("username", "password", "db"),
+    "sentinel": ("username", "password", "db", "sentinel_username", "sentinel_password"),
+    "cluster": ("username", "password"),
+}
+_TLS_OPTIONS = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
+
+
+class Address(NamedTuple):
+    host: str  # or the path of a Unix socket, which has no port
+    port: int | None
+
+    def __str__(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return self.host if self.port is None else f"{host}:{self.port}"
+
+
+@dataclass(frozen=True)
+class Tls:
+    authority: str | None
+    certificate: str | None
+    key: str | None
+
+    def context(self) -> ssl.SSLContext:
+        """From the files as they are now, so that renewing them takes no restart."""
+        context = ssl.create_default_context(cafile=self.authority)
+        if self.certificate:
+            context.load_cert_chain(self.certificate, self.key, password="")  # never prompt
+        return context
+
+
+@dataclass(frozen=True)
+class Access:
+    username: str | None = None
+    password: str | None = field(default=None, repr=False)
+    database: int = 0
+    tls: Tls | None = None
+
+
+@dataclass(frozen=True)
+class Location:
+    kind: Kind
+    addresses: tuple[Address, ...]
+    access: Access
+    name: str = ""  # under which the sentinels know the primary
+    sentinel_access: Access = Access()
+
+
+def parse_location(url: str) -> Location:
+    """No error repeats any part of the URL, because a misplaced password could be anywhere in it."""
+    scheme, separator, rest = url.partition("://")
+    if not separator or (kind := _SCHEMES.get(scheme)) is None:
+        raise _invalid(
+            f"That is not a Redis URL. Give {_FORMS['server']}; for Sentinel, {_FORMS['sentinel']}; "
+            f"for Cluster, {_FORMS['cluster']}."
+        )
+    try:
+        return _parse(kind, scheme, rest)
+    except ValueError:
+        raise _invalid(
+            f"That is not a Redis URL. Give {_FORMS[kind]}, and percent-encode any password."
+        ) from None
+
+
+def _parse(kind: Kind, scheme: str, rest: str) -> Location:
+    rest, _, query = rest.partition("?")
+    authority, slash, path = rest.partition("/")
+    credentials, _, hosts = authority.rpartition("@")
+    username, _, password = map(unquote, credentials.partition(":"))
+    encrypted = scheme.startswith("rediss")
+    options = _options(query, _OPTIONS[kind], encrypted)
+
+    addresses: tuple[Address, ...]
+    name = database = ""
+    if scheme == "unix":
+        addresses = (Address(unquote(slash + path), None),)
+    else:
+        port = 26379 if kind == "sentinel" else 6379
+        addresses = tuple(dict.fromkeys(_address(host, port) for host in hosts.split(",")))
+        name, _, database = path.partition("/") if kind == "sentinel" else ("", "", path)
+    database = options.get("db") or database.removesuffix("/") or "0"
+    if not database.isdecimal() or not addresses[0].host or (kind == "server" and len(addresses) > 1):
+        raise ValueError
+    if kind == "sentinel" and not name:
+        raise _invalid(f"The URL lacks the name that the sentinels give the primary. Give {_FORMS[kind]}.")
+    if kind == "cluster" and int(database):
+        raise _invalid("The relay uses only database 0 of a Cluster. Leave the number out.")
+
+    tls = Tls(*map(options.get, _TLS_OPTIONS)) if encrypted else None
+    access = Access(
+        options.get("username") or username or None,
+        options.get("password") or password or None,
+        int(database),
+        tls,
+    )
+    sentinel_access = replace(
+        access,
+        username=options.get("sentinel_username"),
+        password=options.get("sentinel_password"),
+        database=0,
+    )
+    return Location(kind, addresses, access, unquote(name), sentinel_access)
+
+
+def _options(query: str, known: tuple[str, ...], encrypted: bool) -> dict[str, str]:
+    options = dict(parse_qsl(query.replace("+", "%2B")))  # a password's + is no space
+    if not encrypted and options.keys() & _TLS_OPTIONS:
+        raise _invalid("The URL has TLS options, but doesn't ask for TLS. Begin it with rediss, not redis.")
+    if options.keys() - {*known, *_TLS_OPTIONS}:
+        raise _invalid(f"The URL has an unknown option. It may have {', '.join(known + _TLS_OPTIONS)}.")
+    if "ssl_keyfile" in options and "ssl_certfile" not in options:
+        raise _invalid("The URL has ssl_keyfile alone. Give ssl_certfile too.")
+    return options
+
+
+def _address(text: str, usual_port: int) -> Address:
+    parts = urlsplit(f"//{text}")
+    if not parts.hostname or parts.netloc != text or parts.port == 0 or "\0" in text:
+        raise ValueError
+    parts.hostname.encode("idna")  # as the resolver will
+    return Address(parts.hostname, parts.port or usual_port)
+
+
+def _invalid(message: str) -> LongwireError:
+    return LongwireError("usage", message)

@@ -1,0 +1,120 @@
+"""Redis Sentinel: the primary is the server that most of the URL's sentinels name.
+
+The relay serves from a primary only once a majority names it, and reports an envelope's end only if a
+majority still does. Two majorities share a sentinel, so no claim on a successor can have come before that.
+"""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager, closing
+
+from relay.errors import RedisTrouble
+from relay.store import run
+from relay.store.backend import OneServer
+from relay.store.line import Line, Misconfigured, PasswordRefused, overlook, promptly
+from relay.store.location import Address, Location
+from relay.store.shard import Shard
+
+_CHECK_INTERVAL = 0.5
+_PATIENCE = 2.0
+_REPLACED = "the sentinels have chosen another primary"
+
+
+class _Sentinel:
+    def __init__(self, address: Address, location: Location) -> None:
+        self._address = address
+        self._location = location
+        self._line: Line | None = None
+        self._connecting = asyncio.Lock()
+
+    async def primary(self) -> Address | RedisTrouble:
+        name = self._location.name
+        try:
+            async with promptly(_PATIENCE):
+                found = await (await self._connected()).call("SENTINEL", "GET-MASTER-ADDR-BY-NAME", name)
+        except PasswordRefused:
+            return Misconfigured(
+                f"the sentinel {self._address} refused the relay's password. "
+                "Give it in the URL, as ?sentinel_password=PASSWORD"
+            )
+        except RedisTrouble as trouble:
+            self.close()
+            return type(trouble)(f"sentinel {self._address}: {trouble.cause}")
+        if found is None:
+            return Misconfigured(
+                f"the sentinel {self._address} knows no primary by the name in the URL. "
+                "End the URL with the name from its `sentinel monitor` line"
+            )
+        return Address(found[0].decode(), int(found[1]))
+
+    def close(self) -> None:
+        if self._line:
+            self._line.close("it stopped answering")
+
+    async def _connected(self) -> Line:
+        async with self._connecting:
+            if self._line is None or self._line.lost.done():
+                self._line = await Line.to(self._address, self._location.sentinel_access)
+                await run.check_kind(self._line, "sentinel")
+            return self._line
+
+
+class _Sentinels:
+    def __init__(self, members: list[_Sentinel]) -> None:
+        self._members = members
+
+    async def primary(self) -> Address:
+        answers = await asyncio.gather(*(member.primary() for member in self._members))
+        troubles = [answer for answer in answers if isinstance(answer, RedisTrouble)]
+        for address, votes in Counter(answer for answer in answers if isinstance(answer, Address)).items():
+            if 2 * votes > len(answers):
+                return address
+        mistakes = [trouble for trouble in troubles if isinstance(trouble, Misconfigured)]
+        if 2 * len(mistakes) > len(answers):
+            raise mistakes[0]
+        detail = troubles[0].cause if troubles else "they disagree"
+        raise RedisTrouble(f"no majority of the sentinels names a primary ({detail})")
+
+    async def confirm(self, shard: Shard, account: str) -> None:
+        if await self.primary() != shard.address:
+            shard.line.close(_REPLACED)
+            raise RedisTrouble(_REPLACED)
+
+    async def vouch_for(self, shard: Shard, account: str) -> None:
+        """A failover may always have lost writes."""
+
+
+class Monitored(OneServer):
+    def __init__(self, shard: Shard, sentinels: _Sentinels) -> None:
+        super().__init__(shard)
+        self._sentinels = sentinels
+
+    @classmethod
+    @asynccontextmanager
+    async def opened(cls, location: Location) -> AsyncIterator["Monitored"]:
+        with ExitStack() as stack:
+            members = [stack.enter_context(closing(_Sentinel(at, location))) for at in location.addresses]
+            sentinels = _Sentinels(members)
+            async with Shard.opened(await sentinels.primary(), location.access, witnesses=sentinels) as shard:
+                yield cls(shard, sentinels)
+
+    async def watch(self) -> None:
+        own = asyncio.create_task(self._shard.watch(), name="primary")
+        overlook(own)
+        try:
+            while not own.done():
+                await self._close_if_replaced()
+                await asyncio.wait([own], timeout=_CHECK_INTERVAL)
+            own.result()
+        finally:
+            own.cancel()
+
+    async def _close_if_replaced(self) -> None:
+        try:
+            named = await self._sentinels.primary()
+        except RedisTrouble:
+            return  # without a majority nothing fails over, and mail can go on
+        if named != self._shard.address:
+            self._shard.line.close(_REPLACED)
+            raise RedisTrouble(_REPLACED)
