@@ -5,14 +5,16 @@ An entry is a signature followed by the JSON that it signs. Position decides; `t
 
 import hashlib
 from collections.abc import Iterable
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from shared import limits
 from shared.codec import Malformed, decode_any, encode
 from shared.keys import SIGNATURE_SIZE, Key, PublicKeys, Purpose, Signer, check_signing_key, verify
 from shared.names import Count, Hash, HostName, Id, Millis
+
+MAX_DROPPED = 8  # as many hashes as fit in an entry
 
 
 class _Entry(Struct, frozen=True, kw_only=True, tag_field="type"):
@@ -46,7 +48,16 @@ class HostRevoked(_Entry, frozen=True, kw_only=True, tag="host_revoked"):
     host: Id
 
 
-Entry = HostAdded | InviteOpened | InviteCancelled | HostRevoked
+class Repaired(_Entry, frozen=True, kw_only=True, tag="repaired"):
+    """A person has given up another history for this one. See fork.py."""
+
+    by: Id
+    dropped: Annotated[
+        list[Hash], Meta(min_length=1, max_length=MAX_DROPPED)
+    ]  # its first entry, and its last
+
+
+Entry = HostAdded | InviteOpened | InviteCancelled | HostRevoked | Repaired
 
 
 class Head(Struct, frozen=True, array_like=True):
@@ -61,6 +72,8 @@ class Member(Struct):
     invited_by: str | None
     added_at: int
     revoked_in: int | None = None  # the log's length once it held the revocation
+    revoked_by: str | None = None
+    invite: str | None = None
 
 
 class Invite(Struct):
@@ -79,6 +92,12 @@ def sign_entry(entry: Entry, signer: Signer) -> bytes:
     return signer.sign(Purpose.ROSTER, signed) + signed
 
 
+def read_entry(raw: bytes) -> Entry:
+    """Unverified."""
+    entry: Entry = decode_any(raw[SIGNATURE_SIZE:], Entry)
+    return entry
+
+
 def entry_hash(raw: bytes) -> str:
     return hashlib.sha256(raw).hexdigest()
 
@@ -89,6 +108,7 @@ class Roster:
         self.members: dict[str, Member] = {}
         self.invites: dict[str, Invite] = {}
         self._hashes: list[str] = []
+        self._dropped: set[str] = set()
         for raw in entries:
             self.append(raw)
 
@@ -107,11 +127,35 @@ class Roster:
         """Whether `head` is of another history, as far as this log reaches."""
         return 0 < head.length <= len(self) and self._hashes[head.length - 1] != head.hash
 
+    def accounts_for(self, head: Head) -> bool:
+        """Whether this log has all that one ending in `head` has, or has been repaired in view of it."""
+        return head.hash in self._dropped or (0 < head.length <= len(self) and not self.contradicts(head))
+
+    def shared_with(self, other: "Roster") -> int:
+        """How many entries the two begin with."""
+        return sum(ours == theirs for ours, theirs in zip(self._hashes, other._hashes, strict=False))
+
+    def revoked(self) -> set[str]:
+        return {member.id for member in self.members.values() if member.revoked_in is not None}
+
     def active(self) -> list[Member]:
         return [member for member in self.members.values() if member.revoked_in is None]
 
     def is_active(self, host: str) -> bool:
         return host in self.members and self.members[host].revoked_in is None
+
+    def extend(self, start: int, entries: list[bytes]) -> None:
+        for raw in self.news_in(start, entries):
+            self.append(raw)
+
+    def news_in(self, start: int, entries: list[bytes]) -> list[bytes]:
+        """Those of `entries`, the first of which is at `start`, that this log doesn't have yet."""
+        if start > len(self):
+            raise Rejected("roster entries were left out")
+        known = self.entries[start : start + len(entries)]
+        if entries[: len(known)] != known:
+            raise Rejected("roster entries of another history")
+        return entries[len(known) :]
 
     def append(self, raw: bytes) -> Entry:
         entry = self.check(raw)
@@ -124,8 +168,7 @@ class Roster:
         """Raise `Malformed` unless `raw` may be the next entry."""
         if len(raw) > limits.MAX_ENTRY:
             raise Rejected("the entry is too large")
-        signature, signed = raw[:SIGNATURE_SIZE], raw[SIGNATURE_SIZE:]
-        entry: Entry = decode_any(signed, Entry)
+        signature, signed, entry = raw[:SIGNATURE_SIZE], raw[SIGNATURE_SIZE:], read_entry(raw)
         if entry.previous != (self._hashes[-1] if self._hashes else None):
             raise Rejected("the entry doesn't follow the last one")
         verify(self._authority(entry), Purpose.ROSTER, signed, signature)
@@ -153,13 +196,18 @@ class Roster:
                     raise Rejected(f"an account holds at most {limits.MAX_HOSTS} hosts")
             case InviteOpened():
                 check_signing_key(entry.key)
-                if len(self) >= limits.MAX_ROSTER:
-                    raise Rejected(f"the roster has reached {limits.MAX_ROSTER} entries")
+                self._check_room()
+            case Repaired():
+                self._check_room()
             case InviteCancelled():
                 self._open_invite(entry.invite)
             case HostRevoked():
                 if not self.is_active(entry.host):
                     raise Rejected("that host is not in the account")
+
+    def _check_room(self) -> None:
+        if len(self) >= limits.MAX_ROSTER:
+            raise Rejected(f"the roster has reached {limits.MAX_ROSTER} entries")
 
     def _open_invite(self, name: str | None) -> Invite:
         invite = self.invites.get(name or "")
@@ -175,13 +223,18 @@ class Roster:
                     self.invites[entry.invite].state = "used"
                     inviter = self.invites[entry.invite].by
                 host = entry.keys.host_id
-                self.members[host] = Member(host, entry.name, entry.keys, inviter, entry.time)
+                self.members[host] = Member(
+                    host, entry.name, entry.keys, inviter, entry.time, invite=entry.invite
+                )
             case InviteOpened():
                 self.invites[self._hashes[-1]] = Invite(entry.by, entry.key, entry.expires)
             case InviteCancelled():
                 self.invites[entry.invite].state = "cancelled"
+            case Repaired():
+                self._dropped.update(entry.dropped)
             case HostRevoked():
-                self.members[entry.host].revoked_in = len(self)
+                member = self.members[entry.host]
+                member.revoked_in, member.revoked_by = len(self), entry.by
                 for invite in self.invites.values():
                     if invite.by == entry.host and invite.state == "open":
                         invite.state = "cancelled"

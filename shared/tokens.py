@@ -8,12 +8,12 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
+from shared import limits
 from shared.errors import LongwireError
 from shared.keys import Key
 
 _PREFIX = "lw1_"
 _CHECKSUM = 5
-_LONGEST = 4096
 _Bytes16 = Annotated[bytes, Meta(min_length=16, max_length=16)]
 
 
@@ -44,7 +44,7 @@ def format_token(token: Token) -> str:
 
 def parse_token(pasted: str) -> Token:
     """Whatever a chat window or an editor added (quotes, spaces, line breaks, capitals) is ignored."""
-    text = re.sub(r"[\s\\\"'`<>‘’“”\u200b\ufeff]", "", pasted[:_LONGEST]).lower()
+    text = re.sub(r"[\s\\\"'`<>‘’“”\u200b\ufeff]", "", pasted[: limits.MAX_TOKEN]).lower()
     if re.match(r"lw([2-9]|\d\d)_", text):
         raise _invalid("That token is from a newer Longwire. Upgrade this host, then try it again.")
     if not text.startswith(_PREFIX):

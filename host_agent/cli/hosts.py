@@ -43,6 +43,10 @@ def run_revoke(invocation: Invocation) -> int:
     return call(invocation, lambda host: f"{host['name']} is revoked.")
 
 
+def run_repair(invocation: Invocation) -> int:
+    return call(invocation, lambda result: result["text"])
+
+
 def run_status(invocation: Invocation) -> int:
     home = Home()
     try:
@@ -134,6 +138,7 @@ def _status(status: Json) -> str:
             "host": status["host"],
             "relay": relay or f"{status['relay']} {status.get('relay_url') or ''}",
             "problem": status.get("problem") and status["problem"]["message"],
+            "incidents": ", ".join(f"{sort} {count}" for sort, count in status.get("incidents", {}).items()),
             "agents": status["running"] and f"{status['agents']} running",
         }
     )

@@ -12,9 +12,10 @@ from host_agent.link.identity import create_keys, load_keys
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from shared.errors import LongwireError
+from shared.fork import Fork
 from shared.names import tidy
-from shared.roster import Entry, HostAdded, HostRevoked, Roster
-from shared.wire import Entries, Seen
+from shared.roster import Entry, HostAdded, HostRevoked, Repaired, Roster
+from shared.wire import Seen
 
 # Stands for this host wherever a host's id is kept. Its real id changes if it enrolls anew.
 HERE = "here"
@@ -67,7 +68,7 @@ class Account:
 
     def is_revoked(self, host: str) -> bool:
         if host == HERE:
-            return self.enrollment is not None and not self.roster.is_active(self.keys.host_id)
+            return self.enrollment is not None and self.is_revoked(self.keys.host_id)
         return host in self.denied or not self.roster.is_active(host)
 
     def state_of(self, host: str) -> HostState:
@@ -114,24 +115,50 @@ class Account:
             )
 
     def enroll(self, enrollment: Enrollment, roster: Roster) -> None:
+        """A host that comes from another history brings along the revocations that only it knew of."""
+        inviter = roster.members[self.keys.host_id].invited_by
+        known = {
+            member.id
+            for member in self.roster.members.values()
+            if roster.is_active(member.id) and roster.is_active(member.revoked_by or "")
+        }
         with self._database.transaction():
             self._database.put("enrollment", enrollment)
-            self._database.execute("DELETE FROM roster")
-            for position, raw in enumerate(roster.entries):
-                self._database.execute("INSERT INTO roster VALUES (?, ?)", position, raw)
-        self.enrollment, self.roster = enrollment, roster
+            self._replace(roster, (self.denied | known) - {inviter})
+        self.enrollment = enrollment
+
+    def fork_with(self, history: Roster) -> Fork:
+        return Fork(self.roster, history, self.denied)
+
+    def adopt(self, fork: Fork) -> None:
+        """Give up this host's history for the relay's, which has been repaired."""
+        before, peers = self.roster, self.peers()
+        with self._database.transaction():
+            self._replace(fork.relay, fork.shut_out())
+            self._events.append("roster", ROSTER, len(self.roster))
+            for host in filter(self.is_revoked, peers):
+                self._events.append("host", host, "revoked")
+            gone = [before.members[host].name for host in filter(self.is_revoked, peers)]
+            new = [self.name_of(host) for host in self.peers() if host not in peers]
+            self._events.announce(
+                "roster_repaired",
+                f"The account's history was repaired on {self.name_of(fork.repaired_by() or HERE)}, "
+                f"and this host has taken up its {len(self.roster)} entries."
+                + f" No longer in the account: {', '.join(gone)}." * bool(gone)
+                + f" New to this host: {', '.join(new)}." * bool(new),
+            )
 
     def start_over(self) -> None:
         """Revocation is permanent, so a revoked host joins again as a new one."""
         self.keys = create_keys(self._key_file)
 
-    def absorb(self, page: Entries) -> None:
+    def extend(self, start: int, entries: list[bytes]) -> None:
         """Verify and keep entries from the relay. Raises `Malformed` at a bad one."""
+        if not (news := self.roster.news_in(start, entries)):
+            return
         with self._database.transaction():
             self._database.on_rollback(partial(self._truncate, len(self.roster)))
-            for raw in (
-                page.entries[len(self.roster) - page.start :] if page.start <= len(self.roster) else ()
-            ):
+            for raw in news:
                 self._database.execute("INSERT INTO roster VALUES (?, ?)", len(self.roster), raw)
                 self._tell_of(self.roster.append(raw))
 
@@ -139,7 +166,7 @@ class Account:
         """Shut a host out here and now. The roster follows when the relay can be reached."""
         self._database.put("denied", sorted(self.denied | {host}))
         self.denied.add(host)
-        self._events.append("host", host, "revoked")
+        self._events.append("host", HERE if host == self.keys.host_id else host, "revoked")
         self._events.append("roster", ROSTER, len(self.roster))
 
     def set_presence(self, hosts: dict[str, Seen]) -> None:
@@ -148,7 +175,7 @@ class Account:
         before = self._sessions
         self._sessions = {host: seen.session for host, seen in others.items() if seen.session}
         self._last_seen |= dict.fromkeys(before, now())
-        self._last_seen |= {host: seen.last_seen for host, seen in others.items()}
+        self._last_seen |= {host: min(seen.last_seen, now()) for host, seen in others.items()}
         with self._database.transaction():
             for host in before.keys() | self._sessions.keys():
                 if before.get(host) != self._sessions.get(host):
@@ -175,9 +202,25 @@ class Account:
             revoked, by = self.name_of(entry.host), self.name_of(entry.by)
             if entry.by != self.keys.host_id:
                 self._events.announce("host_revoked", f"{revoked} ({entry.host[:8]}) was revoked by {by}.")
+        elif isinstance(entry, Repaired):
+            self._events.announce(
+                "roster_repaired", f"The account had two histories. {self.name_of(entry.by)} has repaired it."
+            )
+
+    def _replace(self, roster: Roster, denied: set[str]) -> None:
+        self._database.on_rollback(partial(self._hold, self.roster, self.denied))
+        self._database.put("denied", sorted(denied))
+        self._database.execute("DELETE FROM roster")
+        for position, raw in enumerate(roster.entries):
+            self._database.execute("INSERT INTO roster VALUES (?, ?)", position, raw)
+        self._hold(roster, denied)
+
+    def _hold(self, roster: Roster, denied: set[str]) -> None:
+        self.roster, self.denied = roster, denied
 
     def _truncate(self, length: int) -> None:
-        self.roster = Roster(self.roster.entries[:length])
+        if len(self.roster) > length:
+            self.roster = Roster(self.roster.entries[:length])
 
     def _stored_roster(self) -> Roster:
         return Roster(raw for (raw,) in self._database.execute("SELECT entry FROM roster ORDER BY position"))

@@ -1,12 +1,12 @@
 """Calls between hosts that are online now: placing them, and taking each one once."""
 
-import asyncio
 from collections.abc import Callable
 
 from host_agent.base.channel import Channel
 from host_agent.base.clock import now
 from host_agent.link.call_channel import CallChannel
 from host_agent.link.connection import Connection
+from host_agent.link.inflow import Inflow
 from host_agent.link.network import Network
 from host_agent.store.events import Event
 from host_agent.store.replays import Horizon
@@ -18,6 +18,8 @@ from shared.keys import Purpose
 from shared.names import new_id
 from shared.payloads import Segment
 
+_WAITING_PACKETS = 32
+
 
 class Calls:
     def __init__(self, network: Network) -> None:
@@ -27,10 +29,10 @@ class Calls:
         self._database = network.database
         self._horizon = Horizon(network.database, "calls")
         self._channels: dict[tuple[str, str, bool], tuple[CallChannel, str | None]] = {}
-        self._packets: asyncio.Queue[Bytes] = asyncio.Queue()
+        self._packets = Inflow[Bytes](_WAITING_PACKETS)
         self._answer: Callable[[str, Channel], None] = lambda _, channel: channel.close()
         network.link.on_connect(self._connected)
-        network.link.handle(wire.Packet, lambda _, __, packet: self._packets.put_nowait(packet))
+        network.link.handle(wire.Packet, lambda _, __, packet: self._packets.put(packet))
         network.events.listen("host", self._host_changed)
 
     def on_call(self, answer: Callable[[str, Channel], None]) -> None:
@@ -64,7 +66,7 @@ class Calls:
             self._database.execute(f"DELETE {old}", cutoff)
 
     def _connected(self, connection: Connection) -> None:
-        self._packets = asyncio.Queue()
+        self._packets = connection.throttle(Inflow(_WAITING_PACKETS))
         connection.spawn(self._sort_packets(connection), "incoming calls")
 
     async def _sort_packets(self, connection: Connection) -> None:

@@ -9,10 +9,12 @@ from typing import Any, TypeVar
 
 from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import ConnectionClosed
+from websockets.frames import CloseCode
 
 from host_agent.base.tasks import Tasks
 from host_agent.base.text import one_line
 from host_agent.link.dial import check_hello, dial, not_a_relay
+from host_agent.link.inflow import Inflow
 from shared import limits, wire
 from shared.codec import Bytes, Malformed, pack
 from shared.envelope import read_header
@@ -21,10 +23,12 @@ from shared.urls import origin_of
 
 log = logging.getLogger(__name__)
 Answer = TypeVar("Answer", bound=wire.Frame)
+T = TypeVar("T")
 OnPush = Callable[[wire.Frame, Bytes], None]
 
 _PATIENCE = 60.0
-_MAX_DOWNLOADS = 8
+_LONGEST_EPOCH = 64  # every message's record has a copy
+_FRAMES_PER_TURN = 64
 
 
 class LinkDown(LongwireError):
@@ -55,6 +59,9 @@ class Connection:
         self._uploads = asyncio.Semaphore(limits.MAX_UPLOADS // 2)
         self._downloads: dict[int, tuple[int, bytearray]] = {}
         self._tasks = Tasks()
+        self._keyed: set[str] = set()
+        self._inflows: list[Inflow[Any]] = []
+        self._frames = itertools.count(1)
         self._closed = False
 
     @classmethod
@@ -83,11 +90,21 @@ class Connection:
     def drop(self) -> None:
         self._socket.transport.abort()
 
-    def spawn(self, work: Coroutine[Any, Any, None], name: str) -> None:
-        if self._closed:
+    def spawn(self, work: Coroutine[Any, Any, None], name: str, key: str | None = None) -> None:
+        """Work with a `key` is not begun again while it runs, however often the relay gives cause."""
+        if self._closed or key in self._keyed:
             work.close()
-        else:
-            self._tasks.spawn(self._supervise(work, name), name).add_done_callback(lambda _: work.close())
+            return
+        task = self._tasks.spawn(self._supervise(work, name), name)
+        task.add_done_callback(lambda _: work.close())
+        if key:
+            self._keyed.add(key)
+            task.add_done_callback(lambda _: self._keyed.discard(key))
+
+    def throttle(self, inflow: Inflow[T]) -> Inflow[T]:
+        """Read no faster than `inflow` is emptied."""
+        self._inflows.append(inflow)
+        return inflow
 
     async def exchange(self, request: wire.Frame, shape: type[Answer], on_push: OnPush) -> Answer:
         """One request on a connection that `read` isn't serving yet."""
@@ -113,6 +130,8 @@ class Connection:
                     on_push(wire.Deliver(), envelope)
             else:
                 on_push(frame, blob)
+            for inflow in self._inflows:
+                await inflow.until_room()
 
     async def request(self, request: wire.Frame, shape: type[Answer], blob: Bytes = b"") -> Answer:
         return await self.answer(await self.post(request, blob), shape)
@@ -159,7 +178,7 @@ class Connection:
         if isinstance(frame, wire.Deliver):
             if (size := read_header(blob)[1]) > limits.MAX_ENVELOPE:
                 raise Malformed("an envelope is over the limit")
-            if len(self._downloads) >= _MAX_DOWNLOADS:
+            if len(self._downloads) >= limits.MAX_DOWNLOADS:
                 # The relay abandons a transfer whose envelope ends meanwhile.
                 del self._downloads[next(iter(self._downloads))]
             self._downloads[frame.transfer] = (size, bytearray())
@@ -176,10 +195,16 @@ class Connection:
             raise LinkDown from None
 
     async def _receive(self) -> tuple[wire.Frame, memoryview]:
+        if next(self._frames) % _FRAMES_PER_TURN == 0:
+            await asyncio.sleep(0)  # `recv` lets nothing else run while frames are waiting
         try:
             frame, blob = wire.read_response(await self._socket.recv(decode=False))
-        except ConnectionClosed:
+        except ConnectionClosed as closed:
+            if closed.sent and closed.sent.code == CloseCode.MESSAGE_TOO_BIG and not closed.rcvd_then_sent:
+                raise Malformed("a frame is over the limit") from None
             raise LinkDown from None
+        if len(getattr(frame, "epoch", "")) > _LONGEST_EPOCH:
+            raise Malformed("an epoch is over the limit")
         if isinstance(frame, wire.Refusal) and not frame.ref:
             raise Refused(frame)
         return frame, blob

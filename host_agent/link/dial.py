@@ -52,7 +52,7 @@ def check_hello(url: str, data: bytes) -> wire.Hello:
     except Malformed:
         raise not_a_relay(url) from None
     if isinstance(hello, wire.Refusal):
-        raise unreachable(url, hello.message[:200])
+        raise unreachable(url, f"it says {hello.message[:200]!r}")
     if not isinstance(hello, wire.Hello):
         raise not_a_relay(url)
     if hello.oldest_protocol > wire.PROTOCOL or hello.protocol < wire.OLDEST_PROTOCOL:

@@ -45,7 +45,8 @@ class Enroller:
             raise LongwireError(
                 "already_enrolled",
                 f"This host is already enrolled as {self._account.name}, and the token has not been used. "
-                "Give it to another machine, or set LONGWIRE_HOME for a second host on this one.",
+                "Give it to another machine, or set LONGWIRE_HOME for a second host on this one. "
+                f"To leave that account first, run `longwire revoke {self._account.name}`.",
             )
         dial = partial(Connection.open, url, ca)
         try:
@@ -126,7 +127,7 @@ class Enroller:
         roster, keys = Roster(), self._account.keys
         async with await dial() as connection:
             request = login_request(connection, keys, token.account.hex(), NO_HEAD)
-            welcome = await connection.exchange(request, wire.Welcome, entries_to(partial(_extend, roster)))
+            welcome = await connection.exchange(request, wire.Welcome, entries_to(roster))
         if token.invite.hex() not in roster.invites or not roster.is_active(keys.host_id):
             raise Malformed("a roster that this host or its invite is not in")
         return welcome.admission, roster
@@ -142,7 +143,7 @@ async def _peek(connection: Connection, token: InviteToken, name: str) -> Roster
     roster, account, wanted = Roster(), token.account.hex(), token.invite.hex()
     challenge = wire.challenge(connection.hello.nonce, account, wanted, connection.origin)
     request = wire.Peek(account, wanted, connection.origin, Signer(token.seed).sign(Purpose.PEEK, challenge))
-    await connection.exchange(request, wire.Ok, entries_to(partial(_extend, roster)))
+    await connection.exchange(request, wire.Ok, entries_to(roster))
     invite = roster.invites.get(wanted)
     if invite is None:
         raise Malformed("a roster that the invite is not in")
@@ -154,8 +155,3 @@ async def _peek(connection: Connection, token: InviteToken, name: str) -> Roster
             "name_taken", f"The account already has a host named {name}. Run this again with --name NAME."
         )
     return roster
-
-
-def _extend(roster: Roster, page: wire.Entries) -> None:
-    for raw in page.entries:
-        roster.append(raw)

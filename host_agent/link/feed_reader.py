@@ -50,25 +50,25 @@ class FeedReader:
     async def _follow(self, connection: Connection) -> None:
         await insist(connection, wire.Follow(self._feed), wire.Ok)
 
-    def _take(self, _: Connection, page: wire.Records, __: Bytes) -> None:
+    def _take(self, connection: Connection, page: wire.Records, _: Bytes) -> None:
         if page.feed != self._feed or self._account.is_revoked(page.host):
             return
         with self._database.transaction():
             for record in page.records:
                 try:
                     if record.key == grant_key(self._account.keys.host_id):
-                        self._take_grant(page.host, record.value)
+                        self._take_grant(connection, page.host, record.value)
                     elif not record.key.startswith(grant_key("")):
                         self._take_record(page.host, record)
                 except Malformed as error:
-                    self._sealer.report(f"a record of {self._account.name_of(page.host)}", error)
+                    self._sealer.report("a record", error)
 
-    def _take_grant(self, host: str, sealed: bytes) -> None:
+    def _take_grant(self, connection: Connection, host: str, sealed: bytes) -> None:
         header, payload = self._sealer.open_now(Purpose.GRANT, sealed)
         grant = decode(payload, Grant)
         if header.sender != host or grant.feed != self._feed:
             raise Malformed("it is the key to another feed")
-        if grant.generation >= self._version_of(host, END)[0]:
+        if grant.generation >= self._version_of(host, END)[0] and self._sealer.trusts(connection, header):
             self._grants[host] = grant
 
     def _take_record(self, host: str, record: wire.Record) -> None:

@@ -10,42 +10,51 @@ from typing import Any, Literal, TypeVar
 from host_agent.base.tasks import Tasks, within
 from host_agent.link.account import HERE, Account, Enrollment
 from host_agent.link.connection import Connection, LinkDown, Refused
-from host_agent.link.login import entries_to, log_in, login_request
-from host_agent.link.retry import pauses
+from host_agent.link.login import entries_to, log_in, login_request, read_history
+from host_agent.link.retry import Allowance, pauses
+from host_agent.link.witness import Witness
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from shared import limits, wire
 from shared.codec import Bytes, Malformed
 from shared.errors import LongwireError
+from shared.roster import Roster
 
 log = logging.getLogger(__name__)
 Push = TypeVar("Push", bound=wire.Frame)
 
 LINK = "link"  # the subject of events about the connection
 _STEADY = 5.0  # a connection that lasted this long starts the pauses over
-_ALERTS = {
+_PRESENCE_BURST = 1000  # and then one a second; each is a write to this host's database
+_OWN_WORDS = {
     "superseded": "Another copy of this host has connected with the same keys. If its disk was cloned or "
     "restored, revoke this host and enroll each copy anew.",
     "roster_forked": "The relay holds another history of this account than this host does, so work across "
-    "hosts has stopped.",
+    "hosts has stopped. Run `longwire repair`.",
+    "account_removed": "The relay says that its operator has removed this account. To join another, run "
+    "`longwire revoke` with this host's name, and then `longwire enroll`.",
 }
+_ALERTS = (*_OWN_WORDS, "relay_misbehaved", "clock_skew", "protocol_mismatch")
 
 
 class Link:
-    def __init__(self, account: Account, database: Database, events: EventLog) -> None:
+    def __init__(self, account: Account, database: Database, events: EventLog, witness: Witness) -> None:
         self._account = account
         self._database = database
         self._events = events
+        self._witness = witness
         self._tasks = Tasks()
+        self._presences = Allowance(_PRESENCE_BURST, per_second=1)
         self._on_connect: list[Callable[[Connection], None]] = []
         self._handlers: dict[type[wire.Frame], list[Callable[[Connection, Any, Bytes], None]]] = {}
         self._mark = database.get("relay_mark", tuple[str, int]) or ("", 0)
         self._hurry = asyncio.Event()
         self.connection: Connection | None = None
         self.problem: LongwireError | None = None  # why there is none; None during the first try
+        self.other_history: Roster | None = None  # the relay's, as last seen, while the problem is a fork
         self.message_ttl = database.get("message_ttl", int) or limits.MESSAGE_TTL
-        self.handle(wire.Entries, lambda _, page, __: account.absorb(page))
-        self.handle(wire.Presence, lambda _, presence, __: account.set_presence(presence.hosts))
+        self.handle(wire.Entries, lambda _, page, __: account.extend(page.start, page.entries))
+        self.handle(wire.Presence, self._take_presence)
 
     @property
     def state(self) -> Literal["connected", "disconnected", "revoked", "none"]:
@@ -62,11 +71,15 @@ class Link:
         self._handlers.setdefault(shape, []).append(handler)
 
     def start(self) -> None:
-        self.problem = None
+        self.problem = self.other_history = None
         self._tasks.spawn(self._stay_connected(), "the link to the relay")
 
     async def close(self) -> None:
         await self._tasks.close()
+
+    async def restart(self) -> None:
+        await self.close()
+        self.start()
 
     def hurry(self) -> None:
         """Someone is waiting for the relay, so cut the pause short."""
@@ -100,6 +113,12 @@ class Link:
                 if self.connection:
                     await self.connection.request(wire.Sync(), wire.Ok)
 
+    def login_request(self, connection: Connection) -> wire.Login:
+        roster = self._account.roster
+        request = login_request(connection, self._account.keys, roster.account, roster.head)
+        request.epoch, request.tick = self._mark
+        return request
+
     async def _stay_connected(self) -> None:
         waits = pauses()
         while self._account.enrollment and self.state != "revoked":
@@ -118,14 +137,9 @@ class Link:
     async def _connect(self, enrollment: Enrollment) -> None:
         account = self._account
         async with await Connection.open(enrollment.url, enrollment.ca) as connection:
-            request = login_request(connection, account.keys, account.roster.account, account.roster.head)
-            request.epoch, request.tick = self._mark
-            on_push = entries_to(account.absorb)
-            self._note(
-                connection, await log_in(connection, request, account.roster, enrollment.admission, on_push)
-            )
+            self._note(connection, await self._log_in(connection, enrollment))
             self._remember_ttl(connection.hello.message_ttl)
-            self.connection, self.problem = connection, None
+            self.connection, self.problem, self.other_history = connection, None, None
             try:
                 log.info("connected to %s", enrollment.url)
                 connection.spawn(self._notice_sleep(connection), "the sleep watch")
@@ -140,6 +154,31 @@ class Link:
                 self.connection = None
                 self._database.put("relay_mark", self._mark)
                 account.set_presence({})
+
+    async def _log_in(self, connection: Connection, enrollment: Enrollment) -> wire.Welcome:
+        account, request = self._account, self.login_request(connection)
+        try:
+            return await log_in(
+                connection, request, account.roster, enrollment.admission, entries_to(account)
+            )
+        except Refused as refusal:
+            if refusal.code not in ("roster_forked", "host_revoked") or self.state == "revoked":
+                raise
+        history, welcome = await read_history(connection, request)
+        fork = account.fork_with(history) if history else None
+        if fork and not fork.is_real:
+            raise Malformed("a refusal that its own roster doesn't bear out")
+        if fork and welcome and fork.repaired_by():
+            account.adopt(fork)
+            self._witness.forget("roster_forked")
+            return welcome
+        self.other_history = history
+        raise LongwireError("roster_forked", _OWN_WORDS["roster_forked"])
+
+    def _take_presence(self, _: Connection, presence: wire.Presence, __: Bytes) -> None:
+        if not self._presences.take():
+            raise Malformed("hosts that come and go without end")
+        self._account.set_presence(presence.hosts)
 
     def _dispatch(self, connection: Connection, frame: wire.Frame, blob: Bytes) -> None:
         for handler in self._handlers.get(type(frame), ()):
@@ -165,6 +204,10 @@ class Link:
     def _lost(self, error: Exception) -> None:
         if isinstance(error, Malformed):
             error = LongwireError("relay_misbehaved", f"The relay sent something invalid: {error}.")
+        elif isinstance(error, Refused):
+            # Agents read this too, so the relay's words must not pass for Longwire's.
+            quoted = f"The relay turned this host away, saying {error.message!r}"
+            error = LongwireError(error.code, _OWN_WORDS.get(error.code, quoted))
         elif not isinstance(error, LongwireError):
             log.error("the link failed", exc_info=error)
             error = LinkDown()
@@ -174,8 +217,8 @@ class Link:
             log.warning("not connected: %s", error.message)
             with suppress(LongwireError):  # a full disk must not end the retries
                 self._events.append("link", LINK, self.state)
-                if error.code in (*_ALERTS, "relay_misbehaved", "clock_skew"):
-                    self._events.announce(error.code, _ALERTS.get(error.code, error.message))
+                if error.code in _ALERTS:
+                    self._witness.report(error.code, error.message)
 
     async def _notice_sleep(self, connection: Connection) -> None:
         """After a suspend the socket is dead, and waiting for a ping to fail would take most of a minute."""

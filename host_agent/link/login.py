@@ -1,6 +1,8 @@
-"""Logging in, and first giving the relay back a roster that it has lost."""
+"""Logging in, first giving the relay back a roster that it has lost, and reading the one that it holds."""
 
-from collections.abc import Callable
+from typing import Protocol
+
+from msgspec.structs import replace
 
 from host_agent.link.connection import Connection, OnPush, Refused
 from shared import limits, wire
@@ -11,6 +13,10 @@ from shared.roster import Head, Roster
 
 _INSTANCE = new_id()
 NO_HEAD = Head(0, "0" * 64)
+
+
+class Log(Protocol):
+    def extend(self, start: int, entries: list[bytes]) -> object: ...
 
 
 def login_request(connection: Connection, keys: HostKeys, account: str, head: Head) -> wire.Login:
@@ -34,18 +40,35 @@ async def log_in(
     except Refused as refusal:
         if refusal.code != "roster_behind":
             raise
-        kept = refusal.length
-    for start in range(kept, len(roster), limits.ROSTER_PAGE):
+        # From the last entry that it has, so that it can tell another history from a longer one.
+        first = max(refusal.length - 1, 0)
+    for start in range(first, len(roster), limits.ROSTER_PAGE):
         page = roster.entries[start : start + limits.ROSTER_PAGE]
         await connection.exchange(wire.Restore(roster.account, admission, start, page), wire.Ok, on_push)
     return await connection.exchange(request, wire.Welcome, on_push)
 
 
-def entries_to(absorb: Callable[[wire.Entries], None]) -> OnPush:
-    """Before login, entries are the only push."""
+async def read_history(connection: Connection, request: wire.Login) -> tuple[Roster, wire.Welcome | None]:
+    """The relay's roster, as far as this host may see it, by logging in as one that has none.
+
+    A host that is revoked there sees it up to that entry, and one that was never in it sees nothing.
+    """
+    history = Roster()
+    try:
+        return history, await connection.exchange(
+            replace(request, head=NO_HEAD), wire.Welcome, entries_to(history)
+        )
+    except Refused as refusal:
+        if refusal.code not in ("host_revoked", "roster_behind", "not_allowed"):
+            raise
+        return history, None
+
+
+def entries_to(log: Log) -> OnPush:
+    """For a connection on which no other push matters."""
 
     def on_push(frame: wire.Frame, _: Bytes) -> None:
         if isinstance(frame, wire.Entries):
-            absorb(frame)
+            log.extend(frame.start, frame.entries)
 
     return on_push

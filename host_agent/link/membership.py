@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 
 from host_agent.base.clock import Alarm, now
 from host_agent.link.account import HERE, ROSTER, Account
-from host_agent.link.connection import Connection, LinkDown, Refused
+from host_agent.link.connection import Connection, Refused
 from host_agent.link.link import LINK, Link
 from host_agent.link.retry import insist
 from host_agent.store.events import EventLog
@@ -59,15 +60,17 @@ class Membership:
         return not self._account.roster.is_active(host)
 
     async def _leave(self) -> bool:
-        me, connection = self._account.keys.host_id, await self._link.require()
-        try:
+        """A relay that is gone, or that refuses this host, can't keep it from leaving."""
+        me = self._account.keys.host_id
+        with suppress(LongwireError):
             await self._append(
-                connection, lambda previous: HostRevoked(previous=previous, time=now(), by=me, host=me)
+                await self._link.require(),
+                lambda previous: HostRevoked(previous=previous, time=now(), by=me, host=me),
             )
-        except LinkDown:
-            if not self._account.is_revoked(HERE):
-                raise
-        return True
+        if self._account.roster.is_active(me):
+            self._account.deny(me)
+            await self._link.close()
+        return not self._account.roster.is_active(me)
 
     async def _do_chores(self, connection: Connection) -> None:
         while True:
@@ -109,6 +112,6 @@ class Membership:
                     if refusal.code != "roster_moved" or len(self._account.roster) == position:
                         raise
                     continue
-                self._account.absorb(wire.Entries(position, [raw]))
+                self._account.extend(position, [raw])
                 return raw
         return None

@@ -1,21 +1,28 @@
 """Sealing envelopes for other hosts, and deciding whether one that arrived can be believed."""
 
 import asyncio
+from typing import Literal
 
 from host_agent.link.account import Account
 from host_agent.link.connection import Connection
-from host_agent.store.events import EventLog
-from shared import envelope, limits, wire
+from host_agent.link.witness import Witness
+from host_agent.store.events import Event, EventLog
+from shared import envelope, limits
 from shared.codec import Bytes, Malformed
 from shared.envelope import Header
 from shared.keys import Purpose
 from shared.roster import Head
 
+Refusable = Literal["an envelope", "a message", "a call", "a record"]
+
 
 class Sealer:
-    def __init__(self, account: Account, events: EventLog) -> None:
+    def __init__(self, account: Account, events: EventLog, witness: Witness) -> None:
         self._account = account
-        self._events = events
+        self._witness = witness
+        self._doubted: dict[str, Head] = {}
+        self._doubted_on: Connection | None = None
+        events.listen("roster", self._roster_changed)
 
     def seal(self, purpose: Purpose, payload: Bytes, *, to: str, id: str, deadline: int) -> bytes:
         roster = self._account.roster
@@ -40,37 +47,58 @@ class Sealer:
     async def open(
         self, connection: Connection, purpose: Purpose, data: Bytes
     ) -> tuple[Header, bytes] | None:
-        """None for what must be ignored. The sender may know of a revocation, so catch up with it first."""
+        """None for what must be ignored. It never waits for the relay."""
         try:
-            if envelope.read_header(data)[0].head.length > len(self._account.roster):
-                await connection.request(wire.Sync(), wire.Ok)
             if len(data) > limits.CHUNK:
                 header, payload = await asyncio.to_thread(self.open_now, purpose, data)
             else:
                 header, payload = self.open_now(purpose, data)
         except Malformed as error:
-            self.report("an envelope", error)
+            self.report("a call" if purpose is Purpose.CALL else "an envelope", error)
             return None
-        trusted = not self._account.is_revoked(header.sender) and self._agrees(header.sender, header.head)
-        return (header, payload) if trusted else None
+        return (header, payload) if self.trusts(connection, header) else None
 
-    def report(self, what: str, why: Malformed) -> None:
-        self._events.announce("refused", f"Refused {what} from the relay: {why}.")
+    def trusts(self, connection: Connection, header: Header) -> bool:
+        """Not unless this host knows all that the sender did, since that may include a revocation.
 
-    def _agrees(self, host: str, head: Head) -> bool:
-        name = self._account.name_of(host)
-        if self._account.roster.contradicts(head):
-            self._events.announce(
+        A relay pushes roster entries before anything that was sealed under them.
+        """
+        if self._account.is_revoked(header.sender):
+            return False
+        roster, name = self._account.roster, self._account.name_of(header.sender)
+        if roster.accounts_for(header.head):
+            self._doubted.pop(header.sender, None)
+            return True
+        self._doubted[header.sender], self._doubted_on = header.head, connection
+        if roster.contradicts(header.head):
+            self._witness.report(
                 "roster_forked",
-                f"{name} holds another history of this account, so nothing from it is accepted.",
-            )
-        elif head.length > len(self._account.roster):
-            self._events.announce(
-                "roster_withheld",
-                f"{name} knows of roster entries that the relay doesn't give this host, "
-                "so nothing from it is "
-                "accepted.",
+                f"{name} holds another history of this account, so nothing from it is accepted. "
+                "Run `longwire repair`.",
             )
         else:
-            return True
+            self._witness.report(
+                "roster_withheld",
+                f"{name} knows of roster entries that the relay doesn't give this host, "
+                "so nothing from it is accepted.",
+            )
         return False
+
+    def dissenters(self) -> list[str]:
+        """The hosts whose last word came under a history that this one doesn't have."""
+        account = self._account
+        return [
+            host
+            for host, head in self._doubted.items()
+            if not (account.is_revoked(host) or account.roster.accounts_for(head))
+        ]
+
+    def report(self, what: Refusable, why: Malformed) -> None:
+        sort = f"refused_{what.split()[-1]}"
+        self._witness.report("refused", f"Refused {what} from the relay: {why}.", sort)
+
+    def _roster_changed(self, _: Event) -> None:
+        """The relay pushes an envelope once for each connection, so it takes a new one to look again."""
+        if connection := self._doubted_on:
+            self._doubted_on = None
+            connection.drop()

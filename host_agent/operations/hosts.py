@@ -15,9 +15,11 @@ from host_agent.link.link import LINK
 from host_agent.link.membership import Membership
 from host_agent.link.network import Network
 from host_agent.operations.call import Answer, Call
+from host_agent.operations.repairing import Repairing
 from host_agent.operations.views import Views
 from shared.durations import format_duration
 from shared.errors import LongwireError
+from shared.fork import Side
 from shared.roster import Member
 from shared.status import AgentStatus
 
@@ -29,6 +31,8 @@ class HostOperations:
         self._account = network.account
         self._link = network.link
         self._events = network.events
+        self._witness = network.witness
+        self._repairing = Repairing(network)
         self._enroller = Enroller(network.account, network.database)
         self._membership = Membership(network.account, network.link, network.events)
         self._enrolling = asyncio.Lock()
@@ -51,6 +55,7 @@ class HostOperations:
                 else None,
                 "agents": sum(card.status is not AgentStatus.EXITED for card in self._crew.registry.cards()),
                 "version": _VERSION,
+                "incidents": dict(self._witness.counts),
                 "news": [
                     {"code": news.code, "text": news.text, "time": rfc3339(news.time)}
                     for news in self._events.news()
@@ -77,8 +82,7 @@ class HostOperations:
             await self._enroller.enroll(
                 token, name=name, ca=ca, private_network=private_network, confirm=confirm
             )
-            await self._link.close()
-            self._link.start()
+            await self._link.restart()
         if not await self._events.until(lambda: self._link.connection, LINK, timeout=10):
             problem = self._link.problem or LongwireError("relay_unreachable", "The relay is slow to answer.")
             raise LongwireError(
@@ -124,7 +128,12 @@ class HostOperations:
         for other in [*(guests if invited else ()), *([HERE] if found == HERE else ())]:
             recorded &= await self._membership.revoke(other)
         hints = []
-        if not recorded:
+        if not recorded and found == HERE:
+            hints.append(
+                "The relay is out of reach, so only this host knows that it has left. "
+                f"Run `longwire revoke {member.name}` on another host too."
+            )
+        elif not recorded:
             hints.append(
                 "The relay is out of reach: it is shut out here, and the other hosts hear of it later."
             )
@@ -133,6 +142,10 @@ class HostOperations:
         result = self._views.host(account.roster.members[member.id])
         result |= {"recorded": recorded, "invited": [account.name_of(guest) for guest in guests]}
         return Answer(result, hint=" ".join(hints) or None)
+
+    async def repair(self, call: Call, keep: Side | None, yes: bool) -> Answer:
+        async with self._enrolling:
+            return await self._repairing.run(call, keep, yes)
 
     def _invited_by(self, host: str) -> list[str]:
         """Also those that they invited in turn."""

@@ -34,6 +34,15 @@ HOSTS = (
         who=PERSON,
         example="old-laptop",
     ),
+    Operation(
+        "repair",
+        "Show two histories of the account, and choose one.",
+        Arg("keep", "--keep SIDE", "whose hosts stay: those here, or the relay's", choices=("here", "relay")),
+        YES,
+        does=CONTROL,
+        who=PERSON,
+        example="--keep here",
+    ),
     Operation("status", "Show whether the daemon runs and the relay is connected.", does=READING),
     Operation(
         "down",

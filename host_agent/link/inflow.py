@@ -1,0 +1,28 @@
+"""Pushes that wait to be dealt with. While too many do, the connection reads no more."""
+
+import asyncio
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class Inflow(Generic[T]):
+    """Whoever takes from it must not wait for the relay meanwhile, since no answer would be read."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._items: asyncio.Queue[T] = asyncio.Queue()
+        self._taken = asyncio.Event()
+
+    def put(self, item: T) -> None:
+        self._items.put_nowait(item)
+
+    async def get(self) -> T:
+        item = await self._items.get()
+        self._taken.set()
+        return item
+
+    async def until_room(self) -> None:
+        while self._items.qsize() >= self._limit:
+            self._taken.clear()
+            await self._taken.wait()
