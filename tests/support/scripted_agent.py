@@ -78,6 +78,7 @@ class Agent:
     def __init__(self, options):
         self.options = options
         self.draft = self.unparsed = self.picture = ""
+        self.decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self.paste = None
         self.asking = self.busy = self.frozen = False
         self.prompts = self.swallowed = 0
@@ -95,16 +96,19 @@ class Agent:
         write("" if options.no_paste or options.canonical else "\x1b[?2004h")
         self.print("ready\n> ")
         polls = options.busy_while or options.frozen_while or options.dialog_while or options.box
-        decoder = codecs.getincrementaldecoder("utf-8")("replace")
         while True:
             self.follow_files()
             self.draw()
             if select.select([] if self.frozen else [0], [], [], 0.02 if polls else None)[0]:
                 if exists(options.frozen_while):
                     continue
-                if not (data := os.read(0, 65536)):
+                if not self.read():
                     return
-                self.feed(decoder.decode(data))
+
+    def read(self):
+        data = os.read(0, 65536)
+        self.feed(self.decoder.decode(data))
+        return bool(data)
 
     def on_resize(self, *_):
         self.picture = ""

@@ -1,0 +1,51 @@
+"""Which injected fault, if any, explains what a sender was shown. Kind, place and time must all fit."""
+
+from tests.campaign.facts import Facts, Fault, Seen, Sent, host_of, is_person
+
+_LOSES_DATA = ("redis_older", "redis_empty")
+
+
+class Causes:
+    def __init__(self, facts: Facts):
+        self._facts = facts
+        self._hosts = {host_of(sent.sender) for sent in facts.sent}
+
+    def of_unconfirmed(self, sent: Sent, seen: Seen) -> Fault | None:
+        if seen.reason == "relay_lost_data":
+            return self.of_forgetting(sent, seen)
+        if seen.reason != "interrupted":
+            return None
+        host = host_of(sent.receiver)
+        if is_person(sent.receiver):  # `inbox` printed it, and the daemon never recorded that
+            found = self._during(sent, seen, ("kill_daemon", "upgrade", "disk_full"), host)
+        else:
+            # A daemon's death is no excuse here: the holder knows how far it got.
+            found = self._during(sent, seen, ("kill_holder", "kill_agent"), sent.receiver)
+        return found or self.clone_of(host, sent.time, seen.answered)
+
+    def of_forgetting(self, sent: Sent, seen: Seen) -> Fault | None:
+        """A loss of Redis's data lasts until the hosts have logged in again, and so learned of it."""
+        if host_of(sent.sender) == host_of(sent.receiver):
+            return None
+        losses = (fault for fault in self._facts.faults if fault.kind in _LOSES_DATA)
+        fitting = (fault for fault in losses if fault.began <= seen.answered)
+        return next((fault for fault in fitting if sent.time <= self._all_back(fault.began)), None)
+
+    def of_early_expiry(self, sent: Sent, seen: Seen) -> Fault | None:
+        return self._during(sent, seen, ("clock",), host_of(sent.sender), host_of(sent.receiver))
+
+    def clone_of(self, host: str, start: float, end: float) -> Fault | None:
+        return self._find(("clone",), (host,), start, end)
+
+    def _during(self, sent, seen, kinds, *places):
+        return self._find(kinds, places, sent.time, seen.answered)
+
+    def _find(self, kinds, places, start, end):
+        fitting = (
+            each for each in self._facts.faults if each.kind.startswith(kinds) and each.place in places
+        )
+        return next((fault for fault in fitting if fault.began <= end and start <= fault.ended), None)
+
+    def _all_back(self, moment):
+        later = [(host, time) for host, time in self._facts.logins if time > moment]
+        return max(min((t for h, t in later if h == host), default=float("inf")) for host in self._hosts)

@@ -1,0 +1,78 @@
+"""A campaign's result: what it put through, what struck, what the checker found, and whether that passes."""
+
+from collections import Counter
+
+from msgspec import to_builtins
+
+from shared.limits import MAX_TYPED_BODY
+from tests.campaign.facts import Facts, host_of, is_person
+from tests.campaign.judge.checker import SORTS, check
+
+_SHOWN = 20
+
+
+def summarise(facts: Facts, *, kinds, messages, faults):
+    """The last three are what was asked for."""
+    verdict, accepted = check(facts), [sent for sent in facts.sent if sent.id]
+    struck = Counter(dict.fromkeys(kinds, 0))
+    struck.update(fault.kind for fault in _amid_traffic(facts))
+    clones = [fault for fault in facts.faults if fault.kind == "clone"]
+    shortfalls = [f"{kind} never struck" for kind, count in struck.items() if not count]
+    shortfalls += [f"the clone of {fault.place} was not noticed" for fault in clones if not fault.noticed]
+    shortfalls += [f"only {len(accepted)} messages were accepted"] * (len(accepted) < messages)
+    shortfalls += [f"only {struck.total()} faults struck"] * (struck.total() < faults)
+    return {
+        "passed": not (verdict.findings or shortfalls or facts.mishaps),
+        "seed": facts.seed,
+        "messages": len(accepted),
+        "faults": struck.total(),
+        "traffic": dict(Counter(sent.kind for sent in accepted))
+        | {
+            "across hosts": sum(host_of(sent.sender) != host_of(sent.receiver) for sent in accepted),
+            "from people": sum(is_person(sent.sender) for sent in accepted),
+            "too long to type": sum(sent.size > MAX_TYPED_BODY for sent in accepted),
+            "sent again by key": sum(sent.tries > 1 for sent in accepted),
+            "cancels asked for": sum(sent.cancelled for sent in accepted),
+            "statuses seen": len(facts.seen),
+        },
+        "struck": dict(struck),
+        "outcomes": dict(sorted(verdict.outcomes.items())),
+        "unconfirmed": verdict.unconfirmed,
+        "clones": {"run": len(clones), "noticed": sum(fault.noticed for fault in clones)}
+        | Counter(finding.sort for finding in verdict.with_a_clone),
+        "broken": dict.fromkeys(SORTS, 0) | Counter(finding.sort for finding in verdict.findings),
+        "findings": to_builtins(verdict.findings),
+        "problems": shortfalls + facts.mishaps,
+    }
+
+
+def _amid_traffic(facts):
+    """The faults during which some message had been sent, and was not yet received or given up."""
+    ends = {seen.id: seen.answered for seen in reversed(facts.seen) if seen.status == "not_delivered"}
+    arrivals = {copy.label: copy.time for copy in facts.received}
+    flights = [(sent.time, arrivals.get(sent.label) or ends.get(sent.id, sent.time)) for sent in facts.sent]
+    for fault in facts.faults:
+        if any(start <= fault.ended and fault.began <= end for start, end in flights):
+            yield fault
+
+
+def render(summary):
+    titles = {
+        "traffic": "Traffic",
+        "struck": "Faults that struck with messages in flight",
+        "outcomes": "How messages ended",
+        "unconfirmed": "Ever unconfirmed, by the fault that explains it",
+        "clones": "Cloned hosts, which are outside the promises",
+        "broken": "Broken promises",
+    }
+    lines = []
+    for key, title in titles.items():
+        lines += [title, *(f"  {name:32}{count:7}" for name, count in summary[key].items()), ""]
+    lines += [f"{each['sort']}: {each['label']}: {each['what']}" for each in summary["findings"][:_SHOWN]]
+    lines += summary["problems"]
+    result = "Passed" if summary["passed"] else "FAILED"
+    lines.append(
+        f"{result}: {summary['messages']} messages through {summary['faults']} faults, "
+        f"with seed {summary['seed']}, in {summary['seconds']} s."
+    )
+    return "\n".join(lines)

@@ -1,0 +1,25 @@
+"""`python -m tests.campaign.stage.daemon CLOCK HOME`: the real daemon, on a wall clock that can be moved.
+
+Linux has no namespace for the wall clock. The file CLOCK holds this host's offset, in nanoseconds.
+"""
+
+import mmap
+import os
+import runpy
+import sys
+import time
+
+
+def follow(clock):
+    with open(clock, "rb") as file:
+        offset = memoryview(mmap.mmap(file.fileno(), 8, prot=mmap.PROT_READ)).cast("q")
+    true_time = time.time_ns
+    time.time_ns = lambda: true_time() + offset[0]
+    time.time = lambda: (true_time() + offset[0]) / 1e9
+
+
+if __name__ == "__main__":
+    follow(sys.argv.pop(1))
+    if os.environ.get("CAMPAIGN_SABOTAGE"):
+        runpy.run_module("tests.campaign.stage.sabotage", run_name="__main__")
+    runpy.run_module("host_agent.daemon", run_name="__main__")
