@@ -64,6 +64,14 @@ class Supervisor:
         if self._registry[agent].status is not AgentStatus.EXITED:
             self._registry.change(agent, status=AgentStatus.EXITED, hold="exited", exited_at=now())
 
+    async def release_exited(self, before: int) -> None:
+        """Give back the screens of agents that exited by themselves. `terminal` reads them from disk."""
+        for agent in list(self._drivers):
+            card = self._registry.get(agent)
+            if card and card.exited_at and card.exited_at < before and agent in self._drivers:
+                self._prompted.discard(agent)
+                await self._drivers.pop(agent).disconnect()
+
     def running(self, agent: str) -> Driver | None:
         driver = self._drivers.get(agent)
         return driver if driver and driver.state.status is not AgentStatus.EXITED else None

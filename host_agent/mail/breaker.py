@@ -5,6 +5,7 @@ from msgspec import Struct
 from host_agent.agents.card import Card
 from host_agent.base.clock import now
 from host_agent.base.settings import SettingsFile
+from shared import limits
 
 
 class _Circuit(Struct):
@@ -27,6 +28,8 @@ class Breaker:
 
     def record(self, card: Card | None, *, timed_out: bool) -> None:
         if card and timed_out:
+            recent = now() - limits.DAY
+            self._circuits = {id: each for id, each in self._circuits.items() if each.last > recent}
             circuit = self._circuits[card.id] = self._circuit(card) or _Circuit(card.turns)
             circuit.timeouts, circuit.last = circuit.timeouts + 1, now()
         elif card:

@@ -45,7 +45,8 @@ class Hearing:
             self._words.acknowledge(host, receipt, message.deadline if message else 0)
         if message is None or message.receiver.host != host or message.epoch is None:
             return
-        if receipt.revision == 0 and message.stage is Stage.AT_RECEIVER:
+        if is_final and receipt.revision <= message.revision and message.stage is Stage.AT_RECEIVER:
+            # The receiver has forgotten what it once said: it was restored, or is a copy.
             self._ledger.settle(message.id, Status.UNCONFIRMED, Reason.INTERRUPTED)
         elif receipt.revision > message.revision and (is_final or receipt.status is Status.COLLECTED):
             self._apply(message, receipt, is_final)

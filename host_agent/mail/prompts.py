@@ -13,7 +13,6 @@ from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
 from shared import limits
 
-_MAX_PROMPT = 96 * limits.KIB
 _EXCERPT = 1000
 
 
@@ -27,7 +26,7 @@ class Prompts:
         self, waiting: Iterable[Message], kind: Kind, capacity: Capacity
     ) -> tuple[list[Message], str]:
         """As many as fit, from the first on; always that one."""
-        room = min(capacity.max_bytes or _MAX_PROMPT, _MAX_PROMPT)
+        room = min(capacity.max_bytes or limits.MAX_PROMPT, limits.MAX_PROMPT)
         taken: list[Message] = []
         frames: list[str] = []
         size = 0

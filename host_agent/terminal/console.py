@@ -9,17 +9,17 @@ from typing import Protocol
 
 import msgspec
 
-from host_agent.base.tasks import Tasks
+from host_agent.base.tasks import Tasks, within
 from host_agent.terminal import stream
 from host_agent.terminal.holder import files, wire
 from host_agent.terminal.link import Link
 from host_agent.terminal.person import Person
 from host_agent.terminal.screen import Screen
 from host_agent.terminal.viewers import Viewer
+from shared import limits
 
 log = logging.getLogger(__name__)
 
-MAX_SIZE = 1000
 _SNAPSHOT_AFTER_BYTES = 256 * 1024
 _SNAPSHOT_DELAY = 1.0
 _REDRAW_STEP = 0.15
@@ -46,7 +46,8 @@ class Observer(Protocol):
 
 def sane_size(cols: int, rows: int) -> tuple[int, int]:
     """A terminal that doesn't know its size says 0."""
-    return min(cols, MAX_SIZE) if cols > 1 else 80, min(rows, MAX_SIZE) if rows > 0 else 24
+    most = limits.MAX_TERMINAL_SIZE
+    return min(cols, most) if cols > 1 else 80, min(rows, most) if rows > 0 else 24
 
 
 class Console:
@@ -83,7 +84,7 @@ class Console:
             await self.link.connect(socket_path)
             self.connected = True
             # A holder that is merely stopped or slow still has its agent, and will answer later.
-            await asyncio.wait_for(self._ready.wait(), _CONNECT_TIMEOUT)
+            await within(self._ready.wait(), _CONNECT_TIMEOUT)
         if not self.connected and not self.pid:
             for frame in wire.unpack(bytearray(files.read(self._last_screen_path))):
                 self._on_frame(*frame)

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import cast
 
+from host_agent.base.tasks import within
 from host_agent.terminal.holder import files, wire
 
 HOLDER_SCRIPT = os.path.join(os.path.dirname(os.path.abspath(wire.__file__)), "main.py")
@@ -66,7 +67,7 @@ class Link(asyncio.Protocol):
         if transport := self._transport:
             transport.close()
             try:
-                await asyncio.wait_for(self._lost.wait(), 2)
+                await within(self._lost.wait(), 2)
             except TimeoutError:  # a stopped holder takes nothing more
                 transport.abort()
 

@@ -9,9 +9,8 @@ from pyghostty import Terminal, UnknownSequence, ffi, lib
 from pyghostty.core import check, init_sized, read_buf
 
 from host_agent.kinds.view import ProgramStatus, View
+from shared import limits
 
-SCROLLBACK_LINES = 5000
-SCROLLBACK_BYTES = 8 * 1024 * 1024
 BRACKETED_PASTE = 2004
 
 _STATUS_PREFIX = b"7501;"
@@ -23,8 +22,8 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 class Screen:
     def __init__(self, cols: int, rows: int) -> None:
         # Without default colours, the colour queries that agents send at start go unanswered.
-        self._terminal = Terminal(cols, rows, SCROLLBACK_LINES, fg=(229, 229, 229), bg=(0, 0, 0))
-        self._set(lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_BYTES, ffi.new("size_t*", SCROLLBACK_BYTES))
+        self._terminal = Terminal(cols, rows, limits.SCROLLBACK_LINES, fg=(229, 229, 229), bg=(0, 0, 0))
+        self._set(lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_BYTES, ffi.new("size_t*", limits.SCROLLBACK_BYTES))
         self._answers = bytearray()
         self._statuses: list[ProgramStatus] = []
         self._status: ProgramStatus | None = None

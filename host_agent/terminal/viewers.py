@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Protocol
 
 from host_agent.terminal import modes, stream
+from shared import limits
 
-MAX_BACKLOG = 1024 * 1024
 _CHUNK = 64 * 1024
 _LAST_OUTPUT_TIMEOUT = 2.0
 _CLEAR = b"\x1b[H\x1b[2J"
@@ -42,7 +42,7 @@ class Viewer:
         if not read_only:
             viewed.resize(*size, self)
         self._backlog += self._picture(_CLEAR, scrollback=True)
-        self._limit = MAX_BACKLOG + len(self._backlog)
+        self._limit = limits.VIEWER_BACKLOG + len(self._backlog)
 
     def type(self, data: bytes) -> None:
         if not self._read_only and not self._ending:

@@ -9,9 +9,9 @@ from host_agent.agents.terminal.watch import Watch
 from host_agent.base.text import one_line
 from host_agent.kinds.text import defuse
 from host_agent.terminal.holder import wire
+from shared import limits
 from shared.errors import LongwireError
 
-_MAX_ANSWER = 500  # characters; an agent folds a longer paste away, and then it can't be checked
 _REACTION_TIMEOUT = 5.0
 
 
@@ -19,9 +19,9 @@ async def answer(watch: Watch, text: str, seen: str | None) -> None:
     await watch.probe()
     text = defuse(watch.kind, one_line(text))
     key = _own_answer_key(watch, seen)
-    if not 0 < len(text) <= _MAX_ANSWER:
+    if not 0 < len(text) <= limits.MAX_ANSWER:
         raise LongwireError(
-            "usage", f"Give an answer of 1 to {_MAX_ANSWER} characters, or attach to type it."
+            "usage", f"Give an answer of 1 to {limits.MAX_ANSWER} characters, or attach to type it."
         )
     await _type_when(watch, lambda: dialogs.digest(watch) == seen, key)
     await dialogs.steady_digest(watch)

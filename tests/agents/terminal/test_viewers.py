@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from host_agent.terminal.screen import Screen
-from host_agent.terminal.viewers import MAX_BACKLOG
+from shared.limits import VIEWER_BACKLOG
 
 
 def shown(received):
@@ -53,7 +53,7 @@ async def test_a_query_is_answered_once_and_the_title_has_the_name(agent):
 
 
 async def test_a_slow_viewer_skips_ahead_and_holds_up_nobody(agent):
-    flood = f"input(); print(('x' * 99 + '\\n') * {MAX_BACKLOG // 10} + 'the end'); input()"
+    flood = f"input(); print(('x' * 99 + '\\n') * {VIEWER_BACKLOG // 10} + 'the end'); input()"
     await agent.spawn([sys.executable, "-c", flood])
     unblocked, late = asyncio.Event(), bytearray()
 
@@ -67,7 +67,7 @@ async def test_a_slow_viewer_skips_ahead_and_holds_up_nobody(agent):
     await agent.until(lambda: b"the end" in received[-5000:])
     unblocked.set()
     await agent.until(lambda: shown(late).text(1) == "the end")
-    assert len(late) < MAX_BACKLOG
+    assert len(late) < VIEWER_BACKLOG
 
 
 async def test_a_viewer_sees_the_last_output_and_a_stuck_one_is_closed_too(agent):
