@@ -15,17 +15,25 @@ def client_address(peer: str, forwarded_for: Sequence[str], proxies: Sequence[Ne
     hops = [hop.strip() for header in forwarded_for for hop in header.split(",")]
     client = "unknown"
     for hop in reversed([*hops, peer]):
-        try:
-            address = ipaddress.ip_address(hop)
-        except ValueError:
+        if (address := _parse(hop)) is None:
             break
-        if isinstance(address, ipaddress.IPv6Address):
-            address = address.ipv4_mapped or address
         # One IPv6 subscriber has a whole /64.
         client = str(address if address.version == 4 else ipaddress.IPv6Network((int(address), 64), False))
-        if not any(address in network for network in proxies):
+        if not is_proxy(hop, proxies):
             break
     return client
+
+
+def is_proxy(hop: str, proxies: Sequence[Network]) -> bool:
+    return (address := _parse(hop)) is not None and any(address in network for network in proxies)
+
+
+def _parse(hop: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        address = ipaddress.ip_address(hop)
+    except ValueError:
+        return None
+    return (address.ipv4_mapped or address) if isinstance(address, ipaddress.IPv6Address) else address
 
 
 class AddressLimits:

@@ -25,11 +25,20 @@ class RedisTrouble(Refused):
     def __init__(self, cause: str) -> None:
         problem = "is out of memory" if cause.startswith("OOM") else "is not available"
         super().__init__("retry", f"The relay's Redis {problem}. Try again shortly.")
-        self.cause = cause
+        # Redis repeats a command that it doesn't know, and that may be AUTH with the password.
+        self.cause = cause.partition(", with args beginning with")[0]
 
 
 def own_revocation() -> Dismissed:
     return Dismissed("host_revoked", "This host has been revoked. Enroll it anew to use the account again.")
+
+
+def account_removed() -> Refused:
+    return Refused(
+        "account_removed",
+        "The relay's operator has removed this account. Agents here go on working. "
+        "To work across hosts again, enroll with a new token.",
+    )
 
 
 def reconnect(why: str) -> Dismissed:
@@ -38,6 +47,13 @@ def reconnect(why: str) -> Dismissed:
 
 def roster_behind(length: int) -> Refused:
     return Refused("roster_behind", "The relay lacks entries of this account's roster. Restore them.", length)
+
+
+def stranger() -> Refused:
+    """The same whether or not the account exists. A true host restores its roster on hearing it."""
+    return Refused(
+        "roster_behind", "The relay knows no such host in that account. Restore the roster, or enroll anew."
+    )
 
 
 def roster_forked() -> Refused:

@@ -12,6 +12,7 @@ from relay.addresses import client_address
 from relay.connection.context import Context
 from relay.connection.peer import Peer
 from relay.connection.session import converse
+from relay.doorway import Doorway
 from relay.errors import RedisTrouble, Refused, reconnect
 from relay.settings import Settings
 from shared import limits
@@ -28,7 +29,8 @@ class Routes:
         self.context: Context | None = None  # while Redis answers
         self._settings = settings
         self._peers: set[Peer] = set()
-        self.app = web.Application()
+        self.doorway = Doorway(settings.trusted_proxies)
+        self.app = web.Application(middlewares=[self.doorway.middleware])
         self.app.add_routes(
             [
                 web.get(CONNECT_PATH, self._connect),
@@ -52,6 +54,7 @@ class Routes:
         try:
             with context.addresses.connection(address), metrics.connections.track_inprogress():
                 await peer.accept()
+                self.doorway.leave(request.transport)
                 try:
                     await converse(context, peer)
                 except Exception:
@@ -104,7 +107,8 @@ async def _now(context: Context | None) -> int:
     if context is None:
         raise _unavailable()
     try:
-        return await asyncio.wait_for(context.backend.now(), _READY_WITHIN)
+        async with asyncio.timeout(_READY_WITHIN):
+            return await context.backend.now()
     except (RedisTrouble, TimeoutError):
         raise _unavailable() from None
 

@@ -44,7 +44,7 @@ PLAIN_CONNECTIONS = 8192  # that have not become a WebSocket, per replica
 PLAIN_CONNECTIONS_PER_ADDRESS = 1024
 
 # What a replica keeps in memory
-CACHED_ENTRIES = 100_000  # of all rosters together
+CACHED_ENTRIES = 32_768  # of all rosters together
 CACHED_TICKS = 100_000  # one for each account
 
 # What the relay stores
@@ -60,7 +60,6 @@ CALL_BACKLOG = 1024  # packets waiting for one host
 CALL_BYTES = 64 * MIB  # of those packets together
 ACCOUNT_CALL_BYTES = 256 * MIB
 MAX_RECORD = 32 * KIB
-RECORD_OVERHEAD = 256  # counted for each record, for its place in the indexes
 FEED_RECORDS = 20_000  # per host and feed
 ACCOUNT_FEEDS = 1024
 ACCOUNT_FEED_BYTES = 512 * MIB

@@ -147,7 +147,7 @@ class Presence(Frame):
 class Submit(Frame):
     """Store an envelope. The blob is its first chunk. The same sender and id again change nothing. -> Stored
 
-    The relay remembers the fate of a `tracked` one. Refused with `too_large`, `host_revoked`,
+    The relay remembers a `tracked` one after it has ended. Refused with `too_large`, `host_revoked`,
     `unknown_host`, `mailbox_full`, `expired`, or `retry`; only after `retry` may it have been stored.
     """
 

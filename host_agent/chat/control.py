@@ -8,11 +8,9 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from shared import limits
 from shared.status import AgentStatus
 
 VERSION = 1
-MAX_LINE = 8 * limits.MIB
 
 Verdict = Literal["taken", "not_taken", "unknown"]
 

@@ -10,8 +10,9 @@ from host_agent.base.tasks import Tasks
 from host_agent.chat import control
 from host_agent.chat.conversation import Conversation
 from host_agent.chat.forms import BadAnswer
+from shared import limits
 
-_MAX_BACKLOG = 4 * control.MAX_LINE
+_MAX_BACKLOG = 4 * limits.MAX_CHAT_LINE
 
 
 class Server:
@@ -23,7 +24,7 @@ class Server:
         conversation.listen(self._announce)
 
     async def start(self) -> None:
-        self._server = await asyncio.start_unix_server(self._accept, self._path, limit=control.MAX_LINE)
+        self._server = await asyncio.start_unix_server(self._accept, self._path, limit=limits.MAX_CHAT_LINE)
 
     async def close(self) -> None:
         self._server.close()

@@ -20,7 +20,6 @@ from shared.errors import LongwireError
 from shared.status import FAILED, UNDER_WAY, MessageKind, Reason, Status
 
 _CANCEL_PATIENCE = 3.0
-_MAX_INBOX = 2 * limits.MAX_BODY
 
 
 class MessageOperations:
@@ -110,7 +109,7 @@ class MessageOperations:
 
         def fits(message: Message) -> bool:
             nonlocal size
-            return (size := size + message.size) <= _MAX_INBOX
+            return (size := size + message.size) <= limits.MAX_INBOX
 
         taken = list(takewhile(fits, unread))
         result = [self._views.handed_over(message) for message in taken]

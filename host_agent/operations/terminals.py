@@ -23,7 +23,6 @@ from shared.errors import LongwireError
 from shared.status import AgentStatus
 
 _Side = Annotated[int, Meta(ge=0, le=10_000)]
-_MAX_TRANSCRIPT = 16 * limits.MIB  # characters in one answer
 
 
 class TerminalOperations:
@@ -42,7 +41,7 @@ class TerminalOperations:
 
     async def transcript(self, call: Call, target: Card, last: int | None) -> Answer:
         entries = await self._launcher.transcript(target, last)
-        if sum(len(entry.text) for entry in entries) > _MAX_TRANSCRIPT:
+        if sum(len(entry.text) for entry in entries) > limits.MAX_TRANSCRIPT:
             raise LongwireError("too_large", "That transcript is over 16 MB. Ask for its end, with --last N.")
         self._supervisor.looked_at(target.id)
         return transcripts.live(entries)

@@ -32,7 +32,7 @@ async def store(context: Context, account: str, roster: Roster, raw: bytes, by: 
         entry = roster.check(raw)
     except Malformed as error:
         raise invalid_entry(error) from None
-    stored = await context.rosters.append(account, roster, raw, by)
+    stored = await context.rosters.append(account, roster, raw, by, context.quota["hosts"])
     if stored and isinstance(entry, HostRevoked):
         context.sweeper.hurry(account)
     return stored

@@ -1,12 +1,13 @@
 """What a connection is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from relay.addresses import AddressLimits
 from relay.authority import Authority
+from relay.quota import Quota
 from relay.store.backend import Backend
 from relay.store.rosters import Rosters
-from relay.store.seat import Marks
+from relay.store.seat import Marks, Turns
 from relay.store.sweeper import Sweeper
 
 
@@ -23,3 +24,5 @@ class Context:
     backend: Backend
     rosters: Rosters
     sweeper: Sweeper
+    quota: Quota = field(default_factory=Quota)
+    turns: Turns = field(default_factory=Turns)

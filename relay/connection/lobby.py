@@ -1,6 +1,7 @@
 """A connection before login: creating, joining and restoring an account, and the login itself.
 
-Whoever is here is a stranger. The roster is shown only to a key that it names.
+Whoever is here is a stranger. Only a key that the roster names learns anything of an account, even that
+it exists.
 """
 
 import asyncio
@@ -12,7 +13,7 @@ from relay.authority import ASK_OPERATOR
 from relay.connection import appending
 from relay.connection.context import Context
 from relay.connection.peer import Peer
-from relay.errors import Dismissed, Refused, own_revocation, reconnect, roster_behind, roster_forked
+from relay.errors import Dismissed, Refused, own_revocation, reconnect, roster_behind, roster_forked, stranger
 from relay.store.rosters import parse_entry
 from shared import limits, wire
 from shared.codec import Malformed
@@ -142,23 +143,22 @@ class Lobby:
         log.info("roster restored", extra={"account": account, "start": request.start})
 
     async def _check_login(self, login: wire.Login) -> None:
-        if login.protocol < wire.OLDEST_PROTOCOL:
-            raise Refused("unsupported", "This host is too old for the relay. Upgrade Longwire on the host.")
+        if not wire.OLDEST_PROTOCOL <= login.protocol <= wire.PROTOCOL:
+            older = "the relay" if login.protocol > wire.PROTOCOL else "this host"
+            raise Refused("protocol_mismatch", f"This host and the relay share no protocol. Upgrade {older}.")
         self._check_origin(login.origin)
         roster = await self._context.rosters.read(login.account)
         member = roster.members.get(login.host)
-        if member and not self._signed(member.keys.signing, Purpose.LOGIN, login, login.host):
-            raise _not_a_member()
-        if member and member.revoked_in is not None:
+        if not member or not self._signed(member.keys.signing, Purpose.LOGIN, login, login.host):
+            raise stranger()
+        if member.revoked_in is not None:
             if not roster.contradicts(login.head):
                 await self._peer.send_entries(roster, login.head.length, member.revoked_in)
             raise own_revocation()
-        if not roster or login.head.length > len(roster):
+        if login.head.length > len(roster):
             raise roster_behind(len(roster))
         if roster.contradicts(login.head):
             raise roster_forked()
-        if not member:
-            raise _not_a_member()
 
     def _check_origin(self, origin: str) -> None:
         if origin not in self._context.origins:
@@ -184,7 +184,3 @@ def _check_first_entry(raw: bytes, account: str, signup: str) -> None:
         raise appending.invalid_entry(error) from None
     if not isinstance(entry, HostAdded) or entry.signup != signup or entry_hash(raw)[:32] != account:
         raise appending.invalid_entry("it is not the first entry of the account that the token is for")
-
-
-def _not_a_member() -> Refused:
-    return Refused("not_allowed", "This host is not in that account. Enroll it with a new token.")

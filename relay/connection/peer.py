@@ -35,7 +35,10 @@ class Peer:
         )
 
     async def accept(self) -> None:
-        await self.socket.prepare(self._request)
+        try:
+            await self.socket.prepare(self._request)
+        except ConnectionError:
+            raise web.HTTPBadRequest from None  # it hung up during the handshake
 
     def end(self, reason: Refused | None = None) -> None:
         if not self.ended.done():

@@ -36,6 +36,7 @@ class Pusher:
         self._polled_tick = 0
         self._chunked: deque[str] = deque()
         self._chunked_due = asyncio.Event()
+        self._held_back = False
         # Requests push too, and must not overtake the loop.
         self._roster_turn = asyncio.Lock()
         self._presence_turn = asyncio.Lock()
@@ -79,6 +80,8 @@ class Pusher:
                 self._chunked_due.clear()
                 await self._chunked_due.wait()
             await self._transfer(self._chunked.popleft(), transfer)
+            if self._held_back:
+                self.wake("mail", self._seat.host)
 
     async def push_roster(self, length: int | None = None) -> None:
         """Bring the host's roster up to at least `length` entries, or to all, but not past its revocation."""
@@ -136,7 +139,10 @@ class Pusher:
 
     async def _push_mail(self, backlog_end: int) -> None:
         self._mail_due = False
-        batch = await self._mailbox.collect(self._mail_cursor)
+        # Names of large envelopes must not pile up here faster than the host reads them.
+        self._held_back = len(self._chunked) >= limits.CHUNKED_AHEAD
+        envelopes = not self._held_back
+        batch = await self._mailbox.collect(self._mail_cursor, envelopes)
         self._mail_cursor = batch.cursor
         self._mail_due |= batch.more
         await self.push_roster(batch.roster_length)
@@ -147,7 +153,7 @@ class Pusher:
         if batch.chunked:
             self._chunked += batch.chunked
             self._chunked_due.set()
-        if not self._caught_up and (not batch.more or batch.cursor >= backlog_end):
+        if envelopes and not self._caught_up and (not batch.more or batch.cursor >= backlog_end):
             self._caught_up = True
             await self._peer.send(wire.CaughtUp())
 

@@ -44,7 +44,9 @@ class Session:
         self._context = context
         self._peer = peer
         self._login = login
-        self._seat = Seat(context.backend, context.marks, login)
+        self._seat = Seat(
+            context.backend, context.marks, login, context.quota, context.turns.of(login.account)
+        )
         self._mailbox = Mailbox(self._seat, context.message_ttl)
         self._uploads = Uploads(peer, login.host, self._mailbox)
         self._pusher = Pusher(peer, self._seat, self._mailbox, context.rosters, login.head.length)
@@ -67,7 +69,9 @@ class Session:
                     self._loops.spawn(self._keep(loop), loop.__name__)
                 with metrics.sessions.track_inprogress():
                     reason = await asyncio.shield(peer.ended)
-                log.info("host disconnected", extra=who | {"code": reason.code if reason else "closed"})
+                code = reason.code if reason else "closed"
+                metrics.disconnects.labels(code).inc()
+                log.info("host disconnected", extra=who | {"code": code})
             finally:
                 await self._wind_up()
 
@@ -123,11 +127,13 @@ class Session:
 
     async def _store(self, envelope: Envelope) -> wire.Stored:
         try:
-            online = await self._mailbox.store(envelope)
+            if not envelope.is_repeat:
+                await self._mailbox.store(envelope)
         finally:
             if envelope.later_chunks:
                 self._mailbox.drop_upload(envelope)  # it is still there after a repeat or a refusal
-        return wire.Stored(epoch=self._seat.epoch, tick=self._seat.tick, receiver_online=online)
+        seat = self._seat
+        return wire.Stored(epoch=seat.epoch, tick=seat.tick, receiver_online=envelope.receiver_online)
 
     async def _handle(self, request: wire.Frame, blob: memoryview) -> wire.Frame:
         seat = self._seat

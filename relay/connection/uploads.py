@@ -1,5 +1,6 @@
 """Takes in envelopes, whole or in chunks, and holds them to what their headers say."""
 
+import math
 import secrets
 import time
 
@@ -61,17 +62,19 @@ class Uploads:
         await self._make_room()
         envelope.upload = f"upload:{secrets.token_hex(16)}"
         await self._mailbox.begin_upload(envelope)
+        if envelope.is_repeat:
+            return envelope
         self._unfinished[request.ref] = _Upload(request, envelope, len(blob), time.monotonic())
         return None
 
     async def _add(self, request: Submit, blob: memoryview) -> Envelope | None:
         upload = self._unfinished[request.ref]
         upload.received += len(blob)
-        upload.touched = time.monotonic()
+        before, upload.touched = upload.touched, time.monotonic()
         _check_size(len(blob), upload.received, upload.envelope.size)
         if upload.envelope.later_chunks + 1 >= limits.MAX_CHUNKS:
             raise Refused("too_large", f"An envelope has at most {limits.MAX_CHUNKS} chunks.")
-        await self._mailbox.add_chunk(upload.envelope, blob)
+        await self._mailbox.add_chunk(upload.envelope, blob, math.ceil((upload.touched - before) * 1000))
         return self._unfinished.pop(request.ref).envelope if upload.received == upload.envelope.size else None
 
     async def _make_room(self) -> None:

@@ -4,7 +4,7 @@ from relay.errors import Refused
 from relay.store.line import Argument
 from relay.store.mailbox import REFUSALS
 from relay.store.scripts import Script
-from relay.store.seat import Seat, call_keys
+from relay.store.seat import Seat
 from shared import limits
 
 _PACKET = Script("packet")
@@ -17,8 +17,9 @@ async def send_packet(seat: Seat, receiver: str, packet: memoryview) -> None:
         "ttl": limits.CALL_TTL,
         "backlog": limits.CALL_BACKLOG,
         "backlog_bytes": limits.CALL_BYTES,
+        "account_bytes": seat.quota["call_bytes"],
     }
-    match await seat.run(_PACKET, args, call_keys(receiver)):
+    match await seat.run(_PACKET, args, {"packets": f"packets:{receiver}"}):
         case [b"revoked"]:
             raise Refused("host_revoked", REFUSALS["host_revoked"])
         case [b"offline"]:

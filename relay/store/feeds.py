@@ -33,7 +33,7 @@ async def publish(seat: Seat, request: Publish) -> None:
         "reset": int(request.reset),
         "feed_records": limits.FEED_RECORDS,
         "account_feeds": limits.ACCOUNT_FEEDS,
-        "account_bytes": limits.ACCOUNT_FEED_BYTES,
+        "account_bytes": seat.quota["feed_bytes"],
     }
     pairs: list[Argument] = []
     for key, value in latest.items():

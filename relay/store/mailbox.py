@@ -27,8 +27,12 @@ REFUSALS = {
     "unknown_host": "The receiver is not a host of this account.",
     "host_revoked": "The receiver's host has been revoked.",
     "expired": "The envelope's deadline has passed.",
-    "mailbox_full": "The relay holds all it may for that host or account. Bring the host online, or wait.",
-    "retry": "The upload was interrupted. Submit the envelope again.",
+    "mailbox_full": "The relay holds all it may for that host or account. Bring the host online, wait, "
+    "or ask the relay's operator for a larger quota.",
+}
+_PASSING = {
+    "interrupted": "The upload was interrupted. Submit the envelope again.",
+    "crowded": "The account has too many unfinished uploads. Submit the envelope again shortly.",
 }
 
 
@@ -39,6 +43,14 @@ class Envelope(Struct):
     first_chunk: memoryview
     upload: str = "upload"  # the key that its later chunks are in
     later_chunks: int = 0
+    # What Redis last said of it.
+    is_repeat: bool = False
+    receiver_online: bool = False
+
+    @property
+    def listing(self) -> str:
+        """Its member in the account's set of unfinished uploads."""
+        return f"{self.upload} {self.size}"
 
 
 class Batch(Struct):
@@ -60,24 +72,27 @@ class Mailbox:
         """Refuse now what would be refused after the last chunk."""
         await self._submit(envelope, "begin")
 
-    async def add_chunk(self, envelope: Envelope, chunk: memoryview) -> None:
-        key = self._seat.key(envelope.upload)
+    async def add_chunk(self, envelope: Envelope, chunk: memoryview, elapsed: int) -> None:
+        """The upload gets back the `elapsed` milliseconds since its last chunk."""
+        key, uploads = self._seat.key(envelope.upload), self._seat.key("uploads")
+        self._line.call("ZADD", uploads, "XX", "INCR", elapsed, envelope.listing)
+        self._line.call("PEXPIRE", uploads, limits.UPLOAD_TIMEOUT)
         # RPUSHX never makes a key, so a relay that dies here leaves none that lacks an expiry.
         self._line.call("PEXPIRE", key, limits.UPLOAD_TIMEOUT)
         if not await self._line.call("RPUSHX", key, chunk):
-            raise Refused("retry", REFUSALS["retry"])
+            raise Refused("retry", _PASSING["interrupted"])
         envelope.later_chunks += 1
 
     def drop_upload(self, envelope: Envelope) -> None:
         self._line.call("UNLINK", self._seat.key(envelope.upload))
+        self._line.call("ZREM", self._seat.key("uploads"), envelope.listing)
 
-    async def store(self, envelope: Envelope) -> bool:
-        """Whether the receiver is online."""
-        return await self._submit(envelope, "store")
+    async def store(self, envelope: Envelope) -> None:
+        await self._submit(envelope, "store")
 
-    async def collect(self, cursor: int) -> Batch:
-        """What was stored for this host after `cursor`, and its packets, which are thereby removed."""
-        args = {"cursor": cursor, "budget": limits.CHUNK}
+    async def collect(self, cursor: int, envelopes: bool) -> Batch:
+        """This host's packets, which are thereby removed, and if asked, its envelopes after `cursor`."""
+        args = {"cursor": cursor, "envelopes": int(envelopes), "budget": limits.CHUNK}
         length, cursor, more, whole, chunked, packets = await self._seat.run(_COLLECT, args)
         return Batch(length, cursor, bool(more), whole, [name.decode() for name in chunked], packets)
 
@@ -122,8 +137,8 @@ class Mailbox:
     def _names(self, envelopes: list[Sent]) -> list[str]:
         return [sent.receiver + self._seat.host + sent.id for sent in envelopes]
 
-    async def _submit(self, envelope: Envelope, step: str) -> bool:
-        header = envelope.header
+    async def _submit(self, envelope: Envelope, step: str) -> None:
+        header, quota = envelope.header, self._seat.quota
         name = header.receiver + header.sender + header.id
         args: dict[str, Argument] = {
             "step": step,
@@ -134,19 +149,26 @@ class Mailbox:
             "later_chunks": envelope.later_chunks,
             "lifetime": self._message_ttl + limits.CLOCK_SKEW,
             "longest_lifetime": limits.MAX_MESSAGE_TTL + limits.CLOCK_SKEW,
-            "retention": limits.FATE_RETENTION if envelope.tracked else limits.CLOCK_SKEW,
+            "tracked": int(envelope.tracked),
+            "retention": limits.FATE_RETENTION,
+            "listing": envelope.listing,
             "upload_timeout": limits.UPLOAD_TIMEOUT,
             "mailbox_messages": limits.MAILBOX_MESSAGES,
             "mailbox_bytes": limits.MAILBOX_BYTES,
-            "account_messages": limits.ACCOUNT_MESSAGES,
-            "account_bytes": limits.ACCOUNT_BYTES,
+            "account_messages": quota["messages"],
+            "account_bytes": quota["bytes"],
+            "account_fates": quota["fates"],
+            "account_uploads": limits.ACCOUNT_UPLOADS,
+            "receipt_reserve": limits.RECEIPT_RESERVE,
         }
         result, online = await self._seat.run(_SUBMIT, args, {"upload": envelope.upload}, keys_of([name]))
         if (outcome := result.decode()) in REFUSALS:
             raise Refused(outcome, REFUSALS[outcome])
-        if step == "store":
+        if outcome in _PASSING:
+            raise Refused("retry", _PASSING[outcome])
+        if outcome != "begun":
             metrics.envelopes.labels(outcome).inc()
-        return bool(online)
+        envelope.is_repeat, envelope.receiver_online = outcome == "repeated", bool(online)
 
 
 def keys_of(names: Iterable[str]) -> list[str]:

@@ -3,6 +3,7 @@
 import asyncio
 from collections import OrderedDict
 
+from relay.errors import Refused, account_removed
 from relay.store import keys
 from relay.store.line import Argument, Caller
 from relay.store.scripts import Script
@@ -12,7 +13,6 @@ from shared.keys import SIGNATURE_SIZE
 from shared.roster import Entry, HostAdded, HostRevoked, Roster
 
 _APPEND = Script("append")
-_CACHED = 1024
 
 
 class _Copy:
@@ -31,25 +31,19 @@ class Rosters:
     async def read(self, account: str) -> Roster:
         """Empty for an unknown account. Others share it, so don't change it; it may grow at any `await`."""
         copy = self._copies.setdefault(account, _Copy())
-        async with copy.updating:
-            roster, key = copy.roster, keys.of(account, "roster")
-            last = roster.entries[-1:]
-            tail = await self._line.call("LRANGE", key, len(roster) - len(last), -1)
-            if tail[: len(last)] != last:
-                roster, last, tail = Roster(), [], await self._line.call("LRANGE", key, 0, -1)
-            for count, raw in enumerate(tail[len(last) :], 1):
-                roster.append(raw)
-                if count % limits.ROSTER_PAGE == 0:
-                    await asyncio.sleep(0)  # a long log takes a second to verify
-            copy.roster = roster
-        self._copies.pop(account, None)
-        if roster:
-            self._copies[account] = copy
-            if len(self._copies) > _CACHED:
-                self._copies.popitem(last=False)
-        return roster
+        self._copies.move_to_end(account)
+        try:
+            async with copy.updating:
+                known = len(copy.roster)
+                copy.roster = await self._updated(account, copy.roster)
+        finally:
+            if not copy.roster:  # anyone may ask for any account
+                self._copies.pop(account, None)
+        if len(copy.roster) > known:
+            self._trim()
+        return copy.roster
 
-    async def append(self, account: str, roster: Roster, raw: bytes, by: str = "") -> bool:
+    async def append(self, account: str, roster: Roster, raw: bytes, by: str, most_hosts: int) -> bool:
         """Add an entry that `roster` has just checked. False if the log has moved on, or `by` is revoked."""
         entry = parse_entry(raw)
         args: dict[str, Argument] = {
@@ -57,18 +51,50 @@ class Rosters:
             "previous": roster.entries[-1] if roster else b"",
             "entry": raw,
             "by": by,
+            "account_hosts": most_hosts,
             "added": entry.keys.host_id if isinstance(entry, HostAdded) else "",
             "revoked": entry.host if isinstance(entry, HostRevoked) else "",
         }
         if not roster:
-            await self._line.call("SADD", keys.ACCOUNTS, account)
-        return bool(await _APPEND.run(self._line, account, args))
+            await self._enlist(account)
+        outcome: bytes = await _APPEND.run(self._line, account, args)
+        if outcome == b"removed":
+            raise account_removed()
+        if outcome == b"full":
+            raise Refused(
+                "host_limit",
+                "The account has all the hosts that this relay allows. Revoke one, or ask the operator.",
+            )
+        if not roster:
+            await self._enlist(account)  # a sweep may have struck it off while it had no keys
+        return outcome == b"stored"
 
     async def use_ticket(self, signup: str, account: str) -> bool:
         """False if it has made another account. The mark outlasts any ticket."""
         key = keys.ticket(signup)
         await self._line.call("SET", key, account, "NX", "PX", limits.MAX_TICKET_TTL + limits.CLOCK_SKEW)
         return bool(await self._line.call("GET", key) == account.encode())
+
+    async def _enlist(self, account: str) -> None:
+        if await self._line.call("EXISTS", keys.of(account, "removed")):
+            raise account_removed()
+        await self._line.call("SADD", keys.ACCOUNTS, account)
+
+    async def _updated(self, account: str, roster: Roster) -> Roster:
+        key, last = keys.of(account, "roster"), roster.entries[-1:]
+        tail = await self._line.call("LRANGE", key, len(roster) - len(last), -1)
+        if tail[: len(last)] != last:
+            roster, last, tail = Roster(), [], await self._line.call("LRANGE", key, 0, -1)
+        for count, raw in enumerate(tail[len(last) :], 1):
+            roster.append(raw)
+            if count % limits.ROSTER_PAGE == 0:
+                await asyncio.sleep(0)  # a long log takes a second to verify
+        return roster
+
+    def _trim(self) -> None:
+        entries = sum(len(copy.roster) for copy in self._copies.values())
+        while entries > limits.CACHED_ENTRIES:
+            entries -= len(self._copies.popitem(last=False)[1].roster)
 
 
 def parse_entry(raw: bytes) -> Entry:

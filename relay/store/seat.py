@@ -1,13 +1,16 @@
 """A logged-in host's place in Redis: its presence, its epoch, and the check before all that it does."""
 
+import asyncio
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from typing import Any
+from weakref import WeakValueDictionary
 
 from msgspec import Struct
 
 from relay import metrics
-from relay.errors import Dismissed, own_revocation, reconnect
+from relay.errors import Dismissed, account_removed, own_revocation, reconnect
+from relay.quota import Quota
 from relay.store import keys
 from relay.store.backend import Backend
 from relay.store.line import Argument
@@ -19,7 +22,6 @@ from shared.wire import Login, Seen
 _LOGIN = Script("login")
 _LOOK = Script("look")
 _LEAVE = Script("leave")
-_MARKS_KEPT = 100_000
 
 
 class Marks:
@@ -34,8 +36,18 @@ class Marks:
     def note(self, account: str, tick: int) -> None:
         self._ticks[account] = tick
         self._ticks.move_to_end(account)
-        if len(self._ticks) > _MARKS_KEPT:
+        if len(self._ticks) > limits.CACHED_TICKS:
             self._ticks.popitem(last=False)
+
+
+class Turns:
+    """Redis serves in order, so an account that floods it may be only so far ahead of the others."""
+
+    def __init__(self) -> None:
+        self._accounts: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+
+    def of(self, account: str) -> asyncio.Semaphore:
+        return self._accounts.setdefault(account, asyncio.Semaphore(limits.ACCOUNT_REQUESTS))
 
 
 class View(Struct):
@@ -46,8 +58,11 @@ class View(Struct):
 
 
 class Seat:
-    def __init__(self, backend: Backend, marks: Marks, login: Login) -> None:
+    def __init__(
+        self, backend: Backend, marks: Marks, login: Login, quota: Quota, turns: asyncio.Semaphore
+    ) -> None:
         self.shard = backend.holding(login.account)
+        self.quota = quota  # the relay's; the scripts know the account's own
         self.account = login.account
         self.host = login.host
         self.session = new_id()
@@ -55,7 +70,8 @@ class Seat:
         self.tick = 0
         self._marks = marks
         self._login = login
-        self._own_keys = call_keys(self.host) | {"order": f"order:{self.host}"}
+        self._own_keys = {"packets": f"packets:{self.host}", "order": f"order:{self.host}"}
+        self._turns = turns
 
     async def take(self) -> None:
         """Log in, in place of any earlier session, and begin a new epoch if writes may have been lost."""
@@ -95,20 +111,21 @@ class Seat:
         more_args: Sequence[Argument] = (),
     ) -> list[Any]:
         """Run a script as this host. Raises `Dismissed` if the session may not go on."""
-        identity: dict[str, Argument] = {
-            "host": self.host,
-            "session": self.session,
-            "epoch": self.epoch,
-            "mark": self._marks.get(self.account),
-        }
-        verdict, detail, *results = await script.run(
-            self.shard.line,
-            self.account,
-            {**identity, **args},
-            {**self._own_keys, **named_keys},
-            more_keys,
-            more_args,
-        )
+        async with self._turns:
+            identity: dict[str, Argument] = {
+                "host": self.host,
+                "session": self.session,
+                "epoch": self.epoch,
+                "mark": self._marks.get(self.account),
+            }
+            verdict, detail, *results = await script.run(
+                self.shard.line,
+                self.account,
+                {**identity, **args},
+                {**self._own_keys, **named_keys},
+                more_keys,
+                more_args,
+            )
         if verdict != b"ok":
             raise self._dismissal(verdict, detail)
         # Answers come in order, so the latest tick is the highest, unless a new epoch has replaced it.
@@ -122,12 +139,10 @@ class Seat:
     def _dismissal(self, verdict: bytes, detail: bytes) -> Dismissed:
         if verdict == b"revoked":
             return own_revocation()
+        if verdict == b"removed":
+            return Dismissed("account_removed", account_removed().message)
         if verdict == b"lost":
             return reconnect("The relay may have lost data.")
         if detail.decode() == self._login.instance:
             return reconnect("A newer connection of this host has replaced this one.")
         return Dismissed("superseded", "Another daemon has logged in with this host's keys.")
-
-
-def call_keys(host: str) -> dict[str, str]:
-    return {"packets": f"packets:{host}", "packet_bytes": f"packet_bytes:{host}"}

@@ -152,11 +152,12 @@ async def test_bad_logins_are_refused_and_show_no_roster(pair):
     length, nothing = len(gpu.roster), Head(0, "0" * 64)
     link = await gpu.dial()
     for changes, code, saying, told in [
-        ({"signer": HostKeys.generate().signer, "head": nothing}, "not_allowed", "", 0),
-        ({"signer": laptop.keys.signer, "head": nothing}, "not_allowed", "", 0),
-        ({"host": "f" * 32, "head": nothing}, "not_allowed", "", 0),
+        ({"signer": HostKeys.generate().signer, "head": nothing}, "roster_behind", "", 0),
+        ({"signer": laptop.keys.signer, "head": nothing}, "roster_behind", "", 0),
+        ({"host": "f" * 32, "head": nothing}, "roster_behind", "", 0),
         ({"origin": "wss://elsewhere.example:443"}, "wrong_origin", "--public-url", 0),
-        ({"protocol": 0}, "unsupported", "Upgrade", 0),
+        ({"protocol": 0}, "protocol_mismatch", "Upgrade this host", 0),
+        ({"protocol": wire.PROTOCOL + 1}, "protocol_mismatch", "Upgrade the relay", 0),
         ({"account": "f" * 32}, "roster_behind", "", 0),
         ({"head": Head(length + 1, "f" * 64)}, "roster_behind", "", length),
         ({"head": Head(length, "f" * 64)}, "roster_forked", "", 0),
@@ -171,7 +172,7 @@ async def test_a_login_holds_for_one_connection_only(pair):
     laptop = pair[0]
     first = await laptop.dial()
     (await laptop.dial()).hello = first.hello
-    assert refused(await laptop.try_login(), "not_allowed")
+    assert refused(await laptop.try_login(), "roster_behind")
 
 
 async def test_nothing_is_served_before_login(world, relay):

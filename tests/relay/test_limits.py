@@ -60,7 +60,7 @@ async def test_a_full_mailbox_refuses_until_there_is_room(world, relay, pair, lo
     assert isinstance(to_another_host, wire.Stored) == limit.startswith("MAILBOX")
 
 
-@pytest.mark.parametrize(("limit", "value"), [("FEED_RECORDS", 2), ("ACCOUNT_FEED_BYTES", 300)])
+@pytest.mark.parametrize(("limit", "value"), [("FEED_RECORDS", 2), ("ACCOUNT_FEED_BYTES", 800)])
 async def test_a_full_feed_takes_replacements_but_no_more(pair, lower, limit, value):
     async def publish(keys, reset=False):
         records = [wire.Record(key, bytes(100)) for key in keys]

@@ -33,7 +33,7 @@ def stored_keys(redis_server, host, pattern="*"):
 def is_empty(redis_server, host):
     kinds = {key.partition(":")[0] for key in stored_keys(redis_server, host)}
     used = redis_server.command("HGET", f"lw:1:{{{host.roster.account}}}:state", "bytes")
-    return kinds <= {"state", "roster", "hosts", "presence", "fate"} and used in (None, b"0")
+    return kinds <= {"state", "roster", "hosts", "presence", "fate", "fates"} and used in (None, b"0")
 
 
 async def test_an_envelope_is_delivered_and_claimed_once(pair, redis_server):

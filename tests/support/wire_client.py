@@ -23,6 +23,11 @@ def now() -> int:
     return time.time_ns() // 1_000_000
 
 
+async def patiently(work):
+    async with asyncio.timeout(PATIENCE):
+        return await work
+
+
 async def eventually(condition):
     """Poll `condition`, which may be a coroutine function, until it returns something true."""
     async with asyncio.timeout(PATIENCE):
@@ -59,14 +64,14 @@ class Connection:
         return answer
 
     async def ask(self, frame, blob=b""):
-        return await asyncio.wait_for(await self.start(frame, blob), PATIENCE)
+        return await patiently(await self.start(frame, blob))
 
     async def submit(self, envelope, tracked=True, chunk=limits.CHUNK):
         request = wire.Submit(tracked=tracked)
         answer = await self.start(request, envelope[:chunk])
         for start in range(chunk, len(envelope), chunk):
             await self.socket.send(pack(wire.Chunk(transfer=request.ref), envelope[start : start + chunk]))
-        return await asyncio.wait_for(answer, PATIENCE)
+        return await patiently(answer)
 
     def all(self, kind):
         return [frame for frame, _ in self.pushes if isinstance(frame, kind)]
@@ -90,7 +95,7 @@ class Connection:
 
     async def ended(self) -> wire.Refusal | None:
         """Wait for the relay to close the connection, and return the reason that it gave."""
-        await asyncio.wait_for(asyncio.shield(self._reader), PATIENCE)
+        await patiently(asyncio.shield(self._reader))
         return next(iter(self.all(wire.Refusal)), None)
 
     async def close(self):

@@ -8,6 +8,7 @@ from contextlib import suppress
 import msgspec
 
 from host_agent.chat import control
+from shared import limits
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 1.0
 
@@ -35,7 +36,9 @@ class Line:
         pause = _FIRST_PAUSE
         while self.snapshot.version == control.VERSION:
             with suppress(OSError, ValueError):
-                await self._listen(*await asyncio.open_unix_connection(self._path, limit=control.MAX_LINE))
+                await self._listen(
+                    *await asyncio.open_unix_connection(self._path, limit=limits.MAX_CHAT_LINE)
+                )
             await asyncio.sleep(pause := min(pause * 1.3, _LONGEST_PAUSE))
         self.give_up()
 

@@ -4,7 +4,8 @@ local BATCH = 128
 local function is_active(host) return redis.call('HGET', key.hosts, host) == 'active' end
 
 local cursor, budget = tonumber(arg.cursor), tonumber(arg.budget)
-local found = redis.call('ZRANGEBYSCORE', key.order, cursor + 1, '+inf', 'WITHSCORES', 'LIMIT', 0, BATCH)
+local found = arg.envelopes == '0' and {}
+  or redis.call('ZRANGEBYSCORE', key.order, cursor + 1, '+inf', 'WITHSCORES', 'LIMIT', 0, BATCH)
 local whole, chunked, more = {}, {}, #found == 2 * BATCH
 for i = 1, #found, 2 do
   if budget <= 0 then more = true break end
@@ -27,9 +28,9 @@ while left > 0 and #packets < BATCH and taken < tonumber(arg.budget) do
   if is_active(string.sub(packet, 1, 32)) then packets[#packets + 1] = string.sub(packet, 33) end
 end
 if left > 0 then
-  redis.call('DECRBY', key.packet_bytes, taken)
-elseif taken > 0 then
-  redis.call('DEL', key.packet_bytes)
+  redis.call('HINCRBY', key.call_bytes, arg.host, -taken)
+else
+  redis.call('HDEL', key.call_bytes, arg.host)
 end
 
 return answer(redis.call('LLEN', key.roster), cursor, (more or left > 0) and 1 or 0, whole, chunked, packets)

@@ -5,5 +5,6 @@ for i, name in ipairs(more_args) do
   local it = envelope(i, name)
   if deadline_of(it) then finish(it, 'expired') end
   redis.call('DEL', it.fate)
+  redis.call('ZREM', key.fates, name)
 end
 return answer()

@@ -21,7 +21,8 @@ local function may_have_lost_writes()
 end
 
 set_presence(arg.lease, arg.instance, arg.session)
-redis.call('DEL', key.packets, key.packet_bytes)
+redis.call('DEL', key.packets)
+redis.call('HDEL', key.call_bytes, arg.host)
 if may_have_lost_writes() then
   epoch, tick = arg.spare_epoch, math.max(tick + 1, microseconds)
   redis.call('HSET', key.state, 'epoch', epoch, 'tick', tick, 'began', microseconds, 'durable', arg.durable)

@@ -1,6 +1,7 @@
 -- Set this host's records, given as field and value. Each takes the next tick as its place in the feed.
 -- include session
 -- include feeds
+-- include quota
 local reset = arg.reset == '1'
 local dropped = reset and redis.call('SMEMBERS', key.feed_fields) or {}
 local count, growth = reset and 0 or redis.call('SCARD', key.feed_fields), 0
@@ -8,12 +9,13 @@ for _, field in ipairs(dropped) do growth = growth - stored_size(field) end
 for i = 1, #more_args, 2 do
   local replaced = reset and 0 or stored_size(more_args[i])
   if replaced == 0 then count = count + 1 end
-  growth = growth + #more_args[i] + #more_args[i + 1] - replaced
+  growth = growth + size_of(more_args[i], #more_args[i + 1]) - replaced
 end
 
 local is_new = redis.call('SISMEMBER', key.feeds, arg.feed) == 0
+local free = quota('feed_bytes', arg.account_bytes) - (redis.call('HGET', key.state, 'feed_bytes') or 0)
 if count > tonumber(arg.feed_records)
-  or (redis.call('HGET', key.state, 'feed_bytes') or 0) + growth > tonumber(arg.account_bytes)
+  or growth > math.max(free, 0)
   or (is_new and redis.call('SCARD', key.feeds) >= tonumber(arg.account_feeds)) then
   return answer('full')
 end

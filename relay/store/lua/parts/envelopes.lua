@@ -1,4 +1,4 @@
--- An envelope's fate is "waiting", "expired", "revoked", or "claimed" and the claim's token.
+-- A tracked envelope's fate is "waiting", "expired", "revoked", or "claimed" and the claim's token.
 local function envelope(index, name)
   return {
     name = name,
@@ -26,7 +26,7 @@ end
 -- Take a waiting envelope out of its mailbox, and return how long it waited. Deleting comes first, so
 -- that this works when memory is full.
 local function finish(it, fate)
-  local size, since = string.match(redis.call('HGET', key.waiting, it.name), '^(%d+) (%d+)')
+  local size, since, tracked = string.match(redis.call('HGET', key.waiting, it.name), '^(%d+) (%d+) (%d)')
   redis.call('HDEL', key.waiting, it.name)
   redis.call('HDEL', key.first_chunks, it.name)
   redis.call('UNLINK', it.chunks)
@@ -35,6 +35,10 @@ local function finish(it, fate)
   redis.call('HINCRBY', key.state, 'bytes', -size)
   redis.call('HINCRBY', key.state, 'bytes:' .. it.receiver, -size)
   redis.call('HINCRBY', key.state, 'tick', 1)
-  redis.call('SET', it.fate, fate, 'XX', 'KEEPTTL')
+  if tracked == '1' then
+    redis.call('SET', it.fate, fate, 'XX', 'KEEPTTL')
+  else
+    redis.call('HINCRBY', key.state, 'receipt_bytes', -size)
+  end
   return math.max(0, now - since)
 end

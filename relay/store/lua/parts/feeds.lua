@@ -1,7 +1,11 @@
 -- A feed's field is its host's id and then the record's key.
+local function size_of(field, length)
+  return #field + length + 256 -- its place in the three indexes
+end
+
 local function stored_size(field)
   if redis.call('HEXISTS', key.feed_values, field) == 0 then return 0 end
-  return #field + redis.call('HSTRLEN', key.feed_values, field)
+  return size_of(field, redis.call('HSTRLEN', key.feed_values, field))
 end
 
 -- Drop one host's records. The caller accounts for their size.

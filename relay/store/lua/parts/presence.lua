@@ -15,4 +15,5 @@ local function set_presence(lease, instance, session)
   redis.call('HDEL', key.presence, arg.host)
   local text = string.format('%.0f %.0f %s %s', now, now + lease, instance, session)
   redis.call('HSET', key.presence, arg.host, text)
+  redis.call('HSET', key.state, 'used', now)
 end

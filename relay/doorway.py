@@ -1,0 +1,100 @@
+"""Bounds the connections that have not become a WebSocket, which no route may ever hear of.
+
+Past a limit the one that has been quiet for longest is closed, so those who sit silent can't keep others out.
+"""
+
+import asyncio
+import socket
+from collections import OrderedDict
+from collections.abc import Sequence
+from typing import cast
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from relay import metrics
+from relay.addresses import Network, client_address, is_proxy
+from shared import limits
+
+_BACKLOG = 1024
+
+
+class Doorway:
+    def __init__(self, proxies: Sequence[Network]) -> None:
+        self._proxies = proxies
+        # Both in the order of their last request.
+        self._waiting: OrderedDict[asyncio.Transport, tuple[str, asyncio.TimerHandle]] = OrderedDict()
+        self._by_address: dict[str, dict[asyncio.Transport, None]] = {}
+
+    def site(self, runner: web.AppRunner, listener: socket.socket) -> web.BaseSite:
+        return _Site(runner, listener, self)
+
+    @web.middleware
+    async def middleware(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        """Each request starts the wait again, since a proxy keeps its connections for the next one."""
+        if request.transport:
+            self.enter(request.transport)
+        return await handler(request)
+
+    def enter(self, transport: asyncio.Transport) -> None:
+        self.leave(transport)
+        peer = (transport.get_extra_info("peername") or ("",))[0]
+        address = client_address(peer, (), ())
+        timer = asyncio.get_running_loop().call_later(limits.LOGIN_TIMEOUT / 1000, self._close, transport)
+        self._waiting[transport] = (address, timer)
+        neighbours = self._by_address.setdefault(address, {})
+        neighbours[transport] = None
+        if len(neighbours) > limits.PLAIN_CONNECTIONS_PER_ADDRESS and not is_proxy(peer, self._proxies):
+            self._make_room(next(iter(neighbours)))
+        elif len(self._waiting) > limits.PLAIN_CONNECTIONS:
+            self._make_room(next(iter(self._waiting)))
+
+    def leave(self, transport: asyncio.Transport | None) -> None:
+        if transport and transport in self._waiting:
+            address, timer = self._waiting.pop(transport)
+            timer.cancel()
+            del self._by_address[address][transport]
+            if not self._by_address[address]:
+                del self._by_address[address]
+
+    def _make_room(self, transport: asyncio.Transport) -> None:
+        if not transport.is_closing():
+            metrics.turned_away.labels("silent").inc()
+        self._close(transport)
+
+    def _close(self, transport: asyncio.Transport) -> None:
+        self.leave(transport)
+        transport.abort()
+
+
+class _Arrival(asyncio.Protocol):
+    """Shows a new connection to the doorway, and then steps aside for aiohttp."""
+
+    def __init__(self, doorway: Doorway, server: web.Server) -> None:
+        self._doorway = doorway
+        self._server = server
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        handler = self._server()
+        transport.set_protocol(handler)
+        handler.connection_made(transport)
+        self._doorway.enter(cast(asyncio.Transport, transport))
+
+
+class _Site(web.BaseSite):
+    def __init__(self, runner: web.AppRunner, listener: socket.socket, doorway: Doorway) -> None:
+        super().__init__(runner)
+        self._listener = listener
+        self._doorway = doorway
+
+    @property
+    def name(self) -> str:
+        return str(self._listener.getsockname())
+
+    async def start(self) -> None:
+        await super().start()
+        server = self._runner.server
+        assert server
+        self._server = await asyncio.get_running_loop().create_server(
+            lambda: _Arrival(self._doorway, server), sock=self._listener, backlog=_BACKLOG
+        )
