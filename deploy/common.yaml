@@ -9,6 +9,8 @@ services:
       LONGWIRE_RELAY_REDIS: redis://redis:6379
       LONGWIRE_RELAY_MESSAGE_TTL: ${MESSAGE_TTL:-24h}
       LONGWIRE_RELAY_OPEN_SIGNUP: ${OPEN_SIGNUP:-false}
+      # For each account. By the built-in limits, one could fill the default REDIS_MEMORY.
+      LONGWIRE_RELAY_QUOTA: ${QUOTA:-bytes=256MiB,feed_bytes=128MiB,call_bytes=64MiB,fates=250000}
       # Empty: the relay makes a secret in its volume, which replicas on this machine share.
       LONGWIRE_RELAY_SECRET: ${LONGWIRE_RELAY_SECRET:-}
       # Nothing outside can reach the relay but through the proxy, whose address Docker picks from these.

@@ -3,19 +3,26 @@
 import argparse
 import json
 import os
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from importlib.metadata import version
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
+import msgspec
 import uvloop
 
-from relay import commands, settings
+from relay import backup, commands, quota, report, settings
 from relay.logs import start_logging
+from relay.store import accounts, upkeep
+from relay.store.backend import Backend
 from shared.errors import LongwireError
 from shared.tokens import format_token
 from shared.urls import check_url
 
+T = TypeVar("T")
+
+_WHOLE_ID = 32
 _FAILED = 1
 _USAGE = 64
 _INTERRUPTED = 130
@@ -41,6 +48,7 @@ _FLAGS = {
     "message-ttl": _Flag(
         "DURATION", settings.parse_message_ttl, "24h", "how long a message waits for its host"
     ),
+    "quota": _Flag("NAME=AMOUNT,…", quota.parse_quota, "", "for each account that has none of its own"),
     "open-signup": _Flag(None, settings.parse_switch, "false", "give anyone a token at GET /signup"),
     "trusted-proxies": _Flag(
         "NETWORKS", settings.parse_networks, "127.0.0.0/8,::1", "whose X-Forwarded-For to believe, or none"
@@ -60,7 +68,7 @@ def main(argv: list[str]) -> int:
     try:
         options.run(options)
     except LongwireError as error:
-        return _fail(error, as_json, _FAILED)
+        return _fail(error, as_json, _USAGE if error.code == "usage" else _FAILED)
     except OSError as error:
         return _fail(LongwireError("system_error", f"The system refused: {error}."), as_json, _FAILED)
     except KeyboardInterrupt:
@@ -84,6 +92,7 @@ def _serve(options: argparse.Namespace) -> None:
         message_ttl=options.message_ttl,
         open_signup=options.open_signup,
         trusted_proxies=options.trusted_proxies,
+        quota=options.quota,
     )
     uvloop.run(serve(chosen, announce))
 
@@ -96,21 +105,116 @@ def _invite(options: argparse.Namespace) -> None:
         print(f"It creates one account on {token.url}. Use it with `longwire enroll TOKEN`.", file=sys.stderr)
 
 
-def _rotate_epoch(options: argparse.Namespace) -> None:
-    accounts = uvloop.run(commands.rotate_epochs(options.data, options.redis))
-    _show(options, {"accounts": accounts}, f"Accounts that begin a new epoch: {accounts}.")
+def _accounts(options: argparse.Namespace) -> None:
+    found = report.listing(*_on_redis(options, commands.list_accounts))
+    _show(options, found, report.listing_text(found))
 
+
+def _usage(options: argparse.Namespace) -> None:
+    changes = quota.parse_changes(" ".join(getattr(options, "changes", ())))
+    found = report.details(*_on_redis(options, lambda redis: commands.usage(redis, options.account, changes)))
+    _show(options, found, report.details_text(found))
+
+
+def _remove(options: argparse.Namespace) -> None:
+    account, question = options.account, "Keep that account from ever restoring itself?"
+    if not options.absent:
+        found, _ = _on_redis(options, lambda redis: commands.usage(redis, options.account))
+        account, hosts = found.id, ", ".join(host.name for host in found.hosts) or "none"
+        question = f"Remove account {account} (hosts: {hosts}; waiting messages: {found.used['messages']})?"
+    elif len(account) < _WHOLE_ID:
+        raise settings.usage(f"With --absent, give all {_WHOLE_ID} digits of the account's id.")
+    if not options.yes:
+        _confirm(question)
+    _on_redis(options, lambda redis: accounts.remove(redis, account))
+    _show(options, {"removed": account}, f"Removed account {account}. Its hosts can no longer connect.")
+
+
+def _readmit(options: argparse.Namespace) -> None:
+    account = _on_redis(options, lambda redis: commands.readmit(redis, options.account))
+    _show(options, {"readmitted": account}, f"The hosts of {account} will restore it when they next connect.")
+
+
+def _backup(options: argparse.Namespace) -> None:
+    taken = _on_redis(options, backup.take)
+    backup.write(taken, options.file)
+    if options.file != backup.STREAM:
+        counts = {"accounts": len(taken.accounts), "removed": len(taken.removed)}
+        _show(options, counts, f"Accounts saved in {options.file}: {len(taken.accounts)}.")
+
+
+def _restore(options: argparse.Namespace) -> None:
+    saved = backup.read(options.file)
+    done = _on_redis(options, lambda redis: backup.restore(redis, saved), may_be_new=True)
+    lines = [f"Accounts restored: {done.accounts}; kept removed: {done.removed}. Each begins a new epoch."]
+    lines += [f"Left {account} as Redis has it: {why}." for account, why in done.skipped.items()]
+    _show(options, msgspec.to_builtins(done), "\n".join(lines))
+
+
+def _rotate_epoch(options: argparse.Namespace) -> None:
+    count = _on_redis(options, upkeep.end_epochs)
+    _show(options, {"accounts": count}, f"Accounts that begin a new epoch: {count}.")
+
+
+def _on_redis(
+    options: argparse.Namespace, work: Callable[[Backend], Awaitable[T]], may_be_new: bool = False
+) -> T:
+    async def run() -> T:
+        async with commands.storage(options.data, options.redis, may_be_new) as backend:
+            return await work(backend)
+
+    return uvloop.run(run())
+
+
+def _confirm(question: str) -> None:
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise LongwireError("confirmation_required", f"{question} There is no terminal to ask at. Add --yes.")
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise LongwireError("declined", "Nothing was removed.")
+
+
+def _account_id(text: str) -> str:
+    if not re.fullmatch(f"[0-9a-f]{{4,{_WHOLE_ID}}}", text):
+        raise settings.usage(
+            f"{text[:40]!r} is not an account. Give 4 or more digits of an id from `longwire-relay accounts`."
+        )
+    return text
+
+
+# These have no variable.
+_ARGUMENTS: dict[str, dict[str, Any]] = {
+    "account": {"metavar": "ACCOUNT", "type": _account_id, "help": "its id, or the start of it"},
+    "changes": {
+        "metavar": "NAME=AMOUNT",
+        "nargs": "+",
+        "help": f"such as bytes=512MiB or hosts=default; the names are {', '.join(quota.NAMES)}",
+    },
+    "file": {"metavar": "FILE", "help": "or - for standard input or output"},
+    "--yes": {"action": "store_true", "help": "don't ask"},
+    "--absent": {
+        "action": "store_true",
+        "help": "even if Redis has no such account, as after losing its data",
+    },
+}
 
 _COMMANDS = {
     "serve": (
         _serve,
         "run the relay",
-        "listen redis data public-url message-ttl open-signup trusted-proxies log-level",
+        "listen redis data public-url message-ttl quota open-signup trusted-proxies log-level",
     ),
     "invite": (_invite, "print a token that creates one account", "redis data public-url expires"),
+    "accounts": (_accounts, "list the accounts", "redis data"),
+    "usage": (_usage, "show an account's hosts, what it holds, and its quota", "account redis data"),
+    "quota": (_usage, "change an account's quota", "account changes redis data"),
+    "remove": (_remove, "delete an account, and keep it out", "account --yes --absent redis data"),
+    "readmit": (_readmit, "let a removed account restore itself", "account redis data"),
+    "backup": (_backup, "save the rosters, quotas and removals", "file redis data"),
+    "restore": (_restore, "add a backup to what Redis has", "file redis data"),
     "rotate-epoch": (
         _rotate_epoch,
-        "tell hosts that Redis lost writes: run it after a restore",
+        "tell hosts that Redis lost writes: run it after putting Redis's own files back",
         "redis data",
     ),
 }
@@ -134,13 +238,20 @@ def _parser() -> _Parser:
             "--json", action="store_true", default=argparse.SUPPRESS, help="print one JSON value"
         )
         for flag in flags.split():
-            value, _, default, explanation = _FLAGS[flag]
-            if value is None:
-                command.add_argument(f"--{flag}", action="store_const", const="true", help=explanation)
-            else:
-                explanation += f" (default: {default.replace('%', '%%')})" if default else ""
-                command.add_argument(f"--{flag}", metavar=value, help=explanation)
+            _add(command, flag)
     return parser
+
+
+def _add(command: argparse.ArgumentParser, name: str) -> None:
+    if name in _ARGUMENTS:
+        command.add_argument(name, **_ARGUMENTS[name])
+        return
+    value, _, default, explanation = _FLAGS[name]
+    if value is None:
+        command.add_argument(f"--{name}", action="store_const", const="true", help=explanation)
+    else:
+        explanation += f" (default: {default.replace('%', '%%')})" if default else ""
+        command.add_argument(f"--{name}", metavar=value, help=explanation)
 
 
 def _resolve(options: argparse.Namespace) -> None:

@@ -2,17 +2,20 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
 from relay.authority import Authority
 from relay.data_dir import DataDir
 from relay.errors import RedisTrouble
 from relay.private_redis import PrivateRedis
+from relay.quota import Quota
 from relay.settings import DEFAULT_LISTEN
-from relay.store import upkeep
+from relay.store import accounts, upkeep
+from relay.store.accounts import Usage
 from relay.store.backend import Backend
 from relay.store.connect import connect
+from relay.store.sweeper import each_account
 from shared.errors import LongwireError
 from shared.tokens import SignupToken
 from shared.urls import check_url
@@ -37,19 +40,61 @@ async def invite(data: DataDir, redis: str | None, public_url: str | None, ttl: 
     return authority.issue(check_url(url or f"ws://{DEFAULT_LISTEN}"), time.time_ns() // 1_000_000 + ttl)
 
 
-async def rotate_epochs(data: DataDir, redis: str | None) -> int:
-    """Returns the number of accounts."""
+async def list_accounts(backend: Backend) -> tuple[list[Usage], list[str]]:
+    """Those in use, the last seen first, and the ids of those that were removed."""
+    found = [await accounts.usage(backend, account) for account in {id async for id in each_account(backend)}]
+    removed = sorted({account async for account in accounts.each_removed(backend)})
+    return sorted(filter(None, found), key=lambda usage: -usage.last_seen), removed
+
+
+async def usage(backend: Backend, name: str, changes: Mapping[str, int | None] = {}) -> tuple[Usage, Quota]:
+    """The account after these changes to its quota, and the relay's quota."""
+    account = await _find(each_account(backend), name, "account")
+    await accounts.set_quota(backend, account, changes)
+    if (found := await accounts.usage(backend, account)) is None:
+        raise _not_found(name, "account")
+    served = await upkeep.read_served(backend)
+    return found, served.quota if served else Quota()
+
+
+async def readmit(backend: Backend, name: str) -> str:
+    account = await _find(accounts.each_removed(backend), name, "removed account")
+    await accounts.readmit(backend, account)
+    return account
+
+
+@asynccontextmanager
+async def storage(data: DataDir, redis: str | None, may_be_new: bool = False) -> AsyncIterator[Backend]:
+    """The relay's Redis. A private one is started for the moment if its relay isn't running."""
     if redis:
-        async with _connected(redis, "Check --redis.") as line:
-            return await upkeep.end_epochs(line)
-    if not (data.path / "redis").is_dir():
+        async with _connected(redis, "Check --redis.") as backend:
+            yield backend
+        return
+    if may_be_new:
+        with data.in_use():
+            (data.path / "redis").mkdir(mode=0o700, exist_ok=True)
+    elif not (data.path / "redis").is_dir():
         raise LongwireError(
             "no_redis", f"No relay has kept its Redis in {data.path}. Give --data or --redis."
         )
-    # After a restore this runs before `serve`, so that no host ever hears the old epoch.
     private = PrivateRedis(data)
-    async with private.reachable(), _connected(private.url, "Try again.") as line:
-        return await upkeep.end_epochs(line)
+    async with private.reachable(), _connected(private.url, "Try again.") as backend:
+        yield backend
+
+
+async def _find(candidates: AsyncIterator[str], name: str, what: str) -> str:
+    found = {account async for account in candidates if account.startswith(name)}
+    if len(found) > 1:
+        raise LongwireError("ambiguous", f"{len(found)} accounts' ids begin with {name}. Give more of it.")
+    if not found:
+        raise _not_found(name, what)
+    return found.pop()
+
+
+def _not_found(name: str, what: str) -> LongwireError:
+    return LongwireError(
+        "unknown_account", f"There is no {what} {name}. `longwire-relay accounts` lists them."
+    )
 
 
 @asynccontextmanager

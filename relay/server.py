@@ -84,7 +84,7 @@ class _Server:
             )
             await runner.setup()
             stack.push_async_callback(self._send_hosts_away, runner)
-            await web.SockSite(runner, self._listener, backlog=1024).start()
+            await self._routes.doorway.site(runner, self._listener).start()
             log.info("listening", extra={"listen": str(self.listen), "url": self.public_url})
             if self.listen.everywhere and not self._settings.public_url:
                 log.warning("Other machines can't dial this public URL. Set --public-url to one they can.")
@@ -135,6 +135,7 @@ class _Server:
             backend=backend,
             rosters=Rosters(backend),
             sweeper=sweeper,
+            quota=self._settings.quota,
         )
         metrics.redis_up.set(1)
         self._tried(None)
@@ -152,7 +153,8 @@ class _Server:
                 "This Redis was last served under another secret. Replicas must share LONGWIRE_RELAY_SECRET, "
                 "or each refuses the other's tokens."
             )
-        await upkeep.record_served(backend, upkeep.Served(self.public_url, self._authority.fingerprint))
+        served = upkeep.Served(self.public_url, self._authority.fingerprint, self._settings.quota)
+        await upkeep.record_served(backend, served)
 
     def _record_url(self) -> None:
         try:

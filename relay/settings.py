@@ -3,11 +3,12 @@
 import ipaddress
 import os
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from relay.addresses import Network
 from relay.data_dir import DataDir
+from relay.quota import Quota
 from relay.store.location import parse_location
 from shared import limits
 from shared.durations import parse_duration
@@ -38,6 +39,7 @@ class Settings:
     message_ttl: int
     open_signup: bool
     trusted_proxies: tuple[Network, ...]
+    quota: Quota = field(default_factory=Quota)
 
 
 def default_data() -> str:

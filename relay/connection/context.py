@@ -24,5 +24,5 @@ class Context:
     backend: Backend
     rosters: Rosters
     sweeper: Sweeper
-    quota: Quota = field(default_factory=Quota)
+    quota: Quota
     turns: Turns = field(default_factory=Turns)

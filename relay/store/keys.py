@@ -1,10 +1,9 @@
 """The names of the relay's keys. The 1 is the version of their format.
 
-An account's keys share a hash tag, so Redis Cluster keeps them in one slot. docs/relay.md lists them.
+An account's keys share a hash tag, so Redis Cluster keeps them in one slot. docs/limits.md lists them.
 """
 
 ACCOUNTS = "lw:1:accounts"
-REMOVED = "lw:1:removed"
 SERVED = "lw:1:served"
 
 
@@ -14,6 +13,12 @@ def ticket(signup: str) -> str:
 
 def of(account: str, name: str) -> str:
     return f"lw:1:{{{account}}}:{name}"
+
+
+def parse(key: bytes) -> tuple[str, str]:
+    """The account and the name that `of` was given."""
+    account, _, name = key.decode().partition("{")[2].partition("}:")
+    return account, name
 
 
 def channel(account: str) -> str:

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from relay import metrics
 from relay.errors import RedisTrouble
-from relay.store import keys
+from relay.store import accounts, keys
 from relay.store.backend import Backend
 from relay.store.feeds import feed_keys
 from relay.store.line import Caller
@@ -65,6 +65,7 @@ class Sweeper:
         async for account in each_account(self._backend):
             try:
                 queues.append(await self._sweep(account))
+                await accounts.retire_if_idle(self._backend, account)
             except RedisTrouble as trouble:  # other accounts may be on other shards
                 troubles.append(trouble)
         if troubles:

@@ -2,25 +2,29 @@
 
 from msgspec import Struct
 
+from relay.quota import Quota
 from relay.store import keys
 from relay.store.line import Caller
 from relay.store.sweeper import each_account
+from shared.codec import decode, encode
 
 
 class Served(Struct):
-    """What `serve` leaves for an `invite` that runs elsewhere."""
+    """What `serve` leaves for commands that run elsewhere."""
 
     url: str
     fingerprint: str
+    quota: Quota
 
 
 async def read_served(line: Caller) -> Served | None:
-    url, fingerprint = await line.call("HMGET", keys.SERVED, "url", "fingerprint")
-    return Served(url.decode(), fingerprint.decode()) if url and fingerprint else None
+    url, fingerprint, quota = await line.call("HMGET", keys.SERVED, "url", "fingerprint", "quota")
+    return Served(url.decode(), fingerprint.decode(), decode(quota or b"{}", Quota)) if url else None
 
 
 async def record_served(line: Caller, served: Served) -> None:
-    await line.call("HSET", keys.SERVED, "url", served.url, "fingerprint", served.fingerprint)
+    fields = ("url", served.url, "fingerprint", served.fingerprint, "quota", encode(served.quota))
+    await line.call("HSET", keys.SERVED, *fields)
 
 
 async def end_epochs(line: Caller) -> int:
