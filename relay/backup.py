@@ -16,13 +16,13 @@ from relay.errors import RedisTrouble, Refused
 from relay.quota import NAMES
 from relay.store import accounts, keys, upkeep
 from relay.store.backend import Backend
-from relay.store.rosters import Rosters, parse_entry
+from relay.store.rosters import Rosters
 from relay.store.sweeper import each_account
 from shared import limits
 from shared.codec import Malformed, decode, encode
 from shared.errors import LongwireError
 from shared.names import Count, Id
-from shared.roster import HostAdded, Roster
+from shared.roster import HostAdded, Roster, read_entry
 
 STREAM = "-"
 
@@ -68,7 +68,7 @@ async def restore(backend: Backend, backup: Backup) -> Restored:
             skipped[account] = refusal.code
             continue
         usage = await accounts.usage(backend, account)
-        await accounts.set_quota(backend, account, saved.quota | (usage.own_quota if usage else {}))
+        await accounts.set_quota(backend, account, {**saved.quota, **(usage.own_quota if usage else {})})
     return Restored(len(backup.accounts) - len(skipped), len(backup.removed), skipped)
 
 
@@ -112,7 +112,7 @@ def read(file: str) -> Backup:
 
 
 async def _restore_roster(rosters: Rosters, account: str, entries: list[bytes]) -> None:
-    first = parse_entry(entries[0])
+    first = read_entry(entries[0])
     if isinstance(first, HostAdded) and first.signup:
         await rosters.use_ticket(first.signup, account)
     while True:

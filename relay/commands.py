@@ -85,7 +85,9 @@ async def storage(data: DataDir, redis: str | None, may_be_new: bool = False) ->
 async def _find(candidates: AsyncIterator[str], name: str, what: str) -> str:
     found = {account async for account in candidates if account.startswith(name)}
     if len(found) > 1:
-        raise LongwireError("ambiguous", f"{len(found)} accounts' ids begin with {name}. Give more of it.")
+        raise LongwireError(
+            "ambiguous_target", f"{len(found)} accounts' ids begin with {name}. Give more of it."
+        )
     if not found:
         raise _not_found(name, what)
     return found.pop()

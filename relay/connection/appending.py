@@ -2,10 +2,9 @@
 
 from relay.connection.context import Context
 from relay.errors import Refused, own_revocation, roster_behind
-from relay.store.rosters import parse_entry
 from shared import limits
 from shared.codec import Malformed
-from shared.roster import HostAdded, HostRevoked, Invite, InviteOpened, Roster
+from shared.roster import HostAdded, HostRevoked, Invite, InviteOpened, Roster, read_entry
 
 _GET_ANOTHER = "Run `longwire invite` on an enrolled host for a new one."
 
@@ -61,7 +60,7 @@ def invalid_entry(why: object) -> Refused:
 def _check_news(roster: Roster, raw: bytes, now: int) -> None:
     """What depends on the time, or has a code of its own. An entry that is restored is past these."""
     try:
-        entry = parse_entry(raw)
+        entry = read_entry(raw)
     except Malformed as error:
         raise invalid_entry(error) from None
     if isinstance(entry, HostAdded):

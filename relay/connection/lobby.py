@@ -14,11 +14,10 @@ from relay.connection import appending
 from relay.connection.context import Context
 from relay.connection.peer import Peer
 from relay.errors import Dismissed, Refused, own_revocation, reconnect, roster_behind, roster_forked, stranger
-from relay.store.rosters import parse_entry
 from shared import limits, wire
 from shared.codec import Malformed
 from shared.keys import Forged, Purpose, verify
-from shared.roster import HostAdded, Roster, entry_hash
+from shared.roster import HostAdded, Roster, entry_hash, read_entry
 
 log = logging.getLogger(__name__)
 
@@ -112,7 +111,7 @@ class Lobby:
         if peeked is None:
             raise Refused("not_allowed", "Show an invite first.")
         try:
-            entry = parse_entry(request.entry)
+            entry = read_entry(request.entry)
         except Malformed as error:
             raise appending.invalid_entry(error) from None
         if not isinstance(entry, HostAdded) or entry.invite != peeked.invite:

@@ -15,11 +15,10 @@ from relay.connection.uploads import Uploads, check_header
 from relay.errors import Refused, reconnect
 from relay.store import calls, feeds
 from relay.store.mailbox import Envelope, Mailbox
-from relay.store.rosters import parse_entry
 from relay.store.seat import Seat
 from relay.tasks import Tasks
 from shared import limits, wire
-from shared.roster import HostAdded
+from shared.roster import HostAdded, read_entry
 
 log = logging.getLogger(__name__)
 
@@ -80,7 +79,7 @@ class Session:
         await seat.take()
         await self._pusher.push_roster()
         roster = await self._context.rosters.read(seat.account)
-        first = parse_entry(roster.entries[0]) if roster else None
+        first = read_entry(roster.entries[0]) if roster else None
         if not isinstance(first, HostAdded) or not first.signup:
             raise reconnect("The relay has lost data.")
         admission = self._context.authority.admit(first.signup, seat.account)

@@ -8,10 +8,9 @@ from msgspec import Struct
 from relay.store import keys
 from relay.store.backend import Backend
 from relay.store.line import Argument
-from relay.store.rosters import parse_entry
 from relay.store.scripts import Script
 from shared import limits
-from shared.roster import HostAdded
+from shared.roster import HostAdded, read_entry
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +39,7 @@ async def usage(backend: Backend, account: str) -> Usage | None:
     if not (found := await _USAGE.run(backend, account, {})):
         return None
     present, quota, last_seen, messages, size, fates, feed_bytes = found
-    entries = map(parse_entry, await backend.call("LRANGE", keys.of(account, "roster"), 0, -1))
+    entries = map(read_entry, await backend.call("LRANGE", keys.of(account, "roster"), 0, -1))
     names = {entry.keys.host_id: entry.name for entry in entries if isinstance(entry, HostAdded)}
     hosts = [
         HostUsage(host.decode(), names.get(host.decode(), ""), bool(online), seen, waiting)

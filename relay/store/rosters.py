@@ -8,9 +8,7 @@ from relay.store import keys
 from relay.store.line import Argument, Caller
 from relay.store.scripts import Script
 from shared import limits
-from shared.codec import decode_any
-from shared.keys import SIGNATURE_SIZE
-from shared.roster import Entry, HostAdded, HostRevoked, Roster
+from shared.roster import HostAdded, HostRevoked, Roster, read_entry
 
 _APPEND = Script("append")
 
@@ -45,7 +43,7 @@ class Rosters:
 
     async def append(self, account: str, roster: Roster, raw: bytes, by: str, most_hosts: int) -> bool:
         """Add an entry that `roster` has just checked. False if the log has moved on, or `by` is revoked."""
-        entry = parse_entry(raw)
+        entry = read_entry(raw)
         args: dict[str, Argument] = {
             "position": len(roster),
             "previous": roster.entries[-1] if roster else b"",
@@ -95,8 +93,3 @@ class Rosters:
         entries = sum(len(copy.roster) for copy in self._copies.values())
         while entries > limits.CACHED_ENTRIES:
             entries -= len(self._copies.popitem(last=False)[1].roster)
-
-
-def parse_entry(raw: bytes) -> Entry:
-    entry: Entry = decode_any(raw[SIGNATURE_SIZE:], Entry)
-    return entry
