@@ -51,6 +51,9 @@ class Launcher:
             raise LongwireError("unknown_kind", f"There is no kind of agent named {name[:40]!r}. {hint}")
         return self._kinds[name]
 
+    def kind_names(self) -> list[str]:
+        return sorted({*self._kinds, *self._settings.current.kinds})
+
     def kind_of(self, card: Card) -> Kind:
         """A kind that has left the settings has no screen that we recognise, so nothing is typed into it."""
         return self._kinds.get(card.kind) or load_kinds({card.kind: _UNKNOWN})[card.kind]

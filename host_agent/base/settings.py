@@ -65,6 +65,12 @@ class RoleSettings(Struct, frozen=True):
     enabled: bool = True
 
 
+class OfficeSettings(Struct, frozen=True):
+    layout: Literal["building", "campus"] = "building"
+    port: Annotated[int, Meta(ge=0, le=65535)] = 0
+    origins: list[str] = []  # of proxies in front of it
+
+
 class Settings(Struct, frozen=True):
     version: Literal[1] = 1
     agents: AgentSettings = field(default_factory=AgentSettings)
@@ -72,6 +78,7 @@ class Settings(Struct, frozen=True):
     jobs: JobSettings = JobSettings()
     runaway: RunawaySettings = RunawaySettings()
     roles: RoleSettings = RoleSettings()
+    office: OfficeSettings = field(default_factory=OfficeSettings)
     notify_command: str | list[str] = ""
     hosts: dict[str, HostAccess] = field(default_factory=dict)  # by name, or "*"
     projects: dict[str, str] = field(default_factory=dict)
@@ -129,6 +136,9 @@ def parse_settings(data: bytes) -> Settings:
     for folder in (*settings.projects.values(), *settings.agents.folders):
         if not folder.startswith(("/", "~")):
             raise ValueError(f"the folder {folder!r} must start with / or ~")
+    for origin in settings.office.origins:
+        if not re.fullmatch(r"https?://[a-z0-9.-]+(:\d{1,5})?", origin):
+            raise ValueError(f"the origin {origin!r} must look like https://laptop.example.net, with no path")
     return settings
 
 

@@ -22,6 +22,7 @@ from host_agent.integrations.skill.copies import refresh_skill
 from host_agent.link.calls import Calls
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
+from host_agent.office.office import Office
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from host_agent.teamwork.team import Team
@@ -50,10 +51,21 @@ class _Daemon:
         policy = Policy(reach, crew, settings)
         self._mail = mail = Mail(crew, network, policy, settings)
         self._team = team = Team(crew, mail, network, settings)
+        self._office = office = Office(crew, mail, team, reach, network, settings, self._serve_the_person)
         self._calls = Calls(network)
         self._callers = Callers(crew.registry, crew.supervisor, crew.lifecycle)
         self._dispatcher = build_dispatcher(
-            crew, mail, team, network, self._calls, reach, policy, settings, self._tasks, self._stopping.set
+            crew,
+            mail,
+            team,
+            office,
+            network,
+            self._calls,
+            reach,
+            policy,
+            settings,
+            self._tasks,
+            self._stopping.set,
         )
         self._calls.on_call(self._accept_call)
 
@@ -69,6 +81,7 @@ class _Daemon:
         self._tasks.keep(self._reach.publish_terms, "publishing this host's terms")
         self._network.link.start()
         self._tasks.keep(self._prune, "pruning")
+        self._tasks.spawn(self._office.reopen(), "opening the office again")
         self._remove_socket()
         server = await asyncio.start_unix_server(self._accept, self._home.socket, backlog=1024)
         log.info("daemon %d is listening", os.getpid())
@@ -78,6 +91,7 @@ class _Daemon:
         finally:
             server.close()
             self._remove_socket()
+            await self._office.close()
             await self._tasks.close()
             await self._team.foreman.close()
             await self._crew.kinship.close()
@@ -93,6 +107,9 @@ class _Daemon:
         )
         self._tasks.spawn(serving, "a command")
 
+    async def _serve_the_person(self, channel: Channel) -> None:
+        await self._dispatcher.serve_the_person(channel)
+
     def _accept_call(self, host: str, channel: Channel) -> None:
         self._tasks.spawn(self._dispatcher.serve_host(host, channel), "a call from another host")
 
@@ -100,6 +117,7 @@ class _Daemon:
         while True:
             keep = self._settings.current.history.keep_millis
             self._calls.prune()
+            self._office.prune(now() - keep)
             self._team.prune(now() - keep)
             self._network.events.prune(now() - keep)
             while self._mail.prune(keep):

@@ -12,6 +12,8 @@ from host_agent.base.tasks import Tasks
 from host_agent.link.calls import Calls
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
+from host_agent.office.office import Office
+from host_agent.office.operations import OfficeOperations
 from host_agent.operations.agents import AgentOperations
 from host_agent.operations.delegating import DelegatingOperations
 from host_agent.operations.dispatcher import Dispatcher
@@ -35,6 +37,7 @@ def build_dispatcher(
     crew: Crew,
     mail: Mail,
     team: Team,
+    office: Office,
     network: Network,
     calls: Calls,
     reach: Reach,
@@ -58,6 +61,7 @@ def build_dispatcher(
         HostOperations(network, crew, views, shut_down),
         JobOperations(team, site, listing, remote),
         MessageOperations(mail, waits, targets, views, remote, network),
+        OfficeOperations(office, crew.tasks, mail.ledger, remote, account),
         OrganisingOperations(crew, team.roles, reach, listing, remote, settings),
         RecapOperations(mail.ledger, listing, remote, account),
         StartingOperations(crew, launching, admission, mail, views, remote, account),

@@ -170,6 +170,7 @@ class Account:
         self._events.append("roster", ROSTER, len(self.roster))
 
     def set_presence(self, hosts: dict[str, Seen]) -> None:
+        """With none, not even this one, the link is down."""
         others = {host: seen for host, seen in hosts.items() if host in self.roster.members}
         others.pop(self.keys.host_id, None)
         before = self._sessions
@@ -180,7 +181,7 @@ class Account:
             for host in before.keys() | self._sessions.keys():
                 if before.get(host) != self._sessions.get(host):
                     self._database.put("last_seen", self._last_seen)
-                    self._events.append("host", host, self.state_of(host))
+                    self._events.append("host", host, self.state_of(host) if hosts else "unknown")
 
     def _tell_of(self, entry: Entry) -> None:
         self._events.append("roster", ROSTER, len(self.roster))

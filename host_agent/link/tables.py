@@ -145,7 +145,8 @@ class Table(Generic[R]):
         self.load(host, id, value)
         self._network.database.on_rollback(partial(self._set, host, id, before))
         if (after := self.get(id, host)) != before:
-            self._network.events.append(self._name, id, after, getattr(after or before, "task", None))
+            task = getattr(after or before, "task", None)
+            self._network.events.append(self._name, id, after or {"host": host, "gone": True}, task)
 
     def _read(self, author: str, id: str, value: bytes) -> R:
         row, meaning = decode(value, self._shape), {HERE: author, self._network.account.keys.host_id: HERE}

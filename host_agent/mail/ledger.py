@@ -117,6 +117,10 @@ class Ledger:
         query = "SELECT body FROM bodies JOIN messages ON message = number WHERE id = ?"
         return self._database.value(query, id) or b""
 
+    def start_of_body(self, id: str, size: int) -> bytes:
+        query = "SELECT substr(body, 1, ?) FROM bodies JOIN messages ON message = number WHERE id = ?"
+        return self._database.value(query, size, id) or b""
+
     def with_key(self, sender: str, key: str) -> Message | None:
         return self._first("WHERE sender = ? AND key = ?", sender, key)
 

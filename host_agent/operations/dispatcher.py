@@ -4,7 +4,7 @@ import logging
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 
-from host_agent.access.party import Party
+from host_agent.access.party import THE_PERSON, Party
 from host_agent.access.policy import Policy
 from host_agent.access.targets import Targets
 from host_agent.agents.card import Card
@@ -61,6 +61,14 @@ class Dispatcher:
             if caller.agent and not self._crew.directory.get(host, caller.id):
                 await self._remote.sync()
             return caller
+
+        await self.serve(channel, identify)
+
+    async def serve_the_person(self, channel: Channel) -> None:
+        """For a door that has checked that itself."""
+
+        async def identify(_: Request) -> Party:
+            return THE_PERSON
 
         await self.serve(channel, identify)
 

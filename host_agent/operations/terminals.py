@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from typing import Annotated
 
@@ -33,17 +34,19 @@ class TerminalOperations:
         self._courier = courier
         self._views = views
 
-    async def read(self, call: Call, target: Card, lines: int | None) -> Answer:
+    async def read(self, call: Call, target: Card, lines: int | None, peek: bool) -> Answer:
         async with self._supervisor.terminal(target) as driver:
             text = "" if lines == 0 else driver.text(lines)
-        self._supervisor.looked_at(target.id)
+        if not peek:
+            self._supervisor.looked_at(target.id)
         return Answer({"text": harmless(text)})
 
-    async def transcript(self, call: Call, target: Card, last: int | None) -> Answer:
+    async def transcript(self, call: Call, target: Card, last: int | None, peek: bool) -> Answer:
         entries = await self._launcher.transcript(target, last)
         if sum(len(entry.text) for entry in entries) > limits.MAX_TRANSCRIPT:
             raise LongwireError("too_large", "That transcript is over 16 MB. Ask for its end, with --last N.")
-        self._supervisor.looked_at(target.id)
+        if not peek:
+            self._supervisor.looked_at(target.id)
         return transcripts.live(entries)
 
     async def explain(self, call: Call, target: Card) -> Answer:
@@ -83,7 +86,7 @@ class TerminalOperations:
         question = harmless(await self._supervisor.require_running(target).answer_question(text, seen))
         return Answer(self._views.agent(self._registry[target.id]) | {"answered": question})
 
-    async def attach(self, call: Call, target: Card, read_only: bool, size: object) -> Answer:
+    async def attach(self, call: Call, target: Card, read_only: bool, size: object, peek: bool) -> Answer:
         await self._supervisor.launched(target.id)
         driver = self._supervisor.require_running(target)
         await call.send({"attached": self._views.agent(target)})
@@ -95,7 +98,7 @@ class TerminalOperations:
         )
         typing = asyncio.create_task(_pass_input(call, viewer, partial(self._person_prompted, target.id)))
         try:
-            with self._supervisor.watched(target.id):
+            with nullcontext() if peek else self._supervisor.watched(target.id):
                 await viewer.closed()
         finally:
             typing.cancel()

@@ -74,6 +74,9 @@ class Jobs:
     def work_of(self, job: Job) -> Work | None:
         return self._works.get(job.id, job.child_host)
 
+    def job_of(self, work: Work) -> Job | None:
+        return self.table.get(work.id, work.parent_host)
+
     def has_open(self, parent: str) -> bool:
         """Whether the agent has yet to hear how one of its jobs ended."""
         own = (job for job in self.table.own() if job.parent.id == parent)

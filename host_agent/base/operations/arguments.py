@@ -21,6 +21,7 @@ YES = Arg("yes", "--yes", "don't ask first", FLAG)
 NEW_NAME = Arg("name", "--name NAME", "the new agent's name")
 ENV = Arg("env", "--env NAME=VALUE", "add to its environment", TEXTS)
 SIZE = Arg("size", None, type=DATA)
+PEEK = Arg("peek", None, type=FLAG)  # a finished turn stays `done`
 SEEN = Arg("seen", "--seen DIGEST", "only if the dialog is still the one that `explain` showed")
 TUNING = (
     Arg("model", "--model MODEL", "the model, by the agent's own name for it"),

@@ -4,13 +4,7 @@
 export type AgentStatus = "starting" | "idle" | "working" | "blocked" | "paused" | "done" | "exited";
 export type MessageKind = "request" | "reply" | "notice" | "created";
 export type MessageStatus =
-  | "pending"
-  | "queued"
-  | "collected"
-  | "delivered"
-  | "replied"
-  | "not_delivered"
-  | "unconfirmed";
+  "pending" | "queued" | "collected" | "delivered" | "replied" | "not_delivered" | "unconfirmed";
 /** `unknown`: the serving host can't reach the relay, so it can't tell. */
 export type HostState = "online" | "offline" | "revoked" | "unknown";
 export type JobStatus = "starting" | "running" | "paused" | "done" | "failed" | "abandoned";

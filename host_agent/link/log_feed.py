@@ -1,0 +1,225 @@
+"""A feed that only grows: one host's log, kept at the relay for the hosts that were away.
+
+Unlike a keyed feed it is not copied again at each connection. The writer goes on under a new key, and starts
+over from its recent past only when the feed is too long or too old, its readers change, or the relay has lost
+data. So a reader can be told the same thing twice.
+"""
+
+import asyncio
+import itertools
+import logging
+from collections.abc import Callable, Iterator
+from typing import Protocol
+
+from msgspec import Struct
+
+from host_agent.base.clock import now
+from host_agent.link.connection import Connection, Refused
+from host_agent.link.network import Network
+from host_agent.link.retry import insist
+from shared import limits, wire
+from shared.codec import Bytes, Malformed, decode, encode
+from shared.feed import Grant, Place, open_record, record_version, seal_record
+from shared.keys import Purpose, new_seed
+from shared.names import new_id
+from shared.roster import Head
+
+log = logging.getLogger(__name__)
+Version = tuple[int, int]
+
+_GATHER = 0.03  # lets a message reach its agent first, and its steps go out as one record
+_SAVE_EVERY = 10 * limits.SECOND
+_PAUSE_WHEN_FULL = 600.0
+
+
+class Log(Protocol):
+    def recent_start(self) -> int:
+        """The place from which a feed starts over."""
+
+    def pages_after(self, place: int) -> tuple[list[bytes], int]:
+        """The next few pages, and the place after them: the same place if there is nothing new."""
+
+
+class _Terms(Struct):
+    """The feed starts over when one of these changes."""
+
+    epoch: str
+    head: Head
+    readers: list[str]
+
+
+class _Progress(Struct):
+    terms: _Terms
+    began: int
+    place: int
+    records: int = 0
+    size: int = 0
+
+    @property
+    def is_worn_out(self) -> bool:
+        is_long = self.size > limits.LOG_FEED_BYTES or self.records > limits.FEED_RECORDS // 2
+        return is_long or self.began < now() - limits.LOG_FEED_AGE
+
+
+class LogWriter:
+    def __init__(self, feed: str, source: Log, readers: Callable[[], list[str]], network: Network) -> None:
+        self._feed = feed
+        self._source = source
+        self._readers = readers
+        self._account = network.account
+        self._sealer = network.sealer
+        self._database = network.database
+        self._progress = network.database.get(f"log:{feed}", _Progress)
+        self._saved_at = 0
+        self._grew = asyncio.Event()
+        network.link.on_connect(lambda connection: connection.spawn(self._keep_up(connection), f"the {feed}"))
+        network.events.listen("roster", lambda _: self.grew())
+
+    def grew(self) -> None:
+        self._grew.set()
+
+    async def _keep_up(self, connection: Connection) -> None:
+        while True:
+            try:
+                await self._publish(connection)
+            except Refused as refusal:
+                if refusal.code != "feed_full":
+                    raise
+                log.warning("the %s is not published: %s", self._feed, refusal.message)
+                self._progress = None
+                await asyncio.sleep(_PAUSE_WHEN_FULL)
+
+    async def _publish(self, connection: Connection) -> None:
+        """One generation. It returns when the next must begin."""
+        progress = self._usable_progress(connection)
+        if progress is None:
+            await insist(connection, wire.Publish(self._feed, [], reset=True), wire.Ok)
+            start = self._source.recent_start()
+            progress = self._progress = _Progress(self._terms(connection), now(), start)
+        readers, seal = progress.terms.readers, None
+        while self._usable_progress(connection):
+            self._grew.clear()
+            pages, place = self._source.pages_after(progress.place) if readers else ([], progress.place)
+            if place == progress.place:
+                await self._grew.wait()
+                await asyncio.sleep(_GATHER)
+                continue
+            if pages and seal is None:
+                grants, seal = self._new_generation(readers)
+                await self._send(connection, progress, grants)
+            if seal:
+                await self._send(connection, progress, list(map(seal, pages)))
+            progress.place = place
+            self._save_now_and_then()
+            await asyncio.sleep(0)
+
+    def _usable_progress(self, connection: Connection) -> _Progress | None:
+        progress = self._progress
+        if progress is None or progress.is_worn_out:
+            return None
+        return progress if progress.terms == self._terms(connection) else None
+
+    def _terms(self, connection: Connection) -> _Terms:
+        return _Terms(connection.epoch, self._account.roster.head, self._readers())
+
+    def _new_generation(self, readers: list[str]) -> tuple[list[wire.Record], Callable[[bytes], wire.Record]]:
+        """A key is never kept, so no crash or restored disk can make it meet a nonce twice."""
+        name, keys = f"generation:{self._feed}", self._account.keys
+        generation = max((self._database.get(name, int) or 0) + 1, now())
+        self._database.put(name, generation)
+        grant, revisions = Grant(self._feed, generation, new_seed()), itertools.count(1)
+
+        def seal(page: bytes) -> wire.Record:
+            key = f"{generation}:{(revision := next(revisions))}"
+            place = Place(self._account.roster.account, keys.host_id, self._feed, key)
+            return wire.Record(key, seal_record(place, page, grant, revision, keys.signer))
+
+        def grant_to(reader: str) -> wire.Record:
+            sealed = self._sealer.seal(Purpose.GRANT, encode(grant), to=reader, id=new_id(), deadline=0)
+            return wire.Record(f"grant:{reader}:{generation}", sealed)
+
+        return list(map(grant_to, readers)), seal
+
+    async def _send(self, connection: Connection, progress: _Progress, records: list[wire.Record]) -> None:
+        for some in _frames(records):
+            await insist(connection, wire.Publish(self._feed, some), wire.Ok)
+            progress.records += len(some)
+            progress.size += sum(len(record.value) for record in some)
+
+    def _save_now_and_then(self) -> None:
+        """After a restart, what came since is published again."""
+        if abs(now() - self._saved_at) > _SAVE_EVERY:
+            self._saved_at = now()
+            self._database.put(f"log:{self._feed}", self._progress)
+
+
+def _frames(records: list[wire.Record]) -> Iterator[list[wire.Record]]:
+    at_once = limits.CHUNK // limits.MAX_RECORD // 2
+    return (records[start : start + at_once] for start in range(0, len(records), at_once))
+
+
+class LogReader:
+    """`on_page(host, version, page)` runs in a transaction, for each page after `newest(host)`."""
+
+    def __init__(
+        self,
+        feed: str,
+        newest: Callable[[str], Version],
+        on_page: Callable[[str, Version, bytes], None],
+        network: Network,
+    ) -> None:
+        self._feed = feed
+        self._newest = newest
+        self._on_page = on_page
+        self._account = network.account
+        self._link = network.link
+        self._sealer = network.sealer
+        self._database = network.database
+        self._grants: dict[str, Grant] = {}
+        self._cursor = ("", 0)  # it holds within one epoch
+        self._is_following = False
+        network.link.on_connect(self._follow)
+        network.link.handle(wire.Records, self._take)
+
+    def start(self) -> None:
+        """A host that never calls this is sent nothing."""
+        was_following, self._is_following = self._is_following, True
+        if self._link.connection and not was_following:
+            self._follow(self._link.connection)
+
+    def _follow(self, connection: Connection) -> None:
+        async def follow() -> None:
+            epoch, cursor = self._cursor
+            await insist(connection, wire.Follow(self._feed, cursor * (epoch == connection.epoch)), wire.Ok)
+
+        if self._is_following:
+            connection.spawn(follow(), f"following the {self._feed}")
+
+    def _take(self, connection: Connection, page: wire.Records, _: Bytes) -> None:
+        if page.feed != self._feed or page.host not in self._account.peers():
+            return
+        with self._database.transaction():
+            for record in page.records:
+                try:
+                    if record.key.startswith(f"grant:{self._account.keys.host_id}:"):
+                        self._take_grant(connection, page.host, record.value)
+                    elif not record.key.startswith("grant:"):
+                        self._take_page(page.host, record)
+                except Malformed as error:
+                    self._sealer.report("a record", error)
+        self._cursor = (connection.epoch, page.cursor)
+
+    def _take_grant(self, connection: Connection, host: str, sealed: bytes) -> None:
+        header, payload = self._sealer.open_now(Purpose.GRANT, sealed)
+        grant = decode(payload, Grant)
+        if header.sender != host or grant.feed != self._feed:
+            raise Malformed("it is the key to another feed")
+        if self._sealer.trusts(connection, header):
+            self._grants[host] = grant
+
+    def _take_page(self, host: str, record: wire.Record) -> None:
+        grant, version = self._grants.get(host), record_version(record.value)
+        if grant and version[0] == grant.generation and version > self._newest(host):
+            place = Place(self._account.roster.account, host, self._feed, record.key)
+            signing_key = self._account.roster.members[host].keys.signing
+            self._on_page(host, version, open_record(place, record.value, grant, signing_key))

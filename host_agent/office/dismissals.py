@@ -1,0 +1,47 @@
+"""Messages that the person has dealt with in some host's office, so that no host's shows them again."""
+
+from host_agent.access.party import THE_PERSON
+from host_agent.access.reach import Reach
+from host_agent.base.clock import now
+from host_agent.link.tables import Row, Tables
+from host_agent.mail.ledger import Ledger
+from host_agent.mail.message import Stage
+from shared import limits
+from shared.names import Millis
+from shared.status import Status
+
+
+class Dismissal(Row, frozen=True, kw_only=True):
+    """Its id is the message's."""
+
+    time: Millis
+
+
+class Dismissals:
+    def __init__(self, tables: Tables, ledger: Ledger, reach: Reach) -> None:
+        self._table = tables.table("dismissal", Dismissal)
+        self._ledger = ledger
+        self._reach = reach
+        self._table.listen(self._mark_as_read)
+
+    def ids(self) -> list[str]:
+        return [row.id for row in self._table]
+
+    def add(self, message: str) -> None:
+        self._table.put(Dismissal(id=message, time=now()))
+        for row in sorted(self._table.own(), key=lambda row: row.time)[: -limits.DISMISSALS]:
+            self._table.remove(row.id)
+
+    def prune(self, before: int) -> None:
+        for row in self._table.own():
+            if row.time < before:
+                self._table.remove(row.id)
+
+    def _mark_as_read(self, id: str) -> None:
+        """What waits in this host's inbox for the person has now been seen by them."""
+        message = self._ledger.get(id)
+        if not message or message.receiver != THE_PERSON or message.stage is not Stage.AT_GATE:
+            return
+        is_let = any(row.id == id and self._reach.lets(row.host, "control") for row in self._table)
+        if is_let and not message.submission:
+            self._ledger.settle(id, Status.DELIVERED)

@@ -1,0 +1,90 @@
+"""The present as the page wants it: agents, hosts, Tasks and jobs, and what changed between two looks."""
+
+from msgspec.structs import asdict
+
+from host_agent.access.reach import Reach
+from host_agent.agents.card import Card
+from host_agent.agents.crew import Crew
+from host_agent.base.channel import Json
+from host_agent.link.account import HERE
+from host_agent.link.network import Network
+from host_agent.office.diary import sketch
+from host_agent.office.dismissals import Dismissals
+from host_agent.office.moments import Figure
+from host_agent.teamwork.records import Job
+from host_agent.teamwork.team import Team
+
+EVENT_TYPES = (
+    *("agent", "remote_agent", "host", "roster", "link", "news"),
+    *("task", "job", "work", "role", "terms", "dismissal"),
+)
+_KEYED = ("agents", "hosts", "tasks", "jobs", "dismissed")
+_PLAIN = ("cwd", "model", "mode", "scope", "hidden", "inbox", "hold")
+
+
+class Present:
+    def __init__(
+        self, crew: Crew, team: Team, reach: Reach, dismissals: Dismissals, network: Network
+    ) -> None:
+        self._crew = crew
+        self._team = team
+        self._reach = reach
+        self._dismissals = dismissals
+        self._account = network.account
+        self._link = network.link
+        self._events = network.events
+
+    def look(self) -> Json:
+        roles: dict[str, list[str]] = {}
+        for claim, card in self._team.roles.holders().values():
+            roles.setdefault(card.id, []).append(claim.role)
+        me = self._account.keys.host_id
+        hosts = {id: self._host(HERE if id == me else id) for id in self._account.roster.members or [me]}
+        tasks = self._crew.tasks.all().values()
+        return {
+            "agents": {card.id: self._agent(card, roles) for card in self._crew.directory.cards()},
+            "hosts": hosts,
+            "tasks": {task.id: {"name": task.id, "workspace": task.workspace} for task in tasks},
+            "jobs": {job.id: sketch(job, self._status_of(job)) for job in self._team.jobs.visible()},
+            "dismissed": dict.fromkeys(self._dismissals.ids(), True),
+            "relay": self._link.state,
+            "news": self._events.news(),
+        }
+
+    def _agent(self, card: Card, roles: dict[str, list[str]]) -> Json:
+        return (
+            asdict(Figure.of(card))
+            | {name: getattr(card, name) for name in _PLAIN}
+            | {
+                "host": self._account.name_of(card.host),
+                "roles": roles.get(card.id, []),
+                "why_not": self._reach.why_not(card),
+            }
+        )
+
+    def _host(self, host: str) -> Json:
+        account = self._account
+        id = account.keys.host_id if host == HERE else host
+        member, state = account.roster.members.get(id), account.state_of(host)
+        can_tell = state != "offline" or self._link.state == "connected"
+        return {
+            "id": id,
+            "name": account.name_of(host),
+            "state": state if can_tell else "unknown",
+            "this_host": host == HERE,
+            "last_seen": None if state == "online" or host == HERE else account.last_seen(host),
+            "invited_by": account.name_of(member.invited_by) if member and member.invited_by else None,
+        }
+
+    def _status_of(self, job: Job) -> str:
+        work = self._team.jobs.work_of(job)
+        return (work if work and job.status.is_open else job).status
+
+
+def difference(before: Json, after: Json) -> Json:
+    """Only the sections that differ. In a keyed one, only those keys, with None for one that has gone."""
+    changed = {name: section for name, section in after.items() if section != before.get(name)}
+    for name in changed.keys() & before.keys() & set(_KEYED):
+        old, new = before[name], after[name]
+        changed[name] = {key: new.get(key) for key in old | new if old.get(key) != new.get(key)}
+    return changed

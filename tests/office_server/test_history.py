@@ -1,0 +1,127 @@
+import time
+
+from host_agent.office.history import merge_steps
+from host_agent.office.moments import Step
+from shared.status import Status
+from tests.office_server.visitor import Visitor
+from tests.support.servers import wait_until
+from tests.teamwork.crew import Child, wait_for_job
+
+
+def course(*steps, sent=100):
+    merged = merge_steps(sent, [Step(time, Status(status), None, *held) for time, status, *held in steps])
+    return [(step.time, step.status, *[True] * step.held) for step in merged]
+
+
+def test_a_late_word_never_takes_a_message_back():
+    sender = [(100, "pending"), (110, "queued"), (900, "unconfirmed")]
+    receiver = [(120, "queued"), (130, "collected"), (140, "delivered")]
+    assert course(*sender, *receiver) == [
+        (100, "pending"),
+        (110, "queued"),
+        (130, "collected"),
+        (140, "delivered"),
+    ]
+
+
+def test_nothing_happens_to_a_message_before_it_is_sent():
+    assert course((40, "delivered"), (101, "pending"), (30, "collected")) == [
+        (100, "collected"),
+        (100, "delivered"),
+    ]
+
+
+def test_a_hold_and_its_release_are_steps():
+    steps = [(100, "collected"), (110, "collected", True), (120, "collected")]
+    assert course(*steps, (111, "collected", True)) == steps
+
+
+def test_a_host_learns_what_the_others_did_while_it_was_away_though_they_have_gone(laptop, gpu):
+    lead, child = laptop.start("lead"), Child(gpu, "child")
+    child.delegate_from(lead, "--host", "gpu")
+    other, visitor = gpu.start("other"), Visitor(laptop)
+    laptop.json("down")
+    other.json("role", "claim", "reviewer")
+    body = "é" * 1000
+    local = gpu.json("send", "other", body, "--wait")
+    child.finish("all done")
+    wait_for_job(gpu, child.job, status="done")
+    other.json("role", "release", "reviewer")
+    gpu.json("stop", "other")
+    with Visitor(gpu).page() as page:
+        page.until(lambda: page.course("host", "laptop")[-1:] == ["offline"])
+    gpu.json("down")
+    left = time.time() * 1000
+    laptop.json("up")
+    with Visitor(laptop).page() as page:
+        page.until(
+            lambda: [each["status"] for each in page.course("agent", other.card["id"])][-1:] == ["exited"]
+        )
+        page.until(lambda: page.state["relay"] == "connected")
+        assert page.host("gpu")["state"] == "offline"
+        assert page.statuses(local) == ["collected", "delivered"]
+        shown = page.messages[local["id"]]
+        assert (shown["to"]["host"], body.startswith(shown["preview"]), shown["is_cut"]) == (
+            "gpu",
+            True,
+            True,
+        )
+        assert "working" in [each["status"] for each in page.course("agent", other.card["id"])]
+        assert page.course("role", "gpu:main:reviewer") == [
+            {"role": "reviewer", "agent": other.card["id"]},
+            None,
+        ]
+        ended = [
+            each["time"]
+            for each in page.changes
+            if each["type"] == "job" and each["value"]["status"] == "done"
+        ]
+        assert min(ended) < left
+        assert "offline" in page.course("host", "laptop")
+    assert visitor.call("message_text", id=local["id"], hosts=["gpu"])["error"]["code"] == "host_unreachable"
+    gpu.json("up")
+    wait_until(
+        lambda: "result" in visitor.call("message_text", id=local["id"], hosts=["gpu"]), "gpu to answer"
+    )
+    assert visitor.call("message_text", id=local["id"], hosts=["gpu"])["result"] == {"body": body}
+
+
+def test_history_goes_on_after_the_relay_has_lost_data(served_relay, laptop, gpu):
+    gpu.start("worker")
+    first = gpu.json("send", "worker", "first", "--wait")
+    with Visitor(laptop).page() as page:
+        page.until(lambda: page.statuses(first)[-1:] == ["delivered"])
+        served_relay.stop()
+        page.until(lambda: page.host("gpu")["state"] == "unknown")
+        second = gpu.json("send", "worker", "second", "--wait")
+        served_relay.run("rotate-epoch")
+        served_relay.start()
+        page.until(lambda: page.statuses(second)[-1:] == ["delivered"])
+        assert page.statuses(first) == ["collected", "delivered"]
+        assert "unknown" not in page.course("host", "gpu")
+
+
+def test_a_host_that_may_not_read_is_told_nothing(laptop, gpu, new_host):
+    gpu.write_settings('[hosts]\nlaptop = "none"')
+    build = new_host("build").enroll(laptop.invite())
+    gpu.start("worker")
+    laptop.start("lead")
+    secret = gpu.json("send", "worker", "a secret", "--wait")
+    with Visitor(build).page() as page:
+        page.until(lambda: page.statuses(secret))
+    later = build.json("send", "lead", "published after it", "--wait")
+    visitor = Visitor(laptop)
+    with visitor.page() as page:
+        assert page.until(lambda: page.statuses(later)[:1] == ["pending"])
+        assert secret["id"] not in page.messages
+    assert visitor.call("message_text", id=secret["id"], hosts=["gpu"])["error"]["code"] == "not_allowed"
+
+
+def test_a_notification_dismissed_on_one_host_is_read_on_its_own(laptop, gpu):
+    note, visitor = gpu.start("worker").json("notify", "The build is green"), Visitor(laptop)
+    with visitor.page() as page:
+        page.until(lambda: page.statuses(note) == ["collected"])
+        visitor.call("dismiss", id=note["id"])
+        page.until(lambda: page.statuses(note) == ["collected", "delivered"])
+        assert page.state["dismissed"] == {note["id"]: True}
+    assert gpu.json("inbox") == []
