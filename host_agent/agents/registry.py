@@ -15,7 +15,7 @@ from shared.names import check_name
 from shared.status import AgentStatus
 
 
-class _Agent(Struct, frozen=True):
+class Agent(Struct, frozen=True):
     card: Card
     setup: Setup
 
@@ -25,7 +25,7 @@ class Registry:
         self._database = database
         self._events = events
         rows = database.execute("SELECT id, record FROM agents ORDER BY rowid")
-        self._agents: dict[str, _Agent] = {id: decode(record, _Agent) for id, record in rows}
+        self._agents: dict[str, Agent] = {id: decode(record, Agent) for id, record in rows}
 
     def __getitem__(self, agent: str) -> Card:
         if card := self.get(agent):
@@ -47,17 +47,17 @@ class Registry:
 
     def add(self, card: Card, setup: Setup) -> None:
         self.check_name_free(card.name)
-        self._save(_Agent(card, setup))
+        self._save(Agent(card, setup))
 
     def change(self, agent: str, **changes: Any) -> Card:
         card = replace(self[agent], **changes)
         if card != self[agent]:
-            self._save(_Agent(card, self.setup(agent)))
+            self._save(Agent(card, self.setup(agent)))
         return card
 
     def change_setup(self, agent: str, **changes: Any) -> None:
         if (setup := replace(self.setup(agent), **changes)) != self.setup(agent):
-            self._save(_Agent(self[agent], setup))
+            self._save(Agent(self[agent], setup))
 
     def remove(self, agent: str) -> None:
         card = self[agent]
@@ -80,7 +80,7 @@ class Registry:
             )
             raise LongwireError("name_taken", f"This host already has an agent named {name}. {way_out}")
 
-    def _save(self, agent: _Agent) -> None:
+    def _save(self, agent: Agent) -> None:
         card = agent.card
         with self._database.transaction():
             self._database.execute(
@@ -91,11 +91,11 @@ class Registry:
                 self._events.append("agent", card.id, card, card.task)
             self._remember(card.id, agent)
 
-    def _remember(self, id: str, agent: _Agent | None) -> None:
+    def _remember(self, id: str, agent: Agent | None) -> None:
         self._database.on_rollback(partial(self._set, id, self._agents.get(id)))
         self._set(id, agent)
 
-    def _set(self, id: str, agent: _Agent | None) -> None:
+    def _set(self, id: str, agent: Agent | None) -> None:
         if agent:
             self._agents[id] = agent
         else:

@@ -20,6 +20,9 @@ class Home:
         self.settings = os.path.join(usual_settings if is_usual else self.root, "config.toml")
         self.database = self.path("longwire.db")
         self.keys = self.path("keys.json")
+        self.spare_account = self.path("account.json")
+        self.damage_note = self.path("damage-found")
+        self.set_aside = self.path("set-aside")
         self.log = self.path("daemon.log")
         self.lock = self.path("daemon.lock")
         self.bin = self.path("bin")
@@ -80,11 +83,16 @@ class Home:
 def write_private(path: str, data: bytes, mode: int = 0o600) -> None:
     """Replace a file in one step, durably, with one that only this user can read."""
     draft = f"{path}.{os.getpid()}.new"
-    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    os.replace(draft, path)
+    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode)
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(descriptor)
+        os.replace(draft, path)
+    except OSError:
+        os.unlink(draft)
+        raise
 
 
 def _usual_folders() -> tuple[str, str]:

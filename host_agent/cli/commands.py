@@ -1,7 +1,7 @@
 """Every command: its declaration, and the module whose `run_<name>` carries it out."""
 
 from host_agent.base.operations import GROUPS, OPERATIONS
-from host_agent.base.spec import CONTROL, COUNT, DURATION, FLAG, PLUMBING, READING, Arg, Operation
+from host_agent.base.spec import CONTROL, COUNT, DURATION, FLAG, PERSON, PLUMBING, READING, Arg, Operation
 
 # These need no daemon, so they are not operations.
 LOCAL_GROUPS = {
@@ -18,6 +18,17 @@ LOCAL_GROUPS = {
             Arg("lines", "--lines N", "how many of its last lines", COUNT, default=200),
             Arg("follow", "--follow", "go on showing new ones", FLAG),
             does=READING,
+        ),
+    ),
+    "Storage": (
+        Operation(
+            "restore",
+            "Make this home the host in a backup.",
+            Arg("file", "FILE", "from `longwire backup`", required=True),
+            Arg("set_aside", "--set-aside", "first stop the host that is here, and move its files", FLAG),
+            does=CONTROL,
+            who=PERSON,
+            example="laptop.backup",
         ),
     ),
     "Integrations": (

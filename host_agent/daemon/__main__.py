@@ -1,19 +1,17 @@
-"""`python -m host_agent.daemon HOME [--detach]`: the daemon's process, its lock and its log."""
+"""`python -m host_agent.daemon HOME [--detach]`: the daemon's process and its log."""
 
-import fcntl
 import json
 import logging
 import os
 import sys
-import time
+from functools import partial
 from logging.handlers import RotatingFileHandler
 
-from host_agent.base.client import Client, NotRunning
+from host_agent.base.autostart import daemon_command
 from host_agent.base.home import Home
+from host_agent.daemon.lock import take_lock
 from shared import limits
 from shared.errors import LongwireError
-
-_LOCK_PATIENCE = 10.0  # for a daemon that has closed its socket and is on its way out
 
 
 def main(root: str, detach: bool) -> int:
@@ -22,14 +20,14 @@ def main(root: str, detach: bool) -> int:
     try:
         home = Home(root)
         home.create()
-        _lock(home)
+        take_lock(home)
         _start_log(home, also_to_terminal=not detach)
         # Imported last: the lock is what settles a race, and these take most of the start-up time.
         import uvloop
 
         from host_agent.daemon.daemon import serve
 
-        uvloop.run(serve(home, _close_stdout if detach else lambda: None))
+        uvloop.run(serve(home, _close_stdout if detach else lambda: None, partial(_restart, home, detach)))
     except OSError as error:
         return _fail(LongwireError("invalid_home", f"The daemon can't use {root}: {error}."), detach)
     except LongwireError as error:
@@ -37,27 +35,9 @@ def main(root: str, detach: bool) -> int:
     return 0
 
 
-def _lock(home: Home) -> None:
-    """Held until the process ends."""
-    lock, give_up = os.open(home.lock, os.O_RDWR | os.O_CREAT, 0o600), time.monotonic() + _LOCK_PATIENCE
-    while True:
-        try:
-            return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            if _is_listening(home) or time.monotonic() > give_up:
-                raise LongwireError(
-                    "already_running", "A daemon already runs for this home. `longwire down` stops it."
-                ) from None
-            time.sleep(0.02)
-
-
-def _is_listening(home: Home) -> bool:
-    """A daemon that was killed leaves its socket's file, and may hold the lock for a moment longer."""
-    try:
-        Client(home).close()
-    except NotRunning:
-        return False
-    return True
+def _restart(home: Home, detach: bool) -> None:
+    """As abrupt as a crash, which agents and messages are made to survive. It gives up the lock."""
+    os.execv(sys.executable, daemon_command(home) + ["--detach"] * detach)
 
 
 def _start_log(home: Home, *, also_to_terminal: bool) -> None:
@@ -74,6 +54,7 @@ def _close_stdout() -> None:
 
 def _fail(error: LongwireError, detach: bool) -> int:
     if detach:
+        print(f"the daemon didn't start: {error.message}", file=sys.stderr)  # which is the log
         print(json.dumps(error.as_json()))
     else:
         print(f"longwire: {error.message}", file=sys.stderr)

@@ -6,6 +6,7 @@ import os
 import signal
 from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import partial
 
 from host_agent.access.callers import Callers
 from host_agent.access.policy import Policy
@@ -18,25 +19,48 @@ from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
 from host_agent.base.tasks import Tasks
 from host_agent.daemon.handlers import build_dispatcher
+from host_agent.daemon.recovery import repair
+from host_agent.daemon.recovery.spares import Spares
 from host_agent.integrations.skill.copies import refresh_skill
 from host_agent.link.calls import Calls
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
 from host_agent.office.office import Office
+from host_agent.store.damage import Damaged
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from host_agent.teamwork.team import Team
+from shared.codec import Malformed
 
 log = logging.getLogger(__name__)
 
 _PRUNE_EVERY = 3600.0
+_LAST_ANSWERS = 0.2  # for the command that met the damage to hear of it
 
 
-async def serve(home: Home, on_listening: Callable[[], None]) -> None:
+async def serve(home: Home, on_listening: Callable[[], None], restart: Callable[[], None]) -> None:
     settings = SettingsFile(home.settings)
     settings.load()
+    # The second repair is for a row that looked sound in the first, and still keeps the daemon from starting.
+    for salvage in (True, False):
+        try:
+            repair.check(home)
+            await _serve(home, settings, on_listening, restart)
+            return
+        except Damaged as damage:
+            repair.repair(home, damage, salvage=salvage)
+    await _serve(home, settings, on_listening, restart)
+
+
+async def _serve(
+    home: Home, settings: SettingsFile, on_listening: Callable[[], None], restart: Callable[[], None]
+) -> None:
     with closing(Database(home.database)) as database:
-        await _Daemon(home, settings, Network(database, EventLog(database), home.keys)).run(on_listening)
+        try:
+            daemon = _Daemon(home, settings, Network(database, EventLog(database), home.keys))
+        except Malformed as error:
+            raise Damaged(home.database, f"a row can't be read: {error}") from None
+        await daemon.run(on_listening, restart)
 
 
 class _Daemon:
@@ -55,6 +79,7 @@ class _Daemon:
         self._calls = Calls(network)
         self._callers = Callers(crew.registry, crew.supervisor, crew.lifecycle)
         self._dispatcher = build_dispatcher(
+            home,
             crew,
             mail,
             team,
@@ -68,10 +93,14 @@ class _Daemon:
             self._stopping.set,
         )
         self._calls.on_call(self._accept_call)
+        self._spares = Spares(home, network, crew.registry)
+        network.events.standing_news = partial(repair.reports, home)
 
-    async def run(self, on_listening: Callable[[], None]) -> None:
+    async def run(self, on_listening: Callable[[], None], restart: Callable[[], None]) -> None:
+        self._network.database.on_damage = partial(self._abandon, restart, 0)
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, self._stopping.set)
+        self._spares.catch_up()
         install_command(self._home)
         refresh_skill(self._home)
         await self._crew.supervisor.reconnect()
@@ -85,6 +114,7 @@ class _Daemon:
         self._remove_socket()
         server = await asyncio.start_unix_server(self._accept, self._home.socket, backlog=1024)
         log.info("daemon %d is listening", os.getpid())
+        self._network.database.on_damage = partial(self._abandon, restart, _LAST_ANSWERS)
         on_listening()
         try:
             await self._stopping.wait()
@@ -123,6 +153,18 @@ class _Daemon:
             while self._mail.prune(keep):
                 await asyncio.sleep(0.01)
             await asyncio.sleep(_PRUNE_EVERY)
+
+    def _abandon(self, restart: Callable[[], None], delay: float, damage: Damaged) -> None:
+        """The next daemon repairs the database. Until then, whatever needs it fails unlogged."""
+        log.error("the database is damaged (%s), so the daemon starts again", damage.why)
+        logging.disable()
+        self._remove_socket()
+        if not repair.leave_note(self._home, damage):
+            os._exit(1)  # the next one would only meet the same fault, and start again in turn
+        if delay:
+            asyncio.get_running_loop().call_later(delay, restart)
+        else:
+            restart()
 
     def _remove_socket(self) -> None:
         with suppress(FileNotFoundError):

@@ -7,8 +7,10 @@ from host_agent.access.policy import Policy
 from host_agent.access.reach import Reach
 from host_agent.access.targets import Targets
 from host_agent.agents.crew import Crew
+from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
 from host_agent.base.tasks import Tasks
+from host_agent.daemon.recovery.backup import BackupOperations
 from host_agent.link.calls import Calls
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
@@ -34,6 +36,7 @@ from host_agent.teamwork.team import Team
 
 
 def build_dispatcher(
+    home: Home,
     crew: Crew,
     mail: Mail,
     team: Team,
@@ -57,6 +60,7 @@ def build_dispatcher(
     site = JobSiteOperations(crew, team.foreman, launching, admission)
     groups = [
         AgentOperations(crew, waits, targets, listing, views, network),
+        BackupOperations(home, network),
         DelegatingOperations(team.jobs, site, launching, listing, remote, account),
         HostOperations(network, crew, views, shut_down),
         JobOperations(team, site, listing, remote),

@@ -11,6 +11,7 @@ from host_agent.base.tasks import Tasks
 from host_agent.link.network import Network
 from host_agent.mail.breaker import Breaker
 from host_agent.mail.courier import Courier
+from host_agent.mail.doubts import doubt_arrivals, doubt_unsettled
 from host_agent.mail.gate import Gate
 from host_agent.mail.hearing import Hearing
 from host_agent.mail.intake import Intake
@@ -33,6 +34,7 @@ class Mail:
     def __init__(self, crew: Crew, network: Network, policy: Policy, settings: SettingsFile) -> None:
         account, events = network.account, network.events
         self.ledger = ledger = Ledger(network.database, events)
+        doubt_unsettled(ledger, network.database)
         self.waiters = Waiters()
         self.post = Post(ledger, crew.directory, account, network.link)
         self.gate = Gate(ledger, self.waiters, crew.registry, crew.supervisor)
@@ -46,6 +48,7 @@ class Mail:
         self.outbox = Outbox(ledger, network, on_claimed=words.ask)
         hearing = Hearing(ledger, words, self.withdrawals, account, events)
         Intake(ledger, self._lanes, network, on_control=hearing.hear)
+        doubt_arrivals(ledger, self._lanes, network.database)
         follow_replies(ledger)
         self.loop_guard = LoopGuard(ledger, self.post, self.waiters, account, settings)
         self.standoffs = Standoffs(self.gate, crew, events)

@@ -12,7 +12,7 @@ from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from host_agent.store.replays import Horizon
 from shared import limits
-from shared.codec import Bytes, decode, encode
+from shared.codec import Bytes, encode
 from shared.errors import LongwireError
 from shared.status import FAILED, MessageKind, Reason, Status
 
@@ -167,7 +167,7 @@ class Ledger:
         )
         place = 0
         while rows := self._database.execute(query, receiver, place).fetchall():
-            yield from (decode(record, Message) for _, record in rows)
+            yield from (self._database.decode(record, Message) for _, record in rows)
             place = rows[-1][0]
 
     def has_mail(self, receiver: str) -> bool:
@@ -223,7 +223,7 @@ class Ledger:
 
     def _select(self, where: str, *values: object) -> Iterator[Message]:
         rows = self._database.execute(f"SELECT record FROM messages {where}", *values).fetchall()
-        return (decode(record, Message) for (record,) in rows)
+        return (self._database.decode(record, Message) for (record,) in rows)
 
 
 def _changing_columns(message: Message) -> tuple[object, ...]:

@@ -8,38 +8,126 @@ from contextlib import contextmanager
 from importlib.resources import files
 from typing import Any, TypeVar
 
-from shared.codec import decode, encode
+from host_agent.store.damage import Damaged, is_damage
+from shared.codec import Malformed, decode, encode
 from shared.errors import LongwireError
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
+_SHRINK_STEP = 1000  # pages
+
+
+class _Cursor(sqlite3.Cursor):
+    """SQLite may meet a bad page at any row, and not only at the first."""
+
+    notice: Callable[[sqlite3.Error], None]
+
+    def __next__(self) -> Any:
+        return self._read(super().__next__)
+
+    def fetchone(self) -> Any:
+        return self._read(super().fetchone)
+
+    def fetchall(self) -> list[Any]:
+        return self._read(super().fetchall)
+
+    def _read(self, read: Callable[[], T]) -> T:
+        try:
+            return read()
+        except sqlite3.Error as error:
+            self.notice(error)
+            raise
+
 
 class Database:
+    """Once it has met damage it refuses everything, so that nothing is done on the word of a bad file."""
+
     def __init__(self, path: str) -> None:
+        self.path = path
+        self.on_damage: Callable[[Damaged], None] = lambda _: None
+        self._damage: Damaged | None = None
         self._after_commit: list[Callable[[], None]] = []
         self._on_rollback: list[Callable[[], None]] = []
         self._depth = 0
+        if os.path.exists(path) and not os.path.getsize(path):
+            raise Damaged(path, "the file is empty")  # SQLite would take it for a new one
         os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
+        self._inode = os.stat(path).st_ino
+        self._connection = sqlite3.connect(path, isolation_level=None)
         try:
-            self._connection = sqlite3.connect(path, isolation_level=None)
+            if not os.path.getsize(path):
+                self._connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
             self._connection.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
                 "PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 33554432;"
             )
             self._migrate(path)
         except sqlite3.Error as error:
-            raise LongwireError(
-                "storage_failed",
-                f"Can't open {path}: {error}. Free some space if the disk is full. If the file is damaged, "
-                "restore it from a backup, or move it aside to start empty.",
-            ) from None
+            self.close()
+            if is_damage(error):
+                raise Damaged(path, str(error)) from None
+            raise LongwireError("storage_failed", f"Can't open {path}: {error}. {_remedy(error)}") from None
 
     def close(self) -> None:
         self._connection.close()
 
     def execute(self, sql: str, *values: object) -> sqlite3.Cursor:
-        return self._connection.execute(sql, values)
+        if self._damage:
+            raise self._damage.with_traceback(None)
+        cursor = self._connection.cursor(_Cursor)
+        cursor.notice = self._notice_damage
+        try:
+            return cursor.execute(sql, values)
+        except sqlite3.Error as error:
+            self._notice_damage(error)
+            raise
+
+    def decode(self, record: bytes, shape: type[T]) -> T:
+        """For a value that was read from this database."""
+        try:
+            return decode(record, shape)
+        except (Malformed, TypeError) as error:
+            culprit = record if isinstance(record, bytes) else b""
+            raise self.condemn(Damaged(self.path, f"a row can't be read: {error}", culprit)) from None
+
+    def condemn(self, damage: Damaged) -> Damaged:
+        if self._damage is None:
+            self._damage = damage
+            self.on_damage(damage)
+        return damage
+
+    def check_file(self) -> None:
+        """SQLite would go on writing to a file that has been deleted."""
+        try:
+            found = os.stat(self.path)
+        except FileNotFoundError:
+            raise self.condemn(Damaged(self.path, "the file is missing")) from None
+        if found.st_ino != self._inode or not found.st_size:
+            raise self.condemn(Damaged(self.path, "the file was replaced or emptied while in use"))
+
+    def tables(self) -> list[str]:
+        """In the order in which they were made."""
+        query = (
+            "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY rowid"
+        )
+        return [name for (name,) in self.execute(query)]
+
+    def bytes_used(self) -> int:
+        pages = self.value("PRAGMA page_count") - self.value("PRAGMA freelist_count")
+        return int(pages * self.value("PRAGMA page_size"))
+
+    def shrink(self) -> bool:
+        """Give some free pages back to the file system. Whether there may be more."""
+        free = self.value("PRAGMA freelist_count")
+        if free:
+            with self.transaction():
+                for _ in range(min(free, _SHRINK_STEP)):
+                    self.execute("PRAGMA incremental_vacuum(1)").fetchall()
+            if 0 < self.value("PRAGMA freelist_count") < free:
+                return True
+            self.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()  # the file is cut only then
+        return False
 
     def value(self, sql: str, *values: object) -> Any:
         """The first column of the first row, or None."""
@@ -54,6 +142,7 @@ class Database:
             return
         self._depth = 1
         try:
+            self.check_file()
             self.execute("BEGIN IMMEDIATE")
             yield
             self.execute("COMMIT")
@@ -61,7 +150,7 @@ class Database:
             self._roll_back()
             if isinstance(error, sqlite3.OperationalError):
                 raise LongwireError(
-                    "storage_failed", f"This host can't write its database: {error}. Free some disk space."
+                    "storage_failed", f"This host can't write its database: {error}. {_remedy(error)}"
                 ) from error
             raise
         finally:
@@ -78,7 +167,7 @@ class Database:
 
     def get(self, key: str, shape: type[T]) -> T | None:
         value = self.value("SELECT value FROM meta WHERE key = ?", key)
-        return None if value is None else decode(value, shape)
+        return None if value is None else self.decode(value, shape)
 
     def put(self, key: str, value: object) -> None:
         with self.transaction():
@@ -88,12 +177,16 @@ class Database:
         with self.transaction():
             self.execute("DELETE FROM meta WHERE key = ?", key)
 
+    def _notice_damage(self, error: sqlite3.Error) -> None:
+        if is_damage(error):
+            raise self.condemn(Damaged(self.path, str(error)[:200])) from None
+
     def _roll_back(self) -> None:
         self._after_commit.clear()
         while self._on_rollback:
             self._on_rollback.pop()()
         if self._connection.in_transaction:
-            self.execute("ROLLBACK")
+            self._connection.execute("ROLLBACK")
 
     def _announce(self) -> None:
         actions, self._after_commit = self._after_commit, []
@@ -108,8 +201,15 @@ class Database:
         steps = sorted(files("host_agent.store").joinpath("migrations").iterdir(), key=lambda step: step.name)
         version = self.value("PRAGMA user_version")
         if version > len(steps):
+            self.close()
             raise LongwireError("storage_failed", f"A newer Longwire wrote {path}. Upgrade this one.")
         for number, step in enumerate(steps[version:], version + 1):
             self._connection.executescript(
                 f"BEGIN; {step.read_text()} PRAGMA user_version = {number}; COMMIT;"
             )
+
+
+def _remedy(error: sqlite3.Error) -> str:
+    if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
+        return "Close the other program that has it open."
+    return "Free some disk space."

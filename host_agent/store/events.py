@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from host_agent.base.clock import now
 from host_agent.store.database import Database
-from shared.codec import decode, encode
+from shared.codec import encode
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +34,7 @@ class News(Struct, frozen=True):
 class EventLog:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.standing_news: Callable[[], list[News]] = list  # told every time, until it is dealt with
         self._listeners: dict[str, list[Callable[[Event], None]]] = defaultdict(list)
         self._watchers: dict[str, list[asyncio.Queue[Event]]] = {}
 
@@ -81,24 +82,27 @@ class EventLog:
         return True
 
     def announce(self, code: str, text: str) -> None:
-        if not any(news.text == text for news in self.news()):
+        if not any(news.text == text for news in self._recent_news()):
             log.warning("%s: %s", code, text)
             self.append("news", code, News(code, text, now()))
 
     def news(self) -> list[News]:
+        return self.standing_news() + self._recent_news()
+
+    def _recent_news(self) -> list[News]:
         """The latest of the past day, oldest first."""
         rows = self._database.execute(
             "SELECT data FROM events WHERE type = 'news' ORDER BY number DESC LIMIT 20"
         )
-        latest = (decode(data, News) for (data,) in reversed(rows.fetchall()))
+        latest = (self._database.decode(data, News) for (data,) in reversed(rows.fetchall()))
         return [news for news in latest if news.time > now() - 86_400_000]
 
     def unheard_news(self) -> list[News]:
         heard = self._database.get("news_heard", int) or 0
-        unheard = [news for news in self.news() if news.time > heard]
+        unheard = [news for news in self._recent_news() if news.time > heard]
         if unheard:
             self._database.put("news_heard", unheard[-1].time)
-        return unheard
+        return self.standing_news() + unheard
 
     def prune(self, before: int) -> None:
         with self._database.transaction():

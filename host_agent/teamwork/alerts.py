@@ -62,6 +62,7 @@ class Alerts:
         self._mail = mail
         self._jobs = jobs
         self._account = network.account
+        self._events = network.events
         self._settings = settings
         self._queue: asyncio.Queue[Alert] = asyncio.Queue(_BACKLOG)
         self._troubles = {card.id: trouble_of(card) for card in crew.directory.cards()}
@@ -71,6 +72,8 @@ class Alerts:
         mail.ledger.listen(self._message_changed)
 
     async def run(self) -> None:
+        for news in self._events.standing_news():
+            self._raise(news.code, news.text, HERE, LONGWIRE.label)
         while True:
             alert = await self._queue.get()
             if command := self._settings.current.notify_command:

@@ -11,6 +11,7 @@ from host_agent.link.network import Network
 from host_agent.link.tables import Table
 from host_agent.mail.department import Mail
 from host_agent.mail.notices import explain_failure
+from host_agent.store.gap import gap_end
 from host_agent.teamwork.records import Job, JobStatus, Work, shorten
 from shared.errors import LongwireError
 from shared.status import AgentStatus, MessageKind, Reason, Status
@@ -25,6 +26,7 @@ class Jobs:
         self._mail = mail
         self._directory = directory
         self._account = network.account
+        self._gap_end = gap_end(network.database)
         works.listen(self._follow)
         mail.ledger.listen(lambda message: self._follow(message.id) if message.job else None)
         network.events.listen("host", lambda event: self._follow_all() if event.data == "revoked" else None)
@@ -32,7 +34,10 @@ class Jobs:
 
     def catch_up(self) -> None:
         for job in self.table.own():
-            if job.status is JobStatus.STARTING:  # an earlier daemon died before it sent the brief
+            if job.status is JobStatus.STARTING and job.created_at <= self._gap_end:
+                # Its child may have done the work since, so it must not be cleared away.
+                self._close(job.id, JobStatus.FAILED, "This host lost track of it. Look at its child.")
+            elif job.status is JobStatus.STARTING:  # an earlier daemon died before it sent the brief
                 self.table.update(job.id, status=JobStatus.ABANDONED, finished_at=now())
         self._follow_all()
 

@@ -5,6 +5,7 @@ from host_agent.base.operations.arguments import MESSAGE
 from host_agent.base.operations.hosts import HOSTS
 from host_agent.base.operations.messages import MESSAGES
 from host_agent.base.operations.office import FOR_THE_PAGE, OFFICE
+from host_agent.base.operations.storage import STORAGE
 from host_agent.base.operations.teamwork import TEAMWORK
 from host_agent.base.spec import (
     AGENT,
@@ -37,7 +38,14 @@ _HOOK = Operation(
     "hook", "An agent's lifecycle event.", Arg("event", None, type=DATA), does=PLUMBING, who=AGENT
 )
 
-GROUPS = {"Agents": AGENTS, "Messages": MESSAGES, "Teamwork": TEAMWORK, "Office": OFFICE, "Hosts": HOSTS}
+GROUPS = {
+    "Agents": AGENTS,
+    "Messages": MESSAGES,
+    "Teamwork": TEAMWORK,
+    "Office": OFFICE,
+    "Hosts": HOSTS,
+    "Storage": STORAGE,
+}
 OPERATIONS = {
     each.name: each for group in (*GROUPS.values(), _BETWEEN_HOSTS, FOR_THE_PAGE, [_HOOK]) for each in group
 }

@@ -1,0 +1,50 @@
+"""Backing this host up, and restoring it."""
+
+import os
+from contextlib import suppress
+from functools import partial
+
+from host_agent.base.autostart import wait_until_gone
+from host_agent.base.client import Client, NotRunning
+from host_agent.base.home import Home
+from host_agent.cli.calling import call, show
+from host_agent.cli.parsing import Invocation
+from shared.errors import not_allowed
+
+_AFTER_RESTORE = (
+    "Run `longwire up`. Messages that were under way in the backup will not be typed or sent again, and "
+    "later ones are forgotten here. Never start the copy that the backup was made from again."
+)
+
+
+def run_backup(invocation: Invocation) -> int:
+    invocation.args["file"] = os.path.abspath(invocation.args["file"])
+    return call(invocation, lambda backup: f"Backed up {backup['host']} to {backup['path']}.")
+
+
+def run_restore(invocation: Invocation) -> int:
+    from msgspec.structs import asdict
+
+    from host_agent.daemon.recovery.restore import restore
+
+    if os.environ.get("LONGWIRE_TOKEN") or os.environ.get("LONGWIRE_AGENT_ID"):
+        raise not_allowed("Only a person may restore a host. Ask yours to run this.")
+    home, args = Home(), invocation.args
+    done = restore(home, args["file"], set_aside=args["set_aside"], take_over=partial(_take_over, home))
+    kept = f" What this home held is in {done.set_aside}." if done.set_aside else ""
+    show(
+        invocation,
+        {"result": asdict(done), "hint": _AFTER_RESTORE},
+        lambda _: f"Restored {done.host} as it was at {done.created_at[:19]} UTC.{kept}",
+    )
+    return 0
+
+
+def _take_over(home: Home) -> None:
+    from host_agent.daemon.lock import take_lock
+
+    with suppress(NotRunning):
+        client = Client(home)
+        client.request("down", {})
+        wait_until_gone(client.answer()["result"]["pid"])
+    take_lock(home)

@@ -1,0 +1,115 @@
+"""Copying the rows that still make sense from a database that can't be trusted into a new one."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from typing import Any
+
+from msgspec import ValidationError, convert
+
+from host_agent.agents.registry import Agent
+from host_agent.agents.tasks import Task
+from host_agent.mail.message import Message
+from host_agent.store.damage import is_damage, open_to_read
+from host_agent.store.database import Database
+from host_agent.store.events import News
+from host_agent.teamwork.records import Job, Work
+from host_agent.teamwork.roles import Claim
+from shared.codec import Malformed, decode
+from shared.names import Id
+
+Row = dict[str, Any]
+
+_HEADER = 100  # bytes
+_LOST = b"[longwire] This body was lost when the host's database was damaged."
+_SHARED: dict[str, type] = {"task": Task, "role": Claim, "job": Job, "work": Work}
+# After a gap nothing that was under way goes on, and the relay has the other hosts' feeds.
+_LEFT_BEHIND = ("gate", "submissions", "lanes", "calls", "feed_records")
+
+
+def copy_rows(source: str, target: Database, *, without: bytes = b"") -> bool:
+    """Whether every row could be read and made sense. Rows that hold the value `without` are left out.
+
+    Only values cross over, so nothing in the source's schema, such as a trigger, reaches the target.
+    """
+    is_whole = True
+    with closing(open_to_read(source)) as connection, target.transaction():
+        connection.execute("PRAGMA writable_schema = ON")  # which also lets SQLite read a truncated file
+        for table in target.tables():
+            if table not in _LEFT_BEHIND:
+                is_whole &= _copy_table(connection, target, table, without)
+        bodiless = target.execute(
+            "INSERT OR IGNORE INTO bodies SELECT number, ? FROM messages", _LOST
+        ).rowcount
+    return is_whole and not bodiless
+
+
+def mend_header(path: str, model: str) -> None:
+    """Give a copy of a damaged file the header of a healthy one, with the size that it really has."""
+    with open(model, "rb") as healthy, open(path, "r+b") as file:
+        header = bytearray(healthy.read(_HEADER))
+        pages = -(-os.path.getsize(path) // int.from_bytes(header[16:18]))
+        header[28:32] = pages.to_bytes(4)
+        file.write(header)
+
+
+def _copy_table(source: sqlite3.Connection, target: Database, table: str, without: bytes) -> bool:
+    """From the first row up to the damage, and then from the last row back to it."""
+    is_whole = True
+    for order in ("ASC", "DESC"):
+        try:
+            for row in _rows(source, target, table, order):
+                is_wanted = _is_sound(table, row) and not (without and without in row.values())
+                is_whole &= is_wanted and _insert(target, table, row)
+            return is_whole
+        except UnicodeDecodeError:
+            is_whole = False
+        except sqlite3.Error as error:
+            if not is_damage(error) and getattr(error, "sqlite_errorcode", 0) != sqlite3.SQLITE_ERROR:
+                raise
+            is_whole = False
+    return False
+
+
+def _rows(source: sqlite3.Connection, target: Database, table: str, order: str) -> Iterator[Row]:
+    is_table = "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND rootpage AND name = ?"
+    if not source.execute(is_table, (table,)).fetchone():
+        return  # it is from an older release
+    columns = dict(target.execute("SELECT name, pk FROM pragma_table_info(?)", table).fetchall())
+    # This leaves out generated columns.
+    names = [name for (name,) in source.execute("SELECT name FROM pragma_table_info(?)", (table,))]
+    names = [name for name in names if name in columns]
+    key = next((name for name, place in columns.items() if place == 1), "rowid")
+    for values in source.execute(f"SELECT {', '.join(names)} FROM {table} ORDER BY {key} {order}"):
+        yield dict(zip(names, values, strict=True))
+
+
+def _insert(target: Database, table: str, row: Row) -> bool:
+    with suppress(sqlite3.IntegrityError):
+        places = ", ".join("?" * len(row))
+        target.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({places})", *row.values())
+        return True
+    return False
+
+
+def _is_sound(table: str, row: Row) -> bool:
+    try:
+        match table:
+            case "messages":
+                message = decode(row["record"], Message)
+                convert(message.id, Id)  # it names a file
+                return (message.id, message.stage) == (row["id"], row["stage"])
+            case "bodies":
+                return isinstance(row["body"], bytes)
+            case "agents":
+                return bool(decode(row["record"], Agent).card.id == row["id"])
+            case "shared_rows":
+                decode(row["value"], _SHARED.get(row["key"].partition(":")[0], object))
+            case "events":
+                decode(row["data"], News if row["type"] == "news" else object)
+            case "meta":
+                decode(row["value"], object)
+    except (Malformed, ValidationError, KeyError, TypeError, AttributeError):
+        return False
+    return True

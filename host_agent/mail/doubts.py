@@ -1,0 +1,46 @@
+"""What a host may still say of its messages after a gap in its database (see `store/gap.py`).
+
+Anything that was under way may since have been typed, cancelled or reported as not delivered. So none of it
+is typed or submitted again, and none of it ends on this host's word as anything but `unconfirmed`.
+"""
+
+from host_agent.mail.lanes import Lanes
+from host_agent.mail.ledger import Ledger
+from host_agent.mail.message import Message, Stage
+from host_agent.store.database import Database
+from host_agent.store.gap import gap_end
+from shared.status import UNDER_WAY, Reason, Status
+
+
+def doubt_unsettled(ledger: Ledger, database: Database) -> None:
+    """Once after each gap, before anything listens to the ledger."""
+    if (end := gap_end(database)) == (database.get("gap_doubted", int) or 0):
+        return
+    with ledger.transaction():
+        for message in ledger.owing():  # a notice that was owed may have been given
+            ledger.change(message.id, told=message.status, told_lost_reply=message.lost_reply)
+        for message in ledger.at_stage(*Stage):
+            if message.status in UNDER_WAY:
+                ledger.change(message.id, status=Status.UNCONFIRMED, reason=Reason.INTERRUPTED, told=None)
+            if message.is_outbound:
+                # At this stage its receiver is asked, and a signed receipt can settle it.
+                ledger.change(message.id, stage=Stage.AT_RECEIVER, epoch=message.epoch or "forgotten")
+            else:
+                ledger.change(message.id, stage=None, submission=None)
+        database.put("gap_doubted", end)
+
+
+def doubt_arrivals(ledger: Ledger, lanes: Lanes, database: Database) -> None:
+    """A letter from before the gap's end may be one that was typed and forgotten."""
+
+    def doubt(message: Message) -> None:
+        if message.stage is not Stage.CLAIMING:
+            return
+        lifetime = message.deadline - message.created_at
+        if message.after and message.after_deadline - lifetime <= end:
+            ledger.change(message.id, after=None)  # those before it will not be typed, and may never come
+        elif message.created_at <= end:
+            lanes.advance(ledger.settle(message.id, Status.UNCONFIRMED, Reason.INTERRUPTED))
+
+    if end := gap_end(database):
+        ledger.add_rule(doubt)

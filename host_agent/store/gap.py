@@ -1,0 +1,16 @@
+"""A database that was restored or salvaged may lack any of what this host did before that moment."""
+
+from host_agent.store.database import Database
+from host_agent.store.replays import Horizon
+from shared import limits
+
+
+def mark_gap(database: Database, moment: int) -> None:
+    database.put("gap", max(moment, gap_end(database)))
+    # Any call that was placed by then may have run.
+    Horizon(database, "calls").forget_up_to(moment + limits.CALL_TTL)
+
+
+def gap_end(database: Database) -> int:
+    """0 if the database has never lost anything."""
+    return database.get("gap", int) or 0
