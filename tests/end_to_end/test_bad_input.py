@@ -140,5 +140,5 @@ def test_a_home_that_cannot_be_used_is_explained(host):
     host.home.unlink()
     host.home.mkdir()
     (host.home / "longwire.db").write_text("not a database, and not to be replaced" * 100)
-    assert host.refusal("list")["code"] == "storage_failed"
-    assert (host.home / "longwire.db").read_text().startswith("not a database")
+    assert [news["code"] for news in host.json("up")["news"]] == ["storage_damaged"]
+    assert next(host.home.glob("set-aside/*/longwire.db")).read_text().startswith("not a database")
