@@ -11,6 +11,7 @@ from host_agent.agents.driver import Driver
 from host_agent.agents.launcher import Action, Launcher
 from host_agent.agents.registry import Registry
 from host_agent.base.clock import now
+from host_agent.store.arrears import Arrears
 from shared.errors import LongwireError
 from shared.status import AgentStatus
 
@@ -23,6 +24,7 @@ class Supervisor:
         self._launching: dict[str, asyncio.Event] = {}
         self._prompted: set[str] = set()  # in a real turn, and not merely printing
         self._viewers: Counter[str] = Counter()
+        self._arrears = Arrears("an agent's status")
 
     async def reconnect(self) -> None:
         """Take back the agents that an earlier daemon left running."""
@@ -133,6 +135,10 @@ class Supervisor:
             self._viewers -= Counter([agent])
 
     def refresh(self, agent: str) -> None:
+        self._arrears.write(agent, partial(self.record, agent))
+
+    def record(self, agent: str) -> None:
+        """As `refresh`, for a caller that must know whether the card is up to date."""
         card, driver = self._registry.get(agent), self._drivers.get(agent)
         if card is None or driver is None:
             return

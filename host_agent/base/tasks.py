@@ -5,6 +5,8 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
+from shared.errors import LongwireError
+
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
@@ -26,6 +28,8 @@ class Tasks:
             while True:
                 try:
                     await work()
+                except LongwireError as error:
+                    log.error("%s failed, and will start again: %s", name, error)
                 except Exception:
                     log.exception("%s failed, and will start again", name)
                 await asyncio.sleep(5)

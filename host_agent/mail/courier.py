@@ -46,6 +46,7 @@ class Courier:
         self._database = database
         self._tasks = Tasks()
         self._rounds: dict[str, bool] = {}  # for each agent being served, whether to look again
+        self._unrecorded: dict[str, Outcome] = {}  # on a full disk, the journal may lack them too
         self._patience_ends = Alarm()
         ledger.listen(self._message_changed)
 
@@ -100,8 +101,8 @@ class Courier:
             return
         submission, text = row
         messages = [each for each in self._ledger.at_gate(_address(agent)) if each.submission == submission]
-        outcome = Outcome.UNKNOWN
-        if card := self._registry.get(agent):
+        outcome = self._unrecorded.get(agent, Outcome.UNKNOWN)
+        if agent not in self._unrecorded and (card := self._registry.get(agent)):
             async with self._supervisor.terminal(card) as driver:
                 if any(message.withdrawn for message in messages):
                     asyncio.get_running_loop().call_soon(driver.withdraw, submission)
@@ -111,6 +112,8 @@ class Courier:
 
     async def _deliver(self, agent: str) -> Outcome | None:
         """None if there is nothing to try until something changes."""
+        # Only a change of its card brings another try, and a full disk may have left that behind.
+        self._supervisor.record(agent)
         card, driver = self._registry.get(agent), self._supervisor.running(agent)
         if card is None or card.stopped or driver is None:
             self._give_up_if_gone(agent, card)
@@ -146,10 +149,12 @@ class Courier:
         return outcome
 
     def _conclude(self, agent: str, ids: list[str], outcome: Outcome) -> None:
+        self._unrecorded[agent] = outcome
         with self._database.transaction():
             self._database.execute("DELETE FROM submissions WHERE agent = ?", agent)
-            self._supervisor.refresh(agent)
-            self._gate.finish(ids, outcome)
+            self._supervisor.record(agent)
+            self._gate.record(ids, outcome)
+        del self._unrecorded[agent]
 
     def _urgent(self, card: Card) -> list[Message]:
         """Those sent with --now, and for the sake of order whatever their senders sent before."""

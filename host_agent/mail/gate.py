@@ -1,6 +1,7 @@
 """The messages that wait for a receiver on this host: which may go next, and how each try ended."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from host_agent.agents.driver import Outcome
 from host_agent.agents.registry import Registry
@@ -8,6 +9,7 @@ from host_agent.agents.supervisor import Supervisor
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import HANDOVER, Message, Stage
 from host_agent.mail.waiters import Waiters
+from host_agent.store.arrears import Arrears
 from shared.status import Reason, Status
 
 
@@ -17,6 +19,7 @@ class Gate:
         self._waiters = waiters
         self._registry = registry
         self._supervisor = supervisor
+        self._arrears = Arrears("that messages were handed over")
 
     def next_for(self, receiver: str) -> Iterator[Message]:
         """In order, leaving out what is held or on its way in, and whatever its sender sent after it."""
@@ -34,6 +37,12 @@ class Gate:
             return [self._ledger.change(message.id, submission=submission).id for message in messages]
 
     def finish(self, ids: Iterable[str], outcome: Outcome) -> None:
+        """Until this is recorded, these messages hold up all that their senders sent after them."""
+        ids = tuple(ids)
+        self._arrears.write(ids, partial(self.record, ids, outcome))
+
+    def record(self, ids: Iterable[str], outcome: Outcome) -> None:
+        """As `finish`, for a caller that tries again by itself."""
         with self._ledger.transaction():
             messages = [message for message in map(self._ledger.get, ids) if message]
             for message in messages:

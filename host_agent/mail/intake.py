@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from host_agent.base.clock import now, sleep_until
 from host_agent.link.connection import Connection
+from host_agent.link.inflow import Inflow
 from host_agent.link.network import Network
 from host_agent.link.retry import insist
 from host_agent.mail.lanes import Lanes
@@ -18,6 +19,12 @@ from shared.names import new_id
 from shared.payloads import Control, Letter, Payload
 from shared.status import Reason, Status
 
+# The rest of a backlog waits at the relay.
+_SMALL_IN_MEMORY, _LARGE_IN_MEMORY = 64, 2
+_CLAIMS_AT_ONCE = 32
+
+_Claim = tuple[str, str, str]  # the sender, the id and the token
+
 
 class Intake:
     def __init__(
@@ -26,29 +33,37 @@ class Intake:
         self._ledger = ledger
         self._lanes = lanes
         self._sealer = network.sealer
-        self._events = network.events
+        self._witness = network.witness
         self._on_control = on_control
-        self._arrivals: asyncio.Queue[Bytes | None] = asyncio.Queue()
+        self._small, self._large = Inflow[Bytes | None](0), Inflow[Bytes | None](0)
+        self._claims: asyncio.Queue[_Claim] = asyncio.Queue()
+        self._queued: set[_Claim] = set()
         self._caught_up = asyncio.Event()
         network.link.on_connect(self._connected)
-        network.link.handle(wire.Deliver, lambda _, __, envelope: self._arrivals.put_nowait(envelope))
-        network.link.handle(wire.CaughtUp, lambda *_: self._arrivals.put_nowait(None))
+        network.link.handle(wire.Deliver, self._arrive)
+        network.link.handle(wire.CaughtUp, lambda *_: self._small.put(None))
 
     def _connected(self, connection: Connection) -> None:
-        self._arrivals, self._caught_up = asyncio.Queue(), asyncio.Event()
-        connection.spawn(self._sort(connection), "the intake")
+        self._small = connection.throttle(Inflow(_SMALL_IN_MEMORY))
+        self._large = connection.throttle(Inflow(_LARGE_IN_MEMORY))
+        self._claims, self._queued, self._caught_up = asyncio.Queue(), set(), asyncio.Event()
+        for arrivals in (self._small, self._large):
+            connection.spawn(self._sort(connection, arrivals), "the intake")
+        for _ in range(_CLAIMS_AT_ONCE):
+            connection.spawn(self._make_claims(connection), "claiming")
         for message in self._ledger.at_stage(Stage.CLAIMING):
-            connection.spawn(self._claim(connection, message), "a claim")
+            self._plan(_claim_of(message))
 
-    async def _sort(self, connection: Connection) -> None:
+    def _arrive(self, _: Connection, __: wire.Deliver, envelope: Bytes) -> None:
+        (self._large if len(envelope) > limits.CHUNK else self._small).put(envelope)
+
+    async def _sort(self, connection: Connection, arrivals: Inflow[Bytes | None]) -> None:
         while True:
-            envelope = await self._arrivals.get()
-            if envelope is None:
+            if (envelope := await arrivals.get()) is None:
                 self._caught_up.set()
-            elif len(envelope) > limits.CHUNK:
-                connection.spawn(self._take(connection, envelope), "a large envelope")
             else:
                 await self._take(connection, envelope)
+            del envelope  # or a large one would stay in memory until the next
             await asyncio.sleep(0)
 
     async def _take(self, connection: Connection, envelope: Bytes) -> None:
@@ -60,10 +75,10 @@ class Intake:
         try:
             payload, body = unpack(opened[1], Payload)
             if isinstance(payload, Letter):
-                connection.spawn(self._claim(connection, self._store(header, payload, body)), "a claim")
+                self._plan(_claim_of(self._store(header, payload, body)))
             else:
                 self._on_control(header.sender, payload)
-                connection.spawn(self._clear(connection, header), "a claim")
+                self._plan((header.sender, header.id, header.id))  # only to clear it from the mailbox
         except Malformed as error:
             self._sealer.report("a message", error)
 
@@ -77,35 +92,45 @@ class Intake:
             raise Malformed("it has the id of another host's message")
         return known or self._ledger.add(Message.arriving(header.sender, letter, new_id()), body)
 
-    async def _clear(self, connection: Connection, header: Header) -> None:
-        await insist(connection, wire.Claim(header.sender, header.id, header.id), wire.Claimed)
+    def _plan(self, claim: _Claim) -> None:
+        if claim not in self._queued:
+            self._queued.add(claim)
+            self._claims.put_nowait(claim)
 
-    async def _claim(self, connection: Connection, message: Message) -> None:
+    async def _plan_at(self, moment: int, claim: _Claim) -> None:
+        await sleep_until(moment)
+        self._plan(claim)
+
+    async def _make_claims(self, connection: Connection) -> None:
         # A cancellation may be further back in the mailbox, and should win.
         await self._caught_up.wait()
-        claim = wire.Claim(message.sender.host, message.id, message.claim or message.id)
-        result = (await insist(connection, claim, wire.Claimed)).result
-        if result is wire.ClaimResult.UNKNOWN and now() < message.deadline and self._is_undecided(message):
-            # The relay has lost it. Its sender may submit it again until the deadline.
-            await sleep_until(message.deadline)
-            result = (await insist(connection, claim, wire.Claimed)).result
-        if self._is_undecided(message):
+        while True:
+            claim = await self._claims.get()
+            self._queued.discard(claim)
+            result = (await insist(connection, wire.Claim(*claim), wire.Claimed)).result
+            message = self._ledger.get(claim[1])
+            if message is None or message.stage is not Stage.CLAIMING or _claim_of(message) != claim:
+                continue
+            if result is wire.ClaimResult.UNKNOWN and now() < message.deadline:
+                # The relay has lost it. Its sender may submit it again until the deadline.
+                connection.spawn(self._plan_at(message.deadline, claim), "a last claim", key=message.id)
+                continue
             with self._ledger.transaction():
                 self._decide(message, result)
                 self._lanes.advance(message)
-
-    def _is_undecided(self, message: Message) -> bool:
-        current = self._ledger.get(message.id)
-        return current is not None and current.stage is Stage.CLAIMING
 
     def _decide(self, message: Message, result: wire.ClaimResult) -> None:
         if result is wire.ClaimResult.WON:
             self._ledger.change(message.id, status=Status.COLLECTED, stage=Stage.ORDERING)
         elif result is wire.ClaimResult.TAKEN:
             self._ledger.settle(message.id, Status.UNCONFIRMED, Reason.INTERRUPTED)
-            self._events.announce(
+            self._witness.report(
                 "cloned",
                 "Another copy of this host is collecting its messages. Revoke it and enroll each anew.",
             )
         else:
             self._ledger.settle(message.id, Status.NOT_DELIVERED, Reason.EXPIRED)
+
+
+def _claim_of(message: Message) -> _Claim:
+    return message.sender.host, message.id, message.claim or message.id

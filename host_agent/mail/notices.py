@@ -1,5 +1,7 @@
 """Telling a sender that a message failed, unless it is waiting and will hear that way."""
 
+from functools import partial
+
 from host_agent.access.party import LONGWIRE
 from host_agent.agents.registry import Registry
 from host_agent.link.network import Network
@@ -7,6 +9,7 @@ from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
 from host_agent.mail.post import Post
 from host_agent.mail.waiters import Waiters
+from host_agent.store.arrears import Arrears
 from host_agent.store.events import Event
 from shared.status import FAILED, AgentStatus, MessageKind, Reason, Status
 
@@ -42,6 +45,7 @@ class Notices:
         self._waiters = waiters
         self._registry = registry
         self._account = network.account
+        self._arrears = Arrears("a notice of a failure")
         ledger.listen(lambda message: self.consider(message.id) if message.owes_notice else None)
         waiters.on_leave(self.consider)
         network.events.listen("agent", self._agent_changed)
@@ -51,6 +55,9 @@ class Notices:
             self.consider(message.id)
 
     def consider(self, id: str) -> None:
+        self._arrears.write(id, partial(self._tell_if_owed, id))
+
+    def _tell_if_owed(self, id: str) -> None:
         message = self._ledger.get(id)
         if message is None or not message.owes_notice or self._waiters.has_sender(id):
             return

@@ -10,6 +10,7 @@ from host_agent.base.clock import Alarm, now
 from host_agent.link.connection import Connection, Refused
 from host_agent.link.network import Network
 from host_agent.link.retry import insist, pauses
+from host_agent.mail.drift import Drift
 from host_agent.mail.fates import verdict
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
@@ -34,6 +35,7 @@ class Outbox:
         self._small, self._large = asyncio.Semaphore(32), asyncio.Semaphore(2)
         self._unattempted_due, self._attempted_due = Alarm(), Alarm()
         self._refusable: set[str] = set()
+        self._drift = Drift(now())
         ledger.listen(self._message_changed)
         ledger.add_rule(self._attempt_at_once)
         network.link.on_connect(self._connected)
@@ -67,7 +69,7 @@ class Outbox:
             self._attempted_due.set(message.deadline)
 
     def _connected(self, connection: Connection) -> None:
-        self._queue = asyncio.Queue()
+        self._queue, self._drift = asyncio.Queue(), Drift(connection.hello.now)
         for message in self._ledger.at_stage(Stage.NEW, Stage.SUBMITTING):
             if message.stage is Stage.SUBMITTING:
                 self._refusable.discard(message.id)  # the last connection may have stored it
@@ -79,6 +81,8 @@ class Outbox:
         while True:
             message = self._ledger.get(await self._queue.get())
             if message and message.stage is Stage.NEW:
+                if self._drift.has_jumped:
+                    return connection.drop()
                 message = self._attempt(message, connection)
             if message and message.stage is Stage.SUBMITTING:
                 connection.spawn(self._submit(connection, message), "a submission")
@@ -87,7 +91,7 @@ class Outbox:
     def _attempt_at_once(self, message: Message) -> None:
         """In the transaction that accepts it, to save a wait for the disk. Never out of order."""
         is_next = message.stage is Stage.NEW and self._ledger.first_in_lane(message, Stage.NEW) == message
-        if is_next and self._link.connection:
+        if is_next and self._link.connection and not self._drift.has_jumped:
             self._attempt(message, self._link.connection)
 
     def _attempt(self, message: Message, connection: Connection) -> Message:
@@ -99,7 +103,7 @@ class Outbox:
             message.id,
             stage=Stage.SUBMITTING,
             epoch=connection.epoch,
-            deadline=min(message.deadline, now() + self._link.message_ttl),
+            deadline=min(message.deadline, now() - self._drift.lead + self._link.message_ttl),
             after=before.id if before else None,
             after_deadline=max(before.deadline, before.after_deadline) if before else 0,
         )

@@ -43,8 +43,12 @@ class Withdrawals:
                     continue
                 if message.is_inbound or message.stage is Stage.NEW:
                     self.withdraw(self._ledger[message.id], Reason.HOST_REVOKED)
-                elif shut_out or message.stage is Stage.AT_RECEIVER:
+                elif shut_out or message.stage is Stage.AT_RECEIVER or self._is_stranger(other):
                     self._ledger.settle(message.id, Status.UNCONFIRMED, Reason.HOST_REVOKED)
+
+    def _is_stranger(self, host: str) -> bool:
+        """It joined in a history that a repair has left behind, so the relay knows nothing of it."""
+        return host not in self._account.roster.members
 
     def _host_changed(self, event: Event) -> None:
         if event.data == "revoked":

@@ -25,6 +25,7 @@ _GATHER = (
     0.002  # long enough for `collected` and `delivered` to share an envelope, and to let typing go first
 )
 _REPEAT = 5.0  # after the relay has refused them
+_REMIND = 300.0
 _PAGE = 200  # of each sort, which keeps an envelope within one chunk
 
 
@@ -89,6 +90,13 @@ class Words:
     def _connected(self, connection: Connection) -> None:
         self._repeat(self._account.peers())
         connection.spawn(self._speak(connection), "sending receipts")
+        connection.spawn(self._remind(), "repeating receipts")
+
+    async def _remind(self) -> None:
+        """For words that went astray though neither host reconnected: withheld, or taken by a clone."""
+        while True:
+            await asyncio.sleep(max(_REPEAT, min(self._link.message_ttl / 1000, _REMIND)))
+            self._repeat([host for host in self._account.peers() if self._account.state_of(host) == "online"])
 
     async def _speak(self, connection: Connection) -> None:
         while True:

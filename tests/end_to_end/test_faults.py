@@ -112,6 +112,27 @@ def test_a_withheld_message_holds_up_its_successor_until_it_expires(between, lap
     assert "first" not in agent.heard
 
 
+@pytest.mark.parametrize("relay_args", [("--message-ttl", "6s")], ids=["short life"])
+def test_a_receipt_that_went_astray_is_repeated_though_nobody_reconnects(between, laptop, gpu):
+    agent, withheld = gpu.start("worker"), []
+    laptop.agent("worker")
+
+    def withhold(frame, blob):
+        if isinstance(frame, wire.Deliver):
+            withheld.append(blob)
+            return []
+        return [(frame, blob)]
+
+    between.rules = {id_of(laptop): withhold}
+    message = laptop.json("send", "worker", "hello")
+    laptop.wait_for(message, status="collected")
+    gpu.wait_for(message, status="delivered")
+    wait_until(lambda: len(withheld) > 2, "the answer to its question")
+    between.rules = {}
+    laptop.wait_for(message, status="delivered")
+    assert agent.heard.count("hello") == 1
+
+
 def test_a_replayed_call_runs_once(between, laptop, gpu):
     agent, packets = gpu.start("worker"), []
 

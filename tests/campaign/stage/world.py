@@ -12,7 +12,7 @@ from tests.campaign.stage.network import Network, run
 from tests.support.servers import RedisServer, Relay, is_alive, wait_until
 
 HOSTS = ("ada", "bob", "cyd")
-_TRACEBACK = re.compile(r"^.*\nTraceback \(most recent call last\):\n(?:[ \t].*\n)+.*", re.MULTILINE)
+_TRACEBACK = re.compile(r"^.+\nTraceback \(most recent call last\):\n(?:[ \t].*\n)+.*", re.MULTILINE)
 
 
 class World:

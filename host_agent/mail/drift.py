@@ -1,0 +1,26 @@
+"""How far this host's clock can be trusted to set a deadline, which the relay and the receiver go by."""
+
+import time
+
+from host_agent.base.clock import now
+from shared import limits
+
+_JUMP = 10 * limits.SECOND
+
+
+class Drift:
+    """Measured at each login. A deadline set too late would hold up its lane until then, if it expired."""
+
+    def __init__(self, relay_time: int) -> None:
+        # The relay's time may be as old as the login was long.
+        self.lead = max(0, now() - relay_time - limits.LOGIN_TIMEOUT)
+        self._origin = _origin()
+
+    @property
+    def has_jumped(self) -> bool:
+        """Either the clock was set or the machine slept, and only a new login can tell which."""
+        return abs(_origin() - self._origin) > _JUMP
+
+
+def _origin() -> int:
+    return now() - time.monotonic_ns() // 1_000_000

@@ -1,0 +1,40 @@
+"""Writes that a full disk refused, and that nothing else would ask for again."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Hashable
+
+from shared.errors import LongwireError
+
+log = logging.getLogger(__name__)
+
+_PAUSE = 1.0
+
+
+class Arrears:
+    def __init__(self, what: str) -> None:
+        self._what = what
+        self._owed: set[Hashable] = set()
+
+    def write(self, key: Hashable, write: Callable[[], None]) -> None:
+        """Now, or else as soon as there is room. Writes with the same `key` must be interchangeable."""
+        if (error := _failure_of(write)) and key not in self._owed:
+            log.warning("can't record %s for now: %s", self._what, error)
+            self._owed.add(key)
+            asyncio.get_running_loop().call_later(_PAUSE, self._try_again, key, write)
+
+    def _try_again(self, key: Hashable, write: Callable[[], None]) -> None:
+        self._owed.discard(key)
+        if _failure_of(write):
+            self._owed.add(key)
+            asyncio.get_running_loop().call_later(_PAUSE, self._try_again, key, write)
+
+
+def _failure_of(write: Callable[[], None]) -> LongwireError | None:
+    try:
+        write()
+    except LongwireError as error:
+        if error.code != "storage_failed":
+            raise
+        return error
+    return None
