@@ -57,7 +57,15 @@ LOCAL_GROUPS = {
             example="install",
         ),
     ),
-    "Demo": (Operation("demo", "See it work, in a temporary folder, with no account.", does=CONTROL),),
+    "Demo": (
+        Operation(
+            "demo",
+            "See it work, in a temporary folder, with no account.",
+            Arg("office", "--office", "show a team on three hosts in the office, until Ctrl+C", FLAG),
+            Arg("no_open", "--no-open", "only print the office's link", FLAG),
+            does=CONTROL,
+        ),
+    ),
 }
 
 COMMANDS = {

@@ -19,14 +19,14 @@ def run_office(invocation: Invocation) -> int:
         )
     show(invocation, answer, lambda result: result["url"] or "The office is closed, and its links are void.")
     if entrance:
-        open_browser(entrance)
+        _open_browser(entrance)
     return 0
 
 
-def open_browser(url: str) -> None:
+def _open_browser(url: str) -> None:
     """In the background, where whatever the browser prints can't end up in this command's output."""
     sys.stdout.flush()
-    if _has_browser() and os.fork() == 0:
+    if os.fork() == 0:
         try:
             os.setsid()
             for stream in (0, 1, 2):

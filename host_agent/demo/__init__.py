@@ -1,1 +1,1 @@
-"""`longwire demo`: a relay, two hosts and scripted agents, driven by the ordinary commands."""
+"""`longwire demo`: a relay, hosts and scripted agents, driven by the ordinary commands."""

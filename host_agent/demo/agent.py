@@ -2,16 +2,24 @@
 
 import os
 import re
+import select
 import subprocess
 import tty
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+READY = "\x1b[?2004hReady."  # it takes bracketed pastes
 _SUBMISSION = re.compile(rb"\x1b\[200~(.*?)\x1b\[201~\r", re.DOTALL)
 
 
-def prompts() -> Iterator[str]:
+def prompts(bored_after: Callable[[], float | None] = lambda: None) -> Iterator[str | None]:
+    """None after that many seconds without one."""
     typed = b""
-    while data := os.read(0, 65536):
+    while True:
+        if not select.select([0], [], [], bored_after())[0]:
+            yield None
+            continue
+        if not (data := os.read(0, 65536)):
+            return
         typed += data
         while found := _SUBMISSION.search(typed):
             typed = typed[found.end() :]
@@ -29,8 +37,8 @@ def longwire(*words: str) -> None:
 
 def main() -> None:
     tty.setraw(0)
-    say("\x1b[?2004hReady.")
-    for prompt in prompts():
+    say(READY)
+    for prompt in filter(None, prompts()):
         say(prompt)
         if request := re.search(r"longwire reply (\w+)", prompt):
             longwire("reply", request[1], "Looks good. One nit: the retry loop has no jitter.")

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -59,6 +60,25 @@ class Stage:
             self._hosts.add(host)
             self._cleanup.callback(self._run, host, _command("host", "down", "--agents"))
         return self._run(host, _command("host", *words))
+
+    def checked(self, host: str, *words: str, expect: int = 0) -> subprocess.CompletedProcess[str]:
+        done = self.longwire(host, *words)
+        if done.returncode != expect:
+            said = (done.stdout + done.stderr).strip()
+            raise LongwireError(
+                "demo_failed", f"`longwire {words[0]}` on {host} exited {done.returncode}: {said}"
+            )
+        return done
+
+    def ask(self, host: str, command: str, *words: str, expect: int = 0) -> Any:
+        return json.loads(self.checked(host, command, "--json", *words, expect=expect).stdout)
+
+    def pause(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            if self._interrupted:
+                raise KeyboardInterrupt
+            time.sleep(0.1)
 
     def _run(self, host: str | None, command: list[str]) -> subprocess.CompletedProcess[str]:
         try:

@@ -1,6 +1,5 @@
 """What the demo shows. Every line of output is a real command's, and every outcome is checked."""
 
-import json
 import sys
 import time
 from collections.abc import Callable
@@ -38,7 +37,7 @@ class Story:
         self._say("   server$ longwire-relay invite")
         self._show("laptop", "enroll", self._stage.first_token(), "--name", "laptop", "--yes")
         self._say("   laptop$ longwire invite")
-        self._show("gpu", "enroll", self._ask("laptop", "invite")["token"], "--name", "gpu", "--yes")
+        self._show("gpu", "enroll", self._stage.ask("laptop", "invite")["token"], "--name", "gpu", "--yes")
         self._show("laptop", "start", "lead", "--kind", "generic", "--", *_AGENT)
         self._show("gpu", "start", "reviewer", "--kind", "generic", "--", *_AGENT)
 
@@ -67,7 +66,9 @@ class Story:
         self._show("gpu", "down")
         self._say("   server$ longwire-relay serve --message-ttl 2s")
         self._stage.serve("--message-ttl", "2s")
-        self._until(lambda: self._ask("laptop", "status")["relay"] == "connected", "laptop to reconnect")
+        self._until(
+            lambda: self._stage.ask("laptop", "status")["relay"] == "connected", "laptop to reconnect"
+        )
         self._show("laptop", "send", "reviewer", "Deploy the model.", "--wait", expect=3)
         return self._latest("notice")
 
@@ -77,12 +78,12 @@ class Story:
         self._show("laptop", "send", "reviewer", "Are you there?", expect=1)
         self._show("gpu", "up", quietly=True)
         self._show("gpu", "send", "lead", "Let me back in.", expect=1)
-        error: Json = self._ask("gpu", "send", "lead", "Let me back in.", expect=1)["error"]
+        error: Json = self._stage.ask("gpu", "send", "lead", "Let me back in.", expect=1)["error"]
         return error
 
     def _latest(self, kind: str) -> Json:
         def sent() -> list[Json]:
-            return [each for each in self._ask("laptop", "messages") if each["kind"] == kind]
+            return [each for each in self._stage.ask("laptop", "messages") if each["kind"] == kind]
 
         self._until(sent, f"a {kind}")
         return sent()[-1]
@@ -95,27 +96,17 @@ class Story:
 
     def _await(self, message: Json, status: str) -> Json:
         return dict(
-            self._ask("laptop", "message", message["id"], "--until", status, "--timeout", str(_PATIENCE))
+            self._stage.ask(
+                "laptop", "message", message["id"], "--until", status, "--timeout", str(_PATIENCE)
+            )
         )
 
     def _show(self, host: str, *words: str, expect: int = 0, quietly: bool = False) -> None:
         shown = (*words[: words.index("--")], "--", "scripted-agent") if "--" in words else words
         self._say(f"   {host}$ longwire {' '.join(map(_as_typed, shown))}")
-        said = self._run(host, words, expect)
+        done = self._stage.checked(host, *words, expect=expect)
         if not quietly:
-            self._say("\n".join(f"     {line}" for line in said.splitlines()))
-
-    def _ask(self, host: str, command: str, *words: str, expect: int = 0) -> Any:
-        return json.loads(self._run(host, (command, "--json", *words), expect))
-
-    def _run(self, host: str, words: tuple[str, ...], expect: int) -> str:
-        done = self._stage.longwire(host, *words)
-        if done.returncode != expect:
-            said = (done.stdout + done.stderr).strip()
-            raise LongwireError(
-                "demo_failed", f"`longwire {words[0]}` on {host} exited {done.returncode}: {said}"
-            )
-        return done.stdout + done.stderr
+            self._say("\n".join(f"     {line}" for line in (done.stdout + done.stderr).splitlines()))
 
 
 def _as_typed(word: str) -> str:

@@ -9,6 +9,7 @@ import tempfile
 import psutil
 import pytest
 
+from tests.office_server.visitor import Visitor
 from tests.support.servers import is_alive
 
 
@@ -50,4 +51,24 @@ def test_ctrl_c_cleans_up(host, scratch):
         assert left_behind(scratch)
         os.killpg(demo.pid, signal.SIGINT)
         assert (demo.communicate()[1], demo.returncode) == (b"", 130)
+    assert left_behind(scratch) == []
+
+
+def test_the_office_demo_stages_a_team_on_three_hosts(host, scratch):
+    with host.spawn("demo", "--office", "--no-open", "--json", env={"TMPDIR": scratch}) as demo:
+        try:
+            visitor = Visitor(None, link=json.loads(demo.stdout.readline()))
+            with visitor.page() as page:
+                agents = page.until(lambda: len(page.state["jobs"]) == 5 and page.state["agents"]).values()
+                assert {agent["host"] for agent in agents} == {"laptop", "build", "gpu"}
+                sorts = {"request", "reply", "notice", "created"}
+                page.until(lambda: {message["kind"] for message in page.messages.values()} == sorts)
+                release = next(agent["id"] for agent in agents if agent["name"] == "release")
+                page.until(lambda: page.state["agents"][release]["status"] == "blocked")
+                seen = visitor.call("explain", target=release)["result"]["seen"]
+                assert "git push" in visitor.call("approve", target=release, seen=seen)["result"]["answered"]
+                page.until(lambda: any("is tagged" in each["preview"] for each in page.messages.values()))
+        finally:
+            demo.send_signal(signal.SIGINT)
+        assert (b"has been stopped" in demo.communicate()[1], demo.returncode) == (True, 0)
     assert left_behind(scratch) == []

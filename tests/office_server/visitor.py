@@ -11,8 +11,8 @@ from tests.support.servers import PATIENCE
 
 
 class Visitor:
-    def __init__(self, host, *flags):
-        link = host.json("office", "--no-open", *flags)
+    def __init__(self, host, *flags, link=None):
+        link = link or host.json("office", "--no-open", *flags)
         self.url, self.token, self.address = link["url"], link["token"], urlsplit(link["url"]).netloc
 
     def fetch(self, path, body=None, **headers):

@@ -1,0 +1,44 @@
+"""`longwire demo --office`: a team on three hosts, for the office to show."""
+
+import itertools
+from collections.abc import Callable
+
+from host_agent.demo.parts import command_of
+from host_agent.demo.stage import Stage
+
+_HOSTS = ("laptop", "build", "gpu")
+_CAST = (
+    ("build", "reviewer", "main", "Review whatever the others send you."),
+    ("laptop", "writer", "main", "Keep the docs in step with the new parser."),
+    ("laptop", "lead", "main", "Ship version 2.0 of the parser. Split the work as you see fit."),
+    ("gpu", "trainer", "main", "Find a learning rate for the error-recovery model."),
+    ("build", "release", "main", "Tag a release candidate."),
+    ("laptop", "designer", "website", "Refresh the landing page."),
+    ("laptop", "spike", "main", "Try a parser generator."),
+)
+_ONLINE, _OFFLINE = 60, 15  # seconds
+
+
+def stage_team(stage: Stage, say: Callable[[str], None]) -> None:
+    say("Starting a relay and three hosts, in a temporary folder.")
+    stage.serve()
+    for host in _HOSTS:
+        token = stage.first_token() if host == _HOSTS[0] else stage.ask(_HOSTS[0], "invite")["token"]
+        stage.ask(host, "enroll", token, "--name", host, "--yes")
+    say("Starting scripted agents. They run real commands, and no model.")
+    for host, name, task, brief in _CAST:
+        flags = ("--kind", "generic", "--task", task, "--prompt", brief)
+        stage.ask(host, "start", name, *flags, "--", *command_of(name))
+    stage.ask("laptop", "wait", "spike", "--until", "blocked")
+    stage.ask("laptop", "send", "spike", "Is the prototype worth keeping?")
+    stage.ask("laptop", "archive", "spike")
+
+
+def run_team(stage: Stage) -> None:
+    """Until Ctrl+C. One host comes and goes, so that a message has to wait at its door."""
+    for round in itertools.count(1):
+        stage.pause(_ONLINE)
+        stage.longwire("gpu", "down")
+        stage.longwire("laptop", "send", "trainer", f"Send me a progress report ({round}).")
+        stage.pause(_OFFLINE)
+        stage.longwire("gpu", "up")

@@ -1,0 +1,94 @@
+"""What each agent of the office demo does and says."""
+
+import sys
+from typing import NamedTuple
+
+
+class Work(NamedTuple):
+    doing: str
+    seconds: float
+
+
+class Permission(NamedTuple):
+    question: str
+
+
+Action = Work | Permission | tuple[str, ...]  # a tuple is a `longwire` command
+
+
+class Part(NamedTuple):
+    opening: tuple[Action, ...] = ()  # its first turn
+    habits: tuple[tuple[str, str], ...] = ()  # whom it asks what, now and then
+    answer: str = "Done."
+
+
+def command_of(part: str) -> tuple[str, ...]:
+    return sys.executable, "-I", "-m", "host_agent.demo.actor", part
+
+
+def _delegate(name: str, host: str, brief: str) -> Action:
+    return "delegate", brief, "--kind", "generic", "--name", name, "--host", host, "--", *command_of(name)
+
+
+def _ask(whom: str, what: str) -> Action:
+    return "send", whom, what, "--ask", "--wait"
+
+
+PARTS = {
+    "lead": Part(
+        opening=(
+            ("role", "claim", "planner"),
+            _delegate("parser", "laptop", "Rewrite the tokenizer so that it streams."),
+            _delegate("fixtures", "laptop", "Turn the open bug reports into fixtures."),
+            _delegate("tests", "build", "Run the whole suite on every supported Python."),
+        ),
+        habits=(
+            ("reviewer", "Is the new error recovery sound?"),
+            ("trainer", "Which checkpoint should 2.0 ship with?"),
+            ("writer", "Does the upgrade guide cover streaming?"),
+        ),
+        answer="Go ahead. Keep the old entry point for one more release.",
+    ),
+    "parser": Part(
+        opening=(
+            Work("Reading src/tokenizer.py", 4),
+            _ask("reviewer", "May a token span two chunks?"),
+            Work("Editing src/tokenizer.py", 600),
+            ("job", "done", "The tokenizer streams, and a token may span chunks."),
+        )
+    ),
+    "fixtures": Part(opening=(Work("Reading the bug reports", 45), ("job", "done", "Added 14 fixtures."))),
+    "tests": Part(opening=(Work("Running the suite", 900), ("job", "done", "Green on 3.11 to 3.14."))),
+    "writer": Part(
+        opening=(("role", "claim", "docs"),),
+        habits=(("lead", "Can I drop the section on the old lexer?"),),
+        answer="Yes, in the section on upgrading.",
+    ),
+    "designer": Part(opening=(("send", "writer", "The landing page needs one line about 2.0.", "--ask"),)),
+    "reviewer": Part(
+        opening=(("role", "claim", "reviewer"),),
+        habits=(("trainer", "Is the evaluation set the same as last week's?"),),
+        answer="Looks good. One nit: the retry loop has no jitter.",
+    ),
+    "release": Part(
+        opening=(
+            Permission("Run `git push origin v2.0.0-rc1`?"),
+            Work("Pushing the tag", 3),
+            ("send", "lead", "The release candidate is tagged."),
+        )
+    ),
+    "trainer": Part(
+        opening=(
+            _delegate("sweep-a", "gpu", "Train with a learning rate of 3e-4."),
+            _delegate("sweep-b", "gpu", "Train with a learning rate of 1e-3."),
+            (
+                "notify",
+                "Both sweeps are running. The disk is 91% full: may I delete last month's checkpoints?",
+            ),
+        ),
+        answer="The one from step 42,000. Nothing has changed since.",
+    ),
+    "sweep-a": Part(opening=(Work("Training", 3600), ("job", "done", "The loss is 1.92."))),
+    "sweep-b": Part(opening=(Work("Training", 1800), ("job", "fail", "It diverged."))),
+    "spike": Part(opening=(Permission("Delete the prototype?"),)),
+}
