@@ -1,7 +1,100 @@
 // The frame around the views.
 
-import { task } from "../state";
+import "./shell.css";
+import { computed } from "@preact/signals";
+import { Armchair, Plus } from "lucide-preact";
+import { quote } from "shlex";
+import { isReplaying } from "../agents/replay";
+import { StartDialog } from "../agents/StartDialog";
+import { Tree } from "../agents/Tree";
+import { Details } from "../details/Details";
+import { GraphView } from "../graph/GraphView";
+import { Hosts } from "../hosts/Hosts";
+import { NeedsYou } from "../needs/NeedsYou";
+import { OfficeView } from "../office/OfficeView";
+import { Session } from "../session/Session";
+import { isNarrow, loaded, panel, readOnly, side, task, view } from "../state";
+import { Timeline } from "../timeline/Timeline";
+import { Command } from "../ui/Command";
+import { Dialogs, showDialog } from "../ui/Modal";
+import { Empty, Icon } from "../ui/parts";
+import { Toasts } from "../ui/Toasts";
+import { agentsThen } from "../world";
+import { ConnectionWarning, Doorstep } from "./Connection";
+import { Header, TabBar } from "./Header";
+
+const SIDES = { details: Details, needs: NeedsYou, hosts: Hosts };
+const isVacant = computed(() => agentsThen.value.size === 0 && !isReplaying.value);
 
 export function App() {
-  return <main>{task}</main>;
+  return (
+    <>
+      {loaded.value ? <Shell /> : <Doorstep />}
+      <Toasts />
+    </>
+  );
+}
+
+function Shell() {
+  const Side = side.value && SIDES[side.value];
+  const hasTree = !isNarrow.value || panel.value === "agents";
+  const hasStage = !isNarrow.value || panel.value === null;
+  return (
+    <div class="shell">
+      <Header />
+      <ConnectionWarning />
+      <main class="floor-plan">
+        {hasTree && !isNarrow.value && <Skip />}
+        {hasTree && <Tree />}
+        {hasStage && <Stage />}
+        {Side && <Side />}
+      </main>
+      <TabBar />
+      <Session />
+      <Dialogs />
+    </div>
+  );
+}
+
+/** There may be hundreds of stops in the tree. */
+function Skip() {
+  const target = () => document.getElementById("side-title") ?? document.getElementById("stage");
+  return (
+    <button type="button" class="button skip" onClick={() => target()?.focus()}>
+      Skip the agents
+    </button>
+  );
+}
+
+function Stage() {
+  return (
+    <section id="stage" class="stage" aria-label={view.value === "office" ? "Office" : "Graph"} tabIndex={-1}>
+      <div class="stage-view">
+        {view.value === "office" ? <OfficeView /> : <GraphView />}
+        {isVacant.value && <Vacancy />}
+      </div>
+      <Timeline />
+    </section>
+  );
+}
+
+function Vacancy() {
+  return (
+    <div class="vacancy">
+      <Empty icon={Armchair} title={`Nobody works on ${task.value} yet`}>
+        {readOnly.value ? (
+          <p>Agents show here as soon as they start.</p>
+        ) : (
+          <>
+            <p>Start an agent from here, or from a terminal on any of your hosts.</p>
+            <Command text={`longwire run claude --task ${quote(task.value)}`} />
+            <button type="button" class="button primary" onClick={() => showDialog(<StartDialog />)}>
+              <Icon of={Plus} size={14} />
+              Start the first agent
+            </button>
+          </>
+        )}
+      </Empty>
+    </div>
+  );
 }

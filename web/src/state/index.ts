@@ -1,6 +1,7 @@
 // The page's state, as signals.
 
 export * from "./history";
+export * from "./panel";
 export * from "./place";
 export * from "./present";
 export * from "./stored";

@@ -1,0 +1,129 @@
+// One agent: who it is, how it is doing, and a field to message it.
+
+import "./card.css";
+import { useComputed } from "@preact/signals";
+import { Ellipsis, EyeOff, GitBranch, Server, SquareTerminal } from "lucide-preact";
+import { Composer } from "../compose/Composer";
+import { draftOf, sendMessage } from "../compose/drafts";
+import { agents, openAgent, readOnly, selection } from "../state";
+import { Menu } from "../ui/Menu";
+import { Icon, IconButton } from "../ui/parts";
+import { StatusMark } from "../ui/StatusMark";
+import { handleOf, nameOf, visible } from "../ui/text";
+import type { Member } from "../world";
+import { actionsFor } from "./actions";
+import { isReplaying } from "./replay";
+
+/** The holds that a status doesn't explain, and that only a person can lift. */
+const HOLDS: Record<string, string> = {
+  draft: "Messages wait: there is unsent text at its prompt.",
+  shell: "Messages wait: a shell has its terminal.",
+  unknown_screen: "Messages wait: Longwire doesn't recognise its screen.",
+};
+
+export function Card({ agent }: { agent: Member }) {
+  const { id } = agent;
+  const name = nameOf(agent);
+  // Each of these wakes only this card.
+  const now = useComputed(() => agents.value.get(id)).value;
+  const isSelected = useComputed(() => selection.value?.type === "agent" && selection.value.id === id).value;
+  const hold = !isReplaying.value && !agent.stale && HOLDS[now?.hold ?? ""];
+
+  return (
+    <article
+      id={`card-${id}`}
+      class="card"
+      aria-label={name}
+      data-selected={isSelected}
+      data-faded={agent.archived || agent.stale}
+    >
+      <div class="card-title">
+        <h3>
+          <button
+            type="button"
+            class="card-name clip"
+            aria-pressed={isSelected}
+            onClick={() => {
+              selection.value = isSelected ? null : { type: "agent", id };
+            }}
+          >
+            {name}
+          </button>
+        </h3>
+        <code class="card-handle clip">{handleOf(agent)}</code>
+        <StatusMark agent={agent} stale={agent.stale} />
+      </div>
+      <Facts agent={agent} isHidden={!isReplaying.value && now?.hidden} />
+      {hold && <p class="card-hold">{hold}</p>}
+      {now && (
+        <div class="card-controls">
+          {!readOnly.value && <MessageField id={id} />}
+          <IconButton icon={SquareTerminal} label={`Open ${name}`} onClick={() => openAgent(id)} />
+          {!readOnly.value && !now.archived && (
+            <Menu label={`Actions for ${name}`} disabled={isReplaying.value} choices={() => actionsFor(now)}>
+              <Icon of={Ellipsis} size={16} />
+            </Menu>
+          )}
+        </div>
+      )}
+    </article>
+  );
+}
+
+type Described = Pick<Member, "kind" | "host" | "branch" | "roles" | "stale">;
+
+export function Facts({ agent, isHidden }: { agent: Described; isHidden?: boolean }) {
+  return (
+    <p class="facts">
+      <span class="clip">{agent.kind}</span>
+      <span>
+        <Icon of={Server} size={12} />
+        <span class="visually-hidden">on host</span>
+        <span class="clip">
+          {agent.host}
+          {agent.stale && " (out of reach)"}
+        </span>
+      </span>
+      {agent.branch && (
+        <span title={agent.branch}>
+          <Icon of={GitBranch} size={12} />
+          <span class="visually-hidden">on branch</span>
+          <span class="clip">{visible(agent.branch)}</span>
+        </span>
+      )}
+      {isHidden && (
+        <span>
+          <Icon of={EyeOff} size={12} />
+          Hidden
+        </span>
+      )}
+      {agent.roles.map((role) => (
+        <span key={role} class="chip" data-tone="accent" title="Role">
+          <span class="visually-hidden">role</span>
+          <span class="clip">{role}</span>
+        </span>
+      ))}
+    </p>
+  );
+}
+
+/** It gives way to the reason why the agent takes no messages, unless that would hide a draft. */
+export function MessageField({ id, isOfPresent = false }: { id: string; isOfPresent?: boolean }) {
+  const agent = useComputed(() => agents.value.get(id)).value;
+  const hasDraft = useComputed(() => draftOf(id).value.text !== "").value;
+  if (!agent) return null;
+  const whyNot = agent.archived ? "Archived: it takes no messages." : agent.why_not.message;
+  if (whyNot && !hasDraft) return <p class="faint card-why">{whyNot}</p>;
+  const isOff = isReplaying.value && !isOfPresent;
+  return (
+    <fieldset class="card-field" disabled={isOff}>
+      <Composer
+        id={id}
+        label={`Message ${nameOf(agent)}`}
+        placeholder={isOff ? "Off during replay" : undefined}
+        mayAsk
+        deliver={(text, options) => sendMessage(id, text, options)}
+      />
+    </fieldset>
+  );
+}

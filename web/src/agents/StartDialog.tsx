@@ -1,0 +1,120 @@
+// Starting an agent in the current Task, on any host that is online.
+
+import { useState } from "preact/hooks";
+import { split } from "shlex";
+import { run } from "../api/operations";
+import { draftOf, editDraft } from "../compose/drafts";
+import { hosts, kinds, task } from "../state";
+import { type Fields, FormDialog } from "../ui/Modal";
+import { Field, NAME_RULE, VERBATIM } from "../ui/parts";
+import { report } from "./actions";
+
+const PROMPT = "first-prompt";
+const MODES = ["read-only", "ask", "edit", "full"];
+
+async function start(field: Fields): Promise<void> {
+  const optional = (name: string) => field(name) || undefined;
+  const answer = await run("start", {
+    name: field("name"),
+    kind: field("kind"),
+    host: field("host"),
+    task: task.value,
+    interface: field("interface") || "terminal",
+    cwd: optional("cwd"),
+    model: optional("model"),
+    mode: optional("mode"),
+    prompt: optional("prompt"),
+    args: split(field("args")),
+  });
+  editDraft(PROMPT, { text: "" });
+  report(answer, `Started ${field("name")}.`);
+}
+
+export function StartDialog() {
+  const [kind, setKind] = useState(kinds.value.find((each) => each !== "generic") ?? "generic");
+  const isGeneric = kind === "generic";
+  const places = [...hosts.value.values()]
+    .filter((host) => host.this_host || host.state !== "revoked")
+    .sort((a, b) => Number(b.this_host) - Number(a.this_host));
+
+  return (
+    <FormDialog title={`Start an agent in ${task.value}`} action="Start" onSubmit={start}>
+      <Field label="Name" hint={NAME_RULE}>
+        {(control) => <input {...control} name="name" required placeholder="reviewer" {...VERBATIM} />}
+      </Field>
+      <div class="field-row">
+        <Field label="Kind">
+          {(control) => (
+            <select
+              {...control}
+              name="kind"
+              value={kind}
+              onChange={(event) => setKind(event.currentTarget.value)}
+            >
+              {kinds.value.map((each) => (
+                <option key={each}>{each}</option>
+              ))}
+            </select>
+          )}
+        </Field>
+        <Field label="Host">
+          {(control) => (
+            <select {...control} name="host">
+              {places.map(({ id, name, state, this_host }) => (
+                <option key={id} value={name} disabled={!this_host && state !== "online"}>
+                  {this_host || state === "online" ? name : `${name} (out of reach)`}
+                </option>
+              ))}
+            </select>
+          )}
+        </Field>
+      </div>
+      {!isGeneric && <Tuning />}
+      <Field label="Folder" hint="On that host. By default its home folder.">
+        {(control) => <input {...control} name="cwd" {...VERBATIM} />}
+      </Field>
+      <Field label={isGeneric ? "Command" : "Extra arguments"} hint="Quoted as in a shell.">
+        {(control) => <input {...control} name="args" required={isGeneric} {...VERBATIM} />}
+      </Field>
+      <Field label="First prompt">
+        {(control) => (
+          <textarea
+            {...control}
+            name="prompt"
+            rows={3}
+            defaultValue={draftOf(PROMPT).peek().text}
+            onInput={(event) => editDraft(PROMPT, { text: event.currentTarget.value })}
+          />
+        )}
+      </Field>
+    </FormDialog>
+  );
+}
+
+function Tuning() {
+  return (
+    <div class="field-row tuning">
+      <Field label="Interface">
+        {(control) => (
+          <select {...control} name="interface">
+            <option>terminal</option>
+            <option>chat</option>
+          </select>
+        )}
+      </Field>
+      <Field label="Mode">
+        {(control) => (
+          <select {...control} name="mode">
+            <option value="">its default</option>
+            {MODES.map((mode) => (
+              <option key={mode}>{mode}</option>
+            ))}
+          </select>
+        )}
+      </Field>
+      <Field label="Model">
+        {(control) => <input {...control} name="model" placeholder="its default" {...VERBATIM} />}
+      </Field>
+    </div>
+  );
+}

@@ -1,0 +1,32 @@
+// The start of a message's body, and all of it on demand.
+
+import { useSignal } from "@preact/signals";
+import { wholeBody } from "../api/operations";
+import type { Message } from "../api/types";
+import { useAction } from "../ui/hooks";
+import { LongText } from "../ui/LongText";
+import { Problem } from "../ui/parts";
+import { sizeOf } from "../ui/text";
+
+export function Body({ message }: { message: Message }) {
+  const whole = useSignal<string | null>(null);
+  const { busy, problem, perform } = useAction();
+  const start = message.is_cut ? `${message.preview}…` : message.preview;
+
+  const toggle = () =>
+    perform(async () => {
+      whole.value = whole.value === null ? await wholeBody(message) : null;
+    });
+
+  return (
+    <div class="long-text">
+      <LongText text={whole.value ?? start} />
+      {message.is_cut && (
+        <button type="button" class="link" aria-disabled={busy} onClick={toggle}>
+          {whole.value === null ? `Show all (${sizeOf(message.size)})` : "Show less"}
+        </button>
+      )}
+      <Problem text={problem} />
+    </div>
+  );
+}

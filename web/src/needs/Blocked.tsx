@@ -1,0 +1,100 @@
+// A blocked agent's dialog. Every answer carries the digest of the text on show, and counts only for that.
+
+import { CloudOff } from "lucide-preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { describe, run } from "../api/operations";
+import type { Agent } from "../api/types";
+import { Composer } from "../compose/Composer";
+import { readOnly } from "../state";
+import { usePolled } from "../ui/hooks";
+import { Note, Problem } from "../ui/parts";
+import { announce } from "../ui/Toasts";
+import { nameOf, visible } from "../ui/text";
+import { Choices, type Option } from "./Choices";
+import { isReachable } from "./needs";
+import { useSettled } from "./steady";
+
+/** One dialog may follow another with no change of status. */
+const LOOK_AGAIN_MS = 2000;
+const SCREEN_LINES = 20;
+const TAKES_YES = ["approval", "trust"];
+
+async function look(target: string) {
+  const { seen, request, dialog } = (await run("explain", { target })).result;
+  if (request) return { seen, dialog, text: request };
+  // This text comes from a later look than the digest, so nothing may be answered on it.
+  const text = await run("read", { target, lines: SCREEN_LINES }).then(({ result }) => result.text, describe);
+  return { seen: null, dialog, text };
+}
+
+/** A screen's rules and padding are as wide as its terminal, and would wrap into noise. */
+function tidy(screen: string): string {
+  return visible(screen)
+    .replace(/([─━═╌])\1{23,}/gu, (_, rule: string) => rule.repeat(24))
+    .split("\n")
+    .map((line) => line.trimEnd())
+    .join("\n")
+    .replace(/\n{3,}/g, "\n\n")
+    .trim();
+}
+
+export function Blocked({ id, agent }: { id: string; agent: Agent }) {
+  if (isReachable(agent.host)) return <Answerable id={id} agent={agent} />;
+  return (
+    <Note icon={CloudOff}>
+      That is the last that was heard. You can answer once {agent.host} is within reach.
+    </Note>
+  );
+}
+
+function Answerable({ id, agent }: { id: string; agent: Agent }) {
+  const target = agent.id;
+  const [answers, setAnswers] = useState(0);
+  const { value, error } = usePolled(() => look(target), LOOK_AGAIN_MS, [agent.dialog, answers]);
+  const seen = error ? null : value?.seen;
+  const screen = useRef<HTMLPreElement>(null);
+  const isSettled = useSettled(screen, seen);
+  const first = useRef(seen);
+  first.current ??= seen;
+
+  // A terminal has its dialog at the bottom.
+  useLayoutEffect(() => {
+    screen.current?.scrollTo(0, agent.interface === "terminal" ? screen.current.scrollHeight : 0);
+  }, [value?.seen, value === undefined]);
+
+  async function settle(answering: Promise<unknown>, done: string): Promise<void> {
+    await answering.finally(() => setAnswers((before) => before + 1));
+    announce(done);
+  }
+
+  const options: Option[] = [];
+  if (seen && TAKES_YES.includes(value?.dialog ?? "")) {
+    options.push({
+      label: "Approve",
+      isMain: true,
+      act: () => settle(run("approve", { target, seen }), "Approved."),
+    });
+  }
+  if (seen) options.push({ label: "Deny", act: () => settle(run("deny", { target, seen }), "Denied.") });
+
+  return (
+    <>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, also by keyboard */}
+      <pre ref={screen} class="dialog-text prose" tabIndex={0}>
+        {value ? tidy(value.text) : error ? "" : "Looking at its screen…"}
+      </pre>
+      {seen && seen !== first.current && <Note tone="amber">The dialog has changed. Read it again.</Note>}
+      {value && !error && !seen && <Note>Longwire can't answer this for you. Open the agent to do so.</Note>}
+      <Problem text={error ? describe(error) : null} />
+      {value?.dialog === "question" && !readOnly.value && (
+        <Composer
+          id={id}
+          label={`Answer ${nameOf(agent)}`}
+          isHeld={!seen || !isSettled}
+          deliver={(text) => settle(run("answer", { target, seen: seen as string, text }), "Answered.")}
+        />
+      )}
+      <Choices options={options} subject={seen} opens={target} />
+    </>
+  );
+}

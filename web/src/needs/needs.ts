@@ -1,0 +1,110 @@
+// Everything that waits for the person, from every host and Task. It is always the present.
+
+import { computed } from "@preact/signals";
+import type { Agent, Message } from "../api/types";
+import { agents, dismissed, hosts, messages } from "../state";
+import { nameOf } from "../ui/text";
+import { hasFailed, PERSON, sentAt, stepAt } from "../world";
+
+const FAILURES_MATTER_MS = 7 * 24 * 3600 * 1000;
+
+export type Need = { id: string } & (
+  | { type: "dialog"; agent: Agent }
+  | { type: "loop"; message: Message; total: number }
+  | { type: "crash"; agent: Agent }
+  | { type: "word"; message: Message }
+  | { type: "failure"; message: Message }
+);
+
+const hostStates = computed(() => {
+  // A revoked host's name may have been taken again.
+  const revokedFirst = [...hosts.value.values()].sort(
+    (a, b) => Number(b.state === "revoked") - Number(a.state === "revoked"),
+  );
+  return new Map(revokedFirst.map((host) => [host.name, host.state]));
+});
+
+export const isReachable = (host: string): boolean => hostStates.value.get(host) === "online";
+
+const ofAgents = computed(() => {
+  const dialogs: Need[] = [];
+  const crashes: Need[] = [];
+  for (const agent of agents.value.values()) {
+    if (agent.archived || hostStates.value.get(agent.host) === "revoked") continue;
+    if (agent.status === "blocked") dialogs.push({ id: `dialog ${agent.id}`, type: "dialog", agent });
+    if (agent.status === "exited" && agent.crashed)
+      crashes.push({ id: `crash ${agent.id}`, type: "crash", agent });
+  }
+  return { dialogs, crashes };
+});
+
+const ofMessages = computed(() => {
+  const since = Date.now() - FAILURES_MATTER_MS;
+  const held = new Map<string, Message[]>();
+  const words: Message[] = [];
+  const failures: Message[] = [];
+  for (const message of messages.value.values()) {
+    const { status, reason, time, held: isHeld } = stepAt(message, null);
+    if (status === "collected" && isHeld)
+      held.set(message.to.id, [...(held.get(message.to.id) ?? []), message]);
+    else if (dismissed.value.has(message.id)) continue;
+    else if (status === "collected" && message.to.id === PERSON) {
+      // Longwire's other notices tell of things that have their own place in this list.
+      if (message.from.kind !== "longwire" || message.job) words.push(message);
+    } else if (hasFailed(status) && reason !== "cancelled" && time >= since) failures.push(message);
+  }
+  const newestFirst = (list: Message[]) => list.sort((a, b) => sentAt(b) - sentAt(a));
+  return {
+    loops: [...held].map(([to, all]): Need => {
+      return { id: `loop ${to}`, type: "loop", message: newestFirst(all)[0] as Message, total: all.length };
+    }),
+    words: newestFirst(words).map((message): Need => ({ id: `word ${message.id}`, type: "word", message })),
+    failures: newestFirst(failures).map(
+      (message): Need => ({ id: `failure ${message.id}`, type: "failure", message }),
+    ),
+  };
+});
+
+/** First what keeps an agent from working. */
+export const needs = computed((): readonly Need[] => {
+  const { dialogs, crashes } = ofAgents.value;
+  const { loops, words, failures } = ofMessages.value;
+  return [...dialogs, ...loops, ...crashes, ...words, ...failures];
+});
+
+const DIALOGS: Record<string, string> = {
+  approval: "asks for approval",
+  question: "has a question",
+  form: "has a form to fill in",
+  trust: "asks whether to trust its folder",
+  login: "needs a login",
+  update: "offers an update",
+};
+
+export function headline(need: Need): string {
+  switch (need.type) {
+    case "dialog":
+      return `${nameOf(need.agent)} ${DIALOGS[need.agent.dialog ?? ""] ?? "is blocked"}`;
+    case "crash":
+      return `${nameOf(need.agent)} crashed`;
+    case "loop":
+      return `A loop is held at ${nameOf(need.message.to)}`;
+    case "word": {
+      const { job, kind, from } = need.message;
+      if (job) return from.kind === "longwire" ? "A job has ended" : `${nameOf(from)} has ended its job`;
+      return `${nameOf(from)} ${kind === "reply" ? "replied" : "wrote to you"}`;
+    }
+    case "failure": {
+      const { to } = need.message;
+      const fate = stepAt(need.message, null).status === "unconfirmed" ? "is unconfirmed" : "failed";
+      return `A message to ${to.id === PERSON ? "you" : nameOf(to)} ${fate}`;
+    }
+  }
+}
+
+/** The party that it is about. */
+export function subjectOf(need: Need): { id: string; host: string; task: string } {
+  if ("agent" in need) return need.agent;
+  const { from, to, task } = need.message;
+  return { ...(need.type === "word" ? from : to), task };
+}
