@@ -32,10 +32,11 @@ def free_port() -> int:
 
 
 def wait_until(condition, what):
-    deadline = time.monotonic() + PATIENCE
+    """It asks less often as time goes on: a condition that runs a command would take a whole core."""
+    began = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.02)
+        assert (waited := time.monotonic() - began) < PATIENCE, f"gave up waiting for {what}"
+        time.sleep(min(0.02 + waited / 4, 0.5))
     return result
 
 
