@@ -24,3 +24,9 @@ accounts = Gauge(_PREFIX + "accounts", "Accounts")
 queued_envelopes = Gauge(_PREFIX + "queued_envelopes", "Envelopes waiting for their host")
 queued_bytes = Gauge(_PREFIX + "queued_bytes", "Their size")
 queue_age_seconds = Gauge(_PREFIX + "queue_age_seconds", "The longest wait of an account's next to expire")
+
+# A series must be there at 0, or Prometheus misses its first increase.
+for _outcome in ("stored", "repeated", "claimed", "expired", "revoked"):
+    envelopes.labels(_outcome)
+for _outcome in ("ok", "retry", "mailbox_full"):
+    requests.labels("submit", _outcome)

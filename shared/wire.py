@@ -93,7 +93,7 @@ class Restore(Frame):
 class Login(Frame):
     """Pushes the `Entries` after `head`; to a revoked host, those up to its revocation. -> Welcome
 
-    Refused with `roster_behind`, `roster_forked`, `host_revoked`, `wrong_origin` or `not_allowed`.
+    Refused with `roster_behind`, `roster_forked`, `host_revoked`, `wrong_origin` or `protocol_mismatch`.
     """
 
     protocol: int

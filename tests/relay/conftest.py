@@ -1,13 +1,20 @@
 """A relay on a real Redis for each module, and a new account on it for each test."""
 
+import asyncio
+import os
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 
 from relay.authority import Authority
+from relay.cli import main
+from relay.data_dir import DataDir
+from relay.server import serve
+from relay.settings import Listen, Settings, parse_networks
 from shared import limits, wire
-from tests.support.servers import RedisServer, Relay
-from tests.support.wire_client import Host, now
+from tests.support.servers import RedisServer, Relay, relay_environment
+from tests.support.wire_client import Host, eventually, now
 
 
 class World:
@@ -73,3 +80,38 @@ def start():
         yield lambda server: servers.append(server) or stack.enter_context(server)
     for server in servers:
         assert "Traceback" not in server.log
+
+
+@pytest.fixture
+async def inner_relay(tmp_path, redis_server, monkeypatch):
+    """In this process, so that a test can lower its limits and look into it."""
+    monkeypatch.delenv("LONGWIRE_RELAY_SECRET", raising=False)
+    settings = Settings(
+        listen=Listen("127.0.0.1", 0),
+        redis=redis_server.url,
+        data=DataDir(tmp_path),
+        public_url=None,
+        message_ttl=limits.MESSAGE_TTL,
+        open_signup=False,
+        trusted_proxies=parse_networks("127.0.0.1"),
+    )
+    urls = []
+    serving = asyncio.create_task(serve(settings, lambda _, url: urls.append(url)))
+    await eventually(lambda: urls)
+    yield SimpleNamespace(url=urls[0], data=tmp_path)
+    serving.cancel()
+    await serving
+
+
+@pytest.fixture
+def lower(monkeypatch):
+    return lambda name, value: monkeypatch.setattr(limits, name, value)
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs a command that doesn't serve, in this process."""
+    for name in set(os.environ) - set(relay_environment()):
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("LONGWIRE_RELAY_DATA", str(tmp_path / "data"))
+    return lambda *words: (main([str(word) for word in words]), *capsys.readouterr())

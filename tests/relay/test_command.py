@@ -1,7 +1,6 @@
 """`longwire-relay` as an operator meets it."""
 
 import json
-import os
 import signal
 import socket
 import subprocess
@@ -9,7 +8,6 @@ import subprocess
 import psutil
 import pytest
 
-from relay.cli import main
 from shared import wire
 from shared.tokens import format_token, parse_token
 from tests.support.servers import (
@@ -21,15 +19,6 @@ from tests.support.servers import (
     relay_environment,
     wait_until,
 )
-
-
-@pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    """Runs a command that doesn't serve, in this process."""
-    for name in set(os.environ) - set(relay_environment()):
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("LONGWIRE_RELAY_DATA", str(tmp_path / "data"))
-    return lambda *words: (main([str(word) for word in words]), *capsys.readouterr())
 
 
 def failed_start(tmp_path, *args, **env):

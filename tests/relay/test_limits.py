@@ -1,43 +1,18 @@
 """Limits that are too large to reach in a test, on a relay in this process that has them lowered."""
 
-import asyncio
 import ipaddress
-from types import SimpleNamespace
 
 import pytest
 from websockets.exceptions import InvalidStatus
 
 from relay.addresses import AddressLimits, client_address
-from relay.data_dir import DataDir
-from relay.server import serve
-from relay.settings import Listen, Settings, parse_networks
 from shared import limits, wire
 from tests.support.wire_client import eventually
 
 
 @pytest.fixture
-async def relay(tmp_path, redis_server, monkeypatch):
-    monkeypatch.delenv("LONGWIRE_RELAY_SECRET", raising=False)
-    settings = Settings(
-        listen=Listen("127.0.0.1", 0),
-        redis=redis_server.url,
-        data=DataDir(tmp_path),
-        public_url=None,
-        message_ttl=limits.MESSAGE_TTL,
-        open_signup=False,
-        trusted_proxies=parse_networks("127.0.0.1"),
-    )
-    urls = []
-    serving = asyncio.create_task(serve(settings, lambda _, url: urls.append(url)))
-    await eventually(lambda: urls)
-    yield SimpleNamespace(url=urls[0], data=tmp_path)
-    serving.cancel()
-    await serving
-
-
-@pytest.fixture
-def lower(monkeypatch):
-    return lambda name, value: monkeypatch.setattr(limits, name, value)
+def relay(inner_relay):
+    return inner_relay
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ local function may_have_lost_writes()
   return not same_run and not durable
 end
 
-set_presence(arg.lease, arg.instance, arg.session)
+set_presence(arg.host, arg.lease, arg.instance, arg.session)
 redis.call('DEL', key.packets)
 redis.call('HDEL', key.call_bytes, arg.host)
 if may_have_lost_writes() then

@@ -1,6 +1,6 @@
 -- Renew this host's lease, and say who is online.
 -- include session
-if now - own.seen >= arg.lease / 4 then set_presence(arg.lease, own.instance, arg.session) end
+if now - own.seen >= arg.lease / 4 then set_presence(arg.host, arg.lease, own.instance, arg.session) end
 
 local reply = answer(redis.call('LLEN', key.roster), redis.call('EXISTS', key.packets))
 local all = redis.call('HGETALL', key.presence)

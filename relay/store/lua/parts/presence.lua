@@ -9,11 +9,11 @@ local function presence_of(host)
   return parse_presence(redis.call('HGET', key.presence, host))
 end
 
-local function set_presence(lease, instance, session)
+local function set_presence(host, lease, instance, session)
   -- Once a script has written, Redis lets it go on when memory is full. Hosts must be able to stay
   -- connected then, because only they can empty their mailboxes.
-  redis.call('HDEL', key.presence, arg.host)
+  redis.call('HDEL', key.presence, host)
   local text = string.format('%.0f %.0f %s %s', now, now + lease, instance, session)
-  redis.call('HSET', key.presence, arg.host, text)
+  redis.call('HSET', key.presence, host, text)
   redis.call('HSET', key.state, 'used', now)
 end
