@@ -1,0 +1,47 @@
+// Points, sizes and curves.
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+export type Box = Point & Size;
+
+export const clamp = (value: number, low: number, high: number): number => Math.min(high, Math.max(low, value));
+
+/** 0, 1, … up to but without `count`. */
+export const range = (count: number): number[] => Array.from({ length: Math.max(0, count) }, (_, i) => i);
+
+/** The point `share` of the way along a quadratic curve. */
+export function along(from: Point, control: Point, to: Point, share: number): Point {
+  const [a, b, c] = [(1 - share) ** 2, 2 * share * (1 - share), share ** 2];
+  return { x: a * from.x + b * control.x + c * to.x, y: a * from.y + b * control.y + c * to.y };
+}
+
+/** The control point of a throw from one place to another. */
+export function lob(from: Point, to: Point): Point {
+  const distance = Math.hypot(to.x - from.x, to.y - from.y);
+  const sway = Math.abs(to.y - from.y) * 0.22;
+  return { x: (from.x + to.x) / 2 + sway, y: (from.y + to.y) / 2 - Math.min(150, 30 + distance * 0.25) };
+}
+
+export const curve = (from: Point, control: Point, to: Point): string =>
+  `M${from.x} ${from.y}Q${control.x} ${control.y} ${to.x} ${to.y}`;
+
+/** The nearest of `others` in `direction`, with a liking for those straight ahead. */
+export function nearestToward<T extends Point>(from: Point, direction: Point, others: T[]): T | undefined {
+  let best: T | undefined;
+  let lowest = Infinity;
+  for (const other of others) {
+    const [dx, dy] = [other.x - from.x, other.y - from.y];
+    const ahead = dx * direction.x + dy * direction.y;
+    const cost = ahead + 3 * Math.abs(dx * direction.y - dy * direction.x);
+    if (ahead > 1 && cost < lowest) [best, lowest] = [other, cost];
+  }
+  return best;
+}

@@ -1,0 +1,44 @@
+// The envelopes that are lying somewhere at the moment on show.
+
+import { computed } from "@preact/signals";
+import type { Message, Step } from "../api/types";
+import { dismissed } from "../state";
+import { hasArrived, hasFailed, moment, sentAt, stepAt, taskMessages } from "../world";
+import { BRIEF, type Place, placeOf } from "../world/journey";
+import type { Stamp } from "./Envelope";
+
+export interface Waiting {
+  message: Message;
+  stamp: Stamp;
+  place: Place;
+}
+
+/** When a failure was dismissed is not on record, so a replay shows it for this long. */
+const DISMISSED_AFTER = 10 * 60_000;
+
+/** Nearly every message arrives at once, and needn't be looked at on each frame of a replay. */
+const delayed = computed(() =>
+  taskMessages.value.filter((message) => {
+    const arrival = message.steps.find((step) => hasArrived(step.status));
+    return !arrival || arrival.time - sentAt(message) >= BRIEF;
+  }),
+);
+
+function stampOf(step: Step): Stamp {
+  if (hasFailed(step.status)) return "failed";
+  if (step.held) return "held";
+  return step.status === "pending" ? "unsent" : step.status === "queued" ? "queued" : "gate";
+}
+
+export const waiting = computed<Waiting[]>(() => {
+  const time = moment.value ?? Infinity;
+  const found: Waiting[] = [];
+  for (const message of delayed.value) {
+    if (sentAt(message) > time) break;
+    const step = stepAt(message, moment.value);
+    if (hasArrived(step.status)) continue;
+    const isPutAway = hasFailed(step.status) && dismissed.value.has(message.id) && time - step.time > DISMISSED_AFTER;
+    if (!isPutAway) found.push({ message, stamp: stampOf(step), place: placeOf(step) ?? "receiver" });
+  }
+  return found;
+});

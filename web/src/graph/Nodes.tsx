@@ -1,0 +1,88 @@
+// The graph's nodes: each agent's portrait, with its status, name and host.
+
+import { useComputed } from "@preact/signals";
+import { type Appearance, appearanceOf, YOU } from "../canvas/appearance";
+import type { Point } from "../canvas/geometry";
+import { Head, type Mood, Torso } from "../canvas/Portrait";
+import { Sign } from "../canvas/Signs";
+import { describe, nameOf } from "../canvas/words";
+import { openAgent, selection } from "../state";
+import { LOOKS, type Look, lookOf, statusWords } from "../ui/status";
+import { agentsThen, everyone } from "../world";
+
+const MOODS: Record<Look, Mood> = {
+  starting: "calm",
+  idle: "calm",
+  working: "focused",
+  blocked: "asking",
+  paused: "asleep",
+  done: "pleased",
+  exited: "asleep",
+  crashed: "asleep",
+  archived: "asleep",
+};
+
+function Avatar({ who, mood }: { who: Appearance; mood: Mood }) {
+  return (
+    <span class="avatar">
+      <svg viewBox="-27 -66 54 54" aria-hidden="true">
+        <Torso who={who} />
+        <g transform="translate(0 -40)">
+          <Head who={who} mood={mood} />
+        </g>
+      </svg>
+    </span>
+  );
+}
+
+export function PersonNode({ x, y }: Point) {
+  return (
+    <div class="node" data-tone="accent" style={{ left: `${x}px`, top: `${y}px` }}>
+      <Avatar who={YOU} mood="calm" />
+      <span class="node-words">
+        <b>You</b>
+      </span>
+    </div>
+  );
+}
+
+export function AgentNode({ id, x, y }: Point & { id: string }) {
+  const agent = useComputed(() => agentsThen.value.get(id)).value;
+  const isSelected = useComputed(() => selection.value?.type === "agent" && selection.value.id === id).value;
+  if (!agent) return null;
+  const look = lookOf(agent);
+  const parent = everyone.peek().get(agent.parent ?? "");
+  const label = describe(agent, parent ? nameOf(parent) : null);
+  return (
+    <button
+      type="button"
+      class="node"
+      style={{ left: `${x}px`, top: `${y}px` }}
+      tabIndex={-1}
+      data-rove="agent"
+      data-agent={id}
+      data-look={look}
+      data-tone={agent.stale ? "grey" : LOOKS[look].tone}
+      data-other-task={agent.otherTask || undefined}
+      aria-label={label}
+      aria-pressed={isSelected}
+      title={label}
+      onClick={() => {
+        selection.value = { type: "agent", id };
+      }}
+      onDblClick={() => openAgent(id)}
+    >
+      <Avatar who={appearanceOf(id)} mood={MOODS[look]} />
+      <Sign look={look} stale={agent.stale} />
+      <span class="node-words">
+        <b class="clip">{nameOf(agent)}</b>
+        <span class="node-detail clip">
+          {!agent.archived && `${statusWords(agent, agent.stale)} · `}
+          {agent.host}
+        </span>
+        {agent.archived && <span class="node-mark">Archived</span>}
+        {agent.otherTask && <span class="node-mark">Other task</span>}
+      </span>
+    </button>
+  );
+}

@@ -1,0 +1,115 @@
+// One host's floor: its rooms, its people, and its lights.
+
+import { useComputed } from "@preact/signals";
+import { Power, PowerOff, Users } from "lucide-preact";
+import { useMemo } from "preact/hooks";
+import type { HostState } from "../api/types";
+import { chance } from "../canvas/chance";
+import { counted, nameOf } from "../canvas/words";
+import { agentsThen, everyone, hostsThen } from "../world";
+import { Hall, Lobby, RoomArt } from "./art/Rooms";
+import { at } from "./art/Things";
+import { DeskArt, DeskButton, keyOf, occupantOf } from "./Desks";
+import { FASCIA, type Floor, type Room } from "./plan";
+
+/** Neighbours in this list go well together. */
+const HUES = [175, 60, 255, 20, 140, 300, 90, 220];
+const STATES: Record<HostState, string> = { online: "Online", offline: "Offline", revoked: "Revoked", unknown: "Out of reach" };
+
+const desksIn = (room: Room) => room.desks.filter((desk) => desk.seat.length);
+
+export function FloorView({ floor }: { floor: Floor }) {
+  const { host, x, y, width, height, rooms } = floor;
+  const state = useComputed(() => hostsThen.value.get(host)?.state ?? "unknown").value;
+  const inside = useMemo(() => {
+    const firstHue = Math.floor(chance(host) * HUES.length);
+    const paint = (room: Room) => ({ "--hue": HUES[(firstHue + room.cabin) % HUES.length] });
+    return (
+      <>
+        <svg class="art" width={width} height={height} aria-hidden="true">
+          <rect width={width} height={height + 1} fill="var(--facade)" />
+          <path d={`M-4 0h${width + 8}v4H-4z`} fill="var(--cornice)" />
+          {floor.storeys ? <Lobby floor={floor} /> : <Hall floor={floor} />}
+          {rooms.map((room) => (
+            <g key={at(room)} class={room.cabin < 0 ? "room lobby" : "room"} style={paint(room)} transform={at(room)}>
+              <RoomArt room={room} seed={`${host} ${room.cabin} ${room.y}`} />
+            </g>
+          ))}
+        </svg>
+        {rooms.map((room) => (
+          <svg key={at(room)} class="art" style={{ left: `${room.x}px`, top: `${room.y}px` }} width={room.width} height={1} aria-hidden="true">
+            {desksIn(room).map((desk) => (
+              <DeskArt key={keyOf(desk)} desk={desk} />
+            ))}
+          </svg>
+        ))}
+        <div class="darkness" style={{ top: `${FASCIA}px` }} />
+        {rooms
+          .filter((room) => room.cabin >= 0)
+          .map((room) => (
+            <CabinView key={desksIn(room).map(keyOf).join()} room={room} />
+          ))}
+      </>
+    );
+  }, [floor]);
+  return (
+    <section
+      class="floor"
+      style={{ left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` }}
+      data-host={host}
+      data-state={state}
+      aria-label={`${host}, ${STATES[state]}`}
+    >
+      <Fascia host={host} state={state} />
+      {inside}
+    </section>
+  );
+}
+
+function Fascia({ host, state }: { host: string; state: HostState }) {
+  const count = useComputed(
+    () => [...agentsThen.value.values()].filter((each) => each.host === host && !each.archived && !each.otherTask).length,
+  );
+  const isThisHost = useComputed(() => hostsThen.value.get(host)?.this_host);
+  const Icon = state === "online" ? Power : PowerOff;
+  return (
+    <p class="fascia">
+      <b class="clip">{host}</b>
+      <span class="fascia-state">
+        <Icon class="icon" size="1em" strokeWidth={2.6} />
+        {STATES[state]}
+      </span>
+      <span class="fascia-note clip">
+        {counted(count.value, "agent")}
+        {isThisHost.value && " · this host"}
+      </span>
+    </p>
+  );
+}
+
+/** A room without its team's lead in it has a sign that says whose it is, and where they are. */
+function CabinView({ room }: { room: Room }) {
+  const label = useComputed(() => {
+    for (const desk of room.desks) {
+      const agent = occupantOf(desk.seat);
+      const lead = everyone.value.get(desk.seat.find((stay) => stay.id === agent?.id)?.team ?? "");
+      if (agent && lead) return `${nameOf(lead)}${lead.host === agent.host ? "" : `@${lead.host}`}`;
+    }
+    return null;
+  }).value;
+  const hasLead = useComputed(() => room.desks.some((desk) => desk.isLead && occupantOf(desk.seat))).value;
+  return (
+    // biome-ignore lint/a11y/useSemanticElements: a cabin is not a part of a form
+    <div role="group" aria-label={label ? `Cabin of ${label}` : "Empty cabin"}>
+      {label && !hasLead && (
+        <p class="cabin-sign" style={{ left: `${room.x + 12}px`, top: `${room.y}px`, maxWidth: `${room.width - 24}px` }}>
+          <Users class="icon" size="1em" />
+          <span class="clip">with {label}</span>
+        </p>
+      )}
+      {desksIn(room).map((desk) => (
+        <DeskButton key={keyOf(desk)} desk={desk} room={room} />
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,57 @@
+// Who sits in which cabin. Seats are given in order of arrival and kept until their agent leaves, so
+// nobody's coming or going moves anyone else to another seat.
+
+export interface Stay {
+  id: string;
+  host: string;
+  /** The top-level agent that it descends from, or itself. */
+  team: string;
+  from: number;
+  /** Null while it is here. */
+  until: number | null;
+}
+
+/** Those who have had one desk, one after the other. */
+export type Seat = Stay[];
+
+export interface Cabin {
+  /** Null in a guest cabin, whose team is led from another host or has lost its lead. */
+  lead: Seat | null;
+  pods: Seat[];
+}
+
+const isFreeAt = (seat: Seat, time: number) => seat.every((stay) => stay.until !== null && stay.until <= time);
+
+/** The cabins of one host. `stays` are in order of arrival. */
+export function seat(stays: readonly Stay[]): Cabin[] {
+  const teams = new Map<string, Stay[]>();
+  for (const stay of stays) teams.set(stay.team, [...(teams.get(stay.team) ?? []), stay]);
+
+  const cabins: Cabin[] = [];
+  for (const [team, members] of teams) {
+    const lead = members.find((stay) => stay.id === team);
+    const arrival = (members[0] as Stay).from;
+    let cabin = cabins.find(
+      (each) => !each.lead === !lead && [each.lead ?? [], ...each.pods].every((s) => isFreeAt(s, arrival)),
+    );
+    if (!cabin) {
+      cabin = { lead: lead ? [] : null, pods: [] };
+      cabins.push(cabin);
+    }
+    for (const stay of members) {
+      const desk = stay === lead ? cabin.lead : cabin.pods.find((pod) => isFreeAt(pod, stay.from));
+      if (desk) desk.push(stay);
+      else cabin.pods.push([stay]);
+    }
+  }
+  return cabins;
+}
+
+/** The oldest ancestor of `id` among `parents`, which has each agent's parent. */
+export function teamOf(id: string, parents: ReadonlyMap<string, string | null>): string {
+  const line = [id];
+  for (let next = parents.get(id); next && parents.has(next) && !line.includes(next); next = parents.get(next)) {
+    line.push(next);
+  }
+  return line.at(-1) as string;
+}
