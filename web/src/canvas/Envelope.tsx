@@ -21,7 +21,13 @@ const SEALS: Record<MessageKind, string> = {
 
 export function Envelope({ kind, stamp }: { kind?: MessageKind; stamp?: Stamp }) {
   return (
-    <svg class="envelope" data-kind={kind} data-tone={stamp && STAMPS[stamp].tone} viewBox="-15 -11 30 22" aria-hidden="true">
+    <svg
+      class="envelope"
+      data-kind={kind}
+      data-tone={stamp && STAMPS[stamp].tone}
+      viewBox="-15 -11 30 22"
+      aria-hidden="true"
+    >
       <rect class="envelope-paper" x="-13" y="-9" width="26" height="18" rx="3" />
       <path class="envelope-flap" d="M-12-7.5L0 2L12-7.5" />
       {kind && <path class="envelope-seal" d={SEALS[kind]} />}

@@ -75,7 +75,12 @@ export function KeyList({ title, entries }: { title: string; entries: [Component
   );
 }
 
-const KINDS: [MessageKind, string][] = [["request", "Request"], ["reply", "Reply"], ["notice", "Notice"], ["created", "Created"]];
+const KINDS: [MessageKind, string][] = [
+  ["request", "Request"],
+  ["reply", "Reply"],
+  ["notice", "Notice"],
+  ["created", "Created"],
+];
 const HOLDUPS: [Stamp, string][] = [
   ["unsent", "Not yet sent"],
   ["queued", "Queued for its host"],
@@ -87,8 +92,14 @@ const HOLDUPS: [Stamp, string][] = [
 export function EnvelopeKey() {
   return (
     <>
-      <KeyList title="On its way" entries={KINDS.map(([kind, words]) => [<Envelope key={kind} kind={kind} />, words])} />
-      <KeyList title="Held up" entries={HOLDUPS.map(([stamp, words]) => [<Envelope key={stamp} stamp={stamp} />, words])} />
+      <KeyList
+        title="On its way"
+        entries={KINDS.map(([kind, words]) => [<Envelope key={kind} kind={kind} />, words])}
+      />
+      <KeyList
+        title="Held up"
+        entries={HOLDUPS.map(([stamp, words]) => [<Envelope key={stamp} stamp={stamp} />, words])}
+      />
     </>
   );
 }

@@ -39,7 +39,8 @@ export function Stage({ name, size, subject, tools, legend, children }: Props) {
     const measure = () => {
       const [width, height] = [element.clientWidth, element.clientHeight];
       const old = windowSize.peek();
-      if (width && height && (old?.width !== width || old.height !== height)) windowSize.value = { width, height };
+      if (width && height && (old?.width !== width || old.height !== height))
+        windowSize.value = { width, height };
     };
     const observer = new ResizeObserver(measure);
     observer.observe(element);
@@ -53,7 +54,8 @@ export function Stage({ name, size, subject, tools, legend, children }: Props) {
   }, [size.width, size.height, subject, windowSize.value]);
 
   useEffect(() => {
-    const onTab = (event: KeyboardEvent) => event.key === "Tab" && frame.current && ensureStops(frame.current);
+    const onTab = (event: KeyboardEvent) =>
+      event.key === "Tab" && frame.current && ensureStops(frame.current);
     document.addEventListener("keydown", onTab, true);
     return () => document.removeEventListener("keydown", onTab, true);
   }, []);
@@ -73,7 +75,8 @@ export function Stage({ name, size, subject, tools, legend, children }: Props) {
   }
 
   function onFocusIn({ target }: FocusEvent) {
-    if (target !== frame.current && (target as Element).matches(":focus-visible")) camera.current?.reveal(target as Element);
+    if (target !== frame.current && (target as Element).matches(":focus-visible"))
+      camera.current?.reveal(target as Element);
   }
 
   function onClick({ target }: MouseEvent) {
@@ -81,13 +84,13 @@ export function Stage({ name, size, subject, tools, legend, children }: Props) {
   }
 
   return (
-    <div class="stage" data-view={name.toLowerCase()}>
+    <div class="scene" data-view={name.toLowerCase()}>
       <div
-        class="stage-window"
+        class="scene-window"
         ref={frame}
         role="application"
         aria-label={`${name} view`}
-        aria-describedby="stage-help"
+        aria-describedby="scene-help"
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it takes the keys for zoom and pan
         tabIndex={0}
         onKeyDown={onKeyDown}
@@ -98,11 +101,12 @@ export function Stage({ name, size, subject, tools, legend, children }: Props) {
           {children}
         </div>
       </div>
-      <p id="stage-help" hidden>
-        Arrow keys pan, plus and minus zoom, and 0 fits. Tab goes to the agents, where arrow keys move and Enter selects.
+      <p id="scene-help" hidden>
+        Arrow keys pan, plus and minus zoom, and 0 fits. Tab goes to the agents, where arrow keys move and
+        Enter selects.
       </p>
-      <div class="stage-tools">{tools}</div>
-      <div class="stage-zoom">
+      <div class="scene-tools">{tools}</div>
+      <div class="scene-zoom">
         <Tool label="Zoom in" icon={Plus} onClick={() => camera.current?.zoomBy(ZOOM_STEP)} />
         <Tool label="Zoom out" icon={Minus} onClick={() => camera.current?.zoomBy(1 / ZOOM_STEP)} />
         <Tool label="Fit" icon={Maximize} onClick={() => camera.current?.fit()} />
@@ -119,7 +123,10 @@ export function Stage({ name, size, subject, tools, legend, children }: Props) {
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls on a small screen
         <section class="legend" aria-label="Key to the signals" tabIndex={0}>
           {legend}
-          <p class="faint">Drag or use the arrow keys to pan. Scroll, pinch, + or − to zoom, and 0 to fit. Double-click an agent to open it.</p>
+          <p class="faint">
+            Drag or use the arrow keys to pan. Scroll, pinch, + or − to zoom, and 0 to fit. Double-click an
+            agent to open it.
+          </p>
         </section>
       )}
     </div>
@@ -128,7 +135,14 @@ export function Stage({ name, size, subject, tools, legend, children }: Props) {
 
 function Tool(props: { label: string; icon: typeof Plus; expanded?: boolean; onClick: () => void }) {
   return (
-    <button type="button" class="button quiet square" aria-label={props.label} title={props.label} aria-expanded={props.expanded} onClick={props.onClick}>
+    <button
+      type="button"
+      class="button quiet square"
+      aria-label={props.label}
+      title={props.label}
+      aria-expanded={props.expanded}
+      onClick={props.onClick}
+    >
       <props.icon class="icon" size={15} />
     </button>
   );

@@ -74,7 +74,10 @@ export class Camera {
     const k = this.framing === "legible" && whole < LEGIBLE * 0.85 ? Math.min(byWidth, 0.75) : whole;
     const spare = view.height - MARGIN.top - MARGIN.bottom - size.height * k;
     const y = MARGIN.top + Math.max(0, spare * 0.6);
-    this.behaviour.transform(this.target, zoomIdentity.translate((view.width - size.width * k) / 2, y).scale(k));
+    this.behaviour.transform(
+      this.target,
+      zoomIdentity.translate((view.width - size.width * k) / 2, y).scale(k),
+    );
   }
 
   fit(): void {

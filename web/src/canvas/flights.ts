@@ -69,7 +69,8 @@ function launch(message: Message): void {
   const others = live.value.filter((flight) => flight.message.id !== message.id);
   const own = live.value.find((flight) => flight.message.id === message.id);
   if (own && own.progress < EARLY) live.value = [...others, { ...own, to }];
-  else if (others.length < MOST) live.value = [...others, { message, from, to, time: performance.now(), progress: 0 }];
+  else if (others.length < MOST)
+    live.value = [...others, { message, from, to, time: performance.now(), progress: 0 }];
 }
 
 onHistory((arrival) => {

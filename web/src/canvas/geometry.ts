@@ -12,7 +12,8 @@ export interface Size {
 
 export type Box = Point & Size;
 
-export const clamp = (value: number, low: number, high: number): number => Math.min(high, Math.max(low, value));
+export const clamp = (value: number, low: number, high: number): number =>
+  Math.min(high, Math.max(low, value));
 
 /** 0, 1, … up to but without `count`. */
 export const range = (count: number): number[] => Array.from({ length: Math.max(0, count) }, (_, i) => i);

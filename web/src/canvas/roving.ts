@@ -24,7 +24,8 @@ export function neighbour(root: Element, item: Item, key: string): Item | undefi
   if (key === "Home" || key === "End") return items.at(key === "Home" ? 0 : -1);
   const direction = ARROWS[key];
   if (!direction) return undefined;
-  if (item.dataset.rove === "edge") return items.at((items.indexOf(item) + direction.x + direction.y) % items.length);
+  if (item.dataset.rove === "edge")
+    return items.at((items.indexOf(item) + direction.x + direction.y) % items.length);
   return nearestToward(centreOf(item), direction, items.map(centreOf))?.item;
 }
 
@@ -40,7 +41,11 @@ export function ensureStops(root: Element): void {
   for (const group of ["agent", "edge"]) {
     const items = itemsOf(root, group);
     const selected = items.find((item) => item.getAttribute("aria-pressed") === "true");
-    const stop = items.find((item) => item === document.activeElement) ?? selected ?? items.find((item) => item.tabIndex === 0) ?? items[0];
+    const stop =
+      items.find((item) => item === document.activeElement) ??
+      selected ??
+      items.find((item) => item.tabIndex === 0) ??
+      items[0];
     if (stop) makeStop(root, stop);
   }
 }

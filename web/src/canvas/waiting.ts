@@ -37,7 +37,8 @@ export const waiting = computed<Waiting[]>(() => {
     if (sentAt(message) > time) break;
     const step = stepAt(message, moment.value);
     if (hasArrived(step.status)) continue;
-    const isPutAway = hasFailed(step.status) && dismissed.value.has(message.id) && time - step.time > DISMISSED_AFTER;
+    const isPutAway =
+      hasFailed(step.status) && dismissed.value.has(message.id) && time - step.time > DISMISSED_AFTER;
     if (!isPutAway) found.push({ message, stamp: stampOf(step), place: placeOf(step) ?? "receiver" });
   }
   return found;

@@ -12,7 +12,9 @@ export const counted = (count: number, noun: string): string =>
 
 /** All that the picture shows of it, for a screen reader and a tooltip. */
 export function describe(agent: Member, parent: string | null): string {
-  const status = statusWords(agent, agent.stale) + (agent.status === "blocked" && agent.dialog ? ` (${agent.dialog})` : "");
+  const status =
+    statusWords(agent, agent.stale) +
+    (agent.status === "blocked" && agent.dialog ? ` (${agent.dialog})` : "");
   const parts = [nameOf(agent), status, `${agent.kind} on ${agent.host}`, ...agent.roles];
   if (parent) parts.push(`child of ${parent}`);
   if (agent.otherTask) parts.push("Other task");

@@ -48,7 +48,8 @@ interface Props {
 function Edge({ a, b, count, failed, isCrowded }: Props) {
   const emphasis = useComputed(() => {
     const chosen = selection.value;
-    if (chosen?.type === "edge") return pairKey(chosen.a, chosen.b) === pairKey(a, b) ? "selected" : undefined;
+    if (chosen?.type === "edge")
+      return pairKey(chosen.a, chosen.b) === pairKey(a, b) ? "selected" : undefined;
     return chosen?.id === a || chosen?.id === b ? "near" : undefined;
   }).value;
   const route = bow(a, b);
@@ -73,8 +74,14 @@ function Edge({ a, b, count, failed, isCrowded }: Props) {
       onKeyDown={(event) => (event.key === "Enter" || event.key === " ") && select()}
     >
       <path class="edge-reach" d={d} />
-      <path class="edge-line" d={d} stroke-width={1.5 + Math.min(8, Math.floor(Math.log2(count))) * (isCrowded ? 0.5 : 1)} />
-      {(!isCrowded || emphasis || failed > 0) && <Count at={along(...route, 0.5)} text={failed ? `${failed} of ${count} failed` : `${count}`} />}
+      <path
+        class="edge-line"
+        d={d}
+        stroke-width={1.5 + Math.min(8, Math.floor(Math.log2(count))) * (isCrowded ? 0.5 : 1)}
+      />
+      {(!isCrowded || emphasis || failed > 0) && (
+        <Count at={along(...route, 0.5)} text={failed ? `${failed} of ${count} failed` : `${count}`} />
+      )}
     </g>
   );
 }
@@ -117,7 +124,13 @@ export function Jobs() {
       {jobsThen.value.map((job) => {
         const route = isShown(job.parent) && bow(job.parent, job.child, -0.2);
         const label = `Open job from ${partyName(job.parent)} to ${partyName(job.child)}: ${job.title}`;
-        return route && <path key={job.id} class="pen job-line" d={curve(...route)} role="img" aria-label={label} />;
+        return (
+          route && (
+            <path key={job.id} class="pen job-line" d={curve(...route)}>
+              <title>{label}</title>
+            </path>
+          )
+        );
       })}
     </>
   );

@@ -24,11 +24,20 @@ export function GraphView() {
   return (
     <Stage name="Graph" size={{ width, height }} subject={task.value} legend={<GraphKey />}>
       <div class="nodes">
-        {[...places].map(([id, point]) => (id === PERSON ? <PersonNode key={id} {...point} /> : <AgentNode key={id} id={id} {...point} />))}
+        {[...places].map(([id, point]) =>
+          id === PERSON ? <PersonNode key={id} {...point} /> : <AgentNode key={id} id={id} {...point} />,
+        )}
         <Piles />
       </div>
       {/* biome-ignore lint/a11y/useSemanticElements: a drawing has no fieldset */}
-      <svg class="art lines" width={width} height={height} role="group" aria-label="Conversations and jobs" data-dimmed={hasSelection}>
+      <svg
+        class="art lines"
+        width={width}
+        height={height}
+        role="group"
+        aria-label="Conversations and jobs"
+        data-dimmed={hasSelection}
+      >
         <Conversations />
         <Lineage />
         <Jobs />
@@ -45,7 +54,11 @@ function routeOf({ message, ...flight }: Flight): Route | null {
   const whole = bow(message.from.id, message.to.id);
   if (!whole) return null;
   const [start, end] = [SHARES[flight.from], SHARES[flight.to]];
-  const [from, middle, to] = [along(...whole, start), along(...whole, (start + end) / 2), along(...whole, end)];
+  const [from, middle, to] = [
+    along(...whole, start),
+    along(...whole, (start + end) / 2),
+    along(...whole, end),
+  ];
   return [from, { x: 2 * middle.x - (from.x + to.x) / 2, y: 2 * middle.y - (from.y + to.y) / 2 }, to];
 }
 
@@ -90,7 +103,13 @@ function GraphKey() {
           [line("edge-line", "M3 7h28", 3, true), "Some failed"],
         ]}
       />
-      <KeyList title="Agents" entries={(Object.keys(LOOKS) as Look[]).map((look) => [<Sign key={look} look={look} />, LOOKS[look].word])} />
+      <KeyList
+        title="Agents"
+        entries={(Object.keys(LOOKS) as Look[]).map((look) => [
+          <Sign key={look} look={look} />,
+          LOOKS[look].word,
+        ])}
+      />
       <EnvelopeKey />
     </>
   );

@@ -2,8 +2,8 @@
 
 import { computed } from "@preact/signals";
 import type { Point, Size } from "../canvas/geometry";
-import { windowSize } from "../canvas/Stage";
 import type { Route } from "../canvas/Sky";
+import { windowSize } from "../canvas/Stage";
 import { historyComplete, task } from "../state";
 import { byAge, everyone, firstContact, PERSON } from "../world";
 import { arrange, type Tie } from "./layout";
@@ -19,15 +19,23 @@ const OUTGROWN = 1.6;
 
 /** As text, so that the layout is run again only when someone is new. */
 const cast = computed(() => {
-  const shown = [...everyone.value.values()].filter((each) => each.task === task.value || firstContact.value.has(each.id));
+  const shown = [...everyone.value.values()].filter(
+    (each) => each.task === task.value || firstContact.value.has(each.id),
+  );
   return JSON.stringify([PERSON, ...shown.sort(byAge).map((each) => each.id)]);
 });
-const isPortrait = computed(() => windowSize.value !== null && windowSize.value.width < windowSize.value.height * 0.8);
+const isPortrait = computed(
+  () => windowSize.value !== null && windowSize.value.width < windowSize.value.height * 0.8,
+);
 
 let kept = { subject: "", count: 0, places: new Map<string, Point>() };
 
 function tiesAmong(ids: ReadonlySet<string>): Tie[] {
-  const lineage = [...everyone.peek().values()].map((each) => ({ source: each.parent ?? "", target: each.id, isLineage: true }));
+  const lineage = [...everyone.peek().values()].map((each) => ({
+    source: each.parent ?? "",
+    target: each.id,
+    isLineage: true,
+  }));
   const talk = pairs.peek().map(({ a, b }) => ({ source: a, target: b, isLineage: false }));
   return [...lineage, ...talk].filter((tie) => ids.has(tie.source) && ids.has(tie.target));
 }

@@ -1,6 +1,14 @@
 // Where the nodes go. d3-force is run to rest before anything is drawn, so the graph never jiggles.
 
-import { forceCollide, forceLink, forceManyBody, forceSimulation, forceX, forceY, type SimulationNodeDatum } from "d3-force";
+import {
+  forceCollide,
+  forceLink,
+  forceManyBody,
+  forceSimulation,
+  forceX,
+  forceY,
+  type SimulationNodeDatum,
+} from "d3-force";
 import { clamp, type Point } from "../canvas/geometry";
 
 export interface Tie {
@@ -16,7 +24,12 @@ const ELBOW_ROOM = 54;
 const TICKS = 140;
 
 /** Nodes that are in `settled` stay there. `aspect` is the width to aim for, as a share of the height. */
-export function arrange(ids: string[], ties: Tie[], aspect: number, settled: ReadonlyMap<string, Point>): Map<string, Point> {
+export function arrange(
+  ids: string[],
+  ties: Tie[],
+  aspect: number,
+  settled: ReadonlyMap<string, Point>,
+): Map<string, Point> {
   const nodes = ids.map((id, index): Node => {
     const own = settled.get(id);
     if (own) return { id, fx: own.x, fy: own.y };
@@ -25,7 +38,8 @@ export function arrange(ids: string[], ties: Tie[], aspect: number, settled: Rea
     return near ? { id, x: near.x + 60 * Math.cos(index), y: near.y + 60 * Math.sin(index) } : { id };
   });
   const degree = new Map<string, number>();
-  for (const tie of ties) for (const id of [tie.source, tie.target]) degree.set(id, (degree.get(id) ?? 0) + 1);
+  for (const tie of ties)
+    for (const id of [tie.source, tie.target]) degree.set(id, (degree.get(id) ?? 0) + 1);
   const links = forceLink<Node, Tie>(ties.map((tie) => ({ ...tie })))
     .id((node) => node.id)
     .distance((_, index) => (ties[index]?.isLineage ? (ids.length > 30 ? 90 : 150) : 210))

@@ -34,6 +34,8 @@ export const pairs = computed<Pair[]>(() => {
 
 export function tally(pair: Pair, time: number | null): { count: number; failed: number } {
   const count = time === null ? pair.times.length : countUntil(pair.times, time, (sent) => sent);
-  const failed = pair.troubled.filter((each) => sentAt(each) <= (time ?? Infinity) && hasFailed(stepAt(each, time).status));
+  const failed = pair.troubled.filter(
+    (each) => sentAt(each) <= (time ?? Infinity) && hasFailed(stepAt(each, time).status),
+  );
   return { count, failed: failed.length };
 }

@@ -28,7 +28,9 @@ export function DeskArt({ desk }: { desk: Desk }) {
 
 export function DeskButton({ desk, room }: { desk: Desk; room: Room }) {
   const occupant = useComputed(() => occupantOf(desk.seat));
-  const isSelected = useComputed(() => selection.value?.type === "agent" && selection.value.id === occupant.value?.id);
+  const isSelected = useComputed(
+    () => selection.value?.type === "agent" && selection.value.id === occupant.value?.id,
+  );
   const parentName = useComputed(() => {
     const parent = everyone.value.get(occupant.value?.parent ?? "");
     return parent ? nameOf(parent) + (parent.host === occupant.value?.host ? "" : `@${parent.host}`) : null;

@@ -14,7 +14,12 @@ import { FASCIA, type Floor, type Room } from "./plan";
 
 /** Neighbours in this list go well together. */
 const HUES = [175, 60, 255, 20, 140, 300, 90, 220];
-const STATES: Record<HostState, string> = { online: "Online", offline: "Offline", revoked: "Revoked", unknown: "Out of reach" };
+const STATES: Record<HostState, string> = {
+  online: "Online",
+  offline: "Offline",
+  revoked: "Revoked",
+  unknown: "Out of reach",
+};
 
 const desksIn = (room: Room) => room.desks.filter((desk) => desk.seat.length);
 
@@ -31,13 +36,25 @@ export function FloorView({ floor }: { floor: Floor }) {
           <path d={`M-4 0h${width + 8}v4H-4z`} fill="var(--cornice)" />
           {floor.storeys ? <Lobby floor={floor} /> : <Hall floor={floor} />}
           {rooms.map((room) => (
-            <g key={at(room)} class={room.cabin < 0 ? "room lobby" : "room"} style={paint(room)} transform={at(room)}>
+            <g
+              key={at(room)}
+              class={room.cabin < 0 ? "room lobby" : "room"}
+              style={paint(room)}
+              transform={at(room)}
+            >
               <RoomArt room={room} seed={`${host} ${room.cabin} ${room.y}`} />
             </g>
           ))}
         </svg>
         {rooms.map((room) => (
-          <svg key={at(room)} class="art" style={{ left: `${room.x}px`, top: `${room.y}px` }} width={room.width} height={1} aria-hidden="true">
+          <svg
+            key={at(room)}
+            class="art"
+            style={{ left: `${room.x}px`, top: `${room.y}px` }}
+            width={room.width}
+            height={1}
+            aria-hidden="true"
+          >
             {desksIn(room).map((desk) => (
               <DeskArt key={keyOf(desk)} desk={desk} />
             ))}
@@ -68,7 +85,9 @@ export function FloorView({ floor }: { floor: Floor }) {
 
 function Fascia({ host, state }: { host: string; state: HostState }) {
   const count = useComputed(
-    () => [...agentsThen.value.values()].filter((each) => each.host === host && !each.archived && !each.otherTask).length,
+    () =>
+      [...agentsThen.value.values()].filter((each) => each.host === host && !each.archived && !each.otherTask)
+        .length,
   );
   const isThisHost = useComputed(() => hostsThen.value.get(host)?.this_host);
   const Icon = state === "online" ? Power : PowerOff;
@@ -102,7 +121,10 @@ function CabinView({ room }: { room: Room }) {
     // biome-ignore lint/a11y/useSemanticElements: a cabin is not a part of a form
     <div role="group" aria-label={label ? `Cabin of ${label}` : "Empty cabin"}>
       {label && !hasLead && (
-        <p class="cabin-sign" style={{ left: `${room.x + 12}px`, top: `${room.y}px`, maxWidth: `${room.width - 24}px` }}>
+        <p
+          class="cabin-sign"
+          style={{ left: `${room.x + 12}px`, top: `${room.y}px`, maxWidth: `${room.width - 24}px` }}
+        >
           <Users class="icon" size="1em" />
           <span class="clip">with {label}</span>
         </p>

@@ -21,7 +21,13 @@ export function OfficeView() {
   const { layout, width, height, person } = current;
   const outdoors = useMemo(() => <Outdoors plan={current} />, [current]);
   return (
-    <Stage name="Office" size={{ width, height }} subject={`${task.value} ${layout}`} tools={<Layouts />} legend={<OfficeKey />}>
+    <Stage
+      name="Office"
+      size={{ width, height }}
+      subject={`${task.value} ${layout}`}
+      tools={<Layouts />}
+      legend={<OfficeKey />}
+    >
       {outdoors}
       <div class="terrace" style={{ left: `${person.x}px`, top: `${person.y}px` }}>
         <svg class="art" width="1" height="1" aria-hidden="true">
@@ -47,7 +53,14 @@ function Layouts() {
       {LAYOUTS.map((each) => {
         const { word, Icon } = CHOICES[each];
         return (
-          <button key={each} type="button" title={word} aria-label={word} aria-pressed={layout.value === each} onClick={() => chooseLayout(each)}>
+          <button
+            key={each}
+            type="button"
+            title={word}
+            aria-label={word}
+            aria-pressed={layout.value === each}
+            onClick={() => chooseLayout(each)}
+          >
             <Icon class="icon" size={14} />
             <span class="layout-word">{word}</span>
           </button>
@@ -74,8 +87,8 @@ function OfficeKey() {
       <EnvelopeKey />
       <h3>Rooms</h3>
       <p>
-        Each host is a floor, which is dark while it is offline. A top-level agent has a cabin, and its descendants sit in the pods. A
-        cabin marked “with” belongs to an agent that sits elsewhere.
+        Each host is a floor, which is dark while it is offline. A top-level agent has a cabin, and its
+        descendants sit in the pods. A cabin marked “with” belongs to an agent that sits elsewhere.
       </p>
     </>
   );

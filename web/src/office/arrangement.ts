@@ -52,11 +52,22 @@ const roster = computed(() => {
   const ours = [...everyone.value.values()].filter((figure) => figure.task === task.value).sort(byAge);
   const parents = new Map(ours.map((figure) => [figure.id, figure.parent]));
   for (const { id } of ours) if (isHere(agents.value.get(id))) shownLive.add(id);
-  const wasHere = (id: string) => record.value.past.agents.get(id)?.entries.some((entry) => isHere(entry.value));
+  const wasHere = (id: string) =>
+    record.value.past.agents.get(id)?.entries.some((entry) => isHere(entry.value));
   const stays = ours
     .filter(({ id }) => shownLive.has(id) || (hasReplayed.value && wasHere(id)))
-    .map(({ id, host, created_at }): Stay => ({ id, host, team: teamOf(id, parents), from: created_at, until: departureOf(id) }));
-  const members = [...hosts.value.values()].filter((host) => host.state !== "revoked").map((host) => host.name);
+    .map(
+      ({ id, host, created_at }): Stay => ({
+        id,
+        host,
+        team: teamOf(id, parents),
+        from: created_at,
+        until: departureOf(id),
+      }),
+    );
+  const members = [...hosts.value.values()]
+    .filter((host) => host.state !== "revoked")
+    .map((host) => host.name);
   const names = new Set([...members, ...stays.map((stay) => stay.host)]);
   const order = [...hostsThen.peek().keys()].filter((name) => names.has(name));
   return JSON.stringify([[...new Set([...order, ...names])], stays]);
@@ -73,7 +84,8 @@ let kept: { subject: string; shape: Shape } | null = null;
 
 /** A plan too wide to read is worth little: the alternative is a tall one, which scrolls. */
 function merit(plan: Plan, window: Size): number {
-  const isLegible = fitScale(plan, { ...window, height: Infinity }) >= LEGIBLE || window.width > window.height;
+  const isLegible =
+    fitScale(plan, { ...window, height: Infinity }) >= LEGIBLE || window.width > window.height;
   return fitScale(plan, window) * (isLegible ? 1 : 100 / plan.width);
 }
 
@@ -84,7 +96,9 @@ export const plan = computed<Plan>(() => {
     return { shape, drawn, merit: merit(drawn, window) };
   };
   const lanes = layout.value === "campus" ? [1, 2, 3, 4] : [1];
-  const shapes = lanes.flatMap((abreast) => range(28).map((pods) => ({ abreast, span: NARROWEST + pods * POD })));
+  const shapes = lanes.flatMap((abreast) =>
+    range(28).map((pods) => ({ abreast, span: NARROWEST + pods * POD })),
+  );
   // Of shapes that do equally well, the roomiest has the most space to grow into.
   let best = shapes.map(rate).reduce((a, b) => (b.merit >= a.merit ? b : a));
   const subject = `${task.value} ${layout.value} ${window.width < 600}`;

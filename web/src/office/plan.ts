@@ -116,7 +116,10 @@ const spanOf = (storeys: Room[][], least: number) => Math.max(least, ...storeys.
 function building(tenancy: Tenancy, shape: Shape): Plan {
   const [side, roof, street] = [14, 128, 34];
   const packed = tenancy.map(([host, cabins]) => [host, storeysOf(cabins, shape.span)] as const);
-  const span = spanOf(packed.flatMap(([, storeys]) => storeys), NARROWEST);
+  const span = spanOf(
+    packed.flatMap(([, storeys]) => storeys),
+    NARROWEST,
+  );
   let y = roof;
   const floors = packed.map(([host, storeys]) => {
     const floor = { ...floorOf(host, storeys, span), x: side, y };
@@ -124,7 +127,14 @@ function building(tenancy: Tenancy, shape: Shape): Plan {
     return floor;
   });
   const width = floorOf("", [], span).width + 2 * side;
-  return { layout: "building", floors, width, height: y + street, person: { x: width / 2, y: roof - 12 }, grounds: [y + 8] };
+  return {
+    layout: "building",
+    floors,
+    width,
+    height: y + street,
+    person: { x: width / 2, y: roof - 12 },
+    grounds: [y + 8],
+  };
 }
 
 function campus(tenancy: Tenancy, shape: Shape): Plan {
@@ -139,7 +149,8 @@ function campus(tenancy: Tenancy, shape: Shape): Plan {
   const lengthOf = (boxes: Box[]) => boxes.reduce((sum, box) => sum + box.width + gap, -gap);
   // The person sits in the shortest lane, or in one of their own if that would widen a narrow campus.
   const [shortest = [], ...longer] = lanes.toSorted((a, b) => lengthOf(a) - lengthOf(b));
-  if (shape.abreast > 1 || lengthOf([...shortest, terrace]) <= lengthOf(longer.at(-1) ?? [])) shortest.push(terrace);
+  if (shape.abreast > 1 || lengthOf([...shortest, terrace]) <= lengthOf(longer.at(-1) ?? []))
+    shortest.push(terrace);
   if (!lanes.some((boxes) => boxes.includes(terrace))) lanes.unshift([terrace]);
 
   const width = Math.max(...lanes.map(lengthOf)) + 2 * side;
@@ -154,7 +165,14 @@ function campus(tenancy: Tenancy, shape: Shape): Plan {
     grounds.push(ground);
   }
   const person = { x: terrace.x + TERRACE / 2, y: terrace.y + terrace.height + 8 };
-  return { layout: "campus", floors: houses, width, height: (grounds.at(-1) as number) + lane, person, grounds };
+  return {
+    layout: "campus",
+    floors: houses,
+    width,
+    height: (grounds.at(-1) as number) + lane,
+    person,
+    grounds,
+  };
 }
 
 export const planOf = (layout: Layout, tenancy: Tenancy, shape: Shape): Plan =>

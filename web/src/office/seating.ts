@@ -20,7 +20,8 @@ export interface Cabin {
   pods: Seat[];
 }
 
-const isFreeAt = (seat: Seat, time: number) => seat.every((stay) => stay.until !== null && stay.until <= time);
+const isFreeAt = (seat: Seat, time: number) =>
+  seat.every((stay) => stay.until !== null && stay.until <= time);
 
 /** The cabins of one host. `stays` are in order of arrival. */
 export function seat(stays: readonly Stay[]): Cabin[] {
@@ -50,7 +51,11 @@ export function seat(stays: readonly Stay[]): Cabin[] {
 /** The oldest ancestor of `id` among `parents`, which has each agent's parent. */
 export function teamOf(id: string, parents: ReadonlyMap<string, string | null>): string {
   const line = [id];
-  for (let next = parents.get(id); next && parents.has(next) && !line.includes(next); next = parents.get(next)) {
+  for (
+    let next = parents.get(id);
+    next && parents.has(next) && !line.includes(next);
+    next = parents.get(next)
+  ) {
     line.push(next);
   }
   return line.at(-1) as string;

@@ -59,7 +59,11 @@ export function Scrubber() {
       <div class="scrubber-marks faint" aria-hidden="true">
         <span>{first === undefined ? "Nothing has happened yet" : minuteOf(first)}</span>
         {lulls.value.map((lull) => (
-          <span key={lull.position} class="scrubber-lull" style={{ left: `${(100 * lull.position) / length}%` }}>
+          <span
+            key={lull.position}
+            class="scrubber-lull"
+            style={{ left: `${(100 * lull.position) / length}%` }}
+          >
             {spanOf(lull.duration)} quiet
           </span>
         ))}
@@ -88,7 +92,9 @@ function Slider() {
         type="range"
         aria-label="Moment"
         // A screen reader would otherwise read out every frame of a replay.
-        aria-valuetext={time === null ? "Live" : playing.value ? "Playing" : `${clockOf(time)}, ${dayOf(time)}`}
+        aria-valuetext={
+          time === null ? "Live" : playing.value ? "Playing" : `${clockOf(time)}, ${dayOf(time)}`
+        }
         max={NOTCHES}
         value={Math.round(share * NOTCHES)}
         disabled={!length}

@@ -17,7 +17,14 @@ export function Timeline() {
   const action = playing.value ? "Pause" : "Play";
   return (
     <section class="timeline" aria-label="Timeline" data-live={isLive.value}>
-      <button type="button" class="button primary timeline-play" aria-label={action} title={action} disabled={isEmpty.value} onClick={togglePlay}>
+      <button
+        type="button"
+        class="button primary timeline-play"
+        aria-label={action}
+        title={action}
+        disabled={isEmpty.value}
+        onClick={togglePlay}
+      >
         <Icon class="icon" size={15} fill="currentColor" />
       </button>
       <Clock />

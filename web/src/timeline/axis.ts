@@ -58,7 +58,8 @@ export class Axis {
     const found: Lull[] = [];
     this.times.forEach((time, index) => {
       const duration = time - (this.times[index - 1] ?? time);
-      if (duration >= shortest) found.push({ position: (this.positions[index] as number) - LONGEST_GAP / 2, duration });
+      if (duration >= shortest)
+        found.push({ position: (this.positions[index] as number) - LONGEST_GAP / 2, duration });
     });
     return found.sort((a, b) => b.duration - a.duration);
   }

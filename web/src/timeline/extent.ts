@@ -7,7 +7,9 @@ import { restsOf } from "../world/journey";
 import { record } from "../world/record";
 import { Axis } from "./axis";
 
-const messageTimes = computed(() => taskMessages.value.flatMap((message) => restsOf(message).map((step) => step.time)));
+const messageTimes = computed(() =>
+  taskMessages.value.flatMap((message) => restsOf(message).map((step) => step.time)),
+);
 
 const changeTimes = computed(() => {
   const { past } = record.value;
@@ -26,4 +28,6 @@ const changeTimes = computed(() => {
   return times;
 });
 
-export const axis = computed(() => new Axis([...new Float64Array(messageTimes.value.concat(changeTimes.value)).sort()]));
+export const axis = computed(
+  () => new Axis([...new Float64Array(messageTimes.value.concat(changeTimes.value)).sort()]),
+);

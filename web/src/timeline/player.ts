@@ -14,7 +14,8 @@ const STEP = 500;
 export const playing = signal(false);
 export const chosenSpeed = signal<number | null>(null);
 export const speed = computed(
-  () => chosenSpeed.value ?? SPEEDS.find((each) => each >= 1 && axis.value.length / each <= COMFORTABLE) ?? 256,
+  () =>
+    chosenSpeed.value ?? SPEEDS.find((each) => each >= 1 && axis.value.length / each <= COMFORTABLE) ?? 256,
 );
 
 /** Null is the present. */

@@ -2,7 +2,8 @@
 
 export const clockOf = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" }).format;
 export const minuteOf = new Intl.DateTimeFormat(undefined, { timeStyle: "short", hourCycle: "h23" }).format;
-export const dayOf = new Intl.DateTimeFormat(undefined, { weekday: "short", day: "numeric", month: "short" }).format;
+export const dayOf = new Intl.DateTimeFormat(undefined, { weekday: "short", day: "numeric", month: "short" })
+  .format;
 
 export function spanOf(duration: number): string {
   const minutes = Math.round(duration / 60_000);

@@ -32,16 +32,33 @@ function Tree({ seed, ...point }: Point & { seed: string }) {
       <ellipse rx="24" ry="4" fill="#10281c22" />
       <path d="M-3.5 0L-2-50h4L3.5 0z" fill="var(--bark)" />
       <path
-        d={isFir ? "M0-112L20-72H12L27-44H17L33-18H-33L-17-44H-27L-12-72H-20z" : "M-14-30a20 20 0 0 1-14-34a22 22 0 0 1 14-28a19 19 0 0 1 34 8a22 22 0 0 1 10 26a19 19 0 0 1-16 28z"}
+        d={
+          isFir
+            ? "M0-112L20-72H12L27-44H17L33-18H-33L-17-44H-27L-12-72H-20z"
+            : "M-14-30a20 20 0 0 1-14-34a22 22 0 0 1 14-28a19 19 0 0 1 34 8a22 22 0 0 1 10 26a19 19 0 0 1-16 28z"
+        }
         fill="var(--leaf-dark)"
       />
-      <path d={isFir ? "M0-112V-18H-33L-17-44H-27L-12-72H-20z" : "M-24-58a19 19 0 0 1 11-30a16 16 0 0 1 27 3a17 17 0 0 1-8 27a18 18 0 0 1-30 0"} fill="var(--leaf)" />
+      <path
+        d={
+          isFir
+            ? "M0-112V-18H-33L-17-44H-27L-12-72H-20z"
+            : "M-24-58a19 19 0 0 1 11-30a16 16 0 0 1 27 3a17 17 0 0 1-8 27a18 18 0 0 1-30 0"
+        }
+        fill="var(--leaf)"
+      />
     </g>
   );
 }
 
 function Bush(point: Point) {
-  return <path transform={at(point)} d="M-24 0a10 10 0 0 1 8-15a13 13 0 0 1 24-3a11 11 0 0 1 16 18z" fill="var(--leaf)" />;
+  return (
+    <path
+      transform={at(point)}
+      d="M-24 0a10 10 0 0 1 8-15a13 13 0 0 1 24-3a11 11 0 0 1 16 18z"
+      fill="var(--leaf)"
+    />
+  );
 }
 
 function StreetLamp(point: Point) {
@@ -61,20 +78,33 @@ function Heavens({ width, horizon }: { width: number; horizon: number }) {
     y: Math.round(chance(`y${seed}`) * (lowest + 320) - 320),
   });
   const stars = range(260).map((i) => spot(`star${i}`, horizon - 100));
-  const clouds = range(Math.round(across / 230)).map((i) => ({ ...spot(`cloud${i}`, horizon * 0.5), x: i * 230 - NEAR }));
+  const clouds = range(Math.round(across / 230)).map((i) => ({
+    ...spot(`cloud${i}`, horizon * 0.5),
+    x: i * 230 - NEAR,
+  }));
   return (
     <>
       <g class="by-night" transform={at({ x: width * 0.16, y: 34 })}>
         <circle r="40" fill="#fff3c90d" />
         <path d="M4-21a21 21 0 1 0 17 27a18 18 0 0 1-17-27" fill="#fff0bd" />
       </g>
-      <path class="pen by-night" d={stars.map(({ x, y }) => `M${x} ${y}h.1`).join("")} stroke="#dfe4ffb0" stroke-width="2.4" />
+      <path
+        class="pen by-night"
+        d={stars.map(({ x, y }) => `M${x} ${y}h.1`).join("")}
+        stroke="#dfe4ffb0"
+        stroke-width="2.4"
+      />
       <g class="by-day" transform={at({ x: width * 0.16, y: 40 })}>
         <circle r="42" fill="#fff6d070" />
         <circle r="27" fill="#ffe9a0" />
       </g>
       {clouds.map((cloud) => (
-        <path key={cloud.x} transform={at(cloud, 0.7 + 0.7 * chance(`size${cloud.x}`))} d="M-44 0a13 13 0 0 1 6-25a22 22 0 0 1 40-9a17 17 0 0 1 27 11a12 12 0 0 1 9 23z" fill="var(--cloud)" />
+        <path
+          key={cloud.x}
+          transform={at(cloud, 0.7 + 0.7 * chance(`size${cloud.x}`))}
+          d="M-44 0a13 13 0 0 1 6-25a22 22 0 0 1 40-9a17 17 0 0 1 27 11a12 12 0 0 1 9 23z"
+          fill="var(--cloud)"
+        />
       ))}
     </>
   );
@@ -87,7 +117,8 @@ function Skyline({ width, ground }: { width: number; ground: number }) {
       top: Math.round(ground - low - (high - low) * chance(name + i)),
       width: step - 4 - Math.round(14 * chance(`${i}${name}`)),
     }));
-  const outline = (row: ReturnType<typeof blocks>) => row.map((b) => `M${b.x} ${ground}V${b.top}h${b.width}V${ground}z`).join("");
+  const outline = (row: ReturnType<typeof blocks>) =>
+    row.map((b) => `M${b.x} ${ground}V${b.top}h${b.width}V${ground}z`).join("");
   const near = blocks("near", 96, 70, 230);
   const lights = near.flatMap((block) =>
     range(3 * Math.floor((ground - block.top - 30) / 26))
@@ -104,7 +135,15 @@ function Skyline({ width, ground }: { width: number; ground: number }) {
 }
 
 function Pole(point: Point) {
-  return <path class="pen" transform={at(point)} d="M0 0V-44M-9-36H9M-7-36v-4M7-36v-4" stroke="var(--iron)" stroke-width="2.6" />;
+  return (
+    <path
+      class="pen"
+      transform={at(point)}
+      d="M0 0V-44M-9-36H9M-7-36v-4M7-36v-4"
+      stroke="var(--iron)"
+      stroke-width="2.6"
+    />
+  );
 }
 
 /** A wire that sags between its supports. */
@@ -122,7 +161,12 @@ function Rooftop({ floor: { x, y, width } }: { floor: Floor }) {
   const mast = { x: x + width - 44, y: deck };
   return (
     <>
-      <path class="pen" d={`M${x + 4} ${deck - 20}h${width - 8}${rails.join("")}`} stroke="var(--railing)" stroke-width="1.6" />
+      <path
+        class="pen"
+        d={`M${x + 4} ${deck - 20}h${width - 8}${rails.join("")}`}
+        stroke="var(--railing)"
+        stroke-width="1.6"
+      />
       <g transform={at({ x: x + 52, y: deck })}>
         <path d="M-32 0v-46h64V0z" fill="var(--facade)" />
         <path d="M-37-46v-6h74v6z" fill="var(--cornice)" />
@@ -132,11 +176,26 @@ function Rooftop({ floor: { x, y, width } }: { floor: Floor }) {
       <Plant x={x + 108} y={deck} seed="roof" scale={0.8} />
       <Plant x={x + width - 96} y={deck} seed="garden" scale={0.7} />
       <g transform={at(mast)}>
-        <path class="pen" d="M-14 0L0-84L14 0M-11-18H11L-7-40H7L-4-60H4M-11-18L14 0" stroke="var(--iron)" stroke-width="2.2" />
-        <path class="pen" d="M-11-97a14 14 0 0 0 0 18M11-97a14 14 0 0 1 0 18" stroke="#ec6a5a" stroke-width="2" />
+        <path
+          class="pen"
+          d="M-14 0L0-84L14 0M-11-18H11L-7-40H7L-4-60H4M-11-18L14 0"
+          stroke="var(--iron)"
+          stroke-width="2.2"
+        />
+        <path
+          class="pen"
+          d="M-11-97a14 14 0 0 0 0 18M11-97a14 14 0 0 1 0 18"
+          stroke="#ec6a5a"
+          stroke-width="2"
+        />
         <circle cy="-88" r="4.5" fill="#ec6a5a" />
       </g>
-      <Wire through={[{ x: mast.x, y: deck - 76 }, { x: mast.x + NEAR, y: deck + 40 }]} />
+      <Wire
+        through={[
+          { x: mast.x, y: deck - 76 },
+          { x: mast.x + NEAR, y: deck + 40 },
+        ]}
+      />
       <path d={`M${x - 9} ${deck}h${width + 18}v7h-5v6h${-width - 8}v-6h-5z`} fill="var(--cornice)" />
     </>
   );
@@ -151,7 +210,12 @@ function Street({ plan }: { plan: Plan }) {
       <Skyline width={plan.width} ground={ground} />
       <path d={`M${-FAR} ${ground}H${FAR}v${FAR}H${-FAR}z`} fill="var(--road)" />
       <path d={`M${-FAR} ${ground - 2}H${FAR}v18H${-FAR}z`} fill="var(--pavement)" />
-      <path d={`M${-NEAR} ${ground + 62}H${plan.width + NEAR}`} stroke="var(--pavement)" stroke-width="3" stroke-dasharray="38 34" />
+      <path
+        d={`M${-NEAR} ${ground + 62}H${plan.width + NEAR}`}
+        stroke="var(--pavement)"
+        stroke-width="3"
+        stroke-dasharray="38 34"
+      />
       {[44, 190, 280, 470, 620].flatMap(beside).map((x, i) => (
         <Tree key={x} x={x} y={ground + 3} seed={`street${i}`} />
       ))}
@@ -173,7 +237,10 @@ function House({ floor: { x, y, width, height, host } }: { floor: Floor }) {
     <>
       <path d={`M${x + 52} ${y - 30}v-28h-3v-6h28v6h-3v28z`} fill="var(--cornice)" />
       <Pole x={x + width - 60} y={y - 36} />
-      <path d={`M${x - 16} ${y + 1}L${x + 32} ${y - 42}H${x + width - 32}L${x + width + 16} ${y + 1}z`} fill={`var(--roof-${pick([1, 2, 3], host)})`} />
+      <path
+        d={`M${x - 16} ${y + 1}L${x + 32} ${y - 42}H${x + width - 32}L${x + width + 16} ${y + 1}z`}
+        fill={`var(--roof-${pick([1, 2, 3], host)})`}
+      />
       <path d={tiles.join("")} stroke="#0000001c" stroke-width="2" stroke-dasharray="20 4" />
       <path class="pen" d={`M${x - 16} ${y}h${width + 32}`} stroke="var(--cornice)" stroke-width="5" />
       <path d={`M${x - 5} ${y + height - 1}h${width + 10}v10h${-width - 10}z`} fill="var(--cornice)" />
@@ -199,7 +266,9 @@ function Park({ plan }: { plan: Plan }) {
         const isClear = (x: number) =>
           houses.every((house) => x < house.x - 14 || x > house.x + house.width + 14) &&
           (Math.abs(plan.person.y - ground) > 1 || Math.abs(plan.person.x - x) > 120);
-        const trees = range(Math.ceil((plan.width + NEAR) / 84)).map((i) => i * 84 - NEAR / 2 + 30 * chance(`${ground}${i}`));
+        const trees = range(Math.ceil((plan.width + NEAR) / 84)).map(
+          (i) => i * 84 - NEAR / 2 + 30 * chance(`${ground}${i}`),
+        );
         return (
           <g key={ground}>
             <path d={`M${-FAR} ${ground + 12}H${FAR}v20H${-FAR}z`} fill="var(--path)" />
@@ -213,7 +282,11 @@ function Park({ plan }: { plan: Plan }) {
                 <House floor={house} />
               </g>
             ))}
-            {poles[0] && <Wire through={[{ x: -NEAR, y: poles[0].y }, ...poles, { x: plan.width + NEAR, y: poles[0].y }]} />}
+            {poles[0] && (
+              <Wire
+                through={[{ x: -NEAR, y: poles[0].y }, ...poles, { x: plan.width + NEAR, y: poles[0].y }]}
+              />
+            )}
           </g>
         );
       })}

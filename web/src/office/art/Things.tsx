@@ -3,7 +3,8 @@
 import { chance, pick } from "../../canvas/chance";
 import { type Point, range } from "../../canvas/geometry";
 
-export const at = ({ x, y }: Point, scale = 1) => `translate(${x} ${y})${scale === 1 ? "" : ` scale(${scale})`}`;
+export const at = ({ x, y }: Point, scale = 1) =>
+  `translate(${x} ${y})${scale === 1 ? "" : ` scale(${scale})`}`;
 
 type Seeded = Point & { seed: string };
 const SHADOW = "#2a18302b";
@@ -18,9 +19,18 @@ export function Mug({ colour, ...point }: Point & { colour: string }) {
 }
 
 const LEAVES = [
-  ["M0-16C-16-22-22-38-17-50C-5-44 0-32 0-16M0-16C4-34 12-44 22-44C22-30 14-20 0-16", "M0-16C-8-34-6-52 3-62C10-48 8-32 0-16M0-15C-8-16-19-20-22-29C-11-30-3-24 0-15"],
-  ["M-4-16C-12-30-13-42-12-52C-5-42-2-30-1-16M3-16C4-30 8-42 14-49C14-38 11-26 7-16", "M-3-16C-5-34-3-52 1-64C6-50 6-32 4-16"],
-  ["M-1-16v-22h2v22zM-8-52a11 11 0 1 0 .1 0M9-56a11 11 0 1 0 .1 0", "M-1-66a12 12 0 1 0 .1 0M3-45a7 7 0 1 0 .1 0"],
+  [
+    "M0-16C-16-22-22-38-17-50C-5-44 0-32 0-16M0-16C4-34 12-44 22-44C22-30 14-20 0-16",
+    "M0-16C-8-34-6-52 3-62C10-48 8-32 0-16M0-15C-8-16-19-20-22-29C-11-30-3-24 0-15",
+  ],
+  [
+    "M-4-16C-12-30-13-42-12-52C-5-42-2-30-1-16M3-16C4-30 8-42 14-49C14-38 11-26 7-16",
+    "M-3-16C-5-34-3-52 1-64C6-50 6-32 4-16",
+  ],
+  [
+    "M-1-16v-22h2v22zM-8-52a11 11 0 1 0 .1 0M9-56a11 11 0 1 0 .1 0",
+    "M-1-66a12 12 0 1 0 .1 0M3-45a7 7 0 1 0 .1 0",
+  ],
 ] as const;
 
 export function Plant({ seed, scale = 1, ...point }: Seeded & { scale?: number }) {
@@ -30,7 +40,10 @@ export function Plant({ seed, scale = 1, ...point }: Seeded & { scale?: number }
       <ellipse rx="12" ry="2.5" fill={SHADOW} />
       <path d={behind} fill="#2f8560" />
       <path d={front} fill="#54b07a" />
-      <path d="M-11-18h22v4h-1.5L7 0H-7L-9.5-14H-11z" fill={pick(["#dd7f5b", "#f7f0e3", "#e9b44c"], `pot${seed}`)} />
+      <path
+        d="M-11-18h22v4h-1.5L7 0H-7L-9.5-14H-11z"
+        fill={pick(["#dd7f5b", "#f7f0e3", "#e9b44c"], `pot${seed}`)}
+      />
     </g>
   );
 }
@@ -39,16 +52,33 @@ export function Plant({ seed, scale = 1, ...point }: Seeded & { scale?: number }
 export function Window({ width, height, seed, ...point }: Seeded & { width: number; height: number }) {
   const [left, top] = [-width / 2, -height / 2];
   const blocks = Math.round(width / 14);
-  const town = range(blocks).map((i) => `V${Math.round(height * (0.36 - 0.4 * chance(seed + i)))}h${width / blocks}`);
+  const town = range(blocks).map(
+    (i) => `V${Math.round(height * (0.36 - 0.4 * chance(seed + i)))}h${width / blocks}`,
+  );
   const panes = Math.max(2, Math.round(width / 38));
   const bars = range(panes - 1).map((i) => `M${left + (width * (i + 1)) / panes} ${top}v${height}`);
   return (
     <g transform={at(point)}>
       <rect x={left} y={top} width={width} height={height} fill="url(#pane)" />
       <path d={`M${left} ${-top}${town.join("")}V${-top}z`} fill="var(--view)" />
-      <path class="pen by-day" d={`M${left + 10 + chance(seed) * (width - 40)} ${top + 13}h16m-10-3.5h5`} stroke="#fff" stroke-width="6" />
-      <path class="pen by-night" d={`M${left + 9} ${top + 9}h.1m14 6h.1M${-left - 10} ${top + 8}h.1`} stroke="#fff3c9" stroke-width="1.8" />
-      <path class="pen" d={`M${left} ${top}h${width}v${height}h${-width}z${bars.join("")}M${left - 4} ${1 - top}h${width + 8}`} stroke="var(--trim)" stroke-width="3" />
+      <path
+        class="pen by-day"
+        d={`M${left + 10 + chance(seed) * (width - 40)} ${top + 13}h16m-10-3.5h5`}
+        stroke="#fff"
+        stroke-width="6"
+      />
+      <path
+        class="pen by-night"
+        d={`M${left + 9} ${top + 9}h.1m14 6h.1M${-left - 10} ${top + 8}h.1`}
+        stroke="#fff3c9"
+        stroke-width="1.8"
+      />
+      <path
+        class="pen"
+        d={`M${left} ${top}h${width}v${height}h${-width}z${bars.join("")}M${left - 4} ${1 - top}h${width + 8}`}
+        stroke="var(--trim)"
+        stroke-width="3"
+      />
     </g>
   );
 }
@@ -90,7 +120,16 @@ export function Shelf(props: Seeded) {
 export function Picture({ seed, ...point }: Seeded) {
   return (
     <g transform={at(point)}>
-      <rect x="-16" y="-12" width="32" height="24" rx="1.5" fill={pick(["#ffe6bd", "#d8ecf7", "#fbd9d3"], seed)} stroke="#8d6346" stroke-width="2.4" />
+      <rect
+        x="-16"
+        y="-12"
+        width="32"
+        height="24"
+        rx="1.5"
+        fill={pick(["#ffe6bd", "#d8ecf7", "#fbd9d3"], seed)}
+        stroke="#8d6346"
+        stroke-width="2.4"
+      />
       <circle cx="6" cy="-4" r="3.5" fill="#f08a5d" />
       <path d="M-14.8 10.8V5L-6-4L2 5L7 1L14.8 8V10.8z" fill={pick(["#4f9c86", "#5c6fb8"], `hills${seed}`)} />
     </g>
@@ -109,7 +148,16 @@ export function WallClock(point: Point) {
 export function Whiteboard(point: Point) {
   return (
     <g transform={at(point)}>
-      <rect x="-28" y="-15" width="56" height="31" rx="2.5" fill="#fffdf9" stroke="#b4b8c9" stroke-width="2" />
+      <rect
+        x="-28"
+        y="-15"
+        width="56"
+        height="31"
+        rx="2.5"
+        fill="#fffdf9"
+        stroke="#b4b8c9"
+        stroke-width="2"
+      />
       <path class="pen" d="M-21 8l7-8l6 4l9-11" stroke="#4b86dd" stroke-width="1.8" />
       <path d="M7-10h7v7h-7zM16 1h7v7h-7z" fill="#ffd25e" />
       <path d="M16-9h7v7h-7zM7 0h7v7h-7z" fill="#f7a1a8" />
@@ -134,7 +182,14 @@ export function Bookcase({ seed, ...point }: Seeded) {
 }
 
 export function Sofa({ seed, ...point }: Seeded) {
-  const [cloth, shade] = pick([["#e58467", "#c9684e"], ["#4f9c9a", "#3b807f"], ["#e6b455", "#c9953a"]] as const, seed);
+  const [cloth, shade] = pick(
+    [
+      ["#e58467", "#c9684e"],
+      ["#4f9c9a", "#3b807f"],
+      ["#e6b455", "#c9953a"],
+    ] as const,
+    seed,
+  );
   return (
     <g transform={at(point)}>
       <ellipse cy="3" rx="54" ry="8" fill="#fff6e588" />
