@@ -46,6 +46,7 @@ class Seen(Struct, kw_only=True):
     reason: str | None
     asked: float
     answered: float
+    by_notice: bool = False  # Longwire sent the sender a message about it
 
 
 class Fault(Struct, kw_only=True):

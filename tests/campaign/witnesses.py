@@ -69,10 +69,8 @@ class Ears:
             label = body[:60].decode(errors="replace").partition(" ")[0]
             about = {"label": label, "sender": sender, "receiver": receiver, "by_clone": by_clone}
             self._facts.received.append(Received(**about, digest=digest(body), time=moment))
-        elif (failure := _FAILURE.match(body.decode())) and not by_clone:
-            status = failure[2].lower().replace(" ", "_")
-            seen = Seen(id=failure[1], status=status, reason=failure[3], asked=0, answered=moment)
-            self._facts.seen.append(seen)
+        elif not by_clone:
+            self._facts.seen += _told(body.decode(), moment)
 
 
 class Eyes:
@@ -80,7 +78,7 @@ class Eyes:
 
     def __init__(self, machine, traffic):
         self._machine, self._traffic = machine, traffic
-        self._known = {}
+        self._known, self._read = {}, set()
 
     def look(self, last=None):
         """How many of those listed are under way, or None if the daemon is away."""
@@ -95,7 +93,21 @@ class Eyes:
             if self._known.get(message["id"]) != (state := (message["status"], message["reason"])):
                 self._known[message["id"]] = state
                 self._traffic.facts.seen.append(sighting(message, asked))
+            if message["status"] == "unconfirmed" and _party(message["from"]) is None:
+                self._read_notice(message["id"])
         return sum(message["status"] in UNDER_WAY for message in listed)
+
+    def _read_notice(self, id):
+        """A kill may have kept it from its receiver, as it may any message. It was given all the same."""
+        if id not in self._read and (notice := self._machine.ask("message", id=id, body=True)):
+            self._read.add(id)
+            self._traffic.facts.seen += _told(notice["body"], time.time())
+
+
+def _told(notice, moment):
+    if failure := _FAILURE.match(notice):
+        status = failure[2].lower().replace(" ", "_")
+        yield Seen(id=failure[1], status=status, reason=failure[3], asked=0, answered=moment, by_notice=True)
 
 
 def _party(view):

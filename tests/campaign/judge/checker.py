@@ -7,9 +7,10 @@ from msgspec import Struct
 from tests.campaign.facts import Facts, Seen, Sent, host_of
 from tests.campaign.judge.causes import Causes
 
-SORTS = ("lost", "twice", "out_of_order", "invented", "altered", "false_status", "unexplained")
+SORTS = ("lost", "twice", "out_of_order", "invented", "altered", "false_status", "unexplained", "untold")
 # Written out here, and not taken from the product, which is what is on trial.
 _UNDER_WAY = ("pending", "queued", "collected")
+_FAILED = ("not_delivered", "unconfirmed")
 _MAY_FOLLOW = {
     "pending": {"queued", "collected", "delivered", "replied", "not_delivered", "unconfirmed"},
     "queued": {"collected", "delivered", "replied", "not_delivered", "unconfirmed"},
@@ -89,6 +90,8 @@ class _Checker:
         if (last := self._last(sent)) is None or last.status in _UNDER_WAY:
             status = last.status if last else "unknown"
             yield ("false_status" if copies else "lost"), f"it is still {status}, after all has healed"
+        elif last.status in _FAILED and _is_owed_notice(sent, sightings):
+            yield "untold", f"it is {last.status}, and its sender, who wants a reply, got no notice"
         for seen in sightings:
             if lie := self._lie(sent, seen, bool(copies)):
                 yield "false_status", lie
@@ -151,6 +154,10 @@ class _Checker:
         if (last := self._last(sent)) is None:
             return f"rejected: {sent.rejection}" if sent.rejection else "never reached its daemon"
         return f"{last.status}: {last.reason}" if last.reason else last.status
+
+
+def _is_owed_notice(sent, sightings):
+    return sent.kind == "request" and not sent.cancelled and not any(seen.by_notice for seen in sightings)
 
 
 def _grouped(items, key):

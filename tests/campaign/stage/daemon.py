@@ -3,6 +3,7 @@
 Linux has no namespace for the wall clock. The file CLOCK holds this host's offset, in nanoseconds.
 """
 
+import importlib
 import mmap
 import os
 import runpy
@@ -21,5 +22,5 @@ def follow(clock):
 if __name__ == "__main__":
     follow(sys.argv.pop(1))
     if os.environ.get("CAMPAIGN_SABOTAGE"):
-        runpy.run_module("tests.campaign.stage.sabotage", run_name="__main__")
+        importlib.import_module("tests.campaign.stage.sabotage")
     runpy.run_module("host_agent.daemon", run_name="__main__")

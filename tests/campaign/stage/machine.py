@@ -51,11 +51,11 @@ class Machine(Host):
         return (self.folder / "daemon.log").read_text(errors="replace")
 
     @contextmanager
-    def calling(self, operation, body=b"", token=None, **args):
+    def calling(self, operation, text=b"", token=None, **args):
         """The client, and the daemon's answer."""
         try:
             with closing(Client(self._home)) as client:
-                client.request(operation, args, body, token=token)
+                client.request(operation, args, text, token=token)
                 if not select.select([client], [], [], 2 * PATIENCE)[0]:
                     raise TimeoutError(f"{self.name}'s daemon never answered `{operation}`")
                 yield client, client.answer()
@@ -67,8 +67,8 @@ class Machine(Host):
                 raise NoAnswer from None
             raise
 
-    def call(self, operation, body=b"", token=None, **args):
-        with self.calling(operation, body, token, **args) as (_, answer):
+    def call(self, operation, text=b"", token=None, **args):
+        with self.calling(operation, text, token, **args) as (_, answer):
             return answer["result"]
 
     def ask(self, operation, **args):

@@ -1,0 +1,57 @@
+"""Bugs for `--sabotage` to plant in the daemons, to show from end to end that the campaign catches each.
+
+Each strikes the first message that passes its way and that no other has taken.
+"""
+
+from host_agent.agents.driver import Outcome
+from host_agent.mail import prompts
+from host_agent.mail.gate import Gate
+from shared.status import MessageKind
+
+_victims = {}
+
+
+def strikes(bug, message):
+    if (
+        message.kind is MessageKind.NOTICE
+        and message.size < 1000
+        and bug not in _victims
+        and message.id not in _victims.values()
+    ):
+        _victims[bug] = message.id
+        return True
+    return False
+
+
+def wraps(owner, name):
+    original = getattr(owner, name)
+    return lambda wrapper: setattr(owner, name, lambda *args, **more: wrapper(original, *args, **more))
+
+
+@wraps(Gate, "next_for")
+def _(next_for, gate, receiver):
+    waiting = []
+    for message in next_for(gate, receiver):
+        if strikes("false_status", message):
+            gate.record([message.id], Outcome.TAKEN)
+        elif not (strikes("lost", message) or _victims.get("lost") == message.id):
+            waiting.append(message)
+    if len(waiting) > 1 and waiting[0].sender == waiting[1].sender and strikes("out_of_order", waiting[0]):
+        waiting[:2] = waiting[1::-1]
+    return iter(waiting)
+
+
+@wraps(Gate, "_finish")
+def _(finish, gate, message, outcome):
+    if strikes("twice", message):
+        outcome = Outcome.NOT_TAKEN
+    elif strikes("unexplained", message):
+        outcome = Outcome.UNKNOWN
+    finish(gate, message, outcome)
+
+
+@wraps(prompts, "frame")
+def _(frame, message, body, **more):
+    if strikes("invented", message):
+        return frame(message, body, **more) + frame(message, "unheard-of", **more)
+    return frame(message, body + "!" * strikes("altered", message) if isinstance(body, str) else body, **more)
