@@ -83,6 +83,9 @@ MAX_JOB_RESULT = 12_000  # in a job's row; the child's host keeps all of a longe
 # A host's socket
 MAX_SOCKET_HEADER = 128 * MIB  # an answer may hold bodies, which JSON can make six times as long
 MAX_SOCKET_BLOB = 2 * MAX_BODY + KIB
+SOCKET_CONNECTIONS = 4096  # open at once
+CALLER_CONNECTIONS = 256  # of those, from one agent or one other process
+CALLER_BYTES = 128 * MIB  # held in one caller's requests and unread answers, beyond which no more are taken
 MAX_INBOX = 2 * MAX_BODY  # of the bodies in one answer
 MAX_TRANSCRIPT = 16 * MIB  # characters in one answer
 
@@ -105,3 +108,8 @@ OFFICE_EVENTS = 120_000  # of this host's, that a page is given
 OFFICE_HEARD_BYTES = 16 * MIB  # of the other hosts' past, likewise
 OFFICE_SOCKETS = 64  # pages and terminals at once
 DISMISSALS = 2000  # that a host remembers
+
+# What a host stores
+MAX_AGENTS = 10_000  # running, exited and archived
+MAX_TASKS = 1000  # made with `task create`
+MAX_ROLES = 100  # held by one agent

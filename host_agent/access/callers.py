@@ -1,5 +1,6 @@
 """Who is at the other end of the daemon's socket. A guard rail between cooperating agents, not a sandbox."""
 
+import asyncio
 import hmac
 import os
 import socket
@@ -9,14 +10,22 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import psutil
+from msgspec import Struct
 
 from host_agent.access.party import THE_PERSON, Party
 from host_agent.agents.lifecycle import Lifecycle
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
+from host_agent.terminal.link import HOLDER_SCRIPT
 from shared.errors import LongwireError
+from shared.status import AgentStatus
 
 _SOL_LOCAL, _LOCAL_PEERCRED, _LOCAL_PEERPID = 0, 1, 2  # macOS
+
+
+class Origin(Struct, frozen=True):
+    pid: int
+    agent: str | None  # the one in whose process tree it is
 
 
 class Callers:
@@ -25,24 +34,50 @@ class Callers:
         self._supervisor = supervisor
         self._lifecycle = lifecycle
 
-    async def identify(
-        self, peer: socket.socket, token: str | None, joining_as: str | None, cwd: str | None
-    ) -> Party:
-        """The process tree comes first, so that an agent can't shed its identity or borrow another's."""
-        pid, user = _credentials(peer)
+    async def locate(self, peer: socket.socket) -> Origin:
+        try:
+            pid, user = _credentials(peer)
+        except OSError:
+            raise LongwireError("daemon_gone", "The caller hung up before it was known.") from None
         if user != os.getuid():
             raise LongwireError(
                 "not_allowed", "This daemon belongs to another user. Use your own LONGWIRE_HOME."
             )
-        for card in self._registry.cards():
-            await self._supervisor.launched(card.id)
-        if holders := self._supervisor.by_holder():
-            for ancestor in _lineage(pid):
-                if ancestor in holders:
-                    return Party.of(self._registry[holders[ancestor]])
+        holders = self._supervisor.by_holder()
+        starting = [card.id for card in self._registry.cards() if card.status is AgentStatus.STARTING]
+        for ancestor in _lineage(pid) if holders or starting else ():
+            if agent := holders.get(ancestor) or (
+                starting and await self._being_launched(ancestor, starting)
+            ):
+                return Origin(pid, agent)
+        return Origin(pid, None)
+
+    async def identify(
+        self, origin: Origin, token: str | None, joining_as: str | None, cwd: str | None
+    ) -> Party:
+        """The process tree comes first, so that an agent can't shed its identity or borrow another's."""
+        if origin.agent:
+            return Party.of(self._registry[origin.agent])
         if token:
-            return self._by_token(token)
+            caller = self._by_token(token)
+            await self._supervisor.launched(caller.id)
+            return caller
         return Party.of(self._lifecycle.join(joining_as, cwd)) if joining_as is not None else THE_PERSON
+
+    async def _being_launched(self, pid: int, starting: list[str]) -> str | None:
+        """An agent's first command can come before its launch has returned, and said which holder it has."""
+        if not _is_holder(pid):
+            return None
+        launches = [asyncio.create_task(self._supervisor.launched(agent)) for agent in starting]
+        try:
+            for launch in asyncio.as_completed(launches):
+                await launch
+                if agent := self._supervisor.by_holder().get(pid):
+                    return agent
+        finally:
+            for task in launches:
+                task.cancel()
+        return None
 
     def _by_token(self, token: str) -> Party:
         for card in self._registry.cards():
@@ -68,3 +103,9 @@ def _lineage(pid: int) -> Iterator[int]:
         while pid > 1:
             yield pid
             pid = psutil.Process(pid).ppid()
+
+
+def _is_holder(pid: int) -> bool:
+    with suppress(psutil.Error):
+        return HOLDER_SCRIPT in psutil.Process(pid).cmdline()
+    return False

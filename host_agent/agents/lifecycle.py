@@ -129,6 +129,14 @@ class Lifecycle:
         self._forget(agent)
         return card
 
+    async def prune(self, before: int, elders: set[str]) -> None:
+        """Delete those that exited before then, but for `elders`: deleting one would stop its descendants."""
+        for agent in [card.id for card in self._registry.cards()]:
+            card = self._registry.get(agent)
+            is_old = card and card.exited_at and card.exited_at < before and not card.archived
+            if is_old and agent not in elders and not self.is_changing(agent):
+                await self.delete(agent)
+
     async def _create(self, card: Card, setup: Setup, action: Action, env: Environment) -> Card:
         self._registry.add(card, setup)
         try:

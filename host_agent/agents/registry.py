@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from host_agent.agents.card import Card, Setup
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
+from shared import limits
 from shared.codec import decode, encode
 from shared.errors import LongwireError
 from shared.names import check_name
@@ -47,6 +48,12 @@ class Registry:
 
     def add(self, card: Card, setup: Setup) -> None:
         self.check_name_free(card.name)
+        if len(self._agents) >= limits.MAX_AGENTS:
+            raise LongwireError(
+                "too_many",
+                f"This host has {limits.MAX_AGENTS} agents. Find old ones with `longwire list --all`, "
+                "and `longwire delete` them.",
+            )
         self._save(Agent(card, setup))
 
     def change(self, agent: str, **changes: Any) -> Card:

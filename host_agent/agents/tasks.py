@@ -4,6 +4,7 @@ from host_agent.agents.card import DEFAULT_TASK, DEFAULT_WORKSPACE
 from host_agent.agents.directory import Directory
 from host_agent.base.clock import now
 from host_agent.link.tables import Row, Tables
+from shared import limits
 from shared.errors import LongwireError
 from shared.names import Millis, Name, check_name
 
@@ -36,6 +37,10 @@ class TaskList:
         if name in self.all():
             raise LongwireError(
                 "name_taken", f"There is already a Task named {name}. See `longwire task list`."
+            )
+        if len(self._table.own()) >= limits.MAX_TASKS:
+            raise LongwireError(
+                "too_many", f"This host has made {limits.MAX_TASKS} Tasks. Use one from `longwire task list`."
             )
         name, workspace = check_name(name, "a Task"), check_name(workspace, "a workspace")
         return self._table.put(Task(id=name, workspace=workspace, created_at=now()))

@@ -10,9 +10,6 @@ from shared.codec import Bytes
 
 Json = dict[str, Any]
 
-MAX_HEADER = 128 * limits.MIB  # an answer may hold bodies, which JSON can make six times as long
-MAX_BLOB = 2 * limits.MAX_BODY + limits.KIB
-
 
 class Closed(Exception):
     """The other end has gone, or has stopped making sense."""
@@ -34,10 +31,13 @@ class StreamChannel:
         self._writer = writer
 
     async def send(self, header: Json, blob: Bytes = b"") -> None:
+        await self.write(write_frame(header, blob))
+
+    async def write(self, frame: bytes) -> None:
         if self._writer.is_closing():
             raise Closed
         try:
-            self._writer.write(write_frame(header, blob))
+            self._writer.write(frame)
             await self._writer.drain()
         except ConnectionError:
             raise Closed from None
@@ -62,7 +62,7 @@ async def read_frame(source: Source) -> tuple[Json, bytes]:
     try:
         lengths = await source.readexactly(8)
         head_size, blob_size = int.from_bytes(lengths[:4]), int.from_bytes(lengths[4:])
-        if head_size > MAX_HEADER or blob_size > MAX_BLOB:
+        if head_size > limits.MAX_SOCKET_HEADER or blob_size > limits.MAX_SOCKET_BLOB:
             raise Closed
         header = orjson.loads(await source.readexactly(head_size))
         if not isinstance(header, dict):

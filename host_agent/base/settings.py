@@ -36,10 +36,23 @@ class AgentSettings(Struct, frozen=True):
 
 class HistorySettings(Struct, frozen=True):
     keep: str | int = "30d"
+    keep_agents: str | int = "90d"  # after they exit, unless they are archived
+    max_mib: _Count = 2048
+
+    @property
+    def keep_agents_millis(self) -> int:
+        return _millis(self.keep_agents)
 
     @property
     def keep_millis(self) -> int:
         return _millis(self.keep)
+
+
+class LimitSettings(Struct, frozen=True):
+    waiting_messages: _Count = 10_000  # from one sender to one receiver
+    waiting_mib: _Count = 512
+    daily_messages: _Count = 100_000  # from one agent
+    daily_mib: _Count = 2048
 
 
 class JobSettings(Struct, frozen=True):
@@ -75,6 +88,7 @@ class Settings(Struct, frozen=True):
     version: Literal[1] = 1
     agents: AgentSettings = field(default_factory=AgentSettings)
     history: HistorySettings = HistorySettings()
+    limits: LimitSettings = LimitSettings()
     jobs: JobSettings = JobSettings()
     runaway: RunawaySettings = RunawaySettings()
     roles: RoleSettings = RoleSettings()
@@ -131,7 +145,8 @@ def parse_settings(data: bytes) -> Settings:
         settings = msgspec.convert(table, Settings)
     except msgspec.ValidationError as error:
         raise ValueError(str(error).replace("`$.", "`")) from None
-    for duration in (settings.history.keep, settings.jobs.retry_after, settings.runaway.cooldown):
+    history = settings.history
+    for duration in (history.keep, history.keep_agents, settings.jobs.retry_after, settings.runaway.cooldown):
         _millis(duration)
     for folder in (*settings.projects.values(), *settings.agents.folders):
         if not folder.startswith(("/", "~")):

@@ -13,14 +13,15 @@ from host_agent.access.policy import Policy
 from host_agent.access.reach import Reach
 from host_agent.agents.crew import Crew
 from host_agent.agents.environment import install_command
-from host_agent.base.channel import Channel, StreamChannel
-from host_agent.base.clock import now
+from host_agent.base.channel import Channel, Closed, StreamChannel
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
 from host_agent.base.tasks import Tasks
 from host_agent.daemon.handlers import build_dispatcher
 from host_agent.daemon.recovery import repair
 from host_agent.daemon.recovery.spares import Spares
+from host_agent.daemon.retention import Retention
+from host_agent.daemon.seats import MeteredChannel, Seats
 from host_agent.integrations.skill.copies import refresh_skill
 from host_agent.link.calls import Calls
 from host_agent.link.network import Network
@@ -31,10 +32,10 @@ from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from host_agent.teamwork.team import Team
 from shared.codec import Malformed
+from shared.errors import LongwireError
 
 log = logging.getLogger(__name__)
 
-_PRUNE_EVERY = 3600.0
 _LAST_ANSWERS = 0.2  # for the command that met the damage to hear of it
 
 
@@ -93,6 +94,8 @@ class _Daemon:
             self._stopping.set,
         )
         self._calls.on_call(self._accept_call)
+        self._seats = Seats()
+        self._retention = Retention(crew, mail, team, office, self._calls, network, settings)
         self._spares = Spares(home, network, crew.registry)
         network.events.standing_news = partial(repair.reports, home)
 
@@ -109,7 +112,7 @@ class _Daemon:
         self._crew.kinship.catch_up()
         self._tasks.keep(self._reach.publish_terms, "publishing this host's terms")
         self._network.link.start()
-        self._tasks.keep(self._prune, "pruning")
+        self._tasks.keep(self._retention.run, "pruning")
         self._tasks.spawn(self._office.reopen(), "opening the office again")
         self._remove_socket()
         server = await asyncio.start_unix_server(self._accept, self._home.socket, backlog=1024)
@@ -130,29 +133,28 @@ class _Daemon:
             log.info("daemon %d has stopped", os.getpid())
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        peer = writer.get_extra_info("socket")
-        serving = self._dispatcher.serve(
-            StreamChannel(reader, writer),
-            lambda request: self._callers.identify(peer, request.token, request.join_as, request.cwd),
-        )
-        self._tasks.spawn(serving, "a command")
+        self._tasks.spawn(self._serve_command(reader, writer), "a command")
+
+    async def _serve_command(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with closing(writer):
+            try:
+                origin = await self._callers.locate(writer.get_extra_info("socket"))
+                with self._seats.take(origin) as share:
+                    await self._dispatcher.serve(
+                        MeteredChannel(reader, writer, share),
+                        lambda request: self._callers.identify(
+                            origin, request.token, request.join_as, request.cwd
+                        ),
+                    )
+            except LongwireError as refusal:
+                with suppress(Closed):
+                    await StreamChannel(reader, writer).send(refusal.as_json())
 
     async def _serve_the_person(self, channel: Channel) -> None:
         await self._dispatcher.serve_the_person(channel)
 
     def _accept_call(self, host: str, channel: Channel) -> None:
         self._tasks.spawn(self._dispatcher.serve_host(host, channel), "a call from another host")
-
-    async def _prune(self) -> None:
-        while True:
-            keep = self._settings.current.history.keep_millis
-            self._calls.prune()
-            self._office.prune(now() - keep)
-            self._team.prune(now() - keep)
-            self._network.events.prune(now() - keep)
-            while self._mail.prune(keep):
-                await asyncio.sleep(0.01)
-            await asyncio.sleep(_PRUNE_EVERY)
 
     def _abandon(self, restart: Callable[[], None], delay: float, damage: Damaged) -> None:
         """The next daemon repairs the database. Until then, whatever needs it fails unlogged."""

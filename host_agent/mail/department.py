@@ -4,6 +4,9 @@ A message goes from `post` to `outbox`, through the relay, and on through `intak
 `courier`. Receipts come back from `words` to `hearing`. A local message goes from `post` straight to `gate`.
 """
 
+from itertools import islice
+
+from host_agent.access.party import THE_PERSON
 from host_agent.access.policy import Policy
 from host_agent.agents.crew import Crew
 from host_agent.base.settings import SettingsFile
@@ -22,12 +25,16 @@ from host_agent.mail.notices import Notices
 from host_agent.mail.outbox import Outbox
 from host_agent.mail.post import Post
 from host_agent.mail.prompts import Prompts
+from host_agent.mail.quotas import Quotas
 from host_agent.mail.replies import follow_replies
 from host_agent.mail.standoffs import Standoffs
 from host_agent.mail.waiters import Waiters
 from host_agent.mail.waiting import Waiting
 from host_agent.mail.withdrawals import Withdrawals
 from host_agent.mail.words import Words
+from shared.status import Reason, Status
+
+_PAGE = 200
 
 
 class Mail:
@@ -36,7 +43,7 @@ class Mail:
         self.ledger = ledger = Ledger(network.database, events)
         doubt_unsettled(ledger, network.database)
         self.waiters = Waiters()
-        self.post = Post(ledger, crew.directory, account, network.link)
+        self.post = Post(ledger, crew.directory, account, network.link, Quotas(ledger.backlog, settings))
         self.gate = Gate(ledger, self.waiters, crew.registry, crew.supervisor)
         self.waiting = Waiting(ledger, self.gate, crew.directory, account, events)
         self._prompts = Prompts(ledger, account, crew.launcher.bodies_folder)
@@ -46,7 +53,7 @@ class Mail:
         self.withdrawals = Withdrawals(ledger, self._lanes, crew.supervisor, account, events)
         words = Words(ledger, network)
         self.outbox = Outbox(ledger, network, on_claimed=words.ask)
-        hearing = Hearing(ledger, words, self.withdrawals, account, events)
+        hearing = Hearing(ledger, words, self.withdrawals, account, network.witness)
         Intake(ledger, self._lanes, network, on_control=hearing.hear)
         doubt_arrivals(ledger, self._lanes, network.database)
         follow_replies(ledger)
@@ -70,6 +77,15 @@ class Mail:
         for message in pruned:
             self._prompts.remove_file(message)
         return bool(pruned)
+
+    def expire_unread(self, before: int) -> bool:
+        """The person never exits, so their inbox needs an end of its own. Whether there may be more."""
+        oldest = islice(self.ledger.at_gate(THE_PERSON.address), _PAGE)
+        unread = [each for each in oldest if each.deadline < before and not each.submission]
+        with self.ledger.transaction():
+            for message in unread:
+                self.ledger.settle(message.id, Status.NOT_DELIVERED, Reason.EXPIRED)
+        return bool(unread)
 
     def _waiter_left(self, id: str) -> None:
         if message := self.ledger.get(id):

@@ -1,11 +1,11 @@
 """Acting on what another host says about messages. Its signature has been checked; its standing has not."""
 
 from host_agent.link.account import Account
+from host_agent.link.witness import Witness
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.withdrawals import Withdrawals
 from host_agent.mail.words import Words
-from host_agent.store.events import EventLog
 from shared.names import new_id
 from shared.payloads import Control, Letter, Receipt
 from shared.status import FAILED, Reason, Status
@@ -18,13 +18,13 @@ class Hearing:
         words: Words,
         withdrawals: Withdrawals,
         account: Account,
-        events: EventLog,
+        witness: Witness,
     ) -> None:
         self._ledger = ledger
         self._words = words
         self._withdrawals = withdrawals
         self._account = account
-        self._events = events
+        self._witness = witness
 
     def hear(self, host: str, control: Control) -> None:
         with self._ledger.transaction():
@@ -53,7 +53,7 @@ class Hearing:
 
     def _apply(self, message: Message, receipt: Receipt, is_final: bool) -> None:
         if message.status is Status.NOT_DELIVERED and receipt.status is not Status.NOT_DELIVERED:
-            self._events.announce(
+            self._witness.report(
                 "false_expiry",
                 f"The relay said that message {message.id[:8]} was not delivered, but "
                 f"{self._account.name_of(message.receiver.host)} did collect it. Don't trust that relay.",

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from host_agent.base.clock import now
+from host_agent.mail.backlog import Backlog
 from host_agent.mail.message import Message, Stage
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
@@ -26,6 +27,7 @@ class Ledger:
         self._rules: list[Callable[[Message], None]] = []
         self.transaction = database.transaction
         self.horizon = Horizon(database, "messages")
+        self.backlog = Backlog(database)
 
     def listen(self, listener: Callable[[Message], None]) -> None:
         """Hear of each change once it is on disk."""
@@ -75,6 +77,7 @@ class Ledger:
     def retract(self, id: str) -> None:
         """For a message that is refused after all, before its sender has heard of it."""
         with self.transaction():
+            self.backlog.follow(self.get(id), None)
             self._database.execute("DELETE FROM messages WHERE id = ?", id)
             self._events.append("message_refused", id, None)
 
@@ -213,6 +216,7 @@ class Ledger:
             )
         elif was_at_gate and after.stage is not Stage.AT_GATE:
             self._database.execute(f"DELETE FROM gate WHERE message = {number}", after.id)
+        self.backlog.follow(before, after)
         self._events.nudge(after.receiver.address)
         self._events.append("message", after.id, after, after.task)
         for rule in self._rules:

@@ -12,6 +12,7 @@ from host_agent.link.account import HERE, Account
 from host_agent.link.link import Link
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
+from host_agent.mail.quotas import Quotas
 from shared import limits
 from shared.errors import LongwireError
 from shared.names import new_id
@@ -19,11 +20,14 @@ from shared.status import MessageKind, Status
 
 
 class Post:
-    def __init__(self, ledger: Ledger, directory: Directory, account: Account, link: Link) -> None:
+    def __init__(
+        self, ledger: Ledger, directory: Directory, account: Account, link: Link, quotas: Quotas
+    ) -> None:
         self._ledger = ledger
         self._directory = directory
         self._account = account
         self._link = link
+        self._quotas = quotas
 
     def earlier_try(self, sender: Party, key: str | None) -> Message | None:
         if key is not None and not 0 < len(key) <= limits.MAX_KEY:
@@ -48,6 +52,7 @@ class Post:
         if earlier := self.earlier_try(sender, key):
             return earlier
         self._check(sender, receiver, kind)
+        self._quotas.spend(sender, receiver, len(body))
         is_local, moment = receiver.host == HERE, now()
         own = self._directory.get(HERE, sender.id)
         card = self._directory.get(receiver.host, receiver.id) or own

@@ -12,9 +12,13 @@ from msgspec import Struct
 
 from host_agent.base.clock import now
 from host_agent.store.database import Database
+from shared import limits
 from shared.codec import encode
 
 log = logging.getLogger(__name__)
+
+_PAGE = 2000
+_UNREAD = 1000  # for one watcher, which beyond that misses the oldest
 
 
 class Event(Struct, frozen=True):
@@ -59,7 +63,7 @@ class EventLog:
     @contextmanager
     def watch(self, *subjects: str) -> Iterator[asyncio.Queue[Event]]:
         """Every event about these subjects from now on, so that none falls between two looks."""
-        queue: asyncio.Queue[Event] = asyncio.Queue()
+        queue: asyncio.Queue[Event] = asyncio.Queue(_UNREAD)
         for subject in subjects:
             self._watchers.setdefault(subject, []).append(queue)
         try:
@@ -104,11 +108,19 @@ class EventLog:
             self._database.put("news_heard", unheard[-1].time)
         return self.standing_news() + unheard
 
-    def prune(self, before: int) -> None:
+    def prune(self, before: int) -> bool:
+        """Some of the oldest. Whether there may be more. Those that a wrong clock dated ahead go too."""
+        oldest = "SELECT number, time FROM events ORDER BY number LIMIT ?"
+        old = f"SELECT number FROM ({oldest}) WHERE time NOT BETWEEN ? AND ?"
         with self._database.transaction():
-            first_kept = self._database.value("SELECT number FROM events WHERE time >= ? LIMIT 1", before)
-            self._database.execute("DELETE FROM events WHERE number < ?", first_kept or 2**62)
+            return bool(
+                self._database.execute(
+                    f"DELETE FROM events WHERE number IN ({old})", _PAGE, before, now() + limits.DAY
+                ).rowcount
+            )
 
     def _wake(self, event: Event) -> None:
         for queue in self._watchers.get(event.subject, ()):
+            if queue.full():
+                queue.get_nowait()
             queue.put_nowait(event)

@@ -103,6 +103,8 @@ class Alerts:
 
     def _message_changed(self, message: Message) -> None:
         sender, receiver = message.sender, message.receiver
+        if receiver == THE_PERSON and message.stage is None:
+            return  # they have read it, or left it unread for too long
         if message.held and message.stage is Stage.AT_GATE:
             event, text = (
                 "loop_held",

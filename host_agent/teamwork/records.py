@@ -6,10 +6,9 @@ from msgspec import Struct
 
 from host_agent.access.party import Party
 from host_agent.link.tables import Row
+from shared import limits
 from shared.names import Count, Id, Millis, Name
 from shared.payloads import Correspondent
-
-MAX_RESULT = 12_000  # bytes in a row; the child's host keeps all of a longer one
 
 
 class JobStatus(StrEnum):
@@ -79,5 +78,5 @@ class Work(Row, frozen=True, kw_only=True):
 
 def shorten(result: str) -> tuple[str, bool]:
     """What fits in a row, and whether that is less than all."""
-    start = result.encode()[:MAX_RESULT].decode(errors="ignore")
+    start = result.encode()[: limits.MAX_JOB_RESULT].decode(errors="ignore")
     return start, start != result

@@ -8,6 +8,7 @@ from host_agent.link.account import HERE
 from host_agent.link.network import Network
 from host_agent.link.tables import Row, Tables
 from host_agent.mail.post import Post
+from shared import limits
 from shared.errors import LongwireError
 from shared.names import Id, Millis, Name, check_name
 from shared.status import MessageKind
@@ -43,6 +44,10 @@ class Roles:
     def claim(self, card: Card, role: str) -> None:
         holder = self.holders().get((card.task, check_name(role, "a role")))
         if holder is None:
+            if sum(claim.agent == card.id for claim in self._claims.own()) >= limits.MAX_ROLES:
+                raise LongwireError(
+                    "too_many", f"An agent holds up to {limits.MAX_ROLES} roles. Release one first."
+                )
             id = f"{card.task}:{role}"
             self._claims.put(Claim(id=id, role=role, task=card.task, agent=card.id, claimed_at=now()))
         self.check_holds(card, role)

@@ -7,13 +7,14 @@ import asyncio
 import os
 from contextlib import suppress
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from host_agent.agents.card import WORKTREES
 from host_agent.teamwork.git import git, has_commit, identity
 from host_agent.teamwork.records import Worktree
 from shared.errors import LongwireError
 
-_locks: dict[str, asyncio.Lock] = {}
+_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
 
 def lock(repository: str) -> asyncio.Lock:

@@ -11,6 +11,7 @@ from msgspec import ValidationError, convert
 from host_agent.agents.registry import Agent
 from host_agent.agents.tasks import Task
 from host_agent.mail.message import Message
+from host_agent.office.dismissals import Dismissal
 from host_agent.store.damage import is_damage, open_to_read
 from host_agent.store.database import Database
 from host_agent.store.events import News
@@ -23,9 +24,9 @@ Row = dict[str, Any]
 
 _HEADER = 100  # bytes
 _LOST = b"[longwire] This body was lost when the host's database was damaged."
-_SHARED: dict[str, type] = {"task": Task, "role": Claim, "job": Job, "work": Work}
+_SHARED: dict[str, type] = {"task": Task, "role": Claim, "job": Job, "work": Work, "dismissal": Dismissal}
 # After a gap nothing that was under way goes on, and the relay has the other hosts' feeds.
-_LEFT_BEHIND = ("gate", "submissions", "lanes", "calls", "feed_records")
+_LEFT_BEHIND = ("gate", "submissions", "lanes", "calls", "feed_records", "chronicle")
 
 
 def copy_rows(source: str, target: Database, *, without: bytes = b"") -> bool:

@@ -1,0 +1,95 @@
+"""Forgetting what is past its time, and giving the space back. `docs/storage.md` has the rules."""
+
+import asyncio
+from contextlib import suppress
+
+from host_agent.agents.crew import Crew
+from host_agent.base.clock import now
+from host_agent.base.settings import SettingsFile
+from host_agent.base.tasks import within
+from host_agent.link.calls import Calls
+from host_agent.link.network import Network
+from host_agent.mail.department import Mail
+from host_agent.office.office import Office
+from host_agent.store.damage import Damaged, inspect
+from host_agent.teamwork.team import Team
+from shared import limits
+
+_EVERY = 60.0
+_BREATH = 0.01  # between two steps, for commands and messages to go first
+_KEEP_SCREEN = limits.MINUTE  # in memory, after its agent has exited
+_INSPECT_EVERY = limits.DAY
+_INSPECT_PATIENCE = 20.0  # a daemon that is stopping waits this long for the thread at most
+
+
+class Retention:
+    def __init__(
+        self,
+        crew: Crew,
+        mail: Mail,
+        team: Team,
+        office: Office,
+        calls: Calls,
+        network: Network,
+        settings: SettingsFile,
+    ) -> None:
+        self._crew = crew
+        self._mail = mail
+        self._team = team
+        self._office = office
+        self._calls = calls
+        self._account = network.account
+        self._database = network.database
+        self._events = network.events
+        self._settings = settings
+        self._inspected_at = now()
+        self._due = asyncio.Event()
+        network.link.on_connect(lambda _: self._due.set())  # as a laptop does when it wakes
+
+    async def run(self) -> None:
+        while True:
+            self._due.clear()
+            await self._round()
+            with suppress(TimeoutError):
+                await within(self._due.wait(), _EVERY)
+
+    async def _round(self) -> None:
+        history = self._settings.current.history
+        keep = history.keep_millis
+        self._calls.prune()
+        self._team.prune(now() - keep)
+        self._office.prune(now() - keep)
+        self._forget_revoked_hosts()
+        await self._crew.supervisor.release_exited(now() - _KEEP_SCREEN)
+        running = (card for card in self._crew.directory.cards() if card.exited_at is None)
+        elders = {ancestor for card in running for ancestor in card.ancestors}
+        await self._crew.lifecycle.prune(now() - history.keep_agents_millis, elders)
+        while self._mail.expire_unread(now() - keep):
+            await asyncio.sleep(_BREATH)
+        await self._forget(keep)
+        while self._database.bytes_used() > history.max_mib * limits.MIB and keep > limits.MINUTE:
+            await self._forget(keep := keep * 3 // 4)
+        while self._database.shrink():
+            await asyncio.sleep(_BREATH)
+        await self._inspect()
+
+    async def _forget(self, keep: int) -> None:
+        """The history, which is cut shorter than `history.keep` while the database is too large."""
+        while self._events.prune(now() - keep) | self._mail.prune(keep):
+            await asyncio.sleep(_BREATH)
+
+    def _forget_revoked_hosts(self) -> None:
+        """Their cards stay, so that a message to one of their agents can be told why it is refused."""
+        with self._database.transaction():
+            for host in filter(self._account.is_revoked, self._account.roster.members):
+                self._database.execute(
+                    "DELETE FROM feed_records WHERE feed = 'transcripts' AND host = ?", host
+                )
+
+    async def _inspect(self) -> None:
+        if now() - self._inspected_at > _INSPECT_EVERY:
+            self._inspected_at = now()
+            try:
+                await asyncio.to_thread(inspect, self._database.path, _INSPECT_PATIENCE)
+            except Damaged as damage:
+                self._database.condemn(damage)

@@ -1,0 +1,113 @@
+"""Sharing out the daemon's socket, so that one caller can't take all its connections or its memory."""
+
+import asyncio
+import resource
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from msgspec import Struct
+
+from host_agent.access.callers import Origin
+from host_agent.base.channel import Closed, Json, StreamChannel, read_frame, write_frame
+from shared import limits
+from shared.codec import Bytes
+from shared.errors import LongwireError
+
+_ALWAYS_PASSES = 4 * limits.KIB  # so that a caller at its limit still hears why, and can ask small things
+
+
+class Share(Struct):
+    """What one agent holds, or one process that is outside every agent."""
+
+    connections: int = 0
+    bytes: int = 0
+
+
+class Seats:
+    def __init__(self) -> None:
+        self._shares: dict[str | int, Share] = {}
+        self._taken = 0
+        self._capacity = min(limits.SOCKET_CONNECTIONS, _raise_file_limit() // 2)
+
+    @contextmanager
+    def take(self, origin: Origin) -> Iterator[Share]:
+        """A quarter of the seats is kept from agents, so that a person can always step in."""
+        who = origin.agent or origin.pid
+        share = self._shares.get(who) or Share()
+        is_full = self._taken >= (self._capacity * 3 // 4 if origin.agent else self._capacity)
+        if is_full or share.connections >= limits.CALLER_CONNECTIONS:
+            whose = f"This host has {self._taken}" if is_full else f"You have {share.connections}"
+            raise LongwireError(
+                "too_many", f"{whose} commands open, and no more are taken. Let some end, and try again."
+            )
+        self._shares[who] = share
+        share.connections += 1
+        self._taken += 1
+        try:
+            yield share
+        finally:
+            share.connections -= 1
+            self._taken -= 1
+            if not share.connections:
+                del self._shares[who]
+
+
+class MeteredChannel(StreamChannel):
+    """What it has read counts against its caller until it closes; what it writes, until that is taken."""
+
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, share: Share) -> None:
+        super().__init__(reader, writer)
+        self._share = share
+        self._read = 0
+        self._has_request = False
+        writer.transport.set_write_buffer_limits(0)  # so that `drain` waits for the last byte
+
+    async def send(self, header: Json, blob: Bytes = b"") -> None:
+        size = len(frame := write_frame(header, blob))
+        self._charge(size)
+        try:
+            await self.write(frame)
+        finally:
+            self._share.bytes -= size
+
+    async def receive(self) -> tuple[Json, bytes]:
+        try:
+            frame = await read_frame(self)
+        except LongwireError:
+            if self._has_request:
+                raise Closed from None
+            raise
+        self._has_request = True
+        return frame
+
+    async def readexactly(self, n: int) -> bytes:
+        self._charge(n)
+        self._read += n
+        return await self._reader.readexactly(n)
+
+    def close(self) -> None:
+        self._share.bytes -= self._read
+        self._read = 0
+        self._writer.transport.abort()  # whatever is left to write has no reader
+
+    def _charge(self, size: int) -> None:
+        if size > _ALWAYS_PASSES and self._share.bytes >= limits.CALLER_BYTES:
+            raise LongwireError(
+                "too_many",
+                f"Your open commands hold {self._share.bytes // limits.MIB} MiB of the daemon's memory, and "
+                "may take no more. Let them end, or read their answers, and try again.",
+            )
+        self._share.bytes += size
+
+
+def _raise_file_limit() -> int:
+    """The usual limit is 1024 open files, and 256 on macOS."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 2 * limits.SOCKET_CONNECTIONS
+    if soft == resource.RLIM_INFINITY or soft >= wanted:
+        return wanted
+    with suppress(ValueError, OSError):
+        raised = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (raised, hard))
+        return raised
+    return soft
