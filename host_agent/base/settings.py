@@ -139,7 +139,10 @@ def parse_settings(data: bytes) -> Settings:
         text = decode_text(data)
     except ValueError:
         raise ValueError("it is not UTF-8, or UTF-16 with a BOM") from None
-    table = tomllib.loads(text)
+    try:
+        table = tomllib.loads(text)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
     _refuse_unknown_keys(table, Settings, text)
     try:
         settings = msgspec.convert(table, Settings)
