@@ -53,19 +53,17 @@ export function Card({ agent }: { agent: Member }) {
         <code class="card-handle clip">{handleOf(agent)}</code>
         <StatusMark agent={agent} stale={agent.stale} />
       </div>
-      <Facts agent={agent} isHidden={!isReplaying.value && now?.hidden} />
+      <div class="card-middle">
+        <Facts agent={agent} isHidden={!isReplaying.value && now?.hidden} />
+        {now && <IconButton icon={SquareTerminal} label={`Open ${name}`} onClick={() => openAgent(id)} />}
+        {now && !now.archived && !readOnly.value && (
+          <Menu label={`Actions for ${name}`} disabled={isReplaying.value} choices={() => actionsFor(now)}>
+            <Icon of={Ellipsis} size={16} />
+          </Menu>
+        )}
+      </div>
       {hold && <p class="card-hold">{hold}</p>}
-      {now && (
-        <div class="card-controls">
-          {!readOnly.value && <MessageField id={id} />}
-          <IconButton icon={SquareTerminal} label={`Open ${name}`} onClick={() => openAgent(id)} />
-          {!readOnly.value && !now.archived && (
-            <Menu label={`Actions for ${name}`} disabled={isReplaying.value} choices={() => actionsFor(now)}>
-              <Icon of={Ellipsis} size={16} />
-            </Menu>
-          )}
-        </div>
-      )}
+      {!readOnly.value && <MessageField id={id} />}
     </article>
   );
 }
@@ -112,8 +110,8 @@ export function MessageField({ id, isOfPresent = false }: { id: string; isOfPres
   const agent = useComputed(() => agents.value.get(id)).value;
   const hasDraft = useComputed(() => draftOf(id).value.text !== "").value;
   if (!agent) return null;
-  const whyNot = agent.archived ? "Archived: it takes no messages." : agent.why_not.message;
-  if (whyNot && !hasDraft) return <p class="faint card-why">{whyNot}</p>;
+  const whyNot = agent.archived ? "it is archived" : agent.why_not.message;
+  if (whyNot && !hasDraft) return <p class="faint card-why">Takes no messages: {whyNot}.</p>;
   const isOff = isReplaying.value && !isOfPresent;
   return (
     <fieldset class="card-field" disabled={isOff}>

@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import { split } from "shlex";
 import { run } from "../api/operations";
 import { draftOf, editDraft } from "../compose/drafts";
-import { hosts, kinds, task } from "../state";
+import { agents, hosts, kinds, task } from "../state";
 import { type Fields, FormDialog } from "../ui/Modal";
 import { Field, NAME_RULE, VERBATIM } from "../ui/parts";
 import { report } from "./actions";
@@ -30,8 +30,17 @@ async function start(field: Fields): Promise<void> {
   report(answer, `Started ${field("name")}.`);
 }
 
+/** That of the newest agent. */
+function likeliestKind(): string {
+  const newestFirst = [...agents.value.values()].sort((a, b) => b.created_at - a.created_at);
+  return (
+    [...newestFirst.map((agent) => agent.kind), "claude"].find((kind) => kinds.value.includes(kind)) ??
+    "generic"
+  );
+}
+
 export function StartDialog() {
-  const [kind, setKind] = useState(kinds.value.find((each) => each !== "generic") ?? "generic");
+  const [kind, setKind] = useState(likeliestKind);
   const isGeneric = kind === "generic";
   const places = [...hosts.value.values()]
     .filter((host) => host.this_host || host.state !== "revoked")

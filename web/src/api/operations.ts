@@ -49,7 +49,7 @@ interface Operations {
     Target,
     { status: AgentStatus; dialog: string | null; seen: string | null; request?: string | null },
   ];
-  read: [Target & { lines: number }, { text: string }];
+  read: [Target & { lines: number; peek?: boolean }, { text: string }];
   transcript: [
     Target & { last: number },
     { entries: Entry[]; source: "live" | "synced"; truncated?: boolean },

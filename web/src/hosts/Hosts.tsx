@@ -11,9 +11,9 @@ import { agents, hosts, news, readOnly, relay } from "../state";
 import { Command } from "../ui/Command";
 import { useAction } from "../ui/hooks";
 import { FormDialog, showDialog } from "../ui/Modal";
-import { Icon, Note, Problem, Time } from "../ui/parts";
+import { Icon, Note, Problem, Said, Time } from "../ui/parts";
 import type { Tone } from "../ui/status";
-import { count, visible, when } from "../ui/text";
+import { count, when } from "../ui/text";
 
 const STATES: Record<HostState, [string, LucideIcon, Tone]> = {
   online: ["Online", Server, "green"],
@@ -156,7 +156,9 @@ function News() {
           .sort((a, b) => b.time - a.time)
           .map(({ time, text }) => (
             <li key={`${time} ${text}`}>
-              <p class="prose">{visible(text)}</p>
+              <p class="prose">
+                <Said text={text} />
+              </p>
               <Time at={time} />
             </li>
           ))}

@@ -17,13 +17,17 @@ import { useSettled } from "./steady";
 /** One dialog may follow another with no change of status. */
 const LOOK_AGAIN_MS = 2000;
 const SCREEN_LINES = 20;
-const TAKES_YES = ["approval", "trust"];
+/** A terminal's question that ends like `[y/N]` or `[Yes]:` is approved or denied, and takes no text. */
+const YES_OR_NO = /[[(](y(es)?\/no?(\/\S*)?|yes|no)[\])]\s*[:?]?\s*$/i;
 
 async function look(target: string) {
   const { seen, request, dialog } = (await run("explain", { target })).result;
   if (request) return { seen, dialog, text: request };
   // This text comes from a later look than the digest, so nothing may be answered on it.
-  const text = await run("read", { target, lines: SCREEN_LINES }).then(({ result }) => result.text, describe);
+  const text = await run("read", { target, lines: SCREEN_LINES, peek: true }).then(
+    ({ result }) => result.text,
+    describe,
+  );
   return { seen: null, dialog, text };
 }
 
@@ -67,15 +71,19 @@ function Answerable({ id, agent }: { id: string; agent: Agent }) {
     announce(done);
   }
 
+  const isQuestion = value?.dialog === "question";
+  const takesText = isQuestion && !(agent.interface === "terminal" && YES_OR_NO.test(value.text));
+  const takesYes = isQuestion ? !takesText : value?.dialog === "approval" || value?.dialog === "trust";
   const options: Option[] = [];
-  if (seen && TAKES_YES.includes(value?.dialog ?? "")) {
+  if (seen && takesYes) {
     options.push({
       label: "Approve",
       isMain: true,
       act: () => settle(run("approve", { target, seen }), "Approved."),
     });
   }
-  if (seen) options.push({ label: "Deny", act: () => settle(run("deny", { target, seen }), "Denied.") });
+  if (seen && value?.dialog !== "login")
+    options.push({ label: "Deny", act: () => settle(run("deny", { target, seen }), "Denied.") });
 
   return (
     <>
@@ -84,9 +92,11 @@ function Answerable({ id, agent }: { id: string; agent: Agent }) {
         {value ? tidy(value.text) : error ? "" : "Looking at its screen…"}
       </pre>
       {seen && seen !== first.current && <Note tone="amber">The dialog has changed. Read it again.</Note>}
-      {value && !error && !seen && <Note>Longwire can't answer this for you. Open the agent to do so.</Note>}
+      {value && !error && options.length === 0 && (
+        <Note>Longwire can't answer this for you. Open the agent to do so.</Note>
+      )}
       <Problem text={error ? describe(error) : null} />
-      {value?.dialog === "question" && !readOnly.value && (
+      {takesText && !readOnly.value && (
         <Composer
           id={id}
           label={`Answer ${nameOf(agent)}`}

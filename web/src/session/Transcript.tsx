@@ -6,7 +6,7 @@ import { describe, type Entry, run } from "../api/operations";
 import type { Agent } from "../api/types";
 import { usePolled } from "../ui/hooks";
 import { LongText } from "../ui/LongText";
-import { Empty, Icon, Note, Time } from "../ui/parts";
+import { Empty, Icon, Note, Said, Time } from "../ui/parts";
 import { nameOf, visible } from "../ui/text";
 
 const PAGE = 100;
@@ -33,7 +33,9 @@ export function Transcript({ agent, isReachable }: { agent: Agent; isReachable: 
     if (!error) return <Empty icon={LoaderCircle} title="Loading the transcript…" />;
     return (
       <Empty icon={ScrollText} title="No transcript">
-        <p>{describe(error)}</p>
+        <p>
+          <Said text={describe(error)} />
+        </p>
       </Empty>
     );
   }

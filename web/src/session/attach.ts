@@ -8,7 +8,7 @@ import { documentForXterm, withStyleNonce } from "./policy";
 import { isFocusReport, silenceAnswers } from "./queries";
 
 /** A watcher with this window is told the agent's size before each picture. */
-const ANY_SIZE = "10000";
+const ANY_SIZE = "9999";
 const LARGEST_SIDE = 1000;
 const FONT_SIZE = 13;
 const SMALLEST_FONT_SIZE = 7;

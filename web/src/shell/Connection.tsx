@@ -5,7 +5,7 @@ import { Ban, CloudOff, KeyRound, LoaderCircle, type LucideIcon, Radio, Unplug }
 import { connection } from "../api/live";
 import { historyComplete, relay } from "../state";
 import { Command } from "../ui/Command";
-import { Empty, Icon } from "../ui/parts";
+import { Empty, Icon, Said } from "../ui/parts";
 import type { Tone } from "../ui/status";
 
 interface Standing {
@@ -18,7 +18,7 @@ interface Standing {
 const standing = computed((): Standing => {
   if (connection.value === "refused") {
     const warning =
-      "This link no longer works, so nothing here is up to date. Run longwire office for a new one.";
+      "This link no longer works, so nothing here is up to date. Run `longwire office` for a new one.";
     return { word: "Link refused", icon: KeyRound, tone: "red", warning };
   }
   if (connection.value !== "live") {
@@ -59,7 +59,10 @@ export function ConnectionWarning() {
     <div class="warning" role="alert" data-tone={tone}>
       {warning && (
         <p>
-          <Icon of={icon} /> {warning}
+          <Icon of={icon} />{" "}
+          <span>
+            <Said text={warning} />
+          </span>
         </p>
       )}
     </div>

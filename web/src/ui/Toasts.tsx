@@ -2,7 +2,7 @@
 
 import { signal } from "@preact/signals";
 import { Check, TriangleAlert, X } from "lucide-preact";
-import { Icon, IconButton } from "./parts";
+import { Icon, IconButton, Said } from "./parts";
 
 const SHOWN_MS = 5000;
 const MOST_SHOWN = 3;
@@ -41,7 +41,9 @@ export function Toasts() {
       {toasts.value.map(({ id, text, kind }) => (
         <div key={id} class="toast" data-tone={kind === "done" ? "green" : "red"}>
           <Icon of={kind === "done" ? Check : TriangleAlert} />
-          <p>{text}</p>
+          <p>
+            <Said text={text} />
+          </p>
           <IconButton icon={X} label="Close this update" onClick={() => close(id)} />
         </div>
       ))}

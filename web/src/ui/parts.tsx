@@ -5,7 +5,7 @@ import { Info, type LucideIcon, TriangleAlert } from "lucide-preact";
 import type { ButtonHTMLAttributes, ComponentChildren } from "preact";
 import { useId } from "preact/hooks";
 import type { Tone } from "./status";
-import { when } from "./text";
+import { visible, when } from "./text";
 
 export function Icon({ of: Shape, size = 15 }: { of: LucideIcon; size?: number }) {
   return <Shape class="icon" size={size} aria-hidden="true" />;
@@ -30,13 +30,24 @@ export function Note(props: { tone?: Tone; icon?: LucideIcon; children: Componen
   );
 }
 
+/** The daemon's own words, in which a command stands between backticks. */
+export function Said({ text }: { text: string }) {
+  return (
+    <>
+      {visible(text)
+        .split(/`([^`]+)`/)
+        .map((part, at) => (at % 2 ? <code key={part}>{part}</code> : part))}
+    </>
+  );
+}
+
 /** What went wrong, if anything did. */
 export function Problem({ text }: { text: string | null }) {
   if (!text) return null;
   return (
     <div role="alert">
       <Note tone="red" icon={TriangleAlert}>
-        {text}
+        <Said text={text} />
       </Note>
     </div>
   );
