@@ -52,6 +52,7 @@ MAILBOX_MESSAGES = 100_000
 MAILBOX_BYTES = 512 * MIB
 ACCOUNT_MESSAGES = 1_000_000
 ACCOUNT_BYTES = 2048 * MIB
+KEPT_SHARE = 16  # one part in this many of those four is kept from a sender that holds over half
 ACCOUNT_FATES = 2_000_000  # of messages whose sender has not had the final receipt
 RECEIPT_RESERVE = MIB  # per account: receipts that are stored even past a quota, or in a full Redis
 ACCOUNT_RETENTION = 400 * DAY  # after its last host was seen

@@ -159,6 +159,7 @@ class Mailbox:
             "account_bytes": quota["bytes"],
             "account_fates": quota["fates"],
             "account_uploads": limits.ACCOUNT_UPLOADS,
+            "kept_share": limits.KEPT_SHARE,
             "receipt_reserve": limits.RECEIPT_RESERVE,
         }
         result, online = await self._seat.run(_SUBMIT, args, {"upload": envelope.upload}, keys_of([name]))

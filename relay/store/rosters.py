@@ -16,6 +16,7 @@ _APPEND = Script("append")
 class _Copy:
     def __init__(self) -> None:
         self.roster = Roster()
+        self.counted = 0  # of its entries, towards the cache's size
         self.updating = asyncio.Lock()
 
 
@@ -25,6 +26,7 @@ class Rosters:
     def __init__(self, line: Caller) -> None:
         self._line = line
         self._copies: OrderedDict[str, _Copy] = OrderedDict()
+        self._size = 0
 
     async def read(self, account: str) -> Roster:
         """Empty for an unknown account. Others share it, so don't change it; it may grow at any `await`."""
@@ -32,13 +34,10 @@ class Rosters:
         self._copies.move_to_end(account)
         try:
             async with copy.updating:
-                known = len(copy.roster)
                 copy.roster = await self._updated(account, copy.roster)
         finally:
-            if not copy.roster:  # anyone may ask for any account
-                self._copies.pop(account, None)
-        if len(copy.roster) > known:
-            self._trim()
+            if self._copies.get(account) is copy:
+                self._count(account, copy)
         return copy.roster
 
     async def append(self, account: str, roster: Roster, raw: bytes, by: str, most_hosts: int) -> bool:
@@ -89,7 +88,10 @@ class Rosters:
                 await asyncio.sleep(0)  # a long log takes a second to verify
         return roster
 
-    def _trim(self) -> None:
-        entries = sum(len(copy.roster) for copy in self._copies.values())
-        while entries > limits.CACHED_ENTRIES:
-            entries -= len(self._copies.popitem(last=False)[1].roster)
+    def _count(self, account: str, copy: _Copy) -> None:
+        self._size += len(copy.roster) - copy.counted
+        copy.counted = len(copy.roster)
+        if not copy.roster:  # anyone may ask for any account
+            del self._copies[account]
+        while self._size > limits.CACHED_ENTRIES:
+            self._size -= self._copies.popitem(last=False)[1].counted

@@ -39,6 +39,20 @@ async def begin_upload(sender, receiver, size=2000):
     return answer, finish
 
 
+@pytest.mark.parametrize("limit", ["MAILBOX_MESSAGES", "MAILBOX_BYTES", "ACCOUNT_MESSAGES", "ACCOUNT_BYTES"])
+async def test_a_host_that_floods_leaves_room_for_the_others(pair, lower, limit):
+    flooder, gpu = pair
+    flood = [flooder.envelope(gpu) for _ in range(16)]
+    lower(limit, 16 * (len(flood[0]) if limit.endswith("BYTES") else 1))
+    *stored, last = await asyncio.gather(*map(flooder.link.submit, flood))
+    assert all(isinstance(answer, wire.Stored) for answer in stored) and last.code == "mailbox_full"
+    await gpu.send(gpu)
+    assert (await gpu.link.submit(gpu.envelope(gpu))).code == "mailbox_full"
+    await flooder.link.ask(wire.Forget(envelopes=sent(*flood)))
+    await asyncio.gather(*(gpu.send(gpu) for _ in range(14)))
+    await flooder.send(gpu)
+
+
 async def test_fates_are_limited_and_none_is_dropped_to_make_room(pair, lower):
     laptop, gpu = pair
     lower("ACCOUNT_FATES", 2)

@@ -238,3 +238,11 @@ async def test_a_restore_takes_nothing_back_from_a_redis_in_use(
     assert (await laptop.link.ended()).code == "retry" and (await laptop.login()).epoch != epoch
     usage = await operate("usage", laptop.roster.account)
     assert (usage["used"]["hosts"], usage["used"]["messages"], usage["own_quota"]) == (1, 1, {"hosts": 5})
+
+
+async def test_a_backup_moves_an_account_into_a_new_private_redis(operate, command, world, relay, tmp_path):
+    await world.account(relay, "laptop")
+    await operate("backup", tmp_path / "backup")
+    assert "No relay has kept" in (await asyncio.to_thread(command, "accounts"))[2]
+    assert (await asyncio.to_thread(command, "restore", tmp_path / "backup"))[0] == 0
+    assert "laptop" in (await asyncio.to_thread(command, "accounts"))[1]

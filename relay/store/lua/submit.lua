@@ -5,16 +5,23 @@
 local it = envelope(1, arg.name)
 local size, deadline, later_chunks = tonumber(arg.size), tonumber(arg.deadline), tonumber(arg.later_chunks)
 local tracked = arg.tracked == '1'
-local used = redis.call('HMGET', key.state, 'bytes', 'bytes:' .. it.receiver, 'receipt_bytes')
-local free = quota('bytes', arg.account_bytes) - (used[1] or 0)
+local account_bytes, mailbox_bytes, receipt_bytes, senders_bytes, senders_count = unpack(redis.call('HMGET',
+  key.state, 'bytes', 'bytes:' .. it.receiver, 'receipt_bytes', 'sent_bytes:' .. it.sender, 'sent:' .. it.sender))
 -- Receipts let senders settle what they hold, so a few always pass.
-local reserved = not tracked and arg.step == 'store' and (used[3] or 0) + size <= tonumber(arg.receipt_reserve)
+local reserved = not tracked and arg.step == 'store'
+  and (receipt_bytes or 0) + size <= tonumber(arg.receipt_reserve)
+
+-- A sender that holds over half of a limit leaves the last of it to the other hosts.
+local function exceeds(wanted, limit, senders)
+  local kept = tonumber(senders or 0) > limit / 2 and math.floor(limit / arg.kept_share) or 0
+  return wanted > limit - kept
+end
 
 local function is_full()
-  return size > free
-    or (used[2] or 0) + size > tonumber(arg.mailbox_bytes)
-    or redis.call('ZCARD', key.deadlines) >= quota('messages', arg.account_messages)
-    or redis.call('ZCARD', it.order) >= tonumber(arg.mailbox_messages)
+  return exceeds((account_bytes or 0) + size, quota('bytes', arg.account_bytes), senders_bytes)
+    or exceeds((mailbox_bytes or 0) + size, arg.mailbox_bytes, senders_bytes)
+    or exceeds(redis.call('ZCARD', key.deadlines) + 1, quota('messages', arg.account_messages), senders_count)
+    or exceeds(redis.call('ZCARD', it.order) + 1, arg.mailbox_messages, senders_count)
     -- No fate may go to make room: without it, an envelope that was claimed would pass for expired.
     or (tracked and redis.call('ZCOUNT', key.fates, now, '+inf') >= quota('fates', arg.account_fates))
 end
@@ -23,7 +30,8 @@ end
 local function may_upload()
   local others, announced = redis.call('ZRANGEBYSCORE', key.uploads, now, '+inf'), size
   for _, upload in ipairs(others) do announced = announced + string.match(upload, '%d+$') end
-  return #others < tonumber(arg.account_uploads) and announced <= free
+  return #others < tonumber(arg.account_uploads)
+    and (account_bytes or 0) + announced <= quota('bytes', arg.account_bytes)
 end
 
 local function refusal()
@@ -75,5 +83,7 @@ redis.call('ZADD', key.deadlines, math.min(deadline, now + arg.lifetime), it.nam
 redis.call('ZADD', it.order, redis.call('HINCRBY', key.state, 'tick', 1), it.name)
 redis.call('HINCRBY', key.state, 'bytes', size)
 redis.call('HINCRBY', key.state, 'bytes:' .. it.receiver, size)
+redis.call('HINCRBY', key.state, 'sent_bytes:' .. it.sender, size)
+redis.call('HINCRBY', key.state, 'sent:' .. it.sender, 1)
 redis.call('PUBLISH', arg.channel, 'mail ' .. it.receiver)
 return answer('stored', online)

@@ -34,6 +34,8 @@ local function finish(it, fate)
   redis.call('ZREM', key.deadlines, it.name)
   redis.call('HINCRBY', key.state, 'bytes', -size)
   redis.call('HINCRBY', key.state, 'bytes:' .. it.receiver, -size)
+  redis.call('HINCRBY', key.state, 'sent_bytes:' .. it.sender, -size)
+  redis.call('HINCRBY', key.state, 'sent:' .. it.sender, -1)
   redis.call('HINCRBY', key.state, 'tick', 1)
   if tracked == '1' then
     redis.call('SET', it.fate, fate, 'XX', 'KEEPTTL')
