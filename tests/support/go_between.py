@@ -2,11 +2,12 @@
 
 import asyncio
 import threading
+from collections import Counter, defaultdict
 from contextlib import suppress
 
 from websockets.asyncio.client import connect
 from websockets.asyncio.server import serve
-from websockets.exceptions import ConnectionClosed
+from websockets.exceptions import ConnectionClosed, WebSocketException
 
 from shared import wire
 from shared.codec import pack
@@ -72,40 +73,78 @@ class Cut(Exception):
     """Raised by a meddler's rule to drop the connection."""
 
 
+def _as_it_is(frame, blob):
+    return [(frame, blob)]
+
+
 class Meddler(_Background):
-    """`rules[host id]` sees each frame for that host, and returns the (frame, blob) pairs to send instead."""
+    """A real relay, as it would be if someone had taken it over.
+
+    `rules[host id]` sees each frame for that host, and returns what to send instead: (frame, blob) pairs, or
+    raw messages. `requests[host id]` does the same for each frame from it. Before a login, the id is None.
+    """
 
     def __init__(self):
         self.rules = {}
+        self.requests = {}
         self.seen = []  # every byte that passed, either way
+        self.pushed = defaultdict(list)  # what the real relay sent each host, as (frame, blob)
+        self.logins = Counter()
+        self._sockets = {}
+
+    def push(self, host, items):
+        """Send a host what the real relay didn't, for as long as there is any and it stays connected."""
+
+        async def send(socket):
+            with suppress(ConnectionClosed):
+                for item in items:
+                    await socket.send(_message(item))
+                    await asyncio.sleep(0)
+
+        return asyncio.run_coroutine_threadsafe(send(self._sockets[host]), self._loop)
+
+    def cut(self, host):
+        self._loop.call_soon_threadsafe(self._sockets[host].transport.abort)
 
     async def _listen(self):
-        return await serve(self._carry, "127.0.0.1", 0, max_size=None)
+        return await serve(self._carry, "127.0.0.1", 0, max_size=None, compression=None)
 
     async def _carry(self, host):
-        async with connect(f"ws://{self.upstream}{host.request.path}", max_size=None, proxy=None) as relay:
-            who = None
+        url = f"ws://{self.upstream}{host.request.path}"
+        with suppress(OSError, WebSocketException):  # the real relay is away
+            async with connect(url, max_size=None, proxy=None, compression=None) as relay:
+                await self._join(host, relay)
 
-            async def upward():
-                nonlocal who
-                async for data in host:
-                    self.seen.append(data)
-                    frame, _ = wire.read_request(data)
-                    who = frame.host if isinstance(frame, wire.Login) else who
-                    await relay.send(data)
+    async def _join(self, host, relay):
+        who = None
 
-            async def downward():
-                async for data in relay:
-                    self.seen.append(data)
-                    frame, blob = wire.read_response(data)
-                    rule = self.rules.get(who, lambda *pair: [pair])
-                    for pair in rule(frame, bytes(blob)):
-                        await host.send(pack(*pair))
+        async def upward():
+            nonlocal who
+            async for data in host:
+                self.seen.append(data)
+                frame, blob = wire.read_request(data)
+                if isinstance(frame, wire.Login):
+                    who, self._sockets[frame.host] = frame.host, host
+                    self.logins[who] += 1
+                for item in self.requests.get(who, _as_it_is)(frame, bytes(blob)):
+                    await relay.send(_message(item))
 
-            both = [asyncio.create_task(upward()), asyncio.create_task(downward())]
-            done, pending = await asyncio.wait(both, return_when=asyncio.FIRST_COMPLETED)
-            for task in pending:
-                task.cancel()
+        async def downward():
+            async for data in relay:
+                self.seen.append(data)
+                frame, blob = wire.read_response(data)
+                self.pushed[who].append((frame, bytes(blob)))
+                for item in self.rules.get(who, _as_it_is)(*self.pushed[who][-1]):
+                    await host.send(_message(item))
+
+        both = [asyncio.create_task(upward()), asyncio.create_task(downward())]
+        done, pending = await asyncio.wait(both, return_when=asyncio.FIRST_COMPLETED)
+        for task in pending:
+            task.cancel()
+        for task in done:
             with suppress(Cut, ConnectionClosed):
-                for task in done:
-                    task.result()
+                task.result()
+
+
+def _message(item):
+    return pack(*item) if isinstance(item, tuple) else item

@@ -1,0 +1,151 @@
+"""A real relay and Redis behind a meddler, and real hosts that are cheap to watch."""
+
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+from host_agent.base.client import Client
+from host_agent.base.home import Home
+from host_agent.link.identity import load_keys
+from shared import wire
+from shared.errors import LongwireError
+from tests.support.go_between import Meddler
+from tests.support.hosts import Host
+from tests.support.servers import RedisServer, Relay, wait_until
+
+
+class WatchedHost(Host):
+    """It is polled over its socket, since a process for each look would cost more than the test."""
+
+    def ask(self, operation, body=b"", **args):
+        with closing(Client(Home(str(self.home)))) as client:
+            client.request(operation, args, body)
+            return client.answer()["result"]
+
+    def send(self, target, text, **args):
+        return self.ask("send", text.encode(), target=target, **args)
+
+    def message(self, message):
+        return self.ask("message", id=message["id"])
+
+    @property
+    def keys(self):
+        return load_keys(Home(str(self.home)).keys)
+
+    @property
+    def id(self):
+        return self.keys.host_id
+
+    @property
+    def status(self):
+        return self.ask("status")
+
+    @property
+    def news(self):
+        return [each["code"] for each in self.status["news"]]
+
+    @property
+    def members(self):
+        """The names of the hosts that it trusts, its own included."""
+        return sorted(each["name"] for each in self.ask("hosts") if each["state"] != "revoked")
+
+    @property
+    def entries(self):
+        return [raw for (raw,) in self.query("SELECT entry FROM roster ORDER BY position")]
+
+    def query(self, sql):
+        with closing(sqlite3.connect(Home(str(self.home)).database)) as database:
+            return database.execute(sql).fetchall()
+
+    def count(self, sort):
+        return self.status["incidents"].get(sort, 0)
+
+    def wait_for_relay(self, state):
+        wait_until(lambda: self.status["relay"] == state, f"{self.name}'s relay to be {state}")
+
+    def wait_for_problem(self, code):
+        def problem():
+            found = self.status["problem"]
+            return found if found and found["code"] == code else None
+
+        return wait_until(problem, f"{self.name} to report {code}")
+
+    def wait_to_list(self, name):
+        wait_until(lambda: name in [each["name"] for each in self.ask("list")], f"{self.name} to list {name}")
+
+    def restart(self):
+        self.json("down")
+        self.json("up")
+
+    def restart_with_own_clock(self):
+        """After this, `set_clock` moves the daemon's time of day."""
+        self.json("down")
+        script = Path(__file__).with_name("shifted_daemon.py")
+        command = [sys.executable, "-I", script, self.home, self.folder / "clock"]
+        assert not subprocess.run(command, env=self.env, stdout=subprocess.PIPE, check=True).stdout
+
+    def set_clock(self, hours_ahead):
+        (self.folder / "clock.new").write_text(str(hours_ahead * 3600))
+        (self.folder / "clock.new").rename(self.folder / "clock")
+
+
+class World(ExitStack):
+    def __init__(self, folder):
+        super().__init__()
+        self.folder = folder
+
+    def open(self):
+        self.between = self.enter_context(Meddler())
+        self.store = self.enter_context(RedisServer(self.folder / "store"))
+        self.relay = self.enter_context(
+            Relay(self.folder / "relay", self.store.url, args=("--public-url", self.between.url))
+        )
+        self.between.upstream = self.relay.listen
+        return self
+
+    def host(self, name):
+        host = WatchedHost(self.folder, name)
+        self.callback(host.close)
+        return host
+
+    def account(self, founder, *others):
+        first = self.host(founder).enroll(self.relay.invite())
+        return [first, *(self.host(name).enroll(first.ask("invite")["token"]) for name in others)]
+
+    def be_honest(self):
+        self.between.rules, self.between.requests = {}, {}
+
+    def reconnect(self, host):
+        logins = self.between.logins[host.id]
+        self.between.cut(host.id)
+        wait_until(lambda: self.between.logins[host.id] > logins or hurry(host), "a new connection")
+        host.wait_for_relay("connected")
+
+    def drain(self, host):
+        """Wait until a host has dealt with all that was pushed to it: it refuses some rubbish that came last."""
+        for frame, sort in ((wire.Deliver(), "refused_envelope"), (wire.Packet(), "refused_call")):
+            before = host.count(sort)
+            self.between.push(host.id, [(frame, b"rubbish")]).result()
+            wait_until(
+                lambda sort=sort, before=before: host.count(sort) > before, "the rubbish to be refused"
+            )
+
+    def back_up(self):
+        shutil.copytree(self.store.data, self.folder / "backup", dirs_exist_ok=True)
+
+    def roll_back(self):
+        self.store.kill()
+        shutil.rmtree(self.store.data)
+        shutil.move(self.folder / "backup", self.store.data)
+        self.store.start()
+        self.relay.wait_until_ready()
+
+
+def hurry(host):
+    """Spare a test the pause before a host's next try: `repair` makes one at once, and changes nothing."""
+    if host.status["relay"] == "disconnected":
+        with suppress(LongwireError):
+            host.ask("repair")
