@@ -12,7 +12,6 @@ from shared import limits
 from shared.codec import Malformed
 from shared.keys import HostKeys, Signer
 from shared.roster import (
-    MAX_DROPPED,
     Entry,
     HostAdded,
     HostRevoked,
@@ -103,7 +102,7 @@ class Fork:
             opened = InviteOpened(previous=previous, time=now, by=by, key=inviter.public, expires=expires)
             return sign_entry(opened, me.signer)
         first, *rest = self._branch()
-        dropped = [first, *rest[1 - MAX_DROPPED :]]
+        dropped = [first, *rest[1 - limits.MAX_DROPPED :]]
         last = read_entry(relay.entries[-1])
         if isinstance(last, Repaired) and (last.by, last.dropped) == (by, dropped):
             return None

@@ -14,8 +14,6 @@ from shared.codec import Malformed, decode_any, encode
 from shared.keys import SIGNATURE_SIZE, Key, PublicKeys, Purpose, Signer, check_signing_key, verify
 from shared.names import Count, Hash, HostName, Id, Millis
 
-MAX_DROPPED = 8  # as many hashes as fit in an entry
-
 
 class _Entry(Struct, frozen=True, kw_only=True, tag_field="type"):
     v: Literal[1] = 1
@@ -53,7 +51,7 @@ class Repaired(_Entry, frozen=True, kw_only=True, tag="repaired"):
 
     by: Id
     dropped: Annotated[
-        list[Hash], Meta(min_length=1, max_length=MAX_DROPPED)
+        list[Hash], Meta(min_length=1, max_length=limits.MAX_DROPPED)
     ]  # its first entry, and its last
 
 

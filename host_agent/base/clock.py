@@ -5,6 +5,7 @@ import time
 from datetime import UTC, datetime
 
 _LONGEST_NAP = 30.0
+_LAST_MOMENT = 253_402_300_799_000  # the end of the year 9999; another host may name a later one
 
 
 def now() -> int:
@@ -12,9 +13,8 @@ def now() -> int:
 
 
 def rfc3339(millis: int) -> str:
-    return (
-        datetime.fromtimestamp(millis / 1000, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    )
+    moment = datetime.fromtimestamp(min(millis, _LAST_MOMENT) / 1000, UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 async def sleep_until(moment: int) -> None:

@@ -169,6 +169,14 @@ class Account:
         self._events.append("host", HERE if host == self.keys.host_id else host, "revoked")
         self._events.append("roster", ROSTER, len(self.roster))
 
+    def denied_at(self, host: str) -> int:
+        """The same moment each time that it is asked."""
+        moments = self._database.get("denied_at", dict[str, int]) or {}
+        if host not in moments:
+            moments[host] = now()
+            self._database.put("denied_at", moments)
+        return moments[host]
+
     def set_presence(self, hosts: dict[str, Seen]) -> None:
         """With none, not even this one, the link is down."""
         others = {host: seen for host, seen in hosts.items() if host in self.roster.members}
@@ -205,7 +213,8 @@ class Account:
                 self._events.announce("host_revoked", f"{revoked} ({entry.host[:8]}) was revoked by {by}.")
         elif isinstance(entry, Repaired):
             self._events.announce(
-                "roster_repaired", f"The account had two histories. {self.name_of(entry.by)} has repaired it."
+                "roster_repaired",
+                f"{self.name_of(entry.by)} has repaired a fork of the roster, in entry {len(self.roster)}.",
             )
 
     def _replace(self, roster: Roster, denied: set[str]) -> None:

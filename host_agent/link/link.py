@@ -25,7 +25,6 @@ Push = TypeVar("Push", bound=wire.Frame)
 
 LINK = "link"  # the subject of events about the connection
 _STEADY = 5.0  # a connection that lasted this long starts the pauses over
-_PRESENCE_BURST = 1000  # and then one a second; each is a write to this host's database
 _OWN_WORDS = {
     "superseded": "Another copy of this host has connected with the same keys. If its disk was cloned or "
     "restored, revoke this host and enroll each copy anew.",
@@ -44,7 +43,7 @@ class Link:
         self._events = events
         self._witness = witness
         self._tasks = Tasks()
-        self._presences = Allowance(_PRESENCE_BURST, per_second=1)
+        self._presences = Allowance(limits.PRESENCE_BURST, per_second=1)
         self._on_connect: list[Callable[[Connection], None]] = []
         self._handlers: dict[type[wire.Frame], list[Callable[[Connection, Any, Bytes], None]]] = {}
         self._mark = database.get("relay_mark", tuple[str, int]) or ("", 0)

@@ -80,13 +80,14 @@ class Membership:
             await self._chores.wait()
 
     def _next_chore(self, previous: str) -> Entry | None:
+        """A second try has the same bytes, or a Redis that lost the first would leave two histories."""
         me = self._account.keys.host_id
-        for host in self._account.denied:
+        for host in sorted(self._account.denied):
             if self._account.roster.is_active(host):
-                return HostRevoked(previous=previous, time=now(), by=me, host=host)
+                return HostRevoked(previous=previous, time=self._account.denied_at(host), by=me, host=host)
         for invite, due in self._invites_due().items():
             if due <= now():
-                return InviteCancelled(previous=previous, time=now(), by=me, invite=invite)
+                return InviteCancelled(previous=previous, time=due, by=me, invite=invite)
         return None
 
     def _invites_due(self) -> dict[str, int]:

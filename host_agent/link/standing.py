@@ -5,12 +5,15 @@ from contextlib import closing
 
 from host_agent.base.home import Home
 from host_agent.link.account import HERE, Account, machine_name
+from host_agent.store.damage import Damaged
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 
 
 def standing(home: Home) -> tuple[str, str]:
     """The host's name, and the state of its relay."""
+    if os.path.exists(home.keys) and not os.path.exists(home.database):
+        raise Damaged(home.database, "the file is missing")
     if not (os.path.exists(home.database) and os.path.exists(home.keys)):
         return machine_name(), "none"
     with closing(Database(home.database)) as database:

@@ -11,6 +11,8 @@ from host_agent.access.party import Party
 from host_agent.agents.crew import Crew
 from host_agent.base.channel import Channel, Closed, Json
 from host_agent.base.client import API_VERSION
+from host_agent.base.operations import OPERATIONS
+from host_agent.base.spec import READING
 from host_agent.link.account import HERE
 from host_agent.link.calls import Calls
 from host_agent.link.network import Network
@@ -53,7 +55,9 @@ class Remote:
         call = Call(caller, FileChannel(upload, download), b"", None, None)
         try:
             args["data"] = msgspec.to_builtins(data)
-            return await self.run(call, host, operation, args, changes_agents=True)
+            return await self.run(
+                call, host, operation, args, changes_agents=OPERATIONS[operation].does != READING
+            )
         finally:
             call.close()
 
@@ -70,7 +74,8 @@ class Remote:
             await self.sync()  # so that the next `list` shows it
         if "error" in last:
             failure = convert(last["error"], _Failure, "That host's answer")
-            raise LongwireError(failure.code, f"On {self._account.name_of(host)}: {failure.message}")
+            message = f"On {self._account.name_of(host)}: {failure.message}"
+            raise LongwireError(**last["error"] | {"message": message})
         return convert(last | {"handover": []}, Answer, "That host's answer")
 
     @asynccontextmanager

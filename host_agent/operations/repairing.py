@@ -2,7 +2,7 @@
 
 from typing import Any, get_args
 
-from host_agent.base.clock import now, rfc3339
+from host_agent.base.clock import rfc3339
 from host_agent.link.link import LINK
 from host_agent.link.network import Network
 from host_agent.link.repair import Repair
@@ -80,7 +80,7 @@ class Repairing:
         text = (
             f"{story.text()}\n\nThis host is revoked in the relay's history, and a revocation stands."
             if story
-            else "This host joined in a history that the relay has lost, and is not in the one it holds.\n"
+            else "The relay says that it holds another history, in which this host never joined.\n"
             "To keep it in the account, run `longwire repair --keep here` on a host that shares its history."
         )
         if keep is None:
@@ -151,7 +151,7 @@ class _Story:
         return {
             "type": entry.__struct_config__.tag,
             "by": by,
-            "time": rfc3339(min(entry.time, now())),
+            "time": rfc3339(entry.time),
             "suspect": is_suspect,
             "text": f"{self._name(by)} {self._deed(entry)}.{doubt}",
         }

@@ -10,7 +10,7 @@ from tests.support.servers import wait_until
 from tests.untrusted.tricks import TRICKS, Forger, Trick
 from tests.untrusted.world import hurry
 
-pytestmark = [pytest.mark.parametrize("trick", TRICKS), pytest.mark.xdist_group("tricks")]
+pytestmark = pytest.mark.parametrize("trick", TRICKS)
 FORGERIES = ("alter", "invent")
 
 

@@ -125,7 +125,7 @@ class World(ExitStack):
         host.wait_for_relay("connected")
 
     def drain(self, host):
-        """Wait until a host has dealt with all that was pushed to it: it refuses some rubbish that came last."""
+        """Wait until a host has dealt with all that was pushed to it, and then with some rubbish."""
         for frame, sort in ((wire.Deliver(), "refused_envelope"), (wire.Packet(), "refused_call")):
             before = host.count(sort)
             self.between.push(host.id, [(frame, b"rubbish")]).result()
