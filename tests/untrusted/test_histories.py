@@ -246,5 +246,4 @@ def test_no_revoked_host_comes_back_and_no_host_changes_history_unasked(tmp_path
         with Story(f"story {seed}", tmp_path / str(seed), seen) as story:
             for _ in range(100):
                 story.step()
-    print(seen)
     assert len(+seen) == 11, seen
