@@ -18,6 +18,7 @@ from shared.errors import LongwireError
 from shared.status import FAILED, MessageKind, Reason, Status
 
 _PAGE = 200
+_URGENT = """stage = 'at_gate' AND instr(record, CAST('"now":true' AS BLOB))"""  # as its index has it
 
 
 class Ledger:
@@ -175,6 +176,11 @@ class Ledger:
 
     def has_mail(self, receiver: str) -> bool:
         return bool(self._database.value("SELECT 1 FROM gate WHERE receiver = ? LIMIT 1", receiver))
+
+    def has_urgent(self, receiver: str) -> bool:
+        """Whether any at its gate was sent with --now. A long queue is not read to find out."""
+        query = f"SELECT 1 FROM messages INDEXED BY messages_urgent WHERE {_URGENT} AND receiver = ? LIMIT 1"
+        return bool(self._database.value(query, receiver))
 
     def receivers_with_mail(self) -> list[str]:
         return [receiver for (receiver,) in self._database.execute("SELECT DISTINCT receiver FROM gate")]
