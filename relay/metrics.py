@@ -10,6 +10,7 @@ sessions = Gauge(_PREFIX + "sessions", "Hosts logged in to this replica")
 turned_away = Counter(_PREFIX + "turned_away", "Connections refused before the handshake", ["reason"])
 disconnects = Counter(_PREFIX + "disconnects", "Sessions that ended", ["reason"])
 redis_up = Gauge(_PREFIX + "redis_up", "1 while Redis answers")
+shards_down = Gauge(_PREFIX + "shards_down", "Primaries of a Redis Cluster that don't answer")
 
 requests = Counter(_PREFIX + "requests", "Requests answered", ["request", "outcome"])
 request_seconds = Histogram(_PREFIX + "request_seconds", "Time to answer", ["request"], buckets=_SECONDS)

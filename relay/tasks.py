@@ -32,3 +32,13 @@ class Tasks:
         if not task.cancelled() and (error := task.exception()):
             log.error("task failed", exc_info=error, extra={"task": task.get_name()})
             self._on_failure()
+
+
+async def until_one_fails(*loops: Coroutine[Any, Any, None]) -> None:
+    """Run them side by side, and raise the first failure as it is."""
+    tasks = [asyncio.create_task(loop) for loop in loops]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()

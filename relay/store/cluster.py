@@ -11,6 +11,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
+from relay import metrics
 from relay.errors import RedisTrouble
 from relay.store import keys, run
 from relay.store.backend import Backend
@@ -36,7 +37,7 @@ class Cluster(Backend):
     def __init__(self, location: Location) -> None:
         self._location = location
         self._layout = Layout({}, (0, 0))
-        # A digest of every primary's run, taken with the layout. Empty unless they all answered.
+        # A digest of every primary's run, taken since the layout and the shards last changed. Or empty.
         self._company = ""
         # By node id.
         self._shards: dict[str, Shard] = {}
@@ -147,7 +148,8 @@ class Cluster(Backend):
             async with asyncio.timeout(_PATIENCE):
                 for attempt in list(self._attempts.values()):
                     await attempt.wait()
-        if not await self._survey():
+        await self._survey()
+        if not self._shards:
             raise next(iter(self._troubles.values()), RedisTrouble("no primary of the Cluster answers"))
         if sum(len(slots) for it in self._layout.primaries.values() for slots in it.slots) < SLOTS:
             log.warning("Some slots of the Cluster have no primary. Run `redis-cli --cluster check`.")
@@ -172,17 +174,17 @@ class Cluster(Backend):
             await self._survey()
         self._end("no primary of the Cluster answers")
 
-    async def _survey(self) -> bool:
-        """Whether any shard answered."""
+    async def _survey(self) -> None:
         views = await self._views(self.shards)
-        self._company = ""
-        if views:
-            self._adopt(_latest(list(views.values())))
-            runs = [self._shards.get(id) for id in self._layout.primaries]
-            ids = sorted(shard.run.id for shard in runs if shard and shard in views and shard.run.id)
-            if len(ids) == len(runs):
-                self._company = hashlib.sha256(" ".join(ids).encode()).hexdigest()[:32]
-        return bool(views)
+        latest = _latest(list(views.values()) or [self._layout])
+        # A minority may be the cut-off side of a partition, and is not believed if it is behind.
+        is_behind = latest.recency[0] < self._layout.recency[0]
+        self._adopt(self._layout if is_behind and 2 * len(views) <= len(self._layout.primaries) else latest)
+        held = (self._shards.get(id) for id in self._layout.primaries)
+        runs = sorted(shard.run.id for shard in held if shard in views)
+        metrics.shards_down.set(silent := len(self._layout.primaries) - len(runs))
+        if not silent and all(runs):
+            self._company = hashlib.sha256(" ".join(runs).encode()).hexdigest()[:32]
 
     async def _views(self, shards: list[Shard]) -> dict[Shard, Layout]:
         """Of those that answer in time, and are still the same run."""
@@ -201,10 +203,9 @@ class Cluster(Backend):
     def _adopt(self, layout: Layout) -> None:
         before, self._layout = self._layout, layout
         if layout.primaries != before.primaries:
+            self._company = ""
             for id, shard in self._shards.items():
-                if id not in layout.primaries:
-                    shard.line.close(_REPLACED)
-                elif id in before.primaries and before.primaries[id].slots and not layout.primaries[id].slots:
+                if layout.replaces(id, before):
                     shard.line.close(_REPLACED)  # cut off from the others, it would never redirect
                 else:
                     shard.wakeups.rouse(lambda channel: _id(layout, channel) != _id(before, channel))
@@ -230,6 +231,7 @@ class Cluster(Backend):
                 self._stale.set()
             self._troubles[id] = trouble
         finally:
+            self._company = ""
             self._shards.pop(id, None)
             self._attempts.pop(id).set()
 

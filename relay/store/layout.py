@@ -29,6 +29,13 @@ class Layout(Struct, frozen=True):
                 return primary
         return None
 
+    def replaces(self, id: str, before: "Layout") -> bool:
+        """Whether that node is no primary any more, or has lost all its slots to one that was none."""
+        if id not in self.primaries:
+            return True
+        had = before.primaries[id].slots if id in before.primaries else ()
+        return any(it.slots == had != () and it.id not in before.primaries for it in self.primaries.values())
+
     def at(self, endpoint: str) -> Primary | None:
         """The one that a redirection names."""
         host, _, port = endpoint.rpartition(":")

@@ -7,14 +7,15 @@ majority still does. Two majorities share a sentinel, so no claim on a successor
 import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager, closing
+from contextlib import ExitStack, asynccontextmanager, closing, suppress
 
 from relay.errors import RedisTrouble
 from relay.store import run
 from relay.store.backend import OneServer
-from relay.store.line import Line, Misconfigured, PasswordRefused, overlook, promptly
+from relay.store.line import Line, Misconfigured, PasswordRefused, promptly
 from relay.store.location import Address, Location
 from relay.store.shard import Shard
+from relay.tasks import until_one_fails
 
 _CHECK_INTERVAL = 0.5
 _PATIENCE = 2.0
@@ -100,21 +101,13 @@ class Monitored(OneServer):
                 yield cls(shard, sentinels)
 
     async def watch(self) -> None:
-        own = asyncio.create_task(self._shard.watch(), name="primary")
-        overlook(own)
-        try:
-            while not own.done():
-                await self._close_if_replaced()
-                await asyncio.wait([own], timeout=_CHECK_INTERVAL)
-            own.result()
-        finally:
-            own.cancel()
+        await until_one_fails(self._shard.watch(), self._follow())
 
-    async def _close_if_replaced(self) -> None:
-        try:
-            named = await self._sentinels.primary()
-        except RedisTrouble:
-            return  # without a majority nothing fails over, and mail can go on
-        if named != self._shard.address:
-            self._shard.line.close(_REPLACED)
-            raise RedisTrouble(_REPLACED)
+    async def _follow(self) -> None:
+        named = self._shard.address
+        while named == self._shard.address:
+            await asyncio.sleep(_CHECK_INTERVAL)
+            with suppress(RedisTrouble):  # without a majority nothing fails over, and mail can go on
+                named = await self._sentinels.primary()
+        self._shard.line.close(_REPLACED)
+        raise RedisTrouble(_REPLACED)

@@ -10,6 +10,7 @@ from relay.store import run
 from relay.store.line import Line, promptly
 from relay.store.location import Access, Address, Kind
 from relay.store.wakeups import Wakeups
+from relay.tasks import until_one_fails
 
 CHANGED = "it restarted, failed over or changed its settings"
 _CHECK_INTERVAL = 1.0
@@ -87,6 +88,9 @@ class Shard:
 
     async def watch(self) -> None:
         """Raise `RedisTrouble` as soon as this shard can't be relied on."""
+        await until_one_fails(self._check_run(), self.wakeups.check(self.line))
+
+    async def _check_run(self) -> None:
         lines = [self.line.lost, self._subscriber.lost]
         while True:
             await asyncio.wait(lines, timeout=_CHECK_INTERVAL, return_when=asyncio.FIRST_COMPLETED)

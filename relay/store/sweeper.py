@@ -39,6 +39,7 @@ class _Queue(Struct):
 class Sweeper:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
+        self._enlisted_under: set[str] = set()
         self._urgent: asyncio.Queue[str] = asyncio.Queue()
 
     def hurry(self, account: str) -> None:
@@ -62,6 +63,8 @@ class Sweeper:
 
     async def _sweep_all(self) -> None:
         queues, troubles = [], []
+        with suppress(RedisTrouble):  # while a shard is away; the next pass tries again
+            await self._enlist_all()
         async for account in each_account(self._backend):
             try:
                 queues.append(await self._sweep(account))
@@ -74,6 +77,14 @@ class Sweeper:
         metrics.queued_envelopes.set(sum(queue.envelopes for queue in queues))
         metrics.queued_bytes.set(sum(queue.size for queue in queues))
         metrics.queue_age_seconds.set(max((queue.age for queue in queues), default=0) / 1000)
+
+    async def _enlist_all(self) -> None:
+        """The shard that has the list of accounts can lose one that lives on in another shard."""
+        runs = {shard.run.id for shard in self._backend.shards}
+        if len(runs) > 1 and runs != self._enlisted_under:
+            async for found in self._backend.scan(keys.of("*", "roster")):
+                await self._backend.call("SADD", keys.ACCOUNTS, *(keys.parse(key)[0] for key in found))
+            self._enlisted_under = runs
 
     async def _sweep(self, account: str) -> _Queue:
         await self._backend.holding(account).vouch_for(account)

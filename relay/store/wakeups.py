@@ -1,12 +1,20 @@
 """Pub/sub, which tells a replica that an account has news. The news itself is always in a key."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from relay.store import keys
 from relay.store.line import Line
+from shared.names import new_id
+
+log = logging.getLogger(__name__)
+
+# Together under a second, within which a revoked host must lose its connection.
+_ECHO_INTERVAL = 0.4
+_ECHO_PATIENCE = 0.25
 
 # Called with a topic and its subject: ("mail", host), ("feed", name) or ("hosts", "").
 Listener = Callable[[str, str], None]
@@ -34,8 +42,25 @@ class Wakeups:
                 del self._channels[channel]
                 self._line.call("UNSUBSCRIBE", channel)
 
+    async def check(self, publisher: Line) -> None:
+        """Keep waking ourselves. For as long as that fails, sessions look for themselves."""
+        name, echo, deaf = new_id(), asyncio.Event(), False
+        async with self.listening(name, lambda *_: echo.set()):
+            while True:
+                await asyncio.sleep(_ECHO_INTERVAL)
+                echo.clear()
+                await publisher.call("PUBLISH", keys.channel(name), "echo")
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_ECHO_PATIENCE):
+                        await echo.wait()
+                was_deaf, deaf = deaf, not echo.is_set()
+                if deaf:
+                    self.rouse()
+                if deaf and not was_deaf:
+                    log.warning("Redis's pub/sub is losing or delaying wake-ups, so messages may be slow.")
+
     def rouse(self, affected: Callable[[str], bool] = lambda channel: True) -> None:
-        """Make sessions look at Redis now, and so find that it no longer serves them."""
+        """Make sessions look at Redis now, to find whether it still serves them."""
         for channel in self._channels:
             if affected(channel.decode()):
                 self._heard(channel, b"hosts")

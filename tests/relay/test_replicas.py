@@ -5,7 +5,7 @@ import pytest
 from shared import limits, wire
 from shared.names import new_id
 from shared.wire import ClaimResult, Fate
-from tests.support.servers import Relay
+from tests.support.servers import DEAF, RedisServer, Relay
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +41,18 @@ async def test_a_revocation_closes_the_host_on_another_replica(apart):
     await laptop.revoke(gpu)
     assert (await gpu.link.ended()).code == "host_revoked"
     assert gpu.roster.head == laptop.roster.head
+
+
+async def test_a_replica_that_gets_no_wake_ups_notices_and_still_closes_a_revoked_host(
+    tmp_path, start, world
+):
+    store = start(RedisServer(tmp_path, *DEAF))
+    here, there = (start(Relay(tmp_path, store.url)) for _ in range(2))
+    laptop, gpu = await world.account(here, "laptop", "gpu")
+    await gpu.login(there.url)
+    await laptop.revoke(gpu)
+    assert (await gpu.link.ended()).code == "host_revoked"
+    assert "losing or delaying wake-ups" in there.log
 
 
 async def test_a_copy_of_a_host_supersedes_it_on_another_replica(apart, relay):

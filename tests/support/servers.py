@@ -16,6 +16,10 @@ import psutil
 import redis
 
 PATIENCE = 60
+# The names under which scripts/test installs them. TEST_REDIS picks one for every test.
+REDIS_VERSIONS = ("redis-7.0", "redis-8", "valkey-9")
+# With these arguments SUBSCRIBE succeeds and does nothing, so Redis loses every wake-up.
+DEAF = ("--rename-command", "SUBSCRIBE", "", "--rename-command", "ECHO", "SUBSCRIBE")
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -24,6 +28,10 @@ def program(name) -> str:
     found = shutil.which(name, path=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     assert found, f"{name} is not installed. scripts/test installs it."
     return found
+
+
+def redis_program(usual="redis-server") -> str:
+    return program(os.environ.get("TEST_REDIS") or usual)
 
 
 def free_port() -> int:
@@ -117,7 +125,7 @@ class RedisServer(Server):
         self.data.mkdir(exist_ok=True)
         durable = ("--appendonly", "yes", "--appendfsync", "always", "--save", "")
         where = ("--bind", "127.0.0.1", "--port", self.port, "--dir", self.data)
-        self._spawn([program("redis-server"), *where, *durable, *self.extra_args])
+        self._spawn([redis_program(), *where, *durable, *self.extra_args])
         wait_until(self._answers, "Redis")
         return self
 
