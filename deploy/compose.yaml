@@ -3,6 +3,8 @@
 #   echo DOMAIN=relay.example.com > .env
 #   docker compose up -d --wait
 #   docker compose exec relay longwire-relay invite
+#
+# For more replicas of the relay, add REPLICAS=3 to .env, or --scale relay=3 to `up`.
 name: longwire
 
 services:
@@ -10,6 +12,8 @@ services:
     extends: {file: common.yaml, service: relay}
     environment:
       LONGWIRE_RELAY_PUBLIC_URL: wss://${DOMAIN:?put DOMAIN=relay.example.com in deploy/.env}
+    deploy:
+      replicas: ${REPLICAS:-1}
     depends_on:
       redis: {condition: service_healthy}
 

@@ -28,10 +28,14 @@ class Program(NamedTuple):
     oldest: int
     conda: str
     debian: tuple[str, ...]
+    alias_of: str = ""  # a certain version of that command, which only conda-forge has
 
 
 PROGRAMS = (
     Program(("redis-server",), "--version", 7, "redis-server", ("redis-server", "redis-tools")),
+    Program(("redis-7.0",), "--version", 7, "redis-server=7.0", (), "redis-server"),
+    Program(("redis-8",), "--version", 8, "redis-server=8", (), "redis-server"),
+    Program(("valkey-9",), "--version", 9, "valkey-server=9", (), "valkey-server"),
     Program(("caddy",), "version", 2, "caddy", ("caddy",)),
     Program(("docker-compose",), "--version", 2, "docker-compose", ("docker-compose",)),
     Program(("node", "npm"), "--version", 20, "nodejs=22", ()),  # Debian's only runs from /usr
@@ -128,11 +132,13 @@ def from_conda_forge(missing: list[Program]) -> None:
         cache = {"MAMBA_ROOT_PREFIX": str(TOOLS / "mamba"), "CONDA_PKGS_DIRS": str(TOOLS / "mamba/pkgs")}
         run(str(client), "create", "--yes", "--quiet", "--prefix", prefix, *channel, program.conda, env=cache)
         for command in program.commands:
-            link(command, f"exec {shlex.quote(str(prefix / 'bin' / command))}")
+            link(command, f"exec {shlex.quote(str(prefix / 'bin' / (program.alias_of or command)))}")
 
 
 def from_debian(missing: list[Program]) -> None:
     for program in missing if shutil.which("apt-get") else ():
+        if program.alias_of:
+            continue
         print(f"Installing {program.commands[0]} from Debian ...", flush=True)
         if program.debian:
             root = unpack_debian(*program.debian)

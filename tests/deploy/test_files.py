@@ -38,6 +38,12 @@ def test_a_missing_setting_is_named(compose, file, setting):
         compose(file)
 
 
+def test_nothing_keeps_the_relay_from_scaling(compose):
+    relay = compose("compose.yaml", REPLICAS=3, **SETTINGS)["services"]["relay"]
+    assert relay["deploy"]["replicas"] == 3
+    assert not relay.keys() & {"container_name", "hostname", "ports", "network_mode"}
+
+
 def test_the_image_does_not_run_as_root(image):
     assert int(image["USER"][-1]) > 0
 

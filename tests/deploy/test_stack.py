@@ -1,18 +1,21 @@
 """The commands, settings and Caddyfile of compose.yaml, as local processes, over wss:// with a private CA.
 
-Only what a container would provide is replaced: paths, addresses and ports.
+Only what a container would provide is replaced: paths, addresses, ports and Docker's DNS.
 """
 
 import json
+import re
 import ssl
 import subprocess
-from contextlib import ExitStack, suppress
-from http.client import HTTPSConnection
+from contextlib import ExitStack, closing, suppress
+from http.client import HTTPConnection, HTTPSConnection
 
 import pytest
 
 from shared import limits, wire
 from shared.tokens import parse_token
+from tests.support.conversation import Conversation
+from tests.support.name_server import NameServer
 from tests.support.servers import RedisServer, Server, free_port, program, relay_environment, wait_until
 from tests.support.wire_client import Host
 
@@ -39,25 +42,34 @@ def with_mounts(service):
 
 
 class Stack:
-    def __init__(self, folder, compose, image):
-        self.port, relay_address, self.store = free_port(), f"127.0.0.1:{free_port()}", RedisServer(folder)
+    def __init__(self, folder, compose, image, replicas=1):
+        self.port, relay_port, self.store = free_port(), free_port(), RedisServer(folder)
         # Caddy's own authority issues the certificate, and nothing listens beyond loopback.
         options = r'"local_certs\ndefault_bind 127.0.0.1\nauto_https disable_redirects\nocsp_stapling off"'
-        services = compose("compose.yaml", DOMAIN=f"localhost:{self.port}", CADDY_OPTIONS=options)["services"]
+        settings = {"DOMAIN": f"localhost:{self.port}", "CADDY_OPTIONS": options, "REPLICAS": replicas}
+        services = compose("compose.yaml", **settings)["services"]
         here = ["--bind", "127.0.0.1", "--port", self.store.port]
         self.redis = Service(folder, "redis", with_mounts(services["redis"]) + here)
 
         relay_env = dict(setting.split("=", 1) for setting in image["ENV"] if not setting.startswith("PATH"))
         relay_env |= services["relay"]["environment"] | {
-            "LONGWIRE_RELAY_LISTEN": relay_address,
             "LONGWIRE_RELAY_REDIS": self.store.url,
             "LONGWIRE_RELAY_DATA": str(folder / "relay"),
         }
-        self.relay = Service(folder, "relay", json.loads(image["CMD"][0]), relay_env)
+        # As containers do, replicas have one port and one volume, and an address each.
+        self.relays = {}
+        for number in range(1, services["relay"]["deploy"]["replicas"] + 1):
+            env = relay_env | {"LONGWIRE_RELAY_LISTEN": f"127.0.0.{number}:{relay_port}"}
+            self.relays[f"127.0.0.{number}"] = Service(
+                folder, f"relay{number}", json.loads(image["CMD"][0]), env
+            )
+        self.relay = self.relays["127.0.0.1"]
+        self.names = NameServer(lambda: [address for address, it in self.relays.items() if it.running])
         self._health_check = json.loads(image["HEALTHCHECK"][0].partition(" CMD ")[2])
 
         home = dict.fromkeys(("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"), str(folder / "caddy"))
-        caddy_env = services["caddy"]["environment"] | home | {"RELAY_ADDRESS": relay_address}
+        lookup = {"RELAY_PORT": str(relay_port), "RELAY_LOOKUP": f"resolvers udp/{self.names.address}"}
+        caddy_env = services["caddy"]["environment"] | home | lookup
         self.caddy = Service(folder, "caddy", with_mounts(services["caddy"]), caddy_env)
         self.ca = folder / "caddy/caddy/pki/authorities/local/root.crt"
 
@@ -82,9 +94,16 @@ class Stack:
 
 
 @pytest.fixture
-def stack(tmp_path, compose, image):
-    made = Stack(tmp_path, compose, image)
-    with made.redis, made.relay, made.caddy:
+def replicas():
+    return 1
+
+
+@pytest.fixture
+def stack(tmp_path, compose, image, replicas):
+    made = Stack(tmp_path, compose, image, replicas)
+    with ExitStack() as running:
+        for part in (made.redis, *made.relays.values(), made.names, made.caddy):
+            running.enter_context(part)
         wait_until(lambda: made.status_of("/readyz") == 200, "the stack")
         yield made
 
@@ -114,26 +133,48 @@ async def test_the_stack_carries_mail_and_survives_a_crash_of_redis(stack):
         await host.close()
 
 
-def test_real_hosts_enroll_through_the_stack(stack, tmp_path):
-    def longwire(host, *words):
-        env = relay_environment(LONGWIRE_HOME=str(tmp_path / host))
-        command = [program("longwire"), *words, "--json"]
-        return json.loads(
-            subprocess.run(command, env=env, capture_output=True, stdin=subprocess.DEVNULL).stdout
-        )
+def sessions_on(relay):
+    """None while it doesn't listen."""
+    with suppress(OSError), closing(HTTPConnection(relay.env["LONGWIRE_RELAY_LISTEN"])) as connection:
+        connection.request("GET", "/metrics")
+        return int(re.search(rb"(?m)^longwire_relay_sessions (\d+)", connection.getresponse().read())[1])
+    return None
 
-    def enroll(host, token, *flags):
-        return longwire(host, "enroll", token, "--name", host, "--yes", *flags)
 
-    try:
-        token = stack.first_token()
-        assert "--ca" in enroll("laptop", token)["error"]["message"]
-        assert "error" not in enroll("laptop", token, "--ca", stack.ca)
-        assert "error" not in enroll("gpu", longwire("laptop", "invite")["token"], "--ca", stack.ca)
-        both = {("laptop", "online"), ("gpu", "online")}
-        wait_until(
-            lambda: {(it["name"], it["state"]) for it in longwire("gpu", "hosts")} == both, "both hosts"
-        )
-    finally:
-        for host in ("laptop", "gpu"):
-            longwire(host, "down")
+def spread(relays, host):
+    """Restart `host` until the two hosts are on two replicas."""
+
+    def apart():
+        wait_until(lambda: sum(sessions_on(relay) or 0 for relay in relays) == 2, "both hosts")
+        if 2 not in map(sessions_on, relays):
+            return True
+        host.json("down")
+        host.wait_for_relay("connected")
+        return False
+
+    wait_until(apart, "Caddy to choose another replica")
+
+
+@pytest.mark.parametrize("replicas", [3])
+def test_real_hosts_work_across_replicas_and_through_a_rolling_restart(stack, new_host):
+    relays, token, trusted = list(stack.relays.values()), stack.first_token(), ("--ca", stack.ca)
+    laptop, gpu = new_host("laptop"), new_host("gpu")
+    assert "--ca" in laptop.refusal("enroll", token, "--name", "laptop", "--yes")["message"]
+    gpu.enroll(laptop.enroll(token, *trusted).invite(), *trusted)
+    spread(relays, gpu)
+
+    with Conversation(laptop, gpu) as conversation:  # which finds each other's agents in their feeds
+        conversation.flows()
+        assert "<" in laptop.json("read", "far")["text"]  # a call
+        for relay, end in zip(relays, (Service.stop, Service.kill, Service.stop), strict=True):
+            end(relay)
+            conversation.flows()
+            relay.start()
+            wait_until(lambda it=relay: sessions_on(it) is not None, "the replica")
+        conversation.finish()
+
+    spread(relays, gpu)
+    laptop.json("revoke", "gpu", "--yes")
+    gpu.wait_for_relay("revoked")
+    wait_until(lambda: sum(map(sessions_on, relays)) == 1, "its connection to close")
+    assert not any(sign in relay.log for relay in relays for sign in ("another secret", "Traceback"))

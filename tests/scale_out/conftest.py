@@ -1,0 +1,3 @@
+from tests.relay.conftest import start, world
+
+__all__ = ["start", "world"]

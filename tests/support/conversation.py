@@ -1,0 +1,61 @@
+"""Real hosts that keep sending each other's agents numbered messages, while a test breaks things."""
+
+import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+from host_agent.base.client import Client
+from host_agent.base.home import Home
+from tests.support.servers import wait_until
+
+
+def ask(host, operation, args, body=b""):
+    """As the command would, without starting a process."""
+    with closing(Client(Home(str(host.home)))) as client:
+        client.send({"v": 1, "op": operation, "args": args, "token": None}, body)
+        return client.answer()["result"]
+
+
+class Conversation:
+    def __init__(self, one, other):
+        self._lanes = [(one, other.start("far"), []), (other, one.start("near"), [])]
+        for host, agent, _ in self._lanes:
+            wait_until(lambda at=host, it=agent: it.name in str(ask(at, "list", {})), "the directory's feed")
+        self._enough = threading.Event()
+
+    def __enter__(self):
+        self._pool = ThreadPoolExecutor(1)
+        self._sending = self._pool.submit(self._send)
+        return self
+
+    def __exit__(self, *_):
+        self._enough.set()
+        self._pool.shutdown()
+
+    def flows(self):
+        """Until both agents have heard a message that was sent after now."""
+        for agent, number in [(agent, len(sent) + 1) for _, agent, sent in self._lanes]:
+            wait_until(
+                lambda it=agent, text=f"<{number}>": self._sending.done() or text in it.heard,
+                f"{agent.name} to hear message {number}",
+            )
+        assert not self._sending.done(), self._sending.result()
+
+    def finish(self):
+        """Each was typed once and in order, and its sender knows that it was delivered."""
+        self.flows()
+        self._enough.set()
+        self._sending.result()
+        for host, agent, sent in self._lanes:
+            for message in sent:
+                wait_until(
+                    lambda at=host, id=message["id"]: ask(at, "message", {"id": id})["status"] == "delivered",
+                    f"message {message['id']} to be delivered",
+                )
+            assert list(map(int, re.findall(r"<(\d+)>", agent.heard))) == list(range(len(sent)))
+
+    def _send(self):
+        while not self._enough.wait(0.1):
+            for host, agent, sent in self._lanes:
+                sent.append(ask(host, "send", {"target": agent.name}, f"<{len(sent)}>".encode()))
