@@ -116,3 +116,9 @@ DISMISSALS = 2000  # that a host remembers
 MAX_AGENTS = 10_000  # running, exited and archived
 MAX_TASKS = 1000  # made with `task create`
 MAX_ROLES = 100  # held by one agent
+
+# The board
+MAX_NOTE = 16 * KIB
+MAX_NOTE_LINES = 400
+BOARD_ITEMS = 1000  # notes, groups and devices in an account
+BOARD_LINES = 2000  # in an account

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from host_agent.kinds.kind import Mode
+from host_agent.kinds.kind import SHELL, Mode
 from host_agent.link.account import HERE
 from shared.names import Count, Id, Millis, Name
 from shared.status import AgentStatus
@@ -58,6 +58,10 @@ class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def label(self) -> str:
         """A word that finds it as a target."""
         return self.name or self.id[:8]
+
+    @property
+    def is_shell(self) -> bool:
+        return self.kind == SHELL
 
     @property
     def current_turn(self) -> int:

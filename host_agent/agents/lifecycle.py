@@ -14,6 +14,7 @@ from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
 from host_agent.base.clock import now
 from host_agent.base.settings import SettingsFile
+from host_agent.kinds.kind import SHELL
 from shared.errors import LongwireError
 from shared.names import new_id
 from shared.status import AgentStatus
@@ -42,7 +43,7 @@ class Lifecycle:
             interface=order.interface,
             cwd=cwd,
             created_at=now(),
-            inbox=order.inbox,
+            inbox=order.inbox and order.kind != SHELL,
             model=order.model,
             effort=order.effort,
             now=self._settings.current.agents.now,

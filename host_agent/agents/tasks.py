@@ -1,5 +1,7 @@
 """Tasks, and the workspaces that they belong to."""
 
+import difflib
+
 from host_agent.agents.card import DEFAULT_TASK, DEFAULT_WORKSPACE
 from host_agent.agents.directory import Directory
 from host_agent.base.clock import now
@@ -32,6 +34,13 @@ class TaskList:
                 card.task, Task(id=card.task, workspace=card.workspace, created_at=card.created_at)
             )
         return found
+
+    def find(self, name: str) -> Task:
+        if name not in (known := self.all()):
+            near = difflib.get_close_matches(name, known, 1)
+            hint = f"Did you mean {near[0]}?" if near else "`longwire task list` shows them."
+            raise LongwireError("unknown_task", f"There is no Task {name[:40]!r}. {hint}")
+        return known[name]
 
     def create(self, name: str, workspace: str) -> Task:
         if name in self.all():

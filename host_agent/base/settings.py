@@ -31,6 +31,7 @@ class AgentSettings(Struct, frozen=True):
     max_mode: Literal["read-only", "ask", "edit", "full"] = "full"  # the widest that an agent may give
     other_workspaces: bool = True
     may_end_others: bool = False  # whether an agent may stop, archive or delete what it didn't start
+    may_delete_others: bool = False  # whether an agent may delete notes and the like that it didn't create
     max_running: _Count = 256
 
 

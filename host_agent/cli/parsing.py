@@ -8,6 +8,7 @@ import sys
 
 from host_agent.base import spec
 from host_agent.base.text import too_large
+from host_agent.cli.commands import COMMANDS
 from shared import limits
 from shared.durations import parse_duration
 from shared.errors import LongwireError
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 USAGE = 64
-FAMILIES = ("job", "task", "role")  # whose commands have a second word
+FAMILIES = {name.partition("_")[0] for name in COMMANDS if "_" in name}  # they take a second word
 _LONGEST_FILE = 2 * limits.MAX_BODY + 2  # UTF-16 may take twice the room
 
 

@@ -9,28 +9,22 @@ from contextlib import closing, suppress
 from functools import partial
 
 from host_agent.access.callers import Callers
-from host_agent.access.policy import Policy
-from host_agent.access.reach import Reach
-from host_agent.agents.crew import Crew
 from host_agent.agents.environment import install_command
 from host_agent.base.channel import Channel, Closed, StreamChannel
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
-from host_agent.base.tasks import Tasks
-from host_agent.daemon.handlers import build_dispatcher
+from host_agent.daemon.features import FEATURES
+from host_agent.daemon.handlers import core_handlers
+from host_agent.daemon.parts import Parts
 from host_agent.daemon.recovery import repair
 from host_agent.daemon.recovery.spares import Spares
 from host_agent.daemon.retention import Retention
 from host_agent.daemon.seats import MeteredChannel, Seats
 from host_agent.integrations.skill.copies import refresh_skill
-from host_agent.link.calls import Calls
 from host_agent.link.network import Network
-from host_agent.mail.department import Mail
-from host_agent.office.office import Office
 from host_agent.store.damage import Damaged
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
-from host_agent.teamwork.team import Team
 from shared.codec import Malformed
 from shared.errors import LongwireError
 
@@ -66,36 +60,23 @@ async def _serve(
 
 class _Daemon:
     def __init__(self, home: Home, settings: SettingsFile, network: Network) -> None:
-        self._home = home
-        self._settings = settings
-        self._network = network
-        self._tasks = Tasks()
+        parts = Parts(home, settings, network)
+        self._home, self._network, self._tasks = home, network, parts.tasks
+        self._crew, self._mail, self._team = crew, mail, team = parts.crew, parts.mail, parts.team
+        self._reach, self._office, self._dispatcher = parts.reach, parts.office, parts.dispatcher
         self._stopping = asyncio.Event()
-        self._crew = crew = Crew(home, settings, network)
-        self._reach = reach = Reach(crew.directory, crew.tables, network.account, settings)
-        policy = Policy(reach, crew, settings)
-        self._mail = mail = Mail(crew, network, policy, settings)
-        self._team = team = Team(crew, mail, network, settings)
-        self._office = office = Office(crew, mail, team, reach, network, settings, self._serve_the_person)
-        self._calls = Calls(network)
         self._callers = Callers(crew.registry, crew.supervisor, crew.lifecycle)
-        self._dispatcher = build_dispatcher(
-            home,
-            crew,
-            mail,
-            team,
-            office,
-            network,
-            self._calls,
-            reach,
-            policy,
-            settings,
-            self._tasks,
-            self._stopping.set,
-        )
-        self._calls.on_call(self._accept_call)
+        self._features = {name: wire(parts) for name, wire in FEATURES.items()}
+        more = (each for feature in self._features.values() for each in feature.handlers)
+        parts.dispatcher.bind([*core_handlers(parts, self._stopping.set), *more])
+        parts.calls.on_call(self._accept_call)
         self._seats = Seats()
-        self._retention = Retention(crew, mail, team, office, self._calls, network, settings)
+        pruners = [
+            team.prune,
+            parts.office.prune,
+            *(each.prune for each in self._features.values() if each.prune),
+        ]
+        self._retention = Retention(crew, mail, pruners, parts.calls, network, settings)
         self._spares = Spares(home, network, crew.registry)
         network.events.standing_news = partial(repair.reports, home)
 
@@ -111,6 +92,9 @@ class _Daemon:
         self._team.start(self._tasks)
         self._crew.kinship.catch_up()
         self._tasks.keep(self._reach.publish_terms, "publishing this host's terms")
+        for name, feature in self._features.items():
+            if feature.run:
+                self._tasks.keep(feature.run, name)
         self._network.link.start()
         self._tasks.keep(self._retention.run, "pruning")
         self._tasks.spawn(self._office.reopen(), "opening the office again")
@@ -149,9 +133,6 @@ class _Daemon:
             except LongwireError as refusal:
                 with suppress(Closed):
                     await StreamChannel(reader, writer).send(refusal.as_json())
-
-    async def _serve_the_person(self, channel: Channel) -> None:
-        await self._dispatcher.serve_the_person(channel)
 
     def _accept_call(self, host: str, channel: Channel) -> None:
         self._tasks.spawn(self._dispatcher.serve_host(host, channel), "a call from another host")

@@ -1,6 +1,7 @@
 """Forgetting what is past its time, and giving the space back. `docs/storage.md` has the rules."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 
 from host_agent.agents.crew import Crew
@@ -10,9 +11,7 @@ from host_agent.base.tasks import within
 from host_agent.link.calls import Calls
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
-from host_agent.office.office import Office
 from host_agent.store.damage import Damaged, inspect
-from host_agent.teamwork.team import Team
 from shared import limits
 
 _EVERY = 60.0
@@ -27,16 +26,14 @@ class Retention:
         self,
         crew: Crew,
         mail: Mail,
-        team: Team,
-        office: Office,
+        pruners: list[Callable[[int], None]],
         calls: Calls,
         network: Network,
         settings: SettingsFile,
     ) -> None:
         self._crew = crew
         self._mail = mail
-        self._team = team
-        self._office = office
+        self._pruners = pruners
         self._calls = calls
         self._account = network.account
         self._database = network.database
@@ -57,8 +54,8 @@ class Retention:
         history = self._settings.current.history
         keep = history.keep_millis
         self._calls.prune()
-        self._team.prune(now() - keep)
-        self._office.prune(now() - keep)
+        for prune in self._pruners:
+            prune(now() - keep)
         self._forget_revoked_hosts()
         await self._crew.supervisor.release_exited(now() - _KEEP_SCREEN)
         running = (card for card in self._crew.directory.cards() if card.exited_at is None)

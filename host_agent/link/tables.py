@@ -5,6 +5,7 @@ was away, and whether or not its author is online then.
 """
 
 import hmac
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -46,6 +47,8 @@ class Tables:
         network.database.put("table_salt", self._salt)
         rows = network.database.execute("SELECT key, value FROM shared_rows")
         self._own = {self._alias(key): _Published(key, Raw(value)) for key, value in rows}
+        self.revisions: Counter[str] = Counter()  # by table, since the daemon started
+        self.on_change: Callable[[], None] = lambda: None
         self._tables: dict[str, Table[Any]] = {}
         self._writer = FeedWriter(_FEED, self._own.keys, self._own.get, network)
         self._reader = FeedReader(_FEED, self._hear, network)
@@ -97,6 +100,8 @@ class Tables:
         name, _, id = key.partition(":")
         if name in self._tables:  # a newer host may have more
             self._tables[name].change(host, id, value)
+            self.revisions[name] += 1
+            self._network.database.after_commit(self.on_change)
 
 
 class Table(Generic[R]):
@@ -117,7 +122,11 @@ class Table(Generic[R]):
         return iter([row for row in self._rows.values() if row.host == HERE or not is_revoked(row.host)])
 
     def own(self) -> list[R]:
-        return [row for row in self._rows.values() if row.host == HERE]
+        return self.of_host(HERE)
+
+    def of_host(self, host: str) -> list[R]:
+        """As last heard, even if it has been revoked since."""
+        return [row for row in self._rows.values() if row.host == host]
 
     def get(self, id: str, host: str = HERE) -> R | None:
         return self._rows.get((host, id))

@@ -46,8 +46,8 @@ class Mail:
         self.post = Post(ledger, crew.directory, account, network.link, Quotas(ledger.backlog, settings))
         self.gate = Gate(ledger, self.waiters, crew.registry, crew.supervisor)
         self.waiting = Waiting(ledger, self.gate, crew.directory, account, events)
-        self._prompts = Prompts(ledger, account, crew.launcher.bodies_folder)
-        self.courier = Courier(ledger, self.gate, self._prompts, crew, network.database)
+        self.prompts = Prompts(ledger, account, crew.launcher.bodies_folder)
+        self.courier = Courier(ledger, self.gate, self.prompts, crew, network.database)
         self._lanes = Lanes(ledger, crew.registry, policy)
         self._notices = Notices(ledger, self.post, self.waiters, crew.registry, network)
         self.withdrawals = Withdrawals(ledger, self._lanes, crew.supervisor, account, events)
@@ -75,7 +75,7 @@ class Mail:
         """Whether there may be more to prune."""
         pruned = self.ledger.prune(keep)
         for message in pruned:
-            self._prompts.remove_file(message)
+            self.prompts.remove_file(message)
         return bool(pruned)
 
     def expire_unread(self, before: int) -> bool:

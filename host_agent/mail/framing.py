@@ -6,6 +6,7 @@ thing typed. Its two lines carry a random tag that the body's author could not k
 
 import re
 import secrets
+from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -32,7 +33,15 @@ class Excerpt(Struct, frozen=True):
     path: str
 
 
-def frame(message: Message, body: str | Excerpt, *, sender_host: str, kind: Kind, multiline: bool) -> str:
+def frame(
+    message: Message,
+    body: str | Excerpt,
+    *,
+    sender_host: str,
+    kind: Kind,
+    multiline: bool,
+    remarks: Sequence[str] = (),
+) -> str:
     tag = f"[longwire {secrets.token_hex(4)}]"
     opening = f"{tag} {_OPENINGS[message.kind]} from {_sender(message, sender_host)}"
     if message.reply_to:
@@ -49,7 +58,7 @@ def frame(message: Message, body: str | Excerpt, *, sender_host: str, kind: Kind
             f" (mentions got an extra backslash; get the exact text with {_how_to_fetch(message, kind)})"
         )
     quoted = _LOOKS_LIKE_A_FRAME.sub(r"[\\", harmless(body))
-    closing = f"{tag} End. {_how_to_answer(message, kind)} "
+    closing = " ".join([f"{tag} End.", *map(harmless, remarks), _how_to_answer(message, kind), ""])
     if multiline:
         return defuse(kind, f"{opening}:\n{quoted}\n{closing}")
     return defuse(kind, f"{opening}: {quoted} {closing}".replace("\n", "\\n").replace("\t", "\\t"))

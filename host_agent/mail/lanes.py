@@ -60,7 +60,7 @@ class Lanes:
             return Reason.AGENT_GONE
         if not self._is_reply(message) and not self._policy.may_message(message.sender, card):
             return Reason.NOT_ALLOWED
-        from_creator = self._registry.setup(card.id).creator == message.sender.address
+        from_creator = self._registry.setup(card.id).creator == message.sender.address and not card.is_shell
         return (
             None if card.inbox or (message.kind is MessageKind.CREATED and from_creator) else Reason.NO_INBOX
         )

@@ -134,6 +134,9 @@ class Ledger:
     def latest_to(self, receiver: str) -> Message | None:
         return self._first("WHERE receiver = ? ORDER BY number DESC LIMIT 1", receiver)
 
+    def latest_for(self, receiver: str, count: int) -> list[Message]:
+        return list(self._select("WHERE receiver = ? ORDER BY number DESC LIMIT ?", receiver, count))
+
     def requests_from(self, sender: str) -> list[Message]:
         """Those with no reply yet, among its latest messages."""
         latest = self._select("WHERE sender = ? ORDER BY number DESC LIMIT ?", sender, _PAGE)

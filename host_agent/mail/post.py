@@ -8,6 +8,7 @@ from host_agent.access.party import LONGWIRE, Party
 from host_agent.agents.card import DEFAULT_TASK
 from host_agent.agents.directory import Directory
 from host_agent.base.clock import now
+from host_agent.kinds.kind import SHELL
 from host_agent.link.account import HERE, Account
 from host_agent.link.link import Link
 from host_agent.mail.ledger import Ledger
@@ -114,6 +115,7 @@ class Post:
         card = self._directory.get(receiver.host, receiver.id)
         if card is None and receiver.host == HERE and not receiver.is_person:
             raise LongwireError("unknown_agent", f"{receiver.label} has been deleted. See `longwire list`.")
+        check_takes_messages(receiver.kind)
         if card and not card.inbox and kind is not MessageKind.CREATED:
             raise LongwireError(
                 "no_inbox",
@@ -130,3 +132,8 @@ class Post:
                 f"{card.label} has been {'archived' if card.archived else 'stopped'}. "
                 f"Start it again with `longwire resume {card.id[:8] if card.archived else card.label}`.",
             )
+
+
+def check_takes_messages(kind: str) -> None:
+    if kind == SHELL:
+        raise LongwireError("no_inbox", "A plain terminal never takes a message. Choose an agent.")

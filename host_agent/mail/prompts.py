@@ -21,6 +21,7 @@ class Prompts:
         self._ledger = ledger
         self._account = account
         self._bodies_folder = bodies_folder
+        self.remarks: list[Callable[[Message], str | None]] = []  # each may add a sentence to a frame
 
     def compose(
         self, waiting: Iterable[Message], kind: Kind, capacity: Capacity
@@ -45,7 +46,8 @@ class Prompts:
 
     def _frame(self, message: Message, kind: Kind, multiline: bool, room: int) -> str:
         host = self._account.name_of(message.sender.host)
-        framed = partial(frame, message, sender_host=host, kind=kind, multiline=multiline)
+        remarks = [remark for make in self.remarks if (remark := make(message))]
+        framed = partial(frame, message, sender_host=host, kind=kind, multiline=multiline, remarks=remarks)
         body = self._ledger.body(message.id)
         if len(body) <= limits.MAX_TYPED_BODY:
             text = framed(body.decode(errors="replace"))

@@ -8,14 +8,18 @@ from aiohttp import WSMsgType, web
 
 from host_agent.base.channel import Channel, Closed, Json
 from host_agent.base.client import API_VERSION
+from host_agent.base.operations import WORK
+from host_agent.base.spec import READING
 from host_agent.office.links import Access
 from shared.codec import Bytes
 from shared.errors import LongwireError, not_allowed
 
 Serve = Callable[[Channel], Awaitable[None]]  # as the person
 
+_WORK = [operation for group in WORK.values() for operation in group]
 # Looking at a finished turn makes an agent `idle`, so a read-only link only peeks.
 _LOOKING: dict[str, Json] = {
+    **{each.name: {} for each in _WORK if each.does == READING},
     "list": {},
     "explain": {},
     "message_text": {},
@@ -28,6 +32,7 @@ _CHANGING = (
     *("send", "cancel", "release", "dismiss", "keys", *_ANSWERING),
     *("start", "rename", "stop", "resume", "fork", "archive", "configure"),
     *("invite", "revoke", "task_create"),
+    *(each.name for each in _WORK),
 )
 
 

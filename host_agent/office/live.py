@@ -27,7 +27,7 @@ class Audience:
         for type in diary.EVENT_TYPES:
             events.listen(type, lambda _: self.history_grew())
         for type in present.EVENT_TYPES:
-            events.listen(type, lambda _: self._present_changed())
+            events.listen(type, lambda _: self.present_changed())
 
     def history_grew(self) -> None:
         for page in self._pages:
@@ -55,7 +55,7 @@ class Audience:
                 if more is None:
                     await page.news.wait()
 
-    def _present_changed(self) -> None:
+    def present_changed(self) -> None:
         for page in self._pages:
             page.is_stale = True
             page.news.set()

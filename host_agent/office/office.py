@@ -46,6 +46,7 @@ class Office:
         self.links = Links(network.database)
         self.dismissals = Dismissals(crew.tables, mail.ledger, reach)
         self._audience = Audience(network.events)
+        crew.tables.on_change = self._audience.present_changed
         self._diary = Diary(network.database, mail.ledger, team.jobs)
         self._chronicle = Chronicle(self._diary, reach, network, self._audience.history_grew)
         self._present = Present(crew, team, reach, self.dismissals, network)

@@ -1,6 +1,5 @@
 """`longwire office`, and the two operations that only its page needs."""
 
-import difflib
 from urllib.parse import urlencode
 
 from host_agent.agents.tasks import TaskList
@@ -33,7 +32,8 @@ class OfficeOperations:
             await self._office.close()
             return Answer({"url": None, "token": None})
         if task is not None:
-            await self._check_task(task)
+            await self._remote.sync()
+            self._tasks.find(task)
         port = await self._office.open(port)
         token = links.token("read_only" if read_only else "full", port)
         origin, path = (
@@ -61,10 +61,3 @@ class OfficeOperations:
             except LongwireError as error:
                 failure = error
         raise failure
-
-    async def _check_task(self, task: str) -> None:
-        await self._remote.sync()
-        if task not in (known := self._tasks.all()):
-            near = difflib.get_close_matches(task, known, 1)
-            hint = f"Did you mean {near[0]}?" if near else "`longwire task list` shows them."
-            raise LongwireError("unknown_task", f"There is no Task {task[:40]!r}. {hint}")

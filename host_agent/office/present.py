@@ -14,11 +14,8 @@ from host_agent.office.moments import Figure
 from host_agent.teamwork.records import Job
 from host_agent.teamwork.team import Team
 
-EVENT_TYPES = (
-    *("agent", "remote_agent", "host", "roster", "link", "news"),
-    *("task", "job", "work", "role", "terms", "dismissal"),
-)
-_KEYED = ("agents", "hosts", "tasks", "jobs", "dismissed")
+EVENT_TYPES = ("agent", "remote_agent", "host", "roster", "link", "news")
+_KEYED = ("agents", "hosts", "tasks", "jobs", "dismissed", "revisions")
 _PLAIN = ("cwd", "model", "mode", "scope", "hidden", "inbox", "hold")
 
 
@@ -47,6 +44,7 @@ class Present:
             "tasks": {task.id: {"name": task.id, "workspace": task.workspace} for task in tasks},
             "jobs": {job.id: sketch(job, self._status_of(job)) for job in self._team.jobs.visible()},
             "dismissed": dict.fromkeys(self._dismissals.ids(), True),
+            "revisions": dict(self._crew.tables.revisions),
             "relay": self._link.state,
             "news": self._events.news(),
         }

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable, Iterable
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from host_agent.access.party import THE_PERSON, Party
 from host_agent.access.policy import Policy
@@ -11,6 +11,7 @@ from host_agent.agents.card import Card
 from host_agent.agents.crew import Crew
 from host_agent.agents.driver import Outcome
 from host_agent.base.channel import Channel, Closed, Json
+from host_agent.base.client import API_VERSION
 from host_agent.base.operations import OPERATIONS
 from host_agent.base.spec import HOST, READING, Operation
 from host_agent.link.account import HERE
@@ -18,6 +19,7 @@ from host_agent.mail.gate import Gate
 from host_agent.operations import transcripts
 from host_agent.operations.arguments import Request, parse_request
 from host_agent.operations.call import Answer, Call, Handler
+from host_agent.operations.files import FileChannel
 from host_agent.operations.remote import Remote
 from host_agent.store.events import EventLog
 from shared.errors import LongwireError
@@ -29,7 +31,6 @@ Identify = Callable[[Request], Awaitable[Party]]
 class Dispatcher:
     def __init__(
         self,
-        groups: Iterable[object],
         *,
         targets: Targets,
         policy: Policy,
@@ -38,11 +39,7 @@ class Dispatcher:
         gate: Gate,
         events: EventLog,
     ) -> None:
-        """Each operation's handler is the method of that name in one of `groups`."""
-        found = {
-            name: getattr(group, name) for group in groups for name in OPERATIONS if hasattr(group, name)
-        }
-        self._handlers: dict[str, Handler] = {name: found[name] for name in OPERATIONS}
+        self._handlers: dict[str, Handler] = {}
         self._targets = targets
         self._policy = policy
         self._crew = crew
@@ -50,6 +47,19 @@ class Dispatcher:
         self._remote = remote
         self._gate = gate
         self._events = events
+
+    def bind(self, groups: Iterable[object]) -> None:
+        """Each operation's handler is the method of that name in one of `groups`."""
+        found = {
+            name: getattr(group, name) for group in groups for name in OPERATIONS if hasattr(group, name)
+        }
+        self._handlers = {name: found[name] for name in OPERATIONS}
+
+    async def ask(self, caller: Party, name: str, args: Json) -> Answer:
+        """Run an operation as part of another, with all its checks."""
+        _, operation, args = parse_request({"v": API_VERSION, "op": name, "args": args})
+        with closing(Call(caller, FileChannel(None, None), b"", None, None)) as call:
+            return await self._run(call, operation, args)
 
     async def serve_host(self, host: str, channel: Channel) -> None:
         """That host vouches for its caller."""

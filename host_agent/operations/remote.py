@@ -33,6 +33,7 @@ class Remote:
         self._account = network.account
         self._crew = crew
         self.sync = network.link.sync
+        self.flush = crew.flush
 
     async def step(self, call: Call, host: str, handler: Handler, data: object, **args: Any) -> Answer:
         """Run `handler` here, or the operation of its name on another host."""

@@ -7,14 +7,17 @@ from tests.support.real_agents import KINDS, VERSIONS
 
 def test_only_the_kinds_that_the_tests_run_claim_a_tested_version():
     kinds = load_kinds({})
-    assert set(kinds) == {*KINDS, "kimi", "grok", "generic"}
+    assert set(kinds) == {*KINDS, "kimi", "grok", "generic", "shell"}
     assert {name: kind.tested_version for name, kind in kinds.items() if kind.tested_version} == {
         name: VERSIONS[name] for name in KINDS
     }
 
 
 def test_no_agent_but_generic_is_typed_into_on_quiet_alone():
-    assert [name for name, kind in load_kinds({}).items() if not kind.has_screen_rules] == ["generic"]
+    assert [name for name, kind in load_kinds({}).items() if not kind.has_screen_rules] == [
+        "generic",
+        "shell",
+    ]
 
 
 def test_a_correction_changes_only_what_it_names():

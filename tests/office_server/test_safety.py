@@ -8,6 +8,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from host_agent.base.operations import OPERATIONS
+from host_agent.base.spec import READING
 from tests.office_server.visitor import Visitor
 from tests.support.hosts import Host
 from tests.support.servers import PATIENCE, wait_until
@@ -67,8 +68,7 @@ def test_a_read_only_link_changes_nothing(solo):
     solo.json("send", "watched", "a turn", "--until", "done")
     before = solo.agent("watched")
     assert guest.token != Visitor(solo).token
-    looking = {"list", "explain", "read", "transcript", "message_text"}
-    for operation in OPERATIONS.keys() - looking:
+    for operation in (name for name, each in OPERATIONS.items() if each.does != READING):
         assert guest.call(operation, "text", target="watched")["error"]["code"] == "not_allowed", operation
     assert "a turn" in guest.call("read", target="watched", peek=False)["result"]["text"]
     with guest.socket("/api/terminal/watched", "&cols=33&rows=7&read_only=0") as terminal:

@@ -43,7 +43,8 @@ def wait_until(condition, what):
     """It asks less often as time goes on: a condition that runs a command would take a whole core."""
     began = time.monotonic()
     while not (result := condition()):
-        assert (waited := time.monotonic() - began) < PATIENCE, f"gave up waiting for {what}"
+        waited = time.monotonic() - began
+        assert waited < PATIENCE, f"gave up waiting for {what}"
         time.sleep(min(0.02 + waited / 4, 0.5))
     return result
 

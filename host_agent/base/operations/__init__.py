@@ -2,6 +2,7 @@
 
 from host_agent.base.operations.agents import AGENTS
 from host_agent.base.operations.arguments import MESSAGE
+from host_agent.base.operations.board import BOARD
 from host_agent.base.operations.hosts import HOSTS
 from host_agent.base.operations.messages import MESSAGES
 from host_agent.base.operations.office import FOR_THE_PAGE, OFFICE
@@ -38,10 +39,13 @@ _HOOK = Operation(
     "hook", "An agent's lifecycle event.", Arg("event", None, type=DATA), does=PLUMBING, who=AGENT
 )
 
+# The things that a team works on. The office can do all of these.
+WORK = {"Board": BOARD}
 GROUPS = {
     "Agents": AGENTS,
     "Messages": MESSAGES,
     "Teamwork": TEAMWORK,
+    **WORK,
     "Office": OFFICE,
     "Hosts": HOSTS,
     "Storage": STORAGE,

@@ -17,6 +17,7 @@ UNTIL = Arg(
 )
 TIMEOUT = Arg("timeout", "--timeout DURATION", "how long to wait", DURATION, default=300)
 READY = Arg("timeout", "--timeout DURATION", "how long to wait until it is ready", DURATION, default=60)
+TASK = Arg("task", "--task TASK", "by default your own")
 YES = Arg("yes", "--yes", "don't ask first", FLAG)
 NEW_NAME = Arg("name", "--name NAME", "the new agent's name")
 ENV = Arg("env", "--env NAME=VALUE", "add to its environment", TEXTS)

@@ -145,6 +145,8 @@ export interface StateFrame {
   jobs?: Patch<Job>;
   /** Messages that a person has dismissed from "Needs you", on any host. */
   dismissed?: Patch<true>;
+  /** Counts the changes to each of the hosts' shared tables, so that a panel knows when to ask again. */
+  revisions?: Patch<number>;
   relay?: "connected" | "disconnected" | "revoked" | "none";
   news?: News[];
 }

@@ -1,0 +1,147 @@
+"""Notes, groups and devices: which exist, what they are called, and what the notes say."""
+
+import difflib
+from collections import defaultdict
+from typing import Any
+
+from msgspec.structs import replace
+
+from host_agent.access.party import Party
+from host_agent.base.clock import now
+from host_agent.board import text
+from host_agent.board.records import Item, Text, adopt_rows, latest, stamp
+from host_agent.link.account import HERE
+from host_agent.link.network import Network
+from host_agent.link.tables import Tables
+from shared import limits
+from shared.codec import encode
+from shared.errors import LongwireError
+from shared.names import check_name, new_id
+
+_COUNTS_FROM = 1_790_000_000  # seconds; see `text.edit`
+
+
+class Items:
+    def __init__(self, tables: Tables, network: Network) -> None:
+        self._items = tables.table("item", Item)
+        self._texts = tables.table("text", Text)
+        self._account = network.account
+        self._transaction = network.database.transaction
+
+    def all(self) -> dict[str, Item]:
+        """By id, oldest first. Of two that got one name while their hosts were apart, one has a suffix."""
+        edits = defaultdict(set)
+        for row in self._texts:
+            edits[row.id].add(row.edit)
+        # An edit that crossed a deletion brings the note back.
+        live = [
+            item for item in latest(self._items).values() if not item.deleted or edits[item.id] - {*item.saw}
+        ]
+        found, taken = {}, set()
+        for item in sorted(live, key=lambda item: (item.created_at, item.id)):
+            name = f"{item.name[:27]}-{item.id[:4]}" if (item.task, item.name) in taken else item.name
+            taken.add((item.task, name))
+            found[item.id] = replace(item, name=name)
+        return found
+
+    def of_task(self, task: str) -> dict[str, Item]:
+        """By name."""
+        return {item.name: item for item in self.all().values() if item.task == task}
+
+    def find(self, task: str, name: str, type: str | None = None) -> Item:
+        items = {name: item for name, item in self.of_task(task).items() if type in (None, item.type)}
+        name = name.removeprefix("#")
+        if item := items.get(name) or next((item for item in items.values() if item.id == name), None):
+            return item
+        near = difflib.get_close_matches(name, items, 1)
+        hint = f"Did you mean {near[0]}?" if near else "`longwire board show` lists what it has."
+        raise LongwireError("unknown_item", f"The Task {task} has no {type or 'item'} {name[:40]!r}. {hint}")
+
+    def add(self, creator: Party, task: str, type: str, name: str) -> Item:
+        self._check_free(task, name, type)
+        if len(self.all()) >= limits.BOARD_ITEMS:
+            raise LongwireError(
+                "too_many", f"An account has at most {limits.BOARD_ITEMS} items. Delete some."
+            )
+        edit = stamp(creator, None)
+        made: dict[str, Any] = {
+            "creator": creator.correspondent,
+            "creator_host": creator.host,
+            "created_at": now(),
+        }
+        return self._items.put(Item(id=new_id(), task=task, type=type, name=name, **edit, **made))
+
+    def rename(self, editor: Party, item: Item, name: str) -> Item:
+        if name != item.name:
+            self._check_free(item.task, name, item.type)
+        return self._items.put(replace(item, name=name, deleted=False, saw=(), **stamp(editor, item)))
+
+    def delete(self, editor: Party, item: Item) -> None:
+        saw = tuple(row.edit for row in self._rows_of(item))
+        self._items.put(replace(item, deleted=True, saw=saw, **stamp(editor, item)))
+
+    def text_of(self, item: Item) -> str:
+        return text.merge(row.version for row in self._rows_of(item)).text
+
+    def last_edit(self, item: Item) -> Text | None:
+        return latest(self._rows_of(item)).get(item.id)
+
+    def write(self, editor: Party, item: Item, new: str, *, base: str | None = None) -> None:
+        _check_size(new)
+        _check_size(base or "", slack=4)
+        version = text.merge(row.version for row in self._rows_of(item))
+        floor = max(now() // 1000 - _COUNTS_FROM, 0)
+        version = text.edit(version, new, self._account.keys.host_id[:8], floor, base=base)
+        row = Text(id=item.id, task=item.task, version=version, **stamp(editor, self.last_edit(item)))
+        if not _fits(row):
+            raise _too_long()
+        self._texts.put(row)
+
+    def adopt(self, host: str) -> None:
+        """The notes of a host that has been revoked are still the team's."""
+        with self._transaction():
+            adopt_rows(self._items, host)
+            for row in self._texts.of_host(host):
+                rows = [row, *filter(None, [self._texts.get(row.id)])]
+                version = text.merge(each.version for each in rows)
+                if _fits(merged := replace(latest(rows)[row.id], host=HERE, version=version)):
+                    self._texts.put(merged)
+
+    def prune(self, before: int) -> None:
+        """A deletion is forgotten last, once no other host has a row that it would uncover."""
+        live = self.all()
+        for item in latest(self._items).values():
+            if item.id not in live and item.time < before:
+                self._texts.remove(item.id)
+                others = [
+                    row for row in (*self._items, *self._texts) if row.id == item.id and row.edit != item.edit
+                ]
+                own = self._items.get(item.id)
+                if own and (own.edit != item.edit or not others):
+                    self._items.remove(item.id)
+
+    def _rows_of(self, item: Item) -> list[Text]:
+        return [row for row in self._texts if (row.id, row.task) == (item.id, item.task)]
+
+    def _check_free(self, task: str, name: str, type: str) -> None:
+        if other := self.of_task(task).get(check_name(name, f"a {type}")):
+            raise LongwireError(
+                "name_taken", f"The Task {task} has a {other.type} named {name}. Choose another name."
+            )
+
+
+def _fits(row: Text) -> bool:
+    return len(encode(row)) < limits.MAX_RECORD - limits.KIB
+
+
+def _check_size(note: str, slack: int = 1) -> None:
+    if len(note.encode()) > slack * limits.MAX_NOTE or note.count("\n") >= slack * limits.MAX_NOTE_LINES:
+        raise _too_long()
+
+
+def _too_long() -> LongwireError:
+    return LongwireError(
+        "too_large",
+        f"A note has at most {limits.MAX_NOTE // limits.KIB} KiB and {limits.MAX_NOTE_LINES} lines. "
+        "Split it, or publish it as an artifact.",
+    )

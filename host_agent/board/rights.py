@@ -1,0 +1,41 @@
+"""Who may see, change and delete what a Task has."""
+
+from collections.abc import Callable
+
+from host_agent.access.party import Party
+from host_agent.access.reach import Reach
+from host_agent.agents.card import DEFAULT_TASK
+from host_agent.agents.tasks import TaskList
+from host_agent.base.settings import SettingsFile
+from shared.errors import not_allowed
+
+
+class Rights:
+    def __init__(self, tasks: TaskList, reach: Reach, settings: SettingsFile) -> None:
+        self._tasks = tasks
+        self._reach = reach
+        self._settings = settings
+        self.write_checks: list[
+            Callable[[str], None]
+        ] = []  # each refuses a Task that can't be changed from here
+
+    def to_read(self, caller: Party, task: str | None) -> str:
+        """The Task that is meant: by default the caller's own."""
+        own = self._reach.card_of(caller)
+        found = self._tasks.find(task or (own.task if own else DEFAULT_TASK))
+        if why := self._reach.out_of_scope(own, found.id, found.workspace):
+            raise not_allowed(f"You can't reach that: {why}.")
+        return found.id
+
+    def to_write(self, caller: Party, task: str | None) -> str:
+        task = self.to_read(caller, task)
+        for check in self.write_checks:
+            check(task)
+        return task
+
+    def check_may_delete(self, caller: Party, creator: str, what: str) -> None:
+        """`creator` is an agent's id, or the person's."""
+        if not (caller.is_person or caller.id == creator or self._settings.current.agents.may_delete_others):
+            raise not_allowed(
+                f"An agent may delete only what it created, and {what} is another's. Ask your person."
+            )

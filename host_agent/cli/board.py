@@ -1,0 +1,94 @@
+"""The commands about notes and the board."""
+
+import secrets
+from typing import Any
+
+from host_agent.cli import output
+from host_agent.cli.agents import label
+from host_agent.cli.calling import call
+from host_agent.cli.parsing import Invocation
+
+Json = dict[str, Any]
+
+
+def run_context(invocation: Invocation) -> int:
+    return call(invocation, lambda sources: "\n\n".join(map(_source, sources)))
+
+
+def run_note_add(invocation: Invocation) -> int:
+    return call(invocation, lambda note: f"Saved #{note['name']} in {note['task']}.")
+
+
+run_note_edit = run_note_add
+
+
+def run_note_show(invocation: Invocation) -> int:
+    return call(invocation, lambda note: note["text"])
+
+
+def run_note_list(invocation: Invocation) -> int:
+    def render(notes: list[Json]) -> str:
+        rows: list[list[object]] = [
+            [note["name"], label(note["edited_by"]), note["text"].strip().partition("\n")[0][:60]]
+            for note in notes
+        ]
+        return output.table("NOTE EDITED-BY START", rows) if rows else "This Task has no notes."
+
+    return call(invocation, render)
+
+
+def run_board_delete(invocation: Invocation) -> int:
+    return call(invocation, lambda item: f"Deleted the {item['type']} {item['name']}.")
+
+
+run_note_delete = run_board_delete
+
+
+def run_board_show(invocation: Invocation) -> int:
+    def render(board: Json) -> str:
+        names = {item["id"]: item["name"] for item in board["items"]}
+        rows: list[list[object]] = [
+            [
+                item["name"],
+                item["type"],
+                None if item["x"] is None else f"{item['x']},{item['y']}",
+                names.get(item["group"]),
+                ", ".join(
+                    line["target"]["name"] for line in board["lines"] if line["source"]["id"] == item["id"]
+                ),
+            ]
+            for item in board["items"]
+        ]
+        return output.table("NAME TYPE AT GROUP LINES-TO", rows) if rows else "This Task's board is empty."
+
+    return call(invocation, render)
+
+
+def run_board_group(invocation: Invocation) -> int:
+    return call(invocation, lambda group: f"Made the group {group['name']}.")
+
+
+def run_board_place(invocation: Invocation) -> int:
+    return call(invocation, lambda item: f"Moved {item['name']}.")
+
+
+def run_board_rename(invocation: Invocation) -> int:
+    return call(invocation, lambda item: f"It is now #{item['name']}.")
+
+
+def run_board_connect(invocation: Invocation) -> int:
+    def render(line: Json) -> str:
+        verb = "Removed the" if line["removed"] else "Drew a"
+        return f"{verb} line from {line['source']['name']} to {line['target']['name']}."
+
+    return call(invocation, render)
+
+
+def _source(source: Json) -> str:
+    """The tag is random, so that a note can't pass for the next one, or for another's."""
+    tag, title = f"[context {secrets.token_hex(4)}]", f"The {source['type']} {source['name']}"
+    if "edited_by" in source:
+        title += f", last edited by {label(source['edited_by'])}"
+    if "error" in source:
+        return f"{tag} {title} can't be read. {source['error']['message']}"
+    return f"{tag} {title}." if source["text"] is None else f"{tag} {title}:\n{source['text']}\n{tag} End."

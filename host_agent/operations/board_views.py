@@ -1,0 +1,69 @@
+"""The board as the JSON that programs rely on."""
+
+from host_agent.access.party import Party
+from host_agent.access.reach import Reach
+from host_agent.agents.card import Card
+from host_agent.base.channel import Json
+from host_agent.base.clock import rfc3339
+from host_agent.board.board import Board, Node
+from host_agent.board.records import Item, Spot
+from host_agent.operations.views import Views
+
+
+class BoardViews:
+    def __init__(self, board: Board, reach: Reach, views: Views) -> None:
+        self._board = board
+        self._reach = reach
+        self._views = views
+
+    def board(self, caller: Party, task: str) -> Json:
+        own, spots = self._reach.card_of(caller), self._board.layout.spots()
+        nodes = {
+            id: node
+            for id, node in self._board.nodes().items()
+            if node.task == task and (isinstance(node, Item) or self._reach.is_listed(own, node))
+        }
+        ends = ((nodes.get(tie.source), nodes.get(tie.target)) for tie in self._board.layout.lines())
+        return {
+            "task": task,
+            "items": [self._node(node, spots.get(id), nodes) for id, node in nodes.items()],
+            "lines": [self.line(source, target) for source, target in ends if source and target],
+        }
+
+    def node(self, node: Node) -> Json:
+        return self._node(node, self._board.layout.spots().get(node.id), self._board.nodes())
+
+    def note(self, note: Item) -> Json:
+        edit = self._board.items.last_edit(note) or note
+        return self._identity(note) | {
+            "text": self._board.items.text_of(note),
+            "edited_by": self._views.party(edit.editor),
+            "edited_at": rfc3339(edit.time),
+        }
+
+    def line(self, source: Node, target: Node) -> Json:
+        return {name: _brief(node) for name, node in (("source", source), ("target", target))}
+
+    def _node(self, node: Node, spot: Spot | None, nodes: dict[str, Node]) -> Json:
+        """A member of a group that has gone has no place, since its own counted from that group's corner."""
+        if spot is None or (spot.group and spot.group not in nodes):
+            return self._identity(node) | {"x": None, "y": None, "group": None}
+        return self._identity(node) | {"x": spot.x, "y": spot.y, "group": spot.group}
+
+    def _identity(self, node: Node) -> Json:
+        common = _brief(node) | {"task": node.task, "created_at": rfc3339(node.created_at)}
+        if isinstance(node, Card):
+            return common | {"host": self._views.party(Party.of(node))["host"]}
+        return common | {"creator": self._views.party(Party.at(node.creator_host, node.creator))}
+
+
+def type_of(node: Node) -> str:
+    return node.type if isinstance(node, Item) else "terminal" if node.is_shell else "agent"
+
+
+def name_of(node: Node) -> str:
+    return node.name if isinstance(node, Item) else node.label
+
+
+def _brief(node: Node) -> Json:
+    return {"id": node.id, "type": type_of(node), "name": name_of(node)}
