@@ -224,7 +224,7 @@ async def test_the_relay_runs_on_the_demos_stand_in_for_redis(tmp_path, world):
             await gpu.link.ask(wire.Follow(feed="agents"))
             await laptop.link.ask(wire.Packet(), envelope)
             assert await gpu.link.pushed(wire.Records) and await gpu.link.pushed(wire.Packet)
-            await eventually(lambda: 'outcome="expired"' in relay.get("/metrics")[1])
+            await eventually(lambda: 'outcome="expired"} 1' in relay.get("/metrics")[1])
             assert await laptop.fates(envelope, brief) == [Fate.CLAIMED, Fate.EXPIRED]
             await laptop.revoke(gpu)
             assert (await gpu.link.ended()).code == "host_revoked"

@@ -14,8 +14,7 @@ COUNT = 300
 
 
 def expiries(relay):
-    found = re.search(r'envelopes_total\{outcome="expired"\} (\d+)', relay.get("/metrics")[1])
-    return int(found[1]) if found else 0
+    return int(re.search(r'envelopes_total\{outcome="expired"\} (\d+)', relay.get("/metrics")[1])[1])
 
 
 async def test_what_fell_due_while_every_replica_was_down_expires_once(tmp_path, start, world):
