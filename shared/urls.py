@@ -15,6 +15,7 @@ def check_url(url: str) -> str:
         parts = urlsplit(url.strip())
         plain = url.isprintable() and " " not in url.strip() and not (parts.query or "@" in parts.netloc)
         if plain and parts.scheme in _SCHEMES and parts.hostname and parts.port != 0:
+            parts.hostname.encode("idna")  # as the resolver will; it refuses an empty or overlong label
             return f"{_SCHEMES[parts.scheme]}://{parts.netloc}{parts.path.rstrip('/')}"
     except ValueError:
         pass

@@ -21,9 +21,8 @@ def lines_backwards(
     """The lines of the first `size` bytes, last first. One whose start matches `skip` is never loaded."""
     with path.open("rb") as file:
         descriptor = file.fileno()
-        for start, end in _spans_backwards(
-            descriptor, os.fstat(descriptor).st_size if size is None else size
-        ):
+        whole = os.fstat(descriptor).st_size
+        for start, end in _spans_backwards(descriptor, whole if size is None else min(max(size, 0), whole)):
             if not (skip and skip.search(os.pread(descriptor, min(HEAD, end - start), start))):
                 yield os.pread(descriptor, end - start, start)
 
@@ -36,12 +35,12 @@ def rows_backwards(
     for line in lines_backwards(path, skip, size):
         try:
             row = decoder.decode(line)
-        except msgspec.ValidationError:
+        except (msgspec.ValidationError, RecursionError):
             continue
         except ValueError:
             try:
                 row = decoder.decode(_mend(line))
-            except ValueError:
+            except (ValueError, RecursionError):
                 continue
         yield row
 

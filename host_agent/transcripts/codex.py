@@ -72,7 +72,7 @@ def _base_of(path: Path) -> _Base | None:
     with path.open("rb") as lines:
         try:
             return msgspec.json.decode(lines.readline(), type=_Header).payload.history_base
-        except ValueError:
+        except (ValueError, RecursionError):
             return None
 
 
