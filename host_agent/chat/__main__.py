@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from host_agent.base.tasks import within
 from host_agent.base.text import one_line
 from host_agent.chat.conversation import Conversation
 from host_agent.chat.display import Display
@@ -95,7 +96,7 @@ class Console:
         # Not `wait` alone, which may last as long as a process that it started keeps its pipes open.
         while agent.returncode is None:
             with suppress(TimeoutError):
-                await asyncio.wait_for(agent.wait(), _EXIT_PATIENCE)
+                await within(agent.wait(), _EXIT_PATIENCE)
         status = agent.returncode if agent.returncode >= 0 else 128 - agent.returncode
         said = ""
         with suppress(OSError), self._log.open("rb") as log:
@@ -121,7 +122,7 @@ async def _dismiss(agent: asyncio.subprocess.Process) -> None:
     for number in (signal.SIGTERM, signal.SIGKILL):
         with suppress(ProcessLookupError, PermissionError, TimeoutError):
             os.killpg(agent.pid, number)
-            await asyncio.wait_for(agent.wait(), _EXIT_PATIENCE)
+            await within(agent.wait(), _EXIT_PATIENCE)
 
 
 async def main(path: str) -> int:

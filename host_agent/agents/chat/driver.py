@@ -9,7 +9,7 @@ from host_agent.agents.chat.line import Line
 from host_agent.agents.driver import Capacity, Hold, Outcome, State
 from host_agent.agents.terminal import gate
 from host_agent.agents.terminal.driver import TerminalDriver
-from host_agent.base.tasks import Tasks
+from host_agent.base.tasks import Tasks, within
 from host_agent.chat import control, journal
 from host_agent.terminal.viewers import Viewer
 from shared.errors import LongwireError
@@ -58,7 +58,7 @@ class ChatDriver:
             self._listening.add_done_callback(lambda _: self._line.give_up())
             with suppress(TimeoutError):
                 # Otherwise it would show as starting, and a turn that it is in would lose its end.
-                await asyncio.wait_for(self._line.settled(), 0 if is_new else _CONNECT_PATIENCE)
+                await within(self._line.settled(), 0 if is_new else _CONNECT_PATIENCE)
         self._on_change = on_change
         return self
 
