@@ -158,6 +158,8 @@ class Courier:
 
     def _urgent(self, card: Card) -> list[Message]:
         """Those sent with --now, and for the sake of order whatever their senders sent before."""
+        if not card.now and not self._ledger.has_urgent(_address(card.id)):
+            return []
         urgent, senders = [], set()
         for message in reversed(list(self._gate.next_for(_address(card.id)))):
             if message.now or card.now or message.sender.address in senders:

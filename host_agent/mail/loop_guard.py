@@ -47,7 +47,7 @@ class LoopGuard:
         is_awaited = message.reply_to and self._waiters.wants_reply_to(message.reply_to)
         if message.steps <= self._settings.current.runaway.max_steps or is_awaited:
             return
-        if not self.held_for(message.receiver):
+        if not any(each.held for each in self._ledger.at_gate(message.receiver.address)):
             name = f"{message.receiver.label}@{self._account.name}"
             text = (
                 f"Agents have woken one another {message.steps - 1} times with no person involved, "

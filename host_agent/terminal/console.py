@@ -20,6 +20,8 @@ from shared import limits
 
 log = logging.getLogger(__name__)
 
+# A watcher with this window takes the agent's size, and is told it before each picture.
+ANY_SIZE = (9999, 9999)
 _SNAPSHOT_AFTER_BYTES = 256 * 1024
 _SNAPSHOT_DELAY = 1.0
 _REDRAW_STEP = 0.15
@@ -123,6 +125,8 @@ class Console:
                 viewer.redraw()
 
     def dump(self, scrollback: bool, window: tuple[int, int]) -> bytes:
+        if window == ANY_SIZE:
+            return b"\x1b[8;%d;%dt" % self.screen.size[::-1] + self.screen.dump(scrollback)
         return self.screen.dump_within(sane_size(*window), scrollback)
 
     def keep_notes(self) -> None:

@@ -51,9 +51,12 @@ def parse_options():
 
 def isolate(options):
     """Run again in namespaces that take every process, mount and device with them, however it ends."""
-    unshare = ["unshare", "--net", "--mount", "--pid", "--mount-proc", "--fork", "--kill-child"]
+    unshare = ["setpriv", "--pdeathsig", "KILL", "unshare", "--fork", "--kill-child"]
+    unshare += ["--net", "--mount", "--pid", "--mount-proc"]
     unshare += ["--map-root-user"] * (os.geteuid() != 0)
-    has_tools = all(map(shutil.which, ("unshare", "nsenter", "ip"))) and os.access("/dev/net/tun", os.W_OK)
+    has_tools = all(map(shutil.which, ("setpriv", "unshare", "nsenter", "ip"))) and os.access(
+        "/dev/net/tun", os.W_OK
+    )
     if not has_tools or subprocess.run([*unshare, "true"]).returncode:
         sys.exit("The campaign needs Linux, iproute2, /dev/net/tun, and root or user namespaces.")
     folder = (options.folder or Path(tempfile.mkdtemp(prefix="campaign-"))).resolve()

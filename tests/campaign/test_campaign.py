@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -20,16 +21,17 @@ pytestmark = pytest.mark.skipif(
     reason="it makes namespaces; scripts/campaign does so without root where the system allows",
 )
 
-KILLS = [kind for kind in KINDS if kind.startswith("kill")]
+IN_TERMINAL = [kind for kind in KINDS if re.search("holder|agent|paste|enter|upgrade", kind)]
+ON_THE_WAY = [kind for kind in KINDS if kind.startswith("kill") and kind not in IN_TERMINAL]
 # A silent link takes 40 seconds to notice. end_to_end/test_faults.py has one.
-OTHERS = [kind for kind in KINDS if kind not in (*KILLS, "silence")]
+OTHERS = [kind for kind in KINDS if kind not in (*IN_TERMINAL, *ON_THE_WAY, "silence")]
 
 
 def campaign(folder, *words, kinds=()):
     command = [sys.executable, "-m", "tests.campaign", "--json", "--folder", folder / "run", *words]
     command += ["--messages", "200", "--faults", "1", "--message-ttl", "5"]
     command += [f"--only={kind}" for kind in kinds]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, start_new_session=True)
     assert done.stdout, done.stderr
     summary = json.loads(done.stdout)
     assert done.returncode == (not summary["passed"])
@@ -40,10 +42,10 @@ def facts_in(folder):
     return msgspec.json.decode((folder / "run/facts.json").read_bytes(), type=Facts)
 
 
-def test_the_promises_hold_through_every_kill_and_the_checker_sees_them_broken(tmp_path):
-    summary = campaign(tmp_path, kinds=KILLS)
+def test_the_promises_hold_through_kills_at_the_terminal_and_the_checker_sees_them_broken(tmp_path):
+    summary = campaign(tmp_path, kinds=IN_TERMINAL)
     assert summary["passed"], render(summary)
-    assert summary["struck"] == dict.fromkeys(KILLS, 1)
+    assert summary["struck"] == dict.fromkeys(IN_TERMINAL, 1)
 
     for name, (sort, falsify) in PLANTS.items():
         facts = facts_in(tmp_path)
@@ -56,10 +58,13 @@ def test_the_promises_hold_through_every_kill_and_the_checker_sees_them_broken(t
     assert short["problems"] == ["clone never struck", f"only {summary['messages']} messages were accepted"]
 
 
-def test_the_promises_hold_through_faults_of_storage_network_and_clock(tmp_path):
-    summary = campaign(tmp_path, kinds=OTHERS)
+@pytest.mark.parametrize(
+    "kinds", [ON_THE_WAY, OTHERS], ids=["kills on the way", "storage, network and clock"]
+)
+def test_the_promises_hold_through(tmp_path, kinds):
+    summary = campaign(tmp_path, kinds=kinds)
     assert summary["passed"], render(summary)
-    assert summary["struck"] == dict.fromkeys(OTHERS, 1)
+    assert summary["struck"] == dict.fromkeys(kinds, 1)
 
 
 def test_bugs_planted_in_the_daemons_are_caught(tmp_path):

@@ -85,7 +85,12 @@ class Machine(Host):
                 command = [sys.executable, "-m", "tests.campaign.stage.daemon", self._clock, self.home]
                 with (self.folder / "daemon.log").open("a") as log:
                     self.daemon = subprocess.Popen(
-                        [*self.prefix, *command], cwd=ROOT, env=self.env, stdin=subprocess.DEVNULL, stderr=log
+                        [*self.prefix, *command],
+                        cwd=ROOT,
+                        env=self.env,
+                        stdin=subprocess.DEVNULL,
+                        stderr=log,
+                        start_new_session=True,
                     )
             return self.ask("status")
 

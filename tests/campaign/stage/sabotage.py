@@ -12,12 +12,8 @@ _victims = {}
 
 
 def strikes(bug, message):
-    if (
-        message.kind is MessageKind.NOTICE
-        and message.size < 1000
-        and bug not in _victims
-        and message.id not in _victims.values()
-    ):
+    is_plain = message.kind is MessageKind.NOTICE and message.size < 1000
+    if is_plain and bug not in _victims and message.id not in _victims.values():
         _victims[bug] = message.id
         return True
     return False
