@@ -44,7 +44,7 @@ const HAIR: Record<Cut, { behind?: string; front: string }> = {
 
 /** `eyes` is drawn with a thick round pen, so a point is an open eye, and `lines` with a thin one. */
 const FACES: Record<Mood, { turn: number; eyes?: string; lines?: string; mouth?: string }> = {
-  focused: { turn: 3, eyes: "M-5 1.2v.8M5 1.2v.8", lines: "M-1.5 8h3.5" },
+  focused: { turn: 3, eyes: "M-5 1.2v.8M5 1.2v.8", lines: "M-1.8 7.6q2 1.3 4 0" },
   calm: { turn: 0, eyes: "M-5 .8v.8M5 .8v.8", lines: "M-3 7q3 2.6 6 0" },
   asking: { turn: 0, eyes: "M-5 0v1.6M5 0v1.6", mouth: "M0 5.8a2 2.4 0 1 0 .1 0Z" },
   asleep: { turn: 0, lines: "M-7.5 1.5q2.5 2.4 5 0M2.5 1.5q2.5 2.4 5 0M-1 8h2" },
@@ -78,6 +78,7 @@ export function Head({ who, mood }: { who: Appearance; mood: Mood }) {
         )}
       </g>
       <path d={front} fill={who.hair} />
+      {who.cut === "beanie" && <path d="M-15.5-4V-9.5Q0-13.5 15.5-9.5V-4Q0-8-15.5-4Z" fill="#fff7" />}
     </>
   );
 }

@@ -19,6 +19,17 @@ export function Sign({ look, stale = false }: { look: Look; stale?: boolean }) {
   );
 }
 
+/** A name that is too long loses its middle, since siblings often differ only at the end. */
+export function Name({ name }: { name: string }) {
+  const cut = Math.max(0, name.length - 3);
+  return (
+    <b class="name">
+      <span class="clip">{name.slice(0, cut)}</span>
+      {name.slice(cut)}
+    </b>
+  );
+}
+
 export interface Heap extends Point {
   /** As in "at ada's desk". */
   where: string;

@@ -10,11 +10,16 @@ import { Camera } from "./camera";
 import type { Size } from "./geometry";
 import { ARROWS, ensureStops, neighbour } from "./roving";
 
-/** The size of the window, for layouts that suit their shape to it. Null until it is measured. */
+/** The size for layouts to suit their shape to, or null until it is known. A side panel doesn't change it. */
 export const windowSize = signal<Size | null>(null);
 
 const ZOOM_STEP = 1.35;
 const PAN_STEP = 90;
+/** A click opens a side panel, and nothing may move from under the second click. */
+const DOUBLE_CLICK = 350;
+
+const browserSize = () => `${innerWidth} ${innerHeight}`;
+let measuredIn = "";
 
 interface Props {
   name: "Office" | "Graph";
@@ -36,16 +41,25 @@ export function Stage({ name, size, subject, tools, legend, children }: Props) {
   useLayoutEffect(() => {
     const element = frame.current as HTMLElement;
     camera.current = new Camera(element, sheet.current as HTMLElement);
+    let timer: number | undefined;
     const measure = () => {
       const [width, height] = [element.clientWidth, element.clientHeight];
-      const old = windowSize.peek();
-      if (width && height && (old?.width !== width || old.height !== height))
+      if (!width || !height) return;
+      if (measuredIn !== browserSize() || width > (windowSize.peek()?.width ?? 0))
         windowSize.value = { width, height };
+      measuredIn = browserSize();
+      clearTimeout(timer);
+      timer = setTimeout(() => camera.current?.adapt(), DOUBLE_CLICK);
     };
     const observer = new ResizeObserver(measure);
     observer.observe(element);
     measure();
-    return () => observer.disconnect();
+    const stopFollowing = selection.subscribe(() => requestAnimationFrame(measure));
+    return () => {
+      observer.disconnect();
+      stopFollowing();
+      clearTimeout(timer);
+    };
   }, []);
 
   useLayoutEffect(() => {

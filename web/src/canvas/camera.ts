@@ -6,7 +6,7 @@ import { clamp, type Size } from "./geometry";
 
 /** Below this, names can't be read. */
 export const LEGIBLE = 0.46;
-const LARGEST_FIT = 1.5;
+const LARGEST_FIT = 1.35;
 /** Kept clear for the controls. */
 const MARGIN = { top: 20, side: 8, bottom: 12 };
 
@@ -80,6 +80,16 @@ export class Camera {
     );
   }
 
+  /** To be called when the window or the selection has changed. It keeps names legible, and the selected agent in sight. */
+  adapt(): void {
+    this.sheet.dataset.motion = "glide";
+    const canFit =
+      this.framing === "whole" || (this.framing && fitScale(this.size, this.view) >= LEGIBLE * 0.85);
+    const selected = this.sheet.querySelector('[data-agent][aria-pressed="true"]');
+    if (canFit || (this.framing && !selected)) this.frame();
+    else if (selected) this.reveal(selected);
+  }
+
   fit(): void {
     this.sheet.dataset.motion = "glide";
     this.framing = "whole";
@@ -106,6 +116,8 @@ export class Camera {
     const shift = (before: number, after: number) => (before < 0 ? 40 - before : after < 0 ? after - 40 : 0);
     const x = shift(inner.left - outer.left, outer.right - inner.right);
     const y = shift(inner.top - outer.top, outer.bottom - inner.bottom);
+    const { framing } = this;
     if (x || y) this.panBy(x, y);
+    this.framing = framing;
   }
 }

@@ -2,6 +2,7 @@
 
 import { computed, useComputed } from "@preact/signals";
 import { along, curve, type Point } from "../canvas/geometry";
+import type { Route } from "../canvas/Sky";
 import { counted, nameOf } from "../canvas/words";
 import { selection } from "../state";
 import { agentsThen, everyone, jobsThen, moment, PERSON, pairKey } from "../world";
@@ -80,10 +81,20 @@ function Edge({ a, b, count, failed, isCrowded }: Props) {
         stroke-width={1.5 + Math.min(8, Math.floor(Math.log2(count))) * (isCrowded ? 0.5 : 1)}
       />
       {(!isCrowded || emphasis || failed > 0) && (
-        <Count at={along(...route, 0.5)} text={failed ? `${failed} of ${count} failed` : `${count}`} />
+        <Count at={clearSpot(route)} text={failed ? `${failed} of ${count} failed` : `${count}`} />
       )}
     </g>
   );
+}
+
+/** The place along an edge that is furthest from being hidden by a node or its name. */
+function clearSpot(route: Route): Point {
+  const nodes = [...chart.value.places.values()];
+  const room = (spot: Point) =>
+    Math.min(70, ...nodes.map(({ x, y }) => Math.hypot(x - spot.x, y + 18 - spot.y)));
+  return [0.5, 0.4, 0.6, 0.3, 0.7]
+    .map((share) => along(...route, share))
+    .reduce((best, spot) => (room(spot) > room(best) ? spot : best));
 }
 
 function Count({ at, text }: { at: Point; text: string }) {

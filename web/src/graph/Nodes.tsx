@@ -4,7 +4,7 @@ import { useComputed } from "@preact/signals";
 import { type Appearance, appearanceOf, YOU } from "../canvas/appearance";
 import type { Point } from "../canvas/geometry";
 import { Head, type Mood, Torso } from "../canvas/Portrait";
-import { Sign } from "../canvas/Signs";
+import { Name, Sign } from "../canvas/Signs";
 import { describe, nameOf } from "../canvas/words";
 import { openAgent, selection } from "../state";
 import { LOOKS, type Look, lookOf, statusWords } from "../ui/status";
@@ -75,7 +75,7 @@ export function AgentNode({ id, x, y }: Point & { id: string }) {
       <Avatar who={appearanceOf(id)} mood={MOODS[look]} />
       <Sign look={look} stale={agent.stale} />
       <span class="node-words">
-        <b class="clip">{nameOf(agent)}</b>
+        <Name name={nameOf(agent)} />
         <span class="node-detail clip">
           {!agent.archived && `${statusWords(agent, agent.stale)} · `}
           {agent.host}

@@ -47,7 +47,7 @@ export const chart = computed<Chart>(() => {
     kept = { subject, count: ids.length, places: new Map() };
   }
   if (ids.some((id) => !kept.places.has(id))) {
-    kept.places = arrange(ids, tiesAmong(new Set(ids)), isPortrait.value ? 0.55 : 1.45, kept.places);
+    kept.places = arrange(ids, tiesAmong(new Set(ids)), isPortrait.value ? 0.72 : 1.35, kept.places);
   }
   const [xs, ys] = [[...kept.places.values()].map(({ x }) => x), [...kept.places.values()].map(({ y }) => y)];
   const [left, top] = [Math.min(...xs) - MARGIN.x, Math.min(...ys) - MARGIN.top];

@@ -2,7 +2,7 @@
 
 import { useComputed } from "@preact/signals";
 import { CornerDownRight } from "lucide-preact";
-import { Sign } from "../canvas/Signs";
+import { Name, Sign } from "../canvas/Signs";
 import { describe, nameOf } from "../canvas/words";
 import { openAgent, selection } from "../state";
 import { LOOKS, lookOf, statusWords } from "../ui/status";
@@ -62,7 +62,7 @@ export function DeskButton({ desk, room }: { desk: Desk; room: Room }) {
     >
       <Sign look={look} stale={agent.stale} />
       <span class="plate">
-        <b class="clip">{nameOf(agent)}</b>
+        <Name name={nameOf(agent)} />
         <span class="clip">{statusWords(agent, agent.stale)}</span>
       </span>
       {isGrandchild && (

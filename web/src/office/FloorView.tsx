@@ -4,16 +4,16 @@ import { useComputed } from "@preact/signals";
 import { Power, PowerOff, Users } from "lucide-preact";
 import { useMemo } from "preact/hooks";
 import type { HostState } from "../api/types";
-import { chance } from "../canvas/chance";
+
 import { counted, nameOf } from "../canvas/words";
 import { agentsThen, everyone, hostsThen } from "../world";
 import { Hall, Lobby, RoomArt } from "./art/Rooms";
 import { at } from "./art/Things";
 import { DeskArt, DeskButton, keyOf, occupantOf } from "./Desks";
-import { FASCIA, type Floor, type Room } from "./plan";
+import type { Floor, Room } from "./plan";
 
 /** Neighbours in this list go well together. */
-const HUES = [175, 60, 255, 20, 140, 300, 90, 220];
+const HUES = [225, 20, 160, 300, 75, 190, 345, 125];
 const STATES: Record<HostState, string> = {
   online: "Online",
   offline: "Offline",
@@ -27,8 +27,7 @@ export function FloorView({ floor }: { floor: Floor }) {
   const { host, x, y, width, height, rooms } = floor;
   const state = useComputed(() => hostsThen.value.get(host)?.state ?? "unknown").value;
   const inside = useMemo(() => {
-    const firstHue = Math.floor(chance(host) * HUES.length);
-    const paint = (room: Room) => ({ "--hue": HUES[(firstHue + room.cabin) % HUES.length] });
+    const paint = (room: Room) => ({ "--hue": HUES[(room.desks[0]?.seat[0]?.paint ?? 0) % HUES.length] });
     return (
       <>
         <svg class="art" width={width} height={height} aria-hidden="true">
@@ -60,7 +59,7 @@ export function FloorView({ floor }: { floor: Floor }) {
             ))}
           </svg>
         ))}
-        <div class="darkness" style={{ top: `${FASCIA}px` }} />
+        <div class="darkness" />
         {rooms
           .filter((room) => room.cabin >= 0)
           .map((room) => (

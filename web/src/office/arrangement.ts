@@ -54,6 +54,7 @@ const roster = computed(() => {
   for (const { id } of ours) if (isHere(agents.value.get(id))) shownLive.add(id);
   const wasHere = (id: string) =>
     record.value.past.agents.get(id)?.entries.some((entry) => isHere(entry.value));
+  const leads = ours.map(({ id }) => id).filter((id) => teamOf(id, parents) === id);
   const stays = ours
     .filter(({ id }) => shownLive.has(id) || (hasReplayed.value && wasHere(id)))
     .map(
@@ -61,6 +62,7 @@ const roster = computed(() => {
         id,
         host,
         team: teamOf(id, parents),
+        paint: Math.max(0, leads.indexOf(teamOf(id, parents))),
         from: created_at,
         until: departureOf(id),
       }),

@@ -41,6 +41,8 @@ export interface Floor extends Box {
   /** Their places are within the floor. */
   rooms: Room[];
   storeys: number;
+  /** The storey that has the door. */
+  entrance: number;
 }
 
 export interface Plan extends Size {
@@ -108,7 +110,16 @@ function floorOf(host: string, storeys: Room[][], span: number): Floor {
     return filled.map((room, i) => ({ ...room, x: left + widthOf(filled.slice(0, i)) + WALL }));
   });
   const height = FASCIA + (storeys.length ? storeys.length * (ROOM + WALL) : EMPTY_FLOOR + WALL);
-  return { host, rooms, storeys: storeys.length, x: 0, y: 0, width: left + span + OUTER_WALL, height };
+  return {
+    host,
+    rooms,
+    storeys: storeys.length,
+    entrance: 0,
+    x: 0,
+    y: 0,
+    width: left + span + OUTER_WALL,
+    height,
+  };
 }
 
 const spanOf = (storeys: Room[][], least: number) => Math.max(least, ...storeys.map(widthOf));
@@ -141,7 +152,8 @@ function campus(tenancy: Tenancy, shape: Shape): Plan {
   const [side, gap, roof, lane] = [22, 76, 96, 44];
   const houses = tenancy.map(([host, cabins]) => {
     const storeys = storeysOf(cabins, shape.span);
-    return floorOf(host, storeys, spanOf(storeys, 2 * MARGIN + LEAD + 40));
+    const house = floorOf(host, storeys, spanOf(storeys, 2 * MARGIN + LEAD + 40));
+    return { ...house, entrance: Math.max(0, storeys.length - 1) };
   });
   const terrace: Box = { x: 0, y: 0, width: TERRACE, height: 20 };
   const lanes: Box[][] = [];
@@ -181,5 +193,5 @@ export const planOf = (layout: Layout, tenancy: Tenancy, shape: Shape): Plan =>
 /** Where envelopes wait for a floor's host to take them in. */
 export const doorOf = (floor: Floor): Point => ({
   x: floor.x + OUTER_WALL + LOBBY / 2,
-  y: floor.y + FASCIA + (floor.storeys ? ROOM - 24 : EMPTY_FLOOR - 18),
+  y: floor.y + FASCIA + (floor.storeys ? floor.entrance * (ROOM + WALL) + ROOM - 24 : EMPTY_FLOOR - 18),
 });

@@ -6,6 +6,8 @@ export interface Stay {
   host: string;
   /** The top-level agent that it descends from, or itself. */
   team: string;
+  /** The same for a whole team, so that its cabins on all floors have one colour. */
+  paint: number;
   from: number;
   /** Null while it is here. */
   until: number | null;

@@ -3,6 +3,7 @@
 import "./timeline.css";
 import { computed } from "@preact/signals";
 import { Pause, Play, Radio } from "lucide-preact";
+import { historyComplete } from "../state";
 import { moment } from "../world";
 import { axis } from "./extent";
 import { chosenSpeed, playing, SPEEDS, seek, speed, togglePlay } from "./player";
@@ -16,7 +17,7 @@ export function Timeline() {
   const Icon = playing.value ? Pause : Play;
   const action = playing.value ? "Pause" : "Play";
   return (
-    <section class="timeline" aria-label="Timeline" data-live={isLive.value}>
+    <section class="timeline" aria-label="Timeline" aria-busy={!historyComplete.value} data-live={isLive.value}>
       <button
         type="button"
         class="button primary timeline-play"

@@ -1,7 +1,7 @@
 // Times in words, in the browser's own locale and zone.
 
-export const clockOf = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" }).format;
-export const minuteOf = new Intl.DateTimeFormat(undefined, { timeStyle: "short", hourCycle: "h23" }).format;
+export const clockOf = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" }).format;
+export const minuteOf = new Intl.DateTimeFormat(undefined, { timeStyle: "short" }).format;
 export const dayOf = new Intl.DateTimeFormat(undefined, { weekday: "short", day: "numeric", month: "short" })
   .format;
 

@@ -84,8 +84,8 @@ function Heavens({ width, horizon }: { width: number; horizon: number }) {
   }));
   return (
     <>
-      <g class="by-night" transform={at({ x: width * 0.16, y: 34 })}>
-        <circle r="40" fill="#fff3c90d" />
+      <g class="by-night" transform={at({ x: width * 0.5 - 128, y: 26 })}>
+        <circle r="40" fill="#fff3c90a" />
         <path d="M4-21a21 21 0 1 0 17 27a18 18 0 0 1-17-27" fill="#fff0bd" />
       </g>
       <path
@@ -94,7 +94,7 @@ function Heavens({ width, horizon }: { width: number; horizon: number }) {
         stroke="#dfe4ffb0"
         stroke-width="2.4"
       />
-      <g class="by-day" transform={at({ x: width * 0.16, y: 40 })}>
+      <g class="by-day" transform={at({ x: width * 0.5 - 128, y: 30 })}>
         <circle r="42" fill="#fff6d070" />
         <circle r="27" fill="#ffe9a0" />
       </g>

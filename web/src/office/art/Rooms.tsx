@@ -174,11 +174,11 @@ export function RoomArt({ room, seed }: { room: Room; seed: string }) {
           <Pod key={desk.x} desk={desk} index={index} seed={seed + index} />
         ),
       )}
+      {end + 112 <= room.width - MARGIN && <Lamp x={(end + room.width - MARGIN) / 2} y={0} reach={130} />}
       <Corner from={end} to={room.width - MARGIN} seed={seed} />
       {lamps.map((desk) => (
         <Lamp key={desk.x} x={desk.x + POD / 2} y={3} reach={130} />
       ))}
-      {end + 112 <= room.width - MARGIN && <Lamp x={(end + room.width - MARGIN) / 2} y={0} reach={140} />}
     </>
   );
 }
@@ -217,7 +217,6 @@ const Stairs = () => (
   </>
 );
 
-/** The door is on the top storey, and stairs lead down to the others. */
 export function Lobby({ floor }: { floor: Floor }) {
   return (
     <>
@@ -228,8 +227,8 @@ export function Lobby({ floor }: { floor: Floor }) {
           transform={at({ x: OUTER_WALL, y: FASCIA + storey * (ROOM + WALL) })}
         >
           <Shell width={LOBBY} />
-          {storey ? <Stairs /> : <Door foot={SKIRTING} height={84} />}
-          {storey === 0 && <Lamp x={LOBBY / 2} y={2} reach={120} />}
+          {storey === floor.entrance ? <Door foot={SKIRTING} height={84} /> : <Stairs />}
+          {storey === floor.entrance && <Lamp x={LOBBY / 2} y={2} reach={84} />}
         </g>
       ))}
     </>

@@ -87,7 +87,7 @@ export function Window({ width, height, seed, ...point }: Seeded & { width: numb
 export function Lamp({ reach, ...point }: Point & { reach: number }) {
   return (
     <g transform={at(point)}>
-      <path d={`M-9 23H9L50 ${reach}H-50z`} fill="url(#lamplight)" />
+      <path d={`M-9 23H9L${reach * 0.4} ${reach}H${reach * -0.4}z`} fill="url(#lamplight)" />
       <circle cy="23" r="4" fill="#fff3c4" />
       <path d="M-.7 0h1.4v13C7 13 11 17 11 23H-11C-11 17-7 13-.7 13z" fill="var(--accent-wall)" />
     </g>

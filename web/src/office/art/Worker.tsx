@@ -174,6 +174,14 @@ const MovingBox = () => (
   </>
 );
 
+/** Left over the back of the chair. */
+const Coat = ({ colour, y }: { colour: string; y: number }) => (
+  <g transform={`translate(0 ${y})`}>
+    <path d="M-22 26V11Q-21-1-8-1H8Q21-1 22 11V26H16V13L13 32H-13L-16 13V26z" fill={colour} />
+    <path d="M-8-1L-2 14V32H2V14L8-1z" fill="#20104055" />
+  </g>
+);
+
 const Smoke = () => (
   <path
     d="M-14-12a6 6 0 0 1-5-10a7 7 0 0 1-3-12a8 8 0 1 1 9-12a7 7 0 0 1 4 12a7 7 0 0 1 3 11a6 6 0 0 1 0 11z"
@@ -200,9 +208,7 @@ export function Worker({ id, look, isLead }: Props) {
       <g transform="translate(-16)">
         <g transform={look === "crashed" ? "rotate(-24 0 14)" : undefined}>
           <Chair isLead={isLead} />
-          {look === "exited" && (
-            <path d={`M-9 ${isLead ? -50 : -36}h13v25l-6.5-3l-6.5 3z`} fill={who.clothes} />
-          )}
+          {look === "exited" && <Coat colour={who.clothes} y={isLead ? -50 : -36} />}
         </g>
         {pose && (
           <g transform={pose.body}>
