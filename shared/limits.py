@@ -114,6 +114,7 @@ DISMISSALS = 2000  # that a host remembers
 
 # What a host stores
 MAX_AGENTS = 10_000  # running, exited and archived
+MAX_AGENT_LOG = 8 * MIB  # of a chat agent's standard error, or a holder's
 MAX_TASKS = 1000  # made with `task create`
 MAX_ROLES = 100  # held by one agent
 

@@ -5,6 +5,7 @@ import difflib
 import os
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Literal
 
@@ -21,15 +22,19 @@ from host_agent.base.home import Home, write_private
 from host_agent.base.operations import preapproved
 from host_agent.base.settings import Settings, SettingsFile
 from host_agent.chat.control import Snapshot
+from host_agent.chat.plan import LOG as CHAT_LOG
 from host_agent.kinds.catalog import load_kinds
 from host_agent.kinds.gemini_files import project_folder
 from host_agent.kinds.history import LOCATING_VARIABLES
 from host_agent.kinds.kind import Kind
 from host_agent.kinds.launch import Launch, LaunchRequest, plan_launch
+from host_agent.terminal.holder.files import LOG as HOLDER_LOG
 from host_agent.transcripts.reader import Entry, Source, read_transcript
+from shared import limits
 from shared.errors import LongwireError
 
 Action = Literal["new", "resume", "fork"]
+_LOG_TAIL = 64 * limits.KIB
 
 
 class Launcher:
@@ -157,6 +162,18 @@ class Launcher:
     def remove_files(self, agent: str) -> None:
         shutil.rmtree(self.bodies_folder(agent), ignore_errors=True)
         shutil.rmtree(self._home.agent_folder(agent), ignore_errors=True)
+
+    def trim_logs(self) -> None:
+        """Their writers append, so they go on from the new end."""
+        for card in self._registry.cards():
+            for name in (CHAT_LOG, HOLDER_LOG) if card.exited_at is None else ():
+                path = os.path.join(self._home.agent_folder(card.id), name)
+                with suppress(OSError), open(path, "r+b") as log:
+                    if log.seek(0, os.SEEK_END) > limits.MAX_AGENT_LOG:
+                        log.seek(-_LOG_TAIL, os.SEEK_END)
+                        tail = log.read(_LOG_TAIL)
+                        log.truncate(log.seek(0))
+                        log.write(tail)
 
     def _kind_on_screen(self, card: Card) -> Kind:
         """A chat agent's terminal shows its console, which no kind's rules are about."""

@@ -57,6 +57,7 @@ class Retention:
         for prune in self._pruners:
             prune(now() - keep)
         self._forget_revoked_hosts()
+        self._crew.launcher.trim_logs()
         await self._crew.supervisor.release_exited(now() - _KEEP_SCREEN)
         running = (card for card in self._crew.directory.cards() if card.exited_at is None)
         elders = {ancestor for card in running for ancestor in card.ancestors}
@@ -72,7 +73,8 @@ class Retention:
 
     async def _forget(self, keep: int) -> None:
         """The history, which is cut shorter than `history.keep` while the database is too large."""
-        while self._events.prune(now() - keep) | self._mail.prune(keep):
+        least = min(limits.DAY, self._settings.current.history.keep_millis)  # the day's news is in events
+        while self._events.prune(now() - max(keep, least)) | self._mail.prune(keep):
             await asyncio.sleep(_BREATH)
 
     def _forget_revoked_hosts(self) -> None:

@@ -62,7 +62,7 @@ class Clock:
         self._file, self.days = folder / "clock", 0
         self._file.write_text("+0d")
         self.env = {
-            # The C library's allocator, because Redis's own reads the clock as it starts, and deadlocks there.
+            # With libc's allocator: Redis's own reads the clock as it starts, and deadlocks there.
             "LD_PRELOAD": f"{find_libfaketime()} libc.so.6",
             "FAKETIME_TIMESTAMP_FILE": str(self._file),
             "FAKETIME_CACHE_DURATION": "1",

@@ -1,5 +1,6 @@
 import os
 import random
+import resource
 import shutil
 import sqlite3
 from contextlib import closing
@@ -136,6 +137,26 @@ def test_a_row_that_does_not_decode_is_found_while_running_and_reported_until_de
         assert [str(folder) in news["text"] for news in host.json("status")["news"]] == [True]
     shutil.rmtree(folder)
     assert host.json("status")["news"] == []
+
+
+def test_a_backup_that_could_not_be_restored_is_never_written(used_host):
+    sql(used_host.home, "UPDATE events SET data = CAST('{' AS BLOB) WHERE number = 9")
+    assert used_host.refusal("backup", "file")["code"] == "storage_damaged"
+    assert os.listdir(used_host.work) == []
+    used_host.json("backup", "file")
+
+
+def test_a_full_disk_leaves_a_damaged_home_as_it_was(home):
+    spoil_page_of_messages(home.database)
+    before, damage = Path(home.database).read_bytes(), damage_in(home)
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) // 2, usual[1]))
+    try:
+        with pytest.raises(LongwireError, match="Free some disk space"):
+            repair.repair(home, damage, salvage=True)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert Path(home.database).read_bytes() == before and not repair.reports(home)
 
 
 def test_an_agent_row_that_does_not_decode_is_found_at_the_start(used_host):

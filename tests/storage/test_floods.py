@@ -16,6 +16,7 @@ from host_agent.store.events import EventLog
 from shared import limits
 from shared.errors import LongwireError
 from shared.status import AgentStatus
+from tests.benchmarks.soak import keeps_growing
 from tests.support.direct import ask, begin
 from tests.support.hosts import Host
 from tests.support.servers import PATIENCE, wait_until
@@ -160,3 +161,8 @@ async def test_a_command_waits_only_for_the_launch_that_it_is_inside(monkeypatch
             launches.holders[os.getpid()] = "quick"
             launches.ends["quick"].set()
             assert (await inside).agent == "quick"
+
+
+def test_the_soak_run_tells_growth_from_noise():
+    assert keeps_growing([60 + 0.3 * step for step in range(20)], "MiB of memory")
+    assert not keeps_growing([60, 75, 61, 60, 60, 61, 90, 60], "MiB of memory")

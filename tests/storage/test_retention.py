@@ -93,12 +93,15 @@ def test_a_database_over_its_size_forgets_early_but_never_what_is_under_way(host
     host.json("up")
     for name in ("reader", "sleeper"):
         ask(host, "whoami", join_as=name)
+    log = host.home / "agents" / host.agent("reader")["id"] / "chat.log"
+    log.write_bytes(b"x" * limits.MAX_AGENT_LOG + b"the end")
     ask(host, "send", target="reader", body=b"x" * 3 * limits.MIB)
     ask(host, "inbox", join_as="reader")
     waiting = ask(host, "send", target="sleeper", body=b"y" * 3 * limits.MIB)
     with later(host, 2 * limits.DAY):
         wait_until(lambda: rows(host, "messages") == 1, "the delivered message to be forgotten")
         assert ask(host, "message", id=waiting["id"])["status"] == "collected"
+        assert log.stat().st_size < limits.MIB and log.read_bytes().endswith(b"the end")
 
 
 def test_an_event_dated_by_a_wrong_clock_does_not_keep_older_ones(tmp_path):

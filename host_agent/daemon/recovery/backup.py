@@ -5,6 +5,7 @@ import os
 
 from host_agent.base.clock import rfc3339
 from host_agent.base.home import Home
+from host_agent.base.settings import SettingsFile
 from host_agent.daemon.recovery import archive
 from host_agent.link.network import Network
 from host_agent.operations.call import Answer, Call
@@ -13,7 +14,8 @@ from shared.errors import LongwireError
 
 
 class BackupOperations:
-    def __init__(self, home: Home, network: Network) -> None:
+    def __init__(self, home: Home, network: Network, settings: SettingsFile) -> None:
+        self._settings = settings
         self._home = home
         self._account = network.account
         self._database = network.database
@@ -23,6 +25,7 @@ class BackupOperations:
             raise LongwireError("usage", "The backup's path must be absolute.")
         if os.path.lexists(file) and not (os.path.isfile(file) and archive.is_backup(file)):
             raise LongwireError("backup_failed", f"{file} exists, and is not a backup. Choose another name.")
+        self._settings.load()  # broken ones could not be restored
         try:
             manifest = await asyncio.to_thread(archive.write, self._home, self._account.name, file)
         except Damaged as damage:

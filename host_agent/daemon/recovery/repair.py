@@ -57,6 +57,17 @@ def repair(home: Home, damage: Damaged, *, salvage: bool) -> None:
             f"{home.database} is damaged ({damage.why}), as {MAX_REPORTS} before it were. Check the disk, "
             f"then move or delete the folders in {home.set_aside} and run `longwire up`.",
         )
+    try:
+        _replace_database(home, damage, salvage)
+    except OSError as error:
+        raise LongwireError(
+            "storage_failed",
+            f"{home.database} is damaged ({damage.why}), and can't be repaired: {error.strerror}. "
+            "Free some disk space, or check the disk, and run `longwire up`.",
+        ) from None
+
+
+def _replace_database(home: Home, damage: Damaged, salvage: bool) -> None:
     keys, account = load_keys(home.keys), read_account(home)
     if account and not (keys and keys.host_id == account.host):
         account = None

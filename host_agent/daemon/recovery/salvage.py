@@ -12,7 +12,7 @@ from host_agent.agents.registry import Agent
 from host_agent.agents.tasks import Task
 from host_agent.mail.message import Message
 from host_agent.office.dismissals import Dismissal
-from host_agent.store.damage import is_damage, open_to_read
+from host_agent.store.damage import Damaged, is_damage, open_to_read
 from host_agent.store.database import Database
 from host_agent.store.events import News
 from host_agent.teamwork.records import Job, Work
@@ -44,6 +44,16 @@ def copy_rows(source: str, target: Database, *, without: bytes = b"") -> bool:
             "INSERT OR IGNORE INTO bodies SELECT number, ? FROM messages", _LOST
         ).rowcount
     return is_whole and not bodiless
+
+
+def check_rows(path: str) -> None:
+    """Raises `Damaged` for a row that `copy_rows` would leave out."""
+    with closing(open_to_read(path)) as connection:
+        connection.row_factory = sqlite3.Row
+        for table in ("messages", "agents", "shared_rows", "events", "meta"):
+            for row in map(dict, connection.execute(f"SELECT * FROM {table}")):
+                if not _is_sound(table, row):
+                    raise Damaged(path, f"a row of {table} can't be read")
 
 
 def mend_header(path: str, model: str) -> None:
