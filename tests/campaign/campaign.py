@@ -76,7 +76,7 @@ class Campaign:
             time.sleep(0.5)
             return all(eyes.look() == 0 for eyes in self._eyes)
 
-        happens(is_quiet, self._options.settle)
+        happens(lambda: self._facts.mishaps or is_quiet(), self._options.settle)
 
     def _listen(self):
         while not self._over.wait(0.1):

@@ -65,6 +65,8 @@ class Sender:
         size = self._dice.choices(list(_SIZES), list(_SIZES.values()))[0]
         sent, body = self._write(receiver, "request" if ask else "notice", size)
         while not self._try(sent, "send", body, target=receiver, ask=ask, key=sent.label):
+            if self._facts.mishaps:  # the run is lost, and its daemon may never come back
+                return
             sent.tries += 1
             time.sleep(0.2)
         if cancel and sent.id:

@@ -55,6 +55,7 @@ class World:
         yield from (f"{each.name} died" for each in self.agents if not is_alive(each.process))
 
     def keep_disks(self):
+        """The hosts' disks go with the namespaces."""
         for machine in self.machines:
             machine.copy_disk_to(machine.folder / "disk")
 
