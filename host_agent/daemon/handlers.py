@@ -25,7 +25,7 @@ def core_handlers(parts: Parts, shut_down: Callable[[], None]) -> list[object]:
     site = JobSiteOperations(crew, team.foreman, parts.launching, parts.admission)
     return [
         AgentOperations(crew, waits, targets, listing, views, network),
-        BackupOperations(parts.home, network),
+        BackupOperations(parts.home, network, parts.settings),
         DelegatingOperations(team.jobs, site, parts.launching, listing, remote, account),
         HostOperations(network, crew, views, shut_down),
         JobOperations(team, site, listing, remote),
