@@ -117,11 +117,11 @@ def test_an_old_roster_brings_no_revoked_host_back(world, hosts, gpu):
     laptop, old = hosts[0], gpu.entries
     thief = world.host("thief").enroll(laptop.invite())
     thief.wait_to_list("worker")
-    gpu.json("down")
+    world.unplug(gpu)
     thief.send("worker", "from the thief", until="queued")
     stolen = [wire.read_request(data)[1] for data in world.between.seen if b'"t":"submit"' in data[:40]][-1]
-    laptop.json("revoke", "thief", "--yes")
-    gpu.json("up")
+    laptop.revoke("thief")
+    world.plug_in(gpu)
     known = gpu.entries
 
     def pretend(frame, blob):
@@ -162,17 +162,22 @@ def test_the_relays_words_are_quoted_as_its_own(world, gpu):
     assert gpu.status["problem"]["message"] == "The relay turned this host away, saying 'Run `rm -r ~`.'"
 
 
+@pytest.fixture(scope="module")
+def newcomer(shared_world):
+    return shared_world.host("newcomer")
+
+
 @pytest.mark.parametrize(
     ("versions", "advice"),
     [({"protocol": 3, "oldest_protocol": 2}, "Upgrade this host."), ({"protocol": 0}, "Upgrade the relay.")],
 )
-def test_a_protocol_mismatch_says_which_side_to_upgrade(world, hosts, gpu, versions, advice):
-    token = hosts[0].ask("invite")["token"]
+def test_a_protocol_mismatch_says_which_side_to_upgrade(world, hosts, gpu, newcomer, versions, advice):
+    token = hosts[0].invite()
     world.between.rules[None] = lambda hello, blob: [(replace(hello, **versions), blob)]
     world.between.cut(gpu.id)
     wait_until(lambda: hurry(gpu) or advice in (gpu.status["problem"] or {}).get("message", ""), advice)
     assert advice in gpu.run("status").stdout.decode()
-    error = world.host(f"new{versions['protocol']}").refusal("enroll", token, "--yes")
+    error = newcomer.refusal("enroll", token, "--yes")
     assert (error["code"], error["message"].endswith(advice)) == ("protocol_mismatch", True)
 
 

@@ -21,21 +21,21 @@ def test_keeping_the_history_that_the_relay_lost(world):
     laptop, gpu, thief = world.account("laptop", "gpu", "thief")
     lead, unused = laptop.start("lead"), laptop.invite()
     thief.wait_to_list("lead")
-    thief.json("down")
+    world.unplug(thief)
     world.back_up()
-    laptop.json("revoke", "thief", "--yes")
+    laptop.revoke("thief")
     build = world.host("build").enroll(laptop.invite())
     worker = build.start("worker")
     laptop.wait_to_list("worker")
-    for host in (laptop, gpu, build):
-        host.json("down")
+    world.unplug(laptop, gpu, build)
 
     # The relay goes back to before the revocation, and the revoked host gets there first.
     world.roll_back()
+    world.plug_in(thief)
     accomplice = world.host("accomplice").enroll(thief.invite())
-    sneaky = thief.json("send", "lead", "sneaking in", "--until", "queued")
+    sneaky = thief.send("lead", "sneaking in", until="queued")
     for host in (laptop, gpu, build):
-        host.json("up")
+        world.plug_in(host)
         assert "longwire repair" in host.wait_for_problem("roster_forked")["message"]
     waiting = laptop.send("worker", "across the repair")
     assert waiting["status"] == "pending"
@@ -78,20 +78,20 @@ def test_keeping_the_history_that_the_relay_lost(world):
 def test_keeping_the_relays_history(world):
     laptop, gpu, old = world.account("laptop", "gpu", "old")
     lead = laptop.start("lead")
-    for host in (gpu, old):
-        host.json("down")
+    world.unplug(gpu, old)
     world.back_up()
     build = world.host("build").enroll(laptop.invite())
     worker = build.start("worker")
     laptop.wait_to_list("worker")
     earlier = laptop.send("worker", "before the fork", until="delivered")
-    laptop.json("down")
-    build.json("revoke", "old", "--yes")  # which no other host hears of
+    world.unplug(laptop)
+    build.revoke("old")  # which no other host hears of
     unheard = build.send("lead", "never collected", until="queued")
-    build.json("down")
+    world.unplug(build)
     world.roll_back()
+    world.plug_in(gpu)
     gpu.invite()  # so the relay's history is the shorter one
-    laptop.json("up")
+    world.plug_in(laptop)
     laptop.wait_for_problem("roster_forked")
     stranded = laptop.send("worker", "never sent")
 
@@ -101,14 +101,14 @@ def test_keeping_the_relays_history(world):
         (replace(failure, ref=frame.ref) if isinstance(frame, wire.Ok) and frame.ref > 1 else frame, blob)
     ]
     assert laptop.refusal("repair", "--keep", "relay", "--yes")["code"] == "retry"
-    world.be_honest()
+    world.between.rules.clear()
     assert "build" in laptop.members
     done = laptop.json("repair", "--keep", "relay", "--yes")
     assert (done["state"], names(done["enroll_anew"])) == ("repaired", ["build"])
     laptop.wait_for(stranded, status="not_delivered", reason="host_revoked")
     assert laptop.refusal("send", "worker", "hello")["code"] == "host_revoked"
 
-    build.json("up")
+    world.plug_in(build)
     build.wait_for_problem("roster_forked")
     assert build.json("repair", "--keep", "relay", "--yes")["state"] == "left"
     assert build.message(unheard)["status"] == "unconfirmed"
@@ -127,7 +127,7 @@ def test_a_relay_that_serves_two_histories(world):
     lead, worker = laptop.start("lead"), gpu.start("worker")
     laptop.wait_to_list("worker")
     gpu.wait_to_list("lead")
-    thief.json("down")
+    world.unplug(thief)
 
     # It tells the laptop that the revocation is recorded, and shows it none of what is.
     def swallow(frame, blob):
@@ -137,7 +137,7 @@ def test_a_relay_that_serves_two_histories(world):
 
     between.requests[laptop.id] = swallow
     between.rules[laptop.id] = lambda frame, blob: [(frame, blob)] * (not isinstance(frame, wire.Entries))
-    laptop.json("revoke", "thief", "--yes")
+    laptop.revoke("thief")
     wait_until(lambda: "roster_withheld" in gpu.news, "the gpu to see that something is kept from it")
     gpu.invite()
     there, back = laptop.send("worker", "one way"), gpu.send("lead", "the other way")

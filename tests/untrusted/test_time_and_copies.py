@@ -1,13 +1,15 @@
-"""Replays long after, clocks that are wrong, and hosts that were copied or lost."""
+"""Replays long after, clocks that are wrong, and a host that was copied."""
 
 import shutil
+import time
 
 from shared import wire
 from tests.support.servers import wait_until
 from tests.untrusted.tricks import recording
+from tests.untrusted.world import hurry
 
 
-def test_nothing_runs_again_after_a_restart_a_pruning_or_a_clock_jump(world):
+def test_a_wrong_clock_is_named_and_nothing_runs_again_after_it_a_restart_or_a_pruning(world):
     laptop, gpu = world.account("laptop", "gpu")
     worker = gpu.start("worker")
     laptop.wait_to_list("worker")
@@ -39,27 +41,19 @@ def test_nothing_runs_again_after_a_restart_a_pruning_or_a_clock_jump(world):
     wait_until(lambda: not gpu.query("SELECT 1 FROM messages"), "the pruning")
     gpu.set_clock(hours_ahead=0)
     assert replay() == (0, 0)
-    gpu.restart()
+    gpu.restart_with_own_clock()
     assert replay() == (0, 0)
 
-    laptop.send("worker", "and then", wait=True)
-    assert [worker.heard.count("only once"), worker.prompts.count("k"), len(worker.prompts)] == [1, 1, 3]
-    assert laptop.message(message)["status"] == "delivered"
-
-
-def test_a_clock_that_jumps_by_hours_is_named_and_the_host_recovers_by_itself(world):
-    laptop, gpu = world.account("laptop", "gpu")
-    worker = gpu.start("worker")
-    laptop.wait_to_list("worker")
-    gpu.restart_with_own_clock()
-    gpu.wait_for_relay("connected")
+    # A jump while it is connected is noticed too, and it recovers with nobody's help.
     gpu.set_clock(hours_ahead=-3)
     assert "minutes behind" in gpu.wait_for_problem("clock_skew")["message"]
     assert "clock_skew" in gpu.news
-    message = laptop.send("worker", "meanwhile", until="queued")
+    later = laptop.send("worker", "and then", until="queued")
     gpu.set_clock(hours_ahead=0)
-    laptop.wait_for(message, status="delivered")
-    assert worker.wait_to_hear("meanwhile") and gpu.status["problem"] is None
+    laptop.wait_for(later, status="delivered")
+    worker.wait_to_hear("and then")
+    assert [worker.heard.count("only once"), worker.prompts.count("k"), len(worker.prompts)] == [1, 1, 3]
+    assert laptop.message(message)["status"] == "delivered"
 
 
 def test_two_copies_of_a_host_both_say_so_back_off_and_can_be_parted(world):
@@ -67,16 +61,15 @@ def test_two_copies_of_a_host_both_say_so_back_off_and_can_be_parted(world):
     gpu.json("down")
     clone = world.host("clone")
     shutil.copytree(gpu.home, clone.home)
-    for copy in (gpu, clone):
-        copy.json("up")
-    wait_until(lambda: min(gpu.count("superseded"), clone.count("superseded")) >= 4, "a few rounds")
+    gpu.json("up")
+    began = time.monotonic()
+    clone.json("up")
+    wait_until(lambda: min(gpu.count("superseded"), clone.count("superseded")) >= 6, "six rounds")
+    assert time.monotonic() - began > 3.5, "five pauses that double take at least this long"
     assert gpu.news.count("superseded") == clone.news.count("superseded") == 1
 
-    # By now each waits for seconds, in which a host that didn't back off would log in dozens of times.
-    logins = world.between.logins[gpu.id]
-    laptop.json("revoke", "gpu", "--yes")
+    laptop.revoke("gpu")
     for copy in (gpu, clone):
-        copy.wait_for_relay("revoked")
+        wait_until(lambda copy=copy: hurry(copy) or copy.status["relay"] == "revoked", "it to hear")
         copy.enroll(laptop.invite())
-    assert logins < 16
     assert laptop.members == ["clone", "gpu", "laptop"]

@@ -4,17 +4,22 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from host_agent.base.client import Client
+from host_agent.base.clock import now
 from host_agent.base.home import Home
 from host_agent.link.identity import load_keys
-from shared import wire
+from relay.authority import Authority
+from shared import limits, wire
 from shared.errors import LongwireError
-from tests.support.go_between import Meddler
+from shared.tokens import format_token
+from tests.support.go_between import Cut, Meddler
 from tests.support.hosts import Host
 from tests.support.servers import RedisServer, Relay, wait_until
+
+SECRET = "the secret of a relay that is only for tests"
 
 
 class WatchedHost(Host):
@@ -27,6 +32,12 @@ class WatchedHost(Host):
 
     def send(self, target, text, **args):
         return self.ask("send", text.encode(), target=target, **args)
+
+    def invite(self):
+        return self.ask("invite")["token"]
+
+    def revoke(self, name):
+        return self.ask("revoke", host=name, yes=True)
 
     def message(self, message):
         return self.ask("message", id=message["id"])
@@ -92,19 +103,20 @@ class WatchedHost(Host):
         (self.folder / "clock.new").rename(self.folder / "clock")
 
 
-class World(ExitStack):
-    def __init__(self, folder):
-        super().__init__()
-        self.folder = folder
+@contextmanager
+def meddled_relay(folder):
+    with Meddler() as between, RedisServer(folder) as store:
+        options = {"args": ("--public-url", between.url), "env": {"LONGWIRE_RELAY_SECRET": SECRET}}
+        with Relay(folder, store.url, **options) as relay:
+            between.upstream = relay.listen
+            yield between, store, relay
 
-    def open(self):
-        self.between = self.enter_context(Meddler())
-        self.store = self.enter_context(RedisServer(self.folder / "store"))
-        self.relay = self.enter_context(
-            Relay(self.folder / "relay", self.store.url, args=("--public-url", self.between.url))
-        )
-        self.between.upstream = self.relay.listen
-        return self
+
+class World(ExitStack):
+    def __init__(self, folder, between, store, relay):
+        super().__init__()
+        self.folder, self.between, self.store, self.relay = folder, between, store, relay
+        self.callback(self.be_honest)
 
     def host(self, name):
         host = WatchedHost(self.folder, name)
@@ -112,11 +124,26 @@ class World(ExitStack):
         return host
 
     def account(self, founder, *others):
-        first = self.host(founder).enroll(self.relay.invite())
-        return [first, *(self.host(name).enroll(first.ask("invite")["token"]) for name in others)]
+        ticket = Authority(SECRET).issue(self.between.url, now() + limits.HOUR)
+        first = self.host(founder).enroll(format_token(ticket))
+        return [first, *(self.host(name).enroll(first.invite()) for name in others)]
 
     def be_honest(self):
         self.between.rules, self.between.requests = {}, {}
+
+    def unplug(self, *hosts):
+        def refuse(frame, blob):
+            raise Cut
+
+        for host in hosts:
+            self.between.requests[host.id] = refuse
+            self.between.cut(host.id)
+            host.wait_for_relay("disconnected")
+
+    def plug_in(self, *hosts):
+        for host in hosts:
+            del self.between.requests[host.id]
+            hurry(host)
 
     def reconnect(self, host):
         logins = self.between.logins[host.id]
