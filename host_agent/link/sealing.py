@@ -86,12 +86,7 @@ class Sealer:
 
     def dissenters(self) -> list[str]:
         """The hosts whose last word came under a history that this one doesn't have."""
-        account = self._account
-        return [
-            host
-            for host, head in self._doubted.items()
-            if not (account.is_revoked(host) or account.roster.accounts_for(head))
-        ]
+        return [host for host in self._doubted if not self._account.is_revoked(host)]
 
     def report(self, what: Refusable, why: Malformed) -> None:
         sort = f"refused_{what.split()[-1]}"
@@ -99,6 +94,8 @@ class Sealer:
 
     def _roster_changed(self, _: Event) -> None:
         """The relay pushes an envelope once for each connection, so it takes a new one to look again."""
-        if connection := self._doubted_on:
-            self._doubted_on = None
-            connection.drop()
+        cleared = [host for host, head in self._doubted.items() if self._account.roster.accounts_for(head)]
+        for host in cleared:
+            del self._doubted[host]
+        if cleared and self._doubted_on:
+            self._doubted_on.drop()
