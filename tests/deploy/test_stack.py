@@ -149,6 +149,7 @@ def spread(relays, host):
         if 2 not in map(sessions_on, relays):
             return True
         host.json("down")
+        host.json("up")
         host.wait_for_relay("connected")
         return False
 
