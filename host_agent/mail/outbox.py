@@ -175,10 +175,12 @@ class Outbox:
                         self._conclude(self._ledger[message.id], fate, answer)
 
     def _conclude(self, message: Message, fate: wire.Fate, answer: wire.Fates) -> None:
+        # Or a relay that gave an old time could have the message submitted again for ever.
+        at_least = 0 if self._drift.has_jumped else now() - limits.CLOCK_SKEW
         match verdict(
             fate,
             same_epoch=answer.epoch == message.epoch,
-            is_due=answer.now > message.deadline,
+            is_due=max(answer.now, at_least) > message.deadline,
             revoked=self._account.is_revoked(message.receiver.host),
         ):
             case None if message.stage is Stage.AT_RELAY:
