@@ -23,6 +23,7 @@ def nginx(folder, port, relays):
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     scratch = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in kinds)
     (folder / "nginx.conf").write_text(
+        f"user {folder.owner()} {folder.group()};\n"
         f"daemon off; master_process off; pid {folder}/pid; error_log stderr; events {{}}\n"
         f"http {{ access_log off; {scratch} {upstream} server {{ listen 127.0.0.1:{port}; {locations} }} }}"
     )
@@ -46,6 +47,7 @@ def test_real_hosts_work_through_nginx_and_a_rolling_restart(tmp_path, new_host)
             conversation.flows()
             assert "<" in laptop.json("read", "far")["text"]
             for relay in relays:
+                conversation.flows()
                 relay.stop()
                 conversation.flows()
                 relay.start()

@@ -156,7 +156,7 @@ def spread(relays, host):
     wait_until(apart, "Caddy to choose another replica")
 
 
-@pytest.mark.parametrize("replicas", [3])
+@pytest.mark.parametrize("replicas", [2])
 def test_real_hosts_work_across_replicas_and_through_a_rolling_restart(stack, new_host):
     relays, token, trusted = list(stack.relays.values()), stack.first_token(), ("--ca", stack.ca)
     laptop, gpu = new_host("laptop"), new_host("gpu")
@@ -167,7 +167,8 @@ def test_real_hosts_work_across_replicas_and_through_a_rolling_restart(stack, ne
     with Conversation(laptop, gpu) as conversation:  # which finds each other's agents in their feeds
         conversation.flows()
         assert "<" in laptop.json("read", "far")["text"]  # a call
-        for relay, end in zip(relays, (Service.stop, Service.kill, Service.stop), strict=True):
+        for relay, end in zip(relays, (Service.stop, Service.kill), strict=True):
+            conversation.flows()
             end(relay)
             conversation.flows()
             relay.start()

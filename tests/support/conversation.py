@@ -23,6 +23,7 @@ class Conversation:
         for host, agent, _ in self._lanes:
             wait_until(lambda at=host, it=agent: it.name in str(ask(at, "list", {})), "the directory's feed")
         self._enough = threading.Event()
+        self._most = 0  # so that a slow machine doesn't get ever more to do
 
     def __enter__(self):
         self._pool = ThreadPoolExecutor(1)
@@ -34,7 +35,8 @@ class Conversation:
         self._pool.shutdown()
 
     def flows(self):
-        """Until both agents have heard a message that was sent after now."""
+        """Until both agents have heard a message that was sent after now. More follow it."""
+        self._most = len(self._lanes[0][2]) + 25
         for agent, number in [(agent, len(sent) + 1) for _, agent, sent in self._lanes]:
             wait_until(
                 lambda it=agent, text=f"<{number}>": self._sending.done() or text in it.heard,
@@ -58,4 +60,5 @@ class Conversation:
     def _send(self):
         while not self._enough.wait(0.1):
             for host, agent, sent in self._lanes:
-                sent.append(ask(host, "send", {"target": agent.name}, f"<{len(sent)}>".encode()))
+                if len(sent) < self._most:
+                    sent.append(ask(host, "send", {"target": agent.name}, f"<{len(sent)}>".encode()))
