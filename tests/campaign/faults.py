@@ -8,7 +8,7 @@ import shutil
 import threading
 import time
 from collections import defaultdict
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -75,19 +75,19 @@ def require(struck):
 
 
 @contextmanager
-def holding_frame(strike, step, host=None, relay=None):
-    """With no `step`, the kill comes at whatever moment this is."""
+def holding_frame(strike, step, host=None, passes_on=False):
+    """Gives the relay on the frame's way. With no `step`, the kill comes at whatever moment this is."""
     if step is None:
-        yield
+        yield strike.dice.choice(strike.world.relays)
         return
-    trap = Trap(step, host, relay)
+    trap = Trap(step, host)
     strike.world.front.traps.append(trap)
     try:
         require(trap.sprung.wait(_AIM))
-        yield
+        yield trap.relay
     finally:
         strike.world.front.traps.remove(trap)
-        trap.passes_on.set_result(not (host or relay))
+        trap.passes_on.set_result(passes_on)
 
 
 def kill_daemon(strike, step=None):
@@ -99,8 +99,10 @@ def kill_daemon(strike, step=None):
 
 
 def kill_relay(strike, step=None):
-    with strike.taking(strike.world.relays, "process") as relay, strike.at(relay.folder.name):
-        with holding_frame(strike, step, relay=relay):
+    with ExitStack() as stack:
+        with holding_frame(strike, step) as relay:
+            stack.enter_context(strike.taking([relay], "process"))
+            stack.enter_context(strike.at(relay.folder.name))
             relay.kill()
         time.sleep(strike.dice.uniform(0, 1))
         relay.start()
@@ -108,7 +110,7 @@ def kill_relay(strike, step=None):
 
 def kill_redis(strike, step=None):
     with strike.taking([strike.world.redis], "process") as redis, strike.at("redis"):
-        with holding_frame(strike, step):
+        with holding_frame(strike, step, passes_on=True):
             redis.kill()
         time.sleep(strike.dice.uniform(0, 0.5))
         redis.start()

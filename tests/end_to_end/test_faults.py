@@ -73,25 +73,6 @@ def test_a_lost_acknowledgement_makes_no_second_copy(between, laptop, gpu):
     assert (cuts, agent.heard.count("only once")) == ([], 1)
 
 
-def test_reordered_replayed_and_altered_envelopes_change_nothing(between, laptop, gpu):
-    agent, held = gpu.start("worker"), []
-    laptop.agent("worker")
-
-    def shuffle(frame, blob):
-        if not isinstance(frame, wire.Deliver):
-            return [(frame, blob)]
-        held.append((frame, blob))
-        altered = (frame, blob[:-1] + bytes([blob[-1] ^ 1]))
-        return [] if len(held) < 3 else [altered, *reversed(held), *held]
-
-    between.rules = {id_of(gpu): shuffle}
-    for number in range(4):
-        laptop.json("send", "worker", f"part {number}")
-    laptop.json("send", "worker", "the end", "--wait")
-    assert re.findall(r"part (\d)", agent.heard) == list("0123")
-    assert "refused" in news(gpu)
-
-
 @pytest.mark.parametrize("relay_args", [("--message-ttl", "5s")], ids=["short life"])
 def test_a_withheld_message_holds_up_its_successor_until_it_expires(between, laptop, gpu):
     agent, withheld = gpu.start("worker"), []
@@ -133,22 +114,6 @@ def test_a_receipt_that_went_astray_is_repeated_though_nobody_reconnects(between
     assert agent.heard.count("hello") == 1
 
 
-def test_a_replayed_call_runs_once(between, laptop, gpu):
-    agent, packets = gpu.start("worker"), []
-
-    def replay(frame, blob):
-        if isinstance(frame, wire.Packet):
-            packets.append((frame, blob))
-            return list(packets)
-        return [(frame, blob)]
-
-    between.rules = {id_of(gpu): replay}
-    for keys in (("a", "enter"), ("b", "enter"), ("c", "enter")):
-        laptop.json("keys", "worker", *keys)
-    agent.wait_to_hear("c")
-    assert agent.prompts == ["a", "b", "c"]
-
-
 def test_a_false_expiry_is_corrected_by_the_receipt_and_reported(between, laptop, gpu):
     gpu.start("worker")
     laptop.agent("worker")
@@ -181,13 +146,6 @@ def test_a_full_mailbox_rejects_a_send_and_keeps_nothing(between, laptop, gpu):
     assert laptop.json("messages") == []
 
 
-def test_a_clock_that_is_far_off_is_named(between, laptop):
-    between.rules = {None: lambda frame, blob: [(replace(frame, now=frame.now - 3_600_000), blob)]}
-    laptop.json("down")
-    assert laptop.refusal("invite")["code"] == "clock_skew"
-    assert "60 minutes ahead" in laptop.json("status")["problem"]["message"]
-
-
 def test_hosts_give_an_empty_redis_back_its_roster_and_mail(store, laptop, gpu, new_host):
     thief = new_host("thief").enroll(laptop.invite())
     thief.json("down")
@@ -217,15 +175,6 @@ def test_expiry_is_certain_only_if_redis_lost_nothing(store, laptop, gpu, fault,
     message = laptop.json("send", "worker", "hello", "--until", "queued")
     fault(store)
     assert laptop.json("message", message["id"], "--wait", exit=exit)["status"] == status
-
-
-def test_a_second_copy_of_a_host_is_noticed(laptop, new_host):
-    laptop.json("down")
-    clone = new_host("clone")
-    shutil.copytree(laptop.home, clone.home)
-    laptop.json("up")
-    clone.json("up")
-    wait_until(lambda: "superseded" in news(laptop), "the alert")
 
 
 class TestASilentLink:

@@ -27,9 +27,10 @@ _PLAIN = {"max_size": None, "compression": None, "ping_interval": None, "close_t
 
 
 class Trap:
-    def __init__(self, step, host, relay):
-        """`host` or `relay` may be None, for any."""
-        self.step, self.host, self.relay = step, host, relay
+    def __init__(self, step, host):
+        """`host` may be None, for any."""
+        self.step, self.host = step, host
+        self.relay = None  # the one on that frame's connection
         self.sprung = threading.Event()
         self.passes_on = Future()  # whether the frame goes on afterwards, or is lost with its connection
 
@@ -93,8 +94,8 @@ class Front:
 
     async def _lets_pass(self, step, host, relay):
         for trap in list(self.traps):
-            fits = trap.step == step and trap.host in (None, host) and trap.relay in (None, relay)
-            if fits and not trap.sprung.is_set():
+            if trap.step == step and trap.host in (None, host) and not trap.sprung.is_set():
+                trap.relay = relay
                 trap.sprung.set()
                 return await asyncio.wrap_future(trap.passes_on)
         return True
