@@ -35,7 +35,8 @@ class Office:
 
     def __exit__(self, *_):
         self._context.close()
-        assert not [each for each in self._errors if not re.search("|".join(self._tolerated), each)]
+        errors = [each for each in self._errors if not re.search("|".join(self._tolerated), each)]
+        assert not errors, "\n".join(errors)
 
     def _logged(self, message):
         """Violations of the content security policy come this way too."""
@@ -95,14 +96,14 @@ class Office:
             self.page.wait_for_timeout(50)
         raise AssertionError(f"gave up waiting for {what}")
 
-    def check_accessibility(self):
+    def check_accessibility(self, exclude=None):
         if not self.page.evaluate("'axe' in window"):
             assert _AXE.exists(), "Run `npm ci` in web/."
             self.page.evaluate(_AXE.read_text())
-        found = self.page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]
-        assert not found, [
-            (each["id"], node["html"], node["failureSummary"]) for each in found for node in each["nodes"][:2]
-        ]
+        run = "(exclude) => axe.run({exclude}, {resultTypes: ['violations'], preload: false})"
+        found = self.page.evaluate(run, [exclude] if exclude else [])["violations"]
+        faults = [(each["id"], each["nodes"][0]) for each in found]
+        assert not faults, "\n".join(f"{id}: {node['html']}\n{node['failureSummary']}" for id, node in faults)
 
     def check_nothing_overflows(self):
         wide = self.page.evaluate(

@@ -4,7 +4,7 @@ import "@xterm/xterm/css/xterm.css";
 import { FitAddon } from "@xterm/addon-fit";
 import { Terminal } from "@xterm/xterm";
 import { openSocket } from "../api/link";
-import { documentForXterm, withStyleNonce } from "./policy";
+import { allowXtermStyles } from "./policy";
 import { isFocusReport, silenceAnswers } from "./queries";
 
 /** A watcher with this window is told the agent's size before each picture. */
@@ -31,7 +31,6 @@ export function attach(parent: HTMLElement, agent: string, options: Options): At
   const { types } = options;
   const style = getComputedStyle(parent);
   const terminal = new Terminal({
-    documentOverride: documentForXterm,
     disableStdin: true,
     screenReaderMode: options.speaks,
     fontFamily: style.getPropertyValue("--font-mono"),
@@ -44,7 +43,8 @@ export function attach(parent: HTMLElement, agent: string, options: Options): At
   const fitter = new FitAddon();
   terminal.loadAddon(fitter);
   silenceAnswers(terminal);
-  withStyleNonce(() => terminal.open(parent));
+  allowXtermStyles();
+  terminal.open(parent);
   fitter.fit();
 
   const size: Record<string, string> = types

@@ -1,5 +1,6 @@
 // xterm.js makes style elements and style attributes, and the page's content security policy allows
 // neither as they come. The elements get the page's nonce, and the attributes go through the CSSOM.
+// It has no option for this, and uses the global document for both. Preact makes its elements another way.
 
 const nonce = document.querySelector<HTMLMetaElement>("meta[name=style-nonce]")?.content ?? "";
 const createElement = document.createElement.bind(document);
@@ -9,27 +10,11 @@ function setAttribute(this: HTMLElement, name: string, value: string): void {
   else Element.prototype.setAttribute.call(this, name, value);
 }
 
-function createAllowed(tag: string): HTMLElement {
-  const element = createElement(tag);
-  if (tag === "style") element.nonce = nonce;
-  if (tag === "span") element.setAttribute = setAttribute;
-  return element;
-}
-
-export const documentForXterm = new Proxy(document, {
-  get(real, name) {
-    if (name === "createElement") return createAllowed;
-    const value = Reflect.get(real, name);
-    return typeof value === "function" ? value.bind(real) : value;
-  },
-});
-
-/** While it opens, xterm.js also makes a style element with the real document. */
-export function withStyleNonce(open: () => void): void {
-  Object.defineProperty(document, "createElement", { value: createAllowed, configurable: true });
-  try {
-    open();
-  } finally {
-    Reflect.deleteProperty(document, "createElement");
-  }
+export function allowXtermStyles(): void {
+  document.createElement = (tag: string) => {
+    const element = createElement(tag);
+    if (tag === "style") element.nonce = nonce;
+    if (tag === "span") element.setAttribute = setAttribute;
+    return element;
+  };
 }
