@@ -63,7 +63,7 @@ export function Head({ who, mood }: { who: Appearance; mood: Mood }) {
       {who.beard && (
         <path d="M-14 1C-14 20 14 20 14 1C12 6 9 7 6 5.5C6 12-6 12-6 5.5C-9 7-12 6-14 1Z" fill={who.hair} />
       )}
-      <g transform={`translate(${face.turn})`}>
+      <g transform={face.turn ? `translate(${face.turn})` : undefined}>
         {!who.beard && <path class="pen" d="M-9 6h1M8 6h1" stroke="#f0625d48" stroke-width="4" />}
         {face.eyes && <path class="pen" d={face.eyes} stroke={INK} stroke-width="3" />}
         {face.lines && <path class="pen" d={face.lines} stroke={INK} stroke-width="1.4" />}

@@ -112,7 +112,7 @@ export function Stage({ name, size, subject, tools, legend, children }: Props) {
         onClick={onClick}
       >
         <div class="sheet" ref={sheet} style={{ width: `${size.width}px`, height: `${size.height}px` }}>
-          {children}
+          {windowSize.value && children}
         </div>
       </div>
       <p id="scene-help" hidden>

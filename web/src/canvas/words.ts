@@ -7,16 +7,23 @@ import type { Member } from "../world";
 export const nameOf = (agent: Pick<Figure, "id" | "name" | "kind">): string =>
   agent.name ?? `${agent.kind} ${agent.id.slice(-4)}`;
 
-export const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const digits = new Intl.NumberFormat("en").format;
 
-/** All that the picture shows of it, for a screen reader and a tooltip. */
+export const counted = (count: number, noun: string): string =>
+  `${digits(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** For a screen reader and a tooltip. It starts with the words on show, so that voice control finds it. */
 export function describe(agent: Member, parent: string | null): string {
-  const status =
-    statusWords(agent, agent.stale) +
-    (agent.status === "blocked" && agent.dialog ? ` (${agent.dialog})` : "");
-  const parts = [nameOf(agent), status, `${agent.kind} on ${agent.host}`, ...agent.roles];
-  if (parent) parts.push(`child of ${parent}`);
-  if (agent.otherTask) parts.push("Other task");
-  return parts.join(", ");
+  return [
+    nameOf(agent),
+    statusWords(agent, agent.stale),
+    agent.host,
+    agent.otherTask && "Other task",
+    agent.kind,
+    agent.status === "blocked" && agent.dialog && `${agent.dialog} on screen`,
+    ...agent.roles,
+    parent && `child of ${parent}`,
+  ]
+    .filter(Boolean)
+    .join(", ");
 }

@@ -56,7 +56,7 @@ function Edge({ a, b, count, failed, isCrowded }: Props) {
   const route = bow(a, b);
   if (!route) return null;
   const d = curve(...route);
-  const label = `${partyName(a)} and ${partyName(b)}, ${counted(count, "message")}${failed ? `, ${failed} not delivered` : ""}`;
+  const label = `${partyName(a)} and ${partyName(b)}, ${counted(count, "message")}${failed ? `, ${failed} of ${count} failed` : ""}`;
   const select = () => {
     selection.value = { type: "edge", a, b };
   };

@@ -75,12 +75,11 @@ export function AgentNode({ id, x, y }: Point & { id: string }) {
       <Avatar who={appearanceOf(id)} mood={MOODS[look]} />
       <Sign look={look} stale={agent.stale} />
       <span class="node-words">
-        <Name name={nameOf(agent)} />
+        <Name name={nameOf(agent)} /> {agent.archived && <span class="node-mark">Archived</span>}{" "}
         <span class="node-detail clip">
           {!agent.archived && `${statusWords(agent, agent.stale)} · `}
           {agent.host}
-        </span>
-        {agent.archived && <span class="node-mark">Archived</span>}
+        </span>{" "}
         {agent.otherTask && <span class="node-mark">Other task</span>}
       </span>
     </button>

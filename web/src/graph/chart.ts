@@ -24,6 +24,7 @@ const cast = computed(() => {
   );
   return JSON.stringify([PERSON, ...shown.sort(byAge).map((each) => each.id)]);
 });
+const isMeasured = computed(() => windowSize.value !== null);
 const isPortrait = computed(
   () => windowSize.value !== null && windowSize.value.width < windowSize.value.height * 0.8,
 );
@@ -41,6 +42,7 @@ function tiesAmong(ids: ReadonlySet<string>): Tie[] {
 }
 
 export const chart = computed<Chart>(() => {
+  if (!isMeasured.value) return { width: 1, height: 1, places: new Map() };
   const ids = JSON.parse(cast.value) as string[];
   const subject = `${task.value} ${historyComplete.value} ${isPortrait.value}`;
   if (subject !== kept.subject || ids.length > Math.max(8, kept.count * OUTGROWN)) {

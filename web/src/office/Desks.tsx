@@ -41,37 +41,39 @@ export function DeskButton({ desk, room }: { desk: Desk; room: Room }) {
   const label = describe(agent, parentName.value);
   // The cabin shows the team, so only a parent that is not the team's lead has to be named.
   const isGrandchild = parentName.value && agent.parent !== desk.seat.find(({ id }) => id === agent.id)?.team;
+  const place = { left: `${room.x + desk.x}px`, top: `${room.y + desk.y}px` };
   return (
-    <button
-      type="button"
-      class="desk"
-      style={{ left: `${room.x + desk.x}px`, top: `${room.y + desk.y}px` }}
-      tabIndex={-1}
-      data-rove="agent"
-      data-agent={agent.id}
-      data-look={look}
-      data-seat={desk.isLead ? "lead" : "pod"}
-      data-tone={agent.stale ? "grey" : LOOKS[look].tone}
-      aria-label={label}
-      aria-pressed={isSelected.value}
-      title={label}
-      onClick={() => {
-        selection.value = { type: "agent", id: agent.id };
-      }}
-      onDblClick={() => openAgent(agent.id)}
-    >
-      <Sign look={look} stale={agent.stale} />
-      <span class="plate">
-        <Name name={nameOf(agent)} />
-        <span class="clip">{statusWords(agent, agent.stale)}</span>
-      </span>
+    <>
+      <button
+        type="button"
+        class="desk"
+        style={place}
+        tabIndex={-1}
+        data-rove="agent"
+        data-agent={agent.id}
+        data-look={look}
+        data-seat={desk.isLead ? "lead" : "pod"}
+        data-tone={agent.stale ? "grey" : LOOKS[look].tone}
+        aria-label={label}
+        aria-pressed={isSelected.value}
+        title={label}
+        onClick={() => {
+          selection.value = { type: "agent", id: agent.id };
+        }}
+        onDblClick={() => openAgent(agent.id)}
+      >
+        <Sign look={look} stale={agent.stale} />
+        <span class="plate">
+          <Name name={nameOf(agent)} /> <span class="clip">{statusWords(agent, agent.stale)}</span>
+        </span>
+      </button>
       {isGrandchild && (
-        <span class="lineage">
+        <span class="lineage" style={place} aria-hidden="true">
           <CornerDownRight class="icon" size="1em" />
           <span class="clip">{parentName.value}</span>
         </span>
       )}
-    </button>
+    </>
   );
 }
 

@@ -23,28 +23,44 @@ const STATES: Record<HostState, string> = {
 
 const desksIn = (room: Room) => room.desks.filter((desk) => desk.seat.length);
 
+const stateOf = (host: string): HostState => hostsThen.value.get(host)?.state ?? "unknown";
+
+/** All of a floor that stays as it is: its walls and furniture. */
+export function FloorScenery({ floor }: { floor: Floor }) {
+  const { host, x, y, width, height, rooms } = floor;
+  const light = useComputed(() => (stateOf(host) === "online" ? "art" : "art unlit"));
+  const paint = (room: Room) => ({ "--hue": HUES[(room.desks[0]?.seat[0]?.paint ?? 0) % HUES.length] });
+  return (
+    <svg
+      class={light}
+      style={{ left: `${x}px`, top: `${y}px` }}
+      width={width}
+      height={height}
+      aria-hidden="true"
+    >
+      <rect width={width} height={height + 1} fill="var(--facade)" />
+      <path d={`M-4 0h${width + 8}v4H-4z`} fill="var(--cornice)" />
+      {floor.storeys ? <Lobby floor={floor} /> : <Hall floor={floor} />}
+      {rooms.map((room) => (
+        <g
+          key={at(room)}
+          class={room.cabin < 0 ? "room lobby" : "room"}
+          style={paint(room)}
+          transform={at(room)}
+        >
+          <RoomArt room={room} seed={`${host} ${room.cabin} ${room.y}`} />
+        </g>
+      ))}
+    </svg>
+  );
+}
+
 export function FloorView({ floor }: { floor: Floor }) {
   const { host, x, y, width, height, rooms } = floor;
-  const state = useComputed(() => hostsThen.value.get(host)?.state ?? "unknown").value;
+  const state = useComputed(() => stateOf(host)).value;
   const inside = useMemo(() => {
-    const paint = (room: Room) => ({ "--hue": HUES[(room.desks[0]?.seat[0]?.paint ?? 0) % HUES.length] });
     return (
       <>
-        <svg class="art" width={width} height={height} aria-hidden="true">
-          <rect width={width} height={height + 1} fill="var(--facade)" />
-          <path d={`M-4 0h${width + 8}v4H-4z`} fill="var(--cornice)" />
-          {floor.storeys ? <Lobby floor={floor} /> : <Hall floor={floor} />}
-          {rooms.map((room) => (
-            <g
-              key={at(room)}
-              class={room.cabin < 0 ? "room lobby" : "room"}
-              style={paint(room)}
-              transform={at(room)}
-            >
-              <RoomArt room={room} seed={`${host} ${room.cabin} ${room.y}`} />
-            </g>
-          ))}
-        </svg>
         {rooms.map((room) => (
           <svg
             key={at(room)}

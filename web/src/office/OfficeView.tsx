@@ -13,13 +13,23 @@ import { chooseLayout, LAYOUTS, layout, plan } from "./arrangement";
 import { Outdoors } from "./art/Outdoors";
 import { Terrace } from "./art/Terrace";
 import { Worker } from "./art/Worker";
-import { FloorView } from "./FloorView";
+import { FloorScenery, FloorView } from "./FloorView";
 import { Piles, routeOf, Ties } from "./Post";
 
 export function OfficeView() {
   const current = plan.value;
   const { layout, width, height, person } = current;
-  const outdoors = useMemo(() => <Outdoors plan={current} />, [current]);
+  const scenery = useMemo(
+    () => (
+      <div class="scenery">
+        <Outdoors plan={current} />
+        {current.floors.map((floor) => (
+          <FloorScenery key={floor.host} floor={floor} />
+        ))}
+      </div>
+    ),
+    [current],
+  );
   return (
     <Stage
       name="Office"
@@ -28,7 +38,7 @@ export function OfficeView() {
       tools={<Layouts />}
       legend={<OfficeKey />}
     >
-      {outdoors}
+      {scenery}
       <div class="terrace" style={{ left: `${person.x}px`, top: `${person.y}px` }}>
         <svg class="art" width="1" height="1" aria-hidden="true">
           <Terrace />

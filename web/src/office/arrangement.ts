@@ -92,7 +92,9 @@ function merit(plan: Plan, window: Size): number {
 }
 
 export const plan = computed<Plan>(() => {
-  const window = windowSize.value ?? { width: 1000, height: 700 };
+  const window = windowSize.value;
+  // Drawing it for a guessed size would mean drawing it twice.
+  if (!window) return planOf(layout.value, [], { span: NARROWEST, abreast: 1 });
   const rate = (shape: Shape) => {
     const drawn = planOf(layout.value, tenancy.value, shape);
     return { shape, drawn, merit: merit(drawn, window) };
@@ -106,7 +108,7 @@ export const plan = computed<Plan>(() => {
   const subject = `${task.value} ${layout.value} ${window.width < 600}`;
   const old = kept?.subject === subject ? rate(kept.shape) : null;
   if (old && old.merit * WORTH_MOVING > best.merit) best = old;
-  if (windowSize.value) kept = { subject, shape: best.shape };
+  kept = { subject, shape: best.shape };
   return best.drawn;
 });
 

@@ -27,25 +27,20 @@ const isFreeAt = (seat: Seat, time: number) =>
 
 /** The cabins of one host. `stays` are in order of arrival. */
 export function seat(stays: readonly Stay[]): Cabin[] {
-  const teams = new Map<string, Stay[]>();
-  for (const stay of stays) teams.set(stay.team, [...(teams.get(stay.team) ?? []), stay]);
-
   const cabins: Cabin[] = [];
-  for (const [team, members] of teams) {
-    const lead = members.find((stay) => stay.id === team);
-    const arrival = (members[0] as Stay).from;
-    let cabin = cabins.find(
-      (each) => !each.lead === !lead && [each.lead ?? [], ...each.pods].every((s) => isFreeAt(s, arrival)),
-    );
-    if (!cabin) {
-      cabin = { lead: lead ? [] : null, pods: [] };
-      cabins.push(cabin);
-    }
-    for (const stay of members) {
-      const desk = stay === lead ? cabin.lead : cabin.pods.find((pod) => isFreeAt(pod, stay.from));
-      if (desk) desk.push(stay);
-      else cabin.pods.push([stay]);
-    }
+  const tenants = new Map<Cabin, string>();
+  for (const stay of stays) {
+    const isLead = stay.id === stay.team;
+    const isVacant = ({ lead, pods }: Cabin) =>
+      (lead !== null) === isLead && [lead ?? [], ...pods].every((desk) => isFreeAt(desk, stay.from));
+    const own = isLead ? undefined : cabins.find((each) => tenants.get(each) === stay.team);
+    const cabin = own ?? cabins.find(isVacant) ?? { lead: isLead ? [] : null, pods: [] };
+    if (!tenants.has(cabin)) cabins.push(cabin);
+    tenants.set(cabin, stay.team);
+
+    const desk = isLead ? cabin.lead : cabin.pods.find((pod) => isFreeAt(pod, stay.from));
+    if (desk) desk.push(stay);
+    else cabin.pods.push([stay]);
   }
   return cabins;
 }

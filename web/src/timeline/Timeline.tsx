@@ -17,7 +17,12 @@ export function Timeline() {
   const Icon = playing.value ? Pause : Play;
   const action = playing.value ? "Pause" : "Play";
   return (
-    <section class="timeline" aria-label="Timeline" aria-busy={!historyComplete.value} data-live={isLive.value}>
+    <section
+      class="timeline"
+      aria-label="Timeline"
+      aria-busy={!historyComplete.value}
+      data-live={isLive.value}
+    >
       <button
         type="button"
         class="button primary timeline-play"

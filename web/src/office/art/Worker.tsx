@@ -206,6 +206,7 @@ export function Worker({ id, look, isLead }: Props) {
     <>
       <ellipse cy="42" rx={half + 3} ry="4.5" fill="#2a18302b" />
       <g transform="translate(-16)">
+        {" "}
         <g transform={look === "crashed" ? "rotate(-24 0 14)" : undefined}>
           <Chair isLead={isLead} />
           {look === "exited" && <Coat colour={who.clothes} y={isLead ? -50 : -36} />}
