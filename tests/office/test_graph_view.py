@@ -14,7 +14,10 @@ def test_the_graph_shows_conversations_lineage_jobs_and_outsiders(team, office):
     outsider, _ = (Member(team.laptop, name, "main") for name in ("outsider", "stranger"))
     scene.press("Graph")
     alone = now()
-    lead.ask("delegate", "Fix the parser", kind="generic", name="fixer", args=scripted(team.laptop, "fixer"))
+    busy = ("--busy-while", str(team.laptop.work / team.task), "--busy-after-prompt")
+    lead.ask(
+        "delegate", "Fix the parser", kind="generic", name="fixer", args=scripted(team.laptop, "fixer", *busy)
+    )
     for _ in range(4):
         team.call("send", "Carry on", target="lead")
     ask(team.laptop, "configure", target=outsider.id, scope="all")

@@ -110,6 +110,7 @@ def test_envelopes_fly_between_desks_and_then_the_page_rests(team, visit):
     assert page.evaluate("document.getAnimations().length") == 0
 
     page.emulate_media(reduced_motion="reduce")
+    page.evaluate("new Promise(requestAnimationFrame)")  # a page hears of it with its next frame
     path = scene.flight_of(team.call("send", "From the roof", target="receiver"))
     assert all(contains(scene.agent("receiver").bounding_box(), point) for point in path)
 
@@ -143,16 +144,13 @@ def test_envelopes_wait_at_the_door_of_a_dark_floor_then_at_the_gate(team, offic
     expect(scene.pile("1 message not delivered")).to_be_visible()
 
 
-def test_the_layout_follows_the_setting_until_one_is_chosen_for_a_task(team, visit):
-    settings = (team.gpu.home / "config.toml").read_text()
-    team.gpu.write_settings(settings + '\n[office]\nlayout = "campus"\n')
-    try:
-        team.gpu.run("down")
-        link = team.link(host=team.gpu)
-    finally:
-        team.gpu.write_settings(settings)
+def test_the_layout_follows_the_setting_until_one_is_chosen_for_a_task(team, visit, request):
+    path = team.laptop.home / "config.toml"
+    settings = path.read_text()
+    request.addfinalizer(lambda: path.write_text(settings))
+    path.write_text(settings + '\n[office]\nlayout = "campus"\n')
     hire(team, "tenant")
-    office = visit(link)
+    office = visit(team.link())
     scene = Scene(office)
 
     def is_stacked():

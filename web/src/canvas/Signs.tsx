@@ -21,7 +21,7 @@ export function Sign({ look, stale = false }: { look: Look; stale?: boolean }) {
 
 /** A name that is too long loses its middle, since siblings often differ only at the end. */
 export function Name({ name }: { name: string }) {
-  const cut = Math.max(0, name.length - 3);
+  const cut = name.length > 8 ? name.length - 3 : name.length;
   return (
     <b class="name">
       <span class="clip">{name.slice(0, cut)}</span>

@@ -82,4 +82,7 @@ onHistory((arrival) => {
   scheduleTick();
 });
 
+/** The ids of the live messages in the air, as text, which stays the same from frame to frame. */
+export const airborne = computed(() => live.value.map((flight) => flight.message.id).join(" "));
+
 export const flights = computed(() => (moment.value === null ? live.value : replayed(moment.value)));

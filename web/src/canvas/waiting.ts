@@ -6,6 +6,7 @@ import { dismissed } from "../state";
 import { hasArrived, hasFailed, moment, sentAt, stepAt, taskMessages } from "../world";
 import { BRIEF, type Place, placeOf } from "../world/journey";
 import type { Stamp } from "./Envelope";
+import { airborne } from "./flights";
 
 export interface Waiting {
   message: Message;
@@ -36,7 +37,7 @@ export const waiting = computed<Waiting[]>(() => {
   for (const message of delayed.value) {
     if (sentAt(message) > time) break;
     const step = stepAt(message, moment.value);
-    if (hasArrived(step.status)) continue;
+    if (hasArrived(step.status) || (moment.value === null && airborne.value.includes(message.id))) continue;
     const isPutAway =
       hasFailed(step.status) && dismissed.value.has(message.id) && time - step.time > DISMISSED_AFTER;
     if (!isPutAway) found.push({ message, stamp: stampOf(step), place: placeOf(step) ?? "receiver" });
