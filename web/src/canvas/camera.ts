@@ -43,7 +43,7 @@ export class Camera {
   }
 
   private show({ x, y, k }: ZoomTransform): void {
-    this.sheet.style.transform = `translate(${x}px, ${y}px) scale(${k})`;
+    this.sheet.style.transform = `translate(${Math.round(x)}px, ${Math.round(y)}px) scale(${k})`;
     const distance = k < 0.62 ? "far" : k < 0.88 ? "middle" : "near";
     if (this.sheet.dataset.distance !== distance) this.sheet.dataset.distance = distance;
   }

@@ -31,7 +31,7 @@ export function GraphView() {
       </div>
       {/* biome-ignore lint/a11y/useSemanticElements: a drawing has no fieldset */}
       <svg
-        class="art lines"
+        class="art"
         width={width}
         height={height}
         role="group"

@@ -21,12 +21,12 @@ export function OfficeView() {
   const { layout, width, height, person } = current;
   const scenery = useMemo(
     () => (
-      <div class="scenery">
+      <>
         <Outdoors plan={current} />
         {current.floors.map((floor) => (
           <FloorScenery key={floor.host} floor={floor} />
         ))}
-      </div>
+      </>
     ),
     [current],
   );

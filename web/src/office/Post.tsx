@@ -9,7 +9,7 @@ import type { Route } from "../canvas/Sky";
 import { type Waiting, waiting } from "../canvas/waiting";
 import { nameOf } from "../canvas/words";
 import { selection } from "../state";
-import { agentsThen, PERSON } from "../world";
+import { agentsThen, type Member, PERSON } from "../world";
 import type { Place } from "../world/journey";
 import { places, plan } from "./arrangement";
 import { doorOf } from "./plan";
@@ -66,6 +66,12 @@ export function Piles() {
   );
 }
 
+/** Then the cabin shows whose child it is. */
+function sitsWithLead(agent: Member): boolean {
+  const parent = agentsThen.value.get(agent.parent ?? "");
+  return parent?.host === agent.host && parent.parent === null;
+}
+
 /** From the selected agent to its parent and its children, or between the ends of the selected edge. */
 const ties = computed(() => {
   const chosen = selection.value;
@@ -74,7 +80,7 @@ const ties = computed(() => {
     chosen.type === "edge"
       ? [[chosen.a, chosen.b]]
       : [...agentsThen.value.values()]
-          .filter((agent) => agent.id === chosen.id || agent.parent === chosen.id)
+          .filter((agent) => (agent.id === chosen.id || agent.parent === chosen.id) && !sitsWithLead(agent))
           .map((agent) => [agent.parent ?? "", agent.id]);
   return pairs
     .map((pair) => {

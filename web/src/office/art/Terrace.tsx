@@ -23,8 +23,8 @@ export function Terrace() {
         <Arm who={YOU} joints={[-12, -20, -17, -6, -5, -10]} />
         <Arm who={YOU} joints={[12, -20, 20, -9, 33, -11]} />
       </g>
-      <path class="pen" d="M2-31H50M14-1H34" stroke="#f0d3a6" stroke-width="4" />
-      <path class="pen" d="M10-34H28L33-50" stroke="#c3c8d9" stroke-width="3" />
+      <path class="pen" d="M2-31H50M14-1H34" stroke="#c08a58" stroke-width="4" />
+      <path class="pen" d="M10-34H28L33-50" stroke="#7d86a8" stroke-width="3" />
       <Cat x={72} y={0} />
     </>
   );
