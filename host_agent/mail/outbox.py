@@ -171,7 +171,9 @@ class Outbox:
             answer = await insist(connection, wire.Query(sent), wire.Fates)
             with self._ledger.transaction():
                 for message, fate in zip(batch, answer.fates, strict=False):
-                    if self._stage_of(message.id) in _ATTEMPTED:
+                    stage = self._stage_of(message.id)
+                    was_overtaken = fate is wire.Fate.UNKNOWN and stage is not message.stage
+                    if stage in _ATTEMPTED and not was_overtaken:
                         self._conclude(self._ledger[message.id], fate, answer)
 
     def _conclude(self, message: Message, fate: wire.Fate, answer: wire.Fates) -> None:

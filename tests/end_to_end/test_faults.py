@@ -114,6 +114,28 @@ def test_a_receipt_that_went_astray_is_repeated_though_nobody_reconnects(between
     assert agent.heard.count("hello") == 1
 
 
+def test_an_answer_that_a_submission_overtook_does_not_set_it_back(between, laptop, gpu):
+    gpu.start("worker")
+    laptop.agent("worker")
+    gpu.json("down")
+    stored, stale = [], []
+
+    def overtake(frame, blob):
+        if isinstance(frame, wire.Stored):
+            stored.append(frame)
+            if len(stored) == 1:
+                raise Cut  # so that the next connection both asks after it and submits it
+        if isinstance(frame, wire.Fates):
+            stale.append((replace(frame, fates=[wire.Fate.UNKNOWN]), blob))
+            return stale if len(stored) > 1 else []
+        return [(frame, blob), *(stale if isinstance(frame, wire.Stored) and len(stored) == 2 else [])]
+
+    between.rules = {id_of(laptop): overtake}
+    for text in ("first", "second"):
+        laptop.json("send", "worker", text, "--until", "queued")
+    assert (len(stale), len(stored)) == (1, 3)
+
+
 def test_a_false_expiry_is_corrected_by_the_receipt_and_reported(between, laptop, gpu):
     gpu.start("worker")
     laptop.agent("worker")
