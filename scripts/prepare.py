@@ -13,6 +13,8 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,6 +33,7 @@ class Program(NamedTuple):
     alias_of: str = ""  # a certain version of that command, which only conda-forge has
 
 
+NODE = Program(("node", "npm"), "--version", 20, "nodejs=22", ())  # Debian's only runs from /usr
 PROGRAMS = (
     Program(("redis-server",), "--version", 7, "redis-server", ("redis-server", "redis-tools")),
     Program(("redis-7.0",), "--version", 7, "redis-server=7.0", (), "redis-server"),
@@ -38,7 +41,6 @@ PROGRAMS = (
     Program(("valkey-9",), "--version", 9, "valkey-server=9", (), "valkey-server"),
     Program(("caddy",), "version", 2, "caddy", ("caddy",)),
     Program(("docker-compose",), "--version", 2, "docker-compose", ("docker-compose",)),
-    Program(("node", "npm"), "--version", 20, "nodejs=22", ()),  # Debian's only runs from /usr
 )
 
 
@@ -51,9 +53,21 @@ def main(purpose: str) -> None:
     with open(TOOLS / "prepare.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         install_package(with_dev_tools=purpose != "demo")
-        if purpose == "test":
-            install_programs()
-            run(PYTHON, "-m", "tests.support.real_agents")
+        if purpose == "lint":
+            install_programs([NODE])
+            install_page_tools()
+        elif purpose == "test":
+            install_programs([NODE])
+            # Most of their time goes to waiting for downloads.
+            with ThreadPoolExecutor() as pool:
+                steps = (
+                    pool.submit(run, PYTHON, "-m", "tests.support.real_agents"),
+                    pool.submit(install_programs, PROGRAMS),
+                    pool.submit(install_page_tools),
+                    pool.submit(install_browser),
+                )
+            for step in steps:
+                step.result()
 
 
 def install_package(with_dev_tools: bool) -> None:
@@ -84,23 +98,42 @@ def make_venv() -> None:
         run(PYTHON, wheel / "pip", "install", "--quiet", "--no-index", wheel)
 
 
-def install_programs() -> None:
+def install_page_tools() -> None:
+    stamp = ROOT / "web/node_modules/installed"
+    version = hashlib.sha256((ROOT / "web/package-lock.json").read_bytes()).hexdigest()
+    if not (stamp.exists() and stamp.read_text() == version):
+        run("npm", "ci", "--prefix", ROOT / "web", "--no-audit", "--no-fund")
+        stamp.write_text(version)
+
+
+def install_browser() -> None:
+    """Debian's Chromium runs only from /usr, so this takes root."""
+    if shutil.which("chromium") or shutil.which("chromium-browser"):
+        return
+    if os.geteuid() or not shutil.which("apt-get"):
+        print("The office's tests will fail. Install Chromium, and put it on PATH as `chromium`.", flush=True)
+        return
+    print("Installing Chromium from Debian ...", flush=True)
+    install_debian("chromium")
+
+
+def install_programs(wanted: Sequence[Program]) -> None:
     for source in (from_docker, from_conda_forge, from_debian):
-        if not (missing := missing_programs()):
+        if not (missing := missing_programs(wanted)):
             return
         try:
             source(missing)
         except Failure as failure:
             print(failure, flush=True)
-    if missing := missing_programs():
+    if missing := missing_programs(wanted):
         for command in (command for program in missing for command in program.commands):
             (TOOLS / "bin" / command).unlink(missing_ok=True)  # it would hide one that is installed later
         names = ", ".join(f"{program.commands[0]} {program.oldest} or later" for program in missing)
         print(f"Tests that need {names} will fail. Install that, or micromamba to fetch it.", flush=True)
 
 
-def missing_programs() -> list[Program]:
-    return [program for program in PROGRAMS if not is_usable(program)]
+def missing_programs(wanted: Sequence[Program]) -> list[Program]:
+    return [program for program in wanted if not is_usable(program)]
 
 
 def is_usable(program: Program) -> bool:
@@ -149,8 +182,13 @@ def from_debian(missing: list[Program]) -> None:
                     f"LD_LIBRARY_PATH={libraries} exec {shlex.quote(str(root / 'usr/bin' / command))}",
                 )
         elif os.geteuid() == 0:
-            run("apt-get", "update")
-            run("apt-get", "install", "--yes", "nodejs", "npm", env={"DEBIAN_FRONTEND": "noninteractive"})
+            install_debian("nodejs", "npm")
+
+
+def install_debian(*packages: str) -> None:
+    run("apt-get", "update")
+    lean = ("--yes", "--no-install-recommends", "-oDPkg::Options::=--force-unsafe-io")
+    run("apt-get", "install", *lean, *packages, env={"DEBIAN_FRONTEND": "noninteractive"})
 
 
 def unpack_debian(*packages: str) -> Path:
