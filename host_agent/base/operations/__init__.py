@@ -1,5 +1,6 @@
 """Every operation, declared once. The CLI, the MCP server and other hosts are doors onto this table."""
 
+from host_agent.base.operations import artifacts, devices, reviews, routines, watches
 from host_agent.base.operations.agents import AGENTS
 from host_agent.base.operations.arguments import MESSAGE
 from host_agent.base.operations.board import BOARD
@@ -40,7 +41,21 @@ _HOOK = Operation(
 )
 
 # The things that a team works on. The office can do all of these.
-WORK = {"Board": BOARD}
+WORK = {
+    "Board": BOARD,
+    "Artifacts": artifacts.COMMANDS,
+    "Reviews": reviews.COMMANDS,
+    "Routines": routines.COMMANDS,
+    "Watches": watches.COMMANDS,
+    "Devices": devices.COMMANDS,
+}
+_BEHIND_WORK = (
+    *artifacts.INTERNAL,
+    *reviews.INTERNAL,
+    *routines.INTERNAL,
+    *watches.INTERNAL,
+    *devices.INTERNAL,
+)
 GROUPS = {
     "Agents": AGENTS,
     "Messages": MESSAGES,
@@ -51,7 +66,9 @@ GROUPS = {
     "Storage": STORAGE,
 }
 OPERATIONS = {
-    each.name: each for group in (*GROUPS.values(), _BETWEEN_HOSTS, FOR_THE_PAGE, [_HOOK]) for each in group
+    each.name: each
+    for group in (*GROUPS.values(), _BETWEEN_HOSTS, _BEHIND_WORK, FOR_THE_PAGE, [_HOOK])
+    for each in group
 }
 ALIASES = {"prompt": "send"}
 

@@ -1,5 +1,12 @@
 """Wiring for the things that a team works on, one file each."""
 
-from host_agent.daemon.features import notes
+from host_agent.daemon.features import artifacts, devices, notes, reviews, routines, watches
 
-FEATURES = {"notes": notes.wire}
+FEATURES = {
+    "notes": notes.wire,
+    "artifacts": artifacts.wire,
+    "reviews": reviews.wire,
+    "routines": routines.wire,
+    "watches": watches.wire,
+    "devices": devices.wire,
+}

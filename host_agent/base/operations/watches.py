@@ -1,0 +1,6 @@
+"""The operations about watches."""
+
+from host_agent.base.spec import Operation
+
+COMMANDS: tuple[Operation, ...] = ()
+INTERNAL: tuple[Operation, ...] = ()

@@ -1,0 +1,7 @@
+"""Watches."""
+
+from host_agent.daemon.parts import Feature, Parts
+
+
+def wire(parts: Parts) -> Feature:
+    return Feature()
