@@ -12,12 +12,15 @@ from tests.support.servers import wait_until
 # Notes every envelope that takes to the air, as the places that it is drawn at.
 _WATCH_FLIGHTS = """() => {
   window.flown = {};
-  new MutationObserver(() => {
-    for (const flight of document.querySelectorAll(".flight")) {
+  const look = () => {
+    const flights = document.querySelectorAll(".flight");
+    if (flights.length) requestAnimationFrame(look);
+    for (const flight of flights) {
       const {x, y, width, height} = flight.getBoundingClientRect();
       (flown[flight.dataset.message] ??= []).push([x + width / 2, y + height / 2]);
     }
-  }).observe(document.querySelector(".sky"), {subtree: true, childList: true, attributes: true});
+  };
+  new MutationObserver(look).observe(document.querySelector(".sky"), {childList: true});
 }"""
 
 

@@ -2,12 +2,13 @@
 
 import type { MessageKind } from "../api/types";
 
-export type Stamp = "unsent" | "queued" | "gate" | "held" | "failed";
+export type Stamp = "unsent" | "queued" | "gate" | "unread" | "held" | "failed";
 
 export const STAMPS: Record<Stamp, { words: string; tone: string; path: string }> = {
   unsent: { words: "not yet sent", tone: "grey", path: "M0 3V-3M-2.5-.5L0-3L2.5-.5" },
   queued: { words: "queued", tone: "blue", path: "M0-3V0L2.2 1.6" },
   gate: { words: "waiting at the gate", tone: "amber", path: "M-2.2-3H2.2L-2.2 3H2.2Z" },
+  unread: { words: "unread", tone: "amber", path: "M0-3v3.4M0 3v.1" },
   held: { words: "held by the loop guard", tone: "violet", path: "M-1.5-2.5v5M1.5-2.5v5" },
   failed: { words: "not delivered", tone: "red", path: "M-2.2-2.2L2.2 2.2M2.2-2.2L-2.2 2.2" },
 };

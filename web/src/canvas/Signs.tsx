@@ -19,13 +19,13 @@ export function Sign({ look, stale = false }: { look: Look; stale?: boolean }) {
   );
 }
 
-/** A name that is too long loses its middle, since siblings often differ only at the end. */
+/** A long name wraps or is cut before its last word, since siblings often differ only there. */
 export function Name({ name }: { name: string }) {
-  const cut = name.length > 8 ? name.length - 3 : name.length;
+  const cut = name.length > 8 ? Math.max(0, name.search(/(?<=[-_. ])[^-_. ]+$|\d+$/)) : 0;
   return (
     <b class="name">
-      <span class="clip">{name.slice(0, cut)}</span>
-      {name.slice(cut)}
+      {cut > 0 && <span class="clip">{name.slice(0, cut)}</span>}
+      <span class="clip">{name.slice(cut)}</span>
     </b>
   );
 }
@@ -96,6 +96,7 @@ const HOLDUPS: [Stamp, string][] = [
   ["unsent", "Not yet sent"],
   ["queued", "Queued for its host"],
   ["gate", "Waiting at the gate"],
+  ["unread", "Unread, for you"],
   ["held", "Held: a loop"],
   ["failed", "Not delivered"],
 ];

@@ -2,19 +2,19 @@
 
 import { computed, signal } from "@preact/signals";
 import type { Message } from "../api/types";
-import { onHistory, reducedMotion } from "../state";
+import { onHistory } from "../state";
 import { axis } from "../timeline/extent";
 import { playing, speed } from "../timeline/player";
 import { moment, stepAt, taskMessages } from "../world";
 import { type Leg, legsOf, type Place, placeOf } from "../world/journey";
 import { countUntil } from "../world/sorted";
 
-export interface Flight extends Leg {
+interface Flight extends Leg {
   /** From 0 up to 1. */
   progress: number;
 }
 
-const FLIGHT = 1300;
+export const FLIGHT = 1300;
 const MOST = 16;
 /** Until this far into its flight, an envelope can change course without a visible jump. */
 const EARLY = 0.25;
@@ -36,23 +36,15 @@ function replayed(time: number): Flight[] {
     .map((leg) => ({ ...leg, progress: (now - axis.value.positionOf(leg.time)) / duration }));
 }
 
-const live = signal<Flight[]>([]);
-/** Where the messages that are under way were last seen. */
+export const replayedFlights = computed(() => (moment.value === null ? [] : replayed(moment.value)));
+
+/** Their `time` is that of take-off, by `performance.now()`. */
+export const liveFlights = signal<Leg[]>([]);
+/** Where recent messages were last seen. */
 const seen = new Map<string, Place>();
-let isTicking = false;
 
-function tick(): void {
-  const now = performance.now();
-  live.value = live.value
-    .map((flight) => ({ ...flight, progress: (now - flight.time) / FLIGHT }))
-    .filter((flight) => flight.progress < 1);
-  isTicking = live.value.length > 0;
-  if (isTicking) scheduleTick();
-}
-
-function scheduleTick(): void {
-  if (reducedMotion.value) setTimeout(tick, FLIGHT / 2);
-  else requestAnimationFrame(tick);
+function land(takeOff: number): void {
+  liveFlights.value = liveFlights.value.filter((flight) => flight.time > takeOff);
 }
 
 function launch(message: Message): void {
@@ -66,23 +58,20 @@ function launch(message: Message): void {
   if (seen.size > 1000) seen.delete(seen.keys().next().value as string);
   if (from === to || Date.now() - step.time > FRESH) return;
 
-  const others = live.value.filter((flight) => flight.message.id !== message.id);
-  const own = live.value.find((flight) => flight.message.id === message.id);
-  if (own && own.progress < EARLY) live.value = [...others, { ...own, to }];
-  else if (others.length < MOST)
-    live.value = [...others, { message, from, to, time: performance.now(), progress: 0 }];
+  const now = performance.now();
+  const others = liveFlights.value.filter((flight) => flight.message.id !== message.id);
+  const own = liveFlights.value.find((flight) => flight.message.id === message.id);
+  if (own && now - own.time < EARLY * FLIGHT) liveFlights.value = [...others, { ...own, to }];
+  else if (others.length < MOST) {
+    liveFlights.value = [...others, { message, from, to, time: now }];
+    setTimeout(() => land(now), FLIGHT);
+  }
 }
 
 onHistory((arrival) => {
   if (!arrival.live || document.hidden || moment.value !== null) return;
-  const ours = arrival.messages.filter((message) => taskMessages.value.lastIndexOf(message) >= 0);
-  for (const message of ours.slice(-MOST)) launch(message);
-  if (isTicking || !live.value.length) return;
-  isTicking = true;
-  scheduleTick();
+  const ours = arrival.messages
+    .slice(-MOST)
+    .filter((message) => taskMessages.value.lastIndexOf(message) >= 0);
+  for (const message of ours) launch(message);
 });
-
-/** The ids of the live messages in the air, as text, which stays the same from frame to frame. */
-export const airborne = computed(() => live.value.map((flight) => flight.message.id).join(" "));
-
-export const flights = computed(() => (moment.value === null ? live.value : replayed(moment.value)));

@@ -3,10 +3,10 @@
 import { computed } from "@preact/signals";
 import type { Message, Step } from "../api/types";
 import { dismissed } from "../state";
-import { hasArrived, hasFailed, moment, sentAt, stepAt, taskMessages } from "../world";
+import { hasArrived, hasFailed, moment, PERSON, sentAt, stepAt, taskMessages } from "../world";
 import { BRIEF, type Place, placeOf } from "../world/journey";
 import type { Stamp } from "./Envelope";
-import { airborne } from "./flights";
+import { liveFlights } from "./flights";
 
 export interface Waiting {
   message: Message;
@@ -14,7 +14,7 @@ export interface Waiting {
   place: Place;
 }
 
-/** When a failure was dismissed is not on record, so a replay shows it for this long. */
+/** When a message was dismissed is not on record, so a replay shows it for this long. */
 const DISMISSED_AFTER = 10 * 60_000;
 
 /** Nearly every message arrives at once, and needn't be looked at on each frame of a replay. */
@@ -25,22 +25,27 @@ const delayed = computed(() =>
   }),
 );
 
-function stampOf(step: Step): Stamp {
+function stampOf(message: Message, step: Step): Stamp {
   if (hasFailed(step.status)) return "failed";
   if (step.held) return "held";
-  return step.status === "pending" ? "unsent" : step.status === "queued" ? "queued" : "gate";
+  if (step.status === "collected") return message.to.id === PERSON ? "unread" : "gate";
+  return step.status === "pending" ? "unsent" : "queued";
 }
 
 export const waiting = computed<Waiting[]>(() => {
   const time = moment.value ?? Infinity;
+  const airborne = new Set(moment.value === null ? liveFlights.value.map((leg) => leg.message.id) : []);
   const found: Waiting[] = [];
   for (const message of delayed.value) {
     if (sentAt(message) > time) break;
     const step = stepAt(message, moment.value);
-    if (hasArrived(step.status) || (moment.value === null && airborne.value.includes(message.id))) continue;
+    if (hasArrived(step.status) || airborne.has(message.id)) continue;
+    const stamp = stampOf(message, step);
     const isPutAway =
-      hasFailed(step.status) && dismissed.value.has(message.id) && time - step.time > DISMISSED_AFTER;
-    if (!isPutAway) found.push({ message, stamp: stampOf(step), place: placeOf(step) ?? "receiver" });
+      (stamp === "failed" || stamp === "unread") &&
+      dismissed.value.has(message.id) &&
+      time - step.time > DISMISSED_AFTER;
+    if (!isPutAway) found.push({ message, stamp, place: placeOf(step) ?? "receiver" });
   }
   return found;
 });

@@ -7,10 +7,7 @@ import type { Member } from "../world";
 export const nameOf = (agent: Pick<Figure, "id" | "name" | "kind">): string =>
   agent.name ?? `${agent.kind} ${agent.id.slice(-4)}`;
 
-const digits = new Intl.NumberFormat("en").format;
-
-export const counted = (count: number, noun: string): string =>
-  `${digits(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** For a screen reader and a tooltip. It starts with the words on show, so that voice control finds it. */
 export function describe(agent: Member, parent: string | null): string {

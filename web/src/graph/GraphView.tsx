@@ -2,7 +2,7 @@
 
 import "./graph.css";
 import { computed } from "@preact/signals";
-import type { Flight } from "../canvas/flights";
+
 import { along } from "../canvas/geometry";
 import { EnvelopeKey, type Heap, KeyList, Pile, Sign } from "../canvas/Signs";
 import { type Route, Sky } from "../canvas/Sky";
@@ -12,7 +12,7 @@ import { nameOf } from "../canvas/words";
 import { selection, task } from "../state";
 import { LOOKS, type Look } from "../ui/status";
 import { PERSON } from "../world";
-import type { Place } from "../world/journey";
+import type { Leg, Place } from "../world/journey";
 import { bow, chart } from "./chart";
 import { Conversations, Jobs, Lineage } from "./Edges";
 import { AgentNode, PersonNode } from "./Nodes";
@@ -50,7 +50,7 @@ export function GraphView() {
 const SHARES: Record<Place, number> = { sender: 0, door: 0.8, receiver: 1 };
 
 /** The part of its edge that a flight covers. */
-function routeOf({ message, ...flight }: Flight): Route | null {
+function routeOf({ message, ...flight }: Leg): Route | null {
   const whole = bow(message.from.id, message.to.id);
   if (!whole) return null;
   const [start, end] = [SHARES[flight.from], SHARES[flight.to]];

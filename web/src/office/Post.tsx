@@ -2,7 +2,7 @@
 
 import { computed } from "@preact/signals";
 import type { Message, Party } from "../api/types";
-import type { Flight } from "../canvas/flights";
+
 import { curve, lob, type Point } from "../canvas/geometry";
 import { type Heap, Pile } from "../canvas/Signs";
 import type { Route } from "../canvas/Sky";
@@ -10,7 +10,7 @@ import { type Waiting, waiting } from "../canvas/waiting";
 import { nameOf } from "../canvas/words";
 import { selection } from "../state";
 import { agentsThen, type Member, PERSON } from "../world";
-import type { Place } from "../world/journey";
+import type { Leg, Place } from "../world/journey";
 import { places, plan } from "./arrangement";
 import { doorOf } from "./plan";
 
@@ -38,7 +38,7 @@ function spotOf(message: Message, place: Place): Spot | null {
   return tray(place === "sender" ? message.from : message.to);
 }
 
-export function routeOf({ message, ...flight }: Flight): Route | null {
+export function routeOf({ message, ...flight }: Leg): Route | null {
   const [from, to] = [spotOf(message, flight.from), spotOf(message, flight.to)];
   return from && to && [from, lob(from, to), to];
 }

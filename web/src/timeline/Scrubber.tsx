@@ -2,7 +2,7 @@
 
 import { computed } from "@preact/signals";
 import { clamp } from "../canvas/geometry";
-import { media } from "../state";
+import { historyComplete, media } from "../state";
 import { moment } from "../world";
 import type { Lull } from "./axis";
 import { axis } from "./extent";
@@ -51,13 +51,13 @@ function onKeyDown(event: KeyboardEvent): void {
 
 export function Scrubber() {
   const { length, times } = axis.value;
-  const first = times[0];
+  const start = () => (times[0] === undefined ? "Nothing has happened yet" : minuteOf(times[0]));
   return (
     <div class="scrubber">
       <Bars />
       <Slider />
       <div class="scrubber-marks faint" aria-hidden="true">
-        <span>{first === undefined ? "Nothing has happened yet" : minuteOf(first)}</span>
+        <span>{historyComplete.value ? start() : "Loading the history…"}</span>
         {lulls.value.map((lull) => (
           <span
             key={lull.position}

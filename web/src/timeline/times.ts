@@ -1,9 +1,17 @@
 // Times in words, in the browser's own locale and zone.
 
-export const clockOf = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" }).format;
-export const minuteOf = new Intl.DateTimeFormat(undefined, { timeStyle: "short" }).format;
-export const dayOf = new Intl.DateTimeFormat(undefined, { weekday: "short", day: "numeric", month: "short" })
-  .format;
+/** A format is slow to make, and the first paint needs none. */
+function lazily(options: Intl.DateTimeFormatOptions): (time: number) => string {
+  let format: Intl.DateTimeFormat | undefined;
+  return (time) => {
+    format ??= new Intl.DateTimeFormat(undefined, options);
+    return format.format(time);
+  };
+}
+
+export const clockOf = lazily({ timeStyle: "medium" });
+export const minuteOf = lazily({ timeStyle: "short" });
+export const dayOf = lazily({ weekday: "short", day: "numeric", month: "short" });
 
 export function spanOf(duration: number): string {
   const minutes = Math.round(duration / 60_000);

@@ -39,7 +39,7 @@ export const hostsThen = computed<World["hosts"]>(() => {
   const rank = (host: Host) => Number(host.state !== "revoked");
   const byName = new Map([...hosts.value.values()].sort((a, b) => rank(a) - rank(b)).map((h) => [h.name, h]));
   const ordered = [...byName.values()].sort(
-    (a, b) => Number(b.this_host) - Number(a.this_host) || a.name.localeCompare(b.name),
+    (a, b) => Number(b.this_host) - Number(a.this_host) || (a.name < b.name ? -1 : 1),
   );
   return new Map(
     ordered.map((host) => [
