@@ -35,7 +35,7 @@ window.shown = (selector, count = 1) => new Promise((resolve) => {
   const observer = new MutationObserver(() => {
     if (document.querySelectorAll(selector).length < count) return;
     observer.disconnect();
-    requestAnimationFrame(() => setTimeout(() => resolve(Date.now())));
+    requestAnimationFrame(() => scheduler.postTask(() => resolve(Date.now()), {priority: "user-blocking"}));
   });
   observer.observe(document, {subtree: true, childList: true, attributes: true});
 });
@@ -139,6 +139,7 @@ def time_statuses(page, member):
 
 
 def time_messages(page, member):
+    time.sleep(2)  # for the notices that it was blocked, which have envelopes too
     return [time_event(page, ".flight", lambda: member.parent.send(member)) for _ in range(10)]
 
 
