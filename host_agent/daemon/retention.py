@@ -1,6 +1,7 @@
 """Forgetting what is past its time, and giving the space back. `docs/storage.md` has the rules."""
 
 import asyncio
+import gc
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -12,6 +13,7 @@ from host_agent.link.calls import Calls
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
 from host_agent.store.damage import Damaged, inspect
+from host_agent.store.events import Event
 from shared import limits
 
 _EVERY = 60.0
@@ -40,8 +42,10 @@ class Retention:
         self._events = network.events
         self._settings = settings
         self._inspected_at = now()
+        self._collections_due = 0
         self._due = asyncio.Event()
         network.link.on_connect(lambda _: self._due.set())  # as a laptop does when it wakes
+        network.events.listen("agent", self._agent_changed)
 
     async def run(self) -> None:
         while True:
@@ -69,7 +73,15 @@ class Retention:
             await self._forget(keep := keep * 3 // 4)
         while self._database.shrink():
             await asyncio.sleep(_BREATH)
+        if self._collections_due:
+            self._collections_due -= 1
+            gc.collect()
         await self._inspect()
+
+    def _agent_changed(self, event: Event) -> None:
+        """A screen's megabytes are outside Python's heap, so its collector would be in no hurry for them."""
+        if event.data is None or event.data.exited_at:
+            self._collections_due = 3  # the screen is let go within that many rounds
 
     async def _forget(self, keep: int) -> None:
         """The history, which is cut shorter than `history.keep` while the database is too large."""
