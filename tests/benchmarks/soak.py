@@ -178,7 +178,7 @@ def main():
     parser.add_argument("--minutes", type=float, default=8)
     parser.add_argument("--keep-everything", action="store_true", help="switch retention off, to see it fail")
     options = parser.parse_args()
-    settings = "[history]\nkeep = '9000d'\nkeep_agents = '9000d'\n" * options.keep_everything
+    settings = "[history]\nkeep = '1000d'\nkeep_agents = '1000d'\n" * options.keep_everything
     with ExitStack() as stack:
         series = soak(
             Path(stack.enter_context(tempfile.TemporaryDirectory())), stack, options.minutes, settings

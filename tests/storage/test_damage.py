@@ -8,10 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from host_agent.base.clock import now
 from host_agent.base.home import Home
 from host_agent.daemon.recovery import repair
 from host_agent.store.damage import Damaged, inspect
 from host_agent.store.database import Database
+from host_agent.store.replays import Horizon
+from shared import limits
 from shared.errors import LongwireError
 from tests.support.direct import ask, sql
 from tests.support.servers import wait_until
@@ -184,3 +187,11 @@ def test_a_host_that_loses_its_database_keeps_its_agents_and_revocations(laptop,
     assert laptop.json("send", "worker", "second", "--wait")["status"] == "delivered"
     assert laptop.message(typed)["status"] == "delivered"
     assert ["first" in prompt for prompt in worker.prompts] == [True, False]
+
+
+def test_a_call_from_before_a_repair_does_not_run_again(home):
+    placed = now()
+    repair.repair(home, Damaged(home.database, "a test"), salvage=False)
+    with closing(Database(home.database)) as database:
+        calls = Horizon(database, "calls")
+        assert not calls.is_fresh(placed + limits.CALL_TTL) and calls.is_fresh(now() + 1 + limits.CALL_TTL)
