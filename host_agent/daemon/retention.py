@@ -1,6 +1,7 @@
 """Forgetting what is past its time, and giving the space back. `docs/storage.md` has the rules."""
 
 import asyncio
+import ctypes
 import gc
 from collections.abc import Callable
 from contextlib import suppress
@@ -21,6 +22,7 @@ _BREATH = 0.01  # between two steps, for commands and messages to go first
 _KEEP_SCREEN = limits.MINUTE  # in memory, after its agent has exited
 _INSPECT_EVERY = limits.DAY
 _INSPECT_PATIENCE = 20.0  # a daemon that is stopping waits this long for the thread at most
+_LIBC = ctypes.CDLL(None)
 
 
 class Retention:
@@ -77,6 +79,7 @@ class Retention:
             self._collections_due -= 1
             gc.collect()
         await self._inspect()
+        _return_free_memory()
 
     def _agent_changed(self, event: Event) -> None:
         """A screen's megabytes are outside Python's heap, so its collector would be in no hurry for them."""
@@ -104,3 +107,9 @@ class Retention:
                 await asyncio.to_thread(inspect, self._database.path, _INSPECT_PATIENCE)
             except Damaged as damage:
                 self._database.condemn(damage)
+
+
+def _return_free_memory() -> None:
+    """glibc keeps what large bodies and threads have freed, unless it is asked."""
+    with suppress(AttributeError):
+        _LIBC.malloc_trim(0)

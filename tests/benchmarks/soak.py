@@ -135,6 +135,8 @@ def measure(hosts, relay, redis):
         yield f"{host.name} agents/", "KiB", size_of(host.home / "agents") / 1024
         yield f"{host.name} home", "KiB", size_of(host.home) / 1024
     yield "Redis", "KiB", redis.command("INFO", "memory")["used_memory"] / 1024
+    sizes = (redis.command("MEMORY USAGE", key, "SAMPLES", 0) or 0 for key in redis.command("KEYS", "*"))
+    yield "Redis data", "KiB", sum(sizes) / 1024
     yield "Redis", "keys", redis.command("DBSIZE")
 
 
@@ -142,7 +144,7 @@ def size_of(folder):
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
-def soak(folder, stack, minutes, settings):
+def soak(folder, stack, minutes, settings, warm_up):
     clock = Clock(folder)
     with mock.patch.dict(os.environ, clock.env):
         redis = stack.enter_context(RedisServer(folder))
@@ -156,7 +158,7 @@ def soak(folder, stack, minutes, settings):
     for host in hosts:
         host.start(f"steady-{host.name}")
     series, rounds, end = defaultdict(list), 0, time.monotonic() + 60 * minutes
-    while time.monotonic() < end or rounds < WARM_UP + 4:
+    while time.monotonic() < end or rounds < warm_up + 4:
         rounds += 1
         traffic(laptop, gpu, rounds)
         traffic(gpu, laptop, rounds)
@@ -166,7 +168,7 @@ def soak(folder, stack, minutes, settings):
         print(
             f"day {clock.days:4}:", *(f"{value:.0f}" for _, _, value in samples), file=sys.stderr, flush=True
         )
-        for name, unit, value in samples if rounds > WARM_UP else ():
+        for name, unit, value in samples if rounds > warm_up else ():
             series[name, unit].append(value)
     print(f"{platform.system()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     print(f"{rounds} rounds, {clock.days} days, {rounds * 2 * (MESSAGES + 4)} messages, {rounds * 7} agents")
@@ -179,9 +181,14 @@ def main():
     parser.add_argument("--keep-everything", action="store_true", help="switch retention off, to see it fail")
     options = parser.parse_args()
     settings = "[history]\nkeep = '1000d'\nkeep_agents = '1000d'\n" * options.keep_everything
+    warm_up = 0 if options.keep_everything else WARM_UP
     with ExitStack() as stack:
         series = soak(
-            Path(stack.enter_context(tempfile.TemporaryDirectory())), stack, options.minutes, settings
+            Path(stack.enter_context(tempfile.TemporaryDirectory())),
+            stack,
+            options.minutes,
+            settings,
+            warm_up,
         )
     growing = [key for key, samples in series.items() if keeps_growing(samples, key[1])]
     for (name, unit), samples in series.items():

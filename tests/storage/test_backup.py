@@ -41,6 +41,9 @@ def test_a_restored_host_types_nothing_twice_and_never_says_not_delivered(tmp_pa
         relay.stop()
         gpu.wait_for_relay("disconnected")
         unsent, cancelled = send(gpu, "reviewer", "<unsent>"), send(gpu, "reviewer", "<cancelled>")
+        gpu.write_settings("limits.waiting_messages = 2")  # which bounds the outbox too
+        assert gpu.refusal("send", "reviewer", "one too many")["code"] == "mailbox_full"
+        gpu.write_settings("")
         gpu.json("backup", backup)
 
         assert ask(gpu, "cancel", id=cancelled["id"])["status"] == "not_delivered"

@@ -62,16 +62,6 @@ def test_a_gate_that_never_opens_holds_a_bounded_backlog_of_each_sender(host):
     ask(host, "send", **flood)
 
 
-def test_the_outbox_is_bounded_while_the_relay_is_away(laptop, gpu, served_relay):
-    ask(gpu, "whoami", join_as="far")
-    laptop.write_settings(SETTINGS)
-    wait_until(lambda: ask(laptop, "list"), "the laptop to hear of the agent")
-    served_relay.stop()
-    laptop.wait_for_relay("disconnected")
-    assert [ask(laptop, "send", target="far", body=b"hello")["status"] for _ in range(3)] == ["pending"] * 3
-    assert refusal(laptop, "send", target="far", body=b"hello") == "mailbox_full"
-
-
 def test_an_agent_has_a_daily_allowance_that_is_its_own(host):
     ask(host, "whoami", join_as="quick")
     for _ in range(20):
