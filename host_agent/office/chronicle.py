@@ -1,7 +1,7 @@
 """Every host's moments: this one's are published through the relay, and the others' are kept here."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from msgspec import Raw, Struct
 
@@ -16,7 +16,7 @@ from shared.names import Count, Millis
 
 _FEED = "chronicle"
 _PAGE = limits.MAX_RECORD - limits.KIB
-_PAGES_AT_ONCE = 8
+_AT_ONCE = 128 * limits.KIB  # a few milliseconds, so that deliveries go on in between
 
 
 class _Page(Struct, frozen=True):
@@ -68,14 +68,16 @@ class Chronicle:
 
     def heard_after(self, place: int) -> tuple[list[tuple[str, Moment]], int]:
         """The next few moments with the host that told of each, and the place after them."""
-        query = "SELECT number, host, page FROM chronicle WHERE number > ? ORDER BY number LIMIT ?"
-        rows = self._database.execute(query, place, _PAGES_AT_ONCE).fetchall()
-        heard = []
-        for _, host, page in rows:
-            for raw in decode(page, _Page).moments:
-                with suppress(Malformed):  # a newer host may tell of more
-                    heard.append((host, decode_any(bytes(raw), Moment)))
-        return heard, rows[-1][0] if rows else place
+        query = "SELECT number, host, page FROM chronicle WHERE number > ? ORDER BY number"
+        heard, size = [], 0
+        with closing(self._database.execute(query, place)) as rows:
+            while size < _AT_ONCE and (row := rows.fetchone()):
+                place, host, page = row
+                size += len(page)
+                for raw in decode(page, _Page).moments:
+                    with suppress(Malformed):  # a newer host may tell of more
+                        heard.append((host, decode_any(bytes(raw), Moment)))
+        return heard, place
 
     def prune(self, before: int) -> None:
         with self._database.transaction():
