@@ -35,8 +35,9 @@ class Lobby:
         try:
             async with asyncio.timeout(limits.LOGIN_TIMEOUT / 1000) as self._patience:
                 await self._greet()
-                while received := await self._peer.receive(limits.MAX_FRAME_BEFORE_LOGIN):
+                while received := await self._peer.receive():
                     if login := await self._serve(received[0]):
+                        self._peer.admit()
                         return login
         except TimeoutError:
             self._peer.end(reconnect("No login came in time."))

@@ -9,6 +9,7 @@ from contextlib import suppress
 from aiohttp import WSMsgType, web
 
 from relay import metrics
+from relay.connection.meter import Meter
 from relay.errors import Dismissed, RedisTrouble, Refused
 from shared import limits
 from shared.codec import Bytes, Malformed, pack
@@ -27,6 +28,8 @@ class Peer:
         self.ended: asyncio.Future[Refused | None] = asyncio.get_running_loop().create_future()
         self._request = request
         self._transport = request.transport
+        self._largest = limits.MAX_FRAME_BEFORE_LOGIN
+        self._meter: Meter | None = None
         self.socket = web.WebSocketResponse(
             compress=False,
             heartbeat=limits.PING_INTERVAL / 1000,
@@ -39,21 +42,32 @@ class Peer:
             await self.socket.prepare(self._request)
         except ConnectionError:
             raise web.HTTPBadRequest from None  # it hung up during the handshake
+        if self._transport and not self._transport.is_closing():
+            self._meter = Meter(self._transport, self._largest, self._end_as_too_large)
+
+    def admit(self) -> None:
+        """It has logged in, and may send larger frames."""
+        self._largest = limits.MAX_FRAME
+        if self._meter:
+            self._meter.remove()
+            self._meter = None
 
     def end(self, reason: Refused | None = None) -> None:
         if not self.ended.done():
             self.ended.set_result(reason)
 
-    async def receive(self, largest: int) -> tuple[Frame, memoryview] | None:
+    async def receive(self) -> tuple[Frame, memoryview] | None:
         """None once the connection has ended."""
         message = await self.socket.receive()
         if message.type not in (WSMsgType.BINARY, WSMsgType.TEXT):
             self.end()
         elif message.type is WSMsgType.TEXT:
             self.end(Dismissed("malformed", "Frames are binary."))
-        elif len(message.data) > largest:
-            self.end(Dismissed("too_large", f"A frame has at most {largest} bytes here."))
+        elif len(message.data) > self._largest:
+            self._end_as_too_large()
         else:
+            if self._meter:
+                self._meter.count_as_read(len(message.data))
             try:
                 frame, blob = read_request(message.data)
             except Malformed as error:
@@ -112,6 +126,9 @@ class Peer:
             # A polite close would wait for ever on a host that doesn't read.
             if self._transport and self._transport.get_write_buffer_size():
                 self._transport.abort()
+
+    def _end_as_too_large(self) -> None:
+        self.end(Dismissed("too_large", f"A frame has at most {self._largest} bytes here."))
 
 
 def _name(request: Frame) -> str:

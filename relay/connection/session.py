@@ -106,7 +106,7 @@ class Session:
         self._peer.end(reconnect("The relay ran into an error."))
 
     async def _read(self) -> None:
-        while received := await self._peer.receive(limits.MAX_FRAME):
+        while received := await self._peer.receive():
             request, blob = received
             if not isinstance(request, wire.Submit | wire.Chunk):
                 await self._start(request, blob)

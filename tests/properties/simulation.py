@@ -79,6 +79,9 @@ class Socket(asyncio.Transport):
     def close(self):
         self.abort()
 
+    def get_protocol(self):
+        return self.protocol
+
     def set_protocol(self, protocol):
         self.protocol = protocol
 

@@ -198,6 +198,19 @@ async def test_a_bad_frame_ends_the_connection(world, relay, data, code):
     assert (await link.ended()).code == code
 
 
+async def test_a_strangers_large_frame_is_refused_before_all_of_it_has_come(world, relay):
+    link = await world.host().dial(relay.url)
+    masked_binary = b"\x82\xff" + limits.CHUNK.to_bytes(8) + bytes(4)
+    link.socket.transport.write(masked_binary + bytes(limits.MAX_FRAME_BEFORE_LOGIN + 2 * limits.KIB))
+    assert (await link.pushed(wire.Refusal)).code == "too_large"
+
+
+async def test_a_stranger_may_send_any_number_of_frames_within_the_limit(world, relay):
+    link = await world.host().dial(relay.url)
+    for _ in range(3):
+        assert refused(await link.ask(wire.Sync(), bytes(limits.MAX_FRAME_BEFORE_LOGIN - 30)), "not_allowed")
+
+
 async def test_a_request_of_a_later_protocol_is_unsupported(pair):
     class Teleport(wire.Frame):
         pass
