@@ -111,6 +111,7 @@ async def test_a_host_that_is_seen_keeps_its_account(pair, redis_server):
 def test_the_page_gives_every_limit_its_value():
     rows = re.findall(r"(?m)^\| `([A-Z_]+)` \| ([\d,]+) ?(\w*) \|", PAGE)
     stated = {name: int(number.replace(",", "")) * UNITS[unit] for name, number, unit in rows}
+    assert len(stated) == len(rows), "a limit is listed twice"
     units = {"KIB", "MIB", "SECOND", "MINUTE", "HOUR", "DAY"}
     assert stated == {
         name: value for name, value in vars(limits).items() if name.isupper() and name not in units
