@@ -18,7 +18,6 @@ from relay.store import accounts, keys, upkeep
 from relay.store.backend import Backend
 from relay.store.rosters import Rosters
 from relay.store.sweeper import each_account
-from shared import limits
 from shared.codec import Malformed, decode, encode
 from shared.errors import LongwireError
 from shared.names import Count, Id
@@ -122,4 +121,4 @@ async def _restore_roster(rosters: Rosters, account: str, entries: list[bytes]) 
             raise Refused("roster_forked", "Redis has another history of the account.")
         if common == len(entries):
             return
-        await rosters.append(account, roster, entries[common], "", limits.MAX_HOSTS)
+        await rosters.append(account, roster, entries[common])

@@ -21,17 +21,19 @@ async def append(context: Context, account: str, position: int, raw: bytes, by: 
         if by and not roster.is_active(by):
             raise own_revocation()
         _check_news(roster, raw, now)
-        if await store(context, account, roster, raw, by):
+        if await store(context, account, roster, raw, by, context.quota["hosts"]):
             return True
 
 
-async def store(context: Context, account: str, roster: Roster, raw: bytes, by: str = "") -> bool:
+async def store(
+    context: Context, account: str, roster: Roster, raw: bytes, by: str = "", most_hosts: int | None = None
+) -> bool:
     """Add `raw` if the log in Redis is still `roster`."""
     try:
         entry = roster.check(raw)
     except Malformed as error:
         raise invalid_entry(error) from None
-    stored = await context.rosters.append(account, roster, raw, by, context.quota["hosts"])
+    stored = await context.rosters.append(account, roster, raw, by, most_hosts)
     if stored and isinstance(entry, HostRevoked):
         context.sweeper.hurry(account)
     return stored

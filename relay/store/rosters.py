@@ -40,15 +40,20 @@ class Rosters:
                 self._count(account, copy)
         return copy.roster
 
-    async def append(self, account: str, roster: Roster, raw: bytes, by: str, most_hosts: int) -> bool:
-        """Add an entry that `roster` has just checked. False if the log has moved on, or `by` is revoked."""
+    async def append(
+        self, account: str, roster: Roster, raw: bytes, by: str = "", most_hosts: int | None = None
+    ) -> bool:
+        """Add an entry that `roster` has just checked. False if the log has moved on, or `by` is revoked.
+
+        Without `most_hosts` no quota applies. A restored log that one cut short would lack its revocations.
+        """
         entry = read_entry(raw)
         args: dict[str, Argument] = {
             "position": len(roster),
             "previous": roster.entries[-1] if roster else b"",
             "entry": raw,
             "by": by,
-            "account_hosts": most_hosts,
+            "account_hosts": "" if most_hosts is None else most_hosts,
             "added": entry.keys.host_id if isinstance(entry, HostAdded) else "",
             "revoked": entry.host if isinstance(entry, HostRevoked) else "",
         }

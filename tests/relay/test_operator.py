@@ -110,6 +110,17 @@ async def test_a_quota_holds_on_every_replica_at_once(operate, apart, world, rel
     assert isinstance(await third.join(token), wire.Ok)
 
 
+async def test_a_roster_is_restored_whole_whatever_the_quota(operate, world, relay, redis_server):
+    laptop, stolen, gpu = await world.account(relay, "laptop", "stolen", "gpu")
+    await laptop.revoke(stolen)
+    await operate("quota", laptop.roster.account, "hosts=2")
+    redis_server.command("DEL", *(keys.of(laptop.roster.account, name) for name in ("roster", "hosts")))
+    assert isinstance(await tries_to_return(laptop), wire.Ok)
+    await gpu.login()
+    await stolen.dial()
+    assert (await stolen.try_login()).code == "host_revoked"
+
+
 @pytest.mark.parametrize(
     ("words", "exit", "saying"),
     [

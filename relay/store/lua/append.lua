@@ -5,7 +5,7 @@ if redis.call('EXISTS', key.removed) == 1 then return 'removed' end
 if redis.call('LLEN', key.roster) ~= tonumber(arg.position) then return 'moved' end
 if (redis.call('LINDEX', key.roster, -1) or '') ~= arg.previous then return 'moved' end
 if arg.by ~= '' and redis.call('HGET', key.hosts, arg.by) ~= 'active' then return 'moved' end
-if arg.added ~= '' and arg.position ~= '0' then
+if arg.added ~= '' and arg.account_hosts ~= '' then
   local active = 0
   for _, standing in ipairs(redis.call('HVALS', key.hosts)) do
     if standing == 'active' then active = active + 1 end
