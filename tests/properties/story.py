@@ -9,12 +9,12 @@ from functools import partial
 
 from shared.errors import LongwireError
 from shared.status import UNDER_WAY, MessageKind, Reason, Status
+from tests.properties.mishaps import DELIVER, MISHAPS
 from tests.properties.promises import Broken, Promises, Sent
 from tests.properties.simulation import START, current, simulated
 from tests.properties.world import TTL, World
 
 STEPS = 50
-_DELIVER = b'"t":"deliver"'
 _MOST_TURNS = 100_000  # of the event loop; a story takes a few thousand
 # A story has about half of these. With all at once, few messages would get far enough to meet a race.
 FAULTS = {
@@ -119,6 +119,17 @@ class Story(logging.Handler):
         for sent in last:
             if sent.status is not Status.DELIVERED:
                 raise Broken("nothing is lost", f"{sent} met no fault")
+        await self._survive_a_mishap(*members[:2])
+
+    async def _survive_a_mishap(self, host, other):
+        """Expiring is an honest end, so random steps can't show that what went astray is tried again."""
+        mishap = MISHAPS[self.seed % len(MISHAPS)]
+        self._tell(mishap.__name__)
+        survivors = await mishap(self.world, host, other, partial(self._send, host, other))
+        await self._until(self._all_ended)
+        for sent in survivors:
+            if sent.status is not Status.DELIVERED:
+                raise Broken("nothing is lost", f"{sent} was given up")
 
     def _all_ended(self):
         return all(sent.status not in UNDER_WAY for sent in self.promises.sent.values())
@@ -265,14 +276,14 @@ class Story(logging.Handler):
         return "and start it again"
 
     async def replay(self, host):
-        if frames := [frame for frame in host.downlink.written if _DELIVER in frame[:60]]:
+        if frames := [frame for frame in host.downlink.written if DELIVER in frame[:60]]:
             host.downlink.send(self.chance.choice(frames), 0)
         return frames and "an earlier envelope"
 
     async def withhold(self, host):
         """Let later envelopes overtake the next one."""
         seconds = self.chance.choice([1, 1.5 * TTL])
-        host.downlink.to_hold_back = _DELIVER, seconds
+        host.downlink.to_hold_back = DELIVER, seconds
         return f"an envelope for {seconds}"
 
     async def lose_data(self, _):
