@@ -66,6 +66,7 @@ def test_a_host_is_invited_loses_its_daemon_and_its_link_and_is_revoked(team, vi
     theirs.field("lead").fill("Good morning")
     spare.kill_daemon()
     expect(warning).to_contain_text("The daemon doesn't answer")
+    expect(theirs.card("lead")).to_contain_text("Was idle")
     theirs.field("lead").press("Control+Enter")
     expect(theirs.card("lead")).to_contain_text("Your text is kept")
     spare.json("up")

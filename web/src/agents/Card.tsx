@@ -3,6 +3,7 @@
 import "./card.css";
 import { useComputed } from "@preact/signals";
 import { Ellipsis, EyeOff, GitBranch, Server, SquareTerminal } from "lucide-preact";
+import { useMemo } from "preact/hooks";
 import { Composer } from "../compose/Composer";
 import { draftOf, sendMessage } from "../compose/drafts";
 import { agents, openAgent, readOnly, selection } from "../state";
@@ -12,7 +13,7 @@ import { StatusMark } from "../ui/StatusMark";
 import { handleOf, nameOf, visible } from "../ui/text";
 import type { Member } from "../world";
 import { actionsFor } from "./actions";
-import { isReplaying } from "./replay";
+import { isReplaying, isStale } from "./replay";
 
 /** The holds that a status doesn't explain, and that only a person can lift. */
 const HOLDS: Record<string, string> = {
@@ -27,7 +28,14 @@ export function Card({ agent }: { agent: Member }) {
   // Each of these wakes only this card.
   const now = useComputed(() => agents.value.get(id)).value;
   const isSelected = useComputed(() => selection.value?.type === "agent" && selection.value.id === id).value;
-  const hold = !isReplaying.value && !agent.stale && HOLDS[now?.hold ?? ""];
+  const stale = isStale(agent);
+  const hold = !isReplaying.value && !stale && HOLDS[now?.hold ?? ""];
+  const isHidden = !isReplaying.value && now?.hidden;
+  // A replay changes statuses many times a second, and seldom these.
+  const facts = useMemo(
+    () => <Facts agent={agent} isHidden={isHidden} />,
+    [agent.branch, agent.roles.join(), agent.stale, isHidden],
+  );
 
   return (
     <article
@@ -51,20 +59,30 @@ export function Card({ agent }: { agent: Member }) {
           </button>
         </h3>
         <code class="card-handle clip">{handleOf(agent)}</code>
-        <StatusMark agent={agent} stale={agent.stale} />
+        <StatusMark agent={agent} stale={stale} />
       </div>
       <div class="card-middle">
-        <Facts agent={agent} isHidden={!isReplaying.value && now?.hidden} />
-        {now && <IconButton icon={SquareTerminal} label={`Open ${name}`} onClick={() => openAgent(id)} />}
-        {now && !now.archived && !readOnly.value && (
-          <Menu label={`Actions for ${name}`} disabled={isReplaying.value} choices={() => actionsFor(now)}>
-            <Icon of={Ellipsis} size={16} />
-          </Menu>
-        )}
+        {facts}
+        <Tools id={id} name={name} />
       </div>
       {hold && <p class="card-hold">{hold}</p>}
       {!readOnly.value && <MessageField id={id} />}
     </article>
+  );
+}
+
+function Tools({ id, name }: { id: string; name: string }) {
+  const now = useComputed(() => agents.value.get(id)).value;
+  if (!now) return null;
+  return (
+    <>
+      <IconButton icon={SquareTerminal} label={`Open ${name}`} onClick={() => openAgent(id)} />
+      {!now.archived && !readOnly.value && (
+        <Menu label={`Actions for ${name}`} disabled={isReplaying.value} choices={() => actionsFor(now)}>
+          <Icon of={Ellipsis} size={16} />
+        </Menu>
+      )}
+    </>
   );
 }
 

@@ -3,6 +3,7 @@
 import "./tree.css";
 import { computed, signal, useSignalEffect } from "@preact/signals";
 import { ChevronRight, ChevronsDownUp, ChevronsUpDown, Plus, Search, SearchX } from "lucide-preact";
+import { useEffect } from "preact/hooks";
 import { readOnly, selection, task } from "../state";
 import { showDialog } from "../ui/Modal";
 import { Empty, Icon, IconButton, VERBATIM } from "../ui/parts";
@@ -20,7 +21,12 @@ const collapsed = signal<ReadonlySet<string>>(new Set());
 
 const own = computed(() => [...agentsThen.value.values()].filter((agent) => !agent.otherTask));
 const terms = computed(() => filter.value.toLowerCase().split(/\s+/).filter(Boolean));
-const tree = computed(() => familyTree(own.value, isWanted));
+/** The first paint doesn't wait for cards that are out of sight. */
+const hasPainted = signal(false);
+const FIRST_CARDS = 12;
+const tree = computed(() =>
+  familyTree(hasPainted.value ? own.value : own.value.slice(0, FIRST_CARDS), isWanted),
+);
 
 task.subscribe(() => {
   filter.value = "";
@@ -46,6 +52,9 @@ export function Tree() {
   const parents = tree.value.filter((branch) => branch.children.length).map((branch) => branch.agent.id);
   const isFolded = parents.every((id) => collapsed.value.has(id));
 
+  useEffect(() => {
+    hasPainted.value = true;
+  }, []);
   useSignalEffect(() => {
     if (selection.value?.type !== "agent") return;
     document.getElementById(`card-${selection.value.id}`)?.scrollIntoView({ block: "nearest" });

@@ -3,12 +3,17 @@
 import { computed } from "@preact/signals";
 import { History } from "lucide-preact";
 import type { ComponentChildren } from "preact";
+import { connection } from "../api/live";
 import { Note } from "../ui/parts";
 import { when } from "../ui/text";
-import { moment } from "../world";
+import { type Member, moment } from "../world";
 
 export const isReplaying = computed(() => moment.value !== null);
 const shownTime = computed(() => when(moment.value ?? 0));
+
+/** Without the daemon, even this host's agents are only as last heard. */
+export const isStale = (agent: Member): boolean =>
+  agent.stale || (connection.value !== "live" && !isReplaying.value);
 
 export function ReplayNote({ children }: { children?: ComponentChildren }) {
   if (!isReplaying.value) return null;

@@ -3,13 +3,13 @@
 import "./details.css";
 import { ArrowLeftRight, SquareTerminal } from "lucide-preact";
 import { Facts, MessageField } from "../agents/Card";
-import { ReplayNote } from "../agents/replay";
+import { isStale, ReplayNote } from "../agents/replay";
 import type { Message, Party } from "../api/types";
 import { Side } from "../shell/Side";
 import { agents, isNarrow, openAgent, readOnly, type Selection, selection } from "../state";
 import { Icon } from "../ui/parts";
 import { StatusMark } from "../ui/StatusMark";
-import { nameOf, visible } from "../ui/text";
+import { digits, nameOf, visible } from "../ui/text";
 import { agentsThen, jobsThen, messagesThen, PERSON } from "../world";
 import { Messages } from "./Messages";
 
@@ -44,7 +44,7 @@ function OfAgent({ id }: { id: string }) {
     <Side
       label="Details"
       title={label(id, messages)}
-      mark={agent && <StatusMark agent={agent} stale={agent.stale} />}
+      mark={agent && <StatusMark agent={agent} stale={isStale(agent)} />}
       tools={
         now && (
           <button type="button" class="button" onClick={() => openAgent(id)}>
@@ -104,7 +104,7 @@ function Peers({ id, messages }: { id: string; messages: readonly Message[] }) {
             <Icon of={ArrowLeftRight} size={12} />
             <span class="visually-hidden">Messages with</span>
             <span class="clip">{nameOf(agentsThen.value.get(party.id) ?? party)}</span>
-            <span class="faint">{total.toLocaleString("en")}</span>
+            <span class="faint">{digits(total)}</span>
           </button>
         </li>
       ))}
@@ -125,7 +125,7 @@ function OfEdge({ a, b }: { a: string; b: string }) {
           <li key={agent.id}>
             <button type="button" class="button" onClick={() => select({ type: "agent", id: agent.id })}>
               <span class="clip">{nameOf(agent)}</span>
-              <StatusMark agent={agent} stale={agent.stale} />
+              <StatusMark agent={agent} stale={isStale(agent)} />
             </button>
           </li>
         ))}

@@ -15,7 +15,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import type { Message, MessageKind, Party } from "../api/types";
 import { agents } from "../state";
 import { Empty, Icon, Note, Time } from "../ui/parts";
-import { count, nameOf } from "../ui/text";
+import { count, digits, nameOf } from "../ui/text";
 import { moment, sentAt, stepAt } from "../world";
 import { Body } from "./Body";
 import { KINDS, type Remark, remarkOn } from "./delivery";
@@ -59,7 +59,7 @@ export function Messages({ messages }: { messages: readonly Message[] }) {
       </ol>
       {left > 0 && (
         <button ref={more} type="button" class="button" onClick={() => setLimit(limit + PAGE)}>
-          Show older ({left.toLocaleString("en")} left)
+          Show older ({digits(left)} left)
         </button>
       )}
     </>

@@ -61,9 +61,12 @@ function Answerable({ id, agent }: { id: string; agent: Agent }) {
   const first = useRef(seen);
   first.current ??= seen;
 
-  // A terminal has its dialog at the bottom.
+  const [isCut, setCut] = useState(false);
   useLayoutEffect(() => {
-    screen.current?.scrollTo(0, agent.interface === "terminal" ? screen.current.scrollHeight : 0);
+    const box = screen.current as HTMLElement;
+    // A terminal has its dialog at the bottom.
+    box.scrollTo(0, agent.interface === "terminal" ? box.scrollHeight : 0);
+    setCut(box.scrollHeight > box.clientHeight);
   }, [value?.seen, value === undefined]);
 
   async function settle(answering: Promise<unknown>, done: string): Promise<void> {
@@ -91,6 +94,7 @@ function Answerable({ id, agent }: { id: string; agent: Agent }) {
       <pre ref={screen} class="dialog-text prose" tabIndex={0}>
         {value ? tidy(value.text) : error ? "" : "Looking at its screen…"}
       </pre>
+      {isCut && <p class="faint">There is more than fits here: scroll it.</p>}
       {seen && seen !== first.current && <Note tone="amber">The dialog has changed. Read it again.</Note>}
       {value && !error && options.length === 0 && (
         <Note>Longwire can't answer this for you. Open the agent to do so.</Note>

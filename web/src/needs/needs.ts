@@ -1,6 +1,7 @@
 // Everything that waits for the person, from every host and Task. It is always the present.
 
 import { computed } from "@preact/signals";
+import { connection } from "../api/live";
 import type { Agent, Message } from "../api/types";
 import { agents, dismissed, hosts, messages } from "../state";
 import { nameOf } from "../ui/text";
@@ -24,7 +25,8 @@ const hostStates = computed(() => {
   return new Map(revokedFirst.map((host) => [host.name, host.state]));
 });
 
-export const isReachable = (host: string): boolean => hostStates.value.get(host) === "online";
+export const isReachable = (host: string): boolean =>
+  connection.value === "live" && hostStates.value.get(host) === "online";
 
 const ofAgents = computed(() => {
   const dialogs: Need[] = [];

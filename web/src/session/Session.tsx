@@ -1,6 +1,7 @@
 // An opened agent: its transcript and, if it has one, its terminal. This is always the present.
 
 import "./session.css";
+import { computed } from "@preact/signals";
 import { X } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { Facts, MessageField } from "../agents/Card";
@@ -11,6 +12,7 @@ import { agents, isNarrow, opened, readOnly } from "../state";
 import { Modal } from "../ui/Modal";
 import { IconButton } from "../ui/parts";
 import { StatusMark } from "../ui/StatusMark";
+import { Toasts } from "../ui/Toasts";
 import { handleOf, nameOf } from "../ui/text";
 import { Terminal } from "./Terminal";
 import { Transcript } from "./Transcript";
@@ -18,6 +20,8 @@ import { Transcript } from "./Transcript";
 function close(): void {
   opened.value = null;
 }
+
+export const hasSession = computed(() => agents.value.has(opened.value ?? ""));
 
 export function Session() {
   const agent = agents.value.get(opened.value ?? "");
@@ -66,6 +70,8 @@ function Opened({ agent }: { agent: Agent }) {
         )}
         {hasTerminal && (!hasTabs || tab === "Terminal") && <Terminal agent={agent} isReachable={!stale} />}
       </div>
+      {/* The rest of the page is inert meanwhile, and a screen reader hears nothing from it. */}
+      <Toasts />
     </Modal>
   );
 }

@@ -12,7 +12,7 @@ import { GraphView } from "../graph/GraphView";
 import { Hosts } from "../hosts/Hosts";
 import { NeedsYou } from "../needs/NeedsYou";
 import { OfficeView } from "../office/OfficeView";
-import { Session } from "../session/Session";
+import { hasSession, Session } from "../session/Session";
 import { isNarrow, loaded, panel, readOnly, side, task, view } from "../state";
 import { Timeline } from "../timeline/Timeline";
 import { Command } from "../ui/Command";
@@ -30,7 +30,7 @@ export function App() {
   return (
     <>
       {loaded.value ? <Shell /> : <Doorstep />}
-      <Toasts />
+      {!hasSession.value && <Toasts />}
     </>
   );
 }

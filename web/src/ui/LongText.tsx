@@ -1,7 +1,7 @@
 // Text of any length, a piece at a time: a body may be 16 MB.
 
 import { useState } from "preact/hooks";
-import { visible } from "./text";
+import { digits, visible } from "./text";
 
 const PIECE = 50_000;
 
@@ -13,7 +13,7 @@ export function LongText({ text, first = PIECE }: { text: string; first?: number
       <p class="prose">{visible(text.slice(0, shown))}</p>
       {left > 0 && (
         <button type="button" class="link" onClick={() => setShown(shown + PIECE)}>
-          Show more ({left.toLocaleString("en")} characters left)
+          Show more ({digits(left)} characters left)
         </button>
       )}
     </div>

@@ -68,7 +68,7 @@ export function Empty(props: { icon: LucideIcon; title: string; children?: Compo
 export function Time({ at }: { at: number }) {
   const date = new Date(at);
   return (
-    <time class="faint time" dateTime={date.toISOString()} title={date.toLocaleString()}>
+    <time class="faint time" dateTime={date.toISOString()}>
       {when(at)}
     </time>
   );

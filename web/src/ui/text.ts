@@ -25,8 +25,9 @@ export function nameOf({ id, name, kind }: Named): string {
 /** What a command takes as its target. */
 export const handleOf = ({ id, name }: Named): string => `=${name ?? id.slice(0, 8)}`;
 
-export const count = (n: number, noun: string): string =>
-  `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+export const digits = new Intl.NumberFormat("en").format;
+
+export const count = (n: number, noun: string): string => `${digits(n)} ${noun}${n === 1 ? "" : "s"}`;
 
 export function sizeOf(bytes: number): string {
   if (bytes < 1000) return count(bytes, "byte");
