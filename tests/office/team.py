@@ -44,7 +44,8 @@ class Team:
 
     def __exit__(self, *_):
         for host in (self.laptop, self.gpu):
-            host.wait_for_relay("connected")
+            if host.json("up").get("relay") != "connected":
+                host.wait_for_relay("connected")
         for agent in self.laptop.json("list"):
             if agent["host_state"] != "revoked":
                 wait_until(lambda: "result" in self._person.call("archive", target=agent["id"]), "an archive")  # noqa: B023

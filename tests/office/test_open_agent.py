@@ -71,6 +71,14 @@ def test_a_transcript_stays_fresh_and_an_offline_host_shows_as_last_heard(team, 
     expect(transcript.locator("img, b")).to_have_count(0)
     office.check_nothing_overflows()
 
+    office.button("Close the agent").click()
+    office.act("writer", "Fork")
+    office.dialog.get_by_label("Name").fill("twin")
+    office.button("Fork", office.dialog).click()
+    expect(office.card("twin")).to_contain_text("gpu")
+    assert agent.got("session/fork")
+
+    office.button("Open writer").click()
     team.call("send", "DO use something", target="writer")
     expect(office.dialog).to_contain_text("Blocked")
     team.gpu.json("down")

@@ -101,6 +101,19 @@ def test_without_the_relay_other_hosts_show_as_last_heard(team, office):
     expect(office.card("there")).not_to_contain_text("Was")
 
 
+def test_a_page_that_cannot_connect_says_why_and_what_to_run(team, visit):
+    def cut_off(page):
+        page.route_web_socket(re.compile("/api/live"), lambda socket: socket.close())
+        page.route("**/api/ping", lambda route: route.abort())
+
+    office = visit(team.link(), before=cut_off)
+    office.tolerate("net::ERR_|status of 401")
+    main = office.page.get_by_role("main")
+    expect(main).to_contain_text(re.compile("The daemon doesn't answer.*longwire up"))
+    office.page.route("**/api/ping", lambda route: route.continue_(headers={"Authorization": "Bearer old"}))
+    expect(main).to_contain_text(re.compile("This link doesn't work.*longwire office"))
+
+
 def _stage_a_busy_morning(team, tmp_path):
     agent = team.start("lead", "--dialog-while", tmp_path / "dialog")
     team.call("send", HOSTILE, target="lead")

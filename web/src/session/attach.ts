@@ -11,7 +11,7 @@ import { isFocusReport, silenceAnswers } from "./queries";
 const ANY_SIZE = "9999";
 const LARGEST_SIDE = 1000;
 const FONT_SIZE = 13;
-const SMALLEST_FONT_SIZE = 7;
+const SMALLEST_FONT_SIZE = 10;
 
 export interface Attachment {
   type(keys: string): void;
