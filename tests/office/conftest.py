@@ -11,13 +11,15 @@ from tests.office.page import Office
 from tests.office.team import Account, Team
 from tests.support.servers import PATIENCE
 
+# The first has no window to draw, which saves a second of CPU for each page.
+_BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-gpu", "--disable-quic"]
 _numbers = itertools.count(1)
 
 
 @pytest.fixture(scope="package")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    chromium = next(filter(None, map(shutil.which, _BROWSERS)), None)
     assert chromium, "These tests need Chromium on PATH."
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:

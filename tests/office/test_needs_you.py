@@ -90,8 +90,10 @@ def test_the_list_does_not_shift_under_the_pointer(team, office, tmp_path):
 
     # Once the pointer has left, the list closes up, and a click on a button that has just moved is ignored.
     office.button("Approve", office.need("one")).evaluate(
-        """(button) => new MutationObserver(() => setTimeout(() => { button.click(); window.clicked = true; }))
-            .observe(button.closest("ul"), {childList: true})"""
+        """(button) => {
+            const click = () => { button.click(); window.clicked = true; };
+            new MutationObserver(() => setTimeout(click)).observe(button.closest("ul"), {childList: true});
+        }"""
     )
     expect(office.button("Approve", office.need("one"))).to_be_enabled()
     page.mouse.move(600, 20)

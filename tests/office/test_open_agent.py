@@ -76,7 +76,8 @@ def test_a_transcript_stays_fresh_and_an_offline_host_shows_as_last_heard(team, 
     office.dialog.get_by_label("Name").fill("twin")
     office.button("Fork", office.dialog).click()
     expect(office.card("twin")).to_contain_text("gpu")
-    assert agent.got("session/fork")
+    office.until(lambda: agent.got("session/fork"), "the copy of the conversation")
+    expect(office.dialog).to_be_hidden()
 
     office.button("Open writer").click()
     team.call("send", "DO use something", target="writer")
