@@ -8,6 +8,8 @@ import { nameOf } from "../ui/text";
 import { hasFailed, PERSON, sentAt, stepAt } from "../world";
 
 const FAILURES_MATTER_MS = 7 * 24 * 3600 * 1000;
+/** How host_agent/teamwork/jobs.py begins its report of one job, or of a batch. */
+const JOB_RESULT = /^(Job [0-9a-f]{8} |All \d+ jobs )/;
 
 export type Need = { id: string } & (
   | { type: "dialog"; agent: Agent }
@@ -52,7 +54,7 @@ const ofMessages = computed(() => {
     else if (dismissed.value.has(message.id)) continue;
     else if (status === "collected" && message.to.id === PERSON) {
       // Longwire's other notices tell of things that have their own place in this list.
-      if (message.from.kind !== "longwire" || message.job) words.push(message);
+      if (message.from.kind !== "longwire" || JOB_RESULT.test(message.preview)) words.push(message);
     } else if (hasFailed(status) && reason !== "cancelled" && time >= since) failures.push(message);
   }
   const newestFirst = (list: Message[]) => list.sort((a, b) => sentAt(b) - sentAt(a));
@@ -92,8 +94,8 @@ export function headline(need: Need): string {
     case "loop":
       return `A loop is held at ${nameOf(need.message.to)}`;
     case "word": {
-      const { job, kind, from } = need.message;
-      if (job) return from.kind === "longwire" ? "A job has ended" : `${nameOf(from)} has ended its job`;
+      const { kind, from } = need.message;
+      if (from.kind === "longwire") return "A job has ended";
       return `${nameOf(from)} ${kind === "reply" ? "replied" : "wrote to you"}`;
     }
     case "failure": {
