@@ -26,22 +26,18 @@ export function onHistory(listener: (arrival: Arrival) => void): () => void {
   return () => listeners.delete(listener);
 }
 
-/** Takes one connection's history. After a reconnect, the old one stays on show until the new one is whole. */
+/** Takes one connection's history. The stored part comes in many frames, and is applied once it is whole. */
 export function historyReader(): (frame: HistoryFrame) => void {
-  let held: HistoryFrame[] | null = messages.value.size || changes.value.length ? [] : null;
-  let live = false;
+  let stored: HistoryFrame[] | null = [];
   return (frame) => {
-    if (held === null) {
-      apply({ messages: frame.messages, changes: frame.changes, reset: false, live });
-    } else {
-      held.push(frame);
-      if (!frame.complete) return;
-      const whole = { messages: held.flatMap((f) => f.messages), changes: held.flatMap((f) => f.changes) };
-      apply({ ...whole, reset: true, live });
-      held = null;
-    }
-    live ||= frame.complete;
-    historyComplete.value = live;
+    if (stored === null)
+      return apply({ messages: frame.messages, changes: frame.changes, reset: false, live: true });
+    stored.push(frame);
+    if (!frame.complete) return;
+    const whole = { messages: stored.flatMap((f) => f.messages), changes: stored.flatMap((f) => f.changes) };
+    stored = null;
+    apply({ ...whole, reset: true, live: false });
+    historyComplete.value = true;
   };
 }
 

@@ -25,7 +25,7 @@ export function nameOf({ id, name, kind }: Named): string {
 /** What a command takes as its target. */
 export const handleOf = ({ id, name }: Named): string => `=${name ?? id.slice(0, 8)}`;
 
-export const digits = new Intl.NumberFormat("en").format;
+export const digits = (n: number): string => String(n).replace(/\B(?=(\d{3})+$)/g, ",");
 
 export const count = (n: number, noun: string): string => `${digits(n)} ${noun}${n === 1 ? "" : "s"}`;
 
@@ -34,16 +34,21 @@ export function sizeOf(bytes: number): string {
   return bytes < 1e6 ? `${Math.round(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
-const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
-const DATE = new Intl.DateTimeFormat(undefined, {
-  month: "short",
-  day: "numeric",
-  hour: "numeric",
-  minute: "2-digit",
-});
+// Making a format is slow, so it waits until one is needed.
+let timeOfDay: Intl.DateTimeFormat | undefined;
+let dayAndTime: Intl.DateTimeFormat | undefined;
 
 /** A time of day, since "5 minutes ago" would need a timer to stay true. */
 export function when(time: number): string {
-  const isToday = new Date(time).toDateString() === new Date().toDateString();
-  return (isToday ? TIME : DATE).format(time);
+  if (new Date(time).toDateString() === new Date().toDateString()) {
+    timeOfDay ??= new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
+    return timeOfDay.format(time);
+  }
+  dayAndTime ??= new Intl.DateTimeFormat(undefined, {
+    month: "short",
+    day: "numeric",
+    hour: "numeric",
+    minute: "2-digit",
+  });
+  return dayAndTime.format(time);
 }
