@@ -5,9 +5,12 @@ from contextlib import ExitStack
 from tests.office_server.visitor import Visitor
 from tests.support import chat_agents
 from tests.support.hosts import Host
+from tests.support.projects import toml
+from tests.support.scripted_agent import BOX_KIND
 from tests.support.servers import Relay, wait_until
 
 MAX_STEPS = 3
+_SETTINGS = f"[runaway]\nmax_steps = {MAX_STEPS}\n[kinds]\nboxed = {toml(BOX_KIND)}\n"
 HOSTILE = "<img src=x onerror=alert(1)><b>bold</b> {{nonce}} " + "W" * 300
 
 
@@ -21,7 +24,7 @@ class Account(ExitStack):
             self.relay = started.enter_context(Relay(self._folder / "relay"))
             self.laptop, self.gpu = (Host(self._folder, name) for name in ("laptop", "gpu"))
             for host in (self.laptop, self.gpu):
-                chat_agents.install(host, f"[runaway]\nmax_steps = {MAX_STEPS}\n")
+                chat_agents.install(host, _SETTINGS)
                 started.callback(host.close)
             self.laptop.enroll(self.relay.invite())
             self.gpu.enroll(self.laptop.invite())

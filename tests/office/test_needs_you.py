@@ -1,9 +1,8 @@
 """The list of what waits for the person, and that nothing in it is answered by accident."""
 
-import os
 import re
-import signal
 
+import psutil
 from playwright.sync_api import expect
 
 from tests.office.team import HOSTILE, MAX_STEPS
@@ -152,37 +151,45 @@ def test_a_held_loop_is_released(team, office):
     expect(office.page).to_have_title(f"{team.task} · Agent office")
 
 
-def test_failures_are_sent_again_and_a_crashed_agent_is_resumed(team, office):
-    # A question that comes between a paste and its Enter leaves it open whether the text was taken.
-    doubter, worker = team.start("doubter", "--dialog-on-paste", "lose"), team.start("worker")
-    team.call("send", "swallowed", target="doubter")
-    expect(office.card("doubter")).to_contain_text("Blocked")
-    team.call("keys", target="doubter", keys=["n"])
+def test_a_failed_message_is_sent_again(team, office):
+    worker = team.start("worker")
     worker.json("report", "working")
     team.call("send", long := "waiting " + "x" * 2000 + " end", target="worker")
     team.call("cancel", id=team.call("send", "taken back", target="worker")["id"])
     team.call("stop", target="worker")
 
-    office.open_panel("Needs you")
-    failed, unsure = office.need("A message to worker failed"), office.need("doubter is unconfirmed")
-    expect(failed).to_contain_text("Not delivered. The agent had stopped.")
-    expect(unsure).to_contain_text(re.compile("Unconfirmed.*may have been delivered"))
-    expect(office.page).to_have_title(re.compile(r"^\(2\) "))
     office.select("worker")
     expect(office.messages).to_contain_text(["Not delivered. It was cancelled", "The agent had stopped"])
-    office.button("Close Details").click()
+    office.open_panel("Needs you")
+    failed = office.need("A message to worker failed")
+    expect(failed).to_contain_text("Not delivered. The agent had stopped.")
+    expect(office.page).to_have_title(re.compile(r"^\(1\) "))
 
     team.call("resume", target="worker")
-    os.kill(team.call("explain", target="worker")["pid"], signal.SIGKILL)
-    expect(office.card("worker")).to_contain_text("Crashed")
-    office.button("Resume", office.need("worker crashed")).click()
-    expect(office.card("worker")).to_contain_text("Idle")
-
     office.button("Send again", failed).click()
     worker.wait_to_hear(long)
+    expect(office.page).to_have_title(f"{team.task} · Agent office")
+
+
+def test_a_crashed_agent_is_resumed_and_an_unconfirmed_message_goes_again_after_a_warning(team, office):
+    # Its holder dies after the Enter, so nobody knows whether the text was taken.
+    agent = ScriptedAgent(team.laptop, "doubter")
+    program = [*agent.command, "--box", "--swallow-enters", "99"]
+    team.call("start", name="doubter", kind="boxed", task=team.task, args=program)
+    team.call("send", "in doubt", target="doubter")
+    office.until(lambda: "swallowed" in agent.events, "the Enter")
+    psutil.Process(team.call("explain", target="doubter")["pid"]).parent().kill()
+
+    office.open_panel("Needs you")
+    unsure = office.need("doubter is unconfirmed")
+    expect(unsure).to_contain_text(re.compile("Unconfirmed.*may have been delivered"))
+    expect(office.card("doubter")).to_contain_text("Crashed")
+    office.button("Resume", office.need("doubter crashed")).click()
+    expect(office.card("doubter")).to_contain_text("Idle")
+
     office.button("Send again", unsure).click()
     expect(office.dialog).to_contain_text("It may arrive twice")
-    assert "swallowed" not in doubter.heard
+    assert "in doubt" not in team.call("read", target="doubter")["text"]
     office.button("Send again", office.dialog).click()
-    doubter.wait_to_hear("swallowed")
-    expect(office.page).to_have_title(f"{team.task} · Agent office")
+    expect(office.dialog).to_be_hidden()
+    assert len(team.laptop.json("messages", "--agent", "doubter")) == 2
