@@ -20,8 +20,28 @@ function partyName(id: string): string {
   return figure ? nameOf(figure) : "you";
 }
 
+/** Edges with failures come last, and so lie on top. */
+const ordered = computed(() =>
+  pairs.value.toSorted((a, b) => Math.sign(a.troubled.length) - Math.sign(b.troubled.length)),
+);
+
+/** Where each edge has its count, while there are few enough for all to have one. */
+const shares = computed(() => {
+  const found = new Map<string, number>();
+  const taken: Point[] = [];
+  for (const { key, a, b, troubled } of pairs.value.length > FEW ? [] : ordered.value.toReversed()) {
+    const route = bow(a, b);
+    if (!route) continue;
+    const share = clearShare(route, taken);
+    const { x, y } = along(...route, share);
+    found.set(key, share);
+    taken.push(...(troubled.length ? [-30, 0, 30] : [0]).map((aside) => ({ x: x + aside, y })));
+  }
+  return found;
+});
+
 const edges = computed(() =>
-  pairs.value
+  ordered.value
     .filter(({ a, b }) => isShown(a) && isShown(b))
     .map((pair) => ({ key: pair.key, a: pair.a, b: pair.b, ...tally(pair, moment.value) }))
     .filter(({ count }) => count > 0),
@@ -32,7 +52,7 @@ export function Conversations() {
   return (
     <g class="conversations" data-crowded={isCrowded}>
       {edges.value.map(({ key, ...edge }) => (
-        <Edge key={key} {...edge} isCrowded={isCrowded} />
+        <Edge key={key} {...edge} share={shares.value.get(key)} isCrowded={isCrowded} />
       ))}
     </g>
   );
@@ -43,10 +63,11 @@ interface Props {
   b: string;
   count: number;
   failed: number;
+  share: number | undefined;
   isCrowded: boolean;
 }
 
-function Edge({ a, b, count, failed, isCrowded }: Props) {
+function Edge({ a, b, count, failed, share, isCrowded }: Props) {
   const emphasis = useComputed(() => {
     const chosen = selection.value;
     if (chosen?.type === "edge")
@@ -81,20 +102,26 @@ function Edge({ a, b, count, failed, isCrowded }: Props) {
         stroke-width={1.5 + Math.min(8, Math.floor(Math.log2(count))) * (isCrowded ? 0.5 : 1)}
       />
       {(!isCrowded || emphasis || failed > 0) && (
-        <Count at={clearSpot(route)} text={failed ? `${failed} of ${count} failed` : `${count}`} />
+        <Count
+          at={along(...route, share ?? clearShare(route))}
+          text={failed ? `${failed} of ${count} failed` : `${count}`}
+        />
       )}
     </g>
   );
 }
 
-/** The place along an edge that is furthest from being hidden by a node or its name. */
-function clearSpot(route: Route): Point {
+/** How far along an edge its count is clearest of nodes, their names, and the counts at `taken`. */
+function clearShare(route: Route, taken: Point[] = []): number {
   const nodes = [...chart.value.places.values()];
-  const room = (spot: Point) =>
-    Math.min(70, ...nodes.map(({ x, y }) => Math.hypot(x - spot.x, y + 18 - spot.y)));
-  return [0.5, 0.4, 0.6, 0.3, 0.7]
-    .map((share) => along(...route, share))
-    .reduce((best, spot) => (room(spot) > room(best) ? spot : best));
+  const room = (share: number) => {
+    const { x, y } = along(...route, share);
+    const fromNodes = nodes.map((node) => Math.hypot(node.x - x, node.y + 18 - y));
+    return Math.min(70, ...fromNodes, ...taken.map((spot) => 40 + Math.hypot(spot.x - x, spot.y - y)));
+  };
+  return [0.5, 0.42, 0.58, 0.34, 0.66, 0.26, 0.74].reduce((best, share) =>
+    room(share) > room(best) ? share : best,
+  );
 }
 
 function Count({ at, text }: { at: Point; text: string }) {
