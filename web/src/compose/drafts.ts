@@ -58,14 +58,10 @@ export async function submitDraft(id: string, deliver: Deliver): Promise<boolean
   try {
     await deliver(text, { ask, key });
   } catch (error) {
-    // A refusal settles this try, and says nothing of an earlier one.
-    const outcome =
-      error instanceof Failed
-        ? { tried: null }
-        : error instanceof Refusal
-          ? { tried }
-          : { problem: `${describe(error)} ${UNSURE}` };
-    editDraft(id, { sending: false, problem: describe(error), ...outcome });
+    // Even a refusal may come after the message was stored, as on a full disk, so the key is kept.
+    const isUnsure = error instanceof Refusal ? error.code === "internal" : !(error instanceof Failed);
+    const problem = isUnsure ? `${describe(error)} ${UNSURE}` : describe(error);
+    editDraft(id, { sending: false, problem, tried: error instanceof Failed ? null : { text, key } });
     return false;
   }
   // The person may have gone on typing.

@@ -35,13 +35,15 @@ function notify(text: string): void {
 function rescueDraft(need: Need): void {
   const draft = draftOf(need.id);
   const stop = effect(() => {
-    const { text, sending } = draft.value;
+    const { text, sending, tried, problem } = draft.value;
     if (sending) return;
     queueMicrotask(() => {
       stop();
       const agent = agents.value.get(subjectOf(need).id);
       if (!text || !agent) return;
-      editDraft(agent.id, { text: [draftOf(agent.id).value.text, text].filter(Boolean).join("\n") });
+      const own = draftOf(agent.id).value.text;
+      // By itself it keeps its key, in case it has gone out already.
+      editDraft(agent.id, own ? { text: `${own}\n${text}`, problem } : { text, tried, problem });
       editDraft(need.id, { text: "", tried: null, problem: null });
       toast(
         `That no longer waits for you. What you had typed is on the card of ${nameOf(agent)}.`,
