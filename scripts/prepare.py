@@ -108,13 +108,13 @@ def install_page_tools() -> None:
 
 def install_browser() -> None:
     """Debian's Chromium runs only from /usr, so this takes root."""
-    if shutil.which("chromium") or shutil.which("chromium-browser"):
+    if any(map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser"))):
         return
     if os.geteuid() or not shutil.which("apt-get"):
         print("The office's tests will fail. Install Chromium, and put it on PATH as `chromium`.", flush=True)
         return
     print("Installing Chromium from Debian ...", flush=True)
-    install_debian("chromium")
+    install_debian("chromium-headless-shell")
 
 
 def install_programs(wanted: Sequence[Program]) -> None:
