@@ -156,6 +156,7 @@ class PlainTypist(Typist):
         watch, read_at = self._watch, None
         while True:
             read_at = read_at or time.monotonic()
+            await self._until_dealt_with(read_at + _LONGEST_DELAY)
             await watch.probe_unless_fresh()
             if watch.shell or self._person_got_in or self._console.progress == wire.DISCARDED:
                 return False
@@ -178,6 +179,16 @@ class PlainTypist(Typist):
                 return True
             if time.monotonic() > read_at + QUIET:
                 await self._wait(0.01)
+
+    async def _until_dealt_with(self, deadline: float) -> None:
+        """A program that is still busy with the paste may be about to ask something."""
+        pause = _FIRST_LOOK
+        while self._console.notes.waits_visibly and not self._watch.canonical and time.monotonic() < deadline:
+            await self._look_for_reader()
+            if self._attention not in (wire.RUNNING, wire.DEAF) or self._person_got_in:
+                return
+            await self._wait(pause)
+            pause = min(2 * pause, _SLOWEST_LOOK)
 
     async def _enter(self, operation: int = wire.ENTER) -> bool:
         cursor = self._console.screen.view().cursor

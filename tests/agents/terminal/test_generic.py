@@ -345,3 +345,27 @@ async def test_approving_a_reported_block_says_how_to_answer_it(agent):
     agent.driver.report(AgentStatus.BLOCKED)
     with pytest.raises(LongwireError, match=r"reported itself.*longwire keys.*longwire attach"):
         await agent.driver.answer(True, None)
+
+
+BUSY_THEN_ASKS = """
+import os, time, tty
+tty.setraw(0)
+os.write(1, b"\\x1b[?2004h> ")
+os.read(0, 9999)
+end = time.monotonic() + 0.05
+while time.monotonic() < end:
+    pass
+os.write(1, b"\\r\\nDelete everything? [Y/n] ")
+os.write(1, b"\\r\\ngot %r" % os.read(0, 1))
+os.read(0, 1)
+"""
+
+
+async def test_enter_waits_while_the_program_is_busy_with_the_paste(agent):
+    await agent.spawn([sys.executable, "-I", "-c", BUSY_THEN_ASKS])
+    await agent.until(lambda: agent.driver.text().startswith(">") and agent.hold is None)
+    agent.begin(frame("hello"))
+    await agent.until(lambda: agent.hold == "blocked" or "got" in agent.driver.text())
+    agent.type(b"n")
+    await agent.until(lambda: "got" in agent.driver.text())
+    assert "got b'n'" in agent.driver.text()
