@@ -22,7 +22,7 @@ def begin(invocation: Invocation, client: Client | None = None) -> Client:
     client = client or connect(Home())
     context = (
         caller_context()
-        if invocation.name in ("start", "run", "delegate", "guide") or invocation.join_as
+        if invocation.name in ("start", "run", "delegate", "guide", "routine_propose") or invocation.join_as
         else {}
     )
     wants_news = sys.stderr.isatty() and invocation.name not in ("status", "attach")

@@ -1,7 +1,24 @@
 """Routines."""
 
+from host_agent.board.routines.book import Book
+from host_agent.board.routines.runner import Runner
 from host_agent.daemon.parts import Feature, Parts
+from host_agent.operations.routine_views import RoutineViews
+from host_agent.operations.routines import RoutineOperations
 
 
 def wire(parts: Parts) -> Feature:
-    return Feature()
+    book = Book(parts.crew.tables, parts.network)
+    runner = Runner(book, parts.crew, parts.mail, parts.admission, parts.reach, parts.network)
+    operations = RoutineOperations(
+        book,
+        runner,
+        RoutineViews(parts.crew.directory, parts.account, parts.views),
+        rights=parts.board.rights,
+        reach=parts.reach,
+        targets=parts.targets,
+        remote=parts.remote,
+        post=parts.mail.post,
+        account=parts.account,
+    )
+    return Feature([operations], run=runner.keep_schedules, prune=book.prune)

@@ -1,0 +1,1 @@
+"""Saved commands and scheduled prompts, which run only as a person approved them."""

@@ -1,0 +1,105 @@
+"""Which routines there are, and which of them a person has approved."""
+
+import difflib
+from typing import Any
+
+from host_agent.access.party import Party
+from host_agent.base.clock import now
+from host_agent.board.routines.records import Command, Prompt, Routine
+from host_agent.board.routines.schedule import Schedule
+from host_agent.link.network import Network
+from host_agent.link.tables import Tables
+from shared import limits
+from shared.codec import encode
+from shared.errors import LongwireError
+from shared.names import check_name, new_id
+
+MAX_ROUTINES = 100  # on one host
+MAX_ACTION = 8 * limits.KIB
+
+
+class Book:
+    def __init__(self, tables: Tables, network: Network) -> None:
+        self.rows = tables.table("routine", Routine)
+        self._account = network.account
+        self._events = network.events
+        self.rows.listen(self._announce)
+
+    def of_task(self, task: str) -> list[Routine]:
+        return sorted((row for row in self.rows if row.task == task), key=lambda row: (row.name, row.id))
+
+    def get(self, task: str, name: str) -> Routine | None:
+        found = [row for row in self.of_task(task) if name in (row.name, row.id)]
+        if len(found) > 1:  # hosts that were apart gave out one name
+            choices = ", ".join(f"{row.id} on {self._account.name_of(row.host)}" for row in found)
+            raise LongwireError("ambiguous_target", f"{name} could be {choices}. Give one of those ids.")
+        return found[0] if found else None
+
+    def find(self, task: str, name: str) -> Routine:
+        if routine := self.get(task, name):
+            return routine
+        near = difflib.get_close_matches(name, [row.name for row in self.of_task(task)], 1)
+        hint = f"Did you mean {near[0]}?" if near else "`longwire routine list` shows those that it has."
+        raise LongwireError("unknown_item", f"The Task {task} has no routine {name[:40]!r}. {hint}")
+
+    def propose(
+        self, proposer: Party, task: str, name: str, action: Command | Prompt, schedule: Schedule | None
+    ) -> Routine:
+        if len(encode(action)) > MAX_ACTION:
+            raise LongwireError(
+                "too_large",
+                f"A routine has at most {MAX_ACTION // limits.KIB} KiB. Put the rest in a script or a note.",
+            )
+        if schedule:
+            schedule.next_after(now())
+        content: dict[str, Any] = {
+            "action": action,
+            "schedule": schedule,
+            "proposer": proposer.correspondent,
+            "proposer_host": proposer.host,
+            "proposed_at": now(),
+        }
+        if old := self.get(task, name):
+            if (old.action, old.schedule) == (action, schedule):
+                return old
+            return self.rows.update(old.id, **content, approved=None, paused=False, due_at=None)
+        if len(self.rows.own()) >= MAX_ROUTINES:
+            raise LongwireError("too_many", f"A host has at most {MAX_ROUTINES} routines. Delete some.")
+        name = check_name(name, "a routine")
+        return self.rows.put(Routine(id=new_id(), task=task, name=name, creator=proposer.id, **content))
+
+    def approve(self, person: Party, routine: Routine, digest: str) -> Routine:
+        if digest != routine.digest:
+            raise LongwireError(
+                "routine_changed",
+                f"{routine.name} is not what that digest stands for, so nothing was approved. "
+                f"Read it again with `longwire routine approve {routine.name}`.",
+            )
+        due_at = routine.due_at or (routine.schedule.next_after(now()) if routine.schedule else None)
+        return self.rows.update(
+            routine.id, approved=digest, approver_host=person.host, paused=False, due_at=due_at
+        )
+
+    def pause(self, routine: Routine) -> Routine:
+        return self.rows.update(routine.id, approved=None, paused=True, due_at=None)
+
+    def prune(self, before: int) -> None:
+        for routine in self.rows.own():
+            if routine.state == "proposed" and routine.proposed_at < before:
+                self.rows.remove(routine.id)
+
+    def _announce(self, id: str) -> None:
+        """On every host, since the person may be at any."""
+        for routine in self.rows:
+            proposer = Party.at(routine.proposer_host, routine.proposer)
+            if routine.id == id and routine.state == "proposed" and not proposer.is_person:
+                host = self._account.name_of(routine.host)
+                request = approval_request(routine.name, routine.task, host, routine.digest)
+                self._events.announce("routine_proposed", request)
+
+
+def approval_request(name: str, task: str, host: str, digest: str) -> str:
+    return (
+        f"The routine {name} on {host} waits for your approval (version {digest[:8]}). "
+        f"Read it with `longwire routine approve {name} --task {task}`."
+    )

@@ -1,0 +1,143 @@
+"""Running this host's routines. A run is recorded before it begins, so no crash repeats one."""
+
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from host_agent.access.admission import Admission
+from host_agent.access.party import LONGWIRE, THE_PERSON, Party
+from host_agent.access.reach import Reach
+from host_agent.agents.card import Order
+from host_agent.agents.crew import Crew
+from host_agent.agents.environment import login_environment
+from host_agent.base.clock import Alarm, now
+from host_agent.board.routines.book import Book
+from host_agent.board.routines.records import Command, Prompt, Routine, Run
+from host_agent.kinds.kind import SHELL
+from host_agent.link.network import Network
+from host_agent.mail.department import Mail
+from shared.errors import LongwireError
+from shared.names import new_id
+from shared.status import UNDER_WAY, AgentStatus, MessageKind
+
+KEPT_RUNS = 5
+
+
+class Runner:
+    def __init__(
+        self, book: Book, crew: Crew, mail: Mail, admission: Admission, reach: Reach, network: Network
+    ) -> None:
+        self._rows = book.rows
+        self._crew = crew
+        self._mail = mail
+        self._admission = admission
+        self._reach = reach
+        self._account = network.account
+        self._events = network.events
+        self._transaction = network.database.transaction
+        self._launching: set[str] = set()
+        self._alarm = Alarm()
+        book.rows.listen(lambda _: self._alarm.set())
+
+    async def keep_schedules(self) -> None:
+        while True:
+            for id in [routine.id for routine in self._rows.own()]:
+                self._settle_cut_launch(id)
+                await self._run_if_due(id)
+            self._alarm.set(min((row.due_at for row in self._rows.own() if row.due_at), default=None))
+            await self._alarm.wait()
+
+    async def run(self, routine: Routine, due_at: int | None) -> None:
+        """`due_at` is when it is due after this."""
+        self._check_approved(routine)
+        if self._is_running(routine):
+            raise LongwireError(
+                "already_running",
+                f"The last run of {routine.name} is not over. See `longwire routine list {routine.name}`.",
+            )
+        if isinstance(routine.action, Prompt):
+            self._prompt(routine, routine.action, due_at)
+        else:
+            await self._launch(routine, routine.action, due_at)
+        for run in routine.runs[: 1 - KEPT_RUNS]:
+            if self._crew.registry.get(run.id) and not self._goes_on(run):
+                await self._crew.lifecycle.delete(run.id)
+
+    async def _run_if_due(self, id: str) -> None:
+        routine = self._rows.get(id)
+        if not (routine and routine.schedule and routine.due_at and routine.due_at <= now()):
+            return
+        due_at = None
+        try:
+            due_at = routine.schedule.next_after(now())  # from now, so all that a sleep missed is one run
+            if self._is_running(routine):
+                self._rows.update(id, due_at=due_at, skipped=routine.skipped + 1)
+            else:
+                await self.run(routine, due_at)
+        except LongwireError as error:
+            if self._rows.get(id) == routine:
+                self._record(routine, Run(new_id(), now(), "failed", error.message[:500]), due_at)
+            self._events.announce("routine_failed", f"The routine {routine.name} didn't run. {error.message}")
+
+    def _check_approved(self, routine: Routine) -> None:
+        host = routine.approver_host
+        if routine.state != "approved":
+            why = f"is {routine.state}"
+        elif self._account.is_revoked(host) or not self._reach.lets(host, "control"):
+            why = f"was approved on {self._account.name_of(host)}, which may no longer control this host"
+        else:
+            return
+        raise LongwireError(
+            "not_approved",
+            f"{routine.name} {why}. A person lets it run with `longwire routine approve {routine.name}`.",
+        )
+
+    def _prompt(self, routine: Routine, prompt: Prompt, due_at: int | None) -> None:
+        agent = Party.of(self._crew.registry[prompt.agent])
+        body = f"The routine {routine.name}, which a person approved, says:\n{prompt.text}"
+        with self._transaction():
+            message = self._mail.post.send(LONGWIRE, agent, MessageKind.NOTICE, body.encode())
+            self._record(routine, Run(message.id, now(), "sent"), due_at)
+
+    async def _launch(self, routine: Routine, command: Command, due_at: int | None) -> None:
+        run = Run(new_id(), now(), "starting")
+        name = f"{routine.name[:25]}-{run.id[:6]}"
+        order = Order(kind=SHELL, name=name, task=routine.task, args=list(command.words))
+        self._record(routine, run, due_at)
+        self._launching.add(run.id)
+        try:
+            env = await login_environment()
+            standing = self._admission.admit(THE_PERSON, order, command.cwd) | {"id": run.id}
+            await self._crew.lifecycle.start(
+                order, command.cwd, standing, creator=THE_PERSON.address, env=env
+            )
+            self._amend(routine.id, replace(run, state="started"))
+        except LongwireError as error:
+            with suppress(LongwireError):  # it may be the disk that failed
+                self._amend(routine.id, replace(run, state="failed", error=error.message[:500]))
+            raise
+        finally:
+            self._launching.discard(run.id)
+
+    def _settle_cut_launch(self, id: str) -> None:
+        routine = self._rows.get(id)
+        for run in routine.runs if routine else ():
+            if run.state == "starting" and run.id not in self._launching:
+                has_terminal = self._crew.registry.get(run.id)
+                self._amend(id, replace(run, state="started" if has_terminal else "interrupted"))
+
+    def _is_running(self, routine: Routine) -> bool:
+        return any(map(self._goes_on, routine.runs[-1:]))
+
+    def _goes_on(self, run: Run) -> bool:
+        if message := self._mail.ledger.get(run.id):
+            return message.status in UNDER_WAY
+        terminal = self._crew.registry.get(run.id)
+        return run.id in self._launching or bool(terminal and terminal.status is not AgentStatus.EXITED)
+
+    def _record(self, routine: Routine, run: Run, due_at: int | None) -> None:
+        self._rows.update(routine.id, runs=(*routine.runs, run)[-KEPT_RUNS:], due_at=due_at, skipped=0)
+
+    def _amend(self, id: str, run: Run) -> None:
+        if routine := self._rows.get(id):
+            self._rows.update(id, runs=tuple(run if each.id == run.id else each for each in routine.runs))

@@ -1,0 +1,53 @@
+"""When a schedule is next due."""
+
+import os
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from msgspec import Struct
+
+from shared.errors import LongwireError
+
+_EXAMPLE = 'Give minute, hour, day, month and weekday, as in "30 9 * * mon-fri".'
+_LONGEST = 200
+
+
+class Schedule(Struct, frozen=True):
+    cron: str
+    zone: str
+
+    def next_after(self, moment: int) -> int:
+        from cronsim import CronSim, CronSimError
+
+        if len(self.cron.split()) != 5 or len(self.cron) > _LONGEST or not self.cron.isascii():
+            raise self._invalid(f"it needs five fields, in at most {_LONGEST} ASCII characters")
+        try:
+            # In an hour that the clocks repeat, cronsim may first name a time in the earlier one.
+            for due in CronSim(self.cron, datetime.fromtimestamp(moment // 1000, _zone(self.zone))):
+                if (millis := int(due.timestamp()) * 1000) > moment:
+                    return millis
+        except (CronSimError, ValueError) as error:
+            raise self._invalid(str(error).lower()) from None
+        raise self._invalid("it is never due")
+
+    def _invalid(self, why: str) -> LongwireError:
+        return LongwireError("invalid_schedule", f"{self.cron[:60]!r} is not a schedule: {why}. {_EXAMPLE}")
+
+
+def local_zone() -> str:
+    """By name, so that an approved schedule doesn't move when a laptop travels."""
+    for setting in (os.environ.get("TZ", "").lstrip(":"), os.path.realpath("/etc/localtime")):
+        try:
+            return _zone(setting.rpartition("zoneinfo/")[2]).key
+        except LongwireError:
+            continue
+    raise LongwireError("invalid_schedule", "This host's time zone has no name. Give one with --zone.")
+
+
+def _zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise LongwireError(
+            "invalid_schedule", f"This host knows no time zone {name[:60]!r}. Give one such as Europe/Oslo."
+        ) from None

@@ -1,0 +1,68 @@
+"""A routine as JSON, and as the text that a person approves."""
+
+from host_agent.access.party import Party
+from host_agent.agents.directory import Directory
+from host_agent.base.channel import Json
+from host_agent.base.clock import rfc3339
+from host_agent.board.routines.records import Command, Routine, Run, spelled_out
+from host_agent.link.account import Account
+from host_agent.operations.views import Views
+from shared.status import AgentStatus
+
+
+class RoutineViews:
+    def __init__(self, directory: Directory, account: Account, views: Views) -> None:
+        self._directory = directory
+        self._account = account
+        self._views = views
+
+    def routine(self, routine: Routine) -> Json:
+        action, schedule = routine.action, routine.schedule
+        return {
+            "id": routine.id,
+            "name": routine.name,
+            "task": routine.task,
+            "host": self._account.name_of(routine.host),
+            "state": routine.state,
+            "digest": routine.digest,
+            "text": self.content(routine),
+            **(
+                {"type": "command", "command": action.words, "cwd": action.cwd}
+                if isinstance(action, Command)
+                else {"type": "prompt", "prompt": action.text, "agent": action.agent}
+            ),
+            "cron": schedule.cron if schedule else None,
+            "zone": schedule.zone if schedule else None,
+            "due_at": rfc3339(routine.due_at) if routine.due_at else None,
+            "proposed_by": self._views.party(Party.at(routine.proposer_host, routine.proposer)),
+            "proposed_at": rfc3339(routine.proposed_at),
+            "runs": [self._run(routine.host, run) for run in routine.runs],
+            "skipped": routine.skipped,
+        }
+
+    def content(self, routine: Routine) -> str:
+        action, schedule, host = routine.action, routine.schedule, self._account.name_of(routine.host)
+        when = "whenever a person or an agent asks"
+        if schedule:
+            when = f"at {spelled_out(schedule.cron)} ({spelled_out(schedule.zone)})"
+        if isinstance(action, Command):
+            what = f"runs this on {host} in {spelled_out(action.cwd)}, as you and with no sandbox"
+            lines = [" ".join(map(spelled_out, action.words))]
+        else:
+            card = self._directory.get(routine.host, action.agent)
+            what = f"sends this to {card.label if card else action.agent[:8]} on {host}"
+            lines = [line if line.isprintable() else spelled_out(line) for line in action.text.split("\n")]
+        return "\n".join([f"The routine {routine.name} {what}, {when}:", *(f"  | {line}" for line in lines)])
+
+    def _run(self, host: str, run: Run) -> Json:
+        terminal, state = self._directory.get(host, run.id), str(run.state)
+        if terminal:
+            state = "exited" if terminal.status is AgentStatus.EXITED else "running"
+        return {
+            "at": rfc3339(run.time),
+            "state": state,
+            "terminal": self._account.qualify(terminal.label, host) if terminal else None,
+            "exit_code": terminal.exit_code if terminal else None,
+            "message": run.id if run.state == "sent" else None,
+            "error": run.error,
+        }

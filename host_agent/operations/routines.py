@@ -1,0 +1,183 @@
+"""Proposing, approving and running routines. A change is passed on to the host that runs the routine."""
+
+import os
+
+from host_agent.access.party import THE_PERSON, Party
+from host_agent.access.reach import Reach
+from host_agent.access.targets import Targets
+from host_agent.base.channel import Json
+from host_agent.base.text import check_body
+from host_agent.board.rights import Rights
+from host_agent.board.routines.book import Book, approval_request
+from host_agent.board.routines.records import Command, Prompt, Routine
+from host_agent.board.routines.runner import Runner
+from host_agent.board.routines.schedule import Schedule, local_zone
+from host_agent.link.account import HERE, Account
+from host_agent.mail.post import Post, check_takes_messages
+from host_agent.operations.call import Answer, Call
+from host_agent.operations.remote import Remote
+from host_agent.operations.routine_views import RoutineViews
+from shared.errors import LongwireError, not_allowed
+from shared.status import MessageKind
+
+
+class RoutineOperations:
+    def __init__(
+        self,
+        book: Book,
+        runner: Runner,
+        views: RoutineViews,
+        *,
+        rights: Rights,
+        reach: Reach,
+        targets: Targets,
+        remote: Remote,
+        post: Post,
+        account: Account,
+    ) -> None:
+        self._book = book
+        self._runner = runner
+        self._views = views
+        self._rights = rights
+        self._reach = reach
+        self._targets = targets
+        self._remote = remote
+        self._post = post
+        self._account = account
+
+    async def routine_propose(
+        self,
+        call: Call,
+        name: str,
+        prompt: str | None,
+        to: str | None,
+        cron: str | None,
+        zone: str | None,
+        host: str | None,
+        cwd: str | None,
+        task: str | None,
+        command: list[str],
+    ) -> Answer:
+        if (prompt is None) == (not command) or (to if command else host or cwd):
+            raise LongwireError(
+                "usage", "Give --prompt (with --to), or a command after -- (with --host, --cwd)."
+            )
+        if zone and cron is None:
+            raise LongwireError("usage", "--zone is for a schedule. Add --cron.")
+        task = await self._to_write(call, task)
+        schedule = None if cron is None else Schedule(" ".join(cron.split()), zone or local_zone())
+        action: Command | Prompt
+        if prompt is None:
+            old = self._book.get(task, name)
+            where = self._account.find(host) if host else old.host if old else HERE
+            action = Command(tuple(command), _folder(call, cwd))
+        else:
+            where, action = await self._prompt(call.caller, prompt, to)
+            to = action.agent
+        if (old := self._book.get(task, name)) and old.host != where:
+            raise LongwireError(
+                "name_taken",
+                f"The routine {old.name} is on {self._account.name_of(old.host)}. Delete it first, "
+                "or choose another name.",
+            )
+        if where == HERE:
+            if old:
+                self._rights.check_may_delete(call.caller, old.creator, old.name)
+            answer = await self._changed(self._book.propose(call.caller, task, name, action, schedule))
+        else:
+            args = {"name": name, "task": task, "prompt": prompt, "to": to, "command": command, "cwd": cwd}
+            when = {"cron": schedule.cron, "zone": schedule.zone} if schedule else {}
+            answer = await self._pass_on(call, where, "routine_propose", args | when)
+        return self._ask_the_person(call.caller, answer, old)
+
+    async def routine_list(self, call: Call, name: str | None, task: str | None) -> Answer:
+        await self._remote.sync()
+        task = self._rights.to_read(call.caller, task)
+        routines = [self._book.find(task, name)] if name else self._book.of_task(task)
+        return Answer([self._views.routine(routine) for routine in routines])
+
+    async def routine_approve(self, call: Call, name: str, digest: str | None, task: str | None) -> Answer:
+        routine = self._book.find(await self._to_write(call, task), name)
+        if digest is None:
+            if not await call.ask(f"{self._views.content(routine)}\nApprove it?", optional=True):
+                raise LongwireError(
+                    "declined",
+                    f"Nothing was approved. With no terminal, read `longwire routine list {routine.name}` "
+                    "and give its --digest.",
+                )
+            digest, routine = routine.digest, self._book.find(routine.task, routine.id)
+        if routine.host != HERE:
+            return await self._pass_on(
+                call, routine.host, "routine_approve", _it(routine) | {"digest": digest}
+            )
+        return await self._changed(self._book.approve(call.caller, routine, digest))
+
+    async def routine_pause(self, call: Call, name: str, task: str | None) -> Answer:
+        routine = self._book.find(await self._to_write(call, task), name)
+        if routine.host != HERE:
+            return await self._pass_on(call, routine.host, "routine_pause", _it(routine))
+        return await self._changed(self._book.pause(routine))
+
+    async def routine_run(self, call: Call, name: str, task: str | None) -> Answer:
+        routine = self._book.find(await self._to_write(call, task), name)
+        if routine.host != HERE:
+            return await self._pass_on(call, routine.host, "routine_run", _it(routine))
+        if routine.schedule and not call.caller.is_person:
+            raise not_allowed(
+                f"{routine.name} is approved for its schedule. Only a person runs it at other times."
+            )
+        await self._runner.run(routine, routine.due_at)
+        return await self._changed(self._book.find(routine.task, routine.id))
+
+    async def routine_delete(self, call: Call, name: str, task: str | None) -> Answer:
+        routine = self._book.find(await self._to_write(call, task), name)
+        if routine.host != HERE:
+            return await self._pass_on(call, routine.host, "routine_delete", _it(routine))
+        self._rights.check_may_delete(call.caller, routine.creator, routine.name)
+        self._book.rows.remove(routine.id)
+        return await self._changed(routine, deleted=True)
+
+    async def _prompt(self, caller: Party, text: str, to: str | None) -> tuple[str, Prompt]:
+        """With the host of its agent."""
+        if to is None and caller.is_person:
+            raise LongwireError("usage", "Say who gets the prompt, with --to.")
+        card = await self._targets.resolve(to or "self", caller)
+        if why := self._reach.obstacle(self._reach.card_of(caller), card):
+            raise not_allowed(f"You can't reach {card.label}: {why}.")
+        check_takes_messages(card.kind)
+        if not card.inbox:
+            raise LongwireError("no_inbox", f"{card.label} has no inbox. Choose another agent.")
+        return card.host, Prompt(check_body(text.encode()).decode(), card.id)
+
+    def _ask_the_person(self, caller: Party, answer: Answer, old: Routine | None) -> Answer:
+        """On the proposer's host and in its name, as `notify` would."""
+        shown = answer.result
+        if caller.host != HERE or shown["state"] != "proposed":
+            return answer
+        if caller.is_person:
+            return Answer(shown, hint=f"It runs only after `longwire routine approve {shown['name']}`.")
+        if old is None or old.digest != shown["digest"]:
+            request = approval_request(shown["name"], shown["task"], shown["host"], shown["digest"])
+            self._post.send(caller, THE_PERSON, MessageKind.NOTICE, request.encode())
+        return Answer(shown, hint="Your person has been told. It runs only once they approve it.")
+
+    async def _pass_on(self, call: Call, host: str, operation: str, args: Json) -> Answer:
+        if call.caller.host != HERE:
+            raise not_allowed("That routine is on a third host. Try again.")
+        return await self._remote.run(call, host, operation, args, changes_agents=True)
+
+    async def _to_write(self, call: Call, task: str | None) -> str:
+        await self._remote.sync()
+        return self._rights.to_write(call.caller, task)
+
+    async def _changed(self, routine: Routine, **more: object) -> Answer:
+        await self._remote.flush()
+        return Answer(self._views.routine(routine) | more)
+
+
+def _it(routine: Routine) -> Json:
+    return {"name": routine.id, "task": routine.task}
+
+
+def _folder(call: Call, cwd: str | None) -> str:
+    return os.path.normpath(os.path.join(call.cwd or os.path.expanduser("~"), os.path.expanduser(cwd or ".")))

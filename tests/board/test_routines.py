@@ -1,0 +1,140 @@
+import os
+import pty
+import subprocess
+import sys
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from host_agent.board.routines.schedule import Schedule
+from tests.integrations.test_mcp import serving
+from tests.support.servers import wait_until
+
+SHIFTED_DAEMON = Path(__file__).parents[1] / "untrusted" / "shifted_daemon.py"
+DAY = 86400
+
+
+def routine(host, name):
+    return host.json("routine", "list", name)[0]
+
+
+def approve(host, name):
+    return host.json("routine", "approve", name, "--digest", routine(host, name)["digest"])
+
+
+def finished_run(host, name):
+    return wait_until(
+        lambda: next((run for run in routine(host, name)["runs"][-1:] if run["state"] == "exited"), None),
+        f"{name} to end",
+    )
+
+
+@contextmanager
+def days_later(host, days):
+    """A daemon that starts that much later, and is killed in the end."""
+    shift = host.folder / "shift"
+    shift.write_text(str(days * DAY))
+    command = [sys.executable, "-I", SHIFTED_DAEMON, host.home, shift]
+    assert not subprocess.run(command, env=host.env, stdout=subprocess.PIPE, check=True).stdout
+    yield
+    host.kill_daemon()
+
+
+async def test_a_command_runs_on_another_host_only_as_a_person_approved_it(laptop, gpu):
+    laptop.write_settings(f'notify_command = "cat >> {laptop.folder}/told"')
+    lead = laptop.start("lead")
+    async with serving(laptop, env=lead.identity) as tools:
+
+        def propose(script):
+            command = ["sh", "-c", script]
+            return tools.json("routine_propose", name="build", host="gpu", cwd="work", command=command)
+
+        first = await propose("echo harmless")
+        told = laptop.folder / "told"
+        wait_until(lambda: told.exists() and "routine approve build" in told.read_text(), "notify_command")
+        assert "routine approve build" in str(gpu.json("status"))
+        assert (await tools.refusal("routine_run", name="build"))["code"] == "not_approved"
+        digest = ("routine", "approve", "build", "--digest", first["digest"])
+        assert lead.refusal(*digest)["code"] == "not_allowed"
+        assert laptop.json(*digest)["state"] == "approved"
+        assert (await propose("echo harmless"))["state"] == "approved"
+
+        assert (await propose("echo built in $PWD; exit 3"))["state"] == "proposed"
+        assert laptop.refusal(*digest)["code"] == "routine_changed"
+        assert (await tools.refusal("routine_run", name="build"))["code"] == "not_approved"
+        keyboard, terminal = pty.openpty()
+        with laptop.spawn("routine", "approve", "build", stdin=terminal) as asking:
+            os.write(keyboard, b"y\n")
+            assert "| sh -c 'echo built in $PWD; exit 3'" in asking.communicate()[1].decode()
+        os.close(keyboard), os.close(terminal)
+        await tools.json("routine_run", name="build")
+    run = finished_run(laptop, "build")
+    assert run["exit_code"] == 3
+    assert f"built in {gpu.work}" in laptop.json("read", run["terminal"])["text"].replace("\n", "")
+
+    gpu.write_settings('[hosts]\nlaptop = "read"')
+    assert laptop.refusal("routine", "run", "build")["code"] == "not_allowed"
+    assert gpu.refusal("routine", "run", "build")["code"] == "not_approved"
+    gpu.json("routine", "delete", "build")
+    assert laptop.json("routine", "list") == []
+
+
+def test_what_a_sleep_missed_runs_once_and_a_crash_repeats_nothing(host):
+    agent = host.start("lead")
+    # Half a day from now, so that no time falls due by itself during the test.
+    daily = ("--cron", f"0 {(datetime.now(UTC).hour + 12) % 24} * * *", "--zone", "UTC")
+    agent.json("routine", "propose", "standup", *daily, "--prompt", "Report progress")
+    for name in ("count", "unapproved", "paused"):
+        agent.json("routine", "propose", name, *daily, "--", "sh", "-c", f"echo {name} >> runs")
+    agent.json("routine", "propose", "broken", *daily, "--", "no-such-program")
+    for name in ("standup", "count", "paused", "broken"):
+        approve(host, name)
+    host.json("routine", "pause", "paused")
+    assert agent.refusal("routine", "run", "count")["code"] == "not_allowed"
+    host.kill_daemon()
+    with days_later(host, 5):
+        finished_run(host, "count")
+        assert "which a person approved" in agent.wait_to_hear("Report progress")
+        wait_until(lambda: "broken didn't run" in str(host.json("status")), "news of the failure")
+    with days_later(host, 5):
+        runs = {each["name"]: len(each["runs"]) for each in host.json("routine", "list")}
+    assert runs == {"standup": 1, "count": 1, "broken": 1, "unapproved": 0, "paused": 0}
+    assert ((host.work / "runs").read_text(), agent.heard.count("Report progress")) == ("count\n", 1)
+
+
+def test_bad_input_leaves_an_approved_routine_as_it_was(host):
+    other = host.start("other")
+    host.json("routine", "propose", "serve", "--", "cat")
+    approve(host, "serve")
+    host.json("routine", "run", "serve")
+    before = host.json("routine", "list")
+    for code, *words in [
+        ("invalid_schedule", "propose", "serve", "--cron", "61 * * * *", "--zone", "UTC", "--", "true"),
+        ("invalid_schedule", "propose", "serve", "--cron", "@daily", "--zone", "../x", "--", "true"),
+        ("too_large", "propose", "serve", "--", "x" * 9000),
+        ("invalid_name", "propose", "My Job", "--", "true"),
+        ("usage", "propose", "serve"),
+        ("declined", "approve", "serve"),
+        ("already_running", "run", "serve"),
+        ("unknown_item", "run", "sevre"),
+    ]:
+        assert host.refusal("routine", *words, exit=64 if code == "usage" else 1)["code"] == code, words
+    assert other.refusal("routine", "propose", "serve", "--", "true")["code"] == "not_allowed"
+    assert host.json("routine", "list") == before
+
+
+@pytest.mark.parametrize(
+    ("cron", "after", "due"),
+    [
+        ("0 9 * * *", "2027-03-13T09:00-05:00", "2027-03-14T09:00-04:00"),
+        ("30 2 * * *", "2027-03-14T00:00-05:00", "2027-03-14T03:00-04:00"),  # there is no 2:30
+        ("30 1 * * *", "2027-11-07T01:30-04:00", "2027-11-08T01:30-05:00"),  # there are two 1:30s
+        ("30 1 * * *", "2027-11-07T01:10-05:00", "2027-11-08T01:30-05:00"),
+        ("30 * * * *", "2027-11-07T01:30-04:00", "2027-11-07T01:30-05:00"),
+    ],
+)
+def test_a_schedule_follows_daylight_saving(cron, after, due):
+    after, due = (int(datetime.fromisoformat(each).timestamp() * 1000) for each in (after, due))
+    assert Schedule(cron, "America/New_York").next_after(after) == due
