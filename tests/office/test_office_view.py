@@ -191,8 +191,6 @@ def test_the_view_is_zoomed_and_panned_by_mouse_keys_and_touch(team, visit):
     page.mouse.move(190, 330)
     page.mouse.up()
     expect_then_fit(lambda new_x, new_y, _: (round(new_x - x), round(new_y - y)) == (40, 30))
-    page.mouse.wheel(0, -200)
-    expect_then_fit(lambda _x, _y, k: k > scale)
 
     device = page.context.new_cdp_session(page)
     for type, reach in (("touchStart", 30), ("touchMove", 45), ("touchMove", 60), ("touchEnd", None)):
@@ -201,5 +199,9 @@ def test_the_view_is_zoomed_and_panned_by_mouse_keys_and_touch(team, visit):
     office.until(lambda: round(scene.camera[2] / scale, 2) == 2, "the pinch")
     office.button("Fit").tap()
     office.until(lambda: scene.camera == fitted, "the fit")
+
+    # Last, as d3-zoom ends a wheel's gesture by a timer, which would also end a pinch begun just after it.
+    page.mouse.wheel(0, -200)
+    expect_then_fit(lambda _x, _y, k: k > scale)
     office.check_nothing_overflows()
     office.check_accessibility()

@@ -6,7 +6,7 @@ import { Axis, LONGEST_GAP } from "../src/timeline/axis";
 import { legsOf } from "../src/world/journey";
 import { stepAt } from "../src/world/messages";
 import { Archive, Past } from "../src/world/past";
-import { figuresAt, openJobsAt, rolesAt } from "../src/world/snapshot";
+import { figuresAt, hostStateAt, openJobsAt, rolesAt } from "../src/world/snapshot";
 
 const HOUR = 3_600_000;
 const figure = (id, status) => ({ id, status, created_at: 10, roles: [] });
@@ -45,6 +45,12 @@ test("a job or a role on record starts then, and an older one has always been", 
   const roles = pastOf("role", "r", [20, { role: "new", agent: "a" }]);
   const held = (time) => rolesAt(byId({ id: "a", roles: ["new", "old"] }), roles, time).get("a");
   assert.deepEqual([10, 20].map(held), [["old"], ["new", "old"]]);
+});
+
+test("a host was online until the first change on record", () => {
+  const past = pastOf("host", "gpu", [20, "offline"]);
+  const state = (time) => hostStateAt({ name: "gpu", state: "revoked" }, past, time);
+  assert.deepEqual([10, 20, null].map(state), ["online", "offline", "revoked"]);
 });
 
 test("messages stay in order when they come late or are replaced", () => {

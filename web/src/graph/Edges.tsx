@@ -32,7 +32,7 @@ const shares = computed(() => {
   for (const { key, a, b, troubled } of pairs.value.length > FEW ? [] : ordered.value.toReversed()) {
     const route = bow(a, b);
     if (!route) continue;
-    const share = clearShare(route, taken);
+    const share = clearShare(route, troubled.length > 0, taken);
     const { x, y } = along(...route, share);
     found.set(key, share);
     taken.push(...(troubled.length ? [-30, 0, 30] : [0]).map((aside) => ({ x: x + aside, y })));
@@ -103,7 +103,7 @@ function Edge({ a, b, count, failed, share, isCrowded }: Props) {
       />
       {(!isCrowded || emphasis || failed > 0) && (
         <Count
-          at={along(...route, share ?? clearShare(route))}
+          at={along(...route, share ?? clearShare(route, failed > 0))}
           text={failed ? `${failed} of ${count} failed` : `${count}`}
         />
       )}
@@ -112,11 +112,11 @@ function Edge({ a, b, count, failed, share, isCrowded }: Props) {
 }
 
 /** How far along an edge its count is clearest of nodes, their names, and the counts at `taken`. */
-function clearShare(route: Route, taken: Point[] = []): number {
+function clearShare(route: Route, isWide: boolean, taken: Point[] = []): number {
   const nodes = [...chart.value.places.values()];
   const room = (share: number) => {
     const { x, y } = along(...route, share);
-    const fromNodes = nodes.map((node) => Math.hypot(node.x - x, node.y + 18 - y));
+    const fromNodes = nodes.map((node) => Math.hypot((node.x - x) * (isWide ? 0.65 : 1), node.y + 18 - y));
     return Math.min(70, ...fromNodes, ...taken.map((spot) => 40 + Math.hypot(spot.x - x, spot.y - y)));
   };
   return [0.5, 0.42, 0.58, 0.34, 0.66, 0.26, 0.74].reduce((best, share) =>

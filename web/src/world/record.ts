@@ -1,28 +1,21 @@
-// The indexed history, kept up to date. Each change publishes a new wrapper around the same index.
+// The indexed history, kept up to date. Each arrival publishes a new wrapper around the same index.
 
 import { signal } from "@preact/signals";
-import { historyComplete, onHistory } from "../state";
+import { onHistory } from "../state";
 import { Archive, Past } from "./past";
 
-let past = new Past();
-let archive = new Archive();
+export const record = signal({ past: new Past() });
+export const post = signal({ archive: new Archive() });
 
-export const record = signal({ past });
-export const post = signal({ archive });
-
-function publish(): void {
-  record.value = { past };
-  post.value = { archive };
-}
-
-onHistory(({ messages, changes, reset, live }) => {
-  if (reset) [past, archive] = [new Past(), new Archive()];
-  for (const change of changes) past.record(change);
-  for (const message of messages) archive.put(message);
-  if (reset) publish();
-  if (live && changes.length) record.value = { past };
-  if (live && messages.length) post.value = { archive };
+onHistory(({ messages, changes, reset }) => {
+  if (reset || changes.length) {
+    const past = reset ? new Past() : record.peek().past;
+    for (const change of changes) past.record(change);
+    record.value = { past };
+  }
+  if (reset || messages.length) {
+    const archive = reset ? new Archive() : post.peek().archive;
+    for (const message of messages) archive.put(message);
+    post.value = { archive };
+  }
 });
-
-// What is stored may come in a thousand pieces, and nothing is worked out from it until the last.
-historyComplete.subscribe(publish);

@@ -19,10 +19,11 @@ export function figuresAt(present: ReadonlyMap<string, Agent>, past: Past, momen
   return figures;
 }
 
+/** A record that starts with a host's going offline says that it was online until then. */
 export function hostStateAt(host: Host, past: Past, moment: number | null): HostState {
   if (moment === null) return host.state;
   const track = past.hosts.get(host.name);
-  return track?.at(moment) ?? track?.firstKnown ?? host.state;
+  return track ? (track.at(moment) ?? "online") : host.state;
 }
 
 export const isOpen = (job: Job): boolean => ["starting", "running", "paused"].includes(job.status);
