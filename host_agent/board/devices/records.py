@@ -1,0 +1,37 @@
+"""What passes between a caller, the daemon and a device's bridge."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from shared import limits
+from shared.names import Id
+
+MAX_RESULT = 16 * limits.MIB
+
+
+class Use(Struct, frozen=True):
+    device: Id
+    timeout: Annotated[float, Meta(ge=0)]
+    tool: str | None = None  # None lists the tools
+    arguments: dict[str, Any] = {}
+
+
+class Tool(Struct, frozen=True):
+    name: str
+    description: str
+    input_schema: dict[str, Any]
+
+
+class Media(Struct, frozen=True):
+    type: str
+    data: bytes
+
+
+class Result(Struct, frozen=True, omit_defaults=True):
+    tools: list[Tool] = []
+    text: str = ""
+    media: list[Media] = []
+    is_error: bool = False  # the tool's own word
+    failure: str | None = None  # why there was no answer
+    has_ended: bool = False  # the server has

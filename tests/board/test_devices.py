@@ -1,0 +1,130 @@
+import fcntl
+import json
+import re
+import shutil
+import subprocess
+import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.integrations.test_mcp import serving
+from tests.support.servers import is_alive, program, wait_until
+
+PLAYWRIGHT_MCP = "0.0.86"
+TOOLS = Path(__file__).resolve().parents[2] / ".tools"
+PAGE = """<title>Counter</title><button onclick="this.textContent = 'Pressed ' + ++count">Press</button>
+<script>count = 0</script>"""
+# An MCP server whose tools misbehave.
+GADGET = """
+import json, os, sys
+for line in sys.stdin:
+    request = json.loads(line)
+    params = request.get("params", {})
+    tool, answer = params.get("name"), {"error": {"code": -32601, "message": "No such thing"}}
+    if request["method"] == "initialize":
+        about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "gadget", "version": "1"}}
+        answer = {"result": about | {"protocolVersion": params["protocolVersion"]}}
+    elif request["method"] == "tools/list":
+        answer = {"result": {"tools": [{"name": "pid", "inputSchema": {"type": "object"}}]}}
+    elif tool == "pid":
+        answer = {"result": {"content": [{"type": "text", "text": str(os.getpid())}]}}
+    elif tool == "die":
+        break
+    if "id" in request and tool != "hang":
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"]} | answer), flush=True)
+"""
+
+
+@pytest.fixture
+def browser():
+    """The command of Playwright's MCP server, installed on first use."""
+    folder = TOOLS / f"playwright-mcp-{PLAYWRIGHT_MCP}"
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "installed").exists():
+            package = f"@playwright/mcp@{PLAYWRIGHT_MCP}"
+            subprocess.run(
+                ["npm", "install", "--prefix", folder, "--no-audit", "--no-fund", package], check=True
+            )
+            (folder / "installed").touch()
+    flags = (
+        "--headless",
+        "--isolated",
+        "--no-sandbox",
+        "--executable-path",
+        shutil.which("chromium-headless-shell") or program("chromium"),
+    )
+    return [folder / "node_modules/.bin/playwright-mcp", *flags]
+
+
+@pytest.fixture
+def page(tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/index.html").write_text(PAGE)
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
+async def test_an_agent_drives_a_browser_on_another_host_only_while_it_has_a_line(browser, page, laptop, gpu):
+    worker = gpu.start("worker")
+    assert worker.refusal("device", "add", "mine", "--", "true")["code"] == "not_allowed"
+    assert gpu.json("device", "add", "web", "--host", "laptop", "--", *browser)["host"] == "laptop"
+    assert worker.refusal("board", "connect", "web", "worker")["code"] == "not_allowed"
+    laptop.json("board", "group", "kit", "--member", "web")
+    worker.json("board", "connect", "kit", "worker")
+    assert worker.refusal("device", "tools", "web")["code"] == "not_allowed"
+    laptop.json("board", "connect", "web", "worker")
+    async with serving(gpu, env=worker.identity) as tools:
+
+        def drive(tool, **arguments):
+            return tools.json("device_call", name="web", tool=tool, arguments=json.dumps(arguments))
+
+        assert (await tools.json("device_list"))[0]["agents"] == ["worker"]
+        (click,) = await tools.json("device_tools", name="web", tool="browser_click")
+        assert "target" in click["input_schema"]["properties"]
+        assert "Counter" in (await drive("browser_navigate", url=page))["text"]
+        button = re.search(r'button "Press" \[ref=(\w+)', (await drive("browser_snapshot"))["text"])[1]
+        await drive("browser_click", target=button)
+        (picture,) = (await drive("browser_take_screenshot"))["files"]
+        assert Path(picture).is_relative_to(gpu.home) and Path(picture).read_bytes().startswith(b"\x89PNG")
+
+    again = ("device", "call", "web", "browser_click", json.dumps({"target": button}))
+    laptop.write_settings('[hosts]\ngpu = "read"')
+    assert worker.refusal(*again)["code"] == "not_allowed"
+    laptop.write_settings("")
+    gpu.json("board", "connect", "web", "worker", "--remove")
+    assert worker.refusal(*again)["code"] == "not_allowed"
+    assert "Pressed 1" in laptop.json("device", "call", "web", "browser_snapshot")["text"]
+
+    processes = psutil.Process(laptop.json("status")["pid"]).children(recursive=True)
+    assert len(processes) > 2
+    gpu.json("device", "remove", "web")
+    wait_until(lambda: not any(map(is_alive, processes)), "the browser to end")
+
+
+def test_a_server_that_fails_gives_a_clear_error_and_none_outlives_the_daemon(host):
+    def server():
+        return psutil.Process(int(host.json("device", "call", "gadget", "pid")["text"]))
+
+    host.json("device", "add", "absent", "--", "no-such-program")
+    assert "didn't start" in host.refusal("device", "tools", "absent")["message"]
+    host.json("device", "add", "gadget", "--", sys.executable, "-c", GADGET)
+    assert host.refusal("device", "call", "gadget", "pid", "[1]", exit=64)["code"] == "usage"
+    first = server()
+    assert host.json("device", "call", "gadget", "unknown", exit=1)["is_error"]
+    assert "no answer" in host.refusal("device", "call", "gadget", "hang", "--timeout", "0.2s")["message"]
+    assert server() == first
+    assert "has ended" in host.refusal("device", "call", "gadget", "die")["message"]
+    second = server()
+    host.kill_daemon()
+    wait_until(lambda: not is_alive(second), "the server to end")
+    assert [device["name"] for device in host.json("device", "list")] == ["absent", "gadget"]
