@@ -10,6 +10,7 @@ _QUERY = re.compile(
     rb"|_G(?:[^\x1b;]*,)?a=q[^\x1b]*\x1b\\"
     rb"|Z)"
 )
+NO_QUERY = b"\x1b\\"  # the string terminator, which by itself does nothing
 _TITLE = re.compile(rb"\x1b\][02];([^\x07\x1b]*)(?:\x07|\x1b\\)")
 _UNFINISHED_SEQUENCE = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*|\][^\x07\x1b]*\x1b?|[P_^X][^\x1b]*\x1b?|[ -/]*)")
 _UNFINISHED_CHARACTER = re.compile(rb"(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z")
@@ -43,7 +44,8 @@ def _unfinished_from(output: bytes) -> int:
 
 
 def without_queries(output: bytes) -> bytes:
-    return _QUERY.sub(b"", output)
+    """With nothing in a query's place, a sequence cut off by it could join what follows as another."""
+    return _QUERY.sub(lambda _: NO_QUERY, output)
 
 
 def window_title(name: str, own: bytes = b"") -> bytes:
