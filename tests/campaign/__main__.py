@@ -34,7 +34,7 @@ def parse_options():
     add("--only", **kind, help=f"only this fault, and others so named: {', '.join(KINDS)}")
     add("--without", **kind, help="leave this fault out")
     add("--rate", type=positive, default=40, metavar="N", help="new messages a second, at most (40)")
-    add("--message-ttl", type=positive, default=10, metavar="SECONDS", help="a message's life (10)")
+    add("--message-ttl", type=positive, default=20, metavar="SECONDS", help="a message's life (20)")
     add("--settle", type=positive, default=120, metavar="SECONDS", help="the longest wait at the end (120)")
     add("--sabotage", action="store_true", help="plant bugs in the daemons, and inject no faults")
     add("--folder", type=Path, help="a new folder to work in, which is kept")
@@ -54,11 +54,12 @@ def isolate(options):
     unshare = ["setpriv", "--pdeathsig", "KILL", "unshare", "--fork", "--kill-child"]
     unshare += ["--net", "--mount", "--pid", "--mount-proc"]
     unshare += ["--map-root-user"] * (os.geteuid() != 0)
-    has_tools = all(map(shutil.which, ("setpriv", "unshare", "nsenter", "ip"))) and os.access(
-        "/dev/net/tun", os.W_OK
-    )
-    if not has_tools or subprocess.run([*unshare, "true"]).returncode:
-        sys.exit("The campaign needs Linux, iproute2, /dev/net/tun, and root or user namespaces.")
+    if missing := [name for name in ("setpriv", "unshare", "nsenter", "ip") if not shutil.which(name)]:
+        sys.exit(f"The campaign needs Linux and {', '.join(missing)}. Install util-linux and iproute2.")
+    if not os.access("/dev/net/tun", os.W_OK):
+        sys.exit("The campaign needs /dev/net/tun. Run `modprobe tun`, or give a container that device.")
+    if subprocess.run([*unshare, "true"]).returncode:
+        sys.exit("The campaign needs namespaces of its own. Run it as root, or allow user namespaces.")
     folder = (options.folder or Path(tempfile.mkdtemp(prefix="campaign-"))).resolve()
     folder.mkdir(parents=True, exist_ok=True)
     init = ["sh", "-c", '"$@"; exit $?', "sh"]  # reaps the orphans

@@ -9,6 +9,7 @@ import time
 import traceback
 
 from tests.campaign.faults import KINDS, Missed, Strike, happens
+from tests.campaign.judge.checker import idle_lanes
 from tests.campaign.traffic import Traffic
 from tests.campaign.witnesses import Ears, Eyes
 
@@ -45,7 +46,9 @@ class Campaign:
         self._await_messages(self._options.messages)
         self._traffic.stopping.set()
         _join(senders)
-        self._settle()
+        if self._settle():
+            self._try_every_lane()
+            self._settle()
         self._over.set()
         _join(witnesses)
         for eyes in self._eyes:
@@ -76,7 +79,17 @@ class Campaign:
             time.sleep(0.5)
             return all(eyes.look() == 0 for eyes in self._eyes)
 
-        happens(lambda: self._facts.mishaps or is_quiet(), self._options.settle)
+        return happens(lambda: self._facts.mishaps or is_quiet(), self._options.settle)
+
+    def _try_every_lane(self):
+        """A lane that a fault has stuck for good breaks no promise: all that is sent on it expires."""
+
+        def all_carry():
+            for sender, receiver in idle_lanes(self._facts):
+                self._traffic.senders[sender].send(receiver)
+            return happens(lambda: not idle_lanes(self._facts), self._facts.message_ttl)
+
+        happens(lambda: self._facts.mishaps or all_carry(), self._options.settle)
 
     def _listen(self):
         while not self._over.wait(0.1):

@@ -58,6 +58,12 @@ def nothing(scene):
 
 
 @plant(None)
+def delivered_in_a_slow_answer(scene):
+    quick, slow = scene.show("collected", "delivered").facts.seen[-2:]
+    slow.asked = quick.asked - 1
+
+
+@plant(None)
 def unconfirmed_by_a_kill_that_fits(scene):
     scene.show("unconfirmed", reason="interrupted").strike("kill_holder", scene.sent.receiver)
 
@@ -75,6 +81,23 @@ def queued_for_ever_at_a_cloned_host(scene):
 @plant("twice")
 def typed_again(scene):
     scene.facts.received.append(replace(scene.copy))
+
+
+@plant(None)
+def typed_by_both_copies_of_a_cloned_host(scene):
+    scene.strike("clone", host_of(scene.sent.receiver))
+    scene.facts.received.append(replace(scene.copy, by_clone=True))
+
+
+@plant("twice")
+def typed_again_by_one_copy_of_a_cloned_host(scene):
+    scene.strike("clone", host_of(scene.sent.receiver))
+    scene.facts.received.append(replace(scene.copy))
+
+
+@plant("false_status")
+def delivered_but_received_by_neither_copy_of_a_cloned_host(scene):
+    scene.withhold().show("delivered").strike("clone", host_of(scene.sent.receiver))
 
 
 @plant("out_of_order")
@@ -169,6 +192,20 @@ def unconfirmed_by_a_fault_in_another_place(scene):
 @plant("unexplained")
 def unconfirmed_by_a_fault_at_another_time(scene):
     scene.show("unconfirmed", reason="interrupted").strike("kill_holder", scene.sent.receiver, after=-10)
+
+
+@plant("unexplained")
+def unconfirmed_by_a_kill_before_enter(scene):
+    scene.sent.receiver = scene.copy.receiver = "another-boxed@elsewhere"
+    scene.show("unconfirmed", reason="interrupted").strike("kill_agent_at_paste", scene.sent.receiver)
+
+
+@plant("unexplained")
+def given_up_while_it_could_be_submitted_again(scene):
+    scene.facts.message_ttl = 10**6
+    scene.facts.sent = [scene.sent]
+    scene.facts.received = []
+    scene.show("unconfirmed", reason="relay_lost_data").strike("redis_empty", "redis")
 
 
 @plant("untold")

@@ -57,6 +57,11 @@ def test_the_promises_hold_through_kills_at_the_terminal_and_the_checker_sees_th
     assert not short["passed"]
     assert short["problems"] == ["clone never struck", f"only {summary['messages']} messages were accepted"]
 
+    stuck = facts_in(tmp_path)
+    stuck.faults[-1].ended += 10**6
+    problems = summarise(stuck, kinds=[], messages=1, faults=1)["problems"]
+    assert problems and all(problem.endswith("after the last fault") for problem in problems)
+
 
 @pytest.mark.parametrize(
     "kinds", [ON_THE_WAY, OTHERS], ids=["kills on the way", "storage, network and clock"]

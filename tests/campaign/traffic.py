@@ -57,11 +57,11 @@ class Sender:
         while not self._traffic.stopping.wait(dice.expovariate(1 / self._pause) * 3):
             receiver = dice.choice(self._receivers)
             for _ in range(dice.randint(1, 5)):
-                self._send(receiver, ask=dice.random() < _REQUESTS, cancel=dice.random() < _CANCELS)
+                self.send(receiver, ask=dice.random() < _REQUESTS, cancel=dice.random() < _CANCELS)
             while not self.to_answer.empty():
                 self._reply(*self.to_answer.get())
 
-    def _send(self, receiver, ask, cancel):
+    def send(self, receiver, ask=False, cancel=False):
         size = self._dice.choices(list(_SIZES), list(_SIZES.values()))[0]
         sent, body = self._write(receiver, "request" if ask else "notice", size)
         while not self._try(sent, "send", body, target=receiver, ask=ask, key=sent.label):

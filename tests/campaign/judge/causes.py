@@ -12,15 +12,16 @@ class Causes:
 
     def of_unconfirmed(self, sent: Sent, seen: Seen) -> Fault | None:
         if seen.reason == "relay_lost_data":
-            return self.of_forgetting(sent, seen)
+            return self.of_forgetting(sent, seen) if self.has_expired(sent, seen) else None
         if seen.reason != "interrupted":
             return None
         host = host_of(sent.receiver)
         if is_person(sent.receiver):  # `inbox` printed it, and the daemon never recorded that
-            found = self._during(sent, seen, ("kill_daemon", "upgrade", "disk_full"), host)
+            found = self._during(sent, seen, ("kill_daemon", "upgrade"), host)
         else:
             # A daemon's death is no excuse here: the holder knows how far it got.
-            found = self._during(sent, seen, ("kill_holder", "kill_agent"), sent.receiver)
+            kills = self._all(("kill_holder", "kill_agent"), (sent.receiver,), sent.time, seen.answered)
+            found = next((kill for kill in kills if not _is_surely_before_enter(kill)), None)
         return found or self.clone_of(host, sent.time, seen.answered)
 
     def of_forgetting(self, sent: Sent, seen: Seen) -> Fault | None:
@@ -31,8 +32,11 @@ class Causes:
         fitting = (fault for fault in losses if fault.began <= seen.answered)
         return next((fault for fault in fitting if sent.time <= self._all_back(fault.began)), None)
 
-    def of_early_expiry(self, sent: Sent, seen: Seen) -> Fault | None:
-        return self._during(sent, seen, ("clock",), host_of(sent.sender), host_of(sent.receiver))
+    def has_expired(self, sent: Sent, seen: Seen) -> bool:
+        """In its own time, or early by a wrong clock."""
+        is_due = seen.answered >= sent.time + self._facts.message_ttl - 1
+        hosts = (host_of(sent.sender), host_of(sent.receiver))
+        return is_due or self._during(sent, seen, ("clock",), *hosts) is not None
 
     def clone_of(self, host: str, start: float, end: float) -> Fault | None:
         return self._find(("clone",), (host,), start, end)
@@ -41,11 +45,19 @@ class Causes:
         return self._find(kinds, places, sent.time, seen.answered)
 
     def _find(self, kinds, places, start, end):
-        fitting = (
-            each for each in self._facts.faults if each.kind.startswith(kinds) and each.place in places
-        )
-        return next((fault for fault in fitting if fault.began <= end and start <= fault.ended), None)
+        return next(self._all(kinds, places, start, end), None)
+
+    def _all(self, kinds, places, start, end):
+        for fault in self._facts.faults:
+            overlaps = fault.began <= end and start <= fault.ended
+            if overlaps and fault.kind.startswith(kinds) and fault.place in places:
+                yield fault
 
     def _all_back(self, moment):
         later = [(host, time) for host, time in self._facts.logins if time > moment]
         return max(min((t for h, t in later if h == host), default=float("inf")) for host in self._hosts)
+
+
+def _is_surely_before_enter(kill):
+    """Enter waits until an input box shows the paste."""
+    return kill.kind.endswith("_at_paste") and "-boxed@" in kill.place

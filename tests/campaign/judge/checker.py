@@ -39,6 +39,20 @@ def check(facts: Facts) -> Verdict:
     return _Checker(facts).verdict()
 
 
+def idle_lanes(facts: Facts) -> list[tuple[str, str]]:
+    """Each sender and receiver between which nothing has gone since the last fault ended."""
+    healed = max((fault.ended for fault in facts.faults), default=0)
+    received = {copy.label for copy in facts.received}
+    lanes = _grouped(
+        (sent for sent in facts.sent if sent.kind != "reply"), lambda sent: (sent.sender, sent.receiver)
+    )
+    return [
+        lane
+        for lane, messages in lanes.items()
+        if not any(sent.time > healed and sent.label in received for sent in messages)
+    ]
+
+
 class _Checker:
     def __init__(self, facts):
         self._facts = facts
@@ -112,8 +126,7 @@ class _Checker:
     def _is_true_reason(self, sent, seen):
         """Otherwise a product that gave up on everything would pass."""
         if seen.reason == "expired" and host_of(sent.sender) != host_of(sent.receiver):
-            is_due = seen.answered >= sent.time + self._facts.message_ttl - 1
-            return is_due or self._causes.of_early_expiry(sent, seen)
+            return self._causes.has_expired(sent, seen)
         return seen.reason == "cancelled" and sent.cancelled
 
     def _history(self, sent, sightings):
@@ -137,18 +150,27 @@ class _Checker:
                 )
 
     def _met_a_clone(self, finding):
-        """Two copies of a receiver can each type, or give up, the same message. None may go missing."""
+        """Two copies of a receiver can each type it once, or give it up. It may not go missing unsaid."""
         sent = self._sent.get(finding.label)
         if sent is None or finding.sort not in ("twice", "out_of_order", "false_status"):
             return False
         if (last := self._last(sent)) is None or last.status in _UNDER_WAY:
             return False
-        ended = max([last.answered, *(copy.time for copy in self._copies[sent.label])])
-        hosts = (host_of(sent.receiver), host_of(sent.sender))
+        copies = self._copies[sent.label]
+        is_missing = not copies and last.status not in _FAILED
+        if is_missing or sum(not copy.by_clone for copy in copies) > 1:
+            return False
+        ended = max([last.answered, *(copy.time for copy in copies)])
+        # A copy of its sender can confuse its status, but one receiver still takes it once and in order.
+        hosts = [host_of(sent.receiver), *[host_of(sent.sender)] * (finding.sort == "false_status")]
         return any(self._causes.clone_of(host, sent.time, ended) for host in hosts)
 
     def _last(self, sent):
-        return max(self._sightings[sent.id], key=lambda seen: seen.asked, default=None)
+        """Of two that were asked for at once, the one that was asked for first may be the newer."""
+        sightings = [seen for seen in self._sightings[sent.id] if not seen.by_notice]
+        latest = max((seen.asked for seen in sightings), default=0)
+        current = (seen for seen in sightings if seen.answered >= latest)
+        return max(current, key=lambda seen: (seen.status not in _UNDER_WAY, seen.asked), default=None)
 
     def _outcome(self, sent):
         if (last := self._last(sent)) is None:

@@ -6,7 +6,7 @@ from msgspec import to_builtins
 
 from shared.limits import MAX_TYPED_BODY
 from tests.campaign.facts import Facts, host_of, is_person
-from tests.campaign.judge.checker import SORTS, check
+from tests.campaign.judge.checker import SORTS, check, idle_lanes
 
 _SHOWN = 20
 
@@ -16,9 +16,14 @@ def summarise(facts: Facts, *, kinds, messages, faults):
     verdict, accepted = check(facts), [sent for sent in facts.sent if sent.id]
     struck = Counter(dict.fromkeys(kinds, 0))
     struck.update(fault.kind for fault in _amid_traffic(facts))
+    received = {copy.label for copy in facts.received}
+    across = [sent for sent in accepted if host_of(sent.sender) != host_of(sent.receiver)]
     clones = [fault for fault in facts.faults if fault.kind == "clone"]
     shortfalls = [f"{kind} never struck" for kind, count in struck.items() if not count]
     shortfalls += [f"the clone of {fault.place} was not noticed" for fault in clones if not fault.noticed]
+    shortfalls += [
+        "nothing from {} reached {} after the last fault".format(*lane) for lane in idle_lanes(facts)
+    ]
     shortfalls += [f"only {len(accepted)} messages were accepted"] * (len(accepted) < messages)
     shortfalls += [f"only {struck.total()} faults struck"] * (struck.total() < faults)
     return {
@@ -28,7 +33,8 @@ def summarise(facts: Facts, *, kinds, messages, faults):
         "faults": struck.total(),
         "traffic": dict(Counter(sent.kind for sent in accepted))
         | {
-            "across hosts": sum(host_of(sent.sender) != host_of(sent.receiver) for sent in accepted),
+            "across hosts": len(across),
+            "across hosts, and received": sum(sent.label in received for sent in across),
             "from people": sum(is_person(sent.sender) for sent in accepted),
             "too long to type": sum(sent.size > MAX_TYPED_BODY for sent in accepted),
             "sent again by key": sum(sent.tries > 1 for sent in accepted),

@@ -63,12 +63,15 @@ class Front:
     async def _carry(self, near):
         relay, far = near.upstream
         host, awaited = self.hosts[near.remote_address[0]], {}
+        owes_receipt = False  # a sealed envelope may as well hold only acknowledgements
 
         def step_up(data):
+            nonlocal owes_receipt
             frame = wire.read_request(data)[0]
             if isinstance(frame, wire.Submit) and frame.tracked:
                 awaited[frame.ref] = "store"
-            elif isinstance(frame, wire.Submit):
+            elif isinstance(frame, wire.Submit) and owes_receipt:
+                owes_receipt = False
                 return "receipt"
             elif isinstance(frame, wire.Claim) and frame.token != frame.id:  # of a message
                 awaited[frame.ref] = "win"
@@ -76,11 +79,14 @@ class Front:
             return None
 
         def step_down(data):
+            nonlocal owes_receipt
             frame = wire.read_response(data)[0]
             if isinstance(frame, wire.Welcome):
                 self._logins.append((host, time.time()))
             step = awaited.pop(frame.ref, None)
-            return None if isinstance(frame, wire.Refusal) else step
+            has_won = isinstance(frame, wire.Claimed) and frame.result is wire.ClaimResult.WON
+            owes_receipt |= has_won and step == "win"
+            return step if has_won or isinstance(frame, wire.Stored) else None
 
         async def copy(source, sink, step_of):
             with suppress(WebSocketException):

@@ -60,6 +60,8 @@ class World:
             machine.copy_disk_to(machine.folder / "disk")
 
     def remove_clone(self, clone):
+        for agent in clone.agents:
+            agent.kill(agent.process)  # never between its reading a prompt and logging it
         clone.ask("down", agents=True)
         clone.kill_daemon()
         run("umount", "--lazy", clone.home)
