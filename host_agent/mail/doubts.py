@@ -19,6 +19,9 @@ def doubt_unsettled(ledger: Ledger, database: Database) -> None:
     with ledger.transaction():
         for message in ledger.owing():  # a notice that was owed may have been given
             ledger.change(message.id, told=message.status, told_lost_reply=message.lost_reply)
+        # These may have expired unclaimed, and a receipt would contradict that. If not, their senders ask.
+        for message in ledger.at_stage(Stage.CLAIMING):
+            ledger.retract(message.id)
         for message in ledger.at_stage(*Stage):
             if message.status in UNDER_WAY:
                 ledger.change(message.id, status=Status.UNCONFIRMED, reason=Reason.INTERRUPTED, told=None)

@@ -76,7 +76,7 @@ class Ledger:
         return self.change(id, status=status, reason=reason, stage=stage, submission=None, **changes)
 
     def retract(self, id: str) -> None:
-        """For a message that is refused after all, before its sender has heard of it."""
+        """For a message that this host has told nobody about, and doesn't take after all."""
         with self.transaction():
             self.backlog.follow(self.get(id), None)
             self._database.execute("DELETE FROM messages WHERE id = ?", id)

@@ -13,6 +13,7 @@ from host_agent.agents.registry import Agent
 from host_agent.base.clock import now
 from host_agent.base.home import Home
 from host_agent.daemon.recovery.spares import SpareAccount, read_agents
+from host_agent.office.links import Links
 from host_agent.store.database import Database
 from host_agent.store.gap import mark_gap
 from shared.codec import decode, encode
@@ -39,6 +40,7 @@ def finish(database: Database, home: Home, account: SpareAccount | None) -> None
     with database.transaction():
         mark_gap(database, now())
         _adopt_agents(database, home)
+        Links(database).void_all()  # as someone may have done since
         database.execute("DELETE FROM roster")
         database.forget("enrollment")
         database.put("denied", account.denied if account else [])
