@@ -134,8 +134,10 @@ class Lifecycle:
         """Delete those that exited before then, but for `elders`: deleting one would stop its descendants."""
         for agent in [card.id for card in self._registry.cards()]:
             card = self._registry.get(agent)
-            is_old = card and card.exited_at and card.exited_at < before and not card.archived
-            if is_old and agent not in elders and not self.is_changing(agent):
+            if card is None or card.exited_at is None or card.archived or self.is_changing(agent):
+                continue
+            # An exit before its start was dated by a wrong clock, and may have been today.
+            if card.created_at <= card.exited_at < before and agent not in elders:
                 await self.delete(agent)
 
     async def _create(self, card: Card, setup: Setup, action: Action, env: Environment) -> Card:

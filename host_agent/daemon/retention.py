@@ -8,8 +8,9 @@ from contextlib import suppress
 
 from host_agent.agents.crew import Crew
 from host_agent.base.clock import now
-from host_agent.base.settings import SettingsFile
+from host_agent.base.settings import HistorySettings, SettingsFile
 from host_agent.base.tasks import within
+from host_agent.daemon.clock_watch import ClockWatch
 from host_agent.link.calls import Calls
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
@@ -20,6 +21,7 @@ from shared import limits
 _EVERY = 60.0
 _BREATH = 0.01  # between two steps, for commands and messages to go first
 _KEEP_SCREEN = limits.MINUTE  # in memory, after its agent has exited
+_LEAST_HISTORY = limits.DAY  # in a database that is too large: the news, and what may yet get a reply
 _INSPECT_EVERY = limits.DAY
 _INSPECT_PATIENCE = 20.0  # a daemon that is stopping waits this long for the thread at most
 _LIBC = ctypes.CDLL(None)
@@ -43,6 +45,7 @@ class Retention:
         self._database = network.database
         self._events = network.events
         self._settings = settings
+        self._clock = ClockWatch(network.database, network.link)
         self._inspected_at = now()
         self._collections_due = 0
         self._due = asyncio.Event()
@@ -57,22 +60,12 @@ class Retention:
                 await within(self._due.wait(), _EVERY)
 
     async def _round(self) -> None:
-        history = self._settings.current.history
-        keep = history.keep_millis
         self._calls.prune()
-        for prune in self._pruners:
-            prune(now() - keep)
         self._forget_revoked_hosts()
         self._crew.launcher.trim_logs()
         await self._crew.supervisor.release_exited(now() - _KEEP_SCREEN)
-        running = (card for card in self._crew.directory.cards() if card.exited_at is None)
-        elders = {ancestor for card in running for ancestor in card.ancestors}
-        await self._crew.lifecycle.prune(now() - history.keep_agents_millis, elders)
-        while self._mail.expire_unread(now() - keep):
-            await asyncio.sleep(_BREATH)
-        await self._forget(keep)
-        while self._database.bytes_used() > history.max_mib * limits.MIB and keep > limits.MINUTE:
-            await self._forget(keep := keep * 3 // 4)
+        if self._clock.is_sound():
+            await self._forget_the_past(self._settings.current.history)
         while self._database.shrink():
             await asyncio.sleep(_BREATH)
         if self._collections_due:
@@ -86,10 +79,21 @@ class Retention:
         if event.data is None or event.data.exited_at:
             self._collections_due = 3  # the screen is let go within that many rounds
 
-    async def _forget(self, keep: int) -> None:
-        """The history, which is cut shorter than `history.keep` while the database is too large."""
-        least = min(limits.DAY, self._settings.current.history.keep_millis)  # the day's news is in events
-        while self._events.prune(now() - max(keep, least)) | self._mail.prune(keep):
+    async def _forget_the_past(self, history: HistorySettings) -> None:
+        keep = history.keep_millis
+        for prune in self._pruners:
+            prune(now() - keep)
+        running = (card for card in self._crew.directory.cards() if card.exited_at is None)
+        elders = {ancestor for card in running for ancestor in card.ancestors}
+        await self._crew.lifecycle.prune(now() - history.keep_agents_millis, elders)
+        while self._mail.expire_unread(now() - keep):
+            await asyncio.sleep(_BREATH)
+        await self._forget_history(keep)
+        while self._database.bytes_used() > history.max_mib * limits.MIB and keep > _LEAST_HISTORY:
+            await self._forget_history(keep := max(keep * 3 // 4, _LEAST_HISTORY))
+
+    async def _forget_history(self, keep: int) -> None:
+        while self._events.prune(now() - keep) | self._mail.prune(keep):
             await asyncio.sleep(_BREATH)
 
     def _forget_revoked_hosts(self) -> None:

@@ -5,6 +5,7 @@ import sys
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from host_agent.daemon import clock_watch
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from shared import limits
@@ -22,9 +23,11 @@ main(sys.argv[1], detach=False)
 
 
 @contextmanager
-def later(host, millis):
-    """The host's daemon, started again with its clock that far ahead."""
+def later(host, millis, by_a_leap=False):
+    """The host's daemon, started again with its clock that far ahead, as if it had run until then."""
     host.json("down")
+    if not by_a_leap:
+        sql(host.home, "DELETE FROM meta WHERE key = ?", clock_watch.KEY)
     command = [sys.executable, "-I", "-c", DAEMON_IN_THE_FUTURE, host.home, str(millis)]
     with subprocess.Popen(command, env=host.env, stderr=subprocess.DEVNULL) as daemon:
         try:
@@ -98,7 +101,7 @@ def test_a_database_over_its_size_forgets_early_but_never_what_is_under_way(host
     ask(host, "send", target="reader", body=b"x" * 3 * limits.MIB)
     ask(host, "inbox", join_as="reader")
     waiting = ask(host, "send", target="sleeper", body=b"y" * 3 * limits.MIB)
-    with later(host, 2 * limits.DAY):
+    with later(host, 3 * limits.DAY):
         wait_until(lambda: rows(host, "messages") == 1, "the delivered message to be forgotten")
         assert ask(host, "message", id=waiting["id"])["status"] == "collected"
         assert log.stat().st_size < limits.MIB and log.read_bytes().endswith(b"the end")
