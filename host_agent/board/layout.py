@@ -2,9 +2,12 @@
 
 from collections.abc import Container
 
+from msgspec.structs import replace
+
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
 from host_agent.board.records import Spot, Tie, adopt_rows, latest, stamp
+from host_agent.link.account import HERE
 from host_agent.link.tables import Tables
 from shared import limits
 from shared.errors import LongwireError
@@ -39,7 +42,7 @@ class Layout:
 
     def tie(self, editor: Party, task: str, source: str, target: str, *, removed: bool = False) -> Tie:
         id = f"{source}:{target}"
-        if not removed and len(self.lines()) >= limits.BOARD_LINES:
+        if not removed and not self.line(source, target) and len(self.lines()) >= limits.BOARD_LINES:
             raise LongwireError(
                 "too_many", f"An account has at most {limits.BOARD_LINES} lines. Remove some."
             )
@@ -47,8 +50,11 @@ class Layout:
         return self._ties.put(Tie(id=id, task=task, source=source, target=target, removed=removed, **edit))
 
     def adopt(self, host: str) -> None:
-        """Not its lines, which give rights."""
+        """Not the lines that it drew, which give rights. Those that it removed stay removed."""
         adopt_rows(self._spots, host)
+        for tie in latest([*self._ties.of_host(host), *self._ties.own()]).values():
+            if tie.removed:
+                self._ties.put(replace(tie, host=HERE))
 
     def prune(self, before: int, existing: Container[str]) -> None:
         for spot in self._spots.own():

@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from msgspec import Raw, Struct
 
 from host_agent.access.reach import Reach
+from host_agent.base.clock import now
 from host_agent.link.log_feed import LogReader, LogWriter, Version
 from host_agent.link.network import Network
 from host_agent.office.diary import EVENT_TYPES, Diary
@@ -17,6 +18,8 @@ from shared.names import Count, Millis
 _FEED = "chronicle"
 _PAGE = limits.MAX_RECORD - limits.KIB
 _AT_ONCE = 128 * limits.KIB  # a few milliseconds, so that deliveries go on in between
+_PRUNE_EVERY = limits.DAY
+_PRUNE_AFTER = limits.CHRONICLE_BYTES // 16  # of new pages
 
 
 class _Page(Struct, frozen=True):
@@ -30,6 +33,7 @@ class Chronicle:
         self._diary = diary
         self._database = network.database
         self._on_page = on_page
+        self._pruned_at = self._size_since = 0
         writer = LogWriter(
             _FEED,
             self,
@@ -46,6 +50,8 @@ class Chronicle:
         return self._diary.start_of_last(limits.LOG_FEED_EVENTS, within=limits.LOG_FEED_AGE)
 
     def pages_after(self, place: int) -> tuple[list[bytes], int]:
+        if place > self._diary.end:  # a repair has lost the newest events, and their numbers come again
+            place = self.recent_start()
         moments, end = self._diary.after(place, for_others=True)
         time = self._database.value("SELECT time FROM events WHERE number = ?", end)
         return [encode(_Page(end, time, some)) for some in _paginate(moments)], end
@@ -80,6 +86,10 @@ class Chronicle:
         return heard, place
 
     def prune(self, before: int) -> None:
+        """Seldom, since it reads every page."""
+        if abs(now() - self._pruned_at) < _PRUNE_EVERY and self._size_since < _PRUNE_AFTER:
+            return
+        self._pruned_at, self._size_since = now(), 0
         with self._database.transaction():
             self._database.execute("DELETE FROM chronicle WHERE time < ?", before)
             surplus = self.start_of_last(limits.CHRONICLE_BYTES)
@@ -100,6 +110,7 @@ class Chronicle:
             "INSERT INTO chronicle (host, generation, revision, place, time, page) VALUES (?, ?, ?, ?, ?, ?)",
             *(host, *version, page.place, page.time, data),
         )
+        self._size_since += len(data)
         self._database.after_commit(self._on_page)
 
 

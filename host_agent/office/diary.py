@@ -1,6 +1,7 @@
 """This host's own moments, read from its event log. Nothing is written for them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from msgspec import Struct
 
@@ -27,9 +28,9 @@ from host_agent.teamwork.jobs import Jobs
 from host_agent.teamwork.records import Job, Work
 from host_agent.teamwork.roles import Claim
 from shared import limits
-from shared.codec import decode
+from shared.codec import Malformed, decode
 
-EVENT_TYPES = ("agent", "message", "message_refused", "job", "work", "role", "link", "host")
+EVENT_TYPES = ("agent", "message", "message_refused", "job", "work", "role", "link", "host", "absence")
 _AT_ONCE = 500  # events; a few milliseconds, so that deliveries go on in between
 
 
@@ -53,11 +54,17 @@ class Diary:
             "role": _role,
             "link": _link,
             "host": _host,
+            "absence": lambda _, host, since: HostMoment(decode(since, int), host, "offline"),
         }
+
+    @property
+    def end(self) -> int:
+        """The place after the newest event."""
+        return self._database.value("SELECT max(number) FROM events") or 0
 
     def start_of_last(self, events: int, within: int | None = None) -> int:
         """The place before the newest events."""
-        newest: int = self._database.value("SELECT max(number) FROM events") or 0
+        newest = self.end
         place = max(newest - events, 0)
         if within is None:
             return place
@@ -74,14 +81,15 @@ class Diary:
         moments: list[Moment] = []
         messages: dict[str, MessageMoment] = {}
         for _, time, type, subject, data in rows:
-            if type == "message":
-                message = decode(data, Message)
-                if subject not in messages:
-                    messages[subject] = self._message(message, for_others and message.is_inbound)
-                    moments.append(messages[subject])
-                _add_step(messages[subject], time, message)
-            elif (reader := self._readers.get(type)) and (moment := reader(time, subject, data)):
-                moments.append(moment)
+            with suppress(Malformed):  # a damaged event must not hold up those after it
+                if type == "message":
+                    message = decode(data, Message)
+                    if subject not in messages:
+                        messages[subject] = self._message(message, for_others and message.is_inbound)
+                        moments.append(messages[subject])
+                    _add_step(messages[subject], time, message)
+                elif (reader := self._readers.get(type)) and (moment := reader(time, subject, data)):
+                    moments.append(moment)
         return moments, rows[-1][0] if rows else place
 
     def _message(self, message: Message, without_text: bool) -> MessageMoment:

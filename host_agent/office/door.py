@@ -75,6 +75,7 @@ class TerminalChannel:
     def __init__(self, request: Json, socket: web.WebSocketResponse) -> None:
         self._request: Json | None = request
         self._socket = socket
+        self._may_type = not request["args"]["read_only"]
 
     async def send(self, header: Json, blob: Bytes = b"") -> None:
         try:
@@ -91,7 +92,8 @@ class TerminalChannel:
             return request, b""
         message = await self._socket.receive()
         if message.type is WSMsgType.BINARY:
-            return {"input": True}, message.data
+            # Even an Enter that reaches no terminal would tell the loop guard that a person is there.
+            return {"input": True}, message.data if self._may_type else b""
         try:
             if message.type is WSMsgType.TEXT:
                 return {"resize": orjson.loads(message.data)["resize"]}, b""

@@ -17,7 +17,7 @@ from host_agent.office.moments import (
     Step,
 )
 from shared import limits
-from shared.status import Status
+from shared.status import Reason, Status
 
 # A later word settles an earlier one, whichever host's it is.
 _RANK = {
@@ -115,16 +115,19 @@ class History:
 def merge_steps(sent: int, steps: list[Step]) -> list[Step]:
     """One course from what both ends saw. It never goes back, whoever heard late or has a slow clock."""
     course: list[Step] = []
-    for step in sorted(steps, key=lambda step: (max(step.time, sent), _RANK[step.status])):
+    for step in sorted(steps, key=lambda step: (max(step.time, sent), _rank(step))):
         last = course[-1] if course else None
         if last is None:
             course.append(replace(step, time=sent))
-        elif _RANK[step.status] > _RANK[last.status] or (step.status, not step.held) == (
-            last.status,
-            last.held,
-        ):
+        elif _rank(step) > _rank(last) or (step.status == last.status and step.held != last.held):
             course.append(replace(step, time=max(step.time, sent)))
     return course
+
+
+def _rank(step: Step) -> float:
+    """A sender that the relay left in doubt knows less than a receiver that has the message."""
+    is_doubt = (step.status, step.reason) == (Status.UNCONFIRMED, Reason.RELAY_LOST_DATA)
+    return _RANK[Status.COLLECTED] - 0.5 if is_doubt else _RANK[step.status]
 
 
 def _shown(message: MessageMoment) -> Json:

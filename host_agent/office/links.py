@@ -34,6 +34,8 @@ class Links:
         return self._stored.port if self._stored else None
 
     def token(self, access: Access, port: int) -> str:
+        if port != self.port:
+            self.void_all()  # open pages go on sending their tokens to a port that anyone may now take
         token = self._tokens.get(access) or secrets.token_urlsafe(32)
         hashes = (self._stored.hashes if self._stored else {}) | {_hash(token): access}
         stored = _Stored(port, dict(list(hashes.items())[-_LINKS:]))

@@ -12,6 +12,7 @@ from host_agent.base.channel import Channel, Json
 from host_agent.base.settings import SettingsFile
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
+from host_agent.office.absences import Absences
 from host_agent.office.chronicle import Chronicle
 from host_agent.office.diary import Diary
 from host_agent.office.dismissals import Dismissals
@@ -47,6 +48,7 @@ class Office:
         self.dismissals = Dismissals(crew.tables, mail.ledger, reach)
         self._audience = Audience(network.events)
         crew.tables.on_change = self._audience.present_changed
+        self._absences = Absences(network)
         self._diary = Diary(network.database, mail.ledger, team.jobs)
         self._chronicle = Chronicle(self._diary, reach, network, self._audience.history_grew)
         self._present = Present(crew, team, reach, self.dismissals, network)
@@ -73,7 +75,14 @@ class Office:
                 self.links.void_all()
                 log.warning("the office stays closed, and its links are void: %s", error.message)
 
+    async def stop(self) -> None:
+        async with self._turn:
+            self.links.void_all()
+            await self._stop_serving()
+
     async def close(self) -> None:
+        """With the daemon. The links stay good."""
+        self._absences.note_own()
         async with self._turn:
             await self._stop_serving()
 

@@ -28,8 +28,7 @@ class OfficeOperations:
     ) -> Answer:
         links = self._office.links
         if stop:
-            links.void_all()
-            await self._office.close()
+            await self._office.stop()
             return Answer({"url": None, "token": None})
         if task is not None:
             await self._remote.sync()

@@ -77,7 +77,11 @@ class Server:
     async def _enter(self, request: web.Request) -> web.Response:
         if path := self._links.redeem(request.match_info["ticket"]):
             return web.Response(status=303, headers={"Location": path})
-        raise LongwireError("invalid_token", "This address works once. Run `longwire office` again.")
+        raise LongwireError(
+            "invalid_token",
+            "This address works once, within a minute. If something else may have used it, run "
+            "`longwire office --stop`. `longwire office` gives a new one.",
+        )
 
     async def _file(self, request: web.Request) -> web.FileResponse:
         """The page's code is no secret, and a browser asks for it with no token."""

@@ -123,12 +123,16 @@ class BoardOperations:
         for end in (source, target):
             if type_of(end) not in _READABLE and not editor.is_person:
                 raise not_allowed(f"Only a person may draw a line to a {type_of(end)}. Ask yours.")
-        if not self._layout.line(source.id, target.id):
+        # One that is there may be from a host whose lines don't count where its target is.
+        line = self._layout.line(source.id, target.id)
+        if editor.is_person or line not in self._layout.lines_that_hold_here():
             self._layout.tie(editor, task, source.id, target.id)
 
     def _place(self, editor: Party, node: Node, x: int | None, y: int | None, group: Item | None) -> None:
         if group and type_of(node) == GROUP:
             raise LongwireError("usage", f"A group can't be inside another. Leave {name_of(node)} out.")
+        if group and type_of(node) not in _READABLE and not editor.is_person:
+            raise not_allowed(f"Only a person may put a {type_of(node)} in a group. Ask yours.")
         self._layout.place(editor, node.task, node.id, x, y, group.id if group else None)
 
     async def _node(self, call: Call, task: str, name: str) -> Node:

@@ -36,6 +36,8 @@ def test_an_agent_reads_what_has_a_line_into_it_and_what_a_message_refers_to(lap
     lead.json("board", "connect", "plan", "worker", "--remove")
     gpu.write_settings('[hosts]\nlaptop = "read"')
     assert set(context(worker)) == {"later"}
+    gpu.json("board", "connect", "logs", "worker")  # the laptop's line is there, and doesn't count
+    assert set(context(worker)) == {"later", "logs"}
 
 
 def test_edits_made_on_two_hosts_while_apart_both_survive(served_relay, laptop, gpu):
@@ -61,10 +63,14 @@ def test_edits_made_on_two_hosts_while_apart_both_survive(served_relay, laptop, 
     )
     assert list(found.values()) == ["gpu"]
     assert gpu.json("board", "show") == laptop.json("board", "show")
+    laptop.json("board", "connect", "plan", "doomed")
+    wait_until(lambda: gpu.json("board", "show")["lines"], "the line to arrive")
+    gpu.json("board", "connect", "plan", "doomed", "--remove")
+    wait_until(lambda: not laptop.json("board", "show")["lines"], "its removal to arrive")
     before = notes(laptop)
     laptop.json("revoke", "gpu", "--yes")
     laptop.json("down")
-    assert notes(laptop) == before
+    assert (notes(laptop), laptop.json("board", "show")["lines"]) == (before, [])
 
 
 def test_an_agent_deletes_only_what_it_created_and_stays_in_its_scope(host):

@@ -1,4 +1,6 @@
+import sqlite3
 import time
+from contextlib import closing
 
 from host_agent.office.history import merge_steps
 from host_agent.office.moments import Step
@@ -31,6 +33,13 @@ def test_nothing_happens_to_a_message_before_it_is_sent():
     ]
 
 
+def test_a_senders_doubt_gives_way_to_a_receiver_that_has_the_message():
+    doubt = Step(500, Status.UNCONFIRMED, "relay_lost_data")
+    for collected in (130, 900):
+        steps = [Step(100, Status.QUEUED), doubt, Step(collected, Status.COLLECTED)]
+        assert merge_steps(100, steps)[-1] == steps[-1]
+
+
 def test_a_hold_and_its_release_are_steps():
     steps = [(100, "collected"), (110, "collected", True), (120, "collected")]
     assert course(*steps, (111, "collected", True)) == steps
@@ -50,9 +59,11 @@ def test_a_host_learns_what_the_others_did_while_it_was_away_though_they_have_go
     gpu.json("stop", "other")
     with Visitor(gpu).page() as page:
         page.until(lambda: page.course("host", "laptop")[-1:] == ["offline"])
+    leaving = int(time.time() * 1000)
     gpu.json("down")
     left = time.time() * 1000
     laptop.json("up")
+    back = time.time() * 1000
     with Visitor(laptop).page() as page:
         page.until(
             lambda: [each["status"] for each in page.course("agent", other.card["id"])][-1:] == ["exited"]
@@ -78,12 +89,17 @@ def test_a_host_learns_what_the_others_did_while_it_was_away_though_they_have_go
         ]
         assert min(ended) < left
         assert "offline" in page.course("host", "laptop")
+        page.until(lambda: page.course("host", "gpu")[-1] == "offline")  # which no host saw
+        assert max(each["time"] for each in page.changes if each["id"] == "gpu") < back
     assert visitor.call("message_text", id=local["id"], hosts=["gpu"])["error"]["code"] == "host_unreachable"
     gpu.json("up")
     wait_until(
         lambda: "result" in visitor.call("message_text", id=local["id"], hosts=["gpu"]), "gpu to answer"
     )
     assert visitor.call("message_text", id=local["id"], hosts=["gpu"])["result"] == {"body": body}
+    with Visitor(gpu).page() as page:
+        page.until(lambda: page.course("host", "gpu", since=leaving).count("offline") >= 2)  # both say so
+        page.until(lambda: page.course("host", "gpu")[-1] == "online")
 
 
 def test_history_goes_on_after_the_relay_has_lost_data(served_relay, laptop, gpu):
@@ -99,6 +115,19 @@ def test_history_goes_on_after_the_relay_has_lost_data(served_relay, laptop, gpu
         page.until(lambda: page.statuses(second)[-1:] == ["delivered"])
         assert page.statuses(first) == ["collected", "delivered"]
         assert "unknown" not in page.course("host", "gpu")
+
+
+def test_history_goes_on_after_a_repair_has_lost_events_or_left_one_unreadable(laptop, gpu):
+    gpu.start("worker")
+    gpu.json("down")
+    damaged = (int(time.time() * 1000), b"{}")
+    with closing(sqlite3.connect(gpu.home / "longwire.db")) as database, database:
+        database.execute("INSERT INTO events (time, type, subject, data) VALUES (?, 'agent', '', ?)", damaged)
+        ahead = "CAST(json_set(CAST(value AS TEXT), '$.place', 1000000) AS BLOB)"
+        assert database.execute(f"UPDATE meta SET value = {ahead} WHERE key = 'log:chronicle'").rowcount
+    after = gpu.json("send", "worker", "after the repair", "--wait")
+    with Visitor(laptop).page() as page:
+        page.until(lambda: page.statuses(after)[-1:] == ["delivered"])
 
 
 def test_a_host_that_may_not_read_is_told_nothing(laptop, gpu, new_host):

@@ -1,6 +1,8 @@
 import json
 import socket
+import sqlite3
 import sys
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import psutil
@@ -63,10 +65,16 @@ def test_the_page_loads_nothing_from_elsewhere_and_only_its_own_files_are_served
         assert visitor.fetch(f"/static/{name}")[0] == 404
 
 
+def loop_steps(host, agent):
+    with closing(sqlite3.connect(host.home / "longwire.db")) as database:
+        (record,) = database.execute("SELECT record FROM agents WHERE id = ?", [agent.card["id"]]).fetchone()
+    return json.loads(record)["card"].get("steps", 0)
+
+
 def test_a_read_only_link_changes_nothing(solo):
     agent, guest = solo.start("watched"), Visitor(solo, "--read-only")
-    solo.json("send", "watched", "a turn", "--until", "done")
-    before = solo.agent("watched")
+    solo.start("peer").json("send", "watched", "a turn", "--until", "done")
+    before, steps = solo.agent("watched"), loop_steps(solo, agent)
     assert guest.token != Visitor(solo).token
     for operation in (name for name, each in OPERATIONS.items() if each.does != READING):
         assert guest.call(operation, "text", target="watched")["error"]["code"] == "not_allowed", operation
@@ -78,6 +86,7 @@ def test_a_read_only_link_changes_nothing(solo):
         terminal.send('{"resize": [20, 5]}')
         terminal.recv(PATIENCE)  # redrawn for the new size, so the typing has been dealt with
     assert (before["status"], solo.agent("watched")) == ("done", before)
+    assert loop_steps(solo, agent) == steps > 0
     solo.json("send", "watched", "the next turn", "--wait")
     assert "guest" not in agent.heard
 
@@ -135,6 +144,17 @@ def test_a_link_lasts_through_a_restart_until_the_office_is_stopped(host):
             page.until(lambda: False)
     Visitor(host, "--port", visitor.address.partition(":")[2])
     assert visitor.fetch("/api/ping")[0] == 401
+
+
+def test_links_are_void_once_the_office_has_left_their_port(solo):
+    old = Visitor(solo)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    new = Visitor(solo, "--port", port)
+    assert [new.fetch("/api/ping", Authorization=f"Bearer {each.token}")[0] for each in (old, new)] == [
+        401,
+        200,
+    ]
 
 
 def test_links_are_void_once_something_else_has_had_the_port(host):

@@ -68,9 +68,11 @@ class Page:
     def statuses(self, message):
         return [step["status"] for step in self.messages.get(message["id"], {"steps": []})["steps"]]
 
-    def course(self, type, id):
+    def course(self, type, id, since=0):
         """What a thing has been, oldest first."""
-        changes = sorted(self.changes, key=lambda change: change["time"])
+        changes = sorted(
+            (each for each in self.changes if each["time"] >= since), key=lambda each: each["time"]
+        )
         return [change["value"] for change in changes if (change["type"], change["id"]) == (type, id)]
 
     def host(self, name):

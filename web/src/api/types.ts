@@ -102,7 +102,7 @@ export interface Message {
   preview: string;
   is_cut: boolean;
   reply_to: string | null;
-  /** It is a job's brief or result. */
+  /** It is a job's brief. */
   job: boolean;
   /** The receiver's host looked offline when the relay took it. */
   receiver_offline: boolean;
