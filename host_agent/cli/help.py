@@ -36,7 +36,7 @@ def _family(family: str, verb: str) -> None:
     if verb not in ("-h", "--help"):
         verbs = ", ".join(operation.name.partition("_")[2] for operation in members)
         raise LongwireError("usage", f"`longwire {family}` goes on with one of: {verbs}.")
-    output.result("\n".join(f"longwire {operation.command:14}{operation.summary}" for operation in members))
+    output.result("\n".join(f"longwire {operation.command:16} {operation.summary}" for operation in members))
 
 
 def _overview() -> str:
@@ -47,5 +47,5 @@ def _overview() -> str:
     ]
     for group in {**GROUPS, **LOCAL_GROUPS}:
         operations = (*GROUPS.get(group, ()), *LOCAL_GROUPS.get(group, ()))
-        lines += ["", group, *(f"  {operation.command:14}{operation.summary}" for operation in operations)]
+        lines += ["", group, *(f"  {operation.command:16} {operation.summary}" for operation in operations)]
     return "\n".join([*lines, "", "Every command takes --help, and --json to print one JSON value."])

@@ -89,19 +89,37 @@ def test_what_a_sleep_missed_runs_once_and_a_crash_repeats_nothing(host):
     for name in ("count", "unapproved", "paused"):
         agent.json("routine", "propose", name, *daily, "--", "sh", "-c", f"echo {name} >> runs")
     agent.json("routine", "propose", "broken", *daily, "--", "no-such-program")
-    for name in ("standup", "count", "paused", "broken"):
-        approve(host, name)
+    agent.json("routine", "propose", "endless", *daily, "--", "cat")
+    for each in host.json("routine", "list"):
+        if each["name"] != "unapproved":
+            host.json("routine", "approve", each["name"], "--digest", each["digest"])
+    host.json("routine", "run", "endless")
     host.json("routine", "pause", "paused")
     assert agent.refusal("routine", "run", "count")["code"] == "not_allowed"
     host.kill_daemon()
     with days_later(host, 5):
         finished_run(host, "count")
         assert "which a person approved" in agent.wait_to_hear("Report progress")
+        wait_until(lambda: routine(host, "endless")["skipped"], "a skipped time")
         wait_until(lambda: "broken didn't run" in str(host.json("status")), "news of the failure")
     with days_later(host, 5):
-        runs = {each["name"]: len(each["runs"]) for each in host.json("routine", "list")}
-    assert runs == {"standup": 1, "count": 1, "broken": 1, "unapproved": 0, "paused": 0}
+        found = {each["name"]: each for each in host.json("routine", "list")}
+        host.json("routine", "delete", "broken")  # so that only `count` launches anything below
+    runs = {name: [run["state"] for run in each["runs"]] for name, each in found.items() if each["runs"]}
+    assert runs == {"standup": ["sent"], "count": ["exited"], "broken": ["failed"], "endless": ["running"]}
+    assert found["endless"]["skipped"] == 1
     assert ((host.work / "runs").read_text(), agent.heard.count("Report progress")) == ("count\n", 1)
+
+    # The login shell, which a launch asks for its environment, holds this one up until the daemon has died.
+    hold = host.folder / "hold"
+    (host.folder / ".profile").write_text(f"touch {hold}; while [ -e {hold} ]; do sleep 0.1; done")
+    with days_later(host, 6):
+        wait_until(hold.exists, "the launch to begin")
+    (host.folder / ".profile").unlink()
+    hold.unlink()
+    with days_later(host, 6):
+        assert [run["state"] for run in routine(host, "count")["runs"]] == ["exited", "interrupted"]
+    assert (host.work / "runs").read_text() == "count\n"
 
 
 def test_bad_input_leaves_an_approved_routine_as_it_was(host):
