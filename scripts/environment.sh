@@ -12,5 +12,6 @@ prepare() {
     done
     PATH="$PWD/.tools/venv/bin:$PWD/.tools/bin:$PATH"
     export PATH
+    unset PYTHONDONTWRITEBYTECODE # the tests start thousands of processes from this source
     "$python" -I scripts/prepare.py "$1" >&2
 }

@@ -1,5 +1,6 @@
 """`python -m host_agent.daemon HOME [--detach]`: the daemon's process and its log."""
 
+import gc
 import json
 import logging
 import os
@@ -23,10 +24,13 @@ def main(root: str, detach: bool) -> int:
         take_lock(home)
         _start_log(home, also_to_terminal=not detach)
         # Imported last: the lock is what settles a race, and these take most of the start-up time.
+        gc.disable()
         import uvloop
 
         from host_agent.daemon.daemon import serve
 
+        gc.freeze()  # modules never become garbage, so no collection need look at them
+        gc.enable()
         uvloop.run(serve(home, _close_stdout if detach else lambda: None, partial(_restart, home, detach)))
     except OSError as error:
         return _fail(LongwireError("invalid_home", f"The daemon can't use {root}: {error}."), detach)
