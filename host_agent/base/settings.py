@@ -85,6 +85,16 @@ class OfficeSettings(Struct, frozen=True):
     origins: list[str] = []  # of proxies in front of it
 
 
+class GithubSettings(Struct, frozen=True):
+    api: str = "https://api.github.com"  # the only address that is given the token
+    token_file: str = ""
+    poll: str | int = "1m"
+
+    @property
+    def poll_millis(self) -> int:
+        return max(_millis(self.poll), 100)
+
+
 class Settings(Struct, frozen=True):
     version: Literal[1] = 1
     agents: AgentSettings = field(default_factory=AgentSettings)
@@ -94,6 +104,7 @@ class Settings(Struct, frozen=True):
     runaway: RunawaySettings = RunawaySettings()
     roles: RoleSettings = RoleSettings()
     office: OfficeSettings = field(default_factory=OfficeSettings)
+    github: GithubSettings = GithubSettings()
     notify_command: str | list[str] = ""
     hosts: dict[str, HostAccess] = field(default_factory=dict)  # by name, or "*"
     projects: dict[str, str] = field(default_factory=dict)
@@ -152,6 +163,7 @@ def parse_settings(data: bytes) -> Settings:
     history = settings.history
     for duration in (history.keep, history.keep_agents, settings.jobs.retry_after, settings.runaway.cooldown):
         _millis(duration)
+    _millis(settings.github.poll)
     for folder in (*settings.projects.values(), *settings.agents.folders):
         if not folder.startswith(("/", "~")):
             raise ValueError(f"the folder {folder!r} must start with / or ~")

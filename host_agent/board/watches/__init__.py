@@ -1,0 +1,1 @@
+"""Waking an agent when something happens to a pull request."""

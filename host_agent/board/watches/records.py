@@ -1,0 +1,75 @@
+"""A watch's row, and what one look at a pull request asks and finds."""
+
+import re
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from host_agent.link.account import HERE
+from host_agent.link.tables import Row
+from shared.errors import LongwireError
+from shared.names import Id, Millis, Name
+
+Until = Literal["checks", "review", "any"]
+Sha = Annotated[str, Meta(pattern=r"^[0-9a-f]{40,64}\Z")]
+
+_REPOSITORY = r"[A-Za-z0-9][A-Za-z0-9_-]{0,38}/(?!\.\.?(?:[/#]|\Z))[A-Za-z0-9._-]{1,100}"
+_PULL = re.compile(
+    rf"(?:https?://(?P<site>[^/]+)/)?(?P<repository>{_REPOSITORY})"
+    r"(?(site)/pull/|#)(?P<number>[1-9][0-9]{0,8})(?(site)(?:[/?#].*)?)"
+)
+
+
+class Query(Struct, frozen=True, omit_defaults=True):
+    repository: Annotated[str, Meta(pattern=rf"^{_REPOSITORY}\Z")]
+    number: Annotated[int, Meta(ge=1)]
+    until: Until
+    site: str | None = None  # where the asker takes it to be. It is compared with the settings, never dialled
+    known_reviews: tuple[int, ...] | None = None  # None at the first look
+
+    @property
+    def label(self) -> str:
+        return f"{self.repository}#{self.number}"
+
+
+class Review(Struct, frozen=True):
+    author: str
+    state: str
+    text: str  # with its comments on lines
+
+
+class Sight(Struct, frozen=True):
+    site: str
+    state: Literal["open", "closed", "merged"]
+    head: Sha
+    checks: list[tuple[str, str | None]]  # each name, and its outcome once it has one
+    reviews: tuple[int, ...]
+    new_reviews: list[Review]
+    pause: int  # milliseconds until the next look
+
+    @property
+    def checks_are_over(self) -> bool:
+        return bool(self.checks) and all(outcome for _, outcome in self.checks)
+
+
+class Watch(Row, frozen=True, kw_only=True):
+    """It lives on its agent's host, where ending it and waking the agent are one transaction."""
+
+    task: Name
+    agent: Id
+    query: Query
+    via_host: str = HERE
+    creator: str
+    created_at: Millis
+    progress: str = ""
+    trouble: str | None = None
+    outcome: str | None = None
+    ended_at: Millis | None = None
+    message: Id | None = None
+
+
+def parse_pull(text: str, until: Until) -> Query:
+    if not (found := _PULL.fullmatch(text)):
+        raise LongwireError("usage", f"{text[:80]!r} is not a pull request. Write OWNER/REPO#NUMBER.")
+    site = found["site"] and found["site"].lower().removeprefix("www.")
+    return Query(found["repository"], int(found["number"]), until, site)

@@ -1,0 +1,91 @@
+"""The pull request acme/app#7, served as GitHub's REST documentation describes."""
+
+import hashlib
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+from urllib.parse import parse_qsl, urlsplit
+
+TOKEN = "ghp_only_for_the_mock"
+
+
+class Request(NamedTuple):
+    path: str
+    status: int
+
+
+class MockGitHub:
+    def __init__(self):
+        self.pull = {"state": "open", "merged": False, "head": {"sha": "a" * 40}}
+        self.check_runs, self.statuses = {}, {}  # by commit
+        self.reviews, self.comments = [], []
+        self.next_answers = []  # (status, headers, body), given before any true one
+        self.requests = []
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.github = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def answer(self, target, headers):
+        if self.next_answers:
+            return self.next_answers.pop(0)
+        if headers["Authorization"] != f"Bearer {TOKEN}":
+            return 401, {}, {"message": "Bad credentials"}
+        path, query = urlsplit(target).path, dict(parse_qsl(urlsplit(target).query))
+        if path.startswith("/repos/acme/old-name/"):
+            return 301, {"Location": self.url + target.replace("old-name", "app")}, {}
+        size, number = min(int(query.get("per_page", 30)), 100), int(query.get("page", 1))
+        links = {}
+
+        def page(items):
+            if len(items) > size * number:
+                links["Link"] = f'<{self.url}{path}?per_page={size}&page={number + 1}>; rel="next"'
+            return items[size * (number - 1) : size * number]
+
+        match path.removeprefix("/repos/acme/app/").split("/"):
+            case ["pulls", "7"]:
+                body = self.pull
+            case ["pulls", "7", "reviews"]:
+                body = page(self.reviews)
+            case ["pulls", "7", "reviews", id, "comments"]:
+                body = page([each for each in self.comments if each["pull_request_review_id"] == int(id)])
+            case ["commits", sha, "check-runs"]:
+                runs = self.check_runs.get(sha, [])
+                body = {"total_count": len(runs), "check_runs": page(runs)}
+            case ["commits", sha, "status"]:
+                statuses = self.statuses.get(sha, [])
+                states = " ".join(each["state"] for each in statuses) or "pending"
+                state = "failure" if re.search("error|failure", states) else min(states.split())
+                body = {"state": state, "total_count": len(statuses), "statuses": page(statuses)}
+            case _:
+                return 404, {}, {"message": "Not Found"}
+        etag = f'W/"{hashlib.sha256(json.dumps(body).encode()).hexdigest()}"'
+        return (
+            (304, {"ETag": etag}, None)
+            if headers["If-None-Match"] == etag
+            else (200, links | {"ETag": etag}, body)
+        )
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        status, headers, body = self.server.github.answer(self.path, self.headers)
+        self.server.github.requests.append(Request(self.path, status))
+        data = b"" if body is None else json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in (headers | {"Content-Length": len(data)}).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
