@@ -1,7 +1,8 @@
 """One node's view of a Cluster, from CLUSTER NODES: the primaries, and the slots of each."""
 
+from binascii import crc_hqx
+
 from msgspec import Struct
-from redis.crc import key_slot
 
 from relay.store.location import Address
 
@@ -23,7 +24,7 @@ class Layout(Struct, frozen=True):
     recency: tuple[int, int]
 
     def owner(self, key: str | bytes) -> Primary | None:
-        slot = key_slot(key.encode() if isinstance(key, str) else key)
+        slot = slot_of(key.encode() if isinstance(key, str) else key)
         for primary in self.primaries.values():
             if any(slot in slots for slots in primary.slots):
                 return primary
@@ -43,6 +44,12 @@ class Layout(Struct, frozen=True):
             if str(primary.address.port) == port and host in (primary.ip, primary.address.host):
                 return primary
         return None
+
+
+def slot_of(key: bytes) -> int:
+    """Only a key's hash tag counts, if it has one. redis-py has this too, but takes long to import."""
+    tag, closed, _ = key.partition(b"{")[2].partition(b"}")
+    return crc_hqx(tag if tag and closed else key, 0) % SLOTS
 
 
 def parse_layout(text: bytes, asked: Address) -> Layout:

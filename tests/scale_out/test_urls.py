@@ -1,9 +1,10 @@
 """What `--redis` may be, and what a node of a Cluster says of the others."""
 
 import pytest
+from redis.crc import key_slot
 
 from relay.settings import parse_redis
-from relay.store.layout import parse_layout
+from relay.store.layout import parse_layout, slot_of
 from relay.store.location import Access, Address, parse_location
 from shared.errors import LongwireError
 
@@ -63,3 +64,8 @@ def test_a_layout_has_the_primaries_that_count_under_the_names_that_they_announc
         "c": ("::1", False, ()),
     }
     assert layout.at("10.0.0.2:7000") is layout.at("two.internal:7000") is layout.primaries["b"]
+
+
+@pytest.mark.parametrize("key", [b"lw:1:accounts", b"lw:1:{ab}:state", b"{}{a}", b"a{b", b"a}{{b}}", b""])
+def test_a_keys_slot_is_the_one_that_other_clients_find(key):
+    assert slot_of(key) == key_slot(key)
