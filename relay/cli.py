@@ -152,7 +152,7 @@ def _restore(options: argparse.Namespace) -> None:
 
 
 def _rotate_epoch(options: argparse.Namespace) -> None:
-    count = _on_redis(options, upkeep.end_epochs)
+    count = _on_redis(options, upkeep.disown_data)
     _show(options, {"accounts": count}, f"Accounts that begin a new epoch: {count}.")
 
 

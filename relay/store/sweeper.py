@@ -105,7 +105,7 @@ class Sweeper:
         return len(fates)
 
     async def _clear_out(self, account: str, host: str) -> None:
-        async for found in _scan(self._backend, "ZSCAN", keys.of(account, "deadlines"), f"*{host}*"):
+        async for found in scan_key(self._backend, "ZSCAN", keys.of(account, "deadlines"), f"*{host}*"):
             await self._end(account, found[::2])
         for feed in await self._backend.call("SMEMBERS", keys.of(account, "feeds")):
             name = feed.decode()
@@ -114,12 +114,12 @@ class Sweeper:
 
 
 async def each_account(line: Caller) -> AsyncIterator[str]:
-    async for found in _scan(line, "SSCAN", keys.ACCOUNTS, "*"):
+    async for found in scan_key(line, "SSCAN", keys.ACCOUNTS, "*"):
         for account in found:
             yield account.decode()
 
 
-async def _scan(line: Caller, command: str, key: str, pattern: str) -> AsyncIterator[list[bytes]]:
+async def scan_key(line: Caller, command: str, key: str, pattern: str) -> AsyncIterator[list[bytes]]:
     cursor = None
     while cursor != 0:
         position, found = await line.call(

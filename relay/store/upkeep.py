@@ -5,8 +5,12 @@ from msgspec import Struct
 from relay.quota import Quota
 from relay.store import keys
 from relay.store.line import Caller
-from relay.store.sweeper import each_account
+from relay.store.mailbox import keys_of
+from relay.store.scripts import Script
+from relay.store.sweeper import each_account, scan_key
 from shared.codec import decode, encode
+
+_DISCARD = Script("discard")
 
 
 class Served(Struct):
@@ -25,6 +29,18 @@ async def read_served(line: Caller) -> Served | None:
 async def record_served(line: Caller, served: Served) -> None:
     fields = ("url", served.url, "fingerprint", served.fingerprint, "quota", encode(served.quota))
     await line.call("HSET", keys.SERVED, *fields)
+
+
+async def disown_data(line: Caller) -> int:
+    """After Redis has gone back. A message in it may since have been called not delivered, so none stays.
+
+    Their senders submit the others again. Returns how many accounts there are.
+    """
+    async for account in each_account(line):
+        async for found in scan_key(line, "HSCAN", keys.of(account, "waiting"), "*"):
+            names = [name.decode() for name in found[::2]]
+            await _DISCARD.run(line, account, {}, {}, keys_of(names), names)
+    return await end_epochs(line)
 
 
 async def end_epochs(line: Caller) -> int:

@@ -100,6 +100,25 @@ async def test_older_data_changes_the_epoch(tmp_path, store, relay, pair, witnes
     assert (await laptop.login(**report)).epoch == welcome.epoch
 
 
+async def test_rotating_the_epoch_keeps_old_files_from_delivering_what_had_ended(
+    tmp_path, store, relay, pair
+):
+    laptop, gpu = pair
+    envelope, receipt = await laptop.send(gpu), laptop.envelope(gpu)
+    await laptop.link.submit(receipt, tracked=False)
+    shutil.copytree(store.data, tmp_path / "backup")
+    await laptop.revoke(gpu)
+    assert await laptop.fates(envelope) == [Fate.REVOKED]
+    relay.stop()
+    await crash(store, relay, meanwhile=lambda: replace_data(store, tmp_path / "backup"))
+    relay.run("rotate-epoch")
+    relay.start()
+    gpu.roster = Roster(gpu.roster.entries[:3])  # it has not heard of its revocation
+    await gpu.login()
+    assert await gpu.claim(envelope) == ClaimResult.UNKNOWN
+    assert gpu.link.delivered() == [receipt]
+
+
 async def test_a_backup_does_not_bring_back_an_epoch_that_had_ended(tmp_path, store, relay, pair):
     laptop, first = pair[0], pair[0].welcome
     shutil.copytree(store.data, tmp_path / "backup")
