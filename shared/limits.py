@@ -104,7 +104,7 @@ MAX_CHAT_LINE = 8 * MIB  # between the daemon and a chat agent's console
 # The office
 PREVIEW = 320  # of a body, in what a host publishes of its past
 LOG_FEED_EVENTS = 20_000  # with which that feed starts over
-LOG_FEED_BYTES = 8 * MIB  # after which it does
+LOG_FEED_BYTES = 8 * MIB  # of growth since, after which it does
 LOG_FEED_AGE = 7 * DAY  # of those events, and of the feed before it starts over
 CHRONICLE_BYTES = 128 * MIB  # that a host keeps of the other hosts' past
 OFFICE_EVENTS = 120_000  # of this host's, that a page is given

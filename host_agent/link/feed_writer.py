@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from host_agent.base.clock import now
 from host_agent.base.tasks import within
-from host_agent.link.connection import Connection
+from host_agent.link.connection import Connection, Refused
 from host_agent.link.network import Network
 from host_agent.link.retry import insist
 from shared import limits, wire
@@ -17,6 +17,7 @@ from shared.keys import Purpose, new_seed
 from shared.names import new_id
 
 END = "end"  # follows a generation's first full copy; its value is the writer's roster head
+_PAUSE_WHEN_FULL = 60.0
 
 
 def grant_key(reader: str) -> str:
@@ -43,12 +44,14 @@ class FeedWriter:
         self._link = network.link
         self._sealer = network.sealer
         self._database = network.database
+        self._witness = network.witness
+        self._is_refused = False
         self._changed: set[str] = set()
         self._stale = True
         self._work = asyncio.Event()
         self._published = asyncio.Event()
         network.link.on_connect(
-            lambda connection: connection.spawn(self._publish(connection), f"the {feed} feed")
+            lambda connection: connection.spawn(self._keep_up(connection), f"the {feed} feed")
         )
         network.events.listen("roster", lambda _: self._renew())
 
@@ -59,7 +62,7 @@ class FeedWriter:
 
     async def flush(self) -> None:
         """Wait, briefly, until the relay has every change so far."""
-        if self._link.connection:
+        if self._link.connection and not self._is_refused:
             with suppress(TimeoutError):
                 await within(self._published.wait(), 1)
 
@@ -70,6 +73,23 @@ class FeedWriter:
     def _wake(self) -> None:
         self._published.clear()
         self._work.set()
+
+    async def _keep_up(self, connection: Connection) -> None:
+        """Messages need the connection, so a full feed must not end it."""
+        while True:
+            self._is_refused = False
+            try:
+                await self._publish(connection)
+            except Refused as refusal:
+                if refusal.code != "feed_full":
+                    raise
+            self._is_refused = True
+            self._witness.report(
+                "feed_full",
+                "The relay has no room for what this host publishes, so other hosts may see an old state of "
+                "its agents and jobs. Ask the relay's operator for a larger quota of feed_bytes.",
+            )
+            await asyncio.sleep(_PAUSE_WHEN_FULL)
 
     async def _publish(self, connection: Connection) -> None:
         while True:

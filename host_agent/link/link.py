@@ -137,6 +137,7 @@ class Link:
         account = self._account
         async with await Connection.open(enrollment.url, enrollment.ca) as connection:
             self._note(connection, await self._log_in(connection, enrollment))
+            self._save_mark()  # now too, so that a crash can't hide from the relay that this epoch began
             self._remember_ttl(connection.hello.message_ttl)
             self.connection, self.problem, self.other_history = connection, None, None
             try:
@@ -151,7 +152,7 @@ class Link:
                 )
             finally:
                 self.connection = None
-                self._database.put("relay_mark", self._mark)
+                self._save_mark()
                 account.set_presence({})
 
     async def _log_in(self, connection: Connection, enrollment: Enrollment) -> wire.Welcome:
@@ -194,6 +195,9 @@ class Link:
         connection.epoch = answer.epoch
         if answer.epoch != self._mark[0] or answer.tick > self._mark[1]:
             self._mark = (answer.epoch, answer.tick)
+
+    def _save_mark(self) -> None:
+        self._database.put("relay_mark", self._mark)
 
     def _remember_ttl(self, ttl: int) -> None:
         if (ttl := min(ttl, limits.MAX_MESSAGE_TTL)) != self.message_ttl:

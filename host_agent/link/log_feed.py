@@ -54,10 +54,13 @@ class _Progress(Struct):
     place: int
     records: int = 0
     size: int = 0
+    # Its size when it first had nothing left to tell. Counting that, a long past would start over for ever.
+    opening: int | None = None
 
     @property
     def is_worn_out(self) -> bool:
-        is_long = self.size > limits.LOG_FEED_BYTES or self.records > limits.FEED_RECORDS // 2
+        growth = 0 if self.opening is None else self.size - self.opening
+        is_long = growth > limits.LOG_FEED_BYTES or self.records > limits.FEED_RECORDS // 2
         return is_long or self.began < now() - limits.LOG_FEED_AGE
 
 
@@ -101,6 +104,8 @@ class LogWriter:
             self._grew.clear()
             pages, place = self._source.pages_after(progress.place) if readers else ([], progress.place)
             if place == progress.place:
+                if progress.opening is None:
+                    progress.opening = progress.size
                 await self._grew.wait()
                 await asyncio.sleep(_GATHER)
                 continue
