@@ -14,11 +14,12 @@ from typing import Protocol
 from msgspec import Struct
 
 from host_agent.base.clock import now
-from host_agent.link.connection import Connection, Refused
+from host_agent.link.connection import Connection, LinkDown
 from host_agent.link.network import Network
 from host_agent.link.retry import insist
 from shared import limits, wire
 from shared.codec import Bytes, Malformed, decode, encode
+from shared.errors import LongwireError
 from shared.feed import Grant, Place, open_record, record_version, seal_record
 from shared.keys import Purpose, new_seed
 from shared.names import new_id
@@ -29,7 +30,7 @@ Version = tuple[int, int]
 
 _GATHER = 0.03  # lets a message reach its agent first, and its steps go out as one record
 _SAVE_EVERY = 10 * limits.SECOND
-_PAUSE_WHEN_FULL = 600.0
+_PAUSE_AFTER_TROUBLE = 600.0
 
 
 class Log(Protocol):
@@ -82,15 +83,17 @@ class LogWriter:
         self._grew.set()
 
     async def _keep_up(self, connection: Connection) -> None:
+        """Messages need the connection, so no trouble with this feed may end it."""
         while True:
             try:
                 await self._publish(connection)
-            except Refused as refusal:
-                if refusal.code != "feed_full":
-                    raise
-                log.warning("the %s is not published: %s", self._feed, refusal.message)
+            except LinkDown:
+                raise
+            except Exception as error:
+                is_bug = not isinstance(error, LongwireError)
+                log.warning("the %s is not published: %s", self._feed, error, exc_info=is_bug)
                 self._progress = None
-                await asyncio.sleep(_PAUSE_WHEN_FULL)
+                await asyncio.sleep(_PAUSE_AFTER_TROUBLE)
 
     async def _publish(self, connection: Connection) -> None:
         """One generation. It returns when the next must begin."""

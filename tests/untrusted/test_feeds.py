@@ -2,7 +2,8 @@
 
 import asyncio
 from contextlib import closing
-from types import SimpleNamespace
+
+import pytest
 
 from host_agent.link.account import Enrollment
 from host_agent.link.log_feed import LogWriter
@@ -30,33 +31,50 @@ def test_a_full_feed_is_reported_and_costs_no_connection(world):
     assert decode(mark, list)[0].encode() == world.store.command("HGET", keys.of(account, "state"), "epoch")
 
 
-async def test_a_log_whose_recent_past_is_over_the_limit_starts_over_only_when_it_has_grown(
-    tmp_path, monkeypatch
-):
-    monkeypatch.setattr(limits, "LOG_FEED_BYTES", 2500)
-    pages, resets, asked = [bytes(1000)] * 5, [], []
+class Log:
+    """A writer's source and its connection. Its recent past is the last five pages."""
 
-    def pages_after(place):
-        asked.append(place)
-        return pages[place : place + 1], min(place + 1, len(pages))
+    epoch = "one"
 
-    async def request(frame, *_):
-        resets.extend([frame] * frame.reset)
+    def __init__(self):
+        self.pages, self.resets, self.asked = [bytes(1000)] * 5, 0, None
+
+    def recent_start(self):
+        return len(self.pages) - 5
+
+    def pages_after(self, place):
+        self.asked = place
+        return self.pages[place : place + 1], min(place + 1, len(self.pages))
+
+    async def request(self, frame, *_):
+        self.resets += frame.reset
         return wire.Ok()
 
+
+@pytest.fixture
+async def log(tmp_path):
     with closing(Database(str(tmp_path / "db"))) as database:
-        network = Network(database, EventLog(database), str(tmp_path / "keys"))
+        network, log = Network(database, EventLog(database), str(tmp_path / "keys")), Log()
         me = network.account.keys
         first = sign_entry(HostAdded(previous=None, time=0, name="laptop", keys=me.public), me.signer)
         network.account.enroll(Enrollment("ws://relay", None, b""), Roster([first]))
-        source = SimpleNamespace(recent_start=lambda: len(pages) - 5, pages_after=pages_after)
-        writer = LogWriter("log", source, lambda: [me.host_id], network)
-        writing = asyncio.create_task(writer._keep_up(SimpleNamespace(epoch="one", request=request)))
-        try:
-            for count in (1, 2):
-                await eventually(lambda: asked[-1:] == [len(pages)] or len(resets) > 2)
-                assert len(resets) == count
-                pages.extend([bytes(1000)] * 3)
-                writer.grew()
-        finally:
-            writing.cancel()
+        log.writer = LogWriter("log", log, lambda: [me.host_id], network)
+        log.writing = asyncio.create_task(log.writer._keep_up(log))
+        await eventually(lambda: log.asked == len(log.pages))
+        yield log
+        log.writing.cancel()
+
+
+async def test_a_log_whose_recent_past_is_over_the_limit_starts_over_once(log, monkeypatch):
+    monkeypatch.setattr(limits, "LOG_FEED_BYTES", 2500)
+    log.pages += [bytes(1000)] * 3
+    log.writer.grew()
+    await eventually(lambda: log.asked == len(log.pages) or log.resets > 2)
+    assert log.resets == 2
+
+
+async def test_a_log_that_cannot_be_read_costs_no_connection(log, caplog):
+    log.pages = None
+    log.writer.grew()
+    await eventually(lambda: "is not published" in caplog.text or log.writing.done())
+    assert not log.writing.done()
