@@ -10,6 +10,7 @@ import pytest
 
 from host_agent.board.routines.schedule import Schedule
 from tests.integrations.test_mcp import serving
+from tests.support.direct import ask
 from tests.support.servers import wait_until
 
 SHIFTED_DAEMON = Path(__file__).parents[1] / "untrusted" / "shifted_daemon.py"
@@ -17,7 +18,7 @@ DAY = 86400
 
 
 def routine(host, name):
-    return host.json("routine", "list", name)[0]
+    return ask(host, "routine_list", name=name)[0]
 
 
 def approve(host, name):
@@ -92,7 +93,7 @@ def test_what_a_sleep_missed_runs_once_and_a_crash_repeats_nothing(host):
     agent.json("routine", "propose", "endless", *daily, "--", "cat")
     for each in host.json("routine", "list"):
         if each["name"] != "unapproved":
-            host.json("routine", "approve", each["name"], "--digest", each["digest"])
+            ask(host, "routine_approve", name=each["name"], digest=each["digest"])
     host.json("routine", "run", "endless")
     host.json("routine", "pause", "paused")
     assert agent.refusal("routine", "run", "count")["code"] == "not_allowed"
@@ -101,7 +102,7 @@ def test_what_a_sleep_missed_runs_once_and_a_crash_repeats_nothing(host):
         finished_run(host, "count")
         assert "which a person approved" in agent.wait_to_hear("Report progress")
         wait_until(lambda: routine(host, "endless")["skipped"], "a skipped time")
-        wait_until(lambda: "broken didn't run" in str(host.json("status")), "news of the failure")
+        wait_until(lambda: "broken didn't run" in str(ask(host, "status")), "news of the failure")
     with days_later(host, 5):
         found = {each["name"]: each for each in host.json("routine", "list")}
         host.json("routine", "delete", "broken")  # so that only `count` launches anything below
@@ -122,7 +123,7 @@ def test_what_a_sleep_missed_runs_once_and_a_crash_repeats_nothing(host):
     assert (host.work / "runs").read_text() == "count\n"
 
 
-def test_bad_input_leaves_an_approved_routine_as_it_was(host):
+def test_bad_input_leaves_a_routine_as_it_was_and_a_restore_brings_back_no_approval(host):
     other = host.start("other")
     host.json("routine", "propose", "serve", "--", "cat")
     approve(host, "serve")
@@ -141,6 +142,11 @@ def test_bad_input_leaves_an_approved_routine_as_it_was(host):
         assert host.refusal("routine", *words, exit=64 if code == "usage" else 1)["code"] == code, words
     assert other.refusal("routine", "propose", "serve", "--", "true")["code"] == "not_allowed"
     assert host.json("routine", "list") == before
+
+    host.json("backup", backup := host.folder / "backup")
+    host.json("routine", "delete", "serve")
+    host.json("restore", backup, "--set-aside")
+    assert host.refusal("routine", "run", "serve")["code"] == "not_approved"
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from host_agent.board.routines.records import Command, Prompt, Routine
 from host_agent.board.routines.schedule import Schedule
 from host_agent.link.network import Network
 from host_agent.link.tables import Tables
+from host_agent.store.gap import gap_end
 from shared import limits
 from shared.codec import encode
 from shared.errors import LongwireError
@@ -23,6 +24,7 @@ class Book:
         self.rows = tables.table("routine", Routine)
         self._account = network.account
         self._events = network.events
+        self._gap = gap_end(network.database)
         self.rows.listen(self._announce)
 
     def of_task(self, task: str) -> list[Routine]:
@@ -77,11 +79,22 @@ class Book:
             )
         due_at = routine.due_at or (routine.schedule.next_after(now()) if routine.schedule else None)
         return self.rows.update(
-            routine.id, approved=digest, approver_host=person.host, paused=False, due_at=due_at
+            routine.id, approved=digest, approver_host=person.host, gap=self._gap, paused=False, due_at=due_at
         )
 
     def pause(self, routine: Routine) -> Routine:
         return self.rows.update(routine.id, approved=None, paused=True, due_at=None)
+
+    def pause_restored(self) -> None:
+        """Since the backup, a routine may have run, or been paused or deleted."""
+        for routine in self.rows.own():
+            if routine.approved and routine.gap != self._gap:
+                self.pause(routine)
+                self._events.announce(
+                    "routine_paused",
+                    f"The routine {routine.name} is paused, because this host's database was restored or "
+                    f"repaired. See `longwire routine approve {routine.name} --task {routine.task}`.",
+                )
 
     def prune(self, before: int) -> None:
         for routine in self.rows.own():

@@ -43,6 +43,7 @@ class Routine(Row, frozen=True, kw_only=True):
     proposed_at: Millis
     approved: str | None = None  # the digest that a person approved last
     approver_host: str = HERE
+    gap: Millis = 0  # the database's last one, when it was approved; see `store/gap.py`
     paused: bool = False
     due_at: Millis | None = None
     runs: tuple[Run, ...] = ()  # the latest, oldest first

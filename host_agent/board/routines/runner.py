@@ -27,6 +27,7 @@ class Runner:
     def __init__(
         self, book: Book, crew: Crew, mail: Mail, admission: Admission, reach: Reach, network: Network
     ) -> None:
+        self._book = book
         self._rows = book.rows
         self._crew = crew
         self._mail = mail
@@ -40,6 +41,7 @@ class Runner:
         book.rows.listen(lambda _: self._alarm.set())
 
     async def keep_schedules(self) -> None:
+        self._book.pause_restored()
         while True:
             for id in [routine.id for routine in self._rows.own()]:
                 self._settle_cut_launch(id)

@@ -61,6 +61,7 @@ class Watch(Row, frozen=True, kw_only=True):
     via_host: str = HERE
     creator: str
     created_at: Millis
+    gap: Millis = 0  # the database's last one, when it was added; see `store/gap.py`
     progress: str = ""
     trouble: str | None = None
     outcome: str | None = None

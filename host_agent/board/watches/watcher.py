@@ -13,6 +13,7 @@ from host_agent.board.watches.news import news_in, progress_of
 from host_agent.board.watches.records import Query, Sight, Watch
 from host_agent.mail.post import Post
 from host_agent.store.database import Database
+from host_agent.store.gap import gap_end
 from shared import limits
 from shared.errors import LongwireError
 from shared.names import new_id
@@ -41,6 +42,7 @@ class Watcher:
         self._registry = crew.registry
         self._post = post
         self._transaction = database.transaction
+        self._gap = gap_end(database)
         self._look = look
         self._paces: dict[str, _Pace] = {}
         self._alarm = Alarm()
@@ -66,6 +68,7 @@ class Watcher:
             via_host=via,
             creator=creator.id,
             created_at=now(),
+            gap=self._gap,
             progress=progress_of(query, sight),
         )
         self._paces[watch.id] = _Pace(now() + sight.pause, sight.pause, last=sight)
@@ -96,6 +99,10 @@ class Watcher:
             self._end(watch, "agent_gone", None)
         elif agent.stopped:
             self._note(watch, trouble="Its agent is stopped. The watch goes on when that is resumed.")
+        elif watch.gap != self._gap:  # its news may have been told already
+            self._end(
+                watch, "failed", "This host's database was restored. Add it again if you still need it."
+            )
         else:
             await self._look_again(watch, agent, pace)
             if is_old:
