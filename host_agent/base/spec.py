@@ -10,6 +10,8 @@ MESSAGING, READING, CONTROL, PLUMBING = "messaging", "reading", "control", "plum
 TEXT, FLAG, SWITCH, COUNT, DURATION, TEXTS, BODY, REST, DATA = (
     "text", "flag", "switch", "count", "duration", "texts", "body", "rest", "data",
 )  # fmt: skip
+# A message's attachments. The door that takes them names them in the body, so the daemon never sees this.
+ENCLOSURES = "enclosures"
 
 
 class Arg:

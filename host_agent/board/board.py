@@ -1,9 +1,12 @@
 """A Task's board: its items and agents as one picture, and what each agent is given to read."""
 
+from collections.abc import Awaitable, Callable
+
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
 from host_agent.agents.card import Card
 from host_agent.agents.crew import Crew
+from host_agent.base.channel import Json
 from host_agent.base.settings import SettingsFile
 from host_agent.board.items import Items
 from host_agent.board.layout import Layout
@@ -31,6 +34,8 @@ class Board:
         self.items = Items(crew.tables, network)
         self.layout = Layout(crew.tables, reach)
         self.rights = Rights(crew.tasks, reach, settings)
+        # Each gives `context` more that these messages refer to, as far as that caller may read it.
+        self.other_sources: list[Callable[[Party, list[Message]], Awaitable[list[Json]]]] = []
         self._directory = crew.directory
         self._ledger = mail.ledger
         network.events.listen("host", self._host_changed)
@@ -54,12 +59,13 @@ class Board:
         members = [member for group in groups for member in self.members_of(group)]
         return list({node.id: node for node in (*nodes, *members)}.values())
 
+    def given_to(self, receiver: Party) -> list[Message]:
+        """The latest messages that it has taken."""
+        sent = self._ledger.latest_for(receiver.address, _RECENT)
+        return [each for each in sent if each.submission or each.status in (Status.DELIVERED, Status.REPLIED)]
+
     def referred_to(self, receiver: Party) -> list[Node]:
-        """By the latest messages that it has been given."""
-        given = self._ledger.latest_for(receiver.address, _RECENT)
-        taken = [
-            each for each in given if each.submission or each.status in (Status.DELIVERED, Status.REPLIED)
-        ]
+        taken = self.given_to(receiver)
         return self.with_members([node for message in taken for node in self._references(message).values()])
 
     def prune(self, before: int) -> None:

@@ -10,6 +10,7 @@ from host_agent.cli.parsing import Invocation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     Json = dict[str, Any]
@@ -17,14 +18,18 @@ if TYPE_CHECKING:
 
 def run_send(invocation: Invocation) -> int:
     waits = invocation.args["wait"] or invocation.args["until"]
-    return call(invocation, _reply_or_summary if waits else _summary)
+    return _post(invocation, _reply_or_summary if waits else _summary)
 
 
 def run_reply(invocation: Invocation) -> int:
+    return _post(invocation, _summary)
+
+
+def run_cancel(invocation: Invocation) -> int:
     return call(invocation, _summary)
 
 
-run_cancel = run_notify = run_reply
+run_notify = run_cancel
 
 
 def run_message(invocation: Invocation) -> int:
@@ -41,6 +46,15 @@ def run_messages(invocation: Invocation) -> int:
 
 def run_inbox(invocation: Invocation) -> int:
     return call(invocation, lambda messages: "\n\n".join(map(letter, messages)) or "No unread messages.")
+
+
+def _post(invocation: Invocation, render: Callable[[Json], str]) -> int:
+    if not (paths := invocation.args.pop("attach")):
+        return call(invocation, render)
+    from host_agent.cli.artifacts import attached
+
+    with attached(invocation, paths):
+        return call(invocation, render)
 
 
 def _status(message: Json) -> str:

@@ -106,7 +106,7 @@ def _declare(parser: _Parser, arg: spec.Arg, label: str) -> None:
         options |= {"metavar": value or name, "choices": arg.choices or None, "default": arg.default}
         options["type"] = {spec.COUNT: _count, spec.DURATION: _duration}.get(arg.type)
     if name.startswith("-"):
-        options |= {"action": "append"} if arg.type == spec.TEXTS else {}
+        options |= {"action": "append"} if arg.type in (spec.TEXTS, spec.ENCLOSURES) else {}
         parser.add_argument(name, dest=arg.name, required=arg.required, **options)
     elif arg.type == spec.BODY:
         parser.add_argument("body", nargs="?", metavar=name, help="the text, or - for standard input")

@@ -42,7 +42,8 @@ class Request(Struct, frozen=True):
 def parse_request(header: Json) -> tuple[Request, spec.Operation, Json]:
     request = convert(header, Request, "The request")
     operation = OPERATIONS.get(request.op)
-    known = {arg.name for arg in operation.args} if operation else set()
+    declared = [arg for arg in operation.args if arg.type != spec.ENCLOSURES] if operation else []
+    known = {arg.name for arg in declared}
     unknown = [name for name, value in request.args.items() if name not in known and value]
     if operation is None or unknown:
         raise LongwireError(
@@ -51,9 +52,7 @@ def parse_request(header: Json) -> tuple[Request, spec.Operation, Json]:
             "If Longwire has been upgraded, "
             "run `longwire down` on that host; its agents keep running.",
         )
-    args = {
-        arg.name: _check(arg, request.args.get(arg.name)) for arg in operation.args if arg.type != spec.BODY
-    }
+    args = {arg.name: _check(arg, request.args.get(arg.name)) for arg in declared if arg.type != spec.BODY}
     return request, operation, args
 
 

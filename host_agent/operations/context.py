@@ -45,6 +45,9 @@ class ContextOperations:
             if node.id != reader.id
         }
         result = [await self._read(call.caller, node) | {"because": why} for node, why in sources.values()]
+        for more in self._board.other_sources:
+            found = await more(call.caller, self._board.given_to(reader))
+            result += [source | {"because": "message"} for source in found]
         return Answer(
             result, hint=None if result else "Nothing has a line into it. See `longwire board show`."
         )

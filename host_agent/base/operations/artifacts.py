@@ -1,6 +1,79 @@
-"""The operations about artifacts."""
+"""The operations about artifacts. Those that have the daemon read or write a path are not pre-approved."""
 
-from host_agent.base.spec import Operation
+from host_agent.base.operations.arguments import TASK, TIMEOUT
+from host_agent.base.spec import (
+    BODY,
+    CONTROL,
+    COUNT,
+    DATA,
+    FLAG,
+    HOST,
+    MESSAGING,
+    PLUMBING,
+    READING,
+    TEXTS,
+    Arg,
+    Operation,
+)
 
-COMMANDS: tuple[Operation, ...] = ()
-INTERNAL: tuple[Operation, ...] = ()
+_NAME = Arg("name", "NAME", "its name", required=True)
+_WAIT = Arg("wait", "--wait", "wait until it has been published", FLAG)
+
+COMMANDS = (
+    Operation(
+        "artifact_publish",
+        "Publish a file to the Task's Output, where any host can get it.",
+        Arg("path", "FILE", "its path", required=True),
+        Arg("name", "--name NAME", "by default the file's"),
+        TASK,
+        does=CONTROL,
+        example="build/report.pdf",
+    ),
+    Operation(
+        "artifact_write",
+        "Publish text to the Task's Output.",
+        _NAME,
+        Arg("body", "TEXT", "the text", BODY, required=True),
+        TASK,
+        does=MESSAGING,
+        example='result.md "All 212 tests pass"',
+    ),
+    Operation("artifact_list", "List a Task's Output.", TASK, does=READING),
+    Operation(
+        "artifact_show",
+        "Read an artifact's text.",
+        _NAME,
+        Arg("offset", "--offset N", "start at this byte", COUNT),
+        Arg("bytes", "--bytes N", "read this many", COUNT, default=16_000),
+        _WAIT,
+        TIMEOUT,
+        TASK,
+        Arg("image", None, type=FLAG),  # give an image's content too
+        does=READING,
+        example="result.md --wait",
+    ),
+    Operation(
+        "artifact_get",
+        "Save an artifact as a file of its name.",
+        _NAME,
+        Arg("to", "--to DIR", "the folder", default="."),
+        Arg("overwrite", "--overwrite", "replace a file that is there", FLAG),
+        _WAIT,
+        TIMEOUT,
+        TASK,
+        Arg("progress", None, type=FLAG),
+        does=CONTROL,
+        example="report.pdf --to downloads",
+    ),
+    Operation("artifact_delete", "Delete an artifact.", _NAME, TASK, does=MESSAGING, example="report.pdf"),
+)
+INTERNAL = (
+    Operation(
+        "enclose",
+        "Publish a message's files, and give the line that names them and these artifacts.",
+        Arg("paths", None, type=TEXTS),
+        Arg("names", None, type=TEXTS),
+        does=PLUMBING,
+    ),
+    Operation("give_artifact", "Send an artifact.", Arg("data", None, type=DATA), does=READING, who=HOST),
+)

@@ -9,7 +9,9 @@ from host_agent.base.operations.arguments import (
     UNTIL,
     WAIT,
 )
-from host_agent.base.spec import AGENT, COUNT, FLAG, MESSAGING, Arg, Operation
+from host_agent.base.spec import AGENT, COUNT, ENCLOSURES, FLAG, MESSAGING, Arg, Operation
+
+_ATTACH = Arg("attach", "--attach FILE", "send this file with it", ENCLOSURES)
 
 MESSAGES = (
     Operation(
@@ -23,11 +25,18 @@ MESSAGES = (
         TIMEOUT,
         Arg("now", "--now", "reach a working agent at its next safe point", FLAG),
         Arg("key", "--key KEY", "make a retry safe: the same key gives the same message"),
+        _ATTACH,
         does=MESSAGING,
         example='reviewer "Review the last commit" --ask',
     ),
     Operation(
-        "reply", "Reply to a message.", MESSAGE, TEXT_BODY, does=MESSAGING, example='3f9a12c4 "Looks good"'
+        "reply",
+        "Reply to a message.",
+        MESSAGE,
+        TEXT_BODY,
+        _ATTACH,
+        does=MESSAGING,
+        example='3f9a12c4 "Looks good"',
     ),
     Operation(
         "message",

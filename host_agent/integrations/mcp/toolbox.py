@@ -1,9 +1,10 @@
 """Carrying out one call of a tool, within the time that the agent gives its tools."""
 
 from host_agent.base.channel import Json
+from host_agent.base.enclosures import with_line
 from host_agent.integrations.mcp.answers import render
 from host_agent.integrations.mcp.caller import Caller
-from host_agent.integrations.mcp.tools import order_for
+from host_agent.integrations.mcp.tools import Order, order_for
 from host_agent.operations.call import STILL_WAITING
 
 # An agent that gives up on a call never learns the message's id, and its model then sends it again. So a
@@ -22,11 +23,17 @@ class Toolbox:
         wanted = order.args.get("timeout")
         allowed = await self._allow(wanted) if wanted else wanted
         args = order.args | {"timeout": allowed} if wanted else order.args
-        async with self._caller.call(order.operation.name, args, order.body) as answer:
+        async with self._caller.call(order.operation.name, args, await self._body(order)) as answer:
             texts = render(order, answer)
         if allowed != wanted and answer["exit"] == STILL_WAITING:
             texts[-1] += f" One call waits for at most {allowed:g} s."
         return texts
+
+    async def _body(self, order: Order) -> bytes:
+        if not order.attach:
+            return order.body
+        async with self._caller.call("enclose", {"names": order.attach}) as answer:
+            return with_line(order.body, answer["result"]["line"])
 
     async def _allow(self, wanted: float) -> float:
         if self._longest_wait is not None:

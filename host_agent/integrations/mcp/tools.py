@@ -32,6 +32,7 @@ _SCHEMAS: dict[str, Json] = {
     spec.DURATION: {"type": "number"},
     spec.TEXTS: _LIST,
     spec.REST: _LIST,
+    spec.ENCLOSURES: _LIST,
 }
 
 
@@ -40,6 +41,7 @@ class Order(Struct, frozen=True):
     args: Json
     body: bytes = b""
     offset: int = 0
+    attach: list[str] | None = None
 
 
 def offered() -> dict[str, Operation]:
@@ -72,7 +74,8 @@ def order_for(name: str, arguments: Json) -> Order:
         return _sessions_send(args["sessionKey"], args["message"], args["timeoutSeconds"])
     bodies = [args.pop(key) for key, arg in known.items() if arg.type == spec.BODY]
     offset = args.pop(_OFFSET.name) if _OFFSET in known.values() else None
-    return Order(tool, args, _encode(bodies[0] or "") if bodies else b"", offset or 0)
+    attach = next((args.pop(key) for key, arg in known.items() if arg.type == spec.ENCLOSURES), None)
+    return Order(tool, args, _encode(bodies[0] or "") if bodies else b"", offset or 0, attach)
 
 
 def _sessions_send(key: str, message: str, timeout: float) -> Order:
@@ -93,6 +96,9 @@ def _schema(arg: Arg) -> Json:
     description = arg.help
     if arg.type == spec.DURATION:
         description += " (seconds" + (f"; default {arg.default})" if arg.default else ")")
+    elif arg.type == spec.ENCLOSURES:
+        # Not paths: sending is pre-approved, and this server is outside its agent's sandbox.
+        description = "names from artifact_publish"
     elif arg.type == spec.TEXTS and "=" in (arg.label or ""):
         description += f", as {(arg.label or '').split()[-1]}"
     extras = {"description": description, "enum": list(arg.choices)}

@@ -1,0 +1,99 @@
+"""Moving an artifact's bytes in pieces, and the two places where they meet a caller's own files."""
+
+import asyncio
+import hashlib
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import IO
+
+from shared import limits
+from shared.errors import LongwireError
+from shared.names import new_id
+
+
+class Tally:
+    """Counts and hashes what is written through it, and raises `excess` rather than take more than `most`."""
+
+    def __init__(self, file: IO[bytes] | None, most: int, excess: LongwireError) -> None:
+        self._file = file
+        self._most = most
+        self._excess = excess
+        self._hash = hashlib.sha256()
+        self.size = 0
+
+    @property
+    def sha256(self) -> str:
+        return self._hash.hexdigest()
+
+    def write(self, part: bytes) -> None:
+        self.size += len(part)
+        if self.size > self._most:
+            raise self._excess
+        self._hash.update(part)
+        if self._file:
+            self._file.write(part)
+
+    async def take(self, source: IO[bytes]) -> None:
+        while part := await asyncio.to_thread(source.read, limits.MIB):
+            self.write(part)
+
+
+@contextmanager
+def failing_as(code: str, what: str, advice: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise LongwireError(code, f"Can't {what}: {error.strerror}. {advice}") from None
+
+
+def open_source(path: str) -> IO[bytes]:
+    with failing_as("unreadable_file", f"read {path}", "Check the path."):
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # or a pipe would keep the daemon waiting
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise LongwireError("unreadable_file", f"{path} is not a file. Pack a folder with tar first.")
+    return open(descriptor, "rb")
+
+
+def check_free(path: str, *, overwrite: bool) -> None:
+    if not os.path.isdir(folder := os.path.dirname(path)):
+        raise LongwireError("unwritable_file", f"{folder} is not a folder. Make it, or choose another.")
+    if os.path.islink(path) or os.path.isdir(path):
+        raise LongwireError("file_exists", f"{path} is a link or a folder. Remove it, or give --to.")
+    if os.path.lexists(path) and not overwrite:
+        raise _exists(path)
+
+
+def save(content: IO[bytes], path: str, *, overwrite: bool) -> None:
+    """The file appears whole or not at all, and nothing is written through a link that came meanwhile."""
+    draft = os.path.join(os.path.dirname(path), f".longwire-{new_id()}")
+    with failing_as("unwritable_file", f"write {path}", "Make room, or choose another folder."):
+        try:
+            with open(draft, "xb") as file:
+                shutil.copyfileobj(content, file, limits.MIB)
+                file.flush()
+                os.fsync(file.fileno())
+            if overwrite:
+                os.replace(draft, path)
+            else:
+                _name_if_free(draft, path)
+        finally:
+            with suppress(FileNotFoundError):
+                os.unlink(draft)
+
+
+def _name_if_free(draft: str, path: str) -> None:
+    try:
+        os.link(draft, path)
+    except FileExistsError:
+        raise _exists(path) from None
+    except OSError:  # not every file system has hard links
+        check_free(path, overwrite=False)
+        os.rename(draft, path)
+
+
+def _exists(path: str) -> LongwireError:
+    return LongwireError("file_exists", f"{path} exists. Add --overwrite, or give another folder with --to.")

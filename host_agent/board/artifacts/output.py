@@ -1,0 +1,134 @@
+"""Which artifacts exist, and the content of those that this host published."""
+
+import asyncio
+import difflib
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import IO, Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from host_agent.access.party import Party
+from host_agent.board.artifacts.files import Tally, failing_as
+from host_agent.board.artifacts.records import MAX_ARTIFACT, Artifact, id_of, too_large, type_of
+from host_agent.board.records import latest, stamp
+from host_agent.board.rights import Rights
+from host_agent.link.tables import Tables
+from shared import limits
+from shared.errors import LongwireError
+from shared.names import new_id
+
+ARTIFACTS = 2000  # in an account
+HOST_BYTES = 8192 * limits.MIB  # of those that one host has published
+
+_SNIFFED = 8 * limits.KIB
+
+
+class Draft(Struct, frozen=True):
+    """Content that is safe on this host's disk, and has no name yet."""
+
+    id: str
+    size: int
+    sha256: str
+    start: bytes
+
+
+class Output:
+    def __init__(self, tables: Tables, rights: Rights, folder: str) -> None:
+        self.table = tables.table("artifact", Artifact)
+        self._rights = rights
+        self._folder = folder
+        self._drafts: set[str] = set()
+
+    def all(self) -> list[Artifact]:
+        """Oldest first."""
+        rows = sorted(latest(self.table).values(), key=lambda row: row.time)
+        return [row for row in rows if not row.deleted]
+
+    def get(self, task: str, name: str) -> Artifact | None:
+        row = self._latest(id_of(task, name))
+        return row if row and not row.deleted else None
+
+    def find(self, task: str, name: str) -> Artifact:
+        if found := self.get(task, name):
+            return found
+        near = difflib.get_close_matches(name, [row.name for row in self.all() if row.task == task], 1)
+        hint = f"Did you mean {near[0]}?" if near else "See `longwire artifact list`, or add --wait."
+        raise LongwireError("unknown_artifact", f"The Task {task} has no artifact {name[:100]!r}. {hint}")
+
+    def open(self, artifact: Artifact) -> IO[bytes]:
+        with failing_as("artifact_lost", f"read the content of {artifact.name}", "Publish it again."):
+            return open(self._path(artifact.edit), "rb")
+
+    @asynccontextmanager
+    async def draft(self, source: IO[bytes]) -> AsyncIterator[Draft]:
+        """It is removed unless it is published within the block."""
+        self._check_room(source.seek(0, os.SEEK_END))
+        source.seek(0)
+        self._drafts.add(id := new_id())
+        try:
+            yield await self._store(id, source)
+        finally:
+            self._drafts.discard(id)
+            self._sweep()
+
+    def check_may_publish(self, publisher: Party, task: str, name: str) -> None:
+        if other := self.get(task, name):
+            self._rights.check_may_delete(publisher, other.by.id, f"the artifact {name}, which it replaces,")
+        elif len(self.all()) >= ARTIFACTS:
+            raise LongwireError("too_many", f"An account has at most {ARTIFACTS} artifacts. Delete some.")
+
+    def publish(self, publisher: Party, task: str, name: str, draft: Draft) -> Artifact:
+        self.check_may_publish(publisher, task, name)
+        id, type = id_of(task, name), type_of(name, draft.start)
+        edit: dict[str, Any] = stamp(publisher, self._latest(id)) | {"edit": draft.id}
+        return self.table.put(
+            Artifact(id=id, task=task, name=name, size=draft.size, sha256=draft.sha256, type=type, **edit)
+        )
+
+    def delete(self, editor: Party, artifact: Artifact) -> None:
+        self._rights.check_may_delete(editor, artifact.by.id, f"the artifact {artifact.name}")
+        self.table.put(replace(artifact, deleted=True, copy=None, **stamp(editor, artifact)))
+        self._sweep()
+
+    def prune(self, before: int) -> None:
+        """A deletion is forgotten last, once no other host has a row that it would uncover."""
+        newest = latest(self.table)
+        covering = {row.id for row in self.table if row != newest[row.id]}
+        for row in self.table.own():
+            if row != newest[row.id] or (row.time < before and row.id not in covering):
+                self.table.remove(row.id)
+            elif row.time < before:
+                self.table.update(row.id, deleted=True, copy=None)
+        self._sweep()
+
+    async def _store(self, id: str, source: IO[bytes]) -> Draft:
+        with failing_as("disk_full", "store the artifact", "Make room on this host, and try again."):
+            os.makedirs(self._folder, mode=0o700, exist_ok=True)
+            with open(self._path(id), "x+b") as file:
+                await (tally := Tally(file, MAX_ARTIFACT, too_large())).take(source)
+                file.seek(0)
+                await asyncio.to_thread(os.fsync, file.fileno())
+                return Draft(id, tally.size, tally.sha256, file.read(_SNIFFED))
+
+    def _check_room(self, size: int) -> None:
+        if size > MAX_ARTIFACT:
+            raise too_large()
+        if size + sum(row.size for row in self.table.own() if not row.deleted) > HOST_BYTES:
+            raise LongwireError(
+                "too_many", f"A host keeps at most {HOST_BYTES // limits.MIB} MiB of artifacts. Delete some."
+            )
+
+    def _sweep(self) -> None:
+        kept = self._drafts | {row.edit for row in self.table.own() if not row.deleted}
+        with suppress(OSError):
+            for name in set(os.listdir(self._folder)) - kept:
+                os.unlink(self._path(name))
+
+    def _latest(self, id: str) -> Artifact | None:
+        return latest(row for row in self.table if row.id == id).get(id)
+
+    def _path(self, id: str) -> str:
+        return os.path.join(self._folder, id)

@@ -1,0 +1,80 @@
+"""An artifact's row, and the rules for its name and its type."""
+
+import codecs
+import os
+import re
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from host_agent.base.enclosures import NAME
+from host_agent.board.records import Edit
+from shared import limits
+from shared.errors import LongwireError
+from shared.names import Hash
+
+MAX_ARTIFACT = 1024 * limits.MIB
+
+# A page may show any of these as it says. So HTML and SVG, which can hold scripts, are plain text.
+MediaType = Literal[
+    "text/plain", "text/markdown", "text/x-diff",
+    "image/png", "image/jpeg", "image/gif", "image/webp",
+    "application/octet-stream",
+]  # fmt: skip
+_IMAGES: dict[bytes, MediaType] = {
+    rb"\x89PNG\r\n\x1a\n": "image/png",
+    rb"\xff\xd8\xff": "image/jpeg",
+    rb"GIF8[79]a": "image/gif",
+    rb"(?s)RIFF....WEBP": "image/webp",
+}
+
+
+class Artifact(Edit, frozen=True, kw_only=True):
+    """Its id is its Task and its name. Its content is on the row's host, in a file named by `edit`."""
+
+    name: Annotated[str, Meta(pattern=rf"^{NAME}\Z")]
+    size: Annotated[int, Meta(ge=0, le=MAX_ARTIFACT)]
+    sha256: Hash
+    type: MediaType
+    deleted: bool = False
+    copy: str | None = None  # the relay has one, made under these terms
+
+
+def id_of(task: str, name: str) -> str:
+    return f"{task}/{name}"
+
+
+def check_name(name: str) -> str:
+    if not re.fullmatch(NAME, name):
+        raise LongwireError(
+            "invalid_name",
+            f"{name[:40]!r} can't name an artifact. Use up to 100 letters, digits, dots, - or _, "
+            f"such as {name_for(name)}.",
+        )
+    return name
+
+
+def name_for(path: str, mark: str = "") -> str:
+    """The nearest name to a file's, with `mark` before its extension."""
+    stem, extension = os.path.splitext(re.sub(r"[^A-Za-z0-9._-]+", "-", os.path.basename(path)).rstrip("."))
+    return f"{stem.strip('.-')[:72] or 'file'}{mark}{extension[:16]}"
+
+
+def type_of(name: str, start: bytes) -> MediaType:
+    for signature, image in _IMAGES.items():
+        if re.match(signature, start):
+            return image
+    if name.lower().endswith((".diff", ".patch")) or start.startswith(b"diff --git "):
+        return "text/x-diff"  # whatever the encodings of its files
+    try:
+        if "\0" not in codecs.getincrementaldecoder("utf-8")().decode(start):
+            return "text/markdown" if name.lower().endswith((".md", ".markdown")) else "text/plain"
+    except UnicodeDecodeError:
+        pass
+    return "application/octet-stream"
+
+
+def too_large() -> LongwireError:
+    return LongwireError(
+        "too_large", f"An artifact has at most {MAX_ARTIFACT // limits.MIB} MiB. Compress it, or split it."
+    )
