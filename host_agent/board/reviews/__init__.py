@@ -1,0 +1,1 @@
+"""Notes on the lines of a diff."""

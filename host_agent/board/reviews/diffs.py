@@ -1,0 +1,136 @@
+"""Finding lines in a unified diff, and making the diff of a job's worktree."""
+
+import codecs
+import difflib
+import os
+import re
+import tempfile
+from typing import IO
+
+from msgspec import Struct
+
+from host_agent.teamwork.git import git
+from host_agent.teamwork.records import Worktree
+from shared import limits
+from shared.errors import LongwireError
+
+MAX_DIFF = 4 * limits.MIB
+MAX_LINES = 20  # under one note
+MAX_UNTRACKED = 500  # files in a worktree
+
+_LONGEST_LINE = 200  # characters that are quoted
+_PLACE = re.compile(r"(.{1,500}):([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?")
+# Whatever the repository's own settings say.
+_DIFF = (
+    *("-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "diff"),
+    *("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/"),
+)
+
+
+class Place(Struct, frozen=True):
+    path: str
+    first: int
+    last: int
+    old: bool  # the numbers are the old file's
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.first}" + (f"-{self.last}" if self.last != self.first else "")
+
+
+def parse_place(text: str, *, old: bool) -> Place:
+    if found := _PLACE.fullmatch(text):
+        place = Place(found[1], int(found[2]), int(found[3] or found[2]), old)
+        if 0 <= place.last - place.first < MAX_LINES:
+            return place
+    raise LongwireError(
+        "usage",
+        f"{text[:80]!r} is not a place. Write PATH:LINE, or PATH:FIRST-LAST ({MAX_LINES} lines at most).",
+    )
+
+
+def quote(diff: str, place: Place) -> tuple[str, ...]:
+    """The lines at that place, each after its +, - or space."""
+    files = _lines_by_file(diff, old=place.old)
+    if place.path not in files:
+        near = difflib.get_close_matches(place.path, files, 1, cutoff=0)[0]
+        raise LongwireError("stale_line", f"The diff doesn't change {place.path}. Did you mean {near[:200]}?")
+    lines, wanted = files[place.path], range(place.first, place.last + 1)
+    if missing := [number for number in wanted if number not in lines]:
+        raise LongwireError(
+            "stale_line",
+            f"Line {missing[0]} of the {'old' if place.old else 'new'} {place.path} is not in the diff, "
+            f"which has {_spans(lines) or 'none of its lines'}. Read it again; a removed line takes --old.",
+        )
+    texts = (lines[number].rstrip("\r\n") for number in wanted)
+    return tuple(text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…" for text in texts)
+
+
+async def write_changes(worktree: Worktree, into: IO[bytes]) -> None:
+    """All since its base, committed or not. Nothing in the repository is changed."""
+    with tempfile.TemporaryDirectory() as folder:
+
+        async def add(where: str, *words: str, check: bool = True) -> None:
+            with open(part := os.path.join(folder, "part"), "w+b") as file:
+                await git(where, "--no-optional-locks", *_DIFF, f"--output={part}", *words, check=check)
+                into.write(file.read(MAX_DIFF + 1))
+            if into.tell() > MAX_DIFF:
+                raise too_large()
+
+        if not os.path.isdir(worktree.path):
+            await add(worktree.repository, worktree.base, f"refs/heads/{worktree.branch}", "--")
+            return
+        await add(worktree.path, worktree.base, "--")
+        listed = await git(worktree.path, "ls-files", "-z", "--others", "--exclude-standard") or ""
+        if len(untracked := listed.split("\0")[:-1]) > MAX_UNTRACKED:
+            raise LongwireError(
+                "too_many", f"{worktree.path} has over {MAX_UNTRACKED} untracked files. Add or ignore them."
+            )
+        for path in untracked:
+            await add(worktree.path, "--no-index", "--", os.devnull, path, check=False)  # 1 means they differ
+
+
+def too_large() -> LongwireError:
+    return LongwireError(
+        "too_large", f"A diff under review has at most {MAX_DIFF // limits.MIB} MiB. Review it file by file."
+    )
+
+
+def _lines_by_file(diff: str, *, old: bool) -> dict[str, dict[int, str]]:
+    from unidiff.errors import UnidiffParseError
+    from unidiff.patch import PatchSet
+
+    try:
+        patch = PatchSet(diff)
+    except (UnidiffParseError, ValueError) as error:
+        raise _not_a_diff(str(error).strip()[:100]) from None
+    if not patch:
+        raise _not_a_diff("it changes no file")
+    return {
+        _unquoted(file.path): {
+            number: str(line)
+            for hunk in file
+            for line in hunk
+            if (number := line.source_line_no if old else line.target_line_no)
+        }
+        for file in patch
+    }
+
+
+def _unquoted(path: str) -> str:
+    """Git writes an unusual path as a C string of its bytes."""
+    if not (path.startswith('"') and path.endswith('"')):
+        return path
+    try:
+        return codecs.decode(path[1:-1].encode(), "unicode_escape").encode("latin-1").decode()
+    except ValueError:
+        return path
+
+
+def _spans(lines: dict[int, str]) -> str:
+    starts = [number for number in sorted(lines) if number - 1 not in lines]
+    ends = [number for number in sorted(lines) if number + 1 not in lines]
+    return ", ".join(f"{start}-{end}" for start, end in zip(starts[:10], ends, strict=False))
+
+
+def _not_a_diff(why: str) -> LongwireError:
+    return LongwireError("invalid_diff", f"That is not a unified diff ({why}). Give what `git diff` prints.")

@@ -1,0 +1,219 @@
+"""Adding, listing, sending and resolving review notes."""
+
+import asyncio
+import hashlib
+import tempfile
+from typing import IO
+
+from host_agent.access.party import Party
+from host_agent.access.targets import Targets
+from host_agent.base.channel import Json
+from host_agent.base.clock import rfc3339
+from host_agent.board.reviews import diffs, letter
+from host_agent.board.reviews.notes import Delivery, Note, Notes
+from host_agent.board.rights import Rights
+from host_agent.link.account import HERE
+from host_agent.mail.department import Mail
+from host_agent.operations.arguments import convert
+from host_agent.operations.call import Answer, Call
+from host_agent.operations.context import Ask
+from host_agent.operations.files import send_file
+from host_agent.operations.listing import Listing
+from host_agent.operations.remote import Remote
+from host_agent.operations.views import Views
+from host_agent.operations.waits import Waits
+from host_agent.teamwork.team import Team
+from shared.errors import LongwireError, not_allowed
+from shared.status import MessageKind, Status
+
+
+class ReviewOperations:
+    def __init__(
+        self,
+        notes: Notes,
+        rights: Rights,
+        mail: Mail,
+        waits: Waits,
+        targets: Targets,
+        views: Views,
+        remote: Remote,
+        ask: Ask,
+    ) -> None:
+        self._notes = notes
+        self._rights = rights
+        self._mail = mail
+        self._waits = waits
+        self._targets = targets
+        self._views = views
+        self._remote = remote
+        self._ask = ask
+
+    async def review_add(
+        self,
+        call: Call,
+        place: str,
+        text: str,
+        artifact: str | None,
+        old: bool,
+        seen: str | None,
+        task: str | None,
+    ) -> Answer:
+        await self._remote.sync()
+        task, where = self._rights.to_write(call.caller, task), diffs.parse_place(place, old=old)
+        name, diff, sha256 = await self._diff(call, task, artifact)
+        if seen is not None and not sha256.startswith(seen):
+            raise LongwireError(
+                "stale_line", "The diff has changed since you read it, so no note was added. Read it again."
+            )
+        lines = await asyncio.to_thread(diffs.quote, diff, where)
+        note = self._notes.add(
+            call.caller, task, text, place=where, lines=lines, artifact=name, sha256=sha256
+        )
+        await self._remote.flush()
+        return Answer((await self._view(call.caller, task, [note]))[0])
+
+    async def review_list(self, call: Call, all: bool, task: str | None) -> Answer:
+        await self._remote.sync()
+        task = self._rights.to_read(call.caller, task)
+        hidden = {} if all else self._notes.resolutions()
+        notes = [note for note in self._notes.of_task(task) if note.id not in hidden]
+        return Answer(await self._view(call.caller, task, notes))
+
+    async def review_send(
+        self, call: Call, target: str, note: list[str], ask: bool, task: str | None
+    ) -> Answer:
+        await self._remote.sync()
+        task = self._rights.to_write(call.caller, task)
+        receiver = Party.of(await self._targets.resolve(target, call.caller))
+        outdated = await self._outdated(call.caller, task)
+        notes = self._chosen(task, note) if note else self._unsent(task)
+        kind = MessageKind.REQUEST if ask else MessageKind.NOTICE
+        with self._mail.ledger.transaction():
+            message = self._mail.post.send(
+                call.caller, receiver, kind, letter.compose(notes, outdated), tell=True
+            )
+            self._notes.record(notes, message)
+        message = await self._waits.for_relay(call, message, is_new=True)
+        await self._remote.flush()
+        return Answer(self._views.message(message) | {"notes": [each.id for each in notes]})
+
+    async def review_resolve(self, call: Call, notes: list[str], reopen: bool, task: str | None) -> Answer:
+        await self._remote.sync()
+        task = self._rights.to_write(call.caller, task)
+        chosen = self._chosen(task, notes)
+        with self._mail.ledger.transaction():
+            for note in chosen:
+                self._notes.resolve(call.caller, note, resolved=not reopen)
+        await self._remote.flush()
+        return Answer(await self._view(call.caller, task, chosen))
+
+    async def _diff(self, call: Call, task: str, artifact: str | None) -> tuple[str | None, str, str]:
+        """Its name, its text and its hash."""
+        if (artifact is None) == (not call.body):
+            raise LongwireError(
+                "usage", "Give one diff: with --artifact, as - for standard input, or with --file."
+            )
+        if artifact is None:
+            if len(call.body) > diffs.MAX_DIFF:
+                raise diffs.too_large()
+            return None, call.body.decode(errors="replace"), hashlib.sha256(call.body).hexdigest()
+        wanted = {"name": artifact, "task": task, "bytes": diffs.MAX_DIFF}
+        shown = (await self._ask(call.caller, "artifact_show", wanted)).result
+        if shown["size"] > diffs.MAX_DIFF:
+            raise diffs.too_large()
+        return shown["name"], shown["text"] or "", shown["sha256"]
+
+    def _chosen(self, task: str, ids: list[str]) -> list[Note]:
+        return list(dict.fromkeys(self._notes.find(task, id) for id in ids))
+
+    def _unsent(self, task: str) -> list[Note]:
+        """One that may have arrived counts as sent."""
+        resolved, deliveries = self._notes.resolutions(), self._notes.deliveries()
+        notes = [
+            note
+            for note in self._notes.of_task(task)
+            if note.id not in resolved
+            and all(each.status is Status.NOT_DELIVERED for each in deliveries.get(note.id, ()))
+        ]
+        if not notes:
+            raise LongwireError(
+                "unknown_note", f"The Task {task} has no unsent review note. To send one again, give --note."
+            )
+        return notes
+
+    async def _outdated(self, caller: Party, task: str) -> set[str]:
+        """The notes whose artifact has been published anew."""
+        artifacts = (await self._ask(caller, "artifact_list", {"task": task})).result
+        hashes = {each["name"]: each["sha256"] for each in artifacts}
+        notes = self._notes.of_task(task)
+        return {note.id for note in notes if hashes.get(note.artifact, note.sha256) != note.sha256}
+
+    async def _view(self, caller: Party, task: str, notes: list[Note]) -> list[Json]:
+        outdated, party = await self._outdated(caller, task), self._views.party
+        resolutions, deliveries = self._notes.resolutions(), self._notes.deliveries()
+        return [
+            {name: getattr(note, name) for name in ("id", "task", "text", "lines", "artifact", "sha256")}
+            | {name: getattr(note.place, name) for name in ("path", "first", "last", "old")}
+            | {
+                "author": party(note.editor),
+                "created_at": rfc3339(note.time),
+                "outdated": note.id in outdated,
+                "resolved": note.id in resolutions,
+                "resolved_by": party(resolutions[note.id].editor) if note.id in resolutions else None,
+                "deliveries": list(map(self._delivery, deliveries.get(note.id, ()))),
+            }
+            for note in notes
+        ]
+
+    def _delivery(self, delivery: Delivery) -> Json:
+        return {
+            "message": delivery.id,
+            "to": self._views.party(Party.at(delivery.to_host, delivery.to)),
+            "status": delivery.status,
+            "reason": delivery.reason,
+            "sent_at": rfc3339(delivery.time),
+        }
+
+
+class JobDiffOperations:
+    def __init__(self, team: Team, listing: Listing, remote: Remote, ask: Ask) -> None:
+        self._jobs = team.jobs
+        self._foreman = team.foreman
+        self._listing = listing
+        self._remote = remote
+        self._ask = ask
+
+    async def review_diff(self, call: Call, job: str) -> Answer:
+        await self._remote.sync()
+        found = self._jobs.find(job, call.caller)
+        self._check_may_see(call.caller, found.id)
+        with tempfile.NamedTemporaryFile() as diff:
+            if found.child_host == HERE:
+                await self._write(found.id, diff.file)
+            else:
+                await self._remote.invoke(
+                    call.caller, found.child_host, "give_diff", found.id, download=diff.file
+                )
+            if not diff.tell():
+                raise LongwireError("invalid_diff", "That job has changed nothing yet. Try again later.")
+            diff.flush()
+            name = f"{found.child_party.label}.diff"
+            return await self._ask(call.caller, "artifact_publish", {"path": diff.name, "name": name})
+
+    async def give_diff(self, call: Call, data: object) -> Answer:
+        self._check_may_see(call.caller, job := convert(data, str, "The job"))
+        with tempfile.TemporaryFile() as diff:
+            await self._write(job, diff)
+            diff.seek(0)
+            await send_file(call, diff)
+        return Answer({})
+
+    def _check_may_see(self, caller: Party, job: str) -> None:
+        if not self._listing.may_see(caller, self._jobs.find(job, caller)):
+            raise not_allowed("That job is outside your scope. See `longwire job list`.")
+
+    async def _write(self, job: str, into: IO[bytes]) -> None:
+        work = self._foreman.table.get(job)
+        if work is None or work.worktree is None:
+            raise LongwireError("no_worktree", "That job has no worktree. Publish what `git diff` prints.")
+        await diffs.write_changes(work.worktree, into)
