@@ -56,7 +56,7 @@ async def test_artifacts_cross_hosts_and_the_small_ones_outlast_their_host(lapto
     assert worker.refusal("artifact", "show", "result.md", "--task", "main")["code"] == "not_allowed"
     put(gpu, "log.txt", b"the log")
     reply = worker.json("reply", sent["id"], "Here", "--attach", "log.txt")
-    gpu.wait_for(reply, status="collected")
+    gpu.json("message", reply["id"], "--until", "collected")
     name = laptop.json("inbox")[0]["body"].partition("Here\n\nAttached: #")[2].split()[0]
     assert laptop.json("artifact", "show", name, "--task", "far")["text"] == "the log"
 
@@ -107,24 +107,26 @@ def test_a_fetch_harms_no_file_and_bad_input_changes_nothing(host):
     with open(host.work / "huge", "wb") as sparse:
         sparse.truncate((1 << 30) + 1)
     before = listed(host), sorted(host.work.iterdir())
-    for code, *words in [
-        ("file_exists", "artifact", "get", "a.txt"),
-        ("file_exists", "artifact", "get", "b.png", "--overwrite"),
-        ("invalid_name", "artifact", "get", "../a.txt"),
-        ("invalid_name", "artifact", "write", "../a.txt", "text"),
-        ("too_large", "artifact", "publish", "huge"),
-        ("unreadable_file", "artifact", "publish", "pipe"),
-        ("too_large", "send", "nobody", "text", "--attach", "a.txt", "--attach", "huge"),
-        ("unknown_agent", "send", "nobody", "text", "--attach", "a.txt"),
+    office, folder = Visitor(host), str(host.work)  # its calls cost far less than commands
+    for code, operation, args in [
+        ("file_exists", "artifact_get", {"name": "a.txt", "to": folder}),
+        ("file_exists", "artifact_get", {"name": "b.png", "to": folder, "overwrite": True}),
+        ("invalid_name", "artifact_get", {"name": "../a.txt", "to": folder}),
+        ("invalid_name", "artifact_write", {"name": "../a.txt"}),
+        ("too_large", "artifact_publish", {"path": f"{folder}/huge"}),
+        ("unreadable_file", "artifact_publish", {"path": f"{folder}/pipe"}),
     ]:
-        assert host.refusal(*words)["code"] == code, words
+        assert office.call(operation, "text", **args)["error"]["code"] == code, args
+    send = ("send", "nobody", "text", "--attach", "a.txt")
+    assert host.refusal(*send, "--attach", "huge")["code"] == "too_large"
+    assert host.refusal(*send)["code"] == "unknown_agent"
     stored = {path.read_bytes(): path for path in (host.home / "artifacts").iterdir()}
     assert stored.keys() == {text.encode(), PNG}
     stored[text.encode()].write_text("è" * 10)
     assert host.refusal("artifact", "get", "a.txt", "--overwrite")["code"] == "hash_mismatch"
     assert (listed(host), sorted(host.work.iterdir())) == before
     assert ((host.work / "a.txt").read_text(), (host.folder / "outside").exists()) == ("mine", False)
-    host.json("artifact", "write", "a.txt", "again")
+    office.call("artifact_write", "again", name="a.txt")
     host.json("artifact", "get", "a.txt", "--overwrite")
     assert ((host.work / "a.txt").read_text(), stored[text.encode()].exists()) == ("again", False)
 

@@ -42,8 +42,9 @@ async def test_notes_on_a_jobs_work_reach_an_agent_once_and_stay_open_until_reso
     async with serving(laptop, "--name", "ide") as ide:
         third = await ide.json("review_add", place="new é.txt:1", text="Add it", artifact="child.diff")
         sent = await ide.json("review_send", target="child", note=[third["id"][:8]])
-        laptop.wait_for(sent, status="collected")  # the child is still working
-        assert statuses(gpu) == {"Why shout?": [], "Keep this": [], "Add it": ["collected"]}
+        await ide.json("message", id=sent["id"], until="collected")  # the child is still working
+        waiting = {"Why shout?": [], "Keep this": [], "Add it": ["collected"]}
+        wait_until(lambda: statuses(gpu) == waiting, "the delivery to be recorded")
         await ide.json("cancel", id=sent["id"])
 
     (tree / "code").write_text("zero\none\nTWO\n")
