@@ -123,3 +123,33 @@ MAX_NOTE = 16 * KIB
 MAX_NOTE_LINES = 400
 BOARD_ITEMS = 1000  # notes, groups and devices in an account
 BOARD_LINES = 2000  # in an account
+
+# Artifacts and review notes
+MAX_ARTIFACT = 1024 * MIB  # an artifact
+ARTIFACTS = 2000  # artifacts in an account
+HOST_ARTIFACT_BYTES = 8192 * MIB  # the artifacts that one host has published
+MAX_ARTIFACT_COPY = 8 * MIB  # an artifact that the relay keeps a copy of
+ARTIFACT_COPY_BYTES = 64 * MIB  # an account's copies together
+ARTIFACT_COPIES = 512  # an account's copies
+MAX_ARTIFACT_SHOWN = 8 * MIB  # an artifact that `show` reads, since all of it is checked
+MAX_ARTIFACT_TEXT = 4 * MIB  # its text in one answer
+MAX_ATTACHMENTS = 20  # attachments of a message
+MAX_DIFF = 4 * MIB  # a diff
+MAX_UNTRACKED = 500  # untracked files in a worktree's diff
+MAX_REVIEW_LINES = 20  # lines under a review note
+MAX_REVIEW_NOTE = 2 * KIB  # a review note
+UNRESOLVED_NOTES = 1000  # an account's unresolved review notes
+KEPT_REVIEW_NOTES = 1000  # a host's resolved notes, and its deliveries
+MAX_NOTES_SENT = 50  # review notes in a message
+MAX_REVIEW_MESSAGE = 48 * KIB  # that message, so that it is typed whole
+
+# Routines, watches and devices
+MAX_ROUTINES = 100  # routines on a host
+MAX_ROUTINE = 8 * KIB  # a routine's command or prompt
+KEPT_RUNS = 5  # a routine's runs
+MAX_WATCHES = 50  # watches on a host; as many that have ended are kept
+WATCH_LIFETIME = 7 * DAY  # a watch
+MAX_DEVICES = 32  # devices on a host
+MAX_DEVICE_COMMAND = 8 * KIB  # a device's command
+MAX_DEVICE_ARGUMENTS = MIB  # the arguments of a call to one
+MAX_DEVICE_RESULT = 16 * MIB  # its answer

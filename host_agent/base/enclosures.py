@@ -3,12 +3,13 @@
 import re
 
 from host_agent.base.text import check_body
+from shared import limits
 
 NAME = r"[A-Za-z0-9_][A-Za-z0-9._-]{0,99}(?<!\.)"  # of an artifact: never a path, a flag or a hidden file
-MOST = 20  # in one message
 
 _LINE = re.compile(
-    rf"^Attached: ((?:#{NAME} ){{1,{MOST}}})\(longwire artifact get NAME --task ([a-z][a-z0-9_-]{{0,31}})\)$",
+    rf"^Attached: ((?:#{NAME} ){{1,{limits.MAX_ATTACHMENTS}}})"
+    r"\(longwire artifact get NAME --task ([a-z][a-z0-9_-]{0,31})\)$",
     re.MULTILINE,
 )
 _LONG_BODY = 32 * 1024  # only a body's start is searched, so a longer one has the line first

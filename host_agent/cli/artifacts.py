@@ -24,7 +24,6 @@ _REJECTIONS = (
     *("unknown_agent", "ambiguous_target", "unknown_message", "not_allowed", "agent_not_ready"),
     *("no_inbox", "no_reply_inbox", "mailbox_full", "wait_in_progress"),
 )
-_MOST_PIPED = 1024  # MiB, as the daemon allows
 
 
 def run_artifact_publish(invocation: Invocation) -> int:
@@ -38,7 +37,7 @@ def run_artifact_publish(invocation: Invocation) -> int:
         raise LongwireError("usage", "Standard input has no name. Give one with --name.")
     try:
         with tempfile.NamedTemporaryFile() as spool:
-            while spool.tell() <= _MOST_PIPED * limits.MIB and (part := read_file("-", limits.MIB)):
+            while spool.tell() <= limits.MAX_ARTIFACT and (part := read_file("-", limits.MIB)):
                 spool.write(part)
             spool.flush()
             args["path"] = spool.name

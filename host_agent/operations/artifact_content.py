@@ -7,7 +7,7 @@ from contextlib import ExitStack, asynccontextmanager, suppress
 from typing import IO, cast
 
 from host_agent.access.party import Party
-from host_agent.board.artifacts.copies import MAX_COPY, CopyReader
+from host_agent.board.artifacts.copies import CopyReader
 from host_agent.board.artifacts.files import Tally, failing_as
 from host_agent.board.artifacts.mentions import Mentions
 from host_agent.board.artifacts.output import Output
@@ -105,7 +105,11 @@ class ArtifactContent:
         if tally.size == artifact.size:
             return tally
         host = self._account.name_of(artifact.host)
-        why = f", as it is over {MAX_COPY // limits.MIB} MiB" if artifact.size > MAX_COPY else ""
+        why = (
+            f", as it is over {limits.MAX_ARTIFACT_COPY // limits.MIB} MiB"
+            if artifact.size > limits.MAX_ARTIFACT_COPY
+            else ""
+        )
         raise LongwireError(
             "host_unreachable",
             f"{artifact.name} is on {host}, and this host can get no copy from the relay{why}. "

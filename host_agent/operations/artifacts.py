@@ -29,9 +29,6 @@ from host_agent.operations.views import Views
 from shared import limits
 from shared.errors import LongwireError
 
-MAX_SHOWN = 8 * limits.MIB  # of an artifact that is shown, since all of it is fetched to check its hash
-MAX_PAGE = 4 * limits.MIB  # of its text in one answer
-
 _IN_CONTEXT = 8000  # bytes of each
 _COPY_PATIENCE = 20.0
 _PROGRESS_EVERY = 0.1
@@ -77,8 +74,10 @@ class ArtifactOperations:
 
     async def enclose(self, call: Call, paths: list[str], names: list[str]) -> Answer:
         """All or none. A file's name is marked by its sender and content, so it never replaces another."""
-        if not 0 < len(paths) + len(names) <= enclosures.MOST:
-            raise LongwireError("too_many", f"A message takes up to {enclosures.MOST} files. Pack them.")
+        if not 0 < len(paths) + len(names) <= limits.MAX_ATTACHMENTS:
+            raise LongwireError(
+                "too_many", f"A message takes up to {limits.MAX_ATTACHMENTS} files. Pack them."
+            )
         await self._remote.sync()
         caller, task = call.caller, self._rights.to_write(call.caller, None)
         names, drafts = [self._output.find(task, name.removeprefix("#")).name for name in names], {}
@@ -110,8 +109,10 @@ class ArtifactOperations:
         task: str | None,
         image: bool,
     ) -> Answer:
-        if not 4 <= bytes <= MAX_PAGE:
-            raise LongwireError("usage", f"--bytes takes 4 to {MAX_PAGE}. Read on with --offset.")
+        if not 4 <= bytes <= limits.MAX_ARTIFACT_TEXT:
+            raise LongwireError(
+                "usage", f"--bytes takes 4 to {limits.MAX_ARTIFACT_TEXT}. Read on with --offset."
+            )
         if not (artifact := await self._find(call, task, name, timeout if wait else None)):
             return _still_waiting(name)
         view = await self._show(call.caller, artifact, offset or 0, bytes, image=image)
@@ -150,7 +151,9 @@ class ArtifactOperations:
     async def for_context(self, reader: Party, messages: list[Message]) -> list[Json]:
         """The start of each artifact that these messages name."""
         named = dict.fromkeys(each for message in messages for each in self._mentions.of(message))
-        found = [artifact for each in named if (artifact := self._output.get(*each))][: enclosures.MOST]
+        found = [artifact for each in named if (artifact := self._output.get(*each))][
+            : limits.MAX_ATTACHMENTS
+        ]
         return list(await asyncio.gather(*(self._source(reader, artifact) for artifact in found)))
 
     async def _source(self, reader: Party, artifact: Artifact) -> Json:
@@ -178,12 +181,12 @@ class ArtifactOperations:
 
     async def _show(self, caller: Party, artifact: Artifact, offset: int, size: int, *, image: bool) -> Json:
         view = self._view(artifact) | {"text": None, "next_offset": None, "base64": None}
-        if artifact.size <= MAX_SHOWN and artifact.type.startswith("text/"):
+        if artifact.size <= limits.MAX_ARTIFACT_SHOWN and artifact.type.startswith("text/"):
             page = await self._content.part_of(caller, artifact, offset, size)
             end, decoder = offset + len(page), codecs.getincrementaldecoder("utf-8")("replace")
             view["text"] = decoder.decode(page, final=end >= artifact.size)
             view["next_offset"] = end - len(decoder.getstate()[0]) if end < artifact.size else None
-        elif artifact.size <= MAX_SHOWN and artifact.type.startswith("image/") and image:
+        elif artifact.size <= limits.MAX_ARTIFACT_SHOWN and artifact.type.startswith("image/") and image:
             view["base64"] = base64.b64encode(await self._content.part_of(caller, artifact, 0, -1)).decode()
         return view
 

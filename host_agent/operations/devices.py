@@ -22,7 +22,6 @@ from shared import limits
 from shared.codec import Malformed, decode, encode
 from shared.errors import LongwireError
 
-MAX_ARGUMENTS = limits.MIB
 _SUMMARY = 160
 
 
@@ -125,7 +124,7 @@ class DeviceOperations:
 
 
 def _arguments(text: str | None) -> dict[str, Any]:
-    if len(data := (text or "{}").encode()) > MAX_ARGUMENTS:
+    if len(data := (text or "{}").encode()) > limits.MAX_DEVICE_ARGUMENTS:
         raise LongwireError("too_large", "A call's arguments have at most 1 MiB. Split the call.")
     try:
         return decode(data, dict[str, Any])

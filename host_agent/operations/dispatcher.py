@@ -1,7 +1,7 @@
 """From a request to its handler: check the shape, then the authority, then run it where it belongs."""
 
 import logging
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
 
 from host_agent.access.party import THE_PERSON, Party
@@ -48,12 +48,10 @@ class Dispatcher:
         self._gate = gate
         self._events = events
 
-    def bind(self, groups: Iterable[object]) -> None:
-        """Each operation's handler is the method of that name in one of `groups`."""
-        found = {
-            name: getattr(group, name) for group in groups for name in OPERATIONS if hasattr(group, name)
-        }
-        self._handlers = {name: found[name] for name in OPERATIONS}
+    def bind(self, groups: list[object]) -> None:
+        """Each operation's handler is the method of that name in exactly one of `groups`."""
+        for name in OPERATIONS:
+            (self._handlers[name],) = (getattr(group, name) for group in groups if hasattr(group, name))
 
     async def ask(self, caller: Party, name: str, args: Json) -> Answer:
         """Run an operation as part of another, with all its checks."""

@@ -23,6 +23,7 @@ from host_agent.operations.remote import Remote
 from host_agent.operations.views import Views
 from host_agent.operations.waits import Waits
 from host_agent.teamwork.team import Team
+from shared import limits
 from shared.errors import LongwireError, not_allowed
 from shared.status import MessageKind, Status
 
@@ -114,12 +115,12 @@ class ReviewOperations:
                 "usage", "Give one diff: with --artifact, as - for standard input, or with --file."
             )
         if artifact is None:
-            if len(call.body) > diffs.MAX_DIFF:
+            if len(call.body) > limits.MAX_DIFF:
                 raise diffs.too_large()
             return None, call.body.decode(errors="replace"), hashlib.sha256(call.body).hexdigest()
-        wanted = {"name": artifact, "task": task, "bytes": diffs.MAX_DIFF}
+        wanted = {"name": artifact, "task": task, "bytes": limits.MAX_DIFF}
         shown = (await self._ask(call.caller, "artifact_show", wanted)).result
-        if shown["size"] > diffs.MAX_DIFF:
+        if shown["size"] > limits.MAX_DIFF:
             raise diffs.too_large()
         return shown["name"], shown["text"] or "", shown["sha256"]
 

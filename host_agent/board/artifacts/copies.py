@@ -31,10 +31,7 @@ from shared.names import new_id
 
 log = logging.getLogger(__name__)
 
-MAX_COPY = 8 * limits.MIB
 # An account's hosts have equal shares of these. The rest of its quota is for the other feeds.
-COPY_BYTES = 64 * limits.MIB
-COPIES = 512
 
 _PART = limits.MAX_RECORD - limits.KIB
 _PAGE = 4  # records
@@ -82,9 +79,12 @@ class CopyWriter:
         """By feed: the newest that fit in this host's share."""
         hosts = len(self._account.peers()) + 1
         wanted: dict[str, Artifact] = {}
-        room = COPY_BYTES // hosts
+        room = limits.ARTIFACT_COPY_BYTES // hosts
         for row in reversed(self._output.all() if self._readers() else []):
-            fits = row.size <= min(room, MAX_COPY) and len(wanted) < COPIES // hosts
+            fits = (
+                row.size <= min(room, limits.MAX_ARTIFACT_COPY)
+                and len(wanted) < limits.ARTIFACT_COPIES // hosts
+            )
             if row.host == HERE and fits and row.edit not in self._refused:
                 wanted[_feed(row)] = row
                 room -= row.size

@@ -3,12 +3,13 @@
 import re
 
 from host_agent.access.party import Party
-from host_agent.base.enclosures import MOST, NAME, enclosed
+from host_agent.base.enclosures import NAME, enclosed
 from host_agent.board.artifacts.output import Output
 from host_agent.board.artifacts.records import Artifact
 from host_agent.board.references import SEARCHED
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
+from shared import limits
 
 _REFERENCE = re.compile(rf"(?<![\w&/#])#({NAME})(?![\w-]|\.\w)")
 _RECENT = 500  # messages whose attachments reach beyond their receiver's scope
@@ -28,7 +29,7 @@ class Mentions:
         if names := [name for name in _REFERENCE.findall(body) if name not in tasks]:
             known = {row.name for row in self._output.all() if row.task == message.task}
             tasks |= {name: message.task for name in names if name in known}
-        return [(task, name) for name, task in tasks.items()][:MOST]
+        return [(task, name) for name, task in tasks.items()][: limits.MAX_ATTACHMENTS]
 
     def was_sent_to(self, receiver: Party, artifact: Artifact) -> bool:
         """By its own publisher, who may hand it to anyone that it can message."""

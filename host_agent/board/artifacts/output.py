@@ -12,16 +12,13 @@ from msgspec.structs import replace
 
 from host_agent.access.party import Party
 from host_agent.board.artifacts.files import Tally, failing_as
-from host_agent.board.artifacts.records import MAX_ARTIFACT, Artifact, id_of, too_large, type_of
+from host_agent.board.artifacts.records import Artifact, id_of, too_large, type_of
 from host_agent.board.records import latest, stamp
 from host_agent.board.rights import Rights
 from host_agent.link.tables import Tables
 from shared import limits
 from shared.errors import LongwireError
 from shared.names import new_id
-
-ARTIFACTS = 2000  # in an account
-HOST_BYTES = 8192 * limits.MIB  # of those that one host has published
 
 _SNIFFED = 8 * limits.KIB
 
@@ -77,8 +74,10 @@ class Output:
     def check_may_publish(self, publisher: Party, task: str, name: str) -> None:
         if other := self.get(task, name):
             self._rights.check_may_delete(publisher, other.by.id, f"the artifact {name}, which it replaces,")
-        elif len(self.all()) >= ARTIFACTS:
-            raise LongwireError("too_many", f"An account has at most {ARTIFACTS} artifacts. Delete some.")
+        elif len(self.all()) >= limits.ARTIFACTS:
+            raise LongwireError(
+                "too_many", f"An account has at most {limits.ARTIFACTS} artifacts. Delete some."
+            )
 
     def publish(self, publisher: Party, task: str, name: str, draft: Draft) -> Artifact:
         self.check_may_publish(publisher, task, name)
@@ -108,17 +107,19 @@ class Output:
         with failing_as("disk_full", "store the artifact", "Make room on this host, and try again."):
             os.makedirs(self._folder, mode=0o700, exist_ok=True)
             with open(self._path(id), "x+b") as file:
-                await (tally := Tally(file, MAX_ARTIFACT, too_large())).take(source)
+                await (tally := Tally(file, limits.MAX_ARTIFACT, too_large())).take(source)
                 file.seek(0)
                 await asyncio.to_thread(os.fsync, file.fileno())
                 return Draft(id, tally.size, tally.sha256, file.read(_SNIFFED))
 
     def _check_room(self, size: int) -> None:
-        if size > MAX_ARTIFACT:
+        if size > limits.MAX_ARTIFACT:
             raise too_large()
-        if size + sum(row.size for row in self.table.own() if not row.deleted) > HOST_BYTES:
+        if size + sum(row.size for row in self.table.own() if not row.deleted) > limits.HOST_ARTIFACT_BYTES:
             raise LongwireError(
-                "too_many", f"A host keeps at most {HOST_BYTES // limits.MIB} MiB of artifacts. Delete some."
+                "too_many",
+                f"A host keeps at most {limits.HOST_ARTIFACT_BYTES // limits.MIB} MiB of artifacts. "
+                "Delete some.",
             )
 
     def _sweep(self) -> None:

@@ -13,8 +13,6 @@ from shared import limits
 from shared.errors import LongwireError
 from shared.names import Hash
 
-MAX_ARTIFACT = 1024 * limits.MIB
-
 # A page may show any of these as it says. So HTML and SVG, which can hold scripts, are plain text.
 MediaType = Literal[
     "text/plain", "text/markdown", "text/x-diff",
@@ -33,7 +31,7 @@ class Artifact(Edit, frozen=True, kw_only=True):
     """Its id is its Task and its name. Its content is on the row's host, in a file named by `edit`."""
 
     name: Annotated[str, Meta(pattern=rf"^{NAME}\Z")]
-    size: Annotated[int, Meta(ge=0, le=MAX_ARTIFACT)]
+    size: Annotated[int, Meta(ge=0, le=limits.MAX_ARTIFACT)]
     sha256: Hash
     type: MediaType
     deleted: bool = False
@@ -76,5 +74,6 @@ def type_of(name: str, start: bytes) -> MediaType:
 
 def too_large() -> LongwireError:
     return LongwireError(
-        "too_large", f"An artifact has at most {MAX_ARTIFACT // limits.MIB} MiB. Compress it, or split it."
+        "too_large",
+        f"An artifact has at most {limits.MAX_ARTIFACT // limits.MIB} MiB. Compress it, or split it.",
     )

@@ -13,14 +13,15 @@ from collections.abc import AsyncIterator
 
 from mcp import Client, MCPError, StdioServerParameters, types
 
-from host_agent.board.devices.records import MAX_RESULT, Media, Result, Tool, Use
+from host_agent.board.devices.records import Media, Result, Tool, Use
+from shared import limits
 from shared.codec import decode, encode
 
 _TOOL_PAGES = 50
 
 
 async def main() -> None:
-    lines = asyncio.StreamReader(limit=MAX_RESULT)
+    lines = asyncio.StreamReader(limit=limits.MAX_DEVICE_RESULT)
     await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(lines), sys.stdin)
     command = decode(await lines.readline(), list[str])
     uses: asyncio.Queue[Use] = asyncio.Queue()
@@ -80,8 +81,8 @@ def _result(result: types.CallToolResult) -> Result:
 
 
 def _answer(result: Result) -> None:
-    if len(line := encode(result)) >= MAX_RESULT:
-        line = encode(Result(failure=f"its answer is over {MAX_RESULT >> 20} MiB"))
+    if len(line := encode(result)) >= limits.MAX_DEVICE_RESULT:
+        line = encode(Result(failure=f"its answer is over {limits.MAX_DEVICE_RESULT >> 20} MiB"))
     sys.stdout.buffer.write(line + b"\n")
     sys.stdout.buffer.flush()
 

@@ -4,10 +4,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from shared import limits
 from shared.names import Id
-
-MAX_RESULT = 16 * limits.MIB
 
 
 class Use(Struct, frozen=True):

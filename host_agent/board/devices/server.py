@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from host_agent.agents.environment import login_environment
 from host_agent.base.clock import now
 from host_agent.base.tasks import within
-from host_agent.board.devices.records import MAX_RESULT, Result, Use
+from host_agent.board.devices.records import Result, Use
 from shared import limits
 from shared.codec import Malformed, decode, encode
 from shared.errors import LongwireError
@@ -101,7 +101,7 @@ class Server:
                 stderr=log,
                 cwd=self._folder,
                 env=env,
-                limit=MAX_RESULT,
+                limit=limits.MAX_DEVICE_RESULT,
                 start_new_session=True,
             )
         assert bridge.stdin

@@ -19,8 +19,6 @@ from shared.errors import LongwireError, not_allowed
 from shared.names import Name
 
 DEVICE = "device"
-MAX_DEVICES = 32  # on one host
-MAX_COMMAND = 8 * limits.KIB
 IDLE = 3_600_000  # after which a server is ended
 _ROUND = 60_000
 
@@ -42,10 +40,10 @@ class Shelf:
         network.events.listen("item", lambda _: self._alarm.set())
 
     def add(self, person: Party, task: str, name: str, command: list[str]) -> Item:
-        if len(encode(command)) > MAX_COMMAND:
+        if len(encode(command)) > limits.MAX_DEVICE_COMMAND:
             raise LongwireError("too_large", "That command is over 8 KiB. Put it in a script.")
-        if len(self._rows.own()) >= MAX_DEVICES:
-            raise LongwireError("too_many", f"A host has at most {MAX_DEVICES} devices. Remove some.")
+        if len(self._rows.own()) >= limits.MAX_DEVICES:
+            raise LongwireError("too_many", f"A host has at most {limits.MAX_DEVICES} devices. Remove some.")
         with self._database.transaction():
             item = self._board.items.add(person, task, DEVICE, name)
             self._rows.put(Device(id=item.id, task=task))

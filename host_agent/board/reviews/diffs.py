@@ -14,10 +14,6 @@ from host_agent.teamwork.records import Worktree
 from shared import limits
 from shared.errors import LongwireError
 
-MAX_DIFF = 4 * limits.MIB
-MAX_LINES = 20  # under one note
-MAX_UNTRACKED = 500  # files in a worktree
-
 _LONGEST_LINE = 200  # characters that are quoted
 _PLACE = re.compile(r"(.{1,500}):([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?")
 # Whatever the repository's own settings say.
@@ -40,11 +36,12 @@ class Place(Struct, frozen=True):
 def parse_place(text: str, *, old: bool) -> Place:
     if found := _PLACE.fullmatch(text):
         place = Place(found[1], int(found[2]), int(found[3] or found[2]), old)
-        if 0 <= place.last - place.first < MAX_LINES:
+        if 0 <= place.last - place.first < limits.MAX_REVIEW_LINES:
             return place
     raise LongwireError(
         "usage",
-        f"{text[:80]!r} is not a place. Write PATH:LINE, or PATH:FIRST-LAST ({MAX_LINES} lines at most).",
+        f"{text[:80]!r} is not a place. Write PATH:LINE, or PATH:FIRST-LAST "
+        f"({limits.MAX_REVIEW_LINES} lines at most).",
     )
 
 
@@ -72,8 +69,8 @@ async def write_changes(worktree: Worktree, into: IO[bytes]) -> None:
         async def add(where: str, *words: str, check: bool = True) -> None:
             with open(part := os.path.join(folder, "part"), "w+b") as file:
                 await git(where, "--no-optional-locks", *_DIFF, f"--output={part}", *words, check=check)
-                into.write(file.read(MAX_DIFF + 1))
-            if into.tell() > MAX_DIFF:
+                into.write(file.read(limits.MAX_DIFF + 1))
+            if into.tell() > limits.MAX_DIFF:
                 raise too_large()
 
         if not os.path.isdir(worktree.path):
@@ -81,9 +78,10 @@ async def write_changes(worktree: Worktree, into: IO[bytes]) -> None:
             return
         await add(worktree.path, worktree.base, "--")
         listed = await git(worktree.path, "ls-files", "-z", "--others", "--exclude-standard") or ""
-        if len(untracked := listed.split("\0")[:-1]) > MAX_UNTRACKED:
+        if len(untracked := listed.split("\0")[:-1]) > limits.MAX_UNTRACKED:
             raise LongwireError(
-                "too_many", f"{worktree.path} has over {MAX_UNTRACKED} untracked files. Add or ignore them."
+                "too_many",
+                f"{worktree.path} has over {limits.MAX_UNTRACKED} untracked files. Add or ignore them.",
             )
         for path in untracked:
             await add(worktree.path, "--no-index", "--", os.devnull, path, check=False)  # 1 means they differ
@@ -91,7 +89,8 @@ async def write_changes(worktree: Worktree, into: IO[bytes]) -> None:
 
 def too_large() -> LongwireError:
     return LongwireError(
-        "too_large", f"A diff under review has at most {MAX_DIFF // limits.MIB} MiB. Review it file by file."
+        "too_large",
+        f"A diff under review has at most {limits.MAX_DIFF // limits.MIB} MiB. Review it file by file.",
     )
 
 

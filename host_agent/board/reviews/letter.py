@@ -13,9 +13,6 @@ from host_agent.board.reviews.notes import Note
 from shared import limits
 from shared.errors import LongwireError
 
-MAX_NOTES = 50
-MAX_LETTER = 48 * limits.KIB  # so that it is typed whole
-
 
 def compose(notes: list[Note], outdated: Container[str]) -> bytes:
     tag = secrets.token_hex(4)
@@ -28,10 +25,11 @@ def compose(notes: list[Note], outdated: Container[str]) -> bytes:
         f"longwire review resolve ID --task {notes[0].task}"
     )
     body = "\n\n".join([opening, *(_section(note, tag, note.id in outdated) for note in notes), closing])
-    if len(notes) > MAX_NOTES or len(body.encode()) > MAX_LETTER:
+    if len(notes) > limits.MAX_NOTES_SENT or len(body.encode()) > limits.MAX_REVIEW_MESSAGE:
         raise LongwireError(
             "too_large",
-            f"One message carries at most {MAX_NOTES} review notes and {MAX_LETTER // limits.KIB} KiB, so "
+            f"One message carries at most {limits.MAX_NOTES_SENT} review notes and "
+            f"{limits.MAX_REVIEW_MESSAGE // limits.KIB} KiB, so "
             f"these {len(notes)} were not sent. Choose fewer with --note.",
         )
     return body.encode()

@@ -19,10 +19,6 @@ from shared.names import Hash, Id, Millis, Name, new_id
 from shared.payloads import Correspondent
 from shared.status import UNDER_WAY, Reason, Status
 
-MAX_TEXT = 2 * limits.KIB
-UNRESOLVED = 1000  # in an account
-KEPT = 1000  # of a host's resolved notes, and of its deliveries
-
 
 class Note(Edit, frozen=True, kw_only=True):
     """It never changes, and has its own copy of its lines, so it outlasts its diff."""
@@ -89,10 +85,14 @@ class Notes:
     def add(self, author: Party, task: str, text: str, **where: Any) -> Note:
         if not text.strip():
             raise LongwireError("usage", "The note is empty. Say what is to change.")
-        if len(text.encode()) > MAX_TEXT:
-            raise LongwireError("too_large", f"A review note has at most {MAX_TEXT} bytes. Split it.")
-        if len(latest(self._notes).keys() - self.resolutions().keys()) >= UNRESOLVED:
-            raise LongwireError("too_many", f"An account has at most {UNRESOLVED} open notes. Resolve some.")
+        if len(text.encode()) > limits.MAX_REVIEW_NOTE:
+            raise LongwireError(
+                "too_large", f"A review note has at most {limits.MAX_REVIEW_NOTE} bytes. Split it."
+            )
+        if len(latest(self._notes).keys() - self.resolutions().keys()) >= limits.UNRESOLVED_NOTES:
+            raise LongwireError(
+                "too_many", f"An account has at most {limits.UNRESOLVED_NOTES} open notes. Resolve some."
+            )
         return self._notes.put(Note(id=new_id(), task=task, text=text, **where, **stamp(author, None)))
 
     def resolve(self, editor: Party, note: Note, *, resolved: bool) -> None:
@@ -117,14 +117,16 @@ class Notes:
         resolutions = self.resolutions()
         own = [verdict for verdict in reversed(resolutions.values()) if self._notes.get(verdict.id)]
         for rank, verdict in enumerate(own):
-            if verdict.time < before or rank >= KEPT:
+            if verdict.time < before or rank >= limits.KEPT_REVIEW_NOTES:
                 self._notes.remove(verdict.id)
         existing = {note.id for note in self._notes}
         for verdict in self._verdicts.own():
             if verdict.id not in existing and verdict.time < before:
                 self._verdicts.remove(verdict.id)
         for rank, delivery in enumerate(sorted(self._deliveries.own(), key=lambda row: -row.time)):
-            if rank >= KEPT or (delivery.time < before and existing.isdisjoint(delivery.notes)):
+            if rank >= limits.KEPT_REVIEW_NOTES or (
+                delivery.time < before and existing.isdisjoint(delivery.notes)
+            ):
                 self._deliveries.remove(delivery.id)
             else:
                 self._follow(delivery.id)  # an earlier daemon may have died between the two changes

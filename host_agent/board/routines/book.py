@@ -15,9 +15,6 @@ from shared.codec import encode
 from shared.errors import LongwireError
 from shared.names import check_name, new_id
 
-MAX_ROUTINES = 100  # on one host
-MAX_ACTION = 8 * limits.KIB
-
 
 class Book:
     def __init__(self, tables: Tables, network: Network) -> None:
@@ -47,10 +44,11 @@ class Book:
     def propose(
         self, proposer: Party, task: str, name: str, action: Command | Prompt, schedule: Schedule | None
     ) -> Routine:
-        if len(encode(action)) > MAX_ACTION:
+        if len(encode(action)) > limits.MAX_ROUTINE:
             raise LongwireError(
                 "too_large",
-                f"A routine has at most {MAX_ACTION // limits.KIB} KiB. Put the rest in a script or a note.",
+                f"A routine has at most {limits.MAX_ROUTINE // limits.KIB} KiB. "
+                "Put the rest in a script or a note.",
             )
         if schedule:
             schedule.next_after(now())
@@ -65,8 +63,10 @@ class Book:
             if (old.action, old.schedule) == (action, schedule):
                 return old
             return self.rows.update(old.id, **content, approved=None, paused=False, due_at=None)
-        if len(self.rows.own()) >= MAX_ROUTINES:
-            raise LongwireError("too_many", f"A host has at most {MAX_ROUTINES} routines. Delete some.")
+        if len(self.rows.own()) >= limits.MAX_ROUTINES:
+            raise LongwireError(
+                "too_many", f"A host has at most {limits.MAX_ROUTINES} routines. Delete some."
+            )
         name = check_name(name, "a routine")
         return self.rows.put(Routine(id=new_id(), task=task, name=name, creator=proposer.id, **content))
 

@@ -16,11 +16,10 @@ from host_agent.board.routines.records import Command, Prompt, Routine, Run
 from host_agent.kinds.kind import SHELL
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
+from shared import limits
 from shared.errors import LongwireError
 from shared.names import new_id
 from shared.status import UNDER_WAY, AgentStatus, MessageKind
-
-KEPT_RUNS = 5
 
 
 class Runner:
@@ -61,7 +60,7 @@ class Runner:
             self._prompt(routine, routine.action, due_at)
         else:
             await self._launch(routine, routine.action, due_at)
-        for run in routine.runs[: 1 - KEPT_RUNS]:
+        for run in routine.runs[: 1 - limits.KEPT_RUNS]:
             if self._crew.registry.get(run.id) and not self._goes_on(run):
                 await self._crew.lifecycle.delete(run.id)
 
@@ -138,7 +137,9 @@ class Runner:
         return run.id in self._launching or bool(terminal and terminal.status is not AgentStatus.EXITED)
 
     def _record(self, routine: Routine, run: Run, due_at: int | None) -> None:
-        self._rows.update(routine.id, runs=(*routine.runs, run)[-KEPT_RUNS:], due_at=due_at, skipped=0)
+        self._rows.update(
+            routine.id, runs=(*routine.runs, run)[-limits.KEPT_RUNS :], due_at=due_at, skipped=0
+        )
 
     def _amend(self, id: str, run: Run) -> None:
         if routine := self._rows.get(id):

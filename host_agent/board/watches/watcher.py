@@ -21,8 +21,6 @@ from shared.status import MessageKind
 
 Look = Callable[[Party, str, Query], Awaitable[Sight]]  # for that agent, with that host's token
 
-MAX_WATCHES = 50  # on one host; as many that have ended are kept
-LIFETIME = 7 * limits.DAY
 _PASSING_TROUBLES = ("rate_limited", "github_unreachable", "host_unreachable", "invalid_settings")
 _REFUSALS = 3  # in a row, before a watch gives up
 _LONGEST_BACKOFF = 15 * 60_000
@@ -58,8 +56,10 @@ class Watcher:
         for old in self._live():
             if (old.agent, replace(old.query, known_reviews=sight.reviews)) == (agent.id, query):
                 return old
-        if len(self._live()) >= MAX_WATCHES:
-            raise LongwireError("too_many", f"A host keeps at most {MAX_WATCHES} watches. Remove some.")
+        if len(self._live()) >= limits.MAX_WATCHES:
+            raise LongwireError(
+                "too_many", f"A host keeps at most {limits.MAX_WATCHES} watches. Remove some."
+            )
         watch = Watch(
             id=new_id(),
             task=agent.task,
@@ -90,11 +90,11 @@ class Watcher:
     def prune(self, before: int) -> None:
         ended = sorted(((row.ended_at, row.id) for row in self.rows.own() if row.ended_at), reverse=True)
         for place, (ended_at, id) in enumerate(ended):
-            if ended_at < before or place >= MAX_WATCHES:
+            if ended_at < before or place >= limits.MAX_WATCHES:
                 self.rows.remove(id)
 
     async def _attend(self, watch: Watch, pace: _Pace) -> None:
-        agent, is_old = self._registry.get(watch.agent), now() > watch.created_at + LIFETIME
+        agent, is_old = self._registry.get(watch.agent), now() > watch.created_at + limits.WATCH_LIFETIME
         if agent is None or (agent.stopped and is_old):
             self._end(watch, "agent_gone", None)
         elif agent.stopped:
@@ -106,7 +106,9 @@ class Watcher:
         else:
             await self._look_again(watch, agent, pace)
             if is_old:
-                self._end(watch, "expired", f"No news was seen in {LIFETIME // limits.DAY} days.")
+                self._end(
+                    watch, "expired", f"No news was seen in {limits.WATCH_LIFETIME // limits.DAY} days."
+                )
 
     async def _look_again(self, watch: Watch, agent: Card, pace: _Pace) -> None:
         try:
