@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.office.team import HOSTILE, MAX_STEPS
 from tests.support.hosts import ScriptedAgent
+from tests.teamwork.crew import Child
 
 _RECORD_NOTIFICATIONS = """
     window.notified = [];
@@ -118,12 +119,9 @@ def test_words_to_the_person_are_answered_or_dismissed_on_every_host(team, offic
     agent.wait_to_hear("Thank you")
     expect(office.page).to_have_title(re.compile(r"^\(1\) "))
 
-    child = ScriptedAgent(team.laptop, "child")
-    flags = ("--kind", "generic", "--name", "child", "--task", team.task)
-    team.laptop.json("delegate", "Count the files", *flags, "--", *child.command)
-    child.card = team.laptop.agent("child")
-    child.wait_to_hear("Count the files")
-    child.json("job", "done", "There are twelve")
+    child = Child(team.laptop, "child")
+    child.delegate_from(team.laptop, "--task", team.task)
+    child.finish("There are twelve")
     result = office.need("job").filter(has_text="There are twelve")
     office.button("Dismiss", result).click()
 
