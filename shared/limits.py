@@ -109,7 +109,7 @@ LOG_FEED_AGE = 7 * DAY  # of those events, and of the feed before it starts over
 CHRONICLE_BYTES = 128 * MIB  # that a host keeps of the other hosts' past
 OFFICE_EVENTS = 120_000  # of this host's, that a page is given
 OFFICE_HEARD_BYTES = 16 * MIB  # of the other hosts' past, likewise
-OFFICE_SOCKETS = 64  # pages and terminals at once
+OFFICE_SOCKETS = 64  # pages and terminals at once, for each sort of link
 DISMISSALS = 2000  # that a host remembers
 
 # What a host stores

@@ -43,7 +43,7 @@ class Server:
         self._links = links
         self._serve = serve
         self._show = show
-        self._sockets: set[web.WebSocketResponse] = set()
+        self._sockets: dict[web.WebSocketResponse, Access] = {}
         app = web.Application(middlewares=[guard.check], client_max_size=_MAX_REQUEST)
         app.on_response_prepare.append(guard.add_headers)
         app.on_shutdown.append(self._close_sockets)
@@ -120,7 +120,7 @@ class Server:
 
     async def _live(self, request: web.Request) -> web.WebSocketResponse:
         access = self._guard.access_of(request)
-        async with self._upgraded(request) as page, asyncio.TaskGroup() as tasks:
+        async with self._upgraded(request, access) as page, asyncio.TaskGroup() as tasks:
 
             async def show() -> None:
                 with suppress(ConnectionError):
@@ -142,13 +142,13 @@ class Server:
             "read_only": query.get("read_only") == "1",
             "size": list(map(int, sides)),
         }
-        async with self._upgraded(request) as terminal:
+        async with self._upgraded(request, access) as terminal:
             await self._serve(TerminalChannel(request_for(access, "attach", args), terminal))
         return terminal
 
     @asynccontextmanager
-    async def _upgraded(self, request: web.Request) -> AsyncIterator[web.WebSocketResponse]:
-        if len(self._sockets) >= limits.OFFICE_SOCKETS:
+    async def _upgraded(self, request: web.Request, access: Access) -> AsyncIterator[web.WebSocketResponse]:
+        if list(self._sockets.values()).count(access) >= limits.OFFICE_SOCKETS:
             raise LongwireError(
                 "too_many", f"The office serves {limits.OFFICE_SOCKETS} pages and terminals. Close some."
             )
@@ -156,11 +156,11 @@ class Server:
             heartbeat=_HEARTBEAT, compress=False, max_msg_size=limits.MIB, timeout=1
         )
         await opened.prepare(request)
-        self._sockets.add(opened)
+        self._sockets[opened] = access
         try:
             yield opened
         finally:
-            self._sockets.remove(opened)
+            del self._sockets[opened]
             await opened.close(drain=False)
 
     async def _close_sockets(self, _: web.Application) -> None:

@@ -96,7 +96,8 @@ class TerminalOperations:
             title=target.label,
             send=lambda output: call.tell({"output": True}, output),
         )
-        typing = asyncio.create_task(_pass_input(call, viewer, partial(self._person_prompted, target.id)))
+        on_enter = (lambda: None) if read_only else partial(self._person_prompted, target.id)
+        typing = asyncio.create_task(_pass_input(call, viewer, on_enter))
         try:
             with nullcontext() if peek else self._supervisor.watched(target.id):
                 await viewer.closed()
