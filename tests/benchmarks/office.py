@@ -1,12 +1,12 @@
 """How quick the Agent office is with 100 agents on three hosts and 10,000 messages between them.
 
-Run it with `python -m tests.benchmarks.office`, after `npm run build` in web/. The daemons, the relay and
-Chromium are real. Chromium is headless and paints without a GPU. Every time ends after the frame that shows
-the result has been painted.
+Run it with `scripts/benchmark office`. The daemons, the agents, the relay and Chromium are real. Chromium is
+headless and paints without a GPU. Every time ends after the frame that shows the result has been painted.
 """
 
 import argparse
 import itertools
+import math
 import os
 import platform
 import random
@@ -28,6 +28,10 @@ TEAMS = ("parser", "search", "billing", "mobile", "infra", "docs", "evals", "des
 DUTIES = ("tests", "review", "fix", "bench", "lint", "spec", "port", "fuzz", "notes")
 SCREENS = {"desktop": {"width": 1440, "height": 900}, "phone": {"width": 390, "height": 844}}
 IDLE_SECONDS = 10
+ROUND = 100  # messages
+UNDER_WAY = ("pending", "queued", "collected")
+# The first has no window of its own to draw in software, which is no part of the page's cost.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")
 
 # `shown(selector, count)` gives the time at which that many elements had been painted.
 WATCH = """
@@ -73,28 +77,48 @@ def staged(agents, messages):
 
 def hire(hosts, count):
     """Teams of ten. In each, the last two are grandchildren, and one child works on another host."""
-    members = []
-    for number in range(count):
-        team, place = divmod(number, 10)
-        name = TEAMS[team % 10] + (f"-{DUTIES[place - 1]}" if place else "") + str(team // 10 or "")
-        parent = members[team * 10 + (1 if place > 7 else 0)] if place else None
-        members.append(Member(hosts[(team + (place == 2)) % len(hosts)], name, "main", parent=parent))
+
+    def form(team):
+        members = []
+        for place in range(min(10, count - team * 10)):
+            name = TEAMS[team % 10] + (f"-{DUTIES[place - 1]}" if place else "") + str(team // 10 or "")
+            parent = members[1 if place > 7 else 0] if place else None
+            members.append(Member(hosts[(team + (place == 2)) % len(hosts)], name, "main", parent=parent))
+        return members
+
+    with ThreadPoolExecutor(10) as pool:
+        members = [member for team in pool.map(form, range(math.ceil(count / 10))) for member in team]
     for host in hosts:
         wait_until(lambda: len(ask(host, "list")) == count, f"{host.name} to know everyone")  # noqa: B023
     return members
 
 
 def converse(hosts, members, count):
-    """Most messages are between a parent and its child, and the rest among the leads."""
+    """Most messages are between a parent and its child, and the rest among the leads.
+
+    They go in rounds. Receivers are at work and take theirs with `inbox`, which is far quicker than having
+    each typed, and those with none to take are idle. So statuses change throughout the history.
+    """
     chance = random.Random(1)
     leads = [member for member in members if not member.parent]
     pairs = [(member, member.parent) for member in members if member.parent] * 4
     pairs += itertools.combinations(leads, 2)
-    letters = [chance.sample(chance.choice(pairs), 2) for _ in range(count)]
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda letter: letter[0].send(letter[1], "How is it going? " * 8), letters))
-    while any(ask(host, "messages", status=s, last=1) for host in hosts for s in ("queued", "collected")):
-        time.sleep(1)
+    busy = set()
+    with ThreadPoolExecutor(6) as pool:
+
+        def each(action, items):
+            list(pool.map(action, items))
+
+        for sent in range(0, count, ROUND):
+            letters = [chance.sample(chance.choice(pairs), 2) for _ in range(min(ROUND, count - sent))]
+            receivers = {receiver for _, receiver in letters}
+            each(lambda member: member.report("idle"), busy - receivers)
+            each(lambda member: member.report("working"), receivers - busy)
+            busy = receivers
+            each(lambda letter: letter[0].send(letter[1], "How is it going? " * 8), letters)
+            each(lambda member: member.ask("inbox"), busy)
+        while any(ask(host, "messages", status=s, last=1) for host in hosts for s in UNDER_WAY):
+            each(lambda member: member.ask("inbox"), busy)
     for member in members:
         member.report(chance.choices(("working", "idle", "blocked"), (12, 6, 1))[0])
 
@@ -158,12 +182,19 @@ def idle_share(browser, page):
     return sum(seconds - before.get(id, 0) for id, seconds in used().items()) / IDLE_SECONDS
 
 
+def row(*cells):
+    print("| {:36} | {:>5} | {:>9} | {:>15} |".format(*cells), flush=True)
+
+
 def report(name, times):
     middle, high = statistics.median(times), sorted(times)[int(len(times) * 0.95)]
-    print(f"{name:34} {len(times):4} times   median {middle:7.1f} ms   95th percentile {high:7.1f} ms")
+    row(name, len(times), f"{middle:.1f} ms", f"{high:.1f} ms")
 
 
 def measure(browser, url, members):
+    print()
+    row("What", "Times", "Median", "95th percentile")
+    row("-" * 36, "----:", "-" * 8 + ":", "-" * 14 + ":")
     loads = []
     for _ in range(5):
         with opened(browser, url, len(members)) as page:
@@ -171,7 +202,7 @@ def measure(browser, url, members):
     report("first paint of every desk", [desks for desks, _ in loads])
     report("whole history loaded", [history for _, history in loads])
     with opened(browser, url, len(members)) as page:
-        print(f"{'idle page':34} {idle_share(browser, page):.2%} of a core over {IDLE_SECONDS} s")
+        idle = idle_share(browser, page)
         at_home = [each for each in members if each.parent and each.parent.host is each.host]
         for where, is_here in (("this host", True), ("another host", False)):
             if member := next((each for each in at_home if (each.host.name == "laptop") == is_here), None):
@@ -180,6 +211,7 @@ def measure(browser, url, members):
         for view in ("Office", "Graph"):
             choose(page, view)
             report(f"frame while scrubbing the {view.lower()}", page.evaluate(SCRUB, 300))
+    print(f"\nAn idle page uses {idle:.2%} of a core, over {IDLE_SECONDS} s.")
 
 
 def photograph(browser, url, agents, folder):
@@ -203,11 +235,15 @@ def main():
     options = parser.parse_args()
     if options.agents < 2:
         parser.error("--agents must be at least 2, so that there is someone to write to")
-    chromium = shutil.which("chromium") or parser.error("this needs Chromium on PATH")
+    chromium = next(filter(None, map(shutil.which, BROWSERS)), None) or parser.error(
+        "this needs Chromium on PATH"
+    )
+    started = time.monotonic()
     with staged(options.agents, options.messages) as (url, members), sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
-        print(f"{platform.system()}, {os.cpu_count()} cores, Chromium {browser.version}")
-        print(f"{options.agents} agents, {options.messages} messages")
+        print(f"{platform.system()}, {os.cpu_count()} cores, {Path(chromium).name} {browser.version}")
+        staging = time.monotonic() - started
+        print(f"{options.agents} agents and {options.messages} messages, staged in {staging:.0f} s")
         if options.screenshots:
             photograph(browser, url, options.agents, options.screenshots)
         measure(browser, url, members)

@@ -14,7 +14,9 @@ def ask(host, operation, body="", token=None, /, **args):
     with closing(Client(Home(str(host.home)))) as client:
         context = {"token": token, "cwd": str(host.work), "env": host.env}
         client.request(operation, args, body.encode(), **context)
-        return client.answer()["result"]
+        answer = client.answer()
+        client.acknowledge(answer)
+        return answer["result"]
 
 
 def scripted(host, name, *options):
