@@ -18,6 +18,16 @@ for (const name of ["requestAnimationFrame", "setTimeout", "setInterval"]) {
 }
 """
 
+# What the canvas of people has behind an element. It is shrunk, as all of it would be slow to pass.
+PIXELS_UNDER = """(element) => {
+  const canvas = document.querySelector("canvas.sprites");
+  const [part, whole] = [element, canvas].map((each) => each.getBoundingClientRect());
+  const area = [part.x - whole.x, part.y - whole.y, part.width, part.height];
+  const copy = new OffscreenCanvas(16, 16).getContext("2d");
+  copy.drawImage(canvas, ...area.map((length) => length * canvas.width / whole.width), 0, 0, 16, 16);
+  return [...copy.getImageData(0, 0, 16, 16).data];
+}"""
+
 
 def test_teams_sit_in_cabins_on_their_own_hosts_floors_and_keep_their_seats(team, office):
     scene = Scene(office)
@@ -61,10 +71,8 @@ def test_each_status_has_its_own_pose_sign_and_word(team, office):
     def see(name, word):
         scene.expect_status(name, word)
         expect(scene.agent(name).locator(".plate")).to_contain_text(word)
-        pose = office.page.locator(f"[data-pose={word.lower()}]").first
-        drawings[word] = pose.evaluate(
-            "(g) => [...g.querySelectorAll('path')].map((p) => p.getAttribute('d')).join()"
-        )
+        drawings[word] = scene.agent(name).evaluate(PIXELS_UNDER)
+        assert any(drawings[word])
         signs[word] = scene.agent(name).locator(".sign path").get_attribute("d")
 
     actor = hire(team, "actor")
@@ -83,7 +91,7 @@ def test_each_status_has_its_own_pose_sign_and_word(team, office):
     see("fragile", "Crashed")
     scene.slider.press("Home")
     see("actor", "Starting")
-    assert len(set(drawings.values())) == len(set(signs.values())) == 8
+    assert len(set(map(bytes, drawings.values()))) == len(set(signs.values())) == 8
 
     scene.press("Key")
     key = office.page.get_by_role("region", name="Key to the signals")

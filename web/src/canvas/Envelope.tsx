@@ -1,5 +1,6 @@
 // An envelope, with a seal for its kind or a stamp for what holds it up.
 
+import { useMemo } from "preact/hooks";
 import type { MessageKind } from "../api/types";
 
 export type Stamp = "unsent" | "queued" | "gate" | "unread" | "held" | "failed";
@@ -20,7 +21,12 @@ const SEALS: Record<MessageKind, string> = {
   created: "M-1.3-3h2.6v2.7H4v2.6H1.3V5h-2.6V2.3H-4V-.3h2.7Z",
 };
 
+/** Preact leaves alone what it is given again, and a replay has many envelopes on each frame. */
 export function Envelope({ kind, stamp }: { kind?: MessageKind; stamp?: Stamp }) {
+  return useMemo(() => drawing(kind, stamp), [kind, stamp]);
+}
+
+function drawing(kind?: MessageKind, stamp?: Stamp) {
   return (
     <svg
       class="envelope"

@@ -6,7 +6,7 @@ import { Info, Maximize, Minus, Plus } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { selection } from "../state";
-import { Camera } from "./camera";
+import { Camera, density, sight } from "./camera";
 import type { Size } from "./geometry";
 import { ARROWS, ensureStops, neighbour } from "./roving";
 
@@ -45,6 +45,7 @@ export function Stage({ name, size, subject, tools, legend, children }: Props) {
     const measure = () => {
       const [width, height] = [element.clientWidth, element.clientHeight];
       if (!width || !height) return;
+      camera.current?.resize({ width, height });
       if (measuredIn !== browserSize() || width > (windowSize.peek()?.width ?? 0))
         windowSize.value = { width, height };
       measuredIn = browserSize();
@@ -53,19 +54,23 @@ export function Stage({ name, size, subject, tools, legend, children }: Props) {
     };
     const observer = new ResizeObserver(measure);
     observer.observe(element);
-    measure();
+    const stopMeasuring = density.subscribe(measure);
     const stopFollowing = selection.subscribe(() => requestAnimationFrame(measure));
     return () => {
       observer.disconnect();
       stopFollowing();
+      stopMeasuring();
+      sight.value = null;
       clearTimeout(timer);
     };
   }, []);
 
+  const measured = windowSize.value;
   useLayoutEffect(() => {
+    if (!measured) return;
     camera.current?.update(size, framed.current !== subject);
     framed.current = subject;
-  }, [size.width, size.height, subject, windowSize.value]);
+  }, [size.width, size.height, subject, measured]);
 
   useEffect(() => {
     const onTab = (event: KeyboardEvent) =>
@@ -112,7 +117,7 @@ export function Stage({ name, size, subject, tools, legend, children }: Props) {
         onClick={onClick}
       >
         <div class="sheet" ref={sheet} style={{ width: `${size.width}px`, height: `${size.height}px` }}>
-          {windowSize.value && children}
+          {measured && children}
         </div>
       </div>
       <p id="scene-help" hidden>

@@ -1,14 +1,29 @@
 // Zooming and panning a sheet inside a window, by mouse, touch and call.
 
+import { signal } from "@preact/signals";
 import { select } from "d3-selection";
 import { type D3ZoomEvent, type ZoomTransform, zoom, zoomIdentity, zoomTransform } from "d3-zoom";
-import { clamp, type Size } from "./geometry";
+import { type Box, clamp, contains, type Size } from "./geometry";
 
 /** Below this, names can't be read. */
 export const LEGIBLE = 0.46;
 const LARGEST_FIT = 1.35;
 /** Kept clear for the controls. */
 const MARGIN = { top: 20, side: 8, bottom: 12 };
+
+/** A part of the sheet, in the screen's own pixels, of which there are `scale` to each of its units. */
+export type Sight = Box & { scale: number };
+
+/** What a bitmap on the sheet has to cover: the window, and some more to pan into. */
+export const sight = signal<Sight | null>(null);
+const SPARE = 0.3;
+
+/** It changes when the browser is moved to another screen. */
+export const density = signal(devicePixelRatio);
+(function watch() {
+  density.value = devicePixelRatio;
+  matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener("change", watch, { once: true });
+})();
 
 export function fitScale(sheet: Size, window: Size): number {
   const across = (window.width - 2 * MARGIN.side) / sheet.width;
@@ -20,6 +35,8 @@ export class Camera {
   private readonly behaviour = zoom<HTMLElement, unknown>().scaleExtent([0.02, 4]).clickDistance(5);
   private readonly target;
   private size: Size = { width: 1, height: 1 };
+  /** The window's size. Asking the page for it would have a new picture laid out before it is framed. */
+  private view: Size = { width: 1, height: 1 };
   /** How the sheet is kept framed as it and the window change. Null once the person has moved it. */
   private framing: "legible" | "whole" | null = "legible";
 
@@ -29,15 +46,21 @@ export class Camera {
   ) {
     this.target = select(window);
     this.behaviour
+      .extent(() => [
+        [0, 0],
+        [this.view.width, this.view.height],
+      ])
       .on("zoom", (event: D3ZoomEvent<HTMLElement, unknown>) => {
         if (event.sourceEvent) {
           this.framing = null;
           sheet.dataset.motion = "drag";
         }
         this.show(event.transform);
+        if (event.sourceEvent) this.survey(false);
       })
       .on("end", () => {
         if (sheet.dataset.motion === "drag") delete sheet.dataset.motion;
+        this.survey(true);
       });
     this.target.call(this.behaviour).on("dblclick.zoom", null);
   }
@@ -48,8 +71,33 @@ export class Camera {
     if (this.sheet.dataset.distance !== distance) this.sheet.dataset.distance = distance;
   }
 
-  private get view(): Size {
-    return { width: this.window.clientWidth, height: this.window.clientHeight };
+  /** Renews `sight` if the window has left it, or if it has to be `sharp` and is of another scale. */
+  private survey(sharp: boolean): void {
+    const old = sight.peek();
+    const scale = zoomTransform(this.window).k * density.peek();
+    if (old && (!sharp || old.scale === scale) && contains(old, this.seen(old.scale, 0))) return;
+    sight.value = { ...this.seen(scale, SPARE), scale };
+  }
+
+  /** The part of the sheet in the window, and in `spare` windows more on each side. */
+  private seen(scale: number, spare: number): Box {
+    const { x, y, k } = zoomTransform(this.window);
+    const { view, size } = this;
+    const span = (shift: number, window: number, sheet: number): [number, number] => {
+      const edge = (share: number) => clamp((window * share - shift) / k, 0, sheet) * scale;
+      const start = Math.floor(edge(-spare));
+      return [start, Math.max(1, Math.ceil(edge(1 + spare)) - start)];
+    };
+    const [[left, width], [top, height]] = [
+      span(x, view.width, size.width),
+      span(y, view.height, size.height),
+    ];
+    return { x: left, y: top, width, height };
+  }
+
+  resize(view: Size): void {
+    this.view = view;
+    if (sight.peek()) this.survey(true);
   }
 
   /** To be called when the sheet or the window has another size. */
@@ -64,6 +112,7 @@ export class Camera {
         .scale(k),
     );
     if (this.framing) this.frame();
+    else this.survey(true);
   }
 
   /** A sheet too tall to read when whole is shown from its top. */

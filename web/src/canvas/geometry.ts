@@ -46,3 +46,9 @@ export function nearestToward<T extends Point>(from: Point, direction: Point, ot
   }
   return best;
 }
+
+export const overlaps = (a: Box, b: Box): boolean =>
+  a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+
+export const contains = (a: Box, b: Box): boolean =>
+  a.x <= b.x && a.y <= b.y && b.x + b.width <= a.x + a.width && b.y + b.height <= a.y + a.height;

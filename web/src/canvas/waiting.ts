@@ -18,12 +18,15 @@ export interface Waiting {
 const DISMISSED_AFTER = 10 * 60_000;
 
 /** Nearly every message arrives at once, and needn't be looked at on each frame of a replay. */
-const delayed = computed(() =>
-  taskMessages.value.filter((message) => {
-    const arrival = message.steps.find((step) => hasArrived(step.status));
-    return !arrival || arrival.time - sentAt(message) >= BRIEF;
-  }),
-);
+const delayed = computed(() => {
+  const found: { message: Message; sent: number; arrived: number }[] = [];
+  for (const message of taskMessages.value) {
+    const sent = sentAt(message);
+    const arrived = message.steps.find((step) => hasArrived(step.status))?.time ?? Infinity;
+    if (arrived - sent >= BRIEF) found.push({ message, sent, arrived });
+  }
+  return found;
+});
 
 function stampOf(message: Message, step: Step): Stamp {
   if (hasFailed(step.status)) return "failed";
@@ -36,8 +39,9 @@ export const waiting = computed<Waiting[]>(() => {
   const time = moment.value ?? Infinity;
   const airborne = new Set(moment.value === null ? liveFlights.value.map((leg) => leg.message.id) : []);
   const found: Waiting[] = [];
-  for (const message of delayed.value) {
-    if (sentAt(message) > time) break;
+  for (const { message, sent, arrived } of delayed.value) {
+    if (sent > time) break;
+    if (arrived < time) continue;
     const step = stepAt(message, moment.value);
     if (hasArrived(step.status) || airborne.has(message.id)) continue;
     const stamp = stampOf(message, step);

@@ -144,15 +144,22 @@ function arrow(from: Point, to: Point): string {
   return `M${back(length - NODE_RADIUS)}L${back(tip)}M${back(tip + 7, 4.5)}L${back(tip)}L${back(tip + 7, -4.5)}`;
 }
 
-const lineage = computed(() => {
-  const { places } = chart.value;
-  return [...agentsThen.value.values()]
-    .map(({ id, parent }) => {
-      const [from, to] = [places.get(parent ?? ""), places.get(id)];
-      return parent && isShown(parent) && from && to ? arrow(from, to) : "";
+/** As text, so that the arrows are worked out again only when someone comes or goes. */
+const kin = computed(() =>
+  [...agentsThen.value.values()]
+    .map(({ id, parent }) => (parent && isShown(parent) ? `${parent} ${id}` : ""))
+    .join(),
+);
+
+const lineage = computed(() =>
+  kin.value
+    .split(",")
+    .map((pair) => {
+      const [from, to] = pair.split(" ").map((id) => chart.value.places.get(id));
+      return from && to ? arrow(from, to) : "";
     })
-    .join("");
-});
+    .join(""),
+);
 
 export const Lineage = () => <path class="pen lineage-line" d={lineage} />;
 

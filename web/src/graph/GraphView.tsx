@@ -13,6 +13,7 @@ import { selection, task } from "../state";
 import { LOOKS, type Look } from "../ui/status";
 import { PERSON } from "../world";
 import type { Leg, Place } from "../world/journey";
+import { Avatars } from "./Avatars";
 import { bow, chart } from "./chart";
 import { Conversations, Jobs, Lineage } from "./Edges";
 import { AgentNode, PersonNode } from "./Nodes";
@@ -24,6 +25,7 @@ export function GraphView() {
   return (
     <Stage name="Graph" size={{ width, height }} subject={task.value} legend={<GraphKey />}>
       <div class="nodes">
+        <Avatars />
         {[...places].map(([id, point]) =>
           id === PERSON ? <PersonNode key={id} {...point} /> : <AgentNode key={id} id={id} {...point} />,
         )}

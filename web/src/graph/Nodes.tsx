@@ -1,44 +1,17 @@
-// The graph's nodes: each agent's portrait, with its status, name and host.
+// The graph's nodes: a ring around each agent's portrait, with its status, name and host.
 
 import { useComputed } from "@preact/signals";
-import { type Appearance, appearanceOf, YOU } from "../canvas/appearance";
 import type { Point } from "../canvas/geometry";
-import { Head, type Mood, Torso } from "../canvas/Portrait";
 import { Name, Sign } from "../canvas/Signs";
 import { describe, nameOf } from "../canvas/words";
 import { openAgent, selection } from "../state";
-import { LOOKS, type Look, lookOf, statusWords } from "../ui/status";
+import { LOOKS, lookOf, statusWords } from "../ui/status";
 import { agentsThen, everyone } from "../world";
-
-const MOODS: Record<Look, Mood> = {
-  starting: "calm",
-  idle: "calm",
-  working: "focused",
-  blocked: "asking",
-  paused: "asleep",
-  done: "pleased",
-  exited: "asleep",
-  crashed: "asleep",
-  archived: "asleep",
-};
-
-function Avatar({ who, mood }: { who: Appearance; mood: Mood }) {
-  return (
-    <span class="avatar">
-      <svg viewBox="-27 -66 54 54" aria-hidden="true">
-        <Torso who={who} />
-        <g transform="translate(0 -40)">
-          <Head who={who} mood={mood} />
-        </g>
-      </svg>
-    </span>
-  );
-}
 
 export function PersonNode({ x, y }: Point) {
   return (
     <div class="node" data-tone="accent" style={{ left: `${x}px`, top: `${y}px` }}>
-      <Avatar who={YOU} mood="calm" />
+      <span class="ring" />
       <span class="node-words">
         <b>You</b>
       </span>
@@ -72,7 +45,7 @@ export function AgentNode({ id, x, y }: Point & { id: string }) {
       }}
       onDblClick={() => openAgent(id)}
     >
-      <Avatar who={appearanceOf(id)} mood={MOODS[look]} />
+      <span class="ring" />
       <Sign look={look} stale={agent.stale} />
       <span class="node-words">
         <Name name={nameOf(agent)} /> {agent.archived && <span class="node-mark">Archived</span>}{" "}

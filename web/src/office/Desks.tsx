@@ -1,14 +1,13 @@
-// A desk twice over: its drawing, and the button over it that carries the name and the sign.
+// The button over a desk, which carries the name and the sign.
 
 import { useComputed } from "@preact/signals";
 import { CornerDownRight } from "lucide-preact";
+import { useMemo } from "preact/hooks";
 import { Name, Sign } from "../canvas/Signs";
 import { describe, nameOf } from "../canvas/words";
 import { openAgent, selection } from "../state";
 import { LOOKS, lookOf, statusWords } from "../ui/status";
 import { agentsThen, everyone, type Member } from "../world";
-import { at } from "./art/Things";
-import { Worker } from "./art/Worker";
 import type { Desk, Room } from "./plan";
 import type { Seat } from "./seating";
 
@@ -16,16 +15,9 @@ export function occupantOf(seat: Seat): Member | undefined {
   return seat.map((stay) => agentsThen.value.get(stay.id)).findLast((agent) => agent && !agent.archived);
 }
 
-/** Both are keyed by `keyOf`, as their computed values would not notice another seat. */
-export function DeskArt({ desk }: { desk: Desk }) {
-  const agent = useComputed(() => occupantOf(desk.seat)).value;
-  return (
-    <g transform={at(desk)} data-pose={agent && lookOf(agent)}>
-      <Worker id={agent?.id ?? ""} look={agent ? lookOf(agent) : null} isLead={desk.isLead} />
-    </g>
-  );
-}
+export const desksIn = (room: Room): Desk[] => room.desks.filter((desk) => desk.seat.length);
 
+/** It is keyed by `keyOf`, as its computed values would not notice another seat. */
 export function DeskButton({ desk, room }: { desk: Desk; room: Room }) {
   const occupant = useComputed(() => occupantOf(desk.seat));
   const isSelected = useComputed(
@@ -35,6 +27,7 @@ export function DeskButton({ desk, room }: { desk: Desk; room: Room }) {
     const parent = everyone.value.get(occupant.value?.parent ?? "");
     return parent ? nameOf(parent) + (parent.host === occupant.value?.host ? "" : `@${parent.host}`) : null;
   });
+  const corner = useMemo(() => <CornerDownRight class="icon" size="1em" />, []);
   const agent = occupant.value;
   if (!agent) return null;
   const look = lookOf(agent);
@@ -69,7 +62,7 @@ export function DeskButton({ desk, room }: { desk: Desk; room: Room }) {
       </button>
       {isGrandchild && (
         <span class="lineage" style={place} aria-hidden="true">
-          <CornerDownRight class="icon" size="1em" />
+          {corner}
           <span class="clip">{parentName.value}</span>
         </span>
       )}

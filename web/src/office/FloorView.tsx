@@ -1,4 +1,4 @@
-// One host's floor: its rooms, its people, and its lights.
+// One host's floor: its rooms, its signs, and its lights.
 
 import { useComputed } from "@preact/signals";
 import { Power, PowerOff, Users } from "lucide-preact";
@@ -9,7 +9,7 @@ import { counted, nameOf } from "../canvas/words";
 import { agentsThen, everyone, hostsThen } from "../world";
 import { Hall, Lobby, RoomArt } from "./art/Rooms";
 import { at } from "./art/Things";
-import { DeskArt, DeskButton, keyOf, occupantOf } from "./Desks";
+import { DeskButton, desksIn, keyOf, occupantOf } from "./Desks";
 import type { Floor, Room } from "./plan";
 
 /** Neighbours in this list go well together. */
@@ -20,8 +20,6 @@ const STATES: Record<HostState, string> = {
   revoked: "Revoked",
   unknown: "Out of reach",
 };
-
-const desksIn = (room: Room) => room.desks.filter((desk) => desk.seat.length);
 
 const stateOf = (host: string): HostState => hostsThen.value.get(host)?.state ?? "unknown";
 
@@ -61,20 +59,6 @@ export function FloorView({ floor }: { floor: Floor }) {
   const inside = useMemo(() => {
     return (
       <>
-        {rooms.map((room) => (
-          <svg
-            key={at(room)}
-            class="art"
-            style={{ left: `${room.x}px`, top: `${room.y}px` }}
-            width={room.width}
-            height={1}
-            aria-hidden="true"
-          >
-            {desksIn(room).map((desk) => (
-              <DeskArt key={keyOf(desk)} desk={desk} />
-            ))}
-          </svg>
-        ))}
         <div class="darkness" />
         {rooms
           .filter((room) => room.cabin >= 0)

@@ -14,6 +14,7 @@ import { Outdoors } from "./art/Outdoors";
 import { Terrace } from "./art/Terrace";
 import { Worker } from "./art/Worker";
 import { FloorScenery, FloorView } from "./FloorView";
+import { People } from "./People";
 import { Piles, routeOf, Ties } from "./Post";
 
 export function OfficeView() {
@@ -45,6 +46,7 @@ export function OfficeView() {
         </svg>
         <b>You</b>
       </div>
+      <People />
       {current.floors.map((floor) => (
         <FloorView key={floor.host} floor={floor} />
       ))}

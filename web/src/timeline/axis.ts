@@ -16,7 +16,7 @@ export class Axis {
   private readonly positions: number[] = [];
 
   /** `times` are those of the events, in order. A position is in milliseconds of replay at normal speed. */
-  constructor(readonly times: readonly number[]) {
+  constructor(readonly times: readonly number[] | Float64Array) {
     let position = 0;
     times.forEach((time, index) => {
       position += Math.min(LONGEST_GAP, time - (times[index - 1] ?? time));
@@ -66,7 +66,7 @@ export class Axis {
 }
 
 /** From one scale to the other, in a straight line between the marks that they share. */
-function convert(value: number, from: readonly number[], to: readonly number[]): number {
+function convert(value: number, from: ArrayLike<number>, to: ArrayLike<number>): number {
   const index = countUntil(from, value, itself) - 1;
   const [start, end] = [from[index], from[index + 1]];
   if (start === undefined) return to[0] ?? 0;

@@ -29,5 +29,5 @@ const changeTimes = computed(() => {
 });
 
 export const axis = computed(
-  () => new Axis([...new Float64Array(messageTimes.value.concat(changeTimes.value)).sort()]),
+  () => new Axis(new Float64Array(messageTimes.value.concat(changeTimes.value)).sort()),
 );

@@ -2,4 +2,5 @@
 
 export * from "./cast";
 export * from "./messages";
+export * from "./paced";
 export * from "./world";

@@ -1,7 +1,7 @@
 // Lists kept in order of time.
 
 /** How many of `items`, which are in order, come at or before `time`. */
-export function countUntil<T>(items: readonly T[], time: number, timeOf: (item: T) => number): number {
+export function countUntil<T>(items: ArrayLike<T>, time: number, timeOf: (item: T) => number): number {
   let low = 0;
   let high = items.length;
   while (low < high) {
