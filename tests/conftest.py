@@ -35,9 +35,19 @@ def served_relay(tmp_path, relay_args):
         yield relay
 
 
+@pytest.fixture(scope="session")
+def common_relay(tmp_path_factory):
+    with Relay(tmp_path_factory.mktemp("relay")) as relay:
+        yield relay
+
+
 @pytest.fixture
-def laptop(served_relay, new_host):
-    return new_host("laptop").enroll(served_relay.invite())
+def laptop(request, relay_args):
+    """The first host of a new account. It has a relay to itself only if the test has a use for that."""
+    is_own = relay_args or "served_relay" in request.fixturenames
+    relay = request.getfixturevalue("served_relay" if is_own else "common_relay")
+    new_host = request.getfixturevalue("new_host")  # after the relay, so that hosts end before it
+    return new_host("laptop").enroll(relay.invite())
 
 
 @pytest.fixture

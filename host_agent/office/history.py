@@ -117,9 +117,11 @@ def merge_steps(sent: int, steps: list[Step]) -> list[Step]:
     course: list[Step] = []
     for step in sorted(steps, key=lambda step: (max(step.time, sent), _rank(step))):
         last = course[-1] if course else None
-        if last is None:
-            course.append(replace(step, time=sent))
-        elif _rank(step) > _rank(last) or (step.status == last.status and step.held != last.held):
+        if (
+            last is None
+            or _rank(step) > _rank(last)
+            or (step.status == last.status and step.held != last.held)
+        ):
             course.append(replace(step, time=max(step.time, sent)))
     return course
 
@@ -132,6 +134,7 @@ def _rank(step: Step) -> float:
 
 def _shown(message: MessageMoment) -> Json:
     preview = message.preview or ""
+    first, *later = message.steps
     return {
         "id": message.id,
         "kind": message.kind,
@@ -144,5 +147,5 @@ def _shown(message: MessageMoment) -> Json:
         "reply_to": message.reply_to,
         "job": message.job,
         "receiver_offline": message.receiver_offline,
-        "steps": list(map(asdict, message.steps)),
+        "steps": list(map(asdict, [replace(first, time=message.time), *later])),
     }

@@ -1,4 +1,6 @@
-"""What undoes the modes that an agent sets in a viewer's terminal."""
+"""The modes that an agent sets in its terminal, and what undoes them in a viewer's."""
+
+BRACKETED_PASTE = 2004
 
 LEAVE_ALTERNATE_SCREEN = b"\x1b[?1049l"
 # The kitty keyboard flags are kept per screen, so this is needed on both.

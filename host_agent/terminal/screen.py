@@ -11,8 +11,6 @@ from pyghostty.core import check, init_sized, read_buf
 from host_agent.kinds.view import ProgramStatus, View
 from shared import limits
 
-BRACKETED_PASTE = 2004
-
 _STATUS_PREFIX = b"7501;"
 _STATES = frozenset({"idle", "working", "done", "blocked", "error"})
 _SGR = re.compile(r"\x1b\[([0-9;:]*)m")

@@ -11,6 +11,8 @@ from shared.envelope import read_header
 from tests.support.go_between import Cable, Cut, Meddler
 from tests.support.servers import RedisServer, Relay, wait_until
 
+pytestmark = pytest.mark.usefixtures("served_relay")
+
 
 @pytest.fixture
 def between():

@@ -33,6 +33,12 @@ def test_nothing_happens_to_a_message_before_it_is_sent():
     ]
 
 
+def test_an_earlier_step_may_be_heard_of_last():
+    heard_first = merge_steps(100, [Step(120, Status.QUEUED)])
+    steps = merge_steps(100, [*heard_first, Step(101, Status.PENDING)])
+    assert [step.status for step in steps] == ["pending", "queued"]
+
+
 def test_a_senders_doubt_gives_way_to_a_receiver_that_has_the_message():
     doubt = Step(500, Status.UNCONFIRMED, "relay_lost_data")
     for collected in (130, 900):

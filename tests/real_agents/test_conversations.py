@@ -8,6 +8,9 @@ from tests.real_agents.own_settings import add_own_settings
 from tests.support.real_agents import KINDS
 from tests.support.window import Window
 
+SLOW_TO_START = dict.fromkeys(
+    ("gemini", "opencode", "aider"), pytest.mark.long
+)  # and each starts seven times
 OTHER_MODELS = {
     "claude": "claude-haiku-4-5",
     "codex": "other",
@@ -18,7 +21,9 @@ OTHER_MODELS = {
 
 
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize("kind", KINDS[::-1])  # the slowest first, so that the workers end together
+@pytest.mark.parametrize(
+    "kind", [pytest.param(kind, marks=SLOW_TO_START.get(kind, ())) for kind in KINDS[::-1]]
+)
 def test_conversations_stay_apart_and_last_through_restarts(world):
     gpu = world.gpu
     world.install(gpu)

@@ -5,6 +5,7 @@ import sys
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from host_agent.base.home import Home
 from host_agent.daemon import clock_watch
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
@@ -31,7 +32,7 @@ def later(host, millis, by_a_leap=False):
     command = [sys.executable, "-I", "-c", DAEMON_IN_THE_FUTURE, host.home, str(millis)]
     with subprocess.Popen(command, env=host.env, stderr=subprocess.DEVNULL) as daemon:
         try:
-            wait_until((host.home / "run/daemon.sock").exists, "the daemon")
+            wait_until(Path(Home(str(host.home)).socket).exists, "the daemon")
             yield
         finally:
             daemon.terminate()

@@ -8,7 +8,7 @@ from host_agent.agents.terminal import matching
 from host_agent.agents.terminal.status import NEEDS_A_PERSON, QUIET
 from host_agent.agents.terminal.typist import MAX_ENTERS, SLOW_ENTER, Typist
 from host_agent.terminal.holder import wire
-from host_agent.terminal.screen import BRACKETED_PASTE
+from host_agent.terminal.modes import BRACKETED_PASTE
 from shared.status import AgentStatus
 
 # However busy the screen is, an Enter is held back or doubted no longer than this.

@@ -8,7 +8,7 @@ from host_agent.agents.driver import Capacity, Outcome
 from host_agent.agents.terminal.watch import Watch
 from host_agent.terminal.holder import journal, system, wire
 from host_agent.terminal.link import HolderGone
-from host_agent.terminal.screen import BRACKETED_PASTE
+from host_agent.terminal.modes import BRACKETED_PASTE
 
 # How long a person's keys wait for a submission, and a submission goes without saying why it waits.
 LOCK_PATIENCE = 1.0
