@@ -9,6 +9,7 @@ from pyghostty import Terminal, UnknownSequence, ffi, lib
 from pyghostty.core import check, init_sized, read_buf
 
 from host_agent.kinds.view import ProgramStatus, View
+from host_agent.terminal.modes import BRACKETED_PASTE
 from shared import limits
 
 _STATUS_PREFIX = b"7501;"
