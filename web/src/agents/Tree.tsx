@@ -9,7 +9,7 @@ import { showDialog } from "../ui/Modal";
 import { Empty, Icon, IconButton, VERBATIM } from "../ui/parts";
 import { statusWords } from "../ui/status";
 import { count, handleOf, nameOf } from "../ui/text";
-import { agentsThen, type Member } from "../world";
+import { agentsPaced, type Member } from "../world";
 import { Card } from "./Card";
 import { type Branch, descendants, familyTree } from "./family";
 import { isReplaying, ReplayNote } from "./replay";
@@ -19,7 +19,7 @@ const filter = signal("");
 const showArchived = signal(false);
 const collapsed = signal<ReadonlySet<string>>(new Set());
 
-const own = computed(() => [...agentsThen.value.values()].filter((agent) => !agent.otherTask));
+const own = computed(() => [...agentsPaced.value.values()].filter((agent) => !agent.otherTask));
 const terms = computed(() => filter.value.toLowerCase().split(/\s+/).filter(Boolean));
 /** The first paint doesn't wait for cards that are out of sight. */
 const hasPainted = signal(false);
