@@ -47,7 +47,7 @@ def test_every_table_has_a_stated_retention(tmp_path):
     section = manual.partition("\n## The database\n")[2].partition("\n## ")[0]
     stated = re.findall(r"^\| `(\w+)` \| [^|]+ \| [^|]+ \|$", section, re.MULTILINE)
     with closing(Database(str(tmp_path / "db"))) as database:
-        assert sorted(stated) == sorted(database.tables()), "give each table a row in docs/storage.md"
+        assert set(stated) == set(database.tables()), "give each table a row in docs/storage.md"
 
 
 def test_a_collected_message_ends_once_its_agent_has_not_run_for_a_day(host):

@@ -3,7 +3,9 @@
 import shutil
 import time
 
+from host_agent.daemon import clock_watch
 from shared import wire
+from tests.support.direct import sql
 from tests.support.servers import wait_until
 from tests.untrusted.tricks import recording
 from tests.untrusted.world import hurry
@@ -35,6 +37,8 @@ def test_a_wrong_clock_is_named_and_nothing_runs_again_after_it_a_restart_or_a_p
     assert replay() == (1, 1)
 
     # A daemon prunes as it starts, and with its clock 40 days ahead it forgets both.
+    gpu.json("down")
+    sql(gpu.home, "DELETE FROM meta WHERE key = ?", clock_watch.KEY)  # as if it had run that long
     gpu.set_clock(hours_ahead=40 * 24)
     gpu.restart_with_own_clock()
     assert "ahead of the relay's" in gpu.wait_for_problem("clock_skew")["message"]

@@ -1,7 +1,7 @@
 // An agent's live terminal. It opens for watching, which leaves the agent and its size alone.
 
 import { Eye, Keyboard } from "lucide-preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { connection } from "../api/live";
 import { describe, run } from "../api/operations";
 import type { Agent } from "../api/types";
@@ -63,7 +63,8 @@ function Live({ id }: { id: string }) {
   const attachment = useRef<Attachment | null>(null);
   const speaks = screenReader.value === "on";
 
-  useEffect(() => {
+  // Before the paint, so that the bar never says that keys go to a terminal which is still connecting.
+  useLayoutEffect(() => {
     let isOver = false;
     setPhase({ is: "connecting" });
     import("./attach").then(

@@ -1,0 +1,1 @@
+var o=new URLSearchParams(location.search).get("token")??"",r={Authorization:`Bearer ${encodeURIComponent(o)}`},c=o!=="";function s(t,e={}){let n=location.protocol==="https:"?"wss":"ws";return new WebSocket(`${n}://${location.host}${t}?${new URLSearchParams({token:o,...e})}`)}export{r as a,c as b,s as c};
