@@ -79,9 +79,13 @@ def install_package(with_dev_tools: bool) -> None:
     print(f"Installing Longwire in {VENV} ...", flush=True)
     if not (PYTHON.exists() and stamp.exists() and stamp.read_text().startswith(version)):
         make_venv()
-    # uv is there for the tests, which install an agent with a hundred dependencies.
-    packages = ("--editable", ".[dev]", "uv") if with_dev_tools else ("--editable", ".")
-    run(PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *packages)
+    pip = (PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check")
+    package = ("--editable", ".[dev]" if with_dev_tools else ".")
+    run(*pip, "uv")  # several times faster; the tests also install an agent with it
+    try:
+        run(VENV / "bin/uv", "pip", "install", "--quiet", "--python", PYTHON, *package)
+    except Failure:  # it doesn't read pip's settings, such as a mirror
+        run(*pip, *package)
     stamp.write_text(wanted)
 
 

@@ -36,7 +36,7 @@ class Links:
     def token(self, access: Access, port: int) -> str:
         if port != self.port:
             self.void_all()  # open pages go on sending their tokens to a port that anyone may now take
-        token = self._tokens.get(access) or secrets.token_urlsafe(32)
+        token = self._tokens.get(access) or secrets.token_hex(24)
         hashes = (self._stored.hashes if self._stored else {}) | {_hash(token): access}
         stored = _Stored(port, dict(list(hashes.items())[-_LINKS:]))
         self._database.put(_KEY, stored)
