@@ -147,6 +147,7 @@ class Kind(Record, frozen=True):
     turn_lag: Seconds = 0.0  # the most seconds between taking a prompt and showing that it works
     while_working: Literal["hook", "type", "never"] = "never"
     interrupt_keys: Words = ("ctrl+c",)  # pressed one at a time
+    interrupt_again: str = ""  # what its screen says once it has taken the first of those
     clear_keys: Words = ("ctrl+u",)
     transcript: Literal["claude", "codex", "gemini", "opencode", "aider"] | None = None
     # Which program's way of taking hooks, an MCP server and permissions it has.

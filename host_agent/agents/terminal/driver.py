@@ -27,6 +27,7 @@ from shared.status import AgentStatus
 __all__ = ["TerminalDriver", "Viewer"]
 
 _KEY_GAP = 0.3
+_SLOWEST_KEY = 4.0
 
 
 class TerminalDriver:
@@ -144,8 +145,19 @@ class TerminalDriver:
     async def interrupt(self) -> None:
         """Press the kind's interrupt keys one by one: two Esc in one write would read as Alt+Esc."""
         for index, key in enumerate(self._watch.kind.interrupt_keys):
-            await asyncio.sleep(_KEY_GAP if index else 0)
+            if index:
+                await asyncio.sleep(_KEY_GAP)
+                await self._until_shown(self._watch.kind.interrupt_again)
             await self.press([key])
+
+    async def _until_shown(self, text: str) -> None:
+        """On a busy machine, an agent may not have read one key by the time that the next is due."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_SLOWEST_KEY):
+                while self.state.status is AgentStatus.WORKING and text not in self.text(
+                    self._console.screen.size[1]
+                ):
+                    await self._watch.news(_KEY_GAP)
 
     async def unpause(self) -> None:
         if self.state.status is AgentStatus.PAUSED:

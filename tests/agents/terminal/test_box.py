@@ -1,11 +1,13 @@
 """Delivery to an agent whose screen is read by rules."""
 
 import asyncio
+import sys
 
 import pytest
 from msgspec.structs import replace
 
 from host_agent.agents.driver import Outcome
+from host_agent.kinds.catalog import load_kinds
 from host_agent.kinds.events import Event
 from shared.errors import LongwireError
 from tests.agents.terminal.rig import KINDS, frame
@@ -190,3 +192,26 @@ async def test_a_turn_between_two_looks_still_counts(agent):
     agent.statuses.clear()
     agent.type(b"\r")
     await agent.until(lambda: agent.statuses[-2:] == ["working", "idle"])
+
+
+SLOW_TO_READ = """
+import os, select, time, tty
+tty.setraw(0)
+os.write(1, b"esc to interrupt")
+select.select([0], [], [])
+time.sleep(0.6)
+first = os.read(0, 9)
+os.write(1, b"\\r\\nonce more")
+os.write(1, b"\\r\\nread %d, then %d" % (len(first), len(os.read(0, 9)) if len(first) == 1 else 0))
+os.read(0, 1)
+"""
+
+
+async def test_a_second_interrupt_key_waits_until_the_first_has_been_taken(agent):
+    rule = {"name": "spinner", "status": "working", "text": "esc to interrupt"}
+    table = {"interrupt_keys": ["esc", "esc"], "interrupt_again": "once more", "rules": [rule]}
+    await agent.spawn([sys.executable, "-I", "-c", SLOW_TO_READ], kind=load_kinds({"slow": table})["slow"])
+    await agent.until(lambda: "esc to" in agent.driver.text() and agent.hold == "working")
+    await agent.driver.interrupt()
+    await agent.until(lambda: "read" in agent.driver.text())
+    assert "read 1, then 1" in agent.driver.text()
