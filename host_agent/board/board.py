@@ -20,7 +20,6 @@ from host_agent.mail.message import Message
 from host_agent.store.events import Event
 from shared.status import Status
 
-TABLES = ("item", "text", "spot", "tie")
 Node = Item | Card
 
 _RECENT = 20  # messages whose references are part of an agent's context

@@ -1,7 +1,5 @@
 """Who may see, change and delete what a Task has."""
 
-from collections.abc import Callable
-
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
 from host_agent.agents.card import DEFAULT_TASK
@@ -15,9 +13,6 @@ class Rights:
         self._tasks = tasks
         self._reach = reach
         self._settings = settings
-        self.write_checks: list[
-            Callable[[str], None]
-        ] = []  # each refuses a Task that can't be changed from here
 
     def to_read(self, caller: Party, task: str | None) -> str:
         """The Task that is meant: by default the caller's own."""
@@ -28,10 +23,8 @@ class Rights:
         return found.id
 
     def to_write(self, caller: Party, task: str | None) -> str:
-        task = self.to_read(caller, task)
-        for check in self.write_checks:
-            check(task)
-        return task
+        """Within one account, whoever may read a Task may change it."""
+        return self.to_read(caller, task)
 
     def check_may_delete(self, caller: Party, creator: str, what: str) -> None:
         """`creator` is an agent's id, or the person's."""

@@ -26,9 +26,6 @@ class LoopGuard:
         self._settings = settings
         ledger.add_rule(self._hold_if_looping)
 
-    def held_for(self, receiver: Party) -> list[Message]:
-        return [message for message in self._ledger.at_gate(receiver.address) if message.held]
-
     def release(self, card: Card) -> list[Message]:
         """A person has looked, so everything that waits for the agent counts from the start again."""
         with self._ledger.transaction():

@@ -11,7 +11,6 @@ from host_agent.link.network import Network
 from host_agent.office.diary import sketch
 from host_agent.office.dismissals import Dismissals
 from host_agent.office.moments import Figure
-from host_agent.teamwork.records import Job
 from host_agent.teamwork.team import Team
 
 EVENT_TYPES = ("agent", "remote_agent", "host", "roster", "link", "news")
@@ -32,9 +31,8 @@ class Present:
         self._events = network.events
 
     def look(self) -> Json:
-        roles: dict[str, list[str]] = {}
-        for claim, card in self._team.roles.holders().values():
-            roles.setdefault(card.id, []).append(claim.role)
+        roles = self._team.roles.by_holder()
+        jobs = self._team.jobs
         me = self._account.keys.host_id
         hosts = {id: self._host(HERE if id == me else id) for id in self._account.roster.members or [me]}
         tasks = self._crew.tasks.all().values()
@@ -42,7 +40,7 @@ class Present:
             "agents": {card.id: self._agent(card, roles) for card in self._crew.directory.cards()},
             "hosts": hosts,
             "tasks": {task.id: {"name": task.id, "workspace": task.workspace} for task in tasks},
-            "jobs": {job.id: sketch(job, self._status_of(job)) for job in self._team.jobs.visible()},
+            "jobs": {job.id: sketch(job, jobs.latest_of(job).status) for job in jobs.visible()},
             "dismissed": dict.fromkeys(self._dismissals.ids(), True),
             "revisions": dict(self._crew.tables.revisions),
             "relay": self._link.state,
@@ -73,10 +71,6 @@ class Present:
             "last_seen": None if state == "online" or host == HERE else account.last_seen(host),
             "invited_by": account.name_of(member.invited_by) if member and member.invited_by else None,
         }
-
-    def _status_of(self, job: Job) -> str:
-        work = self._team.jobs.work_of(job)
-        return (work if work and job.status.is_open else job).status
 
 
 def difference(before: Json, after: Json) -> Json:

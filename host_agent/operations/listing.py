@@ -33,9 +33,7 @@ class Listing:
         )
 
     def agents(self, caller: Party, *, all: bool = False) -> list[Json]:
-        roles: dict[str, list[str]] = {}
-        for claim, card in self._team.roles.holders().values():
-            roles.setdefault(card.id, []).append(claim.role)
+        roles = self._team.roles.by_holder()
         return [self._agent(card, roles.get(card.id, [])) for card in self.cards(caller, all=all)]
 
     def roles(self, caller: Party) -> list[Json]:
@@ -64,8 +62,7 @@ class Listing:
 
     def job(self, job: Job) -> Json:
         work = self._team.jobs.work_of(job)
-        # The child's host knows first, and the parent's may be asleep.
-        latest = work if work and job.status.is_open else job
+        latest = self._team.jobs.latest_of(job)
         return {
             "id": job.id,
             "title": job.title,

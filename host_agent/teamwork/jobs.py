@@ -79,6 +79,11 @@ class Jobs:
     def work_of(self, job: Job) -> Work | None:
         return self._works.get(job.id, job.child_host)
 
+    def latest_of(self, job: Job) -> Job | Work:
+        """The child's host knows first, and the parent's may be asleep."""
+        work = self.work_of(job)
+        return work if work and job.status.is_open else job
+
     def job_of(self, work: Work) -> Job | None:
         return self.table.get(work.id, work.parent_host)
 

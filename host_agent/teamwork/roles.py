@@ -41,6 +41,12 @@ class Roles:
                 found.setdefault((claim.task, claim.role), (claim, card))
         return found
 
+    def by_holder(self) -> dict[str, list[str]]:
+        roles: dict[str, list[str]] = {}
+        for claim, card in self.holders().values():
+            roles.setdefault(card.id, []).append(claim.role)
+        return roles
+
     def claim(self, card: Card, role: str) -> None:
         holder = self.holders().get((card.task, check_name(role, "a role")))
         if holder is None:
