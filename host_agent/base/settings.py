@@ -83,6 +83,7 @@ class OfficeSettings(Struct, frozen=True):
     layout: Literal["building", "campus"] = "building"
     port: Annotated[int, Meta(ge=0, le=65535)] = 0
     origins: list[str] = []  # of proxies in front of it
+    inline_images: bool = True
 
 
 class GithubSettings(Struct, frozen=True):
