@@ -1,0 +1,5 @@
+/** The way to share the current Task, beside the Task switcher. */
+
+export function ShareButton() {
+  return null;
+}
