@@ -25,7 +25,8 @@ def test_a_batch_wakes_its_parent_once_after_the_last_job(laptop, gpu):
     near, far, doomed = children
     assert "brief of far" in far.heard
     assert laptop.message(far.job)["kind"] == "created"
-    assert re.findall(r"└ (\w+)", gpu.run("list", "--tree").stdout.decode()) == ["far", "doomed", "near"]
+    tree = gpu.run("list", "--tree").stdout.decode()  # a batch starts at once, so in no fixed order
+    assert sorted(re.findall(r"└ (\w+)", tree)) == ["doomed", "far", "near"]
     near.finish("near is done")
     psutil.Process(gpu.json("explain", "doomed")["pid"]).kill()
     wait_for_job(laptop, near.job, status="done")
