@@ -8,10 +8,8 @@ import { isReplaying } from "../agents/replay";
 import { StartDialog } from "../agents/StartDialog";
 import { Tree } from "../agents/Tree";
 import { Details } from "../details/Details";
-import { GraphView } from "../graph/GraphView";
 import { Hosts } from "../hosts/Hosts";
 import { NeedsYou } from "../needs/NeedsYou";
-import { OfficeView } from "../office/OfficeView";
 import { hasSession, Session } from "../session/Session";
 import { isNarrow, loaded, panel, readOnly, side, task, view } from "../state";
 import { Timeline } from "../timeline/Timeline";
@@ -22,6 +20,7 @@ import { Toasts } from "../ui/Toasts";
 import { agentsThen } from "../world";
 import { ConnectionWarning, Doorstep } from "./Connection";
 import { Header, TabBar } from "./Header";
+import { VIEWS } from "./views";
 
 const SIDES = { details: Details, needs: NeedsYou, hosts: Hosts };
 const isVacant = computed(() => agentsThen.value.size === 0 && !isReplaying.value);
@@ -67,13 +66,14 @@ function Skip() {
 }
 
 function Stage() {
+  const { label, View, hasPast } = VIEWS[view.value];
   return (
-    <section id="stage" class="stage" aria-label={view.value === "office" ? "Office" : "Graph"} tabIndex={-1}>
+    <section id="stage" class="stage" aria-label={label} tabIndex={-1}>
       <div class="stage-view">
-        {view.value === "office" ? <OfficeView /> : <GraphView />}
-        {isVacant.value && <Vacancy />}
+        <View />
+        {hasPast && isVacant.value && <Vacancy />}
       </div>
-      <Timeline />
+      {hasPast && <Timeline />}
     </section>
   );
 }

@@ -1,29 +1,16 @@
 // The bar along the top and, on a phone, the one along the bottom.
 
 import "./header.css";
-import {
-  Building2,
-  Eye,
-  Inbox,
-  type LucideIcon,
-  Monitor,
-  Moon,
-  Server,
-  Sun,
-  Users,
-  Waypoints,
-} from "lucide-preact";
+import { Eye, Inbox, LayoutGrid, type LucideIcon, Monitor, Moon, Server, Sun, Users } from "lucide-preact";
 import { needs } from "../needs/needs";
+import { ShareButton } from "../sharing/ShareButton";
 import { isNarrow, type Panel, panel, readOnly, showPanel, side, theme, themeChoice, view } from "../state";
 import { Menu } from "../ui/Menu";
 import { Icon } from "../ui/parts";
 import { ConnectionMark } from "./Connection";
 import { TaskSwitcher } from "./TaskSwitcher";
+import { VIEWS } from "./views";
 
-const VIEWS = [
-  ["office", "Office", Building2],
-  ["graph", "Graph", Waypoints],
-] as const;
 const THEMES = [
   ["system", "Follow the system", Monitor],
   ["light", "Light", Sun],
@@ -36,9 +23,10 @@ export function Header() {
       <div class="header-start">
         <h1 class="brand">
           <img src="/static/icon.svg" alt="" width={26} height={26} />
-          <span class={isNarrow.value ? "visually-hidden" : undefined}>Agent office</span>
+          <span>Agent office</span>
         </h1>
         <TaskSwitcher />
+        <ShareButton />
         {readOnly.value && (
           <span class="chip" data-tone="violet" title="This link can look, and change nothing">
             <Icon of={Eye} size={13} />
@@ -46,11 +34,7 @@ export function Header() {
           </span>
         )}
       </div>
-      {!isNarrow.value && (
-        <nav class="segments" aria-label="View">
-          <ViewButtons />
-        </nav>
-      )}
+      <Views />
       <div class="header-end">
         <ConnectionMark />
         {!isNarrow.value && (
@@ -68,8 +52,8 @@ export function Header() {
 export function TabBar() {
   if (!isNarrow.value) return null;
   return (
-    <nav class="tab-bar" aria-label="View">
-      <ViewButtons />
+    <nav class="tab-bar" aria-label="Panels">
+      <PanelButton of={null} label="Views" icon={LayoutGrid} />
       <PanelButton of="agents" label="Agents" icon={Users} />
       <PanelButton of="needs" label="Needs you" icon={Inbox} />
       <PanelButton of="hosts" label="Hosts" icon={Server} />
@@ -77,17 +61,17 @@ export function TabBar() {
   );
 }
 
-function ViewButtons() {
+function Views() {
   const isCovered = isNarrow.value && panel.value !== null;
   return (
-    <>
-      {VIEWS.map(([name, label, icon]) => (
+    <nav class="segments views" aria-label="View">
+      {Object.entries(VIEWS).map(([name, { label, icon }]) => (
         <button
           key={name}
           type="button"
           aria-pressed={view.value === name && !isCovered}
           onClick={() => {
-            view.value = name;
+            view.value = name as keyof typeof VIEWS;
             if (isCovered) showPanel(null);
           }}
         >
@@ -95,11 +79,11 @@ function ViewButtons() {
           {label}
         </button>
       ))}
-    </>
+    </nav>
   );
 }
 
-function PanelButton(props: { of: Panel; label: string; icon: LucideIcon; class?: string }) {
+function PanelButton(props: { of: Panel | null; label: string; icon: LucideIcon; class?: string }) {
   const isOpen = (isNarrow.value ? panel.value : side.value) === props.of;
   const waiting = props.of === "needs" ? needs.value.length : 0;
   return (

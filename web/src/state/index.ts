@@ -4,5 +4,6 @@ export * from "./history";
 export * from "./panel";
 export * from "./place";
 export * from "./present";
+export * from "./reading";
 export * from "./stored";
 export * from "./theme";

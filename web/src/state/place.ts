@@ -14,7 +14,7 @@ export const taskNames = computed(() => {
   const inUse = [...agents.value.values()].map((agent) => agent.task);
   return [...new Set([task.value, ...tasks.value.keys(), ...inUse])].sort();
 });
-export const view = storedChoice("view", ["office", "graph"]);
+export const view = storedChoice("view", ["office", "graph", "board", "output", "automation"]);
 export const selection = signal<Selection>(null);
 /** The agent whose transcript and terminal are on show. */
 export const opened = signal<string | null>(null);

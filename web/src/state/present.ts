@@ -9,6 +9,9 @@ export const hosts = signal<ReadonlyMap<string, Host>>(new Map());
 export const tasks = signal<ReadonlyMap<string, Task>>(new Map());
 export const jobs = signal<ReadonlyMap<string, Job>>(new Map());
 export const dismissed = signal<ReadonlyMap<string, true>>(new Map());
+/** How often each shared table has changed. `connections` tells one daemon's counts from the next's. */
+export const revisions = signal<ReadonlyMap<string, number>>(new Map());
+export const connections = signal(0);
 export const relay = signal<NonNullable<StateFrame["relay"]>>("none");
 export const news = signal<readonly News[]>([]);
 
@@ -31,6 +34,8 @@ export function applyState(frame: StateFrame, isWhole: boolean): void {
   patch(tasks, frame.tasks, isWhole);
   patch(jobs, frame.jobs, isWhole);
   patch(dismissed, frame.dismissed, isWhole);
+  patch(revisions, frame.revisions, isWhole);
+  if (isWhole) connections.value++;
   if (frame.relay) relay.value = frame.relay;
   if (frame.news || isWhole) news.value = frame.news ?? [];
   loaded.value = true;
