@@ -261,6 +261,7 @@ class Follow(Frame):
 
     feed: Name
     cursor: Count = 0
+    once: bool = False  # only those that are there now
 
 
 class Records(Frame):

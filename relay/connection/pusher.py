@@ -104,6 +104,13 @@ class Pusher:
         while await self._push_feed(feed):
             pass
 
+    async def fetch(self, feed: str, cursor: int) -> None:
+        """What `follow` pushes at first, and nothing later."""
+        more = True
+        while more:
+            async with self._feed_turn:
+                cursor, more = await self._push_page(feed, cursor)
+
     async def sync(self) -> None:
         await self._push_presence()
         for feed in list(self._feed_cursors):
@@ -160,12 +167,15 @@ class Pusher:
     async def _push_feed(self, feed: str) -> bool:
         """One page. Returns whether there is more."""
         async with self._feed_turn:
-            page = await feeds.read(self._seat, feed, self._feed_cursors[feed])
-            await self.push_roster(page.roster_length)
-            for frame in page.frames:
-                await self._peer.send(frame)
-            self._feed_cursors[feed] = page.cursor
-            return page.more
+            self._feed_cursors[feed], more = await self._push_page(feed, self._feed_cursors[feed])
+            return more
+
+    async def _push_page(self, feed: str, cursor: int) -> tuple[int, bool]:
+        page = await feeds.read(self._seat, feed, cursor)
+        await self.push_roster(page.roster_length)
+        for frame in page.frames:
+            await self._peer.send(frame)
+        return page.cursor, page.more
 
     async def _transfer(self, name: str, transfer: int) -> None:
         """If the envelope ends meanwhile, its chunks just stop: no claim of it could win."""

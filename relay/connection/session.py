@@ -150,6 +150,8 @@ class Session:
             case wire.Publish():
                 async with self._publish_turn:
                     await feeds.publish(seat, request)
+            case wire.Follow(once=True):
+                await self._pusher.fetch(request.feed, request.cursor)
             case wire.Follow():
                 await self._pusher.follow(request.feed, request.cursor)
             case wire.Sync():

@@ -129,3 +129,13 @@ async def test_publishes_keep_their_order_and_large_records_fit_in_frames(pair):
     await asyncio.gather(*answers)
     await gpu.link.ask(wire.Follow(feed="agents"))
     assert records(gpu) == [(each.key, each.value) for each in published]
+
+
+async def test_a_feed_that_is_read_once_comes_whole_and_is_not_followed(pair):
+    laptop, gpu = pair
+    keys = [str(number) for number in range(300)]  # more than one page
+    await laptop.link.ask(wire.Publish(feed="copy", records=[wire.Record(key, b"x") for key in keys]))
+    assert isinstance(await gpu.link.ask(wire.Follow(feed="copy", once=True)), wire.Ok)
+    await laptop.link.ask(wire.Publish(feed="copy", records=[wire.Record("later", b"x")]))
+    await gpu.link.ask(wire.Sync())
+    assert [record.key for page in gpu.link.all(wire.Records) for record in page.records] == keys
