@@ -6,10 +6,10 @@ other frames, and ends with one that has `result` or `error`.
 
 from __future__ import annotations
 
-import json
+import _socket as socket  # `socket` only adds enums, at a third of a Python start
 import os
-import socket
 
+from host_agent.base import lean_json
 from host_agent.base.home import Home
 from shared.errors import LongwireError
 
@@ -44,18 +44,18 @@ class Client:
 
     def send(self, header: dict[str, Any], blob: bytes = b"") -> None:
         try:
-            head = json.dumps(header, ensure_ascii=False).encode()
+            head = lean_json.dumps(header, ensure_ascii=False)
         except UnicodeEncodeError:
             raise LongwireError("usage", "An argument is not UTF-8 text. Type it again.") from None
         try:
-            self._socket.sendall(len(head).to_bytes(4) + len(blob).to_bytes(4) + head + blob)
+            self._socket.sendall(b"".join((len(head).to_bytes(4), len(blob).to_bytes(4), head, blob)))
         except ConnectionError:
             return  # the next `receive` finds the daemon's last word, or that it has gone
 
     def receive(self) -> tuple[dict[str, Any], bytes] | None:
         try:
             lengths = self._read(8)
-            header = json.loads(self._read(int.from_bytes(lengths[:4])))
+            header = lean_json.loads(self._read(int.from_bytes(lengths[:4])))
             return header, self._read(int.from_bytes(lengths[4:]))
         except (EOFError, ConnectionError):
             return None

@@ -1,7 +1,8 @@
 """Every command: its declaration, and the module whose `run_<name>` carries it out."""
 
 from host_agent.base.operations import GROUPS, OPERATIONS
-from host_agent.base.spec import CONTROL, COUNT, DURATION, FLAG, PERSON, PLUMBING, READING, Arg, Operation
+from host_agent.base.spec import CONTROL, COUNT, DURATION, FLAG, PERSON, READING, Arg, Operation
+from host_agent.cli.frequent import FREQUENT
 
 # These need no daemon, so they are not operations.
 LOCAL_GROUPS = {
@@ -75,4 +76,5 @@ COMMANDS = {
     for operation in operations
 }
 COMMANDS |= {name: (OPERATIONS[name], "attach") for name in ("run", "attach")}
-COMMANDS["hook"] = (Operation("hook", "Pass on an agent's lifecycle event.", does=PLUMBING), "hook")
+COMMANDS |= FREQUENT
+FAMILIES = {name.partition("_")[0] for name in COMMANDS if "_" in name}  # they take a second word

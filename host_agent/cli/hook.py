@@ -1,9 +1,9 @@
 """What an agent's lifecycle hooks run. Whatever goes wrong, the agent must not notice."""
 
-import json
 import os
 import sys
 
+from host_agent.base import lean_json
 from host_agent.base.client import Client, NotRunning
 from host_agent.base.home import Home
 from host_agent.cli.parsing import Invocation
@@ -14,7 +14,7 @@ _LONGEST_FIELD = 1 << 20
 
 def run_hook(_: Invocation) -> int:
     try:
-        event = json.load(sys.stdin.buffer)
+        event = lean_json.loads(sys.stdin.buffer.read())
         if os.environ.get("LONGWIRE_AGENT_ID") and isinstance(event, dict):
             client = Client(Home())
             client.request("hook", {"event": _text_fields(event)})

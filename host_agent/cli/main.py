@@ -2,13 +2,13 @@
 
 import os
 import sys
-from importlib import import_module
 
-from host_agent.base.operations import ALIASES
 from host_agent.cli import output
-from host_agent.cli.commands import COMMANDS
+from host_agent.cli.frequent import FREQUENT
 from host_agent.cli.parsing import USAGE, parse, split_command
 from shared.errors import LongwireError
+
+_ALIASES = {"prompt": "send"}
 
 
 def main(argv: list[str]) -> int:
@@ -31,9 +31,18 @@ def main(argv: list[str]) -> int:
 
 def _run(argv: list[str]) -> int:
     name, rest = split_command(argv)
-    name = ALIASES.get(name, name)
-    if name not in COMMANDS:
-        return int(import_module("host_agent.cli.help").instead_of(name, rest))
-    operation, module = COMMANDS[name]
-    invocation = parse(operation, rest)
-    return int(getattr(import_module(f"host_agent.cli.{module}"), f"run_{name}")(invocation))
+    name = _ALIASES.get(name, name)
+    if not (command := FREQUENT.get(name)):
+        from host_agent.cli.commands import COMMANDS, FAMILIES
+
+        if name in FAMILIES:
+            verb, rest = split_command(rest)
+            name = f"{name}_{verb}"
+        if not (command := COMMANDS.get(name)):
+            from host_agent.cli.help import instead_of
+
+            return instead_of(name, rest)
+    operation, module = command
+    invocation, runner = parse(operation, rest), f"run_{name}"
+    # `importlib` would cost a millisecond.
+    return int(getattr(__import__(f"host_agent.cli.{module}", fromlist=[runner]), runner)(invocation))

@@ -1,0 +1,77 @@
+"""The short cuts that make the command start quickly, each beside what it stands in for."""
+
+import json
+import random
+import subprocess
+import sys
+
+import pytest
+
+from host_agent.base import lean_json
+from host_agent.cli.commands import COMMANDS, FAMILIES
+from host_agent.cli.frequent import FREQUENT
+from host_agent.cli.usage import read_any
+from host_agent.cli.words import read_ordinary
+
+ODD_WORDS = [
+    "x",
+    "a b",
+    "",
+    "-",
+    "-x",
+    "- x",
+    "-1",
+    "7",
+    "2s",
+    "--json",
+    "--as",
+    "--file",
+    "--key=k",
+    "\x000",
+]
+
+
+def test_the_quick_parser_reads_a_line_as_argparse_does_or_leaves_it_alone():
+    chance, understood = random.Random(1), set()
+    for name, (operation, _) in COMMANDS.items():
+        labelled = [arg for arg in operation.args if arg.label]
+        phrases = [[word] for word in ODD_WORDS] + [
+            [*arg.label.split()[: arg.label[0] == "-"], *value]
+            for arg in labelled
+            for value in ([], ["7"], ["x"], arg.choices[:1], arg.choices[-1:])
+        ]
+        lines = [[word for each in chance.choices(phrases, k=n % 6) for word in each] for n in range(300)]
+        accepted = [(line, read) for line in lines if (read := read_ordinary(operation, line)) is not None]
+        for line, read in accepted[-10:]:
+            assert read == read_any(operation, line), (name, line)
+            understood.add(name)
+    assert understood >= FREQUENT.keys()
+    assert not FAMILIES & FREQUENT.keys(), "its second word would be taken for an argument"
+
+
+@pytest.mark.parametrize("ensure_ascii", [True, False])
+def test_lean_json_is_json(ensure_ascii):
+    value = {"text": 'é日🙂\0\n"\\', "": [None, True, False, -1, 2**70, 0.1, 1e300, float("inf"), {}, []]}
+    written = lean_json.dumps(value, ensure_ascii=ensure_ascii)
+    assert written == json.dumps(value, ensure_ascii=ensure_ascii).encode()
+    assert lean_json.loads(written) == lean_json.loads(b" " + written + b"\n") == value
+
+
+@pytest.mark.parametrize("data", [b"", b"{", b'{"a": }', b"{} x", b'"\xff"', b'"\n"'])
+def test_lean_json_refuses_what_json_does(data):
+    with pytest.raises(ValueError):
+        lean_json.loads(data)
+
+
+@pytest.mark.parametrize("words", [["send", "nobody", "Hello", "--timeout", "2s", "--json"], ["hook"]])
+def test_a_frequent_command_loads_nothing_slow(words, tmp_path):
+    (tmp_path / "run").touch()  # the home is refused only once all has been loaded, and no daemon starts
+    code = (
+        "import sys; before = set(sys.modules); from host_agent.cli.main import main; "
+        "main(sys.argv[1:]); print(*set(sys.modules) - before, file=sys.stderr)"
+    )
+    env = {"LONGWIRE_HOME": str(tmp_path), "LONGWIRE_AGENT_ID": "a"}
+    done = subprocess.run([sys.executable, "-c", code, *words], env=env, input=b"{}", capture_output=True)
+    loaded = set(done.stderr.decode().split())
+    assert "host_agent.base.client" in loaded, done.stderr
+    assert not loaded & {"re", "enum", "typing", "collections", "host_agent.base.operations.table"}
