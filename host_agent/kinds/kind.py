@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import force_setattr
 
-SHELL = "shell"  # the kind of a plain terminal, which never takes a message
+SHELL = "shell"  # the built-in kind of plain terminal
 Mode = Literal["read-only", "ask", "edit", "full"]
 EventType = Literal["session", "prompt", "tool", "blocked", "stop", "end"]
 Phase = Literal["start", "resume"]
@@ -139,6 +139,7 @@ class Chat(Record, frozen=True):
 class Kind(Record, frozen=True):
     name: str
     program: str = ""  # empty when the command comes from the person's arguments
+    plain_terminal: bool = False  # it is no agent: it may be a shell, and never takes a message
     install_hint: str = ""
     tested_version: str | None = None
     reply_by: Literal["command", "tool"] = "command"

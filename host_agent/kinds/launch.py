@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from host_agent.kinds.flags import take_flag
 from host_agent.kinds.history import find_history
-from host_agent.kinds.kind import SHELL, Kind
+from host_agent.kinds.kind import Kind
 from host_agent.kinds.request import Launch, LaunchRequest
 from host_agent.kinds.wiring import WIRINGS
 from shared.errors import LongwireError
@@ -19,7 +19,7 @@ __all__ = ["Launch", "LaunchRequest", "plan_launch"]
 
 def plan_launch(kind: Kind, request: LaunchRequest) -> Launch:
     """Reads the person's settings where ours must be merged with them, and writes nothing."""
-    if kind.name == SHELL and not request.args:
+    if kind.plain_terminal and not (kind.program or request.args):
         request = replace(request, args=[request.env.get("SHELL") or "/bin/sh"])
     if not kind.program and not request.args:
         raise LongwireError("invalid_argument", f"Give the command to run: --kind {kind.name} -- COMMAND")
