@@ -1,23 +1,27 @@
 """`config.toml`, read into a typed record."""
 
-import difflib
+import json
 import os
 import re
 import tomllib
-from typing import Annotated, Any, Literal
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import msgspec
 from msgspec import Meta, Struct, field
 
+from host_agent.base.spelling import nearest
 from host_agent.base.text import decode_text
+from host_agent.base.toml_lines import Key, key_lines
 from shared.durations import parse_duration
 from shared.errors import LongwireError
 
 _Count = Annotated[int, Meta(ge=0)]
+_Duration = str | int
 HostAccess = Literal["none", "read", "control"]
 
 
-def _millis(duration: str | int) -> int:
+def _millis(duration: _Duration) -> int:
     return int(parse_duration(str(duration)) * 1000)
 
 
@@ -36,8 +40,8 @@ class AgentSettings(Struct, frozen=True):
 
 
 class HistorySettings(Struct, frozen=True):
-    keep: str | int = "30d"
-    keep_agents: str | int = "90d"  # after they exit, unless they are archived
+    keep: _Duration = "30d"
+    keep_agents: _Duration = "90d"  # after they exit, unless they are archived
     max_mib: _Count = 2048
 
     @property
@@ -58,7 +62,7 @@ class LimitSettings(Struct, frozen=True):
 
 class JobSettings(Struct, frozen=True):
     continue_after_limit: bool = False
-    retry_after: str | int = "30m"  # when the agent doesn't say when its limit ends
+    retry_after: _Duration = "30m"  # when the agent doesn't say when its limit ends
 
     @property
     def retry_millis(self) -> int:
@@ -68,7 +72,7 @@ class JobSettings(Struct, frozen=True):
 class RunawaySettings(Struct, frozen=True):
     max_steps: _Count = 200
     timeouts: _Count = 3
-    cooldown: str | int = "1m"
+    cooldown: _Duration = "1m"
 
     @property
     def cooldown_millis(self) -> int:
@@ -89,7 +93,7 @@ class OfficeSettings(Struct, frozen=True):
 class GithubSettings(Struct, frozen=True):
     api: str = "https://api.github.com"  # the only address that is given the token
     token_file: str = ""
-    poll: str | int = "1m"
+    poll: _Duration = "1m"
 
     @property
     def poll_millis(self) -> int:
@@ -112,13 +116,20 @@ class Settings(Struct, frozen=True):
     kinds: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
+class Setting(Struct, frozen=True):
+    name: str
+    value: Any
+    source: Literal["default", "file"]
+    line: int | None
+
+
 class SettingsFile:
     """Follows edits to the file. While it is broken, `current` stays as it last was."""
 
     def __init__(self, path: str) -> None:
         self.path = path
         self._stamp: tuple[int, int] | None = None
-        self._settings = Settings()
+        self._settings, self._text = Settings(), ""
 
     def load(self) -> Settings:
         """The file as it is now, or `invalid_settings`."""
@@ -126,10 +137,11 @@ class SettingsFile:
             found = os.stat(self.path)
             if self._stamp != (stamp := (found.st_mtime_ns, found.st_size)):
                 with open(self.path, "rb") as file:
-                    self._settings = parse_settings(file.read())
+                    data = file.read()
+                self._settings, self._text = parse_settings(data), decode_text(data)
                 self._stamp = stamp
         except FileNotFoundError:
-            self._settings, self._stamp = Settings(), None
+            self._settings, self._text, self._stamp = Settings(), "", None
         except OSError as error:
             raise self.invalid(f"it can't be read ({error.strerror})") from None
         except (ValueError, LongwireError) as error:
@@ -142,6 +154,14 @@ class SettingsFile:
             return self.load()
         except LongwireError:
             return self._settings
+
+    def listing(self) -> list[Setting]:
+        """Every setting, and where its value comes from."""
+        values, lines = _leaves(msgspec.to_builtins(self.load())), key_lines(self._text)
+        return [
+            Setting(_dotted(key), value, "file" if key in lines else "default", lines.get(key))
+            for key, value in values
+        ]
 
     def invalid(self, why: str) -> LongwireError:
         return LongwireError("invalid_settings", f"{self.path}: {why.rstrip('.')}. Correct it and try again.")
@@ -156,32 +176,62 @@ def parse_settings(data: bytes) -> Settings:
         table = tomllib.loads(text)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
-    _refuse_unknown_keys(table, Settings, text)
-    try:
-        settings = msgspec.convert(table, Settings)
-    except msgspec.ValidationError as error:
-        raise ValueError(str(error).replace("`$.", "`")) from None
-    history = settings.history
-    for duration in (history.keep, history.keep_agents, settings.jobs.retry_after, settings.runaway.cooldown):
-        _millis(duration)
-    _millis(settings.github.poll)
-    for folder in (*settings.projects.values(), *settings.agents.folders):
-        if not folder.startswith(("/", "~")):
-            raise ValueError(f"the folder {folder!r} must start with / or ~")
-    for origin in settings.office.origins:
-        if not re.fullmatch(r"https?://[a-z0-9.-]+(:\d{1,5})?", origin):
-            raise ValueError(f"the origin {origin!r} must look like https://laptop.example.net, with no path")
-    return settings
+    for key, fault in _faults(table):
+        raise ValueError(f"line {key_lines(text).get(key, 1)}: {_dotted(key)} {fault}")
+    return msgspec.convert(table, Settings)
 
 
-def _refuse_unknown_keys(table: dict[str, Any], shape: type[Struct], text: str, prefix: str = "") -> None:
-    known = {entry.name: entry.type for entry in msgspec.structs.fields(shape)}
-    for key, value in table.items():
-        if key not in known:
-            mention = re.search(rf"^[^#\n]*?(?<![\w-]){re.escape(key)}(?![\w-])", text, re.MULTILINE)
-            line = text.count("\n", 0, mention.start()) + 1 if mention else 1
-            near = difflib.get_close_matches(key, known, 1)
-            hint = f"the nearest is {prefix}{near[0]}" if near else f"here there are {', '.join(known)}"
-            raise ValueError(f"line {line}: {prefix}{key} is not a setting; {hint}")
-        if isinstance(value, dict) and isinstance(known[key], msgspec.StructMeta):
-            _refuse_unknown_keys(value, known[key], text, f"{prefix}{key}.")
+def _faults(
+    table: dict[str, Any], shape: type[Struct] = Settings, above: Key = ()
+) -> Iterator[tuple[Key, str]]:
+    types = {entry.name: entry.type for entry in msgspec.structs.fields(shape)}
+    for name, value in table.items():
+        key = (*above, name)
+        if name not in types:
+            yield key, f"is not a setting; {_instead_of(key, list(types))}"
+        elif isinstance(value, dict) and isinstance(types[name], msgspec.StructMeta):
+            yield from _faults(value, types[name], key)
+        else:
+            try:
+                _check(key, value, types[name])
+            except (ValueError, LongwireError) as error:
+                yield key, f"is wrong: {str(error)[0].lower()}{str(error)[1:]}"
+
+
+def _check(key: Key, value: Any, shape: Any) -> None:
+    if get_origin(shape) is Literal and value not in get_args(shape):
+        raise ValueError(f"it takes {' or '.join(map(json.dumps, get_args(shape)))}")
+    msgspec.convert(value, shape)
+    if shape == _Duration:
+        _millis(value)
+    elif key in (("projects",), ("agents", "folders")):
+        for folder in value.values() if isinstance(value, dict) else value:
+            if not folder.startswith(("/", "~")):
+                raise ValueError(f"the folder {folder!r} must start with / or ~")
+    elif key == ("office", "origins"):
+        for origin in value:
+            if not re.fullmatch(r"https?://[a-z0-9.-]+(:\d{1,5})?", origin):
+                raise ValueError(
+                    f"the origin {origin!r} must look like https://laptop.example.net, with no path"
+                )
+
+
+def _instead_of(key: Key, neighbours: list[str]) -> str:
+    """It may be misspelt, or in the wrong table."""
+    everywhere = {known[-1]: known for known, _ in _leaves(msgspec.to_builtins(Settings()))}
+    candidates = everywhere | {name: (*key[:-1], name) for name in neighbours}
+    if near := nearest(key[-1], candidates):
+        return f"the nearest is {_dotted(candidates[near[0]])}"
+    return f"here there are {', '.join(neighbours)}"
+
+
+def _leaves(table: dict[str, Any], above: Key = ()) -> Iterator[tuple[Key, Any]]:
+    for name, value in table.items():
+        if isinstance(value, dict) and value:
+            yield from _leaves(value, (*above, name))
+        else:
+            yield (*above, name), value
+
+
+def _dotted(key: Key) -> str:
+    return ".".join(name if re.fullmatch(r"[\w-]+", name) else json.dumps(name) for name in key)

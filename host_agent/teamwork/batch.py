@@ -1,6 +1,5 @@
 """What a parent asks for when it delegates, and the file that asks for several jobs at once."""
 
-import difflib
 import json
 import re
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from host_agent.base.spelling import nearest
 from host_agent.kinds.kind import Mode
 from shared import limits
 from shared.errors import LongwireError
@@ -66,7 +66,7 @@ def _objects(text: str) -> Iterator[tuple[int, object]]:
 def _wish(line: int, value: object) -> Wish:
     for key in value if isinstance(value, dict) else ():
         if key not in Wish.__struct_fields__:
-            near = difflib.get_close_matches(key, Wish.__struct_fields__, 1) or Wish.__struct_fields__
+            near = nearest(key, Wish.__struct_fields__) or Wish.__struct_fields__
             raise _invalid(line, f"A job has no field {key[:40]!r}; try {', '.join(near)}.")
     try:
         wish = msgspec.convert(value, Wish)
