@@ -11,6 +11,9 @@ const LONGEST_RETRY_MS = 5000;
 /** `away`: the daemon doesn't answer. `refused`: it does, and doesn't know this link. */
 export const connection = signal<"connecting" | "live" | "away" | "refused">("connecting");
 
+/** Whether an image attached to a message is shown in place. */
+export const inlineImages = signal(false);
+
 let failures = 0;
 
 export function connect(): void {
@@ -24,8 +27,10 @@ export function connect(): void {
   socket.onmessage = (event: MessageEvent<string>) => {
     const frame = JSON.parse(event.data) as Frame;
     batch(() => {
-      if (frame.type === "hello") applyHello(frame);
-      else if (frame.type === "history") readHistory(frame);
+      if (frame.type === "hello") {
+        applyHello(frame);
+        inlineImages.value = frame.inline_images;
+      } else if (frame.type === "history") readHistory(frame);
       else {
         applyState(frame, isFirstState);
         isFirstState = false;

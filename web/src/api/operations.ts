@@ -26,8 +26,8 @@ export interface Launch {
   args: string[];
 }
 
-/** Each one's arguments and result, as far as the page uses them. */
-interface Operations {
+/** Each one's arguments and result, as far as the page uses them. A feature's folder adds its own. */
+export interface Operations {
   send: [Target & { ask: boolean; key: string }, { id: string; status: MessageStatus }];
   start: [Launch, Card];
   rename: [Target & ({ name: string } | { clear: true }), Card];

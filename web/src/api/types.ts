@@ -67,6 +67,8 @@ export interface Job {
   parent: string;
   child: string;
   task: string;
+  /** The message that tells its parent the result. The timeline doesn't have it. */
+  notice?: string | null;
 }
 
 export interface Role {
@@ -106,6 +108,8 @@ export interface Message {
   job: boolean;
   /** The receiver's host looked offline when the relay took it. */
   receiver_offline: boolean;
+  /** The artifacts that its body names as attached. */
+  attachments?: { task: string; name: string }[];
   /** Oldest first, and never empty. The first is when it was sent, and the last holds now. */
   steps: Step[];
 }
@@ -132,6 +136,8 @@ export interface Hello {
   read_only: boolean;
   /** The `office.layout` setting. */
   layout: "building" | "campus";
+  /** The `office.inline_images` setting. */
+  inline_images: boolean;
   /** The kinds that can be started here. */
   kinds: string[];
 }
