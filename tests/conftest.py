@@ -47,7 +47,7 @@ def laptop(request, relay_args):
     is_own = relay_args or "served_relay" in request.fixturenames
     relay = request.getfixturevalue("served_relay" if is_own else "common_relay")
     new_host = request.getfixturevalue("new_host")  # after the relay, so that hosts end before it
-    return new_host("laptop").enroll(relay.invite())
+    return new_host("laptop").enroll(relay.quick_invite())
 
 
 @pytest.fixture

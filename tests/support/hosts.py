@@ -10,6 +10,9 @@ from pathlib import Path
 
 import psutil
 
+from host_agent.base.client import NotRunning
+from shared.errors import LongwireError
+from tests.support.direct import ask
 from tests.support.servers import PATIENCE, is_alive, program, wait_until
 
 SCRIPTED_AGENT = str(Path(__file__).with_name("scripted_agent.py"))
@@ -60,6 +63,14 @@ class Host:
         """The `error` object of a command that must fail."""
         return self.json(*words, exit=exit, **options)["error"]
 
+    def look(self, operation, **args):
+        """What a reading command gives, straight from the socket: tests look often, and a process is dear."""
+        try:
+            return ask(self, operation, **args)
+        except (NotRunning, LongwireError):
+            # The command starts a daemon, or fails the test with its words and the log.
+            return self.json(*operation.split("_"), *args.values())
+
     def enroll(self, token, *words):
         self.json("enroll", token, "--name", self.name, "--yes", *words)
         return self
@@ -76,10 +87,10 @@ class Host:
         return agent
 
     def agent(self, name):
-        return next(agent for agent in self.json("list") if agent["name"] == name)
+        return next(agent for agent in self.look("list") if agent["name"] == name)
 
     def message(self, message):
-        return self.json("message", message["id"])
+        return self.look("message", id=message["id"])
 
     def wait_for(self, message, **fields):
         """The message, once it has these values."""
@@ -91,14 +102,14 @@ class Host:
         return wait_until(current, f"message {message['id']} on {self.name} to have {fields}")
 
     def wait_for_relay(self, state):
-        wait_until(lambda: self.json("status")["relay"] == state, f"{self.name}'s relay to be {state}")
+        wait_until(lambda: self.look("status")["relay"] == state, f"{self.name}'s relay to be {state}")
 
     def write_settings(self, text):
         self.home.mkdir(exist_ok=True)
         (self.home / "config.toml").write_text(text)
 
     def kill_daemon(self):
-        daemon = psutil.Process(self.json("status")["pid"])
+        daemon = psutil.Process(self.look("status")["pid"])
         daemon.send_signal(signal.SIGKILL)
         wait_until(lambda: not is_alive(daemon), "the daemon to die")
         # Its socket accepts connections until its last thread has gone too.
@@ -149,7 +160,7 @@ class ScriptedAgent:
     @property
     def identity(self):
         """The environment in which a command is this agent's."""
-        pid = self.host.json("explain", self.card["id"])["pid"]
+        pid = self.host.look("explain", target=self.card["id"])["pid"]
         return {name: value for name, value in psutil.Process(pid).environ().items() if "LONGWIRE_" in name}
 
     def json(self, *words, **options):

@@ -15,6 +15,9 @@ from pathlib import Path
 import psutil
 import redis
 
+from relay.authority import Authority
+from shared.tokens import format_token
+
 PATIENCE = 60
 # The names under which scripts/test installs them. TEST_REDIS picks one for every test.
 REDIS_VERSIONS = ("redis-7.0", "redis-8", "valkey-9")
@@ -169,6 +172,11 @@ class Relay(Server):
 
     def invite(self, *args) -> str:
         return self.run("invite", *args).strip()
+
+    def quick_invite(self) -> str:
+        """What `invite` prints, made in this process, since every test of hosts begins with one."""
+        authority = Authority((self.data / "secret").read_text().strip())
+        return format_token(authority.issue(self.url, int(time.time() + 3600) * 1000))
 
     def run(self, command, *args) -> str:
         """The output of another of the operator's commands, on this relay's storage."""

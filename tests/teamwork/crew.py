@@ -43,7 +43,7 @@ class Child(ScriptedAgent):
 
 def wait_for_job(host, job, **fields):
     def current():
-        found = host.json("job", "show", job["id"])
+        found = host.look("job_show", job=job["id"])
         return found if fields.items() <= found.items() else None
 
     return wait_until(current, f"the job to have {fields}")
