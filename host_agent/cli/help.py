@@ -5,8 +5,8 @@ from importlib.metadata import version
 
 from host_agent.base.operations import GROUPS
 from host_agent.cli import output
-from host_agent.cli.commands import COMMANDS, LOCAL_GROUPS
-from host_agent.cli.parsing import FAMILIES, parse
+from host_agent.cli.commands import COMMANDS, FAMILIES, LOCAL_GROUPS
+from host_agent.cli.parsing import parse
 from shared.errors import LongwireError
 
 

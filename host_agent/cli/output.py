@@ -1,8 +1,8 @@
 """Printing. Whatever came from an agent or another host passes through `harmless` first."""
 
-import json
 import sys
 
+from host_agent.base import lean_json
 from host_agent.base.text import harmless, one_line
 from shared.errors import LongwireError
 
@@ -13,7 +13,7 @@ def result(text: str) -> None:
 
 
 def as_json(value: object) -> None:
-    sys.stdout.buffer.write(json.dumps(value).encode() + b"\n")
+    sys.stdout.buffer.write(lean_json.dumps(value) + b"\n")
 
 
 def aside(text: str) -> None:
