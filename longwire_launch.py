@@ -16,9 +16,12 @@ def _isolate() -> None:
 
 def host() -> None:
     _isolate()
-    from host_agent.cli.main import main
+    try:
+        from host_agent.cli.main import main
 
-    sys.exit(main(sys.argv[1:]))
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 def relay() -> None:

@@ -1,6 +1,6 @@
 """Every command: its declaration, and the module whose `run_<name>` carries it out."""
 
-from host_agent.base.operations import GROUPS, OPERATIONS
+from host_agent.base.operations import GROUPS, OPERATIONS, setup
 from host_agent.base.spec import CONTROL, COUNT, DURATION, FLAG, PERSON, READING, Arg, Operation
 from host_agent.cli.frequent import FREQUENT
 
@@ -21,6 +21,7 @@ LOCAL_GROUPS = {
             does=READING,
         ),
     ),
+    "Setup": setup.LOCAL,
     "Storage": (
         Operation(
             "restore",

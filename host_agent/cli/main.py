@@ -12,16 +12,15 @@ _ALIASES = {"prompt": "send"}
 
 
 def main(argv: list[str]) -> int:
-    as_json = "--json" in (argv[: argv.index("--")] if "--" in argv else argv)
+    flags = argv[: argv.index("--")] if "--" in argv else argv
+    as_json = "--json" in flags
     try:
         try:
-            status = _run(argv)
+            status = _run(argv, wants_json_help=as_json and ("--help" in flags or "-h" in flags))
         except LongwireError as error:
             output.failure(error, as_json)
             status = USAGE if error.code == "usage" else 1
         sys.stdout.flush()
-    except KeyboardInterrupt:
-        return 130
     except BrokenPipeError:
         # Python flushes again as it exits, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -29,7 +28,7 @@ def main(argv: list[str]) -> int:
     return status
 
 
-def _run(argv: list[str]) -> int:
+def _run(argv: list[str], *, wants_json_help: bool) -> int:
     name, rest = split_command(argv)
     name = _ALIASES.get(name, name)
     if not (command := FREQUENT.get(name)):
@@ -39,10 +38,16 @@ def _run(argv: list[str]) -> int:
             verb, rest = split_command(rest)
             name = f"{name}_{verb}"
         if not (command := COMMANDS.get(name)):
-            from host_agent.cli.help import instead_of
-
-            return instead_of(name, rest)
+            return _help(name, rest)
+    if wants_json_help:
+        return _help("help", [name, "--json"])
     operation, module = command
     invocation, runner = parse(operation, rest), f"run_{name}"
     # `importlib` would cost a millisecond.
     return int(getattr(__import__(f"host_agent.cli.{module}", fromlist=[runner]), runner)(invocation))
+
+
+def _help(word: str, rest: list[str]) -> int:
+    from host_agent.cli.help import instead_of
+
+    return instead_of(word, rest)

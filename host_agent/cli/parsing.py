@@ -91,11 +91,3 @@ def read_file(path: str, most: int) -> bytes:
         raise LongwireError(
             "unreadable_file", f"Can't read {path}: {error.strerror}. Check the path."
         ) from None
-
-
-def __getattr__(name: str) -> Any:
-    if name != "FAMILIES":
-        raise AttributeError(name)
-    from host_agent.cli.commands import FAMILIES
-
-    return FAMILIES

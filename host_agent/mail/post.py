@@ -115,7 +115,8 @@ class Post:
         card = self._directory.get(receiver.host, receiver.id)
         if card is None and receiver.host == HERE and not receiver.is_person:
             raise LongwireError("unknown_agent", f"{receiver.label} has been deleted. See `longwire list`.")
-        check_takes_messages(receiver.kind)
+        if card and card.is_shell:
+            raise LongwireError("no_inbox", "A plain terminal never takes a message. Choose an agent.")
         if card and not card.inbox and kind is not MessageKind.CREATED:
             raise LongwireError(
                 "no_inbox",

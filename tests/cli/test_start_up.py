@@ -63,15 +63,15 @@ def test_lean_json_refuses_what_json_does(data):
         lean_json.loads(data)
 
 
-@pytest.mark.parametrize("words", [["send", "nobody", "Hello", "--timeout", "2s", "--json"], ["hook"]])
-def test_a_frequent_command_loads_nothing_slow(words, tmp_path):
-    (tmp_path / "run").touch()  # the home is refused only once all has been loaded, and no daemon starts
+def test_the_frequent_commands_load_nothing_slow(host):
+    host.json("status")
     code = (
         "import sys; before = set(sys.modules); from host_agent.cli.main import main; "
-        "main(sys.argv[1:]); print(*set(sys.modules) - before, file=sys.stderr)"
+        "main(sys.argv[1:]); main(['hook']); print(*set(sys.modules) - before, file=sys.stderr)"
     )
-    env = {"LONGWIRE_HOME": str(tmp_path), "LONGWIRE_AGENT_ID": "a"}
+    env = host.env | {"LONGWIRE_AGENT_ID": "a"}
+    words = ["send", "nobody", "Hello", "--timeout", "2s", "--json"]
     done = subprocess.run([sys.executable, "-c", code, *words], env=env, input=b"{}", capture_output=True)
     loaded = set(done.stderr.decode().split())
-    assert "host_agent.base.client" in loaded, done.stderr
+    assert b"unknown_agent" in done.stdout and "host_agent.cli.hook" in loaded, done
     assert not loaded & {"re", "enum", "typing", "collections", "host_agent.base.operations.table"}

@@ -14,7 +14,7 @@ from host_agent.agents.terminal.watch import Watch
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.events import Event
 from host_agent.kinds.flags import take_flag
-from host_agent.kinds.kind import SHELL, Kind
+from host_agent.kinds.kind import Kind
 from host_agent.terminal import processes
 from host_agent.terminal.console import Console, sane_size
 from host_agent.terminal.holder import files, journal
@@ -57,7 +57,7 @@ class TerminalDriver:
         folder: str,
         on_change: Callable[[], None],
     ) -> Self:
-        if kind.name != SHELL and processes.is_interactive_shell(argv):
+        if not kind.plain_terminal and processes.is_interactive_shell(argv):
             problem = (
                 "An interactive shell is not an agent: it would run each message as a command. "
                 "For a plain terminal, use --kind shell."

@@ -13,7 +13,7 @@ from host_agent.agents.terminal import gate
 from host_agent.agents.terminal.status import Finding, QuietStatus, ScreenStatus
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.events import Event
-from host_agent.kinds.kind import SHELL, Kind, Phase
+from host_agent.kinds.kind import Kind, Phase
 from host_agent.kinds.reading import Reading, read_screen
 from host_agent.terminal.console import Console
 from host_agent.terminal.holder import wire
@@ -209,7 +209,7 @@ class Watch:
         return gate.Facts(
             status=status,
             dialog=self.read().dialog or "question" if status == AgentStatus.BLOCKED else None,
-            shell=self.shell or self.kind.name == SHELL,
+            shell=self.shell or self.kind.plain_terminal,
             recognised=recognised and self.console.is_current,
             draft=draft or self.shared_box,
             typing=now < self.last_key + gate.TYPING_PAUSE,
@@ -222,7 +222,7 @@ class Watch:
             finding.until,
             self.last_key + gate.TYPING_PAUSE,
             self._started + _STARTUP_PATIENCE if facts.status == AgentStatus.STARTING else None,
-            now + _SHELL_RECHECK if facts.shell and self.kind.name != SHELL else None,
+            now + _SHELL_RECHECK if facts.shell and not self.kind.plain_terminal else None,
         )
         if coming := [moment for moment in lapses if moment and moment > now]:
             self._look_at(min(coming))

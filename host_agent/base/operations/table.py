@@ -1,6 +1,6 @@
 """All groups of operations together."""
 
-from host_agent.base.operations import artifacts, devices, reviews, routines, watches
+from host_agent.base.operations import artifacts, devices, reviews, routines, setup, watches
 from host_agent.base.operations.agents import AGENTS
 from host_agent.base.operations.arguments import MESSAGE
 from host_agent.base.operations.board import BOARD
@@ -63,11 +63,12 @@ GROUPS = {
     **WORK,
     "Office": OFFICE,
     "Hosts": HOSTS,
+    "Setup": setup.COMMANDS,
     "Storage": STORAGE,
 }
 OPERATIONS = {
     each.name: each
-    for group in (*GROUPS.values(), _BETWEEN_HOSTS, _BEHIND_WORK, FOR_THE_PAGE, [_HOOK])
+    for group in (*GROUPS.values(), _BETWEEN_HOSTS, _BEHIND_WORK, FOR_THE_PAGE, setup.INTERNAL, [_HOOK])
     for each in group
 }
 
