@@ -1,7 +1,6 @@
 """From an agent's records to its running program."""
 
 import asyncio
-import difflib
 import os
 import shutil
 from collections.abc import Callable
@@ -21,6 +20,7 @@ from host_agent.agents.terminal.driver import TerminalDriver
 from host_agent.base.home import Home, write_private
 from host_agent.base.operations import preapproved
 from host_agent.base.settings import Settings, SettingsFile
+from host_agent.base.spelling import did_you_mean
 from host_agent.chat.control import Snapshot
 from host_agent.chat.plan import LOG as CHAT_LOG
 from host_agent.kinds.catalog import load_kinds
@@ -51,8 +51,7 @@ class Launcher:
         if (settings := self._settings.load()) is not self._kinds_from:
             self._kinds, self._kinds_from = load_kinds(settings.kinds), settings
         if name not in self._kinds:
-            near = difflib.get_close_matches(name, self._kinds, 1)
-            hint = f"Did you mean {near[0]}?" if near else f"The kinds are {', '.join(self._kinds)}."
+            hint = did_you_mean(name, self._kinds, f"The kinds are {', '.join(self._kinds)}.")
             raise LongwireError("unknown_kind", f"There is no kind of agent named {name[:40]!r}. {hint}")
         return self._kinds[name]
 

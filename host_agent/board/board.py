@@ -31,7 +31,7 @@ class Board:
         self, crew: Crew, mail: Mail, reach: Reach, network: Network, settings: SettingsFile
     ) -> None:
         self.items = Items(crew.tables, network)
-        self.layout = Layout(crew.tables, reach)
+        self.layout = Layout(crew.tables, reach, network)
         self.rights = Rights(crew.tasks, reach, settings)
         # Each gives `context` more that these messages refer to, as far as that caller may read it.
         self.other_sources: list[Callable[[Party, list[Message]], Awaitable[list[Json]]]] = []

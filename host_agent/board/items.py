@@ -1,6 +1,5 @@
 """Notes, groups and devices: which exist, what they are called, and what the notes say."""
 
-import difflib
 from collections import defaultdict
 from typing import Any
 
@@ -8,6 +7,7 @@ from msgspec.structs import replace
 
 from host_agent.access.party import Party
 from host_agent.base.clock import now
+from host_agent.base.spelling import did_you_mean
 from host_agent.board import text
 from host_agent.board.records import Item, Text, adopt_rows, latest, stamp
 from host_agent.link.account import HERE
@@ -53,8 +53,7 @@ class Items:
         name = name.removeprefix("#")
         if item := items.get(name) or next((item for item in items.values() if item.id == name), None):
             return item
-        near = difflib.get_close_matches(name, items, 1)
-        hint = f"Did you mean {near[0]}?" if near else "`longwire board show` lists what it has."
+        hint = did_you_mean(name, items, "`longwire board show` lists what it has.")
         raise LongwireError("unknown_item", f"The Task {task} has no {type or 'item'} {name[:40]!r}. {hint}")
 
     def add(self, creator: Party, task: str, type: str, name: str) -> Item:

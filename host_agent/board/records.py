@@ -14,8 +14,9 @@ from host_agent.link.tables import Row, Table
 from shared.names import Id, Millis, Name, new_id
 from shared.payloads import Correspondent
 
-NOTE, GROUP = "note", "group"
+NOTE, GROUP, DEVICE = "note", "group", "device"
 Coordinate = Annotated[int, Meta(ge=-1_000_000, le=1_000_000)]
+Length = Annotated[int, Meta(ge=40, le=100_000)]
 
 
 class Edit(Row, frozen=True, kw_only=True):
@@ -54,6 +55,8 @@ class Spot(Edit, frozen=True, kw_only=True):
 
     x: Coordinate | None = None
     y: Coordinate | None = None
+    width: Length | None = None
+    height: Length | None = None
     group: Id | None = None
 
 
@@ -63,6 +66,13 @@ class Tie(Edit, frozen=True, kw_only=True):
     source: Id
     target: Id
     removed: bool = False
+    gap: Millis | None = None  # for a line to a device: the account's last gap when it was drawn
+
+
+class Gap(Row, frozen=True, kw_only=True):
+    """Its host's database was restored or repaired, and may have forgotten that it took a line away."""
+
+    end: Millis
 
 
 def stamp(editor: Party, after: Edit | None) -> dict[str, Any]:

@@ -72,6 +72,10 @@ def run_board_place(invocation: Invocation) -> int:
     return call(invocation, lambda item: f"Moved {item['name']}.")
 
 
+def run_board_arrange(invocation: Invocation) -> int:
+    return call(invocation, lambda board: f"Arranged the board of {board['task']}.")
+
+
 def run_board_rename(invocation: Invocation) -> int:
     return call(invocation, lambda item: f"It is now #{item['name']}.")
 

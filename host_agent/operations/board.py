@@ -1,20 +1,20 @@
 """Notes, groups, places and lines."""
 
+from collections.abc import Container
+
 from host_agent.access.party import Party
 from host_agent.access.targets import Targets
 from host_agent.agents.card import Card
 from host_agent.base.channel import Json
 from host_agent.base.text import check_body
 from host_agent.board.board import Board, Node
-from host_agent.board.records import GROUP, NOTE, Coordinate, Item
+from host_agent.board.records import DEVICE, GROUP, NOTE, Coordinate, Item, Length
 from host_agent.operations.arguments import convert
 from host_agent.operations.board_views import BoardViews, name_of, type_of
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.remote import Remote
 from host_agent.store.database import Database
 from shared.errors import LongwireError, not_allowed
-
-_READABLE = (NOTE, GROUP, "agent", "terminal")  # a line to anything else gives more than something to read
 
 
 class BoardOperations:
@@ -37,7 +37,7 @@ class BoardOperations:
             note = self._items.add(call.caller, task, NOTE, name.removeprefix("#"))
             self._items.write(call.caller, note, text)
             for reader in readers:
-                self._connect(call.caller, task, note, reader)
+                self._connect(call.caller, task, *_directed(note, reader))
         return await self._changed(self._views.note(note))
 
     async def note_edit(
@@ -69,32 +69,52 @@ class BoardOperations:
         with self._transaction():
             group = self._items.add(call.caller, task, GROUP, name.removeprefix("#"))
             for node in members:
-                self._place(call.caller, node, None, None, group)
+                self._layout.place(call.caller, task, node.id, **_entering(call.caller, node, group))
         return await self._changed(self._views.node(group))
 
     async def board_place(
-        self, call: Call, name: str, at: str | None, group: str | None, no_group: bool, task: str | None
+        self,
+        call: Call,
+        name: str,
+        at: str | None,
+        size: str | None,
+        group: str | None,
+        no_group: bool,
+        task: str | None,
     ) -> Answer:
-        if (group and no_group) or not (at or group or no_group):
-            raise LongwireError("usage", "Give --at X,Y, or one of --group and --no-group, or both.")
-        x, y = _coordinates(at) if at else (None, None)
+        if (group and no_group) or not (at or size or group or no_group):
+            raise LongwireError("usage", "Give --at X,Y, --size W,H, or one of --group and --no-group.")
+        changes = (_corner(at) if at else {}) | (_size(size) if size else {})
         task = await self._to_write(call, task)
         node = await self._node(call, task, name)
-        if not (group or no_group) and (spot := self._layout.spots().get(node.id)):
-            group = spot.group if spot.group in self._items.all() else None
-        self._place(call.caller, node, x, y, self._items.find(task, group, GROUP) if group else None)
+        if group or no_group:
+            home = self._items.find(task, group, GROUP) if group else None
+            changes = _entering(call.caller, node, home) | changes
+        self._place(call.caller, node, changes, self._items.all())
         return await self._changed(self._views.node(node))
+
+    async def board_arrange(self, call: Call, put: list[str], task: str | None) -> Answer:
+        if not put:
+            raise LongwireError("usage", "Give --put NAME=X,Y for each thing that is to move.")
+        corners = {name: _corner(at) for name, _, at in (each.rpartition("=") for each in put)}
+        task = await self._to_write(call, task)
+        items = {item.id: item for item in self._items.of_task(task).values()}
+        nodes = [items.get(name) or await self._node(call, task, name) for name in corners]
+        with self._transaction():
+            for node, corner in zip(nodes, corners.values(), strict=True):
+                self._place(call.caller, node, corner, items)
+        return await self._changed(self._views.board(call.caller, task))
 
     async def board_connect(
         self, call: Call, source: str, target: str, remove: bool, task: str | None
     ) -> Answer:
         task = await self._to_write(call, task)
-        ends = await self._node(call, task, source), await self._node(call, task, target)
+        ends = _directed(await self._node(call, task, source), await self._node(call, task, target))
         if not remove:
             self._connect(call.caller, task, *ends)
         elif line := self._layout.line(ends[0].id, ends[1].id):
             self._rights.check_may_delete(call.caller, line.by.id, "that line")
-            self._layout.tie(call.caller, task, line.source, line.target, removed=True)
+            self._layout.untie(call.caller, line)
         else:
             raise LongwireError(
                 "unknown_item",
@@ -104,14 +124,15 @@ class BoardOperations:
 
     async def board_rename(self, call: Call, name: str, new_name: str, task: str | None) -> Answer:
         item = self._items.find(await self._to_write(call, task), name)
-        if item.type not in _READABLE and not call.caller.is_person:
-            raise not_allowed(f"Only a person may rename a {item.type}. Ask yours with `longwire notify`.")
+        _check_handles(call.caller, item, "rename a device")
         return await self._changed(self._views.node(self._items.rename(call.caller, item, new_name)))
 
     async def board_delete(self, call: Call, name: str, task: str | None) -> Answer:
         return await self._delete(call, self._items.find(await self._to_write(call, task), name))
 
     async def _delete(self, call: Call, item: Item) -> Answer:
+        if item.type == DEVICE:
+            raise LongwireError("usage", f"{item.name} is a device. Use `longwire device remove`.")
         self._rights.check_may_delete(call.caller, item.creator.id, item.name)
         shown = self._views.node(item)
         self._items.delete(call.caller, item)
@@ -120,20 +141,18 @@ class BoardOperations:
     def _connect(self, editor: Party, task: str, source: Node, target: Node) -> None:
         if source.id == target.id:
             raise LongwireError("usage", "A line needs two different ends. Name another.")
-        for end in (source, target):
-            if type_of(end) not in _READABLE and not editor.is_person:
-                raise not_allowed(f"Only a person may draw a line to a {type_of(end)}. Ask yours.")
+        _check_handles(editor, source, "draw a line to a device")
         # One that is there may be from a host whose lines don't count where its target is.
         line = self._layout.line(source.id, target.id)
         if editor.is_person or line not in self._layout.lines_that_hold_here():
-            self._layout.tie(editor, task, source.id, target.id)
+            self._layout.tie(editor, task, source.id, target.id, drives=type_of(source) == DEVICE)
 
-    def _place(self, editor: Party, node: Node, x: int | None, y: int | None, group: Item | None) -> None:
-        if group and type_of(node) == GROUP:
-            raise LongwireError("usage", f"A group can't be inside another. Leave {name_of(node)} out.")
-        if group and type_of(node) not in _READABLE and not editor.is_person:
-            raise not_allowed(f"Only a person may put a {type_of(node)} in a group. Ask yours.")
-        self._layout.place(editor, node.task, node.id, x, y, group.id if group else None)
+    def _place(self, editor: Party, node: Node, changes: Json, items: Container[str]) -> None:
+        """A place that counts from the corner of a group that has gone is forgotten."""
+        spot = self._layout.spot(node.id)
+        if spot and spot.group and spot.group not in items:
+            changes = _entering(editor, node, None) | changes
+        self._layout.place(editor, node.task, node.id, **changes)
 
     async def _node(self, call: Call, task: str, name: str) -> Node:
         """`#name` is an item and `=name` an agent. A bare name is an item if there is one."""
@@ -169,11 +188,40 @@ def _text(call: Call) -> str:
     return check_body(call.body).decode().replace("\r\n", "\n").removesuffix("\n") if call.body else ""
 
 
-def _coordinates(at: str) -> tuple[int, int]:
+def _directed(source: Node, target: Node) -> tuple[Node, Node]:
+    """A line goes from a device, so that there is only one to take away."""
+    return (target, source) if type_of(target) == DEVICE else (source, target)
+
+
+def _entering(editor: Party, node: Node, group: Item | None) -> Json:
+    if group and type_of(node) == GROUP:
+        raise LongwireError("usage", f"A group can't be inside another. Leave {name_of(node)} out.")
+    if group:
+        _check_handles(editor, node, "put a device in a group")
+    return {"group": group.id if group else None, "x": None, "y": None}
+
+
+def _check_handles(editor: Party, node: Node, deed: str) -> None:
+    """A device gives more than something to read."""
+    if type_of(node) == DEVICE and not editor.is_person:
+        raise not_allowed(f"Only a person may {deed}. Ask yours with `longwire notify`.")
+
+
+def _corner(text: str) -> Json:
+    x, y = convert(_pair(text, "place"), tuple[Coordinate, Coordinate], "The place")
+    return {"x": x, "y": y}
+
+
+def _size(text: str) -> Json:
+    width, height = convert(_pair(text, "size"), tuple[Length, Length], "The size")
+    return {"width": width, "height": height}
+
+
+def _pair(text: str, what: str) -> tuple[int, int]:
     try:
-        x, y = map(int, at.split(","))
+        first, second = map(int, text.split(","))
     except ValueError:
         raise LongwireError(
-            "usage", f"{at[:40]!r} is not a place. Give two whole numbers, as 120,80."
+            "usage", f"{text[:40]!r} is not a {what}. Give two whole numbers, as 300,200."
         ) from None
-    return convert((x, y), tuple[Coordinate, Coordinate], "The place")
+    return first, second

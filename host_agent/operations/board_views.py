@@ -1,5 +1,7 @@
 """The board as the JSON that programs rely on."""
 
+from msgspec.structs import replace
+
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
 from host_agent.agents.card import Card
@@ -8,6 +10,8 @@ from host_agent.base.clock import rfc3339
 from host_agent.board.board import Board, Node
 from host_agent.board.records import Item, Spot
 from host_agent.operations.views import Views
+
+_PLACE = ("x", "y", "width", "height", "group")
 
 
 class BoardViews:
@@ -46,9 +50,9 @@ class BoardViews:
 
     def _node(self, node: Node, spot: Spot | None, nodes: dict[str, Node]) -> Json:
         """A member of a group that has gone has no place, since its own counted from that group's corner."""
-        if spot is None or (spot.group and spot.group not in nodes):
-            return self._identity(node) | {"x": None, "y": None, "group": None}
-        return self._identity(node) | {"x": spot.x, "y": spot.y, "group": spot.group}
+        if spot and spot.group and spot.group not in nodes:
+            spot = replace(spot, x=None, y=None, group=None)
+        return self._identity(node) | {field: getattr(spot, field, None) for field in _PLACE}
 
     def _identity(self, node: Node) -> Json:
         common = _brief(node) | {"task": node.task, "created_at": rfc3339(node.created_at)}

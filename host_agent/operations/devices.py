@@ -6,12 +6,13 @@ from typing import Any
 import msgspec
 
 from host_agent.access.party import Party
+from host_agent.access.reach import Reach
 from host_agent.base.channel import Json
 from host_agent.board.board import Board
 from host_agent.board.devices.media import MediaFolder
 from host_agent.board.devices.records import Result, Use
-from host_agent.board.devices.shelf import DEVICE, Shelf
-from host_agent.board.records import Item
+from host_agent.board.devices.shelf import Shelf
+from host_agent.board.records import DEVICE, Item
 from host_agent.link.account import HERE, Account
 from host_agent.operations.arguments import convert
 from host_agent.operations.board_views import BoardViews, name_of, type_of
@@ -20,7 +21,7 @@ from host_agent.operations.files import send_file
 from host_agent.operations.remote import Remote
 from shared import limits
 from shared.codec import Malformed, decode, encode
-from shared.errors import LongwireError
+from shared.errors import LongwireError, not_allowed
 
 _SUMMARY = 160
 
@@ -33,6 +34,7 @@ class DeviceOperations:
         board: Board,
         views: BoardViews,
         remote: Remote,
+        reach: Reach,
         account: Account,
     ) -> None:
         self._shelf = shelf
@@ -40,6 +42,7 @@ class DeviceOperations:
         self._board = board
         self._views = views
         self._remote = remote
+        self._reach = reach
         self._account = account
 
     async def device_add(
@@ -62,6 +65,10 @@ class DeviceOperations:
 
     async def device_remove(self, call: Call, name: str, task: str | None) -> Answer:
         item = self._board.items.find(await self._to_write(call, task), name, DEVICE)
+        host = self._shelf.host_of(item)
+        if host and not self._reach.is_let(host, "control"):
+            name = self._account.name_of(host)
+            raise not_allowed(f"{name} doesn't let this host control it. Remove {item.name} there.")
         shown = self._view(item)
         self._board.items.delete(call.caller, item)
         await self._remote.flush()

@@ -109,6 +109,9 @@ def test_bad_input_changes_nothing(host):
         ("unknown_task", "note", "list", "--task", "mian"),
         ("usage", "board", "place", "plan", "--at", "left"),
         ("usage", "board", "place", "plan", "--at", "1,99999999999"),
+        ("usage", "board", "place", "plan", "--size", "0,100"),
+        ("usage", "board", "arrange", "--put", "plan=1,2", "--put", "specs"),
+        ("unknown_agent", "board", "arrange", "--put", "plan=1,2", "--put", "nobody=3,4"),
         ("usage", "board", "group", "outer", "--member", "specs"),
         ("usage", "board", "connect", "plan", "plan"),
     ]:

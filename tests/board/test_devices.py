@@ -21,7 +21,7 @@ PAGE = """<title>Counter</title><button onclick="this.textContent = 'Pressed ' +
 <script>count = 0</script>"""
 # An MCP server whose tools misbehave.
 GADGET = """
-import json, os, sys
+import json, os, sys, time
 for line in sys.stdin:
     request = json.loads(line)
     params = request.get("params", {})
@@ -33,10 +33,23 @@ for line in sys.stdin:
         answer = {"result": {"tools": [{"name": "pid", "inputSchema": {"type": "object"}}]}}
     elif tool == "pid":
         answer = {"result": {"content": [{"type": "text", "text": str(os.getpid())}]}}
+    elif tool == "dawdle":
+        open(params["arguments"]["mark"], "w").close()
+        while os.path.exists(params["arguments"]["mark"]):
+            time.sleep(0.02)
+        answer = {"result": {"content": [{"type": "text", "text": "at last"}]}}
     elif tool == "die":
         break
     if "id" in request and tool != "hang":
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"]} | answer), flush=True)
+"""
+# A daemon for which a moment is an hour.
+HASTY = """
+import sys
+from host_agent.board.devices import shelf
+from host_agent.daemon.__main__ import main
+shelf.IDLE = shelf._ROUND = 50
+main(sys.argv[1], False)
 """
 
 
@@ -128,3 +141,53 @@ def test_a_server_that_fails_gives_a_clear_error_and_none_outlives_the_daemon(ho
     host.kill_daemon()
     wait_until(lambda: not is_alive(second), "the server to end")
     assert [device["name"] for device in host.json("device", "list")] == ["absent", "gadget"]
+
+
+def test_a_busy_server_is_left_to_work_and_an_idle_one_is_ended(host):
+    mark = host.folder / "mark"
+    with subprocess.Popen([sys.executable, "-c", HASTY, host.home], env=host.env) as daemon:
+        try:
+            wait_until(lambda: "is listening" in host.log, "the daemon to listen")
+            host.json("device", "add", "gadget", "--", sys.executable, "-c", GADGET)
+            call = host.spawn("device", "call", "gadget", "dawdle", json.dumps({"mark": str(mark)}))
+            wait_until(mark.exists, "the call to begin")
+            processes = psutil.Process(daemon.pid).children(recursive=True)
+            second = ("device", "call", "gadget", "die", "--timeout", "0.3s")
+            assert host.refusal(*second)["code"] == "device_busy"
+            mark.unlink()
+            assert processes and b"at last" in call.communicate()[0]
+            wait_until(lambda: not any(map(is_alive, processes)), "the idle server to end")
+            assert host.json("device", "call", "gadget", "pid")["text"].isdigit()
+        finally:
+            daemon.terminate()
+
+
+def test_a_line_that_was_taken_away_stays_away_after_a_restore(laptop, gpu):
+    def drivers(host):
+        return [device["agents"] for device in host.json("device", "list")]
+
+    one, two = gpu.start("one"), gpu.start("two")
+    gpu.json("device", "add", "gadget", "--", "true")
+    gpu.json("note", "add", "plan", "text", "--to", "one")
+    gpu.json("board", "connect", "one", "gadget")
+    laptop.json("board", "connect", "gadget", "two")
+    assert drivers(gpu) == [["one", "two"]]
+    laptop.json("backup", backup := laptop.folder / "backup")
+    for name in ("one", "two"):
+        laptop.json("board", "connect", "gadget", name, "--remove")
+    laptop.json("restore", backup, "--set-aside")
+    laptop.json("up")
+    wait_until(lambda: drivers(laptop) == [[]], "the restored host to hear of the device")
+    laptop.json("note", "add", "later", "text")
+    wait_until(lambda: len(gpu.json("note", "list")) == 2, "the restored host's rows to arrive")
+    assert [each.refusal("device", "tools", "gadget")["code"] for each in (one, two)] == ["not_allowed"] * 2
+    assert [source["name"] for source in one.json("context")] == ["plan"]
+
+    gpu.write_settings('[hosts]\nlaptop = "read"\n[agents]\nmay_delete_others = true')
+    gpu.json("down")  # it tells the others of that setting as it starts
+    gpu.json("board", "connect", "gadget", "two")
+    wait_until(lambda: drivers(laptop) == [["two"]], "the new line to arrive")
+    assert two.refusal("board", "delete", "gadget", exit=64)["code"] == "usage"
+    assert laptop.refusal("device", "remove", "gadget")["code"] == "not_allowed"
+    gpu.json("revoke", "laptop", "--yes")
+    assert drivers(gpu) == [["two"]]

@@ -10,7 +10,7 @@ from host_agent.base.home import Home
 from host_agent.board.board import Board
 from host_agent.board.devices.records import Result, Use
 from host_agent.board.devices.server import Server
-from host_agent.board.records import Item
+from host_agent.board.records import DEVICE, Item
 from host_agent.link.network import Network
 from host_agent.link.tables import Row, Tables
 from shared import limits
@@ -18,7 +18,6 @@ from shared.codec import encode
 from shared.errors import LongwireError, not_allowed
 from shared.names import Name
 
-DEVICE = "device"
 IDLE = 3_600_000  # after which a server is ended
 _ROUND = 60_000
 
@@ -54,11 +53,9 @@ class Shelf:
         return next((row.host for row in self._rows if row.id == item.id), None)
 
     def drivers(self, device: str) -> set[str]:
-        """Those at the other end of a line that a person drew, whichever way."""
-        lines = (tie for tie in self._board.layout.lines_that_hold_here() if tie.editor.is_person)
-        return {
-            end for tie in lines if device in (tie.source, tie.target) for end in (tie.source, tie.target)
-        } - {device}
+        """Those to whom a person drew a line from it."""
+        lines = self._board.layout.lines_that_hold_here()
+        return {tie.target for tie in lines if tie.source == device and tie.editor.is_person}
 
     async def use(self, caller: Party, use: Use) -> Result:
         item = self._check(caller, use.device)

@@ -11,5 +11,5 @@ def wire(parts: Parts) -> Feature:
     shelf = Shelf(parts.board, parts.crew.tables, parts.network, parts.home)
     media = MediaFolder(parts.home.path("devices", "media"))
     views = BoardViews(parts.board, parts.reach, parts.views)
-    operations = DeviceOperations(shelf, media, parts.board, views, parts.remote, parts.account)
+    operations = DeviceOperations(shelf, media, parts.board, views, parts.remote, parts.reach, parts.account)
     return Feature([operations], run=shelf.run, prune=media.prune)
