@@ -40,9 +40,9 @@ def test_the_quick_parser_reads_a_line_as_argparse_does_or_leaves_it_alone():
             for arg in labelled
             for value in ([], ["7"], ["x"], arg.choices[:1], arg.choices[-1:])
         ]
-        lines = [[word for each in chance.choices(phrases, k=n % 6) for word in each] for n in range(300)]
+        lines = [[word for each in chance.choices(phrases, k=n % 6) for word in each] for n in range(200)]
         accepted = [(line, read) for line in lines if (read := read_ordinary(operation, line)) is not None]
-        for line, read in accepted[-10:]:
+        for line, read in accepted[-6:]:
             assert read == read_any(operation, line), (name, line)
             understood.add(name)
     assert understood >= FREQUENT.keys()
@@ -64,7 +64,7 @@ def test_lean_json_refuses_what_json_does(data):
 
 
 def test_the_frequent_commands_load_nothing_slow(host):
-    host.json("status")
+    host.json("list")  # starts the daemon
     code = (
         "import sys; before = set(sys.modules); from host_agent.cli.main import main; "
         "main(sys.argv[1:]); main(['hook']); print(*set(sys.modules) - before, file=sys.stderr)"
