@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from host_agent.kinds.kind import SHELL, Mode
+from host_agent.kinds.kind import Mode
 from host_agent.link.account import HERE
 from shared.names import Count, Id, Millis, Name
 from shared.status import AgentStatus
@@ -34,6 +34,7 @@ class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
     scope: Literal["task", "workspace", "all"] = "workspace"
     hidden: bool = False
     branch: str | None = None  # of its worktree
+    is_shell: bool = False  # its kind is a plain terminal
     inbox: bool = True
     model: str | None = None
     effort: str | None = None
@@ -58,10 +59,6 @@ class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def label(self) -> str:
         """A word that finds it as a target."""
         return self.name or self.id[:8]
-
-    @property
-    def is_shell(self) -> bool:
-        return self.kind == SHELL
 
     @property
     def current_turn(self) -> int:
@@ -98,6 +95,7 @@ class Order(Struct, frozen=True, kw_only=True, omit_defaults=True):
     effort: str | None = None
     mode: Mode | None = None
     inbox: bool = True
+    is_prompted: bool = False  # a first prompt or a brief follows
     args: list[str] = []
     env: dict[str, str] = {}
     size: tuple[int, int] = (120, 40)

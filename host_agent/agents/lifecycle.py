@@ -14,7 +14,7 @@ from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
 from host_agent.base.clock import now
 from host_agent.base.settings import SettingsFile
-from host_agent.kinds.kind import SHELL
+from host_agent.kinds.kind import Kind
 from shared.errors import LongwireError
 from shared.names import new_id
 from shared.status import AgentStatus
@@ -32,18 +32,26 @@ class Lifecycle:
         self._settings = settings
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
+    def kind_for(self, order: Order) -> Kind:
+        kind = self._launcher.find_kind(order.kind)
+        if kind.plain_terminal and order.is_prompted:
+            raise LongwireError("no_inbox", "A plain terminal never takes a message. Choose another kind.")
+        return kind
+
     async def start(
         self, order: Order, cwd: str, standing: dict[str, Any], *, creator: str, env: Environment
     ) -> Card:
         """`standing` has the card's fields that admission decided."""
+        kind = self.kind_for(order)
         card = Card(
             id=new_id(),
             name=order.name,
-            kind=self._launcher.find_kind(order.kind).name,
+            kind=kind.name,
             interface=order.interface,
             cwd=cwd,
             created_at=now(),
-            inbox=order.inbox and order.kind != SHELL,
+            is_shell=kind.plain_terminal,
+            inbox=order.inbox and not kind.plain_terminal,
             model=order.model,
             effort=order.effort,
             now=self._settings.current.agents.now,

@@ -14,7 +14,6 @@ from msgspec.structs import asdict
 from host_agent.base.clock import now
 from host_agent.base.text import check_body, one_line
 from host_agent.link.account import HERE, Account
-from host_agent.mail.post import check_takes_messages
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.job_site import JobSiteOperations, Opening
@@ -76,7 +75,6 @@ class DelegatingOperations:
         self, call: Call, line: int | None, wish: Wish, batch: str, earlier: list[_Plan]
     ) -> _Plan:
         brief, id = check_body(wish.brief.encode(errors="replace")), new_id()
-        check_takes_messages(wish.kind)
         if wish.no_inbox:
             raise LongwireError(
                 "no_inbox", "A child with no inbox could never be told anything. Drop --no-inbox."
@@ -86,7 +84,7 @@ class DelegatingOperations:
         flags: dict[str, Any] = {key: value for key, value in asdict(wish).items() if key not in _OWN_FIELDS}
         flags["name"] = name
         order, neighbours = (
-            self._launching.order(call, where, **flags),
+            self._launching.order(call, where, is_prompted=True, **flags),
             [p for p in earlier if p.job.child_host == where],
         )
         repository, branch, base = None, None, ""

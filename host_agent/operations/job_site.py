@@ -47,6 +47,7 @@ class JobSiteOperations:
         opening = convert(data, Opening, "The job")
         order, folder = opening.order, self._launching.folder(opening.order)
         standing = self._admission.admit(call.caller, order, folder, others=opening.others)
+        self._crew.lifecycle.kind_for(order)
         self._crew.registry.check_name_free(order.name)
         if not os.path.isdir(folder):
             raise LongwireError("no_such_folder", f"{folder} is not a folder. Create it, or give --cwd.")

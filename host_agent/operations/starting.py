@@ -10,7 +10,6 @@ from host_agent.agents.environment import parse_assignments
 from host_agent.base.text import check_body
 from host_agent.link.account import HERE, Account
 from host_agent.mail.department import Mail
-from host_agent.mail.post import check_takes_messages
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.launching import Launching
@@ -45,9 +44,7 @@ class StartingOperations:
     ) -> Answer:
         where = HERE if host is None else self._account.find(host)
         first_prompt = None if prompt is None else check_body(prompt.encode())
-        order = self._launching.order(call, where, **wishes)
-        if first_prompt:
-            check_takes_messages(order.kind)
+        order = self._launching.order(call, where, is_prompted=bool(first_prompt), **wishes)
         agent = Party(
             where,
             (await self._remote.step(call, where, self.launch, order)).result["id"],
