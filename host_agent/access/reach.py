@@ -7,7 +7,7 @@ from host_agent.access.party import Party
 from host_agent.agents.card import CHAT, EXTERNAL, Card
 from host_agent.agents.directory import Directory
 from host_agent.base.settings import HostAccess, SettingsFile
-from host_agent.link.account import HERE, Account
+from host_agent.link.account import HERE, Account, user_of
 from host_agent.link.tables import Row, Tables
 from shared.errors import LongwireError
 
@@ -65,7 +65,9 @@ class Reach:
         return not is_hidden and self.obstacle(own, card) is None
 
     def lets(self, host: str, ability: Ability) -> bool:
-        """Whether this host lets another do that here."""
+        """Whether this host lets another do that here. It lets another account's do nothing."""
+        if user_of(host):
+            return False
         return host == HERE or _grants(self._settings.current.hosts, self._account.name_of(host), ability)
 
     def is_let(self, host: str, ability: Ability) -> bool:
@@ -75,6 +77,9 @@ class Reach:
 
     def why_not(self, card: Card) -> dict[str, str]:
         """For an agent that the caller can refer to: what stands in the way of the other two abilities."""
+        if user := user_of(card.host):
+            abilities = ["message"] if card.interface == CHAT else ["read", "message"]
+            return dict.fromkeys(abilities, f"it is {user}'s")
         host = self._account.name_of(card.host)
         state = "online" if card.host == HERE else self._account.state_of(card.host)
         unreadable = {

@@ -1,12 +1,12 @@
 """From what someone typed to the one agent that they mean."""
 
-import difflib
 import re
 
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
 from host_agent.agents.card import Card
 from host_agent.agents.directory import Directory
+from host_agent.base.spelling import did_you_mean
 from host_agent.link.account import HERE, Account
 from host_agent.link.link import Link
 from shared.errors import LongwireError
@@ -82,8 +82,7 @@ class Targets:
         if host != HERE:
             self._account.check_member()
         names = [card.name for card in cards if card.name and not card.archived]
-        near = difflib.get_close_matches(wanted, set(names), 3)
-        hint = f"Did you mean {' or '.join(near)}?" if near else "`longwire list` shows the agents."
+        hint = did_you_mean(wanted, set(names), "`longwire list` shows the agents.", most=3)
         if unread := [other for other in self._directory.unread_hosts() if host in (None, other)]:
             hosts = ", ".join(map(self._account.name_of, unread))
             return LongwireError(

@@ -75,6 +75,7 @@ class Setup(Struct, frozen=True, kw_only=True, omit_defaults=True):
     session: str | None = None
     transcript_path: str | None = None
     size: tuple[int, int] = (120, 40)
+    revive: bool = False  # resume it after a reboot
 
 
 class Project(Struct, frozen=True):

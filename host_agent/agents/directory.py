@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from host_agent.agents.card import Card
 from host_agent.agents.registry import Registry
-from host_agent.link.account import HERE
+from host_agent.link.account import HERE, user_of
 from host_agent.link.feed_reader import FeedReader
 from host_agent.link.feed_writer import FeedWriter
 from host_agent.link.network import Network
@@ -24,11 +24,30 @@ class Directory:
         )
         self._reader = FeedReader(_FEED, self._hear, network)
         self._remote = {(host, key): _card(host, key, value) for host, key, value in self._reader.stored()}
+        self._foreign: dict[tuple[str, str], Card] = {}
         network.events.listen("agent", self._publish)
 
     def cards(self) -> list[Card]:
         """Those of revoked hosts too, so that a message to one can be told why it is refused."""
         return [*self._registry.cards(), *self._remote.values()]
+
+    def foreign(self) -> list[Card]:
+        """Other accounts' agents in shared Tasks, which are only for show. None can pass for another."""
+        if not self._foreign:
+            return []
+        found: dict[str, Card] = {}
+        for card in (*self.cards(), *self._foreign.values()):
+            found.setdefault(card.id, card)
+        return [card for card in found.values() if user_of(card.host)]
+
+    def visible(self) -> list[Card]:
+        return [*self.cards(), *self.foreign()]
+
+    def hear_foreign(self, host: str, agent: str, card: Card | None) -> None:
+        if card:
+            self._foreign[host, agent] = card
+        else:
+            self._foreign.pop((host, agent), None)
 
     def get(self, host: str, agent: str) -> Card | None:
         return self._registry.get(agent) if host == HERE else self._remote.get((host, agent))

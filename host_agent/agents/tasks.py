@@ -1,10 +1,9 @@
 """Tasks, and the workspaces that they belong to."""
 
-import difflib
-
 from host_agent.agents.card import DEFAULT_TASK, DEFAULT_WORKSPACE
 from host_agent.agents.directory import Directory
 from host_agent.base.clock import now
+from host_agent.base.spelling import did_you_mean
 from host_agent.link.tables import Row, Tables
 from shared import limits
 from shared.errors import LongwireError
@@ -22,6 +21,7 @@ class TaskList:
     def __init__(self, tables: Tables, directory: Directory) -> None:
         self._directory = directory
         self._table = tables.table("task", Task)
+        self.sync = tables.sync
 
     def all(self) -> dict[str, Task]:
         """Of two that were made with one name while their hosts were apart, the earlier stands."""
@@ -37,10 +37,13 @@ class TaskList:
 
     def find(self, name: str) -> Task:
         if name not in (known := self.all()):
-            near = difflib.get_close_matches(name, known, 1)
-            hint = f"Did you mean {near[0]}?" if near else "`longwire task list` shows them."
+            hint = did_you_mean(name, known, "`longwire task list` shows them.")
             raise LongwireError("unknown_task", f"There is no Task {name[:40]!r}. {hint}")
         return known[name]
+
+    def sharing(self, name: str) -> dict[str, object]:
+        """For listings: this account's role in a Task, and whom it is shared with."""
+        return {"role": "owner", "shares": []}
 
     def create(self, name: str, workspace: str) -> Task:
         if name in self.all():

@@ -26,6 +26,19 @@ class Rights:
         """Within one account, whoever may read a Task may change it."""
         return self.to_read(caller, task)
 
+    async def synced_to_read(self, caller: Party, task: str | None) -> str:
+        """As `to_read`, after hearing what is new on the other hosts."""
+        await self._tasks.sync()
+        return self.to_read(caller, task)
+
+    async def synced_to_write(self, caller: Party, task: str | None) -> str:
+        await self._tasks.sync()
+        return self.to_write(caller, task)
+
+    def other_writers(self, task: str, note: str) -> list[str]:
+        """The other people who have written in a note."""
+        return []
+
     def check_may_delete(self, caller: Party, creator: str, what: str) -> None:
         """`creator` is an agent's id, or the person's."""
         if not (caller.is_person or caller.id == creator or self._settings.current.agents.may_delete_others):

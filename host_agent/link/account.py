@@ -1,6 +1,5 @@
 """What this host knows of its account: the roster, whom it has shut out, and who is online."""
 
-import difflib
 import socket
 from functools import partial
 from typing import Literal
@@ -8,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from host_agent.base.clock import now
+from host_agent.base.spelling import did_you_mean
 from host_agent.link.identity import create_keys, load_keys
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
@@ -34,6 +34,24 @@ def machine_name() -> str:
     return tidy(socket.gethostname().partition(".")[0]) or "host"
 
 
+def foreign_host(share: str, host: str, name: str, user: str) -> str:
+    """Stands for another account's host, as seen through one share. No roster of ours can hold it."""
+    return f"{share}:{host}:{name}.{user}"
+
+
+def user_of(host: str) -> str | None:
+    """Whose host it is. None for one of this account."""
+    return host.partition(".")[2] or None
+
+
+def other_user(what: str, host: str) -> LongwireError:
+    return LongwireError(
+        "other_user",
+        f"{what} is {user_of(host)}'s, and a shared Task lets you reach only your own agents and hosts. "
+        "Write a note instead.",
+    )
+
+
 class Account:
     def __init__(self, database: Database, events: EventLog, key_file: str) -> None:
         self._database = database
@@ -44,6 +62,9 @@ class Account:
         self.denied = set(database.get("denied", list[str]) or ())
         self._last_seen = database.get("last_seen", dict[str, int]) or {}
         self._sessions: dict[str, str] = {}
+        self.foreign: dict[
+            str, bool
+        ] = {}  # whether each host that shares a Task with this one is online
         # Without its keys, an enrolled host is no longer the one in the roster, and counts as revoked.
         self.keys = load_keys(key_file) or create_keys(key_file)
 
@@ -53,6 +74,8 @@ class Account:
         return me.name if me else machine_name()
 
     def name_of(self, host: str) -> str:
+        if user_of(host):
+            return host.rpartition(":")[2]
         member = self.roster.members.get(host)
         return self.name if host == HERE else member.name if member else host[:8]
 
@@ -67,11 +90,14 @@ class Account:
         ]
 
     def is_revoked(self, host: str) -> bool:
+        """Whether it is shut out, as another account's host always is."""
         if host == HERE:
             return self.enrollment is not None and self.is_revoked(self.keys.host_id)
         return host in self.denied or not self.roster.is_active(host)
 
     def state_of(self, host: str) -> HostState:
+        if user_of(host):
+            return "online" if self.foreign.get(host) else "offline"
         if self.is_revoked(host):
             return "revoked"
         return "online" if host == HERE or host in self._sessions else "offline"
@@ -90,8 +116,10 @@ class Account:
         by_id = [member for member in members if len(wanted) >= 4 and member.id.startswith(wanted)]
         if found := [member for member in members if member.name == wanted] or (len(by_id) == 1 and by_id):
             return HERE if found[-1].id == self.keys.host_id else found[-1].id
-        near = difflib.get_close_matches(wanted, [self.name, *map(self.name_of, self.peers())], 1)
-        hint = f"Did you mean {near[0]}?" if near else "`longwire hosts` lists them."
+        if wanted in map(self.name_of, self.foreign):
+            raise other_user(wanted, wanted)
+        names = [self.name, *map(self.name_of, self.peers())]
+        hint = did_you_mean(wanted, names, "`longwire hosts` lists them.")
         raise LongwireError("unknown_host", f"No host of this account is named {wanted[:40]!r}. {hint}")
 
     def check_member(self) -> None:
@@ -106,6 +134,8 @@ class Account:
         """Refuse work between this host and another if either is shut out."""
         if host == HERE:
             return
+        if user_of(host):
+            raise other_user(self.name_of(host), host)
         self.check_member()
         if self.is_revoked(host):
             raise LongwireError(

@@ -47,6 +47,7 @@ class Tables:
         network.database.put("table_salt", self._salt)
         rows = network.database.execute("SELECT key, value FROM shared_rows")
         self._own = {self._alias(key): _Published(key, Raw(value)) for key, value in rows}
+        self.sync = network.link.sync
         self.revisions: Counter[str] = Counter()  # by table, since the daemon started
         self.on_change: Callable[[], None] = lambda: None
         self._tables: dict[str, Table[Any]] = {}

@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from host_agent.agents.card import Card
 from host_agent.base.clock import now
+from host_agent.base.enclosures import enclosed
+from host_agent.board.references import SEARCHED
 from host_agent.link.account import HERE
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
@@ -93,7 +95,7 @@ class Diary:
         return moments, rows[-1][0] if rows else place
 
     def _message(self, message: Message, without_text: bool) -> MessageMoment:
-        start = None if without_text else self._ledger.start_of_body(message.id, limits.PREVIEW)
+        start = None if without_text else self._ledger.start_of_body(message.id, SEARCHED)
         return MessageMoment(
             message.created_at,
             message.id,
@@ -102,11 +104,12 @@ class Diary:
             message.receiver,
             message.task,
             message.size,
-            None if start is None else start.decode(errors="ignore"),
+            None if start is None else start[: limits.PREVIEW].decode(errors="ignore"),
             message.reply_to,
             message.job,
             receiver_offline=False,
             steps=[],
+            attachments=enclosed((start or b"").decode(errors="ignore"))[: limits.MAX_ATTACHMENTS],
         )
 
     def _work(self, time: int, id: str, data: bytes) -> Moment | None:

@@ -80,6 +80,7 @@ class History:
             known or told,
             preview=known.preview if known and known.preview is not None else told.preview,
             receiver_offline=told.receiver_offline or bool(known and known.receiver_offline),
+            attachments=(known.attachments if known else []) or told.attachments,
             steps=merge_steps(told.time, [*(known.steps if known else ()), *told.steps]),
         )
         if merged == known:
@@ -144,6 +145,7 @@ def _shown(message: MessageMoment) -> Json:
         "size": message.size,
         "preview": preview,
         "is_cut": len(preview.encode()) < message.size,
+        "attachments": [{"task": task, "name": name} for task, name in message.attachments],
         "reply_to": message.reply_to,
         "job": message.job,
         "receiver_offline": message.receiver_offline,

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from host_agent.access.party import Party
 from host_agent.agents.card import Card
 from host_agent.teamwork.alerts import trouble_of
+from shared import limits
 from shared.names import Count, Millis
 from shared.status import AgentStatus, MessageKind, Status
 
@@ -89,6 +90,8 @@ class MessageMoment(_Moment, tag="message"):
     job: bool
     receiver_offline: bool
     steps: Annotated[list[Step], Meta(min_length=1)]
+    # The Task and the name of each.
+    attachments: Annotated[list[tuple[str, str]], Meta(max_length=limits.MAX_ATTACHMENTS)] = []
 
 
 class Retraction(_Moment, tag="retraction"):
