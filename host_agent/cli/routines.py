@@ -18,15 +18,16 @@ def run_routine_list(invocation: Invocation) -> int:
     def render(routines: list[Json]) -> str:
         if invocation.args["name"]:
             return _in_full(routines[0])
+        task = ["task"] if invocation.args["all"] else []
         rows: list[list[object]] = [
             [
-                *(routine[key] for key in ("name", "type", "host", "state", "cron", "due_at")),
+                *(routine[key] for key in (*task, "name", "type", "host", "state", "cron", "due_at")),
                 routine["runs"] and _outcome(routine["runs"][-1]),
             ]
             for routine in routines
         ]
-        header = "ROUTINE TYPE HOST STATE SCHEDULE NEXT LAST-RUN"
-        return output.table(header, rows) if rows else "This Task has no routines."
+        header = f"{'TASK ' if task else ''}ROUTINE TYPE HOST STATE SCHEDULE NEXT LAST-RUN"
+        return output.table(header, rows) if rows else "There are no routines."
 
     return call(invocation, render)
 
@@ -37,6 +38,10 @@ def run_routine_approve(invocation: Invocation) -> int:
         return f"Approved {routine['name']}.{due}"
 
     return call(invocation, render)
+
+
+def run_routine_decline(invocation: Invocation) -> int:
+    return call(invocation, lambda routine: f"Declined {routine['name']}.")
 
 
 def run_routine_pause(invocation: Invocation) -> int:

@@ -15,6 +15,7 @@ class Dismissal(Row, frozen=True, kw_only=True):
     """Its id is the message's."""
 
     time: Millis
+    unread: bool = False  # the office shows its matter in another way, and it stays in the inbox
 
 
 class Dismissals:
@@ -28,7 +29,13 @@ class Dismissals:
         return [row.id for row in self._table]
 
     def add(self, message: str) -> None:
-        self._table.put(Dismissal(id=message, time=now()))
+        self._put(Dismissal(id=message, time=now()))
+
+    def hide(self, message: str) -> None:
+        self._put(Dismissal(id=message, time=now(), unread=True))
+
+    def _put(self, dismissal: Dismissal) -> None:
+        self._table.put(dismissal)
         for row in sorted(self._table.own(), key=lambda row: row.time)[: -limits.DISMISSALS]:
             self._table.remove(row.id)
 
@@ -42,6 +49,6 @@ class Dismissals:
         message = self._ledger.get(id)
         if not message or message.receiver != THE_PERSON or message.stage is not Stage.AT_GATE:
             return
-        is_let = any(row.id == id and self._reach.lets(row.host, "control") for row in self._table)
+        is_let = any(row.id == id and not row.unread and self._reach.lets(row.host, "control") for row in self._table)
         if is_let and not message.submission:
             self._ledger.settle(id, Status.DELIVERED)

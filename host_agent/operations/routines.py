@@ -1,6 +1,8 @@
 """Proposing, approving and running routines. A change is passed on to the host that runs the routine."""
 
 import os
+from collections.abc import Callable
+from contextlib import suppress
 
 from host_agent.access.party import THE_PERSON, Party
 from host_agent.access.reach import Reach
@@ -13,7 +15,7 @@ from host_agent.board.routines.records import Command, Prompt, Routine
 from host_agent.board.routines.runner import Runner
 from host_agent.board.routines.schedule import Schedule, local_zone
 from host_agent.link.account import HERE, Account
-from host_agent.mail.post import Post, check_takes_messages
+from host_agent.mail.post import Post
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.remote import Remote
 from host_agent.operations.routine_views import RoutineViews
@@ -34,6 +36,7 @@ class RoutineOperations:
         remote: Remote,
         post: Post,
         account: Account,
+        hide_in_office: Callable[[str], None],
     ) -> None:
         self._book = book
         self._runner = runner
@@ -44,6 +47,7 @@ class RoutineOperations:
         self._remote = remote
         self._post = post
         self._account = account
+        self._hide_in_office = hide_in_office
 
     async def routine_propose(
         self,
@@ -90,10 +94,18 @@ class RoutineOperations:
             answer = await self._pass_on(call, where, "routine_propose", args | when)
         return self._ask_the_person(call.caller, answer, old)
 
-    async def routine_list(self, call: Call, name: str | None, task: str | None) -> Answer:
+    async def routine_list(self, call: Call, name: str | None, all: bool, task: str | None) -> Answer:
+        if all and (name or task):
+            raise LongwireError("usage", "--all is for every Task's routines. Leave out the name and --task.")
         await self._remote.sync()
-        task = self._rights.to_read(call.caller, task)
-        routines = [self._book.find(task, name)] if name else self._book.of_task(task)
+        routines: list[Routine] = []
+        if all:
+            for each in sorted({routine.task for routine in self._book.rows}):
+                with suppress(LongwireError):  # it is outside the caller's scope
+                    routines += self._book.of_task(self._rights.to_read(call.caller, each))
+        else:
+            task = self._rights.to_read(call.caller, task)
+            routines = [self._book.find(task, name)] if name else self._book.of_task(task)
         return Answer([self._views.routine(routine) for routine in routines])
 
     async def routine_approve(self, call: Call, name: str, digest: str | None, task: str | None) -> Answer:
@@ -112,6 +124,14 @@ class RoutineOperations:
             )
         return await self._changed(self._book.approve(call.caller, routine, digest))
 
+    async def routine_decline(self, call: Call, name: str, digest: str | None, task: str | None) -> Answer:
+        routine = self._book.find(await self._to_write(call, task), name)
+        if routine.host != HERE:
+            return await self._pass_on(
+                call, routine.host, "routine_decline", _it(routine) | {"digest": digest}
+            )
+        return await self._changed(self._book.decline(routine, digest or routine.digest))
+
     async def routine_pause(self, call: Call, name: str, task: str | None) -> Answer:
         routine = self._book.find(await self._to_write(call, task), name)
         if routine.host != HERE:
@@ -126,7 +146,8 @@ class RoutineOperations:
             raise not_allowed(
                 f"{routine.name} is approved for its schedule. Only a person runs it at other times."
             )
-        await self._runner.run(routine, routine.due_at)
+        own = self._reach.card_of(call.caller)
+        await self._runner.run(routine, routine.due_at, own.steps + 1 if own else 0)
         return await self._changed(self._book.find(routine.task, routine.id))
 
     async def routine_delete(self, call: Call, name: str, task: str | None) -> Answer:
@@ -144,7 +165,6 @@ class RoutineOperations:
         card = await self._targets.resolve(to or "self", caller)
         if why := self._reach.obstacle(self._reach.card_of(caller), card):
             raise not_allowed(f"You can't reach {card.label}: {why}.")
-        check_takes_messages(card.kind)
         if not card.inbox:
             raise LongwireError("no_inbox", f"{card.label} has no inbox. Choose another agent.")
         return card.host, Prompt(check_body(text.encode()).decode(), card.id)
@@ -152,13 +172,16 @@ class RoutineOperations:
     def _ask_the_person(self, caller: Party, answer: Answer, old: Routine | None) -> Answer:
         """On the proposer's host and in its name, as `notify` would."""
         shown = answer.result
-        if caller.host != HERE or shown["state"] != "proposed":
+        if caller.host != HERE or shown["state"] == "approved":
             return answer
         if caller.is_person:
             return Answer(shown, hint=f"It runs only after `longwire routine approve {shown['name']}`.")
+        if shown["state"] != "proposed":
+            return Answer(shown, hint=f"Your person has {shown['state']} exactly this, so it won't run.")
         if old is None or old.digest != shown["digest"]:
             request = approval_request(shown["name"], shown["task"], shown["host"], shown["digest"])
-            self._post.send(caller, THE_PERSON, MessageKind.NOTICE, request.encode())
+            message = self._post.send(caller, THE_PERSON, MessageKind.NOTICE, request.encode())
+            self._hide_in_office(message.id)  # which shows the proposal itself
         return Answer(shown, hint="Your person has been told. It runs only once they approve it.")
 
     async def _pass_on(self, call: Call, host: str, operation: str, args: Json) -> Answer:

@@ -12,7 +12,6 @@ from host_agent.board.watches.github import GitHub
 from host_agent.board.watches.records import Query, Sight, Until, Watch, parse_pull
 from host_agent.board.watches.watcher import Watcher
 from host_agent.link.account import HERE, Account
-from host_agent.mail.post import check_takes_messages
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.remote import Remote
@@ -49,7 +48,6 @@ class WatchOperations:
     async def watch_add(self, call: Call, pull: str, until: Until, target: Card, via: str | None) -> Answer:
         query = parse_pull(pull, until)
         self._rights.to_write(call.caller, target.task)
-        check_takes_messages(target.kind)
         if not target.inbox:
             raise LongwireError("no_inbox", f"{target.label} has no inbox, so nothing can wake it.")
         watch = await self._watcher.add(call.caller, target, query, self._account.find(via) if via else HERE)
@@ -89,6 +87,7 @@ class WatchOperations:
             "id": watch.id,
             "task": watch.task,
             "pull": watch.query.label,
+            "url": watch.query.url,
             "until": watch.query.until,
             "agent": {"id": watch.agent, "name": card.name if card else None, "host": host},
             "via": self._account.name_of(watch.via_host),

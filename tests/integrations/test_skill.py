@@ -5,8 +5,17 @@ import shlex
 import sys
 from pathlib import Path
 
+import pytest
+
 from host_agent.integrations.skill.copies import sealed
 from tests.support.hosts import SCRIPTED_AGENT
+from tests.support.mock_github import TOKEN, MockGitHub
+
+
+@pytest.fixture
+def github():
+    with MockGitHub() as github:
+        yield github
 
 
 def states(host, action, **options):
@@ -20,7 +29,7 @@ def having(host, *folders):
     return [host.folder / folder / "skills/longwire/SKILL.md" for folder in folders]
 
 
-def test_every_command_that_it_shows_works(host):
+def test_every_command_that_it_shows_works(github, host):
     """A scripted agent stands in for Claude Code, with a history in its format."""
     script = host.folder / "claude"
     script.write_text(
@@ -29,13 +38,17 @@ def test_every_command_that_it_shows_works(host):
         f"exec {shlex.join([sys.executable, SCRIPTED_AGENT, '--log', str(host.folder / 'tester')])}\n"
     )
     script.chmod(0o755)
+    (host.folder / "token").write_text(TOKEN)
     host.write_settings(
+        f'[github]\napi = "{github.url}"\ntoken_file = "~/token"\n'
         f'[kinds.claude]\nlike = "generic"\nprogram = "{script}"\ntranscript = "claude"\n'
         'arguments.new = ["{new_session}"]\n'
     )
     lead = host.start("lead").identity
     host.start("reviewer", "--reply", "fine")
     (host.work / "notes.md").write_text("some notes")
+    (host.work / "fix.diff").write_text("--- a/app.py\n+++ b/app.py\n@@ -1 +1 @@\n-n = 0\n+n = 1\n")
+    (host.work / "incoming").mkdir()
     ids = {"REQUEST_ID": host.json("send", "lead", "Any faults?", "--ask")["id"]}
 
     text = host.json("skill", "show")["text"]

@@ -1,7 +1,7 @@
 """The operations about routines. Each runs on the host that runs the routine."""
 
 from host_agent.base.operations.arguments import TASK
-from host_agent.base.spec import CONTROL, MESSAGING, PERSON, READING, REST, Arg, Operation
+from host_agent.base.spec import CONTROL, FLAG, MESSAGING, PERSON, READING, REST, Arg, Operation
 
 _NAME = Arg("name", "NAME", "its name", required=True)
 
@@ -26,6 +26,7 @@ COMMANDS = (
         "routine_list",
         "List a Task's routines and their last runs.",
         Arg("name", "NAME", "only this one"),
+        Arg("all", "--all", "those of every Task", FLAG),
         TASK,
         does=READING,
     ),
@@ -34,6 +35,17 @@ COMMANDS = (
         "Read a routine, and let it run as it is.",
         _NAME,
         Arg("digest", "--digest DIGEST", "don't ask, if it is still what `routine list NAME` showed"),
+        TASK,
+        does=CONTROL,
+        who=PERSON,
+        for_hosts=True,
+        example="nightly",
+    ),
+    Operation(
+        "routine_decline",
+        "Say no to a proposal.",
+        _NAME,
+        Arg("digest", "--digest DIGEST", "only if it is still what `routine list NAME` showed"),
         TASK,
         does=CONTROL,
         who=PERSON,

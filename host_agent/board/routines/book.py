@@ -1,10 +1,10 @@
 """Which routines there are, and which of them a person has approved."""
 
-import difflib
 from typing import Any
 
 from host_agent.access.party import Party
 from host_agent.base.clock import now
+from host_agent.base.spelling import did_you_mean
 from host_agent.board.routines.records import Command, Prompt, Routine
 from host_agent.board.routines.schedule import Schedule
 from host_agent.link.network import Network
@@ -37,8 +37,8 @@ class Book:
     def find(self, task: str, name: str) -> Routine:
         if routine := self.get(task, name):
             return routine
-        near = difflib.get_close_matches(name, [row.name for row in self.of_task(task)], 1)
-        hint = f"Did you mean {near[0]}?" if near else "`longwire routine list` shows those that it has."
+        names = [row.name for row in self.of_task(task)]
+        hint = did_you_mean(name, names, "`longwire routine list` shows those that it has.")
         raise LongwireError("unknown_item", f"The Task {task} has no routine {name[:40]!r}. {hint}")
 
     def propose(
@@ -62,7 +62,7 @@ class Book:
         if old := self.get(task, name):
             if (old.action, old.schedule) == (action, schedule):
                 return old
-            return self.rows.update(old.id, **content, approved=None, paused=False, due_at=None)
+            return self.rows.update(old.id, **content, approved=None, unapproved="proposed", due_at=None)
         if len(self.rows.own()) >= limits.MAX_ROUTINES:
             raise LongwireError(
                 "too_many", f"A host has at most {limits.MAX_ROUTINES} routines. Delete some."
@@ -71,19 +71,19 @@ class Book:
         return self.rows.put(Routine(id=new_id(), task=task, name=name, creator=proposer.id, **content))
 
     def approve(self, person: Party, routine: Routine, digest: str) -> Routine:
-        if digest != routine.digest:
-            raise LongwireError(
-                "routine_changed",
-                f"{routine.name} is not what that digest stands for, so nothing was approved. "
-                f"Read it again with `longwire routine approve {routine.name}`.",
-            )
+        _check_seen(routine, digest, "approved")
         due_at = routine.due_at or (routine.schedule.next_after(now()) if routine.schedule else None)
         return self.rows.update(
-            routine.id, approved=digest, approver_host=person.host, gap=self._gap, paused=False, due_at=due_at
+            routine.id, approved=digest, approver_host=person.host, gap=self._gap, due_at=due_at
         )
 
+    def decline(self, routine: Routine, digest: str) -> Routine:
+        """It stays, so that its proposer sees the answer and the same proposal doesn't ask again."""
+        _check_seen(routine, digest, "declined")
+        return self.rows.update(routine.id, approved=None, unapproved="declined", due_at=None)
+
     def pause(self, routine: Routine) -> Routine:
-        return self.rows.update(routine.id, approved=None, paused=True, due_at=None)
+        return self.rows.update(routine.id, approved=None, unapproved="paused", due_at=None)
 
     def pause_restored(self) -> None:
         """Since the backup, a routine may have run, or been paused or deleted."""
@@ -98,7 +98,7 @@ class Book:
 
     def prune(self, before: int) -> None:
         for routine in self.rows.own():
-            if routine.state == "proposed" and routine.proposed_at < before:
+            if routine.state in ("proposed", "declined") and routine.proposed_at < before:
                 self.rows.remove(routine.id)
 
     def _announce(self, id: str) -> None:
@@ -112,7 +112,17 @@ class Book:
 
 
 def approval_request(name: str, task: str, host: str, digest: str) -> str:
+    """Worded to stay true once the person has answered."""
     return (
-        f"The routine {name} on {host} waits for your approval (version {digest[:8]}). "
-        f"Read it with `longwire routine approve {name} --task {task}`."
+        f"An agent proposed the routine {name} on {host} (version {digest[:8]}). "
+        f"Read it and decide with `longwire routine approve {name} --task {task}`."
     )
+
+
+def _check_seen(routine: Routine, digest: str, done: str) -> None:
+    if digest != routine.digest:
+        raise LongwireError(
+            "routine_changed",
+            f"{routine.name} has changed since that digest, so nothing was {done}. "
+            f"Read it again with `longwire routine list {routine.name}`.",
+        )

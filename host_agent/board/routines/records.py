@@ -44,7 +44,7 @@ class Routine(Row, frozen=True, kw_only=True):
     approved: str | None = None  # the digest that a person approved last
     approver_host: str = HERE
     gap: Millis = 0  # the database's last one, when it was approved; see `store/gap.py`
-    paused: bool = False
+    unapproved: Literal["proposed", "paused", "declined"] = "proposed"  # its state unless it is approved
     due_at: Millis | None = None
     runs: tuple[Run, ...] = ()  # the latest, oldest first
     skipped: Count = 0  # times that it was due while its latest run went on
@@ -57,7 +57,7 @@ class Routine(Row, frozen=True, kw_only=True):
 
     @property
     def state(self) -> str:
-        return "approved" if self.approved == self.digest else "paused" if self.paused else "proposed"
+        return "approved" if self.approved == self.digest else self.unapproved
 
 
 def spelled_out(word: str) -> str:

@@ -21,6 +21,8 @@ from shared.errors import LongwireError
 from shared.names import new_id
 from shared.status import UNDER_WAY, AgentStatus, MessageKind
 
+_CLOCK_CORRECTION = 3 * limits.HOUR  # as cron has it. After a smaller step back, no time comes round again
+
 
 class Runner:
     def __init__(
@@ -44,12 +46,13 @@ class Runner:
         while True:
             for id in [routine.id for routine in self._rows.own()]:
                 self._settle_cut_launch(id)
+                self._follow_corrected_clock(id)
                 await self._run_if_due(id)
             self._alarm.set(min((row.due_at for row in self._rows.own() if row.due_at), default=None))
             await self._alarm.wait()
 
-    async def run(self, routine: Routine, due_at: int | None) -> None:
-        """`due_at` is when it is due after this."""
+    async def run(self, routine: Routine, due_at: int | None, steps: int = 0) -> None:
+        """`due_at` is when it is due after this. `steps` counts for the loop guard, as a message's does."""
         self._check_approved(routine)
         if self._is_running(routine):
             raise LongwireError(
@@ -57,12 +60,20 @@ class Runner:
                 f"The last run of {routine.name} is not over. See `longwire routine list {routine.name}`.",
             )
         if isinstance(routine.action, Prompt):
-            self._prompt(routine, routine.action, due_at)
+            self._prompt(routine, routine.action, due_at, steps)
         else:
             await self._launch(routine, routine.action, due_at)
         for run in routine.runs[: 1 - limits.KEPT_RUNS]:
             if self._crew.registry.get(run.id) and not self._goes_on(run):
                 await self._crew.lifecycle.delete(run.id)
+
+    def _follow_corrected_clock(self, id: str) -> None:
+        """A clock that was years ahead for a moment would otherwise put off the next run as long."""
+        routine, horizon = self._rows.get(id), now() + _CLOCK_CORRECTION
+        if routine and routine.schedule and routine.due_at and routine.due_at > horizon:
+            with suppress(LongwireError):  # that is reported when it is due
+                if routine.due_at > routine.schedule.next_after(horizon):
+                    self._rows.update(id, due_at=routine.schedule.next_after(now()))
 
     async def _run_if_due(self, id: str) -> None:
         routine = self._rows.get(id)
@@ -86,6 +97,7 @@ class Runner:
             why = f"is {routine.state}"
         elif self._account.is_revoked(host) or not self._reach.lets(host, "control"):
             why = f"was approved on {self._account.name_of(host)}, which may no longer control this host"
+            self._book.pause(routine)
         else:
             return
         raise LongwireError(
@@ -93,11 +105,11 @@ class Runner:
             f"{routine.name} {why}. A person lets it run with `longwire routine approve {routine.name}`.",
         )
 
-    def _prompt(self, routine: Routine, prompt: Prompt, due_at: int | None) -> None:
+    def _prompt(self, routine: Routine, prompt: Prompt, due_at: int | None, steps: int) -> None:
         agent = Party.of(self._crew.registry[prompt.agent])
         body = f"The routine {routine.name}, which a person approved, says:\n{prompt.text}"
         with self._transaction():
-            message = self._mail.post.send(LONGWIRE, agent, MessageKind.NOTICE, body.encode())
+            message = self._mail.post.send(LONGWIRE, agent, MessageKind.NOTICE, body.encode(), steps=steps)
             self._record(routine, Run(message.id, now(), "sent"), due_at)
 
     async def _launch(self, routine: Routine, command: Command, due_at: int | None) -> None:
@@ -108,6 +120,8 @@ class Runner:
         self._launching.add(run.id)
         try:
             env = await login_environment()
+            if (latest := self._rows.get(routine.id)) is None or latest.approved != routine.digest:
+                raise LongwireError("not_approved", f"{routine.name} lost its approval as it was starting.")
             standing = self._admission.admit(THE_PERSON, order, command.cwd) | {"id": run.id}
             await self._crew.lifecycle.start(
                 order, command.cwd, standing, creator=THE_PERSON.address, env=env

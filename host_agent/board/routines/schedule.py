@@ -1,7 +1,7 @@
 """When a schedule is next due."""
 
 import os
-from datetime import datetime
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 from msgspec import Struct
@@ -29,6 +29,18 @@ class Schedule(Struct, frozen=True):
         except (CronSimError, ValueError) as error:
             raise self._invalid(str(error).lower()) from None
         raise self._invalid("it is never due")
+
+    def upcoming(self, moment: int, count: int) -> list[int]:
+        return [moment := self.next_after(moment) for _ in range(count)]
+
+    def in_words(self) -> str:
+        """Such as "At 09:00 on Monday through Friday"."""
+        from cronsim import CronSim, CronSimError
+
+        try:
+            return CronSim(self.cron, datetime.now(UTC)).explain()
+        except (CronSimError, ValueError):  # another host wrote it
+            return "At times that this host can't work out"
 
     def _invalid(self, why: str) -> LongwireError:
         return LongwireError("invalid_schedule", f"{self.cron[:60]!r} is not a schedule: {why}. {_EXAMPLE}")

@@ -18,6 +18,7 @@ from host_agent.board.watches.credentials import find_token
 from shared import limits
 from shared.codec import Malformed, decode
 from shared.errors import LongwireError
+from shared.urls import is_loopback
 
 T = TypeVar("T")
 
@@ -28,6 +29,7 @@ _CACHE = 32 * limits.MIB
 _REDIRECTS = 3
 _PATIENCE = aiohttp.ClientTimeout(total=30)
 _MINUTE = 60_000
+_CAUSES = {401: "refused this host's token", 403: "doesn't let this host's token read that"}
 _HEADERS = {
     "Accept": "application/vnd.github+json",
     "X-GitHub-Api-Version": "2022-11-28",
@@ -61,6 +63,13 @@ class Api:
                     page = await self._get(session, url)
                     found.append(decode(page.body, shape))
                     url = page.next
+        except aiohttp.ClientConnectorCertificateError:
+            # A hotel's login page looks the same, so this is waited out like an outage.
+            raise LongwireError(
+                "github_unreachable",
+                "This host doesn't trust the certificate of `github.api`, so nothing was sent. For a private "
+                "authority, start the daemon with SSL_CERT_FILE.",
+            ) from None
         except (aiohttp.ClientError, OSError) as error:
             raise _unreachable(f"GitHub can't be reached ({type(error).__name__})") from None
         except (Malformed, ValueError):
@@ -121,9 +130,7 @@ class Api:
             raise _unreachable(f"GitHub answered with status {status}")
         if status >= 400:
             self._token = None  # it may have been renewed
-            cause = (
-                "refused this host's token" if status == 401 else "has no such thing for this host's token"
-            )
+            cause = _CAUSES.get(status, "has no such thing for this host's token")
             raise _refused(f"GitHub {cause} (status {status})")
 
     def _remember(self, url: URL, page: _Page) -> None:
@@ -154,7 +161,8 @@ def _is_full(body: bytes) -> bool:
 
 def _proxy(url: URL) -> str | None:
     """Only a tunnel, which can't read the token."""
-    return getproxies().get("https") if url.scheme == "https" and not proxy_bypass(url.host or "") else None
+    is_direct = url.scheme != "https" or is_loopback(str(url)) or proxy_bypass(url.host or "")
+    return None if is_direct else getproxies().get("https")
 
 
 def _millis(seconds: str | None) -> int:

@@ -24,7 +24,8 @@ def site_of(api: str) -> str:
         raise LongwireError(
             "invalid_settings", "`github.api` must be an https address, such as https://api.github.com."
         )
-    return urlsplit(api).netloc.removeprefix("api.")
+    address = urlsplit(api)  # Enterprise Server's has a path, and no name of its own
+    return address.netloc if address.path.strip("/") else address.netloc.removeprefix("api.")
 
 
 async def find_token(settings: GithubSettings) -> str:

@@ -30,6 +30,7 @@ class _Pull(Struct):
 
 
 class _CheckRun(Struct):
+    id: int
     name: str
     status: str
     conclusion: str | None = None
@@ -110,6 +111,9 @@ class GitHub:
 async def _checks(api: "Api", repository: str, head: str) -> list[tuple[str, str | None]]:
     commit = f"repos/{repository}/commits/{head}"
     runs = [run for page in await api.pages(f"{commit}/check-runs", _CheckRuns) for run in page.check_runs]
+    # A workflow that starts again cancels its earlier run, which stays listed in a check suite of its own.
+    latest = {run.name: run.id for run in sorted(runs, key=lambda run: run.id)}
+    runs = [run for run in runs if run.conclusion != "cancelled" or run.id == latest[run.name]]
     statuses = [each for page in await api.pages(f"{commit}/status", _Statuses) for each in page.statuses]
     checks = [
         *((run.name, run.conclusion or "completed" if run.status == "completed" else None) for run in runs),

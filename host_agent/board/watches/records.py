@@ -31,6 +31,10 @@ class Query(Struct, frozen=True, omit_defaults=True):
     def label(self) -> str:
         return f"{self.repository}#{self.number}"
 
+    @property
+    def url(self) -> str:
+        return f"https://{self.site}/{self.repository}/pull/{self.number}"
+
 
 class Review(Struct, frozen=True):
     author: str

@@ -133,7 +133,10 @@ class Watcher:
         with self._transaction():
             if agent and text:
                 body = f"Your watch on the pull request {watch.query.label} has ended. {text}"
-                message = self._post.send(LONGWIRE, Party.of(agent), MessageKind.NOTICE, body.encode()).id
+                # A step for the loop guard, since an agent can add a watch at every waking.
+                message = self._post.send(
+                    LONGWIRE, Party.of(agent), MessageKind.NOTICE, body.encode(), steps=agent.steps + 1
+                ).id
             self.rows.update(watch.id, outcome=outcome, ended_at=now(), message=message)
 
     def _note(self, watch: Watch, **changes: str | None) -> None:

@@ -20,5 +20,6 @@ def wire(parts: Parts) -> Feature:
         remote=parts.remote,
         post=parts.mail.post,
         account=parts.account,
+        hide_in_office=parts.office.dismissals.hide,
     )
     return Feature([operations], run=runner.keep_schedules, prune=book.prune)

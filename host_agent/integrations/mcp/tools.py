@@ -1,6 +1,5 @@
 """The tools, made from the table of operations, and the request that a call of one stands for."""
 
-import difflib
 import re
 
 from msgspec import Struct
@@ -9,6 +8,7 @@ from host_agent.base import spec
 from host_agent.base.channel import Json
 from host_agent.base.operations import OPERATIONS
 from host_agent.base.spec import Arg, Operation
+from host_agent.base.spelling import nearest
 from shared.durations import parse_duration
 from shared.errors import LongwireError
 
@@ -64,7 +64,7 @@ def order_for(name: str, arguments: Json) -> Order:
     """The daemon checks the arguments too. Here are only those that it never sees in this form."""
     tools = offered()
     if name not in tools:
-        near = difflib.get_close_matches(name, tools, 1)
+        near = nearest(name, tools)
         raise _usage(f"There is no tool {name[:40]!r}. Try `{near[0] if near else 'list'}`.")
     tool, known = tools[name], _parameters(tools[name])
     if unknown := [key for key in arguments if key not in known]:

@@ -4,7 +4,8 @@ import { useState } from "preact/hooks";
 import { split } from "shlex";
 import { run } from "../api/operations";
 import { draftOf, editDraft } from "../compose/drafts";
-import { agents, hosts, kinds, task } from "../state";
+import { HostField } from "../hosts/fields";
+import { agents, kinds, task } from "../state";
 import { type Fields, FormDialog } from "../ui/Modal";
 import { Field, NAME_RULE, VERBATIM } from "../ui/parts";
 import { report } from "./actions";
@@ -42,9 +43,6 @@ function likeliestKind(): string {
 export function StartDialog() {
   const [kind, setKind] = useState(likeliestKind);
   const isGeneric = kind === "generic";
-  const places = [...hosts.value.values()]
-    .filter((host) => host.this_host || host.state !== "revoked")
-    .sort((a, b) => Number(b.this_host) - Number(a.this_host));
 
   return (
     <FormDialog title={`Start an agent in ${task.value}`} action="Start" onSubmit={start}>
@@ -66,17 +64,7 @@ export function StartDialog() {
             </select>
           )}
         </Field>
-        <Field label="Host">
-          {(control) => (
-            <select {...control} name="host">
-              {places.map(({ id, name, state, this_host }) => (
-                <option key={id} value={name} disabled={!this_host && state !== "online"}>
-                  {this_host || state === "online" ? name : `${name} (out of reach)`}
-                </option>
-              ))}
-            </select>
-          )}
-        </Field>
+        <HostField />
       </div>
       {!isGeneric && <Tuning />}
       <Field label="Folder" hint="On that host. By default its home folder.">

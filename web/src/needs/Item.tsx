@@ -1,6 +1,7 @@
 // One thing that needs the person, with what can be done about it.
 
 import {
+  CalendarClock,
   CircleHelp,
   type LucideIcon,
   MailX,
@@ -17,6 +18,8 @@ import { sendMessage } from "../compose/drafts";
 import { Body } from "../details/Body";
 import { remarkOn } from "../details/delivery";
 import { RemarkNote, Route } from "../details/Messages";
+import { Terms } from "../routines/Terms";
+import { Verdict } from "../routines/Verdict";
 import { agents, readOnly } from "../state";
 import { FormDialog, showDialog } from "../ui/Modal";
 import { Icon, Time } from "../ui/parts";
@@ -32,6 +35,7 @@ const MARKS: Record<Need["type"], [LucideIcon, Tone]> = {
   dialog: [ShieldQuestion, "amber"],
   loop: [Repeat, "violet"],
   crash: [Zap, "red"],
+  proposal: [CalendarClock, "amber"],
   word: [MessageSquare, "blue"],
   failure: [MailX, "red"],
 };
@@ -87,6 +91,13 @@ function Matter({ need }: { need: Need }) {
         </>
       );
     }
+    case "proposal":
+      return (
+        <>
+          <Terms routine={need.routine} />
+          <Verdict routine={need.routine} />
+        </>
+      );
     case "word":
       return <Word id={need.id} message={need.message} />;
     case "failure":

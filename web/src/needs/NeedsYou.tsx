@@ -63,7 +63,7 @@ export function NeedsYou() {
         (historyComplete.value ? (
           <Empty icon={CheckCheck} title="Nothing needs you">
             <p>
-              Approvals, questions, messages to you, held loops, crashes and failed deliveries show here, from
+              Approvals, questions, proposals, messages to you, held loops, crashes and failed deliveries show here, from
               every host and Task.
             </p>
           </Empty>

@@ -2,6 +2,7 @@
 
 import { effect, signal, untracked } from "@preact/signals";
 import { draftOf, editDraft } from "../compose/drafts";
+import { followRoutines, routines } from "../routines/routines";
 import { agents, historyComplete, recall, remember, showPanel, task } from "../state";
 import { announce, toast } from "../ui/Toasts";
 import { nameOf } from "../ui/text";
@@ -54,6 +55,7 @@ function rescueDraft(need: Need): void {
 }
 
 export function watchNeeds(): void {
+  followRoutines();
   effect(() => {
     const waiting = needs.value.length;
     document.title = `${waiting ? `(${waiting}) ` : ""}${task.value} · Agent office`;
@@ -61,7 +63,7 @@ export function watchNeeds(): void {
 
   let known: ReadonlyMap<string, Need> | null = null;
   effect(() => {
-    if (!historyComplete.value) return;
+    if (!historyComplete.value || !(routines.value.list || routines.value.error)) return;
     const before = known;
     const now = new Map(needs.value.map((need) => [need.id, need]));
     known = now;

@@ -3,18 +3,18 @@
 import { computed } from "@preact/signals";
 import { connection } from "../api/live";
 import type { Agent, Message } from "../api/types";
-import { agents, dismissed, hosts, messages } from "../state";
+import { type Routine, routines } from "../routines/routines";
+import { agents, dismissed, hosts, jobs, messages } from "../state";
 import { nameOf } from "../ui/text";
 import { hasFailed, PERSON, sentAt, stepAt } from "../world";
 
 const FAILURES_MATTER_MS = 7 * 24 * 3600 * 1000;
-/** How host_agent/teamwork/jobs.py begins its report of one job, or of a batch. */
-const JOB_RESULT = /^(Job [0-9a-f]{8} |All \d+ jobs )/;
 
 export type Need = { id: string } & (
   | { type: "dialog"; agent: Agent }
   | { type: "loop"; message: Message; total: number }
   | { type: "crash"; agent: Agent }
+  | { type: "proposal"; routine: Routine }
   | { type: "word"; message: Message }
   | { type: "failure"; message: Message }
 );
@@ -42,6 +42,14 @@ const ofAgents = computed(() => {
   return { dialogs, crashes };
 });
 
+const proposals = computed(() =>
+  (routines.value.list ?? [])
+    .filter((routine) => routine.state === "proposed")
+    .map((routine): Need => ({ id: `proposal ${routine.id}`, type: "proposal", routine })),
+);
+
+const jobResults = computed(() => new Set([...jobs.value.values()].map((job) => job.notice)));
+
 const ofMessages = computed(() => {
   const since = Date.now() - FAILURES_MATTER_MS;
   const held = new Map<string, Message[]>();
@@ -54,7 +62,7 @@ const ofMessages = computed(() => {
     else if (dismissed.value.has(message.id)) continue;
     else if (status === "collected" && message.to.id === PERSON) {
       // Longwire's other notices tell of things that have their own place in this list.
-      if (message.from.kind !== "longwire" || JOB_RESULT.test(message.preview)) words.push(message);
+      if (message.from.kind !== "longwire" || jobResults.value.has(message.id)) words.push(message);
     } else if (hasFailed(status) && reason !== "cancelled" && time >= since) failures.push(message);
   }
   const newestFirst = (list: Message[]) => list.sort((a, b) => sentAt(b) - sentAt(a));
@@ -73,7 +81,7 @@ const ofMessages = computed(() => {
 export const needs = computed((): readonly Need[] => {
   const { dialogs, crashes } = ofAgents.value;
   const { loops, words, failures } = ofMessages.value;
-  return [...dialogs, ...loops, ...crashes, ...words, ...failures];
+  return [...dialogs, ...loops, ...crashes, ...proposals.value, ...words, ...failures];
 });
 
 const DIALOGS: Record<string, string> = {
@@ -91,6 +99,8 @@ export function headline(need: Need): string {
       return `${nameOf(need.agent)} ${DIALOGS[need.agent.dialog ?? ""] ?? "is blocked"}`;
     case "crash":
       return `${nameOf(need.agent)} crashed`;
+    case "proposal":
+      return `${nameOf(need.routine.proposed_by)} proposed ${need.routine.name}`;
     case "loop":
       return `A loop is held at ${nameOf(need.message.to)}`;
     case "word": {
@@ -109,6 +119,7 @@ export function headline(need: Need): string {
 /** The party that it is about. */
 export function subjectOf(need: Need): { id: string; host: string; task: string } {
   if ("agent" in need) return need.agent;
+  if ("routine" in need) return { ...need.routine, id: need.routine.proposed_by.id };
   const { from, to, task } = need.message;
   return { ...(need.type === "word" ? from : to), task };
 }
