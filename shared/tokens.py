@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 from shared import limits
 from shared.errors import LongwireError
 from shared.keys import Key
+from shared.names import HostName, Millis, Name
 
 _PREFIX = "lw1_"
 _CHECKSUM = 5
@@ -25,16 +26,29 @@ class SignupToken(Struct, frozen=True, array_like=True, tag=1):
     ticket: bytes
 
 
-class InviteToken(Struct, frozen=True, array_like=True, tag=2):
+class InviteToken(Struct, frozen=True, array_like=True, omit_defaults=True, tag=2):
     """From a host: adds one host to its account. `seed` never reaches the relay."""
 
     url: str
     account: _Bytes16
     invite: Key
     seed: Key
+    name: HostName | None = None  # of the host that it replaces
 
 
-Token = SignupToken | InviteToken
+class ShareToken(Struct, frozen=True, array_like=True, tag=3):
+    """From a person: lets one other account into a Task. `seed` never reaches the relay."""
+
+    url: str
+    account: _Bytes16
+    seed: Key
+    task: Name
+    role: Literal["viewer", "editor"]
+    user: HostName
+    expires: Millis
+
+
+Token = SignupToken | InviteToken | ShareToken
 
 
 def format_token(token: Token) -> str:

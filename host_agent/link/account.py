@@ -62,9 +62,7 @@ class Account:
         self.denied = set(database.get("denied", list[str]) or ())
         self._last_seen = database.get("last_seen", dict[str, int]) or {}
         self._sessions: dict[str, str] = {}
-        self.foreign: dict[
-            str, bool
-        ] = {}  # whether each host that shares a Task with this one is online
+        self.foreign: dict[str, bool] = {}  # whether each host that shares a Task with this one is online
         # Without its keys, an enrolled host is no longer the one in the roster, and counts as revoked.
         self.keys = load_keys(key_file) or create_keys(key_file)
 

@@ -14,7 +14,7 @@ from shared.errors import LongwireError
 from shared.keys import HostKeys, Purpose, Signer
 from shared.names import check_host_name
 from shared.roster import HostAdded, Roster, sign_entry
-from shared.tokens import InviteToken, SignupToken, parse_token
+from shared.tokens import InviteToken, ShareToken, SignupToken, parse_token
 from shared.urls import check_url, is_loopback
 
 Confirm = Callable[[str], Awaitable[None]]
@@ -33,7 +33,13 @@ class Enroller:
         self, pasted: str, *, name: str | None, ca: str | None, private_network: bool, confirm: Confirm
     ) -> None:
         token = parse_token(pasted)
-        name = check_host_name(self._account.name if name is None else name)
+        if isinstance(token, ShareToken):
+            raise LongwireError(
+                "invalid_token",
+                "That token shares a Task, and adds no host. Give it to `longwire task join`.",
+            )
+        inherited = token.name if isinstance(token, InviteToken) else None
+        name = check_host_name((inherited or self._account.name) if name is None else name)
         url = check_url(token.url)
         if url.startswith("ws:") and not is_loopback(url) and not private_network:
             raise LongwireError(

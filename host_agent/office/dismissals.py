@@ -49,6 +49,8 @@ class Dismissals:
         message = self._ledger.get(id)
         if not message or message.receiver != THE_PERSON or message.stage is not Stage.AT_GATE:
             return
-        is_let = any(row.id == id and not row.unread and self._reach.lets(row.host, "control") for row in self._table)
+        is_let = any(
+            row.id == id and not row.unread and self._reach.lets(row.host, "control") for row in self._table
+        )
         if is_let and not message.submission:
             self._ledger.settle(id, Status.DELIVERED)

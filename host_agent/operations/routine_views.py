@@ -33,7 +33,12 @@ class RoutineViews:
             "text": self.content(routine),
             "shown": "\n".join(_lines(action)),
             **(
-                {"type": "command", "command": action.words, "cwd": action.cwd, "shown_cwd": spelled_out(action.cwd)}
+                {
+                    "type": "command",
+                    "command": action.words,
+                    "cwd": action.cwd,
+                    "shown_cwd": spelled_out(action.cwd),
+                }
                 if isinstance(action, Command)
                 else {"type": "prompt", "prompt": action.text, "agent": action.agent}
             ),
@@ -53,13 +58,17 @@ class RoutineViews:
         when = "whenever a person or an agent asks"
         if schedule:
             words = schedule.in_words()
-            when = f"{words[:1].lower()}{words[1:]} ({spelled_out(schedule.cron)}, {spelled_out(schedule.zone)})"
+            when = (
+                f"{words[:1].lower()}{words[1:]} ({spelled_out(schedule.cron)}, {spelled_out(schedule.zone)})"
+            )
         if isinstance(action, Command):
             what = f"runs this on {host} in {spelled_out(action.cwd)}, as you and with no sandbox"
         else:
             card = self._directory.get(routine.host, action.agent)
             what = f"sends this to {card.label if card else action.agent[:8]} on {host}"
-        return "\n".join([f"The routine {routine.name} {what}, {when}:", *(f"  | {line}" for line in _lines(action))])
+        return "\n".join(
+            [f"The routine {routine.name} {what}, {when}:", *(f"  | {line}" for line in _lines(action))]
+        )
 
     def _run(self, host: str, run: Run) -> Json:
         terminal, state = self._directory.get(host, run.id), str(run.state)

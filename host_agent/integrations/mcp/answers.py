@@ -33,7 +33,8 @@ def render(order: Order, answer: Json) -> list[str]:
     notes = [
         _OUTCOMES.get(answer["exit"]),
         one_line(answer["hint"] or ""),
-        left_out and f"The first {left_out} items are left out; `longwire {order.operation.command}` has all.",
+        left_out
+        and f"The first {left_out} items are left out; `longwire {order.operation.command}` has all.",
         _OTHERS_TEXT.search(text) and _IS_DATA,
         _owes_reply(order, result) and "Answer each request with the `reply` tool, giving it the id.",
     ]
