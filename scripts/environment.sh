@@ -1,7 +1,7 @@
 # Sourced by the scripts here: goes to the repository's root, and defines `prepare`.
 cd "$(dirname "$0")/.."
 
-# prepare demo|lint|test: install what that needs under .tools/, and put it on PATH.
+# prepare demo | lint | test | core VERSION: install what that needs under .tools/, and put it on PATH.
 prepare() {
     for python in python3 python3.11 python3.12 python3.13 python3.14 python ""; do
         if [ -z "$python" ]; then
@@ -13,5 +13,5 @@ prepare() {
     PATH="$PWD/.tools/venv/bin:$PWD/.tools/bin:$PATH"
     export PATH
     unset PYTHONDONTWRITEBYTECODE # the tests start thousands of processes from this source
-    "$python" -I scripts/prepare.py "$1" >&2
+    "$python" -I scripts/prepare.py "$@" >&2
 }

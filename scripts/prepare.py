@@ -22,6 +22,7 @@ ROOT = Path(__file__).resolve().parents[1]
 TOOLS = ROOT / ".tools"
 VENV = TOOLS / "venv"
 PYTHON = VENV / "bin/python"
+UV = VENV / "bin/uv"
 
 
 class Program(NamedTuple):
@@ -48,12 +49,15 @@ class Failure(Exception):
     pass
 
 
-def main(purpose: str) -> None:
+def main(purpose: str, version: str = "") -> None:
     TOOLS.mkdir(exist_ok=True)
     with open(TOOLS / "prepare.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         install_package(with_dev_tools=purpose != "demo")
-        if purpose == "lint":
+        if purpose == "core":
+            install_programs(PROGRAMS[:1])
+            install_for_python(version)
+        elif purpose == "lint":
             install_programs([NODE])
             install_page_tools()
         elif purpose == "test":
@@ -83,10 +87,20 @@ def install_package(with_dev_tools: bool) -> None:
     package = ("--editable", ".[dev]" if with_dev_tools else ".")
     run(*pip, "uv")  # several times faster; the tests also install an agent with it
     try:
-        run(VENV / "bin/uv", "pip", "install", "--quiet", "--python", PYTHON, *package)
+        run(UV, "pip", "install", "--quiet", "--python", PYTHON, *package)
     except Failure:  # it doesn't read pip's settings, such as a mirror
         run(*pip, *package)
     stamp.write_text(wanted)
+
+
+def install_for_python(version: str) -> None:
+    """A second environment, .tools/venv-VERSION. uv downloads that Python if nothing else has it."""
+    command, venv = f"python{version}", TOOLS / f"venv-{version}"
+    interpreter = Program((command,), "--version", 3, f"python={version}", ())
+    from_conda_forge(missing_programs([interpreter]))
+    python = command if is_usable(interpreter) else version
+    run(UV, "venv", "--quiet", "--allow-existing", "--python", python, venv)
+    run(UV, "pip", "install", "--quiet", "--python", venv / "bin/python", "--editable", ".[test]")
 
 
 def make_venv() -> None:
@@ -234,7 +248,7 @@ def run(*command: str | Path, env: dict[str, str] | None = None) -> str:
 
 if __name__ == "__main__":
     try:
-        main(sys.argv[1])
+        main(*sys.argv[1:])
     except (Failure, OSError) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:

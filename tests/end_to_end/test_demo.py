@@ -28,19 +28,18 @@ def left_behind(folder):
     return os.listdir(folder) + running
 
 
-@pytest.mark.parametrize("redis", ["real", "fakeredis"])
-def test_it_shows_a_reply_a_queued_message_an_expiry_and_a_revocation(host, scratch, redis):
-    path = os.environ["PATH"] if redis == "real" else os.path.dirname(sys.executable)
-    done = host.run("demo", "--json", env={"TMPDIR": scratch, "PATH": path})
+def test_it_shows_a_reply_a_queued_message_an_expiry_and_a_revocation_without_redis(host, scratch):
+    """tests/install runs it with a real Redis."""
+    done = host.run("demo", "--json", env={"TMPDIR": scratch, "PATH": os.path.dirname(sys.executable)})
     shown = json.loads(done.stdout)
-    assert (done.returncode, shown.get("redis")) == (0, redis), shown
+    assert (done.returncode, shown.get("redis")) == (0, "fakeredis"), shown
     assert [shown[step]["status"] for step in ("request", "offline", "expired")] == [
         "replied",
         "delivered",
         "not_delivered",
     ]
     assert shown["revoked"]["code"] == "host_revoked"
-    assert (b"fakeredis" in done.stderr) == (redis == "fakeredis")
+    assert b"fakeredis" in done.stderr
     assert left_behind(scratch) == []
     assert not host.home.exists()
 

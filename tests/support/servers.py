@@ -27,8 +27,9 @@ _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def program(name) -> str:
-    """A program from this Python's environment or PATH. A missing one fails the test."""
-    found = shutil.which(name, path=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    """A program from TEST_BIN, this Python's environment or PATH. A missing one fails the test."""
+    folders = (os.environ.get("TEST_BIN"), os.path.dirname(sys.executable), os.environ["PATH"])
+    found = shutil.which(name, path=os.pathsep.join(filter(None, folders)))
     assert found, f"{name} is not installed. scripts/test installs it."
     return found
 
