@@ -24,9 +24,13 @@ class Audience:
 
     def __init__(self, events: EventLog) -> None:
         self._pages: set[_Page] = set()
+        self._latest: Json | None = None  # the present, for all pages, until it changes
+        self._only_cards_changed = False
         for type in diary.EVENT_TYPES:
             events.listen(type, lambda _: self.history_grew())
-        for type in present.EVENT_TYPES:
+        for type in present.CARD_EVENTS:
+            events.listen(type, lambda _: self._outdate())
+        for type in present.OTHER_EVENTS:
             events.listen(type, lambda _: self.present_changed())
 
     def history_grew(self) -> None:
@@ -42,7 +46,7 @@ class Audience:
                 page.news.clear()
                 if page.is_stale:
                     page.is_stale = False
-                    before, shown = shown, now.look()
+                    before, shown = shown, self._look(now)
                     if changed := difference(before, shown):
                         await send({"type": "state"} | changed)
                 more = past.more()
@@ -56,12 +60,24 @@ class Audience:
                     await page.news.wait()
 
     def present_changed(self) -> None:
+        self._only_cards_changed = False
+        self._outdate()
+
+    def _look(self, now: Present) -> Json:
+        if self._latest is None:
+            self._latest = now.look(only_cards_changed=self._only_cards_changed)
+            self._only_cards_changed = True
+        return self._latest
+
+    def _outdate(self) -> None:
+        self._latest = None
         for page in self._pages:
             page.is_stale = True
             page.news.set()
 
     @contextmanager
     def _joined(self) -> Iterator[_Page]:
+        self.present_changed()  # news grows old with no event
         self._pages.add(page := _Page())
         try:
             yield page

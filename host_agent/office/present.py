@@ -6,14 +6,15 @@ from host_agent.access.reach import Reach
 from host_agent.agents.card import Card
 from host_agent.agents.crew import Crew
 from host_agent.base.channel import Json
-from host_agent.link.account import HERE
+from host_agent.link.account import HERE, user_of
 from host_agent.link.network import Network
 from host_agent.office.diary import sketch
 from host_agent.office.dismissals import Dismissals
 from host_agent.office.moments import Figure
 from host_agent.teamwork.team import Team
 
-EVENT_TYPES = ("agent", "remote_agent", "host", "roster", "link", "news")
+CARD_EVENTS = ("agent", "remote_agent")
+OTHER_EVENTS = ("host", "roster", "link", "news")
 _KEYED = ("agents", "hosts", "tasks", "jobs", "dismissed", "revisions")
 _PLAIN = ("cwd", "model", "mode", "scope", "hidden", "inbox", "hold")
 
@@ -29,34 +30,55 @@ class Present:
         self._account = network.account
         self._link = network.link
         self._events = network.events
+        self._shown: dict[str, tuple[Card, Json]] = {}
 
-    def look(self) -> Json:
+    def look(self, *, only_cards_changed: bool) -> Json:
+        """The result is shared, and must not be changed."""
+        before = self._shown if only_cards_changed else {}
         roles = self._team.roles.by_holder()
         jobs = self._team.jobs
         me = self._account.keys.host_id
         hosts = {id: self._host(HERE if id == me else id) for id in self._account.roster.members or [me]}
-        tasks = self._crew.tasks.all().values()
+        tasks = self._crew.tasks
+        self._shown = {
+            card.id: (card, self._agent(card, roles.get(card.id, []), before.get(card.id)))
+            for card in self._crew.directory.visible()
+        }
         return {
-            "agents": {card.id: self._agent(card, roles) for card in self._crew.directory.cards()},
-            "hosts": hosts,
-            "tasks": {task.id: {"name": task.id, "workspace": task.workspace} for task in tasks},
-            "jobs": {job.id: sketch(job, jobs.latest_of(job).status) for job in jobs.visible()},
+            "agents": {id: agent for id, (_, agent) in self._shown.items()},
+            "hosts": hosts | self._other_users_hosts(),
+            "tasks": {
+                task.id: {"name": task.id, "workspace": task.workspace} | tasks.sharing(task.id)
+                for task in tasks.all().values()
+            },
+            "jobs": {
+                job.id: asdict(sketch(job, jobs.latest_of(job).status)) | {"notice": job.notice}
+                for job in jobs.visible()
+            },
             "dismissed": dict.fromkeys(self._dismissals.ids(), True),
             "revisions": dict(self._crew.tables.revisions),
             "relay": self._link.state,
             "news": self._events.news(),
         }
 
-    def _agent(self, card: Card, roles: dict[str, list[str]]) -> Json:
+    def _agent(self, card: Card, roles: list[str], before: tuple[Card, Json] | None) -> Json:
+        if before and before[0] is card and before[1]["roles"] == roles:
+            return before[1]
         return (
             asdict(Figure.of(card))
             | {name: getattr(card, name) for name in _PLAIN}
             | {
                 "host": self._account.name_of(card.host),
-                "roles": roles.get(card.id, []),
+                "roles": roles,
+                "other_user": user_of(card.host),
                 "why_not": self._reach.why_not(card),
             }
         )
+
+    def _other_users_hosts(self) -> Json:
+        """By name, since a host is heard once for each Task that it shares."""
+        online_last = sorted(self._account.foreign, key=self._account.foreign.__getitem__)
+        return {host["name"]: host | {"id": host["name"]} for host in map(self._host, online_last)}
 
     def _host(self, host: str) -> Json:
         account = self._account
@@ -68,6 +90,7 @@ class Present:
             "name": account.name_of(host),
             "state": state if can_tell else "unknown",
             "this_host": host == HERE,
+            "other_user": user_of(host),
             "last_seen": None if state == "online" or host == HERE else account.last_seen(host),
             "invited_by": account.name_of(member.invited_by) if member and member.invited_by else None,
         }
@@ -78,5 +101,9 @@ def difference(before: Json, after: Json) -> Json:
     changed = {name: section for name, section in after.items() if section != before.get(name)}
     for name in changed.keys() & before.keys() & set(_KEYED):
         old, new = before[name], after[name]
-        changed[name] = {key: new.get(key) for key in old | new if old.get(key) != new.get(key)}
+        changed[name] = {key: new.get(key) for key in old | new if _differ(old.get(key), new.get(key))}
     return changed
+
+
+def _differ(old: object, new: object) -> bool:
+    return old is not new and old != new

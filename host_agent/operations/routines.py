@@ -68,7 +68,7 @@ class RoutineOperations:
             )
         if zone and cron is None:
             raise LongwireError("usage", "--zone is for a schedule. Add --cron.")
-        task = await self._to_write(call, task)
+        task = await self._rights.synced_to_write(call.caller, task)
         schedule = None if cron is None else Schedule(" ".join(cron.split()), zone or local_zone())
         action: Command | Prompt
         if prompt is None:
@@ -109,7 +109,7 @@ class RoutineOperations:
         return Answer([self._views.routine(routine) for routine in routines])
 
     async def routine_approve(self, call: Call, name: str, digest: str | None, task: str | None) -> Answer:
-        routine = self._book.find(await self._to_write(call, task), name)
+        routine = self._book.find(await self._rights.synced_to_write(call.caller, task), name)
         if digest is None:
             if not await call.ask(f"{self._views.content(routine)}\nApprove it?", optional=True):
                 raise LongwireError(
@@ -125,7 +125,7 @@ class RoutineOperations:
         return await self._changed(self._book.approve(call.caller, routine, digest))
 
     async def routine_decline(self, call: Call, name: str, digest: str | None, task: str | None) -> Answer:
-        routine = self._book.find(await self._to_write(call, task), name)
+        routine = self._book.find(await self._rights.synced_to_write(call.caller, task), name)
         if routine.host != HERE:
             return await self._pass_on(
                 call, routine.host, "routine_decline", _it(routine) | {"digest": digest}
@@ -133,13 +133,13 @@ class RoutineOperations:
         return await self._changed(self._book.decline(routine, digest or routine.digest))
 
     async def routine_pause(self, call: Call, name: str, task: str | None) -> Answer:
-        routine = self._book.find(await self._to_write(call, task), name)
+        routine = self._book.find(await self._rights.synced_to_write(call.caller, task), name)
         if routine.host != HERE:
             return await self._pass_on(call, routine.host, "routine_pause", _it(routine))
         return await self._changed(self._book.pause(routine))
 
     async def routine_run(self, call: Call, name: str, task: str | None) -> Answer:
-        routine = self._book.find(await self._to_write(call, task), name)
+        routine = self._book.find(await self._rights.synced_to_write(call.caller, task), name)
         if routine.host != HERE:
             return await self._pass_on(call, routine.host, "routine_run", _it(routine))
         if routine.schedule and not call.caller.is_person:
@@ -151,7 +151,7 @@ class RoutineOperations:
         return await self._changed(self._book.find(routine.task, routine.id))
 
     async def routine_delete(self, call: Call, name: str, task: str | None) -> Answer:
-        routine = self._book.find(await self._to_write(call, task), name)
+        routine = self._book.find(await self._rights.synced_to_write(call.caller, task), name)
         if routine.host != HERE:
             return await self._pass_on(call, routine.host, "routine_delete", _it(routine))
         self._rights.check_may_delete(call.caller, routine.creator, routine.name)
@@ -188,10 +188,6 @@ class RoutineOperations:
         if call.caller.host != HERE:
             raise not_allowed("That routine is on a third host. Try again.")
         return await self._remote.run(call, host, operation, args, changes_agents=True)
-
-    async def _to_write(self, call: Call, task: str | None) -> str:
-        await self._remote.sync()
-        return self._rights.to_write(call.caller, task)
 
     async def _changed(self, routine: Routine, **more: object) -> Answer:
         await self._remote.flush()

@@ -60,8 +60,7 @@ class WatchOperations:
         return Answer([self._view(watch) for watch in self._of_task(self._rights.to_read(call.caller, task))])
 
     async def watch_remove(self, call: Call, id: str, task: str | None) -> Answer:
-        await self._remote.sync()
-        task = self._rights.to_write(call.caller, task)
+        task = await self._rights.synced_to_write(call.caller, task)
         found = [watch for watch in self._of_task(task) if id and watch.id.startswith(id)]
         if len(found) != 1 or HERE not in (found[0].host, call.caller.host):
             raise LongwireError(

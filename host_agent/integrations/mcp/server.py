@@ -18,9 +18,9 @@ from shared.errors import LongwireError
 _SHARED = (
     "Longwire connects you to other coding agents, here and on other machines. Never resend after a "
     "timeout. Where an answer names a `longwire` command, use the tool of that name. `context` reads the "
-    "notes given to you and whatever a message calls #name. Share text with note_* and files with artifact_*, "
-    "and comment on a diff with review_*. routine_propose saves or schedules a command or a prompt, watch_add "
-    "wakes you for a pull request, and device_* drives a browser. "
+    "notes given to you and whatever a message calls #name. Share text with note_* and files with "
+    "artifact_*, and comment on a diff with review_*. routine_propose saves or schedules a command or a "
+    "prompt, watch_add wakes you for a pull request, and device_* drives a browser. "
 )
 PUSHED = _SHARED + "To hand work off, `send` with ask and end your turn: the reply arrives as a new turn."
 PULLED = _SHARED + "Messages and replies don't reach you by themselves: call `inbox` between pieces of work."

@@ -1,5 +1,6 @@
 // Choosing one of the person's hosts, or one of their agents, in a form.
 
+import { useState } from "preact/hooks";
 import type { Host } from "../api/types";
 import { agents, hosts, task } from "../state";
 import { Field } from "../ui/parts";
@@ -32,14 +33,25 @@ export function HostField(props: { label?: string; only?: string; orElse?: strin
 /** The field `agent`: the id of one that takes messages, in this Task unless it is `chosen` already. */
 export function ReceiverField({ label, chosen }: { label: string; chosen?: string }) {
   const receivers = [...agents.value.values()].filter(
-    (agent) => agent.id === chosen || (agent.task === task.value && !agent.archived && !agent.why_not.message),
+    (agent) =>
+      agent.id === chosen || (agent.task === task.value && !agent.archived && !agent.why_not.message),
   );
+  const [id, setId] = useState(chosen ?? receivers[0]?.id);
   return (
-    <Field label={label} hint={receivers.length ? undefined : "No agent of this Task takes messages. Start one."}>
+    <Field
+      label={label}
+      hint={receivers.length ? undefined : "No agent of this Task takes messages. Start one."}
+    >
       {(control) => (
-        <select {...control} name="agent" required>
+        <select
+          {...control}
+          name="agent"
+          required
+          value={id}
+          onChange={(event) => setId(event.currentTarget.value)}
+        >
           {receivers.map((agent) => (
-            <option key={agent.id} value={agent.id} defaultSelected={agent.id === chosen}>
+            <option key={agent.id} value={agent.id}>
               {nameOf(agent)} on {agent.host}
             </option>
           ))}

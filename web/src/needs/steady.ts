@@ -46,7 +46,9 @@ export function useSettled(element: RefObject<HTMLElement | null>, subject: unkn
       const row = element.current;
       if (!row) return;
       // Scrolling is the person's own doing.
-      const now = Math.round(row.getBoundingClientRect().top + (row.closest(".panel-body, .automation")?.scrollTop ?? 0));
+      const now = Math.round(
+        row.getBoundingClientRect().top + (row.closest(".panel-body, .automation")?.scrollTop ?? 0),
+      );
       if (place !== undefined && Math.abs(now - place) <= 1) return;
       place = now;
       settledOn.value = null;

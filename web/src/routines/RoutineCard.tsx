@@ -48,7 +48,9 @@ export function RoutineCard({ routine }: { routine: Routine }) {
     });
   const choices = (): Choice[] => [
     { label: "Edit…", icon: Pencil, choose: () => showDialog(<RoutineDialog old={routine} />) },
-    ...(state === "approved" ? [{ label: "Pause", icon: Pause, choose: act("routine_pause", "Paused") }] : []),
+    ...(state === "approved"
+      ? [{ label: "Pause", icon: Pause, choose: act("routine_pause", "Paused") }]
+      : []),
     { label: "Remove…", icon: Trash2, apart: true, choose: () => showDialog(<Remove routine={routine} />) },
   ];
 
@@ -72,7 +74,12 @@ export function RoutineCard({ routine }: { routine: Routine }) {
         {mayWrite.value && isThere && (
           <>
             {state === "approved" && (
-              <button type="button" class="button" aria-disabled={busy} onClick={act("routine_run", "Started")}>
+              <button
+                type="button"
+                class="button"
+                aria-disabled={busy}
+                onClick={act("routine_run", "Started")}
+              >
                 <Icon of={Play} size={13} />
                 Run now
               </button>

@@ -84,7 +84,9 @@ function CommandFields({ old }: { old?: Routine }) {
       <div class="field-row">
         <HostField only={was?.host} />
         <Field label="Folder">
-          {(control) => <input {...control} name="cwd" placeholder="~" defaultValue={was?.cwd} {...VERBATIM} />}
+          {(control) => (
+            <input {...control} name="cwd" placeholder="~" defaultValue={was?.cwd} {...VERBATIM} />
+          )}
         </Field>
       </div>
     </>
@@ -121,7 +123,9 @@ function ScheduleFields({ old }: { old?: Routine }) {
         )}
       </Field>
       <Field label="Time zone">
-        {(control) => <input {...control} name="zone" list={`${id}-zones`} defaultValue={zone} {...VERBATIM} />}
+        {(control) => (
+          <input {...control} name="zone" list={`${id}-zones`} defaultValue={zone} {...VERBATIM} />
+        )}
       </Field>
       <datalist id={`${id}-crons`}>
         {Object.entries(COMMON_SCHEDULES).map(([cron, words]) => (

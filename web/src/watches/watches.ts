@@ -1,14 +1,7 @@
 // Pull request watches, as the daemon describes them.
 
 export type Outcome =
-  | "checks_passed"
-  | "checks_failed"
-  | "reviewed"
-  | "merged"
-  | "closed"
-  | "failed"
-  | "expired"
-  | "agent_gone";
+  "checks_passed" | "checks_failed" | "reviewed" | "merged" | "closed" | "failed" | "expired" | "agent_gone";
 
 export const UNTIL = {
   any: "its checks finish or a review arrives",
