@@ -4,13 +4,15 @@ import asyncio
 from collections.abc import Awaitable, Callable
 
 import orjson
-from aiohttp import WSMsgType, web
+from aiohttp import StreamReader, WSMsgType, web
+from aiohttp.http import HttpProcessingError
 
 from host_agent.base.channel import Channel, Closed, Json
 from host_agent.base.client import API_VERSION
 from host_agent.base.operations import WORK
 from host_agent.base.spec import READING
 from host_agent.office.links import Access
+from shared import limits
 from shared.codec import Bytes
 from shared.errors import LongwireError, not_allowed
 
@@ -23,6 +25,8 @@ _LOOKING: dict[str, Json] = {
     "list": {},
     "explain": {},
     "message_text": {},
+    "artifact_download": {},
+    "review_files": {},
     "read": {"peek": True},
     "transcript": {"peek": True},
     "attach": {"peek": True, "read_only": True},
@@ -31,7 +35,7 @@ _ANSWERING = ("approve", "deny", "answer")
 _CHANGING = (
     *("send", "cancel", "release", "dismiss", "keys", *_ANSWERING),
     *("start", "rename", "stop", "resume", "fork", "archive", "configure"),
-    *("invite", "revoke", "task_create"),
+    *("invite", "revoke", "task_create", "artifact_upload"),
     *(each.name for each in _WORK),
 )
 
@@ -69,17 +73,36 @@ class OneAnswer:
         """Its answer stays."""
 
 
-class TerminalChannel:
-    """`attach` over a WebSocket: output and input are binary, and everything else is JSON."""
+class Upload(OneAnswer):
+    """A request, and then the parts of a file as they arrive."""
+
+    def __init__(self, request: Json, file: StreamReader) -> None:
+        super().__init__(request, b"")
+        self._file: StreamReader | None = file
+
+    async def receive(self) -> tuple[Json, bytes]:
+        if self._file is None or not self._frames.empty():
+            return await super().receive()
+        try:
+            part = await self._file.read(limits.MIB)
+        except (ConnectionError, HttpProcessingError, web.RequestPayloadError):
+            raise Closed from None
+        if not part:
+            self._file = None
+        return {"part": bool(part)}, part
+
+
+class SocketChannel:
+    """A call over a WebSocket: a terminal's bytes and a file's parts are binary, and all else is JSON."""
 
     def __init__(self, request: Json, socket: web.WebSocketResponse) -> None:
         self._request: Json | None = request
         self._socket = socket
-        self._may_type = not request["args"]["read_only"]
+        self._may_type = request["args"].get("read_only") is False
 
     async def send(self, header: Json, blob: Bytes = b"") -> None:
         try:
-            if header.get("output"):
+            if header.get("output") or header.get("part"):
                 await self._socket.send_bytes(bytes(blob))
             else:
                 await self._socket.send_frame(orjson.dumps(header), WSMsgType.TEXT)

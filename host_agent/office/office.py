@@ -110,8 +110,9 @@ class Office:
             await serving[0].close()
 
     async def _show(self, access: Access, send: Callable[[Json], Awaitable[None]]) -> None:
-        layout, kinds = self._settings.current.office.layout, self._launcher.kind_names()
-        await send({"type": "hello", "read_only": access == "read_only", "layout": layout, "kinds": kinds})
+        settings = self._settings.current.office
+        hello = {"type": "hello", "read_only": access == "read_only", "kinds": self._launcher.kind_names()}
+        await send(hello | {"layout": settings.layout, "inline_images": settings.inline_images})
         await self._audience.keep_up(
             send, self._present, History(self._diary, self._chronicle, self._account)
         )

@@ -14,7 +14,8 @@ from aiohttp import WSMsgType, web
 from msgspec import Struct
 
 from host_agent.base.channel import Json
-from host_agent.office.door import OneAnswer, Serve, TerminalChannel, request_for
+from host_agent.board.artifacts.records import too_large
+from host_agent.office.door import OneAnswer, Serve, SocketChannel, Upload, request_for
 from host_agent.office.guard import NONCE, Guard, status_of
 from host_agent.office.links import Access, Links
 from shared import limits
@@ -26,6 +27,11 @@ Show = Callable[[Access, Callable[[Json], Awaitable[None]]], Coroutine[Any, Any,
 _STATIC = Path(__file__).with_name("static")
 _MAX_REQUEST = 2 * limits.MAX_BODY + limits.MIB
 _HEARTBEAT = 30.0
+_OWN_ROUTES = {
+    "attach": "/api/terminal/AGENT",
+    "artifact_download": "/api/download",
+    "artifact_upload": "/api/upload",
+}
 
 # aiohttp would log a malformed request, and the token in it.
 _quiet = logging.getLogger(f"{__name__}.http")
@@ -57,6 +63,8 @@ class Server:
                 web.post("/api/op/{name}", self._operation),
                 web.get("/api/live", self._live),
                 web.get("/api/terminal/{agent}", self._terminal),
+                web.get("/api/download", self._download),
+                web.post("/api/upload", self._upload),
             ]
         )
         self._runner = web.AppRunner(app, access_log=None, logger=_quiet, shutdown_timeout=0.5)
@@ -101,8 +109,8 @@ class Server:
 
     async def _operation(self, request: web.Request) -> web.Response:
         access, name = self._guard.access_of(request), request.match_info["name"]
-        if name == "attach":
-            raise not_allowed("A terminal takes a WebSocket. Use /api/terminal/AGENT.")
+        if name in _OWN_ROUTES:
+            raise not_allowed(f"That is a stream. Use {_OWN_ROUTES[name]}.")
         try:
             if (request.content_length or 0) > _MAX_REQUEST:
                 raise web.HTTPRequestEntityTooLarge(_MAX_REQUEST)
@@ -143,8 +151,25 @@ class Server:
             "size": list(map(int, sides)),
         }
         async with self._upgraded(request, access) as terminal:
-            await self._serve(TerminalChannel(request_for(access, "attach", args), terminal))
+            await self._serve(SocketChannel(request_for(access, "attach", args), terminal))
         return terminal
+
+    async def _download(self, request: web.Request) -> web.WebSocketResponse:
+        """No address serves an artifact's bytes, so a browser can never take them for a page of ours."""
+        access = self._guard.access_of(request)
+        args = {name: request.query.get(name) for name in ("name", "task")}
+        async with self._upgraded(request, access) as page:
+            await self._serve(SocketChannel(request_for(access, "artifact_download", args), page))
+        return page
+
+    async def _upload(self, request: web.Request) -> web.Response:
+        access, query = self._guard.access_of(request), request.query
+        if (request.content_length or 0) > limits.MAX_ARTIFACT:
+            raise too_large()
+        args = {name: query.get(name) for name in ("file", "name", "task")} | {"attach": "attach" in query}
+        channel = Upload(request_for(access, "artifact_upload", args), request.content)
+        await self._serve(channel)
+        return _json(channel.answer)
 
     @asynccontextmanager
     async def _upgraded(self, request: web.Request, access: Access) -> AsyncIterator[web.WebSocketResponse]:

@@ -8,7 +8,7 @@ from typing import IO, cast
 
 from host_agent.access.party import Party
 from host_agent.board.artifacts.copies import CopyReader
-from host_agent.board.artifacts.files import Tally, failing_as
+from host_agent.board.artifacts.files import Tally, failing_as, parts_of
 from host_agent.board.artifacts.mentions import Mentions
 from host_agent.board.artifacts.output import Output
 from host_agent.board.artifacts.records import Artifact
@@ -71,7 +71,7 @@ class ArtifactContent:
             with failing_as("disk_full", f"fetch {artifact.name}", "Make room on this host, and try again."):
                 if artifact.host == HERE:
                     content = files.enter_context(self._output.open(artifact))
-                    await (tally := self._tally(artifact, None, watch)).take(content)
+                    await (tally := self._tally(artifact, None, watch)).take(parts_of(content))
                 else:
                     content = files.enter_context(tempfile.TemporaryFile(dir=self._scratch))
                     tally = await self._download(caller, artifact, content, watch)

@@ -6,7 +6,8 @@ import codecs
 import hashlib
 import io
 import os
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import IO
 
 from host_agent.access.party import Party
@@ -17,13 +18,14 @@ from host_agent.base.text import check_body
 from host_agent.board.artifacts import files
 from host_agent.board.artifacts.copies import CopyWriter
 from host_agent.board.artifacts.mentions import Mentions
-from host_agent.board.artifacts.output import Output
+from host_agent.board.artifacts.output import Draft, Output
 from host_agent.board.artifacts.records import Artifact, check_name, id_of, name_for
 from host_agent.board.rights import Rights
 from host_agent.link.network import Network
 from host_agent.mail.message import Message
 from host_agent.operations.artifact_content import ArtifactContent
 from host_agent.operations.call import STILL_WAITING, Answer, Call
+from host_agent.operations.files import send_file
 from host_agent.operations.remote import Remote
 from host_agent.operations.views import Views
 from shared import limits
@@ -58,22 +60,43 @@ class ArtifactOperations:
 
     async def artifact_publish(self, call: Call, path: str, name: str | None, task: str | None) -> Answer:
         with files.open_source(_absolute(call, path)) as source:
-            return await self.publish(call.caller, task, name_for(path) if name is None else name, source)
+            name = name_for(path) if name is None else name
+            return await self._publish(call.caller, task, name, self._output.draft(source))
 
     async def artifact_write(self, call: Call, name: str, task: str | None) -> Answer:
-        return await self.publish(call.caller, task, name, io.BytesIO(check_body(call.body)))
+        drafting = self._output.draft(io.BytesIO(check_body(call.body)))
+        return await self._publish(call.caller, task, name, drafting)
 
-    async def publish(self, caller: Party, task: str | None, name: str, source: IO[bytes]) -> Answer:
+    async def artifact_upload(
+        self, call: Call, file: str, name: str | None, task: str | None, attach: bool
+    ) -> Answer:
+        async def parts() -> AsyncIterator[bytes]:
+            while (frame := await call.receive())[0].get("part"):
+                yield frame[1]
+
+        drafting = self._output.draft_from(parts())
+        return await self._publish(call.caller, task, name or name_for(file), drafting, marked=attach)
+
+    async def _publish(
+        self,
+        caller: Party,
+        task: str | None,
+        name: str,
+        drafting: AbstractAsyncContextManager[Draft],
+        *,
+        marked: bool = False,
+    ) -> Answer:
         await self._remote.sync()
         task = self._rights.to_write(caller, task)
         self._output.check_may_publish(caller, task, check_name(name))
-        async with self._output.draft(source) as draft:
+        async with drafting as draft:
+            name = _marked(name, caller, draft) if marked else name
             artifact = self._output.publish(caller, task, name, draft)
         [artifact] = await self._spread([artifact])
         return Answer(self._view(artifact), hint=self._warning([artifact]))
 
     async def enclose(self, call: Call, paths: list[str], names: list[str]) -> Answer:
-        """All or none. A file's name is marked by its sender and content, so it never replaces another."""
+        """All or none."""
         if not 0 < len(paths) + len(names) <= limits.MAX_ATTACHMENTS:
             raise LongwireError(
                 "too_many", f"A message takes up to {limits.MAX_ATTACHMENTS} files. Pack them."
@@ -85,8 +108,7 @@ class ArtifactOperations:
             for path in paths:
                 with files.open_source(_absolute(call, path)) as source:
                     draft = await held.enter_async_context(self._output.draft(source))
-                mark = hashlib.sha256(f"{caller.id}{draft.sha256}".encode()).hexdigest()[:8]
-                drafts[name_for(path, f"-{mark}")] = draft
+                drafts[_marked(path, caller, draft)] = draft
             new = [name for name in drafts if self._output.get(task, name) is None]
             with self._network.database.transaction():
                 published = [self._output.publish(caller, task, *each) for each in drafts.items()]
@@ -135,11 +157,27 @@ class ArtifactOperations:
     ) -> Answer:
         path = os.path.join(os.path.realpath(_absolute(call, to)), check_name(name.removeprefix("#")))
         files.check_free(path, overwrite=overwrite)
+
+        async def save(artifact: Artifact) -> None:
+            async with self._fetched(call, artifact, progress=progress) as content:
+                await asyncio.to_thread(files.save, content, path, overwrite=overwrite)
+
         if artifact := await self._find(call, task, name, timeout if wait else None):
-            await call.while_connected(self._save(call, artifact, path, overwrite, progress))
+            await call.while_connected(save(artifact))
         if progress:
             await call.tell({"progress": None})
         return Answer(self._view(artifact) | {"path": path}) if artifact else _still_waiting(name)
+
+    async def artifact_download(self, call: Call, name: str, task: str | None) -> Answer:
+        await self._remote.sync()
+        artifact = self._output.find(self._rights.to_read(call.caller, task), name)
+
+        async def send() -> None:
+            async with self._fetched(call, artifact, progress=True) as content:
+                await send_file(call, content)
+
+        await call.while_connected(send())
+        return Answer(self._view(artifact))
 
     async def artifact_delete(self, call: Call, name: str, task: str | None) -> Answer:
         await self._remote.sync()
@@ -190,7 +228,8 @@ class ArtifactOperations:
             view["base64"] = base64.b64encode(await self._content.part_of(caller, artifact, 0, -1)).decode()
         return view
 
-    async def _save(self, call: Call, artifact: Artifact, path: str, overwrite: bool, progress: bool) -> None:
+    @asynccontextmanager
+    async def _fetched(self, call: Call, artifact: Artifact, *, progress: bool) -> AsyncIterator[IO[bytes]]:
         tries: list[files.Tally] = []
 
         async def tell() -> None:
@@ -204,11 +243,12 @@ class ArtifactOperations:
         telling = asyncio.create_task(keep_telling())
         try:
             async with self._content.checked(call.caller, artifact, tries.append) as content:
-                await asyncio.to_thread(files.save, content, path, overwrite=overwrite)
+                telling.cancel()
+                if progress:
+                    await tell()
+                yield content
         finally:
             telling.cancel()
-        if progress:
-            await tell()
 
     async def _spread(self, artifacts: list[Artifact]) -> list[Artifact]:
         settled = await asyncio.gather(*(self._copies.settle(each, _COPY_PATIENCE) for each in artifacts))
@@ -228,6 +268,12 @@ class ArtifactOperations:
             "published_by": self._views.party(artifact.editor),
             "published_at": rfc3339(artifact.time),
         }
+
+
+def _marked(path: str, sender: Party, draft: Draft) -> str:
+    """An attachment's name tells of its sender and its content, so it never replaces another."""
+    mark = hashlib.sha256(f"{sender.id}{draft.sha256}".encode()).hexdigest()[:8]
+    return name_for(path, f"-{mark}")
 
 
 def _absolute(call: Call, path: str) -> str:

@@ -33,7 +33,7 @@ class FileChannel:
 
 
 async def send_file(call: Call, file: IO[bytes]) -> None:
-    while part := file.read(limits.MIB):
+    while part := await asyncio.to_thread(file.read, limits.MIB):
         await call.send({"part": True}, part)
 
 

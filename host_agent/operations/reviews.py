@@ -9,6 +9,7 @@ from host_agent.access.party import Party
 from host_agent.access.targets import Targets
 from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
+from host_agent.board.artifacts.records import name_for
 from host_agent.board.reviews import diffs, letter
 from host_agent.board.reviews.notes import Delivery, Note, Notes
 from host_agent.board.rights import Rights
@@ -73,6 +74,10 @@ class ReviewOperations:
         await self._remote.flush()
         return Answer((await self._view(call.caller, task, [note]))[0])
 
+    async def review_files(self, call: Call, artifact: str, task: str | None) -> Answer:
+        _, diff, sha256 = await self._diff(call, task, artifact)
+        return Answer({"sha256": sha256, "files": await asyncio.to_thread(diffs.parse, diff)})
+
     async def review_list(self, call: Call, all: bool, task: str | None) -> Answer:
         await self._remote.sync()
         task = self._rights.to_read(call.caller, task)
@@ -108,7 +113,7 @@ class ReviewOperations:
         await self._remote.flush()
         return Answer(await self._view(call.caller, task, chosen))
 
-    async def _diff(self, call: Call, task: str, artifact: str | None) -> tuple[str | None, str, str]:
+    async def _diff(self, call: Call, task: str | None, artifact: str | None) -> tuple[str | None, str, str]:
         """Its name, its text and its hash."""
         if (artifact is None) == (not call.body):
             raise LongwireError(
@@ -184,7 +189,7 @@ class JobDiffOperations:
         self._remote = remote
         self._ask = ask
 
-    async def review_diff(self, call: Call, job: str) -> Answer:
+    async def review_diff(self, call: Call, job: str, task: str | None) -> Answer:
         await self._remote.sync()
         found = self._jobs.find(job, call.caller)
         self._check_may_see(call.caller, found.id)
@@ -198,8 +203,8 @@ class JobDiffOperations:
             if not diff.tell():
                 raise LongwireError("invalid_diff", "That job has changed nothing yet. Try again later.")
             diff.flush()
-            name = f"{found.child_party.label}.diff"
-            return await self._ask(call.caller, "artifact_publish", {"path": diff.name, "name": name})
+            wanted = {"path": diff.name, "name": name_for(f"{found.child_party.label}.diff"), "task": task}
+            return await self._ask(call.caller, "artifact_publish", wanted)
 
     async def give_diff(self, call: Call, data: object) -> Answer:
         self._check_may_see(call.caller, job := convert(data, str, "The job"))

@@ -9,6 +9,7 @@ from host_agent.base.spec import (
     FLAG,
     HOST,
     MESSAGING,
+    PERSON,
     PLUMBING,
     READING,
     TEXTS,
@@ -74,6 +75,19 @@ INTERNAL = (
         Arg("paths", None, type=TEXTS),
         Arg("names", None, type=TEXTS),
         does=PLUMBING,
+    ),
+    Operation(
+        "artifact_upload",
+        "Publish the file whose parts follow.",
+        Arg("file", None, required=True),  # its own name
+        Arg("name", None),
+        TASK,
+        Arg("attach", None, type=FLAG),  # name it as an attachment
+        does=MESSAGING,
+        who=PERSON,
+    ),
+    Operation(
+        "artifact_download", "Send an artifact's parts, once checked.", _NAME, TASK, does=READING, who=PERSON
     ),
     Operation("give_artifact", "Send an artifact.", Arg("data", None, type=DATA), does=READING, who=HOST),
 )

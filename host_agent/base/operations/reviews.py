@@ -1,13 +1,26 @@
 """The operations about review notes."""
 
 from host_agent.base.operations.arguments import TARGET, TASK
-from host_agent.base.spec import BODY, CONTROL, DATA, FLAG, HOST, MESSAGING, READING, TEXTS, Arg, Operation
+from host_agent.base.spec import (
+    BODY,
+    CONTROL,
+    DATA,
+    FLAG,
+    HOST,
+    MESSAGING,
+    PERSON,
+    READING,
+    TEXTS,
+    Arg,
+    Operation,
+)
 
 COMMANDS = (
     Operation(
         "review_diff",
         "Publish the changes in a job's worktree as a diff artifact, to put notes on.",
         Arg("job", "JOB", "its id, or its child's name", required=True),
+        TASK,
         does=CONTROL,
         example="parser",
     ),
@@ -52,5 +65,13 @@ COMMANDS = (
     ),
 )
 INTERNAL = (
+    Operation(
+        "review_files",
+        "A diff artifact's files and lines, numbered as for a note.",
+        Arg("artifact", None, required=True),
+        TASK,
+        does=READING,
+        who=PERSON,
+    ),
     Operation("give_diff", "Send a job's changes.", Arg("data", None, type=DATA), does=CONTROL, who=HOST),
 )

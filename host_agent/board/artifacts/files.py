@@ -5,7 +5,7 @@ import hashlib
 import os
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import AsyncIterable, AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
@@ -36,9 +36,26 @@ class Tally:
         if self._file:
             self._file.write(part)
 
-    async def take(self, source: IO[bytes]) -> None:
-        while part := await asyncio.to_thread(source.read, limits.MIB):
+    async def take(self, parts: AsyncIterable[bytes]) -> None:
+        async for part in parts:
             self.write(part)
+
+
+async def parts_of(file: IO[bytes]) -> AsyncIterator[bytes]:
+    with failing_as("unreadable_file", "read the file", "Check its disk."):
+        while part := await asyncio.to_thread(file.read, limits.MIB):
+            yield part
+
+
+def size_of(file: IO[bytes]) -> int:
+    """0 for one that can't tell, such as those in /proc."""
+    try:
+        return file.seek(0, os.SEEK_END)
+    except OSError:
+        return 0
+    finally:
+        with suppress(OSError):
+            file.seek(0)
 
 
 @contextmanager

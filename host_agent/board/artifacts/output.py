@@ -3,15 +3,15 @@
 import asyncio
 import difflib
 import os
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterable, AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from typing import IO, Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from host_agent.access.party import Party
-from host_agent.board.artifacts.files import Tally, failing_as
+from host_agent.board.artifacts.files import Tally, failing_as, parts_of, size_of
 from host_agent.board.artifacts.records import Artifact, id_of, too_large, type_of
 from host_agent.board.records import latest, stamp
 from host_agent.board.rights import Rights
@@ -38,6 +38,7 @@ class Output:
         self._rights = rights
         self._folder = folder
         self._drafts: set[str] = set()
+        self.table.listen(self._drop_if_covered)
 
     def all(self) -> list[Artifact]:
         """Oldest first."""
@@ -59,14 +60,16 @@ class Output:
         with failing_as("artifact_lost", f"read the content of {artifact.name}", "Publish it again."):
             return open(self._path(artifact.edit), "rb")
 
+    def draft(self, source: IO[bytes]) -> AbstractAsyncContextManager[Draft]:
+        return self.draft_from(parts_of(source), size_of(source))
+
     @asynccontextmanager
-    async def draft(self, source: IO[bytes]) -> AsyncIterator[Draft]:
+    async def draft_from(self, parts: AsyncIterable[bytes], foreseen: int = 0) -> AsyncIterator[Draft]:
         """It is removed unless it is published within the block."""
-        self._check_room(source.seek(0, os.SEEK_END))
-        source.seek(0)
+        self._check_room(foreseen)
         self._drafts.add(id := new_id())
         try:
-            yield await self._store(id, source)
+            yield await self._store(id, parts)
         finally:
             self._drafts.discard(id)
             self._sweep()
@@ -81,6 +84,7 @@ class Output:
 
     def publish(self, publisher: Party, task: str, name: str, draft: Draft) -> Artifact:
         self.check_may_publish(publisher, task, name)
+        self._check_room(draft.size)  # it may have grown, or others come first
         id, type = id_of(task, name), type_of(name, draft.start)
         edit: dict[str, Any] = stamp(publisher, self._latest(id)) | {"edit": draft.id}
         return self.table.put(
@@ -103,11 +107,17 @@ class Output:
                 self.table.update(row.id, deleted=True, copy=None)
         self._sweep()
 
-    async def _store(self, id: str, source: IO[bytes]) -> Draft:
+    def _drop_if_covered(self, id: str) -> None:
+        """What another host has deleted or replaced frees its room here at once, and can't come back."""
+        if (own := self.table.get(id)) and own != self._latest(id):
+            self.table.remove(id)
+            self._sweep()
+
+    async def _store(self, id: str, parts: AsyncIterable[bytes]) -> Draft:
         with failing_as("disk_full", "store the artifact", "Make room on this host, and try again."):
             os.makedirs(self._folder, mode=0o700, exist_ok=True)
             with open(self._path(id), "x+b") as file:
-                await (tally := Tally(file, limits.MAX_ARTIFACT, too_large())).take(source)
+                await (tally := Tally(file, limits.MAX_ARTIFACT, too_large())).take(parts)
                 file.seek(0)
                 await asyncio.to_thread(os.fsync, file.fileno())
                 return Draft(id, tally.size, tally.sha256, file.read(_SNIFFED))

@@ -5,7 +5,7 @@ import difflib
 import os
 import re
 import tempfile
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -13,6 +13,9 @@ from host_agent.teamwork.git import git
 from host_agent.teamwork.records import Worktree
 from shared import limits
 from shared.errors import LongwireError
+
+if TYPE_CHECKING:
+    from unidiff.patch import PatchedFile
 
 _LONGEST_LINE = 200  # characters that are quoted
 _PLACE = re.compile(r"(.{1,500}):([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?")
@@ -33,32 +36,66 @@ class Place(Struct, frozen=True):
         return f"{self.path}:{self.first}" + (f"-{self.last}" if self.last != self.first else "")
 
 
+class Line(Struct, frozen=True, array_like=True, gc=False):
+    old: int | None  # its number in each file
+    new: int | None
+    text: str  # after its +, - or space
+
+
+class Hunk(Struct, frozen=True):
+    heading: str
+    lines: list[Line]
+
+
+class File(Struct, frozen=True):
+    path: str
+    change: str
+    renamed_from: str | None
+    is_binary: bool
+    hunks: list[Hunk]
+
+    def numbered(self, *, old: bool) -> dict[int, str]:
+        lines = (line for hunk in self.hunks for line in hunk.lines)
+        return {number: line.text for line in lines if (number := line.old if old else line.new)}
+
+
 def parse_place(text: str, *, old: bool) -> Place:
-    if found := _PLACE.fullmatch(text):
-        place = Place(found[1], int(found[2]), int(found[3] or found[2]), old)
-        if 0 <= place.last - place.first < limits.MAX_REVIEW_LINES:
-            return place
-    raise LongwireError(
-        "usage",
-        f"{text[:80]!r} is not a place. Write PATH:LINE, or PATH:FIRST-LAST "
-        f"({limits.MAX_REVIEW_LINES} lines at most).",
-    )
+    found = _PLACE.fullmatch(text)
+    place = found and Place(found[1], int(found[2]), int(found[3] or found[2]), old)
+    if not place or place.last < place.first:
+        raise LongwireError("usage", f"{text[:80]!r} is not a place. Write PATH:LINE, or PATH:FIRST-LAST.")
+    if place.last - place.first >= limits.MAX_REVIEW_LINES:
+        raise LongwireError("usage", f"A note is on at most {limits.MAX_REVIEW_LINES} lines. Choose fewer.")
+    return place
+
+
+def parse(diff: str) -> list[File]:
+    from unidiff.errors import UnidiffParseError
+    from unidiff.patch import PatchSet
+
+    try:
+        patch = PatchSet(diff)
+    except (UnidiffParseError, ValueError) as error:
+        raise _not_a_diff(str(error).strip()[:100]) from None
+    if not patch:
+        raise _not_a_diff("it changes no file")
+    return list(map(_file, patch))
 
 
 def quote(diff: str, place: Place) -> tuple[str, ...]:
-    """The lines at that place, each after its +, - or space."""
-    files = _lines_by_file(diff, old=place.old)
+    """The lines at that place, each after its +, - or space. Of a file that comes twice, the last counts."""
+    files = {file.path: file for file in parse(diff)}
     if place.path not in files:
         near = difflib.get_close_matches(place.path, files, 1, cutoff=0)[0]
         raise LongwireError("stale_line", f"The diff doesn't change {place.path}. Did you mean {near[:200]}?")
-    lines, wanted = files[place.path], range(place.first, place.last + 1)
+    lines, wanted = files[place.path].numbered(old=place.old), range(place.first, place.last + 1)
     if missing := [number for number in wanted if number not in lines]:
         raise LongwireError(
             "stale_line",
             f"Line {missing[0]} of the {'old' if place.old else 'new'} {place.path} is not in the diff, "
             f"which has {_spans(lines) or 'none of its lines'}. Read it again; a removed line takes --old.",
         )
-    texts = (lines[number].rstrip("\r\n") for number in wanted)
+    texts = (lines[number] for number in wanted)
     return tuple(text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…" for text in texts)
 
 
@@ -94,25 +131,22 @@ def too_large() -> LongwireError:
     )
 
 
-def _lines_by_file(diff: str, *, old: bool) -> dict[str, dict[int, str]]:
-    from unidiff.errors import UnidiffParseError
-    from unidiff.patch import PatchSet
-
-    try:
-        patch = PatchSet(diff)
-    except (UnidiffParseError, ValueError) as error:
-        raise _not_a_diff(str(error).strip()[:100]) from None
-    if not patch:
-        raise _not_a_diff("it changes no file")
-    return {
-        _unquoted(file.path): {
-            number: str(line)
-            for hunk in file
-            for line in hunk
-            if (number := line.source_line_no if old else line.target_line_no)
-        }
-        for file in patch
-    }
+def _file(file: "PatchedFile") -> File:
+    path, before = _unquoted(file.path), _unquoted(file.source_file).removeprefix("a/")
+    changes = {"added": file.is_added_file, "deleted": file.is_removed_file, "renamed": file.is_rename}
+    change = next((word for word, holds in changes.items() if holds), "changed")
+    hunks = [
+        Hunk(
+            hunk.section_header,
+            [
+                Line(line.source_line_no, line.target_line_no, str(line).rstrip("\r\n"))
+                for line in hunk
+                if line.source_line_no or line.target_line_no
+            ],
+        )
+        for hunk in file
+    ]
+    return File(path, change, before if change == "renamed" else None, file.is_binary_file, hunks)
 
 
 def _unquoted(path: str) -> str:
