@@ -31,8 +31,6 @@ from shared.names import new_id
 
 log = logging.getLogger(__name__)
 
-# An account's hosts have equal shares of these. The rest of its quota is for the other feeds.
-
 _PART = limits.MAX_RECORD - limits.KIB
 _PAGE = 4  # records
 _SPARE_FEED, _SPARE_RECORDS = "artifact-spare", 16
@@ -174,7 +172,7 @@ class CopyReader:
             connection = await self._network.link.require()
             download = self._downloads[feed] = _Download(artifact.host, into)
             try:
-                await insist(connection, wire.Follow(feed), wire.Ok)
+                await insist(connection, wire.Follow(feed, once=True), wire.Ok)
             except Refused as refusal:
                 log.warning("the relay kept its copy of %s: %s", artifact.name, refusal.message)
             finally:

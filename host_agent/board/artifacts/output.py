@@ -1,7 +1,6 @@
 """Which artifacts exist, and the content of those that this host published."""
 
 import asyncio
-import difflib
 import os
 from collections.abc import AsyncIterable, AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
@@ -11,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from host_agent.access.party import Party
+from host_agent.base.spelling import did_you_mean
 from host_agent.board.artifacts.files import Tally, failing_as, parts_of, size_of
 from host_agent.board.artifacts.records import Artifact, id_of, too_large, type_of
 from host_agent.board.records import latest, stamp
@@ -52,8 +52,8 @@ class Output:
     def find(self, task: str, name: str) -> Artifact:
         if found := self.get(task, name):
             return found
-        near = difflib.get_close_matches(name, [row.name for row in self.all() if row.task == task], 1)
-        hint = f"Did you mean {near[0]}?" if near else "See `longwire artifact list`, or add --wait."
+        names = [row.name for row in self.all() if row.task == task]
+        hint = did_you_mean(name, names, "See `longwire artifact list`, or add --wait.")
         raise LongwireError("unknown_artifact", f"The Task {task} has no artifact {name[:100]!r}. {hint}")
 
     def open(self, artifact: Artifact) -> IO[bytes]:
