@@ -26,7 +26,7 @@ class SignupToken(Struct, frozen=True, array_like=True, tag=1):
     ticket: bytes
 
 
-class InviteToken(Struct, frozen=True, array_like=True, omit_defaults=True, tag=2):
+class InviteToken(Struct, frozen=True, array_like=True, tag=2):
     """From a host: adds one host to its account. `seed` never reaches the relay."""
 
     url: str
