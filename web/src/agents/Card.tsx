@@ -6,7 +6,8 @@ import { Ellipsis, EyeOff, GitBranch, Server, SquareTerminal } from "lucide-prea
 import { useMemo } from "preact/hooks";
 import { Composer } from "../compose/Composer";
 import { draftOf, sendMessage } from "../compose/drafts";
-import { agents, openAgent, readOnly, selection } from "../state";
+import { Whose } from "../sharing/Whose";
+import { agents, hosts, openAgent, readOnly, selection } from "../state";
 import { Menu } from "../ui/Menu";
 import { Icon, IconButton } from "../ui/parts";
 import { StatusMark } from "../ui/StatusMark";
@@ -77,7 +78,7 @@ function Tools({ id, name }: { id: string; name: string }) {
   return (
     <>
       <IconButton icon={SquareTerminal} label={`Open ${name}`} onClick={() => openAgent(id)} />
-      {!now.archived && !readOnly.value && (
+      {!now.archived && !now.other_user && !readOnly.value && (
         <Menu label={`Actions for ${name}`} disabled={isReplaying.value} choices={() => actionsFor(now)}>
           <Icon of={Ellipsis} size={16} />
         </Menu>
@@ -89,8 +90,10 @@ function Tools({ id, name }: { id: string; name: string }) {
 type Described = Pick<Member, "kind" | "host" | "branch" | "roles" | "stale">;
 
 export function Facts({ agent, isHidden }: { agent: Described; isHidden?: boolean }) {
+  const user = hosts.peek().get(agent.host)?.other_user;
   return (
     <p class="facts">
+      {user && <Whose user={user} />}
       <span class="clip">{agent.kind}</span>
       <span>
         <Icon of={Server} size={12} />
@@ -127,7 +130,7 @@ export function Facts({ agent, isHidden }: { agent: Described; isHidden?: boolea
 export function MessageField({ id, isOfPresent = false }: { id: string; isOfPresent?: boolean }) {
   const agent = useComputed(() => agents.value.get(id)).value;
   const hasDraft = useComputed(() => draftOf(id).value.text !== "").value;
-  if (!agent) return null;
+  if (!agent || agent.other_user) return null;
   const whyNot = agent.archived ? "it is archived" : agent.why_not.message;
   if (whyNot && !hasDraft) return <p class="faint card-why">Takes no messages: {whyNot}.</p>;
   const isOff = isReplaying.value && !isOfPresent;

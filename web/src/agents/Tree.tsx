@@ -4,7 +4,8 @@ import "./tree.css";
 import { computed, signal, useSignalEffect } from "@preact/signals";
 import { ChevronRight, ChevronsDownUp, ChevronsUpDown, Plus, Search, SearchX } from "lucide-preact";
 import { useEffect } from "preact/hooks";
-import { readOnly, selection, task } from "../state";
+import { mayWrite } from "../sharing/rights";
+import { selection, task } from "../state";
 import { showDialog } from "../ui/Modal";
 import { Empty, Icon, IconButton, VERBATIM } from "../ui/parts";
 import { statusWords } from "../ui/status";
@@ -75,7 +76,7 @@ export function Tree() {
             }}
           />
         )}
-        {!readOnly.value && (
+        {mayWrite.value && (
           <button
             type="button"
             class="button"

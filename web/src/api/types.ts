@@ -40,6 +40,8 @@ export interface Agent extends Figure {
   roles: string[];
   /** Why messages to it wait at the gate: working, draft, dialog… */
   hold: string | null;
+  /** Whose it is, if it is another person's in a shared Task. */
+  other_user: string | null;
   /** What stands in the way of reading or messaging it, in words. */
   why_not: { read?: string; message?: string };
 }
@@ -49,14 +51,35 @@ export interface Host {
   name: string;
   state: HostState;
   this_host: boolean;
+  /** Whose it is, if it is that of another person who shares a Task. */
+  other_user: string | null;
   /** Null while it is online, or if it was never seen. */
   last_seen: number | null;
   invited_by: string | null;
 }
 
+export type TaskRole = "owner" | "editor" | "viewer";
+
+/** Another person's part in a Task. */
+export interface Share {
+  id: string;
+  task: string;
+  /** Null while its token is unused. */
+  user: string | null;
+  /** Theirs. */
+  role: TaskRole;
+  /** `waiting`: they have joined, and none of their hosts has been heard yet. */
+  state: "offered" | "waiting" | "active" | "ended";
+  /** RFC 3339. */
+  expires_at: string | null;
+}
+
 export interface Task {
   name: string;
   workspace: string;
+  /** This account's. */
+  role: TaskRole;
+  shares: Share[];
 }
 
 export interface Job {

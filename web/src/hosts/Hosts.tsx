@@ -6,6 +6,7 @@ import { Ban, CircleHelp, type LucideIcon, Plus, Server, ServerOff } from "lucid
 import { report } from "../agents/actions";
 import { run } from "../api/operations";
 import type { Host, HostState } from "../api/types";
+import { Whose } from "../sharing/Whose";
 import { Side } from "../shell/Side";
 import { agents, hosts, news, readOnly, relay } from "../state";
 import { Command } from "../ui/Command";
@@ -22,7 +23,7 @@ const STATES: Record<HostState, [string, LucideIcon, Tone]> = {
   revoked: ["Revoked", Ban, "red"],
 };
 
-const rank = (host: Host) => (host.this_host ? 0 : host.state === "revoked" ? 2 : 1);
+const rank = (host: Host) => (host.this_host ? 0 : host.state === "revoked" ? 3 : host.other_user ? 2 : 1);
 
 export function Hosts() {
   const listed = [...hosts.value.values()].sort((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name));
@@ -101,10 +102,11 @@ function Row({ host }: { host: Host }) {
           <span class="chip" data-tone={tone}>
             {word}
           </span>
+          {host.other_user && <Whose user={host.other_user} />}
         </div>
         <p class="faint prose">{facts.filter(Boolean).join(" · ")}</p>
       </div>
-      {!readOnly.value && !host.this_host && !isRevoked && (
+      {!readOnly.value && !host.this_host && !host.other_user && !isRevoked && (
         <button
           type="button"
           class="button quiet"

@@ -12,6 +12,7 @@ const isUsable = (host: Host) => host.this_host || host.state === "online";
 export function HostField(props: { label?: string; only?: string; orElse?: string }) {
   const { label = "Host", only, orElse } = props;
   const places = [...hosts.value.values()]
+    .filter((host) => !host.other_user)
     .filter((host) => (host.this_host || host.state !== "revoked") && host.name === (only ?? host.name))
     .sort((a, b) => Number(b.this_host) - Number(a.this_host));
   return (

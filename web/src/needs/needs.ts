@@ -34,7 +34,7 @@ const ofAgents = computed(() => {
   const dialogs: Need[] = [];
   const crashes: Need[] = [];
   for (const agent of agents.value.values()) {
-    if (agent.archived || hostStates.value.get(agent.host) === "revoked") continue;
+    if (agent.archived || agent.other_user || hostStates.value.get(agent.host) === "revoked") continue;
     if (agent.status === "blocked") dialogs.push({ id: `dialog ${agent.id}`, type: "dialog", agent });
     if (agent.status === "exited" && agent.crashed)
       crashes.push({ id: `crash ${agent.id}`, type: "crash", agent });
@@ -56,6 +56,7 @@ const ofMessages = computed(() => {
   const words: Message[] = [];
   const failures: Message[] = [];
   for (const message of messages.value.values()) {
+    if (hosts.value.get(message.from.host)?.other_user) continue;
     const { status, reason, time, held: isHeld } = stepAt(message, null);
     if (status === "collected" && isHeld)
       held.set(message.to.id, [...(held.get(message.to.id) ?? []), message]);

@@ -2,7 +2,7 @@
 
 import "./session.css";
 import { computed } from "@preact/signals";
-import { X } from "lucide-preact";
+import { Lock, X } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { Facts, MessageField } from "../agents/Card";
 import { isReplaying } from "../agents/replay";
@@ -10,7 +10,7 @@ import type { Agent } from "../api/types";
 import { isReachable } from "../needs/needs";
 import { agents, isNarrow, opened, readOnly } from "../state";
 import { Modal } from "../ui/Modal";
-import { IconButton } from "../ui/parts";
+import { Empty, IconButton } from "../ui/parts";
 import { StatusMark } from "../ui/StatusMark";
 import { Toasts } from "../ui/Toasts";
 import { handleOf, nameOf } from "../ui/text";
@@ -29,7 +29,7 @@ export function Session() {
 }
 
 function Opened({ agent }: { agent: Agent }) {
-  const hasTerminal = agent.interface === "terminal";
+  const hasTerminal = agent.interface === "terminal" && !agent.other_user;
   const [tab, setTab] = useState<"Terminal" | "Transcript">("Terminal");
   const hasTabs = hasTerminal && isNarrow.value;
   const stale = !isReachable(agent.host);
@@ -64,7 +64,15 @@ function Opened({ agent }: { agent: Agent }) {
       <div class="session-panes">
         {(!hasTabs || tab === "Transcript") && (
           <section class="session-talk" aria-label="Transcript">
-            <Transcript agent={agent} isReachable={!stale} />
+            {agent.other_user && agent.interface !== "chat" ? (
+              <Empty icon={Lock} title={`Only ${agent.other_user} can read this agent`}>
+                <p>
+                  A terminal may show anything on its host, so a shared Task has copies of chat agents only.
+                </p>
+              </Empty>
+            ) : (
+              <Transcript agent={agent} isReachable={!stale} />
+            )}
             {!readOnly.value && <MessageField id={agent.id} isOfPresent />}
           </section>
         )}

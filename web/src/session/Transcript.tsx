@@ -1,6 +1,6 @@
 // An agent's conversation, kept fresh, and scrolled to its end unless the person has scrolled away.
 
-import { CloudOff, LoaderCircle, ScrollText, Wrench } from "lucide-preact";
+import { CloudOff, Eye, LoaderCircle, ScrollText, Wrench } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { describe, type Entry, run } from "../api/operations";
 import type { Agent } from "../api/types";
@@ -52,8 +52,10 @@ export function Transcript({ agent, isReachable }: { agent: Agent; isReachable: 
     <>
       {error !== undefined && <Note tone="amber">This may be out of date. {describe(error)}</Note>}
       {value.source === "synced" && (
-        <Note icon={CloudOff}>
-          This is a synced copy, which can lag behind: {agent.host} is out of reach.
+        <Note icon={agent.other_user ? Eye : CloudOff}>
+          {agent.other_user
+            ? `This is a read-only copy of ${agent.other_user}'s agent, which can lag behind.`
+            : `This is a synced copy, which can lag behind: ${agent.host} is out of reach.`}
           {value.truncated && " It has only the latest entries."}
         </Note>
       )}

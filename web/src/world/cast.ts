@@ -22,6 +22,11 @@ const memberIds = computed(() =>
 );
 const members = computed(() => new Set(memberIds.value.split(" ")));
 
+/** Those that this Task's agents are on, or were. */
+export const hostNames = computed(
+  () => new Set([...members.value].map((id) => everyone.peek().get(id)?.host)),
+);
+
 /** Every message to or from this Task, oldest first. */
 export const taskMessages = computed<readonly Message[]>(() => {
   const [name, ids] = [task.value, members.value];

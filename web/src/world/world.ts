@@ -3,7 +3,7 @@
 import { computed, signal } from "@preact/signals";
 import type { Figure, Host, Job, Message } from "../api/types";
 import { agents, hosts, jobs, task } from "../state";
-import { firstContact, taskMessages } from "./cast";
+import { firstContact, hostNames, taskMessages } from "./cast";
 import { sentAt } from "./messages";
 import { record } from "./record";
 import { figuresAt, hostStateAt, openJobsAt, rolesAt } from "./snapshot";
@@ -18,7 +18,7 @@ export interface Member extends Figure {
 }
 
 export interface World {
-  /** By name, this host first. */
+  /** By name, this host first. Another person's host belongs only to the Tasks that it has agents in. */
   hosts: ReadonlyMap<string, Host>;
   /** By id, oldest first, archived ones too. A member is the same object for as long as it doesn't change. */
   agents: ReadonlyMap<string, Member>;
@@ -37,9 +37,15 @@ task.subscribe(() => {
 export const hostsThen = computed<World["hosts"]>(() => {
   // A revoked host's name may have been taken again, and then the later entry in the map wins.
   const rank = (host: Host) => Number(host.state !== "revoked");
-  const byName = new Map([...hosts.value.values()].sort((a, b) => rank(a) - rank(b)).map((h) => [h.name, h]));
+  const known = [...hosts.value.values()].filter(
+    (host) => !host.other_user || hostNames.value.has(host.name),
+  );
+  const byName = new Map(known.sort((a, b) => rank(a) - rank(b)).map((h) => [h.name, h]));
   const ordered = [...byName.values()].sort(
-    (a, b) => Number(b.this_host) - Number(a.this_host) || (a.name < b.name ? -1 : 1),
+    (a, b) =>
+      Number(b.this_host) - Number(a.this_host) ||
+      Number(!b.other_user) - Number(!a.other_user) ||
+      (a.name < b.name ? -1 : 1),
   );
   return new Map(
     ordered.map((host) => [
