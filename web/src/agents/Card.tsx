@@ -90,7 +90,7 @@ function Tools({ id, name }: { id: string; name: string }) {
 type Described = Pick<Member, "kind" | "host" | "branch" | "roles" | "stale">;
 
 export function Facts({ agent, isHidden }: { agent: Described; isHidden?: boolean }) {
-  const user = hosts.peek().get(agent.host)?.other_user;
+  const user = hosts.value.get(agent.host)?.other_user;
   return (
     <p class="facts">
       {user && <Whose user={user} />}

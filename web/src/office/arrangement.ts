@@ -68,7 +68,7 @@ const roster = computed(() => {
       }),
     );
   const members = [...hosts.value.values()]
-    .filter((host) => host.state !== "revoked")
+    .filter((host) => host.state !== "revoked" && !host.other_user)
     .map((host) => host.name);
   const names = new Set([...members, ...stays.map((stay) => stay.host)]);
   const order = [...hostsThen.peek().keys()].filter((name) => names.has(name));
