@@ -5,7 +5,8 @@ import { SendHorizontal } from "lucide-preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Icon, Problem } from "../ui/parts";
 import { announce } from "../ui/Toasts";
-import { type Deliver, draftOf, editDraft, submitDraft } from "./drafts";
+import { attach, type Deliver, draftOf, editDraft, isBlank, submitDraft } from "./drafts";
+import { AttachButton, Files } from "./Files";
 
 const SHORTCUT = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘↵" : "Ctrl+↵";
 
@@ -18,11 +19,22 @@ interface Props {
   mayAsk?: boolean;
   /** Typing goes on, and nothing can be sent. */
   isHeld?: boolean;
+  /** The Task that attached files are published in. Without it, none can be attached. */
+  attachIn?: string;
 }
 
-export function Composer({ id, label, placeholder, deliver, mayAsk = false, isHeld = false }: Props) {
+export function Composer({
+  id,
+  label,
+  placeholder,
+  deliver,
+  mayAsk = false,
+  isHeld = false,
+  attachIn,
+}: Props) {
   const field = useRef<HTMLTextAreaElement>(null);
-  const { text, ask, sending, problem } = draftOf(id).value;
+  const draft = draftOf(id).value;
+  const { text, ask, sending, problem } = draft;
 
   useLayoutEffect(() => {
     const element = field.current;
@@ -34,13 +46,21 @@ export function Composer({ id, label, placeholder, deliver, mayAsk = false, isHe
   async function send() {
     if (isHeld) return;
     field.current?.focus();
-    if (await submitDraft(id, deliver)) announce("Sent.");
+    if (await submitDraft(id, deliver, attachIn)) announce("Sent.");
   }
 
   function onKeyDown(event: KeyboardEvent) {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.isComposing) return;
     event.preventDefault();
     if (!event.repeat) void send();
+  }
+
+  function takeFiles(event: Event, data: DataTransfer | null) {
+    if (!attachIn || !data?.files.length) return;
+    // A copy of text may come with a picture of it.
+    if (event.type === "paste" && data.types.includes("text/plain")) return;
+    event.preventDefault();
+    attach(id, [...data.files]);
   }
 
   return (
@@ -53,10 +73,16 @@ export function Composer({ id, label, placeholder, deliver, mayAsk = false, isHe
           aria-keyshortcuts="Control+Enter Meta+Enter"
           placeholder={placeholder ?? `${label}…`}
           value={text}
-          onInput={(event) => editDraft(id, { text: event.currentTarget.value })}
+          onInput={({ currentTarget: { value } }) =>
+            editDraft(id, { text: value, problem: value ? problem : null })
+          }
           onKeyDown={onKeyDown}
+          onPaste={(event) => takeFiles(event, event.clipboardData)}
+          onDrop={(event) => takeFiles(event, event.dataTransfer)}
         />
-        {text && (
+        {attachIn && <AttachButton id={id} />}
+        <Files id={id} />
+        {!isBlank(draft) && (
           <div class="composer-foot">
             {mayAsk && (
               <label class="check">
@@ -72,7 +98,7 @@ export function Composer({ id, label, placeholder, deliver, mayAsk = false, isHe
           </div>
         )}
       </div>
-      <Problem text={text ? problem : null} />
+      <Problem text={problem} />
     </div>
   );
 }

@@ -1,17 +1,21 @@
-// The start of a message's body, and all of it on demand.
+// The start of a message's body, all of it on demand, and its attachments.
 
 import { useSignal } from "@preact/signals";
 import { wholeBody } from "../api/operations";
 import type { Message } from "../api/types";
+import { withoutLine } from "../compose/enclosures";
 import { useAction } from "../ui/hooks";
 import { LongText } from "../ui/LongText";
 import { Problem } from "../ui/parts";
 import { sizeOf } from "../ui/text";
+import { Attachments } from "./Attachments";
 
 export function Body({ message }: { message: Message }) {
   const whole = useSignal<string | null>(null);
   const { busy, problem, perform } = useAction();
   const start = message.is_cut ? `${message.preview}…` : message.preview;
+  const text = whole.value ?? start;
+  const attached = message.attachments ?? [];
 
   const toggle = () =>
     perform(async () => {
@@ -20,13 +24,14 @@ export function Body({ message }: { message: Message }) {
 
   return (
     <div class="long-text">
-      <LongText text={whole.value ?? start} />
+      <LongText text={attached.length > 0 ? withoutLine(text) : text} />
       {message.is_cut && (
         <button type="button" class="link" aria-disabled={busy} onClick={toggle}>
           {whole.value === null ? `Show all (${sizeOf(message.size)})` : "Show less"}
         </button>
       )}
       <Problem text={problem} />
+      {attached.length > 0 && <Attachments named={attached} />}
     </div>
   );
 }

@@ -23,8 +23,12 @@ export interface Remark {
   text: string;
 }
 
+export function causeOf(reason: string | null): string {
+  return reason ? (CAUSES[reason] ?? `The reason given is ${reason}.`) : "No reason was given.";
+}
+
 export function remarkOn(message: Message, { status, reason, held }: Step): Remark | null {
-  const cause = reason ? (CAUSES[reason] ?? `The reason given is ${reason}.`) : "No reason was given.";
+  const cause = causeOf(reason);
   if (status === "not_delivered") return { tone: "red", badge: "Not delivered", text: cause };
   if (status === "unconfirmed") {
     return { tone: "amber", badge: "Unconfirmed", text: `${cause} It may have been delivered.` };

@@ -1,0 +1,60 @@
+// An artifact's text, as it is or as a Markdown document.
+
+import { useState } from "preact/hooks";
+import { run } from "../api/operations";
+import { useReading } from "../state";
+import { sizeOf, visible } from "../ui/text";
+import type { Artifact } from "./artifacts";
+import { Pending } from "./Pending";
+
+/** In bytes. */
+export const TEXT_PAGE = 256 * 1024;
+
+async function pageOf({ name, task }: Artifact, offset: number) {
+  return (await run("artifact_show", { name, task, offset, bytes: TEXT_PAGE })).result;
+}
+
+export function Source({ artifact }: { artifact: Artifact }) {
+  const [offsets, setOffsets] = useState([0]);
+  return (
+    <div class="sheet source">
+      {offsets.map((offset, at) => (
+        <Page
+          key={offset}
+          artifact={artifact}
+          offset={offset}
+          onMore={at === offsets.length - 1 ? (next) => setOffsets([...offsets, next]) : undefined}
+        />
+      ))}
+    </div>
+  );
+}
+
+function Page(props: { artifact: Artifact; offset: number; onMore?: (offset: number) => void }) {
+  const { artifact, offset, onMore } = props;
+  const reading = useReading(() => pageOf(artifact, offset), []);
+  if (!reading.value) return <Pending reading={reading} />;
+  const { text, next_offset: next } = reading.value;
+  return (
+    <>
+      <code>{visible(text ?? "")}</code>
+      {next !== null && onMore && (
+        <button type="button" class="button" onClick={() => onMore(next)}>
+          Show more ({sizeOf(artifact.size - next)} left)
+        </button>
+      )}
+    </>
+  );
+}
+
+export function Document({ artifact }: { artifact: Artifact }) {
+  const reading = useReading(
+    async () => {
+      const [{ text }, { elementsOf }] = await Promise.all([pageOf(artifact, 0), import("./markdown")]);
+      return elementsOf(text ?? "");
+    },
+    [],
+    [artifact.sha256],
+  );
+  return reading.value ? <div class="sheet markdown">{reading.value}</div> : <Pending reading={reading} />;
+}
