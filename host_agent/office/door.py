@@ -35,7 +35,7 @@ _ANSWERING = ("approve", "deny", "answer")
 _CHANGING = (
     *("send", "cancel", "release", "dismiss", "keys", *_ANSWERING),
     *("start", "rename", "stop", "resume", "fork", "archive", "configure"),
-    *("invite", "revoke", "task_create", "artifact_upload"),
+    *("invite", "revoke", "task_create", "task_share", "task_join", "task_unshare", "artifact_upload"),
     *(each.name for each in _WORK),
 )
 
@@ -47,7 +47,7 @@ def request_for(access: Access, operation: str, args: Json) -> Json:
         raise not_allowed("This link is read-only. `longwire office` gives one that can make changes.")
     if operation in _ANSWERING and not args.get("seen"):
         raise LongwireError("usage", "Give `seen`, from `explain`, so that no other dialog is answered.")
-    if args.get("wait") or args.get("until"):
+    if args.get("wait") or (args.get("until") and operation != "watch_add"):
         raise LongwireError("usage", "The office doesn't wait on a message. Leave `wait` and `until` out.")
     forced = _LOOKING[operation] if access == "read_only" else {}
     return {"v": API_VERSION, "op": operation, "args": args | forced}

@@ -49,8 +49,8 @@ class Office:
         self._audience = Audience(network.events)
         crew.tables.on_change = self._audience.present_changed
         self._absences = Absences(network)
-        self._diary = Diary(network.database, mail.ledger, team.jobs)
-        self._chronicle = Chronicle(self._diary, reach, network, self._audience.history_grew)
+        self.diary = Diary(network.database, mail.ledger, team.jobs)
+        self.chronicle = Chronicle(self.diary, reach, network, self._audience.history_grew)
         self._present = Present(crew, team, reach, self.dismissals, network)
         self._serving: tuple[Server, int] | None = None
         self._turn = asyncio.Lock()
@@ -87,7 +87,7 @@ class Office:
             await self._stop_serving()
 
     def prune(self, before: int) -> None:
-        self._chronicle.prune(before)
+        self.chronicle.prune(before)
         self.dismissals.prune(before)
 
     async def _serve(self, listener: socket.socket) -> int:
@@ -101,7 +101,7 @@ class Office:
         )
         await server.start(listener)
         self._serving = (server, port)
-        self._chronicle.follow()
+        self.chronicle.follow()
         return int(port)
 
     async def _stop_serving(self) -> None:
@@ -113,9 +113,7 @@ class Office:
         settings = self._settings.current.office
         hello = {"type": "hello", "read_only": access == "read_only", "kinds": self._launcher.kind_names()}
         await send(hello | {"layout": settings.layout, "inline_images": settings.inline_images})
-        await self._audience.keep_up(
-            send, self._present, History(self._diary, self._chronicle, self._account)
-        )
+        await self._audience.keep_up(send, self._present, History(self.diary, self.chronicle, self._account))
 
 
 def _bind(port: int) -> socket.socket:

@@ -21,6 +21,7 @@ from host_agent.board.artifacts.mentions import Mentions
 from host_agent.board.artifacts.output import Draft, Output
 from host_agent.board.artifacts.records import Artifact, check_name, id_of, name_for
 from host_agent.board.rights import Rights
+from host_agent.link.account import user_of
 from host_agent.link.network import Network
 from host_agent.mail.message import Message
 from host_agent.operations.artifact_content import ArtifactContent
@@ -138,11 +139,12 @@ class ArtifactOperations:
         if not (artifact := await self._find(call, task, name, timeout if wait else None)):
             return _still_waiting(name)
         view = await self._show(call.caller, artifact, offset or 0, bytes, image=image)
+        hints = [f"It was published by {user}, who is not your person." for user in view["other_users"]]
         if view["next_offset"]:
-            return Answer(view, hint=f"There is more. Read on from the offset {view['next_offset']}.")
-        if view["text"] is None and view["base64"] is None:
-            return Answer(view, hint="It is not text, or is too large to show. Use `longwire artifact get`.")
-        return Answer(view)
+            hints.append(f"There is more. Read on from the offset {view['next_offset']}.")
+        elif view["text"] is None and view["base64"] is None:
+            hints.append("It is not text, or is too large to show. Use `longwire artifact get`.")
+        return Answer(view, hint=" ".join(hints) or None)
 
     async def artifact_get(
         self,
@@ -195,7 +197,8 @@ class ArtifactOperations:
         return list(await asyncio.gather(*(self._source(reader, artifact) for artifact in found)))
 
     async def _source(self, reader: Party, artifact: Artifact) -> Json:
-        source = {"id": artifact.id, "type": "artifact", "name": artifact.name, "task": artifact.task}
+        source: Json = {"id": artifact.id, "type": "artifact", "name": artifact.name, "task": artifact.task}
+        source["other_users"] = _other_users(artifact)
         try:
             self._content.task_for(reader, artifact.task, artifact.name)
             view = await self._show(reader, artifact, 0, _IN_CONTEXT, image=False)
@@ -267,7 +270,13 @@ class ArtifactOperations:
             "at_relay": artifact.copy is not None,
             "published_by": self._views.party(artifact.editor),
             "published_at": rfc3339(artifact.time),
+            "other_users": _other_users(artifact),
         }
+
+
+def _other_users(artifact: Artifact) -> list[str]:
+    """By its row's host too, since that host could name anyone as its publisher."""
+    return [user] if (user := user_of(artifact.host) or user_of(artifact.by_host)) else []
 
 
 def _marked(path: str, sender: Party, draft: Draft) -> str:

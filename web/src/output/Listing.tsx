@@ -13,7 +13,7 @@ import { showDialog } from "../ui/Modal";
 import { Icon, VERBATIM } from "../ui/parts";
 import { toast } from "../ui/Toasts";
 import { count, digits, nameOf, sizeOf } from "../ui/text";
-import { type Artifact, sortOf } from "./artifacts";
+import { type Artifact, publisherOf, sortOf } from "./artifacts";
 import { PublishDialog } from "./PublishDialog";
 import { ALL_NOTES, choose } from "./place";
 
@@ -33,7 +33,7 @@ export function Listing({ artifacts, notes, open, children }: Props) {
   const [limit, setLimit] = useState(PAGE);
   const unresolved = notes.filter((note) => !note.resolved);
   const found = artifacts.filter((each) =>
-    [each.name, nameOf(each.published_by), each.host, sortOf(each).word]
+    [each.name, publisherOf(each), each.host, sortOf(each).word]
       .join(" ")
       .toLowerCase()
       .includes(search.trim().toLowerCase()),
@@ -107,7 +107,7 @@ function Entry({ name, open, children }: { name: string; open: string; children:
   );
 }
 
-export function Summary({ artifact }: { artifact: Artifact }) {
+function Summary({ artifact }: { artifact: Artifact }) {
   const { word, icon, tone } = sortOf(artifact);
   return (
     <>
@@ -119,7 +119,7 @@ export function Summary({ artifact }: { artifact: Artifact }) {
           {artifact.name}
         </b>
         <span class="faint clip">
-          {word} · {sizeOf(artifact.size)} · {nameOf(artifact.published_by)}
+          {word} · {sizeOf(artifact.size)} · {publisherOf(artifact)}
         </span>
       </span>
     </>

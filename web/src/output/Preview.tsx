@@ -12,8 +12,8 @@ import { Command } from "../ui/Command";
 import { FormDialog, showDialog } from "../ui/Modal";
 import { Empty, IconButton, Time } from "../ui/parts";
 import { toast } from "../ui/Toasts";
-import { nameOf, sizeOf } from "../ui/text";
-import { type Artifact, MAX_ARTIFACT_SHOWN, sortOf } from "./artifacts";
+import { sizeOf } from "../ui/text";
+import { type Artifact, MAX_ARTIFACT_SHOWN, publisherOf, sortOf } from "./artifacts";
 import { Download } from "./Download";
 import { Pane } from "./Pane";
 import { Picture } from "./Picture";
@@ -42,7 +42,7 @@ export function Preview({ artifact, notes }: { artifact: Artifact; notes: Review
       title={name}
       facts={
         <>
-          {sizeOf(size)} · {nameOf(publisher)} · <Time at={Date.parse(artifact.published_at)} /> ·{" "}
+          {sizeOf(size)} · {publisherOf(artifact)} · <Time at={Date.parse(artifact.published_at)} /> ·{" "}
           {artifact.at_relay ? `on ${host} and the relay` : `only on ${host}`}
         </>
       }

@@ -17,7 +17,7 @@ async function pageOf({ name, task }: Artifact, offset: number) {
 export function Source({ artifact }: { artifact: Artifact }) {
   const [offsets, setOffsets] = useState([0]);
   return (
-    <div class="sheet source">
+    <div class="artifact-text source">
       {offsets.map((offset, at) => (
         <Page
           key={offset}
@@ -56,5 +56,9 @@ export function Document({ artifact }: { artifact: Artifact }) {
     [],
     [artifact.sha256],
   );
-  return reading.value ? <div class="sheet markdown">{reading.value}</div> : <Pending reading={reading} />;
+  return reading.value ? (
+    <div class="artifact-text markdown">{reading.value}</div>
+  ) : (
+    <Pending reading={reading} />
+  );
 }

@@ -6,6 +6,7 @@ import { run } from "../api/operations";
 import type { Party } from "../api/types";
 import { connections, hosts, revisions, useReading } from "../state";
 import type { Tone } from "../ui/status";
+import { nameOf } from "../ui/text";
 
 export interface Artifact {
   name: string;
@@ -17,6 +18,8 @@ export interface Artifact {
   at_relay: boolean;
   published_by: Party;
   published_at: string;
+  /** In a shared Task, the other person, if it is theirs. */
+  other_users: string[];
 }
 
 export interface Content extends Artifact {
@@ -40,6 +43,11 @@ declare module "../api/operations" {
 export const MAX_ARTIFACT = 2 ** 30;
 export const MAX_ARTIFACT_SHOWN = 8 * 2 ** 20;
 export const MAX_ATTACHMENTS = 20;
+
+export function publisherOf({ published_by: party, other_users: [user] }: Artifact): string {
+  if (!user) return nameOf(party);
+  return party.kind === "person" ? user : `${user}'s ${nameOf(party)}`;
+}
 
 export interface Sort {
   word: "Text" | "Markdown" | "Diff" | "Image" | "File";
