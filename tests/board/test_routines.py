@@ -2,15 +2,17 @@ import os
 import pty
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
+from host_agent.base.clock import now, rfc3339
 from host_agent.board.routines.schedule import Schedule
+from shared.errors import LongwireError
 from tests.integrations.test_mcp import serving
-from tests.support.direct import ask
+from tests.support.direct import ask, begin
 from tests.support.servers import wait_until
 
 SHIFTED_DAEMON = Path(__file__).parents[1] / "untrusted" / "shifted_daemon.py"
@@ -30,6 +32,13 @@ def finished_run(host, name):
         lambda: next((run for run in routine(host, name)["runs"][-1:] if run["state"] == "exited"), None),
         f"{name} to end",
     )
+
+
+def hold_login_shell(host):
+    """A launch asks it for its environment, and then waits until the file returned is deleted."""
+    hold = host.folder / "hold"
+    (host.folder / ".profile").write_text(f"touch {hold}; while [ -e {hold} ]; do sleep 0.1; done")
+    return hold
 
 
 @contextmanager
@@ -62,6 +71,10 @@ async def test_a_command_runs_on_another_host_only_as_a_person_approved_it(lapto
         assert laptop.json(*digest)["state"] == "approved"
         assert (await propose("echo harmless"))["state"] == "approved"
 
+        again = await propose("echo again")
+        assert lead.refusal("routine", "decline", "build")["code"] == "not_allowed"
+        ask(laptop, "routine_decline", name="build", digest=again["digest"])
+        assert (await propose("echo again"))["state"] == "declined"
         assert (await propose("echo built in $PWD; exit 3"))["state"] == "proposed"
         assert laptop.refusal(*digest)["code"] == "routine_changed"
         assert (await tools.refusal("routine_run", name="build"))["code"] == "not_approved"
@@ -71,6 +84,7 @@ async def test_a_command_runs_on_another_host_only_as_a_person_approved_it(lapto
             assert "| sh -c 'echo built in $PWD; exit 3'" in asking.communicate()[1].decode()
         os.close(keyboard), os.close(terminal)
         await tools.json("routine_run", name="build")
+        assert [each["state"] for each in await tools.json("routine_list", all=True)] == ["approved"]
     run = finished_run(laptop, "build")
     assert run["exit_code"] == 3
     assert f"built in {gpu.work}" in laptop.json("read", run["terminal"])["text"].replace("\n", "")
@@ -78,6 +92,7 @@ async def test_a_command_runs_on_another_host_only_as_a_person_approved_it(lapto
     gpu.write_settings('[hosts]\nlaptop = "read"')
     assert laptop.refusal("routine", "run", "build")["code"] == "not_allowed"
     assert gpu.refusal("routine", "run", "build")["code"] == "not_approved"
+    assert routine(gpu, "build")["state"] == "paused"
     gpu.json("routine", "delete", "build")
     assert laptop.json("routine", "list") == []
 
@@ -111,9 +126,7 @@ def test_what_a_sleep_missed_runs_once_and_a_crash_repeats_nothing(host):
     assert found["endless"]["skipped"] == 1
     assert ((host.work / "runs").read_text(), agent.heard.count("Report progress")) == ("count\n", 1)
 
-    # The login shell, which a launch asks for its environment, holds this one up until the daemon has died.
-    hold = host.folder / "hold"
-    (host.folder / ".profile").write_text(f"touch {hold}; while [ -e {hold} ]; do sleep 0.1; done")
+    hold = hold_login_shell(host)
     with days_later(host, 6):
         wait_until(hold.exists, "the launch to begin")
     (host.folder / ".profile").unlink()
@@ -121,6 +134,43 @@ def test_what_a_sleep_missed_runs_once_and_a_crash_repeats_nothing(host):
     with days_later(host, 6):
         assert [run["state"] for run in routine(host, "count")["runs"]] == ["exited", "interrupted"]
     assert (host.work / "runs").read_text() == "count\n"
+
+    # The clock was wrong all along.
+    host.json("up")
+    tomorrow = rfc3339(now() + DAY * 1000)
+    wait_until(lambda: routine(host, "count")["due_at"] < tomorrow, "the schedule to come back")
+
+
+def test_a_pause_stops_a_launch_under_way_and_an_agent_cannot_loop_through_a_prompt(host):
+    host.write_settings("[runaway]\nmax_steps = 2")
+    agent = host.start("lead")
+    host.json("routine", "propose", "touch", "--", "touch", "ran")
+    agent.json("routine", "propose", "again", "--prompt", "Run me again")
+    for name in ("touch", "again"):
+        ask(host, "routine_approve", name=name, digest=routine(host, name)["digest"])
+
+    hold = hold_login_shell(host)
+    with closing(begin(host, "routine_run", name="touch")) as running:
+        wait_until(hold.exists, "the launch to begin")
+        ask(host, "routine_pause", name="touch")
+        hold.unlink()
+        with pytest.raises(LongwireError, match="lost its approval"):
+            running.answer()
+
+    token = agent.identity["LONGWIRE_TOKEN"]
+
+    def run_again():
+        id = ask(host, "routine_run", name="again", token=token)["runs"][-1]["message"]
+        return wait_until(
+            lambda: (
+                (each := ask(host, "message", id=id))["status"] == "delivered"
+                or each["waiting_for"] == "loop_guard"
+            )
+            and each["status"],
+            "the prompt to be delivered or held",
+        )
+
+    assert "collected" in (run_again() for _ in range(4))
 
 
 def test_bad_input_leaves_a_routine_as_it_was_and_a_restore_brings_back_no_approval(host):

@@ -1,11 +1,13 @@
 import pytest
 
 from host_agent.base.settings import GithubSettings
-from host_agent.board.watches import api
+from host_agent.board.watches import api, credentials
 from shared.errors import LongwireError
+from tests.board.test_routines import days_later
 from tests.integrations.test_mcp import serving
-from tests.support.mock_github import TOKEN, MockGitHub
+from tests.support.mock_github import TOKEN, MockGitHub, check
 from tests.support.servers import wait_until
+from tests.support.topologies import Certificates
 
 OLD, NEW = "a" * 40, "b" * 40
 PULL = "repos/acme/app/pulls/7"
@@ -32,10 +34,6 @@ def point_at(github, host):
     (host.folder / ".profile").write_text(f"export PATH={host.folder}:$PATH\n")
 
 
-def check(name, conclusion=None):
-    return {"name": name, "status": "completed" if conclusion else "in_progress", "conclusion": conclusion}
-
-
 def review(id, state, body=""):
     return {"id": id, "state": state, "body": body, "user": {"login": "octocat"}}
 
@@ -56,12 +54,16 @@ async def test_an_agent_is_woken_once_by_checks_and_by_a_review_with_another_hos
     async with serving(gpu, env=worker.identity) as tools:
         watch = await tools.json("watch_add", pull="acme/app#7", via="laptop")
         assert (await tools.json("watch_add", pull="acme/app#7", via="laptop"))["id"] == watch["id"]
+        extra = await tools.json("watch_add", pull="acme/app#7", via="laptop", until="review")
+        await tools.json("watch_remove", id=extra["id"])
+        assert [each["id"] for each in await tools.json("watch_list")] == [watch["id"]]
 
     github.pull = github.pull | {"head": {"sha": NEW}}
     let_it_look(github)
     github.check_runs[OLD] = [check("build", "success")]
     github.statuses[NEW] = [{"context": "deploy", "state": "pending"}]
-    github.check_runs[NEW] = [*(check(f"shard {n}", "success") for n in range(100)), check("lint", "failure")]
+    shards = [check("shard 0", "cancelled"), *(check(f"shard {n}", "success") for n in range(100))]
+    github.check_runs[NEW] = [*shards, check("lint", "failure")]
     let_it_look(github)
     assert laptop.json("watch", "list")[0]["progress"] == f"101 of 102 checks finished on {NEW[:12]}"
     assert any(each.status == 304 for each in github.requests) and not worker.prompts
@@ -105,6 +107,49 @@ def test_bad_input_is_refused_and_a_watch_that_cannot_go_on_says_so(github, host
     agent.json("watch", "add", "acme/app#7")
     github.pull = github.pull | {"state": "closed", "merged": True}
     agent.wait_to_hear("It has been merged")
+
+
+def test_over_https_a_watch_wakes_once_across_restarts_and_another_expires(host, tmp_path):
+    certificates = Certificates(tmp_path / "tls")
+    with MockGitHub(tls=(certificates.certificate, certificates.key)) as github:
+        host.write_settings(f'[github]\napi = "{github.url}"\npoll = "0.2s"')
+        (host.folder / ".profile").write_text(f"export GH_ENTERPRISE_TOKEN={TOKEN}\n")
+        agent = host.start("lead")
+        assert "certificate" in agent.refusal("watch", "add", "acme/app#7")["message"]
+        assert github.requests == []
+
+        host.kill_daemon()
+        host.env["SSL_CERT_FILE"] = str(certificates.ca)
+        for until in ("checks", "review"):
+            host.json("watch", "add", "acme/app#7", "--agent", "lead", "--until", until)
+        github.check_runs[OLD] = [check("build", "success")]
+        agent.wait_to_hear("none failed")
+        host.kill_daemon()
+        with days_later(host, 8):
+            agent.wait_to_hear("No news was seen in 7 days")
+            assert [each["state"] for each in host.json("watch", "list")] == ["checks_passed", "expired"]
+        assert agent.heard.count("Your watch") == 2
+
+
+@pytest.mark.parametrize(
+    ("api", "variables", "found"),
+    [
+        ("https://api.github.com", ["GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN"], "GH_TOKEN"),
+        ("https://api.acme.ghe.com", ["GITHUB_TOKEN"], "GITHUB_TOKEN"),
+        ("https://git.acme.test/api/v3", ["GH_TOKEN", "GITHUB_ENTERPRISE_TOKEN"], "GITHUB_ENTERPRISE_TOKEN"),
+        ("https://api.acme.test/api/v3", ["GH_TOKEN"], "gh-for-api.acme.test"),
+    ],
+)
+async def test_a_token_is_taken_only_for_its_own_site(tmp_path, monkeypatch, api, variables, found):
+    """This only finds a token, and makes no request."""
+    (tmp_path / "gh").write_text('#!/bin/sh\necho "gh-for-$4"')
+    (tmp_path / "gh").chmod(0o700)
+
+    async def login_environment():
+        return {name: name for name in variables} | {"PATH": str(tmp_path)}
+
+    monkeypatch.setattr(credentials, "login_environment", login_environment)
+    assert await credentials.find_token(GithubSettings(api=api)) == found
 
 
 async def test_no_link_or_redirect_takes_the_token_elsewhere(github, client):

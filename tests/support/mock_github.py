@@ -1,14 +1,23 @@
 """The pull request acme/app#7, served as GitHub's REST documentation describes."""
 
 import hashlib
+import itertools
 import json
 import re
+import ssl
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 TOKEN = "ghp_only_for_the_mock"
+_ids = itertools.count(1)
+
+
+def check(name, conclusion=None):
+    status = "completed" if conclusion else "in_progress"
+    return {"id": next(_ids), "name": name, "status": status, "conclusion": conclusion}
 
 
 class Request(NamedTuple):
@@ -17,15 +26,22 @@ class Request(NamedTuple):
 
 
 class MockGitHub:
-    def __init__(self):
+    """With `tls`, the paths of a certificate and its key, it speaks HTTPS."""
+
+    def __init__(self, tls=None):
         self.pull = {"state": "open", "merged": False, "head": {"sha": "a" * 40}}
         self.check_runs, self.statuses = {}, {}  # by commit
         self.reviews, self.comments = [], []
         self.next_answers = []  # (status, headers, body), given before any true one
+        self.is_down = False
         self.requests = []
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.github = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self._server.server_port}"
+        if tls:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(*tls)
+            self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
@@ -35,7 +51,21 @@ class MockGitHub:
         self._server.shutdown()
         self._server.server_close()
 
+    @contextmanager
+    def serving(self, host):
+        """Adds to the host's settings. Afterwards it has no token, and so asks nobody."""
+        settings, token = host.home / "config.toml", host.folder / "github-token"
+        token.write_text(TOKEN)
+        ours = f'[github]\napi = "{self.url}"\ntoken_file = "{token}"\npoll = "0.2s"\n'
+        host.write_settings((settings.read_text() if settings.exists() else "") + ours)
+        try:
+            yield
+        finally:
+            token.unlink()
+
     def answer(self, target, headers):
+        if self.is_down:
+            return 502, {}, {}
         if self.next_answers:
             return self.next_answers.pop(0)
         if headers["Authorization"] != f"Bearer {TOKEN}":
