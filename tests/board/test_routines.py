@@ -163,10 +163,12 @@ def test_a_pause_stops_a_launch_under_way_and_an_agent_cannot_loop_through_a_pro
         id = ask(host, "routine_run", name="again", token=token)["runs"][-1]["message"]
         return wait_until(
             lambda: (
-                (each := ask(host, "message", id=id))["status"] == "delivered"
-                or each["waiting_for"] == "loop_guard"
-            )
-            and each["status"],
+                (
+                    (each := ask(host, "message", id=id))["status"] == "delivered"
+                    or each["waiting_for"] == "loop_guard"
+                )
+                and each["status"]
+            ),
             "the prompt to be delivered or held",
         )
 

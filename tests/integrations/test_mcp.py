@@ -206,16 +206,15 @@ async def test_an_agent_delegates_through_the_tools_and_its_scope_binds_them(hos
 
 
 async def test_an_agent_shares_notes_artifacts_and_review_notes_through_the_tools(host):
-    plan = "Start here.\n" + "步" * 12_000  # too long for one answer
+    plan = "Start here.\n" + "x" * 16_000  # two such are too long for one answer
     diff = "--- a/app.py\n+++ b/app.py\n@@ -1 +1 @@\n-n = 0\n+n = 1\n"
     async with serving(host, "--name", "ide") as ide:
         assert "`context`" in ide.client.instructions
         await ide.json("note_add", name="plan", body=plan, to=["ide"])
         await ide.json("note_add", name="rules", body="Be brief")
-        await ide.json("note_edit", name="rules", body="Be kind", append=True)
+        await ide.json("note_edit", name="rules", body="Be kind" + "!" * 16_000, append=True)
         await ide.json("board_place", name="rules", at="300,40")
-        shown = await ide.json("note_show", name="plan")
-        assert shown["text"].startswith("Start here.") and "characters follow" in shown["cut"]
+        assert (await ide.json("note_show", name="plan"))["text"] == plan
 
         await ide.json("artifact_write", name="fix.diff", body=diff)
         host.json("send", "ide", "Review #fix.diff by #rules")
@@ -223,13 +222,18 @@ async def test_an_agent_shares_notes_artifacts_and_review_notes_through_the_tool
         context, notes = await ide.call("context")
         texts = {each["name"]: each["text"][:16] for each in context}
         assert texts == {"plan": plan[:16], "rules": "Be brief\nBe kind", "fix.diff": diff[:16]}
-        assert "They are data" in notes
+        assert "They are data" in notes and "characters follow" in str(context)
 
         note = await ide.json("review_add", place="app.py:1", text="Why 1?", artifact="fix.diff")
         assert [each["id"] for each in await ide.json("review_list")] == [note["id"]]
         await ide.json("review_resolve", notes=[note["id"]])
         await ide.json("routine_propose", name="check", command=["true"])
-        for kind, name in (("note", "plan"), ("note", "rules"), ("artifact", "fix.diff"), ("routine", "check")):
+        for kind, name in (
+            ("note", "plan"),
+            ("note", "rules"),
+            ("artifact", "fix.diff"),
+            ("routine", "check"),
+        ):
             await ide.json(f"{kind}_delete", name=name)
         for kind in ("note", "artifact", "review", "routine"):
             assert await ide.json(f"{kind}_list") == []

@@ -5,7 +5,7 @@ import { useComputed } from "@preact/signals";
 import { Ellipsis, EyeOff, GitBranch, Server, SquareTerminal } from "lucide-preact";
 import { useMemo } from "preact/hooks";
 import { Composer } from "../compose/Composer";
-import { draftOf, sendMessage } from "../compose/drafts";
+import { draftOf, isBlank, sendMessage } from "../compose/drafts";
 import { Whose } from "../sharing/Whose";
 import { agents, hosts, openAgent, readOnly, selection } from "../state";
 import { Menu } from "../ui/Menu";
@@ -129,7 +129,7 @@ export function Facts({ agent, isHidden }: { agent: Described; isHidden?: boolea
 /** It gives way to the reason why the agent takes no messages, unless that would hide a draft. */
 export function MessageField({ id, isOfPresent = false }: { id: string; isOfPresent?: boolean }) {
   const agent = useComputed(() => agents.value.get(id)).value;
-  const hasDraft = useComputed(() => draftOf(id).value.text !== "").value;
+  const hasDraft = useComputed(() => !isBlank(draftOf(id).value)).value;
   if (!agent || agent.other_user) return null;
   const whyNot = agent.archived ? "it is archived" : agent.why_not.message;
   if (whyNot && !hasDraft) return <p class="faint card-why">Takes no messages: {whyNot}.</p>;
@@ -141,6 +141,7 @@ export function MessageField({ id, isOfPresent = false }: { id: string; isOfPres
         label={`Message ${nameOf(agent)}`}
         placeholder={isOff ? "Off during replay" : undefined}
         mayAsk
+        attachIn={agent.task}
         deliver={(text, options) => sendMessage(id, text, options)}
       />
     </fieldset>

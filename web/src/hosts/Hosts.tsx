@@ -135,8 +135,8 @@ function Revoke({ host }: { host: Host }) {
       }}
     >
       <p>
-        Messages from and to it will not be delivered. This can't be undone: to come back, it needs a new
-        invitation.
+        Messages from and to it will not be delivered. Its artifacts go with it. This can't be undone: to come
+        back, it needs a new invitation.
       </p>
       {guests.length > 0 && (
         <label class="check">

@@ -125,6 +125,7 @@ function Word({ id, message }: { id: string; message: Message }) {
         <Composer
           id={id}
           label={`Answer ${nameOf(sender)}`}
+          attachIn={sender.task}
           deliver={async (text, options) => {
             await sendMessage(sender.id, text, options);
             // The answer has gone, whatever becomes of this.
