@@ -21,7 +21,7 @@ import { Icon, Note, Problem, Said, Time } from "../ui/parts";
 import type { Tone } from "../ui/status";
 import { announce } from "../ui/Toasts";
 import { visible } from "../ui/text";
-import { UNTIL, type Watch } from "./watches";
+import { UNTIL, type Watch } from "./types";
 
 const STATES: Record<Watch["state"], [string, LucideIcon, Tone]> = {
   watching: ["Watching", Eye, "blue"],

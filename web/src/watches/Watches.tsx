@@ -7,8 +7,8 @@ import { Shelf } from "../routines/Shelf";
 import { useReading } from "../state";
 import { FormDialog } from "../ui/Modal";
 import { Field, VERBATIM } from "../ui/parts";
+import { UNTIL } from "./types";
 import { WatchCard } from "./WatchCard";
-import { UNTIL } from "./watches";
 
 const EMPTY = {
   icon: GitPullRequest,
