@@ -41,7 +41,7 @@ class Board:
         mail.prompts.remarks.append(self._remark)
 
     def nodes(self) -> dict[str, Node]:
-        return {card.id: card for card in self._directory.cards() if not card.archived} | self.items.all()
+        return {card.id: card for card in self._directory.visible() if not card.archived} | self.items.all()
 
     def members_of(self, group: Item) -> list[Node]:
         spots = self.layout.spots()
@@ -69,7 +69,7 @@ class Board:
 
     def prune(self, before: int) -> None:
         self.items.prune(before)
-        self.layout.prune(before, {card.id for card in self._directory.cards()} | self.items.all().keys())
+        self.layout.prune(before, {card.id for card in self._directory.visible()} | self.items.all().keys())
 
     def _references(self, message: Message) -> dict[str, Node]:
         names = references(self._ledger.start_of_body(message.id, SEARCHED))

@@ -23,7 +23,7 @@ run_note_edit = run_note_add
 
 
 def run_note_show(invocation: Invocation) -> int:
-    return call(invocation, lambda note: note["text"])
+    return call(invocation, lambda note: _source(note) if note["other_users"] else note["text"])
 
 
 def run_note_list(invocation: Invocation) -> int:
@@ -93,6 +93,8 @@ def _source(source: Json) -> str:
     tag, title = f"[context {secrets.token_hex(4)}]", f"The {source['type']} {source['name']}"
     if "edited_by" in source:
         title += f", last edited by {label(source['edited_by'])}"
+    if others := source.get("other_users"):
+        title += f", written in part by {', '.join(others)}, who is not your person"
     if "error" in source:
         return f"{tag} {title} can't be read. {source['error']['message']}"
     return f"{tag} {title}." if source["text"] is None else f"{tag} {title}:\n{source['text']}\n{tag} End."

@@ -31,7 +31,7 @@ class BoardOperations:
         self._transaction = database.transaction
 
     async def note_add(self, call: Call, name: str, to: list[str], task: str | None) -> Answer:
-        text, task = _text(call), await self._to_write(call, task)
+        text, task = _text(call), await self._rights.synced_to_write(call.caller, task)
         readers = [await self._node(call, task, each) for each in to]
         with self._transaction():
             note = self._items.add(call.caller, task, NOTE, name.removeprefix("#"))
@@ -44,27 +44,31 @@ class BoardOperations:
         self, call: Call, name: str, append: bool, base: str | None, task: str | None
     ) -> Answer:
         text = _text(call)
-        note = self._items.find(await self._to_write(call, task), name, NOTE)
+        task = await self._rights.synced_to_write(call.caller, task)
+        note = self._items.find(task, name, NOTE)
         if append:
             text, base = "\n".join(filter(None, (self._items.text_of(note), text))), None
         self._items.write(call.caller, note, text, base=base)
         return await self._changed(self._views.note(note))
 
     async def note_show(self, call: Call, name: str, task: str | None) -> Answer:
-        return Answer(self._views.note(self._items.find(await self._to_read(call, task), name, NOTE)))
+        task = await self._rights.synced_to_read(call.caller, task)
+        return Answer(self._views.note(self._items.find(task, name, NOTE)))
 
     async def note_list(self, call: Call, task: str | None) -> Answer:
-        items = self._items.of_task(await self._to_read(call, task)).values()
+        items = self._items.of_task(await self._rights.synced_to_read(call.caller, task)).values()
         return Answer([self._views.note(item) for item in items if item.type == NOTE])
 
     async def note_delete(self, call: Call, name: str, task: str | None) -> Answer:
-        return await self._delete(call, self._items.find(await self._to_write(call, task), name, NOTE))
+        task = await self._rights.synced_to_write(call.caller, task)
+        return await self._delete(call, self._items.find(task, name, NOTE))
 
     async def board_show(self, call: Call, task: str | None) -> Answer:
-        return Answer(self._views.board(call.caller, await self._to_read(call, task)))
+        task = await self._rights.synced_to_read(call.caller, task)
+        return Answer(self._views.board(call.caller, task))
 
     async def board_group(self, call: Call, name: str, member: list[str], task: str | None) -> Answer:
-        task = await self._to_write(call, task)
+        task = await self._rights.synced_to_write(call.caller, task)
         members = [await self._node(call, task, each) for each in member]
         with self._transaction():
             group = self._items.add(call.caller, task, GROUP, name.removeprefix("#"))
@@ -85,7 +89,7 @@ class BoardOperations:
         if (group and no_group) or not (at or size or group or no_group):
             raise LongwireError("usage", "Give --at X,Y, --size W,H, or one of --group and --no-group.")
         changes = (_corner(at) if at else {}) | (_size(size) if size else {})
-        task = await self._to_write(call, task)
+        task = await self._rights.synced_to_write(call.caller, task)
         node = await self._node(call, task, name)
         if group or no_group:
             home = self._items.find(task, group, GROUP) if group else None
@@ -97,7 +101,7 @@ class BoardOperations:
         if not put:
             raise LongwireError("usage", "Give --put NAME=X,Y for each thing that is to move.")
         corners = {name: _corner(at) for name, _, at in (each.rpartition("=") for each in put)}
-        task = await self._to_write(call, task)
+        task = await self._rights.synced_to_write(call.caller, task)
         items = {item.id: item for item in self._items.of_task(task).values()}
         nodes = [items.get(name) or await self._node(call, task, name) for name in corners]
         with self._transaction():
@@ -108,7 +112,7 @@ class BoardOperations:
     async def board_connect(
         self, call: Call, source: str, target: str, remove: bool, task: str | None
     ) -> Answer:
-        task = await self._to_write(call, task)
+        task = await self._rights.synced_to_write(call.caller, task)
         ends = _directed(await self._node(call, task, source), await self._node(call, task, target))
         if not remove:
             self._connect(call.caller, task, *ends)
@@ -123,12 +127,14 @@ class BoardOperations:
         return await self._changed(self._views.line(*ends) | {"removed": remove})
 
     async def board_rename(self, call: Call, name: str, new_name: str, task: str | None) -> Answer:
-        item = self._items.find(await self._to_write(call, task), name)
+        task = await self._rights.synced_to_write(call.caller, task)
+        item = self._items.find(task, name)
         _check_handles(call.caller, item, "rename a device")
         return await self._changed(self._views.node(self._items.rename(call.caller, item, new_name)))
 
     async def board_delete(self, call: Call, name: str, task: str | None) -> Answer:
-        return await self._delete(call, self._items.find(await self._to_write(call, task), name))
+        task = await self._rights.synced_to_write(call.caller, task)
+        return await self._delete(call, self._items.find(task, name))
 
     async def _delete(self, call: Call, item: Item) -> Answer:
         if item.type == DEVICE:
@@ -169,14 +175,6 @@ class BoardOperations:
                 f"{card.label} is in the Task {card.task}, and this board is {task}'s. Give --task."
             )
         return card
-
-    async def _to_read(self, call: Call, task: str | None) -> str:
-        await self._remote.sync()
-        return self._rights.to_read(call.caller, task)
-
-    async def _to_write(self, call: Call, task: str | None) -> str:
-        await self._remote.sync()
-        return self._rights.to_write(call.caller, task)
 
     async def _changed(self, result: Json) -> Answer:
         """So that a message which refers to it finds it on the other host."""

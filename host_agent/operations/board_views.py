@@ -9,6 +9,7 @@ from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
 from host_agent.board.board import Board, Node
 from host_agent.board.records import Item, Spot
+from host_agent.link.account import user_of
 from host_agent.operations.views import Views
 
 _PLACE = ("x", "y", "width", "height", "group")
@@ -43,6 +44,7 @@ class BoardViews:
             "text": self._board.items.text_of(note),
             "edited_by": self._views.party(edit.editor),
             "edited_at": rfc3339(edit.time),
+            "other_users": self._board.rights.other_writers(note.task, note.id),
         }
 
     def line(self, source: Node, target: Node) -> Json:
@@ -57,7 +59,8 @@ class BoardViews:
     def _identity(self, node: Node) -> Json:
         common = _brief(node) | {"task": node.task, "created_at": rfc3339(node.created_at)}
         if isinstance(node, Card):
-            return common | {"host": self._views.party(Party.of(node))["host"]}
+            host = self._views.party(Party.of(node))["host"]
+            return common | {"host": host, "other_user": user_of(node.host)}
         return common | {"creator": self._views.party(Party.at(node.creator_host, node.creator))}
 
 

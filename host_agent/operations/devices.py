@@ -7,6 +7,7 @@ import msgspec
 
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
+from host_agent.agents.card import Card
 from host_agent.base.channel import Json
 from host_agent.board.board import Board
 from host_agent.board.devices.media import MediaFolder
@@ -15,7 +16,7 @@ from host_agent.board.devices.shelf import Shelf
 from host_agent.board.records import DEVICE, Item
 from host_agent.link.account import HERE, Account
 from host_agent.operations.arguments import convert
-from host_agent.operations.board_views import BoardViews, name_of, type_of
+from host_agent.operations.board_views import BoardViews
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.files import send_file
 from host_agent.operations.remote import Remote
@@ -50,7 +51,7 @@ class DeviceOperations:
     ) -> Answer:
         if not command:
             raise LongwireError("usage", "Give the command of the device's MCP server after --.")
-        task = await self._to_write(call, task)
+        task = await self._board.rights.synced_to_write(call.caller, task)
         if host and call.caller.host == HERE and (where := self._account.find(host)) != HERE:
             args = {"name": name, "task": task, "command": command}
             return await self._remote.run(call, where, "device_add", args, changes_agents=True)
@@ -59,12 +60,12 @@ class DeviceOperations:
         return Answer(self._view(item), hint=f"`longwire board connect {name} AGENT` lets an agent drive it.")
 
     async def device_list(self, call: Call, task: str | None) -> Answer:
-        await self._remote.sync()
-        items = self._board.items.of_task(self._board.rights.to_read(call.caller, task)).values()
+        task = await self._board.rights.synced_to_read(call.caller, task)
+        items = self._board.items.of_task(task).values()
         return Answer([self._view(item) for item in items if item.type == DEVICE])
 
     async def device_remove(self, call: Call, name: str, task: str | None) -> Answer:
-        item = self._board.items.find(await self._to_write(call, task), name, DEVICE)
+        item = await self._find(call, task, name)
         host = self._shelf.host_of(item)
         if host and not self._reach.is_let(host, "control"):
             name = self._account.name_of(host)
@@ -77,7 +78,7 @@ class DeviceOperations:
     async def device_tools(
         self, call: Call, name: str, tool: str | None, timeout: float, task: str | None
     ) -> Answer:
-        item = self._board.items.find(await self._to_write(call, task), name, DEVICE)
+        item = await self._find(call, task, name)
         tools = (await self._use(call.caller, item, Use(item.id, timeout))).tools
         if tool is None:
             brief = [{"name": each.name, "text": each.description[:_SUMMARY]} for each in tools]
@@ -92,7 +93,7 @@ class DeviceOperations:
     async def device_call(
         self, call: Call, name: str, tool: str, arguments: str | None, timeout: float, task: str | None
     ) -> Answer:
-        item = self._board.items.find(await self._to_write(call, task), name, DEVICE)
+        item = await self._find(call, task, name)
         result = await self._use(call.caller, item, Use(item.id, timeout, tool, _arguments(arguments)))
         files = self._media.save(result.media)
         return Answer(
@@ -117,16 +118,18 @@ class DeviceOperations:
         except msgspec.DecodeError:
             raise LongwireError("device_failed", "That host's answer can't be read. Upgrade both.") from None
 
-    async def _to_write(self, call: Call, task: str | None) -> str:
-        await self._remote.sync()
-        return self._board.rights.to_write(call.caller, task)
+    async def _find(self, call: Call, task: str | None, name: str) -> Item:
+        return self._board.items.find(
+            await self._board.rights.synced_to_write(call.caller, task), name, DEVICE
+        )
 
     def _view(self, item: Item) -> Json:
         host, drivers = self._shelf.host_of(item), self._shelf.drivers(item.id)
-        nodes = (node for id, node in self._board.nodes().items() if id in drivers)
+        cards = [node for id, node in self._board.nodes().items() if id in drivers and isinstance(node, Card)]
         return self._views.node(item) | {
             "host": None if host is None else self._account.name_of(host),
-            "agents": [name_of(node) for node in nodes if type_of(node) in ("agent", "terminal")],
+            "agents": [card.label for card in cards],
+            "agent_ids": [card.id for card in cards],
         }
 
 

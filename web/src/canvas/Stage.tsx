@@ -13,8 +13,8 @@ import { ARROWS, ensureStops, neighbour } from "./roving";
 /** The size for layouts to suit their shape to, or null until it is known. A side panel doesn't change it. */
 export const windowSize = signal<Size | null>(null);
 
-const ZOOM_STEP = 1.35;
-const PAN_STEP = 90;
+export const ZOOM_STEP = 1.35;
+export const PAN_STEP = 90;
 /** A click opens a side panel, and nothing may move from under the second click. */
 const DOUBLE_CLICK = 350;
 
@@ -152,7 +152,7 @@ export function Stage({ name, size, subject, tools, legend, children }: Props) {
   );
 }
 
-function Tool(props: { label: string; icon: typeof Plus; expanded?: boolean; onClick: () => void }) {
+export function Tool(props: { label: string; icon: typeof Plus; expanded?: boolean; onClick: () => void }) {
   return (
     <button
       type="button"

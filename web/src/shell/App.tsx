@@ -8,6 +8,7 @@ import { isReplaying } from "../agents/replay";
 import { StartDialog } from "../agents/StartDialog";
 import { Tree } from "../agents/Tree";
 import { Details } from "../details/Details";
+import { Devices } from "../devices/Devices";
 import { Hosts } from "../hosts/Hosts";
 import { NeedsYou } from "../needs/NeedsYou";
 import { hasSession, Session } from "../session/Session";
@@ -22,7 +23,7 @@ import { ConnectionWarning, Doorstep } from "./Connection";
 import { Header, TabBar } from "./Header";
 import { VIEWS } from "./views";
 
-const SIDES = { details: Details, needs: NeedsYou, hosts: Hosts };
+const SIDES = { details: Details, needs: NeedsYou, hosts: Hosts, devices: Devices };
 const isVacant = computed(() => agentsThen.value.size === 0 && !isReplaying.value);
 
 export function App() {

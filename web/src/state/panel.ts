@@ -5,7 +5,7 @@ import { selection } from "./place";
 import { media } from "./theme";
 
 /** `agents` is for a phone: on a wider screen the tree is always there. */
-export type Panel = "agents" | "needs" | "hosts";
+export type Panel = "agents" | "needs" | "hosts" | "devices";
 
 /** The same width is in shell/shell.css. */
 export const isNarrow = media("(max-width: 959px)");

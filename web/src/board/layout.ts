@@ -1,0 +1,147 @@
+// Where everything is: where it was put, or else in columns that follow the lines.
+
+import { type Box, bounds, overlaps, type Point, type Size } from "../canvas/geometry";
+import type { Item, ItemType, Line } from "./api";
+
+export const SIZES: Record<ItemType, Size> = {
+  note: { width: 260, height: 180 },
+  group: { width: 300, height: 160 },
+  device: { width: 220, height: 80 },
+  terminal: { width: 220, height: 80 },
+  agent: { width: 220, height: 80 },
+};
+export const SMALLEST: Size = { width: 180, height: 80 };
+/** Where a group's members begin: under its title. */
+export const INSIDE: Point = { x: 20, y: 50 };
+
+const GAP = 30;
+const COLUMN_GAP = 90;
+
+type Boxes = Map<string, Box>;
+type Edge = readonly [from: string, to: string];
+
+export const sizeOf = ({ type, width, height }: Item): Size => ({
+  width: Math.max(SMALLEST.width, width ?? SIZES[type].width),
+  height: Math.max(SMALLEST.height, height ?? SIZES[type].height),
+});
+
+/** Each item's box on the board. A group grows to hold its members. */
+export function layOut(items: readonly Item[], lines: readonly Line[]): Boxes {
+  const sizes = new Map(items.map((item) => [item.id, sizeOf(item)]));
+  const edges = lines.map(({ source, target }): Edge => [source.id, target.id]);
+  const groups = new Map<string, Boxes>();
+  for (const group of items.filter(({ type }) => type === "group")) {
+    const members = items.filter((item) => item.group === group.id && item.type !== "group");
+    const inner = place(members, sizes, edges, INSIDE);
+    const [all, least] = [bounds([...inner.values()]), sizeOf(group)];
+    sizes.set(group.id, {
+      width: Math.max(least.width, all.x + all.width + INSIDE.x),
+      height: Math.max(least.height, all.y + all.height + INSIDE.x),
+    });
+    groups.set(group.id, inner);
+  }
+  const homes = new Map([...groups].flatMap(([group, inner]) => [...inner.keys()].map((id) => [id, group])));
+  const lifted = edges.map(([from, to]): Edge => [homes.get(from) ?? from, homes.get(to) ?? to]);
+  const outer = items.filter(({ id }) => !homes.has(id));
+  const boxes = place(outer, sizes, lifted, null);
+  for (const [group, inner] of groups) paste(boxes, inner, boxes.get(group) as Box);
+  return boxes;
+}
+
+/** The place for something new that is nearest to `centre` and covers nothing. */
+export function freeCorner(taken: readonly Box[], { width, height }: Size, centre: Point): Point {
+  const ideal = { x: centre.x - width / 2, y: centre.y - height / 2 };
+  const beside = taken.flatMap((box) => [
+    { x: box.x + box.width + GAP, y: box.y },
+    { x: box.x, y: box.y + box.height + GAP },
+    { x: box.x - width - GAP, y: box.y },
+    { x: box.x, y: box.y - height - GAP },
+  ]);
+  const distance = ({ x, y }: Point) => Math.hypot(x - ideal.x, y - ideal.y);
+  const isFree = (corner: Point) => !taken.some((box) => overlaps(box, { ...corner, width, height }));
+  return [ideal, ...beside].sort((a, b) => distance(a) - distance(b)).find(isFree) ?? ideal;
+}
+
+/** Those with no place go under the others. Nothing goes above or left of `limit`. */
+function place(items: Item[], sizes: Map<string, Size>, edges: Edge[], limit: Point | null): Boxes {
+  const [boxes, loose] = [new Map<string, Box>(), new Map<string, Size>()];
+  const least = limit ?? { x: -Infinity, y: -Infinity };
+  for (const { id, x, y } of items) {
+    const size = sizes.get(id) as Size;
+    if (x === null || y === null) loose.set(id, size);
+    else boxes.set(id, { x: Math.max(least.x, x), y: Math.max(least.y, y), ...size });
+  }
+  const placed = bounds([...boxes.values()]);
+  const corner = boxes.size ? { x: placed.x, y: placed.y + placed.height + GAP } : limit;
+  const among = edges.filter(([from, to]) => from !== to && loose.has(from) && loose.has(to));
+  const blocks = clusters([...loose.keys()], among).map((ids) => inColumns(ids, loose, among));
+  paste(boxes, inRows(blocks), corner ?? { x: 0, y: 0 });
+  return boxes;
+}
+
+/** Those that lines join, directly or not, with the largest cluster first. */
+function clusters(ids: string[], edges: Edge[]): string[][] {
+  const of = new Map(ids.map((id) => [id, [id]]));
+  for (const [from, to] of edges) {
+    const [ours, theirs] = [of.get(from) ?? [], of.get(to) ?? []];
+    if (ours === theirs) continue;
+    ours.push(...theirs);
+    for (const id of theirs) of.set(id, ours);
+  }
+  return [...new Set(of.values())].sort((a, b) => b.length - a.length);
+}
+
+/** Each stands to the right of all that have a line into it, as far as circles allow. */
+function inColumns(ids: string[], sizes: Map<string, Size>, edges: Edge[]): Boxes {
+  const depths = new Map<string, number>();
+  const columns: string[][] = [];
+  function depthOf(id: string): number {
+    const known = depths.get(id);
+    if (known !== undefined) return known;
+    depths.set(id, -1);
+    const depth = Math.max(-1, ...edges.filter(([, to]) => to === id).map(([from]) => depthOf(from))) + 1;
+    depths.set(id, depth);
+    columns[depth] = [...(columns[depth] ?? []), id];
+    return depth;
+  }
+  // From the ends backward, so that those who feed the same item are neighbours.
+  const sources = new Set(edges.map(([from]) => from));
+  for (const id of [...ids.filter((id) => !sources.has(id)), ...ids]) depthOf(id);
+
+  const heightOf = (column: string[]) =>
+    column.reduce((sum, id) => sum + (sizes.get(id) as Size).height + GAP, 0);
+  const tallest = Math.max(...columns.map(heightOf));
+  const boxes: Boxes = new Map();
+  let x = 0;
+  for (const column of columns) {
+    let [y, widest] = [Math.round((tallest - heightOf(column)) / 20) * 10, 0];
+    for (const id of column) {
+      const size = sizes.get(id) as Size;
+      boxes.set(id, { x, y, ...size });
+      y += size.height + GAP;
+      widest = Math.max(widest, size.width);
+    }
+    x += widest + COLUMN_GAP;
+  }
+  return boxes;
+}
+
+/** As words fill a page that is somewhat wider than it is tall. */
+function inRows(blocks: Boxes[]): Boxes {
+  const sized = blocks.map((block) => ({ block, ...bounds([...block.values()]) }));
+  const area = sized.reduce((sum, { width, height }) => sum + (width + GAP) * (height + GAP), 0);
+  const page = Math.max(Math.sqrt(area * 1.8), ...sized.map(({ width }) => width));
+  const boxes: Boxes = new Map();
+  let [x, y, bottom] = [0, 0, 0];
+  for (const { block, width, height } of sized) {
+    if (x + width > page) [x, y] = [0, bottom + GAP];
+    paste(boxes, block, { x, y });
+    x += width + GAP;
+    bottom = Math.max(bottom, y + height);
+  }
+  return boxes;
+}
+
+function paste(onto: Boxes, boxes: Boxes, corner: Point): void {
+  for (const [id, box] of boxes) onto.set(id, { ...box, x: corner.x + box.x, y: corner.y + box.y });
+}
