@@ -40,12 +40,14 @@ def test_a_person_approves_what_they_saw_and_looks_after_routines(team, office, 
     expect(need).to_contain_text("The proposal has changed")
     office.button("Approve", need).click()
     expect(office.page).to_have_title(re.compile(f"^{team.task}"))
-    office.open_panel("Needs you")
 
     view = open_view(office)
-    build = view.get_by_role("listitem", name="build")
+    build = view.get_by_role("listitem", name="build", exact=True)
     office.button("Run now", build).click()
     expect(build).to_contain_text("Exited with 3")
+    expect(office.need("A run of build failed").get_by_role("button")).to_have_text(
+        ["Archive…", "Open agent"]
+    )
     office.button("Show its terminal", build).click()
     expect(office.dialog).to_contain_text("built")
     office.button("Close the agent").click()
@@ -68,6 +70,7 @@ def test_a_person_approves_what_they_saw_and_looks_after_routines(team, office, 
     office.act("the routine build", "Edit…")
     expect(office.dialog.get_by_label("Command")).to_have_value("sh -c 'echo built; exit 3'")
     fill(office, "Save", Command="true")
+    expect(office.page.get_by_role("dialog")).to_have_count(0)
     office.check_accessibility()
     office.button("Decline", build).click()
     expect(build).to_contain_text("Declined")

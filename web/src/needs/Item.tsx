@@ -18,6 +18,7 @@ import { sendMessage } from "../compose/drafts";
 import { Body } from "../details/Body";
 import { remarkOn } from "../details/delivery";
 import { RemarkNote, Route } from "../details/Messages";
+import { routineOfRun } from "../routines/routines";
 import { Terms } from "../routines/Terms";
 import { Verdict } from "../routines/Verdict";
 import { agents, readOnly } from "../state";
@@ -70,7 +71,10 @@ function Matter({ need }: { need: Need }) {
     case "crash": {
       const { agent } = need;
       const options = [
-        { label: "Resume", isMain: true, act: () => resume(agent) },
+        // That would repeat a command which isn't on show, and may no longer be approved.
+        ...(routineOfRun.value.has(agent.id)
+          ? []
+          : [{ label: "Resume", isMain: true, act: () => resume(agent) }]),
         { label: "Archive…", act: async () => showDialog(<ArchiveDialog agent={agent} />) },
       ];
       return <Choices options={options} opens={agent.id} />;

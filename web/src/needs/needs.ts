@@ -3,7 +3,7 @@
 import { computed } from "@preact/signals";
 import { connection } from "../api/live";
 import type { Agent, Message } from "../api/types";
-import { type Routine, routines } from "../routines/routines";
+import { type Routine, routineOfRun, routines } from "../routines/routines";
 import { agents, dismissed, hosts, jobs, messages } from "../state";
 import { nameOf } from "../ui/text";
 import { hasFailed, PERSON, sentAt, stepAt } from "../world";
@@ -98,8 +98,10 @@ export function headline(need: Need): string {
   switch (need.type) {
     case "dialog":
       return `${nameOf(need.agent)} ${DIALOGS[need.agent.dialog ?? ""] ?? "is blocked"}`;
-    case "crash":
-      return `${nameOf(need.agent)} crashed`;
+    case "crash": {
+      const routine = routineOfRun.value.get(need.agent.id);
+      return routine ? `A run of ${routine.name} failed` : `${nameOf(need.agent)} crashed`;
+    }
     case "proposal":
       return `${nameOf(need.routine.proposed_by)} proposed ${need.routine.name}`;
     case "loop":

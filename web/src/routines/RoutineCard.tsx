@@ -13,7 +13,7 @@ import {
   ShieldQuestion,
   Trash2,
 } from "lucide-preact";
-import { run } from "../api/operations";
+import { describe, run } from "../api/operations";
 import { isReachable } from "../needs/needs";
 import { mayWrite } from "../sharing/rights";
 import { useAction } from "../ui/hooks";
@@ -21,7 +21,7 @@ import { type Choice, Menu } from "../ui/Menu";
 import { FormDialog, showDialog } from "../ui/Modal";
 import { Icon, Problem } from "../ui/parts";
 import type { Tone } from "../ui/status";
-import { announce } from "../ui/Toasts";
+import { announce, toast } from "../ui/Toasts";
 import { RoutineDialog } from "./RoutineDialog";
 import { Runs } from "./Runs";
 import { named, type Routine, readRoutines } from "./routines";
@@ -41,16 +41,14 @@ export function RoutineCard({ routine }: { routine: Routine }) {
   const { busy, problem, perform } = useAction();
   const isThere = isReachable(host);
 
-  const act = (operation: "routine_run" | "routine_pause", done: string) => () =>
-    perform(async () => {
-      await run(operation, named(routine)).finally(readRoutines);
-      announce(`${done} ${name}.`);
-    });
+  const act = (operation: "routine_run" | "routine_pause", done: string) =>
+    run(operation, named(routine))
+      .finally(readRoutines)
+      .then(() => announce(`${done} ${name}.`));
+  const pause = () => act("routine_pause", "Paused").catch((error) => toast(describe(error), "problem"));
   const choices = (): Choice[] => [
     { label: "Edit…", icon: Pencil, choose: () => showDialog(<RoutineDialog old={routine} />) },
-    ...(state === "approved"
-      ? [{ label: "Pause", icon: Pause, choose: act("routine_pause", "Paused") }]
-      : []),
+    ...(state === "approved" ? [{ label: "Pause", icon: Pause, choose: pause }] : []),
     { label: "Remove…", icon: Trash2, apart: true, choose: () => showDialog(<Remove routine={routine} />) },
   ];
 
@@ -78,7 +76,7 @@ export function RoutineCard({ routine }: { routine: Routine }) {
                 type="button"
                 class="button"
                 aria-disabled={busy}
-                onClick={act("routine_run", "Started")}
+                onClick={() => perform(() => act("routine_run", "Started"))}
               >
                 <Icon of={Play} size={13} />
                 Run now

@@ -23,7 +23,7 @@ export function Terms({ routine }: { routine: Routine }) {
         <When routine={routine} />
         <dt>From</dt>
         <dd>
-          {nameOf(proposer)} on {proposer.host} <Time at={Date.parse(routine.proposed_at)} />
+          {nameOf(proposer)} on {proposer.host} · <Time at={Date.parse(routine.proposed_at)} />
         </dd>
       </dl>
       {firstSeen.current !== digest && proposer.kind !== "person" && (
@@ -67,7 +67,7 @@ function When({ routine: { when, cron, zone, upcoming, state } }: { routine: Rou
           {when}, {visible(zone)} time <code class="faint aside">{visible(cron)}</code>
         </dd>
       ) : (
-        <dd>Whenever you or an agent of this Task asks</dd>
+        <dd>Whenever you or an agent asks</dd>
       )}
       {zone && next.length > 0 && (
         <>

@@ -61,6 +61,12 @@ export const named = ({ id, task }: Routine): Named => ({ name: id, task });
 /** A failure keeps the last list beside it. */
 export const routines = signal<{ list?: Routine[]; error?: unknown }>({});
 
+/** By the id of the terminal or message of each run. */
+export const routineOfRun = computed(
+  () =>
+    new Map(routines.value.list?.flatMap((routine) => routine.runs.map(({ id }) => [id, routine] as const))),
+);
+
 /** A run's result is on its terminal's card. */
 const stamp = computed(() => {
   const terminals = [...agents.value.values()].filter((agent) => agent.kind === "shell");
