@@ -166,7 +166,9 @@ class BoardOperations:
             return self._items.find(task, name)
         except LongwireError as no_item:
             try:
-                card: Card = await self._targets.resolve(name.removeprefix("#"), call.caller)
+                card: Card = await self._targets.resolve(
+                    name.removeprefix("#"), call.caller, even_if_revoked=True
+                )
             except LongwireError as no_agent:
                 is_item = no_agent.code == "unknown_agent" and (name[:1] == "#" or "mean" in no_item.message)
                 raise (no_item if is_item else no_agent) from None

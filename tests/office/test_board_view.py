@@ -116,7 +116,7 @@ def test_no_edit_of_a_note_is_lost_to_another(team, office):
     plan.dblclick()
     text.fill("ONE\nmine\nthree")
     elsewhere("edit", "plan", "one\ntheirs\nthree\nfour")
-    expect(office.dialog).to_contain_text("on gpu changed it meanwhile")
+    expect(office.dialog).to_contain_text("changed it meanwhile, on gpu")
     board.page.reload()
     expect(plan).to_contain_text("theirs")
     plan.press("Enter")
@@ -133,6 +133,16 @@ def test_no_edit_of_a_note_is_lost_to_another(team, office):
     board.fill("Save")
     expect(plan).to_contain_text("still needed")
     assert wait_until(lambda: elsewhere("list"), "the note to return")[0]["text"] == "still needed"
+
+    team.relay.stop()
+    try:
+        elsewhere("edit", "plan", "said the gpu")
+        plan.press("Enter")
+        board.fill("Save", Text="said the laptop")
+    finally:
+        team.relay.start()
+    for version in ("said the gpu", "said the laptop"):
+        expect(plan).to_contain_text(version)
 
 
 def test_a_person_gives_and_takes_a_line_to_a_device_and_a_guest_only_looks(team, office, visit):

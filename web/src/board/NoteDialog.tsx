@@ -72,10 +72,12 @@ export function EditNote({ note }: { note: Note }) {
   const writing = useDraft(note.id, note.text);
   const { draft, write, wasKept } = writing;
   const notes = useNotes().value;
+  const [isSaving, setSaving] = useState(false);
   const now = notes ? notes.find(({ id }) => id === note.id) : note;
 
   async function save(name: string) {
     const { task, id } = note;
+    setSaving(true);
     try {
       if (now && draft.text === draft.base) return;
       await run("note_edit", { task, name: id, base: draft.base }, draft.text);
@@ -87,7 +89,11 @@ export function EditNote({ note }: { note: Note }) {
   }
 
   return (
-    <FormDialog title={`Edit #${(now ?? note).name}`} action="Save" onSubmit={(field) => save(field("name"))}>
+    <FormDialog
+      title={`Edit #${(now ?? note).name}`}
+      action="Save"
+      onSubmit={(field) => save(field("name")).finally(() => setSaving(false))}
+    >
       <Text {...writing} autoFocus />
       {wasKept && draft.text !== draft.base && now && (
         <p class="faint">
@@ -99,7 +105,7 @@ export function EditNote({ note }: { note: Note }) {
       )}
       <div class="note-news" role="status">
         {!now && <Notice tone="amber">It has been deleted meanwhile. Saving adds it again.</Notice>}
-        {now && now.text !== draft.base && <Meanwhile note={now} />}
+        {now && now.text !== draft.base && !isSaving && <Meanwhile note={now} />}
       </div>
       {!now && (
         <Field label="Name">
@@ -114,7 +120,7 @@ function Meanwhile({ note }: { note: Note }) {
   return (
     <Notice tone="amber" icon={GitMerge}>
       <b>
-        {nameOf(note.edited_by)} on {note.edited_by.host} changed it meanwhile.
+        {nameOf(note.edited_by)} changed it meanwhile, on {note.edited_by.host}.
       </b>{" "}
       Saving keeps both edits, and both versions of a line that both changed.
       <details>

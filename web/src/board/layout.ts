@@ -1,6 +1,6 @@
 // Where everything is: where it was put, or else in columns that follow the lines.
 
-import { type Box, bounds, overlaps, type Point, type Size } from "../canvas/geometry";
+import { type Box, bounds, centreOf, overlaps, type Point, type Size } from "../canvas/geometry";
 import type { Item, ItemType, Line } from "./api";
 
 export const SIZES: Record<ItemType, Size> = {
@@ -16,6 +16,8 @@ export const INSIDE: Point = { x: 20, y: 50 };
 
 const GAP = 30;
 const COLUMN_GAP = 90;
+/** Left free in a column for the lines that pass through it. */
+const PASSAGE = 80;
 
 type Boxes = Map<string, Box>;
 type Edge = readonly [from: string, to: string];
@@ -91,40 +93,43 @@ function clusters(ids: string[], edges: Edge[]): string[][] {
   return [...new Set(of.values())].sort((a, b) => b.length - a.length);
 }
 
-/** Each stands to the right of all that have a line into it, as far as circles allow. */
+/** Each stands left of all that it has a line to, as far as circles allow, and level with them if it can. */
 function inColumns(ids: string[], sizes: Map<string, Size>, edges: Edge[]): Boxes {
+  const targetsOf = (id: string) => edges.filter(([from]) => from === id).map(([, to]) => to);
   const depths = new Map<string, number>();
-  const columns: string[][] = [];
   function depthOf(id: string): number {
-    const known = depths.get(id);
-    if (known !== undefined) return known;
-    depths.set(id, -1);
-    const depth = Math.max(-1, ...edges.filter(([, to]) => to === id).map(([from]) => depthOf(from))) + 1;
-    depths.set(id, depth);
-    columns[depth] = [...(columns[depth] ?? []), id];
-    return depth;
-  }
-  // From the ends backward, so that those who feed the same item are neighbours.
-  const sources = new Set(edges.map(([from]) => from));
-  for (const id of [...ids.filter((id) => !sources.has(id)), ...ids]) depthOf(id);
-
-  const heightOf = (column: string[]) =>
-    column.reduce((sum, id) => sum + (sizes.get(id) as Size).height + GAP, 0);
-  const tallest = Math.max(...columns.map(heightOf));
-  const boxes: Boxes = new Map();
-  let x = 0;
-  for (const column of columns) {
-    let [y, widest] = [Math.round((tallest - heightOf(column)) / 20) * 10, 0];
-    for (const id of column) {
-      const size = sizes.get(id) as Size;
-      boxes.set(id, { x, y, ...size });
-      y += size.height + GAP;
-      widest = Math.max(widest, size.width);
+    if (!depths.has(id)) {
+      depths.set(id, -1);
+      depths.set(id, Math.max(-1, ...targetsOf(id).map(depthOf)) + 1);
     }
-    x += widest + COLUMN_GAP;
+    return depths.get(id) as number;
+  }
+
+  const boxes: Boxes = new Map();
+  const levelOf = (targets: string[]) =>
+    mean(targets.flatMap((id) => boxes.get(id) ?? []).map((box) => centreOf(box).y));
+  const deepest = Math.max(...ids.map(depthOf));
+  for (let [depth, right] = [0, 0]; depth <= deepest; depth++) {
+    const passing = new Set(
+      edges.filter(([a, b]) => depthOf(a) > depth && depthOf(b) < depth).map(([, b]) => b),
+    );
+    const column = [
+      ...ids.filter((id) => depthOf(id) === depth).map((id) => ({ id, level: levelOf(targetsOf(id)) })),
+      ...[...passing].map((target) => ({ id: "", level: levelOf([target]) })),
+    ].sort((a, b) => a.level - b.level);
+    const heights = column.map(({ id }) => (sizes.get(id)?.height ?? PASSAGE) + GAP);
+    let y = mean(column.map(({ level }) => level)) - (mean(heights) * heights.length - GAP) / 2;
+    for (const [at, { id }] of column.entries()) {
+      const size = sizes.get(id);
+      if (size) boxes.set(id, { x: right - size.width, y: Math.round(y), ...size });
+      y += heights[at] as number;
+    }
+    right = bounds([...boxes.values()]).x - COLUMN_GAP;
   }
   return boxes;
 }
+
+const mean = (all: number[]) => all.reduce((sum, each) => sum + each, 0) / (all.length || 1);
 
 /** As words fill a page that is somewhat wider than it is tall. */
 function inRows(blocks: Boxes[]): Boxes {
@@ -133,9 +138,9 @@ function inRows(blocks: Boxes[]): Boxes {
   const page = Math.max(Math.sqrt(area * 1.8), ...sized.map(({ width }) => width));
   const boxes: Boxes = new Map();
   let [x, y, bottom] = [0, 0, 0];
-  for (const { block, width, height } of sized) {
+  for (const { block, x: left, y: top, width, height } of sized) {
     if (x + width > page) [x, y] = [0, bottom + GAP];
-    paste(boxes, block, { x, y });
+    paste(boxes, block, { x: x - left, y: y - top });
     x += width + GAP;
     bottom = Math.max(bottom, y + height);
   }

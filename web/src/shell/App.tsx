@@ -12,7 +12,8 @@ import { Devices } from "../devices/Devices";
 import { Hosts } from "../hosts/Hosts";
 import { NeedsYou } from "../needs/NeedsYou";
 import { hasSession, Session } from "../session/Session";
-import { isNarrow, loaded, panel, readOnly, side, task, view } from "../state";
+import { mayWrite } from "../sharing/rights";
+import { isNarrow, loaded, panel, side, task, view } from "../state";
 import { Timeline } from "../timeline/Timeline";
 import { Command } from "../ui/Command";
 import { Dialogs, showDialog } from "../ui/Modal";
@@ -83,7 +84,7 @@ function Vacancy() {
   return (
     <div class="vacancy">
       <Empty icon={Armchair} title={`Nobody works on ${task.value} yet`}>
-        {readOnly.value ? (
+        {!mayWrite.value ? (
           <p>Agents show here as soon as they start.</p>
         ) : (
           <>

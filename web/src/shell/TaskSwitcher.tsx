@@ -1,7 +1,9 @@
 // Choosing the Task on show, and making a new one.
 
-import { ChevronsUpDown, Plus } from "lucide-preact";
+import { ChevronsUpDown, LogIn, Plus, UsersRound } from "lucide-preact";
 import { run } from "../api/operations";
+import { JoinDialog } from "../sharing/JoinDialog";
+import { sharingOf } from "../sharing/shares";
 import { agents, chooseTask, readOnly, task, taskNames } from "../state";
 import { type Choice, Menu } from "../ui/Menu";
 import { FormDialog, showDialog } from "../ui/Modal";
@@ -13,11 +15,13 @@ function choices(): Choice[] {
   const existing = taskNames.value.map((name) => ({
     label: name,
     checked: name === task.value,
-    detail: count(present.filter((agent) => agent.task === name).length, "agent"),
+    icon: sharingOf(name) ? UsersRound : undefined,
+    detail: sharingOf(name) ?? count(present.filter((agent) => agent.task === name).length, "agent"),
     choose: () => chooseTask(name),
   }));
   const create = { label: "New Task…", icon: Plus, apart: true, choose: () => showDialog(<NewTask />) };
-  return readOnly.value ? existing : [...existing, create];
+  const join = { label: "Join a shared Task…", icon: LogIn, choose: () => showDialog(<JoinDialog />) };
+  return readOnly.value ? existing : [...existing, create, join];
 }
 
 export function TaskSwitcher() {
