@@ -7,7 +7,6 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, closing, contextmanager
-from itertools import cycle
 from pathlib import Path
 
 from host_agent.agents.terminal.status import QUIET
@@ -109,5 +108,8 @@ class Receiver:
 
 
 def receivers(sender, host, count):
-    """They take turns for ever, since each counts as working for a moment after a prompt."""
-    return cycle([Receiver(sender, host, f"worker{number}") for number in range(count)])
+    """Idle agents, for ever. Each works for a moment after a prompt, so they come in waves."""
+    agents = [Receiver(sender, host, f"worker{number}") for number in range(count)]
+    while True:
+        yield from agents
+        time.sleep(max(0, agents[-1].idle_at - time.time()))

@@ -7,7 +7,7 @@ from tests.benchmarks.measuring import Result, at_most, interleave, percentile
 from tests.benchmarks.rows._parts import Parts
 from tests.benchmarks.rows._sending import SMALL, receivers, text_of, two_hosts
 
-PAUSE = 0.02  # before each sample of either, so that both start on an idle machine
+PAUSE = 0.015  # before each sample of either, so that both start on an idle machine
 
 
 def measure(folder, quick):
@@ -22,7 +22,7 @@ def measure(folder, quick):
             time.sleep(PAUSE)
             return parts.time(text_of(SMALL).encode())
 
-        times, samples = interleave(50 if quick else 400, deliver, do_parts, warm_up=8)
+        times, samples = interleave(50 if quick else 300, deliver, do_parts, warm_up=8)
     each = {part: median(sample[part] for sample in samples) for part in samples[0]}
     yield Result(
         "from the daemon's accepting a message to the other host's agent, median",
