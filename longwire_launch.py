@@ -19,9 +19,13 @@ def host() -> None:
     try:
         from host_agent.cli.main import main
 
-        sys.exit(main(sys.argv[1:]))
+        status = main(sys.argv[1:])
     except KeyboardInterrupt:
         sys.exit(130)
+    # Taking the interpreter down is a tenth of a short command, and only these could have left it work.
+    if "threading" in sys.modules or "atexit" in sys.modules:
+        sys.exit(status)
+    os._exit(status)  # `main` has flushed standard output, and every line to standard error is flushed
 
 
 def relay() -> None:
