@@ -4,10 +4,12 @@ import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import TypeVar
 
 from host_agent.base.clock import now
+from host_agent.base.tasks import within
 from host_agent.link.connection import Connection, Refused
 from host_agent.link.network import Network
 from host_agent.mail.ledger import Ledger
@@ -17,13 +19,13 @@ from shared.codec import pack
 from shared.keys import Purpose
 from shared.names import new_id
 from shared.payloads import Control, Letter, Receipt
+from shared.status import Status
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-_GATHER = (
-    0.002  # long enough for `collected` and `delivered` to share an envelope, and to let typing go first
-)
+_GATHER = 0.002
+_INTERIM = 0.03  # for which `collected` waits: typing goes first, and `delivered` usually takes its place
 _REPEAT = 5.0  # after the relay has refused them
 _REMIND = 300.0
 _PAGE = 200  # of each sort, which keeps an envelope within one chunk
@@ -52,13 +54,13 @@ class Words:
         self._sealer = network.sealer
         self._unsaid: dict[str, _Unsaid] = defaultdict(_Unsaid)
         self._delayed: set[str] = set()
-        self._work = asyncio.Event()
+        self._work, self._pressing = asyncio.Event(), asyncio.Event()
         ledger.listen(self._message_changed)
         network.link.on_connect(self._connected)
         network.events.listen("host", lambda event: self._repeat([event.subject] * (event.data == "online")))
 
     def receipt(self, host: str, receipt: Receipt) -> None:
-        self._to(host).receipts[receipt.id] = receipt
+        self._to(host, can_wait=receipt.status is Status.COLLECTED).receipts[receipt.id] = receipt
 
     def ask(self, message: Message) -> None:
         self._to(message.receiver.host).asks[message.id] = message.id
@@ -67,8 +69,10 @@ class Words:
         self._to(host).acks[receipt.id] = (receipt.id, receipt.revision)
         self._to(host).forget[receipt.id] = wire.Sent(host, receipt.id, deadline)
 
-    def _to(self, host: str) -> _Unsaid:
+    def _to(self, host: str, *, can_wait: bool = False) -> _Unsaid:
         self._work.set()
+        if not can_wait:
+            self._pressing.set()
         return self._unsaid[host] if self._link.connection else _Unsaid()
 
     def _message_changed(self, message: Message) -> None:
@@ -101,8 +105,11 @@ class Words:
     async def _speak(self, connection: Connection) -> None:
         while True:
             await self._work.wait()
+            with suppress(TimeoutError):
+                await within(self._pressing.wait(), _INTERIM)
             await asyncio.sleep(_GATHER)
             self._work.clear()
+            self._pressing.clear()
             unsaid, self._unsaid = self._unsaid, defaultdict(_Unsaid)
             for host, words in unsaid.items():
                 if not self._account.is_revoked(host):
