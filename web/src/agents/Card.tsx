@@ -30,7 +30,7 @@ export function Card({ agent }: { agent: Member }) {
   const now = useComputed(() => agents.value.get(id)).value;
   const isSelected = useComputed(() => selection.value?.type === "agent" && selection.value.id === id).value;
   const stale = isStale(agent);
-  const hold = !isReplaying.value && !stale && HOLDS[now?.hold ?? ""];
+  const hold = !isReplaying.value && !stale && now?.inbox && HOLDS[now.hold ?? ""];
   const isHidden = !isReplaying.value && now?.hidden;
   // A replay changes statuses many times a second, and seldom these.
   const facts = useMemo(
