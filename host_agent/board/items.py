@@ -9,7 +9,7 @@ from host_agent.access.party import Party
 from host_agent.base.clock import now
 from host_agent.base.spelling import did_you_mean
 from host_agent.board import text
-from host_agent.board.records import Item, Text, adopt_rows, latest, stamp
+from host_agent.board.records import Edit, Item, Text, adopt_rows, latest, stamp
 from host_agent.link.account import HERE
 from host_agent.link.network import Network
 from host_agent.link.tables import Tables
@@ -82,16 +82,24 @@ class Items:
     def text_of(self, item: Item) -> str:
         return text.merge(row.version for row in self._rows_of(item)).text
 
-    def last_edit(self, item: Item) -> Text | None:
-        return latest(self._rows_of(item)).get(item.id)
+    def read(self, notes: list[Item]) -> list[tuple[str, Edit]]:
+        """The text and the last edit of each."""
+        rows: dict[tuple[str, str], list[Text]] = {(note.id, note.task): [] for note in notes}
+        for row in self._texts:
+            rows.get((row.id, row.task), []).append(row)
+        return [
+            (text.merge(row.version for row in own).text, latest(own).get(note.id, note))
+            for note, own in zip(notes, rows.values(), strict=True)
+        ]
 
     def write(self, editor: Party, item: Item, new: str, *, base: str | None = None) -> None:
         _check_size(new)
         _check_size(base or "", slack=4)
-        version = text.merge(row.version for row in self._rows_of(item))
+        rows = self._rows_of(item)
+        version = text.merge(row.version for row in rows)
         floor = max(now() // 1000 - _COUNTS_FROM, 0)
         version = text.edit(version, new, self._account.keys.host_id[:8], floor, base=base)
-        row = Text(id=item.id, task=item.task, version=version, **stamp(editor, self.last_edit(item)))
+        row = Text(id=item.id, task=item.task, version=version, **stamp(editor, latest(rows).get(item.id)))
         if not _fits(row):
             raise _too_long()
         self._texts.put(row)

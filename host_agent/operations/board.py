@@ -57,7 +57,7 @@ class BoardOperations:
 
     async def note_list(self, call: Call, task: str | None) -> Answer:
         items = self._items.of_task(await self._rights.synced_to_read(call.caller, task)).values()
-        return Answer([self._views.note(item) for item in items if item.type == NOTE])
+        return Answer(self._views.notes([item for item in items if item.type == NOTE]))
 
     async def note_delete(self, call: Call, name: str, task: str | None) -> Answer:
         task = await self._rights.synced_to_write(call.caller, task)

@@ -8,7 +8,7 @@ from host_agent.agents.card import Card
 from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
 from host_agent.board.board import Board, Node
-from host_agent.board.records import Item, Spot
+from host_agent.board.records import Edit, Item, Spot
 from host_agent.link.account import user_of
 from host_agent.operations.views import Views
 
@@ -39,16 +39,23 @@ class BoardViews:
         return self._node(node, self._board.layout.spots().get(node.id), self._board.nodes())
 
     def note(self, note: Item) -> Json:
-        edit = self._board.items.last_edit(note) or note
-        return self._identity(note) | {
-            "text": self._board.items.text_of(note),
-            "edited_by": self._views.party(edit.editor),
-            "edited_at": rfc3339(edit.time),
-            "other_users": self._board.rights.other_writers(note.task, note.id),
-        }
+        return self.notes([note])[0]
+
+    def notes(self, notes: list[Item]) -> list[Json]:
+        return [
+            self._note(note, *read) for note, read in zip(notes, self._board.items.read(notes), strict=True)
+        ]
 
     def line(self, source: Node, target: Node) -> Json:
         return {name: _brief(node) for name, node in (("source", source), ("target", target))}
+
+    def _note(self, note: Item, text: str, edit: Edit) -> Json:
+        return self._identity(note) | {
+            "text": text,
+            "edited_by": self._views.party(edit.editor) | {"other_user": user_of(edit.by_host)},
+            "edited_at": rfc3339(edit.time),
+            "other_users": self._board.rights.other_writers(note.task, note.id),
+        }
 
     def _node(self, node: Node, spot: Spot | None, nodes: dict[str, Node]) -> Json:
         """A member of a group that has gone has no place, since its own counted from that group's corner."""

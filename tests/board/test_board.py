@@ -90,7 +90,9 @@ def test_an_agent_deletes_only_what_it_created_and_stays_in_its_scope(host):
 def test_a_plain_terminal_never_takes_a_message(host):
     assert host.refusal("start", "term", "--kind", "shell", "--prompt", "ls")["code"] == "no_inbox"
     assert host.refusal("delegate", "ls", "--kind", "shell")["code"] == "no_inbox"
-    assert host.json("start", "term", "--kind", "shell", "--", sys.executable)["inbox"] is False
+    host.write_settings(f'[kinds.repl]\nplain_terminal = true\nprogram = "{sys.executable}"')
+    assert host.json("start", "term", "--kind", "repl")["inbox"] is False
+    assert [item["type"] for item in host.json("board", "show")["items"]] == ["terminal"]
     assert host.refusal("send", "term", "print(1)")["code"] == "no_inbox"
     assert host.json("explain", "term")["waiting_for"] == "shell"
 

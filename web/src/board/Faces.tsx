@@ -8,8 +8,8 @@ import { HostMark, isOnline } from "../devices/HostMark";
 import { agents } from "../state";
 import { Icon, Time } from "../ui/parts";
 import { StatusMark } from "../ui/StatusMark";
-import { count, nameOf, visible } from "../ui/text";
-import type { Item, Note } from "./api";
+import { count, visible } from "../ui/text";
+import { editorOf, type Item, type Note } from "./api";
 import { items } from "./state";
 
 export function NoteFace({ item, note }: { item: Item; note?: Note }) {
@@ -19,7 +19,7 @@ export function NoteFace({ item, note }: { item: Item; note?: Note }) {
       <p class="item-text prose">{note && visible(note.text)}</p>
       {note && (
         <p class="item-foot faint">
-          <span class="clip">{nameOf(note.edited_by)}</span> · <Time at={Date.parse(note.edited_at)} />
+          <span class="clip">{editorOf(note)}</span> · <Time at={Date.parse(note.edited_at)} />
         </p>
       )}
     </>

@@ -6,8 +6,8 @@ import { Refusal, run } from "../api/operations";
 import { recall, remember, task } from "../state";
 import { closeDialog, FormDialog, Modal } from "../ui/Modal";
 import { Field, NAME_RULE, Note as Notice, VERBATIM } from "../ui/parts";
-import { nameOf, visible } from "../ui/text";
-import { type Note, useNotes } from "./api";
+import { visible } from "../ui/text";
+import { editorOf, type Note, useNotes } from "./api";
 import { add } from "./changes";
 
 interface Draft {
@@ -120,7 +120,7 @@ function Meanwhile({ note }: { note: Note }) {
   return (
     <Notice tone="amber" icon={GitMerge}>
       <b>
-        {nameOf(note.edited_by)} changed it meanwhile, on {note.edited_by.host}.
+        {editorOf(note)} changed it meanwhile, on {note.edited_by.host}.
       </b>{" "}
       Saving keeps both edits, and both versions of a line that both changed.
       <details>

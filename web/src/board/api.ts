@@ -3,6 +3,7 @@
 import { run } from "../api/operations";
 import type { Party } from "../api/types";
 import { useReading } from "../state";
+import { nameOf } from "../ui/text";
 
 export type ItemType = "note" | "group" | "device" | "terminal" | "agent";
 
@@ -38,8 +39,13 @@ export interface Board {
 export interface Note extends End {
   task: string;
   text: string;
-  edited_by: Party;
+  edited_by: Party & { other_user: string | null };
   edited_at: string;
+}
+
+export function editorOf({ edited_by: by }: Note): string {
+  if (!by.other_user) return nameOf(by);
+  return by.kind === "person" ? by.other_user : `${by.other_user}'s ${nameOf(by)}`;
 }
 
 type InTask = { task: string };
