@@ -25,7 +25,7 @@ def test_tasks_views_and_themes_are_switched_by_keyboard_and_remembered(team, of
     office.button("Graph").press("Enter")
 
     office.button(f"Task {team.task}").press("Enter")
-    for key in ("End", "Enter"):
+    for key in ("End", "ArrowUp", "Enter"):
         page.keyboard.press(key)
     expect(office.dialog.get_by_label("Name")).to_be_focused()
     expect(office.dialog).to_have_css("animation-name", "none")  # these pages ask for reduced motion

@@ -1,8 +1,8 @@
 // Adding, renaming and deleting items.
 
 import { run } from "../api/operations";
+import { HostField } from "../hosts/fields";
 import { task } from "../state";
-import { HostField } from "../ui/HostField";
 import { type Fields, FormDialog } from "../ui/Modal";
 import { Field, NAME_RULE, VERBATIM } from "../ui/parts";
 import type { End } from "./api";

@@ -4,8 +4,8 @@ import { ShieldAlert } from "lucide-preact";
 import { split } from "shlex";
 import { run } from "../api/operations";
 import type { End } from "../board/api";
+import { HostField } from "../hosts/fields";
 import { agents, task } from "../state";
-import { HostField } from "../ui/HostField";
 import { type Fields, FormDialog } from "../ui/Modal";
 import { Field, NAME_RULE, Note, VERBATIM } from "../ui/parts";
 import { nameOf } from "../ui/text";
@@ -14,7 +14,8 @@ const BROWSER = "npx @playwright/mcp@0.0.86 --isolated";
 
 export const candidates = (without: readonly string[] = []) =>
   [...agents.value.values()].filter(
-    (agent) => agent.task === task.value && !agent.archived && !without.includes(agent.id),
+    (agent) =>
+      agent.task === task.value && !agent.archived && !agent.other_user && !without.includes(agent.id),
   );
 
 export function RegisterDevice() {
