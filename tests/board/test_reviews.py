@@ -97,6 +97,7 @@ def test_a_message_is_bounded():
         (DIFF, "y.py:7", "Did you mean x.py"),
         (DIFF, "x.py:8-7", "not a place"),
         (DIFF, "x.py", "not a place"),
+        (DIFF, "x.py:1-21", "at most 20 lines"),
         (DIFF[:-7], "x.py:7", "not a unified diff"),
         ("hello", "x.py:7", "changes no file"),
     ],

@@ -15,6 +15,7 @@ from host_agent.board.artifacts.files import Tally, failing_as, parts_of, size_o
 from host_agent.board.artifacts.records import Artifact, id_of, too_large, type_of
 from host_agent.board.records import latest, stamp
 from host_agent.board.rights import Rights
+from host_agent.link.account import user_of
 from host_agent.link.tables import Tables
 from shared import limits
 from shared.errors import LongwireError
@@ -98,8 +99,8 @@ class Output:
 
     def prune(self, before: int) -> None:
         """A deletion is forgotten last, once no other host has a row that it would uncover."""
-        newest = latest(self.table)
-        covering = {row.id for row in self.table if row != newest[row.id]}
+        newest = latest(self._ours())
+        covering = {row.id for row in self.table if row != newest.get(row.id)}
         for row in self.table.own():
             if row != newest[row.id] or (row.time < before and row.id not in covering):
                 self.table.remove(row.id)
@@ -109,7 +110,7 @@ class Output:
 
     def _drop_if_covered(self, id: str) -> None:
         """What another host has deleted or replaced frees its room here at once, and can't come back."""
-        if (own := self.table.get(id)) and own != self._latest(id):
+        if (own := self.table.get(id)) and own != latest(row for row in self._ours() if row.id == id)[id]:
             self.table.remove(id)
             self._sweep()
 
@@ -137,6 +138,10 @@ class Output:
         with suppress(OSError):
             for name in set(os.listdir(self._folder)) - kept:
                 os.unlink(self._path(name))
+
+    def _ours(self) -> list[Artifact]:
+        """Another account's row may hide one of these, and never makes a host give up its content."""
+        return [row for row in self.table if not user_of(row.host)]
 
     def _latest(self, id: str) -> Artifact | None:
         return latest(row for row in self.table if row.id == id).get(id)

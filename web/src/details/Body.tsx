@@ -1,9 +1,10 @@
 // The start of a message's body, all of it on demand, and its attachments.
 
-import { useSignal } from "@preact/signals";
+import { useComputed, useSignal } from "@preact/signals";
 import { wholeBody } from "../api/operations";
 import type { Message } from "../api/types";
 import { withoutLine } from "../compose/enclosures";
+import { hosts } from "../state";
 import { useAction } from "../ui/hooks";
 import { LongText } from "../ui/LongText";
 import { Problem } from "../ui/parts";
@@ -16,6 +17,11 @@ export function Body({ message }: { message: Message }) {
   const start = message.is_cut ? `${message.preview}…` : message.preview;
   const text = whole.value ?? start;
   const attached = message.attachments ?? [];
+
+  const owner = useComputed(
+    () => [...hosts.value.values()].find(({ name }) => name === message.from.host)?.other_user,
+  ).value;
+  if (owner && !message.preview) return <p class="faint">Only {owner} can read its text.</p>;
 
   const toggle = () =>
     perform(async () => {

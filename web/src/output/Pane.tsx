@@ -35,13 +35,11 @@ export function Pane({ title, facts, tools, foot, children }: Props) {
         <span class="pane-back">
           <IconButton icon={ArrowLeft} label="Back to the list" onClick={back} />
         </span>
-        <div class="pane-title">
-          <h3 ref={heading} class="clip" tabIndex={-1}>
-            {title}
-          </h3>
-          <p class="faint">{facts}</p>
-        </div>
-        {tools}
+        <h3 ref={heading} class="clip" tabIndex={-1}>
+          {title}
+        </h3>
+        <p class="faint">{facts}</p>
+        <div class="pane-tools">{tools}</div>
       </div>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, also by keyboard */}
       <div class="pane-body" tabIndex={0}>

@@ -103,13 +103,10 @@ function Lines({ file, sha256, notes, draft }: Props) {
                 aria-label={labelOf(line)}
                 aria-describedby={`${id}-${at}`}
                 {...choosing.button(at)}
-              >
-                <Numbers line={line} />
-              </button>
+                {...numbersOf(line)}
+              />
             ) : (
-              <span class="gutter">
-                <Numbers line={line} />
-              </span>
+              <span class="gutter" {...numbersOf(line)} />
             )}
             <span class="diff-mark">{line[2][0]}</span>
             <code id={`${id}-${at}`}>{textOf(line)}</code>
@@ -136,14 +133,8 @@ function Lines({ file, sha256, notes, draft }: Props) {
   );
 }
 
-function Numbers({ line: [old, now] }: { line: Line }) {
-  return (
-    <>
-      <span>{old}</span>
-      <span>{now}</span>
-    </>
-  );
-}
+/** The style sheet draws them, so that they are not copied with the code. */
+const numbersOf = ([old, now]: Line) => ({ "data-old": old, "data-new": now });
 
 function labelOf([old, now]: Line): string {
   if (now === null) return `Note on removed line ${old}`;

@@ -51,11 +51,12 @@ export function NoteCard({ note, isApart = false, children }: Props) {
           </label>
         )}
         <b class="clip">{nameOf(note.author)}</b>
-        <span class="faint clip note-where">on {isApart ? where : linesOf(note)}</span>
+        <span class="faint clip note-where">on {linesOf(note)}</span>
         <Time at={Date.parse(note.created_at)} />
       </div>
       {isApart && (
         <pre class="note-quote">
+          <span class="note-path">{visible(note.path)}</span>
           {note.lines.map((line, at) => (
             <span key={at} data-mark={line[0]}>
               {visible(line)}

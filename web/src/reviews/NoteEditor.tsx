@@ -16,6 +16,7 @@ interface Props {
   draft: NoteDraft;
   /** Its lines were chosen in a diff that has been replaced. */
   isStale?: boolean;
+  /** To put the focus elsewhere. */
   onClose?: () => void;
 }
 
@@ -28,17 +29,20 @@ export function NoteEditor({ draft, isStale = false, onClose }: Props) {
   // It takes the focus when its lines are chosen, and back when a new diff has taken it away.
   useLayoutEffect(() => {
     const focused = document.activeElement;
-    if (focused === document.body || focused?.closest(".diff")) field.current?.focus();
+    if (focused !== document.body && !focused?.closest(".diff")) return;
+    field.current?.focus();
+    field.current?.closest(".note-editor")?.scrollIntoView({ block: "nearest" });
   }, [place]);
 
   if (!place) return null;
 
   function close(keep: string) {
+    const hasFocus = field.current?.closest(".note-editor")?.matches(":focus-within");
     batch(() => {
       draft.place.value = null;
       draft.text.value = keep;
     });
-    onClose?.();
+    if (hasFocus) onClose?.();
   }
 
   const add = () =>
@@ -49,7 +53,9 @@ export function NoteEditor({ draft, isStale = false, onClose }: Props) {
       await run("review_add", { task, artifact: name, place: `${path}:${first}-${last}`, old, seen, text });
       announce("The note was added.");
       // The person may have gone on to another note.
-      if (draft.text.peek() === text) close("");
+      if (draft.text.peek() !== text) return;
+      if (draft.place.peek() === place) close("");
+      else draft.text.value = "";
     });
 
   function onKeyDown(event: KeyboardEvent) {

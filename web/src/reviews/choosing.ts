@@ -53,6 +53,7 @@ export function useChoosing(rows: Row[], onChoose: (lines: Line[]) => void) {
     const step = steps[event.key as keyof typeof steps];
     if (step === undefined) return;
     event.preventDefault();
+    if (range.value.cursor !== at) move(at, false); // the focus came some other way
     focus(Math.max(0, Math.min(at + step, rows.length - 1)), event.shiftKey);
     if (event.shiftKey) announce(`${count(lines().length, "line")} chosen.`);
   }

@@ -1,0 +1,102 @@
+"""How many artifacts are kept, where and for how long, and their way to and from the office."""
+
+import json
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from shared.errors import LongwireError
+from tests.office_server.visitor import Visitor
+from tests.support.direct import ask
+from tests.support.servers import PATIENCE, wait_until
+
+_SMALL_DAEMON = """
+import sys
+from shared import limits
+limits.ARTIFACTS, limits.HOST_ARTIFACT_BYTES = 4, 1000
+limits.ARTIFACT_COPIES, limits.ARTIFACT_COPY_BYTES = 2 * 2, 2 * 500
+from host_agent.daemon.__main__ import main
+sys.exit(main(sys.argv[1], True))
+"""
+
+
+def write(host, name, size):
+    return ask(host, "artifact_write", name=name, body=name[0].encode() * size)
+
+
+def at_relay(host):
+    return {each["name"]: each["at_relay"] for each in ask(host, "artifact_list")}
+
+
+def stored(host):
+    return len(list((host.home / "artifacts").glob("*")))
+
+
+def test_caps_refuse_copies_make_way_and_what_has_gone_stays_gone(laptop, gpu):
+    gpu.json("down")
+    subprocess.run([sys.executable, "-I", "-c", _SMALL_DAEMON, gpu.home], env=gpu.env, check=True)
+    gpu.wait_for_relay("connected")
+    for name in "abc":
+        write(gpu, name, 100)
+    assert at_relay(gpu) == {"a": False, "b": True, "c": True}
+    write(gpu, "d", 450)
+    assert at_relay(gpu) == {"a": False, "b": False, "c": False, "d": True}
+    with pytest.raises(LongwireError, match="at most 4 artifacts"):
+        write(gpu, "e", 1)
+    with pytest.raises(LongwireError, match="A host keeps at most"):
+        write(gpu, "a", 300)
+    upload = Visitor(gpu).fetch("/api/upload?file=a", bytes(300))[2]  # its size is known only at its end
+    assert json.loads(upload)["error"]["code"] == "too_many"
+    assert (ask(gpu, "artifact_show", name="a")["text"], stored(gpu)) == ("a" * 100, 4)
+
+    ask(laptop, "artifact_delete", name="d")
+    wait_until(lambda: at_relay(laptop) == {"a": False, "b": True, "c": True}, "older ones to get room")
+    assert stored(gpu) == 3
+    gpu.json("down")
+    assert ask(laptop, "artifact_show", name="b")["text"] == "b" * 100
+    with pytest.raises(LongwireError, match="no copy from the relay"):
+        ask(laptop, "artifact_show", name="a")
+
+    # One expires while the host with an older one of its name is off.
+    write(laptop, "a", 1)
+    laptop.json("down")
+    laptop.write_settings('[history]\nkeep = "0.001s"')
+    laptop.json("up")
+    wait_until(lambda: list(at_relay(laptop)) == ["b", "c"] and not stored(laptop), "it to expire")
+    laptop.write_settings("")
+    gpu.json("up")
+    wait_until(lambda: list(at_relay(gpu)) == ["b", "c"] and stored(gpu) == 2, "the older one to go too")
+
+    write(laptop, "mine", 1)
+    write(laptop, "replaced", 1)
+    wait_until(lambda: "replaced" in at_relay(gpu), "gpu to hear of it")
+    write(gpu, "replaced", 2)
+    wait_until(lambda: stored(laptop) == 1, "the replaced content to go")
+    laptop.json("revoke", "gpu", "--yes")
+    assert list(at_relay(laptop)) == ["mine"]
+
+
+def test_an_upload_needs_a_full_link_and_all_of_its_file(host):
+    office, guest = Visitor(host), Visitor(host, "--read-only")
+    assert guest.fetch("/api/upload?file=a", b"text")[0] == 403
+    assert office.fetch("/api/upload?file=a", b"text", Authorization=None)[0] == 401
+    assert office.fetch("/api/upload?file=a", b"", **{"Content-Length": str(2**30 + 1)})[0] == 413
+    assert office.call("artifact_upload", file="a")["error"]["code"] == "not_allowed"
+    address, _, port = office.address.partition(":")
+    with socket.create_connection((address, int(port)), PATIENCE) as browser:
+        request = f"POST /api/upload?file=cut&token={office.token} HTTP/1.1\r\nHost: {office.address}\r\n"
+        browser.sendall(f"{request}Content-Length: 100\r\n\r\nthe start".encode())
+        wait_until(lambda: stored(host), "the upload to begin")
+    wait_until(lambda: not stored(host), "its start to be thrown away")
+    assert not at_relay(host)
+
+    assert office.fetch("/api/upload?file=..%2F..%2Fa.txt", b"text")[0] == 200
+    with guest.socket("/api/download", "&name=a.txt") as download:
+        *_, progress, part, last = download
+    assert (json.loads(progress), part) == ({"progress": [4, 4]}, b"text")
+    assert json.loads(last)["result"]["name"] == "a.txt"
+    assert "Traceback" not in host.log
+    if sys.platform == "linux":  # a file that can't tell its size
+        assert ask(host, "artifact_publish", path="/proc/version")["size"] > 0
