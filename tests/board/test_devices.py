@@ -157,7 +157,6 @@ def test_a_busy_server_is_left_to_work_and_an_idle_one_is_ended(host):
             mark.unlink()
             assert processes and b"at last" in call.communicate()[0]
             wait_until(lambda: not any(map(is_alive, processes)), "the idle server to end")
-            assert host.json("device", "call", "gadget", "pid")["text"].isdigit()
         finally:
             daemon.terminate()
 

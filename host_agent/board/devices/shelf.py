@@ -65,6 +65,8 @@ class Shelf:
             self._alarm.set()
         server = self._servers[item.id]
         result = await server.ask(use, partial(self._check, caller, item.id))
+        if self._servers.get(item.id) is not server:  # it may have been removed while it was starting
+            await server.close()
         if result.failure:
             effect = " The call may have taken effect, so check before you repeat it." * bool(use.tool)
             raise LongwireError(
