@@ -14,6 +14,7 @@ from host_agent.terminal import stream
 from host_agent.terminal.holder import files, wire
 from host_agent.terminal.link import Link
 from host_agent.terminal.person import Person
+from host_agent.terminal.screen import Screen
 from host_agent.terminal.viewers import Viewer
 from shared import limits
 
@@ -55,8 +56,6 @@ class Console:
     def __init__(self, folder: str, *, is_new: bool) -> None:
         self.folder = folder
         self.link = Link(self._on_frame, self._on_lost)
-        from host_agent.terminal.screen import Screen  # its library is a third of the daemon's start
-
         self.screen = Screen(80, 24)
         self.person = Person()
         self.notes = Notes()

@@ -3,12 +3,9 @@
 import base64
 import re
 from functools import lru_cache
-from typing import Any
-
-from pyghostty import Terminal, UnknownSequence, ffi, lib
-from pyghostty.core import check, init_sized, read_buf
 
 from host_agent.kinds.view import ProgramStatus, View
+from host_agent.terminal.ghostty import Area, Data, Osc, Terminal
 from host_agent.terminal.modes import BRACKETED_PASTE
 from shared import limits
 
@@ -20,24 +17,20 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 class Screen:
     def __init__(self, cols: int, rows: int) -> None:
+        self._terminal = Terminal(cols, rows)
+        self._terminal.limit_scrollback(limits.SCROLLBACK_LINES, limits.SCROLLBACK_BYTES)
         # Without default colours, the colour queries that agents send at start go unanswered.
-        self._terminal = Terminal(cols, rows, limits.SCROLLBACK_LINES, fg=(229, 229, 229), bg=(0, 0, 0))
-        self._set(lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_BYTES, ffi.new("size_t*", limits.SCROLLBACK_BYTES))
-        self._answers = bytearray()
+        self._terminal.set_colours(foreground=(229, 229, 229), background=(0, 0, 0))
         self._statuses: list[ProgramStatus] = []
         self._status: ProgramStatus | None = None
         self._status_report = b""
         self._view: View | None = None
-        self._terminal.on_reply(self._answers.extend)
-        self._terminal.on_unknown_sequence(self._on_sequence)
 
     def feed(self, output: bytes) -> bytes:
         """Take a program's output. Returns what a terminal would write back to it."""
         self._view = None
-        self._terminal.feed(output)
-        answers = bytes(self._answers)
-        self._answers.clear()
-        return answers
+        heard = self._terminal.feed(output)
+        return b"".join([self._obey(each) if isinstance(each, Osc) else each for each in heard])
 
     def take_statuses(self) -> list[ProgramStatus]:
         """Every status reported since the last call, so that a short turn is not missed."""
@@ -46,28 +39,28 @@ class Screen:
 
     def view(self) -> View:
         if self._view is None:
-            lines, faint = _split_styled(self._format(self._active_area()), self.size[1])
+            lines, faint = _split_styled(self._terminal.styled(Area.ACTIVE, self.size[1]), self.size[1])
             self._view = View(
                 lines=lines,
-                cursor=self._terminal.cursor,
+                cursor=(self._terminal.number(Data.CURSOR_X), self._terminal.number(Data.CURSOR_Y)),
                 title=self._title(),
                 program_status=self._status,
                 paste_mode=self.mode(BRACKETED_PASTE),
-                cursor_visible=bool(self._terminal.get("cursor_visible", "bool")),
+                cursor_visible=self._terminal.flag(Data.CURSOR_VISIBLE),
                 faint=faint,
             )
         return self._view
 
     def text(self, lines: int | None = None) -> str:
         """The screen and what scrolled off it, or the last `lines` of that."""
-        rows = [row.rstrip() for row in self._terminal.contents().rstrip().split("\n")]
+        rows = [row.rstrip() for row in self._terminal.text().rstrip().split("\n")]
         return "\n".join(rows if lines is None else rows[max(len(rows) - lines, 0) :])
 
     def dump(self, scrollback: bool = False) -> bytes:
         """Output that brings a fresh terminal of this size to the same screen, modes, title and status."""
         history = self._history() if scrollback else ""
         title = f"\x1b]2;{self._title()}\x1b\\" if self._title() else ""
-        active = self._format(self._active_area(), with_state=True)
+        active = self._terminal.styled(Area.ACTIVE, self.size[1], with_state=True)
         return f"{history}\x1b[H{active}{title}".encode() + self._status_report
 
     def dump_within(self, window: tuple[int, int], scrollback: bool = False) -> bytes:
@@ -86,16 +79,15 @@ class Screen:
     @property
     def at_ground(self) -> bool:
         """Whether the output so far ends outside any escape sequence or UTF-8 character."""
-        return bool(self._terminal.get("vt_ground", "bool"))
+        return self._terminal.flag(Data.VT_GROUND)
 
     def mode(self, number: int) -> bool:
         """Whether a DEC private mode is set."""
-        return bool(self._terminal.mode(number))
+        return self._terminal.mode(number)
 
     @property
     def size(self) -> tuple[int, int]:
-        cols, rows = self._terminal.size
-        return cols, rows
+        return self._terminal.number(Data.COLS), self._terminal.number(Data.ROWS)
 
     def resize(self, cols: int, rows: int) -> None:
         self._view = None
@@ -104,13 +96,16 @@ class Screen:
     def close(self) -> None:
         self._terminal.close()
 
-    def _on_sequence(self, sequence: UnknownSequence) -> None:
-        if sequence.kind != "osc" or sequence.truncated or not sequence.content.startswith(_STATUS_PREFIX):
-            return
-        body = sequence.content.removeprefix(_STATUS_PREFIX).decode(errors="replace")
-        if body == "?":
-            self._answers += b"\x1b]7501;?" + (b"\x07" if sequence.terminator == "bel" else b"\x1b\\")
-            return
+    def _obey(self, command: Osc) -> bytes:
+        """Returns the answer, if it is a query."""
+        if command.content == _STATUS_PREFIX + b"?":
+            return b"\x1b]" + command.content + command.terminator
+        if command.content.startswith(_STATUS_PREFIX):
+            self._note_status(command.content)
+        return b""
+
+    def _note_status(self, report: bytes) -> None:
+        body = report.removeprefix(_STATUS_PREFIX).decode(errors="replace")
         fields = dict(field.partition("=")[::2] for field in body.split(":"))
         state = fields.get("state")
         if fields.get("id"):  # about one of the program's tasks, not the program
@@ -119,55 +114,20 @@ class Screen:
             self._status, self._status_report = None, b""
         elif state in _STATES:
             self._status = ProgramStatus(state, fields.get("kind"), _decode_message(fields.get("msg", "")))
-            self._status_report = b"\x1b]" + sequence.content + b"\x1b\\"
+            self._status_report = b"\x1b]" + report + b"\x1b\\"
             self._statuses.append(self._status)
 
     def _title(self) -> str:
-        title = ffi.new("GhosttyString*")
-        check(lib.ghostty_terminal_get(self._handle, lib.GHOSTTY_TERMINAL_DATA_TITLE, title), "title")
-        text: str = ffi.buffer(title.ptr, title.len)[:].decode(errors="replace") if title.len else ""
-        return _CONTROLS.sub("", text)
+        return _CONTROLS.sub("", self._terminal.title())
 
     def _history(self) -> str:
         """The rows that scrolled off, followed by enough newlines to scroll them off again."""
-        count: int = self._terminal.get("scrollback_rows", "size_t")
+        count = self._terminal.number(Data.SCROLLBACK_ROWS)
         if not count:
             return ""
-        text = self._format(self._rows(count, "history"))
+        text = self._terminal.styled(Area.HISTORY, count)
         blank_rows_left_out = count - 1 - text.count("\n")
         return text + "\x1b[0m" + "\r\n" * (blank_rows_left_out + self.size[1])
-
-    def _active_area(self) -> Any:
-        return self._rows(self.size[1], "active")
-
-    def _rows(self, count: int, area: str) -> Any:
-        selection = init_sized("GhosttySelection")
-        selection.start = self._terminal.ref(0, 0, area)[0]
-        selection.end = self._terminal.ref(self.size[0] - 1, count - 1, area)[0]
-        return selection
-
-    def _format(self, selection: Any, with_state: bool = False) -> str:
-        options = init_sized("GhosttyFormatterTerminalOptions")
-        options.emit, options.selection = lib.GHOSTTY_FORMATTER_FORMAT_VT, selection
-        extra = options.extra
-        extra.modes = extra.scrolling_region = extra.keyboard = with_state
-        extra.screen.cursor = extra.screen.style = with_state
-        extra.screen.kitty_keyboard = extra.screen.charsets = with_state
-        formatter = ffi.new("GhosttyFormatter*")
-        check(lib.ghostty_formatter_terminal_new(ffi.NULL, formatter, self._handle, options[0]), "formatter")
-        try:
-            text: str = read_buf(lambda *buffer: lib.ghostty_formatter_format_buf(formatter[0], *buffer))
-        finally:
-            lib.ghostty_formatter_free(formatter[0])
-        return text
-
-    def _set(self, option: int, value: Any) -> None:
-        check(lib.ghostty_terminal_set(self._handle, option, value), "set option")
-
-    @property
-    def _handle(self) -> Any:
-        # pyghostty wraps neither the formatter nor the title.
-        return self._terminal._t[0]
 
 
 def _decode_message(encoded: str) -> str:

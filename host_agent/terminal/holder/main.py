@@ -4,10 +4,10 @@ It reads its spec from standard input, so that no environment value shows in a p
 prints `ok PID` or `failed REASON`, and closes standard output.
 """
 
+import _signal as signal  # type: ignore[import-not-found]
+import _socket as socket
 import marshal
 import os
-import signal
-import socket
 import sys
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
 """The holder's loop: between one PTY and at most one daemon, and never blocked by either."""
 
+import _signal as signal  # type: ignore[import-not-found]
+import _socket as socket
 import fcntl
 import os
 import select
-import signal
-import socket
 import struct
 import termios
 import time
@@ -150,7 +150,7 @@ class Server:
     def _accept(self) -> None:
         """The newest daemon wins, and whatever the one before had yet to say is void."""
         try:
-            daemon = self._listener.accept()[0]
+            daemon = socket.socket(fileno=self._listener._accept()[0])  # type: ignore[attr-defined]
         except OSError:
             return
         self._drop_daemon()
