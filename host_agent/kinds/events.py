@@ -15,6 +15,7 @@ class Event(Struct, frozen=True):
     transcript_path: str | None = None
     prompt: str | None = None
     takes_text: bool = False  # whether `hook_answer` reaches the model
+    turn: str | None = None  # the agent's own id for it
 
 
 def parse_event(kind: Kind, payload: dict[str, Any]) -> Event | None:
@@ -35,6 +36,7 @@ def parse_event(kind: Kind, payload: dict[str, Any]) -> Event | None:
         transcript_path=text("transcript_path"),
         prompt=text("prompt"),
         takes_text=name in kind.text_events,
+        turn=text("prompt_id"),
     )
 
 

@@ -50,6 +50,7 @@ class Watch:
         self._status = self._new_status()
         self.last_key = float("-inf")
         self._strokes = self._strokes_in_dialog = 0
+        self._turn_heard_of: str | None = None
         self._question: tuple[str, Reading] | None = None
         self._reading: tuple[object, Reading] | None = None
         self._next_look = 0.0
@@ -96,10 +97,15 @@ class Watch:
             self._look_at(0)
 
     def on_event(self, event: Event) -> None:
+        is_overtaken = False  # an agent need not wait for a prompt's hook, so it may come after later ones
         if event.type == "prompt":
             self.last_prompt = event.prompt or ""
-            self.turns += 1
-        self._status.note_event(event.type, event.name, time.monotonic())
+            is_overtaken = event.turn is not None and event.turn == self._turn_heard_of
+            self.turns += not is_overtaken
+        else:
+            self._turn_heard_of = event.turn
+        if not is_overtaken:
+            self._status.note_event(event.type, event.name, time.monotonic())
         self.look()
 
     def on_report(self, status: AgentStatus) -> None:

@@ -35,11 +35,16 @@ def _their_settings(value: str, cwd: str) -> common.Settings:
 
 
 def _our_settings(kind: Kind, request: LaunchRequest) -> common.Settings:
-    hook = {"hooks": [{"type": "command", "command": common.hook_command(request)}]}
+    hook = {"type": "command", "command": common.hook_command(request)}
+    # We have no answer to a prompt's hook, so the model's request need not wait for it.
+    hooks = {
+        name: [{"hooks": [hook | {"async": True} if type == "prompt" else hook]}]
+        for name, type in kind.events.items()
+    }
     bodies = re.sub(r"[*?\[\]]", r"\\\g<0>", request.bodies_folder)
     allowed = [
         *(f"Bash({command} *)" for command in common.approved_commands(request)),
         *(f"mcp__{MCP_SERVER}__{tool}" for tool in request.preapproved_tools if request.mcp),
         f"Read(/{bodies}/**)",  # two slashes make the path absolute
     ]
-    return {"hooks": {event: [hook] for event in kind.events}, "permissions": {"allow": allowed}}
+    return {"hooks": hooks, "permissions": {"allow": allowed}}

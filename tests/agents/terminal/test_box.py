@@ -175,6 +175,16 @@ async def test_a_hook_shuts_the_gate_before_the_screen_shows_the_dialog(agent):
     assert agent.hold is None
 
 
+async def test_a_prompts_hook_that_comes_late_does_not_undo_the_later_ones_of_its_turn(agent):
+    await agent.script("--box")
+    for later, hold in (("blocked", "blocked"), ("stop", None)):
+        agent.driver.on_event(Event("Later", later, turn="first"))
+        agent.driver.on_event(Event("Prompt", "prompt", turn="first"))
+        assert agent.hold == hold
+    agent.driver.on_event(Event("Prompt", "prompt", turn="second"))
+    assert agent.hold == "working"
+
+
 async def test_a_screen_that_is_not_recognised_is_not_typed_into(agent):
     program = r"printf '────────\n❯ \0337\n────────\0338'; read line; printf '\033[2JNew look'; sleep 600"
     await agent.spawn(["sh", "-c", program], KINDS["boxed"])
