@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from shared.errors import LongwireError
+from tests.board.test_reviews import DIFF
 from tests.office_server.visitor import Visitor
 from tests.support.direct import ask
 from tests.support.servers import PATIENCE, wait_until
@@ -59,12 +60,15 @@ def test_caps_refuse_copies_make_way_and_what_has_gone_stays_gone(laptop, gpu):
     with pytest.raises(LongwireError, match="no copy from the relay"):
         ask(laptop, "artifact_show", name="a")
 
-    # One expires while the host with an older one of its name is off.
+    # One expires while the host with an older one of its name is off. So does a resolved note.
     write(laptop, "a", 1)
+    notes = [ask(laptop, "review_add", place="x.py:8", text=text, body=DIFF.encode()) for text in "xy"]
+    ask(laptop, "review_resolve", notes=[notes[0]["id"]])
     laptop.json("down")
     laptop.write_settings('[history]\nkeep = "0.001s"')
     laptop.json("up")
     wait_until(lambda: list(at_relay(laptop)) == ["b", "c"] and not stored(laptop), "it to expire")
+    assert [note["text"] for note in ask(laptop, "review_list", all=True)] == ["y"]
     laptop.write_settings("")
     gpu.json("up")
     wait_until(lambda: list(at_relay(gpu)) == ["b", "c"] and stored(gpu) == 2, "the older one to go too")

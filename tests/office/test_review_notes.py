@@ -67,4 +67,5 @@ def test_notes_go_on_a_jobs_changes_by_mouse_and_keys_and_are_handed_to_an_agent
     office.button("Add note").click()
     expect(notes.last).to_contain_text("typed slowly")
     assert team.call("review_list", task=team.task)[-1]["lines"] == [" three"]
-    child.finish("done")
+    child.finish("All counted")
+    fixer.wait_to_hear("All counted")  # or its notice could fail, and need the person in a later test
