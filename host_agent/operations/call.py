@@ -49,6 +49,15 @@ class Call:
             return await self.while_connected(self._frames.get())
         return self._frames.get_nowait()
 
+    async def follow(self, take: Callable[[Json, bytes], None]) -> None:
+        """Hand over each frame until the caller has gone, with less delay than `receive` has."""
+
+        async def hand_over() -> None:
+            while True:
+                take(*await self._frames.get())
+
+        await self.while_connected(hand_over())
+
     async def while_connected(self, work: Coroutine[Any, Any, T]) -> T:
         """For what is pointless once the caller has gone. Anything else runs to its end regardless."""
         self._listening = self._listening or asyncio.create_task(self._listen())

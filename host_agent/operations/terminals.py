@@ -145,15 +145,16 @@ class TerminalOperations:
 
 
 async def _pass_input(call: Call, viewer: Viewer, on_enter: Callable[[], None]) -> None:
+    def take(header: Json, data: bytes) -> None:
+        if "resize" in header:
+            viewer.resize(*_size(header["resize"]))
+        elif header.get("input"):
+            viewer.type(data)
+            if b"\r" in data or b"\x1b[13u" in data:
+                on_enter()
+
     try:
-        while True:
-            header, data = await call.receive()
-            if "resize" in header:
-                viewer.resize(*_size(header["resize"]))
-            elif header.get("input"):
-                viewer.type(data)
-                if b"\r" in data or b"\x1b[13u" in data:
-                    on_enter()
+        await call.follow(take)
     except (Closed, LongwireError):
         viewer.close()
 

@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 ANY_SIZE = (9999, 9999)
 _SNAPSHOT_AFTER_BYTES = 256 * 1024
 _SNAPSHOT_DELAY = 1.0
+_PACK_AFTER = 2.0  # without output
 _REDRAW_STEP = 0.15
 _CONNECT_TIMEOUT = 10.0
 
@@ -56,7 +57,7 @@ class Console:
     def __init__(self, folder: str, *, is_new: bool) -> None:
         self.folder = folder
         self.link = Link(self._on_frame, self._on_lost)
-        self.screen = Screen(80, 24)
+        self.screen = Screen(80, 24, on_unpacked=self._plan_packing)
         self.person = Person()
         self.notes = Notes()
         self.observer: Observer | None = None
@@ -70,7 +71,7 @@ class Console:
         self._answers_queries = is_new
         self._ready = asyncio.Event()
         self._snapshot_offset = 0
-        self._snapshot_due = False
+        self._snapshot_due = self._packing_due = False
         self._splitter = stream.Splitter()
         self._viewers: set[Viewer] = set()
         self._tasks = Tasks()
@@ -231,6 +232,19 @@ class Console:
         # It stands for the output before any unfinished sequence, which is then replayed whole.
         self._snapshot_offset = self.offset - self._splitter.held
         self.link.send(wire.SNAPSHOT, self._snapshot_offset, self.screen.dump(scrollback=True))
+
+    def _plan_packing(self) -> None:
+        if not self._packing_due and not self.let_go:
+            self._packing_due = True
+            self._tasks.spawn(self._pack_when_quiet(), "packing")
+
+    async def _pack_when_quiet(self) -> None:
+        seen = None
+        while seen != self.offset:
+            seen = self.offset
+            await asyncio.sleep(_PACK_AFTER)
+        self._packing_due = False
+        self.screen.pack()
 
     def _on_lost(self) -> None:
         self.connected = False

@@ -13,6 +13,8 @@ from host_agent.base.tasks import within
 from host_agent.terminal.holder import files, wire
 
 HOLDER_SCRIPT = os.path.join(os.path.dirname(os.path.abspath(wire.__file__)), "main.py")
+# What one holder may have read in one turn of the loop, so that a flood delays nobody else.
+_HELPING = 16 * 1024
 
 
 class HolderGone(Exception):
@@ -37,10 +39,11 @@ def start_holder(
     return int(detail)
 
 
-class Link(asyncio.Protocol):
+class Link(asyncio.BufferedProtocol):
     def __init__(self, on_frame: Callable[[int, int, bytes], None], on_lost: Callable[[], None]) -> None:
         self._on_frame, self._on_lost = on_frame, on_lost
         self._transport: asyncio.Transport | None = None
+        self._helping = bytearray(_HELPING)
         self._received = bytearray()
         self._requests: deque[asyncio.Future[tuple[int, bytes] | None]] = deque()
         self._accepts_requests = False
@@ -75,8 +78,14 @@ class Link(asyncio.Protocol):
         self._transport = cast(asyncio.Transport, transport)
         self._accepts_requests = True
 
-    def data_received(self, data: bytes) -> None:
-        self._received += data
+    def get_buffer(self, sizehint: int) -> bytearray:
+        return self._helping
+
+    def buffer_updated(self, nbytes: int) -> None:
+        self._received += self._helping[:nbytes]
+        if nbytes == _HELPING and self._transport:
+            self._transport.pause_reading()
+            asyncio.get_running_loop().call_soon(self._read_on)
         for operation, number, blob in wire.unpack(self._received):
             if operation == wire.REPLY:
                 if not (reply := self._requests.popleft()).done():
@@ -91,6 +100,10 @@ class Link(asyncio.Protocol):
         self._lost.set()
         self._fail_requests()
         self._on_lost()
+
+    def _read_on(self) -> None:
+        if self._transport and not self._transport.is_closing():
+            self._transport.resume_reading()
 
     def _fail_requests(self) -> None:
         self._accepts_requests = False

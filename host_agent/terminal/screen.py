@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
 from host_agent.kinds.view import ProgramStatus, View
@@ -16,7 +17,10 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 class Screen:
-    def __init__(self, cols: int, rows: int) -> None:
+    """`on_unpacked` is called whenever `pack` may be worth calling again."""
+
+    def __init__(self, cols: int, rows: int, on_unpacked: Callable[[], None] = lambda: None) -> None:
+        self._on_unpacked = on_unpacked
         self._terminal = Terminal(cols, rows)
         self._terminal.limit_scrollback(limits.SCROLLBACK_LINES, limits.SCROLLBACK_BYTES)
         # Without default colours, the colour queries that agents send at start go unanswered.
@@ -29,6 +33,7 @@ class Screen:
     def feed(self, output: bytes) -> bytes:
         """Take a program's output. Returns what a terminal would write back to it."""
         self._view = None
+        self._on_unpacked()
         heard = self._terminal.feed(output)
         return b"".join([self._obey(each) if isinstance(each, Osc) else each for each in heard])
 
@@ -53,6 +58,7 @@ class Screen:
 
     def text(self, lines: int | None = None) -> str:
         """The screen and what scrolled off it, or the last `lines` of that."""
+        self._on_unpacked()
         rows = [row.rstrip() for row in self._terminal.text().rstrip().split("\n")]
         return "\n".join(rows if lines is None else rows[max(len(rows) - lines, 0) :])
 
@@ -91,7 +97,12 @@ class Screen:
 
     def resize(self, cols: int, rows: int) -> None:
         self._view = None
+        self._on_unpacked()
         self._terminal.resize(cols, rows)
+
+    def pack(self) -> None:
+        """Make the scrollback take less memory, until it is next used. Nothing that can be read changes."""
+        self._terminal.compress()
 
     def close(self) -> None:
         self._terminal.close()
@@ -125,6 +136,7 @@ class Screen:
         count = self._terminal.number(Data.SCROLLBACK_ROWS)
         if not count:
             return ""
+        self._on_unpacked()
         text = self._terminal.styled(Area.HISTORY, count)
         blank_rows_left_out = count - 1 - text.count("\n")
         return text + "\x1b[0m" + "\r\n" * (blank_rows_left_out + self.size[1])

@@ -71,6 +71,18 @@ def test_text_includes_what_scrolled_off():
     assert screen.text(0) == ""
 
 
+def test_packing_changes_nothing_that_can_be_read():
+    output = "".join(f"\x1b[{number % 3}mline {number} 日本\r\n" for number in range(3000))
+    packed, plain = screen_after(output, cols=200), screen_after(output, cols=200)
+    for step in (lambda _: None, lambda screen: screen.feed(b"more\r\n" * 500), lambda s: s.resize(9, 600)):
+        packed.pack()
+        step(packed)
+        step(plain)
+        for read in (Screen.view, Screen.text, lambda screen: screen.dump(scrollback=True)):
+            packed.pack()
+            assert read(packed) == read(plain)
+
+
 def test_ground_is_outside_sequences_and_characters():
     screen = Screen(20, 4)
     for output, at_ground in ((b"\x1b[3", False), (b"1m", True), (b"\xe6\x97", False), (b"\xa5", True)):
