@@ -56,6 +56,7 @@ class Targets:
             self._account.check_not_revoked(host)
         own = self._reach.card_of(caller)
         cards = [card for card in self._directory.cards() if host in (None, card.host)]
+        cards = [card for card in cards if card.name == wanted and not card.archived] or cards
         trusted = [card for card in cards if card.host == HERE or not self._account.is_revoked(card.host)]
         reachable = [card for card in trusted if not self._reach.obstacle(own, card)]
         listed = [card for card in reachable if self._reach.is_listed(own, card)]

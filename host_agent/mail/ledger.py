@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
 from msgspec.structs import replace
@@ -17,7 +18,7 @@ from shared.codec import Bytes, encode
 from shared.errors import LongwireError
 from shared.status import FAILED, MessageKind, Reason, Status
 
-_PAGE = 200
+_FIRST_PAGE, _PAGE = 20, 200
 _URGENT = """stage = 'at_gate' AND instr(record, CAST('"now":true' AS BLOB))"""  # as its index has it
 
 
@@ -147,12 +148,17 @@ class Ledger:
         return [each for each in failed if not each.is_inbound and each.failed_at >= moment]
 
     def search(self, parties: list[str], status: str | None, last: int | None) -> list[Message]:
-        """Those that involve every one of `parties`, oldest first."""
-        conditions = ["(sender = ? OR receiver = ?)"] * len(parties) + ["status = ?"] * bool(status)
-        values = [party for party in parties for _ in range(2)] + [status] * bool(status)
-        where = " AND ".join(conditions) or "1"
-        limit = -1 if last is None else last
-        return list(self._select(f"WHERE {where} ORDER BY number DESC LIMIT ?", *values, limit))[::-1]
+        return list(islice(self.newest(parties, status), last))[::-1]
+
+    def newest(self, parties: list[str], status: str | None) -> Iterator[Message]:
+        """Those that involve every one of `parties`, newest first. The caller may await as it goes."""
+        query = f"{_walk(len(parties), bool(status))} ORDER BY number DESC LIMIT ?2"
+        before, count, wanted = 2**62, _FIRST_PAGE, [*parties, *filter(None, [status])]
+        while rows := self._database.execute(query, before, count, *wanted).fetchall():
+            yield from (self._database.decode(record, Message) for _, record in rows)
+            if len(rows) < count:
+                return
+            before, count = rows[-1][0], _PAGE
 
     def at_stage(self, *stages: Stage, due: int | None = None) -> list[Message]:
         """In the order in which they were made; with `due`, those whose deadline has passed by then."""
@@ -237,6 +243,22 @@ class Ledger:
     def _select(self, where: str, *values: object) -> Iterator[Message]:
         rows = self._database.execute(f"SELECT record FROM messages {where}", *values).fetchall()
         return (self._database.decode(record, Message) for (record,) in rows)
+
+
+def _walk(parties: int, has_status: bool) -> str:
+    """Messages below the number ?1. The parties are ?3 and on, and then comes the status.
+
+    The first party's two indexes are merged as they are read. With OR, SQLite would sort all that they hold.
+    """
+    others = [f"?{place} IN (sender, receiver)" for place in range(4, 3 + parties)]
+    where = " AND ".join(["number < ?1", *others, *[f"status = ?{3 + parties}"] * has_status])
+    select = "SELECT number, record FROM messages"
+    if not parties:
+        return f"{select} WHERE {where}"
+    return (
+        f"{select} INDEXED BY messages_from WHERE sender = ?3 AND {where} UNION ALL "
+        f"{select} INDEXED BY messages_to WHERE receiver = ?3 AND sender != ?3 AND {where}"
+    )
 
 
 def _changing_columns(message: Message) -> tuple[object, ...]:

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-import time
+import threading
 from contextlib import closing
 from urllib.parse import quote
 
@@ -37,11 +37,15 @@ def open_to_read(path: str) -> sqlite3.Connection:
 
 def inspect(path: str, patience: float) -> None:
     """Read every page and index, or as many as `patience` seconds allow. Raises `Damaged`."""
-    give_up = time.monotonic() + patience
     try:
         with closing(open_to_read(path)) as connection:
-            connection.set_progress_handler(lambda: time.monotonic() > give_up, 1000)
-            verdict = connection.execute("PRAGMA integrity_check(1)").fetchone()[0]
+            # Before SQLite 3.41, a progress handler isn't called until every page has been read.
+            (give_up := threading.Timer(patience, connection.interrupt)).start()
+            try:
+                verdict = connection.execute("PRAGMA integrity_check(1)").fetchone()[0]
+            finally:
+                give_up.cancel()
+                give_up.join()
     except UnicodeDecodeError:
         verdict = "its schema is not text"
     except sqlite3.Error as error:

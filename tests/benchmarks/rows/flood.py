@@ -49,9 +49,9 @@ def measure(folder, quick):
             return Result(f"printing {name}, {how}", speed, "MB/s", tmux.version, baseline, at_least(1))
 
         yield from (compare(name, "detached") for name in loads)
-        with watching(gpu.command("attach", "printer"), gpu.env):
-            with watching([*tmux.command, "attach"], tmux.env):
-                yield from (compare(name, "attached") for name in loads)
+        attach = gpu.command("attach", "printer")
+        with watching(attach, gpu.env), watching([*tmux.command, "attach"], tmux.env):
+            yield from (compare(name, "attached") for name in loads)
 
         agents = receivers(laptop, gpu, 10)
 

@@ -34,6 +34,8 @@ def measure(folder, quick):
             host.json("status")
             host.run("down")
             fill(host, AGENTS // share, messages // share)
+            host.json("status")  # makes the agents' folders
+            host.run("down")
         large, small = (milliseconds(partial(host.json, "status")) for host in hosts)
         yield Result(f"the daemon's start, with {messages:,} messages", large, "ms", BESIDE, small)
 
@@ -44,7 +46,7 @@ def measure(folder, quick):
             growth = counts[0] / counts[1]
             commands = (partial(time_command, host, words) for host in hosts)
             calls = (partial(milliseconds, partial(ask, host, operation, args)) for host in hosts)
-            times = medians(rounds, *commands, *calls, warm_up=0)
+            times = medians(rounds if counts[0] <= 5000 else 2, *commands, *calls, warm_up=0)
             note = f"{counts[0]:,} and {counts[1]:,} rows; "
             yield result(" ".join(map(str, words)), times, max(1.5, round(growth, 1)), note)
 

@@ -28,7 +28,7 @@ os.write(1, b"ready")
 while 0 not in select.select([0, terminal], [], [])[0]:
     os.read(terminal, 65536)
 """
-SETTLING = 8  # until a daemon has packed the screens that fell quiet
+SETTLING = 6  # until a daemon has packed the screens that fell quiet
 WATCHED = 60  # long enough for everything that the daemon does by the clock
 
 
