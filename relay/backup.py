@@ -20,7 +20,7 @@ from relay.store.rosters import Rosters
 from relay.store.sweeper import each_account
 from shared.codec import Malformed, decode, encode
 from shared.errors import LongwireError
-from shared.names import Count, Id
+from shared.names import Count, Id, Millis
 from shared.roster import HostAdded, Roster, read_entry
 
 STREAM = "-"
@@ -35,6 +35,7 @@ class Backup(Struct):
     v: Literal[1]
     accounts: dict[Id, _Account]
     removed: list[Id]
+    time: Millis = 0  # when it was begun, by Redis's clock
 
 
 class Restored(Struct):
@@ -44,7 +45,8 @@ class Restored(Struct):
 
 
 async def take(backend: Backend) -> Backup:
-    backup = Backup(1, {}, sorted({account async for account in accounts.each_removed(backend)}))
+    began = await backend.now()
+    backup = Backup(1, {}, sorted({account async for account in accounts.each_removed(backend)}), began)
     async for account in each_account(backend):
         usage = await accounts.usage(backend, account)
         if usage and (roster := await backend.call("LRANGE", keys.of(account, "roster"), 0, -1)):
@@ -53,10 +55,14 @@ async def take(backend: Backend) -> Backup:
 
 
 async def restore(backend: Backend, backup: Backup) -> Restored:
-    """Adds to what Redis has, and never takes an entry, a quota or a removal back."""
+    """Adds to what Redis has, and never takes an entry, a quota, a removal or a readmission back."""
     await upkeep.end_epochs(backend)
+    readmitted = {}
     for account in backup.removed:
-        await accounts.remove(backend, account)
+        if await upkeep.is_readmitted(backend, account, since=backup.time):
+            readmitted[account] = "readmitted"
+        else:
+            await accounts.remove(backend, account)
     rosters, skipped = Rosters(backend), {}
     for account, saved in backup.accounts.items():
         try:
@@ -68,7 +74,8 @@ async def restore(backend: Backend, backup: Backup) -> Restored:
             continue
         usage = await accounts.usage(backend, account)
         await accounts.set_quota(backend, account, {**saved.quota, **(usage.own_quota if usage else {})})
-    return Restored(len(backup.accounts) - len(skipped), len(backup.removed), skipped)
+    removed = len(backup.removed) - len(readmitted)
+    return Restored(len(backup.accounts) - len(skipped), removed, skipped | readmitted)
 
 
 def write(backup: Backup, file: str) -> None:

@@ -1,6 +1,7 @@
 """The `longwire-relay` command: its flags, its output and its exit status."""
 
 import argparse
+import gc
 import json
 import os
 import re
@@ -22,6 +23,7 @@ from shared.urls import check_url
 
 T = TypeVar("T")
 
+_YOUNG_OBJECTS = 10_000  # between collections, so that those of a request under way die before one sees them
 _WHOLE_ID = 32
 _FAILED = 1
 _USAGE = 64
@@ -94,6 +96,7 @@ def _serve(options: argparse.Namespace) -> None:
         trusted_proxies=options.trusted_proxies,
         quota=options.quota,
     )
+    gc.set_threshold(_YOUNG_OBJECTS)
     uvloop.run(serve(chosen, announce))
 
 

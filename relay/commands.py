@@ -59,6 +59,7 @@ async def usage(backend: Backend, name: str, changes: Mapping[str, int | None] =
 
 async def readmit(backend: Backend, name: str) -> str:
     account = await _find(accounts.each_removed(backend), name, "removed account")
+    await upkeep.note_readmission(backend, account)
     await accounts.readmit(backend, account)
     return account
 

@@ -16,7 +16,7 @@ from relay import metrics
 from relay.addresses import Network, client_address, is_proxy
 from shared import limits
 
-_BACKLOG = 1024
+_BACKLOG = 4096  # Linux's usual ceiling. After a restart, all hosts dial at once
 
 
 class Doorway:

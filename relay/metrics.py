@@ -1,5 +1,7 @@
 """What `GET /metrics` reports. No label names an account or a host."""
 
+from functools import cache
+
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -24,9 +26,18 @@ epochs = Counter(_PREFIX + "epochs", "Epochs begun, by new accounts and after po
 
 # These describe Redis as of the last sweep, so every replica reports the same.
 accounts = Gauge(_PREFIX + "accounts", "Accounts")
+accounts_unswept = Gauge(
+    _PREFIX + "accounts_unswept", "Of those, not counted below, since their shard failed"
+)
 queued_envelopes = Gauge(_PREFIX + "queued_envelopes", "Envelopes waiting for their host")
 queued_bytes = Gauge(_PREFIX + "queued_bytes", "Their size")
 queue_age_seconds = Gauge(_PREFIX + "queue_age_seconds", "The longest wait of an account's next to expire")
+OF_THE_SWEEP = (accounts, accounts_unswept, queued_envelopes, queued_bytes, queue_age_seconds)
+
+# Finding a series by its labels takes longer than counting in it.
+envelopes_with = cache(envelopes.labels)
+requests_with = cache(requests.labels)
+request_seconds_with = cache(request_seconds.labels)
 
 # A series must be there at 0, or Prometheus misses its first increase.
 for _outcome in ("stored", "repeated", "claimed", "expired", "revoked"):

@@ -29,6 +29,7 @@ class Routes:
         self.context: Context | None = None  # while Redis answers
         self._settings = settings
         self._peers: set[Peer] = set()
+        self._one_has_gone = asyncio.Event()
         self.doorway = Doorway(settings.trusted_proxies)
         self.app = web.Application(middlewares=[self.doorway.middleware])
         self.app.add_routes(
@@ -47,6 +48,11 @@ class Routes:
         for peer in self._peers:
             peer.end(reason)
 
+    async def until_all_have_gone(self) -> None:
+        while self._peers:
+            self._one_has_gone.clear()
+            await self._one_has_gone.wait()
+
     async def _connect(self, request: web.Request) -> web.StreamResponse:
         context, address = self._let_in(request)
         peer = Peer(request, address)
@@ -64,6 +70,7 @@ class Routes:
                     await peer.close()
         finally:
             self._peers.remove(peer)
+            self._one_has_gone.set()
         return peer.socket
 
     async def _index(self, request: web.Request) -> web.Response:

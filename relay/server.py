@@ -34,7 +34,8 @@ from shared.urls import origin_of
 log = logging.getLogger(__name__)
 
 _RECONNECT_AFTER = 0.25
-_SHUTDOWN_WITHIN = 6.0
+_HOSTS_GONE_WITHIN = 5.0
+_SHUTDOWN_WITHIN = 2.0
 
 
 async def serve(settings: Settings, announce: Callable[[Listen, str], None]) -> None:
@@ -95,6 +96,12 @@ class _Server:
     async def _send_hosts_away(self, runner: web.AppRunner) -> None:
         # Redis is still connected, so each session can mark its host offline.
         self._routes.dismiss_all(reconnect("The relay is shutting down."))
+        for site in runner.sites:
+            await site.stop()
+        # Once its cleanup has begun, aiohttp reads nothing more, and so no host's answer to a close.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_HOSTS_GONE_WITHIN):
+                await self._routes.until_all_have_gone()
         await runner.cleanup()
 
     async def _stay_connected(self, url: str, failed: asyncio.Event) -> None:

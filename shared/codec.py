@@ -29,9 +29,14 @@ def decode(data: Bytes, shape: type[T]) -> T:
 
 def decode_any(data: Bytes, shape: Any) -> Any:
     """As `decode`, for a union of tagged records."""
+    return decode_with(_decoder(shape), data)
+
+
+def decode_with(decoder: msgspec.json.Decoder[Any], data: Bytes) -> Any:
+    """For a large union on a busy path, where looking up its decoder takes as long as decoding."""
     _check_depth(data)
     try:
-        return _decoder(shape).decode(data)
+        return decoder.decode(data)
     except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
         raise Malformed(str(error)[:200]) from None
 

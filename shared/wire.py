@@ -7,12 +7,13 @@ push, so either side can be the newer one.
 """
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
+from msgspec.json import Decoder
 
 from shared import limits
-from shared.codec import Bytes, decode, decode_any, encode, split
+from shared.codec import Bytes, Malformed, decode, decode_with, encode, split
 from shared.names import Count, Hash, Id, Millis, Name
 from shared.roster import Head
 
@@ -291,14 +292,16 @@ class _Label(Struct):
 
 
 _KNOWN = {frame.__name__.lower() for frame in Frame.__subclasses__()} - {"unknown"}
+_REQUESTS: Decoder[Any] = Decoder(Request)
+_RESPONSES: Decoder[Any] = Decoder(Response)
 
 
 def read_request(data: Bytes) -> tuple[Frame, memoryview]:
-    return _read(data, Request)
+    return _read(data, _REQUESTS)
 
 
 def read_response(data: Bytes) -> tuple[Frame, memoryview]:
-    return _read(data, Response)
+    return _read(data, _RESPONSES)
 
 
 def challenge(nonce: bytes, account: str, who: str, origin: str) -> bytes:
@@ -306,7 +309,11 @@ def challenge(nonce: bytes, account: str, who: str, origin: str) -> bytes:
     return encode([nonce, account, who, origin])
 
 
-def _read(data: Bytes, shape: object) -> tuple[Frame, memoryview]:
+def _read(data: Bytes, decoder: Decoder[Any]) -> tuple[Frame, memoryview]:
     head, blob = split(data)
-    label = decode(head, _Label)
-    return decode_any(head, shape) if label.t in _KNOWN else Unknown(ref=label.ref), blob
+    try:
+        return decode_with(decoder, head), blob
+    except Malformed:
+        if (label := decode(head, _Label)).t in _KNOWN:
+            raise
+        return Unknown(ref=label.ref), blob

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from contextlib import suppress
 
 from aiohttp import WSMsgType, web
@@ -19,6 +19,7 @@ from shared.wire import Entries, Frame, read_request
 log = logging.getLogger(__name__)
 
 _FAREWELL = 2.0
+_ROOM = 60 * limits.KIB  # a transport holds 64 KiB before it asks for a pause
 
 
 class Peer:
@@ -77,10 +78,14 @@ class Peer:
         return None
 
     async def send(self, frame: Frame, blob: Bytes = b"") -> None:
+        await self.send_all([pack(frame, blob)])
+
+    async def send_all(self, frames: list[bytes]) -> None:
         """Waits while the host is behind with reading. A failure ends the connection, and is not raised."""
         try:
-            async with asyncio.timeout(limits.SEND_TIMEOUT / 1000):
-                await self.socket.send_bytes(pack(frame, blob))
+            while frames := self._write_what_fits(frames):
+                async with asyncio.timeout(limits.SEND_TIMEOUT / 1000):
+                    await self.socket.send_bytes(frames.pop(0))
         except OSError:
             self.end()
 
@@ -91,27 +96,39 @@ class Peer:
 
     async def answer(self, request: Frame, work: Awaitable[Frame]) -> bool:
         """Send the one answer to `request`: what `work` returns, or else, with False, what it raises."""
-        began, name = time.perf_counter(), _name(request)
+
+        async def alone() -> list[Frame]:
+            return [await work]
+
+        return await self.answer_all([request], alone())
+
+    async def answer_all(self, requests: Sequence[Frame], work: Awaitable[Sequence[Frame | Refused]]) -> bool:
+        """The same for requests of one kind. What `work` raises is the answer to them all."""
+        began, name = time.perf_counter(), _name(requests[0])
         try:
-            answer = await work
+            answers = await work
         except Dismissed as reason:
             # The reason is about the connection. As an answer, the host could take it for its envelope's.
             self.end(reason)
-            await self.refuse(request, Refused("retry", reason.message))
-            return False
+            answers = [Refused("retry", reason.message)] * len(requests)
         except Refused as refusal:
-            await self.refuse(request, refusal)
-            return False
-        metrics.requests.labels(name, "ok").inc()
-        metrics.request_seconds.labels(name).observe(time.perf_counter() - began)
-        answer.ref = request.ref
-        await self.send(answer)
-        return True
+            answers = [refusal] * len(requests)
+        took, seconds, frames = time.perf_counter() - began, metrics.request_seconds_with(name), []
+        for request, answer in zip(requests, answers, strict=True):
+            if isinstance(answer, Refused):
+                await self.refuse(request, answer)
+            else:
+                answer.ref = request.ref
+                frames.append(pack(answer))
+                seconds.observe(took)
+        metrics.requests_with(name, "ok").inc(len(frames))
+        await self.send_all(frames)
+        return len(frames) == len(requests)
 
     async def refuse(self, request: Frame, refusal: Refused) -> None:
         if isinstance(refusal, RedisTrouble):
             log.warning("Redis failed a request", extra={"cause": refusal.cause})
-        metrics.requests.labels(_name(request), refusal.code).inc()
+        metrics.requests_with(_name(request), refusal.code).inc()
         await self.send(refusal.frame(request.ref))
 
     async def close(self) -> None:
@@ -127,8 +144,32 @@ class Peer:
             if self._transport and self._transport.get_write_buffer_size():
                 self._transport.abort()
 
+    def _write_what_fits(self, frames: list[bytes]) -> list[bytes]:
+        """Returns the rest. These need no timer, and one system call, where aiohttp makes one for each."""
+        transport = self._transport
+        if (
+            not transport
+            or transport.is_closing()
+            or self.socket.closed
+            or self._request.protocol.writing_paused
+        ):
+            return frames[:]
+        room, messages = _ROOM - transport.get_write_buffer_size(), []
+        for data in frames:
+            if (room := room - len(data)) <= 0:
+                break
+            messages.append(_websocket_header(len(data)) + data)
+        if messages:
+            transport.writelines(messages)
+        return frames[len(messages) :]
+
     def _end_as_too_large(self) -> None:
         self.end(Dismissed("too_large", f"A frame has at most {self._largest} bytes here."))
+
+
+def _websocket_header(size: int) -> bytes:
+    """Of a whole binary message under 64 KiB."""
+    return b"\x82" + size.to_bytes(1) if size < 126 else b"\x82\x7e" + size.to_bytes(2)
 
 
 def _name(request: Frame) -> str:

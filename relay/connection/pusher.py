@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import random
-from collections import deque
+from collections.abc import Awaitable, Callable
 
 from relay.connection.peer import Peer
 from relay.errors import Refused, reconnect
@@ -11,77 +11,71 @@ from relay.store import feeds
 from relay.store.mailbox import Mailbox
 from relay.store.rosters import Rosters
 from relay.store.seat import Seat, View
+from relay.tasks import Lock
 from shared import limits, wire
+from shared.codec import pack
 
 _POLL_INTERVAL = 5.0  # only in case a wake-up is lost, and to renew the lease
+_POLL_GRID = 0.05  # polls that fall due together share a round trip to Redis, and a wait for its disk
+_FEEDS_AT_ONCE = 16
+
+Spawn = Callable[[Callable[[], Awaitable[None]]], None]
 
 
 class Pusher:
+    """It runs tasks only while it has something to push, since most hosts are idle most of the time."""
+
     def __init__(self, peer: Peer, seat: Seat, mailbox: Mailbox, rosters: Rosters, known: int) -> None:
         self._peer = peer
         self._seat = seat
         self._mailbox = mailbox
         self._rosters = rosters
+        self._spawn: Spawn | None = None
+        self._pushing = self._transferring = False
         # How far the host has been told.
         self._entries = known
-        self._online: dict[str, str | None] | None = None
+        self._online: int | None = None  # a hash of who is
         self._mail_cursor = 0
         self._feed_cursors: dict[str, int] = {}
-        self._caught_up = False
+        self._backlog_end: int | None = None  # until it has caught up
+        self._transfers = 0
         # What may be new.
-        self._news = asyncio.Event()
         self._hosts_due = self._mail_due = True
+        self._mail_announced = 0
         self._poll_due = False
-        self._feeds_due: set[str] = set()
+        self._feeds_due: dict[str, None] = {}  # in the order of their turns
         self._polled_tick = 0
-        self._chunked: deque[str] = deque()
-        self._chunked_due = asyncio.Event()
+        self._chunked: list[str] = []
         self._held_back = False
         # Requests push too, and must not overtake the loop.
-        self._roster_turn = asyncio.Lock()
-        self._presence_turn = asyncio.Lock()
-        self._feed_turn = asyncio.Lock()
+        self._roster_turn = Lock()
+        self._presence_turn = Lock()
+        self._feed_turn = Lock()
 
-    def wake(self, topic: str, subject: str) -> None:
-        if topic == "hosts":
-            self._hosts_due = True
-        elif topic == "mail" and subject == self._seat.host:
-            self._mail_due = True
-        elif topic == "feed" and subject in self._feed_cursors:
-            self._feeds_due.add(subject)
-        else:
-            return
-        self._news.set()
-
-    async def push_news(self) -> None:
-        """Each turn sends one batch of each kind, so that no backlog holds up the other kinds."""
-        backlog_end = self._seat.tick
+    def start(self, spawn: Spawn) -> None:
+        self._spawn = spawn
+        self._backlog_end = self._polled_tick = self._seat.tick
         self._schedule_poll()
-        try:
-            while True:
-                self._news.clear()
-                if self._hosts_due:
-                    await self._push_hosts()
-                if self._mail_due:
-                    await self._push_mail(backlog_end)
-                due, self._feeds_due = self._feeds_due, set()
-                for feed in due:
-                    if await self._push_feed(feed):
-                        self._feeds_due.add(feed)
-                if not (self._mail_due or self._feeds_due):
-                    await self._news.wait()
-        finally:
+        self._stir()
+
+    def stop(self) -> None:
+        if self._spawn:
+            self._spawn = None
             self._poll.cancel()
 
-    async def push_chunked(self) -> None:
-        """Large envelopes, one at a time and beside `push_news`, so that small ones pass them."""
-        for transfer in itertools.count(1):
-            while not self._chunked:
-                self._chunked_due.clear()
-                await self._chunked_due.wait()
-            await self._transfer(self._chunked.popleft(), transfer)
-            if self._held_back:
-                self.wake("mail", self._seat.host)
+    def wake(self, topic: str, subject: str) -> None:
+        name, _, detail = subject.partition(" ")
+        if topic == "hosts":
+            self._hosts_due = True
+        elif topic == "mail" and name == self._seat.host and detail.isdecimal():
+            self._mail_announced = max(self._mail_announced, int(detail))
+        elif topic == "mail" and name == self._seat.host:
+            self._mail_due = True
+        elif topic == "feed" and name in self._feed_cursors and detail != self._seat.host:
+            self._feeds_due[name] = None
+        else:
+            return
+        self._stir()
 
     async def push_roster(self, length: int | None = None) -> None:
         """Bring the host's roster up to at least `length` entries, or to all, but not past its revocation."""
@@ -99,27 +93,49 @@ class Pusher:
     async def follow(self, feed: str, cursor: int) -> None:
         if feed not in self._feed_cursors and len(self._feed_cursors) >= limits.ACCOUNT_FEEDS:
             raise Refused("not_allowed", f"A connection follows at most {limits.ACCOUNT_FEEDS} feeds.")
-        async with self._feed_turn:
-            self._feed_cursors[feed] = cursor
-        while await self._push_feed(feed):
-            pass
+        self._feed_cursors[feed] = cursor
+        await self._catch_up([feed])
 
     async def fetch(self, feed: str, cursor: int) -> None:
         """What `follow` pushes at first, and nothing later."""
-        more = True
-        while more:
+        page = feeds.Page(cursor, True, [])
+        while page.more:
             async with self._feed_turn:
-                cursor, more = await self._push_page(feed, cursor)
+                page = (await self._push_pages({feed: page.cursor}))[feed]
 
     async def sync(self) -> None:
         await self._push_presence()
-        for feed in list(self._feed_cursors):
-            while await self._push_feed(feed):
-                pass
+        await self._catch_up(list(self._feed_cursors))
+
+    @property
+    def _has_mail(self) -> bool:
+        return self._mail_due or self._mail_announced > self._mail_cursor
+
+    @property
+    def _has_news(self) -> bool:
+        return self._hosts_due or self._has_mail or bool(self._feeds_due)
+
+    def _stir(self) -> None:
+        if self._spawn and not self._pushing and self._has_news:
+            self._pushing = True
+            self._spawn(self._push_news)
+
+    async def _push_news(self) -> None:
+        """Each turn sends one batch of each kind, so that no backlog holds up the other kinds."""
+        while self._has_news:
+            if self._hosts_due:
+                await self._push_hosts()
+            if self._has_mail:
+                await self._push_mail()
+            if self._feeds_due:
+                async with self._feed_turn:
+                    await self._push_due_feeds()
+        self._pushing = False
 
     def _schedule_poll(self) -> None:
-        delay = _POLL_INTERVAL * random.uniform(0.8, 1)
-        self._poll = asyncio.get_running_loop().call_later(delay, self._time_to_poll)
+        loop = asyncio.get_running_loop()
+        due = loop.time() + _POLL_INTERVAL * random.uniform(0.8, 1)
+        self._poll = loop.call_at(due - due % _POLL_GRID, self._time_to_poll)
 
     def _time_to_poll(self) -> None:
         self._poll_due = True
@@ -132,50 +148,89 @@ class Pusher:
         if polling and (view.tick != self._polled_tick or view.has_packets):
             self._polled_tick = view.tick
             self._mail_due = True
-            self._feeds_due.update(self._feed_cursors)
+            self._feeds_due |= dict.fromkeys(self._feed_cursors)
 
     async def _push_presence(self) -> View:
         async with self._presence_turn:
             view = await self._seat.look()
             await self.push_roster(view.roster_length)
-            online = {host: seen.session for host, seen in view.hosts.items()}
+            online = hash(frozenset((host, seen.session) for host, seen in view.hosts.items()))
             if online != self._online:
                 self._online = online
                 await self._peer.send(wire.Presence(hosts=view.hosts))
             return view
 
-    async def _push_mail(self, backlog_end: int) -> None:
-        self._mail_due = False
+    async def _push_mail(self) -> None:
+        self._mail_due, self._mail_announced = False, 0
         # Names of large envelopes must not pile up here faster than the host reads them.
         self._held_back = len(self._chunked) >= limits.CHUNKED_AHEAD
         envelopes = not self._held_back
-        batch = await self._mailbox.collect(self._mail_cursor, envelopes)
-        self._mail_cursor = batch.cursor
-        self._mail_due |= batch.more
-        await self.push_roster(batch.roster_length)
-        for envelope in batch.whole:
-            await self._peer.send(wire.Deliver(), envelope)
-        for packet in batch.packets:
-            await self._peer.send(wire.Packet(), packet)
-        if batch.chunked:
-            self._chunked += batch.chunked
-            self._chunked_due.set()
-        if envelopes and not self._caught_up and (not batch.more or batch.cursor >= backlog_end):
-            self._caught_up = True
+        found = await self._mailbox.collect(self._mail_cursor, envelopes)
+        self._mail_cursor = found.cursor
+        self._mail_due |= found.more
+        await self.push_roster(found.roster_length)
+        frames = [pack(wire.Deliver(), envelope) for envelope in found.whole]
+        await self._peer.send_all(frames + [pack(wire.Packet(), packet) for packet in found.packets])
+        self._chunked += found.chunked
+        if self._spawn and self._chunked and not self._transferring:
+            self._transferring = True
+            self._spawn(self._push_chunked)
+        if (
+            envelopes
+            and self._backlog_end is not None
+            and (not found.more or found.cursor >= self._backlog_end)
+        ):
+            self._backlog_end = None
             await self._peer.send(wire.CaughtUp())
 
-    async def _push_feed(self, feed: str) -> bool:
-        """One page. Returns whether there is more."""
-        async with self._feed_turn:
-            self._feed_cursors[feed], more = await self._push_page(feed, self._feed_cursors[feed])
-            return more
+    async def _catch_up(self, wanted: list[str]) -> None:
+        """Push these feeds to their ends, whoever's turn it is that reads them."""
+        self._feeds_due |= dict.fromkeys(wanted)
+        try:
+            while wanted:
+                async with self._feed_turn:
+                    if wanted := [feed for feed in wanted if feed in self._feeds_due]:
+                        ended = await self._push_due_feeds()
+                        wanted = [feed for feed in wanted if feed not in ended]
+        finally:
+            self._stir()
 
-    async def _push_page(self, feed: str, cursor: int) -> tuple[int, bool]:
-        page = await feeds.read(self._seat, feed, cursor)
-        await self.push_roster(page.roster_length)
-        for frame in page.frames:
-            await self._peer.send(frame)
-        return page.cursor, page.more
+    async def _push_due_feeds(self) -> set[str]:
+        """A page of the next few. Returns those that had no more."""
+        cursors = {
+            feed: self._feed_cursors[feed] for feed in itertools.islice(self._feeds_due, _FEEDS_AT_ONCE)
+        }
+        for feed in cursors:
+            del self._feeds_due[feed]
+        try:
+            pages = await self._push_pages(cursors) if cursors else {}
+        except Refused:
+            self._feeds_due |= dict.fromkeys(cursors)
+            raise
+        # One that the others left no room for goes before them next time.
+        for feed, page in sorted(pages.items(), key=lambda item: bool(item[1].frames)):
+            if self._feed_cursors[feed] != cursors[feed]:  # it has been followed anew meanwhile
+                del pages[feed]
+                continue
+            self._feed_cursors[feed] = page.cursor
+            if page.more:
+                self._feeds_due[feed] = None
+        return {feed for feed, page in pages.items() if not page.more}
+
+    async def _push_pages(self, cursors: dict[str, int]) -> dict[str, feeds.Page]:
+        roster_length, pages = await feeds.read(self._seat, cursors)
+        await self.push_roster(roster_length)
+        await self._peer.send_all([pack(frame) for page in pages.values() for frame in page.frames])
+        return pages
+
+    async def _push_chunked(self) -> None:
+        """Large envelopes, one at a time and beside `_push_news`, so that small ones pass them."""
+        while self._chunked:
+            self._transfers += 1
+            await self._transfer(self._chunked.pop(0), self._transfers)
+            if self._held_back:
+                self.wake("mail", self._seat.host)
+        self._transferring = False
 
     async def _transfer(self, name: str, transfer: int) -> None:
         """If the envelope ends meanwhile, its chunks just stop: no claim of it could win."""

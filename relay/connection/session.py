@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from typing import cast
 
 from relay import metrics
 from relay.connection import appending
+from relay.connection.batch import Batch, Payload
 from relay.connection.context import Context
 from relay.connection.lobby import Lobby
 from relay.connection.peer import Peer
@@ -16,7 +18,7 @@ from relay.errors import Refused, reconnect
 from relay.store import calls, feeds
 from relay.store.mailbox import Envelope, Mailbox
 from relay.store.seat import Seat
-from relay.tasks import Tasks
+from relay.tasks import Lock, Tasks
 from shared import limits, wire
 from shared.roster import HostAdded, read_entry
 
@@ -24,18 +26,28 @@ log = logging.getLogger(__name__)
 
 _GRACE = 0.5  # for requests under way when a session ends
 _LAST_WORDS = 2.0
+_ENVELOPE_PARTS = (wire.Submit, wire.Chunk)
 
 
 async def converse(context: Context, peer: Peer) -> None:
     """Serve `peer` until either side ends the connection."""
-    lobby = asyncio.create_task(Lobby(context, peer).wait_for_login())
-    peer.ended.add_done_callback(lambda _: lobby.cancel())
-    await asyncio.wait([lobby])
     try:
-        if not lobby.cancelled() and (login := lobby.result()):
+        if login := await _wait_for_login(context, peer):
             await Session(context, peer, login).run()
     except Refused as reason:
         peer.end(reason)
+
+
+async def _wait_for_login(context: Context, peer: Peer) -> wire.Login | None:
+    lobby = asyncio.create_task(Lobby(context, peer).wait_for_login())
+
+    def cancel(_: object) -> None:
+        lobby.cancel()
+
+    peer.ended.add_done_callback(cancel)
+    await asyncio.wait([lobby])
+    peer.ended.remove_done_callback(cancel)  # or the lobby would stay in memory for the whole session
+    return None if lobby.cancelled() else lobby.result()
 
 
 class Session:
@@ -52,41 +64,43 @@ class Session:
         self._loops = Tasks(self._failed)
         self._requests = Tasks(self._failed)
         self._slots = asyncio.Semaphore(limits.MAX_REQUESTS)
+        self._batch: Batch | None = None  # the latest, until it is served
         # Locks are fair, and requests start in the order they came.
-        self._packet_turn = asyncio.Lock()
-        self._publish_turn = asyncio.Lock()
+        self._packet_turn = Lock()
+        self._publish_turn = Lock()
 
     async def run(self) -> None:
-        peer, who = self._peer, {"account": self._login.account, "host": self._login.host}
+        peer = self._peer
         # Listening starts before the first read, so that nothing falls between the two.
         async with self._seat.shard.wakeups.listening(self._login.account, self._pusher.wake):
             try:
                 if not await peer.answer(self._login, self._welcome()):
                     return
-                log.info("host connected", extra=who | {"address": peer.address})
-                for loop in (self._read, self._pusher.push_news, self._pusher.push_chunked):
-                    self._loops.spawn(self._keep(loop), loop.__name__)
+                self._log("host connected", address=peer.address)
+                self._spawn(self._read)
+                self._pusher.start(self._spawn)
                 with metrics.sessions.track_inprogress():
                     reason = await asyncio.shield(peer.ended)
                 code = reason.code if reason else "closed"
                 metrics.disconnects.labels(code).inc()
-                log.info("host disconnected", extra=who | {"code": code})
+                self._log("host disconnected", code=code)
             finally:
                 await self._wind_up()
 
     async def _welcome(self) -> wire.Welcome:
         seat = self._seat
         await seat.take()
-        await self._pusher.push_roster()
         roster = await self._context.rosters.read(seat.account)
-        first = read_entry(roster.entries[0]) if roster else None
+        first = read_entry(roster.entries[0]) if len(roster) >= max(self._login.head.length, 1) else None
         if not isinstance(first, HostAdded) or not first.signup:
             raise reconnect("The relay has lost data.")
+        await self._pusher.push_roster(len(roster))
         admission = self._context.authority.admit(first.signup, seat.account)
         return wire.Welcome(epoch=seat.epoch, tick=seat.tick, admission=admission)
 
     async def _wind_up(self) -> None:
         self._peer.end()
+        self._pusher.stop()
         await self._loops.close()
         await self._requests.close(_GRACE)
         self._uploads.abandon()
@@ -95,6 +109,12 @@ class Session:
                 await self._seat.leave()
                 if (reason := self._peer.ended.result()) and reason.code == "host_revoked":
                     await self._pusher.push_roster()
+
+    def _log(self, event: str, **more: str) -> None:
+        log.info(event, extra={"account": self._login.account, "host": self._login.host, **more})
+
+    def _spawn(self, loop: Callable[[], Awaitable[None]]) -> None:
+        self._loops.spawn(self._keep(loop), loop.__name__)
 
     async def _keep(self, loop: Callable[[], Awaitable[None]]) -> None:
         try:
@@ -106,40 +126,57 @@ class Session:
         self._peer.end(reconnect("The relay ran into an error."))
 
     async def _read(self) -> None:
-        while received := await self._peer.receive():
-            request, blob = received
-            if not isinstance(request, wire.Submit | wire.Chunk):
-                await self._start(request, blob)
-            elif complete := await self._uploads.take(request, blob):
-                await self._start(*complete)
+        while await self._take_request():
+            pass
 
-    async def _start(self, request: wire.Frame, payload: memoryview | Envelope) -> None:
+    async def _take_request(self) -> bool:
+        """Apart from `_read`, so that no frame stays in memory until the next one comes."""
+        if not (received := await self._peer.receive()):
+            return False
+        request, blob = received
+        if not isinstance(request, _ENVELOPE_PARTS):
+            await self._start(request, blob)
+        elif complete := await self._uploads.take(request, blob):
+            await self._start(*complete)
+        return True
+
+    async def _start(self, request: wire.Frame, payload: Payload) -> None:
+        """A batch begins once all that has arrived is read, so it waits for nothing."""
         await self._slots.acquire()
-        self._requests.spawn(self._answer(request, payload), "request")
+        if not (self._batch and self._batch.add(request, payload)):
+            self._batch = Batch(request, payload)
+            self._requests.spawn(self._answer(self._batch), "request")
 
-    async def _answer(self, request: wire.Frame, payload: memoryview | Envelope) -> None:
+    async def _answer(self, batch: Batch) -> None:
+        if self._batch is batch:
+            self._batch = None
         try:
-            work = self._store(payload) if isinstance(payload, Envelope) else self._handle(request, payload)
-            await self._peer.answer(request, work)
+            await self._peer.answer_all(batch.requests, self._serve(batch))
         finally:
-            self._slots.release()
+            for _ in batch.requests:
+                self._slots.release()
 
-    async def _store(self, envelope: Envelope) -> wire.Stored:
+    async def _serve(self, batch: Batch) -> Sequence[wire.Frame | Refused]:
+        seat, request, payload = self._seat, batch.requests[0], batch.payloads[0]
+        if isinstance(payload, Envelope):
+            return await self._store(cast(list[Envelope], batch.payloads))
+        if isinstance(request, wire.Claim):
+            results = await self._mailbox.claim(cast(list[wire.Claim], batch.requests))
+            return [wire.Claimed(result, seat.epoch, seat.tick) for result in results]
+        return [await self._handle(request, payload)]
+
+    async def _store(self, envelopes: list[Envelope]) -> list[wire.Stored | Refused]:
+        seat, first = self._seat, envelopes[0]
         try:
-            if not envelope.is_repeat:
-                await self._mailbox.store(envelope)
+            refusals = [None] if first.is_repeat else await self._mailbox.store(envelopes)
         finally:
-            if envelope.later_chunks:
-                self._mailbox.drop_upload(envelope)  # it is still there after a repeat or a refusal
-        seat = self._seat
-        return wire.Stored(epoch=seat.epoch, tick=seat.tick, receiver_online=envelope.receiver_online)
+            if first.later_chunks:
+                self._mailbox.drop_upload(first)  # it is still there after a repeat or a refusal
+        return [refusal or wire.Stored(seat.epoch, seat.tick, first.receiver_online) for refusal in refusals]
 
     async def _handle(self, request: wire.Frame, blob: memoryview) -> wire.Frame:
         seat = self._seat
         match request:
-            case wire.Claim():
-                result = await self._mailbox.claim(request.sender, request.id, request.token)
-                return wire.Claimed(result=result, epoch=seat.epoch, tick=seat.tick)
             case wire.Query():
                 fates, now = await self._mailbox.query(request.envelopes)
                 return wire.Fates(fates=fates, epoch=seat.epoch, tick=seat.tick, now=now)

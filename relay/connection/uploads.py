@@ -55,7 +55,7 @@ class Uploads:
     async def _begin(self, request: Submit, blob: memoryview) -> Envelope | None:
         header, size = check_header(blob, self._host)
         envelope = Envelope(header, size, request.tracked, blob)
-        if len(blob) == size:
+        if envelope.is_whole:
             return envelope
         if request.ref in self._unfinished:
             raise Dismissed("malformed", "Two uploads have the same ref.")

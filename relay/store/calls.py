@@ -19,6 +19,7 @@ async def send_packet(seat: Seat, receiver: str, packet: memoryview) -> None:
         "backlog_bytes": limits.CALL_BYTES,
         "account_bytes": seat.quota["call_bytes"],
     }
+    seat.shard.wakeups.foretell(seat.account, receiver)
     match await seat.run(_PACKET, args, {"packets": f"packets:{receiver}"}):
         case [b"revoked"]:
             raise Refused("host_revoked", REFUSALS["host_revoked"])

@@ -1,6 +1,8 @@
 """Feeds: each host's latest sealed value per key, which the others follow from a cursor."""
 
+from collections.abc import Mapping
 from itertools import groupby
+from typing import Any
 
 from msgspec import Struct
 
@@ -17,7 +19,6 @@ _BUDGET = limits.CHUNK // 2  # leaves room in a frame for base64, and for the re
 
 
 class Page(Struct):
-    roster_length: int
     cursor: int
     more: bool
     frames: list[Records]
@@ -42,15 +43,23 @@ async def publish(seat: Seat, request: Publish) -> None:
         raise Refused("feed_full", "The relay holds all the records that it may. Publish fewer, with reset.")
 
 
-async def read(seat: Seat, feed: str, cursor: int) -> Page:
-    args = {"cursor": cursor, "budget": _BUDGET}
-    length, cursor, more, found = await seat.run(_READ, args, feed_keys(feed, seat.host))
+async def read(seat: Seat, cursors: Mapping[str, int]) -> tuple[int, dict[str, Page]]:
+    """The roster's length, and a page of each feed. They share one budget, which the first may use up."""
+    keys = [f"feed:{feed}:{part}" for feed in cursors for part in ("order", "values")]
+    length, pages = await seat.run(_READ, {"budget": _BUDGET}, {}, keys, list(cursors.values()))
+    return length, {
+        feed: Page(cursor, bool(more), _frames(feed, found))
+        for feed, (cursor, more, found) in zip(cursors, pages, strict=True)
+    }
+
+
+def _frames(feed: str, found: list[Any]) -> list[Records]:
     frames = []
     for host, group in groupby(found, lambda item: item[0][:32]):
         items = list(group)
         records = [Record(field[32:].decode(), value) for field, value, _ in items]
         frames.append(Records(feed=feed, host=host.decode(), records=records, cursor=items[-1][2]))
-    return Page(length, cursor, bool(more), frames)
+    return frames
 
 
 def feed_keys(feed: str, host: str) -> dict[str, str]:

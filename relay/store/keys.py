@@ -4,6 +4,7 @@ An account's keys share a hash tag, so Redis Cluster keeps them in one slot. doc
 """
 
 ACCOUNTS = "lw:1:accounts"
+READMITTED = "lw:1:readmitted"
 SERVED = "lw:1:served"
 
 

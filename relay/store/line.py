@@ -82,9 +82,8 @@ class Line(asyncio.Protocol):
 
     def call(self, *command: Argument) -> asyncio.Future[Any]:
         answer = self._loop.create_future()
-        overlook(answer)
         if self.lost.done():
-            answer.set_exception(RedisTrouble(self.lost.result()))
+            _fail(answer, RedisTrouble(self.lost.result()))
             return answer
         if not self._unsent:
             self._loop.call_soon(self._flush)
@@ -100,7 +99,7 @@ class Line(asyncio.Protocol):
             self._transport.abort()
         while self._answers:
             if not (answer := self._answers.popleft()).done():
-                answer.set_exception(RedisTrouble(why))
+                _fail(answer, RedisTrouble(why))
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -124,7 +123,7 @@ class Line(asyncio.Protocol):
         elif (answer := self._answers.popleft()).cancelled():
             pass
         elif isinstance(reply, hiredis.ReplyError):
-            answer.set_exception(CommandFailed(str(reply)[:200]))
+            _fail(answer, CommandFailed(str(reply)[:200]))
         else:
             answer.set_result(reply)
 
@@ -158,3 +157,8 @@ async def promptly(seconds: float = TIMEOUT) -> AsyncIterator[None]:
 def overlook(answer: asyncio.Future[Any]) -> None:
     """Whoever sent several commands stops at the first failure, and need not collect the others."""
     answer.add_done_callback(lambda done: done.cancelled() or done.exception())
+
+
+def _fail(answer: asyncio.Future[Any], trouble: RedisTrouble) -> None:
+    answer.set_exception(trouble)
+    answer.exception()  # as `overlook`, at no cost to the answers that succeed

@@ -4,6 +4,7 @@ An envelope's name is its receiver, sender and id, run together. Its first chunk
 later chunks go straight into a list, which is renamed into place when the envelope is stored.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -15,7 +16,7 @@ from relay.store.scripts import Script
 from relay.store.seat import Seat
 from shared import limits
 from shared.envelope import Header
-from shared.wire import ClaimResult, Fate, Sent
+from shared.wire import Claim, ClaimResult, Fate, Sent
 
 _SUBMIT = Script("submit")
 _COLLECT = Script("collect")
@@ -34,6 +35,7 @@ _PASSING = {
     "interrupted": "The upload was interrupted. Submit the envelope again.",
     "crowded": "The account has too many unfinished uploads. Submit the envelope again shortly.",
 }
+_CLAIM_RESULTS = {result.encode(): result for result in ClaimResult}
 
 
 class Envelope(Struct):
@@ -48,12 +50,20 @@ class Envelope(Struct):
     receiver_online: bool = False
 
     @property
+    def is_whole(self) -> bool:
+        return len(self.first_chunk) == self.size
+
+    @property
+    def name(self) -> str:
+        return self.header.receiver + self.header.sender + self.header.id
+
+    @property
     def listing(self) -> str:
         """Its member in the account's set of unfinished uploads."""
         return f"{self.upload} {self.size}"
 
 
-class Batch(Struct):
+class Collected(Struct):
     roster_length: int
     cursor: int
     more: bool
@@ -70,7 +80,8 @@ class Mailbox:
 
     async def begin_upload(self, envelope: Envelope) -> None:
         """Refuse now what would be refused after the last chunk."""
-        await self._submit(envelope, "begin")
+        if refusal := (await self._submit([envelope], "begin"))[0]:
+            raise refusal
 
     async def add_chunk(self, envelope: Envelope, chunk: memoryview, elapsed: int) -> None:
         """The upload gets back the `elapsed` milliseconds since its last chunk."""
@@ -87,14 +98,16 @@ class Mailbox:
         self._line.call("UNLINK", self._seat.key(envelope.upload))
         self._line.call("ZREM", self._seat.key("uploads"), envelope.listing)
 
-    async def store(self, envelope: Envelope) -> None:
-        await self._submit(envelope, "store")
+    async def store(self, envelopes: list[Envelope]) -> list[Refused | None]:
+        """Why each was not stored. Several must be whole and tracked, and for one receiver."""
+        self._seat.shard.wakeups.foretell(self._seat.account, envelopes[0].header.receiver)
+        return await self._submit(envelopes, "store")
 
-    async def collect(self, cursor: int, envelopes: bool) -> Batch:
+    async def collect(self, cursor: int, envelopes: bool) -> Collected:
         """This host's packets, which are thereby removed, and if asked, its envelopes after `cursor`."""
         args = {"cursor": cursor, "envelopes": int(envelopes), "budget": limits.CHUNK}
         length, cursor, more, whole, chunked, packets = await self._seat.run(_COLLECT, args)
-        return Batch(length, cursor, bool(more), whole, [name.decode() for name in chunked], packets)
+        return Collected(length, cursor, bool(more), whole, [name.decode() for name in chunked], packets)
 
     async def chunk(self, name: str, index: int) -> bytes | None:
         """None after the last, and once the envelope has ended."""
@@ -103,16 +116,21 @@ class Mailbox:
         chunk: bytes | None = await self._line.call(*read)
         return chunk
 
-    async def claim(self, sender: str, id: str, token: str) -> ClaimResult:
-        name = self._seat.host + sender + id
-        outcome, waited = await self._seat.run(_CLAIM, {"name": name, "token": token}, {}, keys_of([name]))
-        result = ClaimResult(outcome.decode())
-        if waited >= 0 and result is ClaimResult.WON:
-            metrics.envelopes.labels("claimed").inc()
-            metrics.wait_seconds.observe(waited / 1000)
-        elif waited >= 0:
-            metrics.envelopes.labels("expired").inc()
-        return result
+    async def claim(self, claims: list[Claim]) -> list[ClaimResult]:
+        names = [self._seat.host + claim.sender + claim.id for claim in claims]
+        pairs = [word for name, claim in zip(names, claims, strict=True) for word in (name, claim.token)]
+        [found] = await self._seat.run(_CLAIM, {}, {}, keys_of(names), pairs)
+        results = [_CLAIM_RESULTS[outcome] for outcome in found[::2]]
+        ended: Counter[str] = Counter()
+        for result, waited in zip(results, found[1::2], strict=True):
+            if waited >= 0 and result is ClaimResult.WON:
+                ended["claimed"] += 1
+                metrics.wait_seconds.observe(waited / 1000)
+            elif waited >= 0:
+                ended["expired"] += 1
+        for outcome, count in ended.items():
+            metrics.envelopes_with(outcome).inc(count)
+        return results
 
     async def query(self, envelopes: list[Sent]) -> tuple[list[Fate], int]:
         """Their fates, and the time at which those held."""
@@ -123,7 +141,7 @@ class Mailbox:
         args = {"retention": limits.FATE_RETENTION}
         now, fates, ended = await self._seat.run(_QUERY, args, {}, keys_of(names), pairs)
         for fate in ended:
-            metrics.envelopes.labels(fate.decode()).inc()
+            metrics.envelopes_with(fate.decode()).inc()
         if b"expired" in fates or b"revoked" in fates:
             await self._seat.shard.confirm_final(self._seat.account)
         # The session's epoch was settled under this run, so the answer holds if the run is still the same.
@@ -137,15 +155,27 @@ class Mailbox:
     def _names(self, envelopes: list[Sent]) -> list[str]:
         return [sent.receiver + self._seat.host + sent.id for sent in envelopes]
 
-    async def _submit(self, envelope: Envelope, step: str) -> None:
-        header, quota = envelope.header, self._seat.quota
-        name = header.receiver + header.sender + header.id
+    async def _submit(self, envelopes: list[Envelope], step: str) -> list[Refused | None]:
+        envelope, quota = envelopes[0], self._seat.quota
+        receiver = envelope.header.receiver
+        named_keys = {
+            "upload": envelope.upload,
+            "chunks": f"chunks:{envelope.name}",
+            "order": f"order:{receiver}",
+        }
+        fates = []
+        particulars: list[Argument] = []
+        for each in envelopes:
+            fates.append(f"fate:{(name := each.name)}")
+            particulars += (
+                name,
+                each.size,
+                each.header.deadline,
+                each.first_chunk if step == "store" else b"",
+            )
         args: dict[str, Argument] = {
             "step": step,
-            "name": name,
-            "deadline": header.deadline,
-            "size": envelope.size,
-            "first_chunk": envelope.first_chunk if step == "store" else b"",
+            "receiver": receiver,
             "later_chunks": envelope.later_chunks,
             "lifetime": self._message_ttl + limits.CLOCK_SKEW,
             "longest_lifetime": limits.MAX_MESSAGE_TTL + limits.CLOCK_SKEW,
@@ -162,16 +192,21 @@ class Mailbox:
             "kept_share": limits.KEPT_SHARE,
             "receipt_reserve": limits.RECEIPT_RESERVE,
         }
-        result, online = await self._seat.run(_SUBMIT, args, {"upload": envelope.upload}, keys_of([name]))
-        if (outcome := result.decode()) in REFUSALS:
-            raise Refused(outcome, REFUSALS[outcome])
-        if outcome in _PASSING:
-            raise Refused("retry", _PASSING[outcome])
-        if outcome != "begun":
-            metrics.envelopes.labels(outcome).inc()
-        envelope.is_repeat, envelope.receiver_online = outcome == "repeated", bool(online)
+        outcomes, online = await self._seat.run(_SUBMIT, args, named_keys, fates, particulars)
+        for each, outcome in zip(envelopes, outcomes, strict=True):
+            each.is_repeat, each.receiver_online = outcome == b"repeated", bool(online)
+        for outcome in (b"stored", b"repeated"):
+            if count := outcomes.count(outcome):
+                metrics.envelopes_with(outcome.decode()).inc(count)
+        return [_refusal(outcome.decode()) for outcome in outcomes]
+
+
+def _refusal(outcome: str) -> Refused | None:
+    if outcome in REFUSALS:
+        return Refused(outcome, REFUSALS[outcome])
+    return Refused("retry", _PASSING[outcome]) if outcome in _PASSING else None
 
 
 def keys_of(names: Iterable[str]) -> list[str]:
-    """The three keys of each envelope, as `envelope` in lua/parts/envelopes.lua takes them."""
+    """The three keys of each envelope, as `each_envelope` in lua/parts/envelopes.lua takes them."""
     return [key for name in names for key in (f"fate:{name}", f"chunks:{name}", f"order:{name[:32]}")]

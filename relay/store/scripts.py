@@ -17,8 +17,8 @@ from relay.store.line import Argument, Caller, CommandFailed
 _PREAMBLE = """\
 local key, arg = {{{keys}}}, {{{args}}}
 local more_keys, more_args = {{}}, {{}}
-for i = {first_key}, #KEYS do more_keys[#more_keys + 1] = KEYS[i] end
-for i = {first_arg}, #ARGV do more_args[#more_args + 1] = ARGV[i] end
+for i = {first_key}, #KEYS do more_keys[i - {first_key} + 1] = KEYS[i] end
+for i = {first_arg}, #ARGV do more_args[i - {first_arg} + 1] = ARGV[i] end
 """
 # No such key is ever made. While a slot migrates, Cluster runs a script only where all of its keys exist,
 # and aborts it halfway if it empties a key and then writes to it. With this one, it never starts.
@@ -48,12 +48,12 @@ class Script:
         more_keys: Sequence[str] = (),
         more_args: Sequence[Argument] = (),
     ) -> Any:
-        declared = [*(named_keys.get(name, name) for name in self._keys), _ABSENT, *more_keys]
-        values = {"channel": keys.channel(account), **args}
+        declared = [*map(named_keys.get, self._keys, self._keys), _ABSENT, *more_keys]
+        values, prefix = {"channel": keys.channel(account), **args}, keys.of(account, "")
         tail = (
             len(declared),
-            *(keys.of(account, name) for name in declared),
-            *(values[name] for name in self._args),
+            *[prefix + name for name in declared],
+            *[values[name] for name in self._args],
             *more_args,
         )
         try:

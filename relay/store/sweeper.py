@@ -6,6 +6,7 @@ number of replicas may sweep at once.
 
 import asyncio
 import logging
+import math
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
@@ -46,37 +47,45 @@ class Sweeper:
         self._urgent.put_nowait(account)
 
     async def run(self) -> None:
+        try:
+            while True:
+                try:
+                    await self._sweep_and_rest()
+                except RedisTrouble as trouble:
+                    log.warning("sweep failed", extra={"cause": trouble.cause})
+                    await asyncio.sleep(_INTERVAL)
+        finally:
+            _report_nothing()
+
+    async def _sweep_and_rest(self) -> None:
         clock = asyncio.get_running_loop().time
-        while True:
-            try:
-                began = clock()
-                await self._sweep_all()
-                until = clock() + max(_INTERVAL, (clock() - began) * _REST)
-                with suppress(TimeoutError):
-                    while True:
-                        async with asyncio.timeout_at(until):
-                            urgent = await self._urgent.get()
-                        await self._sweep(urgent)
-            except RedisTrouble as trouble:
-                log.warning("sweep failed", extra={"cause": trouble.cause})
-                await asyncio.sleep(_INTERVAL)
+        began = clock()
+        await self._sweep_all()
+        until = clock() + max(_INTERVAL, (clock() - began) * _REST)
+        with suppress(TimeoutError):
+            while True:
+                async with asyncio.timeout_at(until):
+                    urgent = await self._urgent.get()
+                await self._sweep(urgent)
 
     async def _sweep_all(self) -> None:
-        queues, troubles = [], []
         with suppress(RedisTrouble):  # while a shard is away; the next pass tries again
             await self._enlist_all()
-        async for account in each_account(self._backend):
-            try:
-                queues.append(await self._sweep(account))
-                await accounts.retire_if_idle(self._backend, account)
-            except RedisTrouble as trouble:  # other accounts may be on other shards
-                troubles.append(trouble)
+        queues, troubles = [], []
+        try:
+            async for account in each_account(self._backend):
+                try:
+                    queue = await self._sweep(account)
+                    await accounts.retire_if_idle(self._backend, account)
+                    queues.append(queue)
+                except RedisTrouble as trouble:  # other accounts may be on other shards
+                    troubles.append(trouble)
+        except RedisTrouble:  # the list of accounts is away
+            _report_nothing()
+            raise
+        _report(queues, len(troubles))
         if troubles:
             raise troubles[0]
-        metrics.accounts.set(len(queues))
-        metrics.queued_envelopes.set(sum(queue.envelopes for queue in queues))
-        metrics.queued_bytes.set(sum(queue.size for queue in queues))
-        metrics.queue_age_seconds.set(max((queue.age for queue in queues), default=0) / 1000)
 
     async def _enlist_all(self) -> None:
         """The shard that has the list of accounts can lose one that lives on in another shard."""
@@ -101,7 +110,7 @@ class Sweeper:
         names = [name.decode() for name in found]
         fates = await _SWEEP.run(self._backend, account, {}, {}, keys_of(names), names) if names else []
         for fate in fates:
-            metrics.envelopes.labels(fate.decode()).inc()
+            metrics.envelopes_with(fate.decode()).inc()
         return len(fates)
 
     async def _clear_out(self, account: str, host: str) -> None:
@@ -111,6 +120,20 @@ class Sweeper:
             name = feed.decode()
             await _DROP_FEED.run(self._backend, account, {"feed": name}, feed_keys(name, host))
         await self._backend.call("SREM", keys.of(account, "departed"), host)
+
+
+def _report(queues: list[_Queue], unswept: int) -> None:
+    metrics.accounts.set(len(queues) + unswept)
+    metrics.accounts_unswept.set(unswept)
+    metrics.queued_envelopes.set(sum(queue.envelopes for queue in queues))
+    metrics.queued_bytes.set(sum(queue.size for queue in queues))
+    metrics.queue_age_seconds.set(max((queue.age for queue in queues), default=0) / 1000)
+
+
+def _report_nothing() -> None:
+    """Old figures must not pass for current ones."""
+    for gauge in metrics.OF_THE_SWEEP:
+        gauge.set(math.nan)
 
 
 async def each_account(line: Caller) -> AsyncIterator[str]:

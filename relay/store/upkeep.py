@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from relay.quota import Quota
 from relay.store import keys
+from relay.store.backend import Backend
 from relay.store.line import Caller
 from relay.store.mailbox import keys_of
 from relay.store.scripts import Script
@@ -29,6 +30,18 @@ async def read_served(line: Caller) -> Served | None:
 async def record_served(line: Caller, served: Served) -> None:
     fields = ("url", served.url, "fingerprint", served.fingerprint, "quota", encode(served.quota))
     await line.call("HSET", keys.SERVED, *fields)
+
+
+async def note_readmission(backend: Backend, account: str) -> None:
+    await backend.call("HSET", keys.READMITTED, account, await backend.now())
+
+
+async def is_readmitted(line: Caller, account: str, since: int) -> bool:
+    """And not removed again."""
+    when = await line.call("HGET", keys.READMITTED, account)
+    return (
+        when is not None and int(when) >= since and not await line.call("EXISTS", keys.of(account, "removed"))
+    )
 
 
 async def disown_data(line: Caller) -> int:

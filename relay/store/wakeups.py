@@ -16,7 +16,8 @@ log = logging.getLogger(__name__)
 _ECHO_INTERVAL = 0.4
 _ECHO_PATIENCE = 0.25
 
-# Called with a topic and its subject: ("mail", host), ("feed", name) or ("hosts", "").
+# Called with a topic and its subject: ("mail", "HOST"), with " TICK" after it for an envelope that has that
+# place, ("feed", "NAME PUBLISHER") or ("hosts", "").
 Listener = Callable[[str, str], None]
 
 
@@ -58,6 +59,11 @@ class Wakeups:
                     self.rouse()
                 if deaf and not was_deaf:
                     log.warning("Redis's pub/sub is losing or delaying wake-ups, so messages may be slow.")
+
+    def foretell(self, account: str, receiver: str) -> None:
+        """Mail is about to be stored. If its receiver is on this replica, its read goes to Redis right behind
+        the write, and so takes no round trip or wait for the disk of its own."""
+        self._heard(keys.channel(account).encode(), b"mail " + receiver.encode())
 
     def rouse(self, affected: Callable[[str], bool] = lambda channel: True) -> None:
         """Make sessions look at Redis now, to find whether it still serves them."""

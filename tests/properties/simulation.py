@@ -123,6 +123,10 @@ class Pipe(Socket):
         for delay in self._delays(frame):
             self.send(frame, delay)
 
+    def writelines(self, frames):
+        for frame in frames:
+            self.write(frame)
+
     def abort(self):
         if not self.closed:
             super().abort()

@@ -219,6 +219,16 @@ async def test_a_backup_brings_back_revocations_quotas_and_removals(
     assert (await laptop.login()).epoch != epoch
     assert await laptop.fates(envelope) == [Fate.UNKNOWN]
 
+    await operate("readmit", unwanted.roster.account)
+    assert isinstance(await tries_to_return(unwanted), wire.Ok)
+    skipped = {unwanted.roster.account: "readmitted"}
+    assert await operate("restore", file) == {"accounts": 2, "removed": 0, "skipped": skipped}
+    await unwanted.login()
+    await operate("remove", unwanted.roster.account, "--yes")
+    await operate("backup", file)
+    redis_server.command("DEL", keys.of(unwanted.roster.account, "removed"))  # as if Redis had gone back
+    assert (await operate("restore", file))["removed"] == 1
+
 
 async def test_a_restore_takes_nothing_back_from_a_redis_in_use(
     run, operate, world, relay, redis_server, monkeypatch

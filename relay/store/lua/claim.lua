@@ -1,16 +1,18 @@
--- The race between a claim and expiry. The second result is how long the envelope waited, if it ended now.
+-- The race between claims, given as name and token, and expiry. Each has two results: the outcome, and how
+-- long the envelope waited, if it ended now.
 -- include session
 -- include envelopes
-local it = envelope(1, arg.name)
-local won = 'claimed ' .. arg.token
-
-local deadline = deadline_of(it)
-if deadline then
-  local doomed = doom(it, deadline)
-  return answer(doomed and 'expired' or 'won', finish(it, doomed or won))
+local function claim(it, won)
+  if it.deadline then
+    local doomed = doom(it, it.deadline)
+    return doomed and 'expired' or 'won', finish(it, doomed or won)
+  end
+  local fate = fate_of(it)
+  if fate == won then return 'won', -1 end
+  if fate == 'expired' or fate == 'revoked' then return 'expired', -1 end
+  return fate and 'taken' or 'unknown', -1
 end
 
-local fate = redis.call('GET', it.fate)
-if fate == won then return answer('won', -1) end
-if fate == 'expired' or fate == 'revoked' then return answer('expired', -1) end
-return answer(fate and 'taken' or 'unknown', -1)
+local results = {}
+each_envelope(2, function(it, token) push_pair(results, claim(it, 'claimed ' .. token)) end)
+return answer(results)

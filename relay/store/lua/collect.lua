@@ -1,18 +1,21 @@
 -- This host's envelopes after a cursor, and its packets: about one budget of bytes of each.
 -- include session
+-- include standings
 local BATCH = 128
-local function is_active(host) return redis.call('HGET', key.hosts, host) == 'active' end
+local function is_active(host) return standing_of(host) == 'active' end
 
 local cursor, budget = tonumber(arg.cursor), tonumber(arg.budget)
 local found = arg.envelopes == '0' and {}
-  or redis.call('ZRANGEBYSCORE', key.order, cursor + 1, '+inf', 'WITHSCORES', 'LIMIT', 0, BATCH)
-local whole, chunked, more = {}, {}, #found == 2 * BATCH
-for i = 1, #found, 2 do
+  or redis.call('ZRANGEBYSCORE', key.order, '(' .. arg.cursor, '+inf', 'WITHSCORES', 'LIMIT', 0, BATCH)
+local names, whole, chunked, more = {}, {}, {}, #found == 2 * BATCH
+for i = 1, #found / 2 do names[i] = found[2 * i - 1] end
+local deadlines = #names > 0 and redis.call('ZMSCORE', key.deadlines, unpack(names))
+local entries = #names > 0 and redis.call('HMGET', key.waiting, unpack(names))
+for i, name in ipairs(names) do
   if budget <= 0 then more = true break end
-  local name = found[i]
-  cursor = tonumber(found[i + 1])
-  if is_active(string.sub(name, 33, 64)) and tonumber(redis.call('ZSCORE', key.deadlines, name)) > now then
-    if string.match(redis.call('HGET', key.waiting, name), '%d+$') == '0' then
+  cursor = tonumber(found[2 * i])
+  if is_active(string.sub(name, 33, 64)) and tonumber(deadlines[i]) > now then
+    if string.sub(entries[i], -2) == ' 0' then -- no later chunks
       whole[#whole + 1] = redis.call('HGET', key.first_chunks, name)
       budget = budget - #whole[#whole]
     else

@@ -3,15 +3,17 @@
 -- include feeds
 -- include quota
 local reset = arg.reset == '1'
-local dropped = reset and redis.call('SMEMBERS', key.feed_fields) or {}
-local count, growth = reset and 0 or redis.call('SCARD', key.feed_fields), 0
-for _, field in ipairs(dropped) do growth = growth - stored_size(field) end
-for i = 1, #more_args, 2 do
-  local replaced = reset and 0 or stored_size(more_args[i])
-  if replaced == 0 then count = count + 1 end
-  growth = growth + size_of(more_args[i], #more_args[i + 1]) - replaced
+local fields, places, growth = {}, {}, 0
+local replaced = reset and redis.call('SMEMBERS', key.feed_fields) or {}
+for i = 1, #more_args / 2 do
+  fields[i] = more_args[2 * i - 1]
+  push_pair(places, tick + i, fields[i])
+  growth = growth + size_of(fields[i], #more_args[2 * i])
+  if not reset and redis.call('HEXISTS', key.feed_values, fields[i]) == 1 then replaced[#replaced + 1] = fields[i] end
 end
+growth = growth - stored_size(replaced)
 
+local count = redis.call('SCARD', key.feed_fields) - #replaced + #fields
 local is_new = redis.call('SISMEMBER', key.feeds, arg.feed) == 0
 local free = quota('feed_bytes', arg.account_bytes) - (redis.call('HGET', key.state, 'feed_bytes') or 0)
 if count > tonumber(arg.feed_records)
@@ -22,12 +24,11 @@ end
 
 -- This write comes first because Redis refuses it when memory is full.
 redis.call('HINCRBY', key.state, 'feed_bytes', growth)
-if reset then drop_records(dropped) end
-for i = 1, #more_args, 2 do
-  redis.call('HSET', key.feed_values, more_args[i], more_args[i + 1])
-  redis.call('ZADD', key.feed_order, redis.call('HINCRBY', key.state, 'tick', 1), more_args[i])
-  redis.call('SADD', key.feed_fields, more_args[i])
-end
+if reset then drop_records(replaced) end
+call_for_all('HSET', key.feed_values, more_args)
+call_for_all('ZADD', key.feed_order, places)
+call_for_all('SADD', key.feed_fields, fields)
+redis.call('HINCRBY', key.state, 'tick', #fields)
 if count > 0 then redis.call('SADD', key.feeds, arg.feed) end
-redis.call('PUBLISH', arg.channel, 'feed ' .. arg.feed)
+redis.call('PUBLISH', arg.channel, 'feed ' .. arg.feed .. ' ' .. arg.host)
 return answer('published')

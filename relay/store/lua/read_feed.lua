@@ -1,19 +1,29 @@
--- The other hosts' records after a cursor: about one budget of bytes.
+-- The other hosts' records in some feeds: about one budget of bytes in all. Each feed is given as the keys
+-- of its order and its values, and a cursor. Its page is the next cursor, whether there is more, and records.
 -- include session
+-- include standings
 local BATCH = 256
-local cursor, budget = tonumber(arg.cursor), tonumber(arg.budget)
-if cursor > tick then cursor = 0 end -- it is from data that Redis no longer has
+local budget, room = tonumber(arg.budget), BATCH
 
-local found = redis.call('ZRANGEBYSCORE', key.feed_order, cursor + 1, '+inf', 'WITHSCORES', 'LIMIT', 0, BATCH)
-local records, more = {}, #found == 2 * BATCH
-for i = 1, #found, 2 do
-  if budget <= 0 then more = true break end
-  local field, host = found[i], string.sub(found[i], 1, 32)
-  cursor = tonumber(found[i + 1])
-  if host ~= arg.host and redis.call('HGET', key.hosts, host) == 'active' then
-    local value = redis.call('HGET', key.feed_values, field)
-    records[#records + 1] = {field, value, cursor}
-    budget = budget - #field - #value
+local function read(order, values, cursor)
+  if tonumber(cursor) > tick then cursor = '0' end -- it is from data that Redis no longer has
+  if budget <= 0 or room <= 0 then return {tonumber(cursor), 1, {}} end
+  local found = redis.call('ZRANGEBYSCORE', order, '(' .. cursor, '+inf', 'WITHSCORES', 'LIMIT', 0, room)
+  local records, more = {}, #found == 2 * room
+  room = room - #found / 2
+  for i = 1, #found, 2 do
+    if budget <= 0 then more = true break end
+    local field, host = found[i], string.sub(found[i], 1, 32)
+    cursor = found[i + 1]
+    if host ~= arg.host and standing_of(host) == 'active' then
+      local value = redis.call('HGET', values, field)
+      records[#records + 1] = {field, value, tonumber(cursor)}
+      budget = budget - #field - #value
+    end
   end
+  return {tonumber(cursor), more and 1 or 0, records}
 end
-return answer(redis.call('LLEN', key.roster), cursor, more and 1 or 0, records)
+
+local pages = {}
+for i, cursor in ipairs(more_args) do pages[i] = read(more_keys[2 * i - 1], more_keys[2 * i], cursor) end
+return answer(redis.call('LLEN', key.roster), pages)

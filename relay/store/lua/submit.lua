@@ -1,89 +1,123 @@
--- Store an envelope. The step "begin" makes the same checks, and only opens the list for its chunks.
+-- Store this host's envelopes for one receiver. Each is given as its fate's key, and as name, size, deadline
+-- and first chunk. A receipt comes alone, and so does an upload, whose step "begin" makes the same checks
+-- and only opens the list for its chunks.
 -- include session
--- include envelopes
+-- include bulk
 -- include quota
-local it = envelope(1, arg.name)
-local size, deadline, later_chunks = tonumber(arg.size), tonumber(arg.deadline), tonumber(arg.later_chunks)
-local tracked = arg.tracked == '1'
-local account_bytes, mailbox_bytes, receipt_bytes, senders_bytes, senders_count = unpack(redis.call('HMGET',
-  key.state, 'bytes', 'bytes:' .. it.receiver, 'receipt_bytes', 'sent_bytes:' .. it.sender, 'sent:' .. it.sender))
+local tracked, later_chunks = arg.tracked == '1', tonumber(arg.later_chunks)
+local counters = {'bytes', 'bytes:' .. arg.receiver, 'sent_bytes:' .. arg.host, 'sent:' .. arg.host}
+local counts = redis.call('HMGET', key.state, 'receipt_bytes', unpack(counters))
+for i = 1, #counts do counts[i] = tonumber(counts[i]) or 0 end
+local receipt_bytes, account_bytes, mailbox_bytes, senders_bytes, senders_count = unpack(counts)
+local receivers_standing = redis.call('HGET', key.hosts, arg.receiver)
+local added, added_bytes = 0, 0
+
 -- Receipts let senders settle what they hold, so a few always pass.
 local reserved = not tracked and arg.step == 'store'
-  and (receipt_bytes or 0) + size <= tonumber(arg.receipt_reserve)
+  and receipt_bytes + more_args[2] <= tonumber(arg.receipt_reserve)
+
+-- What is used of each limit before this script, and that limit.
+local kept_share = tonumber(arg.kept_share)
+local limits = not reserved and {
+  account_bytes = {account_bytes, quota('bytes', arg.account_bytes)},
+  mailbox_bytes = {mailbox_bytes, tonumber(arg.mailbox_bytes)},
+  account = {redis.call('ZCARD', key.deadlines), quota('messages', arg.account_messages)},
+  mailbox = {redis.call('ZCARD', key.order), tonumber(arg.mailbox_messages)},
+  fates = tracked and {redis.call('ZCOUNT', key.fates, now, '+inf'), quota('fates', arg.account_fates)},
+}
 
 -- A sender that holds over half of a limit leaves the last of it to the other hosts.
-local function exceeds(wanted, limit, senders)
-  local kept = tonumber(senders or 0) > limit / 2 and math.floor(limit / arg.kept_share) or 0
-  return wanted > limit - kept
+local function exceeds(of, more, senders)
+  local used, limit = of[1], of[2]
+  return used + more > limit - (senders > limit / 2 and math.floor(limit / kept_share) or 0)
 end
 
-local function is_full()
-  return exceeds((account_bytes or 0) + size, quota('bytes', arg.account_bytes), senders_bytes)
-    or exceeds((mailbox_bytes or 0) + size, arg.mailbox_bytes, senders_bytes)
-    or exceeds(redis.call('ZCARD', key.deadlines) + 1, quota('messages', arg.account_messages), senders_count)
-    or exceeds(redis.call('ZCARD', it.order) + 1, arg.mailbox_messages, senders_count)
+local function is_full(size)
+  return exceeds(limits.account_bytes, added_bytes + size, senders_bytes + added_bytes)
+    or exceeds(limits.mailbox_bytes, added_bytes + size, senders_bytes + added_bytes)
+    or exceeds(limits.account, added + 1, senders_count + added)
+    or exceeds(limits.mailbox, added + 1, senders_count + added)
     -- No fate may go to make room: without it, an envelope that was claimed would pass for expired.
-    or (tracked and redis.call('ZCOUNT', key.fates, now, '+inf') >= quota('fates', arg.account_fates))
+    or (tracked and exceeds(limits.fates, added + 1, 0))
 end
 
--- An unfinished upload is listed as its key and its size, until it stalls.
-local function may_upload()
-  local others, announced = redis.call('ZRANGEBYSCORE', key.uploads, now, '+inf'), size
-  for _, upload in ipairs(others) do announced = announced + string.match(upload, '%d+$') end
-  return #others < tonumber(arg.account_uploads)
-    and (account_bytes or 0) + announced <= quota('bytes', arg.account_bytes)
-end
-
-local function refusal()
-  local receiver = redis.call('HGET', key.hosts, it.receiver)
-  if not receiver then return 'unknown_host' end
-  if receiver == 'revoked' then return 'host_revoked' end
+local function refusal(size, deadline)
+  if not receivers_standing then return 'unknown_host' end
+  if receivers_standing == 'revoked' then return 'host_revoked' end
   if deadline <= now then return 'expired' end
-  if not reserved and is_full() then return 'mailbox_full' end
+  if not reserved and is_full(size) then return 'mailbox_full' end
   if later_chunks > 0 and redis.call('LLEN', key.upload) ~= later_chunks + 1 then return 'interrupted' end
   return nil
 end
 
--- A refusal tells the sender that the envelope was never stored, so a repeat must not get one.
-local repeated = redis.call('EXISTS', it.fate) == 1 or deadline_of(it) ~= nil
-local refused = not repeated and refusal()
-if refused then return answer(refused, 0) end
-local online = presence_of(it.receiver).online and 1 or 0
-if repeated then return answer('repeated', online) end
-
-if arg.step == 'begin' then
-  if not may_upload() then return answer('crowded', 0) end
+-- An unfinished upload is listed as its key and its size, until it stalls.
+local function begin_upload(size)
+  local others, announced = redis.call('ZRANGEBYSCORE', key.uploads, now, '+inf'), size
+  for _, upload in ipairs(others) do announced = announced + string.match(upload, '%d+$') end
+  if #others >= tonumber(arg.account_uploads) or account_bytes + announced > limits.account_bytes[2] then
+    return 'crowded'
+  end
   redis.call('RPUSH', key.upload, '') -- stands in for the first chunk
   redis.call('PEXPIRE', key.upload, arg.upload_timeout)
   redis.call('ZREMRANGEBYSCORE', key.uploads, 0, now - 1)
   redis.call('ZADD', key.uploads, now + arg.upload_timeout, arg.listing)
   redis.call('PEXPIRE', key.uploads, arg.upload_timeout)
-  return answer('begun', online)
+  return 'begun'
 end
 
--- When memory is full, Redis refuses a script whose first write adds, and lets one that deleted go on.
-if reserved then redis.call('HDEL', key.first_chunks, it.name) end
-redis.call('HSET', key.first_chunks, it.name, arg.first_chunk)
-if tracked then
-  -- A query takes a missing fate for "never stored" until the sender's own deadline is that long past, so
-  -- the fate goes by that deadline even where the envelope's is cut short.
-  local remembered = math.min(deadline, now + arg.longest_lifetime) + arg.retention
-  redis.call('SET', it.fate, 'waiting', 'PX', remembered - now)
-  redis.call('ZADD', key.fates, remembered, it.name)
-else
-  redis.call('HINCRBY', key.state, 'receipt_bytes', size)
+local first_chunks, waiting, deadlines, order, fates = {}, {}, {}, {}, {}
+local particulars = string.format(' %.0f %s %s', now, arg.tracked, arg.later_chunks)
+local latest, latest_remembered = now + arg.lifetime, now + arg.longest_lifetime
+local retention = tonumber(arg.retention)
+
+local function store(fate, name, size, deadline, first_chunk)
+  if tracked then
+    -- A query takes a missing fate for "never stored" until the sender's own deadline is that long past, so
+    -- the fate goes by that deadline even where the envelope's is cut short.
+    local remembered = math.min(deadline, latest_remembered) + retention
+    redis.call('SET', fate, 'waiting', 'PX', remembered - now)
+    push_pair(fates, remembered, name)
+  end
+  added, added_bytes = added + 1, added_bytes + size
+  push_pair(first_chunks, name, first_chunk)
+  push_pair(waiting, name, size .. particulars)
+  push_pair(deadlines, math.min(deadline, latest), name)
+  push_pair(order, tick + added, name)
+  return 'stored'
 end
-if later_chunks > 0 then
-  redis.call('RENAME', key.upload, it.chunks)
-  redis.call('PERSIST', it.chunks)
-  redis.call('ZREM', key.uploads, arg.listing)
+
+local function submit(fate, name, size, deadline, first_chunk)
+  -- A refusal tells the sender that the envelope was never stored, so a repeat must not get one.
+  if redis.call('EXISTS', fate) == 1 or redis.call('HEXISTS', key.waiting, name) == 1 then return 'repeated' end
+  deadline = tonumber(deadline)
+  return refusal(tonumber(size), deadline)
+    or (arg.step == 'begin' and begin_upload(tonumber(size)))
+    or store(fate, name, size, deadline, first_chunk)
 end
-redis.call('HSET', key.waiting, it.name, string.format('%.0f %.0f %s %.0f', size, now, arg.tracked, later_chunks))
-redis.call('ZADD', key.deadlines, math.min(deadline, now + arg.lifetime), it.name)
-redis.call('ZADD', it.order, redis.call('HINCRBY', key.state, 'tick', 1), it.name)
-redis.call('HINCRBY', key.state, 'bytes', size)
-redis.call('HINCRBY', key.state, 'bytes:' .. it.receiver, size)
-redis.call('HINCRBY', key.state, 'sent_bytes:' .. it.sender, size)
-redis.call('HINCRBY', key.state, 'sent:' .. it.sender, 1)
-redis.call('PUBLISH', arg.channel, 'mail ' .. it.receiver)
-return answer('stored', online)
+
+local outcomes = {}
+for i, fate in ipairs(more_keys) do outcomes[i] = submit(fate, unpack(more_args, 4 * i - 3, 4 * i)) end
+
+if added > 0 then
+  -- When memory is full, Redis refuses a script whose first write adds, and lets one that deleted go on.
+  if reserved then redis.call('HDEL', key.first_chunks, more_args[1]) end
+  call_for_all('HSET', key.first_chunks, first_chunks)
+  call_for_all('HSET', key.waiting, waiting)
+  call_for_all('ZADD', key.deadlines, deadlines)
+  call_for_all('ZADD', key.order, order)
+  call_for_all('ZADD', key.fates, fates)
+  if later_chunks > 0 then
+    redis.call('RENAME', key.upload, key.chunks)
+    redis.call('PERSIST', key.chunks)
+    redis.call('ZREM', key.uploads, arg.listing)
+  end
+  local last = string.format('%.0f', tick + added)
+  redis.call('HSET', key.state, 'tick', last,
+    'receipt_bytes', receipt_bytes + (tracked and 0 or added_bytes),
+    counters[1], account_bytes + added_bytes,
+    counters[2], mailbox_bytes + added_bytes,
+    counters[3], senders_bytes + added_bytes,
+    counters[4], senders_count + added)
+  redis.call('PUBLISH', arg.channel, 'mail ' .. arg.receiver .. ' ' .. last)
+end
+return answer(outcomes, presence_of(arg.receiver).online and 1 or 0)

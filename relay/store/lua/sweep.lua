@@ -2,13 +2,11 @@
 -- include clock
 -- include envelopes
 local ended = {}
-for i, name in ipairs(more_args) do
-  local it = envelope(i, name)
-  local deadline = deadline_of(it)
-  local doomed = deadline and doom(it, deadline)
+each_envelope(1, function(it)
+  local doomed = it.deadline and doom(it, it.deadline)
   if doomed then
     finish(it, doomed)
     ended[#ended + 1] = doomed
   end
-end
+end)
 return ended

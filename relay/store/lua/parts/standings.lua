@@ -1,0 +1,6 @@
+-- "active", "revoked", or false for a stranger.
+local standings = {}
+local function standing_of(host)
+  if standings[host] == nil then standings[host] = redis.call('HGET', key.hosts, host) end
+  return standings[host]
+end
