@@ -26,7 +26,7 @@ from tests.support.mock_model import MockModel, Say
 from tests.support.servers import PATIENCE, program, wait_until
 
 HCOM = "0.7.31"
-PAUSE = 0.8  # before each message; so each agent has rested for longer than the 1.5 s that hcom asks
+PAUSE = 0.6  # before each message; so each agent has rested for longer than the 1.5 s that hcom asks
 
 
 def measure(folder, quick):
@@ -143,7 +143,7 @@ def compare(folder, programs, hcom, rounds):
             through_hcom(set_up(folder, "hcom", model), hcom),
             by_hand(set_up(folder, "bare", model)),
         )
-        return medians(rounds, *map(sampler, ways), warm_up=2)
+        return medians(rounds, *map(sampler, ways), warm_up=3)
 
 
 if __name__ == "__main__":

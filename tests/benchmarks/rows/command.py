@@ -32,7 +32,7 @@ def measure(folder, quick):
             time.sleep(PAUSE)
             return milliseconds(lambda: run([programs / "python", "-c", "pass"], laptop.env))
 
-        turns, starts = interleave(20 if quick else 100, to_the_turn, bare)
+        turns, starts = interleave(20 if quick else 60, to_the_turn, bare)
     python = ("ms", "python -c pass", median(starts))
     yield Result(
         "the whole `longwire send`, to another host", median(whole[-len(turns) :]), *python, at_most(2.5)

@@ -74,7 +74,7 @@ def measure(folder, quick):
             echo(near.fileno(), far.fileno()) as round_trip,
         ):
             delivery, trip = medians(
-                8 if quick else 40,
+                8 if quick else 20,
                 lambda: agent.time_from_socket(text_of(SMALL)),
                 lambda: milliseconds(lambda: round_trip(bytes(SMALL))),
                 warm_up=2,

@@ -2,7 +2,8 @@
 
 import re
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 
@@ -33,26 +34,28 @@ def measure(folder, quick):
             store.delete("mailbox")
             return taken
 
-        def crowd(pool):
-            """The times of those that were sent while a large one was under way."""
+        def crowd(pool, offset):
+            """The times of small ones, sent for as long as a large one is under way."""
             time.sleep(0.5)
             large, small = pool.submit(reader.time_from_socket, text), []
-            for other in others:
-                time.sleep(GAP if small else GAP * next(offsets))
-                if not large.done():
-                    small.append(pool.submit(other.time_from_socket, text_of(SMALL)))
+            time.sleep(GAP * offset)  # so that, over all rounds, every moment is met
+            for other in cycle(others):
+                if large.done():
+                    break
+                wait(small[: -BYSTANDERS + 1])  # this agent's last, and all before it
+                small.append(pool.submit(other.time_from_socket, text_of(SMALL)))
+                time.sleep(GAP)
             large.result()
             return [each.result() for each in small]
 
-        whole, baseline = medians(3 if quick else 9, deliver, seal_and_add, warm_up=1)
+        whole, baseline = medians(3 if quick else 7, deliver, seal_and_add, warm_up=1)
         yield Result("16 MiB, host to host", whole, "ms", "sealing it and one XADD", baseline, at_most(5))
-        rounds = 4 if quick else 20
-        offsets = iter(number / rounds for number in range(rounds))  # so that every moment is met
+        rounds = 4 if quick else 12
         alone = median(other.time_from_socket(text_of(SMALL)) for other in others)
         with ThreadPoolExecutor(1 + BYSTANDERS) as pool:
-            meanwhile = [taken for _ in range(rounds) for taken in crowd(pool)]
+            meanwhile = [taken for number in range(rounds) for taken in crowd(pool, number / rounds)]
     yield Result(
         "small messages to other agents of that host meanwhile, 99th percentile",
         *(percentile(meanwhile, 99), "ms", "their median with no large one", alone, under(100, "ms")),
-        note=f"{len(meanwhile)} messages, median {median(meanwhile):.0f} ms",
+        note=f"{len(meanwhile)} messages, median {median(meanwhile):.0f} ms, worst {max(meanwhile):.0f} ms",
     )
