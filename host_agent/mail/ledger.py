@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice
 from typing import Any
 
 from msgspec.structs import replace
@@ -146,9 +145,6 @@ class Ledger:
     def failed_since(self, moment: int) -> list[Message]:
         failed = self._select("WHERE status IN (?, ?) ORDER BY +number", *FAILED)
         return [each for each in failed if not each.is_inbound and each.failed_at >= moment]
-
-    def search(self, parties: list[str], status: str | None, last: int | None) -> list[Message]:
-        return list(islice(self.newest(parties, status), last))[::-1]
 
     def newest(self, parties: list[str], status: str | None) -> Iterator[Message]:
         """Those that involve every one of `parties`, newest first. The caller may await as it goes."""

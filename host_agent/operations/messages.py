@@ -1,10 +1,12 @@
 """Sending, replying, waiting and reading messages."""
 
+import asyncio
 from itertools import takewhile
 
 from host_agent.access.party import THE_PERSON, Party
 from host_agent.access.targets import Targets
 from host_agent.agents.card import Card
+from host_agent.base.channel import Json
 from host_agent.base.text import check_body
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
@@ -19,6 +21,7 @@ from shared import limits
 from shared.errors import LongwireError
 from shared.status import FAILED, UNDER_WAY, MessageKind, Reason, Status
 
+MAX_LISTED = 50_000  # messages, unless --last asks for more
 _CANCEL_PATIENCE = 3.0
 
 
@@ -100,9 +103,19 @@ class MessageOperations:
             parties.append(
                 Party.of(await self._targets.resolve(agent, call.caller, even_if_revoked=True)).address
             )
-        return Answer(
-            [self._views.message(message) for message in self._ledger.search(parties, status, last)]
-        )
+        views: list[Json] = []
+        for message in self._ledger.newest(parties, status):
+            if len(views) == last:
+                break
+            if last is None and len(views) == MAX_LISTED:
+                hint = (
+                    f"These are the newest {MAX_LISTED:,}. For older ones, use --agent, --status or --last."
+                )
+                return Answer(views[::-1], hint=hint)
+            views.append(self._views.message(message))
+            if len(views) % 100 == 0:
+                await asyncio.sleep(0)  # for deliveries
+        return Answer(views[::-1])
 
     async def inbox(self, call: Call) -> Answer:
         unread, size = list(self._mail.gate.next_for(call.caller.address)), 0
