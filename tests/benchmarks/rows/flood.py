@@ -16,7 +16,7 @@ from tests.benchmarks.rows.echo import read_until
 from tests.support.servers import PATIENCE
 
 PRINTER = [sys.executable, "-I", str(Path(__file__).with_name("_printer.py"))]
-SIZE = 8_000_000
+SIZE = 5_000_000
 
 
 def measure(folder, quick):
@@ -24,6 +24,7 @@ def measure(folder, quick):
     frames = (lines[start : start + ROWS] for start in range(0, len(lines), ROWS))
     loads = {
         "a scrolling log": "".join(f"\r\n{line}" for line in lines),
+        "short lines": "".join(f"\r\n{number}" for number in range(10_000)),
         "whole-screen redraws": "".join("\x1b[H" + "\x1b[K\r\n".join(frame) + "\x1b[K" for frame in frames),
     }
     paths = {name: folder / f"load{number}" for number, name in enumerate(loads)}
