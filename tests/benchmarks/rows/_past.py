@@ -39,7 +39,8 @@ def fill(host, agent_count, message_count):
             " SELECT deadline - ?, 'message', 'main', id, record FROM messages ORDER BY number",
             [limits.MESSAGE_TTL],
         )
-        database.executescript("COMMIT; PRAGMA journal_mode = WAL")
+        database.execute("COMMIT")
+        database.execute("PRAGMA journal_mode = WAL")
     with open(Home(str(host.home)).database, "rb") as file:
         os.fsync(file.fileno())  # or the first commit would wait for all of it
 

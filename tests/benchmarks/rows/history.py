@@ -31,12 +31,12 @@ def measure(folder, quick):
         hosts = [stack.enter_context(closing(Host(folder, name))) for name in ("large", "small")]
         for host, share in zip(hosts, (1, 10), strict=True):
             host.write_settings("[history]\nmax_mib = 8192\n")
-            host.json("status")
+            host.json("up")
             host.run("down")
             fill(host, AGENTS // share, messages // share)
-            host.json("status")  # makes the agents' folders
+            host.json("up")  # makes the agents' folders
             host.run("down")
-        large, small = (milliseconds(partial(host.json, "status")) for host in hosts)
+        large, small = (milliseconds(partial(host.json, "up")) for host in hosts)
         yield Result(f"the daemon's start, with {messages:,} messages", large, "ms", BESIDE, small)
 
         for operation, args in READINGS:
