@@ -18,7 +18,6 @@ from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
 from host_agent.terminal.link import HOLDER_SCRIPT
 from shared.errors import LongwireError
-from shared.status import AgentStatus
 
 _SOL_LOCAL, _LOCAL_PEERCRED, _LOCAL_PEERPID = 0, 1, 2  # macOS
 
@@ -44,7 +43,7 @@ class Callers:
                 "not_allowed", "This daemon belongs to another user. Use your own LONGWIRE_HOME."
             )
         holders = self._supervisor.by_holder()
-        starting = [card.id for card in self._registry.cards() if card.status is AgentStatus.STARTING]
+        starting = self._registry.starting()
         for ancestor in _lineage(pid) if holders or starting else ():
             if agent := holders.get(ancestor) or (
                 starting and await self._being_launched(ancestor, starting)

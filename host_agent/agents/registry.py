@@ -26,7 +26,10 @@ class Registry:
         self._database = database
         self._events = events
         rows = database.execute("SELECT id, record FROM agents ORDER BY rowid")
-        self._agents: dict[str, Agent] = {id: decode(record, Agent) for id, record in rows}
+        self._agents: dict[str, Agent] = {}
+        self._starting: set[str] = set()  # every command asks for these
+        for id, record in rows:
+            self._set(id, decode(record, Agent))
 
     def __getitem__(self, agent: str) -> Card:
         if card := self.get(agent):
@@ -39,6 +42,9 @@ class Registry:
 
     def cards(self) -> list[Card]:
         return [agent.card for agent in self._agents.values()]
+
+    def starting(self) -> list[str]:
+        return list(self._starting)
 
     def setup(self, agent: str) -> Setup:
         return self._agents[self[agent].id].setup
@@ -103,7 +109,10 @@ class Registry:
         self._set(id, agent)
 
     def _set(self, id: str, agent: Agent | None) -> None:
+        self._starting.discard(id)
         if agent:
             self._agents[id] = agent
+            if agent.card.status is AgentStatus.STARTING:
+                self._starting.add(id)
         else:
             self._agents.pop(id, None)

@@ -148,7 +148,7 @@ class Ledger:
 
     def newest(self, parties: list[str], status: str | None) -> Iterator[Message]:
         """Those that involve every one of `parties`, newest first. The caller may await as it goes."""
-        query = f"{_walk(len(parties), bool(status))} ORDER BY number DESC LIMIT ?2"
+        query = f"{_walk(len(parties), status)} ORDER BY number DESC LIMIT ?2"
         before, count, wanted = 2**62, _FIRST_PAGE, [*parties, *filter(None, [status])]
         while rows := self._database.execute(query, before, count, *wanted).fetchall():
             yield from (self._database.decode(record, Message) for _, record in rows)
@@ -241,16 +241,14 @@ class Ledger:
         return (self._database.decode(record, Message) for (record,) in rows)
 
 
-def _walk(parties: int, has_status: bool) -> str:
-    """Messages below the number ?1. The parties are ?3 and on, and then comes the status.
-
-    The first party's two indexes are merged as they are read. With OR, SQLite would sort all that they hold.
-    """
-    others = [f"?{place} IN (sender, receiver)" for place in range(4, 3 + parties)]
-    where = " AND ".join(["number < ?1", *others, *[f"status = ?{3 + parties}"] * has_status])
+def _walk(parties: int, status: str | None) -> str:
+    """Messages below the number ?1, by the narrowest index. The parties are ?3 and on, then the status."""
+    conditions = [f"?{place} IN (sender, receiver)" for place in range(3, 3 + parties)]
+    where = " AND ".join(["number < ?1", *conditions, *[f"status = ?{3 + parties}"] * bool(status)])
     select = "SELECT number, record FROM messages"
-    if not parties:
+    if not parties or (status and status not in (Status.DELIVERED, Status.REPLIED)):
         return f"{select} WHERE {where}"
+    # These two are merged as they are read. With OR, SQLite would sort all that they hold.
     return (
         f"{select} INDEXED BY messages_from WHERE sender = ?3 AND {where} UNION ALL "
         f"{select} INDEXED BY messages_to WHERE receiver = ?3 AND sender != ?3 AND {where}"

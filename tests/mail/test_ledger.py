@@ -55,8 +55,7 @@ def test_a_search_finds_each_match_once_and_in_order(past):
 def test_the_newest_are_found_without_reading_the_rest(past):
     database, ledger, messages = past
     for parties, status in SEARCHES:
-        if status != "queued" or not parties:
-            steps = []
-            database._connection.set_progress_handler(lambda steps=steps: steps.append(1), 1)
-            list(islice(ledger.newest([party.address for party in parties], status), 5))
-            assert len(steps) < 2 * len(messages), (parties, status)
+        steps = []
+        database._connection.set_progress_handler(lambda steps=steps: steps.append(1), 1)
+        list(islice(ledger.newest([party.address for party in parties], status), 5))
+        assert len(steps) < 2 * len(messages), (parties, status)

@@ -20,6 +20,7 @@ READINGS = [
     ("messages", {"agent": "agent7"}),
     ("messages", {"agent": "agent0", "last": 20}),
     ("messages", {"agent": "agent7", "status": "delivered", "last": 20}),
+    ("messages", {"agent": "agent0", "status": "queued"}),
     ("messages", {"status": "not_delivered", "last": 20}),
 ]
 BESIDE = "a tenth of the messages and agents"
@@ -42,8 +43,8 @@ def measure(folder, quick):
         for operation, args in READINGS:
             words = [operation, *(word for name, value in args.items() for word in (f"--{name}", value))]
             counts = [len(json.loads(run(host.command(*words, "--json"), host.env))) for host in hosts]
-            assert min(counts) >= args.get("last", AGENTS // 10)
-            growth = counts[0] / counts[1]
+            assert min(counts) >= args.get("last", 0 if "status" in args else AGENTS // 10)
+            growth = counts[0] / max(counts[1], 1)
             commands = (partial(time_command, host, words) for host in hosts)
             calls = (partial(milliseconds, partial(ask, host, operation, args)) for host in hosts)
             times = medians(rounds if counts[0] <= 5000 else 2, *commands, *calls, warm_up=0)
