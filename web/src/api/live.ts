@@ -1,6 +1,7 @@
 // The connection that keeps the state fresh, and comes back by itself.
 
 import { batch, signal } from "@preact/signals";
+import { namingOthers } from "../sharing/people";
 import { applyHello, applyState, historyReader } from "../state";
 import { authorization, hasToken, openSocket } from "./link";
 import type { Frame } from "./types";
@@ -30,7 +31,7 @@ export function connect(): void {
       if (frame.type === "hello") {
         applyHello(frame);
         inlineImages.value = frame.inline_images;
-      } else if (frame.type === "history") readHistory(frame);
+      } else if (frame.type === "history") readHistory(namingOthers(frame));
       else {
         applyState(frame, isFirstState);
         isFirstState = false;

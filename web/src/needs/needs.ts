@@ -4,6 +4,7 @@ import { computed } from "@preact/signals";
 import { connection } from "../api/live";
 import type { Agent, Message } from "../api/types";
 import { type Routine, routineOfRun, routines } from "../routines/routines";
+import { isAnotherPersons } from "../sharing/people";
 import { agents, dismissed, hosts, jobs, messages } from "../state";
 import { nameOf } from "../ui/text";
 import { hasFailed, PERSON, sentAt, stepAt } from "../world";
@@ -56,7 +57,7 @@ const ofMessages = computed(() => {
   const words: Message[] = [];
   const failures: Message[] = [];
   for (const message of messages.value.values()) {
-    if (hosts.value.get(message.from.host)?.other_user) continue;
+    if (isAnotherPersons(message.from)) continue;
     const { status, reason, time, held: isHeld } = stepAt(message, null);
     if (status === "collected" && isHeld)
       held.set(message.to.id, [...(held.get(message.to.id) ?? []), message]);

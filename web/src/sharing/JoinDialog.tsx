@@ -3,7 +3,7 @@
 import { run } from "../api/operations";
 import { chooseTask, tasks } from "../state";
 import { FormDialog, showDialog } from "../ui/Modal";
-import { Field, NAME_RULE, VERBATIM } from "../ui/parts";
+import { Field, Note, VERBATIM } from "../ui/parts";
 import { toast } from "../ui/Toasts";
 import type { Offer } from "./shares";
 
@@ -15,45 +15,41 @@ export function JoinDialog() {
       onSubmit={async (field) => {
         // They may have sent the whole command.
         const token = field("token").split(/\s+/).at(-1) as string;
-        const { result } = await run("task_join", { token, preview: true });
-        showDialog(<Accept token={token} offer={result as Offer} />);
+        const name = field("name") || undefined;
+        const offer = (await run("task_join", { token, name, preview: true })).result as Offer;
+        showDialog(<Accept token={token} name={name ?? offer.task} offer={offer} />);
       }}
     >
       <Field label="Token" hint="From the person who shares it. You see what it offers before you join.">
         {(control) => <textarea {...control} name="token" rows={3} required {...VERBATIM} />}
       </Field>
+      <Field label="Its name here" hint="Optional, unless you have a Task of its name already.">
+        {(control) => <input {...control} name="name" {...VERBATIM} />}
+      </Field>
     </FormDialog>
   );
 }
 
-function Accept({ token, offer: { task, user, role } }: { token: string; offer: Offer }) {
+function Accept({ token, name, offer: { task, user, role } }: { token: string; name: string; offer: Offer }) {
   return (
     <FormDialog
       title={`Join ${user}'s Task ${task}?`}
       action="Join"
       onSubmit={async (field) => {
-        await run("task_join", { token, name: field("name"), user: field("user") || undefined, yes: true });
-        chooseTask(field("name"));
-        toast(`Joined ${field("name")}.`);
+        await run("task_join", { token, name, user: field("user") || undefined, yes: true });
+        chooseTask(name);
+        toast(`Joined ${name}.`);
       }}
     >
       <p>
         {role === "viewer"
           ? "As a viewer, you see its agents, notes and artifacts, and change nothing."
           : `As an editor, you can add agents, notes and artifacts. ${user} sees those, and reads your chat agents in it.`}{" "}
-        They see nothing of your other Tasks.
+        They see your hosts' names, and nothing of your other Tasks.
       </p>
-      <Field label="Its name here" hint={NAME_RULE}>
-        {(control) => (
-          <input
-            {...control}
-            name="name"
-            required
-            defaultValue={tasks.peek().has(task) ? `${user}-${task}` : task}
-            {...VERBATIM}
-          />
-        )}
-      </Field>
+      {role === "editor" && tasks.peek().has(name) && (
+        <Note tone="amber">They will also see all that {name} has gained since it was last shared.</Note>
+      )}
       <Field label="Your name, as they see it">
         {(control) => <input {...control} name="user" placeholder="your login name" {...VERBATIM} />}
       </Field>
