@@ -19,7 +19,6 @@ class Option(IntEnum):
     COLOR_FOREGROUND = 11
     COLOR_BACKGROUND = 12
     SCROLLBACK_MAX_BYTES = 27
-    SCROLLBACK_MAX_LINES = 28
     UNKNOWN_SEQUENCE = 35
     UNKNOWN_MAX_BYTES = 36
 
@@ -142,8 +141,7 @@ class Terminal:
         self._free()
         self._handle.value = None
 
-    def limit_scrollback(self, lines: int, size: int) -> None:
-        self._set(Option.SCROLLBACK_MAX_LINES, byref(c_size_t(lines)))
+    def limit_scrollback(self, size: int) -> None:
         self._set(Option.SCROLLBACK_MAX_BYTES, byref(c_size_t(size)))
 
     def set_colours(self, foreground: tuple[int, int, int], background: tuple[int, int, int]) -> None:

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from host_agent.kinds.view import ProgramStatus
 from host_agent.terminal.screen import Screen
+from shared.limits import SCROLLBACK_LINES
 
 
 def screen_after(output, cols=20, rows=4):
@@ -69,6 +70,14 @@ def test_text_includes_what_scrolled_off():
     assert screen.text().split("\n") == [f"line {number}" for number in range(3000)]
     assert screen.text(2) == "line 2998\nline 2999"
     assert screen.text(0) == ""
+
+
+@pytest.mark.parametrize("cols", [40, 80, 120])
+def test_scrollback_is_bounded_and_keeps_what_is_promised(cols):
+    screen = Screen(20, 4)
+    screen.resize(cols, 40)
+    screen.feed(b"line\r\n" * 30_000)
+    assert SCROLLBACK_LINES <= screen.text().count("\n") < 2 * SCROLLBACK_LINES
 
 
 def test_packing_changes_nothing_that_can_be_read():
