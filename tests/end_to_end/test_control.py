@@ -176,9 +176,10 @@ def test_an_agent_that_we_do_not_run_has_an_inbox_and_an_agents_rights(laptop, g
 def test_a_sandbox_that_refuses_the_socket_is_named_with_the_way_that_works(host, tmp_path):
     host.json("up")
     sandbox = (
-        "import socket, longwire_launch\n"
-        "def refuse(*_): raise PermissionError(1, 'Operation not permitted')\n"
-        "socket.socket.connect = refuse\n"
+        "import _socket, longwire_launch\n"
+        "class Refused(_socket.socket):\n"
+        "    def connect(*_): raise PermissionError(1, 'Operation not permitted')\n"
+        "_socket.socket = Refused\n"
         "longwire_launch.host()"
     )
     host.command = lambda *words: [sys.executable, "-c", sandbox, *words]
