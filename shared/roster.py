@@ -46,6 +46,13 @@ class HostRevoked(_Entry, frozen=True, kw_only=True, tag="host_revoked"):
     host: Id
 
 
+class HostRenamed(_Entry, frozen=True, kw_only=True, tag="host_renamed"):
+    """A host can rename only itself."""
+
+    by: Id
+    name: HostName
+
+
 class Repaired(_Entry, frozen=True, kw_only=True, tag="repaired"):
     """A person has given up another history for this one. See fork.py."""
 
@@ -55,7 +62,7 @@ class Repaired(_Entry, frozen=True, kw_only=True, tag="repaired"):
     ]  # its first entry, and its last
 
 
-Entry = HostAdded | InviteOpened | InviteCancelled | HostRevoked | Repaired
+Entry = HostAdded | InviteOpened | InviteCancelled | HostRevoked | HostRenamed | Repaired
 
 
 class Head(Struct, frozen=True, array_like=True):
@@ -72,6 +79,7 @@ class Member(Struct):
     revoked_in: int | None = None  # the log's length once it held the revocation
     revoked_by: str | None = None
     invite: str | None = None
+    former_names: tuple[str, ...] = ()  # oldest first
 
 
 class Invite(Struct):
@@ -188,12 +196,14 @@ class Roster:
                 entry.keys.check()
                 if entry.keys.host_id in self.members:
                     raise Rejected("these keys have been in the account before")
-                if any(member.name == entry.name for member in self.active()):
-                    raise Rejected(f"a host is already named {entry.name}")
+                self._check_name_free(entry.name)
                 if len(self.active()) >= limits.MAX_HOSTS:
                     raise Rejected(f"an account holds at most {limits.MAX_HOSTS} hosts")
             case InviteOpened():
                 check_signing_key(entry.key)
+                self._check_room()
+            case HostRenamed():
+                self._check_name_free(entry.name)
                 self._check_room()
             case Repaired():
                 self._check_room()
@@ -202,6 +212,10 @@ class Roster:
             case HostRevoked():
                 if not self.is_active(entry.host):
                     raise Rejected("that host is not in the account")
+
+    def _check_name_free(self, name: str) -> None:
+        if any(member.name == name for member in self.active()):
+            raise Rejected(f"a host is already named {name}")
 
     def _check_room(self) -> None:
         if len(self) >= limits.MAX_ROSTER:
@@ -228,6 +242,9 @@ class Roster:
                 self.invites[self._hashes[-1]] = Invite(entry.by, entry.key, entry.expires)
             case InviteCancelled():
                 self.invites[entry.invite].state = "cancelled"
+            case HostRenamed():
+                member = self.members[entry.by]
+                member.name, member.former_names = entry.name, (*member.former_names, member.name)
             case Repaired():
                 self._dropped.update(entry.dropped)
             case HostRevoked():

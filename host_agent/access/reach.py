@@ -68,12 +68,12 @@ class Reach:
         """Whether this host lets another do that here. It lets another account's do nothing."""
         if user_of(host):
             return False
-        return host == HERE or _grants(self._settings.current.hosts, self._account.name_of(host), ability)
+        return host == HERE or self._grants(self._settings.current.hosts, host, ability)
 
     def is_let(self, host: str, ability: Ability) -> bool:
         """Whether another host lets this one do that there, as far as is known."""
         terms = self._terms.get(_TERMS, host)
-        return host == HERE or _grants(terms.access if terms else {}, self._account.name, ability)
+        return host == HERE or self._grants(terms.access if terms else {}, HERE, ability)
 
     def why_not(self, card: Card) -> dict[str, str]:
         """For an agent that the caller can refer to: what stands in the way of the other two abilities."""
@@ -100,6 +100,8 @@ class Reach:
         }
         return {name: why for name, why in first.items() if why}
 
-
-def _grants(access: dict[str, HostAccess], host: str, ability: Ability) -> bool:
-    return access.get(host, access.get("*", "control")) in (ability, "control")
+    def _grants(self, access: dict[str, HostAccess], host: str, ability: Ability) -> bool:
+        """A new name sheds no limit that was set for an earlier one."""
+        given = [access[name] for name in self._account.former_names(host) if name in access]
+        given.append(access.get(self._account.name_of(host), access.get("*", "control")))
+        return all(each in (ability, "control") for each in given)

@@ -102,7 +102,11 @@ class Client:
 
 
 def connect(home: Home) -> Client:
-    """Connect, and start the daemon first if none runs."""
+    """Connect, and start the daemon first if none runs, or only an older one."""
+    if home.daemon_differs():
+        from host_agent.base.upgrade import replace_daemon
+
+        replace_daemon(home)
     try:
         return Client(home)
     except NotRunning:

@@ -16,8 +16,8 @@ class Home:
         self.root = os.path.realpath(
             os.path.expanduser(root or os.environ.get("LONGWIRE_HOME") or usual_root)
         )
-        is_usual = self.root == os.path.realpath(usual_root)
-        self.settings = os.path.join(usual_settings if is_usual else self.root, "config.toml")
+        self.is_usual = self.root == os.path.realpath(usual_root)
+        self.settings = os.path.join(usual_settings if self.is_usual else self.root, "config.toml")
         self.database = self.path("longwire.db")
         self.keys = self.path("keys.json")
         self.spare_account = self.path("account.json")
@@ -28,6 +28,7 @@ class Home:
         self.bin = self.path("bin")
         self.sockets = self._socket_folder()
         self.socket = os.path.join(self.sockets, "daemon.sock")
+        self.stamp = os.path.join(self.sockets, "daemon.stamp")  # see `upgrade`
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.root, *parts)
@@ -71,6 +72,14 @@ class Home:
         if found.st_mode & 0o077:
             os.chmod(self.sockets, 0o700)
 
+    def daemon_differs(self) -> bool:
+        """Whether it started from other files than this command did."""
+        try:
+            with open(self.stamp, "rb", buffering=0) as stamp:
+                return not stamp.read(64).startswith(f"{installed_code()} ".encode())
+        except OSError:
+            return False
+
     def _socket_folder(self) -> str:
         folder = self.path("run")
         if len(os.fsencode(folder)) <= _LONGEST_SOCKET_FOLDER:
@@ -78,6 +87,12 @@ class Home:
         import hashlib
 
         return f"/tmp/longwire-{os.getuid()}-{hashlib.sha256(os.fsencode(self.root)).hexdigest()[:16]}"
+
+
+def installed_code() -> str:
+    """It changes with every installation, also of the same version from a later commit."""
+    found = os.stat(__file__)
+    return f"{found.st_ino}-{found.st_mtime_ns}"
 
 
 def write_private(path: str, data: bytes, mode: int = 0o600) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from host_agent.base.autostart import daemon_command, daemon_environment, wait_until_gone
 from host_agent.base.client import Client, NotRunning, connect
 from host_agent.base.home import Home
+from host_agent.base.proxies import proxy_variables
 from host_agent.base.text import decode_text
 from host_agent.cli import output
 from host_agent.cli.calling import begin, call, show
@@ -24,6 +25,7 @@ def run_enroll(invocation: Invocation) -> int:
     if args["token"] == "-":
         is_typed = os.isatty(0)
         args["token"] = input("Token: ") if is_typed else _text_of("-", "invalid_token")
+    args["proxies"] = proxy_variables(os.environ)
     if args["ca"] is not None:
         args["ca"] = _text_of(args["ca"], "invalid_ca").encode("ascii", errors="ignore").decode() or "empty"
     return call(invocation, lambda host: f"Enrolled as {host['name']}, and connected.")
@@ -37,6 +39,14 @@ def run_hosts(invocation: Invocation) -> int:
     return call(
         invocation, lambda hosts: output.table("NAME ID STATE LAST-SEEN NOTE", list(map(_row, hosts)))
     )
+
+
+def run_host_rename(invocation: Invocation) -> int:
+    return call(invocation, lambda host: f"This host is now named {host['name']}.")
+
+
+def run_host_leave(invocation: Invocation) -> int:
+    return call(invocation, lambda host: f"{host['name']} has left its account, and works alone.")
 
 
 def run_revoke(invocation: Invocation) -> int:

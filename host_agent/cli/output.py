@@ -1,5 +1,6 @@
 """Printing. Whatever came from an agent or another host passes through `harmless` first."""
 
+import os
 import sys
 
 from host_agent.base import lean_json
@@ -28,10 +29,20 @@ def failure(error: LongwireError, wants_json: bool) -> None:
         aside(f"longwire: {error.message} [{error.code}]")
 
 
+def terminal_width() -> int:
+    """0 when the output is not a terminal, or its size is unknown."""
+    try:
+        return os.get_terminal_size(1).columns
+    except OSError:
+        return 0
+
+
 def table(header: str, rows: list[list[object]]) -> str:
+    """Cut to fit a terminal. A pipe gets every cell whole."""
+    from host_agent.cli.columns import lay_out
+
     cells = [header.split(), *([one_line(str(cell or "-")) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return lay_out(cells, terminal_width())
 
 
 def fields(pairs: dict[str, object]) -> str:

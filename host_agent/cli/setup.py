@@ -10,9 +10,13 @@ from host_agent.base.settings import SettingsFile
 from host_agent.base.spelling import did_you_mean
 from host_agent.cli import output
 from host_agent.cli.calling import show
+from host_agent.cli.doctor import run_doctor
 from host_agent.cli.parsing import Invocation
+from host_agent.cli.service import run_service
 from host_agent.kinds.catalog import load_kinds
 from shared.errors import LongwireError
+
+__all__ = ["run_config", "run_doctor", "run_service"]
 
 
 def run_config(invocation: Invocation) -> int:

@@ -1,11 +1,9 @@
 """Backing this host up, and restoring it."""
 
 import os
-from contextlib import suppress
 from functools import partial
 
-from host_agent.base.autostart import wait_until_gone
-from host_agent.base.client import Client, NotRunning
+from host_agent.base.autostart import stop_daemon
 from host_agent.base.home import Home
 from host_agent.cli.calling import call, show
 from host_agent.cli.parsing import Invocation
@@ -43,8 +41,5 @@ def run_restore(invocation: Invocation) -> int:
 def _take_over(home: Home) -> None:
     from host_agent.daemon.lock import take_lock
 
-    with suppress(NotRunning):
-        client = Client(home)
-        client.request("down", {})
-        wait_until_gone(client.answer()["result"]["pid"])
+    stop_daemon(home)
     take_lock(home)

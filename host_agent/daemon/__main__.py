@@ -9,15 +9,16 @@ from functools import partial
 from logging.handlers import RotatingFileHandler
 
 from host_agent.base.autostart import daemon_command
-from host_agent.base.home import Home
+from host_agent.base.home import Home, installed_code
 from host_agent.daemon.lock import take_lock
 from shared import limits
 from shared.errors import LongwireError
 
 
-def main(root: str, detach: bool) -> int:
-    if detach and os.fork():
+def main(root: str, detach: bool, *, is_restart: bool = False) -> int:
+    if detach and not is_restart and os.fork():
         return 0
+    code = installed_code()  # before the imports, which an upgrade could overtake
     try:
         home = Home(root)
         home.create()
@@ -31,7 +32,9 @@ def main(root: str, detach: bool) -> int:
 
         gc.freeze()  # modules never become garbage, so no collection need look at them
         gc.enable()
-        uvloop.run(serve(home, _close_stdout if detach else lambda: None, partial(_restart, home, detach)))
+        restart = partial(_restart, home, detach)
+        if uvloop.run(serve(home, code, _close_stdout if detach else lambda: None, restart)):
+            restart()
     except OSError as error:
         return _fail(LongwireError("invalid_home", f"The daemon can't use {root}: {error}."), detach)
     except LongwireError as error:
@@ -41,7 +44,7 @@ def main(root: str, detach: bool) -> int:
 
 def _restart(home: Home, detach: bool) -> None:
     """As abrupt as a crash, which agents and messages are made to survive. It gives up the lock."""
-    os.execv(sys.executable, daemon_command(home) + ["--detach"] * detach)
+    os.execv(sys.executable, daemon_command(home) + ["--detach", "--again"] * detach)
 
 
 def _start_log(home: Home, *, also_to_terminal: bool) -> None:
@@ -66,4 +69,4 @@ def _fail(error: LongwireError, detach: bool) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1], "--detach" in sys.argv[2:]))
+    sys.exit(main(sys.argv[1], "--detach" in sys.argv[2:], is_restart="--again" in sys.argv[2:]))

@@ -10,6 +10,7 @@ from functools import partial
 
 from host_agent.access.callers import Callers
 from host_agent.agents.environment import install_command
+from host_agent.base import upgrade
 from host_agent.base.channel import Channel, Closed, StreamChannel
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
@@ -19,9 +20,11 @@ from host_agent.daemon.parts import Parts
 from host_agent.daemon.recovery import repair
 from host_agent.daemon.recovery.spares import Spares
 from host_agent.daemon.retention import Retention
+from host_agent.daemon.revival import Revival
 from host_agent.daemon.seats import MeteredChannel, Seats
 from host_agent.integrations.skill.copies import refresh_skill
 from host_agent.link.network import Network
+from host_agent.operations.checkup import CheckupOperations
 from host_agent.store.damage import Damaged
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
@@ -33,29 +36,35 @@ log = logging.getLogger(__name__)
 _LAST_ANSWERS = 0.2  # for the command that met the damage to hear of it
 
 
-async def serve(home: Home, on_listening: Callable[[], None], restart: Callable[[], None]) -> None:
+async def serve(home: Home, code: str, on_listening: Callable[[], None], restart: Callable[[], None]) -> bool:
+    """Whether it stopped to make way for an upgrade."""
     settings = SettingsFile(home.settings)
     settings.load()
+    run = partial(_serve, home, settings, code, on_listening, restart)
     # The second repair is for a row that looked sound in the first, and still keeps the daemon from starting.
     for salvage in (True, False):
         try:
             repair.check(home)
-            await _serve(home, settings, on_listening, restart)
-            return
+            return await run()
         except Damaged as damage:
             repair.repair(home, damage, salvage=salvage)
-    await _serve(home, settings, on_listening, restart)
+    return await run()
 
 
 async def _serve(
-    home: Home, settings: SettingsFile, on_listening: Callable[[], None], restart: Callable[[], None]
-) -> None:
+    home: Home,
+    settings: SettingsFile,
+    code: str,
+    on_listening: Callable[[], None],
+    restart: Callable[[], None],
+) -> bool:
     with closing(Database(home.database)) as database:
         try:
             daemon = _Daemon(home, settings, Network(database, EventLog(database), home.keys))
         except Malformed as error:
             raise Damaged(home.database, f"a row can't be read: {error}") from None
-        await daemon.run(on_listening, restart)
+        await daemon.run(code, on_listening, restart)
+        return daemon.is_replaced
 
 
 class _Daemon:
@@ -65,10 +74,12 @@ class _Daemon:
         self._crew, self._mail, self._team = crew, mail, team = parts.crew, parts.mail, parts.team
         self._reach, self._office, self._dispatcher = parts.reach, parts.office, parts.dispatcher
         self._stopping = asyncio.Event()
+        self.is_replaced = False
         self._callers = Callers(crew.registry, crew.supervisor, crew.lifecycle)
         self._features = {name: wire(parts) for name, wire in FEATURES.items()}
         more = (each for feature in self._features.values() for each in feature.handlers)
-        parts.dispatcher.bind([*core_handlers(parts, self._stopping.set), *more])
+        checkup = CheckupOperations(network, parts.remote)
+        parts.dispatcher.bind([*core_handlers(parts, self._stopping.set), checkup, *more])
         parts.calls.on_call(self._accept_call)
         self._seats = Seats()
         pruners = [
@@ -78,15 +89,18 @@ class _Daemon:
         ]
         self._retention = Retention(crew, mail, pruners, parts.calls, network, settings)
         self._spares = Spares(home, network, crew.registry)
+        self._revival = Revival(crew, network)
         network.events.standing_news = partial(repair.reports, home)
 
-    async def run(self, on_listening: Callable[[], None], restart: Callable[[], None]) -> None:
+    async def run(self, code: str, on_listening: Callable[[], None], restart: Callable[[], None]) -> None:
         self._network.database.on_damage = partial(self._abandon, restart, 0)
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, self._stopping.set)
+        asyncio.get_running_loop().add_signal_handler(upgrade.RESTART, self._make_way)
         self._spares.catch_up()
         install_command(self._home)
         refresh_skill(self._home)
+        fallen = self._revival.before_reconnecting()
         await self._crew.supervisor.reconnect()
         self._mail.start(self._tasks)
         self._team.start(self._tasks)
@@ -99,15 +113,18 @@ class _Daemon:
         self._tasks.keep(self._retention.run, "pruning")
         self._tasks.spawn(self._office.reopen(), "opening the office again")
         self._remove_socket()
+        upgrade.leave_stamp(self._home, code)
         server = await asyncio.start_unix_server(self._accept, self._home.socket, backlog=1024)
         log.info("daemon %d is listening", os.getpid())
         self._network.database.on_damage = partial(self._abandon, restart, _LAST_ANSWERS)
         on_listening()
+        self._tasks.spawn(self._revival.resume(fallen), "resuming agents after a reboot")
         try:
             await self._stopping.wait()
         finally:
             server.close()
             self._remove_socket()
+            self._revival.note_stop()
             await self._office.close()
             await self._tasks.close()
             await self._team.foreman.close()
@@ -115,6 +132,11 @@ class _Daemon:
             await self._network.link.close()
             await self._crew.supervisor.disconnect()
             log.info("daemon %d has stopped", os.getpid())
+
+    def _make_way(self) -> None:
+        log.info("Longwire has been upgraded, so the daemon starts again")
+        self.is_replaced = not self._stopping.is_set()
+        self._stopping.set()
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._tasks.spawn(self._serve_command(reader, writer), "a command")

@@ -4,7 +4,7 @@ import fcntl
 import os
 import time
 
-from host_agent.base.client import Client, NotRunning
+from host_agent.base.autostart import is_listening
 from host_agent.base.home import Home
 from shared.errors import LongwireError
 
@@ -18,17 +18,8 @@ def take_lock(home: Home) -> None:
         try:
             return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            if _is_listening(home) or time.monotonic() > give_up:
+            if is_listening(home) or time.monotonic() > give_up:
                 raise LongwireError(
                     "already_running", "A daemon already runs for this home. `longwire down` stops it."
                 ) from None
             time.sleep(0.02)
-
-
-def _is_listening(home: Home) -> bool:
-    """A daemon that was killed leaves its socket's file, and may hold the lock for a moment longer."""
-    try:
-        Client(home).close()
-    except NotRunning:
-        return False
-    return True

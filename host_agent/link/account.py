@@ -14,7 +14,7 @@ from host_agent.store.events import EventLog
 from shared.errors import LongwireError
 from shared.fork import Fork
 from shared.names import tidy
-from shared.roster import Entry, HostAdded, HostRevoked, Repaired, Roster
+from shared.roster import Entry, HostAdded, HostRenamed, HostRevoked, Repaired, Roster
 from shared.wire import Seen
 
 # Stands for this host wherever a host's id is kept. Its real id changes if it enrolls anew.
@@ -77,6 +77,10 @@ class Account:
         member = self.roster.members.get(host)
         return self.name if host == HERE else member.name if member else host[:8]
 
+    def former_names(self, host: str) -> tuple[str, ...]:
+        member = self.roster.members.get(self.keys.host_id if host == HERE else host)
+        return member.former_names if member else ()
+
     def qualify(self, label: str, host: str) -> str:
         """A target that finds that agent from any host."""
         return f"{label}@{self.name_of(host)}"
@@ -110,7 +114,7 @@ class Account:
         """A host by name, or by the start of its id. A name means the host that has it now, if any does."""
         if wanted == self.name:
             return HERE
-        members = list(self.roster.members.values())
+        members = sorted(self.roster.members.values(), key=lambda member: member.revoked_in is None)
         by_id = [member for member in members if len(wanted) >= 4 and member.id.startswith(wanted)]
         if found := [member for member in members if member.name == wanted] or (len(by_id) == 1 and by_id):
             return HERE if found[-1].id == self.keys.host_id else found[-1].id
@@ -239,6 +243,9 @@ class Account:
             revoked, by = self.name_of(entry.host), self.name_of(entry.by)
             if entry.by != self.keys.host_id:
                 self._events.announce("host_revoked", f"{revoked} ({entry.host[:8]}) was revoked by {by}.")
+        elif isinstance(entry, HostRenamed) and entry.by != self.keys.host_id:
+            was = self.former_names(entry.by)[-1]
+            self._events.announce("host_renamed", f"{was} ({entry.by[:8]}) is now named {entry.name}.")
         elif isinstance(entry, Repaired):
             self._events.announce(
                 "roster_repaired",

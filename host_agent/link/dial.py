@@ -1,11 +1,22 @@
 """Opening a socket to a relay, and saying plainly why that failed."""
 
 import ssl
+from contextlib import suppress
 
 from websockets.asyncio.client import ClientConnection, connect
-from websockets.exceptions import InvalidStatus, WebSocketException
+from websockets.exceptions import (
+    InvalidProxy,
+    InvalidProxyStatus,
+    InvalidStatus,
+    InvalidURI,
+    ProxyError,
+    WebSocketException,
+)
+from websockets.proxy import get_proxy, parse_proxy
+from websockets.uri import parse_uri
 
 from host_agent.base.clock import now
+from host_agent.base.proxies import without_password
 from shared import limits, wire
 from shared.codec import Malformed
 from shared.errors import LongwireError
@@ -14,12 +25,21 @@ from shared.urls import CONNECT_PATH, is_loopback
 _PATIENCE = 10.0
 
 
+class _Socket(ClientConnection):
+    def connection_lost(self, exc: Exception | None) -> None:
+        # When TLS fails inside a proxy's tunnel, websockets is told of the loss of what it never had.
+        if hasattr(self, "transport"):
+            super().connection_lost(exc)
+
+
 async def dial(url: str, ca: str | None) -> ClientConnection:
+    proxy = proxy_for(url)
     try:
         return await connect(
             url + CONNECT_PATH,
             ssl=_tls(ca) if url.startswith("wss:") else None,
-            proxy=None if is_loopback(url) else True,
+            proxy=proxy,
+            create_connection=_Socket,
             compression=None,
             max_size=4 * limits.MAX_FRAME,
             open_timeout=_PATIENCE,
@@ -31,19 +51,43 @@ async def dial(url: str, ca: str | None) -> ClientConnection:
         raise LongwireError(
             "relay_untrusted",
             f"The certificate of {url} isn't trusted ({error.verify_message}). If a private authority "
-            "issued it, enroll with --ca FILE.",
+            "issued it, enroll with --ca FILE, or start the daemon with SSL_CERT_FILE naming that file.",
         ) from None
+    except InvalidProxyStatus as error:
+        status = error.response.status_code
+        wish = ", so it wants http://USER:PASSWORD@HOST:PORT" if status == 407 else ""
+        raise unreachable(url, f"the proxy answered HTTP {status}{wish}", proxy) from None
+    except ProxyError:
+        raise unreachable(url, "it doesn't answer as an HTTP proxy", proxy) from None
     except InvalidStatus as error:
         status = error.response.status_code
         if status == 429 or status >= 500:
             raise unreachable(url, f"HTTP {status}") from None
         raise not_a_relay(url) from None
     except OSError as error:
-        raise unreachable(url, _reason(error)) from None
+        raise unreachable(url, _reason(error), proxy) from None
     except (WebSocketException, ValueError) as error:
         if isinstance(error.__cause__, EOFError | OSError):
-            raise unreachable(url, "it closed the connection") from None
+            raise unreachable(url, "it closed the connection", proxy) from None
         raise not_a_relay(url) from None
+
+
+def proxy_for(url: str) -> str | None:
+    """By this process's environment. Loopback is always dialled directly."""
+    try:
+        if is_loopback(url) or not (proxy := get_proxy(parse_uri(url))):
+            return None
+    except (InvalidURI, ValueError):
+        raise not_a_relay(url) from None
+    proxy = proxy if "://" in proxy else f"http://{proxy}"  # as curl takes it
+    with suppress(InvalidProxy, ValueError):
+        if parse_proxy(proxy).scheme in ("http", "https"):
+            return proxy
+    raise LongwireError(
+        "invalid_proxy",
+        f"{without_password(proxy)[:100]!r} is not the address of an HTTP proxy. Set HTTPS_PROXY to "
+        "http://HOST:PORT or http://USER:PASSWORD@HOST:PORT, or add the relay's host to NO_PROXY.",
+    )
 
 
 def check_hello(url: str, data: bytes) -> wire.Hello:
@@ -70,7 +114,13 @@ def check_hello(url: str, data: bytes) -> wire.Hello:
     return hello
 
 
-def unreachable(url: str, why: str) -> LongwireError:
+def unreachable(url: str, why: str, proxy: str | None = None) -> LongwireError:
+    if proxy:
+        return LongwireError(
+            "relay_unreachable",
+            f"Can't reach the relay at {url} through the proxy {without_password(proxy)} ({why}). "
+            "Check both, and correct HTTPS_PROXY or add the relay's host to NO_PROXY.",
+        )
     return LongwireError(
         "relay_unreachable",
         f"Can't reach the relay at {url} ({why}). Check that it is running and that this host can reach it.",

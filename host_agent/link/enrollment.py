@@ -52,7 +52,7 @@ class Enroller:
                 "already_enrolled",
                 f"This host is already enrolled as {self._account.name}, and the token has not been used. "
                 "Give it to another machine, or set LONGWIRE_HOME for a second host on this one. "
-                f"To leave that account first, run `longwire revoke {self._account.name}`.",
+                "To leave that account first, run `longwire host leave`.",
             )
         dial = partial(Connection.open, url, ca)
         try:

@@ -1,4 +1,4 @@
-"""This host's writes to the roster: invites, their expiry, and revocations."""
+"""This host's writes to the roster: invites, their expiry, its name, and revocations."""
 
 import asyncio
 from collections.abc import Callable
@@ -13,7 +13,16 @@ from host_agent.store.events import EventLog
 from shared import limits, wire
 from shared.errors import LongwireError
 from shared.keys import Signer, new_seed
-from shared.roster import Entry, HostRevoked, InviteCancelled, InviteOpened, Rejected, entry_hash, sign_entry
+from shared.roster import (
+    Entry,
+    HostRenamed,
+    HostRevoked,
+    InviteCancelled,
+    InviteOpened,
+    Rejected,
+    entry_hash,
+    sign_entry,
+)
 from shared.tokens import InviteToken, format_token
 
 
@@ -29,8 +38,8 @@ class Membership:
         )
         events.listen("roster", lambda _: self._chores.set())
 
-    async def invite(self, lifetime: int) -> tuple[str, int]:
-        """The token, and when it expires."""
+    async def invite(self, lifetime: int, name: str | None = None) -> tuple[str, int]:
+        """The token, and when it expires. With `name`, the new host takes that unless it is given another."""
         if not 0 < lifetime <= limits.MAX_INVITE_TTL:
             raise LongwireError("invalid_duration", "An invite lasts up to 7 days. Try --expires 15m.")
         connection = await self._link.require()
@@ -43,7 +52,21 @@ class Membership:
         )
         assert account.enrollment and raw
         ids = bytes.fromhex(account.roster.account), bytes.fromhex(entry_hash(raw))
-        return format_token(InviteToken(account.enrollment.url, *ids, signer.seed)), expires
+        return format_token(InviteToken(account.enrollment.url, *ids, signer.seed, name)), expires
+
+    async def rename(self, name: str) -> None:
+        account = self._account
+
+        def write(previous: str) -> Entry | None:
+            if name == account.name:
+                return None
+            if any(member.name == name for member in account.roster.active()):
+                raise LongwireError(
+                    "name_taken", f"The account has a host named {name}. Choose another name."
+                )
+            return HostRenamed(previous=previous, time=now(), by=account.keys.host_id, name=name)
+
+        await self._append(await self._link.require(), write)
 
     async def revoke(self, host: str) -> bool:
         """Whether the roster has it yet. This host shuts the other out either way."""

@@ -4,26 +4,27 @@ import asyncio
 import os
 from collections.abc import Callable
 from functools import partial
-from importlib.metadata import version
 
 from host_agent.agents.card import EXTERNAL
 from host_agent.agents.crew import Crew
 from host_agent.base.clock import rfc3339
+from host_agent.base.proxies import use_proxy_variables
+from host_agent.base.versions import VERSION
 from host_agent.link.account import HERE
 from host_agent.link.enrollment import Enroller
 from host_agent.link.link import LINK
 from host_agent.link.membership import Membership
 from host_agent.link.network import Network
+from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.repairing import Repairing
 from host_agent.operations.views import Views
 from shared.durations import format_duration
 from shared.errors import LongwireError
 from shared.fork import Side
+from shared.names import check_host_name
 from shared.roster import Member
 from shared.status import AgentStatus
-
-_VERSION = version("longwire")
 
 
 class HostOperations:
@@ -54,7 +55,7 @@ class HostOperations:
                 if problem and self._link.state == "disconnected"
                 else None,
                 "agents": sum(card.status is not AgentStatus.EXITED for card in self._crew.registry.cards()),
-                "version": _VERSION,
+                "version": VERSION,
                 "incidents": dict(self._witness.counts),
                 "news": [
                     {"code": news.code, "text": news.text, "time": rfc3339(news.time)}
@@ -75,9 +76,19 @@ class HostOperations:
         return Answer({"running": False, "pid": os.getpid(), "agents": 0 if agents else len(running)})
 
     async def enroll(
-        self, call: Call, token: str, name: str | None, ca: str | None, private_network: bool, yes: bool
+        self,
+        call: Call,
+        token: str,
+        name: str | None,
+        ca: str | None,
+        private_network: bool,
+        yes: bool,
+        proxies: object,
     ) -> Answer:
         async with self._enrolling:
+            if proxies is not None and self._link.state in ("none", "revoked"):
+                # The daemon may have started before the person found that they need a proxy, or another one.
+                use_proxy_variables(convert(proxies, dict[str, str], "The proxy variables"))
             confirm = partial(call.confirm, yes=yes)
             await self._enroller.enroll(
                 token, name=name, ca=ca, private_network=private_network, confirm=confirm
@@ -92,10 +103,43 @@ class HostOperations:
         me = self._views.host(self._account.roster.members[self._account.keys.host_id])
         return Answer(me | {"host": self._account.name, "relay": self._link.state})
 
-    async def invite(self, call: Call, expires: float) -> Answer:
-        token, moment = await self._membership.invite(int(expires * 1000))
+    async def invite(self, call: Call, expires: float, replace: str | None) -> Answer:
+        old = None if replace is None else await self._replaceable(replace)
+        # The invite comes first, so that nobody is revoked for one that is refused.
+        token, moment = await self._membership.invite(int(expires * 1000), old.name if old else None)
         hint = f"On the other machine, within {format_duration(expires)}, run: longwire enroll TOKEN"
-        return Answer({"token": token, "expires_at": rfc3339(moment)}, hint=hint)
+        if old:
+            is_recorded = await self._membership.revoke(old.id)
+            state = "are revoked" if is_recorded else "will be revoked once the relay is in reach again"
+            hint = f"The old keys of {old.name} {state}. {hint}"
+        result = {"token": token, "expires_at": rfc3339(moment), "replaces": old.id if old else None}
+        return Answer(result, hint=hint)
+
+    async def host_rename(self, call: Call, name: str) -> Answer:
+        was = self._account.name
+        check_host_name(name)
+        if self._account.enrollment is None:
+            raise LongwireError(
+                "not_enrolled",
+                f"With no account, this host goes by its machine's name, {was}. It takes another with "
+                f"`longwire enroll TOKEN --name {name}`.",
+            )
+        await self._membership.rename(name)
+        me = self._views.host(self._account.roster.members[self._account.keys.host_id])
+        return Answer(
+            me, hint=f"Change `@{was}` in your scripts, and `hosts.{was}` in other hosts' settings."
+        )
+
+    async def host_leave(self, call: Call, yes: bool) -> Answer:
+        account = self._account
+        if self._link.state in ("none", "revoked"):
+            raise LongwireError("not_enrolled", "This host is in no account. `longwire enroll` joins one.")
+        others = ", ".join(map(account.name_of, account.peers()))
+        cost = f"Messages from and to {others} will not be delivered" if others else "It is the last host"
+        await call.confirm(f"Leave the account for good? {cost}.", yes=yes)
+        recorded = await self._membership.revoke(HERE)
+        me = self._views.host(account.roster.members[account.keys.host_id])
+        return Answer(me | {"recorded": recorded}, hint=None if recorded else _left_unheard(account.name))
 
     async def hosts(self, call: Call) -> Answer:
         await self._link.sync()
@@ -117,7 +161,9 @@ class HostOperations:
         if not account.is_revoked(found):
             what = "this host" if found == HERE else f"{member.name} ({member.id[:8]})"
             await call.confirm(
-                f"Revoke {what} for good? Messages from and to it will not be delivered.", yes=yes
+                f"Revoke {what} for good? Messages from and to it will not be delivered, "
+                "and its artifacts go with it.",
+                yes=yes,
             )
         guests = self._invited_by(member.id)
         names = ", ".join(map(account.name_of, guests))
@@ -129,10 +175,7 @@ class HostOperations:
             recorded &= await self._membership.revoke(other)
         hints = []
         if not recorded and found == HERE:
-            hints.append(
-                "The relay is out of reach, so only this host knows that it has left. "
-                f"Run `longwire revoke {member.name}` on another host too."
-            )
+            hints.append(_left_unheard(member.name))
         elif not recorded:
             hints.append(
                 "The relay is out of reach: it is shut out here, and the other hosts hear of it later."
@@ -146,6 +189,19 @@ class HostOperations:
     async def repair(self, call: Call, keep: Side | None, yes: bool) -> Answer:
         async with self._enrolling:
             return await self._repairing.run(call, keep, yes)
+
+    async def _replaceable(self, name: str) -> Member:
+        await self._link.require()
+        await self._link.sync()
+        host = self._account.find(name)
+        if self._account.state_of(host) == "online":
+            name = self._account.name_of(host)
+            raise LongwireError(
+                "not_allowed",
+                f"{name} is online, so it has not lost its keys. To replace it anyway, run "
+                f"`longwire revoke {name}` first.",
+            )
+        return self._account.roster.members[host]
 
     def _invited_by(self, host: str) -> list[str]:
         """Also those that they invited in turn."""
@@ -166,3 +222,10 @@ class HostOperations:
             timeout=3,
         )
         await self._crew.directory.flush()
+
+
+def _left_unheard(name: str) -> str:
+    return (
+        "The relay is out of reach, so only this host knows that it has left. "
+        f"Run `longwire revoke {name}` on another host too."
+    )

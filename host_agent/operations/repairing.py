@@ -9,7 +9,16 @@ from host_agent.link.repair import Repair
 from host_agent.operations.call import Answer, Call
 from shared.errors import LongwireError
 from shared.fork import Fork, Side
-from shared.roster import Entry, HostAdded, HostRevoked, InviteCancelled, InviteOpened, Repaired, Roster
+from shared.roster import (
+    Entry,
+    HostAdded,
+    HostRenamed,
+    HostRevoked,
+    InviteCancelled,
+    InviteOpened,
+    Repaired,
+    Roster,
+)
 
 Json = dict[str, Any]
 _SIDES: tuple[Side, ...] = get_args(Side)
@@ -166,6 +175,8 @@ class _Story:
                 return "cancelled an invite"
             case HostRevoked():
                 return f"revoked {self._name(entry.host)}"
+            case HostRenamed():
+                return f"took the name {entry.name}"
             case Repaired():
                 return "repaired an earlier fork"
 

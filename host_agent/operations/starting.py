@@ -93,6 +93,7 @@ class StartingOperations:
         call: Call,
         target: Card,
         now: bool | None,
+        revive: bool | None,
         scope: str | None,
         hidden: bool,
         visible: bool,
@@ -112,13 +113,15 @@ class StartingOperations:
             tuning |= self._admission.admit_mode(call.caller, target, tuning["mode"])
         if tuning:
             await self._crew.lifecycle.configure(target.id, tuning)
+        if revive is not None:
+            self._crew.registry.change_setup(target.id, revive=revive)
         is_hidden = hidden if hidden or visible else None
         card = self._crew.registry.change(
             target.id, **_given({"now": now, "scope": scope, "hidden": is_hidden})
         )
         if tuning and card.status is AgentStatus.STARTING:
             return await self._launching.when_ready(card, timeout, is_new=False)
-        return Answer(self._views.agent(card))
+        return Answer(self._views.agent(card) | {"revive": self._crew.registry.setup(card.id).revive})
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from relay.authority import ASK_OPERATOR
 from relay.connection import appending
 from relay.connection.context import Context
 from relay.connection.peer import Peer
+from relay.connection.restoring import Restorer
 from relay.errors import Dismissed, Refused, own_revocation, reconnect, roster_behind, roster_forked, stranger
 from shared import limits, wire
 from shared.codec import Malformed
@@ -29,6 +30,7 @@ class Lobby:
         self._nonce = secrets.token_bytes(32)
         self._peeked: wire.Peek | None = None
         self._shown = 0
+        self._restorer = Restorer(context)
 
     async def wait_for_login(self) -> wire.Login | None:
         """A login that has proved itself, and is not yet answered. None if the connection ended first."""
@@ -134,12 +136,7 @@ class Lobby:
         for position, raw in enumerate(request.entries, request.start):
             if position == 0:
                 _check_first_entry(raw, account, signup)
-            while len(roster := await context.rosters.read(account)) == position:
-                await appending.store(context, account, roster, raw)
-            if len(roster) < position:
-                raise roster_behind(len(roster))
-            if roster.entries[position] != raw:
-                raise roster_forked()
+            await self._restorer.put(account, position, raw)
         log.info("roster restored", extra={"account": account, "start": request.start})
 
     async def _check_login(self, login: wire.Login) -> None:
@@ -156,6 +153,7 @@ class Lobby:
                 await self._peer.send_entries(roster, login.head.length, member.revoked_in)
             raise own_revocation()
         if login.head.length > len(roster):
+            self._restorer.vouch(login.account)
             raise roster_behind(len(roster))
         if roster.contradicts(login.head):
             raise roster_forked()

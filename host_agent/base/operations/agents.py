@@ -175,6 +175,7 @@ AGENTS = (
         TARGET,
         *TUNING,
         Arg("now", "--now", "treat every message to it as sent with --now", SWITCH),
+        Arg("revive", "--revive", "resume it when the daemon starts after a reboot", SWITCH),
         Arg("scope", "--scope SCOPE", "which agents it can reach", choices=SCOPES),
         Arg("hidden", "--hidden", "leave it out of other agents' listings", FLAG),
         Arg("visible", "--visible", "list it again", FLAG),

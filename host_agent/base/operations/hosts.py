@@ -1,7 +1,7 @@
 """The operations about hosts."""
 
 from host_agent.base.operations.arguments import YES
-from host_agent.base.spec import CONTROL, DURATION, FLAG, PERSON, READING, Arg, Operation
+from host_agent.base.spec import CONTROL, DATA, DURATION, FLAG, PERSON, READING, Arg, Operation
 
 HOSTS = (
     Operation(
@@ -11,6 +11,7 @@ HOSTS = (
         Arg("name", "--name NAME", "this host's name"),
         Arg("ca", "--ca FILE", "trust this certificate authority for the relay"),
         Arg("private_network", "--private-network", "allow ws:// beyond this machine", FLAG),
+        Arg("proxies", None, type=DATA),
         YES,
         does=CONTROL,
         who=PERSON,
@@ -20,10 +21,27 @@ HOSTS = (
         "invite",
         "Print a token that adds one host to this account.",
         Arg("expires", "--expires DURATION", "how long it works", DURATION, default=900),
+        Arg("replace", "--replace HOST", "revoke that offline host now, and give the new one its name"),
+        does=CONTROL,
+        who=PERSON,
+        example="--expires 1h",
+    ),
+    Operation("hosts", "List this account's hosts.", does=READING),
+    Operation(
+        "host_rename",
+        "Give this host another name.",
+        Arg("name", "NAME", "the new name", required=True),
+        does=CONTROL,
+        who=PERSON,
+        example="desk",
+    ),
+    Operation(
+        "host_leave",
+        "Take this host out of its account. It keeps its agents.",
+        YES,
         does=CONTROL,
         who=PERSON,
     ),
-    Operation("hosts", "List this account's hosts.", does=READING),
     Operation(
         "revoke",
         "Shut a host out for good.",

@@ -1,0 +1,22 @@
+"""The environment variables that choose a proxy."""
+
+import os
+import re
+from collections.abc import Mapping
+
+_NAMES = ("https_proxy", "http_proxy", "wss_proxy", "ws_proxy", "no_proxy")
+
+
+def proxy_variables(env: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in env.items() if name.lower() in _NAMES and value}
+
+
+def use_proxy_variables(variables: Mapping[str, str]) -> None:
+    """In place of this process's own."""
+    for name in [name for name in os.environ if name.lower() in _NAMES]:
+        del os.environ[name]
+    os.environ.update(proxy_variables(variables))
+
+
+def without_password(proxy: str) -> str:
+    return re.sub(r"^(\w+://)?.*@", r"\1", proxy, flags=re.DOTALL)

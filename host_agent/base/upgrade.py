@@ -1,0 +1,80 @@
+"""Replacing a daemon that runs older code than the command does. Its agents live on in their holders."""
+
+import os
+import signal
+import time
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from host_agent.base.autostart import PATIENCE, is_listening, start_daemon, starting_alone
+from host_agent.base.home import Home, installed_code
+from host_agent.base.settings import SettingsFile
+from host_agent.base.versions import VERSION, release
+from shared.errors import LongwireError
+
+RESTART = signal.SIGUSR1  # the daemon stops in good order, and executes its own command again
+_FOLDER = os.path.dirname(os.path.realpath(__file__))
+
+
+class Stamp(NamedTuple):
+    """What a daemon says of itself."""
+
+    code: str
+    pid: str
+    version: str
+    folder: str
+
+    @property
+    def is_outdated(self) -> bool:
+        """An installation elsewhere gives way only to a later version, so two never take turns."""
+        ours, theirs = release(version("longwire")), release(self.version)
+        was_replaced = self.folder == _FOLDER or not os.path.isdir(self.folder)
+        return self.code != installed_code() and (ours > theirs or (ours == theirs and was_replaced))
+
+
+def leave_stamp(home: Home, code: str) -> None:
+    """On a full disk the daemon goes without, and is then never taken for an older one."""
+    Path(home.stamp).unlink(missing_ok=True)
+    with suppress(OSError):
+        Path(home.stamp).write_bytes(os.fsencode(" ".join(Stamp(code, str(os.getpid()), VERSION, _FOLDER))))
+
+
+def read_stamp(home: Home) -> Stamp | None:
+    try:
+        return Stamp(*os.fsdecode(Path(home.stamp).read_bytes()).split(" ", 3))
+    except (OSError, TypeError):
+        return None
+
+
+def replace_daemon(home: Home) -> None:
+    """It stays if it is not older, if its successor couldn't start, or if a sandbox is in the way."""
+    with suppress(psutil.Error, OSError), starting_alone(home):
+        stamp = read_stamp(home)
+        if stamp and stamp.is_outdated and is_listening(home) and _has_sound_settings(home):
+            daemon = psutil.Process(int(stamp.pid))
+            if home.root in daemon.cmdline():  # a sandbox may number processes its own way
+                _replace(home, daemon, stamp)
+
+
+def _replace(home: Home, daemon: psutil.Process, stamp: Stamp) -> None:
+    """In place if possible, so that whatever runs it in the foreground sees no exit."""
+    env, give_up = daemon.environ(), time.monotonic() + PATIENCE
+    daemon.send_signal(RESTART if stamp.folder == _FOLDER else signal.SIGTERM)
+    with suppress(psutil.NoSuchProcess):
+        while daemon.status() != psutil.STATUS_ZOMBIE:
+            if (read_stamp(home) != stamp and is_listening(home)) or time.monotonic() > give_up:
+                return
+            time.sleep(0.02)
+    start_daemon(home, env)
+
+
+def _has_sound_settings(home: Home) -> bool:
+    try:
+        SettingsFile(home.settings).load()
+    except LongwireError:
+        return False
+    return True

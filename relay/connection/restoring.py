@@ -1,0 +1,54 @@
+"""Taking back roster entries that Redis has lost, and only those."""
+
+from relay.connection import appending
+from relay.connection.context import Context
+from relay.errors import Refused, roster_behind, roster_forked
+from relay.store import keys
+from shared.codec import Malformed
+from shared.roster import HostAdded, InviteOpened, Roster, entry_hash, read_entry
+
+
+class Restorer:
+    """For one connection. An admission is all that it has shown, and a revoked host still has one."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._vouched_for: set[str] = set()
+        self._lost_invites: set[str] = set()
+
+    def vouch(self, account: str) -> None:
+        """The connection has proved to be a host of that account."""
+        self._vouched_for.add(account)
+
+    async def put(self, account: str, position: int, raw: bytes) -> None:
+        while len(roster := await self._context.rosters.read(account)) == position:
+            await self._refuse_late_join(account, roster, raw)
+            stored = await appending.store(self._context, account, roster, raw)
+            if stored and isinstance(read_entry(raw), InviteOpened):
+                self._lost_invites.add(entry_hash(raw))
+        if len(roster) < position:
+            raise roster_behind(len(roster))
+        if roster.entries[position] != raw:
+            raise roster_forked()
+
+    async def _refuse_late_join(self, account: str, roster: Roster, raw: bytes) -> None:
+        """A stranger's join on an invite that Redis has seen expire unused may never have happened."""
+        try:
+            entry = read_entry(raw)
+        except Malformed as error:
+            raise appending.invalid_entry(error) from None
+        if (
+            not isinstance(entry, HostAdded)
+            or account in self._vouched_for
+            or entry.invite in self._lost_invites
+        ):
+            return
+        invite, backend = roster.invites.get(entry.invite or ""), self._context.backend
+        is_expired = invite and invite.expires <= await backend.now()
+        # Until a host has logged in, this is an account on its way back into an empty Redis.
+        if is_expired and await backend.call("HEXISTS", keys.of(account, "state"), "epoch"):
+            raise Refused(
+                "not_allowed",
+                "The relay has no record that this invite was used before it expired. Start another host "
+                "of the account, which restores it, or enroll anew.",
+            )
