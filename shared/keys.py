@@ -37,6 +37,7 @@ class Purpose(Enum):
     CALL = b"longwire/1/call\0"
     GRANT = b"longwire/1/grant\0"
     RECORD = b"longwire/1/record\0"
+    SHARE = b"longwire/1/share\0"
 
 
 class PublicKeys(Struct, frozen=True):

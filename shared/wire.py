@@ -276,13 +276,66 @@ class Sync(Frame):
     """Push what is new of the roster, presence and followed feeds. -> Ok"""
 
 
+# Sharing
+
+
+class Offer(Frame):
+    """Keep a share's place open until `expires`, or close it for good; with neither, only ask. -> Offered"""
+
+    share: Id
+    expires: Millis = 0
+    close: bool = False
+
+
+class Offered(Frame):
+    claim: bytes = b""
+    closed: bool = False
+
+
+class Accept(Frame):
+    """Put a sealed claim in another account's open place. -> Ok
+
+    The same claim fits again. Refused with `invalid_token`, or `unknown_share`.
+    """
+
+    account: Id
+    share: Id
+    claim: Annotated[bytes, Meta(max_length=limits.KIB // 2, min_length=1)]
+    only_asks: bool = False  # whether it would fit
+
+
+class Visit(Frame):
+    """One page of a feed that another account keeps for this one. -> Visited"""
+
+    account: Id
+    share: Id
+    part: Id | None = None  # an artifact's content, in place of the share's own feed
+    cursor: Count = 0
+    epoch: str = ""  # in which the cursor holds
+
+
+class Visited(Frame):
+    records: list[tuple[Id, Record]] = []  # each with its host
+    cursor: Count = 0
+    epoch: str = ""
+    more: bool = False
+    online: list[Id] = []  # of the hosts that write that feed
+    closed: bool = False
+
+
+class Nudge(Frame):
+    """Pushed once after an `Offer` or a `Visit`, when asking again may bring news."""
+
+    share: Id
+
+
 Request = (
     Create | Peek | Join | Restore | Login | Append | Submit | Chunk | Claim | Query | Forget | Packet
-    | Publish | Follow | Sync
+    | Publish | Follow | Sync | Offer | Accept | Visit
 )  # fmt: skip
 Response = (
     Hello | Ok | Refusal | Admitted | Welcome | Entries | Presence | Stored | Deliver | Chunk | CaughtUp
-    | Claimed | Fates | Packet | Records
+    | Claimed | Fates | Packet | Records | Offered | Visited | Nudge
 )  # fmt: skip
 
 

@@ -134,6 +134,7 @@ class Admission:
         workspace = task.workspace if task else own.workspace if own else DEFAULT_WORKSPACE
         if why := self._reach.out_of_scope(own, name, workspace):
             raise not_allowed(f"You can't start an agent there: {why}.")
+        self._crew.tasks.check_writable(name)
         return {"task": name, "workspace": workspace}
 
 

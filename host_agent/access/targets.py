@@ -7,7 +7,7 @@ from host_agent.access.reach import Reach
 from host_agent.agents.card import Card
 from host_agent.agents.directory import Directory
 from host_agent.base.spelling import did_you_mean
-from host_agent.link.account import HERE, Account
+from host_agent.link.account import HERE, Account, other_user, user_of
 from host_agent.link.link import Link
 from shared.errors import LongwireError
 from shared.status import AgentStatus
@@ -23,6 +23,13 @@ class Targets:
         self._reach = reach
 
     async def resolve(self, target: str, caller: Party, *, even_if_revoked: bool = False) -> Card:
+        """One of this account's agents."""
+        card = await self.resolve_any(target, caller, even_if_revoked=even_if_revoked)
+        if user_of(card.host):
+            raise other_user(self.describe(card), card.host)
+        return card
+
+    async def resolve_any(self, target: str, caller: Party, *, even_if_revoked: bool = False) -> Card:
         """A miss may only mean that another host's news is on its way, so ask the relay before refusing."""
         if caller.host != HERE:
             return self._own(target)
@@ -47,6 +54,12 @@ class Targets:
 
     def _resolve(self, target: str, caller: Party, even_if_revoked: bool) -> Card:
         wanted, host_name = _parse(target)
+        own = self._reach.card_of(caller)
+        foreign = [card for card in self._directory.foreign() if self._reach.is_listed(own, card)]
+        if host_name and user_of(host_name):
+            there = [card for card in foreign if self._account.name_of(card.host) == host_name]
+            if found := _by_name(wanted, there) or _by_id(wanted, there):
+                return found[0]
         host = None if host_name is None else self._account.find(host_name)
         if wanted == "self":
             if card := self._directory.get(caller.host, caller.id):
@@ -54,7 +67,6 @@ class Targets:
             raise LongwireError("unknown_agent", "`self` works only inside an agent. Name the one you mean.")
         if host and not even_if_revoked:
             self._account.check_not_revoked(host)
-        own = self._reach.card_of(caller)
         cards = [card for card in self._directory.cards() if host in (None, card.host)]
         cards = [card for card in cards if card.name == wanted and not card.archived] or cards
         trusted = [card for card in cards if card.host == HERE or not self._account.is_revoked(card.host)]
@@ -66,6 +78,7 @@ class Targets:
             or _by_name(wanted, trusted)[:1]
             or _by_name(wanted, cards)[:1]
             or _by_id(wanted, cards)
+            or ([] if host else _by_name(wanted, foreign) or _by_id(wanted, foreign))
             or [card for card in listed if card.kind == wanted and card.status is not AgentStatus.EXITED]
         )
         if len(found) > 1:
@@ -73,7 +86,7 @@ class Targets:
             raise LongwireError("ambiguous_target", f"{wanted} could be {choices}. Name one of those.")
         if not found:
             raise self._not_found(wanted, host, listed)
-        if not even_if_revoked:
+        if not even_if_revoked and not user_of(found[0].host):
             self._account.check_not_revoked(found[0].host)
         if why := self._reach.obstacle(own, found[0]):
             raise LongwireError("not_allowed", f"You can't reach {found[0].label}: {why}.")

@@ -2,11 +2,12 @@
 
 from host_agent.agents.card import DEFAULT_TASK, DEFAULT_WORKSPACE
 from host_agent.agents.directory import Directory
+from host_agent.agents.shares import Shares
 from host_agent.base.clock import now
 from host_agent.base.spelling import did_you_mean
 from host_agent.link.tables import Row, Tables
 from shared import limits
-from shared.errors import LongwireError
+from shared.errors import LongwireError, not_allowed
 from shared.names import Millis, Name, check_name
 
 
@@ -21,6 +22,7 @@ class TaskList:
     def __init__(self, tables: Tables, directory: Directory) -> None:
         self._directory = directory
         self._table = tables.table("task", Task)
+        self.shares = Shares(tables)
         self.sync = tables.sync
 
     def all(self) -> dict[str, Task]:
@@ -28,6 +30,10 @@ class TaskList:
         found = {DEFAULT_TASK: Task(id=DEFAULT_TASK, workspace=DEFAULT_WORKSPACE, created_at=0)}
         for task in sorted(self._table, key=lambda task: (task.created_at, task.workspace)):
             found.setdefault(task.id, task)
+        for share in self.shares.all().values():
+            found.setdefault(
+                share.task, Task(id=share.task, workspace=share.workspace, created_at=share.made_at)
+            )
         # One that only `--task` has named lasts as long as it has agents.
         for card in sorted(self._directory.cards(), key=lambda card: card.created_at):
             found.setdefault(
@@ -43,7 +49,17 @@ class TaskList:
 
     def sharing(self, name: str) -> dict[str, object]:
         """For listings: this account's role in a Task, and whom it is shared with."""
-        return {"role": "owner", "shares": []}
+        return {
+            "role": self.shares.role_in(name),
+            "shares": [each.as_json() for each in self.shares.of_task(name)],
+        }
+
+    def check_writable(self, name: str) -> None:
+        if self.shares.role_in(name) == "viewer":
+            raise not_allowed(
+                f"The Task {name} is shared with you as a viewer, so you can add and change nothing in it. "
+                "Ask its owner for an editor's token, or use a Task of your own."
+            )
 
     def create(self, name: str, workspace: str) -> Task:
         if name in self.all():

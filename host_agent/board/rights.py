@@ -23,8 +23,9 @@ class Rights:
         return found.id
 
     def to_write(self, caller: Party, task: str | None) -> str:
-        """Within one account, whoever may read a Task may change it."""
-        return self.to_read(caller, task)
+        """Whoever may read a Task may change it, unless it is shared with this account as a viewer."""
+        self._tasks.check_writable(task := self.to_read(caller, task))
+        return task
 
     async def synced_to_read(self, caller: Party, task: str | None) -> str:
         """As `to_read`, after hearing what is new on the other hosts."""
@@ -37,7 +38,7 @@ class Rights:
 
     def other_writers(self, task: str, note: str) -> list[str]:
         """The other people who have written in a note."""
-        return []
+        return self._tasks.shares.writers_of(task, note)
 
     def check_may_delete(self, caller: Party, creator: str, what: str) -> None:
         """`creator` is an agent's id, or the person's."""

@@ -1,5 +1,6 @@
 """The commands of teamwork."""
 
+import os
 from typing import Any
 
 from host_agent.base.text import decode_text
@@ -63,9 +64,9 @@ def run_task_create(invocation: Invocation) -> int:
 def run_task_list(invocation: Invocation) -> int:
     def render(tasks: list[Json]) -> str:
         rows: list[list[object]] = [
-            [each["name"], each["workspace"], str(each["agent_count"])] for each in tasks
+            [each["name"], each["workspace"], str(each["agent_count"]), _sharing(each)] for each in tasks
         ]
-        return output.table("TASK WORKSPACE AGENTS", rows)
+        return output.table("TASK WORKSPACE AGENTS SHARED", rows)
 
     return call(invocation, render)
 
@@ -73,9 +74,32 @@ def run_task_list(invocation: Invocation) -> int:
 def run_task_show(invocation: Invocation) -> int:
     def render(task: Json) -> str:
         title = f"Task {task['name']}, in the workspace {task['workspace']}"
-        return "\n\n".join([title, listing(task["agents"], as_tree=True), _jobs(task["jobs"])])
+        parts = [title, listing(task["agents"], as_tree=True), _jobs(task["jobs"])]
+        if task["shares"]:
+            parts.append(f"Shared, and you are its {task['role']}.\n{_shares(task['shares'])}")
+        return "\n\n".join(parts)
 
     return call(invocation, render)
+
+
+def run_task_share(invocation: Invocation) -> int:
+    return call(invocation, lambda share: share["token"])
+
+
+def run_task_join(invocation: Invocation) -> int:
+    args = invocation.args
+    if args["token"] == "-":
+        is_typed = os.isatty(0)
+        args["token"] = (
+            input("Token: ") if is_typed else read_file("-", limits.MAX_TOKEN).decode(errors="replace")
+        )
+    if args["preview"]:
+        return call(invocation, lambda offer: f"{offer['user']}'s Task {offer['task']}, as {offer['role']}.")
+    return call(invocation, lambda task: f"You are in the Task {task['name']}, as {task['role']}.")
+
+
+def run_task_unshare(invocation: Invocation) -> int:
+    return call(invocation, lambda answer: _shares(answer["ended"]))
 
 
 def run_role_claim(invocation: Invocation) -> int:
@@ -108,6 +132,25 @@ def run_recap(invocation: Invocation) -> int:
         return "\n\n".join(sections) or f"Nothing to report since {recap['since'][:19]}."
 
     return call(invocation, render)
+
+
+def _sharing(task: Json) -> str:
+    return ", ".join(f"{share['user'] or 'an unused token'} ({share['role']})" for share in task["shares"])
+
+
+def _shares(shares: list[Json]) -> str:
+    rows: list[list[object]] = [
+        [
+            each["id"][:8],
+            each["user"],
+            (each["account"] or "")[:8],
+            each["role"],
+            each["state"],
+            each["expires_at"],
+        ]
+        for each in shares
+    ]
+    return output.table("SHARE WITH ACCOUNT ROLE STATE EXPIRES", rows)
 
 
 def _status(job: Json) -> str:

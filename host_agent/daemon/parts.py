@@ -13,6 +13,7 @@ from host_agent.agents.crew import Crew
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
 from host_agent.base.tasks import Tasks
+from host_agent.board.artifacts.output import Output
 from host_agent.board.board import Board
 from host_agent.link.calls import Calls
 from host_agent.link.network import Network
@@ -23,6 +24,7 @@ from host_agent.operations.launching import Launching
 from host_agent.operations.listing import Listing
 from host_agent.operations.remote import Remote
 from host_agent.operations.views import Views
+from host_agent.sharing.contents import Downloads
 from host_agent.teamwork.team import Team
 
 
@@ -41,6 +43,8 @@ class Parts:
         self.mail = mail = Mail(crew, network, policy, settings)
         self.team = team = Team(crew, mail, network, settings)
         self.board = Board(crew, mail, reach, network, settings)
+        self.output = Output(crew.tables, self.board.rights, home.path("artifacts"))
+        self.downloads = Downloads(home.path("shared"), network)
         self.calls = Calls(network)
         self.remote = remote = Remote(self.calls, network, crew)
         self.views = views = Views(account, crew.directory, mail.ledger)

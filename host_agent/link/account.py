@@ -39,6 +39,14 @@ def foreign_host(share: str, host: str, name: str, user: str) -> str:
     return f"{share}:{host}:{name}.{user}"
 
 
+def share_of(foreign: str) -> str:
+    return foreign.split(":")[0]
+
+
+def real_id(foreign: str) -> str:
+    return foreign.split(":")[1]
+
+
 def user_of(host: str) -> str | None:
     """Whose host it is. None for one of this account."""
     return host.partition(".")[2] or None

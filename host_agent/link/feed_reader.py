@@ -1,5 +1,6 @@
 """Following the other hosts' copies of a keyed feed, and keeping the last that was heard of each."""
 
+import asyncio
 from collections.abc import Callable
 
 from host_agent.link.connection import Connection
@@ -29,9 +30,8 @@ class FeedReader:
         self._database = network.database
         self._events = network.events
         self._grants: dict[str, Grant] = {}
-        network.link.on_connect(
-            lambda connection: connection.spawn(self._follow(connection), f"following {feed}")
-        )
+        self.caught_up = asyncio.Event()  # on this connection
+        network.link.on_connect(self._connected)
         network.link.handle(wire.Records, self._take)
 
     def stored(self) -> list[tuple[str, str, bytes]]:
@@ -47,8 +47,13 @@ class FeedReader:
         value = self.value_of(host, END)
         return decode(value, Head) if value else None
 
+    def _connected(self, connection: Connection) -> None:
+        self.caught_up.clear()
+        connection.spawn(self._follow(connection), f"following {self._feed}")
+
     async def _follow(self, connection: Connection) -> None:
         await insist(connection, wire.Follow(self._feed), wire.Ok)
+        self.caught_up.set()
 
     def _take(self, connection: Connection, page: wire.Records, _: Bytes) -> None:
         if page.feed != self._feed or self._account.is_revoked(page.host):

@@ -24,10 +24,10 @@ def grant_key(reader: str) -> str:
     return f"grant:{reader}"
 
 
-class FeedWriter:
-    """Each connection and each change of the roster starts a generation: a new key, and a full copy.
+class Publisher:
+    """Each connection and each `renew` starts a generation: a new key, and a full copy.
 
-    `value_of` gives None for a key that has been deleted.
+    `value_of` gives None for a key that has been deleted. `grants` gives the key to the feed's readers.
     """
 
     def __init__(
@@ -35,6 +35,7 @@ class FeedWriter:
         feed: str,
         keys: Callable[[], Iterable[str]],
         value_of: Callable[[str], object | None],
+        grants: Callable[[Grant], Iterable[wire.Record]],
         network: Network,
     ) -> None:
         self._feed = feed
@@ -42,22 +43,18 @@ class FeedWriter:
         self._value_of = value_of
         self._account = network.account
         self._link = network.link
-        self._sealer = network.sealer
+        self._grants = grants
         self._database = network.database
         self._witness = network.witness
         self._is_refused = False
-        self._changed: set[str] = set()
+        self._changed: dict[str, None] = {}  # in order
         self._stale = True
         self._work = asyncio.Event()
         self._published = asyncio.Event()
-        network.link.on_connect(
-            lambda connection: connection.spawn(self._keep_up(connection), f"the {feed} feed")
-        )
-        network.events.listen("roster", lambda _: self._renew())
 
     def touch(self, key: str) -> None:
         if self._link.connection:
-            self._changed.add(key)
+            self._changed[key] = None
             self._wake()
 
     async def flush(self) -> None:
@@ -66,7 +63,7 @@ class FeedWriter:
             with suppress(TimeoutError):
                 await within(self._published.wait(), 1)
 
-    def _renew(self) -> None:
+    def renew(self) -> None:
         self._stale = True
         self._wake()
 
@@ -74,7 +71,7 @@ class FeedWriter:
         self._published.clear()
         self._work.set()
 
-    async def _keep_up(self, connection: Connection) -> None:
+    async def keep_up(self, connection: Connection) -> None:
         """Messages need the connection, so a full feed must not end it."""
         while True:
             self._is_refused = False
@@ -96,14 +93,14 @@ class FeedWriter:
             self._stale = False
             self._published.clear()
             grant, revisions = self._new_grant(), itertools.count(1)
-            written = set(self._keys())
+            written = dict.fromkeys(self._keys())
             first_size = len(written)
             self._changed.clear()
             await self._send(connection, self._full_copy(grant, revisions, list(written)), reset=True)
             # Deleted keys stay in the feed until the next generation.
             while not self._stale and len(written) < first_size + limits.FEED_RECORDS // 4:
                 if self._changed:
-                    keys, self._changed = self._changed, set()
+                    keys, self._changed = self._changed, {}
                     written |= keys
                     records = (self._record(grant, next(revisions), key, self._value_of(key)) for key in keys)
                     await self._send(connection, records, reset=False)
@@ -119,9 +116,7 @@ class FeedWriter:
         return Grant(self._feed, generation, new_seed())
 
     def _full_copy(self, grant: Grant, revisions: Iterator[int], keys: list[str]) -> Iterator[wire.Record]:
-        for reader in self._account.peers():
-            sealed = self._sealer.seal(Purpose.GRANT, encode(grant), to=reader, id=new_id(), deadline=0)
-            yield wire.Record(grant_key(reader), sealed)
+        yield from self._grants(grant)
         for key in keys:
             yield self._record(grant, next(revisions), key, self._value_of(key))
         yield self._record(grant, next(revisions), END, self._account.roster.head)
@@ -136,6 +131,29 @@ class FeedWriter:
         for page in _pages(records):
             await insist(connection, wire.Publish(self._feed, page, reset), wire.Ok)
             reset = False
+
+
+class FeedWriter(Publisher):
+    """For this account's hosts. Each change of the roster starts a generation."""
+
+    def __init__(
+        self,
+        feed: str,
+        keys: Callable[[], Iterable[str]],
+        value_of: Callable[[str], object | None],
+        network: Network,
+    ) -> None:
+        super().__init__(feed, keys, value_of, self._grant_to_peers, network)
+        self._sealer = network.sealer
+        network.link.on_connect(
+            lambda connection: connection.spawn(self.keep_up(connection), f"the {feed} feed")
+        )
+        network.events.listen("roster", lambda _: self.renew())
+
+    def _grant_to_peers(self, grant: Grant) -> Iterator[wire.Record]:
+        for reader in self._account.peers():
+            sealed = self._sealer.seal(Purpose.GRANT, encode(grant), to=reader, id=new_id(), deadline=0)
+            yield wire.Record(grant_key(reader), sealed)
 
 
 def _pages(records: Iterable[wire.Record]) -> Iterator[list[wire.Record]]:

@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from host_agent.link.account import HERE
+from host_agent.link.account import HERE, user_of
 from host_agent.link.feed_reader import FeedReader
 from host_agent.link.feed_writer import FeedWriter
 from host_agent.link.network import Network
@@ -62,8 +62,29 @@ class Tables:
         own = {(HERE, alias): published for alias, published in self._own.items()}
         for (host, _), published in (own | self._theirs).items():
             if published.key.startswith(f"{name}:"):
-                table.load(host, published.key.partition(":")[2], bytes(published.row))
+                id = published.key.partition(":")[2]
+                table.hold(host, id, table.read(host, id, bytes(published.row)))
         return table
+
+    def __getitem__(self, name: str) -> "Table[Any]":
+        return self._tables[name]
+
+    def hear_foreign(self, name: str, host: str, id: str, row: Row | None, *, is_news: bool) -> None:
+        """Another account's row, which the caller has checked. It is neither stored nor passed on here."""
+        table = self._tables[name]
+        if is_news:
+            table.change(host, id, row)
+            self.foreign_changed(name)
+        else:
+            table.hold(host, id, row)
+
+    def foreign_changed(self, *names: str) -> None:
+        self.revisions.update(names)
+        self.on_change()
+
+    async def caught_up(self) -> None:
+        """Until this connection has brought all that the other hosts had published."""
+        await self._reader.caught_up.wait()
 
     async def flush(self) -> None:
         await self._writer.flush()
@@ -99,8 +120,8 @@ class Tables:
 
     def _change(self, host: str, key: str, value: bytes) -> None:
         name, _, id = key.partition(":")
-        if name in self._tables:  # a newer host may have more
-            self._tables[name].change(host, id, value)
+        if (table := self._tables.get(name)) is not None:  # a newer host may have more
+            table.change(host, id, table.read(host, id, value) if value else None)
             self.revisions[name] += 1
             self._network.database.after_commit(self.on_change)
 
@@ -116,21 +137,23 @@ class Table(Generic[R]):
         self._network = network
         self._write = write
         self._rows: dict[tuple[str, str], R] = {}
+        self._foreign: dict[tuple[str, str], R] = {}
 
     def __iter__(self) -> Iterator[R]:
-        """The rows of every host that this one trusts."""
+        """The rows of every host that this one trusts, and other accounts' in shared Tasks."""
         is_revoked = self._network.account.is_revoked
-        return iter([row for row in self._rows.values() if row.host == HERE or not is_revoked(row.host)])
+        ours = [row for row in self._rows.values() if row.host == HERE or not is_revoked(row.host)]
+        return iter(ours + self._let_in())
 
     def own(self) -> list[R]:
         return self.of_host(HERE)
 
     def of_host(self, host: str) -> list[R]:
         """As last heard, even if it has been revoked since."""
-        return [row for row in self._rows.values() if row.host == host]
+        return [row for row in (self._let_in() if user_of(host) else self._rows.values()) if row.host == host]
 
     def get(self, id: str, host: str = HERE) -> R | None:
-        return self._rows.get((host, id))
+        return (self._foreign if user_of(host) else self._rows).get((host, id))
 
     def put(self, row: R) -> R:
         if row != self.get(row.id):
@@ -147,18 +170,15 @@ class Table(Generic[R]):
     def listen(self, listener: Callable[[str], None]) -> None:
         self._network.events.listen(self._name, lambda event: listener(event.subject))
 
-    def load(self, host: str, id: str, value: bytes) -> None:
-        self._set(host, id, self._read(host, id, value) if value else None)
-
-    def change(self, host: str, id: str, value: bytes) -> None:
+    def change(self, host: str, id: str, row: R | None) -> None:
         before = self.get(id, host)
-        self.load(host, id, value)
-        self._network.database.on_rollback(partial(self._set, host, id, before))
+        self.hold(host, id, row)
+        self._network.database.on_rollback(partial(self.hold, host, id, before))
         if (after := self.get(id, host)) != before:
             task = getattr(after or before, "task", None)
             self._network.events.append(self._name, id, after or {"host": host, "gone": True}, task)
 
-    def _read(self, author: str, id: str, value: bytes) -> R:
+    def read(self, author: str, id: str, value: bytes) -> R:
         row, meaning = decode(value, self._shape), {HERE: author, self._network.account.keys.host_id: HERE}
         hosts = {name: getattr(row, name) for name in row.__struct_fields__ if name.endswith("host")}
         return replace(
@@ -166,8 +186,17 @@ class Table(Generic[R]):
             **{name: meaning.get(host, host) for name, host in hosts.items()} | {"id": id, "host": author},
         )
 
-    def _set(self, host: str, id: str, row: R | None) -> None:
+    def hold(self, host: str, id: str, row: R | None) -> None:
+        rows = self._foreign if user_of(host) else self._rows
         if row:
-            self._rows[host, id] = row
+            rows[host, id] = row
         else:
-            self._rows.pop((host, id), None)
+            rows.pop((host, id), None)
+
+    def _let_in(self) -> list[R]:
+        """In whatever order rows have come, another account's can't stand in for one of another Task."""
+        if not self._foreign:
+            return []
+        rows = (*reversed(self._foreign.values()), *self._rows.values())
+        tasks = {row.id: getattr(row, "task", None) for row in rows}
+        return [row for row in self._foreign.values() if getattr(row, "task", None) == tasks[row.id]]

@@ -21,6 +21,8 @@ _AT_ONCE = 128 * limits.KIB  # a few milliseconds, so that deliveries go on in b
 _PRUNE_EVERY = limits.DAY
 _PRUNE_AFTER = limits.CHRONICLE_BYTES // 16  # of new pages
 
+Sift = Callable[[Moment], Moment | None]  # what may pass between accounts of a moment
+
 
 class _Page(Struct, frozen=True):
     place: Count  # in its host's event log, after the batch that it is part of
@@ -49,10 +51,12 @@ class Chronicle:
     def recent_start(self) -> int:
         return self._diary.start_of_last(limits.LOG_FEED_EVENTS, within=limits.LOG_FEED_AGE)
 
-    def pages_after(self, place: int) -> tuple[list[bytes], int]:
+    def pages_after(self, place: int, sift: Sift | None = None) -> tuple[list[bytes], int]:
         if place > self._diary.end:  # a repair has lost the newest events, and their numbers come again
             place = self.recent_start()
         moments, end = self._diary.after(place, for_others=True)
+        if sift:
+            moments = list(filter(None, map(sift, moments)))
         time = self._database.value("SELECT time FROM events WHERE number = ?", end)
         return [encode(_Page(end, time, some)) for some in _paginate(moments)], end
 
@@ -84,6 +88,14 @@ class Chronicle:
                     with suppress(Malformed):  # a newer host may tell of more
                         heard.append((host, decode_any(bytes(raw), Moment)))
         return heard, place
+
+    def keep_foreign(self, host: str, data: bytes, sift: Sift) -> None:
+        page, moments = decode(data, _Page), []
+        for raw in page.moments:
+            with suppress(Malformed):
+                moments.append(sift(decode_any(bytes(raw), Moment)))
+        if kept := [Raw(encode(moment)) for moment in moments if moment]:
+            self._keep(host, (0, 0), encode(_Page(page.place, min(page.time, now()), kept)))
 
     def prune(self, before: int) -> None:
         """Seldom, since it reads every page."""

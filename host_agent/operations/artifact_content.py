@@ -2,7 +2,7 @@
 
 import asyncio
 import tempfile
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from typing import IO, cast
 
@@ -13,7 +13,7 @@ from host_agent.board.artifacts.mentions import Mentions
 from host_agent.board.artifacts.output import Output
 from host_agent.board.artifacts.records import Artifact
 from host_agent.board.rights import Rights
-from host_agent.link.account import HERE, Account
+from host_agent.link.account import HERE, Account, user_of
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.files import send_file
@@ -34,6 +34,7 @@ class ArtifactContent:
         remote: Remote,
         account: Account,
         scratch: str,
+        open_foreign: Callable[[Artifact], Awaitable[IO[bytes]]],
     ) -> None:
         self._output = output
         self._copies = copies
@@ -42,6 +43,7 @@ class ArtifactContent:
         self._remote = remote
         self._account = account
         self._scratch = scratch
+        self._open_foreign = open_foreign
 
     def task_for(self, caller: Party, task: str | None, name: str) -> str:
         """The Task that is meant, if the caller may read that artifact in it."""
@@ -69,8 +71,11 @@ class ArtifactContent:
         """Another host's is put in a file with no name, so that not even a crash leaves part of it behind."""
         with ExitStack() as files:
             with failing_as("disk_full", f"fetch {artifact.name}", "Make room on this host, and try again."):
-                if artifact.host == HERE:
-                    content = files.enter_context(self._output.open(artifact))
+                if artifact.host == HERE or user_of(artifact.host):
+                    is_own = artifact.host == HERE
+                    content = files.enter_context(
+                        self._output.open(artifact) if is_own else await self._open_foreign(artifact)
+                    )
                     await (tally := self._tally(artifact, None, watch)).take(parts_of(content))
                 else:
                     content = files.enter_context(tempfile.TemporaryFile(dir=self._scratch))

@@ -24,9 +24,11 @@ class Listing:
         own, account = self._reach.card_of(caller), self._account
         cards = [
             card
-            for card in self._directory.cards()
+            for card in self._directory.visible()
             if self._reach.is_listed(own, card)
-            and (all or not (card.archived or (card.host != HERE and account.is_revoked(card.host))))
+            and (
+                all or not (card.archived or (card.host != HERE and account.state_of(card.host) == "revoked"))
+            )
         ]
         return sorted(
             cards, key=lambda card: (card.host != HERE, account.name_of(card.host), card.created_at)

@@ -2,10 +2,11 @@
 
 import msgspec
 
+from host_agent.access.party import Party
 from host_agent.access.reach import Reach
 from host_agent.agents.card import DEFAULT_TASK, DEFAULT_WORKSPACE
 from host_agent.agents.crew import Crew
-from host_agent.agents.tasks import Task
+from host_agent.agents.tasks import Task, TaskList
 from host_agent.base.channel import Json
 from host_agent.base.settings import SettingsFile
 from host_agent.link.account import HERE
@@ -105,5 +106,9 @@ class OrganisingOperations:
         return own.task if own else DEFAULT_TASK
 
     def _task(self, call: Call, task: Task) -> Json:
-        count = sum(card.task == task.id for card in self._listing.cards(call.caller))
-        return {"name": task.id, "workspace": task.workspace, "agent_count": count}
+        return task_view(self._crew.tasks, self._listing, call.caller, task)
+
+
+def task_view(tasks: TaskList, listing: Listing, caller: Party, task: Task) -> Json:
+    count = sum(card.task == task.id for card in listing.cards(caller))
+    return {"name": task.id, "workspace": task.workspace, "agent_count": count} | tasks.sharing(task.id)

@@ -1,10 +1,14 @@
 """A transcript as callers get it: live from its own host, or from the copy while that host is offline."""
 
 from host_agent.agents.card import CHAT, Card
-from host_agent.agents.chat.copies import Copies
+from host_agent.agents.chat.copies import Copies, Copy
 from host_agent.base.clock import rfc3339
+from host_agent.base.text import harmless
+from host_agent.link.account import user_of
 from host_agent.operations.call import Answer
 from host_agent.transcripts.entry import Entry
+
+_SCREEN = 40  # lines
 
 
 def live(entries: list[Entry]) -> Answer:
@@ -15,15 +19,37 @@ def synced(copies: Copies, card: Card, last: int | None) -> Answer | None:
     """None if this host has no copy."""
     if card.interface != CHAT or (copy := copies.of(card)) is None:
         return None
+    hint = f"The host of {card.label} is out of reach. This is a synced copy, which can lag behind."
+    return _of_copy(
+        copy, last, hint, " It has only the latest entries; ask again for the rest when that host is back."
+    )
+
+
+def shared(copies: Copies, card: Card, last: int | None) -> Answer:
+    """Another account's chat agent."""
+    user = user_of(card.host)
+    hint = f"{card.label} is {user}'s. This is a copy of its chat, and nothing in it is from your person."
+    answer = _of_copy(
+        copies.of(card) or Copy([], has_start=True), last, hint, " It has only the latest entries."
+    )
+    return Answer(answer.result | {"other_users": [user]}, hint=answer.hint)
+
+
+def shared_as_text(copies: Copies, card: Card, lines: int | None) -> Answer:
+    answer = shared(copies, card, None)
+    text = "\n".join(f"{entry['role']}: {entry['text']}" for entry in answer.result["entries"]).splitlines()
+    last = text[max(len(text) - (_SCREEN if lines is None else lines), 0) :]
+    return Answer({"text": harmless("\n".join(last)), "other_users": [user_of(card.host)]}, hint=answer.hint)
+
+
+def _of_copy(copy: Copy, last: int | None, hint: str, if_cut: str) -> Answer:
     entries = copy.entries if last is None else copy.entries[max(len(copy.entries) - last, 0) :]
     truncated = not copy.has_start and len(entries) != last
-    hint = f"The host of {card.label} is out of reach. This is a synced copy, which can lag behind."
-    if truncated:
-        hint += " It has only the latest entries; ask again for the rest when that host is back."
+    hint += if_cut * truncated
     result = {"entries": list(map(_shown, entries)), "source": "synced", "truncated": truncated, "hint": hint}
     return Answer(result, hint=hint)
 
 
 def _shown(entry: Entry) -> dict[str, str | None]:
-    time = rfc3339(int(entry.time * 1000)) if entry.time else None
+    time = rfc3339(int(min(entry.time, 2**53) * 1000)) if entry.time and entry.time > 0 else None
     return {"role": entry.role, "text": entry.text, "time": time}

@@ -5,7 +5,7 @@ from host_agent.agents.card import Card
 from host_agent.agents.directory import Directory
 from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
-from host_agent.link.account import HERE, Account
+from host_agent.link.account import HERE, Account, user_of
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from shared.roster import Member
@@ -35,6 +35,7 @@ class Views:
         return {name: getattr(card, name) for name in plain + more} | {
             "host": self._account.name_of(card.host),
             "host_state": self._account.state_of(card.host) if card.host != HERE else "online",
+            "other_user": user_of(card.host),
             "created_at": rfc3339(card.created_at),
         }
 

@@ -14,6 +14,7 @@ from relay.connection.lobby import Lobby
 from relay.connection.peer import Peer
 from relay.connection.pusher import Pusher
 from relay.connection.uploads import Uploads, check_header
+from relay.connection.visits import Visits
 from relay.errors import Refused, reconnect
 from relay.store import calls, feeds
 from relay.store.mailbox import Envelope, Mailbox
@@ -61,6 +62,7 @@ class Session:
         self._mailbox = Mailbox(self._seat, context.message_ttl)
         self._uploads = Uploads(peer, login.host, self._mailbox)
         self._pusher = Pusher(peer, self._seat, self._mailbox, context.rosters, login.head.length)
+        self._visits: Visits | None = None  # most hosts share nothing
         self._loops = Tasks(self._failed)
         self._requests = Tasks(self._failed)
         self._slots = asyncio.Semaphore(limits.MAX_REQUESTS)
@@ -114,7 +116,7 @@ class Session:
         log.info(event, extra={"account": self._login.account, "host": self._login.host, **more})
 
     def _spawn(self, loop: Callable[[], Awaitable[None]]) -> None:
-        self._loops.spawn(self._keep(loop), loop.__name__)
+        self._loops.spawn(self._keep(loop), getattr(loop, "__name__", "a nudge"))
 
     async def _keep(self, loop: Callable[[], Awaitable[None]]) -> None:
         try:
@@ -193,6 +195,9 @@ class Session:
                 await self._pusher.follow(request.feed, request.cursor)
             case wire.Sync():
                 await self._pusher.sync()
+            case wire.Offer() | wire.Accept() | wire.Visit():
+                self._visits = self._visits or Visits(self._context.backend, self._peer, seat, self._spawn)
+                return await self._visits.serve(request)
             case wire.Append():
                 await self._append(request)
             case wire.Unknown():

@@ -5,6 +5,7 @@ Each agent has a ring of records in the feed, and a new page takes the place of 
 """
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 
 import msgspec
@@ -12,6 +13,7 @@ from msgspec import Struct
 
 from host_agent.agents.card import CHAT, Card
 from host_agent.agents.registry import Registry
+from host_agent.link.account import user_of
 from host_agent.link.feed_reader import FeedReader
 from host_agent.link.feed_writer import FeedWriter
 from host_agent.link.network import Network
@@ -40,8 +42,10 @@ class Copy(Struct, frozen=True):
 class Copies:
     def __init__(self, registry: Registry, network: Network) -> None:
         self._registry = registry
+        self.on_growth: Callable[[], None] = lambda: None
+        self.foreign_page: Callable[[str, str], bytes | None] = lambda host, key: None
         self._sizes = {agent: self._size(agent) for agent in self._recent()}  # as far as the feed was told
-        self._writer = FeedWriter(_FEED, self._keys, self._page, network)
+        self._writer = FeedWriter(_FEED, self._keys, self.page, network)
         self._reader = FeedReader(_FEED, lambda host, key, value: None, network)
         network.events.listen("agent", self._agent_changed)
 
@@ -49,13 +53,20 @@ class Copies:
         if agent in self._sizes and (size := self._size(agent)) != self._sizes[agent]:
             self._touch(agent, self._sizes[agent], size)
             self._sizes[agent] = size
+            self.on_growth()
+
+    def ends(self, agent: str) -> list[tuple[str, int]]:
+        """The key of each of its pages, and how far into the transcript that reaches."""
+        size = self._sizes.get(agent, 0)
+        numbers = range(-(-size // _PAGE))[-_PAGES:]
+        return [(f"{agent}:{number % _PAGES}", min((number + 1) * _PAGE, size)) for number in numbers]
 
     def of(self, card: Card) -> Copy | None:
         """What this host has heard of another's agent."""
-        pages = {}
+        pages, value_of = {}, self.foreign_page if user_of(card.host) else self._reader.value_of
         for key in _slots(card.id, 0, _PAGES * _PAGE):
             with suppress(Malformed):
-                if value := self._reader.value_of(card.host, key):
+                if value := value_of(card.host, key):
                     page = decode(value, _Page)
                     pages[page.number] = page.data
         if not pages:
@@ -95,7 +106,7 @@ class Copies:
     def _keys(self) -> list[str]:
         return [key for agent in self._sizes for key in _slots(agent, 0, self._size(agent))]
 
-    def _page(self, key: str) -> _Page | None:
+    def page(self, key: str) -> _Page | None:
         agent, _, slot = key.partition(":")
         last = (self._size(agent) - 1) // _PAGE if agent in self._sizes else -1
         if (number := last - (last - int(slot)) % _PAGES) < 0:

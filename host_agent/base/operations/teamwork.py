@@ -1,6 +1,6 @@
 """The operations of teamwork. An underscore in a name is a space on the command line."""
 
-from host_agent.base.operations.arguments import NEW_NAME, PLACEMENT, READY, TARGET
+from host_agent.base.operations.arguments import NEW_NAME, PLACEMENT, READY, TARGET, YES
 from host_agent.base.spec import (
     AGENT,
     BODY,
@@ -17,6 +17,8 @@ from host_agent.base.spec import (
 _JOB = Arg("job", "JOB", "a job's id, the start of it, or its child's name", required=True)
 _OWN_JOB = Arg("job", "JOB", "a job that you delegated; leave it out for your own")
 _ROLE = Arg("role", "ROLE", "its name, such as reviewer", required=True)
+_TASK = Arg("name", "TASK", "its name", required=True)
+_USER = Arg("user", "--user NAME", "your name, as the others see it; by default your login name")
 
 TEAMWORK = (
     Operation(
@@ -90,6 +92,40 @@ TEAMWORK = (
         "Show a Task's agents, jobs and roles.",
         Arg("name", "NAME", "by default your own"),
         does=READING,
+    ),
+    Operation(
+        "task_share",
+        "Print a token that lets one other person into a Task.",
+        _TASK,
+        Arg("role", "--role ROLE", "what they may do", default="viewer", choices=("viewer", "editor")),
+        Arg("expires", "--expires DURATION", "how long the token works", DURATION, default=86400),
+        _USER,
+        does=CONTROL,
+        who=PERSON,
+        example="parser --role editor",
+    ),
+    Operation(
+        "task_join",
+        "Join another person's Task.",
+        Arg("token", "TOKEN", "from `longwire task share`; - reads it", required=True),
+        Arg("name", "--name NAME", "what to call the Task here"),
+        _USER,
+        Arg("workspace", "--workspace NAME", "the workspace that it is to be in"),
+        Arg("preview", "--preview", "only check the token, and show whose it is", FLAG),
+        YES,
+        does=CONTROL,
+        who=PERSON,
+        example="lw1_…",
+    ),
+    Operation(
+        "task_unshare",
+        "Stop sharing a Task, or leave another person's.",
+        _TASK,
+        Arg("who", "WHO", "one person's name, or a share's id; by default everyone"),
+        YES,
+        does=CONTROL,
+        who=PERSON,
+        example="parser bob",
     ),
     Operation(
         "role_claim", "Claim a role in your Task.", _ROLE, does=MESSAGING, who=AGENT, example="reviewer"

@@ -1,6 +1,6 @@
 """Wiring for the things that a team works on, one file each."""
 
-from host_agent.daemon.features import artifacts, devices, notes, reviews, routines, watches
+from host_agent.daemon.features import artifacts, devices, notes, reviews, routines, sharing, watches
 
 FEATURES = {
     "notes": notes.wire,
@@ -9,4 +9,5 @@ FEATURES = {
     "routines": routines.wire,
     "watches": watches.wire,
     "devices": devices.wire,
+    "sharing": sharing.wire,
 }

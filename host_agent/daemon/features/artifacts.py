@@ -2,7 +2,6 @@
 
 from host_agent.board.artifacts.copies import CopyReader, CopyWriter
 from host_agent.board.artifacts.mentions import Mentions
-from host_agent.board.artifacts.output import Output
 from host_agent.daemon.parts import Feature, Parts
 from host_agent.operations.artifact_content import ArtifactContent
 from host_agent.operations.artifacts import ArtifactOperations
@@ -10,9 +9,11 @@ from host_agent.operations.artifacts import ArtifactOperations
 
 def wire(parts: Parts) -> Feature:
     network, remote, rights, home = parts.network, parts.remote, parts.board.rights, parts.home
-    output = Output(parts.crew.tables, rights, home.path("artifacts"))
+    output = parts.output
     copies, mentions = CopyWriter(output, parts.reach, network), Mentions(output, parts.mail.ledger)
-    content = ArtifactContent(output, CopyReader(network), mentions, rights, remote, parts.account, home.root)
+    content = ArtifactContent(
+        output, CopyReader(network), mentions, rights, remote, parts.account, home.root, parts.downloads.open
+    )
     operations = ArtifactOperations(output, content, copies, mentions, rights, parts.views, remote, network)
     parts.mail.prompts.remarks.append(mentions.remark)
     parts.board.other_sources.append(operations.for_context)

@@ -1,0 +1,108 @@
+"""Which Tasks are shared with which other accounts.
+
+A share only ever moves forward, so each host keeps a row of the furthest that it has heard of. No share then
+depends on the host that made it, and none that has ended comes back.
+"""
+
+from typing import Any, Literal
+
+from msgspec.structs import replace
+
+from host_agent.base.clock import rfc3339
+from host_agent.link.account import HERE
+from host_agent.link.tables import Row, Tables
+from shared.names import Count, HostName, Id, Millis, Name
+
+Role = Literal["owner", "editor", "viewer"]
+State = Literal["offered", "waiting", "active", "ended"]
+_STATES = ("offered", "waiting", "active", "ended")
+
+MAX_SHARES = 64  # of an account, that have not ended
+MAX_COLLABORATORS = 16  # in one Task, with its open tokens
+MAX_ENDED_SHARES = 256  # that an account remembers
+
+
+class Share(Row, frozen=True, kw_only=True):
+    """Between this account and one other. Those in a Task each have one with each."""
+
+    task: Name
+    workspace: Name
+    state: State
+    role: Role
+    their_role: Role
+    account: Id | None = None  # pinned once the token has been used
+    user: HostName | None = None
+    made_host: str = HERE
+    made_at: Millis
+    time: Millis  # of its last step
+    # The owner's, while it is offered.
+    seed: bytes = b""
+    expires: Millis = 0
+    revocations: Count = 0  # in the roster; a host revoked later knew the seed
+    # The joiner's.
+    claim: bytes = b""
+    their_task: Name | None = None
+    via: Id | None = None  # the share with the owner, if this one is with another joiner
+
+    @property
+    def is_live(self) -> bool:
+        return self.state in ("waiting", "active")
+
+    def as_json(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in ("id", "task", "user", "account", "state")} | {
+            "role": self.their_role,
+            "expires_at": rfc3339(self.expires) if self.state == "offered" else None,
+        }
+
+
+class Writers(Row, frozen=True, kw_only=True):
+    """The other people whose edits of a note have come here. Its id is the note's. It outlasts the share."""
+
+    task: Name
+    users: tuple[HostName, ...]
+
+
+class Shares:
+    def __init__(self, tables: Tables) -> None:
+        self.table = tables.table("share", Share)
+        self.writers = tables.table("writers", Writers)
+
+    def all(self) -> dict[str, Share]:
+        found = {row.id: row for row in sorted(self.table, key=_progress)}
+        return dict(sorted(found.items(), key=lambda pair: (pair[1].time, pair[0])))
+
+    def get(self, id: str) -> Share | None:
+        return max((row for row in self.table if row.id == id), key=_progress, default=None)
+
+    def of_task(self, task: str) -> list[Share]:
+        """Those that have not ended."""
+        return [share for share in self.all().values() if share.task == task and share.state != "ended"]
+
+    def role_in(self, task: str) -> Role:
+        return next((share.role for share in self.of_task(task)), "owner")
+
+    def move(self, share: Share, **changes: Any) -> Share:
+        return self.table.put(replace(share, host=HERE, **changes))
+
+    def name_for(self, account: str, wanted: str) -> str:
+        """People choose their own names, so one that another account has here gets a suffix."""
+        known = {share.account: share.user for share in self.all().values() if share.user}
+        if account in known:
+            return known[account]
+        return f"{wanted[:23]}-{account[:8]}" if wanted in known.values() else wanted
+
+    def writers_of(self, task: str, note: str) -> list[str]:
+        return sorted(
+            {user for row in self.writers if (row.task, row.id) == (task, note) for user in row.users}
+        )
+
+    def note_writer(self, task: str, note: str, user: str) -> None:
+        own = self.writers.get(note)
+        self.writers.put(
+            Writers(id=note, task=task, users=tuple(sorted({user, *(own.users if own else ())})))
+        )
+
+
+def _progress(share: Share) -> tuple[int, str, int]:
+    """If a relay has shown two hosts different claims, they all settle on one."""
+    return _STATES.index(share.state), share.account or "", share.time

@@ -1,0 +1,165 @@
+"""What this host tells another account: its own part of one Task, and nothing else."""
+
+import hashlib
+import hmac
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from msgspec import Raw
+from msgspec.structs import replace
+
+from host_agent.agents.card import CHAT, Card
+from host_agent.agents.crew import Crew
+from host_agent.agents.shares import Share
+from host_agent.board.artifacts.records import Artifact, id_of
+from host_agent.board.records import GROUP, NOTE, Edit, Item, Spot, Text, Tie
+from host_agent.link.account import HERE, Account, user_of
+from host_agent.office.chronicle import Chronicle
+from host_agent.office.moments import AgentMoment, MessageMoment, Moment, Retraction
+from host_agent.sharing import records
+from host_agent.sharing.records import UNNAMED
+from shared import limits
+from shared.codec import encode
+from shared.payloads import PERSON, Correspondent
+
+MAX_PAST_BYTES = 2 * limits.MIB  # of one host's events, in one share's feed
+_ROOM_OF_A_PAGE = limits.KIB
+_REMEMBERED = 10_000  # messages, in case one is retracted
+_UNSEEN = Correspondent("0" * 32, "someone-else", "agent")
+
+
+class Outgoing:
+    """`touch(key)` is told of each record that has changed."""
+
+    def __init__(
+        self, crew: Crew, chronicle: Chronicle, account: Account, touch: Callable[[str], None]
+    ) -> None:
+        self._crew = crew
+        self._chronicle = chronicle
+        self._account = account
+        self._touch = touch
+        self._values: dict[str, object] = {}
+        self._past: deque[tuple[str, bytes]] = deque()
+        self._past_size = 0
+        self._place: int | None = None
+        self._told: dict[str, None] = {}  # the agents and messages that the past has named
+
+    def keys(self) -> list[str]:
+        return list(self._values)
+
+    def value_of(self, key: str) -> object | None:
+        sort, _, rest = key.partition(":")
+        if sort == records.CHAT_PAGE and key in self._values:
+            return self._crew.copies.page(rest)
+        return self._values.get(key)
+
+    def refresh(self, share: Share, contents: dict[str, records.Content], *, may_tell: bool) -> bool:
+        """Whether there may be more of the past to read."""
+        values: dict[str, object] = dict(self._members(share))
+        has_more = False
+        if may_tell:
+            shown = self._shown(share)
+            has_more = self._read_past(shown)
+            values |= self._agents(shown) | dict(self._rows(share, shown))
+            values |= {f"{records.CONTENT}:{edit}": content for edit, content in contents.items()}
+            values |= {key: Raw(page) for key, page in self._past}
+        before, self._values = self._values, values
+        for key in before | values:
+            if before.get(key) != values.get(key):
+                self._touch(key)
+        return has_more
+
+    def _shown(self, share: Share) -> dict[str, Card]:
+        """The Task's agents on all our hosts, but not those that are hidden."""
+        return {
+            card.id: card
+            for card in self._crew.directory.cards()
+            if card.task == share.task and not card.hidden
+        }
+
+    def _members(self, share: Share) -> Iterator[tuple[str, records.Member]]:
+        for other in self._crew.tasks.shares.all().values() if share.role == "owner" else ():
+            is_another = other.task == share.task and other.role == "owner" and other.account != share.account
+            if is_another and other.account and other.user:
+                id = hashlib.sha256(encode(sorted((share.id, other.id)))).hexdigest()[:32]
+                is_editor, has_ended = other.their_role == "editor", other.state == "ended"
+                if not has_ended or other.time >= share.made_at:
+                    yield (
+                        f"{records.MEMBER}:{id}",
+                        records.Member(id, other.account, other.user, is_editor, has_ended),
+                    )
+
+    def _agents(self, shown: dict[str, Card]) -> dict[str, object]:
+        values: dict[str, object] = {}
+        for card in (card for card in shown.values() if card.host == HERE):
+            parent = card.parent if card.parent in shown else None
+            values[f"{records.AGENT}:{card.id}"] = replace(
+                records.bare_card(card, UNNAMED, UNNAMED), parent=parent
+            )
+            if card.interface == CHAT:
+                values |= {f"{records.CHAT_PAGE}:{key}": end for key, end in self._crew.copies.ends(card.id)}
+        return values
+
+    def _rows(self, share: Share, shown: dict[str, Card]) -> Iterator[tuple[str, Edit]]:
+        tables = self._crew.tables
+        items = {row.id for row in tables["item"] if row.task == share.task and row.type in (NOTE, GROUP)}
+        nodes = items | shown.keys()
+        for name in records.TABLES:
+            for row in tables[name].own():
+                # What we have kept from an earlier share with them, they have kept too.
+                if row.task == share.task and user_of(row.by_host) != share.user and _is_about(row, nodes):
+                    # The relay sees the key, and an artifact's id is its name.
+                    alias = hmac.digest(self._account.keys.signer.seed, encode([share.id, row.id]), "sha256")
+                    yield f"{name}:{alias[:16].hex()}", _bare_row(row, shown)
+
+    def _read_past(self, shown: dict[str, Card]) -> bool:
+        start = self._chronicle.recent_start() if self._place is None else self._place
+        pages, self._place = self._chronicle.pages_after(
+            start, lambda moment: self._bare_moment(moment, shown)
+        )
+        for number, page in enumerate(pages):
+            self._past.append((f"{records.PAST}:{self._place}:{number}", page))
+            self._past_size += len(page) + _ROOM_OF_A_PAGE
+        while self._past_size > MAX_PAST_BYTES:
+            self._past_size -= len(self._past.popleft()[1]) + _ROOM_OF_A_PAGE
+        return self._place != start
+
+    def _bare_moment(self, moment: Moment, shown: dict[str, Card]) -> Moment | None:
+        if isinstance(moment, AgentMoment) and moment.value and moment.id in shown:
+            figure = records.bare_figure(moment.value, UNNAMED)
+            moment = replace(
+                moment, value=replace(figure, parent=figure.parent if figure.parent in shown else None)
+            )
+        elif isinstance(moment, MessageMoment):
+            agents = {moment.sender.id, moment.receiver.id} - {PERSON}
+            if not agents or not agents <= shown.keys():
+                return None
+            moment = records.bare_message(moment, UNNAMED)
+        else:
+            is_an_end = isinstance(moment, Retraction) or (
+                isinstance(moment, AgentMoment) and not moment.value
+            )
+            return moment if is_an_end and moment.id in self._told else None
+        self._told[moment.id] = None
+        if len(self._told) > _REMEMBERED:
+            del self._told[next(iter(self._told))]
+        return moment
+
+
+def _is_about(row: Edit, nodes: set[str]) -> bool:
+    if isinstance(row, Tie):
+        return {row.source, row.target} <= nodes
+    return not isinstance(row, Item | Text | Spot) or row.id in nodes
+
+
+def _bare_row(row: Edit, shown: dict[str, Card]) -> Edit:
+    """Whoever wrote it from outside the Task stays unnamed."""
+    changes: dict[str, Any] = {"task": UNNAMED}
+    for field in ("by", "creator") if isinstance(row, Item) else ("by",):
+        who, host = getattr(row, field), getattr(row, f"{field}_host")
+        if user_of(host) or not (who.id == PERSON or who.id in shown):
+            changes |= {field: _UNSEEN, f"{field}_host": HERE}
+    if isinstance(row, Artifact):
+        changes |= {"id": id_of(UNNAMED, row.name), "copy": None}
+    return replace(row, **changes)
