@@ -1,7 +1,7 @@
 """What this host knows of its account: the roster, whom it has shut out, and who is online."""
 
 import socket
-from functools import partial
+from functools import cache, partial
 from typing import Literal
 
 from msgspec import Struct
@@ -30,6 +30,7 @@ class Enrollment(Struct, frozen=True):
     admission: bytes
 
 
+@cache
 def machine_name() -> str:
     return tidy(socket.gethostname().partition(".")[0]) or "host"
 

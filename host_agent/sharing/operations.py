@@ -208,6 +208,10 @@ class SharingOperations:
                     f"That token is for the relay {url}, and this host is on another. "
                     "A Task can be shared only between accounts on one relay."
                 ) from None
+            if offer.expires <= now():
+                raise _invalid(
+                    "That token has expired. Ask for a new one, from `longwire task share`."
+                ) from None
             raise _invalid(refusal.message) from None
 
     def _check_may_join(self, offer: ShareToken, name: str) -> None:

@@ -145,7 +145,8 @@ def test_each_row_of_the_table_for_a_viewer_and_an_editor_and_then_the_end(redis
     assert "already been used" in refusal(vera, "task_join", token=token, name="theirs").message
     assert refusal(bob, "task_join", token=share(alice, "viewer", expires=0.2)).code == "already_joined"
     brief = share(alice, "viewer", expires=0.001)
-    assert refusal(vera, "task_join", token=brief, name="theirs").code == "invalid_token"
+    wait_until(lambda: None not in people(alice), "the unused tokens to expire")
+    assert "expired" in refusal(vera, "task_join", token=brief, name="theirs").message
     ask(vera, "task_create", name=TASK)
     write(vera, "mine", "SECRET-OF-VERA")
     token = share(alice, "viewer")
@@ -271,7 +272,9 @@ def test_a_share_reaches_every_host_and_outlasts_restarts_losses_and_backups(
     ask(phone, "artifact_write", name="big.txt", body=b"0123456789" * 50_000, task=TASK)
     laptop.json("up")
     becomes(lambda: notes(laptop), {"plan": "one", "idea": "two"})
-    assert ask(laptop, "artifact_show", name="big.txt", task=TASK, offset=499_995)["text"] == "56789"
+    assert (
+        ask(laptop, "artifact_show", name="big.txt", task=TASK, offset=499_995, wait=True)["text"] == "56789"
+    )
 
     # A revoked host loses it, and its notes stay.
     stolen_keys = keys_given(redis, gpu, phone)
