@@ -91,6 +91,10 @@ def requests_after_login(outsider, ticket, target):
     yield wire.Append(len(outsider.roster), joining(outsider.roster.head, target.invite)), b""
     yield wire.Follow(target.feed), b""
     yield wire.Publish(target.feed, [wire.Record("a", b"2")], reset=True), b""
+    for share in (target.account, *target.ids):
+        yield wire.Offer(share), b""
+        yield wire.Accept(target.account, share, b"claim"), b""
+        yield wire.Visit(target.account, share), b""
     yield wire.Sync(), b""
 
 
