@@ -4,6 +4,7 @@ from collections import Counter
 from functools import partial
 
 from host_agent.mail.message import Message
+from host_agent.mail.tails import WHOLE_LENGTH
 from host_agent.store.database import Database
 
 Key = tuple[str, str | None]  # a sender, and one of its receivers or all of them
@@ -15,7 +16,7 @@ class Backlog:
         self.messages: Counter[Key] = Counter()
         self.bytes: Counter[Key] = Counter()
         for row in database.execute(
-            "SELECT sender, receiver, count(*), sum(length(body)) FROM messages INDEXED BY messages_lane"
+            f"SELECT sender, receiver, count(*), sum({WHOLE_LENGTH}) FROM messages INDEXED BY messages_lane"
             " JOIN bodies ON message = number WHERE stage IS NOT NULL AND sender LIKE 'here/%' GROUP BY 1, 2"
         ):
             self._add(*row)

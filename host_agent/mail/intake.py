@@ -75,22 +75,28 @@ class Intake:
         try:
             payload, body = unpack(opened[1], Payload)
             if isinstance(payload, Letter):
-                self._plan(_claim_of(self._store(header, payload, body)))
+                await self._store(connection, header, payload, body)
             else:
                 self._on_control(header.sender, payload)
                 self._plan((header.sender, header.id, header.id))  # only to clear it from the mailbox
         except Malformed as error:
             self._sealer.report("a message", error)
 
-    def _store(self, header: Header, letter: Letter, body: memoryview) -> Message:
+    async def _store(self, connection: Connection, header: Header, letter: Letter, body: memoryview) -> None:
         if (letter.id, letter.deadline, letter.size) != (header.id, header.deadline, len(body)):
             raise Malformed("its contents don't match its envelope")
         if not 0 < letter.size <= limits.MAX_BODY:
             raise Malformed("its body is empty or over the limit")
-        known = self._ledger.get(letter.id)
-        if known and known.sender.host != header.sender:
+        if not (message := self._ledger.get(letter.id)):
+            async with self._ledger.tails.stored_ahead(body) as ready:
+                # That may have taken a while, in which its sender was revoked, or cancelled it.
+                if not self._sealer.trusts(connection, header):
+                    return
+                arriving = Message.arriving(header.sender, letter, new_id())
+                message = self._ledger.get(letter.id) or self._ledger.add(arriving, ready)
+        if message.sender.host != header.sender:
             raise Malformed("it has the id of another host's message")
-        return known or self._ledger.add(Message.arriving(header.sender, letter, new_id()), body)
+        self._plan(_claim_of(message))
 
     def _plan(self, claim: _Claim) -> None:
         if claim not in self._queued:

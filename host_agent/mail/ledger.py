@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from host_agent.base.clock import now
 from host_agent.mail.backlog import Backlog
 from host_agent.mail.message import Message, Stage
+from host_agent.mail.tails import Body, Tails
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from host_agent.store.replays import Horizon
 from shared import limits
-from shared.codec import Bytes, encode
+from shared.codec import encode
 from shared.errors import LongwireError
 from shared.status import FAILED, MessageKind, Reason, Status
 
@@ -29,6 +30,7 @@ class Ledger:
         self.transaction = database.transaction
         self.horizon = Horizon(database, "messages")
         self.backlog = Backlog(database)
+        self.tails = Tails(database)
 
     def listen(self, listener: Callable[[Message], None]) -> None:
         """Hear of each change once it is on disk."""
@@ -40,7 +42,7 @@ class Ledger:
 
     # Writing
 
-    def add(self, message: Message, body: Bytes) -> Message:
+    def add(self, message: Message, body: Body) -> Message:
         with self.transaction():
             number = self._database.execute(
                 "INSERT INTO messages (id, sender, receiver, seq, key, status, stage, deadline, owes_word,"
@@ -49,7 +51,7 @@ class Ledger:
                 *(message.id, message.sender.address, message.receiver.address, message.seq, message.key),
                 *_changing_columns(message),
             ).lastrowid
-            self._database.execute("INSERT INTO bodies VALUES (?, ?)", number, body)
+            self._database.execute("INSERT INTO bodies VALUES (?, ?)", number, self.tails.adopt(number, body))
             self._changed(None, message)
         return message
 
@@ -119,9 +121,10 @@ class Ledger:
 
     def body(self, id: str) -> bytes:
         query = "SELECT body FROM bodies JOIN messages ON message = number WHERE id = ?"
-        return self._database.value(query, id) or b""
+        return self.tails.complete(id, self._database.value(query, id) or b"")
 
     def start_of_body(self, id: str, size: int) -> bytes:
+        """No further than its first piece."""
         query = "SELECT substr(body, 1, ?) FROM bodies JOIN messages ON message = number WHERE id = ?"
         return self._database.value(query, size, id) or b""
 

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 
 from host_agent.base.clock import Alarm, now
 from host_agent.link.connection import Connection, Refused
@@ -137,15 +136,12 @@ class Outbox:
         return message.id in self._refusable and last is not None and last.id == message.id
 
     async def _seal(self, message: Message) -> bytes:
-        payload = pack(message.letter, self._ledger.body(message.id))
-        seal = partial(
-            self._sealer.seal,
-            Purpose.MAIL,
-            payload,
-            to=message.receiver.host,
-            id=message.id,
-            deadline=message.deadline,
-        )
+        body = self._ledger.body(message.id)
+
+        def seal() -> bytes:
+            payload, host = pack(message.letter, body), message.receiver.host
+            return self._sealer.seal(Purpose.MAIL, payload, to=host, id=message.id, deadline=message.deadline)
+
         return await asyncio.to_thread(seal) if message.size > limits.CHUNK else seal()
 
     async def _chase(self, connection: Connection) -> None:

@@ -1,6 +1,7 @@
 """Accepting a message from a sender on this host, or rejecting it before anything is queued."""
 
 import time
+from contextlib import AbstractAsyncContextManager
 
 from msgspec.structs import replace
 
@@ -8,12 +9,12 @@ from host_agent.access.party import LONGWIRE, Party
 from host_agent.agents.card import DEFAULT_TASK
 from host_agent.agents.directory import Directory
 from host_agent.base.clock import now
-from host_agent.kinds.kind import SHELL
 from host_agent.link.account import HERE, Account
 from host_agent.link.link import Link
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.quotas import Quotas
+from host_agent.mail.tails import PIECE, Body
 from shared import limits
 from shared.errors import LongwireError
 from shared.names import new_id
@@ -35,12 +36,18 @@ class Post:
             raise LongwireError("usage", f"--key takes 1 to {limits.MAX_KEY} characters.")
         return self._ledger.with_key(sender.address, key) if key else None
 
+    def preparing(self, sender: Party, receiver: Party, body: bytes) -> AbstractAsyncContextManager[Body]:
+        """For a body that may be long. What it gives is for `send` or `reply`."""
+        if len(body) > PIECE:
+            self._quotas.check(sender, receiver, len(body))
+        return self._ledger.tails.stored_ahead(body)
+
     def send(
         self,
         sender: Party,
         receiver: Party,
         kind: MessageKind,
-        body: bytes,
+        body: Body,
         *,
         urgent: bool = False,
         key: str | None = None,
@@ -86,7 +93,7 @@ class Post:
                 self._ledger.move_lane_to(message)
             return self._ledger.add(message, body)
 
-    def reply(self, sender: Party, original: Message, body: bytes) -> Message:
+    def reply(self, sender: Party, original: Message, body: Body) -> Message:
         is_receiver = original.receiver.address == sender.address
         # A person may answer for an agent of this host, once that agent has the message.
         stands_in = sender.is_person and not original.is_outbound
@@ -133,8 +140,3 @@ class Post:
                 f"{card.label} has been {'archived' if card.archived else 'stopped'}. "
                 f"Start it again with `longwire resume {card.id[:8] if card.archived else card.label}`.",
             )
-
-
-def check_takes_messages(kind: str) -> None:
-    if kind == SHELL:
-        raise LongwireError("no_inbox", "A plain terminal never takes a message. Choose an agent.")

@@ -20,12 +20,18 @@ class Quotas:
         self._sent: Counter[str] = Counter()
         self._sent_bytes: Counter[str] = Counter()
 
-    def spend(self, sender: Party, receiver: Party, size: int) -> None:
+    def check(self, sender: Party, receiver: Party, size: int) -> None:
         """Longwire's own notices are never refused: each follows from something that was counted."""
         if sender != LONGWIRE:
             self._check_waiting(sender, receiver, size)
             if not sender.is_person:
-                self._spend_today(sender.id, size)
+                self._check_today(sender.id, size)
+
+    def spend(self, sender: Party, receiver: Party, size: int) -> None:
+        self.check(sender, receiver, size)
+        if sender != LONGWIRE and not sender.is_person:
+            self._sent[sender.id] += 1
+            self._sent_bytes[sender.id] += size
 
     def _check_waiting(self, sender: Party, receiver: Party, size: int) -> None:
         most = self._settings.current.limits
@@ -39,7 +45,7 @@ class Quotas:
                     "`longwire message ID` says what one waits for, and `longwire cancel ID` drops it.",
                 )
 
-    def _spend_today(self, agent: str, size: int) -> None:
+    def _check_today(self, agent: str, size: int) -> None:
         if (day := now() // limits.DAY) != self._day:
             self._day, self._sent, self._sent_bytes = day, Counter(), Counter()
         most = self._settings.current.limits
@@ -53,5 +59,3 @@ class Quotas:
                 f"{most.daily_mib} MiB), so nothing was queued. Stop sending; a person can raise "
                 "limits.daily_messages and limits.daily_mib in the settings.",
             )
-        self._sent[agent] += 1
-        self._sent_bytes[agent] += size

@@ -1,6 +1,7 @@
 """Sending, replying, waiting and reading messages."""
 
 import asyncio
+from contextlib import nullcontext
 from itertools import takewhile
 
 from host_agent.access.party import THE_PERSON, Party
@@ -50,7 +51,8 @@ class MessageOperations:
         key: str | None,
     ) -> Answer:
         body, waits = check_body(call.body), wait or until is not None
-        earlier = self._mail.post.earlier_try(call.caller, key)
+        post = self._mail.post
+        earlier = post.earlier_try(call.caller, key)
         receiver = earlier.receiver if earlier else Party.of(await self._targets.resolve(target, call.caller))
         kind = earlier.kind if earlier else MessageKind.REQUEST if ask else MessageKind.NOTICE
         if earlier and earlier.status in FAILED:
@@ -61,15 +63,19 @@ class MessageOperations:
         goal = goal_for(kind, until) if waits else None
         with self._waits.turn(receiver, goal):
             awaited = goal is not None and goal not in UNDER_WAY
-            message = self._mail.post.send(
-                call.caller, receiver, kind, body, urgent=now, key=key, tell=waits, awaited=awaited
-            )
+            async with nullcontext(body) if earlier else post.preparing(call.caller, receiver, body) as ready:
+                is_new = post.earlier_try(call.caller, key) is None  # a retry may have overtaken this one
+                message = post.send(
+                    call.caller, receiver, kind, ready, urgent=now, key=key, tell=waits, awaited=awaited
+                )
             if waits:
-                return await self._waits.for_message(call, message, until, timeout, is_new=earlier is None)
-        return self._report(await self._waits.for_relay(call, message, is_new=earlier is None))
+                return await self._waits.for_message(call, message, until, timeout, is_new=is_new)
+        return self._report(await self._waits.for_relay(call, message, is_new=is_new))
 
     async def reply(self, call: Call, id: str) -> Answer:
-        message = self._mail.post.reply(call.caller, self._find(call, id), check_body(call.body))
+        post, original = self._mail.post, self._find(call, id)
+        async with post.preparing(call.caller, original.sender, check_body(call.body)) as ready:
+            message = post.reply(call.caller, self._ledger[original.id], ready)
         return self._report(await self._waits.for_relay(call, message, is_new=True))
 
     async def notify(self, call: Call) -> Answer:

@@ -11,6 +11,7 @@ from msgspec import ValidationError, convert
 from host_agent.agents.registry import Agent
 from host_agent.agents.tasks import Task
 from host_agent.mail.message import Message
+from host_agent.mail.tails import PIECE, WHOLE_LENGTH
 from host_agent.office.dismissals import Dismissal
 from host_agent.store.damage import Damaged, is_damage, open_to_read
 from host_agent.store.database import Database
@@ -24,6 +25,10 @@ Row = dict[str, Any]
 
 _HEADER = 100  # bytes
 _LOST = b"[longwire] This body was lost when the host's database was damaged."
+_LACKS_A_PIECE = (
+    f"length(body) = {PIECE} AND {WHOLE_LENGTH} !="
+    " (SELECT json_extract(CAST(record AS TEXT), '$.size') FROM messages WHERE number = bodies.message)"
+)
 _SHARED: dict[str, type] = {"task": Task, "role": Claim, "job": Job, "work": Work, "dismissal": Dismissal}
 # After a gap nothing that was under way goes on, and the relay has the other hosts' feeds.
 _LEFT_BEHIND = ("gate", "submissions", "lanes", "calls", "feed_records", "chronicle")
@@ -40,6 +45,7 @@ def copy_rows(source: str, target: Database, *, without: bytes = b"") -> bool:
         for table in target.tables():
             if table not in _LEFT_BEHIND:
                 is_whole &= _copy_table(connection, target, table, without)
+        target.execute(f"DELETE FROM bodies WHERE {_LACKS_A_PIECE}")
         bodiless = target.execute(
             "INSERT OR IGNORE INTO bodies SELECT number, ? FROM messages", _LOST
         ).rowcount
@@ -113,6 +119,8 @@ def _is_sound(table: str, row: Row) -> bool:
                 return (message.id, message.stage) == (row["id"], row["stage"])
             case "bodies":
                 return isinstance(row["body"], bytes)
+            case "pieces":
+                return isinstance(row["data"], bytes)
             case "agents":
                 return bool(decode(row["record"], Agent).card.id == row["id"])
             case "shared_rows":
