@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
+from itertools import chain
 
 from host_agent.agents.card import Card
 from host_agent.agents.crew import Crew
@@ -126,10 +127,15 @@ class Courier:
         state = driver.state
         if state.hold and state.hold_now:
             return None
-        waiting = self._urgent(card) if state.hold else self._gate.next_for(_address(card.id))
-        messages, text = self._prompts.compose(waiting, self._launcher.kind_of(card), capacity)
-        if not messages:
+        waiting = iter(self._urgent(card) if state.hold else self._gate.next_for(_address(card.id)))
+        if (first := next(waiting, None)) is None:
             return None
+        if self._prompts.is_slow(first):
+            await self._prompts.spill_ahead(first)
+            self._rounds[card.id] = True  # anything may have changed meanwhile
+            return None
+        kind = self._launcher.kind_of(card)
+        messages, text = self._prompts.compose(chain([first], waiting), kind, capacity)
         submission = new_id()
         with self._database.transaction():
             self._database.execute("INSERT INTO submissions VALUES (?, ?, ?)", card.id, submission, text)

@@ -1,5 +1,6 @@
 """Fitting waiting messages into one prompt, with a file for any body that is too long."""
 
+import asyncio
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -11,6 +12,7 @@ from host_agent.link.account import Account
 from host_agent.mail.framing import Excerpt, frame
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
+from host_agent.mail.tails import PIECE
 from shared import limits
 
 _EXCERPT = 1000
@@ -22,6 +24,7 @@ class Prompts:
         self._account = account
         self._bodies_folder = bodies_folder
         self.remarks: list[Callable[[Message], str | None]] = []  # each may add a sentence to a frame
+        self._spilled_ahead: set[str] = set()
 
     def compose(
         self, waiting: Iterable[Message], kind: Kind, capacity: Capacity
@@ -40,7 +43,16 @@ class Prompts:
             frames.append(text)
         return taken, ("\n\n" if capacity.multiline else "").join(frames)
 
+    def is_slow(self, message: Message) -> bool:
+        """Whether writing its file in `compose` would hold up the daemon."""
+        return message.size > PIECE and message.id not in self._spilled_ahead
+
+    async def spill_ahead(self, message: Message) -> None:
+        await asyncio.to_thread(_write, self._path(message), self._ledger.body(message.id))
+        self._spilled_ahead.add(message.id)
+
     def remove_file(self, message: Message) -> None:
+        self._spilled_ahead.discard(message.id)
         with suppress(OSError):
             os.unlink(self._path(message))
 
@@ -48,12 +60,17 @@ class Prompts:
         host = self._account.name_of(message.sender.host)
         remarks = [remark for make in self.remarks if (remark := make(message))]
         framed = partial(frame, message, sender_host=host, kind=kind, multiline=multiline, remarks=remarks)
-        body = self._ledger.body(message.id)
-        if len(body) <= limits.MAX_TYPED_BODY:
-            text = framed(body.decode(errors="replace"))
-            if len(text.encode()) <= room:
-                return text
-        path, length = self._spill(message, body), _EXCERPT
+        path, length = self._path(message), _EXCERPT
+        if message.id in self._spilled_ahead:
+            self._spilled_ahead.remove(message.id)
+            body = self._ledger.start_of_body(message.id, length)
+        else:
+            body = self._ledger.body(message.id)
+            if len(body) <= limits.MAX_TYPED_BODY:
+                text = framed(body.decode(errors="replace"))
+                if len(text.encode()) <= room:
+                    return text
+            _write(path, body)
         while (
             len((text := framed(Excerpt(body[:length].decode(errors="ignore"), path))).encode()) > room
             and length
@@ -61,12 +78,11 @@ class Prompts:
             length //= 2
         return text
 
-    def _spill(self, message: Message, body: bytes) -> str:
-        path = self._path(message)
-        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-            file.write(body)
-        return path
-
     def _path(self, message: Message) -> str:
         return os.path.join(self._bodies_folder(message.receiver.id), f"{message.id}.txt")
+
+
+def _write(path: str, body: bytes) -> None:
+    os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+        file.write(body)

@@ -21,7 +21,7 @@ WHOLE_LENGTH = (
     "length(body) + (SELECT coalesce(sum(length(data)), 0) FROM tails JOIN pieces ON tail = tails.number"
     " WHERE tails.message = bodies.message)"
 )
-_BREATH = 0.001
+_BREATHS = (0.001, 0.003, 0.003, 0.003, 0.003)
 
 
 class LongBody(Struct, frozen=True):
@@ -59,7 +59,7 @@ class Tails:
                     database.execute(
                         "INSERT INTO pieces VALUES (NULL, ?, ?)", tail, whole[start : start + PIECE]
                     )
-                await asyncio.sleep(_BREATH)
+                await self._give_way()
             yield LongBody(whole[:PIECE], tail, len(whole))
         finally:
             self._drop_if_loose(tail)
@@ -80,6 +80,14 @@ class Tails:
             id,
         )
         return b"".join([head, *(data for (data,) in pieces)])
+
+    async def _give_way(self) -> None:
+        """For longer while others are writing: a small message takes several turns of the loop."""
+        for breath in _BREATHS:
+            changes = self._database.value("SELECT total_changes()")
+            await asyncio.sleep(breath)
+            if changes == self._database.value("SELECT total_changes()"):
+                return
 
     def _drop_if_loose(self, tail: int) -> None:
         """If the disk is too full even for this, the next start does it."""
