@@ -1,0 +1,99 @@
+"""A Task shared between two accounts, as each person's office shows it."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.office_server.visitor import Visitor
+from tests.support.hosts import Host
+
+WRITING = re.compile(r"^(Start|New|Add|Publish|Upload|Actions for|Edit|Delete|Remove|Attach|Send|Revoke)")
+
+
+@pytest.fixture
+def other_account(team, tmp_path):
+    """Bob's only host."""
+    host = Host(tmp_path, "desk")
+    yield host.enroll(team.relay.invite())
+    host.close()
+
+
+def share(office, role):
+    office.page.get_by_role("button", name=re.compile("^(Share this Task|This Task: )")).click()
+    office.dialog.get_by_role("radio", name=re.compile(f"^{role}")).check()
+    office.dialog.get_by_label("Your name").fill("alice")
+    office.button("Make a token").click()
+    command = office.dialog.get_by_text("longwire task join").inner_text()
+    office.button("Close", office.dialog).click()
+    return command
+
+
+def offer(office, command, name):
+    office.page.get_by_role("button", name=re.compile("^Task ")).click()
+    office.page.get_by_role("menuitem", name="Join a shared Task").click()
+    office.dialog.get_by_label("Token").fill(command)
+    office.dialog.get_by_label("Its name here").fill(name)
+    office.button("Continue").click()
+
+
+def join(office, command, name):
+    offer(office, command, name)
+    office.dialog.get_by_label("Your name").fill("bob")
+    office.button("Join").click()
+    expect(office.card("talker")).to_contain_text("alice's")
+
+
+def test_a_viewer_only_looks_and_an_editor_brings_agents_until_it_ends(team, other_account, office, visit):
+    team.start("builder")
+    team.start_chat("talker")
+    team.call("send", "Plan the parser", target="talker")
+    team.call("note_add", "1. Parse", name="plan", task=team.task)
+    team.call("artifact_write", "All pass", name="result.md", task=team.task)
+    bob = visit(Visitor(other_account).url).loaded()
+
+    used = share(office, "viewer")
+    join(bob, used, "theirs")
+    expect(bob.page.get_by_role("banner")).to_contain_text("View only")
+    for view, shown in (("Board", "1. Parse"), ("Output", "result.md"), ("Automation", "Nothing is saved")):
+        bob.button(view, bob.page.get_by_role("navigation", name="View")).click()
+        expect(bob.page.get_by_role("region", name=view).first).to_contain_text(shown)
+        expect(bob.page.get_by_role("button", name=WRITING)).to_have_count(0)
+        expect(bob.page.get_by_role("textbox")).to_have_count(0)
+    bob.button("Open talker").click()
+    expect(bob.dialog).to_contain_text(re.compile("read-only copy of alice's agent.*Plan the parser", re.S))
+    bob.button("Close the agent").click()
+    bob.button("Open builder").click()
+    expect(bob.dialog).to_contain_text("Only alice can read this agent")
+    bob.button("Close the agent").click()
+    bob.select("talker")
+    expect(bob.messages).to_have_text([re.compile("alice.*talker.*Only alice can read its text")])
+    theirs = bob.open_panel("Hosts").get_by_role("listitem", name="laptop.alice")
+    expect(theirs).to_contain_text("alice's")
+    expect(theirs.get_by_role("button")).to_have_count(0)
+
+    bob.button("View only: shared by alice").click()
+    bob.button("Leave").click()
+    bob.button("Leave").click()
+    expect(bob.card("talker")).to_have_count(0)
+    offer(bob, used, "again")
+    expect(bob.dialog.get_by_role("alert")).to_be_visible()
+    bob.button("Cancel").click()
+
+    expect(office.button("Share this Task")).to_be_visible()
+    join(bob, share(office, "editor"), "ours")
+    expect(bob.button("Start agent")).to_be_visible()
+    other_account.start("helper", flags=("--task", "ours"))
+    expect(bob.field("helper")).to_be_visible()
+    expect(office.card("helper")).to_contain_text("bob's")
+    expect(office.card("helper").get_by_role("button")).to_have_text(["helper", ""])
+    office.button(f"Task {team.task}").click()
+    expect(office.page.get_by_role("menuitemradio", checked=True)).to_contain_text("shared with bob")
+    office.page.keyboard.press("Escape")
+
+    office.button("This Task: shared with bob").click()
+    office.check_accessibility()
+    office.button("Unshare", office.dialog.get_by_role("listitem", name="bob")).click()
+    office.button("Unshare").click()
+    expect(office.card("helper")).to_have_count(0)
+    expect(bob.card("talker")).to_have_count(0)
