@@ -1,51 +1,86 @@
-"""What is shown in place of a command: help, the version, or the nearest command's name."""
+"""What is shown in place of a command: where things stand, help, the version, or the nearest command."""
 
-import difflib
-from importlib.metadata import version
-
+from host_agent.base import spec
 from host_agent.base.operations import GROUPS
+from host_agent.base.spelling import nearest
+from host_agent.base.versions import VERSION
 from host_agent.cli import output
 from host_agent.cli.commands import COMMANDS, FAMILIES, LOCAL_GROUPS
 from host_agent.cli.parsing import parse
+from host_agent.cli.welcome import welcome
 from shared.errors import LongwireError
+
+_HELP = ("help", "-h", "--help")
+_GROUPS = {
+    group: (*GROUPS.get(group, ()), *LOCAL_GROUPS.get(group, ())) for group in {**GROUPS, **LOCAL_GROUPS}
+}
 
 
 def instead_of(word: str, rest: list[str]) -> int:
     as_json = "--json" in rest
-    if word == "help" and rest and rest[0] in COMMANDS:
-        parse(COMMANDS[rest[0]][0], ["--help"])
-    if word in ("--version", "version"):
-        output.as_json({"version": version("longwire")}) if as_json else output.result(version("longwire"))
-    elif word in ("", "help", "-h", "--help"):
-        output.as_json({"commands": list(COMMANDS)}) if as_json else output.result(_overview())
-    elif word.partition("_")[0] in FAMILIES:
-        _family(*word.split("_", 1))
+    family, _, verb = word.partition("_")
+    if word == "":
+        welcome(as_json)
+    elif word in ("--version", "version"):
+        output.as_json({"version": VERSION}) if as_json else output.result(VERSION)
+    elif word in _HELP:
+        _help("_".join(each for each in rest if not each.startswith("-")), as_json)
+    elif family in FAMILIES and verb in _HELP:
+        _help(family, as_json)
+    elif family in FAMILIES:
+        verbs = ", ".join(name.partition("_")[2] for name in COMMANDS if name.startswith(f"{family}_"))
+        raise LongwireError("usage", f"`longwire {family}` goes on with one of: {verbs}.")
     else:
-        near = difflib.get_close_matches(word, COMMANDS, 1)
-        hint = (
-            f"Did you mean `longwire {near[0].replace('_', ' ')}`?"
-            if near
-            else "`longwire --help` lists them."
-        )
-        raise LongwireError("usage", f"There is no command {word[:40]!r}. {hint}")
+        raise _unknown(word)
     return 0
 
 
-def _family(family: str, verb: str) -> None:
-    members = [operation for operation, _ in COMMANDS.values() if operation.name.startswith(f"{family}_")]
-    if verb not in ("-h", "--help"):
-        verbs = ", ".join(operation.name.partition("_")[2] for operation in members)
-        raise LongwireError("usage", f"`longwire {family}` goes on with one of: {verbs}.")
-    output.result("\n".join(f"longwire {operation.command:16} {operation.summary}" for operation in members))
+def _help(topic: str, as_json: bool) -> None:
+    """About one command, a family of them, or with no `topic`, all."""
+    if topic in COMMANDS:
+        operation = COMMANDS[topic][0]
+        output.as_json(_describe(operation)) if as_json else parse(operation, ["--help"])
+        return
+    if topic and topic not in FAMILIES:
+        raise _unknown(topic)
+    prefix = f"{topic}_" if topic else ""
+    groups = {
+        group: chosen
+        for group, operations in _GROUPS.items()
+        if (chosen := [each for each in operations if each.name.startswith(prefix)])
+    }
+    if as_json:
+        found = [_describe(each) | {"group": group} for group in groups for each in groups[group]]
+        output.as_json({"commands": found})
+    else:
+        output.result(_overview(groups))
 
 
-def _overview() -> str:
+def _overview(groups: dict[str, list[spec.Operation]]) -> str:
     lines = [
         "Longwire lets coding agents work together across your machines.",
         "",
         "usage: longwire COMMAND …",
     ]
-    for group in {**GROUPS, **LOCAL_GROUPS}:
-        operations = (*GROUPS.get(group, ()), *LOCAL_GROUPS.get(group, ()))
+    for group, operations in groups.items():
         lines += ["", group, *(f"  {operation.command:16} {operation.summary}" for operation in operations)]
-    return "\n".join([*lines, "", "Every command takes --help, and --json to print one JSON value."])
+    last = "A command's --help has its flags and an example. With --json it prints one JSON value."
+    return "\n".join([*lines, "", last])
+
+
+def _describe(operation: spec.Operation) -> dict[str, object]:
+    fields = ("label", "help", "type", "required", "default", "choices")
+    return {
+        "name": operation.command,
+        "summary": operation.summary,
+        "arguments": [{name: getattr(arg, name) for name in fields} for arg in operation.args if arg.label],
+        "example": f"longwire {operation.command} {operation.example}".strip(),
+    }
+
+
+def _unknown(word: str) -> LongwireError:
+    near = nearest(word, COMMANDS)
+    hint = (
+        f"Did you mean `longwire {near[0].replace('_', ' ')}`?" if near else "`longwire --help` lists them."
+    )
+    return LongwireError("usage", f"There is no command {word[:40]!r}. {hint}")

@@ -1,0 +1,56 @@
+"""Bare `longwire`: where things stand, and the next step. It starts no daemon."""
+
+import os
+from collections import Counter
+from typing import Any
+
+from host_agent.base.client import Client, NotRunning
+from host_agent.base.home import Home
+from host_agent.cli import output
+from host_agent.cli.asking import ask_daemon
+
+_FIRST_AGENT = "`longwire run claude` starts an agent; `longwire demo` shows two at work."
+
+
+def welcome(as_json: bool) -> None:
+    home = Home()
+    try:
+        status, agents = ask_daemon(Client(home), "status"), ask_daemon(Client(home), "list")
+    except NotRunning:
+        step = "`longwire up` starts the daemon." if os.path.exists(home.database) else _FIRST_AGENT
+        state: dict[str, Any] = {"running": False, "host": None, "relay": None, "agents": {}, "next": step}
+    else:
+        state = {name: status[name] for name in ("running", "host", "relay")}
+        state |= {"agents": dict(Counter(each["status"] for each in agents)), "next": _next(status, agents)}
+    if as_json:
+        output.as_json(state)
+        return
+    counts = ", ".join(f"{count} {status}" for status, count in state["agents"].items())
+    lines = {
+        "daemon": "running" if state["running"] else "not running",
+        "host": state["host"],
+        "relay": state["relay"],
+        "agents": counts,
+        "next": state["next"],
+        "help": "`longwire --help` lists the commands.",
+    }
+    output.result(output.fields(lines))
+
+
+def _next(status: dict[str, Any], agents: list[dict[str, Any]]) -> str:
+    """What needs the person most comes first."""
+    for wanted, verb, what in (
+        ("blocked", "attach", "waits for an answer"),
+        ("done", "read", "has finished"),
+    ):
+        for agent in agents:
+            if (agent["status"], agent["host_state"]) == (wanted, "online"):
+                target = f"{agent['name'] or agent['id'][:8]}@{agent['host']}"
+                return f"{target} {what}: `longwire {verb} {target}`."
+    if status["relay"] == "disconnected":
+        return "`longwire doctor` says why the relay is out of reach."
+    if all(agent["status"] == "exited" for agent in agents):
+        return _FIRST_AGENT
+    if status["relay"] != "connected":
+        return "`longwire list` shows the agents; `longwire enroll TOKEN` joins this host to others."
+    return "`longwire list` shows the agents, and `longwire office` their work."
