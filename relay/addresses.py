@@ -4,6 +4,7 @@ import ipaddress
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 
 from shared import limits
 
@@ -28,6 +29,7 @@ def is_proxy(hop: str, proxies: Sequence[Network]) -> bool:
     return (address := _parse(hop)) is not None and any(address in network for network in proxies)
 
 
+@lru_cache(maxsize=256)  # a connection asks several times, and most come from one proxy
 def _parse(hop: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         address = ipaddress.ip_address(hop)

@@ -7,6 +7,7 @@ import asyncio
 import socket
 from collections import OrderedDict
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import cast
 
 from aiohttp import web
@@ -17,6 +18,9 @@ from relay.addresses import Network, client_address, is_proxy
 from shared import limits
 
 _BACKLOG = 4096  # Linux's usual ceiling. After a restart, all hosts dial at once
+# libuv accepts one connection from a listener in each turn of the loop. With one listener, a replica whose
+# turns are long from serving many hosts leaves the others in the backlog until they give up.
+_LISTENERS = 32
 
 
 class Doorway:
@@ -86,6 +90,7 @@ class _Site(web.BaseSite):
         super().__init__(runner)
         self._listener = listener
         self._doorway = doorway
+        self._open = ExitStack()
 
     @property
     def name(self) -> str:
@@ -95,6 +100,15 @@ class _Site(web.BaseSite):
         await super().start()
         server = self._runner.server
         assert server
-        self._server = await asyncio.get_running_loop().create_server(
-            lambda: _Arrival(self._doorway, server), sock=self._listener, backlog=_BACKLOG
-        )
+        for _ in range(_LISTENERS):
+            accepting = await asyncio.get_running_loop().create_server(
+                lambda: _Arrival(self._doorway, server),
+                sock=self._open.enter_context(self._listener.dup()),
+                backlog=_BACKLOG,
+            )
+            self._open.callback(accepting.close)
+
+    async def stop(self) -> None:
+        self._open.close()
+        self._listener.close()
+        await super().stop()

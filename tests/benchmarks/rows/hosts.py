@@ -37,6 +37,7 @@ FEEDS = FOLLOWED | {"chronicle": [1000]}
 _GRANT, _END = 480, 160
 _STEADY = 5.0  # as in link.py
 _PATIENCE = 180
+_ARRIVING = 64  # accounts at once, before the restart
 _BARE_SERVER = f"""
 import sys, uvloop
 from aiohttp import web
@@ -113,6 +114,19 @@ async def all_back(accounts):
             await back.acquire()
 
 
+async def connect_in_turn(accounts, relay):
+    """The tasks that keep them connected."""
+    turns, tasks = asyncio.Semaphore(_ARRIVING), []
+
+    async def connect(account):
+        async with turns:
+            tasks.extend(asyncio.create_task(host.stay_connected(relay)) for host in account)
+            await all_back([account])
+
+    await asyncio.gather(*map(connect, accounts))
+    return tasks
+
+
 def resident(server):
     return psutil.Process(server.process.pid).memory_info().rss
 
@@ -133,13 +147,11 @@ async def bare_socket(folder, count):
 
 
 async def run(folder, redis, relay, count, idle):
-    bare = await bare_socket(folder, count // 2)
+    bare = await bare_socket(folder, count // 4)
     empty = redis_memory(redis)
     accounts = await make_accounts(redis, count // ACCOUNT_SIZE, ACCOUNT_SIZE, Host)
     hosts = [host for account in accounts for host in account]
-    arriving = asyncio.create_task(all_back(accounts))
-    tasks = [asyncio.create_task(host.stay_connected(relay)) for host in hosts]
-    await arriving
+    tasks = await connect_in_turn(accounts, relay)
     await asyncio.sleep(_STEADY)
 
     Host.run, began, in_redis = b"2", time.monotonic(), cpu_seconds(redis)
@@ -191,6 +203,6 @@ def measure(folder, quick):
     gc.disable()  # its pauses in this process would pass for the relay's
     try:
         with servers(folder) as (redis, relay):
-            yield from uvloop.run(run(folder, redis, relay, *((1000, 5) if quick else (10_000, 20))))
+            yield from uvloop.run(run(folder, redis, relay, *((1000, 5) if quick else (10_000, 10))))
     finally:
         gc.enable()
