@@ -77,5 +77,10 @@ COMMANDS = {
     for operation in operations
 }
 COMMANDS |= {name: (OPERATIONS[name], "attach") for name in ("run", "attach")}
+COMMANDS["completion"] = (COMMANDS["completion"][0], "completion")
+COMMANDS["events"] = (OPERATIONS["events"], "following")
+# Only a terminal can watch, so the operation itself has no such argument.
+_LIST, _WATCH = OPERATIONS["list"], Arg("watch", "--watch", "keep it up to date, until Ctrl+C", FLAG)
+COMMANDS["list"] = (Operation("list", _LIST.summary, *_LIST.args, _WATCH, does=READING), "following")
 COMMANDS |= FREQUENT
 FAMILIES = {name.partition("_")[0] for name in COMMANDS if "_" in name}  # they take a second word

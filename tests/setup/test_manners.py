@@ -1,10 +1,12 @@
 import json
 import shlex
+import subprocess
 
 from host_agent.cli.columns import lay_out
 from host_agent.cli.commands import COMMANDS
 from host_agent.cli.main import main
 from host_agent.cli.usage import read_any
+from tests.support.servers import program
 from tests.support.window import Window
 
 
@@ -38,3 +40,38 @@ def test_wide_cells_give_way_and_a_path_keeps_its_end():
     rows = [["NAME", "NOTE", "FOLDER"], ["lead", "日本語のメモです", "/home/me/projects/app"]]
     assert lay_out(rows, 26).splitlines() == ["NAME  NOTE       FOLDER", "lead  日本語の…  …ects/app"]
     assert lay_out(rows, 10).splitlines() == ["NAME", "lead"]
+
+
+def test_completion_and_the_commands_that_stay_live(bare_host, programs):
+    host = bare_host()
+    with host.spawn("events", "--follow") as events:
+        try:
+            lines = map(json.loads, events.stdout)
+            assert next(lines)["type"] == "following"
+            with Window(host, "list", "--watch") as window:
+                window.wait_for("No agents")
+                host.start("worker")
+                window.wait_for("worker")
+                window.type("\x03")
+                assert window.finish() == 130 and "Traceback" not in window.text
+            assert next(line for line in lines if line["type"] == "agent")["data"]["name"] == "worker"
+            sent = host.json("send", "worker", "hello")
+            assert next(line for line in lines if line["type"] == "message")["id"] == sent["id"]
+            events.stdout.close()
+            host.json("send", "worker", "nobody reads this")
+            assert (events.wait(), events.stderr.read()) == (141, b"")
+        finally:
+            events.kill()
+
+    programs.add("longwire", f'exec {shlex.join(host.command())} "$@"')
+    name = host.look("status")["host"]
+    wanted = {
+        "longwire host re": "rename",
+        "longwire send --timeout 5 wo": f"worker worker@{name}",
+        "longwire start a --host ": name,
+        "longwire list --w": "--watch",
+    }
+    script = 'eval "$(longwire completion bash)"; for COMP_LINE; do COMP_POINT=${#COMP_LINE}; '
+    script += '_longwire longwire "${COMP_LINE##* }"; echo "${COMPREPLY[*]}"; done'
+    said = subprocess.check_output([program("bash"), "-c", script, "-", *wanted], env=host.env, text=True)
+    assert said.splitlines() == list(wanted.values())

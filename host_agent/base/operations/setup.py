@@ -1,8 +1,17 @@
 """The commands that set this host up and look it over."""
 
-from host_agent.base.spec import CONTROL, DATA, HOST, PERSON, PLUMBING, READING, Arg, Operation
+from host_agent.base.spec import CONTROL, DATA, FLAG, HOST, PERSON, PLUMBING, READING, REST, Arg, Operation
 
-COMMANDS: tuple[Operation, ...] = ()
+COMMANDS = (
+    Operation(
+        "events",
+        "Print a line of JSON for each change, until Ctrl+C.",
+        Arg("follow", "--follow", "from now on", FLAG, required=True),
+        does=READING,
+        who=PERSON,
+        example="--follow",
+    ),
+)
 INTERNAL = (
     Operation("checkup", "The daemon's part of `doctor`.", Arg("proxies", None, type=DATA), does=PLUMBING),
     Operation(
@@ -12,6 +21,14 @@ INTERNAL = (
 
 # These work without a daemon.
 LOCAL = (
+    Operation(
+        "completion",
+        "Print the script that completes commands, agents and hosts.",
+        Arg("shell", "SHELL", required=True, choices=("bash", "zsh")),
+        Arg("words", "WORDS", "a command line, whose last word is completed instead", REST),
+        does=READING,
+        example="bash",
+    ),
     Operation(
         "doctor", "Check this host, its relay and its agents, and say how to fix each fault.", does=READING
     ),

@@ -1,0 +1,77 @@
+"""Shell completion. The shell's script only passes on the words so far."""
+
+from contextlib import suppress
+
+from host_agent.base import spec
+from host_agent.base.client import Client, NotRunning
+from host_agent.base.home import Home
+from host_agent.cli import output
+from host_agent.cli.asking import ask_daemon
+from host_agent.cli.calling import show
+from host_agent.cli.commands import COMMANDS, FAMILIES
+from host_agent.cli.parsing import Invocation
+from shared.errors import LongwireError
+
+# Bash may split a word at its @, so this splits the line itself, and offers only the part that bash replaces.
+_BASH = """\
+_longwire() {
+    local line=${COMP_LINE:0:COMP_POINT} words each
+    read -ra words <<<"$line"
+    [[ $line == *' ' ]] && words+=('')
+    local last=${words[${#words[@]}-1]}
+    local kept=${last%"$2"}
+    COMPREPLY=()
+    for each in $(longwire completion bash -- "${words[@]}" 2>/dev/null); do
+        COMPREPLY+=("${each#"$kept"}")
+    done
+}
+complete -o default -F _longwire longwire
+"""
+_ZSH = """\
+_longwire() { compadd -- $(longwire completion zsh -- "${(@)words[1,CURRENT]}" 2>/dev/null) || _files }
+compdef _longwire longwire
+"""
+_SCRIPTS = {"bash": _BASH, "zsh": _ZSH}
+
+
+def run_completion(invocation: Invocation) -> int:
+    if len(words := invocation.args["words"]) < 2:
+        script = _SCRIPTS[invocation.args["shell"]]
+        show(invocation, {"result": {"script": script}}, lambda _: script)
+    else:
+        found = sorted({each for each in _candidates(words[1:-1], words[-1]) if each.startswith(words[-1])})
+        output.as_json(found) if invocation.as_json else output.result("\n".join(found))
+    return 0
+
+
+def _candidates(before: list[str], start: str) -> list[str]:
+    commands = [each.command.split() for each, _ in COMMANDS.values() if each.does != spec.PLUMBING]
+    length = 2 if before and before[0] in FAMILIES else 1
+    if len(before) < length:
+        return [words[len(before)] for words in commands if words[: len(before)] == before]
+    if not (command := COMMANDS.get("_".join(before[:length]))) or "--" in before:
+        return []
+    labelled = {arg.label.split()[0]: arg for arg in command[0].args if arg.label and arg.type != spec.REST}
+    if start.startswith("-"):
+        return [*(label for label in labelled if label.startswith("-")), "--json", "--help"]
+    places, words = [arg for label, arg in labelled.items() if label[0] != "-"], iter(before[length:])
+    for word in words:
+        if not word.startswith("-"):
+            places = places[1:]
+        elif (arg := labelled.get(word)) and " " in str(arg.label) and next(words, None) is None:
+            return _values(arg)
+    return _values(places[0]) if places else []
+
+
+def _values(arg: spec.Arg) -> list[str]:
+    """Names come only from a daemon that runs: a key press must not start one."""
+    wanted = str(arg.label).split()[-1]
+    with suppress(NotRunning, LongwireError):
+        if wanted == "TARGET":
+            named = [agent for agent in ask_daemon(Client(Home()), "list") if agent["name"]]
+            return [name for agent in named for name in (agent["name"], f"{agent['name']}@{agent['host']}")]
+        if wanted == "HOST":
+            return [
+                host["name"] for host in ask_daemon(Client(Home()), "hosts") if host["state"] != "revoked"
+            ]
+    return list(arg.choices)

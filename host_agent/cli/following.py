@@ -1,0 +1,53 @@
+"""The commands that go on until Ctrl+C."""
+
+import os
+import sys
+import time
+from contextlib import closing
+
+from host_agent.base.client import Client, NotRunning, connect
+from host_agent.base.home import Home
+from host_agent.cli import output
+from host_agent.cli.agents import listing
+from host_agent.cli.agents import run_list as list_once
+from host_agent.cli.calling import begin
+from host_agent.cli.parsing import Invocation
+from shared.errors import LongwireError
+
+_PAUSE = 1.0
+
+
+def run_events(invocation: Invocation) -> int:
+    if invocation.as_json:
+        raise LongwireError("usage", "--follow prints a line of JSON for each event. Leave out --json.")
+    client = begin(invocation)
+    while True:
+        output.as_json(client.answer(until="event")["event"])
+        sys.stdout.flush()
+
+
+def run_list(invocation: Invocation) -> int:
+    return _watch(invocation) if invocation.args.pop("watch") else list_once(invocation)
+
+
+def _watch(invocation: Invocation) -> int:
+    """It asks anew each time, so it lives through a restart of the daemon."""
+    if invocation.as_json:
+        raise LongwireError("usage", "--watch never ends. For a script, use `longwire events --follow`.")
+    shown = None
+    while True:
+        try:
+            client = begin(invocation, connect(Home()) if shown is None else Client(Home()))
+            with closing(client):
+                text = listing(client.answer()["result"], invocation.args["tree"])
+        except NotRunning:
+            text = "The daemon is not running. `longwire up` starts it."
+        except LongwireError as error:
+            if error.code != "daemon_gone" or shown is None:
+                raise
+            text = error.message
+        if text != shown:
+            sys.stdout.buffer.write(b"\x1b[H\x1b[J" if os.isatty(1) else b"\n" * bool(shown))
+            output.result(shown := text)
+            sys.stdout.flush()
+        time.sleep(_PAUSE)
