@@ -5,15 +5,18 @@ beforehand, in short ones, and the transaction that stores the message only take
 """
 
 import asyncio
+import os
+import shutil
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
+from functools import partial
 
 from msgspec import Struct
 
+from host_agent.store.arrears import Arrears
 from host_agent.store.database import Database
 from shared import limits
 from shared.codec import Bytes
-from shared.errors import LongwireError
 
 PIECE = 512 * limits.KIB  # part of the stored format: a body has a tail only if its head is this long
 # For a query that has `bodies`.
@@ -21,6 +24,8 @@ WHOLE_LENGTH = (
     "length(body) + (SELECT coalesce(sum(length(data)), 0) FROM tails JOIN pieces ON tail = tails.number"
     " WHERE tails.message = bodies.message)"
 )
+# Pieces that fill the disk leave no room to delete them. One transaction that fails leaves nothing behind.
+_ROOM = 8 * limits.MAX_BODY
 _BREATHS = (0.001, 0.003, 0.003, 0.003, 0.003)
 
 
@@ -39,6 +44,7 @@ Body = Bytes | LongBody
 class Tails:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._arrears = Arrears("that a long body is not wanted")
         for (left_by_a_crash,) in database.execute(
             "SELECT number FROM tails WHERE message IS NULL"
         ).fetchall():
@@ -47,7 +53,7 @@ class Tails:
     @asynccontextmanager
     async def stored_ahead(self, body: Bytes) -> AsyncIterator[Body]:
         """What to give the ledger in place of `body`. A short one is left as it is, with no wait."""
-        if len(body) <= PIECE:
+        if len(body) <= PIECE or self._is_short_of_room():
             yield body
             return
         whole, database = memoryview(body), self._database
@@ -89,7 +95,12 @@ class Tails:
             if changes == self._database.value("SELECT total_changes()"):
                 return
 
+    def _is_short_of_room(self) -> bool:
+        return shutil.disk_usage(os.path.dirname(self._database.path)).free < _ROOM
+
     def _drop_if_loose(self, tail: int) -> None:
-        """If the disk is too full even for this, the next start does it."""
-        with suppress(LongwireError), self._database.transaction():
+        self._arrears.write(tail, partial(self._delete_if_loose, tail))
+
+    def _delete_if_loose(self, tail: int) -> None:
+        with self._database.transaction():
             self._database.execute("DELETE FROM tails WHERE number = ? AND message IS NULL", tail)
