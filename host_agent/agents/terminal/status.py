@@ -96,8 +96,14 @@ class ScreenStatus:
         self._expect(status, "its own report", now + SCREEN_LAG)
 
     def note_event(self, event: EventType, name: str, now: float) -> None:
+        if event == "prompt" and self._expects_dialog(now):
+            return  # a prompt's hook may come late, and not every agent says which turn it is from
         if status := _AFTER_EVENT.get(event):
             self._expect(status, f"hook: {name}", now + (self._turn_lag if event == "prompt" else SCREEN_LAG))
+
+    def _expects_dialog(self, now: float) -> bool:
+        expected = self._expected
+        return expected is not None and expected.status == AgentStatus.BLOCKED and now < (expected.until or 0)
 
     def _expect(self, status: AgentStatus, signal: str, until: float) -> None:
         self._turn_open = status != AgentStatus.IDLE

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -50,7 +51,7 @@ class Watch:
         self._status = self._new_status()
         self.last_key = float("-inf")
         self._strokes = self._strokes_in_dialog = 0
-        self._turn_heard_of: str | None = None
+        self._turns_heard_of: deque[str] = deque(maxlen=8)
         self._question: tuple[str, Reading] | None = None
         self._reading: tuple[object, Reading] | None = None
         self._next_look = 0.0
@@ -100,10 +101,10 @@ class Watch:
         is_overtaken = False  # an agent need not wait for a prompt's hook, so it may come after later ones
         if event.type == "prompt":
             self.last_prompt = event.prompt or ""
-            is_overtaken = event.turn is not None and event.turn == self._turn_heard_of
+            is_overtaken = event.turn in self._turns_heard_of
             self.turns += not is_overtaken
-        else:
-            self._turn_heard_of = event.turn
+        elif event.turn and event.turn not in self._turns_heard_of:
+            self._turns_heard_of.append(event.turn)
         if not is_overtaken:
             self._status.note_event(event.type, event.name, time.monotonic())
         self.look()

@@ -181,8 +181,14 @@ async def test_a_prompts_hook_that_comes_late_does_not_undo_the_later_ones_of_it
         agent.driver.on_event(Event("Later", later, turn="first"))
         agent.driver.on_event(Event("Prompt", "prompt", turn="first"))
         assert agent.hold == hold
-    agent.driver.on_event(Event("Prompt", "prompt", turn="second"))
+    agent.driver.on_event(Event("Later", "stop", turn="second"))
+    agent.driver.on_event(Event("Prompt", "prompt", turn="first"))
+    assert agent.hold is None
+    agent.driver.on_event(Event("Prompt", "prompt", turn="third"))
     assert agent.hold == "working"
+    agent.driver.on_event(Event("Later", "blocked"))
+    agent.driver.on_event(Event("Prompt", "prompt"))
+    assert agent.hold == "blocked", "even with no word of which turn it is from"
 
 
 async def test_a_screen_that_is_not_recognised_is_not_typed_into(agent):
