@@ -32,7 +32,10 @@ def install_command(home: Home) -> None:
     """Put `longwire` where agents' PATH finds it, however Longwire was installed."""
     start = "from longwire_launch import host; host()"
     script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -I -c {shlex.quote(start)} "$@"\n'
-    write_private(command_path(home), script.encode(), 0o700)
+    path = Path(command_path(home))
+    # If it is as it should be, a full disk need not keep the daemon from starting.
+    if not (os.access(path, os.R_OK | os.X_OK) and path.read_bytes() == script.encode()):
+        write_private(str(path), script.encode(), 0o700)
 
 
 def command_path(home: Home) -> str:

@@ -7,10 +7,12 @@ import sys
 import time
 from contextlib import closing, contextmanager
 from datetime import datetime
+from pathlib import Path
 
 import psutil
 import pytest
 
+from host_agent.agents.environment import command_path, install_command
 from host_agent.base.client import Client
 from host_agent.base.home import Home
 from tests.support.servers import is_alive, wait_until
@@ -39,6 +41,20 @@ def test_an_exit_on_a_full_disk_is_recorded_once_there_is_room(host):
         wait_until(lambda: not is_alive(holder), "the daemon to let go of the holder")
     wait_until(lambda: host.agent("worker")["status"] == "exited", "the exit to show")
     host.json("resume", "worker")
+
+
+def test_a_start_writes_the_agents_command_only_if_it_differs(tmp_path):
+    """So that a daemon which dies on a full disk can come back."""
+    home = Home(str(tmp_path / "home"))
+    home.create()
+    install_command(home)
+    command = Path(command_path(home))
+    script, inode = command.read_bytes(), command.stat().st_ino
+    install_command(home)
+    assert command.stat().st_ino == inode
+    command.write_text("older")
+    install_command(home)
+    assert command.read_bytes() == script
 
 
 @needs_linux

@@ -82,6 +82,8 @@ class Machine(Host):
 
         def is_up():
             if self.daemon is None or self.daemon.poll() is not None:
+                # Or `disk_full` would wait for a refusal from a daemon that waits for it to end.
+                self.refused_writes += self.daemon is not None and self.daemon.returncode == 1
                 command = [sys.executable, "-m", "tests.campaign.stage.daemon", self._clock, self.home]
                 with (self.folder / "daemon.log").open("a") as log:
                     self.daemon = subprocess.Popen(
