@@ -54,8 +54,8 @@ def show(invocation: Invocation, answer: dict[str, Any], render: Callable[[Any],
         output.as_json(answer["result"])
     else:
         output.result(render(answer["result"]))
-        if answer.get("hint"):
-            output.aside(answer["hint"])
+    if answer.get("hint") and (not invocation.as_json or invocation.name == "messages"):
+        output.aside(answer["hint"])  # that one's array has no place to say that it was cut short
     sys.stdout.flush()
     for news in answer.get("news", ()):
         output.aside(f"longwire: {news}")

@@ -1,0 +1,26 @@
+"""A listing that is cut short says so."""
+
+import json
+from unittest.mock import Mock
+
+import pytest
+
+from host_agent.cli.calling import show
+from host_agent.cli.parsing import Invocation
+from host_agent.operations import messages
+
+
+@pytest.mark.parametrize(
+    ("stored", "last", "listed", "is_cut"), [(3, None, 3, False), (4, None, 3, True), (5, 4, 4, False)]
+)
+async def test_only_a_bare_listing_is_cut_and_that_is_said_even_with_json(
+    monkeypatch, capsys, stored, last, listed, is_cut
+):
+    monkeypatch.setattr(messages, "MAX_LISTED", 3)
+    mail = Mock(ledger=Mock(newest=lambda *_: reversed(range(stored))))
+    operations = messages.MessageOperations(mail, Mock(), Mock(), Mock(message=int), Mock(), Mock())
+    answer = await operations.messages(Mock(), None, None, last)
+    show(Invocation("messages", {}, b"", True, None), {"result": answer.result, "hint": answer.hint}, str)
+    printed = capsys.readouterr()
+    assert json.loads(printed.out) == list(range(stored))[-listed:]
+    assert ("the newest 3" in printed.err) == is_cut
