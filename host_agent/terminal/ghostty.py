@@ -19,6 +19,7 @@ class Option(IntEnum):
     COLOR_FOREGROUND = 11
     COLOR_BACKGROUND = 12
     SCROLLBACK_MAX_BYTES = 27
+    SCROLLBACK_MAX_LINES = 28
     UNKNOWN_SEQUENCE = 35
     UNKNOWN_MAX_BYTES = 36
 
@@ -143,6 +144,11 @@ class Terminal:
 
     def limit_scrollback(self, size: int) -> None:
         self._set(Option.SCROLLBACK_MAX_BYTES, byref(c_size_t(size)))
+
+    def trim_scrollback(self, lines: int) -> None:
+        """By whole pages. Under a standing limit in lines, the library reuses none and is far slower."""
+        self._set(Option.SCROLLBACK_MAX_LINES, byref(c_size_t(lines)))
+        self._set(Option.SCROLLBACK_MAX_LINES, None)
 
     def set_colours(self, foreground: tuple[int, int, int], background: tuple[int, int, int]) -> None:
         self._set(Option.COLOR_FOREGROUND, byref(ColorRgb(*foreground)))

@@ -14,7 +14,7 @@ _STATUS_PREFIX = b"7501;"
 _STATES = frozenset({"idle", "working", "done", "blocked", "error"})
 _SGR = re.compile(r"\x1b\[([0-9;:]*)m")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_CELL_BYTES, _PAGE_BYTES = 9, 512 * 1024  # in the library, rounded up
+_PAGE_CELLS = 50_000  # in the library, rounded up
 
 
 class Screen:
@@ -23,7 +23,7 @@ class Screen:
     def __init__(self, cols: int, rows: int, on_unpacked: Callable[[], None] = lambda: None) -> None:
         self._on_unpacked = on_unpacked
         self._terminal = Terminal(cols, rows)
-        self._terminal.limit_scrollback(_room(cols, rows))
+        self._terminal.limit_scrollback(limits.SCROLLBACK_BYTES)
         # Without default colours, the colour queries that agents send at start go unanswered.
         self._terminal.set_colours(foreground=(229, 229, 229), background=(0, 0, 0))
         self._statuses: list[ProgramStatus] = []
@@ -60,6 +60,7 @@ class Screen:
     def text(self, lines: int | None = None) -> str:
         """The screen and what scrolled off it, or the last `lines` of that."""
         self._on_unpacked()
+        self._trim()
         rows = [row.rstrip() for row in self._terminal.text().rstrip().split("\n")]
         return "\n".join(rows if lines is None else rows[max(len(rows) - lines, 0) :])
 
@@ -99,12 +100,11 @@ class Screen:
     def resize(self, cols: int, rows: int) -> None:
         self._view = None
         self._on_unpacked()
-        self._terminal.limit_scrollback(limits.SCROLLBACK_BYTES)  # wider rows need more
         self._terminal.resize(cols, rows)
-        self._terminal.limit_scrollback(_room(cols, rows))
 
     def pack(self) -> None:
         """Make the scrollback take less memory, until it is next used. Nothing that can be read changes."""
+        self._trim()
         self._terminal.compress()
 
     def close(self) -> None:
@@ -134,8 +134,13 @@ class Screen:
     def _title(self) -> str:
         return _CONTROLS.sub("", self._terminal.title())
 
+    def _trim(self) -> None:
+        """Between reads, only the limit in bytes holds."""
+        self._terminal.trim_scrollback(limits.SCROLLBACK_LINES + _PAGE_CELLS // self.size[0])
+
     def _history(self) -> str:
         """The rows that scrolled off, followed by enough newlines to scroll them off again."""
+        self._trim()
         count = self._terminal.number(Data.SCROLLBACK_ROWS)
         if not count:
             return ""
@@ -143,12 +148,6 @@ class Screen:
         text = self._terminal.styled(Area.HISTORY, count)
         blank_rows_left_out = count - 1 - text.count("\n")
         return text + "\x1b[0m" + "\r\n" * (blank_rows_left_out + self.size[1])
-
-
-def _room(cols: int, rows: int) -> int:
-    """Bytes for the scrollback. With a limit in lines the library reuses no page, and is 5 times slower."""
-    cells = (limits.SCROLLBACK_LINES + rows) * (cols + 1)
-    return min(cells * _CELL_BYTES + 2 * _PAGE_BYTES, limits.SCROLLBACK_BYTES)
 
 
 def _decode_message(encoded: str) -> str:

@@ -72,11 +72,14 @@ def test_text_includes_what_scrolled_off():
     assert screen.text(0) == ""
 
 
-@pytest.mark.parametrize("cols", [40, 80, 120])
-def test_scrollback_is_bounded_and_keeps_what_is_promised(cols):
+@pytest.mark.parametrize(("cols", "line"), [(40, "line"), (80, "line"), (120, "line"), (80, "e\u0301" * 9)])
+def test_scrollback_is_bounded_and_keeps_what_is_promised(cols, line):
+    """Combining marks, like links and many colours, take memory beyond their cells."""
     screen = Screen(20, 4)
     screen.resize(cols, 40)
-    screen.feed(b"line\r\n" * 30_000)
+    screen.feed(f"{line}\r\n".encode() * 15_000)
+    assert SCROLLBACK_LINES <= screen.dump(scrollback=True).count(b"\n") < 2 * SCROLLBACK_LINES
+    screen.feed(f"{line}\r\n".encode() * 15_000)
     assert SCROLLBACK_LINES <= screen.text().count("\n") < 2 * SCROLLBACK_LINES
 
 
