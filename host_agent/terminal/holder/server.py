@@ -150,9 +150,10 @@ class Server:
     def _accept(self) -> None:
         """The newest daemon wins, and whatever the one before had yet to say is void."""
         try:
-            daemon = socket.socket(fileno=self._listener._accept()[0])  # type: ignore[attr-defined]
+            descriptor = self._listener._accept()[0]  # type: ignore[attr-defined]
         except OSError:
             return
+        daemon = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, descriptor)
         self._drop_daemon()
         daemon.setblocking(False)
         self._daemon, self._last_sent = daemon, time.monotonic()
