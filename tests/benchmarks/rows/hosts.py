@@ -148,7 +148,8 @@ async def bare_socket(folder, count):
 
 async def run(folder, redis, relay, count, idle):
     bare = await bare_socket(folder, count // 4)
-    empty = redis_memory(redis)
+    # Not after the restart, when hosts are on it from the moment that it listens.
+    empty, fresh = redis_memory(redis), resident(relay)
     accounts = await make_accounts(redis, count // ACCOUNT_SIZE, ACCOUNT_SIZE, Host)
     hosts = [host for account in accounts for host in account]
     tasks = await connect_in_turn(accounts, relay)
@@ -159,7 +160,7 @@ async def run(folder, redis, relay, count, idle):
     await asyncio.to_thread(relay.stop)
     stopped = time.monotonic() - began
     await asyncio.to_thread(relay.start)
-    listening, fresh, in_relay = time.monotonic() - began, resident(relay), cpu_seconds(relay)
+    listening, in_relay = time.monotonic() - began, cpu_seconds(relay)
     await returning
     back = time.monotonic() - began
     storm = [(cpu_seconds(relay) - in_relay) / count * 1000, (cpu_seconds(redis) - in_redis) / count * 1000]
