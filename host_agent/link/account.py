@@ -86,9 +86,15 @@ class Account:
         member = self.roster.members.get(host)
         return self.name if host == HERE else member.name if member else host[:8]
 
-    def former_names(self, host: str) -> tuple[str, ...]:
-        member = self.roster.members.get(self.keys.host_id if host == HERE else host)
-        return member.former_names if member else ()
+    def former_names(self, host: str) -> set[str]:
+        """Also those of the revoked hosts whose name it has taken."""
+        if not (member := self.roster.members.get(self.keys.host_id if host == HERE else host)):
+            return set()
+        names = {member.name, *member.former_names}
+        for other in reversed(self.roster.members.values()):
+            if other.revoked_in and other.name in names:
+                names.update(other.former_names)
+        return names - {member.name}
 
     def qualify(self, label: str, host: str) -> str:
         """A target that finds that agent from any host."""
@@ -99,6 +105,10 @@ class Account:
         return [
             host for host in self.roster.members if host != self.keys.host_id and not self.is_revoked(host)
         ]
+
+    def unrecorded_revocations(self) -> list[str]:
+        """The other hosts that only this one has shut out so far."""
+        return sorted(filter(self.roster.is_active, self.denied - {self.keys.host_id}))
 
     def is_revoked(self, host: str) -> bool:
         """Whether it is shut out, as another account's host always is."""
@@ -253,7 +263,7 @@ class Account:
             if entry.by != self.keys.host_id:
                 self._events.announce("host_revoked", f"{revoked} ({entry.host[:8]}) was revoked by {by}.")
         elif isinstance(entry, HostRenamed) and entry.by != self.keys.host_id:
-            was = self.former_names(entry.by)[-1]
+            was = self.roster.members[entry.by].former_names[-1]
             self._events.announce("host_renamed", f"{was} ({entry.by[:8]}) is now named {entry.name}.")
         elif isinstance(entry, Repaired):
             self._events.announce(

@@ -86,9 +86,11 @@ class Membership:
         """A relay that is gone, or that refuses this host, can't keep it from leaving."""
         me = self._account.keys.host_id
         with suppress(LongwireError):
+            connection = await self._link.require()
+            while await self._append(connection, self._next_chore):  # nobody else knows of its revocations
+                pass
             await self._append(
-                await self._link.require(),
-                lambda previous: HostRevoked(previous=previous, time=now(), by=me, host=me),
+                connection, lambda previous: HostRevoked(previous=previous, time=now(), by=me, host=me)
             )
         if self._account.roster.is_active(me):
             self._account.deny(me)

@@ -139,7 +139,7 @@ class HostOperations:
         await call.confirm(f"Leave the account for good? {cost}.", yes=yes)
         recorded = await self._membership.revoke(HERE)
         me = self._views.host(account.roster.members[account.keys.host_id])
-        return Answer(me | {"recorded": recorded}, hint=None if recorded else _left_unheard(account.name))
+        return Answer(me | {"recorded": recorded}, hint=None if recorded else self._left_unheard())
 
     async def hosts(self, call: Call) -> Answer:
         await self._link.sync()
@@ -175,7 +175,7 @@ class HostOperations:
             recorded &= await self._membership.revoke(other)
         hints = []
         if not recorded and found == HERE:
-            hints.append(_left_unheard(member.name))
+            hints.append(self._left_unheard())
         elif not recorded:
             hints.append(
                 "The relay is out of reach: it is shut out here, and the other hosts hear of it later."
@@ -223,9 +223,11 @@ class HostOperations:
         )
         await self._crew.directory.flush()
 
-
-def _left_unheard(name: str) -> str:
-    return (
-        "The relay is out of reach, so only this host knows that it has left. "
-        f"Run `longwire revoke {name}` on another host too."
-    )
+    def _left_unheard(self) -> str:
+        names = [*map(self._account.name_of, self._account.unrecorded_revocations()), self._account.name]
+        also = f", and has revoked {', '.join(names[:-1])}" if names[:-1] else ""
+        commands = " and ".join(f"`longwire revoke {name}`" for name in names)
+        return (
+            f"The relay is out of reach, so only this host knows that it has left{also}. "
+            f"Run {commands} on another host too."
+        )

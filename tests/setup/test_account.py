@@ -50,6 +50,11 @@ def test_hosts_meet_through_a_proxy_and_a_private_authority(gateway, bare_host):
     assert faults(found) == {"agents": "warning", "relay": "failed", "proxy variables": "warning"}
     assert "s3cret" not in laptop.log + str(found)
 
+    # A revocation that waits for the relay would leave with the host.
+    assert not laptop.json("revoke", "gpu", "--yes")["recorded"]
+    left = laptop.run("host", "leave", "--yes")
+    assert b"`longwire revoke gpu` and `longwire revoke laptop`" in left.stdout + left.stderr
+
 
 @pytest.mark.parametrize(("ahead", "state"), [(0, "ok"), (120_000, "warning"), (600_000, "failed")])
 async def test_doctor_compares_the_clock_with_the_relays(common_relay, monkeypatch, ahead, state):
@@ -90,6 +95,8 @@ def test_a_host_is_renamed_then_replaced_and_its_successor_leaves(common_relay, 
     assert reinstalled.json("enroll", laptop.invite("--replace", "tower"), "--yes")["name"] == "tower"
     wait_until(lambda: hosts()[1:] == [("tower", "revoked"), ("tower", "online")], "the new tower")
     assert "revoked" in findings(gpu)["account"]["detail"]
+    refused = reinstalled.refusal("start", "spy", "--host", "laptop", "--kind", "generic", "--", "/bin/cat")
+    assert refused["code"] == "not_allowed"
 
     assert reinstalled.refusal("host", "leave")["code"] == "confirmation_required"
     assert reinstalled.json("host", "leave", "--yes")["recorded"]
