@@ -27,7 +27,7 @@ def _show_office(invocation: Invocation, say: Callable[[str], None]) -> int:
     with stage() as world:
         stage_team(world, say)
         link = world.ask("laptop", "office", *["--no-open"] * invocation.args["no_open"])
-        say(f"\n{link['url']}\n\nApprove the release, or type into a terminal. Ctrl+C ends it all.")
+        say(f"\n{link['url']}\n\nApprove the release, or review a diff. Ctrl+C ends it all.")
         if invocation.as_json:
             output.as_json(link)
             sys.stdout.flush()

@@ -3,6 +3,8 @@
 import sys
 from typing import NamedTuple
 
+from host_agent.demo import papers
+
 
 class Work(NamedTuple):
     doing: str
@@ -30,6 +32,10 @@ def _delegate(name: str, host: str, brief: str) -> Action:
     return "delegate", brief, "--kind", "generic", "--name", name, "--host", host, "--", *command_of(name)
 
 
+def _note(name: str, text: str, *readers: str) -> Action:
+    return "note", "add", name, text, *(f"--to={reader}" for reader in readers)
+
+
 def _ask(whom: str, what: str) -> Action:
     return "send", whom, what, "--ask", "--wait"
 
@@ -41,6 +47,9 @@ PARTS = {
             _delegate("parser", "laptop", "Rewrite the tokenizer so that it streams."),
             _delegate("fixtures", "laptop", "Turn the open bug reports into fixtures."),
             _delegate("tests", "build", "Run the whole suite on every supported Python."),
+            _note("plan", papers.PLAN, "lead", "writer"),
+            _note("rules", papers.RULES, "parser", "fixtures", "tests"),
+            ("routine", "propose", "standup", "--cron", "0 9 * * mon-fri", "--prompt", "Sum up yesterday."),
         ),
         habits=(
             ("reviewer", "Is the new error recovery sound?"),
@@ -51,6 +60,7 @@ PARTS = {
     ),
     "parser": Part(
         opening=(
+            ("artifact", "write", "parser.diff", papers.DIFF),
             Work("Reading src/tokenizer.py", 4),
             _ask("reviewer", "May a token span two chunks?"),
             Work("Editing src/tokenizer.py", 600),
@@ -60,13 +70,17 @@ PARTS = {
     "fixtures": Part(opening=(Work("Reading the bug reports", 45), ("job", "done", "Added 14 fixtures."))),
     "tests": Part(opening=(Work("Running the suite", 900), ("job", "done", "Green on 3.11 to 3.14."))),
     "writer": Part(
-        opening=(("role", "claim", "docs"),),
+        opening=(("role", "claim", "docs"), ("artifact", "write", "upgrading.md", papers.GUIDE)),
         habits=(("lead", "Can I drop the section on the old lexer?"),),
         answer="Yes, in the section on upgrading.",
     ),
     "designer": Part(opening=(("send", "writer", "The landing page needs one line about 2.0.", "--ask"),)),
     "reviewer": Part(
-        opening=(("role", "claim", "reviewer"),),
+        opening=(
+            ("role", "claim", "reviewer"),
+            ("artifact", "show", "parser.diff", "--wait"),
+            ("review", "add", "src/tokenizer.py:19", papers.REMARK, "--artifact", "parser.diff"),
+        ),
         habits=(("trainer", "Is the evaluation set the same as last week's?"),),
         answer="Looks good. One nit: the retry loop has no jitter.",
     ),
@@ -81,6 +95,7 @@ PARTS = {
         opening=(
             _delegate("sweep-a", "gpu", "Train with a learning rate of 3e-4."),
             _delegate("sweep-b", "gpu", "Train with a learning rate of 1e-3."),
+            _note("sweep", papers.SWEEP, "sweep-a", "sweep-b"),
             (
                 "notify",
                 "Both sweeps are running. The disk is 91% full: may I delete last month's checkpoints?",
