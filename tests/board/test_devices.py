@@ -182,8 +182,12 @@ def test_a_line_that_was_taken_away_stays_away_after_a_restore(laptop, gpu):
     assert [each.refusal("device", "tools", "gadget")["code"] for each in (one, two)] == ["not_allowed"] * 2
     assert [source["name"] for source in one.json("context")] == ["plan"]
 
+    gpu.json("down")
     gpu.write_settings('[hosts]\nlaptop = "read"\n[agents]\nmay_delete_others = true')
-    gpu.json("down")  # it tells the others of that setting as it starts
+    laptop.json("device", "remove", "gadget")  # it hears of that setting only once gpu is back
+    gpu.json("up")
+    wait_until(lambda: drivers(laptop) == [[]], "gpu to undo the removal")
+    assert b"gadget stays: laptop removed it" in gpu.run("status").stdout
     gpu.json("board", "connect", "gadget", "two")
     wait_until(lambda: drivers(laptop) == [["two"]], "the new line to arrive")
     assert two.refusal("board", "delete", "gadget", exit=64)["code"] == "usage"
