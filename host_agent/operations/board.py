@@ -170,8 +170,7 @@ class BoardOperations:
                     name.removeprefix("#"), call.caller, even_if_revoked=True
                 )
             except LongwireError as no_agent:
-                is_item = no_agent.code == "unknown_agent" and (name[:1] == "#" or "mean" in no_item.message)
-                raise (no_item if is_item else no_agent) from None
+                raise _neither(name, no_item, no_agent) from None
         if card.task != task:
             raise not_allowed(
                 f"{card.label} is in the Task {card.task}, and this board is {task}'s. Give --task."
@@ -186,6 +185,19 @@ class BoardOperations:
 
 def _text(call: Call) -> str:
     return check_body(call.body).decode().replace("\r\n", "\n").removesuffix("\n") if call.body else ""
+
+
+def _neither(name: str, no_item: LongwireError, no_agent: LongwireError) -> LongwireError:
+    """The error about what was most likely meant."""
+    if no_agent.code != "unknown_agent" or name[:1] == "=":
+        return no_agent
+    if name[:1] == "#" or "mean" in no_item.message:
+        return no_item
+    if "mean" in no_agent.message:
+        return no_agent
+    return LongwireError(
+        no_agent.code, f"No item or agent is named {name[:40]!r}. `longwire board show` lists the Task's."
+    )
 
 
 def _directed(source: Node, target: Node) -> tuple[Node, Node]:

@@ -118,6 +118,7 @@ def test_bad_input_changes_nothing(host):
         ("usage", "board", "connect", "plan", "plan"),
     ]:
         assert host.refusal(*words, exit=64 if code == "usage" else 1)["code"] == code, words
+    assert "No item or agent" in host.refusal("board", "connect", "roadmap", "plan")["message"]
     assert (host.json("board", "show"), notes(host)) == (before, {"plan": "text"})
 
 
