@@ -19,6 +19,11 @@ def other_account(team, tmp_path):
     host.close()
 
 
+def show(office, view):
+    office.button(view, office.page.get_by_role("navigation", name="View")).click()
+    return office.page.get_by_role("region", name=view).first
+
+
 def share(office, role):
     office.page.get_by_role("button", name=re.compile("^(Share this Task|This Task: )")).click()
     office.dialog.get_by_role("radio", name=re.compile(f"^{role}")).check()
@@ -48,16 +53,15 @@ def test_a_viewer_only_looks_and_an_editor_brings_agents_until_it_ends(team, oth
     team.start("builder")
     team.start_chat("talker")
     team.call("send", "Plan the parser", target="talker")
-    team.call("note_add", "1. Parse", name="plan", task=team.task)
+    team.call("note_add", "1. Parse", name="plan", to=["builder"], task=team.task)
     team.call("artifact_write", "All pass", name="result.md", task=team.task)
     bob = visit(Visitor(other_account).url).loaded()
 
     used = share(office, "viewer")
     join(bob, used, "theirs")
     expect(bob.page.get_by_role("banner")).to_contain_text("View only")
-    for view, shown in (("Board", "1. Parse"), ("Output", "result.md"), ("Automation", "Nothing is saved")):
-        bob.button(view, bob.page.get_by_role("navigation", name="View")).click()
-        expect(bob.page.get_by_role("region", name=view).first).to_contain_text(shown)
+    for view, shown in (("Board", "1. Parse"), ("Output", "result.md"), ("Automation", "are not shared")):
+        expect(show(bob, view)).to_contain_text(shown)
         expect(bob.page.get_by_role("button", name=WRITING)).to_have_count(0)
         expect(bob.page.get_by_role("textbox")).to_have_count(0)
     bob.button("Open talker").click()
@@ -81,9 +85,9 @@ def test_a_viewer_only_looks_and_an_editor_brings_agents_until_it_ends(team, oth
     bob.button("Cancel").click()
 
     expect(office.button("Share this Task")).to_be_visible()
-    join(bob, share(office, "editor"), "ours")
+    join(bob, share(office, "editor"), "theirs")
     expect(bob.button("Start agent")).to_be_visible()
-    other_account.start("helper", flags=("--task", "ours"))
+    other_account.start("helper", flags=("--task", "theirs"))
     expect(bob.field("helper")).to_be_visible()
     expect(office.card("helper")).to_contain_text("bob's")
     expect(office.card("helper").get_by_role("button")).to_have_text(["helper", ""])
@@ -91,9 +95,23 @@ def test_a_viewer_only_looks_and_an_editor_brings_agents_until_it_ends(team, oth
     expect(office.page.get_by_role("menuitemradio", checked=True)).to_contain_text("shared with bob")
     office.page.keyboard.press("Escape")
 
+    ours, theirs = show(office, "Board"), show(bob, "Board")
+    expect(theirs.get_by_role("group", name="note plan")).to_have_accessible_description("Lines to builder.")
+    expect(theirs.get_by_label("Remove the line")).to_have_count(0)
+    expect(ours.get_by_label("Remove the line")).to_have_count(1)
+    theirs.get_by_role("group", name="note plan").dblclick()
+    bob.dialog.get_by_label("Text").fill("1. Parse\n2. Check")
+    bob.button("Save").click()
+    expect(ours.get_by_role("group", name="note plan")).to_contain_text(re.compile("2. Check.*bob"))
+    ours = show(office, "Output")
+    other_account.json("artifact", "write", "result.md", "One fails", "--task", "theirs")
+    expect(ours).to_contain_text(re.compile("bob.*from desk.bob.*One fails"))
+
     office.button("This Task: shared with bob").click()
     office.check_accessibility()
     office.button("Unshare", office.dialog.get_by_role("listitem", name="bob")).click()
     office.button("Unshare").click()
     expect(office.card("helper")).to_have_count(0)
     expect(bob.card("talker")).to_have_count(0)
+    expect(ours).to_contain_text(re.compile("bob.*on laptop.*One fails"))
+    expect(theirs.get_by_role("group")).to_have_text([re.compile("helper"), re.compile("2. Check")])

@@ -6,7 +6,7 @@ import { mayWrite } from "../sharing/rights";
 import { Icon } from "../ui/parts";
 import type { Line } from "./api";
 import { complain, connect } from "./changes";
-import { boxes, drawn, lines } from "./state";
+import { boxes, drawn, isOurLine, lines } from "./state";
 
 const HEAD = 9;
 
@@ -60,7 +60,7 @@ function Drawn({ line: { source, target } }: { line: Line }) {
   return (
     <div class="board-line" data-from={source.type}>
       <Arrow {...path} />
-      {mayWrite.value && (
+      {mayWrite.value && isOurLine({ source, target }) && (
         <button
           type="button"
           tabIndex={-1}

@@ -9,7 +9,7 @@ import { closeDialog, Modal, showDialog } from "../ui/Modal";
 import { Field, Icon, IconButton, Problem } from "../ui/parts";
 import type { End } from "./api";
 import { complain, connect } from "./changes";
-import { items, lines } from "./state";
+import { isOurLine, items, lines } from "./state";
 
 const isDriver = ({ type }: End) => type === "agent" || type === "terminal";
 
@@ -55,7 +55,7 @@ export function LinesDialog({ item }: { item: End }) {
               <Icon of={ArrowRight} size={14} />
               <span class="visually-hidden">to</span>
               <span class="clip">{target.name}</span>
-              {mayWrite.value && (
+              {mayWrite.value && isOurLine({ source, target }) && (
                 <IconButton
                   icon={X}
                   label={`Remove the line from ${source.name} to ${target.name}`}

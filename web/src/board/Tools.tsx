@@ -10,7 +10,7 @@ import {
   WandSparkles,
 } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { mayWrite } from "../sharing/rights";
+import { mayWrite, role } from "../sharing/rights";
 import { showPanel, side } from "../state";
 import { showDialog } from "../ui/Modal";
 import { Icon } from "../ui/parts";
@@ -33,6 +33,8 @@ export function Tools({ fit }: { fit: () => void }) {
     fit();
   }
 
+  // Devices don't cross to another account, and a viewer can register none.
+  if (role.value === "viewer") return null;
   return (
     <div class="board-tools">
       {mayWrite.value && (

@@ -2,7 +2,7 @@
 
 import { computed, signal } from "@preact/signals";
 import type { Box, Point } from "../canvas/geometry";
-import type { Board, Item, Spot } from "./api";
+import type { Board, Item, Line, Spot } from "./api";
 import { layOut } from "./layout";
 import type { Viewport } from "./viewport";
 
@@ -17,6 +17,10 @@ export const drawn = signal<{ id: string; to: Point; over: string | null } | nul
 export const view: { port?: Viewport; refresh?: () => Promise<void> } = {};
 
 export const isOurs = (item?: Item): boolean => item !== undefined && !item.other_user;
+
+/** In a shared Task, a line at another person's agent is theirs to draw and remove. */
+export const isOurLine = ({ source, target }: Line): boolean =>
+  [source, target].every(({ id }) => isOurs(items.value.get(id)));
 
 export const lines = computed(() => stored.value?.lines ?? []);
 export const items = computed<ReadonlyMap<string, Item>>(

@@ -3,6 +3,7 @@
 import "./devices.css";
 import { LoaderCircle, MonitorSmartphone, Plus, Spline, Trash2, X } from "lucide-preact";
 import { describe, run } from "../api/operations";
+import { OnlyYours } from "../sharing/OnlyYours";
 import { mayWrite } from "../sharing/rights";
 import { Side } from "../shell/Side";
 import { agents, task } from "../state";
@@ -24,6 +25,7 @@ export function Devices() {
   );
   return (
     <Side label="Devices" title="Devices" tools={register}>
+      <OnlyYours what="Devices" />
       <Problem text={error ? describe(error) : null} />
       {!devices && !error && <Empty icon={LoaderCircle} title="Fetching the devices…" />}
       {devices?.length === 0 && (

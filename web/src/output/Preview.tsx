@@ -7,6 +7,7 @@ import { run } from "../api/operations";
 import { DiffView } from "../reviews/DiffView";
 import { HandOver } from "../reviews/HandOver";
 import type { ReviewNote } from "../reviews/notes";
+import { userOf } from "../sharing/people";
 import { mayWrite } from "../sharing/rights";
 import { Command } from "../ui/Command";
 import { FormDialog, showDialog } from "../ui/Modal";
@@ -21,7 +22,7 @@ import { Document, Source, TEXT_PAGE } from "./Texts";
 
 export function Preview({ artifact, notes }: { artifact: Artifact; notes: ReviewNote[] }) {
   const [wantsSource, setWantsSource] = useState(false);
-  const { name, size, host, published_by: publisher } = artifact;
+  const { name, size, published_by: publisher } = artifact;
   const { word } = sortOf(artifact);
   const isShown = word !== "File" && size > 0 && size <= MAX_ARTIFACT_SHOWN;
   const hasTwoForms = isShown && (word === "Diff" || (word === "Markdown" && size <= TEXT_PAGE));
@@ -43,7 +44,7 @@ export function Preview({ artifact, notes }: { artifact: Artifact; notes: Review
       facts={
         <>
           {sizeOf(size)} · {publisherOf(artifact)} · <Time at={Date.parse(artifact.published_at)} /> ·{" "}
-          {artifact.at_relay ? `on ${host} and the relay` : `only on ${host}`}
+          {whereabouts(artifact)}
         </>
       }
       tools={
@@ -79,6 +80,12 @@ export function Preview({ artifact, notes }: { artifact: Artifact; notes: Review
       {content()}
     </Pane>
   );
+}
+
+/** Another person's host doesn't say whether the relay has a copy. */
+function whereabouts({ host, at_relay }: Artifact): string {
+  if (userOf(host)) return `from ${host}`;
+  return at_relay ? `on ${host} and the relay` : `only on ${host}`;
 }
 
 function NoPreview({ artifact }: { artifact: Artifact }) {

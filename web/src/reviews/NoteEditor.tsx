@@ -3,6 +3,7 @@
 import { batch } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { run } from "../api/operations";
+import { OnlyYours } from "../sharing/OnlyYours";
 import { useAction } from "../ui/hooks";
 import { Problem } from "../ui/parts";
 import { announce } from "../ui/Toasts";
@@ -86,6 +87,7 @@ export function NoteEditor({ draft, isStale = false, onClose }: Props) {
           onKeyDown={onKeyDown}
         />
       </label>
+      <OnlyYours what="Review notes" />
       <Problem text={isStale ? STALE : problem} />
       <div class="note-buttons">
         <button type="button" class="button" onClick={() => close("")}>

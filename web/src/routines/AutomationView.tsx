@@ -3,6 +3,7 @@
 import { CalendarClock } from "lucide-preact";
 import { useLayoutEffect } from "preact/hooks";
 import { checkPlaces } from "../needs/steady";
+import { OnlyYours } from "../sharing/OnlyYours";
 import { task } from "../state";
 import { Watches } from "../watches/Watches";
 import { RoutineCard } from "./RoutineCard";
@@ -22,6 +23,7 @@ export function AutomationView() {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, also by keyboard
     <div class="automation" tabIndex={0}>
+      <OnlyYours what="Routines and watches" />
       <Shelf
         title="Launches and routines"
         cards={list

@@ -3,7 +3,7 @@
 import type { HistoryFrame, Party } from "../api/types";
 
 /** Another person's host is named HOST.USER, and no name of this account's has a dot. */
-const userOf = (host: string): string | undefined => host.split(".")[1];
+export const userOf = (host: string): string | undefined => host.split(".")[1];
 
 export const isAnotherPersons = (party: Party): boolean => userOf(party.host) !== undefined;
 
