@@ -143,6 +143,19 @@ KEPT_REVIEW_NOTES = 1000  # a host's resolved notes, and its deliveries
 MAX_NOTES_SENT = 50  # review notes in a message
 MAX_REVIEW_MESSAGE = 48 * KIB  # that message, so that it is typed whole
 
+# Shared Tasks
+MAX_COLLABORATORS = 16  # other people and unused tokens in a Task
+MAX_SHARES = 64  # of an account, that have not ended
+ENDED_SHARES = 256  # that an account remembers
+SHARED_ROWS = 500  # agents, and rows of each of the board's tables, from one share
+SHARED_RECORD_BYTES = 64 * MIB  # that a host keeps of one share's feed
+SHARED_CONTENT_BYTES = 512 * MIB  # of artifacts, that a host keeps from one share
+SHARED_COPY_BYTES = 128 * MIB  # of an account's artifacts, at the relay for other accounts
+SHARED_COPIES = 256  # of those
+SHARED_PAST_BYTES = 2 * MIB  # of one host's events, in one share's feed
+SHARED_PAST_BURST = 16 * MIB  # of events, that a host takes from one share at once
+SHARED_PAST_RATE = 4 * KIB  # and then each second
+
 # Routines, watches and devices
 MAX_ROUTINES = 100  # routines on a host
 MAX_ROUTINE = 8 * KIB  # a routine's command or prompt

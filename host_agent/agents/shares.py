@@ -17,10 +17,6 @@ Role = Literal["owner", "editor", "viewer"]
 State = Literal["offered", "waiting", "active", "ended"]
 _STATES = ("offered", "waiting", "active", "ended")
 
-MAX_SHARES = 64  # of an account, that have not ended
-MAX_COLLABORATORS = 16  # in one Task, with its open tokens
-MAX_ENDED_SHARES = 256  # that an account remembers
-
 
 class Share(Row, frozen=True, kw_only=True):
     """Between this account and one other. Those in a Task each have one with each."""

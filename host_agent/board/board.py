@@ -13,7 +13,7 @@ from host_agent.board.layout import Layout
 from host_agent.board.records import GROUP, Item
 from host_agent.board.references import SEARCHED, references
 from host_agent.board.rights import Rights
-from host_agent.link.account import HERE
+from host_agent.link.account import HERE, user_of
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
 from host_agent.mail.message import Message
@@ -54,8 +54,10 @@ class Board:
         return self.with_members(sources)
 
     def with_members(self, nodes: list[Node]) -> list[Node]:
+        """Not another account's agents, whose own person may have put them there."""
         groups = [node for node in nodes if isinstance(node, Item) and node.type == GROUP]
         members = [member for group in groups for member in self.members_of(group)]
+        members = [node for node in members if isinstance(node, Item) or not user_of(node.host)]
         return list({node.id: node for node in (*nodes, *members)}.values())
 
     def given_to(self, receiver: Party) -> list[Message]:

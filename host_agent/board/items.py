@@ -9,8 +9,8 @@ from host_agent.access.party import Party
 from host_agent.base.clock import now
 from host_agent.base.spelling import did_you_mean
 from host_agent.board import text
-from host_agent.board.records import Edit, Item, Text, adopt_rows, latest, stamp
-from host_agent.link.account import HERE
+from host_agent.board.records import DEVICE, Edit, Item, Text, adopt_rows, latest, stamp
+from host_agent.link.account import HERE, user_of
 from host_agent.link.network import Network
 from host_agent.link.tables import Tables
 from shared import limits
@@ -38,8 +38,12 @@ class Items:
             item for item in latest(self._items).values() if not item.deleted or edits[item.id] - {*item.saw}
         ]
         found, taken = {}, set()
+        # Another account can't see a device, and must not take its name.
+        devices = {(item.task, item.name) for item in live if item.type == DEVICE}
         for item in sorted(live, key=lambda item: (item.created_at, item.id)):
-            name = f"{item.name[:27]}-{item.id[:4]}" if (item.task, item.name) in taken else item.name
+            place = (item.task, item.name)
+            is_taken = place in taken or (place in devices and item.type != DEVICE)
+            name = f"{item.name[:27]}-{item.id[:4]}" if is_taken else item.name
             taken.add((item.task, name))
             found[item.id] = replace(item, name=name)
         return found
@@ -58,7 +62,7 @@ class Items:
 
     def add(self, creator: Party, task: str, type: str, name: str) -> Item:
         self._check_free(task, name, type)
-        if len(self.all()) >= limits.BOARD_ITEMS:
+        if sum(not user_of(item.host) for item in self.all().values()) >= limits.BOARD_ITEMS:
             raise LongwireError(
                 "too_many", f"An account has at most {limits.BOARD_ITEMS} items. Delete some."
             )

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
 from host_agent.board.records import Gap, Spot, Tie, adopt_rows, latest, stamp
-from host_agent.link.account import HERE
+from host_agent.link.account import HERE, user_of
 from host_agent.link.network import Network
 from host_agent.link.tables import Tables
 from host_agent.store.gap import gap_end
@@ -59,7 +59,8 @@ class Layout:
 
     def tie(self, editor: Party, task: str, source: str, target: str, *, drives: bool) -> None:
         id = f"{source}:{target}"
-        if not self.line(source, target) and len(self.lines()) >= limits.BOARD_LINES:
+        ours = sum(not user_of(tie.host) for tie in self.lines())
+        if not self.line(source, target) and ours >= limits.BOARD_LINES:
             raise LongwireError(
                 "too_many", f"An account has at most {limits.BOARD_LINES} lines. Remove some."
             )

@@ -36,6 +36,9 @@ class Rights:
         await self._tasks.sync()
         return self.to_write(caller, task)
 
+    def is_shared(self, task: str) -> bool:
+        return bool(self._tasks.shares.of_task(task))
+
     def other_writers(self, task: str, note: str) -> list[str]:
         """The other people who have written in a note."""
         return self._tasks.shares.writers_of(task, note)

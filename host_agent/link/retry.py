@@ -25,12 +25,12 @@ class Allowance:
         self._rate = per_second
         self._left, self._at = float(burst), time.monotonic()
 
-    def take(self) -> bool:
+    def take(self, amount: int = 1) -> bool:
         before, self._at = self._at, time.monotonic()
         self._left = min(self._left + (self._at - before) * self._rate, self._burst)
-        if self._left < 1:
+        if self._left < amount:
             return False
-        self._left -= 1
+        self._left -= amount
         return True
 
 

@@ -17,6 +17,7 @@ from host_agent.link.account import HERE, user_of
 from host_agent.link.feed_reader import FeedReader
 from host_agent.link.feed_writer import FeedWriter
 from host_agent.link.network import Network
+from host_agent.store.events import Event
 from shared.codec import decode, encode
 from shared.keys import new_seed
 
@@ -174,7 +175,11 @@ class Table(Generic[R]):
         before = self.get(id, host)
         self.hold(host, id, row)
         self._network.database.on_rollback(partial(self.hold, host, id, before))
-        if (after := self.get(id, host)) != before:
+        if (after := self.get(id, host)) == before:
+            return
+        if user_of(host):  # another account could fill the log
+            self._network.events.tell(Event(self._name, id, after))
+        else:
             task = getattr(after or before, "task", None)
             self._network.events.append(self._name, id, after or {"host": host, "gone": True}, task)
 

@@ -19,7 +19,7 @@ from host_agent.board.artifacts import files
 from host_agent.board.artifacts.copies import CopyWriter
 from host_agent.board.artifacts.mentions import Mentions
 from host_agent.board.artifacts.output import Draft, Output
-from host_agent.board.artifacts.records import Artifact, check_name, id_of, name_for
+from host_agent.board.artifacts.records import Artifact, cannot_come, cannot_go, check_name, id_of, name_for
 from host_agent.board.rights import Rights
 from host_agent.link.account import user_of
 from host_agent.link.network import Network
@@ -92,9 +92,10 @@ class ArtifactOperations:
         self._output.check_may_publish(caller, task, check_name(name))
         async with drafting as draft:
             name = _marked(name, caller, draft) if marked else name
-            artifact = self._output.publish(caller, task, name, draft)
+            artifact = self._output.publish(caller, task, name, draft, attached=marked)
         [artifact] = await self._spread([artifact])
-        return Answer(self._view(artifact), hint=self._warning([artifact]))
+        hints = [self._warning([artifact]), self._rights.is_shared(task) and cannot_go([artifact])]
+        return Answer(self._view(artifact), hint=" ".join(hint for hint in hints if hint) or None)
 
     async def enclose(self, call: Call, paths: list[str], names: list[str]) -> Answer:
         """All or none."""
@@ -112,14 +113,18 @@ class ArtifactOperations:
                 drafts[_marked(path, caller, draft)] = draft
             new = [name for name in drafts if self._output.get(task, name) is None]
             with self._network.database.transaction():
-                published = [self._output.publish(caller, task, *each) for each in drafts.items()]
+                published = [
+                    self._output.publish(caller, task, *each, attached=True) for each in drafts.items()
+                ]
         warning = self._warning(await self._spread(published))
         return Answer({"line": enclosures.line_for(task, [*drafts, *names]), "new": new}, hint=warning)
 
     async def artifact_list(self, call: Call, task: str | None) -> Answer:
         await self._remote.sync()
         task = self._rights.to_read(call.caller, task)
-        return Answer([self._view(each) for each in self._output.all() if each.task == task])
+        found = [each for each in self._output.all() if each.task == task]
+        hint = cannot_come([each for each in found if user_of(each.host)])
+        return Answer(list(map(self._view, found)), hint=hint or None)
 
     async def artifact_show(
         self,
@@ -139,8 +144,10 @@ class ArtifactOperations:
         if not (artifact := await self._find(call, task, name, timeout if wait else None)):
             return _still_waiting(name)
         view = await self._show(call.caller, artifact, offset or 0, bytes, image=image)
-        hints = [f"It was published by {user}, who is not your person." for user in view["other_users"]]
-        if view["next_offset"]:
+        hints = _whose(artifact)
+        if user_of(artifact.host) and artifact.is_too_large_to_share:
+            hints.append(cannot_come([artifact]))
+        elif view["next_offset"]:
             hints.append(f"There is more. Read on from the offset {view['next_offset']}.")
         elif view["text"] is None and view["base64"] is None:
             hints.append("It is not text, or is too large to show. Use `longwire artifact get`.")
@@ -168,7 +175,9 @@ class ArtifactOperations:
             await call.while_connected(save(artifact))
         if progress:
             await call.tell({"progress": None})
-        return Answer(self._view(artifact) | {"path": path}) if artifact else _still_waiting(name)
+        if not artifact:
+            return _still_waiting(name)
+        return Answer(self._view(artifact) | {"path": path}, hint=" ".join(_whose(artifact)) or None)
 
     async def artifact_download(self, call: Call, name: str, task: str | None) -> Answer:
         await self._remote.sync()
@@ -277,6 +286,10 @@ class ArtifactOperations:
 def _other_users(artifact: Artifact) -> list[str]:
     """By its row's host too, since that host could name anyone as its publisher."""
     return [user] if (user := user_of(artifact.host) or user_of(artifact.by_host)) else []
+
+
+def _whose(artifact: Artifact) -> list[str]:
+    return [f"It was published by {user}, who is not your person." for user in _other_users(artifact)]
 
 
 def _marked(path: str, sender: Party, draft: Draft) -> str:

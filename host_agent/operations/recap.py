@@ -6,7 +6,7 @@ from host_agent.access.party import LONGWIRE, THE_PERSON, Party
 from host_agent.base.channel import Json
 from host_agent.base.clock import now, rfc3339
 from host_agent.base.text import one_line
-from host_agent.link.account import HERE, Account
+from host_agent.link.account import HERE, Account, user_of
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Stage
 from host_agent.mail.notices import explain_failure
@@ -56,7 +56,7 @@ class RecapOperations:
             return {"unreachable": [self._item("host", host, host, text)]}
 
     def _add_agents(self, recap: Sections, caller: Party, start: int) -> None:
-        for card in self._listing.cards(caller):
+        for card in (card for card in self._listing.cards(caller) if not user_of(card.host)):
             name, trouble = self._name(Party.of(card)), trouble_of(card)
             if trouble and (trouble != "crashed" or (card.exited_at or 0) >= start):
                 section = "failed" if trouble == "crashed" else "needs_you"

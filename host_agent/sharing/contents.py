@@ -19,7 +19,7 @@ from typing import IO
 from host_agent.agents.shares import Share
 from host_agent.board.artifacts.files import failing_as
 from host_agent.board.artifacts.output import Output
-from host_agent.board.artifacts.records import Artifact
+from host_agent.board.artifacts.records import Artifact, cannot_come
 from host_agent.link.account import HERE, share_of, user_of
 from host_agent.link.connection import Connection, LinkDown
 from host_agent.link.network import Network
@@ -33,11 +33,6 @@ from shared.feed import Grant, Place, seal_record
 from shared.sharing import feed_for
 
 log = logging.getLogger(__name__)
-
-# An account's hosts have equal parts of the first two.
-SHARED_COPY_BYTES = 128 * limits.MIB
-SHARED_COPIES = 256
-MAX_TAKEN_BYTES = 512 * limits.MIB  # that a host keeps from one share
 
 _PART = limits.MAX_RECORD - limits.KIB
 _PAGE = 4  # records
@@ -80,9 +75,9 @@ class Uploads:
         """By feed: the newest that fit in this host's part."""
         hosts = len(self._account.peers()) + 1
         wanted: dict[str, tuple[Share, Artifact]] = {}
-        room = SHARED_COPY_BYTES // hosts
+        room, most = limits.SHARED_COPY_BYTES // hosts, limits.SHARED_COPIES // hosts
         for row, share in itertools.product(reversed(self._output.all() if shares else []), shares):
-            fits = row.size <= min(room, limits.MAX_ARTIFACT_COPY) and len(wanted) < SHARED_COPIES // hosts
+            fits = row.size <= min(room, limits.MAX_ARTIFACT_COPY) and len(wanted) < most and not row.attached
             if fits and (row.host, row.task) == (HERE, share.task) and user_of(row.by_host) != share.user:
                 wanted[_feed(share, row)] = (share, row)
                 room -= row.size
@@ -137,13 +132,8 @@ class Downloads:
 
     async def open(self, row: Artifact) -> IO[bytes]:
         path, user = self.path_of(row), user_of(row.host)
-        if row.size > limits.MAX_ARTIFACT_COPY:
-            raise LongwireError(
-                "too_large",
-                f"{row.name} is {user}'s, and only artifacts of up to "
-                f"{limits.MAX_ARTIFACT_COPY // limits.MIB} MiB pass between accounts. "
-                "Ask for it compressed, or in parts.",
-            )
+        if row.is_too_large_to_share:
+            raise LongwireError("too_large", cannot_come([row]))
         patience = _PATIENCE if self._account.state_of(row.host) == "online" else 1
         if not await self._events.until(partial(os.path.exists, path), row.sha256, timeout=patience):
             raise LongwireError(
@@ -162,13 +152,15 @@ class Downloads:
         tried: set[bytes],
     ) -> None:
         """`rows` are all of that share's, each with its host's id. Other files of it are removed."""
-        folder, kept, room = os.path.join(self._folder, share.id), set(), MAX_TAKEN_BYTES
+        folder, kept, room = os.path.join(self._folder, share.id), set(), limits.SHARED_CONTENT_BYTES
+        offers = {(host, row.edit): partner.value_of(host, f"{CONTENT}:{row.edit}") for host, row in rows}
+        tried.intersection_update(offers.values())
         for host, row in sorted(rows, key=lambda pair: -pair[1].time):
             if row.deleted or row.size > min(room, limits.MAX_ARTIFACT_COPY):
                 continue
             room -= row.size
             kept.add(row.sha256)
-            record = partner.value_of(host, f"{CONTENT}:{row.edit}")
+            record = offers[host, row.edit]
             if record and record not in tried and not os.path.exists(self.path_of(row)):
                 try:
                     await self._fetch(connection, share, partner, host, row, decode(record, Content))

@@ -14,6 +14,7 @@ from host_agent.agents.shares import Share
 from host_agent.base.clock import now
 from host_agent.base.tasks import within
 from host_agent.board.artifacts.records import Artifact
+from host_agent.board.items import Items
 from host_agent.link.connection import Connection, Refused
 from host_agent.link.feed_writer import Publisher
 from host_agent.link.network import Network
@@ -35,6 +36,7 @@ class Means(Struct, frozen=True):
     """What every share of a host works with."""
 
     crew: Crew
+    items: Items
     reach: Reach
     chronicle: Chronicle
     uploads: Uploads
@@ -57,7 +59,11 @@ class Exchange:
         self.incoming = Incoming(share, means.crew, means.chronicle, means.network)
         self.incoming.reload()
         self._outgoing = Outgoing(
-            means.crew, means.chronicle, means.network.account, lambda key: self.publisher.touch(key)
+            means.crew,
+            means.items,
+            means.chronicle,
+            means.network.account,
+            lambda key: self.publisher.touch(key),
         )
         self.publisher: Publisher = Publisher(
             feed_for(share.account, share.id),
@@ -91,6 +97,11 @@ class Exchange:
         """At once, so that not even a chat's next line goes out."""
         for task in self._work:
             task.cancel()
+
+    async def flush(self, connection: Connection) -> None:
+        """Wait, briefly, until the relay has all that there is to tell."""
+        if self._refresh(connection) is not None:
+            await self.publisher.flush()
 
     def artifacts(self) -> list[tuple[str, Artifact]]:
         table = self._means.crew.tables["artifact"]

@@ -6,13 +6,14 @@ shown and read: nothing that starts, approves or wakes anything looks at it.
 
 import hashlib
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
 
 from host_agent.agents.card import Card
 from host_agent.agents.crew import Crew
-from host_agent.agents.shares import MAX_COLLABORATORS, MAX_ENDED_SHARES, MAX_SHARES, Share
+from host_agent.agents.shares import Share
 from host_agent.base.clock import now
 from host_agent.board.artifacts.records import Artifact, id_of
 from host_agent.board.records import GROUP, NOTE, Edit, Item, Spot, Text, Tie
@@ -24,10 +25,10 @@ from host_agent.office.moments import AgentMoment, MessageMoment, Moment, Retrac
 from host_agent.sharing import records
 from host_agent.sharing.partner import Partner
 from shared import limits
-from shared.codec import Malformed, decode
-from shared.payloads import PERSON
+from shared.codec import Malformed, decode, encode
+from shared.names import Id
 
-MAX_SHARED_ROWS = 500  # of each table, and agents, from one share; fewer than fill an account's board
+_LARGEST_ROW = 8 * limits.KIB  # but for a note's text; it may have to fit in a record of our own one day
 _LARGEST_COUNT = 2**40  # in a note; a count at the very end of its range would stop all edits
 
 
@@ -40,11 +41,11 @@ class Incoming:
         self._shares = crew.tasks.shares
         self._chronicle = chronicle
         self._account = network.account
-        self._pages = Allowance(5000, per_second=20)
+        self._past = Allowance(limits.SHARED_PAST_BURST, per_second=limits.SHARED_PAST_RATE)
         self._held: dict[str, set[tuple[str, str]]] = {
             sort: set() for sort in (records.AGENT, *records.TABLES)
         }
-        self._ours: tuple[object, set[str], set[str]] = (None, set(), set())
+        self._unshared: tuple[int, set[str]] = (-1, set())  # the items, as of that revision
         self.hosts: dict[str, str] = {}  # from their ids to what stands for them here
         self.partner = Partner(share.id, share.account, self._hear, self.reload, network)
 
@@ -83,8 +84,8 @@ class Incoming:
             raise Malformed("a viewer may not write")
         if sort in self._held:
             self._hold(sort, host, before, after, is_news=True)
-        elif sort == records.PAST and after and self._pages.take():
-            self._chronicle.keep_foreign(host, after, self._moment)
+        elif sort == records.PAST and after and self._past.take(len(after) + records.OVERHEAD):
+            self._chronicle.keep_foreign(host, after, partial(self._moment, self._our_agents()))
         elif sort == records.MEMBER and after and self._share.their_role == "owner":
             self._meet(decode(after, records.Member))
 
@@ -93,11 +94,13 @@ class Incoming:
         new = self._read(sort, host, after) if after else None
         if new:
             self._check(new)
-            if (host, new.id) not in held and len(held) >= MAX_SHARED_ROWS:
-                raise Malformed(f"a share holds at most {MAX_SHARED_ROWS} of the sort {sort}")
+            if (host, new.id) not in held and len(held) >= limits.SHARED_ROWS:
+                raise Malformed(f"a share holds at most {limits.SHARED_ROWS} of the sort {sort}")
         if before and (old := self._read(sort, host, before).id) != (new and new.id):
             held.discard((host, old))
             self._set(sort, host, old, None, is_news=is_news)
+            if sort == "text" and all(row.id != old for row in self._crew.tables[sort]):
+                self._shares.writers.remove(old)
         if new:
             held.add((host, new.id))
             self._set(sort, host, new.id, new, is_news=is_news)
@@ -128,13 +131,17 @@ class Incoming:
         return replace(row, **changes)
 
     def _check(self, new: Card | Edit) -> None:
-        agents, others = self._ours_alone()
         ids = {new.source, new.target} if isinstance(new, Tie) else {new.id}
         ids |= {new.group} if isinstance(new, Spot) and new.group else set()
-        if not (ids.isdisjoint(agents) and ids.isdisjoint(others)):
+        ids |= {new.parent} if isinstance(new, Card) and new.parent else set()
+        if not (ids.isdisjoint(self._our_agents()) and ids.isdisjoint(self._unshared_items())):
             raise Malformed("it is about something of ours that is not shared")
         if isinstance(new, Card):
             return
+        if isinstance(new, Item | Text | Spot):
+            decode(encode(new.id), Id)
+        if not isinstance(new, Text) and len(encode(new)) > _LARGEST_ROW:
+            raise Malformed("it is larger than a row can be")
         if new.time > now() + limits.DAY:
             raise Malformed("it is dated ahead, and no edit could follow it")
         if isinstance(new, Item) and new.type not in (NOTE, GROUP):
@@ -142,18 +149,19 @@ class Incoming:
         if isinstance(new, Text) and max(new.version.seen.values(), default=0) > _LARGEST_COUNT:
             raise Malformed("its lines are numbered out of range")
 
-    def _ours_alone(self) -> tuple[set[str], set[str]]:
-        """Our agents, and then the devices and all that other Tasks' boards have."""
-        cards, task = self._crew.directory.cards(), self._share.task
-        version = (self._crew.tables.revisions["item"], len(cards), cards[-1].id if cards else None)
-        if version != self._ours[0]:
-            items = self._crew.tables["item"]
-            others = {row.id for row in items if row.task != task or row.type not in (NOTE, GROUP)}
-            self._ours = (version, {card.id for card in cards}, others)
-        return self._ours[1:]
+    def _our_agents(self) -> set[str]:
+        return {card.id for card in self._crew.directory.cards()}
 
-    def _moment(self, moment: Moment) -> Moment | None:
-        task, (agents, _) = self._share.task, self._ours_alone()
+    def _unshared_items(self) -> set[str]:
+        """The devices, and all that other Tasks' boards have."""
+        tables, task = self._crew.tables, self._share.task
+        if self._unshared[0] != tables.revisions["item"]:
+            ids = {row.id for row in tables["item"] if row.task != task or row.type not in (NOTE, GROUP)}
+            self._unshared = (tables.revisions["item"], ids)
+        return self._unshared[1]
+
+    def _moment(self, agents: set[str], moment: Moment) -> Moment | None:
+        task = self._share.task
         if isinstance(moment, AgentMoment):
             theirs = {card.id: user_of(card.host) for card in self._crew.directory.foreign()}
             if moment.id in agents or theirs.get(moment.id, self._user) != self._user:
@@ -162,9 +170,7 @@ class Incoming:
             return replace(moment, value=figure)
         if isinstance(moment, Retraction):
             return replace(moment, id=self._message_id(moment.id))
-        if not isinstance(moment, MessageMoment) or agents & {moment.sender.id, moment.receiver.id} - {
-            PERSON
-        }:
+        if not isinstance(moment, MessageMoment) or agents & {moment.sender.id, moment.receiver.id}:
             return None
         sender, receiver = (
             replace(party, host=self.hosts.get(party.host, HERE))
@@ -190,8 +196,8 @@ class Incoming:
             return
         if member.account == self._account.roster.account:
             return
-        is_full = len(self._shares.of_task(ours.task)) > MAX_COLLABORATORS and not member.has_ended
-        if is_full or len(self._shares.all()) >= MAX_SHARES + 2 * MAX_ENDED_SHARES:
+        is_full = len(self._shares.of_task(ours.task)) > limits.MAX_COLLABORATORS and not member.has_ended
+        if is_full or len(self._shares.all()) >= limits.MAX_SHARES + 2 * limits.ENDED_SHARES:
             raise Malformed("more people than a Task can have")
         self._shares.move(
             ours,

@@ -8,7 +8,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from host_agent.agents.shares import MAX_ENDED_SHARES, Share
+from host_agent.agents.shares import Share
 from host_agent.base.clock import now
 from host_agent.base.tasks import within
 from host_agent.board.artifacts.output import Output
@@ -22,7 +22,7 @@ from host_agent.sharing import records
 from host_agent.sharing.exchange import LOOK_EVERY, Exchange, Means
 from host_agent.sharing.partner import has_stored
 from host_agent.store.events import Event
-from shared import wire
+from shared import limits, wire
 from shared.codec import Malformed
 from shared.errors import LongwireError
 from shared.sharing import feed_for, open_claim
@@ -91,13 +91,15 @@ class Keeper:
                         await self._exchanges[share.id].hear(self._connection)
 
     async def settle(self, ids: list[str]) -> bool:
-        """Wait until these ended shares are wound up. Whether the relay knows."""
+        """Wait until these ended shares are wound up, and the others are told. Whether the relay knows."""
 
         def is_settled() -> bool:
             is_told = self._closed.issuperset(ids) or not self._network.link.connection
             return is_told and self._exchanges.keys().isdisjoint(ids)
 
         await self._events.until(is_settled, *ids, "link", timeout=10)
+        if connection := self._connection:
+            await asyncio.gather(*(exchange.flush(connection) for exchange in self._exchanges.values()))
         return self._closed.issuperset(ids)
 
     def prune(self, before: int) -> None:
@@ -107,7 +109,7 @@ class Keeper:
         ended = [share for share in reversed(shares.values()) if share.state == "ended"]
         for rank, share in enumerate(ended):
             is_known = all(row.state == "ended" for row in self._shares.table if row.id == share.id)
-            is_old = rank >= MAX_ENDED_SHARES or (share.time < before and share.task not in in_use)
+            is_old = rank >= limits.ENDED_SHARES or (share.time < before and share.task not in in_use)
             if is_old and is_known and share.id not in self._exchanges:
                 self._shares.table.remove(share.id)
         notes = {row.id for row in self._means.crew.tables["text"]}
@@ -123,13 +125,16 @@ class Keeper:
         backed = {row.id for row in self._shares.table if reach.lets(row.host, "control")}
         for share in shares.values():
             is_orphan = share.via and not (share.via in shares and shares[share.via].is_live)
-            is_known_to_another = share.revocations != len(self._account.roster.revoked())
-            if (share.is_live and is_orphan) or (
-                share.state == "offered" and self._connection and is_known_to_another
-            ):
+            if (share.is_live and is_orphan) or (share.state == "offered" and self._is_exposed(share)):
                 self._shares.move(share, state="ended", seed=b"", time=now())
             elif self._shares.table.get(share.id) or (share.id in backed and share.state != "ended"):
                 self._shares.move(share)
+
+    def _is_exposed(self, offer: Share) -> bool:
+        """Whether a host that knew its token has been revoked, even if the relay has yet to record that."""
+        roster = self._account.roster
+        is_recorded = self._connection is not None and offer.revocations != len(roster.revoked())
+        return is_recorded or any(map(roster.is_active, self._account.denied))
 
     def _open_exchanges(self) -> None:
         """Also for a share that ended before the last daemon could wind it up."""
@@ -171,6 +176,7 @@ class Keeper:
     def _host_changed(self, event: Event) -> None:
         if event.data != "revoked" or event.subject == HERE:
             return
+        self._due.set()
         for row in self._shares.writers.of_host(event.subject):
             for user in row.users:
                 self._shares.note_writer(row.task, row.id, user)
@@ -263,6 +269,8 @@ class Keeper:
         with self._events.watch(id) as changes:
             while (share := self._shares.get(id)) and share.state != "ended":
                 await self._ask_after(connection, share)
+                if share.via and (owner := self._exchange_of(share.via)):
+                    await owner.hear(connection)  # who may have put them out while this host was away
                 if (exchange := self._exchange_of(id)) is not None:
                     await exchange.serve(connection)
                 elif share == self._shares.get(id):

@@ -6,9 +6,12 @@ from contextlib import suppress
 
 from host_agent.agents.card import DEFAULT_WORKSPACE
 from host_agent.agents.crew import Crew
-from host_agent.agents.shares import MAX_COLLABORATORS, MAX_SHARES, Share
+from host_agent.agents.shares import Share
 from host_agent.base.channel import Json
 from host_agent.base.clock import now, rfc3339
+from host_agent.board.artifacts.output import Output
+from host_agent.board.artifacts.records import cannot_go
+from host_agent.link.account import user_of
 from host_agent.link.connection import Refused
 from host_agent.link.network import Network
 from host_agent.link.retry import insist
@@ -31,10 +34,11 @@ _FIRST_WORD = 3.0  # how long `join` waits for it
 
 class SharingOperations:
     def __init__(
-        self, keeper: Keeper, crew: Crew, network: Network, view: Callable[[Call, str], Json]
+        self, keeper: Keeper, crew: Crew, output: Output, network: Network, view: Callable[[Call, str], Json]
     ) -> None:
         self._keeper = keeper
         self._crew = crew
+        self._output = output
         self._tasks = crew.tasks
         self._shares = crew.tasks.shares
         self._network = network
@@ -78,12 +82,13 @@ class SharingOperations:
         )
         self._shares.table.put(share)
         await self._crew.flush()
-        return Answer(
-            share.as_json() | {"token": format_token(token)},
-            hint=f"It lets one person into {name} as {_with_article(token.role)}, "
+        hint = (
+            f"It lets one person into {name} as {_with_article(token.role)}, "
             f"until {rfc3339(token.expires)[:16]} UTC. "
-            "On a host of their own on this relay, they run `longwire task join -` and paste it.",
-        )
+            "On a host of their own on this relay, they run `longwire task join -` and paste it. "
+            "They can then read its notes, artifacts and chat agents' conversations, earlier ones too. "
+        ) + cannot_go([each for each in self._output.all() if each.task == name and not user_of(each.host)])
+        return Answer(share.as_json() | {"token": format_token(token)}, hint=hint.strip())
 
     async def task_join(
         self,
@@ -241,13 +246,13 @@ class SharingOperations:
         self._check_room(name)
 
     def _check_room(self, task: str) -> None:
-        if len(self._shares.of_task(task)) >= MAX_COLLABORATORS:
+        if len(self._shares.of_task(task)) >= limits.MAX_COLLABORATORS:
             raise LongwireError(
                 "too_many",
-                f"A Task has at most {MAX_COLLABORATORS} other people and open tokens. Unshare some.",
+                f"A Task has at most {limits.MAX_COLLABORATORS} other people and open tokens. Unshare some.",
             )
-        if sum(share.state != "ended" for share in self._shares.all().values()) >= MAX_SHARES:
-            raise LongwireError("too_many", f"An account has at most {MAX_SHARES} shares. End some.")
+        if sum(share.state != "ended" for share in self._shares.all().values()) >= limits.MAX_SHARES:
+            raise LongwireError("too_many", f"An account has at most {limits.MAX_SHARES} shares. End some.")
 
     def _own_name(self, given: str | None) -> str:
         if given is not None:

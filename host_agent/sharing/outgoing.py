@@ -2,7 +2,7 @@
 
 import hashlib
 import hmac
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -13,8 +13,10 @@ from host_agent.agents.card import CHAT, Card
 from host_agent.agents.crew import Crew
 from host_agent.agents.shares import Share
 from host_agent.board.artifacts.records import Artifact, id_of
-from host_agent.board.records import GROUP, NOTE, Edit, Item, Spot, Text, Tie
-from host_agent.link.account import HERE, Account, user_of
+from host_agent.board.items import Items
+from host_agent.board.records import GROUP, NOTE, Edit, Item, Text, Tie
+from host_agent.board.text import merge
+from host_agent.link.account import HERE, Account, share_of, user_of
 from host_agent.office.chronicle import Chronicle
 from host_agent.office.moments import AgentMoment, MessageMoment, Moment, Retraction
 from host_agent.sharing import records
@@ -23,8 +25,6 @@ from shared import limits
 from shared.codec import encode
 from shared.payloads import PERSON, Correspondent
 
-MAX_PAST_BYTES = 2 * limits.MIB  # of one host's events, in one share's feed
-_ROOM_OF_A_PAGE = limits.KIB
 _REMEMBERED = 10_000  # messages, in case one is retracted
 _UNSEEN = Correspondent("0" * 32, "someone-else", "agent")
 
@@ -33,9 +33,10 @@ class Outgoing:
     """`touch(key)` is told of each record that has changed."""
 
     def __init__(
-        self, crew: Crew, chronicle: Chronicle, account: Account, touch: Callable[[str], None]
+        self, crew: Crew, items: Items, chronicle: Chronicle, account: Account, touch: Callable[[str], None]
     ) -> None:
         self._crew = crew
+        self._items = items
         self._chronicle = chronicle
         self._account = account
         self._touch = touch
@@ -102,13 +103,17 @@ class Outgoing:
         return values
 
     def _rows(self, share: Share, shown: dict[str, Card]) -> Iterator[tuple[str, Edit]]:
-        tables = self._crew.tables
-        items = {row.id for row in tables["item"] if row.task == share.task and row.type in (NOTE, GROUP)}
-        nodes = items | shown.keys()
-        for name in records.TABLES:
-            for row in tables[name].own():
+        items = (item for item in self._items.all().values() if item.type in (NOTE, GROUP))
+        nodes = {item.id for item in items if item.task == share.task} | shown.keys()
+        tables = {
+            name: [row for row in self._crew.tables[name] if row.task == share.task]
+            for name in records.TABLES
+        }
+        theirs = {row.id for rows in tables.values() for row in rows if share_of(row.host) == share.id}
+        for name, rows in tables.items():
+            for row in _own_texts(rows) if name == "text" else (row for row in rows if row.host == HERE):
                 # What we have kept from an earlier share with them, they have kept too.
-                if row.task == share.task and user_of(row.by_host) != share.user and _is_about(row, nodes):
+                if user_of(row.by_host) != share.user and _is_told(row, nodes, theirs, share.made_at):
                     # The relay sees the key, and an artifact's id is its name.
                     alias = hmac.digest(self._account.keys.signer.seed, encode([share.id, row.id]), "sha256")
                     yield f"{name}:{alias[:16].hex()}", _bare_row(row, shown)
@@ -120,9 +125,9 @@ class Outgoing:
         )
         for number, page in enumerate(pages):
             self._past.append((f"{records.PAST}:{self._place}:{number}", page))
-            self._past_size += len(page) + _ROOM_OF_A_PAGE
-        while self._past_size > MAX_PAST_BYTES:
-            self._past_size -= len(self._past.popleft()[1]) + _ROOM_OF_A_PAGE
+            self._past_size += len(page) + records.OVERHEAD
+        while self._past_size > limits.SHARED_PAST_BYTES:
+            self._past_size -= len(self._past.popleft()[1]) + records.OVERHEAD
         return self._place != start
 
     def _bare_moment(self, moment: Moment, shown: dict[str, Card]) -> Moment | None:
@@ -147,10 +152,33 @@ class Outgoing:
         return moment
 
 
-def _is_about(row: Edit, nodes: set[str]) -> bool:
+def _is_told(row: Edit, nodes: set[str], theirs: set[str], since: int) -> bool:
+    """Of a deleted thing they get at most the deletion, unless they have a row of it.
+
+    Then they get ours too, or they would forget their deletion while it still covers something.
+    """
+    if isinstance(row, Artifact):
+        return not row.attached and (not row.deleted or row.time >= since or row.id in theirs)
+    if isinstance(row, Item) and row.type in (NOTE, GROUP):
+        return row.id in nodes or row.id in theirs or (row.deleted and row.time >= since)
     if isinstance(row, Tie):
         return {row.source, row.target} <= nodes
-    return not isinstance(row, Item | Text | Spot) or row.id in nodes
+    return row.id in nodes or (isinstance(row, Text) and row.id in theirs)
+
+
+def _own_texts(rows: list[Text]) -> Iterator[Text]:
+    """Without the lines that another of our hosts has deleted since."""
+    by_note = defaultdict(list)
+    for row in rows:
+        if not user_of(row.host):
+            by_note[row.id].append(row.version)
+    for row in (row for row in rows if row.host == HERE):
+        if len(by_note[row.id]) == 1:
+            yield row
+        else:
+            standing = set(merge(by_note[row.id]).lines)
+            lines = tuple(line for line in row.version.lines if line in standing)
+            yield replace(row, version=replace(row.version, lines=lines))
 
 
 def _bare_row(row: Edit, shown: dict[str, Card]) -> Edit:

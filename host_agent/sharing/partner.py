@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 
 from host_agent.link.feed_writer import END, grant_key
 from host_agent.link.network import Network
+from host_agent.sharing.records import OVERHEAD
 from host_agent.store.database import Database
 from shared import envelope, limits, wire
 from shared.codec import Malformed, decode, decode_any, encode
@@ -20,11 +21,9 @@ from shared.names import new_id
 from shared.roster import Member, Roster, entry_hash
 from shared.sharing import feed_for
 
-MAX_HEARD_BYTES = 64 * limits.MIB  # that a host keeps of one share's feed
 _ROSTER = "roster:"
 _ENTRIES = 16  # in one record
 _Entries = Annotated[list[bytes], Meta(max_length=_ENTRIES)]
-_ROOM_OF_A_RECORD = limits.KIB  # besides its value
 
 
 class _Known(Struct):
@@ -93,7 +92,7 @@ class Partner:
         """What was wrong with those that were left out."""
         faults = []
         query = "SELECT total(length(value) + ?) FROM feed_records WHERE feed = ?"
-        self._room = MAX_HEARD_BYTES - self._database.value(query, _ROOM_OF_A_RECORD, self._store)
+        self._room = limits.SHARED_RECORD_BYTES - self._database.value(query, OVERHEAD, self._store)
         with self._database.transaction():
             for host, record in records:
                 try:
@@ -174,11 +173,11 @@ class Partner:
         if version[1] > 2**53:
             raise Malformed("its revision is out of range")
         value, before = self.open_part(host, record, grant), self.value_of(host, record.key)
-        growth = len(value) - len(before) + (0 if before else _ROOM_OF_A_RECORD)
+        growth = len(value) - len(before) + (0 if before else OVERHEAD)
         if record.key == END:
             self._drop_before(host, grant.generation)
         elif growth > max(self._room, 0):
-            raise Malformed(f"a share holds at most {MAX_HEARD_BYTES // limits.MIB} MiB")
+            raise Malformed(f"a share holds at most {limits.SHARED_RECORD_BYTES // limits.MIB} MiB")
         elif value != before:
             self._on_record(host, record.key, before, value)
         self._room -= growth

@@ -11,12 +11,14 @@ from host_agent.agents.card import Card
 from host_agent.board.artifacts.records import Artifact
 from host_agent.board.records import Edit, Item, Spot, Text, Tie
 from host_agent.office.moments import Figure, MessageMoment
+from shared import limits
 from shared.keys import Key
 from shared.names import HostName, Id
 
 AGENT, CHAT_PAGE, PAST, MEMBER, CONTENT = "agent", "chat", "past", "member", "content"
 TABLES: dict[str, type[Edit]] = {"item": Item, "text": Text, "spot": Spot, "tie": Tie, "artifact": Artifact}
 UNNAMED = "shared"  # in place of a Task's name and workspace, which are each account's own
+OVERHEAD = limits.KIB  # what a record counts for in a limit, besides its value
 
 _OF_A_CARD = (
     *("id", "name", "kind", "interface", "is_shell", "created_at", "parent"),

@@ -48,10 +48,13 @@ class EventLog:
                 "INSERT INTO events (time, type, task, subject, data) VALUES (?, ?, ?, ?, ?)",
                 *(now(), type, task, subject, encode(data)),
             )
-            event = Event(type, subject, data)
-            self._database.after_commit(partial(self._wake, event))
-            for listener in self._listeners[type]:
-                self._database.after_commit(partial(listener, event))
+            self.tell(Event(type, subject, data))
+
+    def tell(self, event: Event) -> None:
+        """Watchers and listeners hear it after this transaction. Nothing is logged."""
+        self._database.after_commit(partial(self._wake, event))
+        for listener in self._listeners[event.type]:
+            self._database.after_commit(partial(listener, event))
 
     def nudge(self, subject: str) -> None:
         """Make those who watch `subject` look again after this transaction. Nothing is logged."""

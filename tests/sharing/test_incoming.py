@@ -1,6 +1,8 @@
 """What an editor's altered host can send, and what the owner's host makes of it."""
 
 import json
+import subprocess
+import sys
 
 from host_agent.board.text import Line, Version
 from shared.codec import encode
@@ -49,3 +51,52 @@ def test_an_editor_changes_only_what_is_in_the_task(common_relay, laptop, new_ho
     assert laptop.refusal("artifact", "get", "report.txt", "--task", TASK)["code"] == "too_large"
     ask(laptop, "task_unshare", name=TASK, yes=True)
     assert artifacts(laptop) == {"report.txt": "the original"}
+
+
+_SMALL_DAEMON = """
+import sys
+from shared import limits
+limits.BOARD_ITEMS, limits.ARTIFACTS, limits.SHARED_ROWS = 2, 1, 6
+from host_agent.daemon.__main__ import main
+sys.exit(main(sys.argv[1], True))
+"""
+
+
+def test_an_editor_can_neither_fill_nor_poison_the_owners_account(common_relay, laptop, new_host):
+    desk = new_host("desk").enroll(common_relay.quick_invite())
+    laptop.json("down")
+    subprocess.run([sys.executable, "-I", "-c", _SMALL_DAEMON, laptop.home], env=laptop.env, check=True)
+    laptop.wait_for_relay("connected")
+    ask(laptop, "task_create", name=TASK)
+    ask(laptop, "device_add", name="browser", task=TASK, command=["true"])
+    ask(desk, "task_join", token=share(laptop, "editor"), user="bob", yes=True)
+    ids = {name: write(desk, name, "text")["id"] for name in ("plain", "odd", "fat", "browser", "brief")}
+    ask(desk, "artifact_write", name="his.txt", body=b"his", task=TASK)
+    becomes(lambda: (len(notes(laptop)), artifacts(laptop)), (5, {"his.txt": "his"}))
+
+    # His rows take none of the room of her own, and none in her log.
+    write(laptop, "own", "mine", "main")
+    ask(laptop, "artifact_write", name="own.txt", body=b"mine")
+    assert sql(laptop.home, "SELECT count(*) FROM events WHERE type = 'text'") == [(1,)]
+
+    def alter(name, new_id=None, **changes):
+        [(value,)] = sql(desk.home, "SELECT value FROM shared_rows WHERE key = ?", f"item:{ids[name]}")
+        key, row = f"item:{new_id or ids[name]}", json.loads(value) | changes
+        sql(desk.home, "DELETE FROM shared_rows WHERE key = ?", f"item:{ids[name]}")
+        sql(desk.home, "INSERT INTO shared_rows VALUES (?, ?)", key, encode(row))
+
+    desk.json("down")
+    alter("odd", "../not an id")
+    alter("fat", saw=["0" * 32] * 800)
+    alter("browser", created_at=0)
+    sql(desk.home, "DELETE FROM shared_rows WHERE key LIKE ?", f"%:{ids['brief']}")
+    desk.json("up")
+    becomes(lambda: set(notes(laptop)), {"plain", f"browser-{ids['browser'][:4]}"})
+    assert [each["name"] for each in ask(laptop, "device_list", task=TASK)] == ["browser"]
+    assert not sql(laptop.home, "SELECT 1 FROM shared_rows WHERE key = ?", f"writers:{ids['brief']}")
+
+    for number in range(5):
+        write(desk, f"more{number}", "text")
+    write(desk, "plain", "the last word")
+    becomes(lambda: notes(laptop)["plain"], "the last word")
+    assert len(notes(laptop)) == 6

@@ -18,33 +18,20 @@ from shared.tokens import format_token, parse_token
 from tests.office_server.visitor import Visitor
 from tests.support.chat_agents import ChatAgent
 from tests.support.direct import sql
-from tests.support.servers import RedisServer, Relay, wait_until
+from tests.support.servers import wait_until
 
 TASK = "parser"
 
 
-@pytest.fixture
-def redis(tmp_path):
-    with RedisServer(tmp_path) as server:
-        yield server
-
-
-@pytest.fixture
-def relay(tmp_path, redis):
-    with Relay(tmp_path, redis.url) as server:
-        yield server
-
-
-@pytest.fixture
-def account(relay, new_host):
-    return lambda name: new_host(name).enroll(relay.quick_invite())
-
-
-def ask(host, operation, /, *, body=b"", as_agent=None, **args):
+def answer(host, operation, /, *, body=b"", as_agent=None, **args):
     """As `direct.ask`, which has its own use for the names `host` and `token`."""
     with closing(Client(Home(str(host.home)))) as client:
         client.send({"v": API_VERSION, "op": operation, "args": args, "token": as_agent}, body)
-        return client.answer()["result"]
+        return client.answer()
+
+
+def ask(host, operation, /, **args):
+    return answer(host, operation, **args)["result"]
 
 
 def refusal(host, operation, /, **args):

@@ -78,16 +78,16 @@ class Output:
     def check_may_publish(self, publisher: Party, task: str, name: str) -> None:
         if other := self.get(task, name):
             self._rights.check_may_delete(publisher, other.by.id, f"the artifact {name}, which it replaces,")
-        elif len(self.all()) >= limits.ARTIFACTS:
+        elif sum(not user_of(row.host) for row in self.all()) >= limits.ARTIFACTS:
             raise LongwireError(
                 "too_many", f"An account has at most {limits.ARTIFACTS} artifacts. Delete some."
             )
 
-    def publish(self, publisher: Party, task: str, name: str, draft: Draft) -> Artifact:
+    def publish(self, publisher: Party, task: str, name: str, draft: Draft, *, attached: bool) -> Artifact:
         self.check_may_publish(publisher, task, name)
         self._check_room(draft.size)  # it may have grown, or others come first
         id, type = id_of(task, name), type_of(name, draft.start)
-        edit: dict[str, Any] = stamp(publisher, self._latest(id)) | {"edit": draft.id}
+        edit: dict[str, Any] = stamp(publisher, self._latest(id)) | {"edit": draft.id, "attached": attached}
         return self.table.put(
             Artifact(id=id, task=task, name=name, size=draft.size, sha256=draft.sha256, type=type, **edit)
         )

@@ -25,6 +25,7 @@ _IMAGES: dict[bytes, MediaType] = {
     rb"GIF8[79]a": "image/gif",
     rb"(?s)RIFF....WEBP": "image/webp",
 }
+_SHARING_RULE = f"content over {limits.MAX_ARTIFACT_COPY // limits.MIB} MiB doesn't pass between accounts"
 
 
 class Artifact(Edit, frozen=True, kw_only=True):
@@ -36,6 +37,11 @@ class Artifact(Edit, frozen=True, kw_only=True):
     type: MediaType
     deleted: bool = False
     copy: str | None = None  # the relay has one, made under these terms
+    attached: bool = False  # it is part of a message, so no other account gets it
+
+    @property
+    def is_too_large_to_share(self) -> bool:
+        return self.size > limits.MAX_ARTIFACT_COPY and not (self.attached or self.deleted)
 
 
 def id_of(task: str, name: str) -> str:
@@ -70,6 +76,24 @@ def type_of(name: str, start: bytes) -> MediaType:
     except UnicodeDecodeError:
         pass
     return "application/octet-stream"
+
+
+def cannot_go(ours: list[Artifact]) -> str:
+    """For the publisher in a shared Task. Empty if all of these can cross."""
+    names = _too_large_to_share(ours)
+    return names and f"Other people get only the name of {names}: {_SHARING_RULE}. Compress it, or split it."
+
+
+def cannot_come(theirs: list[Artifact]) -> str:
+    names = _too_large_to_share(theirs)
+    return (
+        names and f"You have only the name of {names}: {_SHARING_RULE}. Ask for it compressed, or in parts."
+    )
+
+
+def _too_large_to_share(artifacts: list[Artifact]) -> str:
+    names = [each.name for each in artifacts if each.is_too_large_to_share]
+    return ", ".join(names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
 
 
 def too_large() -> LongwireError:

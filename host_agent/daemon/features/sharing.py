@@ -11,11 +11,14 @@ from host_agent.sharing.operations import SharingOperations
 def wire(parts: Parts) -> Feature:
     network, crew = parts.network, parts.crew
     uploads = Uploads(parts.output, network, lambda: keeper.stir())
-    means = Means(crew, parts.reach, parts.office.chronicle, uploads, parts.downloads, network)
+    means = Means(
+        crew, parts.board.items, parts.reach, parts.office.chronicle, uploads, parts.downloads, network
+    )
     keeper: Keeper = Keeper(means, parts.board, parts.output)
     operations = SharingOperations(
         keeper,
         crew,
+        parts.output,
         network,
         lambda call, name: task_view(crew.tasks, parts.listing, call.caller, crew.tasks.find(name)),
     )
