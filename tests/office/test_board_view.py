@@ -146,8 +146,11 @@ def test_no_edit_of_a_note_is_lost_to_another(team, office):
 
 
 def test_a_person_gives_and_takes_a_line_to_a_device_and_a_guest_only_looks(team, office, visit):
-    board = Board(office, team)
     team.call("start", name="logs", kind="shell", task=team.task)
+    expect(office.card("logs")).to_be_visible()
+    expect(office.page.get_by_text("0 agents · this host")).to_be_visible()
+    expect(office.page.locator(".desk")).to_have_count(0)
+    board = Board(office, team)
     office.button("Devices").click()
     office.button("Register").click()
     office.dialog.get_by_label("Host").select_option("gpu")

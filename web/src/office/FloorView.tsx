@@ -7,6 +7,7 @@ import type { HostState } from "../api/types";
 
 import { counted, nameOf } from "../canvas/words";
 import { agentsThen, everyone, hostsThen } from "../world";
+import { hasDesk } from "./arrangement";
 import { Hall, Lobby, RoomArt } from "./art/Rooms";
 import { at } from "./art/Things";
 import { DeskButton, desksIn, keyOf, occupantOf } from "./Desks";
@@ -85,8 +86,9 @@ export function FloorView({ floor }: { floor: Floor }) {
 function Fascia({ host, state }: { host: string; state: HostState }) {
   const count = useComputed(
     () =>
-      [...agentsThen.value.values()].filter((each) => each.host === host && !each.archived && !each.otherTask)
-        .length,
+      [...agentsThen.value.values()].filter(
+        (each) => each.host === host && !each.archived && !each.otherTask && hasDesk(each),
+      ).length,
   );
   const isThisHost = useComputed(() => hostsThen.value.get(host)?.this_host);
   const Icon = state === "online" ? Power : PowerOff;

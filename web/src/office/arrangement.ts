@@ -38,6 +38,9 @@ effect(() => {
   if (moment.value !== null) hasReplayed.value = true;
 });
 
+/** A terminal of the kind `shell`, as each run of a routine has, is on the board and at no desk. */
+export const hasDesk = (figure: Figure): boolean => figure.kind !== "shell";
+
 const isHere = (figure: Figure | null | undefined) => Boolean(figure && !figure.archived);
 
 /** Null if it is here, or if its leaving is not on record. */
@@ -49,7 +52,9 @@ function departureOf(id: string): number | null {
 
 /** As text, so that the plan is drawn up again only when someone comes or goes. */
 const roster = computed(() => {
-  const ours = [...everyone.value.values()].filter((figure) => figure.task === task.value).sort(byAge);
+  const ours = [...everyone.value.values()]
+    .filter((figure) => figure.task === task.value && hasDesk(figure))
+    .sort(byAge);
   const parents = new Map(ours.map((figure) => [figure.id, figure.parent]));
   for (const { id } of ours) if (isHere(agents.value.get(id))) shownLive.add(id);
   const wasHere = (id: string) =>
