@@ -37,7 +37,7 @@ export function ShareDialog({ name }: { name: string }) {
         <h2>{title}</h2>
         <p>
           {isOwner
-            ? "Another person on your relay sees this Task and nothing else."
+            ? "Another person on your relay sees this Task and your hosts' names, and nothing else."
             : `You are ${task.role === "viewer" ? "a viewer, and can change nothing in it" : "an editor"}.`}{" "}
           Neither of you can message or control the other's agents.
         </p>
