@@ -51,3 +51,10 @@ test("lines run from left to right, and one that skips an item doesn't pass behi
   assert.ok(a.x + a.width < b.x && b.x + b.width < c.x);
   assert.ok(b.y + b.height < (a.y + c.y + a.height) / 2);
 });
+
+test("what has no place goes beside what it has a line with", () => {
+  const placed = [item("a", "agent", { x: 0, y: 0 }), item("far", "note", { x: 0, y: 900 })];
+  const boxes = layOut([...placed, item("b", "agent"), item("c", "note")], [line("a", "b"), line("c", "a")]);
+  const [b, c] = [boxes.get("b"), boxes.get("c")];
+  assert.deepEqual([b.x, b.y, c.x, c.y], [310, 0, -350, -50]);
+});

@@ -38,7 +38,7 @@ export function regroup(item: Item, group: string | null): void {
 export function arrange(): Corners {
   const all = [...items.peek().values()];
   const before = cornersOf(all, resting.peek());
-  const loose = all.map((item) => ({ ...item, x: null, y: null }));
+  const loose = all.map((item) => (isOurs(item) ? { ...item, x: null, y: null } : item));
   put(cornersOf(all, layOut(loose, lines.peek())));
   return before;
 }

@@ -52,7 +52,7 @@ export function layOut(items: readonly Item[], lines: readonly Line[]): Boxes {
 
 /** The place for something new that is nearest to `centre` and covers nothing. */
 export function freeCorner(taken: readonly Box[], { width, height }: Size, centre: Point): Point {
-  const ideal = { x: centre.x - width / 2, y: centre.y - height / 2 };
+  const ideal = { x: Math.round(centre.x - width / 2), y: Math.round(centre.y - height / 2) };
   const beside = taken.flatMap((box) => [
     { x: box.x + box.width + GAP, y: box.y },
     { x: box.x, y: box.y + box.height + GAP },
@@ -64,7 +64,7 @@ export function freeCorner(taken: readonly Box[], { width, height }: Size, centr
   return [ideal, ...beside].sort((a, b) => distance(a) - distance(b)).find(isFree) ?? ideal;
 }
 
-/** Those with no place go under the others. Nothing goes above or left of `limit`. */
+/** Those with no place go beside what they have a line with, or else under the others. Nothing goes above or left of `limit`. */
 function place(items: Item[], sizes: Map<string, Size>, edges: Edge[], limit: Point | null): Boxes {
   const [boxes, loose] = [new Map<string, Box>(), new Map<string, Size>()];
   const least = limit ?? { x: -Infinity, y: -Infinity };
@@ -73,12 +73,29 @@ function place(items: Item[], sizes: Map<string, Size>, edges: Edge[], limit: Po
     if (x === null || y === null) loose.set(id, size);
     else boxes.set(id, { x: Math.max(least.x, x), y: Math.max(least.y, y), ...size });
   }
+  if (!limit) attach(boxes, loose, edges);
   const placed = bounds([...boxes.values()]);
   const corner = boxes.size ? { x: placed.x, y: placed.y + placed.height + GAP } : limit;
   const among = edges.filter(([from, to]) => from !== to && loose.has(from) && loose.has(to));
   const blocks = clusters([...loose.keys()], among).map((ids) => inColumns(ids, loose, among));
   paste(boxes, inRows(blocks), corner ?? { x: 0, y: 0 });
   return boxes;
+}
+
+/** Moves from `loose` to `boxes` all that lines lead to from there: a source to the left, a target to the right. */
+function attach(boxes: Boxes, loose: Map<string, Size>, edges: Edge[]): void {
+  // The loop also visits what it adds.
+  for (const [id, box] of boxes) {
+    for (const [from, to] of edges.filter((edge) => edge.includes(id))) {
+      const [other, side] = from === id ? [to, 1] : [from, -1];
+      const size = loose.get(other);
+      if (!size) continue;
+      const { x, y } = centreOf(box);
+      const beside = { x: x + side * ((box.width + size.width) / 2 + COLUMN_GAP), y };
+      boxes.set(other, { ...freeCorner([...boxes.values()], size, beside), ...size });
+      loose.delete(other);
+    }
+  }
 }
 
 /** Those that lines join, directly or not, with the largest cluster first. */
