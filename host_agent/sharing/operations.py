@@ -114,10 +114,11 @@ class SharingOperations:
         again = f" That includes all that {name} has gained since it was last shared." * (
             name in self._tasks.all() and offer.role == "editor"
         )
+        elsewhere = self._kept_elsewhere(offer, name)
         await call.confirm(
             f"{owner} (account {account[:8]}) invites you to the Task {offer.task} "
             f"as {_with_article(offer.role)}.\n"
-            f"You will {_MAY[offer.role]}.{again}\nJoin it as {user}, under the name {name}?",
+            f"You will {_MAY[offer.role]}.{again}{elsewhere}\nJoin it as {user}, under the name {name}?",
             yes=yes,
         )
         self._check_may_join(offer, name)
@@ -144,8 +145,8 @@ class SharingOperations:
         has_come = await self._network.events.until(
             lambda: (self._shares.get(id) or share).state != "waiting", id, timeout=_FIRST_WORD
         )
-        hint = None if has_come else f"It stays empty until one of {owner}'s hosts is online."
-        return Answer(self._view(call, name), hint=hint)
+        hint = "" if has_come else f"It stays empty until one of {owner}'s hosts is online."
+        return Answer(self._view(call, name), hint=(hint + elsewhere).strip() or None)
 
     async def task_unshare(self, call: Call, name: str, who: str | None, yes: bool) -> Answer:
         await self._tasks.sync()
@@ -221,15 +222,9 @@ class SharingOperations:
 
     def _check_may_join(self, offer: ShareToken, name: str) -> None:
         """A Task that is here already would be handed over, so only one that came from them may be."""
-        shares = self._shares.all()
-        if share_id(offer.seed) in shares:
+        if self._shares.get(share_id(offer.seed)):
             raise _invalid("That token has already been used. Ask for a new one, from `longwire task share`.")
-        theirs = [
-            share
-            for share in shares.values()
-            if (share.their_role, share.account, share.their_task)
-            == ("owner", offer.account.hex(), offer.task)
-        ]
+        theirs = self._earlier(offer)
         if joined := next((share for share in theirs if share.is_live), None):
             raise LongwireError(
                 "already_joined",
@@ -244,6 +239,21 @@ class SharingOperations:
                 "run this again with --name NAME.",
             )
         self._check_room(name)
+
+    def _earlier(self, offer: ShareToken) -> list[Share]:
+        """The shares through which this account has joined that same Task."""
+        same = ("owner", offer.account.hex(), offer.task)
+        shares = self._shares.all().values()
+        return [share for share in shares if (share.their_role, share.account, share.their_task) == same]
+
+    def _kept_elsewhere(self, offer: ShareToken, name: str) -> str:
+        """A note is in one Task only, so those kept from before can't come again."""
+        if before := next((share.task for share in self._earlier(offer) if share.task != name), None):
+            return (
+                f" The notes that you have kept from it stay in {before}, and will be missing from {name}. "
+                f"To have them all in one Task, join with --name {before}."
+            )
+        return ""
 
     def _check_room(self, task: str) -> None:
         if len(self._shares.of_task(task)) >= limits.MAX_COLLABORATORS:

@@ -236,6 +236,8 @@ def test_each_row_of_the_table_for_a_viewer_and_an_editor_and_then_the_end(redis
     assert refusal(bob, "task_unshare", name=TASK, yes=True).code == "not_shared"
     ask(vera, "task_unshare", name="theirs", yes=True)
     becomes(lambda: people(alice), {})
+    again = answer(vera, "task_join", token=share(alice, "viewer"), name="anew", user="vera", yes=True)
+    assert "join with --name theirs" in again["hint"]
     assert "INTRUSION" not in term.heard + helper.heard + str(ada.got("session/prompt"))
 
 
