@@ -1,10 +1,10 @@
 // Joining another person's Task: first the token, then what it offers.
 
+import { report } from "../agents/actions";
 import { run } from "../api/operations";
 import { chooseTask, tasks } from "../state";
 import { FormDialog, showDialog } from "../ui/Modal";
 import { Field, Note, VERBATIM } from "../ui/parts";
-import { toast } from "../ui/Toasts";
 import type { Offer } from "./shares";
 
 export function JoinDialog() {
@@ -36,9 +36,9 @@ function Accept({ token, name, offer: { task, user, role } }: { token: string; n
       title={`Join ${user}'s Task ${task}?`}
       action="Join"
       onSubmit={async (field) => {
-        await run("task_join", { token, name, user: field("user") || undefined, yes: true });
+        const answer = await run("task_join", { token, name, user: field("user") || undefined, yes: true });
         chooseTask(name);
-        toast(`Joined ${name}.`);
+        report(answer, `Joined ${name}.`);
       }}
     >
       <p>
