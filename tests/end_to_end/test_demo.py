@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from tests.office_server.visitor import Visitor
-from tests.support.servers import is_alive
+from tests.support.servers import is_alive, wait_until
 
 
 @pytest.fixture
@@ -67,6 +67,11 @@ def test_the_office_demo_stages_a_team_on_three_hosts(host, scratch):
                 seen = visitor.call("explain", target=release)["result"]["seen"]
                 assert "git push" in visitor.call("approve", target=release, seen=seen)["result"]["answered"]
                 page.until(lambda: any("is tagged" in each["preview"] for each in page.messages.values()))
+            counts = {"note_list": 3, "artifact_list": 2, "review_list": 1, "routine_list": 1}
+            wait_until(
+                lambda: {each: len(visitor.call(each)["result"]) for each in counts} == counts,
+                "the team's notes, artifacts and routine",
+            )
         finally:
             demo.send_signal(signal.SIGINT)
         assert (b"has been stopped" in demo.communicate()[1], demo.returncode) == (True, 0)

@@ -58,7 +58,7 @@ def test_notes_go_on_a_jobs_changes_by_mouse_and_keys_and_are_handed_to_an_agent
     office.button("Note on line 3").click()
     field.fill("typed slowly")
     code.write_text("zero\none\ntwo\nthree\n")
-    team.call("review_diff", job="child", task=team.task)
+    team.call("review_diff", job=child.job["id"], task=team.task)
     expect(output.get_by_role("alert")).to_contain_text("The diff has changed")
     expect(output.get_by_text("Its diff has changed", exact=True)).to_have_count(3)
     page.reload()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from relay import commands
 from relay.store import accounts, keys, sweeper
 from relay.store.connect import connect
 from shared import limits, wire
@@ -57,6 +58,7 @@ def kinds(redis_server):
 async def test_every_key_has_a_stated_retention_and_is_gone_after_it(world, relay, redis_server, lower):
     laptop, gpu, stuck = await world.account(relay, "laptop", "gpu", "stuck")
     [unwanted] = await world.account(relay, "unwanted")
+    [forgiven] = await world.account(relay, "forgiven")
     account = laptop.roster.account
     await stuck.close()
     await eventually(lambda: not laptop.link.all(wire.Presence)[-1].hosts[stuck.id].session)
@@ -67,8 +69,11 @@ async def test_every_key_has_a_stated_retention_and_is_gone_after_it(world, rela
     await laptop.link.submit(laptop.envelope(gpu), tracked=False)
     await laptop.link.start(wire.Submit(), laptop.envelope(gpu, bytes(2000))[:1000])
     await laptop.link.ask(wire.Publish(feed="agents", records=[wire.Record("a", b"1")]))
+    await laptop.link.ask(wire.Offer(share=new_id(), expires=2**50))
     async with connect(redis_server.url) as backend:
         await accounts.set_quota(backend, account, {"hosts": 5})
+        await accounts.remove(backend, forgiven.roster.account)
+        await commands.readmit(backend, forgiven.roster.account)
         await accounts.remove(backend, unwanted.roster.account)
 
     assert kinds(redis_server) == set(RETENTIONS) - {"departed"}
@@ -86,10 +91,11 @@ async def test_every_key_has_a_stated_retention_and_is_gone_after_it(world, rela
     for index in (keys.of(account, "deadlines"), keys.of(account, "fates")):
         for name in redis_server.command("ZRANGE", index, 0, -1):
             redis_server.command("ZADD", index, 1, name)
+    for_good = {"lw:1:served", "lw:1:readmitted", "removed"}
     lasting = {name for name, until in RETENTIONS.items() if "the account ends" in until}
-    await eventually(lambda: kinds(redis_server) == lasting | {"lw:1:served", "removed"})
+    await eventually(lambda: kinds(redis_server) == lasting | for_good)
     lower("ACCOUNT_RETENTION", 0)
-    await eventually(lambda: kinds(redis_server) == {"lw:1:served", "removed"})
+    await eventually(lambda: kinds(redis_server) == for_good)
 
     lower("ACCOUNT_RETENTION", limits.DAY)
     epoch = laptop.welcome.epoch

@@ -3,7 +3,6 @@ import os
 import select
 import socket
 from contextlib import ExitStack, closing
-from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -15,7 +14,6 @@ from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from shared import limits
 from shared.errors import LongwireError
-from shared.status import AgentStatus
 from tests.benchmarks.soak import keeps_growing
 from tests.support.direct import ask, begin
 from tests.support.hosts import Host
@@ -127,8 +125,8 @@ class Launches:
         self.ends = {"slow": asyncio.Event(), "quick": asyncio.Event()}
         self.holders = {}
 
-    def cards(self):
-        return [SimpleNamespace(id=id, status=AgentStatus.STARTING) for id in self.ends]
+    def starting(self):
+        return list(self.ends)
 
     def by_holder(self):
         return dict(self.holders)

@@ -43,8 +43,9 @@ class Network:
         self._undo.callback(_ip, "netns", "delete", name)
         _ip("link", "add", name, "type", "veth", "peer", "name", "eth0", "netns", name)
         self._undo.callback(_ip, "link", "delete", name)
-        _ip("address", "add", self.address, "peer", address, "dev", name)
+        _ip("link", "set", name, "addrgenmode", "none")
         _ip("link", "set", name, "up")
+        _ip("route", "add", address, "dev", name, "src", self.address)
         _ip("-n", name, "address", "add", address, "peer", self.address, "dev", "eth0")
         for device in ("lo", "eth0"):
             _ip("-n", name, "link", "set", device, "up")
@@ -62,8 +63,11 @@ class Network:
                     continue
                 break
             self._undo.callback(_ip, "netns", "delete", f"longwire{slot}")
-            # From the range that is set aside for test networks. It exists once a host has been added.
+            # From the range that is set aside for test networks.
             self._slot, self.address, self.is_isolated = slot, f"198.19.{slot}.1", True
+            # A route, and no address: when the machine's addresses change, Chromium drops its requests.
+            _ip("route", "replace", "local", self.address, "dev", "lo")
+            self._undo.callback(_ip, "route", "delete", "local", self.address, "dev", "lo")
             return
         # Root in a container often lacks the right.
         warnings.warn(f"The hosts share loopback: {problem}", stacklevel=2)

@@ -35,8 +35,8 @@ def test_the_operator_removes_the_account_and_gives_a_new_one(world):
 
     # One that turns up again joins the new account, with its agents.
     token = new.invite()
-    assert "longwire revoke lost" in lost.refusal("enroll", token, "--yes")["message"]
-    assert lost.json("revoke", "lost", "--yes")["recorded"] is False
+    assert "longwire host leave" in lost.refusal("enroll", token, "--yes")["message"]
+    assert lost.json("host", "leave", "--yes")["recorded"] is False
     assert lost.status["relay"] == "revoked"
     lost.enroll(token)
     new.json("send", "worker", "welcome back", "--until", "delivered")
