@@ -27,10 +27,6 @@ from tests.support.servers import wait_until
 NEEDED = {"keys": ["enter"], "text": "yes", "body": b"hello", "pull": "o/r#1"}
 
 
-def shell(host, name, task=TASK):
-    return ask(host, "start", name=name, kind="shell", task=task, cwd=str(host.work))
-
-
 def listed(host):
     return {each["name"] for each in ask(host, "artifact_list", task=TASK)}
 
@@ -107,10 +103,11 @@ def test_only_what_is_in_the_task_now_crosses_and_their_agents_stay_theirs(redis
     # He can't put his agent in our agent's context or in our recap.
     ask(laptop, "board_group", name="inputs", task=TASK)
     ask(laptop, "board_connect", source="inputs", target="mine", task=TASK)
-    his = shell(desk, "his")
+    crash = ["sh", "-c", "until [ -e crash ]; do sleep 0.1; done; exit 3"]
+    his = ask(desk, "start", name="his", kind="shell", task=TASK, cwd=str(desk.work), args=crash)
     wait_until(lambda: "inputs" in str(ask(desk, "board_show", task=TASK)), "the group")
     ask(desk, "board_place", name="his", group="inputs", task=TASK)
-    ask(desk, "keys", target="his", keys=[*"exit", "space", "3", "enter"])
+    (desk.work / "crash").touch()
     becomes(lambda: agents(laptop).get("his", {}).get("exit_code"), 3)
     board = ask(laptop, "board_show", task=TASK)["items"]
     assert [each["id"] for each in board if each["group"]] == [his["id"]]
