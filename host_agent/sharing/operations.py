@@ -82,13 +82,17 @@ class SharingOperations:
         )
         self._shares.table.put(share)
         await self._crew.flush()
+        warning = cannot_go(
+            [each for each in self._output.all() if each.task == name and not user_of(each.host)]
+        )
         hint = (
             f"It lets one person into {name} as {_with_article(token.role)}, "
             f"until {rfc3339(token.expires)[:16]} UTC. "
             "On a host of their own on this relay, they run `longwire task join -` and paste it. "
             "They can then read its notes, artifacts and chat agents' conversations, earlier ones too. "
-        ) + cannot_go([each for each in self._output.all() if each.task == name and not user_of(each.host)])
-        return Answer(share.as_json() | {"token": format_token(token)}, hint=hint.strip())
+        ) + warning
+        made = share.as_json() | {"token": format_token(token), "warning": warning or None}
+        return Answer(made, hint=hint.strip())
 
     async def task_join(
         self,

@@ -52,7 +52,7 @@ def test_only_what_is_in_the_task_now_crosses_and_their_agents_stay_theirs(redis
 
     # Neither what was deleted nor a message's attachment crosses, and both sides hear what is too large.
     offer = answer(laptop, "task_share", name=TASK, role="editor", user="alice")
-    assert "only the name of huge" in offer["hint"]
+    assert "only the name of huge" in offer["hint"] and offer["result"]["warning"] in offer["hint"]
     assert "only the name of huge" in answer(laptop, "artifact_publish", **huge)["hint"]
     ask(desk, "task_join", token=offer["result"]["token"], user="bob", yes=True)
     becomes(lambda: (notes(desk), listed(desk)), ({"plan": "Parse it"}, {"draft", "huge"}))

@@ -18,7 +18,7 @@ export function ShareDialog({ name }: { name: string }) {
   const isOwner = task.role === "owner";
   const title = isOwner ? `Share ${name}` : `${name} is shared with you`;
   const mayInvite = isOwner && !readOnly.value && relay.value !== "none";
-  const [made, setMade] = useState<(Share & { token: string }) | null>(null);
+  const [made, setMade] = useState<(Share & { token: string; warning: string | null }) | null>(null);
   const { busy, problem, perform } = useAction();
   const isOpenToken = task.shares.some((share) => share.id === made?.id && share.state === "offered");
 
@@ -53,8 +53,12 @@ export function ShareDialog({ name }: { name: string }) {
         <div class="invitation" aria-live="polite">
           {made && isOpenToken && (
             <>
-              <p>Send them this. It works once, and whoever has it joins as {withArticle(made)}.</p>
+              <p>
+                Send them this. It works once, and whoever has it joins as {withArticle(made)}. They can then
+                read the Task's notes, artifacts and chat agents' conversations, earlier ones too.
+              </p>
               <Command text={`longwire task join ${made.token}`} />
+              {made.warning && <Note>{made.warning}</Note>}
             </>
           )}
         </div>

@@ -11,7 +11,10 @@ export interface Offer {
 
 declare module "../api/operations" {
   interface Operations {
-    task_share: [{ name: string; role: string; user?: string }, Share & { token: string }];
+    task_share: [
+      { name: string; role: string; user?: string },
+      Share & { token: string; warning: string | null },
+    ];
     /** A preview gives the offer, and changes nothing. */
     task_join: [
       { token: string; name?: string; user?: string; preview?: true; yes?: true },
