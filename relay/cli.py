@@ -98,6 +98,7 @@ def _serve(options: argparse.Namespace) -> None:
     )
     gc.set_threshold(_YOUNG_OBJECTS)
     uvloop.run(serve(chosen, announce))
+    gc.freeze()  # or Python would sort through what the sessions have left before it exits
 
 
 def _invite(options: argparse.Namespace) -> None:

@@ -15,6 +15,7 @@ from relay.connection.session import converse
 from relay.doorway import Doorway
 from relay.errors import RedisTrouble, Refused, reconnect
 from relay.settings import Settings
+from relay.turnstile import Turnstile
 from shared import limits
 from shared.tokens import format_token
 from shared.urls import CONNECT_PATH
@@ -30,6 +31,7 @@ class Routes:
         self._settings = settings
         self._peers: set[Peer] = set()
         self._one_has_gone = asyncio.Event()
+        self._turnstile = Turnstile()
         self.doorway = Doorway(settings.trusted_proxies)
         self.app = web.Application(middlewares=[self.doorway.middleware])
         self.app.add_routes(
@@ -59,6 +61,7 @@ class Routes:
         self._peers.add(peer)
         try:
             with context.addresses.connection(address), metrics.connections.track_inprogress():
+                await self._wait_in_line(context, peer)
                 await peer.accept()
                 self.doorway.leave(request.transport)
                 try:
@@ -72,6 +75,11 @@ class Routes:
             self._peers.remove(peer)
             self._one_has_gone.set()
         return peer.socket
+
+    async def _wait_in_line(self, context: Context, peer: Peer) -> None:
+        if not await self._turnstile.wait(context.backend, peer.is_there):
+            metrics.turned_away.labels("busy").inc()
+            raise _unavailable("The relay can't take another host just now.")
 
     async def _index(self, request: web.Request) -> web.Response:
         return web.Response(text="This is a Longwire relay. Join it with `longwire enroll TOKEN`.\n")
@@ -120,5 +128,5 @@ async def _now(context: Context | None) -> int:
         raise _unavailable() from None
 
 
-def _unavailable() -> web.HTTPException:
-    return web.HTTPServiceUnavailable(text="The relay can't reach its Redis.\n", headers={"Retry-After": "1"})
+def _unavailable(why: str = "The relay can't reach its Redis.") -> web.HTTPException:
+    return web.HTTPServiceUnavailable(text=f"{why}\n", headers={"Retry-After": "1"})

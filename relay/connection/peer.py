@@ -38,6 +38,9 @@ class Peer:
             timeout=_FAREWELL,
         )
 
+    def is_there(self) -> bool:
+        return not (self.ended.done() or self._transport is None or self._transport.is_closing())
+
     async def accept(self) -> None:
         try:
             await self.socket.prepare(self._request)
