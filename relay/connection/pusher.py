@@ -187,6 +187,7 @@ class Pusher:
         """Push these feeds to their ends, whoever's turn it is that reads them."""
         self._feeds_due |= dict.fromkeys(wanted)
         try:
+            await asyncio.sleep(0)  # follows that came together share a read
             while wanted:
                 async with self._feed_turn:
                     if wanted := [feed for feed in wanted if feed in self._feeds_due]:

@@ -146,8 +146,10 @@ class Session:
         """A batch begins once all that has arrived is read, so it waits for nothing."""
         await self._slots.acquire()
         if not (self._batch and self._batch.add(request, payload)):
-            self._batch = Batch(request, payload)
-            self._requests.spawn(self._answer(self._batch), "request")
+            batch = Batch(request, payload)
+            if not isinstance(request, wire.Follow):  # it reads only what others write, so it parts no row
+                self._batch = batch
+            self._requests.spawn(self._answer(batch), "request")
 
     async def _answer(self, batch: Batch) -> None:
         if self._batch is batch:
@@ -165,6 +167,10 @@ class Session:
         if isinstance(request, wire.Claim):
             results = await self._mailbox.claim(cast(list[wire.Claim], batch.requests))
             return [wire.Claimed(result, seat.epoch, seat.tick) for result in results]
+        if isinstance(request, wire.Publish):
+            async with self._publish_turn:
+                refusals = await feeds.publish(seat, cast(list[wire.Publish], batch.requests))
+            return [refusal or wire.Ok() for refusal in refusals]
         return [await self._handle(request, payload)]
 
     async def _store(self, envelopes: list[Envelope]) -> list[wire.Stored | Refused]:
@@ -186,9 +192,6 @@ class Session:
                 await self._mailbox.forget(request.envelopes)
             case wire.Packet():
                 await self._pass_on(blob)
-            case wire.Publish():
-                async with self._publish_turn:
-                    await feeds.publish(seat, request)
             case wire.Follow(once=True):
                 await self._pusher.fetch(request.feed, request.cursor)
             case wire.Follow():

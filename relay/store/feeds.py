@@ -1,8 +1,6 @@
 """Feeds: each host's latest sealed value per key, which the others follow from a cursor."""
 
-from collections.abc import Mapping
-from itertools import groupby
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
@@ -16,6 +14,7 @@ from shared.wire import Publish, Record, Records
 _PUBLISH = Script("publish")
 _READ = Script("read_feed")
 _BUDGET = limits.CHUNK // 2  # leaves room in a frame for base64, and for the record that crosses the line
+_FULL = "The relay holds all the records that it may. Publish fewer, with reset."
 
 
 class Page(Struct):
@@ -24,23 +23,26 @@ class Page(Struct):
     frames: list[Records]
 
 
-async def publish(seat: Seat, request: Publish) -> None:
-    latest: dict[str, bytes] = {}
-    for record in request.records:
-        latest.pop(record.key, None)
-        latest[record.key] = record.value
-    args: dict[str, Argument] = {
-        "feed": request.feed,
-        "reset": int(request.reset),
+async def publish(seat: Seat, requests: Sequence[Publish]) -> list[Refused | None]:
+    """Why each was not stored."""
+    keys: list[str] = []
+    particulars: list[Argument] = []
+    for request in requests:
+        latest: dict[str, bytes] = {}
+        for record in request.records:
+            latest.pop(record.key, None)
+            latest[record.key] = record.value
+        keys += feed_keys(request.feed, seat.host).values()
+        particulars += (request.feed, int(request.reset), len(latest))
+        for pair in latest.items():
+            particulars += pair
+    args = {
         "feed_records": limits.FEED_RECORDS,
         "account_feeds": limits.ACCOUNT_FEEDS,
         "account_bytes": seat.quota["feed_bytes"],
     }
-    pairs: list[Argument] = []
-    for key, value in latest.items():
-        pairs += [seat.host + key, value]
-    if await seat.run(_PUBLISH, args, feed_keys(request.feed, seat.host), (), pairs) == [b"full"]:
-        raise Refused("feed_full", "The relay holds all the records that it may. Publish fewer, with reset.")
+    [outcomes] = await seat.run(_PUBLISH, args, {}, keys, particulars)
+    return [Refused("feed_full", _FULL) if outcome == b"full" else None for outcome in outcomes]
 
 
 async def read(seat: Seat, cursors: Mapping[str, int]) -> tuple[int, dict[str, Page]]:
@@ -48,18 +50,14 @@ async def read(seat: Seat, cursors: Mapping[str, int]) -> tuple[int, dict[str, P
     keys = [f"feed:{feed}:{part}" for feed in cursors for part in ("order", "values")]
     length, pages = await seat.run(_READ, {"budget": _BUDGET}, {}, keys, list(cursors.values()))
     return length, {
-        feed: Page(cursor, bool(more), _frames(feed, found))
-        for feed, (cursor, more, found) in zip(cursors, pages, strict=True)
+        feed: Page(cursor, bool(more), [_frame(feed, *run) for run in runs])
+        for feed, (cursor, more, runs) in zip(cursors, pages, strict=True)
     }
 
 
-def _frames(feed: str, found: list[Any]) -> list[Records]:
-    frames = []
-    for host, group in groupby(found, lambda item: item[0][:32]):
-        items = list(group)
-        records = [Record(field[32:].decode(), value) for field, value, _ in items]
-        frames.append(Records(feed=feed, host=host.decode(), records=records, cursor=items[-1][2]))
-    return frames
+def _frame(feed: str, host: bytes, place: bytes, *pairs: bytes) -> Records:
+    records = list(map(Record, map(bytes.decode, pairs[::2]), pairs[1::2]))
+    return Records(feed=feed, host=host.decode(), records=records, cursor=int(float(place)))
 
 
 def feed_keys(feed: str, host: str) -> dict[str, str]:

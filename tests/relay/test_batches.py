@@ -6,7 +6,7 @@ import math
 import pytest
 
 from relay import metrics
-from relay.store import keys, sweeper
+from relay.store import feeds, keys, sweeper
 from relay.store.mailbox import Mailbox
 from relay.tasks import Lock
 from shared import limits, wire
@@ -30,6 +30,7 @@ def batches(monkeypatch):
 
     monkeypatch.setattr(Mailbox, "store", counted(Mailbox.store))
     monkeypatch.setattr(Mailbox, "claim", counted(Mailbox.claim))
+    monkeypatch.setattr(feeds, "publish", counted(feeds.publish))
     return sizes
 
 
@@ -137,3 +138,32 @@ async def test_a_lock_stays_fair_when_a_waiter_is_cancelled():
     waiters[0].cancel()
     await asyncio.wait([*waiters, asyncio.create_task(hold("d"))])
     assert "".join(held) == "bbccdd" and not hasattr(lock, "_lock")
+
+
+async def test_publishes_in_one_batch_keep_their_order_and_share_the_limits(
+    pair, batches, lower, redis_server
+):
+    laptop, gpu = pair
+    lower("ACCOUNT_FEEDS", 2)
+    redis_server.command("HSET", keys.of(laptop.roster.account, "quota"), "feed_bytes", 4000)
+
+    def publish(feed, key, size, reset=False):
+        return (wire.Publish(feed, [wire.Record(key, bytes(size))], reset),)
+
+    answers = await together(
+        laptop,
+        publish("one", "dropped", 2000),
+        (wire.Follow("one"),),
+        publish("two", "too-much", 2000),
+        publish("one", "a", 1, reset=True),
+        publish("two", "b", 2000),
+        publish("three", "c", 1),
+        publish("one", "d", 2),
+    )
+    assert outcomes(answers) == ["Ok", "Ok", "feed_full", "Ok", "Ok", "feed_full", "Ok"]
+    assert batches == [6]
+    await together(gpu, *((wire.Follow(feed),) for feed in ("one", "two", "three")))
+    pages = {page.feed: page for page in gpu.link.all(wire.Records)}
+    found = {feed: [(each.key, len(each.value)) for each in page.records] for feed, page in pages.items()}
+    assert found == {"one": [("a", 1), ("d", 2)], "two": [("b", 2000)]}
+    assert pages["one"].cursor == pages["two"].cursor + 1
