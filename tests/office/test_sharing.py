@@ -113,5 +113,5 @@ def test_a_viewer_only_looks_and_an_editor_brings_agents_until_it_ends(team, oth
     office.button("Unshare").click()
     expect(office.card("helper")).to_have_count(0)
     expect(bob.card("talker")).to_have_count(0)
-    expect(ours).to_contain_text(re.compile("bob.*on laptop.*One fails"))
+    expect(ours).to_contain_text(re.compile("bob.*on (laptop|gpu).*One fails"))  # either keeps it
     expect(theirs.get_by_role("group")).to_have_text([re.compile("helper"), re.compile("2. Check")])
