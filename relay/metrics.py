@@ -11,7 +11,7 @@ _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 
 connections = Gauge(_PREFIX + "connections", "Open connections, logged in or not")
 sessions = Gauge(_PREFIX + "sessions", "Hosts logged in to this replica")
-turned_away = Counter(_PREFIX + "turned_away", "Connections refused before the handshake", ["reason"])
+turned_away = Counter(_PREFIX + "turned_away", "Connections refused before the greeting", ["reason"])
 disconnects = Counter(_PREFIX + "disconnects", "Sessions that ended", ["reason"])
 redis_up = Gauge(_PREFIX + "redis_up", "1 while Redis answers")
 shards_down = Gauge(_PREFIX + "shards_down", "Primaries of a Redis Cluster that don't answer")

@@ -61,11 +61,14 @@ class Routes:
         self._peers.add(peer)
         try:
             with context.addresses.connection(address), metrics.connections.track_inprogress():
-                await self._wait_in_line(context, peer)
                 await peer.accept()
                 self.doorway.leave(request.transport)
                 try:
-                    await converse(context, peer)
+                    if await self._turnstile.wait(context.backend, peer):
+                        await converse(context, peer)
+                    elif peer.is_there():
+                        metrics.turned_away.labels("busy").inc()
+                        peer.end(reconnect("The relay is busy."))
                 except Exception:
                     log.exception("connection failed", extra={"address": address})
                     peer.end(reconnect("The relay ran into an error."))
@@ -75,11 +78,6 @@ class Routes:
             self._peers.remove(peer)
             self._one_has_gone.set()
         return peer.socket
-
-    async def _wait_in_line(self, context: Context, peer: Peer) -> None:
-        if not await self._turnstile.wait(context.backend, peer.is_there):
-            metrics.turned_away.labels("busy").inc()
-            raise _unavailable("The relay can't take another host just now.")
 
     async def _index(self, request: web.Request) -> web.Response:
         return web.Response(text="This is a Longwire relay. Join it with `longwire enroll TOKEN`.\n")
@@ -128,5 +126,5 @@ async def _now(context: Context | None) -> int:
         raise _unavailable() from None
 
 
-def _unavailable(why: str = "The relay can't reach its Redis.") -> web.HTTPException:
-    return web.HTTPServiceUnavailable(text=f"{why}\n", headers={"Retry-After": "1"})
+def _unavailable() -> web.HTTPException:
+    return web.HTTPServiceUnavailable(text="The relay can't reach its Redis.\n", headers={"Retry-After": "1"})
