@@ -89,6 +89,7 @@ MAX_SOCKET_BLOB = 2 * MAX_BODY + KIB
 SOCKET_CONNECTIONS = 4096  # open at once
 CALLER_CONNECTIONS = 256  # of those, from one agent or one other process
 CALLER_BYTES = 128 * MIB  # held in one caller's requests and unread answers, beyond which no more are taken
+MAX_LISTED = 50_000  # messages, unless --last asks for more
 MAX_INBOX = 2 * MAX_BODY  # of the bodies in one answer
 MAX_TRANSCRIPT = 16 * MIB  # characters in one answer
 

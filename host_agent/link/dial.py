@@ -26,8 +26,13 @@ _PATIENCE = 10.0
 
 
 class _Socket(ClientConnection):
+    """When TLS ends early inside a proxy's tunnel, websockets is told of the end of what it never had."""
+
+    def eof_received(self) -> None:
+        if hasattr(self, "transport"):
+            super().eof_received()
+
     def connection_lost(self, exc: Exception | None) -> None:
-        # When TLS fails inside a proxy's tunnel, websockets is told of the loss of what it never had.
         if hasattr(self, "transport"):
             super().connection_lost(exc)
 

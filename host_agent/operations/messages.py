@@ -22,7 +22,6 @@ from shared import limits
 from shared.errors import LongwireError
 from shared.status import FAILED, UNDER_WAY, MessageKind, Reason, Status
 
-MAX_LISTED = 50_000  # messages, unless --last asks for more
 _CANCEL_PATIENCE = 3.0
 
 
@@ -113,9 +112,9 @@ class MessageOperations:
         for message in self._ledger.newest(parties, status):
             if len(views) == last:
                 break
-            if last is None and len(views) == MAX_LISTED:
+            if last is None and len(views) == limits.MAX_LISTED:
                 hint = (
-                    f"These are the newest {MAX_LISTED:,}. For older ones, use --agent, --status or --last."
+                    f"These are the newest {len(views):,}. For older ones, use --agent, --status or --last."
                 )
                 return Answer(views[::-1], hint=hint)
             views.append(self._views.message(message))

@@ -8,6 +8,7 @@ import pytest
 from host_agent.cli.calling import show
 from host_agent.cli.parsing import Invocation
 from host_agent.operations import messages
+from shared import limits
 
 
 @pytest.mark.parametrize(
@@ -16,7 +17,7 @@ from host_agent.operations import messages
 async def test_only_a_bare_listing_is_cut_and_that_is_said_even_with_json(
     monkeypatch, capsys, stored, last, listed, is_cut
 ):
-    monkeypatch.setattr(messages, "MAX_LISTED", 3)
+    monkeypatch.setattr(limits, "MAX_LISTED", 3)
     mail = Mock(ledger=Mock(newest=lambda *_: reversed(range(stored))))
     operations = messages.MessageOperations(mail, Mock(), Mock(), Mock(message=int), Mock(), Mock())
     answer = await operations.messages(Mock(), None, None, last)

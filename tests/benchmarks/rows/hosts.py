@@ -75,8 +75,8 @@ class Host(LightHost):
                 self.logins += 1
                 self._begin()
                 await self.socket.closed
-                if time.monotonic() - began > _STEADY:
-                    waits = pauses()
+            if time.monotonic() - began > _STEADY:
+                waits = pauses()
             await asyncio.sleep(max(next(waits), 0.1))
 
     def _begin(self):
