@@ -1,6 +1,5 @@
 """What the rows about sending share: two hosts, idle agents, and the command as a user has it."""
 
-import compileall
 import json
 import os
 import subprocess
@@ -8,6 +7,7 @@ import sys
 import time
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 from host_agent.agents.terminal.status import QUIET
 from host_agent.base.client import Client
@@ -24,14 +24,15 @@ def text_of(size):
     return os.urandom(size // 2).hex()
 
 
-def install(folder):
-    """The `bin` of a new environment with Longwire's wheel in it. Sending needs none of its dependencies."""
+@contextmanager
+def installed(folder):
+    """The `bin` of a new environment with Longwire's wheel in it, from which hosts and relays then run."""
     environment = folder / "installed"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
     pip = [program("uv"), "pip", "install", "--quiet", "--python", environment / "bin/python"]
-    subprocess.run([*pip, "--no-deps", "--reinstall", "--link-mode", "copy", ROOT], check=True)
-    assert compileall.compile_dir(environment / "lib", quiet=1)
-    return environment / "bin"
+    subprocess.run([*pip, "--reinstall-package", "longwire", "--compile-bytecode", ROOT], check=True)
+    with patch.dict(os.environ, TEST_BIN=str(environment / "bin")):
+        yield environment / "bin"
 
 
 def run(command, env):

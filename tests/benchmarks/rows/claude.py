@@ -19,7 +19,7 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from tests.benchmarks.measuring import Result, Target, medians, within
-from tests.benchmarks.rows._sending import ROOT, SMALL, install, run, text_of
+from tests.benchmarks.rows._sending import ROOT, SMALL, installed, run, text_of
 from tests.support import real_agents
 from tests.support.hosts import Host
 from tests.support.mock_model import MockModel, Say
@@ -32,14 +32,14 @@ PAUSE = 0.6  # before each message; so each agent has rested for longer than the
 def measure(folder, quick):
     real_agents.install("claude")
     real_agents.install(real_agents.ADAPTERS["claude"])
-    arguments = [folder, install(folder), install_hcom(), 4 if quick else 15]
     apart = ["unshare", "--fork", "--kill-child", "--net", "--pid", "--mount-proc"]
     apart += ["--map-root-user"] * (os.geteuid() != 0)
     init = ["sh", "-c", 'ip link set lo up && "$@"; exit $?', "sh"]  # every process ends with it
-    command = [*apart, *init, sys.executable, "-m", __name__, *map(str, arguments)]
-    ours, hcom, bare = json.loads(
-        subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
-    )
+    with installed(folder) as programs:
+        arguments = [folder, programs, install_hcom(), 4 if quick else 15]
+        command = [*apart, *init, sys.executable, "-m", __name__, *map(str, arguments)]
+        done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True)
+    ours, hcom, bare = json.loads(done.stdout)
     what = "from `send` to the model request of an idle Claude Code on the same host"
     ahead = Target("ahead of it", lambda measured, baseline: measured < baseline)
     yield Result(what, ours, "ms", f"hcom {HCOM}", hcom, ahead)
@@ -83,7 +83,6 @@ def set_up(folder, name, model):
 
 
 def through_longwire(host, programs):
-    """The daemon, and so the agent's hooks, run from this environment. Only `send` is the wheel's."""
     host.json("start", "worker", "--kind", "claude")
     return lambda text: run([programs / "longwire", "send", "worker", text], host.env)
 

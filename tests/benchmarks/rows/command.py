@@ -5,14 +5,13 @@ import time
 from statistics import median
 
 from tests.benchmarks.measuring import Result, at_most, interleave, milliseconds
-from tests.benchmarks.rows._sending import SMALL, install, receivers, run, text_of, two_hosts
+from tests.benchmarks.rows._sending import SMALL, installed, receivers, run, text_of, two_hosts
 
 PAUSE = 0.03  # for the last message's receipts to pass
 
 
 def measure(folder, quick):
-    programs = install(folder)
-    with two_hosts(folder) as (laptop, gpu):
+    with installed(folder) as programs, two_hosts(folder) as (laptop, gpu):
         agents, whole = receivers(laptop, gpu, 3), []
 
         def to_the_turn():
