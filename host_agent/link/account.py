@@ -57,7 +57,7 @@ def other_user(what: str, host: str) -> LongwireError:
     return LongwireError(
         "other_user",
         f"{what} is {user_of(host)}'s, and a shared Task lets you reach only your own agents and hosts. "
-        "Write a note instead.",
+        "Ask them, or as an editor write a note.",
     )
 
 
