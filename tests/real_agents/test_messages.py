@@ -165,7 +165,9 @@ def recovers_from_an_interrupt(world):
 def recovers_from_an_interrupt_in_a_tool_call(world, peer):
     laptop = world.laptop
     by_tool = Tool("send", {"target": "peer", "body": "Never answer", "ask": True, "wait": True})
-    by_command = Shell("longwire send peer 'Never answer' --ask --wait")
+    # aider asks its question only if there was output, and can miss the echo of a Ctrl+C that ends a command.
+    output = "echo asking; " if world.kind == "aider" else ""
+    by_command = Shell(f"{output}longwire send peer 'Never answer' --ask --wait")
     world.script.on("Wait for peer", by_tool if world.kind == "codex" else by_command)
     laptop.json("send", "worker", "Wait for peer")
     if world.kind == "aider":
