@@ -25,7 +25,7 @@ from host_agent.daemon.seats import MeteredChannel, Seats
 from host_agent.integrations.skill.copies import refresh_skill
 from host_agent.link.network import Network
 from host_agent.operations.checkup import CheckupOperations
-from host_agent.operations.following import FollowingOperations
+from host_agent.operations.host.events import FollowingOperations
 from host_agent.store.damage import Damaged
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog

@@ -5,17 +5,17 @@ from collections.abc import Callable
 from host_agent.daemon.parts import Parts
 from host_agent.daemon.recovery.backup import BackupOperations
 from host_agent.office.operations import OfficeOperations
-from host_agent.operations.agents import AgentOperations
-from host_agent.operations.delegating import DelegatingOperations
+from host_agent.operations.agents.lifecycle import AgentOperations
+from host_agent.operations.agents.starting import StartingOperations
+from host_agent.operations.agents.terminals import TerminalOperations
 from host_agent.operations.hosts import HostOperations
-from host_agent.operations.job_site import JobSiteOperations
-from host_agent.operations.jobs import JobOperations
-from host_agent.operations.messages import MessageOperations
-from host_agent.operations.organising import OrganisingOperations
-from host_agent.operations.recap import RecapOperations
-from host_agent.operations.starting import StartingOperations
-from host_agent.operations.terminals import TerminalOperations
-from host_agent.operations.waits import Waits
+from host_agent.operations.mail.messages import MessageOperations
+from host_agent.operations.mail.waits import Waits
+from host_agent.operations.teamwork.delegating import DelegatingOperations
+from host_agent.operations.teamwork.job_site import JobSiteOperations
+from host_agent.operations.teamwork.jobs import JobOperations
+from host_agent.operations.teamwork.recap import RecapOperations
+from host_agent.operations.teamwork.tasks import OrganisingOperations
 
 
 def core_handlers(parts: Parts, shut_down: Callable[[], None]) -> list[object]:

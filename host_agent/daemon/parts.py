@@ -19,8 +19,8 @@ from host_agent.link.calls import Calls
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
 from host_agent.office.office import Office
+from host_agent.operations.agents.launching import Launching
 from host_agent.operations.dispatcher import Dispatcher
-from host_agent.operations.launching import Launching
 from host_agent.operations.listing import Listing
 from host_agent.operations.remote import Remote
 from host_agent.operations.views import Views

@@ -17,7 +17,7 @@ from host_agent.link.membership import Membership
 from host_agent.link.network import Network
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
-from host_agent.operations.repairing import Repairing
+from host_agent.operations.host.repairing import Repairing
 from host_agent.operations.views import Views
 from shared.durations import format_duration
 from shared.errors import LongwireError

@@ -7,7 +7,7 @@ import pytest
 
 from host_agent.cli.calling import show
 from host_agent.cli.parsing import Invocation
-from host_agent.operations import messages
+from host_agent.operations.mail import messages
 from shared import limits
 
 

@@ -3,8 +3,8 @@
 from host_agent.board.artifacts.copies import CopyReader, CopyWriter
 from host_agent.board.artifacts.mentions import Mentions
 from host_agent.daemon.parts import Feature, Parts
-from host_agent.operations.artifact_content import ArtifactContent
-from host_agent.operations.artifacts import ArtifactOperations
+from host_agent.operations.board.artifacts.content import ArtifactContent
+from host_agent.operations.board.artifacts.publishing import ArtifactOperations
 
 
 def wire(parts: Parts) -> Feature:

@@ -3,8 +3,8 @@
 from host_agent.board.devices.media import MediaFolder
 from host_agent.board.devices.shelf import Shelf
 from host_agent.daemon.parts import Feature, Parts
-from host_agent.operations.board_views import BoardViews
-from host_agent.operations.devices import DeviceOperations
+from host_agent.operations.board.devices import DeviceOperations
+from host_agent.operations.board.views import BoardViews
 
 
 def wire(parts: Parts) -> Feature:

@@ -1,9 +1,9 @@
 """Notes, the board and `context`."""
 
 from host_agent.daemon.parts import Feature, Parts
-from host_agent.operations.board import BoardOperations
-from host_agent.operations.board_views import BoardViews
-from host_agent.operations.context import ContextOperations
+from host_agent.operations.board.context import ContextOperations
+from host_agent.operations.board.items import BoardOperations
+from host_agent.operations.board.views import BoardViews
 
 
 def wire(parts: Parts) -> Feature:

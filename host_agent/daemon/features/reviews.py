@@ -2,8 +2,8 @@
 
 from host_agent.board.reviews.notes import Notes
 from host_agent.daemon.parts import Feature, Parts
-from host_agent.operations.reviews import JobDiffOperations, ReviewOperations
-from host_agent.operations.waits import Waits
+from host_agent.operations.board.reviews import JobDiffOperations, ReviewOperations
+from host_agent.operations.mail.waits import Waits
 
 
 def wire(parts: Parts) -> Feature:

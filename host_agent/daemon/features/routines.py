@@ -3,8 +3,8 @@
 from host_agent.board.routines.book import Book
 from host_agent.board.routines.runner import Runner
 from host_agent.daemon.parts import Feature, Parts
-from host_agent.operations.routine_views import RoutineViews
-from host_agent.operations.routines import RoutineOperations
+from host_agent.operations.board.routine_views import RoutineViews
+from host_agent.operations.board.routines import RoutineOperations
 
 
 def wire(parts: Parts) -> Feature:

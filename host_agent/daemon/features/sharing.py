@@ -1,7 +1,7 @@
 """Shared Tasks."""
 
 from host_agent.daemon.parts import Feature, Parts
-from host_agent.operations.organising import task_view
+from host_agent.operations.teamwork.tasks import task_view
 from host_agent.sharing.contents import Uploads
 from host_agent.sharing.exchange import Means
 from host_agent.sharing.keeper import Keeper

@@ -3,7 +3,7 @@
 from host_agent.board.watches.github import GitHub
 from host_agent.board.watches.watcher import Watcher
 from host_agent.daemon.parts import Feature, Parts
-from host_agent.operations.watches import Lookout, WatchOperations
+from host_agent.operations.board.watches import Lookout, WatchOperations
 
 
 def wire(parts: Parts) -> Feature:

@@ -16,13 +16,13 @@ from host_agent.board.rights import Rights
 from host_agent.link.account import HERE
 from host_agent.mail.department import Mail
 from host_agent.operations.arguments import convert
+from host_agent.operations.board.context import Ask
 from host_agent.operations.call import Answer, Call
-from host_agent.operations.context import Ask
 from host_agent.operations.files import send_file
 from host_agent.operations.listing import Listing
+from host_agent.operations.mail.waits import Waits
 from host_agent.operations.remote import Remote
 from host_agent.operations.views import Views
-from host_agent.operations.waits import Waits
 from host_agent.teamwork.team import Team
 from shared import limits
 from shared.errors import LongwireError, not_allowed

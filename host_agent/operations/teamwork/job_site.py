@@ -9,10 +9,10 @@ from host_agent.access.admission import Admission
 from host_agent.agents.card import Order
 from host_agent.agents.crew import Crew
 from host_agent.base.clock import now
+from host_agent.operations.agents.launching import Launching
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.files import receive_file, send_file
-from host_agent.operations.launching import Launching
 from host_agent.teamwork import bundles, worktrees
 from host_agent.teamwork.foreman import Foreman
 from host_agent.teamwork.git import has_commit

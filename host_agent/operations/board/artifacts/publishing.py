@@ -24,7 +24,7 @@ from host_agent.board.rights import Rights
 from host_agent.link.account import user_of
 from host_agent.link.network import Network
 from host_agent.mail.message import Message
-from host_agent.operations.artifact_content import ArtifactContent
+from host_agent.operations.board.artifacts.content import ArtifactContent
 from host_agent.operations.call import STILL_WAITING, Answer, Call
 from host_agent.operations.files import send_file
 from host_agent.operations.remote import Remote

@@ -15,9 +15,9 @@ from host_agent.mail.message import Message
 from host_agent.mail.notices import explain_failure
 from host_agent.mail.waiting import goal_for
 from host_agent.operations.call import Answer, Call
+from host_agent.operations.mail.waits import Waits, failure_exit
 from host_agent.operations.remote import Remote
 from host_agent.operations.views import Views
-from host_agent.operations.waits import Waits, failure_exit
 from shared import limits
 from shared.errors import LongwireError
 from shared.status import FAILED, UNDER_WAY, MessageKind, Reason, Status

@@ -10,9 +10,9 @@ from host_agent.agents.environment import parse_assignments
 from host_agent.base.text import check_body
 from host_agent.link.account import HERE, Account
 from host_agent.mail.department import Mail
+from host_agent.operations.agents.launching import Launching
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
-from host_agent.operations.launching import Launching
 from host_agent.operations.remote import Remote
 from host_agent.operations.views import Views
 from shared.errors import LongwireError

@@ -10,7 +10,7 @@ from host_agent.base.text import check_body
 from host_agent.board.board import Board, Node
 from host_agent.board.records import DEVICE, GROUP, NOTE, Coordinate, Item, Length
 from host_agent.operations.arguments import convert
-from host_agent.operations.board_views import BoardViews, name_of, type_of
+from host_agent.operations.board.views import BoardViews, name_of, type_of
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.remote import Remote
 from host_agent.store.database import Database

@@ -14,12 +14,12 @@ from msgspec.structs import asdict
 from host_agent.base.clock import now
 from host_agent.base.text import check_body, one_line
 from host_agent.link.account import HERE, Account
+from host_agent.operations.agents.launching import Launching
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
-from host_agent.operations.job_site import JobSiteOperations, Opening
-from host_agent.operations.launching import Launching
 from host_agent.operations.listing import Listing
 from host_agent.operations.remote import Remote
+from host_agent.operations.teamwork.job_site import JobSiteOperations, Opening
 from host_agent.teamwork import bundles, worktrees
 from host_agent.teamwork.batch import Wish, at_line, parse_batch
 from host_agent.teamwork.jobs import Jobs

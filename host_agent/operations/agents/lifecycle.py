@@ -7,8 +7,8 @@ from host_agent.link.account import HERE
 from host_agent.link.network import Network
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.listing import Listing
+from host_agent.operations.mail.waits import Waits
 from host_agent.operations.views import Views
-from host_agent.operations.waits import Waits
 from shared.errors import LongwireError
 
 

@@ -16,9 +16,9 @@ from host_agent.board.routines.runner import Runner
 from host_agent.board.routines.schedule import Schedule, local_zone
 from host_agent.link.account import HERE, Account
 from host_agent.mail.post import Post
+from host_agent.operations.board.routine_views import RoutineViews
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.remote import Remote
-from host_agent.operations.routine_views import RoutineViews
 from shared.errors import LongwireError, not_allowed
 from shared.status import MessageKind
 

@@ -15,7 +15,7 @@ from host_agent.base.channel import Closed, Json
 from host_agent.base.text import harmless
 from host_agent.kinds.events import hook_answer, parse_event
 from host_agent.mail.courier import Courier
-from host_agent.operations import transcripts
+from host_agent.operations.agents import transcripts
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.views import Views

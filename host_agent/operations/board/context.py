@@ -8,7 +8,7 @@ from host_agent.agents.card import Card
 from host_agent.base.channel import Json
 from host_agent.board.board import Board, Node
 from host_agent.board.records import NOTE
-from host_agent.operations.board_views import BoardViews
+from host_agent.operations.board.views import BoardViews
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.remote import Remote
 from shared.errors import LongwireError, not_allowed

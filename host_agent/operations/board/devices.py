@@ -16,7 +16,7 @@ from host_agent.board.devices.shelf import Shelf
 from host_agent.board.records import DEVICE, Item
 from host_agent.link.account import HERE, Account
 from host_agent.operations.arguments import convert
-from host_agent.operations.board_views import BoardViews
+from host_agent.operations.board.views import BoardViews
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.files import send_file
 from host_agent.operations.remote import Remote

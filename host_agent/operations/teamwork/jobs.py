@@ -5,9 +5,9 @@ import tempfile
 from host_agent.base.channel import Json
 from host_agent.link.account import HERE
 from host_agent.operations.call import Answer, Call
-from host_agent.operations.job_site import Handback, JobSiteOperations
 from host_agent.operations.listing import Listing
 from host_agent.operations.remote import Remote
+from host_agent.operations.teamwork.job_site import Handback, JobSiteOperations
 from host_agent.teamwork import bundles, worktrees
 from host_agent.teamwork.records import Job, JobStatus
 from host_agent.teamwork.team import Team

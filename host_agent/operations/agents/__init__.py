@@ -1,0 +1,1 @@
+"""Starting, listing and ending agents, and looking into their terminals."""

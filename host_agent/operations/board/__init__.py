@@ -1,0 +1,1 @@
+"""What a team works on: notes, artifacts, reviews, routines, watches and devices."""

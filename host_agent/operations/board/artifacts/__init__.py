@@ -1,0 +1,1 @@
+"""A Task's Output."""

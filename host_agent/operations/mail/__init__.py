@@ -1,0 +1,1 @@
+"""Sending and reading messages, and the waits that a command may make."""

@@ -1,0 +1,1 @@
+"""Jobs, Tasks, roles and the recap."""
