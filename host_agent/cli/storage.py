@@ -23,7 +23,7 @@ def run_backup(invocation: Invocation) -> int:
 def run_restore(invocation: Invocation) -> int:
     from msgspec.structs import asdict
 
-    from host_agent.daemon.recovery.restore import restore
+    from host_agent.upkeep.recovery.restore import restore
 
     if os.environ.get("LONGWIRE_TOKEN") or os.environ.get("LONGWIRE_AGENT_ID"):
         raise not_allowed("Only a person may restore a host. Ask yours to run this.")

@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from functools import partial
 
 from host_agent.access.callers import Callers
+from host_agent.access.seats import MeteredChannel, Seats
 from host_agent.agents.environment import install_command
 from host_agent.base import upgrade
 from host_agent.base.channel import Channel, Closed, StreamChannel
@@ -17,11 +18,6 @@ from host_agent.base.settings import SettingsFile
 from host_agent.daemon.features import FEATURES
 from host_agent.daemon.handlers import core_handlers
 from host_agent.daemon.parts import Parts
-from host_agent.daemon.recovery import repair
-from host_agent.daemon.recovery.spares import Spares
-from host_agent.daemon.retention import Retention
-from host_agent.daemon.revival import Revival
-from host_agent.daemon.seats import MeteredChannel, Seats
 from host_agent.integrations.skill.copies import refresh_skill
 from host_agent.link.network import Network
 from host_agent.operations.checkup import CheckupOperations
@@ -29,6 +25,10 @@ from host_agent.operations.host.events import FollowingOperations
 from host_agent.store.damage import Damaged
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
+from host_agent.upkeep.recovery import repair
+from host_agent.upkeep.recovery.spares import Spares
+from host_agent.upkeep.retention import Retention
+from host_agent.upkeep.revival import Revival
 from shared.codec import Malformed
 from shared.errors import LongwireError
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from host_agent.daemon.parts import Parts
-from host_agent.daemon.recovery.backup import BackupOperations
 from host_agent.office.operations import OfficeOperations
 from host_agent.operations.agents.lifecycle import AgentOperations
 from host_agent.operations.agents.starting import StartingOperations
@@ -16,6 +15,7 @@ from host_agent.operations.teamwork.job_site import JobSiteOperations
 from host_agent.operations.teamwork.jobs import JobOperations
 from host_agent.operations.teamwork.recap import RecapOperations
 from host_agent.operations.teamwork.tasks import OrganisingOperations
+from host_agent.upkeep.recovery.backup import BackupOperations
 
 
 def core_handlers(parts: Parts, shut_down: Callable[[], None]) -> list[object]:

@@ -10,7 +10,6 @@ import pytest
 
 from host_agent.access.party import THE_PERSON, Party
 from host_agent.base.clock import now
-from host_agent.daemon.recovery.salvage import copy_rows
 from host_agent.mail.hearing import Hearing
 from host_agent.mail.intake import Intake
 from host_agent.mail.ledger import Ledger
@@ -19,6 +18,7 @@ from host_agent.mail.tails import PIECE
 from host_agent.store import arrears
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
+from host_agent.upkeep.recovery.salvage import copy_rows
 from shared.limits import DAY
 from shared.names import new_id
 from shared.payloads import Control

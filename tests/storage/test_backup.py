@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from host_agent.base.home import Home
-from host_agent.daemon.recovery.restore import restore
+from host_agent.upkeep.recovery.restore import restore
 from shared.errors import LongwireError
 from tests.support.direct import ask, sql
 from tests.support.servers import RedisServer, Relay, wait_until

@@ -10,10 +10,10 @@ import pytest
 
 from host_agent.base.clock import now
 from host_agent.base.home import Home
-from host_agent.daemon.recovery import repair
 from host_agent.store.damage import Damaged, inspect
 from host_agent.store.database import Database
 from host_agent.store.replays import Horizon
+from host_agent.upkeep.recovery import repair
 from shared import limits
 from shared.errors import LongwireError
 from tests.support.direct import ask, sql

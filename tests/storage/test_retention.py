@@ -6,9 +6,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from host_agent.base.home import Home
-from host_agent.daemon import clock_watch
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
+from host_agent.upkeep import clock_watch
 from shared import limits
 from tests.support.direct import ask, sql
 from tests.support.servers import wait_until

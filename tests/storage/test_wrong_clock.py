@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from host_agent.base.clock import now
-from host_agent.daemon import clock_watch
 from host_agent.store.database import Database
+from host_agent.upkeep import clock_watch
 from shared import limits
 from tests.storage.test_retention import later, rows
 from tests.support.direct import ask, sql

@@ -3,7 +3,7 @@
 import shutil
 import time
 
-from host_agent.daemon import clock_watch
+from host_agent.upkeep import clock_watch
 from shared import wire
 from tests.support.direct import sql
 from tests.support.servers import wait_until

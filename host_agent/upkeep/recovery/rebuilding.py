@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from host_agent.agents.registry import Agent
 from host_agent.base.clock import now
 from host_agent.base.home import Home
-from host_agent.daemon.recovery.spares import SpareAccount, read_agents
 from host_agent.office.links import Links
 from host_agent.store.database import Database
 from host_agent.store.gap import mark_gap
+from host_agent.upkeep.recovery.spares import SpareAccount, read_agents
 from shared.codec import decode, encode
 
 

@@ -13,13 +13,13 @@ from msgspec.structs import replace
 from host_agent.base.clock import rfc3339
 from host_agent.base.home import Home, write_private
 from host_agent.base.settings import parse_settings
-from host_agent.daemon.recovery import archive, rebuilding
-from host_agent.daemon.recovery.salvage import copy_rows
-from host_agent.daemon.recovery.spares import SpareAccount, read_account
 from host_agent.link.account import Account
 from host_agent.store.damage import open_to_read
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
+from host_agent.upkeep.recovery import archive, rebuilding
+from host_agent.upkeep.recovery.salvage import copy_rows
+from host_agent.upkeep.recovery.spares import SpareAccount, read_account
 from shared.codec import Malformed, encode
 from shared.errors import LongwireError
 

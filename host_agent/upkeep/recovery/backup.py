@@ -6,10 +6,10 @@ import os
 from host_agent.base.clock import rfc3339
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
-from host_agent.daemon.recovery import archive
 from host_agent.link.network import Network
 from host_agent.operations.call import Answer, Call
 from host_agent.store.damage import Damaged
+from host_agent.upkeep.recovery import archive
 from shared.errors import LongwireError
 
 

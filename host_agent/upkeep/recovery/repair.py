@@ -8,13 +8,13 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from host_agent.base.home import Home, write_private
-from host_agent.daemon.recovery import rebuilding
-from host_agent.daemon.recovery.salvage import copy_rows, mend_header
-from host_agent.daemon.recovery.spares import SpareAccount, read_account
 from host_agent.link.identity import load_keys
 from host_agent.store.damage import Damaged, inspect
 from host_agent.store.database import Database
 from host_agent.store.events import News
+from host_agent.upkeep.recovery import rebuilding
+from host_agent.upkeep.recovery.salvage import copy_rows, mend_header
+from host_agent.upkeep.recovery.spares import SpareAccount, read_account
 from shared.errors import LongwireError
 
 log = logging.getLogger(__name__)

@@ -10,12 +10,12 @@ from host_agent.agents.crew import Crew
 from host_agent.base.clock import now
 from host_agent.base.settings import HistorySettings, SettingsFile
 from host_agent.base.tasks import within
-from host_agent.daemon.clock_watch import ClockWatch
 from host_agent.link.calls import Calls
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
 from host_agent.store.damage import Damaged, inspect
 from host_agent.store.events import Event
+from host_agent.upkeep.clock_watch import ClockWatch
 from shared import limits
 
 _EVERY = 60.0

@@ -12,8 +12,8 @@ from msgspec import Meta, Struct
 
 from host_agent.base.clock import now
 from host_agent.base.home import Home
-from host_agent.daemon.recovery.salvage import check_rows
 from host_agent.store.damage import Damaged, inspect, is_damage, open_to_read
+from host_agent.upkeep.recovery.salvage import check_rows
 from shared import limits
 from shared.codec import Malformed, decode, encode
 from shared.errors import LongwireError
