@@ -1,13 +1,13 @@
-"""The host's SQLite file: migrations, transactions, and a few single values."""
+"""The host's SQLite file: transactions, and a few single values."""
 
 import logging
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.resources import files
 from typing import Any, TypeVar
 
+from host_agent.store import schema
 from host_agent.store.damage import Damaged, is_damage
 from shared.codec import Malformed, decode, encode
 from shared.errors import LongwireError
@@ -56,13 +56,17 @@ class Database:
         self._inode = os.stat(path).st_ino
         self._connection = sqlite3.connect(path, isolation_level=None)
         try:
+            schema.refuse_newer(self._connection, path)
             if not os.path.getsize(path):
                 self._connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
             self._connection.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
                 "PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 33554432;"
             )
-            self._migrate(path)
+            schema.migrate(self._connection)
+        except LongwireError:
+            self.close()
+            raise
         except sqlite3.Error as error:
             self.close()
             if is_damage(error):
@@ -196,17 +200,6 @@ class Database:
             except Exception:
                 # The change is committed, so its author must not be told that it failed.
                 log.exception("a listener failed")
-
-    def _migrate(self, path: str) -> None:
-        steps = sorted(files("host_agent.store").joinpath("migrations").iterdir(), key=lambda step: step.name)
-        version = self.value("PRAGMA user_version")
-        if version > len(steps):
-            self.close()
-            raise LongwireError("storage_failed", f"A newer Longwire wrote {path}. Upgrade this one.")
-        for number, step in enumerate(steps[version:], version + 1):
-            self._connection.executescript(
-                f"BEGIN; {step.read_text()} PRAGMA user_version = {number}; COMMIT;"
-            )
 
 
 def _remedy(error: sqlite3.Error) -> str:

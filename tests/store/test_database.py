@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 
 from host_agent.base.clock import now
+from host_agent.store import schema
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from host_agent.store.replays import Horizon
@@ -45,8 +46,29 @@ def test_a_full_disk_is_a_clear_error_and_the_database_goes_on(database):
 def test_a_newer_releases_database_is_left_alone(tmp_path):
     with closing(sqlite3.connect(tmp_path / "db")) as newer:
         newer.execute("PRAGMA user_version = 999")
+    before = (tmp_path / "db").read_bytes()
     with pytest.raises(LongwireError, match="Upgrade"):
         Database(str(tmp_path / "db"))
+    assert (tmp_path / "db").read_bytes() == before
+
+
+def test_an_upgrade_takes_all_its_migrations_or_none(database, monkeypatch):
+    released = schema.migrations()
+    database.put("kept", 1)
+    database.close()
+
+    def open_with(*more):
+        monkeypatch.setattr(schema, "migrations", lambda: [*released, *more])
+        return closing(Database(database.path))
+
+    first, second = "CREATE TABLE later (x); -- a comment", "INSERT INTO later VALUES (7);"
+    with pytest.raises(LongwireError, match="nowhere"):
+        open_with(first, "DROP TABLE nowhere;")
+    with open_with() as unchanged:
+        assert "later" not in unchanged.tables()
+    for _ in range(2):
+        with open_with(first, second) as upgraded:
+            assert (upgraded.get("kept", int), upgraded.value("SELECT sum(x) FROM later")) == (1, 7)
 
 
 def test_what_was_pruned_while_the_clock_ran_ahead_stays_refused(database):

@@ -1,3 +1,4 @@
+-- A released migration never changes; docs/compatibility.md says how to add one.
 -- A `record` is the whole row as JSON. The columns beside it repeat what queries need.
 
 CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
@@ -19,6 +20,9 @@ CREATE TABLE calls (id TEXT PRIMARY KEY, deadline INTEGER NOT NULL) WITHOUT ROWI
 
 CREATE TABLE agents (id TEXT PRIMARY KEY, record BLOB NOT NULL);
 
+-- This host's rows of the tables that it shares with the others. Theirs are in feed_records.
+CREATE TABLE shared_rows (key TEXT PRIMARY KEY, value BLOB NOT NULL);
+
 -- The latest record for each key of another host's feed.
 CREATE TABLE feed_records (
     feed TEXT NOT NULL,
@@ -29,6 +33,18 @@ CREATE TABLE feed_records (
     value BLOB NOT NULL,
     PRIMARY KEY (feed, host, key)
 );
+
+-- What the other hosts have published of their past, for the office. See office/chronicle.py.
+CREATE TABLE chronicle (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    host TEXT NOT NULL,
+    generation INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    place INTEGER NOT NULL,
+    time INTEGER NOT NULL,
+    page BLOB NOT NULL
+);
+CREATE INDEX chronicle_host ON chronicle (host);
 
 CREATE TABLE messages (
     number INTEGER PRIMARY KEY,
@@ -53,8 +69,21 @@ CREATE INDEX messages_lane ON messages (stage, receiver, sender, seq) WHERE stag
 CREATE INDEX messages_due ON messages (stage, deadline) WHERE stage IS NOT NULL;
 CREATE INDEX messages_owing ON messages (number) WHERE owes_word;
 CREATE UNIQUE INDEX messages_key ON messages (sender, key) WHERE key IS NOT NULL;
+-- For `Ledger.has_urgent`. A quote inside a JSON string is escaped, so only the field itself can match.
+CREATE INDEX messages_urgent ON messages (receiver)
+    WHERE stage = 'at_gate' AND instr(record, CAST('"now":true' AS BLOB));
 
 CREATE TABLE bodies (message INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE, body BLOB NOT NULL);
+
+-- What follows the first piece of a long body; see mail/tails.py. It is stored before its message is.
+CREATE TABLE tails (number INTEGER PRIMARY KEY, message INTEGER UNIQUE REFERENCES messages ON DELETE CASCADE);
+
+CREATE TABLE pieces (
+    number INTEGER PRIMARY KEY,
+    tail INTEGER NOT NULL REFERENCES tails ON DELETE CASCADE,
+    data BLOB NOT NULL
+);
+CREATE INDEX pieces_tail ON pieces (tail);
 
 -- From one sender to one receiver: the last place given out (outbound) or passed (inbound).
 CREATE TABLE lanes (
