@@ -20,8 +20,6 @@ from host_agent.daemon.handlers import core_handlers
 from host_agent.daemon.parts import Parts
 from host_agent.integrations.skill.copies import refresh_skill
 from host_agent.link.network import Network
-from host_agent.operations.checkup import CheckupOperations
-from host_agent.operations.host.events import FollowingOperations
 from host_agent.store.damage import Damaged
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
@@ -79,9 +77,7 @@ class _Daemon:
         self._callers = Callers(crew.registry, crew.supervisor, crew.lifecycle)
         self._features = {name: wire(parts) for name, wire in FEATURES.items()}
         more = (each for feature in self._features.values() for each in feature.handlers)
-        following = FollowingOperations(network, parts.views)
-        checkup = CheckupOperations(network, parts.remote)
-        parts.dispatcher.bind([*core_handlers(parts, self._stopping.set), checkup, following, *more])
+        parts.dispatcher.bind([*core_handlers(parts, self._stopping.set), *more])
         parts.calls.on_call(self._accept_call)
         self._seats = Seats()
         pruners = [

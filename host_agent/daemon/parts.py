@@ -22,6 +22,7 @@ from host_agent.office.office import Office
 from host_agent.operations.agents.launching import Launching
 from host_agent.operations.dispatcher import Dispatcher
 from host_agent.operations.listing import Listing
+from host_agent.operations.mail.waits import Waits
 from host_agent.operations.remote import Remote
 from host_agent.operations.views import Views
 from host_agent.sharing.contents import Downloads
@@ -48,6 +49,7 @@ class Parts:
         self.calls = Calls(network)
         self.remote = remote = Remote(self.calls, network, crew)
         self.views = views = Views(account, crew.directory, mail.ledger)
+        self.waits = Waits(mail, views, network)
         self.listing = Listing(crew, team, reach, views, account)
         self.launching = Launching(crew, self.admission, views, network, settings, self.tasks)
         self.dispatcher = Dispatcher(

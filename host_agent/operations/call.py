@@ -24,6 +24,7 @@ class Answer(Struct, frozen=True):
 
 
 Handler = Callable[..., Awaitable[Answer]]
+Ask = Callable[[Party, str, Json], Awaitable[Answer]]  # runs another operation for that caller
 
 
 class Call:

@@ -1,20 +1,23 @@
-"""The agents, jobs and roles that a caller can see, as JSON."""
+"""The agents, Tasks, jobs and roles that a caller can see, as JSON."""
 
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
-from host_agent.agents.card import Card
+from host_agent.agents.card import DEFAULT_TASK, Card
 from host_agent.agents.crew import Crew
+from host_agent.agents.tasks import Task
 from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
 from host_agent.link.account import HERE, Account
 from host_agent.operations.views import Views
 from host_agent.teamwork.records import Job
 from host_agent.teamwork.team import Team
+from shared.errors import not_allowed
 
 
 class Listing:
     def __init__(self, crew: Crew, team: Team, reach: Reach, views: Views, account: Account) -> None:
         self._directory = crew.directory
+        self._tasks = crew.tasks
         self._team = team
         self._reach = reach
         self._views = views
@@ -38,6 +41,15 @@ class Listing:
         roles = self._team.roles.by_holder()
         return [self._agent(card, roles.get(card.id, [])) for card in self.cards(caller, all=all)]
 
+    def own_task(self, caller: Party) -> str:
+        own = self._reach.card_of(caller)
+        return own.task if own else DEFAULT_TASK
+
+    def task(self, caller: Party, task: Task) -> Json:
+        count = sum(card.task == task.id for card in self.cards(caller))
+        view = {"name": task.id, "workspace": task.workspace, "agent_count": count}
+        return view | self._tasks.sharing(task.id)
+
     def roles(self, caller: Party) -> list[Json]:
         own = self._reach.card_of(caller)
         return [
@@ -51,15 +63,14 @@ class Listing:
             if self._reach.is_listed(own, card)
         ]
 
-    def may_see(self, caller: Party, job: Job) -> bool:
-        own, child = self._reach.card_of(caller), self._directory.get(job.child_host, job.child.id)
-        is_involved = caller.is_person or caller.id in (job.parent.id, job.child.id)
-        parent = self._directory.get(job.host, job.parent.id)
-        shows_parent = parent is None or self._reach.is_listed(own, parent)
-        return is_involved or (shows_parent and child is not None and self._reach.is_listed(own, child))
+    def find_job(self, caller: Party, wanted: str) -> Job:
+        job = self._team.jobs.find(wanted, caller)
+        if not self._may_see(caller, job):
+            raise not_allowed("That job is outside your scope. See `longwire job list`.")
+        return job
 
     def jobs(self, caller: Party) -> list[Job]:
-        visible = [job for job in self._team.jobs.visible() if self.may_see(caller, job)]
+        visible = [job for job in self._team.jobs.visible() if self._may_see(caller, job)]
         return sorted(visible, key=lambda job: job.created_at)
 
     def job(self, job: Job) -> Json:
@@ -83,6 +94,13 @@ class Listing:
             "created_at": rfc3339(job.created_at),
             "finished_at": rfc3339(job.finished_at) if job.finished_at else None,
         }
+
+    def _may_see(self, caller: Party, job: Job) -> bool:
+        own, child = self._reach.card_of(caller), self._directory.get(job.child_host, job.child.id)
+        is_involved = caller.is_person or caller.id in (job.parent.id, job.child.id)
+        parent = self._directory.get(job.host, job.parent.id)
+        shows_parent = parent is None or self._reach.is_listed(own, parent)
+        return is_involved or (shows_parent and child is not None and self._reach.is_listed(own, child))
 
     def _agent(self, card: Card, roles: list[str]) -> Json:
         why_not = self._reach.why_not(card)

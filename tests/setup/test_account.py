@@ -3,7 +3,7 @@
 import pytest
 
 from host_agent.link import dial
-from host_agent.operations import checkup
+from host_agent.operations.host import checkup
 from tests.setup.gateway import NAME, Gateway
 from tests.setup.programs import faults, findings
 from tests.support.servers import Relay, wait_until

@@ -1,16 +1,12 @@
-"""Finding lines in a unified diff, and making the diff of a job's worktree."""
+"""Reading a unified diff, and finding lines in it."""
 
 import codecs
-import difflib
-import os
 import re
-import tempfile
-from typing import IO, TYPE_CHECKING
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from host_agent.teamwork.git import git
-from host_agent.teamwork.records import Worktree
+from host_agent.base.spelling import did_you_mean
 from shared import limits
 from shared.errors import LongwireError
 
@@ -19,11 +15,6 @@ if TYPE_CHECKING:
 
 _LONGEST_LINE = 200  # characters that are quoted
 _PLACE = re.compile(r"(.{1,500}):([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?")
-# Whatever the repository's own settings say.
-_DIFF = (
-    *("-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "diff"),
-    *("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/"),
-)
 
 
 class Place(Struct, frozen=True):
@@ -86,8 +77,9 @@ def quote(diff: str, place: Place) -> tuple[str, ...]:
     """The lines at that place, each after its +, - or space. Of a file that comes twice, the last counts."""
     files = {file.path: file for file in parse(diff)}
     if place.path not in files:
-        near = difflib.get_close_matches(place.path, files, 1, cutoff=0)[0]
-        raise LongwireError("stale_line", f"The diff doesn't change {place.path}. Did you mean {near[:200]}?")
+        paths = [path[:200] for path in files]
+        hint = did_you_mean(place.path, paths, f"It changes {_some(paths)}.")
+        raise LongwireError("stale_line", f"The diff doesn't change {place.path}. {hint}")
     lines, wanted = files[place.path].numbered(old=place.old), range(place.first, place.last + 1)
     if missing := [number for number in wanted if number not in lines]:
         raise LongwireError(
@@ -97,31 +89,6 @@ def quote(diff: str, place: Place) -> tuple[str, ...]:
         )
     texts = (lines[number] for number in wanted)
     return tuple(text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…" for text in texts)
-
-
-async def write_changes(worktree: Worktree, into: IO[bytes]) -> None:
-    """All since its base, committed or not. Nothing in the repository is changed."""
-    with tempfile.TemporaryDirectory() as folder:
-
-        async def add(where: str, *words: str, check: bool = True) -> None:
-            with open(part := os.path.join(folder, "part"), "w+b") as file:
-                await git(where, "--no-optional-locks", *_DIFF, f"--output={part}", *words, check=check)
-                into.write(file.read(limits.MAX_DIFF + 1))
-            if into.tell() > limits.MAX_DIFF:
-                raise too_large()
-
-        if not os.path.isdir(worktree.path):
-            await add(worktree.repository, worktree.base, f"refs/heads/{worktree.branch}", "--")
-            return
-        await add(worktree.path, worktree.base, "--")
-        listed = await git(worktree.path, "ls-files", "-z", "--others", "--exclude-standard") or ""
-        if len(untracked := listed.split("\0")[:-1]) > limits.MAX_UNTRACKED:
-            raise LongwireError(
-                "too_many",
-                f"{worktree.path} has over {limits.MAX_UNTRACKED} untracked files. Add or ignore them.",
-            )
-        for path in untracked:
-            await add(worktree.path, "--no-index", "--", os.devnull, path, check=False)  # 1 means they differ
 
 
 def too_large() -> LongwireError:
@@ -157,6 +124,10 @@ def _unquoted(path: str) -> str:
         return codecs.decode(path[1:-1].encode(), "unicode_escape").encode("latin-1").decode()
     except ValueError:
         return path
+
+
+def _some(paths: list[str]) -> str:
+    return ", ".join(paths[:5]) + (f" and {len(paths) - 5} more" if len(paths) > 5 else "")
 
 
 def _spans(lines: dict[int, str]) -> str:

@@ -1,7 +1,6 @@
 """Shared Tasks."""
 
 from host_agent.daemon.parts import Feature, Parts
-from host_agent.operations.teamwork.tasks import task_view
 from host_agent.sharing.contents import Uploads
 from host_agent.sharing.exchange import Means
 from host_agent.sharing.keeper import Keeper
@@ -20,6 +19,6 @@ def wire(parts: Parts) -> Feature:
         crew,
         parts.output,
         network,
-        lambda call, name: task_view(crew.tasks, parts.listing, call.caller, crew.tasks.find(name)),
+        lambda call, name: parts.listing.task(call.caller, crew.tasks.find(name)),
     )
     return Feature((operations,), run=keeper.run, prune=keeper.prune)

@@ -12,7 +12,7 @@ from host_agent.operations.views import Views
 from shared.errors import LongwireError
 
 
-class AgentOperations:
+class LifecycleOperations:
     def __init__(
         self, crew: Crew, waits: Waits, targets: Targets, listing: Listing, views: Views, network: Network
     ) -> None:

@@ -1,7 +1,5 @@
 """`longwire context`: what has a line into an agent, and what its messages refer to."""
 
-from collections.abc import Awaitable, Callable
-
 from host_agent.access.party import Party
 from host_agent.access.targets import Targets
 from host_agent.agents.card import Card
@@ -9,11 +7,9 @@ from host_agent.base.channel import Json
 from host_agent.board.board import Board, Node
 from host_agent.board.records import NOTE
 from host_agent.operations.board.views import BoardViews
-from host_agent.operations.call import Answer, Call
+from host_agent.operations.call import Answer, Ask, Call
 from host_agent.operations.remote import Remote
 from shared.errors import LongwireError, not_allowed
-
-Ask = Callable[[Party, str, Json], Awaitable[Answer]]  # runs another operation for that caller
 
 _SCREEN_LINES = 60
 

@@ -2,30 +2,21 @@
 
 import asyncio
 import hashlib
-import tempfile
-from typing import IO
 
 from host_agent.access.party import Party
 from host_agent.access.targets import Targets
 from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
-from host_agent.board.artifacts.records import name_for
 from host_agent.board.reviews import diffs, letter
 from host_agent.board.reviews.notes import Delivery, Note, Notes
 from host_agent.board.rights import Rights
-from host_agent.link.account import HERE
 from host_agent.mail.department import Mail
-from host_agent.operations.arguments import convert
-from host_agent.operations.board.context import Ask
-from host_agent.operations.call import Answer, Call
-from host_agent.operations.files import send_file
-from host_agent.operations.listing import Listing
+from host_agent.operations.call import Answer, Ask, Call
 from host_agent.operations.mail.waits import Waits
 from host_agent.operations.remote import Remote
 from host_agent.operations.views import Views
-from host_agent.teamwork.team import Team
 from shared import limits
-from shared.errors import LongwireError, not_allowed
+from shared.errors import LongwireError
 from shared.status import MessageKind, Status
 
 
@@ -179,47 +170,3 @@ class ReviewOperations:
             "reason": delivery.reason,
             "sent_at": rfc3339(delivery.time),
         }
-
-
-class JobDiffOperations:
-    def __init__(self, team: Team, listing: Listing, remote: Remote, ask: Ask) -> None:
-        self._jobs = team.jobs
-        self._foreman = team.foreman
-        self._listing = listing
-        self._remote = remote
-        self._ask = ask
-
-    async def review_diff(self, call: Call, job: str, task: str | None) -> Answer:
-        await self._remote.sync()
-        found = self._jobs.find(job, call.caller)
-        self._check_may_see(call.caller, found.id)
-        with tempfile.NamedTemporaryFile() as diff:
-            if found.child_host == HERE:
-                await self._write(found.id, diff.file)
-            else:
-                await self._remote.invoke(
-                    call.caller, found.child_host, "give_diff", found.id, download=diff.file
-                )
-            if not diff.tell():
-                raise LongwireError("invalid_diff", "That job has changed nothing yet. Try again later.")
-            diff.flush()
-            wanted = {"path": diff.name, "name": name_for(f"{found.child_party.label}.diff"), "task": task}
-            return await self._ask(call.caller, "artifact_publish", wanted)
-
-    async def give_diff(self, call: Call, data: object) -> Answer:
-        self._check_may_see(call.caller, job := convert(data, str, "The job"))
-        with tempfile.TemporaryFile() as diff:
-            await self._write(job, diff)
-            diff.seek(0)
-            await send_file(call, diff)
-        return Answer({})
-
-    def _check_may_see(self, caller: Party, job: str) -> None:
-        if not self._listing.may_see(caller, self._jobs.find(job, caller)):
-            raise not_allowed("That job is outside your scope. See `longwire job list`.")
-
-    async def _write(self, job: str, into: IO[bytes]) -> None:
-        work = self._foreman.table.get(job)
-        if work is None or work.worktree is None:
-            raise LongwireError("no_worktree", "That job has no worktree. Publish what `git diff` prints.")
-        await diffs.write_changes(work.worktree, into)

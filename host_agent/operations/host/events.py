@@ -1,4 +1,4 @@
-"""Telling a command of each change as it happens."""
+"""`longwire events`: telling a command of each change as it happens."""
 
 import asyncio
 
@@ -13,7 +13,7 @@ from shared.errors import LongwireError
 _UNREAD = 10_000  # for one reader, which beyond that is dropped
 
 
-class FollowingOperations:
+class EventOperations:
     def __init__(self, network: Network, views: Views) -> None:
         self._account = network.account
         self._views = views

@@ -117,10 +117,7 @@ class JobOperations:
 
     async def _find(self, call: Call, wanted: str) -> Job:
         await self._remote.sync()
-        job = self._jobs.find(wanted, call.caller)
-        if not self._listing.may_see(call.caller, job):
-            raise LongwireError("not_allowed", "That job is outside your scope. See `longwire job list`.")
-        return job
+        return self._listing.find_job(call.caller, wanted)
 
     async def _pass_on(self, call: Call, host: str, operation: str, args: Json) -> Answer:
         return await self._remote.run(call, host, operation, args, changes_agents=True)
