@@ -7,11 +7,14 @@ from msgspec import Meta, Struct
 
 from host_agent.base import spec
 from host_agent.base.channel import Json
+from host_agent.base.client import API_VERSION
 from host_agent.base.operations import OPERATIONS
+from host_agent.base.versions import VERSION
 from shared.errors import LongwireError
 from shared.payloads import Correspondent
 
 T = TypeVar("T")
+_UPGRADE = "Upgrade this host; its agents keep running."
 _Text = Annotated[str, Meta(pattern=r"^[^\0]*\Z")]
 _SHAPES: dict[str, Any] = {
     spec.TEXT: _Text,
@@ -40,17 +43,19 @@ class Request(Struct, frozen=True):
 
 
 def parse_request(header: Json) -> tuple[Request, spec.Operation, Json]:
+    if isinstance(version := header.get("v"), int) and version > API_VERSION:
+        raise LongwireError("unsupported", f"That request is from a newer Longwire. {_UPGRADE}")
     request = convert(header, Request, "The request")
     operation = OPERATIONS.get(request.op)
     declared = [arg for arg in operation.args if arg.type != spec.ENCLOSURES] if operation else []
     known = {arg.name for arg in declared}
     unknown = [name for name, value in request.args.items() if name not in known and value]
     if operation is None or unknown:
+        words = " ".join([request.op, *unknown])[:80]
         raise LongwireError(
             "unsupported",
-            f"The daemon doesn't know {' '.join([request.op, *unknown])[:80]!r}. "
-            "If Longwire has been upgraded, "
-            "run `longwire down` on that host; its agents keep running.",
+            f"This host's Longwire ({VERSION}) doesn't know {words!r}, which may be from a newer one. "
+            f"{_UPGRADE}",
         )
     args = {arg.name: _check(arg, request.args.get(arg.name)) for arg in declared if arg.type != spec.BODY}
     return request, operation, args
