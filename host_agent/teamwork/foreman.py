@@ -160,7 +160,7 @@ class Foreman:
         if request.status in UNDER_WAY or receiver is None:
             return request.status in UNDER_WAY
         # An agent that Longwire doesn't run shows no turns.
-        is_unseen = receiver.interface == EXTERNAL and not receiver.stopped
+        is_unseen = receiver.interface == EXTERNAL and receiver.status is not AgentStatus.EXITED
         return request.status is Status.DELIVERED and (is_unseen or receiver.turns < (request.turn or 0))
 
     async def _conclude(self, work: Work, card: Card | None, brief: Message | None) -> None:
