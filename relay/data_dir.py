@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from shared import limits
 from shared.errors import LongwireError
-
-SHORTEST_SECRET = 32
 
 
 class DataDir:
@@ -27,10 +26,10 @@ class DataDir:
                     with self._draft(secrets.token_hex(32)) as draft, suppress(FileExistsError):
                         os.link(draft, file)
                 source, secret = str(file), file.read_text(errors="surrogateescape").strip()
-        if len(secret) < SHORTEST_SECRET:
+        if len(secret) < limits.SHORTEST_SECRET:
             raise LongwireError(
                 "invalid_secret",
-                f"The secret in {source} has fewer than {SHORTEST_SECRET} characters. "
+                f"The secret in {source} has fewer than {limits.SHORTEST_SECRET} characters. "
                 "Make one with `openssl rand -hex 32`.",
             )
         return secret

@@ -11,10 +11,7 @@ from typing import Any
 from relay.connection.peer import Peer
 from relay.store.backend import Backend
 from relay.store.line import overlook
-
-AT_ONCE = 64
-# Less than a daemon waits for a greeting, and more than it takes to start its pauses over.
-LONGEST_WAIT = 13.0
+from shared import limits
 
 
 class Turnstile:
@@ -37,12 +34,14 @@ class Turnstile:
             self._let_some_pass()
         if not turn.done():
             either: list[asyncio.Future[Any]] = [turn, peer.ended]
-            await asyncio.wait(either, timeout=LONGEST_WAIT, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(
+                either, timeout=limits.GREETING_WAIT / 1000, return_when=asyncio.FIRST_COMPLETED
+            )
         return not turn.cancel() and turn.result()
 
     def _let_some_pass(self, _: object = None) -> None:
         passed, self._round = 0, None
-        while self._line and passed < AT_ONCE:
+        while self._line and passed < limits.GREETED_AT_ONCE:
             peer, turn = self._line.popleft()
             if not turn.done():
                 turn.set_result(peer.is_there())

@@ -1,9 +1,9 @@
 """Durations as people write them: `90`, `2s`, `15m`, `24h`."""
 
+from shared import limits
 from shared.errors import LongwireError
 
 _UNITS = {"d": 86400.0, "h": 3600.0, "m": 60.0, "s": 1.0, "ms": 0.001}
-_LONGEST = 3650 * _UNITS["d"]
 
 
 def parse_duration(text: str) -> float:
@@ -13,7 +13,7 @@ def parse_duration(text: str) -> float:
     unit = written[len(number) :] or "s"
     if unit in _UNITS and number.isascii() and number.replace(".", "", 1).isdigit():
         seconds = float(number) * _UNITS[unit]
-        if seconds <= _LONGEST:
+        if seconds <= limits.MAX_DURATION / 1000:
             return seconds
     raise LongwireError(
         "invalid_duration", f"{text[:40]!r} is not a duration. Give seconds, or a unit: 90, 2s, 15m, 24h."

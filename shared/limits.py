@@ -18,6 +18,7 @@ STOPPED_AGENT_WAIT = 24 * HOUR  # how long a collected message waits for an agen
 FATE_RETENTION = 30 * DAY  # how long past its deadline the relay remembers what became of an envelope
 CLOCK_SKEW = 5 * MINUTE
 MAX_JSON_DEPTH = 64
+MAX_DURATION = 3650 * DAY  # in any flag or setting
 
 # Connections
 CHUNK = 256 * KIB
@@ -40,6 +41,8 @@ UPLOAD_TIMEOUT = 2 * MINUTE  # between two chunks
 MAX_BATCH = 500  # items in one frame
 CONNECTIONS_PER_ADDRESS = 1024
 LOGINS_PER_ADDRESS = 1200  # a minute
+GREETED_AT_ONCE = 64  # for each round trip to Redis, per replica
+GREETING_WAIT = 13 * SECOND  # under LOGIN_TIMEOUT, and long enough that a daemon starts its pauses over
 PLAIN_CONNECTIONS = 8192  # that have not become a WebSocket, per replica
 PLAIN_CONNECTIONS_PER_ADDRESS = 1024
 
@@ -77,6 +80,7 @@ MAX_INVITE_TTL = 7 * DAY
 TICKET_TTL = 24 * HOUR  # of an operator's token
 MAX_TICKET_TTL = 30 * DAY
 MAX_TOKEN = 4096  # characters that are read of a pasted one
+SHORTEST_SECRET = 32  # characters of a relay's
 
 # Teams
 MAX_DEPTH = 2  # levels of agents below the one that a person started
@@ -90,6 +94,7 @@ SOCKET_CONNECTIONS = 4096  # open at once
 CALLER_CONNECTIONS = 256  # of those, from one agent or one other process
 CALLER_BYTES = 128 * MIB  # held in one caller's requests and unread answers, beyond which no more are taken
 MAX_LISTED = 50_000  # messages, unless --last asks for more
+UNREAD_EVENTS = 10_000  # of one `events --follow`
 MAX_INBOX = 2 * MAX_BODY  # of the bodies in one answer
 MAX_TRANSCRIPT = 16 * MIB  # characters in one answer
 
@@ -101,6 +106,8 @@ SCROLLBACK_LINES = 5000
 SCROLLBACK_BYTES = 8 * MIB
 VIEWER_BACKLOG = MIB  # output that an attached viewer has not read
 MAX_CHAT_LINE = 8 * MIB  # between the daemon and a chat agent's console
+MAX_DIALOG = 100_000  # characters of a chat agent's request for approval
+COPIED_CHATS = 64  # of a host's chat agents, whose transcripts other hosts copy
 
 # The office
 PREVIEW = 320  # of a body, in what a host publishes of its past
@@ -111,11 +118,13 @@ CHRONICLE_BYTES = 128 * MIB  # that a host keeps of the other hosts' past
 OFFICE_EVENTS = 120_000  # of this host's, that a page is given
 OFFICE_HEARD_BYTES = 16 * MIB  # of the other hosts' past, likewise
 OFFICE_SOCKETS = 64  # pages and terminals at once, for each sort of link
+OFFICE_LINKS = 32  # an earlier daemon's go on working, so that an open page finds the next one
 DISMISSALS = 2000  # that a host remembers
 
 # What a host stores
 MAX_AGENTS = 10_000  # running, exited and archived
 MAX_AGENT_LOG = 8 * MIB  # of a chat agent's standard error, or a holder's
+DAMAGED_COPIES = 5  # of the database; more mean a failing disk, which each would only fill
 MAX_TASKS = 1000  # made with `task create`
 MAX_ROLES = 100  # held by one agent
 
@@ -148,7 +157,10 @@ MAX_REVIEW_MESSAGE = 48 * KIB  # that message, so that it is typed whole
 MAX_COLLABORATORS = 16  # other people and unused tokens in a Task
 MAX_SHARES = 64  # of an account, that have not ended
 ENDED_SHARES = 256  # that an account remembers
+SHARE_PLACES = 1024  # tokens of an account whose state the relay remembers
+WATCHED_SHARES = 256  # that one connection is nudged about
 SHARED_ROWS = 500  # agents, and rows of each of the board's tables, from one share
+MAX_SHARED_ROW = 8 * KIB  # but for a note's text; it may have to fit in a record of our own one day
 SHARED_RECORD_BYTES = 64 * MIB  # that a host keeps of one share's feed
 SHARED_CONTENT_BYTES = 512 * MIB  # of artifacts, that a host keeps from one share
 SHARED_COPY_BYTES = 128 * MIB  # of an account's artifacts, at the relay for other accounts
@@ -160,10 +172,18 @@ SHARED_PAST_RATE = 4 * KIB  # and then each second
 # Routines, watches and devices
 MAX_ROUTINES = 100  # routines on a host
 MAX_ROUTINE = 8 * KIB  # a routine's command or prompt
+MAX_CRON = 200  # characters of its schedule
 KEPT_RUNS = 5  # a routine's runs
 MAX_WATCHES = 50  # watches on a host; as many that have ended are kept
 WATCH_LIFETIME = 7 * DAY  # a watch
+MAX_WATCHED_ITEMS = 1000  # of a pull request: its checks, its reviews and its comments, each
+MAX_GITHUB_ANSWER = 16 * MIB  # one page of those
+QUOTED_REVIEWS = 5  # in one message of a watch
+MAX_QUOTED_REVIEW = 4000  # characters of each
 MAX_DEVICES = 32  # devices on a host
 MAX_DEVICE_COMMAND = 8 * KIB  # a device's command
 MAX_DEVICE_ARGUMENTS = MIB  # the arguments of a call to one
 MAX_DEVICE_RESULT = 16 * MIB  # its answer
+KEPT_DEVICE_FILES = 100  # that calls have returned
+MAX_DEVICE_LOG = 8 * MIB  # a device's standard error
+DEVICE_IDLE = HOUR  # after which a device's server is ended

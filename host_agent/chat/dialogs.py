@@ -12,8 +12,7 @@ from host_agent.chat.control import Dialog
 from host_agent.chat.forms import BadAnswer, Form
 from host_agent.chat.plan import Plan
 from host_agent.chat.protocol import Elicitation, Json, Option, ToolCall
-
-_MAX_SHOWN = 100_000  # characters
+from shared import limits
 
 
 class _Waiting(Struct, frozen=True):
@@ -122,8 +121,8 @@ def _describe(call: ToolCall) -> str:
 
 
 def _shown(text: str) -> str:
-    left_out = len(text) - _MAX_SHOWN
-    return harmless(text[:_MAX_SHOWN]) + (
+    left_out = len(text) - limits.MAX_DIALOG
+    return harmless(text[: limits.MAX_DIALOG]) + (
         f"\n({left_out} more characters are not shown)" if left_out > 0 else ""
     )
 

@@ -8,11 +8,11 @@ from typing import Literal
 from msgspec import Struct
 
 from host_agent.store.database import Database
+from shared import limits
 
 Access = Literal["full", "read_only"]
 
 _KEY = "office"
-_LINKS = 32  # an earlier daemon's go on working, so that an open page finds the next one
 _TICKET_SECONDS = 60
 
 
@@ -38,7 +38,7 @@ class Links:
             self.void_all()  # open pages go on sending their tokens to a port that anyone may now take
         token = self._tokens.get(access) or secrets.token_hex(24)
         hashes = (self._stored.hashes if self._stored else {}) | {_hash(token): access}
-        stored = _Stored(port, dict(list(hashes.items())[-_LINKS:]))
+        stored = _Stored(port, dict(list(hashes.items())[-limits.OFFICE_LINKS :]))
         self._database.put(_KEY, stored)
         self._stored, self._tokens[access] = stored, token
         return token

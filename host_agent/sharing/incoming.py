@@ -28,7 +28,6 @@ from shared import limits
 from shared.codec import Malformed, decode, encode
 from shared.names import Id
 
-_LARGEST_ROW = 8 * limits.KIB  # but for a note's text; it may have to fit in a record of our own one day
 _LARGEST_COUNT = 2**40  # in a note; a count at the very end of its range would stop all edits
 
 
@@ -140,7 +139,7 @@ class Incoming:
             return
         if isinstance(new, Item | Text | Spot):
             decode(encode(new.id), Id)
-        if not isinstance(new, Text) and len(encode(new)) > _LARGEST_ROW:
+        if not isinstance(new, Text) and len(encode(new)) > limits.MAX_SHARED_ROW:
             raise Malformed("it is larger than a row can be")
         if new.time > now() + limits.DAY:
             raise Malformed("it is dated ahead, and no edit could follow it")

@@ -8,10 +8,8 @@ from relay.connection.peer import Peer
 from relay.store import shares
 from relay.store.backend import Backend
 from relay.store.seat import Seat
-from shared import wire
+from shared import limits, wire
 from shared.sharing import feed_for
-
-_WATCHES = 256  # of one session, which beyond that gets no nudges
 
 
 class _Watch:
@@ -53,7 +51,7 @@ class Visits:
         watch = self._watches.get((account, share))
         if watch is None:
             watch = _Watch(feed_for(self._seat.account, share))
-            if len(self._watches) >= _WATCHES or self._peer.ended.done():
+            if len(self._watches) >= limits.WATCHED_SHARES or self._peer.ended.done():
                 return watch
             self._watches[account, share] = watch
             self._spawn(partial(self._nudge_once, account, share, watch))

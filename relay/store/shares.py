@@ -7,8 +7,6 @@ from relay.store.scripts import Script
 from relay.store.seat import Seat
 from shared import limits, wire
 
-PLACES = 1024  # of one account; one more takes the room of the oldest
-
 _OFFER = Script("offer")
 _ACCEPT = Script("accept")
 _VISIT = Script("visit")
@@ -26,7 +24,7 @@ async def offer(seat: Seat, request: wire.Offer) -> wire.Offered:
         "share": request.share,
         "expires": request.expires,
         "close": int(request.close),
-        "most": PLACES,
+        "most": limits.SHARE_PLACES,
     }
     state, claim = await seat.run(_OFFER, args)
     return wire.Offered(claim=claim, closed=state == b"closed")

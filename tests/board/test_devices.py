@@ -48,7 +48,8 @@ HASTY = """
 import sys
 from host_agent.board.devices import shelf
 from host_agent.daemon.__main__ import main
-shelf.IDLE = shelf._ROUND = 50
+from shared import limits
+limits.DEVICE_IDLE = shelf._ROUND = 50
 main(sys.argv[1], False)
 """
 

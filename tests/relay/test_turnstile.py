@@ -4,9 +4,9 @@ import asyncio
 
 from websockets.asyncio.client import connect
 
-from relay import metrics, turnstile
+from relay import metrics
 from relay.store.backend import OneServer
-from shared import wire
+from shared import limits, wire
 from shared.urls import CONNECT_PATH
 from tests.support.wire_client import patiently
 
@@ -26,12 +26,12 @@ async def test_the_line_sheds_who_left_or_waited_too_long_and_serves_the_rest(in
         return wire.read_response(await patiently(socket.recv()))[0]
 
     monkeypatch.setattr(OneServer, "now", slow)
-    monkeypatch.setattr(turnstile, "AT_ONCE", 2)
+    monkeypatch.setattr(limits, "GREETED_AT_ONCE", 2)
     sockets, before = [await dial() for _ in range(4)], metrics.turned_away.labels("busy")._value.get()
     for _ in range(3):
         (await dial()).transport.abort()
 
-    monkeypatch.setattr(turnstile, "LONGEST_WAIT", 0.05)
+    monkeypatch.setattr(limits, "GREETING_WAIT", 50)
     async with await dial() as late:
         assert (await first_word(late)).code == "retry"
     assert metrics.turned_away.labels("busy")._value.get() == before + 1

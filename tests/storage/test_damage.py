@@ -119,7 +119,7 @@ def test_without_its_spare_roster_a_host_gives_up_its_keys(home):
 
 
 def test_a_disk_that_keeps_failing_is_not_filled_with_copies(home):
-    for _ in range(repair.MAX_REPORTS):
+    for _ in range(limits.DAMAGED_COPIES):
         repair.repair(home, Damaged(home.database, "a test"), salvage=False)
     with pytest.raises(LongwireError, match="Check the disk"):
         repair.repair(home, Damaged(home.database, "a test"), salvage=False)

@@ -26,7 +26,6 @@ from shared.names import Count
 _FEED = "transcripts"
 _PAGE = 16 * limits.KIB
 _PAGES = 16  # of each agent
-_AGENTS = 64  # of each host
 
 
 class _Page(Struct, frozen=True):
@@ -97,7 +96,7 @@ class Copies:
         """Those that run, then those that exited last."""
         cards = [card for card in self._registry.cards() if card.interface == CHAT]
         cards.sort(key=lambda card: (card.exited_at is None, card.exited_at or card.created_at), reverse=True)
-        return [card.id for card in cards[:_AGENTS]]
+        return [card.id for card in cards[: limits.COPIED_CHATS]]
 
     def _touch(self, agent: str, start: int, end: int) -> None:
         for key in _slots(agent, start, end):

@@ -5,10 +5,9 @@ from pathlib import Path
 
 from host_agent.base.home import write_private
 from host_agent.board.devices.records import Media
+from shared import limits
 from shared.errors import LongwireError
 from shared.names import new_id
-
-KEPT_FILES = 100
 
 
 class MediaFolder:
@@ -17,7 +16,7 @@ class MediaFolder:
 
     def save(self, media: list[Media]) -> list[str]:
         try:
-            paths = [self._save(each) for each in media[:KEPT_FILES]]
+            paths = [self._save(each) for each in media[: limits.KEPT_DEVICE_FILES]]
             self.prune(0)
         except OSError as error:
             raise LongwireError(
@@ -28,7 +27,7 @@ class MediaFolder:
     def prune(self, before: int) -> None:
         files = sorted(((path.stat().st_mtime, path) for path in self._path.glob("*")), reverse=True)
         for place, (modified, path) in enumerate(files):
-            if place >= KEPT_FILES or modified * 1000 < before:
+            if place >= limits.KEPT_DEVICE_FILES or modified * 1000 < before:
                 path.unlink()
 
     def _save(self, media: Media) -> str:

@@ -18,7 +18,6 @@ from shared import limits
 from shared.codec import Malformed, decode, encode
 from shared.errors import LongwireError
 
-MAX_LOG = 8 * limits.MIB
 _GRACE = 3.0  # for the bridge to say itself that time is up, or to end its server
 
 
@@ -73,7 +72,7 @@ class Server:
 
     def trim_log(self) -> None:
         with suppress(OSError):
-            if os.path.getsize(self.log) > MAX_LOG:
+            if os.path.getsize(self.log) > limits.MAX_DEVICE_LOG:
                 os.truncate(self.log, 0)
 
     async def _exchange(self, use: Use) -> Result:

@@ -19,7 +19,6 @@ from shared.codec import encode
 from shared.errors import LongwireError, not_allowed
 from shared.names import Name
 
-IDLE = 3_600_000  # after which a server is ended
 _ROUND = 60_000
 
 
@@ -105,7 +104,7 @@ class Shelf:
             server, is_removed = self._servers.get(id), id not in self._board.items.all()
             if server:
                 server.trim_log()
-                if is_removed or (not server.is_busy and now() > server.used_at + IDLE):
+                if is_removed or (not server.is_busy and now() > server.used_at + limits.DEVICE_IDLE):
                     await self._servers.pop(id).close()
             if is_removed:
                 await asyncio.to_thread(shutil.rmtree, self._home.path("devices", id), ignore_errors=True)

@@ -6,10 +6,10 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
+from shared import limits
 from shared.errors import LongwireError
 
 _EXAMPLE = 'Give minute, hour, day, month and weekday, as in "30 9 * * mon-fri".'
-_LONGEST = 200
 
 
 class Schedule(Struct, frozen=True):
@@ -19,8 +19,8 @@ class Schedule(Struct, frozen=True):
     def next_after(self, moment: int) -> int:
         from cronsim import CronSim, CronSimError
 
-        if len(self.cron.split()) != 5 or len(self.cron) > _LONGEST or not self.cron.isascii():
-            raise self._invalid(f"it needs five fields, in at most {_LONGEST} ASCII characters")
+        if len(self.cron.split()) != 5 or len(self.cron) > limits.MAX_CRON or not self.cron.isascii():
+            raise self._invalid(f"it needs five fields, in at most {limits.MAX_CRON} ASCII characters")
         try:
             # In an hour that the clocks repeat, cronsim may first name a time in the earlier one.
             for due in CronSim(self.cron, datetime.fromtimestamp(moment // 1000, _zone(self.zone))):

@@ -22,9 +22,7 @@ from shared.urls import is_loopback
 
 T = TypeVar("T")
 
-MAX_PAGES = 10
 _PER_PAGE = 100
-_MAX_ANSWER = 16 * limits.MIB
 _CACHE = 32 * limits.MIB
 _REDIRECTS = 3
 _PATIENCE = aiohttp.ClientTimeout(total=30)
@@ -59,7 +57,7 @@ class Api:
         found: list[T] = []
         try:
             async with self._turn, aiohttp.ClientSession(headers=_HEADERS, timeout=_PATIENCE) as session:
-                while url and len(found) < MAX_PAGES:
+                while url and len(found) * _PER_PAGE < limits.MAX_WATCHED_ITEMS:
                     page = await self._get(session, url)
                     found.append(decode(page.body, shape))
                     url = page.next
@@ -75,7 +73,9 @@ class Api:
         except (Malformed, ValueError):
             raise _unreachable("GitHub's answer is not what its API describes") from None
         if url:
-            raise _refused(f"That pull request has over {_PER_PAGE * MAX_PAGES} checks, reviews or comments")
+            raise _refused(
+                f"That pull request has over {limits.MAX_WATCHED_ITEMS} checks, reviews or comments"
+            )
         return found
 
     async def _get(self, session: aiohttp.ClientSession, first: URL) -> _Page:
@@ -149,7 +149,7 @@ async def _read(answer: aiohttp.ClientResponse) -> bytes:
     body = bytearray()
     async for part in answer.content.iter_any():
         body += part
-        if len(body) > _MAX_ANSWER:
+        if len(body) > limits.MAX_GITHUB_ANSWER:
             raise _refused("GitHub's answer is too long")
     return bytes(body)
 

@@ -9,13 +9,12 @@ from msgspec import Struct
 from host_agent.base.settings import SettingsFile
 from host_agent.board.watches.credentials import site_of
 from host_agent.board.watches.records import Query, Review, Sha, Sight
+from shared import limits
 from shared.errors import LongwireError
 
 if TYPE_CHECKING:
     from host_agent.board.watches.api import Api
 
-QUOTED_REVIEWS = 5
-_REVIEW_LENGTH = 4000
 _NAME_LENGTH = 100
 
 
@@ -93,7 +92,7 @@ class GitHub:
             head=pull.head.sha,
             checks=checks,
             reviews=tuple(review.id for review in reviews),
-            new_reviews=[await _in_full(api, path, review) for review in new[-QUOTED_REVIEWS:]],
+            new_reviews=[await _in_full(api, path, review) for review in new[-limits.QUOTED_REVIEWS :]],
             pause=max(api.settings.poll_millis, api.poll_interval),
         )
 
@@ -128,6 +127,6 @@ async def _in_full(api: "Api", pull: str, review: _Review) -> Review:
         f"{each.path}{f':{each.line}' if each.line else ''}: {each.body}" for page in pages for each in page
     )
     text = "\n".join(filter(None, (review.body, *comments)))
-    if len(text) > _REVIEW_LENGTH:
-        text = f"{text[:_REVIEW_LENGTH]}\n({len(text) - _REVIEW_LENGTH} more characters are on GitHub)"
+    if (left_out := len(text) - limits.MAX_QUOTED_REVIEW) > 0:
+        text = f"{text[: limits.MAX_QUOTED_REVIEW]}\n({left_out} more characters are on GitHub)"
     return Review(review.user.login if review.user else "a deleted account", review.state.lower(), text)

@@ -8,9 +8,8 @@ from host_agent.link.network import Network
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.views import Views
 from host_agent.store.events import Event
+from shared import limits
 from shared.errors import LongwireError
-
-_UNREAD = 10_000  # for one reader, which beyond that is dropped
 
 
 class EventOperations:
@@ -22,7 +21,7 @@ class EventOperations:
             network.events.listen(type, self._tell)
 
     async def events(self, call: Call, follow: bool) -> Answer:
-        unread: asyncio.Queue[Json] = asyncio.Queue(_UNREAD)
+        unread: asyncio.Queue[Json] = asyncio.Queue(limits.UNREAD_EVENTS)
         self._readers.append(unread)
         try:
             await call.send(
@@ -32,7 +31,9 @@ class EventOperations:
                 await call.send({"event": await call.while_connected(unread.get())})
         finally:
             self._readers.remove(unread)
-        raise LongwireError("too_many", f"This reader fell {_UNREAD:,} events behind. Follow them again.")
+        raise LongwireError(
+            "too_many", f"This reader fell {limits.UNREAD_EVENTS:,} events behind. Follow them again."
+        )
 
     def _tell(self, event: Event) -> None:
         if readers := [reader for reader in self._readers if not reader.full()]:

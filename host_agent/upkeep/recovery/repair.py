@@ -15,11 +15,11 @@ from host_agent.store.events import News
 from host_agent.upkeep.recovery import rebuilding
 from host_agent.upkeep.recovery.salvage import copy_rows, mend_header
 from host_agent.upkeep.recovery.spares import SpareAccount, read_account
+from shared import limits
 from shared.errors import LongwireError
 
 log = logging.getLogger(__name__)
 
-MAX_REPORTS = 5  # more than this means a failing disk, which each further copy would only fill
 _REPORT = "REPORT.txt"
 _START_PATIENCE = 2.0  # the rest of a large file is read later, in the background
 
@@ -51,10 +51,10 @@ def leave_note(home: Home, damage: Damaged) -> bool:
 
 def repair(home: Home, damage: Damaged, *, salvage: bool) -> None:
     """Nothing is moved until the new database is complete, so a full disk leaves the home as it was."""
-    if len(reports(home)) >= MAX_REPORTS:
+    if len(reports(home)) >= limits.DAMAGED_COPIES:
         raise LongwireError(
             "storage_damaged",
-            f"{home.database} is damaged ({damage.why}), as {MAX_REPORTS} before it were. Check the disk, "
+            f"{home.database} is damaged ({damage.why}), as {limits.DAMAGED_COPIES} before it were. Check the disk, "
             f"then move or delete the folders in {home.set_aside} and run `longwire up`.",
         )
     try:
