@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL
 
-from host_agent.base.autostart import IDENTITY_VARIABLES
+from host_agent.base.agent_variables import AGENT_MARKS
 from host_agent.base.home import Home, write_private
 from host_agent.base.tasks import within
 from shared.errors import LongwireError
@@ -43,9 +43,7 @@ def command_path(home: Home) -> str:
 
 
 def agent_environment(home: Home, base: dict[str, str], agent: str, token: str) -> dict[str, str]:
-    env = {
-        name: value for name, value in base.items() if name not in IDENTITY_VARIABLES + _TERMINAL_VARIABLES
-    }
+    env = {name: value for name, value in base.items() if name not in AGENT_MARKS + _TERMINAL_VARIABLES}
     path = [folder for folder in env.get("PATH", os.defpath).split(os.pathsep) if folder != home.bin]
     return env | {
         "TERM": "xterm-256color" if env.get("TERM", "dumb") == "dumb" else env["TERM"],

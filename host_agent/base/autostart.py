@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
+from host_agent.base.agent_variables import AGENT_MARKS
 from host_agent.base.client import Client, NotRunning
 from host_agent.base.home import Home
 from host_agent.base.service import Service, service_of
@@ -16,31 +17,13 @@ from shared.errors import LongwireError
 
 PATIENCE = 30.0  # seconds, for a daemon that someone else starts
 
-# What marks a process as being inside one agent, whether Longwire's or that agent's own.
-IDENTITY_VARIABLES = (
-    "LONGWIRE_AGENT_ID",
-    "LONGWIRE_SOCKET",
-    "LONGWIRE_TOKEN",
-    "CLAUDECODE",
-    "CLAUDE_CODE_ENTRYPOINT",
-    "CLAUDE_CODE_SESSION_ID",
-    "CLAUDE_CODE_CHILD_SESSION",
-    "CLAUDE_CODE_SSE_PORT",
-    "CODEX_SANDBOX",
-    "CODEX_SANDBOX_NETWORK_DISABLED",
-    "CODEX_THREAD_ID",
-    "GEMINI_CLI",
-    "OPENCODE",
-    "OPENCODE_PID",
-)
-
 
 def daemon_command(home: Home) -> list[str]:
     return [sys.executable, "-I", "-m", "host_agent.daemon", home.root]
 
 
 def daemon_environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in IDENTITY_VARIABLES}
+    return {name: value for name, value in os.environ.items() if name not in AGENT_MARKS}
 
 
 @contextmanager

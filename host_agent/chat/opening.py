@@ -5,6 +5,7 @@ import os
 import msgspec
 from msgspec import Struct
 
+from host_agent.base.agent_variables import IDENTITY_VARIABLES
 from host_agent.chat.plan import Plan
 from host_agent.chat.protocol import (
     AUTH_REQUIRED,
@@ -16,7 +17,7 @@ from host_agent.chat.protocol import (
     Session,
     Setting,
 )
-from host_agent.kinds.request import IDENTITY_VARIABLES, MCP_SERVER
+from host_agent.kinds.request import MCP_SERVER
 
 _PROTOCOL_VERSION = 1
 

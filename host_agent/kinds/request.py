@@ -5,7 +5,6 @@ from typing import Literal
 from msgspec import Struct
 
 MCP_SERVER = "longwire"
-IDENTITY_VARIABLES = ("LONGWIRE_HOME", "LONGWIRE_AGENT_ID", "LONGWIRE_SOCKET", "LONGWIRE_TOKEN")
 
 
 class LaunchRequest(Struct, frozen=True, kw_only=True):

@@ -5,6 +5,7 @@ import asyncio
 import msgspec
 import pytest
 
+from host_agent.base.agent_variables import IDENTITY_VARIABLES
 from host_agent.chat import journal
 from host_agent.chat.conversation import Conversation
 from host_agent.chat.display import Display
@@ -14,7 +15,6 @@ from host_agent.chat.opening import CannotOpen
 from host_agent.chat.plan import TRANSCRIPT, Plan
 from host_agent.chat.protocol import Elicitation, Refusal
 from host_agent.kinds.kind import Chat, ChatMode
-from host_agent.kinds.request import IDENTITY_VARIABLES
 from tests.support.servers import PATIENCE
 
 CHOICE = {"type": "string", "oneOf": [{"const": "a", "title": "Apples"}, {"const": "b"}]}

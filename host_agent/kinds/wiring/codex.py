@@ -8,9 +8,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from host_agent.base.agent_variables import IDENTITY_VARIABLES
 from host_agent.kinds.flags import take_flag
 from host_agent.kinds.kind import Kind
-from host_agent.kinds.request import IDENTITY_VARIABLES, MCP_SERVER, Launch, LaunchRequest
+from host_agent.kinds.request import MCP_SERVER, Launch, LaunchRequest
 from host_agent.kinds.wiring import common
 
 HOOK_SECONDS = 30
