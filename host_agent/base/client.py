@@ -101,20 +101,6 @@ class Client:
         return b"".join(parts)
 
 
-def connect(home: Home) -> Client:
-    """Connect, and start the daemon first if none runs, or only an older one."""
-    if home.daemon_differs():
-        from host_agent.base.upgrade import replace_daemon
-
-        replace_daemon(home)
-    try:
-        return Client(home)
-    except NotRunning:
-        from host_agent.base.autostart import start_and_connect
-
-        return start_and_connect(home)
-
-
 def caller_context() -> dict[str, Any]:
     """What a new agent takes from the process that starts it."""
     try:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
-from host_agent.base.client import Client, caller_context, connect
+from host_agent.base.client import Client, caller_context
+from host_agent.base.connecting import connect
 from host_agent.base.home import Home
 from host_agent.base.text import harmless
 from host_agent.cli import output

@@ -5,7 +5,8 @@ import sys
 import time
 from contextlib import closing
 
-from host_agent.base.client import Client, NotRunning, connect
+from host_agent.base.client import Client, NotRunning
+from host_agent.base.connecting import connect
 from host_agent.base.home import Home
 from host_agent.cli import output
 from host_agent.cli.agents import listing

@@ -7,7 +7,8 @@ from collections import deque
 from typing import Any
 
 from host_agent.base.autostart import daemon_command, daemon_environment, wait_until_gone
-from host_agent.base.client import Client, NotRunning, connect
+from host_agent.base.client import Client, NotRunning
+from host_agent.base.connecting import connect
 from host_agent.base.home import Home
 from host_agent.base.proxies import proxy_variables
 from host_agent.base.text import decode_text

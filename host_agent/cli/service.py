@@ -11,7 +11,7 @@ from host_agent.base.autostart import (
     starting_alone,
     stop_daemon,
 )
-from host_agent.base.client import connect
+from host_agent.base.connecting import connect
 from host_agent.base.home import Home
 from host_agent.base.service import Service, service_of
 from host_agent.base.settings import SettingsFile

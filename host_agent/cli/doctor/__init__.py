@@ -6,7 +6,7 @@ import textwrap
 import msgspec
 
 from host_agent.base.checks import Check, failed, ok, refused, warning
-from host_agent.base.client import connect
+from host_agent.base.connecting import connect
 from host_agent.base.home import Home
 from host_agent.base.proxies import proxy_variables
 from host_agent.base.service import service_of

@@ -7,7 +7,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
 
 from host_agent.base.channel import Closed, Json, StreamChannel
-from host_agent.base.client import API_VERSION, caller_context, connect
+from host_agent.base.client import API_VERSION, caller_context
+from host_agent.base.connecting import connect
 from host_agent.base.home import Home
 from shared.errors import LongwireError
 
