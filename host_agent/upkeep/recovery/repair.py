@@ -54,8 +54,8 @@ def repair(home: Home, damage: Damaged, *, salvage: bool) -> None:
     if len(reports(home)) >= limits.DAMAGED_COPIES:
         raise LongwireError(
             "storage_damaged",
-            f"{home.database} is damaged ({damage.why}), as {limits.DAMAGED_COPIES} before it were. Check the disk, "
-            f"then move or delete the folders in {home.set_aside} and run `longwire up`.",
+            f"{home.database} is damaged ({damage.why}), as {limits.DAMAGED_COPIES} before it were. "
+            f"Check the disk, then move or delete the folders in {home.set_aside} and run `longwire up`.",
         )
     try:
         _replace_database(home, damage, salvage)
