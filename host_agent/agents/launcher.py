@@ -137,6 +137,7 @@ class Launcher:
             self._kind_on_screen(card),
             socket_path=self._home.holder_socket(card.id),
             folder=self._home.agent_folder(card.id),
+            last_status=card.status,
         )
         return await self._drive(card, reconnect, on_change, is_new=False)
 

@@ -30,6 +30,8 @@ class Supervisor:
         """Take back the agents that an earlier daemon left running."""
         for card in self._registry.cards():
             if card.status is not AgentStatus.EXITED and card.interface != EXTERNAL:
+                if card.status is AgentStatus.WORKING and self._shows_real_turns(card):
+                    self._prompted.add(card.id)  # the turn may have ended meanwhile
                 self._drivers[card.id] = await self._launcher.reconnect(card, partial(self.refresh, card.id))
                 self.refresh(card.id)
                 if card.stopped:
@@ -144,8 +146,7 @@ class Supervisor:
             return
         state, status = driver.state, driver.state.status
         turn_ended = card.status in BUSY and status in (AgentStatus.IDLE, AgentStatus.EXITED)
-        is_exact = card.interface == CHAT or self._launcher.kind_of(card).has_screen_rules
-        if status is AgentStatus.WORKING and is_exact:
+        if status is AgentStatus.WORKING and self._shows_real_turns(card):
             self._prompted.add(agent)
         unseen = agent in self._prompted and not self._viewers[agent] if turn_ended else False
         if status is AgentStatus.IDLE and (unseen or card.status is AgentStatus.DONE):
@@ -163,6 +164,10 @@ class Supervisor:
             exit_code=state.exit_code,
             exited_at=(card.exited_at or now()) if status is AgentStatus.EXITED else None,
         )
+
+    def _shows_real_turns(self, card: Card) -> bool:
+        """Otherwise `working` may only mean that it prints."""
+        return card.interface == CHAT or self._launcher.kind_of(card).has_screen_rules
 
 
 def _require_terminal(card: Card) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Protocol
@@ -42,6 +43,7 @@ class Notes(msgspec.Struct):
 
 
 class Observer(Protocol):
+    def on_caught_up(self) -> None: ...
     def on_output(self) -> None: ...
     def on_keys(self) -> None: ...
     def on_holder_news(self) -> None: ...
@@ -61,8 +63,9 @@ class Console:
         self.person = Person()
         self.notes = Notes()
         self.observer: Observer | None = None
-        self.pid = self.holder_pid = self.holder_version = 0
+        self.pid = self.holder_pid = 0
         self.offset = 0  # how much output the screen has been fed
+        self.quiet_since = time.monotonic()  # as the holder had it when this daemon came
         self.progress = wire.READ
         self.open_submission = ""  # the latest, which an earlier daemon may have left unsettled
         self.connected = self.exited = self.let_go = self._redrawing = False
@@ -77,9 +80,14 @@ class Console:
         self._tasks = Tasks()
 
     @property
+    def has_caught_up(self) -> bool:
+        """Whether the holder has told all that it kept: its notes, the screen and the output since."""
+        return self._ready.is_set()
+
+    @property
     def is_current(self) -> bool:
         """Whether the screen is known to be what the agent has drawn."""
-        return self._ready.is_set() and not self._redrawing
+        return self.has_caught_up and not self._redrawing
 
     async def connect(self, socket_path: str) -> None:
         """Catch up with the holder or, if it has gone, with what it left behind."""
@@ -162,7 +170,6 @@ class Console:
                 return
             case wire.HELLO:
                 self.pid, self.holder_pid, cols, rows = wire.GREETING.unpack_from(blob)
-                self.holder_version = number
                 self.open_submission = blob[wire.GREETING.size :].decode()
                 self.screen.resize(cols, rows)
             case wire.NOTES if blob:
@@ -174,8 +181,11 @@ class Console:
             case wire.PROGRESS:
                 self.progress = number
             case wire.READY:
+                self.quiet_since = time.monotonic() - number / 1000
                 self._answers_queries = True
                 self._ready.set()
+                if self.observer:
+                    self.observer.on_caught_up()
             case wire.EXIT:
                 self.exit_code = number
                 self._on_exit()

@@ -28,19 +28,23 @@ __all__ = ["TerminalDriver", "Viewer"]
 
 _KEY_GAP = 0.3
 _SLOWEST_KEY = 4.0
+# A driver never says `done`, and says `exited` only on its own evidence.
+_IN_A_DRIVER = {AgentStatus.DONE: AgentStatus.IDLE, AgentStatus.EXITED: AgentStatus.STARTING}
 
 
 class TerminalDriver:
     """`on_change` is not called before `spawn` or `reconnect` has returned; read `state` then."""
 
-    def __init__(self, kind: Kind, console: Console, on_change: Callable[[], None]) -> None:
+    def __init__(
+        self, kind: Kind, console: Console, last_status: AgentStatus, on_change: Callable[[], None]
+    ) -> None:
         self._console = console
         self._tasks = Tasks()
         self._on_change: Callable[[], None] = lambda: None
         self._typist: typist.Typist | None = None
         self._submitting, self._answering = asyncio.Lock(), asyncio.Lock()
         self._stopping = 0
-        self._watch = Watch(kind, console, self._changed, self._tasks)
+        self._watch = Watch(kind, console, last_status, self._changed, self._tasks)
         self._watch.look()
         self._on_change = on_change
 
@@ -76,15 +80,22 @@ class TerminalDriver:
         if take_flag(argv, kind.arguments.resume_flags)[0]:
             console.notes.resumes = True
             console.keep_notes()
-        return cls(kind, console, on_change)
+        return cls(kind, console, AgentStatus.STARTING, on_change)
 
     @classmethod
     async def reconnect(
-        cls, kind: Kind, *, socket_path: str, folder: str, on_change: Callable[[], None]
+        cls,
+        kind: Kind,
+        *,
+        socket_path: str,
+        folder: str,
+        on_change: Callable[[], None],
+        last_status: AgentStatus = AgentStatus.STARTING,
     ) -> Self:
+        """`last_status` is the one on record. It stands until the terminal shows another."""
         console = Console(folder, is_new=False)
         await console.connect(socket_path)
-        return cls(kind, console, on_change)
+        return cls(kind, console, _IN_A_DRIVER.get(last_status, last_status), on_change)
 
     @property
     def state(self) -> State:
@@ -136,11 +147,15 @@ class TerminalDriver:
 
     async def press(self, keys: list[str]) -> None:
         data = encode_keys(keys, self._console.screen.mode(dialogs.APPLICATION_CURSOR))
+        if self._console.exited:
+            raise _closed()
         try:
             self._console.type(data)
             await self._watch.probe()  # its reply shows that the holder has the keys
         except HolderGone:
-            raise _closed() from None
+            # Keys that end the program may do so before the holder has replied.
+            if self._console.exit_code is None:
+                raise _closed() from None
 
     async def interrupt(self) -> None:
         """Press the kind's interrupt keys one by one: two Esc in one write would read as Alt+Esc."""

@@ -77,8 +77,7 @@ class PlainTypist(Typist):
         )
 
     async def _ask(self, operation: int) -> int:
-        """A holder from before these requests leaves it at UNSURE, or NOTHING."""
-        return (await self._console.link.request(operation))[0] if self._console.holder_version >= 2 else 0
+        return (await self._console.link.request(operation))[0]
 
     async def _look_for_reader(self) -> None:
         notes = self._console.notes
@@ -218,7 +217,7 @@ class PlainTypist(Typist):
             # A line editor ends a line just so, and may go on reading while its program thinks.
             looks_submitted = moved and cursor[0] == 0 and not screen.mode(BRACKETED_PASTE)
             may_be_thinking = looks_submitted and self._attention != wire.WAITING_ONLY
-            if is_deaf or may_be_thinking or self._console.holder_version < 2:
+            if is_deaf or may_be_thinking:
                 continue
             if not await self._enter(wire.OFFER_ENTER):
                 blind_enters += self._attention == wire.UNSURE

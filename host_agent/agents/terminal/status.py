@@ -33,10 +33,10 @@ class Finding(Struct, frozen=True):
 class QuietStatus:
     """For a program whose screen says nothing: it works while it prints."""
 
-    def __init__(self, now: float, reported: AgentStatus | None, has_printed: bool) -> None:
+    def __init__(self, now: float, reported: AgentStatus | None, last_activity: float | None) -> None:
         self._started = now
         self._reported = reported
-        self._last_activity = now if has_printed else None
+        self._last_activity = last_activity
         self._prompted_until = 0.0
 
     def note_output(self, now: float) -> None:
@@ -77,11 +77,14 @@ class ScreenStatus:
     So an event counts only until the screen has caught up with it, or for SCREEN_LAG.
     """
 
-    def __init__(self, ready_after: float, turn_lag: float, was_ready: bool) -> None:
+    def __init__(
+        self, ready_after: float, turn_lag: float, was_ready: bool, last: AgentStatus = AgentStatus.STARTING
+    ) -> None:
+        """`last` is what an earlier daemon saw, and stands while the screen can't be read."""
         self._turn_lag = max(turn_lag, SCREEN_LAG)
         self._ready_after = ready_after
         self._was_ready = was_ready
-        self._shown = Finding(AgentStatus.STARTING, "no prompt yet")
+        self._shown = Finding(last, "no prompt yet")
         self._expected: Finding | None = None
         self._idle_since: float | None = None
         self._turn_open = False

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from host_agent.agents.driver import State
 from host_agent.agents.terminal import gate
-from host_agent.agents.terminal.status import Finding, QuietStatus, ScreenStatus
+from host_agent.agents.terminal.status import NEEDS_A_PERSON, Finding, QuietStatus, ScreenStatus
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.events import Event
 from host_agent.kinds.kind import Kind, Phase
@@ -34,7 +34,14 @@ _PROBE_LIFETIME = 0.005
 
 
 class Watch:
-    def __init__(self, kind: Kind, console: Console, on_change: Callable[[], None], tasks: Tasks) -> None:
+    def __init__(
+        self,
+        kind: Kind,
+        console: Console,
+        last_status: AgentStatus,
+        on_change: Callable[[], None],
+        tasks: Tasks,
+    ) -> None:
         self.kind, self.console = kind, console
         self.has_box = kind.has_screen_rules and kind.box is not None
         self.state = State(AgentStatus.STARTING, "no output yet", gate.STARTING, gate.STARTING)
@@ -48,6 +55,7 @@ class Watch:
         # Set by the typist.
         self.pasting = self.untaken = self.shared_box = False
         self._on_change, self._tasks = on_change, tasks
+        self._last_status = last_status  # under an earlier daemon
         self._status = self._new_status()
         self.last_key = float("-inf")
         self._strokes = self._strokes_in_dialog = 0
@@ -65,11 +73,22 @@ class Watch:
     def _new_status(self) -> QuietStatus | ScreenStatus:
         notes = self.console.notes
         if self.kind.has_screen_rules:
-            return ScreenStatus(self.kind.ready_after, self.kind.turn_lag, notes.was_ready)
+            is_kept = notes.was_ready and self._last_status not in NEEDS_A_PERSON
+            last = self._last_status if is_kept else AgentStatus.STARTING
+            return ScreenStatus(self.kind.ready_after, self.kind.turn_lag, notes.was_ready, last)
         reported = AgentStatus(notes.reported) if notes.reported else None
-        return QuietStatus(self._started, reported, self.console.offset > 0 or notes.was_ready)
+        now = time.monotonic()
+        if notes.was_ready:  # the output that the holder replayed is no news
+            return QuietStatus(now, reported, self.console.quiet_since)
+        return QuietStatus(now, reported, now if self.console.offset else None)
 
     # What comes in
+
+    def on_caught_up(self) -> None:
+        """A holder that was stopped or slow has answered at last."""
+        self.console.screen.take_statuses()
+        self._status, self._reading = self._new_status(), None
+        self._probe_soon()
 
     def on_output(self) -> None:
         self.last_output = time.monotonic()
@@ -178,6 +197,10 @@ class Watch:
         self._news.set()
         console, now = self.console, time.monotonic()
         if console.let_go and not console.exited:
+            return
+        if not (console.has_caught_up or console.exited):
+            unseen = gate.UNKNOWN_SCREEN
+            self._publish(State(self._last_status, "its holder has not answered", unseen, unseen))
             return
         if any(status.state == "working" for status in console.screen.take_statuses()):
             self._show_working("program status: working")

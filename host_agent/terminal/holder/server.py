@@ -48,6 +48,7 @@ class Server:
         self._agent = 0
         self._exit_code: int | None = None
         self._hung_up = False
+        self._last_activity = time.monotonic()
         self._next_look = _FIRST_LOOK
         self._daemon: socket.socket | None = None
         self._received = bytearray()
@@ -109,6 +110,7 @@ class Server:
                 output = b""
             self._hung_up = not output
             self._backlog.append(output)
+            self._last_activity = time.monotonic()
 
     def _reap(self) -> None:
         os.read(self._children, 4096)
@@ -143,7 +145,7 @@ class Server:
             self._backlog.output_frame(self._backlog.snapshot_offset),
             wire.pack(wire.PROGRESS, self._keyboard.progress),
             b"" if self._exit_code is None else wire.pack(wire.EXIT, self._exit_code),
-            wire.pack(wire.READY),
+            wire.pack(wire.READY, int((time.monotonic() - self._last_activity) * 1000)),
         ]
         return b"".join(frames)
 
@@ -155,6 +157,7 @@ class Server:
             return
         daemon = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, descriptor)
         self._drop_daemon()
+        self._read_output()  # what a stuck daemon held up is not silence
         daemon.setblocking(False)
         self._daemon, self._last_sent = daemon, time.monotonic()
         self._unsent += self._opening()
@@ -203,8 +206,6 @@ class Server:
                 self._notes = blob
             case wire.PROBE:
                 self._tell(wire.REPLY, self._foreground(), bytes([keyboard.canonical]))
-            case wire.RETRACT:
-                self._tell(wire.REPLY, keyboard.retract())
             case wire.ATTENTION | wire.TAKE_BACK:
                 result = keyboard.attention() if operation == wire.ATTENTION else keyboard.take_back()
                 self._read_output()
@@ -216,7 +217,7 @@ class Server:
                 self._tell(wire.REPLY, number == self._backlog.end and self._type(operation, blob))
 
     def _type(self, operation: int, blob: bytes) -> bool:
-        self._next_look = _FIRST_LOOK
+        self._next_look, self._last_activity = _FIRST_LOOK, time.monotonic()
         if operation == wire.PASTE:
             submission, _, data = blob.partition(b"\n")
             return self._keyboard.paste(submission.decode(), data)

@@ -6,12 +6,12 @@ that they don't know, and a daemon checks `VERSION` in HELLO before it relies on
 
 import struct
 
-VERSION = 2
+VERSION = 1
 
 # From the holder. It opens with HELLO, NOTES, SNAPSHOT, OUTPUT and PROGRESS, then READY.
 HELLO = 1  # version; GREETING, then the id of the submission under way
 OUTPUT = 2  # offset of the first byte; bytes. A jump in the offset is a gap
-READY = 3
+READY = 3  # milliseconds since the agent last printed or was given a paste, an Enter or a PRESS
 REPLY = 4  # to the oldest open request
 PROGRESS = 5  # UNREAD, READ or DISCARDED, for the latest paste or Enter
 EXIT = 6  # the agent's exit code, or minus its signal
@@ -30,11 +30,9 @@ SETTLE = 24  # a verdict for the journal. Ends the submission
 # Requests. PASTE, ENTER, PRESS and OFFER_ENTER carry the output offset that the daemon has seen,
 # and are refused (a REPLY of 0) if there is more.
 PROBE = 30  # replied to with the foreground process group; one byte, 1 in canonical mode
-RETRACT = 31  # takes back an Enter that is still unread. Daemons of version 1 ask for it
 PASTE = 32  # the submission's id, a newline, bytes. Takes the lock
 ENTER = 33  # takes the lock
 PRESS = 34  # keys that are right only for the screen that was seen
-# Since version 2.
 ATTENTION = 35  # replied to with one of UNSURE to WAITING_ONLY, after all output so far
 TAKE_BACK = 36  # removes the submission's input if it is wholly unread. Replied to with what went
 OFFER_ENTER = 37  # an ENTER that stays only if it is read at once. Replied to with 1 if it was

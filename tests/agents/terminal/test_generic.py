@@ -309,9 +309,12 @@ async def test_a_message_does_not_wait_in_the_terminal_for_a_question(agent, has
     await agent.until(lambda: "prompt: " + HELLO.strip() in agent.driver.text())
 
 
-async def test_a_message_that_a_question_swallowed_is_not_delivered(agent, input_stays):
+async def test_a_message_that_a_question_swallowed_is_not_delivered(agent, input_stays, monkeypatch):
+    async def blind(typist, operation):
+        return wire.UNSURE if operation == wire.ATTENTION else wire.NOTHING
+
     await run(agent, ASKS_LATE.format("print('up')"))
-    agent.driver._console.holder_version = 1  # which can take nothing back
+    monkeypatch.setattr("host_agent.agents.terminal.plain_typist.PlainTypist._ask", blind)
     submission = agent.begin(HELLO)
     await agent.until_hold("not_reading")
     (agent.folder / "go").touch()

@@ -1,0 +1,93 @@
+"""A new daemon finds each agent as it is, and invents no turn."""
+
+import asyncio
+import os
+import signal
+
+import pytest
+
+from host_agent.agents.terminal import status
+from host_agent.agents.terminal.driver import TerminalDriver
+from host_agent.agents.terminal.status import ScreenStatus
+from host_agent.kinds.reading import Reading
+from host_agent.terminal import console
+from shared.errors import LongwireError
+from shared.status import AgentStatus
+from tests.support.hosts import ScriptedAgent
+from tests.support.projects import toml
+from tests.support.scripted_agent import BOX_KIND
+from tests.support.servers import wait_until
+
+
+async def reconnect(agent, last_status):
+    agent.driver = await TerminalDriver.reconnect(agent.kind, last_status=last_status, **agent._places())
+    agent.statuses = [agent.driver.state.status]
+
+
+@pytest.mark.parametrize("options", [(), ("--box",)], ids=["generic", "box"])
+async def test_an_idle_agent_never_looks_busy_however_late_its_holder_answers(agent, monkeypatch, options):
+    await agent.script(*options)
+    await agent.driver._watch.probe()  # the holder now has the notes
+    await agent.lose_daemon()
+    await reconnect(agent, AgentStatus.IDLE)
+    assert (agent.statuses, agent.hold) == (["idle"], None)
+
+    holder = agent.driver.holder_pid
+    await agent.driver.disconnect()
+    monkeypatch.setattr(console, "_CONNECT_TIMEOUT", 0.05)
+    os.kill(holder, signal.SIGSTOP)
+    try:
+        await reconnect(agent, AgentStatus.DONE)
+        assert agent.hold == "unknown_screen"
+    finally:
+        os.kill(holder, signal.SIGCONT)
+    await agent.until_hold(None)
+    assert agent.statuses == ["idle"]
+
+
+async def test_an_agent_that_printed_while_no_daemon_was_there_is_working(agent, tmp_path, monkeypatch):
+    go, printed = tmp_path / "go", tmp_path / "printed"
+    script = f"echo up; until [ -e {go} ]; do sleep 0.02; done; echo more; touch {printed}; exec sleep 600"
+    await agent.spawn(["sh", "-c", script])
+    await agent.until(lambda: agent.driver.text() and agent.hold is None)
+    await agent.driver.disconnect()
+    before = asyncio.get_running_loop().time()
+    go.touch()
+    await agent.until(printed.exists)
+    monkeypatch.setattr(status, "QUIET", 600)
+    await reconnect(agent, AgentStatus.IDLE)
+    assert agent.driver._console.quiet_since >= before
+    assert (agent.statuses, agent.hold) == (["working"], "working")
+
+
+def test_a_turn_that_ended_while_no_daemon_was_there_is_done(host, tmp_path):
+    host.write_settings(f"kinds.boxed = {toml(BOX_KIND)}")
+    late, busy = ScriptedAgent(host, "late"), tmp_path / "busy"
+    host.json("start", "late", "--kind", "boxed", "--", *late.command, "--box", "--busy-while", busy)
+    busy.touch()
+    host.json("wait", "late", "--until", "working")
+    host.json("down")
+    busy.unlink()
+    wait_until(lambda: host.agent(late.name)["status"] == "done", "its turn to end")
+
+
+@pytest.mark.parametrize("last", [AgentStatus.IDLE, AgentStatus.WORKING])
+def test_a_screen_that_cannot_be_read_keeps_the_earlier_daemons_status(last):
+    tracker = ScreenStatus(ready_after=0, turn_lag=0, was_ready=True, last=last)
+    assert tracker.find(0, lambda: Reading(None, "screen: not recognised")).status is last
+
+
+async def test_keys_that_end_the_program_were_sent_and_later_ones_are_not(agent, monkeypatch):
+    await agent.spawn(["sh", "-c", "echo up; read line"])
+    await agent.until(agent.driver.text)
+    watch = agent.driver._watch
+    probe = watch.probe
+
+    async def probe_too_late():
+        await agent.until_hold("exited")
+        await probe()
+
+    monkeypatch.setattr(watch, "probe", probe_too_late)
+    await agent.driver.press(["enter"])
+    with pytest.raises(LongwireError, match="closed"):
+        await agent.driver.press(["enter"])
