@@ -82,7 +82,8 @@ class Lifecycle:
         """The agent of that name that Longwire doesn't run, made on its first call."""
         card = self._registry.named(name)
         if card and card.interface == EXTERNAL:
-            return self._registry.change(card.id, **_STARTING | _JOINED) if card.stopped else card
+            has_left = card.status is AgentStatus.EXITED
+            return self._registry.change(card.id, **_STARTING | _JOINED) if has_left else card
         card = Card(
             id=new_id(), name=name, kind=EXTERNAL, interface=EXTERNAL, cwd=cwd or "/", created_at=now()
         )
