@@ -60,8 +60,16 @@ class Client:
         except (EOFError, ConnectionError):
             return None
 
-    def answer(self, ask: Callable[[str, bool], bool] | None = None, until: str = "result") -> dict[str, Any]:
-        """The frame that has `until`. `ask` gets each question, and whether it is optional."""
+    def answer(
+        self,
+        ask: Callable[[str, bool], bool] | None = None,
+        until: str = "result",
+        heed: Callable[[dict[str, Any]], None] | None = None,
+    ) -> dict[str, Any]:
+        """The frame that has `until`.
+
+        `heed` gets each frame before it. `ask` gets each question, and whether it is optional.
+        """
         accepted = None
         while frame := self.receive():
             header = frame[0]
@@ -69,6 +77,8 @@ class Client:
                 raise LongwireError(**header["error"])
             if until in header:
                 return header
+            if heed:
+                heed(header)
             if "question" in header:
                 self.send({"yes": bool(ask and ask(header["question"], header["optional"]))})
             accepted = header.get("accepted", accepted)
