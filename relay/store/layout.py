@@ -47,7 +47,7 @@ class Layout(Struct, frozen=True):
 
 
 def slot_of(key: bytes) -> int:
-    """Only a key's hash tag counts, if it has one. redis-py has this too, but takes long to import."""
+    """Only a key's hash tag counts, if it has one."""
     tag, closed, _ = key.partition(b"{")[2].partition(b"}")
     return crc_hqx(tag if tag and closed else key, 0) % SLOTS
 

@@ -3,6 +3,10 @@
 A pool would hide a restart of Redis behind its retries, and a restart is what the epoch must not miss.
 Every answer on a line comes from the same server process, in the order of the calls. Calls made in one
 turn of the event loop go out together, and so share one fsync.
+
+That is why this is not redis-py, which reconnects by itself, and has one call at a time on each connection.
+It also takes about 95 µs of CPU for a call that takes 5 here (`python -m tests.benchmarks.redis_client`).
+The protocol itself is left to hiredis, the parser that redis-py uses too.
 """
 
 import asyncio
