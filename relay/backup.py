@@ -86,7 +86,7 @@ def write(backup: Backup, file: str) -> None:
     target = Path(os.path.realpath(file))
     if target.exists() and not target.is_file():
         raise LongwireError(
-            "bad_backup", f"{file} is not a regular file. Give one, or - for standard output."
+            "backup_failed", f"{file} is not a regular file. Give one, or - for standard output."
         )
     try:
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".backup-") as folder:
@@ -96,7 +96,7 @@ def write(backup: Backup, file: str) -> None:
                 os.fsync(draft.fileno())
             os.replace(f"{folder}/draft", target)
     except OSError as error:
-        raise LongwireError("bad_backup", f"Can't write {file}: {error.strerror}. Give another.") from None
+        raise LongwireError("backup_failed", f"Can't write {file}: {error.strerror}. Give another.") from None
 
 
 def read(file: str) -> Backup:
@@ -107,10 +107,12 @@ def read(file: str) -> Backup:
             if Roster(saved.roster).account != account or not saved.quota.keys() <= set(NAMES):
                 raise Malformed(f"account {account} has been altered")
     except OSError as error:
-        raise LongwireError("bad_backup", f"Can't read {file}: {error.strerror}. Check its name.") from None
+        raise LongwireError(
+            "invalid_backup", f"Can't read {file}: {error.strerror}. Check its name."
+        ) from None
     except Malformed as error:
         raise LongwireError(
-            "bad_backup",
+            "invalid_backup",
             f"{file} is not a whole backup ({error}). Give a file from `longwire-relay backup` of this "
             "version or an earlier one.",
         ) from None

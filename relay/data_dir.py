@@ -52,7 +52,8 @@ class DataDir:
             yield
         except OSError as error:
             raise LongwireError(
-                "bad_data_dir", f"Can't use the folder {self.path}: {error.strerror}. Give another as --data."
+                "invalid_data_dir",
+                f"Can't use the folder {self.path}: {error.strerror}. Give another as --data.",
             ) from None
 
     @contextmanager

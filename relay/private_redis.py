@@ -124,7 +124,8 @@ class PrivateRedis:
         ours = stat.S_ISDIR(found.st_mode) and found.st_uid == os.getuid() and not found.st_mode & 0o077
         if folder != self._folder and not ours:
             raise LongwireError(
-                "bad_data_dir", f"{folder} is not private to this user. Remove it, or give a shorter --data."
+                "invalid_data_dir",
+                f"{folder} is not private to this user. Remove it, or give a shorter --data.",
             )
 
     async def _replace_predecessor(self, lock: IO[str]) -> None:

@@ -25,7 +25,7 @@ def listing_text(accounts: list[Json]) -> str:
         [
             account["id"],
             account["state"],
-            account["online"],
+            account["hosts_online"],
             account["messages"],
             format_amount("bytes", account["bytes"]),
             account["last_seen"],
@@ -47,7 +47,7 @@ def details(usage: Usage, relays: Quota) -> Json:
             {
                 "id": host.id,
                 "name": host.name,
-                "online": host.online,
+                "state": "online" if host.online else "offline",
                 "last_seen": _moment(host.last_seen),
                 "waiting_bytes": host.waiting_bytes,
             }
@@ -70,7 +70,7 @@ def details_text(account: Json) -> str:
         [
             host["name"],
             host["id"][:8],
-            "online" if host["online"] else "offline",
+            host["state"],
             format_amount("bytes", host["waiting_bytes"]),
             host["last_seen"],
         ]
@@ -90,7 +90,7 @@ def _summary(usage: Usage, state: str) -> Json:
         "id": usage.id,
         "state": state,
         "hosts": [host.name for host in usage.hosts],
-        "online": sum(host.online for host in usage.hosts),
+        "hosts_online": sum(host.online for host in usage.hosts),
         "messages": usage.used["messages"],
         "bytes": usage.used["bytes"],
         "last_seen": _moment(usage.last_seen),

@@ -91,7 +91,7 @@ class _Server:
                 log.warning("Other machines can't dial this public URL. Set --public-url to one they can.")
             announce()
             await failed.wait()
-        raise LongwireError("internal_error", "The relay stopped after an error. Its log has the details.")
+        raise LongwireError("internal", "The relay stopped after an error. Its log has the details.")
 
     async def _send_hosts_away(self, runner: web.AppRunner) -> None:
         # Redis is still connected, so each session can mark its host offline.

@@ -18,7 +18,12 @@ def run_device_add(invocation: Invocation) -> int:
 def run_device_list(invocation: Invocation) -> int:
     def render(devices: list[Json]) -> str:
         rows: list[list[object]] = [
-            [each["name"], each["host"], ", ".join(each["agents"])] for each in devices
+            [
+                each["name"],
+                each["host"],
+                ", ".join(agent["name"] or agent["id"][:8] for agent in each["agents"]),
+            ]
+            for each in devices
         ]
         return output.table("DEVICE HOST AGENTS", rows) if rows else "This Task has no devices."
 

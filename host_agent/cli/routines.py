@@ -72,5 +72,5 @@ def _outcome(run: Json) -> str:
     if run["terminal"]:
         status = "" if run["exit_code"] is None else f" with {run['exit_code']}"
         return f"{run['state']}{status}: `longwire read {run['terminal']}`"
-    detail = run["error"] or (run["message"] and f"message {run['message'][:8]}")
+    detail = run["trouble"] or (run["message"] and f"message {run['message'][:8]}")
     return f"{run['state']}: {detail}" if detail else str(run["state"])

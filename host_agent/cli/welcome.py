@@ -18,14 +18,14 @@ def welcome(as_json: bool) -> None:
         status, agents = ask_daemon(Client(home), "status"), ask_daemon(Client(home), "list")
     except NotRunning:
         step = "`longwire up` starts the daemon." if os.path.exists(home.database) else _FIRST_AGENT
-        state: dict[str, Any] = {"running": False, "host": None, "relay": None, "agents": {}, "next": step}
+        state: dict[str, Any] = {"running": False, "host": None, "relay": None, "statuses": {}, "next": step}
     else:
         state = {name: status[name] for name in ("running", "host", "relay")}
-        state |= {"agents": dict(Counter(each["status"] for each in agents)), "next": _next(status, agents)}
+        state |= {"statuses": dict(Counter(each["status"] for each in agents)), "next": _next(status, agents)}
     if as_json:
         output.as_json(state)
         return
-    counts = ", ".join(f"{count} {status}" for status, count in state["agents"].items())
+    counts = ", ".join(f"{count} {status}" for status, count in state["statuses"].items())
     lines = {
         "daemon": "running" if state["running"] else "not running",
         "host": state["host"],

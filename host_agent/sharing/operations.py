@@ -152,14 +152,9 @@ class SharingOperations:
         hint = "" if has_come else f"It stays empty until one of {owner}'s hosts is online."
         return Answer(self._view(call, name), hint=(hint + elsewhere).strip() or None)
 
-    async def task_unshare(self, call: Call, name: str, who: str | None, yes: bool) -> Answer:
+    async def task_unshare(self, call: Call, name: str, who: str | None) -> Answer:
         await self._tasks.sync()
         chosen = self._chosen(self._tasks.find(name).id, who)
-        whom = ", ".join(dict.fromkeys(share.user or "the holder of an unused token" for share in chosen))
-        await call.confirm(
-            f"Stop sharing the Task {name} with {whom}? Each side keeps the notes and artifacts so far.",
-            yes=yes,
-        )
         await self._keeper.hear_last(chosen)
         with self._network.database.transaction():
             ended = [

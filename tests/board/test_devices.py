@@ -102,7 +102,7 @@ async def test_an_agent_drives_a_browser_on_another_host_only_while_it_has_a_lin
         def drive(tool, **arguments):
             return tools.json("device_call", name="web", tool=tool, arguments=json.dumps(arguments))
 
-        assert (await tools.json("device_list"))[0]["agents"] == ["worker"]
+        assert (await tools.json("device_list"))[0]["agents"][0]["name"] == "worker"
         (click,) = await tools.json("device_tools", name="web", tool="browser_click")
         assert "target" in click["input_schema"]["properties"]
         assert "Counter" in (await drive("browser_navigate", url=page))["text"]
@@ -164,7 +164,7 @@ def test_a_busy_server_is_left_to_work_and_an_idle_one_is_ended(host):
 
 def test_a_line_that_was_taken_away_stays_away_after_a_restore(laptop, gpu):
     def drivers(host):
-        return [device["agents"] for device in host.json("device", "list")]
+        return [[agent["name"] for agent in device["agents"]] for device in host.json("device", "list")]
 
     one, two = gpu.start("one"), gpu.start("two")
     gpu.json("device", "add", "gadget", "--", "true")

@@ -160,7 +160,7 @@ def test_a_person_gives_and_takes_a_line_to_a_device_and_a_guest_only_looks(team
     office.button("Give a line…").click()
     board.fill("Give the line")
     expect(web.get_by_role("listitem")).to_contain_text("logs")
-    assert board.call("device_list")[0]["agents"] == ["logs"]
+    assert [agent["name"] for agent in board.call("device_list")[0]["agents"]] == ["logs"]
 
     board.call("note_add", "Read me", name="plan")
     guest = Board(visit(team.link("--read-only"), **PHONE).loaded(), team)

@@ -68,7 +68,13 @@ async def test_accounts_and_their_usage_are_shown(run, operate, apart, world, re
     other, listed = await operate("accounts")
     assert other["hosts"] == ["other"] and listed.pop("last_seen").endswith("Z")
     waiting = {"messages": 1, "bytes": len(envelope)}
-    assert listed == {"id": account, "state": "active", "hosts": ["gpu", "laptop"], "online": 2, **waiting}
+    assert listed == {
+        "id": account,
+        "state": "active",
+        "hosts": ["gpu", "laptop"],
+        "hosts_online": 2,
+        **waiting,
+    }
     usage = await operate("usage", account[:8])
     assert usage["used"] == {"hosts": 2, "fates": 1, "feed_bytes": 290, "call_bytes": 0, **waiting}
     assert (usage["quota"]["bytes"], usage["quota"]["fates"]) == (limits.ACCOUNT_BYTES, 3)
@@ -250,7 +256,7 @@ async def test_a_restore_takes_nothing_back_from_a_redis_in_use(
 
     for damaged in (saved[:-9], saved.replace(fork.account, "0" * 32), saved.replace('"v":1', '"v":2')):
         feed(damaged)
-        assert (await operate("restore", "-", exit=1))["error"]["code"] == "bad_backup"
+        assert (await operate("restore", "-", exit=1))["error"]["code"] == "invalid_backup"
     await laptop.send(laptop)
     feed(saved)
     skipped = {fork.account: "roster_forked", unwanted.roster.account: "account_removed"}

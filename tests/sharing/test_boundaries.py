@@ -138,7 +138,7 @@ def test_an_editor_that_was_away_tells_nothing_to_someone_who_has_been_put_out(a
     bob.kill_daemon()
     carol.kill_daemon()
     [before] = sql(carol.home, "SELECT value FROM meta WHERE key = ?", generation)
-    ask(alice, "task_unshare", name=TASK, who="bob", yes=True)
+    ask(alice, "task_unshare", name=TASK, who="bob")
     alice.kill_daemon()
     carol.json("up")
     becomes(lambda: set(people(carol)), {"alice"})

@@ -49,7 +49,7 @@ def test_an_editor_changes_only_what_is_in_the_task(common_relay, laptop, new_ho
     # A replacement that is too large to cross doesn't cost the owner the original.
     becomes(lambda: [each["size"] for each in ask(laptop, "artifact_list", task=TASK)], [9 << 20])
     assert laptop.refusal("artifact", "get", "report.txt", "--task", TASK)["code"] == "too_large"
-    ask(laptop, "task_unshare", name=TASK, yes=True)
+    ask(laptop, "task_unshare", name=TASK)
     assert artifacts(laptop) == {"report.txt": "the original"}
 
 

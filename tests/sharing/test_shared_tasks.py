@@ -222,7 +222,7 @@ def test_each_row_of_the_table_for_a_viewer_and_an_editor_and_then_the_end(redis
 
     # The end, for one of them. Nothing later opens with his keys, and each side keeps what there was.
     old_keys = keys_given(redis, alice, bob)
-    assert [each["user"] for each in alice.json("task", "unshare", TASK, "bob", "--yes")["ended"]] == ["bob"]
+    assert [each["user"] for each in alice.json("task", "unshare", TASK, "bob")["ended"]] == ["bob"]
     write(alice, "later", "AFTERWARDS")
     ada.send("DO say AFTERWARDS", "done")
     becomes(lambda: notes(vera, "theirs").get("later"), "AFTERWARDS")
@@ -233,8 +233,8 @@ def test_each_row_of_the_table_for_a_viewer_and_an_editor_and_then_the_end(redis
     becomes(lambda: (notes(bob), artifacts(bob)), (both, files))
     assert (notes(alice), artifacts(alice)) == (both | {"later": "AFTERWARDS"}, files)
     assert ask(alice, "note_show", name="risks", task=TASK)["other_users"] == ["bob"]
-    assert refusal(bob, "task_unshare", name=TASK, yes=True).code == "not_shared"
-    ask(vera, "task_unshare", name="theirs", yes=True)
+    assert refusal(bob, "task_unshare", name=TASK).code == "not_shared"
+    ask(vera, "task_unshare", name="theirs")
     becomes(lambda: people(alice), {})
     again = answer(vera, "task_join", token=share(alice, "viewer"), name="anew", user="vera", yes=True)
     assert "join with --name theirs" in again["hint"]
@@ -296,7 +296,7 @@ def test_a_share_reaches_every_host_and_outlasts_restarts_losses_and_backups(
     ask(desk, "backup", file=str(tmp_path / "desk.backup"))
     laptop.kill_daemon()
     gpu.kill_daemon()
-    ask(desk, "task_unshare", name=TASK, yes=True)
+    ask(desk, "task_unshare", name=TASK)
     desk.json("restore", tmp_path / "desk.backup", "--set-aside")
     desk.json("up")
     becomes(lambda: people(desk), {})

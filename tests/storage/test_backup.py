@@ -101,7 +101,7 @@ def test_a_backup_brings_an_account_back_on_a_new_machine(laptop, new_host, tmp_
     assert laptop.refusal("backup", tmp_path / "thesis")["code"] == "backup_failed"
     assert laptop.refusal("backup", tmp_path / "nowhere" / "backup")["code"] == "backup_failed"
     laptop.json("backup", backup)
-    assert laptop.json("backup", backup)["bytes"] == backup.stat().st_size
+    assert laptop.json("backup", backup)["size"] == backup.stat().st_size
     assert backup.stat().st_mode & 0o777 == 0o600
     laptop.close()
 

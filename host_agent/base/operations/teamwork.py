@@ -122,7 +122,6 @@ TEAMWORK = (
         "Stop sharing a Task, or leave another person's.",
         _TASK,
         Arg("who", "WHO", "one person's name, or a share's id; by default everyone"),
-        YES,
         does=CONTROL,
         who=PERSON,
         example="parser bob",

@@ -128,8 +128,7 @@ class DeviceOperations:
         cards = [node for id, node in self._board.nodes().items() if id in drivers and isinstance(node, Card)]
         return self._views.node(item) | {
             "host": None if host is None else self._account.name_of(host),
-            "agents": [card.label for card in cards],
-            "agent_ids": [card.id for card in cards],
+            "agents": [self._views.party(card) for card in cards],
         }
 
 

@@ -76,12 +76,12 @@ class RoutineViews:
             state = "exited" if terminal.status is AgentStatus.EXITED else "running"
         return {
             "id": run.id,
-            "at": rfc3339(run.time),
+            "time": rfc3339(run.time),
             "state": state,
             "terminal": self._account.qualify(terminal.label, host) if terminal else None,
             "exit_code": terminal.exit_code if terminal else None,
             "message": run.id if run.state == "sent" else None,
-            "error": run.error,
+            "trouble": run.error,
         }
 
 

@@ -38,6 +38,9 @@ class BoardViews:
     def node(self, node: Node) -> Json:
         return self._node(node, self._board.layout.spots().get(node.id), self._board.nodes())
 
+    def party(self, card: Card) -> Json:
+        return self._views.party(Party.of(card))
+
     def note(self, note: Item) -> Json:
         return self.notes([note])[0]
 
@@ -66,7 +69,7 @@ class BoardViews:
     def _identity(self, node: Node) -> Json:
         common = _brief(node) | {"task": node.task, "created_at": rfc3339(node.created_at)}
         if isinstance(node, Card):
-            host = self._views.party(Party.of(node))["host"]
+            host = self.party(node)["host"]
             return common | {"host": host, "other_user": user_of(node.host)}
         return common | {"creator": self._views.party(Party.at(node.creator_host, node.creator))}
 

@@ -88,7 +88,12 @@ class WatchOperations:
             "pull": watch.query.label,
             "url": watch.query.url,
             "until": watch.query.until,
-            "agent": {"id": watch.agent, "name": card.name if card else None, "host": host},
+            "agent": {
+                "id": watch.agent,
+                "name": card and card.name,
+                "kind": card and card.kind,
+                "host": host,
+            },
             "via": self._account.name_of(watch.via_host),
             "state": watch.outcome or "watching",
             "progress": watch.progress,

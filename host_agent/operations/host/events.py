@@ -4,6 +4,7 @@ import asyncio
 
 from host_agent.base.channel import Json
 from host_agent.base.clock import now, rfc3339
+from host_agent.link.account import HERE
 from host_agent.link.network import Network
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.views import Views
@@ -24,9 +25,7 @@ class EventOperations:
         unread: asyncio.Queue[Json] = asyncio.Queue(limits.UNREAD_EVENTS)
         self._readers.append(unread)
         try:
-            await call.send(
-                {"event": {"time": rfc3339(now()), "type": "following", "id": None, "data": None}}
-            )
+            await call.send({"event": _line("following", None, None)})
             while not unread.full():
                 await call.send({"event": await call.while_connected(unread.get())})
         finally:
@@ -37,17 +36,25 @@ class EventOperations:
 
     def _tell(self, event: Event) -> None:
         if readers := [reader for reader in self._readers if not reader.full()]:
-            type = event.type.removeprefix("remote_")
-            subject = self._account.name_of(event.subject) if type == "host" else event.subject
-            line = {"time": rfc3339(now()), "type": type, "id": subject, "data": self._data(type, event)}
+            line = self._line_for(event)
             for reader in readers:
                 reader.put_nowait(line)
 
-    def _data(self, type: str, event: Event) -> Json | None:
-        if event.data is None:
-            return None
-        if type == "agent":
-            return self._views.agent(event.data)
-        if type == "message":
-            return self._views.message(event.data)
-        return {"text": event.data.text} if type == "news" else {"state": event.data}
+    def _line_for(self, event: Event) -> Json:
+        id, data = event.subject, event.data
+        match event.type:
+            case "agent" | "remote_agent":
+                return _line("agent", id, data and self._views.agent(data))
+            case "message":
+                return _line("message", id, self._views.message(data))
+            case "host":
+                host = {"name": self._account.name_of(id), "state": data}
+                return _line("host", self._account.keys.host_id if id == HERE else id, host)
+            case "link":
+                return _line("relay", None, {"state": data})
+            case _:
+                return _line("news", None, {"code": data.code, "text": data.text})
+
+
+def _line(type: str, id: str | None, data: Json | None) -> Json:
+    return {"time": rfc3339(now()), "type": type, "id": id, "data": data}

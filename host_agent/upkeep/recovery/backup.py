@@ -32,6 +32,6 @@ class BackupOperations:
             raise self._database.condemn(damage) from None
         result = {"path": file, "host": manifest.host, "created_at": rfc3339(manifest.created_at)}
         return Answer(
-            result | {"bytes": os.path.getsize(file)},
+            result | {"size": os.path.getsize(file)},
             hint="It holds this host's secret keys and messages, unencrypted. Guard it like an SSH key.",
         )

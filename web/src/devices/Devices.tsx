@@ -45,9 +45,8 @@ export function Devices() {
 
 function DeviceCard({ device }: { device: Device }) {
   const { problem, perform } = useAction();
-  const drivers = device.agent_ids
-    .flatMap((id) => agents.value.get(id) ?? [])
-    .filter((agent) => !agent.archived);
+  const ids = device.agents.map((agent) => agent.id);
+  const drivers = ids.flatMap((id) => agents.value.get(id) ?? []).filter((agent) => !agent.archived);
   const take = (target: string) =>
     perform(() => run("board_connect", { task: task.value, source: device.id, target, remove: true }));
   return (
@@ -87,11 +86,11 @@ function DeviceCard({ device }: { device: Device }) {
         </ul>
       )}
       <Problem text={problem} />
-      {mayWrite.value && candidates(device.agent_ids).length > 0 && (
+      {mayWrite.value && candidates(ids).length > 0 && (
         <button
           type="button"
           class="button"
-          onClick={() => showDialog(<GiveLine device={device} without={device.agent_ids} />)}
+          onClick={() => showDialog(<GiveLine device={device} without={ids} />)}
         >
           Give a line…
         </button>

@@ -8,7 +8,7 @@ export interface Device extends End {
   /** Null if no host of the account has it any more. */
   host: string | null;
   /** Who has a line to it. */
-  agent_ids: string[];
+  agents: { id: string }[];
 }
 
 declare module "../api/operations" {

@@ -78,15 +78,15 @@ function Row({ run }: { run: Run }) {
         <Icon of={icon} size={12} />
         {word}
       </span>
-      <Time at={Date.parse(run.at)} />
+      <Time at={Date.parse(run.time)} />
       {agents.value.has(run.id) && (
         <button type="button" class="link" onClick={() => openAgent(run.id)}>
           Show its terminal
         </button>
       )}
-      {run.error && (
+      {run.trouble && (
         <p class="faint prose">
-          <Said text={run.error} />
+          <Said text={run.trouble} />
         </p>
       )}
     </li>

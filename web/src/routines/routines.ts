@@ -8,11 +8,11 @@ import { agents, connections, revisions } from "../state";
 export interface Run {
   /** Of its terminal or its message. */
   id: string;
-  at: string;
+  time: string;
   /** `started`: its terminal is no longer there to say more. */
   state: "starting" | "started" | "running" | "exited" | "sent" | "failed" | "interrupted";
   exit_code: number | null;
-  error: string | null;
+  trouble: string | null;
 }
 
 export type Routine = {

@@ -138,7 +138,7 @@ function Ending({ share: { id, task, user, role }, verb }: { share: Share; verb:
       action={verb}
       isDestructive
       onSubmit={async () => {
-        await run("task_unshare", { name: task, who: isLeaving ? undefined : id, yes: true });
+        await run("task_unshare", { name: task, who: isLeaving ? undefined : id });
         toast(user ? `${task} is no longer shared with ${user}.` : "The token no longer works.");
       }}
     >

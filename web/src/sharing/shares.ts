@@ -20,7 +20,7 @@ declare module "../api/operations" {
       { token: string; name?: string; user?: string; preview?: true; yes?: true },
       Offer | { name: string },
     ];
-    task_unshare: [{ name: string; who?: string; yes: true }, unknown];
+    task_unshare: [{ name: string; who?: string }, unknown];
   }
 }
 
