@@ -1,1 +1,1 @@
-"""A message's life on a host: outbox, inbox, framing and delivery."""
+"""A message's life on a host. `department` joins the parts, and says how a message passes through them."""

@@ -1,7 +1,8 @@
 """The parts of the mail, joined up.
 
-A message goes from `post` to `outbox`, through the relay, and on through `intake`, `lanes`, `gate` and
-`courier`. Receipts come back from `words` to `hearing`. A local message goes from `post` straight to `gate`.
+In `sending/`, a message goes from `post` to `outbox`, and on to the relay. In `receiving/`, it goes through
+`intake`, `lanes`, `gate` and `courier`. A local one goes from `post` straight to `gate`. News of it comes
+back through `receipts/`. Every step is recorded in the `ledger`.
 """
 
 from itertools import islice
@@ -12,26 +13,26 @@ from host_agent.agents.crew import Crew
 from host_agent.base.settings import SettingsFile
 from host_agent.base.tasks import Tasks
 from host_agent.link.network import Network
-from host_agent.mail.breaker import Breaker
-from host_agent.mail.courier import Courier
 from host_agent.mail.doubts import doubt_arrivals, doubt_unsettled
-from host_agent.mail.gate import Gate
-from host_agent.mail.hearing import Hearing
-from host_agent.mail.intake import Intake
-from host_agent.mail.lanes import Lanes
 from host_agent.mail.ledger import Ledger
-from host_agent.mail.loop_guard import LoopGuard
-from host_agent.mail.notices import Notices
-from host_agent.mail.outbox import Outbox
-from host_agent.mail.post import Post
-from host_agent.mail.prompts import Prompts
-from host_agent.mail.quotas import Quotas
+from host_agent.mail.receipts.incoming import IncomingReceipts
+from host_agent.mail.receipts.outgoing import OutgoingReceipts
+from host_agent.mail.receiving.courier import Courier
+from host_agent.mail.receiving.gate import Gate
+from host_agent.mail.receiving.intake import Intake
+from host_agent.mail.receiving.lanes import Lanes
+from host_agent.mail.receiving.loop_guard import LoopGuard
+from host_agent.mail.receiving.prompts import Prompts
 from host_agent.mail.replies import follow_replies
-from host_agent.mail.standoffs import Standoffs
+from host_agent.mail.sending.notices import Notices
+from host_agent.mail.sending.outbox import Outbox
+from host_agent.mail.sending.post import Post
+from host_agent.mail.sending.quotas import Quotas
 from host_agent.mail.waiters import Waiters
-from host_agent.mail.waiting import Waiting
+from host_agent.mail.waits.breaker import Breaker
+from host_agent.mail.waits.standoffs import Standoffs
+from host_agent.mail.waits.waiting import Waiting
 from host_agent.mail.withdrawals import Withdrawals
-from host_agent.mail.words import Words
 from shared.status import Reason, Status
 
 _PAGE = 200
@@ -51,10 +52,10 @@ class Mail:
         self._lanes = Lanes(ledger, crew.registry, policy)
         self._notices = Notices(ledger, self.post, self.waiters, crew.registry, network)
         self.withdrawals = Withdrawals(ledger, self._lanes, crew.supervisor, account, events)
-        words = Words(ledger, network)
-        self.outbox = Outbox(ledger, network, on_claimed=words.ask)
-        hearing = Hearing(ledger, words, self.withdrawals, account, network.witness)
-        Intake(ledger, self._lanes, network, on_control=hearing.hear)
+        outgoing = OutgoingReceipts(ledger, network)
+        self.outbox = Outbox(ledger, network, on_claimed=outgoing.ask)
+        incoming = IncomingReceipts(ledger, outgoing, self.withdrawals, account, network.witness)
+        Intake(ledger, self._lanes, network, on_control=incoming.hear)
         doubt_arrivals(ledger, self._lanes, network.database)
         follow_replies(ledger)
         self.loop_guard = LoopGuard(ledger, self.post, self.waiters, account, settings)

@@ -4,9 +4,9 @@ Anything that was under way may since have been typed, cancelled or reported as 
 is typed or submitted again, and none of it ends on this host's word as anything but `unconfirmed`.
 """
 
-from host_agent.mail.lanes import Lanes
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
+from host_agent.mail.receiving.lanes import Lanes
 from host_agent.store.database import Database
 from host_agent.store.gap import gap_end
 from shared.status import UNDER_WAY, Reason, Status

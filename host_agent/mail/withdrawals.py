@@ -2,9 +2,9 @@
 
 from host_agent.agents.supervisor import Supervisor
 from host_agent.link.account import HERE, Account
-from host_agent.mail.lanes import Lanes
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
+from host_agent.mail.receiving.lanes import Lanes
 from host_agent.store.events import Event, EventLog
 from shared.status import UNDER_WAY, Reason, Status
 

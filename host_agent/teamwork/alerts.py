@@ -20,7 +20,7 @@ from host_agent.link.account import HERE
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
 from host_agent.mail.message import Message, Stage
-from host_agent.mail.notices import explain_failure
+from host_agent.mail.sending.notices import explain_failure
 from host_agent.store.events import Event
 from host_agent.teamwork.jobs import Jobs
 from shared.codec import encode

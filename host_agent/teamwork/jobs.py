@@ -10,7 +10,7 @@ from host_agent.link.account import HERE
 from host_agent.link.network import Network
 from host_agent.link.tables import Table
 from host_agent.mail.department import Mail
-from host_agent.mail.notices import explain_failure
+from host_agent.mail.sending.notices import explain_failure
 from host_agent.store.gap import gap_end
 from host_agent.teamwork.records import Job, JobStatus, Work, shorten
 from shared.errors import LongwireError

@@ -7,7 +7,7 @@ from host_agent.base.clock import now
 from host_agent.link.account import HERE
 from host_agent.link.network import Network
 from host_agent.link.tables import Row, Tables
-from host_agent.mail.post import Post
+from host_agent.mail.sending.post import Post
 from shared import limits
 from shared.errors import LongwireError
 from shared.names import Id, Millis, Name, check_name

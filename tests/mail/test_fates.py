@@ -1,6 +1,6 @@
 from itertools import product
 
-from host_agent.mail.fates import verdict
+from host_agent.mail.sending.fates import verdict
 from shared.status import Status
 from shared.wire import Fate
 

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from host_agent.access.party import THE_PERSON, Party
 from host_agent.kinds.catalog import load_kinds
-from host_agent.mail.framing import frame
 from host_agent.mail.message import Message
+from host_agent.mail.receiving.framing import frame
 from shared.status import MessageKind, Status
 
 KINDS = load_kinds({})

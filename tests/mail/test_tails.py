@@ -10,10 +10,10 @@ import pytest
 
 from host_agent.access.party import THE_PERSON, Party
 from host_agent.base.clock import now
-from host_agent.mail.hearing import Hearing
-from host_agent.mail.intake import Intake
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
+from host_agent.mail.receipts.incoming import IncomingReceipts
+from host_agent.mail.receiving.intake import Intake
 from host_agent.mail.tails import PIECE
 from host_agent.store import arrears
 from host_agent.store.database import Database
@@ -112,7 +112,7 @@ async def test_a_long_body_is_not_kept_if_it_is_called_off_as_it_is_stored(datab
     assert pieces(database) == 1
     network.sealer.trusts.return_value = meanwhile != "revoked"
     if meanwhile == "cancelled":
-        Hearing(ledger, Mock(), Mock(), Mock(), Mock()).hear(host, Control(cancels=[letter]))
+        IncomingReceipts(ledger, Mock(), Mock(), Mock(), Mock()).hear(host, Control(cancels=[letter]))
     await storing
     is_kept = meanwhile == "nothing"
     assert (ledger.get(letter.id) is None) == (meanwhile == "revoked")

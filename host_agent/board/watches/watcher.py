@@ -11,7 +11,7 @@ from host_agent.agents.crew import Crew
 from host_agent.base.clock import Alarm, now
 from host_agent.board.watches.news import news_in, progress_of
 from host_agent.board.watches.records import Query, Sight, Watch
-from host_agent.mail.post import Post
+from host_agent.mail.sending.post import Post
 from host_agent.store.database import Database
 from host_agent.store.gap import gap_end
 from shared import limits

@@ -14,7 +14,7 @@ from host_agent.agents.terminal.driver import TerminalDriver, Viewer
 from host_agent.base.channel import Closed, Json
 from host_agent.base.text import harmless
 from host_agent.kinds.events import hook_answer, parse_event
-from host_agent.mail.courier import Courier
+from host_agent.mail.receiving.courier import Courier
 from host_agent.operations.agents import transcripts
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call

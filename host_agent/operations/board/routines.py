@@ -15,7 +15,7 @@ from host_agent.board.routines.records import Command, Prompt, Routine
 from host_agent.board.routines.runner import Runner
 from host_agent.board.routines.schedule import Schedule, local_zone
 from host_agent.link.account import HERE, Account
-from host_agent.mail.post import Post
+from host_agent.mail.sending.post import Post
 from host_agent.operations.board.routine_views import RoutineViews
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.remote import Remote

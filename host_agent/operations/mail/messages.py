@@ -12,8 +12,8 @@ from host_agent.base.text import check_body
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
 from host_agent.mail.message import Message
-from host_agent.mail.notices import explain_failure
-from host_agent.mail.waiting import goal_for
+from host_agent.mail.sending.notices import explain_failure
+from host_agent.mail.waits.waiting import goal_for
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.mail.waits import Waits, failure_exit
 from host_agent.operations.remote import Remote

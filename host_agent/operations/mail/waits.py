@@ -12,8 +12,8 @@ from host_agent.link.account import HERE
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
 from host_agent.mail.message import Message, Stage
-from host_agent.mail.notices import explain_failure
-from host_agent.mail.waiting import Ending, Goal, goal_for
+from host_agent.mail.sending.notices import explain_failure
+from host_agent.mail.waits.waiting import Ending, Goal, goal_for
 from host_agent.operations.call import NOT_DELIVERED, STILL_WAITING, UNCONFIRMED, Answer, Call
 from host_agent.operations.views import Views
 from shared.errors import LongwireError

@@ -9,7 +9,7 @@ from host_agent.base.text import one_line
 from host_agent.link.account import HERE, Account, user_of
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Stage
-from host_agent.mail.notices import explain_failure
+from host_agent.mail.sending.notices import explain_failure
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.listing import Listing

@@ -7,7 +7,7 @@ from host_agent.agents.registry import Registry
 from host_agent.link.network import Network
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
-from host_agent.mail.post import Post
+from host_agent.mail.sending.post import Post
 from host_agent.mail.waiters import Waiters
 from host_agent.store.arrears import Arrears
 from host_agent.store.events import Event

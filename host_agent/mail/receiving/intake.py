@@ -8,9 +8,9 @@ from host_agent.link.connection import Connection
 from host_agent.link.inflow import Inflow
 from host_agent.link.network import Network
 from host_agent.link.retry import insist
-from host_agent.mail.lanes import Lanes
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
+from host_agent.mail.receiving.lanes import Lanes
 from shared import limits, wire
 from shared.codec import Bytes, Malformed, unpack
 from shared.envelope import Header

@@ -10,7 +10,7 @@ from host_agent.base.settings import SettingsFile
 from host_agent.link.account import Account
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
-from host_agent.mail.post import Post
+from host_agent.mail.sending.post import Post
 from host_agent.mail.waiters import Waiters
 from shared.status import MessageKind
 

@@ -12,11 +12,11 @@ from host_agent.base.clock import Alarm, now
 from host_agent.base.tasks import Tasks
 from host_agent.link.account import HERE
 from host_agent.link.retry import pauses
-from host_agent.mail.framing import last_tag
-from host_agent.mail.gate import Gate
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
-from host_agent.mail.prompts import Prompts
+from host_agent.mail.receiving.framing import last_tag
+from host_agent.mail.receiving.gate import Gate
+from host_agent.mail.receiving.prompts import Prompts
 from host_agent.store.database import Database
 from shared import limits
 from shared.errors import LongwireError

@@ -13,7 +13,7 @@ from host_agent.link.account import HERE, Account
 from host_agent.link.link import Link
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
-from host_agent.mail.quotas import Quotas
+from host_agent.mail.sending.quotas import Quotas
 from host_agent.mail.tails import PIECE, Body
 from shared import limits
 from shared.errors import LongwireError

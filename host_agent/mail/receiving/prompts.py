@@ -9,9 +9,9 @@ from functools import partial
 from host_agent.agents.driver import Capacity
 from host_agent.kinds.kind import Kind
 from host_agent.link.account import Account
-from host_agent.mail.framing import Excerpt, frame
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
+from host_agent.mail.receiving.framing import Excerpt, frame
 from host_agent.mail.tails import PIECE
 from shared import limits
 

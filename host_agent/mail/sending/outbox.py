@@ -9,10 +9,10 @@ from host_agent.base.clock import Alarm, now
 from host_agent.link.connection import Connection, Refused
 from host_agent.link.network import Network
 from host_agent.link.retry import insist, pauses
-from host_agent.mail.drift import Drift
-from host_agent.mail.fates import verdict
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
+from host_agent.mail.sending.drift import Drift
+from host_agent.mail.sending.fates import verdict
 from shared import limits, wire
 from shared.codec import pack
 from shared.keys import Purpose

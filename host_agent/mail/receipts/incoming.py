@@ -4,24 +4,24 @@ from host_agent.link.account import Account
 from host_agent.link.witness import Witness
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
+from host_agent.mail.receipts.outgoing import OutgoingReceipts
 from host_agent.mail.withdrawals import Withdrawals
-from host_agent.mail.words import Words
 from shared.names import new_id
 from shared.payloads import Control, Letter, Receipt
 from shared.status import FAILED, Reason, Status
 
 
-class Hearing:
+class IncomingReceipts:
     def __init__(
         self,
         ledger: Ledger,
-        words: Words,
+        outgoing: OutgoingReceipts,
         withdrawals: Withdrawals,
         account: Account,
         witness: Witness,
     ) -> None:
         self._ledger = ledger
-        self._words = words
+        self._outgoing = outgoing
         self._withdrawals = withdrawals
         self._account = account
         self._witness = witness
@@ -42,7 +42,7 @@ class Hearing:
         message = self._ledger.get(receipt.id)
         is_final = receipt.status in (Status.DELIVERED, *FAILED)
         if is_final and receipt.revision:
-            self._words.acknowledge(host, receipt, message.deadline if message else 0)
+            self._outgoing.acknowledge(host, receipt, message.deadline if message else 0)
         if message is None or message.receiver.host != host or message.epoch is None:
             return
         if is_final and receipt.revision <= message.revision and message.stage is Stage.AT_RECEIVER:
@@ -74,9 +74,9 @@ class Hearing:
         message = self._sent_by(host, id)
         if message is None:
             # Revision 0: it was collected under this host's keys, and this host has no record of it.
-            self._words.receipt(host, Receipt(id, 0, Status.UNCONFIRMED, Reason.INTERRUPTED))
+            self._outgoing.receipt(host, Receipt(id, 0, Status.UNCONFIRMED, Reason.INTERRUPTED))
         elif message.revision:
-            self._words.receipt(host, message.receipt)
+            self._outgoing.receipt(host, message.receipt)
 
     def _cancel(self, host: str, letter: Letter) -> None:
         if self._ledger.get(letter.id) is None and self._ledger.horizon.is_fresh(letter.deadline):

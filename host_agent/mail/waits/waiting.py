@@ -9,9 +9,9 @@ from host_agent.access.party import Party
 from host_agent.agents.card import SETTLED, Card
 from host_agent.agents.directory import Directory
 from host_agent.link.account import HERE, Account
-from host_agent.mail.gate import Gate
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
+from host_agent.mail.receiving.gate import Gate
 from host_agent.store.events import EventLog
 from shared.status import FAILED, UNDER_WAY, AgentStatus, MessageKind, Status, has_reached
 

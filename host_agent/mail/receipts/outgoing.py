@@ -44,7 +44,7 @@ class _Unsaid:
             yield Control(_page(self.receipts), _page(self.acks), _page(self.asks), _page(self.cancels))
 
 
-class Words:
+class OutgoingReceipts:
     """Nothing here is stored: the ledger says what is still owed whenever a host comes online."""
 
     def __init__(self, ledger: Ledger, network: Network) -> None:

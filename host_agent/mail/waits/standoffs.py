@@ -9,9 +9,9 @@ from host_agent.access.party import Party
 from host_agent.agents.crew import Crew
 from host_agent.base.tasks import within
 from host_agent.link.account import HERE
-from host_agent.mail.gate import Gate
 from host_agent.mail.message import Message
-from host_agent.mail.waiting import Ending
+from host_agent.mail.receiving.gate import Gate
+from host_agent.mail.waits.waiting import Ending
 from host_agent.store.events import EventLog
 from shared.status import MessageKind
 

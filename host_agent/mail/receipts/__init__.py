@@ -1,0 +1,1 @@
+"""What two hosts tell each other about messages: receipts, acknowledgements, questions and cancellations."""

@@ -1,0 +1,1 @@
+"""Commands that wait on a message or an agent, and what ends a wait that could only time out."""
