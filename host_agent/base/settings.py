@@ -17,6 +17,7 @@ from shared.durations import parse_duration
 from shared.errors import LongwireError
 
 _Count = Annotated[int, Meta(ge=0)]
+_Port = Annotated[int, Meta(ge=0, le=65535)]
 _Duration = str | int
 HostAccess = Literal["none", "read", "control"]
 
@@ -85,7 +86,7 @@ class RoleSettings(Struct, frozen=True):
 
 class OfficeSettings(Struct, frozen=True):
     layout: Literal["building", "campus"] = "building"
-    port: Annotated[int, Meta(ge=0, le=65535)] = 0
+    port: _Port = 0
     origins: list[str] = []  # of proxies in front of it
     inline_images: bool = True
 
@@ -174,11 +175,23 @@ def parse_settings(data: bytes) -> Settings:
         raise ValueError("it is not UTF-8, or UTF-16 with a BOM") from None
     try:
         table = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f"it is not TOML: {error}{_quote_line(text, str(error))}") from None
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
+    if isinstance(version := table.get("version"), int) and version > 1:
+        raise ValueError(
+            f"it has version {version}, which is for a newer Longwire; upgrade this one, or use version 1"
+        )
     for key, fault in _faults(table):
         raise ValueError(f"line {key_lines(text).get(key, 1)}: {_dotted(key)} {fault}")
     return msgspec.convert(table, Settings)
+
+
+def _quote_line(text: str, complaint: str) -> str:
+    """Escaped, since the fault is often a curly quote or a space that is none."""
+    found = re.search(r"at line (\d+)", complaint)
+    return " in " + ascii(text.split("\n")[int(found[1]) - 1][:80]) if found else ""
 
 
 def _faults(
@@ -191,21 +204,30 @@ def _faults(
             yield key, f"is not a setting; {_instead_of(key, list(types))}"
         elif isinstance(value, dict) and isinstance(types[name], msgspec.StructMeta):
             yield from _faults(value, types[name], key)
+        elif isinstance(value, dict) and get_origin(types[name]) is dict:
+            for entry, each in value.items():
+                yield from _wrong((*key, entry), each, get_args(types[name])[1])
         else:
-            try:
-                _check(key, value, types[name])
-            except (ValueError, LongwireError) as error:
-                yield key, f"is wrong: {str(error)[0].lower()}{str(error)[1:]}"
+            yield from _wrong(key, value, types[name])
+
+
+def _wrong(key: Key, value: Any, shape: Any) -> Iterator[tuple[Key, str]]:
+    try:
+        _check(key, value, shape)
+    except (ValueError, LongwireError) as error:
+        yield key, f"is wrong: {str(error)[0].lower()}{str(error)[1:]}"
 
 
 def _check(key: Key, value: Any, shape: Any) -> None:
     if get_origin(shape) is Literal and value not in get_args(shape):
         raise ValueError(f"it takes {' or '.join(map(json.dumps, get_args(shape)))}")
+    if isinstance(value, str) and shape in (bool, _Count, _Port):
+        raise ValueError(f"it takes {'true or false' if shape is bool else 'a number'}, without quotes")
     msgspec.convert(value, shape)
     if shape == _Duration:
         _millis(value)
-    elif key in (("projects",), ("agents", "folders")):
-        for folder in value.values() if isinstance(value, dict) else value:
+    elif key[0] == "projects" or key == ("agents", "folders"):
+        for folder in [value] if isinstance(value, str) else value:
             if not folder.startswith(("/", "~")):
                 raise ValueError(f"the folder {folder!r} must start with / or ~")
     elif key == ("office", "origins"):

@@ -41,9 +41,19 @@ def test_config_shows_each_value_and_the_line_that_set_it(host):
         ("[roles]\nzzz = 1", "line 17: roles.zzz is not a setting; here there are enabled"),
         ('layout = "tower"', 'line 16: office.layout is wrong: it takes "building" or "campus"'),
         ('[github]\r\npoll = "often"\r\n', "line 17: github.poll is wrong: 'often' is not a duration"),
-        ('[projects]\napp = "src"', "line 16: projects is wrong: the folder 'src' must start with"),
+        ('[projects]\napp = "src"', "line 17: projects.app is wrong: the folder 'src' must start with"),
+        (
+            '[limits]\ndaily_mib = "12"',
+            "line 17: limits.daily_mib is wrong: it takes a number, without",
+        ),
+        ("layout =\xa0'campus'", r"not TOML: .* line 16, .*layout =\\xa0"),
     ],
 )
 def test_a_fault_is_named_with_its_line(more, fault):
     with pytest.raises(ValueError, match=fault):
         parse_settings((SETTINGS + more).encode())
+
+
+def test_a_fault_in_a_table_of_names_is_named_with_its_own_line():
+    with pytest.raises(ValueError, match=r'line 3: hosts\.gpu is wrong: it takes "none" or "read"'):
+        parse_settings(b'[hosts]\nlaptop = "read"\ngpu = "READ"')
