@@ -89,10 +89,14 @@ def test_a_host_is_renamed_then_replaced_and_its_successor_leaves(common_relay, 
     gpu.json("down", "--agents")
     wait_until(lambda: ("tower", "offline") in hosts(), "tower to go")
     assert faults(findings(laptop))["host tower"] == "warning"
-    assert laptop.refusal("invite", "--replace", "tower", "--expires", "99d")["code"] == "invalid_duration"
+    assert laptop.refusal("invite", "--replace", "tower")["code"] == "confirmation_required"
+    too_long = laptop.refusal("invite", "--replace", "tower", "--expires", "99d", "--yes")
+    assert too_long["code"] == "invalid_duration"
     assert ("tower", "offline") in hosts()
     reinstalled = bare_host("reinstalled")
-    assert reinstalled.json("enroll", laptop.invite("--replace", "tower"), "--yes")["name"] == "tower"
+    laptop.invite("--replace", "tower", "--yes")
+    token = laptop.invite("--replace", "tower")  # the first was lost, and nothing is left to agree to
+    assert reinstalled.json("enroll", token, "--yes")["name"] == "tower"
     wait_until(lambda: hosts()[1:] == [("tower", "revoked"), ("tower", "online")], "the new tower")
     assert "revoked" in findings(gpu)["account"]["detail"]
     refused = reinstalled.refusal("start", "spy", "--host", "laptop", "--kind", "generic", "--", "/bin/cat")

@@ -22,6 +22,7 @@ HOSTS = (
         "Print a token that adds one host to this account.",
         Arg("expires", "--expires DURATION", "how long it works", DURATION, default=900),
         Arg("replace", "--replace HOST", "revoke that offline host now, and give the new one its name"),
+        YES,
         does=CONTROL,
         who=PERSON,
         example="--expires 1h",

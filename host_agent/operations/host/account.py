@@ -26,6 +26,8 @@ from shared.names import check_host_name
 from shared.roster import Member
 from shared.status import AgentStatus
 
+_COST = "Messages from and to it will not be delivered, and its artifacts go with it."
+
 
 class HostOperations:
     def __init__(self, network: Network, crew: Crew, views: Views, shut_down: Callable[[], None]) -> None:
@@ -103,8 +105,12 @@ class HostOperations:
         me = self._views.host(self._account.roster.members[self._account.keys.host_id])
         return Answer(me | {"host": self._account.name, "relay": self._link.state})
 
-    async def invite(self, call: Call, expires: float, replace: str | None) -> Answer:
+    async def invite(self, call: Call, expires: float, replace: str | None, yes: bool) -> Answer:
         old = None if replace is None else await self._replaceable(replace)
+        if old and not self._account.is_revoked(old.id):
+            question = f"Revoke {old.name} ({old.id[:8]}) now, even if the token is never used? {_COST}"
+            await call.confirm(question, yes=yes)
+            await self._replaceable(old.id)  # it may have come back while the person thought
         # The invite comes first, so that nobody is revoked for one that is refused.
         token, moment = await self._membership.invite(int(expires * 1000), old.name if old else None)
         hint = f"On the other machine, within {format_duration(expires)}, run: longwire enroll TOKEN"
@@ -160,11 +166,7 @@ class HostOperations:
         member = account.roster.members[account.keys.host_id if found == HERE else found]
         if not account.is_revoked(found):
             what = "this host" if found == HERE else f"{member.name} ({member.id[:8]})"
-            await call.confirm(
-                f"Revoke {what} for good? Messages from and to it will not be delivered, "
-                "and its artifacts go with it.",
-                yes=yes,
-            )
+            await call.confirm(f"Revoke {what} for good? {_COST}", yes=yes)
         guests = self._invited_by(member.id)
         names = ", ".join(map(account.name_of, guests))
         # Shut it out before asking anything more.
