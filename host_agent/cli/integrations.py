@@ -10,6 +10,7 @@ from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
 from host_agent.cli import output
 from host_agent.cli.parsing import Invocation
+from host_agent.cli.presence import stay_present
 from host_agent.integrations.mcp.caller import Caller
 from host_agent.integrations.mcp.toolbox import Toolbox
 from host_agent.integrations.settings.installer import Installer, Report
@@ -32,6 +33,8 @@ def run_mcp(invocation: Invocation) -> int:
     caller = Caller(Home(), None if name is None else check_name(name))
     # Joining comes before the slow import, so that others can write to this agent at once.
     pulls = name is not None and asyncio.run(caller.whoami())["interface"] == "external"
+    if pulls:
+        stay_present(Home(), name)
     from host_agent.integrations.mcp import server
 
     if args["if_inside"] and not (name or os.environ.get("LONGWIRE_AGENT_ID")):

@@ -1,6 +1,18 @@
 """The commands that set this host up and look it over."""
 
-from host_agent.base.spec import CONTROL, DATA, FLAG, HOST, PERSON, PLUMBING, READING, REST, Arg, Operation
+from host_agent.base.spec import (
+    AGENT,
+    CONTROL,
+    DATA,
+    FLAG,
+    HOST,
+    PERSON,
+    PLUMBING,
+    READING,
+    REST,
+    Arg,
+    Operation,
+)
 
 COMMANDS = (
     Operation(
@@ -13,6 +25,7 @@ COMMANDS = (
     ),
 )
 INTERNAL = (
+    Operation("presence", "Count as running for as long as this call lasts.", does=PLUMBING, who=AGENT),
     Operation("checkup", "The daemon's part of `doctor`.", Arg("proxies", None, type=DATA), does=PLUMBING),
     Operation(
         "ping", "Answer with this host's version.", Arg("data", None, type=DATA), does=READING, who=HOST

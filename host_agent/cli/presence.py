@@ -1,0 +1,29 @@
+"""Keeping an agent that joined through `longwire mcp --name` listed as running while this process lives."""
+
+import threading
+import time
+from contextlib import closing, suppress
+
+from host_agent.base.client import Client, NotRunning, caller_context
+from host_agent.base.home import Home
+from shared.errors import LongwireError
+
+_RETRY_PAUSE = 1.0
+
+
+def stay_present(home: Home, name: str) -> None:
+    """Returns once the daemon has been asked. It starts no daemon, or `longwire down` would not last."""
+    asked = threading.Event()
+
+    def hold() -> None:
+        while True:
+            with suppress(NotRunning, LongwireError), closing(Client(home)) as client:
+                client.request("presence", {}, join_as=name, cwd=caller_context()["cwd"])
+                client.answer(until="present")
+                asked.set()
+                client.receive()
+            asked.set()
+            time.sleep(_RETRY_PAUSE)
+
+    threading.Thread(target=hold, daemon=True).start()
+    asked.wait()
