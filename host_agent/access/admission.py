@@ -28,7 +28,7 @@ class Admission:
 
     def admit(self, caller: Party, order: Order, cwd: str, *, others: int = 0) -> Standing:
         """`others` is how many more agents the same request is about to start here."""
-        own, kind = self._reach.card_of(caller), self._crew.launcher.find_kind(order.kind)
+        own, kind = self._reach.card_of(caller), self._crew.kinds.find(order.kind)
         self.check_room(others)
         mode: str | None = order.mode
         if own:
@@ -66,7 +66,7 @@ class Admission:
     def admit_mode(self, caller: Party, card: Card, mode: str) -> Standing:
         if own := self._reach.card_of(caller):
             self._mode_under(own, card.kind, mode, has_extras=False)
-        kind, setup = self._crew.launcher.find_kind(card.kind), self._crew.registry.setup(card.id)
+        kind, setup = self._crew.kinds.find(card.kind), self._crew.registry.setup(card.id)
         if (
             mode != FULL
             and kind.arguments.modes.keys() - {FULL}
@@ -117,9 +117,7 @@ class Admission:
 
     def _mode_under(self, own: Card, kind: str, wanted: str | None, *, has_extras: bool) -> str | None:
         ceiling, whose = self._ceiling(own)
-        return mode_within(
-            ceiling, self._crew.launcher.find_kind(kind), wanted, has_extras=has_extras, whose=whose
-        )
+        return mode_within(ceiling, self._crew.kinds.find(kind), wanted, has_extras=has_extras, whose=whose)
 
     def _ceiling(self, own: Card | None) -> tuple[str, str]:
         most = self._settings.load().agents.max_mode

@@ -16,7 +16,7 @@ class Policy:
     def __init__(self, reach: Reach, crew: Crew, settings: SettingsFile) -> None:
         self._reach = reach
         self._directory = crew.directory
-        self._launcher = crew.launcher
+        self._kinds = crew.kinds
         self._settings = settings
 
     def check_caller(self, caller: Party, operation: Operation) -> None:
@@ -65,7 +65,7 @@ class Policy:
 
     def _check_keys(self, caller: Party, target: Card, keys: list[str], allowed: str) -> None:
         """Keys pass neither the frame nor the gate, so they could answer a dialog or pose as the person."""
-        interrupt = self._launcher.kind_of(target).interrupt_keys
+        interrupt = self._kinds.of(target).interrupt_keys
         interrupts_child = target.parent == caller.id and {key.lower() for key in keys} <= set(interrupt)
         may_press = {
             "none": False,

@@ -2,7 +2,9 @@
 
 from host_agent.agents.chat.copies import Copies
 from host_agent.agents.directory import Directory
+from host_agent.agents.files import AgentFiles
 from host_agent.agents.kinship import Kinship
+from host_agent.agents.known_kinds import KnownKinds
 from host_agent.agents.launcher import Launcher
 from host_agent.agents.lifecycle import Lifecycle
 from host_agent.agents.registry import Registry
@@ -19,11 +21,15 @@ class Crew:
         self.registry = Registry(network.database, network.events)
         self.directory = Directory(self.registry, network)
         self.copies = Copies(self.registry, network)
-        self.launcher = Launcher(home, settings, self.registry, self.copies)
-        self.supervisor = Supervisor(self.registry, self.launcher)
+        self.kinds = KnownKinds(settings)
+        self.files = AgentFiles(home, self.registry, self.kinds)
+        self.launcher = Launcher(home, settings, self.registry, self.kinds, self.copies)
+        self.supervisor = Supervisor(self.registry, self.kinds, self.launcher)
         self.tables = Tables(network)
         self.tasks = TaskList(self.tables, self.directory)
-        self.lifecycle = Lifecycle(self.registry, self.launcher, self.supervisor, settings)
+        self.lifecycle = Lifecycle(
+            self.registry, self.kinds, self.files, self.launcher, self.supervisor, settings
+        )
         self.kinship = Kinship(self.registry, self.directory, self.lifecycle, network.events)
 
     async def flush(self) -> None:

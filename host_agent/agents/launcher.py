@@ -4,71 +4,43 @@ import asyncio
 import os
 import shutil
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
-from typing import Literal
 
-from host_agent.agents.card import CHAT, EXTERNAL, Card
+from host_agent.agents.card import CHAT, Card
 from host_agent.agents.chat.copies import Copies
 from host_agent.agents.chat.driver import ChatDriver, OpenTerminal
 from host_agent.agents.chat.launch import agent_command, chat_of, plan_chat
-from host_agent.agents.chat.transcript import copy_transcript, read_chat_transcript
+from host_agent.agents.chat.transcript import copy_transcript
 from host_agent.agents.driver import Driver
 from host_agent.agents.environment import agent_environment, command_path
+from host_agent.agents.known_kinds import KnownKinds
 from host_agent.agents.registry import Registry
 from host_agent.agents.terminal.driver import TerminalDriver
 from host_agent.base.home import Home, write_private
 from host_agent.base.operations import preapproved
-from host_agent.base.settings import Settings, SettingsFile
-from host_agent.base.spelling import did_you_mean
+from host_agent.base.settings import SettingsFile
 from host_agent.chat.control import Snapshot
-from host_agent.chat.plan import LOG as CHAT_LOG
-from host_agent.kinds.catalog import load_kinds
-from host_agent.kinds.gemini_files import project_folder
 from host_agent.kinds.history import LOCATING_VARIABLES
 from host_agent.kinds.kind import Kind
-from host_agent.kinds.launch import Launch, LaunchRequest, plan_launch
-from host_agent.terminal.holder.files import LOG as HOLDER_LOG
-from host_agent.transcripts.reader import Entry, Source, read_transcript
-from shared import limits
+from host_agent.kinds.launch import plan_launch
+from host_agent.kinds.request import Action, Launch, LaunchRequest
 from shared.errors import LongwireError
-
-Action = Literal["new", "resume", "fork"]
-_LOG_TAIL = 64 * limits.KIB
 
 
 class Launcher:
-    def __init__(self, home: Home, settings: SettingsFile, registry: Registry, copies: Copies) -> None:
+    def __init__(
+        self, home: Home, settings: SettingsFile, registry: Registry, kinds: KnownKinds, copies: Copies
+    ) -> None:
         self._home = home
         self._settings = settings
         self._registry = registry
+        self._kinds = kinds
         self._copies = copies
-        self._kinds_from: Settings = settings.load()
-        self._kinds = load_kinds(self._kinds_from.kinds)
-
-    def find_kind(self, name: str) -> Kind:
-        """By the settings as they are now."""
-        if (settings := self._settings.load()) is not self._kinds_from:
-            self._kinds, self._kinds_from = load_kinds(settings.kinds), settings
-        if name not in self._kinds:
-            hint = did_you_mean(name, self._kinds, f"The kinds are {', '.join(self._kinds)}.")
-            raise LongwireError("unknown_kind", f"There is no kind of agent named {name[:40]!r}. {hint}")
-        return self._kinds[name]
-
-    def kind_names(self) -> list[str]:
-        return sorted({*self._kinds, *self._settings.current.kinds})
-
-    def kind_of(self, card: Card) -> Kind:
-        """A kind that has left the settings has no screen that we recognise, so nothing is typed into it."""
-        return self._kinds.get(card.kind) or load_kinds({card.kind: _UNKNOWN})[card.kind]
 
     def plan(self, card: Card, action: Action, base_env: dict[str, str]) -> tuple[Launch, dict[str, str]]:
         """The launch and its whole environment. It changes nothing, and refuses what could not start."""
-        kind, setup, settings = (
-            self.find_kind(card.kind),
-            self._registry.setup(card.id),
-            self._settings.load(),
-        )
+        kind, setup = self._kinds.find(card.kind), self._registry.setup(card.id)
+        settings = self._settings.load()
         if not os.path.isdir(card.cwd):
             raise LongwireError("no_such_folder", f"{card.cwd} is not a folder. Create it, or give --cwd.")
         env = agent_environment(self._home, base_env | setup.env | {"PWD": card.cwd}, card.id, setup.token)
@@ -141,43 +113,9 @@ class Launcher:
         )
         return await self._drive(card, reconnect, on_change, is_new=False)
 
-    async def transcript(self, card: Card, last: int | None) -> list[Entry]:
-        """Its conversation, or the `last` entries of it, oldest first."""
-        setup = self._registry.setup(card.id)
-        if card.interface == CHAT:
-            return await asyncio.to_thread(read_chat_transcript, setup.transcript_path, last)
-        reader = None if card.interface == EXTERNAL else self.kind_of(card).transcript
-        source = Source(setup.session, setup.transcript_path, card.cwd, setup.history_env)
-        return await asyncio.to_thread(read_transcript, reader or "", source, last)
-
-    def bodies_folder(self, agent: str) -> str:
-        """Where it can read a long message with its own file tools."""
-        card = self._registry.get(agent)
-        if card and self.kind_of(card).wiring == "gemini":
-            project = project_folder(self._registry.setup(agent).history_env, card.cwd)
-            if project:
-                return str(project / f"longwire-{agent}")
-        return self._home.bodies_folder(agent)
-
-    def remove_files(self, agent: str) -> None:
-        shutil.rmtree(self.bodies_folder(agent), ignore_errors=True)
-        shutil.rmtree(self._home.agent_folder(agent), ignore_errors=True)
-
-    def trim_logs(self) -> None:
-        """Their writers append, so they go on from the new end."""
-        for card in self._registry.cards():
-            for name in (CHAT_LOG, HOLDER_LOG) if card.exited_at is None else ():
-                path = os.path.join(self._home.agent_folder(card.id), name)
-                with suppress(OSError), open(path, "r+b") as log:
-                    if log.seek(0, os.SEEK_END) > limits.MAX_AGENT_LOG:
-                        log.seek(-_LOG_TAIL, os.SEEK_END)
-                        tail = log.read(_LOG_TAIL)
-                        log.truncate(log.seek(0))
-                        log.write(tail)
-
     def _kind_on_screen(self, card: Card) -> Kind:
         """A chat agent's terminal shows its console, which no kind's rules are about."""
-        return Kind(name=card.kind) if card.interface == CHAT else self.kind_of(card)
+        return Kind(name=card.kind) if card.interface == CHAT else self._kinds.of(card)
 
     async def _drive(
         self, card: Card, open_terminal: OpenTerminal, on_change: Callable[[], None], *, is_new: bool
@@ -197,9 +135,6 @@ class Launcher:
         if snapshot.session and self._registry.get(agent):
             self._registry.change_setup(agent, session=snapshot.session)
         self._copies.grew(agent)
-
-
-_UNKNOWN = {"rules": [{"name": "matches no screen", "status": "idle", "title": "(?!)"}]}
 
 
 def _check_program(program: str, install_hint: str, cwd: str, path: str) -> None:

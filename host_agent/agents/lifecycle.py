@@ -9,12 +9,15 @@ from msgspec.structs import replace
 
 from host_agent.agents.card import EXTERNAL, SETTLED, Card, Order, Setup
 from host_agent.agents.environment import login_environment
-from host_agent.agents.launcher import Action, Launcher
+from host_agent.agents.files import AgentFiles
+from host_agent.agents.known_kinds import KnownKinds
+from host_agent.agents.launcher import Launcher
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
 from host_agent.base.clock import now
 from host_agent.base.settings import SettingsFile
 from host_agent.kinds.kind import Kind
+from host_agent.kinds.request import Action
 from shared.errors import LongwireError
 from shared.names import new_id
 from shared.status import AgentStatus
@@ -24,16 +27,24 @@ Environment = dict[str, str]
 
 class Lifecycle:
     def __init__(
-        self, registry: Registry, launcher: Launcher, supervisor: Supervisor, settings: SettingsFile
+        self,
+        registry: Registry,
+        kinds: KnownKinds,
+        files: AgentFiles,
+        launcher: Launcher,
+        supervisor: Supervisor,
+        settings: SettingsFile,
     ) -> None:
         self._registry = registry
+        self._kinds = kinds
+        self._files = files
         self._launcher = launcher
         self._supervisor = supervisor
         self._settings = settings
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def kind_for(self, order: Order) -> Kind:
-        kind = self._launcher.find_kind(order.kind)
+        kind = self._kinds.find(order.kind)
         if kind.plain_terminal and order.is_prompted:
             raise LongwireError("no_inbox", "A plain terminal never takes a message. Choose another kind.")
         return kind
@@ -185,7 +196,7 @@ class Lifecycle:
         return await login_environment() | self._registry.setup(agent).history_env
 
     def _forget(self, agent: str) -> None:
-        self._launcher.remove_files(agent)
+        self._files.remove(agent)
         self._registry.remove(agent)
         self._locks.pop(agent, None)
 

@@ -8,17 +8,20 @@ from functools import partial
 
 from host_agent.agents.card import BUSY, CHAT, EXTERNAL, Card
 from host_agent.agents.driver import Driver
-from host_agent.agents.launcher import Action, Launcher
+from host_agent.agents.known_kinds import KnownKinds
+from host_agent.agents.launcher import Launcher
 from host_agent.agents.registry import Registry
 from host_agent.base.clock import now
+from host_agent.kinds.request import Action
 from host_agent.store.arrears import Arrears
 from shared.errors import LongwireError
 from shared.status import AgentStatus
 
 
 class Supervisor:
-    def __init__(self, registry: Registry, launcher: Launcher) -> None:
+    def __init__(self, registry: Registry, kinds: KnownKinds, launcher: Launcher) -> None:
         self._registry = registry
+        self._kinds = kinds
         self._launcher = launcher
         self._drivers: dict[str, Driver] = {}
         self._launching: dict[str, asyncio.Event] = {}
@@ -167,7 +170,7 @@ class Supervisor:
 
     def _shows_real_turns(self, card: Card) -> bool:
         """Otherwise `working` may only mean that it prints."""
-        return card.interface == CHAT or self._launcher.kind_of(card).has_screen_rules
+        return card.interface == CHAT or self._kinds.of(card).has_screen_rules
 
 
 def _require_terminal(card: Card) -> None:

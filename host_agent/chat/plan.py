@@ -1,10 +1,11 @@
 """What a console is told at its start, and the files that it keeps in the agent's folder."""
 
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
 
 from host_agent.kinds.kind import ChatMode
+from host_agent.kinds.request import Action
 
 PLAN = "chat-plan.json"
 TRANSCRIPT = "chat.jsonl"
@@ -17,7 +18,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     argv: list[str]
     folder: str
     socket: str
-    action: Literal["new", "resume", "fork"] = "new"
+    action: Action = "new"
     session: str | None = None  # the conversation to resume or fork
     session_meta: dict[str, Any] = {}
     mcp_command: str | None = None

@@ -6,6 +6,8 @@ from msgspec import Struct
 
 MCP_SERVER = "longwire"
 
+Action = Literal["new", "resume", "fork"]
+
 
 class LaunchRequest(Struct, frozen=True, kw_only=True):
     args: list[str] = []  # the person's own
@@ -13,7 +15,7 @@ class LaunchRequest(Struct, frozen=True, kw_only=True):
     effort: str | None = None
     mode: str | None = None
     session: str | None = None  # the conversation to resume or fork
-    action: Literal["new", "resume", "fork"] = "new"
+    action: Action = "new"
     new_session: str | None = None  # a UUID for a new conversation, where the kind lets us choose
     longwire: str  # the absolute path of the command
     folder: str  # the agent's private folder

@@ -47,7 +47,7 @@ class Mail:
         self.post = Post(ledger, crew.directory, account, network.link, Quotas(ledger.backlog, settings))
         self.gate = Gate(ledger, self.waiters, crew.registry, crew.supervisor)
         self.waiting = Waiting(ledger, self.gate, crew.directory, account, events)
-        self.prompts = Prompts(ledger, account, crew.launcher.bodies_folder)
+        self.prompts = Prompts(ledger, account, crew.files.bodies_folder)
         self.courier = Courier(ledger, self.gate, self.prompts, crew, network.database)
         self._lanes = Lanes(ledger, crew.registry, policy)
         self._notices = Notices(ledger, self.post, self.waiters, crew.registry, network)

@@ -42,7 +42,7 @@ class Office:
     ) -> None:
         self._settings = settings
         self._account = network.account
-        self._launcher = crew.launcher
+        self._kinds = crew.kinds
         self._serve_the_person = serve_the_person
         self.links = Links(network.database)
         self.dismissals = Dismissals(crew.tables, mail.ledger, reach)
@@ -111,7 +111,7 @@ class Office:
 
     async def _show(self, access: Access, send: Callable[[Json], Awaitable[None]]) -> None:
         settings = self._settings.current.office
-        hello = {"type": "hello", "read_only": access == "read_only", "kinds": self._launcher.kind_names()}
+        hello = {"type": "hello", "read_only": access == "read_only", "kinds": self._kinds.names()}
         await send(hello | {"layout": settings.layout, "inline_images": settings.inline_images})
         await self._audience.keep_up(send, self._present, History(self.diary, self.chronicle, self._account))
 

@@ -189,7 +189,7 @@ class Foreman:
 
     async def _last_words(self, card: Card) -> str:
         with suppress(LongwireError):
-            for entry in reversed(await self._crew.launcher.transcript(card, 20)):
+            for entry in reversed(await self._crew.files.transcript(card, 20)):
                 if entry.role == "assistant":
                     return entry.text
         return f"It left no last message. Its screen:\n{await self._screen(card)}"

@@ -62,7 +62,7 @@ class Retention:
     async def _round(self) -> None:
         self._calls.prune()
         self._forget_revoked_hosts()
-        self._crew.launcher.trim_logs()
+        self._crew.files.trim_logs()
         await self._crew.supervisor.release_exited(now() - _KEEP_SCREEN)
         if self._clock.is_sound():
             await self._forget_the_past(self._settings.current.history)

@@ -43,7 +43,8 @@ class Courier:
         self._prompts = prompts
         self._registry = crew.registry
         self._supervisor = crew.supervisor
-        self._launcher = crew.launcher
+        self._kinds = crew.kinds
+        self._files = crew.files
         self._database = database
         self._tasks = Tasks()
         self._rounds: dict[str, bool] = {}  # for each agent being served, whether to look again
@@ -69,7 +70,7 @@ class Courier:
 
     def take_urgent(self, card: Card) -> tuple[list[str], str]:
         """For a working agent whose hook can hand text to its model. The caller finishes the handover."""
-        kind = self._launcher.kind_of(card)
+        kind = self._kinds.of(card)
         messages, text = self._prompts.compose(self._urgent(card), kind, Capacity(True, kind.max_hook_bytes))
         return self._gate.begin(messages), text
 
@@ -134,7 +135,7 @@ class Courier:
             await self._prompts.spill_ahead(first)
             self._rounds[card.id] = True  # anything may have changed meanwhile
             return None
-        kind = self._launcher.kind_of(card)
+        kind = self._kinds.of(card)
         messages, text = self._prompts.compose(chain([first], waiting), kind, capacity)
         submission = new_id()
         with self._database.transaction():
@@ -149,7 +150,7 @@ class Courier:
         """The agent's own history may show that it took a prompt. Its silence proves nothing."""
         if outcome is Outcome.UNKNOWN:
             with suppress(LongwireError):
-                entries = await self._launcher.transcript(card, _RECENT_ENTRIES)
+                entries = await self._files.transcript(card, _RECENT_ENTRIES)
                 if any(entry.role == "user" and last_tag(text) in entry.text for entry in entries):
                     return Outcome.TAKEN
         return outcome

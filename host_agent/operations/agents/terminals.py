@@ -30,7 +30,8 @@ class TerminalOperations:
     def __init__(self, crew: Crew, courier: Courier, views: Views) -> None:
         self._registry = crew.registry
         self._supervisor = crew.supervisor
-        self._launcher = crew.launcher
+        self._kinds = crew.kinds
+        self._files = crew.files
         self._courier = courier
         self._views = views
 
@@ -42,7 +43,7 @@ class TerminalOperations:
         return Answer({"text": harmless(text)})
 
     async def transcript(self, call: Call, target: Card, last: int | None, peek: bool) -> Answer:
-        entries = await self._launcher.transcript(target, last)
+        entries = await self._files.transcript(target, last)
         if sum(len(entry.text) for entry in entries) > limits.MAX_TRANSCRIPT:
             raise LongwireError("too_large", "That transcript is over 16 MB. Ask for its end, with --last N.")
         if not peek:
@@ -63,7 +64,7 @@ class TerminalOperations:
                     "detail": hold.detail if hold else "A message would be typed at once.",
                     "seen": driver.dialog_digest(),
                     "request": harmless(driver.dialog_text() or "") or None,
-                    "tested_version": self._launcher.kind_of(target).tested_version,
+                    "tested_version": self._kinds.of(target).tested_version,
                     "session": self._registry.setup(target.id).session,
                     "pid": driver.pid,
                 }
@@ -72,7 +73,7 @@ class TerminalOperations:
     async def keys(self, call: Call, target: Card, keys: list[str]) -> Answer:
         async with self._supervisor.terminal(target) as driver:
             # Some agents take their interrupt keys only with a gap between them.
-            is_interrupt = tuple(keys) == self._launcher.kind_of(target).interrupt_keys
+            is_interrupt = tuple(keys) == self._kinds.of(target).interrupt_keys
             await (driver.interrupt() if is_interrupt else driver.press(keys))
         return self._card(target.id)
 
@@ -115,7 +116,7 @@ class TerminalOperations:
     async def hook(self, call: Call, event: object) -> Answer:
         card = self._registry[call.caller.id]
         await self._supervisor.launched(card.id)
-        kind, driver = self._launcher.kind_of(card), self._supervisor.running(card.id)
+        kind, driver = self._kinds.of(card), self._supervisor.running(card.id)
         happened = parse_event(kind, convert(event, Json, "The event"))
         if happened is None or not isinstance(driver, TerminalDriver):
             return Answer({"output": ""})

@@ -1,0 +1,61 @@
+"""What an agent has on disk: its transcript, the long messages that it was given, and its logs."""
+
+import asyncio
+import os
+import shutil
+from contextlib import suppress
+
+from host_agent.agents.card import CHAT, EXTERNAL, Card
+from host_agent.agents.chat.transcript import read_chat_transcript
+from host_agent.agents.known_kinds import KnownKinds
+from host_agent.agents.registry import Registry
+from host_agent.base.home import Home
+from host_agent.chat.plan import LOG as CHAT_LOG
+from host_agent.kinds.gemini_files import project_folder
+from host_agent.terminal.holder.files import LOG as HOLDER_LOG
+from host_agent.transcripts.entry import Entry, Source
+from host_agent.transcripts.reader import read_transcript
+from shared import limits
+
+_LOG_TAIL = 64 * limits.KIB
+
+
+class AgentFiles:
+    def __init__(self, home: Home, registry: Registry, kinds: KnownKinds) -> None:
+        self._home = home
+        self._registry = registry
+        self._kinds = kinds
+
+    async def transcript(self, card: Card, last: int | None) -> list[Entry]:
+        """Its conversation, or the `last` entries of it, oldest first."""
+        setup = self._registry.setup(card.id)
+        if card.interface == CHAT:
+            return await asyncio.to_thread(read_chat_transcript, setup.transcript_path, last)
+        reader = None if card.interface == EXTERNAL else self._kinds.of(card).transcript
+        source = Source(setup.session, setup.transcript_path, card.cwd, setup.history_env)
+        return await asyncio.to_thread(read_transcript, reader or "", source, last)
+
+    def bodies_folder(self, agent: str) -> str:
+        """Where it can read a long message with its own file tools."""
+        card = self._registry.get(agent)
+        if card and self._kinds.of(card).wiring == "gemini":
+            project = project_folder(self._registry.setup(agent).history_env, card.cwd)
+            if project:
+                return str(project / f"longwire-{agent}")
+        return self._home.bodies_folder(agent)
+
+    def remove(self, agent: str) -> None:
+        shutil.rmtree(self.bodies_folder(agent), ignore_errors=True)
+        shutil.rmtree(self._home.agent_folder(agent), ignore_errors=True)
+
+    def trim_logs(self) -> None:
+        """Their writers append, so they go on from the new end."""
+        for card in self._registry.cards():
+            for name in (CHAT_LOG, HOLDER_LOG) if card.exited_at is None else ():
+                path = os.path.join(self._home.agent_folder(card.id), name)
+                with suppress(OSError), open(path, "r+b") as log:
+                    if log.seek(0, os.SEEK_END) > limits.MAX_AGENT_LOG:
+                        log.seek(-_LOG_TAIL, os.SEEK_END)
+                        tail = log.read(_LOG_TAIL)
+                        log.truncate(log.seek(0))
+                        log.write(tail)
