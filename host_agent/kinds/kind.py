@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import force_setattr
 
+from host_agent.kinds.keys import is_key
+
 SHELL = "shell"  # the built-in kind of plain terminal
 Mode = Literal["read-only", "ask", "edit", "full"]
 EventType = Literal["session", "prompt", "tool", "blocked", "stop", "end"]
@@ -24,6 +26,13 @@ def _check_patterns(*patterns: str | None) -> None:
             re.compile(pattern)
         except re.error as error:
             raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+
+
+def _check_keys(*keys: str) -> None:
+    """Now, and not halfway through clearing a box or answering a dialog."""
+    for key in keys:
+        if not is_key(key):
+            raise ValueError(f"{key[:40]!r} is not a key; give one character, or a name such as ctrl+u")
 
 
 def _expand(keys: Words) -> Words:
@@ -58,6 +67,7 @@ class Rule(Record, frozen=True):
     def __post_init__(self) -> None:
         patterns = (self.title, self.text, self.above_box, self.below_box, self.cursor_line)
         _check_patterns(*patterns)
+        _check_keys(*self.approve, *self.deny)
         if not (self.reported or any(patterns)) and self.box is None and self.paste_mode is None:
             raise ValueError(f"the rule {self.name!r} needs a condition")
 
@@ -166,6 +176,7 @@ class Kind(Record, frozen=True):
 
     def __post_init__(self) -> None:
         force_setattr(self, "clear_keys", _expand(self.clear_keys))
+        _check_keys(*self.interrupt_keys, *self.clear_keys)
         _check_patterns(self.own_answer)
         if self.own_answer and re.compile(self.own_answer).groups != 1:
             raise ValueError("`own_answer` needs exactly one group")

@@ -60,6 +60,8 @@ def test_repeated_keys_are_spelled_out():
         ({"like": 3}, "like"),
         ({"extra_rules": [{"name": "r", "status": "idle", "text": "("}]}, "regular expression"),
         ({"extra_rules": [{"name": "r", "status": "idle"}]}, "condition"),
+        ({"clear_keys": ["ctrl-u*2"]}, "'ctrl-u' is not a key"),
+        ({"extra_rules": [{"name": "r", "status": "blocked", "text": "a", "approve": ["yes"]}]}, "not a key"),
         ({"extra_rules": "x"}, "extra_rules"),
         ({"defuse": [{"pattern": "a", "by": "\\2"}]}, "replacement"),
         ({"arguments": {"modes": {"wild": []}}}, "wild"),

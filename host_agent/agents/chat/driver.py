@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Self
 
+from host_agent.agents import gate
 from host_agent.agents.chat.line import Line
 from host_agent.agents.driver import Capacity, Hold, Outcome, State
-from host_agent.agents.terminal import gate
 from host_agent.agents.terminal.driver import TerminalDriver
 from host_agent.base.tasks import Tasks, within
 from host_agent.chat import control, journal

@@ -1,1 +1,1 @@
-"""Drives an agent through its own terminal: its status, the gate, and typing."""
+"""Drives an agent through its own terminal: reading its status, typing, and answering dialogs."""

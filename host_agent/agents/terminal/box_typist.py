@@ -2,13 +2,14 @@
 
 import time
 
+from host_agent.agents import gate
 from host_agent.agents.driver import Outcome
-from host_agent.agents.terminal import gate, matching
+from host_agent.agents.terminal import matching
 from host_agent.agents.terminal.status import NEEDS_A_PERSON
 from host_agent.agents.terminal.typist import MAX_ENTERS, Typist
+from host_agent.kinds.keys import encode_keys
 from host_agent.kinds.reading import Reading
 from host_agent.terminal.holder import wire
-from host_agent.terminal.keys import encode_keys
 from shared.status import AgentStatus
 
 # Seconds for which the box must stand unchanged before each conclusion is drawn.

@@ -6,8 +6,8 @@ import time
 
 from host_agent.agents.terminal.status import QUIET
 from host_agent.agents.terminal.watch import Watch
+from host_agent.kinds.keys import encode_keys
 from host_agent.terminal.holder import wire
-from host_agent.terminal.keys import encode_keys
 from shared.errors import LongwireError
 from shared.status import AgentStatus
 

@@ -14,11 +14,11 @@ from host_agent.agents.terminal.watch import Watch
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.events import Event
 from host_agent.kinds.flags import take_flag
+from host_agent.kinds.keys import encode_keys
 from host_agent.kinds.kind import Kind
 from host_agent.terminal import processes
 from host_agent.terminal.console import Console, sane_size
 from host_agent.terminal.holder import files, journal
-from host_agent.terminal.keys import encode_keys
 from host_agent.terminal.link import HolderGone, start_holder
 from host_agent.terminal.viewers import Viewer
 from shared.errors import LongwireError

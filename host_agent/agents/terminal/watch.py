@@ -9,8 +9,8 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from host_agent.agents import gate
 from host_agent.agents.driver import State
-from host_agent.agents.terminal import gate
 from host_agent.agents.terminal.status import NEEDS_A_PERSON, Finding, QuietStatus, ScreenStatus
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.events import Event

@@ -1,4 +1,4 @@
-"""Turns the names of keys into the bytes that a terminal sends."""
+"""The names of keys, as kinds and `longwire keys` give them, and the bytes that a terminal sends."""
 
 from collections.abc import Sequence
 
@@ -29,17 +29,18 @@ def encode_keys(keys: Sequence[str], application_cursor: bool = False) -> bytes:
     return "".join(_encode(key, application_cursor) for key in keys).encode()
 
 
+def is_key(key: str) -> bool:
+    return (len(key) == 1 and key.isprintable()) or key.lower() in _CURSOR_KEYS or key.lower() in _NAMED_KEYS
+
+
 def _encode(key: str, application_cursor: bool) -> str:
-    if len(key) == 1 and key.isprintable():
-        return key
-    name = key.lower()
-    if name in _CURSOR_KEYS:
+    if not is_key(key):
+        raise LongwireError(
+            "unknown_key",
+            f"{key[:40]!r} is not a key, so none was sent. Give one character, ctrl+x, or one of: enter, "
+            "esc, tab, shift+tab, space, backspace, delete, insert, up, down, left, right, home, end, pageup, "
+            "pagedown, f1 to f12.",
+        )
+    if (name := key.lower()) in _CURSOR_KEYS:
         return ("\x1bO" if application_cursor else "\x1b[") + _CURSOR_KEYS[name]
-    if name in _NAMED_KEYS:
-        return _NAMED_KEYS[name]
-    raise LongwireError(
-        "unknown_key",
-        f"{key[:40]!r} is not a key, so none was sent. Give one character, ctrl+x, or one of: enter, esc, "
-        "tab, shift+tab, space, backspace, delete, insert, up, down, left, right, home, end, pageup, "
-        "pagedown, f1 to f12.",
-    )
+    return _NAMED_KEYS.get(name, key)

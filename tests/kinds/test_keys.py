@@ -1,6 +1,6 @@
 import pytest
 
-from host_agent.terminal.keys import encode_keys
+from host_agent.kinds.keys import encode_keys
 from shared.errors import LongwireError
 
 
