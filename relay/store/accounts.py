@@ -10,7 +10,7 @@ from relay.store.backend import Backend
 from relay.store.line import Argument
 from relay.store.scripts import Script
 from shared import limits
-from shared.roster import HostAdded, read_entry
+from shared.roster import HostAdded, HostRenamed, read_entry
 
 log = logging.getLogger(__name__)
 
@@ -39,8 +39,7 @@ async def usage(backend: Backend, account: str) -> Usage | None:
     if not (found := await _USAGE.run(backend, account, {})):
         return None
     present, quota, last_seen, messages, size, fates, feed_bytes = found
-    entries = map(read_entry, await backend.call("LRANGE", keys.of(account, "roster"), 0, -1))
-    names = {entry.keys.host_id: entry.name for entry in entries if isinstance(entry, HostAdded)}
+    names = _host_names(await backend.call("LRANGE", keys.of(account, "roster"), 0, -1))
     hosts = [
         HostUsage(host.decode(), names.get(host.decode(), ""), bool(online), seen, waiting)
         for host, online, seen, waiting, _ in present
@@ -97,6 +96,17 @@ async def retire_if_idle(backend: Backend, account: str) -> None:
             await backend.call("SADD", keys.ACCOUNTS, account)
         elif used:
             log.info("account retired", extra={"account": account})
+
+
+def _host_names(roster: list[bytes]) -> dict[str, str]:
+    """Not through `Roster`, which would verify every signature of every account that is listed."""
+    names = {}
+    for entry in map(read_entry, roster):
+        if isinstance(entry, HostAdded):
+            names[entry.keys.host_id] = entry.name
+        elif isinstance(entry, HostRenamed):
+            names[entry.by] = entry.name
+    return names
 
 
 async def _keys_of(backend: Backend, account: str) -> list[str]:

@@ -11,7 +11,7 @@ import pytest
 
 from relay.store import keys
 from shared import limits, wire
-from shared.roster import InviteOpened, Roster
+from shared.roster import HostRenamed, InviteOpened, Roster
 from shared.wire import Fate
 from tests.support.servers import Relay
 from tests.support.wire_client import now
@@ -83,6 +83,13 @@ async def test_accounts_and_their_usage_are_shown(run, operate, apart, world, re
         (laptop.id, 0),
     ]
     assert "gpu, laptop" in (await run("accounts"))[1] and "2GiB" in (await run("usage", account))[1]
+
+
+async def test_a_renamed_host_is_shown_under_its_new_name(operate, world, relay):
+    [laptop] = await world.account(relay, "laptop")
+    assert isinstance(await laptop.append(laptop.sign(HostRenamed, name="desk")), wire.Ok)
+    [listed] = await operate("accounts")
+    assert listed["hosts"] == ["desk"]
 
 
 async def test_a_quota_holds_on_every_replica_at_once(operate, apart, world, relay):
