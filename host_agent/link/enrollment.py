@@ -19,7 +19,6 @@ from shared.urls import check_url, is_loopback
 
 Confirm = Callable[[str], Awaitable[None]]
 Dial = Callable[[], Awaitable[Connection]]
-_RACES = 10
 
 
 class Enroller:
@@ -110,23 +109,8 @@ class Enroller:
             f"Those hosts will be able to run agents here. Join as {name}?"
         )
         keys = self._unused_keys()
-        for _ in range(_RACES):
-            async with await dial() as connection:
-                roster = await _peek(connection, token, name)
-                added = HostAdded(
-                    previous=roster.head.hash,
-                    time=now(),
-                    name=name,
-                    keys=keys.public,
-                    invite=token.invite.hex(),
-                )
-                request = wire.Join(len(roster), sign_entry(added, Signer(token.seed)))
-                try:
-                    await connection.exchange(request, wire.Ok, lambda *_: None)
-                    break
-                except Refused as refusal:
-                    if refusal.code != "roster_moved":
-                        raise
+        async with await dial() as connection:
+            await _add_host(connection, token, name, keys)
         return await self._log_in(dial, token)
 
     async def _log_in(self, dial: Dial, token: InviteToken) -> tuple[bytes, Roster]:
@@ -144,13 +128,36 @@ class Enroller:
         return self._account.keys
 
 
+async def _add_host(connection: Connection, token: InviteToken, name: str, keys: HostKeys) -> None:
+    """It signs again for as long as other entries come first, which the relay pushes before it says so."""
+    roster = await _peek(connection, token, name)
+    while True:
+        position = len(roster)
+        added = HostAdded(
+            previous=roster.head.hash, time=now(), name=name, keys=keys.public, invite=token.invite.hex()
+        )
+        request = wire.Join(position, sign_entry(added, Signer(token.seed)))
+        try:
+            await connection.exchange(request, wire.Ok, entries_to(roster))
+            return
+        except Refused as refusal:
+            if refusal.code != "roster_moved" or len(roster) == position:
+                raise
+        _check_may_join(roster, token, name)
+
+
 async def _peek(connection: Connection, token: InviteToken, name: str) -> Roster:
     """The roster, which the invite's hash in the token proves to be the inviter's."""
     roster, account, wanted = Roster(), token.account.hex(), token.invite.hex()
     challenge = wire.challenge(connection.hello.nonce, account, wanted, connection.origin)
     request = wire.Peek(account, wanted, connection.origin, Signer(token.seed).sign(Purpose.PEEK, challenge))
     await connection.exchange(request, wire.Ok, entries_to(roster))
-    invite = roster.invites.get(wanted)
+    _check_may_join(roster, token, name)
+    return roster
+
+
+def _check_may_join(roster: Roster, token: InviteToken, name: str) -> None:
+    invite = roster.invites.get(token.invite.hex())
     if invite is None:
         raise Malformed("a roster that the invite is not in")
     if invite.state != "open" or invite.expires < now():
@@ -160,4 +167,3 @@ async def _peek(connection: Connection, token: InviteToken, name: str) -> Roster
         raise LongwireError(
             "name_taken", f"The account already has a host named {name}. Run this again with --name NAME."
         )
-    return roster
