@@ -17,7 +17,6 @@ from relay.quota import NAMES
 from relay.store import accounts, keys, upkeep
 from relay.store.backend import Backend
 from relay.store.rosters import Rosters
-from relay.store.sweeper import each_account
 from shared.codec import Malformed, decode, encode
 from shared.errors import LongwireError
 from shared.names import Count, Id, Millis
@@ -47,7 +46,7 @@ class Restored(Struct):
 async def take(backend: Backend) -> Backup:
     began = await backend.now()
     backup = Backup(1, {}, sorted({account async for account in accounts.each_removed(backend)}), began)
-    async for account in each_account(backend):
+    async for account in accounts.each_account(backend):
         usage = await accounts.usage(backend, account)
         if usage and (roster := await backend.call("LRANGE", keys.of(account, "roster"), 0, -1)):
             backup.accounts[account] = _Account(roster, usage.own_quota)

@@ -15,7 +15,6 @@ from relay.store import accounts, upkeep
 from relay.store.accounts import Usage
 from relay.store.backend import Backend
 from relay.store.connect import connect
-from relay.store.sweeper import each_account
 from shared.errors import LongwireError
 from shared.tokens import SignupToken
 from shared.urls import check_url
@@ -42,14 +41,15 @@ async def invite(data: DataDir, redis: str | None, public_url: str | None, ttl: 
 
 async def list_accounts(backend: Backend) -> tuple[list[Usage], list[str]]:
     """Those in use, the last seen first, and the ids of those that were removed."""
-    found = [await accounts.usage(backend, account) for account in {id async for id in each_account(backend)}]
+    in_use = {account async for account in accounts.each_account(backend)}
+    found = [await accounts.usage(backend, account) for account in in_use]
     removed = sorted({account async for account in accounts.each_removed(backend)})
     return sorted(filter(None, found), key=lambda usage: -usage.last_seen), removed
 
 
 async def usage(backend: Backend, name: str, changes: Mapping[str, int | None] = {}) -> tuple[Usage, Quota]:
     """The account after these changes to its quota, and the relay's quota."""
-    account = await _find(each_account(backend), name, "account")
+    account = await _find(accounts.each_account(backend), name, "account")
     await accounts.set_quota(backend, account, changes)
     if (found := await accounts.usage(backend, account)) is None:
         raise _not_found(name, "account")

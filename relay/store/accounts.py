@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator, Mapping
 from msgspec import Struct
 
 from relay.store import keys
-from relay.store.backend import Backend
-from relay.store.line import Argument
+from relay.store.backend import Backend, scan_key
+from relay.store.line import Argument, Caller
 from relay.store.scripts import Script
 from shared import limits
 from shared.roster import HostAdded, HostRenamed, read_entry
@@ -76,6 +76,12 @@ async def remove(backend: Backend, account: str) -> None:
 async def readmit(backend: Backend, account: str) -> None:
     await remove(backend, account)  # what a removal left behind must not be counted anew
     await backend.call("DEL", keys.of(account, "removed"))
+
+
+async def each_account(line: Caller) -> AsyncIterator[str]:
+    async for found in scan_key(line, "SSCAN", keys.ACCOUNTS, "*"):
+        for account in found:
+            yield account.decode()
 
 
 async def each_removed(backend: Backend) -> AsyncIterator[str]:

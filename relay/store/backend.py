@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
 from typing import Any
 
-from relay.store.line import Argument
+from relay.store.line import Argument, Caller
 from relay.store.shard import Shard, microseconds
 from shared import limits
 
@@ -63,3 +63,14 @@ class OneServer(Backend):
 
     async def watch(self) -> None:
         await self._shard.watch()
+
+
+async def scan_key(line: Caller, command: str, key: str, pattern: str) -> AsyncIterator[list[bytes]]:
+    """What one set, hash or sorted set holds, in batches."""
+    cursor = None
+    while cursor != 0:
+        position, found = await line.call(
+            command, key, cursor or 0, "MATCH", pattern, "COUNT", limits.MAX_BATCH
+        )
+        cursor = int(position)
+        yield found

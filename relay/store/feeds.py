@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from relay.errors import Refused
+from relay.store import keys
 from relay.store.line import Argument
 from relay.store.scripts import Script
 from relay.store.seat import Seat
@@ -25,14 +26,14 @@ class Page(Struct):
 
 async def publish(seat: Seat, requests: Sequence[Publish]) -> list[Refused | None]:
     """Why each was not stored."""
-    keys: list[str] = []
+    names: list[str] = []
     particulars: list[Argument] = []
     for request in requests:
         latest: dict[str, bytes] = {}
         for record in request.records:
             latest.pop(record.key, None)
             latest[record.key] = record.value
-        keys += feed_keys(request.feed, seat.host).values()
+        names += keys.of_feed(request.feed, seat.host).values()
         particulars += (request.feed, int(request.reset), len(latest))
         for pair in latest.items():
             particulars += pair
@@ -41,14 +42,14 @@ async def publish(seat: Seat, requests: Sequence[Publish]) -> list[Refused | Non
         "account_feeds": limits.ACCOUNT_FEEDS,
         "account_bytes": seat.quota["feed_bytes"],
     }
-    [outcomes] = await seat.run(_PUBLISH, args, {}, keys, particulars)
+    [outcomes] = await seat.run(_PUBLISH, args, {}, names, particulars)
     return [Refused("feed_full", _FULL) if outcome == b"full" else None for outcome in outcomes]
 
 
 async def read(seat: Seat, cursors: Mapping[str, int]) -> tuple[int, dict[str, Page]]:
     """The roster's length, and a page of each feed. They share one budget, which the first may use up."""
-    keys = [f"feed:{feed}:{part}" for feed in cursors for part in ("order", "values")]
-    length, pages = await seat.run(_READ, {"budget": _BUDGET}, {}, keys, list(cursors.values()))
+    names = [f"feed:{feed}:{part}" for feed in cursors for part in ("order", "values")]
+    length, pages = await seat.run(_READ, {"budget": _BUDGET}, {}, names, list(cursors.values()))
     return length, {
         feed: Page(cursor, bool(more), [_frame(feed, *run) for run in runs])
         for feed, (cursor, more, runs) in zip(cursors, pages, strict=True)
@@ -58,11 +59,3 @@ async def read(seat: Seat, cursors: Mapping[str, int]) -> tuple[int, dict[str, P
 def _frame(feed: str, host: bytes, place: bytes, *pairs: bytes) -> Records:
     records = list(map(Record, map(bytes.decode, pairs[::2]), pairs[1::2]))
     return Records(feed=feed, host=host.decode(), records=records, cursor=int(float(place)))
-
-
-def feed_keys(feed: str, host: str) -> dict[str, str]:
-    return {
-        "feed_values": f"feed:{feed}:values",
-        "feed_order": f"feed:{feed}:order",
-        "feed_fields": f"feed:{feed}:fields:{host}",
-    }

@@ -1,7 +1,10 @@
 """The names of the relay's keys. The 1 is the version of their format.
 
 An account's keys share a hash tag, so Redis Cluster keeps them in one slot. docs/limits.md lists them.
+Scripts are given names within the account, as `of_envelopes` and `of_feed` return them.
 """
+
+from collections.abc import Iterable
 
 ACCOUNTS = "lw:1:accounts"
 READMITTED = "lw:1:readmitted"
@@ -24,3 +27,17 @@ def parse(key: bytes) -> tuple[str, str]:
 
 def channel(account: str) -> str:
     return of(account, "wake")
+
+
+def of_envelopes(names: Iterable[str]) -> list[str]:
+    """The three keys of each envelope, as `each_envelope` in lua/parts/envelopes.lua takes them."""
+    return [key for name in names for key in (f"fate:{name}", f"chunks:{name}", f"order:{name[:32]}")]
+
+
+def of_feed(feed: str, host: str) -> dict[str, str]:
+    """Under the names by which the scripts know them."""
+    return {
+        "feed_values": f"feed:{feed}:values",
+        "feed_order": f"feed:{feed}:order",
+        "feed_fields": f"feed:{feed}:fields:{host}",
+    }

@@ -5,12 +5,12 @@ later chunks go straight into a list, which is renamed into place when the envel
 """
 
 from collections import Counter
-from collections.abc import Iterable
 
 from msgspec import Struct
 
 from relay import metrics
 from relay.errors import Refused
+from relay.store import keys
 from relay.store.line import Argument
 from relay.store.scripts import Script
 from relay.store.seat import Seat
@@ -119,7 +119,7 @@ class Mailbox:
     async def claim(self, claims: list[Claim]) -> list[ClaimResult]:
         names = [self._seat.host + claim.sender + claim.id for claim in claims]
         pairs = [word for name, claim in zip(names, claims, strict=True) for word in (name, claim.token)]
-        [found] = await self._seat.run(_CLAIM, {}, {}, keys_of(names), pairs)
+        [found] = await self._seat.run(_CLAIM, {}, {}, keys.of_envelopes(names), pairs)
         results = [_CLAIM_RESULTS[outcome] for outcome in found[::2]]
         ended: Counter[str] = Counter()
         for result, waited in zip(results, found[1::2], strict=True):
@@ -139,7 +139,7 @@ class Mailbox:
         for name, sent in zip(names, envelopes, strict=True):
             pairs += [name, sent.deadline]
         args = {"retention": limits.FATE_RETENTION}
-        now, fates, ended = await self._seat.run(_QUERY, args, {}, keys_of(names), pairs)
+        now, fates, ended = await self._seat.run(_QUERY, args, {}, keys.of_envelopes(names), pairs)
         for fate in ended:
             metrics.envelopes_with(fate.decode()).inc()
         if b"expired" in fates or b"revoked" in fates:
@@ -150,7 +150,7 @@ class Mailbox:
 
     async def forget(self, envelopes: list[Sent]) -> None:
         names = self._names(envelopes)
-        await self._seat.run(_FORGET, {}, {}, keys_of(names), names)
+        await self._seat.run(_FORGET, {}, {}, keys.of_envelopes(names), names)
 
     def _names(self, envelopes: list[Sent]) -> list[str]:
         return [sent.receiver + self._seat.host + sent.id for sent in envelopes]
@@ -205,8 +205,3 @@ def _refusal(outcome: str) -> Refused | None:
     if outcome in REFUSALS:
         return Refused(outcome, REFUSALS[outcome])
     return Refused("retry", _PASSING[outcome]) if outcome in _PASSING else None
-
-
-def keys_of(names: Iterable[str]) -> list[str]:
-    """The three keys of each envelope, as `each_envelope` in lua/parts/envelopes.lua takes them."""
-    return [key for name in names for key in (f"fate:{name}", f"chunks:{name}", f"order:{name[:32]}")]

@@ -1,7 +1,7 @@
 """All that one account can reach of another: a place that it has a token for, and the feeds kept for it."""
 
 from relay.errors import Refused
-from relay.store.feeds import feed_keys
+from relay.store import keys
 from relay.store.line import Argument, Caller
 from relay.store.scripts import Script
 from relay.store.seat import Seat
@@ -50,7 +50,7 @@ async def visit(line: Caller, request: wire.Visit, feed: str) -> wire.Visited:
         "epoch": request.epoch,
         "budget": _BUDGET,
     }
-    outcome, *page = await _VISIT.run(line, request.account, args, feed_keys(feed, ""))
+    outcome, *page = await _VISIT.run(line, request.account, args, keys.of_feed(feed, ""))
     if not page:
         return wire.Visited(closed=outcome == b"closed")
     epoch, cursor, more, found, online = page

@@ -7,7 +7,6 @@ number of replicas may sweep at once.
 import asyncio
 import logging
 import math
-from collections.abc import AsyncIterator
 from contextlib import suppress
 
 from msgspec import Struct
@@ -15,10 +14,7 @@ from msgspec import Struct
 from relay import metrics
 from relay.errors import RedisTrouble
 from relay.store import accounts, keys
-from relay.store.backend import Backend
-from relay.store.feeds import feed_keys
-from relay.store.line import Caller
-from relay.store.mailbox import keys_of
+from relay.store.backend import Backend, scan_key
 from relay.store.scripts import Script
 from shared import limits
 
@@ -73,7 +69,7 @@ class Sweeper:
             await self._enlist_all()
         queues, troubles = [], []
         try:
-            async for account in each_account(self._backend):
+            async for account in accounts.each_account(self._backend):
                 try:
                     queue = await self._sweep(account)
                     await accounts.retire_if_idle(self._backend, account)
@@ -108,7 +104,9 @@ class Sweeper:
     async def _end(self, account: str, found: list[bytes]) -> int:
         """End those of the named envelopes that can no longer be claimed."""
         names = [name.decode() for name in found]
-        fates = await _SWEEP.run(self._backend, account, {}, {}, keys_of(names), names) if names else []
+        fates = (
+            await _SWEEP.run(self._backend, account, {}, {}, keys.of_envelopes(names), names) if names else []
+        )
         for fate in fates:
             metrics.envelopes_with(fate.decode()).inc()
         return len(fates)
@@ -118,7 +116,7 @@ class Sweeper:
             await self._end(account, found[::2])
         for feed in await self._backend.call("SMEMBERS", keys.of(account, "feeds")):
             name = feed.decode()
-            await _DROP_FEED.run(self._backend, account, {"feed": name}, feed_keys(name, host))
+            await _DROP_FEED.run(self._backend, account, {"feed": name}, keys.of_feed(name, host))
         await self._backend.call("SREM", keys.of(account, "departed"), host)
 
 
@@ -134,19 +132,3 @@ def _report_nothing() -> None:
     """Old figures must not pass for current ones."""
     for gauge in metrics.OF_THE_SWEEP:
         gauge.set(math.nan)
-
-
-async def each_account(line: Caller) -> AsyncIterator[str]:
-    async for found in scan_key(line, "SSCAN", keys.ACCOUNTS, "*"):
-        for account in found:
-            yield account.decode()
-
-
-async def scan_key(line: Caller, command: str, key: str, pattern: str) -> AsyncIterator[list[bytes]]:
-    cursor = None
-    while cursor != 0:
-        position, found = await line.call(
-            command, key, cursor or 0, "MATCH", pattern, "COUNT", limits.MAX_BATCH
-        )
-        cursor = int(position)
-        yield found

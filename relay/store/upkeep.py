@@ -4,11 +4,10 @@ from msgspec import Struct
 
 from relay.quota import Quota
 from relay.store import keys
-from relay.store.backend import Backend
+from relay.store.accounts import each_account
+from relay.store.backend import Backend, scan_key
 from relay.store.line import Caller
-from relay.store.mailbox import keys_of
 from relay.store.scripts import Script
-from relay.store.sweeper import each_account, scan_key
 from shared.codec import decode, encode
 
 _DISCARD = Script("discard")
@@ -52,7 +51,7 @@ async def disown_data(line: Caller) -> int:
     async for account in each_account(line):
         async for found in scan_key(line, "HSCAN", keys.of(account, "waiting"), "*"):
             names = [name.decode() for name in found[::2]]
-            await _DISCARD.run(line, account, {}, {}, keys_of(names), names)
+            await _DISCARD.run(line, account, {}, {}, keys.of_envelopes(names), names)
     return await end_epochs(line)
 
 
