@@ -1,4 +1,8 @@
-"""An owner for background tasks, so that none outlives its purpose or fails unseen."""
+"""An owner for background tasks, so that none outlives its purpose or fails unseen.
+
+The host has one of its own, since `shared` has no asyncio. There a failure is logged and the rest goes on;
+here it also ends the session or the replica that the task served.
+"""
 
 import asyncio
 import logging
@@ -32,34 +36,6 @@ class Tasks:
         if not task.cancelled() and (error := task.exception()):
             log.error("task failed", exc_info=error, extra={"task": task.get_name()})
             self._on_failure()
-
-
-class Lock:
-    """A fair lock that holds no memory while it is free. An idle session has several."""
-
-    __slots__ = ("_lock", "_users")
-
-    def __init__(self) -> None:
-        self._users = 0
-
-    async def __aenter__(self) -> None:
-        if not self._users:
-            self._lock = asyncio.Lock()
-        self._users += 1
-        try:
-            await self._lock.acquire()
-        except BaseException:
-            self._leave()
-            raise
-
-    async def __aexit__(self, *_: object) -> None:
-        self._lock.release()
-        self._leave()
-
-    def _leave(self) -> None:
-        self._users -= 1
-        if not self._users:
-            del self._lock
 
 
 async def until_one_fails(*loops: Coroutine[Any, Any, None]) -> None:

@@ -5,13 +5,13 @@ import itertools
 import random
 from collections.abc import Awaitable, Callable
 
+from relay.connection.lock import Lock
 from relay.connection.peer import Peer
 from relay.errors import Refused, reconnect
 from relay.store import feeds
 from relay.store.mailbox import Mailbox
 from relay.store.rosters import Rosters
 from relay.store.seat import Seat, View
-from relay.tasks import Lock
 from shared import limits, wire
 from shared.codec import pack
 

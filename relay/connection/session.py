@@ -11,6 +11,7 @@ from relay.connection import appending
 from relay.connection.batch import Batch, Payload
 from relay.connection.context import Context
 from relay.connection.lobby import Lobby
+from relay.connection.lock import Lock
 from relay.connection.peer import Peer
 from relay.connection.pusher import Pusher
 from relay.connection.uploads import Uploads, check_header
@@ -19,7 +20,7 @@ from relay.errors import Refused, reconnect
 from relay.store import calls, feeds
 from relay.store.mailbox import Envelope, Mailbox
 from relay.store.seat import Seat
-from relay.tasks import Lock, Tasks
+from relay.tasks import Tasks
 from shared import limits, wire
 from shared.roster import HostAdded, read_entry
 

@@ -1,10 +1,10 @@
 """A session's requests about shared Tasks, and the nudges that save it from polling."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from functools import partial
 
 from relay.connection.peer import Peer
+from relay.connection.pusher import Spawn
 from relay.store import shares
 from relay.store.backend import Backend
 from relay.store.seat import Seat
@@ -21,9 +21,7 @@ class _Watch:
 
 
 class Visits:
-    def __init__(
-        self, backend: Backend, peer: Peer, seat: Seat, spawn: Callable[[Callable[[], Awaitable[None]]], None]
-    ) -> None:
+    def __init__(self, backend: Backend, peer: Peer, seat: Seat, spawn: Spawn) -> None:
         self._backend = backend
         self._peer = peer
         self._seat = seat

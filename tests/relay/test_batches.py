@@ -6,9 +6,9 @@ import math
 import pytest
 
 from relay import metrics
+from relay.connection.lock import Lock
 from relay.store import feeds, keys, sweeper
 from relay.store.mailbox import Mailbox
-from relay.tasks import Lock
 from shared import limits, wire
 from shared.envelope import read_header
 from shared.wire import ClaimResult, Fate
