@@ -14,9 +14,12 @@ import msgspec
 import uvloop
 
 from relay import backup, commands, quota, report, settings
+from relay.errors import usage
 from relay.logs import start_logging
 from relay.store import accounts, upkeep
 from relay.store.backend import Backend
+from shared import limits
+from shared.durations import format_duration
 from shared.errors import LongwireError
 from shared.tokens import format_token
 from shared.urls import check_url
@@ -48,7 +51,10 @@ _FLAGS = {
     ),
     "public-url": _Flag("URL", check_url, None, "the URL that hosts dial, such as wss://relay.example.com"),
     "message-ttl": _Flag(
-        "DURATION", settings.parse_message_ttl, "24h", "how long a message waits for its host"
+        "DURATION",
+        settings.parse_message_ttl,
+        format_duration(limits.MESSAGE_TTL / 1000),
+        "how long a message waits for its host",
     ),
     "quota": _Flag("NAME=AMOUNT,…", quota.parse_quota, "", "for each account that has none of its own"),
     "open-signup": _Flag(None, settings.parse_switch, "false", "give anyone a token at GET /signup"),
@@ -56,7 +62,12 @@ _FLAGS = {
         "NETWORKS", settings.parse_networks, "127.0.0.0/8,::1", "whose X-Forwarded-For to believe, or none"
     ),
     "log-level": _Flag("LEVEL", settings.parse_level, "info", "info, warning or error"),
-    "expires": _Flag("DURATION", settings.parse_ticket_ttl, "24h", "how long the token lasts"),
+    "expires": _Flag(
+        "DURATION",
+        settings.parse_ticket_ttl,
+        format_duration(limits.TICKET_TTL / 1000),
+        "how long the token lasts",
+    ),
 }
 
 
@@ -114,7 +125,7 @@ def _accounts(options: argparse.Namespace) -> None:
     _show(options, found, report.listing_text(found))
 
 
-def _usage(options: argparse.Namespace) -> None:
+def _show_usage(options: argparse.Namespace) -> None:
     changes = quota.parse_changes(" ".join(getattr(options, "changes", ())))
     found = report.details(*_on_redis(options, lambda redis: commands.usage(redis, options.account, changes)))
     _show(options, found, report.details_text(found))
@@ -127,7 +138,7 @@ def _remove(options: argparse.Namespace) -> None:
         account, hosts = found.id, ", ".join(host.name for host in found.hosts) or "none"
         question = f"Remove account {account} (hosts: {hosts}; waiting messages: {found.used['messages']})?"
     elif len(account) < _WHOLE_ID:
-        raise settings.usage(f"With --absent, give all {_WHOLE_ID} digits of the account's id.")
+        raise usage(f"With --absent, give all {_WHOLE_ID} digits of the account's id.")
     if not options.yes:
         _confirm(question)
     _on_redis(options, lambda redis: accounts.remove(redis, account))
@@ -180,7 +191,7 @@ def _confirm(question: str) -> None:
 
 def _account_id(text: str) -> str:
     if not re.fullmatch(f"[0-9a-f]{{4,{_WHOLE_ID}}}", text):
-        raise settings.usage(
+        raise usage(
             f"{text[:40]!r} is not an account. Give 4 or more digits of an id from `longwire-relay accounts`."
         )
     return text
@@ -210,8 +221,8 @@ _COMMANDS = {
     ),
     "invite": (_invite, "print a token that creates one account", "redis data public-url expires"),
     "accounts": (_accounts, "list the accounts", "redis data"),
-    "usage": (_usage, "show an account's hosts, what it holds, and its quota", "account redis data"),
-    "quota": (_usage, "change an account's quota", "account changes redis data"),
+    "usage": (_show_usage, "show an account's hosts, what it holds, and its quota", "account redis data"),
+    "quota": (_show_usage, "change an account's quota", "account changes redis data"),
     "remove": (_remove, "delete an account, and keep it out", "account --yes --absent redis data"),
     "readmit": (_readmit, "let a removed account restore itself", "account redis data"),
     "backup": (_backup, "save the rosters, quotas and removals", "file redis data"),
@@ -226,7 +237,7 @@ _COMMANDS = {
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise settings.usage(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+        raise usage(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
 
 def _parser() -> _Parser:

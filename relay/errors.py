@@ -45,6 +45,18 @@ def reconnect(why: str) -> Dismissed:
     return Dismissed("retry", f"{why} Connect again.")
 
 
+def data_lost() -> Dismissed:
+    return reconnect("The relay has lost data.")
+
+
+def internal_error() -> Dismissed:
+    return reconnect("The relay ran into an error.")
+
+
+def unsupported() -> Refused:
+    return Refused("unsupported", "This relay doesn't know that request. Upgrade the relay.")
+
+
 def roster_behind(length: int) -> Refused:
     return Refused("roster_behind", "The relay lacks entries of this account's roster. Restore them.", length)
 
@@ -58,3 +70,12 @@ def stranger() -> Refused:
 
 def roster_forked() -> Refused:
     return Refused("roster_forked", "This host and the relay have different histories of the account.")
+
+
+def roster_moved() -> Refused:
+    return Refused("roster_moved", "Another entry came first. Sign this one again, after it.")
+
+
+def usage(message: str) -> LongwireError:
+    """To the operator, about a flag or its variable."""
+    return LongwireError("usage", message)

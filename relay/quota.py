@@ -4,8 +4,8 @@ import re
 
 import msgspec
 
+from relay.errors import usage
 from shared import limits
-from shared.errors import LongwireError
 
 _BUILT_IN = {
     "hosts": "MAX_HOSTS",
@@ -37,7 +37,7 @@ def parse_changes(text: str) -> dict[str, int | None]:
     for change in text.replace(",", " ").split():
         name, _, amount = change.partition("=")
         if name not in NAMES:
-            raise _usage(f"{name[:40]!r} is not a quota. Give NAME=AMOUNT for any of {', '.join(NAMES)}.")
+            raise usage(f"{name[:40]!r} is not a quota. Give NAME=AMOUNT for any of {', '.join(NAMES)}.")
         changes[name] = None if amount == "default" else _parse_amount(name, amount)
     return changes
 
@@ -54,13 +54,9 @@ def _parse_amount(name: str, text: str) -> int:
     found = re.fullmatch(r"([0-9]{1,16})([KMG]iB)?", text)
     if not found or (found[2] and not is_size):
         example = "512MiB" if is_size else "10"
-        raise _usage(f"{text[:40]!r} is no amount of {name}. Give one such as {example}, or default.")
+        raise usage(f"{text[:40]!r} is no amount of {name}. Give one such as {example}, or default.")
     amount = int(found[1]) * _UNITS[found[2] or ""]
     largest = limits.MAX_HOSTS if name == "hosts" else _LARGEST
     if amount > largest:
-        raise _usage(f"The quota of {name} is at most {largest}. Give less.")
+        raise usage(f"The quota of {name} is at most {largest}. Give less.")
     return amount
-
-
-def _usage(message: str) -> LongwireError:
-    return LongwireError("usage", message)

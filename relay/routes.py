@@ -13,7 +13,7 @@ from relay.connection.context import Context
 from relay.connection.peer import Peer
 from relay.connection.session import converse
 from relay.doorway import Doorway
-from relay.errors import RedisTrouble, Refused, reconnect
+from relay.errors import RedisTrouble, Refused, internal_error, reconnect
 from relay.settings import Settings
 from relay.turnstile import Turnstile
 from shared import limits
@@ -71,7 +71,7 @@ class Routes:
                         peer.end(reconnect("The relay is busy."))
                 except Exception:
                     log.exception("connection failed", extra={"address": address})
-                    peer.end(reconnect("The relay ran into an error."))
+                    peer.end(internal_error())
                 finally:
                     await peer.close()
         finally:

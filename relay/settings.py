@@ -8,11 +8,11 @@ from pathlib import Path
 
 from relay.addresses import Network
 from relay.data_dir import DataDir
+from relay.errors import usage
 from relay.quota import Quota
 from relay.store.location import parse_location
 from shared import limits
 from shared.durations import parse_duration
-from shared.errors import LongwireError
 
 DEFAULT_LISTEN = "127.0.0.1:8470"
 
@@ -105,10 +105,6 @@ def parse_networks(text: str) -> tuple[Network, ...]:
         raise usage(
             f"{text[:60]!r} is not a list of networks. Give something like 10.0.0.0/8,::1, or none."
         ) from None
-
-
-def usage(message: str) -> LongwireError:
-    return LongwireError("usage", message)
 
 
 def _lifetime(text: str, what: str, longest: int) -> int:

@@ -4,7 +4,7 @@ from relay.connection.context import Context
 from relay.errors import Refused, own_revocation, roster_behind
 from shared import limits
 from shared.codec import Malformed
-from shared.roster import HostAdded, HostRevoked, Invite, InviteOpened, Roster, read_entry
+from shared.roster import Entry, HostAdded, HostRevoked, Invite, InviteOpened, Roster, read_entry
 
 _GET_ANOTHER = "Run `longwire invite` on an enrolled host for a new one."
 
@@ -29,14 +29,26 @@ async def store(
     context: Context, account: str, roster: Roster, raw: bytes, by: str = "", most_hosts: int | None = None
 ) -> bool:
     """Add `raw` if the log in Redis is still `roster`."""
-    try:
-        entry = roster.check(raw)
-    except Malformed as error:
-        raise invalid_entry(error) from None
+    entry = check(roster, raw)
     stored = await context.rosters.append(account, roster, raw, by, most_hosts)
     if stored and isinstance(entry, HostRevoked):
         context.sweeper.hurry(account)
     return stored
+
+
+def read(raw: bytes) -> Entry:
+    """Unverified."""
+    try:
+        return read_entry(raw)
+    except Malformed as error:
+        raise invalid_entry(error) from None
+
+
+def check(roster: Roster, raw: bytes) -> Entry:
+    try:
+        return roster.check(raw)
+    except Malformed as error:
+        raise invalid_entry(error) from None
 
 
 def check_invite(invite: Invite | None, now: int) -> None:
@@ -51,20 +63,13 @@ def check_invite(invite: Invite | None, now: int) -> None:
         raise Refused("invalid_token", f"That token has been cancelled. {_GET_ANOTHER}")
 
 
-def roster_moved() -> Refused:
-    return Refused("roster_moved", "Another entry came first. Sign this one again, after it.")
-
-
 def invalid_entry(why: object) -> Refused:
     return Refused("not_allowed", f"The roster can't take that entry: {why}.")
 
 
 def _check_news(roster: Roster, raw: bytes, now: int) -> None:
     """What depends on the time, or has a code of its own. An entry that is restored is past these."""
-    try:
-        entry = read_entry(raw)
-    except Malformed as error:
-        raise invalid_entry(error) from None
+    entry = read(raw)
     if isinstance(entry, HostAdded):
         check_invite(roster.invites.get(entry.invite or ""), now)
         if any(member.name == entry.name for member in roster.active()):

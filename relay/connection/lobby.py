@@ -14,11 +14,20 @@ from relay.connection import appending
 from relay.connection.context import Context
 from relay.connection.peer import Peer
 from relay.connection.restoring import Restorer
-from relay.errors import Dismissed, Refused, own_revocation, reconnect, roster_behind, roster_forked, stranger
+from relay.errors import (
+    Dismissed,
+    Refused,
+    own_revocation,
+    reconnect,
+    roster_behind,
+    roster_forked,
+    roster_moved,
+    stranger,
+    unsupported,
+)
 from shared import limits, wire
-from shared.codec import Malformed
 from shared.keys import Forged, Purpose, verify
-from shared.roster import HostAdded, Roster, entry_hash, read_entry
+from shared.roster import HostAdded, Roster, entry_hash
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +92,7 @@ class Lobby:
             case wire.Restore():
                 await self._restore(request)
             case wire.Unknown():
-                raise Refused("unsupported", "This relay doesn't know that request. Upgrade the relay.")
+                raise unsupported()
             case _:
                 raise Refused("not_allowed", "Log in first.")
         return wire.Ok()
@@ -113,10 +122,7 @@ class Lobby:
         context, peeked = self._context, self._peeked
         if peeked is None:
             raise Refused("not_allowed", "Show an invite first.")
-        try:
-            entry = read_entry(request.entry)
-        except Malformed as error:
-            raise appending.invalid_entry(error) from None
+        entry = appending.read(request.entry)
         if not isinstance(entry, HostAdded) or entry.invite != peeked.invite:
             raise appending.invalid_entry("it doesn't add a host with this invite")
         if await appending.append(context, peeked.account, request.position, request.entry):
@@ -126,7 +132,7 @@ class Lobby:
         appending.check_invite(roster.invites.get(peeked.invite), await context.backend.now())
         start, self._shown = min(self._shown, request.position), len(roster)
         await self._peer.send_entries(roster, start, self._shown)
-        raise appending.roster_moved()
+        raise roster_moved()
 
     async def _restore(self, request: wire.Restore) -> None:
         context, account = self._context, request.account
@@ -176,9 +182,6 @@ class Lobby:
 
 
 def _check_first_entry(raw: bytes, account: str, signup: str) -> None:
-    try:
-        entry = Roster().check(raw)
-    except Malformed as error:
-        raise appending.invalid_entry(error) from None
+    entry = appending.check(Roster(), raw)
     if not isinstance(entry, HostAdded) or entry.signup != signup or entry_hash(raw)[:32] != account:
         raise appending.invalid_entry("it is not the first entry of the account that the token is for")

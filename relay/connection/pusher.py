@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 
 from relay.connection.lock import Lock
 from relay.connection.peer import Peer
-from relay.errors import Refused, reconnect
+from relay.errors import Refused, data_lost
 from relay.store import feeds
 from relay.store.mailbox import Mailbox
 from relay.store.rosters import Rosters
@@ -85,7 +85,7 @@ class Pusher:
             roster = await self._rosters.read(self._seat.account)
             member = roster.members.get(self._seat.host)
             if member is None or len(roster) < self._entries:
-                raise reconnect("The relay has lost data.")
+                raise data_lost()
             end = member.revoked_in or len(roster)
             await self._peer.send_entries(roster, self._entries, end)
             self._entries = max(self._entries, end)

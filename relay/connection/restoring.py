@@ -4,7 +4,6 @@ from relay.connection import appending
 from relay.connection.context import Context
 from relay.errors import Refused, roster_behind, roster_forked
 from relay.store import keys
-from shared.codec import Malformed
 from shared.roster import HostAdded, InviteOpened, Roster, entry_hash, read_entry
 
 
@@ -33,10 +32,7 @@ class Restorer:
 
     async def _refuse_late_join(self, account: str, roster: Roster, raw: bytes) -> None:
         """A stranger's join on an invite that Redis has seen expire unused may never have happened."""
-        try:
-            entry = read_entry(raw)
-        except Malformed as error:
-            raise appending.invalid_entry(error) from None
+        entry = appending.read(raw)
         if (
             not isinstance(entry, HostAdded)
             or account in self._vouched_for

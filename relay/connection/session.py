@@ -16,7 +16,7 @@ from relay.connection.peer import Peer
 from relay.connection.pusher import Pusher
 from relay.connection.uploads import Uploads, check_header
 from relay.connection.visits import Visits
-from relay.errors import Refused, reconnect
+from relay.errors import Refused, data_lost, internal_error, roster_moved, unsupported
 from relay.store import calls, feeds
 from relay.store.mailbox import Envelope, Mailbox
 from relay.store.seat import Seat
@@ -96,7 +96,7 @@ class Session:
         roster = await self._context.rosters.read(seat.account)
         first = read_entry(roster.entries[0]) if len(roster) >= max(self._login.head.length, 1) else None
         if not isinstance(first, HostAdded) or not first.signup:
-            raise reconnect("The relay has lost data.")
+            raise data_lost()
         await self._pusher.push_roster(len(roster))
         admission = self._context.authority.admit(first.signup, seat.account)
         return wire.Welcome(epoch=seat.epoch, tick=seat.tick, admission=admission)
@@ -126,7 +126,7 @@ class Session:
             self._peer.end(reason)
 
     def _failed(self) -> None:
-        self._peer.end(reconnect("The relay ran into an error."))
+        self._peer.end(internal_error())
 
     async def _read(self) -> None:
         while await self._take_request():
@@ -205,7 +205,7 @@ class Session:
             case wire.Append():
                 await self._append(request)
             case wire.Unknown():
-                raise Refused("unsupported", "This relay doesn't know that request. Upgrade the relay.")
+                raise unsupported()
             case _:
                 raise Refused("not_allowed", "That request comes before login.")
         return wire.Ok()
@@ -224,4 +224,4 @@ class Session:
         placed = await appending.append(self._context, seat.account, position, entry, by=seat.host)
         await self._pusher.push_roster()
         if not placed:
-            raise appending.roster_moved()
+            raise roster_moved()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from shared.errors import LongwireError
+from relay.errors import usage
 
 Kind = Literal["server", "sentinel", "cluster"]
 
@@ -75,14 +75,14 @@ def parse_location(url: str) -> Location:
     """No error repeats any part of the URL, because a misplaced password could be anywhere in it."""
     scheme, separator, rest = url.partition("://")
     if not separator or (kind := _SCHEMES.get(scheme)) is None:
-        raise _invalid(
+        raise usage(
             f"That is not a Redis URL. Give {_FORMS['server']}; for Sentinel, {_FORMS['sentinel']}; "
             f"for Cluster, {_FORMS['cluster']}."
         )
     try:
         return _parse(kind, scheme, rest)
     except ValueError:
-        raise _invalid(
+        raise usage(
             f"That is not a Redis URL. Give {_FORMS[kind]}, and percent-encode any password."
         ) from None
 
@@ -107,9 +107,9 @@ def _parse(kind: Kind, scheme: str, rest: str) -> Location:
     if not database.isdecimal() or not addresses[0].host or (kind == "server" and len(addresses) > 1):
         raise ValueError
     if kind == "sentinel" and not name:
-        raise _invalid(f"The URL lacks the name that the sentinels give the primary. Give {_FORMS[kind]}.")
+        raise usage(f"The URL lacks the name that the sentinels give the primary. Give {_FORMS[kind]}.")
     if kind == "cluster" and int(database):
-        raise _invalid("The relay uses only database 0 of a Cluster. Leave the number out.")
+        raise usage("The relay uses only database 0 of a Cluster. Leave the number out.")
 
     tls = Tls(*map(options.get, _TLS_OPTIONS)) if encrypted else None
     access = Access(
@@ -130,11 +130,11 @@ def _parse(kind: Kind, scheme: str, rest: str) -> Location:
 def _options(query: str, known: tuple[str, ...], encrypted: bool) -> dict[str, str]:
     options = dict(parse_qsl(query.replace("+", "%2B")))  # a password's + is no space
     if not encrypted and options.keys() & _TLS_OPTIONS:
-        raise _invalid("The URL has TLS options, but doesn't ask for TLS. Begin it with rediss, not redis.")
+        raise usage("The URL has TLS options, but doesn't ask for TLS. Begin it with rediss, not redis.")
     if options.keys() - {*known, *_TLS_OPTIONS}:
-        raise _invalid(f"The URL has an unknown option. It may have {', '.join(known + _TLS_OPTIONS)}.")
+        raise usage(f"The URL has an unknown option. It may have {', '.join(known + _TLS_OPTIONS)}.")
     if "ssl_keyfile" in options and "ssl_certfile" not in options:
-        raise _invalid("The URL has ssl_keyfile alone. Give ssl_certfile too.")
+        raise usage("The URL has ssl_keyfile alone. Give ssl_certfile too.")
     return options
 
 
@@ -144,7 +144,3 @@ def _address(text: str, usual_port: int) -> Address:
         raise ValueError
     parts.hostname.encode("idna")  # as the resolver will
     return Address(parts.hostname, parts.port or usual_port)
-
-
-def _invalid(message: str) -> LongwireError:
-    return LongwireError("usage", message)
