@@ -23,6 +23,11 @@ def new_id() -> str:
     return secrets.token_hex(16)
 
 
+def abbreviates(typed: str, id: str) -> bool:
+    """Whether `typed` stands for that id. With fewer digits, a mistyped name could pass for one."""
+    return len(typed) >= 4 and id.startswith(typed)
+
+
 def check_name(name: str, what: str = "an agent") -> str:
     if not re.match(_NAME, name):
         raise _invalid(name, what, "a lower-case letter")

@@ -14,6 +14,8 @@ from shared.codec import Malformed, decode_any, encode
 from shared.keys import SIGNATURE_SIZE, Key, PublicKeys, Purpose, Signer, check_signing_key, verify
 from shared.names import Count, Hash, HostName, Id, Millis
 
+_ACCOUNT_DIGITS = 32  # of the first entry's hash
+
 
 class _Entry(Struct, frozen=True, kw_only=True, tag_field="type"):
     v: Literal[1] = 1
@@ -57,9 +59,8 @@ class Repaired(_Entry, frozen=True, kw_only=True, tag="repaired"):
     """A person has given up another history for this one. See fork.py."""
 
     by: Id
-    dropped: Annotated[
-        list[Hash], Meta(min_length=1, max_length=limits.MAX_DROPPED)
-    ]  # its first entry, and its last
+    # Of that history: the first entry that this one lacks, and the last few.
+    dropped: Annotated[list[Hash], Meta(min_length=1, max_length=limits.MAX_DROPPED)]
 
 
 Entry = HostAdded | InviteOpened | InviteCancelled | HostRevoked | HostRenamed | Repaired
@@ -108,6 +109,10 @@ def entry_hash(raw: bytes) -> str:
     return hashlib.sha256(raw).hexdigest()
 
 
+def account_id(first_entry: bytes) -> str:
+    return entry_hash(first_entry)[:_ACCOUNT_DIGITS]
+
+
 class Roster:
     def __init__(self, entries: Iterable[bytes] = ()) -> None:
         self.entries: list[bytes] = []
@@ -123,7 +128,7 @@ class Roster:
 
     @property
     def account(self) -> str:
-        return self._hashes[0][:32]
+        return self._hashes[0][:_ACCOUNT_DIGITS]
 
     @property
     def head(self) -> Head:
@@ -149,6 +154,10 @@ class Roster:
 
     def is_active(self, host: str) -> bool:
         return host in self.members and self.members[host].revoked_in is None
+
+    def has_name(self, name: str) -> bool:
+        """A revoked host's name is free again."""
+        return any(member.name == name for member in self.active())
 
     def extend(self, start: int, entries: list[bytes]) -> None:
         for raw in self.news_in(start, entries):
@@ -214,7 +223,7 @@ class Roster:
                     raise Rejected("that host is not in the account")
 
     def _check_name_free(self, name: str) -> None:
-        if any(member.name == name for member in self.active()):
+        if self.has_name(name):
             raise Rejected(f"a host is already named {name}")
 
     def _check_room(self) -> None:

@@ -3,7 +3,8 @@
 The relay speaks first, with `Hello`. A host's request has a `ref` above 0, and gets exactly one answer with
 the same `ref`: the one that its docstring names, or a `Refusal`. What the relay pushes has `ref` 0.
 Unknown fields are ignored, an unknown request is refused with `unsupported`, and a host skips an unknown
-push, so either side can be the newer one.
+push, so either side can be the newer one. A frame's tag is its class's name, so neither that nor a field's
+may ever change.
 """
 
 from enum import StrEnum

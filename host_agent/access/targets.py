@@ -10,9 +10,8 @@ from host_agent.base.spelling import did_you_mean
 from host_agent.link.account import HERE, Account, other_user, user_of
 from host_agent.link.link import Link
 from shared.errors import LongwireError
+from shared.names import abbreviates
 from shared.status import AgentStatus
-
-_SHORTEST_PREFIX = 4  # any shorter, and a mistyped name could pass for an id
 
 
 class Targets:
@@ -120,4 +119,4 @@ def _by_name(wanted: str, cards: list[Card]) -> list[Card]:
 
 
 def _by_id(wanted: str, cards: list[Card]) -> list[Card]:
-    return [card for card in cards if len(wanted) >= _SHORTEST_PREFIX and card.id.startswith(wanted)]
+    return [card for card in cards if abbreviates(wanted, card.id)]

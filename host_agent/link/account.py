@@ -13,7 +13,7 @@ from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from shared.errors import LongwireError
 from shared.fork import Fork
-from shared.names import tidy
+from shared.names import abbreviates, tidy
 from shared.roster import Entry, HostAdded, HostRenamed, HostRevoked, Repaired, Roster
 from shared.wire import Seen
 
@@ -134,7 +134,7 @@ class Account:
         if wanted == self.name:
             return HERE
         members = sorted(self.roster.members.values(), key=lambda member: member.revoked_in is None)
-        by_id = [member for member in members if len(wanted) >= 4 and member.id.startswith(wanted)]
+        by_id = [member for member in members if abbreviates(wanted, member.id)]
         if found := [member for member in members if member.name == wanted] or (len(by_id) == 1 and by_id):
             return HERE if found[-1].id == self.keys.host_id else found[-1].id
         if wanted in map(self.name_of, self.foreign):

@@ -163,7 +163,7 @@ def _check_may_join(roster: Roster, token: InviteToken, name: str) -> None:
     if invite.state != "open" or invite.expires < now():
         why = "has been used" if invite.state == "used" else "has expired"
         raise LongwireError("invalid_token", f"That token {why}. Get a new one from `longwire invite`.")
-    if any(member.name == name for member in roster.active()):
+    if roster.has_name(name):
         raise LongwireError(
             "name_taken", f"The account already has a host named {name}. Run this again with --name NAME."
         )

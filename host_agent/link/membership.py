@@ -60,7 +60,7 @@ class Membership:
         def write(previous: str) -> Entry | None:
             if name == account.name:
                 return None
-            if any(member.name == name for member in account.roster.active()):
+            if account.roster.has_name(name):
                 raise LongwireError(
                     "name_taken", f"The account has a host named {name}. Choose another name."
                 )

@@ -20,7 +20,7 @@ from host_agent.sharing.keeper import Keeper
 from shared import limits, wire
 from shared.errors import LongwireError, not_allowed
 from shared.keys import new_seed
-from shared.names import check_name, tidy
+from shared.names import abbreviates, check_name, tidy
 from shared.sharing import Claim, seal_claim, share_id
 from shared.tokens import ShareToken, format_token, parse_token
 from shared.urls import check_url, origin_of
@@ -176,7 +176,7 @@ class SharingOperations:
         if shares[0].role != "owner":
             raise not_allowed(f"Only its owner chooses who is in {task}. To leave it, name nobody.")
         chosen = [each for each in shares if each.user == who]
-        if chosen := chosen or [each for each in shares if len(who) >= 4 and each.id.startswith(who)]:
+        if chosen := chosen or [each for each in shares if abbreviates(who, each.id)]:
             return chosen
         raise LongwireError(
             "not_shared", f"The Task {task} is not shared with {who[:40]!r}. See `longwire task show {task}`."

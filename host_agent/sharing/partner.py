@@ -18,7 +18,7 @@ from shared.feed import Grant, Place, open_record, record_version
 from shared.fork import Fork
 from shared.keys import Purpose
 from shared.names import new_id
-from shared.roster import Member, Roster, entry_hash
+from shared.roster import Member, Roster, account_id
 from shared.sharing import feed_for
 
 _ROSTER = "roster:"
@@ -136,7 +136,7 @@ class Partner:
 
     def _learn(self, entries: list[bytes]) -> None:
         """An older copy changes nothing, and another history counts only once a person has chosen it."""
-        if entry_hash(entries[0])[:32] != self._account:
+        if account_id(entries[0]) != self._account:
             raise Malformed("the roster of another account")
         ours = self._roster
         if entries == ours.entries[: len(entries)]:

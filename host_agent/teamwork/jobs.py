@@ -14,6 +14,7 @@ from host_agent.mail.sending.notices import explain_failure
 from host_agent.store.gap import gap_end
 from host_agent.teamwork.records import Job, JobStatus, Work, shorten
 from shared.errors import LongwireError
+from shared.names import abbreviates
 from shared.status import AgentStatus, MessageKind, Reason, Status
 
 
@@ -61,10 +62,7 @@ class Jobs:
         raise LongwireError("unknown_job", f"There is no job {wanted[:40]!r}. See `longwire job list`.")
 
     def is_known(self, wanted: str) -> bool:
-        return any(
-            job.child.name == wanted or (len(wanted) >= 4 and job.id.startswith(wanted))
-            for job in self.visible()
-        )
+        return any(job.child.name == wanted or abbreviates(wanted, job.id) for job in self.visible())
 
     def check_parent(self, parent: Party) -> None:
         card = self._directory.get(HERE, parent.id)

@@ -72,7 +72,7 @@ def _check_news(roster: Roster, raw: bytes, now: int) -> None:
     entry = read(raw)
     if isinstance(entry, HostAdded):
         check_invite(roster.invites.get(entry.invite or ""), now)
-        if any(member.name == entry.name for member in roster.active()):
+        if roster.has_name(entry.name):
             raise Refused(
                 "name_taken", f"A host of this account is already named {entry.name}. Choose another --name."
             )

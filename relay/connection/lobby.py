@@ -27,7 +27,7 @@ from relay.errors import (
 )
 from shared import limits, wire
 from shared.keys import Forged, Purpose, verify
-from shared.roster import HostAdded, Roster, entry_hash
+from shared.roster import HostAdded, Roster, account_id
 
 log = logging.getLogger(__name__)
 
@@ -100,7 +100,7 @@ class Lobby:
     async def _create(self, request: wire.Create) -> wire.Admitted:
         context = self._context
         signup = context.authority.check_ticket(request.ticket, await context.backend.now())
-        account = entry_hash(request.entry)[:32]
+        account = account_id(request.entry)
         _check_first_entry(request.entry, account, signup)
         if not await context.rosters.use_ticket(signup, account):
             raise Refused("invalid_token", f"That token has already been used. {ASK_OPERATOR}")
@@ -183,5 +183,5 @@ class Lobby:
 
 def _check_first_entry(raw: bytes, account: str, signup: str) -> None:
     entry = appending.check(Roster(), raw)
-    if not isinstance(entry, HostAdded) or entry.signup != signup or entry_hash(raw)[:32] != account:
+    if not isinstance(entry, HostAdded) or entry.signup != signup or account_id(raw) != account:
         raise appending.invalid_entry("it is not the first entry of the account that the token is for")

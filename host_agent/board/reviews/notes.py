@@ -15,7 +15,7 @@ from host_agent.mail.message import Message
 from host_agent.store.events import Event, EventLog
 from shared import limits
 from shared.errors import LongwireError
-from shared.names import Hash, Id, Millis, Name, new_id
+from shared.names import Hash, Id, Millis, Name, abbreviates, new_id
 from shared.payloads import Correspondent
 from shared.status import UNDER_WAY, Reason, Status
 
@@ -63,7 +63,7 @@ class Notes:
         return [note for note in latest(self._notes).values() if note.task == task]
 
     def find(self, task: str, wanted: str) -> Note:
-        found = [note for note in self.of_task(task) if len(wanted) >= 4 and note.id.startswith(wanted)]
+        found = [note for note in self.of_task(task) if abbreviates(wanted, note.id)]
         if len(found) != 1:
             how_many = "several review notes" if found else "no review note"
             raise LongwireError(
