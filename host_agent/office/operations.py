@@ -54,9 +54,7 @@ class OfficeOperations:
         for host in dict.fromkeys(map(self._account.find, hosts if call.caller.host == HERE else ())):
             try:
                 if host != HERE:
-                    return await self._remote.run(
-                        call, host, "message_text", {"id": id}, changes_agents=False
-                    )
+                    return await self._remote.run(call, host, "message_text", {"id": id})
             except LongwireError as error:
                 failure = error
         raise failure

@@ -1,14 +1,16 @@
 """One call of an operation, through whichever door, and its answer."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import suppress
+import os
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from msgspec import Struct
 
 from host_agent.access.party import Party
 from host_agent.base.channel import Channel, Closed, Json
+from host_agent.base.tasks import Tasks
 from shared.errors import LongwireError
 
 T = TypeVar("T")
@@ -39,6 +41,13 @@ class Call:
         self._channel = channel
         self._frames: asyncio.Queue[tuple[Json, bytes]] = asyncio.Queue(16)
         self._listening: asyncio.Task[None] | None = None
+
+    def absolute(self, path: str) -> str:
+        if not os.path.isabs(path := os.path.join(self.cwd or "", path)):
+            raise LongwireError(
+                "usage", f"{path[:100]!r} is relative to no known folder. Give its whole path."
+            )
+        return path
 
     async def tell(self, header: Json, blob: bytes = b"") -> None:
         """Send what the caller can do without."""
@@ -95,3 +104,13 @@ class Call:
                 await self._frames.put(frame)
         except Closed:
             return
+
+
+@contextmanager
+def alongside(work: Coroutine[Any, Any, None], name: str) -> Iterator[asyncio.Task[None]]:
+    """Runs `work` until the block ends. If it fails, that is logged."""
+    task = Tasks().spawn(work, name)
+    try:
+        yield task
+    finally:
+        task.cancel()

@@ -131,11 +131,8 @@ class Dispatcher:
         return await self._handlers[operation.name](call, **args)
 
     async def _run_there(self, call: Call, operation: Operation, card: Card, args: Json) -> Answer:
-        changes = operation.does != READING
         try:
-            return await self._remote.run(
-                call, card.host, operation.name, args | {"target": card.id}, changes_agents=changes
-            )
+            return await self._remote.run(call, card.host, operation.name, args | {"target": card.id})
         except LongwireError as error:
             if operation.name != "transcript" or error.code != "host_unreachable":
                 raise

@@ -1,6 +1,7 @@
 """A file of any size as the frames of a call."""
 
 import asyncio
+from collections.abc import AsyncIterator
 from typing import IO
 
 from host_agent.base.channel import Json
@@ -37,7 +38,12 @@ async def send_file(call: Call, file: IO[bytes]) -> None:
         await call.send({"part": True}, part)
 
 
-async def receive_file(call: Call, file: IO[bytes]) -> None:
+async def incoming_parts(call: Call) -> AsyncIterator[bytes]:
     while (frame := await call.receive())[0].get("part"):
-        file.write(frame[1])
+        yield frame[1]
+
+
+async def receive_file(call: Call, file: IO[bytes]) -> None:
+    async for part in incoming_parts(call):
+        file.write(part)
     file.flush()

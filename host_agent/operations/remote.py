@@ -1,8 +1,7 @@
 """Running an operation on another host."""
 
-import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 from typing import IO, Any
 
 import msgspec
@@ -17,7 +16,7 @@ from host_agent.link.account import HERE
 from host_agent.link.calls import Calls
 from host_agent.link.network import Network
 from host_agent.operations.arguments import convert
-from host_agent.operations.call import Answer, Call, Handler
+from host_agent.operations.call import Answer, Call, Handler, alongside
 from host_agent.operations.files import FileChannel
 from shared.errors import LongwireError
 
@@ -53,16 +52,10 @@ class Remote:
         **args: object,
     ) -> Answer:
         """A step of an operation that runs here, and so talks to no command."""
-        call = Call(caller, FileChannel(upload, download), b"", None, None)
-        try:
-            args["data"] = msgspec.to_builtins(data)
-            return await self.run(
-                call, host, operation, args, changes_agents=OPERATIONS[operation].does != READING
-            )
-        finally:
-            call.close()
+        with closing(Call(caller, FileChannel(upload, download), b"", None, None)) as call:
+            return await self.run(call, host, operation, args | {"data": msgspec.to_builtins(data)})
 
-    async def run(self, call: Call, host: str, operation: str, args: Json, *, changes_agents: bool) -> Answer:
+    async def run(self, call: Call, host: str, operation: str, args: Json) -> Answer:
         """Frames pass both ways until the answer, so that questions and `attach` work across hosts too."""
         if call.caller.agent:
             await self._crew.flush()  # that host goes by the caller's card
@@ -71,7 +64,7 @@ class Remote:
             with suppress(Closed):  # `_hear` finds out
                 await channel.send({"v": API_VERSION, "op": operation, "args": args, "caller": caller})
             last = await self._hear(call, host, channel)
-        if changes_agents:
+        if OPERATIONS[operation].does != READING:
             await self.sync()  # so that the next `list` shows it
         if "error" in last:
             failure = convert(last["error"], _Failure, "That host's answer")
@@ -91,12 +84,8 @@ class Remote:
                     await channel.send({"gone": True})
 
         channel = await self._calls.place(host)
-        passing = asyncio.create_task(pass_on())
-        try:
+        with closing(channel), alongside(pass_on(), "passing frames to another host"):
             yield channel
-        finally:
-            passing.cancel()
-            channel.close()
 
     async def _hear(self, call: Call, host: str, channel: Channel) -> Json:
         while True:

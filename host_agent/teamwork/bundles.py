@@ -1,6 +1,11 @@
 """Moving commits between two hosts' copies of a project, as a git bundle."""
 
+import os
 import re
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import IO
 
 from host_agent.teamwork.git import git, has_commit
 from shared.errors import LongwireError
@@ -19,21 +24,26 @@ def check_commit(commit: str) -> str:
 async def tips(repository: str) -> list[str]:
     """Commits that this copy has, and that a bundle for it can leave out."""
     newest = await git(repository, "rev-list", "--all", f"--max-count={_TIPS}")
-    return (newest or "").split()
+    return newest.split()
 
 
-async def pack(repository: str, commit: str, theirs: list[str], path: str) -> bool:
-    """False if they have it already, and there is no bundle."""
+@asynccontextmanager
+async def packed(repository: str, commit: str, theirs: list[str]) -> AsyncIterator[IO[bytes] | None]:
+    """What a copy with the tips `theirs` lacks of `commit`. None if that is nothing."""
     known = [f"^{tip}" for tip in theirs[: _TIPS + 1] if await has_commit(repository, check_commit(tip))]
     if not await git(repository, "rev-list", "--max-count=1", commit, *known):
-        return False
-    ref = f"refs/longwire/{new_id()}"  # a bundle holds only what has a name
-    await git(repository, "update-ref", ref, commit)
-    try:
-        await git(repository, "bundle", "create", path, ref, *known)
-    finally:
-        await git(repository, "update-ref", "-d", ref)
-    return True
+        yield None
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        path = os.path.join(folder, "bundle")
+        ref = f"refs/longwire/{new_id()}"  # a bundle holds only what has a name
+        await git(repository, "update-ref", ref, commit)
+        try:
+            await git(repository, "bundle", "create", path, ref, *known)
+        finally:
+            await git(repository, "update-ref", "-d", ref)
+        with open(path, "rb") as bundle:
+            yield bundle
 
 
 async def unpack(repository: str, path: str) -> None:

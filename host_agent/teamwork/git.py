@@ -7,21 +7,16 @@ from subprocess import DEVNULL, PIPE
 from host_agent.base.text import one_line
 from shared.errors import LongwireError
 
+# The daemon may have been started inside a git hook, whose variables name another repository.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
-async def git(folder: str, *words: str, check: bool = True) -> str | None:
-    """Its output. If it fails: None, or with `check` an error that quotes it."""
-    # The daemon may have been started inside a git hook, whose variables name another repository.
-    env = {
-        name: value
-        for name, value in os.environ.items()
-        if name not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-    }
+
+async def git(folder: str, *words: str) -> str:
+    """Its output. If it fails, the error quotes it."""
+    env = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
     try:
         process = await asyncio.create_subprocess_exec(
-            "git",
-            "-C",
-            folder,
-            *words,
+            *("git", "-C", folder, *words),
             stdin=DEVNULL,
             stdout=PIPE,
             stderr=PIPE,
@@ -31,20 +26,32 @@ async def git(folder: str, *words: str, check: bool = True) -> str | None:
     except FileNotFoundError:
         raise LongwireError("program_not_found", "Worktrees need git on this host. Install it.") from None
     out, err = await process.communicate()
-    if process.returncode == 0:
-        return os.fsdecode(out).encode(errors="replace").decode().rstrip("\n")
-    if check:
+    if process.returncode:
         said = one_line((err or out).decode(errors="replace"))[:400]
         raise LongwireError("git_failed", f"git failed in {folder}: {said}")
-    return None
+    return os.fsdecode(out).encode(errors="replace").decode().rstrip("\n")
+
+
+async def try_git(folder: str, *words: str) -> str | None:
+    """None if it fails."""
+    try:
+        return await git(folder, *words)
+    except LongwireError as error:
+        if error.code != "git_failed":
+            raise
+        return None
+
+
+async def listed_paths(folder: str, command: str, *words: str) -> list[str]:
+    return (await git(folder, command, "-z", *words)).split("\0")[:-1]
 
 
 async def has_commit(repository: str, revision: str) -> bool:
-    return await git(repository, "cat-file", "-e", f"{revision}^{{commit}}", check=False) is not None
+    return await try_git(repository, "cat-file", "-e", f"{revision}^{{commit}}") is not None
 
 
 async def identity(folder: str) -> tuple[str, ...]:
     """Options that let a commit be made where nobody has told git their name."""
-    if await git(folder, "var", "GIT_COMMITTER_IDENT", check=False):
+    if await try_git(folder, "var", "GIT_COMMITTER_IDENT"):
         return ()
     return "-c", "user.name=Longwire", "-c", "user.email=longwire@localhost"

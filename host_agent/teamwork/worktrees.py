@@ -10,7 +10,7 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from host_agent.agents.card import WORKTREES
-from host_agent.teamwork.git import git, has_commit, identity
+from host_agent.teamwork.git import git, has_commit, identity, listed_paths, try_git
 from host_agent.teamwork.records import Worktree
 from shared.errors import LongwireError
 
@@ -24,7 +24,7 @@ def lock(repository: str) -> asyncio.Lock:
 
 async def repository_of(folder: str) -> str:
     """The top of the checkout that `folder` is in."""
-    if top := os.path.isdir(folder) and await git(folder, "rev-parse", "--show-toplevel", check=False):
+    if top := os.path.isdir(folder) and await try_git(folder, "rev-parse", "--show-toplevel"):
         return top
     raise LongwireError(
         "not_a_repository",
@@ -33,7 +33,7 @@ async def repository_of(folder: str) -> str:
 
 
 async def head_of(repository: str) -> str:
-    if head := await git(repository, "rev-parse", "--verify", "-q", "HEAD", check=False):
+    if head := await try_git(repository, "rev-parse", "--verify", "-q", "HEAD"):
         return head
     raise LongwireError("not_a_repository", f"{repository} has no commit to branch from. Make one first.")
 
@@ -41,7 +41,7 @@ async def head_of(repository: str) -> str:
 async def check_branch(repository: str, branch: str) -> None:
     if (
         branch.startswith("-")
-        or await git(repository, "check-ref-format", f"refs/heads/{branch}", check=False) is None
+        or await try_git(repository, "check-ref-format", f"refs/heads/{branch}") is None
     ):
         raise LongwireError("invalid_name", f"{branch[:60]!r} can't name a branch. Choose another --branch.")
     if await has_commit(repository, f"refs/heads/{branch}"):
@@ -54,11 +54,8 @@ async def check_branch(repository: str, branch: str) -> None:
 async def plan(repository: str, name: str, branch: str, base: str) -> Worktree:
     await check_branch(repository, branch)
     # A worktree's own worktrees go beside it, so that removing it doesn't take them along.
-    main = (
-        (await git(repository, "worktree", "list", "--porcelain") or "")
-        .partition("\n")[0]
-        .removeprefix("worktree ")
-    )
+    checkouts = await git(repository, "worktree", "list", "--porcelain")
+    main = checkouts.partition("\n")[0].removeprefix("worktree ")
     path = os.path.join(main, WORKTREES, name)
     if os.path.lexists(path):
         raise LongwireError(
@@ -69,7 +66,7 @@ async def plan(repository: str, name: str, branch: str, base: str) -> Worktree:
 
 async def create(worktree: Worktree) -> None:
     repository = worktree.repository
-    exclude = Path(repository, await git(repository, "rev-parse", "--git-path", "info/exclude") or "")
+    exclude = Path(repository, await git(repository, "rev-parse", "--git-path", "info/exclude"))
     exclude.parent.mkdir(exist_ok=True)
     with exclude.open("a+b") as file:
         file.seek(0)
@@ -86,10 +83,8 @@ async def create(worktree: Worktree) -> None:
 
 async def remove(worktree: Worktree) -> None:
     """Only for one in which no work has been done."""
-    await git(worktree.repository, "worktree", "remove", "--force", worktree.path, check=False)
-    await git(
-        worktree.repository, "update-ref", "-d", f"refs/heads/{worktree.branch}", worktree.base, check=False
-    )
+    await try_git(worktree.repository, "worktree", "remove", "--force", worktree.path)
+    await try_git(worktree.repository, "update-ref", "-d", f"refs/heads/{worktree.branch}", worktree.base)
     with suppress(OSError):
         os.rmdir(folder := os.path.dirname(worktree.path))
         os.rmdir(os.path.dirname(folder))
@@ -98,10 +93,10 @@ async def remove(worktree: Worktree) -> None:
 async def gather(worktree: Worktree, author: str) -> str:
     """Commit what the child left uncommitted, as a sandboxed one must, and give the commit to merge."""
     if not os.path.isdir(worktree.path):
-        return await git(worktree.repository, "rev-parse", "--verify", f"refs/heads/{worktree.branch}") or ""
-    if unmerged := await _paths(worktree.path, "diff", "--name-only", "--diff-filter=U"):
+        return await git(worktree.repository, "rev-parse", "--verify", f"refs/heads/{worktree.branch}")
+    if unmerged := await listed_paths(worktree.path, "diff", "--name-only", "--diff-filter=U"):
         raise _unfinished(worktree, f"an unresolved conflict in {', '.join(unmerged[:20])}. Resolve it")
-    untracked = await _paths(worktree.path, "ls-files", "--others", "--exclude-standard")
+    untracked = await listed_paths(worktree.path, "ls-files", "--others", "--exclude-standard")
     if nested := [path for path in untracked if path.endswith("/")]:
         raise _unfinished(worktree, f"a repository of its own in {nested[0]}. Ignore it or remove its .git")
     if await git(worktree.path, "status", "--porcelain"):
@@ -113,8 +108,8 @@ async def gather(worktree: Worktree, author: str) -> str:
 async def name_commit(repository: str, commit: str, branch: str, *, may_advance: bool) -> str:
     """A branch whose tip is `commit`: `branch` if it can be, else a new one. No commit is ever dropped."""
     if may_advance:
-        await git(repository, "fetch", ".", f"{commit}:refs/heads/{branch}", check=False)
-    if await git(repository, "rev-parse", "--verify", "-q", f"refs/heads/{branch}", check=False) != commit:
+        await try_git(repository, "fetch", ".", f"{commit}:refs/heads/{branch}")
+    if await try_git(repository, "rev-parse", "--verify", "-q", f"refs/heads/{branch}") != commit:
         branch = f"{branch}-{commit[:8]}"
         await git(repository, "fetch", ".", f"{commit}:refs/heads/{branch}")
     return branch
@@ -122,18 +117,17 @@ async def name_commit(repository: str, commit: str, branch: str, *, may_advance:
 
 async def merge(repository: str, commit: str, branch: str) -> list[str]:
     """The files in conflict. If there are any, the repository is left as it was."""
-    if await git(repository, "status", "--porcelain", "--untracked-files=no") or await has_commit(
-        repository, "MERGE_HEAD"
-    ):
+    changes = await git(repository, "status", "--porcelain", "--untracked-files=no")
+    if changes or await has_commit(repository, "MERGE_HEAD"):
         raise LongwireError(
             "uncommitted_changes",
             f"{repository} has uncommitted changes. Commit or stash them, then merge again.",
         )
     # Git would overwrite an ignored file without a word.
-    added = await _paths(
+    added = await listed_paths(
         repository, "diff", "--name-only", "--no-renames", "--diff-filter=A", f"HEAD...{commit}"
     )
-    tracked = set(await _paths(repository, "ls-files"))
+    tracked = set(await listed_paths(repository, "ls-files"))
     if in_the_way := [
         path for path in added if path not in tracked and _is_file(os.path.join(repository, path))
     ]:
@@ -147,16 +141,12 @@ async def merge(repository: str, commit: str, branch: str) -> list[str]:
             repository, *await identity(repository), "merge", "--no-edit", "-m", f"Merge {branch}", commit
         )
     except LongwireError:
-        conflicts = await _paths(repository, "diff", "--name-only", "--diff-filter=U")
-        await git(repository, "merge", "--abort", check=False)
+        conflicts = await listed_paths(repository, "diff", "--name-only", "--diff-filter=U")
+        await try_git(repository, "merge", "--abort")
         if not conflicts:
             raise
         return conflicts
     return []
-
-
-async def _paths(folder: str, command: str, *words: str) -> list[str]:
-    return (await git(folder, command, "-z", *words) or "").split("\0")[:-1]
 
 
 def _is_file(path: str) -> bool:

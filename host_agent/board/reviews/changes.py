@@ -2,10 +2,11 @@
 
 import os
 import tempfile
+from collections.abc import Awaitable, Callable
 from typing import IO
 
 from host_agent.board.reviews.diffs import too_large
-from host_agent.teamwork.git import git
+from host_agent.teamwork.git import git, listed_paths, try_git
 from host_agent.teamwork.records import Worktree
 from shared import limits
 from shared.errors import LongwireError
@@ -21,9 +22,9 @@ async def write_changes(worktree: Worktree, into: IO[bytes]) -> None:
     """All since its base, committed or not. Nothing in the repository is changed."""
     with tempfile.TemporaryDirectory() as folder:
 
-        async def add(where: str, *words: str, check: bool = True) -> None:
+        async def add(where: str, *words: str, run: Callable[..., Awaitable[object]] = git) -> None:
             with open(part := os.path.join(folder, "part"), "w+b") as file:
-                await git(where, "--no-optional-locks", *_DIFF, f"--output={part}", *words, check=check)
+                await run(where, "--no-optional-locks", *_DIFF, f"--output={part}", *words)
                 into.write(file.read(limits.MAX_DIFF + 1))
             if into.tell() > limits.MAX_DIFF:
                 raise too_large()
@@ -32,11 +33,11 @@ async def write_changes(worktree: Worktree, into: IO[bytes]) -> None:
             await add(worktree.repository, worktree.base, f"refs/heads/{worktree.branch}", "--")
             return
         await add(worktree.path, worktree.base, "--")
-        listed = await git(worktree.path, "ls-files", "-z", "--others", "--exclude-standard") or ""
-        if len(untracked := listed.split("\0")[:-1]) > limits.MAX_UNTRACKED:
+        untracked = await listed_paths(worktree.path, "ls-files", "--others", "--exclude-standard")
+        if len(untracked) > limits.MAX_UNTRACKED:
             raise LongwireError(
                 "too_many",
                 f"{worktree.path} has over {limits.MAX_UNTRACKED} untracked files. Add or ignore them.",
             )
         for path in untracked:
-            await add(worktree.path, "--no-index", "--", os.devnull, path, check=False)  # 1 means they differ
+            await add(worktree.path, "--no-index", "--", os.devnull, path, run=try_git)  # 1 means they differ

@@ -4,7 +4,9 @@ from host_agent.board.artifacts.copies import CopyReader, CopyWriter
 from host_agent.board.artifacts.mentions import Mentions
 from host_agent.daemon.parts import Feature, Parts
 from host_agent.operations.board.artifacts.content import ArtifactContent
-from host_agent.operations.board.artifacts.publishing import ArtifactOperations
+from host_agent.operations.board.artifacts.publishing import PublishingOperations
+from host_agent.operations.board.artifacts.reading import ReadingOperations
+from host_agent.operations.board.artifacts.views import ArtifactViews
 
 
 def wire(parts: Parts) -> Feature:
@@ -14,12 +16,14 @@ def wire(parts: Parts) -> Feature:
     content = ArtifactContent(
         output, CopyReader(network), mentions, rights, remote, parts.account, home.root, parts.downloads.open
     )
-    operations = ArtifactOperations(output, content, copies, mentions, rights, parts.views, remote, network)
+    views = ArtifactViews(parts.views, parts.account)
+    publishing = PublishingOperations(output, copies, rights, views, remote, network)
+    reading = ReadingOperations(output, content, mentions, rights, views, remote, network.events)
     parts.mail.prompts.remarks.append(mentions.remark)
-    parts.board.other_sources.append(operations.for_context)
+    parts.board.other_sources.append(reading.for_context)
 
     def prune(before: int) -> None:
         output.prune(before)
         copies.review()  # the `hosts` setting may have changed
 
-    return Feature((operations, content), prune=prune)
+    return Feature((publishing, reading, content), prune=prune)

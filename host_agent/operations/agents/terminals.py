@@ -1,8 +1,7 @@
 """Looking into an agent's terminal and history, and pressing its keys."""
 
-import asyncio
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import closing, nullcontext, suppress
 from functools import partial
 from typing import Annotated
 
@@ -17,7 +16,7 @@ from host_agent.kinds.events import hook_answer, parse_event
 from host_agent.mail.receiving.courier import Courier
 from host_agent.operations.agents import transcripts
 from host_agent.operations.arguments import convert
-from host_agent.operations.call import Answer, Call
+from host_agent.operations.call import Answer, Call, alongside
 from host_agent.operations.views import Views
 from shared import limits
 from shared.errors import LongwireError
@@ -98,13 +97,12 @@ class TerminalOperations:
             send=lambda output: call.tell({"output": True}, output),
         )
         on_enter = (lambda: None) if read_only else partial(self._person_prompted, target.id)
-        typing = asyncio.create_task(_pass_input(call, viewer, on_enter))
-        try:
-            with nullcontext() if peek else self._supervisor.watched(target.id):
-                await viewer.closed()
-        finally:
-            typing.cancel()
-            viewer.close()
+        with (
+            closing(viewer),
+            alongside(_pass_input(call, viewer, on_enter), "passing on what a person types"),
+            nullcontext() if peek else self._supervisor.watched(target.id),
+        ):
+            await viewer.closed()
         return Answer(self._views.agent(self._registry.get(target.id) or target))
 
     async def report(self, call: Call, status: str) -> Answer:
@@ -154,10 +152,8 @@ async def _pass_input(call: Call, viewer: Viewer, on_enter: Callable[[], None]) 
             if b"\r" in data or b"\x1b[13u" in data:
                 on_enter()
 
-    try:
+    with closing(viewer), suppress(Closed, LongwireError):
         await call.follow(take)
-    except (Closed, LongwireError):
-        viewer.close()
 
 
 def _size(value: object) -> tuple[int, int]:

@@ -54,7 +54,7 @@ class DeviceOperations:
         task = await self._board.rights.synced_to_write(call.caller, task)
         if host and call.caller.host == HERE and (where := self._account.find(host)) != HERE:
             args = {"name": name, "task": task, "command": command}
-            return await self._remote.run(call, where, "device_add", args, changes_agents=True)
+            return await self._remote.run(call, where, "device_add", args)
         item = self._shelf.add(call.caller, task, name, command)
         await self._remote.flush()
         return Answer(self._view(item), hint=f"`longwire board connect {name} AGENT` lets an agent drive it.")

@@ -70,8 +70,7 @@ class ReviewOperations:
         return Answer({"sha256": sha256, "files": await asyncio.to_thread(diffs.parse, diff)})
 
     async def review_list(self, call: Call, all: bool, task: str | None) -> Answer:
-        await self._remote.sync()
-        task = self._rights.to_read(call.caller, task)
+        task = await self._rights.synced_to_read(call.caller, task)
         hidden = {} if all else self._notes.resolutions()
         notes = [note for note in self._notes.of_task(task) if note.id not in hidden]
         return Answer(await self._view(call.caller, task, notes))
@@ -79,8 +78,7 @@ class ReviewOperations:
     async def review_send(
         self, call: Call, target: str, note: list[str], ask: bool, task: str | None
     ) -> Answer:
-        await self._remote.sync()
-        task = self._rights.to_write(call.caller, task)
+        task = await self._rights.synced_to_write(call.caller, task)
         receiver = Party.of(await self._targets.resolve(target, call.caller))
         outdated = await self._outdated(call.caller, task)
         notes = self._chosen(task, note) if note else self._unsent(task)
@@ -95,8 +93,7 @@ class ReviewOperations:
         return Answer(self._views.message(message) | {"notes": [each.id for each in notes]})
 
     async def review_resolve(self, call: Call, notes: list[str], reopen: bool, task: str | None) -> Answer:
-        await self._remote.sync()
-        task = self._rights.to_write(call.caller, task)
+        task = await self._rights.synced_to_write(call.caller, task)
         chosen = self._chosen(task, notes)
         with self._mail.ledger.transaction():
             for note in chosen:

@@ -187,7 +187,7 @@ class RoutineOperations:
     async def _pass_on(self, call: Call, host: str, operation: str, args: Json) -> Answer:
         if call.caller.host != HERE:
             raise not_allowed("That routine is on a third host. Try again.")
-        return await self._remote.run(call, host, operation, args, changes_agents=True)
+        return await self._remote.run(call, host, operation, args)
 
     async def _changed(self, routine: Routine, **more: object) -> Answer:
         await self._remote.flush()

@@ -56,8 +56,8 @@ class WatchOperations:
         return Answer(self._view(watch), hint=hint)
 
     async def watch_list(self, call: Call, task: str | None) -> Answer:
-        await self._remote.sync()
-        return Answer([self._view(watch) for watch in self._of_task(self._rights.to_read(call.caller, task))])
+        task = await self._rights.synced_to_read(call.caller, task)
+        return Answer([self._view(watch) for watch in self._of_task(task)])
 
     async def watch_remove(self, call: Call, id: str, task: str | None) -> Answer:
         task = await self._rights.synced_to_write(call.caller, task)
@@ -70,7 +70,7 @@ class WatchOperations:
         (watch,) = found
         if watch.host != HERE:
             args = {"id": watch.id, "task": task}
-            return await self._remote.run(call, watch.host, "watch_remove", args, changes_agents=True)
+            return await self._remote.run(call, watch.host, "watch_remove", args)
         if call.caller.id != watch.agent:
             self._rights.check_may_delete(call.caller, watch.creator, "that watch")
         self._watcher.rows.remove(watch.id)

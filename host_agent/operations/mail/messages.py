@@ -87,9 +87,7 @@ class MessageOperations:
     ) -> Answer:
         if self._ledger.get(id) is None and (request := self._ledger.with_lost_reply(id)):
             self._check_involved(call, request)
-            return await self._remote.run(
-                call, request.receiver.host, "lost_reply", {"id": id}, changes_agents=False
-            )
+            return await self._remote.run(call, request.receiver.host, "lost_reply", {"id": id})
         message = self._find(call, id)
         if wait or until:
             with self._waits.turn(message.receiver, goal_for(message.kind, until)):

@@ -1,15 +1,12 @@
 """`delegate`: vet every job, open every child, and only then send the briefs. A failure undoes it all."""
 
 import asyncio
-import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-import msgspec
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from host_agent.base.clock import now
 from host_agent.base.text import check_body, one_line
@@ -19,7 +16,7 @@ from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.listing import Listing
 from host_agent.operations.remote import Remote
-from host_agent.operations.teamwork.job_site import JobSiteOperations, Opening
+from host_agent.operations.teamwork.job_site import JobSiteOperations, Opening, Vetted
 from host_agent.teamwork import bundles, worktrees
 from host_agent.teamwork.batch import Wish, at_line, parse_batch
 from host_agent.teamwork.jobs import Jobs
@@ -83,10 +80,8 @@ class DelegatingOperations:
         name = f"{wish.kind[:24]}-{id[:4]}" if wish.name is None else wish.name
         flags: dict[str, Any] = {key: value for key, value in asdict(wish).items() if key not in _OWN_FIELDS}
         flags["name"] = name
-        order, neighbours = (
-            self._launching.order(call, where, is_prompted=True, **flags),
-            [p for p in earlier if p.job.child_host == where],
-        )
+        order = self._launching.order(call, where, is_prompted=True, **flags)
+        neighbours = [plan for plan in earlier if plan.job.child_host == where]
         repository, branch, base = None, None, ""
         if wish.worktree or wish.branch:
             repository = await worktrees.repository_of((order.cwd if where == HERE else call.cwd) or "")
@@ -103,20 +98,21 @@ class DelegatingOperations:
         opening = Opening(
             job=id, child=new_id(), order=order, branch=branch, base=base, others=len(neighbours)
         )
-        vetted = (await self._remote.step(call, where, self._site.vet_job, opening)).result
+        answer = await self._remote.step(call, where, self._site.vet_job, opening)
+        vetted = convert(answer.result, Vetted, "That host's answer")
         job = Job(
             id=id,
             parent=call.caller.correspondent,
             child=Correspondent(opening.child, name, wish.kind),
             child_host=where,
             batch=batch,
-            task=vetted["task"],
+            task=vetted.task,
             title=one_line(brief[:400].decode(errors="ignore"))[:80],
             created_at=now() + len(earlier),
             repository=repository,
             branch=branch,
         )
-        return _Plan(line, job, brief, msgspec.structs.replace(opening, others=0), vetted["tips"])
+        return _Plan(line, job, brief, replace(opening, others=0), vetted.tips)
 
     async def _open_all(self, call: Call, plans: list[_Plan], timeout: float) -> list[str]:
         """The jobs are on disk first, so that a daemon that dies meanwhile has its children removed."""
@@ -140,14 +136,11 @@ class DelegatingOperations:
     async def _send_commits(self, call: Call, plan: _Plan) -> None:
         if plan.tips is None or plan.job.repository is None:
             return
-        with tempfile.TemporaryDirectory() as folder:
-            if await bundles.pack(
-                plan.job.repository, plan.opening.base, plan.tips, path := os.path.join(folder, "bundle")
-            ):
-                with open(path, "rb") as bundle:
-                    await self._remote.invoke(
-                        call.caller, plan.job.child_host, "take_commits", plan.opening, upload=bundle
-                    )
+        async with bundles.packed(plan.job.repository, plan.opening.base, plan.tips) as bundle:
+            if bundle:
+                await self._remote.invoke(
+                    call.caller, plan.job.child_host, "take_commits", plan.opening, upload=bundle
+                )
 
     async def _open(self, call: Call, plan: _Plan, timeout: float) -> Answer:
         with _naming(plan.line):

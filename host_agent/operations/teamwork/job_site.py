@@ -4,6 +4,7 @@ import os
 import tempfile
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from host_agent.access.admission import Admission
 from host_agent.agents.card import Order
@@ -18,7 +19,7 @@ from host_agent.teamwork.foreman import Foreman
 from host_agent.teamwork.git import has_commit
 from host_agent.teamwork.records import Work, Worktree
 from shared.errors import LongwireError
-from shared.names import Id
+from shared.names import Id, Name
 
 
 class Opening(Struct, frozen=True, kw_only=True):
@@ -30,9 +31,18 @@ class Opening(Struct, frozen=True, kw_only=True):
     others: int = 0  # how many of its batch come before it on this host
 
 
-class Handback(Struct, frozen=True):
+class Vetted(Struct, frozen=True):
+    task: Name
+    tips: list[str] | None  # the commits that this host has, if it lacks the worktree's first
+
+
+class CommitsWanted(Struct, frozen=True):
     job: Id
     tips: list[str]
+
+
+class CommitsGiven(Struct, frozen=True):
+    commit: str
 
 
 class JobSiteOperations:
@@ -54,7 +64,7 @@ class JobSiteOperations:
         worktree = await self._plan(opening)
         lacks_base = worktree and not await has_commit(worktree.repository, worktree.base)
         tips = await bundles.tips(worktree.repository) if worktree and lacks_base else None
-        return Answer({"task": standing["task"], "tips": tips})
+        return Answer(asdict(Vetted(standing["task"], tips)))
 
     async def take_commits(self, call: Call, data: object) -> Answer:
         opening = convert(data, Opening, "The job")
@@ -94,8 +104,7 @@ class JobSiteOperations:
                 raise LongwireError(
                     "agent_not_ready",
                     f"{opening.order.name} showed no prompt that Longwire recognises within {timeout:g} "
-                    "seconds, so "
-                    "it could not be given its brief. Try that kind with `longwire start`, "
+                    "seconds, so it could not be given its brief. Try that kind with `longwire start`, "
                     "or raise --timeout.",
                 )
         except LongwireError:
@@ -111,15 +120,12 @@ class JobSiteOperations:
         return Answer({})
 
     async def give_commits(self, call: Call, data: object) -> Answer:
-        asked = convert(data, Handback, "The request")
+        asked = convert(data, CommitsWanted, "The request")
         worktree, commit = await self.gather(call.caller.host, asked.job)
-        with tempfile.TemporaryDirectory() as folder:
-            if await bundles.pack(
-                worktree.repository, commit, asked.tips, path := os.path.join(folder, "bundle")
-            ):
-                with open(path, "rb") as bundle:
-                    await send_file(call, bundle)
-        return Answer({"commit": commit})
+        async with bundles.packed(worktree.repository, commit, asked.tips) as bundle:
+            if bundle:
+                await send_file(call, bundle)
+        return Answer(asdict(CommitsGiven(commit)))
 
     async def gather(self, parent_host: str, job: str) -> tuple[Worktree, str]:
         work = self._foreman.table.get(job)

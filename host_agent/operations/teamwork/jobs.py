@@ -2,12 +2,12 @@
 
 import tempfile
 
-from host_agent.base.channel import Json
 from host_agent.link.account import HERE
+from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.listing import Listing
 from host_agent.operations.remote import Remote
-from host_agent.operations.teamwork.job_site import Handback, JobSiteOperations
+from host_agent.operations.teamwork.job_site import CommitsGiven, CommitsWanted, JobSiteOperations
 from host_agent.teamwork import bundles, worktrees
 from host_agent.teamwork.records import Job, JobStatus
 from host_agent.teamwork.team import Team
@@ -34,7 +34,7 @@ class JobOperations:
         found = await self._find(call, job)
         view = self._listing.job(found)
         if view["result_is_cut"] and found.child_host != HERE:
-            return await self._pass_on(call, found.child_host, "job_show", {"job": found.id})
+            return await self._remote.run(call, found.child_host, "job_show", {"job": found.id})
         if view["result_is_cut"] and (whole := self._foreman.whole_result(found.id)):
             view |= {"result": whole, "result_is_cut": False}
         return Answer(view)
@@ -48,7 +48,7 @@ class JobOperations:
     async def job_merge(self, call: Call, job: str) -> Answer:
         found = _as_parent(call, await self._find(call, job))
         if found.host != HERE:
-            return await self._pass_on(call, found.host, "job_merge", {"job": found.id})
+            return await self._remote.run(call, found.host, "job_merge", {"job": found.id})
         if found.repository is None or found.branch is None:
             raise LongwireError(
                 "no_worktree", "That job had no worktree, so its changes are where it made them."
@@ -79,14 +79,14 @@ class JobOperations:
         if job.child_host == HERE:
             return (await self._site.gather(HERE, job.id))[1]
         with tempfile.NamedTemporaryFile(suffix=".bundle") as bundle:
-            asked = Handback(job.id, await bundles.tips(repository))
+            asked = CommitsWanted(job.id, await bundles.tips(repository))
             answer = await self._remote.invoke(
                 call.caller, job.child_host, "give_commits", asked, download=bundle.file
             )
             bundle.flush()
             if bundle.tell():
                 await bundles.unpack(repository, bundle.name)
-        return bundles.check_commit(answer.result["commit"])
+        return bundles.check_commit(convert(answer.result, CommitsGiven, "That host's answer").commit)
 
     async def _end(self, call: Call, job: str | None, text: str | None, status: JobStatus) -> Answer:
         own = self._foreman.open_work_of(call.caller.id)
@@ -103,7 +103,7 @@ class JobOperations:
         found = _as_parent(call, await self._find(call, job))
         if found.host != HERE:
             operation = "job_done" if status is JobStatus.DONE else "job_fail"
-            return await self._pass_on(call, found.host, operation, {"job": found.id, "text": text})
+            return await self._remote.run(call, found.host, operation, {"job": found.id, "text": text})
         if not found.status.is_open:
             raise LongwireError("too_late", f"That job has already ended as {found.status}.")
         by = "a person" if call.caller.is_person else "you"
@@ -118,9 +118,6 @@ class JobOperations:
     async def _find(self, call: Call, wanted: str) -> Job:
         await self._remote.sync()
         return self._listing.find_job(call.caller, wanted)
-
-    async def _pass_on(self, call: Call, host: str, operation: str, args: Json) -> Answer:
-        return await self._remote.run(call, host, operation, args, changes_agents=True)
 
 
 def _as_parent(call: Call, job: Job) -> Job:

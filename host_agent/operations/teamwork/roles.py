@@ -42,7 +42,7 @@ class RoleOperations:
             raise LongwireError("not_allowed", "Only its holder, or a person, may release a role.")
         if claim.host != HERE:
             args = {"role": role, "task": task}
-            return await self._remote.run(call, claim.host, "role_release", args, changes_agents=True)
+            return await self._remote.run(call, claim.host, "role_release", args)
         self._roles.release(claim)
         await self._crew.flush()
         return Answer({"role": role, "task": task, "holder": None})
