@@ -9,6 +9,8 @@ from host_agent.operations.call import Call
 from shared import limits
 from shared.codec import Bytes
 
+PROGRESS_EVERY = 0.1  # seconds between two words of how far a transfer has got
+
 
 class FileChannel:
     """Stands where a command would be: it says `upload`, and what it is told goes into `download`."""

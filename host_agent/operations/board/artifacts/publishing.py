@@ -3,7 +3,10 @@
 import asyncio
 import hashlib
 import io
+import time
+from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from typing import IO
 
 from host_agent.access.party import Party
 from host_agent.base import enclosures
@@ -16,7 +19,7 @@ from host_agent.board.rights import Rights
 from host_agent.link.network import Network
 from host_agent.operations.board.artifacts.views import ArtifactViews
 from host_agent.operations.call import Answer, Call
-from host_agent.operations.files import incoming_parts
+from host_agent.operations.files import PROGRESS_EVERY, incoming_parts
 from host_agent.operations.remote import Remote
 from shared import limits
 from shared.errors import LongwireError
@@ -45,10 +48,10 @@ class PublishingOperations:
     async def artifact_publish(self, call: Call, path: str, name: str | None, task: str | None) -> Answer:
         with files.open_source(call.absolute(path)) as source:
             name = name_for(path) if name is None else name
-            return await self._publish(call.caller, task, name, self._output.draft(source))
+            return await self._publish(call.caller, task, name, self._draft(call, source))
 
     async def artifact_write(self, call: Call, name: str, task: str | None) -> Answer:
-        drafting = self._output.draft(io.BytesIO(check_body(call.body)))
+        drafting = self._draft(call, io.BytesIO(check_body(call.body)))
         return await self._publish(call.caller, task, name, drafting)
 
     async def artifact_upload(
@@ -86,7 +89,7 @@ class PublishingOperations:
         async with AsyncExitStack() as held:
             for path in paths:
                 with files.open_source(call.absolute(path)) as source:
-                    draft = await held.enter_async_context(self._output.draft(source))
+                    draft = await held.enter_async_context(self._draft(call, source))
                 drafts[_marked(path, caller, draft)] = draft
             new = [name for name in drafts if self._output.get(task, name) is None]
             with self._transaction():
@@ -102,6 +105,21 @@ class PublishingOperations:
         self._output.delete(call.caller, artifact)
         await self._remote.flush()
         return Answer(self._views.artifact(artifact) | {"deleted": True, "at_relay": False})
+
+    def _draft(self, call: Call, source: IO[bytes]) -> AbstractAsyncContextManager[Draft]:
+        """The caller hears how far it has got, unless it is quick."""
+        size = files.size_of(source)
+
+        async def parts() -> AsyncIterator[bytes]:
+            done, told_at = 0, time.monotonic()
+            async for part in files.parts_of(source):
+                yield part
+                done += len(part)
+                if time.monotonic() - told_at >= PROGRESS_EVERY:
+                    await call.tell({"progress": [done, max(size, done)]})
+                    told_at = time.monotonic()
+
+        return self._output.draft_from(parts(), size)
 
     async def _spread(self, artifacts: list[Artifact]) -> list[Artifact]:
         settled = await asyncio.gather(*(self._copies.settle(each, _COPY_PATIENCE) for each in artifacts))

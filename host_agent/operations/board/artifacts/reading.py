@@ -20,14 +20,13 @@ from host_agent.mail.message import Message
 from host_agent.operations.board.artifacts.content import ArtifactContent
 from host_agent.operations.board.artifacts.views import ArtifactViews, other_users, whose
 from host_agent.operations.call import STILL_WAITING, Answer, Call, alongside
-from host_agent.operations.files import send_file
+from host_agent.operations.files import PROGRESS_EVERY, send_file
 from host_agent.operations.remote import Remote
 from host_agent.store.events import EventLog
 from shared import limits
 from shared.errors import LongwireError
 
 _IN_CONTEXT = 8000  # bytes of each
-_PROGRESS_EVERY = 0.1
 
 
 class ReadingOperations:
@@ -169,7 +168,7 @@ class ReadingOperations:
         async def keep_telling() -> None:
             while progress:
                 await tell()
-                await asyncio.sleep(_PROGRESS_EVERY)
+                await asyncio.sleep(PROGRESS_EVERY)
 
         with alongside(keep_telling(), "telling of a download's progress") as telling:
             async with self._content.checked(call.caller, artifact, tries.append) as content:
