@@ -1,5 +1,6 @@
 """Routines."""
 
+from host_agent.board.routines.answers import Answers
 from host_agent.board.routines.book import Book
 from host_agent.board.routines.runner import Runner
 from host_agent.daemon.parts import Feature, Parts
@@ -9,6 +10,7 @@ from host_agent.operations.board.routines import RoutineOperations
 
 def wire(parts: Parts) -> Feature:
     book = Book(parts.crew.tables, parts.network)
+    Answers(book.rows, parts.crew.registry, parts.mail.post)  # it listens to the rows
     runner = Runner(book, parts.crew, parts.mail, parts.admission, parts.reach, parts.network)
     operations = RoutineOperations(
         book,

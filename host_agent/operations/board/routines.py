@@ -120,7 +120,7 @@ class RoutineOperations:
             digest, routine = routine.digest, self._book.find(routine.task, routine.id)
         if routine.host != HERE:
             return await self._pass_on(
-                call, routine.host, "routine_approve", _it(routine) | {"digest": digest}
+                call, routine.host, "routine_approve", _naming(routine) | {"digest": digest}
             )
         return await self._changed(self._book.approve(call.caller, routine, digest))
 
@@ -128,20 +128,20 @@ class RoutineOperations:
         routine = self._book.find(await self._rights.synced_to_write(call.caller, task), name)
         if routine.host != HERE:
             return await self._pass_on(
-                call, routine.host, "routine_decline", _it(routine) | {"digest": digest}
+                call, routine.host, "routine_decline", _naming(routine) | {"digest": digest}
             )
         return await self._changed(self._book.decline(routine, digest or routine.digest))
 
     async def routine_pause(self, call: Call, name: str, task: str | None) -> Answer:
         routine = self._book.find(await self._rights.synced_to_write(call.caller, task), name)
         if routine.host != HERE:
-            return await self._pass_on(call, routine.host, "routine_pause", _it(routine))
+            return await self._pass_on(call, routine.host, "routine_pause", _naming(routine))
         return await self._changed(self._book.pause(routine))
 
     async def routine_run(self, call: Call, name: str, task: str | None) -> Answer:
         routine = self._book.find(await self._rights.synced_to_write(call.caller, task), name)
         if routine.host != HERE:
-            return await self._pass_on(call, routine.host, "routine_run", _it(routine))
+            return await self._pass_on(call, routine.host, "routine_run", _naming(routine))
         if routine.schedule and not call.caller.is_person:
             raise not_allowed(
                 f"{routine.name} is approved for its schedule. Only a person runs it at other times."
@@ -153,7 +153,7 @@ class RoutineOperations:
     async def routine_delete(self, call: Call, name: str, task: str | None) -> Answer:
         routine = self._book.find(await self._rights.synced_to_write(call.caller, task), name)
         if routine.host != HERE:
-            return await self._pass_on(call, routine.host, "routine_delete", _it(routine))
+            return await self._pass_on(call, routine.host, "routine_delete", _naming(routine))
         self._rights.check_may_delete(call.caller, routine.creator, routine.name)
         self._book.rows.remove(routine.id)
         return await self._changed(routine, deleted=True)
@@ -182,7 +182,8 @@ class RoutineOperations:
             request = approval_request(shown["name"], shown["task"], shown["host"], shown["digest"])
             message = self._post.send(caller, THE_PERSON, MessageKind.NOTICE, request.encode())
             self._hide_in_office(message.id)  # which shows the proposal itself
-        return Answer(shown, hint="Your person has been told. It runs only once they approve it.")
+        hint = "Your person has been told. It runs only once they approve it, and you will get a message."
+        return Answer(shown, hint=hint)
 
     async def _pass_on(self, call: Call, host: str, operation: str, args: Json) -> Answer:
         if call.caller.host != HERE:
@@ -194,7 +195,7 @@ class RoutineOperations:
         return Answer(self._views.routine(routine) | more)
 
 
-def _it(routine: Routine) -> Json:
+def _naming(routine: Routine) -> Json:
     return {"name": routine.id, "task": routine.task}
 
 
