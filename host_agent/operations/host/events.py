@@ -17,27 +17,28 @@ class EventOperations:
     def __init__(self, network: Network, views: Views) -> None:
         self._account = network.account
         self._views = views
-        self._readers: list[asyncio.Queue[Json]] = []
+        self._readers: set[asyncio.Queue[Json]] = set()
         for type in ("agent", "remote_agent", "message", "host", "link", "news"):
             network.events.listen(type, self._tell)
 
     async def events(self, call: Call, follow: bool) -> Answer:
         unread: asyncio.Queue[Json] = asyncio.Queue(limits.UNREAD_EVENTS)
-        self._readers.append(unread)
+        self._readers.add(unread)
         try:
             await call.send({"event": _line("following", None, None)})
-            while not unread.full():
+            while unread in self._readers:
                 await call.send({"event": await call.while_connected(unread.get())})
         finally:
-            self._readers.remove(unread)
+            self._readers.discard(unread)
         raise LongwireError(
             "too_many", f"This reader fell {limits.UNREAD_EVENTS:,} events behind. Follow them again."
         )
 
     def _tell(self, event: Event) -> None:
-        if readers := [reader for reader in self._readers if not reader.full()]:
+        self._readers -= {reader for reader in self._readers if reader.full()}
+        if self._readers:
             line = self._line_for(event)
-            for reader in readers:
+            for reader in self._readers:
                 reader.put_nowait(line)
 
     def _line_for(self, event: Event) -> Json:
