@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from host_agent.access.party import Party
 from host_agent.agents.card import Card
-from host_agent.teamwork.alerts import trouble_of
+from host_agent.teamwork.trouble import trouble_of
 from shared import limits
 from shared.names import Count, Millis
 from shared.status import AgentStatus, MessageKind, Status

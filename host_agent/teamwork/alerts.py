@@ -23,13 +23,15 @@ from host_agent.mail.message import Message, Stage
 from host_agent.mail.sending.notices import explain_failure
 from host_agent.store.events import Event
 from host_agent.teamwork.jobs import Jobs
+from host_agent.teamwork.trouble import describe_trouble, trouble_of
 from shared.codec import encode
-from shared.status import FAILED, AgentStatus, MessageKind, Reason
+from shared.status import FAILED, MessageKind, Reason
 
 log = logging.getLogger(__name__)
 
 _PATIENCE = 30.0
 _BACKLOG = 100
+_QUOTED = 1000  # bytes of a notice
 
 
 class Alert(Struct, frozen=True):
@@ -37,23 +39,6 @@ class Alert(Struct, frozen=True):
     text: str
     host: str
     agent: str
-
-
-def trouble_of(card: Card) -> str | None:
-    """`blocked`, `paused` or `crashed`."""
-    if card.status in (AgentStatus.BLOCKED, AgentStatus.PAUSED):
-        return card.status.value
-    return (
-        "crashed" if card.status is AgentStatus.EXITED and not card.stopped and card.exit_code != 0 else None
-    )
-
-
-def describe_trouble(card: Card, name: str) -> str:
-    return {
-        "blocked": f"{name} is blocked at a dialog ({card.dialog}). `longwire read {name}` shows it.",
-        "paused": f"{name} is paused at a usage limit.",
-        "crashed": f"{name} has crashed. See `longwire read {name}`, then `longwire resume {name}`.",
-    }[trouble_of(card) or "crashed"]
 
 
 class Alerts:
@@ -79,8 +64,10 @@ class Alerts:
             if command := self._settings.current.notify_command:
                 try:
                     await _notify(command, alert)
-                except (OSError, TimeoutError) as error:
-                    log.warning("notify_command failed: %s", error or "it took too long")
+                except TimeoutError:
+                    log.warning("notify_command was ended, as it took over %g seconds", _PATIENCE)
+                except OSError as error:
+                    log.warning("notify_command failed: %s", error)
 
     def _agent_changed(self, event: Event) -> None:
         card: Card | None = event.data
@@ -106,18 +93,14 @@ class Alerts:
         if receiver == THE_PERSON and message.stage is None:
             return  # they have read it, or left it unread for too long
         if message.held and message.stage is Stage.AT_GATE:
-            event, text = (
-                "loop_held",
-                f"A loop is held at {receiver.label}. `longwire release` lets it go on.",
-            )
+            event = "loop_held"
+            text = f"A loop is held at {receiver.label}. `longwire release` lets it go on."
         elif message.status in FAILED and not message.is_inbound and message.reason is not Reason.CANCELLED:
             event = message.status.value
             text = f"Message {message.id[:8]} to {receiver.label}. {explain_failure(message)}"
         elif receiver == THE_PERSON and message.kind is MessageKind.NOTICE and sender != LONGWIRE:
-            event, text = (
-                "notify",
-                f"{sender.label}: {self._mail.ledger.body(message.id)[:1000].decode(errors='ignore')}",
-            )
+            said = self._mail.ledger.start_of_body(message.id, _QUOTED).decode(errors="ignore")
+            event, text = "notify", f"{sender.label}: {said}"
         else:
             return
         if (message.id, event) not in self._reported:

@@ -14,7 +14,7 @@ from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.listing import Listing
 from host_agent.operations.remote import Remote
-from host_agent.teamwork.alerts import describe_trouble, trouble_of
+from host_agent.teamwork.trouble import describe_trouble, trouble_of
 from shared.errors import LongwireError
 from shared.status import AgentStatus, Reason
 
@@ -81,7 +81,7 @@ class RecapOperations:
                 text = f"A loop is held at a message from {sender}. `longwire release {name}` lets it go on."
                 needs_you.append(self._item("loop_held", message.id, HERE, text))
             elif message.receiver == THE_PERSON and message.sender != LONGWIRE:
-                said = one_line(self._ledger.body(message.id)[:800].decode(errors="ignore"))[:200]
+                said = one_line(self._ledger.start_of_body(message.id, 800).decode(errors="ignore"))[:200]
                 needs_you.append(self._item("unread", message.id, HERE, f"{sender} wrote: {said}"))
         for message in self._ledger.failed_since(start):
             if message.reason is not Reason.CANCELLED:
