@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from host_agent.access.party import THE_PERSON, Party
 from host_agent.access.policy import Policy
 from host_agent.access.targets import Targets
-from host_agent.agents.card import CHAT, Card
+from host_agent.agents.card import Card
 from host_agent.agents.crew import Crew
 from host_agent.agents.driver import Outcome
 from host_agent.base.channel import Channel, Closed, Json
@@ -123,7 +123,9 @@ class Dispatcher:
         if operation.at_target:
             card = await self._targets.resolve_any(args["target"], caller)
             if user_of(card.host):
-                return self._read_foreign(operation, card, args)
+                if copy := transcripts.of_other_user(self._copies, card, operation.name, args):
+                    return copy
+                raise other_user(self._targets.describe(card), card.host)
             if card.host != HERE:
                 return await self._run_there(call, operation, card, args)
             self._policy.check_target(caller, operation, card, args.get("keys", []))
@@ -141,14 +143,6 @@ class Dispatcher:
             if copy := transcripts.synced(self._copies, card, args["last"]):
                 return copy
             raise
-
-    def _read_foreign(self, operation: Operation, card: Card, args: Json) -> Answer:
-        """All that can be done with another account's agent is to read the copy of its chat."""
-        if card.interface == CHAT and operation.name == "transcript":
-            return transcripts.shared(self._copies, card, args["last"])
-        if card.interface == CHAT and operation.name == "read":
-            return transcripts.shared_as_text(self._copies, card, args["lines"])
-        raise other_user(self._targets.describe(card), card.host)
 
     async def _answer(self, call: Call, answer: Answer, news: list[str]) -> None:
         last = {"result": answer.result, "exit": answer.exit, "hint": answer.hint, "news": news}

@@ -2,6 +2,7 @@
 
 from host_agent.agents.card import CHAT, Card
 from host_agent.agents.chat.copies import Copies, Copy
+from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
 from host_agent.base.text import harmless
 from host_agent.link.account import user_of
@@ -25,8 +26,16 @@ def synced(copies: Copies, card: Card, last: int | None) -> Answer | None:
     )
 
 
-def shared(copies: Copies, card: Card, last: int | None) -> Answer:
-    """Another account's chat agent."""
+def of_other_user(copies: Copies, card: Card, operation: str, args: Json) -> Answer | None:
+    """All that can be done with another account's agent is to read the copy of its chat."""
+    if card.interface == CHAT and operation == "transcript":
+        return _shared(copies, card, args["last"])
+    if card.interface == CHAT and operation == "read":
+        return _shared_as_text(copies, card, args["lines"])
+    return None
+
+
+def _shared(copies: Copies, card: Card, last: int | None) -> Answer:
     user = user_of(card.host)
     hint = f"{card.label} is {user}'s. This is a copy of its chat, and nothing in it is from your person."
     answer = _of_copy(
@@ -35,8 +44,8 @@ def shared(copies: Copies, card: Card, last: int | None) -> Answer:
     return Answer(answer.result | {"other_users": [user]}, hint=answer.hint)
 
 
-def shared_as_text(copies: Copies, card: Card, lines: int | None) -> Answer:
-    answer = shared(copies, card, None)
+def _shared_as_text(copies: Copies, card: Card, lines: int | None) -> Answer:
+    answer = _shared(copies, card, None)
     text = "\n".join(f"{entry['role']}: {entry['text']}" for entry in answer.result["entries"]).splitlines()
     last = text[max(len(text) - (_SCREEN if lines is None else lines), 0) :]
     return Answer({"text": harmless("\n".join(last)), "other_users": [user_of(card.host)]}, hint=answer.hint)
