@@ -33,7 +33,7 @@ def run_mcp(invocation: Invocation) -> int:
     caller = Caller(Home(), None if name is None else check_name(name))
     # Joining comes before the slow import, so that others can write to this agent at once.
     pulls = name is not None and asyncio.run(caller.whoami())["interface"] == "external"
-    if pulls:
+    if name and pulls:
         stay_present(Home(), name)
     from host_agent.integrations.mcp import server
 
