@@ -112,7 +112,6 @@ class Property(Record, frozen=True):
 
 class Schema(Record, frozen=True):
     properties: dict[str, Property] = {}
-    required: list[str] | None = None
 
 
 class Elicitation(Record, frozen=True):

@@ -40,6 +40,6 @@ def parse_event(kind: Kind, payload: dict[str, Any]) -> Event | None:
     )
 
 
-def hook_answer(kind: Kind, event_name: str, text: str) -> str:
+def hook_answer(event_name: str, text: str) -> str:
     """What a hook prints to hand `text` to the model. Every kind with hooks has taken up this one form."""
     return json.dumps({"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}})

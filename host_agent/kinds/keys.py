@@ -38,8 +38,8 @@ def _encode(key: str, application_cursor: bool) -> str:
         raise LongwireError(
             "unknown_key",
             f"{key[:40]!r} is not a key, so none was sent. Give one character, ctrl+x, or one of: enter, "
-            "esc, tab, shift+tab, space, backspace, delete, insert, up, down, left, right, home, end, pageup, "
-            "pagedown, f1 to f12.",
+            "esc, tab, shift+tab, space, backspace, delete, insert, up, down, left, right, home, end, "
+            "pageup, pagedown, f1 to f12.",
         )
     if (name := key.lower()) in _CURSOR_KEYS:
         return ("\x1bO" if application_cursor else "\x1b[") + _CURSOR_KEYS[name]

@@ -8,7 +8,6 @@ class ProgramStatus(Struct, frozen=True):
 
     state: str  # idle, working, done, blocked or error
     kind: str | None = None  # with `blocked`: permission, question or auth
-    message: str = ""
 
 
 class View(Struct, frozen=True):

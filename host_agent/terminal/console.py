@@ -4,16 +4,18 @@ import asyncio
 import logging
 import os
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import Protocol
 
 import msgspec
 
 from host_agent.base.tasks import Tasks, within
+from host_agent.kinds.keys import encode_keys
 from host_agent.terminal import stream
 from host_agent.terminal.holder import files, wire
 from host_agent.terminal.link import Link
+from host_agent.terminal.modes import APPLICATION_CURSOR
 from host_agent.terminal.person import Person
 from host_agent.terminal.screen import Screen
 from host_agent.terminal.viewers import Viewer
@@ -123,6 +125,15 @@ class Console:
         self.link.send(wire.KEYS, are_keys, data)
         if are_keys and self.observer:
             self.observer.on_keys()
+
+    def encode(self, keys: Sequence[str]) -> bytes:
+        """What the person's terminal would send for these keys, in the modes that the agent has set."""
+        return encode_keys(keys, self.screen.mode(APPLICATION_CURSOR))
+
+    async def type_if_unchanged(self, operation: int, blob: bytes = b"") -> bool:
+        """The holder refuses it if the agent has printed anything that the screen here doesn't show yet."""
+        accepted, _ = await self.link.request(operation, self.offset, blob)
+        return bool(accepted)
 
     def resize(self, cols: int, rows: int, by: Viewer | None = None) -> None:
         size = sane_size(cols, rows)

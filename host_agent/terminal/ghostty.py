@@ -33,7 +33,6 @@ class Data(IntEnum):
     TITLE = 12
     SCROLLBACK_ROWS = 15
     MODE = 37
-    VT_GROUND = 38
 
 
 class Area(IntEnum):

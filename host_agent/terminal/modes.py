@@ -1,6 +1,10 @@
 """The modes that an agent sets in its terminal, and what undoes them in a viewer's."""
 
+APPLICATION_CURSOR = 1
 BRACKETED_PASTE = 2004
+SYNCHRONIZED_OUTPUT = 2026
+
+PASTE_START, PASTE_END = b"\x1b[200~", b"\x1b[201~"
 
 LEAVE_ALTERNATE_SCREEN = b"\x1b[?1049l"
 # The kitty keyboard flags are kept per screen, so this is needed on both.
@@ -14,3 +18,7 @@ RESET_MODES = b"".join(
         b"\x1b[?7h\x1b[?25h\x1b[4l\x1b[0m\x1b[0 q\x1b(B\x1b]8;;\x1b\\",
     ]
 )
+
+
+def bracketed(text: bytes) -> bytes:
+    return PASTE_START + text + PASTE_END

@@ -2,13 +2,14 @@
 
 import re
 
+from host_agent.terminal.modes import PASTE_END, PASTE_START
+
 _TOKEN = re.compile(rb"\x1b\[M...|\x1b\[[0-?]*[ -/]*[@-~]|\x1bO.|\x1b[^\x1b]?|[^\x1b\x80-\xbf]", re.DOTALL)
 # What a terminal sends by itself or for the mouse: focus, pointer, colour scheme, size.
 _REPORT = re.compile(rb"\x1b\[(?:[IO]|M...|<[\d;]+[Mm]|\?[\d;]+n|48;[\d;:]+t)", re.DOTALL)
 _KITTY_KEY = re.compile(rb"\x1b\[(\d+)[\d:]*(?:;(\d*)(?::(\d))?[\d;:]*)?u")
 _OTHER_KEY = re.compile(rb"\x1b\[27;(\d+);(\d+)~")
 _ARROW = re.compile(rb"\x1b[\[O][A-D]")
-_PASTE_START, _PASTE_END = b"\x1b[200~", b"\x1b[201~"
 _ENDS_DRAFT = (b"\r", b"\x03", b"\x15")
 _ERASES = (b"\x7f", b"\x08")
 # History, completion and yanking bring in text of any length, and after a move of the cursor
@@ -19,8 +20,8 @@ _CTRL = 4
 
 
 class Person:
-    def __init__(self, draft: int = 0) -> None:
-        self.draft = draft  # at least as many characters as they have typed and not yet sent or cleared
+    def __init__(self) -> None:
+        self.draft = 0  # at least as many characters as they have typed and not yet sent or cleared
         self.keys = self.arrows = self.enters = 0
         self._pasting = False
 
@@ -28,8 +29,8 @@ class Person:
         """Take input from a viewer. False if it held no key."""
         before = self.keys
         for token in _TOKEN.findall(data):
-            if token in (_PASTE_START, _PASTE_END):
-                self._pasting = token == _PASTE_START
+            if token in (PASTE_START, PASTE_END):
+                self._pasting = token == PASTE_START
                 self.keys += 1
             elif self._pasting:
                 self.keys += 1

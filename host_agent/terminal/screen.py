@@ -1,6 +1,5 @@
 """An emulated terminal: takes a program's output, answers its queries, and tells what is on screen."""
 
-import base64
 import re
 from collections.abc import Callable
 from functools import lru_cache
@@ -84,11 +83,6 @@ class Screen:
         finally:
             copy.close()
 
-    @property
-    def at_ground(self) -> bool:
-        """Whether the output so far ends outside any escape sequence or UTF-8 character."""
-        return self._terminal.flag(Data.VT_GROUND)
-
     def mode(self, number: int) -> bool:
         """Whether a DEC private mode is set."""
         return self._terminal.mode(number)
@@ -127,7 +121,7 @@ class Screen:
         if state == "clear":
             self._status, self._status_report = None, b""
         elif state in _STATES:
-            self._status = ProgramStatus(state, fields.get("kind"), _decode_message(fields.get("msg", "")))
+            self._status = ProgramStatus(state, fields.get("kind"))
             self._status_report = b"\x1b]" + report + b"\x1b\\"
             self._statuses.append(self._status)
 
@@ -148,13 +142,6 @@ class Screen:
         text = self._terminal.styled(Area.HISTORY, count)
         blank_rows_left_out = count - 1 - text.count("\n")
         return text + "\x1b[0m" + "\r\n" * (blank_rows_left_out + self.size[1])
-
-
-def _decode_message(encoded: str) -> str:
-    try:
-        return _CONTROLS.sub(" ", base64.b64decode(encoded + "==").decode(errors="replace"))
-    except ValueError:
-        return ""
 
 
 def _split_styled(styled: str, rows: int) -> tuple[tuple[str, ...], dict[int, list[tuple[int, int]]]]:

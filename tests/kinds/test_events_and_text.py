@@ -30,7 +30,7 @@ def test_unknown_events_and_those_of_subagents_are_ignored(payload):
 def test_text_is_handed_over_after_a_tool():
     event = parse_event(KINDS["claude"], {"hook_event_name": "PostToolUse", "session_id": 7})
     assert (event.takes_text, event.session) == (True, None)
-    answer = json.loads(hook_answer(KINDS["claude"], event.name, 'a "b"\n'))
+    answer = json.loads(hook_answer(event.name, 'a "b"\n'))
     assert answer == {"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": 'a "b"\n'}}
 
 

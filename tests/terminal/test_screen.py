@@ -31,7 +31,7 @@ def test_colour_and_cursor_queries_are_answered_once():
 
 def test_no_status_is_missed_between_two_looks():
     screen = screen_after("\x1b]7501;state=working\x07\x1b]7501;state=blocked:kind=auth:msg=aGk=\x07")
-    assert screen.take_statuses() == [ProgramStatus("working"), ProgramStatus("blocked", "auth", "hi")]
+    assert screen.take_statuses() == [ProgramStatus("working"), ProgramStatus("blocked", "auth")]
     assert screen.take_statuses() == []
     assert screen.view().program_status.state == "blocked"
 
@@ -93,13 +93,6 @@ def test_packing_changes_nothing_that_can_be_read():
         for read in (Screen.view, Screen.text, lambda screen: screen.dump(scrollback=True)):
             packed.pack()
             assert read(packed) == read(plain)
-
-
-def test_ground_is_outside_sequences_and_characters():
-    screen = Screen(20, 4)
-    for output, at_ground in ((b"\x1b[3", False), (b"1m", True), (b"\xe6\x97", False), (b"\xa5", True)):
-        screen.feed(output)
-        assert screen.at_ground == at_ground
 
 
 def test_a_dump_restores_modes_title_and_status():

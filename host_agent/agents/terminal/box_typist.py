@@ -119,7 +119,7 @@ class BoxTypist(Typist):
         kind = self._watch.kind
         idle = reading.status == AgentStatus.IDLE
         if self.withdrawn and idle and kind.clear_keys and not (self._enters or self._tried_clearing):
-            done = self._tried_clearing = await self._if_screen_unchanged(
+            done = self._tried_clearing = await self._console.type_if_unchanged(
                 wire.PRESS, encode_keys(kind.clear_keys)
             )
         else:

@@ -4,17 +4,17 @@ import hashlib
 import re
 import time
 
-from host_agent.agents.terminal.status import QUIET
+from host_agent.agents.terminal.status import OWN_REPORT, QUIET
 from host_agent.agents.terminal.watch import Watch
-from host_agent.kinds.keys import encode_keys
 from host_agent.terminal.holder import wire
 from shared.errors import LongwireError
 from shared.status import AgentStatus
 
-APPLICATION_CURSOR = 1
-_DRAWN = 0.6
+NO_DIALOG = "The agent shows no dialog, so nothing was answered."
+DIALOG_CHANGED = "The dialog has changed, so it was not answered. Look again."
+REACTION_TIMEOUT = 5.0
+_DRAWN = 0.6  # seconds for which a dialog must stand unchanged
 _ANNOUNCED = 2.0  # Codex shows a dialog only once typing has stopped
-_REACTION_TIMEOUT = 5.0
 # Spinners, blinking marks and running timers change while the question stays the same.
 _DECORATION = re.compile(r"[^\w!-~]|(?<=[(,•·] )(?:\d+m )?\d+s\b|(?<=\()(?:\d+m )?\d+s\b")
 
@@ -28,7 +28,7 @@ def digest(watch: Watch) -> str | None:
 
 async def steady_digest(watch: Watch) -> str | None:
     """An agent says that it is blocked before it has drawn the dialog, and may ignore keys at first."""
-    deadline = time.monotonic() + _REACTION_TIMEOUT
+    deadline = time.monotonic() + REACTION_TIMEOUT
     steady, since = digest(watch), time.monotonic()
     # A program may clear the screen and draw its first-run dialog again.
     while watch.state.dialog or (watch.state.status == AgentStatus.STARTING and watch.kind.has_screen_rules):
@@ -44,7 +44,7 @@ async def steady_digest(watch: Watch) -> str | None:
 
 async def answer(watch: Watch, approve: bool, seen: str | None) -> None:
     await watch.probe()
-    deadline = time.monotonic() + _REACTION_TIMEOUT
+    deadline = time.monotonic() + REACTION_TIMEOUT
     while True:
         keys = _keys_for(watch, approve, seen)
         question = watch.console.screen.view().cursor_line
@@ -66,20 +66,16 @@ async def answer(watch: Watch, approve: bool, seen: str | None) -> None:
 
 def _keys_for(watch: Watch, approve: bool, seen: str | None) -> tuple[str, ...]:
     current, reading = digest(watch), watch.read()
-    if (
-        current is None
-        and watch.state.status == AgentStatus.BLOCKED
-        and watch.state.signal == "its own report"
-    ):
+    if current is None and watch.state.status == AgentStatus.BLOCKED and watch.state.signal == OWN_REPORT:
         raise LongwireError(
             "agent_not_ready",
             "The agent reported itself that it is blocked, and Longwire recognises no dialog on its screen, "
             "so nothing was answered. Answer it with `longwire keys` or `longwire attach`.",
         )
     if current is None or watch.shell:
-        raise LongwireError("agent_not_ready", "The agent shows no dialog, so nothing was answered.")
+        raise LongwireError("agent_not_ready", NO_DIALOG)
     if current != seen:
-        raise LongwireError("agent_not_ready", "The dialog has changed, so it was not answered. Look again.")
+        raise LongwireError("agent_not_ready", DIALOG_CHANGED)
     if keys := reading.approve_keys if approve else reading.deny_keys:
         return keys
     raise LongwireError(
@@ -93,9 +89,7 @@ def _shows_answer(watch: Watch, question: str, key: str) -> bool:
 
 
 async def _press(watch: Watch, keys: tuple[str, ...]) -> bool:
-    console = watch.console
-    data = encode_keys(keys, console.screen.mode(APPLICATION_CURSOR))
-    return bool((await console.link.request(wire.PRESS, console.offset, data))[0])
+    return await watch.console.type_if_unchanged(wire.PRESS, watch.console.encode(keys))
 
 
 async def _wait(watch: Watch, deadline: float) -> None:

@@ -14,7 +14,6 @@ from host_agent.agents.terminal.watch import Watch
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.events import Event
 from host_agent.kinds.flags import take_flag
-from host_agent.kinds.keys import encode_keys
 from host_agent.kinds.kind import Kind
 from host_agent.terminal import processes
 from host_agent.terminal.console import Console, sane_size
@@ -23,8 +22,6 @@ from host_agent.terminal.link import HolderGone, start_holder
 from host_agent.terminal.viewers import Viewer
 from shared.errors import LongwireError
 from shared.status import AgentStatus
-
-__all__ = ["TerminalDriver", "Viewer"]
 
 _KEY_GAP = 0.3
 _SLOWEST_KEY = 4.0
@@ -135,9 +132,8 @@ class TerminalDriver:
             stages = journal.stages(self._console.folder, submission)
             is_open = submission == self._console.open_submission and journal.PASTED in stages
             if is_open and not self._console.exited:
-                return typist.recorded_verdict(stages) or await self._new_typist(submission, text).recover(
-                    stages
-                )
+                verdict = typist.recorded_verdict(stages)
+                return verdict or await self._new_typist(submission, text).recover(stages)
             return typist.outcome_without_agent(stages, reading_is_taking=not self._watch.has_box)
 
     def withdraw(self, submission: str) -> None:
@@ -146,7 +142,7 @@ class TerminalDriver:
             self._watch.wake()
 
     async def press(self, keys: list[str]) -> None:
-        data = encode_keys(keys, self._console.screen.mode(dialogs.APPLICATION_CURSOR))
+        data = self._console.encode(keys)
         if self._console.exited:
             raise _closed()
         try:
@@ -169,9 +165,7 @@ class TerminalDriver:
         """On a busy machine, an agent may not have read one key by the time that the next is due."""
         with suppress(TimeoutError):
             async with asyncio.timeout(_SLOWEST_KEY):
-                while self.state.status is AgentStatus.WORKING and text not in self.text(
-                    self._console.screen.size[1]
-                ):
+                while self.state.status is AgentStatus.WORKING and text not in self._last_screenful():
                     await self._watch.news(_KEY_GAP)
 
     async def unpause(self) -> None:
@@ -185,7 +179,7 @@ class TerminalDriver:
         return dialogs.digest(self._watch)
 
     def dialog_text(self) -> str | None:
-        return self.text(self._console.screen.size[1]) if self.dialog_digest() else None
+        return self._last_screenful() if self.dialog_digest() else None
 
     async def answer_question(self, text: str, seen: str | None) -> str:
         showing = await dialogs.steady_digest(self._watch)
@@ -237,6 +231,9 @@ class TerminalDriver:
         await self._console.close()
         self._watch.close()
         await self._tasks.close()
+
+    def _last_screenful(self) -> str:
+        return self.text(self._console.screen.size[1])
 
     def _new_typist(self, submission: str, text: str) -> typist.Typist:
         self._typist = (BoxTypist if self._watch.has_box else PlainTypist)(self._watch, submission, text)

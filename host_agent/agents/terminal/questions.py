@@ -9,10 +9,9 @@ from host_agent.agents.terminal.watch import Watch
 from host_agent.base.text import one_line
 from host_agent.kinds.text import defuse
 from host_agent.terminal.holder import wire
+from host_agent.terminal.modes import bracketed
 from shared import limits
 from shared.errors import LongwireError
-
-_REACTION_TIMEOUT = 5.0
 
 
 async def answer(watch: Watch, text: str, seen: str | None) -> None:
@@ -23,35 +22,34 @@ async def answer(watch: Watch, text: str, seen: str | None) -> None:
         raise LongwireError(
             "usage", f"Give an answer of 1 to {limits.MAX_ANSWER} characters, or attach to type it."
         )
-    await _type_when(watch, lambda: dialogs.digest(watch) == seen, key)
+    await _type_when(watch, lambda: dialogs.digest(watch) == seen, key.encode())
     await dialogs.steady_digest(watch)
     shown = _letters(watch).count(wanted := re.sub(r"\W", "", text))
-    await _type_when(watch, lambda: dialogs.digest(watch) != seen, f"\x1b[200~{text}\x1b[201~")
+    await _type_when(watch, lambda: dialogs.digest(watch) != seen, bracketed(text.encode()))
     # Enter only once the text shows: until then it might choose something else.
-    await _type_when(watch, lambda: _letters(watch).count(wanted) > shown, "\r")
+    await _type_when(watch, lambda: _letters(watch).count(wanted) > shown, b"\r")
     await dialogs.steady_digest(watch)
     watch.look()
 
 
 def _own_answer_key(watch: Watch, seen: str | None) -> str:
     if (current := dialogs.digest(watch)) is None or watch.shell:
-        raise _refused("The agent shows no dialog, so nothing was answered.")
+        raise _refused(dialogs.NO_DIALOG)
     if (dialog := watch.read().dialog) != "question":
         raise _refused(f"This dialog ({dialog}) is not a question. Only a person may approve or deny it.")
     if current != seen:
-        raise _refused("The dialog has changed, so it was not answered. Look again.")
+        raise _refused(dialogs.DIALOG_CHANGED)
     screen = "\n".join(watch.console.screen.view().lines)
     if not (found := watch.kind.own_answer and re.search(watch.kind.own_answer, screen, re.MULTILINE)):
         raise _refused("Longwire can't safely type an answer into this question. Attach to answer it.")
     return found[1]
 
 
-async def _type_when(watch: Watch, is_ready: Callable[[], bool], keys: str) -> None:
-    """The holder refuses the keys if the agent has drawn anything since this look."""
-    console, deadline = watch.console, time.monotonic() + _REACTION_TIMEOUT
+async def _type_when(watch: Watch, is_ready: Callable[[], bool], keys: bytes) -> None:
+    console, deadline = watch.console, time.monotonic() + dialogs.REACTION_TIMEOUT
     while not console.exited and (left := deadline - time.monotonic()) > 0:
         may_type = watch.read().dialog == "question" and is_ready()
-        if may_type and (await console.link.request(wire.PRESS, console.offset, keys.encode()))[0]:
+        if may_type and await console.type_if_unchanged(wire.PRESS, keys):
             return
         await watch.news(min(left, 0.1))
     raise LongwireError("send_failed", "The question did not take the answer. Attach and look.")

@@ -15,6 +15,7 @@ SCREEN_LAG = 1.5
 # Some agents show their prompt for a moment between two queued turns.
 IDLE_SETTLES = 0.15
 
+OWN_REPORT = "its own report"  # a signal
 NEEDS_A_PERSON = (AgentStatus.BLOCKED, AgentStatus.PAUSED)
 _AFTER_EVENT = {
     "prompt": AgentStatus.WORKING,
@@ -68,7 +69,7 @@ class QuietStatus:
             return Finding(AgentStatus.IDLE, "quiet output")
         if self._reported == AgentStatus.IDLE and now < self._prompted_until:
             return Finding(AgentStatus.WORKING, "a prompt was submitted", self._prompted_until)
-        return Finding(self._reported, "its own report")
+        return Finding(self._reported, OWN_REPORT)
 
 
 class ScreenStatus:
@@ -96,7 +97,7 @@ class ScreenStatus:
         self._expect(AgentStatus.WORKING, "a prompt was submitted", now + self._turn_lag)
 
     def note_report(self, status: AgentStatus, now: float) -> None:
-        self._expect(status, "its own report", now + SCREEN_LAG)
+        self._expect(status, OWN_REPORT, now + SCREEN_LAG)
 
     def note_event(self, event: EventType, name: str, now: float) -> None:
         if event == "prompt" and self._expects_dialog(now):

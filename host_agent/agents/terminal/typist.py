@@ -8,7 +8,7 @@ from host_agent.agents.driver import Capacity, Outcome
 from host_agent.agents.terminal.watch import Watch
 from host_agent.terminal.holder import journal, system, wire
 from host_agent.terminal.link import HolderGone
-from host_agent.terminal.modes import BRACKETED_PASTE
+from host_agent.terminal.modes import BRACKETED_PASTE, bracketed
 
 # How long a person's keys wait for a submission, and a submission goes without saying why it waits.
 LOCK_PATIENCE = 1.0
@@ -26,12 +26,8 @@ _VERDICTS = {
 def capacity(watch: Watch) -> Capacity:
     limit = system.CANONICAL_LIMIT if watch.canonical else None
     if watch.console.screen.mode(BRACKETED_PASTE):
-        return Capacity(multiline=True, max_bytes=limit and limit - len(_bracket(b"")))
+        return Capacity(multiline=True, max_bytes=limit and limit - len(bracketed(b"")))
     return Capacity(multiline=False, max_bytes=limit)
-
-
-def _bracket(text: bytes) -> bytes:
-    return b"\x1b[200~" + text + b"\x1b[201~"
 
 
 def recorded_verdict(stages: set[str]) -> Outcome | None:
@@ -122,8 +118,8 @@ class Typist(ABC):
                 return False
             self._mark()
             watch.pasting, self._console.open_submission = True, self.submission
-            paste = f"{self.submission}\n".encode() + (_bracket(data) if room.multiline else data)
-            if await self._if_screen_unchanged(wire.PASTE, paste):
+            paste = f"{self.submission}\n".encode() + (bracketed(data) if room.multiline else data)
+            if await self._console.type_if_unchanged(wire.PASTE, paste):
                 self._locked_at = time.monotonic()
                 return True
             watch.pasting = False
@@ -132,16 +128,12 @@ class Typist(ABC):
 
     async def _enter(self, operation: int = wire.ENTER) -> bool:
         """Press Enter, unless the screen has changed since it was last read."""
-        if not await self._if_screen_unchanged(operation):
+        if not await self._console.type_if_unchanged(operation):
             return False
         self._enters += 1
         self._locked_at = time.monotonic()
         self._watch.pasting = False
         return True
-
-    async def _if_screen_unchanged(self, operation: int, blob: bytes = b"") -> bool:
-        accepted, _ = await self._console.link.request(operation, self._console.offset, blob)
-        return bool(accepted)
 
     async def _wait(self, timeout: float | None = None) -> None:
         """Wait for news, and let a person's keys in once this has taken too long."""

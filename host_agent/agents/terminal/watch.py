@@ -19,6 +19,7 @@ from host_agent.kinds.reading import Reading, read_screen
 from host_agent.terminal.console import Console
 from host_agent.terminal.holder import wire
 from host_agent.terminal.link import HolderGone
+from host_agent.terminal.modes import SYNCHRONIZED_OUTPUT
 from host_agent.terminal.processes import group_is_shell
 from shared.status import AgentStatus
 
@@ -26,7 +27,6 @@ log = logging.getLogger(__name__)
 
 _MIN_LOOK_INTERVAL = 0.004
 _LOOK_COST_RATIO = 20  # so that looking at an agent that floods takes a twentieth of the loop's time
-_SYNCHRONIZED_OUTPUT = 2026
 _FRAME_TIMEOUT = 0.2
 _STARTUP_PATIENCE = 20.0
 _SHELL_RECHECK = 1.0
@@ -147,7 +147,7 @@ class Watch:
     def mid_frame(self) -> bool:
         """Whether the agent has said that it is in the middle of drawing."""
         recent = time.monotonic() - self.last_output < _FRAME_TIMEOUT
-        return recent and self.console.screen.mode(_SYNCHRONIZED_OUTPUT)
+        return recent and self.console.screen.mode(SYNCHRONIZED_OUTPUT)
 
     def read(self) -> Reading:
         view = self.console.screen.view()

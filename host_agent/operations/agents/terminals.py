@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from host_agent.agents.card import EXTERNAL, Card
 from host_agent.agents.crew import Crew
-from host_agent.agents.terminal.driver import TerminalDriver, Viewer
+from host_agent.agents.terminal.driver import TerminalDriver
 from host_agent.base.channel import Closed, Json
 from host_agent.base.text import harmless
 from host_agent.kinds.events import hook_answer, parse_event
@@ -18,6 +18,7 @@ from host_agent.operations.agents import transcripts
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call, alongside
 from host_agent.operations.views import Views
+from host_agent.terminal.viewers import Viewer
 from shared import limits
 from shared.errors import LongwireError
 from shared.status import AgentStatus
@@ -124,9 +125,7 @@ class TerminalOperations:
             )
         driver.on_event(happened)
         handover, text = self._courier.take_urgent(card) if happened.takes_text else ([], "")
-        return Answer(
-            {"output": hook_answer(kind, happened.name, text) if handover else ""}, handover=handover
-        )
+        return Answer({"output": hook_answer(happened.name, text) if handover else ""}, handover=handover)
 
     async def _answer(self, target: Card, approve: bool, seen: str | None) -> Answer:
         driver = self._supervisor.require_running(target)
