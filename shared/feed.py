@@ -8,10 +8,14 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 from msgspec import Struct
 
+from shared import limits
 from shared.codec import encode
 from shared.keys import SIGNATURE_SIZE, Forged, Key, Purpose, Signer, verify
 from shared.names import Count, Name
 
+Version = tuple[int, int]  # a generation and a revision
+
+MAX_VALUE = limits.MAX_RECORD - limits.KIB  # leaves room for the seal. Feeds are cut into parts of this size
 _VERSION_END = SIGNATURE_SIZE + 16
 
 
@@ -38,8 +42,8 @@ def seal_record(place: Place, value: bytes, grant: Grant, revision: int, signer:
     return signer.sign(Purpose.RECORD, encode(place) + sealed) + sealed
 
 
-def record_version(record: bytes) -> tuple[int, int]:
-    """Generation and revision, unverified."""
+def record_version(record: bytes) -> Version:
+    """Unverified."""
     version = record[SIGNATURE_SIZE:_VERSION_END]
     return int.from_bytes(version[:8]), int.from_bytes(version[8:])
 

@@ -16,6 +16,7 @@ from host_agent.link.tables import Tables
 from shared import limits
 from shared.codec import encode
 from shared.errors import LongwireError
+from shared.feed import MAX_VALUE
 from shared.names import check_name, new_id
 
 _COUNTS_FROM = 1_790_000_000  # seconds; see `text.edit`
@@ -142,7 +143,7 @@ class Items:
 
 
 def _fits(row: Text) -> bool:
-    return len(encode(row)) < limits.MAX_RECORD - limits.KIB
+    return len(encode(row)) < MAX_VALUE
 
 
 def _check_size(note: str, slack: int = 1) -> None:

@@ -5,23 +5,17 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from host_agent.base.clock import now
 from host_agent.base.tasks import within
 from host_agent.link.connection import Connection, Refused
+from host_agent.link.feed_copy import END
+from host_agent.link.grants import grant_key, new_grant, seal_grant, write_record
 from host_agent.link.network import Network
 from host_agent.link.retry import insist
 from shared import limits, wire
 from shared.codec import encode
-from shared.feed import Grant, Place, seal_record
-from shared.keys import Purpose, new_seed
-from shared.names import new_id
+from shared.feed import Grant
 
-END = "end"  # follows a generation's first full copy; its value is the writer's roster head
 _PAUSE_WHEN_FULL = 60.0
-
-
-def grant_key(reader: str) -> str:
-    return f"grant:{reader}"
 
 
 class Publisher:
@@ -92,7 +86,7 @@ class Publisher:
         while True:
             self._stale = False
             self._published.clear()
-            grant, revisions = self._new_grant(), itertools.count(1)
+            grant, revisions = new_grant(self._database, self._feed), itertools.count(1)
             written = dict.fromkeys(self._keys())
             first_size = len(written)
             self._changed.clear()
@@ -109,12 +103,6 @@ class Publisher:
                     self._work.clear()
                     await self._work.wait()
 
-    def _new_grant(self) -> Grant:
-        name = f"generation:{self._feed}"
-        generation = max((self._database.get(name, int) or 0) + 1, now())
-        self._database.put(name, generation)
-        return Grant(self._feed, generation, new_seed())
-
     def _full_copy(self, grant: Grant, revisions: Iterator[int], keys: list[str]) -> Iterator[wire.Record]:
         yield from self._grants(grant)
         for key in keys:
@@ -122,10 +110,7 @@ class Publisher:
         yield self._record(grant, next(revisions), END, self._account.roster.head)
 
     def _record(self, grant: Grant, revision: int, key: str, value: object | None) -> wire.Record:
-        keys = self._account.keys
-        place = Place(self._account.roster.account, keys.host_id, self._feed, key)
-        plain = b"" if value is None else encode(value)
-        return wire.Record(key, seal_record(place, plain, grant, revision, keys.signer))
+        return write_record(self._account, grant, key, revision, b"" if value is None else encode(value))
 
     async def _send(self, connection: Connection, records: Iterable[wire.Record], *, reset: bool) -> None:
         for page in _pages(records):
@@ -152,8 +137,7 @@ class FeedWriter(Publisher):
 
     def _grant_to_peers(self, grant: Grant) -> Iterator[wire.Record]:
         for reader in self._account.peers():
-            sealed = self._sealer.seal(Purpose.GRANT, encode(grant), to=reader, id=new_id(), deadline=0)
-            yield wire.Record(grant_key(reader), sealed)
+            yield wire.Record(grant_key(reader), seal_grant(self._sealer, grant, reader))
 
 
 def _pages(records: Iterable[wire.Record]) -> Iterator[list[wire.Record]]:

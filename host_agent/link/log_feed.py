@@ -15,18 +15,16 @@ from msgspec import Struct
 
 from host_agent.base.clock import now
 from host_agent.link.connection import Connection, LinkDown
+from host_agent.link.grants import grant_key, new_grant, open_grant, read_record, seal_grant, write_record
 from host_agent.link.network import Network
 from host_agent.link.retry import insist
 from shared import limits, wire
-from shared.codec import Bytes, Malformed, decode, encode
+from shared.codec import Bytes, Malformed
 from shared.errors import LongwireError
-from shared.feed import Grant, Place, open_record, record_version, seal_record
-from shared.keys import Purpose, new_seed
-from shared.names import new_id
+from shared.feed import Grant, Version, record_version
 from shared.roster import Head
 
 log = logging.getLogger(__name__)
-Version = tuple[int, int]
 
 _GATHER = 0.03  # lets a message reach its agent first, and its steps go out as one record
 _SAVE_EVERY = 10 * limits.SECOND
@@ -131,20 +129,16 @@ class LogWriter:
         return _Terms(connection.epoch, self._account.roster.head, self._readers())
 
     def _new_generation(self, readers: list[str]) -> tuple[list[wire.Record], Callable[[bytes], wire.Record]]:
-        """A key is never kept, so no crash or restored disk can make it meet a nonce twice."""
-        name, keys = f"generation:{self._feed}", self._account.keys
-        generation = max((self._database.get(name, int) or 0) + 1, now())
-        self._database.put(name, generation)
-        grant, revisions = Grant(self._feed, generation, new_seed()), itertools.count(1)
+        """Its grants, and what seals a page under its key."""
+        grant, revisions = new_grant(self._database, self._feed), itertools.count(1)
 
         def seal(page: bytes) -> wire.Record:
-            key = f"{generation}:{(revision := next(revisions))}"
-            place = Place(self._account.roster.account, keys.host_id, self._feed, key)
-            return wire.Record(key, seal_record(place, page, grant, revision, keys.signer))
+            revision = next(revisions)
+            return write_record(self._account, grant, f"{grant.generation}:{revision}", revision, page)
 
         def grant_to(reader: str) -> wire.Record:
-            sealed = self._sealer.seal(Purpose.GRANT, encode(grant), to=reader, id=new_id(), deadline=0)
-            return wire.Record(f"grant:{reader}:{generation}", sealed)
+            key = f"{grant_key(reader)}:{grant.generation}"
+            return wire.Record(key, seal_grant(self._sealer, grant, reader))
 
         return list(map(grant_to, readers)), seal
 
@@ -198,7 +192,8 @@ class LogReader:
     def _follow(self, connection: Connection) -> None:
         async def follow() -> None:
             epoch, cursor = self._cursor
-            await insist(connection, wire.Follow(self._feed, cursor * (epoch == connection.epoch)), wire.Ok)
+            start = cursor if epoch == connection.epoch else 0
+            await insist(connection, wire.Follow(self._feed, start), wire.Ok)
 
         if self._is_following:
             connection.spawn(follow(), f"following the {self._feed}")
@@ -209,25 +204,20 @@ class LogReader:
         with self._database.transaction():
             for record in page.records:
                 try:
-                    if record.key.startswith(f"grant:{self._account.keys.host_id}:"):
+                    if record.key.startswith(f"{grant_key(self._account.keys.host_id)}:"):
                         self._take_grant(connection, page.host, record.value)
-                    elif not record.key.startswith("grant:"):
+                    elif not record.key.startswith(grant_key("")):
                         self._take_page(page.host, record)
                 except Malformed as error:
                     self._sealer.report("a record", error)
         self._cursor = (connection.epoch, page.cursor)
 
     def _take_grant(self, connection: Connection, host: str, sealed: bytes) -> None:
-        header, payload = self._sealer.open_now(Purpose.GRANT, sealed)
-        grant = decode(payload, Grant)
-        if header.sender != host or grant.feed != self._feed:
-            raise Malformed("it is the key to another feed")
+        header, grant = open_grant(self._sealer, host, self._feed, sealed)
         if self._sealer.trusts(connection, header):
             self._grants[host] = grant
 
     def _take_page(self, host: str, record: wire.Record) -> None:
         grant, version = self._grants.get(host), record_version(record.value)
         if grant and version[0] == grant.generation and version > self._newest(host):
-            place = Place(self._account.roster.account, host, self._feed, record.key)
-            signing_key = self._account.roster.members[host].keys.signing
-            self._on_page(host, version, open_record(place, record.value, grant, signing_key))
+            self._on_page(host, version, read_record(self._account, host, grant, record))

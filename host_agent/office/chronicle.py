@@ -7,16 +7,17 @@ from msgspec import Raw, Struct
 
 from host_agent.access.reach import Reach
 from host_agent.base.clock import now
-from host_agent.link.log_feed import LogReader, LogWriter, Version
+from host_agent.link.log_feed import LogReader, LogWriter
 from host_agent.link.network import Network
 from host_agent.office.diary import EVENT_TYPES, Diary
 from host_agent.office.moments import Moment
 from shared import limits
 from shared.codec import Malformed, decode, decode_any, encode
+from shared.feed import MAX_VALUE, Version
 from shared.names import Count, Millis
 
 _FEED = "chronicle"
-_PAGE = limits.MAX_RECORD - limits.KIB
+_PAGE = MAX_VALUE
 _AT_ONCE = 128 * limits.KIB  # a few milliseconds, so that deliveries go on in between
 _PRUNE_EVERY = limits.DAY
 _PRUNE_AFTER = limits.CHRONICLE_BYTES // 16  # of new pages

@@ -22,6 +22,7 @@ from host_agent.board.artifacts.output import Output
 from host_agent.board.artifacts.records import Artifact, cannot_come
 from host_agent.link.account import HERE, share_of, user_of
 from host_agent.link.connection import Connection, LinkDown
+from host_agent.link.grants import write_record
 from host_agent.link.network import Network
 from host_agent.link.retry import insist
 from host_agent.sharing.partner import Partner
@@ -29,12 +30,11 @@ from host_agent.sharing.records import CONTENT, Content
 from shared import limits, wire
 from shared.codec import Malformed, decode, encode
 from shared.errors import LongwireError
-from shared.feed import Grant, Place, seal_record
+from shared.feed import MAX_VALUE, Grant
 from shared.sharing import feed_for
 
 log = logging.getLogger(__name__)
 
-_PART = limits.MAX_RECORD - limits.KIB
 _PAGE = 4  # records
 _SPARE_FEED, _SPARE_RECORDS = "share-spare", 16
 _FEEDS = "share_feeds"  # those that may hold something of this host's, and the epoch in which each is whole
@@ -85,19 +85,18 @@ class Uploads:
 
     async def _upload(self, connection: Connection, share: Share, row: Artifact) -> bool:
         """It stays only if there is room to spare after it, since the agent directory must have some."""
-        grant, keys = Grant(_feed(share, row), 1, self._key(share, row)), self._account.keys
+        grant = Grant(_feed(share, row), 1, self._key(share, row))
 
         def sealed(number: int, part: bytes) -> wire.Record:
-            place = Place(self._account.roster.account, keys.host_id, grant.feed, str(number))
-            return wire.Record(place.key, seal_record(place, part, grant, number, keys.signer))
+            return write_record(self._account, grant, str(number), number, part)
 
         for feed in (grant.feed, _SPARE_FEED):
             self._note(feed, "")
         try:
             with self._output.open(row) as content:
-                spare = (wire.Record(str(number), bytes(_PART)) for number in range(_SPARE_RECORDS))
+                spare = (wire.Record(str(number), bytes(MAX_VALUE)) for number in range(_SPARE_RECORDS))
                 await _send(connection, _SPARE_FEED, spare)
-                parts = enumerate(iter(partial(content.read, _PART), b""), 1)
+                parts = enumerate(iter(partial(content.read, MAX_VALUE), b""), 1)
                 await _send(connection, grant.feed, itertools.starmap(sealed, parts))
         except LinkDown:
             raise
@@ -123,7 +122,6 @@ class Downloads:
     def __init__(self, folder: str, network: Network) -> None:
         self._folder = folder
         self._account = network.account
-        self._link = network.link
         self._events = network.events
         self._transaction = network.database.transaction
 
@@ -188,7 +186,7 @@ class Downloads:
         assert share.account
         grant = Grant(feed_for(self._account.roster.account, share.id, row.edit), 1, content.key)
         request, data = wire.Visit(share.account, share.id, row.edit), bytearray()
-        for _ in range(row.size // _PART + 1):
+        for _ in range(row.size // MAX_VALUE + 1):
             page = await insist(connection, request, wire.Visited)
             data += b"".join(partner.open_part(host, record, grant) for _, record in page.records)
             if not page.more or len(data) > row.size:

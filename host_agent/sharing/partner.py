@@ -4,11 +4,13 @@ Nothing here touches this account's own roster, and its keys come in envelopes o
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from host_agent.link.feed_writer import END, grant_key
+from host_agent.link.feed_copy import END, FeedCopy
+from host_agent.link.grants import grant_key
 from host_agent.link.network import Network
 from host_agent.sharing.records import OVERHEAD
 from host_agent.store.database import Database
@@ -49,6 +51,7 @@ class Partner:
         self._own = network.account
         self._database = network.database
         self._store = _store_of(share)
+        self._copy = FeedCopy(network.database, self._store)
         known = self._database.get(self._store, _Known) or _Known()
         self._roster, self._denied = Roster(known.entries), known.denied
         self._told: dict[str, list[bytes]] = {}  # rosters on their way in
@@ -76,13 +79,11 @@ class Partner:
             yield wire.Record(grant_key(host), sealed)
 
     def stored(self) -> list[tuple[str, str, bytes]]:
-        query = "SELECT host, key, value FROM feed_records WHERE feed = ? AND key != ? AND length(value)"
         hosts = self.hosts()
-        return [row for row in self._database.execute(query, self._store, END).fetchall() if row[0] in hosts]
+        return [row for row in self._copy.records() if row[0] in hosts]
 
     def value_of(self, host: str, key: str) -> bytes:
-        query = "SELECT value FROM feed_records WHERE feed = ? AND host = ? AND key = ?"
-        return self._database.value(query, self._store, host, key) or b""
+        return self._copy.value_of(host, key)
 
     def has_heard(self, host: str) -> bool:
         """Whether a full copy has come from that host."""
@@ -91,8 +92,7 @@ class Partner:
     def take(self, records: list[tuple[str, wire.Record]]) -> list[Malformed]:
         """What was wrong with those that were left out."""
         faults = []
-        query = "SELECT total(length(value) + ?) FROM feed_records WHERE feed = ?"
-        self._room = limits.SHARED_RECORD_BYTES - self._database.value(query, OVERHEAD, self._store)
+        self._room = limits.SHARED_RECORD_BYTES - self._copy.size(OVERHEAD)
         with self._database.transaction():
             for host, record in records:
                 try:
@@ -109,7 +109,7 @@ class Partner:
 
     def forget(self) -> None:
         with self._database.transaction():
-            self._database.execute("DELETE FROM feed_records WHERE feed = ?", self._store)
+            self._copy.drop_all()
             self._database.forget(self._store)
 
     def _take(self, host: str, record: wire.Record) -> None:
@@ -151,7 +151,7 @@ class Partner:
         self._database.put(self._store, _Known(theirs.entries, self._denied))
         for host in theirs.members.keys() - self.hosts().keys():
             self._grants.pop(host, None)
-            self._database.execute("DELETE FROM feed_records WHERE feed = ? AND host = ?", self._store, host)
+            self._copy.drop_host(host)
         self._on_roster()
 
     def _take_grant(self, host: str, sealed: bytes) -> None:
@@ -163,42 +163,29 @@ class Partner:
             raise Malformed("it is the key to another feed")
         if not self._roster.accounts_for(envelope.read_header(sealed)[0].head):
             raise Malformed("it was sealed under roster entries that have not come")
-        if grant.generation >= self._version_of(host, END)[0]:
+        if self._copy.is_current(host, grant):
             self._grants[host] = grant
 
     def _take_record(self, host: str, record: wire.Record) -> None:
         grant, version = self._grants.get(host), record_version(record.value)
-        if grant is None or version[0] != grant.generation or version <= self._version_of(host, record.key):
+        if grant is None or not self._copy.is_news(host, record.key, version, grant):
             return
         if version[1] > 2**53:
             raise Malformed("its revision is out of range")
         value, before = self.open_part(host, record, grant), self.value_of(host, record.key)
         growth = len(value) - len(before) + (0 if before else OVERHEAD)
         if record.key == END:
-            self._drop_before(host, grant.generation)
+            self._copy.drop_before(host, grant.generation, partial(self._dropped, host))
         elif growth > max(self._room, 0):
             raise Malformed(f"a share holds at most {limits.SHARED_RECORD_BYTES // limits.MIB} MiB")
         elif value != before:
             self._on_record(host, record.key, before, value)
         self._room -= growth
-        self._database.execute(
-            "INSERT OR REPLACE INTO feed_records VALUES (?, ?, ?, ?, ?, ?)",
-            *(self._store, host, record.key, *version, value),
-        )
+        self._copy.put(host, record.key, version, value)
 
-    def _drop_before(self, host: str, generation: int) -> None:
-        """What a full copy doesn't have was deleted while this host wasn't listening."""
-        where, which = "FROM feed_records WHERE feed = ? AND host = ? AND generation < ?", (host, generation)
-        for key, value in self._database.execute(
-            f"SELECT key, value {where}", self._store, *which
-        ).fetchall():
-            if value and key != END:
-                self._on_record(host, key, value, b"")
-        self._database.execute(f"DELETE {where}", self._store, *which)
-
-    def _version_of(self, host: str, key: str) -> tuple[int, int]:
-        query = "SELECT generation, revision FROM feed_records WHERE feed = ? AND host = ? AND key = ?"
-        return self._database.execute(query, self._store, host, key).fetchone() or (0, 0)
+    def _dropped(self, host: str, key: str, value: bytes) -> None:
+        if value:
+            self._on_record(host, key, value, b"")
 
 
 def has_stored(database: Database, share: str) -> bool:

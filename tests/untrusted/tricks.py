@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from host_agent.base.channel import write_frame
 from host_agent.base.clock import now
-from host_agent.link.feed_writer import grant_key
+from host_agent.link.grants import grant_key
 from shared import envelope, limits, wire
 from shared.codec import encode, pack
 from shared.feed import Grant, Place, seal_record

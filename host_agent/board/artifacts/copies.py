@@ -19,19 +19,19 @@ from host_agent.board.artifacts.output import Output
 from host_agent.board.artifacts.records import Artifact
 from host_agent.link.account import HERE
 from host_agent.link.connection import Connection, LinkDown, Refused
-from host_agent.link.feed_writer import grant_key
+from host_agent.link.grants import grant_key
 from host_agent.link.network import Network
 from host_agent.link.retry import insist
 from shared import limits, wire
 from shared.codec import Bytes, Malformed, decode, encode
 from shared.errors import LongwireError
-from shared.feed import Grant, Place, open_record, seal_record
+from shared.feed import MAX_VALUE, Grant, Place, open_record, seal_record
 from shared.keys import Purpose, new_seed
 from shared.names import new_id
 
 log = logging.getLogger(__name__)
 
-_PART = limits.MAX_RECORD - limits.KIB
+_PART = MAX_VALUE
 _PAGE = 4  # records
 _SPARE_FEED, _SPARE_RECORDS = "artifact-spare", 16
 _FEEDS = "artifact_feeds"  # those that may hold something of this host's, even if their rows have gone
