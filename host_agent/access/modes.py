@@ -40,8 +40,7 @@ def mode_within(ceiling: str, kind: Kind, wanted: str | None, *, has_extras: boo
     if has_extras:
         raise not_allowed(
             f"Raw arguments and --env could widen the mode beyond {ceiling}, {whose}. Leave them out, "
-            "and use "
-            "--model, --effort and --mode."
+            "and use --model, --effort and --mode."
         )
     return wanted or max(offered, key=MODES.index)
 

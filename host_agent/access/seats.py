@@ -16,7 +16,7 @@ from shared.errors import LongwireError
 _ALWAYS_PASSES = 4 * limits.KIB  # so that a caller at its limit still hears why, and can ask small things
 
 
-class Share(Struct):
+class Holdings(Struct):
     """What one agent holds, or one process that is outside every agent."""
 
     connections: int = 0
@@ -25,39 +25,41 @@ class Share(Struct):
 
 class Seats:
     def __init__(self) -> None:
-        self._shares: dict[str | int, Share] = {}
+        self._by_caller: dict[str | int, Holdings] = {}
         self._taken = 0
         self._capacity = min(limits.SOCKET_CONNECTIONS, _raise_file_limit() // 2)
 
     @contextmanager
-    def take(self, origin: Origin) -> Iterator[Share]:
+    def take(self, origin: Origin) -> Iterator[Holdings]:
         """A quarter of the seats is kept from agents, so that a person can always step in."""
         who = origin.agent or origin.pid
-        share = self._shares.get(who) or Share()
+        holdings = self._by_caller.get(who) or Holdings()
         is_full = self._taken >= (self._capacity * 3 // 4 if origin.agent else self._capacity)
-        if is_full or share.connections >= limits.CALLER_CONNECTIONS:
-            whose = f"This host has {self._taken}" if is_full else f"You have {share.connections}"
+        if is_full or holdings.connections >= limits.CALLER_CONNECTIONS:
+            whose = f"This host has {self._taken}" if is_full else f"You have {holdings.connections}"
             raise LongwireError(
                 "too_many", f"{whose} commands open, and no more are taken. Let some end, and try again."
             )
-        self._shares[who] = share
-        share.connections += 1
+        self._by_caller[who] = holdings
+        holdings.connections += 1
         self._taken += 1
         try:
-            yield share
+            yield holdings
         finally:
-            share.connections -= 1
+            holdings.connections -= 1
             self._taken -= 1
-            if not share.connections:
-                del self._shares[who]
+            if not holdings.connections:
+                del self._by_caller[who]
 
 
 class MeteredChannel(StreamChannel):
     """What it has read counts against its caller until it closes; what it writes, until that is taken."""
 
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, share: Share) -> None:
+    def __init__(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, holdings: Holdings
+    ) -> None:
         super().__init__(reader, writer)
-        self._share = share
+        self._holdings = holdings
         self._read = 0
         self._has_request = False
         writer.transport.set_write_buffer_limits(0)  # so that `drain` waits for the last byte
@@ -68,7 +70,7 @@ class MeteredChannel(StreamChannel):
         try:
             await self.write(frame)
         finally:
-            self._share.bytes -= size
+            self._holdings.bytes -= size
 
     async def receive(self) -> tuple[Json, bytes]:
         try:
@@ -86,18 +88,18 @@ class MeteredChannel(StreamChannel):
         return await self._reader.readexactly(n)
 
     def close(self) -> None:
-        self._share.bytes -= self._read
+        self._holdings.bytes -= self._read
         self._read = 0
         self._writer.transport.abort()  # whatever is left to write has no reader
 
     def _charge(self, size: int) -> None:
-        if size > _ALWAYS_PASSES and self._share.bytes >= limits.CALLER_BYTES:
+        if size > _ALWAYS_PASSES and self._holdings.bytes >= limits.CALLER_BYTES:
             raise LongwireError(
                 "too_many",
-                f"Your open commands hold {self._share.bytes // limits.MIB} MiB of the daemon's memory, and "
+                f"Your open commands hold {self._holdings.bytes // limits.MIB} MiB of the daemon's memory, and "
                 "may take no more. Let them end, or read their answers, and try again.",
             )
-        self._share.bytes += size
+        self._holdings.bytes += size
 
 
 def _raise_file_limit() -> int:

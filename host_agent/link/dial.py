@@ -114,7 +114,7 @@ def check_hello(url: str, data: bytes) -> wire.Hello:
             "clock_skew",
             f"This host's clock is {abs(skew) // limits.MINUTE} minutes "
             f"{'ahead of' if skew > 0 else 'behind'} "
-            "the relay's, and the limit is 5. Set the one that is wrong.",
+            f"the relay's, and the limit is {limits.CLOCK_SKEW // limits.MINUTE}. Set the one that is wrong.",
         )
     return hello
 
@@ -136,8 +136,7 @@ def not_a_relay(url: str) -> LongwireError:
     return LongwireError(
         "not_a_relay",
         f"Something answers at {url}, but it isn't a Longwire relay. Check the relay's --public-url, "
-        "and that "
-        "any proxy before it passes WebSockets.",
+        "and that any proxy before it passes WebSockets.",
     )
 
 

@@ -9,9 +9,10 @@ from typing import Any, Literal, TypeVar
 
 from host_agent.base.tasks import Tasks, within
 from host_agent.link.account import HERE, Account, Enrollment
+from host_agent.link.allowance import Allowance
 from host_agent.link.connection import Connection, LinkDown, Refused
 from host_agent.link.login import entries_to, log_in, login_request, read_history
-from host_agent.link.retry import Allowance, pauses
+from host_agent.link.retry import pauses
 from host_agent.link.witness import Witness
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog

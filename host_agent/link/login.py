@@ -15,7 +15,9 @@ _INSTANCE = new_id()
 NO_HEAD = Head(0, "0" * 64)
 
 
-class Log(Protocol):
+class KeepsEntries(Protocol):
+    """A `Roster`, or an `Account`."""
+
     def extend(self, start: int, entries: list[bytes]) -> object: ...
 
 
@@ -64,7 +66,7 @@ async def read_history(connection: Connection, request: wire.Login) -> tuple[Ros
         return history, None
 
 
-def entries_to(log: Log) -> OnPush:
+def entries_to(log: KeepsEntries) -> OnPush:
     """For a connection on which no other push matters."""
 
     def on_push(frame: wire.Frame, _: Bytes) -> None:

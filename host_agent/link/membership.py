@@ -41,7 +41,8 @@ class Membership:
     async def invite(self, lifetime: int, name: str | None = None) -> tuple[str, int]:
         """The token, and when it expires. With `name`, the new host takes that unless it is given another."""
         if not 0 < lifetime <= limits.MAX_INVITE_TTL:
-            raise LongwireError("invalid_duration", "An invite lasts up to 7 days. Try --expires 15m.")
+            days = limits.MAX_INVITE_TTL // limits.DAY
+            raise LongwireError("invalid_duration", f"An invite lasts up to {days} days. Try --expires 15m.")
         connection = await self._link.require()
         account, signer, expires = self._account, Signer(new_seed()), now() + lifetime
         raw = await self._append(

@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-import time
 from collections.abc import Iterator
 
 from host_agent.link.connection import Answer, Connection, Refused
@@ -15,23 +14,6 @@ def pauses(first: float = 0.25, longest: float = 30.0) -> Iterator[float]:
     while True:
         yield random.uniform(first / 2, first)
         first = min(first * 2, longest)
-
-
-class Allowance:
-    """How often something may happen: `burst` times at once, and then at a steady rate."""
-
-    def __init__(self, burst: int, per_second: float) -> None:
-        self._burst = burst
-        self._rate = per_second
-        self._left, self._at = float(burst), time.monotonic()
-
-    def take(self, amount: int = 1) -> bool:
-        before, self._at = self._at, time.monotonic()
-        self._left = min(self._left + (self._at - before) * self._rate, self._burst)
-        if self._left < amount:
-            return False
-        self._left -= amount
-        return True
 
 
 def is_passing(refusal: Refused) -> bool:

@@ -18,8 +18,8 @@ from host_agent.base.clock import now
 from host_agent.board.artifacts.records import Artifact, id_of
 from host_agent.board.records import GROUP, NOTE, Edit, Item, Spot, Text, Tie
 from host_agent.link.account import HERE, foreign_host, user_of
+from host_agent.link.allowance import Allowance
 from host_agent.link.network import Network
-from host_agent.link.retry import Allowance
 from host_agent.office.chronicle import Chronicle
 from host_agent.office.moments import AgentMoment, MessageMoment, Moment, Retraction
 from host_agent.sharing import records

@@ -47,7 +47,8 @@ class SharingOperations:
 
     async def task_share(self, call: Call, name: str, role: str, expires: float, user: str | None) -> Answer:
         if not 0 < expires * 1000 <= limits.MAX_INVITE_TTL:
-            raise LongwireError("invalid_duration", "A token lasts up to 7 days. Try --expires 24h.")
+            days = limits.MAX_INVITE_TTL // limits.DAY
+            raise LongwireError("invalid_duration", f"A token lasts up to {days} days. Try --expires 24h.")
         connection = await self._network.link.require()
         await self._tasks.sync()
         task, user = self._tasks.find(name), self._own_name(user)
