@@ -15,6 +15,8 @@ from shared.names import HostName, Millis, Name
 
 _PREFIX = "lw1_"
 _CHECKSUM = 5
+_GET_ONE = "Get one from `longwire invite` on an enrolled host, or from `longwire-relay invite` on the relay."
+_NEWER = "That token is from a newer Longwire. Upgrade this host, then try it again."
 _Bytes16 = Annotated[bytes, Meta(min_length=16, max_length=16)]
 
 
@@ -56,26 +58,36 @@ def format_token(token: Token) -> str:
     return _PREFIX + _base32(data + _checksum(data))
 
 
-def parse_token(pasted: str) -> Token:
-    """Whatever a chat window or an editor added (quotes, spaces, line breaks, capitals) is ignored."""
+def parse_token(pasted: str, next_step: str = _GET_ONE) -> Token:
+    """Whatever a chat window or an editor added (quotes, spaces, line breaks, capitals) is ignored.
+
+    `next_step` is for someone who pasted something else.
+    """
     text = re.sub(r"[\s\\\"'`<>‘’“”\u200b\ufeff]", "", pasted[: limits.MAX_TOKEN]).lower()
     if re.match(r"lw([2-9]|\d\d)_", text):
-        raise _invalid("That token is from a newer Longwire. Upgrade this host, then try it again.")
+        raise invalid_token(_NEWER)
     if not text.startswith(_PREFIX):
-        raise _invalid(
-            f"That is not a Longwire token, which starts with {_PREFIX}. Get one from `longwire invite` "
-            "on an enrolled host, or from `longwire-relay invite` on the relay."
-        )
-    letters = text.removeprefix(_PREFIX)
+        raise invalid_token(f"That is not a Longwire token, which starts with {_PREFIX}. {next_step}")
+    if (data := _checked(text.removeprefix(_PREFIX))) is None:
+        raise invalid_token("That token is mistyped or cut short. Copy all of it again.")
     try:
-        raw = base64.b32decode(letters.upper() + "=" * (-len(letters) % 8))
-        data = raw[:-_CHECKSUM]
-        if letters == _base32(data + _checksum(data)):
-            token: Token = msgspec.msgpack.decode(data, type=Token)
-            return token
+        token: Token = msgspec.msgpack.decode(data, type=Token)
     except (ValueError, msgspec.DecodeError, RecursionError):
-        pass
-    raise _invalid("That token is mistyped or cut short. Copy all of it again.")
+        raise invalid_token(_NEWER) from None  # it is whole, but of a sort that this version doesn't have
+    return token
+
+
+def invalid_token(message: str) -> LongwireError:
+    return LongwireError("invalid_token", message)
+
+
+def _checked(letters: str) -> bytes | None:
+    """What they spell, if its checksum holds."""
+    try:
+        data = base64.b32decode(letters.upper() + "=" * (-len(letters) % 8))[:-_CHECKSUM]
+    except ValueError:
+        return None
+    return data if letters == _base32(data + _checksum(data)) else None
 
 
 def _base32(data: bytes) -> str:
@@ -84,7 +96,3 @@ def _base32(data: bytes) -> str:
 
 def _checksum(data: bytes) -> bytes:
     return hashlib.sha256(data).digest()[:_CHECKSUM]
-
-
-def _invalid(message: str) -> LongwireError:
-    return LongwireError("invalid_token", message)

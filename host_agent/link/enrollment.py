@@ -14,7 +14,7 @@ from shared.errors import LongwireError
 from shared.keys import HostKeys, Purpose, Signer
 from shared.names import check_host_name
 from shared.roster import HostAdded, Roster, sign_entry
-from shared.tokens import InviteToken, ShareToken, SignupToken, parse_token
+from shared.tokens import InviteToken, ShareToken, SignupToken, invalid_token, parse_token
 from shared.urls import check_url, is_loopback
 
 Confirm = Callable[[str], Awaitable[None]]
@@ -33,8 +33,7 @@ class Enroller:
     ) -> None:
         token = parse_token(pasted)
         if isinstance(token, ShareToken):
-            raise LongwireError(
-                "invalid_token",
+            raise invalid_token(
                 "That token shares a Task, and adds no host. Give it to `longwire task join`.",
             )
         inherited = token.name if isinstance(token, InviteToken) else None
@@ -83,9 +82,7 @@ class Enroller:
             not roster.is_active(self._account.keys.host_id)
             or roster.entries == self._account.roster.entries[:1]
         ):
-            raise LongwireError(
-                "invalid_token", "That token has been used. Get a new one from `longwire-relay invite`."
-            )
+            raise invalid_token("That token has been used. Get a new one from `longwire-relay invite`.")
         async with await dial() as connection:
             request = wire.Create(token.ticket, entry)
             return (await connection.exchange(request, wire.Admitted, lambda *_: None)).admission, roster
@@ -162,7 +159,7 @@ def _check_may_join(roster: Roster, token: InviteToken, name: str) -> None:
         raise Malformed("a roster that the invite is not in")
     if invite.state != "open" or invite.expires < now():
         why = "has been used" if invite.state == "used" else "has expired"
-        raise LongwireError("invalid_token", f"That token {why}. Get a new one from `longwire invite`.")
+        raise invalid_token(f"That token {why}. Get a new one from `longwire invite`.")
     if roster.has_name(name):
         raise LongwireError(
             "name_taken", f"The account already has a host named {name}. Run this again with --name NAME."

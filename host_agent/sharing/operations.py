@@ -22,7 +22,7 @@ from shared.errors import LongwireError, not_allowed
 from shared.keys import new_seed
 from shared.names import abbreviates, check_name, tidy
 from shared.sharing import Claim, seal_claim, share_id
-from shared.tokens import ShareToken, format_token, parse_token
+from shared.tokens import ShareToken, format_token, invalid_token, parse_token
 from shared.urls import check_url, origin_of
 
 _MAY = {
@@ -184,17 +184,12 @@ class SharingOperations:
         )
 
     async def _read(self, pasted: str) -> ShareToken:
-        try:
-            token = parse_token(pasted)
-        except LongwireError as error:
-            if "longwire invite" not in error.message:
-                raise
-            raise _invalid("That is not a Longwire token. Ask for one from `longwire task share`.") from None
+        token = parse_token(pasted, "Ask for one from `longwire task share`.")
         if not isinstance(token, ShareToken):
-            raise _invalid("That token adds a host, and shares no Task. Give it to `longwire enroll`.")
+            raise invalid_token("That token adds a host, and shares no Task. Give it to `longwire enroll`.")
         await self._network.link.require()
         if token.account.hex() == self._account.roster.account:
-            raise _invalid(
+            raise invalid_token(
                 "That token is your own, and all your hosts have that Task. Give it to someone else."
             )
         await self._tasks.sync()
@@ -210,20 +205,22 @@ class SharingOperations:
                 raise
             # One relay can have several addresses, so it is asked first.
             if origin_of(url := check_url(offer.url)) != connection.origin:
-                raise _invalid(
+                raise invalid_token(
                     f"That token is for the relay {url}, and this host is on another. "
                     "A Task can be shared only between accounts on one relay."
                 ) from None
             if offer.expires <= now():
-                raise _invalid(
+                raise invalid_token(
                     "That token has expired. Ask for a new one, from `longwire task share`."
                 ) from None
-            raise _invalid(refusal.message) from None
+            raise invalid_token(refusal.message) from None
 
     def _check_may_join(self, offer: ShareToken, name: str) -> None:
         """A Task that is here already would be handed over, so only one that came from them may be."""
         if self._shares.get(share_id(offer.seed)):
-            raise _invalid("That token has already been used. Ask for a new one, from `longwire task share`.")
+            raise invalid_token(
+                "That token has already been used. Ask for a new one, from `longwire task share`."
+            )
         theirs = self._earlier(offer)
         if joined := next((share for share in theirs if share.is_live), None):
             raise LongwireError(
@@ -274,7 +271,3 @@ class SharingOperations:
 
 def _with_article(role: str) -> str:
     return f"{'a' if role == 'viewer' else 'an'} {role}"
-
-
-def _invalid(message: str) -> LongwireError:
-    return LongwireError("invalid_token", message)

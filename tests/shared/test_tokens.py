@@ -52,3 +52,7 @@ def test_something_else_is_told_apart_from_a_newer_token():
     for text in ("", "hello", "wss://relay.example.com", TEXT[4:]):
         assert "longwire invite" in complaint(text)
     assert "Upgrade" in complaint("lw2_" + TEXT[4:])
+
+
+def test_a_whole_token_of_an_unknown_sort_is_not_called_mistyped():
+    assert "Upgrade" in complaint(format_token([99, "wss://relay.example.com"]))
