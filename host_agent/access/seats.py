@@ -96,8 +96,8 @@ class MeteredChannel(StreamChannel):
         if size > _ALWAYS_PASSES and self._holdings.bytes >= limits.CALLER_BYTES:
             raise LongwireError(
                 "too_many",
-                f"Your open commands hold {self._holdings.bytes // limits.MIB} MiB of the daemon's memory, and "
-                "may take no more. Let them end, or read their answers, and try again.",
+                f"Your open commands hold {self._holdings.bytes // limits.MIB} MiB of the daemon's memory, "
+                "and may take no more. Let them end, or read their answers, and try again.",
             )
         self._holdings.bytes += size
 
