@@ -7,7 +7,8 @@ from host_agent.access.party import Party
 from host_agent.agents.card import CHAT, EXTERNAL, Card
 from host_agent.agents.directory import Directory
 from host_agent.base.settings import HostAccess, SettingsFile
-from host_agent.link.account import HERE, Account, user_of
+from host_agent.link.account import HERE, Account
+from host_agent.link.foreign import user_of
 from host_agent.link.tables import Row, Tables
 from shared.errors import LongwireError
 

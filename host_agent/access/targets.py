@@ -7,7 +7,8 @@ from host_agent.access.reach import Reach
 from host_agent.agents.card import Card
 from host_agent.agents.directory import Directory
 from host_agent.base.spelling import did_you_mean
-from host_agent.link.account import HERE, Account, other_user, user_of
+from host_agent.link.account import HERE, Account
+from host_agent.link.foreign import other_user, user_of
 from host_agent.link.link import Link
 from shared.errors import LongwireError
 from shared.names import abbreviates

@@ -4,9 +4,10 @@ from msgspec.structs import replace
 
 from host_agent.agents.card import Card
 from host_agent.agents.registry import Registry
-from host_agent.link.account import HERE, user_of
+from host_agent.link.account import HERE
 from host_agent.link.feed_reader import FeedReader
 from host_agent.link.feed_writer import FeedWriter
+from host_agent.link.foreign import user_of
 from host_agent.link.network import Network
 from host_agent.store.events import Event
 from shared.codec import Malformed, decode

@@ -13,7 +13,8 @@ from host_agent.board.layout import Layout
 from host_agent.board.records import GROUP, Item
 from host_agent.board.references import SEARCHED, references
 from host_agent.board.rights import Rights
-from host_agent.link.account import HERE, user_of
+from host_agent.link.account import HERE
+from host_agent.link.foreign import user_of
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
 from host_agent.mail.message import Message

@@ -10,7 +10,8 @@ from host_agent.base.clock import now
 from host_agent.base.spelling import did_you_mean
 from host_agent.board import text
 from host_agent.board.records import DEVICE, Edit, Item, Text, adopt_rows, latest, stamp
-from host_agent.link.account import HERE, user_of
+from host_agent.link.account import HERE
+from host_agent.link.foreign import user_of
 from host_agent.link.network import Network
 from host_agent.link.tables import Tables
 from shared import limits

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
 from host_agent.board.records import Gap, Spot, Tie, adopt_rows, latest, stamp
-from host_agent.link.account import HERE, user_of
+from host_agent.link.account import HERE
+from host_agent.link.foreign import user_of
 from host_agent.link.network import Network
 from host_agent.link.tables import Tables
 from host_agent.store.gap import gap_end

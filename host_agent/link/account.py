@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from host_agent.base.clock import now
 from host_agent.base.spelling import did_you_mean
+from host_agent.link.foreign import other_user, user_of
 from host_agent.link.identity import create_keys, load_keys
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
@@ -33,32 +34,6 @@ class Enrollment(Struct, frozen=True):
 @cache
 def machine_name() -> str:
     return tidy(socket.gethostname().partition(".")[0]) or "host"
-
-
-def foreign_host(share: str, host: str, name: str, user: str) -> str:
-    """Stands for another account's host, as seen through one share. No roster of ours can hold it."""
-    return f"{share}:{host}:{name}.{user}"
-
-
-def share_of(foreign: str) -> str:
-    return foreign.split(":")[0]
-
-
-def real_id(foreign: str) -> str:
-    return foreign.split(":")[1]
-
-
-def user_of(host: str) -> str | None:
-    """Whose host it is. None for one of this account."""
-    return host.partition(".")[2] or None
-
-
-def other_user(what: str, host: str) -> LongwireError:
-    return LongwireError(
-        "other_user",
-        f"{what} is {user_of(host)}'s, and a shared Task lets you reach only your own agents and hosts. "
-        "Ask them, or as an editor write a note.",
-    )
 
 
 class Account:

@@ -6,7 +6,8 @@ from host_agent.access.reach import Reach
 from host_agent.agents.card import Card
 from host_agent.agents.crew import Crew
 from host_agent.base.channel import Json
-from host_agent.link.account import HERE, user_of
+from host_agent.link.account import HERE
+from host_agent.link.foreign import user_of
 from host_agent.link.network import Network
 from host_agent.office.diary import sketch
 from host_agent.office.dismissals import Dismissals

@@ -14,7 +14,8 @@ from host_agent.base.channel import Channel, Closed, Json
 from host_agent.base.client import API_VERSION
 from host_agent.base.operations import OPERATIONS
 from host_agent.base.spec import HOST, READING, Operation
-from host_agent.link.account import HERE, other_user, user_of
+from host_agent.link.account import HERE
+from host_agent.link.foreign import other_user, user_of
 from host_agent.mail.receiving.gate import Gate
 from host_agent.operations.agents import transcripts
 from host_agent.operations.arguments import Request, parse_request

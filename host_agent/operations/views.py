@@ -5,7 +5,8 @@ from host_agent.agents.card import Card
 from host_agent.agents.directory import Directory
 from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
-from host_agent.link.account import HERE, Account, user_of
+from host_agent.link.account import HERE, Account
+from host_agent.link.foreign import user_of
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from shared.roster import Member

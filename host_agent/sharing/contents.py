@@ -20,8 +20,9 @@ from host_agent.agents.shares import Share
 from host_agent.board.artifacts.files import failing_as
 from host_agent.board.artifacts.output import Output
 from host_agent.board.artifacts.records import Artifact, cannot_come
-from host_agent.link.account import HERE, share_of, user_of
+from host_agent.link.account import HERE
 from host_agent.link.connection import Connection, LinkDown
+from host_agent.link.foreign import share_of, user_of
 from host_agent.link.grants import write_record
 from host_agent.link.network import Network
 from host_agent.link.retry import insist

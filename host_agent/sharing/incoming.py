@@ -17,8 +17,9 @@ from host_agent.agents.shares import Share
 from host_agent.base.clock import now
 from host_agent.board.artifacts.records import Artifact, id_of
 from host_agent.board.records import GROUP, NOTE, Edit, Item, Spot, Text, Tie
-from host_agent.link.account import HERE, foreign_host, user_of
+from host_agent.link.account import HERE
 from host_agent.link.allowance import Allowance
+from host_agent.link.foreign import foreign_host, user_of
 from host_agent.link.network import Network
 from host_agent.office.chronicle import Chronicle
 from host_agent.office.moments import AgentMoment, MessageMoment, Moment, Retraction

@@ -15,8 +15,9 @@ from host_agent.board.artifacts.output import Output
 from host_agent.board.artifacts.records import Artifact
 from host_agent.board.board import Board
 from host_agent.board.records import latest
-from host_agent.link.account import HERE, real_id, share_of
+from host_agent.link.account import HERE
 from host_agent.link.connection import Connection, LinkDown
+from host_agent.link.foreign import real_id, share_of
 from host_agent.link.retry import insist
 from host_agent.sharing import records
 from host_agent.sharing.exchange import LOOK_EVERY, Exchange, Means

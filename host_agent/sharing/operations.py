@@ -11,8 +11,8 @@ from host_agent.base.channel import Json
 from host_agent.base.clock import now, rfc3339
 from host_agent.board.artifacts.output import Output
 from host_agent.board.artifacts.records import cannot_go
-from host_agent.link.account import user_of
 from host_agent.link.connection import Refused
+from host_agent.link.foreign import user_of
 from host_agent.link.network import Network
 from host_agent.link.retry import insist
 from host_agent.operations.call import Answer, Call

@@ -16,7 +16,8 @@ from host_agent.board.artifacts.records import Artifact, id_of
 from host_agent.board.items import Items
 from host_agent.board.records import GROUP, NOTE, Edit, Item, Text, Tie
 from host_agent.board.text import merge
-from host_agent.link.account import HERE, Account, share_of, user_of
+from host_agent.link.account import HERE, Account
+from host_agent.link.foreign import share_of, user_of
 from host_agent.office.chronicle import Chronicle
 from host_agent.office.moments import AgentMoment, MessageMoment, Moment, Retraction
 from host_agent.sharing import records

@@ -13,9 +13,9 @@ from msgspec import Struct
 
 from host_agent.agents.card import CHAT, Card
 from host_agent.agents.registry import Registry
-from host_agent.link.account import user_of
 from host_agent.link.feed_reader import FeedReader
 from host_agent.link.feed_writer import FeedWriter
+from host_agent.link.foreign import user_of
 from host_agent.link.network import Network
 from host_agent.store.events import Event
 from host_agent.transcripts.entry import Entry

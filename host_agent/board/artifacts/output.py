@@ -15,7 +15,7 @@ from host_agent.board.artifacts.files import Tally, failing_as, parts_of, size_o
 from host_agent.board.artifacts.records import Artifact, id_of, too_large, type_of
 from host_agent.board.records import latest, stamp
 from host_agent.board.rights import Rights
-from host_agent.link.account import user_of
+from host_agent.link.foreign import user_of
 from host_agent.link.tables import Tables
 from shared import limits
 from shared.errors import LongwireError

@@ -9,7 +9,7 @@ from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
 from host_agent.board.board import Board, Node
 from host_agent.board.records import Edit, Item, Spot
-from host_agent.link.account import user_of
+from host_agent.link.foreign import user_of
 from host_agent.operations.views import Views
 
 _PLACE = ("x", "y", "width", "height", "group")

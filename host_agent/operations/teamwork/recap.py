@@ -6,7 +6,8 @@ from host_agent.access.party import LONGWIRE, THE_PERSON, Party
 from host_agent.base.channel import Json
 from host_agent.base.clock import now, rfc3339
 from host_agent.base.text import one_line
-from host_agent.link.account import HERE, Account, user_of
+from host_agent.link.account import HERE, Account
+from host_agent.link.foreign import user_of
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Stage
 from host_agent.mail.sending.notices import explain_failure

@@ -13,7 +13,8 @@ from host_agent.board.artifacts.mentions import Mentions
 from host_agent.board.artifacts.output import Output
 from host_agent.board.artifacts.records import Artifact
 from host_agent.board.rights import Rights
-from host_agent.link.account import HERE, Account, user_of
+from host_agent.link.account import HERE, Account
+from host_agent.link.foreign import user_of
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.files import send_file

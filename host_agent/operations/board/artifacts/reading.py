@@ -15,7 +15,7 @@ from host_agent.board.artifacts.mentions import Mentions
 from host_agent.board.artifacts.output import Output
 from host_agent.board.artifacts.records import Artifact, cannot_come, check_name, id_of
 from host_agent.board.rights import Rights
-from host_agent.link.account import user_of
+from host_agent.link.foreign import user_of
 from host_agent.mail.message import Message
 from host_agent.operations.board.artifacts.content import ArtifactContent
 from host_agent.operations.board.artifacts.views import ArtifactViews, other_users, whose

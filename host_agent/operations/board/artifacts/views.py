@@ -3,7 +3,8 @@
 from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
 from host_agent.board.artifacts.records import Artifact
-from host_agent.link.account import Account, user_of
+from host_agent.link.account import Account
+from host_agent.link.foreign import user_of
 from host_agent.operations.views import Views
 
 
