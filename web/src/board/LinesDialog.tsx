@@ -5,7 +5,7 @@ import { useRef } from "preact/hooks";
 import { GiveLine } from "../devices/dialogs";
 import { mayWrite } from "../sharing/rights";
 import { useAction } from "../ui/hooks";
-import { closeDialog, Modal, showDialog } from "../ui/Modal";
+import { closeDialog, DialogButtons, Modal, showDialog } from "../ui/Modal";
 import { Field, Icon, IconButton, Problem } from "../ui/parts";
 import type { End } from "./api";
 import { complain, connect } from "./changes";
@@ -82,11 +82,7 @@ export function LinesDialog({ item }: { item: End }) {
           </div>
         )}
         <Problem text={problem} />
-        <div class="modal-buttons">
-          <button type="button" class="button" onClick={closeDialog}>
-            Close
-          </button>
-        </div>
+        <DialogButtons />
       </form>
     </Modal>
   );

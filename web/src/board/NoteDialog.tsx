@@ -4,7 +4,7 @@ import { GitMerge } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { Refusal, run } from "../api/operations";
 import { recall, remember, task } from "../state";
-import { closeDialog, FormDialog, Modal } from "../ui/Modal";
+import { closeDialog, DialogButtons, FormDialog, Modal } from "../ui/Modal";
 import { Field, NAME_RULE, Note as Notice, VERBATIM } from "../ui/parts";
 import { visible } from "../ui/text";
 import { editorOf, type Note, useNotes } from "./api";
@@ -138,11 +138,7 @@ export function ReadNote({ note }: { note: Note }) {
       <form method="dialog">
         <h2>#{name}</h2>
         <div class="prose">{visible(text)}</div>
-        <div class="modal-buttons">
-          <button type="button" class="button" onClick={closeDialog}>
-            Close
-          </button>
-        </div>
+        <DialogButtons />
       </form>
     </Modal>
   );

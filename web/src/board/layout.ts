@@ -12,7 +12,7 @@ export const SIZES: Record<ItemType, Size> = {
 };
 export const SMALLEST: Size = { width: 180, height: 80 };
 /** Where a group's members begin: under its title. */
-export const INSIDE: Point = { x: 20, y: 50 };
+const INSIDE: Point = { x: 20, y: 50 };
 
 const GAP = 30;
 const COLUMN_GAP = 90;

@@ -7,7 +7,7 @@ import type { Share, Task } from "../api/types";
 import { readOnly, relay, tasks } from "../state";
 import { Command } from "../ui/Command";
 import { useAction } from "../ui/hooks";
-import { closeDialog, FormDialog, Modal, showDialog } from "../ui/Modal";
+import { closeDialog, DialogButtons, FormDialog, Modal, showDialog } from "../ui/Modal";
 import { Field, Icon, Note, Problem, VERBATIM } from "../ui/parts";
 import { toast } from "../ui/Toasts";
 import { when } from "../ui/text";
@@ -63,16 +63,7 @@ export function ShareDialog({ name }: { name: string }) {
           )}
         </div>
         <Problem text={problem} />
-        <div class="modal-buttons">
-          <button type="button" class="button" onClick={closeDialog}>
-            Close
-          </button>
-          {mayInvite && (
-            <button type="submit" class="button primary" aria-disabled={busy}>
-              {busy ? "Working…" : "Make a token"}
-            </button>
-          )}
-        </div>
+        <DialogButtons action={mayInvite ? "Make a token" : undefined} busy={busy} />
       </form>
     </Modal>
   );

@@ -40,6 +40,30 @@ export function closeDialog(): void {
 
 export const Dialogs = () => current.value;
 
+interface ButtonsProps {
+  /** The word on the button that submits the form. Without it there is only a way out. */
+  action?: string | undefined;
+  isDestructive?: boolean | undefined;
+  busy?: boolean;
+  /** Whether leaving now means that nothing is done. */
+  mayCancel?: boolean;
+}
+
+export function DialogButtons({ action, isDestructive, busy = false, mayCancel }: ButtonsProps) {
+  return (
+    <div class="modal-buttons">
+      <button type="button" class="button" onClick={closeDialog}>
+        {mayCancel ? "Cancel" : "Close"}
+      </button>
+      {action && (
+        <button type="submit" class={`button ${isDestructive ? "danger" : "primary"}`} aria-disabled={busy}>
+          {busy ? "Working…" : action}
+        </button>
+      )}
+    </div>
+  );
+}
+
 export type Fields = (name: string) => string;
 
 interface FormProps {
@@ -76,14 +100,7 @@ export function FormDialog({ title, action, isDestructive, onSubmit, children }:
         <h2>{title}</h2>
         {children}
         <Problem text={problem} />
-        <div class="modal-buttons">
-          <button type="button" class="button" onClick={closeDialog}>
-            {busy ? "Close" : "Cancel"}
-          </button>
-          <button type="submit" class={`button ${isDestructive ? "danger" : "primary"}`} aria-disabled={busy}>
-            {busy ? "Working…" : action}
-          </button>
-        </div>
+        <DialogButtons action={action} isDestructive={isDestructive} busy={busy} mayCancel={!busy} />
       </form>
     </Modal>
   );
