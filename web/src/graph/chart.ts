@@ -5,7 +5,7 @@ import type { Point, Size } from "../canvas/geometry";
 import type { Route } from "../canvas/Sky";
 import { windowSize } from "../canvas/Stage";
 import { historyComplete, task } from "../state";
-import { byAge, everyone, firstContact, PERSON } from "../world";
+import { byAge, everyone, firstContact, isPlainTerminal, PERSON } from "../world";
 import { arrange, type Tie } from "./layout";
 import { pairs } from "./network";
 
@@ -20,7 +20,7 @@ const OUTGROWN = 1.6;
 /** As text, so that the layout is run again only when someone is new. */
 const cast = computed(() => {
   const shown = [...everyone.value.values()].filter(
-    (each) => each.task === task.value || firstContact.value.has(each.id),
+    (each) => (each.task === task.value && !isPlainTerminal(each)) || firstContact.value.has(each.id),
   );
   return JSON.stringify([PERSON, ...shown.sort(byAge).map((each) => each.id)]);
 });

@@ -6,8 +6,7 @@ import { useMemo } from "preact/hooks";
 import type { HostState } from "../api/types";
 
 import { counted, nameOf } from "../canvas/words";
-import { agentsThen, everyone, hostsThen } from "../world";
-import { hasDesk } from "./arrangement";
+import { agentsThen, everyone, hostsThen, isPlainTerminal } from "../world";
 import { Hall, Lobby, RoomArt } from "./art/Rooms";
 import { at } from "./art/Things";
 import { DeskButton, desksIn, keyOf, occupantOf } from "./Desks";
@@ -87,7 +86,7 @@ function Fascia({ host, state }: { host: string; state: HostState }) {
   const count = useComputed(
     () =>
       [...agentsThen.value.values()].filter(
-        (each) => each.host === host && !each.archived && !each.otherTask && hasDesk(each),
+        (each) => each.host === host && !each.archived && !each.otherTask && !isPlainTerminal(each),
       ).length,
   );
   const isThisHost = useComputed(() => hostsThen.value.get(host)?.this_host);

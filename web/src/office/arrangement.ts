@@ -6,7 +6,7 @@ import { fitScale, LEGIBLE } from "../canvas/camera";
 import { type Point, range, type Size } from "../canvas/geometry";
 import { windowSize } from "../canvas/Stage";
 import { agents, defaultLayout, hosts, recall, remember, task } from "../state";
-import { byAge, everyone, hostsThen, moment, PERSON } from "../world";
+import { byAge, everyone, hostsThen, isPlainTerminal, moment, PERSON } from "../world";
 import { record } from "../world/record";
 import { type Layout, NARROWEST, type Plan, POD, planOf, type Shape, type Tenancy } from "./plan";
 import { type Stay, seat, teamOf } from "./seating";
@@ -38,9 +38,6 @@ effect(() => {
   if (moment.value !== null) hasReplayed.value = true;
 });
 
-/** A terminal of the kind `shell`, as each run of a routine has, is on the board and at no desk. */
-export const hasDesk = (figure: Figure): boolean => figure.kind !== "shell";
-
 const isHere = (figure: Figure | null | undefined) => Boolean(figure && !figure.archived);
 
 /** Null if it is here, or if its leaving is not on record. */
@@ -53,7 +50,7 @@ function departureOf(id: string): number | null {
 /** As text, so that the plan is drawn up again only when someone comes or goes. */
 const roster = computed(() => {
   const ours = [...everyone.value.values()]
-    .filter((figure) => figure.task === task.value && hasDesk(figure))
+    .filter((figure) => figure.task === task.value && !isPlainTerminal(figure))
     .sort(byAge);
   const parents = new Map(ours.map((figure) => [figure.id, figure.parent]));
   for (const { id } of ours) if (isHere(agents.value.get(id))) shownLive.add(id);

@@ -4,6 +4,7 @@ import { computed, effect, signal } from "@preact/signals";
 import { run } from "../api/operations";
 import type { Party } from "../api/types";
 import { agents, connections, revisions } from "../state";
+import { isPlainTerminal } from "../world";
 
 export interface Run {
   /** Of its terminal or its message. */
@@ -69,7 +70,7 @@ export const routineOfRun = computed(
 
 /** A run's result is on its terminal's card. */
 const stamp = computed(() => {
-  const terminals = [...agents.value.values()].filter((agent) => agent.kind === "shell");
+  const terminals = [...agents.value.values()].filter(isPlainTerminal);
   const states = terminals.map(({ id, status }) => `${id} ${status === "exited"}`);
   return connections.value && [connections.value, revisions.value.get("routine"), ...states].join();
 });

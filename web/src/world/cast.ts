@@ -6,6 +6,9 @@ import { agents, task } from "../state";
 import { sentAt } from "./messages";
 import { post, record } from "./record";
 
+/** Each run of a routine has one. It is on the board, but at no desk. */
+export const isPlainTerminal = ({ kind }: Pick<Figure, "kind">): boolean => kind === "shell";
+
 /** Every agent on record, of any Task, as it was last known. */
 export const everyone = computed<ReadonlyMap<string, Figure>>(() => {
   const figures = new Map<string, Figure>(agents.value);

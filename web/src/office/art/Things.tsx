@@ -94,7 +94,7 @@ export function Lamp({ reach, ...point }: Point & { reach: number }) {
   );
 }
 
-export function Books({ seed, ...point }: Seeded) {
+function Books({ seed, ...point }: Seeded) {
   const colours = ["#ec6a5a", "#4b86dd", "#f0b443", "#3d4f7c", "#2fa58d"];
   const first = Math.floor(chance(seed) * 5);
   return (
