@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Callable
 
-from host_agent.agents.terminal import dialogs
+from host_agent.agents.terminal import dialogs, matching
 from host_agent.agents.terminal.watch import Watch
 from host_agent.base.text import one_line
 from host_agent.kinds.text import defuse
@@ -24,10 +24,10 @@ async def answer(watch: Watch, text: str, seen: str | None) -> None:
         )
     await _type_when(watch, lambda: dialogs.digest(watch) == seen, key.encode())
     await dialogs.steady_digest(watch)
-    shown = _letters(watch).count(wanted := re.sub(r"\W", "", text))
+    shown = _times_shown(watch, text)
     await _type_when(watch, lambda: dialogs.digest(watch) != seen, bracketed(text.encode()))
     # Enter only once the text shows: until then it might choose something else.
-    await _type_when(watch, lambda: _letters(watch).count(wanted) > shown, b"\r")
+    await _type_when(watch, lambda: _times_shown(watch, text) > shown, b"\r")
     await dialogs.steady_digest(watch)
     watch.look()
 
@@ -55,9 +55,12 @@ async def _type_when(watch: Watch, is_ready: Callable[[], bool], keys: bytes) ->
     raise LongwireError("send_failed", "The question did not take the answer. Attach and look.")
 
 
-def _letters(watch: Watch) -> str:
-    """Without the spaces and borders that wrapping puts into a text."""
-    return re.sub(r"\W", "", "".join(watch.console.screen.view().lines))
+def _times_shown(watch: Watch, text: str) -> int:
+    """However wrapping has put spaces and borders into it. Its letters will do, if it has any."""
+    screen = "".join(watch.console.screen.view().lines)
+    if letters := re.sub(r"\W", "", text):
+        return re.sub(r"\W", "", screen).count(letters)
+    return matching.squash(screen).count(matching.squash(text))
 
 
 def _refused(message: str) -> LongwireError:
