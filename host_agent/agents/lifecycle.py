@@ -84,6 +84,7 @@ class Lifecycle:
             turns=0,
             cut_turn=None,
             stops=0,
+            waits_for=None,
             **_STARTING | standing,
         )
         setup = replace(setup, token=_new_token(), creator=creator, env=setup.env | env)
