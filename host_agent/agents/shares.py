@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from host_agent.base.clock import rfc3339
+from host_agent.base.clock import now, rfc3339
 from host_agent.link.account import HERE
 from host_agent.link.tables import Row, Tables
 from shared.names import Count, HostName, Id, Millis, Name
@@ -79,6 +79,10 @@ class Shares:
 
     def move(self, share: Share, **changes: Any) -> Share:
         return self.table.put(replace(share, host=HERE, **changes))
+
+    def end(self, share: Share) -> Share:
+        """Nothing is left of its token."""
+        return self.move(share, state="ended", seed=b"", time=now())
 
     def name_for(self, account: str, wanted: str) -> str:
         """People choose their own names, so one that another account has here gets a suffix."""

@@ -59,7 +59,7 @@ class Mail:
         doubt_arrivals(ledger, self._lanes, network.database)
         follow_replies(ledger)
         self.loop_guard = LoopGuard(ledger, self.post, self.waiters, account, settings)
-        self.standoffs = Standoffs(self.gate, crew, events)
+        self.standoffs = Standoffs(self.gate, crew.registry, crew.directory, events)
         self.breaker = Breaker(settings)
         events.listen("agent", lambda event: self.courier.nudge(event.subject))
         self.waiters.on_leave(self._waiter_left)

@@ -20,6 +20,7 @@ from shared.status import FAILED, MessageKind, Reason, Status
 
 _FIRST_PAGE, _PAGE = 20, 200
 _URGENT = """stage = 'at_gate' AND instr(record, CAST('"now":true' AS BLOB))"""  # as its index has it
+_FAILED_AT = "coalesce(json_extract(CAST(record AS TEXT), '$.failed_at'), 0)"
 
 
 class Ledger:
@@ -146,8 +147,10 @@ class Ledger:
         return [each for each in latest if each.kind is MessageKind.REQUEST and each.reply is None]
 
     def failed_since(self, moment: int) -> list[Message]:
-        failed = self._select("WHERE status IN (?, ?) ORDER BY +number", *FAILED)
-        return [each for each in failed if not each.is_inbound and each.failed_at >= moment]
+        failed = self._select(
+            f"WHERE status IN (?, ?) AND {_FAILED_AT} >= ? ORDER BY +number", *FAILED, moment
+        )
+        return [each for each in failed if not each.is_inbound]
 
     def newest(self, parties: list[str], status: str | None) -> Iterator[Message]:
         """Those that involve every one of `parties`, newest first. The caller may await as it goes."""
@@ -220,10 +223,8 @@ class Ledger:
             yield from self._select(f"{where} LIMIT 1", stage, lane.receiver.address, lane.sender.address)
 
     def _changed(self, before: Message | None, after: Message) -> None:
-        was_at_gate, number = (
-            before and before.stage is Stage.AT_GATE,
-            "(SELECT number FROM messages WHERE id = ?)",
-        )
+        was_at_gate = before and before.stage is Stage.AT_GATE
+        number = "(SELECT number FROM messages WHERE id = ?)"
         if after.stage is Stage.AT_GATE and not was_at_gate:
             self._database.execute(
                 f"INSERT INTO gate (receiver, message) VALUES (?, {number})", after.receiver.address, after.id

@@ -14,6 +14,7 @@ from host_agent.link.connection import Connection, Refused
 from host_agent.link.network import Network
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
+from host_agent.store.events import Event
 from shared import limits, wire
 from shared.codec import pack
 from shared.keys import Purpose
@@ -57,7 +58,7 @@ class OutgoingReceipts:
         self._work, self._pressing = asyncio.Event(), asyncio.Event()
         ledger.listen(self._message_changed)
         network.link.on_connect(self._connected)
-        network.events.listen("host", lambda event: self._repeat([event.subject] * (event.data == "online")))
+        network.events.listen("host", self._host_changed)
 
     def receipt(self, host: str, receipt: Receipt) -> None:
         self._to(host, can_wait=receipt.status is Status.COLLECTED).receipts[receipt.id] = receipt
@@ -80,6 +81,10 @@ class OutgoingReceipts:
             self.receipt(message.sender.host, message.receipt)
         elif message.owes_cancel:
             self._to(message.receiver.host).cancels[message.id] = message.letter
+
+    def _host_changed(self, event: Event) -> None:
+        if event.data == "online":
+            self._repeat([event.subject])
 
     def _repeat(self, hosts: list[str]) -> None:
         if not hosts:

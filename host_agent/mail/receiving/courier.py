@@ -30,14 +30,7 @@ _RECENT_ENTRIES = 200
 
 
 class Courier:
-    def __init__(
-        self,
-        ledger: Ledger,
-        gate: Gate,
-        prompts: Prompts,
-        crew: Crew,
-        database: Database,
-    ) -> None:
+    def __init__(self, ledger: Ledger, gate: Gate, prompts: Prompts, crew: Crew, database: Database) -> None:
         self._ledger = ledger
         self._gate = gate
         self._prompts = prompts

@@ -48,10 +48,8 @@ class LoopGuard:
             name = f"{message.receiver.label}@{self._account.name}"
             text = (
                 f"Agents have woken one another {message.steps - 1} times with no person involved, "
-                "so message "
-                f"{message.id[:8]} from {message.sender.label} to {name} is held. "
-                f"`longwire release {name}` lets "
-                "them go on, and `longwire cancel` drops it."
+                f"so message {message.id[:8]} from {message.sender.label} to {name} is held. "
+                f"`longwire release {name}` lets them go on, and `longwire cancel` drops it."
             )
             self._post.send(LONGWIRE, THE_PERSON, MessageKind.NOTICE, text.encode())
         self._ledger.change(message.id, held=True)

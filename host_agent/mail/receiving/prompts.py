@@ -71,12 +71,11 @@ class Prompts:
                 if len(text.encode()) <= room:
                     return text
             _write(path, body)
-        while (
-            len((text := framed(Excerpt(body[:length].decode(errors="ignore"), path))).encode()) > room
-            and length
-        ):
+        while True:
+            text = framed(Excerpt(body[:length].decode(errors="ignore"), path))
+            if len(text.encode()) <= room or not length:
+                return text
             length //= 2
-        return text
 
     def _path(self, message: Message) -> str:
         return os.path.join(self._bodies_folder(message.receiver.id), f"{message.id}.txt")

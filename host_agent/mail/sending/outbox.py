@@ -13,6 +13,7 @@ from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.sending.drift import Drift
 from host_agent.mail.sending.fates import verdict
+from host_agent.store.events import Event
 from shared import limits, wire
 from shared.codec import pack
 from shared.keys import Purpose
@@ -38,7 +39,7 @@ class Outbox:
         ledger.listen(self._message_changed)
         ledger.add_rule(self._attempt_at_once)
         network.link.on_connect(self._connected)
-        network.events.listen("host", lambda event: self._ask_about(event.subject, event.data == "revoked"))
+        network.events.listen("host", self._host_changed)
 
     @contextmanager
     def refusable(self, id: str) -> Iterator[None]:
@@ -153,10 +154,10 @@ class Outbox:
             await self._attempted_due.wait()
             await self._query(connection, self._ledger.at_stage(*_ATTEMPTED, due=now()))
 
-    def _ask_about(self, host: str, revoked: bool) -> None:
-        if revoked and (connection := self._link.connection):
+    def _host_changed(self, event: Event) -> None:
+        if event.data == "revoked" and (connection := self._link.connection):
             theirs = [
-                message for message in self._ledger.at_stage(*_ATTEMPTED) if message.receiver.host == host
+                each for each in self._ledger.at_stage(*_ATTEMPTED) if each.receiver.host == event.subject
             ]
             connection.spawn(self._query(connection, theirs), "asking after a revoked host's messages")
 

@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from host_agent.access.party import Party
-from host_agent.agents.crew import Crew
+from host_agent.agents.directory import Directory
+from host_agent.agents.registry import Registry
 from host_agent.base.tasks import within
 from host_agent.link.account import HERE
 from host_agent.mail.message import Message
@@ -19,10 +20,10 @@ _RING_CHECK = 1.0  # a ring must be seen twice, so that a message on its way is 
 
 
 class Standoffs:
-    def __init__(self, gate: Gate, crew: Crew, events: EventLog) -> None:
+    def __init__(self, gate: Gate, registry: Registry, directory: Directory, events: EventLog) -> None:
         self._gate = gate
-        self._registry = crew.registry
-        self._directory = crew.directory
+        self._registry = registry
+        self._directory = directory
         self._events = events
         for card in self._registry.cards():  # no wait outlives its daemon
             self._registry.change(card.id, waits_for=None)

@@ -135,7 +135,7 @@ def _judge(message: Message, card: Card | None, goal: Goal) -> Ending | None:
         return Ending.REPLY_LOST
     if isinstance(goal, Status) or not has_reached(message.status, Status.DELIVERED):
         return None
-    if goal in (AgentStatus.IDLE, AgentStatus.DONE):
+    if goal in SETTLED:
         if card and card.cut_turn is not None and card.cut_turn == message.turn:
             return Ending.EXITED
         is_over = _turn_is_over(message, card) if card else message.receiver.is_person
