@@ -14,6 +14,7 @@ EXTERNAL = "external"  # the kind and interface of an agent that joined by itsel
 CHAT = "chat"  # the interface of an agent that is driven over the Agent Client Protocol
 DEFAULT_TASK = "main"
 DEFAULT_WORKSPACE = "default"
+DEFAULT_SIZE = (120, 40)  # columns and rows, while nobody is attached
 WORKTREES = ".longwire/worktrees"  # in a repository
 BUSY = (AgentStatus.WORKING, AgentStatus.BLOCKED, AgentStatus.PAUSED)
 SETTLED = (AgentStatus.IDLE, AgentStatus.DONE)
@@ -74,7 +75,7 @@ class Setup(Struct, frozen=True, kw_only=True, omit_defaults=True):
     history_env: dict[str, str] = {}  # the variables that say where its program keeps history
     session: str | None = None
     transcript_path: str | None = None
-    size: tuple[int, int] = (120, 40)
+    size: tuple[int, int] = DEFAULT_SIZE
     revive: bool = False  # resume it after a reboot
 
 
@@ -99,7 +100,7 @@ class Order(Struct, frozen=True, kw_only=True, omit_defaults=True):
     is_prompted: bool = False  # a first prompt or a brief follows
     args: list[str] = []
     env: dict[str, str] = {}
-    size: tuple[int, int] = (120, 40)
+    size: tuple[int, int] = DEFAULT_SIZE
 
 
 def outside_worktree(folder: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from host_agent.agents import gate
 from host_agent.agents.card import EXTERNAL, SETTLED, Card, Order, Setup
 from host_agent.agents.environment import login_environment
 from host_agent.agents.files import AgentFiles
@@ -66,7 +67,7 @@ class Lifecycle:
             model=order.model,
             effort=order.effort,
             now=self._settings.current.agents.now,
-            hold="starting",
+            hold=gate.STARTING.code,
         )
         card = replace(card, **standing)
         setup = Setup(token=_new_token(), creator=creator, args=order.args, env=order.env, size=order.size)
@@ -204,7 +205,7 @@ class Lifecycle:
 
 _STARTING: dict[str, Any] = {
     "status": AgentStatus.STARTING,
-    "hold": "starting",
+    "hold": gate.STARTING.code,
     "dialog": None,
     "exit_code": None,
     "exited_at": None,

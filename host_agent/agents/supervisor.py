@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 
+from host_agent.agents import gate
 from host_agent.agents.card import BUSY, CHAT, EXTERNAL, Card
 from host_agent.agents.driver import Driver
 from host_agent.agents.known_kinds import KnownKinds
@@ -69,7 +70,7 @@ class Supervisor:
             self.refresh(agent)
             self._drivers.pop(agent, None)
         if self._registry[agent].status is not AgentStatus.EXITED:
-            self._registry.change(agent, status=AgentStatus.EXITED, hold="exited", exited_at=now())
+            self._registry.change(agent, status=AgentStatus.EXITED, hold=gate.EXITED.code, exited_at=now())
 
     async def release_exited(self, before: int) -> None:
         """Give back the screens of agents that exited by themselves. `terminal` reads them from disk."""
@@ -151,7 +152,7 @@ class Supervisor:
         turn_ended = card.status in BUSY and status in (AgentStatus.IDLE, AgentStatus.EXITED)
         if status is AgentStatus.WORKING and self._shows_real_turns(card):
             self._prompted.add(agent)
-        unseen = agent in self._prompted and not self._viewers[agent] if turn_ended else False
+        unseen = turn_ended and agent in self._prompted and not self._viewers[agent]
         if status is AgentStatus.IDLE and (unseen or card.status is AgentStatus.DONE):
             status = AgentStatus.DONE
         has_died = status is AgentStatus.EXITED and (card.stopped or state.exit_code != 0)

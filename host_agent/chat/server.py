@@ -16,6 +16,8 @@ _MAX_BACKLOG = 4 * limits.MAX_CHAT_LINE
 
 
 class Server:
+    _server: asyncio.Server
+
     def __init__(self, conversation: Conversation, path: str) -> None:
         self._conversation = conversation
         self._path = path

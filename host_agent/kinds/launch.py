@@ -14,15 +14,13 @@ from host_agent.kinds.request import Launch, LaunchRequest
 from host_agent.kinds.wiring import WIRINGS
 from shared.errors import LongwireError
 
-__all__ = ["Launch", "LaunchRequest", "plan_launch"]
-
 
 def plan_launch(kind: Kind, request: LaunchRequest) -> Launch:
     """Reads the person's settings where ours must be merged with them, and writes nothing."""
     if kind.plain_terminal and not (kind.program or request.args):
         request = replace(request, args=[request.env.get("SHELL") or "/bin/sh"])
     if not kind.program and not request.args:
-        raise LongwireError("invalid_argument", f"Give the command to run: --kind {kind.name} -- COMMAND")
+        raise no_command(kind)
     request = replace(request, env=request.env | kind.env)
     options = _options(kind, request)
     conversation, session, args = _conversation(kind, request)
@@ -38,6 +36,17 @@ def plan_launch(kind: Kind, request: LaunchRequest) -> Launch:
     return replace(launch, argv=[kind.program, *always, *options, *conversation, *launch.argv])
 
 
+def no_command(kind: Kind) -> LongwireError:
+    return LongwireError("invalid_argument", f"Give the command to run: --kind {kind.name} -- COMMAND")
+
+
+def option(template: Sequence[str], name: str, value: str) -> list[str]:
+    """The words that pass a model or an effort, which must not be able to pass for a flag."""
+    if value.startswith("-"):
+        raise LongwireError("invalid_argument", f"The {name} can't begin with a dash: {value}")
+    return _fill(template, {name: value})
+
+
 def _options(kind: Kind, request: LaunchRequest) -> list[str]:
     arguments = kind.arguments
     options: list[str] = []
@@ -47,9 +56,7 @@ def _options(kind: Kind, request: LaunchRequest) -> list[str]:
     ):
         if value and not template:
             raise _unsupported(kind, f"takes no --{name}", name)
-        if value and value.startswith("-"):
-            raise LongwireError("invalid_argument", f"The {name} can't begin with a dash: {value}")
-        options += _fill(template, {name: value}) if value else []
+        options += option(template, name, value) if value else []
     modes = {str(mode): words for mode, words in arguments.modes.items()}
     if request.mode and request.mode not in modes:
         raise _unsupported(

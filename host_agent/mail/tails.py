@@ -26,7 +26,7 @@ WHOLE_LENGTH = (
 )
 # Pieces that fill the disk leave no room to delete them. One transaction that fails leaves nothing behind.
 _ROOM = 8 * limits.MAX_BODY
-_BREATHS = (0.001, 0.003, 0.003, 0.003, 0.003)
+_PAUSES = (0.001, 0.003, 0.003, 0.003, 0.003)  # between two pieces
 
 
 class LongBody(Struct, frozen=True):
@@ -89,9 +89,9 @@ class Tails:
 
     async def _give_way(self) -> None:
         """For longer while others are writing: a small message takes several turns of the loop."""
-        for breath in _BREATHS:
+        for pause in _PAUSES:
             changes = self._database.value("SELECT total_changes()")
-            await asyncio.sleep(breath)
+            await asyncio.sleep(pause)
             if changes == self._database.value("SELECT total_changes()"):
                 return
 

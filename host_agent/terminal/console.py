@@ -70,7 +70,8 @@ class Console:
         self.quiet_since = time.monotonic()  # as the holder had it when this daemon came
         self.progress = wire.READ
         self.open_submission = ""  # the latest, which an earlier daemon may have left unsettled
-        self.connected = self.exited = self.let_go = self._redrawing = False
+        self.connected = self.exited = self._redrawing = False
+        self.let_go = False  # this daemon has closed its end; the agent may well live on
         self.exit_code: int | None = None
         # Queries from while no daemon was there have timed out, and a late answer would pass for keys.
         self._answers_queries = is_new

@@ -14,7 +14,7 @@ from host_agent.terminal.holder import files, wire
 
 HOLDER_SCRIPT = os.path.join(os.path.dirname(os.path.abspath(wire.__file__)), "main.py")
 # What one holder may have read in one turn of the loop, so that a flood delays nobody else.
-_HELPING = 16 * 1024
+_READ_SIZE = 16 * 1024
 
 
 class HolderGone(Exception):
@@ -43,7 +43,7 @@ class Link(asyncio.BufferedProtocol):
     def __init__(self, on_frame: Callable[[int, int, bytes], None], on_lost: Callable[[], None]) -> None:
         self._on_frame, self._on_lost = on_frame, on_lost
         self._transport: asyncio.Transport | None = None
-        self._helping = bytearray(_HELPING)
+        self._buffer = bytearray(_READ_SIZE)
         self._received = bytearray()
         self._requests: deque[asyncio.Future[tuple[int, bytes] | None]] = deque()
         self._accepts_requests = False
@@ -79,11 +79,11 @@ class Link(asyncio.BufferedProtocol):
         self._accepts_requests = True
 
     def get_buffer(self, sizehint: int) -> bytearray:
-        return self._helping
+        return self._buffer
 
     def buffer_updated(self, nbytes: int) -> None:
-        self._received += self._helping[:nbytes]
-        if nbytes == _HELPING and self._transport:
+        self._received += self._buffer[:nbytes]
+        if nbytes == _READ_SIZE and self._transport:
             self._transport.pause_reading()
             asyncio.get_running_loop().call_soon(self._read_on)
         for operation, number, blob in wire.unpack(self._received):

@@ -5,12 +5,10 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from host_agent.kinds.history import LOCATING_VARIABLES, find_history
+from host_agent.kinds.history import find_history
 from host_agent.transcripts import aider, claude, codex, gemini, opencode
 from host_agent.transcripts.entry import Entry, Source
 from shared.errors import LongwireError
-
-__all__ = ["LOCATING_VARIABLES", "Entry", "Source", "read_transcript"]
 
 _READERS: dict[str, Callable[[Path, str | None], Iterator[Entry]]] = {
     "claude": claude.newest_first,

@@ -9,7 +9,8 @@ import msgspec
 import orjson
 
 from host_agent.agents.chat.transcript import read_chat_transcript
-from host_agent.transcripts.reader import Entry, read_transcript
+from host_agent.transcripts.entry import Entry
+from host_agent.transcripts.reader import read_transcript
 from shared.errors import LongwireError
 from tests.fuzz.target import refused, scratch, target
 from tests.transcripts.histories import line, write_history

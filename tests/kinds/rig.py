@@ -15,8 +15,9 @@ from pathlib import Path
 import psutil
 
 from host_agent.kinds.catalog import load_kinds
-from host_agent.kinds.launch import LaunchRequest, plan_launch
+from host_agent.kinds.launch import plan_launch
 from host_agent.kinds.reading import read_screen
+from host_agent.kinds.request import LaunchRequest
 from host_agent.kinds.text import defuse
 from host_agent.terminal.screen import Screen
 from tests.support.real_agents import prepare

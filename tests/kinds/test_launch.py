@@ -5,7 +5,8 @@ from itertools import pairwise
 import pytest
 
 from host_agent.kinds.catalog import load_kinds
-from host_agent.kinds.launch import LaunchRequest, plan_launch
+from host_agent.kinds.launch import plan_launch
+from host_agent.kinds.request import LaunchRequest
 from shared.errors import LongwireError
 
 KINDS = load_kinds({})

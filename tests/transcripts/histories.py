@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 from itertools import count
 
-from host_agent.transcripts.reader import Source
+from host_agent.transcripts.entry import Source
 
 STAMP, SECONDS = "2026-01-02T03:04:05.000Z", 1767323045.0
 _ids = count()

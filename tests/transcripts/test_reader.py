@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from host_agent.transcripts import backwards
-from host_agent.transcripts.reader import Entry, read_transcript
+from host_agent.transcripts.entry import Entry
+from host_agent.transcripts.reader import read_transcript
 from shared.errors import LongwireError
 from tests.transcripts.histories import SECONDS, line, write_history
 

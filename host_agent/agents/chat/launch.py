@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from host_agent.chat.plan import PLAN, TRANSCRIPT, Plan
 from host_agent.kinds.flags import take_flag
 from host_agent.kinds.kind import Chat, ChatMode, Kind
+from host_agent.kinds.launch import no_command, option
 from host_agent.kinds.request import MCP_SERVER, Launch, LaunchRequest
 from host_agent.kinds.wiring import claude, codex, common, gemini, opencode
 from shared.errors import LongwireError
@@ -48,7 +49,7 @@ def agent_command(kind: Kind, args: list[str]) -> list[str]:
             f"With --interface chat, {kind.name} takes no arguments of its own. Leave out what follows --.",
         )
     if not (command := [*(word.replace("{program}", kind.program) for word in chat.command), *args]):
-        raise LongwireError("invalid_argument", f"Give the command to run: --kind {kind.name} -- COMMAND")
+        raise no_command(kind)
     return command
 
 
@@ -65,10 +66,8 @@ def plan_chat(kind: Kind, request: LaunchRequest, socket: str, history: str | No
     request = replace(request, env=request.env | env, action=request.action if has_history else "new")
     command = agent_command(kind, request.args)
     if request.model and chat.model:
-        if request.model.startswith("-"):
-            raise LongwireError("invalid_argument", f"The model can't begin with a dash: {request.model}")
         flags = {chat.model[0], kind.arguments.short_flags.get(chat.model[0], chat.model[0])}
-        command = [*take_flag(command, flags)[1], *(w.replace("{model}", request.model) for w in chat.model)]
+        command = [*take_flag(command, flags)[1], *option(chat.model, "model", request.model)]
     wired = _WIRINGS.get(kind.wiring or "", _as_it_is)(kind, request, Launch(argv=command, env=env))
     plan = Plan(
         kind=kind.name,

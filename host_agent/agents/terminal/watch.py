@@ -46,14 +46,18 @@ class Watch:
         self.has_box = kind.has_screen_rules and kind.box is not None
         self.state = State(AgentStatus.STARTING, "no output yet", gate.STARTING, gate.STARTING)
         self.last_output = self._started = time.monotonic()
-        self.shell = self.canonical = False
+        self.shell = False  # an interactive shell is in the foreground
+        self.canonical = False  # the terminal passes on only whole lines
         self.turns = 0  # grows with each sign that a turn has begun
-        self.reports = 0
+        self.reports = 0  # grows with each `longwire report`
         self.last_prompt = ""  # as the agent's own hook gave it
         self.edits = 0  # grows when a person's keys may have changed the box
         self.limit_is_over = False  # its notice stays on screen until the next prompt
         # Set by the typist.
-        self.pasting = self.untaken = self.shared_box = False
+        self.pasting = False  # between a paste and its Enter
+        self.untaken = False  # a message waits in the terminal, or for the agent to read it
+        self.shared_box = False  # the box holds something other than the message that was pasted
+
         self._on_change, self._tasks = on_change, tasks
         self._last_status = last_status  # under an earlier daemon
         self._status = self._new_status()
