@@ -93,6 +93,11 @@ class Exchange:
         finally:
             self.incoming.set_online([])
 
+    def live(self) -> Share | None:
+        """The share as it is now, unless it has ended or was pinned to another account."""
+        share = self._shares.get(self.share.id)
+        return share if share and share.is_live and share.account == self._account else None
+
     def stop(self) -> None:
         """At once, so that not even a chat's next line goes out."""
         for task in self._work:
@@ -110,9 +115,9 @@ class Exchange:
     async def hear(self, connection: Connection) -> None:
         async with self._turn:
             await self._claim_again(connection)
-            while (share := self._live()) and await self._hear_page(connection, share):
+            while (share := self.live()) and await self._hear_page(connection, share):
                 pass
-            if share := self._live():
+            if share := self.live():
                 partner = self.incoming.partner
                 await self._means.downloads.fetch(connection, share, partner, self.artifacts(), self._tried)
 
@@ -121,7 +126,7 @@ class Exchange:
         page = await insist(
             connection, wire.Visit(self._account, share.id, None, *self._cursor), wire.Visited
         )
-        if not (current := self._live()):
+        if not (current := self.live()):
             return False
         if page.closed:
             self._shares.move(current, state="ended", time=now())
@@ -143,7 +148,7 @@ class Exchange:
 
     async def _claim_again(self, connection: Connection) -> None:
         """The relay may have lost the claim before the owner saw it."""
-        if (share := self._live()) and share.claim and not self.incoming.partner.hosts():
+        if (share := self.live()) and share.claim and not self.incoming.partner.hosts():
             try:
                 await insist(connection, wire.Accept(self._account, share.id, share.claim), wire.Ok)
             except Refused as refusal:
@@ -151,7 +156,7 @@ class Exchange:
                     self._shares.move(share, state="ended", time=now())
 
     async def _listen(self, connection: Connection) -> None:
-        while self._live():
+        while self.live():
             await _pause(self.nudged)
             await self.hear(connection)
 
@@ -161,14 +166,10 @@ class Exchange:
 
     def _refresh(self, connection: Connection) -> bool | None:
         """Whether there may be more to tell. None once the share has ended."""
-        if not (share := self._live()):
+        if not (share := self.live()):
             return None
         contents = self._means.uploads.of(share, connection.epoch)
         return self._outgoing.refresh(share, contents, may_tell=self._means.may_tell(share))
-
-    def _live(self) -> Share | None:
-        share = self._shares.get(self.share.id)
-        return share if share and share.is_live and share.account == self._account else None
 
     async def _side_by_side(self, *work: Coroutine[Any, Any, None]) -> None:
         """Until the first of them ends."""

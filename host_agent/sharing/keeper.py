@@ -6,27 +6,23 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
-from msgspec.structs import replace
-
 from host_agent.agents.shares import Share
 from host_agent.base.clock import now
 from host_agent.base.tasks import within
 from host_agent.board.artifacts.output import Output
-from host_agent.board.artifacts.records import Artifact
 from host_agent.board.board import Board
-from host_agent.board.records import latest
 from host_agent.link.account import HERE
 from host_agent.link.connection import Connection, LinkDown
 from host_agent.link.foreign import real_id, share_of
-from host_agent.link.retry import insist
 from host_agent.sharing import records
 from host_agent.sharing.exchange import LOOK_EVERY, Exchange, Means
+from host_agent.sharing.inheritance import Inheritance
+from host_agent.sharing.news import News
+from host_agent.sharing.offers import Offers
 from host_agent.sharing.partner import has_stored
 from host_agent.store.events import Event
 from shared import limits, wire
-from shared.codec import Malformed
 from shared.errors import LongwireError
-from shared.sharing import feed_for, open_claim
 
 log = logging.getLogger(__name__)
 
@@ -37,17 +33,16 @@ _CAUSES = ("agent", "remote_agent", "message", "message_refused", "share", *reco
 class Keeper:
     def __init__(self, means: Means, board: Board, output: Output) -> None:
         self._means = means
-        self._board = board
-        self._output = output
+        self._inheritance = Inheritance(board, output, means.downloads)
         self._shares = means.crew.tasks.shares
         self._network = network = means.network
         self._account, self._events = network.account, network.events
+        self._offers = Offers(self._shares, network.account)
         self._exchanges: dict[str, Exchange] = {}
         self._due, self._uploads_due = asyncio.Event(), asyncio.Event()
         self._connection: Connection | None = None  # once this host has heard what the others know
         self._attended: set[str] = set()
         self._closed: set[str] = set()  # as the relay has been told
-        self._states = {id: share.state for id, share in self._shares.all().items()}
         self._open_exchanges()
         for cause in _CAUSES:
             self._events.listen(cause, lambda _: self.stir())
@@ -55,6 +50,7 @@ class Keeper:
         self._events.listen("roster", self._roster_changed)
         self._events.listen("host", self._host_changed)
         self._shares.table.listen(self._share_changed)
+        News(self._shares, network.account, network.events).listen()
         means.crew.copies.on_growth = self.stir
         means.crew.copies.foreign_page = self._chat_page
         network.link.on_connect(
@@ -72,8 +68,7 @@ class Keeper:
             self._due.clear()
             self._review()
             for exchange in list(self._exchanges.values()):
-                share = self._shares.get(exchange.share.id)
-                if not (share and share.is_live and share.account == exchange.share.account):
+                if not exchange.live():
                     await self._wind_up(exchange)
             self._open_exchanges()
             if connection := self._connection:
@@ -147,27 +142,9 @@ class Keeper:
 
     def _share_changed(self, id: str) -> None:
         self._due.set()
-        share, before = self._shares.get(id), self._states.pop(id, None)
-        if share is None:
-            return
-        self._states[id] = share.state
-        if share.state == "ended" and id in self._exchanges:
+        share = self._shares.get(id)
+        if share and share.state == "ended" and id in self._exchanges:
             self._exchanges[id].stop()
-        if (
-            share.is_live
-            and before in (None, "offered")
-            and (share.their_role != "owner" or share.made_host != HERE)
-        ):
-            self._events.announce(
-                "task_shared",
-                f"The Task {share.task} is now shared with {share.user} ({share.their_role}, account "
-                f"{(share.account or '')[:8]}). `longwire task unshare {share.task}` ends that.",
-            )
-        elif share.state == "ended" and before in ("waiting", "active"):
-            self._events.announce(
-                "task_unshared",
-                f"The Task {share.task} is no longer shared with {share.user}. Its notes and artifacts stay.",
-            )
 
     def _roster_changed(self, _: Event) -> None:
         self._due.set()
@@ -181,14 +158,6 @@ class Keeper:
         for row in self._shares.writers.of_host(event.subject):
             for user in row.users:
                 self._shares.note_writer(row.task, row.id, user)
-        for share in self._shares.all().values():
-            if share.is_live and share.made_host == event.subject and not share.via:
-                self._events.announce(
-                    "task_shared",
-                    f"The Task {share.task} is still shared with {share.user}, as "
-                    f"{self._account.name_of(event.subject)} arranged. "
-                    f"If that wasn't you, run `longwire task unshare {share.task}`.",
-                )
 
     def _chat_page(self, host: str, key: str) -> bytes | None:
         if (exchange := self._exchanges.get(share_of(host))) is None:
@@ -196,37 +165,15 @@ class Keeper:
         return exchange.incoming.partner.value_of(real_id(host), f"{records.CHAT_PAGE}:{key}")
 
     async def _wind_up(self, exchange: Exchange) -> None:
-        """Their notes and artifacts become ours, under their names. Their agents go."""
+        """Their notes and artifacts stay. Their agents go."""
         exchange.stop()
-        incoming = exchange.incoming
-        incoming.reload()
-        for host in incoming.hosts.values():
-            self._board.items.adopt(host)
-            self._board.layout.adopt(host)
-        for _, row in exchange.artifacts():
-            await self._keep_artifact(row)
+        await self._inheritance.take_over(exchange)
         with self._network.database.transaction():
-            incoming.unload()
-            incoming.partner.forget()
+            exchange.incoming.unload()
+            exchange.incoming.partner.forget()
         self._means.downloads.forget(exchange.share.id)
         del self._exchanges[exchange.share.id]
         self._wake(exchange.share.id)
-
-    async def _keep_artifact(self, row: Artifact) -> None:
-        """Just after theirs, and under an edit of its own, so that our hosts agree on whose copy stands."""
-        table, kept = self._output.table, replace(row, host=HERE, time=row.time + 1)
-        if latest(table).get(row.id) != row:
-            return
-        if row.deleted:
-            table.put(kept)
-            return
-        try:
-            with open(self._means.downloads.path_of(row), "rb") as content:
-                async with self._output.draft(content) as draft:
-                    if latest(table).get(row.id) == row:
-                        table.put(replace(kept, edit=draft.id))
-        except (OSError, LongwireError) as error:
-            log.warning("the artifact %s stays with its publisher alone: %s", row.name, error)
 
     # With the relay
 
@@ -269,7 +216,7 @@ class Keeper:
     async def _attend(self, connection: Connection, id: str) -> None:
         with self._events.watch(id) as changes:
             while (share := self._shares.get(id)) and share.state != "ended":
-                await self._ask_after(connection, share)
+                await self._offers.ask_after(connection, share)
                 if share.via and (owner := self._exchange_of(share.via)):
                     await owner.hear(connection)  # who may have put them out while this host was away
                 if (exchange := self._exchange_of(id)) is not None:
@@ -279,39 +226,11 @@ class Keeper:
                     with suppress(TimeoutError):
                         await within(changes.get(), min(max(left, 0.1), LOOK_EVERY))
         if share:
-            await insist(connection, wire.Offer(id, close=True), wire.Offered)
-            if share.account:
-                await insist(connection, wire.Publish(feed_for(share.account, id), [], reset=True), wire.Ok)
+            await self._offers.close(connection, share)
             self._closed.add(id)
             self._wake(id)
 
     def _exchange_of(self, id: str) -> Exchange | None:
         self._open_exchanges()
-        share, exchange = self._shares.get(id), self._exchanges.get(id)
-        return (
-            exchange
-            if share and exchange and share.is_live and share.account == exchange.share.account
-            else None
-        )
-
-    async def _ask_after(self, connection: Connection, share: Share) -> None:
-        """The relay remembers an end too, which a restored backup may have forgotten."""
-        expires = share.expires if share.state == "offered" else 0
-        place = await insist(connection, wire.Offer(share.id, expires), wire.Offered)
-        if share != self._shares.get(share.id) and not place.closed:
-            return
-        if place.closed or (expires and not place.claim and expires <= now()):
-            self._shares.move(self._shares.get(share.id) or share, state="ended", seed=b"", time=now())
-        elif expires and place.claim:
-            self._pin(share, place.claim)
-
-    def _pin(self, share: Share, sealed: bytes) -> None:
-        try:
-            claim = open_claim(share.seed, sealed)
-        except Malformed:
-            claim = None
-        if claim and claim.account != self._account.roster.account:
-            user = self._shares.name_for(claim.account, claim.user)
-            self._shares.move(share, state="waiting", account=claim.account, user=user, seed=b"", time=now())
-        else:
-            self._shares.move(share, state="ended", seed=b"", time=now())
+        exchange = self._exchanges.get(id)
+        return exchange if exchange and exchange.live() else None
