@@ -5,14 +5,12 @@ from __future__ import annotations
 from host_agent.cli import output
 from host_agent.cli.calling import call
 from host_agent.cli.messages import letter
+from host_agent.cli.output import Json, label
 from host_agent.cli.parsing import Invocation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
-
-    Json = dict[str, Any]
 
 
 def run_start(invocation: Invocation) -> int:
@@ -59,10 +57,6 @@ def run_explain(invocation: Invocation) -> int:
     return call(invocation, _explanation)
 
 
-def label(agent: Json) -> str:
-    return f"{agent['name'] or agent['id'][:8]}@{agent['host']}"
-
-
 def summary(agent: Json) -> str:
     return f"{label(agent)} ({agent['kind']}, {agent['id'][:8]}): {_status(agent)}"
 
@@ -80,30 +74,30 @@ def listing(agents: list[Json], as_tree: bool) -> str:
     if not agents:
         return "No agents. Start one with `longwire run claude`."
     placed = _family(agents) if as_tree else ((0, agent) for agent in agents)
-    rows: list[list[object]] = [
+    rows = [
         [
             f"{'│ ' * (depth - 1)}{'└ ' * bool(depth)}{agent['name'] or '-'}",
-            *(
-                agent["id"][:8],
-                agent["kind"],
-                agent["host"],
-                _status(agent),
-                agent["task"],
-                _notes(agent),
-                agent["cwd"],
-            ),
+            agent["id"][:8],
+            agent["kind"],
+            agent["host"],
+            _status(agent),
+            agent["task"],
+            _notes(agent),
+            agent["cwd"],
         ]
         for depth, agent in placed
     ]
-    return output.table("NAME ID KIND HOST STATUS TASK NOTES FOLDER", rows)
+    return output.table("NAME ID KIND HOST STATUS TASK NOTES FOLDER", rows, spare="FOLDER NOTES TASK ID KIND")
 
 
 def _notes(agent: Json) -> str:
-    notes = [f"role {role}" for role in agent["roles"]] + [f"branch {agent['branch']}"] * bool(
-        agent["branch"]
-    )
-    notes += ["hidden"] * agent["hidden"] + [f"can't {what}: {why}" for what, why in agent["why_not"].items()]
-    return "; ".join(notes)
+    notes = [
+        *(f"role {role}" for role in agent["roles"]),
+        agent["branch"] and f"branch {agent['branch']}",
+        agent["hidden"] and "hidden",
+        *(f"can't {what}: {why}" for what, why in agent["why_not"].items()),
+    ]
+    return "; ".join(filter(None, notes))
 
 
 def _family(agents: list[Json]) -> Iterator[tuple[int, Json]]:

@@ -2,9 +2,11 @@
 
 import os
 
+from host_agent.base.connecting import connect
+from host_agent.base.home import Home
 from host_agent.cli import output
-from host_agent.cli.agents import label
-from host_agent.cli.calling import begin
+from host_agent.cli.calling import ask_daemon, begin, exchange
+from host_agent.cli.output import label
 from host_agent.cli.parsing import Invocation
 from host_agent.cli.viewer import DETACH_KEY, view
 from shared.errors import LongwireError
@@ -12,16 +14,17 @@ from shared.errors import LongwireError
 
 def run_run(invocation: Invocation) -> int:
     invocation.args["size"] = _terminal_size("`longwire start` needs none")
-    answer = begin(invocation).answer()
-    for news in answer["news"]:
-        output.aside(f"longwire: {news}")
-    target = {"target": answer["result"]["id"]}
+    answer = exchange(invocation)
+    output.news(answer)
+    agent = answer["result"]["id"]
     try:
-        return run_attach(Invocation("attach", target | {"read_only": False}, b"", invocation.as_json, None))
+        return run_attach(
+            Invocation("attach", {"target": agent, "read_only": False}, b"", invocation.as_json, None)
+        )
     except LongwireError as error:
         if error.code != "agent_not_ready":
             raise
-        said = begin(Invocation("read", target, b"", False, None)).answer()["result"]["text"]
+        said = ask_daemon(connect(Home()), "read", target=agent)["text"]
         raise LongwireError(
             error.code, f"It exited at once, so check its arguments. It said:\n{said}"
         ) from None

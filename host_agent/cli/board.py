@@ -1,14 +1,11 @@
 """The commands about notes and the board."""
 
 import secrets
-from typing import Any
 
 from host_agent.cli import output
-from host_agent.cli.agents import label
 from host_agent.cli.calling import call
+from host_agent.cli.output import Json, label
 from host_agent.cli.parsing import Invocation
-
-Json = dict[str, Any]
 
 
 def run_context(invocation: Invocation) -> int:
@@ -28,11 +25,11 @@ def run_note_show(invocation: Invocation) -> int:
 
 def run_note_list(invocation: Invocation) -> int:
     def render(notes: list[Json]) -> str:
-        rows: list[list[object]] = [
+        rows = [
             [note["name"], label(note["edited_by"]), note["text"].strip().partition("\n")[0][:60]]
             for note in notes
         ]
-        return output.table("NOTE EDITED-BY START", rows) if rows else "This Task has no notes."
+        return output.table("NOTE EDITED-BY START", rows, empty="This Task has no notes.")
 
     return call(invocation, render)
 
@@ -47,7 +44,7 @@ run_note_delete = run_board_delete
 def run_board_show(invocation: Invocation) -> int:
     def render(board: Json) -> str:
         names = {item["id"]: item["name"] for item in board["items"]}
-        rows: list[list[object]] = [
+        rows = [
             [
                 item["name"],
                 item["type"],
@@ -59,7 +56,7 @@ def run_board_show(invocation: Invocation) -> int:
             ]
             for item in board["items"]
         ]
-        return output.table("NAME TYPE AT GROUP LINES-TO", rows) if rows else "This Task's board is empty."
+        return output.table("NAME TYPE AT GROUP LINES-TO", rows, empty="This Task's board is empty.")
 
     return call(invocation, render)
 

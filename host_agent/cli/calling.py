@@ -10,8 +10,9 @@ from host_agent.base.connecting import connect
 from host_agent.base.home import Home
 from host_agent.base.text import harmless
 from host_agent.cli import output
+from host_agent.cli.output import Json
 from host_agent.cli.parsing import Invocation
-from shared.errors import LongwireError
+from shared.errors import LongwireError, not_allowed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,13 +20,12 @@ if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
 
+_NEED_CONTEXT = ("start", "run", "delegate", "guide", "routine_propose")  # the folder and the environment
+
+
 def begin(invocation: Invocation, client: Client | None = None) -> Client:
     client = client or connect(Home())
-    context = (
-        caller_context()
-        if invocation.name in ("start", "run", "delegate", "guide", "routine_propose") or invocation.join_as
-        else {}
-    )
+    context = caller_context() if invocation.name in _NEED_CONTEXT or invocation.join_as else {}
     wants_news = sys.stderr.isatty() and invocation.name not in ("status", "attach")
     client.request(
         invocation.name,
@@ -38,9 +38,33 @@ def begin(invocation: Invocation, client: Client | None = None) -> Client:
     return client
 
 
-def call(invocation: Invocation, render: Callable[[Any], str], client: Client | None = None) -> int:
+def exchange(invocation: Invocation, client: Client | None = None) -> Json:
+    """The last frame of the answer. Meanwhile a terminal gets the questions, and a transfer's progress."""
     client = begin(invocation, client)
-    answer = client.answer(_ask)
+    if not is_watched(invocation):
+        return client.answer(_ask)
+    from host_agent.cli.progress import Meter, transfer_in
+
+    with Meter(transfer_in(invocation)) as meter:
+        return client.answer(_ask, heed=meter.heed)
+
+
+def is_watched(invocation: Invocation) -> bool:
+    return sys.stderr.isatty() and not invocation.as_json
+
+
+def ask_daemon(client: Client, operation: str, **args: object) -> Any:
+    """A result that a command needs on the way to its own."""
+    try:
+        client.request(operation, args)
+        return client.answer()["result"]
+    finally:
+        client.close()
+
+
+def call(invocation: Invocation, render: Callable[[Any], str], client: Client | None = None) -> int:
+    client = client or connect(Home())
+    answer = exchange(invocation, client)
     try:
         show(invocation, answer, render)
     except OSError:
@@ -50,7 +74,7 @@ def call(invocation: Invocation, render: Callable[[Any], str], client: Client | 
     return int(answer["exit"])
 
 
-def show(invocation: Invocation, answer: dict[str, Any], render: Callable[[Any], str]) -> None:
+def show(invocation: Invocation, answer: Json, render: Callable[[Any], str]) -> None:
     if invocation.as_json:
         output.as_json(answer["result"])
     else:
@@ -58,8 +82,18 @@ def show(invocation: Invocation, answer: dict[str, Any], render: Callable[[Any],
     if answer.get("hint") and (not invocation.as_json or invocation.name == "messages"):
         output.aside(answer["hint"])  # that one's array has no place to say that it was cut short
     sys.stdout.flush()
-    for news in answer.get("news", ()):
-        output.aside(f"longwire: {news}")
+    output.news(answer)
+
+
+def show_own(invocation: Invocation, result: object, text: str, hint: str | None = None) -> None:
+    """A result that didn't come from the daemon."""
+    show(invocation, {"result": result, "hint": hint}, lambda _: text)
+
+
+def require_person(deed: str) -> None:
+    """For what no daemon checks, since it happens without one."""
+    if os.environ.get("LONGWIRE_TOKEN") or os.environ.get("LONGWIRE_AGENT_ID"):
+        raise not_allowed(f"Only a person may {deed}. Ask yours with `longwire notify`.")
 
 
 def _ask(question: str, optional: bool) -> bool:

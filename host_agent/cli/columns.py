@@ -1,31 +1,52 @@
 """Lining cells up in columns, within a terminal's width."""
 
+from collections.abc import Iterable, Sequence
 from unicodedata import category, east_asian_width
 
 _GAP = "  "
 _NARROWEST = 8  # a short id stays whole
 
 
-def lay_out(rows: list[list[str]], room: int) -> str:
-    """The first row is the header. With no `room`, nothing is cut."""
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+def lay_out(rows: list[list[str]], room: int, spare: Sequence[str] = ()) -> str:
+    """The first row is the header, of which `spare` names some. With no `room`, nothing is cut."""
+    columns = {column[0]: column for column in zip(*rows, strict=True)}
+    widths = {name: max(map(_width, column)) for name, column in columns.items()}
     if room:
-        widths = _narrow(widths, room)
-    return "\n".join(_GAP.join(map(_fit, row, widths)).rstrip() for row in rows)
+        widths = _narrow(widths, room, spare)
+    shown = zip(*(columns[name] for name in widths), strict=True)
+    return "\n".join(_GAP.join(map(_fit, row, widths.values())).rstrip() for row in shown)
 
 
-def _narrow(widths: list[int], room: int) -> list[int]:
-    """The widest give way first, then the last ones go. The first names the row, so it is cut last."""
-    first, *rest = (min(width, room) for width in widths)
+def hang(head: str, text: str, room: int) -> str:
+    """`text` wrapped beside `head`. Words stay whole, so that a path can be copied."""
+    if not room:
+        return head + text
+    import textwrap  # and with it `re`, which a table doesn't need
 
-    def excess(others: list[int]) -> int:
-        return first + sum(width + len(_GAP) for width in others) - room
+    return textwrap.fill(
+        text,
+        room,
+        break_long_words=False,
+        break_on_hyphens=False,
+        initial_indent=head,
+        subsequent_indent=" " * len(head),
+    )
 
-    while excess([min(width, _NARROWEST) for width in rest]) > 0:
-        rest.pop()
-    for _ in range(excess(rest)):
-        rest[rest.index(max(rest))] -= 1
-    return [first, *rest]
+
+def _narrow(widths: dict[str, int], room: int, spare: Sequence[str]) -> dict[str, int]:
+    """The widest give way first; then the spare ones go, and the last. The first names the row, and stays."""
+    rest = {name: min(width, room) for name, width in widths.items()}
+    first = {name: rest.pop(name) for name in list(rest)[:1]}
+
+    def excess(others: Iterable[int]) -> int:
+        return sum(first.values()) + sum(width + len(_GAP) for width in others) - room
+
+    for name in (*spare, *reversed(rest)):
+        if excess(min(width, _NARROWEST) for width in rest.values()) > 0:
+            rest.pop(name, None)
+    for _ in range(excess(rest.values())):
+        rest[max(rest, key=rest.__getitem__)] -= 1
+    return first | rest
 
 
 def _fit(cell: str, width: int) -> str:

@@ -12,6 +12,7 @@ LOCAL_GROUPS = {
             "Start the daemon. Any other command does so too.",
             Arg("foreground", "--foreground", "stay in this terminal", FLAG),
             does=CONTROL,
+            example="--foreground",
         ),
         Operation(
             "logs",
@@ -19,6 +20,7 @@ LOCAL_GROUPS = {
             Arg("lines", "--lines N", "how many of its last lines", COUNT, default=200),
             Arg("follow", "--follow", "go on showing new ones", FLAG),
             does=READING,
+            example="--lines 20 --follow",
         ),
     ),
     "Setup": setup.LOCAL,
@@ -66,21 +68,29 @@ LOCAL_GROUPS = {
             Arg("office", "--office", "show a team on three hosts in the office, until Ctrl+C", FLAG),
             Arg("no_open", "--no-open", "only print the office's link", FLAG),
             does=CONTROL,
+            example="--office",
         ),
     ),
 }
 
+# A command is in the module of its group, unless it is named here.
+_MODULES = {
+    **dict.fromkeys(("run", "attach"), "attach"),
+    **dict.fromkeys(("status", "up", "down", "logs"), "daemon"),
+    **{name: name for name in ("completion", "config", "doctor", "service")},
+    "events": "following",
+}
 COMMANDS = {
-    operation.name: (operation, group.lower())
+    operation.name: (operation, _MODULES.get(operation.name, group.lower()))
     for groups in (GROUPS, LOCAL_GROUPS)
     for group, operations in groups.items()
     for operation in operations
 }
-COMMANDS |= {name: (OPERATIONS[name], "attach") for name in ("run", "attach")}
-COMMANDS["completion"] = (COMMANDS["completion"][0], "completion")
-COMMANDS["events"] = (OPERATIONS["events"], "following")
 # Only a terminal can watch, so the operation itself has no such argument.
 _LIST, _WATCH = OPERATIONS["list"], Arg("watch", "--watch", "keep it up to date, until Ctrl+C", FLAG)
-COMMANDS["list"] = (Operation("list", _LIST.summary, *_LIST.args, _WATCH, does=READING), "following")
+COMMANDS["list"] = (
+    Operation("list", _LIST.summary, *_LIST.args, _WATCH, does=READING, example="--tree --watch"),
+    "following",
+)
 COMMANDS |= FREQUENT
 FAMILIES = {name.partition("_")[0] for name in COMMANDS if "_" in name}  # they take a second word

@@ -5,9 +5,7 @@ from contextlib import suppress
 from host_agent.base import spec
 from host_agent.base.client import Client, NotRunning
 from host_agent.base.home import Home
-from host_agent.cli import output
-from host_agent.cli.asking import ask_daemon
-from host_agent.cli.calling import show
+from host_agent.cli.calling import ask_daemon, show_own
 from host_agent.cli.commands import COMMANDS, FAMILIES
 from host_agent.cli.parsing import Invocation
 from shared.errors import LongwireError
@@ -28,6 +26,7 @@ _longwire() {
 complete -o default -F _longwire longwire
 """
 _ZSH = """\
+(( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i }
 _longwire() { compadd -- $(longwire completion zsh -- "${(@)words[1,CURRENT]}" 2>/dev/null) || _files }
 compdef _longwire longwire
 """
@@ -37,14 +36,16 @@ _SCRIPTS = {"bash": _BASH, "zsh": _ZSH}
 def run_completion(invocation: Invocation) -> int:
     if len(words := invocation.args["words"]) < 2:
         script = _SCRIPTS[invocation.args["shell"]]
-        show(invocation, {"result": {"script": script}}, lambda _: script)
+        show_own(invocation, {"script": script}, script)
     else:
         found = sorted({each for each in _candidates(words[1:-1], words[-1]) if each.startswith(words[-1])})
-        output.as_json(found) if invocation.as_json else output.result("\n".join(found))
+        show_own(invocation, found, "\n".join(found))
     return 0
 
 
 def _candidates(before: list[str], start: str) -> list[str]:
+    if before[:1] in (["help"], ["--json"]):
+        return _candidates(before[1:], start)
     commands = [each.command.split() for each, _ in COMMANDS.values() if each.does != spec.PLUMBING]
     length = 2 if before and before[0] in FAMILIES else 1
     if len(before) < length:
@@ -67,9 +68,16 @@ def _values(arg: spec.Arg) -> list[str]:
     """Names come only from a daemon that runs: a key press must not start one."""
     wanted = str(arg.label).split()[-1]
     with suppress(NotRunning, LongwireError):
-        if wanted == "TARGET":
+        if wanted in ("TARGET", "AGENT"):
             named = [agent for agent in ask_daemon(Client(Home()), "list") if agent["name"]]
             return [name for agent in named for name in (agent["name"], f"{agent['name']}@{agent['host']}")]
+        if wanted == "TASK":
+            return [task["name"] for task in ask_daemon(Client(Home()), "task_list")]
+        if wanted == "KIND":
+            from host_agent.base.settings import SettingsFile
+            from host_agent.kinds.catalog import load_kinds
+
+            return list(load_kinds(SettingsFile(Home().settings).current.kinds))
         if wanted == "HOST":
             return [
                 host["name"] for host in ask_daemon(Client(Home()), "hosts") if host["state"] != "revoked"

@@ -2,13 +2,11 @@
 
 import json
 import secrets
-from typing import Any
 
 from host_agent.cli import output
 from host_agent.cli.calling import call
+from host_agent.cli.output import Json
 from host_agent.cli.parsing import Invocation
-
-Json = dict[str, Any]
 
 
 def run_device_add(invocation: Invocation) -> int:
@@ -17,7 +15,7 @@ def run_device_add(invocation: Invocation) -> int:
 
 def run_device_list(invocation: Invocation) -> int:
     def render(devices: list[Json]) -> str:
-        rows: list[list[object]] = [
+        rows = [
             [
                 each["name"],
                 each["host"],
@@ -25,7 +23,7 @@ def run_device_list(invocation: Invocation) -> int:
             ]
             for each in devices
         ]
-        return output.table("DEVICE HOST AGENTS", rows) if rows else "This Task has no devices."
+        return output.table("DEVICE HOST AGENTS", rows, empty="This Task has no devices.")
 
     return call(invocation, render)
 

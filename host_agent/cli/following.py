@@ -38,8 +38,10 @@ def _watch(invocation: Invocation) -> int:
     shown = None
     while True:
         try:
-            client = begin(invocation, connect(Home()) if shown is None else Client(Home()))
+            client = connect(Home()) if shown is None else Client(Home())
             with closing(client):
+                # Not through `begin`: news that it drew over would be lost.
+                client.request("list", invocation.args, join_as=invocation.join_as)
                 text = listing(client.answer()["result"], invocation.args["tree"])
         except NotRunning:
             text = "The daemon is not running. `longwire up` starts it."

@@ -5,11 +5,15 @@ from host_agent.base.operations import GROUPS
 from host_agent.base.spelling import nearest
 from host_agent.base.versions import VERSION
 from host_agent.cli import output
+from host_agent.cli.columns import hang
 from host_agent.cli.commands import COMMANDS, FAMILIES, LOCAL_GROUPS
 from host_agent.cli.parsing import parse
+from host_agent.cli.usage import example_of
 from host_agent.cli.welcome import welcome
 from shared.errors import LongwireError
 
+_ABOUT = "Longwire lets coding agents work together across your machines."
+_MORE = "A command's --help has its flags and an example. With --json it prints one JSON value."
 _HELP = ("help", "-h", "--help")
 _GROUPS = {
     group: (*GROUPS.get(group, ()), *LOCAL_GROUPS.get(group, ())) for group in {**GROUPS, **LOCAL_GROUPS}
@@ -57,15 +61,11 @@ def _help(topic: str, as_json: bool) -> None:
 
 
 def _overview(groups: dict[str, list[spec.Operation]]) -> str:
-    lines = [
-        "Longwire lets coding agents work together across your machines.",
-        "",
-        "usage: longwire COMMAND …",
-    ]
+    room = output.terminal_width()
+    lines = [hang("", _ABOUT, room), "", "usage: longwire COMMAND …"]
     for group, operations in groups.items():
-        lines += ["", group, *(f"  {operation.command:16} {operation.summary}" for operation in operations)]
-    last = "A command's --help has its flags and an example. With --json it prints one JSON value."
-    return "\n".join([*lines, "", last])
+        lines += ["", group, *(hang(f"  {each.command:16} ", each.summary, room) for each in operations)]
+    return "\n".join([*lines, "", hang("", _MORE, room)])
 
 
 def _describe(operation: spec.Operation) -> dict[str, object]:
@@ -74,7 +74,7 @@ def _describe(operation: spec.Operation) -> dict[str, object]:
         "name": operation.command,
         "summary": operation.summary,
         "arguments": [{name: getattr(arg, name) for name in fields} for arg in operation.args if arg.label],
-        "example": f"longwire {operation.command} {operation.example}".strip(),
+        "example": example_of(operation),
     }
 
 

@@ -9,6 +9,7 @@ import msgspec
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
 from host_agent.cli import output
+from host_agent.cli.calling import show_own
 from host_agent.cli.parsing import Invocation
 from host_agent.cli.presence import stay_present
 from host_agent.integrations.mcp.caller import Caller
@@ -48,7 +49,7 @@ def run_mcp(invocation: Invocation) -> int:
 def run_skill(invocation: Invocation) -> int:
     action = invocation.args["action"]
     if action == "show":
-        output.as_json({"text": copies.bundled()}) if invocation.as_json else output.result(copies.bundled())
+        show_own(invocation, {"text": copies.bundled()}, copies.bundled())
         return 0
     act = {"enable": copies.enable, "status": copies.status, "disable": copies.disable}[action]
     found = act(Home(), os.environ)
@@ -93,9 +94,7 @@ def _show(invocation: Invocation, reports: Sequence[copies.Copy | Report], agent
     if invocation.as_json:
         output.as_json(msgspec.to_builtins(reports))
         return
-    rows: list[list[object]] = [
-        [who, each.state.replace("_", " "), each.path] for who, each in zip(agents, reports, strict=True)
-    ]
+    rows = [[who, each.state.replace("_", " "), each.path] for who, each in zip(agents, reports, strict=True)]
     output.result(output.table("FOR STATE FILE", rows))
     for each in reports:
         if each.note:

@@ -6,14 +6,12 @@ import sys
 
 from host_agent.cli import output
 from host_agent.cli.calling import call
+from host_agent.cli.output import Json, label
 from host_agent.cli.parsing import Invocation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
-
-    Json = dict[str, Any]
 
 
 def run_send(invocation: Invocation) -> int:
@@ -51,7 +49,7 @@ def run_inbox(invocation: Invocation) -> int:
 def _post(invocation: Invocation, render: Callable[[Json], str]) -> int:
     if not (paths := invocation.args.pop("attach")):
         return call(invocation, render)
-    from host_agent.cli.artifacts import attached
+    from host_agent.cli.attachments import attached
 
     with attached(invocation, paths):
         return call(invocation, render)
@@ -63,12 +61,8 @@ def _status(message: Json) -> str:
     return f"{status} ({why})" if why else status
 
 
-def _who(party: Json) -> str:
-    return f"{party['name'] or party['id'][:8]}@{party['host']}"
-
-
 def _summary(message: Json) -> str:
-    return f"{message['kind']} {message['id']} to {_who(message['to'])}: {_status(message)}"
+    return f"{message['kind']} {message['id']} to {label(message['to'])}: {_status(message)}"
 
 
 def _reply_or_summary(message: Json) -> str:
@@ -83,8 +77,8 @@ def _details(message: Json) -> str:
         {
             "id": message["id"],
             "kind": message["kind"],
-            "from": _who(message["from"]),
-            "to": _who(message["to"]),
+            "from": label(message["from"]),
+            "to": label(message["to"]),
             "status": _status(message),
             "size": f"{message['size']:,} bytes",
             "created": message["created_at"],
@@ -106,7 +100,7 @@ def _exact_body(message: Json) -> str:
 def letter(message: Json) -> str:
     """Every line of the body is marked, so that it can't pass for another message."""
     sender = message["from"]
-    who = f"a person on {sender['host']}" if sender["kind"] == "person" else _who(sender)
+    who = f"a person on {sender['host']}" if sender["kind"] == "person" else label(sender)
     lines = [f"{message['kind'].capitalize()} {message['id']} from {who}:"]
     lines += [f"| {line}" for line in message["body"].splitlines()]
     if message["kind"] == "request":
@@ -115,15 +109,17 @@ def letter(message: Json) -> str:
 
 
 def _listing(messages: list[Json]) -> str:
-    rows: list[list[object]] = [
+    rows = [
         [
             each["id"][:8],
-            each["created_at"][:19],
+            output.moment(each["created_at"]),
             each["kind"],
-            _who(each["from"]),
-            _who(each["to"]),
+            label(each["from"]),
+            label(each["to"]),
             _status(each),
         ]
         for each in messages
     ]
-    return output.table("ID CREATED KIND FROM TO STATUS", rows) if rows else "No messages."
+    return output.table(
+        "ID CREATED KIND FROM TO STATUS", rows, empty="No messages.", spare="CREATED KIND FROM"
+    )

@@ -3,17 +3,18 @@
 import os
 import sys
 import webbrowser
+from urllib.parse import urlsplit
 
-from host_agent.cli.calling import begin, show
+from host_agent.cli.calling import exchange, show
 from host_agent.cli.parsing import Invocation
 
 
 def run_office(invocation: Invocation) -> int:
     invocation.args["no_open"] |= not _has_browser()
-    answer = begin(invocation).answer()
+    answer = exchange(invocation)
     entrance = answer["result"].pop("entrance", None)
     if answer["result"]["url"] and not entrance:
-        port = answer["result"]["url"].split(":")[2].partition("/")[0]
+        port = urlsplit(answer["result"]["url"]).port
         answer["hint"] = (
             f"From another machine, forward its port first: ssh -L {port}:127.0.0.1:{port} THIS_HOST"
         )

@@ -29,6 +29,10 @@ class Invocation:
         self.as_json = as_json
         self.join_as = join_as
 
+    def step(self, name: str, /, **args: object) -> Invocation:
+        """Another operation, by the same caller, as a part of this command."""
+        return Invocation(name, args, b"", self.as_json, self.join_as)
+
 
 def split_command(argv: list[str]) -> tuple[str, list[str]]:
     """The command's first word, and the rest. `--json` and `--as NAME` may come before it."""
@@ -88,6 +92,8 @@ def read_file(path: str, most: int) -> bytes:
         with open(path, "rb") as file:
             return file.read(most)
     except OSError as error:
-        raise LongwireError(
-            "unreadable_file", f"Can't read {path}: {error.strerror}. Check the path."
-        ) from None
+        raise unreadable(path, error) from None
+
+
+def unreadable(path: str, error: OSError) -> LongwireError:
+    return LongwireError("unreadable_file", f"Can't read {path}: {error.strerror}. Check the path.")

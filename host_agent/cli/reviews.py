@@ -1,14 +1,10 @@
 """The commands about review notes."""
 
-from typing import Any
-
 from host_agent.base.text import harmless, one_line
-from host_agent.cli.agents import label
 from host_agent.cli.artifacts import published
 from host_agent.cli.calling import call
+from host_agent.cli.output import Json, label
 from host_agent.cli.parsing import Invocation
-
-Json = dict[str, Any]
 
 
 def run_review_diff(invocation: Invocation) -> int:

@@ -1,13 +1,9 @@
 """The commands about routines."""
 
-from typing import Any
-
 from host_agent.cli import output
-from host_agent.cli.agents import label
 from host_agent.cli.calling import call
+from host_agent.cli.output import Json, label
 from host_agent.cli.parsing import Invocation
-
-Json = dict[str, Any]
 
 
 def run_routine_propose(invocation: Invocation) -> int:
@@ -19,7 +15,7 @@ def run_routine_list(invocation: Invocation) -> int:
         if invocation.args["name"]:
             return _in_full(routines[0])
         task = ["task"] if invocation.args["all"] else []
-        rows: list[list[object]] = [
+        rows = [
             [
                 *(routine[key] for key in (*task, "name", "type", "host", "state", "cron", "due_at")),
                 routine["runs"] and _outcome(routine["runs"][-1]),
@@ -27,7 +23,7 @@ def run_routine_list(invocation: Invocation) -> int:
             for routine in routines
         ]
         header = f"{'TASK ' if task else ''}ROUTINE TYPE HOST STATE SCHEDULE NEXT LAST-RUN"
-        return output.table(header, rows) if rows else "There are no routines."
+        return output.table(header, rows, empty="There are no routines.", spare="TYPE SCHEDULE HOST")
 
     return call(invocation, render)
 

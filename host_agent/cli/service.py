@@ -1,8 +1,5 @@
 """`longwire service`: handing the daemon to the service manager, and taking it back."""
 
-import os
-from typing import Any
-
 from host_agent.base.autostart import (
     daemon_command,
     daemon_environment,
@@ -15,17 +12,17 @@ from host_agent.base.connecting import connect
 from host_agent.base.home import Home
 from host_agent.base.service import Service, service_of
 from host_agent.base.settings import SettingsFile
-from host_agent.cli.asking import ask_daemon
-from host_agent.cli.calling import show
+from host_agent.cli.calling import ask_daemon, require_person, show_own
+from host_agent.cli.output import Json
 from host_agent.cli.parsing import Invocation
-from shared.errors import LongwireError, not_allowed
+from shared.errors import LongwireError
 
 
 def run_service(invocation: Invocation) -> int:
     home, action = Home(), invocation.args["action"]
     service, hints = service_of(home), []
-    if action != "status" and (os.environ.get("LONGWIRE_TOKEN") or os.environ.get("LONGWIRE_AGENT_ID")):
-        raise not_allowed(f"Only a person may {action} the service. Ask yours with `longwire notify`.")
+    if action != "status":
+        require_person(f"{action} the service")
     if action == "install":
         was_running = service.is_installed and service.is_running()
         _install(home, service)
@@ -43,7 +40,7 @@ def run_service(invocation: Invocation) -> int:
         "running": service.is_installed and service.is_running(),
         "outlasts_logout": service.is_installed and not step,
     }
-    show(invocation, {"result": result, "hint": "\n".join(hints)}, _summary)
+    show_own(invocation, result, _summary(result), "\n".join(hints))
     return 0
 
 
@@ -82,7 +79,7 @@ def _uninstall(home: Home, service: Service) -> None:
                 start_daemon(home, daemon_environment())
 
 
-def _summary(service: dict[str, Any]) -> str:
+def _summary(service: Json) -> str:
     if not service["installed"]:
         return "No service is installed. Any command starts the daemon when it is needed."
     state = "and running" if service["running"] else "but not running"

@@ -5,9 +5,10 @@ from functools import partial
 
 from host_agent.base.autostart import stop_daemon
 from host_agent.base.home import Home
-from host_agent.cli.calling import call, show
+from host_agent.cli import output
+from host_agent.cli.calling import call, require_person, show_own
+from host_agent.cli.inputs import absolute
 from host_agent.cli.parsing import Invocation
-from shared.errors import not_allowed
 
 _AFTER_RESTORE = (
     "Run `longwire up`. Messages that were under way in the backup will not be typed or sent again, and "
@@ -16,7 +17,7 @@ _AFTER_RESTORE = (
 
 
 def run_backup(invocation: Invocation) -> int:
-    invocation.args["file"] = os.path.abspath(invocation.args["file"])
+    invocation.args["file"] = os.path.normpath(absolute(invocation.args["file"]))
     return call(invocation, lambda backup: f"Backed up {backup['host']} to {backup['path']}.")
 
 
@@ -25,16 +26,12 @@ def run_restore(invocation: Invocation) -> int:
 
     from host_agent.upkeep.recovery.restore import restore
 
-    if os.environ.get("LONGWIRE_TOKEN") or os.environ.get("LONGWIRE_AGENT_ID"):
-        raise not_allowed("Only a person may restore a host. Ask yours to run this.")
+    require_person("restore a host")
     home, args = Home(), invocation.args
     done = restore(home, args["file"], set_aside=args["set_aside"], take_over=partial(_take_over, home))
     kept = f" What this home held is in {done.set_aside}." if done.set_aside else ""
-    show(
-        invocation,
-        {"result": asdict(done), "hint": _AFTER_RESTORE},
-        lambda _: f"Restored {done.host} as it was at {done.created_at[:19]} UTC.{kept}",
-    )
+    text = f"Restored {done.host} as it was at {output.moment(done.created_at)} UTC.{kept}"
+    show_own(invocation, asdict(done), text, _AFTER_RESTORE)
     return 0
 
 

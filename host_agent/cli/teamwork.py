@@ -1,31 +1,19 @@
 """The commands of teamwork."""
 
-import os
-from typing import Any
-
-from host_agent.base.text import decode_text
-from host_agent.cli import output
-from host_agent.cli.agents import label, listing
+from host_agent.cli import inputs, output
+from host_agent.cli.agents import listing
 from host_agent.cli.calling import call
-from host_agent.cli.parsing import Invocation, read_file
+from host_agent.cli.output import Json, label
+from host_agent.cli.parsing import Invocation
 from shared import limits
-from shared.errors import LongwireError
 
-Json = dict[str, Any]
 _RECAP = {"needs_you": "Needs you", "failed": "Failed", "finished": "Finished", "unreachable": "Out of reach"}
 
 
 def run_delegate(invocation: Invocation) -> int:
     if (path := invocation.args["batch"]) is None:
         return call(invocation, _job_line)
-    try:
-        if len(data := read_file(path, limits.MAX_BODY + 1)) > limits.MAX_BODY:
-            raise ValueError
-        invocation.args["batch"] = decode_text(data)
-    except ValueError:
-        raise LongwireError(
-            "invalid_batch", f"{path} must be text of up to 16 MB. Save it as UTF-8."
-        ) from None
+    invocation.args["batch"] = inputs.text_of(path, "invalid_batch", limits.MAX_BODY)
     return call(invocation, lambda jobs: "\n".join(map(_job_line, jobs)))
 
 
@@ -63,9 +51,7 @@ def run_task_create(invocation: Invocation) -> int:
 
 def run_task_list(invocation: Invocation) -> int:
     def render(tasks: list[Json]) -> str:
-        rows: list[list[object]] = [
-            [each["name"], each["workspace"], str(each["agent_count"]), _sharing(each)] for each in tasks
-        ]
+        rows = [[each["name"], each["workspace"], str(each["agent_count"]), _sharing(each)] for each in tasks]
         return output.table("TASK WORKSPACE AGENTS SHARED", rows)
 
     return call(invocation, render)
@@ -88,11 +74,7 @@ def run_task_share(invocation: Invocation) -> int:
 
 def run_task_join(invocation: Invocation) -> int:
     args = invocation.args
-    if args["token"] == "-":
-        is_typed = os.isatty(0)
-        args["token"] = (
-            input("Token: ") if is_typed else read_file("-", limits.MAX_TOKEN).decode(errors="replace")
-        )
+    args["token"] = inputs.token(args["token"])
     if args["preview"]:
         return call(invocation, lambda offer: f"{offer['user']}'s Task {offer['task']}, as {offer['role']}.")
     return call(invocation, lambda task: f"You are in the Task {task['name']}, as {task['role']}.")
@@ -112,8 +94,8 @@ def run_role_release(invocation: Invocation) -> int:
 
 def run_role_list(invocation: Invocation) -> int:
     def render(roles: list[Json]) -> str:
-        rows: list[list[object]] = [[each["role"], each["task"], label(each["holder"])] for each in roles]
-        return output.table("ROLE TASK HOLDER", rows) if rows else "No role is held."
+        rows = [[each["role"], each["task"], label(each["holder"])] for each in roles]
+        return output.table("ROLE TASK HOLDER", rows, empty="No role is held.")
 
     return call(invocation, render)
 
@@ -129,7 +111,7 @@ def run_recap(invocation: Invocation) -> int:
             for name, title in _RECAP.items()
             if recap[name]
         ]
-        return "\n\n".join(sections) or f"Nothing to report since {recap['since'][:19]}."
+        return "\n\n".join(sections) or f"Nothing to report since {output.moment(recap['since'])}."
 
     return call(invocation, render)
 
@@ -139,7 +121,7 @@ def _sharing(task: Json) -> str:
 
 
 def _shares(shares: list[Json]) -> str:
-    rows: list[list[object]] = [
+    rows = [
         [
             each["id"][:8],
             each["user"],
@@ -164,7 +146,7 @@ def _job_line(job: Json) -> str:
 
 
 def _jobs(jobs: list[Json]) -> str:
-    rows: list[list[object]] = [
+    rows = [
         [
             job["id"][:8],
             label(job["parent"]),
@@ -175,7 +157,7 @@ def _jobs(jobs: list[Json]) -> str:
         ]
         for job in jobs
     ]
-    return output.table("JOB PARENT CHILD STATUS BRANCH BRIEF", rows) if rows else "No jobs."
+    return output.table("JOB PARENT CHILD STATUS BRANCH BRIEF", rows, empty="No jobs.", spare="BRANCH PARENT")
 
 
 def _job_details(job: Json) -> str:

@@ -11,6 +11,12 @@ from shared.errors import LongwireError
 
 
 class _Parser(argparse.ArgumentParser):
+    example = ""
+
+    def format_help(self) -> str:
+        """The example stays on one line, to be copied."""
+        return f"{super().format_help()}\nExample: {self.example}\n"
+
     def error(self, message: str) -> NoReturn:
         raise misuse(self.prog, message)
 
@@ -19,14 +25,19 @@ def read_any(operation: spec.Operation, words: list[str]) -> dict[str, Any]:
     return vars(_parser(operation).parse_intermixed_args(words))
 
 
+def example_of(operation: spec.Operation) -> str:
+    return f"longwire {operation.command} {operation.example}".strip()
+
+
 def _parser(operation: spec.Operation) -> _Parser:
     rest = [f"After --, {arg.label} are {arg.help}. " for arg in operation.args if arg.type == spec.REST]
     parser = _Parser(
         prog=f"longwire {operation.command}",
         description=operation.summary,
-        epilog=f"{''.join(rest)}Example: longwire {operation.command} {operation.example}",
+        epilog="".join(rest),
         allow_abbrev=False,
     )
+    parser.example = example_of(operation)
     for arg in operation.args:
         if arg.label and arg.type != spec.REST:
             _declare(parser, arg, arg.label)

@@ -1,13 +1,9 @@
 """The commands about pull request watches."""
 
-from typing import Any
-
 from host_agent.cli import output
-from host_agent.cli.agents import label
 from host_agent.cli.calling import call
+from host_agent.cli.output import Json, label
 from host_agent.cli.parsing import Invocation
-
-Json = dict[str, Any]
 
 
 def run_watch_add(invocation: Invocation) -> int:
@@ -21,7 +17,7 @@ def run_watch_add(invocation: Invocation) -> int:
 
 def run_watch_list(invocation: Invocation) -> int:
     def render(watches: list[Json]) -> str:
-        rows: list[list[object]] = [
+        rows = [
             [
                 watch["id"][:8],
                 watch["pull"],
@@ -32,7 +28,9 @@ def run_watch_list(invocation: Invocation) -> int:
             ]
             for watch in watches
         ]
-        return output.table("ID PULL AGENT UNTIL STATE LATEST", rows) if rows else "This Task has no watches."
+        return output.table(
+            "ID PULL AGENT UNTIL STATE LATEST", rows, empty="This Task has no watches.", spare="UNTIL AGENT"
+        )
 
     return call(invocation, render)
 

@@ -2,12 +2,12 @@
 
 import os
 from collections import Counter
-from typing import Any
 
 from host_agent.base.client import Client, NotRunning
 from host_agent.base.home import Home
 from host_agent.cli import output
-from host_agent.cli.asking import ask_daemon
+from host_agent.cli.calling import ask_daemon
+from host_agent.cli.output import Json, label
 
 _FIRST_AGENT = "`longwire run claude` starts an agent; `longwire demo` shows two at work."
 
@@ -18,7 +18,7 @@ def welcome(as_json: bool) -> None:
         status, agents = ask_daemon(Client(home), "status"), ask_daemon(Client(home), "list")
     except NotRunning:
         step = "`longwire up` starts the daemon." if os.path.exists(home.database) else _FIRST_AGENT
-        state: dict[str, Any] = {"running": False, "host": None, "relay": None, "statuses": {}, "next": step}
+        state: Json = {"running": False, "host": None, "relay": None, "statuses": {}, "next": step}
     else:
         state = {name: status[name] for name in ("running", "host", "relay")}
         state |= {"statuses": dict(Counter(each["status"] for each in agents)), "next": _next(status, agents)}
@@ -37,7 +37,7 @@ def welcome(as_json: bool) -> None:
     output.result(output.fields(lines))
 
 
-def _next(status: dict[str, Any], agents: list[dict[str, Any]]) -> str:
+def _next(status: Json, agents: list[Json]) -> str:
     """What needs the person most comes first."""
     for wanted, verb, what in (
         ("blocked", "attach", "waits for an answer"),
@@ -45,7 +45,7 @@ def _next(status: dict[str, Any], agents: list[dict[str, Any]]) -> str:
     ):
         for agent in agents:
             if (agent["status"], agent["host_state"]) == (wanted, "online"):
-                target = f"{agent['name'] or agent['id'][:8]}@{agent['host']}"
+                target = label(agent)
                 return f"{target} {what}: `longwire {verb} {target}`."
     if status["relay"] == "disconnected":
         return "`longwire doctor` says why the relay is out of reach."

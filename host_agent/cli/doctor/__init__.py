@@ -1,7 +1,6 @@
 """`longwire doctor`: every check, in the order in which faults cause each other."""
 
 import os
-import textwrap
 
 import msgspec
 
@@ -15,13 +14,15 @@ from host_agent.base.text import one_line
 from host_agent.base.upgrade import read_stamp
 from host_agent.base.versions import VERSION
 from host_agent.cli import output
-from host_agent.cli.asking import ask_daemon
-from host_agent.cli.calling import show
+from host_agent.cli.calling import ask_daemon, show_own
+from host_agent.cli.columns import hang
 from host_agent.cli.doctor.agents import check_agents
 from host_agent.cli.doctor.files import check_files
 from host_agent.cli.parsing import Invocation
 from host_agent.kinds.catalog import load_kinds
 from shared.errors import LongwireError
+
+_NARROWEST = 40
 
 
 def run_doctor(invocation: Invocation) -> int:
@@ -39,7 +40,7 @@ def run_doctor(invocation: Invocation) -> int:
     if failures:
         result |= LongwireError("checks_failed", f"These failed: {failures}. Each has its fix.").as_json()
     hint = f"These failed: {failures}." if failures else "Nothing failed."
-    show(invocation, {"result": result, "hint": hint}, lambda _: _report(checks))
+    show_own(invocation, result, _report(checks), hint)
     return int(bool(failures))
 
 
@@ -73,15 +74,14 @@ def _check_service(home: Home) -> Check:
 
 
 def _report(checks: list[Check]) -> str:
-    width, lines = max(len(check.name) for check in checks), []
+    """In a narrow terminal a finding goes under its name, and not beside it."""
+    width, room, lines = max(len(check.name) for check in checks), output.terminal_width(), []
     for check in checks:
         head = f"{check.state.upper() if check.fix else check.state:7}  {check.name:{width}}  "
-        room = max(output.terminal_width() - len(head), 40) if output.terminal_width() else 10_000
-        texts = [check.detail, *([f"Fix: {check.fix}"] if check.fix else [])]
-        first, *rest = (
-            line
-            for text in texts
-            for line in textwrap.wrap(one_line(text), room, break_long_words=False, break_on_hyphens=False)
-        )
-        lines += [head + first, *(" " * len(head) + line for line in rest)]
+        if 0 < room < len(head) + _NARROWEST:
+            lines.append(head.rstrip())
+            head = "  "
+        lines.append(hang(head, one_line(check.detail), room))
+        if check.fix:
+            lines.append(hang(" " * len(head), f"Fix: {one_line(check.fix)}", room))
     return "\n".join(lines)

@@ -18,11 +18,16 @@ def check_files(home: Home) -> list[Check]:
         home.create()
     except LongwireError as error:
         return [refused("folders", error.message)]
-    faults = list(_faults(home))
-    if (free := shutil.disk_usage(home.root).free) < _LITTLE_ROOM:
-        detail = f"{home.root} has {free // limits.MIB} MiB free, and a full disk refuses messages."
-        faults.append(warning("disk", detail, "Free some space, or lower `history.max_mib`."))
-    return faults or [ok("folders", f"{home.root} is yours, and its keys and database are private")]
+    sound = ok("folders", f"{home.root} is yours, and its keys and database are private")
+    return [*(list(_faults(home)) or [sound]), _check_room(home)]
+
+
+def _check_room(home: Home) -> Check:
+    free = shutil.disk_usage(home.root).free
+    if free >= _LITTLE_ROOM:
+        return ok("disk", f"{free // limits.MIB:,} MiB free")
+    detail = f"{home.root} has {free // limits.MIB} MiB free, and a full disk refuses messages."
+    return warning("disk", detail, "Free some space, or lower `history.max_mib`.")
 
 
 def _faults(home: Home) -> Iterator[Check]:

@@ -1,4 +1,4 @@
-"""The commands that set this host up and look it over."""
+"""`longwire config`."""
 
 import json
 import os
@@ -9,14 +9,10 @@ from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
 from host_agent.base.spelling import did_you_mean
 from host_agent.cli import output
-from host_agent.cli.calling import show
-from host_agent.cli.doctor import run_doctor
+from host_agent.cli.calling import show_own
 from host_agent.cli.parsing import Invocation
-from host_agent.cli.service import run_service
 from host_agent.kinds.catalog import load_kinds
 from shared.errors import LongwireError
-
-__all__ = ["run_config", "run_doctor", "run_service"]
 
 
 def run_config(invocation: Invocation) -> int:
@@ -28,7 +24,7 @@ def run_config(invocation: Invocation) -> int:
         names = [name for each in settings for name in (each.name, each.name.partition(".")[0])]
         hint = did_you_mean(wanted, names, "`longwire config` lists them.")
         raise LongwireError("unknown_setting", f"There is no setting {wanted[:40]!r}. {hint}")
-    rows: list[list[object]] = [
+    rows = [
         [
             each.name,
             f"line {each.line}" if each.line else "default",
@@ -36,9 +32,10 @@ def run_config(invocation: Invocation) -> int:
         ]
         for each in chosen
     ]
-    answer = {
-        "result": [msgspec.to_builtins(each) | {"file": file.path} for each in chosen],
-        "hint": f"To change one, {'edit' if os.path.exists(file.path) else 'create'} {file.path}",
-    }
-    show(invocation, answer, lambda _: output.table("SETTING SOURCE VALUE", rows))
+    show_own(
+        invocation,
+        [msgspec.to_builtins(each) | {"file": file.path} for each in chosen],
+        output.table("SETTING SOURCE VALUE", rows, spare="SOURCE"),
+        f"To change one, {'edit' if os.path.exists(file.path) else 'create'} {file.path}",
+    )
     return 0

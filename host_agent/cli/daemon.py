@@ -1,0 +1,103 @@
+"""The commands about this host's daemon."""
+
+import os
+import sys
+import time
+from collections import deque
+
+from host_agent.base.autostart import daemon_command, daemon_environment, wait_until_gone
+from host_agent.base.client import Client, NotRunning
+from host_agent.base.connecting import connect
+from host_agent.base.home import Home
+from host_agent.cli import output
+from host_agent.cli.calling import call, exchange, show, show_own
+from host_agent.cli.output import Json
+from host_agent.cli.parsing import Invocation
+from shared.errors import LongwireError
+
+_STOPPED: Json = {
+    "running": False,
+    **dict.fromkeys(("pid", "relay_url", "problem", "agents", "version")),
+    "incidents": {},
+    "news": [],
+}
+
+
+def run_status(invocation: Invocation) -> int:
+    home = Home()
+    try:
+        return call(invocation, _status, Client(home))
+    except NotRunning:
+        from host_agent.link.standing import standing
+
+        host, relay = standing(home)
+        status = _STOPPED | {"host": host, "relay": relay}
+        show_own(invocation, status, _status(status))
+        return 0
+
+
+def run_up(invocation: Invocation) -> int:
+    home = Home()
+    if invocation.args["foreground"]:
+        os.execve(sys.executable, daemon_command(home), daemon_environment())
+    return call(invocation.step("status"), _status)
+
+
+def run_down(invocation: Invocation) -> int:
+    home = Home()
+    try:
+        # Agents outlive a daemon, so stopping them may take a new one.
+        client = (
+            connect(home) if invocation.args["agents"] and os.path.exists(home.database) else Client(home)
+        )
+    except NotRunning:
+        show_own(invocation, {"running": False, "agents": None}, "The daemon is not running.")
+        return 0
+    answer = exchange(invocation, client)
+    wait_until_gone(answer["result"].pop("pid"))
+    left = answer["result"]["agents"]
+    note = f" Agents still running: {left}. `longwire down --agents` stops them too." if left else ""
+    show(invocation, answer, lambda _: f"The daemon has stopped.{note}")
+    return 0
+
+
+def run_logs(invocation: Invocation) -> int:
+    path = Home().log
+    if invocation.args["follow"] and invocation.as_json:
+        raise LongwireError("usage", "--follow never ends, so it can't print one JSON value. Leave one out.")
+    lines, position = _read_log(path, 0)
+    last = list(deque(lines, invocation.args["lines"]))
+    show_own(invocation, {"path": path, "lines": last}, "\n".join(last))
+    while invocation.args["follow"]:
+        time.sleep(0.2)
+        lines, position = _read_log(path, position)
+        output.result("\n".join(lines))
+        sys.stdout.flush()
+    return 0
+
+
+def _read_log(path: str, position: int) -> tuple[list[str], int]:
+    try:
+        with open(path, "rb") as log:
+            log.seek(position if position <= os.path.getsize(path) else 0)  # it may have been rotated
+            return log.read().decode(errors="replace").splitlines(), log.tell()
+    except OSError:
+        return [], 0
+
+
+def _status(status: Json) -> str:
+    daemon = f"running, pid {status['pid']}" if status["running"] else "not running; `longwire up` starts it"
+    relay = f"{status['relay']} {status['relay_url'] or ''}"
+    if status["relay"] == "none":
+        relay = "none; this host works alone until you run `longwire enroll`"
+    lines = output.fields(
+        {
+            "daemon": daemon,
+            "host": status["host"],
+            "relay": relay,
+            "problem": status["problem"] and status["problem"]["message"],
+            "incidents": ", ".join(f"{sort} {count}" for sort, count in status["incidents"].items()),
+            "agents": status["running"] and f"{status['agents']} running",
+        }
+    )
+    return "\n".join([lines, *(f"{output.moment(news['time'])}  {news['text']}" for news in status["news"])])
