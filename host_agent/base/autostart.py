@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
 from host_agent.base.agent_variables import AGENT_MARKS
@@ -86,13 +86,17 @@ def stop_daemon(home: Home) -> bool:
     return True
 
 
-def wait_until_gone(pid: int) -> None:
+def wait_until_gone(pid: int, unless: Callable[[], bool] = lambda: False) -> bool:
+    """Whether it has gone."""
     import psutil
 
     with suppress(psutil.NoSuchProcess):
         daemon = psutil.Process(pid)
         while daemon.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.005)
+            if unless():
+                return False
+            time.sleep(0.01)
+    return True
 
 
 def _start(home: Home, env: dict[str, str]) -> bytes:

@@ -6,7 +6,7 @@ from host_agent.base.home import Home
 
 def connect(home: Home) -> Client:
     """Connect, and start the daemon first if none runs, or only an older one."""
-    if home.daemon_differs():
+    if home.daemon_may_be_older():
         from host_agent.base.upgrade import replace_daemon
 
         replace_daemon(home)

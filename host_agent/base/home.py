@@ -29,6 +29,7 @@ class Home:
         self.sockets = self._socket_folder()
         self.socket = os.path.join(self.sockets, "daemon.sock")
         self.stamp = os.path.join(self.sockets, "daemon.stamp")  # see `upgrade`
+        self.verdicts = os.path.join(self.sockets, "daemon.stays")
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.root, *parts)
@@ -72,13 +73,12 @@ class Home:
         if found.st_mode & 0o077:
             os.chmod(self.sockets, 0o700)
 
-    def daemon_differs(self) -> bool:
-        """Whether it started from other files than this command did."""
-        try:
-            with open(self.stamp, "rb", buffering=0) as stamp:
-                return not stamp.read(64).startswith(f"{installed_code()} ".encode())
-        except OSError:
+    def daemon_may_be_older(self) -> bool:
+        """Whether it started from other files than this command did, and has not been found to stay."""
+        stamp = _contents(self.stamp).split(" ", 3)
+        if len(stamp) < 4 or stamp[0] == installed_code():
             return False
+        return verdict_on(stamp[0]) not in _contents(self.verdicts) or not os.path.isdir(stamp[3])
 
     def _socket_folder(self) -> str:
         folder = self.path("run")
@@ -95,6 +95,11 @@ def installed_code() -> str:
     return f"{found.st_ino}-{found.st_mtime_ns}"
 
 
+def verdict_on(code: str) -> str:
+    """The line which says that a daemon of that code need not give way to this installation."""
+    return f"[{code} {installed_code()}]\n"
+
+
 def write_private(path: str, data: bytes, mode: int = 0o600) -> None:
     """Replace a file in one step, durably, with one that only this user can read."""
     draft = f"{path}.{os.getpid()}.new"
@@ -108,6 +113,14 @@ def write_private(path: str, data: bytes, mode: int = 0o600) -> None:
     except OSError:
         os.unlink(draft)
         raise
+
+
+def _contents(path: str) -> str:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return os.fsdecode(file.read())
+    except OSError:
+        return ""
 
 
 def _usual_folders() -> tuple[str, str]:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import psutil
 
-from host_agent.base.autostart import PATIENCE, is_listening, start_daemon, starting_alone
-from host_agent.base.home import Home, installed_code
+from host_agent.base.autostart import PATIENCE, is_listening, start_daemon, starting_alone, wait_until_gone
+from host_agent.base.home import Home, installed_code, verdict_on
 from host_agent.base.settings import SettingsFile
 from host_agent.base.versions import VERSION, release
 from shared.errors import LongwireError
@@ -38,7 +38,8 @@ class Stamp(NamedTuple):
 
 def leave_stamp(home: Home, code: str) -> None:
     """On a full disk the daemon goes without, and is then never taken for an older one."""
-    Path(home.stamp).unlink(missing_ok=True)
+    for path in (home.stamp, home.verdicts):
+        Path(path).unlink(missing_ok=True)
     with suppress(OSError):
         Path(home.stamp).write_bytes(os.fsencode(" ".join(Stamp(code, str(os.getpid()), VERSION, _FOLDER))))
 
@@ -54,22 +55,32 @@ def replace_daemon(home: Home) -> None:
     """It stays if it is not older, if its successor couldn't start, or if a sandbox is in the way."""
     with suppress(psutil.Error, OSError), starting_alone(home):
         stamp = read_stamp(home)
-        if stamp and stamp.is_outdated and is_listening(home) and _has_sound_settings(home):
+        if stamp and not stamp.is_outdated:
+            _let_stay(home, stamp)
+        elif stamp and is_listening(home) and _has_sound_settings(home):
             daemon = psutil.Process(int(stamp.pid))
             if home.root in daemon.cmdline():  # a sandbox may number processes its own way
                 _replace(home, daemon, stamp)
 
 
+def _let_stay(home: Home, stamp: Stamp) -> None:
+    """So that the next command needn't load this module to find the same."""
+    with open(home.verdicts, "a+") as verdicts:
+        verdicts.seek(0)
+        if verdict_on(stamp.code) not in verdicts.read():
+            verdicts.write(verdict_on(stamp.code))
+
+
 def _replace(home: Home, daemon: psutil.Process, stamp: Stamp) -> None:
     """In place if possible, so that whatever runs it in the foreground sees no exit."""
     env, give_up = daemon.environ(), time.monotonic() + PATIENCE
+
+    def is_over() -> bool:
+        return (read_stamp(home) != stamp and is_listening(home)) or time.monotonic() > give_up
+
     daemon.send_signal(RESTART if stamp.folder == _FOLDER else signal.SIGTERM)
-    with suppress(psutil.NoSuchProcess):
-        while daemon.status() != psutil.STATUS_ZOMBIE:
-            if (read_stamp(home) != stamp and is_listening(home)) or time.monotonic() > give_up:
-                return
-            time.sleep(0.02)
-    start_daemon(home, env)
+    if wait_until_gone(daemon.pid, unless=is_over):
+        start_daemon(home, env)
 
 
 def _has_sound_settings(home: Home) -> bool:

@@ -1,6 +1,7 @@
 """A copy of the product in an environment of its own, which the test upgrades."""
 
 import shutil
+import subprocess
 import sysconfig
 import venv
 from pathlib import Path
@@ -43,6 +44,10 @@ class Installation:
         ]
 
 
+def host_imports(host, command):
+    return subprocess.run(command, env=host.env, capture_output=True, check=True).stderr
+
+
 def test_the_first_command_after_an_upgrade_restarts_the_daemon_and_loses_nothing(bare_host, tmp_path):
     host, old = bare_host(), Installation(tmp_path / "venv", "0.0.1")
     later_elsewhere, host.command = host.command, old.command
@@ -71,6 +76,8 @@ def test_the_first_command_after_an_upgrade_restarts_the_daemon_and_loses_nothin
 
     host.command = old.command
     host.json("send", "worker", "from the earlier version")
+    program, *words = old.command("inbox")
+    assert b"psutil" not in host_imports(host, [program, "-Ximporttime", *words]), "it checked again"
     assert daemon() == replaced and host.look("explain", target="worker")["pid"] == agent_pid
     agent.wait_to_hear("from the earlier version")
     assert [agent.heard.count(f"racer {number}") for number in range(3)] == [1, 1, 1]
