@@ -129,7 +129,7 @@ class Exchange:
         if not (current := self.live()):
             return False
         if page.closed:
-            self._shares.move(current, state="ended", time=now())
+            self._shares.end(current)
             return False
         partner = self.incoming.partner
         readers = partner.hosts().keys()
@@ -153,7 +153,7 @@ class Exchange:
                 await insist(connection, wire.Accept(self._account, share.id, share.claim), wire.Ok)
             except Refused as refusal:
                 if refusal.code == "invalid_token":
-                    self._shares.move(share, state="ended", time=now())
+                    self._shares.end(share)
 
     async def _listen(self, connection: Connection) -> None:
         while self.live():

@@ -192,7 +192,7 @@ class Incoming:
         ours, known = self._share, self._shares.get(member.share)
         if known:
             if member.has_ended and known.via == ours.id and known.state != "ended":
-                self._shares.move(known, state="ended", time=now())
+                self._shares.end(known)
             return
         if member.account == self._account.roster.account:
             return

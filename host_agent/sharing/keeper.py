@@ -122,7 +122,7 @@ class Keeper:
         for share in shares.values():
             is_orphan = share.via and not (share.via in shares and shares[share.via].is_live)
             if (share.is_live and is_orphan) or (share.state == "offered" and self._is_exposed(share)):
-                self._shares.move(share, state="ended", seed=b"", time=now())
+                self._shares.end(share)
             elif self._shares.table.get(share.id) or (share.id in backed and share.state != "ended"):
                 self._shares.move(share)
 

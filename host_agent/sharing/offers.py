@@ -22,7 +22,7 @@ class Offers:
         if share != self._shares.get(share.id) and not place.closed:
             return
         if place.closed or (expires and not place.claim and expires <= now()):
-            self._shares.move(self._shares.get(share.id) or share, state="ended", seed=b"", time=now())
+            self._shares.end(self._shares.get(share.id) or share)
         elif expires and place.claim:
             self._pin(share, place.claim)
 
@@ -41,4 +41,4 @@ class Offers:
             user = self._shares.name_for(claim.account, claim.user)
             self._shares.move(share, state="waiting", account=claim.account, user=user, seed=b"", time=now())
         else:
-            self._shares.move(share, state="ended", seed=b"", time=now())
+            self._shares.end(share)

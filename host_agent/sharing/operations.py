@@ -158,10 +158,7 @@ class SharingOperations:
         chosen = self._chosen(self._tasks.find(name).id, who)
         await self._keeper.hear_last(chosen)
         with self._network.database.transaction():
-            ended = [
-                self._shares.move(self._shares.get(share.id) or share, state="ended", seed=b"", time=now())
-                for share in chosen
-            ]
+            ended = [self._shares.end(self._shares.get(share.id) or share) for share in chosen]
         is_told = await self._keeper.settle([share.id for share in ended])
         await self._crew.flush()
         hint = "The relay is out of reach, so your other hosts go on sharing it until this one is back."
