@@ -15,6 +15,9 @@ from shared.names import Count, Name
 
 Version = tuple[int, int]  # a generation and a revision
 
+# The key that follows a generation's first full copy. Its value is the writer's roster head, and the relay
+# takes it to mean that the host writes that feed (visit.lua).
+END = "end"
 MAX_VALUE = limits.MAX_RECORD - limits.KIB  # leaves room for the seal. Feeds are cut into parts of this size
 _VERSION_END = SIGNATURE_SIZE + 16
 

@@ -3,9 +3,7 @@
 from collections.abc import Callable
 
 from host_agent.store.database import Database
-from shared.feed import Grant, Version
-
-END = "end"  # follows a generation's first full copy; its value is the writer's roster head
+from shared.feed import END, Grant, Version
 
 _OF_A_HOST = "FROM feed_records WHERE feed = ? AND host = ?"
 

@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Callable
 
 from host_agent.link.connection import Connection
-from host_agent.link.feed_copy import END, FeedCopy
+from host_agent.link.feed_copy import FeedCopy
 from host_agent.link.grants import grant_key, open_grant, read_record
 from host_agent.link.network import Network
 from host_agent.link.retry import insist
 from shared import wire
 from shared.codec import Bytes, Malformed, decode
-from shared.feed import Grant, record_version
+from shared.feed import END, Grant, record_version
 from shared.roster import Head
 
 

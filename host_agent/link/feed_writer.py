@@ -7,13 +7,12 @@ from contextlib import suppress
 
 from host_agent.base.tasks import within
 from host_agent.link.connection import Connection, Refused
-from host_agent.link.feed_copy import END
 from host_agent.link.grants import grant_key, new_grant, seal_grant, write_record
 from host_agent.link.network import Network
 from host_agent.link.retry import insist
 from shared import limits, wire
 from shared.codec import encode
-from shared.feed import Grant
+from shared.feed import END, Grant
 
 _PAUSE_WHEN_FULL = 60.0
 

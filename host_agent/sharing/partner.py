@@ -9,14 +9,14 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from host_agent.link.feed_copy import END, FeedCopy
+from host_agent.link.feed_copy import FeedCopy
 from host_agent.link.grants import grant_key
 from host_agent.link.network import Network
 from host_agent.sharing.records import OVERHEAD
 from host_agent.store.database import Database
 from shared import envelope, limits, wire
 from shared.codec import Malformed, decode, decode_any, encode
-from shared.feed import Grant, Place, open_record, record_version
+from shared.feed import END, Grant, Place, open_record, record_version
 from shared.fork import Fork
 from shared.keys import Purpose
 from shared.names import new_id

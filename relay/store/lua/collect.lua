@@ -2,7 +2,6 @@
 -- include session
 -- include standings
 local BATCH = 128
-local function is_active(host) return standing_of(host) == 'active' end
 
 local cursor, budget = tonumber(arg.cursor), tonumber(arg.budget)
 local found = arg.envelopes == '0' and {}

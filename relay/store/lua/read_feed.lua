@@ -15,7 +15,7 @@ local function read(order, values, cursor)
   room = room - #found / 2
   for i = 1, #found, 2 do
     local host, n = string.sub(found[i], 1, 32), #fields + 1
-    if host ~= arg.host and standing_of(host) == 'active' then
+    if host ~= arg.host and is_active(host) then
       fields[n], hosts[n], places[n] = found[i], host, found[i + 1]
     end
   end

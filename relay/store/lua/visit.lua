@@ -1,6 +1,7 @@
 -- A page of a feed that this account keeps for another. Without that feed, it is as if there were no account.
 -- include clock
 -- include presence
+-- include standings
 local BATCH = 256
 if string.match(redis.call('HGET', key.shares, arg.share) or '', '^%d+ closed') then return {'closed'} end
 if redis.call('EXISTS', key.feed_values) == 0 then return {'none'} end
@@ -8,8 +9,6 @@ if redis.call('EXISTS', key.feed_values) == 0 then return {'none'} end
 local state = redis.call('HMGET', key.state, 'epoch', 'tick')
 local cursor, budget = tonumber(arg.cursor), tonumber(arg.budget)
 if state[1] ~= arg.epoch or cursor > (tonumber(state[2]) or 0) then cursor = 0 end
-
-local function is_active(host) return redis.call('HGET', key.hosts, host) == 'active' end
 
 local found = redis.call('ZRANGEBYSCORE', key.feed_order, cursor + 1, '+inf', 'WITHSCORES', 'LIMIT', 0, BATCH)
 local records, more = {}, #found == 2 * BATCH

@@ -4,3 +4,5 @@ local function standing_of(host)
   if standings[host] == nil then standings[host] = redis.call('HGET', key.hosts, host) end
   return standings[host]
 end
+
+local function is_active(host) return standing_of(host) == 'active' end
