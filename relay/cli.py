@@ -163,7 +163,7 @@ def _restore(options: argparse.Namespace) -> None:
     done = _on_redis(options, lambda redis: backup.restore(redis, saved), may_be_new=True)
     lines = [f"Accounts restored: {done.accounts}; kept removed: {done.removed}. Each begins a new epoch."]
     lines += [f"Left {account} as Redis has it: {why}." for account, why in done.skipped.items()]
-    _show(options, msgspec.to_builtins(done), "\n".join(lines))
+    _show(options, done, "\n".join(lines))
 
 
 def _rotate_epoch(options: argparse.Namespace) -> None:
@@ -286,7 +286,7 @@ def _resolve(options: argparse.Namespace) -> None:
 
 
 def _show(options: argparse.Namespace, value: object, text: str) -> None:
-    print(json.dumps(value) if options.json else text, flush=True)
+    print(json.dumps(msgspec.to_builtins(value)) if options.json else text, flush=True)
 
 
 def _fail(error: LongwireError, as_json: bool, status: int) -> int:
