@@ -1,7 +1,7 @@
 """Whether an agent may be started or changed on this host, and with which mode, Task and lineage."""
 
 import os
-from typing import Any
+from typing import TypedDict
 
 from msgspec.structs import replace
 
@@ -17,7 +17,18 @@ from shared.errors import LongwireError, not_allowed
 from shared.names import check_name
 from shared.status import AgentStatus
 
-Standing = dict[str, Any]  # fields of a card
+
+class Standing(TypedDict):
+    """The fields of a new agent's card that are not its starter's to choose."""
+
+    task: str
+    workspace: str
+    mode: str | None
+    ceiling: str
+    parent: str | None
+    ancestors: dict[str, int]
+    scope: str
+    steps: int
 
 
 class Admission:
@@ -35,14 +46,17 @@ class Admission:
             self._check_may_start(own, cwd)
             _check_depth(own)
             mode = self._mode_under(own, order.kind, mode, has_extras=bool(order.args or order.env))
-        return self._place(own, order.task) | {
-            "mode": mode,
-            "ceiling": effective_mode(kind, mode, order.args),
-            "parent": own.id if own else None,
-            "ancestors": own.ancestors | {own.id: own.stops} if own else {},
-            "scope": own.scope if own else "workspace",
-            "steps": own.steps if own else 0,
-        }
+        task, workspace = self._place(own, order.task)
+        return Standing(
+            task=task,
+            workspace=workspace,
+            mode=mode,
+            ceiling=effective_mode(kind, mode, order.args),
+            parent=own.id if own else None,
+            ancestors=own.ancestors | {own.id: own.stops} if own else {},
+            scope=own.scope if own else "workspace",
+            steps=own.steps if own else 0,
+        )
 
     def admit_fork(self, caller: Party, source: Card, env: dict[str, str]) -> Standing:
         own, setup = self._reach.card_of(caller), self._crew.registry.setup(source.id)
@@ -63,7 +77,8 @@ class Admission:
         own = self._reach.card_of(caller)
         return own is None or self._ceiling(own)[0] == FULL
 
-    def admit_mode(self, caller: Party, card: Card, mode: str) -> Standing:
+    def admit_mode(self, caller: Party, card: Card, mode: str) -> dict[str, str]:
+        """The changes to its card."""
         if own := self._reach.card_of(caller):
             self._mode_under(own, card.kind, mode, has_extras=False)
         kind, setup = self._crew.kinds.find(card.kind), self._crew.registry.setup(card.id)
@@ -125,15 +140,15 @@ class Admission:
             return most, "the widest that this host lets agents give (`agents.max_mode`)"
         return own.ceiling, "your own"
 
-    def _place(self, own: Card | None, name: str | None) -> Standing:
-        """A Task that doesn't exist yet is made in the caller's workspace."""
+    def _place(self, own: Card | None, name: str | None) -> tuple[str, str]:
+        """The Task and its workspace. One that doesn't exist yet is made in the caller's."""
         name = check_name(name or (own.task if own else DEFAULT_TASK), "a Task")
         task = self._crew.tasks.all().get(name)
         workspace = task.workspace if task else own.workspace if own else DEFAULT_WORKSPACE
         if why := self._reach.out_of_scope(own, name, workspace):
             raise not_allowed(f"You can't start an agent there: {why}.")
         self._crew.tasks.check_writable(name)
-        return {"task": name, "workspace": workspace}
+        return name, workspace
 
 
 def _check_depth(own: Card) -> None:

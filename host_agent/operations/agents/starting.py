@@ -85,7 +85,9 @@ class StartingOperations:
         self, call: Call, target: Card, name: str | None, env: list[str], timeout: float
     ) -> Answer:
         standing = self._admission.admit_fork(call.caller, target, added := parse_assignments(env))
-        card = await self._crew.lifecycle.fork(target.id, name, added, standing, creator=call.caller.address)
+        card = await self._crew.lifecycle.fork(
+            target.id, name, added, dict(standing), creator=call.caller.address
+        )
         return await self._launching.when_ready(card, timeout, is_new=True)
 
     async def configure(
