@@ -1,20 +1,19 @@
-"""Joining the host's parts together, serving its socket, and shutting down."""
+"""The daemon's life: the order in which its parts start and stop, and starting again after damage."""
 
 import asyncio
 import logging
 import os
 import signal
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 
 from host_agent.access.callers import Callers
-from host_agent.access.seats import MeteredChannel, Seats
 from host_agent.agents.environment import install_command
 from host_agent.base import upgrade
-from host_agent.base.channel import Channel, Closed, StreamChannel
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
+from host_agent.daemon.doors import Doors
 from host_agent.daemon.features import FEATURES
 from host_agent.daemon.handlers import core_handlers
 from host_agent.daemon.parts import Parts
@@ -28,7 +27,6 @@ from host_agent.upkeep.recovery.spares import Spares
 from host_agent.upkeep.retention import Retention
 from host_agent.upkeep.revival import Revival
 from shared.codec import Malformed
-from shared.errors import LongwireError
 
 log = logging.getLogger(__name__)
 
@@ -71,15 +69,14 @@ class _Daemon:
         parts = Parts(home, settings, network)
         self._home, self._network, self._tasks = home, network, parts.tasks
         self._crew, self._mail, self._team = crew, mail, team = parts.crew, parts.mail, parts.team
-        self._reach, self._office, self._dispatcher = parts.reach, parts.office, parts.dispatcher
+        self._reach, self._office = parts.reach, parts.office
         self._stopping = asyncio.Event()
         self.is_replaced = False
-        self._callers = Callers(crew.registry, crew.supervisor, crew.lifecycle)
         self._features = {name: wire(parts) for name, wire in FEATURES.items()}
         more = (each for feature in self._features.values() for each in feature.handlers)
         parts.dispatcher.bind([*core_handlers(parts, self._stopping.set), *more])
-        parts.calls.on_call(self._accept_call)
-        self._seats = Seats()
+        callers = Callers(crew.registry, crew.supervisor, crew.lifecycle)
+        self._doors = Doors(home.socket, callers, parts.calls, parts.dispatcher, parts.tasks)
         pruners = [
             team.prune,
             parts.office.prune,
@@ -110,9 +107,9 @@ class _Daemon:
         self._network.link.start()
         self._tasks.keep(self._retention.run, "pruning")
         self._tasks.spawn(self._office.reopen(), "opening the office again")
-        self._remove_socket()
+        self._doors.remove_socket()
         upgrade.leave_stamp(self._home, code)
-        server = await asyncio.start_unix_server(self._accept, self._home.socket, backlog=1024)
+        server = await self._doors.listen()
         log.info("daemon %d is listening", os.getpid())
         self._network.database.on_damage = partial(self._abandon, restart, _LAST_ANSWERS)
         on_listening()
@@ -121,7 +118,7 @@ class _Daemon:
             await self._stopping.wait()
         finally:
             server.close()
-            self._remove_socket()
+            self._doors.remove_socket()
             self._revival.note_stop()
             await self._office.close()
             await self._tasks.close()
@@ -136,39 +133,14 @@ class _Daemon:
         self.is_replaced = not self._stopping.is_set()
         self._stopping.set()
 
-    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._tasks.spawn(self._serve_command(reader, writer), "a command")
-
-    async def _serve_command(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with closing(writer):
-            try:
-                origin = await self._callers.locate(writer.get_extra_info("socket"))
-                with self._seats.take(origin) as share:
-                    await self._dispatcher.serve(
-                        MeteredChannel(reader, writer, share),
-                        lambda request: self._callers.identify(
-                            origin, request.token, request.join_as, request.cwd
-                        ),
-                    )
-            except LongwireError as refusal:
-                with suppress(Closed):
-                    await StreamChannel(reader, writer).send(refusal.as_json())
-
-    def _accept_call(self, host: str, channel: Channel) -> None:
-        self._tasks.spawn(self._dispatcher.serve_host(host, channel), "a call from another host")
-
     def _abandon(self, restart: Callable[[], None], delay: float, damage: Damaged) -> None:
         """The next daemon repairs the database. Until then, whatever needs it fails unlogged."""
         log.error("the database is damaged (%s), so the daemon starts again", damage.why)
         logging.disable()
-        self._remove_socket()
+        self._doors.remove_socket()
         if not repair.leave_note(self._home, damage):
             os._exit(1)  # the next one would only meet the same fault, and start again in turn
         if delay:
             asyncio.get_running_loop().call_later(delay, restart)
         else:
             restart()
-
-    def _remove_socket(self) -> None:
-        with suppress(FileNotFoundError):
-            os.unlink(self._home.socket)

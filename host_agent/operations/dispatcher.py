@@ -52,7 +52,10 @@ class Dispatcher:
     def bind(self, groups: list[object]) -> None:
         """Each operation's handler is the method of that name in exactly one of `groups`."""
         for name in OPERATIONS:
-            (self._handlers[name],) = (getattr(group, name) for group in groups if hasattr(group, name))
+            found = [getattr(group, name) for group in groups if hasattr(group, name)]
+            if len(found) != 1:
+                raise LookupError(f"The operation {name} needs one handler, and has {len(found)}.")
+            self._handlers[name] = found[0]
 
     async def ask(self, caller: Party, name: str, args: Json) -> Answer:
         """Run an operation as part of another, with all its checks."""

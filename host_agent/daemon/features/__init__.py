@@ -1,4 +1,4 @@
-"""Wiring for the things that a team works on, one file each."""
+"""Wiring for the things that a team works on, one file each. `wire` builds one, and says what it adds."""
 
 from host_agent.daemon.features import artifacts, devices, notes, reviews, routines, sharing, watches
 

@@ -1,4 +1,4 @@
-"""Artifacts."""
+"""Wiring for artifacts."""
 
 from host_agent.board.artifacts.copies import CopyReader, CopyWriter
 from host_agent.board.artifacts.mentions import Mentions

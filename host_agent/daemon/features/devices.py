@@ -1,4 +1,4 @@
-"""Browsers and devices."""
+"""Wiring for browsers and devices."""
 
 from host_agent.board.devices.media import MediaFolder
 from host_agent.board.devices.shelf import Shelf

@@ -1,4 +1,4 @@
-"""Notes, the board and `context`."""
+"""Wiring for notes, the board and `context`."""
 
 from host_agent.daemon.parts import Feature, Parts
 from host_agent.operations.board.context import ContextOperations

@@ -1,4 +1,4 @@
-"""Review notes."""
+"""Wiring for review notes."""
 
 from host_agent.board.reviews.notes import Notes
 from host_agent.daemon.parts import Feature, Parts

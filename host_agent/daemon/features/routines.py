@@ -1,4 +1,4 @@
-"""Routines."""
+"""Wiring for routines."""
 
 from host_agent.board.routines.answers import Answers
 from host_agent.board.routines.book import Book

@@ -1,4 +1,4 @@
-"""Shared Tasks."""
+"""Wiring for shared Tasks."""
 
 from host_agent.daemon.parts import Feature, Parts
 from host_agent.sharing.contents import Uploads

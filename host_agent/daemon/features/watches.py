@@ -1,4 +1,4 @@
-"""Pull request watches."""
+"""Wiring for pull request watches."""
 
 from host_agent.board.watches.github import GitHub
 from host_agent.board.watches.watcher import Watcher
