@@ -95,14 +95,12 @@ class Office:
         from host_agent.office.server import Server
 
         guard = Guard(self.links, lambda: self._settings.current.office.origins)
-        server, port = (
-            Server(guard, self.links, self._serve_the_person, self._show),
-            listener.getsockname()[1],
-        )
+        server = Server(guard, self.links, self._serve_the_person, self._show)
+        port: int = listener.getsockname()[1]
         await server.start(listener)
         self._serving = (server, port)
         self.chronicle.follow()
-        return int(port)
+        return port
 
     async def _stop_serving(self) -> None:
         serving, self._serving = self._serving, None

@@ -35,10 +35,8 @@ class OfficeOperations:
             self._tasks.find(task)
         port = await self._office.open(port)
         token = links.token("read_only" if read_only else "full", port)
-        origin, path = (
-            f"http://127.0.0.1:{port}",
-            "/?" + urlencode({"token": token} | ({"task": task} if task else {})),
-        )
+        origin = f"http://127.0.0.1:{port}"
+        path = "/?" + urlencode({"token": token} | ({"task": task} if task else {}))
         result = {"url": origin + path, "token": token, "read_only": read_only}
         return Answer(result if no_open else result | {"entrance": f"{origin}/enter/{links.ticket_to(path)}"})
 

@@ -12,6 +12,11 @@ from host_agent.mail.message import Message, Stage
 from shared.roster import Member
 from shared.status import Status
 
+_AS_ON_THE_CARD = (
+    *("id", "name", "kind", "interface", "task", "workspace", "cwd", "status", "parent", "inbox"),
+    *("archived", "dialog", "model", "effort", "mode", "now", "exit_code", "scope", "hidden", "branch"),
+)
+
 
 class Views:
     def __init__(self, account: Account, directory: Directory, ledger: Ledger) -> None:
@@ -20,20 +25,7 @@ class Views:
         self._ledger = ledger
 
     def agent(self, card: Card) -> Json:
-        plain = ("id", "name", "kind", "interface", "task", "workspace", "cwd", "status", "parent", "inbox")
-        more = (
-            "archived",
-            "dialog",
-            "model",
-            "effort",
-            "mode",
-            "now",
-            "exit_code",
-            "scope",
-            "hidden",
-            "branch",
-        )
-        return {name: getattr(card, name) for name in plain + more} | {
+        return {name: getattr(card, name) for name in _AS_ON_THE_CARD} | {
             "host": self._account.name_of(card.host),
             "host_state": self._account.state_of(card.host) if card.host != HERE else "online",
             "other_user": user_of(card.host),

@@ -21,12 +21,14 @@ from host_agent.teamwork.background import background_work
 from host_agent.teamwork.jobs import Jobs
 from host_agent.teamwork.records import JobStatus, Work, shorten
 from host_agent.teamwork.resets import seconds_until_reset
+from shared import limits
 from shared.errors import LongwireError
 from shared.status import FAILED, UNDER_WAY, AgentStatus, MessageKind, Status, has_reached
 
 _STILLNESS = 0.5  # an agent may look idle for a moment between two turns
 _AFTERMATH = 3.0  # and what it waited for outside itself may be about to wake it
 _LOOK_AGAIN = 1.0
+_RESET_MARGIN = 1.02  # a stated time is rounded, and a try that is early meets the limit again
 _FAILED_TURN = "[longwire]"  # how a chat transcript says that a turn ended in an error
 _CONTINUE = b"Your usage limit should have been reset. Continue the job where you left off."
 
@@ -108,10 +110,8 @@ class Foreman:
                     if await _is_still(changes, stillness):
                         await self._conclude(current, card, brief)
                     continue
-                is_paused, is_outside = (
-                    waiting_for == "paused",
-                    waiting_for.startswith(("background", "reply")),
-                )
+                is_paused = waiting_for == "paused"
+                is_outside = waiting_for.startswith(("background", "reply"))
                 status = JobStatus.PAUSED if is_paused else JobStatus.RUNNING
                 briefed = current.briefed or (brief is not None and brief.status not in UNDER_WAY)
                 self.table.update(work.id, status=status, waiting_for=waiting_for, briefed=briefed)
@@ -205,7 +205,8 @@ class Foreman:
 
         rules = self._settings.current.jobs
         stated = seconds_until_reset(await self._screen(card), datetime.now())
-        resume_at = now() + (rules.retry_millis if stated is None else int(stated * 1020) + 1000)
+        pause = rules.retry_millis if stated is None else int((stated * _RESET_MARGIN + 1) * limits.SECOND)
+        resume_at = now() + pause
         while now() < resume_at or not self._settings.current.jobs.continue_after_limit:
             patience = min(max(resume_at - now(), 1000), 30_000) / 1000 if now() < resume_at else 30
             if await self._events.until(has_moved_on, card.id, timeout=patience):

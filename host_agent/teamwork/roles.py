@@ -69,10 +69,8 @@ class Roles:
 
     def _give_way(self) -> None:
         for claim in self._claims.own():
-            card, holder = (
-                self._directory.get(HERE, claim.agent),
-                self.holders().get((claim.task, claim.role)),
-            )
+            card = self._directory.get(HERE, claim.agent)
+            holder = self.holders().get((claim.task, claim.role))
             if not self._claims.get(claim.id) or (holder and holder[0] == claim):
                 continue
             with self._database.transaction():

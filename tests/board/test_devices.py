@@ -49,7 +49,7 @@ import sys
 from host_agent.board.devices import shelf
 from host_agent.daemon.__main__ import main
 from shared import limits
-limits.DEVICE_IDLE = shelf._ROUND = 50
+limits.DEVICE_IDLE = shelf._TIDY_EVERY = 50
 main(sys.argv[1], False)
 """
 

@@ -20,6 +20,7 @@ from host_agent.board.artifacts.records import Artifact
 from host_agent.link.account import HERE
 from host_agent.link.connection import Connection, LinkDown, Refused
 from host_agent.link.grants import grant_key
+from host_agent.link.link import LINK
 from host_agent.link.network import Network
 from host_agent.link.retry import insist
 from shared import limits, wire
@@ -67,7 +68,7 @@ class CopyWriter:
             is_coming = self._network.link.connection and _feed(artifact) in self._wanted()
             return bool(current().copy) or not is_coming
 
-        await self._network.events.until(is_settled, artifact.id, "link", timeout=timeout)
+        await self._network.events.until(is_settled, artifact.id, LINK, timeout=timeout)
         return current()
 
     def _readers(self) -> list[str]:

@@ -19,7 +19,7 @@ from shared.codec import encode
 from shared.errors import LongwireError, not_allowed
 from shared.names import Name
 
-_ROUND = 60_000
+_TIDY_EVERY = limits.MINUTE  # while a server runs
 
 
 class Device(Row, frozen=True, kw_only=True):
@@ -81,7 +81,7 @@ class Shelf:
         try:
             while True:
                 await self._tidy()
-                self._alarm.set(now() + _ROUND if self._servers else None)
+                self._alarm.set(now() + _TIDY_EVERY if self._servers else None)
                 await self._alarm.wait()
         finally:
             await asyncio.gather(*(server.close() for server in self._servers.values()))

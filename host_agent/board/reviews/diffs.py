@@ -78,7 +78,7 @@ def quote(diff: str, place: Place) -> tuple[str, ...]:
     files = {file.path: file for file in parse(diff)}
     if place.path not in files:
         paths = [path[:200] for path in files]
-        hint = did_you_mean(place.path, paths, f"It changes {_some(paths)}.")
+        hint = did_you_mean(place.path, paths, f"Give a path as the diff has it, such as {paths[0]}.")
         raise LongwireError("stale_line", f"The diff doesn't change {place.path}. {hint}")
     lines, wanted = files[place.path].numbered(old=place.old), range(place.first, place.last + 1)
     if missing := [number for number in wanted if number not in lines]:
@@ -124,10 +124,6 @@ def _unquoted(path: str) -> str:
         return codecs.decode(path[1:-1].encode(), "unicode_escape").encode("latin-1").decode()
     except ValueError:
         return path
-
-
-def _some(paths: list[str]) -> str:
-    return ", ".join(paths[:5]) + (f" and {len(paths) - 5} more" if len(paths) > 5 else "")
 
 
 def _spans(lines: dict[int, str]) -> str:

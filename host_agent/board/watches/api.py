@@ -26,7 +26,6 @@ _PER_PAGE = 100
 _CACHE = 32 * limits.MIB
 _REDIRECTS = 3
 _PATIENCE = aiohttp.ClientTimeout(total=30)
-_MINUTE = 60_000
 _CAUSES = {401: "refused this host's token", 403: "doesn't let this host's token read that"}
 _HEADERS = {
     "Accept": "application/vnd.github+json",
@@ -113,15 +112,13 @@ class Api:
 
     def _check(self, status: int, headers: Mapping[str, str], body: bytes) -> None:
         self.poll_interval = _millis(headers.get("X-Poll-Interval")) or self.poll_interval
-        is_spent, retry_after = (
-            headers.get("X-RateLimit-Remaining") == "0",
-            _millis(headers.get("Retry-After")),
-        )
+        is_spent = headers.get("X-RateLimit-Remaining") == "0"
+        retry_after = _millis(headers.get("Retry-After"))
         if is_spent:
-            self._quiet_until = min(_millis(headers.get("X-RateLimit-Reset")), now() + 60 * _MINUTE)
+            self._quiet_until = min(_millis(headers.get("X-RateLimit-Reset")), now() + limits.HOUR)
         if status == 429 or (status == 403 and (is_spent or retry_after or b"rate limit" in body.lower())):
             if retry_after or self._quiet_until <= now():
-                wait = min(retry_after or _MINUTE << self._limited, 60 * _MINUTE)
+                wait = min(retry_after or limits.MINUTE << self._limited, limits.HOUR)
                 self._quiet_until = max(self._quiet_until, now() + wait)
             self._limited += 1
             raise self._rate_limited()

@@ -97,11 +97,10 @@ class GitHub:
         )
 
     async def _connect(self) -> "Api":
-        module = await asyncio.to_thread(
-            import_module, "host_agent.board.watches.api"
-        )  # aiohttp is slow to load
+        # aiohttp is slow to load.
+        module = await asyncio.to_thread(import_module, "host_agent.board.watches.api")
         settings = self._settings.load().github
-        site_of(settings.api)
+        site_of(settings.api)  # it refuses an address that the token must not go to
         if self._api is None or self._api.settings != settings:
             self._api = module.Api(settings)
         return self._api

@@ -23,12 +23,12 @@ Look = Callable[[Party, str, Query], Awaitable[Sight]]  # for that agent, with t
 
 _PASSING_TROUBLES = ("rate_limited", "github_unreachable", "host_unreachable", "invalid_settings")
 _REFUSALS = 3  # in a row, before a watch gives up
-_LONGEST_BACKOFF = 15 * 60_000
+_LONGEST_BACKOFF = 15 * limits.MINUTE
 
 
 class _Pace(Struct):
     due_at: int = 0
-    pause: int = 60_000
+    pause: int = limits.MINUTE
     failures: int = 0
     refusals: int = 0
     last: Sight | None = None

@@ -45,12 +45,8 @@ class StartingOperations:
         where = HERE if host is None else self._account.find(host)
         first_prompt = None if prompt is None else check_body(prompt.encode())
         order = self._launching.order(call, where, is_prompted=bool(first_prompt), **wishes)
-        agent = Party(
-            where,
-            (await self._remote.step(call, where, self.launch, order)).result["id"],
-            order.name,
-            order.kind,
-        )
+        launched = await self._remote.step(call, where, self.launch, order)
+        agent = Party(where, launched.result["id"], order.name, order.kind)
         # Before the wait, which may be cut short and leave the agent running.
         message = (
             self._post.send(call.caller, agent, MessageKind.CREATED, first_prompt) if first_prompt else None

@@ -191,13 +191,17 @@ def _neither(name: str, no_item: LongwireError, no_agent: LongwireError) -> Long
     """The error about what was most likely meant."""
     if no_agent.code != "unknown_agent" or name[:1] == "=":
         return no_agent
-    if name[:1] == "#" or "mean" in no_item.message:
+    if name[:1] == "#" or _has_a_guess(no_item):
         return no_item
-    if "mean" in no_agent.message:
+    if _has_a_guess(no_agent):
         return no_agent
     return LongwireError(
         no_agent.code, f"No item or agent is named {name[:40]!r}. `longwire board show` lists the Task's."
     )
+
+
+def _has_a_guess(error: LongwireError) -> bool:
+    return "Did you mean" in error.message
 
 
 def _directed(source: Node, target: Node) -> tuple[Node, Node]:

@@ -1,7 +1,8 @@
 """`longwire repair`: two histories of the account in plain words, and a person's choice between them."""
 
-from typing import Any, get_args
+from typing import get_args
 
+from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
 from host_agent.link.link import LINK
 from host_agent.link.network import Network
@@ -20,7 +21,6 @@ from shared.roster import (
     Roster,
 )
 
-Json = dict[str, Any]
 _SIDES: tuple[Side, ...] = get_args(Side)
 _SHOWN = 20  # entries of each history, in text
 

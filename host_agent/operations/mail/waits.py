@@ -9,6 +9,7 @@ from host_agent.access.party import Party
 from host_agent.agents.card import SETTLED, Card
 from host_agent.base.channel import Json
 from host_agent.link.account import HERE
+from host_agent.link.link import LINK
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
 from host_agent.mail.message import Message, Stage
@@ -51,7 +52,7 @@ class Waits:
 
         with self._mail.outbox.refusable(message.id) if is_new else nullcontext():
             await call.tell({"accepted": message.id})
-            await self._events.until(is_decided, message.id, "link", timeout=_RELAY_PATIENCE)
+            await self._events.until(is_decided, message.id, LINK, timeout=_RELAY_PATIENCE)
         if current := self._ledger.get(message.id):
             return current
         raise LongwireError(

@@ -25,6 +25,7 @@ from shared.errors import LongwireError
 from shared.names import new_id
 from shared.payloads import Correspondent
 
+_DEFAULT_INTERFACE = ("interface", "terminal")
 _OWN_FIELDS = ("brief", "host", "worktree", "branch")
 
 
@@ -156,7 +157,8 @@ class DelegatingOperations:
 
 def _wishes(call: Call, batch: str | None, flags: dict[str, Any]) -> list[tuple[int | None, Wish]]:
     if batch is not None:
-        if call.body or any(value and value != "terminal" for value in flags.values()):
+        given = (name for name, value in flags.items() if value and (name, value) != _DEFAULT_INTERFACE)
+        if call.body or any(given):
             raise LongwireError("usage", "With --batch, each job's brief and options go in its own line.")
         return list(parse_batch(batch))
     if flags["kind"] is None:
