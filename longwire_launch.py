@@ -30,6 +30,9 @@ def host() -> None:
 
 def relay() -> None:
     _isolate()
-    from relay.cli import main
+    try:
+        from relay.cli import main
 
-    sys.exit(main(sys.argv[1:]))
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)

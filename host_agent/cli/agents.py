@@ -121,7 +121,7 @@ def _entry(entry: Json) -> str:
 
 
 def _explanation(agent: Json) -> str:
-    verbs = "answer|deny" if agent["dialog"] == "question" else "approve|deny"
+    verbs = "approve|deny|answer" if agent["dialog"] == "question" else "approve|deny"
     request = "".join(f"\n  {line}" for line in (agent.get("request") or "").splitlines())
     fields = output.fields(
         {
