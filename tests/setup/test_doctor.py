@@ -1,6 +1,15 @@
+import os
+import shutil
 import subprocess
+import time
+from types import SimpleNamespace
 
+import pytest
+
+from host_agent.base.home import Home
+from host_agent.cli.doctor.files import check_files
 from host_agent.kinds.catalog import load_kinds
+from host_agent.operations.host import checkup
 from tests.setup.programs import faults, findings
 
 
@@ -37,3 +46,38 @@ def test_doctor_finds_local_faults_and_its_fixes_work(bare_host, programs):
     done = host.run("doctor")
     warned = [line.split()[2] for line in done.stdout.decode().splitlines() if line.startswith("WARNING")]
     assert (done.returncode, warned, done.stdout.count(b"Fix: ")) == (0, ["codex", "gemini"], 2)
+
+
+def test_doctor_warns_of_a_nearly_full_disk(tmp_path, monkeypatch):
+    def states(mebibytes):
+        monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=mebibytes << 20))
+        return {check.name: check.state for check in check_files(Home(str(tmp_path)))}
+
+    assert states(256) == {"folders": "ok", "disk": "ok"}
+    assert states(255) == {"folders": "ok", "disk": "warning"}
+
+
+def test_doctor_names_a_file_that_sudo_has_left_to_another_user(tmp_path, monkeypatch):
+    home, stat = Home(str(tmp_path / "my home")), os.stat
+    home.create()
+    os.close(os.open(home.keys, os.O_CREAT, 0o600))
+
+    def with_other_owner(path, **options):
+        found = stat(path, **options)
+        return SimpleNamespace(st_uid=found.st_uid + 1, st_mode=found.st_mode) if path == home.keys else found
+
+    monkeypatch.setattr(os, "stat", with_other_owner)
+    [fault] = (check for check in check_files(home) if check.state == "failed")
+    assert fault.fix == f"Run `sudo chown -R {os.getuid()} '{home.keys}'`."
+
+
+@pytest.mark.parametrize(
+    ("hours_old", "hours_left", "state"),
+    [(80 * 24, 10 * 24, "ok"), (82 * 24, 8 * 24, "warning"), (1, 11, "ok")],
+)
+def test_doctor_warns_in_the_last_tenth_of_a_certificates_life(hours_old, hours_left, state):
+    def in_hours(hours):
+        return time.strftime("%b %d %H:%M:%S %Y GMT", time.gmtime(time.time() + hours * 3600))
+
+    certificate = {"notBefore": in_hours(-hours_old), "notAfter": in_hours(hours_left)}
+    assert checkup._tls(checkup.Enrollment("wss://relay.example", None, b""), certificate).state == state

@@ -48,7 +48,9 @@ def host_imports(host, command):
     return subprocess.run(command, env=host.env, capture_output=True, check=True).stderr
 
 
-def test_the_first_command_after_an_upgrade_restarts_the_daemon_and_loses_nothing(bare_host, tmp_path):
+def test_the_first_command_after_an_upgrade_restarts_the_daemon_and_loses_nothing(
+    bare_host, common_relay, tmp_path
+):
     host, old = bare_host(), Installation(tmp_path / "venv", "0.0.1")
     later_elsewhere, host.command = host.command, old.command
     host.json("up", env={"KEPT": "yes"})
@@ -58,6 +60,12 @@ def test_the_first_command_after_an_upgrade_restarts_the_daemon_and_loses_nothin
     def daemon():
         status = host.look("status")
         return status["version"], status["pid"] == first, psutil.Process(status["pid"]).environ().get("KEPT")
+
+    other = bare_host("other").enroll(host.enroll(common_relay.quick_invite()).invite())
+    for here, there, older in ((host, "other", "this host"), (other, "solo", "solo")):
+        finding = findings(here)[f"host {there}"]
+        assert (finding["fix"], "0.0.1" in finding["detail"]) == (f"Upgrade {older}.", True)
+    other.json("down")
 
     # Its successor would refuse these settings, so it stays.
     old.install("0.0.2")
