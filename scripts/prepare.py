@@ -13,6 +13,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -23,6 +24,7 @@ TOOLS = ROOT / ".tools"
 VENV = TOOLS / "venv"
 PYTHON = VENV / "bin/python"
 UV = VENV / "bin/uv"
+APT = threading.Lock()  # a second apt-get would fail, and not wait
 
 
 class Program(NamedTuple):
@@ -32,9 +34,10 @@ class Program(NamedTuple):
     conda: str
     debian: tuple[str, ...]
     alias_of: str = ""  # a certain version of that command, which only conda-forge has
+    needs_usr: bool = False  # Debian's can't run where it is unpacked, so installing it takes root
 
 
-NODE = Program(("node", "npm"), "--version", 20, "nodejs=22", ())  # Debian's only runs from /usr
+NODE = Program(("node", "npm"), "--version", 20, "nodejs=22", ("nodejs", "npm"), needs_usr=True)
 PROGRAMS = (
     Program(("redis-server",), "--version", 7, "redis-server", ("redis-server", "redis-tools")),
     Program(("redis-7.0",), "--version", 7, "redis-server=7.0", (), "redis-server"),
@@ -42,6 +45,12 @@ PROGRAMS = (
     Program(("valkey-9",), "--version", 9, "valkey-server=9", (), "valkey-server"),
     Program(("caddy",), "version", 2, "caddy", ("caddy",)),
     Program(("docker-compose",), "--version", 2, "docker-compose", ("docker-compose",)),
+    Program(("zsh",), "--version", 5, "zsh", ("zsh",), needs_usr=True),
+)
+OTHER_CHROMIUMS = (
+    "google-chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 )
 
 
@@ -128,6 +137,9 @@ def install_browser() -> None:
     """Debian's Chromium runs only from /usr, so this takes root."""
     if any(map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser"))):
         return
+    if other := next(filter(None, map(shutil.which, OTHER_CHROMIUMS)), None):
+        link("chromium", f"exec {shlex.quote(other)}")
+        return
     if os.geteuid() or not shutil.which("apt-get"):
         print("The office's tests will fail. Install Chromium, and put it on PATH as `chromium`.", flush=True)
         return
@@ -191,7 +203,7 @@ def from_debian(missing: list[Program]) -> None:
         if program.alias_of:
             continue
         print(f"Installing {program.commands[0]} from Debian ...", flush=True)
-        if program.debian:
+        if not program.needs_usr:
             root = unpack_debian(*program.debian)
             libraries = shlex.quote(os.pathsep.join(map(str, root.glob("usr/lib/*-linux-gnu*"))))
             for command in program.commands:
@@ -200,13 +212,14 @@ def from_debian(missing: list[Program]) -> None:
                     f"LD_LIBRARY_PATH={libraries} exec {shlex.quote(str(root / 'usr/bin' / command))}",
                 )
         elif os.geteuid() == 0:
-            install_debian("nodejs", "npm")
+            install_debian(*program.debian)
 
 
 def install_debian(*packages: str) -> None:
-    run("apt-get", "update")
     lean = ("--yes", "--no-install-recommends", "-oDPkg::Options::=--force-unsafe-io")
-    run("apt-get", "install", *lean, *packages, env={"DEBIAN_FRONTEND": "noninteractive"})
+    with APT:
+        run("apt-get", "update")
+        run("apt-get", "install", *lean, *packages, env={"DEBIAN_FRONTEND": "noninteractive"})
 
 
 def unpack_debian(*packages: str) -> Path:

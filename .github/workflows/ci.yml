@@ -28,5 +28,9 @@ jobs:
         run: |
           git config --global --add safe.directory "$PWD"
           sudo --preserve-env env "PATH=$PATH" .ci/run
-      - if: runner.os == 'macOS'
-        run: .ci/run
+      - name: Run with Linux's loopback addresses, short paths for sockets, and more open files
+        if: runner.os == 'macOS'
+        run: |
+          for last in 2 3; do sudo ifconfig lo0 alias "127.0.0.$last" up; done
+          ulimit -n 8192
+          TMPDIR=/tmp .ci/run

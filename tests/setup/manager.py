@@ -11,7 +11,11 @@ pid_file, home = os.path.join(folder, "pid"), os.environ["HOME"]
 
 def running():
     try:
-        with open(pid_file) as file, open(f"/proc/{(pid := int(file.read()))}/cmdline") as command:
+        with open(pid_file) as file:
+            pid = int(file.read())
+        if sys.platform == "darwin":  # which has no /proc, and reaps an orphan at once
+            return os.kill(pid, 0) or pid
+        with open(f"/proc/{pid}/cmdline") as command:
             return pid if command.read() else None
     except OSError:
         return None

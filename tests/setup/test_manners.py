@@ -1,6 +1,8 @@
 import json
 import shlex
 import subprocess
+from functools import partial
+from types import SimpleNamespace
 
 from host_agent.cli.columns import lay_out
 from host_agent.cli.commands import COMMANDS
@@ -40,6 +42,7 @@ def test_wide_cells_give_way_and_a_path_keeps_its_end():
     rows = [["NAME", "NOTE", "FOLDER"], ["lead", "日本語のメモです", "/home/me/projects/app"]]
     assert lay_out(rows, 26).splitlines() == ["NAME  NOTE       FOLDER", "lead  日本語の…  …ects/app"]
     assert lay_out(rows, 10).splitlines() == ["NAME", "lead"]
+    assert lay_out(rows, 20, spare=["NOTE"]).splitlines() == ["NAME  FOLDER", "lead  …/projects/app"]
 
 
 def test_completion_and_the_commands_that_stay_live(bare_host, programs):
@@ -70,8 +73,25 @@ def test_completion_and_the_commands_that_stay_live(bare_host, programs):
         "longwire send --timeout 5 wo": f"worker worker@{name}",
         "longwire start a --host ": name,
         "longwire list --w": "--watch",
+        "longwire run cl": "claude",
     }
     script = 'eval "$(longwire completion bash)"; for COMP_LINE; do COMP_POINT=${#COMP_LINE}; '
     script += '_longwire longwire "${COMP_LINE##* }"; echo "${COMPREPLY[*]}"; done'
     said = subprocess.check_output([program("bash"), "-c", script, "-", *wanted], env=host.env, text=True)
     assert said.splitlines() == list(wanted.values())
+    assert_zsh_completes(
+        host, {"longwire read worker@": f"read worker@{name}", "longwire start a --ho\t": f"--host {name}"}
+    )
+
+
+def assert_zsh_completes(host, wanted):
+    """At its real prompt, with no profile: `wanted` has what is typed, and the word that Tab must give."""
+    shell = SimpleNamespace(
+        spawn=partial(subprocess.Popen, env=host.env | {"TERM": "xterm"}, start_new_session=True)
+    )
+    with Window(shell, [program("zsh"), "-f"]) as window:
+        window.type('eval "$(longwire completion zsh)"; PROMPT=$((6 * 7))">"\r')
+        window.wait_for("42>")
+        for typed, word in wanted.items():
+            window.type(f"\x15{typed}\t.")
+            window.wait_for(f" {word} .")

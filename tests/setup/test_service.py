@@ -2,9 +2,11 @@ import json
 import os
 import plistlib
 import subprocess
+import sys
 from pathlib import Path
 
 import psutil
+import pytest
 
 from host_agent.base import service
 from host_agent.cli import service as command
@@ -12,11 +14,14 @@ from host_agent.cli.main import main
 from tests.setup.programs import findings
 from tests.support.servers import program
 
+needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the command uses launchd")
+
 
 def managed_pid(programs):
     return int((programs.folder / "pid").read_text())
 
 
+@needs_linux
 def test_a_systemd_unit_takes_over_the_daemon_and_agents_live_through_it_all(bare_host, programs, tmp_path):
     host = bare_host('100% "$odd"', HTTPS_PROXY="http://me:50%25@127.0.0.1:9")
     agent = host.start("worker")
@@ -53,6 +58,7 @@ def test_a_systemd_unit_takes_over_the_daemon_and_agents_live_through_it_all(bar
     agent.wait_to_hear("and after it")
 
 
+@needs_linux
 def test_a_service_that_does_not_start_is_taken_out_again(bare_host, programs):
     programs.add("systemctl", 'if [ "$2" = enable ]; then echo Access denied >&2; exit 1; fi')
     host = bare_host()
@@ -72,6 +78,8 @@ def test_a_launchd_agent_runs_the_daemon(bare_host, programs, monkeypatch, capsy
     assert main(["service", "install", "--json"]) == 0
     path = Path(json.loads(capsys.readouterr().out)["path"])
     assert plistlib.loads(path.read_bytes())["AbandonProcessGroup"] and path.is_relative_to(host.folder)
+    if sys.platform == "darwin":
+        subprocess.run(["/usr/bin/plutil", "-lint", path], check=True)
     assert host.look("status")["pid"] == managed_pid(programs)
     host.json("down")
     assert main(["service", "uninstall"]) == 0
