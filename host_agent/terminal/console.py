@@ -41,6 +41,7 @@ class Notes(msgspec.Struct):
     waits_visibly: bool = False  # it has been seen to wait for its terminal
     unread_at: int | None = None  # the output offset at which input was last taken back
     was_ready: bool = False
+    turn_due: float | None = None  # when a slow turn must show, by the machine's monotonic clock
     resumes: bool = False  # it was launched into an earlier conversation
 
 

@@ -90,11 +90,20 @@ class ScreenStatus:
         self._idle_since: float | None = None
         self._turn_open = False
 
+    @property
+    def turn_due(self) -> float | None:
+        """Until when it counts as working, though its screen has yet to show that."""
+        expected = self._expected
+        return expected.until if expected and expected.status == AgentStatus.WORKING else None
+
+    def expect_turn(self, due: float) -> None:
+        self._expect(AgentStatus.WORKING, "a prompt was submitted", due)
+
     def note_output(self, now: float) -> None:
         """Output alone says nothing: clocks and spinners print too."""
 
     def note_prompt(self, now: float) -> None:
-        self._expect(AgentStatus.WORKING, "a prompt was submitted", now + self._turn_lag)
+        self.expect_turn(now + self._turn_lag)
 
     def note_report(self, status: AgentStatus, now: float) -> None:
         self._expect(status, OWN_REPORT, now + SCREEN_LAG)

@@ -79,7 +79,10 @@ class Watch:
         if self.kind.has_screen_rules:
             is_kept = notes.was_ready and self._last_status not in NEEDS_A_PERSON
             last = self._last_status if is_kept else AgentStatus.STARTING
-            return ScreenStatus(self.kind.ready_after, self.kind.turn_lag, notes.was_ready, last)
+            status = ScreenStatus(self.kind.ready_after, self.kind.turn_lag, notes.was_ready, last)
+            if notes.turn_due and notes.turn_due > time.monotonic():
+                status.expect_turn(notes.turn_due)
+            return status
         reported = AgentStatus(notes.reported) if notes.reported else None
         now = time.monotonic()
         if notes.was_ready:  # the output that the holder replayed is no news
@@ -215,6 +218,8 @@ class Watch:
             )
             return
         finding = self._status.find(now, self.read)
+        if self.kind.turn_lag:
+            self._keep_turn_due()
         facts = self._facts(finding, now)
         hold = gate.hold(facts)
         hold_now = gate.hold(facts, while_working=True) if self.kind.while_working == "type" else hold
@@ -281,6 +286,12 @@ class Watch:
         if self._timer:
             self._timer.cancel()
             self._timer = None
+
+    def _keep_turn_due(self) -> None:
+        """Or the next daemon would take a turn that is slow to show for one that has ended."""
+        if isinstance(self._status, ScreenStatus) and self._status.turn_due != self.console.notes.turn_due:
+            self.console.notes.turn_due = self._status.turn_due
+            self.console.keep_notes()
 
     def _on_idle(self) -> None:
         if not self.console.notes.was_ready:

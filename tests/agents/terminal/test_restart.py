@@ -9,6 +9,8 @@ import pytest
 from host_agent.agents.terminal import status
 from host_agent.agents.terminal.driver import TerminalDriver
 from host_agent.agents.terminal.status import ScreenStatus
+from host_agent.kinds.catalog import load_kinds
+from host_agent.kinds.events import Event
 from host_agent.kinds.reading import Reading
 from host_agent.terminal import console
 from shared.errors import LongwireError
@@ -69,6 +71,15 @@ def test_a_turn_that_ended_while_no_daemon_was_there_is_done(host, tmp_path):
     host.json("down")
     busy.unlink()
     wait_until(lambda: host.agent(late.name)["status"] == "done", "its turn to end")
+
+
+async def test_a_turn_that_is_slow_to_show_is_not_ended_by_a_restart(agent):
+    await agent.script("--box", kind=load_kinds({"slow": BOX_KIND | {"turn_lag": 600}})["slow"])
+    for event, expected in ((Event("Prompt", "prompt"), "working"), (Event("Stop", "stop"), "idle")):
+        agent.driver.on_event(event)
+        await agent.driver.disconnect()
+        await reconnect(agent, AgentStatus.WORKING)
+        assert agent.statuses == [expected]
 
 
 @pytest.mark.parametrize("last", [AgentStatus.IDLE, AgentStatus.WORKING])
