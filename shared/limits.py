@@ -101,6 +101,7 @@ MAX_TRANSCRIPT = 16 * MIB  # characters in one answer
 # Agents
 MAX_PROMPT = 96 * KIB  # of the messages that are typed as one turn
 MAX_ANSWER = 500  # characters; an agent folds a longer paste away, and then it can't be checked
+MAX_TOOL_CALL = 300  # characters of a tool call in a transcript
 MAX_TERMINAL_SIZE = 1000  # columns, and rows
 SCROLLBACK_LINES = 5000
 SCROLLBACK_BYTES = 8 * MIB

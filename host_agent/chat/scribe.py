@@ -10,8 +10,7 @@ from msgspec.structs import asdict, replace
 from host_agent.base.text import one_line
 from host_agent.chat.display import Display
 from host_agent.chat.protocol import Json, ToolCall
-
-_TOOL_CALL_CHARACTERS = 300  # as in the transcripts of terminal agents
+from shared import limits
 
 
 class Scribe:
@@ -106,5 +105,5 @@ class Scribe:
 
 def _summary(call: ToolCall) -> str:
     arguments = json.dumps(call.raw_input, ensure_ascii=False) if call.raw_input else ""
-    text = one_line(f"{call.name or call.title or 'tool'} {arguments}"[: 2 * _TOOL_CALL_CHARACTERS])
-    return text if len(text) <= _TOOL_CALL_CHARACTERS else text[: _TOOL_CALL_CHARACTERS - 1] + "…"
+    text = one_line(f"{call.name or call.title or 'tool'} {arguments}"[: 2 * limits.MAX_TOOL_CALL])
+    return text if len(text) <= limits.MAX_TOOL_CALL else text[: limits.MAX_TOOL_CALL - 1] + "…"

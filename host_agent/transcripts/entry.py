@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-TOOL_CALL_CHARACTERS = 300
+from shared import limits
 
 
 class Source(Struct, frozen=True):
@@ -27,7 +27,7 @@ class Entry(Struct, frozen=True):
 def tool_call(name: str, arguments: object, time: float | None) -> Entry:
     """One line that says what the agent did. Results are left out: they are most of a history's bulk."""
     text = f"{name} {arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)}"
-    cut = text if len(text) <= TOOL_CALL_CHARACTERS else text[: TOOL_CALL_CHARACTERS - 1] + "…"
+    cut = text if len(text) <= limits.MAX_TOOL_CALL else text[: limits.MAX_TOOL_CALL - 1] + "…"
     return Entry("tool", cut, time)
 
 
