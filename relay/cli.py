@@ -31,6 +31,7 @@ _WHOLE_ID = 32
 _FAILED = 1
 _USAGE = 64
 _INTERRUPTED = 130
+_READER_GONE = 141
 
 
 class _Flag(NamedTuple):
@@ -72,6 +73,18 @@ _FLAGS = {
 
 
 def main(argv: list[str]) -> int:
+    try:
+        try:
+            return _run(argv or ["--help"])
+        finally:
+            if sys.stdout:
+                sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python flushes again as it exits, and would complain
+        return _READER_GONE
+
+
+def _run(argv: list[str]) -> int:
     as_json = "--json" in argv
     try:
         options = _parser().parse_args(argv)
@@ -82,6 +95,8 @@ def main(argv: list[str]) -> int:
         options.run(options)
     except LongwireError as error:
         return _fail(error, as_json, _USAGE if error.code == "usage" else _FAILED)
+    except BrokenPipeError:
+        raise
     except OSError as error:
         return _fail(LongwireError("system_error", f"The system refused: {error}."), as_json, _FAILED)
     except KeyboardInterrupt:
@@ -233,6 +248,19 @@ _COMMANDS = {
         "redis data",
     ),
 }
+_EXAMPLES = {
+    "serve": "--public-url wss://relay.example.com",
+    "invite": "--expires 1h",
+    "accounts": "--json",
+    "usage": "3f9a",
+    "quota": "3f9a bytes=512MiB hosts=default",
+    "remove": "3f9a",
+    "readmit": "3f9a",
+    "backup": "relay.backup",
+    "restore": "relay.backup",
+    "rotate-epoch": "--redis redis://127.0.0.1:6379",
+}
+_VARIABLES = "Each flag has a variable: LONGWIRE_RELAY_REDIS for --redis, and so on."
 
 
 class _Parser(argparse.ArgumentParser):
@@ -246,8 +274,13 @@ def _parser() -> _Parser:
     parser.add_argument("--json", action="store_true", help="print one JSON value")
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, (run, summary, flags) in _COMMANDS.items():
-        epilog = "Each flag has a variable: LONGWIRE_RELAY_REDIS for --redis, and so on."
-        command = subparsers.add_parser(name, help=summary, description=summary, epilog=epilog)
+        command = subparsers.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            epilog=f"{_VARIABLES}\n\nExample: longwire-relay {name} {_EXAMPLES[name]}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
         command.set_defaults(run=run)
         command.add_argument(
             "--json", action="store_true", default=argparse.SUPPRESS, help="print one JSON value"
