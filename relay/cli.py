@@ -1,75 +1,32 @@
-"""The `longwire-relay` command: its flags, its output and its exit status."""
+"""The `longwire-relay` command: its subcommands, its output and its exit status."""
 
 import argparse
 import gc
 import json
 import os
-import re
 import sys
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from typing import NamedTuple, NoReturn, TypeVar
 
 import msgspec
 import uvloop
 
-from relay import backup, commands, quota, report, settings
+from relay import backup, commands, flags, quota, report, settings
 from relay.errors import usage
 from relay.logs import start_logging
 from relay.store import accounts, upkeep
 from relay.store.backend import Backend
-from shared import limits
-from shared.durations import format_duration
 from shared.errors import LongwireError
 from shared.tokens import format_token
-from shared.urls import check_url
 
 T = TypeVar("T")
 
 _YOUNG_OBJECTS = 10_000  # between collections, so that those of a request under way die before one sees them
-_WHOLE_ID = 32
 _FAILED = 1
 _USAGE = 64
 _INTERRUPTED = 130
 _READER_GONE = 141
-
-
-class _Flag(NamedTuple):
-    value: str | None  # None for a switch
-    parse: Callable[[str], Any]
-    default: str | None
-    help: str
-
-
-_FLAGS = {
-    "listen": _Flag("HOST:PORT", settings.parse_listen, settings.DEFAULT_LISTEN, "where to listen"),
-    "redis": _Flag("URL", settings.parse_redis, None, "the Redis to use, instead of a private one"),
-    "data": _Flag(
-        "DIR",
-        settings.parse_data,
-        settings.default_data(),
-        "holds the relay's secret and its private Redis",
-    ),
-    "public-url": _Flag("URL", check_url, None, "the URL that hosts dial, such as wss://relay.example.com"),
-    "message-ttl": _Flag(
-        "DURATION",
-        settings.parse_message_ttl,
-        format_duration(limits.MESSAGE_TTL / 1000),
-        "how long a message waits for its host",
-    ),
-    "quota": _Flag("NAME=AMOUNT,…", quota.parse_quota, "", "for each account that has none of its own"),
-    "open-signup": _Flag(None, settings.parse_switch, "false", "give anyone a token at GET /signup"),
-    "trusted-proxies": _Flag(
-        "NETWORKS", settings.parse_networks, "127.0.0.0/8,::1", "whose X-Forwarded-For to believe, or none"
-    ),
-    "log-level": _Flag("LEVEL", settings.parse_level, "info", "info, warning or error"),
-    "expires": _Flag(
-        "DURATION",
-        settings.parse_ticket_ttl,
-        format_duration(limits.TICKET_TTL / 1000),
-        "how long the token lasts",
-    ),
-}
 
 
 def main(argv: list[str]) -> int:
@@ -88,7 +45,7 @@ def _run(argv: list[str]) -> int:
     as_json = "--json" in argv
     try:
         options = _parser().parse_args(argv)
-        _resolve(options)
+        flags.resolve(options)
     except LongwireError as error:
         return _fail(error, as_json, _USAGE)
     try:
@@ -152,8 +109,8 @@ def _remove(options: argparse.Namespace) -> None:
         found, _ = _on_redis(options, lambda redis: commands.usage(redis, options.account))
         account, hosts = found.id, ", ".join(host.name for host in found.hosts) or "none"
         question = f"Remove account {account} (hosts: {hosts}; waiting messages: {found.used['messages']})?"
-    elif len(account) < _WHOLE_ID:
-        raise usage(f"With --absent, give all {_WHOLE_ID} digits of the account's id.")
+    elif len(account) < flags.WHOLE_ID:
+        raise usage(f"With --absent, give all {flags.WHOLE_ID} digits of the account's id.")
     if not options.yes:
         _confirm(question)
     _on_redis(options, lambda redis: accounts.remove(redis, account))
@@ -204,61 +161,45 @@ def _confirm(question: str) -> None:
         raise LongwireError("declined", "Nothing was removed.")
 
 
-def _account_id(text: str) -> str:
-    if not re.fullmatch(f"[0-9a-f]{{4,{_WHOLE_ID}}}", text):
-        raise usage(
-            f"{text[:40]!r} is not an account. Give 4 or more digits of an id from `longwire-relay accounts`."
-        )
-    return text
+class _Command(NamedTuple):
+    run: Callable[[argparse.Namespace], None]
+    summary: str
+    takes: str  # its arguments and flags, by their names in flags.py
+    example: str
 
-
-# These have no variable.
-_ARGUMENTS: dict[str, dict[str, Any]] = {
-    "account": {"metavar": "ACCOUNT", "type": _account_id, "help": "its id, or the start of it"},
-    "changes": {
-        "metavar": "NAME=AMOUNT",
-        "nargs": "+",
-        "help": f"such as bytes=512MiB or hosts=default; the names are {', '.join(quota.NAMES)}",
-    },
-    "file": {"metavar": "FILE", "help": "or - for standard input or output"},
-    "--yes": {"action": "store_true", "help": "don't ask"},
-    "--absent": {
-        "action": "store_true",
-        "help": "even if Redis has no such account, as after losing its data",
-    },
-}
 
 _COMMANDS = {
-    "serve": (
+    "serve": _Command(
         _serve,
         "run the relay",
         "listen redis data public-url message-ttl quota open-signup trusted-proxies log-level",
+        "--public-url wss://relay.example.com",
     ),
-    "invite": (_invite, "print a token that creates one account", "redis data public-url expires"),
-    "accounts": (_accounts, "list the accounts", "redis data"),
-    "usage": (_show_usage, "show an account's hosts, what it holds, and its quota", "account redis data"),
-    "quota": (_show_usage, "change an account's quota", "account changes redis data"),
-    "remove": (_remove, "delete an account, and keep it out", "account --yes --absent redis data"),
-    "readmit": (_readmit, "let a removed account restore itself", "account redis data"),
-    "backup": (_backup, "save the rosters, quotas and removals", "file redis data"),
-    "restore": (_restore, "add a backup to what Redis has", "file redis data"),
-    "rotate-epoch": (
+    "invite": _Command(
+        _invite, "print a token that creates one account", "redis data public-url expires", "--expires 1h"
+    ),
+    "accounts": _Command(_accounts, "list the accounts", "redis data", "--json"),
+    "usage": _Command(
+        _show_usage, "show an account's hosts, what it holds, and its quota", "account redis data", "3f9a"
+    ),
+    "quota": _Command(
+        _show_usage,
+        "change an account's quota",
+        "account changes redis data",
+        "3f9a bytes=512MiB hosts=default",
+    ),
+    "remove": _Command(
+        _remove, "delete an account, and keep it out", "account --yes --absent redis data", "3f9a"
+    ),
+    "readmit": _Command(_readmit, "let a removed account restore itself", "account redis data", "3f9a"),
+    "backup": _Command(_backup, "save the rosters, quotas and removals", "file redis data", "relay.backup"),
+    "restore": _Command(_restore, "add a backup to what Redis has", "file redis data", "relay.backup"),
+    "rotate-epoch": _Command(
         _rotate_epoch,
         "tell hosts that Redis lost writes: run it after putting Redis's own files back",
         "redis data",
+        "--redis redis://127.0.0.1:6379",
     ),
-}
-_EXAMPLES = {
-    "serve": "--public-url wss://relay.example.com",
-    "invite": "--expires 1h",
-    "accounts": "--json",
-    "usage": "3f9a",
-    "quota": "3f9a bytes=512MiB hosts=default",
-    "remove": "3f9a",
-    "readmit": "3f9a",
-    "backup": "relay.backup",
-    "restore": "relay.backup",
-    "rotate-epoch": "--redis redis://127.0.0.1:6379",
 }
 _VARIABLES = "Each flag has a variable: LONGWIRE_RELAY_REDIS for --redis, and so on."
 
@@ -273,49 +214,21 @@ def _parser() -> _Parser:
     parser.add_argument("--version", action="version", version=f"longwire-relay {version('longwire')}")
     parser.add_argument("--json", action="store_true", help="print one JSON value")
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, (run, summary, flags) in _COMMANDS.items():
+    for name, (run, summary, takes, example) in _COMMANDS.items():
         command = subparsers.add_parser(
             name,
             help=summary,
             description=summary,
-            epilog=f"{_VARIABLES}\n\nExample: longwire-relay {name} {_EXAMPLES[name]}",
+            epilog=f"{_VARIABLES}\n\nExample: longwire-relay {name} {example}",
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
         command.set_defaults(run=run)
         command.add_argument(
             "--json", action="store_true", default=argparse.SUPPRESS, help="print one JSON value"
         )
-        for flag in flags.split():
-            _add(command, flag)
+        for flag in takes.split():
+            flags.add(command, flag)
     return parser
-
-
-def _add(command: argparse.ArgumentParser, name: str) -> None:
-    if name in _ARGUMENTS:
-        command.add_argument(name, **_ARGUMENTS[name])
-        return
-    value, _, default, explanation = _FLAGS[name]
-    if value is None:
-        command.add_argument(f"--{name}", action="store_const", const="true", help=explanation)
-    else:
-        explanation += f" (default: {default.replace('%', '%%')})" if default else ""
-        command.add_argument(f"--{name}", metavar=value, help=explanation)
-
-
-def _resolve(options: argparse.Namespace) -> None:
-    """Replace each flag's text with its value: from the flag, else its variable, else the default."""
-    for flag, (_, parse, default, _) in _FLAGS.items():
-        name = flag.replace("-", "_")
-        if name not in options:
-            continue
-        source, text = f"--{flag}", getattr(options, name)
-        if text is None:
-            source = f"LONGWIRE_RELAY_{name.upper()}"
-            text = os.environ.get(source) or default
-        try:
-            setattr(options, name, None if text is None else parse(text))
-        except LongwireError as error:
-            raise LongwireError(error.code, f"{source}: {error.message}") from None
 
 
 def _show(options: argparse.Namespace, value: object, text: str) -> None:

@@ -9,6 +9,7 @@ import pytest
 from host_agent.cli import parsing
 from host_agent.cli.commands import COMMANDS, FAMILIES
 from relay import cli as relay_cli
+from relay import flags as relay_flags
 from shared.errors import LongwireError
 from tests.docs.pages import PAGES, PROMPT, ROOT, blocks, prose
 
@@ -66,7 +67,7 @@ def _commands_in(line):
 def parse(program, *words):
     """Raises what the real command would for wrong usage, and runs nothing."""
     if program == "longwire-relay":
-        relay_cli._resolve(relay_cli._parser().parse_args(words))
+        relay_flags.resolve(relay_cli._parser().parse_args(words))
         return
     name, rest = parsing.split_command(list(words))
     if name in FAMILIES:
