@@ -11,6 +11,7 @@ DAY = 24 * HOUR
 MAX_BODY = 16 * MIB
 MAX_ENVELOPE = MAX_BODY + 16 * KIB
 MAX_TYPED_BODY = 64 * KIB  # a longer body reaches its agent as a file
+SEARCHED_BODY = 64 * KIB  # the start of a body, in which references and attachments count
 MAX_KEY = 256  # of `send --key`
 MESSAGE_TTL = 24 * HOUR
 MAX_MESSAGE_TTL = 30 * DAY
@@ -86,6 +87,8 @@ SHORTEST_SECRET = 32  # characters of a relay's
 MAX_DEPTH = 2  # levels of agents below the one that a person started
 MAX_JOBS = 32  # in one batch
 MAX_JOB_RESULT = 12_000  # in a job's row; the child's host keeps all of a longer one
+NAMED_CONFLICTS = 50  # files, of a job's merge
+WAITING_ALERTS = 100  # for `notify_command`
 
 # A host's socket
 MAX_SOCKET_HEADER = 128 * MIB  # an answer may hold bodies, which JSON can make six times as long
@@ -144,6 +147,7 @@ ARTIFACT_COPY_BYTES = 64 * MIB  # an account's copies together
 ARTIFACT_COPIES = 512  # an account's copies
 MAX_ARTIFACT_SHOWN = 8 * MIB  # an artifact that `show` reads, since all of it is checked
 MAX_ARTIFACT_TEXT = 4 * MIB  # its text in one answer
+ARTIFACT_IN_CONTEXT = 8000  # of its text, in an agent's context
 MAX_ATTACHMENTS = 20  # attachments of a message
 MAX_DIFF = 4 * MIB  # a diff
 MAX_UNTRACKED = 500  # untracked files in a worktree's diff

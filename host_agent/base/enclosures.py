@@ -12,7 +12,7 @@ _LINE = re.compile(
     r"\(longwire artifact get NAME --task ([a-z][a-z0-9_-]{0,31})\)$",
     re.MULTILINE,
 )
-_LONG_BODY = 32 * 1024  # only a body's start is searched, so a longer one has the line first
+_LONG_BODY = limits.SEARCHED_BODY // 2  # only a body's start is searched, so a longer one has the line first
 
 
 def line_for(task: str, names: list[str]) -> str:

@@ -11,7 +11,7 @@ from host_agent.base.settings import SettingsFile
 from host_agent.board.items import Items
 from host_agent.board.layout import Layout
 from host_agent.board.records import GROUP, Item
-from host_agent.board.references import SEARCHED, references
+from host_agent.board.references import references
 from host_agent.board.rights import Rights
 from host_agent.link.account import HERE
 from host_agent.link.foreign import user_of
@@ -19,6 +19,7 @@ from host_agent.link.network import Network
 from host_agent.mail.department import Mail
 from host_agent.mail.message import Message
 from host_agent.store.events import Event
+from shared import limits
 from shared.status import Status
 
 Node = Item | Card
@@ -75,7 +76,7 @@ class Board:
         self.layout.prune(before, {card.id for card in self._directory.visible()} | self.items.all().keys())
 
     def _references(self, message: Message) -> dict[str, Node]:
-        names = references(self._ledger.start_of_body(message.id, SEARCHED))
+        names = references(self._ledger.start_of_body(message.id, limits.SEARCHED_BODY))
         if not names:
             return {}
         cards = (card for card in self._directory.cards() if card.is_shell and card.task == message.task)

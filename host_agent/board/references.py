@@ -2,10 +2,11 @@
 
 import re
 
+from shared import limits
+
 _REFERENCE = re.compile(rb"(?<![\w&/#])#([a-z][a-z0-9_-]{0,31})(?![\w-])")
-SEARCHED = 64 * 1024  # bytes at the start of a body
 
 
 def references(body: bytes) -> list[str]:
-    names = dict.fromkeys(found[1].decode() for found in _REFERENCE.finditer(body[:SEARCHED]))
+    names = dict.fromkeys(found[1].decode() for found in _REFERENCE.finditer(body[: limits.SEARCHED_BODY]))
     return list(names)

@@ -8,7 +8,6 @@ from msgspec import Struct
 from host_agent.agents.card import Card
 from host_agent.base.clock import now
 from host_agent.base.enclosures import enclosed
-from host_agent.board.references import SEARCHED
 from host_agent.link.account import HERE
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
@@ -95,7 +94,7 @@ class Diary:
         return moments, rows[-1][0] if rows else place
 
     def _message(self, message: Message, without_text: bool) -> MessageMoment:
-        start = None if without_text else self._ledger.start_of_body(message.id, SEARCHED)
+        start = None if without_text else self._ledger.start_of_body(message.id, limits.SEARCHED_BODY)
         return MessageMoment(
             message.created_at,
             message.id,

@@ -24,13 +24,13 @@ from host_agent.mail.sending.notices import explain_failure
 from host_agent.store.events import Event
 from host_agent.teamwork.jobs import Jobs
 from host_agent.teamwork.trouble import describe_trouble, trouble_of
+from shared import limits
 from shared.codec import encode
 from shared.status import FAILED, MessageKind, Reason
 
 log = logging.getLogger(__name__)
 
 _PATIENCE = 30.0
-_BACKLOG = 100
 _QUOTED = 1000  # bytes of a notice
 
 
@@ -49,7 +49,7 @@ class Alerts:
         self._account = network.account
         self._events = network.events
         self._settings = settings
-        self._queue: asyncio.Queue[Alert] = asyncio.Queue(_BACKLOG)
+        self._queue: asyncio.Queue[Alert] = asyncio.Queue(limits.WAITING_ALERTS)
         self._troubles = {card.id: trouble_of(card) for card in crew.directory.cards()}
         self._reported: deque[tuple[str, str]] = deque(maxlen=1000)
         network.events.listen("agent", self._agent_changed)

@@ -6,7 +6,6 @@ from host_agent.access.party import Party
 from host_agent.base.enclosures import NAME, enclosed
 from host_agent.board.artifacts.output import Output
 from host_agent.board.artifacts.records import Artifact
-from host_agent.board.references import SEARCHED
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
 from shared import limits
@@ -47,4 +46,4 @@ class Mentions:
         return f"To get its files, use {commands}{more}; `artifact show` reads one that is text."
 
     def _start(self, message: Message) -> str:
-        return self._ledger.start_of_body(message.id, SEARCHED).decode(errors="replace")
+        return self._ledger.start_of_body(message.id, limits.SEARCHED_BODY).decode(errors="replace")

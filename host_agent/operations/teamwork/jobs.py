@@ -11,10 +11,9 @@ from host_agent.operations.teamwork.job_site import CommitsGiven, CommitsWanted,
 from host_agent.teamwork import bundles, worktrees
 from host_agent.teamwork.records import Job, JobStatus
 from host_agent.teamwork.team import Team
+from shared import limits
 from shared.errors import LongwireError
 from shared.names import tidy
-
-_MAX_CONFLICTS = 50  # that are named
 
 
 class JobOperations:
@@ -62,7 +61,9 @@ class JobOperations:
             )
             conflicts = await worktrees.merge(found.repository, commit, branch)
         found = self._jobs.table.update(
-            found.id, merged=not conflicts, conflicts=tuple(each[:200] for each in conflicts[:_MAX_CONFLICTS])
+            found.id,
+            merged=not conflicts,
+            conflicts=tuple(each[:200] for each in conflicts[: limits.NAMED_CONFLICTS]),
         )
         if conflicts:
             raise LongwireError(

@@ -26,8 +26,6 @@ from host_agent.store.events import EventLog
 from shared import limits
 from shared.errors import LongwireError
 
-_IN_CONTEXT = 8000  # bytes of each
-
 
 class ReadingOperations:
     def __init__(
@@ -129,7 +127,7 @@ class ReadingOperations:
         source["other_users"] = other_users(artifact)
         try:
             self._content.task_for(reader, artifact.task, artifact.name)
-            view = await self._show(reader, artifact, 0, _IN_CONTEXT, image=False)
+            view = await self._show(reader, artifact, 0, limits.ARTIFACT_IN_CONTEXT, image=False)
         except LongwireError as error:
             return source | {"text": None} | error.as_json()
         more = view["next_offset"]
