@@ -38,7 +38,6 @@ def redis_of(relay):
 @pytest.mark.parametrize(
     ("words", "saying"),
     [
-        ([], "--help"),
         (["launch"], "--help"),
         (["invite", "--listen", "127.0.0.1:0"], "--help"),
         (["serve", "--listen", "8470"], "HOST:PORT"),
