@@ -63,3 +63,4 @@ class Operation:
         self.for_hosts = for_hosts or at_target or who == HOST
         self.command = name.replace("_", " ")
         self.example = example
+        self.is_preapproved = who in (ANYONE, AGENT) and does in (MESSAGING, READING)

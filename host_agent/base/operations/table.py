@@ -15,8 +15,6 @@ from host_agent.base.spec import (
     DATA,
     DURATION,
     HOST,
-    MESSAGING,
-    PERSON,
     PLUMBING,
     READING,
     Arg,
@@ -75,5 +73,4 @@ OPERATIONS = {
 
 def preapproved() -> list[Operation]:
     """What a launch lets its agent run unasked."""
-    for_agents = (each for each in OPERATIONS.values() if each.who not in (PERSON, HOST))
-    return [each for each in for_agents if each.does in (MESSAGING, READING)]
+    return [each for each in OPERATIONS.values() if each.is_preapproved]

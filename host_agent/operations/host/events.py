@@ -1,6 +1,7 @@
 """`longwire events`: telling a command of each change as it happens."""
 
 import asyncio
+from typing import Literal
 
 from host_agent.base.channel import Json
 from host_agent.base.clock import now, rfc3339
@@ -11,6 +12,8 @@ from host_agent.operations.views import Views
 from host_agent.store.events import Event
 from shared import limits
 from shared.errors import LongwireError
+
+EventType = Literal["following", "agent", "message", "host", "relay", "news"]
 
 
 class EventOperations:
@@ -57,5 +60,5 @@ class EventOperations:
                 return _line("news", None, {"code": data.code, "text": data.text})
 
 
-def _line(type: str, id: str | None, data: Json | None) -> Json:
+def _line(type: EventType, id: str | None, data: Json | None) -> Json:
     return {"time": rfc3339(now()), "type": type, "id": id, "data": data}

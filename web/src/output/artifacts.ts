@@ -25,7 +25,7 @@ export interface Artifact {
 export interface Content extends Artifact {
   text: string | null;
   next_offset: number | null;
-  base64: string | null;
+  base64?: string;
 }
 
 type Named = Pick<Artifact, "name" | "task">;

@@ -75,7 +75,7 @@ class ReadingOperations:
             hints.append(cannot_come([artifact]))
         elif view["next_offset"]:
             hints.append(f"There is more. Read on from the offset {view['next_offset']}.")
-        elif view["text"] is None and view["base64"] is None:
+        elif view["text"] is None and "base64" not in view:
             hints.append("It is not text, or is too large to show. Use `longwire artifact get`.")
         return Answer(view, hint=" ".join(hints) or None)
 
@@ -146,7 +146,7 @@ class ReadingOperations:
         return self._output.get(task, name)
 
     async def _show(self, caller: Party, artifact: Artifact, offset: int, size: int, *, image: bool) -> Json:
-        view = self._views.artifact(artifact) | {"text": None, "next_offset": None, "base64": None}
+        view = self._views.artifact(artifact) | {"text": None, "next_offset": None}
         if artifact.size <= limits.MAX_ARTIFACT_SHOWN and artifact.type.startswith("text/"):
             page = await self._content.part_of(caller, artifact, offset, size)
             end, decoder = offset + len(page), codecs.getincrementaldecoder("utf-8")("replace")

@@ -1,0 +1,81 @@
+"""The commands of both programs, read from the parsers that they run."""
+
+import argparse
+from typing import NamedTuple
+
+from host_agent.base import spec
+from host_agent.cli import help as host_help
+from host_agent.cli import usage
+from host_agent.cli.commands import COMMANDS
+from relay import cli as relay_cli
+from relay import flags
+from relay.settings import default_data
+
+
+class Argument(NamedTuple):
+    names: list[str]  # a flag's spellings; none for a positional one
+    value: str  # as usage shows it
+    type: str
+    required: bool
+    choices: tuple[str, ...]
+    help: str
+
+
+class Command(NamedTuple):
+    name: str  # with its program's
+    summary: str
+    arguments: list[Argument]
+    example: str = ""
+    who: str = spec.ANYONE
+
+
+def of_host():
+    """By group. What help leaves out is in the group ``."""
+    groups = {
+        operation.name: group for group, operations in host_help._GROUPS.items() for operation in operations
+    }
+    commands = {group: [] for group in host_help._GROUPS}
+    for name in dict.fromkeys(name for name in (*groups, *COMMANDS) if name in COMMANDS):
+        commands.setdefault(groups.get(name, ""), []).append(_host_command(COMMANDS[name][0]))
+    return commands
+
+
+def of_relay():
+    (subparsers,) = relay_cli._parser()._subparsers._group_actions
+    return [
+        Command(parser.prog, parser.description, _arguments(parser, {}), _example_in(parser.epilog))
+        for parser in subparsers.choices.values()
+    ]
+
+
+def relay_variables():
+    return [f"LONGWIRE_RELAY_{flag.upper().replace('-', '_')}" for flag in flags._FLAGS]
+
+
+def _example_in(epilog):
+    return epilog.partition("Example: ")[2].strip()
+
+
+def _host_command(operation):
+    arguments = _arguments(usage._parser(operation), {arg.name: arg for arg in operation.args})
+    rest = [arg for arg in operation.args if arg.type == spec.REST]
+    arguments += [Argument(["--"], f"{arg.label}…", arg.type, False, (), arg.help) for arg in rest]
+    name = f"longwire {operation.command}"
+    return Command(name, operation.summary, arguments, f"{name} {operation.example}".strip(), operation.who)
+
+
+def _arguments(parser, declared):
+    actions = [action for action in parser._actions if not isinstance(action, argparse._HelpAction)]
+    return [_argument(action, declared.get(action.dest)) for action in actions]
+
+
+def _argument(action, declared):
+    type = spec.FLAG if action.nargs == 0 else spec.TEXTS if action.nargs == "+" else spec.TEXT
+    return Argument(
+        names=list(action.option_strings),
+        value="" if action.nargs == 0 else action.metavar,
+        type=declared.type if declared else type,
+        required=action.required or bool(declared and declared.required),
+        choices=tuple(action.choices or ()),
+        help=(action.help or "").replace(default_data(), "~/.local/share/longwire-relay"),
+    )

@@ -1,0 +1,190 @@
+"""The part of the surface that needs no run. Each function gives some of its headings."""
+
+import io
+import json
+from contextlib import redirect_stderr, suppress
+from inspect import signature
+from typing import get_args
+from unittest.mock import MagicMock, patch
+
+import msgspec
+from aiohttp import web
+from msgspec import inspect
+from prometheus_client.metrics import MetricWrapperBase
+
+from host_agent.base import settings
+from host_agent.cli import main as host_main
+from host_agent.integrations.mcp import tools as mcp_tools
+from host_agent.kinds import catalog, kind
+from host_agent.office.server import Server
+from host_agent.operations import call
+from host_agent.operations.host.events import EventType
+from host_agent.teamwork.batch import Wish
+from host_agent.teamwork.records import JobStatus
+from relay import metrics as relay_metrics
+from relay.routes import Routes
+from shared import status
+from shared.errors import LongwireError
+from tests.compatibility.surface import commands, sources
+from tests.compatibility.surface.promises import OPTIONAL
+
+_TYPES = {
+    inspect.AnyType: "any",
+    inspect.BoolType: "boolean",
+    inspect.FloatType: "number",
+    inspect.IntType: "integer",
+    inspect.StrType: "string",
+    inspect.StructType: "table",
+}
+
+
+def command_lines():
+    surface = {}
+    host = [command for group in commands.of_host().values() for command in group]
+    for program, every in (("longwire", host), ("longwire-relay", commands.of_relay())):
+        own = {f"command {command.name}": dict(_arguments(command)) for command in every}
+        common = set.intersection(*({*names} for names in own.values())) & {"--json", "--as"}
+        for names in own.values():
+            surface[f"command {program} *"] = {name: names.pop(name) for name in common}
+        surface |= own
+    return surface
+
+
+def tools():
+    surface = {}
+    for name, tool in mcp_tools.offered().items():
+        schema = mcp_tools.input_schema(tool)
+        surface[f"tool {name}"] = {
+            key: _accepted(each["type"], each.get("enum"), key in schema.get("required", ()))
+            for key, each in schema["properties"].items()
+        }
+    return surface
+
+
+def tables():
+    """config.toml, a kind in it, and a line of `delegate --batch`."""
+    surface = {}
+    for name, struct in (("config", settings.Settings), ("kind", kind.Kind), ("batch", Wish)):
+        for table, field in fields_of(name, inspect.type_info(struct)):
+            words = type_words(field.type) | (set() if field.required else {OPTIONAL})
+            surface.setdefault(f"table {table}", {})[field.encode_name] = words
+    del surface["table kind"]["name"]  # it comes from the table's header
+    for key, value, word in (("like", "generic", "string"), ("extra_rules", [], "array of table")):
+        with suppress(LongwireError):
+            catalog.load_kinds({"probe": {key: value}})
+            surface["table kind"][key] = {word, OPTIONAL}
+    return surface
+
+
+def errors():
+    codes = {code: {f"exit {exit_status(code)}"} for code in sources.error_codes()}
+    waits = {
+        name.lower(): {f"exit {getattr(call, name)}"}
+        for name in ("STILL_WAITING", "NOT_DELIVERED", "UNCONFIRMED")
+    }
+    return {"error codes": codes, "endings of a wait": waits}
+
+
+def variables():
+    return {"environment variables": _names([*sources.variables(), *commands.relay_variables()])}
+
+
+def values():
+    enums = {
+        "an agent's status": status.AgentStatus,
+        "a job's status": JobStatus,
+        "a message's kind": status.MessageKind,
+        "a message's reason": status.Reason,
+        "a message's status": status.Status,
+    }
+    return {f"values of {name}": _names(map(str, enum)) for name, enum in enums.items()} | {
+        "values of an agent's kind": _names(catalog.load_kinds({})),
+        "values of an event's type": _names(get_args(EventType)),
+    }
+
+
+def routes():
+    return {"routes of the relay": _routes_of(Routes), "routes of the office": _routes_of(Server)}
+
+
+def metrics():
+    return {
+        "metrics": {
+            name: {type, *(f"by {label}" for label in labels)} for name, type, labels, _ in every_metric()
+        }
+    }
+
+
+PARTS = (command_lines, tools, tables, errors, variables, values, routes, metrics)
+
+
+def whole():
+    return {heading: names for part in PARTS for heading, names in part().items()}
+
+
+def every_metric():
+    """Its name, type, labels and help."""
+    for metric in vars(relay_metrics).values():
+        if isinstance(metric, MetricWrapperBase):
+            (about,) = metric.describe()
+            suffix = "_total" if about.type == "counter" else ""
+            yield about.name + suffix, about.type, metric._labelnames, about.documentation
+
+
+def exit_status(code):
+    with patch.object(host_main, "_run", side_effect=LongwireError(code, "")), redirect_stderr(io.StringIO()):
+        return host_main.main([])
+
+
+def fields_of(table, struct):
+    """Each field with the name of its table, and then those of the tables within it."""
+    for field in struct.fields:
+        yield table, field
+        if inner := _table_in(field.type):
+            yield from fields_of(f"{table}.{field.encode_name}", inner)
+
+
+def default_of(field):
+    value = field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
+    return None if value is msgspec.NODEFAULT else msgspec.to_builtins(value)
+
+
+def type_words(type):
+    match type:
+        case inspect.UnionType():
+            return {word for each in type.types if each != inspect.NoneType() for word in type_words(each)}
+        case inspect.LiteralType():
+            return set(map(json.dumps, type.values))
+        case inspect.CollectionType():
+            return {f"array of {word}" for word in type_words(type.item_type)}
+        case inspect.DictType():
+            return {f"table of {word}" for word in type_words(type.value_type)}
+    return {_TYPES[type.__class__]}
+
+
+def _table_in(type):
+    inner = getattr(type, "types", None) or [getattr(type, "item_type", getattr(type, "value_type", type))]
+    return next((each for each in inner if isinstance(each, inspect.StructType)), None)
+
+
+def _arguments(command):
+    positionals = [argument for argument in command.arguments if not argument.names]
+    for argument in command.arguments:
+        for name in argument.names or [f"{positionals.index(argument) + 1} {argument.value}"]:
+            yield name, _accepted(argument.type, argument.choices, argument.required)
+
+
+def _accepted(type, choices, is_required):
+    return set(map(json.dumps, choices) if choices else [type]) | (set() if is_required else {OPTIONAL})
+
+
+def _routes_of(server):
+    with patch.object(web.Application, "add_routes") as add_routes:
+        server(*(MagicMock() for _ in signature(server).parameters))
+    return _names(
+        f"{route.method} {route.path}" for each in add_routes.call_args_list for route in each.args[0]
+    )
+
+
+def _names(names):
+    return {name: set() for name in names}

@@ -1,0 +1,292 @@
+"""The pages of docs/reference/, from the declarations, the snapshot's JSON fields and `meanings/`."""
+
+import json
+import textwrap
+import tomllib
+from pathlib import Path
+
+from msgspec import inspect
+
+from host_agent.base import spec
+from host_agent.base.operations.arguments import MESSAGE, TARGET, TASK, YES
+from host_agent.base.settings import Settings
+from host_agent.integrations.mcp.tools import input_schema, offered
+from host_agent.kinds.kind import Kind
+from tests.compatibility.surface import commands, declared, sources
+from tests.compatibility.surface.fields import Fields
+from tests.compatibility.surface.promises import EXTEND, OPTIONAL
+
+FOLDER = sources.ROOT / "docs/reference"
+
+_COMMON_FLAGS = (["--json"], ["--as"])
+_USUAL = [(arg.label, arg.help) for arg in (TARGET, TASK, MESSAGE, YES)]
+_WHO = {spec.PERSON: " Only for a person.", spec.AGENT: " Only for an agent."}
+
+
+def pages(frozen):
+    fields = Fields(frozen)
+    parts = {
+        "commands.md": _commands(fields),
+        "relay.md": _relay(fields),
+        "json.md": _json(fields, frozen),
+        "mcp.md": _tools(),
+        "settings.md": _settings(),
+        "errors.md": _errors(),
+    }
+    note = f"<!-- Written by `{EXTEND}`. Don't edit it here. -->"
+    return {
+        FOLDER / name: "\n\n".join([*filter(None, blocks), note]) + "\n" for name, blocks in parts.items()
+    }
+
+
+def _commands(fields):
+    groups = {group: listed for group, listed in commands.of_host().items() if group}
+    yield "# Command reference"
+    yield _prose(
+        "Every command takes `--json`, and `--as NAME` to act as an agent that Longwire doesn't run. "
+        "[Commands](../commands.md) has the conventions, exit statuses and the forms of a `TARGET`. A "
+        "`MESSAGE_ID` may be just the start of one, `--task` is by default your own Task, and `--yes` agrees "
+        "without being asked. `prompt` is another name for `send`."
+    )
+    yield _prose(
+        "A name in JSON links to its [record](json.md), and braces stand for an object. A field with no type "
+        "given is a string, or null."
+    )
+    yield _table(
+        "group commands", [[group, " · ".join(map(_link, listed))] for group, listed in groups.items()]
+    )
+    for group, listed in groups.items():
+        yield f"## {group} commands"
+        for command in listed:
+            yield from _command(command, fields)
+    yield "## Without a command"
+    sources = ("longwire", "longwire help", "longwire help send", "longwire --version")
+    yield _table("command JSON", [[f"`{source}`", fields.of_output(source)] for source in sources])
+
+
+def _command(command, fields):
+    summary = f"{command.summary[0].upper()}{command.summary[1:].rstrip('.')}.{_WHO.get(command.who, '')}"
+    outputs = fields.of_command(command.name)
+    yield f"### {command.name.partition(' ')[2]}"
+    yield _prose(f"{summary} JSON: {outputs[0][1]}." if len(outputs) == 1 else summary)
+    if len(outputs) > 1:
+        yield _table("for JSON", [[f"`{label}`", text] for label, text in outputs])
+    yield "\n".join(["```text", *_synopsis(command), "```"])
+
+
+def _synopsis(command):
+    """As a manual page has it. What is explained for all commands is only in the first line."""
+    own = [each for each in command.arguments if each.names not in _COMMON_FLAGS]
+    explained = [each for each in own if each.help and (_label(each), each.help) not in _USUAL]
+    named = [each for each in own if each.required or each not in explained or not each.names]
+    flags = ["[FLAGS]"] * any(each not in named and each.names != ["--"] for each in own)
+    rest = [each for each in own if each.names == ["--"]]
+    named.sort(key=lambda each: bool(each.names))
+    yield " ".join([command.name, *map(_usage, named), *flags, *map(_usage, rest)])
+    width = max((len(_label(each)) for each in explained), default=0)
+    for each in explained:
+        yield _prose(f"  {_label(each):{width}}  {_meaning(each)}", " " * (width + 4))
+    if command.example not in ("", command.name):
+        yield f"$ {command.example}"
+
+
+def _label(argument):
+    return f"{', '.join(argument.names)} {argument.value}".strip()
+
+
+def _usage(argument):
+    label = _label(argument) + "…" * (argument.type == spec.TEXTS and not argument.names)
+    return label if argument.required else f"[{label}]"
+
+
+def _meaning(argument):
+    repeats = argument.names and argument.type in (spec.TEXTS, spec.ENCLOSURES)
+    return argument.help + "; may be repeated" * bool(repeats)
+
+
+def _link(command):
+    name = command.name.partition(" ")[2]
+    return f"[{name}](#{name.replace(' ', '-')})"
+
+
+def _relay(fields):
+    yield "# Relay reference"
+    yield _prose(
+        "Every command takes `--json`. The exit status is 0 for success, 1 for a failure and 64 for wrong "
+        "usage. [The relay](../relay.md) explains quotas, removal, Redis and backups."
+    )
+    yield "## Commands"
+    everywhere = [*_COMMON_FLAGS, ["--redis"], ["--data"]]
+    storage = {
+        each.names[0]: each for command in commands.of_relay() for each in command.arguments if each.names
+    }
+    yield "Give each the `--redis` or `--data` that `serve` has."
+    yield _table(
+        "flag meaning", [[f"`{_label(storage[name])}`", storage[name].help] for name in ("--redis", "--data")]
+    )
+    for command in commands.of_relay():
+        own = [each for each in command.arguments if each.names not in everywhere]
+        yield from _command(command._replace(arguments=own), fields)
+    yield "## Variables"
+    yield _prose(f"A flag wins over its variable: {_codes(commands.relay_variables())}.")
+    yield "## Routes"
+    routes = _meanings("names", "routes", declared.routes()["routes of the relay"])
+    yield _table("route answers", [[f"`{route}`", meaning] for route, meaning in routes.items()])
+    yield "## Metrics"
+    rows = [[f"`{name}`", type, _codes(labels), text] for name, type, labels, text in declared.every_metric()]
+    yield _table("metric type labels measures", rows)
+
+
+def _json(fields, frozen):
+    yield "# JSON reference"
+    yield _prose(
+        "The records that [commands](commands.md) and [tools](mcp.md) give. A field is null where it doesn't "
+        "apply. A later version may add fields and values, and never takes one away. A time is a string in "
+        'RFC 3339, in UTC. A failure prints `{"error": …}`, with an [error](#error).'
+    )
+    for name, meaning in _meanings("names", "records", fields.records).items():
+        yield f"## {name}"
+        yield _prose(meaning)
+        yield _table("type fields", fields.of_record(name))
+    yield "## Values"
+    headings = [heading for heading in sorted(frozen) if heading.startswith("values of ")]
+    yield _table(
+        "of values", [[each.removeprefix("values of "), _codes(sorted(frozen[each]))] for each in headings]
+    )
+
+
+def _tools():
+    yield "# MCP tool reference"
+    yield _prose(
+        "Each tool does what its command does, and answers with that command's JSON. Required parameters are "
+        "bold. [The MCP server](../mcp.md) explains answers and waits."
+    )
+    for title, is_preapproved in (
+        ("Pre-approved at launch", True),
+        ("Under the agent's own permission mode", False),
+    ):
+        yield f"## {title}"
+        chosen = [tool for tool in offered().values() if tool.is_preapproved == is_preapproved]
+        yield _table("tool parameters", [[_tool_name(tool), _parameters(tool)] for tool in chosen])
+
+
+def _tool_name(tool):
+    is_command = tool.name in commands.COMMANDS
+    return (
+        f"[{tool.name}]({f'commands.md#{tool.name}'.replace('_', '-') if is_command else '../mcp.md#tools'})"
+    )
+
+
+def _parameters(tool):
+    schema = input_schema(tool)
+    return ", ".join(
+        (f"**`{name}`**" if name in schema.get("required", ()) else f"`{name}`")
+        + (f" ({each['type']})" if each["type"] != "string" else "")
+        for name, each in schema["properties"].items()
+    )
+
+
+def _settings():
+    yield "# Settings reference"
+    yield "[Settings and files](../settings.md) says where `config.toml` is, and when an edit applies."
+    yield "## config.toml"
+    yield "A length of time is seconds, or a string with a unit."
+    yield _keys("config", Settings)
+    yield "## Kinds"
+    yield _prose(
+        "The keys of `[kinds.NAME]`. A default applies where the kind that it starts from sets nothing. What "
+        "matches is a regular expression. [Kinds](../kinds.md) has the built-in ones."
+    )
+    yield _keys("kind", Kind)
+    yield "## Environment variables"
+    yield "The relay's flags have [variables](relay.md#variables) too."
+    variables = _meanings("names", "variables", sources.variables() - set(commands.relay_variables()))
+    yield _table("variable meaning", [[f"`{name}`", meaning] for name, meaning in variables.items()])
+
+
+def _keys(root, struct):
+    fields = {
+        (table, each.encode_name): each for table, each in declared.fields_of(root, inspect.type_info(struct))
+    }
+    tables = {heading.removeprefix("table "): keys for heading, keys in declared.tables().items()}
+    rows = []
+    for table in (table for table in tables if table.partition(".")[0] == root):
+        leaves = [key for key in tables[table] if f"{table}.{key}" not in tables]
+        for key, meaning in _meanings("keys", table, leaves).items():
+            words, field = tables[table][key], fields.get((table, key))
+            default = declared.default_of(field) if field else None
+            shown = (
+                "required"
+                if OPTIONAL not in words
+                else ""
+                if default in (None, "", [], (), {})
+                else f"`{json.dumps(default)}`"
+            )
+            rows.append([f"`{_path(table, tables)}{key}`", _takes(words - {OPTIONAL}), shown, meaning])
+    return _table("key takes default meaning", rows)
+
+
+def _path(table, tables):
+    above, _, key = table.rpartition(".")
+    if not above:
+        return ""
+    words = tables[above][key]
+    return (
+        _path(above, tables)
+        + key
+        + ("[]." if "array of table" in words else ".MODE." if "table of table" in words else ".")
+    )
+
+
+def _takes(words):
+    if all(word.startswith('table of "') for word in words):
+        return f"table of {_takes({word.removeprefix('table of ') for word in words})}"
+    return ", ".join(f"`{word}`" if word[0] == '"' else word for word in sorted(words))
+
+
+def _errors():
+    topics = _file("errors")
+    _check_explained("errors", [code for topic in topics.values() for code in topic], sources.error_codes())
+    yield "# Error reference"
+    yield _prose(
+        "An error's `code` is for programs; its `message` names the cause and the next step, in words that "
+        "may change. A wait that ends early or badly is not an error: see "
+        "[exit statuses](../commands.md#conventions). `longwire-relay` exits with 64 for a wrong flag, "
+        "whatever the code."
+    )
+    for topic, codes in topics.items():
+        yield f"## {topic}"
+        rows = [[f"`{code}`", str(declared.exit_status(code)), *texts] for code, texts in codes.items()]
+        yield _table("code exit meaning next", rows)
+
+
+def _file(name):
+    return tomllib.loads((Path(__file__).with_name("meanings") / f"{name}.toml").read_text())
+
+
+def _meanings(file, table, names):
+    meanings = _file(file).get(table, {})
+    _check_explained(file, meanings, names)
+    return meanings
+
+
+def _check_explained(file, explained, names):
+    where = f"tests/compatibility/surface/meanings/{file}.toml"
+    assert not (new := set(names) - set(explained)), f"Say in {where} what these mean: {sorted(new)}"
+    assert not (gone := set(explained) - set(names)), f"{where} explains what the code lacks: {sorted(gone)}"
+
+
+def _table(header, rows):
+    lines = [
+        f"| {' | '.join(cell.replace('|', chr(92) + '|') for cell in row)} |"
+        for row in [header.split(), *rows]
+    ]
+    return "\n".join([lines[0], "|---" * len(header.split()) + "|", *lines[1:]]) if rows else ""
+
+
+def _codes(names):
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def _prose(text, indent=""):
+    return textwrap.fill(text, 110, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
