@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.office_server.visitor import Visitor
-from tests.support.servers import Relay, program
+from tests.support.servers import program
 
 ROOT = Path(__file__).parents[2]
 
@@ -67,35 +67,24 @@ def assert_the_office_is_served(host):
 
 @pytest.mark.parametrize(
     ("installer", "source"),
-    [("pipx install --backend pip --pip-args=--no-compile", "wheel"), ("uv tool install", "git_url")],
-    ids=["pipx, wheel", "uv, git"],
+    [
+        ("pipx install --backend pip --pip-args=--no-compile", "wheel"),
+        ("pipx install --backend uv", "git_url"),
+        ("uv tool install", "wheel"),
+        ("uv tool install", "git_url"),
+    ],
+    ids=["pipx, wheel", "pipx, git", "uv, wheel", "uv, git"],
 )
-def test_an_installed_copy_runs_the_demo_the_office_and_a_request(
-    request, tmp_path, monkeypatch, new_host, installer, source
+def test_an_installed_copy_runs_the_demo_with_its_request_and_the_office(
+    request, tmp_path, monkeypatch, host, installer, source
 ):
     commands = install(installer, request.getfixturevalue(source), tmp_path)
     monkeypatch.setenv("TEST_BIN", str(commands))
-    laptop, gpu = new_host("laptop"), new_host("gpu")
-    assert Path(laptop.command()[0]).parent == commands
+    assert Path(host.command()[0]).parent == commands
+    run(commands / "longwire-relay", "--version")
 
+    # In the demo an agent asks one on another host, through a relay, and takes the reply as a turn.
     with tempfile.TemporaryDirectory() as short:
-        shown = json.loads(laptop.run("demo", "--json", env={"TMPDIR": short}).stdout)
+        shown = json.loads(host.run("demo", "--json", env={"TMPDIR": short}).stdout)
         assert (shown["redis"], shown["request"]["status"], os.listdir(short)) == ("real", "replied", [])
-
-    with Relay(tmp_path / "relay") as relay:
-        gpu.enroll(laptop.enroll(relay.invite()).invite())
-        lead, _ = laptop.start("lead"), gpu.start("reviewer", "--reply", "ship it")
-        lead.json("send", "reviewer", "ready?", "--ask")
-        lead.wait_to_hear("ship it")
-        assert_the_office_is_served(laptop)
-
-
-@pytest.mark.parametrize(
-    ("installer", "source"),
-    [("pipx install --backend uv", "git_url"), ("uv tool install", "wheel")],
-    ids=["pipx, git", "uv, wheel"],
-)
-def test_each_installer_takes_the_other_source_too(request, tmp_path, monkeypatch, host, installer, source):
-    monkeypatch.setenv("TEST_BIN", str(install(installer, request.getfixturevalue(source), tmp_path)))
-    assert tmp_path in Path(host.command()[0]).parents
     assert_the_office_is_served(host)
