@@ -7,11 +7,10 @@ import re
 import subprocess
 import sys
 import time
-import tty
 from collections.abc import Callable
 
-from host_agent.demo.agent import READY, prompts, say
 from host_agent.demo.parts import PARTS, Action, Part, Permission, Work
+from host_agent.demo.terminal import prompts, say
 
 _HABITS = 20  # times, which keeps the team short of the loop guard
 
@@ -27,7 +26,9 @@ def play(part: Part) -> None:
             continue
         say(f"\x1b[2m{prompt}\x1b[0m")
         if opening is not None:
-            all(map(act, opening))
+            for action in opening:
+                if not act(action):
+                    break
             opening = None
         for request in re.findall(r"Request from.*?longwire reply (\w+)", prompt, re.DOTALL):
             act(Work("Looking into it", 2))
@@ -63,6 +64,4 @@ def _spin(doing: str, is_over: Callable[[], bool]) -> None:
 
 
 if __name__ == "__main__":
-    tty.setraw(0)
-    say(READY)
     play(PARTS[sys.argv[1]])

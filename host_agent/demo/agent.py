@@ -1,33 +1,9 @@
 """The demo's stand-in for a coding agent. It reads prompts from its terminal and runs real commands."""
 
-import os
 import re
-import select
 import subprocess
-import tty
-from collections.abc import Callable, Iterator
 
-READY = "\x1b[?2004hReady."  # it takes bracketed pastes
-_SUBMISSION = re.compile(rb"\x1b\[200~(.*?)\x1b\[201~\r", re.DOTALL)
-
-
-def prompts(bored_after: Callable[[], float | None] = lambda: None) -> Iterator[str | None]:
-    """None after that many seconds without one."""
-    typed = b""
-    while True:
-        if not select.select([0], [], [], bored_after())[0]:
-            yield None
-            continue
-        if not (data := os.read(0, 65536)):
-            return
-        typed += data
-        while found := _SUBMISSION.search(typed):
-            typed = typed[found.end() :]
-            yield found[1].decode()
-
-
-def say(text: str) -> None:
-    os.write(1, re.sub(r"\r\n|\r|\n", "\r\n", text + "\n").encode())
+from host_agent.demo.terminal import prompts, say
 
 
 def longwire(*words: str) -> None:
@@ -36,8 +12,6 @@ def longwire(*words: str) -> None:
 
 
 def main() -> None:
-    tty.setraw(0)
-    say(READY)
     for prompt in filter(None, prompts()):
         say(prompt)
         if request := re.search(r"longwire reply (\w+)", prompt):

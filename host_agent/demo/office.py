@@ -3,8 +3,8 @@
 import itertools
 from collections.abc import Callable
 
-from host_agent.demo.parts import command_of
 from host_agent.demo.stage import Stage
+from host_agent.demo.terminal import command_for
 
 _HOSTS = ("laptop", "build", "gpu")
 _CAST = (
@@ -28,7 +28,7 @@ def stage_team(stage: Stage, say: Callable[[str], None]) -> None:
     say("Starting scripted agents. They run real commands, and no model.")
     for host, name, task, brief in _CAST:
         flags = ("--kind", "generic", "--task", task, "--prompt", brief)
-        stage.ask(host, "start", name, *flags, "--", *command_of(name))
+        stage.ask(host, "start", name, *flags, "--", *command_for("actor", name))
     stage.ask("laptop", "wait", "spike", "--until", "blocked")
     stage.ask("laptop", "send", "spike", "Is the prototype worth keeping?")
     stage.ask("laptop", "archive", "spike")
@@ -36,9 +36,9 @@ def stage_team(stage: Stage, say: Callable[[str], None]) -> None:
 
 def run_team(stage: Stage) -> None:
     """Until Ctrl+C. One host comes and goes, so that a message has to wait at its door."""
-    for round in itertools.count(1):
+    for number in itertools.count(1):
         stage.pause(_ONLINE)
         stage.longwire("gpu", "down")
-        stage.longwire("laptop", "send", "trainer", f"Send me a progress report ({round}).")
+        stage.longwire("laptop", "send", "trainer", f"Send me a progress report ({number}).")
         stage.pause(_OFFLINE)
         stage.longwire("gpu", "up")

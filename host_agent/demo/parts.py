@@ -1,9 +1,9 @@
 """What each agent of the office demo does and says."""
 
-import sys
 from typing import NamedTuple
 
 from host_agent.demo import papers
+from host_agent.demo.terminal import command_for
 
 
 class Work(NamedTuple):
@@ -24,12 +24,9 @@ class Part(NamedTuple):
     answer: str = "Done."
 
 
-def command_of(part: str) -> tuple[str, ...]:
-    return sys.executable, "-I", "-m", "host_agent.demo.actor", part
-
-
 def _delegate(name: str, host: str, brief: str) -> Action:
-    return "delegate", brief, "--kind", "generic", "--name", name, "--host", host, "--", *command_of(name)
+    flags = "--kind", "generic", "--name", name, "--host", host
+    return "delegate", brief, *flags, "--", *command_for("actor", name)
 
 
 def _note(name: str, text: str, *readers: str) -> Action:

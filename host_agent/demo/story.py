@@ -1,16 +1,16 @@
 """What the demo shows. Every line of output is a real command's, and every outcome is checked."""
 
-import sys
 import time
 from collections.abc import Callable
 from typing import Any
 
 from host_agent.demo.stage import Stage
+from host_agent.demo.terminal import command_for
 from shared.errors import LongwireError
 
 Json = dict[str, Any]
 
-_AGENT = (sys.executable, "-I", "-m", "host_agent.demo.agent")
+_AGENT = command_for("agent")
 _PATIENCE = 20
 
 
