@@ -1,13 +1,17 @@
 import json
+import re
 import shlex
 import subprocess
 from functools import partial
 from types import SimpleNamespace
 
+import pytest
+
 from host_agent.cli.columns import lay_out
 from host_agent.cli.commands import COMMANDS
 from host_agent.cli.main import main
 from host_agent.cli.usage import read_any
+from relay import cli as relay
 from tests.support.servers import program
 from tests.support.window import Window
 
@@ -24,6 +28,19 @@ def test_help_is_json_on_request_and_every_example_parses(capsys):
         operation = COMMANDS[command["name"].replace(" ", "_")][0]
         words = shlex.split(operation.example)
         read_any(operation, words[: words.index("--")] if "--" in words else words)
+
+
+def test_each_of_the_relays_commands_has_an_example_that_parses(capsys):
+    def help_of(*words):
+        with pytest.raises(SystemExit, match="0"):
+            relay.main([*words])
+        return capsys.readouterr().out
+
+    commands = re.findall(r"^    ([a-z-]+)\b", help_of(), re.MULTILINE)
+    assert {"serve", "rotate-epoch"} <= set(commands)
+    for command in commands:
+        example = help_of(command, "--help").partition(f"Example: longwire-relay {command} ")[2]
+        assert example.strip() and relay._parser().parse_args([command, *example.split()])
 
 
 def test_the_bare_command_gives_the_next_step_and_a_listing_fits_the_window(bare_host):
