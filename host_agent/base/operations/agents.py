@@ -3,10 +3,14 @@
 from host_agent.base.operations.arguments import (
     AGENT_STATUSES,
     ENV,
+    KINDS,
     LAUNCH,
+    NAME,
     NEW_NAME,
+    PATIENCE,
     PEEK,
     READY,
+    RECORD,
     SCOPES,
     SEEN,
     SIZE,
@@ -15,14 +19,28 @@ from host_agent.base.operations.arguments import (
     TUNING,
     YES,
 )
-from host_agent.base.spec import AGENT, CONTROL, COUNT, FLAG, PERSON, READING, SWITCH, TEXTS, Arg, Operation
+from host_agent.base.spec import (
+    AGENT,
+    CONTROL,
+    COUNT,
+    DATA,
+    FLAG,
+    HOST,
+    PERSON,
+    PLUMBING,
+    READING,
+    SWITCH,
+    TEXTS,
+    Arg,
+    Operation,
+)
 
-AGENTS = (
+COMMANDS = (
     Operation(
         "start",
         "Start an agent in the background.",
-        Arg("name", "NAME", "its name", required=True),
-        Arg("kind", "--kind KIND", "claude, codex, gemini, opencode, aider, generic…", required=True),
+        NAME,
+        Arg("kind", "--kind KIND", KINDS, required=True),
         *LAUNCH,
         READY,
         does=CONTROL,
@@ -31,7 +49,7 @@ AGENTS = (
     Operation(
         "run",
         "Start an agent and attach to it.",
-        Arg("kind", "KIND", "claude, codex, gemini, opencode, aider, generic…", required=True),
+        Arg("kind", "KIND", KINDS, required=True),
         NEW_NAME,
         *LAUNCH,
         does=CONTROL,
@@ -211,4 +229,10 @@ AGENTS = (
         at_target=True,
         example="reviewer",
     ),
+)
+INTERNAL = (
+    Operation("launch", "Carry out an order to start an agent.", RECORD, does=CONTROL, who=HOST),
+    Operation("see_started", "Wait until that agent is ready.", RECORD, PATIENCE, does=CONTROL, who=HOST),
+    Operation("hook", "An agent's lifecycle event.", Arg("event", None, type=DATA), does=PLUMBING, who=AGENT),
+    Operation("presence", "Count as running for as long as this call lasts.", does=PLUMBING, who=AGENT),
 )

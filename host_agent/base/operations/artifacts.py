@@ -1,11 +1,10 @@
 """The operations about artifacts. Those that have the daemon read or write a path are not pre-approved."""
 
-from host_agent.base.operations.arguments import TASK, TIMEOUT
+from host_agent.base.operations.arguments import NAME, RECORD, TASK, TIMEOUT
 from host_agent.base.spec import (
     BODY,
     CONTROL,
     COUNT,
-    DATA,
     FLAG,
     HOST,
     MESSAGING,
@@ -17,7 +16,6 @@ from host_agent.base.spec import (
     Operation,
 )
 
-_NAME = Arg("name", "NAME", "its name", required=True)
 _WAIT = Arg("wait", "--wait", "wait until it has been published", FLAG)
 
 COMMANDS = (
@@ -33,7 +31,7 @@ COMMANDS = (
     Operation(
         "artifact_write",
         "Publish text to the Task's Output.",
-        _NAME,
+        NAME,
         Arg("body", "TEXT", "the text", BODY, required=True),
         TASK,
         does=MESSAGING,
@@ -43,7 +41,7 @@ COMMANDS = (
     Operation(
         "artifact_show",
         "Read an artifact's text.",
-        _NAME,
+        NAME,
         Arg("offset", "--offset N", "start at this byte", COUNT),
         Arg("bytes", "--bytes N", "read this many", COUNT, default=16_000),
         _WAIT,
@@ -56,7 +54,7 @@ COMMANDS = (
     Operation(
         "artifact_get",
         "Save an artifact as a file of its name.",
-        _NAME,
+        NAME,
         Arg("to", "--to DIR", "the folder", default="."),
         Arg("overwrite", "--overwrite", "replace a file that is there", FLAG),
         _WAIT,
@@ -66,7 +64,7 @@ COMMANDS = (
         does=CONTROL,
         example="report.pdf --to downloads",
     ),
-    Operation("artifact_delete", "Delete an artifact.", _NAME, TASK, does=MESSAGING, example="report.pdf"),
+    Operation("artifact_delete", "Delete an artifact.", NAME, TASK, does=MESSAGING, example="report.pdf"),
 )
 INTERNAL = (
     Operation(
@@ -87,7 +85,7 @@ INTERNAL = (
         who=PERSON,
     ),
     Operation(
-        "artifact_download", "Send an artifact's parts, once checked.", _NAME, TASK, does=READING, who=PERSON
+        "artifact_download", "Send an artifact's parts, once checked.", NAME, TASK, does=READING, who=PERSON
     ),
-    Operation("give_artifact", "Send an artifact.", Arg("data", None, type=DATA), does=READING, who=HOST),
+    Operation("give_artifact", "Send an artifact.", RECORD, does=READING, who=HOST),
 )

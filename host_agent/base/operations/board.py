@@ -1,12 +1,11 @@
 """The operations about notes and the board. An agent's changes are as harmless as its messages."""
 
-from host_agent.base.operations.arguments import TASK
+from host_agent.base.operations.arguments import NAME, TASK
 from host_agent.base.spec import BODY, FLAG, MESSAGING, READING, TEXTS, Arg, Operation
 
-_NAME = Arg("name", "NAME", "its name", required=True)
 _TEXT = Arg("body", "TEXT", "the text", BODY, required=True)
 
-BOARD = (
+COMMANDS = (
     Operation(
         "context",
         "Read the notes and terminals that have a line into you, or that a message refers to as #name.",
@@ -16,7 +15,7 @@ BOARD = (
     Operation(
         "note_add",
         "Put a note on the Task's board.",
-        _NAME,
+        NAME,
         _TEXT,
         Arg("to", "--to AGENT", "draw a line from it to this agent", TEXTS),
         TASK,
@@ -26,7 +25,7 @@ BOARD = (
     Operation(
         "note_edit",
         "Replace a note's text, or add to it.",
-        _NAME,
+        NAME,
         _TEXT,
         Arg("append", "--append", "add a line at its end", FLAG),
         Arg("base", "--base TEXT", "the text that you began with, so that others' edits since then stay"),
@@ -34,14 +33,14 @@ BOARD = (
         does=MESSAGING,
         example='plan "3. Ship" --append',
     ),
-    Operation("note_show", "Read a note.", _NAME, TASK, does=READING, example="plan"),
+    Operation("note_show", "Read a note.", NAME, TASK, does=READING, example="plan"),
     Operation("note_list", "List a Task's notes.", TASK, does=READING),
-    Operation("note_delete", "Delete a note.", _NAME, TASK, does=MESSAGING, example="plan"),
+    Operation("note_delete", "Delete a note.", NAME, TASK, does=MESSAGING, example="plan"),
     Operation("board_show", "List what is on a Task's board, where, and its lines.", TASK, does=READING),
     Operation(
         "board_group",
         "Make a group. A line from it stands for one from each member.",
-        _NAME,
+        NAME,
         Arg("member", "--member NAME", "put this in it", TEXTS),
         TASK,
         does=MESSAGING,
@@ -80,11 +79,11 @@ BOARD = (
     Operation(
         "board_rename",
         "Rename a note or a group.",
-        _NAME,
+        NAME,
         Arg("new_name", "NEW_NAME", "its new name", required=True),
         TASK,
         does=MESSAGING,
         example="plan roadmap",
     ),
-    Operation("board_delete", "Delete a note or a group.", _NAME, TASK, does=MESSAGING, example="specs"),
+    Operation("board_delete", "Delete a note or a group.", NAME, TASK, does=MESSAGING, example="specs"),
 )

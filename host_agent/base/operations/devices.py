@@ -1,7 +1,7 @@
 """The operations about browsers and devices."""
 
-from host_agent.base.operations.arguments import TASK
-from host_agent.base.spec import CONTROL, DATA, DURATION, HOST, PERSON, READING, REST, Arg, Operation
+from host_agent.base.operations.arguments import RECORD, TASK
+from host_agent.base.spec import CONTROL, DURATION, HOST, PERSON, READING, REST, Arg, Operation
 
 _NAME = Arg("name", "NAME", "the device", required=True)
 _TIMEOUT = Arg("timeout", "--timeout DURATION", "how long to wait", DURATION, default=120)
@@ -53,8 +53,4 @@ COMMANDS = (
         example="browser",
     ),
 )
-INTERNAL = (
-    Operation(
-        "use_device", "Ask a device of this host.", Arg("data", None, type=DATA), does=CONTROL, who=HOST
-    ),
-)
+INTERNAL = (Operation("use_device", "Ask a device of this host.", RECORD, does=CONTROL, who=HOST),)

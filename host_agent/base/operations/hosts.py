@@ -1,9 +1,9 @@
 """The operations about hosts."""
 
-from host_agent.base.operations.arguments import YES
-from host_agent.base.spec import CONTROL, DATA, DURATION, FLAG, PERSON, READING, Arg, Operation
+from host_agent.base.operations.arguments import PROXIES, YES
+from host_agent.base.spec import CONTROL, DURATION, FLAG, PERSON, READING, Arg, Operation
 
-HOSTS = (
+COMMANDS = (
     Operation(
         "enroll",
         "Join this host to an account.",
@@ -11,7 +11,7 @@ HOSTS = (
         Arg("name", "--name NAME", "this host's name"),
         Arg("ca", "--ca FILE", "trust this certificate authority for the relay"),
         Arg("private_network", "--private-network", "allow ws:// beyond this machine", FLAG),
-        Arg("proxies", None, type=DATA),
+        PROXIES,
         YES,
         does=CONTROL,
         who=PERSON,

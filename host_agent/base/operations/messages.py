@@ -9,11 +9,11 @@ from host_agent.base.operations.arguments import (
     UNTIL,
     WAIT,
 )
-from host_agent.base.spec import AGENT, COUNT, ENCLOSURES, FLAG, MESSAGING, Arg, Operation
+from host_agent.base.spec import AGENT, COUNT, ENCLOSURES, FLAG, HOST, MESSAGING, READING, Arg, Operation
 
 _ATTACH = Arg("attach", "--attach FILE", "send this file with it", ENCLOSURES)
 
-MESSAGES = (
+COMMANDS = (
     Operation(
         "send",
         "Send an agent a message. It arrives as a turn when the agent is ready.",
@@ -70,4 +70,7 @@ MESSAGES = (
         who=AGENT,
         example='"The build is green"',
     ),
+)
+INTERNAL = (
+    Operation("lost_reply", "Fetch a reply that expired on its way.", MESSAGE, does=READING, who=HOST),
 )

@@ -3,7 +3,7 @@
 from host_agent.base.operations.arguments import MESSAGE
 from host_agent.base.spec import CONTROL, COUNT, FLAG, PERSON, READING, TEXTS, Arg, Operation
 
-OFFICE = (
+COMMANDS = (
     Operation(
         "office",
         "See and steer every agent from a browser.",
@@ -17,7 +17,7 @@ OFFICE = (
         example="--task parser",
     ),
 )
-FOR_THE_PAGE = (
+INTERNAL = (
     Operation("dismiss", "Take a message off every office's list.", MESSAGE, does=CONTROL, who=PERSON),
     Operation(
         "message_text",

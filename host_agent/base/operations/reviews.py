@@ -1,19 +1,7 @@
 """The operations about review notes."""
 
-from host_agent.base.operations.arguments import TARGET, TASK
-from host_agent.base.spec import (
-    BODY,
-    CONTROL,
-    DATA,
-    FLAG,
-    HOST,
-    MESSAGING,
-    PERSON,
-    READING,
-    TEXTS,
-    Arg,
-    Operation,
-)
+from host_agent.base.operations.arguments import RECORD, TARGET, TASK
+from host_agent.base.spec import BODY, CONTROL, FLAG, HOST, MESSAGING, PERSON, READING, TEXTS, Arg, Operation
 
 COMMANDS = (
     Operation(
@@ -73,5 +61,5 @@ INTERNAL = (
         does=READING,
         who=PERSON,
     ),
-    Operation("give_diff", "Send a job's changes.", Arg("data", None, type=DATA), does=CONTROL, who=HOST),
+    Operation("give_diff", "Send a job's changes.", RECORD, does=CONTROL, who=HOST),
 )

@@ -1,15 +1,13 @@
 """The operations about routines. Each runs on the host that runs the routine."""
 
-from host_agent.base.operations.arguments import TASK
+from host_agent.base.operations.arguments import NAME, TASK
 from host_agent.base.spec import CONTROL, FLAG, MESSAGING, PERSON, READING, REST, Arg, Operation
-
-_NAME = Arg("name", "NAME", "its name", required=True)
 
 COMMANDS = (
     Operation(
         "routine_propose",
         "Propose a command or a prompt to save or schedule, or replace one. A person must approve it.",
-        _NAME,
+        NAME,
         Arg("prompt", "--prompt TEXT", "a prompt, in place of a command"),
         Arg("to", "--to AGENT", "who gets the prompt; by default you"),
         Arg("cron", "--cron SCHEDULE", "when, as five cron fields"),
@@ -33,7 +31,7 @@ COMMANDS = (
     Operation(
         "routine_approve",
         "Read a routine, and let it run as it is.",
-        _NAME,
+        NAME,
         Arg("digest", "--digest DIGEST", "don't ask, if it is still what `routine list NAME` showed"),
         TASK,
         does=CONTROL,
@@ -44,7 +42,7 @@ COMMANDS = (
     Operation(
         "routine_decline",
         "Say no to a proposal.",
-        _NAME,
+        NAME,
         Arg("digest", "--digest DIGEST", "only if it is still what `routine list NAME` showed"),
         TASK,
         does=CONTROL,
@@ -55,7 +53,7 @@ COMMANDS = (
     Operation(
         "routine_pause",
         "Take back a routine's approval.",
-        _NAME,
+        NAME,
         TASK,
         does=CONTROL,
         who=PERSON,
@@ -65,14 +63,13 @@ COMMANDS = (
     Operation(
         "routine_run",
         "Run an approved routine now.",
-        _NAME,
+        NAME,
         TASK,
         does=CONTROL,
         for_hosts=True,
         example="nightly",
     ),
     Operation(
-        "routine_delete", "Delete a routine.", _NAME, TASK, does=MESSAGING, for_hosts=True, example="nightly"
+        "routine_delete", "Delete a routine.", NAME, TASK, does=MESSAGING, for_hosts=True, example="nightly"
     ),
 )
-INTERNAL: tuple[Operation, ...] = ()

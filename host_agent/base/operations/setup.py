@@ -1,18 +1,7 @@
 """The commands that set this host up and look it over."""
 
-from host_agent.base.spec import (
-    AGENT,
-    CONTROL,
-    DATA,
-    FLAG,
-    HOST,
-    PERSON,
-    PLUMBING,
-    READING,
-    REST,
-    Arg,
-    Operation,
-)
+from host_agent.base.operations.arguments import PROXIES, RECORD
+from host_agent.base.spec import CONTROL, FLAG, HOST, PERSON, PLUMBING, READING, REST, Arg, Operation
 
 COMMANDS = (
     Operation(
@@ -25,11 +14,8 @@ COMMANDS = (
     ),
 )
 INTERNAL = (
-    Operation("presence", "Count as running for as long as this call lasts.", does=PLUMBING, who=AGENT),
-    Operation("checkup", "The daemon's part of `doctor`.", Arg("proxies", None, type=DATA), does=PLUMBING),
-    Operation(
-        "ping", "Answer with this host's version.", Arg("data", None, type=DATA), does=READING, who=HOST
-    ),
+    Operation("checkup", "The daemon's part of `doctor`.", PROXIES, does=PLUMBING),
+    Operation("ping", "Answer with this host's version.", RECORD, does=READING, who=HOST),
 )
 
 # These work without a daemon.

@@ -2,7 +2,7 @@
 
 from host_agent.base.spec import CONTROL, PERSON, Arg, Operation
 
-STORAGE = (
+COMMANDS = (
     Operation(
         "backup",
         "Save this host's keys, database and settings in one private file.",

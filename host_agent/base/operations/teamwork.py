@@ -1,12 +1,24 @@
 """The operations of teamwork. An underscore in a name is a space on the command line."""
 
-from host_agent.base.operations.arguments import NEW_NAME, PLACEMENT, READY, TARGET, YES
+from host_agent.base.operations.arguments import (
+    KINDS,
+    NAME,
+    NEW_NAME,
+    PATIENCE,
+    PLACEMENT,
+    READY,
+    RECORD,
+    TARGET,
+    TASK,
+    YES,
+)
 from host_agent.base.spec import (
     AGENT,
     BODY,
     CONTROL,
     DURATION,
     FLAG,
+    HOST,
     MESSAGING,
     PERSON,
     READING,
@@ -20,12 +32,12 @@ _ROLE = Arg("role", "ROLE", "its name, such as reviewer", required=True)
 _TASK = Arg("name", "TASK", "its name", required=True)
 _USER = Arg("user", "--user NAME", "your name, as the others see it; by default your login name")
 
-TEAMWORK = (
+COMMANDS = (
     Operation(
         "delegate",
         "Open a child agent for a job, then end your turn: its result comes as a message. See `guide` first.",
         Arg("body", "BRIEF", "what to do, and what to report", BODY),
-        Arg("kind", "--kind KIND", "claude, codex, gemini, opencode, aider, generic…"),
+        Arg("kind", "--kind KIND", KINDS),
         NEW_NAME,
         Arg("worktree", "--worktree", "give it its own checkout, on a new branch", FLAG),
         Arg("branch", "--branch BRANCH", "that branch's name"),
@@ -81,7 +93,7 @@ TEAMWORK = (
     Operation(
         "task_create",
         "Make a Task.",
-        Arg("name", "NAME", "its name", required=True),
+        NAME,
         Arg("workspace", "--workspace NAME", "the workspace that it belongs to"),
         does=CONTROL,
         example="parser",
@@ -133,7 +145,7 @@ TEAMWORK = (
         "role_release",
         "Give up a role.",
         _ROLE,
-        Arg("task", "--task TASK", "by default your own"),
+        TASK,
         does=MESSAGING,
         for_hosts=True,
         example="reviewer",
@@ -156,4 +168,12 @@ TEAMWORK = (
         who=PERSON,
         example="--since 12h",
     ),
+)
+INTERNAL = (
+    Operation("vet_job", "Say whether a job could be opened.", RECORD, does=CONTROL, who=HOST),
+    Operation("open_job", "Start a job's child.", RECORD, PATIENCE, does=CONTROL, who=HOST),
+    Operation("take_commits", "Receive a bundle for a project.", RECORD, does=CONTROL, who=HOST),
+    Operation("give_commits", "Send a job's work as a bundle.", RECORD, does=CONTROL, who=HOST),
+    Operation("dismiss_job", "Undo `open_job`.", RECORD, does=CONTROL, who=HOST),
+    Operation("mail_recap", "This host's part of a recap.", RECORD, does=READING, who=HOST),
 )

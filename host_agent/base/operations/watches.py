@@ -1,7 +1,7 @@
 """The operations about pull request watches. Adding one reads with the person's token, so it is `CONTROL`."""
 
-from host_agent.base.operations.arguments import TASK
-from host_agent.base.spec import CONTROL, DATA, HOST, MESSAGING, READING, Arg, Operation
+from host_agent.base.operations.arguments import RECORD, TASK
+from host_agent.base.spec import CONTROL, HOST, MESSAGING, READING, Arg, Operation
 
 COMMANDS = (
     Operation(
@@ -30,7 +30,7 @@ INTERNAL = (
     Operation(
         "look_at_pull",
         "Ask GitHub with this host's token.",
-        Arg("data", None, type=DATA),
+        RECORD,
         does=CONTROL,
         who=HOST,
     ),
