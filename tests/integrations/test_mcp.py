@@ -14,6 +14,8 @@ from host_agent.base import spec
 from host_agent.base.operations import OPERATIONS
 from host_agent.integrations.mcp import tools
 from host_agent.integrations.mcp.answers import render
+from host_agent.integrations.mcp.caller import Answer
+from host_agent.integrations.mcp.orders import order_for
 from tests.support.hosts import ScriptedAgent
 from tests.support.servers import wait_until
 
@@ -168,11 +170,11 @@ def test_a_new_operation_becomes_a_tool(monkeypatch):
     brief = spec.Arg("brief", "BRIEF", "the job", spec.BODY, required=True)
     monkeypatch.setitem(OPERATIONS, "novel", spec.Operation("novel", "Do it.", brief, does=spec.CONTROL))
     assert tools.input_schema(tools.offered()["novel"])["required"] == ["brief"]
-    assert tools.order_for("novel", {"brief": "dig"}).body == b"dig"
+    assert order_for("novel", {"brief": "dig"}).body == b"dig"
 
 
 def test_sessions_send_waits_30_seconds_by_default():
-    order = tools.order_for("sessions_send", {"sessionKey": "agent:a@gpu:main", "message": "x"})
+    order = order_for("sessions_send", {"sessionKey": "agent:a@gpu:main", "message": "x"})
     assert order.args == {"target": "agent:a@gpu:main", "ask": True, "wait": True, "timeout": 30}
 
 
@@ -180,7 +182,7 @@ def test_sessions_send_waits_30_seconds_by_default():
 def test_a_long_list_loses_its_oldest_items_unless_they_are_being_delivered(handover):
     messages = [{"id": str(number), "kind": "notice", "from": {}, "body": "x" * 999} for number in range(500)]
     answer = {"result": messages, "exit": 0, "hint": None, "handover": handover}
-    text, notes = render(tools.order_for("inbox", {}), answer)
+    text, notes = render(order_for("inbox", {}), Answer(**answer))
     shown = json.loads(text)
     assert shown[-1]["id"] == "499"
     assert (len(shown) == 500) == handover

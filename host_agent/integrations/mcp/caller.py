@@ -5,6 +5,9 @@ import os
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
+from typing import Any
+
+import msgspec
 
 from host_agent.base.channel import Closed, Json, StreamChannel
 from host_agent.base.client import API_VERSION, caller_context
@@ -17,6 +20,13 @@ from shared.errors import LongwireError
 _NOBODY = "mcp-server-without-a-token"
 
 
+class Answer(msgspec.Struct, frozen=True):
+    result: Any
+    exit: int = 0
+    hint: str | None = None
+    handover: bool = False
+
+
 class Caller:
     def __init__(self, home: Home, name: str | None) -> None:
         self._home = home
@@ -25,11 +35,11 @@ class Caller:
 
     async def whoami(self) -> Json:
         async with self.call("whoami", {}) as answer:
-            agent: Json = answer["result"]
+            agent: Json = answer.result
         return agent
 
     @asynccontextmanager
-    async def call(self, operation: str, args: Json, body: bytes = b"") -> AsyncIterator[Json]:
+    async def call(self, operation: str, args: Json, body: bytes = b"") -> AsyncIterator[Answer]:
         """The messages in the answer count as delivered once the block has ended well."""
         request = {"v": API_VERSION, "op": operation, "args": args, **self._identity, **caller_context()}
         with closing(await self._connect()) as channel:
@@ -40,7 +50,7 @@ class Caller:
                 raise LongwireError("usage", "An argument can't be sent as JSON. Correct it.") from None
             answer = await self._answer(channel)
             yield answer
-            if answer.get("handover"):
+            if answer.handover:
                 with suppress(Closed):
                     await channel.send({"taken": True})
                     await channel.receive()
@@ -54,19 +64,19 @@ class Caller:
         opened = await asyncio.to_thread(open_socket)
         return StreamChannel(*await asyncio.open_unix_connection(sock=opened))
 
-    async def _answer(self, channel: StreamChannel) -> Json:
+    async def _answer(self, channel: StreamChannel) -> Answer:
         accepted = None
         with suppress(Closed):
             while "result" not in (header := (await channel.receive())[0]):
                 if "error" in header:
-                    raise self._refusal(header["error"]["code"], header["error"]["message"])
+                    raise self._refusal(**header["error"])
                 if "question" in header:
                     if not header["optional"]:
                         question = f"{header['question']} To agree, call again with yes set to true."
                         raise LongwireError("confirmation_required", question)
                     await channel.send({"yes": False})
                 accepted = header.get("accepted", accepted)
-            return header
+            return Answer(header["result"], header["exit"], header["hint"], bool(header.get("handover")))
         next_step = (
             f"The message is safe, so don't send it again; follow it with `message` and the id {accepted}."
             if accepted
@@ -74,10 +84,10 @@ class Caller:
         )
         raise LongwireError("daemon_gone", f"The daemon stopped before it answered. {next_step}")
 
-    def _refusal(self, code: str, message: str) -> LongwireError:
+    def _refusal(self, code: str, message: str, **details: object) -> LongwireError:
         if self._identity["token"] == _NOBODY and "LONGWIRE_TOKEN" in message:
             message = (
                 "This MCP server is not inside an agent that Longwire runs, and it never acts as a person. "
                 "Change its command to `longwire mcp --name NAME` and restart it."
             )
-        return LongwireError(code, message)
+        return LongwireError(code, message, **details)

@@ -1,7 +1,6 @@
 """The Model Context Protocol over standard input and output, by the official SDK."""
 
 import json
-from importlib.metadata import version
 from typing import Any
 
 from mcp import types
@@ -10,6 +9,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from host_agent.base.spec import READING, Operation
+from host_agent.base.versions import VERSION
 from host_agent.integrations.mcp.toolbox import Toolbox
 from host_agent.integrations.mcp.tools import input_schema, offered
 from host_agent.kinds.request import MCP_SERVER
@@ -44,7 +44,7 @@ async def serve(toolbox: Toolbox | None, instructions: str | None) -> None:
 
     server: Server[Any] = Server(
         MCP_SERVER,
-        version=version("longwire"),
+        version=VERSION,
         instructions=instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,

@@ -4,7 +4,7 @@ from host_agent.base.channel import Json
 from host_agent.base.enclosures import with_line
 from host_agent.integrations.mcp.answers import render
 from host_agent.integrations.mcp.caller import Caller
-from host_agent.integrations.mcp.tools import Order, order_for
+from host_agent.integrations.mcp.orders import Order, order_for
 from host_agent.operations.call import STILL_WAITING
 
 # An agent that gives up on a call never learns the message's id, and its model then sends it again. So a
@@ -25,7 +25,7 @@ class Toolbox:
         args = order.args | {"timeout": allowed} if wanted else order.args
         async with self._caller.call(order.operation.name, args, await self._body(order)) as answer:
             texts = render(order, answer)
-        if allowed != wanted and answer["exit"] == STILL_WAITING:
+        if allowed != wanted and answer.exit == STILL_WAITING:
             texts[-1] += f" One call waits for at most {allowed:g} s."
         return texts
 
@@ -33,7 +33,7 @@ class Toolbox:
         if not order.attach:
             return order.body
         async with self._caller.call("enclose", {"names": order.attach}) as answer:
-            return with_line(order.body, answer["result"]["line"])
+            return with_line(order.body, answer.result["line"])
 
     async def _allow(self, wanted: float) -> float:
         if self._longest_wait is not None:

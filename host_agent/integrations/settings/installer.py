@@ -11,7 +11,8 @@ from typing import Literal
 from msgspec import Struct
 
 from host_agent.base.home import Home
-from host_agent.integrations.files import recall, remember, replace_file
+from host_agent.integrations.files import replace_file
+from host_agent.integrations.records import recall, remember
 from host_agent.integrations.settings import gemini
 from host_agent.integrations.settings.document import Document, Place
 from host_agent.kinds.history import gemini_home

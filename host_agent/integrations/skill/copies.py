@@ -17,7 +17,8 @@ from msgspec import Struct
 
 from host_agent.base.home import Home
 from host_agent.base.text import decode_text
-from host_agent.integrations.files import recall, remember, replace_file
+from host_agent.integrations.files import replace_file
+from host_agent.integrations.records import recall, remember
 from host_agent.integrations.skill.places import skill_folders
 
 log = logging.getLogger(__name__)

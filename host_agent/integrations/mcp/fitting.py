@@ -1,0 +1,53 @@
+"""Cutting a result down to what an agent shows its model."""
+
+import json
+import re
+from typing import Any
+
+# In bytes. Agents cut a tool's output somewhere above this, wherever the cut happens to fall.
+_ROOM = 30_000
+_TEXT_LENGTHS = (24_000, 16_000, 8_000, 4_000, 1_000, 200)
+_WITH_SCREENS = ("agent", "terminal")  # among the things that `context` gives
+# JSON lets these through, and they could drive a terminal or make text read as other text.
+_UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def fit(result: Any, *, may_drop: bool, is_screen: bool = False) -> tuple[str, int]:
+    """Shorten the texts, then the list. A message that is being handed over is never left out."""
+    for length in _TEXT_LENGTHS:
+        text = _dump(_cut(result, length, is_screen))
+        if len(text.encode()) <= _ROOM:
+            return text, 0
+    items = result if isinstance(result, list) else result.get("entries", [])
+    if not may_drop or len(items) < 2:
+        return text, 0
+    kept = items[-min(len(items) // 2, 100) :]
+    text, left_out = fit(kept if items is result else result | {"entries": kept}, may_drop=True)
+    return text, left_out + len(items) - len(kept)
+
+
+def _cut(value: Any, length: int, is_screen: bool = False) -> Any:
+    if isinstance(value, list):
+        return [_cut(item, length) for item in value]
+    if not isinstance(value, dict):
+        return value
+    cut = {key: _cut(item, length) for key, item in value.items()}
+    for key in ("body", "text"):
+        text = value.get(key)
+        if not isinstance(text, str) or len(text) <= length:
+            continue
+        if key == "body" and "from" in value:
+            offset = value.get("offset", 0) + length
+            rest = f"call `message` with id {value['id']}, body true and offset {offset}"
+        else:
+            rest = "run the `longwire` command of this tool's name"
+        is_screen = is_screen or value.get("type") in _WITH_SCREENS  # where the end is what is current
+        cut[key] = text[-length:] if is_screen else text[:length]
+        where = "come before" if is_screen else "follow"
+        cut["cut"] = f"{len(text) - length} more characters {where}. For them, {rest}."
+    return cut
+
+
+def _dump(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
