@@ -2,18 +2,21 @@
 
 from contextlib import contextmanager
 from copy import deepcopy
+from typing import get_args
 from unittest.mock import patch
 
 import msgspec
 import pytest
 
 from host_agent.base import settings, spec
+from host_agent.base.operations import arguments
 from host_agent.cli import main as host_main
 from host_agent.cli.commands import COMMANDS
 from host_agent.kinds import kind
 from host_agent.operations import call
 from relay import cli as relay_cli
 from relay import metrics, routes
+from shared.status import AgentStatus, Status
 from tests.compatibility.surface import declared, promises, reference, shapes, sources
 from tests.compatibility.surface.tour import take_tour
 
@@ -25,6 +28,12 @@ SEND = COMMANDS["send"][0]
 @pytest.fixture
 def frozen():
     return promises.read(promises.SNAPSHOT.read_text())
+
+
+@pytest.fixture(scope="module")
+def parts():
+    """For each heading, the function that finds it."""
+    return {heading: part for part in declared.PARTS for heading in part()}
 
 
 def check(frozen, now):
@@ -71,6 +80,12 @@ def test_every_command_prints_what_was_promised_and_a_change_would_show(frozen, 
     )
     assert ".text was string, and is now null" in faults_after("read", lambda it: it.update(text=None))
     assert faults_after("read", lambda it: it.update(rows=1)) == "output longwire read: .rows: number"
+
+
+def test_the_choices_that_commands_spell_out_are_the_true_ones():
+    assert tuple(AgentStatus) == arguments.AGENT_STATUSES
+    assert tuple(Status) == arguments.MESSAGE_STATUSES
+    assert get_args(kind.Mode) == arguments.MODES
 
 
 def test_the_reference_is_up_to_date(frozen):
@@ -139,9 +154,13 @@ BREAKS = {
 
 
 @pytest.mark.parametrize("fault", BREAKS)
-def test_a_break_is_named(frozen, fault):
+def test_a_break_is_named(frozen, parts, fault):
+    part = parts[fault.partition(":")[0].removesuffix(" is gone")]
+    promised = {
+        heading: frozen[heading] for heading in parts.keys() & frozen.keys() if parts[heading] is part
+    }
     with BREAKS[fault]():
-        assert any(each.startswith(fault) for each in promises.broken(frozen, declared.whole()))
+        assert any(each.startswith(fault) for each in promises.broken(promised, part()))
 
 
 def test_an_addition_asks_for_the_snapshot_to_be_extended_which_drops_nothing(frozen):

@@ -30,7 +30,7 @@ class Command(NamedTuple):
 
 
 def of_host():
-    """By group. What help leaves out is in the group ``."""
+    """By group, as help lists them. What help leaves out is in a group with no name."""
     groups = {
         operation.name: group for group, operations in host_help._GROUPS.items() for operation in operations
     }
@@ -43,8 +43,10 @@ def of_host():
 def of_relay():
     (subparsers,) = relay_cli._parser()._subparsers._group_actions
     return [
-        Command(parser.prog, parser.description, _arguments(parser, {}), _example_in(parser.epilog))
-        for parser in subparsers.choices.values()
+        Command(
+            f"longwire-relay {name}", parser.description, _arguments(parser, {}), _example_in(parser.epilog)
+        )
+        for name, parser in subparsers.choices.items()
     ]
 
 

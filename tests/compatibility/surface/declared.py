@@ -92,7 +92,7 @@ def variables():
 def values():
     enums = {
         "an agent's status": status.AgentStatus,
-        "a job's status": JobStatus,
+        "a job's status": set(JobStatus) - {JobStatus.STARTING, JobStatus.ABANDONED},  # those are never shown
         "a message's kind": status.MessageKind,
         "a message's reason": status.Reason,
         "a message's status": status.Status,
