@@ -110,10 +110,10 @@ class Connection:
                     assert frame.start <= len(self.roster), "the relay skipped entries"
                     for raw in frame.entries[len(self.roster) - frame.start :]:
                         self.roster.append(raw)
-                if frame.ref:
-                    self._answers.pop(frame.ref).set_result(frame)
-                else:
+                if not frame.ref:
                     self.pushes.append((frame, bytes(blob)))
+                elif not (answer := self._answers.pop(frame.ref)).cancelled():
+                    answer.set_result(frame)
         except ConnectionClosed:
             pass
         for answer in self._answers.values():
