@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 _MIN_LOOK_INTERVAL = 0.004
 _LOOK_COST_RATIO = 20  # so that looking at an agent that floods takes a twentieth of the loop's time
 _FRAME_TIMEOUT = 0.2
+_HELD_UP = 0.1  # a timer this late shows that the daemon itself stood still
+_CATCHING_UP = 0.05
 _STARTUP_PATIENCE = 20.0
 _SHELL_RECHECK = 1.0
 _PROBE_LIFETIME = 0.005
@@ -271,12 +273,16 @@ class Watch:
             return
         self._cancel_timer()
         self._timer_due = moment
-        self._timer = asyncio.get_running_loop().call_later(max(0, moment - time.monotonic()), self._on_timer)
+        delay = max(0, moment - (now := time.monotonic()))
+        self._timer = asyncio.get_running_loop().call_later(delay, self._on_timer, now + delay + _HELD_UP)
 
-    def _on_timer(self) -> None:
+    def _on_timer(self, late: float = float("inf")) -> None:
         self._timer = None
         now = time.monotonic()
-        if self.mid_frame and not self.console.exited and now < self._timer_due + _FRAME_TIMEOUT:
+        if now > late:
+            # What it printed meanwhile is still unread, so its screen would pass for one that has settled.
+            self._timer = asyncio.get_running_loop().call_later(_CATCHING_UP, self._on_timer)
+        elif self.mid_frame and not self.console.exited and now < self._timer_due + _FRAME_TIMEOUT:
             # Half a frame reads as a screen with no prompt.
             self._timer = asyncio.get_running_loop().call_later(_MIN_LOOK_INTERVAL, self._on_timer)
         else:

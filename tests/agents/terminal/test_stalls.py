@@ -1,0 +1,49 @@
+"""A daemon that stands still, as in a slow write to disk, doesn't take that for an agent's silence."""
+
+import asyncio
+import socket
+import tempfile
+import time
+
+import uvloop
+
+from host_agent.agents.terminal import status
+from tests.agents.terminal.rig import Agent
+from tests.support.servers import wait_until
+
+
+def test_what_was_printed_meanwhile_is_read_before_an_agent_is_found_quiet(tmp_path, monkeypatch):
+    go, printed = tmp_path / "go", tmp_path / "printed"
+    script = f"echo up; until [ -e {go} ]; do sleep 0.02; done; echo more; touch {printed}; exec sleep 600"
+    monkeypatch.setattr(status, "QUIET", 600)
+
+    async def screen_when_first_idle(agent, ours, theirs):
+        await agent.spawn(["sh", "-c", script])
+        await agent.until(lambda: agent.driver.text() and agent.hold == "working")
+        loop, watch, screens = asyncio.get_running_loop(), agent.driver._watch, []
+        monkeypatch.setattr(watch, "_on_idle", lambda: screens.append(agent.driver.text()))
+
+        def stand_still():
+            loop.remove_reader(ours)
+            go.touch()
+            wait_until(printed.exists, "more output")
+            monkeypatch.setattr(status, "QUIET", time.monotonic() - watch.last_output + 1)
+            watch.look()
+            wait_until(lambda: time.monotonic() > watch._timer_due + 0.2, "the next look to be overdue")
+
+        loop.add_reader(ours, stand_still)  # after a reader, uvloop runs its timers before it polls again
+        theirs.send(b".")
+        await agent.until(lambda: screens)
+        return screens[0]
+
+    async def main(sockets):
+        (tmp_path / "agent").mkdir()
+        agent, (ours, theirs) = Agent(tmp_path / "agent", f"{sockets}/holder"), socket.socketpair()
+        with ours, theirs:
+            try:
+                return await screen_when_first_idle(agent, ours, theirs)
+            finally:
+                await agent.close()
+
+    with tempfile.TemporaryDirectory(prefix="lw") as sockets:
+        assert uvloop.run(main(sockets)).split() == ["up", "more"]
