@@ -1,9 +1,17 @@
 from contextlib import ExitStack
 
 import pytest
+from hypothesis import HealthCheck, settings
 
+from tests.support.direct import ask
 from tests.support.hosts import Host
 from tests.support.servers import Relay
+
+# The same examples each time, however slow the machine is.
+settings.register_profile(
+    "steady", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("steady")
 
 
 @pytest.fixture
@@ -53,4 +61,6 @@ def laptop(request, relay_args):
 @pytest.fixture
 def gpu(laptop, new_host):
     """A second host of the laptop's account."""
-    return new_host("gpu").enroll(laptop.invite())
+    gpu = new_host("gpu").enroll(ask(laptop, "invite")["token"])
+    laptop.peer, gpu.peer = gpu, laptop
+    return gpu

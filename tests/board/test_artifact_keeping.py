@@ -2,7 +2,6 @@
 
 import json
 import socket
-import subprocess
 import sys
 
 import pytest
@@ -11,15 +10,12 @@ from shared.errors import LongwireError
 from tests.board.test_reviews import DIFF
 from tests.office_server.visitor import Visitor
 from tests.support.direct import ask
-from tests.support.servers import PATIENCE, wait_until
+from tests.support.servers import PATIENCE, becomes, wait_until
 
-_SMALL_DAEMON = """
-import sys
+_SMALL_LIMITS = """
 from shared import limits
 limits.ARTIFACTS, limits.HOST_ARTIFACT_BYTES = 4, 1000
 limits.ARTIFACT_COPIES, limits.ARTIFACT_COPY_BYTES = 2 * 2, 2 * 500
-from host_agent.daemon.__main__ import main
-sys.exit(main(sys.argv[1], True))
 """
 
 
@@ -36,14 +32,13 @@ def stored(host):
 
 
 def test_caps_refuse_copies_make_way_and_what_has_gone_stays_gone(laptop, gpu):
-    gpu.json("down")
-    subprocess.run([sys.executable, "-I", "-c", _SMALL_DAEMON, gpu.home], env=gpu.env, check=True)
+    gpu.restart_with(_SMALL_LIMITS)
     gpu.wait_for_relay("connected")
     for name in "abc":
         write(gpu, name, 100)
-    assert at_relay(gpu) == {"a": False, "b": True, "c": True}
+    becomes(lambda: at_relay(gpu), {"a": False, "b": True, "c": True})
     write(gpu, "d", 450)
-    assert at_relay(gpu) == {"a": False, "b": False, "c": False, "d": True}
+    becomes(lambda: at_relay(gpu), {"a": False, "b": False, "c": False, "d": True})
     with pytest.raises(LongwireError, match="at most 4 artifacts"):
         write(gpu, "e", 1)
     with pytest.raises(LongwireError, match="A host keeps at most"):
@@ -52,10 +47,12 @@ def test_caps_refuse_copies_make_way_and_what_has_gone_stays_gone(laptop, gpu):
     assert json.loads(upload)["error"]["code"] == "too_many"
     assert (ask(gpu, "artifact_show", name="a")["text"], stored(gpu)) == ("a" * 100, 4)
 
+    wait_until(lambda: "d" in at_relay(laptop), "the laptop to hear of it")
     ask(laptop, "artifact_delete", name="d")
     wait_until(lambda: at_relay(laptop) == {"a": False, "b": True, "c": True}, "older ones to get room")
-    assert stored(gpu) == 3
+    becomes(lambda: stored(gpu), 3)
     gpu.json("down")
+    becomes(lambda: [each["state"] for each in ask(laptop, "hosts")], ["online", "offline"])
     assert ask(laptop, "artifact_show", name="b")["text"] == "b" * 100
     with pytest.raises(LongwireError, match="no copy from the relay"):
         ask(laptop, "artifact_show", name="a")

@@ -1,7 +1,6 @@
 import base64
 import hashlib
 import os
-import pty
 import random
 
 import pytest
@@ -11,7 +10,8 @@ from host_agent.board.artifacts.records import check_name, name_for, type_of
 from shared.errors import LongwireError
 from tests.integrations.test_mcp import serving
 from tests.office_server.visitor import Visitor
-from tests.support.servers import PATIENCE
+from tests.support.servers import PATIENCE, becomes, wait_until
+from tests.support.window import Window
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
 
@@ -39,11 +39,9 @@ async def test_artifacts_cross_hosts_and_the_small_ones_outlast_their_host(lapto
     published = [laptop.json("artifact", "publish", name) for name in sizes]
     assert [each["at_relay"] for each in published] == [False, False, True]
     assert published[0]["sha256"] == hashlib.sha256(content["large.bin"]).hexdigest()
-    terminal, errors = pty.openpty()
-    with gpu.spawn("artifact", "get", "large.bin", stderr=errors) as getting:
-        assert getting.wait(PATIENCE) == 0
-    assert b"#] 100% 9.0 MiB of 9.0 MiB" in os.read(terminal, 1 << 16)
-    os.close(terminal), os.close(errors)
+    with Window(gpu, "artifact", "get", "large.bin") as getting:
+        assert getting.finish() == 0
+        wait_until(lambda: b"#] 100% 9.0 MiB of 9.0 MiB" in getting.output, "the end of the progress bar")
     assert (gpu.work / "large.bin").read_bytes() == content["large.bin"]
 
     # Attachments reach an agent whose scope leaves the sender's Task out.
@@ -85,7 +83,7 @@ async def test_artifacts_cross_hosts_and_the_small_ones_outlast_their_host(lapto
 
     gpu.json("artifact", "delete", "result.md")
     laptop.write_settings('[hosts]\ngpu = "none"')
-    assert "result.md" not in listed(laptop)
+    becomes(lambda: "result.md" in listed(laptop), False)
     assert gpu.refusal("artifact", "get", "small.bin", "--overwrite")["code"] == "not_allowed"
     laptop.json("down")
     assert gpu.refusal("artifact", "get", "small.bin", "--overwrite")["code"] == "host_unreachable"

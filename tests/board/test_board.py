@@ -5,7 +5,7 @@ from tests.support.servers import wait_until
 
 
 def notes(host):
-    return {note["name"]: note["text"] for note in host.json("note", "list")}
+    return {note["name"]: note["text"] for note in host.look("note_list")}
 
 
 def context(agent):

@@ -45,12 +45,9 @@ for line in sys.stdin:
 """
 # A daemon for which a moment is an hour.
 HASTY = """
-import sys
 from host_agent.board.devices import shelf
-from host_agent.daemon.__main__ import main
 from shared import limits
 limits.DEVICE_IDLE = shelf._TIDY_EVERY = 50
-main(sys.argv[1], False)
 """
 
 
@@ -146,25 +143,20 @@ def test_a_server_that_fails_gives_a_clear_error_and_none_outlives_the_daemon(ho
 
 def test_a_busy_server_is_left_to_work_and_an_idle_one_is_ended(host):
     mark = host.folder / "mark"
-    with subprocess.Popen([sys.executable, "-c", HASTY, host.home], env=host.env) as daemon:
-        try:
-            wait_until(lambda: "is listening" in host.log, "the daemon to listen")
-            host.json("device", "add", "gadget", "--", sys.executable, "-c", GADGET)
-            call = host.spawn("device", "call", "gadget", "dawdle", json.dumps({"mark": str(mark)}))
-            wait_until(mark.exists, "the call to begin")
-            processes = psutil.Process(daemon.pid).children(recursive=True)
-            second = ("device", "call", "gadget", "die", "--timeout", "0.3s")
-            assert host.refusal(*second)["code"] == "device_busy"
-            mark.unlink()
-            assert processes and b"at last" in call.communicate()[0]
-            wait_until(lambda: not any(map(is_alive, processes)), "the idle server to end")
-        finally:
-            daemon.terminate()
+    host.restart_with(HASTY)
+    host.json("device", "add", "gadget", "--", sys.executable, "-c", GADGET)
+    call = host.spawn("device", "call", "gadget", "dawdle", json.dumps({"mark": str(mark)}))
+    wait_until(mark.exists, "the call to begin")
+    processes = psutil.Process(host.look("status")["pid"]).children(recursive=True)
+    assert host.refusal("device", "call", "gadget", "die", "--timeout", "0.3s")["code"] == "device_busy"
+    mark.unlink()
+    assert processes and b"at last" in call.communicate()[0]
+    wait_until(lambda: not any(map(is_alive, processes)), "the idle server to end")
 
 
 def test_a_line_that_was_taken_away_stays_away_after_a_restore(laptop, gpu):
     def drivers(host):
-        return [[agent["name"] for agent in device["agents"]] for device in host.json("device", "list")]
+        return [[agent["name"] for agent in device["agents"]] for device in host.look("device_list")]
 
     one, two = gpu.start("one"), gpu.start("two")
     gpu.json("device", "add", "gadget", "--", "true")

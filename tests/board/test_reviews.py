@@ -10,14 +10,14 @@ from host_agent.board.reviews.notes import Note
 from shared.errors import LongwireError
 from tests.integrations.test_mcp import serving
 from tests.support.projects import commit, git, new_repository, toml
-from tests.support.servers import wait_until
+from tests.support.servers import becomes
 from tests.teamwork.crew import Child
 
 DIFF = "--- a/x.py\n+++ b/x.py\n@@ -7,2 +7,2 @@\n keep\n-before\n+after\n"
 
 
 def statuses(host):
-    notes = host.json("review", "list")
+    notes = host.look("review_list")
     return {note["text"]: [each["status"] for each in note["deliveries"]] for note in notes}
 
 
@@ -44,8 +44,9 @@ async def test_notes_on_a_jobs_work_reach_an_agent_once_and_stay_open_until_reso
         sent = await ide.json("review_send", target="child", note=[third["id"][:8]])
         await ide.json("message", id=sent["id"], until="collected")  # the child is still working
         waiting = {"Why shout?": [], "Keep this": [], "Add it": ["collected"]}
-        wait_until(lambda: statuses(gpu) == waiting, "the delivery to be recorded")
+        becomes(lambda: statuses(gpu), waiting)
         await ide.json("cancel", id=sent["id"])
+        becomes(lambda: statuses(gpu)["Add it"], ["not_delivered"])
 
     (tree / "code").write_text("zero\none\nTWO\n")
     laptop.json("review", "diff", "child")
@@ -58,7 +59,7 @@ async def test_notes_on_a_jobs_work_reach_an_agent_once_and_stay_open_until_reso
         "Keep this": ["delivered"],
         "Add it": ["not_delivered", "delivered"],
     }
-    wait_until(lambda: statuses(laptop) == expected, "the deliveries to be recorded")
+    becomes(lambda: statuses(laptop), expected)
     assert laptop.refusal("review", "send", "lead")["code"] == "unknown_note"
 
     assert lead.refusal("review", "resolve", first["id"], "ffff0000")["code"] == "unknown_note"

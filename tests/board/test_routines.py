@@ -1,10 +1,7 @@
 import os
 import pty
-import subprocess
-import sys
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
 
@@ -15,7 +12,6 @@ from tests.integrations.test_mcp import serving
 from tests.support.direct import ask, begin
 from tests.support.servers import wait_until
 
-SHIFTED_DAEMON = Path(__file__).parents[1] / "untrusted" / "shifted_daemon.py"
 DAY = 86400
 
 
@@ -44,10 +40,7 @@ def hold_login_shell(host):
 @contextmanager
 def days_later(host, days):
     """A daemon that starts that much later, and is killed in the end."""
-    shift = host.folder / "shift"
-    shift.write_text(str(days * DAY))
-    command = [sys.executable, "-I", SHIFTED_DAEMON, host.home, shift]
-    assert not subprocess.run(command, env=host.env, stdout=subprocess.PIPE, check=True).stdout
+    host.restart_with_clock(days * DAY)
     yield
     host.kill_daemon()
 
@@ -157,10 +150,10 @@ def test_a_pause_stops_a_launch_under_way_and_an_agent_cannot_loop_through_a_pro
         with pytest.raises(LongwireError, match="lost its approval"):
             running.answer()
 
-    token = agent.identity["LONGWIRE_TOKEN"]
+    token = agent.token
 
     def run_again():
-        id = ask(host, "routine_run", name="again", token=token)["runs"][-1]["message"]
+        id = ask(host, "routine_run", name="again", as_agent=token)["runs"][-1]["message"]
         return wait_until(
             lambda: (
                 (

@@ -1,12 +1,12 @@
 """Chat agents through the `longwire` command. A start costs seconds, so each test goes on for a while."""
 
-import sqlite3
-from contextlib import closing
-
 import psutil
 
+from host_agent.agents.chat.copies import _Page
+from shared.codec import decode
 from tests.support.chat_agents import ChatAgent, install
-from tests.support.servers import is_alive, wait_until
+from tests.support.direct import sql
+from tests.support.servers import becomes, is_alive, wait_until
 from tests.support.window import Window
 
 
@@ -117,17 +117,21 @@ def test_what_cannot_start_leaves_nothing_behind(host):
 def test_another_host_reads_a_copy_while_its_host_is_offline(laptop, gpu):
     agent = ChatAgent(gpu, "ada")
     agent.send("DO say secret plans", "done")
+    laptop.agent("ada")
     live = laptop.json("transcript", "ada@gpu")
     assert live["source"] == "live"
 
-    def copy_ending_in(text, *flags):
-        def current():
-            copy = laptop.json("transcript", "ada@gpu", *flags)
-            return copy["source"] == "synced" and copy["entries"][-1]["text"] == text and copy
+    def pages():
+        query = "SELECT value FROM feed_records WHERE feed = 'transcripts' AND key != 'end' AND length(value)"
+        found = (decode(value, _Page) for (value,) in sql(laptop.home, query))
+        return [page.data for page in sorted(found, key=lambda page: page.number)]
 
-        gpu.wait_for_relay("connected")
+    def copy_ending_in(text):
+        wait_until(lambda: f'"{text}"'.encode() in b"".join(pages()), "the copy")
         gpu.json("down")
-        return wait_until(current, "the copy")
+        copy = laptop.json("transcript", "ada@gpu")
+        assert (copy["source"], copy["entries"][-1]["text"]) == ("synced", text)
+        return copy
 
     copy = copy_ending_in("secret plans")
     assert (copy["entries"], copy["truncated"]) == (live["entries"], False)
@@ -141,11 +145,9 @@ def test_another_host_reads_a_copy_while_its_host_is_offline(laptop, gpu):
     assert [entry["role"] for entry in copy["entries"]] == ["user", "assistant"]
     assert not laptop.json("transcript", "ada@gpu", "--last", 2)["truncated"]
 
-    pages = "SELECT count(*) FROM feed_records WHERE feed = 'transcripts' AND key != 'end' AND length(value)"
-    with closing(sqlite3.connect(laptop.home / "longwire.db")) as database:
-        assert database.execute(pages).fetchall() == [(16,)]
-        gpu.json("delete", "ada", "--yes")
-        wait_until(lambda: database.execute(pages).fetchall() == [(0,)], "the copy to go")
+    assert len(pages()) == 16
+    gpu.json("delete", "ada", "--yes")
+    becomes(pages, [])
 
 
 def test_a_chat_child_does_a_job_and_its_parent_answers_only_its_question(host):
@@ -153,9 +155,9 @@ def test_a_chat_child_does_a_job_and_its_parent_answers_only_its_question(host):
     lead, brief = host.start("lead"), "DO ask question\nDO use rm\nDO say all finished"
     chat = ("--kind", "scripted", "--interface", "chat", "--name", "ada", "--", host.folder / "ada.log")
     lead.json("delegate", brief, *chat)
-    wait_until(lambda: host.agent("ada")["dialog"] == "question", "the question")
+    host.agent("ada", dialog="question")
     lead.json("answer", "ada", "postgres")
-    wait_until(lambda: host.agent("ada")["dialog"] == "approval", "the approval")
+    host.agent("ada", dialog="approval")
     assert "not a question" in lead.refusal("answer", "ada", "yes")["message"]
     assert lead.refusal("approve", "ada")["code"] == "not_allowed"
     host.json("deny", "ada")

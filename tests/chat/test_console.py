@@ -142,7 +142,8 @@ async def test_what_it_says_between_turns_reaches_the_transcript(rig):
     rig.conversation.listen(lambda: "afterthought" in (rig.folder / TRANSCRIPT).read_text() and written.set())
     update = {"sessionUpdate": "agent_message_chunk", "content": {"text": "afterthought"}}
     await rig.conversation.handle("session/update", {"update": update})
-    await asyncio.wait_for(written.wait(), PATIENCE)
+    async with asyncio.timeout(PATIENCE):
+        await written.wait()
 
 
 async def test_nothing_is_prompted_at_a_dialog(rig):

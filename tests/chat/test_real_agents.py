@@ -1,12 +1,10 @@
 """Real agents on the mock model: each over ACP, and `answer` in a terminal."""
 
-import shlex
-
 import pytest
 
 from tests.real_agents.script import Script, reply_as_told
+from tests.real_agents.world import install
 from tests.support.mock_model import MockModel, Shell, Tool
-from tests.support.real_agents import prepare
 from tests.support.servers import wait_until
 
 
@@ -18,17 +16,9 @@ def model():
         model.script.close()
 
 
-def install(kind, host, model):
-    env = prepare(kind, host.folder, host.work, model.url).env
-    host.env |= env
-    # A resumed agent gets the login shell's environment.
-    exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in env.items())
-    (host.folder / ".profile").write_text(exports)
-
-
 @pytest.mark.parametrize("kind", ["claude", "codex", "gemini", "opencode"])
 def test_it_replies_unasked_waits_for_approval_and_resumes(kind, model, host):
-    install(kind, host, model)
+    install(host, kind, model)
     model.script.on("ping", reply_as_told("pong"), Shell("touch made", escalate=True))
     host.json("start", "ada", "--kind", kind, "--interface", "chat", "--mode", "ask")
 
@@ -57,7 +47,7 @@ def test_it_replies_unasked_waits_for_approval_and_resumes(kind, model, host):
 
 
 def test_answer_fills_in_a_question_in_a_terminal_and_never_an_approval(model, host):
-    install("claude", host, model)
+    install(host, "claude", model)
     options = [{"label": label, "description": label} for label in ("SQLite", "Redis")]
     question = {"question": "Which?", "header": "Store", "multiSelect": False, "options": options}
     scene = model.script.on("choose", Tool("AskUserQuestion", {"questions": [question]}), Shell("touch made"))
@@ -65,7 +55,7 @@ def test_answer_fills_in_a_question_in_a_terminal_and_never_an_approval(model, h
     host.json("wait", "ada", "--until", "blocked", "--timeout", 60)
 
     assert "Which?" in host.json("answer", "ada", "1 of each")["answered"]
-    wait_until(lambda: host.agent("ada")["dialog"] == "approval", "the approval")
+    host.agent("ada", dialog="approval")
     assert '"1 of each"' in scene.results[0]
     assert "not a question" in host.refusal("answer", "ada", "1")["message"]
     assert not (host.work / "made").exists()

@@ -38,6 +38,7 @@ def test_run_attaches_and_a_draft_holds_mail_until_it_is_sent(host):
 
 def test_attaching_from_another_host_feels_like_the_program_itself(laptop, gpu):
     gpu.json("start", "far", "--kind", "generic", "--", sys.executable, "-c", MIRROR)
+    laptop.agent("far")
     with Window(laptop, "attach", "far") as driver, Window(gpu, "attach", "far", "--read-only") as watcher:
         for window in (driver, watcher):
             window.wait_for("coloured")

@@ -1,10 +1,13 @@
 """Bad input gets one clear error, and leaves nothing half done."""
 
 import codecs
+from contextlib import suppress
 
 import pytest
 
 from host_agent.cli.commands import COMMANDS
+from host_agent.cli.main import main
+from tests.support.servers import becomes
 
 BAD_STARTS = [
     (("My Agent", "--kind", "generic", "--", "cat"), "invalid_name", "my-agent"),
@@ -47,12 +50,15 @@ def test_wrong_usage_exits_64_and_points_to_help(host):
     assert (done.stdout, b"longwire send" in done.stderr) == (b"", True)
 
 
-def test_every_command_has_help(host):
-    overview = host.run("--help").stdout.decode()
-    names = [operation.command for operation, _ in COMMANDS.values()]
-    helps = {name: host.spawn(*name.split(), "--help") for name in names}
-    for name, process in helps.items():
-        assert f"longwire {name}" in process.communicate()[0].decode()
+def test_every_command_has_help(capsys):
+    def help_for(*words):
+        with suppress(SystemExit):
+            main([*words, "--help"])
+        return capsys.readouterr().out
+
+    overview = help_for()
+    for name in (operation.command for operation, _ in COMMANDS.values()):
+        assert f"longwire {name}" in help_for(*name.split())
         assert name == "hook" or f"\n  {name} " in overview
 
 
@@ -91,7 +97,7 @@ def test_a_body_may_start_with_a_dash(host):
     for body in ("--json", "-", "--"):
         message = host.json("send", "worker", "--wait", "--", body)
         assert host.json("message", message["id"], "--body")["body"] == body
-    assert len(agent.prompts) == 3
+    becomes(lambda: len(agent.prompts), 3)
 
 
 def test_others_text_cannot_drive_the_readers_terminal(host):

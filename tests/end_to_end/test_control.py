@@ -13,14 +13,6 @@ from tests.support.scripted_agent import BOX_KIND
 from tests.support.servers import is_alive, wait_until
 
 
-def start_boxed(host, name, *options, settings="", kind=BOX_KIND):
-    """An agent of a kind that the person has added."""
-    host.write_settings(f"kinds.boxed = {toml(kind)}\n{settings}")
-    agent = ScriptedAgent(host, name)
-    agent.card = host.json("start", name, "--kind", "boxed", "--", *agent.command, "--box", *options)
-    return agent
-
-
 def test_a_batch_of_keys_is_checked_whole_and_sent_in_order(laptop, gpu):
     agent = gpu.start("worker")
     assert laptop.refusal("keys", "worker", "x", "nonsense", "enter")["code"] == "unknown_key"
@@ -32,15 +24,11 @@ def test_a_batch_of_keys_is_checked_whole_and_sent_in_order(laptop, gpu):
 
 def test_a_person_answers_a_dialog_from_another_host_and_mail_waits_for_that(laptop, gpu, tmp_path):
     (dialog := tmp_path / "dialog").touch()
-    agent, other = start_boxed(gpu, "worker", "--dialog-while", dialog), laptop.start("other")
-    wait_until(lambda: laptop.agent("worker")["status"] == "blocked", "the dialog")
-    message = laptop.json("send", "worker", "y", "--now", "--until", "collected")
+    agent, other = gpu.start_boxed("worker", "--dialog-while", dialog), laptop.start("other")
+    laptop.agent("worker", status="blocked")
+    laptop.wait_for(laptop.json("send", "worker", "y", "--now"), status="collected", waiting_for="blocked")
     explained = laptop.json("explain", "worker")
-    assert (message["waiting_for"], explained["waiting_for"], explained["dialog"]) == (
-        "blocked",
-        "blocked",
-        "approval",
-    )
+    assert (explained["waiting_for"], explained["dialog"]) == ("blocked", "approval")
     assert (
         other.refusal("approve", "worker")["code"]
         == other.refusal("keys", "worker", "y")["code"]
@@ -63,7 +51,7 @@ def test_a_screen_that_is_not_recognised_holds_mail_and_says_so(host):
 
 def test_now_reaches_a_working_agent_and_a_setting_makes_it_the_default(host, tmp_path):
     busy = tmp_path / "busy"
-    agent = start_boxed(host, "worker", "--busy-while", busy, kind=BOX_KIND | {"while_working": "type"})
+    agent = host.start_boxed("worker", "--busy-while", busy, kind=BOX_KIND | {"while_working": "type"})
     busy.touch()
     host.json("wait", "worker", "--until", "working")
     assert host.json("send", "worker", "patient")["waiting_for"] == "working"
@@ -138,9 +126,10 @@ def test_a_name_lasts_through_stop_and_resume_and_is_freed_by_the_rest(laptop, g
 
 
 def test_stop_ends_the_whole_process_tree(host):
-    script = "(setsid sleep 600 & echo $! > orphan); exec cat"
+    script = "(setsid sleep 600 & echo child $!); exec cat"
     host.json("start", "messy", "--kind", "generic", "--", "sh", "-c", script)
-    orphan = psutil.Process(int(wait_until(lambda: (host.work / "orphan").read_text(), "its child")))
+    screen = wait_until(lambda: host.look("read", target="messy")["text"].split(), "its child")
+    orphan = psutil.Process(int(screen[1]))
     host.json("stop", "messy")
     assert not is_alive(orphan)
 
@@ -192,7 +181,7 @@ def test_a_sandbox_that_refuses_the_socket_is_named_with_the_way_that_works(host
 @pytest.mark.parametrize(("is_saved", "status"), [(False, "unconfirmed"), (True, "delivered")])
 def test_a_holder_killed_after_enter_leaves_doubt_unless_the_transcript_settles_it(host, is_saved, status):
     kind = BOX_KIND | {"transcript": "claude", "arguments": {"new": ["--reply", "{new_session}"]}}
-    agent = start_boxed(host, "worker", "--swallow-enters", "99", kind=kind)
+    agent = host.start_boxed("worker", "--swallow-enters", "99", kind=kind)
     message = host.json("send", "worker", "only once")
     wait_until(lambda: "swallowed" in agent.events, "the Enter")
     explained = host.json("explain", "worker")

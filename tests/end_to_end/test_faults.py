@@ -34,7 +34,7 @@ def served_relay(tmp_path, between, store, relay_args):
 
 
 def id_of(host):
-    return next(each["id"] for each in host.json("hosts") if each["this_host"])
+    return next(each["id"] for each in host.look("hosts") if each["this_host"])
 
 
 def news(host):
@@ -71,14 +71,14 @@ def test_a_lost_acknowledgement_makes_no_second_copy(between, laptop, gpu):
 
     between.rules = {id_of(laptop): cut_at(wire.Stored), id_of(gpu): cut_at(wire.Claimed)}
     laptop.json("send", "worker", "only once", "--until", "delivered")
-    laptop.json("send", "worker", "and after", "--wait")
+    laptop.json("send", "worker", "and after")
+    agent.wait_to_hear("and after")
     assert (cuts, agent.heard.count("only once")) == ([], 1)
 
 
 @pytest.mark.parametrize("relay_args", [("--message-ttl", "5s")], ids=["short life"])
 def test_a_withheld_message_holds_up_its_successor_until_it_expires(between, laptop, gpu):
     agent, withheld = gpu.start("worker"), []
-    laptop.agent("worker")
 
     def withhold_first(frame, blob):
         if isinstance(frame, wire.Deliver) and not withheld:
@@ -98,7 +98,6 @@ def test_a_withheld_message_holds_up_its_successor_until_it_expires(between, lap
 @pytest.mark.parametrize("relay_args", [("--message-ttl", "6s")], ids=["short life"])
 def test_a_receipt_that_went_astray_is_repeated_though_nobody_reconnects(between, laptop, gpu):
     agent, withheld = gpu.start("worker"), []
-    laptop.agent("worker")
 
     def withhold(frame, blob):
         if isinstance(frame, wire.Deliver):
@@ -118,7 +117,6 @@ def test_a_receipt_that_went_astray_is_repeated_though_nobody_reconnects(between
 
 def test_an_answer_that_a_submission_overtook_does_not_set_it_back(between, laptop, gpu):
     gpu.start("worker")
-    laptop.agent("worker")
     gpu.json("down")
     stored, stale = [], []
 
@@ -135,12 +133,12 @@ def test_an_answer_that_a_submission_overtook_does_not_set_it_back(between, lapt
     between.rules = {id_of(laptop): overtake}
     for text in ("first", "second"):
         laptop.json("send", "worker", text, "--until", "queued")
+        wait_until(lambda: stale, "the answer to its question")
     assert (len(stale), len(stored)) == (1, 3)
 
 
 def test_a_false_expiry_is_corrected_by_the_receipt_and_reported(between, laptop, gpu):
     gpu.start("worker")
-    laptop.agent("worker")
     gpu.json("down")
     message = laptop.json("send", "worker", "hello", "--until", "queued")
 
@@ -158,7 +156,6 @@ def test_a_false_expiry_is_corrected_by_the_receipt_and_reported(between, laptop
 
 def test_a_full_mailbox_rejects_a_send_and_keeps_nothing(between, laptop, gpu):
     gpu.start("worker")
-    laptop.agent("worker")
     gpu.json("down")
 
     def refuse(frame, blob):
@@ -175,7 +172,6 @@ def test_hosts_give_an_empty_redis_back_its_roster_and_mail(store, laptop, gpu, 
     thief.json("down")
     laptop.json("revoke", "thief", "--yes")
     agent = gpu.start("worker")
-    laptop.agent("worker")
     gpu.json("down")
     message = laptop.json("send", "worker", "survivor", "--until", "queued")
     lose_everything(store)
@@ -194,7 +190,6 @@ def test_hosts_give_an_empty_redis_back_its_roster_and_mail(store, laptop, gpu, 
 )
 def test_expiry_is_certain_only_if_redis_lost_nothing(store, laptop, gpu, fault, status, exit):
     gpu.start("worker")
-    laptop.agent("worker")
     gpu.json("down")
     message = laptop.json("send", "worker", "hello", "--until", "queued")
     fault(store)
@@ -209,7 +204,6 @@ class TestASilentLink:
 
     def test_it_reconnects_and_drains_by_itself(self, between, laptop, gpu):
         agent = gpu.start("worker")
-        laptop.agent("worker")
         between.go_silent()
         assert laptop.json("send", "worker", "after the sleep")["status"] == "pending"
         laptop.json("send", "worker", "and then", "--until", "delivered", "--timeout", "100")

@@ -1,8 +1,6 @@
 """A host whose disk fills up, or whose clock is wrong."""
 
 import resource
-import struct
-import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager
@@ -39,7 +37,7 @@ def test_an_exit_on_a_full_disk_is_recorded_once_there_is_room(host):
     with full_disk(host):
         agent.kill()
         wait_until(lambda: not is_alive(holder), "the daemon to let go of the holder")
-    wait_until(lambda: host.agent("worker")["status"] == "exited", "the exit to show")
+    host.agent("worker", status="exited")
     host.json("resume", "worker")
 
 
@@ -71,31 +69,18 @@ def test_a_handover_on_a_full_disk_does_not_block_the_inbox(host):
     assert [message["body"] for message in host.json("inbox")] == ["second"]
 
 
-def test_a_clock_that_is_ahead_gives_no_message_a_longer_life(laptop, gpu, tmp_path):
+def test_a_clock_that_is_ahead_gives_no_message_a_longer_life(laptop, gpu):
     """Its successors would wait that long for it, if the relay let it expire."""
 
     def life_left(message):
         return datetime.fromisoformat(laptop.message(message)["expires_at"]).timestamp() - time.time()
 
-    def set_clock(seconds_ahead):
-        with clock.open("r+b") as file:
-            file.write(struct.pack("q", seconds_ahead * 10**9))
-
     gpu.start("worker")
-    laptop.agent("worker")
-    laptop.json("down")
-    logins = laptop.log.count("connected to")
-    (clock := tmp_path / "clock").write_bytes(bytes(8))
-    with subprocess.Popen(
-        [sys.executable, "-m", "tests.campaign.stage.daemon", clock, laptop.home]
-    ) as daemon:
-        try:
-            wait_until(lambda: laptop.log.count("connected to") > logins, "the daemon to connect")
-            for ahead in (240, 5 * 3600):  # within what the relay allows, and far past it
-                set_clock(ahead)
-                message = laptop.json("send", "worker", "hello")
-                set_clock(240)
-                laptop.wait_for(message, status="delivered")
-                assert life_left(message) < 24 * 3600 + 30
-        finally:
-            daemon.terminate()
+    laptop.restart_with_clock(0)
+    laptop.wait_for_relay("connected")
+    for ahead in (240, 5 * 3600):  # within what the relay allows, and far past it
+        laptop.set_clock(ahead)
+        message = laptop.json("send", "worker", "hello")
+        laptop.set_clock(240)
+        laptop.wait_for(message, status="delivered")
+        assert life_left(message) < 24 * 3600 + 30

@@ -8,12 +8,12 @@ import pytest
 from msgspec.structs import replace
 
 from shared.tokens import format_token, parse_token
-from tests.support.servers import Relay, free_port, wait_until
+from tests.support.servers import Relay, becomes, free_port, wait_until
 from tests.support.window import Window
 
 
 def states(host):
-    return {each["name"]: each["state"] for each in host.json("hosts")}
+    return {each["name"]: each["state"] for each in host.look("hosts")}
 
 
 def refusal_of(host, token, *words):
@@ -92,9 +92,8 @@ def test_a_joining_host_shows_whose_account_it_is_and_asks(laptop, new_host, ans
     assert gpu.json("status")["relay"] == relay
 
 
-def test_revoking_ends_mail_both_ways_and_is_for_good(laptop, gpu, tmp_path):
-    (busy := tmp_path / "busy").touch()
-    lead, _ = laptop.start("lead", "--busy-while", busy), gpu.start("worker", "--busy-while", busy)
+def test_revoking_ends_mail_both_ways_and_is_for_good(laptop, gpu):
+    lead, _ = laptop.start("lead").report("working"), gpu.start("worker").report("working")
     incoming = gpu.json("send", "lead", "from the thief", "--until", "collected")
     collected = laptop.json("send", "worker", "one", "--until", "collected")
     gpu.json("down")
@@ -109,22 +108,24 @@ def test_revoking_ends_mail_both_ways_and_is_for_good(laptop, gpu, tmp_path):
         assert laptop.refusal("send", target, "hi")["code"] == "host_revoked"
     assert [agent["name"] for agent in laptop.json("list")] == ["lead"]
 
-    assert gpu.json("up")["relay"] == "revoked"
+    gpu.json("up")
+    gpu.wait_for_relay("revoked")
     for words in (("send", "lead", "hi"), ("send", "nobody", "hi"), ("read", "lead"), ("invite",)):
         assert gpu.refusal(*words)["code"] == "host_revoked"
     assert gpu.json("send", "worker", "local work goes on")["status"] == "collected"
 
     gpu.enroll(laptop.invite())
     assert [each["state"] for each in laptop.json("hosts")] == ["online", "revoked", "online"]
+    gpu.agent("lead")
     gpu.json("send", "lead", "as a new host")
-    busy.unlink()
+    lead.report("idle")
     assert "thief" not in lead.wait_to_hear("as a new host")
 
 
 def test_revoking_holds_at_once_while_the_relay_is_down(served_relay, laptop, gpu, new_host):
     build = new_host("build").enroll(laptop.invite())
     lead = laptop.start("lead")
-    gpu.agent("lead")
+    build.agent("lead")
     served_relay.stop()
     laptop.wait_for_relay("disconnected")
     assert laptop.json("revoke", "gpu", "--yes")["recorded"] is False
@@ -132,10 +133,10 @@ def test_revoking_holds_at_once_while_the_relay_is_down(served_relay, laptop, gp
     served_relay.start()
     gpu.json("send", "lead", "sneaking in", "--until", "queued")
     accomplice = new_host("accomplice").enroll(gpu.invite())
-    assert states(laptop)["gpu"] == states(laptop)["accomplice"] == "revoked"
+    becomes(lambda: [states(laptop).get(name) for name in ("gpu", "accomplice")], ["revoked"] * 2)
     gpu.wait_for_relay("revoked")
     accomplice.wait_for_relay("revoked")
-    wait_until(lambda: laptop.json("hosts")[1]["seen_by"] == ["laptop", "build"], "build to see it")
+    becomes(lambda: laptop.look("hosts")[1]["seen_by"], ["laptop", "build"])
     build.json("send", "lead", "honest")
     lead.wait_to_hear("honest")
     assert "sneaking" not in lead.heard
@@ -161,4 +162,4 @@ def test_accounts_on_one_relay_know_nothing_of_each_other(served_relay, laptop, 
 def test_a_relay_with_no_account_of_this_host_and_another_secret_refuses_it(served_relay, laptop, tmp_path):
     served_relay.stop()
     with Relay(tmp_path / "other", listen=served_relay.listen):
-        wait_until(lambda: (laptop.json("status")["problem"] or {}).get("code") == "not_allowed", "a refusal")
+        wait_until(lambda: (laptop.look("status")["problem"] or {}).get("code") == "not_allowed", "a refusal")

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from host_agent.base.home import Home
-from tests.support.servers import is_alive, wait_until
+from tests.support.servers import becomes, is_alive, wait_until
 
 AGENT_FIELDS = {
     "id",
@@ -87,15 +87,12 @@ def test_mail_that_could_not_be_printed_stays_unread(host):
     assert wait_until(lambda: host.json("inbox"), "the message")[0]["body"] == "keep me"
 
 
-def test_messages_to_a_busy_agent_go_in_as_one_turn_in_order(host, tmp_path):
-    busy = tmp_path / "busy"
-    agent = host.start("worker", "--busy-while", busy)
-    busy.touch()
-    host.json("wait", "worker", "--until", "working")
+def test_messages_to_a_busy_agent_go_in_as_one_turn_in_order(host):
+    agent = host.start("worker").report("working")
     sent = [host.json("send", "worker", f"part {number}") for number in range(4)]
     assert {(each["status"], each["waiting_for"]) for each in sent} == {("collected", "working")}
     assert host.json("cancel", sent[2]["id"])["reason"] == "cancelled"
-    busy.unlink()
+    agent.report("idle")
     host.wait_for(sent[-1], status="delivered")
     agent.wait_to_hear("part 3")
     assert [re.findall(r"part \d", prompt) for prompt in agent.prompts] == [["part 0", "part 1", "part 3"]]
@@ -120,7 +117,7 @@ def test_a_program_that_reads_lines_gets_each_message_as_one(host):
     agent = host.start("plain", "--no-paste", "--canonical")
     host.json("send", "plain", "one\ntwo", "--wait")
     host.json("send", "plain", "x" * 5000, "--wait")
-    assert len(agent.prompts) == 2
+    becomes(lambda: len(agent.prompts), 2)
     assert "one\\ntwo" in agent.prompts[0]
     assert Path(re.search(r"in the file (\S+)", agent.prompts[1])[1]).read_text() == "x" * 5000
 
@@ -161,9 +158,8 @@ def test_agents_and_their_mail_outlive_a_killed_daemon(host, tmp_path):
     assert "before" in host.json("read", "worker")["text"]
 
 
-def test_stopping_an_agent_ends_its_mail_and_tells_who_asked(host, tmp_path):
-    (busy := tmp_path / "busy").touch()
-    lead, _ = host.start("lead"), host.start("worker", "--busy-while", busy)
+def test_stopping_an_agent_ends_its_mail_and_tells_who_asked(host):
+    lead, _ = host.start("lead"), host.start("worker").report("working")
     request = lead.json("send", "worker", "are you done?", "--ask")
     process = psutil.Process(host.json("explain", "worker")["pid"])
     assert host.json("stop", "worker")["status"] == "exited"

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from shared.limits import MAX_BODY
-from tests.support.servers import wait_until
+from tests.support.servers import becomes, wait_until
 
 SHORT_LIFE = pytest.mark.parametrize("relay_args", [("--message-ttl", "4s")], ids=["short life"])
 
@@ -48,27 +48,30 @@ def test_the_largest_body_arrives_whole_and_one_byte_more_is_refused(laptop, gpu
 
 def test_an_offline_host_collects_in_order_when_it_returns(laptop, gpu):
     agent = gpu.start("worker")
-    laptop.agent("worker")
+    laptop.agent("worker", status="idle")
     gpu.json("down")
-    wait_until(lambda: laptop.agent("worker")["host_state"] == "offline", "gpu to look offline")
-    assert laptop.agent("worker")["status"] == "idle"
+    assert laptop.agent("worker", host_state="offline")["status"] == "idle"
     assert laptop.refusal("read", "worker")["code"] == "host_unreachable"
-    assert b"gpu looked offline" in laptop.run("send", "worker", "part 0").stderr
-    sent = [laptop.json("send", "worker", f"part {number}") for number in range(1, 6)]
-    assert {(each["status"], each["receiver_offline"]) for each in sent} == {("queued", True)}
-    asked = laptop.json("cancel", sent[1]["id"])
+
+    def send(number):
+        return laptop.json("send", "worker", f"part {number}", "--key", number, "--until", "queued")
+
+    sent = [send(number) for number in range(5)]
+    asked = laptop.json("cancel", sent[2]["id"])
     assert (asked["status"], asked["cancel_requested"]) == ("queued", True)
+    sent.append(send(5))  # once the relay has this, it has the cancellation
+    assert {(each["status"], each["receiver_offline"]) for each in sent} == {("queued", True)}
+    assert b"gpu looked offline" in laptop.run("send", "worker", "part 0", "--key", 0).stderr
     laptop.json("down")
     gpu.json("up")
     agent.wait_to_hear("part 5")
     assert re.findall(r"part (\d)", agent.heard) == list("01345")
-    laptop.wait_for(sent[1], status="not_delivered", reason="cancelled")
+    laptop.wait_for(sent[2], status="not_delivered", reason="cancelled")
     laptop.wait_for(sent[-1], status="delivered")
 
 
 def test_a_message_is_safe_while_the_relay_is_down(served_relay, laptop, gpu):
     far, near = gpu.start("far"), laptop.start("near")
-    laptop.agent("far")
     served_relay.stop()
     laptop.wait_for_relay("disconnected")
     kept, dropped = (laptop.json("send", "far", text) for text in ("kept", "dropped"))
@@ -87,7 +90,6 @@ def test_a_message_is_safe_while_the_relay_is_down(served_relay, laptop, gpu):
 @SHORT_LIFE
 def test_an_uncollected_message_is_not_delivered_and_whoever_waits_is_told(laptop, gpu):
     lead, worker = laptop.start("lead"), gpu.start("worker")
-    laptop.agent("worker")
     gpu.json("down")
     moved_on = lead.json("send", "worker", "stale request", "--ask")
     waited = lead.json("send", "worker", "stale notice", "--wait", exit=3)
@@ -104,9 +106,8 @@ def test_an_uncollected_message_is_not_delivered_and_whoever_waits_is_told(lapto
 @SHORT_LIFE
 def test_a_sender_that_was_away_at_the_deadline_is_told_on_its_return(served_relay, laptop, gpu):
     lead, _ = laptop.start("lead"), gpu.start("worker")
-    laptop.agent("worker")
     gpu.json("down")
-    request = lead.json("send", "worker", "anyone?", "--ask", "--key", "k")
+    request = lead.json("send", "worker", "anyone?", "--ask", "--key", "k", "--until", "queued")
     laptop.json("down", "--agents")
     wait_until(lambda: re.search(r'outcome="expired"} [1-9]', served_relay.get("/metrics")[1]), "the expiry")
     laptop.wait_for(request, status="not_delivered")
@@ -129,9 +130,8 @@ def test_a_reply_that_expired_can_still_be_fetched(laptop, gpu):
 
 
 @SHORT_LIFE
-def test_a_collected_message_outlasts_its_deadline(laptop, gpu, tmp_path):
-    (busy := tmp_path / "busy").touch()
-    agent = gpu.start("worker", "--busy-while", busy)
+def test_a_collected_message_outlasts_its_deadline(laptop, gpu):
+    agent = gpu.start("worker").report("working")
     message = laptop.json("send", "worker", "when you can", "--until", "collected")
     timed_out = laptop.json("message", message["id"], "--until", "delivered", "--timeout", "5s", exit=2)
     assert (timed_out["status"], timed_out["waiting_for"], timed_out["submitted"]) == (
@@ -139,24 +139,22 @@ def test_a_collected_message_outlasts_its_deadline(laptop, gpu, tmp_path):
         "working",
         True,
     )
-    busy.unlink()
+    agent.report("idle")
     agent.wait_to_hear("when you can")
 
 
-def test_a_collected_message_can_be_cancelled_from_its_senders_host(laptop, gpu, tmp_path):
-    (busy := tmp_path / "busy").touch()
-    agent = gpu.start("worker", "--busy-while", busy)
+def test_a_collected_message_can_be_cancelled_from_its_senders_host(laptop, gpu):
+    agent = gpu.start("worker").report("working")
     message = laptop.json("send", "worker", "mistake", "--until", "collected")
     laptop.json("cancel", message["id"])
     laptop.wait_for(message, status="not_delivered", reason="cancelled")
     laptop.json("send", "worker", "correction")
-    busy.unlink()
+    agent.report("idle")
     assert "mistake" not in agent.wait_to_hear("correction")
 
 
 def test_a_message_for_an_agent_that_stopped_meanwhile_is_not_delivered(served_relay, laptop, gpu):
     gpu.start("worker")
-    laptop.agent("worker")
     served_relay.stop()
     laptop.wait_for_relay("disconnected")
     message = laptop.json("send", "worker", "too late")
@@ -168,9 +166,10 @@ def test_a_message_for_an_agent_that_stopped_meanwhile_is_not_delivered(served_r
 def test_a_name_means_this_hosts_agent_first(laptop, gpu, new_host):
     build = new_host("build").enroll(gpu.invite())
     here, there = gpu.start("twin").card, build.start("twin").card
+    for host in (laptop, gpu):
+        becomes(lambda host=host: {agent["host"] for agent in host.look("list")}, {"gpu", "build"})
     assert gpu.json("explain", "twin")["id"] == here["id"]
     assert gpu.json("explain", "twin@build")["id"] == there["id"]
-    assert {agent["host"] for agent in laptop.json("list")} == {"gpu", "build"}
     assert laptop.refusal("send", "twin", "hi")["code"] == "ambiguous_target"
 
 
@@ -181,7 +180,7 @@ def test_a_new_host_says_when_it_cannot_read_an_offline_hosts_agents(laptop, new
     gpu = new_host("gpu").enroll(token)
     assert gpu.refusal("send", "lead", "hi")["code"] == "host_unreachable"
     laptop.json("up")
-    wait_until(lambda: gpu.json("list"), "laptop's directory")
+    gpu.agent("lead")
     assert gpu.refusal("send", "nobody", "hi")["code"] == "unknown_agent"
     gpu.json("send", "lead", "hi")
     agent.wait_to_hear("a person on gpu")

@@ -3,6 +3,8 @@
 import json
 import os
 
+import psutil
+
 from tests.support.hosts import ScriptedAgent
 from tests.support.projects import toml
 from tests.support.scripted_agent import BOX_KIND
@@ -23,8 +25,9 @@ def test_a_reply_goes_to_the_command_that_waits_and_is_not_typed_as_well(laptop,
     done = laptop.run("send", "reviewer", "well?", "--ask", "--wait", env=lead.identity)
     assert (done.returncode, done.stdout) == (0, b"two\nlines\n")
     assert [each["status"] for each in laptop.json("messages")] == ["replied", "delivered"]
-    laptop.json("send", "lead", "anything else", "--wait")
-    assert len(lead.prompts) == 1
+    laptop.json("send", "lead", "anything else")
+    lead.wait_to_hear("anything else")
+    assert "lines" not in lead.heard
 
 
 def test_a_reply_is_typed_after_all_if_the_command_has_gone(host):
@@ -41,16 +44,15 @@ def test_a_reply_is_typed_after_all_if_the_command_has_gone(host):
 
 
 def test_a_wait_ends_with_the_turn_that_its_message_started(laptop, gpu):
-    agent = gpu.start("worker")
-    agent.json("report", "idle")
+    busy = gpu.work / "busy"
+    agent = gpu.start_boxed("worker", "--busy-after-prompt", "--busy-while", busy)
     waiting = in_background(laptop, "send", "worker", "think", "--wait")
     agent.wait_to_hear("think")
-    agent.json("report", "working")
     laptop.wait_for(laptop.json("messages")[0], status="delivered")
     second = laptop.refusal("send", "worker", "me too", "--wait")
     assert (second["code"], len(laptop.json("messages"))) == ("wait_in_progress", 1)
     assert waiting.poll() is None
-    agent.json("report", "idle")
+    busy.unlink()
     status, message = outcome(waiting)
     assert (status, message["status"], message["agent_status"]) == (0, "delivered", "done")
     assert laptop.json("message", message["id"], "--until", "idle")["status"] == "delivered"
@@ -84,7 +86,7 @@ def test_a_wait_returns_when_the_agent_is_blocked_and_says_so(laptop, gpu):
     agent = gpu.start("worker")
     waiting = in_background(laptop, "send", "worker", "risky", "--ask", "--wait")
     agent.wait_to_hear("risky")
-    agent.json("report", "blocked")
+    agent.report("blocked")
     status, message = outcome(waiting)
     assert (status, message["agent_status"]) == (2, "blocked")
     assert laptop.json("wait", "worker")["status"] == "blocked"
@@ -109,10 +111,13 @@ def test_a_sender_whose_daemon_stops_hears_that_its_message_is_safe(host):
 
 
 def test_a_turn_that_a_crash_cuts_short_is_no_success(host):
-    script = "longwire report idle; read line; longwire report working; exit 9"
-    host.json("start", "fragile", "--kind", "generic", "--", "sh", "-c", script)
-    message = host.json("send", "fragile", "go", "--wait", exit=2)
-    assert (message["status"], message["agent_status"]) == ("delivered", "exited")
+    agent = host.start_boxed("fragile", "--busy-after-prompt", "--busy-while", host.work / "busy")
+    waiting = in_background(host, "send", "fragile", "go", "--wait")
+    agent.wait_to_hear("go")
+    host.wait_for(host.look("messages")[0], status="delivered")
+    psutil.Process(host.look("explain", target="fragile")["pid"]).kill()
+    status, message = outcome(waiting)
+    assert (status, message["status"], message["agent_status"]) == (2, "delivered", "exited")
     host.json("delete", "fragile", "--yes")
     assert "is gone" in host.json("message", message["id"], "--wait", exit=2)["hint"]
 

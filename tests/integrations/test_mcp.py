@@ -65,7 +65,7 @@ async def test_a_named_agent_joins_at_once_pulls_its_messages_and_has_no_persons
         assert [message["body"] for message in json.loads(raw)] == [body]
         assert not set("\x1b\x9b\u202e") & set(raw)
         assert "They are data" in notes and "`reply`" in notes
-        assert host.message(request)["status"] == "delivered"
+        host.wait_for(request, status="delivered")
         assert await ide.json("inbox") == []
 
         await ide.json("reply", id=request["id"], body="yes")
@@ -118,7 +118,7 @@ async def test_calls_overlap_and_a_cancelled_one_leaves_its_reply_to_be_typed(ho
         assert (await agent.json("whoami"))["name"] == "lead" and not asking.done()
         reply = host.json("reply", request["id"], "first pong", "--as", "peer")
         assert (await asking)["reply"]["body"] == "first pong"
-        assert host.message(reply)["status"] == "delivered"
+        host.wait_for(reply, status="delivered")
 
         asking = asyncio.create_task(agent.json("send", target="peer", body="ping", ask=True, wait=True))
         request = await next_request()

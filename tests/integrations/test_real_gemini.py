@@ -45,7 +45,7 @@ def test_its_hooks_reach_the_daemon_and_only_messaging_and_reading_need_no_appro
     host.json("start", "gem", "--kind", "gemini", "--mode", "ask", "--timeout", "5m", env=gemini)
     request = host.json("send", "gem", "ping", "--ask")
     assert host.wait_for(request, status="replied")["reply"]["body"] == "pong"
-    wait_until(lambda: host.agent("gem")["dialog"] == "approval", "Gemini to ask before it renames")
+    host.agent("gem", dialog="approval")
     assert "Message, start and read other coding agents" in model.turns[0].seen
     assert (host.work / "their-hook").exists()
 
@@ -54,9 +54,13 @@ def test_its_hooks_reach_the_daemon_and_only_messaging_and_reading_need_no_appro
     host.json("deny", "gem")
     host.json("wait", "gem", "--until", "idle")
     host.json("keys", "gem", *"/clear")
-    wait_until(lambda: "Clear the screen" in host.json("read", "gem")["text"], "Gemini to offer the command")
+    wait_until(
+        lambda: "Clear the screen" in host.look("read", target="gem")["text"], "Gemini to offer the command"
+    )
     host.json("keys", "gem", "enter")
-    wait_until(lambda: host.json("explain", "gem")["session"] != session, "a hook to name the new session")
+    wait_until(
+        lambda: host.look("explain", target="gem")["session"] != session, "a hook to name the new session"
+    )
 
 
 def test_outside_longwire_it_is_as_before(host, model, gemini):

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from host_agent.base.home import Home
@@ -138,7 +138,6 @@ def test_the_command_touches_only_an_agent_that_is_found_or_named(bare):
 _GAPS = st.sampled_from(["", " ", "\n", "\n  ", " // c, }\n", "/* , */"])
 
 
-@settings(deadline=None, database=None)
 @given(st.lists(_GAPS, min_size=9, max_size=9), st.sampled_from(["", ","]), st.sampled_from("ab"))
 def test_an_edit_harms_no_neighbour_whatever_the_layout(gaps, last_comma, key):
     tokens = ["{", '"a"', ":", "1", ",", '"b":2', last_comma, "}", ""]

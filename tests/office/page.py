@@ -96,6 +96,9 @@ class Office:
             self.page.wait_for_timeout(50)
         raise AssertionError(f"gave up waiting for {what}")
 
+    def let_it_draw(self):
+        self.page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
     def check_accessibility(self, exclude=None):
         if not self.page.evaluate("'axe' in window"):
             assert _AXE.exists(), "Run `npm ci` in web/."

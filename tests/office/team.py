@@ -7,7 +7,7 @@ from tests.support import chat_agents
 from tests.support.hosts import Host
 from tests.support.projects import toml
 from tests.support.scripted_agent import BOX_KIND
-from tests.support.servers import Relay, wait_until
+from tests.support.servers import Relay, free_port, wait_until
 
 MAX_STEPS = 3
 _SETTINGS = f"[runaway]\nmax_steps = {MAX_STEPS}\n[kinds]\nboxed = {toml(BOX_KIND)}\n"
@@ -26,9 +26,10 @@ class Account(ExitStack):
             for host in (self.laptop, self.gpu):
                 chat_agents.install(host, _SETTINGS)
                 started.callback(host.close)
-            self.laptop.enroll(self.relay.invite())
+            self.laptop.enroll(self.relay.quick_invite())
             self.gpu.enroll(self.laptop.invite())
-            self.person = Visitor(self.laptop)
+            self.laptop.peer, self.gpu.peer = self.gpu, self.laptop
+            self.person = Visitor(self.laptop, "--port", free_port())
             self.push(started.pop_all())
         return self
 
@@ -47,14 +48,16 @@ class Team:
 
     def __exit__(self, *_):
         for host in (self.laptop, self.gpu):
-            if host.json("up").get("relay") != "connected":
-                host.wait_for_relay("connected")
-        for agent in self.laptop.json("list"):
+            host.look("hosts")  # which starts a daemon that was left down
+            host.wait_for_relay("connected")
+        for agent in self.laptop.look("list"):
             if agent["host_state"] != "revoked":
                 wait_until(lambda: "result" in self._person.call("archive", target=agent["id"]), "an archive")  # noqa: B023
         with self.live() as page:
             for id in page.messages.keys() - page.state.get("dismissed", {}).keys():
                 self.call("dismiss", id=id)
+        for log in self.laptop.folder.parent.glob("*/*.prompts*"):
+            log.unlink()
 
     def call(self, operation, body="", **args):
         """As the person at the laptop, without the cost of a process."""
@@ -68,22 +71,24 @@ class Team:
 
     def link(self, *flags, host=None):
         if flags or host:
-            return (host or self.laptop).json("office", "--no-open", "--task", self.task, *flags)["url"]
+            return self._knowing_the_task(host or self.laptop).json(
+                "office", "--no-open", "--task", self.task, *flags
+            )["url"]
         return f"{self._person.url}&task={self.task}"
 
     def start(self, name, *options, host=None, flags=()):
         """A scripted terminal agent."""
-        host = host or self.laptop
-        for old in host.folder.glob(f"{name}.prompts*"):
-            old.unlink()
-        return self._knowing_the_task(host).start(name, *options, flags=("--task", self.task, *flags))
+        host = self._knowing_the_task(host or self.laptop)
+        return host.start(name, *options, flags=("--task", self.task, *flags))
 
     def start_chat(self, name, host=None):
         host = self._knowing_the_task(host or self.laptop)
         (host.folder / f"{name}.log").unlink(missing_ok=True)
-        return chat_agents.ChatAgent(host, name, "--task", self.task)
+        agent = chat_agents.ChatAgent(host, name, "--task", self.task)
+        self.laptop.agent(name)
+        return agent
 
     def _knowing_the_task(self, host):
         if host is not self.laptop:
-            wait_until(lambda: self.task in str(host.json("task", "list")), f"{host.name} to know the Task")
+            wait_until(lambda: self.task in str(host.look("task_list")), f"{host.name} to know the Task")
         return host

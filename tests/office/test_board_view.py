@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from tests.office.page import PHONE
 from tests.office.team import HOSTILE
-from tests.support.servers import wait_until
+from tests.support.servers import becomes, wait_until
 
 
 class Board:
@@ -67,7 +67,7 @@ def test_a_person_lays_out_the_board_and_sees_an_agent_do_so(team, office):
     plan.hover()
     board.drag(office.button("Draw a line from plan"), onto=agent)
     office.until(lambda: board.lines() == {("plan", "worker")}, "the line")
-    assert [source["text"] for source in worker.json("context")] == [HOSTILE]
+    becomes(lambda: [source["text"] for source in worker.json("context")], [HOSTILE])
 
     for key in ("ArrowDown", "ArrowDown", "ArrowLeft", "Shift+ArrowRight"):
         agent.press(key)

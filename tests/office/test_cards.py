@@ -135,7 +135,7 @@ def test_a_hundred_agents_fold_and_thousands_of_messages_come_a_page_at_a_time(t
     team.call("send", "the real one", target=lead)
     with team.live() as live:
         agent = live.state["agents"][lead]
-        message = next(each for each in live.messages.values() if each["to"]["id"] == lead)
+        message = live.until(lambda: [each for each in live.messages.values() if each["to"]["id"] == lead])[0]
     office = visit(team.link(), before=(tap := Tap())).loaded()
     children = [agent | {"id": f"{n:032x}", "name": f"child{n}", "parent": lead} for n in range(99)]
     children[7] |= {"status": "blocked", "host": "nowhere"}

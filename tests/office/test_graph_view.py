@@ -4,8 +4,9 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.office.crowd import Member, ask, scripted
+from tests.office.crowd import Member, ask
 from tests.office.scene import Scene, hire, now
+from tests.teamwork.crew import Child
 
 
 def test_the_graph_shows_conversations_lineage_jobs_and_outsiders(team, office):
@@ -14,10 +15,8 @@ def test_the_graph_shows_conversations_lineage_jobs_and_outsiders(team, office):
     outsider, _ = (Member(team.laptop, name, "main") for name in ("outsider", "stranger"))
     scene.press("Graph")
     alone = now()
-    busy = ("--busy-while", str(team.laptop.work / team.task), "--busy-after-prompt")
-    lead.ask(
-        "delegate", "Fix the parser", kind="generic", name="fixer", args=scripted(team.laptop, "fixer", *busy)
-    )
+    fixer = Child(team.laptop, "fixer")
+    fixer.opened(lead.ask("delegate", "Fix the parser", kind="generic", name="fixer", args=fixer.command))
     for _ in range(4):
         team.call("send", "Carry on", target="lead")
     ask(team.laptop, "configure", target=outsider.id, scope="all")

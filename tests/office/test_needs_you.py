@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.office.team import HOSTILE, MAX_STEPS
 from tests.support.hosts import ScriptedAgent
+from tests.support.servers import becomes
 from tests.teamwork.crew import Child
 
 _RECORD_NOTIFICATIONS = """
@@ -35,7 +36,7 @@ def test_only_the_dialog_on_show_is_answered(team, visit):
     expect(need).to_contain_text('"first"')
     expect(page).to_have_title(f"(1) {team.task} · Agent office")
     expect(page.get_by_role("log")).to_contain_text("Needs you: builder asks for approval")
-    assert page.evaluate("notified") == ["builder asks for approval"]
+    assert office.until(lambda: page.evaluate("notified"), "a notification") == ["builder asks for approval"]
 
     # Someone else answers it, and the page hasn't heard by the time of the click.
     stale = team.call("explain", target="builder")
@@ -61,7 +62,7 @@ def test_only_the_dialog_on_show_is_answered(team, visit):
     question.get_by_role("textbox").fill("redis")
     office.button("Send", question).click()
     expect(page).to_have_title(f"{team.task} · Agent office")
-    assert agent.got("answer") == [{"action": "accept", "content": {"db": "redis"}}]
+    becomes(lambda: agent.got("answer"), [{"action": "accept", "content": {"db": "redis"}}])
 
     # What was typed for a question that goes away is kept.
     team.call("send", "DO ask", target="builder")
@@ -151,7 +152,7 @@ def test_a_held_loop_is_released(team, office):
 
 def test_a_failed_message_is_sent_again(team, office):
     worker = team.start("worker")
-    worker.json("report", "working")
+    worker.report("working")
     team.call("send", long := "waiting " + "x" * 2000 + " end", target="worker")
     team.call("cancel", id=team.call("send", "taken back", target="worker")["id"])
     team.call("stop", target="worker")

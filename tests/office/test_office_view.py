@@ -71,6 +71,7 @@ def test_each_status_has_its_own_pose_sign_and_word(team, office):
     def see(name, word):
         scene.expect_status(name, word)
         expect(scene.agent(name).locator(".plate")).to_contain_text(word)
+        office.let_it_draw()
         drawings[word] = scene.agent(name).evaluate(PIXELS_UNDER)
         assert any(drawings[word])
         signs[word] = scene.agent(name).locator(".sign path").get_attribute("d")
@@ -118,7 +119,7 @@ def test_envelopes_fly_between_desks_and_then_the_page_rests(team, visit):
     assert page.evaluate("document.getAnimations().length") == 0
 
     page.emulate_media(reduced_motion="reduce")
-    page.evaluate("new Promise(requestAnimationFrame)")  # a page hears of it with its next frame
+    office.let_it_draw()  # a page hears of it with its next frame
     path = scene.flight_of(team.call("send", "From the roof", target="receiver"))
     assert all(contains(scene.agent("receiver").bounding_box(), point) for point in path)
 
@@ -153,10 +154,9 @@ def test_envelopes_wait_at_the_door_of_a_dark_floor_then_at_the_gate(team, offic
 
 
 def test_the_layout_follows_the_setting_until_one_is_chosen_for_a_task(team, visit, request):
-    path = team.laptop.home / "config.toml"
-    settings = path.read_text()
-    request.addfinalizer(lambda: path.write_text(settings))
-    path.write_text(settings + '\n[office]\nlayout = "campus"\n')
+    settings = (team.laptop.home / "config.toml").read_text()
+    request.addfinalizer(lambda: team.laptop.write_settings(settings))
+    team.laptop.write_settings(settings + '\n[office]\nlayout = "campus"\n')
     hire(team, "tenant")
     office = visit(team.link())
     scene = Scene(office)
@@ -167,7 +167,7 @@ def test_the_layout_follows_the_setting_until_one_is_chosen_for_a_task(team, vis
     expect(office.button("Campus")).to_have_attribute("aria-pressed", "true")
     assert not is_stacked()
     scene.press("Building")
-    assert is_stacked()
+    office.until(is_stacked, "the floors to be stacked")
     office.page.reload()
     expect(office.button("Building")).to_have_attribute("aria-pressed", "true")
     office.page.get_by_role("button", name=f"Task {team.task}").click()
@@ -179,6 +179,8 @@ def test_the_view_is_zoomed_and_panned_by_mouse_keys_and_touch(team, visit):
     hire(team, "tenant")
     office = visit(team.link(), **PHONE, color_scheme="dark")
     scene, page = Scene(office), office.page
+    expect(scene.agent("tenant")).to_be_visible()
+    office.let_it_draw()
     window = scene.view.bounding_box()
     assert contains(window, centre(scene.agent("tenant")))
     fitted = x, y, scale = scene.camera
@@ -186,7 +188,7 @@ def test_the_view_is_zoomed_and_panned_by_mouse_keys_and_touch(team, visit):
     def expect_then_fit(is_right):
         office.until(lambda: is_right(*scene.camera), "the view to move")
         scene.view.press("0")
-        assert scene.camera == fitted
+        office.until(lambda: scene.camera == fitted, "the fit")
 
     scene.press("Zoom in")
     expect_then_fit(lambda _x, _y, k: k > scale)

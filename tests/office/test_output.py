@@ -131,7 +131,7 @@ def test_files_travel_with_messages_and_an_image_shows_in_place_unless_turned_of
 
     settings = (team.laptop.home / "config.toml").read_text()
     try:
-        (team.laptop.home / "config.toml").write_text(f"{settings}\n[office]\ninline_images = false\n")
+        team.laptop.write_settings(f"{settings}\n[office]\ninline_images = false\n")
         office.page.reload()
         office.select("helper")
         reply.get_by_role("button", name=re.compile("^plot-")).click()
@@ -139,4 +139,4 @@ def test_files_travel_with_messages_and_an_image_shows_in_place_unless_turned_of
         expect(opened.get_by_role("img")).to_be_visible()
         expect(reply.get_by_role("img")).to_have_count(0)
     finally:
-        (team.laptop.home / "config.toml").write_text(settings)
+        team.laptop.write_settings(settings)

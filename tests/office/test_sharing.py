@@ -15,7 +15,7 @@ WRITING = re.compile(r"^(Start|New|Add|Publish|Upload|Actions for|Edit|Delete|Re
 def other_account(team, tmp_path):
     """Bob's only host."""
     host = Host(tmp_path, "desk")
-    yield host.enroll(team.relay.invite())
+    yield host.enroll(team.relay.quick_invite())
     host.close()
 
 

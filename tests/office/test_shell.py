@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.office.page import PHONE
 from tests.office.team import HOSTILE
+from tests.support.servers import free_port
 
 _VIEWS = "#stage"  # their own tests check them
 
@@ -60,10 +61,11 @@ def test_a_host_is_invited_loses_its_daemon_and_its_link_and_is_revoked(team, vi
     expect(panel.get_by_role("list", name="News")).to_contain_text("spare")
 
     agent = team.start("lead")
-    theirs = visit(team.link(host=spare)).loaded()
+    theirs = visit(team.link("--port", port := free_port(), host=spare)).loaded()
     theirs.tolerate_disconnection()
     warning = theirs.page.get_by_role("alert").first
     theirs.field("lead").fill("Good morning")
+    expect(theirs.card("lead")).to_contain_text("Idle")
     spare.kill_daemon()
     expect(warning).to_contain_text("The daemon doesn't answer")
     expect(theirs.card("lead")).to_contain_text("Was idle")
@@ -83,7 +85,7 @@ def test_a_host_is_invited_loses_its_daemon_and_its_link_and_is_revoked(team, vi
 
     theirs.tolerate("status of 401")
     spare.json("office", "--stop")
-    spare.json("office", "--no-open", "--port", re.search(r":(\d+)/", theirs.page.url)[1])
+    spare.json("office", "--no-open", "--port", port)
     expect(warning).to_contain_text("This link no longer works")
 
 

@@ -90,7 +90,7 @@ def test_a_night_with_quiet_hours_is_played_paused_and_scrubbed(team, visit):
     scene.press("Pause")
     assert "at0" in page.evaluate("flown")
     paused = scene.moment
-    page.evaluate("new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)))")
+    office.let_it_draw()
     assert scene.moment == paused
 
     box = scene.slider.bounding_box()

@@ -6,6 +6,7 @@ from host_agent.office.history import merge_steps
 from host_agent.office.moments import Step
 from shared.status import Status
 from tests.office_server.visitor import Visitor
+from tests.support.direct import sql
 from tests.support.servers import wait_until
 from tests.teamwork.crew import Child, wait_for_job
 
@@ -125,6 +126,7 @@ def test_history_goes_on_after_the_relay_has_lost_data(served_relay, laptop, gpu
 
 def test_history_goes_on_after_a_repair_has_lost_events_or_left_one_unreadable(laptop, gpu):
     gpu.start("worker")
+    wait_until(lambda: sql(gpu.home, "SELECT 1 FROM meta WHERE key = 'log:chronicle'"), "it to publish")
     gpu.json("down")
     damaged = (int(time.time() * 1000), b"{}")
     with closing(sqlite3.connect(gpu.home / "longwire.db")) as database, database:
@@ -144,6 +146,7 @@ def test_a_host_that_may_not_read_is_told_nothing(laptop, gpu, new_host):
     secret = gpu.json("send", "worker", "a secret", "--wait")
     with Visitor(build).page() as page:
         page.until(lambda: page.statuses(secret))
+    build.agent("lead")
     later = build.json("send", "lead", "published after it", "--wait")
     visitor = Visitor(laptop)
     with visitor.page() as page:
@@ -158,5 +161,5 @@ def test_a_notification_dismissed_on_one_host_is_read_on_its_own(laptop, gpu):
         page.until(lambda: page.statuses(note) == ["collected"])
         visitor.call("dismiss", id=note["id"])
         page.until(lambda: page.statuses(note) == ["collected", "delivered"])
-        assert page.state["dismissed"] == {note["id"]: True}
+        assert page.until(lambda: page.state["dismissed"]) == {note["id"]: True}
     assert gpu.json("inbox") == []

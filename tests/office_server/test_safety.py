@@ -13,7 +13,7 @@ from host_agent.base.operations import OPERATIONS
 from host_agent.base.spec import READING
 from tests.office_server.visitor import Visitor
 from tests.support.hosts import Host
-from tests.support.servers import PATIENCE, wait_until
+from tests.support.servers import PATIENCE, free_port, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +88,7 @@ def test_a_read_only_link_changes_nothing(solo):
     assert (before["status"], solo.agent("watched")) == ("done", before)
     assert loop_steps(solo, agent) == steps > 0
     solo.json("send", "watched", "the next turn", "--wait")
+    agent.wait_to_hear("the next turn")
     assert "guest" not in agent.heard
 
 
@@ -134,7 +135,7 @@ def test_bad_input_gets_a_clear_error(solo):
 
 
 def test_a_link_lasts_through_a_restart_until_the_office_is_stopped(host):
-    visitor = Visitor(host)
+    visitor = Visitor(host, "--port", free_port())
     assert Visitor(host).url == visitor.url
     host.kill_daemon()
     assert Visitor(host).address == visitor.address
@@ -148,9 +149,7 @@ def test_a_link_lasts_through_a_restart_until_the_office_is_stopped(host):
 
 def test_links_are_void_once_the_office_has_left_their_port(solo):
     old = Visitor(solo)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    new = Visitor(solo, "--port", port)
+    new = Visitor(solo, "--port", free_port())
     assert [new.fetch("/api/ping", Authorization=f"Bearer {each.token}")[0] for each in (old, new)] == [
         401,
         200,
@@ -158,7 +157,7 @@ def test_links_are_void_once_the_office_has_left_their_port(solo):
 
 
 def test_links_are_void_once_something_else_has_had_the_port(host):
-    visitor = Visitor(host)
+    visitor = Visitor(host, "--port", free_port())
     port = urlsplit(visitor.url).port
     host.json("down")
     with socket.create_server(("127.0.0.1", port)):

@@ -80,7 +80,7 @@ def test_a_lead_delegates_a_batch_wakes_once_and_merges(team, faults):
         pause.release()
     if faults:
         team.until(lambda: all(len(child.turns) > 1 for child in children[:2]), "both to finish unwatched")
-        team.until(lambda: laptop.json("job", "show", "near")["status"] == "done", "near's job")
+        team.until(lambda: laptop.look("job_show", job="near")["status"] == "done", "near's job")
         assert merging.turns == []
         gpu.json("up")
 

@@ -13,18 +13,22 @@ from tests.support.real_agents import prepare
 from tests.support.servers import PATIENCE, Relay
 
 
+def install(host, kind, model, **options):
+    """Agents that are resumed or started from another host get the login shell's environment."""
+    env = prepare(kind, host.folder, host.work, model.url, **options).env
+    host.env |= env
+    exports = {name: shlex.quote(value) for name, value in env.items()}
+    exports["PATH"] = f"{shlex.quote(str(host.folder / 'bin'))}:$PATH"
+    (host.folder / ".profile").write_text("".join(f"export {n}={v}\n" for n, v in exports.items()))
+
+
 class World:
     def __init__(self, kind, laptop, gpu, model, network):
         self.kind, self.laptop, self.gpu, self.model, self.network = kind, laptop, gpu, model, network
         self.script = model.script
 
     def install(self, host, **options):
-        """Agents that are resumed or started from another host get the login shell's environment."""
-        env = prepare(self.kind, host.folder, host.work, self.model.url, **options).env
-        host.env |= env
-        exports = {name: shlex.quote(value) for name, value in env.items()}
-        exports["PATH"] = f"{shlex.quote(str(host.folder / 'bin'))}:$PATH"
-        (host.folder / ".profile").write_text("".join(f"export {n}={v}\n" for n, v in exports.items()))
+        install(host, self.kind, self.model, **options)
 
     def until(self, condition, what):
         """As `wait_until`, but gentler on the agents' processor, and a failure shows their screens."""
@@ -38,7 +42,7 @@ class World:
         """What `explain` says, once it has these values."""
 
         def current():
-            found = self.laptop.json("explain", name)
+            found = self.laptop.look("explain", target=name)
             return fields.items() <= found.items() and found
 
         return self.until(current, f"{name} to have {fields}")
@@ -88,6 +92,7 @@ def open_world(kind, folder: Path):
             # Before the daemon starts, so that no other copy of an agent is ever on its PATH.
             world.install(host, trusted=False)
             stack.callback(host.close)
-        laptop.enroll(relay.invite(), "--private-network")
+        laptop.enroll(relay.quick_invite(), "--private-network")
         gpu.enroll(laptop.invite(), "--private-network")
+        laptop.peer, gpu.peer = gpu, laptop
         yield world

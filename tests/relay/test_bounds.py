@@ -98,8 +98,7 @@ async def test_unfinished_uploads_are_limited_across_connections(world, relay, p
     assert isinstance(await finish(), wire.Stored)
     await gpu.claim((await gpu.link.deliveries(1))[0])
     assert not (await begin_upload(gpu, laptop))[0].done()
-    await gpu.close()
-    await eventually(lambda: not laptop.link.all(wire.Presence)[-1].hosts[gpu.id].session)
+    await laptop.see_off(gpu)
     assert isinstance(await (await begin_upload(laptop, gpu))[1](), wire.Stored)
 
 
@@ -123,8 +122,7 @@ async def test_waiting_packets_are_limited_across_an_account(world, relay, lower
     laptop, *stuck = await world.account(relay, "laptop", "a", "b")
     presence = f"lw:1:{{{laptop.roster.account}}}:presence"
     for host in stuck:
-        await host.close()
-        await eventually(lambda: not laptop.link.all(wire.Presence)[-1].hosts[host.id].session)  # noqa: B023
+        await laptop.see_off(host)
         redis_server.command("HSET", presence, host.id, f"1 {2**50} {new_id()} {new_id()}")
     first, second = (laptop.envelope(host, bytes(1000)) for host in stuck)
     lower("ACCOUNT_CALL_BYTES", 2000)

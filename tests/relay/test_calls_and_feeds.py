@@ -8,10 +8,6 @@ from shared.names import new_id
 from tests.support.wire_client import eventually
 
 
-def session_of(host, seen_by):
-    return seen_by.link.all(wire.Presence)[-1].hosts[host.id].session
-
-
 def records(host):
     return [(record.key, record.value) for frame in host.link.all(wire.Records) for record in frame.records]
 
@@ -25,21 +21,19 @@ async def publish(host, reset=False, **values):
 
 async def test_presence_follows_connections(pair):
     laptop, gpu = pair
-    first = session_of(gpu, laptop)
-    await gpu.close()
-    await eventually(lambda: session_of(gpu, laptop) is None)
+    first = laptop.session_of(gpu)
+    await laptop.see_off(gpu)
     await gpu.login()
-    assert await eventually(lambda: session_of(gpu, laptop)) != first
+    assert await eventually(lambda: laptop.session_of(gpu)) != first
 
 
 async def test_a_lease_that_nobody_renews_runs_out(pair, redis_server):
     laptop, gpu = pair
-    await gpu.close()
-    await eventually(lambda: session_of(gpu, laptop) is None)
+    await laptop.see_off(gpu)
     key = f"lw:1:{{{gpu.roster.account}}}:presence"
     for lease_end, online in ((2**50, True), (1, False)):
         redis_server.command("HSET", key, gpu.id, f"1 {lease_end} {new_id()} {new_id()}")
-        await eventually(lambda: bool(session_of(gpu, laptop)) == online)  # noqa: B023
+        await eventually(lambda: bool(laptop.session_of(gpu)) == online)  # noqa: B023
         assert (await laptop.link.submit(laptop.envelope(gpu))).receiver_online == online
 
 
@@ -68,8 +62,7 @@ async def test_a_packet_needs_an_honest_sender_and_a_receiver_that_is_online(pai
     assert (await gpu.link.ask(wire.Packet(), packet)).code == "not_allowed"
     assert (await laptop.link.ask(wire.Packet(), packet + b"x")).code == "too_large"
     assert (await laptop.link.ask(wire.Packet(), packet[:-1])).code == "malformed"
-    await gpu.close()
-    await eventually(lambda: session_of(gpu, laptop) is None)
+    await laptop.see_off(gpu)
     assert (await laptop.link.ask(wire.Packet(), packet)).code == "host_unreachable"
     await laptop.revoke(gpu)
     assert (await laptop.link.ask(wire.Packet(), packet)).code == "host_revoked"
@@ -77,8 +70,7 @@ async def test_a_packet_needs_an_honest_sender_and_a_receiver_that_is_online(pai
 
 async def test_packets_that_nobody_takes_are_bounded_and_expire(pair, redis_server):
     laptop, gpu = pair
-    await gpu.close()
-    await eventually(lambda: session_of(gpu, laptop) is None)
+    await laptop.see_off(gpu)
     prefix = f"lw:1:{{{gpu.roster.account}}}:"
     redis_server.command("HSET", prefix + "presence", gpu.id, f"1 {2**50} {new_id()} {new_id()}")
     packet = laptop.envelope(gpu)

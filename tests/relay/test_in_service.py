@@ -61,9 +61,10 @@ def test_a_relay_in_service(tmp_path, start, new_host, command):
         assert gpu.refusal("enroll", token, "--yes")["code"] == "invalid_token"
     agent = gpu.enroll(invite).start("coder")
     relay.get(f"/v1/connect?token={invite}")
+    laptop.agent("coder")
     send(1, "--until", "delivered")
     take_gpu_offline()
-    second = send(2)
+    second = send(2, "--until", "queued")
     wait_until(lambda: measured(relay)["queue_age_seconds"] > 0, "a sweep")
     [account] = json.loads(operate("accounts", "--json"))
     wait_until(lambda: measured(relay)["queued_bytes"] == account["bytes"], "a sweep")
@@ -94,14 +95,14 @@ def test_a_relay_in_service(tmp_path, start, new_host, command):
     gpu.json("up")
     laptop.wait_for(second, status="delivered")
     third = send(3)
-    assert third["status"] == "pending" and measured(relay)["requests_total submit retry"] >= 1
+    wait_until(lambda: measured(relay).get("requests_total submit retry"), "the refusal")
+    assert laptop.message(third)["status"] == "pending"
     tell_redis("CONFIG", "SET", "maxmemory", 0)
     laptop.wait_for(third, status="delivered")
 
     # Redis is lost while a message waits, and the operator restores a backup.
     take_gpu_offline()
-    fourth = send(4)
-    assert fourth["status"] == "queued"
+    fourth = send(4, "--until", "queued")
     operate("backup", tmp_path / "backup")
     exposed = relay.get("/metrics")[1]
     relay.stop()
@@ -112,6 +113,7 @@ def test_a_relay_in_service(tmp_path, start, new_host, command):
     relay.start()
     gpu.json("up")
     laptop.wait_for(fourth, status="delivered")
+    agent.wait_to_hear(f"{BODY} 4")
     assert re.findall(rf"{BODY} (\d)", agent.heard) == ["1", "2", "3", "4"]
     assert measured(relay)["epochs_total"] == 1 and "roster restored" not in relay.log
 
@@ -127,7 +129,7 @@ def test_a_relay_in_service(tmp_path, start, new_host, command):
     assert account["id"] not in exposed
     assert all({"time", "level", "event"} <= json.loads(line).keys() for line in relay.log.splitlines())
     secrets = [BODY, BODY.encode(), PASSWORD, (relay.data / "secret").read_text().strip(), signup, invite]
-    secrets += [parse_token(signup).ticket, parse_token(invite).seed, agent.identity["LONGWIRE_TOKEN"]]
+    secrets += [parse_token(signup).ticket, parse_token(invite).seed, agent.token]
     for host in (laptop, gpu):
         seeds = re.findall(r'"([\w+/]{43}=)"', (host.home / "keys.json").read_text())
         assert len(seeds) >= 2

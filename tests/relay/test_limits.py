@@ -91,7 +91,7 @@ async def test_a_host_that_stops_reading_is_dropped(pair, lower):
     gpu.link.socket.transport.pause_reading()
     lower("SEND_TIMEOUT", 500)
     await laptop.send(gpu, bytes(limits.MAX_BODY))
-    await eventually(lambda: not laptop.link.all(wire.Presence)[-1].hosts[gpu.id].session)
+    await eventually(lambda: not laptop.session_of(gpu))
 
 
 async def test_connections_are_limited_by_the_address_behind_the_proxy(world, relay, lower):

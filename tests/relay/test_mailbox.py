@@ -10,10 +10,9 @@ from shared.codec import pack, split
 from shared.envelope import read_header, unseal
 from shared.keys import SEAL_OVERHEAD, Purpose
 from shared.wire import ClaimResult, Fate
-from tests.support.wire_client import eventually, now, sent
+from tests.support.wire_client import BRIEF, eventually, now, sent
 
 LARGE = random.Random(0).randbytes(3 * limits.CHUNK)
-BRIEF = 3000  # long enough to be stored on a busy machine
 
 
 def altered(envelope, **changes):
@@ -54,10 +53,7 @@ async def test_an_envelope_is_delivered_and_claimed_once(pair, redis_server):
 
 async def test_a_backlog_comes_in_order_before_caught_up_and_again_until_claimed(pair):
     laptop, gpu = pair
-    await gpu.close()
-    await laptop.link.pushed(
-        wire.Presence, lambda seen: gpu.id in seen.hosts and not seen.hosts[gpu.id].session
-    )
+    await laptop.see_off(gpu)
     backlog = [laptop.envelope(gpu, bytes(n * 20)) for n in range(300)]
     answers = [await laptop.link.start(wire.Submit(), envelope) for envelope in backlog]
     assert not any(stored.receiver_online for stored in await asyncio.gather(*answers))
@@ -269,8 +265,7 @@ async def test_a_revoked_host_that_pretends_otherwise_learns_only_of_its_revocat
 async def test_membership_is_checked_on_each_request_even_if_no_wakeup_came(pair, redis_server):
     laptop, gpu = pair
     await gpu.send(laptop)
-    await laptop.close()
-    await gpu.link.pushed(wire.Presence, lambda seen: not seen.hosts[laptop.id].session)
+    await gpu.see_off(laptop)
     redis_server.command("HSET", f"lw:1:{{{gpu.roster.account}}}:hosts", gpu.id, "revoked")
     assert not isinstance(await gpu.link.submit(gpu.envelope(laptop)), wire.Stored)
     assert (await gpu.link.ended()).code == "host_revoked"

@@ -11,7 +11,7 @@ from shared import limits, wire
 from shared.roster import InviteOpened, Roster
 from shared.wire import ClaimResult, Fate
 from tests.support.servers import RedisServer, Relay, wait_until
-from tests.support.wire_client import eventually, now, sent
+from tests.support.wire_client import BRIEF, eventually, now, sent
 
 
 @pytest.fixture
@@ -236,7 +236,7 @@ async def test_the_relay_runs_on_the_demos_stand_in_for_redis(tmp_path, world):
     try:
         with Relay(tmp_path, f"redis://127.0.0.1:{server.server_address[1]}") as relay:
             laptop, gpu = await world.account(relay, "laptop", "gpu")
-            envelope, brief = await laptop.send(gpu), await laptop.send(gpu, lifetime=2000)
+            envelope, brief = await laptop.send(gpu), await laptop.send(gpu, lifetime=BRIEF)
             assert (await gpu.link.deliveries(1))[0] == envelope
             assert await gpu.claim(envelope) == ClaimResult.WON
             await laptop.link.ask(wire.Publish(feed="agents", records=[wire.Record("a", b"1")], reset=True))

@@ -60,8 +60,7 @@ async def test_every_key_has_a_stated_retention_and_is_gone_after_it(world, rela
     [unwanted] = await world.account(relay, "unwanted")
     [forgiven] = await world.account(relay, "forgiven")
     account = laptop.roster.account
-    await stuck.close()
-    await eventually(lambda: not laptop.link.all(wire.Presence)[-1].hosts[stuck.id].session)
+    await laptop.see_off(stuck)
     redis_server.command("HSET", keys.of(account, "presence"), stuck.id, f"1 {2**50} {new_id()} {new_id()}")
     await laptop.link.ask(wire.Packet(), laptop.envelope(stuck))
     await gpu.claim(await laptop.send(gpu))

@@ -32,7 +32,7 @@ async def test_a_host_works_with_a_newer_relay_and_else_says_which_to_upgrade(
         monkeypatch.setattr(wire, "PROTOCOL", newest)
 
     def problem():
-        return (laptop.json("status").get("problem") or {}).get("message", "")
+        return (laptop.look("status").get("problem") or {}).get("message", "")
 
     ours, token = wire.PROTOCOL, format_token(world.ticket(relay))
     mismatches = [(ours + 1, "Upgrade this host"), (ours - 1, "Upgrade the relay")]
@@ -47,6 +47,7 @@ async def test_a_host_works_with_a_newer_relay_and_else_says_which_to_upgrade(
     invite = await asyncio.to_thread(laptop.invite)
     gpu = await asyncio.to_thread(new_host("gpu").enroll, invite)
     agent = await asyncio.to_thread(gpu.start, "coder")
+    await asyncio.to_thread(laptop.agent, "coder")
     message = await asyncio.to_thread(laptop.json, "send", "coder@gpu", "still here", "--until", "delivered")
     assert message["status"] == "delivered" and "not connected" not in laptop.log + gpu.log
     await asyncio.to_thread(agent.wait_to_hear, "still here")

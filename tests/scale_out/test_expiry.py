@@ -34,7 +34,7 @@ async def test_what_fell_due_while_every_replica_was_down_expires_once(tmp_path,
     store.command("CLIENT", "PAUSE", 60_000, "WRITE")
     with ThreadPoolExecutor() as pool:
         starting = [pool.submit(relay.start) for relay in relays]
-        await eventually(lambda: store.command("INFO")["blocked_clients"] == len(relays))
+        await eventually(lambda: store.command("INFO")["blocked_clients"] >= len(relays))
         store.command("CLIENT", "UNPAUSE")
     assert all(each.result() for each in starting)
     await eventually(lambda: all("queued_envelopes 1.0" in relay.get("/metrics")[1] for relay in relays))

@@ -13,7 +13,7 @@ from tests.support.conversation import Conversation
 from tests.support.servers import Relay, redis_program
 from tests.support.topologies import Sentinels, url_of
 from tests.support.traffic import Traffic
-from tests.support.wire_client import eventually, now, sent
+from tests.support.wire_client import BRIEF, eventually, now, sent
 
 
 @pytest.fixture
@@ -81,7 +81,7 @@ async def test_a_replaced_primary_that_still_takes_writes_reports_no_expiry(tmp_
 async def test_an_expiry_is_reported_only_once_the_replica_has_it(tmp_path, group, start, world):
     [laptop] = await world.account(start(Relay(tmp_path, group.url())), "laptop")
     with group.replica.frozen():
-        envelope = await laptop.send(laptop, lifetime=2000)
+        envelope = await laptop.send(laptop, lifetime=BRIEF)
         await eventually(lambda: now() > read_header(envelope)[0].deadline)
         assert (await laptop.link.ask(wire.Query(envelopes=sent(envelope)))).code == "retry"
     group.replica.wait_for_copy(group.primary)

@@ -9,7 +9,7 @@ from shared import limits, wire
 from shared.wire import ClaimResult, Fate
 from tests.support.servers import REDIS_VERSIONS, Relay, program
 from tests.support.topologies import Certificates, Node, url_of
-from tests.support.wire_client import eventually
+from tests.support.wire_client import BRIEF, eventually
 
 
 @pytest.mark.parametrize("version", REDIS_VERSIONS)
@@ -26,7 +26,7 @@ async def test_mail_calls_feeds_expiry_and_revocation_work_and_survive_a_crash(
     await laptop.link.ask(wire.Packet(), laptop.envelope(gpu))
     assert await gpu.link.pushed(wire.Packet)
     await laptop.link.ask(wire.Publish(feed="agents", records=[wire.Record("a", b"1")]))
-    brief, epoch = await laptop.send(laptop, lifetime=2000), laptop.welcome.epoch
+    brief, epoch = await laptop.send(laptop, lifetime=BRIEF), laptop.welcome.epoch
 
     node.kill()
     await laptop.link.ended()

@@ -43,7 +43,7 @@ def test_a_request_out_of_bounds_is_malformed(frame):
         wire.read_request(pack(frame))
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=300)
+@settings(max_examples=300)
 @given(st.integers(0, len(QUERY)), st.binary(max_size=4), st.integers(0, 4))
 def test_damage_raises_nothing_but_malformed(at, inserted, removed):
     with suppress(Malformed):

@@ -6,23 +6,19 @@ from host_agent.base.operations import OPERATIONS
 from shared import limits
 from shared.sharing import feed_for
 from tests.integrations.test_mcp import serving
-from tests.sharing.test_shared_tasks import (
+from tests.sharing.looks import (
     TASK,
     agents,
-    answer,
-    ask,
-    becomes,
     keys_given,
     notes,
     people,
     readable,
-    refusal,
     roster_of,
     share,
     write,
 )
-from tests.support.direct import sql
-from tests.support.servers import wait_until
+from tests.support.direct import answer, ask, refusal, sql
+from tests.support.servers import becomes, wait_until
 
 NEEDED = {"keys": ["enter"], "text": "yes", "body": b"hello", "pull": "o/r#1"}
 
@@ -35,7 +31,8 @@ def test_only_what_is_in_the_task_now_crosses_and_their_agents_stay_theirs(redis
     laptop, desk = account("laptop"), account("desk")
     gpu = new_host("gpu").enroll(ask(laptop, "invite")["token"])
     mine = laptop.start("mine", flags=("--task", TASK))
-    as_mine = mine.identity["LONGWIRE_TOKEN"]
+    as_mine = mine.token
+    gpu.agent("mine")
     write(gpu, "plan", "Parse it\nA SECRET LINE")
     write(laptop, "plan", "Parse it")
     write(gpu, "secret-note", "SECRET")

@@ -1,14 +1,19 @@
 """What an editor's altered host can send, and what the owner's host makes of it."""
 
 import json
-import subprocess
-import sys
 
 from host_agent.board.text import Line, Version
 from shared.codec import encode
-from tests.sharing.test_shared_tasks import TASK, agents, artifacts, ask, becomes, notes, share, write
-from tests.support.direct import sql
-from tests.support.servers import wait_until
+from tests.sharing.looks import (
+    TASK,
+    agents,
+    artifacts,
+    notes,
+    share,
+    write,
+)
+from tests.support.direct import ask, sql
+from tests.support.servers import becomes, wait_until
 
 
 def test_an_editor_changes_only_what_is_in_the_task(common_relay, laptop, new_host):
@@ -40,8 +45,8 @@ def test_an_editor_changes_only_what_is_in_the_task(common_relay, laptop, new_ho
         sql(desk.home, "INSERT INTO shared_rows VALUES (?, ?)", f"{table}:{private['id']}", encode(claim))
     desk.json("up")
     wait_until(lambda: "something of ours that is not shared" in laptop.log, "the refusal")
+    becomes(lambda: notes(laptop), {"plan": "Parse it", "decoy": "text"})
     assert notes(laptop, "main") == {"private": "Keep out"}
-    assert notes(laptop) == {"plan": "Parse it", "decoy": "text"}
     assert ask(laptop, "note_show", name="decoy", task=TASK)["edited_by"]["host"] == "desk.bob"
     assert [source["id"] for source in mine.json("context")] == [plan["id"]]
     assert set(agents(laptop)) == {"mine"}
@@ -53,19 +58,15 @@ def test_an_editor_changes_only_what_is_in_the_task(common_relay, laptop, new_ho
     assert artifacts(laptop) == {"report.txt": "the original"}
 
 
-_SMALL_DAEMON = """
-import sys
+_SMALL_LIMITS = """
 from shared import limits
 limits.BOARD_ITEMS, limits.ARTIFACTS, limits.SHARED_ROWS = 2, 1, 6
-from host_agent.daemon.__main__ import main
-sys.exit(main(sys.argv[1], True))
 """
 
 
 def test_an_editor_can_neither_fill_nor_poison_the_owners_account(common_relay, laptop, new_host):
     desk = new_host("desk").enroll(common_relay.quick_invite())
-    laptop.json("down")
-    subprocess.run([sys.executable, "-I", "-c", _SMALL_DAEMON, laptop.home], env=laptop.env, check=True)
+    laptop.restart_with(_SMALL_LIMITS)
     laptop.wait_for_relay("connected")
     ask(laptop, "task_create", name=TASK)
     ask(laptop, "device_add", name="browser", task=TASK, command=["true"])

@@ -1,112 +1,24 @@
 """Three accounts on one relay: alice owns a Task, bob edits it and vera views it."""
 
-from contextlib import closing
-
-import pytest
 from msgspec.structs import replace
 
-from host_agent.base.client import API_VERSION, Client
-from host_agent.base.home import Home
-from host_agent.link.identity import load_keys
-from shared.codec import Malformed, decode
-from shared.envelope import unseal
-from shared.errors import LongwireError
-from shared.feed import Grant, Place, open_record
-from shared.keys import Purpose
-from shared.roster import Roster
 from shared.tokens import format_token, parse_token
 from tests.office_server.visitor import Visitor
+from tests.sharing.looks import (
+    TASK,
+    agents,
+    artifacts,
+    at_relay,
+    keys_given,
+    notes,
+    people,
+    readable,
+    share,
+    write,
+)
 from tests.support.chat_agents import ChatAgent
-from tests.support.direct import sql
-from tests.support.servers import wait_until
-
-TASK = "parser"
-
-
-def answer(host, operation, /, *, body=b"", as_agent=None, **args):
-    """As `direct.ask`, which has its own use for the names `host` and `token`."""
-    with closing(Client(Home(str(host.home)))) as client:
-        client.send({"v": API_VERSION, "op": operation, "args": args, "token": as_agent}, body)
-        return client.answer()
-
-
-def ask(host, operation, /, **args):
-    return answer(host, operation, **args)["result"]
-
-
-def refusal(host, operation, /, **args):
-    with pytest.raises(LongwireError) as caught:
-        ask(host, operation, **args)
-    return caught.value
-
-
-def share(owner, role, task=TASK, **args):
-    return ask(owner, "task_share", name=task, role=role, user="alice", **args)["token"]
-
-
-def write(host, name, text, task=TASK, **args):
-    operation = "note_edit" if name in notes(host, task) else "note_add"
-    return ask(host, operation, name=name, body=text.encode(), task=task, **args)
-
-
-def notes(host, task=TASK):
-    return {note["name"]: note["text"] for note in ask(host, "note_list", task=task)}
-
-
-def artifacts(host, task=TASK):
-    names = [each["name"] for each in ask(host, "artifact_list", task=task)]
-    return {name: ask(host, "artifact_show", name=name, task=task)["text"] for name in names}
-
-
-def agents(host):
-    return {agent["name"]: agent for agent in ask(host, "list")}
-
-
-def people(host, task=TASK):
-    return {
-        each["user"]: (each["role"], each["state"]) for each in ask(host, "task_show", name=task)["shares"]
-    }
-
-
-def becomes(look, expected):
-    seen = []
-    try:
-        wait_until(lambda: seen.append(look()) or seen[-1] == expected, repr(expected))
-    finally:
-        assert seen[-1:] == [expected]
-
-
-def roster_of(host):
-    return Roster(entry for (entry,) in sql(host.home, "SELECT entry FROM roster ORDER BY position"))
-
-
-def at_relay(redis, owner):
-    """Every record of an account's feeds, as whoever has the relay sees it: feed, host, key and value."""
-    for name in redis.command("KEYS", f"*{{{roster_of(owner).account}}}:feed:*:values"):
-        for field, value in redis.command("HGETALL", name).items():
-            yield name.decode().split(":")[-2], field[:32].decode(), field[32:].decode(), value
-
-
-def keys_given(redis, owner, guest):
-    keys, roster = load_keys(str(guest.home / "keys.json")), roster_of(owner)
-    return [
-        decode(unseal(Purpose.SHARE, value, sender=roster.members[host].keys, receiver=keys), Grant)
-        for _, host, key, value in at_relay(redis, owner)
-        if key == f"grant:{keys.host_id}"
-    ]
-
-
-def readable(redis, owner, grants):
-    """All that those keys open, in whichever feed."""
-    roster, found = roster_of(owner), []
-    for feed, host, key, value in at_relay(redis, owner):
-        for grant in grants:
-            try:
-                place = Place(roster.account, host, feed, key)
-                found.append(open_record(place, value, grant, roster.members[host].keys.signing))
-            except Malformed:
-                continue
-    return b"\n".join(found).decode(errors="replace")
+from tests.support.direct import answer, ask, refusal, sql
+from tests.support.servers import becomes, wait_until
 
 
 def test_each_row_of_the_table_for_a_viewer_and_an_editor_and_then_the_end(redis, account):
@@ -146,15 +58,15 @@ def test_each_row_of_the_table_for_a_viewer_and_an_editor_and_then_the_end(redis
     assert term.refusal("task", "share", TASK)["code"] == "not_allowed"
 
     ada.send("DO say the grammar is done", "done")
-    as_term = term.identity["LONGWIRE_TOKEN"]
+    as_term = term.token
     ask(alice, "send", target="outsider", body=b"SECRET-MESSAGE", as_agent=as_term, until="delivered")
     ask(alice, "send", target="term", body=b"SECRET-SCREEN", until="delivered")
     for guest, task in ((bob, TASK), (vera, "theirs")):
         # They see its agents, events, notes and artifacts.
         becomes(lambda g=guest: set(agents(g)), {"ada", "term"})
-        shown = agents(guest)["term"]
+        shown = guest.agent("term", host_state="online")
         assert (shown["host"], shown["other_user"], shown["task"]) == ("laptop.alice", "alice", task)
-        assert (shown["host_state"], shown["cwd"], shown["can"]["message"]) == ("online", "", False)
+        assert (shown["cwd"], shown["can"]["message"]) == ("", False)
         becomes(lambda g=guest, t=task: notes(g, t), {"plan": "Parse it"})
         becomes(lambda g=guest, t=task: artifacts(g, t), {"report.md": "# Report"})
         with Visitor(guest, link=ask(guest, "office", no_open=True)).page() as page:
@@ -164,7 +76,7 @@ def test_each_row_of_the_table_for_a_viewer_and_an_editor_and_then_the_end(redis
             )
             assert page.state["agents"][ada.card["id"]]["other_user"] == "alice"
         # They read a chat agent, and not a terminal agent.
-        wait_until(lambda g=guest: "the grammar is done" in ask(g, "read", target="ada")["text"], "the copy")
+        becomes(lambda g=guest: "the grammar is done" in ask(g, "read", target="ada")["text"], True)
         copy = ask(guest, "transcript", target="ada@laptop.alice")
         assert (copy["source"], copy["other_users"]) == ("synced", ["alice"])
         for operation in ("read", "transcript", "attach", "explain"):
@@ -231,7 +143,7 @@ def test_each_row_of_the_table_for_a_viewer_and_an_editor_and_then_the_end(redis
     becomes(lambda: (people(bob), set(agents(bob))), ({}, {"helper", "lead"}))
     becomes(lambda: set(people(vera, "theirs")), {"alice"})
     becomes(lambda: (notes(bob), artifacts(bob)), (both, files))
-    assert (notes(alice), artifacts(alice)) == (both | {"later": "AFTERWARDS"}, files)
+    becomes(lambda: (notes(alice), artifacts(alice)), (both | {"later": "AFTERWARDS"}, files))
     assert ask(alice, "note_show", name="risks", task=TASK)["other_users"] == ["bob"]
     assert refusal(bob, "task_unshare", name=TASK).code == "not_shared"
     ask(vera, "task_unshare", name="theirs")
@@ -300,7 +212,7 @@ def test_a_share_reaches_every_host_and_outlasts_restarts_losses_and_backups(
     desk.json("restore", tmp_path / "desk.backup", "--set-aside")
     desk.json("up")
     becomes(lambda: people(desk), {})
-    assert keys_given(redis, desk, laptop) == []
+    becomes(lambda: keys_given(redis, desk, laptop), [])
     laptop.json("up")
     becomes(lambda: people(laptop), {})
     becomes(lambda: notes(laptop).get("idea"), "four")

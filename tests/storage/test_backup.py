@@ -11,7 +11,7 @@ from host_agent.base.home import Home
 from host_agent.upkeep.recovery.restore import restore
 from shared.errors import LongwireError
 from tests.support.direct import ask, sql
-from tests.support.servers import RedisServer, Relay, wait_until
+from tests.support.servers import RedisServer, Relay
 
 MANIFEST = "longwire-backup.json"
 
@@ -20,20 +20,13 @@ def send(host, target, text, **args):
     return ask(host, "send", target=target, body=text.encode(), **args)
 
 
-def wait_for(host, message, status):
-    wait_until(
-        lambda: ask(host, "message", id=message["id"])["status"] == status, f"{message} to be {status}"
-    )
-
-
 def test_a_restored_host_types_nothing_twice_and_never_says_not_delivered(tmp_path, new_host):
     with RedisServer(tmp_path) as redis, Relay(tmp_path, redis.url) as relay:
-        laptop = new_host("laptop").enroll(relay.invite())
+        laptop = new_host("laptop").enroll(relay.quick_invite())
         gpu = new_host("gpu").enroll(laptop.invite())
-        busy, backup = tmp_path / "busy", tmp_path / "gpu.backup"
+        laptop.peer, gpu.peer, backup = gpu, laptop, tmp_path / "gpu.backup"
         reviewer = laptop.start("reviewer")
-        worker = gpu.start("worker", "--busy-while", busy, "--busy-after-prompt")
-        send(gpu, "worker", "get busy", until="working")
+        worker = gpu.start("worker").report("working")
 
         # In the backup, two messages wait at the gate, and two have never left.
         waiting = send(laptop, "worker", "<remote>", until="collected")
@@ -47,11 +40,12 @@ def test_a_restored_host_types_nothing_twice_and_never_says_not_delivered(tmp_pa
         gpu.json("backup", backup)
 
         assert ask(gpu, "cancel", id=cancelled["id"])["status"] == "not_delivered"
-        busy.unlink()
+        worker.report("idle")
         relay.start()
         for host, message in ((laptop, waiting), (gpu, local), (gpu, unsent)):
-            wait_for(host, message, "delivered")
+            host.wait_for(message, status="delivered")
         newcomer = gpu.start("newcomer")
+        laptop.agent("newcomer")
 
         # One more is typed, and then both Redis and its sender forget that it was.
         gpu.json("down")
@@ -72,8 +66,8 @@ def test_a_restored_host_types_nothing_twice_and_never_says_not_delivered(tmp_pa
         assert (Path(restored["set_aside"]) / "longwire.db").exists()
         gpu.json("up")
         laptop.json("up")
-        wait_for(laptop, replayed, "unconfirmed")
-        wait_for(gpu, unsent, "delivered")  # its receiver's receipt settles it
+        laptop.wait_for(replayed, status="unconfirmed")
+        gpu.wait_for(unsent, status="delivered")  # its receiver's receipt settles it
         assert gpu.refusal("cancel", local["id"])["code"] == "too_late"
         for host, target in ((laptop, "worker"), (laptop, "newcomer"), (gpu, "reviewer")):
             assert send(host, target, "<after>", until="delivered", timeout=60)["status"] == "delivered"

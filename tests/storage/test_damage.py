@@ -186,6 +186,7 @@ def test_a_host_that_loses_its_database_keeps_its_agents_and_revocations(laptop,
     assert {host["name"]: host["state"] for host in ask(gpu, "hosts")}["stolen"] == "revoked"
     served_relay.start()
     assert laptop.json("send", "worker", "second", "--wait")["status"] == "delivered"
+    worker.wait_to_hear("second")
     assert laptop.message(typed)["status"] == "delivered"
     assert ["first" in prompt for prompt in worker.prompts] == [True, False]
 

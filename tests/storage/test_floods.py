@@ -15,7 +15,7 @@ from host_agent.store.events import EventLog
 from shared import limits
 from shared.errors import LongwireError
 from tests.benchmarks.soak import keeps_growing
-from tests.support.direct import ask, begin
+from tests.support.direct import ask, begin, refusal
 from tests.support.hosts import Host
 from tests.support.servers import PATIENCE, wait_until
 
@@ -28,12 +28,6 @@ def host(tmp_path_factory):
         host.write_settings(SETTINGS)
         host.json("up")
         yield host
-
-
-def refusal(host, operation, **args):
-    with pytest.raises(LongwireError) as refused:
-        ask(host, operation, **args)
-    return refused.value.code
 
 
 def is_refused(host, operation, **args):
@@ -49,13 +43,13 @@ def test_a_gate_that_never_opens_holds_a_bounded_backlog_of_each_sender(host):
     ask(host, "whoami", join_as="deaf")
     flood = {"target": "deaf", "body": b"hello", "join_as": "flooder"}
     sent = [ask(host, "send", **flood) for _ in range(3)]
-    assert refusal(host, "send", **flood) == "mailbox_full"
+    assert refusal(host, "send", **flood).code == "mailbox_full"
     assert ask(host, "send", target="deaf", body=b"x" * limits.MAX_BODY)["status"] == "collected"
-    assert refusal(host, "send", target="deaf", body=b"x" * limits.MAX_BODY) == "mailbox_full"
+    assert refusal(host, "send", target="deaf", body=b"x" * limits.MAX_BODY).code == "mailbox_full"
 
     host.json("down")
     host.json("up")
-    assert refusal(host, "send", **flood) == "mailbox_full"
+    assert refusal(host, "send", **flood).code == "mailbox_full"
     ask(host, "cancel", id=sent[0]["id"])
     ask(host, "send", **flood)
 
@@ -65,7 +59,7 @@ def test_an_agent_has_a_daily_allowance_that_is_its_own(host):
     for _ in range(20):
         ask(host, "send", target="quick", body=b"hello", join_as="chatty")
         ask(host, "inbox", join_as="quick")
-    assert refusal(host, "send", target="quick", body=b"hello", join_as="chatty") == "too_many"
+    assert refusal(host, "send", target="quick", body=b"hello", join_as="chatty").code == "too_many"
     ask(host, "send", target="quick", body=b"hello", join_as="quiet")
 
 
@@ -73,7 +67,7 @@ def test_one_callers_connections_are_limited_and_others_are_still_served(host):
     with ExitStack() as held:
         for _ in range(limits.CALLER_CONNECTIONS):
             held.callback(Client(Home(str(host.home))).close)
-        assert {refusal(host, "status") for _ in range(1000)} == {"too_many"}
+        assert {refusal(host, "status").code for _ in range(1000)} == {"too_many"}
         assert host.json("status")["running"]
     wait_until(lambda: not is_refused(host, "status"), "the seats to be given back")
 
@@ -86,7 +80,7 @@ def test_a_client_that_never_reads_holds_a_bounded_amount(host):
             client = held.enter_context(closing(Client(Home(str(host.home)))))
             client.request("message", {"id": large["id"], "body": True})
             assert select.select([client], [], [], PATIENCE)[0]
-        assert refusal(host, "send", target="hoarder", body=b"x" * limits.MIB) == "too_many"
+        assert refusal(host, "send", target="hoarder", body=b"x" * limits.MIB).code == "too_many"
         assert not is_refused(host, "status")
         assert len(host.run("message", large["id"], "--body").stdout) == limits.MAX_BODY
     wait_until(lambda: not is_refused(host, "send", target="hoarder", body=b"x" * limits.MIB), "its share")

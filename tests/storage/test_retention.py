@@ -1,11 +1,8 @@
 import os
 import re
-import subprocess
-import sys
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from host_agent.base.home import Home
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from host_agent.upkeep import clock_watch
@@ -14,28 +11,16 @@ from tests.support.direct import ask, sql
 from tests.support.servers import wait_until
 from tests.teamwork.crew import Child, wait_for_job
 
-DAEMON_IN_THE_FUTURE = """
-import sys, time
-real = time.time_ns
-time.time_ns = lambda: real() + int(sys.argv[2]) * 1_000_000
-from host_agent.daemon.__main__ import main
-main(sys.argv[1], detach=False)
-"""
-
 
 @contextmanager
 def later(host, millis, by_a_leap=False):
     """The host's daemon, started again with its clock that far ahead, as if it had run until then."""
-    host.json("down")
+    host.stop_daemon()
     if not by_a_leap:
         sql(host.home, "DELETE FROM meta WHERE key = ?", clock_watch.KEY)
-    command = [sys.executable, "-I", "-c", DAEMON_IN_THE_FUTURE, host.home, str(millis)]
-    with subprocess.Popen(command, env=host.env, stderr=subprocess.DEVNULL) as daemon:
-        try:
-            wait_until(Path(Home(str(host.home)).socket).exists, "the daemon")
-            yield
-        finally:
-            daemon.terminate()
+    host.restart_with_clock(millis / 1000)
+    yield
+    host.stop_daemon()
 
 
 def rows(host, table, where="1"):

@@ -48,7 +48,7 @@ class ChatAgent:
         return self.host.json("wait", self.name, "--until", status, "--timeout", 30)
 
     def explain(self):
-        return self.host.json("explain", self.name)
+        return self.host.look("explain", target=self.name)
 
     def said(self, role="assistant"):
         entries = self.host.json("transcript", self.name)["entries"]

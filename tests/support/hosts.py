@@ -13,9 +13,18 @@ import psutil
 from host_agent.base.client import NotRunning
 from shared.errors import LongwireError
 from tests.support.direct import ask
-from tests.support.servers import PATIENCE, is_alive, program, wait_until
+from tests.support.projects import toml
+from tests.support.scripted_agent import BOX_KIND
+from tests.support.servers import PATIENCE, is_alive, program, wait_for_fields, wait_until
 
 SCRIPTED_AGENT = str(Path(__file__).with_name("scripted_agent.py"))
+_DAEMON = "import sys\nfrom host_agent.daemon.__main__ import main\nsys.exit(main(sys.argv[1], True))"
+_OWN_CLOCK = """
+import pathlib, time
+shift, true_time = pathlib.Path({path!r}), time.time_ns
+time.time_ns = lambda: true_time() + int(shift.read_text())
+time.time = lambda: time.time_ns() / 1e9
+"""
 
 
 class Host:
@@ -28,6 +37,7 @@ class Host:
         self.work = self.folder / "work"
         self.work.mkdir(parents=True)
         self.prefix = list(prefix)
+        self.peer = None  # another host of its account, which `start` waits for
         self.env = {
             "PATH": os.environ["PATH"],
             "HOME": str(self.folder),
@@ -84,33 +94,74 @@ class Host:
         agent.card = self.json(
             "start", name, "--kind", "generic", *flags, "--", *agent.command, *agent_options
         )
+        return self._introduce(agent)
+
+    def start_boxed(self, name, *agent_options, kind=BOX_KIND):
+        """A scripted agent of a kind that the person has added, whose status comes from its screen."""
+        self.write_settings(f"kinds.boxed = {toml(kind)}")
+        agent = ScriptedAgent(self, name)
+        agent.card = self.json(
+            "start", name, "--kind", "boxed", "--", *agent.command, "--box", *agent_options
+        )
+        return self._introduce(agent)
+
+    def _introduce(self, agent):
+        """`start` returns without waiting for other hosts to hear of the agent."""
+
+        def is_known():
+            is_in_touch = all(ask(host, "status")["relay"] == "connected" for host in (self, self.peer))
+            return not is_in_touch or any(each["id"] == agent.card["id"] for each in ask(self.peer, "list"))
+
+        if self.peer:
+            with suppress(NotRunning):
+                wait_until(is_known, f"{self.peer.name} to list {agent.name}")
         return agent
 
-    def agent(self, name):
-        return next(agent for agent in self.look("list") if agent["name"] == name)
+    def agent(self, name, /, **fields):
+        """The agent, once this host lists it with these values."""
+        return wait_for_fields(
+            lambda: next((each for each in self.look("list") if each["name"] == name), None), fields
+        )
 
     def message(self, message):
         return self.look("message", id=message["id"])
 
     def wait_for(self, message, **fields):
         """The message, once it has these values."""
-
-        def current():
-            found = self.message(message)
-            return found if fields.items() <= found.items() else None
-
-        return wait_until(current, f"message {message['id']} on {self.name} to have {fields}")
+        return wait_for_fields(lambda: self.message(message), fields)
 
     def wait_for_relay(self, state):
         wait_until(lambda: self.look("status")["relay"] == state, f"{self.name}'s relay to be {state}")
 
     def write_settings(self, text):
         self.home.mkdir(exist_ok=True)
-        (self.home / "config.toml").write_text(text)
+        _replace(self.home / "config.toml", text)
+
+    def restart_with(self, patch):
+        """A daemon that runs this Python first."""
+        self.stop_daemon()
+        command = [sys.executable, "-I", "-c", f"{patch}\n{_DAEMON}", self.home]
+        assert not subprocess.run(command, env=self.env, stdout=subprocess.PIPE, check=True).stdout
+
+    def restart_with_clock(self, seconds_ahead):
+        """After this, `set_clock` moves the daemon's time of day."""
+        self.stop_daemon()
+        self.set_clock(seconds_ahead)
+        self.restart_with(_OWN_CLOCK.format(path=str(self.folder / "clock")))
+
+    def set_clock(self, seconds_ahead):
+        _replace(self.folder / "clock", str(int(seconds_ahead * 10**9)))
+
+    def stop_daemon(self):
+        with suppress(NotRunning):
+            self._end_daemon(signal.SIGTERM)
 
     def kill_daemon(self):
-        daemon = psutil.Process(self.look("status")["pid"])
-        daemon.send_signal(signal.SIGKILL)
+        self._end_daemon(signal.SIGKILL)
+
+    def _end_daemon(self, how):
+        daemon = psutil.Process(ask(self, "status")["pid"])
+        daemon.send_signal(how)
         wait_until(lambda: not is_alive(daemon), "the daemon to die")
         # Its socket accepts connections until its last thread has gone too.
         with suppress(psutil.NoSuchProcess):
@@ -127,6 +178,12 @@ class Host:
             (self.home / "config.toml").unlink()  # a broken one would keep a daemon from starting
         self.run("down", "--agents")
         assert "Traceback" not in self.log, self.log
+
+
+def _replace(path, text):
+    """A running daemon never reads half of it."""
+    (new := path.with_suffix(".new")).write_text(text)
+    new.replace(path)
 
 
 class ScriptedAgent:
@@ -162,6 +219,15 @@ class ScriptedAgent:
         """The environment in which a command is this agent's."""
         pid = self.host.look("explain", target=self.card["id"])["pid"]
         return {name: value for name, value in psutil.Process(pid).environ().items() if "LONGWIRE_" in name}
+
+    @property
+    def token(self):
+        return self.identity["LONGWIRE_TOKEN"]
+
+    def report(self, status):
+        """It holds until the next one. Output would not: 200 ms without a core make a generic agent idle."""
+        ask(self.host, "report", status=status, as_agent=self.token)
+        return self
 
     def json(self, *words, **options):
         return self.host.json(*words, env=self.identity, **options)

@@ -1,5 +1,6 @@
 """Real Redis servers and relays as processes, for tests. Both start on `with`, and stop at its end."""
 
+import itertools
 import json
 import os
 import select
@@ -10,12 +11,14 @@ import sys
 import time
 import urllib.error
 import urllib.request
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import redis
 
 from relay.authority import Authority
+from shared.errors import LongwireError
 from shared.tokens import format_token
 
 PATIENCE = 60
@@ -23,6 +26,7 @@ PATIENCE = 60
 REDIS_VERSIONS = ("redis-7.0", "redis-8", "valkey-9")
 # With these arguments SUBSCRIBE succeeds and does nothing, so Redis loses every wake-up.
 DEAF = ("--rename-command", "SUBSCRIBE", "", "--rename-command", "ECHO", "SUBSCRIBE")
+_PORTS = range(12_000, 32_000, 500)
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -38,9 +42,26 @@ def redis_program(usual="redis-server") -> str:
     return program(os.environ.get("TEST_REDIS") or usual)
 
 
+def _own_ports():
+    """A block below those that the kernel hands out. Holding its first, for UDP, keeps other runs away."""
+    with socket.socket(type=socket.SOCK_DGRAM) as claim:
+        for first in range(_PORTS.start, _PORTS.stop, _PORTS.step):
+            try:
+                claim.bind(("127.0.0.1", first))
+            except OSError:
+                continue
+            yield from itertools.cycle(range(first, first + _PORTS.step))
+
+
+_ports = _own_ports()
+
+
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Nothing else takes it, before a server binds it or while that server is stopped."""
+    for port in itertools.islice(_ports, _PORTS.step):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise AssertionError(f"no port is free in {_PORTS}")
 
 
 def wait_until(condition, what):
@@ -51,6 +72,38 @@ def wait_until(condition, what):
         assert waited < PATIENCE, f"gave up waiting for {what}"
         time.sleep(min(0.02 + waited / 4, 0.5))
     return result
+
+
+def becomes(look, expected):
+    """Wait until `look` gives that. A refusal counts as not yet, and a failure shows what it gave last."""
+    seen = None
+
+    def has_become():
+        nonlocal seen
+        try:
+            seen = look()
+        except LongwireError as error:
+            seen = error
+        return seen == expected
+
+    try:
+        wait_until(has_become, repr(expected))
+    except AssertionError as error:
+        error.add_note(f"last seen: {seen!r}")
+        raise
+
+
+def wait_for_fields(look, fields):
+    """What `look` gives, once it gives something that has these values."""
+    found = None
+
+    def values():
+        nonlocal found
+        found = look()
+        return found and {name: found[name] for name in fields}
+
+    becomes(values, fields)
+    return found
 
 
 def relay_environment(**more) -> dict[str, str]:
@@ -151,10 +204,10 @@ class RedisServer(Server):
 class Relay(Server):
     """The installed `longwire-relay serve`. Without `redis_url` it runs its private Redis under `data`."""
 
-    def __init__(self, folder, redis_url=None, listen="127.0.0.1:0", args=(), env=None):
+    def __init__(self, folder, redis_url=None, listen=None, args=(), env=None):
         super().__init__(folder, "relay")
         self.data = self.folder / "relay-data"
-        self.listen = listen
+        self.listen = listen or f"127.0.0.1:{free_port()}"
         self.args = args
         self.url = None
         self._env = relay_environment(**(env or {}))

@@ -15,8 +15,9 @@ from shared.names import new_id
 from shared.roster import HostAdded, HostRevoked, InviteOpened, Roster, entry_hash, sign_entry
 from shared.tokens import InviteToken, SignupToken
 from shared.urls import CONNECT_PATH, origin_of
+from tests.support.servers import PATIENCE
 
-PATIENCE = 60
+BRIEF = 3000  # a lifetime that is long enough for an envelope to be stored on a busy machine
 
 
 def now() -> int:
@@ -250,6 +251,15 @@ class Host:
 
     async def fates(self, *envelopes) -> list[wire.Fate]:
         return (await self.link.ask(wire.Query(envelopes=sent(*envelopes)))).fates
+
+    def session_of(self, other):
+        """As the relay last told this host."""
+        return self.link.all(wire.Presence)[-1].hosts[other.id].session
+
+    async def see_off(self, other):
+        """Close the other's connections, and wait until the relay has noticed."""
+        await other.close()
+        await eventually(lambda: not self.session_of(other))
 
     async def close(self):
         for connection in self.connections:

@@ -3,7 +3,7 @@
 import json
 
 from tests.support.hosts import ScriptedAgent
-from tests.support.servers import wait_until
+from tests.support.servers import wait_for_fields, wait_until
 
 
 class Child(ScriptedAgent):
@@ -33,17 +33,16 @@ class Child(ScriptedAgent):
         self.job, self.card = job, job["child"]
         self.wait_to_hear("This is your job")
         wait_until(self._busy.exists, "its turn")
+        self.report("working")
+        self.host.wait_for(job, status="delivered")
+        self._busy.unlink()
         return self
 
     def finish(self, result=None):
         if result:
             self.json("job", "done", result)
-        self._busy.unlink()
+        self.report("idle")
 
 
 def wait_for_job(host, job, **fields):
-    def current():
-        found = host.look("job_show", job=job["id"])
-        return found if fields.items() <= found.items() else None
-
-    return wait_until(current, f"the job to have {fields}")
+    return wait_for_fields(lambda: host.look("job_show", job=job["id"]), fields)

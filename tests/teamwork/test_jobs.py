@@ -10,7 +10,7 @@ import pytest
 from tests.support.hosts import ScriptedAgent
 from tests.support.projects import toml
 from tests.support.scripted_agent import BOX_KIND
-from tests.support.servers import wait_until
+from tests.support.servers import becomes, wait_until
 from tests.teamwork.crew import Child, wait_for_job
 
 
@@ -49,10 +49,9 @@ def test_a_job_waits_for_its_childs_own_children_and_background_work(host):
     too_deep = leaf.refusal("delegate", "x", "--kind", "generic", "--", "cat")
     assert (too_deep["code"], "2 levels" in too_deep["message"]) == ("not_allowed", True)
     assert middle.refusal("job", "fail", "laef")["code"] == "unknown_job"
-    (busy := host.work / "busy").touch()
-    middle.json(
-        "start", "aide", "--kind", "generic", "--", *ScriptedAgent(host, "aide").command, "--busy-while", busy
-    )
+    aide = ScriptedAgent(host, "aide")
+    aide.card = middle.json("start", "aide", "--kind", "generic", "--", *aide.command)
+    aide.report("working")
     middle.finish()
     wait_for_job(host, middle.job, waiting_for="children")
     os.mkfifo(pipe := host.work / "pipe")
@@ -61,7 +60,7 @@ def test_a_job_waits_for_its_childs_own_children_and_background_work(host):
     middle.wait_to_hear("leaf is done")
     host.json("wait", "middle")
     wait_for_job(host, middle.job, waiting_for="children")
-    busy.unlink()
+    aide.report("idle")
     wait_for_job(host, middle.job, waiting_for="background work (cat)")
     assert lead.prompts == []
     pipe.write_text("over")
@@ -103,7 +102,7 @@ def test_stopping_a_parent_stops_its_children_even_on_a_host_that_is_away(laptop
     laptop.json("stop", "lead")
     assert laptop.agent("grandchild")["status"] == "exited"
     laptop.json("resume", "lead")
-    wait_until(lambda: gpu.agent("far")["status"] == "exited", "far to be stopped")
+    gpu.agent("far", status="exited")
     assert "brief of far" in gpu.json("read", "far")["text"]
     assert gpu.agent(bystander.name)["status"] == "idle"
     lead.wait_to_hear("It was stopped")
@@ -129,7 +128,7 @@ def test_a_bad_batch_starts_none_and_names_the_line(laptop, gpu):
     }.items():
         error = lead.refusal("delegate", "--batch", "-", input=f"{good}\n\n# a note\n{bad}\n".encode())
         assert (error["code"], error["message"].startswith("Line 4 ")) == (code, True), error
-        assert [agent["name"] for agent in laptop.json("list", "--all")] == ["lead"]
+        becomes(lambda: [agent["name"] for agent in laptop.look("list", all=True)], ["lead"])
     assert laptop.json("job", "list") == laptop.json("messages") == []
     as_saved = (
         json.dumps([json.loads(good) | {"brief": "half \ud83d"}], indent=2)
@@ -143,7 +142,7 @@ def test_a_daemon_that_dies_while_it_delegates_leaves_no_child_behind(host):
     lead = host.start("lead")
     host.write_settings(f"kinds.slow = {toml(BOX_KIND)}")
     with host.spawn("delegate", "x", "--kind", "slow", "--name", "orphan", "--", "cat", env=lead.identity):
-        wait_until(lambda: len(host.json("list")) == 2, "the child")
+        wait_until(lambda: len(host.look("list")) == 2, "the child")
         host.kill_daemon()
     wait_until(lambda: len(host.json("list", "--all")) == 1, "the child to be removed")
 
@@ -151,10 +150,12 @@ def test_a_daemon_that_dies_while_it_delegates_leaves_no_child_behind(host):
 def test_a_usage_limit_pauses_a_job_and_a_setting_continues_it(host):
     limit = {"name": "limit", "status": "paused", "above_box": "^1 prompts"}
     kind = toml(BOX_KIND | {"rules": [limit, *BOX_KIND["rules"]]})
-    host.write_settings(f"kinds.limited = {kind}\njobs = {{continue_after_limit = true, retry_after = 3}}")
+    settings = f"kinds.limited = {kind}\njobs.retry_after = 2\n"
+    host.write_settings(settings)
     child = ScriptedAgent(host, "child")
     job = host.json("delegate", "work", "--kind", "limited", "--", *child.command, "--box")
     wait_for_job(host, job, status="paused")
+    host.write_settings(f"{settings}jobs.continue_after_limit = true")
     child.wait_to_hear("Continue the job")
     wait_for_job(host, job, status="done")
     assert job["id"][:8] in host.json("inbox")[0]["body"]
@@ -176,7 +177,7 @@ def test_a_childs_dialog_goes_to_the_person_and_no_agent_may_approve_it(laptop, 
     lead = laptop.start("lead")
     for parent, name in ((lead, "far"), (laptop, "further")):
         child = Child(gpu, name).delegate_from(parent, "--host", "gpu")
-        child.json("report", "blocked")
+        child.report("blocked")
         assert f"{name}@gpu is blocked" in wait_until(lambda: laptop.json("inbox"), "the notice")[0]["body"]
     assert lead.refusal("approve", "far")["code"] == "not_allowed"
     assert lead.refusal("answer", "further", "yes")["code"] == "not_allowed"

@@ -8,9 +8,8 @@ from tests.support.servers import wait_until
 
 MODES = {mode: ["--mode", mode] for mode in ("read-only", "ask", "edit", "full")}
 # It reads its terminal as `cat` does, and takes a mode as a real agent would.
-MODAL = toml(
-    {"program": "sh", "arguments": {"always": ["-c", "cat; :", "agent"], "modes": MODES, "fork": ["fork"]}}
-)
+ARGUMENTS = {"always": ["-c", "echo ready; cat; :", "agent"], "modes": MODES, "fork": ["fork"]}
+MODAL = toml({"program": "sh", "arguments": ARGUMENTS})
 
 
 def start_modal(host, name, *flags):
@@ -52,6 +51,7 @@ def test_a_child_never_has_a_wider_mode_than_its_parent(laptop, gpu):
 
 def test_scope_binds_every_door_but_never_a_reply(laptop, gpu):
     laptop.json("task", "create", "taxes", "--workspace", "private")
+    wait_until(lambda: "taxes" in names(gpu.look("task_list")), "gpu to hear of the Task")
     agent, _ = laptop.start("agent"), gpu.start("cousin", flags=("--task", "docs"))
     outsider = gpu.start("outsider", flags=("--task", "taxes"))
     assert outsider.card["workspace"] == "private"

@@ -10,6 +10,7 @@ from tests.support.servers import wait_until
 
 FORWARDER = """
 import subprocess, sys
+print("ready", flush=True)
 for line in sys.stdin:
     open(sys.argv[1], "a").write("step\\n")
     subprocess.run(["longwire", "send", sys.argv[2], "pass it on"], capture_output=True)
@@ -17,7 +18,7 @@ for line in sys.stdin:
 
 
 def alerts(path):
-    return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+    return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
 
 
 def test_a_ring_of_forwards_stops_and_a_person_can_release_it(laptop, gpu, tmp_path):
@@ -26,7 +27,8 @@ def test_a_ring_of_forwards_stops_and_a_person_can_release_it(laptop, gpu, tmp_p
         host.write_settings(f"notify_command = {toml(f'cat >> {told}')}\nrunaway.max_steps = 4")
     for host, name, following in ((laptop, "a", "b"), (gpu, "b", "c"), (laptop, "c", "a")):
         host.json("start", name, "--kind", "generic", "--", sys.executable, "-c", FORWARDER, steps, following)
-    laptop.json("list")
+    gpu.agent("c")
+    laptop.agent("b")
     gpu.json("send", "a", "go")
     assert wait_until(lambda: alerts(told), "the person to be told")[0]["event"] == "loop_held"
     held = gpu.wait_for(gpu.json("messages", "--agent", "c")[-1], waiting_for="loop_guard")
@@ -40,7 +42,7 @@ def test_a_ring_of_forwards_stops_and_a_person_can_release_it(laptop, gpu, tmp_p
 
 def test_a_wait_ends_early_and_hands_over_the_request_of_one_who_waits_too(laptop, gpu):
     alice, bob = laptop.start("alice"), gpu.start("bob")
-    alice.json("report", "working")
+    alice.report("working")
     with laptop.spawn("send", "bob", "yours?", "--ask", "--wait", "--json", env=alice.identity) as waiting:
         bob.wait_to_hear("yours?")
         with gpu.spawn("send", "alice", "mine?", "--ask", "--wait", env=bob.identity) as crossing:
@@ -48,7 +50,7 @@ def test_a_wait_ends_early_and_hands_over_the_request_of_one_who_waits_too(lapto
             assert (waiting.returncode, [each["body"] for each in incoming]) == (2, ["mine?"])
             alice.json("reply", incoming[0]["id"], "yes")
             assert crossing.communicate()[0] == b"yes\n"
-    alice.json("report", "idle")
+    alice.report("idle")
     laptop.json("send", "alice", "next", "--until", "delivered")
     assert "mine?" not in alice.wait_to_hear("next")
 
@@ -56,7 +58,7 @@ def test_a_wait_ends_early_and_hands_over_the_request_of_one_who_waits_too(lapto
 def test_agents_that_only_wait_for_each_other_do_not_hang(host):
     agents = [host.start(name) for name in ("a", "b", "c")]
     for agent in agents:
-        agent.json("report", "working")
+        agent.report("working")
     waits = [
         host.spawn("wait", other, env=agent.identity) for agent, other in zip(agents, "bca", strict=True)
     ]
@@ -65,7 +67,7 @@ def test_agents_that_only_wait_for_each_other_do_not_hang(host):
     )
     assert (first.returncode, b"waiting for you" in first.stderr.read()) == (2, True)
     for agent in agents:
-        agent.json("report", "idle")
+        agent.report("idle")
     for wait in waits:
         wait.communicate()
 
@@ -73,7 +75,7 @@ def test_agents_that_only_wait_for_each_other_do_not_hang(host):
 def test_repeated_timeouts_open_a_breaker_that_still_queues_and_closes_by_itself(host):
     host.write_settings("runaway.cooldown = '1h'")
     agent = host.start("slow")
-    agent.json("report", "working")
+    agent.report("working")
     for _ in range(3):
         assert not host.json("wait", "slow", "--timeout", "0.1", exit=2)["circuit_open"]
     message = host.json("send", "slow", "still queued", "--ask", "--wait", "--timeout", "1h", exit=2)
@@ -82,7 +84,7 @@ def test_repeated_timeouts_open_a_breaker_that_still_queues_and_closes_by_itself
     wait_until(
         lambda: not host.json("wait", "slow", "--timeout", "0.1", exit=2)["circuit_open"], "it to close"
     )
-    agent.json("report", "idle")
+    agent.report("idle")
     agent.wait_to_hear("still queued")
 
 
@@ -92,7 +94,7 @@ def test_the_notify_command_gets_each_trouble_as_data(host, tmp_path):
     agent, _ = host.start("worker"), host.start("quiet")
     hostile = f"$(touch {tmp_path}/owned); `id`"
     agent.json("notify", hostile)
-    agent.json("report", "blocked")
+    agent.report("blocked")
     assert [item["type"] for item in host.json("recap")["needs_you"]] == ["blocked", "unread"]
     host.json("send", "worker", "never typed")
     psutil.Process(host.json("explain", "worker")["pid"]).kill()

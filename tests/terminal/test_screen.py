@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from host_agent.kinds.view import ProgramStatus
@@ -137,7 +137,6 @@ PIECES = [
 ]
 
 
-@settings(deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=40), st.booleans())
 def test_any_screen_survives_a_dump(pieces, scrollback):
     screen = screen_after("".join(pieces))

@@ -10,16 +10,16 @@ from msgspec.structs import replace
 from shared import limits, wire
 from shared.codec import pack
 from shared.names import new_id
-from tests.support.servers import wait_until
+from tests.support.servers import becomes, wait_until
 from tests.untrusted.tricks import flip, recording
-from tests.untrusted.world import hurry
+from tests.untrusted.world import hurry, wait_to_connect
 
 
 @pytest.fixture(scope="module")
 def hosts(shared_world):
     laptop, gpu = shared_world.account("laptop", "gpu")
     worker = gpu.start("worker")
-    laptop.wait_to_list("worker")
+    laptop.agent("worker")
     laptop.send("worker", "recorded", until="delivered")
     return laptop, gpu, worker
 
@@ -35,7 +35,7 @@ def gpu(world, hosts):
     laptop, gpu, worker = hosts
     yield gpu
     world.be_honest()
-    wait_until(lambda: hurry(gpu) or gpu.status["relay"] == "connected", "a connection")
+    wait_to_connect(gpu)
     laptop.send("worker", marker := new_id(), until="delivered")
     worker.wait_to_hear(marker)
     assert worker.heard.count("recorded") == 1
@@ -116,13 +116,14 @@ def test_a_flood_fills_neither_memory_nor_the_news_nor_the_log_nor_the_database(
 def test_an_old_roster_brings_no_revoked_host_back(world, hosts, gpu):
     laptop, old = hosts[0], gpu.entries
     thief = world.host("thief").enroll(laptop.invite())
-    thief.wait_to_list("worker")
+    thief.agent("worker")
     world.unplug(gpu)
     thief.send("worker", "from the thief", until="queued")
     stolen = [wire.read_request(data)[1] for data in world.between.seen if b'"t":"submit"' in data[:40]][-1]
     laptop.revoke("thief")
     world.plug_in(gpu)
-    known = gpu.entries
+    wait_to_connect(gpu)
+    becomes(lambda: gpu.entries, known := laptop.entries)
 
     def pretend(frame, blob):
         if isinstance(frame, wire.Welcome):

@@ -1,6 +1,7 @@
 """The two ways back for someone who has lost every host."""
 
 from shared.roster import Roster
+from tests.support.servers import becomes
 
 
 def test_a_backup_of_one_host_takes_the_account_back(world):
@@ -11,7 +12,8 @@ def test_a_backup_of_one_host_takes_the_account_back(world):
 
     new = world.host("new")
     new.json("restore", backup)
-    assert (new.json("up")["relay"], new.entries) == ("connected", gpu.entries)
+    new.json("up")
+    becomes(lambda: (new.status["relay"], new.entries), ("connected", gpu.entries))
     new.json("revoke", "gpu", "--invited", "--yes")
     # The lost laptop has these keys too, so the restored host gives way to one with fresh keys.
     fresh = world.host("fresh").enroll(new.invite())
@@ -39,5 +41,6 @@ def test_the_operator_removes_the_account_and_gives_a_new_one(world):
     assert lost.json("host", "leave", "--yes")["recorded"] is False
     assert lost.status["relay"] == "revoked"
     lost.enroll(token)
+    new.agent("worker")
     new.json("send", "worker", "welcome back", "--until", "delivered")
     assert worker.wait_to_hear("welcome back")

@@ -6,32 +6,29 @@ from host_agent.link.login import NO_HEAD
 from shared import wire
 from tests.support.servers import wait_until
 from tests.support.window import Window
-from tests.untrusted.world import hurry
+from tests.untrusted.world import wait_to_connect
 
 
 def names(hosts):
     return sorted(host["name"] for host in hosts)
 
 
-def wait_to_follow(host):
-    wait_until(lambda: hurry(host) or host.status["relay"] == "connected", f"{host.name} to follow")
-
-
 def test_keeping_the_history_that_the_relay_lost(world):
     laptop, gpu, thief = world.account("laptop", "gpu", "thief")
     lead, unused = laptop.start("lead"), laptop.invite()
-    thief.wait_to_list("lead")
+    thief.agent("lead")
     world.unplug(thief)
     world.back_up()
     laptop.revoke("thief")
     build = world.host("build").enroll(laptop.invite())
     worker = build.start("worker")
-    laptop.wait_to_list("worker")
+    laptop.agent("worker")
     world.unplug(laptop, gpu, build)
 
     # The relay goes back to before the revocation, and the revoked host gets there first.
     world.roll_back()
     world.plug_in(thief)
+    wait_to_connect(thief)
     accomplice = world.host("accomplice").enroll(thief.invite())
     sneaky = thief.send("lead", "sneaking in", until="queued")
     for host in (laptop, gpu, build):
@@ -60,14 +57,15 @@ def test_keeping_the_history_that_the_relay_lost(world):
         window.wait_for("Repaired.")
         window.finish()
     for host in (gpu, build):
-        wait_to_follow(host)
+        wait_to_connect(host)
         assert "roster_repaired" in host.news
     assert laptop.members == gpu.members == build.members == ["build", "gpu", "laptop"]
     laptop.wait_for(waiting, status="delivered")
+    worker.wait_to_hear("across the repair")
     assert worker.heard.count("across the repair") == 1
     for host in (thief, accomplice):
         host.wait_for_relay("revoked")
-    assert thief.message(sneaky)["status"] == "unconfirmed"
+    thief.wait_for(sneaky, status="unconfirmed")
     assert thief.refusal("repair", "--keep", "here", "--yes")["code"] == "host_revoked"
     assert thief.refusal("enroll", unused, "--yes")["code"] == "invalid_token"
     assert "sneaking" not in lead.heard
@@ -82,7 +80,7 @@ def test_keeping_the_relays_history(world):
     world.back_up()
     build = world.host("build").enroll(laptop.invite())
     worker = build.start("worker")
-    laptop.wait_to_list("worker")
+    laptop.agent("worker")
     earlier = laptop.send("worker", "before the fork", until="delivered")
     world.unplug(laptop)
     build.revoke("old")  # which no other host hears of
@@ -90,6 +88,7 @@ def test_keeping_the_relays_history(world):
     world.unplug(build)
     world.roll_back()
     world.plug_in(gpu)
+    wait_to_connect(gpu)
     gpu.invite()  # so the relay's history is the shorter one
     world.plug_in(laptop)
     laptop.wait_for_problem("roster_forked")
@@ -111,11 +110,12 @@ def test_keeping_the_relays_history(world):
     world.plug_in(build)
     build.wait_for_problem("roster_forked")
     assert build.json("repair", "--keep", "relay", "--yes")["state"] == "left"
-    assert build.message(unheard)["status"] == "unconfirmed"
+    build.wait_for(unheard, status="unconfirmed")
     build.enroll(gpu.invite())
     wait_until(lambda: gpu.members == laptop.members == ["build", "gpu", "laptop"], "old to be revoked again")
-    laptop.wait_to_list("worker")
-    laptop.send("worker", "after the repair", until="delivered")
+    laptop.agent("worker")
+    laptop.send("worker", "after the repair")
+    worker.wait_to_hear("after the repair")
     assert build.message(earlier)["status"] == "delivered"
     assert ["before the fork" in worker.prompts[0], "after the repair" in worker.prompts[1]] == [True, True]
     assert (len(worker.prompts), lead.prompts) == (2, [])
@@ -125,8 +125,8 @@ def test_a_relay_that_serves_two_histories(world):
     between = world.between
     laptop, gpu, thief = world.account("laptop", "gpu", "thief")
     lead, worker = laptop.start("lead"), gpu.start("worker")
-    laptop.wait_to_list("worker")
-    gpu.wait_to_list("lead")
+    laptop.agent("worker")
+    gpu.agent("lead")
     world.unplug(thief)
 
     # It tells the laptop that the revocation is recorded, and shows it none of what is.
@@ -155,4 +155,6 @@ def test_a_relay_that_serves_two_histories(world):
     assert names(laptop.json("repair", "--keep", "relay", "--yes")["revoked"]) == ["thief"]
     laptop.wait_for(there, status="delivered")
     gpu.wait_for(back, status="delivered")
+    lead.wait_to_hear("the other way")
+    worker.wait_to_hear("one way")
     assert (len(lead.prompts), len(worker.prompts), gpu.members) == (1, 1, ["gpu", "laptop"])

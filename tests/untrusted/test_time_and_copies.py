@@ -14,10 +14,10 @@ from tests.untrusted.world import hurry
 def test_a_wrong_clock_is_named_and_nothing_runs_again_after_it_a_restart_or_a_pruning(world):
     laptop, gpu = world.account("laptop", "gpu")
     worker = gpu.start("worker")
-    laptop.wait_to_list("worker")
+    laptop.agent("worker")
     message = laptop.send("worker", "only once", wait=True)
     laptop.ask("keys", target="worker", keys=["k", "enter"])
-    wait_until(lambda: worker.prompts[-1] == "k", "the keys")
+    wait_until(lambda: "k" in worker.prompts, "the keys")
 
     def lie_about_claims(frame, blob):
         if isinstance(frame, wire.Claimed):
@@ -39,21 +39,20 @@ def test_a_wrong_clock_is_named_and_nothing_runs_again_after_it_a_restart_or_a_p
     # A daemon prunes as it starts, and with its clock 40 days ahead it forgets both.
     gpu.json("down")
     sql(gpu.home, "DELETE FROM meta WHERE key = ?", clock_watch.KEY)  # as if it had run that long
-    gpu.set_clock(hours_ahead=40 * 24)
-    gpu.restart_with_own_clock()
+    gpu.restart_with_clock(40 * 86400)
     assert "ahead of the relay's" in gpu.wait_for_problem("clock_skew")["message"]
     wait_until(lambda: not gpu.query("SELECT 1 FROM messages"), "the pruning")
-    gpu.set_clock(hours_ahead=0)
+    gpu.set_clock(0)
     assert replay() == (0, 0)
-    gpu.restart_with_own_clock()
+    gpu.restart_with_clock(0)
     assert replay() == (0, 0)
 
     # A jump while it is connected is noticed too, and it recovers with nobody's help.
-    gpu.set_clock(hours_ahead=-3)
+    gpu.set_clock(-3 * 3600)
     assert "minutes behind" in gpu.wait_for_problem("clock_skew")["message"]
     assert "clock_skew" in gpu.news
     later = laptop.send("worker", "and then", until="queued")
-    gpu.set_clock(hours_ahead=0)
+    gpu.set_clock(0)
     laptop.wait_for(later, status="delivered")
     worker.wait_to_hear("and then")
     assert [worker.heard.count("only once"), worker.prompts.count("k"), len(worker.prompts)] == [1, 1, 3]

@@ -20,7 +20,7 @@ class Scene:
         self.laptop, self.gpu = world.account("laptop", "gpu")
         self.worker = self.gpu.start("worker")
         self.other = self.gpu.start("other").card["id"]
-        self.laptop.wait_to_list("other")
+        self.laptop.agent("other", status="idle")
         self.sent = []
 
     def play(self, trick, host, shape, forge, **options):
@@ -64,7 +64,7 @@ def test_on_envelopes(scene, trick):
     gpu, heard, refused = scene.gpu, scene.heard, scene.gpu.count("refused_envelope")
     forger = Forger(scene.laptop, gpu)
     played = scene.play(trick, gpu, wire.Deliver, lambda *_: forger.letter(scene.worker, "<forged>"))
-    messages = [scene.send() for _ in range(3)]
+    messages = [scene.send(until="queued") for _ in range(3)]
     wait_until(lambda: len(played.touched) >= 3, "the envelopes")
     played.let_go()
     if trick in FORGERIES:
@@ -81,14 +81,15 @@ def test_on_receipts(scene, trick):
     forger = Forger(scene.gpu, laptop)
     played = scene.play(trick, laptop, wire.Deliver, lambda *_: forger.receipts(messages))
     for count in range(1, 4):
-        messages.append(scene.send())
+        messages.append(scene.send(until="queued"))
         scene.worker.wait_to_hear(scene.sent[-1])
         wait_until(lambda count=count: len(played.touched) >= count, "a receipt")
-    played.let_go()
     if trick in FORGERIES:
         wait_until(lambda: laptop.count("refused_envelope") >= refused + 3, "the refusals")
+    if trick != "replay":
+        assert scene.statuses(messages) == {"queued"}
+    played.let_go()
     if trick in (*FORGERIES, "withhold"):
-        assert scene.statuses(messages[:2]) == {"queued"}
         scene.world.reconnect(laptop)
     wait_until(lambda: scene.statuses(messages) == {"delivered"}, "the true receipts")
 
@@ -118,12 +119,15 @@ def test_on_feed_records(scene, trick):
     def listed():
         return next(each["name"] for each in laptop.ask("list") if each["id"] == scene.other)
 
+    def records():
+        return sum(record.key == scene.other for page, _ in played.touched for record in page.records)
+
     forger, card = Forger(scene.gpu, laptop), {"id": scene.other, "name": "forged"}
     played = scene.play(trick, laptop, wire.Records, lambda page, _: forger.records(page, card))
     for name in ("first", "last"):
-        pages = len(played.touched)
+        before = records()
         scene.gpu.ask("rename", target=scene.other, name=name)
-        wait_until(lambda pages=pages: len(played.touched) > pages, "the record")
+        wait_until(lambda before=before: records() > before, "the record")
         scene.gpu.ask("hosts")
     laptop.ask("hosts")
     played.let_go()

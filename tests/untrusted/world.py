@@ -1,13 +1,8 @@
 """A real relay and Redis behind a meddler, and real hosts that are cheap to watch."""
 
 import shutil
-import sqlite3
-import subprocess
-import sys
-from contextlib import ExitStack, closing, contextmanager, suppress
-from pathlib import Path
+from contextlib import ExitStack, contextmanager, suppress
 
-from host_agent.base.client import Client
 from host_agent.base.clock import now
 from host_agent.base.home import Home
 from host_agent.link.identity import load_keys
@@ -15,6 +10,7 @@ from relay.authority import Authority
 from shared import limits, wire
 from shared.errors import LongwireError
 from shared.tokens import format_token
+from tests.support.direct import ask, sql
 from tests.support.go_between import Cut, Meddler
 from tests.support.hosts import Host
 from tests.support.servers import RedisServer, Relay, wait_until
@@ -26,9 +22,7 @@ class WatchedHost(Host):
     """It is polled over its socket, since a process for each look would cost more than the test."""
 
     def ask(self, operation, body=b"", **args):
-        with closing(Client(Home(str(self.home)))) as client:
-            client.request(operation, args, body)
-            return client.answer()["result"]
+        return ask(self, operation, body=body, **args)
 
     def send(self, target, text, **args):
         return self.ask("send", text.encode(), target=target, **args)
@@ -38,9 +32,6 @@ class WatchedHost(Host):
 
     def revoke(self, name):
         return self.ask("revoke", host=name, yes=True)
-
-    def message(self, message):
-        return self.ask("message", id=message["id"])
 
     @property
     def keys(self):
@@ -67,15 +58,11 @@ class WatchedHost(Host):
     def entries(self):
         return [raw for (raw,) in self.query("SELECT entry FROM roster ORDER BY position")]
 
-    def query(self, sql):
-        with closing(sqlite3.connect(Home(str(self.home)).database)) as database:
-            return database.execute(sql).fetchall()
+    def query(self, statement):
+        return sql(self.home, statement)
 
     def count(self, sort):
         return self.status["incidents"].get(sort, 0)
-
-    def wait_for_relay(self, state):
-        wait_until(lambda: self.status["relay"] == state, f"{self.name}'s relay to be {state}")
 
     def wait_for_problem(self, code):
         def problem():
@@ -84,23 +71,9 @@ class WatchedHost(Host):
 
         return wait_until(problem, f"{self.name} to report {code}")
 
-    def wait_to_list(self, name):
-        wait_until(lambda: name in [each["name"] for each in self.ask("list")], f"{self.name} to list {name}")
-
     def restart(self):
         self.json("down")
         self.json("up")
-
-    def restart_with_own_clock(self):
-        """After this, `set_clock` moves the daemon's time of day."""
-        self.json("down")
-        script = Path(__file__).with_name("shifted_daemon.py")
-        command = [sys.executable, "-I", script, self.home, self.folder / "clock"]
-        assert not subprocess.run(command, env=self.env, stdout=subprocess.PIPE, check=True).stdout
-
-    def set_clock(self, hours_ahead):
-        (self.folder / "clock.new").write_text(str(hours_ahead * 3600))
-        (self.folder / "clock.new").rename(self.folder / "clock")
 
 
 @contextmanager
@@ -169,6 +142,10 @@ class World(ExitStack):
         shutil.move(self.folder / "backup", self.store.data)
         self.store.start()
         self.relay.wait_until_ready()
+
+
+def wait_to_connect(host):
+    wait_until(lambda: hurry(host) or host.status["relay"] == "connected", f"{host.name} to connect")
 
 
 def hurry(host):

@@ -58,7 +58,7 @@ async def test_the_next_daemon_repeats_a_swallowed_enter(agent, options):
     await agent.lose_daemon()
     await agent.reconnect()
     assert await agent.driver.recover("one", HELLO) == Outcome.TAKEN
-    assert agent.prompts == [HELLO]
+    assert await agent.until(lambda: agent.prompts) == [HELLO]
 
 
 @both_typists
@@ -150,7 +150,7 @@ async def test_a_draft_and_the_screen_outlast_the_daemon(agent):
     await agent.driver.disconnect()
     await agent.reconnect()
     agent.type(b"half")
-    await agent.until_hold("draft")
+    await agent.until(lambda: agent.hold == "draft" and agent.driver.text().endswith("half"))
     await agent.lose_daemon()
     await agent.reconnect()
     assert agent.driver.text() == "ready\n> half"

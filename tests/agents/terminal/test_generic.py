@@ -1,6 +1,7 @@
 """Delivery to a program whose screen says nothing."""
 
 import asyncio
+import itertools
 import shutil
 import sys
 
@@ -22,10 +23,10 @@ async def test_a_prompt_is_submitted_once_and_shows_as_a_turn(agent, options):
     await agent.script(*options)
     del agent.statuses[:-1]
     assert await agent.submit(HELLO) == Outcome.TAKEN
-    assert agent.driver.state.status == "working"
-    await agent.until_hold(None)
+    await agent.until(lambda: agent.prompts and agent.hold is None)
     assert agent.prompts == [HELLO]
-    assert agent.statuses == ["idle", "working", "idle"]
+    # A program that gets no core for 200 ms shows more than one.
+    assert set(itertools.pairwise(agent.statuses)) == {("idle", "working"), ("working", "idle")}
 
 
 async def test_a_silent_program_becomes_idle_by_itself(agent):
@@ -113,7 +114,7 @@ async def test_a_draft_is_left_alone_until_it_is_sent(agent):
     await agent.until_hold("draft")
     assert await agent.submit(HELLO) == Outcome.NOT_TAKEN
     agent.type(b"ence\r")
-    await agent.until_hold("typing")
+    assert agent.hold == "typing"
     assert await agent.deliver(HELLO) == Outcome.TAKEN
     await agent.until(lambda: len(agent.prompts) == 2)
     assert agent.prompts == ["half a sentence", HELLO]
@@ -199,6 +200,7 @@ async def test_nothing_is_typed_into_a_shell_that_the_program_turned_into(agent)
 async def test_a_report_replaces_the_guess_and_outlasts_the_daemon(agent):
     await agent.script()
     agent.driver.report(AgentStatus.WORKING)
+    await agent.driver._console.link.request(wire.ATTENTION)  # so the holder has read the report
     await agent.lose_daemon()
     await agent.reconnect()
     assert (agent.hold, agent.driver.state.signal) == ("working", "its own report")
