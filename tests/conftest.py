@@ -1,10 +1,12 @@
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from host_agent.store.database import Database
 from tests.support.direct import ask
 from tests.support.hosts import Host
+from tests.support.mock_github import MockGitHub
 from tests.support.servers import Relay
 
 # The same examples each time, however slow the machine is.
@@ -64,3 +66,15 @@ def gpu(laptop, new_host):
     gpu = new_host("gpu").enroll(ask(laptop, "invite")["token"])
     laptop.peer, gpu.peer = gpu, laptop
     return gpu
+
+
+@pytest.fixture
+def database(tmp_path):
+    with closing(Database(str(tmp_path / "db"))) as database:
+        yield database
+
+
+@pytest.fixture
+def github():
+    with MockGitHub() as github:
+        yield github

@@ -8,8 +8,8 @@ import pytest
 from host_agent.board.artifacts import files
 from host_agent.board.artifacts.records import check_name, name_for, type_of
 from shared.errors import LongwireError
-from tests.integrations.test_mcp import serving
 from tests.office_server.visitor import Visitor
+from tests.support.mcp_client import serving
 from tests.support.servers import PATIENCE, becomes, wait_until
 from tests.support.window import Window
 

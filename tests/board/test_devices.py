@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.integrations.test_mcp import serving
+from tests.support.mcp_client import serving
 from tests.support.servers import is_alive, program, wait_until
 
 PLAYWRIGHT_MCP = "0.0.86"

@@ -8,7 +8,7 @@ from host_agent.board.records import stamp
 from host_agent.board.reviews import diffs, letter
 from host_agent.board.reviews.notes import Note
 from shared.errors import LongwireError
-from tests.integrations.test_mcp import serving
+from tests.support.mcp_client import serving
 from tests.support.projects import commit, git, new_repository, toml
 from tests.support.servers import becomes
 from tests.teamwork.crew import Child

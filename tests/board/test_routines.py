@@ -8,8 +8,8 @@ import pytest
 from host_agent.base.clock import now, rfc3339
 from host_agent.board.routines.schedule import Schedule
 from shared.errors import LongwireError
-from tests.integrations.test_mcp import serving
 from tests.support.direct import ask, begin
+from tests.support.mcp_client import serving
 from tests.support.servers import wait_until
 
 DAY = 86400
@@ -166,6 +166,7 @@ def test_a_pause_stops_a_launch_under_way_and_an_agent_cannot_loop_through_a_pro
         )
 
     assert "collected" in (run_again() for _ in range(4))
+    assert not (host.work / "ran").exists()
 
 
 def test_bad_input_leaves_a_routine_as_it_was_and_a_restore_brings_back_no_approval(host):

@@ -3,19 +3,13 @@ import pytest
 from host_agent.base.settings import GithubSettings
 from host_agent.board.watches import api, credentials
 from shared.errors import LongwireError
-from tests.integrations.test_mcp import serving
+from tests.support.mcp_client import serving
 from tests.support.mock_github import TOKEN, MockGitHub, check
 from tests.support.servers import becomes, wait_until
 from tests.support.topologies import Certificates
 
 OLD, NEW = "a" * 40, "b" * 40
 PULL = "repos/acme/app/pulls/7"
-
-
-@pytest.fixture
-def github():
-    with MockGitHub() as github:
-        yield github
 
 
 @pytest.fixture

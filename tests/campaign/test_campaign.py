@@ -66,7 +66,7 @@ def test_the_promises_hold_through_kills_at_the_terminal_and_the_checker_sees_th
 @pytest.mark.parametrize(
     "kinds", [ON_THE_WAY, OTHERS], ids=["kills on the way", "storage, network and clock"]
 )
-def test_the_promises_hold_through(tmp_path, kinds):
+def test_the_promises_hold_through_every_other_fault(tmp_path, kinds):
     summary = campaign(tmp_path, kinds=kinds)
     assert summary["passed"], render(summary)
     assert summary["struck"] == dict.fromkeys(kinds, 1)

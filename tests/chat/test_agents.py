@@ -10,7 +10,7 @@ from tests.support.servers import becomes, is_alive, wait_until
 from tests.support.window import Window
 
 
-def test_messages_approvals_and_questions(host):
+def test_each_dialog_gets_only_its_own_answer_and_mail_waits_for_that(host):
     agent = ChatAgent(host, "ada", "--model", "large", "--mode", "ask", "--prompt", "DO say helloESC[2J HALF")
     assert agent.card["interface"] == "chat"
     agent.wait("done")
@@ -74,7 +74,7 @@ def test_a_conversation_outlives_its_daemon_and_goes_on_after_stop_fork_and_cras
     assert len(agent.prompts) == 4
 
 
-def test_interrupts_urgent_messages_limits_and_a_person_attached(host):
+def test_a_turn_is_steered_or_interrupted_and_a_limit_holds_mail_until_a_person_types(host):
     agent = ChatAgent(host, "ada")
     host.json("send", "ada", "DO hang", "--until", "delivered")
     host.json("send", "ada", "urgent", "--now", "--until", "delivered")

@@ -4,11 +4,9 @@ import asyncio
 import json
 import subprocess
 import sys
-from contextlib import asynccontextmanager
 
 import psutil
 import pytest
-from mcp import Client, StdioServerParameters
 
 from host_agent.base import spec
 from host_agent.base.operations import OPERATIONS
@@ -17,34 +15,8 @@ from host_agent.integrations.mcp.answers import render
 from host_agent.integrations.mcp.caller import Answer
 from host_agent.integrations.mcp.orders import order_for
 from tests.support.hosts import ScriptedAgent
+from tests.support.mcp_client import serving
 from tests.support.servers import wait_until
-
-
-class Agent:
-    def __init__(self, client):
-        self.client = client
-
-    async def call(self, tool, /, **arguments):
-        """The JSON, and the notes after it."""
-        result = await self.client.call_tool(tool, arguments)
-        assert not result.is_error, result.content
-        return json.loads(result.content[0].text), " ".join(part.text for part in result.content[1:])
-
-    async def json(self, tool, /, **arguments):
-        return (await self.call(tool, **arguments))[0]
-
-    async def refusal(self, tool, /, **arguments):
-        result = await self.client.call_tool(tool, arguments)
-        assert result.is_error, result.content
-        return json.loads(result.content[0].text)["error"]
-
-
-@asynccontextmanager
-async def serving(host, *words, env=None):
-    program, *args = host.command("mcp", *words)
-    server = StdioServerParameters(command=program, args=args, env=host.env | (env or {}), cwd=host.work)
-    async with Client(server) as client:
-        yield Agent(client)
 
 
 async def until(condition, what):

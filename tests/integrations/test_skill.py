@@ -5,17 +5,9 @@ import shlex
 import sys
 from pathlib import Path
 
-import pytest
-
 from host_agent.integrations.skill.copies import sealed
 from tests.support.hosts import SCRIPTED_AGENT
-from tests.support.mock_github import TOKEN, MockGitHub
-
-
-@pytest.fixture
-def github():
-    with MockGitHub() as github:
-        yield github
+from tests.support.mock_github import TOKEN
 
 
 def states(host, action, **options):

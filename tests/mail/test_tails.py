@@ -28,12 +28,6 @@ from tests.support.servers import PATIENCE
 LONG = random.Random(1).randbytes(3 * PIECE + 1)
 
 
-@pytest.fixture
-def database(tmp_path):
-    with closing(Database(str(tmp_path / "db"))) as database:
-        yield database
-
-
 def open_ledger(database):
     return Ledger(database, EventLog(database))
 

@@ -32,7 +32,7 @@ def spellings(secret):
     return [secret.hex(), base64.b64encode(secret).decode().rstrip("="), repr(secret)[2:-1]]
 
 
-def test_a_relay_in_service(tmp_path, start, new_host, command):
+def test_mail_flows_through_an_operators_troubles_and_no_secret_is_logged(tmp_path, start, new_host, command):
     store = start(RedisServer(tmp_path, "--requirepass", PASSWORD))
     url = f"redis://:{PASSWORD}@127.0.0.1:{store.port}"
     relay, laptop, gpu = start(Relay(tmp_path, url)), new_host("laptop"), new_host("gpu")

@@ -43,7 +43,7 @@ def test_a_bad_duration_gets_examples(text):
         ("ws://[::1]", "ws://[::1]", "ws://localhost:80"),
     ],
 )
-def test_a_url_and_its_origin(text, url, origin):
+def test_a_url_is_normalised_and_has_one_origin(text, url, origin):
     assert (check_url(text), origin_of(url)) == (url, origin)
 
 

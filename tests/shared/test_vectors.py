@@ -41,7 +41,7 @@ def each_byte_flipped(data):
     return (data[:n] + bytes([data[n] ^ 1]) + data[n + 1 :] for n in range(len(data)))
 
 
-def test_ids():
+def test_ids_match_their_vectors():
     assert [LAPTOP.host_id, GPU.host_id] == VECTORS["hosts"]
     assert Roster(ENTRIES).account == ACCOUNT == hashlib.sha256(ENTRIES[0]).hexdigest()[:32]
 
@@ -51,7 +51,7 @@ def test_every_purpose_has_a_vector():
     assert covered == {purpose.name for purpose in Purpose}
 
 
-def test_roster_entries():
+def test_roster_entries_match_their_vectors():
     laptop, gpu, after = LAPTOP.host_id, GPU.host_id, [entry_hash(raw) for raw in ENTRIES]
     made = [
         (HostAdded(previous=None, time=1, name="laptop", keys=LAPTOP.public, signup="5" * 32), LAPTOP.signer),
@@ -73,14 +73,14 @@ def test_roster_entries():
     [(Purpose.LOGIN, LAPTOP.signer, LAPTOP.host_id), (Purpose.PEEK, INVITE, entry_hash(ENTRIES[1]))],
     ids=["login", "peek"],
 )
-def test_challenges(purpose, signer, who):
+def test_challenges_match_their_vectors(purpose, signer, who):
     challenge = wire.challenge(b"\6" * 32, ACCOUNT, who, "wss://relay.example.com:443")
     made = {"signature": signer.sign(purpose, challenge).hex(), "signed": challenge.decode()}
     assert made == VECTORS["challenges"][purpose.name]
 
 
 @pytest.mark.parametrize("name", VECTORS["envelopes"])
-def test_envelopes(name):
+def test_envelopes_match_their_vectors(name):
     """Sealing is random, so the frozen envelope must open, and a new one must have its header."""
     frozen, head = bytes.fromhex(VECTORS["envelopes"][name]), Roster(ENTRIES).head
     assert unseal(Purpose[name], frozen, sender=LAPTOP.public, receiver=GPU) == b"hello"
@@ -93,12 +93,12 @@ def test_envelopes(name):
     Ed25519PublicKey.from_public_bytes(LAPTOP.public.signing).verify(rest[:64], signed)
 
 
-def test_feed_records():
+def test_feed_records_match_their_vectors():
     assert seal_record(PLACE, b"hello", GRANT, 3, LAPTOP.signer) == RECORD
     assert open_record(PLACE, RECORD, GRANT, LAPTOP.public.signing) == b"hello"
 
 
-def test_tokens():
+def test_tokens_match_their_vectors():
     url, invite = "wss://relay.example.com", bytes.fromhex(entry_hash(ENTRIES[1]))
     for token, text in (
         (SignupToken(url, b"\x55" * 16, b"ticket"), VECTORS["signup_token"]),

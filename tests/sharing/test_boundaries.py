@@ -5,7 +5,6 @@ import asyncio
 from host_agent.base.operations import OPERATIONS
 from shared import limits
 from shared.sharing import feed_for
-from tests.integrations.test_mcp import serving
 from tests.sharing.looks import (
     TASK,
     agents,
@@ -18,6 +17,7 @@ from tests.sharing.looks import (
     write,
 )
 from tests.support.direct import answer, ask, refusal, sql
+from tests.support.mcp_client import serving
 from tests.support.servers import becomes, wait_until
 
 NEEDED = {"keys": ["enter"], "text": "yes", "body": b"hello", "pull": "o/r#1"}

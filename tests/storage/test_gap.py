@@ -1,26 +1,15 @@
 """What a rebuilt database must not bring back."""
 
-from contextlib import closing
-
-import pytest
-
 from host_agent.base.home import Home
 from host_agent.mail.doubts import doubt_unsettled
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.office.links import Links
-from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from host_agent.upkeep.recovery import rebuilding
 from shared.names import new_id
 from shared.payloads import PERSON, Correspondent, Letter
 from shared.status import MessageKind, Status
-
-
-@pytest.fixture
-def database(tmp_path):
-    with closing(Database(str(tmp_path / "db"))) as database:
-        yield database
 
 
 def arrival(ledger):

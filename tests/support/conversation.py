@@ -3,25 +3,16 @@
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
-from host_agent.base.client import Client
-from host_agent.base.home import Home
+from tests.support.direct import ask
 from tests.support.servers import wait_until
-
-
-def ask(host, operation, args, body=b""):
-    """As the command would, without starting a process."""
-    with closing(Client(Home(str(host.home)))) as client:
-        client.send({"v": 1, "op": operation, "args": args, "token": None}, body)
-        return client.answer()["result"]
 
 
 class Conversation:
     def __init__(self, one, other):
         self._lanes = [(one, other.start("far"), []), (other, one.start("near"), [])]
         for host, agent, _ in self._lanes:
-            wait_until(lambda at=host, it=agent: it.name in str(ask(at, "list", {})), "the directory's feed")
+            host.agent(agent.name)
         self._enough = threading.Event()
         self._most = 0  # so that a slow machine doesn't get ever more to do
 
@@ -51,14 +42,12 @@ class Conversation:
         self._sending.result()
         for host, agent, sent in self._lanes:
             for message in sent:
-                wait_until(
-                    lambda at=host, id=message["id"]: ask(at, "message", {"id": id})["status"] == "delivered",
-                    f"message {message['id']} to be delivered",
-                )
+                host.wait_for(message, status="delivered")
+            agent.wait_to_hear(f"<{len(sent) - 1}>")
             assert list(map(int, re.findall(r"<(\d+)>", agent.heard))) == list(range(len(sent)))
 
     def _send(self):
         while not self._enough.wait(0.1):
             for host, agent, sent in self._lanes:
                 if len(sent) < self._most:
-                    sent.append(ask(host, "send", {"target": agent.name}, f"<{len(sent)}>".encode()))
+                    sent.append(ask(host, "send", target=agent.name, body=f"<{len(sent)}>".encode()))

@@ -16,12 +16,12 @@ from host_agent.terminal.processes import is_interactive_shell
         "busybox sh",
     ],
 )
-def test_shells_that_run_what_is_typed(command):
+def test_a_shell_that_runs_what_is_typed_is_recognised(command):
     assert is_interactive_shell(command.split())
 
 
 @pytest.mark.parametrize(
     "command", ["bash agent.sh", "sh -c cat", "bash -lic x", "python", "env", "shell-gpt"]
 )
-def test_scripts_and_other_programs(command):
+def test_a_script_or_another_program_is_no_interactive_shell(command):
     assert not is_interactive_shell(command.split())

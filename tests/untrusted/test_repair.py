@@ -13,7 +13,7 @@ def names(hosts):
     return sorted(host["name"] for host in hosts)
 
 
-def test_keeping_the_history_that_the_relay_lost(world):
+def test_a_repair_brings_back_the_history_that_the_relay_lost(world):
     laptop, gpu, thief = world.account("laptop", "gpu", "thief")
     lead, unused = laptop.start("lead"), laptop.invite()
     thief.agent("lead")
@@ -73,7 +73,7 @@ def test_keeping_the_history_that_the_relay_lost(world):
     assert (laptop.json("repair")["state"], laptop.members) == ("whole", ["build", "gpu", "laptop"])
 
 
-def test_keeping_the_relays_history(world):
+def test_a_repair_that_keeps_the_relays_history_still_keeps_every_revocation(world):
     laptop, gpu, old = world.account("laptop", "gpu", "old")
     lead = laptop.start("lead")
     world.unplug(gpu, old)
@@ -121,7 +121,7 @@ def test_keeping_the_relays_history(world):
     assert (len(worker.prompts), lead.prompts) == (2, [])
 
 
-def test_a_relay_that_serves_two_histories(world):
+def test_a_relay_that_serves_two_histories_is_noticed_and_no_mail_crosses(world):
     between = world.between
     laptop, gpu, thief = world.account("laptop", "gpu", "thief")
     lead, worker = laptop.start("lead"), gpu.start("worker")

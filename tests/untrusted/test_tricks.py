@@ -60,7 +60,7 @@ def scene(stage):
     assert ever and not any(re.search(b"not_delivered|unconfirmed", data) for (data,) in ever)
 
 
-def test_on_envelopes(scene, trick):
+def test_no_trick_on_envelopes_adds_repeats_or_reorders_a_message(scene, trick):
     gpu, heard, refused = scene.gpu, scene.heard, scene.gpu.count("refused_envelope")
     forger = Forger(scene.laptop, gpu)
     played = scene.play(trick, gpu, wire.Deliver, lambda *_: forger.letter(scene.worker, "<forged>"))
@@ -76,7 +76,7 @@ def test_on_envelopes(scene, trick):
         scene.world.reconnect(gpu)
 
 
-def test_on_receipts(scene, trick):
+def test_no_trick_on_receipts_gives_a_false_status(scene, trick):
     laptop, refused, messages = scene.laptop, scene.laptop.count("refused_envelope"), []
     forger = Forger(scene.gpu, laptop)
     played = scene.play(trick, laptop, wire.Deliver, lambda *_: forger.receipts(messages))
@@ -94,7 +94,7 @@ def test_on_receipts(scene, trick):
     wait_until(lambda: scene.statuses(messages) == {"delivered"}, "the true receipts")
 
 
-def test_on_the_answers_to_calls(scene, trick):
+def test_no_trick_on_a_call_changes_its_answer_or_runs_it_twice(scene, trick):
     laptop, refused = scene.laptop, scene.laptop.count("refused_call")
     forger = Forger(scene.gpu, laptop)
     laptop.ask("read", target="other")  # so there is an older answer to replay
@@ -113,7 +113,7 @@ def test_on_the_answers_to_calls(scene, trick):
     assert len(scene.gpu.query("SELECT id FROM calls")) == len(calls) + 1
 
 
-def test_on_feed_records(scene, trick):
+def test_no_trick_on_feed_records_forges_one_or_brings_back_an_older(scene, trick):
     laptop, refused = scene.laptop, scene.laptop.count("refused_record")
 
     def listed():
@@ -141,7 +141,7 @@ def test_on_feed_records(scene, trick):
     wait_until(lambda: listed() == "other", "its own name")
 
 
-def test_on_roster_entries(scene, trick):
+def test_no_trick_on_roster_entries_adds_a_host_or_goes_unnoticed(scene, trick):
     laptop, gpu, before = scene.laptop, scene.gpu, scene.laptop.entries
     sort = "roster_withheld" if trick == "withhold" else "relay_misbehaved"
     seen, forger = laptop.count(sort), Forger(gpu, laptop)

@@ -19,6 +19,11 @@ def strikes(bug, message):
     return False
 
 
+def haunts(bug, message):
+    """For a bug that shows only if this try to type the message succeeds."""
+    return strikes(bug, message) or _victims.get(bug) == message.id
+
+
 def wraps(owner, name):
     original = getattr(owner, name)
     return lambda wrapper: setattr(owner, name, lambda *args, **more: wrapper(original, *args, **more))
@@ -30,16 +35,16 @@ def _(next_for, gate, receiver):
     for message in next_for(gate, receiver):
         if strikes("false_status", message):
             gate.record([message.id], Outcome.TAKEN)
-        elif not (strikes("lost", message) or _victims.get("lost") == message.id):
+        elif not haunts("lost", message):
             waiting.append(message)
-    if len(waiting) > 1 and waiting[0].sender == waiting[1].sender and strikes("out_of_order", waiting[0]):
+    if len(waiting) > 1 and waiting[0].sender == waiting[1].sender and haunts("out_of_order", waiting[0]):
         waiting[:2] = waiting[1::-1]
     return iter(waiting)
 
 
 @wraps(Gate, "_finish")
 def _(finish, gate, message, outcome):
-    if strikes("twice", message):
+    if outcome is Outcome.TAKEN and strikes("twice", message):
         outcome = Outcome.NOT_TAKEN
     elif strikes("unexplained", message):
         outcome = Outcome.UNKNOWN
@@ -48,6 +53,6 @@ def _(finish, gate, message, outcome):
 
 @wraps(prompts, "frame")
 def _(frame, message, body, **more):
-    if strikes("invented", message):
+    if haunts("invented", message):
         return frame(message, body, **more) + frame(message, "unheard-of", **more)
-    return frame(message, body + "!" * strikes("altered", message) if isinstance(body, str) else body, **more)
+    return frame(message, body + "!" * haunts("altered", message) if isinstance(body, str) else body, **more)
