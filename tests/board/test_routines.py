@@ -62,11 +62,13 @@ async def test_a_command_runs_on_another_host_only_as_a_person_approved_it(lapto
         digest = ("routine", "approve", "build", "--digest", first["digest"])
         assert lead.refusal(*digest)["code"] == "not_allowed"
         assert laptop.json(*digest)["state"] == "approved"
+        assert "routine run build" in lead.wait_to_hear("has approved the routine build")
         assert (await propose("echo harmless"))["state"] == "approved"
 
         again = await propose("echo again")
         assert lead.refusal("routine", "decline", "build")["code"] == "not_allowed"
         ask(laptop, "routine_decline", name="build", digest=again["digest"])
+        lead.wait_to_hear("has declined the routine build")
         assert (await propose("echo again"))["state"] == "declined"
         assert (await propose("echo built in $PWD; exit 3"))["state"] == "proposed"
         assert laptop.refusal(*digest)["code"] == "routine_changed"
@@ -117,6 +119,7 @@ def test_what_a_sleep_missed_runs_once_and_a_crash_repeats_nothing(host):
     runs = {name: [run["state"] for run in each["runs"]] for name, each in found.items() if each["runs"]}
     assert runs == {"standup": ["sent"], "count": ["exited"], "broken": ["failed"], "endless": ["running"]}
     assert found["endless"]["skipped"] == 1
+    assert agent.heard.count("has approved the routine standup") == 1
     assert ((host.work / "runs").read_text(), agent.heard.count("Report progress")) == ("count\n", 1)
 
     hold = hold_login_shell(host)

@@ -38,7 +38,7 @@ MESSAGE_FIELDS = {
 
 
 def test_status_never_starts_the_daemon_and_down_waits_for_its_end(host):
-    assert host.json("status") | {"host": ""} == {"running": False, "pid": None, "host": "", "relay": "none"}
+    assert host.json("status").items() >= {"running": False, "pid": None, "relay": "none"}.items()
     assert not host.home.exists()
     daemon = psutil.Process(host.json("up")["pid"])
     assert host.json("status")["running"]

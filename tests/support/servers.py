@@ -221,6 +221,7 @@ class Relay(Server):
             assert select.select([output], [], [], PATIENCE)[0], self.log
             announced = json.loads(output.readline() or "{}")
         assert "url" in announced, f"{announced}\n{self.log}"
+        self.announced = announced
         self.listen, self.url = announced["listen"], announced["url"]
         return self
 
