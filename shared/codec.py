@@ -23,6 +23,10 @@ class Malformed(Exception):
     """The other side sent something that no correct program would."""
 
 
+class Newer(Malformed):
+    """A later release wrote it."""
+
+
 def decode(data: Bytes, shape: type[T]) -> T:
     return cast(T, decode_any(data, shape))
 

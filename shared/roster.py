@@ -5,12 +5,12 @@ An entry is a signature followed by the JSON that it signs. Position decides; `t
 
 import hashlib
 from collections.abc import Iterable
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
 
 from shared import limits
-from shared.codec import Malformed, decode_any, encode
+from shared.codec import Malformed, Newer, decode, decode_any, encode
 from shared.keys import SIGNATURE_SIZE, Key, PublicKeys, Purpose, Signer, check_signing_key, verify
 from shared.names import Count, Hash, HostName, Id, Millis
 
@@ -64,6 +64,12 @@ class Repaired(_Entry, frozen=True, kw_only=True, tag="repaired"):
 
 
 Entry = HostAdded | InviteOpened | InviteCancelled | HostRevoked | HostRenamed | Repaired
+_TYPES = {each.__struct_config__.tag for each in get_args(Entry)}
+
+
+class _Label(Struct):
+    v: int
+    type: str
 
 
 class Head(Struct, frozen=True, array_like=True):
@@ -101,7 +107,12 @@ def sign_entry(entry: Entry, signer: Signer) -> bytes:
 
 def read_entry(raw: bytes) -> Entry:
     """Unverified."""
-    entry: Entry = decode_any(raw[SIGNATURE_SIZE:], Entry)
+    try:
+        entry: Entry = decode_any(raw[SIGNATURE_SIZE:], Entry)
+    except Malformed:
+        if (label := decode(raw[SIGNATURE_SIZE:], _Label)).v > 1 or label.type not in _TYPES:
+            raise Newer("it is from a newer Longwire, and this one needs an upgrade") from None
+        raise
     return entry
 
 

@@ -16,7 +16,7 @@ from host_agent.base.text import one_line
 from host_agent.link.dial import check_hello, dial, not_a_relay
 from host_agent.link.inflow import Inflow
 from shared import limits, wire
-from shared.codec import Bytes, Malformed, pack
+from shared.codec import Bytes, Malformed, Newer, pack
 from shared.envelope import read_header
 from shared.errors import LongwireError
 from shared.urls import origin_of
@@ -36,6 +36,14 @@ class LinkDown(LongwireError):
 
     def __init__(self, why: str = "The connection to the relay was lost.") -> None:
         super().__init__("relay_unreachable", f"{why} `longwire status` shows when it is back.")
+
+
+def bad_data(error: Malformed) -> LongwireError:
+    if isinstance(error, Newer):
+        return LongwireError(
+            "protocol_mismatch", "A newer Longwire has written to this account's roster. Upgrade this host."
+        )
+    return LongwireError("relay_misbehaved", f"The relay sent something invalid: {error}. Ask its operator.")
 
 
 class Refused(LongwireError):

@@ -5,7 +5,7 @@ from functools import partial
 
 from host_agent.base.clock import now
 from host_agent.link.account import HERE, Account, Enrollment
-from host_agent.link.connection import Connection, Refused
+from host_agent.link.connection import Connection, Refused, bad_data
 from host_agent.link.login import NO_HEAD, entries_to, login_request
 from host_agent.store.database import Database
 from shared import wire
@@ -59,9 +59,7 @@ class Enroller:
             else:
                 admission, roster = await self._join(dial, token, name, confirm)
         except Malformed as error:
-            raise LongwireError(
-                "relay_misbehaved", f"The relay at {url} sent something invalid: {error}. Ask its operator."
-            ) from None
+            raise bad_data(error) from None
         self._account.enroll(Enrollment(url, ca, admission), roster)
 
     async def _found(

@@ -10,6 +10,10 @@ from shared.errors import LongwireError
 from shared.keys import HostKeys, Key
 
 
+class _Versioned(Struct):
+    version: int
+
+
 class _KeyFile(Struct):
     version: Literal[1]
     signing: Key
@@ -19,7 +23,10 @@ class _KeyFile(Struct):
 def load_keys(path: str) -> HostKeys | None:
     try:
         with open(path, "rb") as file:
-            saved = decode(file.read(), _KeyFile)
+            data = file.read()
+        if decode(data, _Versioned).version > 1:
+            raise LongwireError("storage_failed", f"A newer Longwire wrote {path}. Upgrade this one.")
+        saved = decode(data, _KeyFile)
     except FileNotFoundError:
         return None
     except (OSError, Malformed):

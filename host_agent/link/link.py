@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 from host_agent.base.tasks import Tasks, within
 from host_agent.link.account import HERE, Account, Enrollment
 from host_agent.link.allowance import Allowance
-from host_agent.link.connection import Connection, LinkDown, Refused
+from host_agent.link.connection import Connection, LinkDown, Refused, bad_data
 from host_agent.link.login import entries_to, log_in, login_request, read_history
 from host_agent.link.retry import pauses
 from host_agent.link.witness import Witness
@@ -207,7 +207,7 @@ class Link:
 
     def _lost(self, error: Exception) -> None:
         if isinstance(error, Malformed):
-            error = LongwireError("relay_misbehaved", f"The relay sent something invalid: {error}.")
+            error = bad_data(error)
         elif isinstance(error, Refused):
             # Agents read this too, so the relay's words must not pass for Longwire's.
             quoted = f"The relay turned this host away, saying {error.message!r}"

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 from host_agent.base.clock import now
-from host_agent.link.connection import Connection, Refused
+from host_agent.link.connection import Connection, Refused, bad_data
 from host_agent.link.login import entries_to, read_history
 from host_agent.link.network import Network
 from shared import wire
@@ -74,9 +74,7 @@ def _named_faults() -> Iterator[None]:
     try:
         yield
     except Malformed as error:
-        raise LongwireError(
-            "relay_misbehaved", f"The relay sent something invalid: {error}. Ask its operator."
-        ) from None
+        raise bad_data(error) from None
 
 
 def _changed() -> LongwireError:

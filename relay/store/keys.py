@@ -6,6 +6,7 @@ Scripts are given names within the account, as `of_envelopes` and `of_feed` retu
 
 from collections.abc import Iterable
 
+FORMAT = "lw:format"  # absent while that version is 1
 ACCOUNTS = "lw:1:accounts"
 READMITTED = "lw:1:readmitted"
 SERVED = "lw:1:served"
