@@ -10,7 +10,6 @@ import sys
 import urllib.request
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from functools import partial
-from subprocess import DEVNULL, PIPE, Popen
 from typing import Any, NamedTuple, get_args
 
 from host_agent.cli.commands import FAMILIES
@@ -22,7 +21,7 @@ from tests.support import chat_agents
 from tests.support.hosts import Host, ScriptedAgent
 from tests.support.mock_github import MockGitHub, check
 from tests.support.projects import commit, git, new_repository
-from tests.support.servers import PATIENCE, Relay, program, relay_environment, wait_until
+from tests.support.servers import PATIENCE, Relay, program, wait_until
 from tests.support.window import Window
 from tests.teamwork.crew import Child, wait_for_job
 
@@ -127,19 +126,9 @@ class Tour:
             finally:
                 process.kill()
 
-    def serve(self):
-        """A second replica, for the line that it prints."""
-        words = ("serve", "--json", "--listen", "127.0.0.1:0", "--data", self.relay.folder / "other")
-        command = [program("longwire-relay"), *map(str, words)]
-        with Popen(command, stdout=PIPE, stderr=DEVNULL, env=relay_environment()) as process:
-            try:
-                self.keep("longwire-relay serve", json.loads(process.stdout.readline()))
-            finally:
-                process.terminate()
-
     def join(self):
         run, laptop, gpu = self.run, self.laptop, self.gpu
-        self.serve()
+        self.keep("longwire-relay serve", self.relay.announced)
         self.get("relay", f"http://{self.relay.listen}", "/signup")
         laptop.write_settings(FORKING_KIND)
         self.stack.enter_context(self.github.serving(laptop))
