@@ -51,6 +51,7 @@ def test_what_is_declared_is_what_was_promised(frozen):
     check(printed_part(frozen, False), declared.whole())
 
 
+@pytest.mark.timeout(360)  # some 200 commands, one after another
 def test_every_command_prints_what_was_promised_and_a_change_would_show(frozen, tmp_path):
     samples = take_tour(tmp_path)
     check(printed_part(frozen), shapes.printed(samples))
