@@ -1,7 +1,6 @@
 """Whether an agent may be started or changed on this host, and with which mode, Task and lineage."""
 
 import os
-from typing import TypedDict
 
 from msgspec.structs import replace
 
@@ -10,25 +9,14 @@ from host_agent.access.party import Party
 from host_agent.access.reach import Reach
 from host_agent.agents.card import DEFAULT_TASK, DEFAULT_WORKSPACE, EXTERNAL, Card, Order, outside_worktree
 from host_agent.agents.crew import Crew
+from host_agent.agents.standing import Standing
 from host_agent.base.operations.arguments import SCOPES
 from host_agent.base.settings import SettingsFile
+from host_agent.kinds.kind import Mode
 from shared import limits
 from shared.errors import LongwireError, not_allowed
 from shared.names import check_name
 from shared.status import AgentStatus
-
-
-class Standing(TypedDict):
-    """The fields of a new agent's card that are not its starter's to choose."""
-
-    task: str
-    workspace: str
-    mode: str | None
-    ceiling: str
-    parent: str | None
-    ancestors: dict[str, int]
-    scope: str
-    steps: int
 
 
 class Admission:
@@ -41,7 +29,7 @@ class Admission:
         """`others` is how many more agents the same request is about to start here."""
         own, kind = self._reach.card_of(caller), self._crew.kinds.find(order.kind)
         self.check_room(others)
-        mode: str | None = order.mode
+        mode = order.mode
         if own:
             self._check_may_start(own, cwd)
             _check_depth(own)
@@ -77,8 +65,7 @@ class Admission:
         own = self._reach.card_of(caller)
         return own is None or self._ceiling(own)[0] == FULL
 
-    def admit_mode(self, caller: Party, card: Card, mode: str) -> dict[str, str]:
-        """The changes to its card."""
+    def admit_mode(self, caller: Party, card: Card, mode: Mode) -> None:
         if own := self._reach.card_of(caller):
             self._mode_under(own, card.kind, mode, has_extras=False)
         kind, setup = self._crew.kinds.find(card.kind), self._crew.registry.setup(card.id)
@@ -91,7 +78,6 @@ class Admission:
                 f"Its arguments make {card.label} skip approvals. Start a new agent without them."
             )
         self._check_kin(card, mode)
-        return {"mode": mode, "ceiling": mode}
 
     def _check_kin(self, card: Card, mode: str) -> None:
         """Whoever asks: an agent that could prompt a wider one would be as wide itself."""
@@ -130,11 +116,11 @@ class Admission:
         if rules.folders and not any(is_within(in_project, folder) for folder in rules.folders):
             raise not_allowed(f"Agents may start agents here only in {', '.join(rules.folders)}. Give --cwd.")
 
-    def _mode_under(self, own: Card, kind: str, wanted: str | None, *, has_extras: bool) -> str | None:
+    def _mode_under(self, own: Card, kind: str, wanted: Mode | None, *, has_extras: bool) -> Mode | None:
         ceiling, whose = self._ceiling(own)
         return mode_within(ceiling, self._crew.kinds.find(kind), wanted, has_extras=has_extras, whose=whose)
 
-    def _ceiling(self, own: Card | None) -> tuple[str, str]:
+    def _ceiling(self, own: Card | None) -> tuple[Mode, str]:
         most = self._settings.load().agents.max_mode
         if own is None or is_wider(own.ceiling, most):
             return most, "the widest that this host lets agents give (`agents.max_mode`)"

@@ -3,11 +3,11 @@
 from itertools import pairwise
 
 from host_agent.base.operations.arguments import MODES
-from host_agent.kinds.kind import Kind
+from host_agent.kinds.kind import Kind, Mode
 from shared.errors import not_allowed
 
-FULL = MODES[-1]
-_UNSTATED = "ask"
+FULL: Mode = "full"
+_UNSTATED: Mode = "ask"
 _NO_QUESTIONS = ("--dangerously-skip-permissions", "--dangerously-bypass-approvals-and-sandbox", "--yolo")
 
 
@@ -15,20 +15,22 @@ def is_wider(mode: str, than: str) -> bool:
     return MODES.index(mode) > MODES.index(than)
 
 
-def narrowest(*modes: str) -> str:
+def narrowest(*modes: Mode) -> Mode:
     return min(modes, key=MODES.index)
 
 
-def effective_mode(kind: Kind, mode: str | None, args: list[str]) -> str:
+def effective_mode(kind: Kind, mode: Mode | None, args: list[str]) -> Mode:
     """What it may pass on to a child. A mode that nobody stated is in the agent's own settings, unseen."""
     if set(kind.arguments.modes) <= {FULL} or any(flag in args for flag in _NO_QUESTIONS):
         return FULL
     words = [part for word in args for part in word.split("=", 1)]
-    stated: list[str] = [name for name, flags in kind.arguments.modes.items() if _has(words, flags)]
+    stated = [name for name, flags in kind.arguments.modes.items() if _has(words, flags)]
     return mode or narrowest(*stated or [_UNSTATED])
 
 
-def mode_within(ceiling: str, kind: Kind, wanted: str | None, *, has_extras: bool, whose: str) -> str | None:
+def mode_within(
+    ceiling: Mode, kind: Kind, wanted: Mode | None, *, has_extras: bool, whose: str
+) -> Mode | None:
     """The mode to launch with. Arguments and variables can widen one in too many ways to look for."""
     if ceiling == FULL:
         return wanted

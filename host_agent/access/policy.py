@@ -3,7 +3,8 @@
 from host_agent.access.party import Party
 from host_agent.access.reach import Ability, Reach
 from host_agent.agents.card import Card
-from host_agent.agents.crew import Crew
+from host_agent.agents.directory import Directory
+from host_agent.agents.known_kinds import KnownKinds
 from host_agent.base.settings import SettingsFile
 from host_agent.base.spec import AGENT, PERSON, READING, Operation
 from shared.errors import not_allowed
@@ -13,10 +14,10 @@ _ENDINGS = ("stop", "archive", "delete")
 
 
 class Policy:
-    def __init__(self, reach: Reach, crew: Crew, settings: SettingsFile) -> None:
+    def __init__(self, reach: Reach, directory: Directory, kinds: KnownKinds, settings: SettingsFile) -> None:
         self._reach = reach
-        self._directory = crew.directory
-        self._kinds = crew.kinds
+        self._directory = directory
+        self._kinds = kinds
         self._settings = settings
 
     def check_caller(self, caller: Party, operation: Operation) -> None:

@@ -14,6 +14,7 @@ from host_agent.agents.files import AgentFiles
 from host_agent.agents.known_kinds import KnownKinds
 from host_agent.agents.launcher import Launcher
 from host_agent.agents.registry import Registry
+from host_agent.agents.standing import Standing, Tuning
 from host_agent.agents.supervisor import Supervisor
 from host_agent.base.clock import now
 from host_agent.base.settings import SettingsFile
@@ -51,16 +52,25 @@ class Lifecycle:
         return kind
 
     async def start(
-        self, order: Order, cwd: str, standing: dict[str, Any], *, creator: str, env: Environment
+        self,
+        order: Order,
+        cwd: str,
+        standing: Standing,
+        *,
+        creator: str,
+        env: Environment,
+        id: str | None = None,
+        branch: str | None = None,
     ) -> Card:
-        """`standing` has the card's fields that admission decided."""
+        """`id` is for a caller that has recorded one ahead, and `branch` is that of a worktree at `cwd`."""
         kind = self.kind_for(order)
         card = Card(
-            id=new_id(),
+            id=id or new_id(),
             name=order.name,
             kind=kind.name,
             interface=order.interface,
             cwd=cwd,
+            branch=branch,
             created_at=now(),
             is_shell=kind.plain_terminal,
             inbox=order.inbox and not kind.plain_terminal,
@@ -69,16 +79,15 @@ class Lifecycle:
             now=self._settings.current.agents.now,
             hold=gate.STARTING.code,
         )
-        card = replace(card, **standing)
         setup = Setup(token=_new_token(), creator=creator, args=order.args, env=order.env, size=order.size)
-        return await self._create(card, setup, "new", env)
+        return await self._create(standing.applied_to(card), setup, "new", env)
 
     async def fork(
-        self, agent: str, name: str | None, env: Environment, standing: dict[str, Any], *, creator: str
+        self, agent: str, name: str | None, env: Environment, standing: Standing, *, creator: str
     ) -> Card:
         source, setup = _own(self._registry[agent]), self._registry.setup(agent)
         card = replace(
-            source,
+            standing.applied_to(source),
             id=new_id(),
             name=name,
             created_at=now(),
@@ -86,7 +95,7 @@ class Lifecycle:
             cut_turn=None,
             stops=0,
             waits_for=None,
-            **_STARTING | standing,
+            **_STARTING,
         )
         setup = replace(setup, token=_new_token(), creator=creator, env=setup.env | env)
         return await self._create(card, setup, "fork", await login_environment() | setup.history_env)
@@ -118,18 +127,18 @@ class Lifecycle:
                     f"{card.label} is running. Join it with `longwire attach {card.label}`.",
                 )
             self._registry.change_setup(agent, env=self._registry.setup(agent).env | env)
-            return await self._relaunch(card)
+            return await self._relaunch(card, Tuning())
 
-    async def configure(self, agent: str, tuning: dict[str, Any]) -> Card:
+    async def configure(self, agent: str, tuning: Tuning) -> Card:
         """A program takes its model, effort and mode at launch, so a running one starts again."""
         async with self._locks[agent]:
             card = _own(self._registry[agent])
-            if (tuned := replace(card, **tuning)) == card:
+            if (tuned := replace(card, **tuning.changes)) == card:
                 return card
             if card.status is AgentStatus.EXITED:
                 self._launcher.plan(tuned, "resume", await self._resuming_environment(agent))
-                return self._registry.change(agent, **tuning)
-            return await self._relaunch(tuned, **tuning)
+                return self._registry.change(agent, **tuning.changes)
+            return await self._relaunch(card, tuning)
 
     def is_changing(self, agent: str) -> bool:
         """Whether it is being started, stopped or restarted, so that an exit is no crash."""
@@ -172,9 +181,9 @@ class Lifecycle:
             raise
         return self._registry[card.id]
 
-    async def _relaunch(self, card: Card, **tuning: Any) -> Card:
+    async def _relaunch(self, card: Card, tuning: Tuning) -> Card:
         env = await self._resuming_environment(card.id)
-        self._launcher.plan(card, "resume", env)  # before anything is stopped
+        self._launcher.plan(replace(card, **tuning.changes), "resume", env)  # before anything is stopped
         current = self._registry[card.id]
         if current.archived:
             self._registry.check_name_free(card.name)
@@ -185,7 +194,7 @@ class Lifecycle:
                 f"Run `longwire wait {card.label}` first, or stop it.",
             )
         await self._supervisor.end(card.id)
-        card = self._registry.change(card.id, **_STARTING, **tuning)
+        card = self._registry.change(card.id, **_STARTING, **tuning.changes)
         try:
             await self._supervisor.launch(card, "resume", env)
         except Exception:

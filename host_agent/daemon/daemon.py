@@ -84,7 +84,7 @@ class _Daemon:
         ]
         self._retention = Retention(crew, mail, pruners, parts.calls, network, settings)
         self._spares = Spares(home, network, crew.registry)
-        self._revival = Revival(crew, network)
+        self._revival = Revival(crew.registry, crew.lifecycle, network)
         network.events.standing_news = partial(repair.reports, home)
 
     async def run(self, code: str, on_listening: Callable[[], None], restart: Callable[[], None]) -> None:

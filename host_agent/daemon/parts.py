@@ -40,7 +40,7 @@ class Parts:
         self.reach = reach = Reach(crew.directory, crew.tables, account, settings)
         self.targets = targets = Targets(crew.directory, account, network.link, reach)
         self.admission = Admission(crew, reach, settings)
-        policy = Policy(reach, crew, settings)
+        policy = Policy(reach, crew.directory, crew.kinds, settings)
         self.mail = mail = Mail(crew, network, policy, settings)
         self.team = team = Team(crew, mail, network, settings)
         self.board = Board(crew, mail, reach, network, settings)

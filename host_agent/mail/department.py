@@ -48,7 +48,16 @@ class Mail:
         self.gate = Gate(ledger, self.waiters, crew.registry, crew.supervisor)
         self.waiting = Waiting(ledger, self.gate, crew.directory, account, events)
         self.prompts = Prompts(ledger, account, crew.files.bodies_folder)
-        self.courier = Courier(ledger, self.gate, self.prompts, crew, network.database)
+        self.courier = Courier(
+            ledger,
+            self.gate,
+            self.prompts,
+            crew.registry,
+            crew.supervisor,
+            crew.kinds,
+            crew.files,
+            network.database,
+        )
         self._lanes = Lanes(ledger, crew.registry, policy)
         self._notices = Notices(ledger, self.post, self.waiters, crew.registry, network)
         self.withdrawals = Withdrawals(ledger, self._lanes, crew.supervisor, account, events)

@@ -5,7 +5,8 @@ from contextlib import suppress
 import psutil
 
 from host_agent.agents.card import Card
-from host_agent.agents.crew import Crew
+from host_agent.agents.lifecycle import Lifecycle
+from host_agent.agents.registry import Registry
 from host_agent.base.clock import now
 from host_agent.link.network import Network
 from shared.errors import LongwireError
@@ -16,9 +17,9 @@ _SHUTDOWN = 10_000  # a shutdown may end an agent this long before it stops the 
 
 
 class Revival:
-    def __init__(self, crew: Crew, network: Network) -> None:
-        self._registry = crew.registry
-        self._lifecycle = crew.lifecycle
+    def __init__(self, registry: Registry, lifecycle: Lifecycle, network: Network) -> None:
+        self._registry = registry
+        self._lifecycle = lifecycle
         self._database = network.database
         self._events = network.events
 

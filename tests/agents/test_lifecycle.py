@@ -3,6 +3,7 @@ from unittest.mock import AsyncMock
 from host_agent.agents import lifecycle
 from host_agent.agents.card import Card, Setup
 from host_agent.agents.crew import Crew
+from host_agent.agents.standing import Standing
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
 from host_agent.link.network import Network
@@ -28,6 +29,16 @@ async def test_a_fork_does_not_wait_for_whomever_its_source_waits_for(tmp_path, 
         waits_for=new_id(),
     )
     crew.registry.add(source, Setup(token="", creator=""))
-    fork = await crew.lifecycle.fork(source.id, "bob", {}, {}, creator="")
-    assert (fork.kind, fork.waits_for) == ("claude", None)
+    standing = Standing(
+        task="side",
+        workspace="default",
+        mode=None,
+        ceiling="ask",
+        parent=None,
+        ancestors={},
+        scope="task",
+        steps=0,
+    )
+    fork = await crew.lifecycle.fork(source.id, "bob", {}, standing, creator="")
+    assert (fork.kind, fork.task, fork.waits_for) == ("claude", "side", None)
     database.close()

@@ -156,7 +156,7 @@ class Host:
         self.network = network = Network(self.database, EventLog(self.database), self._home.keys)
         crew = Crew(self._home, settings, network)
         reach = Reach(crew.directory, crew.tables, network.account, settings)
-        self.mail = Mail(crew, network, Policy(reach, crew, settings), settings)
+        self.mail = Mail(crew, network, Policy(reach, crew.directory, crew.kinds, settings), settings)
         self.membership = Membership(network.account, network.link, network.events)
         self.mail.ledger.listen(self.history.append)
         if not crew.registry.get(self.agent.id):

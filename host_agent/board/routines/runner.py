@@ -8,8 +8,9 @@ from host_agent.access.admission import Admission
 from host_agent.access.party import LONGWIRE, THE_PERSON, Party
 from host_agent.access.reach import Reach
 from host_agent.agents.card import Order
-from host_agent.agents.crew import Crew
 from host_agent.agents.environment import login_environment
+from host_agent.agents.lifecycle import Lifecycle
+from host_agent.agents.registry import Registry
 from host_agent.base.clock import Alarm, now
 from host_agent.board.routines.book import Book
 from host_agent.board.routines.records import Command, Prompt, Routine, Run
@@ -26,11 +27,19 @@ _CLOCK_CORRECTION = 3 * limits.HOUR  # as cron has it. After a smaller step back
 
 class Runner:
     def __init__(
-        self, book: Book, crew: Crew, mail: Mail, admission: Admission, reach: Reach, network: Network
+        self,
+        book: Book,
+        registry: Registry,
+        lifecycle: Lifecycle,
+        mail: Mail,
+        admission: Admission,
+        reach: Reach,
+        network: Network,
     ) -> None:
         self._book = book
         self._rows = book.rows
-        self._crew = crew
+        self._registry = registry
+        self._lifecycle = lifecycle
         self._mail = mail
         self._admission = admission
         self._reach = reach
@@ -64,8 +73,8 @@ class Runner:
         else:
             await self._launch(routine, routine.action, due_at)
         for run in routine.runs[: 1 - limits.KEPT_RUNS]:
-            if self._crew.registry.get(run.id) and not self._goes_on(run):
-                await self._crew.lifecycle.delete(run.id)
+            if self._registry.get(run.id) and not self._goes_on(run):
+                await self._lifecycle.delete(run.id)
 
     def _follow_corrected_clock(self, id: str) -> None:
         """A clock that was years ahead for a moment would otherwise put off the next run as long."""
@@ -106,7 +115,7 @@ class Runner:
         )
 
     def _prompt(self, routine: Routine, prompt: Prompt, due_at: int | None, steps: int) -> None:
-        agent = Party.of(self._crew.registry[prompt.agent])
+        agent = Party.of(self._registry[prompt.agent])
         body = f"The routine {routine.name}, which a person approved, says:\n{prompt.text}"
         with self._transaction():
             message = self._mail.post.send(LONGWIRE, agent, MessageKind.NOTICE, body.encode(), steps=steps)
@@ -122,9 +131,9 @@ class Runner:
             env = await login_environment()
             if (latest := self._rows.get(routine.id)) is None or latest.approved != routine.digest:
                 raise LongwireError("not_approved", f"{routine.name} lost its approval as it was starting.")
-            standing = self._admission.admit(THE_PERSON, order, command.cwd) | {"id": run.id}
-            await self._crew.lifecycle.start(
-                order, command.cwd, standing, creator=THE_PERSON.address, env=env
+            standing = self._admission.admit(THE_PERSON, order, command.cwd)
+            await self._lifecycle.start(
+                order, command.cwd, standing, creator=THE_PERSON.address, env=env, id=run.id
             )
             self._amend(routine.id, replace(run, state="started"))
         except LongwireError as error:
@@ -138,7 +147,7 @@ class Runner:
         routine = self._rows.get(id)
         for run in routine.runs if routine else ():
             if run.state == "starting" and run.id not in self._launching:
-                has_terminal = self._crew.registry.get(run.id)
+                has_terminal = self._registry.get(run.id)
                 self._amend(id, replace(run, state="started" if has_terminal else "interrupted"))
 
     def _is_running(self, routine: Routine) -> bool:
@@ -147,7 +156,7 @@ class Runner:
     def _goes_on(self, run: Run) -> bool:
         if message := self._mail.ledger.get(run.id):
             return message.status in UNDER_WAY
-        terminal = self._crew.registry.get(run.id)
+        terminal = self._registry.get(run.id)
         return run.id in self._launching or bool(terminal and terminal.status is not AgentStatus.EXITED)
 
     def _record(self, routine: Routine, run: Run, due_at: int | None) -> None:

@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from host_agent.access.party import LONGWIRE, Party
 from host_agent.agents.card import Card
-from host_agent.agents.crew import Crew
+from host_agent.agents.registry import Registry
 from host_agent.base.clock import Alarm, now
 from host_agent.board.watches.news import news_in, progress_of
 from host_agent.board.watches.records import Query, Sight, Watch
+from host_agent.link.tables import Tables
 from host_agent.mail.sending.post import Post
 from host_agent.store.database import Database
 from host_agent.store.gap import gap_end
@@ -35,9 +36,11 @@ class _Pace(Struct):
 
 
 class Watcher:
-    def __init__(self, crew: Crew, post: Post, database: Database, look: Look) -> None:
-        self.rows = crew.tables.table("watch", Watch)
-        self._registry = crew.registry
+    def __init__(
+        self, tables: Tables, registry: Registry, post: Post, database: Database, look: Look
+    ) -> None:
+        self.rows = tables.table("watch", Watch)
+        self._registry = registry
         self._post = post
         self._transaction = database.transaction
         self._gap = gap_end(database)

@@ -11,7 +11,15 @@ from host_agent.operations.board.routines import RoutineOperations
 def wire(parts: Parts) -> Feature:
     book = Book(parts.crew.tables, parts.network)
     Answers(book.rows, parts.crew.registry, parts.mail.post)  # it listens to the rows
-    runner = Runner(book, parts.crew, parts.mail, parts.admission, parts.reach, parts.network)
+    runner = Runner(
+        book,
+        parts.crew.registry,
+        parts.crew.lifecycle,
+        parts.mail,
+        parts.admission,
+        parts.reach,
+        parts.network,
+    )
     operations = RoutineOperations(
         book,
         runner,

@@ -8,7 +8,9 @@ from host_agent.operations.board.watches import Lookout, WatchOperations
 
 def wire(parts: Parts) -> Feature:
     lookout = Lookout(GitHub(parts.settings), parts.remote)
-    watcher = Watcher(parts.crew, parts.mail.post, parts.network.database, lookout.look)
+    watcher = Watcher(
+        parts.crew.tables, parts.crew.registry, parts.mail.post, parts.network.database, lookout.look
+    )
     operations = WatchOperations(
         watcher, parts.board.rights, parts.crew.directory, parts.remote, parts.account
     )

@@ -6,8 +6,11 @@ from contextlib import suppress
 from itertools import chain
 
 from host_agent.agents.card import Card
-from host_agent.agents.crew import Crew
 from host_agent.agents.driver import Capacity, Driver, Outcome
+from host_agent.agents.files import AgentFiles
+from host_agent.agents.known_kinds import KnownKinds
+from host_agent.agents.registry import Registry
+from host_agent.agents.supervisor import Supervisor
 from host_agent.base.clock import Alarm, now
 from host_agent.base.tasks import Tasks
 from host_agent.link.account import HERE
@@ -30,14 +33,24 @@ _RECENT_ENTRIES = 200
 
 
 class Courier:
-    def __init__(self, ledger: Ledger, gate: Gate, prompts: Prompts, crew: Crew, database: Database) -> None:
+    def __init__(
+        self,
+        ledger: Ledger,
+        gate: Gate,
+        prompts: Prompts,
+        registry: Registry,
+        supervisor: Supervisor,
+        kinds: KnownKinds,
+        files: AgentFiles,
+        database: Database,
+    ) -> None:
         self._ledger = ledger
         self._gate = gate
         self._prompts = prompts
-        self._registry = crew.registry
-        self._supervisor = crew.supervisor
-        self._kinds = crew.kinds
-        self._files = crew.files
+        self._registry = registry
+        self._supervisor = supervisor
+        self._kinds = kinds
+        self._files = files
         self._database = database
         self._tasks = Tasks()
         self._rounds: dict[str, bool] = {}  # for each agent being served, whether to look again

@@ -73,13 +73,21 @@ class Launching:
         cwd = order.cwd or folder_for(order.project, self._settings.load().projects) or home
         return os.path.normpath(os.path.join(home, os.path.expanduser(cwd)))
 
-    async def launch(self, call: Call, order: Order, cwd: str | None = None, **card: Any) -> Card:
+    async def launch(
+        self,
+        call: Call,
+        order: Order,
+        cwd: str | None = None,
+        *,
+        id: str | None = None,
+        branch: str | None = None,
+    ) -> Card:
         """`cwd` is a worktree that stands in for the order's folder."""
         env = await self._environment(call)  # first, so that nothing is awaited between admission and start
-        standing = self._admission.admit(call.caller, order, self.folder(order)) | card
+        standing = self._admission.admit(call.caller, order, self.folder(order))
         creator = call.caller.address
         return await self._crew.lifecycle.start(
-            order, cwd or self.folder(order), standing, creator=creator, env=env
+            order, cwd or self.folder(order), standing, creator=creator, env=env, id=id, branch=branch
         )
 
     async def see_started(self, card: Card, timeout: float | None) -> Answer:

@@ -7,7 +7,9 @@ from host_agent.access.party import Party
 from host_agent.agents.card import Card, Order
 from host_agent.agents.crew import Crew
 from host_agent.agents.environment import parse_assignments
+from host_agent.agents.standing import Tuning
 from host_agent.base.text import check_body
+from host_agent.kinds.kind import Mode
 from host_agent.link.account import HERE, Account
 from host_agent.mail.department import Mail
 from host_agent.operations.agents.launching import Launching
@@ -81,9 +83,7 @@ class StartingOperations:
         self, call: Call, target: Card, name: str | None, env: list[str], timeout: float
     ) -> Answer:
         standing = self._admission.admit_fork(call.caller, target, added := parse_assignments(env))
-        card = await self._crew.lifecycle.fork(
-            target.id, name, added, dict(standing), creator=call.caller.address
-        )
+        card = await self._crew.lifecycle.fork(target.id, name, added, standing, creator=call.caller.address)
         return await self._launching.when_ready(card, timeout, is_new=True)
 
     async def configure(
@@ -96,19 +96,21 @@ class StartingOperations:
         hidden: bool,
         visible: bool,
         timeout: float,
-        **tuning: Any,
+        model: str | None,
+        effort: str | None,
+        mode: Mode | None,
     ) -> Answer:
         if hidden and visible:
             raise LongwireError("usage", "Give --hidden or --visible, not both.")
-        tuning = _given(tuning)
+        tuning = Tuning(model=model, effort=effort, mode=mode)
         if tuning and target.id == call.caller.id:
             raise LongwireError(
                 "not_allowed", "An agent can't restart itself with other settings. Ask your person."
             )
         if scope:
             self._admission.admit_scope(call.caller, scope)
-        if "mode" in tuning:
-            tuning |= self._admission.admit_mode(call.caller, target, tuning["mode"])
+        if mode:
+            self._admission.admit_mode(call.caller, target, mode)
         if tuning:
             await self._crew.lifecycle.configure(target.id, tuning)
         if revive is not None:

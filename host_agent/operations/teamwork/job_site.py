@@ -64,7 +64,7 @@ class JobSiteOperations:
         worktree = await self._plan(opening)
         lacks_base = worktree and not await has_commit(worktree.repository, worktree.base)
         tips = await bundles.tips(worktree.repository) if worktree and lacks_base else None
-        return Answer(asdict(Vetted(standing["task"], tips)))
+        return Answer(asdict(Vetted(standing.task, tips)))
 
     async def take_commits(self, call: Call, data: object) -> Answer:
         opening = convert(data, Opening, "The job")

@@ -1,0 +1,42 @@
+"""What admission has allowed, on its way onto a card."""
+
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from host_agent.agents.card import Card
+from host_agent.kinds.kind import Mode
+
+
+class Standing(Struct, frozen=True, kw_only=True):
+    """The fields of a new agent's card that are not its starter's to choose."""
+
+    task: str
+    workspace: str
+    mode: Mode | None
+    ceiling: Mode
+    parent: str | None
+    ancestors: dict[str, int]
+    scope: Literal["task", "workspace", "all"]
+    steps: int
+
+    def applied_to(self, card: Card) -> Card:
+        return replace(card, **asdict(self))
+
+
+class Tuning(Struct, frozen=True, kw_only=True):
+    """What a program takes only at launch. None leaves it as it is."""
+
+    model: str | None = None
+    effort: str | None = None
+    mode: Mode | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.changes)
+
+    @property
+    def changes(self) -> dict[str, str]:
+        """To a card. A mode that was stated is also the ceiling."""
+        fields = asdict(self) | {"ceiling": self.mode}
+        return {name: value for name, value in fields.items() if value is not None}
