@@ -113,6 +113,11 @@ MAX_CHAT_LINE = 8 * MIB  # between the daemon and a chat agent's console
 MAX_DIALOG = 100_000  # characters of a chat agent's request for approval
 COPIED_CHATS = 64  # of a host's chat agents, whose transcripts other hosts copy
 
+# The MCP server
+MCP_WAIT = 50 * SECOND  # in one call; most clients allow a minute
+MCP_LONG_WAIT = 570 * SECOND  # for the kinds that allow more, as Longwire launches them
+MCP_RESULT = 30_000  # agents cut a tool's output somewhere above this, wherever the cut happens to fall
+
 # The office
 PREVIEW = 320  # of a body, in what a host publishes of its past
 LOG_FEED_EVENTS = 20_000  # with which that feed starts over
@@ -123,6 +128,7 @@ OFFICE_EVENTS = 120_000  # of this host's, that a page is given
 OFFICE_HEARD_BYTES = 16 * MIB  # of the other hosts' past, likewise
 OFFICE_SOCKETS = 64  # pages and terminals at once, for each sort of link
 OFFICE_LINKS = 32  # an earlier daemon's go on working, so that an open page finds the next one
+OFFICE_TICKET = 60 * SECOND  # the life of the address that a browser is opened at
 DISMISSALS = 2000  # that a host remembers
 
 # What a host stores
@@ -189,6 +195,7 @@ MAX_DEVICES = 32  # devices on a host
 MAX_DEVICE_COMMAND = 8 * KIB  # a device's command
 MAX_DEVICE_ARGUMENTS = MIB  # the arguments of a call to one
 MAX_DEVICE_RESULT = 16 * MIB  # its answer
+DEVICE_TOOL_PAGES = 50  # of its list of tools
 KEPT_DEVICE_FILES = 100  # that calls have returned
 MAX_DEVICE_LOG = 8 * MIB  # a device's standard error
 DEVICE_IDLE = HOUR  # after which a device's server is ended

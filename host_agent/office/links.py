@@ -13,7 +13,6 @@ from shared import limits
 Access = Literal["full", "read_only"]
 
 _KEY = "office"
-_TICKET_SECONDS = 60
 
 
 class _Stored(Struct):
@@ -53,7 +52,7 @@ class Links:
     def ticket_to(self, path: str) -> str:
         """Stands for a link, once, on a browser's command line, which every process can read."""
         ticket = secrets.token_urlsafe(32)
-        self._ticket = (_hash(ticket), path, time.monotonic() + _TICKET_SECONDS)
+        self._ticket = (_hash(ticket), path, time.monotonic() + limits.OFFICE_TICKET / 1000)
         return ticket
 
     def redeem(self, ticket: str) -> str | None:

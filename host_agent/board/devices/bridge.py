@@ -17,8 +17,6 @@ from host_agent.board.devices.records import Media, Result, Tool, Use
 from shared import limits
 from shared.codec import decode, encode
 
-_TOOL_PAGES = 50
-
 
 async def main() -> None:
     lines = asyncio.StreamReader(limit=limits.MAX_DEVICE_RESULT)
@@ -60,7 +58,7 @@ async def _use(client: Client, use: Use) -> Result:
 
 async def _tools(client: Client) -> AsyncIterator[Tool]:
     cursor = None
-    for _ in range(_TOOL_PAGES):
+    for _ in range(limits.DEVICE_TOOL_PAGES):
         page = await client.list_tools(cursor=cursor)
         for tool in page.tools:
             yield Tool(tool.name, tool.description or "", tool.input_schema)

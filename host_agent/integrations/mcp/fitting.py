@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
-# In bytes. Agents cut a tool's output somewhere above this, wherever the cut happens to fall.
-_ROOM = 30_000
+from shared import limits
+
 _TEXT_LENGTHS = (24_000, 16_000, 8_000, 4_000, 1_000, 200)
 _WITH_SCREENS = ("agent", "terminal")  # among the things that `context` gives
 # JSON lets these through, and they could drive a terminal or make text read as other text.
@@ -16,7 +16,7 @@ def fit(result: Any, *, may_drop: bool, is_screen: bool = False) -> tuple[str, i
     """Shorten the texts, then the list. A message that is being handed over is never left out."""
     for length in _TEXT_LENGTHS:
         text = _dump(_cut(result, length, is_screen))
-        if len(text.encode()) <= _ROOM:
+        if len(text.encode()) <= limits.MCP_RESULT:
             return text, 0
     items = result if isinstance(result, list) else result.get("entries", [])
     if not may_drop or len(items) < 2:

@@ -6,11 +6,11 @@ from host_agent.integrations.mcp.answers import render
 from host_agent.integrations.mcp.caller import Caller
 from host_agent.integrations.mcp.orders import Order, order_for
 from host_agent.operations.call import STILL_WAITING
+from shared import limits
 
 # An agent that gives up on a call never learns the message's id, and its model then sends it again. So a
-# wait ends first. Most clients allow a minute; these kinds allow more, as Longwire launches them.
-_LONGEST_WAIT = 50.0
-_LONGEST_WAIT_BY_KIND = {"claude": 570.0, "codex": 570.0, "gemini": 570.0}
+# wait ends first.
+_PATIENT_KINDS = ("claude", "codex", "gemini")
 
 
 class Toolbox:
@@ -38,7 +38,8 @@ class Toolbox:
     async def _allow(self, wanted: float) -> float:
         if self._longest_wait is not None:
             return min(wanted, self._longest_wait)
-        if wanted <= _LONGEST_WAIT:
+        if wanted <= limits.MCP_WAIT / 1000:
             return wanted
         agent = await self._caller.whoami()
-        return min(wanted, _LONGEST_WAIT_BY_KIND.get(agent["kind"], _LONGEST_WAIT))
+        longest = limits.MCP_LONG_WAIT if agent["kind"] in _PATIENT_KINDS else limits.MCP_WAIT
+        return min(wanted, longest / 1000)
