@@ -12,6 +12,7 @@ from host_agent.agents.driver import Driver
 from host_agent.agents.known_kinds import KnownKinds
 from host_agent.agents.launcher import Launcher
 from host_agent.agents.registry import Registry
+from host_agent.agents.terminal.status import OWN_REPORT
 from host_agent.base.clock import now
 from host_agent.kinds.request import Action
 from host_agent.store.arrears import Arrears
@@ -150,7 +151,7 @@ class Supervisor:
             return
         state, status = driver.state, driver.state.status
         turn_ended = card.status in BUSY and status in (AgentStatus.IDLE, AgentStatus.EXITED)
-        if status is AgentStatus.WORKING and self._shows_real_turns(card):
+        if status is AgentStatus.WORKING and (state.signal == OWN_REPORT or self._shows_real_turns(card)):
             self._prompted.add(agent)
         unseen = turn_ended and agent in self._prompted and not self._viewers[agent]
         if status is AgentStatus.IDLE and (unseen or card.status is AgentStatus.DONE):

@@ -96,6 +96,7 @@ class _Daemon:
         install_command(self._home)
         refresh_skill(self._home)
         fallen = self._revival.before_reconnecting()
+        self._mail.gate.recall_turns()
         await self._crew.supervisor.reconnect()
         self._mail.start(self._tasks)
         self._team.start(self._tasks)

@@ -152,8 +152,10 @@ class Console:
         return self.screen.dump_within(sane_size(*window), scrollback)
 
     def keep_notes(self) -> None:
-        self.notes.draft = self.person.draft
-        self.link.send(wire.NOTES, 0, msgspec.json.encode(self.notes))
+        """Not before the holder's own have come, which these would replace."""
+        if self.has_caught_up:
+            self.notes.draft = self.person.draft
+            self.link.send(wire.NOTES, 0, msgspec.json.encode(self.notes))
 
     def attach(
         self, size: tuple[int, int], read_only: bool, title: str, send: Callable[[bytes], Awaitable[None]]
@@ -186,8 +188,7 @@ class Console:
                 self.open_submission = blob[wire.GREETING.size :].decode()
                 self.screen.resize(cols, rows)
             case wire.NOTES if blob:
-                self.notes = msgspec.json.decode(blob, type=Notes)
-                self.person.draft = self.notes.draft
+                self._take_notes(msgspec.json.decode(blob, type=Notes))
             case wire.SNAPSHOT:
                 self.screen.feed(blob)
                 self.offset = self._snapshot_offset = number
@@ -204,6 +205,12 @@ class Console:
                 self._on_exit()
         if self.observer:
             self.observer.on_holder_news()
+
+    def _take_notes(self, kept: Notes) -> None:
+        """If the holder was slow, a report or a person's keys may have come since it was given these."""
+        kept.reported = self.notes.reported or kept.reported
+        self.notes = kept
+        self.person.draft += kept.draft
 
     def _on_output(self, offset: int, output: bytes) -> None:
         if offset != self.offset:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from host_agent.agents.card import BUSY
 from host_agent.kinds.kind import EventType
 from host_agent.kinds.reading import Reading
 from shared.status import AgentStatus
@@ -81,14 +82,14 @@ class ScreenStatus:
     def __init__(
         self, ready_after: float, turn_lag: float, was_ready: bool, last: AgentStatus = AgentStatus.STARTING
     ) -> None:
-        """`last` is what an earlier daemon saw, and stands while the screen can't be read."""
+        """`last` is what an earlier daemon saw. It stands while the screen can't be read."""
         self._turn_lag = max(turn_lag, SCREEN_LAG)
         self._ready_after = ready_after
         self._was_ready = was_ready
-        self._shown = Finding(last, "no prompt yet")
+        self._shown = Finding(last if was_ready else AgentStatus.STARTING, "no prompt yet")
         self._expected: Finding | None = None
         self._idle_since: float | None = None
-        self._turn_open = False
+        self._turn_open = was_ready and last in BUSY
 
     @property
     def turn_due(self) -> float | None:

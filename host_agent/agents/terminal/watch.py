@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from host_agent.agents import gate
 from host_agent.agents.driver import State
-from host_agent.agents.terminal.status import NEEDS_A_PERSON, Finding, QuietStatus, ScreenStatus
+from host_agent.agents.terminal.status import Finding, QuietStatus, ScreenStatus
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.events import Event
 from host_agent.kinds.kind import Kind, Phase
@@ -79,9 +79,9 @@ class Watch:
     def _new_status(self) -> QuietStatus | ScreenStatus:
         notes = self.console.notes
         if self.kind.has_screen_rules:
-            is_kept = notes.was_ready and self._last_status not in NEEDS_A_PERSON
-            last = self._last_status if is_kept else AgentStatus.STARTING
-            status = ScreenStatus(self.kind.ready_after, self.kind.turn_lag, notes.was_ready, last)
+            status = ScreenStatus(
+                self.kind.ready_after, self.kind.turn_lag, notes.was_ready, self._last_status
+            )
             if notes.turn_due and notes.turn_due > time.monotonic():
                 status.expect_turn(notes.turn_due)
             return status
@@ -96,6 +96,7 @@ class Watch:
     def on_caught_up(self) -> None:
         """A holder that was stopped or slow has answered at last."""
         self.console.screen.take_statuses()
+        self.console.keep_notes()
         self._status, self._reading = self._new_status(), None
         self._probe_soon()
 

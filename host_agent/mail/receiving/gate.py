@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from host_agent.access.party import Party
+from host_agent.agents.card import BUSY
 from host_agent.agents.driver import Outcome
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
@@ -11,6 +13,8 @@ from host_agent.mail.message import HANDOVER, Message, Stage
 from host_agent.mail.waiters import Waiters
 from host_agent.store.arrears import Arrears
 from shared.status import Reason, Status
+
+_RECALLED = 200  # of an agent's latest messages
 
 
 class Gate:
@@ -60,6 +64,14 @@ class Gate:
         """An earlier daemon gave these to a command, and never heard whether it printed them."""
         waiting = self._ledger.at_stage(Stage.AT_GATE)
         self.finish([message.id for message in waiting if message.submission == HANDOVER], Outcome.UNKNOWN)
+
+    def recall_turns(self) -> None:
+        """Before the agents are taken back: a turn that a message began is worth a look when it ends."""
+        for card in self._registry.cards():
+            if card.status in BUSY:
+                latest = self._ledger.latest_for(Party.of(card).address, _RECALLED)
+                if any(message.turn == card.current_turn for message in latest):
+                    self._supervisor.prompted(card.id)
 
     def _finish(self, message: Message, outcome: Outcome) -> None:
         if outcome is Outcome.TAKEN:
