@@ -51,7 +51,7 @@ class Team:
             host.look("hosts")  # which starts a daemon that was left down
             host.wait_for_relay("connected")
         for agent in self.laptop.look("list"):
-            if agent["host_state"] != "revoked":
+            if agent["host_state"] != "revoked" and not agent.get("other_user"):
                 wait_until(lambda: "result" in self._person.call("archive", target=agent["id"]), "an archive")  # noqa: B023
         with self.live() as page:
             for id in page.messages.keys() - page.state.get("dismissed", {}).keys():
