@@ -77,6 +77,7 @@ class Setup(Struct, frozen=True, kw_only=True, omit_defaults=True):
     transcript_path: str | None = None
     size: tuple[int, int] = DEFAULT_SIZE
     revive: bool = False  # resume it after a reboot
+    has_server: bool = False  # it joined by itself, and exits when its last `longwire mcp` does
 
 
 class Project(Struct, frozen=True):

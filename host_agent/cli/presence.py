@@ -4,7 +4,7 @@ import threading
 import time
 from contextlib import closing, suppress
 
-from host_agent.base.client import Client, NotRunning, caller_context
+from host_agent.base.client import Client, NotRunning
 from host_agent.base.home import Home
 from shared.errors import LongwireError
 
@@ -18,7 +18,7 @@ def stay_present(home: Home, name: str) -> None:
     def hold() -> None:
         while True:
             with suppress(NotRunning, LongwireError), closing(Client(home)) as client:
-                client.request("presence", {}, join_as=name, cwd=caller_context()["cwd"])
+                client.request("presence", {"name": name})
                 client.answer(until="present")
                 asked.set()
                 client.receive()

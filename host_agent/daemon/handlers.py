@@ -5,7 +5,6 @@ from collections.abc import Callable
 from host_agent.daemon.parts import Parts
 from host_agent.office.operations import OfficeOperations
 from host_agent.operations.agents.lifecycle import LifecycleOperations
-from host_agent.operations.agents.presence import PresenceOperations
 from host_agent.operations.agents.starting import StartingOperations
 from host_agent.operations.agents.terminals import TerminalOperations
 from host_agent.operations.host.account import HostOperations
@@ -38,7 +37,6 @@ def core_handlers(parts: Parts, shut_down: Callable[[], None]) -> list[object]:
         LifecycleOperations(crew, waits, targets, listing, views, network),
         MessageOperations(mail, waits, targets, views, remote, network),
         OfficeOperations(parts.office, crew.tasks, mail.ledger, remote, account),
-        PresenceOperations(crew),
         RecapOperations(mail.ledger, listing, remote, account),
         RoleOperations(crew, team.roles, listing, remote, settings),
         StartingOperations(crew, parts.launching, parts.admission, mail, views, remote, account),

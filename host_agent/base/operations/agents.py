@@ -234,5 +234,11 @@ INTERNAL = (
     Operation("launch", "Carry out an order to start an agent.", RECORD, does=CONTROL, who=HOST),
     Operation("see_started", "Wait until that agent is ready.", RECORD, PATIENCE, does=CONTROL, who=HOST),
     Operation("hook", "An agent's lifecycle event.", Arg("event", None, type=DATA), does=PLUMBING, who=AGENT),
-    Operation("presence", "Count as running for as long as this call lasts.", does=PLUMBING, who=AGENT),
+    Operation(
+        "presence",
+        "The joined agent of that name counts as running for as long as this call lasts.",
+        Arg("name", None, required=True),
+        does=PLUMBING,
+        who=PERSON,  # the server itself, since a call as the agent would make it join again
+    ),
 )

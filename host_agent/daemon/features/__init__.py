@@ -1,6 +1,15 @@
 """Wiring for the things that a team works on, one file each. `wire` builds one, and says what it adds."""
 
-from host_agent.daemon.features import artifacts, devices, notes, reviews, routines, sharing, watches
+from host_agent.daemon.features import (
+    artifacts,
+    devices,
+    notes,
+    presence,
+    reviews,
+    routines,
+    sharing,
+    watches,
+)
 
 FEATURES = {
     "notes": notes.wire,
@@ -10,4 +19,5 @@ FEATURES = {
     "watches": watches.wire,
     "devices": devices.wire,
     "sharing": sharing.wire,
+    "presence": presence.wire,
 }

@@ -1,34 +1,69 @@
 """Noticing that an agent which Longwire doesn't run has gone, by the connection that its MCP server holds."""
 
+import asyncio
 from collections import Counter
+from contextlib import suppress
 
-from host_agent.agents.card import EXTERNAL
+from host_agent.agents import gate
+from host_agent.agents.card import EXTERNAL, Card
 from host_agent.agents.crew import Crew
 from host_agent.base.channel import Closed
 from host_agent.base.clock import now
 from host_agent.operations.call import Answer, Call
+from host_agent.store.events import Event, EventLog
 from shared.status import AgentStatus
+
+_TO_COME_BACK = 3.0  # seconds; a server looks for a new daemon once a second
 
 
 class PresenceOperations:
-    def __init__(self, crew: Crew) -> None:
-        self._crew = crew
-        self._servers: Counter[str] = Counter()  # two windows of an editor may share a name
+    """A server speaks for whichever agent has its name, so that is what is counted."""
 
-    async def presence(self, call: Call) -> Answer:
-        """It exits, and is not stopped, so its children go on and its messages wait."""
-        agent = call.caller.id
-        self._servers[agent] += 1
+    def __init__(self, crew: Crew, events: EventLog) -> None:
+        self._registry = crew.registry
+        self._lifecycle = crew.lifecycle
+        self._servers: Counter[str | None] = Counter()  # two windows of an editor may share a name
+        self._changed = asyncio.Event()
+        events.listen("agent", self._agent_changed)
+
+    async def presence(self, call: Call, name: str) -> Answer:
+        """Unlike a call of the agent's own, it brings back none that was stopped, archived or deleted."""
+        self._servers[name] += 1
         try:
+            card = self._registry.named(name)
+            if card and card.interface == EXTERNAL and not card.stopped:
+                self._review(self._lifecycle.join(name, card.cwd))
             await call.tell({"present": True})
-            await call.follow(lambda *_: None)
-        except Closed:
-            card = self._crew.registry.get(agent)
-            is_last = self._servers[agent] == 1
-            if is_last and card and card.interface == EXTERNAL and card.status is not AgentStatus.EXITED:
-                self._crew.registry.change(
-                    agent, status=AgentStatus.EXITED, hold="exited", exit_code=0, exited_at=now()
-                )
+            with suppress(Closed):
+                await call.follow(lambda *_: None)
         finally:
-            self._servers -= Counter([agent])
+            self._servers -= Counter([name])
+            self._changed.set()
         return Answer(None)
+
+    async def notice_departures(self) -> None:
+        """Also those from while no daemon ran."""
+        if any(self._registry.setup(card.id).has_server for card in self._joined()):
+            await asyncio.sleep(_TO_COME_BACK)
+        while True:
+            self._changed.clear()
+            for card in self._joined():
+                self._review(card)
+            await self._changed.wait()
+
+    def _agent_changed(self, event: Event) -> None:
+        if event.data and event.data.interface == EXTERNAL:
+            self._changed.set()
+
+    def _joined(self) -> list[Card]:
+        return [card for card in self._registry.cards() if card.interface == EXTERNAL]
+
+    def _review(self, card: Card) -> None:
+        """It exits, and is not stopped, so its children go on and its messages wait."""
+        has_server = card.name in self._servers
+        has_left = self._registry.setup(card.id).has_server and not has_server
+        if has_left and card.status is not AgentStatus.EXITED:
+            self._registry.change(
+                card.id, status=AgentStatus.EXITED, hold=gate.EXITED.code, exit_code=0, exited_at=now()
+            )
+        self._registry.change_setup(card.id, has_server=has_server)
