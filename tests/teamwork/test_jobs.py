@@ -129,6 +129,8 @@ def test_a_bad_batch_starts_none_and_names_the_line(laptop, gpu):
         error = lead.refusal("delegate", "--batch", "-", input=f"{good}\n\n# a note\n{bad}\n".encode())
         assert (error["code"], error["message"].startswith("Line 4 ")) == (code, True), error
         becomes(lambda: [agent["name"] for agent in laptop.look("list", all=True)], ["lead"])
+    beside = ("delegate", "--batch", "-", "--name", "terminal")  # the word that --interface defaults to
+    assert "in its own line" in lead.refusal(*beside, input=good.encode(), exit=64)["message"]
     assert laptop.json("job", "list") == laptop.json("messages") == []
     as_saved = (
         json.dumps([json.loads(good) | {"brief": "half \ud83d"}], indent=2)

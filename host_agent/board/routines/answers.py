@@ -15,7 +15,7 @@ _DECISIONS = {("proposed", "approved"), ("proposed", "declined"), ("declined", "
 
 
 class Answers:
-    """Only a change that this host sees is told, so neither a restart nor a restore repeats one."""
+    """Only a change that this host sees is told, so a restart repeats none."""
 
     def __init__(self, routines: Table[Routine], registry: Registry, post: Post) -> None:
         self._routines = routines

@@ -182,8 +182,9 @@ class RoutineOperations:
             request = approval_request(shown["name"], shown["task"], shown["host"], shown["digest"])
             message = self._post.send(caller, THE_PERSON, MessageKind.NOTICE, request.encode())
             self._hide_in_office(message.id)  # which shows the proposal itself
-        hint = "Your person has been told. It runs only once they approve it, and you will get a message."
-        return Answer(shown, hint=hint)
+        own = self._reach.card_of(caller)
+        news = "You will get a message." if own and own.inbox else "`longwire routine list` will say."
+        return Answer(shown, hint=f"Your person has been told. It runs only once they approve it. {news}")
 
     async def _pass_on(self, call: Call, host: str, operation: str, args: Json) -> Answer:
         if call.caller.host != HERE:
