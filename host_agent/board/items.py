@@ -1,7 +1,6 @@
 """Notes, groups and devices: which exist, what they are called, and what the notes say."""
 
 from collections import defaultdict
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -68,13 +67,17 @@ class Items:
             raise LongwireError(
                 "too_many", f"An account has at most {limits.BOARD_ITEMS} items. Delete some."
             )
-        edit = stamp(creator, None)
-        made: dict[str, Any] = {
-            "creator": creator.correspondent,
-            "creator_host": creator.host,
-            "created_at": now(),
-        }
-        return self._items.put(Item(id=new_id(), task=task, type=type, name=name, **edit, **made))
+        item = Item(
+            id=new_id(),
+            task=task,
+            type=type,
+            name=name,
+            creator=creator.correspondent,
+            creator_host=creator.host,
+            created_at=now(),
+            **stamp(creator, None),
+        )
+        return self._items.put(item)
 
     def rename(self, editor: Party, item: Item, name: str) -> Item:
         if name != item.name:

@@ -43,8 +43,8 @@ class Layout:
     def place(self, editor: Party, task: str, id: str, **changes: Any) -> Spot:
         """What `changes` leaves out stays as it is."""
         last = self.spot(id)
-        fields = {"id": id, "task": task, **changes, **stamp(editor, last)}
-        return self._spots.put(replace(last, **fields) if last else Spot(**fields))
+        edit = stamp(editor, last)
+        return self._spots.put(replace(last or Spot(id=id, task=task, **edit), task=task, **changes, **edit))
 
     def lines(self) -> list[Tie]:
         return self._standing(self._ties)

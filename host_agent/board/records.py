@@ -1,7 +1,7 @@
 """The board's rows. A host that changes something writes its own row for it, and the latest edit stands."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypedDict, TypeVar
 
 from msgspec import Meta
 from msgspec.structs import replace
@@ -75,10 +75,18 @@ class Gap(Row, frozen=True, kw_only=True):
     end: Millis
 
 
-def stamp(editor: Party, after: Edit | None) -> dict[str, Any]:
+class Stamp(TypedDict):
+    host: str
+    by: Correspondent
+    by_host: str
+    time: int
+    edit: str
+
+
+def stamp(editor: Party, after: Edit | None) -> Stamp:
     """The fields that make an edit later than the one that it follows, whatever the clocks say."""
     time = max(now(), after.time + 1 if after else 0)
-    return {"host": HERE, "by": editor.correspondent, "by_host": editor.host, "time": time, "edit": new_id()}
+    return Stamp(host=HERE, by=editor.correspondent, by_host=editor.host, time=time, edit=new_id())
 
 
 def latest(rows: Iterable[E]) -> dict[str, E]:

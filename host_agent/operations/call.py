@@ -11,6 +11,7 @@ from msgspec import Struct
 from host_agent.access.party import Party
 from host_agent.base.channel import Channel, Closed, Json
 from host_agent.base.tasks import Tasks
+from host_agent.operations.arguments import convert
 from shared.errors import LongwireError
 
 T = TypeVar("T")
@@ -23,6 +24,10 @@ class Answer(Struct, frozen=True):
     exit: int = 0
     hint: str | None = None  # for whoever reads it: what this means, or what to do next
     handover: list[str] = []  # messages in `result` that count as delivered once the caller has them
+
+    def result_as(self, shape: type[T]) -> T:
+        """For an operation that runs another. Only another host can give the wrong shape."""
+        return convert(self.result, shape, "That host's answer")
 
 
 Handler = Callable[..., Awaitable[Answer]]

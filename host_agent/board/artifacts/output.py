@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import AsyncIterable, AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from typing import IO, Any
+from typing import IO
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -87,10 +87,19 @@ class Output:
         self.check_may_publish(publisher, task, name)
         self._check_room(draft.size)  # it may have grown, or others come first
         id, type = id_of(task, name), type_of(name, draft.start)
-        edit: dict[str, Any] = stamp(publisher, self._latest(id)) | {"edit": draft.id, "attached": attached}
-        return self.table.put(
-            Artifact(id=id, task=task, name=name, size=draft.size, sha256=draft.sha256, type=type, **edit)
+        edit = stamp(publisher, self._latest(id))
+        edit["edit"] = draft.id  # which names the file of its content
+        artifact = Artifact(
+            id=id,
+            task=task,
+            name=name,
+            size=draft.size,
+            sha256=draft.sha256,
+            type=type,
+            attached=attached,
+            **edit,
         )
+        return self.table.put(artifact)
 
     def delete(self, editor: Party, artifact: Artifact) -> None:
         self._rights.check_may_delete(editor, artifact.by.id, f"the artifact {artifact.name}")

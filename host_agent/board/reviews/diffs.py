@@ -17,6 +17,12 @@ _LONGEST_LINE = 200  # characters that are quoted
 _PLACE = re.compile(r"(.{1,500}):([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?")
 
 
+class Diff(Struct, frozen=True):
+    text: str
+    sha256: str
+    artifact: str | None  # its name, if it is one
+
+
 class Place(Struct, frozen=True):
     path: str
     first: int

@@ -1,13 +1,12 @@
 """Review notes, whether each is resolved, and what became of the messages that carried them."""
 
 from collections import defaultdict
-from typing import Any
 
 from msgspec.structs import replace
 
 from host_agent.access.party import Party
 from host_agent.board.records import Edit, adopt_rows, latest, stamp
-from host_agent.board.reviews.diffs import Place
+from host_agent.board.reviews.diffs import Diff, Place
 from host_agent.link.account import HERE
 from host_agent.link.tables import Row, Tables
 from host_agent.mail.ledger import Ledger
@@ -82,7 +81,9 @@ class Notes:
                 found[note].append(delivery)
         return found
 
-    def add(self, author: Party, task: str, text: str, **where: Any) -> Note:
+    def add(
+        self, author: Party, task: str, text: str, place: Place, lines: tuple[str, ...], diff: Diff
+    ) -> Note:
         if not text.strip():
             raise LongwireError("usage", "The note is empty. Say what is to change.")
         if len(text.encode()) > limits.MAX_REVIEW_NOTE:
@@ -93,7 +94,17 @@ class Notes:
             raise LongwireError(
                 "too_many", f"An account has at most {limits.UNRESOLVED_NOTES} open notes. Resolve some."
             )
-        return self._notes.put(Note(id=new_id(), task=task, text=text, **where, **stamp(author, None)))
+        note = Note(
+            id=new_id(),
+            task=task,
+            text=text,
+            place=place,
+            lines=lines,
+            artifact=diff.artifact,
+            sha256=diff.sha256,
+            **stamp(author, None),
+        )
+        return self._notes.put(note)
 
     def resolve(self, editor: Party, note: Note, *, resolved: bool) -> None:
         edit = stamp(editor, latest(self._verdicts).get(note.id))

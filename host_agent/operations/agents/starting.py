@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec import Struct
+
 from host_agent.access.admission import Admission
 from host_agent.access.party import Party
 from host_agent.agents.card import Card, Order
@@ -18,7 +20,12 @@ from host_agent.operations.call import Answer, Call
 from host_agent.operations.remote import Remote
 from host_agent.operations.views import Views
 from shared.errors import LongwireError
+from shared.names import Id
 from shared.status import AgentStatus, MessageKind
+
+
+class _Launched(Struct, frozen=True):
+    id: Id
 
 
 class StartingOperations:
@@ -48,7 +55,7 @@ class StartingOperations:
         first_prompt = None if prompt is None else check_body(prompt.encode())
         order = self._launching.order(call, where, is_prompted=bool(first_prompt), **wishes)
         launched = await self._remote.step(call, where, self.launch, order)
-        agent = Party(where, launched.result["id"], order.name, order.kind)
+        agent = Party(where, launched.result_as(_Launched).id, order.name, order.kind)
         # Before the wait, which may be cut short and leave the agent running.
         message = (
             self._post.send(call.caller, agent, MessageKind.CREATED, first_prompt) if first_prompt else None

@@ -1,5 +1,7 @@
 """`longwire context`: what has a line into an agent, and what its messages refer to."""
 
+from msgspec import Struct
+
 from host_agent.access.party import Party
 from host_agent.access.targets import Targets
 from host_agent.agents.card import Card
@@ -12,6 +14,10 @@ from host_agent.operations.remote import Remote
 from shared.errors import LongwireError, not_allowed
 
 _SCREEN_LINES = 60
+
+
+class _Screen(Struct, frozen=True):
+    text: str
 
 
 class ContextOperations:
@@ -57,4 +63,4 @@ class ContextOperations:
             )
         except LongwireError as error:
             return self._views.node(node) | {"text": None} | error.as_json()
-        return self._views.node(node) | {"text": screen.result["text"]}
+        return self._views.node(node) | {"text": screen.result_as(_Screen).text}

@@ -3,6 +3,8 @@
 import asyncio
 import hashlib
 
+from msgspec import Struct
+
 from host_agent.access.party import Party
 from host_agent.access.targets import Targets
 from host_agent.base.channel import Json
@@ -18,6 +20,13 @@ from host_agent.operations.views import Views
 from shared import limits
 from shared.errors import LongwireError
 from shared.status import MessageKind, Status
+
+
+class _Artifact(Struct, frozen=True):
+    name: str
+    size: int
+    sha256: str
+    text: str | None = None
 
 
 class ReviewOperations:
@@ -51,23 +60,21 @@ class ReviewOperations:
         seen: str | None,
         task: str | None,
     ) -> Answer:
-        await self._remote.sync()
-        task, where = self._rights.to_write(call.caller, task), diffs.parse_place(place, old=old)
-        name, diff, sha256 = await self._diff(call, task, artifact)
-        if seen is not None and not sha256.startswith(seen):
+        task = await self._rights.synced_to_write(call.caller, task)
+        where = diffs.parse_place(place, old=old)
+        diff = await self._diff(call, task, artifact)
+        if seen is not None and not diff.sha256.startswith(seen):
             raise LongwireError(
                 "stale_line", "The diff has changed since you read it, so no note was added. Read it again."
             )
-        lines = await asyncio.to_thread(diffs.quote, diff, where)
-        note = self._notes.add(
-            call.caller, task, text, place=where, lines=lines, artifact=name, sha256=sha256
-        )
+        lines = await asyncio.to_thread(diffs.quote, diff.text, where)
+        note = self._notes.add(call.caller, task, text, where, lines, diff)
         await self._remote.flush()
         return Answer((await self._view(call.caller, task, [note]))[0])
 
     async def review_files(self, call: Call, artifact: str, task: str | None) -> Answer:
-        _, diff, sha256 = await self._diff(call, task, artifact)
-        return Answer({"sha256": sha256, "files": await asyncio.to_thread(diffs.parse, diff)})
+        diff = await self._diff(call, task, artifact)
+        return Answer({"sha256": diff.sha256, "files": await asyncio.to_thread(diffs.parse, diff.text)})
 
     async def review_list(self, call: Call, all: bool, task: str | None) -> Answer:
         task = await self._rights.synced_to_read(call.caller, task)
@@ -101,8 +108,7 @@ class ReviewOperations:
         await self._remote.flush()
         return Answer(await self._view(call.caller, task, chosen))
 
-    async def _diff(self, call: Call, task: str | None, artifact: str | None) -> tuple[str | None, str, str]:
-        """Its name, its text and its hash."""
+    async def _diff(self, call: Call, task: str | None, artifact: str | None) -> diffs.Diff:
         if (artifact is None) == (not call.body):
             raise LongwireError(
                 "usage", "Give one diff: with --artifact, as - for standard input, or with --file."
@@ -110,12 +116,12 @@ class ReviewOperations:
         if artifact is None:
             if len(call.body) > limits.MAX_DIFF:
                 raise diffs.too_large()
-            return None, call.body.decode(errors="replace"), hashlib.sha256(call.body).hexdigest()
+            return diffs.Diff(call.body.decode(errors="replace"), hashlib.sha256(call.body).hexdigest(), None)
         wanted = {"name": artifact, "task": task, "bytes": limits.MAX_DIFF}
-        shown = (await self._ask(call.caller, "artifact_show", wanted)).result
-        if shown["size"] > limits.MAX_DIFF:
+        shown = (await self._ask(call.caller, "artifact_show", wanted)).result_as(_Artifact)
+        if shown.size > limits.MAX_DIFF:
             raise diffs.too_large()
-        return shown["name"], shown["text"] or "", shown["sha256"]
+        return diffs.Diff(shown.text or "", shown.sha256, shown.name)
 
     def _chosen(self, task: str, ids: list[str]) -> list[Note]:
         return list(dict.fromkeys(self._notes.find(task, id) for id in ids))
@@ -137,8 +143,8 @@ class ReviewOperations:
 
     async def _outdated(self, caller: Party, task: str) -> set[str]:
         """The notes whose artifact has been published anew."""
-        artifacts = (await self._ask(caller, "artifact_list", {"task": task})).result
-        hashes = {each["name"]: each["sha256"] for each in artifacts}
+        artifacts = (await self._ask(caller, "artifact_list", {"task": task})).result_as(list[_Artifact])
+        hashes: dict[str | None, str] = {each.name: each.sha256 for each in artifacts}
         notes = self._notes.of_task(task)
         return {note.id for note in notes if hashes.get(note.artifact, note.sha256) != note.sha256}
 

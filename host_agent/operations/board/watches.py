@@ -29,7 +29,7 @@ class Lookout:
         if host == HERE:
             return await self._github.look(query)
         answer = await self._remote.invoke(agent, host, "look_at_pull", query)
-        return convert(answer.result, Sight, "That host's answer")
+        return answer.result_as(Sight)
 
     async def look_at_pull(self, call: Call, data: object) -> Answer:
         return Answer(msgspec.to_builtins(await self._github.look(convert(data, Query, "The query"))))

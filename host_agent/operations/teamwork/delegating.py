@@ -100,7 +100,7 @@ class DelegatingOperations:
             job=id, child=new_id(), order=order, branch=branch, base=base, others=len(neighbours)
         )
         answer = await self._remote.step(call, where, self._site.vet_job, opening)
-        vetted = convert(answer.result, Vetted, "That host's answer")
+        vetted = answer.result_as(Vetted)
         job = Job(
             id=id,
             parent=call.caller.correspondent,

@@ -3,7 +3,6 @@
 import tempfile
 
 from host_agent.link.account import HERE
-from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.listing import Listing
 from host_agent.operations.remote import Remote
@@ -87,7 +86,7 @@ class JobOperations:
             bundle.flush()
             if bundle.tell():
                 await bundles.unpack(repository, bundle.name)
-        return bundles.check_commit(convert(answer.result, CommitsGiven, "That host's answer").commit)
+        return bundles.check_commit(answer.result_as(CommitsGiven).commit)
 
     async def _end(self, call: Call, job: str | None, text: str | None, status: JobStatus) -> Answer:
         own = self._foreman.open_work_of(call.caller.id)

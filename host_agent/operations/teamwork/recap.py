@@ -50,7 +50,7 @@ class RecapOperations:
     async def _ask(self, call: Call, host: str, start: int) -> Sections:
         try:
             answer = await self._remote.invoke(call.caller, host, "mail_recap", start)
-            return convert(answer.result, Sections, "That host's answer")
+            return answer.result_as(Sections)
         except LongwireError as error:
             seen = self._account.last_seen(host)
             text = f"{error.message} Last seen {rfc3339(seen)[:19] if seen else 'never'}."
