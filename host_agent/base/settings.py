@@ -189,9 +189,15 @@ def parse_settings(data: bytes) -> Settings:
 
 
 def _quote_line(text: str, complaint: str) -> str:
-    """Escaped, since the fault is often a curly quote or a space that is none."""
-    found = re.search(r"at line (\d+)", complaint)
-    return " in " + ascii(text.split("\n")[int(found[1]) - 1][:80]) if found else ""
+    """Escaped, since the fault is often a curly quote or a space that is none.
+
+    A value's letters are hidden: it may be a key in a kind's `env`, and this reaches agents and logs.
+    """
+    if not (found := re.search(r"at line (\d+)", complaint)):
+        return ""
+    line = text.split("\n")[int(found[1]) - 1][:80]
+    value = line.find("=") + 1
+    return " in " + ascii(line[:value] + re.sub(r"[A-Za-z0-9]", "*", line[value:]))
 
 
 def _faults(

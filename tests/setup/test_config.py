@@ -57,3 +57,9 @@ def test_a_fault_is_named_with_its_line(more, fault):
 def test_a_fault_in_a_table_of_names_is_named_with_its_own_line():
     with pytest.raises(ValueError, match=r'line 3: hosts\.gpu is wrong: it takes "none" or "read"'):
         parse_settings(b'[hosts]\nlaptop = "read"\ngpu = "READ"')
+
+
+@pytest.mark.parametrize("line", [b"API_KEY = sk-hush", b'API_KEY = "sk-hush', b"sk-hush"])
+def test_a_line_that_is_not_toml_is_quoted_without_its_value(line):
+    with pytest.raises(ValueError, match=r"line 2, .*\*\*-\*\*\*\*'$"):
+        parse_settings(b"[kinds.claude.env]\n" + line + b"\n")
