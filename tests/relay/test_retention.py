@@ -75,7 +75,7 @@ async def test_every_key_has_a_stated_retention_and_is_gone_after_it(world, rela
         await commands.readmit(backend, forgiven.roster.account)
         await accounts.remove(backend, unwanted.roster.account)
 
-    assert kinds(redis_server) == set(RETENTIONS) - {"departed"}
+    assert kinds(redis_server) == set(RETENTIONS) - {"departed", "lw:format"}
     for key in redis_server.command("KEYS", "*"):
         assert (redis_server.command("PTTL", key) > 0) == RETENTIONS[stated_as(key)].startswith("expires"), (
             key

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from host_agent.agents import gate
 from host_agent.agents.driver import Capacity, Outcome
 from host_agent.terminal.holder import wire
 from host_agent.terminal.holder.system import CANONICAL_LIMIT
@@ -108,13 +109,16 @@ async def test_input_that_ctrl_c_discards_does_not_count_as_read(agent, input_st
     assert await agent.outcome(submission) == Outcome.UNKNOWN
 
 
-async def test_a_draft_is_left_alone_until_it_is_sent(agent):
+async def test_a_draft_is_left_alone_until_it_is_sent(agent, monkeypatch):
     await agent.script()
     agent.type(b"half a sent")
     await agent.until_hold("draft")
     assert await agent.submit(HELLO) == Outcome.NOT_TAKEN
-    agent.type(b"ence\r")
-    assert agent.hold == "typing"
+    with monkeypatch.context() as patch:
+        patch.setattr(gate, "TYPING_PAUSE", 600)  # or it could be over before anyone had looked
+        agent.type(b"ence\r")
+        await agent.until_hold("typing")
+    agent.driver._watch.look()
     assert await agent.deliver(HELLO) == Outcome.TAKEN
     await agent.until(lambda: len(agent.prompts) == 2)
     assert agent.prompts == ["half a sentence", HELLO]
