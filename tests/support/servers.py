@@ -50,7 +50,7 @@ def _own_ports():
                 claim.bind(("127.0.0.1", first))
             except OSError:
                 continue
-            yield from itertools.cycle(range(first, first + _PORTS.step))
+            yield from itertools.cycle(range(first + 1, first + _PORTS.step))
 
 
 _ports = _own_ports()
