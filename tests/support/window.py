@@ -3,6 +3,7 @@
 import fcntl
 import os
 import select
+import signal
 import struct
 import termios
 import threading
@@ -77,4 +78,5 @@ class Window:
 
 
 def _take_terminal():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell that runs the tests in the background ignores it
     fcntl.ioctl(1, termios.TIOCSCTTY, 0)

@@ -9,6 +9,7 @@ from typing import Self
 from host_agent.agents.driver import Capacity, Outcome, State
 from host_agent.agents.terminal import dialogs, questions, typist
 from host_agent.agents.terminal.box_typist import BoxTypist
+from host_agent.agents.terminal.interrupting import interrupt
 from host_agent.agents.terminal.plain_typist import PlainTypist
 from host_agent.agents.terminal.watch import Watch
 from host_agent.base.tasks import Tasks
@@ -23,8 +24,6 @@ from host_agent.terminal.viewers import Viewer
 from shared.errors import LongwireError
 from shared.status import AgentStatus
 
-_KEY_GAP = 0.3
-_SLOWEST_KEY = 4.0
 # A driver never says `done`, and says `exited` only on its own evidence.
 _IN_A_DRIVER = {AgentStatus.DONE: AgentStatus.IDLE, AgentStatus.EXITED: AgentStatus.STARTING}
 
@@ -154,19 +153,7 @@ class TerminalDriver:
                 raise _closed() from None
 
     async def interrupt(self) -> None:
-        """Press the kind's interrupt keys one by one: two Esc in one write would read as Alt+Esc."""
-        for index, key in enumerate(self._watch.kind.interrupt_keys):
-            if index:
-                await asyncio.sleep(_KEY_GAP)
-                await self._until_shown(self._watch.kind.interrupt_again)
-            await self.press([key])
-
-    async def _until_shown(self, text: str) -> None:
-        """On a busy machine, an agent may not have read one key by the time that the next is due."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_SLOWEST_KEY):
-                while self.state.status is AgentStatus.WORKING and text not in self._last_screenful():
-                    await self._watch.news(_KEY_GAP)
+        await interrupt(self._watch, self.press)
 
     async def unpause(self) -> None:
         if self.state.status is AgentStatus.PAUSED:

@@ -211,23 +211,25 @@ async def test_a_turn_between_two_looks_still_counts(agent):
 
 
 SLOW_TO_READ = """
-import os, select, time, tty
+import os, select, signal, time, tty
 tty.setraw(0)
 os.write(1, b"esc to interrupt")
 select.select([0], [], [])
 time.sleep(0.6)
 first = os.read(0, 9)
 os.write(1, b"\\r\\nonce more")
-os.write(1, b"\\r\\nread %d, then %d" % (len(first), len(os.read(0, 9)) if len(first) == 1 else 0))
-os.read(0, 1)
+forgotten, last = os.read(0, 9), os.read(0, 9)
+os.write(1, b"\\x1b[2J\\x1b[Hstopped after %d, %d, %d" % (len(first), len(forgotten), len(last)))
+signal.pause()
 """
 
 
-async def test_a_second_interrupt_key_waits_until_the_first_has_been_taken(agent):
+async def test_interrupt_keys_go_one_by_one_and_the_last_again_until_the_turn_ends(agent):
     rule = {"name": "spinner", "status": "working", "text": "esc to interrupt"}
-    table = {"interrupt_keys": ["esc", "esc"], "interrupt_again": "once more", "rules": [rule]}
+    rules = [rule, {"name": "prompt", "status": "idle", "text": "stopped"}]
+    table = {"interrupt_keys": ["esc", "esc"], "interrupt_again": "once more", "rules": rules}
     await agent.spawn([sys.executable, "-I", "-c", SLOW_TO_READ], kind=load_kinds({"slow": table})["slow"])
     await agent.until(lambda: "esc to" in agent.driver.text() and agent.hold == "working")
     await agent.driver.interrupt()
-    await agent.until(lambda: "read" in agent.driver.text())
-    assert "read 1, then 1" in agent.driver.text()
+    await agent.until(lambda: "stopped" in agent.driver.text())
+    assert "stopped after 1, 1, 1" in agent.driver.text()

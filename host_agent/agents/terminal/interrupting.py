@@ -1,0 +1,41 @@
+"""Ends an agent's turn with its kind's keys, as a person would."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from host_agent.agents.terminal.watch import Watch
+from shared.status import AgentStatus
+
+_KEY_GAP = 0.3  # two Esc in one write would read as Alt+Esc
+_SLOWEST_KEY = 2.0
+_MOST_REPEATS = 3
+
+
+async def interrupt(watch: Watch, press: Callable[[list[str]], Awaitable[None]]) -> None:
+    keys, again, turn = watch.kind.interrupt_keys, watch.kind.interrupt_again, watch.turns
+
+    def is_over() -> bool:
+        return watch.state.status is not AgentStatus.WORKING or watch.turns != turn
+
+    def asks_again() -> bool:
+        return again in watch.console.screen.text(watch.console.screen.size[1])
+
+    for index, key in enumerate(keys):
+        if index:
+            await asyncio.sleep(_KEY_GAP)
+            await _until(watch, lambda: is_over() or asks_again(), 2 * _SLOWEST_KEY)
+        await press([key])
+    # OpenCode forgets a first Esc five seconds after any earlier one, so the second may count as a first.
+    for _ in range(_MOST_REPEATS if again else 0):
+        await _until(watch, is_over, _SLOWEST_KEY)
+        if is_over():
+            return
+        await press([keys[-1]])
+
+
+async def _until(watch: Watch, condition: Callable[[], bool], patience: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(patience):
+            while not condition():
+                await watch.news(_KEY_GAP)
