@@ -1,5 +1,4 @@
-import time
-import tracemalloc
+import os
 
 import pytest
 from hypothesis import given
@@ -95,20 +94,17 @@ def test_a_codex_fork_includes_its_parent_up_to_the_fork_or_is_unavailable(tmp_p
     assert_unavailable("codex", source)
 
 
-@every_reader
-def test_the_last_50_of_200_megabytes_take_under_a_second_and_50_mebibytes(reader, tmp_path):
-    exchanges = ((f"q{number}", "x" * 100_000, f"a{number}") for number in range(2000))
+@pytest.mark.parametrize("reader", ["claude", "codex", "gemini", "aider"])
+def test_the_last_entries_come_from_the_end_of_the_file_alone(reader, tmp_path, monkeypatch):
+    exchanges = ((f"q{number}", "x" * 10_000, f"a{number}") for number in range(400))
     path, source = write_history(reader, tmp_path, ONE, exchanges)
-    assert path.stat().st_size > 200_000_000
-    tracemalloc.start()
-    began = time.process_time()
+    offsets, pread = [], os.pread
+    monkeypatch.setattr(
+        os, "pread", lambda file, size, offset: offsets.append(offset) or pread(file, size, offset)
+    )
     entries = read_transcript(reader, source, 50)
-    seconds, (_, peak) = time.process_time() - began, tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    path.unlink()
-    assert (len(entries), entries[-1].text) == (50, "a1999")
-    assert seconds < 1
-    assert peak < 50 * 2**20
+    assert (len(entries), entries[-1].text) == (50, "a399")
+    assert min(offsets) > path.stat().st_size * 0.8
 
 
 @given(st.binary(max_size=40).map(lambda data: bytes(b"ab\n"[byte % 3] for byte in data)), st.integers(1, 9))
