@@ -37,7 +37,7 @@ def core_handlers(parts: Parts, shut_down: Callable[[], None]) -> list[object]:
         LifecycleOperations(crew, waits, targets, listing, views, network),
         MessageOperations(mail, waits, targets, views, remote, network),
         OfficeOperations(parts.office, crew.tasks, mail.ledger, remote, account),
-        RecapOperations(mail.ledger, listing, remote, account),
+        RecapOperations(mail.ledger, parts.routines, listing, remote, account),
         RoleOperations(crew, team.roles, listing, remote, settings),
         StartingOperations(crew, parts.launching, parts.admission, mail, views, remote, account),
         TaskOperations(crew, parts.reach, listing, remote),

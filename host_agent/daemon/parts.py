@@ -15,6 +15,7 @@ from host_agent.base.settings import SettingsFile
 from host_agent.base.tasks import Tasks
 from host_agent.board.artifacts.output import Output
 from host_agent.board.board import Board
+from host_agent.board.routines.book import Book
 from host_agent.link.calls import Calls
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
@@ -44,6 +45,7 @@ class Parts:
         self.mail = mail = Mail(crew, network, policy, settings)
         self.team = team = Team(crew, mail, network, settings)
         self.board = Board(crew, mail, reach, network, settings)
+        self.routines = Book(crew.tables, network)
         self.output = Output(crew.tables, self.board.rights, home.path("artifacts"))
         self.downloads = Downloads(home.path("shared"), network)
         self.calls = Calls(network)

@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 
@@ -21,6 +22,10 @@ def routine(host, name):
 
 def approve(host, name):
     return host.json("routine", "approve", name, "--digest", routine(host, name)["digest"])
+
+
+def proposals_in_recap(host):
+    return re.findall(r"proposed the routine (\w+)", str(ask(host, "recap", since=DAY)["needs_you"]))
 
 
 def finished_run(host, name):
@@ -70,7 +75,9 @@ async def test_a_command_runs_on_another_host_only_as_a_person_approved_it(lapto
         ask(laptop, "routine_decline", name="build", digest=again["digest"])
         lead.wait_to_hear("has declined the routine build")
         assert (await propose("echo again"))["state"] == "declined"
+        assert proposals_in_recap(laptop) == []
         assert (await propose("echo built in $PWD; exit 3"))["state"] == "proposed"
+        assert proposals_in_recap(laptop) == proposals_in_recap(gpu) == ["build"]
         assert laptop.refusal(*digest)["code"] == "routine_changed"
         assert (await tools.refusal("routine_run", name="build"))["code"] == "not_approved"
         keyboard, terminal = pty.openpty()
@@ -89,7 +96,7 @@ async def test_a_command_runs_on_another_host_only_as_a_person_approved_it(lapto
     assert gpu.refusal("routine", "run", "build")["code"] == "not_approved"
     assert routine(gpu, "build")["state"] == "paused"
     gpu.json("routine", "delete", "build")
-    assert laptop.json("routine", "list") == []
+    assert laptop.json("routine", "list") == proposals_in_recap(laptop) == []
 
 
 def test_what_a_sleep_missed_runs_once_and_a_crash_repeats_nothing(host):
@@ -104,6 +111,7 @@ def test_what_a_sleep_missed_runs_once_and_a_crash_repeats_nothing(host):
     for each in host.json("routine", "list"):
         if each["name"] != "unapproved":
             ask(host, "routine_approve", name=each["name"], digest=each["digest"])
+    assert proposals_in_recap(host) == ["unapproved"]
     host.json("routine", "run", "endless")
     host.json("routine", "pause", "paused")
     assert agent.refusal("routine", "run", "count")["code"] == "not_allowed"

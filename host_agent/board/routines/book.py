@@ -1,5 +1,6 @@
 """Which routines there are, and which of them a person has approved."""
 
+import re
 from typing import Any
 
 from host_agent.access.party import Party
@@ -14,6 +15,11 @@ from shared import limits
 from shared.codec import encode
 from shared.errors import LongwireError
 from shared.names import check_name, new_id
+
+# What `approval_request` writes.
+_REQUEST = re.compile(
+    r"An agent proposed the routine \S+ on \S+ \(version (\w{8})\)\. Read it [^`]+`[^`]+`\."
+)
 
 
 class Book:
@@ -100,6 +106,13 @@ class Book:
         for routine in self.rows.own():
             if routine.state in ("proposed", "declined") and routine.proposed_at < before:
                 self.rows.remove(routine.id)
+
+    def is_settled_request(self, text: str) -> bool:
+        """Whether it asks a person to decide on a proposal that is no longer open."""
+        request = _REQUEST.fullmatch(text)
+        return request is not None and not any(
+            routine.state == "proposed" and routine.digest.startswith(request[1]) for routine in self.rows
+        )
 
     def _announce(self, id: str) -> None:
         """On every host, since the person may be at any."""

@@ -1,7 +1,6 @@
 """Wiring for routines."""
 
 from host_agent.board.routines.answers import Answers
-from host_agent.board.routines.book import Book
 from host_agent.board.routines.runner import Runner
 from host_agent.daemon.parts import Feature, Parts
 from host_agent.operations.board.routine_views import RoutineViews
@@ -9,7 +8,7 @@ from host_agent.operations.board.routines import RoutineOperations
 
 
 def wire(parts: Parts) -> Feature:
-    book = Book(parts.crew.tables, parts.network)
+    book = parts.routines
     Answers(book.rows, parts.crew.registry, parts.mail.post)  # it listens to the rows
     runner = Runner(
         book,

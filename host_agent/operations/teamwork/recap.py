@@ -6,6 +6,7 @@ from host_agent.access.party import LONGWIRE, THE_PERSON, Party
 from host_agent.base.channel import Json
 from host_agent.base.clock import now, rfc3339
 from host_agent.base.text import one_line
+from host_agent.board.routines.book import Book
 from host_agent.link.account import HERE, Account
 from host_agent.link.foreign import user_of
 from host_agent.mail.ledger import Ledger
@@ -23,8 +24,11 @@ Sections = dict[str, list[Json]]
 
 
 class RecapOperations:
-    def __init__(self, ledger: Ledger, listing: Listing, remote: Remote, account: Account) -> None:
+    def __init__(
+        self, ledger: Ledger, routines: Book, listing: Listing, remote: Remote, account: Account
+    ) -> None:
         self._ledger = ledger
+        self._routines = routines
         self._listing = listing
         self._remote = remote
         self._account = account
@@ -82,8 +86,9 @@ class RecapOperations:
                 text = f"A loop is held at a message from {sender}. `longwire release {name}` lets it go on."
                 needs_you.append(self._item("loop_held", message.id, HERE, text))
             elif message.receiver == THE_PERSON and message.sender != LONGWIRE:
-                said = one_line(self._ledger.start_of_body(message.id, 800).decode(errors="ignore"))[:200]
-                needs_you.append(self._item("unread", message.id, HERE, f"{sender} wrote: {said}"))
+                said = one_line(self._ledger.start_of_body(message.id, 800).decode(errors="ignore"))
+                if not self._routines.is_settled_request(said):
+                    needs_you.append(self._item("unread", message.id, HERE, f"{sender} wrote: {said[:200]}"))
         for message in self._ledger.failed_since(start):
             if message.reason is not Reason.CANCELLED:
                 between = f"from {self._name(message.sender)} to {self._name(message.receiver)}"
