@@ -20,9 +20,10 @@ class Crew:
     def __init__(self, home: Home, settings: SettingsFile, network: Network) -> None:
         self.registry = Registry(network.database, network.events)
         self.directory = Directory(self.registry, network)
-        self.copies = Copies(self.registry, network)
         self.kinds = KnownKinds(settings)
         self.files = AgentFiles(home, self.registry, self.kinds)
+        self.files.follow_home()  # before anything reads a transcript
+        self.copies = Copies(self.registry, network)
         self.launcher = Launcher(home, settings, self.registry, self.kinds, self.copies)
         self.supervisor = Supervisor(self.registry, self.kinds, self.launcher)
         self.tables = Tables(network)

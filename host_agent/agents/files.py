@@ -35,6 +35,23 @@ class AgentFiles:
         source = Source(setup.session, setup.transcript_path, card.cwd, setup.history_env)
         return await asyncio.to_thread(read_transcript, reader or "", source, last)
 
+    def follow_home(self) -> None:
+        """A setup names files in the agent's folder by their full paths, and the home may have moved."""
+        for card in self._registry.cards():
+            setup = self._registry.setup(card.id)
+            self._registry.change_setup(
+                card.id,
+                transcript_path=self._in_this_home(card.id, setup.transcript_path),
+                session=self._in_this_home(card.id, setup.session),  # aider's is a path
+            )
+
+    def _in_this_home(self, agent: str, path: str | None) -> str | None:
+        if path and os.path.basename(os.path.dirname(path)) == agent:
+            here = os.path.join(self._home.agent_folder(agent), os.path.basename(path))
+            if os.path.exists(here):
+                return here
+        return path
+
     def bodies_folder(self, agent: str) -> str:
         """Where it can read a long message with its own file tools."""
         card = self._registry.get(agent)

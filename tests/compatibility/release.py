@@ -62,13 +62,6 @@ class Release:
         host.home.chmod(0o700)
         (host.home / "keys.json").chmod(0o600)
         move_ports(host, relay_url)
-        moved = "CAST(replace(CAST(record AS TEXT), ?, ?) AS BLOB)"  # an agent's record names its files
-        sql(
-            host.home,
-            f"UPDATE agents SET record = {moved}",
-            str(ROOT / host.name / "longwire"),
-            str(host.home),
-        )
 
     def start_holder(self, host, agent, command):
         """As that release's daemon did. Returns the pid of `command`."""
