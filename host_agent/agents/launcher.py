@@ -126,7 +126,7 @@ class Launcher:
             open_terminal,
             socket_path=self._home.chat_socket(card.id),
             folder=self._home.agent_folder(card.id),
-            is_new=is_new,
+            on_record=None if is_new else card,
             on_change=on_change,
             on_snapshot=partial(self._keep_up, card.id),
         )

@@ -79,6 +79,15 @@ def test_a_turn_is_steered_or_interrupted_and_a_limit_holds_mail_until_a_person_
     host.json("send", "ada", "DO hang", "--until", "delivered")
     host.json("send", "ada", "urgent", "--now", "--until", "delivered")
     assert "urgent" in agent.got("_session/steering")[0]["prompt"][0]["text"]
+
+    # The turn goes on through a restart, however late the console answers the new daemon.
+    console = psutil.Process(agent.explain()["pid"])
+    host.kill_daemon()
+    console.suspend()
+    try:
+        assert host.agent("ada")["status"] == "working"
+    finally:
+        console.resume()
     host.json("keys", "ada", "ctrl+c")
     agent.wait("done")
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Self
 
 from host_agent.agents import gate
+from host_agent.agents.card import BUSY, SETTLED, Card
 from host_agent.agents.chat.line import Line
 from host_agent.agents.driver import Capacity, Hold, Outcome, State
 from host_agent.agents.terminal.driver import TerminalDriver
@@ -22,14 +23,16 @@ _OUTCOMES = {"taken": Outcome.TAKEN, "not_taken": Outcome.NOT_TAKEN, "unknown": 
 _OTHER_VERSION = Hold(
     "other_version", "Another version of Longwire started this agent. Stop it and resume it."
 )
+_UNHEARD = Hold("starting", "The agent's console has not answered since the daemon started.")
 _SIGNAL = "the Agent Client Protocol"
 
 
 class ChatDriver:
     _terminal: TerminalDriver
 
-    def __init__(self, socket_path: str, folder: str) -> None:
+    def __init__(self, socket_path: str, folder: str, on_record: Card | None) -> None:
         self._folder = folder
+        self._last_known = _state_of(on_record) if on_record else None
         self._line = Line(socket_path, self._heard)
         self._tasks = Tasks()
         self._listening: asyncio.Task[None] | None = None
@@ -43,12 +46,15 @@ class ChatDriver:
         *,
         socket_path: str,
         folder: str,
-        is_new: bool,
+        on_record: Card | None,
         on_change: Callable[[], None],
         on_snapshot: Callable[[control.Snapshot], None],
     ) -> Self:
-        """`on_change` is not called before this has returned; read `state` then."""
-        self = cls(socket_path, folder)
+        """`on_change` is not called before this has returned; read `state` then.
+
+        `on_record` is the card of an agent that runs already. Its status stands until the console answers.
+        """
+        self = cls(socket_path, folder, on_record)
         self._on_snapshot = on_snapshot
         self._terminal = await open_terminal(on_change=self._terminal_changed)
         if self._has_exited:
@@ -57,8 +63,8 @@ class ChatDriver:
             self._listening = self._tasks.spawn(self._line.run(), "listening to a chat console")
             self._listening.add_done_callback(lambda _: self._line.give_up())
             with suppress(TimeoutError):
-                # Otherwise it would show as starting, and a turn that it is in would lose its end.
-                await within(self._line.settled(), 0 if is_new else _CONNECT_PATIENCE)
+                # So that the command which started this daemon finds the console ready.
+                await within(self._line.settled(), _CONNECT_PATIENCE if on_record else 0)
         self._on_change = on_change
         return self
 
@@ -67,6 +73,8 @@ class ChatDriver:
         snapshot = self._line.snapshot
         if self._has_exited:
             return self._terminal.state
+        if self._last_known:
+            return self._last_known
         if snapshot.version != control.VERSION:
             return State(
                 AgentStatus.BLOCKED, "its console's version", _OTHER_VERSION, _OTHER_VERSION, "update"
@@ -168,6 +176,7 @@ class ChatDriver:
             raise LongwireError("agent_not_ready", reply.refusal)
 
     def _heard(self) -> None:
+        self._last_known = None
         self._on_snapshot(self._line.snapshot)
         self._on_change()
 
@@ -175,3 +184,12 @@ class ChatDriver:
         if self._has_exited and self._listening:
             self._listening.cancel()
             self._on_change()
+
+
+def _state_of(card: Card) -> State | None:
+    """The gate stays shut, since nothing can be submitted yet."""
+    if card.status not in BUSY + SETTLED:
+        return None
+    status = card.status if card.status in BUSY else AgentStatus.IDLE
+    hold = gate.hold(gate.Facts(status=status, dialog=card.dialog)) or _UNHEARD
+    return State(status, "the last daemon's record", hold, hold, card.dialog)
