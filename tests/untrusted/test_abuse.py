@@ -8,7 +8,8 @@ import pytest
 from msgspec.structs import replace
 
 from shared import limits, wire
-from shared.codec import pack
+from shared.codec import encode, pack
+from shared.keys import HostKeys, Purpose
 from shared.names import new_id
 from tests.support.servers import becomes, wait_until
 from tests.untrusted.tricks import flip, recording
@@ -180,6 +181,24 @@ def test_a_protocol_mismatch_says_which_side_to_upgrade(world, hosts, gpu, newco
     assert advice in gpu.run("status").stdout.decode()
     error = newcomer.refusal("enroll", token, "--yes")
     assert (error["code"], error["message"].endswith(advice)) == ("protocol_mismatch", True)
+
+
+def test_a_newer_roster_entry_keeps_a_host_off_the_relay_and_asks_for_an_upgrade(world, gpu):
+    known, text = gpu.entries, encode({"v": 2, "type": "host_revoked"})
+    newer = wire.Entries(len(known), [HostKeys.generate().signer.sign(Purpose.ROSTER, text) + text])
+
+    def add_it(frame, blob):
+        return [(newer, b""), (frame, blob)] if isinstance(frame, wire.Welcome) else [(frame, blob)]
+
+    def problem():
+        hurry(gpu)
+        return gpu.status["problem"] or {}
+
+    world.between.rules[gpu.id] = add_it
+    world.between.push(gpu.id, [(newer, b"")]).result()
+    becomes(lambda: problem().get("code"), "protocol_mismatch")
+    assert "written to this account's roster. Upgrade this host." in gpu.run("status").stdout.decode()
+    assert gpu.entries == known
 
 
 def test_hosts_that_seem_to_come_and_go_without_end_are_cut_off(world, hosts):
