@@ -72,6 +72,7 @@ async def test_artifacts_cross_hosts_and_the_small_ones_outlast_their_host(lapto
         laptop.json("down")
         await ide.json("artifact_get", name="small.bin")
         assert (await ide.json("artifact_show", name="result.md"))["text"] == "all pass"
+        assert (await ide.refusal("artifact_get", name="over-quota.bin"))["host"] == "laptop"
     assert (gpu.work / "small.bin").read_bytes() == content["small.bin"]
     before = sorted(gpu.work.iterdir())
     error = gpu.refusal("artifact", "get", "over-quota.bin")

@@ -52,9 +52,10 @@ def read(file):
 
 
 @pytest.mark.parametrize("original", FILES.values(), ids=FILES)
-def test_uninstall_restores_every_byte(installer, file, original):
+def test_uninstall_restores_every_byte(installer, file, tmp_path, original):
     file.write_bytes(original)
     assert install(installer).state == "installed"
+    assert read(tmp_path / "longwire/integration.json")["version"] == 1
     installed, found = file.read_bytes(), read(file)
     assert found["mcpServers"]["longwire"]["args"][0] == "mcp"
     assert "longwire hook" in found["hooks"]["AfterTool"][-1]["hooks"][0]["command"]

@@ -1,5 +1,6 @@
 """The skill: what it teaches works, and its copies respect what is the person's."""
 
+import json
 import re
 import shlex
 import sys
@@ -63,6 +64,7 @@ def test_it_goes_to_each_agent_found_and_comes_out_again(bare):
     copies = bare.json("skill", "enable", env=env)
     assert [copy["agents"] for copy in copies] == [["codex", "kilo"], ["claude"], ["letta"], ["opencode"]]
     assert {Path(copy["path"]).read_bytes() for copy in copies} == {bare.run("skill", "show").stdout}
+    assert json.loads((bare.home / "skill.json").read_text())["version"] == 1
     # Without XDG_CONFIG_HOME now, it must remember where OpenCode's went.
     assert states(bare, "disable") == dict.fromkeys(folders, "not_installed")
     assert not list(bare.folder.glob("**/skills/*"))
