@@ -25,7 +25,7 @@ def core_handlers(parts: Parts, shut_down: Callable[[], None]) -> list[object]:
     crew, mail, team, network, account = parts.crew, parts.mail, parts.team, parts.network, parts.account
     remote, targets, views, listing = parts.remote, parts.targets, parts.views, parts.listing
     waits, settings = parts.waits, parts.settings
-    site = JobSiteOperations(crew, team.foreman, parts.launching, parts.admission)
+    site = JobSiteOperations(crew.registry, crew.lifecycle, team.foreman, parts.launching, parts.admission)
     return [
         BackupOperations(parts.home, network, settings),
         CheckupOperations(network, remote),

@@ -52,7 +52,7 @@ class Parts:
         self.remote = remote = Remote(self.calls, network, crew)
         self.views = views = Views(account, crew.directory, mail.ledger)
         self.waits = Waits(mail, views, network)
-        self.listing = Listing(crew, team, reach, views, account)
+        self.listing = Listing(crew.directory, crew.tasks, team, reach, views, account)
         self.launching = Launching(crew, self.admission, views, network, settings, self.tasks)
         self.dispatcher = Dispatcher(
             targets=targets, policy=policy, crew=crew, remote=remote, gate=mail.gate, events=network.events

@@ -3,8 +3,8 @@
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
 from host_agent.agents.card import DEFAULT_TASK, Card
-from host_agent.agents.crew import Crew
-from host_agent.agents.tasks import Task
+from host_agent.agents.directory import Directory
+from host_agent.agents.tasks import Task, TaskList
 from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
 from host_agent.link.account import HERE, Account
@@ -15,9 +15,11 @@ from shared.errors import not_allowed
 
 
 class Listing:
-    def __init__(self, crew: Crew, team: Team, reach: Reach, views: Views, account: Account) -> None:
-        self._directory = crew.directory
-        self._tasks = crew.tasks
+    def __init__(
+        self, directory: Directory, tasks: TaskList, team: Team, reach: Reach, views: Views, account: Account
+    ) -> None:
+        self._directory = directory
+        self._tasks = tasks
         self._team = team
         self._reach = reach
         self._views = views

@@ -5,5 +5,5 @@ from host_agent.operations.agents.presence import PresenceOperations
 
 
 def wire(parts: Parts) -> Feature:
-    operations = PresenceOperations(parts.crew, parts.network.events)
+    operations = PresenceOperations(parts.crew.registry, parts.crew.lifecycle, parts.network.events)
     return Feature([operations], run=operations.notice_departures)

@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from host_agent.agents import gate
 from host_agent.agents.card import EXTERNAL, Card
-from host_agent.agents.crew import Crew
+from host_agent.agents.lifecycle import Lifecycle
+from host_agent.agents.registry import Registry
 from host_agent.base.channel import Closed
 from host_agent.base.clock import now
 from host_agent.operations.call import Answer, Call
@@ -19,9 +20,9 @@ _TO_COME_BACK = 3.0  # seconds; a server looks for a new daemon once a second
 class PresenceOperations:
     """A server speaks for whichever agent has its name, so that is what is counted."""
 
-    def __init__(self, crew: Crew, events: EventLog) -> None:
-        self._registry = crew.registry
-        self._lifecycle = crew.lifecycle
+    def __init__(self, registry: Registry, lifecycle: Lifecycle, events: EventLog) -> None:
+        self._registry = registry
+        self._lifecycle = lifecycle
         self._servers: Counter[str | None] = Counter()  # two windows of an editor may share a name
         self._changed = asyncio.Event()
         events.listen("agent", self._agent_changed)

@@ -8,7 +8,8 @@ from msgspec.structs import asdict
 
 from host_agent.access.admission import Admission
 from host_agent.agents.card import Order
-from host_agent.agents.crew import Crew
+from host_agent.agents.lifecycle import Lifecycle
+from host_agent.agents.registry import Registry
 from host_agent.base.clock import now
 from host_agent.operations.agents.launching import Launching
 from host_agent.operations.arguments import convert
@@ -46,8 +47,16 @@ class CommitsGiven(Struct, frozen=True):
 
 
 class JobSiteOperations:
-    def __init__(self, crew: Crew, foreman: Foreman, launching: Launching, admission: Admission) -> None:
-        self._crew = crew
+    def __init__(
+        self,
+        registry: Registry,
+        lifecycle: Lifecycle,
+        foreman: Foreman,
+        launching: Launching,
+        admission: Admission,
+    ) -> None:
+        self._registry = registry
+        self._lifecycle = lifecycle
         self._foreman = foreman
         self._launching = launching
         self._admission = admission
@@ -57,8 +66,8 @@ class JobSiteOperations:
         opening = convert(data, Opening, "The job")
         order, folder = opening.order, self._launching.folder(opening.order)
         standing = self._admission.admit(call.caller, order, folder, others=opening.others)
-        self._crew.lifecycle.kind_for(order)
-        self._crew.registry.check_name_free(order.name)
+        self._lifecycle.kind_for(order)
+        self._registry.check_name_free(order.name)
         if not os.path.isdir(folder):
             raise LongwireError("no_such_folder", f"{folder} is not a folder. Create it, or give --cwd.")
         worktree = await self._plan(opening)
@@ -131,7 +140,7 @@ class JobSiteOperations:
         work = self._foreman.table.get(job)
         if work is None or work.worktree is None or work.parent_host != parent_host:
             raise LongwireError("unknown_job", "This host has no worktree for that job any more.")
-        card = self._crew.registry.get(work.child)
+        card = self._registry.get(work.child)
         return work.worktree, await worktrees.gather(
             work.worktree, card.label if card else work.worktree.branch
         )
