@@ -125,7 +125,8 @@ def _tls(enrollment: Enrollment, certificate: dict[str, str] | None) -> Check:
     if end - now() < (end - start) * _EXPIRES_SOON:
         detail = f"The relay's certificate expires at {rfc3339(end)[:19]} UTC."
         return warning("tls", detail, "Have the relay's operator renew it.")
-    authority = "your private authority" if enrollment.ca else "the system's authorities"
+    usual = "SSL_CERT_FILE" if os.environ.get("SSL_CERT_FILE") else "the system's authorities"
+    authority = "your private authority" if enrollment.ca else usual
     return ok("tls", f"trusted by {authority}, until {rfc3339(end)[:10]}")
 
 
