@@ -24,7 +24,7 @@ async def interrupt(watch: Watch, press: Callable[[list[str]], Awaitable[None]])
     for index, key in enumerate(keys):
         if index:
             await asyncio.sleep(_KEY_GAP)
-            await _until(watch, lambda: is_over() or asks_again(), 2 * _SLOWEST_KEY)
+            await _until(watch, lambda: is_over() or asks_again(), _SLOWEST_KEY)
         await press([key])
     # OpenCode forgets a first Esc five seconds after any earlier one, so the second may count as a first.
     for _ in range(_MOST_REPEATS if again else 0):
