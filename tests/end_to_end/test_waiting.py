@@ -93,6 +93,18 @@ def test_a_wait_returns_when_the_agent_is_blocked_and_says_so(laptop, gpu):
     assert b"is blocked" in laptop.run("wait", "worker").stderr
 
 
+def test_a_wait_until_blocked_allows_for_a_receipt_that_comes_after_the_block(host):
+    host.restart_with("from host_agent.mail.waits import waiting; waiting._LAST_WORDS = 60")
+    agent = host.start("worker").report("blocked")
+    waiting = in_background(host, "send", "worker", "risky", "--until", "blocked")
+    message = wait_until(lambda: host.json("messages"), "the message")[0]
+    hurried = host.json("message", message["id"], "--until", "blocked", "--timeout", "0.1", exit=2)
+    assert "blocked at a dialog" in hurried["hint"]
+    agent.report("idle").wait_to_hear("risky")
+    agent.report("blocked")
+    assert outcome(waiting)[0] == 0
+
+
 def test_a_wait_ends_when_the_agent_exits(host):
     host.start("worker", "--exit-after", "1")
     assert host.json("send", "worker", "last", "--ask", "--wait", exit=2)["agent_status"] == "exited"

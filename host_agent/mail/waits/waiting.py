@@ -17,7 +17,7 @@ from shared.status import FAILED, UNDER_WAY, AgentStatus, MessageKind, Status, h
 
 Goal = Status | AgentStatus
 
-# An agent's last reply and the news of its exit travel apart, and either may come first.
+# News of an agent travels apart from its receipts and its last reply, and either may come first.
 _LAST_WORDS = 2.0
 
 
@@ -55,8 +55,8 @@ class Waiting:
     async def wait(self, message: Message, goal: Goal, timeout: float, *, heed_agent: bool) -> Ending:
         """With `heed_agent`, it also ends when the receiver can get no further without a person."""
         receiver, loop = message.receiver, asyncio.get_running_loop()
-        card, deadline = self.receiver_of(message), loop.time() + timeout
-        ending = Ending.TIMED_OUT
+        card, end = self.receiver_of(message), loop.time() + timeout
+        ending, deadline = Ending.TIMED_OUT, end
         with self._events.watch(message.id, receiver.id, receiver.host) as changes:
             while True:
                 message = self._ledger[message.id]
@@ -64,10 +64,13 @@ class Waiting:
                     return verdict
                 if heed_agent and message.held:
                     return Ending.HELD
-                if heed_agent and card and self.is_current(card) and card.status is AgentStatus.BLOCKED:
-                    return Ending.BLOCKED
-                if heed_agent and self._is_gone(receiver, card) and ending is not Ending.EXITED:
-                    ending, deadline = Ending.EXITED, min(deadline, loop.time() + _LAST_WORDS)
+                stuck = self._why_stuck(receiver, card) if heed_agent else None
+                if stuck is Ending.BLOCKED and goal is not AgentStatus.BLOCKED:
+                    return stuck
+                if stuck and stuck is not ending:
+                    ending, deadline = stuck, min(end, loop.time() + _LAST_WORDS)
+                elif not stuck and ending is Ending.BLOCKED:
+                    ending, deadline = Ending.TIMED_OUT, end
                 try:
                     async with asyncio.timeout_at(deadline):
                         change = await changes.get()
@@ -93,6 +96,11 @@ class Waiting:
 
     def is_current(self, card: Card) -> bool:
         return card.host == HERE or self._account.state_of(card.host) == "online"
+
+    def _why_stuck(self, receiver: Party, card: Card | None) -> Ending | None:
+        if card and self.is_current(card) and card.status is AgentStatus.BLOCKED:
+            return Ending.BLOCKED
+        return Ending.EXITED if self._is_gone(receiver, card) else None
 
     def _is_gone(self, receiver: Party, card: Card | None) -> bool:
         if card is None:
