@@ -3,10 +3,12 @@
 import hashlib
 import re
 import time
+from contextlib import suppress
 
 from host_agent.agents.terminal.status import OWN_REPORT, QUIET
 from host_agent.agents.terminal.watch import Watch
 from host_agent.terminal.holder import wire
+from host_agent.terminal.link import HolderGone
 from shared.errors import LongwireError
 from shared.status import AgentStatus
 
@@ -34,9 +36,13 @@ async def steady_digest(watch: Watch) -> str | None:
     while watch.state.dialog or (watch.state.status == AgentStatus.STARTING and watch.kind.has_screen_rules):
         reading = watch.read()
         patience = _DRAWN if reading.approve_keys or reading.deny_keys else _ANNOUNCED
-        if (left := min(since + patience, deadline) - time.monotonic()) <= 0:
-            break
-        await watch.news(left)
+        if (left := min(since + patience, deadline) - time.monotonic()) > 0:
+            await watch.news(left)
+        else:
+            with suppress(HolderGone):
+                await watch.probe()  # its reply follows any output that is still unread
+            if digest(watch) == steady or time.monotonic() >= deadline:
+                break
         if (current := digest(watch)) != steady:
             steady, since = current, time.monotonic()
     return steady

@@ -7,7 +7,8 @@ import time
 
 import uvloop
 
-from host_agent.agents.terminal import status
+from host_agent.agents.terminal import dialogs, status
+from host_agent.kinds.catalog import load_kinds
 from tests.agents.terminal.rig import Agent
 from tests.support.servers import wait_until
 
@@ -47,3 +48,24 @@ def test_what_was_printed_meanwhile_is_read_before_an_agent_is_found_quiet(tmp_p
 
     with tempfile.TemporaryDirectory(prefix="lw") as sockets:
         assert uvloop.run(main(sockets)).split() == ["up", "more"]
+
+
+async def test_a_dialog_that_was_drawn_further_meanwhile_is_not_yet_steady(agent, tmp_path, monkeypatch):
+    go, printed = tmp_path / "go", tmp_path / "printed"
+    script = f"echo Allow; until [ -e {go} ]; do sleep 0.02; done; echo it; touch {printed}; exec sleep 600"
+    rule = {"name": "asks", "status": "blocked", "dialog": "approval", "text": "Allow", "approve": ["y"]}
+    await agent.spawn(["sh", "-c", script], kind=load_kinds({"asking": {"rules": [rule]}})["asking"])
+    await agent.until_hold("blocked")
+    watch = agent.driver._watch
+
+    async def stand_still(timeout):
+        monkeypatch.undo()
+        go.touch()
+        wait_until(printed.exists, "the rest of the dialog")
+        over = time.monotonic() + timeout
+        wait_until(lambda: time.monotonic() > over, "the wait to be over")
+
+    monkeypatch.setattr(watch, "news", stand_still)
+    steady = await dialogs.steady_digest(watch)
+    await agent.until(lambda: "it" in agent.driver.text())
+    assert steady == dialogs.digest(watch)
