@@ -230,13 +230,14 @@ class PlainTypist(Typist):
 
     async def _still_at_prompt(self) -> bool:
         """Whether the output has gone quiet with the echo, and at most a newline, as the last thing."""
-        watch, started = self._watch, time.monotonic()
+        watch, started, patience = self._watch, time.monotonic(), _LONGEST_DELAY
         while watch.reports == self._reports and self._shown() in self._before + self._wanted:
             now = time.monotonic()
-            if now > started + _LONGEST_DELAY or self._person_got_in:
+            if patience <= 0 or self._person_got_in:
                 return False
             if (early := max(started, watch.last_output) + SLOW_ENTER - now) > 0:
                 await self._wait(early)
+                patience -= min(time.monotonic() - now, early)  # a daemon that stood still saw no busy screen
                 continue
             await watch.probe()
             return self._is_echoed() and not (watch.canonical or watch.shell or self._person_got_in)

@@ -4,16 +4,19 @@ import asyncio
 import itertools
 import shutil
 import sys
+import time
 
 import pytest
 
 from host_agent.agents import gate
 from host_agent.agents.driver import Capacity, Outcome
+from host_agent.agents.terminal import plain_typist
 from host_agent.terminal.holder import wire
 from host_agent.terminal.holder.system import CANONICAL_LIMIT
 from shared.errors import LongwireError
 from shared.status import AgentStatus
 from tests.agents.terminal.rig import frame
+from tests.support.servers import wait_until
 
 HELLO = frame("hello")
 sees_readers = pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows who waits for a terminal")
@@ -281,7 +284,16 @@ async def test_a_newline_without_paste_mode_is_followed_up_if_nothing_else_is_go
     assert [prompt.rstrip("\n") for prompt in agent.prompts] == [frame(0), frame(1)]
 
 
-async def test_a_line_that_may_still_stand_at_the_prompt_is_not_delivered(agent, tmp_path):
+async def test_a_line_that_may_still_stand_at_the_prompt_is_not_delivered(agent, tmp_path, monkeypatch):
+    look = plain_typist.PlainTypist._still_at_prompt
+
+    async def look_through_a_stall(typist):
+        monkeypatch.undo()
+        over = time.monotonic() + plain_typist._LONGEST_DELAY
+        asyncio.get_running_loop().call_soon(wait_until, lambda: time.monotonic() > over, "the stall's end")
+        return await look(typist)
+
+    monkeypatch.setattr(plain_typist.PlainTypist, "_still_at_prompt", look_through_a_stall)
     await agent.script("--burst", 600, "--no-paste", "--busy-while", tmp_path / "never")
     assert await agent.submit(HELLO) == Outcome.UNKNOWN
 
