@@ -6,6 +6,7 @@ Never regenerate vectors.json. If a test here fails, the format has changed and 
 import hashlib
 import json
 from pathlib import Path
+from typing import get_args
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
@@ -16,10 +17,13 @@ from shared.envelope import seal, unseal
 from shared.feed import Grant, Place, open_record, seal_record
 from shared.keys import Forged, HostKeys, Purpose, Signer
 from shared.roster import (
+    Entry,
     HostAdded,
+    HostRenamed,
     HostRevoked,
     InviteCancelled,
     InviteOpened,
+    Repaired,
     Roster,
     entry_hash,
     sign_entry,
@@ -63,9 +67,12 @@ def test_roster_entries_match_their_vectors():
         (InviteOpened(previous=after[2], time=4, by=gpu, key=INVITE.public, expires=900004), GPU.signer),
         (InviteCancelled(previous=after[3], time=5, by=laptop, invite=after[3]), LAPTOP.signer),
         (HostRevoked(previous=after[4], time=6, by=laptop, host=gpu), LAPTOP.signer),
+        (HostRenamed(previous=after[5], time=7, by=laptop, name="desk"), LAPTOP.signer),
+        (Repaired(previous=after[6], time=8, by=laptop, dropped=["9" * 64]), LAPTOP.signer),
     ]
+    assert {type(entry) for entry, _ in made} == set(get_args(Entry))
     assert [sign_entry(entry, signer) for entry, signer in made] == ENTRIES
-    assert [member.name for member in Roster(ENTRIES).active()] == ["laptop"]
+    assert [member.name for member in Roster(ENTRIES).active()] == ["desk"]
 
 
 @pytest.mark.parametrize(
@@ -82,7 +89,7 @@ def test_challenges_match_their_vectors(purpose, signer, who):
 @pytest.mark.parametrize("name", VECTORS["envelopes"])
 def test_envelopes_match_their_vectors(name):
     """Sealing is random, so the frozen envelope must open, and a new one must have its header."""
-    frozen, head = bytes.fromhex(VECTORS["envelopes"][name]), Roster(ENTRIES).head
+    frozen, head = bytes.fromhex(VECTORS["envelopes"][name]), Roster(ENTRIES[:6]).head
     assert unseal(Purpose[name], frozen, sender=LAPTOP.public, receiver=GPU) == b"hello"
     fresh = seal(
         Purpose[name], b"hello", sender=LAPTOP, receiver=GPU.public, id="7" * 32, deadline=86400000, head=head
