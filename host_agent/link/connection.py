@@ -97,6 +97,8 @@ class Connection:
 
     def drop(self) -> None:
         self._socket.transport.abort()
+        for inflow in self._inflows:
+            inflow.abandon()  # or `read` might never come to the socket's end
 
     def spawn(self, work: Coroutine[Any, Any, None], name: str, key: str | None = None) -> None:
         """Work with a `key` is not begun again while it runs, however often the relay gives cause."""

@@ -13,6 +13,7 @@ class Inflow(Generic[T]):
         self._limit = limit
         self._items: asyncio.Queue[T] = asyncio.Queue()
         self._taken = asyncio.Event()
+        self._is_abandoned = False
 
     def put(self, item: T) -> None:
         self._items.put_nowait(item)
@@ -22,7 +23,12 @@ class Inflow(Generic[T]):
         self._taken.set()
         return item
 
+    def abandon(self) -> None:
+        """Nobody may be left to take from it, so nobody may wait for that."""
+        self._is_abandoned = True
+        self._taken.set()
+
     async def until_room(self) -> None:
-        while self._items.qsize() >= self._limit:
+        while self._items.qsize() >= self._limit and not self._is_abandoned:
             self._taken.clear()
             await self._taken.wait()

@@ -153,8 +153,8 @@ class Link:
                 )
             finally:
                 self.connection = None
+                account.set_presence({})  # first, since it holds even if nothing can be written
                 self._save_mark()
-                account.set_presence({})
 
     async def _log_in(self, connection: Connection, enrollment: Enrollment) -> wire.Welcome:
         account, request = self._account, self.login_request(connection)

@@ -13,6 +13,7 @@ import pytest
 from host_agent.agents.environment import command_path, install_command
 from host_agent.base.client import Client
 from host_agent.base.home import Home
+from tests.support.direct import ask
 from tests.support.servers import is_alive, wait_until
 
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="it limits another process")
@@ -67,6 +68,26 @@ def test_a_handover_on_a_full_disk_does_not_block_the_inbox(host):
     agent.json("notify", "second")
     host.wait_for(first, status="delivered")
     assert [message["body"] for message in host.json("inbox")] == ["second"]
+
+
+@needs_linux
+def test_a_backlog_that_meets_a_full_disk_arrives_once_there_is_room(laptop, gpu):
+    """It is more than the intake holds, so the connection has stopped reading when the intake fails."""
+    gpu.json("inbox", "--as", "reader")
+    laptop.agent("reader")
+    laptop.json("send", "reader@gpu", "first", "--until", "collected")
+    daemon = psutil.Process(gpu.json("status")["pid"])
+    with full_disk(gpu):
+        daemon.suspend()
+        try:
+            sent = [ask(laptop, "send", target="reader@gpu", body=b"more") for _ in range(150)]
+            laptop.wait_for(sent[-1], status="queued")
+        finally:
+            daemon.resume()
+        gpu.wait_for_relay("disconnected")
+        assert {each["name"]: each["state"] for each in gpu.look("hosts")}["laptop"] != "online"
+    for message in sent:
+        laptop.wait_for(message, status="collected")
 
 
 def test_a_clock_that_is_ahead_gives_no_message_a_longer_life(laptop, gpu):
