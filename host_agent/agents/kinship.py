@@ -6,12 +6,14 @@ it has been resumed since.
 """
 
 import asyncio
+from functools import partial
 
 from host_agent.agents.card import Card
 from host_agent.agents.directory import Directory
 from host_agent.agents.lifecycle import Lifecycle
 from host_agent.agents.registry import Registry
 from host_agent.base.tasks import Tasks
+from host_agent.store.arrears import despite_full_disk
 from host_agent.store.events import Event, EventLog
 
 
@@ -57,6 +59,6 @@ class Kinship:
 
     async def _stop(self, agent: str) -> Card:
         try:
-            return await self._lifecycle.stop(agent)
+            return await despite_full_disk("a child's stop", partial(self._lifecycle.stop, agent))
         finally:
             del self._stopping[agent]

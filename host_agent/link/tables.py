@@ -18,6 +18,7 @@ from host_agent.link.feed_reader import FeedReader
 from host_agent.link.feed_writer import FeedWriter
 from host_agent.link.foreign import user_of
 from host_agent.link.network import Network
+from host_agent.store.arrears import Arrears
 from host_agent.store.events import Event
 from shared.codec import decode, encode
 from shared.keys import new_seed
@@ -170,7 +171,11 @@ class Table(Generic[R]):
             self._write(f"{self._name}:{id}", b"")
 
     def listen(self, listener: Callable[[str], None]) -> None:
-        self._network.events.listen(self._name, lambda event: listener(event.subject))
+        """It gets a row's id, and gets it again if the disk was too full for what it wrote."""
+        arrears = Arrears(f"what follows from a change of {self._name}")
+        self._network.events.listen(
+            self._name, lambda event: arrears.write(event.subject, partial(listener, event.subject))
+        )
 
     def change(self, host: str, id: str, row: R | None) -> None:
         before = self.get(id, host)

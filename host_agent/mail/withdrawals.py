@@ -5,6 +5,7 @@ from host_agent.link.account import HERE, Account
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.receiving.lanes import Lanes
+from host_agent.store.arrears import Arrears
 from host_agent.store.events import Event, EventLog
 from shared.status import UNDER_WAY, Reason, Status
 
@@ -17,6 +18,7 @@ class Withdrawals:
         self._lanes = lanes
         self._supervisor = supervisor
         self._account = account
+        self._arrears = Arrears("the end of a revoked host's messages")
         events.listen("host", self._host_changed)
 
     def withdraw(self, message: Message, reason: Reason) -> None:
@@ -52,4 +54,4 @@ class Withdrawals:
 
     def _host_changed(self, event: Event) -> None:
         if event.data == "revoked":
-            self.enforce_revocations()
+            self._arrears.write(None, self.enforce_revocations)

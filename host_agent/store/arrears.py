@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable
+from typing import TypeVar
 
 from shared.errors import LongwireError
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 _PAUSE = 1.0
 
@@ -28,6 +30,21 @@ class Arrears:
         if _failure_of(write):
             self._owed.add(key)
             asyncio.get_running_loop().call_later(_PAUSE, self._try_again, key, write)
+
+
+async def despite_full_disk(what: str, work: Callable[[], Awaitable[T]]) -> T:
+    """Begin `work` again until there is room for what it writes."""
+    has_warned = False
+    while True:
+        try:
+            return await work()
+        except LongwireError as error:
+            if error.code != "storage_failed":
+                raise
+            if not has_warned:
+                log.warning("can't record %s for now: %s", what, error)
+            has_warned = True
+        await asyncio.sleep(_PAUSE)
 
 
 def _failure_of(write: Callable[[], None]) -> LongwireError | None:

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 
 from host_agent.access.party import LONGWIRE, Party
 from host_agent.agents.card import BUSY, EXTERNAL, SETTLED, Card
@@ -15,6 +16,7 @@ from host_agent.link.network import Network
 from host_agent.link.tables import Table
 from host_agent.mail.department import Mail
 from host_agent.mail.message import Message
+from host_agent.store.arrears import despite_full_disk
 from host_agent.store.events import Event
 from host_agent.teamwork import worktrees
 from host_agent.teamwork.background import background_work
@@ -57,7 +59,7 @@ class Foreman:
     def take_on(self, id: str) -> None:
         """Its parent may have given up while the child was starting."""
         if work := self.table.get(id):
-            self._tasks.spawn(self._oversee(work), "overseeing a job")
+            self._tasks.spawn(despite_full_disk("a job", partial(self._oversee, work)), "overseeing a job")
             self._heed_parent(id)
 
     def open_work_of(self, agent: str) -> Work | None:
@@ -96,7 +98,7 @@ class Foreman:
         work = self.table.get(id)
         job = self._jobs.table.get(id, work.parent_host) if work else None
         if work and job and job.status is JobStatus.ABANDONED:
-            self._tasks.spawn(self.dismiss(id), "dismissing a job")
+            self._tasks.spawn(despite_full_disk("a job", partial(self.dismiss, id)), "dismissing a job")
         elif work and job and work.status.is_open and not job.status.is_open:
             self.table.update(id, status=job.status, waiting_for=None)
 

@@ -1,6 +1,8 @@
 """The parent's side of delegation: following each job to its end, and telling the parent once per batch."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 
 from host_agent.access.party import LONGWIRE, Party
 from host_agent.agents.directory import Directory
@@ -11,6 +13,7 @@ from host_agent.link.network import Network
 from host_agent.link.tables import Table
 from host_agent.mail.department import Mail
 from host_agent.mail.sending.notices import explain_failure
+from host_agent.store.arrears import Arrears
 from host_agent.store.gap import gap_end
 from host_agent.teamwork.records import Job, JobStatus, Work, shorten
 from shared.errors import LongwireError
@@ -28,10 +31,13 @@ class Jobs:
         self._directory = directory
         self._account = network.account
         self._gap_end = gap_end(network.database)
+        self._arrears = Arrears("how a job has ended")
         works.listen(self._follow)
-        mail.ledger.listen(lambda message: self._follow(message.id) if message.job else None)
-        network.events.listen("host", lambda event: self._follow_all() if event.data == "revoked" else None)
-        network.events.listen("agent", lambda event: self._offer_to(event.subject))
+        mail.ledger.listen(lambda message: self._owe(self._follow, message.id) if message.job else None)
+        network.events.listen(
+            "host", lambda event: self._owe(self._follow_all) if event.data == "revoked" else None
+        )
+        network.events.listen("agent", lambda event: self._owe(self._offer_to, event.subject))
 
     def catch_up(self) -> None:
         for job in self.table.own():
@@ -136,6 +142,9 @@ class Jobs:
             )
             if job.finished_at and job.finished_at < before and not is_wanted:
                 self.table.remove(job.id)
+
+    def _owe(self, step: Callable[..., None], *ids: str) -> None:
+        self._arrears.write((step, ids), partial(step, *ids))
 
     def _follow_all(self) -> None:
         for job in self.table.own():

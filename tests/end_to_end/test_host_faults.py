@@ -15,6 +15,7 @@ from host_agent.base.client import Client
 from host_agent.base.home import Home
 from tests.support.direct import ask
 from tests.support.servers import is_alive, wait_until
+from tests.teamwork.crew import Child
 
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="it limits another process")
 
@@ -26,6 +27,36 @@ def full_disk(host):
     daemon.rlimit(resource.RLIMIT_FSIZE, (0, usual[1]))
     try:
         yield
+    finally:
+        daemon.rlimit(resource.RLIMIT_FSIZE, usual)
+
+
+FILL_THE_DISK = """
+import os, resource
+from {module} import {owner} as Owner
+step = Owner.{step}
+def fill_first(*args, **more):
+    if os.path.exists({trap!r}):
+        os.unlink({trap!r})
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, resource.getrlimit(resource.RLIMIT_FSIZE)[1]))
+    return step(*args, **more)
+Owner.{step} = fill_first
+"""
+
+
+@contextmanager
+def disk_that_fills_at(host, method):
+    """It is full from the first call of `method` within the block, until that has failed."""
+    (module, owner, step), trap = f"host_agent.{method}".rsplit(".", 2), host.folder / "trap"
+    host.restart_with(FILL_THE_DISK.format(module=module, owner=owner, step=step, trap=str(trap)))
+    host.wait_for_relay("connected")
+    daemon = psutil.Process(host.look("status")["pid"])
+    usual = daemon.rlimit(resource.RLIMIT_FSIZE)
+    trap.touch()
+    try:
+        yield
+        wait_until(lambda: daemon.rlimit(resource.RLIMIT_FSIZE) != usual, "the disk to fill")
+        host.look("status")  # its turn comes after that step's
     finally:
         daemon.rlimit(resource.RLIMIT_FSIZE, usual)
 
@@ -88,6 +119,35 @@ def test_a_backlog_that_meets_a_full_disk_arrives_once_there_is_room(laptop, gpu
         assert {each["name"]: each["state"] for each in gpu.look("hosts")}["laptop"] != "online"
     for message in sent:
         laptop.wait_for(message, status="collected")
+
+
+@needs_linux
+@pytest.mark.parametrize(
+    ("side", "step"), [("gpu", "teamwork.foreman.Foreman._record"), ("laptop", "teamwork.jobs.Jobs._close")]
+)
+def test_a_job_that_ends_as_the_disk_fills_is_reported_once_there_is_room(laptop, gpu, side, step):
+    with disk_that_fills_at({"laptop": laptop, "gpu": gpu}[side], step):
+        lead = laptop.start("lead")
+        Child(gpu, "far").delegate_from(lead, "--host", "gpu").finish()
+    assert "done: far" in lead.wait_to_hear("Job")
+
+
+@needs_linux
+def test_a_child_is_stopped_with_its_parent_once_there_is_room(laptop, gpu):
+    with disk_that_fills_at(gpu, "agents.lifecycle.Lifecycle.stop"):
+        Child(gpu, "far").delegate_from(laptop.start("lead"), "--host", "gpu")
+        laptop.json("stop", "lead")
+    gpu.agent("far", status="exited")
+
+
+@needs_linux
+def test_a_revoked_hosts_messages_are_dropped_once_there_is_room(laptop, gpu):
+    gpu.json("inbox", "--as", "reader")
+    laptop.agent("reader")
+    message = laptop.json("send", "reader@gpu", "hello", "--until", "collected")
+    with disk_that_fills_at(gpu, "mail.withdrawals.Withdrawals.enforce_revocations"):
+        laptop.json("revoke", "laptop", "--yes")
+    gpu.wait_for(message, status="not_delivered", reason="host_revoked")
 
 
 def test_a_clock_that_is_ahead_gives_no_message_a_longer_life(laptop, gpu):
