@@ -130,7 +130,10 @@ class Database:
                     self.execute("PRAGMA incremental_vacuum(1)").fetchall()
             if 0 < self.value("PRAGMA freelist_count") < free:
                 return True
-            self.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()  # the file is cut only then
+            try:
+                self.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()  # the file is cut only then
+            except sqlite3.OperationalError as error:
+                raise _unwritable(error) from error
         return False
 
     def value(self, sql: str, *values: object) -> Any:
@@ -153,9 +156,7 @@ class Database:
         except BaseException as error:
             self._roll_back()
             if isinstance(error, sqlite3.OperationalError):
-                raise LongwireError(
-                    "storage_failed", f"This host can't write its database: {error}. {_remedy(error)}"
-                ) from error
+                raise _unwritable(error) from error
             raise
         finally:
             self._depth = 0
@@ -200,6 +201,10 @@ class Database:
             except Exception:
                 # The change is committed, so its author must not be told that it failed.
                 log.exception("a listener failed")
+
+
+def _unwritable(error: sqlite3.Error) -> LongwireError:
+    return LongwireError("storage_failed", f"This host can't write its database: {error}. {_remedy(error)}")
 
 
 def _remedy(error: sqlite3.Error) -> str:

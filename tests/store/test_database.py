@@ -1,3 +1,4 @@
+import resource
 import sqlite3
 from contextlib import closing
 
@@ -84,3 +85,19 @@ def test_a_deadline_holds_with_five_minutes_of_grace(database):
         True,
         False,
     )
+
+
+def test_a_shrink_that_has_room_only_for_its_commit_says_that_the_disk_is_full(database):
+    database.put("large", "x" * 2 * limits.MIB)
+    database.put("small", "x" * 20_000)
+    database.put("last", "x" * 20_000)
+    database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+    database.forget("small")
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (limits.MIB, usual[1]))
+    try:
+        with pytest.raises(LongwireError, match="Free some disk space"):
+            database.shrink()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert database.get("last", str) == "x" * 20_000
