@@ -142,7 +142,7 @@ class Supervisor:
             self._viewers -= Counter([agent])
 
     def refresh(self, agent: str) -> None:
-        self._arrears.write(agent, partial(self.record, agent))
+        self._arrears.write(self.record, agent)
 
     def record(self, agent: str) -> None:
         """As `refresh`, for a caller that must know whether the card is up to date."""

@@ -173,9 +173,7 @@ class Table(Generic[R]):
     def listen(self, listener: Callable[[str], None]) -> None:
         """It gets a row's id, and gets it again if the disk was too full for what it wrote."""
         arrears = Arrears(f"what follows from a change of {self._name}")
-        self._network.events.listen(
-            self._name, lambda event: arrears.write(event.subject, partial(listener, event.subject))
-        )
+        self._network.events.listen(self._name, lambda event: arrears.write(listener, event.subject))
 
     def change(self, host: str, id: str, row: R | None) -> None:
         before = self.get(id, host)

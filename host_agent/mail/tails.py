@@ -9,7 +9,6 @@ import os
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import partial
 
 from msgspec import Struct
 
@@ -99,7 +98,7 @@ class Tails:
         return shutil.disk_usage(os.path.dirname(self._database.path)).free < _ROOM
 
     def _drop_if_loose(self, tail: int) -> None:
-        self._arrears.write(tail, partial(self._delete_if_loose, tail))
+        self._arrears.write(self._delete_if_loose, tail)
 
     def _delete_if_loose(self, tail: int) -> None:
         with self._database.transaction():

@@ -54,4 +54,4 @@ class Withdrawals:
 
     def _host_changed(self, event: Event) -> None:
         if event.data == "revoked":
-            self._arrears.write(None, self.enforce_revocations)
+            self._arrears.write(self.enforce_revocations)

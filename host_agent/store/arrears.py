@@ -3,12 +3,14 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Hashable
-from typing import TypeVar
+from functools import partial
+from typing import TypeVar, TypeVarTuple
 
 from shared.errors import LongwireError
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+Args = TypeVarTuple("Args")
 
 _PAUSE = 1.0
 
@@ -18,8 +20,9 @@ class Arrears:
         self._what = what
         self._owed: set[Hashable] = set()
 
-    def write(self, key: Hashable, write: Callable[[], None]) -> None:
-        """Now, or else as soon as there is room. Writes with the same `key` must be interchangeable."""
+    def write(self, step: Callable[[*Args], None], *args: *Args) -> None:
+        """Now, or else as soon as there is room. The same call is owed only once."""
+        key, write = (step, args), partial(step, *args)
         if (error := _failure_of(write)) and key not in self._owed:
             log.warning("can't record %s for now: %s", self._what, error)
             self._owed.add(key)

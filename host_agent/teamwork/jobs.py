@@ -1,8 +1,6 @@
 """The parent's side of delegation: following each job to its end, and telling the parent once per batch."""
 
 import re
-from collections.abc import Callable
-from functools import partial
 
 from host_agent.access.party import LONGWIRE, Party
 from host_agent.agents.directory import Directory
@@ -31,13 +29,13 @@ class Jobs:
         self._directory = directory
         self._account = network.account
         self._gap_end = gap_end(network.database)
-        self._arrears = Arrears("how a job has ended")
+        arrears = Arrears("how a job has ended")
         works.listen(self._follow)
-        mail.ledger.listen(lambda message: self._owe(self._follow, message.id) if message.job else None)
+        mail.ledger.listen(lambda message: arrears.write(self._follow, message.id) if message.job else None)
         network.events.listen(
-            "host", lambda event: self._owe(self._follow_all) if event.data == "revoked" else None
+            "host", lambda event: arrears.write(self._follow_all) if event.data == "revoked" else None
         )
-        network.events.listen("agent", lambda event: self._owe(self._offer_to, event.subject))
+        network.events.listen("agent", lambda event: arrears.write(self._offer_to, event.subject))
 
     def catch_up(self) -> None:
         for job in self.table.own():
@@ -142,9 +140,6 @@ class Jobs:
             )
             if job.finished_at and job.finished_at < before and not is_wanted:
                 self.table.remove(job.id)
-
-    def _owe(self, step: Callable[..., None], *ids: str) -> None:
-        self._arrears.write((step, ids), partial(step, *ids))
 
     def _follow_all(self) -> None:
         for job in self.table.own():

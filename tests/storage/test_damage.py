@@ -1,6 +1,5 @@
 import os
 import random
-import resource
 import shutil
 import sqlite3
 from contextlib import closing
@@ -17,6 +16,7 @@ from host_agent.upkeep.recovery import repair
 from shared import limits
 from shared.errors import LongwireError
 from tests.support.direct import ask, sql
+from tests.support.disks import no_file_beyond
 from tests.support.servers import wait_until
 
 PAGE = 4096
@@ -152,13 +152,8 @@ def test_a_backup_that_could_not_be_restored_is_never_written(used_host):
 def test_a_full_disk_leaves_a_damaged_home_as_it_was(home):
     spoil_page_of_messages(home.database)
     before, damage = Path(home.database).read_bytes(), damage_in(home)
-    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) // 2, usual[1]))
-    try:
-        with pytest.raises(LongwireError, match="Free some disk space"):
-            repair.repair(home, damage, salvage=True)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    with no_file_beyond(len(before) // 2), pytest.raises(LongwireError, match="Free some disk space"):
+        repair.repair(home, damage, salvage=True)
     assert Path(home.database).read_bytes() == before and not repair.reports(home)
 
 

@@ -1,4 +1,3 @@
-import resource
 import sqlite3
 from contextlib import closing
 
@@ -11,6 +10,7 @@ from host_agent.store.events import EventLog
 from host_agent.store.replays import Horizon
 from shared import limits
 from shared.errors import LongwireError
+from tests.support.disks import no_file_beyond
 
 
 @pytest.fixture
@@ -93,11 +93,6 @@ def test_a_shrink_that_has_room_only_for_its_commit_says_that_the_disk_is_full(d
     database.put("last", "x" * 20_000)
     database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
     database.forget("small")
-    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (limits.MIB, usual[1]))
-    try:
-        with pytest.raises(LongwireError, match="Free some disk space"):
-            database.shrink()
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    with no_file_beyond(limits.MIB), pytest.raises(LongwireError, match="Free some disk space"):
+        database.shrink()
     assert database.get("last", str) == "x" * 20_000

@@ -1,7 +1,6 @@
 """The messages that wait for a receiver on this host: which may go next, and how each try ended."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
 
 from host_agent.access.party import Party
 from host_agent.agents.card import BUSY
@@ -42,8 +41,7 @@ class Gate:
 
     def finish(self, ids: Iterable[str], outcome: Outcome) -> None:
         """Until this is recorded, these messages hold up all that their senders sent after them."""
-        ids = tuple(ids)
-        self._arrears.write(ids, partial(self.record, ids, outcome))
+        self._arrears.write(self.record, tuple(ids), outcome)
 
     def record(self, ids: Iterable[str], outcome: Outcome) -> None:
         """As `finish`, for a caller that tries again by itself."""

@@ -1,7 +1,5 @@
 """Telling a sender that a message failed, unless it is waiting and will hear that way."""
 
-from functools import partial
-
 from host_agent.access.party import LONGWIRE
 from host_agent.agents.registry import Registry
 from host_agent.link.network import Network
@@ -55,7 +53,7 @@ class Notices:
             self.consider(message.id)
 
     def consider(self, id: str) -> None:
-        self._arrears.write(id, partial(self._tell_if_owed, id))
+        self._arrears.write(self._tell_if_owed, id)
 
     def _tell_if_owed(self, id: str) -> None:
         message = self._ledger.get(id)
