@@ -6,6 +6,8 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from host_agent.kinds.endings import Ending
+from host_agent.kinds.kind import Mode
 from host_agent.terminal.viewers import Viewer
 from shared.status import AgentStatus
 
@@ -24,6 +26,13 @@ class State(Struct, frozen=True):
     hold_now: Hold | None  # the same, for a prompt that may go in while the agent works
     dialog: str | None = None  # with `blocked`: approval, question, trust, login, update…
     exit_code: int | None = None
+    ending: Ending | None = (
+        None  # of its last turn: there as soon as that shows as over, until the next begins
+    )
+    background: tuple[str, ...] | None = (
+        None  # the work that it says it has left running; None if it can't say
+    )
+    mode: Mode | None = None  # in force, by its own word
 
 
 class Capacity(Struct, frozen=True):
@@ -31,12 +40,22 @@ class Capacity(Struct, frozen=True):
 
     multiline: bool
     max_bytes: int | None
+    channel: str | None = None  # which run of the agent's own channel will carry it; None if it is typed
 
 
 class Outcome(Enum):
     TAKEN = auto()  # the agent took the text
     NOT_TAKEN = auto()  # it didn't, none of it is left behind, and it may be submitted again
     UNKNOWN = auto()  # nobody can tell; it must never be submitted again
+
+
+class Refusal(Struct, frozen=True):
+    """The agent's own settings, such as a prompt hook, turned the text away. Its model never saw it."""
+
+    reason: str
+
+
+Verdict = Outcome | Refusal
 
 
 class Driver(Protocol):
@@ -61,13 +80,13 @@ class Driver(Protocol):
 
     async def capacity(self) -> Capacity: ...
 
-    async def submit(self, submission: str, text: str, *, now: bool) -> Outcome:
+    async def submit(self, submission: str, text: str, *, now: bool) -> Verdict:
         """Give the agent one prompt, if the gate is open. `submission` is an id that is never reused.
 
         This may take as long as a dialog stays open. On TAKEN, `state` is idle only if the turn is over.
         """
 
-    async def recover(self, submission: str, text: str) -> Outcome:
+    async def recover(self, submission: str, text: str) -> Verdict:
         """Finish a submission that an earlier daemon may have begun."""
 
     def withdraw(self, submission: str) -> None:
@@ -78,7 +97,7 @@ class Driver(Protocol):
     async def interrupt(self) -> None: ...
 
     async def unpause(self) -> None:
-        """Take the usage limit on its screen to be over, so that the gate opens."""
+        """Take its usage limit to be over, so that the gate opens."""
 
     def dialog_digest(self) -> str | None: ...
 

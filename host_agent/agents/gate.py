@@ -1,8 +1,10 @@
 """Decides whether a prompt may be typed now, and if not, says why."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from host_agent.agents.driver import Hold
+from host_agent.agents.driver import Hold, State
+from host_agent.kinds.endings import Ending
 from shared.status import AgentStatus
 
 # A key may be on its way to the screen, and another is likely to follow.
@@ -48,3 +50,19 @@ def hold(facts: Facts, *, while_working: bool = False) -> Hold | None:
         (facts.typing, TYPING),
     )
     return next((reason for applies, reason in reasons if applies), None)
+
+
+def after(state: State, ending: Ending | None) -> State:
+    """The state of an agent whose last turn ended so.
+
+    A failed login needs a person, yet leaves the gate open: only the next prompt can show that it is mended.
+    """
+    if ending is None or state.status is not AgentStatus.IDLE:
+        return state
+    state = replace(state, ending=ending)
+    match ending.failure and ending.failure.cause:
+        case "limit":
+            return replace(state, status=AgentStatus.PAUSED, hold=PAUSED, hold_now=PAUSED)
+        case "login":
+            return replace(state, status=AgentStatus.BLOCKED, dialog="login")
+    return state

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import chain
 
 from host_agent.agents.card import Card
-from host_agent.agents.driver import Capacity, Driver, Outcome
+from host_agent.agents.driver import Capacity, Driver, Outcome, Verdict
 from host_agent.agents.files import AgentFiles
 from host_agent.agents.known_kinds import KnownKinds
 from host_agent.agents.registry import Registry
@@ -54,7 +54,7 @@ class Courier:
         self._database = database
         self._tasks = Tasks()
         self._rounds: dict[str, bool] = {}  # for each agent being served, whether to look again
-        self._unrecorded: dict[str, Outcome] = {}  # on a full disk, the journal may lack them too
+        self._unrecorded: dict[str, Verdict] = {}  # on a full disk, the journal may lack them too
         self._patience_ends = Alarm()
         ledger.listen(self._message_changed)
 
@@ -118,7 +118,7 @@ class Courier:
             outcome = await self._ask_transcript(card, text, outcome)
         self._conclude(agent, [message.id for message in messages], outcome)
 
-    async def _deliver(self, agent: str) -> Outcome | None:
+    async def _deliver(self, agent: str) -> Verdict | None:
         """None if there is nothing to try until something changes."""
         # Only a change of its card brings another try, and a full disk may have left that behind.
         self._supervisor.record(agent)
@@ -130,7 +130,7 @@ class Courier:
             return None
         return await self._submit(card, driver, await driver.capacity())
 
-    async def _submit(self, card: Card, driver: Driver, capacity: Capacity) -> Outcome | None:
+    async def _submit(self, card: Card, driver: Driver, capacity: Capacity) -> Verdict | None:
         state = driver.state
         if state.hold and state.hold_now:
             return None
@@ -152,7 +152,7 @@ class Courier:
         self._conclude(card.id, ids, outcome)
         return outcome
 
-    async def _ask_transcript(self, card: Card, text: str, outcome: Outcome) -> Outcome:
+    async def _ask_transcript(self, card: Card, text: str, outcome: Verdict) -> Verdict:
         """The agent's own history may show that it took a prompt. Its silence proves nothing."""
         if outcome is Outcome.UNKNOWN:
             with suppress(LongwireError):
@@ -161,7 +161,7 @@ class Courier:
                     return Outcome.TAKEN
         return outcome
 
-    def _conclude(self, agent: str, ids: list[str], outcome: Outcome) -> None:
+    def _conclude(self, agent: str, ids: list[str], outcome: Verdict) -> None:
         self._unrecorded[agent] = outcome
         with self._database.transaction():
             self._database.execute("DELETE FROM submissions WHERE agent = ?", agent)

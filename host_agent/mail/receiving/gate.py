@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from host_agent.access.party import Party
 from host_agent.agents.card import BUSY
-from host_agent.agents.driver import Outcome
+from host_agent.agents.driver import Outcome, Refusal, Verdict
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
 from host_agent.mail.ledger import Ledger
@@ -39,11 +39,11 @@ class Gate:
             self._count_steps(messages)
             return [self._ledger.change(message.id, submission=submission).id for message in messages]
 
-    def finish(self, ids: Iterable[str], outcome: Outcome) -> None:
+    def finish(self, ids: Iterable[str], outcome: Verdict) -> None:
         """Until this is recorded, these messages hold up all that their senders sent after them."""
         self._arrears.write(self.record, tuple(ids), outcome)
 
-    def record(self, ids: Iterable[str], outcome: Outcome) -> None:
+    def record(self, ids: Iterable[str], outcome: Verdict) -> None:
         """As `finish`, for a caller that tries again by itself."""
         with self._ledger.transaction():
             messages = [message for message in map(self._ledger.get, ids) if message]
@@ -71,7 +71,7 @@ class Gate:
                 if any(message.turn == card.current_turn for message in latest):
                     self._supervisor.prompted(card.id)
 
-    def _finish(self, message: Message, outcome: Outcome) -> None:
+    def _finish(self, message: Message, outcome: Verdict) -> None:
         if outcome is Outcome.TAKEN:
             card = self._registry.get(message.receiver.id)
             self._ledger.settle(message.id, Status.DELIVERED, turn=card.current_turn if card else None)
@@ -79,6 +79,8 @@ class Gate:
                 self._supervisor.prompted(card.id)
         elif outcome is Outcome.UNKNOWN:
             self._ledger.settle(message.id, Status.UNCONFIRMED, Reason.INTERRUPTED)
+        elif isinstance(outcome, Refusal):
+            self._ledger.settle(message.id, Status.NOT_DELIVERED, Reason.NOT_ALLOWED)
         elif message.withdrawn:
             self._ledger.settle(message.id, Status.NOT_DELIVERED, message.withdrawn)
         else:

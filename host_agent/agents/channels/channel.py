@@ -1,0 +1,52 @@
+"""The interface that each kind's own channel has, and what an agent states through it."""
+
+from typing import Protocol
+
+from msgspec import Struct
+
+from host_agent.agents.driver import Verdict
+from host_agent.kinds.endings import Ending
+from host_agent.kinds.kind import Mode
+from host_agent.kinds.requests import Request
+
+
+class Statement(Struct, frozen=True, kw_only=True):
+    """What an agent says of its main conversation: the one that its person sees, and no side one."""
+
+    run: str  # letters and digits that change whenever the channel forgets what it was given
+    working: bool = False
+    turns: int = 0  # grows as each begins, so that a short one is not missed
+    request: Request | None = None  # the oldest that is open; a subagent's too, since a person must answer it
+    waiting: str | None = None  # the sort of a dialog that is open, and is no `request`
+    ending: Ending | None = None  # of the last turn, from the moment at which `working` ends
+    background: tuple[str, ...] | None = None
+    mode: Mode | None = None
+    session: str | None = None
+    transcript_path: str | None = None
+    closed: str | None = None  # why it takes no prompt for now, so that one must be typed
+
+
+class Channel(Protocol):
+    """It is made with its socket's path and an `on_change`, which it calls after each change of `statement`."""
+
+    @property
+    def statement(self) -> Statement | None:
+        """None until the handshake, and while the agent's end is lost."""
+
+    async def run(self) -> None:
+        """Keep in touch with the agent, until cancelled. It may have been running under an earlier daemon."""
+
+    async def submit(self, submission: str, text: str, *, now: bool) -> Verdict:
+        """TAKEN only on the agent's receipt that a turn took it, and once `statement` shows that turn.
+
+        `now` is given only while it works, and asks for the running turn's next step.
+        """
+
+    async def recover(self, submission: str) -> Verdict:
+        """What became of one that an earlier daemon may have given to this same run."""
+
+    async def decide(self, request: str, approve: bool) -> None:
+        """Approve that request this once, or deny it. Denying a question dismisses it."""
+
+    async def answer(self, request: str, answers: list[list[str]]) -> None:
+        """For each of that request's questions, the labels of the chosen options, or a text of one's own."""
