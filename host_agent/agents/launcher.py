@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable
 from functools import partial
 
-from host_agent.agents.card import CHAT, Card
+from host_agent.agents.card import CHAT, DEFAULT_SIZE, Card
 from host_agent.agents.chat.copies import Copies
 from host_agent.agents.chat.driver import ChatDriver, OpenTerminal
 from host_agent.agents.chat.launch import agent_command, chat_of, plan_chat
@@ -97,7 +97,8 @@ class Launcher:
             argv=launch.argv,
             env=env,
             cwd=card.cwd,
-            size=self._registry.setup(card.id).size,
+            size=DEFAULT_SIZE,
+            window=self._registry.setup(card.id).size if action == "new" else None,
             socket_path=self._home.holder_socket(card.id),
             folder=self._home.agent_folder(card.id),
         )

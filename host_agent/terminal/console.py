@@ -43,6 +43,7 @@ class Notes(msgspec.Struct):
     was_ready: bool = False
     turn_due: float | None = None  # when a slow turn must show, by the machine's monotonic clock
     resumes: bool = False  # it was launched into an earlier conversation
+    own_size: tuple[int, int] | None = None  # its size while no viewer gives it one
 
 
 class Observer(Protocol):
@@ -80,7 +81,7 @@ class Console:
         self._snapshot_offset = 0
         self._snapshot_due = self._packing_due = False
         self._splitter = stream.Splitter()
-        self._viewers: set[Viewer] = set()
+        self._viewers: list[Viewer] = []
         self._tasks = Tasks()
 
     @property
@@ -143,8 +144,9 @@ class Console:
             self.screen.resize(*size)
             self.link.send(wire.RESIZE, 0, wire.SIZE.pack(*size))
             self._plan_snapshot()  # older output would be replayed at the wrong size
-            for viewer in self._viewers - {by}:  # the window of `by` has rearranged itself
-                viewer.redraw()
+            for viewer in self._viewers:
+                if viewer is not by:  # the window of `by` has rearranged itself
+                    viewer.redraw()
 
     def dump(self, scrollback: bool, window: tuple[int, int]) -> bytes:
         if window == ANY_SIZE:
@@ -163,7 +165,7 @@ class Console:
         viewer = Viewer(self, size, read_only, title, send)
         if self.exited or self.let_go:
             viewer.end()
-        self._viewers.add(viewer)
+        self._viewers.append(viewer)
         self._tasks.spawn(self._serve(viewer), "viewer")
         return viewer
 
@@ -176,7 +178,15 @@ class Console:
         try:
             await viewer.run()
         finally:
-            self._viewers.discard(viewer)
+            self._viewers.remove(viewer)
+            self._fit_those_left()
+
+    def _fit_those_left(self) -> None:
+        """A window that has gone, perhaps with an earlier daemon, must not leave the agent cramped."""
+        self.notes.own_size = self.notes.own_size or self.screen.size
+        sizes = [sane_size(*viewer.size) for viewer in self._viewers if not viewer.read_only]
+        if self.screen.size not in sizes and not self.let_go:
+            self.resize(*(sizes[-1] if sizes else self.notes.own_size))
 
     def _on_frame(self, operation: int, number: int, blob: bytes) -> None:
         match operation:
@@ -198,6 +208,7 @@ class Console:
                 self.quiet_since = time.monotonic() - number / 1000
                 self._answers_queries = True
                 self._ready.set()
+                self._fit_those_left()
                 if self.observer:
                     self.observer.on_caught_up()
             case wire.EXIT:

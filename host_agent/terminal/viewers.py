@@ -32,8 +32,8 @@ class Viewer:
         title: str,
         send: Callable[[bytes], Awaitable[None]],
     ) -> None:
-        self.title = title
-        self._viewed, self._size, self._read_only, self._send = viewed, size, read_only, send
+        self.title, self.size, self.read_only = title, size, read_only
+        self._viewed, self._send = viewed, send
         self._backlog = bytearray()
         self._behind = False
         self._ending = False
@@ -45,12 +45,12 @@ class Viewer:
         self._limit = limits.VIEWER_BACKLOG + len(self._backlog)
 
     def type(self, data: bytes) -> None:
-        if not self._read_only and not self._ending:
-            self._viewed.type(data, self._size)
+        if not self.read_only and not self._ending:
+            self._viewed.type(data, self.size)
 
     def resize(self, cols: int, rows: int) -> None:
-        self._size = (cols, rows)
-        if self._read_only:
+        self.size = (cols, rows)
+        if self.read_only:
             self.redraw()
         elif not self._ending:
             self._viewed.resize(cols, rows, self)
@@ -109,5 +109,5 @@ class Viewer:
                 await self._wake.wait()
 
     def _picture(self, preparation: bytes, scrollback: bool) -> bytes:
-        dump = stream.with_name(self._viewed.dump(scrollback, self._size), self.title)
+        dump = stream.with_name(self._viewed.dump(scrollback, self.size), self.title)
         return preparation + stream.window_title(self.title) + dump

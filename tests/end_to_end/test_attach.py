@@ -62,6 +62,18 @@ def test_attaching_from_another_host_feels_like_the_program_itself(laptop, gpu):
             assert window.output.rindex(b"1000l") > window.output.rindex(b"1000h")
 
 
+def test_an_agent_does_not_keep_the_size_of_the_window_that_ran_it(host):
+    program = ("sh", "-c", "trap 'stty size' WINCH; stty size; while :; do read line; done")
+    with Window(host, "run", "generic", "--name", "lead", "--", *program, size=(80, 24)) as window:
+        window.wait_for("24 80")
+        window.type(DETACH)
+        window.finish()
+    wait_until(lambda: host.json("read", "lead")["text"].endswith("40 120"), "its own size")
+    host.json("stop", "lead")
+    host.json("resume", "lead")
+    assert host.json("read", "lead")["text"] == "40 120"
+
+
 def test_closing_the_window_leaves_the_agent_running(host):
     agent = ScriptedAgent(host, "lead")
     with Window(host, "run", "generic", "--name", "lead", "--", *agent.command) as window:

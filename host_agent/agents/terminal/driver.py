@@ -56,7 +56,9 @@ class TerminalDriver:
         socket_path: str,
         folder: str,
         on_change: Callable[[], None],
+        window: tuple[int, int] | None = None,
     ) -> Self:
+        """`size` is its own. It starts with that of `window`, if a person is about to attach from one."""
         if not kind.plain_terminal and processes.is_interactive_shell(argv):
             problem = (
                 "An interactive shell is not an agent: it would run each message as a command. "
@@ -65,17 +67,18 @@ class TerminalDriver:
             raise LongwireError("agent_not_ready", problem)
         if not os.path.isdir(cwd):
             raise LongwireError("agent_not_ready", f"Can't start {argv[0]} in {cwd}: no such folder.")
+        first_size = sane_size(*(window or size))
         try:
-            pid = await asyncio.to_thread(_start, argv, env, cwd, sane_size(*size), socket_path, folder)
+            pid = await asyncio.to_thread(_start, argv, env, cwd, first_size, socket_path, folder)
         except OSError as error:
             hint = f" To install it: {kind.install_hint}" if kind.install_hint else ""
             raise LongwireError("agent_not_ready", f"Can't start {argv[0]}: {error}.{hint}") from None
         console = Console(folder, is_new=True)
         await console.connect(socket_path)
         console.pid = pid
-        if take_flag(argv, kind.arguments.resume_flags)[0]:
-            console.notes.resumes = True
-            console.keep_notes()
+        console.notes.own_size = size
+        console.notes.resumes = bool(take_flag(argv, kind.arguments.resume_flags)[0])
+        console.keep_notes()
         return cls(kind, console, AgentStatus.STARTING, on_change)
 
     @classmethod

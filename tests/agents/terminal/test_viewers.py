@@ -39,6 +39,25 @@ async def test_the_terminal_has_the_size_of_whoever_typed_last(agent):
     await agent.until(lambda: agent.driver.text().endswith("22 60"))
 
 
+async def test_the_size_goes_back_as_viewers_leave_or_die_with_the_daemon(agent):
+    async def size_is(size):
+        await agent.driver.press(["enter"])
+        await agent.until(lambda: agent.driver.text().endswith(size))
+
+    await agent.spawn(["sh", "-c", "while read line; do stty size; done"])
+    agent.attach(size=(50, 10), read_only=True)
+    first, second = (agent.attach(size=size)[0] for size in ((90, 20), (70, 25)))
+    for viewer, size in ((second, "20 90"), (first, "30 100")):
+        viewer.close()
+        await viewer.closed()
+        await size_is(size)
+    agent.attach(size=(80, 24))
+    await size_is("24 80")
+    await agent.lose_daemon()
+    await agent.reconnect()
+    await size_is("30 100")
+
+
 async def test_a_query_is_answered_once_and_the_title_has_the_name(agent):
     program = r"stty -echo; read go; printf '\033]0;busy\007\033[6n'; read answer; echo got ${answer#?}; cat"
     await agent.spawn(["sh", "-c", program])
