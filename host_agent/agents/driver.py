@@ -9,6 +9,7 @@ from msgspec import Struct
 from host_agent.kinds.endings import Ending
 from host_agent.kinds.kind import Mode
 from host_agent.terminal.viewers import Viewer
+from shared.names import new_id
 from shared.status import AgentStatus
 
 
@@ -41,6 +42,14 @@ class Capacity(Struct, frozen=True):
     multiline: bool
     max_bytes: int | None
     channel: str | None = None  # which run of the agent's own channel will carry it; None if it is typed
+
+    def new_submission(self) -> str:
+        """The id names its way, so that after a crash only that way is asked what became of it."""
+        return f"{self.channel}.{new_id()}" if self.channel else new_id()
+
+    @staticmethod
+    def channel_of(submission: str) -> str:
+        return submission.rpartition(".")[0]
 
 
 class Outcome(Enum):

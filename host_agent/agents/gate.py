@@ -12,6 +12,7 @@ TYPING_PAUSE = 1.0
 
 EXITED = Hold("exited", "The agent has exited. Resume it to deliver what waits.")
 STARTING = Hold("starting", "The agent is still starting.")
+UNHEARD = Hold("starting", "The agent has not answered since the daemon started.")
 WORKING = Hold("working", "The agent is in the middle of a turn.")
 PAUSED = Hold("paused", "The agent is at its usage limit.")
 SHELL = Hold("shell", "A shell has the agent's terminal, and would run the message. Attach and leave it.")
@@ -50,6 +51,15 @@ def hold(facts: Facts, *, while_working: bool = False) -> Hold | None:
         (facts.typing, TYPING),
     )
     return next((reason for applies, reason in reasons if applies), None)
+
+
+def on_record(status: AgentStatus, dialog: str | None) -> State | None:
+    """The state that a card stands for until its agent answers a new daemon. Nothing can go in yet."""
+    if status in (AgentStatus.STARTING, AgentStatus.EXITED):
+        return None
+    status = AgentStatus.IDLE if status is AgentStatus.DONE else status
+    why = hold(Facts(status=status, dialog=dialog)) or UNHEARD
+    return State(status, "the last daemon's record", why, why, dialog)
 
 
 def after(state: State, ending: Ending | None) -> State:

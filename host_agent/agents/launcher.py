@@ -6,7 +6,10 @@ import shutil
 from collections.abc import Callable
 from functools import partial
 
+from host_agent.agents import gate
 from host_agent.agents.card import CHAT, DEFAULT_SIZE, Card
+from host_agent.agents.channels.driver import ChannelDriver
+from host_agent.agents.channels.table import CHANNELS
 from host_agent.agents.chat.copies import Copies
 from host_agent.agents.chat.driver import ChatDriver, OpenTerminal
 from host_agent.agents.chat.launch import agent_command, chat_of, plan_chat
@@ -24,6 +27,7 @@ from host_agent.kinds.history import LOCATING_VARIABLES
 from host_agent.kinds.kind import Kind
 from host_agent.kinds.launch import plan_launch
 from host_agent.kinds.request import Action, Launch, LaunchRequest
+from host_agent.store.arrears import Arrears
 from shared.errors import LongwireError
 
 
@@ -36,6 +40,7 @@ class Launcher:
         self._registry = registry
         self._kinds = kinds
         self._copies = copies
+        self._arrears = Arrears("an agent's conversation")
 
     def plan(self, card: Card, action: Action, base_env: dict[str, str]) -> tuple[Launch, dict[str, str]]:
         """The launch and its whole environment. It changes nothing, and refuses what could not start."""
@@ -58,6 +63,7 @@ class Launcher:
             preapproved_commands=(*(each.command for each in allowed), "prompt") if allowed else (),
             preapproved_tools=(*(each.name for each in allowed), "sessions_send") if allowed else (),
             mcp=settings.agents.mcp or kind.reply_by == "tool",
+            channel_socket=None if _why_no_channel(card, kind) else self._home.channel_socket(card.id),
             env=env,
             cwd=card.cwd,
         )
@@ -89,6 +95,7 @@ class Launcher:
             card.id,
             session=launch.session,
             transcript_path=launch.transcript_path,
+            no_channel=_why_no_channel(card, self._kinds.of(card)) or launch.no_channel,
             history_env={name: env[name] for name in LOCATING_VARIABLES if name in env},
         )
         spawn = partial(
@@ -122,7 +129,7 @@ class Launcher:
         self, card: Card, open_terminal: OpenTerminal, on_change: Callable[[], None], *, is_new: bool
     ) -> Driver:
         if card.interface != CHAT:
-            return await open_terminal(on_change=on_change)
+            return await self._drive_terminal(card, open_terminal, on_change, is_new=is_new)
         return await ChatDriver.open(
             open_terminal,
             socket_path=self._home.chat_socket(card.id),
@@ -132,10 +139,37 @@ class Launcher:
             on_snapshot=partial(self._keep_up, card.id),
         )
 
+    async def _drive_terminal(
+        self, card: Card, open_terminal: OpenTerminal, on_change: Callable[[], None], *, is_new: bool
+    ) -> Driver:
+        channel = CHANNELS.get(self._kinds.of(card).wiring or "")
+        if channel is None or self._registry.setup(card.id).no_channel:
+            return await open_terminal(on_change=on_change)
+        return await ChannelDriver.open(
+            open_terminal,
+            partial(channel, self._home.channel_socket(card.id)),
+            on_record=None if is_new else gate.on_record(card.status, card.dialog),
+            on_change=on_change,
+            on_conversation=partial(self._follow, card.id),
+        )
+
+    def _follow(self, agent: str, session: str, transcript_path: str | None) -> None:
+        self._arrears.write(self._record_conversation, agent, session, transcript_path)
+
+    def _record_conversation(self, agent: str, session: str, transcript_path: str | None) -> None:
+        if self._registry.get(agent):
+            self._registry.change_setup(agent, session=session, transcript_path=transcript_path)
+
     def _keep_up(self, agent: str, snapshot: Snapshot) -> None:
         if snapshot.session and self._registry.get(agent):
             self._registry.change_setup(agent, session=snapshot.session)
         self._copies.grew(agent)
+
+
+def _why_no_channel(card: Card, kind: Kind) -> str | None:
+    if card.interface == CHAT or kind.wiring not in CHANNELS:
+        return "its kind has no channel"
+    return None if kind.channel else f"`channel` is off under [kinds.{kind.name}] in config.toml"
 
 
 def _check_program(program: str, install_hint: str, cwd: str, path: str) -> None:

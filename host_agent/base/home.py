@@ -46,6 +46,9 @@ class Home:
     def chat_socket(self, agent: str) -> str:
         return os.path.join(self.sockets, f"{agent[:16]}.chat")
 
+    def channel_socket(self, agent: str) -> str:
+        return os.path.join(self.sockets, f"{agent[:16]}.own")
+
     def create(self) -> None:
         try:
             os.makedirs(self.root, mode=0o700, exist_ok=True)

@@ -127,6 +127,7 @@ def _explanation(agent: Json) -> str:
         {
             "agent": summary(agent),
             "signal": agent["signal"],
+            "way": agent.get("way") and f"{agent['way']}: {agent['why']}",
             "gate": f"{agent['waiting_for'] or 'open'}: {agent['detail']}",
             "answer": agent["seen"] and f"longwire {verbs} {label(agent)} --seen {agent['seen']}",
             "tested": agent.get("tested_version") and f"with {agent['kind']} {agent['tested_version']}",

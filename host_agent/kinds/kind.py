@@ -163,6 +163,7 @@ class Kind(Record, frozen=True):
     transcript: Literal["claude", "codex", "gemini", "opencode", "aider"] | None = None
     # Which program's way of taking hooks, an MCP server and permissions it has.
     wiring: Literal["claude", "codex", "gemini", "opencode", "aider"] | None = None
+    channel: bool = False  # messages go through its wiring's channel, and are typed only without a handshake
     arguments: Arguments = Arguments()
     env: dict[str, str] = {}
     events: dict[str, EventType] = {}

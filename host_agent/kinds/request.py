@@ -23,6 +23,7 @@ class LaunchRequest(Struct, frozen=True, kw_only=True):
     preapproved_commands: tuple[str, ...] = ()
     preapproved_tools: tuple[str, ...] = ()
     mcp: bool = True
+    channel_socket: str | None = None  # for the agent's own channel; None if it is to have none
     env: dict[str, str] = {}
     cwd: str
 
@@ -34,3 +35,4 @@ class Launch(Struct, frozen=True, kw_only=True):
     additions: dict[str, str] = {}  # the same, to append to files that another agent may be writing
     session: str | None = None  # None until the agent's hooks tell
     transcript_path: str | None = None
+    no_channel: str | None = None  # why the wiring has left out the channel that was asked for

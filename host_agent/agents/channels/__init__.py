@@ -1,1 +1,1 @@
-"""Reaching a terminal agent through a channel of its own, which takes prompts and states its status as data."""
+"""Reaching a terminal agent through a channel of its own, which takes prompts and states its status."""

@@ -27,14 +27,17 @@ class Statement(Struct, frozen=True, kw_only=True):
 
 
 class Channel(Protocol):
-    """It is made with its socket's path and an `on_change`, which it calls after each change of `statement`."""
+    """It is made with its socket's path and an `on_change`, to call after each change of `statement`."""
 
     @property
     def statement(self) -> Statement | None:
         """None until the handshake, and while the agent's end is lost."""
 
     async def run(self) -> None:
-        """Keep in touch with the agent, until cancelled. It may have been running under an earlier daemon."""
+        """Keep in touch with the agent, which may have begun under an earlier daemon, until cancelled.
+
+        Whoever then still waits for a verdict gets UNKNOWN.
+        """
 
     async def submit(self, submission: str, text: str, *, now: bool) -> Verdict:
         """TAKEN only on the agent's receipt that a turn took it, and once `statement` shows that turn.
@@ -44,6 +47,9 @@ class Channel(Protocol):
 
     async def recover(self, submission: str) -> Verdict:
         """What became of one that an earlier daemon may have given to this same run."""
+
+    def withdraw(self, submission: str) -> None:
+        """Ask that a submission under way end as NOT_TAKEN, if it still can."""
 
     async def decide(self, request: str, approve: bool) -> None:
         """Approve that request this once, or deny it. Denying a question dismisses it."""

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Self
 
 from host_agent.agents import gate
-from host_agent.agents.card import BUSY, SETTLED, Card
+from host_agent.agents.card import Card
 from host_agent.agents.chat.line import Line
 from host_agent.agents.driver import Capacity, Hold, Outcome, State
 from host_agent.agents.terminal.driver import TerminalDriver
@@ -23,7 +23,6 @@ _OUTCOMES = {"taken": Outcome.TAKEN, "not_taken": Outcome.NOT_TAKEN, "unknown": 
 _OTHER_VERSION = Hold(
     "other_version", "Another version of Longwire started this agent. Stop it and resume it."
 )
-_UNHEARD = Hold("starting", "The agent's console has not answered since the daemon started.")
 _SIGNAL = "the Agent Client Protocol"
 
 
@@ -32,7 +31,7 @@ class ChatDriver:
 
     def __init__(self, socket_path: str, folder: str, on_record: Card | None) -> None:
         self._folder = folder
-        self._last_known = _state_of(on_record) if on_record else None
+        self._last_known = gate.on_record(on_record.status, on_record.dialog) if on_record else None
         self._line = Line(socket_path, self._heard)
         self._tasks = Tasks()
         self._listening: asyncio.Task[None] | None = None
@@ -184,12 +183,3 @@ class ChatDriver:
         if self._has_exited and self._listening:
             self._listening.cancel()
             self._on_change()
-
-
-def _state_of(card: Card) -> State | None:
-    """The gate stays shut, since nothing can be submitted yet."""
-    if card.status not in BUSY + SETTLED:
-        return None
-    status = card.status if card.status in BUSY else AgentStatus.IDLE
-    hold = gate.hold(gate.Facts(status=status, dialog=card.dialog)) or _UNHEARD
-    return State(status, "the last daemon's record", hold, hold, card.dialog)

@@ -23,6 +23,14 @@ def approved_commands(request: LaunchRequest) -> list[str]:
     return [f"{program} {command}" for command in request.preapproved_commands for program in programs]
 
 
+def plugin_source(name: str, **constants: object) -> str:
+    """A plugin of ours from this folder, after its constants and its line to the daemon."""
+    sources = (
+        Path(__file__).with_name(each).read_text(encoding="utf-8") for each in ("plugin_line.js", name)
+    )
+    return "\n".join([*(f"const {key} = {json.dumps(value)}" for key, value in constants.items()), *sources])
+
+
 def read_settings(path: Path) -> Settings:
     try:
         data = path.read_bytes()

@@ -23,7 +23,6 @@ from host_agent.mail.receiving.prompts import Prompts
 from host_agent.store.database import Database
 from shared import limits
 from shared.errors import LongwireError
-from shared.names import new_id
 from shared.payloads import PERSON
 from shared.status import Reason, Status
 
@@ -143,7 +142,7 @@ class Courier:
             return None
         kind = self._kinds.of(card)
         messages, text = self._prompts.compose(chain([first], waiting), kind, capacity)
-        submission = new_id()
+        submission = capacity.new_submission()
         with self._database.transaction():
             self._database.execute("INSERT INTO submissions VALUES (?, ?, ?)", card.id, submission, text)
             ids = self._gate.begin(messages, submission)

@@ -8,6 +8,8 @@ from typing import Annotated
 from msgspec import Meta
 
 from host_agent.agents.card import EXTERNAL, Card
+from host_agent.agents.channels.driver import ChannelDriver
+from host_agent.agents.channels.ways import way_of
 from host_agent.agents.crew import Crew
 from host_agent.agents.terminal.driver import TerminalDriver
 from host_agent.base.channel import Closed, Json
@@ -55,13 +57,15 @@ class TerminalOperations:
         if target.interface == EXTERNAL:
             return Answer(result | {"detail": "It takes its messages with `longwire inbox`.", "seen": None})
         async with self._supervisor.terminal(target) as driver:
-            hold = driver.state.hold
+            hold, (way, why) = driver.state.hold, way_of(driver, self._registry.setup(target.id))
             return Answer(
                 result
                 | {
                     "signal": driver.state.signal,
                     "waiting_for": hold.code if hold else None,
-                    "detail": hold.detail if hold else "A message would be typed at once.",
+                    "detail": hold.detail if hold else "A message would go in at once.",
+                    "way": way,
+                    "why": why,
                     "seen": driver.dialog_digest(),
                     "request": harmless(driver.dialog_text() or "") or None,
                     "tested_version": self._kinds.of(target).tested_version,
@@ -117,13 +121,19 @@ class TerminalOperations:
         await self._supervisor.launched(card.id)
         kind, driver = self._kinds.of(card), self._supervisor.running(card.id)
         happened = parse_event(kind, convert(event, Json, "The event"))
-        if happened is None or not isinstance(driver, TerminalDriver):
+        terminal = driver.terminal if isinstance(driver, ChannelDriver) else driver
+        if happened is None or not isinstance(terminal, TerminalDriver):
+            return Answer({"output": ""})
+        if (
+            isinstance(driver, ChannelDriver) and driver.statement
+        ):  # that knows which conversation is the main one
+            terminal.on_event(happened)
             return Answer({"output": ""})
         if happened.session and happened.type != "end":
             self._registry.change_setup(
                 card.id, session=happened.session, transcript_path=happened.transcript_path
             )
-        driver.on_event(happened)
+        terminal.on_event(happened)
         handover, text = self._courier.take_urgent(card) if happened.takes_text else ([], "")
         return Answer({"output": hook_answer(happened.name, text) if handover else ""}, handover=handover)
 

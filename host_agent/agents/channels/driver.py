@@ -1,0 +1,261 @@
+"""The driver of a terminal agent that has a channel of its own. Without a handshake, it types."""
+
+import asyncio
+import hashlib
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Self
+
+from msgspec.structs import replace
+
+from host_agent.agents import gate
+from host_agent.agents.channels.channel import Channel, Statement
+from host_agent.agents.driver import Capacity, Outcome, State, Verdict
+from host_agent.agents.terminal import dialogs
+from host_agent.agents.terminal.driver import TerminalDriver
+from host_agent.base.tasks import Tasks, within
+from host_agent.kinds.requests import Request, parse_answers
+from host_agent.terminal.viewers import Viewer
+from shared.errors import LongwireError
+from shared.status import AgentStatus
+
+OpenChannel = Callable[[Callable[[], None]], Channel]  # given its `on_change`
+OnConversation = Callable[[str, str | None], None]  # given its id and its history's path
+
+SIGNAL = "its own channel"
+_HANDSHAKE = 5.0  # seconds from its first prompt, or from the daemon's start
+_REUNION = 1.0  # for which a new daemon waits, so that the command which started it finds the channel
+
+
+class ChannelDriver:
+    terminal: TerminalDriver
+    _listening: asyncio.Task[None]
+
+    def __init__(
+        self, open_channel: OpenChannel, on_record: State | None, on_conversation: OnConversation
+    ) -> None:
+        self._on_conversation = on_conversation
+        self._channel = open_channel(self._changed)
+        self._awaited: State | None = on_record or State(
+            AgentStatus.STARTING, "no handshake yet", gate.STARTING, gate.STARTING
+        )
+        self.state = self._awaited
+        self._tasks = Tasks()
+        self._handshake: asyncio.TimerHandle | None = None
+        self._turns: tuple[str, int] | None = None  # the run and its count, as last shown
+        self._limit_over: tuple[str, int] | None = None
+        self._news = asyncio.Event()
+        self._is_open = False
+        self._on_change: Callable[[], None] = lambda: None
+
+    @classmethod
+    async def open(
+        cls,
+        open_terminal: Callable[..., Awaitable[TerminalDriver]],
+        open_channel: OpenChannel,
+        *,
+        on_record: State | None,
+        on_change: Callable[[], None],
+        on_conversation: OnConversation,
+    ) -> Self:
+        """`on_change` is not called before this has returned; read `state` then.
+
+        `on_record` is the state of an agent that runs already. It stands until the handshake.
+        """
+        self = cls(open_channel, on_record, on_conversation)
+        self.terminal = await open_terminal(on_change=self._changed)
+        self._is_open = True
+        self._listening = self._tasks.spawn(self._channel.run(), "an agent's channel")
+        self._changed()
+        if on_record:
+            with suppress(TimeoutError):
+                await within(self._until_handshake(), _REUNION)
+        self._on_change = on_change
+        return self
+
+    @property
+    def statement(self) -> Statement | None:
+        return None if self._has_exited else self._channel.statement
+
+    @property
+    def pid(self) -> int:
+        return self.terminal.pid
+
+    @property
+    def holder_pid(self) -> int:
+        return self.terminal.holder_pid
+
+    def text(self, lines: int | None = None) -> str:
+        return self.terminal.text(lines)
+
+    def report(self, status: AgentStatus) -> None:
+        self.terminal.report(status)
+
+    async def capacity(self) -> Capacity:
+        if (statement := self.statement) and not statement.closed:
+            return Capacity(multiline=True, max_bytes=None, channel=statement.run)
+        return await self.terminal.capacity()
+
+    async def submit(self, submission: str, text: str, *, now: bool) -> Verdict:
+        if not (run := Capacity.channel_of(submission)):
+            return await self.terminal.submit(submission, text, now=now)
+        is_held = self.state.hold_now if now else self.state.hold
+        if is_held or run != (await self.capacity()).channel:
+            return Outcome.NOT_TAKEN
+        return await self._unless_let_go(self._channel.submit(submission, text, now=now))
+
+    async def recover(self, submission: str, text: str) -> Verdict:
+        """Only the way that was given it can tell, and never the other."""
+        if not (run := Capacity.channel_of(submission)):
+            return await self.terminal.recover(submission, text)
+        await self._until_handshake()
+        if self.statement is None or self.statement.run != run:
+            return Outcome.UNKNOWN
+        return await self._unless_let_go(self._channel.recover(submission))
+
+    def withdraw(self, submission: str) -> None:
+        (self._channel if Capacity.channel_of(submission) else self.terminal).withdraw(submission)
+
+    async def press(self, keys: list[str]) -> None:
+        await self.terminal.press(keys)
+
+    async def interrupt(self) -> None:
+        await self.terminal.interrupt()
+
+    async def unpause(self) -> None:
+        await self.terminal.unpause()
+        if self.state.status is AgentStatus.PAUSED:
+            self._limit_over = self._turns
+            self._changed()
+
+    def dialog_digest(self) -> str | None:
+        if request := self._request:
+            return hashlib.sha256(f"{request.id}\n{request}".encode()).hexdigest()[:16]
+        return self.terminal.dialog_digest()
+
+    def dialog_text(self) -> str | None:
+        return str(request) if (request := self._request) else self.terminal.dialog_text()
+
+    async def answer(self, approve: bool, seen: str | None) -> None:
+        if (request := self._request_seen(seen)) is None:
+            await self.terminal.answer(approve, seen)
+            return
+        if approve and request.questions:
+            raise _refused("It asks a question, and not for approval. Use `longwire answer`.")
+        await self._channel.decide(request.id, approve)
+        await self._until_closed(request)
+
+    async def answer_question(self, text: str, seen: str | None) -> str:
+        if (request := self._request_seen(seen)) is None:
+            return await self.terminal.answer_question(text, seen)
+        if not request.questions:
+            raise _refused("This dialog (approval) is not a question. Only a person may approve or deny it.")
+        await self._channel.answer(request.id, parse_answers(request.questions, text))
+        await self._until_closed(request)
+        return str(request)
+
+    def attach(
+        self, *, size: tuple[int, int], read_only: bool, title: str, send: Callable[[bytes], Awaitable[None]]
+    ) -> Viewer:
+        return self.terminal.attach(size=size, read_only=read_only, title=title, send=send)
+
+    def retitle(self, title: str) -> None:
+        self.terminal.retitle(title)
+
+    async def stop(self) -> None:
+        await self.terminal.stop()
+        await self._close()
+
+    async def disconnect(self) -> None:
+        await self._close()
+        await self.terminal.disconnect()
+
+    @property
+    def _has_exited(self) -> bool:
+        return self.terminal.state.status is AgentStatus.EXITED
+
+    @property
+    def _request(self) -> Request | None:
+        return self.statement.request if self.statement else None
+
+    def _request_seen(self, seen: str | None) -> Request | None:
+        if self._request and seen not in (None, self.dialog_digest()):
+            raise _refused(dialogs.DIALOG_CHANGED)
+        return self._request
+
+    async def _unless_let_go(self, work: Awaitable[Verdict]) -> Verdict:
+        verdict = await work
+        if verdict is Outcome.UNKNOWN and not self._is_open and not self._has_exited:
+            raise asyncio.CancelledError  # the agent lives on, so the outcome is the next daemon's to find
+        return verdict
+
+    async def _until_handshake(self) -> None:
+        await self._until(lambda: not self._awaited)
+
+    async def _until_closed(self, request: Request) -> None:
+        with suppress(TimeoutError):
+            await within(self._until(lambda: self._request != request), dialogs.REACTION_TIMEOUT)
+
+    async def _until(self, condition: Callable[[], bool]) -> None:
+        while not condition():
+            self._news.clear()
+            await self._news.wait()
+
+    async def _close(self) -> None:
+        self._is_open = False
+        if self._handshake:
+            self._handshake.cancel()
+        await self._tasks.close()
+
+    def _changed(self) -> None:
+        if not self._is_open:
+            return
+        shown, statement = self.terminal.state, self.statement
+        if self._has_exited and not self._listening.cancelling():
+            self._listening.cancel()
+        if statement or self._has_exited:
+            self._awaited = None
+        if statement:
+            if statement.session:
+                self._on_conversation(statement.session, statement.transcript_path)
+            turns = statement.run, statement.turns
+            if self._turns and turns[0] == self._turns[0] and turns != self._turns:
+                self._publish(State(AgentStatus.WORKING, SIGNAL, gate.WORKING, gate.WORKING))
+            self._turns = turns
+            self._publish(_stated(statement, shown, limit_is_over=turns == self._limit_over))
+        elif self._awaited and shown.status not in (AgentStatus.STARTING, AgentStatus.BLOCKED):
+            loop = asyncio.get_running_loop()
+            self._handshake = self._handshake or loop.call_later(_HANDSHAKE, self._stop_waiting)
+            self._publish(self._awaited)
+        else:
+            self._publish(shown)
+        self._news.set()
+
+    def _stop_waiting(self) -> None:
+        self._awaited = None
+        self._changed()
+
+    def _publish(self, state: State) -> None:
+        if state != self.state:
+            self.state = state
+            self._on_change()
+
+
+def _stated(statement: Statement, shown: State, *, limit_is_over: bool) -> State:
+    """The screen adds only what no channel states: a dialog between turns, and whether typing is safe."""
+    own_dialog = shown.dialog if not (statement.working or shown.ending) and shown.dialog != "menu" else None
+    if statement.request:
+        dialog: str | None = statement.request.dialog
+    else:
+        dialog = own_dialog or (statement.waiting and (shown.dialog or statement.waiting))
+    status = AgentStatus.BLOCKED if dialog else AgentStatus.WORKING if statement.working else AgentStatus.IDLE
+    facts = gate.Facts(status=status, dialog=dialog)
+    hold, hold_now = gate.hold(facts), gate.hold(facts, while_working=True)
+    if statement.closed:
+        hold = hold_now = hold or shown.hold
+    state = State(status, SIGNAL, hold, hold_now, dialog, background=statement.background)
+    return gate.after(replace(state, mode=statement.mode), None if limit_is_over else statement.ending)
+
+
+def _refused(message: str) -> LongwireError:
+    return LongwireError("agent_not_ready", message)

@@ -1,0 +1,27 @@
+"""Which way an agent's messages take, and why, for a person to read."""
+
+from typing import Literal
+
+from host_agent.agents.card import Setup
+from host_agent.agents.channels.driver import ChannelDriver
+from host_agent.agents.chat.driver import ChatDriver
+from host_agent.agents.driver import Driver
+
+Way = Literal["channel", "typing"]
+
+_NO_HANDSHAKE = (
+    "its channel has made no handshake; an older version, a policy, safe mode or a setting such as "
+    "disableAllHooks keeps it from loading"
+)
+
+
+def way_of(driver: Driver, setup: Setup) -> tuple[Way, str]:
+    if isinstance(driver, ChatDriver):
+        return "channel", "it speaks the Agent Client Protocol"
+    if not isinstance(driver, ChannelDriver):
+        return "typing", setup.no_channel or "its kind has no channel"
+    if driver.statement is None:
+        return "typing", _NO_HANDSHAKE
+    if driver.statement.closed:
+        return "typing", driver.statement.closed
+    return "channel", "it has made the handshake"
