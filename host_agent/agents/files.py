@@ -20,6 +20,11 @@ from shared import limits
 _LOG_TAIL = 64 * limits.KIB
 
 
+def history_source(registry: Registry, card: Card) -> Source:
+    setup = registry.setup(card.id)
+    return Source(setup.session, setup.transcript_path, card.cwd, setup.history_env)
+
+
 class AgentFiles:
     def __init__(self, home: Home, registry: Registry, kinds: KnownKinds) -> None:
         self._home = home
@@ -32,7 +37,7 @@ class AgentFiles:
         if card.interface == CHAT:
             return await asyncio.to_thread(read_chat_transcript, setup.transcript_path, last)
         reader = None if card.interface == EXTERNAL else self._kinds.of(card).transcript
-        source = Source(setup.session, setup.transcript_path, card.cwd, setup.history_env)
+        source = history_source(self._registry, card)
         return await asyncio.to_thread(read_transcript, reader or "", source, last)
 
     def follow_home(self) -> None:

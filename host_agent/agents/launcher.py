@@ -16,6 +16,7 @@ from host_agent.agents.chat.launch import agent_command, chat_of, plan_chat
 from host_agent.agents.chat.transcript import copy_transcript
 from host_agent.agents.driver import Driver
 from host_agent.agents.environment import agent_environment, command_path
+from host_agent.agents.files import history_source
 from host_agent.agents.known_kinds import KnownKinds
 from host_agent.agents.registry import Registry
 from host_agent.agents.terminal.driver import TerminalDriver
@@ -108,6 +109,7 @@ class Launcher:
             window=self._registry.setup(card.id).size if action == "new" else None,
             socket_path=self._home.holder_socket(card.id),
             folder=self._home.agent_folder(card.id),
+            source=partial(history_source, self._registry, card),
         )
         return await self._drive(card, spawn, on_change, is_new=True)
 
@@ -118,6 +120,7 @@ class Launcher:
             socket_path=self._home.holder_socket(card.id),
             folder=self._home.agent_folder(card.id),
             last_status=card.status,
+            source=partial(history_source, self._registry, card),
         )
         return await self._drive(card, reconnect, on_change, is_new=False)
 

@@ -5,7 +5,16 @@ from typing import Any
 
 from msgspec import Struct
 
-from host_agent.kinds.kind import EventType, Kind
+from host_agent.kinds.endings import Cause, Ending, Failure
+from host_agent.kinds.kind import EventType, Kind, Mode
+
+# Claude Code's names for errors, in its hooks and its history. For the others, the words decide.
+CAUSES: dict[str, Cause] = {
+    "rate_limit": "limit",
+    "billing_error": "limit",
+    "authentication_failed": "login",
+    "server_error": "passing",
+}
 
 
 class Event(Struct, frozen=True):
@@ -16,6 +25,9 @@ class Event(Struct, frozen=True):
     prompt: str | None = None
     takes_text: bool = False  # whether `hook_answer` reaches the model
     turn: str | None = None  # the agent's own id for it
+    ending: Ending | None = None
+    background: tuple[str, ...] | None = None  # the work that goes on after the turn
+    mode: Mode | None = None
 
 
 def parse_event(kind: Kind, payload: dict[str, Any]) -> Event | None:
@@ -37,7 +49,17 @@ def parse_event(kind: Kind, payload: dict[str, Any]) -> Event | None:
         prompt=text("prompt"),
         takes_text=name in kind.text_events,
         turn=text("prompt_id"),
+        ending=_ending(text("last_assistant_message"), text("error"))
+        if kind.events[name] == "stop"
+        else None,
+        mode=next((mode for mode, own in kind.mode_names.items() if own == text("permission_mode")), None),
     )
+
+
+def _ending(message: str | None, error: str | None) -> Ending | None:
+    if error:
+        return Ending(failure=Failure(message or error, stated=CAUSES.get(error)))
+    return Ending(message) if message else None
 
 
 def hook_answer(event_name: str, text: str) -> str:

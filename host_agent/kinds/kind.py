@@ -63,6 +63,9 @@ class Rule(Record, frozen=True):
     dialog: str | None = None
     approve: Words = ()
     deny: Words = ()
+    # With `idle`: how the turn ended, if neither a hook nor the history says. An error's text is
+    # what `above_box` matched, or its first group.
+    ending: Literal["failed", "interrupted"] | None = None
 
     def __post_init__(self) -> None:
         patterns = (self.title, self.text, self.above_box, self.below_box, self.cursor_line)
@@ -167,6 +170,7 @@ class Kind(Record, frozen=True):
     arguments: Arguments = Arguments()
     env: dict[str, str] = {}
     events: dict[str, EventType] = {}
+    mode_names: dict[Mode, str] = {}  # as its hooks give them, in `permission_mode`
     text_events: Words = ()  # events whose hook may answer with text for the model
     max_hook_bytes: int | None = None  # beyond this, the agent cuts a hook's text short
     defuse: tuple[Replacement, ...] = ()

@@ -4,6 +4,7 @@ import re
 
 from msgspec import Struct
 
+from host_agent.kinds.endings import Ending, Failure
 from host_agent.kinds.kind import Box, Kind, Phase, Rule
 from host_agent.kinds.view import View
 from shared.status import AgentStatus
@@ -16,6 +17,7 @@ class Reading(Struct, frozen=True):
     approve_keys: tuple[str, ...] = ()
     deny_keys: tuple[str, ...] = ()
     box: str | None = None  # the text in the input box, without placeholders; None when there is no box
+    ending: Ending | None = None
 
 
 class _Found(Struct, frozen=True):
@@ -31,8 +33,24 @@ def read_screen(kind: Kind, view: View, phase: Phase | None = None) -> Reading:
         if rule.during in (None, phase, phase and "start") and _applies(rule, view, box):
             source = "program status" if rule.reported else "title" if rule.title else "screen"
             signal = f"{source}: {rule.name}"
-            return Reading(AgentStatus(rule.status), signal, rule.dialog, rule.approve, rule.deny, text)
+            ending = _ending(rule, view.lines[: box.rows.start] if box else ())
+            return Reading(
+                AgentStatus(rule.status), signal, rule.dialog, rule.approve, rule.deny, text, ending
+            )
     return Reading(None, "screen: not recognised", box=text)
+
+
+def _ending(rule: Rule, above_box: tuple[str, ...]) -> Ending | None:
+    if rule.ending != "failed":
+        return Ending(interrupted=True) if rule.ending else None
+    found = _search(rule.above_box, above_box) if rule.above_box else None
+    return Ending(
+        failure=Failure(" ".join(found[1 if found.lastindex else 0].split()) if found else rule.name)
+    )
+
+
+def _search(pattern: str, lines: tuple[str, ...]) -> re.Match[str] | None:
+    return re.search(pattern, "\n".join(lines).rstrip(), re.MULTILINE)
 
 
 def _applies(rule: Rule, view: View, box: _Found | None) -> bool:
@@ -51,11 +69,7 @@ def _applies(rule: Rule, view: View, box: _Found | None) -> bool:
         (rule.above_box, view.lines[: box.rows.start] if box else ()),
         (rule.below_box, view.lines[box.rows.stop :] if box else ()),
     )
-    return all(
-        re.search(pattern, "\n".join(lines).rstrip(), re.MULTILINE)
-        for pattern, lines in conditions
-        if pattern is not None
-    )
+    return all(_search(pattern, lines) for pattern, lines in conditions if pattern is not None)
 
 
 def _find_box(box: Box, view: View) -> _Found | None:

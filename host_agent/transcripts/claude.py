@@ -7,8 +7,10 @@ from typing import Any
 
 from msgspec import Struct
 
+from host_agent.kinds.endings import Ending, Failure
+from host_agent.kinds.events import CAUSES
 from host_agent.transcripts.backwards import rows_backwards
-from host_agent.transcripts.entry import Entry, parse_time, tool_call
+from host_agent.transcripts.entry import Ended, Entry, parse_time, tool_call
 
 _BULK = re.compile(rb'"type":"(tool_result|api-request[\w-]*|file-history-snapshot)"')
 _PASTE_TAGS = re.compile(r"<pasted_content[^>]*>\n?|\n?</pasted_content[^>]*>")
@@ -23,6 +25,7 @@ class _Block(Struct):
 
 class _Message(Struct):
     content: str | list[_Block]
+    stop_reason: str | None = None
 
 
 class _Attachment(Struct):
@@ -39,12 +42,31 @@ class _Row(Struct, rename="camel"):
     is_meta: bool = False
     is_sidechain: bool = False
     is_compact_summary: bool = False
+    is_api_error_message: bool = False
+    api_error_status: int | None = None
+    error: Any = None
 
 
 def newest_first(path: Path, session: str | None) -> Iterator[Entry]:
-    for row in rows_backwards(path, _Row, _BULK):
-        if not (row.is_meta or row.is_sidechain or row.is_compact_summary):
-            yield from reversed(list(_entries(row)))
+    for row in _conversation(path):
+        yield from reversed(list(_entries(row)))
+
+
+def last_ending(path: Path, session: str | None) -> Ended | None:
+    row = next((row for row in _conversation(path) if row.message), None)
+    if not (row and row.message):
+        return None
+    text, time = _text(row.message.content), parse_time(row.timestamp)
+    if row.type == "user":
+        return Ended(Ending(interrupted=True), time) if text.startswith("[Request interrupted") else None
+    if row.is_api_error_message:
+        return Ended(Ending(failure=Failure(text, row.api_error_status, CAUSES.get(str(row.error)))), time)
+    return None if row.message.stop_reason in (None, "tool_use") else Ended(Ending(text or None), time)
+
+
+def _conversation(path: Path) -> Iterator[_Row]:
+    rows = rows_backwards(path, _Row, _BULK)
+    return (row for row in rows if not (row.is_meta or row.is_sidechain or row.is_compact_summary))
 
 
 def _entries(row: _Row) -> Iterator[Entry]:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from host_agent.kinds.endings import Ending
 from shared import limits
 
 
@@ -22,6 +23,11 @@ class Entry(Struct, frozen=True):
     role: Literal["user", "assistant", "tool"]
     text: str
     time: float | None = None  # seconds since the epoch
+
+
+class Ended(Struct, frozen=True):
+    ending: Ending
+    time: float | None  # seconds since the epoch
 
 
 def tool_call(name: str, arguments: object, time: float | None) -> Entry:

@@ -1,15 +1,18 @@
 """Gemini CLI's history: JSON lines, in which a message is written again each time it grows."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
+from host_agent.kinds.endings import Ending, Failure
 from host_agent.transcripts.backwards import rows_backwards
-from host_agent.transcripts.entry import Entry, parse_time, tool_call
+from host_agent.transcripts.entry import Ended, Entry, parse_time, tool_call
 
 _ITS_OWN_TEXT = ("<session_context>", "<hook_context>")
+_ANSWER_OF_API = re.compile(r'"code": ?(\d{3}),\s*"message": ?"((?:\\.|[^"\\])*)"')
 
 
 class _Part(Struct):
@@ -42,6 +45,27 @@ def newest_first(path: Path, session: str | None) -> Iterator[Entry]:
             yield tool_call(call.name, call.args, time)
         text = _text(message.display_content or message.content)
         yield Entry("user" if message.type == "user" else "assistant", text, time)
+
+
+def last_ending(path: Path, session: str | None) -> Ended | None:
+    for message in rows_backwards(path, _Message):
+        text, time = _text(message.content), parse_time(message.timestamp)
+        match message.type:
+            case "error":
+                return Ended(Ending(failure=_failure(text)), time)
+            case "info" if text.startswith("Request cancelled"):
+                return Ended(Ending(interrupted=True), time)
+            case "gemini" if not message.tool_calls:
+                return Ended(Ending(text or None), time)
+            case "gemini" | "user":
+                break
+    return None
+
+
+def _failure(text: str) -> Failure:
+    """It may quote the API's whole answer, whose other fields would mislead."""
+    found = _ANSWER_OF_API.search(text)
+    return Failure(f"API Error: {found[1]} {found[2]}", int(found[1])) if found else Failure(text)
 
 
 def _text(content: str | list[_Part]) -> str:

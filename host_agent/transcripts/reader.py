@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
+from host_agent.kinds.endings import Ending
 from host_agent.kinds.history import find_history
 from host_agent.transcripts import aider, claude, codex, gemini, opencode
-from host_agent.transcripts.entry import Entry, Source
+from host_agent.transcripts.entry import Ended, Entry, Source
 from shared.errors import LongwireError
 
 _READERS: dict[str, Callable[[Path, str | None], Iterator[Entry]]] = {
@@ -16,6 +17,12 @@ _READERS: dict[str, Callable[[Path, str | None], Iterator[Entry]]] = {
     "gemini": gemini.newest_first,
     "opencode": opencode.newest_first,
     "aider": aider.newest_first,
+}
+# Each gives None while the last turn has no end in the history.
+ENDINGS: dict[str, Callable[[Path, str | None], Ended | None]] = {
+    "claude": claude.last_ending,
+    "gemini": gemini.last_ending,
+    "aider": aider.last_ending,
 }
 
 
@@ -32,6 +39,15 @@ def read_transcript(reader: str, source: Source, last: int | None = None) -> lis
     if not entries:
         raise _unavailable(f"The agent has saved nothing of this conversation in {path} yet")
     return entries[:last][::-1]
+
+
+def read_ending(reader: str, source: Source, after: float) -> Ending | None:
+    """How the conversation's last turn ended, if it has, and later than `after`. Blocks."""
+    try:
+        ended = ENDINGS[reader](_locate(reader, source), source.session)
+    except (OSError, sqlite3.Error, LongwireError):
+        return None
+    return ended.ending if ended and (ended.time or 0) > after else None
 
 
 def _locate(reader: str, source: Source) -> Path:

@@ -109,7 +109,7 @@ class BoxTypist(Typist):
     def _may_enter(self, reading: Reading) -> bool:
         """Only while the agent is idle can no dialog open under the Enter, and a hook may know of one."""
         allowed = (AgentStatus.IDLE, AgentStatus.WORKING) if self._while_working else (AgentStatus.IDLE,)
-        return reading.status in allowed and self._watch.state.status != AgentStatus.BLOCKED
+        return reading.status in allowed and self._watch.shown.status != AgentStatus.BLOCKED
 
     def _typing_pause(self) -> float:
         """While the lock is held, keys wait behind it and can't come between."""

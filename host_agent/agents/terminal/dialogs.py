@@ -33,7 +33,7 @@ async def steady_digest(watch: Watch) -> str | None:
     deadline = time.monotonic() + REACTION_TIMEOUT
     steady, since = digest(watch), time.monotonic()
     # A program may clear the screen and draw its first-run dialog again.
-    while watch.state.dialog or (watch.state.status == AgentStatus.STARTING and watch.kind.has_screen_rules):
+    while watch.shown.dialog or (watch.state.status == AgentStatus.STARTING and watch.kind.has_screen_rules):
         reading = watch.read()
         patience = _DRAWN if reading.approve_keys or reading.deny_keys else _ANNOUNCED
         if (left := min(since + patience, deadline) - time.monotonic()) > 0:

@@ -10,6 +10,7 @@ from host_agent.agents.driver import Capacity, Outcome, State
 from host_agent.agents.terminal import dialogs, questions, typist
 from host_agent.agents.terminal.box_typist import BoxTypist
 from host_agent.agents.terminal.interrupting import interrupt
+from host_agent.agents.terminal.last_turn import History, Locate, forget_last_turn
 from host_agent.agents.terminal.plain_typist import PlainTypist
 from host_agent.agents.terminal.watch import Watch
 from host_agent.base.tasks import Tasks
@@ -32,7 +33,12 @@ class TerminalDriver:
     """`on_change` is not called before `spawn` or `reconnect` has returned; read `state` then."""
 
     def __init__(
-        self, kind: Kind, console: Console, last_status: AgentStatus, on_change: Callable[[], None]
+        self,
+        kind: Kind,
+        console: Console,
+        last_status: AgentStatus,
+        on_change: Callable[[], None],
+        source: Locate | None,
     ) -> None:
         self._console = console
         self._tasks = Tasks()
@@ -40,7 +46,7 @@ class TerminalDriver:
         self._typist: typist.Typist | None = None
         self._submitting, self._answering = asyncio.Lock(), asyncio.Lock()
         self._stopping = 0
-        self._watch = Watch(kind, console, last_status, self._changed, self._tasks)
+        self._watch = Watch(kind, console, last_status, self._changed, self._tasks, History.of(kind, source))
         self._watch.look()
         self._on_change = on_change
 
@@ -57,6 +63,7 @@ class TerminalDriver:
         folder: str,
         on_change: Callable[[], None],
         window: tuple[int, int] | None = None,
+        source: Locate | None = None,
     ) -> Self:
         """`size` is its own. It starts with that of `window`, if a person is about to attach from one."""
         if not kind.plain_terminal and processes.is_interactive_shell(argv):
@@ -73,13 +80,14 @@ class TerminalDriver:
         except OSError as error:
             hint = f" To install it: {kind.install_hint}" if kind.install_hint else ""
             raise LongwireError("agent_not_ready", f"Can't start {argv[0]}: {error}.{hint}") from None
+        forget_last_turn(folder)
         console = Console(folder, is_new=True)
         await console.connect(socket_path)
         console.pid = pid
         console.notes.own_size = size
         console.notes.resumes = bool(take_flag(argv, kind.arguments.resume_flags)[0])
         console.keep_notes()
-        return cls(kind, console, AgentStatus.STARTING, on_change)
+        return cls(kind, console, AgentStatus.STARTING, on_change, source)
 
     @classmethod
     async def reconnect(
@@ -90,11 +98,15 @@ class TerminalDriver:
         folder: str,
         on_change: Callable[[], None],
         last_status: AgentStatus = AgentStatus.STARTING,
+        source: Locate | None = None,
     ) -> Self:
         """`last_status` is the one on record. It stands until the terminal shows another."""
         console = Console(folder, is_new=False)
         await console.connect(socket_path)
-        return cls(kind, console, _IN_A_DRIVER.get(last_status, last_status), on_change)
+        driver = cls(kind, console, _IN_A_DRIVER.get(last_status, last_status), on_change, source)
+        if not console.exited:
+            driver._watch.last_turn.catch_up()
+        return driver
 
     @property
     def state(self) -> State:
@@ -163,6 +175,7 @@ class TerminalDriver:
             if self._watch.read().box is None:
                 await self.press(["esc"])  # closes the menu that offers to wait or to pay
             self._watch.limit_is_over = True
+            self._watch.last_turn.drop()
             self._watch.look()
 
     def dialog_digest(self) -> str | None:

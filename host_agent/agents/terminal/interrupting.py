@@ -16,7 +16,7 @@ async def interrupt(watch: Watch, press: Callable[[list[str]], Awaitable[None]])
     keys, again, turn = watch.kind.interrupt_keys, watch.kind.interrupt_again, watch.turns
 
     def is_over() -> bool:
-        return watch.state.status is not AgentStatus.WORKING or watch.turns != turn
+        return watch.shown.status is not AgentStatus.WORKING or watch.turns != turn
 
     def asks_again() -> bool:
         return again in watch.console.screen.text(watch.console.screen.size[1])

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from host_agent.agents import gate
 from host_agent.agents.driver import State
+from host_agent.agents.terminal.last_turn import History, LastTurn
 from host_agent.agents.terminal.status import Finding, QuietStatus, ScreenStatus
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.events import Event
@@ -43,10 +44,13 @@ class Watch:
         last_status: AgentStatus,
         on_change: Callable[[], None],
         tasks: Tasks,
+        history: History | None,
     ) -> None:
         self.kind, self.console = kind, console
         self.has_box = kind.has_screen_rules and kind.box is not None
         self.state = State(AgentStatus.STARTING, "no output yet", gate.STARTING, gate.STARTING)
+        self.shown = self.state  # before the last turn's ending is taken into account
+        self.last_turn = LastTurn(console.folder, history, tasks, self.look)
         self.last_output = self._started = time.monotonic()
         self.shell = False  # an interactive shell is in the foreground
         self.canonical = False  # the terminal passes on only whole lines
@@ -79,9 +83,9 @@ class Watch:
     def _new_status(self) -> QuietStatus | ScreenStatus:
         notes = self.console.notes
         if self.kind.has_screen_rules:
-            status = ScreenStatus(
-                self.kind.ready_after, self.kind.turn_lag, notes.was_ready, self._last_status
-            )
+            # A status that came from an ending is no turn under way.
+            last = AgentStatus.IDLE if self.last_turn.known.ending else self._last_status
+            status = ScreenStatus(self.kind.ready_after, self.kind.turn_lag, notes.was_ready, last)
             if notes.turn_due and notes.turn_due > time.monotonic():
                 status.expect_turn(notes.turn_due)
             return status
@@ -111,7 +115,7 @@ class Watch:
         person = self.console.person
         strokes, self._strokes = person.keys - person.arrows - self._strokes, person.keys - person.arrows
         # The state is at most one look old, and reading the screen here would slow every keystroke.
-        if self.state.status != AgentStatus.BLOCKED:
+        if self.shown.status != AgentStatus.BLOCKED:
             self.edits += 1
         else:
             # The first key but an arrow may close the dialog, so that the next lands in the box.
@@ -135,6 +139,7 @@ class Watch:
         elif event.turn and event.turn not in self._turns_heard_of:
             self._turns_heard_of.append(event.turn)
         if not is_overtaken:
+            self.last_turn.hear(event)
             self._status.note_event(event.type, event.name, time.monotonic())
         self.look()
 
@@ -227,7 +232,7 @@ class Watch:
         hold = gate.hold(facts)
         hold_now = gate.hold(facts, while_working=True) if self.kind.while_working == "type" else hold
         self._plan_next_look(finding, facts, now)
-        if finding.status == AgentStatus.IDLE and self.state.status != AgentStatus.IDLE:
+        if finding.status == AgentStatus.IDLE and self.shown.status != AgentStatus.IDLE:
             self._on_idle()
         elif self.shell:
             self._probe_soon()
@@ -322,15 +327,28 @@ class Watch:
     def _show_working(self, signal: str) -> None:
         """A turn that began and ended between two looks still counts."""
         self.turns += 1
-        if self.state.status == AgentStatus.IDLE:
+        if self.shown.status == AgentStatus.IDLE:
             self._publish(State(AgentStatus.WORKING, signal, gate.WORKING, gate.WORKING))
 
-    def _publish(self, state: State) -> None:
+    def _with_last_turn(self, shown: State) -> State:
+        turn = self.last_turn
+        if shown.status == AgentStatus.WORKING:
+            turn.begin()
+        elif shown.status == AgentStatus.IDLE and turn.known.is_open and self.console.has_caught_up:
+            turn.end(self.read().ending)
+            if turn.known.is_open:
+                shown = State(AgentStatus.WORKING, "its turn is ending", gate.WORKING, gate.WORKING)
+        known = turn.known
+        return gate.after(replace(shown, background=known.background, mode=known.mode), known.ending)
+
+    def _publish(self, shown: State) -> None:
+        self.turns += shown.status == AgentStatus.WORKING and self.shown.status != AgentStatus.WORKING
+        if shown.status != AgentStatus.BLOCKED:
+            self._strokes_in_dialog = 0
+        self.shown = shown
+        state = self._with_last_turn(shown) if self.kind.has_screen_rules else shown
         if state == self.state:
             return
-        self.turns += state.status == AgentStatus.WORKING and self.state.status != AgentStatus.WORKING
-        if state.status != AgentStatus.BLOCKED:
-            self._strokes_in_dialog = 0
         self.state = state
         try:
             self._on_change()

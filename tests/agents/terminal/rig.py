@@ -14,6 +14,7 @@ import psutil
 from host_agent.agents.terminal.driver import TerminalDriver
 from host_agent.kinds.catalog import load_kinds
 from host_agent.terminal.holder import journal
+from host_agent.transcripts.entry import Source
 from tests.support import scripted_agent
 
 KINDS = load_kinds({"boxed": scripted_agent.BOX_KIND})
@@ -50,6 +51,7 @@ class Agent:
         self.log = folder / "prompts"
         self.statuses = []
         self.driver = None
+        self.history = folder / "history"
         self._submissions = []
 
     def _on_change(self):
@@ -57,7 +59,8 @@ class Agent:
             self.statuses.append(self.driver.state.status)
 
     def _places(self):
-        return {"socket_path": self.socket_path, "folder": str(self.folder), "on_change": self._on_change}
+        places = {"socket_path": self.socket_path, "folder": str(self.folder), "on_change": self._on_change}
+        return places | {"source": lambda: Source(path=str(self.history))}
 
     async def spawn(self, argv, kind=KINDS["generic"], env=None, cwd=None, size=(100, 30)):
         self.kind = kind
@@ -82,8 +85,8 @@ class Agent:
         await self._cancel_submissions()
         await self.driver.disconnect()
 
-    async def reconnect(self):
-        self.driver = await TerminalDriver.reconnect(self.kind, **self._places())
+    async def reconnect(self, **options):
+        self.driver = await TerminalDriver.reconnect(self.kind, **self._places(), **options)
 
     async def kill_holder(self):
         os.kill(self.driver.holder_pid, signal.SIGKILL)

@@ -1,0 +1,61 @@
+"""The rows are reduced from ones that the real programs wrote."""
+
+import pytest
+
+from host_agent.kinds.endings import Ending, Failure
+from host_agent.transcripts.reader import read_ending
+from tests.transcripts.histories import SECONDS, STAMP, line, write_history
+
+INTERRUPTED = Ending(interrupted=True)
+
+
+def claude(role, text, stop=None, **more):
+    return line({"type": role, "message": {"content": text, "stop_reason": stop}, "timestamp": STAMP} | more)
+
+
+def gemini(type, text, **more):
+    return line({"id": text, "type": type, "content": text, "timestamp": STAMP} | more)
+
+
+@pytest.mark.parametrize(
+    ("reader", "rows", "ending"),
+    [
+        ("claude", claude("assistant", "yes", "end_turn"), Ending("yes")),
+        ("claude", claude("assistant", "let me see", "tool_use"), None),
+        ("claude", claude("assistant", "yes", "end_turn") + claude("user", "more"), None),
+        ("claude", claude("user", "more") + claude("assistant", "yes", "end_turn", isSidechain=True), None),
+        ("claude", claude("user", "[Request interrupted by user for tool use]"), INTERRUPTED),
+        (
+            "claude",
+            claude("assistant", "no", isApiErrorMessage=True, apiErrorStatus=400, error="billing_error"),
+            Ending(failure=Failure("no", 400, "limit")),
+        ),
+        ("gemini", gemini("gemini", "yes") + gemini("info", "a notice"), Ending("yes")),
+        ("gemini", gemini("user", "more"), None),
+        ("gemini", gemini("gemini", "", toolCalls=[{"name": "shell"}]), None),
+        ("gemini", gemini("user", "more") + gemini("info", "Request cancelled."), INTERRUPTED),
+        (
+            "gemini",
+            gemini("error", '[API Error: {"error":{"code":400,"message":"no","details":["QuotaFailure"]}}]')
+            + gemini("info", "This request failed."),
+            Ending(failure=Failure("API Error: 400 no", 400)),
+        ),
+        ("aider", "#### go  \n> litellm.APIError: no  \n> Retrying  \n\nyes\n\n> Tokens  \n", Ending("yes")),
+        ("aider", "#### go  \n", None),
+        ("aider", "#### go  \n>  \n> ^C again to exit  \n", INTERRUPTED),
+        ("aider", "#### go  \n> litellm.APIError: no  \n", Ending(failure=Failure("litellm.APIError: no"))),
+        ("aider", "#### go  \n> litellm.APIError: no  \n\n# aider chat started at noon\n\n> Aider  \n", None),
+    ],
+)
+def test_the_last_turns_ending(tmp_path, reader, rows, ending):
+    path, source = write_history(reader, tmp_path, "abcdefgh", [("first", "output", "answer")])
+    with path.open("a") as history:
+        history.write(rows)
+    assert read_ending(reader, source, SECONDS - 1) == ending
+    assert read_ending(reader, source, float("inf")) is None
+
+
+def test_a_missing_history_has_no_ending(tmp_path):
+    path, source = write_history("claude", tmp_path, "abcdefgh", [])
+    path.unlink()
+    assert read_ending("claude", source, 0) is None
