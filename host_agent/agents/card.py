@@ -75,6 +75,7 @@ class Setup(Struct, frozen=True, kw_only=True, omit_defaults=True):
     history_env: dict[str, str] = {}  # the variables that say where its program keeps history
     session: str | None = None
     transcript_path: str | None = None
+    has_tools: bool = True  # it was given our MCP server
     no_channel: str | None = "it was started without a channel"  # why it is typed to; None if it has one
     size: tuple[int, int] = DEFAULT_SIZE
     revive: bool = False  # resume it after a reboot

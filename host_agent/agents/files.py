@@ -5,6 +5,8 @@ import os
 import shutil
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from host_agent.agents.card import CHAT, EXTERNAL, Card
 from host_agent.agents.chat.transcript import read_chat_transcript
 from host_agent.agents.known_kinds import KnownKinds
@@ -12,6 +14,8 @@ from host_agent.agents.registry import Registry
 from host_agent.base.home import Home
 from host_agent.chat.plan import LOG as CHAT_LOG
 from host_agent.kinds.gemini_files import project_folder
+from host_agent.kinds.kind import Kind
+from host_agent.kinds.wiring.claude import is_sandboxed
 from host_agent.terminal.holder.files import LOG as HOLDER_LOG
 from host_agent.transcripts.entry import Entry, Source
 from host_agent.transcripts.reader import read_transcript
@@ -56,6 +60,14 @@ class AgentFiles:
             if os.path.exists(here):
                 return here
         return path
+
+    def kind_in_force(self, card: Card) -> Kind:
+        """Its kind, but for what its own settings change just now."""
+        kind, setup = self._kinds.of(card), self._registry.setup(card.id)
+        folder = self._home.agent_folder(card.id)
+        if kind.wiring == "claude" and setup.has_tools and is_sandboxed(folder, card.cwd, setup.history_env):
+            return replace(kind, reply_by="tool")
+        return kind
 
     def bodies_folder(self, agent: str) -> str:
         """Where it can read a long message with its own file tools."""

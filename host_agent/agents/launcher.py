@@ -6,6 +6,8 @@ import shutil
 from collections.abc import Callable
 from functools import partial
 
+from msgspec.structs import replace
+
 from host_agent.agents import gate
 from host_agent.agents.card import CHAT, DEFAULT_SIZE, Card
 from host_agent.agents.channels.driver import ChannelDriver
@@ -18,6 +20,7 @@ from host_agent.agents.driver import Driver
 from host_agent.agents.environment import agent_environment, command_path
 from host_agent.agents.files import history_source
 from host_agent.agents.known_kinds import KnownKinds
+from host_agent.agents.refusals import NOTHING, Refused, refusals
 from host_agent.agents.registry import Registry
 from host_agent.agents.terminal.driver import TerminalDriver
 from host_agent.base.home import Home, write_private
@@ -43,7 +46,9 @@ class Launcher:
         self._copies = copies
         self._arrears = Arrears("an agent's conversation")
 
-    def plan(self, card: Card, action: Action, base_env: dict[str, str]) -> tuple[Launch, dict[str, str]]:
+    def plan(
+        self, card: Card, action: Action, base_env: dict[str, str], refused: Refused = NOTHING
+    ) -> tuple[Launch, dict[str, str]]:
         """The launch and its whole environment. It changes nothing, and refuses what could not start."""
         kind, setup = self._kinds.find(card.kind), self._registry.setup(card.id)
         settings = self._settings.load()
@@ -51,6 +56,8 @@ class Launcher:
             raise LongwireError("no_such_folder", f"{card.cwd} is not a folder. Create it, or give --cwd.")
         env = agent_environment(self._home, base_env | setup.env | {"PWD": card.cwd}, card.id, setup.token)
         allowed = preapproved() if settings.agents.preapprove else []
+        wants_tools = settings.agents.mcp or kind.reply_by == "tool"
+        no_channel = _why_no_channel(card, kind) or refused.get("channel")
         request = LaunchRequest(
             args=setup.args,
             model=card.model,
@@ -63,8 +70,8 @@ class Launcher:
             bodies_folder=self._home.bodies_folder(card.id),
             preapproved_commands=(*(each.command for each in allowed), "prompt") if allowed else (),
             preapproved_tools=(*(each.name for each in allowed), "sessions_send") if allowed else (),
-            mcp=settings.agents.mcp or kind.reply_by == "tool",
-            channel_socket=None if _why_no_channel(card, kind) else self._home.channel_socket(card.id),
+            mcp=wants_tools and "mcp" not in refused,
+            channel_socket=None if no_channel else self._home.channel_socket(card.id),
             env=env,
             cwd=card.cwd,
         )
@@ -75,12 +82,26 @@ class Launcher:
             launch = plan_launch(kind, request)
             program, hint = launch.argv[0], ""
         _check_program(program, hint or kind.install_hint, card.cwd, env["PATH"])
+        launch = replace(launch, no_channel=no_channel or launch.no_channel, has_tools=request.mcp)
         return launch, env | launch.env
 
     async def launch(
         self, card: Card, action: Action, base_env: dict[str, str], on_change: Callable[[], None]
     ) -> Driver:
-        launch, env = self.plan(card, action, base_env)
+        """What its version or an organisation's policy refuses is left out, and it is started again."""
+        refused = NOTHING
+        while True:
+            driver = await self._spawn(card, action, *self.plan(card, action, base_env, refused), on_change)
+            more = await refusals(self._kind_on_screen(card), driver)
+            if more.keys() <= refused.keys():
+                return driver
+            await driver.stop()
+            refused = {**refused, **more}
+            action = "resume" if action == "fork" else action  # the copy has been made
+
+    async def _spawn(
+        self, card: Card, action: Action, launch: Launch, env: dict[str, str], on_change: Callable[[], None]
+    ) -> Driver:
         os.makedirs(self._home.bodies_folder(card.id), mode=0o700, exist_ok=True)
         for path, text in launch.files.items():
             os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
@@ -96,7 +117,8 @@ class Launcher:
             card.id,
             session=launch.session,
             transcript_path=launch.transcript_path,
-            no_channel=_why_no_channel(card, self._kinds.of(card)) or launch.no_channel,
+            no_channel=launch.no_channel,
+            has_tools=launch.has_tools,
             history_env={name: env[name] for name in LOCATING_VARIABLES if name in env},
         )
         spawn = partial(

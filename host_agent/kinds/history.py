@@ -18,6 +18,10 @@ def home_of(env: Mapping[str, str]) -> Path:
     return Path(env.get("HOME") or Path.home())
 
 
+def claude_home(env: Mapping[str, str], cwd: str) -> Path:
+    return Path(cwd, env.get("CLAUDE_CONFIG_DIR") or home_of(env) / ".claude")
+
+
 def codex_home(env: Mapping[str, str], cwd: str) -> Path:
     return Path(cwd, env.get("CODEX_HOME") or home_of(env) / ".codex")
 
@@ -32,8 +36,7 @@ def find_history(reader: str, session: str, cwd: str, env: Mapping[str, str]) ->
         return None
     match reader:
         case "claude":
-            root = Path(cwd, env.get("CLAUDE_CONFIG_DIR") or home_of(env) / ".claude")
-            files = list(root.glob(f"projects/*/{session}.jsonl"))
+            files = list(claude_home(env, cwd).glob(f"projects/*/{session}.jsonl"))
         case "codex":
             files = list(codex_home(env, cwd).glob(f"*sessions/**/rollout-*-{session}.jsonl"))
         case "gemini":

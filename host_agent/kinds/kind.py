@@ -11,6 +11,7 @@ from host_agent.kinds.keys import is_key
 SHELL = "shell"  # the built-in kind of plain terminal
 Mode = Literal["read-only", "ask", "edit", "full"]
 EventType = Literal["session", "prompt", "tool", "blocked", "stop", "end"]
+Extra = Literal["channel", "mcp"]  # what a launch adds, and can do without
 Phase = Literal["start", "resume"]
 Words = tuple[str, ...]
 Seconds = Annotated[float, Meta(ge=0, le=600)]
@@ -96,6 +97,7 @@ class Box(Record, frozen=True):
 class Replacement(Record, frozen=True):
     pattern: str
     by: str
+    only_typed: bool = False  # through its channel, such text is inert as it is
 
     def __post_init__(self) -> None:
         _check_patterns(self.pattern)
@@ -167,6 +169,7 @@ class Kind(Record, frozen=True):
     # Which program's way of taking hooks, an MCP server and permissions it has.
     wiring: Literal["claude", "codex", "gemini", "opencode", "aider"] | None = None
     channel: bool = False  # messages go through its wiring's channel, and are typed only without a handshake
+    refuses: dict[Extra, str] = {}  # what it says as it exits, if it may not be started with that
     arguments: Arguments = Arguments()
     env: dict[str, str] = {}
     events: dict[str, EventType] = {}
@@ -182,7 +185,7 @@ class Kind(Record, frozen=True):
     def __post_init__(self) -> None:
         force_setattr(self, "clear_keys", _expand(self.clear_keys))
         _check_keys(*self.interrupt_keys, *self.clear_keys)
-        _check_patterns(self.own_answer)
+        _check_patterns(self.own_answer, *self.refuses.values())
         if self.own_answer and re.compile(self.own_answer).groups != 1:
             raise ValueError("`own_answer` needs exactly one group")
 

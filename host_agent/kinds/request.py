@@ -35,4 +35,5 @@ class Launch(Struct, frozen=True, kw_only=True):
     additions: dict[str, str] = {}  # the same, to append to files that another agent may be writing
     session: str | None = None  # None until the agent's hooks tell
     transcript_path: str | None = None
+    has_tools: bool = False
     no_channel: str | None = None  # why the wiring has left out the channel that was asked for

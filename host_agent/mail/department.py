@@ -54,7 +54,6 @@ class Mail:
             self.prompts,
             crew.registry,
             crew.supervisor,
-            crew.kinds,
             crew.files,
             network.database,
         )

@@ -6,8 +6,6 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Self
 
-from msgspec.structs import replace
-
 from host_agent.agents import gate
 from host_agent.agents.channels.channel import Channel, Statement
 from host_agent.agents.driver import Capacity, Outcome, State, Verdict
@@ -242,7 +240,7 @@ class ChannelDriver:
 
 
 def _stated(statement: Statement, shown: State, *, limit_is_over: bool) -> State:
-    """The screen adds only what no channel states: a dialog between turns, and whether typing is safe."""
+    """Its screen and hooks add only what the channel doesn't state, such as a dialog between turns."""
     own_dialog = shown.dialog if not (statement.working or shown.ending) and shown.dialog != "menu" else None
     if statement.request:
         dialog: str | None = statement.request.dialog
@@ -253,8 +251,11 @@ def _stated(statement: Statement, shown: State, *, limit_is_over: bool) -> State
     hold, hold_now = gate.hold(facts), gate.hold(facts, while_working=True)
     if statement.closed:
         hold = hold_now = hold or shown.hold
-    state = State(status, SIGNAL, hold, hold_now, dialog, background=statement.background)
-    return gate.after(replace(state, mode=statement.mode), None if limit_is_over else statement.ending)
+    background = shown.background if statement.background is None else statement.background
+    state = State(
+        status, SIGNAL, hold, hold_now, dialog, background=background, mode=statement.mode or shown.mode
+    )
+    return gate.after(state, None if limit_is_over else statement.ending)
 
 
 def _refused(message: str) -> LongwireError:

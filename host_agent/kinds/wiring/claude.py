@@ -1,15 +1,23 @@
-"""Claude Code takes everything in two files named on its command line."""
+"""Claude Code takes everything in files named on its command line."""
 
 import json
 import re
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from host_agent.base.versions import VERSION
 from host_agent.kinds.flags import take_flag
+from host_agent.kinds.history import claude_home
 from host_agent.kinds.kind import Kind
 from host_agent.kinds.request import MCP_SERVER, Launch, LaunchRequest
 from host_agent.kinds.wiring import common
+from shared.errors import LongwireError
+
+_MANAGED = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
 
 
 def wire(kind: Kind, request: LaunchRequest, launch: Launch) -> Launch:
@@ -19,13 +27,48 @@ def wire(kind: Kind, request: LaunchRequest, launch: Launch) -> Launch:
     documents = {"settings": common.merge(theirs, _our_settings(kind, request))}
     if request.mcp:
         documents["mcp-config"] = {"mcpServers": {MCP_SERVER: {"command": request.longwire, "args": ["mcp"]}}}
-    paths = {flag: f"{request.folder}/claude-{flag}.json" for flag in documents}
+    paths = {flag: _path(request.folder, flag) for flag in documents}
+    files = {paths[flag]: json.dumps(document, indent=2) for flag, document in documents.items()}
+    if request.channel_socket:
+        paths["plugin-dir"] = f"{request.folder}/claude-mod"
+        files |= _mod(paths["plugin-dir"], request.channel_socket)
     return replace(
         launch,
         # With the equals sign, --mcp-config doesn't swallow a prompt that follows it.
         argv=[*(f"--{flag}={path}" for flag, path in paths.items()), *args],
-        files={paths[flag]: json.dumps(document, indent=2) for flag, document in documents.items()},
+        files=files | common.forked_history("claude", request, launch.session),
     )
+
+
+def is_sandboxed(folder: str, cwd: str, env: Mapping[str, str]) -> bool:
+    """Whether its commands can't reach the daemon's socket. A person may switch that while it runs."""
+    strongest_first = (
+        Path(_MANAGED, "managed-settings.json"),
+        Path(_path(folder, "settings")),
+        Path(cwd, ".claude/settings.local.json"),
+        Path(cwd, ".claude/settings.json"),
+        claude_home(env, cwd) / "settings.json",
+    )
+    for path in strongest_first:
+        with suppress(LongwireError, KeyError, TypeError):
+            return bool(common.read_settings(path)["sandbox"]["enabled"])
+    return False
+
+
+def _path(folder: str, flag: str) -> str:
+    return f"{folder}/claude-{flag}.json"
+
+
+def _mod(folder: str, socket: str) -> dict[str, str]:
+    main = f"{folder}.main"  # outside the mod, which is loaded again when one of its files changes
+    return {
+        f"{folder}/.claude-plugin/plugin.json": json.dumps({"name": MCP_SERVER, "version": VERSION}),
+        # Where this is a file, Claude Code doesn't leave a megabyte of declarations for the mod's author.
+        f"{folder}/.claude-plugin/types": "",
+        f"{folder}/hooks/hooks.json": json.dumps({"modules": ["./mod.js"]}),
+        f"{folder}/hooks/mod.js": common.plugin_source("claude_mod.js", SOCKET=socket, MAIN=main),
+        main: "",
+    }
 
 
 def _their_settings(value: str, cwd: str) -> common.Settings:
@@ -47,4 +90,6 @@ def _our_settings(kind: Kind, request: LaunchRequest) -> common.Settings:
         *(f"mcp__{MCP_SERVER}__{tool}" for tool in request.preapproved_tools if request.mcp),
         f"Read(/{bodies}/**)",  # two slashes make the path absolute
     ]
-    return {"hooks": hooks, "permissions": {"allow": allowed}}
+    # The agent view moves a conversation into a daemon that all of a person's sessions share. There it would
+    # act as whichever agent started that daemon, and end when that one is stopped.
+    return {"hooks": hooks, "permissions": {"allow": allowed}, "disableAgentView": True}

@@ -3,9 +3,11 @@
 import json
 import re
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from host_agent.kinds.history import find_history
 from host_agent.kinds.request import LaunchRequest
 from shared.errors import LongwireError
 
@@ -29,6 +31,20 @@ def plugin_source(name: str, **constants: object) -> str:
         Path(__file__).with_name(each).read_text(encoding="utf-8") for each in ("plugin_line.js", name)
     )
     return "\n".join([*(f"const {key} = {json.dumps(value)}" for key, value in constants.items()), *sources])
+
+
+def forked_history(
+    reader: str, request: LaunchRequest, new_session: str | None, additions: Mapping[str, str] = {}
+) -> dict[str, str]:
+    """A fork's history, as a copy under its new id. So it is there before its first prompt, to be resumed."""
+    if request.action != "fork" or not (request.session and new_session):
+        return {}
+    if not (original := find_history(reader, request.session, request.cwd, request.env)):
+        return {}
+    name = original.name.replace(request.session, new_session).replace(request.session[:8], new_session[:8])
+    text = original.read_text(encoding="utf-8", errors="replace") + additions.get(str(original), "")
+    renamed = text.replace(f'"sessionId":"{request.session}"', f'"sessionId":"{new_session}"')
+    return {str(original.with_name(name)): renamed}
 
 
 def read_settings(path: Path) -> Settings:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from host_agent.kinds.flags import take_flag
 from host_agent.kinds.gemini_files import missing_headers
-from host_agent.kinds.history import find_history, gemini_home
+from host_agent.kinds.history import gemini_home
 from host_agent.kinds.kind import Kind
 from host_agent.kinds.request import MCP_SERVER, Launch, LaunchRequest
 from host_agent.kinds.wiring import common
@@ -20,20 +20,9 @@ def wire(kind: Kind, request: LaunchRequest, launch: Launch) -> Launch:
     # Not --include-directories for the long bodies: it opens a trust dialog at every start.
     ours = [f"--policy={path}" for path in policies]
     headers = missing_headers(request.env, request.cwd)
-    files = {policy: _policy(request)} | _forked_history(request, launch.session, headers)
+    # Its own --session-file would fork under an id that we could never learn.
+    files = {policy: _policy(request)} | common.forked_history("gemini", request, launch.session, headers)
     return replace(launch, argv=[*ours, *launch.argv], files=files, additions=headers)
-
-
-def _forked_history(
-    request: LaunchRequest, new_session: str | None, headers: dict[str, str]
-) -> dict[str, str]:
-    """Its own --session-file would choose an id that we could never learn."""
-    original = find_history("gemini", request.session or "", request.cwd, request.env)
-    if request.action != "fork" or not (original and request.session and new_session):
-        return {}
-    copy = original.with_name(f"{original.stem[:-8]}{new_session[:8]}.jsonl")
-    text = original.read_text(encoding="utf-8", errors="replace") + headers.get(str(original), "")
-    return {str(copy): text.replace(f'"sessionId":"{request.session}"', f'"sessionId":"{new_session}"')}
 
 
 def _their_policies(request: LaunchRequest) -> list[str]:

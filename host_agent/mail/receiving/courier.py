@@ -8,7 +8,6 @@ from itertools import chain
 from host_agent.agents.card import Card
 from host_agent.agents.driver import Capacity, Driver, Outcome, Verdict
 from host_agent.agents.files import AgentFiles
-from host_agent.agents.known_kinds import KnownKinds
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
 from host_agent.base.clock import Alarm, now
@@ -39,7 +38,6 @@ class Courier:
         prompts: Prompts,
         registry: Registry,
         supervisor: Supervisor,
-        kinds: KnownKinds,
         files: AgentFiles,
         database: Database,
     ) -> None:
@@ -48,7 +46,6 @@ class Courier:
         self._prompts = prompts
         self._registry = registry
         self._supervisor = supervisor
-        self._kinds = kinds
         self._files = files
         self._database = database
         self._tasks = Tasks()
@@ -75,7 +72,7 @@ class Courier:
 
     def take_urgent(self, card: Card) -> tuple[list[str], str]:
         """For a working agent whose hook can hand text to its model. The caller finishes the handover."""
-        kind = self._kinds.of(card)
+        kind = self._files.kind_in_force(card)
         messages, text = self._prompts.compose(self._urgent(card), kind, Capacity(True, kind.max_hook_bytes))
         return self._gate.begin(messages), text
 
@@ -140,7 +137,7 @@ class Courier:
             await self._prompts.spill_ahead(first)
             self._rounds[card.id] = True  # anything may have changed meanwhile
             return None
-        kind = self._kinds.of(card)
+        kind = self._files.kind_in_force(card)
         messages, text = self._prompts.compose(chain([first], waiting), kind, capacity)
         submission = capacity.new_submission()
         with self._database.transaction():

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 
+from msgspec.structs import replace
+
 from host_agent.agents.driver import Capacity
 from host_agent.kinds.kind import Kind
 from host_agent.link.account import Account
@@ -30,6 +32,8 @@ class Prompts:
         self, waiting: Iterable[Message], kind: Kind, capacity: Capacity
     ) -> tuple[list[Message], str]:
         """As many as fit, from the first on; always that one."""
+        if capacity.channel:
+            kind = replace(kind, defuse=tuple(each for each in kind.defuse if not each.only_typed))
         room = min(capacity.max_bytes or limits.MAX_PROMPT, limits.MAX_PROMPT)
         taken: list[Message] = []
         frames: list[str] = []
