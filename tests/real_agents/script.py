@@ -42,6 +42,7 @@ class Script:
     def __init__(self):
         self._scenes = []
         self._pauses = []
+        self.failure = None  # while it is set, the answer to every request
 
     def on(self, cue, *actions) -> Scene:
         """An action may be a function of the turn."""
@@ -57,6 +58,8 @@ class Script:
             pause.release()
 
     def __call__(self, turn):
+        if self.failure:
+            return self.failure
         scene = next((scene for scene in reversed(self._scenes) if scene.cue in turn.text), None)
         action = scene.next_action(turn) if scene else Say("ok")
         return action(turn) if callable(action) else action

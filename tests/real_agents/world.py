@@ -30,9 +30,9 @@ class World:
     def install(self, host, **options):
         install(host, self.kind, self.model, **options)
 
-    def until(self, condition, what):
+    def until(self, condition, what, patience=PATIENCE):
         """As `wait_until`, but gentler on the agents' processor, and a failure shows their screens."""
-        deadline, pause = time.monotonic() + PATIENCE, 0.05
+        deadline, pause = time.monotonic() + patience, 0.05
         while not (result := condition()):
             assert time.monotonic() < deadline, f"gave up waiting for {what}\n{self.describe()}"
             time.sleep(pause := min(pause * 1.5, 0.5))

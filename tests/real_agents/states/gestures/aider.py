@@ -1,0 +1,6 @@
+from tests.real_agents.states.gestures.base import Gestures
+
+
+class Aider(Gestures):
+    kind = "aider"
+    flags = ()  # it asks before every command

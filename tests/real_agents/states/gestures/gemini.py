@@ -1,0 +1,5 @@
+from tests.real_agents.states.gestures.base import Gestures
+
+
+class Gemini(Gestures):
+    kind = "gemini"

@@ -1,0 +1,107 @@
+"""A message's status is what became of it: under refusals, interrupts, crashes and floods."""
+
+import re
+
+from host_agent.kinds.catalog import load_kinds
+from tests.real_agents.states.stage import NAME
+from tests.real_agents.states.table import on_stage
+from tests.support.direct import ask
+from tests.support.mock_model import Shell
+
+CATALOG = load_kinds({})
+
+
+@on_stage(needs="refuse_prompts")
+def test_a_message_that_the_persons_own_hook_refuses_is_not_delivered(stage):
+    stage.gestures.refuse_prompts(stage, "FORBIDDEN", "no secrets here")
+    stage.start()
+    refused = stage.host.wait_for(stage.send("FORBIDDEN"), status="not_delivered")
+    assert "no secrets here" in refused["detail"]
+    assert "FORBIDDEN" not in stage.assert_arrives(stage.send("Harmless")).text
+
+
+@on_stage()
+def test_thirty_at_once_and_the_same_text_twice_arrive_in_order(stage):
+    stage.start()
+    bodies = [f"Number {number // 2}!" for number in range(30)]
+    for body in bodies:
+        ask(stage.host, "send", target=NAME, body=body.encode())
+    last = stage.assert_arrives(stage.send("The last"))
+    assert re.findall(r"Number \d+!", last.seen) == bodies
+
+
+@on_stage(ways=["channel"])
+def test_an_urgent_message_enters_the_running_turn_at_its_next_step(stage):
+    stage.start()
+    thinking = stage.begin_thinking(then=Shell("longwire whoami"))
+    urgent = begin_urgent(stage)
+    earlier = len(stage.model.turns)
+    thinking.release()
+    assert stage.assert_arrives(urgent) is stage.model.turns[earlier]
+
+
+@on_stage(ways=["channel"])
+def test_an_urgent_message_outlasts_an_esc(stage):
+    stage.start()
+    stage.begin_thinking()
+    urgent = begin_urgent(stage)
+    stage.press(*CATALOG[stage.kind].interrupt_keys)
+    stage.assert_arrives(urgent)
+    stage.assert_arrives(stage.send("Next"))
+    assert stage.times_heard(urgent["cue"]) == 1
+
+
+@on_stage(ways=["channel"])
+def test_an_urgent_message_outlasts_the_daemon(stage):
+    stage.start()
+    thinking = stage.begin_thinking(then=Shell("longwire whoami"))
+    urgent = begin_urgent(stage)
+    stage.host.kill_daemon()
+    thinking.release()
+    stage.host.json("up")
+    stage.assert_arrives(urgent)
+    stage.assert_arrives(stage.send("Next"))
+    assert stage.times_heard(urgent["cue"]) == 1
+
+
+@on_stage(ways=["channel"])
+def test_an_urgent_message_can_be_cancelled_until_it_enters(stage):
+    stage.start()
+    thinking = stage.begin_thinking(then=Shell("longwire whoami"))
+    urgent = begin_urgent(stage)
+    stage.host.run("cancel", urgent["id"])
+    stage.host.wait_for(urgent, status="not_delivered", reason="cancelled")
+    thinking.release()
+    stage.assert_arrives(stage.send("Next"))
+    assert not stage.times_heard(urgent["cue"])
+
+
+@on_stage(ways=["channel"])
+def test_a_message_that_was_going_in_when_the_agent_was_killed_is_never_repeated(stage):
+    stage.start()
+    stage.begin_thinking()
+    urgent = begin_urgent(stage)
+    stage.host.json("stop", NAME)
+    ended = stage.until(lambda: (found := stage.host.message(urgent))["reason"] and found, "its end")
+    stage.host.json("resume", NAME)
+    stage.assert_arrives(stage.send("Next"))
+    assert stage.times_heard(urgent["cue"]) <= (ended["status"] == "unconfirmed")
+
+
+@on_stage()
+def test_a_fork_that_is_stopped_before_its_first_prompt_resumes_with_the_copy(stage):
+    stage.start()
+    stage.host.json("fork", NAME, "--name", "copy")
+    stage.host.json("stop", "copy")
+    stage.converse(NAME, "Only for the original")
+    stage.host.json("resume", "copy")
+    seen = stage.converse("copy", "For the copy").seen
+    assert stage.remembers in seen
+    assert "Only for the original" not in seen
+
+
+def begin_urgent(stage):
+    """Once the channel has it."""
+    urgent = stage.send("Change of plan", "--now")
+    stage.until(lambda: stage.submissions, "the submission")
+    return urgent
