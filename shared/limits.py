@@ -16,6 +16,7 @@ MAX_KEY = 256  # of `send --key`
 MESSAGE_TTL = 24 * HOUR
 MAX_MESSAGE_TTL = 30 * DAY
 STOPPED_AGENT_WAIT = 24 * HOUR  # how long a collected message waits for an agent that isn't running
+CANCEL_PATIENCE = 10 * SECOND  # for an agent to give up a cancelled message that is on its way in
 FATE_RETENTION = 30 * DAY  # how long past its deadline the relay remembers what became of an envelope
 CLOCK_SKEW = 5 * MINUTE
 MAX_JSON_DEPTH = 64
@@ -88,6 +89,7 @@ MAX_DEPTH = 2  # levels of agents below the one that a person started
 MAX_JOBS = 32  # in one batch
 MAX_JOB_RESULT = 12_000  # in a job's row; the child's host keeps all of a longer one
 NAMED_CONFLICTS = 50  # files, of a job's merge
+FRESH_FAILURE = 10 * MINUTE  # a turn that fails after this long got somewhere, so its tries count anew
 WAITING_ALERTS = 100  # for `notify_command`
 
 # A host's socket
@@ -104,6 +106,7 @@ MAX_TRANSCRIPT = 16 * MIB  # characters in one answer
 # Agents
 MAX_PROMPT = 96 * KIB  # of the messages that are typed as one turn
 MAX_ANSWER = 500  # characters; an agent folds a longer paste away, and then it can't be checked
+MAX_CAUSE = 600  # of an agent's own words for a failure or a refusal
 MAX_TOOL_CALL = 300  # characters of a tool call in a transcript
 MAX_TERMINAL_SIZE = 1000  # columns, and rows
 SCROLLBACK_LINES = 5000

@@ -39,6 +39,15 @@ class Letter(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="letter"
     job: bool = False  # it is a job's brief
 
 
+class FailedTurn(Struct, frozen=True, omit_defaults=True):
+    turn: Count  # the count of its agent's finished turns, with this one
+    cause: str  # limit, login, passing or other
+    text: str
+    at: Millis
+    resets_at: Millis | None = None
+    streak: Count = 1  # turns in a row that have failed with this cause
+
+
 class Receipt(Struct, frozen=True, omit_defaults=True):
     """The receiver's word on a message. A higher `revision` replaces a lower one."""
 
@@ -50,6 +59,8 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     held: bool = False  # by the loop guard
     turn: Count | None = None  # the count of its agent's finished turns at which it has been dealt with
     lost_reply: Id | None = None  # a reply to it that expired on its way
+    detail: str | None = None  # why the agent's own settings refused it
+    failure: FailedTurn | None = None  # of the turn that took it
 
 
 class Control(Struct, frozen=True, omit_defaults=True, tag="control"):

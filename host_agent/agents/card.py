@@ -8,6 +8,7 @@ from msgspec import Struct
 from host_agent.kinds.kind import Mode
 from host_agent.link.account import HERE
 from shared.names import Count, Id, Millis, Name
+from shared.payloads import FailedTurn
 from shared.status import AgentStatus
 
 EXTERNAL = "external"  # the kind and interface of an agent that joined by itself
@@ -18,6 +19,15 @@ DEFAULT_SIZE = (120, 40)  # columns and rows, while nobody is attached
 WORKTREES = ".longwire/worktrees"  # in a repository
 BUSY = (AgentStatus.WORKING, AgentStatus.BLOCKED, AgentStatus.PAUSED)
 SETTLED = (AgentStatus.IDLE, AgentStatus.DONE)
+
+
+class Stall(Struct, frozen=True, omit_defaults=True):
+    """Mail has long waited for something other than a running turn."""
+
+    code: str  # as a message's `waiting_for`
+    detail: str  # the cause and the way out
+    since: Millis
+    overdue: bool = False  # for so long, with nobody attached, that someone is to be told
 
 
 class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -48,6 +58,10 @@ class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
     hold: str | None = None  # why the gate is shut
     turns: Count = 0  # finished ones
     cut_turn: Count | None = None  # the last one that ended because the agent died or was stopped
+    ending: str | None = None  # `failed` or `interrupted`, if its last turn was, until the next begins
+    last_failure: FailedTurn | None = None
+    stall: Stall | None = None
+    mode_in_force: str | None = None  # by its own word
     steps: Count = 0  # see `loop_guard`
     waits_for: Id | None = None
     stops: Count = 0
@@ -62,9 +76,19 @@ class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.name or self.id[:8]
 
     @property
+    def failure(self) -> FailedTurn | None:
+        """Of its last turn."""
+        return self.last_failure if self.ending == "failed" else None
+
+    @property
+    def is_in_turn(self) -> bool:
+        """A turn that failed is over, though it may leave the agent paused or blocked."""
+        return self.status in BUSY and self.failure is None
+
+    @property
     def current_turn(self) -> int:
         """What `turns` will be once it has dealt with what it has now."""
-        return self.turns + (self.status in BUSY)
+        return self.turns + self.is_in_turn
 
 
 class Setup(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -7,6 +7,7 @@ from host_agent.agents.kinship import Kinship
 from host_agent.agents.known_kinds import KnownKinds
 from host_agent.agents.launcher import Launcher
 from host_agent.agents.lifecycle import Lifecycle
+from host_agent.agents.pauses import Pauses
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
 from host_agent.agents.tasks import TaskList
@@ -26,6 +27,7 @@ class Crew:
         self.copies = Copies(self.registry, network)
         self.launcher = Launcher(home, settings, self.registry, self.kinds, self.copies)
         self.supervisor = Supervisor(self.registry, self.kinds, self.launcher)
+        self.pauses = Pauses(self.registry, self.supervisor, settings, network.events)
         self.tables = Tables(network)
         self.tasks = TaskList(self.tables, self.directory)
         self.lifecycle = Lifecycle(

@@ -11,14 +11,26 @@ from shared.status import AgentStatus
 TYPING_PAUSE = 1.0
 
 EXITED = Hold("exited", "The agent has exited. Resume it to deliver what waits.")
-STARTING = Hold("starting", "The agent is still starting.")
-UNHEARD = Hold("starting", "The agent has not answered since the daemon started.")
+STARTING = Hold("starting", "The agent is still starting. If that lasts, attach and look.")
+UNHEARD = Hold("starting", "The agent has not answered since the daemon started. Attach and look.")
 WORKING = Hold("working", "The agent is in the middle of a turn.")
-PAUSED = Hold("paused", "The agent is at its usage limit.")
+PAUSED = Hold("paused", "The agent is at its usage limit. Messages go in once that is over.")
 SHELL = Hold("shell", "A shell has the agent's terminal, and would run the message. Attach and leave it.")
 DRAFT = Hold("draft", "A person has unsent text at the agent's prompt. Attach and send or clear it.")
-TYPING = Hold("typing", "A person is typing in the agent's terminal.")
-NOT_READING = Hold("not_reading", "A message has been typed, and the agent has not taken it yet.")
+TYPING = Hold("typing", "A person is typing in the agent's terminal. Messages go in when they pause.")
+NOT_READING = Hold(
+    "not_reading",
+    "A message has been typed, and the agent has not taken it yet. Attach and look, or cancel it.",
+)
+INTERRUPTED = Hold(
+    "interrupted",
+    "A person interrupted the agent and is still attached. Agents' messages wait until that person gives it "
+    "a prompt or detaches.",
+)
+SUBMISSION = Hold(
+    "submission", "A message is on its way in, and the agent has not taken it. Attach and look, or cancel it."
+)
+INBOX = Hold("inbox", "The agent joined by itself. It takes its messages when it runs `longwire inbox`.")
 UNKNOWN_SCREEN = Hold(
     "unknown_screen",
     "The agent's screen shows no prompt that Longwire recognises. Attach and look; if the agent is "
@@ -37,7 +49,10 @@ class Facts(Struct, frozen=True, kw_only=True):
 
 
 def hold(facts: Facts, *, while_working: bool = False) -> Hold | None:
-    blocked = Hold("blocked", f"The agent waits for a person at a dialog ({facts.dialog or 'question'}).")
+    blocked = Hold(
+        "blocked",
+        f"The agent waits for a person at a dialog ({facts.dialog or 'question'}). Answer it, or attach.",
+    )
     reasons = (
         (facts.status == AgentStatus.EXITED, EXITED),
         (facts.shell, SHELL),

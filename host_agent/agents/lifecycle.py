@@ -93,6 +93,9 @@ class Lifecycle:
             created_at=now(),
             turns=0,
             cut_turn=None,
+            ending=None,
+            last_failure=None,
+            stall=None,
             stops=0,
             waits_for=None,
             **_STARTING,
@@ -187,7 +190,8 @@ class Lifecycle:
         current = self._registry[card.id]
         if current.archived:
             self._registry.check_name_free(card.name)
-        if current.status is not AgentStatus.EXITED and (current.status not in SETTLED or current.hold):
+        is_idle = current.status in SETTLED and current.hold in (None, gate.INTERRUPTED.code)
+        if current.status is not AgentStatus.EXITED and not is_idle:
             raise LongwireError(
                 "agent_not_ready",
                 f"This restarts {card.label}, which is not idle ({current.hold or current.status}). "
@@ -216,12 +220,13 @@ _STARTING: dict[str, Any] = {
     "status": AgentStatus.STARTING,
     "hold": gate.STARTING.code,
     "dialog": None,
+    "mode_in_force": None,
     "exit_code": None,
     "exited_at": None,
     "stopped": False,
     "archived": False,
 }
-_JOINED: dict[str, Any] = {"status": AgentStatus.IDLE, "hold": "inbox"}
+_JOINED: dict[str, Any] = {"status": AgentStatus.IDLE, "hold": gate.INBOX.code}
 
 
 def _own(card: Card) -> Card:

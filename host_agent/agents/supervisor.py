@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 
-from host_agent.agents import gate
+from host_agent.agents import gate, turns
 from host_agent.agents.card import BUSY, CHAT, EXTERNAL, Card
-from host_agent.agents.driver import Driver
+from host_agent.agents.driver import Driver, Hold
 from host_agent.agents.known_kinds import KnownKinds
 from host_agent.agents.launcher import Launcher
 from host_agent.agents.registry import Registry
@@ -27,8 +27,10 @@ class Supervisor:
         self._launcher = launcher
         self._drivers: dict[str, Driver] = {}
         self._launching: dict[str, asyncio.Event] = {}
-        self._prompted: set[str] = set()  # in a real turn, and not merely printing
+        self._prompted: dict[str, int] = {}  # since when each is in a real turn, and not merely printing
         self._viewers: Counter[str] = Counter()
+        self._typists: Counter[str] = Counter()  # the viewers who can type
+        self._interrupted: set[str] = set()  # while one of those was attached
         self._arrears = Arrears("an agent's status")
 
     async def reconnect(self) -> None:
@@ -36,7 +38,7 @@ class Supervisor:
         for card in self._registry.cards():
             if card.status is not AgentStatus.EXITED and card.interface != EXTERNAL:
                 if card.status is AgentStatus.WORKING and self._shows_real_turns(card):
-                    self._prompted.add(card.id)  # the turn may have ended meanwhile
+                    self._note_turn(card.id)  # the turn may have ended meanwhile
                 self._drivers[card.id] = await self._launcher.reconnect(card, partial(self.refresh, card.id))
                 self.refresh(card.id)
                 if card.stopped:
@@ -78,7 +80,7 @@ class Supervisor:
         for agent in list(self._drivers):
             card = self._registry.get(agent)
             if card and card.exited_at and card.exited_at < before and agent in self._drivers:
-                self._prompted.discard(agent)
+                self._prompted.pop(agent, None)
                 await self._drivers.pop(agent).disconnect()
 
     def running(self, agent: str) -> Driver | None:
@@ -113,11 +115,31 @@ class Supervisor:
 
     def prompted(self, agent: str) -> None:
         """It has taken a prompt, so the end of this turn is worth a look."""
-        status = self._registry[agent].status
-        if status in BUSY:
-            self._prompted.add(agent)
-        elif status is AgentStatus.IDLE and not self._viewers[agent] and agent in self._drivers:
+        card = self._registry[agent]
+        if card.is_in_turn:
+            self._note_turn(agent)
+        elif (
+            card.status is AgentStatus.IDLE
+            and not (card.ending or self._viewers[agent])
+            and self.running(agent)
+        ):
             self._registry.change(agent, status=AgentStatus.DONE)
+
+    def is_prompted(self, agent: str) -> bool:
+        return agent in self._prompted
+
+    def hold(self, agent: str) -> Hold | None:
+        """Why another agent's message can't go in now."""
+        if (driver := self.running(agent)) is None:
+            return gate.STARTING if agent in self._launching and agent not in self._drivers else gate.EXITED
+        return driver.state.hold or (gate.INTERRUPTED if agent in self._interrupted else None)
+
+    def awaits_person(self, agent: str) -> bool:
+        """Someone who interrupts an agent means to have the next word."""
+        return agent in self._interrupted
+
+    def is_attended(self, agent: str) -> bool:
+        return agent in self._typists
 
     def report(self, card: Card, status: AgentStatus) -> None:
         if card.interface == EXTERNAL:
@@ -125,7 +147,7 @@ class Supervisor:
             self._registry.change(card.id, status=status, turns=card.turns + turn_ended)
             return
         if status is AgentStatus.WORKING:
-            self._prompted.add(card.id)
+            self._note_turn(card.id)
         self.require_running(card).report(status)
 
     def looked_at(self, agent: str) -> None:
@@ -141,6 +163,18 @@ class Supervisor:
         finally:
             self._viewers -= Counter([agent])
 
+    @contextmanager
+    def attended(self, agent: str) -> Iterator[None]:
+        """While a person who can type is attached."""
+        self._typists[agent] += 1
+        try:
+            yield
+        finally:
+            self._typists -= Counter([agent])
+            if agent in self._interrupted and not self.is_attended(agent):
+                self._interrupted.remove(agent)
+                self.refresh(agent)
+
     def refresh(self, agent: str) -> None:
         self._arrears.write(self.record, agent)
 
@@ -150,25 +184,34 @@ class Supervisor:
         if card is None or driver is None:
             return
         state, status = driver.state, driver.state.status
-        turn_ended = card.status in BUSY and status in (AgentStatus.IDLE, AgentStatus.EXITED)
         if status is AgentStatus.WORKING and (state.signal == OWN_REPORT or self._shows_real_turns(card)):
-            self._prompted.add(agent)
-        unseen = turn_ended and agent in self._prompted and not self._viewers[agent]
-        if status is AgentStatus.IDLE and (unseen or card.status is AgentStatus.DONE):
+            self._note_turn(agent)
+        later = turns.follow(card, state, began=self._prompted.get(agent), moment=now())
+        real_turn_ended = later.turns > card.turns and self._prompted.pop(agent, None) is not None
+        is_unseen = card.status is AgentStatus.DONE or (real_turn_ended and not self._viewers[agent])
+        if status is AgentStatus.IDLE and is_unseen and not later.ending:
             status = AgentStatus.DONE
-        has_died = status is AgentStatus.EXITED and (card.stopped or state.exit_code != 0)
-        if turn_ended:
-            self._prompted.discard(agent)
+        if later.ending != "interrupted" or status is AgentStatus.EXITED:
+            self._interrupted.discard(agent)
+        elif card.ending != "interrupted" and self.is_attended(agent):
+            self._interrupted.add(agent)
+        hold = self.hold(agent)
         self._registry.change(
             agent,
             status=status,
             dialog=state.dialog,
-            hold=state.hold.code if state.hold else None,
-            turns=card.turns + turn_ended,
-            cut_turn=card.turns + 1 if turn_ended and has_died else card.cut_turn,
+            hold=hold.code if hold else None,
+            turns=later.turns,
+            cut_turn=later.cut_turn,
+            ending=later.ending,
+            last_failure=later.last_failure,
+            mode_in_force=state.mode,
             exit_code=state.exit_code,
             exited_at=(card.exited_at or now()) if status is AgentStatus.EXITED else None,
         )
+
+    def _note_turn(self, agent: str) -> None:
+        self._prompted.setdefault(agent, now())
 
     def _shows_real_turns(self, card: Card) -> bool:
         """Otherwise `working` may only mean that it prints."""

@@ -64,10 +64,28 @@ class LimitSettings(Struct, frozen=True):
 class JobSettings(Struct, frozen=True):
     continue_after_limit: bool = False
     retry_after: _Duration = "30m"  # when the agent doesn't say when its limit ends
+    retry_pauses: list[_Duration] = field(default_factory=lambda: ["30s", "2m", "10m"])  # one for each try
 
     @property
     def retry_millis(self) -> int:
         return max(_millis(self.retry_after), 1000)
+
+    @property
+    def retry_pauses_millis(self) -> list[int]:
+        return [_millis(pause) for pause in self.retry_pauses]
+
+
+class StallSettings(Struct, frozen=True):
+    show_after: _Duration = "15s"
+    alert_after: _Duration = "2m"
+
+    @property
+    def show_millis(self) -> int:
+        return _millis(self.show_after)
+
+    @property
+    def alert_millis(self) -> int:
+        return _millis(self.alert_after)
 
 
 class RunawaySettings(Struct, frozen=True):
@@ -106,7 +124,8 @@ class Settings(Struct, frozen=True):
     agents: AgentSettings = field(default_factory=AgentSettings)
     history: HistorySettings = HistorySettings()
     limits: LimitSettings = LimitSettings()
-    jobs: JobSettings = JobSettings()
+    jobs: JobSettings = field(default_factory=JobSettings)
+    stalls: StallSettings = StallSettings()
     runaway: RunawaySettings = RunawaySettings()
     roles: RoleSettings = RoleSettings()
     office: OfficeSettings = field(default_factory=OfficeSettings)
@@ -232,6 +251,9 @@ def _check(key: Key, value: Any, shape: Any) -> None:
     msgspec.convert(value, shape)
     if shape == _Duration:
         _millis(value)
+    elif shape == list[_Duration]:
+        for each in value:
+            _millis(each)
     elif key[0] == "projects" or key == ("agents", "folders"):
         for folder in [value] if isinstance(value, str) else value:
             if not folder.startswith(("/", "~")):

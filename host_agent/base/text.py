@@ -20,6 +20,12 @@ def one_line(text: str) -> str:
     return " ".join(harmless(text).split())
 
 
+def excerpt(text: str) -> str:
+    """An agent's own words, as one line that is short enough to travel with a card or a receipt."""
+    whole = one_line(text[: 100 * limits.MAX_CAUSE]).encode(errors="replace")
+    return whole[: limits.MAX_CAUSE].decode(errors="ignore") + "…" * (len(whole) > limits.MAX_CAUSE)
+
+
 def decode_text(data: bytes) -> str:
     """UTF-8, or UTF-16 with a byte order mark. Raises `ValueError` for anything else."""
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))

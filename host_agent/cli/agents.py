@@ -65,6 +65,10 @@ def _status(agent: Json) -> str:
     if agent.get("deleted") or agent["archived"]:
         return "deleted" if agent.get("deleted") else "archived"
     status = f"{agent['status']} ({agent['dialog']})" if agent["dialog"] else str(agent["status"])
+    if agent.get("failure") and agent["status"] not in ("blocked", "paused"):
+        status += ", turn failed"
+    if stall := agent.get("stall"):
+        status += f", stalled ({stall['code']})"
     return (
         status if agent["host_state"] == "online" else f"{status} when last seen; host {agent['host_state']}"
     )
@@ -87,7 +91,20 @@ def listing(agents: list[Json], as_tree: bool) -> str:
         ]
         for depth, agent in placed
     ]
-    return output.table("NAME ID KIND HOST STATUS TASK NOTES FOLDER", rows, spare="FOLDER NOTES TASK ID KIND")
+    table = output.table(
+        "NAME ID KIND HOST STATUS TASK NOTES FOLDER", rows, spare="FOLDER NOTES TASK ID KIND"
+    )
+    mishaps = [f"{label(agent)}: {each}" for agent in agents for each in _mishaps(agent)]
+    return "\n".join([table, "", *mishaps]) if mishaps else table
+
+
+def _mishaps(agent: Json) -> Iterator[str]:
+    """Below the table, which would cut them short."""
+    if stall := agent.get("stall"):
+        yield f"its messages have waited since {output.moment(stall['since'])}. {stall['detail']}"
+    if (failure := agent.get("failure")) and not agent["archived"]:
+        reset = f", until {output.moment(failure['resets_at'])}" if failure["resets_at"] else ""
+        yield f"its last turn failed ({failure['cause']}{reset}): {failure['text']}"
 
 
 def _notes(agent: Json) -> str:
@@ -127,6 +144,7 @@ def _explanation(agent: Json) -> str:
         {
             "agent": summary(agent),
             "signal": agent["signal"],
+            "trouble": "; ".join(_mishaps(agent)),
             "way": agent.get("way") and f"{agent['way']}: {agent['why']}",
             "gate": f"{agent['waiting_for'] or 'open'}: {agent['detail']}",
             "answer": agent["seen"] and f"longwire {verbs} {label(agent)} --seen {agent['seen']}",

@@ -57,6 +57,7 @@ def _post(invocation: Invocation, render: Callable[[Json], str]) -> int:
 
 def _status(message: Json) -> str:
     why = message["reason"] or (message["waiting_for"] and f"waiting for: {message['waiting_for']}")
+    why = why or (message.get("failure") and "its turn failed")
     status: str = "Not delivered" if message["status"] == "not_delivered" else message["status"]
     return f"{status} ({why})" if why else status
 
@@ -80,6 +81,7 @@ def _details(message: Json) -> str:
             "from": label(message["from"]),
             "to": label(message["to"]),
             "status": _status(message),
+            "detail": message.get("detail") or (message.get("failure") or {}).get("text"),
             "size": f"{message['size']:,} bytes",
             "created": message["created_at"],
             "expires": under_way and message["expires_at"],

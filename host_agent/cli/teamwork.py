@@ -166,6 +166,7 @@ def _job_details(job: Json) -> str:
             "id": job["id"],
             "brief": job["title"],
             "status": _status(job),
+            "setback": job.get("setback"),
             "parent": label(job["parent"]),
             "child": label(job["child"]),
             "branch": job["branch"],

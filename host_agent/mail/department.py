@@ -18,11 +18,13 @@ from host_agent.mail.ledger import Ledger
 from host_agent.mail.receipts.incoming import IncomingReceipts
 from host_agent.mail.receipts.outgoing import OutgoingReceipts
 from host_agent.mail.receiving.courier import Courier
+from host_agent.mail.receiving.failed_turns import FailedTurns
 from host_agent.mail.receiving.gate import Gate
 from host_agent.mail.receiving.intake import Intake
 from host_agent.mail.receiving.lanes import Lanes
 from host_agent.mail.receiving.loop_guard import LoopGuard
 from host_agent.mail.receiving.prompts import Prompts
+from host_agent.mail.receiving.stalls import Stalls
 from host_agent.mail.replies import follow_replies
 from host_agent.mail.sending.notices import Notices
 from host_agent.mail.sending.outbox import Outbox
@@ -57,8 +59,10 @@ class Mail:
             crew.files,
             network.database,
         )
+        self._stalls = Stalls(ledger, self.gate, crew.registry, crew.supervisor, settings, events)
+        self._failed_turns = FailedTurns(ledger, crew.registry, events)
         self._lanes = Lanes(ledger, crew.registry, policy)
-        self._notices = Notices(ledger, self.post, self.waiters, crew.registry, network)
+        self._notices = Notices(ledger, self.post, self.waiters, crew.directory, network)
         self.withdrawals = Withdrawals(ledger, self._lanes, crew.supervisor, account, events)
         outgoing = OutgoingReceipts(ledger, network)
         self.outbox = Outbox(ledger, network, on_claimed=outgoing.ask)
@@ -74,9 +78,11 @@ class Mail:
 
     def start(self, tasks: Tasks) -> None:
         self.gate.abandon_handovers()
-        self.withdrawals.enforce_revocations()
+        self.withdrawals.catch_up()
+        self._failed_turns.catch_up()
         self._notices.catch_up()
         tasks.keep(self.courier.run, "the courier")
+        tasks.keep(self._stalls.run, "looking for stalled mail")
         tasks.keep(self.outbox.expire_unattempted, "expiring messages")
         tasks.keep(self._lanes.close_gaps, "ordering messages")
 

@@ -18,7 +18,12 @@ def doubt_unsettled(ledger: Ledger, database: Database) -> None:
         return
     with ledger.transaction():
         for message in ledger.owing():  # a notice that was owed may have been given
-            ledger.change(message.id, told=message.status, told_lost_reply=message.lost_reply)
+            ledger.change(
+                message.id,
+                told=message.status,
+                told_lost_reply=message.lost_reply,
+                told_failure=message.failure is not None,
+            )
         # These may have expired unclaimed, and a receipt would contradict that. If not, their senders ask.
         for message in ledger.at_stage(Stage.CLAIMING):
             ledger.retract(message.id)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
 from msgspec.structs import replace
@@ -138,7 +139,7 @@ class Ledger:
     def latest_to(self, receiver: str) -> Message | None:
         return self._first("WHERE receiver = ? ORDER BY number DESC LIMIT 1", receiver)
 
-    def latest_for(self, receiver: str, count: int) -> list[Message]:
+    def latest_for(self, receiver: str, count: int = _PAGE) -> list[Message]:
         return list(self._select("WHERE receiver = ? ORDER BY number DESC LIMIT ?", receiver, count))
 
     def requests_from(self, sender: str) -> list[Message]:
@@ -184,6 +185,11 @@ class Ledger:
         while rows := self._database.execute(query, receiver, place).fetchall():
             yield from (self._database.decode(record, Message) for _, record in rows)
             place = rows[-1][0]
+
+    def in_submission(self, receiver: str, submission: str) -> list[Message]:
+        """With those that were given up as unconfirmed while it hung."""
+        candidates = chain(self.at_gate(receiver), self.newest([receiver], Status.UNCONFIRMED))
+        return [message for message in candidates if message.submission == submission]
 
     def has_mail(self, receiver: str) -> bool:
         return bool(self._database.value("SELECT 1 FROM gate WHERE receiver = ? LIMIT 1", receiver))

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from host_agent.access.party import Party
 from host_agent.link.account import HERE
-from shared.payloads import Letter, Receipt
+from shared.payloads import FailedTurn, Letter, Receipt
 from shared.status import FAILED, UNDER_WAY, MessageKind, Reason, Status
 
 HANDOVER = "handover"  # a `submission` that a command is printing, in place of typing
@@ -39,6 +39,7 @@ class Message(Struct, frozen=True, kw_only=True, omit_defaults=True):
     status: Status
     stage: Stage | None
     reason: Reason | None = None
+    detail: str | None = None  # see `Receipt`
     failed_at: int = 0
     reply_to: str | None = None
     now: bool = False
@@ -52,6 +53,7 @@ class Message(Struct, frozen=True, kw_only=True, omit_defaults=True):
     reply: str | None = None  # the first one
     lost_reply: str | None = None
     turn: int | None = None  # see `Receipt`
+    failure: FailedTurn | None = None  # of that turn
     revision: int = 0  # of the last receipt made or heard
     held: bool = False  # by the loop guard
     withdrawn: Reason | None = None  # someone wants it stopped, if it still can be
@@ -61,6 +63,8 @@ class Message(Struct, frozen=True, kw_only=True, omit_defaults=True):
     tell: bool = False  # its sender is to be told if it fails
     told: Status | None = None
     told_lost_reply: str | None = None
+    told_failure: bool = False
+    told_stall: bool = False
     epoch: str | None = None  # the relay's, at the first attempt
     receiver_offline: bool = False
     out_of_turn: bool = False
@@ -69,6 +73,7 @@ class Message(Struct, frozen=True, kw_only=True, omit_defaults=True):
     claim: str | None = None
     at_gate_since: int = 0
     submission: str | None = None
+    alone: bool = False  # a prompt was refused that held others too, so it gets one of its own
     acknowledged: int = 0  # the revision that the sender has heard
 
     @property
@@ -82,7 +87,14 @@ class Message(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def owes_notice(self) -> bool:
         has_failed = self.tell and self.status in FAILED and self.told != self.status
-        return has_failed or (self.is_outbound and self.lost_reply != self.told_lost_reply)
+        has_lost_reply = self.is_outbound and self.lost_reply != self.told_lost_reply
+        return has_failed or has_lost_reply or self.owes_failure
+
+    @property
+    def owes_failure(self) -> bool:
+        """Its sender expects a reply from a turn that has failed."""
+        is_unanswered = self.kind is MessageKind.REQUEST and self.status is Status.DELIVERED
+        return self.tell and is_unanswered and self.failure is not None and not self.told_failure
 
     @property
     def owes_receipt(self) -> bool:
@@ -98,7 +110,8 @@ class Message(Struct, frozen=True, kw_only=True, omit_defaults=True):
         status = Status.DELIVERED if self.status is Status.REPLIED else self.status
         out_of_turn = status is Status.COLLECTED and self.stage is Stage.ORDERING
         return Receipt(
-            self.id, self.revision, status, self.reason, out_of_turn, self.held, self.turn, self.lost_reply
+            *(self.id, self.revision, status, self.reason, out_of_turn, self.held),
+            *(self.turn, self.lost_reply, self.detail, self.failure),
         )
 
     @property

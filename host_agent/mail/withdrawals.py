@@ -1,5 +1,7 @@
 """Stopping messages that are under way: on request, or because a host has been revoked."""
 
+import asyncio
+
 from host_agent.agents.supervisor import Supervisor
 from host_agent.link.account import HERE, Account
 from host_agent.mail.ledger import Ledger
@@ -7,6 +9,7 @@ from host_agent.mail.message import Message, Stage
 from host_agent.mail.receiving.lanes import Lanes
 from host_agent.store.arrears import Arrears
 from host_agent.store.events import Event, EventLog
+from shared import limits
 from shared.status import UNDER_WAY, Reason, Status
 
 
@@ -18,7 +21,7 @@ class Withdrawals:
         self._lanes = lanes
         self._supervisor = supervisor
         self._account = account
-        self._arrears = Arrears("the end of a revoked host's messages")
+        self._arrears = Arrears("the end of withdrawn messages")
         events.listen("host", self._host_changed)
 
     def withdraw(self, message: Message, reason: Reason) -> None:
@@ -29,10 +32,17 @@ class Withdrawals:
             self._ledger.change(message.id, withdrawn=reason)
             if message.submission and (driver := self._supervisor.running(message.receiver.id)):
                 driver.withdraw(message.submission)
+                self._give_up_later(message.id)
             return
         with self._ledger.transaction():
             self._ledger.settle(message.id, Status.NOT_DELIVERED, reason)
             self._lanes.advance(message)
+
+    def catch_up(self) -> None:
+        for message in self._ledger.at_stage(Stage.AT_GATE):
+            if message.withdrawn:
+                self._give_up_later(message.id)
+        self.enforce_revocations()
 
     def enforce_revocations(self) -> None:
         """What the relay still holds for a revoked host is left to the outbox, which asks how it ended."""
@@ -47,6 +57,15 @@ class Withdrawals:
                     self.withdraw(self._ledger[message.id], Reason.HOST_REVOKED)
                 elif shut_out or message.stage is Stage.AT_RECEIVER or self._is_stranger(other):
                     self._ledger.settle(message.id, Status.UNCONFIRMED, Reason.HOST_REVOKED)
+
+    def _give_up_later(self, id: str) -> None:
+        patience = limits.CANCEL_PATIENCE / limits.SECOND
+        asyncio.get_running_loop().call_later(patience, self._arrears.write, self._give_up, id)
+
+    def _give_up(self, id: str) -> None:
+        """The agent neither takes it nor gives it back. It keeps its submission, whose end settles it."""
+        if (message := self._ledger.get(id)) and message.stage is Stage.AT_GATE:
+            self._ledger.change(id, status=Status.UNCONFIRMED, reason=message.withdrawn, stage=None)
 
     def _is_stranger(self, host: str) -> bool:
         """It joined in a history that a repair has left behind, so the relay knows nothing of it."""

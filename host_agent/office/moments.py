@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from host_agent.access.party import Party
 from host_agent.agents.card import Card
-from host_agent.teamwork.trouble import trouble_of
+from host_agent.teamwork.trouble import has_crashed
 from shared import limits
 from shared.names import Count, Millis
 from shared.status import AgentStatus, MessageKind, Status
@@ -32,7 +32,7 @@ class Figure(Struct, frozen=True):
     @classmethod
     def of(cls, card: Card) -> "Figure":
         same = {name: getattr(card, name) for name in cls.__struct_fields__ if name != "crashed"}
-        return cls(**same, crashed=trouble_of(card) == "crashed")
+        return cls(**same, crashed=has_crashed(card))
 
 
 class JobSketch(Struct, frozen=True):

@@ -78,11 +78,13 @@ class Listing:
     def job(self, job: Job) -> Json:
         work = self._team.jobs.work_of(job)
         latest = self._team.jobs.latest_of(job)
+        waiting_for = work.waiting_for if work and latest.status.is_open else None
         return {
             "id": job.id,
             "title": job.title,
-            "status": latest.status,
-            "waiting_for": work.waiting_for if work and latest.status.is_open else None,
+            "status": "blocked" if waiting_for == "login" else latest.status,
+            "waiting_for": waiting_for,
+            "setback": work.setback if work and waiting_for else None,
             "parent": self._views.party(job.parent_party),
             "child": self._views.party(job.child_party),
             "task": job.task,

@@ -9,13 +9,30 @@ from host_agent.link.account import HERE, Account
 from host_agent.link.foreign import user_of
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
+from shared.payloads import FailedTurn
 from shared.roster import Member
 from shared.status import Status
 
 _AS_ON_THE_CARD = (
     *("id", "name", "kind", "interface", "task", "workspace", "cwd", "status", "parent", "inbox"),
     *("archived", "dialog", "model", "effort", "mode", "now", "exit_code", "scope", "hidden", "branch"),
+    "mode_in_force",
 )
+
+
+def _mishaps(card: Card) -> Json:
+    stall = card.stall
+    return {
+        "failure": _failure(card.failure),
+        "stall": stall and {"code": stall.code, "detail": stall.detail, "since": rfc3339(stall.since)},
+    }
+
+
+def _failure(failure: FailedTurn | None) -> Json | None:
+    if failure is None:
+        return None
+    resets_at = rfc3339(failure.resets_at) if failure.resets_at else None
+    return {"cause": failure.cause, "text": failure.text, "resets_at": resets_at}
 
 
 class Views:
@@ -25,12 +42,16 @@ class Views:
         self._ledger = ledger
 
     def agent(self, card: Card) -> Json:
-        return {name: getattr(card, name) for name in _AS_ON_THE_CARD} | {
-            "host": self._account.name_of(card.host),
-            "host_state": self._account.state_of(card.host) if card.host != HERE else "online",
-            "other_user": user_of(card.host),
-            "created_at": rfc3339(card.created_at),
-        }
+        return (
+            {name: getattr(card, name) for name in _AS_ON_THE_CARD}
+            | {
+                "host": self._account.name_of(card.host),
+                "host_state": self._account.state_of(card.host) if card.host != HERE else "online",
+                "other_user": user_of(card.host),
+                "created_at": rfc3339(card.created_at),
+            }
+            | _mishaps(card)
+        )
 
     def message(self, message: Message, *, with_body: bool = False) -> Json:
         reply = self._ledger.get(message.reply) if message.reply else None
@@ -77,6 +98,8 @@ class Views:
             "task": message.task,
             "status": message.status,
             "reason": message.reason,
+            "detail": message.detail,
+            "failure": _failure(message.failure),
             "waiting_for": self._waiting_for(message),
             "receiver_offline": message.receiver_offline,
             "submitted": message.status is not Status.NOT_DELIVERED,

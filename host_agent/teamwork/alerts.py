@@ -20,10 +20,11 @@ from host_agent.link.account import HERE
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
 from host_agent.mail.message import Message, Stage
-from host_agent.mail.sending.notices import explain_failure
+from host_agent.mail.wording import explain_failure
 from host_agent.store.events import Event
 from host_agent.teamwork.jobs import Jobs
-from host_agent.teamwork.trouble import describe_trouble, trouble_of
+from host_agent.teamwork.records import Job, JobStatus
+from host_agent.teamwork.trouble import Trouble, describe_trouble, has_crashed, troubles_of
 from shared import limits
 from shared.codec import encode
 from shared.status import FAILED, MessageKind, Reason
@@ -50,8 +51,12 @@ class Alerts:
         self._events = network.events
         self._settings = settings
         self._queue: asyncio.Queue[Alert] = asyncio.Queue(limits.WAITING_ALERTS)
-        self._troubles = {card.id: trouble_of(card) for card in crew.directory.cards()}
-        self._reported: deque[tuple[str, str]] = deque(maxlen=1000)
+        self._troubles = {card.id: _alarming(card) for card in crew.directory.cards()}
+        self._reported: deque[tuple[object, ...]] = deque(maxlen=1000)
+        for card in crew.directory.cards():
+            self._reported.extend(filter(None, (_episode(each, card) for each in _alarming(card))))
+        self._failed_jobs = {job.id for job in jobs.visible() if self._has_failed(job)}
+        jobs.listen(self._job_changed)
         network.events.listen("agent", self._agent_changed)
         network.events.listen("remote_agent", self._agent_changed)
         mail.ledger.listen(self._message_changed)
@@ -71,22 +76,49 @@ class Alerts:
 
     def _agent_changed(self, event: Event) -> None:
         card: Card | None = event.data
-        before, trouble = self._troubles.pop(event.subject, None), trouble_of(card) if card else None
-        if card is None or trouble is None:
+        before = self._troubles.pop(event.subject, [])
+        if card is None or not (troubles := _alarming(card)):
             return
-        self._troubles[card.id] = trouble
-        # The person who started a team is at the host of its lead, wherever its members run.
+        self._troubles[card.id] = troubles
+        for trouble in troubles:
+            episode = _episode(trouble, card)
+            if self._is_news(episode) if episode else trouble not in before:
+                self._tell(trouble, card)
+
+    def _tell(self, trouble: Trouble, card: Card) -> None:
+        leads_here = self._leads_here(card)
+        if trouble == "crashed" and self._crew.lifecycle.is_changing(card.id):
+            return  # it is being restarted
+        if trouble == "turn_failed" and self._jobs.is_open_for(card.id):
+            return  # it is tried again, or else its job fails
+        if card.host == HERE or leads_here:
+            text = describe_trouble(trouble, card, self._account.qualify(card.label, card.host))
+            self._raise(trouble, text, card.host, card.label)
+            if leads_here and trouble in ("blocked", "paused"):
+                self._mail.post.send(LONGWIRE, THE_PERSON, MessageKind.NOTICE, text.encode())
+
+    def _leads_here(self, card: Card) -> bool:
+        """The person who started a team is at the host of its lead, wherever its members run."""
         eldest = next(iter(card.ancestors), card.id)
-        leads_here = self._jobs.is_delegated_here(eldest) or bool(
+        return self._jobs.is_delegated_here(eldest) or bool(
             card.ancestors and self._crew.registry.get(eldest)
         )
-        is_restarting = trouble == "crashed" and self._crew.lifecycle.is_changing(card.id)
-        if trouble == before or is_restarting or not (card.host == HERE or leads_here):
-            return
-        text = describe_trouble(card, self._account.qualify(card.label, card.host))
-        self._raise(trouble, text, card.host, card.label)
-        if leads_here and trouble == "blocked":
-            self._mail.post.send(LONGWIRE, THE_PERSON, MessageKind.NOTICE, text.encode())
+
+    def _job_changed(self, id: str) -> None:
+        for job in (job for job in self._jobs.table if job.id == id and self._has_failed(job)):
+            if id in self._failed_jobs:
+                continue
+            self._failed_jobs.add(id)
+            child = self._crew.directory.get(job.child_host, job.child.id)
+            if child and (child.stopped or has_crashed(child)):
+                continue  # that was meant, or has had its alert
+            if HERE in (job.host, job.child_host) or (child and self._leads_here(child)):
+                name = self._account.qualify(job.child_party.label, job.child_host)
+                text = f"Job {job.id[:8]} of {name} failed. {self._jobs.latest_of(job).result[:_QUOTED]}"
+                self._raise("job_failed", text, job.child_host, job.child_party.label)
+
+    def _has_failed(self, job: Job) -> bool:
+        return self._jobs.latest_of(job).status is JobStatus.FAILED
 
     def _message_changed(self, message: Message) -> None:
         sender, receiver = message.sender, message.receiver
@@ -103,13 +135,29 @@ class Alerts:
             event, text = "notify", f"{sender.label}: {said}"
         else:
             return
-        if (message.id, event) not in self._reported:
-            self._reported.append((message.id, event))
+        if self._is_news((message.id, event)):
             self._raise(event, text, sender.host, sender.label)
+
+    def _is_news(self, matter: tuple[object, ...]) -> bool:
+        if is_news := matter not in self._reported:
+            self._reported.append(matter)
+        return is_news
 
     def _raise(self, event: str, text: str, host: str, agent: str) -> None:
         with suppress(asyncio.QueueFull):  # `recap` still has it
             self._queue.put_nowait(Alert(event, one_line(text), self._account.name_of(host), agent))
+
+
+def _alarming(card: Card) -> list[Trouble]:
+    return [each for each in troubles_of(card) if each != "stalled" or (card.stall and card.stall.overdue)]
+
+
+def _episode(trouble: Trouble, card: Card) -> tuple[object, ...] | None:
+    """What stays the same while a trouble comes and goes: a stall, or a streak of turns that fail alike."""
+    if trouble == "stalled" and card.stall:
+        return card.id, trouble, card.stall.since
+    is_failure = trouble in ("paused", "turn_failed") or card.dialog == "login"
+    return (card.id, card.failure.turn - card.failure.streak) if card.failure and is_failure else None
 
 
 async def _notify(command: str | list[str], alert: Alert) -> None:

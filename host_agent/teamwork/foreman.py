@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from datetime import datetime
 from functools import partial
 
 from host_agent.access.party import LONGWIRE, Party
@@ -11,28 +10,31 @@ from host_agent.agents.crew import Crew
 from host_agent.base.clock import now
 from host_agent.base.settings import SettingsFile
 from host_agent.base.tasks import Tasks, within
-from host_agent.base.text import harmless
+from host_agent.base.text import excerpt, harmless
 from host_agent.link.network import Network
 from host_agent.link.tables import Table
 from host_agent.mail.department import Mail
 from host_agent.mail.message import Message
+from host_agent.mail.wording import explain_failure, explain_turn
 from host_agent.store.arrears import despite_full_disk
 from host_agent.store.events import Event
 from host_agent.teamwork import worktrees
 from host_agent.teamwork.background import background_work
 from host_agent.teamwork.jobs import Jobs
 from host_agent.teamwork.records import JobStatus, Work, shorten
-from host_agent.teamwork.resets import seconds_until_reset
-from shared import limits
 from shared.errors import LongwireError
+from shared.payloads import FailedTurn
 from shared.status import FAILED, UNDER_WAY, AgentStatus, MessageKind, Status, has_reached
 
 _STILLNESS = 0.5  # an agent may look idle for a moment between two turns
 _AFTERMATH = 3.0  # and what it waited for outside itself may be about to wake it
 _LOOK_AGAIN = 1.0
-_RESET_MARGIN = 1.02  # a stated time is rounded, and a try that is early meets the limit again
-_FAILED_TURN = "[longwire]"  # how a chat transcript says that a turn ended in an error
-_CONTINUE = b"Your usage limit should have been reset. Continue the job where you left off."
+_GO_ON = {
+    "limit": b"Your usage limit should have been reset. Continue the job where you left off.",
+    "passing": b"Your last turn met a fault that may have passed. Continue the job where you left off.",
+}
+_POLLED = ("children", "restart", "retry", "paused", "interrupted")  # no event of the child's ends these
+_AFTER_A_FAILURE = {"limit": "paused", "login": "login", "passing": "retry"}
 
 
 class Foreman:
@@ -44,6 +46,7 @@ class Foreman:
         self._crew = crew
         self._mail = mail
         self._database = network.database
+        self._account = network.account
         self._events = network.events
         self._settings = settings
         self._tasks = Tasks()
@@ -103,49 +106,109 @@ class Foreman:
             self.table.update(id, status=job.status, waiting_for=None)
 
     async def _oversee(self, work: Work) -> None:
-        stillness = _STILLNESS
+        stillness, before, since = _STILLNESS, None, now()
         with self._events.watch(work.id, work.child, f"{work.host}/{work.child}") as changes:
             while (current := self.table.get(work.id)) and current.status.is_open:
                 card, brief = self._crew.registry.get(work.child), self._mail.ledger.get(work.id)
                 waiting_for = self._waiting_for(current, card, brief)
-                if waiting_for is None:
+                if waiting_for != before:
+                    before, since = waiting_for, now()
+                if waiting_for is None or card is None:
                     if await _is_still(changes, stillness):
                         await self._conclude(current, card, brief)
                     continue
-                is_paused = waiting_for == "paused"
+                setback = self._setback(card, waiting_for, since)
+                self.table.update(
+                    work.id,
+                    status=JobStatus.PAUSED if waiting_for == "paused" else JobStatus.RUNNING,
+                    waiting_for=waiting_for,
+                    setback=setback,
+                    steps=card.steps if setback else current.steps,
+                    briefed=current.briefed or (brief is not None and brief.status not in UNDER_WAY),
+                )
+                if card.failure and waiting_for in ("paused", "retry"):
+                    self._go_on_if_due(card, card.failure)
                 is_outside = waiting_for.startswith(("background", "reply"))
-                status = JobStatus.PAUSED if is_paused else JobStatus.RUNNING
-                briefed = current.briefed or (brief is not None and brief.status not in UNDER_WAY)
-                self.table.update(work.id, status=status, waiting_for=waiting_for, briefed=briefed)
                 stillness = _AFTERMATH if is_outside else _STILLNESS
-                if is_paused and card:
-                    await self._sit_out_limit(card)
-                else:
-                    await _is_still(
-                        changes, _LOOK_AGAIN if is_outside or waiting_for in ("children", "restart") else None
-                    )
+                await _is_still(changes, _LOOK_AGAIN if is_outside or waiting_for in _POLLED else None)
 
     def _waiting_for(self, work: Work, card: Card | None, brief: Message | None) -> str | None:
         if card and self._crew.lifecycle.is_changing(card.id):
             return "restart"
         if card is None or card.status is AgentStatus.EXITED or (brief and brief.status in FAILED):
             return None
+        if self._final_failure(card):
+            return None
         if card.status not in SETTLED:
-            return card.status.value
+            return "login" if card.dialog == "login" else card.status.value
         if (brief.status in UNDER_WAY or card.turns < (brief.turn or 0)) if brief else not work.briefed:
             return "brief"
         if self._mail.ledger.has_mail(Party.of(card).address):
             return "messages"
+        if card.failure:
+            return _AFTER_A_FAILURE[card.failure.cause]
         if self._has_busy_children(card):
             return "children"
         if any(map(self._awaits_reply, self._mail.ledger.requests_from(Party.of(card).address))):
             return "reply"
-        driver = self._crew.supervisor.running(card.id)
-        since = (brief.at_gate_since if brief else work.created_at) / 1000
-        command = (
-            background_work(driver.holder_pid, driver.pid, since) if driver and not work.declared else None
+        if work.declared:
+            return None
+        if command := self._background_work(card, brief.at_gate_since if brief else work.created_at):
+            return f"background work ({excerpt(command)})"
+        return "interrupted" if card.ending == "interrupted" else None
+
+    def _background_work(self, card: Card, since: int) -> str | None:
+        if (driver := self._crew.supervisor.running(card.id)) is None:
+            return None
+        if (stated := driver.state.background) is None:
+            return background_work(driver.holder_pid, driver.pid, since / 1000)
+        return (stated[0] or "unnamed") if stated else None
+
+    def _final_failure(self, card: Card) -> FailedTurn | None:
+        """One that ends the job, even if another message has begun a turn since."""
+        if (failure := card.last_failure) is None:
+            return None
+        go_on = self._mail.post.earlier_try(LONGWIRE, _key(card, failure))
+        is_spent = failure.cause == "passing" and failure.streak > len(
+            self._settings.current.jobs.retry_pauses
         )
-        return command and f"background work ({harmless(command)})"
+        is_hopeless = failure.cause not in _AFTER_A_FAILURE or (
+            go_on and go_on.status is Status.NOT_DELIVERED
+        )
+        is_in_doubt = card.failure and go_on and go_on.status is Status.UNCONFIRMED
+        return failure if is_spent or is_hopeless or is_in_doubt else None
+
+    def _go_on_if_due(self, card: Card, failure: FailedTurn) -> None:
+        """`agents/pauses.py` ends a pause, and a child that is still in one is not due."""
+        rules = self._settings.current.jobs
+        if failure.cause == "limit":
+            is_due = rules.continue_after_limit and now() >= (failure.resets_at or 0)
+        else:
+            is_due = any(
+                now() >= failure.at + pause for pause in rules.retry_pauses_millis[failure.streak - 1 :][:1]
+            )
+        if is_due and card.status in SETTLED:
+            child, key = Party.of(card), _key(card, failure)
+            self._mail.post.send(
+                LONGWIRE, child, MessageKind.NOTICE, _GO_ON[failure.cause], key=key, steps=card.steps + 1
+            )
+
+    def _setback(self, card: Card, waiting_for: str, since: int) -> str | None:
+        """What its parent should know. Whoever interrupts a child is given time to say what they want."""
+        name, settings = f"{card.label}@{self._account.name}", self._settings.current
+        why = f"{explain_turn(card.failure, name)} " if card.failure else ""
+        if waiting_for == "login":
+            return f"It is blocked until a person logs in. {why}After that, a message makes it go on."
+        if waiting_for == "paused":
+            by_itself = settings.jobs.continue_after_limit
+            then = "It goes on by itself" if by_itself else "A message, which may be sent now, makes it go on"
+            return f"It is paused at a usage limit. {why}{then} once the limit is over."
+        is_left = now() - since >= settings.stalls.show_millis and not self._crew.supervisor.is_attended(
+            card.id
+        )
+        if waiting_for == "interrupted" and is_left:
+            return "Its turn was interrupted before it had finished. A message makes it go on."
+        return None
 
     def _has_busy_children(self, card: Card) -> bool:
         """Those with a job, and those that it has merely started."""
@@ -174,14 +237,20 @@ class Foreman:
             status, result = JobStatus.FAILED, f"It crashed ({how}). Its screen:\n{await self._screen(card)}"
         elif card.status is AgentStatus.EXITED and self._has_busy_children(card):
             status, result = JobStatus.FAILED, "It exited before its own children had finished."
+        elif card.last_failure and (card.failure or self._final_failure(card)):
+            status, result = JobStatus.FAILED, self._failure_result(work, card, card.last_failure)
+        elif card.ending == "interrupted" and not work.declared:
+            status, result = JobStatus.FAILED, "It exited after its turn had been interrupted."
+        elif brief and not has_begun and brief.status in FAILED:
+            status, result = JobStatus.FAILED, f"Its brief failed. {explain_failure(brief)}"
         elif not has_begun:
             status, result = JobStatus.FAILED, f"Its brief is {brief.status if brief else 'lost'}."
         else:
             status, result = JobStatus.DONE, self.whole_result(work.id) or await self._last_words(card)
-            if result.startswith(_FAILED_TURN):
-                status = JobStatus.FAILED
         if self.table.get(work.id) == work:
-            self._record(work.id, status, result, waiting_for=None, steps=card.steps if card else 0)
+            self._record(
+                work.id, status, result, waiting_for=None, setback=None, steps=card.steps if card else 0
+            )
 
     def _record(self, id: str, status: JobStatus, result: str, **more: object) -> None:
         text, is_cut = shorten(harmless(result))
@@ -189,7 +258,15 @@ class Foreman:
             self._database.put(f"result:{id}", result)
             self.table.update(id, status=status, result=text, is_cut=is_cut, **more)
 
+    def _failure_result(self, work: Work, card: Card, failure: FailedTurn) -> str:
+        tries = f" That was {failure.streak} turns in a row." if failure.streak > 1 else ""
+        said = f"\nBefore that, it had reported:\n{said}" if (said := self.whole_result(work.id)) else ""
+        return f"{explain_turn(failure, card.label)}{tries}{said}"
+
     async def _last_words(self, card: Card) -> str:
+        driver = self._crew.supervisor.running(card.id)
+        if driver and driver.state.ending and driver.state.ending.message:
+            return driver.state.ending.message
         with suppress(LongwireError):
             for entry in reversed(await self._crew.files.transcript(card, 20)):
                 if entry.role == "assistant":
@@ -200,26 +277,10 @@ class Foreman:
         async with self._crew.supervisor.terminal(card) as driver:
             return driver.text(20)
 
-    async def _sit_out_limit(self, card: Card) -> None:
-        def has_moved_on() -> bool:
-            current = self._crew.registry.get(card.id)
-            return current is None or current.status is not AgentStatus.PAUSED
 
-        rules = self._settings.current.jobs
-        stated = seconds_until_reset(await self._screen(card), datetime.now())
-        pause = rules.retry_millis if stated is None else int((stated * _RESET_MARGIN + 1) * limits.SECOND)
-        resume_at = now() + pause
-        while now() < resume_at or not self._settings.current.jobs.continue_after_limit:
-            patience = min(max(resume_at - now(), 1000), 30_000) / 1000 if now() < resume_at else 30
-            if await self._events.until(has_moved_on, card.id, timeout=patience):
-                return
-        if driver := self._crew.supervisor.running(card.id):
-            if not self._mail.ledger.has_mail(Party.of(card).address):
-                self._mail.post.send(
-                    LONGWIRE, Party.of(card), MessageKind.NOTICE, _CONTINUE, steps=card.steps + 1
-                )
-            await driver.unpause()
-            await self._events.until(has_moved_on, card.id, timeout=rules.retry_millis / 1000)
+def _key(card: Card, failure: FailedTurn) -> str:
+    """Of the message that tells a child to go on, so that it is sent once for each failure."""
+    return f"go-on-{card.id}-{failure.turn}"
 
 
 async def _is_still(changes: asyncio.Queue[Event], seconds: float | None) -> bool:

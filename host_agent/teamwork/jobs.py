@@ -1,6 +1,7 @@
 """The parent's side of delegation: following each job to its end, and telling the parent once per batch."""
 
 import re
+from collections.abc import Callable
 
 from host_agent.access.party import LONGWIRE, Party
 from host_agent.agents.directory import Directory
@@ -10,7 +11,7 @@ from host_agent.link.account import HERE
 from host_agent.link.network import Network
 from host_agent.link.tables import Table
 from host_agent.mail.department import Mail
-from host_agent.mail.sending.notices import explain_failure
+from host_agent.mail.wording import explain_failure
 from host_agent.store.arrears import Arrears
 from host_agent.store.gap import gap_end
 from host_agent.teamwork.records import Job, JobStatus, Work, shorten
@@ -78,6 +79,11 @@ class Jobs:
     def visible(self) -> list[Job]:
         return [job for job in self.table if job.status not in (JobStatus.STARTING, JobStatus.ABANDONED)]
 
+    def listen(self, listener: Callable[[str], None]) -> None:
+        """Hear of a change to either of a job's rows, by its id."""
+        self.table.listen(listener)
+        self._works.listen(listener)
+
     def work_of(self, job: Job) -> Work | None:
         return self._works.get(job.id, job.child_host)
 
@@ -96,6 +102,9 @@ class Jobs:
 
     def has_ended_for(self, child: str) -> bool:
         return any(job.child.id == child and job.finished_at for job in self.table.own())
+
+    def is_open_for(self, child: str) -> bool:
+        return any(job.child.id == child and job.status.is_open for job in self.table)
 
     def is_delegated_here(self, agent: str) -> bool:
         return any(job.child.id == agent for job in self.table.own())
@@ -161,7 +170,23 @@ class Jobs:
         elif brief and brief.status is Status.NOT_DELIVERED:
             self._close(id, JobStatus.FAILED, f"Its brief failed. {explain_failure(brief)}")
         elif work:
-            self.table.update(id, status=work.status)
+            self._tell_setback(self.table.update(id, status=work.status), work)
+
+    def _tell_setback(self, job: Job, work: Work) -> None:
+        """Once for each sort. A person has had an alert of a limit or a login."""
+        parent, sort = job.parent_party, work.waiting_for
+        if not work.setback or sort in job.told or (parent.is_person and sort != "interrupted"):
+            return
+        if self._can_hear(parent):
+            text = (
+                f"Job {job.id[:8]} of {self._describe_child(job)} is still open, but stands still. "
+                f"{work.setback} To give it up, run: longwire job fail {job.id[:8]}"
+            )
+            with self._mail.ledger.transaction():
+                self._mail.post.send(
+                    LONGWIRE, parent, MessageKind.NOTICE, text.encode(), steps=work.steps + 1
+                )
+                self.table.update(job.id, told=(*job.told, sort))
 
     def _offer_to(self, parent: str) -> None:
         for batch in {job.batch for job in self.table.own() if job.parent.id == parent and job.finished_at}:
@@ -177,10 +202,7 @@ class Jobs:
         parent, earlier = jobs[0].parent_party, self._mail.ledger.get(jobs[0].notice or "")
         if jobs[0].notice and (earlier is None or earlier.reason is not Reason.AGENT_GONE):
             return
-        card = self._directory.get(HERE, parent.id)
-        if parent.is_person or (
-            card and card.inbox and not card.stopped and card.status is not AgentStatus.EXITED
-        ):
+        if self._can_hear(parent):
             text, steps = self._report(jobs), max(job.steps for job in jobs) + 1
             with self._mail.ledger.transaction():
                 notice = self._mail.post.send(
@@ -193,11 +215,8 @@ class Jobs:
         """A result is quoted line by line, so that it can't pass for another job's."""
         parts = [f"All {len(jobs)} jobs that you delegated together have ended."] if len(jobs) > 1 else []
         for job in sorted(jobs, key=lambda job: job.created_at):
-            child, short = job.child_party, job.id[:8]
-            lines = [
-                f"Job {short} {job.status}: {child.label} ({child.kind} on "
-                f"{self._account.name_of(child.host)})"
-            ]
+            short = job.id[:8]
+            lines = [f"Job {short} {job.status}: {self._describe_child(job)}"]
             lines += [f"| {line}" for line in job.result.splitlines()]
             if job.is_cut:
                 lines.append(f"That is only its start. For all of it, run: longwire job show {short}")
@@ -207,6 +226,15 @@ class Jobs:
                 )
             parts.append("\n".join(lines))
         return "\n\n".join(parts)
+
+    def _describe_child(self, job: Job) -> str:
+        child = job.child_party
+        return f"{child.label} ({child.kind} on {self._account.name_of(child.host)})"
+
+    def _can_hear(self, parent: Party) -> bool:
+        card = self._directory.get(HERE, parent.id)
+        is_there = card and card.inbox and not card.stopped and card.status is not AgentStatus.EXITED
+        return parent.is_person or bool(is_there)
 
     def _exists(self, party: Party) -> bool:
         return party.is_person or self._directory.get(party.host, party.id) is not None

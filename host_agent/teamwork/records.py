@@ -47,6 +47,7 @@ class Job(Row, frozen=True, kw_only=True):
     steps: Count = 0
     finished_at: Millis | None = None
     notice: Id | None = None  # the message that tells the parent
+    told: tuple[str, ...] = ()  # the setbacks that it has heard of, by their `waiting_for`
 
     repository: str | None = None  # on the parent's host
     branch: str | None = None
@@ -68,6 +69,7 @@ class Work(Row, frozen=True, kw_only=True):
     created_at: Millis
     status: JobStatus = JobStatus.RUNNING
     waiting_for: str | None = "brief"
+    setback: str | None = None  # in words, while it stands still at a limit, a login or an interruption
     result: str = ""
     is_cut: bool = False
     briefed: bool = False  # the brief itself is pruned in time

@@ -3,24 +3,36 @@
 from typing import Literal
 
 from host_agent.agents.card import Card
+from host_agent.mail.wording import explain_stall, explain_turn, way_on
 from shared.status import AgentStatus
 
-Trouble = Literal["blocked", "paused", "crashed"]
+Trouble = Literal["blocked", "paused", "crashed", "stalled", "turn_failed"]
 
 
-def trouble_of(card: Card) -> Trouble | None:
+def troubles_of(card: Card) -> list[Trouble]:
+    """A status that stops the agent is the cause of its stall or its failure, and stands for them."""
     if card.status is AgentStatus.BLOCKED:
-        return "blocked"
+        return ["blocked"]
     if card.status is AgentStatus.PAUSED:
-        return "paused"
-    if card.status is AgentStatus.EXITED and not card.stopped and card.exit_code != 0:
-        return "crashed"
-    return None
+        return ["paused"]
+    if has_crashed(card):
+        return ["crashed"]
+    found: dict[Trouble, object] = {"stalled": card.stall, "turn_failed": card.failure}
+    return [trouble for trouble, is_there in found.items() if is_there]
 
 
-def describe_trouble(card: Card, name: str) -> str:
+def has_crashed(card: Card) -> bool:
+    return card.status is AgentStatus.EXITED and not card.stopped and card.exit_code != 0
+
+
+def describe_trouble(trouble: Trouble, card: Card, name: str) -> str:
+    stall = explain_stall(card.stall, name) if card.stall else ""
+    failure = f"{explain_turn(card.failure, name)} {way_on(card.failure, name)}" if card.failure else ""
+    dialog = failure if failure and card.dialog == "login" else f"`longwire read {name}` shows it."
     return {
-        "blocked": f"{name} is blocked at a dialog ({card.dialog}). `longwire read {name}` shows it.",
-        "paused": f"{name} is paused at a usage limit.",
-        "crashed": f"{name} has crashed. See `longwire read {name}`, then `longwire resume {name}`.",
-    }[trouble_of(card) or "crashed"]
+        "blocked": f"{name} is blocked at a dialog ({card.dialog}). {dialog} {stall}",
+        "paused": f"{name} is paused at a usage limit. {failure} {stall}",
+        "crashed": f"{name} has crashed. See `longwire read {name}`, then `longwire resume {name}`. {stall}",
+        "stalled": stall,
+        "turn_failed": failure,
+    }[trouble].strip()

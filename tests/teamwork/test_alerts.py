@@ -9,12 +9,12 @@ from host_agent.teamwork import alerts
 
 async def test_the_log_says_that_a_notify_command_took_too_long(monkeypatch, caplog):
     monkeypatch.setattr(alerts, "_PATIENCE", 0.05)
-    crew, network = Mock(), Mock()
-    crew.directory.cards.return_value = []
+    crew, jobs, network = Mock(), Mock(), Mock()
+    crew.directory.cards.return_value = jobs.visible.return_value = []
     network.account.name_of.return_value = "laptop"
     network.events.standing_news.return_value = [News("storage_damaged", "Check the disk.", 0)]
     settings = Mock(current=Mock(notify_command="exec sleep 60"))
-    running = asyncio.create_task(alerts.Alerts(crew, Mock(), Mock(), network, settings).run())
+    running = asyncio.create_task(alerts.Alerts(crew, Mock(), jobs, network, settings).run())
     try:
         async with asyncio.timeout(30):
             while not (said := [each for each in caplog.messages if "notify_command" in each]):

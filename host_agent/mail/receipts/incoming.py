@@ -62,6 +62,8 @@ class IncomingReceipts:
             message.id,
             revision=receipt.revision,
             turn=receipt.turn,
+            failure=receipt.failure,
+            detail=receipt.detail,
             held=receipt.held,
             lost_reply=receipt.lost_reply,
             out_of_turn=receipt.out_of_turn,

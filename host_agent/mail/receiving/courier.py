@@ -104,7 +104,7 @@ class Courier:
         if row is None:
             return
         submission, text = row
-        messages = [each for each in self._ledger.at_gate(_address(agent)) if each.submission == submission]
+        messages = self._ledger.in_submission(_address(agent), submission)
         outcome = self._unrecorded.get(agent, Outcome.UNKNOWN)
         if agent not in self._unrecorded and (card := self._registry.get(agent)):
             async with self._supervisor.terminal(card) as driver:
@@ -131,6 +131,8 @@ class Courier:
         if state.hold and state.hold_now:
             return None
         waiting = iter(self._urgent(card) if state.hold else self._gate.next_for(_address(card.id)))
+        if self._supervisor.awaits_person(card.id):
+            waiting = (message for message in waiting if message.sender.is_person)
         if (first := next(waiting, None)) is None:
             return None
         if self._prompts.is_slow(first):

@@ -3,17 +3,15 @@
 from collections.abc import Iterable, Iterator
 
 from host_agent.access.party import Party
-from host_agent.agents.card import BUSY
 from host_agent.agents.driver import Outcome, Refusal, Verdict
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
+from host_agent.base.text import excerpt
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import HANDOVER, Message, Stage
 from host_agent.mail.waiters import Waiters
 from host_agent.store.arrears import Arrears
 from shared.status import Reason, Status
-
-_RECALLED = 200  # of an agent's latest messages
 
 
 class Gate:
@@ -48,8 +46,9 @@ class Gate:
         with self._ledger.transaction():
             messages = [message for message in map(self._ledger.get, ids) if message]
             for message in messages:
-                if message.stage is Stage.AT_GATE:  # a reply may have settled it meanwhile
-                    self._finish(message, outcome)
+                # A reply may have settled it meanwhile.
+                if message.stage is Stage.AT_GATE or message.submission:
+                    self._finish(message, outcome, is_alone=len(messages) == 1)
 
     def _count_steps(self, messages: list[Message]) -> None:
         """Before the agent can act on them. See `loop_guard`."""
@@ -66,25 +65,32 @@ class Gate:
     def recall_turns(self) -> None:
         """Before the agents are taken back: a turn that a message began is worth a look when it ends."""
         for card in self._registry.cards():
-            if card.status in BUSY:
-                latest = self._ledger.latest_for(Party.of(card).address, _RECALLED)
+            if card.is_in_turn:
+                latest = self._ledger.latest_for(Party.of(card).address)
                 if any(message.turn == card.current_turn for message in latest):
                     self._supervisor.prompted(card.id)
 
-    def _finish(self, message: Message, outcome: Verdict) -> None:
+    def _finish(self, message: Message, outcome: Verdict, *, is_alone: bool) -> None:
         if outcome is Outcome.TAKEN:
-            card = self._registry.get(message.receiver.id)
-            self._ledger.settle(message.id, Status.DELIVERED, turn=card.current_turn if card else None)
-            if card:
-                self._supervisor.prompted(card.id)
+            self._deliver(message)
         elif outcome is Outcome.UNKNOWN:
             self._ledger.settle(message.id, Status.UNCONFIRMED, Reason.INTERRUPTED)
-        elif isinstance(outcome, Refusal):
-            self._ledger.settle(message.id, Status.NOT_DELIVERED, Reason.NOT_ALLOWED)
         elif message.withdrawn:
             self._ledger.settle(message.id, Status.NOT_DELIVERED, message.withdrawn)
+        elif isinstance(outcome, Refusal) and is_alone:
+            detail = excerpt(outcome.reason) or "No reason was given."
+            self._ledger.settle(message.id, Status.NOT_DELIVERED, Reason.NOT_ALLOWED, detail=detail)
         else:
-            self._ledger.change(message.id, submission=None)
+            alone = message.alone or isinstance(outcome, Refusal)
+            self._ledger.change(message.id, submission=None, alone=alone)
+
+    def _deliver(self, message: Message) -> None:
+        if (card := self._registry.get(message.receiver.id)) is None:
+            self._ledger.settle(message.id, Status.DELIVERED)
+            return
+        failure = None if message.submission == HANDOVER else card.failure  # its turn may be over already
+        self._ledger.settle(message.id, Status.DELIVERED, turn=card.current_turn, failure=failure)
+        self._supervisor.prompted(card.id)
 
     def _is_awaited(self, message: Message) -> bool:
         """A first reply goes to the command that waits for it, and is not typed as well."""

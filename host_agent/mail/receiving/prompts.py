@@ -39,6 +39,8 @@ class Prompts:
         frames: list[str] = []
         size = 0
         for message in waiting:
+            if taken and (message.alone or taken[0].alone):
+                break
             text = self._frame(message, kind, capacity.multiline, room)
             size += len(text.encode()) + 2
             if frames and size > room:

@@ -1,85 +1,101 @@
-"""Telling a sender that a message failed, unless it is waiting and will hear that way."""
+"""Telling a sender that a message failed or is stuck, unless it is waiting and will hear that way."""
 
-from host_agent.access.party import LONGWIRE
-from host_agent.agents.registry import Registry
+from host_agent.access.party import LONGWIRE, Party
+from host_agent.agents.card import Card, Stall
+from host_agent.agents.directory import Directory
+from host_agent.link.account import HERE
 from host_agent.link.network import Network
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
 from host_agent.mail.sending.post import Post
 from host_agent.mail.waiters import Waiters
+from host_agent.mail.wording import explain_failure, explain_stall, explain_turn, way_on
 from host_agent.store.arrears import Arrears
 from host_agent.store.events import Event
-from shared.status import FAILED, AgentStatus, MessageKind, Reason, Status
-
-_CAUSES = {
-    Reason.EXPIRED: "its host didn't collect it in time",
-    Reason.HOST_REVOKED: "a host was revoked",
-    Reason.AGENT_GONE: "that agent has stopped",
-    Reason.NO_INBOX: "that agent has no inbox",
-    Reason.NOT_ALLOWED: "its host doesn't allow it",
-    Reason.CANCELLED: "it was cancelled",
-    Reason.RELAY_LOST_DATA: "the relay lost its records",
-    Reason.INTERRUPTED: "the receiving side was interrupted while it handed the message over",
-}
-
-
-def explain_failure(message: Message) -> str:
-    cause = f"{_CAUSES[message.reason]} ({message.reason})" if message.reason else "no reason was given"
-    if message.status is Status.NOT_DELIVERED:
-        return f"Not delivered: {cause}. It never will be, so it is safe to send again."
-    return (
-        f"Unconfirmed: {cause}. It may have been delivered, so check with the receiver before sending again."
-    )
+from shared.status import FAILED, AgentStatus, MessageKind, Status
 
 
 class Notices:
     """What is owed to an agent that has been stopped is told when it is resumed."""
 
     def __init__(
-        self, ledger: Ledger, post: Post, waiters: Waiters, registry: Registry, network: Network
+        self, ledger: Ledger, post: Post, waiters: Waiters, directory: Directory, network: Network
     ) -> None:
         self._ledger = ledger
         self._post = post
         self._waiters = waiters
-        self._registry = registry
+        self._directory = directory
         self._account = network.account
         self._arrears = Arrears("a notice of a failure")
-        ledger.listen(lambda message: self.consider(message.id) if message.owes_notice else None)
+        ledger.listen(self._consider_message)
         waiters.on_leave(self.consider)
         network.events.listen("agent", self._agent_changed)
+        network.events.listen("remote_agent", lambda event: self._consider_mail_of(event.data))
 
     def catch_up(self) -> None:
         for message in self._ledger.owing():
             self.consider(message.id)
+        for card in self._directory.cards():
+            self._consider_mail_of(card)
 
     def consider(self, id: str) -> None:
         self._arrears.write(self._tell_if_owed, id)
 
+    def _consider_message(self, message: Message) -> None:
+        if message.owes_notice or self._untold_stall(message):
+            self.consider(message.id)
+
+    def _consider_mail_of(self, card: Card | None) -> None:
+        if card and card.stall and card.stall.overdue:
+            for message in self._ledger.latest_for(Party.of(card).address):
+                self._consider_message(message)
+
     def _tell_if_owed(self, id: str) -> None:
         message = self._ledger.get(id)
-        if message is None or not message.owes_notice or self._waiters.has_sender(id):
+        if message is None or self._waiters.has_sender(id) or not (news := self._news(message)):
             return
-        card = self._registry.get(message.sender.id)
+        card, (text, told) = self._directory.get(HERE, message.sender.id), news
         if card and card.stopped:
             return
         with self._ledger.transaction():
             if message.sender.is_person or (card and card.inbox):
-                text = self._text(message).encode()
-                self._post.send(LONGWIRE, message.sender, MessageKind.NOTICE, text, steps=message.steps + 1)
-            self._ledger.change(id, told=message.status, told_lost_reply=message.lost_reply)
+                body = text.encode()
+                self._post.send(LONGWIRE, message.sender, MessageKind.NOTICE, body, steps=message.steps + 1)
+            self._ledger.change(id, **told)
 
     def _agent_changed(self, event: Event) -> None:
         if event.data and event.data.status is AgentStatus.STARTING:
             self.catch_up()
+        else:
+            self._consider_mail_of(event.data)
 
-    def _text(self, message: Message) -> str:
-        if message.status in FAILED:
-            return f"Your {self._describe(message)} failed. {explain_failure(message)}"
-        return (
-            f"The reply to your {self._describe(message)} expired while this host was away. "
-            f"Fetch its text with: longwire message {message.lost_reply} --body"
-        )
+    def _untold_stall(self, message: Message) -> Stall | None:
+        """A brief's sender waits for a result as a request's does for a reply."""
+        is_awaited = (message.tell or message.job) and not message.is_inbound
+        if not is_awaited or message.status is not Status.COLLECTED or message.told_stall:
+            return None
+        card = self._directory.get(message.receiver.host, message.receiver.id)
+        return card.stall if card and card.stall and card.stall.overdue else None
 
-    def _describe(self, message: Message) -> str:
-        receiver = message.receiver
-        return f"{message.kind} {message.id} to {receiver.label} on {self._account.name_of(receiver.host)}"
+    def _news(self, message: Message) -> tuple[str, dict[str, object]] | None:
+        """What to say, and the changes that record it as said."""
+        receiver, host = message.receiver, self._account.name_of(message.receiver.host)
+        yours = f"{message.kind} {message.id} to {receiver.label} on {host}"
+        name = self._account.qualify(receiver.label, receiver.host)
+        if message.failure and message.owes_failure:
+            why = f"{explain_turn(message.failure, name)} {way_on(message.failure, name)}"
+            return f"Your {yours} was delivered, but its turn ended with no reply. {why}", {
+                "told_failure": True
+            }
+        if message.owes_notice:
+            told: dict[str, object] = {"told": message.status, "told_lost_reply": message.lost_reply}
+            if message.status in FAILED:
+                return f"Your {yours} failed. {explain_failure(message)}", told
+            fetch = f"Fetch its text with: longwire message {message.lost_reply} --body"
+            return f"The reply to your {yours} expired while this host was away. {fetch}", told
+        if stall := self._untold_stall(message):
+            advice = f"Don't send it again. To take it back, run: longwire cancel {message.id}"
+            return f"Your {yours} has not gone in. {explain_stall(stall, name)} {advice}", {
+                "told_stall": True
+            }
+        return None

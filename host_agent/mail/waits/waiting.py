@@ -13,6 +13,7 @@ from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
 from host_agent.mail.receiving.gate import Gate
 from host_agent.store.events import EventLog
+from shared.payloads import FailedTurn
 from shared.status import FAILED, UNDER_WAY, AgentStatus, MessageKind, Status, has_reached
 
 Goal = Status | AgentStatus
@@ -25,7 +26,10 @@ class Ending(Enum):
     REACHED = auto()
     FAILED = auto()
     TIMED_OUT = auto()
+    TURN_FAILED = auto()
     BLOCKED = auto()
+    PAUSED = auto()
+    STALLED = auto()
     EXITED = auto()
     REPLY_LOST = auto()
     HELD = auto()
@@ -37,6 +41,12 @@ def goal_for(kind: MessageKind, until: str | None) -> Goal:
     if until is None:
         return Status.REPLIED if kind is MessageKind.REQUEST else AgentStatus.IDLE
     return Status(until) if until in tuple(Status) else AgentStatus(until)
+
+
+def failure_of(message: Message, card: Card | None) -> FailedTurn | None:
+    """Of the turn that took it. The agent's card may tell of that before the receipt does."""
+    last = card.last_failure if card else None
+    return message.failure or (last if last and last.turn == message.turn else None)
 
 
 class Waiting:
@@ -64,13 +74,11 @@ class Waiting:
                     return verdict
                 if heed_agent and message.held:
                     return Ending.HELD
-                stuck = self._why_stuck(receiver, card) if heed_agent else None
-                if stuck is Ending.BLOCKED and goal is not AgentStatus.BLOCKED:
+                stuck = self._why_stuck(message, card, goal, heed_agent)
+                if stuck in (Ending.BLOCKED, Ending.PAUSED, Ending.STALLED):
                     return stuck
                 if stuck and stuck is not ending:
                     ending, deadline = stuck, min(end, loop.time() + _LAST_WORDS)
-                elif not stuck and ending is Ending.BLOCKED:
-                    ending, deadline = Ending.TIMED_OUT, end
                 try:
                     async with asyncio.timeout_at(deadline):
                         change = await changes.get()
@@ -97,10 +105,15 @@ class Waiting:
     def is_current(self, card: Card) -> bool:
         return card.host == HERE or self._account.state_of(card.host) == "online"
 
-    def _why_stuck(self, receiver: Party, card: Card | None) -> Ending | None:
-        if card and self.is_current(card) and card.status is AgentStatus.BLOCKED:
-            return Ending.BLOCKED
-        return Ending.EXITED if self._is_gone(receiver, card) else None
+    def _why_stuck(self, message: Message, card: Card | None, goal: Goal, heed_agent: bool) -> Ending | None:
+        if failure_of(message, card):
+            return Ending.TURN_FAILED
+        if card and self.is_current(card):
+            if heed_agent and card.status is not goal and (halt := _halt(card)):
+                return halt
+            if card.stall and card.stall.overdue and message.status is Status.COLLECTED:
+                return Ending.STALLED
+        return Ending.EXITED if heed_agent and self._is_gone(message.receiver, card) else None
 
     def _is_gone(self, receiver: Party, card: Card | None) -> bool:
         if card is None:
@@ -124,14 +137,28 @@ class Waiting:
             return None
         had_turn = card.turns > first_turn
         if goal in SETTLED:
-            is_still = card.status in SETTLED and not self.has_more_coming(card)
+            is_still = card.status in SETTLED and not card.failure and not self.has_more_coming(card)
             reached = is_still and (goal is AgentStatus.IDLE or card.status is goal or had_turn)
         else:
             reached = card.status is goal or (goal is AgentStatus.WORKING and had_turn)
         if reached:
             return Ending.REACHED
-        is_stuck = card.status in (AgentStatus.BLOCKED, AgentStatus.EXITED) and goal is not AgentStatus.EXITED
-        return Ending[card.status.name] if is_stuck else None
+        if goal is AgentStatus.EXITED:
+            return None
+        if card.status is AgentStatus.EXITED:
+            return Ending.EXITED
+        if card.failure and (had_turn or goal in SETTLED) and not self.has_more_coming(card):
+            return Ending.TURN_FAILED
+        if card.status is AgentStatus.PAUSED and goal not in SETTLED:
+            return None  # someone waits for the limit to end
+        return _halt(card) or (Ending.STALLED if card.stall and card.stall.overdue else None)
+
+
+def _halt(card: Card) -> Ending | None:
+    """A failed login leaves the gate open, so it stops no later message."""
+    if card.status is AgentStatus.BLOCKED and (card.hold or not card.failure):
+        return Ending.BLOCKED
+    return Ending.PAUSED if card.status is AgentStatus.PAUSED else None
 
 
 def _judge(message: Message, card: Card | None, goal: Goal) -> Ending | None:
@@ -144,6 +171,8 @@ def _judge(message: Message, card: Card | None, goal: Goal) -> Ending | None:
     if isinstance(goal, Status) or not has_reached(message.status, Status.DELIVERED):
         return None
     if goal in SETTLED:
+        if failure_of(message, card):
+            return Ending.TURN_FAILED
         if card and card.cut_turn is not None and card.cut_turn == message.turn:
             return Ending.EXITED
         is_over = _turn_is_over(message, card) if card else message.receiver.is_person

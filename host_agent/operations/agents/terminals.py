@@ -57,7 +57,10 @@ class TerminalOperations:
         if target.interface == EXTERNAL:
             return Answer(result | {"detail": "It takes its messages with `longwire inbox`.", "seen": None})
         async with self._supervisor.terminal(target) as driver:
-            hold, (way, why) = driver.state.hold, way_of(driver, self._registry.setup(target.id))
+            hold, (way, why) = (
+                self._supervisor.hold(target.id),
+                way_of(driver, self._registry.setup(target.id)),
+            )
             return Answer(
                 result
                 | {
@@ -106,6 +109,7 @@ class TerminalOperations:
             closing(viewer),
             alongside(_pass_input(call, viewer, on_enter), "passing on what a person types"),
             nullcontext() if peek else self._supervisor.watched(target.id),
+            nullcontext() if read_only else self._supervisor.attended(target.id),
         ):
             await viewer.closed()
         return Answer(self._views.agent(self._registry.get(target.id) or target))

@@ -12,8 +12,8 @@ from host_agent.base.text import check_body
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
 from host_agent.mail.message import Message
-from host_agent.mail.sending.notices import explain_failure
 from host_agent.mail.waits.waiting import goal_for
+from host_agent.mail.wording import explain_failure, explain_stall, explain_turn
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.mail.waits import Waits, failure_exit
 from host_agent.operations.remote import Remote
@@ -151,7 +151,10 @@ class MessageOperations:
                 lambda: self._ledger[message.id].status not in UNDER_WAY, message.id, timeout=_CANCEL_PATIENCE
             )
         message = self._ledger[message.id]
-        if message.status not in (*UNDER_WAY, Status.NOT_DELIVERED):
+        if (
+            message.status not in (*UNDER_WAY, Status.NOT_DELIVERED)
+            and message.reason is not Reason.CANCELLED
+        ):
             raise LongwireError(
                 "too_late", f"That message is {message.status}, so it can't be taken back. Send a correction."
             )
@@ -167,12 +170,18 @@ class MessageOperations:
 
     def _report(self, message: Message, *, with_body: bool = False) -> Answer:
         host, hint = self._account.name_of(message.receiver.host), None
+        name = self._account.qualify(message.receiver.label, message.receiver.host)
+        card = self._mail.waiting.receiver_of(message)
         if message.status in FAILED:
             hint = explain_failure(message)
+        elif message.failure and message.status is Status.DELIVERED:
+            hint = explain_turn(message.failure, name)
         elif message.withdrawn and message.status in UNDER_WAY:
             hint = f"Cancelling has been asked for, and {host} decides when it hears of it."
         elif message.held:
             hint = "The loop guard holds it, and the person has been told. End your turn."
+        elif message.status is Status.COLLECTED and card and card.stall:
+            hint = explain_stall(card.stall, name)
         elif message.status is Status.PENDING:
             hint = "The relay hasn't accepted it yet. It is safe on this host, which keeps trying."
         elif message.status is Status.QUEUED and message.receiver_offline:

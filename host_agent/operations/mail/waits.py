@@ -13,11 +13,12 @@ from host_agent.link.link import LINK
 from host_agent.link.network import Network
 from host_agent.mail.department import Mail
 from host_agent.mail.message import Message, Stage
-from host_agent.mail.sending.notices import explain_failure
-from host_agent.mail.waits.waiting import Ending, Goal, goal_for
+from host_agent.mail.waits.waiting import Ending, Goal, failure_of, goal_for
+from host_agent.mail.wording import explain_failure, explain_stall, explain_turn, way_on
 from host_agent.operations.call import NOT_DELIVERED, STILL_WAITING, UNCONFIRMED, Answer, Call
 from host_agent.operations.views import Views
 from shared.errors import LongwireError
+from shared.payloads import FailedTurn
 from shared.status import UNDER_WAY, AgentStatus, Status
 
 _RELAY_PATIENCE = 1.8
@@ -27,6 +28,11 @@ Wait = Callable[[float], Coroutine[Any, Any, Ending]]
 
 def failure_exit(message: Message) -> int:
     return NOT_DELIVERED if message.status is Status.NOT_DELIVERED else UNCONFIRMED
+
+
+def _asks_something(card: Card | None, ending: Ending) -> bool:
+    """That counts as having settled, which a want of a login doesn't."""
+    return ending is Ending.BLOCKED and not (card and card.dialog == "login")
 
 
 class Waits:
@@ -83,14 +89,14 @@ class Waits:
             card = self._mail.waiting.receiver_of(message) if heed_agent else None
             ending = await self._guarded(call, message.receiver, card, wait, timeout)
             message, card = self._ledger[message.id], self._mail.waiting.receiver_of(message)
-            if is_sender and ending is Ending.FAILED:
-                self._ledger.change(message.id, told=message.status)
-            result = self._views.message(message, with_body=with_body)
+            if is_sender:
+                self._note_told(message, card, ending)
+            result = self._views.message(self._ledger[message.id], with_body=with_body)
             reply = self._ledger.get(message.reply) if wants_reply and message.reply else None
             replies = [reply] if reply and reply.stage is Stage.AT_GATE and not reply.submission else []
             if replies:
                 result["reply"], ending = self._views.handed_over(replies[0]), Ending.REACHED
-            status, hint = self._explain(message, ending, settles=until is None and goal in SETTLED)
+            status, hint = self._explain(message, card, ending, settles=until is None and goal in SETTLED)
             result["agent_status"] = card.status if card else None
             return self._answer(call, message.receiver, result, ending, status, hint, replies)
 
@@ -107,9 +113,9 @@ class Waits:
                 await self._link.sync()
             ending = await self._guarded(call, agent, card, wait, timeout)
         if ending is Ending.EXITED:
-            raise LongwireError("agent_not_ready", self._why(agent, ending))
-        is_over = ending is Ending.REACHED or (ending is Ending.BLOCKED and until is None)
-        hint = None if ending is Ending.REACHED else self._why(agent, ending)
+            raise LongwireError("agent_not_ready", self._why(agent, card, ending))
+        is_over = ending is Ending.REACHED or (until is None and _asks_something(card, ending))
+        hint = None if ending is Ending.REACHED else self._why(agent, card, ending)
         if ending is Ending.TIMED_OUT:
             state = card.status if self._mail.waiting.is_current(card) else "on an offline host"
             hint = f"{hint} It is {state}."
@@ -151,7 +157,18 @@ class Waits:
             result, status, hint, self._mail.gate.begin(replies + incoming) if replies or incoming else []
         )
 
-    def _explain(self, message: Message, ending: Ending, *, settles: bool) -> tuple[int, str | None]:
+    def _note_told(self, message: Message, card: Card | None, ending: Ending) -> None:
+        """What the wait's answer says needs no notice."""
+        if ending is Ending.FAILED:
+            self._ledger.change(message.id, told=message.status)
+        elif ending is Ending.TURN_FAILED:
+            self._ledger.change(message.id, told_failure=True, failure=failure_of(message, card))
+        elif card and card.stall and card.stall.overdue:
+            self._ledger.change(message.id, told_stall=True)
+
+    def _explain(
+        self, message: Message, card: Card | None, ending: Ending, *, settles: bool
+    ) -> tuple[int, str | None]:
         if ending is Ending.REACHED:
             return 0, None
         if ending is Ending.FAILED:
@@ -159,15 +176,27 @@ class Waits:
         if ending is Ending.REPLY_LOST:
             fetch = f"`longwire message {message.lost_reply} --body`"
             return STILL_WAITING, f"It was answered, but the reply expired on its way. Fetch it with {fetch}."
-        is_over = ending is Ending.BLOCKED and settles and message.status not in UNDER_WAY
+        if ending is Ending.TURN_FAILED and (failure := failure_of(message, card)):
+            return STILL_WAITING, f"Your message was delivered. {self._turn(message.receiver, failure)}"
+        is_over = _asks_something(card, ending) and settles and message.status not in UNDER_WAY
         go_on = f"Don't send it again; to go on waiting, run `longwire message {message.id} --wait`."
-        hint = f"{self._why(message.receiver, ending)} Your message is {message.status}. {go_on}"
+        hint = f"{self._why(message.receiver, card, ending)} Your message is {message.status}. {go_on}"
         return 0 if is_over else STILL_WAITING, hint
 
-    def _why(self, agent: Party, ending: Ending) -> str:
+    def _turn(self, agent: Party, failure: FailedTurn) -> str:
         name = self._account.qualify(agent.label, agent.host)
+        return f"{explain_turn(failure, name)} {way_on(failure, name)}"
+
+    def _why(self, agent: Party, card: Card | None, ending: Ending) -> str:
+        name = self._account.qualify(agent.label, agent.host)
+        if card and card.failure and ending in (Ending.TURN_FAILED, Ending.PAUSED):
+            return self._turn(agent, card.failure)
+        stall = explain_stall(card.stall, name) if card and card.stall else ""
         return {
-            Ending.TIMED_OUT: f"The wait for {name} timed out.",
+            Ending.TIMED_OUT: f"The wait for {name} timed out. {stall}".strip(),
+            Ending.TURN_FAILED: f"A turn of {name} failed. `longwire read {name}` shows more.",
+            Ending.STALLED: stall or f"Messages for {name} were stalled.",
+            Ending.PAUSED: f"{name} is paused at a usage limit.",
             Ending.BLOCKED: f"{name} is blocked at a dialog, which `longwire read {name}` shows.",
             Ending.EXITED: f"{name} has exited or is gone; `longwire list` shows whether it can be resumed.",
             Ending.HELD: "The loop guard holds it until a person releases it.",

@@ -11,12 +11,12 @@ from host_agent.link.account import HERE, Account
 from host_agent.link.foreign import user_of
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Stage
-from host_agent.mail.sending.notices import explain_failure
+from host_agent.mail.wording import explain_failure
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.listing import Listing
 from host_agent.operations.remote import Remote
-from host_agent.teamwork.trouble import describe_trouble, trouble_of
+from host_agent.teamwork.trouble import describe_trouble, troubles_of
 from shared.errors import LongwireError
 from shared.status import AgentStatus, Reason
 
@@ -62,11 +62,15 @@ class RecapOperations:
 
     def _add_agents(self, recap: Sections, caller: Party, start: int) -> None:
         for card in (card for card in self._listing.cards(caller) if not user_of(card.host)):
-            name, trouble = self._name(Party.of(card)), trouble_of(card)
-            if trouble and (trouble != "crashed" or (card.exited_at or 0) >= start):
-                section = "failed" if trouble == "crashed" else "needs_you"
-                recap[section].append(self._item(trouble, card.id, card.host, describe_trouble(card, name)))
-            elif card.status is AgentStatus.DONE and card.parent is None:
+            name = self._name(Party.of(card))
+            failed_at = {"crashed": card.exited_at, "turn_failed": card.failure.at if card.failure else None}
+            for trouble in troubles_of(card):
+                item = self._item(trouble, card.id, card.host, describe_trouble(trouble, card, name))
+                if trouble in failed_at and (failed_at[trouble] or 0) >= start:
+                    recap["failed"].append(item)
+                if trouble not in failed_at or (trouble == "crashed" and card.stall):
+                    recap["needs_you"].append(item)
+            if card.status is AgentStatus.DONE and card.parent is None:
                 text = f"{name} has finished a turn that you haven't seen."
                 recap["finished"].append(self._item("turn", card.id, card.host, text))
 
@@ -77,6 +81,9 @@ class RecapOperations:
                 text = f"{name} ({job.title}): {one_line(view['result'])[:200]}"
                 section = "finished" if view["status"] == "done" else "failed"
                 recap[section].append(self._item("job", job.id, job.child_host, text))
+            elif view["setback"] and not any(item["id"] == job.child.id for item in recap["needs_you"]):
+                text = f"{name} ({job.title}) stands still. {view['setback']}"
+                recap["needs_you"].append(self._item("job", job.id, job.child_host, text))
 
     def _mail(self, start: int) -> Sections:
         needs_you, failed = [], []

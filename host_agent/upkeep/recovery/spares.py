@@ -84,6 +84,7 @@ class Spares:
         lasting = replace(
             card, status=status, dialog=None, hold=None, turns=0, cut_turn=None, steps=0, waits_for=None
         )
+        lasting = replace(lasting, ending=None, last_failure=None, stall=None, mode_in_force=None)
         self._write(path, SpareAgent(1, lasting, self._registry.setup(agent)))
 
     def _write(self, path: str, spare: Struct) -> None:

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from host_agent.teamwork.resets import seconds_until_reset
+from host_agent.agents.resets import seconds_until_reset
 
 NOON = datetime(2026, 1, 15, 12, tzinfo=UTC)
 

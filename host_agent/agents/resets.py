@@ -1,4 +1,4 @@
-"""When a usage limit ends, as far as an agent's screen says."""
+"""When a usage limit ends, as far as an agent's words say."""
 
 import re
 from datetime import datetime, timedelta
@@ -11,13 +11,13 @@ _AT = re.compile(
 )
 
 
-def seconds_until_reset(screen: str, now: datetime) -> float | None:
+def seconds_until_reset(text: str, now: datetime) -> float | None:
     """A date is ignored: trying a day early only meets the limit again."""
-    if spans := _AFTER.findall(screen):
+    if spans := _AFTER.findall(text):
         return sum(
             int(count) * _UNITS[unit] for count, unit in re.findall(r"(\d+) ?([dhms])", spans[-1].lower())
         )
-    if not (times := _AT.findall(screen)):
+    if not (times := _AT.findall(text)):
         return None
     hour, minute, half, zone = times[-1]
     try:

@@ -1,0 +1,72 @@
+"""What a driver's state means for an agent's turns: whether one has ended, and how."""
+
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from host_agent.agents.card import Card
+from host_agent.agents.driver import State
+from host_agent.agents.resets import seconds_until_reset
+from host_agent.agents.terminal.status import OWN_REPORT
+from host_agent.base.text import excerpt
+from host_agent.kinds.endings import Ending, Failure
+from shared import limits
+from shared.payloads import FailedTurn
+from shared.status import AgentStatus
+
+_SEEN_ON_SCREEN = {
+    (AgentStatus.PAUSED, None): Failure("Its screen showed a usage limit.", stated="limit"),
+    (AgentStatus.BLOCKED, "login"): Failure("Its screen asked for a login.", stated="login"),
+}
+
+
+def follow(card: Card, state: State, *, began: int | None, moment: int) -> Card:
+    """The card with its turns brought up to date. `began` is when a real turn that is under way did.
+
+    A driver may forget an ending, so the card keeps it until the next turn begins.
+    """
+    if state.status is AgentStatus.WORKING:
+        return replace(card, ending=None)
+    ending = state.ending or (_implied_ending(card, state) if began else None)
+    failure = ending.failure if ending else None
+    if card.is_in_turn:
+        if state.status not in (AgentStatus.IDLE, AgentStatus.EXITED) and not failure:
+            return card
+        card = replace(card, turns=card.turns + 1)
+        if state.status is AgentStatus.EXITED and (card.stopped or state.exit_code != 0):
+            card = replace(card, cut_turn=card.turns)
+    if ending is None:
+        return card
+    if failure is None:
+        return replace(card, ending="interrupted" if ending.interrupted else None)
+    got_far = began is not None and moment - began > limits.FRESH_FAILURE
+    return replace(card, ending="failed", last_failure=_failed_turn(card, failure, moment, got_far))
+
+
+def _implied_ending(card: Card, state: State) -> Ending | None:
+    """A turn that goes from a limit or a login straight to the prompt never finished its work."""
+    is_over = card.is_in_turn and state.status is AgentStatus.IDLE and state.signal != OWN_REPORT
+    failure = _SEEN_ON_SCREEN.get((card.status, card.dialog)) if is_over else None
+    return Ending(failure=failure) if failure else None
+
+
+def _failed_turn(card: Card, failure: Failure, moment: int, got_far: bool) -> FailedTurn:
+    last, cause, streak = card.last_failure, failure.cause, 1
+    if last and last.turn == card.turns:
+        moment, streak = last.at, last.streak  # the same one, of which more may be known by now
+    elif last and (last.turn + 1, last.cause) == (card.turns, cause) and not got_far:
+        streak = last.streak + 1
+    resets_at = _reset_of(failure, moment) if cause == "limit" else None
+    return FailedTurn(card.turns, cause, excerpt(failure.text), moment, resets_at, streak)
+
+
+def _reset_of(failure: Failure, moment: int) -> int | None:
+    """A time that had already passed is that of an earlier limit."""
+    if failure.resets_at and moment < failure.resets_at < moment + limits.MAX_DURATION:
+        return failure.resets_at
+    return stated_reset(failure.text, moment)
+
+
+def stated_reset(text: str, moment: int) -> int | None:
+    seconds = seconds_until_reset(text, datetime.fromtimestamp(moment / limits.SECOND))
+    return None if seconds is None else moment + min(int(seconds * limits.SECOND), limits.MAX_DURATION)

@@ -1,0 +1,132 @@
+"""Saying on an agent's card that its mail has long waited for anything but a running turn."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from host_agent.access.party import Party
+from host_agent.agents import gate
+from host_agent.agents.card import EXTERNAL, Card, Stall
+from host_agent.agents.driver import Hold
+from host_agent.agents.registry import Registry
+from host_agent.agents.supervisor import Supervisor
+from host_agent.base.clock import Alarm, now
+from host_agent.base.settings import SettingsFile
+from host_agent.mail.ledger import Ledger
+from host_agent.mail.message import Message
+from host_agent.mail.receiving.gate import Gate
+from host_agent.store.arrears import Arrears
+from host_agent.store.events import EventLog
+from shared.status import AgentStatus, Status
+
+_GLANCE = 100  # milliseconds from a change to the look at it, by when most mail has gone in
+_LOOK_AGAIN = 1000  # while mail is held: a viewer's leaving and a change of settings have no event
+
+
+@dataclass
+class _Wait:
+    """The time since an agent last took mail or was in a turn. Holds may alternate, so each has its sum."""
+
+    since: int
+    looked_at: int
+    code: str | None = None
+    spent: Counter[str] = field(default_factory=Counter)
+
+    def note(self, code: str | None, moment: int) -> None:
+        if self.code:
+            self.spent[self.code] += max(0, moment - self.looked_at)
+        self.code, self.looked_at = code, moment
+
+
+class Stalls:
+    def __init__(
+        self,
+        ledger: Ledger,
+        gate: Gate,
+        registry: Registry,
+        supervisor: Supervisor,
+        settings: SettingsFile,
+        events: EventLog,
+    ) -> None:
+        self._ledger = ledger
+        self._gate = gate
+        self._registry = registry
+        self._supervisor = supervisor
+        self._settings = settings
+        self._arrears = Arrears("that an agent's mail is stalled")
+        self._alarm = Alarm()
+        self._due = {address.partition("/")[2] for address in ledger.receivers_with_mail()}
+        self._waits: dict[str, _Wait] = {}
+        self._is_running = False  # until then, an agent with no driver has not exited
+        for card in registry.cards():
+            if stall := card.stall:
+                self._waits[card.id] = _Wait(stall.since, stall.since, stall.code)
+                self._due.add(card.id)
+        ledger.listen(self._message_changed)
+        events.listen("agent", lambda event: self._changed(event.subject))
+
+    async def run(self) -> None:
+        self._is_running = True
+        while True:
+            due, self._due = self._due, set()
+            for agent in due:
+                self._arrears.write(self._look, agent)
+            await self._alarm.wait()
+
+    def _message_changed(self, message: Message) -> None:
+        if not message.is_outbound:
+            has_gone_in = message.status is Status.DELIVERED and not (message.acknowledged or message.failure)
+            if has_gone_in:
+                self._waits.pop(message.receiver.id, None)
+            self._changed(message.receiver.id)
+
+    def _changed(self, agent: str) -> None:
+        card = self._registry.get(agent)
+        if self._is_running and (agent in self._waits or (card and card.stall)):
+            self._arrears.write(self._look, agent)
+        elif card:
+            self._look_in(_GLANCE, agent)
+
+    def _look_in(self, millis: int, agent: str) -> None:
+        self._due.add(agent)
+        self._alarm.set(now() + millis)
+
+    def _look(self, agent: str) -> None:
+        card = self._registry.get(agent)
+        hold = self._hold_of(card) if card and self._has_mail(card) else None
+        stall = self._judge(agent, hold) if hold else None
+        if hold is None:
+            self._waits.pop(agent, None)
+        if card:
+            self._registry.change(agent, stall=stall)
+
+    def _has_mail(self, card: Card) -> bool:
+        """What the loop guard holds has an alert of its own, and an awaited reply goes to its command."""
+        address = Party.of(card).address
+        return any(self._gate.next_for(address)) or any(
+            message.submission for message in self._ledger.at_gate(address)
+        )
+
+    def _hold_of(self, card: Card) -> Hold | None:
+        """None in a real turn."""
+        if card.interface == EXTERNAL and card.status is not AgentStatus.EXITED:
+            return None if card.status is AgentStatus.WORKING else gate.INBOX
+        hold = self._supervisor.hold(card.id) or gate.SUBMISSION
+        return None if hold.code == gate.WORKING.code and self._supervisor.is_prompted(card.id) else hold
+
+    def _judge(self, agent: str, hold: Hold) -> Stall | None:
+        """Mere output stops the clock without setting it back, or a program's ticking would hide a draft."""
+        rules, moment = self._settings.current.stalls, now()
+        wait = self._waits.setdefault(agent, _Wait(moment, moment))
+        wait.note(None if hold.code == gate.WORKING.code else hold.code, moment)
+        if wait.code is None:
+            return None
+        self._look_in(_LOOK_AGAIN, agent)
+        if wait.spent.total() < rules.show_millis:
+            return None
+        # A hold that has only just taken another's place is most often the message going in at last.
+        is_overdue = (
+            wait.spent.total() >= rules.alert_millis
+            and wait.spent[hold.code] >= min(rules.show_millis, rules.alert_millis)
+            and not self._supervisor.is_attended(agent)
+        )
+        return Stall(hold.code, hold.detail, wait.since, is_overdue)

@@ -1,0 +1,56 @@
+"""What went wrong with a message or a turn, in words for a person or an agent."""
+
+from host_agent.agents.card import Stall
+from host_agent.base.clock import rfc3339
+from host_agent.mail.message import Message
+from shared.payloads import FailedTurn
+from shared.status import Reason, Status
+
+_CAUSES = {
+    Reason.EXPIRED: "its host didn't collect it in time",
+    Reason.HOST_REVOKED: "a host was revoked",
+    Reason.AGENT_GONE: "that agent has stopped",
+    Reason.NO_INBOX: "that agent has no inbox",
+    Reason.NOT_ALLOWED: "its host doesn't allow it",
+    Reason.CANCELLED: "it was cancelled",
+    Reason.RELAY_LOST_DATA: "the relay lost its records",
+    Reason.INTERRUPTED: "the receiving side was interrupted while it handed the message over",
+}
+_TURN_CAUSES = {
+    "limit": "met a usage limit",
+    "login": "failed to log in to its model",
+    "passing": "failed with a fault that may pass",
+}
+
+
+def explain_failure(message: Message) -> str:
+    if message.detail:
+        return (
+            f"Not delivered: that agent's own settings refused it ({message.reason}), saying "
+            f'"{message.detail}". Its model never saw it, and the same text would be refused again.'
+        )
+    cause = f"{_CAUSES[message.reason]} ({message.reason})" if message.reason else "no reason was given"
+    if message.status is Status.NOT_DELIVERED:
+        return f"Not delivered: {cause}. It never will be, so it is safe to send again."
+    return (
+        f"Unconfirmed: {cause}. It may have been delivered, so check with the receiver before sending again."
+    )
+
+
+def explain_turn(failure: FailedTurn, name: str) -> str:
+    until = f", until {rfc3339(failure.resets_at)[:16]}Z" if failure.resets_at else ""
+    return f'A turn of {name} {_TURN_CAUSES.get(failure.cause, "failed")}{until}: "{failure.text}".'
+
+
+def way_on(failure: FailedTurn, name: str) -> str:
+    if failure.cause == "limit":
+        return "Its messages go in once the limit is over."
+    if failure.cause == "login":
+        return f"A person logs in with `longwire attach {name}`, and then a message makes it go on."
+    return f"`longwire read {name}` shows more, and a message makes it go on."
+
+
+def explain_stall(stall: Stall, name: str) -> str:
+    return (
+        f"Messages for {name} have waited since {rfc3339(stall.since)[:16]}Z ({stall.code}). {stall.detail}"
+    )
