@@ -1,6 +1,8 @@
 """Finding what an agent has left running in the background."""
 
 import os
+import sys
+import time
 from contextlib import suppress
 
 import psutil
@@ -14,6 +16,7 @@ def background_work(holder: int, agent: int, since: float) -> str | None:
     A command is a shell that was given one, a process whose parent has gone, or one on a terminal of its own.
     That leaves out the language and MCP servers that an agent starts, which run for as long as it does.
     """
+    since -= _start_times_lag()
     with suppress(psutil.Error):
         for process in psutil.Process(holder).children(recursive=True):
             with suppress(psutil.Error):
@@ -25,6 +28,13 @@ def background_work(holder: int, agent: int, since: float) -> str | None:
                 ):
                     return str((process.children(recursive=True) or [process])[-1].name())
     return None
+
+
+def _start_times_lag() -> float:
+    """Linux dates a process from the boot, whose time it gives in whole seconds."""
+    if sys.platform != "linux":
+        return 0
+    return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) - float(psutil.boot_time())
 
 
 def _is_command(process: psutil.Process, holder: int, agent: int) -> bool:

@@ -56,6 +56,8 @@ class Courier:
 
     async def run(self) -> None:
         try:
+            for (agent,) in self._database.execute("SELECT agent FROM submissions").fetchall():
+                self._begin_round(agent)  # its messages may have left the gate as unconfirmed
             while True:
                 for address in self._ledger.receivers_with_mail():
                     self.nudge(address.partition("/")[2])
@@ -64,17 +66,19 @@ class Courier:
             await self._tasks.close()
 
     def nudge(self, agent: str) -> None:
-        if agent in self._rounds:
-            self._rounds[agent] = True
-        elif agent != PERSON and self._ledger.has_mail(_address(agent)):
-            self._rounds[agent] = True
-            self._tasks.spawn(self._serve(agent), "delivery")
+        if agent in self._rounds or (agent != PERSON and self._ledger.has_mail(_address(agent))):
+            self._begin_round(agent)
 
     def take_urgent(self, card: Card) -> tuple[list[str], str]:
         """For a working agent whose hook can hand text to its model. The caller finishes the handover."""
         kind = self._files.kind_in_force(card)
         messages, text = self._prompts.compose(self._urgent(card), kind, Capacity(True, kind.max_hook_bytes))
         return self._gate.begin(messages), text
+
+    def _begin_round(self, agent: str) -> None:
+        if agent not in self._rounds:
+            self._tasks.spawn(self._serve(agent), "delivery")
+        self._rounds[agent] = True
 
     def _message_changed(self, message: Message) -> None:
         if not message.is_outbound and not message.submission and message.stage in (Stage.AT_GATE, None):

@@ -17,7 +17,7 @@ from host_agent.operations.host.events import EventType
 from relay import cli as relay_cli
 from tests.board.test_devices import GADGET
 from tests.setup.programs import Programs
-from tests.support import chat_agents
+from tests.support import chat_agents, stating
 from tests.support.hosts import Host, ScriptedAgent
 from tests.support.mock_github import MockGitHub, check
 from tests.support.projects import commit, git, new_repository
@@ -50,6 +50,7 @@ def take_tour(folder):
             tour.talk,
             tour.tangle,
             tour.chat,
+            tour.mishaps,
             tour.team,
             tour.board,
             tour.share,
@@ -220,6 +221,24 @@ class Tour:
             run(gpu, line)
         ada.wait("done")
         run(gpu, "transcript ada")
+
+    def mishaps(self):
+        """A refusal, and a limit that holds up a job and a message."""
+        run, guest = self.run, self.guest
+        stating.install(guest, "stalls.show_after = 0")
+        limit = stating.failing("Try again in 2 hours.", 429)
+        child = stating.StatingAgent(
+            guest, "spent", stating.saying("Later.", mode="ask", background=["make"])
+        )
+        job = child.delegate_from(guest).job
+        run(guest, "send spent REFUSE --wait", exit=3)
+        run(guest, "send spent", stating.ending_with(limit), "--wait", exit=2)
+        run(guest, "send spent Then")
+        wait_for_job(guest, job, status="paused")
+        wait_until(lambda: guest.agent("spent")["stall"], "the stall")
+        run(guest, "job list")
+        run(guest, "list")
+        guest.json("delete", "spent", "--yes")
 
     def team(self):
         run, laptop, lead = self.run, self.laptop, self.lead

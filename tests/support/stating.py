@@ -1,0 +1,52 @@
+"""A handle on a `stating_agent.py` that a host runs, and the ways in which its turns can end."""
+
+import json
+import sys
+from pathlib import Path
+
+from tests.support import stating_agent
+from tests.support.hosts import ScriptedAgent
+from tests.support.projects import toml
+
+
+def install(host, settings=""):
+    """Gives a function that reads what the host's `notify_command` has been told."""
+    told = host.folder / "alerts"
+    told.touch()
+    kind = 'kinds.stating = {wiring = "opencode", channel = true}'
+    host.write_settings(f"{kind}\nnotify_command = {toml(f'cat >> {told}')}\n{settings}")
+    return lambda: [json.loads(line) for line in told.read_text().split("\n")[:-1]]
+
+
+def failing(text, status=None, **more):
+    return {"ending": {"failure": {"text": text, "status": status} | more}}
+
+
+def saying(message, **more):
+    return {"ending": {"message": message}} | more
+
+
+def ending_with(changes):
+    """A line for a prompt."""
+    return f"END {json.dumps(changes)}"
+
+
+class StatingAgent(ScriptedAgent):
+    def __init__(self, host, name, *plan):
+        super().__init__(host, name)
+        self.command = [sys.executable, "-I", stating_agent.__file__, str(self.log), str(host.home)]
+        Path(f"{self.log}.plan").write_text(json.dumps(plan))
+
+    def start(self):
+        self.card = self.host.json("start", self.name, "--kind", "stating", "--", *self.command)
+        return self.host._introduce(self)
+
+    def delegate_from(self, parent):
+        words = ("--kind", "stating", "--name", self.name, *["--host", self.host.name] * bool(self.host.peer))
+        self.job = parent.json("delegate", "Work.", *words, "--", *self.command)
+        self.card = self.job["child"]
+        return self
+
+    def give_back(self):
+        """The prompt that hangs."""
+        self.host.json("keys", self.name, "g")
