@@ -27,7 +27,7 @@ class Supervisor:
         self._launcher = launcher
         self._drivers: dict[str, Driver] = {}
         self._launching: dict[str, asyncio.Event] = {}
-        self._prompted: dict[str, int] = {}  # since when each is in a real turn, and not merely printing
+        self._prompted: dict[str, turns.Turn] = {}
         self._viewers: Counter[str] = Counter()
         self._typists: Counter[str] = Counter()  # the viewers who can type
         self._interrupted: set[str] = set()  # while one of those was attached
@@ -117,7 +117,7 @@ class Supervisor:
         """It has taken a prompt, so the end of this turn is worth a look."""
         card = self._registry[agent]
         if card.is_in_turn:
-            self._note_turn(agent)
+            self._prompted[agent] = turns.Turn(now())
         elif (
             card.status is AgentStatus.IDLE
             and not (card.ending or self._viewers[agent])
@@ -186,7 +186,7 @@ class Supervisor:
         state, status = driver.state, driver.state.status
         if status is AgentStatus.WORKING and (state.signal == OWN_REPORT or self._shows_real_turns(card)):
             self._note_turn(agent)
-        later = turns.follow(card, state, began=self._prompted.get(agent), moment=now())
+        later = turns.follow(card, state, self._prompted.get(agent), now())
         real_turn_ended = later.turns > card.turns and self._prompted.pop(agent, None) is not None
         is_unseen = card.status is AgentStatus.DONE or (real_turn_ended and not self._viewers[agent])
         if status is AgentStatus.IDLE and is_unseen and not later.ending:
@@ -211,7 +211,7 @@ class Supervisor:
         )
 
     def _note_turn(self, agent: str) -> None:
-        self._prompted.setdefault(agent, now())
+        self._prompted.setdefault(agent, turns.Turn(now()))
 
     def _shows_real_turns(self, card: Card) -> bool:
         """Otherwise `working` may only mean that it prints."""

@@ -1,5 +1,6 @@
 """What a driver's state means for an agent's turns: whether one has ended, and how."""
 
+from dataclasses import dataclass
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -14,20 +15,41 @@ from shared import limits
 from shared.payloads import FailedTurn
 from shared.status import AgentStatus
 
-_SEEN_ON_SCREEN = {
+_HALTS = {
     (AgentStatus.PAUSED, None): Failure("Its screen showed a usage limit.", stated="limit"),
     (AgentStatus.BLOCKED, "login"): Failure("Its screen asked for a login.", stated="login"),
 }
+_STRAIGHT_BACK = 5 * limits.SECOND  # a screen shows as working while it settles
 
 
-def follow(card: Card, state: State, *, began: int | None, moment: int) -> Card:
-    """The card with its turns brought up to date. `began` is when a real turn that is under way did.
+@dataclass
+class Turn:
+    """One that is under way, and is more than mere printing."""
+
+    began: int
+    halt: Failure | None = None  # a limit or a login that only its screen has shown
+    halted_until: int = 0
+
+    def ending(self, state: State, moment: int) -> Ending | None:
+        """One that comes from a halt straight back to the prompt, with no last word, never did its work."""
+        stated = state.ending
+        has_last_word = stated and (stated.failure or (stated.message and not stated.interrupted))
+        is_back = state.status is AgentStatus.IDLE and moment - self.halted_until < _STRAIGHT_BACK
+        if self.halt and is_back and not has_last_word and state.signal != OWN_REPORT:
+            return Ending(failure=self.halt)
+        return stated
+
+
+def follow(card: Card, state: State, turn: Turn | None, moment: int) -> Card:
+    """The card with its turns brought up to date.
 
     A driver may forget an ending, so the card keeps it until the next turn begins.
     """
+    if turn and card.is_in_turn and (halt := _HALTS.get((card.status, card.dialog))):
+        turn.halt, turn.halted_until = halt, moment
     if state.status is AgentStatus.WORKING:
         return replace(card, ending=None)
-    ending = state.ending or (_implied_ending(card, state) if began else None)
+    ending = turn.ending(state, moment) if turn else state.ending
     failure = ending.failure if ending else None
     if card.is_in_turn:
         if state.status not in (AgentStatus.IDLE, AgentStatus.EXITED) and not failure:
@@ -39,15 +61,8 @@ def follow(card: Card, state: State, *, began: int | None, moment: int) -> Card:
         return card
     if failure is None:
         return replace(card, ending="interrupted" if ending.interrupted else None)
-    got_far = began is not None and moment - began > limits.FRESH_FAILURE
+    got_far = turn is not None and moment - turn.began > limits.FRESH_FAILURE
     return replace(card, ending="failed", last_failure=_failed_turn(card, failure, moment, got_far))
-
-
-def _implied_ending(card: Card, state: State) -> Ending | None:
-    """A turn that goes from a limit or a login straight to the prompt never finished its work."""
-    is_over = card.is_in_turn and state.status is AgentStatus.IDLE and state.signal != OWN_REPORT
-    failure = _SEEN_ON_SCREEN.get((card.status, card.dialog)) if is_over else None
-    return Ending(failure=failure) if failure else None
 
 
 def _failed_turn(card: Card, failure: Failure, moment: int, got_far: bool) -> FailedTurn:

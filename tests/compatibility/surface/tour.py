@@ -234,11 +234,14 @@ class Tour:
         run(guest, "send spent REFUSE --wait", exit=3)
         run(guest, "send spent", stating.ending_with(limit), "--wait", exit=2)
         run(guest, "send spent Then")
+        stating.StatingAgent(guest, "lost", stating.failing("No such model.", 404)).start()
+        run(guest, "send lost Hello --wait", exit=2)
         wait_for_job(guest, job, status="paused")
         wait_until(lambda: guest.agent("spent")["stall"], "the stall")
         run(guest, "job list")
         run(guest, "list")
-        guest.json("delete", "spent", "--yes")
+        for name in ("spent", "lost"):
+            guest.json("delete", name, "--yes")
 
     def team(self):
         run, laptop, lead = self.run, self.laptop, self.lead
