@@ -160,7 +160,7 @@ def test_a_usage_limit_pauses_a_job_and_a_setting_continues_it(host):
     host.write_settings(f"{settings}jobs.continue_after_limit = true")
     child.wait_to_hear("Continue the job")
     wait_for_job(host, job, status="done")
-    assert job["id"][:8] in host.json("inbox")[0]["body"]
+    assert job["id"][:8] in host.json("inbox")[-1]["body"]
 
 
 def test_the_guide_is_the_global_one_refined_by_the_projects(host):
