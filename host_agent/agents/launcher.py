@@ -12,6 +12,7 @@ from host_agent.agents import gate
 from host_agent.agents.card import CHAT, DEFAULT_SIZE, Card
 from host_agent.agents.channels.driver import ChannelDriver
 from host_agent.agents.channels.table import CHANNELS
+from host_agent.agents.channels.ways import NO_CHANNEL
 from host_agent.agents.chat.copies import Copies
 from host_agent.agents.chat.driver import ChatDriver, OpenTerminal
 from host_agent.agents.chat.launch import agent_command, chat_of, plan_chat
@@ -193,7 +194,7 @@ class Launcher:
 
 def _why_no_channel(card: Card, kind: Kind) -> str | None:
     if card.interface == CHAT or kind.wiring not in CHANNELS:
-        return "its kind has no channel"
+        return NO_CHANNEL
     return None if kind.channel else f"`channel` is off under [kinds.{kind.name}] in config.toml"
 
 

@@ -28,7 +28,7 @@ def core_handlers(parts: Parts, shut_down: Callable[[], None]) -> list[object]:
     site = JobSiteOperations(crew.registry, crew.lifecycle, team.foreman, parts.launching, parts.admission)
     return [
         BackupOperations(parts.home, network, settings),
-        CheckupOperations(network, remote),
+        CheckupOperations(network, remote, crew.registry, crew.supervisor),
         DelegatingOperations(team.jobs, site, parts.launching, listing, remote, account),
         EventOperations(network, views),
         GuideOperations(settings),

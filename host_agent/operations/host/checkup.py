@@ -1,14 +1,18 @@
-"""The checks of `doctor` that only the daemon can make: its way to the relay, and to each host."""
+"""The checks of `doctor` that only the daemon can make: its way to the relay, each host and each agent."""
 
 import asyncio
 import os
 import ssl
 import time
+from collections.abc import Iterator
 
 import msgspec
 from websockets.exceptions import ConnectionClosed
 
 from host_agent.access.party import THE_PERSON
+from host_agent.agents.channels.ways import check_way
+from host_agent.agents.registry import Registry
+from host_agent.agents.supervisor import Supervisor
 from host_agent.base.checks import Check, failed, ok, refused, warning
 from host_agent.base.clock import now, rfc3339
 from host_agent.base.proxies import proxy_variables, without_password
@@ -35,7 +39,9 @@ _OTHER_PROXIES = warning(
 
 
 class CheckupOperations:
-    def __init__(self, network: Network, remote: Remote) -> None:
+    def __init__(self, network: Network, remote: Remote, registry: Registry, supervisor: Supervisor) -> None:
+        self._registry = registry
+        self._supervisor = supervisor
         self._account = network.account
         self._link = network.link
         self._events = network.events
@@ -46,7 +52,12 @@ class CheckupOperations:
 
     async def checkup(self, call: Call, proxies: object) -> Answer:
         """`proxies` are the caller's variables."""
-        return Answer(msgspec.to_builtins(await self._checks(proxies)))
+        return Answer(msgspec.to_builtins([*await self._checks(proxies), *self._ways()]))
+
+    def _ways(self) -> Iterator[Check]:
+        for card in self._registry.cards():
+            if driver := self._supervisor.running(card.id):
+                yield check_way(card, driver, self._registry.setup(card.id))
 
     async def _checks(self, proxies: object) -> list[Check]:
         if (enrollment := self._account.enrollment) is None:
