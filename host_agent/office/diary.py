@@ -127,7 +127,7 @@ def _add_step(moment: MessageMoment, time: int, message: Message) -> None:
     moment.receiver_offline |= message.receiver_offline
     last = moment.steps[-1] if moment.steps else None
     if last is None or (last.status, last.held) != (message.status, message.held):
-        moment.steps.append(Step(time, message.status, message.reason, message.held))
+        moment.steps.append(Step(time, message.status, message.reason, message.held, message.detail))
 
 
 def _is_own_row(data: bytes) -> bool:

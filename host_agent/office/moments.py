@@ -54,6 +54,7 @@ class Step(Struct, frozen=True, array_like=True):
     status: Status
     reason: str | None = None
     held: bool = False
+    detail: str | None = None
 
 
 class _Moment(Struct, array_like=True):

@@ -1,5 +1,7 @@
 """The present as the page wants it: agents, hosts, Tasks and jobs, and what changed between two looks."""
 
+import hashlib
+
 from msgspec.structs import asdict
 
 from host_agent.access.reach import Reach
@@ -17,7 +19,7 @@ from host_agent.teamwork.team import Team
 CARD_EVENTS = ("agent", "remote_agent")
 OTHER_EVENTS = ("host", "roster", "link", "news")
 _KEYED = ("agents", "hosts", "tasks", "jobs", "dismissed", "revisions")
-_PLAIN = ("cwd", "model", "mode", "scope", "hidden", "inbox", "hold")
+_PLAIN = ("cwd", "model", "mode", "scope", "hidden", "inbox", "hold", "stall")
 
 
 class Present:
@@ -53,7 +55,7 @@ class Present:
                 for task in tasks.all().values()
             },
             "jobs": {
-                job.id: asdict(sketch(job, jobs.latest_of(job).status)) | {"notice": job.notice}
+                job.id: asdict(sketch(job, jobs.latest_of(job).status)) | {"notice": job.notice, "setback": jobs.setback_of(job)}
                 for job in jobs.visible()
             },
             "dismissed": dict.fromkeys(self._dismissals.ids(), True),
@@ -71,6 +73,7 @@ class Present:
             | {
                 "host": self._account.name_of(card.host),
                 "roles": roles,
+                "failure": _failure(card),
                 "other_user": user_of(card.host),
                 "why_not": self._reach.why_not(card),
             }
@@ -95,6 +98,14 @@ class Present:
             "last_seen": None if state == "online" or host == HERE else account.last_seen(host),
             "invited_by": account.name_of(member.invited_by) if member and member.invited_by else None,
         }
+
+
+def _failure(card: Card) -> Json | None:
+    """It is dismissed as a message is, so it needs an id of that form."""
+    if card.failure is None:
+        return None
+    id = hashlib.sha256(f"{card.id} {card.failure.turn}".encode()).hexdigest()[:32]
+    return asdict(card.failure) | {"id": id}
 
 
 def difference(before: Json, after: Json) -> Json:

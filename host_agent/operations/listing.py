@@ -84,7 +84,7 @@ class Listing:
             "title": job.title,
             "status": "blocked" if waiting_for == "login" else latest.status,
             "waiting_for": waiting_for,
-            "setback": work.setback if work and waiting_for else None,
+            "setback": self._team.jobs.setback_of(job),
             "parent": self._views.party(job.parent_party),
             "child": self._views.party(job.child_party),
             "task": job.task,

@@ -54,4 +54,5 @@ def bare_figure(figure: Figure, task: str) -> Figure:
 
 def bare_message(moment: MessageMoment, task: str) -> MessageMoment:
     """Who wrote to whom, and what became of it. Its text may quote a terminal."""
-    return replace(moment, task=task, preview=None, attachments=[])
+    steps = [replace(step, detail=None) for step in moment.steps]
+    return replace(moment, task=task, preview=None, attachments=[], steps=steps)

@@ -92,6 +92,10 @@ class Jobs:
         work = self.work_of(job)
         return work if work and job.status.is_open else job
 
+    def setback_of(self, job: Job) -> str | None:
+        work = self.work_of(job)
+        return work.setback if work and self.latest_of(job).status.is_open else None
+
     def job_of(self, work: Work) -> Job | None:
         return self.table.get(work.id, work.parent_host)
 

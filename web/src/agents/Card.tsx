@@ -4,6 +4,7 @@ import "./card.css";
 import { useComputed } from "@preact/signals";
 import { Ellipsis, EyeOff, GitBranch, Server, SquareTerminal } from "lucide-preact";
 import { useMemo } from "preact/hooks";
+import type { Agent } from "../api/types";
 import { Composer } from "../compose/Composer";
 import { draftOf, isBlank, sendMessage } from "../compose/drafts";
 import { Whose } from "../sharing/Whose";
@@ -21,7 +22,14 @@ const HOLDS: Record<string, string> = {
   draft: "Messages wait: there is unsent text at its prompt.",
   shell: "Messages wait: a shell has its terminal.",
   unknown_screen: "Messages wait: Longwire doesn't recognise its screen.",
+  interrupted: "Agents' messages wait: it was interrupted, and you are still attached.",
 };
+
+function troubleOf({ stall, failure, inbox, hold }: Agent): string | undefined {
+  if (stall) return `Messages wait. ${visible(stall.detail)}`;
+  if (failure) return `Its last turn failed: ${visible(failure.text)}`;
+  return inbox ? HOLDS[hold ?? ""] : undefined;
+}
 
 export function Card({ agent }: { agent: Member }) {
   const { id } = agent;
@@ -30,7 +38,7 @@ export function Card({ agent }: { agent: Member }) {
   const now = useComputed(() => agents.value.get(id)).value;
   const isSelected = useComputed(() => selection.value?.type === "agent" && selection.value.id === id).value;
   const stale = isStale(agent);
-  const hold = !isReplaying.value && !stale && now?.inbox && HOLDS[now.hold ?? ""];
+  const hold = !isReplaying.value && !stale && now && !now.archived && troubleOf(now);
   const isHidden = !isReplaying.value && now?.hidden;
   // A replay changes statuses many times a second, and seldom these.
   const facts = useMemo(
@@ -66,7 +74,7 @@ export function Card({ agent }: { agent: Member }) {
         {facts}
         <Tools id={id} name={name} />
       </div>
-      {hold && <p class="card-hold">{hold}</p>}
+      {hold && <p class="card-hold prose">{hold}</p>}
       {!readOnly.value && <MessageField id={id} />}
     </article>
   );

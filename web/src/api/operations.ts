@@ -1,7 +1,7 @@
 // The daemon's operations, run as the person.
 
 import { authorization } from "./link";
-import type { Agent, AgentStatus, Message, MessageStatus } from "./types";
+import type { Agent, AgentStatus, Message, MessageStatus, Question } from "./types";
 
 type Target = { target: string };
 type Seen = Target & { seen: string };
@@ -47,7 +47,14 @@ export interface Operations {
   task_create: [{ name: string; workspace?: string }, unknown];
   explain: [
     Target,
-    { status: AgentStatus; dialog: string | null; seen: string | null; request?: string | null },
+    {
+      status: AgentStatus;
+      dialog: string | null;
+      seen: string | null;
+      request?: string | null;
+      way?: "channel" | "typing";
+      questions?: Question[];
+    },
   ];
   read: [Target & { lines: number; peek?: boolean }, { text: string }];
   transcript: [

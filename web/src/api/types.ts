@@ -29,6 +29,30 @@ export interface Figure {
   created_at: number;
 }
 
+/** Of a turn. */
+export interface Failure {
+  /** For dismissing it. */
+  id: string;
+  /** limit, login, passing or other. */
+  cause: string;
+  text: string;
+  resets_at: number | null;
+}
+
+/** Mail has long waited for something other than a running turn. */
+export interface Stall {
+  code: string;
+  /** The cause and the way out. */
+  detail: string;
+  since: number;
+}
+
+export interface Question {
+  text: string;
+  options: { label: string; description: string }[];
+  multiple: boolean;
+}
+
 /** An agent as it is now. */
 export interface Agent extends Figure {
   cwd: string;
@@ -40,6 +64,9 @@ export interface Agent extends Figure {
   roles: string[];
   /** Why messages to it wait at the gate: working, draft, dialog… */
   hold: string | null;
+  stall: Stall | null;
+  /** Of its last turn. */
+  failure: Failure | null;
   /** Whose it is, if it is another person's in a shared Task. */
   other_user: string | null;
   /** What stands in the way of reading or messaging it, in words. */
@@ -92,6 +119,8 @@ export interface Job {
   task: string;
   /** The message that tells its parent the result. The timeline doesn't have it. */
   notice?: string | null;
+  /** Why it stands still, in words. The timeline doesn't have it. */
+  setback?: string | null;
 }
 
 export interface Role {
@@ -113,6 +142,8 @@ export interface Step {
   reason: string | null;
   /** By the loop guard. */
   held: boolean;
+  /** The words with which the agent's own settings refused it. */
+  detail?: string | null;
 }
 
 export interface Message {

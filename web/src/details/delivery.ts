@@ -2,6 +2,7 @@
 
 import type { Message, Step } from "../api/types";
 import type { Tone } from "../ui/status";
+import { visible } from "../ui/text";
 
 export const KINDS = { request: "Request", reply: "Reply", notice: "Notice", created: "Created" };
 
@@ -27,8 +28,8 @@ export function causeOf(reason: string | null): string {
   return reason ? (CAUSES[reason] ?? `The reason given is ${reason}.`) : "No reason was given.";
 }
 
-export function remarkOn(message: Message, { status, reason, held }: Step): Remark | null {
-  const cause = causeOf(reason);
+export function remarkOn(message: Message, { status, reason, held, detail }: Step): Remark | null {
+  const cause = detail ? `The agent's own settings refused it: ${visible(detail)}` : causeOf(reason);
   if (status === "not_delivered") return { tone: "red", badge: "Not delivered", text: cause };
   if (status === "unconfirmed") {
     return { tone: "amber", badge: "Unconfirmed", text: `${cause} It may have been delivered.` };

@@ -9,8 +9,10 @@ import { readOnly } from "../state";
 import { usePolled } from "../ui/hooks";
 import { Note, Problem } from "../ui/parts";
 import { announce } from "../ui/Toasts";
-import { nameOf, visible } from "../ui/text";
+import { count, nameOf, visible } from "../ui/text";
 import { Choices, type Option } from "./Choices";
+import { Form } from "./Form";
+import { FailedTurn } from "./Mishaps";
 import { isReachable } from "./needs";
 import { useSettled } from "./steady";
 
@@ -21,14 +23,14 @@ const SCREEN_LINES = 20;
 const YES_OR_NO = /[[(](y(es)?\/no?(\/\S*)?|yes|no)[\])]\s*[:?]?\s*$/i;
 
 async function look(target: string) {
-  const { seen, request, dialog } = (await run("explain", { target })).result;
-  if (request) return { seen, dialog, text: request };
+  const { seen, request, dialog, way, questions = [] } = (await run("explain", { target })).result;
+  if (request) return { seen, dialog, text: request, isScreen: way !== "channel", questions };
   // This text comes from a later look than the digest, so nothing may be answered on it.
   const text = await run("read", { target, lines: SCREEN_LINES, peek: true }).then(
     ({ result }) => result.text,
     describe,
   );
-  return { seen: null, dialog, text };
+  return { seen: null, dialog, text, isScreen: true, questions: [] };
 }
 
 /** A screen's rules and padding are as wide as its terminal, and would wrap into noise. */
@@ -43,6 +45,14 @@ function tidy(screen: string): string {
 }
 
 export function Blocked({ id, agent }: { id: string; agent: Agent }) {
+  if (agent.dialog === "login" && agent.failure) {
+    return (
+      <>
+        <FailedTurn failure={agent.failure} />
+        <Choices options={[]} opens={agent.id} />
+      </>
+    );
+  }
   if (isReachable(agent.host)) return <Answerable id={id} agent={agent} />;
   return (
     <Note icon={CloudOff}>
@@ -62,12 +72,15 @@ function Answerable({ id, agent }: { id: string; agent: Agent }) {
   first.current ??= seen;
 
   const [isCut, setCut] = useState(false);
+  const [unfolded, setUnfolded] = useState<string | null>(null);
+  const isWhole = Boolean(seen) && unfolded === seen;
   useLayoutEffect(() => {
-    const box = screen.current as HTMLElement;
+    const box = screen.current;
+    if (!box) return;
     // A terminal has its dialog at the bottom.
-    box.scrollTo(0, agent.interface === "terminal" ? box.scrollHeight : 0);
+    box.scrollTo(0, value?.isScreen ? box.scrollHeight : 0);
     setCut(box.scrollHeight > box.clientHeight);
-  }, [value?.seen, value === undefined]);
+  }, [value?.seen, value === undefined, isWhole]);
 
   async function settle(answering: Promise<unknown>, done: string): Promise<void> {
     await answering.finally(() => setAnswers((before) => before + 1));
@@ -78,7 +91,12 @@ function Answerable({ id, agent }: { id: string; agent: Agent }) {
   const takesText = isQuestion && !(agent.interface === "terminal" && YES_OR_NO.test(value.text));
   const takesYes = isQuestion ? !takesText : value?.dialog === "approval" || value?.dialog === "trust";
   const options: Option[] = [];
-  if (seen && takesYes) {
+  const text = value ? tidy(value.text) : error ? "" : "Looking at its screen…";
+  if (seen && takesYes && isCut) {
+    // What is out of sight may be what matters.
+    const label = `Read all ${count(text.split("\n").length, "line")}`;
+    options.push({ label, isMain: true, act: async () => setUnfolded(seen) });
+  } else if (seen && takesYes) {
     options.push({
       label: "Approve",
       isMain: true,
@@ -88,11 +106,24 @@ function Answerable({ id, agent }: { id: string; agent: Agent }) {
   if (seen && value?.dialog !== "login")
     options.push({ label: "Deny", act: () => settle(run("deny", { target, seen }), "Denied.") });
 
+  const answer = (text: string) => settle(run("answer", { target, seen: seen as string, text }), "Answered.");
+  if (seen && value?.questions.length) {
+    return (
+      <Form
+        key={seen}
+        questions={value.questions}
+        seen={seen}
+        answer={answer}
+        options={options}
+        opens={target}
+      />
+    );
+  }
   return (
     <>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, also by keyboard */}
-      <pre ref={screen} class="dialog-text prose" tabIndex={0}>
-        {value ? tidy(value.text) : error ? "" : "Looking at its screen…"}
+      <pre ref={screen} class={isWhole ? "dialog-text prose whole" : "dialog-text prose"} tabIndex={0}>
+        {text}
       </pre>
       {isCut && <p class="faint">There is more than fits here: scroll it.</p>}
       {seen && seen !== first.current && <Note tone="amber">The dialog has changed. Read it again.</Note>}
@@ -101,12 +132,12 @@ function Answerable({ id, agent }: { id: string; agent: Agent }) {
       )}
       <Problem text={error ? describe(error) : null} />
       {takesText && !readOnly.value && (
-        <Composer
-          id={id}
-          label={`Answer ${nameOf(agent)}`}
-          isHeld={!seen || !isSettled}
-          deliver={(text) => settle(run("answer", { target, seen: seen as string, text }), "Answered.")}
-        />
+        <Composer id={id} label={`Answer ${nameOf(agent)}`} isHeld={!seen || !isSettled} deliver={answer} />
+      )}
+      {takesText && !readOnly.value && (
+        <p class="faint">
+          One line for each question: an option's number, several with commas, or your own words.
+        </p>
       )}
       <Choices options={options} subject={seen} opens={target} />
     </>

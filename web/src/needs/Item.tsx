@@ -3,6 +3,9 @@
 import {
   CalendarClock,
   CircleHelp,
+  CirclePause,
+  CircleX,
+  Hourglass,
   type LucideIcon,
   MailX,
   MessageSquare,
@@ -26,16 +29,20 @@ import { FormDialog, showDialog } from "../ui/Modal";
 import { Icon, Time } from "../ui/parts";
 import type { Tone } from "../ui/status";
 import { toast } from "../ui/Toasts";
-import { count, nameOf } from "../ui/text";
+import { count, nameOf, visible } from "../ui/text";
 import { sentAt, stepAt } from "../world";
 import { Blocked } from "./Blocked";
 import { Choices, type Option } from "./Choices";
+import { FailedTurn, Stalled } from "./Mishaps";
 import { headline, type Need, subjectOf } from "./needs";
 
 const MARKS: Record<Need["type"], [LucideIcon, Tone]> = {
   dialog: [ShieldQuestion, "amber"],
   loop: [Repeat, "violet"],
   crash: [Zap, "red"],
+  stall: [Hourglass, "amber"],
+  turn: [CircleX, "red"],
+  setback: [CirclePause, "violet"],
   proposal: [CalendarClock, "amber"],
   word: [MessageSquare, "blue"],
   failure: [MailX, "red"],
@@ -59,6 +66,7 @@ export function Item({ need }: { need: Need }) {
         </div>
         {"message" in need && <Time at={sentAt(need.message)} />}
       </div>
+      {"agent" in need && <Stalled stall={need.agent.stall} />}
       <Matter need={need} />
     </>
   );
@@ -79,6 +87,25 @@ function Matter({ need }: { need: Need }) {
       ];
       return <Choices options={options} opens={agent.id} />;
     }
+    case "stall": {
+      const { agent } = need;
+      const options = [{ label: "Resume", isMain: true, act: () => resume(agent) }];
+      return <Choices options={agent.status === "exited" ? options : []} opens={agent.id} />;
+    }
+    case "turn":
+      return (
+        <>
+          <FailedTurn failure={need.failure} />
+          <Choices options={[dismissal(need.failure)]} subject={need.failure.id} opens={need.agent.id} />
+        </>
+      );
+    case "setback":
+      return (
+        <>
+          <p class="need-text prose">{visible(need.text)}</p>
+          <Choices options={[]} opens={need.agent.id} />
+        </>
+      );
     case "loop": {
       const target = need.message.to.id;
       return (
@@ -118,7 +145,10 @@ function Quoted({ message }: { message: Message }) {
   );
 }
 
-const dismissal = ({ id }: Message): Option => ({ label: "Dismiss", act: () => run("dismiss", { id }) });
+const dismissal = ({ id }: { id: string }): Option => ({
+  label: "Dismiss",
+  act: () => run("dismiss", { id }),
+});
 
 function Word({ id, message }: { id: string; message: Message }) {
   const sender = agents.value.get(message.from.id);

@@ -63,8 +63,8 @@ export function NeedsYou() {
         (historyComplete.value ? (
           <Empty icon={CheckCheck} title="Nothing needs you">
             <p>
-              Approvals, questions, proposals, messages to you, held loops, crashes and failed deliveries show
-              here, from every host and Task.
+              Approvals, questions, proposals, messages to you, held loops, stalls, crashes, and failed turns
+              and deliveries show here, from every host and Task.
             </p>
           </Empty>
         ) : (

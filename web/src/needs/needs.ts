@@ -2,7 +2,7 @@
 
 import { computed } from "@preact/signals";
 import { connection } from "../api/live";
-import type { Agent, Message } from "../api/types";
+import type { Agent, Failure, Message } from "../api/types";
 import { type Routine, routineOfRun, routines } from "../routines/routines";
 import { isAnotherPersons } from "../sharing/people";
 import { agents, dismissed, hosts, jobs, messages } from "../state";
@@ -15,6 +15,9 @@ export type Need = { id: string } & (
   | { type: "dialog"; agent: Agent }
   | { type: "loop"; message: Message; total: number }
   | { type: "crash"; agent: Agent }
+  | { type: "stall"; agent: Agent }
+  | { type: "turn"; agent: Agent; failure: Failure }
+  | { type: "setback"; agent: Agent; text: string }
   | { type: "proposal"; routine: Routine }
   | { type: "word"; message: Message }
   | { type: "failure"; message: Message }
@@ -31,16 +34,28 @@ const hostStates = computed(() => {
 export const isReachable = (host: string): boolean =>
   connection.value === "live" && hostStates.value.get(host) === "online";
 
+/** At most one for an agent, and it shows a stall too. */
+function mishapOf(agent: Agent, setback: string | undefined): Need[] {
+  const { id, failure } = agent;
+  if (agent.status === "exited" && agent.crashed) return [{ id: `crash ${id}`, type: "crash", agent }];
+  const isDismissed = failure && dismissed.value.has(failure.id);
+  if (failure && !isDismissed) return [{ id: `turn ${id}`, type: "turn", agent, failure }];
+  if (agent.stall) return [{ id: `stall ${id}`, type: "stall", agent }];
+  return setback && !isDismissed ? [{ id: `setback ${id}`, type: "setback", agent, text: setback }] : [];
+}
+
 const ofAgents = computed(() => {
   const dialogs: Need[] = [];
-  const crashes: Need[] = [];
+  const mishaps: Need[] = [];
+  const setbacks = new Map(
+    [...jobs.value.values()].flatMap((job) => (job.setback ? [[job.child, job.setback]] : [])),
+  );
   for (const agent of agents.value.values()) {
     if (agent.archived || agent.other_user || hostStates.value.get(agent.host) === "revoked") continue;
     if (agent.status === "blocked") dialogs.push({ id: `dialog ${agent.id}`, type: "dialog", agent });
-    if (agent.status === "exited" && agent.crashed)
-      crashes.push({ id: `crash ${agent.id}`, type: "crash", agent });
+    else mishaps.push(...mishapOf(agent, setbacks.get(agent.id)));
   }
-  return { dialogs, crashes };
+  return { dialogs, mishaps };
 });
 
 const proposals = computed(() =>
@@ -81,9 +96,9 @@ const ofMessages = computed(() => {
 
 /** First what keeps an agent from working. */
 export const needs = computed((): readonly Need[] => {
-  const { dialogs, crashes } = ofAgents.value;
+  const { dialogs, mishaps } = ofAgents.value;
   const { loops, words, failures } = ofMessages.value;
-  return [...dialogs, ...loops, ...crashes, ...proposals.value, ...words, ...failures];
+  return [...dialogs, ...loops, ...mishaps, ...proposals.value, ...words, ...failures];
 });
 
 const DIALOGS: Record<string, string> = {
@@ -103,13 +118,26 @@ export function headline(need: Need): string {
       const routine = routineOfRun.value.get(need.agent.id);
       return routine ? `A run of ${routine.name} failed` : `${nameOf(need.agent)} crashed`;
     }
+    case "stall":
+      return `Messages for ${nameOf(need.agent)} are stalled`;
+    case "turn":
+      return need.failure.cause === "limit"
+        ? `${nameOf(need.agent)} met a usage limit`
+        : `A turn of ${nameOf(need.agent)} failed`;
+    case "setback":
+      return `The job of ${nameOf(need.agent)} stands still`;
     case "proposal":
       return `${nameOf(need.routine.proposed_by)} proposed ${need.routine.name}`;
     case "loop":
       return `A loop is held at ${nameOf(need.message.to)}`;
     case "word": {
-      const { kind, from } = need.message;
-      if (from.kind === "longwire") return "A job has ended";
+      const { id, kind, from } = need.message;
+      if (from.kind === "longwire") {
+        const hasFailure = [...jobs.value.values()].some(
+          (job) => job.notice === id && job.status === "failed",
+        );
+        return hasFailure ? "A job has failed" : "A job has ended";
+      }
       return `${nameOf(from)} ${kind === "reply" ? "replied" : "wrote to you"}`;
     }
     case "failure": {
