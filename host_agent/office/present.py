@@ -55,7 +55,8 @@ class Present:
                 for task in tasks.all().values()
             },
             "jobs": {
-                job.id: asdict(sketch(job, jobs.latest_of(job).status)) | {"notice": job.notice, "setback": jobs.setback_of(job)}
+                job.id: asdict(sketch(job, jobs.latest_of(job).status))
+                | {"notice": job.notice, "setback": jobs.setback_of(job)}
                 for job in jobs.visible()
             },
             "dismissed": dict.fromkeys(self._dismissals.ids(), True),

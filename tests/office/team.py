@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 
 from tests.office_server.visitor import Visitor
-from tests.support import chat_agents
+from tests.support import chat_agents, stating
 from tests.support.hosts import Host
 from tests.support.projects import toml
 from tests.support.scripted_agent import BOX_KIND
@@ -11,6 +11,7 @@ from tests.support.servers import Relay, free_port, wait_until
 
 MAX_STEPS = 3
 _SETTINGS = f"[runaway]\nmax_steps = {MAX_STEPS}\n[kinds]\nboxed = {toml(BOX_KIND)}\n"
+_SETTINGS += f"stating = {toml(stating.KIND)}\n"
 HOSTILE = "<img src=x onerror=alert(1)><b>bold</b> {{nonce}} " + "W" * 300
 
 
@@ -80,6 +81,9 @@ class Team:
         """A scripted terminal agent."""
         host = self._knowing_the_task(host or self.laptop)
         return host.start(name, *options, flags=("--task", self.task, *flags))
+
+    def start_stating(self, name, *plan):
+        return stating.StatingAgent(self._knowing_the_task(self.gpu), name, *plan).start("--task", self.task)
 
     def start_chat(self, name, host=None):
         host = self._knowing_the_task(host or self.laptop)

@@ -8,13 +8,16 @@ from tests.support import stating_agent
 from tests.support.hosts import ScriptedAgent
 from tests.support.projects import toml
 
+KIND = {"wiring": "opencode", "channel": True}
+
 
 def install(host, settings=""):
     """Gives a function that reads what the host's `notify_command` has been told."""
     told = host.folder / "alerts"
     told.touch()
-    kind = 'kinds.stating = {wiring = "opencode", channel = true}'
-    host.write_settings(f"{kind}\nnotify_command = {toml(f'cat >> {told}')}\n{settings}")
+    host.write_settings(
+        f"kinds.stating = {toml(KIND)}\nnotify_command = {toml(f'cat >> {told}')}\n{settings}"
+    )
     return lambda: [json.loads(line) for line in told.read_text().split("\n")[:-1]]
 
 
@@ -24,6 +27,10 @@ def failing(text, status=None, **more):
 
 def saying(message, **more):
     return {"ending": {"message": message}} | more
+
+
+def asking(**request):
+    return {"working": True, "request": {"id": "one"} | request}
 
 
 def ending_with(changes):
@@ -37,13 +44,13 @@ class StatingAgent(ScriptedAgent):
         self.command = [sys.executable, "-I", stating_agent.__file__, str(self.log), str(host.home)]
         Path(f"{self.log}.plan").write_text(json.dumps(plan))
 
-    def start(self):
-        self.card = self.host.json("start", self.name, "--kind", "stating", "--", *self.command)
+    def start(self, *flags):
+        self.card = self.host.json("start", self.name, "--kind", "stating", *flags, "--", *self.command)
         return self.host._introduce(self)
 
-    def delegate_from(self, parent):
+    def delegate_from(self, parent, *flags):
         words = ("--kind", "stating", "--name", self.name, *["--host", self.host.name] * bool(self.host.peer))
-        self.job = parent.json("delegate", "Work.", *words, "--", *self.command)
+        self.job = parent.json("delegate", "Work.", *words, *flags, "--", *self.command)
         self.card = self.job["child"]
         return self
 

@@ -5,12 +5,14 @@ from contextlib import closing, nullcontext, suppress
 from functools import partial
 from typing import Annotated
 
-from msgspec import Meta
+from msgspec import Meta, to_builtins
 
+from host_agent.agents import gate
 from host_agent.agents.card import EXTERNAL, Card
 from host_agent.agents.channels.driver import ChannelDriver
 from host_agent.agents.channels.ways import way_of
 from host_agent.agents.crew import Crew
+from host_agent.agents.driver import Driver
 from host_agent.agents.terminal.driver import TerminalDriver
 from host_agent.base.channel import Closed, Json
 from host_agent.base.text import harmless
@@ -55,12 +57,10 @@ class TerminalOperations:
     async def explain(self, call: Call, target: Card) -> Answer:
         result = self._views.agent(target) | {"signal": "it joined by itself", "waiting_for": target.hold}
         if target.interface == EXTERNAL:
-            return Answer(result | {"detail": "It takes its messages with `longwire inbox`.", "seen": None})
+            return Answer(result | {"detail": gate.INBOX.detail, "seen": None})
         async with self._supervisor.terminal(target) as driver:
-            hold, (way, why) = (
-                self._supervisor.hold(target.id),
-                way_of(driver, self._registry.setup(target.id)),
-            )
+            hold = self._supervisor.hold(target.id)
+            way, why = way_of(driver, self._registry.setup(target.id))
             return Answer(
                 result
                 | {
@@ -71,6 +71,7 @@ class TerminalOperations:
                     "why": why,
                     "seen": driver.dialog_digest(),
                     "request": harmless(driver.dialog_text() or "") or None,
+                    "questions": _questions(driver),
                     "tested_version": self._kinds.of(target).tested_version,
                     "session": self._registry.setup(target.id).session,
                     "pid": driver.pid,
@@ -154,6 +155,12 @@ class TerminalOperations:
 
     def _card(self, agent: str) -> Answer:
         return Answer(self._views.agent(self._registry[agent]))
+
+
+def _questions(driver: Driver) -> object:
+    """Those of the open dialog, if the agent has stated them as data."""
+    statement = driver.statement if isinstance(driver, ChannelDriver) else None
+    return to_builtins(statement.request.questions) if statement and statement.request else []
 
 
 async def _pass_input(call: Call, viewer: Viewer, on_enter: Callable[[], None]) -> None:
