@@ -125,7 +125,7 @@ class Launcher:
         spawn = partial(
             TerminalDriver.spawn,
             self._kind_on_screen(card),
-            argv=launch.argv,
+            argv=[*launch.runner, *launch.argv],
             env=env,
             cwd=card.cwd,
             size=DEFAULT_SIZE,

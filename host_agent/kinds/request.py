@@ -30,6 +30,7 @@ class LaunchRequest(Struct, frozen=True, kw_only=True):
 
 class Launch(Struct, frozen=True, kw_only=True):
     argv: list[str]
+    runner: list[str] = []  # a program of ours that is given `argv`, and starts it
     env: dict[str, str] = {}  # additions
     files: dict[str, str] = {}  # path -> text, for the caller to write first
     additions: dict[str, str] = {}  # the same, to append to files that another agent may be writing

@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
+from host_agent.kinds.codex_errors import ErrorInfo, failure, reset_time
+from host_agent.kinds.endings import Ending
 from host_agent.kinds.history import find_history
 from host_agent.transcripts.backwards import rows_backwards
-from host_agent.transcripts.entry import Entry, parse_time, tool_call
+from host_agent.transcripts.entry import Ended, Entry, parse_time, tool_call
 
 _BULK = re.compile(rb'"type":"(\w+_call_output|compacted|CommandExecution|world_state)"')
+_TURN_MARKS = ("task_started", "task_complete", "turn_aborted")
 
 
 class _Part(Struct):
@@ -27,6 +31,21 @@ class _Origin(Struct):
     content_item_kinds: list[str] = []
 
 
+class _Error(Struct):
+    message: str
+    codex_error_info: ErrorInfo = None
+
+
+class _Window(Struct):
+    used_percent: float
+    resets_at: int | None = None
+
+
+class _Limits(Struct):
+    primary: _Window | None = None
+    secondary: _Window | None = None
+
+
 class _Payload(Struct):
     type: str
     item: _Item | None = None
@@ -36,6 +55,9 @@ class _Payload(Struct):
     name: str = ""
     arguments: str = ""
     input: str = ""
+    last_agent_message: str | None = None
+    error: _Error | None = None
+    rate_limits: _Limits | None = None
 
 
 class _Row(Struct):
@@ -52,6 +74,7 @@ class _Base(Struct):
 
 class _Meta(Struct):
     history_base: _Base | None = None
+    attached_thread: bool = False
 
 
 class _Header(Struct):
@@ -63,17 +86,35 @@ def newest_first(path: Path, session: str | None) -> Iterator[Entry]:
     while path not in visited:
         visited.add(path)
         yield from _entries(path, size)
-        if not (base := _base_of(path)):
+        if not (base := _meta(path).history_base):
             return
         path, size = _sibling(path, base.thread_id), base.end_byte_offset
 
 
-def _base_of(path: Path) -> _Base | None:
+def last_ending(path: Path, session: str | None) -> Ended | None:
+    rows = rows_backwards(path, _Row, _BULK)
+    row = next((row for row in rows if row.payload.type in _TURN_MARKS), None)
+    if row is None or row.payload.type == "task_started":
+        return None
+    failed = None
+    if error := row.payload.error:
+        this_turn = takewhile(lambda row: row.payload.type != "task_started", rows)
+        limits = next(filter(None, (row.payload.rate_limits for row in this_turn)), _Limits())
+        failed = failure(error.message, error.codex_error_info, reset_time(limits.primary, limits.secondary))
+    ending = Ending(row.payload.last_agent_message, failed, interrupted=row.payload.type == "turn_aborted")
+    return Ended(ending, parse_time(row.timestamp))
+
+
+def is_side_chat(path: Path) -> bool:
+    return _meta(path).attached_thread
+
+
+def _meta(path: Path) -> _Meta:
     with path.open("rb") as lines:
         try:
-            return msgspec.json.decode(lines.readline(), type=_Header).payload.history_base
+            return msgspec.json.decode(lines.readline(), type=_Header).payload
         except (ValueError, RecursionError):
-            return None
+            return _Meta()
 
 
 def _sibling(path: Path, session: str) -> Path:

@@ -21,6 +21,7 @@ _READERS: dict[str, Callable[[Path, str | None], Iterator[Entry]]] = {
 # Each gives None while the last turn has no end in the history.
 ENDINGS: dict[str, Callable[[Path, str | None], Ended | None]] = {
     "claude": claude.last_ending,
+    "codex": codex.last_ending,
     "gemini": gemini.last_ending,
     "aider": aider.last_ending,
 }
@@ -48,6 +49,14 @@ def read_ending(reader: str, source: Source, after: float) -> Ending | None:
     except (OSError, sqlite3.Error, LongwireError):
         return None
     return ended.ending if ended and (ended.time or 0) > after else None
+
+
+def is_side_conversation(reader: str | None, path: str | None) -> bool:
+    """Of the history that a hook names. Codex runs hooks for a side chat as for the main conversation."""
+    try:
+        return reader == "codex" and path is not None and codex.is_side_chat(Path(path))
+    except (OSError, ValueError):
+        return False
 
 
 def _locate(reader: str, source: Source) -> Path:

@@ -17,6 +17,7 @@ class Statement(Struct, frozen=True, kw_only=True):
     working: bool = False
     turns: int = 0  # grows as each begins, so that a short one is not missed
     request: Request | None = None  # the oldest that is open; a subagent's too, since a person must answer it
+    lingers: bool = False  # the dialog of `request` will stay on the screen after the channel has answered it
     waiting: str | None = None  # the sort of a dialog that is open, and is no `request`
     ending: Ending | None = None  # of the last turn, from the moment at which `working` ends
     background: tuple[str, ...] | None = None

@@ -43,7 +43,7 @@ class ChannelDriver:
         self._turns: tuple[str, int] | None = None  # the run and its count, as last shown
         self._limit_over: tuple[str, int] | None = None
         self._news = asyncio.Event()
-        self._is_open = False
+        self._is_open = self._dialog_lingers = False
         self._on_change: Callable[[], None] = lambda: None
 
     @classmethod
@@ -140,16 +140,14 @@ class ChannelDriver:
             return
         if approve and request.questions:
             raise _refused("It asks a question, and not for approval. Use `longwire answer`.")
-        await self._channel.decide(request.id, approve)
-        await self._until_closed(request)
+        await self._respond(request, self._channel.decide(request.id, approve))
 
     async def answer_question(self, text: str, seen: str | None) -> str:
         if (request := self._request_seen(seen)) is None:
             return await self.terminal.answer_question(text, seen)
         if not request.questions:
             raise _refused("This dialog (approval) is not a question. Only a person may approve or deny it.")
-        await self._channel.answer(request.id, parse_answers(request.questions, text))
-        await self._until_closed(request)
+        await self._respond(request, self._channel.answer(request.id, parse_answers(request.questions, text)))
         return str(request)
 
     def attach(
@@ -190,9 +188,15 @@ class ChannelDriver:
     async def _until_handshake(self) -> None:
         await self._until(lambda: not self._awaited)
 
-    async def _until_closed(self, request: Request) -> None:
+    async def _respond(self, request: Request, response: Awaitable[None]) -> None:
+        self._dialog_lingers |= bool(self.statement and self.statement.lingers)
+        await response
         with suppress(TimeoutError):
             await within(self._until(lambda: self._request != request), dialogs.REACTION_TIMEOUT)
+        if self._dialog_lingers and not self._request:  # else the key might deny the next one
+            self._dialog_lingers = False
+            with suppress(LongwireError):
+                await self.terminal.answer(False, None)
 
     async def _until(self, condition: Callable[[], bool]) -> None:
         while not condition():

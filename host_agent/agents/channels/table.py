@@ -3,9 +3,11 @@
 from collections.abc import Callable
 
 from host_agent.agents.channels.channel import Channel
+from host_agent.agents.channels.codex.channel import CodexChannel
 from host_agent.agents.channels.plugin import PluginChannel
 
 CHANNELS: dict[str, Callable[[str, Callable[[], None]], Channel]] = {
     "claude": PluginChannel,
+    "codex": CodexChannel,
     "opencode": PluginChannel,
 }

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import sys
 import tomllib
 from typing import Any
 
@@ -13,7 +14,9 @@ from host_agent.kinds.flags import take_flag
 from host_agent.kinds.kind import Kind
 from host_agent.kinds.request import MCP_SERVER, Launch, LaunchRequest
 from host_agent.kinds.wiring import common
+from host_agent.kinds.wiring.codex_remote import NeedsLocal, divide
 
+_RUNNER = "host_agent.agents.channels.codex.runner"
 HOOK_SECONDS = 30
 STARTUP_SECONDS = 60
 TOOL_SECONDS = 3600  # a tool may wait for another agent's reply; its default is a minute
@@ -32,7 +35,16 @@ def wire(kind: Kind, request: LaunchRequest, launch: Launch) -> Launch:
     overrides.append(f"hooks={_toml(_with_our_hooks(hooks, kind, request))}")
     if request.mcp:
         overrides.append(f"mcp_servers.{MCP_SERVER}={_toml(server(request))}")
-    return replace(launch, argv=[*(word for override in overrides for word in ("-c", override)), *args])
+    launch = replace(launch, argv=[*(word for override in overrides for word in ("-c", override)), *args])
+    return _with_channel(launch, request, request.channel_socket) if request.channel_socket else launch
+
+
+def _with_channel(launch: Launch, request: LaunchRequest, socket: str) -> Launch:
+    try:
+        divide(launch.argv, request.cwd)  # the runner does so again; this is to give the reason
+    except NeedsLocal as reason:
+        return replace(launch, no_channel=str(reason))
+    return replace(launch, runner=[sys.executable, "-I", "-m", _RUNNER, socket, request.folder])
 
 
 def _with_our_hooks(hooks: common.Settings, kind: Kind, request: LaunchRequest) -> common.Settings:

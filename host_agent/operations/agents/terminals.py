@@ -23,6 +23,7 @@ from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call, alongside
 from host_agent.operations.views import Views
 from host_agent.terminal.viewers import Viewer
+from host_agent.transcripts.reader import is_side_conversation
 from shared import limits
 from shared.errors import LongwireError
 from shared.status import AgentStatus
@@ -128,6 +129,8 @@ class TerminalOperations:
         happened = parse_event(kind, convert(event, Json, "The event"))
         terminal = driver.terminal if isinstance(driver, ChannelDriver) else driver
         if happened is None or not isinstance(terminal, TerminalDriver):
+            return Answer({"output": ""})
+        if is_side_conversation(kind.transcript, happened.transcript_path):
             return Answer({"output": ""})
         if (
             isinstance(driver, ChannelDriver) and driver.statement
