@@ -31,7 +31,8 @@ def wire(kind: Kind, request: LaunchRequest, launch: Launch) -> Launch:
     files = {paths[flag]: json.dumps(document, indent=2) for flag, document in documents.items()}
     if request.channel_socket:
         paths["plugin-dir"] = f"{request.folder}/claude-mod"
-        files |= _mod(paths["plugin-dir"], request.channel_socket)
+        needs_tools = request.mcp and _has_sandbox(theirs, request.cwd, request.env)
+        files |= _mod(paths["plugin-dir"], request.channel_socket, needs_tools)
     return replace(
         launch,
         # With the equals sign, --mcp-config doesn't swallow a prompt that follows it.
@@ -42,31 +43,45 @@ def wire(kind: Kind, request: LaunchRequest, launch: Launch) -> Launch:
 
 def is_sandboxed(folder: str, cwd: str, env: Mapping[str, str]) -> bool:
     """Whether its commands can't reach the daemon's socket. A person may switch that while it runs."""
+    return _has_sandbox(_settings_in(Path(_path(folder, "settings"))), cwd, env)
+
+
+def _has_sandbox(given: common.Settings, cwd: str, env: Mapping[str, str]) -> bool:
     strongest_first = (
-        Path(_MANAGED, "managed-settings.json"),
-        Path(_path(folder, "settings")),
-        Path(cwd, ".claude/settings.local.json"),
-        Path(cwd, ".claude/settings.json"),
-        claude_home(env, cwd) / "settings.json",
+        _settings_in(Path(_MANAGED, "managed-settings.json")),
+        given,
+        _settings_in(Path(cwd, ".claude/settings.local.json")),
+        _settings_in(Path(cwd, ".claude/settings.json")),
+        _settings_in(claude_home(env, cwd) / "settings.json"),
     )
-    for path in strongest_first:
-        with suppress(LongwireError, KeyError, TypeError):
-            return bool(common.read_settings(path)["sandbox"]["enabled"])
+    for settings in strongest_first:
+        match settings:
+            case {"sandbox": {"enabled": bool(is_enabled)}}:
+                return is_enabled
     return False
+
+
+def _settings_in(path: Path) -> common.Settings:
+    """Claude Code itself tells the person of a file that it can't use."""
+    with suppress(LongwireError):
+        return common.read_settings(path)
+    return {}
 
 
 def _path(folder: str, flag: str) -> str:
     return f"{folder}/claude-{flag}.json"
 
 
-def _mod(folder: str, socket: str) -> dict[str, str]:
+def _mod(folder: str, socket: str, needs_tools: bool) -> dict[str, str]:
     main = f"{folder}.main"  # outside the mod, which is loaded again when one of its files changes
     return {
         f"{folder}/.claude-plugin/plugin.json": json.dumps({"name": MCP_SERVER, "version": VERSION}),
         # Where this is a file, Claude Code doesn't leave a megabyte of declarations for the mod's author.
         f"{folder}/.claude-plugin/types": "",
         f"{folder}/hooks/hooks.json": json.dumps({"modules": ["./mod.js"]}),
-        f"{folder}/hooks/mod.js": common.plugin_source("claude_mod.js", SOCKET=socket, MAIN=main),
+        f"{folder}/hooks/mod.js": common.plugin_source(
+            "claude_mod.js", SOCKET=socket, MAIN=main, NEEDS_TOOLS=needs_tools
+        ),
         main: "",
     }
 

@@ -1,9 +1,10 @@
-// Claude Code's end of the channel. SOCKET and MAIN are defined above this line at launch.
+// Claude Code's end of the channel. SOCKET, MAIN and NEEDS_TOOLS are defined above this line at launch.
 //
 // It uses no `classic.*` event: wherever there are managed settings, those pass a mod by, and the model is
 // told so. Approvals, the mode and background work come from the settings hooks.
 
 const DIALOGS = { "dialog open": "menu", "input needed": "question", "goal proposal": "question" }
+const TOOLS_MILLISECONDS = 15000
 const TURN_LAG_MILLISECONDS = 2000
 
 let lastResponse = ""
@@ -88,6 +89,7 @@ function serve($) {
 
 async function submit($, { id, text, now }) {
   if (now && !(await stepEnds(id))) return { outcome: "not_taken" }
+  if (NEEDS_TOOLS && !line.statement.turns) await toolsConnect($)
   const { turns } = line.statement
   const { drop } = await $.prompt.submit({ text, asUser: true, wait: !now })
   if (drop === undefined) {
@@ -100,6 +102,14 @@ async function submit($, { id, text, now }) {
     return { outcome: "not_taken" }
   }
   return { outcome: "refused", reason: drop.split("\n\nOriginal prompt:")[0].trim() }
+}
+
+// In a sandbox they are its only way to reply, and Claude Code begins a turn without them.
+async function toolsConnect($) {
+  const deadline = Date.now() + TOOLS_MILLISECONDS
+  while (Date.now() < deadline && !(await $.tool.list()).some(({ name }) => name === "mcp__longwire__reply")) {
+    await $.clock.sleep(50)
+  }
 }
 
 // False if the turn ends first, or the submission is withdrawn.

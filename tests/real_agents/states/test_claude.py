@@ -66,6 +66,8 @@ def test_under_a_policy_it_starts_with_what_is_allowed_and_says_which_way_is_in_
 def test_in_its_sandbox_it_replies_by_the_tool(stage):
     stage.gestures.add_settings(stage, sandbox={"enabled": True})
     stage.start()
+    if stage.way != "channel":  # only the mod can make a first turn wait for the tools
+        stage.until(lambda: "mcp__longwire" in stage.assert_arrives(stage.send("Ready?")).seen, "its tools")
     assert "Answer with the `reply` tool" in assert_replies(stage)
 
 
