@@ -6,6 +6,7 @@ import time
 import pytest
 
 from host_agent.teamwork.background import background_work
+from tests.support.mcp_client import serving
 from tests.support.servers import becomes, wait_until
 from tests.support.stating import StatingAgent, ending_with, failing, install, saying
 from tests.teamwork.crew import wait_for_job
@@ -38,6 +39,14 @@ def test_a_failed_turn_is_never_a_success_to_any_wait_or_list_on_any_host(laptop
     laptop.agent("worker", status="done", failure=None)
     assert laptop.json("message", sent["id"], "--wait", exit=2)["failure"] == failure
     assert (events(alerts), laptop.json("inbox"), len(worker.prompts)) == (["turn_failed"], [], 3)
+
+
+async def test_a_tool_does_not_call_a_failed_turn_a_wait_that_goes_on(host):
+    install(host)
+    StatingAgent(host, "worker", BAD_REQUEST).start()
+    async with serving(host, "--name", "ide") as ide:
+        _, notes = await ide.call("send", target="worker", body="Well?", ask=True, wait=True)
+    assert (notes.startswith("Its turn failed"), "too long" in notes) == (True, True)
 
 
 def test_the_sender_of_a_request_is_told_that_its_turn_failed(laptop, gpu):

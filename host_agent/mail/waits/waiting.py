@@ -37,6 +37,9 @@ class Ending(Enum):
     CIRCUIT_OPEN = auto()
 
 
+_STANDSTILLS = (Ending.BLOCKED, Ending.PAUSED, Ending.STALLED)
+
+
 def goal_for(kind: MessageKind, until: str | None) -> Goal:
     if until is None:
         return Status.REPLIED if kind is MessageKind.REQUEST else AgentStatus.IDLE
@@ -74,11 +77,13 @@ class Waiting:
                     return verdict
                 if heed_agent and message.held:
                     return Ending.HELD
-                stuck = self._why_stuck(message, card, goal, heed_agent)
-                if stuck in (Ending.BLOCKED, Ending.PAUSED, Ending.STALLED):
+                stuck = self._why_stuck(message, card, heed_agent)
+                if card and stuck in _STANDSTILLS and card.status is not goal:
                     return stuck
                 if stuck and stuck is not ending:
                     ending, deadline = stuck, min(end, loop.time() + _LAST_WORDS)
+                elif not stuck and ending in _STANDSTILLS:
+                    ending, deadline = Ending.TIMED_OUT, end
                 try:
                     async with asyncio.timeout_at(deadline):
                         change = await changes.get()
@@ -105,11 +110,11 @@ class Waiting:
     def is_current(self, card: Card) -> bool:
         return card.host == HERE or self._account.state_of(card.host) == "online"
 
-    def _why_stuck(self, message: Message, card: Card | None, goal: Goal, heed_agent: bool) -> Ending | None:
+    def _why_stuck(self, message: Message, card: Card | None, heed_agent: bool) -> Ending | None:
         if failure_of(message, card):
             return Ending.TURN_FAILED
         if card and self.is_current(card):
-            if heed_agent and card.status is not goal and (halt := _halt(card)):
+            if heed_agent and (halt := _halt(card)):
                 return halt
             if card.stall and card.stall.overdue and message.status is Status.COLLECTED:
                 return Ending.STALLED
