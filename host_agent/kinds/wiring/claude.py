@@ -25,14 +25,21 @@ def wire(kind: Kind, request: LaunchRequest, launch: Launch) -> Launch:
     given, args = take_flag(launch.argv, {"--settings"})
     theirs = _their_settings(given[-1], request.cwd) if given else {}
     documents = {"settings": common.merge(theirs, _our_settings(kind, request))}
+    # In a sandbox they are its only way to reply, so its model must have them from its first step on.
+    needs_tools = request.mcp and _has_sandbox(theirs, request.cwd, request.env)
     if request.mcp:
-        documents["mcp-config"] = {"mcpServers": {MCP_SERVER: {"command": request.longwire, "args": ["mcp"]}}}
+        server = {"command": request.longwire, "args": ["mcp"]} | (
+            {"alwaysLoad": True} if needs_tools else {}
+        )
+        documents["mcp-config"] = {"mcpServers": {MCP_SERVER: server}}
     paths = {flag: _path(request.folder, flag) for flag in documents}
     files = {paths[flag]: json.dumps(document, indent=2) for flag, document in documents.items()}
     if request.channel_socket:
         paths["plugin-dir"] = f"{request.folder}/claude-mod"
-        needs_tools = request.mcp and _has_sandbox(theirs, request.cwd, request.env)
-        files |= _mod(paths["plugin-dir"], request.channel_socket, needs_tools)
+        plans = request.mode == "read-only"
+        files |= _mod(
+            paths["plugin-dir"], SOCKET=request.channel_socket, NEEDS_TOOLS=needs_tools, PLANS=plans
+        )
     return replace(
         launch,
         # With the equals sign, --mcp-config doesn't swallow a prompt that follows it.
@@ -72,16 +79,14 @@ def _path(folder: str, flag: str) -> str:
     return f"{folder}/claude-{flag}.json"
 
 
-def _mod(folder: str, socket: str, needs_tools: bool) -> dict[str, str]:
+def _mod(folder: str, **constants: object) -> dict[str, str]:
     main = f"{folder}.main"  # outside the mod, which is loaded again when one of its files changes
     return {
         f"{folder}/.claude-plugin/plugin.json": json.dumps({"name": MCP_SERVER, "version": VERSION}),
         # Where this is a file, Claude Code doesn't leave a megabyte of declarations for the mod's author.
         f"{folder}/.claude-plugin/types": "",
         f"{folder}/hooks/hooks.json": json.dumps({"modules": ["./mod.js"]}),
-        f"{folder}/hooks/mod.js": common.plugin_source(
-            "claude_mod.js", SOCKET=socket, MAIN=main, NEEDS_TOOLS=needs_tools
-        ),
+        f"{folder}/hooks/mod.js": common.plugin_source("claude_mod.js", MAIN=main, **constants),
         main: "",
     }
 

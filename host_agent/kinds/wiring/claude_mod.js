@@ -1,4 +1,4 @@
-// Claude Code's end of the channel. SOCKET, MAIN and NEEDS_TOOLS are defined above this line at launch.
+// Claude Code's end of the channel. SOCKET, MAIN, NEEDS_TOOLS and PLANS are defined above this line at launch.
 //
 // It uses no `classic.*` event: wherever there are managed settings, those pass a mod by, and the model is
 // told so. Approvals, the mode and background work come from the settings hooks.
@@ -18,6 +18,7 @@ export const register = (on) => {
   on("session.start", async ($, e, next) => {
     await followConversation($)
     if (await isMain($)) {
+      if (PLANS) state({ closed: "its model hears of plan mode only with a typed prompt, so the first is typed" })
       setShown(true)
       void serve($)
     }
@@ -104,7 +105,7 @@ async function submit($, { id, text, now }) {
   return { outcome: "refused", reason: drop.split("\n\nOriginal prompt:")[0].trim() }
 }
 
-// In a sandbox they are its only way to reply, and Claude Code begins a turn without them.
+// Claude Code would begin a turn without them.
 async function toolsConnect($) {
   const deadline = Date.now() + TOOLS_MILLISECONDS
   while (Date.now() < deadline && !(await $.tool.list()).some(({ name }) => name === "mcp__longwire__reply")) {

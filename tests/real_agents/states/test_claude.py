@@ -72,6 +72,13 @@ def test_in_its_sandbox_it_replies_by_the_tool(stage):
 
 
 @on_stage(kinds=["claude"], ways=["channel"])
+def test_a_read_only_agent_knows_of_plan_mode_from_its_first_step(stage):
+    stage.flags = ["--mode", "read-only"]
+    stage.start()
+    assert "Plan mode is active" in stage.model.turns[0].seen
+
+
+@on_stage(kinds=["claude"], ways=["channel"])
 def test_in_safe_mode_it_is_typed_to(stage):
     stage.args.append("--safe-mode")
     stage.way = "typing"
