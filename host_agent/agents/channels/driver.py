@@ -11,7 +11,7 @@ from host_agent.agents.channels.channel import Channel, Statement
 from host_agent.agents.driver import Capacity, Outcome, State, Verdict
 from host_agent.agents.terminal import dialogs
 from host_agent.agents.terminal.driver import TerminalDriver
-from host_agent.base.tasks import Tasks, within
+from host_agent.base.tasks import Tasks
 from host_agent.kinds.requests import Request, parse_answers
 from host_agent.terminal.viewers import Viewer
 from shared.errors import LongwireError
@@ -22,6 +22,7 @@ OnConversation = Callable[[str, str | None], None]  # given its id and its histo
 
 SIGNAL = "its own channel"
 _HANDSHAKE = 5.0  # seconds from its first prompt, or from the daemon's start
+_TURN_LAG = 30.0
 _REUNION = 1.0  # for which a new daemon waits, so that the command which started it finds the channel
 
 
@@ -66,8 +67,7 @@ class ChannelDriver:
         self._listening = self._tasks.spawn(self._channel.run(), "an agent's channel")
         self._changed()
         if on_record:
-            with suppress(TimeoutError):
-                await within(self._until_handshake(), _REUNION)
+            await self._until(lambda: not self._awaited, _REUNION)
         self._on_change = on_change
         return self
 
@@ -96,7 +96,7 @@ class ChannelDriver:
 
     async def submit(self, submission: str, text: str, *, now: bool) -> Verdict:
         if not (run := Capacity.channel_of(submission)):
-            return await self.terminal.submit(submission, text, now=now)
+            return await self._type(submission, text, now=now)
         is_held = self.state.hold_now if now else self.state.hold
         if is_held or run != (await self.capacity()).channel:
             return Outcome.NOT_TAKEN
@@ -106,7 +106,7 @@ class ChannelDriver:
         """Only the way that was given it can tell, and never the other."""
         if not (run := Capacity.channel_of(submission)):
             return await self.terminal.recover(submission, text)
-        await self._until_handshake()
+        await self._until(lambda: not self._awaited)
         if self.statement is None or self.statement.run != run:
             return Outcome.UNKNOWN
         return await self._unless_let_go(self._channel.recover(submission))
@@ -179,29 +179,35 @@ class ChannelDriver:
             raise _refused(dialogs.DIALOG_CHANGED)
         return self._request
 
+    async def _type(self, submission: str, text: str, *, now: bool) -> Verdict:
+        """A channel that takes no prompt still gives the status, which must show the turn before TAKEN."""
+        turns = self._turns
+        verdict = await self.terminal.submit(submission, text, now=now)
+        if verdict is Outcome.TAKEN:
+            await self._until(lambda: self._turns != turns or not self.statement, _TURN_LAG)
+        return verdict
+
     async def _unless_let_go(self, work: Awaitable[Verdict]) -> Verdict:
         verdict = await work
         if verdict is Outcome.UNKNOWN and not self._is_open and not self._has_exited:
             raise asyncio.CancelledError  # the agent lives on, so the outcome is the next daemon's to find
         return verdict
 
-    async def _until_handshake(self) -> None:
-        await self._until(lambda: not self._awaited)
-
     async def _respond(self, request: Request, response: Awaitable[None]) -> None:
         self._dialog_lingers |= bool(self.statement and self.statement.lingers)
         await response
-        with suppress(TimeoutError):
-            await within(self._until(lambda: self._request != request), dialogs.REACTION_TIMEOUT)
+        await self._until(lambda: self._request != request, dialogs.REACTION_TIMEOUT)
         if self._dialog_lingers and not self._request:  # else the key might deny the next one
             self._dialog_lingers = False
             with suppress(LongwireError):
                 await self.terminal.answer(False, None)
 
-    async def _until(self, condition: Callable[[], bool]) -> None:
-        while not condition():
-            self._news.clear()
-            await self._news.wait()
+    async def _until(self, condition: Callable[[], bool], patience: float | None = None) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(patience):
+                while not condition():
+                    self._news.clear()
+                    await self._news.wait()
 
     async def _close(self) -> None:
         self._is_open = False
