@@ -9,15 +9,16 @@ Cause = Literal["limit", "login", "passing", "other"]
 
 # Providers give these with a status of 400, 402, 403 or 429, so the words decide.
 _LIMIT = re.compile(
-    r"(usage|rate|session|weekly|daily|monthly|spend(ing)?)[ _-]?(limit|cap)|(hit|reached) your [\w -]*limit"
+    r"(usage|rate|session|weekly|daily|monthly|spend(ing)?)[ _-]?(limit|cap)"
+    r"|(hit|reached) your (?!context|output)[\w -]*limit"
     r"|out of (extra usage|credits)|credit balance|quota|resource[ _]exhausted|too many requests",
     re.IGNORECASE,
 )
 _LOGIN = re.compile(r"unauthori[sz]ed|authentication|api[ _-]key|/login\b|not logged in", re.IGNORECASE)
 _PASSING = re.compile(
-    r"overloaded|unavailable|high demand|internal ?server|timed? ?out|connection|disconnected", re.IGNORECASE
+    r"overloaded|unavailable|high demand|internal ?server|timed? ?out|connect", re.IGNORECASE
 )
-_STATUS = re.compile(r"(?:status|code|error)\W{1,4}([45]\d\d)\b", re.IGNORECASE)
+_STATUS = re.compile(r"(?:status|code|error|rejected)\W{1,4}([45]\d\d)\b", re.IGNORECASE)
 
 
 class Failure(Struct, frozen=True):
@@ -35,9 +36,10 @@ class Failure(Struct, frozen=True):
             return "limit"
         if self.stated:
             return self.stated
-        if status:
-            return "login" if status == 401 else "passing" if status == 408 or status >= 500 else "other"
-        return "login" if _LOGIN.search(self.text) else "passing" if _PASSING.search(self.text) else "other"
+        if status == 401 or (status in (0, 403) and _LOGIN.search(self.text)):
+            return "login"
+        is_passing = status == 408 or status >= 500 if status else _PASSING.search(self.text)
+        return "passing" if is_passing else "other"
 
 
 class Ending(Struct, frozen=True):

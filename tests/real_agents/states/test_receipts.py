@@ -1,6 +1,9 @@
 """A message's status is what became of it: under refusals, interrupts, crashes and floods."""
 
 import re
+from contextlib import suppress
+
+import psutil
 
 from host_agent.kinds.catalog import load_kinds
 from tests.real_agents.states.stage import NAME
@@ -86,6 +89,24 @@ def test_a_message_that_was_going_in_when_the_agent_was_killed_is_never_repeated
     stage.host.json("resume", NAME)
     stage.assert_arrives(stage.send("Next"))
     assert stage.times_heard(urgent["cue"]) <= (ended["status"] == "unconfirmed")
+
+
+@on_stage(ways=["channel"])
+def test_what_a_channel_may_have_taken_is_never_typed_as_well(stage):
+    stage.start()
+    stage.begin_thinking()
+    urgent = begin_urgent(stage)
+    agent = psutil.Process(stage.host.look("explain", target=NAME)["pid"])
+    stage.host.kill_daemon()
+    for process in [*agent.children(recursive=True), agent]:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    stage.settings["kinds"][stage.kind]["channel"] = False
+    stage.write_settings()
+    stage.host.wait_for(urgent, status="unconfirmed")
+    stage.host.json("resume", NAME)
+    stage.assert_arrives(stage.send("Next"))
+    assert not stage.times_heard(urgent["cue"])
 
 
 @on_stage()
