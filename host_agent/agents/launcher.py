@@ -133,6 +133,7 @@ class Launcher:
             socket_path=self._home.holder_socket(card.id),
             folder=self._home.agent_folder(card.id),
             source=partial(history_source, self._registry, card),
+            on_conversation=partial(self._follow, card.id),
         )
         return await self._drive(card, spawn, on_change, is_new=True)
 
@@ -144,6 +145,7 @@ class Launcher:
             folder=self._home.agent_folder(card.id),
             last_status=card.status,
             source=partial(history_source, self._registry, card),
+            on_conversation=partial(self._follow, card.id),
         )
         return await self._drive(card, reconnect, on_change, is_new=False)
 

@@ -30,6 +30,11 @@ def gemini_home(env: Mapping[str, str], cwd: str) -> Path:
     return Path(cwd, env.get("GEMINI_CLI_HOME") or home_of(env), ".gemini")
 
 
+def opencode_database(env: Mapping[str, str]) -> Path:
+    data = Path(env.get("XDG_DATA_HOME") or home_of(env) / ".local/share")
+    return data / "opencode" / (env.get("OPENCODE_DB") or "opencode.db")
+
+
 def find_history(reader: str, session: str, cwd: str, env: Mapping[str, str]) -> Path | None:
     """The file that holds this conversation, if there is one yet."""
     if not re.fullmatch(r"[\w-]+", session):
@@ -43,9 +48,7 @@ def find_history(reader: str, session: str, cwd: str, env: Mapping[str, str]) ->
             named = gemini_home(env, cwd).glob(f"tmp/*/chats/session-*-{session[:8]}.jsonl")
             files = [file for file in named if _is_gemini_conversation(file, session)]
         case "opencode":
-            data = Path(env.get("XDG_DATA_HOME") or home_of(env) / ".local/share")
-            database = data / "opencode" / (env.get("OPENCODE_DB") or "opencode.db")
-            files = [database] if database.is_file() else []
+            files = [database] if (database := opencode_database(env)).is_file() else []
         case _:
             files = []
     return max(files, key=lambda file: file.stat().st_mtime, default=None)

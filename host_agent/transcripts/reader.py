@@ -24,7 +24,9 @@ ENDINGS: dict[str, Callable[[Path, str | None], Ended | None]] = {
     "codex": codex.last_ending,
     "gemini": gemini.last_ending,
     "aider": aider.last_ending,
+    "opencode": opencode.last_ending,
 }
+FINDERS: dict[str, Callable[[Source, str | None, float], str | None]] = {"opencode": opencode.find}
 
 
 def read_transcript(reader: str, source: Source, last: int | None = None) -> list[Entry]:
@@ -57,6 +59,14 @@ def is_side_conversation(reader: str | None, path: str | None) -> bool:
         return reader == "codex" and path is not None and codex.is_side_chat(Path(path))
     except (OSError, ValueError):
         return False
+
+
+def find_conversation(reader: str, source: Source, text: str | None, since: float) -> str | None:
+    """The id of the one that has begun to answer `text` since then; with no text, of a new fork. Blocks."""
+    try:
+        return FINDERS[reader](source, text, since)
+    except (OSError, sqlite3.Error):
+        return None
 
 
 def _locate(reader: str, source: Source) -> Path:

@@ -11,6 +11,7 @@ from host_agent.agents.channels.channel import Channel, Statement
 from host_agent.agents.driver import Capacity, Outcome, State, Verdict
 from host_agent.agents.terminal import dialogs
 from host_agent.agents.terminal.driver import TerminalDriver
+from host_agent.agents.terminal.following import OnConversation
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.requests import Request, parse_answers
 from host_agent.terminal.viewers import Viewer
@@ -18,7 +19,6 @@ from shared.errors import LongwireError
 from shared.status import AgentStatus
 
 OpenChannel = Callable[[Callable[[], None]], Channel]  # given its `on_change`
-OnConversation = Callable[[str, str | None], None]  # given its id and its history's path
 
 SIGNAL = "its own channel"
 _HANDSHAKE = 5.0  # seconds from its first prompt, or from the daemon's start

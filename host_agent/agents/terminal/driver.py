@@ -9,6 +9,7 @@ from typing import Self
 from host_agent.agents.driver import Capacity, Outcome, State
 from host_agent.agents.terminal import dialogs, questions, typist
 from host_agent.agents.terminal.box_typist import BoxTypist
+from host_agent.agents.terminal.following import Follower, OnConversation
 from host_agent.agents.terminal.interrupting import interrupt
 from host_agent.agents.terminal.last_turn import History, Locate, forget_last_turn
 from host_agent.agents.terminal.plain_typist import PlainTypist
@@ -39,6 +40,7 @@ class TerminalDriver:
         last_status: AgentStatus,
         on_change: Callable[[], None],
         source: Locate | None,
+        on_conversation: OnConversation | None,
     ) -> None:
         self._console = console
         self._tasks = Tasks()
@@ -46,7 +48,9 @@ class TerminalDriver:
         self._typist: typist.Typist | None = None
         self._submitting, self._answering = asyncio.Lock(), asyncio.Lock()
         self._stopping = 0
-        self._watch = Watch(kind, console, last_status, self._changed, self._tasks, History.of(kind, source))
+        history = History.of(kind, source)
+        self._watch = Watch(kind, console, last_status, self._changed, self._tasks, history)
+        self._follower = Follower(self._watch, history, on_conversation)
         self._watch.look()
         self._on_change = on_change
 
@@ -64,6 +68,7 @@ class TerminalDriver:
         on_change: Callable[[], None],
         window: tuple[int, int] | None = None,
         source: Locate | None = None,
+        on_conversation: OnConversation | None = None,
     ) -> Self:
         """`size` is its own. It starts with that of `window`, if a person is about to attach from one."""
         if not kind.plain_terminal and processes.is_interactive_shell(argv):
@@ -87,7 +92,7 @@ class TerminalDriver:
         console.notes.own_size = size
         console.notes.resumes = bool(take_flag(argv, kind.arguments.resume_flags)[0])
         console.keep_notes()
-        return cls(kind, console, AgentStatus.STARTING, on_change, source)
+        return cls(kind, console, AgentStatus.STARTING, on_change, source, on_conversation)
 
     @classmethod
     async def reconnect(
@@ -99,11 +104,14 @@ class TerminalDriver:
         on_change: Callable[[], None],
         last_status: AgentStatus = AgentStatus.STARTING,
         source: Locate | None = None,
+        on_conversation: OnConversation | None = None,
     ) -> Self:
         """`last_status` is the one on record. It stands until the terminal shows another."""
         console = Console(folder, is_new=False)
         await console.connect(socket_path)
-        driver = cls(kind, console, _IN_A_DRIVER.get(last_status, last_status), on_change, source)
+        driver = cls(
+            kind, console, _IN_A_DRIVER.get(last_status, last_status), on_change, source, on_conversation
+        )
         if not console.exited:
             driver._watch.last_turn.catch_up()
         return driver
@@ -137,7 +145,7 @@ class TerminalDriver:
 
     async def submit(self, submission: str, text: str, *, now: bool) -> Outcome:
         async with self._submitting:
-            return await self._new_typist(submission, text).submit(now=now)
+            return await self._follower.confirm(text, self._new_typist(submission, text).submit(now=now))
 
     async def recover(self, submission: str, text: str) -> Outcome:
         async with self._submitting:
@@ -147,7 +155,9 @@ class TerminalDriver:
             is_open = submission == self._console.open_submission and journal.PASTED in stages
             if is_open and not self._console.exited:
                 verdict = typist.recorded_verdict(stages)
-                return verdict or await self._new_typist(submission, text).recover(stages)
+                return verdict or await self._follower.confirm(
+                    text, self._new_typist(submission, text).recover(stages)
+                )
             return typist.outcome_without_agent(stages, reading_is_taking=not self._watch.has_box)
 
     def withdraw(self, submission: str) -> None:
@@ -246,6 +256,7 @@ class TerminalDriver:
         # The holder of an exited agent stays until it is let go, which `stop` does last.
         if self._console.exited and self._console.connected and not self._stopping:
             self._tasks.spawn(self._console.link.close(), "release holder")
+        self._follower.look_for_fork(self._tasks)
         self._on_change()
 
 

@@ -1,0 +1,61 @@
+"""Finds the conversation of an agent that has no hooks to name it, in a history that all its runs share."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+
+from host_agent.agents.driver import Outcome
+from host_agent.agents.terminal.last_turn import History
+from host_agent.agents.terminal.watch import Watch
+from host_agent.base.tasks import Tasks
+from host_agent.kinds.events import Event
+from host_agent.transcripts.reader import FINDERS, find_conversation
+
+OnConversation = Callable[[str, str | None], None]  # given its id and its history's path
+
+_PAUSE = 0.05
+_HISTORY_LAG = 2.0
+
+
+class Follower:
+    """It does nothing for a kind whose history can't be searched."""
+
+    def __init__(self, watch: Watch, history: History | None, on_conversation: OnConversation | None) -> None:
+        self._watch, self._on_conversation = watch, on_conversation
+        self._history = history if history and history.reader in FINDERS else None
+        self._may_be_fork = watch.console.notes.resumes and not watch.console.notes.was_ready
+
+    def look_for_fork(self, tasks: Tasks) -> None:
+        """A fork exists once its first prompt shows, and holds no text that only it has."""
+        if self._history and self._may_be_fork and self._watch.console.notes.was_ready:
+            self._may_be_fork = False
+            if not self._history.locate().session:
+                tasks.spawn(self._find(self._history, None, self._watch.last_turn.known.after), "find fork")
+
+    async def confirm(self, text: str, typing: Awaitable[Outcome]) -> Outcome:
+        """A prompt leaves the box also if a plugin then refuses it, so the history has the last word."""
+        watch, since = self._watch, self._watch.last_turn.known.after
+        if (outcome := await typing) is not Outcome.TAKEN or not (history := self._history):
+            return outcome
+        tagged_line, notes = text.strip().splitlines()[-1], watch.console.notes
+        due, deadline, session = notes.turn_due, time.monotonic() + _HISTORY_LAG, None
+        while not watch.console.exited:
+            session = session or await self._find(history, tagged_line, since)
+            if notes.turn_due:  # the screen has yet to show the turn
+                deadline = time.monotonic() + _HISTORY_LAG
+                if session and (ending := await history.ending(since)) and notes.turn_due:
+                    watch.on_event(
+                        Event("its history", "stop", ending=ending)
+                    )  # it was too short to be drawn
+            elif not session and due and time.monotonic() >= due:
+                return Outcome.UNKNOWN
+            elif session or time.monotonic() >= deadline:
+                break
+            await asyncio.sleep(_PAUSE)
+        return outcome
+
+    async def _find(self, history: History, text: str | None, since: float) -> str | None:
+        session = await asyncio.to_thread(find_conversation, history.reader, history.locate(), text, since)
+        if session and self._on_conversation:
+            self._on_conversation(session, None)
+        return session
