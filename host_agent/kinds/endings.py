@@ -8,7 +8,7 @@ from msgspec import Struct
 Cause = Literal["limit", "login", "passing", "other"]
 
 # Providers give these with a status of 400, 402, 403 or 429, so the words decide.
-_LIMIT = re.compile(
+LIMIT_WORDS = re.compile(
     r"(usage|rate|session|weekly|daily|monthly|spend(ing)?)[ _-]?(limit|cap)"
     r"|(hit|reached) your (?!context|output)[\w -]*limit"
     r"|out of (extra usage|credits)|credit balance|quota|resource[ _]exhausted|too many requests",
@@ -32,7 +32,7 @@ class Failure(Struct, frozen=True):
     @property
     def cause(self) -> Cause:
         status = self.status or next(map(int, _STATUS.findall(self.text)), 0)
-        if self.stated == "limit" or status in (402, 429) or _LIMIT.search(self.text):
+        if self.stated == "limit" or status in (402, 429) or LIMIT_WORDS.search(self.text):
             return "limit"
         if self.stated:
             return self.stated

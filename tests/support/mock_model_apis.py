@@ -39,6 +39,7 @@ class Refuse(Struct, frozen=True):
 
     status: int = 429
     message: str = "You have reached your usage limit."
+    retry_after: int | None = None  # seconds
 
 
 class Turn(Struct, frozen=True):

@@ -27,9 +27,11 @@ def approved_commands(request: LaunchRequest) -> list[str]:
 
 def plugin_source(name: str, **constants: object) -> str:
     """A plugin of ours from this folder, after its constants and its line to the daemon."""
-    sources = (
-        Path(__file__).with_name(each).read_text(encoding="utf-8") for each in ("plugin_line.js", name)
-    )
+    return script("plugin_line.js", name, **constants)
+
+
+def script(*names: str, **constants: object) -> str:
+    sources = (Path(__file__).with_name(name).read_text(encoding="utf-8") for name in names)
     return "\n".join([*(f"const {key} = {json.dumps(value)}" for key, value in constants.items()), *sources])
 
 

@@ -1,16 +1,22 @@
-// Reports OpenCode's events to `longwire hook`, and pre-approves our commands.
-// LONGWIRE, ALLOWED and MODEL are defined above this line at launch.
-import { execFile } from "node:child_process"
+// A plugin of OpenCode's server: it pre-approves our commands, keeps to the model that was asked for, and
+// lets an urgent prompt in between two steps. ALLOWED, MODEL, STEPS and THEIR_ENV are defined above at launch.
 
-const HOOK_MILLISECONDS = 30000
+const HANDOVER_MILLISECONDS = 5000
 
-function runHook(payload) {
-  return new Promise((resolve) => {
-    const options = { timeout: HOOK_MILLISECONDS, maxBuffer: Infinity }
-    const hook = execFile(LONGWIRE, ["hook"], options, (error, output) => resolve(error ? "" : output))
-    hook.stdin.on("error", () => {})
-    hook.stdin.end(JSON.stringify(payload))
-  })
+// `opencode_channel.js` names the session for which it holds a prompt, and then null.
+const steps = new BroadcastChannel(STEPS)
+let held = null
+steps.onmessage = ({ data: session }) => {
+  held?.release()
+  const { promise, resolve } = Promise.withResolvers()
+  held = session && { session, released: promise, release: resolve }
+}
+steps.unref()
+
+async function letPromptIn(session) {
+  if (held?.session !== session) return
+  steps.postMessage(session)
+  await Promise.race([held.released, new Promise((resolve) => setTimeout(resolve, HANDOVER_MILLISECONDS))])
 }
 
 // OpenCode's own merge would replace `"bash": "ask"` with our table, and so allow every command.
@@ -24,17 +30,7 @@ function withAllowed(permission) {
 }
 
 export const Longwire = async ({ client }) => {
-  const subagents = new Set()
-  const handedOver = new Set()
-  let previous = Promise.resolve()
   let resumed = MODEL ? undefined : null // null once there is nothing to correct, as when a person picks a model
-
-  // One at a time, so that the daemon sees them in order.
-  function report(name, session, fields) {
-    if (subagents.has(session)) return ""
-    previous = previous.then(() => runHook({ hook_event_name: name, session_id: session, ...fields }))
-    return previous
-  }
 
   async function lastPrompt(session) {
     const history = await client.session.messages({ path: { id: session } })
@@ -55,28 +51,9 @@ export const Longwire = async ({ client }) => {
     config: async (config) => {
       config.permission = withAllowed(config.permission)
     },
-    event: async ({ event: { type, properties } }) => {
-      if (type === "session.created" && properties.info.parentID) subagents.add(properties.info.id)
-      else if (type === "session.created") await report("SessionStart", properties.info.id)
-      else if (type === "permission.asked") await report("PermissionRequest", properties.sessionID)
-      else if (type === "session.idle") await report("Stop", properties.sessionID)
-    },
-    "chat.message": async ({ sessionID }, { message, parts }) => {
-      const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
-      const prompt = typed.map((part) => part.text).join("\n")
-      if (handedOver.delete(prompt)) return
-      await keepChosenModel(sessionID, message)
-      await report("UserPromptSubmit", sessionID, { prompt })
-    },
-    "tool.execute.after": async ({ sessionID }, result) => {
-      const answer = (await report("PostToolUse", sessionID)).trim()
-      if (!answer) return
-      const text = JSON.parse(answer).hookSpecificOutput.additionalContext
-      // A message of its own, which the running turn reads next. In the result it would pass for tool output.
-      const { agent, model } = await lastPrompt(sessionID)
-      const body = { noReply: true, agent, model, variant: model.variant, parts: [{ type: "text", text }] }
-      handedOver.add(text)
-      await client.session.prompt({ path: { id: sessionID }, body })
-    },
+    "chat.message": ({ sessionID }, { message }) => keepChosenModel(sessionID, message),
+    "tool.execute.after": ({ sessionID }) => letPromptIn(sessionID),
+    // Otherwise an OpenCode that the agent runs would take over its channel.
+    "shell.env": async (_, { env }) => void Object.assign(env, THEIR_ENV),
   }
 }

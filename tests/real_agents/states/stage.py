@@ -43,6 +43,13 @@ class Stage(World):
             found = self.until_ready(NAME)
             assert found["way"] == ("channel" if self.way == "channel" else "typing"), found["why"]
 
+    def converse(self, name, text):
+        """`send --wait` would give up at a slow first turn, since stalls show so soon here."""
+        self.host.wait_for(self.host.json("send", name, text), status="delivered")
+        self.until_ready(name)
+        [turn] = (turn for turn in self.model.turns if text in turn.text)
+        return turn
+
     def write_settings(self):
         self.host.write_settings("".join(f"{key} = {toml(value)}\n" for key, value in self.settings.items()))
 
