@@ -30,6 +30,10 @@ INTERRUPTED = Hold(
 SUBMISSION = Hold(
     "submission", "A message is on its way in, and the agent has not taken it. Attach and look, or cancel it."
 )
+EARLIER_MESSAGE = Hold(
+    "earlier_message",
+    "A message waits for an earlier one from its sender. Bring the sender's host online, or cancel that one.",
+)
 INBOX = Hold("inbox", "The agent joined by itself. It takes its messages when it runs `longwire inbox`.")
 UNKNOWN_SCREEN = Hold(
     "unknown_screen",

@@ -194,6 +194,11 @@ class Ledger:
     def has_mail(self, receiver: str) -> bool:
         return bool(self._database.value("SELECT 1 FROM gate WHERE receiver = ? LIMIT 1", receiver))
 
+    def has_out_of_turn(self, receiver: str) -> bool:
+        """Whether any waits for an earlier one that has not come."""
+        where = "INDEXED BY messages_lane WHERE stage = ? AND receiver = ? AND status = ? LIMIT 1"
+        return self._first(where, Stage.ORDERING, receiver, Status.COLLECTED) is not None
+
     def has_urgent(self, receiver: str) -> bool:
         """Whether any at its gate was sent with --now. A long queue is not read to find out."""
         query = f"SELECT 1 FROM messages INDEXED BY messages_urgent WHERE {_URGENT} AND receiver = ? LIMIT 1"

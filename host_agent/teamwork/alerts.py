@@ -91,6 +91,8 @@ class Alerts:
             return  # it is being restarted
         if trouble == "turn_failed" and self._jobs.is_open_for(card.id):
             return  # it is tried again, or else its job fails
+        if trouble == "turn_failed" and card.failure and card.failure.cause == "limit":
+            return  # it was told as a pause
         if card.host == HERE or leads_here:
             text = describe_trouble(trouble, card, self._account.qualify(card.label, card.host))
             self._raise(trouble, text, card.host, card.label)

@@ -174,12 +174,16 @@ class Jobs:
         elif brief and brief.status is Status.NOT_DELIVERED:
             self._close(id, JobStatus.FAILED, f"Its brief failed. {explain_failure(brief)}")
         elif work:
-            self._tell_setback(self.table.update(id, status=work.status), work)
+            self.table.update(id, status=work.status)
+            self._tell_setback(id)
 
-    def _tell_setback(self, job: Job, work: Work) -> None:
+    def _tell_setback(self, id: str) -> None:
         """Once for each sort. A person has had an alert of a limit or a login."""
+        job = self.table.get(id)
+        if not (job and (work := self.work_of(job)) and self.setback_of(job)):
+            return
         parent, sort = job.parent_party, work.waiting_for
-        if not work.setback or sort in job.told or (parent.is_person and sort != "interrupted"):
+        if sort in job.told or (parent.is_person and sort != "interrupted"):
             return
         if self._can_hear(parent):
             text = (
@@ -193,8 +197,11 @@ class Jobs:
                 self.table.update(job.id, told=(*job.told, sort))
 
     def _offer_to(self, parent: str) -> None:
-        for batch in {job.batch for job in self.table.own() if job.parent.id == parent and job.finished_at}:
+        own = [job for job in self.table.own() if job.parent.id == parent]
+        for batch in {job.batch for job in own if job.finished_at}:
             self._offer(batch)
+        for job in own:
+            self._tell_setback(job.id)
 
     def _offer(self, batch: str) -> None:
         """Again and again, if the parent was not there to take it."""

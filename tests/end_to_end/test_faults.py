@@ -76,9 +76,8 @@ def test_a_lost_acknowledgement_makes_no_second_copy(between, laptop, gpu):
     assert (cuts, agent.heard.count("only once")) == ([], 1)
 
 
-@pytest.mark.parametrize("relay_args", [("--message-ttl", "5s")], ids=["short life"])
-def test_a_withheld_message_holds_up_its_successor_until_it_expires(between, laptop, gpu):
-    agent, withheld = gpu.start("worker"), []
+def withhold_first_letter(between, receiver):
+    withheld = []
 
     def withhold_first(frame, blob):
         if isinstance(frame, wire.Deliver) and not withheld:
@@ -86,7 +85,24 @@ def test_a_withheld_message_holds_up_its_successor_until_it_expires(between, lap
             return []
         return [(frame, blob)]
 
-    between.rules = {id_of(gpu): withhold_first}
+    between.rules = {id_of(receiver): withhold_first}
+    return withheld
+
+
+def test_the_wait_for_an_earlier_message_is_a_stall(between, laptop, gpu):
+    gpu.write_settings("stalls.show_after = 0")
+    agent = gpu.start("worker")
+    withhold_first_letter(between, gpu)
+    first, _ = (laptop.json("send", "worker", body) for body in ("first", "second"))
+    assert wait_until(lambda: laptop.agent("worker")["stall"], "a stall")["code"] == "earlier_message"
+    laptop.json("cancel", first["id"])
+    agent.wait_to_hear("second")
+    laptop.agent("worker", stall=None)
+
+
+@pytest.mark.parametrize("relay_args", [("--message-ttl", "5s")], ids=["short life"])
+def test_a_withheld_message_holds_up_its_successor_until_it_expires(between, laptop, gpu):
+    agent, withheld = gpu.start("worker"), withhold_first_letter(between, gpu)
     first = laptop.json("send", "worker", "first")
     second = laptop.json("send", "worker", "second", "--until", "collected")
     assert (withheld, second["waiting_for"]) == ([first["id"]], "earlier_message")

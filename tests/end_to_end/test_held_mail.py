@@ -1,5 +1,7 @@
 """Mail that an agent refuses, or that waits for something other than its turn."""
 
+import sys
+
 import pytest
 
 from tests.support.servers import becomes, wait_until
@@ -70,6 +72,15 @@ def test_a_running_turn_is_no_stall_and_a_dialog_alerts_only_as_itself(host):
     busy.json("notify", "The last.")
     becomes(lambda: [each["event"] for each in alerts()], ["blocked", "notify"])
     assert asking.prompts == []
+
+
+def test_a_program_that_prints_now_and_then_hides_no_draft(host):
+    host.write_settings("stalls.show_after = '1500ms'")
+    ticking = "import time\nwhile True:\n    print('tick', flush=True)\n    time.sleep(1)"
+    host.json("start", "clock", "--kind", "generic", "--", sys.executable, "-c", ticking)
+    host.json("keys", "clock", "x")
+    host.json("send", "clock", "Hello.")
+    assert stall_of(host, "clock")["code"] == "draft"
 
 
 def test_a_submission_that_hangs_is_a_stall_which_cancel_ends(host):

@@ -28,7 +28,7 @@ class Gate:
         for message in self._ledger.at_gate(receiver):
             if message.submission or message.held:
                 busy.add(message.sender.address)
-            elif message.sender.address not in busy and not self._is_awaited(message):
+            elif message.sender.address not in busy and not self.is_awaited(message):
                 yield message
 
     def begin(self, messages: list[Message], submission: str = HANDOVER) -> list[str]:
@@ -92,7 +92,7 @@ class Gate:
         self._ledger.settle(message.id, Status.DELIVERED, turn=card.current_turn, failure=failure)
         self._supervisor.prompted(card.id)
 
-    def _is_awaited(self, message: Message) -> bool:
+    def is_awaited(self, message: Message) -> bool:
         """A first reply goes to the command that waits for it, and is not typed as well."""
         if message.reply_to is None or not self._waiters.wants_reply_to(message.reply_to):
             return False

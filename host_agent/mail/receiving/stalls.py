@@ -12,7 +12,7 @@ from host_agent.agents.supervisor import Supervisor
 from host_agent.base.clock import Alarm, now
 from host_agent.base.settings import SettingsFile
 from host_agent.mail.ledger import Ledger
-from host_agent.mail.message import Message
+from host_agent.mail.message import Message, Stage
 from host_agent.mail.receiving.gate import Gate
 from host_agent.store.arrears import Arrears
 from host_agent.store.events import EventLog
@@ -55,6 +55,7 @@ class Stalls:
         self._arrears = Arrears("that an agent's mail is stalled")
         self._alarm = Alarm()
         self._due = {address.partition("/")[2] for address in ledger.receivers_with_mail()}
+        self._due |= {message.receiver.id for message in ledger.at_stage(Stage.ORDERING)}
         self._waits: dict[str, _Wait] = {}
         self._is_running = False  # until then, an agent with no driver has not exited
         for card in registry.cards():
@@ -92,22 +93,27 @@ class Stalls:
 
     def _look(self, agent: str) -> None:
         card = self._registry.get(agent)
-        hold = self._hold_of(card) if card and self._has_mail(card) else None
+        hold = self._hold_of(card) if card else None
         stall = self._judge(agent, hold) if hold else None
         if hold is None:
             self._waits.pop(agent, None)
         if card:
             self._registry.change(agent, stall=stall)
 
-    def _has_mail(self, card: Card) -> bool:
+    def _has_mail(self, address: str) -> bool:
         """What the loop guard holds has an alert of its own, and an awaited reply goes to its command."""
-        address = Party.of(card).address
-        return any(self._gate.next_for(address)) or any(
-            message.submission for message in self._ledger.at_gate(address)
-        )
+        behind_the_guard = set()
+        for message in self._ledger.at_gate(address):
+            if message.held:
+                behind_the_guard.add(message.sender.address)
+            elif message.sender.address not in behind_the_guard and not self._gate.is_awaited(message):
+                return True
+        return False
 
     def _hold_of(self, card: Card) -> Hold | None:
-        """None in a real turn."""
+        """None with no mail, and in a real turn."""
+        if not self._has_mail(address := Party.of(card).address):
+            return gate.EARLIER_MESSAGE if self._ledger.has_out_of_turn(address) else None
         if card.interface == EXTERNAL and card.status is not AgentStatus.EXITED:
             return None if card.status is AgentStatus.WORKING else gate.INBOX
         hold = self._supervisor.hold(card.id) or gate.SUBMISSION
