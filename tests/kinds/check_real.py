@@ -113,6 +113,30 @@ def test_a_day_at_the_screen(kind, model, tmp_path):
             record(rig, "limit")
 
 
+def test_what_opencodes_screen_leaves_out(model, tmp_path):
+    with Rig("opencode", tmp_path, model, mode="ask") as rig:
+        for name, action in {
+            "change-approval": Tool("write", {"filePath": "a.txt", "content": "line\n" * 6}),
+            "change-cut-short": Tool("write", {"filePath": "a.txt", "content": "line\n" * 8}),
+            "command-cut-short": Shell("echo\n: '\n  → Edit a.txt" + "\n" * 9 + "'; rm a.txt"),
+        }.items():
+            begin(rig, model, "go on", action)
+            reading = rig.until_status("blocked", steady=1)
+            assert bool(reading.approve_keys) == name.endswith("approval")
+            record(rig, name)
+            rig.press(*reading.deny_keys)
+            assert rig.until_status("idle", steady=1).ending is None
+        begin(rig, model, "fail", Refuse(400, "The prompt is malformed."))
+        rig.until(lambda: rig.reading().ending, steady=6)  # until its toast has gone
+        record(rig, "failed")
+        model.script = lambda turn: time.sleep(10) or Say("late")
+        rig.submit("take your time")
+        model.wait_for(lambda turn: "take your time" in turn.text)
+        rig.until(lambda: rig.press("esc") or time.sleep(0.3) or rig.reading().status == "idle")
+        rig.until(lambda: rig.reading().ending, steady=0.5)
+        record(rig, "interrupted")
+
+
 @pytest.mark.parametrize("kind", ["claude", "codex", "gemini", "aider"])
 def test_the_first_run_dialog_can_be_answered(kind, model, tmp_path):
     if kind == "codex":  # it asks only in a repository

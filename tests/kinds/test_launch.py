@@ -165,6 +165,23 @@ def test_opencode_keeps_the_persons_settings_but_not_another_agents_plugin(plan)
     assert (settings["permission"], settings["theme"]) == ({"*": "deny"}, "t")
 
 
+def test_opencodes_channel_joins_the_persons_own_interface_settings(plan, tmp_path):
+    plugins = ["./mine.js", "file:///parent/opencode-channel.js"]
+    write(tmp_path / "own/tui.json", json.dumps({"plugin": plugins, "theme": "{file:../theme}"}))
+    launch = plan("opencode", channel_socket="/own", env={"OPENCODE_TUI_CONFIG": "own/tui.json"})
+    assert json.loads(launch.files[launch.env["OPENCODE_TUI_CONFIG"]]) == {
+        "plugin": [f"{tmp_path}/own/./mine.js", "file:///agent/opencode-channel.js"],
+        "theme": f"{{file:{tmp_path}/own/../theme}}",
+    }
+
+
+@pytest.mark.parametrize("pure", [{"args": ["--pure"]}, {"env": {"OPENCODE_PURE": "TRUE"}}])
+def test_an_opencode_without_plugins_is_not_waited_for(plan, pure):
+    launch = plan("opencode", channel_socket="/own", **pure)
+    assert "--pure" in launch.no_channel
+    assert "OPENCODE_TUI_CONFIG" not in launch.env
+
+
 def test_a_fork_of_aider_gets_its_own_copy_of_the_history(plan, tmp_path):
     write(tmp_path / "parent.md", "#### hi  \n")
     launch = plan("aider", action="fork", session=str(tmp_path / "parent.md"))

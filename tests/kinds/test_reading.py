@@ -21,10 +21,15 @@ STATUSES = {
     "working": "working",
     "approval": "blocked",
     "tool-approval": "blocked",
+    "change-approval": "blocked",
+    "change-cut-short": "blocked",
+    "command-cut-short": "blocked",  # its hidden end follows blank lines
     "first-run": "blocked",
     "question": "blocked",
     "menu": "blocked",
     "limit": "paused",
+    "failed": "idle",
+    "interrupted": "idle",
     "shell-mode": None,
 }
 
@@ -137,3 +142,31 @@ def test_a_resumed_gemini_is_not_ready_while_its_box_shows_alone():
 @pytest.mark.parametrize("phase", ["start", "resume"])
 def test_aider_is_not_working_before_its_first_prompt(phase):
     assert read_screen(*recorded("aider/working"), phase).status == "starting"
+
+
+@named("-cut-short")
+def test_an_approval_that_hides_its_end_can_only_be_denied(name):
+    reading = read_screen(*recorded(name))
+    assert (reading.dialog, reading.approve_keys, reading.deny_keys) == ("approval", (), ("esc",))
+
+
+def test_opencodes_screen_shows_how_a_turn_ended():
+    assert read_screen(*recorded("opencode/interrupted")).ending.interrupted
+    assert read_screen(*recorded("opencode/failed")).ending.failure.text == "The prompt is malformed."
+    assert read_screen(*recorded("opencode/idle")).ending is None
+
+
+@pytest.mark.parametrize(
+    ("footer", "status"),
+    [
+        ("/work/■  tab      ctrl+p", "idle"),
+        ("⬝⬝⬝⬝■■■■  esc   tab\r\n             interragents", "working"),
+        ("⬝Pro⬝vider is overloaded [retry\r\n    in 1s attempt #1]", "working"),
+        ("⬝You⬝have reached your usage limit. [retry\r\n    in 1s attempt #1]", "paused"),
+        ("⬝⬝⬝⬝■■■■ Later [retrying in 2h attempt #1]", "paused"),
+    ],
+)
+def test_opencode_is_read_in_a_narrow_window(footer, status):
+    box = "  ┃\r\n" * 3 + "  ┃  Build·A model with a long name  m\r\n  ┃        (latest)\r\n  ╹▀▀▀▀\r\n"
+    reading = read_screen(KINDS["opencode"], view_of(f"{box}   {footer}\x1b[2;6H"))
+    assert (reading.status, reading.box) == (status, "")
