@@ -35,6 +35,11 @@ EARLIER_MESSAGE = Hold(
     "A message waits for an earlier one from its sender. Bring the sender's host online, or cancel that one.",
 )
 INBOX = Hold("inbox", "The agent joined by itself. It takes its messages when it runs `longwire inbox`.")
+IGNORES_ENTER = Hold(
+    "not_reading",
+    "A message stands at the agent's prompt, and Enter does not submit it. That key may have been rebound. "
+    "Attach and submit it, or cancel it.",
+)
 UNKNOWN_SCREEN = Hold(
     "unknown_screen",
     "The agent's screen shows no prompt that Longwire recognises. Attach and look; if the agent is "

@@ -33,10 +33,10 @@ def loads(data: bytes) -> "Any":
     return json.loads(data)  # it knows the rare forms, and words the errors
 
 
-def dumps(value: object, *, ensure_ascii: bool = True) -> bytes:
+def dumps(value: object, *, ensure_ascii: bool = True, errors: str = "strict") -> bytes:
     quote = encode_basestring_ascii if ensure_ascii else encode_basestring
     encode = make_encoder({}, _refuse, quote, None, ": ", ", ", False, False, True)
-    return "".join(encode(value, 0)).encode()
+    return "".join(encode(value, 0)).encode(errors=errors)
 
 
 def _refuse(value: object) -> None:

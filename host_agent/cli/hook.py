@@ -17,7 +17,7 @@ def run_hook(_: Invocation) -> int:
         event = lean_json.loads(sys.stdin.buffer.read())
         if os.environ.get("LONGWIRE_AGENT_ID") and isinstance(event, dict):
             client = Client(Home())
-            client.request("hook", {"event": _text_fields(event)})
+            client.request("hook", {"event": _wanted(event)})
             answer = client.answer()
             sys.stdout.write(answer["result"]["output"])
             sys.stdout.flush()
@@ -27,7 +27,15 @@ def run_hook(_: Invocation) -> int:
     return 0
 
 
-def _text_fields(event: dict[str, object]) -> dict[str, str]:
-    """A tool's input and output can be huge, and are none of our business."""
-    texts = {name: value[:_LONGEST_FIELD] for name, value in event.items() if isinstance(value, str)}
-    return {name: text.encode(errors="replace").decode() for name, text in texts.items()}
+def _wanted(event: dict[str, object]) -> dict[str, object]:
+    """A tool's output can be huge and is none of our business, nor is its input until a person is asked."""
+    wanted: dict[str, object] = {
+        name: value[:_LONGEST_FIELD] for name, value in event.items() if isinstance(value, str)
+    }
+    asks = event.get("hook_event_name") == "PermissionRequest"
+    for name in ("background_tasks", "tool_input") if asks else ("background_tasks",):
+        if name in event and len(lean_json.dumps(event[name])) <= _LONGEST_FIELD:
+            wanted[name] = event[name]
+    # JavaScript may leave half an emoji, which is no text.
+    mended: dict[str, object] = lean_json.loads(lean_json.dumps(wanted, ensure_ascii=False, errors="replace"))
+    return mended

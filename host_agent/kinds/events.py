@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from host_agent.kinds.calls import Call
 from host_agent.kinds.endings import Cause, Ending, Failure
 from host_agent.kinds.kind import EventType, Kind, Mode
 
@@ -28,6 +29,8 @@ class Event(Struct, frozen=True):
     ending: Ending | None = None
     background: tuple[str, ...] | None = None  # the work that goes on after the turn
     mode: Mode | None = None
+    call: Call | None = None  # for which it asks
+    is_aside: bool = False  # a subagent's, of which only `call` counts
 
 
 def parse_event(kind: Kind, payload: dict[str, Any]) -> Event | None:
@@ -38,9 +41,14 @@ def parse_event(kind: Kind, payload: dict[str, Any]) -> Event | None:
         return value if isinstance(value, str) and value else None
 
     name = text("hook_event_name") or ""
-    # A subagent's hooks fire too, and text handed to it would never reach the agent.
-    if name not in kind.events or text("agent_id"):
+    if name not in kind.events:
         return None
+    tool, arguments, tasks = text("tool_name"), payload.get("tool_input"), payload.get("background_tasks")
+    asks = kind.events[name] == "blocked"
+    call = Call(tool, arguments) if asks and tool and isinstance(arguments, dict) else None
+    # A subagent's hooks fire too, and so does the first of a spare process that waits for a new session.
+    if text("agent_id") or (text("agent_type") and text("source") == "startup"):
+        return Event(name, "blocked", call=call, is_aside=True) if call else None
     return Event(
         name=name,
         type=kind.events[name],
@@ -53,7 +61,13 @@ def parse_event(kind: Kind, payload: dict[str, Any]) -> Event | None:
         if kind.events[name] == "stop"
         else None,
         mode=next((mode for mode, own in kind.mode_names.items() if own == text("permission_mode")), None),
+        background=tuple(map(_describe, tasks)) if isinstance(tasks, list) else None,
+        call=call,
     )
+
+
+def _describe(task: object) -> str:
+    return str((isinstance(task, dict) and task.get("description")) or "a task")
 
 
 def _ending(message: str | None, error: str | None) -> Ending | None:

@@ -35,8 +35,10 @@ def opencode_database(env: Mapping[str, str]) -> Path:
     return data / "opencode" / (env.get("OPENCODE_DB") or "opencode.db")
 
 
-def find_history(reader: str, session: str, cwd: str, env: Mapping[str, str]) -> Path | None:
-    """The file that holds this conversation, if there is one yet."""
+def find_history(
+    reader: str, session: str, cwd: str, env: Mapping[str, str], *, empty: bool = False
+) -> Path | None:
+    """The file that holds this conversation, if there is one yet. With `empty`, even one with no prompt."""
     if not re.fullmatch(r"[\w-]+", session):
         return None
     match reader:
@@ -46,7 +48,7 @@ def find_history(reader: str, session: str, cwd: str, env: Mapping[str, str]) ->
             files = list(codex_home(env, cwd).glob(f"*sessions/**/rollout-*-{session}.jsonl"))
         case "gemini":
             named = gemini_home(env, cwd).glob(f"tmp/*/chats/session-*-{session[:8]}.jsonl")
-            files = [file for file in named if _is_gemini_conversation(file, session)]
+            files = [file for file in named if _is_gemini_conversation(file, session, empty)]
         case "opencode":
             files = [database] if (database := opencode_database(env)).is_file() else []
         case _:
@@ -61,9 +63,9 @@ def gemini_owner(file: Path) -> str | None:
         return next((header[1].decode() for header in headers if header), None)
 
 
-def _is_gemini_conversation(file: Path, session: str) -> bool:
+def _is_gemini_conversation(file: Path, session: str, empty: bool) -> bool:
     # Its name holds only the start of the id, and each launch leaves a file even if nothing is said.
     if gemini_owner(file) not in (session, None):
         return False
     with file.open("rb") as lines:
-        return any(b'"type":"user"' in line and b"<session_context>" not in line for line in lines)
+        return empty or any(b'"type":"user"' in line and b"<session_context>" not in line for line in lines)

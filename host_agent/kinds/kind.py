@@ -59,13 +59,15 @@ class Rule(Record, frozen=True):
     cursor_line: str | None = None
     paste_mode: bool | None = None
     box: bool | None = None  # whether the input box is there
+    tasks: bool | None = None  # whether it reports running tasks of its own, by OSC 7501
     during: Phase | None = None  # only until its first prompt; `resume` only if it was given a conversation
     # With `blocked`
     dialog: str | None = None
     approve: Words = ()
     deny: Words = ()
-    # With `idle`: how the turn ended, if neither a hook nor the history says. An error's text is
-    # what `above_box` matched, or its first group.
+    # With `idle`: how the turn ended, if neither a hook nor the history says. With another status: the turn
+    # is failing, and is ended by the key in the group `key` of `text`, or else by Esc.
+    # An error's text is the group `error` of `text`, or what `above_box` or its first group matched.
     ending: Literal["failed", "interrupted"] | None = None
 
     def __post_init__(self) -> None:
@@ -83,6 +85,7 @@ class Box(Record, frozen=True):
     rest: str  # the same for the lines after that
     above: str | None = None  # the line before the box
     below: str | None = None  # the line after it, and those that follow
+    scrolled: str | None = None  # the line before it, when its first lines are out of sight
     edge: str | None = None  # a border at the end of each line
     placeholder: str | None = None  # the whole text of a box that is empty
     faint_is_placeholder: bool = True
@@ -91,7 +94,23 @@ class Box(Record, frozen=True):
     may_scroll_off: bool = False  # its first line may be above the screen
 
     def __post_init__(self) -> None:
-        _check_patterns(self.first, self.rest, self.above, self.below, self.edge, self.placeholder)
+        _check_patterns(
+            self.first, self.rest, self.above, self.below, self.scrolled, self.edge, self.placeholder
+        )
+
+
+class Form(Record, frozen=True):
+    """How to move through its form of questions, whose options are numbered."""
+
+    focus: str  # matches the row that has the focus; its group is that row's text
+    next: str  # the text of the row that ends a multiple choice
+    review: str  # on the page that submits all the answers
+    extra: str | None = None  # a numbered row that it adds to the options, before the one for a text
+
+    def __post_init__(self) -> None:
+        _check_patterns(self.focus, self.next, self.review, self.extra)
+        if re.compile(self.focus).groups != 1:
+            raise ValueError("`focus` needs exactly one group")
 
 
 class Replacement(Record, frozen=True):
@@ -161,10 +180,12 @@ class Kind(Record, frozen=True):
     enter_delay: Seconds = 0.0  # the least seconds between a paste and its Enter
     ready_after: Seconds = 0.0  # seconds that its first prompt must stand before it takes input
     turn_lag: Seconds = 0.0  # the most seconds between taking a prompt and showing that it works
+    retry_patience: Seconds = 180.0  # for which a turn may be failing, by its rules, before it is ended
     while_working: Literal["hook", "type", "never"] = "never"
     interrupt_keys: Words = ("ctrl+c",)  # pressed one at a time
     interrupt_again: str = ""  # what its screen says once it has taken the first of those
     clear_keys: Words = ("ctrl+u",)
+    enter_prefix: Words = ()  # keys that make an Enter submit even if a person has rebound it
     transcript: Literal["claude", "codex", "gemini", "opencode", "aider"] | None = None
     # Which program's way of taking hooks, an MCP server and permissions it has.
     wiring: Literal["claude", "codex", "gemini", "opencode", "aider"] | None = None
@@ -180,12 +201,14 @@ class Kind(Record, frozen=True):
     box: Box | None = None
     rules: tuple[Rule, ...] = ()  # the first that applies wins
     own_answer: str | None = None  # on a question's screen; its group is the key that opens a text field
+    form: Form | None = None
+    dialog_top: str | None = None  # a dialog's first line; where that doesn't show, neither does all of it
     chat: Chat | None = None
 
     def __post_init__(self) -> None:
         force_setattr(self, "clear_keys", _expand(self.clear_keys))
-        _check_keys(*self.interrupt_keys, *self.clear_keys)
-        _check_patterns(self.own_answer, *self.refuses.values())
+        _check_keys(*self.interrupt_keys, *self.clear_keys, *self.enter_prefix)
+        _check_patterns(self.own_answer, self.dialog_top, *self.refuses.values())
         if self.own_answer and re.compile(self.own_answer).groups != 1:
             raise ValueError("`own_answer` needs exactly one group")
 
@@ -193,3 +216,7 @@ class Kind(Record, frozen=True):
     def has_screen_rules(self) -> bool:
         """Whether its screen tells when it is ready. If not, only its output going quiet does."""
         return any(rule.status == "idle" for rule in self.rules)
+
+    @property
+    def reports_tasks(self) -> bool:
+        return any(rule.tasks is not None for rule in self.rules)

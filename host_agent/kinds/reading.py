@@ -3,11 +3,14 @@
 import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from host_agent.kinds.endings import Ending, Failure
 from host_agent.kinds.kind import Box, Kind, Phase, Rule
 from host_agent.kinds.view import View
 from shared.status import AgentStatus
+
+REPORTED = "program status"  # how a signal begins that came by OSC 7501
 
 
 class Reading(Struct, frozen=True):
@@ -18,6 +21,7 @@ class Reading(Struct, frozen=True):
     deny_keys: tuple[str, ...] = ()
     box: str | None = None  # the text in the input box, without placeholders; None when there is no box
     ending: Ending | None = None
+    stop_keys: tuple[str, ...] = ()  # these end a turn that is failing
 
 
 class _Found(Struct, frozen=True):
@@ -31,22 +35,26 @@ def read_screen(kind: Kind, view: View, phase: Phase | None = None) -> Reading:
     text = box.text if box else None
     for rule in kind.rules:
         if rule.during in (None, phase, phase and "start") and _applies(rule, view, box):
-            source = "program status" if rule.reported else "title" if rule.title else "screen"
+            source = REPORTED if rule.reported else "title" if rule.title else "screen"
             signal = f"{source}: {rule.name}"
-            ending = _ending(rule, view.lines[: box.rows.start] if box else ())
-            return Reading(
-                AgentStatus(rule.status), signal, rule.dialog, rule.approve, rule.deny, text, ending
-            )
+            reading = Reading(AgentStatus(rule.status), signal, rule.dialog, rule.approve, rule.deny, text)
+            return _with_ending(reading, rule, view, box) if rule.ending else reading
     return Reading(None, "screen: not recognised", box=text)
 
 
-def _ending(rule: Rule, above_box: tuple[str, ...]) -> Ending | None:
-    if rule.ending != "failed":
-        return Ending(interrupted=True) if rule.ending else None
-    found = _search(rule.above_box, above_box) if rule.above_box else None
-    return Ending(
-        failure=Failure(" ".join(found[1 if found.lastindex else 0].split()) if found else rule.name)
-    )
+def _with_ending(reading: Reading, rule: Rule, view: View, box: _Found | None) -> Reading:
+    if rule.ending == "interrupted":
+        return replace(reading, ending=Ending(interrupted=True))
+    groups = found.groupdict() if rule.text and (found := _search(rule.text, view.lines)) else {}
+    error = groups.get("error") or rule.name
+    if rule.above_box and box and (found := _search(rule.above_box, view.lines[: box.rows.start])):
+        error = found[1 if found.lastindex else 0] or error
+    error = " ".join(error.replace("│", " ").split())
+    if rule.status == "idle":
+        return replace(reading, ending=Ending(failure=Failure(error)))
+    keys = (groups.get("key") or "esc",)
+    failure = Failure(error, stated="limit" if rule.status == "paused" else "passing")
+    return replace(reading, ending=Ending(failure=failure), stop_keys=keys, deny_keys=rule.deny or keys)
 
 
 def _search(pattern: str, lines: tuple[str, ...]) -> re.Match[str] | None:
@@ -58,10 +66,13 @@ def _applies(rule: Rule, view: View, box: _Found | None) -> bool:
         return False
     if rule.paste_mode is not None and rule.paste_mode != view.paste_mode:
         return False
-    if rule.reported:
-        status = view.program_status
-        if not status or not {status.state, f"{status.state}:{status.kind}"} & set(rule.reported):
-            return False
+    status = view.program_status
+    if rule.tasks is not None and rule.tasks != bool(status and status.tasks):
+        return False
+    if rule.reported and not (
+        status and {status.state, f"{status.state}:{status.kind}"} & set(rule.reported)
+    ):
+        return False
     conditions = (
         (rule.title, (view.title,)),
         (rule.cursor_line, (view.cursor_line,)),
@@ -83,7 +94,7 @@ def _find_box(box: Box, view: View) -> _Found | None:
     texts = []
     for row in rows:
         line = view.lines[row]
-        margin = re.match(box.first if row == rows.start else box.rest, line)
+        margin = (row == rows.start and re.match(box.first, line)) or re.match(box.rest, line)
         start = margin.end() if margin else 0
         edge = re.compile(box.edge).search(line, start) if box.edge else None
         shown = _without_hints(view, row, start) if box.faint_is_placeholder else line
@@ -112,7 +123,7 @@ def _rows_around_cursor(box: Box, view: View) -> range | None:
     while not (matches(box.first, first) and matches(box.above, first - 1)):
         if not matches(box.rest, first):
             return None
-        if first == 0 and box.may_scroll_off:
+        if (first == 0 and box.may_scroll_off) or (box.scrolled and matches(box.scrolled, first - 1)):
             break
         first -= 1
     end = view.cursor[1] + 1

@@ -8,6 +8,7 @@ class ProgramStatus(Struct, frozen=True):
 
     state: str  # idle, working, done, blocked or error
     kind: str | None = None  # with `blocked`: permission, question or auth
+    tasks: tuple[str, ...] = ()  # the titles of those that it says are running
 
 
 class View(Struct, frozen=True):

@@ -42,6 +42,8 @@ class Notes(msgspec.Struct):
     unread_at: int | None = None  # the output offset at which input was last taken back
     was_ready: bool = False
     turn_due: float | None = None  # when a slow turn must show, by the machine's monotonic clock
+    own_text: str | None = None  # the last submission's, while no person has made the box theirs
+    typed_at: float = 0.0  # when that was pasted, in seconds since the epoch
     resumes: bool = False  # it was launched into an earlier conversation
     own_size: tuple[int, int] | None = None  # its size while no viewer gives it one
 

@@ -1,8 +1,12 @@
 """An emulated terminal: takes a program's output, answers its queries, and tells what is on screen."""
 
+import base64
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
+
+from msgspec.structs import replace
 
 from host_agent.kinds.view import ProgramStatus, View
 from host_agent.terminal.ghostty import Area, Data, Osc, Terminal
@@ -13,6 +17,7 @@ _STATUS_PREFIX = b"7501;"
 _STATES = frozenset({"idle", "working", "done", "blocked", "error"})
 _SGR = re.compile(r"\x1b\[([0-9;:]*)m")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_MOST_TASKS = 64
 _PAGE_CELLS = 50_000  # in the library, rounded up
 
 
@@ -28,6 +33,7 @@ class Screen:
         self._statuses: list[ProgramStatus] = []
         self._status: ProgramStatus | None = None
         self._status_report = b""
+        self._tasks: dict[str, tuple[str, bytes]] = {}  # by id, each running one's title and report
         self._view: View | None = None
 
     def feed(self, output: bytes) -> bytes:
@@ -42,6 +48,11 @@ class Screen:
         statuses, self._statuses = self._statuses, []
         return statuses
 
+    @property
+    def program_status(self) -> ProgramStatus | None:
+        tasks = tuple(title for title, _ in self._tasks.values())
+        return replace(self._status, tasks=tasks) if self._status else None
+
     def view(self) -> View:
         if self._view is None:
             lines, faint = _split_styled(self._terminal.styled(Area.ACTIVE, self.size[1]), self.size[1])
@@ -49,7 +60,7 @@ class Screen:
                 lines=lines,
                 cursor=(self._terminal.number(Data.CURSOR_X), self._terminal.number(Data.CURSOR_Y)),
                 title=self._title(),
-                program_status=self._status,
+                program_status=self.program_status,
                 paste_mode=self.mode(BRACKETED_PASTE),
                 cursor_visible=self._terminal.flag(Data.CURSOR_VISIBLE),
                 faint=faint,
@@ -68,7 +79,8 @@ class Screen:
         history = self._history() if scrollback else ""
         title = f"\x1b]2;{self._title()}\x1b\\" if self._title() else ""
         active = self._terminal.styled(Area.ACTIVE, self.size[1], with_state=True)
-        return f"{history}\x1b[H{active}{title}".encode() + self._status_report
+        reports = b"".join([self._status_report, *(report for _, report in self._tasks.values())])
+        return f"{history}\x1b[H{active}{title}".encode() + reports
 
     def dump_within(self, window: tuple[int, int], scrollback: bool = False) -> bytes:
         """A dump for a window that may be smaller, where the cursor's position would be another line's."""
@@ -116,13 +128,16 @@ class Screen:
         body = report.removeprefix(_STATUS_PREFIX).decode(errors="replace")
         fields = dict(field.partition("=")[::2] for field in body.split(":"))
         state = fields.get("state")
-        if fields.get("id"):  # about one of the program's tasks, not the program
-            return
-        if state == "clear":
-            self._status, self._status_report = None, b""
+        sequence = b"\x1b]" + report + b"\x1b\\"
+        if task := fields.get("id"):  # about one of the program's tasks, not the program
+            self._tasks.pop(task, None)
+            if state in ("working", "blocked") and len(self._tasks) < _MOST_TASKS:
+                self._tasks[task] = _decoded(fields.get("title", "")) or "a task", sequence
+        elif state == "clear":
+            self._status, self._status_report, self._tasks = None, b"", {}
         elif state in _STATES:
             self._status = ProgramStatus(state, fields.get("kind"))
-            self._status_report = b"\x1b]" + report + b"\x1b\\"
+            self._status_report = sequence
             self._statuses.append(self._status)
 
     def _title(self) -> str:
@@ -142,6 +157,12 @@ class Screen:
         text = self._terminal.styled(Area.HISTORY, count)
         blank_rows_left_out = count - 1 - text.count("\n")
         return text + "\x1b[0m" + "\r\n" * (blank_rows_left_out + self.size[1])
+
+
+def _decoded(field: str) -> str:
+    with suppress(ValueError):
+        return _CONTROLS.sub(" ", base64.b64decode(field).decode(errors="replace"))
+    return ""
 
 
 def _split_styled(styled: str, rows: int) -> tuple[tuple[str, ...], dict[int, list[tuple[int, int]]]]:

@@ -1,9 +1,10 @@
 """aider's history: Markdown, with `####` before the user's lines and `>` before its own notes."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, takewhile
 from pathlib import Path
 
+from host_agent.kinds.calls import Call
 from host_agent.kinds.endings import Ending, Failure
 from host_agent.transcripts.backwards import lines_backwards
 from host_agent.transcripts.entry import Ended, Entry
@@ -30,7 +31,8 @@ def last_ending(path: Path, session: str | None) -> Ended | None:
         lines = list(group)
         if speaker == "user":
             return Ended(Ending(interrupted=True), time) if interrupted else None
-        if speaker == "assistant" and (text := "\n".join(reversed(lines)).strip()):
+        # An answer follows an empty line, and the later lines of a note don't.
+        if speaker == "assistant" and not lines[-1] and (text := "\n".join(reversed(lines)).strip()):
             return Ended(Ending(text, interrupted=interrupted), time)
         for line in lines:
             if line.startswith(_LAUNCH):
@@ -39,6 +41,14 @@ def last_ending(path: Path, session: str | None) -> Ended | None:
                 return Ended(Ending(failure=Failure(line[2:].strip())), time)
             interrupted |= line.startswith("> ^C")
     return None
+
+
+def open_calls(path: Path, session: str | None) -> Iterator[Call]:
+    """It notes the commands just before it asks, but marks only their first line. So all its notes count."""
+    turn = list(takewhile(lambda line: _speaker(line) != "user", _lines(path)))[::-1]
+    start = next((index + 1 for index, line in enumerate(turn) if line.startswith("> Tokens: ")), 0)
+    if notes := "\n".join(line.rstrip() for line in turn[start:]).strip():
+        yield Call("Shell", {"command": notes.removeprefix("> ")})
 
 
 def _lines(path: Path) -> Iterator[str]:

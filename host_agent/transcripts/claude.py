@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
+from host_agent.kinds.calls import Call
 from host_agent.kinds.endings import Ending, Failure
 from host_agent.kinds.events import CAUSES
 from host_agent.transcripts.backwards import rows_backwards
@@ -14,6 +16,11 @@ from host_agent.transcripts.entry import Ended, Entry, parse_time, tool_call
 
 _BULK = re.compile(rb'"type":"(tool_result|api-request[\w-]*|file-history-snapshot)"')
 _PASTE_TAGS = re.compile(r"<pasted_content[^>]*>\n?|\n?</pasted_content[^>]*>")
+_REFUSED = re.compile(
+    r"(?:UserPromptSubmit operation blocked|Operation stopped) by hook:?(.*?)(?:\nOriginal prompt:|\Z)",
+    re.DOTALL,
+)
+_MOST_SUBAGENTS = 16
 
 
 class _Block(Struct):
@@ -25,6 +32,7 @@ class _Block(Struct):
 
 class _Message(Struct):
     content: str | list[_Block]
+    id: str | None = None
     stop_reason: str | None = None
 
 
@@ -45,6 +53,8 @@ class _Row(Struct, rename="camel"):
     is_api_error_message: bool = False
     api_error_status: int | None = None
     error: Any = None
+    content: Any = None  # of a notice
+    prompt_submit_ending: Any = None
 
 
 def newest_first(path: Path, session: str | None) -> Iterator[Entry]:
@@ -53,7 +63,9 @@ def newest_first(path: Path, session: str | None) -> Iterator[Entry]:
 
 
 def last_ending(path: Path, session: str | None) -> Ended | None:
-    row = next((row for row in _conversation(path) if row.message), None)
+    row = next((row for row in _conversation(path) if row.message or _refusal(row)), None)
+    if row and (refusal := _refusal(row)):
+        return Ended(Ending(), parse_time(row.timestamp), refusal)
     if not (row and row.message):
         return None
     text, time = _text(row.message.content), parse_time(row.timestamp)
@@ -62,6 +74,28 @@ def last_ending(path: Path, session: str | None) -> Ended | None:
     if row.is_api_error_message:
         return Ended(Ending(failure=Failure(text, row.api_error_status, CAUSES.get(str(row.error)))), time)
     return None if row.message.stop_reason in (None, "tool_use") else Ended(Ending(text or None), time)
+
+
+def open_calls(path: Path, session: str | None) -> Iterator[Call]:
+    """Those of its last answer, and of each of its latest subagents'. An answer takes a row for each part."""
+    subagents = sorted(
+        path.with_suffix("").glob("subagents/**/*.jsonl"), key=lambda file: file.stat().st_mtime
+    )
+    for file in (path, *subagents[-_MOST_SUBAGENTS:]):
+        messages = (row.message for row in rows_backwards(file, _Row, _BULK) if row.message)
+        _, parts = next(groupby(messages, lambda message: message.id), (None, ()))
+        for block in (block for part in parts if isinstance(part.content, list) for block in part.content):
+            if block.type == "tool_use" and isinstance(block.input, dict):
+                yield Call(block.name, block.input)
+
+
+def _refusal(row: _Row) -> str | None:
+    match row:
+        case _Row(prompt_submit_ending={"ending": {"reason": str(reason)}}) if reason.strip():
+            return reason.strip()
+        case _Row(type="system", content=str(notice)) if found := _REFUSED.match(notice):
+            return found[1].strip() or "The hook gave no reason."
+    return None
 
 
 def _conversation(path: Path) -> Iterator[_Row]:

@@ -28,6 +28,7 @@ class Entry(Struct, frozen=True):
 class Ended(Struct, frozen=True):
     ending: Ending
     time: float | None  # seconds since the epoch
+    refusal: str | None = None  # why a hook turned its prompt away
 
 
 def tool_call(name: str, arguments: object, time: float | None) -> Entry:

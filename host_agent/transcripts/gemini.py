@@ -7,11 +7,13 @@ from typing import Any
 
 from msgspec import Struct
 
+from host_agent.kinds.calls import Call
 from host_agent.kinds.endings import Ending, Failure
 from host_agent.transcripts.backwards import rows_backwards
 from host_agent.transcripts.entry import Ended, Entry, parse_time, tool_call
 
 _ITS_OWN_TEXT = ("<session_context>", "<hook_context>")
+_REFUSED = re.compile(r"Agent execution (?:blocked|stopped):(.*)", re.DOTALL)
 _ANSWER_OF_API = re.compile(r'"code": ?(\d{3}),\s*"message": ?"((?:\\.|[^"\\])*)"')
 
 
@@ -55,11 +57,20 @@ def last_ending(path: Path, session: str | None) -> Ended | None:
                 return Ended(Ending(failure=_failure(text)), time)
             case "info" if text.startswith("Request cancelled"):
                 return Ended(Ending(interrupted=True), time)
+            case "warning" | "info" if found := _REFUSED.match(text):
+                return Ended(Ending(), time, found[1].strip() or "The hook gave no reason.")
             case "gemini" if not message.tool_calls:
                 return Ended(Ending(text or None), time)
             case "gemini" | "user":
                 break
     return None
+
+
+def open_calls(path: Path, session: str | None) -> Iterator[Call]:
+    spoken = (message for message in rows_backwards(path, _Message) if message.type in ("user", "gemini"))
+    for call in last.tool_calls if (last := next(spoken, None)) else ():
+        if isinstance(call.args, dict):
+            yield Call(call.name, call.args)
 
 
 def _failure(text: str) -> Failure:

@@ -2,10 +2,11 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator
-from itertools import islice
+from contextlib import suppress
+from itertools import islice, takewhile
 from pathlib import Path
 
-from host_agent.kinds.endings import Ending
+from host_agent.kinds.calls import Call
 from host_agent.kinds.history import find_history
 from host_agent.transcripts import aider, claude, codex, gemini, opencode
 from host_agent.transcripts.entry import Ended, Entry, Source
@@ -27,6 +28,13 @@ ENDINGS: dict[str, Callable[[Path, str | None], Ended | None]] = {
     "opencode": opencode.last_ending,
 }
 FINDERS: dict[str, Callable[[Source, str | None, float], str | None]] = {"opencode": opencode.find}
+_OPEN_CALLS: dict[str, Callable[[Path, str | None], Iterator[Call]]] = {
+    "claude": claude.open_calls,
+    "gemini": gemini.open_calls,
+    "aider": aider.open_calls,
+}
+_UNREADABLE = (OSError, sqlite3.Error, LongwireError)
+_MOST_RECENT = 200
 
 
 def read_transcript(reader: str, source: Source, last: int | None = None) -> list[Entry]:
@@ -44,13 +52,28 @@ def read_transcript(reader: str, source: Source, last: int | None = None) -> lis
     return entries[:last][::-1]
 
 
-def read_ending(reader: str, source: Source, after: float) -> Ending | None:
+def read_ending(reader: str, source: Source, after: float) -> Ended | None:
     """How the conversation's last turn ended, if it has, and later than `after`. Blocks."""
-    try:
+    with suppress(*_UNREADABLE):
         ended = ENDINGS[reader](_locate(reader, source), source.session)
-    except (OSError, sqlite3.Error, LongwireError):
-        return None
-    return ended.ending if ended and (ended.time or 0) > after else None
+        return ended if ended and (ended.time or 0) > after else None
+    return None
+
+
+def read_since(reader: str, source: Source, after: float) -> list[Entry]:
+    """The entries that are later than `after`, newest first. Blocks."""
+    with suppress(*_UNREADABLE):
+        entries = _READERS[reader](_locate(reader, source), source.session)
+        return list(takewhile(lambda entry: (entry.time or 0) > after, islice(entries, _MOST_RECENT)))
+    return []
+
+
+def read_open_calls(reader: str, source: Source) -> list[Call]:
+    """The tool calls that may be waiting for a person. Blocks."""
+    with suppress(*_UNREADABLE):
+        if reader in _OPEN_CALLS:
+            return list(_OPEN_CALLS[reader](_locate(reader, source), source.session))
+    return []
 
 
 def is_side_conversation(reader: str | None, path: str | None) -> bool:
@@ -75,6 +98,8 @@ def _locate(reader: str, source: Source) -> Path:
         return found
     if source.path and Path(source.path).is_file():
         return Path(source.path)
+    if source.session and (found := find_history(reader, source.session, source.cwd, source.env, empty=True)):
+        return found
     raise _unavailable("The agent has saved no history yet, or it was deleted")
 
 

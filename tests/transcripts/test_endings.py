@@ -51,7 +51,8 @@ def test_the_last_turns_ending(tmp_path, reader, rows, ending):
     path, source = write_history(reader, tmp_path, "abcdefgh", [("first", "output", "answer")])
     with path.open("a") as history:
         history.write(rows)
-    assert read_ending(reader, source, SECONDS - 1) == ending
+    ended = read_ending(reader, source, SECONDS - 1)
+    assert (ended and ended.ending) == ending
     assert read_ending(reader, source, float("inf")) is None
 
 

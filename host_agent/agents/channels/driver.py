@@ -139,7 +139,7 @@ class ChannelDriver:
             await self.terminal.answer(approve, seen)
             return
         if approve and request.questions:
-            raise _refused("It asks a question, and not for approval. Use `longwire answer`.")
+            raise _refused(dialogs.ASKS_A_QUESTION)
         await self._respond(request, self._channel.decide(request.id, approve))
 
     async def answer_question(self, text: str, seen: str | None) -> str:

@@ -1,13 +1,13 @@
 """Submits to an agent whose input box can be read: Enter is pressed only on seeing the text there."""
 
+import asyncio
 import time
 
 from host_agent.agents import gate
 from host_agent.agents.driver import Outcome
-from host_agent.agents.terminal import matching
+from host_agent.agents.terminal import leftovers, matching
 from host_agent.agents.terminal.status import NEEDS_A_PERSON
 from host_agent.agents.terminal.typist import MAX_ENTERS, Typist
-from host_agent.kinds.keys import encode_keys
 from host_agent.kinds.reading import Reading
 from host_agent.terminal.holder import wire
 from shared.status import AgentStatus
@@ -23,11 +23,21 @@ class BoxTypist(Typist):
     def _mark(self) -> None:
         super()._mark()
         self._watch.last_prompt = ""
-        self._turns = self._watch.turns
-        self._was_idle = self._was_seen = self._tried_clearing = False
+        self._turns, self._additions = self._watch.turns, self._watch.additions
+        self._was_idle = self._was_seen = self._has_prefixed = False
         self._standing: tuple[object, float] = (None, 0.0)
 
     async def _finish(self) -> Outcome:
+        if not self._enters:
+            self._console.notes.typed_at = time.time()
+        self._watch.note_own_text(None)
+        outcome = await self._follow()
+        is_untouched = self._watch.additions == self._additions and not self._touched_under_earlier_daemon
+        if outcome is not Outcome.NOT_TAKEN and is_untouched:
+            self._watch.note_own_text(self._text)
+        return outcome
+
+    async def _follow(self) -> Outcome:
         watch = self._watch
         while True:
             reading = watch.read()
@@ -35,10 +45,39 @@ class BoxTypist(Typist):
                 return self._taken()
             if watch.mid_frame:
                 await self._wait(0.01)
+            elif self.withdrawn and self._is_stuck(reading):
+                if outcome := await self._take_back():
+                    return outcome
             elif self._console.progress == wire.UNREAD:
                 await self._wait()
             elif outcome := await self._step(reading, self._standing_for(reading)):
                 return outcome
+
+    def _is_stuck(self, reading: Reading) -> bool:
+        """Not while the agent may be acting on an Enter, nor once an empty box tells the outcome."""
+        if self._enters and self._locked_at is not None:
+            return False
+        has_gone = reading.box == "" or (reading.box is None and self._enter_began_a_turn(reading))
+        return self._console.progress == wire.UNREAD or not (has_gone and reading.status)
+
+    async def _take_back(self) -> Outcome | None:
+        """UNKNOWN if the text has to stay for now, since a person could still submit it."""
+        watch, console = self._watch, self._console
+        if console.progress == wire.UNREAD:
+            went, _ = await console.link.request(wire.TAKE_BACK)
+            if went == wire.EVERYTHING:
+                return Outcome.NOT_TAKEN
+            if went == wire.NOTHING:
+                await watch.news(_DRAWN)
+                return Outcome.UNKNOWN if console.progress == wire.UNREAD else None
+            self._enters -= 1
+        is_ours = not self._person_got_in or matching.is_exactly(watch.read().box or "", self._text)
+        if not (is_ours and await leftovers.clear_box(watch)):
+            return Outcome.UNKNOWN
+        if self._enters:  # a slow agent may have emptied the box by submitting it
+            await asyncio.sleep(max(_CLEARED, watch.kind.ready_after))
+            return Outcome.NOT_TAKEN if watch.turns == self._turns else Outcome.UNKNOWN
+        return Outcome.NOT_TAKEN
 
     async def _step(self, reading: Reading, stood: float) -> Outcome | None:
         if reading.status in NEEDS_A_PERSON and not reading.box:
@@ -81,7 +120,7 @@ class BoxTypist(Typist):
     async def _handle_text(self, reading: Reading, stood: float) -> None:
         watch, box = self._watch, reading.box or ""
         self._was_seen = True
-        if self._person_got_in or self._tried_clearing:
+        if self._person_got_in:
             is_ours, needed = matching.is_exactly(box, self._text), gate.TYPING_PAUSE
         elif matching.shows(box, self._text):
             is_ours, needed = True, self._enter_delay
@@ -94,7 +133,10 @@ class BoxTypist(Typist):
         if self._enters:
             needed = _IGNORED * 2 ** (self._enters - 1)
         self._note_shared_box(not is_ours and self._locked_at is None)
-        if not is_ours or self._enters >= MAX_ENTERS or not self._may_enter(reading):
+        if self._enters >= MAX_ENTERS and self._locked_at is None and not watch.ignores_enter:
+            watch.ignores_enter = True
+            watch.look()
+        if not is_ours or self.withdrawn or self._enters >= MAX_ENTERS or not self._may_enter(reading):
             await self._wait()
         elif (early := max(needed - stood, self._typing_pause())) > 0:
             await self._wait(early)
@@ -103,7 +145,7 @@ class BoxTypist(Typist):
             await watch.probe()
             if watch.shell:
                 await self._wait()
-            elif (offset, keys) == (self._console.offset, self._console.person.keys):
+            elif (offset, keys) == (self._console.offset, self._console.person.keys) and not self.withdrawn:
                 await self._act(reading)
 
     def _may_enter(self, reading: Reading) -> bool:
@@ -116,22 +158,19 @@ class BoxTypist(Typist):
         return 0.0 if self._locked_at else self._watch.last_key + gate.TYPING_PAUSE - time.monotonic()
 
     async def _act(self, reading: Reading) -> None:
-        kind = self._watch.kind
-        idle = reading.status == AgentStatus.IDLE
-        if self.withdrawn and idle and kind.clear_keys and not (self._enters or self._tried_clearing):
-            done = self._tried_clearing = await self._console.type_if_unchanged(
-                wire.PRESS, encode_keys(kind.clear_keys)
+        prefix, turns = self._watch.kind.enter_prefix, self._watch.turns
+        # Only every other one has the prefix, which a version that doesn't know it swallows with the Enter.
+        if prefix and self._enters % 2 and not self._has_prefixed:
+            self._has_prefixed = await self._console.type_if_unchanged(
+                wire.PRESS, self._console.encode(prefix)
             )
-        else:
-            turns = self._watch.turns
-            if done := await self._enter():
-                self._was_idle, self._turns = idle, turns
-                if self._enters > 1:
-                    self._remember_slow_enter()
-        if done:
-            self._standing = (None, 0.0)
-        else:
-            await self._wait(0.005)
+        elif await self._enter():
+            self._was_idle, self._turns = reading.status == AgentStatus.IDLE, turns
+            self._standing, self._has_prefixed = (None, 0.0), False
+            if self._enters > 1:
+                self._remember_slow_enter()
+            return
+        await self._wait(0.005)
 
     def _standing_for(self, reading: Reading) -> float:
         picture, now = (reading.status, reading.box), time.monotonic()
@@ -141,7 +180,7 @@ class BoxTypist(Typist):
 
     def _hook_confirms(self) -> bool:
         prompt = self._watch.last_prompt
-        return bool(prompt) and matching.squash(self._text) in matching.squash(prompt)
+        return bool(prompt) and matching.contains(prompt, self._text)
 
     def _taken(self) -> Outcome:
         self._watch.look()

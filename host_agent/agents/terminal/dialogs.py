@@ -5,8 +5,10 @@ import re
 import time
 from contextlib import suppress
 
+from host_agent.agents.terminal import asking
 from host_agent.agents.terminal.status import OWN_REPORT, QUIET
 from host_agent.agents.terminal.watch import Watch
+from host_agent.kinds.reading import REPORTED
 from host_agent.terminal.holder import wire
 from host_agent.terminal.link import HolderGone
 from shared.errors import LongwireError
@@ -14,18 +16,21 @@ from shared.status import AgentStatus
 
 NO_DIALOG = "The agent shows no dialog, so nothing was answered."
 DIALOG_CHANGED = "The dialog has changed, so it was not answered. Look again."
+ASKS_A_QUESTION = "It asks a question, and not for approval. Use `longwire answer`."
 REACTION_TIMEOUT = 5.0
 _DRAWN = 0.6  # seconds for which a dialog must stand unchanged
 _ANNOUNCED = 2.0  # Codex shows a dialog only once typing has stopped
 # Spinners, blinking marks and running timers change while the question stays the same.
-_DECORATION = re.compile(r"[^\w!-~]|(?<=[(,•·] )(?:\d+m )?\d+s\b|(?<=\()(?:\d+m )?\d+s\b")
+_DECORATION = re.compile(r"[^\w!-~]|(?<=[(,•·] )(?:\d+m )?\d+s\b|(?<=\()(?:\d+m )?\d+s\b|(?<=\bin\s)\d+:\d\d")
 
 
 def digest(watch: Watch) -> str | None:
-    if watch.console.exited or watch.read().status != AgentStatus.BLOCKED:
+    reading = watch.read()
+    is_only_announced = reading.box is not None and reading.signal.startswith(REPORTED)
+    if watch.console.exited or reading.status != AgentStatus.BLOCKED or is_only_announced:
         return None
     shown = _DECORATION.sub("", "\n".join(watch.console.screen.view().lines))
-    return hashlib.sha256(shown.encode()).hexdigest()[:16]
+    return hashlib.sha256((shown + asking.find(watch).text).encode(errors="replace")).hexdigest()[:16]
 
 
 async def steady_digest(watch: Watch) -> str | None:
@@ -82,6 +87,14 @@ def _keys_for(watch: Watch, approve: bool, seen: str | None) -> tuple[str, ...]:
         raise LongwireError("agent_not_ready", NO_DIALOG)
     if current != seen:
         raise LongwireError("agent_not_ready", DIALOG_CHANGED)
+    if approve and not asking.find(watch).is_whole:
+        raise LongwireError(
+            "agent_not_ready",
+            "Only a part of this request shows, and Longwire can't learn the rest, so it was not approved. "
+            "Attach to read and answer it, or deny it.",
+        )
+    if approve and asking.find(watch).questions:
+        raise LongwireError("agent_not_ready", ASKS_A_QUESTION)
     if keys := reading.approve_keys if approve else reading.deny_keys:
         return keys
     raise LongwireError(

@@ -6,12 +6,13 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Self
 
-from host_agent.agents.driver import Capacity, Outcome, State
-from host_agent.agents.terminal import dialogs, questions, typist
+from host_agent.agents.driver import Capacity, Outcome, Refusal, State, Verdict
+from host_agent.agents.terminal import asking, dialogs, giving_up, leftovers, questions, receipts, typist
 from host_agent.agents.terminal.box_typist import BoxTypist
 from host_agent.agents.terminal.following import Follower, OnConversation
+from host_agent.agents.terminal.history import History, Locate
 from host_agent.agents.terminal.interrupting import interrupt
-from host_agent.agents.terminal.last_turn import History, Locate, forget_last_turn
+from host_agent.agents.terminal.last_turn import forget_last_turn
 from host_agent.agents.terminal.plain_typist import PlainTypist
 from host_agent.agents.terminal.watch import Watch
 from host_agent.base.tasks import Tasks
@@ -20,7 +21,7 @@ from host_agent.kinds.flags import take_flag
 from host_agent.kinds.kind import Kind
 from host_agent.terminal import processes
 from host_agent.terminal.console import Console, sane_size
-from host_agent.terminal.holder import files, journal
+from host_agent.terminal.holder import files, journal, wire
 from host_agent.terminal.link import HolderGone, start_holder
 from host_agent.terminal.viewers import Viewer
 from shared.errors import LongwireError
@@ -53,6 +54,10 @@ class TerminalDriver:
         self._follower = Follower(self._watch, history, on_conversation)
         self._watch.look()
         self._on_change = on_change
+        if self._watch.has_box:
+            self._tasks.spawn(leftovers.sweep(self._watch, self._submitting), "clear our own text")
+        if any(rule.ending and rule.status in ("working", "blocked") for rule in kind.rules):
+            self._tasks.spawn(giving_up.give_up_when_due(self._watch), "end a failing turn")
 
     @classmethod
     async def spawn(
@@ -143,11 +148,23 @@ class TerminalDriver:
             await self._watch.probe()
         return typist.capacity(self._watch)
 
-    async def submit(self, submission: str, text: str, *, now: bool) -> Outcome:
+    async def submit(self, submission: str, text: str, *, now: bool) -> Verdict:
         async with self._submitting:
-            return await self._follower.confirm(text, self._new_typist(submission, text).submit(now=now))
+            is_queued = self.state.status is AgentStatus.WORKING  # so its history won't have it for a while
+            outcome = await self._follower.confirm(text, self._new_typist(submission, text).submit(now=now))
+        return outcome if is_queued else await receipts.confirm(self._watch, text, outcome)
 
-    async def recover(self, submission: str, text: str) -> Outcome:
+    async def recover(self, submission: str, text: str) -> Verdict:
+        stages = journal.stages(self._console.folder, submission)
+        # A prompt that was refused is back in the box, and must not be entered again.
+        if journal.ENTERED in stages and isinstance(found := await receipts.read(self._watch, text), Refusal):
+            self._console.link.send(wire.SETTLE, 0, journal.TAKEN.encode())
+            if journal.TOUCHED not in stages:
+                self._watch.note_own_text(text)
+            return found
+        return await receipts.confirm(self._watch, text, await self._recover(submission, text))
+
+    async def _recover(self, submission: str, text: str) -> Outcome:
         async with self._submitting:
             with suppress(HolderGone):
                 await self._watch.probe()  # once it replies, its journal is up to date
@@ -183,7 +200,8 @@ class TerminalDriver:
     async def unpause(self) -> None:
         if self.state.status is AgentStatus.PAUSED:
             if self._watch.read().box is None:
-                await self.press(["esc"])  # closes the menu that offers to wait or to pay
+                with suppress(HolderGone):
+                    await giving_up.give_up(self._watch)  # closes the menu that offers to wait or to pay
             self._watch.limit_is_over = True
             self._watch.last_turn.drop()
             self._watch.look()
@@ -192,7 +210,9 @@ class TerminalDriver:
         return dialogs.digest(self._watch)
 
     def dialog_text(self) -> str | None:
-        return self._last_screenful() if self.dialog_digest() else None
+        if not self.dialog_digest():
+            return None
+        return "\n\n".join(filter(None, (asking.find(self._watch).text, self._last_screenful())))
 
     async def answer_question(self, text: str, seen: str | None) -> str:
         showing = await dialogs.steady_digest(self._watch)

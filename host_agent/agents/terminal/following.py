@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 
 from host_agent.agents.driver import Outcome
-from host_agent.agents.terminal.last_turn import History
+from host_agent.agents.terminal.history import LAG, History
 from host_agent.agents.terminal.watch import Watch
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.events import Event
@@ -14,7 +14,6 @@ from host_agent.transcripts.reader import FINDERS, find_conversation
 OnConversation = Callable[[str, str | None], None]  # given its id and its history's path
 
 _PAUSE = 0.05
-_HISTORY_LAG = 2.0
 
 
 class Follower:
@@ -38,11 +37,11 @@ class Follower:
         if (outcome := await typing) is not Outcome.TAKEN or not (history := self._history):
             return outcome
         tagged_line, notes = text.strip().splitlines()[-1], watch.console.notes
-        due, deadline, session = notes.turn_due, time.monotonic() + _HISTORY_LAG, None
+        due, deadline, session = notes.turn_due, time.monotonic() + LAG, None
         while not watch.console.exited:
             session = session or await self._find(history, tagged_line, since)
             if notes.turn_due:  # the screen has yet to show the turn
-                deadline = time.monotonic() + _HISTORY_LAG
+                deadline = time.monotonic() + LAG
                 if session and (ending := await history.ending(since)) and notes.turn_due:
                     watch.on_event(
                         Event("its history", "stop", ending=ending)

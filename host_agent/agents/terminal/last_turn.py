@@ -5,26 +5,20 @@ import logging
 import os
 import time
 from collections.abc import Callable
-from typing import Self
 
 import msgspec
 from msgspec.structs import replace
 
+from host_agent.agents.terminal.history import FIRST_PAUSE, LAG, LONGEST_PAUSE, History
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.endings import Ending
 from host_agent.kinds.events import Event
-from host_agent.kinds.kind import Kind, Mode
+from host_agent.kinds.kind import Mode
 from host_agent.terminal.holder import files
-from host_agent.transcripts.entry import Source
-from host_agent.transcripts.reader import ENDINGS, read_ending
 
 log = logging.getLogger(__name__)
 
-Locate = Callable[[], Source]  # asked anew each time, since an agent may move on to another conversation
-
 _FILE = "last-turn.json"
-_HISTORY_LAG = 2.0  # how long after its screen an agent may write a turn's end down
-_FIRST_PAUSE = 0.02
 
 
 class Known(msgspec.Struct, frozen=True):
@@ -35,22 +29,6 @@ class Known(msgspec.Struct, frozen=True):
     ending: Ending | None = None
     background: tuple[str, ...] | None = None
     mode: Mode | None = None
-
-
-class History(msgspec.Struct, frozen=True):
-    reader: str
-    locate: Locate
-
-    @classmethod
-    def of(cls, kind: Kind, locate: Locate | None) -> Self | None:
-        return (
-            cls(kind.transcript, locate)
-            if locate and kind.transcript and kind.transcript in ENDINGS
-            else None
-        )
-
-    async def ending(self, after: float) -> Ending | None:
-        return await asyncio.to_thread(read_ending, self.reader, self.locate(), after)
 
 
 def forget_last_turn(folder: str) -> None:
@@ -67,6 +45,8 @@ class LastTurn:
     ) -> None:
         self._folder, self._history, self._tasks, self._on_known = folder, history, tasks, on_known
         self._heard: Ending | None = None
+        self._on_screen: Ending | None = None
+        self._in_doubt = False
         self._search: asyncio.Task[None] | None = None
         try:
             self.known = msgspec.json.decode(files.read(os.path.join(folder, _FILE)), type=Known)
@@ -81,37 +61,52 @@ class LastTurn:
             self._keep(replace(self.known, is_open=True, ending=None))
 
     def hear(self, event: Event) -> None:
-        if event.type in ("prompt", "tool", "stop"):
+        if event.type in ("prompt", "tool") or event.ending:
             self._heard = event.ending  # another hook may make the turn go on after a stop
         background = self.known.background if event.background is None else event.background
         self._keep(replace(self.known, background=background, mode=event.mode or self.known.mode))
 
-    def end(self, on_screen: Ending | None) -> None:
-        """The screen shows the turn as over. It stays open while its history is searched."""
+    def conclude(self, ending: Ending | None) -> None:
+        """The turn is being stopped for this reason, which its history won't show."""
+        self._heard = ending
+
+    def end(self, on_screen: Ending | None, *, in_doubt: bool) -> None:
+        """The screen shows the turn as over. It stays open while its history is searched.
+
+        `in_doubt`, the screen's word counts only if the history has nothing of this turn.
+        """
+        self._on_screen, self._in_doubt = on_screen, in_doubt
         if self._heard or not self._history:
             self._close(self._heard or on_screen)
         elif not self._search:
-            # An interrupted turn may leave no trace in the history, so none is waited for.
-            patience = 0 if on_screen and on_screen.interrupted else _HISTORY_LAG
-            self._search = self._tasks.spawn(self._find(self._history, patience, on_screen), "find ending")
+            self._search = self._tasks.spawn(self._find(self._history), "find a turn's ending")
 
     def catch_up(self) -> None:
         """A whole turn may have passed while no daemon was there."""
         if self._history and not self.known.is_open:
-            self._search = self._tasks.spawn(self._find(self._history, 0, self.known.ending), "find ending")
+            self._search = self._tasks.spawn(self._look_back(self._history), "find a turn's ending")
 
     def drop(self) -> None:
         self._close(None)
 
-    async def _find(self, history: History, patience: float, otherwise: Ending | None) -> None:
-        deadline, pause = time.monotonic() + patience, _FIRST_PAUSE
+    async def _find(self, history: History) -> None:
+        # An interrupted turn may leave no trace in the history, so none is waited for.
+        patience = 0 if self._on_screen and self._on_screen.interrupted else LAG
+        deadline, pause, after = time.monotonic() + patience, FIRST_PAUSE, self.known.after
         while True:
-            is_last_try = time.monotonic() >= deadline
-            if (ending := await history.ending(self.known.after)) or is_last_try:
+            is_late = time.monotonic() >= deadline
+            ending = await history.ending(after)
+            if ending or (is_late and not (self._in_doubt and await history.has_news(after))):
                 break
-            await asyncio.sleep(min(pause := pause * 1.5, deadline - time.monotonic()))
+            await asyncio.sleep(pause := min(pause * 1.5, LONGEST_PAUSE))
+        self._found(ending or self._on_screen)
+
+    async def _look_back(self, history: History) -> None:
+        self._found(await history.ending(self.known.after) or self.known.ending)
+
+    def _found(self, ending: Ending | None) -> None:
         self._search = None
-        self._close(ending or otherwise)
+        self._close(ending)
         self._on_known()
 
     def _close(self, ending: Ending | None) -> None:

@@ -98,7 +98,7 @@ class Typist(ABC):
             return outcome_without_agent(stages, reading_is_taking=not watch.has_box)
         finally:
             self._console.link.send(wire.RELEASE)
-            watch.pasting = watch.untaken = watch.shared_box = False
+            watch.pasting = watch.untaken = watch.shared_box = watch.ignores_enter = False
             watch.look()
 
     async def _paste(self) -> bool:

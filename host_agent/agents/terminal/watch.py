@@ -11,9 +11,12 @@ from msgspec.structs import replace
 
 from host_agent.agents import gate
 from host_agent.agents.driver import State
-from host_agent.agents.terminal.last_turn import History, LastTurn
+from host_agent.agents.terminal import matching
+from host_agent.agents.terminal.history import History
+from host_agent.agents.terminal.last_turn import LastTurn
 from host_agent.agents.terminal.status import Finding, QuietStatus, ScreenStatus
 from host_agent.base.tasks import Tasks
+from host_agent.kinds.calls import Call
 from host_agent.kinds.events import Event
 from host_agent.kinds.kind import Kind, Phase
 from host_agent.kinds.reading import Reading, read_screen
@@ -34,6 +37,7 @@ _CATCHING_UP = 0.05
 _STARTUP_PATIENCE = 20.0
 _SHELL_RECHECK = 1.0
 _PROBE_LIFETIME = 0.005
+_KEPT_OF_OWN_TEXT = 16_000  # characters; more than any box shows
 
 
 class Watch:
@@ -46,7 +50,7 @@ class Watch:
         tasks: Tasks,
         history: History | None,
     ) -> None:
-        self.kind, self.console = kind, console
+        self.kind, self.console, self.history = kind, console, history
         self.has_box = kind.has_screen_rules and kind.box is not None
         self.state = State(AgentStatus.STARTING, "no output yet", gate.STARTING, gate.STARTING)
         self.shown = self.state  # before the last turn's ending is taken into account
@@ -58,17 +62,21 @@ class Watch:
         self.reports = 0  # grows with each `longwire report`
         self.last_prompt = ""  # as the agent's own hook gave it
         self.edits = 0  # grows when a person's keys may have changed the box
+        self.additions = 0  # the same, without Esc and Ctrl+C, which put nothing of theirs into it
+        self.calls: deque[Call] = deque(maxlen=8)  # for which its hooks say that it asks
         self.limit_is_over = False  # its notice stays on screen until the next prompt
         # Set by the typist.
         self.pasting = False  # between a paste and its Enter
         self.untaken = False  # a message waits in the terminal, or for the agent to read it
         self.shared_box = False  # the box holds something other than the message that was pasted
+        self.ignores_enter = False
 
         self._on_change, self._tasks = on_change, tasks
         self._last_status = last_status  # under an earlier daemon
         self._status = self._new_status()
         self.last_key = float("-inf")
-        self._strokes = self._strokes_in_dialog = 0
+        self._strokes = self._strokes_in_dialog = self._other_keys = 0
+        self._escaped = False  # a person has pressed Esc or Ctrl+C in this turn
         self._turns_heard_of: deque[str] = deque(maxlen=8)
         self._question: tuple[str, Reading] | None = None
         self._reading: tuple[object, Reading] | None = None
@@ -114,6 +122,12 @@ class Watch:
         self.last_key = time.monotonic()
         person = self.console.person
         strokes, self._strokes = person.keys - person.arrows - self._strokes, person.keys - person.arrows
+        others, self._other_keys = (
+            person.keys - person.escapes - self._other_keys,
+            person.keys - person.escapes,
+        )
+        self._escaped |= not others
+        edits = self.edits
         # The state is at most one look old, and reading the screen here would slow every keystroke.
         if self.shown.status != AgentStatus.BLOCKED:
             self.edits += 1
@@ -123,6 +137,10 @@ class Watch:
             self.edits += self._strokes_in_dialog > 1
             if not self.kind.has_screen_rules and not self._question and self.read().dialog:
                 self._question = (self.console.screen.view().cursor_line, self.read())
+        if others and self.edits != edits:
+            self.additions += 1
+            if self.console.notes.own_text:
+                self.note_own_text(None)
         self._look_at(self.last_key + _MIN_LOOK_INTERVAL)
 
     def on_holder_news(self) -> None:
@@ -131,6 +149,10 @@ class Watch:
             self._look_at(0)
 
     def on_event(self, event: Event) -> None:
+        if event.call:
+            self.calls.append(event.call)
+        if event.is_aside:
+            return
         is_overtaken = False  # an agent need not wait for a prompt's hook, so it may come after later ones
         if event.type == "prompt":
             self.last_prompt = event.prompt or ""
@@ -156,7 +178,20 @@ class Watch:
         self._show_working("a prompt was submitted")
         self.look()
 
+    def note_own_text(self, text: str | None) -> None:
+        """Our text may be in the box, or come back to it. It is a person's once they press a key but Esc."""
+        self.console.notes.own_text = text and text[-_KEPT_OF_OWN_TEXT:]
+        self.console.keep_notes()
+        self._look_at(self._next_look)
+
     # What can be asked
+
+    @property
+    def has_leftover(self) -> bool:
+        own_text = self.console.notes.own_text
+        if not own_text or (reading := self.read()).status is not AgentStatus.IDLE or not reading.box:
+            return False
+        return matching.shows(reading.box, own_text) or matching.resembles(reading.box, own_text)
 
     @property
     def mid_frame(self) -> bool:
@@ -231,6 +266,8 @@ class Watch:
         facts = self._facts(finding, now)
         hold = gate.hold(facts)
         hold_now = gate.hold(facts, while_working=True) if self.kind.while_working == "type" else hold
+        if self.ignores_enter and hold is gate.NOT_READING:
+            hold = hold_now = gate.IGNORES_ENTER
         self._plan_next_look(finding, facts, now)
         if finding.status == AgentStatus.IDLE and self.shown.status != AgentStatus.IDLE:
             self._on_idle()
@@ -260,7 +297,7 @@ class Watch:
             recognised=recognised and self.console.is_current,
             draft=draft or self.shared_box,
             typing=now < self.last_key + gate.TYPING_PAUSE,
-            untaken=self.untaken and not self.shared_box,
+            untaken=(self.untaken and not self.shared_box) or self.has_leftover,
         )
 
     def _plan_next_look(self, finding: Finding, facts: gate.Facts, now: float) -> None:
@@ -331,20 +368,28 @@ class Watch:
             self._publish(State(AgentStatus.WORKING, signal, gate.WORKING, gate.WORKING))
 
     def _with_last_turn(self, shown: State) -> State:
-        turn = self.last_turn
+        turn, said = self.last_turn, self.console.screen.program_status
         if shown.status == AgentStatus.WORKING:
+            self._escaped &= turn.known.is_open
             turn.begin()
         elif shown.status == AgentStatus.IDLE and turn.known.is_open and self.console.has_caught_up:
-            turn.end(self.read().ending)
+            ending = self.read().ending
+            if ending and ending.interrupted and not self._escaped:
+                ending = None  # a command, or a prompt that was refused, leaves the same screen
+            turn.end(ending, in_doubt=bool(said and said.state == "working") and not self._escaped)
             if turn.known.is_open:
                 shown = State(AgentStatus.WORKING, "its turn is ending", gate.WORKING, gate.WORKING)
         known = turn.known
-        return gate.after(replace(shown, background=known.background, mode=known.mode), known.ending)
+        # What it reports to its terminal is up to date, and its hooks only as of the turn's end.
+        background = said.tasks if said and self.kind.reports_tasks else known.background
+        return gate.after(replace(shown, background=background, mode=known.mode), known.ending)
 
     def _publish(self, shown: State) -> None:
         self.turns += shown.status == AgentStatus.WORKING and self.shown.status != AgentStatus.WORKING
         if shown.status != AgentStatus.BLOCKED:
             self._strokes_in_dialog = 0
+            if self.shown.status == AgentStatus.BLOCKED:
+                self.calls.clear()
         self.shown = shown
         state = self._with_last_turn(shown) if self.kind.has_screen_rules else shown
         if state == self.state:

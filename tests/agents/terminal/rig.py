@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import psutil
@@ -116,6 +117,11 @@ class Agent:
     @property
     def events(self):
         return [entry["event"] for entry in json_lines(self.folder / "prompts.events")]
+
+    def note(self, row):
+        """Add a row to its history, which is in Claude Code's format."""
+        with self.history.open("a") as history:
+            history.write(json.dumps(row | {"timestamp": datetime.now(UTC).isoformat()}) + "\n")
 
     def stages(self, submission):
         return journal.stages(str(self.folder), submission)

@@ -120,17 +120,6 @@ async def test_a_box_that_a_person_added_to_is_theirs(agent, last_key, outcome, 
     assert agent.prompts == prompts
 
 
-async def test_a_withdrawn_text_is_cleared_from_the_box(agent):
-    await agent.script("--box", "--dialog-on-paste", "keep")
-    submission = agent.begin(HELLO, "one")
-    await agent.until_hold("blocked")
-    agent.driver.withdraw("one")
-    await agent.driver.answer(False, None)
-    assert await agent.outcome(submission) == Outcome.NOT_TAKEN
-    assert await agent.deliver(frame("next")) == Outcome.TAKEN
-    assert agent.prompts == [frame("next")]
-
-
 async def test_only_the_dialog_that_was_seen_is_answered_and_only_once(agent, tmp_path):
     await agent.script("--box", "--dialog-while", dialog := tmp_path / "dialog")
     assert agent.driver.dialog_digest() is None

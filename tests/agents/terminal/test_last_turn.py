@@ -1,7 +1,5 @@
 """How a turn ended, for an agent that keeps its history as Claude Code does."""
 
-from datetime import UTC, datetime
-
 import pytest
 from msgspec.structs import replace
 
@@ -9,7 +7,6 @@ from host_agent.agents.driver import Outcome
 from host_agent.kinds.endings import Ending, Failure
 from host_agent.kinds.events import Event
 from tests.agents.terminal.rig import KINDS, frame
-from tests.transcripts.histories import line
 
 KIND = replace(KINDS["boxed"], transcript="claude")
 
@@ -17,8 +14,7 @@ KIND = replace(KINDS["boxed"], transcript="claude")
 def write(agent, text, status=None):
     row = {"type": "assistant", "message": {"content": text, "stop_reason": "end_turn"}}
     error = {"isApiErrorMessage": True, "apiErrorStatus": status} if status else {}
-    with agent.history.open("a") as history:
-        history.write(line(row | error | {"timestamp": datetime.now(UTC).isoformat()}))
+    agent.note(row | error)
 
 
 async def start(agent):
@@ -55,9 +51,11 @@ async def test_a_failure_gives_the_status_and_outlasts_the_daemon(agent, code, s
     assert agent.driver.state == state
 
     await agent.driver.unpause()
-    assert await agent.deliver(frame("again")) == Outcome.TAKEN
+    submission = agent.begin(frame("again"))
+    await agent.until(lambda: agent.prompts and agent.hold == "working")
     assert agent.driver.state.ending is None
     write(agent, "yes")
+    assert await agent.outcome(submission) == Outcome.TAKEN
     await agent.until(lambda: agent.driver.state.ending == Ending("yes"))
     assert agent.driver.state.status == "idle"
 

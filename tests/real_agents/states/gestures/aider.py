@@ -4,3 +4,7 @@ from tests.real_agents.states.gestures.base import Gestures
 class Aider(Gestures):
     kind = "aider"
     flags = ()  # it asks before every command
+    new_conversation = "/clear"
+
+    def full_mode(self, stage):
+        stage.flags = ["--mode", "full"]

@@ -1,5 +1,7 @@
 """What a person or a model does to put an agent into a state, in its own kind's way."""
 
+import json
+
 
 class Gestures:
     """A state that names a gesture in `needs` runs only for the kinds that have it. These are optional:
@@ -30,3 +32,20 @@ class Gestures:
 
     def after_command(self, stage):
         """Answer whatever it asks once an approved command has run."""
+
+
+def add_settings(path, **settings):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps((json.loads(path.read_text()) if path.exists() else {}) | settings))
+
+
+def form_of(questions):
+    return [
+        {
+            "question": text,
+            "header": f"Part {number}",
+            "multiSelect": multiple,
+            "options": [{"label": label, "description": f"About {label}"} for label in labels],
+        }
+        for number, (text, labels, multiple) in enumerate(questions)
+    ]

@@ -1,6 +1,6 @@
 import json
 
-from tests.real_agents.states.gestures.base import Gestures
+from tests.real_agents.states.gestures.base import Gestures, add_settings, form_of
 from tests.support.mock_model import Say, Tool
 
 
@@ -17,9 +17,7 @@ class Claude(Gestures):
         self.add_settings(stage, disableAllHooks=stage.way == "typing", permissions=allowed)
 
     def add_settings(self, stage, **settings):
-        path = stage.host.folder / ".claude/settings.json"
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(json.dumps((json.loads(path.read_text()) if path.exists() else {}) | settings))
+        add_settings(stage.host.folder / ".claude/settings.json", **settings)
 
     def background_command(self, command):
         return Tool("Bash", {"command": command, "run_in_background": True})
@@ -61,16 +59,7 @@ class Claude(Gestures):
         stage.args.append("--ax-screen-reader")
 
     def ask(self, questions):
-        forms = [
-            {
-                "question": text,
-                "header": f"Part {number}",
-                "multiSelect": multiple,
-                "options": [{"label": label, "description": f"About {label}"} for label in labels],
-            }
-            for number, (text, labels, multiple) in enumerate(questions)
-        ]
-        return Tool("AskUserQuestion", {"questions": forms})
+        return Tool("AskUserQuestion", {"questions": form_of(questions)})
 
     def write_file(self, path, text):
         return Tool("Write", {"file_path": str(path), "content": text})

@@ -1,0 +1,49 @@
+"""Finds out what the dialog on an agent's screen asks, from its hooks or history, and if it all shows."""
+
+import re
+
+from msgspec import Struct
+
+from host_agent.agents.terminal import matching
+from host_agent.agents.terminal.watch import Watch
+from host_agent.kinds.calls import Call
+from host_agent.kinds.requests import Question
+
+# How agents say that they have left lines out.
+_ELIDED = re.compile(r"\d+ (more lines?|(lines? )?hidden)\b|(…|\.\.\.) ?\+?\d+ lines?\b|lines? hidden")
+
+
+class Asked(Struct, frozen=True):
+    text: str = ""  # what a person must be shown beside the screen
+    is_whole: bool = True  # that and the screen leave nothing out
+    questions: tuple[Question, ...] = ()
+
+
+def find(watch: Watch) -> Asked:
+    if (dialog := watch.read().dialog) not in ("approval", "question"):
+        return Asked()
+    shown, has_top = dialog_part(watch)
+    calls = _calls_behind(watch, shown, dialog)
+    if dialog == "question":
+        return Asked(str(calls[-1].request), questions=calls[-1].request.questions) if calls else Asked()
+    is_whole = not watch.kind.dialog_top or (has_top and not _ELIDED.search(shown))
+    if is_whole and all(matching.contains(shown, call.subjects[0]) for call in calls):
+        return Asked()
+    # Calls that look alike on the screen can't be told apart, so each is shown.
+    return Asked("\n\nor:\n\n".join(dict.fromkeys(str(call.request) for call in calls)), bool(calls))
+
+
+def dialog_part(watch: Watch) -> tuple[str, bool]:
+    """The screen from the dialog's first line on, and whether that line shows. If not, the whole screen."""
+    screen = "\n".join(watch.console.screen.view().lines)
+    tops = list(re.finditer(watch.kind.dialog_top, screen, re.MULTILINE)) if watch.kind.dialog_top else []
+    return (screen[tops[-1].start() :], True) if tops else (screen, False)
+
+
+def _calls_behind(watch: Watch, shown: str, dialog: str) -> list[Call]:
+    calls = [*(watch.history.open_calls() if watch.history else ()), *watch.calls]
+    return [
+        call
+        for call in calls
+        if call.request.dialog == dialog and any(matching.shows_an_end(shown, text) for text in call.subjects)
+    ]

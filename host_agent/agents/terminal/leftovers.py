@@ -1,0 +1,69 @@
+"""Takes our own text back out of an agent's input box, and never a person's."""
+
+import asyncio
+import time
+
+from host_agent.agents import gate
+from host_agent.agents.terminal.status import NEEDS_A_PERSON
+from host_agent.agents.terminal.watch import Watch
+from host_agent.terminal.holder import wire
+from host_agent.terminal.link import HolderGone
+from shared.status import AgentStatus
+
+_REACTION = 2.0
+_DRAWN = 0.2
+_MOST_ROUNDS = 64  # `clear_keys` may take away only so many lines
+
+
+async def sweep(watch: Watch, submitting: asyncio.Lock) -> None:
+    """Clear what an Esc, a refusal or a cancellation has left, whenever it shows. Runs until the exit."""
+    while not watch.console.exited:
+        pause = watch.last_key + gate.TYPING_PAUSE - time.monotonic()
+        if not watch.has_leftover or pause > 0:
+            await watch.news(pause if watch.has_leftover else None)
+            continue
+        async with submitting:
+            try:
+                if watch.has_leftover and (await clear_box(watch) or watch.has_leftover):
+                    watch.note_own_text(None)  # what won't go shows as a draft, for a person to clear
+            except HolderGone:
+                return
+
+
+async def clear_box(watch: Watch) -> bool:
+    """For a box that holds only our text. True once it shows as empty."""
+    console, edits = watch.console, watch.edits
+    await watch.probe()
+    for _ in range(_MOST_ROUNDS):
+        if watch.read().box == "":
+            return True
+        if watch.edits != edits or not _may_clear(watch):
+            return False
+        before = _picture(watch)
+        if not await console.type_if_unchanged(wire.PRESS, console.encode(watch.kind.clear_keys)):
+            await watch.news(0.02)
+        elif not await _changes(watch, before):
+            return False
+    return False
+
+
+def _may_clear(watch: Watch) -> bool:
+    kind, status = watch.kind, watch.read().status
+    would_interrupt = status is not AgentStatus.IDLE and set(kind.clear_keys) & set(kind.interrupt_keys)
+    return bool(kind.clear_keys) and not (watch.shell or status in NEEDS_A_PERSON or would_interrupt)
+
+
+async def _changes(watch: Watch, before: object) -> bool:
+    """Whether the box changes. Returns once that is empty, or stands still again."""
+    latest, deadline = before, time.monotonic() + _REACTION
+    while watch.read().box != "" and (left := deadline - time.monotonic()) > 0:
+        await watch.news(left)
+        if latest is before and (current := _picture(watch)) != before:
+            latest, deadline = current, time.monotonic() + _DRAWN
+    return _picture(watch) != before
+
+
+def _picture(watch: Watch) -> object:
+    """A box that is not recognised is somewhere around the cursor."""
+    view = watch.console.screen.view()
+    return watch.read().box, view.cursor, view.cursor_line
