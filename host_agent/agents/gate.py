@@ -40,6 +40,9 @@ IGNORES_ENTER = Hold(
     "A message stands at the agent's prompt, and Enter does not submit it. That key may have been rebound. "
     "Attach and submit it, or cancel it.",
 )
+SIDE_VIEW = Hold(
+    "unknown_screen", "A subagent or a side chat has the prompt. Attach and go back to the main conversation."
+)
 UNKNOWN_SCREEN = Hold(
     "unknown_screen",
     "The agent's screen shows no prompt that Longwire recognises. Attach and look; if the agent is "

@@ -1,6 +1,7 @@
 """A tool call as an agent's hooks or history give it, and what a person is asked by it."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -9,7 +10,8 @@ from msgspec import Struct
 
 from host_agent.kinds.requests import Option, Question, Request
 
-_ASKING_TOOLS = ("AskUserQuestion", "ask_user")
+_ASKING_TOOLS = ("AskUserQuestion", "ask_user", "request_user_input")
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _YES_OR_NO = (Option("Yes"), Option("No"))
 
 
@@ -37,7 +39,7 @@ class Call(Struct, frozen=True):
         if questions := self._questions():
             return [question.text for question in questions]
         if isinstance(command := self.input.get("command"), str):
-            return [command]
+            return [command, *_PATCHED_FILE.findall(command)]
         return [max((value for value in self.input.values() if isinstance(value, str)), key=len, default="")]
 
     def _questions(self) -> tuple[Question, ...]:

@@ -7,6 +7,8 @@ from host_agent.kinds.endings import Cause, Failure
 # A name, or a name with details such as the HTTP status.
 ErrorInfo = str | dict[str, object] | None
 
+EMPTY_TURN = "Codex ended the turn without taking it, as it does when a prompt hook refuses."
+
 _CAUSES: dict[str, Cause] = {
     "unauthorized": "login",
     "serveroverloaded": "passing",

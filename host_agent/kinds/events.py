@@ -30,7 +30,7 @@ class Event(Struct, frozen=True):
     background: tuple[str, ...] | None = None  # the work that goes on after the turn
     mode: Mode | None = None
     call: Call | None = None  # for which it asks
-    is_aside: bool = False  # a subagent's, of which only `call` counts
+    is_aside: bool = False  # a subagent's or a side chat's, of which only `call` and `prompt` count
 
 
 def parse_event(kind: Kind, payload: dict[str, Any]) -> Event | None:
@@ -48,7 +48,8 @@ def parse_event(kind: Kind, payload: dict[str, Any]) -> Event | None:
     call = Call(tool, arguments) if asks and tool and isinstance(arguments, dict) else None
     # A subagent's hooks fire too, and so does the first of a spare process that waits for a new session.
     if text("agent_id") or (text("agent_type") and text("source") == "startup"):
-        return Event(name, "blocked", call=call, is_aside=True) if call else None
+        aside = Event(name, kind.events[name], prompt=text("prompt"), call=call, is_aside=True)
+        return aside if call or aside.prompt else None
     return Event(
         name=name,
         type=kind.events[name],
@@ -79,3 +80,8 @@ def _ending(message: str | None, error: str | None) -> Ending | None:
 def hook_answer(event_name: str, text: str) -> str:
     """What a hook prints to hand `text` to the model. Every kind with hooks has taken up this one form."""
     return json.dumps({"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}})
+
+
+def hook_refusal(reason: str) -> str:
+    """What a prompt's hook prints to keep that prompt from the model."""
+    return json.dumps({"decision": "block", "reason": reason})

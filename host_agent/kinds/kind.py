@@ -203,14 +203,16 @@ class Kind(Record, frozen=True):
     own_answer: str | None = None  # on a question's screen; its group is the key that opens a text field
     form: Form | None = None
     dialog_top: str | None = None  # a dialog's first line; where that doesn't show, neither does all of it
+    hook_reason: str | None = None  # on its screen; its group says why a hook has refused a prompt
     chat: Chat | None = None
 
     def __post_init__(self) -> None:
         force_setattr(self, "clear_keys", _expand(self.clear_keys))
         _check_keys(*self.interrupt_keys, *self.clear_keys, *self.enter_prefix)
-        _check_patterns(self.own_answer, self.dialog_top, *self.refuses.values())
-        if self.own_answer and re.compile(self.own_answer).groups != 1:
-            raise ValueError("`own_answer` needs exactly one group")
+        _check_patterns(self.own_answer, self.hook_reason, self.dialog_top, *self.refuses.values())
+        for name, pattern in (("own_answer", self.own_answer), ("hook_reason", self.hook_reason)):
+            if pattern and re.compile(pattern).groups != 1:
+                raise ValueError(f"`{name}` needs exactly one group")
 
     @property
     def has_screen_rules(self) -> bool:

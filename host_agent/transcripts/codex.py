@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
-from host_agent.kinds.codex_errors import ErrorInfo, failure, reset_time
+from host_agent.kinds.calls import Call
+from host_agent.kinds.codex_errors import EMPTY_TURN, ErrorInfo, failure, reset_time
 from host_agent.kinds.endings import Ending
 from host_agent.kinds.history import find_history
 from host_agent.transcripts.backwards import rows_backwards
@@ -16,6 +18,7 @@ from host_agent.transcripts.entry import Ended, Entry, parse_time, tool_call
 
 _BULK = re.compile(rb'"type":"(\w+_call_output|compacted|CommandExecution|world_state)"')
 _TURN_MARKS = ("task_started", "task_complete", "turn_aborted")
+_BEFORE_CALLS = (*_TURN_MARKS, "function_call_output", "custom_tool_call_output")
 
 
 class _Part(Struct):
@@ -96,13 +99,27 @@ def last_ending(path: Path, session: str | None) -> Ended | None:
     row = next((row for row in rows if row.payload.type in _TURN_MARKS), None)
     if row is None or row.payload.type == "task_started":
         return None
-    failed = None
-    if error := row.payload.error:
-        this_turn = takewhile(lambda row: row.payload.type != "task_started", rows)
-        limits = next(filter(None, (row.payload.rate_limits for row in this_turn)), _Limits())
+    end, time = row.payload, parse_time(row.timestamp)
+    this_turn = (row.payload for row in takewhile(lambda row: row.payload.type != "task_started", rows))
+    if error := end.error:
+        limits = next(filter(None, (each.rate_limits for each in this_turn)), _Limits())
         failed = failure(error.message, error.codex_error_info, reset_time(limits.primary, limits.secondary))
-    ending = Ending(row.payload.last_agent_message, failed, interrupted=row.payload.type == "turn_aborted")
-    return Ended(ending, parse_time(row.timestamp))
+        return Ended(Ending(end.last_agent_message, failed), time)
+    ending = Ending(end.last_agent_message, interrupted=end.type == "turn_aborted")
+    is_empty = ending == Ending() and not any(each.item for each in this_turn)
+    return Ended(ending, time, EMPTY_TURN if is_empty else None)
+
+
+def open_calls(path: Path, session: str | None) -> Iterator[Call]:
+    """Those of its last answer, in the form that its hooks give them."""
+    rows = takewhile(lambda row: row.payload.type not in _BEFORE_CALLS, rows_backwards(path, _Row))
+    for call in (row.payload for row in rows):
+        if call.type == "custom_tool_call":
+            yield Call(call.name, {"command": call.input})
+        elif call.type == "function_call":
+            with suppress(msgspec.DecodeError):
+                arguments = msgspec.json.decode(call.arguments, type=dict[str, object])
+                yield Call(call.name, {"command": arguments["cmd"]} if "cmd" in arguments else arguments)
 
 
 def is_side_chat(path: Path) -> bool:

@@ -30,6 +30,7 @@ ENDINGS: dict[str, Callable[[Path, str | None], Ended | None]] = {
 FINDERS: dict[str, Callable[[Source, str | None, float], str | None]] = {"opencode": opencode.find}
 _OPEN_CALLS: dict[str, Callable[[Path, str | None], Iterator[Call]]] = {
     "claude": claude.open_calls,
+    "codex": codex.open_calls,
     "gemini": gemini.open_calls,
     "aider": aider.open_calls,
 }

@@ -109,8 +109,8 @@ def test_a_day_at_the_screen(kind, model, tmp_path):
 
         if kind in ("codex", "gemini", "opencode"):
             begin(rig, model, "once more", Refuse())
-            rig.until_status("paused")
-            record(rig, "limit")
+            rig.until(lambda: rig.reading().status == "paused" or rig.reading().ending)
+            record(rig, "limit" if rig.reading().status == "paused" else "failed")
 
 
 def test_what_opencodes_screen_leaves_out(model, tmp_path):

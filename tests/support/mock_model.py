@@ -57,7 +57,10 @@ class _Handler(BaseHTTPRequestHandler):
         turn = api.read(request, self.path)
         action = Say("Mock") if api.is_side_request(request) else self.server.answer(turn)
         if isinstance(action, Refuse):
-            self._send(action.status, "application/json", json.dumps(api.refusal(action)), action.retry_after)
+            headers = action.headers | (
+                {} if action.retry_after is None else {"Retry-After": action.retry_after}
+            )
+            self._send(action.status, "application/json", json.dumps(api.refusal(action)), headers.items())
         elif request.get("stream") or "alt=sse" in self.path:
             self._send(200, "text/event-stream", "".join(map(_event, api.stream(action, turn))))
         else:
@@ -66,15 +69,15 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self._send(404, "application/json", "{}")
 
-    def _send(self, status, content_type, text, retry_after=None):
+    def _send(self, status, content_type, text, headers=()):
         body = text.encode()
         with suppress(ConnectionError):  # an interrupted agent hangs up
             self.send_response(status)
             self.send_header("Content-Type", content_type)
             self.send_header("Content-Length", str(len(body)))
             self.send_header("X-Should-Retry", "false")
-            if retry_after is not None:
-                self.send_header("Retry-After", str(retry_after))
+            for name, value in headers:
+                self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(body)
 

@@ -40,6 +40,7 @@ class Refuse(Struct, frozen=True):
     status: int = 429
     message: str = "You have reached your usage limit."
     retry_after: int | None = None  # seconds
+    headers: dict = {}
 
 
 class Turn(Struct, frozen=True):

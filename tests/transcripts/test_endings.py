@@ -13,6 +13,16 @@ def claude(role, text, stop=None, **more):
     return line({"type": role, "message": {"content": text, "stop_reason": stop}, "timestamp": STAMP} | more)
 
 
+def codex(type, **more):
+    return line({"type": "event_msg", "payload": {"type": type} | more, "timestamp": STAMP})
+
+
+def codex_fails(info):
+    spent, other = {"used_percent": 100.0, "resets_at": 5}, {"used_percent": 40.0, "resets_at": 9}
+    limits = codex("token_count", rate_limits={"primary": spent, "secondary": other})
+    return limits + codex("task_complete", error={"message": "no", "codex_error_info": info})
+
+
 def gemini(type, text, **more):
     return line({"id": text, "type": type, "content": text, "timestamp": STAMP} | more)
 
@@ -29,6 +39,16 @@ def gemini(type, text, **more):
             "claude",
             claude("assistant", "no", isApiErrorMessage=True, apiErrorStatus=400, error="billing_error"),
             Ending(failure=Failure("no", 400, "limit")),
+        ),
+        ("codex", codex("task_complete", last_agent_message="yes"), Ending("yes")),
+        ("codex", codex("task_complete", last_agent_message="yes") + codex("task_started"), None),
+        ("codex", codex("turn_aborted", reason="interrupted"), INTERRUPTED),
+        ("codex", codex_fails("usage_limit_exceeded"), Ending(failure=Failure("no", None, "limit", 5000))),
+        ("codex", codex_fails("server_overloaded"), Ending(failure=Failure("no", None, "passing"))),
+        (
+            "codex",
+            codex_fails({"http_connection_failed": {"http_status_code": 401}}),
+            Ending(failure=Failure("no", 401)),
         ),
         ("gemini", gemini("gemini", "yes") + gemini("info", "a notice"), Ending("yes")),
         ("gemini", gemini("user", "more"), None),

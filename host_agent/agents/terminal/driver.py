@@ -6,8 +6,19 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Self
 
+from msgspec.structs import replace
+
 from host_agent.agents.driver import Capacity, Outcome, Refusal, State, Verdict
-from host_agent.agents.terminal import asking, dialogs, giving_up, leftovers, questions, receipts, typist
+from host_agent.agents.terminal import (
+    asking,
+    dialogs,
+    giving_up,
+    leftovers,
+    matching,
+    questions,
+    receipts,
+    typist,
+)
 from host_agent.agents.terminal.box_typist import BoxTypist
 from host_agent.agents.terminal.following import Follower, OnConversation
 from host_agent.agents.terminal.history import History, Locate
@@ -49,6 +60,8 @@ class TerminalDriver:
         self._typist: typist.Typist | None = None
         self._submitting, self._answering = asyncio.Lock(), asyncio.Lock()
         self._stopping = 0
+        self._unconfirmed: str | None = None  # the text of the submission under way
+        self._went_astray = False
         history = History.of(kind, source)
         self._watch = Watch(kind, console, last_status, self._changed, self._tasks, history)
         self._follower = Follower(self._watch, history, on_conversation)
@@ -140,6 +153,18 @@ class TerminalDriver:
     def on_event(self, event: Event) -> None:
         self._watch.on_event(event)
 
+    def on_side_event(self, event: Event) -> bool:
+        """Whether to turn its prompt away: a subagent's view may look just like the main conversation."""
+        self._watch.on_event(replace(event, is_aside=True))
+        text = self._unconfirmed
+        is_ours = bool(text and event.prompt and matching.is_exactly(event.prompt, text))
+        # A model may pass a message on to its subagent, word for word.
+        if not is_ours or matching.contains(self._watch.last_prompt, text or ""):
+            return False
+        self._went_astray = self._watch.in_side_view = True
+        self._watch.look()
+        return True
+
     def report(self, status: AgentStatus) -> None:
         self._watch.on_report(AgentStatus(status))
 
@@ -149,10 +174,17 @@ class TerminalDriver:
         return typist.capacity(self._watch)
 
     async def submit(self, submission: str, text: str, *, now: bool) -> Verdict:
-        async with self._submitting:
-            is_queued = self.state.status is AgentStatus.WORKING  # so its history won't have it for a while
-            outcome = await self._follower.confirm(text, self._new_typist(submission, text).submit(now=now))
-        return outcome if is_queued else await receipts.confirm(self._watch, text, outcome)
+        self._unconfirmed, self._went_astray = text, False
+        try:
+            async with self._submitting:
+                is_queued = self.state.status is AgentStatus.WORKING  # its history won't have it for a while
+                outcome = await self._follower.confirm(
+                    text, self._new_typist(submission, text).submit(now=now)
+                )
+            verdict = outcome if is_queued else await receipts.confirm(self._watch, text, outcome)
+        finally:
+            self._unconfirmed = None
+        return Outcome.NOT_TAKEN if self._went_astray else verdict
 
     async def recover(self, submission: str, text: str) -> Verdict:
         stages = journal.stages(self._console.folder, submission)

@@ -1,9 +1,10 @@
 """Asks an agent's history what became of a prompt. Its box empties even if a hook then refuses that."""
 
 import asyncio
+import re
 import time
 
-from host_agent.agents.driver import Outcome, Verdict
+from host_agent.agents.driver import Outcome, Refusal, Verdict
 from host_agent.agents.terminal.history import FIRST_PAUSE, LONGEST_PAUSE
 from host_agent.agents.terminal.watch import Watch
 from shared.status import AgentStatus
@@ -28,8 +29,14 @@ async def confirm(watch: Watch, text: str, on_screen: Outcome) -> Verdict:
     deadline, pause = time.monotonic() + _SLOWEST_HOOK, FIRST_PAUSE
     while True:
         is_pending = watch.state.status is AgentStatus.WORKING and not watch.console.let_go
-        if verdict := await read(watch, text):
-            return verdict
-        if not is_pending or time.monotonic() > deadline:
-            return on_screen
+        verdict, is_over = await read(watch, text), not is_pending or time.monotonic() > deadline
+        if isinstance(verdict, Refusal) and watch.kind.hook_reason:
+            verdict = _with_reason(watch, watch.kind.hook_reason, verdict) if is_over else None
+        if verdict or is_over:
+            return verdict or on_screen
         await asyncio.sleep(pause := min(pause * 1.5, LONGEST_PAUSE))
+
+
+def _with_reason(watch: Watch, pattern: str, refusal: Refusal) -> Refusal:
+    reasons = re.findall(pattern, "\n".join(watch.console.screen.view().lines), re.MULTILINE)
+    return Refusal(" ".join(reasons[-1].split())) if reasons else refusal

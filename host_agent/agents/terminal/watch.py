@@ -70,6 +70,7 @@ class Watch:
         self.untaken = False  # a message waits in the terminal, or for the agent to read it
         self.shared_box = False  # the box holds something other than the message that was pasted
         self.ignores_enter = False
+        self.in_side_view = False  # a message went to a subagent, and no key has been pressed since
 
         self._on_change, self._tasks = on_change, tasks
         self._last_status = last_status  # under an earlier daemon
@@ -119,7 +120,7 @@ class Watch:
         self._look_at(self._next_look)
 
     def on_keys(self) -> None:
-        self.last_key = time.monotonic()
+        self.last_key, self.in_side_view = time.monotonic(), False
         person = self.console.person
         strokes, self._strokes = person.keys - person.arrows - self._strokes, person.keys - person.arrows
         others, self._other_keys = (
@@ -268,6 +269,8 @@ class Watch:
         hold_now = gate.hold(facts, while_working=True) if self.kind.while_working == "type" else hold
         if self.ignores_enter and hold is gate.NOT_READING:
             hold = hold_now = gate.IGNORES_ENTER
+        if self.in_side_view and hold is None:
+            hold = hold_now = gate.SIDE_VIEW
         self._plan_next_look(finding, facts, now)
         if finding.status == AgentStatus.IDLE and self.shown.status != AgentStatus.IDLE:
             self._on_idle()

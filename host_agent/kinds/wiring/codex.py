@@ -36,12 +36,15 @@ def wire(kind: Kind, request: LaunchRequest, launch: Launch) -> Launch:
     if request.mcp:
         overrides.append(f"mcp_servers.{MCP_SERVER}={_toml(server(request))}")
     launch = replace(launch, argv=[*(word for override in overrides for word in ("-c", override)), *args])
-    return _with_channel(launch, request, request.channel_socket) if request.channel_socket else launch
+    return _with_channel(kind, request, launch, request.channel_socket) if request.channel_socket else launch
 
 
-def _with_channel(launch: Launch, request: LaunchRequest, socket: str) -> Launch:
+def _with_channel(kind: Kind, request: LaunchRequest, launch: Launch, socket: str) -> Launch:
+    chosen = next((words for mode, words in kind.arguments.modes.items() if mode == request.mode), ())
     try:
-        divide(launch.argv, request.cwd)  # the runner does so again; this is to give the reason
+        divide(
+            [*chosen, *launch.argv], request.cwd, request.env
+        )  # as the runner will, to give the reason now
     except NeedsLocal as reason:
         return replace(launch, no_channel=str(reason))
     return replace(launch, runner=[sys.executable, "-I", "-m", _RUNNER, socket, request.folder])

@@ -1,24 +1,29 @@
 """Divides Codex's arguments between its app-server and an interface that runs with `--remote`."""
 
+import os
 import re
+import tomllib
+from collections.abc import Mapping
 from itertools import takewhile
+from pathlib import Path
 
 from msgspec import Struct
 
 from host_agent.kinds.flags import take_flag
+from host_agent.kinds.history import codex_home
 
 # Any other flag is refused with --remote, or is silently lost on its way to the server, as a profile is.
 _FOR_THE_INTERFACE = (
-    *("-m", "--model", "-i", "--image", "-C", "--cd", "--search", "--no-alt-screen"),
+    *("-m", "--model", "-i", "--image", "--search", "--no-alt-screen"),
     *("--last", "--all", "--include-non-interactive"),
 )
 _FOR_BOTH = ("-c", "--config", "--enable", "--disable")
 _BYPASS = ("--dangerously-bypass-approvals-and-sandbox", "--yolo")
-_PERMISSION_KEY = re.compile(r"\W*(sandbox|approval|permissions|default_permissions|profile)\w*")
+_PERMISSION_KEY = re.compile(r"\W*(sandbox|approval|permissions|default_permissions|profile|projects)\w*")
 
 
 class NeedsLocal(Exception):
-    """These arguments would mean something else, or nothing, with `--remote`."""
+    """This launch would mean something else, or nothing, with `--remote`."""
 
 
 class Remote(Struct, frozen=True):
@@ -27,32 +32,52 @@ class Remote(Struct, frozen=True):
     permissions: dict[str, str]  # as a request that opens a thread takes them
 
 
-def divide(args: list[str], cwd: str) -> Remote:
+def divide(args: list[str], cwd: str, env: Mapping[str, str]) -> Remote:
     _, args = take_flag(args, {"--no-daemon"}, has_value=False)
-    # An interface that is given these refuses to resume anything.
-    sandboxes, args = take_flag(args, {"-s", "--sandbox"})
-    policies, args = take_flag(args, {"-a", "--ask-for-approval"})
-    if take_flag(args, _BYPASS, has_value=False)[0]:
-        args = take_flag(args, _BYPASS, has_value=False)[1]
-        sandboxes, policies = [*sandboxes, "danger-full-access"], [*policies, "never"]
-    if len(sandboxes) > 1 or len(policies) > 1:
-        raise NeedsLocal("its arguments set its permissions twice")
+    permissions, args = _take_permissions(args)
+    overrides, _ = take_flag(args, {"-c", "--config"})
     flags = [word.partition("=")[0] for word in takewhile("--".__ne__, args) if word.startswith("-")]
     others = [flag for flag in flags if flag not in _FOR_THE_INTERFACE + _FOR_BOTH]
-    others += [
-        f"-c {key[0]}" for key in map(_PERMISSION_KEY.match, take_flag(args, {"-c", "--config"})[0]) if key
-    ]
+    others += [f"-c {key[0]}" for key in map(_PERMISSION_KEY.match, overrides) if key]
     if others:
         raise NeedsLocal(f"Codex's server can't be given {others[0][:40]}")
 
-    server = [f"--config={value}" for value in take_flag(args, {"-c", "--config"})[0]]
+    # A remote interface asks about trust exactly if it is told a folder. Plain Codex asks in a project.
+    if _is_project(Path(cwd), env):
+        args = ["--cd", cwd, *args]
+    elif len(permissions) < 2:
+        raise NeedsLocal("outside a project, Codex's server has other default permissions; --mode sets them")
+    elif "--last" in flags or "" in take_flag(args, {"resume", "fork"})[0]:
+        raise NeedsLocal("outside a project, Codex's server would offer every folder's conversations")
+
+    keys = {"sandbox": "sandbox_mode", "approvalPolicy": "approval_policy"}
+    overrides += [f"{keys[name]}={value}" for name, value in permissions.items()]
+    server = [f"--config={override}" for override in overrides]
     for flag in ("--enable", "--disable"):
         server += [f"{flag}={value}" for value in take_flag(args, {flag})[0]]
-    server += [f"--config=sandbox_mode={value}" for value in sandboxes]
-    server += [f"--config=approval_policy={value}" for value in policies]
-    # Without a folder, it skips the question whether to trust that.
-    folder = [] if {"-C", "--cd"} & set(flags) else ["--cd", cwd]
-    permissions = [("sandbox", value) for value in sandboxes] + [
-        ("approvalPolicy", each) for each in policies
-    ]
-    return Remote(server, [*folder, *args], dict(permissions))
+    return Remote(server, args, permissions)
+
+
+def _take_permissions(args: list[str]) -> tuple[dict[str, str], list[str]]:
+    """An interface that is given these refuses to resume anything, so the relay applies them."""
+    sandboxes, args = take_flag(args, {"-s", "--sandbox"})
+    policies, args = take_flag(args, {"-a", "--ask-for-approval"})
+    bypasses, args = take_flag(args, _BYPASS, has_value=False)
+    chosen = [("sandbox", value) for value in sandboxes] + [("approvalPolicy", value) for value in policies]
+    chosen += [("sandbox", "danger-full-access"), ("approvalPolicy", "never")] * len(bypasses)
+    if len(dict(chosen)) < len(chosen):
+        raise NeedsLocal("its arguments set its permissions twice")
+    return dict(chosen), args
+
+
+def _is_project(folder: Path, env: Mapping[str, str]) -> bool:
+    """Whether it is in a repository, has settings of its own, or has been trusted or distrusted."""
+    home = codex_home(env, str(folder))
+    if any(os.path.exists(each / ".git") for each in (folder, *folder.parents)):
+        return True
+    if os.path.exists(folder / ".codex") and os.path.realpath(folder / ".codex") != os.path.realpath(home):
+        return True
+    try:
+        return os.path.realpath(folder) in tomllib.loads((home / "config.toml").read_text())["projects"]
+    except (OSError, ValueError, LookupError, TypeError):
+        return False

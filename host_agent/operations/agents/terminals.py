@@ -16,7 +16,7 @@ from host_agent.agents.driver import Driver
 from host_agent.agents.terminal.driver import TerminalDriver
 from host_agent.base.channel import Closed, Json
 from host_agent.base.text import harmless
-from host_agent.kinds.events import hook_answer, parse_event
+from host_agent.kinds.events import hook_answer, hook_refusal, parse_event
 from host_agent.mail.receiving.courier import Courier
 from host_agent.operations.agents import transcripts
 from host_agent.operations.arguments import convert
@@ -29,6 +29,8 @@ from shared.errors import LongwireError
 from shared.status import AgentStatus
 
 _Side = Annotated[int, Meta(ge=0, le=10_000)]
+
+_ASTRAY = "Longwire keeps this message for the main conversation."
 
 
 class TerminalOperations:
@@ -130,8 +132,8 @@ class TerminalOperations:
         terminal = driver.terminal if isinstance(driver, ChannelDriver) else driver
         if happened is None or not isinstance(terminal, TerminalDriver):
             return Answer({"output": ""})
-        if is_side_conversation(kind.transcript, happened.transcript_path):
-            return Answer({"output": ""})
+        if happened.is_aside or is_side_conversation(kind.transcript, happened.transcript_path):
+            return Answer({"output": hook_refusal(_ASTRAY) if terminal.on_side_event(happened) else ""})
         if (
             isinstance(driver, ChannelDriver) and driver.statement
         ):  # that knows which conversation is the main one

@@ -13,6 +13,8 @@ QUESTIONS = [
 def until_asked(stage, dialog):
     stage.until_agent(NAME, dialog=dialog)
     stage.until(lambda: stage.host.look("explain", target=NAME)["seen"], "the request")
+    # Codex announces a dialog, and draws it only a second after the last key.
+    stage.until(lambda: "about to" not in stage.host.look("explain", target=NAME)["signal"], "the dialog")
     stage.until_still()
     return stage.host.look("explain", target=NAME)
 

@@ -17,13 +17,12 @@ from host_agent.agents.channels.codex.protocol import Started
 from host_agent.agents.channels.codex.rpc import Message, Rejected, Server, connect
 from host_agent.agents.channels.codex.shown import Shown
 from host_agent.agents.driver import Outcome, Refusal, Verdict
+from host_agent.kinds.codex_errors import EMPTY_TURN
 from host_agent.link.retry import pauses
 from shared import limits
 from shared.errors import LongwireError
 
 log = logging.getLogger(__name__)
-
-_UNEXPLAINED = "Codex ended the turn without taking it, as it does when a prompt hook refuses."
 
 
 class CodexChannel:
@@ -170,4 +169,4 @@ def _why_untaken(conversation: Conversation) -> Verdict:
         return Outcome.NOT_TAKEN
     if ending.failure and conversation.refusal is None:
         return Outcome.NOT_TAKEN if ending.failure.cause == "limit" else Refusal(ending.failure.text)
-    return Refusal(conversation.refusal or _UNEXPLAINED)
+    return Refusal(conversation.refusal or EMPTY_TURN)

@@ -41,7 +41,7 @@ class Runner:
 
     async def run(self) -> int:
         """The interface's exit code. NeedsLocal is raised only while no conversation has been opened."""
-        remote = divide(self._args, os.getcwd())
+        remote = divide(self._args, os.getcwd(), os.environ)
         async with AsyncExitStack() as stack:
             try:
                 async with asyncio.timeout(_START_SECONDS):
@@ -126,8 +126,9 @@ class Runner:
         exits = [asyncio.create_task(process.wait()) for process in (interface, server)]
         await asyncio.wait(exits, return_when=asyncio.FIRST_COMPLETED)
         # Without its server it would stay up, and look like an agent that could be reached.
+        has_crashed = interface.returncode is None and not self._is_stopping
         await _end(interface)
-        return await exits[0] or (0 if self._is_stopping or not server.returncode else 1)
+        return (server.returncode or 1) if has_crashed else await exits[0]
 
     def _show(self, thread: Thread) -> None:
         others = (each for each in self._shown.threads if each.id != thread.id)

@@ -1,4 +1,5 @@
 import json
+import re
 
 from host_agent.kinds.wiring.codex import hook_hash
 from tests.real_agents.states.gestures.base import Gestures
@@ -50,15 +51,34 @@ class Codex(Gestures):
         return lambda: stage.press("esc")
 
     def refuse_prompts(self, stage, word, why):
-        command = f"if grep -q {word}; then echo '{why}' >&2; exit 2; fi"
+        self.add_hook(stage, "UserPromptSubmit", f"if grep -q {word}; then echo '{why}' >&2; exit 2; fi")
+
+    def add_hook(self, stage, event, command):
+        label = re.sub(r"\B(?=[A-Z])", "_", event).lower()
         hook = {"type": "command", "command": command, "timeout": 30}
         self.add_settings(
             stage,
-            "[[hooks.UserPromptSubmit]]\n[[hooks.UserPromptSubmit.hooks]]",
+            f"[[hooks.{event}]]\n[[hooks.{event}.hooks]]",
             *(f"{key} = {json.dumps(value)}" for key, value in hook.items()),
-            f'[hooks.state."{stage.host.folder}/.codex/config.toml:user_prompt_submit:0:0"]',
-            f'trusted_hash = "{hook_hash("user_prompt_submit", hook)}"',
+            f'[hooks.state."{stage.host.folder}/.codex/config.toml:{label}:0:0"]',
+            f'trusted_hash = "{hook_hash(label, hook)}"',
         )
+
+    def open_subagent_view(self, stage):
+        stage.results(stage.begin_turn(self.background_subagent("Help me out")))
+        stage.heard("Help me out")
+        stage.until_ready("worker")
+        stage.enter("/subagents")
+        stage.until_shown("Select an agent")
+        stage.press("down", "enter")
+        stage.until_shown("› Help me out")
+
+        def leave():
+            stage.enter("/subagents")
+            stage.until_shown("Select an agent")
+            stage.press("1")
+
+        return leave
 
     def rebind_enter(self, stage):
         self.add_settings(stage, '[tui.keymap.composer]\nsubmit = "f9"')
