@@ -7,7 +7,6 @@ from typing import Protocol
 from msgspec import Struct
 
 from host_agent.kinds.endings import Ending
-from host_agent.kinds.kind import Mode
 from host_agent.terminal.viewers import Viewer
 from shared.names import new_id
 from shared.status import AgentStatus
@@ -33,7 +32,7 @@ class State(Struct, frozen=True):
     background: tuple[str, ...] | None = (
         None  # the work that it says it has left running; None if it can't say
     )
-    mode: Mode | None = None  # in force, by its own word
+    mode: str | None = None  # in force, by its own word: a `Mode`, or its own name for one that we lack
 
 
 class Capacity(Struct, frozen=True):

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from host_agent.kinds.calls import Call
 from host_agent.kinds.endings import Cause, Ending, Failure
-from host_agent.kinds.kind import EventType, Kind, Mode
+from host_agent.kinds.kind import EventType, Kind
 
 # Claude Code's names for errors, in its hooks and its history. For the others, the words decide.
 CAUSES: dict[str, Cause] = {
@@ -28,7 +28,7 @@ class Event(Struct, frozen=True):
     turn: str | None = None  # the agent's own id for it
     ending: Ending | None = None
     background: tuple[str, ...] | None = None  # the work that goes on after the turn
-    mode: Mode | None = None
+    mode: str | None = None
     call: Call | None = None  # for which it asks
     is_aside: bool = False  # a subagent's or a side chat's, of which only `call` and `prompt` count
 
@@ -44,6 +44,7 @@ def parse_event(kind: Kind, payload: dict[str, Any]) -> Event | None:
     if name not in kind.events:
         return None
     tool, arguments, tasks = text("tool_name"), payload.get("tool_input"), payload.get("background_tasks")
+    own_mode = text("permission_mode")
     asks = kind.events[name] == "blocked"
     call = Call(tool, arguments) if asks and tool and isinstance(arguments, dict) else None
     # A subagent's hooks fire too, and so does the first of a spare process that waits for a new session.
@@ -61,7 +62,7 @@ def parse_event(kind: Kind, payload: dict[str, Any]) -> Event | None:
         ending=_ending(text("last_assistant_message"), text("error"))
         if kind.events[name] == "stop"
         else None,
-        mode=next((mode for mode, own in kind.mode_names.items() if own == text("permission_mode")), None),
+        mode=next((mode for mode, own in kind.mode_names.items() if own == own_mode), own_mode),
         background=tuple(map(_describe, tasks)) if isinstance(tasks, list) else None,
         call=call,
     )

@@ -6,7 +6,6 @@ from msgspec import Struct
 
 from host_agent.agents.driver import Verdict
 from host_agent.kinds.endings import Ending
-from host_agent.kinds.kind import Mode
 from host_agent.kinds.requests import Request
 
 
@@ -21,7 +20,7 @@ class Statement(Struct, frozen=True, kw_only=True):
     waiting: str | None = None  # the sort of a dialog that is open, and is no `request`
     ending: Ending | None = None  # of the last turn, from the moment at which `working` ends
     background: tuple[str, ...] | None = None
-    mode: Mode | None = None
+    mode: str | None = None
     session: str | None = None
     transcript_path: str | None = None
     closed: str | None = None  # why it takes no prompt for now, so that one must be typed

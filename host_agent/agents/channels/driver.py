@@ -8,11 +8,13 @@ from typing import Self
 
 from host_agent.agents import gate
 from host_agent.agents.channels.channel import Channel, Statement
+from host_agent.agents.channels.claude import ClaudeChannel
 from host_agent.agents.driver import Capacity, Outcome, State, Verdict
 from host_agent.agents.terminal import dialogs
 from host_agent.agents.terminal.driver import TerminalDriver
 from host_agent.agents.terminal.following import OnConversation
 from host_agent.base.tasks import Tasks
+from host_agent.kinds.events import Event
 from host_agent.kinds.requests import Request, parse_answers
 from host_agent.terminal.viewers import Viewer
 from shared.errors import LongwireError
@@ -88,6 +90,12 @@ class ChannelDriver:
 
     def report(self, status: AgentStatus) -> None:
         self.terminal.report(status)
+
+    async def answer_hook(self, event: Event) -> str:
+        """What its hook is to print, which may take as long as a person does."""
+        if event.call and isinstance(self._channel, ClaudeChannel):
+            return await self._channel.keep_hook_waiting(event.call)
+        return ""
 
     async def capacity(self) -> Capacity:
         if (statement := self.statement) and not statement.closed:

@@ -13,7 +13,6 @@ from host_agent.agents.terminal.history import FIRST_PAUSE, LAG, LONGEST_PAUSE, 
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.endings import Ending
 from host_agent.kinds.events import Event
-from host_agent.kinds.kind import Mode
 from host_agent.terminal.holder import files
 
 log = logging.getLogger(__name__)
@@ -28,7 +27,7 @@ class Known(msgspec.Struct, frozen=True):
     is_open: bool = False  # a turn has begun, and its ending is not known yet
     ending: Ending | None = None
     background: tuple[str, ...] | None = None
-    mode: Mode | None = None
+    mode: str | None = None
 
 
 def forget_last_turn(folder: str) -> None:

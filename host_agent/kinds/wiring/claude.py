@@ -17,6 +17,7 @@ from host_agent.kinds.request import MCP_SERVER, Launch, LaunchRequest
 from host_agent.kinds.wiring import common
 from shared.errors import LongwireError
 
+_APPROVAL_SECONDS = 7 * 24 * 3600  # its hook waits for a person
 _MANAGED = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
 
 
@@ -100,10 +101,8 @@ def _their_settings(value: str, cwd: str) -> common.Settings:
 def _our_settings(kind: Kind, request: LaunchRequest) -> common.Settings:
     hook = {"type": "command", "command": common.hook_command(request)}
     # We have no answer to a prompt's hook, so the model's request need not wait for it.
-    hooks = {
-        name: [{"hooks": [hook | {"async": True} if type == "prompt" else hook]}]
-        for name, type in kind.events.items()
-    }
+    options: common.Settings = {"prompt": {"async": True}, "blocked": {"timeout": _APPROVAL_SECONDS}}
+    hooks = {name: [{"hooks": [hook | options.get(type, {})]}] for name, type in kind.events.items()}
     bodies = re.sub(r"[*?\[\]]", r"\\\g<0>", request.bodies_folder)
     allowed = [
         *(f"Bash({command} *)" for command in common.approved_commands(request)),

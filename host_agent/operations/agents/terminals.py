@@ -132,12 +132,15 @@ class TerminalOperations:
         terminal = driver.terminal if isinstance(driver, ChannelDriver) else driver
         if happened is None or not isinstance(terminal, TerminalDriver):
             return Answer({"output": ""})
-        if happened.is_aside or is_side_conversation(kind.transcript, happened.transcript_path):
-            return Answer({"output": hook_refusal(_ASTRAY) if terminal.on_side_event(happened) else ""})
-        if (
-            isinstance(driver, ChannelDriver) and driver.statement
-        ):  # that knows which conversation is the main one
-            terminal.on_event(happened)
+        is_aside = happened.is_aside or is_side_conversation(kind.transcript, happened.transcript_path)
+        if is_aside and terminal.on_side_event(happened):
+            return Answer({"output": hook_refusal(_ASTRAY)})
+        if isinstance(driver, ChannelDriver) and driver.statement:
+            # The channel knows which conversation is the main one, and carries urgent messages.
+            if not is_aside:
+                terminal.on_event(happened)
+            return Answer({"output": await call.while_connected(driver.answer_hook(happened))})
+        if is_aside:
             return Answer({"output": ""})
         if happened.session and happened.type != "end":
             self._registry.change_setup(

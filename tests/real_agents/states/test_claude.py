@@ -95,3 +95,36 @@ def test_the_warning_of_its_first_full_mode_is_answerable(stage):
     stage.assert_waits(message, "blocked")
     assert "Bypass Permissions" in stage.host.json("approve", NAME)["answered"]
     stage.assert_arrives(message)
+
+
+@on_stage(kinds=["claude"], ways=["channel"])
+def test_an_approval_is_answered_as_data_whatever_its_screen_looks_like(stage):
+    stage.gestures.use_screen_reader(stage)
+    stage.start()
+    stage.begin_turn(Shell("touch made"))
+    asked = stage.until_agent(NAME, request="Bash\ncommand: touch made")
+    stage.host.json("approve", NAME, "--seen", asked["seen"])
+    stage.until((stage.host.work / "made").exists, "the approved command")
+
+
+@on_stage(kinds=["claude"], ways=["channel"])
+def test_the_person_and_their_own_hook_can_still_answer_first(stage):
+    allow = {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}
+    hook = {"type": "command", "command": f"grep -q by-hook && echo '{json.dumps(allow)}'; true"}
+    stage.gestures.add_settings(stage, hooks={"PermissionRequest": [{"hooks": [hook]}]})
+    stage.start()
+    stage.results(stage.begin_turn(Shell("touch by-hook")))
+    stage.begin_turn(Shell("touch by-key"))
+    stage.until_agent(NAME, request="Bash\ncommand: touch by-key")
+    stage.until(
+        lambda: stage.press("1") or stage.until_still() or (stage.host.work / "by-key").exists(), "it"
+    )
+    assert stage.until_ready(NAME)["request"] is None
+    assert (stage.host.work / "by-hook").exists()
+
+
+@on_stage(kinds=["claude"], ways=["channel"])
+def test_its_default_mode_shows_under_its_own_name(stage):
+    stage.flags = []
+    stage.start()
+    stage.until_agent(NAME, mode=None, mode_in_force="auto")
