@@ -50,7 +50,7 @@ def test_a_long_approval_is_read_whole_and_a_form_is_filled_in(team, office):
     office.open_panel("Needs you")
 
     need = office.need("builder asks for approval")
-    unfold = office.button("Read all 47 lines", need)
+    unfold = office.button("Read all", need)
     expect(unfold).to_be_visible()
     expect(office.button("Approve", need)).to_have_count(0)
     unfold.click()

@@ -152,7 +152,7 @@ def test_axe_finds_nothing_in_either_theme(team, office, tmp_path):
     _stage_a_busy_morning(team, tmp_path)
     office.field("lead").fill("a draft")
     office.open_panel("Needs you")
-    expect(office.button("Approve")).to_be_enabled()
+    expect(office.button("Read all")).to_be_enabled()
     office.check_accessibility(exclude=_VIEWS)
     office.page.emulate_media(color_scheme="dark")
     office.select("lead")
@@ -174,6 +174,7 @@ def test_on_a_phone_everything_fits_and_is_a_tap_away(team, visit, tmp_path):
     office.open_panel("Needs you")
     expect(office.need("lead has a question")).to_contain_text("Run this command?")
     office.check_nothing_overflows()
+    office.button("Read all").tap()
     office.button("Approve").tap()
     office.until(lambda: "approved" in agent.events, "the approval")
 

@@ -9,7 +9,7 @@ import { readOnly } from "../state";
 import { usePolled } from "../ui/hooks";
 import { Note, Problem } from "../ui/parts";
 import { announce } from "../ui/Toasts";
-import { count, nameOf, visible } from "../ui/text";
+import { nameOf, visible } from "../ui/text";
 import { Choices, type Option } from "./Choices";
 import { Form } from "./Form";
 import { FailedTurn } from "./Mishaps";
@@ -94,8 +94,7 @@ function Answerable({ id, agent }: { id: string; agent: Agent }) {
   const text = value ? tidy(value.text) : error ? "" : "Looking at its screen…";
   if (seen && takesYes && isCut) {
     // What is out of sight may be what matters.
-    const label = `Read all ${count(text.split("\n").length, "line")}`;
-    options.push({ label, isMain: true, act: async () => setUnfolded(seen) });
+    options.push({ label: "Read all", isMain: true, act: async () => setUnfolded(seen) });
   } else if (seen && takesYes) {
     options.push({
       label: "Approve",
