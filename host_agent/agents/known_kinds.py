@@ -1,10 +1,13 @@
 """The kinds that this host knows: the built-in ones, under the person's settings."""
 
+from collections.abc import Sequence
+
 from host_agent.agents.card import Card
 from host_agent.base.settings import SettingsFile
 from host_agent.base.spelling import did_you_mean
 from host_agent.kinds.catalog import load_kinds
 from host_agent.kinds.kind import Kind, Rule
+from host_agent.kinds.programs import kind_of_program
 from shared.errors import LongwireError
 
 _MATCHES_NO_SCREEN = Rule(name="matches no screen", status="idle", title="(?!)")
@@ -27,6 +30,10 @@ class KnownKinds:
 
     def names(self) -> list[str]:
         return sorted({*self._kinds, *self._settings.current.kinds})
+
+    def better_for(self, card: Card, args: Sequence[str]) -> Kind | None:
+        """The kind of the program that a generic agent runs, if it has one."""
+        return kind_of_program(args, self._kinds.values()) if card.kind == "generic" else None
 
     def of(self, card: Card) -> Kind:
         """A kind that has left the settings has no screen that we recognise, so nothing is typed into it."""

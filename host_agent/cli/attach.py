@@ -28,6 +28,9 @@ def run_run(invocation: Invocation) -> int:
         raise LongwireError(
             error.code, f"It exited at once, so check its arguments. It said:\n{said}"
         ) from None
+    finally:
+        if answer.get("hint"):  # not before, since the agent's screen would cover it
+            output.aside(answer["hint"])
 
 
 def run_attach(invocation: Invocation) -> int:

@@ -99,3 +99,17 @@ def test_a_program_that_fails_at_once_shows_why_and_frees_its_name(host):
         assert window.finish() == 1
         window.wait_for("/no/such")
     wait_until(lambda: host.json("list") == [], "the name to be freed")
+
+
+def test_a_generic_program_that_has_a_kind_is_told_so(host):
+    (program := host.work / "codex").write_text("#!/bin/sh\necho up; exec cat\n")
+    program.chmod(0o755)
+    advice, command = "Use the kind `codex`", ("--", "env", "A=1", program)
+    assert advice in host.json("start", "one", "--kind", "generic", *command)["hint"]
+    assert advice in host.run("delegate", "work", "--kind", "generic", *command).stderr.decode()
+    with Window(host, "run", "generic", *map(str, command)) as window:
+        window.wait_for("up")
+        window.type(DETACH)
+        window.finish()
+        window.wait_for("has a kind of its own")
+    assert host.json("start", "two", "--kind", "generic", "--", "cat")["hint"] is None

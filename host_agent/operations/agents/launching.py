@@ -92,10 +92,20 @@ class Launching:
 
     async def see_started(self, card: Card, timeout: float | None) -> Answer:
         """With no `timeout` it doesn't wait."""
+        better = self._crew.kinds.better_for(card, self._crew.registry.setup(card.id).args)
         if timeout is None:
             self._tasks.spawn(self._free_name_if_stillborn(card), "watching a launch")
-            return Answer(self._views.agent(card))
-        return await self.when_ready(card, timeout, is_new=True)
+            answer = Answer(self._views.agent(card))
+        else:
+            answer = await self.when_ready(card, timeout, is_new=True)
+        if not better:
+            return answer
+        advice = (
+            f"{card.label}'s program has a kind of its own, which knows its status and approvals. "
+            f"Use the kind `{better.name}` in place of `generic`, with only its arguments after `--`."
+        )
+        hint = " ".join(filter(None, (answer.hint, advice)))
+        return Answer(answer.result | {"hint": hint}, answer.exit, hint)
 
     async def _environment(self, call: Call) -> dict[str, str]:
         """Some agents keep their keys from their commands and MCP servers, but a child needs them."""
