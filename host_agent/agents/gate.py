@@ -48,6 +48,11 @@ UNKNOWN_SCREEN = Hold(
     "The agent's screen shows no prompt that Longwire recognises. Attach and look; if the agent is "
     "ready, its kind needs correcting in config.toml.",
 )
+NO_INPUT = Hold(
+    "unknown_screen",
+    "Nothing shows that the program is at its prompt, so a message could answer a dialog of its own. "
+    "Attach and answer what it asks; if it asks nothing, describe its prompt in config.toml.",
+)
 
 
 class Facts(Struct, frozen=True, kw_only=True):
@@ -58,6 +63,7 @@ class Facts(Struct, frozen=True, kw_only=True):
     draft: bool = False
     typing: bool = False
     untaken: bool = False
+    no_input: bool = False
 
 
 def hold(facts: Facts, *, while_working: bool = False) -> Hold | None:
@@ -70,6 +76,7 @@ def hold(facts: Facts, *, while_working: bool = False) -> Hold | None:
         (facts.shell, SHELL),
         (facts.status == AgentStatus.BLOCKED, blocked),
         (facts.status == AgentStatus.PAUSED, PAUSED),
+        (facts.no_input, NO_INPUT),
         (facts.untaken, NOT_READING),
         (not facts.recognised, UNKNOWN_SCREEN),
         (facts.status == AgentStatus.STARTING, STARTING),

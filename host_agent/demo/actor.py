@@ -24,7 +24,6 @@ def play(part: Part) -> None:
                 act(Work("Thinking", 2))
                 act(("send", *habit, "--ask"))
             continue
-        say(f"\x1b[2m{prompt}\x1b[0m")
         if opening is not None:
             for action in opening:
                 if not act(action):

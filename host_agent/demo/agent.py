@@ -13,7 +13,6 @@ def longwire(*words: str) -> None:
 
 def main() -> None:
     for prompt in filter(None, prompts()):
-        say(prompt)
         if request := re.search(r"longwire reply (\w+)", prompt):
             longwire("reply", request[1], "Looks good. One nit: the retry loop has no jitter.")
         elif errand := re.search(r"Ask (\w+): (.+)", prompt.replace("\r", "\n")):

@@ -1,11 +1,11 @@
 """Finding what an agent has left running in the background."""
 
 import os
-import sys
-import time
 from contextlib import suppress
 
 import psutil
+
+from host_agent.terminal.subprocesses import begun_below, computes
 
 _SHELLS = ("sh", "bash", "zsh", "dash", "fish", "ksh")
 
@@ -13,28 +13,14 @@ _SHELLS = ("sh", "bash", "zsh", "dash", "fish", "ksh")
 def background_work(holder: int, agent: int, since: float) -> str | None:
     """The name of a command that began after `since` and still runs.
 
-    A command is a shell that was given one, a process whose parent has gone, or one on a terminal of its own.
-    That leaves out the language and MCP servers that an agent starts, which run for as long as it does.
+    A command is a shell that was given one, or a process that computes, has lost its parent, or has a
+    terminal of its own. That leaves out the language and MCP servers that run as long as their agent.
     """
-    since -= _start_times_lag()
-    with suppress(psutil.Error):
-        for process in psutil.Process(holder).children(recursive=True):
-            with suppress(psutil.Error):
-                is_new = process.pid != agent and process.create_time() >= since
-                if (
-                    is_new
-                    and process.status() != psutil.STATUS_ZOMBIE
-                    and _is_command(process, holder, agent)
-                ):
-                    return str((process.children(recursive=True) or [process])[-1].name())
+    for process in begun_below(holder, since):
+        with suppress(psutil.Error):
+            if process.pid != agent and (_is_command(process, holder, agent) or computes(process)):
+                return str((process.children(recursive=True) or [process])[-1].name())
     return None
-
-
-def _start_times_lag() -> float:
-    """Linux dates a process from the boot, whose time it gives in whole seconds."""
-    if sys.platform != "linux":
-        return 0
-    return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) - float(psutil.boot_time())
 
 
 def _is_command(process: psutil.Process, holder: int, agent: int) -> bool:

@@ -38,8 +38,14 @@ class Notes(msgspec.Struct):
     draft: int = 0
     reported: str | None = None
     enter_delay: float = 0.0
+    # Of a generic agent
     waits_visibly: bool = False  # it has been seen to wait for its terminal
     unread_at: int | None = None  # the output offset at which input was last taken back
+    prompt: str | None = None  # the shape of the line at which it took its first message
+    outline: str | None = None  # of the screen on which it took its last
+    left: tuple[str, int] | None = None  # the end and the length of a text that may still show, though void
+    prompted_at: float | None = None  # when a turn began that is not known to be over
+    # Of any
     was_ready: bool = False
     turn_due: float | None = None  # when a slow turn must show, by the machine's monotonic clock
     own_text: str | None = None  # the last submission's, while no person has made the box theirs

@@ -24,7 +24,7 @@ from host_agent.agents.terminal.following import Follower, OnConversation
 from host_agent.agents.terminal.history import History, Locate
 from host_agent.agents.terminal.interrupting import interrupt
 from host_agent.agents.terminal.last_turn import forget_last_turn
-from host_agent.agents.terminal.plain_typist import PlainTypist
+from host_agent.agents.terminal.plain.typist import PlainTypist
 from host_agent.agents.terminal.watch import Watch
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.events import Event

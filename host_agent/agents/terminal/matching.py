@@ -2,8 +2,6 @@
 
 import re
 
-from host_agent.kinds.view import View
-
 _LAYOUT = re.compile(r"[\s\u2500-\u259f]+")  # white space and borders
 _CHIP = re.compile(r"\[Pasted[^\]]*\]")
 _NO_LETTER = re.compile(r"[\W\d]")
@@ -54,9 +52,3 @@ def resembles(box: str, text: str) -> bool:
         shown.startswith(head) or wanted.endswith(shown) or (len(shown) >= _EDGE and shown[-_EDGE:] in wanted)
     )
     return shares_an_edge and shown.count(head) <= wanted.count(head) and not _CHIP.search(shown)
-
-
-def up_to_cursor(view: View) -> str:
-    """The screen down to the cursor's line, without hints."""
-    row = view.cursor[1]
-    return squash("".join(view.lines[:row]) + view.solid(row))

@@ -33,10 +33,17 @@ class Finding(Struct, frozen=True):
 
 
 class QuietStatus:
-    """For a program whose screen says nothing: it works while it prints."""
+    """For a program whose screen says nothing: it works while it prints, or shows `silent_work`."""
 
-    def __init__(self, now: float, reported: AgentStatus | None, last_activity: float | None) -> None:
+    def __init__(
+        self,
+        now: float,
+        reported: AgentStatus | None,
+        last_activity: float | None,
+        silent_work: Callable[[], str | None],
+    ) -> None:
         self._started = now
+        self._silent_work = silent_work
         self._reported = reported
         self._last_activity = last_activity
         self._prompted_until = 0.0
@@ -67,7 +74,8 @@ class QuietStatus:
         if reading.status and reading.status != AgentStatus.IDLE:
             return Finding(reading.status, reading.signal)
         if not self._reported:
-            return Finding(AgentStatus.IDLE, "quiet output")
+            sign = self._silent_work()
+            return Finding(AgentStatus.WORKING, sign) if sign else Finding(AgentStatus.IDLE, "quiet output")
         if self._reported == AgentStatus.IDLE and now < self._prompted_until:
             return Finding(AgentStatus.WORKING, "a prompt was submitted", self._prompted_until)
         return Finding(self._reported, OWN_REPORT)

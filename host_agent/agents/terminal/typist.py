@@ -117,13 +117,23 @@ class Typist(ABC):
             ):
                 return False
             self._mark()
-            watch.pasting, self._console.open_submission = True, self.submission
-            paste = f"{self.submission}\n".encode() + (bracketed(data) if room.multiline else data)
-            if await self._console.type_if_unchanged(wire.PASTE, paste):
-                self._locked_at = time.monotonic()
+            if await self._paste_if_unchanged(self._opening()):
                 return True
-            watch.pasting = False
-            watch.on_output()
+        return False
+
+    def _opening(self) -> str:
+        """What is typed first."""
+        return self._text
+
+    async def _paste_if_unchanged(self, text: str) -> bool:
+        watch, data = self._watch, text.encode()
+        was_pasting, watch.pasting, self._console.open_submission = watch.pasting, True, self.submission
+        paste = bracketed(data) if self._console.screen.mode(BRACKETED_PASTE) else data
+        if await self._console.type_if_unchanged(wire.PASTE, f"{self.submission}\n".encode() + paste):
+            self._locked_at = time.monotonic()
+            return True
+        watch.pasting = was_pasting
+        watch.on_output()
         return False
 
     async def _enter(self, operation: int = wire.ENTER) -> bool:

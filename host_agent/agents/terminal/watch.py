@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -14,6 +14,8 @@ from host_agent.agents.driver import State
 from host_agent.agents.terminal import matching
 from host_agent.agents.terminal.history import History
 from host_agent.agents.terminal.last_turn import LastTurn
+from host_agent.agents.terminal.plain import prompt
+from host_agent.agents.terminal.plain.turn import SilentWork
 from host_agent.agents.terminal.status import Finding, QuietStatus, ScreenStatus
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.calls import Call
@@ -35,7 +37,7 @@ _FRAME_TIMEOUT = 0.2
 _HELD_UP = 0.1  # a timer this late shows that the daemon itself stood still
 _CATCHING_UP = 0.05
 _STARTUP_PATIENCE = 20.0
-_SHELL_RECHECK = 1.0
+_RECHECK = 1.0  # nothing is printed when a shell leaves, or the terminal's mode changes
 _PROBE_LIFETIME = 0.005
 _KEPT_OF_OWN_TEXT = 16_000  # characters; more than any box shows
 
@@ -58,6 +60,7 @@ class Watch:
         self.last_output = self._started = time.monotonic()
         self.shell = False  # an interactive shell is in the foreground
         self.canonical = False  # the terminal passes on only whole lines
+        self.echoes = False  # the terminal itself shows what is typed
         self.turns = 0  # grows with each sign that a turn has begun
         self.reports = 0  # grows with each `longwire report`
         self.last_prompt = ""  # as the agent's own hook gave it
@@ -71,9 +74,13 @@ class Watch:
         self.shared_box = False  # the box holds something other than the message that was pasted
         self.ignores_enter = False
         self.in_side_view = False  # a message went to a subagent, and no key has been pressed since
+        self.no_input = False  # what was typed has not shown
 
         self._on_change, self._tasks = on_change, tasks
         self._last_status = last_status  # under an earlier daemon
+        self._silent_work = SilentWork(console, tasks, self.look)
+        self._sweeping: asyncio.Task[None] | None = None
+        self._persons_enters = 0
         self._status = self._new_status()
         self.last_key = float("-inf")
         self._strokes = self._strokes_in_dialog = self._other_keys = 0
@@ -101,8 +108,8 @@ class Watch:
         reported = AgentStatus(notes.reported) if notes.reported else None
         now = time.monotonic()
         if notes.was_ready:  # the output that the holder replayed is no news
-            return QuietStatus(now, reported, self.console.quiet_since)
-        return QuietStatus(now, reported, now if self.console.offset else None)
+            return QuietStatus(now, reported, self.console.quiet_since, self._silent_work.sign)
+        return QuietStatus(now, reported, now if self.console.offset else None, self._silent_work.sign)
 
     # What comes in
 
@@ -129,6 +136,12 @@ class Watch:
         )
         self._escaped |= not others
         edits = self.edits
+        if person.enters != self._persons_enters and not (
+            self.kind.has_screen_rules or self.kind.plain_terminal
+        ):
+            self._persons_enters = person.enters
+            self._silent_work.begin()
+            self._status.note_output(self.last_key)
         # The state is at most one look old, and reading the screen here would slow every keystroke.
         if self.shown.status != AgentStatus.BLOCKED:
             self.edits += 1
@@ -185,6 +198,12 @@ class Watch:
         self.console.keep_notes()
         self._look_at(self._next_look)
 
+    def sweep(self, work: Coroutine[None, None, None] | None) -> None:
+        """Have this erase a cancelled text, in the place of any such work so far."""
+        if self._sweeping:
+            self._sweeping.cancel()
+        self._sweeping = self._tasks.spawn(work, "erasing a cancelled message") if work else None
+
     # What can be asked
 
     @property
@@ -193,6 +212,26 @@ class Watch:
         if not own_text or (reading := self.read()).status is not AgentStatus.IDLE or not reading.box:
             return False
         return matching.shows(reading.box, own_text) or matching.resembles(reading.box, own_text)
+
+    @property
+    def may_be_at_prompt(self) -> bool:
+        """For a kind with no rules that say so."""
+        notes = self.console.notes
+        says_so = notes.reported == AgentStatus.IDLE
+        return self.kind.has_screen_rules or (
+            (says_so or not self._hides_input)
+            and prompt.may_be_at_prompt(
+                self.console.screen.view(),
+                notes.prompt,
+                echo=notes.left[0] if notes.left else "",
+                says_so=says_so,
+            )
+        )
+
+    @property
+    def _hides_input(self) -> bool:
+        """Whether the terminal is set as for a password, or for an answer of one key."""
+        return self.canonical != self.echoes
 
     @property
     def mid_frame(self) -> bool:
@@ -222,8 +261,9 @@ class Watch:
 
     async def probe(self) -> None:
         """Learn who has the terminal and in which mode."""
-        group, canonical = await self.console.link.request(wire.PROBE)
-        self.shell, self.canonical = group_is_shell(group), bool(canonical[0])
+        group, modes = await self.console.link.request(wire.PROBE)
+        # An older holder tells only the first, and the two mostly go together.
+        self.shell, self.canonical, self.echoes = group_is_shell(group), bool(modes[0]), bool(modes[-1])
         self._probed_at = time.monotonic()
 
     async def probe_unless_fresh(self) -> None:
@@ -274,7 +314,7 @@ class Watch:
         self._plan_next_look(finding, facts, now)
         if finding.status == AgentStatus.IDLE and self.shown.status != AgentStatus.IDLE:
             self._on_idle()
-        elif self.shell:
+        elif self.shell or (facts.no_input and self._hides_input):
             self._probe_soon()
         self._publish(State(finding.status, finding.signal, hold, hold_now, facts.dialog))
 
@@ -283,8 +323,17 @@ class Watch:
         self._news.set()
 
     def _facts(self, finding: Finding, now: float) -> gate.Facts:
-        status = finding.status
-        recognised, draft = True, self.console.person.draft > 0
+        status, person = finding.status, self.console.person
+        is_typing = now < self.last_key + gate.TYPING_PAUSE
+        is_ready = status == AgentStatus.IDLE and not (is_typing or self.pasting or self.untaken)
+        if (
+            is_ready
+            and person.draft == 1
+            and prompt.is_bare(self.console.screen.view(), self.console.notes.prompt)
+        ):
+            person.draft = 0  # that key answered a dialog
+            self.console.keep_notes()
+        recognised, draft = True, person.draft > 0
         if self.kind.has_screen_rules:
             reading = self.read()
             recognised = reading.status is not None and (reading.box is not None or not self.has_box)
@@ -299,17 +348,19 @@ class Watch:
             shell=self.shell or self.kind.plain_terminal,
             recognised=recognised and self.console.is_current,
             draft=draft or self.shared_box,
-            typing=now < self.last_key + gate.TYPING_PAUSE,
+            typing=is_typing,
             untaken=(self.untaken and not self.shared_box) or self.has_leftover,
+            no_input=self.no_input or (is_ready and not draft and not self.may_be_at_prompt),
         )
 
     def _plan_next_look(self, finding: Finding, facts: gate.Facts, now: float) -> None:
         self._next_look = now + max(_MIN_LOOK_INTERVAL, min((time.monotonic() - now) * _LOOK_COST_RATIO, 0.1))
+        may_change_unseen = facts.shell or (facts.no_input and self._hides_input)
         lapses = (
             finding.until,
             self.last_key + gate.TYPING_PAUSE,
             self._started + _STARTUP_PATIENCE if facts.status == AgentStatus.STARTING else None,
-            now + _SHELL_RECHECK if facts.shell and not self.kind.plain_terminal else None,
+            now + _RECHECK if may_change_unseen and not self.kind.plain_terminal else None,
         )
         if coming := [moment for moment in lapses if moment and moment > now]:
             self._look_at(min(coming))
@@ -357,11 +408,11 @@ class Watch:
             self._tasks.spawn(self._check_for_shell(), "probe")
 
     async def _check_for_shell(self) -> None:
-        was_shell = self.shell
+        was = self.shell, self._hides_input
         with suppress(HolderGone):
             await self.probe()
         self._probing = False
-        if self.shell != was_shell:
+        if (self.shell, self._hides_input) != was:
             self.look()
 
     def _show_working(self, signal: str) -> None:

@@ -29,6 +29,10 @@ class Keyboard:
         return bool(termios.tcgetattr(self._master)[_LFLAG] & termios.ICANON)
 
     @property
+    def echoes(self) -> bool:
+        return bool(termios.tcgetattr(self._master)[_LFLAG] & termios.ECHO)
+
+    @property
     def has_unread_input(self) -> bool:
         return system.has_unread_input(self._slave)
 
@@ -74,6 +78,9 @@ class Keyboard:
     def take_back(self) -> int:
         self.check_progress()
         offered = self._alone
+        if offered and self.submission and self.canonical and not self._enters:
+            termios.tcflush(self._slave, termios.TCIFLUSH)  # an unfinished line, which nobody can read
+            return self._void()
         if self.progress != wire.UNREAD or not offered:
             return wire.NOTHING
         if system.count_unread_input(self._slave) < min(len(offered), system.CANONICAL_LIMIT - 1):
@@ -91,10 +98,14 @@ class Keyboard:
             else:
                 self.progress = wire.DISCARDED
             return wire.NOTHING
+        if not (self._enters and offered == b"\r"):
+            return self._void()
         self.progress, self._alone, self._enter_is_last = wire.READ, b"", False
-        if self._enters and offered == b"\r":
-            self._enters -= 1
-            return wire.THE_ENTER
+        self._enters -= 1
+        return wire.THE_ENTER
+
+    def _void(self) -> int:
+        self.progress, self._alone, self._enter_is_last = wire.READ, b"", False
         self._journal.record(journal.TAKEN_BACK, self.submission)
         self.submission = ""
         return wire.EVERYTHING

@@ -205,7 +205,7 @@ class Server:
             case wire.NOTES:
                 self._notes = blob
             case wire.PROBE:
-                self._tell(wire.REPLY, self._foreground(), bytes([keyboard.canonical]))
+                self._tell(wire.REPLY, self._foreground(), bytes([keyboard.canonical, keyboard.echoes]))
             case wire.ATTENTION | wire.TAKE_BACK:
                 result = keyboard.attention() if operation == wire.ATTENTION else keyboard.take_back()
                 self._read_output()

@@ -29,7 +29,7 @@ SETTLE = 24  # a verdict for the journal. Ends the submission
 
 # Requests. PASTE, ENTER, PRESS and OFFER_ENTER carry the output offset that the daemon has seen,
 # and are refused (a REPLY of 0) if there is more.
-PROBE = 30  # replied to with the foreground process group; one byte, 1 in canonical mode
+PROBE = 30  # replied to with the foreground process group; a byte for canonical mode, and one for echo
 PASTE = 32  # the submission's id, a newline, bytes. Takes the lock
 ENTER = 33  # takes the lock
 PRESS = 34  # keys that are right only for the screen that was seen

@@ -133,8 +133,10 @@ class Agent:
         await self.until(lambda: self.hold == code, timeout)
 
     def begin(self, text, submission=None, now=False):
-        task = asyncio.create_task(self.driver.submit(submission or f"s{next(_ids)}", text, now=now))
-        self._submissions.append(task)
+        return self.keep(self.driver.submit(submission or f"s{next(_ids)}", text, now=now))
+
+    def keep(self, work):
+        self._submissions.append(task := asyncio.create_task(work))
         return task
 
     async def outcome(self, task, timeout=30):

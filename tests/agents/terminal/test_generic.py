@@ -10,7 +10,8 @@ import pytest
 
 from host_agent.agents import gate
 from host_agent.agents.driver import Capacity, Outcome
-from host_agent.agents.terminal import plain_typist
+from host_agent.agents.terminal.plain import reader
+from host_agent.agents.terminal.plain.typist import PlainTypist
 from host_agent.terminal.holder import wire
 from host_agent.terminal.holder.system import CANONICAL_LIMIT
 from shared.errors import LongwireError
@@ -22,7 +23,7 @@ HELLO = frame("hello")
 sees_readers = pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows who waits for a terminal")
 
 
-@pytest.mark.parametrize("options", [(), ("--no-paste",), ("--no-echo",), ("--canonical",)])
+@pytest.mark.parametrize("options", [(), ("--no-paste",), ("--canonical",)])
 async def test_a_prompt_is_submitted_once_and_shows_as_a_turn(agent, options):
     await agent.script(*options)
     del agent.statuses[:-1]
@@ -137,9 +138,18 @@ async def test_keys_typed_during_a_submission_come_after_it(agent):
     assert agent.prompts == [HELLO]
 
 
-async def test_a_persons_addition_is_never_submitted(agent, tmp_path, input_stays):
-    await agent.script("--frozen-while", frozen := tmp_path / "frozen")
+async def frozen_after_a_prompt(agent, frozen):
+    """Its next message is pasted whole, since it has taken one on this screen."""
+    await agent.script("--frozen-while", frozen)
+    assert await agent.submit(frame("first")) == Outcome.TAKEN
+    await agent.until_hold(None)
+    agent.driver._console.notes.waits_visibly = False
+    agent.log.unlink()
     frozen.touch()
+
+
+async def test_a_persons_addition_is_never_submitted(agent, tmp_path, input_stays):
+    await frozen_after_a_prompt(agent, frozen := tmp_path / "frozen")
     submission = agent.begin(HELLO, "one")
     await agent.until_hold("not_reading")
     agent.type(b"mine")
@@ -285,15 +295,15 @@ async def test_a_newline_without_paste_mode_is_followed_up_if_nothing_else_is_go
 
 
 async def test_a_line_that_may_still_stand_at_the_prompt_is_not_delivered(agent, tmp_path, monkeypatch):
-    look = plain_typist.PlainTypist._still_at_prompt
+    look = PlainTypist._still_at_prompt
 
-    async def look_through_a_stall(typist):
+    async def look_through_a_stall(typist, at_enter):
         monkeypatch.undo()
-        over = time.monotonic() + plain_typist._LONGEST_DELAY
+        over = time.monotonic() + reader.LONGEST_DELAY
         asyncio.get_running_loop().call_soon(wait_until, lambda: time.monotonic() > over, "the stall's end")
-        return await look(typist)
+        return await look(typist, at_enter)
 
-    monkeypatch.setattr(plain_typist.PlainTypist, "_still_at_prompt", look_through_a_stall)
+    monkeypatch.setattr(PlainTypist, "_still_at_prompt", look_through_a_stall)
     await agent.script("--burst", 600, "--no-paste", "--busy-while", tmp_path / "never")
     assert await agent.submit(HELLO) == Outcome.UNKNOWN
 
@@ -315,11 +325,11 @@ async def test_a_message_does_not_wait_in_the_terminal_for_a_question(agent, has
             while (await agent.driver._console.link.request(wire.ATTENTION))[0] < wire.WAITING:
                 await asyncio.sleep(0.01)
         assert await agent.deliver(frame("first")) == Outcome.TAKEN
-        await agent.until_hold(None)
     submission = agent.begin(HELLO)
-    await agent.until_hold("not_reading")
+    await agent.until_hold("working" if has_read else "not_reading")
     (agent.folder / "go").touch()
     assert await agent.outcome(submission) == Outcome.NOT_TAKEN
+    await agent.until_hold("blocked")
     assert agent.driver.text().count("hello") == (not has_read)
     agent.type(b"n\r")
     await agent.until(lambda: "answer: n\n" in agent.driver.text())
@@ -332,7 +342,7 @@ async def test_a_message_that_a_question_swallowed_is_not_delivered(agent, input
         return wire.UNSURE if operation == wire.ATTENTION else wire.NOTHING
 
     await run(agent, ASKS_LATE.format("print('up')"))
-    monkeypatch.setattr("host_agent.agents.terminal.plain_typist.PlainTypist._ask", blind)
+    monkeypatch.setattr(PlainTypist, "_ask", blind)
     submission = agent.begin(HELLO)
     await agent.until_hold("not_reading")
     (agent.folder / "go").touch()
@@ -341,8 +351,7 @@ async def test_a_message_that_a_question_swallowed_is_not_delivered(agent, input
 
 @pytest.mark.parametrize("size", [10, 100_000])
 async def test_a_paste_that_was_taken_back_arrives_whole_and_once(agent, tmp_path, size):
-    await agent.script("--frozen-while", frozen := tmp_path / "frozen")
-    frozen.touch()
+    await frozen_after_a_prompt(agent, frozen := tmp_path / "frozen")
     submission = agent.begin(text := frame("x" * size))
     await agent.until(lambda: "taken_back" in (agent.folder / "journal").read_text())
     frozen.unlink()

@@ -1,0 +1,42 @@
+"""Erases a cancelled message from a program's input, at once or when a dialog has uncovered it."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from host_agent.agents import gate
+from host_agent.agents.terminal.plain import evidence, prompt
+from host_agent.agents.terminal.status import NEEDS_A_PERSON, QUIET
+from host_agent.agents.terminal.watch import Watch
+from host_agent.kinds.view import View
+from host_agent.terminal.holder import wire
+from host_agent.terminal.link import HolderGone
+
+BACKSPACE = b"\x7f"
+CHIP_LENGTH = 2  # one Backspace takes a whole chip, and a space may follow it
+_TRIES = 3
+
+
+async def sweep(watch: Watch, before: View, text: str) -> None:
+    """`before` is the screen without the text. What this misses, the next message finds and erases."""
+    console, tried = watch.console, set[str]()
+    with suppress(HolderGone):
+        while len(tried) < _TRIES and console.person.draft <= 1 and not console.exited:
+            view = console.screen.view()
+            pause = watch.last_key + gate.TYPING_PAUSE - time.monotonic()
+            is_new = evidence.letters(view) not in tried and watch.read().status not in NEEDS_A_PERSON
+            if pause > 0 or not is_new or not (length := _to_erase(before, view, text)):
+                await watch.news(pause if pause > 0 else None)
+            elif await console.type_if_unchanged(wire.PRESS, BACKSPACE * length):
+                tried.add(evidence.letters(view))
+                await asyncio.sleep(QUIET)
+            else:
+                await watch.news(0.01)
+
+
+def _to_erase(before: View, view: View, text: str) -> int:
+    end, line = evidence.tail(text), prompt.up_to_cursor(view)[-1].rstrip()
+    if evidence.is_last(view, end) if view.cursor_visible else evidence.has_appeared(before, view, text):
+        is_folded = end not in evidence.words(*view.lines)
+        return evidence.count_knocks(view) + (CHIP_LENGTH if is_folded else len(text))
+    return len(line) - len(line.rstrip(prompt.KNOCK))

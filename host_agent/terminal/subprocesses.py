@@ -1,0 +1,59 @@
+"""Tells the work that an agent has started from the helper servers that run for as long as it does."""
+
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from host_agent.base.text import one_line
+
+# How long a process that only sleeps counts as work, while the agent shows its prompt and while it doesn't.
+_BESIDE_PROMPT, _WITHOUT_PROMPT = 30.0, 600.0
+_BUSY = 0.1  # of a core, over its life
+_STARTING_UP = 2.0  # any program is busy at first
+_TICK = 0.01
+
+
+def subprocess_at_work(agent: int, since: float, *, shows_prompt: bool) -> str | None:
+    patience = _BESIDE_PROMPT if shows_prompt else _WITHOUT_PROMPT
+    for process in reversed(begun_below(agent, since)):
+        with suppress(psutil.Error):
+            is_young = _age(process) < patience
+            if (is_young or not shows_prompt) if computes(process) else (is_young and not _serves(process)):
+                return one_line(process.name())
+    return None
+
+
+def begun_below(ancestor: int, since: float) -> list[psutil.Process]:
+    """Its living descendants that began after that time."""
+    found = []
+    with suppress(psutil.Error):
+        for process in psutil.Process(ancestor).children(recursive=True):
+            with suppress(psutil.Error):
+                if _age(process) <= time.time() - since + _TICK and process.status() != psutil.STATUS_ZOMBIE:
+                    found.append(process)
+    return found
+
+
+def computes(process: psutil.Process) -> bool:
+    used = process.cpu_times()
+    return bool(used.user + used.system > _BUSY * max(_age(process), _STARTING_UP))
+
+
+def _age(process: psutil.Process) -> float:
+    if sys.platform == "linux":
+        # The time of boot is rounded down to a second, and every time of creation with it.
+        return time.clock_gettime(time.CLOCK_BOOTTIME) - float(process.create_time() - psutil.boot_time())
+    return time.time() - float(process.create_time())
+
+
+def _serves(process: psutil.Process) -> bool:
+    """Whether it listens on a port, or only waits for a request or for a child of its own."""
+    if process.children() or any(each.status == psutil.CONN_LISTEN for each in process.net_connections()):
+        return True
+    with suppress(OSError):
+        waits_in = Path(f"/proc/{process.pid}/wchan").read_text()
+        return "pipe_read" in waits_in or "unix_stream" in waits_in
+    return False
