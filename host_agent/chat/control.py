@@ -8,6 +8,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from host_agent.kinds.endings import Ending
 from shared.status import AgentStatus
 
 VERSION = 1
@@ -31,6 +32,7 @@ class Snapshot(Struct, frozen=True, tag=True):
     session: str | None = None
     written: int = 0  # the transcript's size
     version: int = VERSION
+    ending: Ending | None = None  # of the last turn, which then explains a status other than `idle`
 
 
 class Reply(Struct, frozen=True, tag=True):

@@ -14,6 +14,7 @@ from host_agent.chat import journal
 from host_agent.chat.control import Snapshot, Verdict
 from host_agent.chat.dialogs import Dialogs
 from host_agent.chat.display import Display
+from host_agent.chat.endings import Turn, ending_at
 from host_agent.chat.opening import Opened, open_conversation
 from host_agent.chat.plan import TRANSCRIPT, Plan
 from host_agent.chat.protocol import (
@@ -26,10 +27,16 @@ from host_agent.chat.protocol import (
     Refusal,
 )
 from host_agent.chat.scribe import Scribe
+from host_agent.kinds.endings import Cause, Ending
 from shared.status import AgentStatus
 
 _REFUSAL_TIME = 0.5  # an agent that won't take a prompt says so at once
 _QUIET = 0.3
+_OBSTACLES: dict[Cause | None, AgentStatus] = {"limit": AgentStatus.PAUSED, "login": AgentStatus.BLOCKED}
+_ADVICE = {
+    "login": "\nLog in with `longwire run {kind}`. The next prompt tries again.",
+    "limit": "\nMessages wait until the limit has reset. To try sooner, type a prompt or press Esc.",
+}
 
 
 class Conversation:
@@ -47,7 +54,8 @@ class Conversation:
         self._turn: asyncio.Task[Verdict] | None = None
         self._was_prompted = self._is_cancelling = self._awaits_verdict = False
         self._reacted = asyncio.Event()
-        self._obstacle: AgentStatus | None = None  # a usage limit or a lost login ended the last turn
+        self._heard = Turn()
+        self._ending: Ending | None = None
         self._submitting = asyncio.Lock()
         self._quiet: asyncio.TimerHandle | None = None
         self._given_up: set[str] = set()
@@ -71,7 +79,13 @@ class Conversation:
             steerable=bool(self._opened and self._opened.steerable and not self._is_cancelling),
             session=self._opened.session if self._opened else None,
             written=self._scribe.written,
+            ending=None if self._awaits_verdict or dialog else self._ending,
         )
+
+    @property
+    def _obstacle(self) -> AgentStatus | None:
+        failure = self._ending.failure if self._ending else None
+        return _OBSTACLES.get(failure.cause if failure else None)
 
     def listen(self, on_change: Callable[[], None]) -> None:
         self._listeners.append(on_change)
@@ -106,7 +120,9 @@ class Conversation:
                 return earlier
             snapshot = self.snapshot
             steers = now and snapshot.steerable and snapshot.status is AgentStatus.WORKING
-            if submission in self._given_up or not (steers or snapshot.status is AgentStatus.IDLE):
+            # Only a prompt can show that a login has been mended.
+            is_ready = snapshot.status is AgentStatus.IDLE or (snapshot.needs_login and not snapshot.dialog)
+            if submission in self._given_up or not (steers or is_ready):
                 return "not_taken"
             try:
                 journal.record(self._plan.folder, submission, "unknown")
@@ -131,13 +147,15 @@ class Conversation:
         if self._turn or self.dialogs.current:
             self._is_cancelling = self._turn is not None
             self._tasks.spawn(self._cancel(), "cancelling")
-        self._obstacle = None
+        if self._obstacle:
+            self._ending = None
         self._changed()
 
     async def handle(self, method: str, params: Any) -> Json | None:
         """What the agent sends."""
         match method, params:
             case "session/update", {"update": dict(update)}:
+                self._heard.hear(update)
                 if not self._was_prompted or self._scribe.hear(update):
                     self._reacted.set()
                     self._flush_when_quiet()
@@ -206,7 +224,7 @@ class Conversation:
         return "taken"
 
     def _begin_turn(self, text: str) -> asyncio.Task[Verdict]:
-        self._was_prompted, self._obstacle = True, None
+        self._was_prompted, self._heard, self._ending = True, Turn(), None
         self._reacted.clear()
         self._turn = self._tasks.spawn(self._run_turn(text), "a turn")
         if self._quiet:
@@ -218,8 +236,7 @@ class Conversation:
         verdict: Verdict = "taken"
         try:
             reason = (await self._peer.request("session/prompt", self._prompt_params(text))).get("stopReason")
-            if reason != "end_turn":
-                self._note(f"The turn ended early: {reason}.")
+            self._end(self._heard.ending(reason, self._last_message()))
         except Refusal as refusal:
             verdict = self._judge(refusal)
         except ConnectionError:
@@ -232,21 +249,28 @@ class Conversation:
         return verdict
 
     def _judge(self, refusal: Refusal) -> Verdict:
-        error = f"{refusal.code} {refusal}"
-        if self._plan.busy_error and re.search(self._plan.busy_error, error):
+        if self._plan.busy_error and re.search(self._plan.busy_error, f"{refusal.code} {refusal}"):
             self._scribe.expect(None)
             self._display.entry("longwire", "The agent is busy with work of its own, and took no prompt.")
             return "not_taken"
-        advice = ""
-        if refusal.code == AUTH_REQUIRED:
-            self._obstacle = AgentStatus.BLOCKED
-            advice = f"\nLog in with `longwire run {self._plan.kind}`, then press Esc here."
-        elif re.search(self._plan.limit_error, error):
-            self._obstacle = AgentStatus.PAUSED
-            advice = "\nMessages wait. Once the limit has reset, type a prompt or press Esc."
-        self._scribe.failure(f"The turn failed: {refusal}{advice}")
+        if self._is_cancelling:  # some agents answer a cancelled prompt with an error
+            self._end(Ending(interrupted=True))
+        else:
+            self._end(ending_at(refusal, self._plan.limit_error))
         may_be_unread = refusal.code in (AUTH_REQUIRED, *MALFORMED) and not self._reacted.is_set()
         return "unknown" if may_be_unread else "taken"
+
+    def _end(self, ending: Ending) -> None:
+        self._ending = ending
+        if ending.failure:
+            advice = _ADVICE.get(ending.failure.cause, "").format(kind=self._plan.kind)
+            self._scribe.failure(f"The turn failed: {ending.failure.text}{advice}")
+        elif ending.interrupted:
+            self._note("The turn was interrupted.")
+
+    def _last_message(self) -> str | None:
+        self._scribe.flush()
+        return self._scribe.last_speech
 
     async def _cancel(self) -> None:
         with suppress(ConnectionError):

@@ -47,6 +47,8 @@ class Dialogs:
             self._note(f"Denied, because the mode is {self._plan.mode_name}.")
             return no
         text = _describe(call) + (f"\nApproving chooses: {allow.name}" if allow else "")
+        if len(text) > limits.MAX_DIALOG:
+            yes = None
         return await self._wait(
             _Waiting(Dialog(_digest(), "approval", _shown(text)), _future(), yes, no, cancelled)
         )
@@ -71,7 +73,10 @@ class Dialogs:
             way = "Use `longwire answer`" if waiting.form.is_question else "Attach to fill it in"
             raise BadAnswer(f"This {waiting.dialog.type} takes more than yes or no. {way}, or deny it.")
         else:
-            raise BadAnswer("The agent offers no way to allow this just once, so it can only be denied.")
+            raise BadAnswer(
+                "This can only be denied: it is too long to be shown whole, "
+                "or the agent offers no way to allow it just once."
+            )
 
     def answer(self, digest: str | None, text: str, *, by_person: bool) -> None:
         waiting = self._showing(digest)

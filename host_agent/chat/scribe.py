@@ -15,6 +15,7 @@ from shared import limits
 
 class Scribe:
     def __init__(self, path: str, display: Display) -> None:
+        self.last_speech: str | None = None  # since the latest prompt
         self._display = display
         self._file = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
         self._speech: list[str] = []
@@ -45,6 +46,7 @@ class Scribe:
         self.flush()
         self._display.entry("prompt", text)
         self._write("user", text)
+        self.last_speech = None
 
     def hear(self, update: Json) -> bool:
         """Whether it shows the agent at work."""
@@ -82,6 +84,7 @@ class Scribe:
     def flush(self) -> None:
         if (speech := "".join(self._speech)).strip():
             self._write("assistant", speech)
+            self.last_speech = speech
         self._speech.clear()
         self._display.end_stream()
         if prompt := self._prompt:

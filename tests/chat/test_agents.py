@@ -8,6 +8,7 @@ from tests.support.chat_agents import ChatAgent, install
 from tests.support.direct import sql
 from tests.support.servers import becomes, is_alive, wait_until
 from tests.support.window import Window
+from tests.teamwork.crew import wait_for_job
 
 
 def test_each_dialog_gets_only_its_own_answer_and_mail_waits_for_that(host):
@@ -89,7 +90,7 @@ def test_a_turn_is_steered_or_interrupted_and_a_limit_holds_mail_until_a_person_
     finally:
         console.resume()
     host.json("keys", "ada", "ctrl+c")
-    agent.wait("done")
+    host.agent("ada", status="idle")
 
     agent.send("DO limit", "paused")
     held = host.json("send", "ada", "later")
@@ -103,6 +104,23 @@ def test_a_turn_is_steered_or_interrupted_and_a_limit_holds_mail_until_a_person_
         assert agent.got("decision") == [["rm", "allow_once"]]
         window.type("/exit\r")
         assert agent.wait("exited")["exit_code"] == 0
+
+
+def test_a_childs_failed_turn_is_never_a_finished_job(host):
+    install(host)
+
+    def delegate(name, brief):
+        flags = ("--kind", "scripted", "--interface", "chat", "--name", name)
+        return host.json("delegate", f"Go.\n{brief}\n", *flags, "--", host.folder / f"{name}.log")
+
+    refused = delegate("refused", "DO fail 400 The prompt is too long.")
+    assert "too long" in wait_for_job(host, refused, status="failed")["result"]
+    wait_for_job(host, delegate("spent", "DO fail 403 You are out of credits."), status="paused")
+    locked_out = delegate("locked", "DO fail 401 No.")
+    wait_for_job(host, locked_out, status="blocked", waiting_for="login")
+    host.kill_daemon()
+    host.json("send", "locked", "Again.\nDO say All is well.\n")
+    assert wait_for_job(host, locked_out, status="done")["result"] == "All is well."
 
 
 def test_what_cannot_start_leaves_nothing_behind(host):

@@ -14,7 +14,9 @@ from host_agent.chat.keyboard import Keyboard
 from host_agent.chat.opening import CannotOpen
 from host_agent.chat.plan import TRANSCRIPT, Plan
 from host_agent.chat.protocol import Elicitation, Refusal
+from host_agent.kinds.endings import Ending, Failure
 from host_agent.kinds.kind import Chat, ChatMode
+from shared.limits import MAX_DIALOG
 from tests.support.servers import PATIENCE
 
 CHOICE = {"type": "string", "oneOf": [{"const": "a", "title": "Apples"}, {"const": "b"}]}
@@ -134,6 +136,53 @@ async def test_a_failed_turn_gives_an_honest_verdict(rig, error, verdict, status
     assert ("text of a" in transcript and str(error) in transcript) == (verdict != "not_taken")
     rig.conversation.interrupt()
     assert rig.conversation.snapshot.status == "idle"
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (Refusal(-32603, "Internal error: API Error: 400 The prompt is too long"), "other"),
+        (Refusal(-32603, "Internal error: API Error: 400 You're out of extra usage"), "limit"),
+        (Refusal(-32603, "Internal error: API Error: 529 Try later"), "passing"),
+        (Refusal(401, "No"), "login"),
+        (Refusal(529, "No"), "passing"),
+        *((Refusal(403, words), "limit") for words in ("out of credits", "spend cap", "quota exceeded")),
+        ({"stopReason": "max_tokens"}, "other"),
+        ({"stopReason": "refusal"}, "other"),
+    ],
+)
+async def test_a_failed_turn_ends_with_its_cause(rig, answer, cause):
+    await rig.submit("a", answer)
+    assert rig.conversation.snapshot.ending.failure.cause == cause
+
+
+async def test_an_ending_has_only_its_own_turns_last_message(rig):
+    async def turn(name, reason, *updates):
+        assert rig.conversation.say(name) and rig.conversation.snapshot.ending is None
+        for update in updates:
+            await rig.conversation.handle("session/update", {"update": update})
+        rig.endings.put_nowait({"stopReason": reason})
+        await rig.conversation._turn
+        return rig.conversation.snapshot.ending
+
+    def said(text):
+        return {"sessionUpdate": "agent_message_chunk", "messageId": text, "content": {"text": text}}
+
+    broken = {"_meta": {"codex": {"threadStatus": {"type": "systemError"}}}}
+    assert await turn("a", "end_turn", said("first"), said("last")) == Ending("last")
+    assert await turn("b", "end_turn") == Ending()
+    assert await turn("c", "cancelled", said("half")) == Ending(interrupted=True)
+    assert await turn("d", "end_turn", broken, said("status 529")) == Ending(failure=Failure("status 529"))
+
+
+async def test_a_request_that_cannot_be_shown_whole_cannot_be_approved(rig):
+    call = {"toolCallId": "1", "rawInput": {"command": " " * MAX_DIALOG + "rm -r ."}}
+    options = [{"optionId": "yes", "kind": "allow_once"}]
+    asking = await rig.ask("session/request_permission", {"toolCall": call, "options": options})
+    with pytest.raises(BadAnswer, match="too long"):
+        rig.conversation.dialogs.decide(rig.digest, True)
+    rig.conversation.dialogs.decide(rig.digest, False)
+    assert await asking == {"outcome": {"outcome": "cancelled"}}
 
 
 async def test_what_it_says_between_turns_reaches_the_transcript(rig):

@@ -4,7 +4,7 @@ import pytest
 
 from tests.real_agents.script import Script, reply_as_told
 from tests.real_agents.world import install
-from tests.support.mock_model import MockModel, Shell, Tool
+from tests.support.mock_model import MockModel, Refuse, Shell, Tool
 from tests.support.servers import wait_until
 
 
@@ -44,6 +44,24 @@ def test_it_replies_unasked_waits_for_approval_and_resumes(kind, model, host):
         "user",
     ]
     assert sum("finished ping" in entry["text"] for entry in entries) == 1
+
+
+@pytest.mark.parametrize("kind", ["claude", "codex"])
+def test_a_models_error_fails_the_turn_with_its_cause(kind, model, host):
+    install(host, kind, model)
+    host.json("start", "ada", "--kind", kind, "--interface", "chat")
+    errors = {
+        "other": Refuse(400, "The prompt is too long."),
+        "login": Refuse(401, "No."),
+        "limit": Refuse(400, "You're out of extra usage."),
+    }
+    script = model.script
+    for cause, error in errors.items():
+        model.script = lambda turn, error=error: error
+        host.json("send", "ada", cause, "--until", "delivered")
+        wait_until(lambda c=cause: (host.agent("ada")["failure"] or {}).get("cause") == c, cause)
+    model.script = script
+    host.agent("ada", status="paused")
 
 
 def test_answer_fills_in_a_question_in_a_terminal_and_never_an_approval(model, host):

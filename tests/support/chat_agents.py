@@ -143,6 +143,11 @@ class _Agent:
     async def limit(self, _):
         raise acp.RequestError(429, "You have reached your usage limit.")
 
+    async def fail(self, error):
+        code, _, text = error.partition(" ")
+        await self.say("half a thought")
+        raise acp.RequestError(int(code), text)
+
     async def crash(self, _):
         print("out of luck", file=sys.stderr, flush=True)
         os._exit(7)

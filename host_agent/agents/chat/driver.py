@@ -78,6 +78,8 @@ class ChatDriver:
             return State(
                 AgentStatus.BLOCKED, "its console's version", _OTHER_VERSION, _OTHER_VERSION, "update"
             )
+        if snapshot.ending:
+            return gate.after(State(AgentStatus.IDLE, _SIGNAL, None, None), snapshot.ending)
         dialog = snapshot.dialog.type if snapshot.dialog else "login" if snapshot.needs_login else None
         facts = gate.Facts(status=snapshot.status, dialog=dialog)
         hold_now = gate.hold(facts, while_working=snapshot.steerable)
