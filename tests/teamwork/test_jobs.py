@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 
 import psutil
 import pytest
@@ -40,6 +41,20 @@ def test_a_batch_wakes_its_parent_once_after_the_last_job(laptop, gpu):
     recap = laptop.json("recap")
     assert sorted(item["type"] for item in recap["failed"]) == ["crashed", "job"]
     assert [item["type"] for item in recap["finished"]].count("job") == 2
+
+
+def test_a_generic_childs_job_is_done_only_when_its_silent_work_is(host):
+    os.mkfifo(pipe := host.work / "pipe")
+    program = (
+        "import subprocess\nwhile input('> '): print(subprocess.check_output(['cat', 'pipe'], text=True))"
+    )
+    job = host.json(
+        "delegate", "go", "--kind", "generic", "--name", "mute", "--", sys.executable, "-c", program
+    )
+    wait_until(lambda: host.look("explain", target="mute")["signal"].startswith("it"), "its silent work")
+    wait_for_job(host, job, status="running", waiting_for="working")
+    pipe.write_text("the work is done")
+    assert "the work is done" in wait_for_job(host, job, status="done")["result"]
 
 
 def test_a_job_waits_for_its_childs_own_children_and_background_work(host):

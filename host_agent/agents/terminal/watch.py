@@ -11,11 +11,10 @@ from msgspec.structs import replace
 
 from host_agent.agents import gate
 from host_agent.agents.driver import State
-from host_agent.agents.terminal import matching
+from host_agent.agents.terminal import matching, prompt_line
 from host_agent.agents.terminal.history import History
 from host_agent.agents.terminal.last_turn import LastTurn
-from host_agent.agents.terminal.plain import prompt
-from host_agent.agents.terminal.plain.turn import SilentWork
+from host_agent.agents.terminal.silent_work import SilentWork
 from host_agent.agents.terminal.status import Finding, QuietStatus, ScreenStatus
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.calls import Call
@@ -220,7 +219,7 @@ class Watch:
         says_so = notes.reported == AgentStatus.IDLE
         return self.kind.has_screen_rules or (
             (says_so or not self._hides_input)
-            and prompt.may_be_at_prompt(
+            and prompt_line.may_be_at_prompt(
                 self.console.screen.view(),
                 notes.prompt,
                 echo=notes.left[0] if notes.left else "",
@@ -329,7 +328,7 @@ class Watch:
         if (
             is_ready
             and person.draft == 1
-            and prompt.is_bare(self.console.screen.view(), self.console.notes.prompt)
+            and prompt_line.is_bare(self.console.screen.view(), self.console.notes.prompt)
         ):
             person.draft = 0  # that key answered a dialog
             self.console.keep_notes()

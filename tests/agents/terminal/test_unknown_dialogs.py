@@ -7,8 +7,7 @@ import pytest
 
 from host_agent.agents import gate
 from host_agent.agents.driver import Outcome
-from host_agent.agents.terminal import typist
-from host_agent.agents.terminal.plain import prompt
+from host_agent.agents.terminal import prompt_line, typist
 from host_agent.kinds.view import View
 from shared.status import AgentStatus
 from tests.support import menu_agent
@@ -221,4 +220,4 @@ async def test_cancelling_takes_an_unfinished_line_out_of_the_terminal(agent):
 )
 def test_a_prompt_is_told_from_a_question(line, known, expected):
     view = View(lines=(line.rstrip(),), cursor=(2 * len(line), 0))
-    assert prompt.may_be_at_prompt(view, known, echo="", says_so=False) is expected
+    assert prompt_line.may_be_at_prompt(view, known, echo="", says_so=False) is expected

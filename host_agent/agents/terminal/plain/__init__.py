@@ -1,1 +1,1 @@
-"""Typing into a program of no known kind, and telling when it works."""
+"""Typing into a program of no known kind."""

@@ -7,7 +7,7 @@ from os.path import commonprefix
 from msgspec import Struct
 
 from host_agent.agents.terminal.matching import squash
-from host_agent.agents.terminal.plain.prompt import KNOCK, SIGN, shape, up_to_cursor
+from host_agent.agents.terminal.prompt_line import KNOCK, SIGN, shape, up_to_cursor
 from host_agent.kinds.view import View
 
 _NO_WORD = re.compile(r"\^\[\[20[01]~|\W")  # a terminal echoes a paste's brackets too

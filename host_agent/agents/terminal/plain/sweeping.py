@@ -5,7 +5,8 @@ import time
 from contextlib import suppress
 
 from host_agent.agents import gate
-from host_agent.agents.terminal.plain import evidence, prompt
+from host_agent.agents.terminal import prompt_line
+from host_agent.agents.terminal.plain import evidence
 from host_agent.agents.terminal.status import NEEDS_A_PERSON, QUIET
 from host_agent.agents.terminal.watch import Watch
 from host_agent.kinds.view import View
@@ -35,8 +36,8 @@ async def sweep(watch: Watch, before: View, text: str) -> None:
 
 
 def _to_erase(before: View, view: View, text: str) -> int:
-    end, line = evidence.tail(text), prompt.up_to_cursor(view)[-1].rstrip()
+    end, line = evidence.tail(text), prompt_line.up_to_cursor(view)[-1].rstrip()
     if evidence.is_last(view, end) if view.cursor_visible else evidence.has_appeared(before, view, text):
         is_folded = end not in evidence.words(*view.lines)
         return evidence.count_knocks(view) + (CHIP_LENGTH if is_folded else len(text))
-    return len(line) - len(line.rstrip(prompt.KNOCK))
+    return len(line) - len(line.rstrip(prompt_line.KNOCK))

@@ -8,11 +8,12 @@ import time
 
 from host_agent.agents import gate
 from host_agent.agents.driver import Outcome
-from host_agent.agents.terminal.plain import evidence, prompt
-from host_agent.agents.terminal.plain.prompt import KNOCK
+from host_agent.agents.terminal import prompt_line
+from host_agent.agents.terminal.plain import evidence
 from host_agent.agents.terminal.plain.reader import FIRST_PAUSE, LONGEST_PAUSE
 from host_agent.agents.terminal.plain.second_enter import InsistentTypist
 from host_agent.agents.terminal.plain.sweeping import BACKSPACE, CHIP_LENGTH, sweep
+from host_agent.agents.terminal.prompt_line import KNOCK
 from host_agent.agents.terminal.status import NEEDS_A_PERSON, QUIET
 from host_agent.kinds.view import View
 from host_agent.terminal.holder import wire
@@ -86,7 +87,7 @@ class PlainTypist(InsistentTypist):
         if self._ready and not (notes.left or self._was_asked):
             notes.outline = evidence.outline(self._ready)
             if notes.prompt is None and self._ready.cursor_visible and self._attention != wire.DEAF:
-                notes.prompt = prompt.shape(prompt.up_to_cursor(self._ready)[-1])
+                notes.prompt = prompt_line.shape(prompt_line.up_to_cursor(self._ready)[-1])
         notes.left, notes.prompted_at = None, self._entered_at or time.time()
         self._console.keep_notes()
         if self._watch.reports == self._reports:
@@ -203,7 +204,10 @@ class PlainTypist(InsistentTypist):
         if self._knocks > 1 and (early := self._until_quiet) > 0:  # more of them may yet show
             await self._wait(early)
         elif self._is_whole and (echo.follows_chip or echo.follows(self._text)):
-            if prompt.QUESTION.search(echo.prompt_of(self._text)) and not self._watch.kind.has_screen_rules:
+            if (
+                prompt_line.QUESTION.search(echo.prompt_of(self._text))
+                and not self._watch.kind.has_screen_rules
+            ):
                 return await self._give_up()
             await self._erase(echo.knocks, confirms=True)
         elif notes.left and (echo.follows_chip or echo.follows(notes.left[0])):
@@ -233,9 +237,9 @@ class PlainTypist(InsistentTypist):
 
     def _is_empty_prompt(self, line: str) -> bool:
         """After a whole copy, an odd line may be that copy in a form that is not recognised."""
-        if self._watch.kind.has_screen_rules or prompt.is_prompt(line, self._console.notes.prompt):
+        if self._watch.kind.has_screen_rules or prompt_line.is_prompt(line, self._console.notes.prompt):
             return True
-        return not (self._is_whole or prompt.QUESTION.search(line)) and self._watch.may_be_at_prompt
+        return not (self._is_whole or prompt_line.QUESTION.search(line)) and self._watch.may_be_at_prompt
 
     async def _type_the_rest(self, start: int) -> Outcome | None:
         before = self._view
@@ -315,7 +319,9 @@ class PlainTypist(InsistentTypist):
 
     def _has_asked(self) -> bool:
         return bool(
-            prompt.QUESTION.search(evidence.printed_since(self._before or _BLANK, self._view, self._text))
+            prompt_line.QUESTION.search(
+                evidence.printed_since(self._before or _BLANK, self._view, self._text)
+            )
         )
 
     def _since_typing(self, seconds: float) -> float:

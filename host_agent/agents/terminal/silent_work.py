@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from host_agent.agents.terminal.plain import prompt
+from host_agent.agents.terminal import prompt_line
 from host_agent.base.tasks import Tasks
 from host_agent.terminal.console import Console
 from host_agent.terminal.holder import wire
@@ -36,10 +36,9 @@ class SilentWork:
         return self._sign
 
     async def _follow(self) -> None:
-        console, pause = self._console, _FIRST_PAUSE
+        console, offset, pause = self._console, self._console.offset, _FIRST_PAUSE
         with suppress(HolderGone):
             while since := console.notes.prompted_at:
-                offset = console.offset
                 sign = await self._look(since)
                 if (offset, since) != (console.offset, console.notes.prompted_at):
                     break
@@ -62,7 +61,7 @@ class SilentWork:
             return None
         if attention in (wire.DEAF, wire.RUNNING) and console.notes.waits_visibly:
             return "it is not back at its terminal"
-        line = prompt.shape(prompt.up_to_cursor(console.screen.view())[-1])
+        line = prompt_line.shape(prompt_line.up_to_cursor(console.screen.view())[-1])
         is_back = bool(line) or not console.notes.prompt
         name = await asyncio.to_thread(subprocess_at_work, console.pid, since, shows_prompt=is_back)
         return name and f"its subprocess {name}"
