@@ -1,5 +1,6 @@
 """A message never answers the dialog of a program of no known kind, whatever that looks like."""
 
+import asyncio
 import secrets
 import sys
 
@@ -8,6 +9,7 @@ import pytest
 from host_agent.agents import gate
 from host_agent.agents.driver import Outcome
 from host_agent.agents.terminal import prompt_line, typist
+from host_agent.agents.terminal.plain.typist import PlainTypist
 from host_agent.kinds.view import View
 from shared.status import AgentStatus
 from tests.support import menu_agent
@@ -124,6 +126,17 @@ async def test_the_next_daemon_goes_on_waiting_at_the_dialog(agent):
     (agent.folder / "dialog").unlink()
     await goes_in_once(agent, task, text)
     assert agent.events == []
+
+
+async def test_the_next_daemon_erases_the_first_characters_and_starts_over(agent, monkeypatch):
+    await start(agent, "")
+    monkeypatch.setattr(PlainTypist, "_type_the_rest", lambda *_: asyncio.Future())
+    agent.begin(text := frame(), "one")
+    await agent.until(lambda: "❯ [l" in agent.driver.text())
+    await agent.lose_daemon()
+    monkeypatch.undo()
+    await agent.reconnect()
+    await goes_in_once(agent, agent.keep(agent.driver.recover("one", text)), text)
 
 
 @pytest.mark.parametrize("restarts", [False, True], ids=["", "restart"])

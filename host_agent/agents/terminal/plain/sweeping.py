@@ -40,4 +40,4 @@ def _to_erase(before: View, view: View, text: str) -> int:
     if evidence.is_last(view, end) if view.cursor_visible else evidence.has_appeared(before, view, text):
         is_folded = end not in evidence.words(*view.lines)
         return evidence.count_knocks(view) + (CHIP_LENGTH if is_folded else len(text))
-    return len(line) - len(line.rstrip(prompt_line.KNOCK))
+    return len(line) - len(line.rstrip(prompt_line.KNOCK).removesuffix(text[:2]))

@@ -212,6 +212,8 @@ class PlainTypist(InsistentTypist):
             await self._erase(echo.knocks, confirms=True)
         elif notes.left and (echo.follows_chip or echo.follows(notes.left[0])):
             await self._erase(echo.knocks + (CHIP_LENGTH if echo.follows_chip else notes.left[1]))
+        elif echo.line.endswith(opening := self._text[:2]):
+            await self._erase(echo.knocks + len(opening))
         elif not echo.was_there:
             await self._knock_when_due()
         elif echo.knocks > 1 or self._copies >= _MAX_COPIES or not self._is_empty_prompt(echo.line):
