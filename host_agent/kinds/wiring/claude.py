@@ -26,17 +26,13 @@ def wire(kind: Kind, request: LaunchRequest, launch: Launch) -> Launch:
     given, args = take_flag(launch.argv, {"--settings"})
     theirs = _their_settings(given[-1], request.cwd) if given else {}
     documents = {"settings": common.merge(theirs, _our_settings(kind, request))}
-    # In a sandbox they are its only way to reply, so its model must have them from its first step on.
-    needs_tools = request.mcp and _has_sandbox(theirs, request.cwd, request.env)
     if request.mcp:
-        server = {"command": request.longwire, "args": ["mcp"]} | (
-            {"alwaysLoad": True} if needs_tools else {}
-        )
-        documents["mcp-config"] = {"mcpServers": {MCP_SERVER: server}}
+        documents["mcp-config"] = {"mcpServers": {MCP_SERVER: {"command": request.longwire, "args": ["mcp"]}}}
     paths = {flag: _path(request.folder, flag) for flag in documents}
     files = {paths[flag]: json.dumps(document, indent=2) for flag, document in documents.items()}
     if request.channel_socket:
         paths["plugin-dir"] = f"{request.folder}/claude-mod"
+        needs_tools = request.mcp and _has_sandbox(theirs, request.cwd, request.env)
         plans = request.mode == "read-only"
         files |= _mod(
             paths["plugin-dir"], SOCKET=request.channel_socket, NEEDS_TOOLS=needs_tools, PLANS=plans

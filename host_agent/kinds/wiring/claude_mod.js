@@ -13,6 +13,7 @@ let isTurnRunning = false
 let onTurn = null // for a submission that has entered, until its turn shows
 let urgent = null // one for the running turn. It stays here until a step ends, so that it can be withdrawn
 let toolsAtWork = 0
+let namedTools = [] // null once Claude Code has told the model of its tools itself
 
 export const register = (on) => {
   on("session.start", async ($, e, next) => {
@@ -26,6 +27,7 @@ export const register = (on) => {
   })
   on("session.load", async ($, e, next) => {
     const loaded = await next(e)
+    namedTools = []
     await followConversation($)
     if (line.post) await $.fs.write(MAIN, line.statement.session)
     return loaded
@@ -39,7 +41,10 @@ export const register = (on) => {
     return next(e)
   })
   on("prompt.submit", ($, e, next) => {
-    if (e.origin.kind === "composer") state({ closed: null })
+    if (e.origin.kind === "composer") {
+      namedTools = null
+      state({ closed: null })
+    }
     return next(e)
   })
   on("session.append", { door: "response" }, ($, e, next) => {
@@ -56,6 +61,7 @@ export const register = (on) => {
   })
   on("tool.call", async ($, e, next) => {
     if (e.agentId) return next(e)
+    namedTools = null
     toolsAtWork++
     return next(e).finally(() => --toolsAtWork || urgent?.end(true))
   })
@@ -91,6 +97,7 @@ function serve($) {
 async function submit($, { id, text, now }) {
   if (now && !(await stepEnds(id))) return { outcome: "not_taken" }
   if (NEEDS_TOOLS && !line.statement.turns) await toolsConnect($)
+  if (namedTools) await nameTools($).catch(() => {})
   const { turns } = line.statement
   const { drop } = await $.prompt.submit({ text, asUser: true, wait: !now })
   if (drop === undefined) {
@@ -105,12 +112,22 @@ async function submit($, { id, text, now }) {
   return { outcome: "refused", reason: drop.split("\n\nOriginal prompt:")[0].trim() }
 }
 
-// Claude Code would begin a turn without them.
+// In a sandbox they are its only way to reply, and Claude Code would begin a turn without them.
 async function toolsConnect($) {
   const deadline = Date.now() + TOOLS_MILLISECONDS
   while (Date.now() < deadline && !(await $.tool.list()).some(({ name }) => name === "mcp__longwire__reply")) {
     await $.clock.sleep(50)
   }
+}
+
+// Claude Code names the MCP tools to its model only with a typed prompt or a tool's result.
+async function nameTools($) {
+  const names = (await $.tool.list()).filter((tool) => tool.mcp).map((tool) => tool.name)
+  const news = names.filter((name) => !namedTools.includes(name))
+  if (!news.length) return
+  const text = `These tools can be called, after loading them with ToolSearch if need be: ${news.join(", ")}`
+  await $.session.append({ message: { type: "user", content: [{ type: "text", text }] } })
+  namedTools &&= names
 }
 
 // False if the turn ends first, or the submission is withdrawn.
