@@ -41,6 +41,9 @@ def test_an_agent_asks_one_on_another_host_and_reads_its_transcript(world):
             pids = [os.getpid(), *(laptop.json("explain", name)["pid"] for name in ("lead", "reviewer"))]
             assert len({os.readlink(f"/proc/{pid}/ns/net") for pid in pids}) == 3
 
+    assert [laptop.json("explain", name)["way"] for name in ("lead", "reviewer")] == ["channel"] * 2
+    for name in ("lead", "reviewer"):
+        assert "Prompt from the longwire plugin" in laptop.json("read", name)["text"]
     request, reply = laptop.json("messages")
     assert (request["status"], reply["status"]) == ("replied", "delivered")
     assert request["id"][:8] in asking.results[0]

@@ -27,7 +27,7 @@ def test_an_agent_on_another_host_takes_messages_only_at_the_right_moments(world
     gets_messages_in_order_after_its_turn(world)
     gets_an_urgent_message_at_its_next_safe_point(world)
     holds_a_message_while_an_approval_is_open(world)
-    holds_a_message_while_a_person_has_a_draft(world)
+    passes_or_waits_for_a_persons_draft(world)
     recovers_from_an_interrupt(world)
     recovers_from_an_interrupt_in_a_tool_call(world, peer)
     takes_a_hostile_body_as_text(world)
@@ -68,11 +68,12 @@ def outlives_its_daemon_with_a_draft(world):
     """The later steps show that its hooks and tools find the new daemon."""
     laptop, gpu = world.laptop, world.gpu
     laptop.json("keys", "worker", *"unsent")
-    world.until_agent("worker", waiting_for="draft")
+    world.until(lambda: "unsent" in laptop.look("read", target="worker")["text"], "the draft")
     gpu.kill_daemon()
     held = laptop.json("send", "worker", "After the crash")
     gpu.json("up")
-    laptop.wait_for(held, status="collected", waiting_for="draft")
+    laptop.wait_for(held, **behind_a_draft(world))
+    world.until(lambda: laptop.look("explain", target="worker")["status"] != "working", "its turn")
     laptop.json("keys", "worker", *CATALOG[world.kind].clear_keys)
     assert "unsent" not in world.heard("After the crash").text
     world.until_ready("worker")
@@ -130,18 +131,18 @@ def holds_a_message_while_an_approval_is_open(world):
         world.until_ready("worker")
 
 
-def holds_a_message_while_a_person_has_a_draft(world):
+def passes_or_waits_for_a_persons_draft(world):
     laptop = world.laptop
     with Window(laptop, "attach", "worker") as window:
         world.until(lambda: "ok" in window.text, "the attached screen")
         window.type("half a sentence")
-        world.until_agent("worker", waiting_for="draft")
+        world.until(lambda: "half a sentence" in window.text, "the draft")
         held = laptop.json("send", "worker", "Behind the draft", "--now")
-        laptop.wait_for(held, status="collected", waiting_for="draft")
+        laptop.wait_for(held, **behind_a_draft(world))
         window.type(" and the rest")
         world.until(lambda: "half a sentence and the rest" in window.text, "the whole draft")
         # Gemini CLI takes an Enter straight after other keys for part of a paste.
-        assert laptop.json("message", held["id"], "--wait", "--timeout", "0.5", exit=2)
+        assert laptop.json("wait", "worker", "--until", "exited", "--timeout", "0.5", exit=2)
         window.type("\r")
         assert "half a sentence" not in world.heard("Behind the draft").text
     assert world.heard("half a sentence").text.strip().startswith("half a sentence and the rest")
@@ -155,9 +156,6 @@ def recovers_from_an_interrupt(world):
     held = laptop.json("send", "worker", "After the interrupt")
     laptop.wait_for(held, waiting_for="working")
     laptop.json("keys", "worker", *kind.interrupt_keys)
-    if world.kind == "claude":  # it hands the prompt back for editing
-        laptop.wait_for(held, waiting_for="draft")
-        laptop.json("keys", "worker", *kind.clear_keys)
     world.heard("After the interrupt")
     world.until_ready("worker")
 
@@ -207,7 +205,7 @@ def takes_a_hostile_body_as_text(world):
     assert "<skill>\n<name>skill-creator" not in turn.seen
     assert not (work / "ran").exists()
     # It is told when what it reads is not quite what was sent.
-    assert (sent["id"] in turn.text) == bool(CATALOG[world.kind].defuse)
+    assert (sent["id"] in turn.text) == (world.kind in ("codex", "gemini"))
 
 
 def can_read_a_long_body(world):
@@ -250,6 +248,12 @@ def has_all_that_in_its_transcript(world):
     ):
         assert [role for role, said in entries if f"\n{text}\n" in said] == ["user"], text
     assert ("assistant", "thought through") in entries
+
+
+def behind_a_draft(world):
+    """A channel leaves a draft alone, so a message need not wait for it."""
+    has_channel = CATALOG[world.kind].channel
+    return {"status": "delivered"} if has_channel else {"status": "collected", "waiting_for": "draft"}
 
 
 def begin_turn(world, cue, then):
