@@ -186,15 +186,25 @@ def check_view(stage, leave):
 def test_an_urgent_message_reaches_a_turn_that_only_polls_its_command(stage):
     def poll(turn):
         session = int(re.search(r"session ID (\d+)", turn.tool_result)[1])
-        return Tool("write_stdin", {"session_id": session, "chars": "\n", "yield_time_ms": 500})
+        return Tool("write_stdin", {"session_id": session, "chars": ""})
 
     stage.start()
-    scene = stage.begin_turn(
-        Tool("exec_command", {"cmd": "cat", "tty": True, "yield_time_ms": 250}), *[poll] * 99
-    )
-    stage.results(scene, 2)
+    scene = stage.begin_turn(stage.gestures.background_command("sleep 600"), *[poll] * 99)
+    stage.results(scene)
     turn = stage.assert_arrives(stage.send("Stop that", "--now"))
     assert f"finished {scene.cue}" not in turn.seen
+
+
+@by_channel
+def test_an_urgent_message_is_not_left_in_the_turn_of_a_persons_own_command(stage):
+    stage.start()
+    stage.press("!")
+    stage.enter("until test -e go; do sleep 0.1; done")
+    stage.until_agent(NAME, status="working")
+    urgent = stage.send("Change of plan", "--now")
+    stage.until(lambda: stage.submissions, "the submission")
+    (stage.host.work / "go").touch()
+    stage.assert_arrives(urgent)
 
 
 @by_channel

@@ -9,7 +9,7 @@ import msgspec
 
 from host_agent.agents.channels.channel import Statement
 from host_agent.agents.channels.codex import asks
-from host_agent.agents.channels.codex.conversation import STEP_ENDS, Conversation
+from host_agent.agents.channels.codex.conversation import POLLED, Conversation
 from host_agent.agents.channels.codex.protocol import Asked, ItemEntry, Notice, Page, Read, Resumed, Terminal
 from host_agent.agents.channels.codex.rpc import Message, Rejected, Server
 from host_agent.agents.channels.codex.shown import Shown, Thread
@@ -19,7 +19,7 @@ from host_agent.kinds.codex_errors import reset_time
 _HEEDED = (
     *("thread/status/changed", "thread/settings/updated", "turn/started", "turn/completed"),
     *("item/started", "item/completed", "hook/completed", "serverRequest/resolved"),
-    *("account/rateLimits/updated", *STEP_ENDS),
+    *("account/rateLimits/updated", POLLED),
 )
 _STREAMS = (
     *("item/agentMessage/delta", "item/plan/delta", "item/commandExecution/outputDelta", "turn/diff/updated"),

@@ -8,9 +8,7 @@ from host_agent.kinds.codex_errors import failure
 from host_agent.kinds.endings import Ending
 from host_agent.kinds.kind import Mode
 
-# A tool that leaves its command running completes no item, so these show too that a step is ending.
-STEP_ENDS = ("item/commandExecution/terminalInteraction", "thread/tokenUsage/updated")
-_SPEECH = ("userMessage", "hookPrompt", "agentMessage", "reasoning", "plan")
+POLLED = "item/commandExecution/terminalInteraction"  # a tool has looked at a command, and completes no item
 _REMEMBERED = 64
 
 
@@ -60,8 +58,8 @@ class Conversation:
             self._hear_item(notice.item)
             if method == "item/completed":
                 self.patches.pop(notice.item.id, None)
-                self.steps += notice.item.type not in _SPEECH
-        self.steps += method in STEP_ENDS
+                self.steps += notice.item.is_models_tool
+        self.steps += method == POLLED
         if notice.thread_settings:
             self.mode = notice.thread_settings.mode
         if (

@@ -37,6 +37,15 @@ class Item(Record, frozen=True):
     client_id: str | None = None  # of a prompt
     text: str = ""  # of the model's message or plan
     changes: tuple[Change, ...] = ()
+    source: object = None  # of a command
+
+    @property
+    def is_models_tool(self) -> bool:
+        """Then the model has another step. A person's own `!command` is a turn too, and has none."""
+        is_tool = self.type in ("commandExecution", "fileChange", "imageView") or self.type.endswith(
+            "ToolCall"
+        )
+        return is_tool and self.source != "userShell"
 
 
 class ItemEntry(Record, frozen=True):
