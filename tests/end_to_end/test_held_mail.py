@@ -44,7 +44,7 @@ def test_a_stall_shows_on_every_host_and_is_told_once_though_the_daemon_dies(lap
     request = lead.json("send", "worker", "Asked.", "--ask")
     assert "Don't send it again" in lead.wait_to_hear(request["id"])
     stall = wait_until(lambda: (each := stall_of(laptop, "worker"))["code"] == "draft" and each, "the draft")
-    assert (waited["status"], "have waited since" in waited["hint"]) == ("collected", True)
+    assert (waited["status"], "longwire cancel" in waited["hint"]) == ("collected", True)
     assert stall["detail"] in laptop.run("list").stdout.decode()
     assert [item["type"] for item in laptop.json("recap")["needs_you"]] == ["stalled"]
     wait_until(alerts, "the alert")

@@ -180,6 +180,9 @@ class Waits:
             return STILL_WAITING, f"Your message was delivered. {self._turn(message.receiver, failure)}"
         is_over = _asks_something(card, ending) and settles and message.status not in UNDER_WAY
         go_on = f"Don't send it again; to go on waiting, run `longwire message {message.id} --wait`."
+        if ending in (Ending.STALLED, Ending.PAUSED):  # another wait would end at once
+            go_on = "Don't send it again."
+            go_on += f" `longwire cancel {message.id}` takes it back." * (message.status in UNDER_WAY)
         hint = f"{self._why(message.receiver, card, ending)} Your message is {message.status}. {go_on}"
         return 0 if is_over else STILL_WAITING, hint
 
