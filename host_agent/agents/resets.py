@@ -4,8 +4,8 @@ import re
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
-_AFTER = re.compile(r"(?:again|resets?|retry\w*) (?:in|after) ((?:\d+ ?[dhms][a-z]*,? ?)+)", re.IGNORECASE)
+_UNITS = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1}
+_AFTER = re.compile(r"(?:again|resets?|retry\w*) (?:in|after) ~?((?:\d+ ?[wdhms][a-z]*,? ?)+)", re.IGNORECASE)
 _AT = re.compile(
     r"(?:again|resets?)\D[^\n]{0,30}?\b(\d{1,2})(?::(\d\d))? ?([ap])m(?: \(([\w/]+)\))?", re.IGNORECASE
 )
@@ -15,7 +15,7 @@ def seconds_until_reset(text: str, now: datetime) -> float | None:
     """A date is ignored: trying a day early only meets the limit again."""
     if spans := _AFTER.findall(text):
         return sum(
-            int(count) * _UNITS[unit] for count, unit in re.findall(r"(\d+) ?([dhms])", spans[-1].lower())
+            int(count) * _UNITS[unit] for count, unit in re.findall(r"(\d+) ?([wdhms])", spans[-1].lower())
         )
     if not (times := _AT.findall(text)):
         return None

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from host_agent.kinds.requests import Option, Question, Request
 
-_ASKING_TOOLS = ("AskUserQuestion", "ask_user", "request_user_input")
+_ASKING_TOOLS = ("AskUserQuestion", "ask_user", "request_user_input", "question")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _YES_OR_NO = (Option("Yes"), Option("No"))
 
@@ -19,6 +19,7 @@ class _Asked(Struct, rename="camel"):
     question: str
     options: tuple[Option, ...] = ()
     multi_select: bool = False
+    multiple: bool = False  # OpenCode's word for it
     type: str = ""
 
 
@@ -47,7 +48,9 @@ class Call(Struct, frozen=True):
             if self.tool in _ASKING_TOOLS:
                 return tuple(
                     Question(
-                        each.question, _YES_OR_NO if each.type == "yesno" else each.options, each.multi_select
+                        each.question,
+                        _YES_OR_NO if each.type == "yesno" else each.options,
+                        each.multi_select or each.multiple,
                     )
                     for each in msgspec.convert(self.input.get("questions"), list[_Asked])
                 )

@@ -102,14 +102,16 @@ class Box(Record, frozen=True):
 class Form(Record, frozen=True):
     """How to move through its form of questions, whose options are numbered."""
 
-    focus: str  # matches the row that has the focus; its group is that row's text
-    next: str  # the text of the row that ends a multiple choice
     review: str  # on the page that submits all the answers
+    # Matches the row that has the focus; its group is that row's text. Without it, a number alone chooses
+    # its row, and Tab ends a multiple choice.
+    focus: str | None = None
+    next: str = "Next"  # the text of the row that ends a multiple choice
     extra: str | None = None  # a numbered row that it adds to the options, before the one for a text
 
     def __post_init__(self) -> None:
         _check_patterns(self.focus, self.next, self.review, self.extra)
-        if re.compile(self.focus).groups != 1:
+        if self.focus and re.compile(self.focus).groups != 1:
             raise ValueError("`focus` needs exactly one group")
 
 

@@ -3,23 +3,32 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from host_agent.kinds.calls import Call
 from host_agent.kinds.endings import Ending, Failure
 from host_agent.kinds.history import opencode_database
 from host_agent.transcripts.entry import Ended, Entry, Source, tool_call
 
+# A prompt is stored at once, but no model has read it until an answer follows.
+_IS_READ = """message.time_created <= (
+    SELECT time_created FROM message AS answer
+    WHERE answer.session_id = {}
+      AND CASE WHEN json_valid(answer.data) THEN json_extract(answer.data, '$.role') = 'assistant' END
+    ORDER BY time_created DESC LIMIT 1
+)"""
 # The cross join keeps messages as the outer loop, so both indexes give the order and nothing is sorted.
-_PARTS = """
+_PARTS = f"""
     SELECT json_extract(message.data, '$.role'), CAST(part.time_created AS integer) / 1000.0,
            CAST(json_extract(part.data, '$.text') AS text), CAST(json_extract(part.data, '$.tool') AS text),
            CAST(json_extract(part.data, '$.state.input') AS text)
     FROM message CROSS JOIN part ON part.message_id = message.id
-    WHERE message.session_id = ?
+    WHERE message.session_id = :session AND {_IS_READ.format(":session")}
       AND CASE WHEN json_valid(message.data) AND json_valid(part.data) THEN
           json_extract(part.data, '$.type') IN ('text', 'tool')
           AND json_extract(part.data, '$.synthetic') IS NOT 1
@@ -31,14 +40,13 @@ _LAST_MESSAGE = """
     ORDER BY time_created DESC, id DESC LIMIT 1
 """
 _ITS_PARTS = "SELECT CAST(data AS blob) FROM part WHERE message_id = ? ORDER BY id"
-# A prompt is stored before any turn reads it, so only a later message shows that one has.
-_ANSWERING = """
+_ANSWERING = f"""
     SELECT session.id
     FROM session CROSS JOIN message ON message.session_id = session.id
                  CROSS JOIN part ON part.message_id = message.id
     WHERE session.parent_id IS NULL AND session.time_updated >= :since AND message.time_created >= :since
       AND CASE WHEN json_valid(part.data) THEN instr(json_extract(part.data, '$.text'), :text) END
-      AND EXISTS (SELECT 1 FROM message AS next WHERE next.session_id = session.id AND next.id > message.id)
+      AND {_IS_READ.format("session.id")}
     ORDER BY message.time_created LIMIT 1
 """
 # A fork's messages keep their times, so they are older than itself.
@@ -46,6 +54,12 @@ _FORKS = """
     SELECT id FROM session
     WHERE parent_id IS NULL AND directory = :folder AND time_created >= :since
       AND EXISTS (SELECT 1 FROM message WHERE session_id = session.id AND time_created < session.time_created)
+"""
+_LATEST_PARTS = """
+    SELECT CAST(part.data AS blob) FROM session CROSS JOIN part ON part.message_id = (
+        SELECT id FROM message WHERE session_id = session.id ORDER BY time_created DESC, id DESC LIMIT 1
+    )
+    WHERE session.id = :session OR session.parent_id = :session
 """
 _DENIALS = ("The user rejected", "The user dismissed")
 
@@ -68,18 +82,21 @@ class _Message(Struct):
 
 
 class _State(Struct):
+    status: str = ""
+    input: Any = None
     error: str = ""
 
 
 class _Part(Struct):
     type: str
     text: str = ""
-    state: _State | None = None
+    tool: str = ""
+    state: _State = msgspec.field(default_factory=_State)
 
 
 def newest_first(path: Path, session: str | None) -> Iterator[Entry]:
     with _opened(path) as database:
-        for role, time, text, tool, arguments in database.execute(_PARTS, (session,)):
+        for role, time, text, tool, arguments in database.execute(_PARTS, {"session": session}):
             if tool:
                 yield tool_call(tool, arguments or "", time)
             else:
@@ -99,6 +116,19 @@ def last_ending(path: Path, session: str | None) -> Ended | None:
     return Ended(ending, completed / 1000) if completed and (ending := _ending(message, parts)) else None
 
 
+def open_calls(path: Path, session: str | None) -> Iterator[Call]:
+    """Its own or a subagent's, if only one runs. Nothing tells which of several a dialog is about."""
+    with _opened(path) as database:
+        rows = database.execute(_LATEST_PARTS, {"session": session}).fetchall()
+    with suppress(ValueError):
+        parts = (msgspec.json.decode(part or b"", type=_Part) for (part,) in rows)
+        running = [
+            part for part in parts if part.state.status in ("pending", "running") and part.tool != "task"
+        ]
+        if len(running) == 1 and isinstance(running[0].state.input, dict):
+            yield Call(running[0].tool, running[0].state.input)
+
+
 def find(source: Source, text: str | None, since: float) -> str | None:
     """Of two forks made in one folder at once, neither is known."""
     values = {"text": text, "since": since * 1000, "folder": os.path.realpath(source.cwd)}
@@ -114,7 +144,7 @@ def _ending(message: _Message, parts: list[_Part]) -> Ending | None:
         text, is_login = error.data.message or error.name, error.name == "ProviderAuthError"
         return Ending(said, Failure(text, error.data.status_code, "login" if is_login else None))
     # A denial ends the turn at its tool call, and an Esc between two retries leaves no trace.
-    is_denied = any(part.state and part.state.error.startswith(_DENIALS) for part in parts)
+    is_denied = any(part.state.error.startswith(_DENIALS) for part in parts)
     if error or is_denied or not (message.finish or parts):
         return Ending(said, interrupted=True)
     return None if message.finish in ("tool-calls", "unknown") else Ending(said)

@@ -32,6 +32,7 @@ _OPEN_CALLS: dict[str, Callable[[Path, str | None], Iterator[Call]]] = {
     "claude": claude.open_calls,
     "codex": codex.open_calls,
     "gemini": gemini.open_calls,
+    "opencode": opencode.open_calls,
     "aider": aider.open_calls,
 }
 _UNREADABLE = (OSError, sqlite3.Error, LongwireError)

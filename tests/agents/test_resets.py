@@ -14,6 +14,7 @@ NOON = datetime(2026, 1, 15, 12, tzinfo=UTC)
         ("You've hit your limit · resets 11:30am (Europe/Berlin)", 22.5),
         ("resets 1pm (UTC)\nresets Jan 17, 12am (UTC)", 12),
         ("You've hit your usage limit. Try again in 1 day 2 hours 30 minutes.", 26.5),
+        ("Usage limit reached [retrying in ~1 week attempt #1]", 168),
     ],
 )
 def test_the_latest_stated_reset_is_found(screen, hours):

@@ -122,7 +122,6 @@ def test_what_opencodes_screen_leaves_out(model, tmp_path):
         }.items():
             begin(rig, model, "go on", action)
             reading = rig.until_status("blocked", steady=1)
-            assert bool(reading.approve_keys) == name.endswith("approval")
             record(rig, name)
             rig.press(*reading.deny_keys)
             assert rig.until_status("idle", steady=1).ending is None

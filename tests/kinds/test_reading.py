@@ -1,5 +1,6 @@
 """The screens are dumps of the real programs, recorded by check_real.py."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -144,10 +145,10 @@ def test_aider_is_not_working_before_its_first_prompt(phase):
     assert read_screen(*recorded("aider/working"), phase).status == "starting"
 
 
-@named("-cut-short")
-def test_an_approval_that_hides_its_end_can_only_be_denied(name):
-    reading = read_screen(*recorded(name))
-    assert (reading.dialog, reading.approve_keys, reading.deny_keys) == ("approval", (), ("esc",))
+@named("-cut-short", "opencode/approval", "opencode/change-approval")
+def test_opencodes_dialog_counts_as_whole_only_with_rows_to_spare(name):
+    kind, view = recorded(name)
+    assert bool(re.search(kind.dialog_top, "\n".join(view.lines), re.MULTILINE)) == name.endswith("approval")
 
 
 def test_opencodes_screen_shows_how_a_turn_ended():

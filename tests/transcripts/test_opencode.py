@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from host_agent.kinds.calls import Call
 from host_agent.kinds.endings import Ending, Failure
 from host_agent.transcripts import opencode
 from host_agent.transcripts.entry import Source
@@ -90,9 +91,13 @@ def test_a_prompt_names_its_conversation_once_a_turn_has_read_it(history):
     for session, said in (("subagent", '"tag 1" End.'), ("other", '"tag 2" End.')):
         history.message(session, {"role": "user"}, text(said))
         history.message(session, ANSWER)
+    history.message("main", ANSWER, text("earlier"), at=16)
     history.message("main", {"role": "user"}, text('Hello\n"tag 1" End. '))
+    history.message("main", {"role": "user"}, text("queued too"), at=21)
     assert history.find('"tag 1" End.', since=15) is None
-    history.message("main", ANSWER)
+    assert [entry.text for entry in opencode.newest_first(history.path, "main")] == ["earlier"]
+    history.message("main", ANSWER, at=22)
+    assert len(list(opencode.newest_first(history.path, "main"))) == 3
     assert history.find('"tag 1" End.', since=15) == "main"
     assert history.find('"tag 1" End.', since=25) is None
 
@@ -114,3 +119,19 @@ def test_a_fork_is_known_only_while_no_other_could_be_meant(history):
 def test_a_missing_database_has_no_conversation(history):
     history.path.unlink()
     assert history.find("text", since=0) is None
+
+
+def test_a_call_is_known_only_while_no_other_runs(history):
+    def call(name):
+        return {"type": "tool", "tool": name, "state": {"status": "running", "input": {"command": "ls"}}}
+
+    for session, parent, name in (
+        ("main", None, "task"),
+        ("subagent", "main", "bash"),
+        ("other", None, "edit"),
+    ):
+        history.session(session, parent=parent)
+        history.message(session, ANSWER, tool("failed"), call(name))
+    assert list(opencode.open_calls(history.path, "main")) == [Call("bash", {"command": "ls"})]
+    history.message("main", ANSWER, call("edit"))
+    assert list(opencode.open_calls(history.path, "main")) == []

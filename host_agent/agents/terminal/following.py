@@ -5,15 +5,14 @@ import time
 from collections.abc import Awaitable, Callable
 
 from host_agent.agents.driver import Outcome
-from host_agent.agents.terminal.history import LAG, History
+from host_agent.agents.terminal.history import FIRST_PAUSE, LAG, LONGEST_PAUSE, History
 from host_agent.agents.terminal.watch import Watch
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.events import Event
 from host_agent.transcripts.reader import FINDERS, find_conversation
+from shared.status import AgentStatus
 
 OnConversation = Callable[[str, str | None], None]  # given its id and its history's path
-
-_PAUSE = 0.05
 
 
 class Follower:
@@ -37,21 +36,29 @@ class Follower:
         if (outcome := await typing) is not Outcome.TAKEN or not (history := self._history):
             return outcome
         tagged_line, notes = text.strip().splitlines()[-1], watch.console.notes
-        due, deadline, session = notes.turn_due, time.monotonic() + LAG, None
-        while not watch.console.exited:
+        due, deadline, pause = notes.turn_due, time.monotonic() + LAG, FIRST_PAUSE
+        session, is_behind_a_limit = None, False
+        while True:
             session = session or await self._find(history, tagged_line, since)
-            if notes.turn_due:  # the screen has yet to show the turn
-                deadline = time.monotonic() + LAG
+            status, now = watch.shown.status, time.monotonic()
+            is_behind_a_limit |= status is AgentStatus.PAUSED
+            if watch.console.exited:
+                return outcome if session else Outcome.UNKNOWN
+            if notes.turn_due:  # the screen has yet to show the turn, and never shows a very short one
+                deadline = now + LAG
                 if session and (ending := await history.ending(since)) and notes.turn_due:
-                    watch.on_event(
-                        Event("its history", "stop", ending=ending)
-                    )  # it was too short to be drawn
-            elif not session and due and time.monotonic() >= due:
+                    watch.on_event(Event("its history", "stop", ending=ending))
+                    return outcome
+            elif session:
+                return outcome
+            elif is_behind_a_limit:
+                if status is AgentStatus.IDLE:
+                    return Outcome.UNKNOWN
+            elif due and now >= due:
                 return Outcome.UNKNOWN
-            elif session or time.monotonic() >= deadline:
-                break
-            await asyncio.sleep(_PAUSE)
-        return outcome
+            elif now >= deadline:  # the screen showed a turn, so the history is just not where it used to be
+                return outcome
+            await asyncio.sleep(pause := min(pause * 1.5, LONGEST_PAUSE))
 
     async def _find(self, history: History, text: str | None, since: float) -> str | None:
         session = await asyncio.to_thread(find_conversation, history.reader, history.locate(), text, since)

@@ -16,6 +16,7 @@ from shared.errors import LongwireError
 
 _TICKED = re.compile(r"\d\. \[\S\] ")
 _MOST_OTHER_ROWS = 4
+_HIGHEST_KEY = 9
 _KEY_GAP = 0.1
 
 T = TypeVar("T")
@@ -32,8 +33,11 @@ class Filler:
             raise LongwireError("agent_not_ready", problem)
         for question, answer in zip(questions, answers, strict=True):
             await self._until(lambda: self._shows(question))  # noqa: B023
-            await self._choose(form, question, answer)
-            await self.press("enter")
+            if form.focus:
+                await self._choose(form, question, answer)
+                await self.press("enter")
+            else:
+                await self._choose_by_number(question, answer)
         if len(questions) > 1 or questions[0].multiple:
             await self._until(lambda: not self._is_open or bool(re.search(form.review, self._dialog)))
             if self._is_open:
@@ -67,6 +71,18 @@ class Filler:
         if question.multiple:
             await self._move(form, question, lambda row: None if re.fullmatch(form.next, row) else "down")
 
+    async def _choose_by_number(self, question: Question, answer: list[str]) -> None:
+        labels = [option.label for option in question.options]
+        for choice in answer:
+            if (number := [*labels, choice].index(choice) + 1) > _HIGHEST_KEY:
+                raise _stuck()
+            await self.press(str(number))
+            if choice not in labels:
+                await self.paste(choice)
+                await self.press("enter")
+        if question.multiple:
+            await self.press("tab")
+
     async def _move_to(self, form: Form, question: Question, number: int | None) -> None:
         """With no `number`, to the row that takes a text of one's own."""
 
@@ -81,7 +97,7 @@ class Filler:
 
     async def _move(self, form: Form, question: Question, step: Callable[[str], str | None]) -> None:
         for _ in range(len(question.options) + _MOST_OTHER_ROWS):
-            rows = await self._until(lambda: re.findall(form.focus, self._dialog, re.MULTILINE))
+            rows = await self._until(lambda: re.findall(form.focus or "", self._dialog, re.MULTILINE))
             if (key := step(rows[-1].strip())) is None:
                 return
             await self.press(key)

@@ -30,6 +30,7 @@ const [trackTurns, turnsChanged] = createSignal(null, { equals: false })
 
 const sessionOf = (id) => api.state.session.get(id)
 const rootOf = (id) => (sessionOf(id)?.parentID ? rootOf(sessionOf(id).parentID) : id)
+const latestIn = async (sessionID) => (await api.client.session.messages({ sessionID, limit: 1 })).data
 
 function followRoute() {
   const { name, params } = api.route.current
@@ -40,7 +41,7 @@ function followRoute() {
   followed.add(rootOf(shown))
 }
 
-// The agent and model in the footer. The plugin API leaves them out, so they come from the interface's context.
+// The footer's agent and model. The plugin API leaves them out, so they come from the interface's context.
 function findChoices() {
   const context = getOwner()?.context ?? {}
   const provided = Object.getOwnPropertySymbols(context).map((key) => context[key])
@@ -50,9 +51,10 @@ function findChoices() {
 // The interface takes its agent and model from a conversation's last prompt, once that has loaded.
 async function untilLoaded(sessionID) {
   const hasMessages = () => api.state.session.messages(sessionID).length > 0
-  const isEmpty = !hasMessages() && (await api.client.session.messages({ sessionID, limit: 1 })).data?.length === 0
+  const isEmpty = !hasMessages() && (await latestIn(sessionID))?.length === 0
   const isLoaded = () => Boolean(sessionOf(sessionID)) && (isEmpty || hasMessages())
-  for (const deadline = Date.now() + LOADING_MILLISECONDS; !isLoaded() && Date.now() < deadline; ) await sleep(20)
+  const deadline = Date.now() + LOADING_MILLISECONDS
+  while (!isLoaded() && Date.now() < deadline) await sleep(20)
   return isLoaded()
 }
 
@@ -63,6 +65,9 @@ async function beginConversation() {
 }
 
 // Turns
+
+// A turn has an `ending` before it `isOver` while it waits to retry at a limit.
+const isAtLimit = (turn) => turn?.ending && !turn.isOver
 
 function onStatus({ sessionID, status }) {
   const turn = turns.get(sessionID)
@@ -124,7 +129,8 @@ function limitOf({ message, attempt, next, action }) {
 function onMessage({ info }) {
   if (waiting && info.id === waiting.messageID) waiting.isStored = true
   const turn = turns.get(info.sessionID)
-  if (info.role !== "assistant" || !turn || turn.isOver || info.time.created < turn.answer?.time.created) return
+  if (info.role !== "assistant" || !turn || turn.isOver) return
+  if (info.time.created < turn.answer?.time.created) return
   const isNew = info.id !== turn.answer?.id
   turn.answer = info
   if (isNew && waiting?.isStored && answers(info, waiting)) waiting.settle(TAKEN)
@@ -134,7 +140,7 @@ function onPart({ part }) {
   if (waiting && part.messageID === waiting.messageID) steps.postMessage(null)
   const turn = turns.get(part.sessionID)
   // A retry has got through a limit.
-  if (part.type === "step-start" && turn?.ending && !turn.isOver) keep({ ...turn, ending: null, isCounted: false })
+  if (part.type === "step-start" && isAtLimit(turn)) keep({ ...turn, ending: null, isCounted: false })
 }
 
 function onError({ sessionID, error }) {
@@ -165,7 +171,7 @@ async function submit({ id, text, now }) {
   const sessionID = rootOf(seen)
   const turn = turns.get(sessionID)
   // Behind a limit, a prompt would lie unread until the next retry.
-  if (turn?.ending && !turn.isOver) {
+  if (isAtLimit(turn)) {
     turn.isGivenUp = true
     await api.client.session.abort({ sessionID })
   }
@@ -192,7 +198,8 @@ function withdraw({ submission }) {
 
 async function prompt(sessionID, text) {
   const { agent, model } = choices()
-  const chosen = { agent: agent.current().name, model: { ...model.current() }, variant: model.variant.current() }
+  const variant = model.variant.current()
+  const chosen = { agent: agent.current().name, model: { ...model.current() }, variant }
   const address = { sessionID, messageID: newMessageID() }
   const receipt = new Promise((settle) => (waiting = { ...address, settle }))
   const parts = [{ type: "text", text }]
@@ -205,7 +212,7 @@ async function prompt(sessionID, text) {
 
 // A prompt that no turn has read stays in the conversation, and would slip in with the next one.
 async function takeBack({ sessionID, messageID, settle }, turn) {
-  const { data: latest } = await api.client.session.messages({ sessionID, limit: 1 })
+  const latest = await latestIn(sessionID)
   if (latest?.some(({ info }) => answers(info, { sessionID, messageID }))) return settle(TAKEN)
   // It refuses if another turn has begun, which then reads the prompt.
   if ((await api.client.session.deleteMessage({ sessionID, messageID })).error) return
@@ -224,10 +231,12 @@ function openRequests() {
 
 function requestOf({ id, questions, permission, patterns, metadata, tool }) {
   if (questions) return { id, questions: questions.map((each) => ({ ...each, text: each.question })) }
-  const input = tool && api.state.part(tool.messageID).find((part) => part.callID === tool.callID)?.state.input
+  const call = tool && api.state.part(tool.messageID).find((part) => part.callID === tool.callID)
+  const input = call?.state.input
   const subject = permission === "bash" ? input?.workdir && `in ${input.workdir}` : patterns.join(", ")
   const heading = subject && subject !== "*" ? `${permission} ${subject}` : permission
-  return { id, text: `${heading}\n${metadata.diff ?? metadata.command ?? JSON.stringify(input ?? metadata, null, 2)}` }
+  const body = metadata.diff ?? metadata.command ?? JSON.stringify(input ?? metadata, null, 2)
+  return { id, text: `${heading}\n${body}` }
 }
 
 async function respond(requestID, reply) {
@@ -249,8 +258,8 @@ const decide = ({ request, approve }) =>
 const answer = ({ request, answers }) =>
   respond(request, ({ questions }, where) => {
     // To leave the plan agent it asks Yes or No, and takes any text but "No" for a yes.
-    const isOffered = ({ options }, index) => answers[index].every((text) => options.some((o) => o.label === text))
-    const strict = questions.find((question, index) => question.custom === false && !isOffered(question, index))
+    const offers = ({ options }, texts) => texts.every((text) => options.some(({ label }) => label === text))
+    const strict = questions.find((each, index) => each.custom === false && !offers(each, answers[index]))
     if (strict) return refused(`"${strict.question}" takes only its own options. Give a number.`)
     return api.client.question.reply({ ...where, answers })
   })
@@ -258,8 +267,8 @@ const answer = ({ request, answers }) =>
 // The statement
 
 function modeOf({ agent, permission }) {
-  const rules = agent.current()?.permission ?? []
-  const rule = (tool) => rules.findLast((each) => [tool, "*"].includes(each.permission) && each.pattern === "*")?.action
+  const rules = agent.current()?.permission.filter(({ pattern }) => pattern === "*") ?? []
+  const rule = (tool) => rules.findLast((each) => [tool, "*"].includes(each.permission))?.action
   if (rule("edit") === "deny") return "read-only"
   if (permission?.mode === "auto") return "full"
   return rule("edit") !== "allow" ? "ask" : rule("bash") !== "allow" ? "edit" : "full"
@@ -289,7 +298,7 @@ function restate() {
     turns: line.statement.turns + Boolean(current && !current.isCounted),
     request: request ? requestOf(request) : null,
     ending: (!working && ours.findLast((turn) => followed.has(turn.sessionID))?.ending) || null,
-    background: ours.filter(isLeftRunning).map((turn) => sessionOf(turn.sessionID)?.title ?? "a conversation"),
+    background: ours.filter(isLeftRunning).map((turn) => sessionOf(turn.sessionID)?.title ?? "a session"),
     mode: modeOf(choices()),
     closed: whyClosed(main),
   }

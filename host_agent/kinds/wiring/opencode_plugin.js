@@ -1,5 +1,5 @@
 // A plugin of OpenCode's server: it pre-approves our commands, keeps to the model that was asked for, and
-// lets an urgent prompt in between two steps. ALLOWED, MODEL, STEPS and THEIR_ENV are defined above at launch.
+// lets an urgent prompt in between two steps. ALLOWED, MODEL, STEPS and THEIR_ENV are put above at launch.
 
 const HANDOVER_MILLISECONDS = 5000
 

@@ -181,3 +181,25 @@ def test_a_typed_message_that_a_plugin_refuses_is_not_shown_as_delivered(stage):
     stage.assert_arrives(stage.send("Harmless"))
     assert stage.host.message(refused)["status"] == "unconfirmed"
     assert not stage.times_heard("FORBIDDEN")
+
+
+@on_stage(kinds=["opencode"], ways=["typing"])
+def test_a_command_that_its_dialog_cuts_short_comes_from_its_history(stage):
+    stage.start()
+    stage.begin_turn(Shell("echo this much shows of a command that goes on" + "\n" * 60 + "touch made"))
+    stage.until(lambda: (explain(stage)["request"] or "").startswith("bash\ncommand:"), "the whole command")
+    assert "touch made\ndescription:" in explain(stage)["request"]
+    stage.host.json("approve", NAME)
+    stage.until((stage.host.work / "made").exists, "the approved command")
+
+
+@on_stage(kinds=["opencode"], ways=["typing"])
+def test_a_message_typed_behind_a_retry_is_not_delivered_while_it_lies_unread(stage):
+    stage.settings["jobs"] |= {"retry_after": "4s"}
+    stage.start()
+    with stage.attached(size=(45, 30)):  # which cuts off the time of the retry, so the pause ends too early
+        stage.begin_turn(Refuse(retry_after=7200))
+        message = stage.send("Anyone?")
+        stage.host.wait_for(message, status="unconfirmed")
+    stage.until_shown("QUEUED")
+    assert not stage.times_heard(message["cue"])

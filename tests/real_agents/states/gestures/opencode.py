@@ -8,8 +8,7 @@ from tests.support.mock_model import Say, Tool
 class OpenCode(Gestures):
     kind = "opencode"
     ways = ("channel", "typing")
-    # Its screen doesn't show a plugin's reason, and a form takes more keys than can safely be pressed.
-    lacks = (("typing", "refuse_prompts"), ("typing", "ask"))
+    lacks = (("typing", "refuse_prompts"),)  # it shows no reason then; test_opencode.py has that state
     flags = ("--mode", "ask", "--env", "OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS=1")
     new_conversation = "/new"
     menu = "/models"
