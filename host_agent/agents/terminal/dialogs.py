@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 
 from host_agent.agents.terminal import asking
-from host_agent.agents.terminal.status import OWN_REPORT, QUIET
+from host_agent.agents.terminal.status import OWN_QUESTION, OWN_REPORT, QUIET
 from host_agent.agents.terminal.watch import Watch
 from host_agent.kinds.reading import REPORTED
 from host_agent.terminal.holder import wire
@@ -82,6 +82,11 @@ def _keys_for(watch: Watch, approve: bool, seen: str | None) -> tuple[str, ...]:
             "agent_not_ready",
             "The agent reported itself that it is blocked, and Longwire recognises no dialog on its screen, "
             "so nothing was answered. Answer it with `longwire keys` or `longwire attach`.",
+        )
+    if current is None and watch.state.signal == OWN_QUESTION:
+        raise LongwireError(
+            "agent_not_ready",
+            "Longwire can't tell which keys answer this. Use `longwire keys` or `longwire attach`.",
         )
     if current is None or watch.shell:
         raise LongwireError("agent_not_ready", NO_DIALOG)

@@ -15,8 +15,10 @@ QUIET = 0.2
 SCREEN_LAG = 1.5
 # Some agents show their prompt for a moment between two queued turns.
 IDLE_SETTLES = 0.15
+# An answer that is streamed may pause after a question of its own.
+_QUESTION_STANDS = 1.0
 
-OWN_REPORT = "its own report"  # a signal
+OWN_REPORT, OWN_QUESTION = "its own report", "a question at its cursor"  # signals
 NEEDS_A_PERSON = (AgentStatus.BLOCKED, AgentStatus.PAUSED)
 _AFTER_EVENT = {
     "prompt": AgentStatus.WORKING,
@@ -41,9 +43,10 @@ class QuietStatus:
         reported: AgentStatus | None,
         last_activity: float | None,
         silent_work: Callable[[], str | None],
+        asks: Callable[[], bool],
     ) -> None:
         self._started = now
-        self._silent_work = silent_work
+        self._silent_work, self._asks = silent_work, asks
         self._reported = reported
         self._last_activity = last_activity
         self._prompted_until = 0.0
@@ -74,11 +77,19 @@ class QuietStatus:
         if reading.status and reading.status != AgentStatus.IDLE:
             return Finding(reading.status, reading.signal)
         if not self._reported:
-            sign = self._silent_work()
-            return Finding(AgentStatus.WORKING, sign) if sign else Finding(AgentStatus.IDLE, "quiet output")
+            return self._when_quiet(now)
         if self._reported == AgentStatus.IDLE and now < self._prompted_until:
             return Finding(AgentStatus.WORKING, "a prompt was submitted", self._prompted_until)
         return Finding(self._reported, OWN_REPORT)
+
+    def _when_quiet(self, now: float) -> Finding:
+        if sign := self._silent_work():
+            return Finding(AgentStatus.WORKING, sign)
+        if not self._asks():
+            return Finding(AgentStatus.IDLE, "quiet output")
+        if now < (until := (self._last_activity or 0) + _QUESTION_STANDS):
+            return Finding(AgentStatus.WORKING, "output", until)
+        return Finding(AgentStatus.BLOCKED, OWN_QUESTION)
 
 
 class ScreenStatus:

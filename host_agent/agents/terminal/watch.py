@@ -106,9 +106,9 @@ class Watch:
             return status
         reported = AgentStatus(notes.reported) if notes.reported else None
         now = time.monotonic()
-        if notes.was_ready:  # the output that the holder replayed is no news
-            return QuietStatus(now, reported, self.console.quiet_since, self._silent_work.sign)
-        return QuietStatus(now, reported, now if self.console.offset else None, self._silent_work.sign)
+        # The output that the holder replayed is no news.
+        active_at = self.console.quiet_since if notes.was_ready else now if self.console.offset else None
+        return QuietStatus(now, reported, active_at, self._silent_work.sign, self._asks)
 
     # What comes in
 
@@ -215,17 +215,20 @@ class Watch:
     @property
     def may_be_at_prompt(self) -> bool:
         """For a kind with no rules that say so."""
-        notes = self.console.notes
-        says_so = notes.reported == AgentStatus.IDLE
+        says_so = self.console.notes.reported == AgentStatus.IDLE
         return self.kind.has_screen_rules or (
-            (says_so or not self._hides_input)
-            and prompt_line.may_be_at_prompt(
-                self.console.screen.view(),
-                notes.prompt,
-                echo=notes.left[0] if notes.left else "",
-                says_so=says_so,
-            )
+            (says_so or not self._hides_input) and self._line_passes(says_so)
         )
+
+    def _asks(self) -> bool:
+        """Whether the cursor waits at a question that is the program's own, and not in typed text."""
+        is_typed = self.console.person.draft or self.pasting or self.untaken or self.no_input
+        return not (is_typed or self.kind.plain_terminal or self._line_passes(says_so=True))
+
+    def _line_passes(self, says_so: bool) -> bool:
+        notes, view = self.console.notes, self.console.screen.view()
+        echo = notes.left[0] if notes.left else ""
+        return prompt_line.may_be_at_prompt(view, notes.prompt, echo=echo, says_so=says_so)
 
     @property
     def _hides_input(self) -> bool:

@@ -11,6 +11,7 @@ from host_agent.agents.driver import Outcome
 from host_agent.agents.terminal import prompt_line, typist
 from host_agent.agents.terminal.plain.typist import PlainTypist
 from host_agent.kinds.view import View
+from shared.errors import LongwireError
 from shared.status import AgentStatus
 from tests.support import menu_agent
 
@@ -42,7 +43,9 @@ async def offer(agent, text):
 
 async def held(agent, text):
     task = agent.keep(offer(agent, text))
-    await agent.until(lambda: agent.driver.state.hold == gate.NO_INPUT or task.done())
+    await agent.until(
+        lambda: agent.driver.state.hold == gate.NO_INPUT or agent.hold == "blocked" or task.done()
+    )
     assert (task.done(), agent.events) == (False, [])
     return task
 
@@ -197,6 +200,16 @@ async def test_a_question_that_takes_a_line_is_left_to_a_person(agent, question)
     assert await agent.outcome(task) is Outcome.TAKEN
     await agent.until(lambda: f"got {text[:20]}" in agent.driver.text())
     assert "answer=n." in agent.driver.text()
+
+
+async def test_a_question_at_the_cursor_blocks_the_agent_and_one_in_a_draft_does_not(agent):
+    await agent.spawn(["bash", "-c", "read -p 'Proceed? '; read -p '> '"])
+    await agent.until_hold("blocked")
+    assert "idle" not in agent.statuses
+    with pytest.raises(LongwireError, match="which keys"):
+        await agent.driver.answer(True, None)
+    agent.type(b"n\rwhy?")
+    await agent.until(lambda: "why?" in agent.driver.text() and agent.hold == "draft")
 
 
 async def test_a_line_reader_that_shows_nothing_gets_messages_on_its_own_word(agent):
