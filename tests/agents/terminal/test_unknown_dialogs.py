@@ -13,6 +13,7 @@ from host_agent.agents.terminal.plain.typist import PlainTypist
 from host_agent.kinds.view import View
 from shared.errors import LongwireError
 from shared.status import AgentStatus
+from tests.agents.terminal.rig import json_lines
 from tests.support import menu_agent
 
 
@@ -247,3 +248,17 @@ async def test_cancelling_takes_an_unfinished_line_out_of_the_terminal(agent):
 def test_a_prompt_is_told_from_a_question(line, known, expected):
     view = View(lines=(line.rstrip(),), cursor=(2 * len(line), 0))
     assert prompt_line.may_be_at_prompt(view, known, echo="", says_so=False) is expected
+
+
+def test_a_message_at_a_dialog_shows_why_it_waits_and_can_be_cancelled(host):
+    (dialog := host.work / "dialog").touch()
+    host.json("start", "menu", "--kind", "generic", "--", sys.executable, menu_agent.__file__)
+    cancelled, kept = (host.json("send", "menu", body) for body in ("first", "second"))
+    host.wait_for(cancelled, status="collected", waiting_for="unknown_screen")
+    host.run("cancel", cancelled["id"])
+    host.wait_for(cancelled, status="not_delivered")
+    dialog.unlink()
+    host.wait_for(kept, status="delivered")
+    (heard,) = json_lines(host.work / "prompts")
+    assert ("first" in heard["text"], "second" in heard["text"]) == (False, True)
+    assert not (host.work / "prompts.events").exists()
