@@ -47,8 +47,8 @@ def parse_event(kind: Kind, payload: dict[str, Any]) -> Event | None:
     own_mode = text("permission_mode")
     asks = kind.events[name] == "blocked"
     call = Call(tool, arguments) if asks and tool and isinstance(arguments, dict) else None
-    # A subagent's hooks fire too, and so does the first of a spare process that waits for a new session.
-    if text("agent_id") or (text("agent_type") and text("source") == "startup"):
+    # A subagent's hooks fire too, and text handed to it would never reach the agent.
+    if text("agent_id"):
         aside = Event(name, kind.events[name], prompt=text("prompt"), call=call, is_aside=True)
         return aside if call or aside.prompt else None
     return Event(

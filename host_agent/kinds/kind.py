@@ -66,7 +66,7 @@ class Rule(Record, frozen=True):
     approve: Words = ()
     deny: Words = ()
     # With `idle`: how the turn ended, if neither a hook nor the history says. With another status: the turn
-    # is failing, and is ended by the key in the group `key` of `text`, or else by Esc.
+    # is failing, and is ended by `deny`, by the key in the group `key` of `text`, or else by Esc.
     # An error's text is the group `error` of `text`, or what `above_box` or its first group matched.
     ending: Literal["failed", "interrupted"] | None = None
 
@@ -183,6 +183,7 @@ class Kind(Record, frozen=True):
     ready_after: Seconds = 0.0  # seconds that its first prompt must stand before it takes input
     turn_lag: Seconds = 0.0  # the most seconds between taking a prompt and showing that it works
     retry_patience: Seconds = 180.0  # for which a turn may be failing, by its rules, before it is ended
+    drops_failed_prompt: bool = False  # a prompt whose first request fails leaves its conversation
     while_working: Literal["hook", "type", "never"] = "never"
     interrupt_keys: Words = ("ctrl+c",)  # pressed one at a time
     interrupt_again: str = ""  # what its screen says once it has taken the first of those
@@ -224,3 +225,7 @@ class Kind(Record, frozen=True):
     @property
     def reports_tasks(self) -> bool:
         return any(rule.tasks is not None for rule in self.rules)
+
+    @property
+    def has_prompt_hooks(self) -> bool:
+        return "prompt" in self.events.values()

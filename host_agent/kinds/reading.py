@@ -52,9 +52,9 @@ def _with_ending(reading: Reading, rule: Rule, view: View, box: _Found | None) -
     error = " ".join(error.replace("│", " ").split())
     if rule.status == "idle":
         return replace(reading, ending=Ending(failure=Failure(error)))
-    keys = (groups.get("key") or "esc",)
+    keys = rule.deny or (groups.get("key") or "esc",)
     failure = Failure(error, stated="limit" if rule.status == "paused" else "passing")
-    return replace(reading, ending=Ending(failure=failure), stop_keys=keys, deny_keys=rule.deny or keys)
+    return replace(reading, ending=Ending(failure=failure), stop_keys=keys, deny_keys=keys)
 
 
 def _search(pattern: str, lines: tuple[str, ...]) -> re.Match[str] | None:

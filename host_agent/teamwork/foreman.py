@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from functools import partial
+from itertools import takewhile
 
 from host_agent.access.party import LONGWIRE, Party
 from host_agent.agents.card import BUSY, EXTERNAL, SETTLED, Card
@@ -29,6 +30,7 @@ from shared.status import FAILED, UNDER_WAY, AgentStatus, MessageKind, Status, h
 _STILLNESS = 0.5  # an agent may look idle for a moment between two turns
 _AFTERMATH = 3.0  # and what it waited for outside itself may be about to wake it
 _LOOK_AGAIN = 1.0
+_QUOTED = 4096  # bytes of a message
 _GO_ON = {
     "limit": b"Your usage limit should have been reset. Continue the job where you left off.",
     "passing": b"Your last turn met a fault that may have passed. Continue the job where you left off.",
@@ -189,14 +191,29 @@ class Foreman:
             )
         if is_due and card.status in SETTLED:
             child, key = Party.of(card), _key(card, failure)
-            self._mail.post.send(
-                LONGWIRE, child, MessageKind.NOTICE, _GO_ON[failure.cause], key=key, steps=card.steps + 1
-            )
+            body = _GO_ON[failure.cause] + self._dropped_messages(card)
+            self._mail.post.send(LONGWIRE, child, MessageKind.NOTICE, body, key=key, steps=card.steps + 1)
+
+    def _dropped_messages(self, card: Card) -> bytes:
+        """Told only to continue, a model that has lost its brief would end the job without doing it."""
+        if not self._crew.kinds.of(card).drops_failed_prompt:
+            return b""
+        ledger = self._mail.ledger
+        failed = takewhile(lambda message: message.failure, ledger.latest_for(Party.of(card).address))
+        return b"".join(
+            f"\n\nYour conversation may have lost message {message.id}, from {message.sender.label}. "
+            f"`longwire message {message.id} --body` gives all of it. It starts:\n".encode()
+            + ledger.start_of_body(message.id, _QUOTED).decode(errors="ignore").encode()
+            for message in reversed(list(failed))
+            if message.sender != LONGWIRE
+        )
 
     def _setback(self, card: Card, waiting_for: str, since: int) -> str | None:
         """What its parent should know. Whoever interrupts a child is given time to say what they want."""
         name, settings = f"{card.label}@{self._account.name}", self._settings.current
         why = f"{explain_turn(card.failure, name)} " if card.failure else ""
+        if card.failure and self._crew.kinds.of(card).drops_failed_prompt:
+            why += "It may have dropped that turn's prompt, so a message of yours should repeat it. "
         if waiting_for == "login":
             return f"It is blocked until a person logs in. {why}After that, a message makes it go on."
         if waiting_for == "paused":

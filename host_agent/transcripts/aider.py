@@ -1,5 +1,6 @@
 """aider's history: Markdown, with `####` before the user's lines and `>` before its own notes."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby, takewhile
 from pathlib import Path
@@ -12,7 +13,7 @@ from host_agent.transcripts.entry import Ended, Entry
 # It ends the lines that it marks with two spaces, which tells them from a model's headings and quotes.
 _LINE_END = "  "
 _LAUNCH = "# aider chat started at "
-_ERRORS = ("> litellm.", "> Empty response received from LLM")
+_ERROR = re.compile(r"litellm\.\w+:|Model .* has hit a token limit")
 
 
 def newest_first(path: Path, session: str | None) -> Iterator[Entry]:
@@ -26,21 +27,29 @@ def newest_first(path: Path, session: str | None) -> Iterator[Entry]:
 
 def last_ending(path: Path, session: str | None) -> Ended | None:
     """Its lines have no times, so the file's own stands for the last turn's."""
-    time, interrupted = path.stat().st_mtime, False
+    notes: list[str] = []
     for speaker, group in groupby(_lines(path), _speaker):
-        lines = list(group)
-        if speaker == "user":
-            return Ended(Ending(interrupted=True), time) if interrupted else None
+        lines = list(group)[::-1]
+        text = "\n".join(lines).strip()
+        if any(line.startswith(_LAUNCH) for line in lines):
+            break
+        if speaker == "aider":
+            notes[:0] = (line.removeprefix(">").strip() for line in lines)
         # An answer follows an empty line, and the later lines of a note don't.
-        if speaker == "assistant" and not lines[-1] and (text := "\n".join(reversed(lines)).strip()):
-            return Ended(Ending(text, interrupted=interrupted), time)
-        for line in lines:
-            if line.startswith(_LAUNCH):
-                return None
-            if line.startswith(_ERRORS):
-                return Ended(Ending(failure=Failure(line[2:].strip())), time)
-            interrupted |= line.startswith("> ^C")
+        elif speaker == "user" or (text and not lines[0]):
+            ending = _ending(text if speaker == "assistant" else None, [note for note in notes if note])
+            is_command = speaker == "user" and text.startswith(("#### /", "#### !"))
+            if speaker == "user" and notes and not is_command and ending == Ending():
+                ending = Ending(failure=Failure(" ".join(filter(None, notes))))  # it got no answer
+            return Ended(ending, path.stat().st_mtime) if notes or speaker != "user" else None
     return None
+
+
+def _ending(answer: str | None, notes: list[str]) -> Ending:
+    if any(note.startswith("^C") for note in notes):
+        return Ending(answer, interrupted=True)
+    error = next(filter(_ERROR.match, reversed(notes)), None)
+    return Ending(answer, Failure(error) if error else None)
 
 
 def open_calls(path: Path, session: str | None) -> Iterator[Call]:

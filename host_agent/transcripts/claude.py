@@ -11,8 +11,10 @@ from msgspec import Struct
 from host_agent.kinds.calls import Call
 from host_agent.kinds.endings import Ending, Failure
 from host_agent.kinds.events import CAUSES
+from host_agent.kinds.history import claude_home
 from host_agent.transcripts.backwards import rows_backwards
-from host_agent.transcripts.entry import Ended, Entry, parse_time, tool_call
+from host_agent.transcripts.entry import Ended, Entry, Source, parse_time, tool_call
+from host_agent.transcripts.searching import file_with_prompt
 
 _BULK = re.compile(rb'"type":"(tool_result|api-request[\w-]*|file-history-snapshot)"')
 _PASTE_TAGS = re.compile(r"<pasted_content[^>]*>\n?|\n?</pasted_content[^>]*>")
@@ -87,6 +89,11 @@ def open_calls(path: Path, session: str | None) -> Iterator[Call]:
         for block in (block for part in parts if isinstance(part.content, list) for block in part.content):
             if block.type == "tool_use" and isinstance(block.input, dict):
                 yield Call(block.name, block.input)
+
+
+def find(source: Source, text: str | None, after: float) -> str | None:
+    files = claude_home(source.env, source.cwd).glob("projects/*/*.jsonl")
+    return file.stem if (file := file_with_prompt(files, newest_first, text, after)) else None
 
 
 def _refusal(row: _Row) -> str | None:

@@ -1,13 +1,17 @@
 """The one shape that every kind's history is read into."""
 
 import json
+from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice, takewhile
 from typing import Literal
 
 from msgspec import Struct
 
 from host_agent.kinds.endings import Ending
 from shared import limits
+
+_MOST_RECENT = 200
 
 
 class Source(Struct, frozen=True):
@@ -36,6 +40,10 @@ def tool_call(name: str, arguments: object, time: float | None) -> Entry:
     text = f"{name} {arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)}"
     cut = text if len(text) <= limits.MAX_TOOL_CALL else text[: limits.MAX_TOOL_CALL - 1] + "…"
     return Entry("tool", cut, time)
+
+
+def since(newest_first: Iterator[Entry], after: float) -> list[Entry]:
+    return list(takewhile(lambda entry: (entry.time or 0) > after, islice(newest_first, _MOST_RECENT)))
 
 
 def parse_time(stamp: str | None) -> float | None:

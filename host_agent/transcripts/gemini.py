@@ -9,8 +9,10 @@ from msgspec import Struct
 
 from host_agent.kinds.calls import Call
 from host_agent.kinds.endings import Ending, Failure
+from host_agent.kinds.history import gemini_home, gemini_owner
 from host_agent.transcripts.backwards import rows_backwards
-from host_agent.transcripts.entry import Ended, Entry, parse_time, tool_call
+from host_agent.transcripts.entry import Ended, Entry, Source, parse_time, tool_call
+from host_agent.transcripts.searching import file_with_prompt
 
 _ITS_OWN_TEXT = ("<session_context>", "<hook_context>")
 _REFUSED = re.compile(r"Agent execution (?:blocked|stopped):(.*)", re.DOTALL)
@@ -71,6 +73,11 @@ def open_calls(path: Path, session: str | None) -> Iterator[Call]:
     for call in last.tool_calls if (last := next(spoken, None)) else ():
         if isinstance(call.args, dict):
             yield Call(call.name, call.args)
+
+
+def find(source: Source, text: str | None, after: float) -> str | None:
+    files = gemini_home(source.env, source.cwd).glob("tmp/*/chats/session-*.jsonl")
+    return gemini_owner(file) if (file := file_with_prompt(files, newest_first, text, after)) else None
 
 
 def _failure(text: str) -> Failure:

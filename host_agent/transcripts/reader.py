@@ -3,13 +3,13 @@
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import islice, takewhile
+from itertools import islice
 from pathlib import Path
 
 from host_agent.kinds.calls import Call
 from host_agent.kinds.history import find_history
 from host_agent.transcripts import aider, claude, codex, gemini, opencode
-from host_agent.transcripts.entry import Ended, Entry, Source
+from host_agent.transcripts.entry import Ended, Entry, Source, since
 from shared.errors import LongwireError
 
 _READERS: dict[str, Callable[[Path, str | None], Iterator[Entry]]] = {
@@ -27,7 +27,11 @@ ENDINGS: dict[str, Callable[[Path, str | None], Ended | None]] = {
     "aider": aider.last_ending,
     "opencode": opencode.last_ending,
 }
-FINDERS: dict[str, Callable[[Source, str | None, float], str | None]] = {"opencode": opencode.find}
+FINDERS: dict[str, Callable[[Source, str | None, float], str | None]] = {
+    "claude": claude.find,
+    "gemini": gemini.find,
+    "opencode": opencode.find,
+}
 _OPEN_CALLS: dict[str, Callable[[Path, str | None], Iterator[Call]]] = {
     "claude": claude.open_calls,
     "codex": codex.open_calls,
@@ -36,7 +40,6 @@ _OPEN_CALLS: dict[str, Callable[[Path, str | None], Iterator[Call]]] = {
     "aider": aider.open_calls,
 }
 _UNREADABLE = (OSError, sqlite3.Error, LongwireError)
-_MOST_RECENT = 200
 
 
 def read_transcript(reader: str, source: Source, last: int | None = None) -> list[Entry]:
@@ -65,8 +68,7 @@ def read_ending(reader: str, source: Source, after: float) -> Ended | None:
 def read_since(reader: str, source: Source, after: float) -> list[Entry]:
     """The entries that are later than `after`, newest first. Blocks."""
     with suppress(*_UNREADABLE):
-        entries = _READERS[reader](_locate(reader, source), source.session)
-        return list(takewhile(lambda entry: (entry.time or 0) > after, islice(entries, _MOST_RECENT)))
+        return since(_READERS[reader](_locate(reader, source), source.session), after)
     return []
 
 
@@ -86,10 +88,10 @@ def is_side_conversation(reader: str | None, path: str | None) -> bool:
         return False
 
 
-def find_conversation(reader: str, source: Source, text: str | None, since: float) -> str | None:
-    """The id of the one that has begun to answer `text` since then; with no text, of a new fork. Blocks."""
+def find_conversation(reader: str, source: Source, text: str | None, after: float) -> str | None:
+    """The id of the one that has taken `text` later than `after`; with no text, of a new fork. Blocks."""
     try:
-        return FINDERS[reader](source, text, since)
+        return FINDERS[reader](source, text, after)
     except (OSError, sqlite3.Error):
         return None
 

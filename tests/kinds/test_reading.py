@@ -171,3 +171,50 @@ def test_opencode_is_read_in_a_narrow_window(footer, status):
     box = "  ┃\r\n" * 3 + "  ┃  Build·A model with a long name  m\r\n  ┃        (latest)\r\n  ╹▀▀▀▀\r\n"
     reading = read_screen(KINDS["opencode"], view_of(f"{box}   {footer}\x1b[2;6H"))
     assert (reading.status, reading.box) == (status, "")
+
+
+RULE = "─" * 100
+WORKING, TASK = "\x1b]7501;state=working\x07", "\x1b]7501;state=working:id=a:title=bWFrZQ==\x07"
+
+
+def claude_reads(above="", below="", before="", top=RULE, first="❯ "):
+    box = f"{top.ljust(100, '─')}{first}\x1b7\r\n{RULE}"
+    return read_screen(KINDS["claude"], view_of(f"{before}{above}\r\n{box}{below}\x1b8"))
+
+
+def test_a_box_that_has_scrolled_shows_the_end_of_its_text():
+    assert claude_reads(top="─── ↑ 2 more ", first="  the end").box == "the end"
+    assert claude_reads(first="  1. Yes").box is None
+
+
+@pytest.mark.parametrize(
+    ("screen", "status"),
+    [
+        ({"before": WORKING}, "working"),
+        ({"before": WORKING + TASK, "above": "✻ Waiting for 1 background agent to…"}, "idle"),
+        ({"before": WORKING + TASK, "above": "✽ Enchanting…"}, "working"),
+        ({"before": WORKING + TASK, "below": "  2 background tasks · esc to interrupt"}, "working"),
+        ({"before": WORKING + TASK + "\x1b]7501;state=clear:id=a\x07"}, "working"),
+        ({"before": WORKING + TASK, "below": "\r\n  ● main\r\n  ◯ general-purpose"}, "idle"),
+        ({"before": WORKING + TASK, "below": "\r\n  ◯ main\r\n  ● general-purpose"}, "blocked"),
+        ({"before": "\x1b]0;1 awaiting input · claude agents\x07"}, "blocked"),
+    ],
+)
+def test_claudes_box_is_its_prompt_only_between_the_main_conversations_turns(screen, status):
+    assert claude_reads(**screen).status == status
+
+
+def test_a_programs_tasks_outlast_a_dump_of_its_screen():
+    screen = Screen(100, 30)
+    screen.feed((WORKING + TASK).encode())
+    assert view_of(screen.dump()).program_status.tasks == ("make",)
+
+
+def test_an_error_on_the_screen_gives_its_words():
+    above = "∷ an older one\r\n❯ go\r\n∷ API Error: 400 bad\r\n  thing"
+    reading = claude_reads(above, before="\x1b]7501;state=error\x07")
+    assert (reading.status, reading.ending.failure.text) == ("idle", "API Error: 400 bad thing")
+
+
+def test_geminis_dialog_at_a_limit_is_left_by_its_stop_option():
+    assert read_screen(*recorded("gemini/limit")).stop_keys == ("2",)

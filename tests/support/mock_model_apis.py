@@ -234,7 +234,8 @@ class Gemini(Api):
     def refusal(self, refuse):
         violation = {"quotaId": "RequestsPerDay"}
         details = [{"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": [violation]}]
-        return {"error": {"code": refuse.status, "message": refuse.message, "details": details}}
+        is_daily = refuse.status == 429 and "usage limit" in refuse.message  # or else it tries for ever
+        return {"error": {"code": refuse.status, "message": refuse.message, "details": details * is_daily}}
 
     def _response(self, part):
         candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}

@@ -62,6 +62,9 @@ def gemini(type, text, **more):
         ),
         ("aider", "#### go  \n> litellm.APIError: no  \n> Retrying  \n\nyes\n\n> Tokens  \n", Ending("yes")),
         ("aider", "#### go  \n", None),
+        ("aider", "#### /clear  \n> All chat history cleared.  \n", Ending()),
+        ("aider", "#### go  \n> Empty response  \n", Ending(failure=Failure("Empty response"))),
+        ("aider", "#### go  \n\nyes\n\n> Tokens  \n> ls\npwd  \n> Run shell commands? y  \n", Ending("yes")),
         ("aider", "#### go  \n>  \n> ^C again to exit  \n", INTERRUPTED),
         ("aider", "#### go  \n> litellm.APIError: no  \n", Ending(failure=Failure("litellm.APIError: no"))),
         ("aider", "#### go  \n> litellm.APIError: no  \n\n# aider chat started at noon\n\n> Aider  \n", None),
@@ -80,3 +83,24 @@ def test_a_missing_history_has_no_ending(tmp_path):
     path, source = write_history("claude", tmp_path, "abcdefgh", [])
     path.unlink()
     assert read_ending("claude", source, 0) is None
+
+
+@pytest.mark.parametrize(
+    ("reader", "row"),
+    [
+        ("claude", {"type": "system", "promptSubmitEnding": {"ending": {"reason": "no secrets"}}}),
+        (
+            "claude",
+            {
+                "type": "system",
+                "content": "UserPromptSubmit operation blocked by hook:\nno secrets\n\nOriginal prompt: key",
+            },
+        ),
+        ("gemini", {"id": "w", "type": "warning", "content": "Agent execution blocked: no secrets"}),
+    ],
+)
+def test_a_refusal_is_read_even_if_it_was_of_the_first_prompt(tmp_path, reader, row):
+    path, source = write_history(reader, tmp_path, "abcdefgh", [])
+    with path.open("a") as history:
+        history.write(line(row | {"timestamp": STAMP}))
+    assert read_ending(reader, source, 0).refusal == "no secrets"

@@ -181,7 +181,9 @@ class TerminalDriver:
                 outcome = await self._follower.confirm(
                     text, self._new_typist(submission, text).submit(now=now)
                 )
-            verdict = outcome if is_queued else await receipts.confirm(self._watch, text, outcome)
+            verdict = (
+                outcome if is_queued else await receipts.confirm(self._watch, self._follower, text, outcome)
+            )
         finally:
             self._unconfirmed = None
         return Outcome.NOT_TAKEN if self._went_astray else verdict
@@ -194,7 +196,9 @@ class TerminalDriver:
             if journal.TOUCHED not in stages:
                 self._watch.note_own_text(text)
             return found
-        return await receipts.confirm(self._watch, text, await self._recover(submission, text))
+        return await receipts.confirm(
+            self._watch, self._follower, text, await self._recover(submission, text)
+        )
 
     async def _recover(self, submission: str, text: str) -> Outcome:
         async with self._submitting:

@@ -1,4 +1,4 @@
-"""Finds the conversation of an agent that has no hooks to name it, in a history that all its runs share."""
+"""Finds the conversation of an agent that has no hooks to name it, by a prompt that only it was given."""
 
 import asyncio
 import time
@@ -33,9 +33,10 @@ class Follower:
     async def confirm(self, text: str, typing: Awaitable[Outcome]) -> Outcome:
         """A prompt leaves the box also if a plugin then refuses it, so the history has the last word."""
         watch, since = self._watch, self._watch.last_turn.known.after
-        if (outcome := await typing) is not Outcome.TAKEN or not (history := self._history):
-            return outcome
-        tagged_line, notes = text.strip().splitlines()[-1], watch.console.notes
+        outcome = await typing
+        if outcome is not Outcome.TAKEN or not (history := self._history) or watch.kind.has_prompt_hooks:
+            return outcome  # `receipts` is for an agent whose history records a refusal
+        tagged_line, notes = _tagged_line(text), watch.console.notes
         due, deadline, pause = notes.turn_due, time.monotonic() + LAG, FIRST_PAUSE
         session, is_behind_a_limit = None, False
         while True:
@@ -60,8 +61,17 @@ class Follower:
                 return outcome
             await asyncio.sleep(pause := min(pause * 1.5, LONGEST_PAUSE))
 
+    async def follow(self, text: str) -> None:
+        """For a prompt that its known conversation lacks."""
+        if self._history:
+            await self._find(self._history, _tagged_line(text), self._watch.console.notes.typed_at)
+
     async def _find(self, history: History, text: str | None, since: float) -> str | None:
         session = await asyncio.to_thread(find_conversation, history.reader, history.locate(), text, since)
         if session and self._on_conversation:
             self._on_conversation(session, None)
         return session
+
+
+def _tagged_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2]

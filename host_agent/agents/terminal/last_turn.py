@@ -44,6 +44,7 @@ class LastTurn:
     ) -> None:
         self._folder, self._history, self._tasks, self._on_known = folder, history, tasks, on_known
         self._heard: Ending | None = None
+        self._stopped_for: Ending | None = None
         self._on_screen: Ending | None = None
         self._in_doubt = False
         self._search: asyncio.Task[None] | None = None
@@ -56,7 +57,7 @@ class LastTurn:
         """A turn has begun, or goes on."""
         self._stop_searching()
         if not self.known.is_open:
-            self._heard = None
+            self._heard = self._stopped_for = None
             self._keep(replace(self.known, is_open=True, ending=None))
 
     def hear(self, event: Event) -> None:
@@ -66,8 +67,8 @@ class LastTurn:
         self._keep(replace(self.known, background=background, mode=event.mode or self.known.mode))
 
     def conclude(self, ending: Ending | None) -> None:
-        """The turn is being stopped for this reason, which its history won't show."""
-        self._heard = ending
+        """The turn is being stopped for this reason, which counts unless its history gives another."""
+        self._stopped_for = ending
 
     def end(self, on_screen: Ending | None, *, in_doubt: bool) -> None:
         """The screen shows the turn as over. It stays open while its history is searched.
@@ -76,7 +77,7 @@ class LastTurn:
         """
         self._on_screen, self._in_doubt = on_screen, in_doubt
         if self._heard or not self._history:
-            self._close(self._heard or on_screen)
+            self._close(self._heard or self._stopped_for or on_screen)
         elif not self._search:
             self._search = self._tasks.spawn(self._find(self._history), "find a turn's ending")
 
@@ -98,7 +99,7 @@ class LastTurn:
             if ending or (is_late and not (self._in_doubt and await history.has_news(after))):
                 break
             await asyncio.sleep(pause := min(pause * 1.5, LONGEST_PAUSE))
-        self._found(ending or self._on_screen)
+        self._found(ending if ending and ending.failure else self._stopped_for or ending or self._on_screen)
 
     async def _look_back(self, history: History) -> None:
         self._found(await history.ending(self.known.after) or self.known.ending)

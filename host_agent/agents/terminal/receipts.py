@@ -5,30 +5,31 @@ import re
 import time
 
 from host_agent.agents.driver import Outcome, Refusal, Verdict
+from host_agent.agents.terminal.following import Follower
 from host_agent.agents.terminal.history import FIRST_PAUSE, LONGEST_PAUSE
 from host_agent.agents.terminal.watch import Watch
 from shared.status import AgentStatus
 
 _SLOWEST_HOOK = 30.0
+_OVERDUE = 0.15  # with pauses this long, the prompt may have gone into a new conversation
 
 
 async def read(watch: Watch, text: str) -> Verdict | None:
     typed_at = watch.console.notes.typed_at
-    has_prompt_hooks = "prompt" in watch.kind.events.values()
-    return (
-        await watch.history.receipt(text, typed_at)
-        if watch.history and typed_at and has_prompt_hooks
-        else None
-    )
+    if not (watch.history and typed_at and watch.kind.has_prompt_hooks):
+        return None
+    return await watch.history.receipt(text, typed_at)
 
 
-async def confirm(watch: Watch, text: str, on_screen: Outcome) -> Verdict:
+async def confirm(watch: Watch, follower: Follower, text: str, on_screen: Outcome) -> Verdict:
     """What the screen showed stands if the turn gets further, or ends, with no word in the history."""
-    if on_screen is Outcome.NOT_TAKEN or not (watch.history and "prompt" in watch.kind.events.values()):
+    if on_screen is Outcome.NOT_TAKEN or not (watch.history and watch.kind.has_prompt_hooks):
         return on_screen
     deadline, pause = time.monotonic() + _SLOWEST_HOOK, FIRST_PAUSE
     while True:
         is_pending = watch.state.status is AgentStatus.WORKING and not watch.console.let_go
+        if pause > _OVERDUE:
+            await follower.follow(text)
         verdict, is_over = await read(watch, text), not is_pending or time.monotonic() > deadline
         if isinstance(verdict, Refusal) and watch.kind.hook_reason:
             verdict = _with_reason(watch, watch.kind.hook_reason, verdict) if is_over else None

@@ -105,3 +105,12 @@ async def test_a_hook_comes_before_the_history(agent):
     agent.driver.on_event(Event("Stop", "stop", ending=Ending("heard"), background=("make",), mode="edit"))
     state = await end_turn(agent)
     assert (state.ending, state.background, state.mode) == (Ending("heard"), ("make",), "edit")
+
+
+async def test_a_turn_that_keeps_failing_is_ended_with_that_failure(agent):
+    failing = replace(KIND.rules[1], name="it kept failing", ending="failed")
+    kind = replace(KIND, rules=(failing, *KIND.rules), retry_patience=0.2)
+    await agent.script("--box", "--busy-while", busy := agent.folder / "busy", kind=kind)
+    busy.touch()
+    ending = await agent.until(lambda: agent.driver.state.ending)
+    assert (ending.failure.text, ending.failure.cause, agent.hold) == ("it kept failing", "passing", None)

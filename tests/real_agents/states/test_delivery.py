@@ -156,9 +156,10 @@ def after_the_person_has_begun_a_new_conversation(stage):
     yield Then(body="Fresh start")
     assert opening not in stage.heard("Fresh start").seen
     stage.until_shown("Fresh start")
+    assert "Fresh start" in str(stage.transcript(NAME))
 
 
-@state(needs="rebind_enter", ways=["channel"])
+@state(needs="rebind_enter")
 def with_enter_rebound(stage):
     stage.gestures.rebind_enter(stage)
     stage.start()

@@ -5,6 +5,7 @@ import pytest
 from tests.real_agents.states.stage import NAME
 from tests.real_agents.states.table import on_stage
 from tests.support.mock_model import Refuse, Say
+from tests.support.servers import PATIENCE
 
 LIMITS = {
     "429": Refuse(429, "You have reached your usage limit."),
@@ -27,7 +28,7 @@ def until_job(stage, status):
         assert status == "done" or job["status"] != "done", job
         return job["status"] == status and job
 
-    return stage.until(current, f"the job to be {status}")
+    return stage.until(current, f"the job to be {status}", PATIENCE + stage.gestures.retries_for)
 
 
 def assert_told(stage, text):
@@ -78,6 +79,7 @@ def test_a_job_goes_on_when_its_limit_is_over(stage):
     until_job(stage, "paused")
     stage.script.failure = None
     assert until_job(stage, "done")["result"] == "ok"
+    assert "Do the work." in stage.model.turns[-1].seen
 
 
 @pytest.mark.timeout(600)  # some agents try for minutes by themselves
@@ -86,7 +88,7 @@ def test_a_passing_fault_is_tried_again_and_fails_the_job_only_if_it_lasts(stage
     stage.script.failure = Refuse(529, "Overloaded")
     delegate(stage)
     stage.heard("Do the work.")
-    stage.until(lambda: "Do the work." not in stage.model.turns[-1].text, "another try", patience=240)
+    stage.until(lambda: "Continue the job" in stage.model.turns[-1].text, "another try", patience=240)
     failed = stage.until(
         lambda: (job := stage.host.look("job_show", job=NAME))["result"] and job, "its end", patience=400
     )

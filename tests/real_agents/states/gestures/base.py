@@ -26,6 +26,7 @@ class Gestures:
     ways = ("typing",)  # "channel", and each way in which that can be unavailable
     lacks = ()  # pairs of a way and a gesture that is impossible in it
     flags = ("--mode", "ask")
+    retries_for = 0  # seconds for which it tries a failing request again by itself
 
     def take_way(self, stage):
         """Before the start, make `stage.way` the one that is in use."""
