@@ -44,7 +44,8 @@ def parse_event(kind: Kind, payload: dict[str, Any]) -> Event | None:
     if name not in kind.events:
         return None
     tool, arguments, tasks = text("tool_name"), payload.get("tool_input"), payload.get("background_tasks")
-    own_mode = text("permission_mode")
+    # Codex has this field too, but calls even its read-only mode a bypass.
+    own_mode = text("permission_mode") if kind.mode_names else None
     asks = kind.events[name] == "blocked"
     call = Call(tool, arguments) if asks and tool and isinstance(arguments, dict) else None
     # A subagent's hooks fire too, and text handed to it would never reach the agent.

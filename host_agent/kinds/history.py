@@ -1,7 +1,7 @@
 """Where each kind keeps a conversation's history. It is always found by id, never by folder or by age."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 LOCATING_VARIABLES = (
@@ -54,6 +54,12 @@ def find_history(
         case _:
             files = []
     return max(files, key=lambda file: file.stat().st_mtime, default=None)
+
+
+def written_history(open_files: Iterable[str]) -> tuple[str, str] | None:
+    """Codex's conversation and its path. Its hooks name that only at the first prompt."""
+    found = (re.fullmatch(r".*/rollout-.*-([0-9a-f-]{36})\.jsonl", path) for path in open_files)
+    return max(((each[1], each[0]) for each in found if each), default=None)  # the ids are in order of time
 
 
 def gemini_owner(file: Path) -> str | None:

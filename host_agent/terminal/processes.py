@@ -52,6 +52,15 @@ def group_is_shell(group: int) -> bool:
         return False
 
 
+def open_files(pid: int) -> list[str]:
+    """Those of its children too, since a program may be a launcher of the real one."""
+    paths: list[str] = []
+    with suppress(psutil.Error):
+        for process in (parent := psutil.Process(pid), *parent.children()):
+            paths += [file.path for file in process.open_files()]
+    return paths
+
+
 class _Identity(msgspec.Struct, frozen=True):
     pid: int
     started: float

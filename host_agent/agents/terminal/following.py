@@ -9,6 +9,8 @@ from host_agent.agents.terminal.history import FIRST_PAUSE, LAG, LONGEST_PAUSE, 
 from host_agent.agents.terminal.watch import Watch
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.events import Event
+from host_agent.kinds.history import written_history
+from host_agent.terminal import processes
 from host_agent.transcripts.reader import FINDERS, find_conversation
 from shared.status import AgentStatus
 
@@ -16,7 +18,7 @@ OnConversation = Callable[[str, str | None], None]  # given its id and its histo
 
 
 class Follower:
-    """It does nothing for a kind whose history can't be searched."""
+    """For a kind whose history can't be searched, it only looks at the files that a fork has open."""
 
     def __init__(self, watch: Watch, history: History | None, on_conversation: OnConversation | None) -> None:
         self._watch, self._on_conversation = watch, on_conversation
@@ -25,10 +27,17 @@ class Follower:
 
     def look_for_fork(self, tasks: Tasks) -> None:
         """A fork exists once its first prompt shows, and holds no text that only it has."""
-        if self._history and self._may_be_fork and self._watch.console.notes.was_ready:
+        watch = self._watch
+        if watch.history and self._may_be_fork and watch.console.notes.was_ready:
             self._may_be_fork = False
-            if not self._history.locate().session:
-                tasks.spawn(self._find(self._history, None, self._watch.last_turn.known.after), "find fork")
+            if watch.history.locate().session:
+                return
+            if self._history:
+                tasks.spawn(self._find(self._history, None, watch.last_turn.known.after), "find fork")
+            elif self._on_conversation and (
+                found := written_history(processes.open_files(watch.console.pid))
+            ):
+                self._on_conversation(*found)
 
     async def confirm(self, text: str, typing: Awaitable[Outcome]) -> Outcome:
         """A prompt leaves the box also if a plugin then refuses it, so the history has the last word."""
