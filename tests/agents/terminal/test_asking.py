@@ -13,7 +13,9 @@ LONG = "rm -rf data\n" + "echo a harmless line\n" * 50 + "echo the last line"
 
 
 async def ask(agent, shown):
-    program = r'printf "Command:\n%s\nAllow this?" "$0"; stty raw; head -c 1 > answer; clear; sleep 600'
+    program = (
+        r'stty cbreak -echo; printf "Command:\n%s\nAllow this?" "$0"; head -c 1 > answer; clear; sleep 600'
+    )
     await agent.spawn(["sh", "-c", program, shown], KIND)
     await agent.until(lambda: agent.driver.dialog_digest())
 

@@ -142,7 +142,7 @@ def with_a_side_view_open(stage):
 def on_the_list_of_conversations(stage):
     stage.start()
     leave = stage.gestures.open_sessions(stage)
-    held = stage.host.look("explain", target=NAME)["waiting_for"]
+    held = stage.host.look("explain", target=NAME)["waiting_for"] not in (None, "typing")
     yield Then(typing=("unknown_screen", "blocked") if held else (), body="\nand a line" * 30)
     leave()
 
