@@ -15,7 +15,7 @@ from host_agent.kinds.keys import encode_keys
 from host_agent.terminal import stream
 from host_agent.terminal.holder import files, wire
 from host_agent.terminal.link import Link
-from host_agent.terminal.modes import APPLICATION_CURSOR
+from host_agent.terminal.modes import ALTERNATE_SCREEN, APPLICATION_CURSOR
 from host_agent.terminal.person import Person
 from host_agent.terminal.screen import Screen
 from host_agent.terminal.viewers import Viewer
@@ -29,6 +29,7 @@ _SNAPSHOT_AFTER_BYTES = 256 * 1024
 _SNAPSHOT_DELAY = 1.0
 _PACK_AFTER = 2.0  # without output
 _REDRAW_STEP = 0.15
+_UNNOTICED = 1.0  # a program may never learn of a size that lasts less long than this
 _CONNECT_TIMEOUT = 10.0
 
 
@@ -87,6 +88,7 @@ class Console:
         self._answers_queries = is_new
         self._ready = asyncio.Event()
         self._snapshot_offset = 0
+        self._left_at: dict[tuple[int, int], float] = {}  # when it lately ceased to have each size
         self._snapshot_due = self._packing_due = False
         self._splitter = stream.Splitter()
         self._viewers: list[Viewer] = []
@@ -149,8 +151,14 @@ class Console:
     def resize(self, cols: int, rows: int, by: Viewer | None = None) -> None:
         size = sane_size(cols, rows)
         if size != self.screen.size and not self.exited:
+            now = time.monotonic()
+            self._left_at = {each: at for each, at in self._left_at.items() if now < at + _UNNOTICED}
+            self._left_at[self.screen.size] = now
             self.screen.resize(*size)
             self.link.send(wire.RESIZE, 0, wire.SIZE.pack(*size))
+            # The size in between has cut the picture here, and the agent would draw only what it changes.
+            if size in self._left_at and self.screen.mode(ALTERNATE_SCREEN):
+                self._redraw_soon()
             self._plan_snapshot()  # older output would be replayed at the wrong size
             for viewer in self._viewers:
                 if viewer is not by:  # the window of `by` has rearranged itself
@@ -253,16 +261,22 @@ class Console:
         self._splitter = stream.Splitter()
         for viewer in self._viewers:
             viewer.redraw()
+        self._redraw_soon()
+
+    def _redraw_soon(self) -> None:
         if not self._redrawing and not self.let_go:
             self._redrawing = True
             self._tasks.spawn(self._force_redraw(), "redraw")
 
     async def _force_redraw(self) -> None:
         """Programs redraw on a change of size, not on the signal alone."""
-        for narrower in (1, 0):
+        if self.observer:
+            self.observer.on_holder_news()
+        noticed = _UNNOTICED if self.screen.mode(ALTERNATE_SCREEN) else _REDRAW_STEP
+        for narrower, pause in ((1, noticed), (0, _REDRAW_STEP)):
             cols, rows = self.screen.size
             self.link.send(wire.RESIZE, 0, wire.SIZE.pack(cols - narrower, rows))
-            await asyncio.sleep(_REDRAW_STEP)
+            await asyncio.sleep(pause)
         self._redrawing = False
         if self.observer:
             self.observer.on_holder_news()

@@ -1,5 +1,6 @@
 """The modes that an agent sets in its terminal, and what undoes them in a viewer's."""
 
+ALTERNATE_SCREEN = 1049
 APPLICATION_CURSOR = 1
 BRACKETED_PASTE = 2004
 SYNCHRONIZED_OUTPUT = 2026

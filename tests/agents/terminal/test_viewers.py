@@ -58,6 +58,25 @@ async def test_the_size_goes_back_as_viewers_leave_or_die_with_the_daemon(agent)
     await size_is("30 100")
 
 
+async def test_a_size_too_brief_for_the_program_to_notice_leaves_its_picture_whole(agent):
+    program = """if True:
+        import os, time
+        size = None
+        print(end="\\033[?1049h")
+        while True:
+            if size != (size := os.get_terminal_size()):
+                print("\\033[2J\\033[Htop" + "\\n" * (size.lines - 1), end="bottom", flush=True)
+            time.sleep(0.5)
+    """
+    await agent.spawn([sys.executable, "-c", program])
+    await agent.until(lambda: "bottom" in agent.driver.text())
+    viewer, _ = agent.attach(size=(80, 10))
+    await agent.until(lambda: "top" not in agent.driver.text(10))
+    viewer.close()
+    await viewer.closed()
+    await agent.until(lambda: agent.driver.text(30) == "top" + "\n" * 29 + "bottom", timeout=10)
+
+
 async def test_a_query_is_answered_once_and_the_title_has_the_name(agent):
     program = r"stty -echo; read go; printf '\033]0;busy\007\033[6n'; read answer; echo got ${answer#?}; cat"
     await agent.spawn(["sh", "-c", program])
