@@ -43,12 +43,12 @@ def _(next_for, gate, receiver):
 
 
 @wraps(Gate, "_finish")
-def _(finish, gate, message, outcome):
+def _(finish, gate, message, outcome, **more):
     if outcome is Outcome.TAKEN and strikes("twice", message):
         outcome = Outcome.NOT_TAKEN
     elif strikes("unexplained", message):
         outcome = Outcome.UNKNOWN
-    finish(gate, message, outcome)
+    finish(gate, message, outcome, **more)
 
 
 @wraps(prompts, "frame")

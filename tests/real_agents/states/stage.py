@@ -1,6 +1,7 @@
 """One real agent on one host, reached in one way, for a test to put into some state."""
 
 import itertools
+import time
 from contextlib import ExitStack, contextmanager
 
 from tests.real_agents.script import Script
@@ -13,6 +14,7 @@ from tests.support.projects import toml
 from tests.support.window import Window
 
 NAME = "worker"
+KEY_GAP = 0.3
 OPENING = "The main conversation begins."
 
 
@@ -105,7 +107,7 @@ class Stage(World):
     def until_still(self):
         """Some agents take an Enter straight after other keys for part of a paste."""
         self.until(lambda: self.host.look("explain", target=NAME)["waiting_for"] != "typing", "a pause")
-        self.host.run("wait", NAME, "--until", "exited", "--timeout", "0.3")
+        time.sleep(KEY_GAP)  # nothing shows that an agent has stopped counting keys as one burst
 
     def times_heard(self, cue):
         """In the model's latest request that has it, which holds the whole conversation."""
