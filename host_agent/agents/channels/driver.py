@@ -10,7 +10,7 @@ from host_agent.agents import gate
 from host_agent.agents.channels.channel import Channel, Statement
 from host_agent.agents.channels.claude import ClaudeChannel
 from host_agent.agents.driver import Capacity, Outcome, State, Verdict
-from host_agent.agents.terminal import dialogs
+from host_agent.agents.terminal.answering import dialogs
 from host_agent.agents.terminal.driver import TerminalDriver
 from host_agent.agents.terminal.following import OnConversation
 from host_agent.base.tasks import Tasks

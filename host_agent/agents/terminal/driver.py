@@ -9,23 +9,16 @@ from typing import Self
 from msgspec.structs import replace
 
 from host_agent.agents.driver import Capacity, Outcome, Refusal, State, Verdict
-from host_agent.agents.terminal import (
-    asking,
-    dialogs,
-    giving_up,
-    leftovers,
-    matching,
-    questions,
-    receipts,
-    typist,
-)
-from host_agent.agents.terminal.box_typist import BoxTypist
+from host_agent.agents.terminal import giving_up, matching, receipts, typist
+from host_agent.agents.terminal.answering import asking, dialogs, questions
+from host_agent.agents.terminal.box import leftovers
+from host_agent.agents.terminal.box.typist import BoxTypist
 from host_agent.agents.terminal.following import Follower, OnConversation
 from host_agent.agents.terminal.history import History, Locate
 from host_agent.agents.terminal.interrupting import interrupt
-from host_agent.agents.terminal.last_turn import forget_last_turn
 from host_agent.agents.terminal.plain.typist import PlainTypist
-from host_agent.agents.terminal.watch import Watch
+from host_agent.agents.terminal.watching.last_turn import forget_last_turn
+from host_agent.agents.terminal.watching.watch import Watch
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.events import Event
 from host_agent.kinds.flags import take_flag

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 
 from host_agent.agents.driver import Outcome
 from host_agent.agents.terminal.history import FIRST_PAUSE, LAG, LONGEST_PAUSE, History
-from host_agent.agents.terminal.watch import Watch
+from host_agent.agents.terminal.watching.watch import Watch
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.events import Event
 from host_agent.kinds.history import written_history

@@ -3,8 +3,8 @@
 import time
 from contextlib import suppress
 
-from host_agent.agents.terminal import dialogs
-from host_agent.agents.terminal.watch import Watch
+from host_agent.agents.terminal.answering import dialogs
+from host_agent.agents.terminal.watching.watch import Watch
 from host_agent.terminal.holder import wire
 from host_agent.terminal.link import HolderGone
 from shared.status import AgentStatus

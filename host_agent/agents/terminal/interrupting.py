@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from host_agent.agents.terminal.watch import Watch
+from host_agent.agents.terminal.watching.watch import Watch
 from shared.status import AgentStatus
 
 _KEY_GAP = 0.3  # two Esc in one write would read as Alt+Esc

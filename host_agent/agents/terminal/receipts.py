@@ -7,7 +7,7 @@ import time
 from host_agent.agents.driver import Outcome, Refusal, Verdict
 from host_agent.agents.terminal.following import Follower
 from host_agent.agents.terminal.history import FIRST_PAUSE, LONGEST_PAUSE
-from host_agent.agents.terminal.watch import Watch
+from host_agent.agents.terminal.watching.watch import Watch
 from shared.status import AgentStatus
 
 _SLOWEST_HOOK = 30.0

@@ -5,7 +5,7 @@ import time
 from abc import ABC, abstractmethod
 
 from host_agent.agents.driver import Capacity, Outcome
-from host_agent.agents.terminal.watch import Watch
+from host_agent.agents.terminal.watching.watch import Watch
 from host_agent.terminal.holder import journal, system, wire
 from host_agent.terminal.link import HolderGone
 from host_agent.terminal.modes import BRACKETED_PASTE, bracketed

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from host_agent.agents.terminal import dialogs
+from host_agent.agents.terminal.answering import dialogs
 from host_agent.kinds.catalog import load_kinds
 
 ASKS = """

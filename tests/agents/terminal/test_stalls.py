@@ -7,7 +7,8 @@ import time
 
 import uvloop
 
-from host_agent.agents.terminal import dialogs, status
+from host_agent.agents.terminal import status
+from host_agent.agents.terminal.answering import dialogs
 from host_agent.kinds.catalog import load_kinds
 from tests.agents.terminal.rig import Agent
 from tests.support.servers import wait_until

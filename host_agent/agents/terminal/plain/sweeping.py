@@ -8,7 +8,7 @@ from host_agent.agents import gate
 from host_agent.agents.terminal import prompt_line
 from host_agent.agents.terminal.plain import evidence
 from host_agent.agents.terminal.status import NEEDS_A_PERSON, QUIET
-from host_agent.agents.terminal.watch import Watch
+from host_agent.agents.terminal.watching.watch import Watch
 from host_agent.kinds.view import View
 from host_agent.terminal.holder import wire
 from host_agent.terminal.link import HolderGone

@@ -13,9 +13,9 @@ from host_agent.agents import gate
 from host_agent.agents.driver import State
 from host_agent.agents.terminal import matching, prompt_line
 from host_agent.agents.terminal.history import History
-from host_agent.agents.terminal.last_turn import LastTurn
-from host_agent.agents.terminal.silent_work import SilentWork
 from host_agent.agents.terminal.status import Finding, QuietStatus, ScreenStatus
+from host_agent.agents.terminal.watching.last_turn import LastTurn
+from host_agent.agents.terminal.watching.silent_work import SilentWork
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.calls import Call
 from host_agent.kinds.events import Event

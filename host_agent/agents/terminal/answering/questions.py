@@ -2,9 +2,9 @@
 
 import re
 
-from host_agent.agents.terminal import asking, dialogs
-from host_agent.agents.terminal.forms import Filler
-from host_agent.agents.terminal.watch import Watch
+from host_agent.agents.terminal.answering import asking, dialogs
+from host_agent.agents.terminal.answering.forms import Filler
+from host_agent.agents.terminal.watching.watch import Watch
 from host_agent.base.text import one_line
 from host_agent.kinds.requests import Question, parse_answers
 from host_agent.kinds.text import defuse

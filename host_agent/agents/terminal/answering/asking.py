@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from host_agent.agents.terminal import matching
-from host_agent.agents.terminal.watch import Watch
+from host_agent.agents.terminal.watching.watch import Watch
 from host_agent.kinds.calls import Call
 from host_agent.kinds.requests import Question
 

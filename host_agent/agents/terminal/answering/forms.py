@@ -6,8 +6,9 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from host_agent.agents.terminal import asking, dialogs, matching
-from host_agent.agents.terminal.watch import Watch
+from host_agent.agents.terminal import matching
+from host_agent.agents.terminal.answering import asking, dialogs
+from host_agent.agents.terminal.watching.watch import Watch
 from host_agent.kinds.kind import Form
 from host_agent.kinds.requests import Question
 from host_agent.terminal.holder import wire

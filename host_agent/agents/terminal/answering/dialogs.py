@@ -5,9 +5,9 @@ import re
 import time
 from contextlib import suppress
 
-from host_agent.agents.terminal import asking
+from host_agent.agents.terminal.answering import asking
 from host_agent.agents.terminal.status import OWN_QUESTION, OWN_REPORT, QUIET
-from host_agent.agents.terminal.watch import Watch
+from host_agent.agents.terminal.watching.watch import Watch
 from host_agent.kinds.reading import REPORTED
 from host_agent.terminal.holder import wire
 from host_agent.terminal.link import HolderGone

@@ -1,0 +1,1 @@
+"""Reading and answering the approvals and questions on an agent's screen."""

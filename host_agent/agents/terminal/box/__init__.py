@@ -1,0 +1,1 @@
+"""Typing into an agent whose input box can be read."""

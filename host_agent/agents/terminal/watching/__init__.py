@@ -1,0 +1,1 @@
+"""Knowing what state an agent is in. `watch.py` joins the parts."""
