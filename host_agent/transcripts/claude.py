@@ -13,7 +13,7 @@ from host_agent.kinds.endings import Ending, Failure
 from host_agent.kinds.events import CAUSES
 from host_agent.kinds.history import claude_home
 from host_agent.transcripts.backwards import rows_backwards
-from host_agent.transcripts.entry import Ended, Entry, Source, parse_time, tool_call
+from host_agent.transcripts.entry import NO_REASON, Ended, Entry, Source, parse_time, tool_call
 from host_agent.transcripts.searching import file_with_prompt
 
 _BULK = re.compile(rb'"type":"(tool_result|api-request[\w-]*|file-history-snapshot)"')
@@ -101,7 +101,7 @@ def _refusal(row: _Row) -> str | None:
         case _Row(prompt_submit_ending={"ending": {"reason": str(reason)}}) if reason.strip():
             return reason.strip()
         case _Row(type="system", content=str(notice)) if found := _REFUSED.match(notice):
-            return found[1].strip() or "The hook gave no reason."
+            return found[1].strip() or NO_REASON
     return None
 
 

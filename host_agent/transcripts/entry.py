@@ -11,6 +11,7 @@ from msgspec import Struct
 from host_agent.kinds.endings import Ending
 from shared import limits
 
+NO_REASON = "The hook gave no reason."
 _MOST_RECENT = 200
 
 

@@ -11,7 +11,7 @@ from host_agent.kinds.calls import Call
 from host_agent.kinds.endings import Ending, Failure
 from host_agent.kinds.history import gemini_home, gemini_owner
 from host_agent.transcripts.backwards import rows_backwards
-from host_agent.transcripts.entry import Ended, Entry, Source, parse_time, tool_call
+from host_agent.transcripts.entry import NO_REASON, Ended, Entry, Source, parse_time, tool_call
 from host_agent.transcripts.searching import file_with_prompt
 
 _ITS_OWN_TEXT = ("<session_context>", "<hook_context>")
@@ -60,7 +60,7 @@ def last_ending(path: Path, session: str | None) -> Ended | None:
             case "info" if text.startswith("Request cancelled"):
                 return Ended(Ending(interrupted=True), time)
             case "warning" | "info" if found := _REFUSED.match(text):
-                return Ended(Ending(), time, found[1].strip() or "The hook gave no reason.")
+                return Ended(Ending(), time, found[1].strip() or NO_REASON)
             case "gemini" if not message.tool_calls:
                 return Ended(Ending(text or None), time)
             case "gemini" | "user":

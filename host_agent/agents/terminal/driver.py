@@ -154,7 +154,7 @@ class TerminalDriver:
         # A model may pass a message on to its subagent, word for word.
         if not is_ours or matching.contains(self._watch.last_prompt, text or ""):
             return False
-        self._went_astray = self._watch.in_side_view = True
+        self._went_astray = self._watch.submission.in_side_view = True
         self._watch.look()
         return True
 
@@ -163,7 +163,7 @@ class TerminalDriver:
 
     async def capacity(self) -> Capacity:
         with suppress(HolderGone):
-            await self._watch.probe()
+            await self._watch.foreground.probe()
         return typist.capacity(self._watch)
 
     async def submit(self, submission: str, text: str, *, now: bool) -> Verdict:
@@ -196,7 +196,7 @@ class TerminalDriver:
     async def _recover(self, submission: str, text: str) -> Outcome:
         async with self._submitting:
             with suppress(HolderGone):
-                await self._watch.probe()  # once it replies, its journal is up to date
+                await self._watch.foreground.probe()  # once it replies, its journal is up to date
             stages = journal.stages(self._console.folder, submission)
             is_open = submission == self._console.open_submission and journal.PASTED in stages
             if is_open and not self._console.exited:
@@ -217,7 +217,7 @@ class TerminalDriver:
             raise _closed()
         try:
             self._console.type(data)
-            await self._watch.probe()  # its reply shows that the holder has the keys
+            await self._watch.foreground.probe()  # its reply shows that the holder has the keys
         except HolderGone:
             # Keys that end the program may do so before the holder has replied.
             if self._console.exit_code is None:
@@ -228,10 +228,10 @@ class TerminalDriver:
 
     async def unpause(self) -> None:
         if self.state.status is AgentStatus.PAUSED:
-            if self._watch.read().box is None:
+            if self._watch.screen.read().box is None:
                 with suppress(HolderGone):
                     await giving_up.give_up(self._watch)  # closes the menu that offers to wait or to pay
-            self._watch.limit_is_over = True
+            self._watch.screen.limit_is_over = True
             self._watch.last_turn.drop()
             self._watch.look()
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 
 from host_agent.agents.driver import Outcome
-from host_agent.agents.terminal.history import FIRST_PAUSE, LAG, LONGEST_PAUSE, History
+from host_agent.agents.terminal.history import FIRST_PAUSE, LAG, History, next_pause
 from host_agent.agents.terminal.watching.watch import Watch
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.events import Event
@@ -68,7 +68,7 @@ class Follower:
                 return Outcome.UNKNOWN
             elif now >= deadline:  # the screen showed a turn, so the history is just not where it used to be
                 return outcome
-            await asyncio.sleep(pause := min(pause * 1.5, LONGEST_PAUSE))
+            await asyncio.sleep(pause := next_pause(pause))
 
     async def follow(self, text: str) -> None:
         """For a prompt that its known conversation lacks."""

@@ -17,7 +17,12 @@ from host_agent.transcripts.reader import ENDINGS, read_ending, read_open_calls,
 Locate = Callable[[], Source]  # asked anew each time, since an agent may move on to another conversation
 
 LAG = 2.0  # how long after its screen an agent may write something down
-FIRST_PAUSE, LONGEST_PAUSE = 0.02, 0.5
+FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 0.5
+
+
+def next_pause(pause: float) -> float:
+    """Between two looks at a history that does not have the answer yet."""
+    return min(pause * 1.5, _LONGEST_PAUSE)
 
 
 class History(Struct, frozen=True):

@@ -6,7 +6,7 @@ import time
 
 from host_agent.agents.driver import Outcome, Refusal, Verdict
 from host_agent.agents.terminal.following import Follower
-from host_agent.agents.terminal.history import FIRST_PAUSE, LONGEST_PAUSE
+from host_agent.agents.terminal.history import FIRST_PAUSE, next_pause
 from host_agent.agents.terminal.watching.watch import Watch
 from shared.status import AgentStatus
 
@@ -35,7 +35,7 @@ async def confirm(watch: Watch, follower: Follower, text: str, on_screen: Outcom
             verdict = _with_reason(watch, watch.kind.hook_reason, verdict) if is_over else None
         if verdict or is_over:
             return verdict or on_screen
-        await asyncio.sleep(pause := min(pause * 1.5, LONGEST_PAUSE))
+        await asyncio.sleep(pause := next_pause(pause))
 
 
 def _with_reason(watch: Watch, pattern: str, refusal: Refusal) -> Refusal:

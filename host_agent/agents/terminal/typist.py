@@ -24,7 +24,7 @@ _VERDICTS = {
 
 
 def capacity(watch: Watch) -> Capacity:
-    limit = system.CANONICAL_LIMIT if watch.canonical else None
+    limit = system.CANONICAL_LIMIT if watch.foreground.canonical else None
     if watch.console.screen.mode(BRACKETED_PASTE):
         return Capacity(multiline=True, max_bytes=limit and limit - len(bracketed(b"")))
     return Capacity(multiline=False, max_bytes=limit)
@@ -66,7 +66,7 @@ class Typist(ABC):
 
     def _mark(self) -> None:
         """Note how things stand just before the paste."""
-        self._edits = self._watch.edits
+        self._edits = self._watch.keys.edits
         self._persons_keys = self._console.person.keys
         self._persons_enters = self._console.person.enters
 
@@ -98,15 +98,15 @@ class Typist(ABC):
             return outcome_without_agent(stages, reading_is_taking=not watch.has_box)
         finally:
             self._console.link.send(wire.RELEASE)
-            watch.pasting = watch.untaken = watch.shared_box = watch.ignores_enter = False
+            watch.submission.end()
             watch.look()
 
     async def _paste(self) -> bool:
         watch, data = self._watch, self._text.encode()
         for attempt in range(_PASTE_ATTEMPTS):
-            if attempt or watch.mid_frame:
+            if attempt or watch.screen.mid_frame:
                 await watch.news(0.01)
-            await watch.probe_unless_fresh()
+            await watch.foreground.probe_unless_fresh()
             watch.look()
             room = capacity(watch)
             fits = (room.multiline or b"\n" not in data) and len(data) <= (room.max_bytes or len(data))
@@ -127,12 +127,13 @@ class Typist(ABC):
 
     async def _paste_if_unchanged(self, text: str) -> bool:
         watch, data = self._watch, text.encode()
-        was_pasting, watch.pasting, self._console.open_submission = watch.pasting, True, self.submission
+        was_pasting, watch.submission.pasting = watch.submission.pasting, True
+        self._console.open_submission = self.submission
         paste = bracketed(data) if self._console.screen.mode(BRACKETED_PASTE) else data
         if await self._console.type_if_unchanged(wire.PASTE, f"{self.submission}\n".encode() + paste):
             self._locked_at = time.monotonic()
             return True
-        watch.pasting = was_pasting
+        watch.submission.pasting = was_pasting
         watch.on_output()
         return False
 
@@ -142,7 +143,7 @@ class Typist(ABC):
             return False
         self._enters += 1
         self._locked_at = time.monotonic()
-        self._watch.pasting = False
+        self._watch.submission.pasting = False
         return True
 
     async def _wait(self, timeout: float | None = None) -> None:
@@ -161,18 +162,18 @@ class Typist(ABC):
         if self._locked_at is not None:
             self._locked_at = None
             self._console.link.send(wire.RELEASE)
-            self._watch.pasting, self._watch.untaken = False, True
+            self._watch.submission.pasting, self._watch.submission.untaken = False, True
             self._watch.look()
 
     def _note_shared_box(self, shared: bool) -> None:
-        if self._watch.shared_box != shared:
-            self._watch.shared_box = shared
+        if self._watch.submission.shared_box != shared:
+            self._watch.submission.shared_box = shared
             self._watch.look()
 
     @property
     def _person_got_in(self) -> bool:
         """Whether a person's keys have reached the agent since the paste, and not as a dialog's answer."""
-        if self._locked_at is None and self._watch.edits != self._edits:
+        if self._locked_at is None and self._watch.keys.edits != self._edits:
             self._edited = True
         return self._edited
 

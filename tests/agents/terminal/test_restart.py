@@ -29,7 +29,7 @@ async def reconnect(agent, last_status):
 @pytest.mark.parametrize("options", [(), ("--box",)], ids=["generic", "box"])
 async def test_an_idle_agent_never_looks_busy_however_late_its_holder_answers(agent, monkeypatch, options):
     await agent.script(*options)
-    await agent.driver._watch.probe()  # the holder now has the notes
+    await agent.driver._watch.foreground.probe()  # the holder now has the notes
     await agent.lose_daemon()
     await reconnect(agent, AgentStatus.IDLE)
     assert (agent.statuses, agent.hold) == (["idle"], None)
@@ -64,7 +64,7 @@ async def test_what_comes_before_a_late_holder_answers_is_added_to_its_notes(age
     await agent.until(lambda: agent.hold != "unknown_screen")
     assert agent.hold == "working"
 
-    await agent.driver._watch.probe()  # the holder now has the notes
+    await agent.driver._watch.foreground.probe()  # the holder now has the notes
     await agent.driver.disconnect()
     await reconnect(agent, AgentStatus.WORKING)
     assert agent.hold == "working"
@@ -136,13 +136,13 @@ async def test_keys_that_end_the_program_were_sent_and_later_ones_are_not(agent,
     await agent.spawn(["sh", "-c", "echo up; read line"])
     await agent.until(agent.driver.text)
     watch = agent.driver._watch
-    probe = watch.probe
+    probe = watch.foreground.probe
 
     async def probe_too_late():
         await agent.until_hold("exited")
         await probe()
 
-    monkeypatch.setattr(watch, "probe", probe_too_late)
+    monkeypatch.setattr(watch.foreground, "probe", probe_too_late)
     await agent.driver.press(["enter"])
     with pytest.raises(LongwireError, match="closed"):
         await agent.driver.press(["enter"])

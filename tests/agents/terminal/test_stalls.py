@@ -29,9 +29,9 @@ def test_what_was_printed_meanwhile_is_read_before_an_agent_is_found_quiet(tmp_p
             loop.remove_reader(ours)
             go.touch()
             wait_until(printed.exists, "more output")
-            monkeypatch.setattr(status, "QUIET", time.monotonic() - watch.last_output + 1)
+            monkeypatch.setattr(status, "QUIET", time.monotonic() - watch.screen.last_output + 1)
             watch.look()
-            wait_until(lambda: time.monotonic() > watch._timer_due + 0.2, "the next look to be overdue")
+            wait_until(lambda: time.monotonic() > watch._timer._due + 0.2, "the next look to be overdue")
 
         loop.add_reader(ours, stand_still)  # after a reader, uvloop runs its timers before it polls again
         theirs.send(b".")

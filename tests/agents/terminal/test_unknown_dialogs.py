@@ -154,7 +154,7 @@ async def test_cancelling_ends_the_wait_at_once_and_takes_the_text_back(agent, o
     agent.driver.withdraw("one")
     assert await agent.outcome(task) is Outcome.NOT_TAKEN
     if restarts:
-        await agent.driver._watch.probe()  # the holder now has the notes
+        await agent.driver._watch.foreground.probe()  # the holder now has the notes
         await agent.lose_daemon()
         await agent.reconnect()
     (agent.folder / "dialog").unlink()

@@ -20,7 +20,7 @@ class Asked(Struct, frozen=True):
 
 
 def find(watch: Watch) -> Asked:
-    if (dialog := watch.read().dialog) not in ("approval", "question"):
+    if (dialog := watch.screen.read().dialog) not in ("approval", "question"):
         return Asked()
     shown, has_top = dialog_part(watch)
     calls = _calls_behind(watch, shown, dialog)

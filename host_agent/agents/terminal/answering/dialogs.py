@@ -25,7 +25,7 @@ _DECORATION = re.compile(r"[^\w!-~]|(?<=[(,•·] )(?:\d+m )?\d+s\b|(?<=\()(?:\d
 
 
 def digest(watch: Watch) -> str | None:
-    reading = watch.read()
+    reading = watch.screen.read()
     is_only_announced = reading.box is not None and reading.signal.startswith(REPORTED)
     if watch.console.exited or reading.status != AgentStatus.BLOCKED or is_only_announced:
         return None
@@ -39,13 +39,13 @@ async def steady_digest(watch: Watch) -> str | None:
     steady, since = digest(watch), time.monotonic()
     # A program may clear the screen and draw its first-run dialog again.
     while watch.shown.dialog or (watch.state.status == AgentStatus.STARTING and watch.kind.has_screen_rules):
-        reading = watch.read()
+        reading = watch.screen.read()
         patience = _DRAWN if reading.approve_keys or reading.deny_keys else _ANNOUNCED
         if (left := min(since + patience, deadline) - time.monotonic()) > 0:
             await watch.news(left)
         else:
             with suppress(HolderGone):
-                await watch.probe()  # its reply follows any output that is still unread
+                await watch.foreground.probe()  # its reply follows any output that is still unread
             if digest(watch) == steady or time.monotonic() >= deadline:
                 break
         if (current := digest(watch)) != steady:
@@ -54,13 +54,14 @@ async def steady_digest(watch: Watch) -> str | None:
 
 
 async def answer(watch: Watch, approve: bool, seen: str | None) -> None:
-    await watch.probe()
+    await watch.foreground.probe()
     deadline = time.monotonic() + REACTION_TIMEOUT
     while True:
         keys = _keys_for(watch, approve, seen)
         question = watch.console.screen.view().cursor_line
         # A program that reads single keys would take the Enter as the answer to its next question.
-        holds_enter = not (watch.kind.has_screen_rules or watch.canonical) and keys[1:] == ("enter",)
+        may_read_keys = not (watch.kind.has_screen_rules or watch.foreground.canonical)
+        holds_enter = may_read_keys and keys[1:] == ("enter",)
         if await _press(watch, keys[:1] if holds_enter else keys):
             break
         await _wait(watch, deadline)
@@ -70,13 +71,13 @@ async def answer(watch: Watch, approve: bool, seen: str | None) -> None:
         # Its echo of a single key may be followed at once by more.
         offset = watch.console.offset
         await watch.news(QUIET)
-        if watch.console.offset == offset and time.monotonic() - watch.last_output >= QUIET:
+        if watch.console.offset == offset and time.monotonic() - watch.screen.last_output >= QUIET:
             holds_enter = not await _press(watch, ("enter",))
     watch.look()
 
 
 def _keys_for(watch: Watch, approve: bool, seen: str | None) -> tuple[str, ...]:
-    current, reading = digest(watch), watch.read()
+    current, reading = digest(watch), watch.screen.read()
     if current is None and watch.state.status == AgentStatus.BLOCKED and watch.state.signal == OWN_REPORT:
         raise LongwireError(
             "agent_not_ready",
@@ -88,7 +89,7 @@ def _keys_for(watch: Watch, approve: bool, seen: str | None) -> tuple[str, ...]:
             "agent_not_ready",
             "Longwire can't tell which keys answer this. Use `longwire keys` or `longwire attach`.",
         )
-    if current is None or watch.shell:
+    if current is None or watch.foreground.shell:
         raise LongwireError("agent_not_ready", NO_DIALOG)
     if current != seen:
         raise LongwireError("agent_not_ready", DIALOG_CHANGED)

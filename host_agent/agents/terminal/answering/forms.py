@@ -131,7 +131,7 @@ class Filler:
 
     @property
     def _is_open(self) -> bool:
-        return self._watch.read().dialog == "question" and not self._console.exited
+        return self._watch.screen.read().dialog == "question" and not self._console.exited
 
     @property
     def _dialog(self) -> str:

@@ -12,7 +12,7 @@ from shared.errors import LongwireError
 
 
 async def answer(watch: Watch, text: str, seen: str | None) -> None:
-    await watch.probe()
+    await watch.foreground.probe()
     _check_question(watch, seen)
     kind, filler = watch.kind, Filler(watch)
     if kind.form and (questions := asking.find(watch).questions):
@@ -41,9 +41,9 @@ def _answers(watch: Watch, questions: tuple[Question, ...], text: str) -> list[l
 
 
 def _check_question(watch: Watch, seen: str | None) -> None:
-    if (current := dialogs.digest(watch)) is None or watch.shell:
+    if (current := dialogs.digest(watch)) is None or watch.foreground.shell:
         raise _refused(dialogs.NO_DIALOG)
-    if (dialog := watch.read().dialog) != "question":
+    if (dialog := watch.screen.read().dialog) != "question":
         raise _refused(f"This dialog ({dialog}) is not a question. Only a person may approve or deny it.")
     if current != seen:
         raise _refused(dialogs.DIALOG_CHANGED)

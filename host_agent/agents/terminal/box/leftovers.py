@@ -3,7 +3,6 @@
 import asyncio
 import time
 
-from host_agent.agents import gate
 from host_agent.agents.terminal.status import NEEDS_A_PERSON
 from host_agent.agents.terminal.watching.watch import Watch
 from host_agent.terminal.holder import wire
@@ -18,13 +17,13 @@ _MOST_ROUNDS = 64  # `clear_keys` may take away only so many lines
 async def sweep(watch: Watch, submitting: asyncio.Lock) -> None:
     """Clear what an Esc, a refusal or a cancellation has left, whenever it shows. Runs until the exit."""
     while not watch.console.exited:
-        pause = watch.last_key + gate.TYPING_PAUSE - time.monotonic()
-        if not watch.has_leftover or pause > 0:
-            await watch.news(pause if watch.has_leftover else None)
+        pause = watch.keys.until_pause
+        if not watch.screen.has_leftover or pause > 0:
+            await watch.news(pause if watch.screen.has_leftover else None)
             continue
         async with submitting:
             try:
-                if watch.has_leftover and (await clear_box(watch) or watch.has_leftover):
+                if watch.screen.has_leftover and (await clear_box(watch) or watch.screen.has_leftover):
                     watch.note_own_text(None)  # what won't go shows as a draft, for a person to clear
             except HolderGone:
                 return
@@ -32,12 +31,12 @@ async def sweep(watch: Watch, submitting: asyncio.Lock) -> None:
 
 async def clear_box(watch: Watch) -> bool:
     """For a box that holds only our text. True once it shows as empty."""
-    console, edits = watch.console, watch.edits
-    await watch.probe()
+    console, edits = watch.console, watch.keys.edits
+    await watch.foreground.probe()
     for _ in range(_MOST_ROUNDS):
-        if watch.read().box == "":
+        if watch.screen.read().box == "":
             return True
-        if watch.edits != edits or not _may_clear(watch):
+        if watch.keys.edits != edits or not _may_clear(watch):
             return False
         before = _picture(watch)
         if not await console.type_if_unchanged(wire.PRESS, console.encode(watch.kind.clear_keys)):
@@ -48,15 +47,16 @@ async def clear_box(watch: Watch) -> bool:
 
 
 def _may_clear(watch: Watch) -> bool:
-    kind, status = watch.kind, watch.read().status
+    kind, status = watch.kind, watch.screen.read().status
     would_interrupt = status is not AgentStatus.IDLE and set(kind.clear_keys) & set(kind.interrupt_keys)
-    return bool(kind.clear_keys) and not (watch.shell or status in NEEDS_A_PERSON or would_interrupt)
+    is_elsewhere = watch.foreground.shell or status in NEEDS_A_PERSON  # the keys would not reach the box
+    return bool(kind.clear_keys) and not (is_elsewhere or would_interrupt)
 
 
 async def _changes(watch: Watch, before: object) -> bool:
     """Whether the box changes. Returns once that is empty, or stands still again."""
     latest, deadline = before, time.monotonic() + _REACTION
-    while watch.read().box != "" and (left := deadline - time.monotonic()) > 0:
+    while watch.screen.read().box != "" and (left := deadline - time.monotonic()) > 0:
         await watch.news(left)
         if latest is before and (current := _picture(watch)) != before:
             latest, deadline = current, time.monotonic() + _DRAWN
@@ -66,4 +66,4 @@ async def _changes(watch: Watch, before: object) -> bool:
 def _picture(watch: Watch) -> object:
     """A box that is not recognised is somewhere around the cursor."""
     view = watch.console.screen.view()
-    return watch.read().box, view.cursor, view.cursor_line
+    return watch.screen.read().box, view.cursor, view.cursor_line

@@ -24,7 +24,7 @@ class BoxTypist(Typist):
     def _mark(self) -> None:
         super()._mark()
         self._watch.last_prompt = ""
-        self._turns, self._additions = self._watch.turns, self._watch.additions
+        self._turns, self._additions = self._watch.turns, self._watch.keys.additions
         self._was_idle = self._was_seen = self._has_prefixed = False
         self._standing: tuple[object, float] = (None, 0.0)
 
@@ -33,18 +33,18 @@ class BoxTypist(Typist):
             self._console.notes.typed_at = time.time()
         self._watch.note_own_text(None)
         outcome = await self._follow()
-        is_untouched = self._watch.additions == self._additions and not self._touched_under_earlier_daemon
-        if outcome is not Outcome.NOT_TAKEN and is_untouched:
+        is_touched = self._watch.keys.additions != self._additions or self._touched_under_earlier_daemon
+        if outcome is not Outcome.NOT_TAKEN and not is_touched:
             self._watch.note_own_text(self._text)
         return outcome
 
     async def _follow(self) -> Outcome:
         watch = self._watch
         while True:
-            reading = watch.read()
+            reading = watch.screen.read()
             if self._hook_confirms():
                 return self._taken()
-            if watch.mid_frame:
+            if watch.screen.mid_frame:
                 await self._wait(0.01)
             elif self.withdrawn and self._is_stuck(reading):
                 if outcome := await self._take_back():
@@ -72,7 +72,7 @@ class BoxTypist(Typist):
                 await watch.news(_DRAWN)
                 return Outcome.UNKNOWN if console.progress == wire.UNREAD else None
             self._enters -= 1
-        is_ours = not self._person_got_in or matching.is_exactly(watch.read().box or "", self._text)
+        is_ours = not self._person_got_in or matching.is_exactly(watch.screen.read().box or "", self._text)
         if not (is_ours and await leftovers.clear_box(watch)):
             return Outcome.UNKNOWN
         if self._enters:  # a slow agent may have emptied the box by submitting it
@@ -134,8 +134,8 @@ class BoxTypist(Typist):
         if self._enters:
             needed = _IGNORED * 2 ** (self._enters - 1)
         self._note_shared_box(not is_ours and self._locked_at is None)
-        if self._enters >= MAX_ENTERS and self._locked_at is None and not watch.ignores_enter:
-            watch.ignores_enter = True
+        if self._enters >= MAX_ENTERS and self._locked_at is None and not watch.submission.ignores_enter:
+            watch.submission.ignores_enter = True
             watch.look()
         if not is_ours or self.withdrawn or self._enters >= MAX_ENTERS or not self._may_enter(reading):
             await self._wait()
@@ -143,8 +143,8 @@ class BoxTypist(Typist):
             await self._wait(early)
         else:
             offset, keys = self._console.offset, self._console.person.keys
-            await watch.probe()
-            if watch.shell:
+            await watch.foreground.probe()
+            if watch.foreground.shell:
                 await self._wait()
             elif (offset, keys) == (self._console.offset, self._console.person.keys) and not self.withdrawn:
                 await self._act(reading)
@@ -156,7 +156,7 @@ class BoxTypist(Typist):
 
     def _typing_pause(self) -> float:
         """While the lock is held, keys wait behind it and can't come between."""
-        return 0.0 if self._locked_at else self._watch.last_key + gate.TYPING_PAUSE - time.monotonic()
+        return 0.0 if self._locked_at else self._watch.keys.until_pause
 
     async def _act(self, reading: Reading) -> None:
         prefix, turns = self._watch.kind.enter_prefix, self._watch.turns

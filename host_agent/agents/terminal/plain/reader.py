@@ -54,12 +54,12 @@ class AttentiveTypist(Typist):
                 may_type = self._attention >= wire.WAITING
             works = watch.state.status == AgentStatus.WORKING and not self._while_working
             if may_type and not works:
-                watch.untaken = False
+                watch.submission.untaken = False
                 return True
             if watch.state.status in NEEDS_A_PERSON:
                 break
-            if watch.untaken != (is_deaf := waited > _UNREAD_PATIENCE and not works):
-                watch.untaken = is_deaf
+            if watch.submission.untaken != (is_deaf := waited > _UNREAD_PATIENCE and not works):
+                watch.submission.untaken = is_deaf
                 watch.look()
             await self._wait(pause)
             pause = min(2 * pause, _SLOWEST_LOOK)
@@ -70,7 +70,7 @@ class AttentiveTypist(Typist):
         console, started = self._console, time.monotonic()
         due = started + _UNREAD_PATIENCE
         while console.progress == wire.UNREAD:
-            asks = self._watch.read().status in NEEDS_A_PERSON and self._has_asked()
+            asks = self._watch.screen.read().status in NEEDS_A_PERSON and self._has_asked()
             self._was_asked |= asks
             if asks or self.withdrawn or time.monotonic() >= due:
                 if may_take_back and (taken_back := await self._take_back()):

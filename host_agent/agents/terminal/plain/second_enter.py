@@ -77,10 +77,10 @@ class InsistentTypist(AttentiveTypist):
             now = time.monotonic()
             if patience <= 0 or self._person_got_in:
                 return False
-            if (early := max(started, watch.last_output) + SLOW_ENTER - now) > 0:
+            if (early := max(started, watch.screen.last_output) + SLOW_ENTER - now) > 0:
                 await self._wait(early)
                 patience -= min(time.monotonic() - now, early)  # a daemon that stood still saw no busy screen
                 continue
-            await watch.probe()
-            return not (watch.canonical or watch.shell)
+            await watch.foreground.probe()
+            return not (watch.foreground.canonical or watch.foreground.shell)
         return False

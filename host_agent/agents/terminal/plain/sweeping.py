@@ -1,10 +1,8 @@
 """Erases a cancelled message from a program's input, at once or when a dialog has uncovered it."""
 
 import asyncio
-import time
 from contextlib import suppress
 
-from host_agent.agents import gate
 from host_agent.agents.terminal import prompt_line
 from host_agent.agents.terminal.plain import evidence
 from host_agent.agents.terminal.status import NEEDS_A_PERSON, QUIET
@@ -24,8 +22,8 @@ async def sweep(watch: Watch, before: View, text: str) -> None:
     with suppress(HolderGone):
         while len(tried) < _TRIES and console.person.draft <= 1 and not console.exited:
             view = console.screen.view()
-            pause = watch.last_key + gate.TYPING_PAUSE - time.monotonic()
-            is_new = evidence.letters(view) not in tried and watch.read().status not in NEEDS_A_PERSON
+            pause = watch.keys.until_pause
+            is_new = evidence.letters(view) not in tried and watch.screen.read().status not in NEEDS_A_PERSON
             if pause > 0 or not is_new or not (length := _to_erase(before, view, text)):
                 await watch.news(pause if pause > 0 else None)
             elif await console.type_if_unchanged(wire.PRESS, BACKSPACE * length):

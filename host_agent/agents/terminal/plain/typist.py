@@ -6,7 +6,6 @@ stands before that knock is then the message, an earlier one that was cancelled,
 
 import time
 
-from host_agent.agents import gate
 from host_agent.agents.driver import Outcome
 from host_agent.agents.terminal import prompt_line
 from host_agent.agents.terminal.plain import evidence
@@ -76,7 +75,7 @@ class PlainTypist(InsistentTypist):
                 if outcome := await self._step():
                     return outcome
         finally:
-            self._watch.no_input = False
+            self._watch.submission.no_input = False
         return await self._conclude()
 
     async def _conclude(self) -> Outcome:
@@ -93,7 +92,7 @@ class PlainTypist(InsistentTypist):
         if self._watch.reports == self._reports:
             self._watch.on_prompt()
         # In canonical mode the line can be read only as a whole.
-        is_submitted = self._watch.canonical or await self._see_enter_taken()
+        is_submitted = self._watch.foreground.canonical or await self._see_enter_taken()
         return Outcome.TAKEN if is_submitted and not self._was_asked else Outcome.UNKNOWN
 
     async def _step(self) -> Outcome | None:
@@ -101,8 +100,12 @@ class PlainTypist(InsistentTypist):
         watch = self._watch
         if not self._is_cooked:
             await self._until_dealt_with()
-        await watch.probe_unless_fresh()
-        if watch.shell or self._touched_under_earlier_daemon or self._console.progress == wire.DISCARDED:
+        await watch.foreground.probe_unless_fresh()
+        if (
+            watch.foreground.shell
+            or self._touched_under_earlier_daemon
+            or self._console.progress == wire.DISCARDED
+        ):
             return Outcome.UNKNOWN
         if self._is_unlocked:
             self._follow_person()
@@ -112,9 +115,9 @@ class PlainTypist(InsistentTypist):
             return await self._give_up()
         if self._is_cooked:
             return await self._step_in_cooked_mode()
-        if watch.mid_frame:
+        if watch.screen.mid_frame:
             await self._wait(0.01)
-        elif self._is_unlocked and (pause := watch.last_key + gate.TYPING_PAUSE - time.monotonic()) > 0:
+        elif self._is_unlocked and (pause := watch.keys.until_pause) > 0:
             await self._wait(pause)
         elif self._has_evidence():
             await self._enter_when_due()
@@ -135,7 +138,7 @@ class PlainTypist(InsistentTypist):
         watch = self._watch
         if self._person_got_in:
             return Outcome.UNKNOWN
-        if not watch.echoes or evidence.is_last(self._view, evidence.tail(self._text)):
+        if not watch.foreground.echoes or evidence.is_last(self._view, evidence.tail(self._text)):
             await self._enter_when_due()
         elif (early := self._until_quiet) > 0:
             await self._wait(early)
@@ -167,9 +170,9 @@ class PlainTypist(InsistentTypist):
     async def _knock_when_due(self) -> None:
         watch, view = self._watch, self._view
         is_last = self._is_whole and evidence.is_last(view, evidence.tail(self._text))
-        may_knock = is_last or (watch.read().status not in NEEDS_A_PERSON and watch.may_be_at_prompt)
-        if self._is_unlocked and not watch.no_input:
-            watch.no_input = True
+        may_knock = is_last or (watch.screen.read().status not in NEEDS_A_PERSON and watch.may_be_at_prompt)
+        if self._is_unlocked and not watch.submission.no_input:
+            watch.submission.no_input = True
             watch.look()
         # A knock that shows in some unknown way is no reason for the next.
         is_own_doing = self._knocks and evidence.count_knocks(view) > evidence.count_knocks(self._at_knock)
@@ -259,7 +262,7 @@ class PlainTypist(InsistentTypist):
     async def _type(self, text: str, *, knocks: int) -> bool:
         view, person = self._view, self._console.person
         if self._is_unlocked:
-            self._edits, self._edited, self._persons_keys = self._watch.edits, False, person.keys
+            self._edits, self._edited, self._persons_keys = self._watch.keys.edits, False, person.keys
         if typed := await self._paste_if_unchanged(text):
             self._note_typing(view, knocks)
         return typed
@@ -285,7 +288,7 @@ class PlainTypist(InsistentTypist):
         if self._may_be_sent:
             return Outcome.UNKNOWN
         self._note_echo_left()
-        if watch.canonical and not self._typed_in_raw_mode:
+        if watch.foreground.canonical and not self._typed_in_raw_mode:
             if not await self._take_back():  # a holder from before it could do so
                 self._console.link.send(wire.ANSWER, 0, _KILL_LINE)
         else:
@@ -328,7 +331,7 @@ class PlainTypist(InsistentTypist):
 
     def _since_typing(self, seconds: float) -> float:
         """How long until that many seconds have passed since the latest input and output."""
-        return max(self._typed_at, self._watch.last_output) + seconds - time.monotonic()
+        return max(self._typed_at, self._watch.screen.last_output) + seconds - time.monotonic()
 
     @property
     def _until_quiet(self) -> float:
@@ -341,4 +344,4 @@ class PlainTypist(InsistentTypist):
     @property
     def _is_cooked(self) -> bool:
         """Whether the terminal, and not the program, shows or collects what is typed."""
-        return self._watch.canonical or self._watch.echoes
+        return self._watch.foreground.canonical or self._watch.foreground.echoes

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import msgspec
 from msgspec.structs import replace
 
-from host_agent.agents.terminal.history import FIRST_PAUSE, LAG, LONGEST_PAUSE, History
+from host_agent.agents.terminal.history import FIRST_PAUSE, LAG, History, next_pause
 from host_agent.base.tasks import Tasks
 from host_agent.kinds.endings import Ending
 from host_agent.kinds.events import Event
@@ -98,7 +98,7 @@ class LastTurn:
             ending = await history.ending(after)
             if ending or (is_late and not (self._in_doubt and await history.has_news(after))):
                 break
-            await asyncio.sleep(pause := min(pause * 1.5, LONGEST_PAUSE))
+            await asyncio.sleep(pause := next_pause(pause))
         self._found(ending if ending and ending.failure else self._stopped_for or ending or self._on_screen)
 
     async def _look_back(self, history: History) -> None:

@@ -1,0 +1,52 @@
+"""Asks the holder who has an agent's terminal, and in which mode. Nothing is printed when those change."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from host_agent.base.tasks import Tasks
+from host_agent.terminal.console import Console
+from host_agent.terminal.holder import wire
+from host_agent.terminal.link import HolderGone
+from host_agent.terminal.processes import group_is_shell
+
+_PROBE_LIFETIME = 0.005
+
+
+class Foreground:
+    def __init__(self, console: Console, tasks: Tasks, on_change: Callable[[], None]) -> None:
+        self.shell = False  # an interactive shell has the terminal
+        self.canonical = False  # the terminal passes on only whole lines
+        self.echoes = False  # the terminal itself shows what is typed
+        self._console, self._tasks, self._on_change = console, tasks, on_change
+        self._probing, self._probed_at = False, float("-inf")
+
+    @property
+    def hides_input(self) -> bool:
+        """Whether the terminal is set as for a password, or for an answer of one key."""
+        return self.canonical != self.echoes
+
+    async def probe(self) -> None:
+        group, modes = await self._console.link.request(wire.PROBE)
+        # An older holder tells only the first, and the two mostly go together.
+        self.shell, self.canonical, self.echoes = group_is_shell(group), bool(modes[0]), bool(modes[-1])
+        self._probed_at = time.monotonic()
+
+    async def probe_unless_fresh(self) -> None:
+        """The steps of a quick submission share one probe."""
+        if time.monotonic() > self._probed_at + _PROBE_LIFETIME:
+            await self.probe()
+
+    def probe_soon(self) -> None:
+        """Only this probe, which nobody waits for, calls `on_change`."""
+        if not self._probing:
+            self._probing = True
+            self._tasks.spawn(self._check_for_change(), "probe")
+
+    async def _check_for_change(self) -> None:
+        was = self.shell, self.hides_input
+        with suppress(HolderGone):
+            await self.probe()
+        self._probing = False
+        if (self.shell, self.hides_input) != was:
+            self._on_change()
