@@ -3,7 +3,7 @@
 import asyncio
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from host_agent.agents.driver import Driver
 from host_agent.kinds.kind import Extra, Kind
@@ -13,20 +13,24 @@ Refused = Mapping[Extra, str]  # with the reason, for a person
 
 NOTHING: Refused = {}
 
-_FIRST_WORDS = 10.0  # it may wait some seconds for a policy from a server
+_PATIENCE = 10.0  # it may wait some seconds for a policy from a server
 _LOOK = 0.01
 
 
 async def refusals(kind: Kind, driver: Driver) -> Refused:
-    """Only the program knows all of its policies, and it names a refusal before it prints anything else."""
-    deadline = time.monotonic() + _FIRST_WORDS if kind.refuses else 0
-    while time.monotonic() < deadline and driver.state.status is AgentStatus.STARTING:
-        if driver.text().strip():
-            break
-        await asyncio.sleep(_LOOK)
+    """Only the program knows all of its policies. It names a refusal before anything else, and exits."""
+    if not kind.refuses:
+        return NOTHING
+    await _until(lambda: driver.state.status is not AgentStatus.STARTING or bool(driver.text().strip()))
     said = driver.text().replace("\n", "").strip()  # its lines are cut wherever the screen ends
-    return {
-        extra: f"{kind.program} refused it: {said[:200]}"
-        for extra, pattern in kind.refuses.items()
-        if re.search(pattern, said)
-    }
+    named = [extra for extra, pattern in kind.refuses.items() if re.search(pattern, said)]
+    await _until(lambda: not named or driver.state.status is not AgentStatus.STARTING)
+    if driver.state.status is not AgentStatus.EXITED:
+        return NOTHING  # a resumed conversation may quote those words
+    return dict.fromkeys(named, f"{kind.program} refused it: {said[:200]}")
+
+
+async def _until(condition: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + _PATIENCE
+    while not condition() and time.monotonic() < deadline:
+        await asyncio.sleep(_LOOK)

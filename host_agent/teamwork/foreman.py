@@ -6,6 +6,7 @@ from functools import partial
 from itertools import takewhile
 
 from host_agent.access.party import LONGWIRE, Party
+from host_agent.agents import gate
 from host_agent.agents.card import BUSY, EXTERNAL, SETTLED, Card
 from host_agent.agents.crew import Crew
 from host_agent.base.clock import now
@@ -136,6 +137,8 @@ class Foreman:
 
     def _waiting_for(self, work: Work, card: Card | None, brief: Message | None) -> str | None:
         if card and self._crew.lifecycle.is_changing(card.id):
+            return "restart"
+        if card and self._crew.supervisor.hold(card.id) is gate.UNHEARD:  # it may have work in the background
             return "restart"
         if card is None or card.status is AgentStatus.EXITED or (brief and brief.status in FAILED):
             return None

@@ -15,8 +15,7 @@ from host_agent.kinds.calls import Call
 from host_agent.kinds.requests import Request
 from shared.names import new_id
 
-# A background subagent's dialog opens only once its hooks have ended, so such a hook can't wait.
-_DIALOG_OPENS = 1.5
+_DIALOG_LAG = 1.5  # the most seconds between a hook and the mod's word of its dialog
 _CHOOSES_A_MODE = "ExitPlanMode"  # only its dialog has the choice that widens nothing
 
 
@@ -27,56 +26,73 @@ class _Asked(Struct):
 
 
 class ClaudeChannel(PluginChannel):
+    """Nothing says which of several requests is on screen, so those are left to keys, which go by that."""
+
     def __init__(self, path: str, on_change: Callable[[], None]) -> None:
-        super().__init__(path, on_change)
-        self._asked: dict[str, _Asked] = {}
+        super().__init__(path, self._follow_dialogs)
+        self._tell = on_change
+        self._asked: _Asked | None = None
+        self._requests = 0  # since it last showed no dialog
+        self._had_dialog: bool | None = None
 
     @property
     def statement(self) -> Statement | None:
-        """With the newest request: the hook of one that a person has answered may still be waiting."""
         statement = super().statement
-        if statement and self._asked and self._shows_a_dialog():
-            return replace(statement, request=next(reversed(self._asked.values())).request)
+        if statement and self._asked and self._is_sole_dialog():
+            return replace(statement, request=self._asked.request)
         return statement
 
-    async def keep_hook_waiting(self, call: Call) -> str:
+    async def keep_hook_waiting(self, call: Call, *, is_subagents: bool) -> str:
         """What a PermissionRequest hook is to print. With nothing, its dialog is left to keys."""
-        if call.tool == _CHOOSES_A_MODE:
+        self._requests += 1
+        self._wake()
+        # A background subagent's dialog opens only once its hooks have ended.
+        if is_subagents or call.tool == _CHOOSES_A_MODE or self._requests > 1:
             return ""
-        id = new_id()
-        asked = self._asked[id] = _Asked(call, replace(call.request, id=id))
+        asked = self._asked = _Asked(call, replace(call.request, id=new_id()))
         try:
-            self._on_change()
+            self._tell()
             with suppress(TimeoutError):
-                await within(self._until(self._shows_a_dialog), _DIALOG_OPENS)
-            await self._until(lambda: bool(asked.decision) or not self._shows_a_dialog())
+                await within(self._until(self._is_sole_dialog), _DIALOG_LAG)
+            await self._until(lambda: bool(asked.decision) or not self._is_sole_dialog())
         finally:
-            del self._asked[id]
-            self._on_change()
+            if self._asked is asked:
+                self._asked = None
+            if self._requests == 1 and not self._had_dialog:  # another hook has answered
+                self._requests = 0
+            self._tell()
         output = {"hookEventName": "PermissionRequest", "decision": asked.decision}
         return json.dumps({"hookSpecificOutput": output}) if asked.decision else ""
 
     async def decide(self, request: str, approve: bool) -> None:
         # As its own No does, a denial ends the turn.
         denial = {"behavior": "deny", "message": "The person has denied this.", "interrupt": True}
-        await self._settle(request, {"behavior": "allow"} if approve else denial)
+        await self._settle(request, lambda _: {"behavior": "allow"} if approve else denial)
 
     async def answer(self, request: str, answers: list[list[str]]) -> None:
-        asked = self._asked[request]
-        given = {
-            question.text: ", ".join(choices)
-            for question, choices in zip(asked.request.questions, answers, strict=True)
-        }
-        await self._settle(
-            request, {"behavior": "allow", "updatedInput": asked.call.input | {"answers": given}}
-        )
+        def filled_in(asked: _Asked) -> dict[str, Any]:
+            pairs = zip(asked.request.questions, answers, strict=True)
+            given = {question.text: ", ".join(choices) for question, choices in pairs}
+            return {"behavior": "allow", "updatedInput": asked.call.input | {"answers": given}}
 
-    async def _settle(self, request: str, decision: dict[str, Any]) -> None:
-        self._asked[request].decision = decision
-        self._wake()
-        with suppress(TimeoutError):
-            others = self._asked.keys() - {request}
-            await within(self._until(lambda: bool(others) or not self._shows_a_dialog()), _DIALOG_OPENS)
+        await self._settle(request, filled_in)
 
-    def _shows_a_dialog(self) -> bool:
-        return bool(self._main and self._main.report.statement.waiting in ("approval", "question"))
+    async def _settle(self, request: str, decision: Callable[[_Asked], dict[str, Any]]) -> None:
+        if (asked := self._asked) and asked.request.id == request:
+            asked.decision = decision(asked)
+            self._wake()
+            with suppress(TimeoutError):
+                await within(self._until(lambda: not self._is_sole_dialog()), _DIALOG_LAG)
+
+    def _is_sole_dialog(self) -> bool:
+        return bool(self._had_dialog) and self._requests == 1
+
+    def _follow_dialogs(self) -> None:
+        statement = super().statement
+        has_dialog = statement.waiting in ("approval", "question") if statement else None
+        if self._had_dialog is None:
+            self._requests = int(bool(has_dialog))  # its hook went to an earlier daemon
+        elif self._had_dialog and not has_dialog:
+            self._requests = 0
+        self._had_dialog = has_dialog
+        self._tell()

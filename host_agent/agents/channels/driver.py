@@ -94,7 +94,7 @@ class ChannelDriver:
     async def answer_hook(self, event: Event) -> str:
         """What its hook is to print, which may take as long as a person does."""
         if event.call and isinstance(self._channel, ClaudeChannel):
-            return await self._channel.keep_hook_waiting(event.call)
+            return await self._channel.keep_hook_waiting(event.call, is_subagents=event.is_aside)
         return ""
 
     async def capacity(self) -> Capacity:
@@ -202,13 +202,15 @@ class ChannelDriver:
         return verdict
 
     async def _respond(self, request: Request, response: Awaitable[None]) -> None:
-        self._dialog_lingers |= bool(self.statement and self.statement.lingers)
+        lingers = bool(self.statement and self.statement.lingers)
         await response
+        self._dialog_lingers |= lingers
         await self._until(lambda: self._request != request, dialogs.REACTION_TIMEOUT)
-        if self._dialog_lingers and not self._request:  # else the key might deny the next one
-            self._dialog_lingers = False
-            with suppress(LongwireError):
-                await self.terminal.answer(False, None)
+        if self._dialog_lingers and not self._request:
+            seen = await self.terminal.steady_digest()
+            if seen and not self._request:  # else the key might deny the next one
+                with suppress(LongwireError):
+                    await self.terminal.answer(False, seen)
 
     async def _until(self, condition: Callable[[], bool], patience: float | None = None) -> None:
         with suppress(TimeoutError):
@@ -232,6 +234,7 @@ class ChannelDriver:
         if statement or self._has_exited:
             self._awaited = None
         if statement:
+            self._dialog_lingers &= bool(shown.dialog or statement.request)
             if statement.session:
                 self._on_conversation(statement.session, statement.transcript_path)
             turns = statement.run, statement.turns

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from aiohttp import web
 
 _LONGEST_POLL = 20.0
-_SILENCE = 10.0  # with no post open for this long, a plugin has gone
+_SILENCE = 30.0  # with no post open for this long, a plugin has gone
 _REACTION = 10.0
 
 
@@ -73,8 +73,20 @@ class _Plugin:
     def __init__(self, report: Report) -> None:
         self.report = report
         self.orders: list[Order] = []
+        self.handed_out: dict[str, int] = {}  # orders with no receipt yet, and the posts that were given them
+        self.lost: set[str] = set()  # a later post shows that it never got these
         self.has_listened = False  # so an order from an earlier daemon is among its receipts, or never came
         self.silence: asyncio.TimerHandle | None = None
+
+    def hear(self, report: Report) -> None:
+        if report.number >= self.report.number:
+            self.report = report
+        if report.listens:  # it does so again only when its last such post has had its answer, or has failed
+            self.has_listened = True
+            for order in [order for order, post in self.handed_out.items() if post < report.number]:
+                del self.handed_out[order]
+                if order not in report.receipts:
+                    self.lost.add(order)
 
 
 class PluginChannel:
@@ -153,7 +165,9 @@ class PluginChannel:
 
     async def _verdict(self, plugin: _Plugin, order: str) -> Verdict:
         def receipt() -> Receipt:
-            return plugin.report.receipts.get(order, Receipt("pending"))
+            return plugin.report.receipts.get(
+                order, Receipt("not_taken" if order in plugin.lost else "pending")
+            )
 
         await self._until(lambda: receipt().outcome != "pending" or self._has_gone(plugin))
         match receipt():
@@ -173,7 +187,7 @@ class PluginChannel:
         except msgspec.DecodeError as error:
             return web.Response(status=400, text=str(error))
         plugin = self._hear(report)
-        orders = await self._next_orders(plugin) if report.listens else []
+        orders = await self._next_orders(plugin, report.number) if report.listens else []
         return web.Response(body=msgspec.json.encode(orders), content_type="application/json")
 
     def _hear(self, report: Report) -> _Plugin:
@@ -182,14 +196,12 @@ class PluginChannel:
             self._plugins[run] = _Plugin(report)
             self._expect(self._plugins[run])
         plugin = self._plugins[run]
-        plugin.has_listened |= report.listens
-        if report.number >= plugin.report.number:
-            plugin.report = report
+        plugin.hear(report)
         self._on_change()
         self._wake()
         return plugin
 
-    async def _next_orders(self, plugin: _Plugin) -> list[Order]:
+    async def _next_orders(self, plugin: _Plugin, post: int) -> list[Order]:
         if plugin.silence:
             plugin.silence.cancel()
         try:
@@ -198,9 +210,12 @@ class PluginChannel:
         finally:
             self._expect(plugin)
         orders, plugin.orders = plugin.orders, []
+        plugin.handed_out |= {order.id: post for order in orders}
         return orders
 
     def _expect(self, plugin: _Plugin) -> None:
+        if plugin.silence:
+            plugin.silence.cancel()
         loop = asyncio.get_running_loop()
         plugin.silence = loop.call_later(_SILENCE, self._forget, plugin.report.statement.run)
 

@@ -238,6 +238,9 @@ class TerminalDriver:
     def dialog_digest(self) -> str | None:
         return dialogs.digest(self._watch)
 
+    async def steady_digest(self) -> str | None:
+        return await dialogs.steady_digest(self._watch)
+
     def dialog_text(self) -> str | None:
         if not self.dialog_digest():
             return None

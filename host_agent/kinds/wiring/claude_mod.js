@@ -52,7 +52,7 @@ export const register = (on) => {
     return next(e)
   })
   on("session.compact", { trigger: "manual" }, async ($, e, next) => {
-    state({ working: true })
+    state({ working: true, ending: null })
     return next(e).finally(() => state({ working: isTurnRunning }))
   })
   on("turn.start", ($, e, next) => {

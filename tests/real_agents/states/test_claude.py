@@ -113,13 +113,13 @@ def test_the_person_and_their_own_hook_can_still_answer_first(stage):
     hook = {"type": "command", "command": f"grep -q by-hook && echo '{json.dumps(allow)}'; true"}
     stage.gestures.add_settings(stage, hooks={"PermissionRequest": [{"hooks": [hook]}]})
     stage.start()
-    stage.results(stage.begin_turn(Shell("touch by-hook")))
     stage.begin_turn(Shell("touch by-key"))
     stage.until_agent(NAME, request="Bash\ncommand: touch by-key")
     stage.until(
         lambda: stage.press("1") or stage.until_still() or (stage.host.work / "by-key").exists(), "it"
     )
     assert stage.until_ready(NAME)["request"] is None
+    stage.results(stage.begin_turn(Shell("touch by-hook")))
     assert (stage.host.work / "by-hook").exists()
 
 
@@ -128,3 +128,26 @@ def test_its_default_mode_shows_under_its_own_name(stage):
     stage.flags = []
     stage.start()
     stage.until_agent(NAME, mode=None, mode_in_force="auto")
+
+
+@on_stage(kinds=["claude"], ways=["channel"])
+def test_with_two_requests_open_an_answer_goes_to_the_one_on_screen(stage):
+    stage.start()
+    stage.script.on("Help me out", helping := stage.script.pause(Shell("touch hidden")))
+    stage.begin_turn(stage.gestures.background_subagent("Help me out"), Shell("touch shown"))
+    stage.until_agent(NAME, request="Bash\ncommand: touch shown")
+    helping.release()
+    stage.until(lambda: "Do you want" in (stage.host.look("explain", target=NAME)["request"] or ""), "both")
+    assert "touch shown" in stage.host.json("approve", NAME)["answered"]
+    stage.until((stage.host.work / "shown").exists, "the approved command")
+    stage.until_shown("touch hidden")
+    assert not (stage.host.work / "hidden").exists()
+
+
+@on_stage(kinds=["claude"], ways=["channel"])
+def test_a_conversation_that_quotes_a_refusal_resumes_with_its_channel(stage):
+    stage.start()
+    stage.converse(NAME, "What does disableSideloadFlags do?")
+    stage.host.json("stop", NAME)
+    stage.host.json("resume", NAME)
+    stage.until_agent(NAME, way="channel")
