@@ -173,6 +173,11 @@ def test_opencode_is_read_in_a_narrow_window(footer, status):
     assert (reading.status, reading.box) == (status, "")
 
 
+def test_opencodes_draft_is_seen_above_empty_lines():
+    box = "\r\n  ┃\r\n  ┃  a draft\r\n" + "  ┃\r\n" * 3 + "  ┃  Build · mock\r\n  ╹▀▀▀▀\r\n"
+    assert read_screen(KINDS["opencode"], view_of(f"{box}\x1b[5;6H")).box == "a draft"
+
+
 RULE = "─" * 100
 WORKING, TASK = "\x1b]7501;state=working\x07", "\x1b]7501;state=working:id=a:title=bWFrZQ==\x07"
 

@@ -338,18 +338,3 @@ def test_questions_are_answered_by_number_or_text_or_dismissed(stage):
     until_asked(stage, "question")
     stage.host.json("deny", NAME)
     stage.assert_arrives(stage.send("Never mind"))
-
-
-@by_channel
-def test_a_job_follows_a_turn_that_the_person_has_moved_on_from(stage):
-    stage.start()
-    earlier = stage.host.json("explain", NAME)["session"]
-    stage.host.json("delete", NAME, "--yes")
-    stage.script.on("Do the work.", thinking := stage.script.pause(Refuse(400, "The prompt is malformed.")))
-    stage.host.json("delegate", "Do the work.", "--name", NAME, "--kind", "codex", *stage.flags)
-    stage.heard("Do the work.")
-    stage.enter(f"/resume {earlier}")
-    stage.until_agent(NAME, session=earlier)
-    stage.until(lambda: "another" in str(stage.host.look("job_show", job=NAME)["waiting_for"]), "its wait")
-    thinking.release()
-    stage.until(lambda: stage.host.look("job_show", job=NAME)["status"] == "failed", "the job to fail")

@@ -36,6 +36,7 @@ def state(**which):
             pytest.param((gestures, way), enter, id=f"{gestures.kind}-{way}-{enter.__name__}", marks=marks)
             for gestures, way, marks in cases(**which)
         )
+        return enter
 
     return add
 
@@ -159,7 +160,8 @@ def after_the_person_has_begun_a_new_conversation(stage):
     assert "Fresh start" in str(stage.transcript(NAME))
 
 
-@state(needs="rebind_enter")
+@state(needs="rebind_enter", ways=["channel"])
+@state(kinds=["claude"], ways=["hooks", "typing"])  # it has a second key that submits
 def with_enter_rebound(stage):
     stage.gestures.rebind_enter(stage)
     stage.start()

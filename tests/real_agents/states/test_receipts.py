@@ -109,6 +109,18 @@ def test_what_a_channel_may_have_taken_is_never_typed_as_well(stage):
     assert not stage.times_heard(urgent["cue"])
 
 
+@on_stage(kinds=["codex", "opencode"], ways=["typing"])
+def test_a_message_that_enter_does_not_submit_says_so_and_can_be_cancelled(stage):
+    stage.gestures.rebind_enter(stage)
+    stage.start(converse=False)
+    stuck = stage.send("Stuck")
+    stage.assert_waits(stuck, "not_reading")
+    stage.until_alerted("stalled")
+    stage.host.run("cancel", stuck["id"])
+    stage.host.wait_for(stuck, reason="cancelled")
+    stage.until(lambda: "Stuck" not in stage.screen, "our text to be taken back")
+
+
 @on_stage()
 def test_a_fork_that_is_stopped_before_its_first_prompt_resumes_with_the_copy(stage):
     stage.start()

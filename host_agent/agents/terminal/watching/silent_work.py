@@ -57,6 +57,7 @@ class SilentWork:
         attention, _ = await console.link.request(wire.ATTENTION)
         if attention >= wire.WAITING and not console.notes.waits_visibly:
             console.notes.waits_visibly = True
+            console.keep_notes()
         if attention == wire.WAITING_ONLY:
             return None
         if attention in (wire.DEAF, wire.RUNNING) and console.notes.waits_visibly:
