@@ -41,7 +41,7 @@ class Letter(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="letter"
 
 class FailedTurn(Struct, frozen=True, omit_defaults=True):
     turn: Count  # the count of its agent's finished turns, with this one
-    cause: str  # limit, login, passing or other
+    cause: str  # limit, login, passing or other; on a message, also interrupted
     text: str
     at: Millis
     resets_at: Millis | None = None

@@ -81,6 +81,13 @@ class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.last_failure if self.ending == "failed" else None
 
     @property
+    def last_unfinished(self) -> FailedTurn | None:
+        """The latest turn that is known to have left its messages undone."""
+        if self.ending == "interrupted":
+            return FailedTurn(self.turns, "interrupted", "It was interrupted before it had finished.", 0)
+        return self.last_failure
+
+    @property
     def is_in_turn(self) -> bool:
         """A turn that failed is over, though it may leave the agent paused or blocked."""
         return self.status in BUSY and self.failure is None

@@ -139,6 +139,7 @@ def _entry(entry: Json) -> str:
 
 def _explanation(agent: Json) -> str:
     verbs = "approve|deny|answer" if agent["dialog"] == "question" else "approve|deny"
+    verbs = "answer|deny" if agent.get("questions") else verbs
     request = "".join(f"\n  {line}" for line in (agent.get("request") or "").splitlines())
     fields = output.fields(
         {

@@ -38,13 +38,16 @@ def explain_failure(message: Message) -> str:
 
 
 def explain_turn(failure: FailedTurn, name: str) -> str:
+    if failure.cause == "interrupted":
+        return f"A turn of {name} was interrupted before it had finished, and may have lost its prompt."
     until = f", until {rfc3339(failure.resets_at)[:16]}Z" if failure.resets_at else ""
     return f'A turn of {name} {_TURN_CAUSES.get(failure.cause, "failed")}{until}: "{failure.text}".'
 
 
 def way_on(failure: FailedTurn, name: str) -> str:
     if failure.cause == "limit":
-        return "Its messages go in once the limit is over."
+        when = "then" if failure.resets_at else "after `jobs.retry_after` (30 minutes unless you have set it)"
+        return f"Its messages go in {when}. To try sooner, `longwire attach {name}` and type a prompt."
     if failure.cause == "login":
         return f"A person logs in with `longwire attach {name}`, and then a message makes it go on."
     return f"`longwire read {name}` shows more, and a message makes it go on."

@@ -89,6 +89,8 @@ class Alerts:
         leads_here = self._leads_here(card)
         if trouble == "crashed" and self._crew.lifecycle.is_changing(card.id):
             return  # it is being restarted
+        if card.dialog == "menu" and self._crew.supervisor.is_attended(card.id):
+            return  # that person has opened it
         if trouble == "turn_failed" and self._jobs.is_open_for(card.id):
             return  # it is tried again, or else its job fails
         if trouble == "turn_failed" and card.failure and card.failure.cause == "limit":

@@ -110,6 +110,7 @@ class Foreman:
 
     async def _oversee(self, work: Work) -> None:
         stillness, before, since = _STILLNESS, None, now()
+        has_left_work = False  # in the background, at the end of a turn
         with self._events.watch(work.id, work.child, f"{work.host}/{work.child}") as changes:
             while (current := self.table.get(work.id)) and current.status.is_open:
                 card, brief = self._crew.registry.get(work.child), self._mail.ledger.get(work.id)
@@ -118,8 +119,9 @@ class Foreman:
                     before, since = waiting_for, now()
                 if waiting_for is None or card is None:
                     if await _is_still(changes, stillness):
-                        await self._conclude(current, card, brief)
+                        await self._conclude(current, card, brief, has_left_work)
                     continue
+                has_left_work |= waiting_for.startswith("background") and self._has_stated_work(card)
                 setback = self._setback(card, waiting_for, since)
                 self.table.update(
                     work.id,
@@ -132,7 +134,7 @@ class Foreman:
                 if card.failure and waiting_for in ("paused", "retry"):
                     self._go_on_if_due(card, card.failure)
                 is_outside = waiting_for.startswith(("background", "reply"))
-                stillness = _AFTERMATH if is_outside else _STILLNESS
+                stillness = _AFTERMATH if is_outside or has_left_work else _STILLNESS
                 await _is_still(changes, _LOOK_AGAIN if is_outside or waiting_for in _POLLED else None)
 
     def _waiting_for(self, work: Work, card: Card | None, brief: Message | None) -> str | None:
@@ -248,7 +250,9 @@ class Foreman:
         is_unseen = receiver.interface == EXTERNAL and receiver.status is not AgentStatus.EXITED
         return request.status is Status.DELIVERED and (is_unseen or receiver.turns < (request.turn or 0))
 
-    async def _conclude(self, work: Work, card: Card | None, brief: Message | None) -> None:
+    async def _conclude(
+        self, work: Work, card: Card | None, brief: Message | None, has_left_work: bool
+    ) -> None:
         has_begun = work.briefed or (brief is not None and has_reached(brief.status, Status.DELIVERED))
         if card is None or card.stopped:
             status, result = JobStatus.FAILED, "It was stopped before it had finished."
@@ -257,6 +261,8 @@ class Foreman:
             status, result = JobStatus.FAILED, f"It crashed ({how}). Its screen:\n{await self._screen(card)}"
         elif card.status is AgentStatus.EXITED and self._has_busy_children(card):
             status, result = JobStatus.FAILED, "It exited before its own children had finished."
+        elif card.status is AgentStatus.EXITED and has_left_work and not work.declared:
+            status, result = JobStatus.FAILED, "It exited before its background work had finished."
         elif card.last_failure and (card.failure or self._final_failure(card)):
             status, result = JobStatus.FAILED, self._failure_result(work, card, card.last_failure)
         elif card.ending == "interrupted" and not work.declared:
@@ -265,6 +271,8 @@ class Foreman:
             status, result = JobStatus.FAILED, f"Its brief failed. {explain_failure(brief)}"
         elif not has_begun:
             status, result = JobStatus.FAILED, f"Its brief is {brief.status if brief else 'lost'}."
+        elif not work.declared and await self._has_done_nothing(card):
+            status, result = JobStatus.FAILED, "Its model ended the turn with no word and no action."
         else:
             status, result = JobStatus.DONE, self.whole_result(work.id) or await self._last_words(card)
         if self.table.get(work.id) == work:
@@ -282,6 +290,18 @@ class Foreman:
         tries = f" That was {failure.streak} turns in a row." if failure.streak > 1 else ""
         said = f"\nBefore that, it had reported:\n{said}" if (said := self.whole_result(work.id)) else ""
         return f"{explain_turn(failure, card.label)}{tries}{said}"
+
+    def _has_stated_work(self, card: Card) -> bool:
+        """Such work ends with its agent, unlike a process that a generic one has left behind."""
+        driver = self._crew.supervisor.running(card.id)
+        return bool(driver and driver.state.background)
+
+    async def _has_done_nothing(self, card: Card) -> bool:
+        driver = self._crew.supervisor.running(card.id)
+        if driver and (ending := driver.state.ending) and not (ending.message or "").strip():
+            with suppress(LongwireError):
+                return all(entry.role == "user" for entry in await self._crew.files.transcript(card, 20))
+        return False
 
     async def _last_words(self, card: Card) -> str:
         driver = self._crew.supervisor.running(card.id)

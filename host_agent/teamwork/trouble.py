@@ -28,7 +28,7 @@ def has_crashed(card: Card) -> bool:
 def describe_trouble(trouble: Trouble, card: Card, name: str) -> str:
     stall = explain_stall(card.stall, name) if card.stall else ""
     failure = f"{explain_turn(card.failure, name)} {way_on(card.failure, name)}" if card.failure else ""
-    dialog = failure if failure and card.dialog == "login" else f"`longwire read {name}` shows it."
+    dialog = failure if failure and card.dialog == "login" else f"`longwire explain {name}` shows it."
     return {
         "blocked": f"{name} is blocked at a dialog ({card.dialog}). {dialog} {stall}",
         "paused": f"{name} is paused at a usage limit. {failure} {stall}",

@@ -22,7 +22,7 @@ _CTRL = 4
 class Person:
     def __init__(self) -> None:
         self.draft = 0  # at least as many characters as they have typed and not yet sent or cleared
-        self.keys = self.arrows = self.enters = self.escapes = 0
+        self.keys = self.arrows = self.enters = self.escapes = self.suspends = 0
         self._pasting = False
 
     def note(self, data: bytes) -> bool:
@@ -38,6 +38,7 @@ class Person:
             elif not _REPORT.fullmatch(token) and (key := _plain(token)):
                 self.keys += 1
                 self.arrows += bool(_ARROW.fullmatch(key))
+                self.suspends += key == b"\x1a"
                 self.escapes += key in (b"\x1b", b"\x03")
                 self._press(key)
         return self.keys > before

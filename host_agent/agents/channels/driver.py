@@ -238,7 +238,9 @@ class ChannelDriver:
             if statement.session:
                 self._on_conversation(statement.session, statement.transcript_path)
             turns = statement.run, statement.turns
-            if self._turns and turns[0] == self._turns[0] and turns != self._turns:
+            is_new_turn = self._turns and turns[0] == self._turns[0] and turns != self._turns
+            # Its screen may have been first to show that turn's dialog.
+            if is_new_turn and (self.state.status is not AgentStatus.BLOCKED or self.state.ending):
                 self._publish(State(AgentStatus.WORKING, SIGNAL, gate.WORKING, gate.WORKING))
             self._turns = turns
             self._publish(_stated(statement, shown, limit_is_over=turns == self._limit_over))

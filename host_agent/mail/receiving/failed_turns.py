@@ -1,4 +1,4 @@
-"""Marking the messages that a failed turn had taken, so that their senders hear of it in a receipt."""
+"""Marking the messages that a failed or interrupted turn took, so that their senders hear of it."""
 
 from host_agent.access.party import Party
 from host_agent.agents.registry import Registry
@@ -25,9 +25,9 @@ class FailedTurns:
 
     def _mark(self, agent: str) -> None:
         card = self._registry.get(agent)
-        if card is None or card.last_failure is None:
+        if card is None or card.last_unfinished is None:
             self._marked.pop(agent, None)
-        elif (failure := card.last_failure) != self._marked.get(agent):
+        elif (failure := card.last_unfinished) != self._marked.get(agent):
             with self._ledger.transaction():
                 for message in self._ledger.latest_for(Party.of(card).address):
                     if message.turn == failure.turn:

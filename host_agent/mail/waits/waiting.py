@@ -48,7 +48,7 @@ def goal_for(kind: MessageKind, until: str | None) -> Goal:
 
 def failure_of(message: Message, card: Card | None) -> FailedTurn | None:
     """Of the turn that took it. The agent's card may tell of that before the receipt does."""
-    last = card.last_failure if card else None
+    last = card.last_unfinished if card else None
     return message.failure or (last if last and last.turn == message.turn else None)
 
 
@@ -70,6 +70,7 @@ class Waiting:
         receiver, loop = message.receiver, asyncio.get_running_loop()
         card, end = self.receiver_of(message), loop.time() + timeout
         ending, deadline = Ending.TIMED_OUT, end
+        was_halted = card is not None and _halt(card) is not None
         with self._events.watch(message.id, receiver.id, receiver.host) as changes:
             while True:
                 message = self._ledger[message.id]
@@ -78,7 +79,9 @@ class Waiting:
                 if heed_agent and message.held:
                     return Ending.HELD
                 stuck = self._why_stuck(message, card, heed_agent)
-                if card and stuck in _STANDSTILLS and card.status is not goal:
+                # The message itself may have led to the halt, and its receipt be a moment behind.
+                is_told_all = was_halted or message.status not in UNDER_WAY
+                if card and stuck in _STANDSTILLS and card.status is not goal and is_told_all:
                     return stuck
                 if stuck and stuck is not ending:
                     ending, deadline = stuck, min(end, loop.time() + _LAST_WORDS)
@@ -161,7 +164,7 @@ class Waiting:
 
 def _halt(card: Card) -> Ending | None:
     """A failed login leaves the gate open, so it stops no later message."""
-    if card.status is AgentStatus.BLOCKED and (card.hold or not card.failure):
+    if card.status is AgentStatus.BLOCKED and (card.hold == "blocked" or not card.failure):
         return Ending.BLOCKED
     return Ending.PAUSED if card.status is AgentStatus.PAUSED else None
 

@@ -45,6 +45,9 @@ class TerminalOperations:
     async def read(self, call: Call, target: Card, lines: int | None, peek: bool) -> Answer:
         async with self._supervisor.terminal(target) as driver:
             text = "" if lines == 0 else driver.text(lines)
+            # An approval from afar is of the whole request, of which the screen may show only a part.
+            if lines is None and (request := driver.dialog_text()) and request not in text:
+                text += f"\n\nIt asks:\n{request}"
         if not peek:
             self._supervisor.looked_at(target.id)
         return Answer({"text": harmless(text)})

@@ -200,7 +200,7 @@ class Waits:
             Ending.TURN_FAILED: f"A turn of {name} failed. `longwire read {name}` shows more.",
             Ending.STALLED: stall or f"Messages for {name} were stalled.",
             Ending.PAUSED: f"{name} is paused at a usage limit.",
-            Ending.BLOCKED: f"{name} is blocked at a dialog, which `longwire read {name}` shows.",
+            Ending.BLOCKED: f"{name} is blocked at a dialog, which `longwire explain {name}` shows.",
             Ending.EXITED: f"{name} has exited or is gone; `longwire list` shows whether it can be resumed.",
             Ending.HELD: "The loop guard holds it until a person releases it.",
             Ending.STANDOFF: "Another agent is waiting for you. Deal with what it sent, or end your turn.",

@@ -61,6 +61,7 @@ class RecapOperations:
             return {"unreachable": [self._item("host", host, host, text)]}
 
     def _add_agents(self, recap: Sections, caller: Party, start: int) -> None:
+        at_work = {job.child.id for job in self._listing.jobs(caller) if job.status.is_open}
         for card in (card for card in self._listing.cards(caller) if not user_of(card.host)):
             name = self._name(Party.of(card))
             failed_at = {"crashed": card.exited_at, "turn_failed": card.failure.at if card.failure else None}
@@ -70,7 +71,7 @@ class RecapOperations:
                     recap["failed"].append(item)
                 if trouble not in failed_at or (trouble == "crashed" and card.stall):
                     recap["needs_you"].append(item)
-            if card.status is AgentStatus.DONE and card.parent is None:
+            if card.status is AgentStatus.DONE and card.parent is None and card.id not in at_work:
                 text = f"{name} has finished a turn that you haven't seen."
                 recap["finished"].append(self._item("turn", card.id, card.host, text))
 

@@ -9,7 +9,7 @@ import pytest
 from tests.real_agents.script import reply_as_told
 from tests.real_agents.states.stage import NAME
 from tests.real_agents.states.table import on_stage
-from tests.support.mock_model import Refuse, Shell
+from tests.support.mock_model import Refuse, Shell, Tool
 
 # An overlay in a mount namespace, so that the policy holds for this test's host and for nothing else.
 WITH_OWN_ETC = 'mount -t overlay overlay -o "lowerdir=$0:/etc" /etc && exec "$@"'
@@ -72,10 +72,15 @@ def test_in_its_sandbox_it_replies_by_the_tool(stage):
 
 
 @on_stage(kinds=["claude"], ways=["channel"])
-def test_a_read_only_agent_knows_of_plan_mode_from_its_first_step(stage):
+def test_a_read_only_agent_knows_of_plan_mode_from_its_first_step_and_may_be_let_out(stage):
     stage.flags = ["--mode", "read-only"]
     stage.start()
     assert "Plan mode is active" in stage.model.turns[0].seen
+    scene = stage.begin_turn(Tool("ExitPlanMode"))
+    stage.until_agent(NAME, dialog="approval")
+    stage.host.json("approve", NAME)
+    stage.results(scene)
+    stage.until_agent(NAME, mode_in_force="ask")
 
 
 @on_stage(kinds=["claude"], ways=["channel"])

@@ -218,6 +218,15 @@ def after_the_daemon_was_killed(stage):
     assert stage.until_ready(NAME)["way"] == ("channel" if stage.way == "channel" else "typing")
 
 
+@state(kinds=["claude", "codex", "opencode", "aider"])  # in Gemini CLI it undoes an edit
+def after_ctrl_z(stage):
+    stage.start()
+    stage.press("ctrl+z")
+    stage.until_still()
+    yield Then(body="Back again")
+    stage.until_shown("Back again")
+
+
 @state()
 def after_a_resume(stage):
     stage.start()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from host_agent.kinds.catalog import load_kinds
 from tests.real_agents.states.stage import NAME
 from tests.real_agents.states.table import on_stage
 from tests.support.mock_model import Refuse, Say
@@ -107,3 +108,36 @@ def test_a_job_stays_open_while_its_background_work_runs(stage):
     assert stage.host.look("job_show", job=NAME)["status"] == "running"
     done.touch()
     until_job(stage, "done")
+
+
+@on_stage(kinds=["claude"])
+def test_a_job_whose_agent_exits_under_its_background_work_fails(stage):
+    stage.script.on("Do the work.", stage.gestures.background_command("sleep 600"), Say("I will report."))
+    delegate(stage)
+    stage.until(lambda: "background" in str(stage.host.look("job_show", job=NAME)["waiting_for"]), "a wait")
+    assert stage.host.json("recap")["finished"] == []
+    stage.enter("/exit")
+    stage.until_shown("stop tasks")
+    stage.until_still()
+    stage.press("enter")
+    assert "background work" in until_job(stage, "failed")["result"]
+
+
+@on_stage(kinds=["claude"], ways=["channel"])
+def test_a_job_whose_model_answers_nothing_fails(stage):
+    stage.script.failure = Say("")
+    delegate(stage)
+    assert "no word" in until_job(stage, "failed")["result"]
+
+
+@on_stage(ways=["channel"])
+def test_whoever_asked_hears_that_the_turn_was_interrupted(stage):
+    stage.start()
+    peer = stage.host.start("peer")
+    stage.script.on("Think long", stage.script.pause(Say("too late")))
+    request = stage.send("Think long", "--ask", sender=peer)
+    stage.assert_arrives(request)
+    stage.press(*load_kinds({})[stage.kind].interrupt_keys)
+    peer.wait_to_hear("was interrupted")
+    waited = stage.host.json("message", request["id"], "--wait", exit=2)
+    assert waited["failure"]["cause"] == "interrupted"

@@ -24,6 +24,8 @@ def approve_if_shown_whole(stage, lines, made):
     is_whole = all(line in asked["request"] for line in lines)
     assert is_whole or stage.way != "channel", asked["request"]
     if is_whole:
+        screen = stage.host.json("read", NAME)["text"]
+        assert all(line in screen for line in lines)
         stage.host.json("approve", NAME, "--seen", asked["seen"])
         stage.until(made.exists, "what was approved")
     else:

@@ -1,5 +1,8 @@
 """Asks the holder who has an agent's terminal, and in which mode. Nothing is printed when those change."""
 
+import asyncio
+import os
+import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +14,7 @@ from host_agent.terminal.link import HolderGone
 from host_agent.terminal.processes import group_is_shell
 
 _PROBE_LIFETIME = 0.005
+_SUSPENDING = (0.3, 1.0, 5.0)  # it may be slow to get there, and a signal too many does no harm
 
 
 class Foreground:
@@ -20,6 +24,7 @@ class Foreground:
         self.echoes = False  # the terminal itself shows what is typed
         self._console, self._tasks, self._on_change = console, tasks, on_change
         self._probing, self._probed_at = False, float("-inf")
+        self._suspends = 0
 
     @property
     def hides_input(self) -> bool:
@@ -42,6 +47,20 @@ class Foreground:
         if not self._probing:
             self._probing = True
             self._tasks.spawn(self._check_for_change(), "probe")
+
+    def undo_suspension(self) -> None:
+        """After a Ctrl+Z an agent leaves its screen and waits for `fg`, but it has no shell to give that."""
+        if self._suspends != self._console.person.suspends:
+            self._suspends = self._console.person.suspends
+            self._tasks.spawn(self._continue(), "continue")
+
+    async def _continue(self) -> None:
+        with suppress(HolderGone, OSError):
+            for pause in _SUSPENDING:
+                await asyncio.sleep(pause)
+                group, _ = await self._console.link.request(wire.PROBE)
+                if group > 0 and not group_is_shell(group):
+                    os.killpg(group, signal.SIGCONT)
 
     async def _check_for_change(self) -> None:
         was = self.shell, self.hides_input

@@ -107,7 +107,9 @@ class Watch:
         at_dialog = self.shown.status == AgentStatus.BLOCKED
         has_added = self.keys.note(self.console.person, at_dialog=at_dialog)
         self.submission.in_side_view = False
-        if not self.kind.has_screen_rules:
+        if self.kind.has_screen_rules:
+            self.foreground.undo_suspension()
+        else:
             if self.keys.ended_a_line and not self.kind.plain_terminal:
                 self._silent_work.begin()
                 self._status.note_output(self.keys.last_at)
