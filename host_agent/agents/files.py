@@ -3,12 +3,15 @@
 import asyncio
 import os
 import shutil
+import time
 from contextlib import suppress
 
 from msgspec.structs import replace
 
 from host_agent.agents.card import CHAT, EXTERNAL, Card
+from host_agent.agents.channels.driver import SIGNAL as BY_CHANNEL
 from host_agent.agents.chat.transcript import read_chat_transcript
+from host_agent.agents.driver import Driver
 from host_agent.agents.known_kinds import KnownKinds
 from host_agent.agents.registry import Registry
 from host_agent.base.home import Home
@@ -20,7 +23,9 @@ from host_agent.terminal.holder.files import LOG as HOLDER_LOG
 from host_agent.transcripts.entry import Entry, Source
 from host_agent.transcripts.reader import read_transcript
 from shared import limits
+from shared.errors import LongwireError
 
+_HISTORY_LAG = 1.0
 _LOG_TAIL = 64 * limits.KIB
 
 
@@ -43,6 +48,18 @@ class AgentFiles:
         reader = None if card.interface == EXTERNAL else self._kinds.of(card).transcript
         source = history_source(self._registry, card)
         return await asyncio.to_thread(read_transcript, reader or "", source, last)
+
+    async def until_written(self, card: Card, driver: Driver | None) -> None:
+        """A channel tells of a turn's end a moment before the agent has put it in its history."""
+        if driver is None or driver.state.signal != BY_CHANNEL or not self._kinds.of(card).transcript:
+            return
+        deadline = time.monotonic() + _HISTORY_LAG
+        while (ending := driver.state.ending) and ending.message and time.monotonic() < deadline:
+            with suppress(LongwireError):
+                [last] = await self.transcript(card, 1)
+                if last.role == "assistant" and ending.message.strip().endswith(last.text.strip()):
+                    return
+            await asyncio.sleep(0.02)
 
     def follow_home(self) -> None:
         """A setup names files in the agent's folder by their full paths, and the home may have moved."""

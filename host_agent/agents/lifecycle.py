@@ -85,6 +85,7 @@ class Lifecycle:
     async def fork(
         self, agent: str, name: str | None, env: Environment, standing: Standing, *, creator: str
     ) -> Card:
+        await self._until_written(agent)
         source, setup = _own(self._registry[agent]), self._registry.setup(agent)
         card = replace(
             standing.applied_to(source),
@@ -118,6 +119,7 @@ class Lifecycle:
     async def stop(self, agent: str) -> Card:
         async with self._locks[agent]:
             self._registry.change(agent, stopped=True, stops=self._registry[agent].stops + 1)
+            await self._until_written(agent)
             await self._supervisor.end(agent)
             return self._registry[agent]
 
@@ -185,6 +187,7 @@ class Lifecycle:
         return self._registry[card.id]
 
     async def _relaunch(self, card: Card, tuning: Tuning) -> Card:
+        await self._until_written(card.id)
         env = await self._resuming_environment(card.id)
         self._launcher.plan(replace(card, **tuning.changes), "resume", env)  # before anything is stopped
         current = self._registry[card.id]
@@ -205,6 +208,9 @@ class Lifecycle:
             await self._supervisor.end(card.id)
             raise
         return self._registry[card.id]
+
+    async def _until_written(self, agent: str) -> None:
+        await self._files.until_written(self._registry[agent], self._supervisor.running(agent))
 
     async def _resuming_environment(self, agent: str) -> Environment:
         """The conversation must be looked for where it was saved."""

@@ -4,8 +4,10 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
@@ -43,12 +45,13 @@ def divide(args: list[str], cwd: str, env: Mapping[str, str]) -> Remote:
         raise NeedsLocal(f"Codex's server can't be given {others[0][:40]}")
 
     # A remote interface asks about trust exactly if it is told a folder. Plain Codex asks in a project.
-    if _is_project(Path(cwd), env):
+    is_trusted_worktree = _is_trusted_worktree(Path(cwd), env)
+    if _is_project(Path(cwd), env) and not is_trusted_worktree:
         args = ["--cd", cwd, *args]
-    elif len(permissions) < 2:
+    elif len(permissions) < 2 and not is_trusted_worktree:
         raise NeedsLocal("outside a project, Codex's server has other default permissions; --mode sets them")
     elif "--last" in flags or "" in take_flag(args, {"resume", "fork"})[0]:
-        raise NeedsLocal("outside a project, Codex's server would offer every folder's conversations")
+        raise NeedsLocal("here, Codex's server would offer every folder's conversations")
 
     keys = {"sandbox": "sandbox_mode", "approvalPolicy": "approval_policy"}
     overrides += [f"{keys[name]}={value}" for name, value in permissions.items()]
@@ -77,7 +80,28 @@ def _is_project(folder: Path, env: Mapping[str, str]) -> bool:
         return True
     if os.path.exists(folder / ".codex") and os.path.realpath(folder / ".codex") != os.path.realpath(home):
         return True
-    try:
-        return os.path.realpath(folder) in tomllib.loads((home / "config.toml").read_text())["projects"]
-    except (OSError, ValueError, LookupError, TypeError):
-        return False
+    return os.path.realpath(folder) in _projects(home)
+
+
+def _is_trusted_worktree(folder: Path, env: Mapping[str, str]) -> bool:
+    """Codex and its server give it the trust of its repository, but a remote interface would ask."""
+    projects, folder = _projects(codex_home(env, str(folder))), Path(os.path.realpath(folder))
+    for each in (folder, *folder.parents):
+        if str(each) in projects:
+            return False
+        if os.path.exists(each / ".git"):
+            with suppress(OSError, ValueError, LookupError, TypeError):
+                own = Path(
+                    os.path.realpath(each / (each / ".git").read_text().removeprefix("gitdir:").strip())
+                )
+                if own.match(".git/worktrees/*"):
+                    return bool(projects[str(own.parents[2])]["trust_level"] == "trusted")
+            return False
+    return False
+
+
+def _projects(home: Path) -> dict[str, Any]:
+    """The folders that the person has trusted or distrusted."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return dict(tomllib.loads((home / "config.toml").read_text())["projects"])
+    return {}

@@ -53,6 +53,7 @@ class TerminalOperations:
         return Answer({"text": harmless(text)})
 
     async def transcript(self, call: Call, target: Card, last: int | None, peek: bool) -> Answer:
+        await self._files.until_written(target, self._supervisor.running(target.id))
         entries = await self._files.transcript(target, last)
         if sum(len(entry.text) for entry in entries) > limits.MAX_TRANSCRIPT:
             raise LongwireError("too_large", "That transcript is over 16 MB. Ask for its end, with --last N.")

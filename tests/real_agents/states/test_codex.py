@@ -17,6 +17,7 @@ from tests.real_agents.states.stage import NAME
 from tests.real_agents.states.table import on_stage
 from tests.real_agents.states.test_requests import until_asked
 from tests.support.mock_model import Refuse, Shell, Tool
+from tests.support.projects import git, new_repository
 from tests.support.real_agents import install
 from tests.support.servers import is_alive
 
@@ -338,3 +339,15 @@ def test_questions_are_answered_by_number_or_text_or_dismissed(stage):
     until_asked(stage, "question")
     stage.host.json("deny", NAME)
     stage.assert_arrives(stage.send("Never mind"))
+
+
+@both_ways
+def test_a_worktree_has_the_trust_and_the_sandbox_of_its_repository(stage):
+    new_repository(stage.host.work, notes="base\n")
+    tree = stage.host.folder / "tree"
+    git(stage.host.work, "worktree", "add", "-q", tree)
+    stage.flags = ["--cwd", tree]
+    stage.start()
+    stage.results(stage.begin_turn(Shell("touch inside")))
+    assert (tree / "inside").exists()
+    assert "`sandbox_mode` is `workspace-write`" in stage.model.turns[-1].seen
