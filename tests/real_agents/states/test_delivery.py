@@ -151,8 +151,16 @@ def on_the_list_of_conversations(stage):
 @state(needs="new_conversation")
 def after_the_person_has_begun_a_new_conversation(stage):
     stage.start()
+    first = stage.host.look("explain", target=NAME)["session"]
     stage.enter(stage.gestures.new_conversation)
     stage.until_still()
+
+    def has_begun():
+        if stage.kind == "opencode":  # it has no conversation until the next prompt
+            return stage.remembers not in stage.screen
+        return stage.way != "channel" or stage.host.look("explain", target=NAME)["session"] != first
+
+    stage.until(has_begun, "the new conversation")
     opening, stage.remembers = stage.remembers, None
     yield Then(body="Fresh start")
     assert opening not in stage.heard("Fresh start").seen

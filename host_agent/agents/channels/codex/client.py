@@ -68,6 +68,15 @@ class Client:
     def statement(self) -> Statement:
         main = self.main
         subagents = [it for it in self.conversations.values() if it.thread.parent_thread_id and it.working]
+        # A message that goes in just as the person moves on leaves its turn running in one of these.
+        earlier = [self.conversations.get(thread.id) for thread in reversed(self.shown.threads[:-1])]
+        left = [it for it in earlier if it and it.turn]
+        last_used = left[0] if left and not (main.turn or main.working) else main
+        work = (
+            *main.terminals,
+            *(f"subagent {it.thread.agent_nickname}" for it in subagents),
+            *("a turn in another conversation" for it in left if it.working),
+        )
         request, waiting = None, self._flagged
         if ask := next(iter(self.asks.values()), None):
             asker = self.conversations.get(ask.asked.thread_id)
@@ -80,8 +89,8 @@ class Client:
             request=request,
             lingers=ask is not None and ask.asked.thread_id != main.thread.id,
             waiting=waiting,
-            ending=main.ending(self._resets_at),
-            background=(*main.terminals, *(f"subagent {it.thread.agent_nickname}" for it in subagents)),
+            ending=last_used.ending(self._resets_at),
+            background=work,
             mode=main.mode,
             session=main.thread.id,
             transcript_path=main.thread.path,
