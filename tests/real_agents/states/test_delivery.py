@@ -93,7 +93,8 @@ def with_a_menu_open(stage):
     stage.start()
     stage.enter(stage.gestures.menu)
     stage.until_still()
-    is_held = stage.host.look("explain", target=NAME)["waiting_for"]
+    if is_held := stage.kind == "claude":  # it takes nothing from a mod meanwhile
+        stage.until_agent(NAME, status="blocked")
     yield Then(channel=("blocked",) if is_held else (), typing=("blocked", "unknown_screen"))
     stage.until(lambda: stage.press("esc") or stage.until_still() or is_open(stage), "the menu to close")
 

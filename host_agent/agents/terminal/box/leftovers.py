@@ -16,14 +16,19 @@ _MOST_ROUNDS = 64  # `clear_keys` may take away only so many lines
 
 async def sweep(watch: Watch, submitting: asyncio.Lock) -> None:
     """Clear what an Esc, a refusal or a cancellation has left, whenever it shows. Runs until the exit."""
+
+    def is_left() -> bool:
+        """Its hook may tell of a turn while the screen still shows that prompt in the box."""
+        return watch.screen.has_leftover and watch.shown.status is not AgentStatus.WORKING
+
     while not watch.console.exited:
         pause = watch.keys.until_pause
-        if not watch.screen.has_leftover or pause > 0:
-            await watch.news(pause if watch.screen.has_leftover else None)
+        if not is_left() or pause > 0:
+            await watch.news(pause if is_left() else None)
             continue
         async with submitting:
             try:
-                if watch.screen.has_leftover and (await clear_box(watch) or watch.screen.has_leftover):
+                if is_left() and (await clear_box(watch) or watch.screen.has_leftover):
                     watch.note_own_text(None)  # what won't go shows as a draft, for a person to clear
             except HolderGone:
                 return
