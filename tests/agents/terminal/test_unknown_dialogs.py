@@ -9,6 +9,7 @@ import pytest
 from host_agent.agents import gate
 from host_agent.agents.driver import Outcome
 from host_agent.agents.terminal import prompt_line, typist
+from host_agent.agents.terminal.plain import sweeping
 from host_agent.agents.terminal.plain.typist import PlainTypist
 from host_agent.kinds.view import View
 from shared.errors import LongwireError
@@ -262,3 +263,11 @@ def test_a_message_at_a_dialog_shows_why_it_waits_and_can_be_cancelled(host):
     (heard,) = json_lines(host.work / "prompts")
     assert ("first" in heard["text"], "second" in heard["text"]) == (False, True)
     assert not (host.work / "prompts.events").exists()
+
+
+def test_a_cancelled_text_is_erased_however_much_of_it_is_left():
+    text = frame("cancelled")
+    for left in range(1, len(text)):
+        line = f"❯ {text[:left]}"
+        view = View((line.rstrip(),), cursor=(len(line), 0))
+        assert sweeping._to_erase(View(("❯",), cursor=(2, 0)), view, text) >= left, line

@@ -38,4 +38,9 @@ def _to_erase(before: View, view: View, text: str) -> int:
     if evidence.is_last(view, end) if view.cursor_visible else evidence.has_appeared(before, view, text):
         is_folded = end not in evidence.words(*view.lines)
         return evidence.count_knocks(view) + (CHIP_LENGTH if is_folded else len(text))
+    # A dialog that closes under the Backspaces has swallowed some of them, which leaves the text's start.
+    shown, wanted = evidence.words(*prompt_line.up_to_cursor(view)), evidence.words(text)
+    has_start = any(shown.endswith(wanted[:length]) for length in range(3, len(shown) + 1))
+    if view.cursor_visible and (has_start or line.endswith(text[:3])):
+        return len(text)
     return len(line) - len(line.rstrip(prompt_line.KNOCK).removesuffix(text[:2]))
