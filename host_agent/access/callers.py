@@ -12,12 +12,14 @@ from contextlib import suppress
 import psutil
 from msgspec import Struct
 
+from host_agent.access import errands
 from host_agent.access.party import THE_PERSON, Party
 from host_agent.agents.lifecycle import Lifecycle
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
+from host_agent.link.account import HERE
 from host_agent.terminal.link import HOLDER_SCRIPT
-from shared.errors import LongwireError
+from shared.errors import LongwireError, not_allowed
 
 _SOL_LOCAL, _LOCAL_PEERCRED, _LOCAL_PEERPID = 0, 1, 2  # macOS
 
@@ -44,7 +46,10 @@ class Callers:
             )
         holders = self._supervisor.by_holder()
         starting = self._registry.starting()
-        for ancestor in _lineage(pid) if holders or starting else ():
+        clients = {errand.process.pid: errand.client for errand in errands.running()}
+        for ancestor in _lineage(pid) if holders or starting or clients else ():
+            if client := clients.get(ancestor):
+                return Origin(pid, self._own_agent(client).id)
             if agent := holders.get(ancestor) or (
                 starting and await self._being_launched(ancestor, starting)
             ):
@@ -78,7 +83,17 @@ class Callers:
                 task.cancel()
         return None
 
+    def _own_agent(self, client: Party) -> Party:
+        if client.host != HERE or self._registry.get(client.id) is None:
+            raise not_allowed(
+                "Longwire runs this program for no agent of this host, so it can't call Longwire here."
+            )
+        return client
+
     def _by_token(self, token: str) -> Party:
+        for errand in errands.running():
+            if hmac.compare_digest(errand.token.encode(), token.encode()):
+                return self._own_agent(errand.client)
         for card in self._registry.cards():
             if hmac.compare_digest(self._registry.setup(card.id).token.encode(), token.encode()):
                 return Party.of(card)

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
 
+from host_agent.access import errands
 from host_agent.access.party import THE_PERSON, Party
 from host_agent.access.policy import Policy
 from host_agent.access.targets import Targets
@@ -134,7 +135,8 @@ class Dispatcher:
                 return await self._run_there(call, operation, card, args)
             self._policy.check_target(caller, operation, card, args.get("keys", []))
             args = args | {"target": card}
-        return await self._handlers[operation.name](call, **args)
+        with errands.on_behalf_of(caller):
+            return await self._handlers[operation.name](call, **args)
 
     async def _run_there(self, call: Call, operation: Operation, card: Card, args: Json) -> Answer:
         try:

@@ -1,9 +1,8 @@
 """Running git."""
 
-import asyncio
 import os
-from subprocess import DEVNULL, PIPE
 
+from host_agent.access import errands
 from host_agent.base.text import one_line
 from shared.errors import LongwireError
 
@@ -15,21 +14,13 @@ async def git(folder: str, *words: str) -> str:
     """Its output. If it fails, the error quotes it."""
     env = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
     try:
-        process = await asyncio.create_subprocess_exec(
-            *("git", "-C", folder, *words),
-            stdin=DEVNULL,
-            stdout=PIPE,
-            stderr=PIPE,
-            env=env,
-            start_new_session=True,
-        )
+        done = await errands.run(("git", "-C", folder, *words), env)
     except FileNotFoundError:
         raise LongwireError("program_not_found", "Worktrees need git on this host. Install it.") from None
-    out, err = await process.communicate()
-    if process.returncode:
-        said = one_line((err or out).decode(errors="replace"))[:400]
+    if done.returncode:
+        said = one_line((done.stderr or done.stdout).decode(errors="replace"))[:400]
         raise LongwireError("git_failed", f"git failed in {folder}: {said}")
-    return os.fsdecode(out).encode(errors="replace").decode().rstrip("\n")
+    return os.fsdecode(done.stdout).encode(errors="replace").decode().rstrip("\n")
 
 
 async def try_git(folder: str, *words: str) -> str | None:

@@ -141,6 +141,14 @@ def test_a_server_that_fails_gives_a_clear_error_and_none_outlives_the_daemon(ho
     assert [device["name"] for device in host.json("device", "list")] == ["absent", "gadget"]
 
 
+def test_a_server_has_no_rights_of_the_person_who_first_used_it(host):
+    script = '"$0" --json invite > "$1"; shift; exec "$@"'
+    server = (program("longwire"), answer := host.folder / "answer", sys.executable, "-c", GADGET)
+    host.json("device", "add", "gadget", "--", "sh", "-c", script, *server)
+    host.json("device", "call", "gadget", "pid")
+    assert json.loads(answer.read_text())["error"]["code"] == "not_allowed"
+
+
 def test_a_busy_server_is_left_to_work_and_an_idle_one_is_ended(host):
     mark = host.folder / "mark"
     host.restart_with(HASTY)

@@ -10,6 +10,8 @@ from subprocess import PIPE
 import psutil
 from msgspec.structs import replace
 
+from host_agent.access import errands
+from host_agent.access.party import LONGWIRE
 from host_agent.agents.environment import login_environment
 from host_agent.base.clock import now
 from host_agent.base.tasks import within
@@ -92,16 +94,16 @@ class Server:
     async def _start(self) -> asyncio.subprocess.Process:
         env = await login_environment()
         os.makedirs(self._folder, mode=0o700, exist_ok=True)
-        with open(self.log, "ab") as log:
-            bridge = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-I", "-m", "host_agent.board.devices.bridge"),
+        # It outlasts the call that starts it, and serves every agent that has a line to the device.
+        with open(self.log, "ab") as log, errands.on_behalf_of(LONGWIRE):
+            bridge = await errands.spawn(
+                (sys.executable, "-I", "-m", "host_agent.board.devices.bridge"),
+                env,
                 stdin=PIPE,
                 stdout=PIPE,
                 stderr=log,
                 cwd=self._folder,
-                env=env,
                 limit=limits.MAX_DEVICE_RESULT,
-                start_new_session=True,
             )
         assert bridge.stdin
         bridge.stdin.write(encode(self._command) + b"\n")

@@ -1,0 +1,77 @@
+"""Programs that the daemon runs for someone, such as git and its hooks. They get that someone's rights.
+
+Such a program is known as an agent is: by its process tree, and by a token, which dies with it.
+"""
+
+import asyncio
+import os
+import secrets
+import signal
+from asyncio.subprocess import Process
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from subprocess import DEVNULL, PIPE, CompletedProcess
+from typing import Any
+
+from msgspec import Struct
+
+from host_agent.access.party import LONGWIRE, Party
+from host_agent.base.tasks import within
+
+_GRACE = 2.0  # for git to remove its locks
+
+
+class Errand(Struct, frozen=True):
+    process: Process
+    client: Party
+    token: str
+
+
+_client = ContextVar("client", default=LONGWIRE)
+_errands: list[Errand] = []
+
+
+@contextmanager
+def on_behalf_of(client: Party) -> Iterator[None]:
+    """Outside any such block, a program runs for nobody, and can't call Longwire."""
+    before = _client.set(client)
+    try:
+        yield
+    finally:
+        _client.reset(before)
+
+
+def running() -> list[Errand]:
+    _errands[:] = [errand for errand in _errands if errand.process.returncode is None]
+    return _errands
+
+
+async def spawn(words: Sequence[str], env: Mapping[str, str], **options: Any) -> Process:
+    client, token = _client.get(), secrets.token_hex(16)
+    env = env if client.is_person else {**env, "LONGWIRE_TOKEN": token}
+    process = await asyncio.create_subprocess_exec(*words, env=env, start_new_session=True, **options)
+    if not client.is_person:
+        running().append(Errand(process, client, token))
+    return process
+
+
+async def run(
+    words: Sequence[str], env: Mapping[str, str], input: bytes | None = None
+) -> CompletedProcess[bytes]:
+    """If this is cancelled, the program and its process group have ended by the time it raises."""
+    process = await spawn(words, env, stdin=DEVNULL if input is None else PIPE, stdout=PIPE, stderr=PIPE)
+    try:
+        out, err = await process.communicate(input)
+    except asyncio.CancelledError:
+        await _end(process)
+        raise
+    return CompletedProcess(words, await process.wait(), out, err)
+
+
+async def _end(process: Process) -> None:
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        with suppress(ProcessLookupError, PermissionError):  # macOS says the latter of a group of zombies
+            os.killpg(process.pid, number)
+        with suppress(TimeoutError):
+            await within(process.wait(), _GRACE)
