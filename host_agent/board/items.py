@@ -1,5 +1,6 @@
 """Notes, groups and devices: which exist, what they are called, and what the notes say."""
 
+import hashlib
 from collections import defaultdict
 
 from msgspec.structs import replace
@@ -20,6 +21,7 @@ from shared.feed import MAX_VALUE
 from shared.names import check_name, new_id
 
 _COUNTS_FROM = 1_790_000_000  # seconds; see `text.edit`
+_TRACES, _SAVES = 200, 8  # how many of each a row remembers
 
 
 class Items:
@@ -106,10 +108,16 @@ class Items:
         _check_size(base or "", slack=4)
         rows = self._rows_of(item)
         version = text.merge(row.version for row in rows)
+        saves = own.saves if (own := self._texts.get(item.id)) else ()
+        if base is not None:
+            save = hashlib.sha256(encode([base, new])).hexdigest()[:16]
+            if save in saves and base != version.text:
+                return
+            saves = (*saves, save)[-_SAVES:]
         floor = max(now() // 1000 - _COUNTS_FROM, 0)
         version = text.edit(version, new, self._account.keys.host_id[:8], floor, base=base)
-        row = Text(id=item.id, task=item.task, version=version, **stamp(editor, latest(rows).get(item.id)))
-        if not _fits(row):
+        edit = stamp(editor, latest(rows).get(item.id))
+        if not (row := _fitted(Text(id=item.id, task=item.task, version=version, saves=saves, **edit))):
             raise _too_long()
         self._texts.put(row)
 
@@ -120,7 +128,7 @@ class Items:
             for row in self._texts.of_host(host):
                 rows = [row, *filter(None, [self._texts.get(row.id)])]
                 version = text.merge(each.version for each in rows)
-                if _fits(merged := replace(latest(rows)[row.id], host=HERE, version=version)):
+                if merged := _fitted(replace(latest(rows)[row.id], host=HERE, version=version)):
                     self._texts.put(merged)
 
     def prune(self, before: int) -> None:
@@ -146,8 +154,10 @@ class Items:
             )
 
 
-def _fits(row: Text) -> bool:
-    return len(encode(row)) < MAX_VALUE
+def _fitted(row: Text) -> Text | None:
+    """With as many traces of deleted lines as a record has room for. None if the text itself is too long."""
+    rows = (replace(row, version=row.version.with_traces(most)) for most in range(_TRACES, -1, -20))
+    return next((each for each in rows if len(encode(each)) < MAX_VALUE), None)
 
 
 def _check_size(note: str, slack: int = 1) -> None:

@@ -48,6 +48,7 @@ class Item(Edit, frozen=True, kw_only=True):
 
 class Text(Edit, frozen=True, kw_only=True):
     version: Version
+    saves: tuple[str, ...] = ()  # digests of its host's latest edits from a base, so that a repeat is known
 
 
 class Spot(Edit, frozen=True, kw_only=True):

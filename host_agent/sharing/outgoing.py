@@ -177,9 +177,7 @@ def _own_texts(rows: list[Text]) -> Iterator[Text]:
         if len(by_note[row.id]) == 1:
             yield row
         else:
-            standing = set(merge(by_note[row.id]).lines)
-            lines = tuple(line for line in row.version.lines if line in standing)
-            yield replace(row, version=replace(row.version, lines=lines))
+            yield replace(row, version=row.version.with_only(merge(by_note[row.id]).lines))
 
 
 def _bare_row(row: Edit, shown: dict[str, Card]) -> Edit:

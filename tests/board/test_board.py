@@ -1,6 +1,7 @@
 import sys
 
 from tests.office_server.visitor import Visitor
+from tests.support.mcp_client import serving
 from tests.support.servers import wait_until
 
 
@@ -46,7 +47,9 @@ def test_edits_made_on_two_hosts_while_apart_both_survive(served_relay, laptop, 
     wait_until(lambda: len(notes(gpu)) == 3, "the notes to arrive")
     served_relay.stop()
     laptop.json("note", "edit", "plan", "ONE\ntwo\nthree")
-    gpu.json("note", "edit", "plan", "four", "--append")
+    gpu.json("note", "edit", "plan", "one\nTWO\nthree")
+    for host in (laptop, gpu):
+        host.json("note", "edit", "plan", "four", "--append")
     gpu.json("note", "edit", "doomed", "still needed")
     for name in ("doomed", "gone"):
         laptop.json("note", "delete", name)
@@ -57,7 +60,7 @@ def test_edits_made_on_two_hosts_while_apart_both_survive(served_relay, laptop, 
     wait_until(lambda: notes(laptop) == notes(gpu) and len(notes(gpu)) == 4, "the hosts to agree")
     found = notes(laptop)
     assert (found.pop("plan"), found.pop("doomed"), found.pop("twin")) == (
-        "ONE\ntwo\nthree\nfour",
+        "ONE\nTWO\nthree\nfour",
         "still needed",
         "laptop",
     )
@@ -71,6 +74,28 @@ def test_edits_made_on_two_hosts_while_apart_both_survive(served_relay, laptop, 
     laptop.json("revoke", "gpu", "--yes")
     laptop.json("down")
     assert (notes(laptop), laptop.json("board", "show")["lines"]) == (before, [])
+
+
+async def test_a_save_counts_once_however_often_and_through_whichever_door_it_comes(host):
+    base, mine = "one\r\n\r\ntwo\r\n", "ONE\r\n\r\ntwo\r\nthree\r\n"
+    host.json("note", "add", "plan", base)
+    host.json("note", "edit", "plan", "one\n\nTWO")
+    office = Visitor(host)
+    async with serving(host, "--name", "ide") as ide:
+        assert host.json("note", "edit", "plan", mine, "--base", base)["text"] == "ONE\n\nTWO\nthree"
+        assert (await ide.json("note_edit", name="plan", body=mine, base=base))["text"] == "ONE\n\nTWO\nthree"
+    office.call("note_edit", "ONE\n\nTWO\nTHREE", name="plan")
+    assert office.call("note_edit", mine, name="plan", base=base)["result"]["text"] == "ONE\n\nTWO\nTHREE"
+    office.call("note_edit", base, name="plan")
+    assert office.call("note_edit", mine, name="plan", base=base)["result"]["text"] == "ONE\n\ntwo\nthree"
+
+
+def test_the_longest_note_can_be_rewritten_again_and_again(host):
+    office = Visitor(host)
+    office.call("note_add", "first", name="plan")
+    for letter in "abc":
+        text = "\n".join(f"{number:03}{letter * 36}" for number in range(400))
+        assert office.call("note_edit", text, name="plan")["result"]["text"] == text
 
 
 def test_an_agent_deletes_only_what_it_created_and_stays_in_its_scope(host):

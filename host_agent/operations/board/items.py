@@ -48,7 +48,7 @@ class BoardOperations:
         note = self._items.find(task, name, NOTE)
         if append:
             text, base = "\n".join(filter(None, (self._items.text_of(note), text))), None
-        self._items.write(call.caller, note, text, base=base)
+        self._items.write(call.caller, note, text, base=base and _plain(base))
         return await self._changed(self._views.note(note))
 
     async def note_show(self, call: Call, name: str, task: str | None) -> Answer:
@@ -184,7 +184,12 @@ class BoardOperations:
 
 
 def _text(call: Call) -> str:
-    return check_body(call.body).decode().replace("\r\n", "\n").removesuffix("\n") if call.body else ""
+    return _plain(check_body(call.body).decode()) if call.body else ""
+
+
+def _plain(text: str) -> str:
+    """A base is read as a text is, or their lines would differ where the editor changed nothing."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n")
 
 
 def _neither(name: str, no_item: LongwireError, no_agent: LongwireError) -> LongwireError:
