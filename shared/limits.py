@@ -157,6 +157,7 @@ ARTIFACT_COPIES = 512  # an account's copies
 MAX_ARTIFACT_SHOWN = 8 * MIB  # an artifact that `show` reads, since all of it is checked
 MAX_ARTIFACT_TEXT = 4 * MIB  # its text in one answer
 ARTIFACT_IN_CONTEXT = 8000  # of its text, in an agent's context
+MAX_ARTIFACT_NAME = 255  # bytes of its name
 MAX_ATTACHMENTS = 20  # attachments of a message
 MAX_DIFF = 4 * MIB  # a diff
 MAX_UNTRACKED = 500  # untracked files in a worktree's diff

@@ -5,10 +5,12 @@ import re
 from host_agent.base.text import check_body
 from shared import limits
 
-NAME = r"[A-Za-z0-9_][A-Za-z0-9._-]{0,99}(?<!\.)"  # of an artifact: never a path, a flag or a hidden file
+WORD = (
+    r"(?:[A-Za-z0-9._-]|[^\0-\x7f\s])+"  # an artifact's name in any script, with nothing that a shell reads
+)
 
 _LINE = re.compile(
-    rf"^Attached: ((?:#{NAME} ){{1,{limits.MAX_ATTACHMENTS}}})"
+    rf"^Attached: ((?:#{WORD} ){{1,{limits.MAX_ATTACHMENTS}}})"
     r"\(longwire artifact get NAME --task ([a-z][a-z0-9_-]{0,31})\)$",
     re.MULTILINE,
 )

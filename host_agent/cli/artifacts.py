@@ -18,8 +18,7 @@ from shared.errors import LongwireError
 def run_artifact_publish(invocation: Invocation) -> int:
     args = invocation.args
     if args["path"] != "-":
-        if args["name"] is None and os.path.islink(args["path"]):
-            args["name"] = os.path.basename(args["path"])
+        args["origin"] = absolute(args["path"])
         args["path"] = readable(args["path"])
         return call(invocation, published)
     if args["name"] is None:

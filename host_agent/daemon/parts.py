@@ -46,7 +46,7 @@ class Parts:
         self.team = team = Team(crew, mail, network, settings)
         self.board = Board(crew, mail, reach, network, settings)
         self.routines = Book(crew.tables, network)
-        self.output = Output(crew.tables, self.board.rights, home.path("artifacts"))
+        self.output = Output(crew.tables, self.board.rights, network.events, home.path("artifacts"))
         self.downloads = Downloads(home.path("shared"), network)
         self.calls = Calls(network)
         self.remote = remote = Remote(self.calls, network, crew)

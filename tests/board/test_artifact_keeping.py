@@ -43,7 +43,9 @@ def test_caps_refuse_copies_make_way_and_what_has_gone_stays_gone(laptop, gpu):
         write(gpu, "e", 1)
     with pytest.raises(LongwireError, match="A host keeps at most"):
         write(gpu, "a", 300)
-    upload = Visitor(gpu).fetch("/api/upload?file=a", bytes(300))[2]  # its size is known only at its end
+    upload = Visitor(gpu).fetch("/api/upload?file=a&name=a", bytes(300))[
+        2
+    ]  # its size is known only at its end
     assert json.loads(upload)["error"]["code"] == "too_many"
     assert (ask(gpu, "artifact_show", name="a")["text"], stored(gpu)) == ("a" * 100, 4)
 

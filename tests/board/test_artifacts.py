@@ -2,11 +2,13 @@ import base64
 import hashlib
 import os
 import random
+import re
 
 import pytest
 
 from host_agent.board.artifacts import files
-from host_agent.board.artifacts.records import check_name, name_for, type_of
+from host_agent.board.artifacts.names import KEY, check_name, key_of, marked, name_for
+from host_agent.board.artifacts.records import type_of
 from shared.errors import LongwireError
 from tests.office_server.visitor import Visitor
 from tests.support.mcp_client import serving
@@ -138,10 +140,25 @@ def test_a_link_that_appears_during_a_fetch_is_not_written_through(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "path", ["..", ".bashrc", "-rf", "a/b c.tar.gz", "日本語", "x" * 200 + "." * 9, "a." + "b." * 40]
+    "path",
+    [
+        "..",
+        ".bashrc",
+        "-rf",
+        "a/b c.tar.gz",
+        "日本語",
+        "x" * 200 + "." * 9,
+        "a." + "b." * 40,
+        "計" * 99 + ".md",
+        "\udce9\n.é",
+        "#a#",
+        "a\u202e",
+    ],
 )
 def test_any_file_gets_a_safe_name(path):
-    assert check_name(name_for(path))[0] not in ".-"
+    for name in (name_for(path), marked(name_for(path), "12345678")):
+        assert check_name(name)[0] not in ".-#" and name.isprintable() and len(name.encode()) <= 255
+        assert re.fullmatch(KEY, key_of(name))
 
 
 def test_what_could_hold_a_script_is_plain_text():

@@ -61,6 +61,9 @@ async def test_notes_on_a_jobs_work_reach_an_agent_once_and_stay_open_until_reso
     }
     becomes(lambda: statuses(laptop), expected)
     assert laptop.refusal("review", "send", "lead")["code"] == "unknown_note"
+    assert gpu.json("review", "diff", "child")["name"] == "child.diff"
+    gpu.json("artifact", "write", "child.diff", "something else")
+    assert re.fullmatch(r"child-\w{6}\.diff", gpu.json("review", "diff", "child")["name"])
 
     assert lead.refusal("review", "resolve", first["id"], "ffff0000")["code"] == "unknown_note"
     assert lead.json("review", "resolve", third["id"])[0]["resolved_by"]["name"] == "lead"

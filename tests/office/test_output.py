@@ -77,8 +77,21 @@ def test_artifacts_are_previewed_safely_published_downloaded_and_deleted(team, o
     expect(shown).to_contain_text("the end")
     expect(open_artifact(office, "a.png")).to_contain_text(SVG)
     expect(open_artifact(office, "bomb.png")).to_contain_text("8,000 × 8,000 pixels")
-    expect(open_artifact(office, "my-shot.png").get_by_role("img")).to_have_js_property("naturalWidth", 64)
+    expect(open_artifact(office, "my shot.png").get_by_role("img")).to_have_js_property("naturalWidth", 64)
     office.check_accessibility()
+
+    office.button("Publish").click()
+    office.dialog.get_by_label("Files").set_input_files([file("計画.md", b"one"), file("計画.md", b"two")])
+    office.button("Publish", office.dialog).click()
+    expect(office.dialog.get_by_role("alert")).to_contain_text("Two of these files")
+    office.dialog.get_by_label("Files").set_input_files([file("計画.md", b"one"), file("run.log", b"anew")])
+    expect(office.dialog).to_contain_text("This replaces run.log.")
+    office.button("Publish", office.dialog).click()
+    expect(shown).to_contain_text("anew")
+    open_artifact(office, "計画.md")
+    with page.expect_download() as saved:
+        office.button("Download 計画.md").click()
+    assert (saved.value.suggested_filename, Path(saved.value.path()).read_bytes()) == ("計画.md", b"one")
 
     # Another host's, which a read-only link can download and nothing more.
     (team.gpu.work / "model.bin").write_bytes(model := random.Random(1).randbytes(9 << 20))
@@ -101,7 +114,7 @@ def test_artifacts_are_previewed_safely_published_downloaded_and_deleted(team, o
     expect(page.get_by_role("log")).to_contain_text("doesn't match its hash")
     office.button("Delete model.bin").click()
     office.button("Delete", office.dialog).click()
-    expect(seen.get_by_role("listitem")).to_have_count(5)
+    expect(seen.get_by_role("listitem")).to_have_count(6)
     office.until(lambda: not stored.exists(), "its host to free the room")
 
 

@@ -23,8 +23,9 @@ COMMANDS = (
         "artifact_publish",
         "Publish a file to the Task's Output, where any host can get it.",
         Arg("path", "FILE", "its path", required=True),
-        Arg("name", "--name NAME", "by default the file's"),
+        Arg("name", "--name NAME", "by default the file's; a name that you give replaces what has it"),
         TASK,
+        Arg("origin", None),  # what `path` stands for, such as the link that led to it
         does=CONTROL,
         example="build/report.pdf",
     ),

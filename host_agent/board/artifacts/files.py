@@ -5,6 +5,7 @@ import hashlib
 import os
 import shutil
 import stat
+import unicodedata
 from collections.abc import AsyncIterable, AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
@@ -80,7 +81,15 @@ def check_free(path: str, *, overwrite: bool) -> None:
         raise LongwireError("unwritable_file", f"{folder} is not a folder. Make it, or choose another.")
     if os.path.islink(path) or os.path.isdir(path):
         raise LongwireError("file_exists", f"{path} is a link or a folder. Remove it, or give --to.")
-    if os.path.lexists(path) and not overwrite:
+    if not os.path.lexists(path):
+        return
+    with failing_as("unwritable_file", f"look in {folder}", "Choose another folder."):
+        names = {unicodedata.normalize("NFC", name) for name in os.listdir(folder)}
+    if os.path.basename(path) not in names:
+        raise LongwireError(
+            "file_exists", f"On this disk {path} is another file, whose name differs in case. Give --to."
+        )
+    if not overwrite:
         raise _exists(path)
 
 

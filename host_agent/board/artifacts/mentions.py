@@ -1,16 +1,20 @@
 """The artifacts that a message names, as `#name` or as its attachments."""
 
 import re
+import unicodedata
+from itertools import starmap
 
 from host_agent.access.party import Party
-from host_agent.base.enclosures import NAME, enclosed
+from host_agent.base.enclosures import enclosed
+from host_agent.board.artifacts.names import as_word
 from host_agent.board.artifacts.output import Output
-from host_agent.board.artifacts.records import Artifact
+from host_agent.board.artifacts.records import Artifact, id_of
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
 from shared import limits
 
-_REFERENCE = re.compile(rf"(?<![\w&/#])#({NAME})(?![\w-]|\.\w)")
+# Many scripts put no space between words, so only an ASCII word runs into a name.
+_BEFORE, _AFTER = r"(?<![A-Za-z0-9_&/#])#", r"(?![A-Za-z0-9_-]|\.[A-Za-z0-9_])"
 _RECENT = 500  # messages whose attachments reach beyond their receiver's scope
 
 
@@ -25,25 +29,30 @@ class Mentions:
         if "#" not in body:
             return []
         tasks = {name: task for task, name in enclosed(body)}
-        if names := [name for name in _REFERENCE.findall(body) if name not in tasks]:
-            known = {row.name for row in self._output.all() if row.task == message.task}
-            tasks |= {name: message.task for name in names if name in known}
+        rows = (row for row in self._output.all() if row.task == message.task)
+        if known := {name for row in rows for name in (row.name, row.key) if f"#{name}" in body}:
+            longest_first = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
+            for name in re.findall(f"{_BEFORE}({longest_first}){_AFTER}", body):
+                tasks.setdefault(name, message.task)
         return [(task, name) for name, task in tasks.items()][: limits.MAX_ATTACHMENTS]
 
     def was_sent_to(self, receiver: Party, artifact: Artifact) -> bool:
         """By its own publisher, who may hand it to anyone that it can message."""
         return any(
             message.sender.address == artifact.editor.address
-            and (artifact.task, artifact.name) in enclosed(self._start(message))
+            and artifact.id in starmap(id_of, enclosed(self._start(message)))
             for message in self._ledger.latest_for(receiver.address, _RECENT)
         )
 
     def remark(self, message: Message) -> str | None:
         if not (named := self.of(message)):
             return None
-        commands = ", ".join(f"`longwire artifact get {name} --task {task}`" for task, name in named[:3])
+        commands = ", ".join(
+            f"`longwire artifact get {as_word(name)} --task {task}`" for task, name in named[:3]
+        )
         more = " and so on" if len(named) > 3 else ""
         return f"To get its files, use {commands}{more}; `artifact show` reads one that is text."
 
     def _start(self, message: Message) -> str:
-        return self._ledger.start_of_body(message.id, limits.SEARCHED_BODY).decode(errors="replace")
+        start = self._ledger.start_of_body(message.id, limits.SEARCHED_BODY)
+        return unicodedata.normalize("NFC", start.decode(errors="replace"))

@@ -12,11 +12,14 @@ from msgspec.structs import replace
 from host_agent.access.party import Party
 from host_agent.base.spelling import did_you_mean
 from host_agent.board.artifacts.files import Tally, failing_as, parts_of, size_of
-from host_agent.board.artifacts.records import Artifact, id_of, too_large, type_of
+from host_agent.board.artifacts.names import marked
+from host_agent.board.artifacts.records import Artifact, id_of, naming, too_large, type_of
 from host_agent.board.records import latest, stamp
 from host_agent.board.rights import Rights
+from host_agent.link.account import HERE
 from host_agent.link.foreign import user_of
 from host_agent.link.tables import Tables
+from host_agent.store.events import EventLog
 from shared import limits
 from shared.errors import LongwireError
 from shared.names import new_id
@@ -34,11 +37,13 @@ class Draft(Struct, frozen=True):
 
 
 class Output:
-    def __init__(self, tables: Tables, rights: Rights, folder: str) -> None:
+    def __init__(self, tables: Tables, rights: Rights, events: EventLog, folder: str) -> None:
         self.table = tables.table("artifact", Artifact)
         self._rights = rights
+        self._events = events
         self._folder = folder
         self._drafts: set[str] = set()
+        self.table.listen(self._keep_if_crossed)
         self.table.listen(self._drop_if_covered)
 
     def all(self) -> list[Artifact]:
@@ -56,6 +61,15 @@ class Output:
         names = [row.name for row in self.all() if row.task == task]
         hint = did_you_mean(name, names, "See `longwire artifact list`, or add --wait.")
         raise LongwireError("unknown_artifact", f"The Task {task} has no artifact {name[:100]!r}. {hint}")
+
+    def name_for(self, publisher: Party, task: str, name: str, source: str) -> str | None:
+        """The name under which `source` replaces nothing but itself: `name`, or its earlier one."""
+        if (other := self.get(task, name)) is None or other.source == source:
+            return name
+        if other.saw is None and other.host == HERE and other.editor.address == publisher.address:
+            return name  # 0.1.0 kept no source
+        earlier = (row.name for row in reversed(self.all()) if (row.task, row.source) == (task, source))
+        return next(earlier, None)
 
     def open(self, artifact: Artifact) -> IO[bytes]:
         with failing_as("artifact_lost", f"read the content of {artifact.name}", "Publish it again."):
@@ -83,27 +97,38 @@ class Output:
                 "too_many", f"An account has at most {limits.ARTIFACTS} artifacts. Delete some."
             )
 
-    def publish(self, publisher: Party, task: str, name: str, draft: Draft, *, attached: bool) -> Artifact:
+    def publish(
+        self,
+        publisher: Party,
+        task: str,
+        name: str,
+        draft: Draft,
+        *,
+        attached: bool,
+        source: str | None = None,
+    ) -> Artifact:
         self.check_may_publish(publisher, task, name)
         self._check_room(draft.size)  # it may have grown, or others come first
         id, type = id_of(task, name), type_of(name, draft.start)
         edit = stamp(publisher, self._latest(id))
         edit["edit"] = draft.id  # which names the file of its content
         artifact = Artifact(
-            id=id,
+            **naming(task, name),
             task=task,
-            name=name,
             size=draft.size,
             sha256=draft.sha256,
             type=type,
             attached=attached,
+            source=source,
+            saw=self._replaced(id),
             **edit,
         )
         return self.table.put(artifact)
 
     def delete(self, editor: Party, artifact: Artifact) -> None:
         self._rights.check_may_delete(editor, artifact.by.id, f"the artifact {artifact.name}")
-        self.table.put(replace(artifact, deleted=True, copy=None, **stamp(editor, artifact)))
+        saw = self._replaced(artifact.id)
+        self.table.put(replace(artifact, deleted=True, copy=None, saw=saw, **stamp(editor, artifact)))
         self._sweep()
 
     def prune(self, before: int) -> None:
@@ -116,6 +141,28 @@ class Output:
             elif row.time < before:
                 self.table.update(row.id, deleted=True, copy=None)
         self._sweep()
+
+    def _replaced(self, id: str) -> tuple[str, ...]:
+        """The edit that stands, and those that it replaced whose hosts have yet to hear of that."""
+        if (last := self._latest(id)) is None:
+            return ()
+        return tuple(row.edit for row in self.table if row.id == id and (row == last or _replaces(last, row)))
+
+    def _keep_if_crossed(self, id: str) -> None:
+        """Content outlives a later edit that was made without knowing of it."""
+        own, last = self.table.get(id), self._latest(id)
+        if not (own and last) or own.deleted or own == last or _replaces(last, own):
+            return
+        if last.deleted:
+            self.table.update(id, time=last.time + 1, saw=self._replaced(id))
+        elif last.sha256 != own.sha256:
+            name = marked(own.name, own.edit[:6])
+            self.table.put(replace(own, **naming(own.task, name), saw=()))
+            self.table.remove(id)
+            self._events.announce(
+                "artifact_renamed",
+                f"Two hosts published {own.name} in {own.task} at once. This host's is now {name}.",
+            )
 
     def _drop_if_covered(self, id: str) -> None:
         """What another host has deleted or replaced frees its room here at once, and can't come back."""
@@ -157,3 +204,7 @@ class Output:
 
     def _path(self, id: str) -> str:
         return os.path.join(self._folder, id)
+
+
+def _replaces(later: Artifact, earlier: Artifact) -> bool:
+    return later.saw is None or earlier.edit in later.saw

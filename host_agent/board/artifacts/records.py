@@ -1,17 +1,16 @@
 """An artifact's row, and the rules for its name and its type."""
 
 import codecs
-import os
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypedDict
 
-from msgspec import Meta
+from msgspec import Meta, field
 
-from host_agent.base.enclosures import NAME
+from host_agent.board.artifacts.names import KEY, is_name, key_of
 from host_agent.board.records import Edit
 from shared import limits
 from shared.errors import LongwireError
-from shared.names import Hash
+from shared.names import Hash, Id
 
 # A page may show any of these as it says. So HTML and SVG, which can hold scripts, are plain text.
 MediaType = Literal[
@@ -29,39 +28,44 @@ _SHARING_RULE = f"content over {limits.MAX_ARTIFACT_COPY // limits.MIB} MiB does
 
 
 class Artifact(Edit, frozen=True, kw_only=True):
-    """Its id is its Task and its name. Its content is on the row's host, in a file named by `edit`."""
+    """Its id is its Task and its key. Its content is on the row's host, in a file named by `edit`."""
 
-    name: Annotated[str, Meta(pattern=rf"^{NAME}\Z")]
+    key: Annotated[str, Meta(pattern=rf"^{KEY}\Z")] = field(name="name")
+    title: str | None = None  # its name, if that is not its key
     size: Annotated[int, Meta(ge=0, le=limits.MAX_ARTIFACT)]
     sha256: Hash
     type: MediaType
     deleted: bool = False
     copy: str | None = None  # the relay has one, made under these terms
     attached: bool = False  # it is part of a message, so no other account gets it
+    source: str | None = None  # a digest that is the same whenever one file is published
+    saw: tuple[Id, ...] | None = None  # the edits that it was meant to replace; 0.1.0 doesn't say
+
+    def __post_init__(self) -> None:
+        if self.title is not None and not (is_name(self.title) and key_of(self.title) == self.key):
+            raise ValueError("its title doesn't match its name")
+
+    @property
+    def name(self) -> str:
+        return self.title or self.key
 
     @property
     def is_too_large_to_share(self) -> bool:
         return self.size > limits.MAX_ARTIFACT_COPY and not (self.attached or self.deleted)
 
 
+class Naming(TypedDict):
+    id: str
+    key: str
+    title: str | None
+
+
+def naming(task: str, name: str) -> Naming:
+    return Naming(id=id_of(task, name), key=key_of(name), title=None if key_of(name) == name else name)
+
+
 def id_of(task: str, name: str) -> str:
-    return f"{task}/{name}"
-
-
-def check_name(name: str) -> str:
-    if not re.fullmatch(NAME, name):
-        raise LongwireError(
-            "invalid_name",
-            f"{name[:40]!r} can't name an artifact. Use up to 100 letters, digits, dots, - or _, "
-            f"such as {name_for(name)}.",
-        )
-    return name
-
-
-def name_for(path: str, mark: str = "") -> str:
-    """The nearest name to a file's, with `mark` before its extension."""
-    stem, extension = os.path.splitext(re.sub(r"[^A-Za-z0-9._-]+", "-", os.path.basename(path)).rstrip("."))
-    return f"{stem.strip('.-')[:72] or 'file'}{mark}{extension[:16]}"
+    return f"{task}/{key_of(name)}"
 
 
 def type_of(name: str, start: bytes) -> MediaType:

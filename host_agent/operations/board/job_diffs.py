@@ -3,7 +3,7 @@
 import tempfile
 from typing import IO
 
-from host_agent.board.artifacts.records import name_for
+from host_agent.board.artifacts.names import marked, name_for
 from host_agent.board.reviews.changes import write_changes
 from host_agent.link.account import HERE
 from host_agent.operations.arguments import convert
@@ -35,8 +35,16 @@ class JobDiffOperations:
             if not diff.tell():
                 raise LongwireError("invalid_diff", "That job has changed nothing yet. Try again later.")
             diff.flush()
-            wanted = {"path": diff.name, "name": name_for(f"{found.child_party.label}.diff"), "task": task}
-            return await self._ask(call.caller, "artifact_publish", wanted)
+            name = name_for(f"{found.child_party.label}.diff")
+            wanted = {"path": diff.name, "origin": f"{found.id}/{name}", "task": task}
+            try:
+                return await self._ask(call.caller, "artifact_publish", wanted)
+            except LongwireError as error:
+                if error.code != "name_taken":
+                    raise
+            return await self._ask(
+                call.caller, "artifact_publish", wanted | {"name": marked(name, found.id[:6])}
+            )
 
     async def give_diff(self, call: Call, data: object) -> Answer:
         self._listing.find_job(call.caller, job := convert(data, str, "The job"))

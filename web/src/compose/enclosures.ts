@@ -1,6 +1,7 @@
 // The line of a body that names its attachments, as host_agent/base/enclosures.py writes it.
 
-const LINE = /^Attached: (#[\w.-]{1,100} ){1,20}\(longwire artifact get NAME --task [\w-]{1,32}\)$/m;
+const LINE =
+  /^Attached: (#(?:[\w.-]|[^\p{ASCII}\s])+ ){1,20}\(longwire artifact get NAME --task [\w-]{1,32}\)$/mu;
 /** Only a body's start is searched, so a longer one has the line first. */
 const LONG_BODY = 32 * 1024;
 

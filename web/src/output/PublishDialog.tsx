@@ -12,7 +12,7 @@ import { Progress } from "./Progress";
 import { choose } from "./place";
 import { checkSize, upload } from "./transfer";
 
-const NAME_RULE = "Letters, digits, dots, - and _.";
+const NAME_RULE = "As for a file, in any script.";
 const DRAFT = "publish.1";
 
 export function PublishDialog({ given = [] }: { given?: File[] }) {
@@ -26,7 +26,8 @@ export function PublishDialog({ given = [] }: { given?: File[] }) {
   const progress = useSignal<number | null>(null);
   const isOne = isText || files.length <= 1;
   const names = isOne && name.trim() ? [name.trim()] : isText ? [] : files.map((file) => file.name);
-  const replaced = useArtifacts(within).value?.filter((each) => names.includes(each.name)) ?? [];
+  const taken = new Set(useArtifacts(within).value?.map((each) => each.name));
+  const replaced = names.filter((each) => taken.has(each.normalize()));
 
   useEffect(() => () => closing.abort(new Error("The upload was stopped.")), []);
   useLayoutEffect(() => {
@@ -51,14 +52,17 @@ export function PublishDialog({ given = [] }: { given?: File[] }) {
       return edit("");
     }
     files.forEach(checkSize);
+    const twice = names.find((each, index) => names.indexOf(each) < index);
+    if (twice)
+      throw new Error(`Two of these files are called ${twice}. Publish each by itself, with a name.`);
     try {
       for (const [done, file] of files.entries()) {
         const onProgress = (share: number) => {
           progress.value = (done + share) / files.length;
         };
-        tell(
-          await upload(file, { task: within, name: field("name") }, { onProgress, signal: closing.signal }),
-        );
+        // The daemon replaces only a name that it is given, so only what the dialog has warned of.
+        const name = field("name") || (replaced.includes(file.name) ? file.name : "");
+        tell(await upload(file, { task: within, name }, { onProgress, signal: closing.signal }));
       }
     } finally {
       progress.value = null;
@@ -122,9 +126,7 @@ export function PublishDialog({ given = [] }: { given?: File[] }) {
       {progress.value !== null ? (
         <Progress label="Upload" share={progress.value} />
       ) : (
-        replaced.length > 0 && (
-          <Note tone="amber">This replaces {replaced.map((each) => each.name).join(", ")}.</Note>
-        )
+        replaced.length > 0 && <Note tone="amber">This replaces {replaced.join(", ")}.</Note>
       )}
     </FormDialog>
   );

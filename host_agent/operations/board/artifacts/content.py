@@ -92,7 +92,7 @@ class ArtifactContent:
             return await asyncio.to_thread(content.read, size)
 
     async def _download(self, caller: Party, artifact: Artifact, file: IO[bytes], watch: Watcher) -> Tally:
-        tally, wanted = self._tally(artifact, file, watch), (artifact.task, artifact.name, artifact.edit)
+        tally, wanted = self._tally(artifact, file, watch), (artifact.task, artifact.key, artifact.edit)
         try:
             await self._remote.invoke(
                 caller, artifact.host, "give_artifact", wanted, download=cast(IO[bytes], tally)

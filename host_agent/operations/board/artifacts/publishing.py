@@ -2,19 +2,23 @@
 
 import asyncio
 import hashlib
+import hmac
 import io
+import os
+import shlex
 import time
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
-from typing import IO
+from typing import IO, NamedTuple
 
 from host_agent.access.party import Party
 from host_agent.base import enclosures
 from host_agent.base.text import check_body
 from host_agent.board.artifacts import files
 from host_agent.board.artifacts.copies import CopyWriter
+from host_agent.board.artifacts.names import as_word, check_name, marked, name_for
 from host_agent.board.artifacts.output import Draft, Output
-from host_agent.board.artifacts.records import Artifact, cannot_go, check_name, name_for
+from host_agent.board.artifacts.records import Artifact, cannot_go
 from host_agent.board.rights import Rights
 from host_agent.link.network import Network
 from host_agent.operations.board.artifacts.views import ArtifactViews
@@ -23,8 +27,15 @@ from host_agent.operations.files import PROGRESS_EVERY, incoming_parts
 from host_agent.operations.remote import Remote
 from shared import limits
 from shared.errors import LongwireError
+from shared.names import new_id
 
 _COPY_PATIENCE = 20.0
+
+
+class _Wish(NamedTuple):
+    name: str
+    is_chosen: bool  # by the caller, and not taken from a file
+    origin: str | None = None  # a whole path on this host, or `JOB/NAME` for what every host can make
 
 
 class PublishingOperations:
@@ -45,35 +56,41 @@ class PublishingOperations:
         self._transaction = network.database.transaction
         self._account = network.account
 
-    async def artifact_publish(self, call: Call, path: str, name: str | None, task: str | None) -> Answer:
-        with files.open_source(call.absolute(path)) as source:
-            name = name_for(path) if name is None else name
-            return await self._publish(call.caller, task, name, self._draft(call, source))
+    async def artifact_publish(
+        self, call: Call, path: str, name: str | None, task: str | None, origin: str | None
+    ) -> Answer:
+        """Only a name that the caller chose replaces another file's artifact."""
+        with files.open_source(path := call.absolute(path)) as file:
+            wish = _Wish(name_for(origin or path) if name is None else name, name is not None, origin or path)
+            return await self._publish(call.caller, task, wish, self._draft(call, file))
 
     async def artifact_write(self, call: Call, name: str, task: str | None) -> Answer:
         drafting = self._draft(call, io.BytesIO(check_body(call.body)))
-        return await self._publish(call.caller, task, name, drafting)
+        return await self._publish(call.caller, task, _Wish(name, is_chosen=True), drafting)
 
     async def artifact_upload(
         self, call: Call, file: str, name: str | None, task: str | None, attach: bool
     ) -> Answer:
+        wish = _Wish(name or name_for(file), is_chosen=bool(name) or attach)
         drafting = self._output.draft_from(incoming_parts(call))
-        return await self._publish(call.caller, task, name or name_for(file), drafting, marked=attach)
+        return await self._publish(call.caller, task, wish, drafting, attached=attach)
 
     async def _publish(
         self,
         caller: Party,
         task: str | None,
-        name: str,
+        wish: _Wish,
         drafting: AbstractAsyncContextManager[Draft],
         *,
-        marked: bool = False,
+        attached: bool = False,
     ) -> Answer:
         task = await self._rights.synced_to_write(caller, task)
-        self._output.check_may_publish(caller, task, check_name(name))
+        source = self._source(wish.origin)
+        self._name(caller, task, wish, source)
         async with drafting as draft:
-            name = _marked(name, caller, draft) if marked else name
-            artifact = self._output.publish(caller, task, name, draft, attached=marked)
+            name = self._name(caller, task, wish, source)  # another may have taken it meanwhile
+            name = _marked(name, caller, draft) if attached else name
+            artifact = self._output.publish(caller, task, name, draft, attached=attached, source=source)
         [artifact] = await self._spread([artifact])
         hints = [self._warning([artifact]), self._rights.is_shared(task) and cannot_go([artifact])]
         return Answer(self._views.artifact(artifact), hint=" ".join(hint for hint in hints if hint) or None)
@@ -97,7 +114,9 @@ class PublishingOperations:
                     self._output.publish(caller, task, *each, attached=True) for each in drafts.items()
                 ]
         warning = self._warning(await self._spread(published))
-        return Answer({"line": enclosures.line_for(task, [*drafts, *names]), "new": new}, hint=warning)
+        return Answer(
+            {"line": enclosures.line_for(task, [*map(as_word, (*drafts, *names))]), "new": new}, hint=warning
+        )
 
     async def artifact_delete(self, call: Call, name: str, task: str | None) -> Answer:
         task = await self._rights.synced_to_write(call.caller, task)
@@ -105,6 +124,30 @@ class PublishingOperations:
         self._output.delete(call.caller, artifact)
         await self._remote.flush()
         return Answer(self._views.artifact(artifact) | {"deleted": True, "at_relay": False})
+
+    def _source(self, origin: str | None) -> str:
+        """A path's digest is keyed, so that it differs between hosts and tells other accounts nothing."""
+        if origin is None:
+            return new_id()
+        key = b""
+        if os.path.isabs(origin):
+            folder, file = os.path.split(origin)  # a link is one file, wherever it points today
+            key, origin = self._account.keys.signer.seed, os.path.join(os.path.realpath(folder), file)
+        return hmac.digest(key, os.fsencode(origin), "sha256")[:16].hex()
+
+    def _name(self, caller: Party, task: str, wish: _Wish, source: str) -> str:
+        wanted = check_name(wish.name)
+        name = wanted if wish.is_chosen else self._output.name_for(caller, task, wanted, source)
+        self._output.check_may_publish(caller, task, name or wanted)
+        if name is None:
+            folder = os.path.basename(os.path.dirname(wish.origin or "")) or "other"
+            other, same = shlex.quote(name_for(f"{folder}-{wanted}")), shlex.quote(wanted)
+            raise LongwireError(
+                "name_taken",
+                f"The artifact {wanted} is not from this file. Keep both with --name {other}, "
+                f"or replace it with --name {same}.",
+            )
+        return name
 
     def _draft(self, call: Call, source: IO[bytes]) -> AbstractAsyncContextManager[Draft]:
         """The caller hears how far it has got, unless it is quick."""
@@ -136,4 +179,4 @@ class PublishingOperations:
 def _marked(path: str, sender: Party, draft: Draft) -> str:
     """An attachment's name tells of its sender and its content, so it never replaces another."""
     mark = hashlib.sha256(f"{sender.id}{draft.sha256}".encode()).hexdigest()[:8]
-    return name_for(path, f"-{mark}")
+    return marked(name_for(path), mark)

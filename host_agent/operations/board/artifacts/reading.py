@@ -12,8 +12,9 @@ from host_agent.access.party import Party
 from host_agent.base.channel import Json
 from host_agent.board.artifacts import files
 from host_agent.board.artifacts.mentions import Mentions
+from host_agent.board.artifacts.names import check_name
 from host_agent.board.artifacts.output import Output
-from host_agent.board.artifacts.records import Artifact, cannot_come, check_name, id_of
+from host_agent.board.artifacts.records import Artifact, cannot_come, id_of
 from host_agent.board.rights import Rights
 from host_agent.link.foreign import user_of
 from host_agent.mail.message import Message
@@ -90,10 +91,11 @@ class ReadingOperations:
         task: str | None,
         progress: bool,
     ) -> Answer:
-        path = os.path.join(os.path.realpath(call.absolute(to)), check_name(name.removeprefix("#")))
-        files.check_free(path, overwrite=overwrite)
+        folder = os.path.realpath(call.absolute(to))
+        files.check_free(os.path.join(folder, check_name(name.removeprefix("#"))), overwrite=overwrite)
 
         async def save(artifact: Artifact) -> None:
+            files.check_free(path := os.path.join(folder, artifact.name), overwrite=overwrite)
             async with self._fetched(call, artifact, progress=progress) as content:
                 await asyncio.to_thread(files.save, content, path, overwrite=overwrite)
 
@@ -103,6 +105,7 @@ class ReadingOperations:
             await call.tell({"progress": None})
         if not artifact:
             return _still_waiting(name)
+        path = os.path.join(folder, artifact.name)
         return Answer(self._views.artifact(artifact) | {"path": path}, hint=" ".join(whose(artifact)) or None)
 
     async def artifact_download(self, call: Call, name: str, task: str | None) -> Answer:
@@ -118,7 +121,7 @@ class ReadingOperations:
     async def for_context(self, reader: Party, messages: list[Message]) -> list[Json]:
         """The start of each artifact that these messages name."""
         named = dict.fromkeys(each for message in messages for each in self._mentions.of(message))
-        found = [artifact for each in named if (artifact := self._output.get(*each))]
+        found = list(dict.fromkeys(artifact for each in named if (artifact := self._output.get(*each))))
         sources = (self._source(reader, artifact) for artifact in found[: limits.MAX_ATTACHMENTS])
         return list(await asyncio.gather(*sources))
 
