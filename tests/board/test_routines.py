@@ -219,3 +219,20 @@ def test_bad_input_leaves_a_routine_as_it_was_and_a_restore_brings_back_no_appro
 def test_a_schedule_follows_daylight_saving(cron, after, due):
     after, due = (int(datetime.fromisoformat(each).timestamp() * 1000) for each in (after, due))
     assert Schedule(cron, "America/New_York").next_after(after) == due
+
+
+def test_words_that_only_a_shell_would_run_as_written_are_refused(host):
+    host.json("up")
+    for words in (
+        ["echo built\nfalse"],
+        ["echo", "built", "&&", "false"],
+        ["echo", "built", "|", "false"],
+        ["sh", "-c", "cd build\r\ntrue"],
+    ):
+        with pytest.raises(LongwireError) as refusal:
+            ask(host, "routine_propose", name="build", command=words)
+        assert refusal.value.code == "usage"
+    host.json("routine", "propose", "build", "--", "bash", "-eo", "pipefail", "-c", "false | cat\ntouch ran")
+    approve(host, "build")
+    host.json("routine", "run", "build")
+    assert (finished_run(host, "build")["exit_code"], (host.work / "ran").exists()) == (1, False)

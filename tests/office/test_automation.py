@@ -69,7 +69,14 @@ def test_a_person_approves_what_they_saw_and_looks_after_routines(team, office, 
     expect(standup).to_contain_text("Paused")
     office.act("the routine build", "Edit…")
     expect(office.dialog.get_by_label("Command")).to_have_value("sh -c 'echo built; exit 3'")
-    fill(office, "Save", Command="true")
+    for typed, cause in (
+        ("echo built\nfalse", "second line"),
+        ("echo built | false", "|"),
+        ("ls $HOME", "$"),
+    ):
+        fill(office, "Save", Command=typed)
+        expect(office.dialog.get_by_role("alert")).to_contain_text(cause)
+    fill(office, "Save", Command="true \\\n  'and more'")
     expect(office.page.get_by_role("dialog")).to_have_count(0)
     office.check_accessibility()
     office.button("Decline", build).click()

@@ -22,6 +22,8 @@ from host_agent.operations.remote import Remote
 from shared.errors import LongwireError, not_allowed
 from shared.status import MessageKind
 
+_SHELL_OPERATORS = {"&&", "||", "|", ">", ">>", "2>&1"}
+
 
 class RoutineOperations:
     def __init__(
@@ -74,7 +76,7 @@ class RoutineOperations:
         if prompt is None:
             old = self._book.get(task, name)
             where = self._account.find(host) if host else old.host if old else HERE
-            action = Command(tuple(command), _folder(call, cwd))
+            action = Command(_as_written(command), _folder(call, cwd))
         else:
             where, action = await self._prompt(call.caller, prompt, to)
             to = action.agent
@@ -198,6 +200,22 @@ class RoutineOperations:
 
 def _naming(routine: Routine) -> Json:
     return {"name": routine.id, "task": routine.task}
+
+
+def _as_written(words: list[str]) -> tuple[str, ...]:
+    """No shell reads them, so a second command would be the first one's arguments, and might "succeed"."""
+    if any("\r\n" in word or word.endswith("\r") for word in words):
+        raise LongwireError(
+            "usage", "The command has Windows line ends, which a shell takes for text. Remove each \\r."
+        )
+    sign = "a second line" if "\n" in words[0] else next((w for w in words if w in _SHELL_OPERATORS), None)
+    if sign:
+        raise LongwireError(
+            "usage",
+            f"No shell runs a routine's command, so {sign} wouldn't work as in one. "
+            "Give bash -eo pipefail -c '…', which stops at a failure.",
+        )
+    return tuple(words)
 
 
 def _folder(call: Call, cwd: str | None) -> str:

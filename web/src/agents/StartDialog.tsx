@@ -1,13 +1,14 @@
 // Starting an agent in the current Task, on any host that is online.
 
 import { useState } from "preact/hooks";
-import { split } from "shlex";
 import { run } from "../api/operations";
 import { draftOf, editDraft } from "../compose/drafts";
 import { HostField } from "../hosts/fields";
 import { agents, kinds, task } from "../state";
 import { type Fields, FormDialog } from "../ui/Modal";
 import { Field, NAME_RULE, VERBATIM } from "../ui/parts";
+import { WordsField } from "../ui/WordsField";
+import { wordsOf } from "../ui/words";
 import { report } from "./actions";
 
 const PROMPT = "first-prompt";
@@ -25,7 +26,7 @@ async function start(field: Fields): Promise<void> {
     model: optional("model"),
     mode: optional("mode"),
     prompt: optional("prompt"),
-    args: split(field("args")),
+    args: wordsOf(field("args")),
   });
   editDraft(PROMPT, { text: "" });
   report(answer, `Started ${field("name")}.`);
@@ -70,9 +71,12 @@ export function StartDialog() {
       <Field label="Folder" hint="On that host. By default its home folder.">
         {(control) => <input {...control} name="cwd" {...VERBATIM} />}
       </Field>
-      <Field label={isGeneric ? "Command" : "Extra arguments"} hint="Quoted as in a shell.">
-        {(control) => <input {...control} name="args" required={isGeneric} {...VERBATIM} />}
-      </Field>
+      <WordsField
+        label={isGeneric ? "Command" : "Extra arguments"}
+        name="args"
+        hint="Quoted as in a shell."
+        required={isGeneric}
+      />
       <Field label="First prompt">
         {(control) => (
           <textarea

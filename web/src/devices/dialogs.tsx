@@ -1,7 +1,6 @@
 // Registering and removing a device, and giving a line to it.
 
 import { ShieldAlert } from "lucide-preact";
-import { split } from "shlex";
 import { run } from "../api/operations";
 import type { End } from "../board/api";
 import { HostField } from "../hosts/fields";
@@ -9,6 +8,8 @@ import { agents, task } from "../state";
 import { type Fields, FormDialog } from "../ui/Modal";
 import { Field, NAME_RULE, Note, VERBATIM } from "../ui/parts";
 import { nameOf } from "../ui/text";
+import { WordsField } from "../ui/WordsField";
+import { wordsOf } from "../ui/words";
 
 const BROWSER = "npx @playwright/mcp@0.0.86 --isolated";
 
@@ -24,7 +25,7 @@ export function RegisterDevice() {
       task: task.value,
       name: field("name"),
       host: field("host"),
-      command: split(field("command")),
+      command: wordsOf(field("command")),
     });
   return (
     <FormDialog title="Register a device" action="Register" onSubmit={register}>
@@ -32,9 +33,13 @@ export function RegisterDevice() {
         {(control) => <input {...control} name="name" required placeholder="web" {...VERBATIM} />}
       </Field>
       <HostField />
-      <Field label="Command" hint="That of its MCP server, quoted as in a shell. This one is for a browser.">
-        {(control) => <input {...control} name="command" required defaultValue={BROWSER} {...VERBATIM} />}
-      </Field>
+      <WordsField
+        label="Command"
+        name="command"
+        hint="That of its MCP server, quoted as in a shell. This one is for a browser."
+        required
+        defaultValue={BROWSER}
+      />
     </FormDialog>
   );
 }

@@ -1,13 +1,15 @@
 // Making or editing a routine. Saving only proposes it, so that the person sees how it was understood.
 
 import { useId, useState } from "preact/hooks";
-import { join, split } from "shlex";
+import { join } from "shlex";
 import { run } from "../api/operations";
 import { HostField, ReceiverField } from "../hosts/fields";
 import { task } from "../state";
 import { type Fields, FormDialog } from "../ui/Modal";
 import { Field, NAME_RULE, VERBATIM } from "../ui/parts";
 import { toast } from "../ui/Toasts";
+import { WordsField } from "../ui/WordsField";
+import { FOR_A_SHELL, wordsOf } from "../ui/words";
 import { type Routine, readRoutines, routines } from "./routines";
 
 const TYPES = { command: "Run a command", prompt: "Send a prompt" } as const;
@@ -25,7 +27,7 @@ async function save(field: Fields, type: Routine["type"], old?: Routine): Promis
     throw new Error(`This Task has a routine ${name} already. Edit that, or choose another name.`);
   const action =
     type === "command"
-      ? { command: split(field("command")), host: field("host"), cwd: field("cwd") || undefined }
+      ? { command: wordsOf(field("command")), host: field("host"), cwd: field("cwd") || undefined }
       : { prompt: field("prompt"), to: field("agent") };
   const schedule = field("cron") ? { cron: field("cron"), zone: field("zone") || undefined } : {};
   const { result } = await run("routine_propose", { name, task: place, ...action, ...schedule });
@@ -67,20 +69,14 @@ function CommandFields({ old }: { old?: Routine }) {
   const was = old?.type === "command" ? old : undefined;
   return (
     <>
-      <Field label="Command" hint="Quoted as in a shell. For pipes, && and variables, use sh -c '…'.">
-        {(control) => (
-          <textarea
-            {...control}
-            class="input routine-command"
-            name="command"
-            rows={2}
-            required
-            placeholder="make test"
-            defaultValue={was && join(was.command)}
-            {...VERBATIM}
-          />
-        )}
-      </Field>
+      <WordsField
+        label="Command"
+        name="command"
+        hint={`Quoted as in a shell. For several lines, pipes and variables, use ${FOR_A_SHELL}.`}
+        required
+        placeholder="make test"
+        defaultValue={was && join(was.command)}
+      />
       <div class="field-row">
         <HostField only={was?.host} />
         <Field label="Folder">

@@ -1,0 +1,20 @@
+// Where a command is typed. It is no `input`, which would join pasted lines into one without a word.
+
+import { Field, VERBATIM } from "./parts";
+
+interface Props {
+  label: string;
+  name: string;
+  hint: string;
+  required: boolean;
+  placeholder?: string;
+  defaultValue?: string;
+}
+
+export function WordsField({ label, hint, ...rest }: Props) {
+  return (
+    <Field label={label} hint={hint}>
+      {(control) => <textarea {...control} {...rest} class="input words" rows={2} {...VERBATIM} />}
+    </Field>
+  );
+}
