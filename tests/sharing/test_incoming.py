@@ -26,7 +26,7 @@ def test_an_editor_changes_only_what_is_in_the_task(common_relay, laptop, new_ho
     becomes(lambda: (notes(desk), artifacts(desk)), ({"plan": "Parse it"}, {"report.txt": "the original"}))
     decoy = write(desk, "decoy", "text")
     (desk.work / "report.txt").write_bytes(bytes(9 << 20))
-    ask(desk, "artifact_publish", path=str(desk.work / "report.txt"), task=TASK)
+    ask(desk, "artifact_publish", path=str(desk.work / "report.txt"), name="report.txt", task=TASK)
 
     # Its rows now claim a note of another Task, and that the owner's person wrote its own.
     owner = ask(laptop, "hosts")[0]["id"]
