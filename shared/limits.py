@@ -89,6 +89,8 @@ MAX_DEPTH = 2  # levels of agents below the one that a person started
 MAX_JOBS = 32  # in one batch
 MAX_JOB_RESULT = 12_000  # in a job's row; the child's host keeps all of a longer one
 NAMED_CONFLICTS = 50  # files, of a job's merge
+NAMED_IN_MERGE = 1000  # files or commits, in each list of a merge's answer
+LARGE_FILE = 10 * MIB  # a file that a merge takes unasked
 FRESH_FAILURE = 10 * MINUTE  # a turn that fails after this long got somewhere, so its tries count anew
 WAITING_ALERTS = 100  # for `notify_command`
 

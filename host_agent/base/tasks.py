@@ -54,3 +54,13 @@ async def within(work: Awaitable[T], seconds: float | None) -> T:
     """As `asyncio.wait_for`, which in Python 3.11 swallows a cancellation that comes as `work` ends."""
     async with asyncio.timeout(seconds):
         return await work
+
+
+async def to_its_end(work: Awaitable[T]) -> T:
+    """A cancellation waits until `work` has ended."""
+    task = asyncio.ensure_future(work)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        await asyncio.gather(task, return_exceptions=True)
+        raise

@@ -1,5 +1,6 @@
 """The commands of teamwork."""
 
+from host_agent.base.text import one_line
 from host_agent.cli import inputs, output
 from host_agent.cli.agents import listing
 from host_agent.cli.calling import call
@@ -7,6 +8,14 @@ from host_agent.cli.output import Json, label
 from host_agent.cli.parsing import Invocation
 from shared import limits
 
+_MERGE_LISTS = {
+    "commits": "Commits",
+    "files": "Files",
+    "leftovers": "Left uncommitted by the child, and now committed",
+    "hook_files": "Your git hooks run these from now on, so read the changes",
+    "left_behind": "Ignored or excluded, so not merged, and lost if the worktree is removed",
+}
+_SHOWN = 40  # lines of each
 _RECAP = {"needs_you": "Needs you", "failed": "Failed", "finished": "Finished", "unreachable": "Out of reach"}
 
 
@@ -40,7 +49,7 @@ run_job_fail = run_job_done
 
 
 def run_job_merge(invocation: Invocation) -> int:
-    return call(invocation, lambda job: f"Merged {job['branch']}. The branch and its worktree stay.")
+    return call(invocation, _merge)
 
 
 def run_task_create(invocation: Invocation) -> int:
@@ -140,6 +149,23 @@ def _status(job: Json) -> str:
     return f"{job['status']} ({note})" if note else str(job["status"])
 
 
+def _merge(job: Json) -> str:
+    if not (merge := job.get("merge")):  # an older host made it
+        return f"Merged {job['branch']}."
+    totals = {"commits": merge["commit_count"], "files": merge["file_count"]}
+    counts = ", ".join(f"{count} {name[:-1] if count == 1 else name}" for name, count in totals.items())
+    if merge["commits"]:
+        lines = [f"Merged {job['branch']} into {merge['into']}: {counts}."]
+    else:
+        lines = [f"{merge['into']} already has all of {job['branch']}."]
+    for name, title in _MERGE_LISTS.items():
+        if entries := merge[name]:
+            lines += [f"{title}:", *(f"  {one_line(entry)}" for entry in entries[:_SHOWN])]
+        if (more := totals.get(name, len(entries)) - _SHOWN) > 0:
+            lines.append(f"  and {more} more")
+    return "\n".join(lines)
+
+
 def _job_line(job: Json) -> str:
     branch = f", on {job['branch']}" if job["branch"] else ""
     return f"job {job['id'][:8]} of {label(job['child'])}{branch}: {job['status']}"
@@ -170,6 +196,7 @@ def _job_details(job: Json) -> str:
             "parent": label(job["parent"]),
             "child": label(job["child"]),
             "branch": job["branch"],
+            "target": job.get("target"),
             "worktree": job["worktree"],
             "conflicts": ", ".join(job["conflicts"]),
         }

@@ -15,6 +15,7 @@ from host_agent.operations.teamwork.delegating import DelegatingOperations
 from host_agent.operations.teamwork.guide import GuideOperations
 from host_agent.operations.teamwork.job_site import JobSiteOperations
 from host_agent.operations.teamwork.jobs import JobOperations
+from host_agent.operations.teamwork.merges import MergeOperations
 from host_agent.operations.teamwork.recap import RecapOperations
 from host_agent.operations.teamwork.roles import RoleOperations
 from host_agent.operations.teamwork.tasks import TaskOperations
@@ -33,8 +34,9 @@ def core_handlers(parts: Parts, shut_down: Callable[[], None]) -> list[object]:
         EventOperations(network, views),
         GuideOperations(settings),
         HostOperations(network, crew, views, shut_down),
-        JobOperations(team, site, listing, remote),
+        JobOperations(team, listing, remote),
         LifecycleOperations(crew, waits, targets, listing, views, network),
+        MergeOperations(team.jobs, site, listing, remote),
         MessageOperations(mail, waits, targets, views, remote, network),
         OfficeOperations(parts.office, crew.tasks, mail.ledger, remote, account),
         RecapOperations(mail.ledger, parts.routines, listing, remote, account),

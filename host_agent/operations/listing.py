@@ -92,6 +92,7 @@ class Listing:
             "result": None if latest.status.is_open else latest.result,
             "result_is_cut": latest.is_cut,
             "branch": job.branch,
+            "target": job.target,
             "worktree": work.worktree.path if work and work.worktree else None,
             "merged": job.merged,
             "conflicts": job.conflicts,

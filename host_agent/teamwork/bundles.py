@@ -37,8 +37,8 @@ async def packed(repository: str, commit: str, theirs: list[str]) -> AsyncIterat
     with tempfile.TemporaryDirectory() as folder:
         path = os.path.join(folder, "bundle")
         ref = f"refs/longwire/{new_id()}"  # a bundle holds only what has a name
-        await git(repository, "update-ref", ref, commit)
         try:
+            await git(repository, "update-ref", ref, commit)
             await git(repository, "bundle", "create", path, ref, *known)
         finally:
             await git(repository, "update-ref", "-d", ref)

@@ -1,6 +1,8 @@
 """Running git."""
 
 import os
+from collections.abc import Collection, Mapping
+from subprocess import CompletedProcess
 
 from host_agent.access import errands
 from host_agent.base.text import one_line
@@ -8,37 +10,93 @@ from shared.errors import LongwireError
 
 # The daemon may have been started inside a git hook, whose variables name another repository.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+# Git would find these programs in a tree that a child has written. `hooks.py` runs the person's own.
+_NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
+_NO_MONITOR = ("-c", "core.fsmonitor=", "-c", "submodule.recurse=false")
+_NAMED = 20
+
+Variables = Mapping[str, str]
 
 
-async def git(folder: str, *words: str) -> str:
-    """Its output. If it fails, the error quotes it."""
-    env = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+async def run_git(
+    folder: str, *words: str, env: Variables | None = None, input: str | None = None, hooks: bool = False
+) -> CompletedProcess[bytes]:
+    inherited = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
     try:
-        done = await errands.run(("git", "-C", folder, *words), env)
+        return await errands.run(
+            ("git", "-C", folder, "--no-optional-locks", *_NO_MONITOR, *(() if hooks else _NO_HOOKS), *words),
+            {**inherited, **(env or {})},
+            None if input is None else os.fsencode(input),
+        )
     except FileNotFoundError:
         raise LongwireError("program_not_found", "Worktrees need git on this host. Install it.") from None
-    if done.returncode:
-        said = one_line((done.stderr or done.stdout).decode(errors="replace"))[:400]
-        raise LongwireError("git_failed", f"git failed in {folder}: {said}")
-    return os.fsdecode(done.stdout).encode(errors="replace").decode().rstrip("\n")
 
 
-async def try_git(folder: str, *words: str) -> str | None:
+async def git(folder: str, *words: str, env: Variables | None = None, input: str | None = None) -> str:
+    """Its output. If it fails, the error quotes it."""
+    return printable(_output(folder, await run_git(folder, *words, env=env, input=input))).rstrip("\n")
+
+
+async def try_git(folder: str, *words: str, env: Variables | None = None) -> str | None:
     """None if it fails."""
     try:
-        return await git(folder, *words)
+        return await git(folder, *words, env=env)
     except LongwireError as error:
         if error.code != "git_failed":
             raise
         return None
 
 
-async def listed_paths(folder: str, command: str, *words: str) -> list[str]:
-    return (await git(folder, command, "-z", *words)).split("\0")[:-1]
+async def listed_paths(
+    folder: str, command: str, *words: str, env: Variables | None = None, input: str | None = None
+) -> list[str]:
+    """As the file system has them, which need not be UTF-8."""
+    done = await run_git(folder, command, "-z", *words, env=env, input=input)
+    return _output(folder, done).split("\0")[:-1]
+
+
+async def changed_paths(repository: str, old: str, new: str, *words: str) -> list[str]:
+    return await listed_paths(
+        repository, "diff-tree", "-r", "--name-only", "--ignore-submodules=none", *words, old, new, "--"
+    )
+
+
+async def ignored_paths(folder: str) -> list[str]:
+    """A folder stands for all that is in it."""
+    return await listed_paths(
+        folder, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory"
+    )
+
+
+async def update_index(folder: str, paths: Collection[str], *how: str, env: Variables | None = None) -> None:
+    if paths:
+        await git(folder, "update-index", *how, "-z", "--stdin", env=env, input="\0".join(paths) + "\0")
+
+
+async def git_path(folder: str, name: str) -> str:
+    return os.path.join(folder, await git(folder, "rev-parse", "--git-path", name))
+
+
+async def hooks_folder(checkout: str) -> str:
+    done = await run_git(checkout, "rev-parse", "--git-path", "hooks", hooks=True)
+    return os.path.normpath(os.path.join(checkout, _output(checkout, done).rstrip("\n")))
+
+
+async def settings(folder: str, pattern: str) -> dict[str, str]:
+    entries = (await try_git(folder, "config", "-z", "--get-regexp", pattern) or "").split("\0")[:-1]
+    return {key: value for key, _, value in (entry.partition("\n") for entry in entries)}
+
+
+async def resolve(repository: str, revision: str) -> str | None:
+    return await try_git(repository, "rev-parse", "--verify", "-q", revision)
 
 
 async def has_commit(repository: str, revision: str) -> bool:
     return await try_git(repository, "cat-file", "-e", f"{revision}^{{commit}}") is not None
+
+
+async def is_ancestor(repository: str, commit: str, of: str) -> bool:
+    return await try_git(repository, "merge-base", "--is-ancestor", commit, of) is not None
 
 
 async def identity(folder: str) -> tuple[str, ...]:
@@ -46,3 +104,27 @@ async def identity(folder: str) -> tuple[str, ...]:
     if await try_git(folder, "var", "GIT_COMMITTER_IDENT"):
         return ()
     return "-c", "user.name=Longwire", "-c", "user.email=longwire@localhost"
+
+
+async def commit_tree(folder: str, tree: str, message: str, *parents: str) -> str:
+    """It is on no branch yet."""
+    is_signed = await try_git(folder, "config", "--type=bool", "commit.gpgSign") == "true"
+    options = [f"-p{parent}" for parent in parents] + ["-S"] * is_signed
+    return await git(folder, *await identity(folder), "commit-tree", *options, tree, input=message)
+
+
+def printable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def named(paths: Collection[str]) -> str:
+    """For a message."""
+    more = f" and {len(paths) - _NAMED} more" if len(paths) > _NAMED else ""
+    return one_line(printable(", ".join(sorted(paths)[:_NAMED]))) + more
+
+
+def _output(folder: str, done: CompletedProcess[bytes]) -> str:
+    if done.returncode:
+        said = one_line((done.stderr or done.stdout).decode(errors="replace"))[:400]
+        raise LongwireError("git_failed", f"git failed in {folder}: {said}")
+    return os.fsdecode(done.stdout)

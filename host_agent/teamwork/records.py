@@ -51,6 +51,7 @@ class Job(Row, frozen=True, kw_only=True):
 
     repository: str | None = None  # on the parent's host
     branch: str | None = None
+    target: str | None = None  # the branch that the repository was on
     merged: bool = False
     conflicts: tuple[str, ...] = ()
 

@@ -1,29 +1,37 @@
-"""A child's own checkout, and merging it back.
+"""A child's own checkout.
 
 A worktree lies inside its repository, because the agents extend their trust in a folder to what is under it.
 """
 
 import asyncio
 import os
-from contextlib import suppress
+import shutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from weakref import WeakValueDictionary
 
 from host_agent.agents.card import WORKTREES
-from host_agent.teamwork.git import git, has_commit, identity, listed_paths, try_git
+from host_agent.base.tasks import to_its_end
+from host_agent.teamwork import checkouts, programs
+from host_agent.teamwork.git import changed_paths, git, git_path, has_commit, named, try_git
+from host_agent.teamwork.hooks import Hooks
 from host_agent.teamwork.records import Worktree
 from shared.errors import LongwireError
 
+_SCRATCH = "_merge"  # no agent can have that name
 _locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
 
 def lock(repository: str) -> asyncio.Lock:
     """Git fails, rather than waits, when two commands change one repository."""
-    return _locks.setdefault(repository, asyncio.Lock())
+    return _locks.setdefault(checkouts.own_checkout(repository), asyncio.Lock())
 
 
 async def repository_of(folder: str) -> str:
     """The top of the checkout that `folder` is in."""
+    if os.path.isdir(folder) and (worktree := checkouts.worktree_around(os.path.realpath(folder))):
+        await checkouts.check_link(worktree)
     if top := os.path.isdir(folder) and await try_git(folder, "rev-parse", "--show-toplevel"):
         return top
     raise LongwireError(
@@ -54,8 +62,8 @@ async def check_branch(repository: str, branch: str) -> None:
 async def plan(repository: str, name: str, branch: str, base: str) -> Worktree:
     await check_branch(repository, branch)
     # A worktree's own worktrees go beside it, so that removing it doesn't take them along.
-    checkouts = await git(repository, "worktree", "list", "--porcelain")
-    main = checkouts.partition("\n")[0].removeprefix("worktree ")
+    listed = await git(repository, "worktree", "list", "--porcelain")
+    main = listed.partition("\n")[0].removeprefix("worktree ")
     path = os.path.join(main, WORKTREES, name)
     if os.path.lexists(path):
         raise LongwireError(
@@ -65,44 +73,53 @@ async def plan(repository: str, name: str, branch: str, base: str) -> Worktree:
 
 
 async def create(worktree: Worktree) -> None:
-    repository = worktree.repository
-    exclude = Path(repository, await git(repository, "rev-parse", "--git-path", "info/exclude"))
-    exclude.parent.mkdir(exist_ok=True)
-    with exclude.open("a+b") as file:
-        file.seek(0)
-        if f"/{WORKTREES}/".encode() not in file.read().splitlines():
-            file.write(f"\n/{WORKTREES}/\n".encode())
+    repository, own = worktree.repository, checkouts.own_checkout(worktree.repository)
+    await programs.check_drivers(own, await _changes_from(own, worktree))
+    await _exclude_worktrees(repository)
     # By itself first: if that fails, the branch is someone else's, and is not to be cleaned up.
     await git(repository, "branch", worktree.branch, worktree.base)
     try:
-        await git(repository, "worktree", "add", worktree.path, worktree.branch)
+        await git(own, "worktree", "add", worktree.path, worktree.branch)
     except LongwireError:
         await remove(worktree)
         raise
 
 
+async def run_checkout_hook(worktree: Worktree, hooks: Hooks) -> str | None:
+    """If it is not run, this says why."""
+    if edited := await hooks.files_among(await _changes_from(hooks.own, worktree)):
+        return f"The post-checkout hook was not run, since {hooks.own} has another {named(edited)}."
+    await hooks.run("post-checkout", worktree.path, "0" * len(worktree.base), worktree.base, "1")
+    return None
+
+
 async def remove(worktree: Worktree) -> None:
-    """Only for one in which no work has been done."""
-    await try_git(worktree.repository, "worktree", "remove", "--force", worktree.path)
-    await try_git(worktree.repository, "update-ref", "-d", f"refs/heads/{worktree.branch}", worktree.base)
-    with suppress(OSError):
-        os.rmdir(folder := os.path.dirname(worktree.path))
-        os.rmdir(os.path.dirname(folder))
-
-
-async def gather(worktree: Worktree, author: str) -> str:
-    """Commit what the child left uncommitted, as a sandboxed one must, and give the commit to merge."""
+    """One in which work has been done stays, with its branch."""
+    await try_git(worktree.repository, "worktree", "remove", worktree.path)
     if not os.path.isdir(worktree.path):
-        return await git(worktree.repository, "rev-parse", "--verify", f"refs/heads/{worktree.branch}")
-    if unmerged := await listed_paths(worktree.path, "diff", "--name-only", "--diff-filter=U"):
-        raise _unfinished(worktree, f"an unresolved conflict in {', '.join(unmerged[:20])}. Resolve it")
-    untracked = await listed_paths(worktree.path, "ls-files", "--others", "--exclude-standard")
-    if nested := [path for path in untracked if path.endswith("/")]:
-        raise _unfinished(worktree, f"a repository of its own in {nested[0]}. Ignore it or remove its .git")
-    if await git(worktree.path, "status", "--porcelain"):
-        await git(worktree.path, "add", "--all")
-        await git(worktree.path, *await identity(worktree.path), "commit", "-m", f"Add the work of {author}")
-    return await head_of(worktree.path)
+        await try_git(worktree.repository, "update-ref", "-d", f"refs/heads/{worktree.branch}", worktree.base)
+    _remove_empty_parents(worktree.path)
+
+
+@asynccontextmanager
+async def scratch(repository: str, commit: str) -> AsyncIterator[str]:
+    """A worktree that lasts for the block. Its user holds the repository's `lock`."""
+    own = checkouts.own_checkout(repository)
+    path = os.path.join(own, WORKTREES, _SCRATCH)
+
+    async def clear() -> None:
+        await asyncio.to_thread(shutil.rmtree, path, ignore_errors=True)
+        await try_git(own, "worktree", "remove", "--force", "--force", path)
+        _remove_empty_parents(path)
+
+    await _exclude_worktrees(own)
+    await clear()  # a daemon may have died with one
+    try:
+        await to_its_end(git(own, "worktree", "add", "--detach", "--no-checkout", path, commit))
+        await git(path, "reset", "--hard", "--quiet")
+        yield path
+    finally:
+        await to_its_end(clear())
 
 
 async def name_commit(repository: str, commit: str, branch: str, *, may_advance: bool) -> str:
@@ -115,45 +132,21 @@ async def name_commit(repository: str, commit: str, branch: str, *, may_advance:
     return branch
 
 
-async def merge(repository: str, commit: str, branch: str) -> list[str]:
-    """The files in conflict. If there are any, the repository is left as it was."""
-    changes = await git(repository, "status", "--porcelain", "--untracked-files=no")
-    if changes or await has_commit(repository, "MERGE_HEAD"):
-        raise LongwireError(
-            "uncommitted_changes",
-            f"{repository} has uncommitted changes. Commit or stash them, then merge again.",
-        )
-    # Git would overwrite an ignored file without a word.
-    added = await listed_paths(
-        repository, "diff", "--name-only", "--no-renames", "--diff-filter=A", f"HEAD...{commit}"
-    )
-    tracked = set(await listed_paths(repository, "ls-files"))
-    if in_the_way := [
-        path for path in added if path not in tracked and _is_file(os.path.join(repository, path))
-    ]:
-        raise LongwireError(
-            "uncommitted_changes",
-            f"Merging would overwrite {', '.join(in_the_way[:20])} in {repository}, which git doesn't track. "
-            "Move that aside, then merge again.",
-        )
-    try:
-        await git(
-            repository, *await identity(repository), "merge", "--no-edit", "-m", f"Merge {branch}", commit
-        )
-    except LongwireError:
-        conflicts = await listed_paths(repository, "diff", "--name-only", "--diff-filter=U")
-        await try_git(repository, "merge", "--abort")
-        if not conflicts:
-            raise
-        return conflicts
-    return []
+async def _changes_from(own: str, worktree: Worktree) -> list[str]:
+    """A fresh clone of an empty repository has no commit, and so no programs either."""
+    return await changed_paths(own, "HEAD", worktree.base) if await has_commit(own, "HEAD") else []
 
 
-def _is_file(path: str) -> bool:
-    return os.path.islink(path) or os.path.isfile(path)
+async def _exclude_worktrees(repository: str) -> None:
+    exclude = Path(await git_path(repository, "info/exclude"))
+    exclude.parent.mkdir(exist_ok=True)
+    with exclude.open("a+b") as file:
+        file.seek(0)
+        if f"/{WORKTREES}/".encode() not in file.read().splitlines():
+            file.write(f"\n/{WORKTREES}/\n".encode())
 
 
-def _unfinished(worktree: Worktree, what: str) -> LongwireError:
-    return LongwireError(
-        "uncommitted_changes", f"The child left {what} in {worktree.path}, then merge again."
-    )
+def _remove_empty_parents(path: str) -> None:
+    with suppress(OSError):
+        os.rmdir(folder := os.path.dirname(path))
+        os.rmdir(os.path.dirname(folder))

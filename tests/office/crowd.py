@@ -38,7 +38,7 @@ class Member:
         self.host, self.name, self.parent = host, name, parent
         launch = {"name": name, "kind": "generic", "task": task, "args": scripted(host, name, *options)}
         if parent:
-            self.id = parent.ask("start", host=host.name, **launch)["id"]
+            self.id = parent.ask("start", host=host.name, cwd="~", **launch)["id"]
         else:
             self.id = ask(host, "start", **launch)["id"]
         self._token = psutil.Process(ask(host, "explain", target=self.id)["pid"]).environ()["LONGWIRE_TOKEN"]

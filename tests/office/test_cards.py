@@ -92,6 +92,7 @@ def test_an_agent_is_started_renamed_hidden_stopped_resumed_and_archived(team, o
     dialog.get_by_label("Name").fill("<b>Fresh</b>")
     dialog.get_by_label("Kind").select_option("generic")
     dialog.get_by_label("Host").select_option("gpu")
+    dialog.get_by_label("Folder").fill("~/work")
     dialog.get_by_label("Command").fill(shlex.join(agent.command))
     dialog.get_by_label("First prompt").fill("Look around")
     office.button("Start", dialog).click()

@@ -25,7 +25,7 @@ while keys := os.read(0, 1000):
 def test_a_terminal_on_another_host_is_watched_unnoticed_and_typed_into(team, office, tmp_path):
     log, resized = tmp_path / "keys", tmp_path / "keys.resized"
     program = [sys.executable, "-c", _CURIOUS, str(log)]
-    team.call("start", name="curious", kind="generic", host="gpu", task=team.task, args=program)
+    team.call("start", name="curious", kind="generic", host="gpu", cwd="~", task=team.task, args=program)
     page = office.page
     office.button("Open curious").click()
     terminal = office.dialog.get_by_role("region", name="Terminal")

@@ -78,9 +78,21 @@ def test_a_refused_job_leaves_no_worktree_and_no_branch(host):
     assert (host.json("list", "--all"), (host.work / ".longwire").exists()) == ([], False)
 
 
+def test_the_worktree_of_a_refused_job_stays_if_it_holds_work(host):
+    new_repository(host.work, file="text")
+    words = ("x", "--kind", "generic", "--name", "hasty", "--worktree", "--", "sh", "-c", "echo 1 > result")
+    assert host.refusal("delegate", *words)["code"] == "agent_not_ready"
+    assert git(host.work / ".longwire/worktrees/hasty", "status", "-sb").split() == [
+        "##",
+        "longwire/hasty",
+        "??",
+        "result",
+    ]
+
+
 def test_a_merge_that_would_lose_or_spoil_something_is_refused(host):
-    new_repository(host.work, file="base\n", **{".gitignore": "local.env\n"})
-    (host.work / "local.env").write_text("precious")
+    new_repository(host.work, file="base\n", **{".gitignore": "local.cfg\n"})
+    (host.work / "local.cfg").write_text("precious")
     child = Child(host, "child").delegate_from(host, "--worktree")
     finish(host, child)
     tree = Path(host.agent("child")["cwd"])
@@ -88,21 +100,21 @@ def test_a_merge_that_would_lose_or_spoil_something_is_refused(host):
     def refusal():
         return host.refusal("job", "merge", "child")["message"]
 
-    commit(tree, file="one\n")
-    git(tree, "checkout", "-b", "detour", "HEAD~")
+    (tree / "file").write_text("one\n")
+    git(tree, "stash")
     commit(tree, file="two\n")
-    git(tree, "merge", "longwire/child", check=False)
+    git(tree, "stash", "pop", check=False)
     assert "unresolved conflict in file" in refusal()
-    git(tree, "merge", "--abort")
+    git(tree, "reset", "--hard")
     git(tree, "init", "vendored")
     commit(tree / "vendored", inner="text")
     assert "vendored/" in refusal()
     shutil.rmtree(tree / "vendored")
-    (tree / "local.env").write_text("the child's")
-    git(tree, "add", "--force", "local.env")
-    assert "overwrite local.env" in refusal()
-    assert (host.work / "local.env").read_text() == "precious"
-    git(tree, "rm", "local.env")
+    (tree / "local.cfg").write_text("the child's")
+    git(tree, "add", "--force", "local.cfg")
+    assert "overwrite local.cfg" in refusal()
+    assert (host.work / "local.cfg").read_text() == "precious"
+    git(tree, "rm", "--force", "local.cfg")
     commit(host.work, file="three\n")
     git(host.work, "merge", "-X", "theirs", re.search(r"`git merge (\S+)`", refusal())[1])
     assert (host.work / "file").read_text() == "two\n"

@@ -22,6 +22,7 @@ from host_agent.base.spec import (
     MESSAGING,
     PERSON,
     READING,
+    TEXTS,
     Arg,
     Operation,
 )
@@ -84,8 +85,16 @@ COMMANDS = (
     ),
     Operation(
         "job_merge",
-        "Merge a job's worktree into its parent's branch.",
+        "Merge a job's worktree into the branch that it was delegated from.",
         _JOB,
+        Arg("into", "--into BRANCH", "merge into this branch instead, which must be checked out"),
+        Arg(
+            "include",
+            "--include PATH",
+            "take this likely secret or large file; a folder or pattern too",
+            TEXTS,
+        ),
+        Arg("exclude", "--exclude PATH", "leave this uncommitted file, folder or pattern behind", TEXTS),
         does=CONTROL,
         for_hosts=True,
         example="3f9a12c4",
@@ -174,6 +183,7 @@ INTERNAL = (
     Operation("open_job", "Start a job's child.", RECORD, PATIENCE, does=CONTROL, who=HOST),
     Operation("take_commits", "Receive a bundle for a project.", RECORD, does=CONTROL, who=HOST),
     Operation("give_commits", "Send a job's work as a bundle.", RECORD, does=CONTROL, who=HOST),
+    Operation("keep_leftovers", "Put merged leftovers on a job's branch.", RECORD, does=CONTROL, who=HOST),
     Operation("dismiss_job", "Undo `open_job`.", RECORD, does=CONTROL, who=HOST),
     Operation("mail_recap", "This host's part of a recap.", RECORD, does=READING, who=HOST),
 )

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import IO
 
 from host_agent.board.reviews.diffs import too_large
+from host_agent.teamwork import checkouts, programs
 from host_agent.teamwork.git import git, listed_paths, try_git
 from host_agent.teamwork.records import Worktree
 from shared import limits
@@ -13,18 +14,20 @@ from shared.errors import LongwireError
 
 # Whatever the repository's own settings say.
 _DIFF = (
-    *("-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "diff"),
+    *("-c", "core.quotePath=false", "diff"),
     *("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/"),
+    *("--submodule=short", "--ignore-submodules=dirty"),
 )
 
 
 async def write_changes(worktree: Worktree, into: IO[bytes]) -> None:
     """All since its base, committed or not. Nothing in the repository is changed."""
+    env = None
     with tempfile.TemporaryDirectory() as folder:
 
         async def add(where: str, *words: str, run: Callable[..., Awaitable[object]] = git) -> None:
             with open(part := os.path.join(folder, "part"), "w+b") as file:
-                await run(where, "--no-optional-locks", *_DIFF, f"--output={part}", *words)
+                await run(where, *_DIFF, f"--output={part}", *words, env=env)
                 into.write(file.read(limits.MAX_DIFF + 1))
             if into.tell() > limits.MAX_DIFF:
                 raise too_large()
@@ -32,6 +35,9 @@ async def write_changes(worktree: Worktree, into: IO[bytes]) -> None:
         if not os.path.isdir(worktree.path):
             await add(worktree.repository, worktree.base, f"refs/heads/{worktree.branch}", "--")
             return
+        await checkouts.check_link(worktree.path)
+        own = checkouts.own_checkout(worktree.path)
+        env = programs.without_filters(await programs.foreign_filters(worktree.path, own))
         await add(worktree.path, worktree.base, "--")
         untracked = await listed_paths(worktree.path, "ls-files", "--others", "--exclude-standard")
         if len(untracked) > limits.MAX_UNTRACKED:

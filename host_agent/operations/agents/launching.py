@@ -19,7 +19,7 @@ from host_agent.link.network import Network
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import STILL_WAITING, Answer, Call
 from host_agent.operations.views import Views
-from host_agent.teamwork.projects import folder_for, project_at
+from host_agent.teamwork.projects import folder_for, place_abroad, unknown_project
 from shared.errors import LongwireError
 from shared.status import AgentStatus
 
@@ -57,21 +57,22 @@ class Launching:
         **plain: Any,
     ) -> Order:
         """What the caller's flags ask of the host `where`."""
-        project = (
-            project_at(call.cwd, self._settings.current.projects) if call.cwd and where != HERE else None
-        )
-        if where == HERE and call.cwd:
+        project = None
+        if where != HERE:
+            project, cwd = place_abroad(call.cwd, cwd, self._settings.current.projects)
+        elif call.cwd:
             cwd = os.path.join(call.cwd, os.path.expanduser(cwd or "."))
+        else:
+            cwd = cwd or "~"
         fields = {"cwd": cwd, "project": project, "env": parse_assignments(env), "inbox": not no_inbox}
         return convert(plain | fields | ({"size": size} if size else {}), Order, "The order")
 
-    def knows_folder(self, order: Order) -> bool:
-        return bool(order.cwd or folder_for(order.project, self._settings.load().projects))
-
     def folder(self, order: Order) -> str:
-        home = os.path.expanduser("~")
-        cwd = order.cwd or folder_for(order.project, self._settings.load().projects) or home
-        return os.path.normpath(os.path.join(home, os.path.expanduser(cwd)))
+        """Only a shell, as one over SSH does, falls back on the home folder."""
+        cwd = order.cwd or folder_for(order.project, self._settings.load().projects)
+        if cwd is None and order.kind != "shell":
+            raise unknown_project(order.project)
+        return os.path.normpath(os.path.join(os.path.expanduser("~"), os.path.expanduser(cwd or "~")))
 
     async def launch(
         self,

@@ -19,6 +19,7 @@ from host_agent.mail.sending.post import Post
 from host_agent.operations.board.routine_views import RoutineViews
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.remote import Remote
+from host_agent.teamwork.projects import place_abroad
 from shared.errors import LongwireError, not_allowed
 from shared.status import MessageKind
 
@@ -91,6 +92,7 @@ class RoutineOperations:
                 self._rights.check_may_delete(call.caller, old.creator, old.name)
             answer = await self._changed(self._book.propose(call.caller, task, name, action, schedule))
         else:
+            cwd = _folder_abroad(call, cwd) if command else None
             args = {"name": name, "task": task, "prompt": prompt, "to": to, "command": command, "cwd": cwd}
             when = {"cron": schedule.cron, "zone": schedule.zone} if schedule else {}
             answer = await self._pass_on(call, where, "routine_propose", args | when)
@@ -220,3 +222,12 @@ def _as_written(words: list[str]) -> tuple[str, ...]:
 
 def _folder(call: Call, cwd: str | None) -> str:
     return os.path.normpath(os.path.join(call.cwd or os.path.expanduser("~"), os.path.expanduser(cwd or ".")))
+
+
+def _folder_abroad(call: Call, cwd: str | None) -> str:
+    """A routine's folder is part of what is approved, so it doesn't follow that host's `projects`."""
+    if folder := place_abroad(call.cwd, cwd, {})[1]:
+        return folder
+    raise LongwireError(
+        "unknown_project", "Say where on that host the command runs, with --cwd; '~' is its home folder."
+    )

@@ -17,7 +17,7 @@ from host_agent.operations.call import Answer, Call
 from host_agent.operations.listing import Listing
 from host_agent.operations.remote import Remote
 from host_agent.operations.teamwork.job_site import JobSiteOperations, Opening, Vetted
-from host_agent.teamwork import bundles, worktrees
+from host_agent.teamwork import bundles, checkouts, worktrees
 from host_agent.teamwork.batch import Wish, at_line, parse_batch
 from host_agent.teamwork.jobs import Jobs
 from host_agent.teamwork.records import Job, JobStatus
@@ -112,6 +112,7 @@ class DelegatingOperations:
             created_at=now() + len(earlier),
             repository=repository,
             branch=branch,
+            target=await checkouts.current_branch(repository) if repository else None,
         )
         return _Plan(line, job, brief, replace(opening, others=0), vetted.tips)
 

@@ -4,23 +4,28 @@ import os
 import tempfile
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from host_agent.access.admission import Admission
 from host_agent.agents.card import Order
 from host_agent.agents.lifecycle import Lifecycle
 from host_agent.agents.registry import Registry
+from host_agent.base.channel import Closed
 from host_agent.base.clock import now
 from host_agent.operations.agents.launching import Launching
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.files import receive_file, send_file
-from host_agent.teamwork import bundles, worktrees
+from host_agent.teamwork import bundles, checkouts, leftovers, worktrees
+from host_agent.teamwork.doubts import Choices
 from host_agent.teamwork.foreman import Foreman
 from host_agent.teamwork.git import has_commit
+from host_agent.teamwork.hooks import Hooks
+from host_agent.teamwork.leftovers import Gathered
 from host_agent.teamwork.records import Work, Worktree
 from shared.errors import LongwireError
 from shared.names import Id, Name
+from shared.status import AgentStatus
 
 
 class Opening(Struct, frozen=True, kw_only=True):
@@ -40,9 +45,11 @@ class Vetted(Struct, frozen=True):
 class CommitsWanted(Struct, frozen=True):
     job: Id
     tips: list[str]
+    choices: Choices | None = None  # a host that gives them also calls `keep_leftovers`
 
 
-class CommitsGiven(Struct, frozen=True):
+class Leftovers(Struct, frozen=True):
+    job: Id
     commit: str
 
 
@@ -105,6 +112,7 @@ class JobSiteOperations:
         )
         self._foreman.table.put(work)
         try:
+            note = await self._run_checkout_hook(call, worktree) if worktree else None
             child = await self._launching.launch(
                 call, opening.order, cwd, id=opening.child, branch=opening.branch
             )
@@ -116,11 +124,11 @@ class JobSiteOperations:
                     "seconds, so it could not be given its brief. Try that kind with `longwire start`, "
                     "or raise --timeout.",
                 )
-        except LongwireError:
+        except (LongwireError, Closed):
             await self._foreman.dismiss(work.id)
             raise
         self._foreman.take_on(work.id)
-        return answer
+        return replace(answer, hint=" ".join(filter(None, (answer.hint, note))) or None)
 
     async def dismiss_job(self, call: Call, data: object) -> Answer:
         work = self._foreman.table.get(convert(data, str, "The job"))
@@ -129,21 +137,47 @@ class JobSiteOperations:
         return Answer({})
 
     async def give_commits(self, call: Call, data: object) -> Answer:
-        asked = convert(data, CommitsWanted, "The request")
-        worktree, commit = await self.gather(call.caller.host, asked.job)
-        async with bundles.packed(worktree.repository, commit, asked.tips) as bundle:
+        return await call.while_connected(self._give(call, convert(data, CommitsWanted, "The request")))
+
+    async def keep_leftovers(self, call: Call, data: object) -> Answer:
+        merged = convert(data, Leftovers, "The request")
+        _, worktree = self._work(call.caller.host, merged.job)
+        await leftovers.keep(worktree, bundles.check_commit(merged.commit))
+        return Answer({})
+
+    async def gather(self, parent_host: str, job: str, choices: Choices) -> Gathered:
+        work, worktree = self._work(parent_host, job)
+        card = self._registry.get(work.child)
+        gathered = await leftovers.gather(worktree, card.label if card else worktree.branch, choices)
+        if card and card.status is AgentStatus.WORKING and gathered.leftovers:
+            raise LongwireError(
+                "job_running",
+                f"{card.label} is at work, so its uncommitted files may be half written. "
+                "Wait for it or stop it, then merge again.",
+            )
+        return gathered
+
+    async def _give(self, call: Call, asked: CommitsWanted) -> Answer:
+        _, worktree = self._work(call.caller.host, asked.job)
+        gathered = await self.gather(call.caller.host, asked.job, asked.choices or Choices())
+        if gathered.leftovers and asked.choices is None:
+            await leftovers.keep(worktree, gathered.commit)
+        async with bundles.packed(worktree.repository, gathered.commit, asked.tips) as bundle:
             if bundle:
                 await send_file(call, bundle)
-        return Answer(asdict(CommitsGiven(commit)))
+        return Answer(asdict(gathered))
 
-    async def gather(self, parent_host: str, job: str) -> tuple[Worktree, str]:
+    def _work(self, parent_host: str, job: str) -> tuple[Work, Worktree]:
         work = self._foreman.table.get(job)
         if work is None or work.worktree is None or work.parent_host != parent_host:
             raise LongwireError("unknown_job", "This host has no worktree for that job any more.")
-        card = self._registry.get(work.child)
-        return work.worktree, await worktrees.gather(
-            work.worktree, card.label if card else work.worktree.branch
-        )
+        return work, work.worktree
+
+    async def _run_checkout_hook(self, call: Call, worktree: Worktree) -> str | None:
+        hooks = await Hooks.of(checkouts.own_checkout(worktree.repository))
+        if "post-checkout" not in hooks.names:
+            return None
+        return await call.while_connected(worktrees.run_checkout_hook(worktree, hooks))
 
     async def _plan(self, opening: Opening) -> Worktree | None:
         if opening.branch is None:
@@ -152,12 +186,4 @@ class JobSiteOperations:
         return await worktrees.plan(repository, name, opening.branch, bundles.check_commit(opening.base))
 
     async def _repository(self, order: Order) -> str:
-        if not self._launching.knows_folder(order):
-            name = order.project.name if order.project else "NAME"
-            raise LongwireError(
-                "unknown_project",
-                "This host doesn't know where that project lies. Clone it here, "
-                f'and put {name} = "FOLDER" under '
-                "[projects] in its config.toml.",
-            )
         return await worktrees.repository_of(self._launching.folder(order))

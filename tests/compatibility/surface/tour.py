@@ -24,6 +24,7 @@ from tests.support.projects import commit, git, new_repository
 from tests.support.servers import PATIENCE, Relay, program, wait_until
 from tests.support.window import Window
 from tests.teamwork.crew import Child, wait_for_job
+from tests.teamwork.merges import write_script
 
 FORKING_KIND = """
 [kinds.forking]
@@ -267,7 +268,12 @@ class Tour:
         run(lead, "job merge child", exit=1)
         run(laptop, "job show child")
         git(laptop.work, "reset", "--hard", "HEAD~")
-        run(lead, "job merge child")
+        child.wait_to_hear("Why?")
+        child.finish()
+        git(laptop.work, "config", "core.hooksPath", "hooks")
+        for name in ("hooks/pre-push", "spare"):
+            write_script(laptop.work / ".longwire/worktrees/child" / name, "true")
+        run(lead, "job merge child --into main --exclude spare")
         (laptop.work / "batch").write_text(Child(laptop, "other").line())
         run(lead, "delegate --batch batch")
         run(lead, "job fail other Enough")

@@ -68,8 +68,8 @@ export function StartDialog() {
         <HostField />
       </div>
       {!isGeneric && <Tuning />}
-      <Field label="Folder" hint="On that host. By default its home folder.">
-        {(control) => <input {...control} name="cwd" {...VERBATIM} />}
+      <Field label="Folder" hint="On that host, such as ~/src/app.">
+        {(control) => <input {...control} name="cwd" required {...VERBATIM} />}
       </Field>
       <WordsField
         label={isGeneric ? "Command" : "Extra arguments"}

@@ -81,7 +81,7 @@ function CommandFields({ old }: { old?: Routine }) {
         <HostField only={was?.host} />
         <Field label="Folder">
           {(control) => (
-            <input {...control} name="cwd" placeholder="~" defaultValue={was?.cwd} {...VERBATIM} />
+            <input {...control} name="cwd" required defaultValue={was?.cwd ?? "~"} {...VERBATIM} />
           )}
         </Field>
       </div>

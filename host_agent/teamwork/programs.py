@@ -1,0 +1,142 @@
+"""Which files of a project are run by its git hooks and filters, so that a child's edits of them are not.
+
+It goes by the names in the person's own scripts. A file that a tool finds by itself, as a test runner does,
+is not seen.
+"""
+
+import asyncio
+import filecmp
+import os
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from os.path import basename, dirname, normpath, splitext
+
+from host_agent.teamwork.git import Variables, listed_paths, named, settings
+from shared.errors import LongwireError
+
+_READ = 256 * 1024  # bytes of a script
+_WORD = re.compile(r"[\w@+./-]+")
+_INTERPRETED = re.compile(
+    r"(?<![\w./-])(?:\.|source|(?:ba|z)?sh|python3?|node|ruby|perl|awk)[ \t]([^;&|\n]*)"
+)
+_SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".mk")
+# The files that each of these programs takes its commands from.
+_RUNNERS = {
+    "lefthook": ("*lefthook*",),
+    "pre-commit": (".pre-commit-config.y*ml",),
+    "lint-staged": (".lintstagedrc*", "lint-staged.config.*", "package.json"),
+    "make": ("[Mm]akefile", "GNUmakefile"),
+    "just": ("[Jj]ustfile", ".justfile"),
+    "task": ("[Tt]askfile.y*ml",),
+    "rake": ("Rakefile",),
+    "tox": ("tox.ini", "tox.toml"),
+    "nox": ("noxfile.py",),
+    **dict.fromkeys(("npm", "npx", "pnpm", "yarn", "bun"), ("package.json", ".npmrc", ".yarnrc*")),
+}
+_FILTERS = r"^filter\..*\.(clean|smudge|process)$"
+_MERGE_DRIVERS = r"^merge\..*\.driver$"
+
+
+async def run_by(own: str, scripts: Iterable[str], commands: Iterable[str], more: Iterable[str]) -> set[str]:
+    """Of the files tracked in the checkout `own` and `more`, those that the scripts and commands lead to."""
+    search = _Search(own, {*await listed_paths(own, "ls-files"), *more})
+    return await asyncio.to_thread(search.follow, scripts, commands)
+
+
+async def check_drivers(own: str, changed: Collection[str]) -> None:
+    """A merge can't do without its filters, which may be what encrypts a file."""
+    commands = (await settings(own, f"{_FILTERS}|{_MERGE_DRIVERS}")).values()
+    if commands and (edited := (await run_by(own, (), commands, changed)).intersection(changed)):
+        raise not_the_persons(edited)
+
+
+async def foreign_filters(folder: str, own: str) -> dict[str, set[str]]:
+    """The filters that would run something in a child's `folder` that is not the person's, and what."""
+    trusted, foreign = await settings(own, _FILTERS), {}
+    for key, command in (await settings(folder, _FILTERS)).items():
+        files = [normpath(word) for word in _WORD.findall(command) if not os.path.isabs(word)]
+        paths = await run_by(own, (), [command], files)
+        edited = {path for path in paths if _differs(f"{folder}/{path}", f"{own}/{path}")}
+        if edited or command != trusted.get(key):
+            foreign[key] = edited or {f"the setting {key}"}
+    return foreign
+
+
+def without_filters(keys: Iterable[str]) -> Variables:
+    blanks = [pair for key in keys for pair in ((key, ""), (f"{key.rpartition('.')[0]}.required", "false"))]
+    env = {"GIT_CONFIG_COUNT": str(len(blanks))}
+    for number, (key, value) in enumerate(blanks):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return env
+
+
+async def check_filters(folder: str, own: str) -> None:
+    if foreign := await foreign_filters(folder, own):
+        raise not_the_persons({what for edited in foreign.values() for what in edited})
+
+
+def not_the_persons(programs: Collection[str]) -> LongwireError:
+    return LongwireError(
+        "program_changed",
+        f"Git would run a child's version of {named(programs)}. Undo that change, or read it and then "
+        "use git yourself.",
+    )
+
+
+class _Search:
+    def __init__(self, own: str, paths: set[str]) -> None:
+        self._own = own
+        self._by_name, self._by_module, self._by_folder = (
+            defaultdict[str, list[str]](list) for _ in range(3)
+        )
+        for path in paths:
+            stem, suffix = splitext(path)
+            self._by_name[basename(path)].append(path)
+            self._by_folder[dirname(path)].append(path)
+            if suffix in _SCRIPTS:
+                self._by_module[re.sub(r"/(__init__|__main__|index)$", "", stem)].append(path)
+
+    def follow(self, scripts: Iterable[str], commands: Iterable[str]) -> set[str]:
+        found: set[str] = set()
+        waiting = [*scripts, *(path for command in commands for path in self._named_in(command, ""))]
+        while waiting:
+            if (path := waiting.pop()) not in found:
+                found.add(path)
+                target = os.path.relpath(os.path.realpath(os.path.join(self._own, path)), self._own)
+                waiting += [target, *self._named_in(self._text(path), dirname(path))]
+        return found
+
+    def _named_in(self, text: str, folder: str) -> Iterator[str]:
+        interpreted = set(_WORD.findall(" ".join(_INTERPRETED.findall(text))))
+        for word in set(_WORD.findall(text)):
+            tail = re.sub(r"^(\.*/)+", "", word).rstrip("/")
+            for path in self._by_name.get(basename(tail), ()):
+                is_meant = f"/{path}".endswith(f"/{tail}") or tail.endswith(f"/{path}")
+                if is_meant and (word in interpreted or path.endswith(_SCRIPTS) or self._is_command(path)):
+                    yield path
+            for place in {tail, normpath(os.path.join(folder, word.lstrip("/")))} - {"", "."}:
+                yield from self._by_module.get(place.replace(".", "/"), ())
+                yield from filter(self._is_command, self._by_folder.get(place, ()))
+            for pattern in _RUNNERS.get(basename(tail).replace("_", "-"), ()):
+                for name in (name for name in self._by_name if fnmatchcase(name, pattern)):
+                    yield from self._by_name[name]
+
+    def _is_command(self, path: str) -> bool:
+        """One that only the child has is judged by its name."""
+        file = os.path.join(self._own, path)
+        if not os.path.lexists(file):
+            return not splitext(path)[1] or path.endswith(".sh")
+        return path.endswith(".sh") or (os.path.isfile(file) and os.access(file, os.X_OK))
+
+    def _text(self, path: str) -> str:
+        if os.path.isfile(file := os.path.join(self._own, path)):
+            with suppress(OSError), open(file, "rb") as script:
+                return "" if b"\0" in (start := script.read(_READ)) else os.fsdecode(start)
+        return ""
+
+
+def _differs(theirs: str, ours: str) -> bool:
+    return os.path.isfile(theirs) and not (os.path.isfile(ours) and filecmp.cmp(theirs, ours, shallow=False))
