@@ -1,18 +1,19 @@
 """The ways in which the relay says no."""
 
 from shared.errors import LongwireError
-from shared.wire import Refusal
+from shared.wire import Mark, Refusal
 
 
 class Refused(LongwireError):
     """Answers one request. The connection goes on."""
 
-    def __init__(self, code: str, message: str, length: int = 0) -> None:
+    def __init__(self, code: str, message: str, length: int = 0, mark: Mark | None = None) -> None:
         super().__init__(code, message)
         self.length = length
+        self.mark = mark
 
     def frame(self, ref: int = 0) -> Refusal:
-        return Refusal(ref=ref, code=self.code, message=self.message, length=self.length)
+        return Refusal(ref=ref, code=self.code, message=self.message, length=self.length, mark=self.mark)
 
 
 class Dismissed(Refused):
@@ -31,6 +32,10 @@ class RedisTrouble(Refused):
 
 def own_revocation() -> Dismissed:
     return Dismissed("host_revoked", "This host has been revoked. Enroll it anew to use the account again.")
+
+
+def other_copy(mark: Mark | None) -> Refused:
+    return Refused("superseded", "Another copy of this host is connected, or has gone further.", mark=mark)
 
 
 def account_removed() -> Refused:

@@ -29,6 +29,13 @@ class Frame(Struct, kw_only=True, omit_defaults=True, tag=str.lower, tag_field="
     ref: Count = 0
 
 
+class Mark(Struct, frozen=True, array_like=True):
+    """How far a host has got. To the relay it is only a number that rises, and a name."""
+
+    count: Count
+    proof: Hash
+
+
 class Ok(Frame):
     pass
 
@@ -39,6 +46,7 @@ class Refusal(Frame):
     code: str
     message: str
     length: Count = 0  # with `roster_behind`: how many entries the relay has
+    mark: Mark | None = None  # with `superseded`, for a login: the one that the relay has
 
 
 class Unknown(Frame):
@@ -95,7 +103,8 @@ class Restore(Frame):
 class Login(Frame):
     """Pushes the `Entries` after `head`; to a revoked host, those up to its revocation. -> Welcome
 
-    Refused with `roster_behind`, `roster_forked`, `host_revoked`, `wrong_origin` or `protocol_mismatch`.
+    Refused with `roster_behind`, `roster_forked`, `host_revoked`, `wrong_origin` or `protocol_mismatch`;
+    and for `marks` or `yields`, with `superseded`.
     """
 
     protocol: int
@@ -107,12 +116,30 @@ class Login(Frame):
     instance: Id  # new for each run of a daemon
     epoch: str = ""  # the last that this host saw, with its highest tick
     tick: Count = 0
+    # The relay's mark must be one of these, or older than the first.
+    marks: Annotated[list[Mark], Meta(max_length=limits.MAX_MARKS)] | None = None
+    yields: bool = False  # to a connection that this host seems to have already
 
 
 class Welcome(Frame):
     epoch: str
     tick: Count
     admission: bytes
+    keeps_marks: bool = False
+    mark: Mark | None = None
+
+
+# Copies of a host
+
+
+class Stamp(Frame):
+    """Replace this host's mark. -> Ok"""
+
+    mark: Mark
+
+
+class Knock(Frame):
+    """Pushed when a login was refused for this connection's sake. A new `Stamp` shows that it is alive."""
 
 
 # Roster and presence
@@ -332,11 +359,11 @@ class Nudge(Frame):
 
 Request = (
     Create | Peek | Join | Restore | Login | Append | Submit | Chunk | Claim | Query | Forget | Packet
-    | Publish | Follow | Sync | Offer | Accept | Visit
+    | Publish | Follow | Sync | Offer | Accept | Visit | Stamp
 )  # fmt: skip
 Response = (
     Hello | Ok | Refusal | Admitted | Welcome | Entries | Presence | Stored | Deliver | Chunk | CaughtUp
-    | Claimed | Fates | Packet | Records | Offered | Visited | Nudge
+    | Claimed | Fates | Packet | Records | Offered | Visited | Nudge | Knock
 )  # fmt: skip
 
 

@@ -34,6 +34,11 @@ EARLIER_MESSAGE = Hold(
     "earlier_message",
     "A message waits for an earlier one from its sender. Bring the sender's host online, or cancel that one.",
 )
+RELAY = Hold(
+    "relay",
+    "A message is from before this machine's boot, or the home's move, and only the relay can say that no "
+    "copy of this host has typed it. Bring the relay in reach, or cancel it and send it again.",
+)
 INBOX = Hold("inbox", "The agent joined by itself. It takes its messages when it runs `longwire inbox`.")
 IGNORES_ENTER = Hold(
     "not_reading",

@@ -37,6 +37,10 @@ def run_host_leave(invocation: Invocation) -> int:
     return call(invocation, lambda host: f"{host['name']} has left its account, and works alone.")
 
 
+def run_host_takeover(invocation: Invocation) -> int:
+    return call(invocation, lambda host: f"This copy is taking over as {host['name']}.")
+
+
 def run_revoke(invocation: Invocation) -> int:
     return call(invocation, lambda host: f"{host['name']} is revoked.")
 

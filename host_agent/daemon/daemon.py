@@ -22,7 +22,7 @@ from host_agent.link.network import Network
 from host_agent.store.damage import Damaged
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
-from host_agent.upkeep.recovery import repair
+from host_agent.upkeep.recovery import rebuilding, repair
 from host_agent.upkeep.recovery.spares import Spares
 from host_agent.upkeep.retention import Retention
 from host_agent.upkeep.revival import Revival
@@ -31,6 +31,7 @@ from shared.codec import Malformed
 log = logging.getLogger(__name__)
 
 _LAST_ANSWERS = 0.2  # for the command that met the damage to hear of it
+_FIRST_WORD = 2.0  # for the relay to say that this home is behind, before any command is taken
 
 
 async def serve(home: Home, code: str, on_listening: Callable[[], None], restart: Callable[[], None]) -> bool:
@@ -89,6 +90,7 @@ class _Daemon:
 
     async def run(self, code: str, on_listening: Callable[[], None], restart: Callable[[], None]) -> None:
         self._network.database.on_damage = partial(self._abandon, restart, 0)
+        self._network.link.copies.start_over = partial(self._start_over, restart)
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, self._stopping.set)
         asyncio.get_running_loop().add_signal_handler(upgrade.RESTART, self._make_way)
@@ -107,6 +109,8 @@ class _Daemon:
             if feature.run:
                 self._tasks.keep(feature.run, name)
         self._network.link.start()
+        if self._network.link.copies.is_unconfirmed:
+            await self._network.link.first_try(_FIRST_WORD)
         self._tasks.keep(self._retention.run, "pruning")
         self._tasks.spawn(self._office.reopen(), "opening the office again")
         self._doors.remove_socket()
@@ -135,6 +139,13 @@ class _Daemon:
         self.is_replaced = not self._stopping.is_set()
         self._stopping.set()
 
+    def _start_over(self, restart: Callable[[], None], delay: float) -> None:
+        """Another copy of this home has gone on. Each part allows for a gap as it starts."""
+        database = self._network.database
+        rebuilding.distrust_past(database)
+        database.after_commit(self._doors.remove_socket)
+        database.after_commit(partial(_restart_after, restart, delay))
+
     def _abandon(self, restart: Callable[[], None], delay: float, damage: Damaged) -> None:
         """The next daemon repairs the database. Until then, whatever needs it fails unlogged."""
         log.error("the database is damaged (%s), so the daemon starts again", damage.why)
@@ -142,7 +153,11 @@ class _Daemon:
         self._doors.remove_socket()
         if not repair.leave_note(self._home, damage):
             os._exit(1)  # the next one would only meet the same fault, and start again in turn
-        if delay:
-            asyncio.get_running_loop().call_later(delay, restart)
-        else:
-            restart()
+        _restart_after(restart, delay)
+
+
+def _restart_after(restart: Callable[[], None], delay: float) -> None:
+    if delay:
+        asyncio.get_running_loop().call_later(delay, restart)
+    else:
+        restart()

@@ -50,7 +50,7 @@ class Parts:
         self.downloads = Downloads(home.path("shared"), network)
         self.calls = Calls(network)
         self.remote = remote = Remote(self.calls, network, crew)
-        self.views = views = Views(account, crew.directory, mail.ledger)
+        self.views = views = Views(account, crew.directory, mail.ledger, mail.inherited)
         self.waits = Waits(mail, views, network)
         self.listing = Listing(crew.directory, crew.tasks, team, reach, views, account)
         self.launching = Launching(crew, self.admission, views, network, settings, self.tasks)

@@ -40,7 +40,7 @@ class Account:
     def __init__(self, database: Database, events: EventLog, key_file: str) -> None:
         self._database = database
         self._events = events
-        self._key_file = key_file
+        self.key_file = key_file
         self.enrollment = database.get("enrollment", Enrollment)
         self.roster = self._stored_roster()
         self.denied = set(database.get("denied", list[str]) or ())
@@ -176,7 +176,7 @@ class Account:
 
     def start_over(self) -> None:
         """Revocation is permanent, so a revoked host joins again as a new one."""
-        self.keys = create_keys(self._key_file)
+        self.keys = create_keys(self.key_file)
 
     def extend(self, start: int, entries: list[bytes]) -> None:
         """Verify and keep entries from the relay. Raises `Malformed` at a bad one."""

@@ -50,6 +50,8 @@ class Refused(LongwireError):
     def __init__(self, refusal: wire.Refusal) -> None:
         super().__init__(one_line(refusal.code)[:40], one_line(refusal.message)[:400])
         self.length = refusal.length
+        self.mark = refusal.mark
+        self.is_answer = bool(refusal.ref)
 
 
 class Connection:

@@ -29,8 +29,16 @@ class Enroller:
         self._database = database
 
     async def enroll(
-        self, pasted: str, *, name: str | None, ca: str | None, private_network: bool, confirm: Confirm
+        self,
+        pasted: str,
+        *,
+        name: str | None,
+        ca: str | None,
+        private_network: bool,
+        confirm: Confirm,
+        is_copy: bool = False,
     ) -> None:
+        """With `is_copy`, its keys are another's. It leaves them to that one, and nobody is revoked."""
         token = parse_token(pasted)
         if isinstance(token, ShareToken):
             raise invalid_token(
@@ -45,7 +53,7 @@ class Enroller:
                 f"{url} is not encrypted. If the network is private (a VPN or your own LAN), add "
                 "--private-network; otherwise put the relay behind TLS.",
             )
-        if self._account.enrollment and not self._account.is_revoked(HERE):
+        if self._account.enrollment and not self._account.is_revoked(HERE) and not is_copy:
             raise LongwireError(
                 "already_enrolled",
                 f"This host is already enrolled as {self._account.name}, and the token has not been used. "
@@ -57,7 +65,7 @@ class Enroller:
             if isinstance(token, SignupToken):
                 admission, roster = await self._found(dial, token, name, confirm)
             else:
-                admission, roster = await self._join(dial, token, name, confirm)
+                admission, roster = await self._join(dial, token, name, confirm, is_copy)
         except Malformed as error:
             raise bad_data(error) from None
         self._account.enroll(Enrollment(url, ca, admission), roster)
@@ -86,12 +94,14 @@ class Enroller:
             return (await connection.exchange(request, wire.Admitted, lambda *_: None)).admission, roster
 
     async def _join(
-        self, dial: Dial, token: InviteToken, name: str, confirm: Confirm
+        self, dial: Dial, token: InviteToken, name: str, confirm: Confirm, is_copy: bool
     ) -> tuple[bytes, Roster]:
         try:
             async with await dial() as connection:
                 roster = await _peek(connection, token, name)
         except Refused as refusal:
+            if is_copy:
+                raise
             try:
                 return await self._log_in(dial, token)
             except Refused:

@@ -11,6 +11,7 @@ from host_agent.base.tasks import Tasks, within
 from host_agent.link.account import HERE, Account, Enrollment
 from host_agent.link.allowance import Allowance
 from host_agent.link.connection import Connection, LinkDown, Refused, bad_data
+from host_agent.link.copies import STOOD_DOWN, Copies
 from host_agent.link.login import entries_to, log_in, login_request, read_history
 from host_agent.link.retry import pauses
 from host_agent.link.witness import Witness
@@ -27,8 +28,8 @@ Push = TypeVar("Push", bound=wire.Frame)
 LINK = "link"  # the subject of events about the connection
 _STEADY = 5.0  # a connection that lasted this long starts the pauses over
 _OWN_WORDS = {
-    "superseded": "Another copy of this host has connected with the same keys. If its disk was cloned or "
-    "restored, revoke this host and enroll each copy anew.",
+    "superseded": "Another copy of this host has connected with the same keys. If the two go on taking "
+    "turns, one of them or the relay is too old to part them: upgrade it, or run `longwire down` on one.",
     "roster_forked": "The relay holds another history of this account than this host does, so work across "
     "hosts has stopped. Run `longwire repair`.",
     "account_removed": "The relay says that its operator has removed this account. To join another, run "
@@ -49,10 +50,13 @@ class Link:
         self._handlers: dict[type[wire.Frame], list[Callable[[Connection, Any, Bytes], None]]] = {}
         self._mark = database.get("relay_mark", tuple[str, int]) or ("", 0)
         self._hurry = asyncio.Event()
+        self._was_welcomed = False  # in the latest try
         self.connection: Connection | None = None
         self.problem: LongwireError | None = None  # why there is none; None during the first try
         self.other_history: Roster | None = None  # the relay's, as last seen, while the problem is a fork
         self.message_ttl = database.get("message_ttl", int) or limits.MESSAGE_TTL
+        self.copies = Copies(account, database, events, witness, self.hurry)
+        self.handle(wire.Knock, lambda *_: self.copies.hear_knock())
         self.handle(wire.Entries, lambda _, page, __: account.extend(page.start, page.entries))
         self.handle(wire.Presence, self._take_presence)
 
@@ -124,25 +128,51 @@ class Link:
         while self._account.enrollment and self.state != "revoked":
             began = time.monotonic()
             try:
-                await self._connect(self._account.enrollment)
+                await self._connect_unless_copy(self._account.enrollment)
             except Exception as error:
                 self._lost(error)
+            if self.copies.has_stood_down:
+                break
             if time.monotonic() - began > _STEADY and self.problem and self.problem.code not in _ALERTS:
                 waits = pauses()
             await asyncio.sleep(0.1)
             self._hurry.clear()
             with suppress(TimeoutError):
                 await within(self._hurry.wait(), max(next(waits) - 0.1, 0))
+        self.copies.cut_off()
+
+    async def _connect_unless_copy(self, enrollment: Enrollment) -> None:
+        """This ends only by raising why. While it knocks, the relay doesn't count as out of reach."""
+        knocks, self._was_welcomed = pauses(longest=2), False
+        try:
+            while not self.copies.has_stood_down:
+                await self._connect(enrollment)
+                await asyncio.sleep(next(knocks))
+            raise LongwireError("superseded", STOOD_DOWN)
+        except Exception:
+            if not self._was_welcomed:
+                self.copies.cut_off()
+            raise
 
     async def _connect(self, enrollment: Enrollment) -> None:
+        """It returns if the relay has refused it for another copy's sake."""
         account = self._account
         async with await Connection.open(enrollment.url, enrollment.ca) as connection:
-            self._note(connection, await self._log_in(connection, enrollment))
+            self.copies.introduce(request := self.login_request(connection))
+            try:
+                welcome = await self._log_in(connection, request, enrollment)
+            except Refused as refusal:
+                if refusal.code != "superseded" or not refusal.is_answer:
+                    raise
+                return self.copies.weigh(request, refusal.mark)
+            self._note(connection, welcome)
             self._save_mark()  # now too, so that a crash can't hide from the relay that this epoch began
             self._remember_ttl(connection.hello.message_ttl)
             self.connection, self.problem, self.other_history = connection, None, None
+            self._was_welcomed = True
             try:
                 log.info("connected to %s", enrollment.url)
+                connection.spawn(self.copies.keep_stamping(connection, welcome), "stamping the relay")
                 connection.spawn(self._notice_sleep(connection), "the sleep watch")
                 for listener in self._on_connect:
                     listener(connection)
@@ -156,8 +186,10 @@ class Link:
                 account.set_presence({})  # first, since it holds even if nothing can be written
                 self._save_mark()
 
-    async def _log_in(self, connection: Connection, enrollment: Enrollment) -> wire.Welcome:
-        account, request = self._account, self.login_request(connection)
+    async def _log_in(
+        self, connection: Connection, request: wire.Login, enrollment: Enrollment
+    ) -> wire.Welcome:
+        account = self._account
         try:
             return await log_in(
                 connection, request, account.roster, enrollment.admission, entries_to(account)
@@ -215,13 +247,15 @@ class Link:
         elif not isinstance(error, LongwireError):
             log.error("the link failed", exc_info=error)
             error = LinkDown()
-        is_new = self.problem is None or self.problem.code != error.code
+        is_new = self.problem is None or self.problem.code != error.code or self.copies.has_stood_down
         self.problem = error
         if is_new:
             log.warning("not connected: %s", error.message)
             with suppress(LongwireError):  # a full disk must not end the retries
                 self._events.append("link", LINK, self.state)
-                if error.code in _ALERTS:
+                if self.copies.has_stood_down:
+                    self._events.announce(error.code, error.message)
+                elif error.code in _ALERTS:
                     self._witness.report(error.code, error.message)
 
     async def _notice_sleep(self, connection: Connection) -> None:

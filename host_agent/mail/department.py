@@ -20,6 +20,7 @@ from host_agent.mail.receipts.outgoing import OutgoingReceipts
 from host_agent.mail.receiving.courier import Courier
 from host_agent.mail.receiving.failed_turns import FailedTurns
 from host_agent.mail.receiving.gate import Gate
+from host_agent.mail.receiving.inherited import Inherited
 from host_agent.mail.receiving.intake import Intake
 from host_agent.mail.receiving.lanes import Lanes
 from host_agent.mail.receiving.loop_guard import LoopGuard
@@ -47,7 +48,8 @@ class Mail:
         doubt_unsettled(ledger, network.database)
         self.waiters = Waiters()
         self.post = Post(ledger, crew.directory, account, network.link, Quotas(ledger.backlog, settings))
-        self.gate = Gate(ledger, self.waiters, crew.registry, crew.supervisor)
+        self.inherited = Inherited(ledger, network.link.copies)
+        self.gate = Gate(ledger, self.inherited, self.waiters, crew.registry, crew.supervisor)
         self.waiting = Waiting(ledger, self.gate, crew.directory, account, events)
         self.prompts = Prompts(ledger, account, crew.files.bodies_folder)
         self.courier = Courier(
@@ -74,6 +76,7 @@ class Mail:
         self.standoffs = Standoffs(self.gate, crew.registry, crew.directory, events)
         self.breaker = Breaker(settings)
         events.listen("agent", lambda event: self.courier.nudge(event.subject))
+        network.link.copies.on_news = self.courier.look_again
         self.waiters.on_leave(self._waiter_left)
 
     def start(self, tasks: Tasks) -> None:

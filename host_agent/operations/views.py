@@ -9,6 +9,7 @@ from host_agent.link.account import HERE, Account
 from host_agent.link.foreign import user_of
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
+from host_agent.mail.receiving.inherited import Inherited
 from shared.payloads import FailedTurn
 from shared.roster import Member
 from shared.status import Status
@@ -36,10 +37,11 @@ def _failure(failure: FailedTurn | None) -> Json | None:
 
 
 class Views:
-    def __init__(self, account: Account, directory: Directory, ledger: Ledger) -> None:
+    def __init__(self, account: Account, directory: Directory, ledger: Ledger, inherited: Inherited) -> None:
         self._account = account
         self._directory = directory
         self._ledger = ledger
+        self._inherited = inherited
 
     def agent(self, card: Card) -> Json:
         return (
@@ -122,5 +124,7 @@ class Views:
             return "earlier_message"
         if message.receiver.is_person:
             return "inbox"
+        if self._inherited.holds(message):
+            return "relay"
         card = self._directory.get(message.receiver.host, message.receiver.id)
         return (card.hold if card else None) or "submission"

@@ -1,4 +1,4 @@
-"""A database that was restored or salvaged may lack any of what this host did before that moment."""
+"""A database that was restored, salvaged or put back may lack what this host did before that moment."""
 
 from host_agent.store.database import Database
 from host_agent.store.replays import Horizon

@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 
 _PATIENCE = 30.0
 _QUOTED = 1000  # bytes of a notice
+_ABOUT_COPIES = ("went_back", "superseded", "cloned")
 
 
 class Alert(Struct, frozen=True):
@@ -59,6 +60,7 @@ class Alerts:
         jobs.listen(self._job_changed)
         network.events.listen("agent", self._agent_changed)
         network.events.listen("remote_agent", self._agent_changed)
+        network.events.listen("news", self._news_came)
         mail.ledger.listen(self._message_changed)
 
     async def run(self) -> None:
@@ -73,6 +75,10 @@ class Alerts:
                     log.warning("notify_command was ended, as it took over %g seconds", _PATIENCE)
                 except OSError as error:
                     log.warning("notify_command failed: %s", error)
+
+    def _news_came(self, event: Event) -> None:
+        if event.subject in _ABOUT_COPIES:
+            self._raise(event.subject, event.data.text, HERE, LONGWIRE.label)
 
     def _agent_changed(self, event: Event) -> None:
         card: Card | None = event.data

@@ -42,7 +42,7 @@ class Pusher:
         # What may be new.
         self._hosts_due = self._mail_due = True
         self._mail_announced = 0
-        self._poll_due = False
+        self._poll_due = self._knock_due = False
         self._feeds_due: dict[str, None] = {}  # in the order of their turns
         self._polled_tick = 0
         self._chunked: list[str] = []
@@ -71,6 +71,8 @@ class Pusher:
             self._mail_announced = max(self._mail_announced, int(detail))
         elif topic == "mail" and name == self._seat.host:
             self._mail_due = True
+        elif topic == "knock" and name == self._seat.host:
+            self._knock_due = self._spawn is not None  # before that, it is this login's own
         elif topic == "feed" and name in self._feed_cursors and detail != self._seat.host:
             self._feeds_due[name] = None
         else:
@@ -113,7 +115,7 @@ class Pusher:
 
     @property
     def _has_news(self) -> bool:
-        return self._hosts_due or self._has_mail or bool(self._feeds_due)
+        return self._hosts_due or self._knock_due or self._has_mail or bool(self._feeds_due)
 
     def _stir(self) -> None:
         if self._spawn and not self._pushing and self._has_news:
@@ -125,6 +127,9 @@ class Pusher:
         while self._has_news:
             if self._hosts_due:
                 await self._push_hosts()
+            if self._knock_due:
+                self._knock_due = False
+                await self._peer.send(wire.Knock())
             if self._has_mail:
                 await self._push_mail()
             if self._feeds_due:

@@ -92,14 +92,16 @@ class Session:
 
     async def _welcome(self) -> wire.Welcome:
         seat = self._seat
-        await seat.take()
+        mark = await seat.take()
         roster = await self._context.rosters.read(seat.account)
         first = read_entry(roster.entries[0]) if len(roster) >= max(self._login.head.length, 1) else None
         if not isinstance(first, HostAdded) or not first.signup:
             raise data_lost()
         await self._pusher.push_roster(len(roster))
         admission = self._context.authority.admit(first.signup, seat.account)
-        return wire.Welcome(epoch=seat.epoch, tick=seat.tick, admission=admission)
+        return wire.Welcome(
+            epoch=seat.epoch, tick=seat.tick, admission=admission, keeps_marks=True, mark=mark
+        )
 
     async def _wind_up(self) -> None:
         self._peer.end()
@@ -191,6 +193,8 @@ class Session:
                 return wire.Fates(fates=fates, epoch=seat.epoch, tick=seat.tick, now=now)
             case wire.Forget():
                 await self._mailbox.forget(request.envelopes)
+            case wire.Stamp():
+                await seat.stamp(request.mark)
             case wire.Packet():
                 await self._pass_on(blob)
             case wire.Follow(once=True):

@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 from msgspec import Struct
 
 from relay import metrics
-from relay.errors import Dismissed, account_removed, own_revocation, reconnect
+from relay.errors import Dismissed, Refused, account_removed, other_copy, own_revocation, reconnect
 from relay.quota import Quota
 from relay.store import keys
 from relay.store.backend import Backend
@@ -17,11 +17,12 @@ from relay.store.line import Argument
 from relay.store.scripts import Script
 from shared import limits
 from shared.names import new_id
-from shared.wire import Login, Seen
+from shared.wire import Login, Mark, Seen
 
 _LOGIN = Script("login")
 _LOOK = Script("look")
 _LEAVE = Script("leave")
+_STAMP = Script("stamp")
 
 
 class Marks:
@@ -73,9 +74,9 @@ class Seat:
         self._own_keys = {"packets": f"packets:{self.host}", "order": f"order:{self.host}"}
         self._turns = turns
 
-    async def take(self) -> None:
+    async def take(self) -> Mark | None:
         """Log in, in place of any earlier session, and begin a new epoch if writes may have been lost."""
-        shard, spare = self.shard, new_id()
+        shard, spare, marks = self.shard, new_id(), self._login.marks
         args: dict[str, Argument] = {
             "instance": self._login.instance,
             "seen_epoch": self._login.epoch,
@@ -85,18 +86,25 @@ class Seat:
             "durable": int(shard.run.durable),
             "connected_since": shard.since,
             "lease": limits.PRESENCE_LEASE,
+            "oldest_count": "" if marks is None else marks[0].count if marks else 0,
+            "yields": int(self._login.yields),
         }
         await shard.vouch_for(self.account)
-        self.epoch = (await self.run(_LOGIN, args))[0].decode()
+        epoch, mark = await self.run(_LOGIN, args, more_args=list(map(_written, marks or ())))
+        self.epoch = epoch.decode()
         if self.epoch == spare:
             metrics.epochs.inc()
             await shard.vouch_for(self.account)
+        return _read(mark)
 
     async def look(self) -> View:
         """Who is online, and whether anything else has changed. It also renews this host's lease."""
         length, packets, *found = await self.run(_LOOK, {"lease": limits.PRESENCE_LEASE})
         hosts = {host.decode(): Seen(seen, session.decode() or None) for host, seen, session in found}
         return View(self.tick, length, bool(packets), hosts)
+
+    async def stamp(self, mark: Mark) -> None:
+        await self.run(_STAMP, {"stamp": _written(mark)})
 
     async def leave(self) -> None:
         args = {"host": self.host, "session": self.session}
@@ -136,7 +144,9 @@ class Seat:
     def key(self, name: str) -> str:
         return keys.of(self.account, name)
 
-    def _dismissal(self, verdict: bytes, detail: bytes) -> Dismissed:
+    def _dismissal(self, verdict: bytes, detail: bytes) -> Refused:
+        if verdict == b"copy":
+            return other_copy(_read(detail))
         if verdict == b"revoked":
             return own_revocation()
         if verdict == b"removed":
@@ -146,3 +156,12 @@ class Seat:
         if detail.decode() == self._login.instance:
             return reconnect("A newer connection of this host has replaced this one.")
         return Dismissed("superseded", "Another daemon has logged in with this host's keys.")
+
+
+def _written(mark: Mark) -> str:
+    return f"{mark.count} {mark.proof}"
+
+
+def _read(written: bytes) -> Mark | None:
+    count, _, proof = written.decode().partition(" ")
+    return Mark(int(count), proof) if written else None

@@ -14,7 +14,7 @@ from tests.campaign.traffic import Traffic
 from tests.campaign.witnesses import Ears, Eyes
 
 _AT_ONCE = 3  # faults
-_SLOW = ("silence", "clone")  # these take a host for most of a minute, so they come in every other round
+_SLOW = ("silence", "clone", "snapshot")  # these take a whole host for long, so come in every other round
 _MAX_MISSES = 40
 
 

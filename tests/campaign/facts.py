@@ -54,7 +54,8 @@ class Fault(Struct, kw_only=True):
     place: str  # a host, an agent, a relay or "redis"
     began: float
     ended: float
-    noticed: bool = False  # for a clone: whether either copy reported the other
+    noticed: bool = False  # for a clone, whether one copy stood down; for a snapshot, whether its host knew
+    restored: bool = False  # the host had to treat its database as restored
 
 
 class Facts(Struct, kw_only=True):

@@ -18,6 +18,7 @@ from tests.support.servers import PATIENCE
 
 _AIM = 10  # seconds for which a fault waits for its moment, or to see its effect
 _HOUR = 3600
+_GONE_BACK = "another copy of this host has gone on from here"
 _locks = defaultdict(threading.Lock)
 
 
@@ -226,23 +227,63 @@ def move_clock(strike, least, most):
         machine.set_clock(0)
 
 
-def clone(strike):
-    def has_noticed(copy):
-        return ((copy.ask("status") or {}).get("problem") or {}).get("code") == "superseded"
+@contextmanager
+def copying(strike):
+    """A machine that is in touch with the relay, and stays so: cut off, no copy can know of the other."""
+    with ExitStack() as stack:
+        machine = stack.enter_context(strike.taking(strike.world.machines, "daemon"))
+        for part in ("line", "clock", "disk"):
+            stack.enter_context(strike.taking([machine], part))
+        stack.enter_context(strike.taking([strike.world.redis], "process"))
+        require(happens(lambda: _status(machine).get("relay") == "connected"))
+        yield machine
 
-    with (
-        strike.taking(strike.world.machines, "daemon") as machine,
-        strike.taking([machine], "line"),
-        strike.taking([machine], "clock"),
-        strike.at(machine.name) as fault,
-    ):
+
+def _status(machine):
+    return machine.ask("status") or {}
+
+
+def clone(strike):
+    def has_stood_down(copy):
+        return "takeover" in (_status(copy).get("problem") or {}).get("message", "")
+
+    with copying(strike) as machine, strike.at(machine.name) as fault:
         copy = strike.world.add_clone(machine)
         copy.start_daemon()
         for agent in copy.agents:
             agent.resume()
-        fault.noticed = happens(lambda: has_noticed(machine) or has_noticed(copy), PATIENCE)
+        fault.noticed = happens(lambda: has_stood_down(machine) or has_stood_down(copy), PATIENCE)
         time.sleep(2)
         strike.world.remove_clone(copy)
+        if has_stood_down(machine):  # it was between two relays when its clone came
+            fault.restored = True
+            machine.call("host_takeover", yes=True)
+            assert happens(lambda: _status(machine).get("relay") == "connected", PATIENCE)
+
+
+def snapshot(strike):
+    """What a host sends after its snapshot is forgotten with its key, so its own senders wait meanwhile."""
+    with copying(strike) as machine, ExitStack() as stack:
+        for agent in machine.agents:
+            stack.enter_context(strike.taking([agent], "process"))
+        fault = stack.enter_context(strike.at(machine.name))
+        fault.restored, disk = True, machine.folder / "snapshot"
+        with machine.nobody_sending():
+            machine.copy_disk_to(disk)
+            before, stamps = machine.log.count(_GONE_BACK), strike.world.front.stamps[machine.name]
+            time.sleep(strike.dice.uniform(1, 3))
+            has_gone_on = strike.world.front.stamps[machine.name] > stamps + 1
+            if has_gone_on:
+                machine.go_back_to(disk)
+            shutil.rmtree(disk)
+        require(has_gone_on)
+        machine.start_daemon()
+        for agent in machine.agents:
+            agent.resume()
+        fault.noticed = happens(
+            lambda: machine.log.count(_GONE_BACK) > before and _status(machine).get("relay") == "connected",
+            PATIENCE,
+        )
 
 
 KINDS = {
@@ -274,5 +315,6 @@ KINDS = {
     "clock_jump": partial(move_clock, least=15, most=240),  # within what the relay allows
     "clock_hours_off": partial(move_clock, least=2 * _HOUR, most=30 * _HOUR),
     "clone": clone,
+    "snapshot": snapshot,
     "upgrade": upgrade,
 }

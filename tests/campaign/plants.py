@@ -44,7 +44,8 @@ class Scene:
 
     def strike(self, kind, place, after=1):
         began = self.sent.time + after
-        self.facts.faults.append(Fault(kind=kind, place=place, began=began, ended=began + 1))
+        when = {"began": began, "ended": began + 1}
+        self.facts.faults.append(Fault(kind=kind, place=place, **when, restored=kind == "snapshot"))
         return self
 
 
@@ -83,15 +84,15 @@ def typed_again(scene):
     scene.facts.received.append(replace(scene.copy))
 
 
-@plant(None)
+@plant("twice")
 def typed_by_both_copies_of_a_cloned_host(scene):
     scene.strike("clone", host_of(scene.sent.receiver))
     scene.facts.received.append(replace(scene.copy, by_clone=True))
 
 
 @plant("twice")
-def typed_again_by_one_copy_of_a_cloned_host(scene):
-    scene.strike("clone", host_of(scene.sent.receiver))
+def typed_again_after_a_snapshot(scene):
+    scene.strike("snapshot", host_of(scene.sent.receiver))
     scene.facts.received.append(replace(scene.copy))
 
 

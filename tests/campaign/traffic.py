@@ -49,6 +49,8 @@ class Sender:
         self._machine, self._party, self._token, self._pause = machine, party, token, pause
         self._receivers = [receiver for receiver in receivers if receiver != party]
         self._dice = random.Random(f"{self._facts.seed} {party}")
+        self._sending = threading.Lock()
+        machine.senders.append(self._sending)
         self._labels = (f"{party.replace('@', '.')}.{number}" for number in itertools.count())
 
     def run(self):
@@ -102,6 +104,7 @@ class Sender:
 
     def _call(self, operation, body=b"", **args):
         asked = time.time()
-        message = self._machine.call(operation, body, self._token, **args)
+        with self._sending:
+            message = self._machine.call(operation, body, self._token, **args)
         self._facts.seen.append(sighting(message, asked))
         return message

@@ -14,6 +14,7 @@ from tests.support.wire_client import eventually
 
 PAGE = (Path(__file__).parents[2] / "docs/limits.md").read_text()
 UNITS = {
+    "ms": 1,
     "": 1,
     "KiB": limits.KIB,
     "MiB": limits.MIB,

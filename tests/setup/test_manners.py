@@ -22,7 +22,11 @@ def test_help_is_json_on_request_and_every_example_parses(capsys):
         return json.loads(capsys.readouterr().out)
 
     assert "--ask" in [arg["label"] for arg in ask("send", "--help")["arguments"]]
-    assert [each["name"] for each in ask("host", "--help")["commands"]] == ["host rename", "host leave"]
+    assert [each["name"] for each in ask("host", "--help")["commands"]] == [
+        "host rename",
+        "host leave",
+        "host takeover",
+    ]
     assert ask("help", "host", "rename")["example"] == "longwire host rename desk"
     for command in ask("--help")["commands"]:
         operation = COMMANDS[command["name"].replace(" ", "_")][0]

@@ -91,6 +91,7 @@ class Meddler(_Background):
         self.pushed = defaultdict(list)  # what the real relay sent each host, as (frame, blob)
         self.logins = Counter()
         self._sockets = {}
+        self._forsaken = {}  # for each host's connection, an event that ends only the relay's side of it
 
     def push(self, host, items):
         """Send a host what the real relay didn't, for as long as there is any and it stays connected."""
@@ -106,6 +107,10 @@ class Meddler(_Background):
     def cut(self, host):
         self._loop.call_soon_threadsafe(self._sockets[host].transport.abort)
 
+    def cut_upstream(self, host):
+        """Only the relay sees the connection end. The host finds out when it next sends a stamp."""
+        self._loop.call_soon_threadsafe(self._forsaken[host].set)
+
     async def _listen(self):
         return await serve(self._carry, "127.0.0.1", 0, max_size=None, compression=None)
 
@@ -116,7 +121,7 @@ class Meddler(_Background):
                 await self._join(host, relay)
 
     async def _join(self, host, relay):
-        who = None
+        who, forsaken = None, asyncio.Event()
 
         async def upward():
             nonlocal who
@@ -126,6 +131,7 @@ class Meddler(_Background):
                 if isinstance(frame, wire.Login):
                     who, self._sockets[frame.host] = frame.host, host
                     self.logins[who] += 1
+                    self._forsaken[who] = forsaken
                 for item in self.requests.get(who, _as_it_is)(frame, bytes(blob)):
                     await relay.send(_message(item))
 
@@ -137,13 +143,17 @@ class Meddler(_Background):
                 for item in self.rules.get(who, _as_it_is)(*self.pushed[who][-1]):
                     await host.send(_message(item))
 
-        both = [asyncio.create_task(upward()), asyncio.create_task(downward())]
-        done, pending = await asyncio.wait(both, return_when=asyncio.FIRST_COMPLETED)
+        ways = map(asyncio.create_task, (upward(), downward(), forsaken.wait()))
+        done, pending = await asyncio.wait(list(ways), return_when=asyncio.FIRST_COMPLETED)
         for task in pending:
             task.cancel()
         for task in done:
             with suppress(Cut, ConnectionClosed):
                 task.result()
+        if forsaken.is_set():
+            await relay.close()
+            while not isinstance(wire.read_request(await host.recv())[0], wire.Stamp):
+                pass
 
 
 def _message(item):

@@ -44,6 +44,13 @@ COMMANDS = (
         who=PERSON,
     ),
     Operation(
+        "host_takeover",
+        "Use this copy of a cloned host in place of the other.",
+        YES,
+        does=CONTROL,
+        who=PERSON,
+    ),
+    Operation(
         "revoke",
         "Shut a host out for good.",
         Arg("host", "HOST", "its name or id", required=True),

@@ -45,6 +45,7 @@ class Runner:
         self._reach = reach
         self._account = network.account
         self._events = network.events
+        self._copies = network.link.copies
         self._transaction = network.database.transaction
         self._launching: set[str] = set()
         self._alarm = Alarm()
@@ -53,6 +54,8 @@ class Runner:
     async def keep_schedules(self) -> None:
         self._book.pause_restored()
         while True:
+            if any(row.due_at and row.due_at <= now() for row in self._rows.own()):
+                await self._copies.confirm()  # another copy of this host may have run it
             for id in [routine.id for routine in self._rows.own()]:
                 self._settle_cut_launch(id)
                 self._follow_corrected_clock(id)

@@ -11,7 +11,7 @@ from host_agent.agents.files import AgentFiles
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
 from host_agent.base.clock import Alarm, now
-from host_agent.base.tasks import Tasks
+from host_agent.base.tasks import Tasks, within
 from host_agent.link.account import HERE
 from host_agent.link.retry import pauses
 from host_agent.mail.ledger import Ledger
@@ -28,6 +28,7 @@ from shared.status import Reason, Status
 log = logging.getLogger(__name__)
 
 _RECENT_ENTRIES = 200
+_HOOK_PATIENCE = 1.0  # for the relay; after that the message waits for the next hook
 
 
 class Courier:
@@ -65,12 +66,20 @@ class Courier:
         finally:
             await self._tasks.close()
 
+    def look_again(self) -> None:
+        self._patience_ends.set()
+
     def nudge(self, agent: str) -> None:
         if agent in self._rounds or (agent != PERSON and self._ledger.has_mail(_address(agent))):
             self._begin_round(agent)
 
-    def take_urgent(self, card: Card) -> tuple[list[str], str]:
+    async def take_urgent(self, card: Card) -> tuple[list[str], str]:
         """For a working agent whose hook can hand text to its model. The caller finishes the handover."""
+        if any(map(self._gate.inherited.must_ask, self._urgent(card))):
+            try:
+                await within(self._gate.inherited.confirm(), _HOOK_PATIENCE)
+            except TimeoutError:
+                return [], ""
         kind = self._files.kind_in_force(card)
         messages, text = self._prompts.compose(self._urgent(card), kind, Capacity(True, kind.max_hook_bytes))
         return self._gate.begin(messages), text
@@ -90,6 +99,7 @@ class Courier:
             while self._rounds[agent]:
                 self._rounds[agent] = False
                 try:
+                    await self._gate.inherited.give_way(_address(agent))
                     await self._recover(agent)
                     outcome = await self._deliver(agent)
                 except (LongwireError, OSError) as error:
@@ -138,6 +148,10 @@ class Courier:
         if self._supervisor.awaits_person(card.id):
             waiting = (message for message in waiting if message.sender.is_person)
         if (first := next(waiting, None)) is None:
+            return None
+        if self._gate.inherited.must_ask(first):
+            await self._gate.inherited.confirm()
+            self._rounds[card.id] = True
             return None
         if self._prompts.is_slow(first):
             await self._prompts.spill_ahead(first)

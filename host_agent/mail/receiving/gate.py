@@ -1,22 +1,35 @@
 """The messages that wait for a receiver on this host: which may go next, and how each try ended."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from host_agent.access.party import Party
 from host_agent.agents.driver import Outcome, Refusal, Verdict
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
+from host_agent.base.tasks import within
 from host_agent.base.text import excerpt
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import HANDOVER, Message, Stage
+from host_agent.mail.receiving.inherited import Inherited
 from host_agent.mail.waiters import Waiters
 from host_agent.store.arrears import Arrears
 from shared.status import Reason, Status
 
+_HANDOVER_PATIENCE = 3.0
+
 
 class Gate:
-    def __init__(self, ledger: Ledger, waiters: Waiters, registry: Registry, supervisor: Supervisor) -> None:
+    def __init__(
+        self,
+        ledger: Ledger,
+        inherited: Inherited,
+        waiters: Waiters,
+        registry: Registry,
+        supervisor: Supervisor,
+    ) -> None:
         self._ledger = ledger
+        self.inherited = inherited
         self._waiters = waiters
         self._registry = registry
         self._supervisor = supervisor
@@ -26,10 +39,16 @@ class Gate:
         """In order, leaving out what is held or on its way in, and whatever its sender sent after it."""
         busy = set()
         for message in self._ledger.at_gate(receiver):
-            if message.submission or message.held:
+            if message.submission or message.held or self.inherited.holds(message):
                 busy.add(message.sender.address)
             elif message.sender.address not in busy and not self.is_awaited(message):
                 yield message
+
+    async def before_handover(self, receiver: str) -> None:
+        """A command is about to be given what waits, and can't be kept long for the relay's word."""
+        if any(map(self.inherited.must_ask, self._ledger.at_gate(receiver))):
+            with suppress(TimeoutError):
+                await within(self.inherited.confirm(), _HANDOVER_PATIENCE)
 
     def begin(self, messages: list[Message], submission: str = HANDOVER) -> list[str]:
         """Recorded first, so that after a crash nobody takes them for untouched."""

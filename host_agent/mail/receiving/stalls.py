@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import islice
 
 from host_agent.access.party import Party
 from host_agent.agents import gate
@@ -116,7 +117,8 @@ class Stalls:
             return gate.EARLIER_MESSAGE if self._ledger.has_out_of_turn(address) else None
         if card.interface == EXTERNAL and card.status is not AgentStatus.EXITED:
             return None if card.status is AgentStatus.WORKING else gate.INBOX
-        hold = self._supervisor.hold(card.id) or gate.SUBMISSION
+        is_inherited = any(map(self._gate.inherited.holds, islice(self._ledger.at_gate(address), 1)))
+        hold = self._supervisor.hold(card.id) or (gate.RELAY if is_inherited else gate.SUBMISSION)
         return None if hold.code == gate.WORKING.code and self._supervisor.is_prompted(card.id) else hold
 
     def _judge(self, agent: str, hold: Hold) -> Stall | None:

@@ -52,6 +52,8 @@ class Outbox:
 
     async def expire_unattempted(self) -> None:
         while True:
+            if self._ledger.at_stage(Stage.NEW, due=now()):
+                await self._link.copies.confirm()  # another copy of this host may have sent them
             with self._ledger.transaction():
                 for message in self._ledger.at_stage(Stage.NEW, due=now()):
                     self._ledger.settle(message.id, Status.NOT_DELIVERED, Reason.EXPIRED)

@@ -151,7 +151,7 @@ class TerminalOperations:
                 card.id, session=happened.session, transcript_path=happened.transcript_path
             )
         terminal.on_event(happened)
-        handover, text = self._courier.take_urgent(card) if happened.takes_text else ([], "")
+        handover, text = await self._courier.take_urgent(card) if happened.takes_text else ([], "")
         return Answer({"output": hook_answer(happened.name, text) if handover else ""}, handover=handover)
 
     async def _answer(self, target: Card, approve: bool, seen: str | None) -> Answer:

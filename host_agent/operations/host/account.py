@@ -27,6 +27,7 @@ from shared.roster import Member
 from shared.status import AgentStatus
 
 _COST = "Messages from and to it will not be delivered, and its artifacts go with it."
+_LAST_ANSWER = 0.2  # seconds for a command to hear, before the daemon starts again
 
 
 class HostOperations:
@@ -88,12 +89,13 @@ class HostOperations:
         proxies: object,
     ) -> Answer:
         async with self._enrolling:
-            if proxies is not None and self._link.state in ("none", "revoked"):
+            is_copy = self._link.copies.has_stood_down
+            if proxies is not None and (is_copy or self._link.state in ("none", "revoked")):
                 # The daemon may have started before the person found that they need a proxy, or another one.
                 use_proxy_variables(convert(proxies, dict[str, str], "The proxy variables"))
             confirm = partial(call.confirm, yes=yes)
             await self._enroller.enroll(
-                token, name=name, ca=ca, private_network=private_network, confirm=confirm
+                token, name=name, ca=ca, private_network=private_network, confirm=confirm, is_copy=is_copy
             )
             await self._link.restart()
         if not await self._events.until(lambda: self._link.connection, LINK, timeout=10):
@@ -146,6 +148,18 @@ class HostOperations:
         recorded = await self._membership.revoke(HERE)
         me = self._views.host(account.roster.members[account.keys.host_id])
         return Answer(me | {"recorded": recorded}, hint=None if recorded else self._left_unheard())
+
+    async def host_takeover(self, call: Call, yes: bool) -> Answer:
+        account = self._account
+        if not self._link.copies.has_stood_down:
+            raise LongwireError(
+                "not_allowed", "This host has not stood down for a copy of itself. See `longwire status`."
+            )
+        cost = "The other stands down, and messages that are under way here become unconfirmed"
+        await call.confirm(f"Use this copy as {account.name}? {cost}.", yes=yes)
+        self._link.copies.take_over(_LAST_ANSWER)
+        me = self._views.host(account.roster.members[account.keys.host_id])
+        return Answer(me, hint="`longwire status` shows when it is connected.")
 
     async def hosts(self, call: Call) -> Answer:
         await self._link.sync()
@@ -226,6 +240,8 @@ class HostOperations:
         await self._crew.directory.flush()
 
     def _left_unheard(self) -> str:
+        if self._link.copies.has_stood_down:
+            return f"Only this copy has left. The other stays in the account as {self._account.name}."
         names = [*map(self._account.name_of, self._account.unrecorded_revocations()), self._account.name]
         also = f", and has revoked {', '.join(names[:-1])}" if names[:-1] else ""
         commands = " and ".join(f"`longwire revoke {name}`" for name in names)

@@ -121,6 +121,7 @@ class MessageOperations:
         return Answer(views[::-1])
 
     async def inbox(self, call: Call) -> Answer:
+        await self._mail.gate.before_handover(call.caller.address)
         unread, size = list(self._mail.gate.next_for(call.caller.address)), 0
 
         def fits(message: Message) -> bool:

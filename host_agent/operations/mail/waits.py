@@ -133,6 +133,8 @@ class Waits:
         ended = await call.while_connected(
             self._mail.standoffs.unless_stuck(call.caller, other, wait(timeout))
         )
+        if ended is Ending.STANDOFF:
+            await self._mail.gate.before_handover(call.caller.address)
         if ended in (Ending.TIMED_OUT, Ending.REACHED) and timeout:
             self._mail.breaker.record(card, timed_out=ended is Ending.TIMED_OUT)
         return ended

@@ -35,12 +35,19 @@ def workshop(home: Home) -> Iterator[str]:
         rmtree(folder, ignore_errors=True)
 
 
+def distrust_past(database: Database) -> None:
+    """For a database that may lack some of what this host has done. The next daemon acts on it."""
+    with database.transaction():
+        mark_gap(database, now())
+        database.execute("DELETE FROM submissions")
+        Links(database).void_all()  # as someone may have done since
+
+
 def finish(database: Database, home: Home, account: SpareAccount | None) -> None:
     """Bring in what the home's spare copies know. With no `account`, the host is left unenrolled."""
     with database.transaction():
-        mark_gap(database, now())
+        distrust_past(database)
         _adopt_agents(database, home)
-        Links(database).void_all()  # as someone may have done since
         database.execute("DELETE FROM roster")
         database.forget("enrollment")
         database.put("denied", account.denied if account else [])

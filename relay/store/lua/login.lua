@@ -1,8 +1,22 @@
--- Seat a host, and begin a new epoch if Redis may have lost writes since the last login.
+-- Seat a host unless it is an older copy, and begin a new epoch if Redis may have lost writes.
 -- include clock
 -- include presence
 local standing = redis.call('HGET', key.hosts, arg.host)
 if standing ~= 'active' then return {standing or 'lost', ''} end
+
+-- A mark is "count proof". The host's own are in more_args.
+local mark = redis.call('HGET', key.state, 'mark:' .. arg.host) or ''
+local function is_behind()
+  if arg.oldest_count == '' or mark == '' then return false end
+  for _, own in ipairs(more_args) do
+    if own == mark then return false end
+  end
+  return tonumber(string.match(mark, '^%d+')) >= tonumber(arg.oldest_count)
+end
+if is_behind() or (arg.yields == '1' and presence_of(arg.host).online) then
+  redis.call('PUBLISH', arg.channel, 'knock ' .. arg.host)
+  return {'copy', mark}
+end
 
 local state = redis.call('HMGET', key.state, 'epoch', 'tick', 'run', 'durable', 'began')
 local epoch, tick, same_run = state[1], tonumber(state[2]) or 0, state[3] == arg.run
@@ -31,4 +45,4 @@ elseif same_run and not durable then
 end
 redis.call('HSET', key.state, 'run', arg.run)
 redis.call('PUBLISH', arg.channel, 'hosts')
-return {'ok', tick, epoch}
+return {'ok', tick, epoch, mark}

@@ -22,7 +22,7 @@ class Causes:
             # A daemon's death is no excuse here: the holder knows how far it got.
             kills = self._all(("kill_holder", "kill_agent"), (sent.receiver,), sent.time, seen.answered)
             found = next((kill for kill in kills if not _is_surely_before_enter(kill)), None)
-        return found or self.clone_of(host, sent.time, seen.answered)
+        return found or self._of_gap(sent, seen)
 
     def of_forgetting(self, sent: Sent, seen: Seen) -> Fault | None:
         """A loss of Redis's data lasts until the hosts have logged in again, and so learned of it."""
@@ -38,8 +38,18 @@ class Causes:
         hosts = (host_of(sent.sender), host_of(sent.receiver))
         return is_due or self._during(sent, seen, ("clock",), *hosts) is not None
 
-    def clone_of(self, host: str, start: float, end: float) -> Fault | None:
-        return self._find(("clone",), (host,), start, end)
+    def restore_of(self, host: str, start: float, end: float) -> Fault | None:
+        return next(
+            (each for each in self._all(("clone", "snapshot"), (host,), start, end) if each.restored), None
+        )
+
+    def _of_gap(self, sent, seen):
+        """Its receiver goes by the sender's clock to say what was written before a restore."""
+        sender, receiver = host_of(sent.sender), host_of(sent.receiver)
+        written = 0 if self._find(("clock",), (sender,), sent.time, seen.answered) else sent.time
+        return self.restore_of(sender, sent.time, seen.answered) or self.restore_of(
+            receiver, written, seen.answered
+        )
 
     def _during(self, sent, seen, kinds, *places):
         return self._find(kinds, places, sent.time, seen.answered)

@@ -30,7 +30,6 @@ class Finding(Struct, frozen=True):
 
 class Verdict(Struct):
     findings: list[Finding] = []
-    with_a_clone: list[Finding] = []  # a cloned host is outside the promises, so these fail nothing
     outcomes: dict[str, int] = {}  # how many messages ended with each status
     unconfirmed: dict[str, int] = {}  # how many were ever shown so, by the kind of fault that explains it
 
@@ -67,9 +66,7 @@ class _Checker:
         findings = [*self._strangers(), *self._order()]
         for sent in self._facts.sent:
             findings += (Finding(sort, sent.label, what) for sort, what in self._message(sent))
-        verdict = Verdict(unconfirmed=dict(self._unconfirmed))
-        for finding in dict.fromkeys(findings):
-            (verdict.with_a_clone if self._met_a_clone(finding) else verdict.findings).append(finding)
+        verdict = Verdict(list(dict.fromkeys(findings)), unconfirmed=dict(self._unconfirmed))
         verdict.outcomes = dict(Counter(self._outcome(sent) for sent in self._facts.sent))
         return verdict
 
@@ -135,6 +132,8 @@ class _Checker:
                 step = (earlier.status, later.status)
                 if earlier.answered > later.asked or later.status in {step[0], *_MAY_FOLLOW[step[0]]}:
                     continue
+                if self._causes.restore_of(host_of(sent.sender), earlier.asked, later.answered):
+                    continue  # its host has forgotten what it once showed
                 # The one true step back: the relay has forgotten it.
                 if step != ("queued", "pending") or not self._causes.of_forgetting(sent, later):
                     yield "false_status", f"it went back from {step[0]} to {step[1]}"
@@ -148,22 +147,6 @@ class _Checker:
                     "unexplained",
                     f"it was shown as unconfirmed ({seen.reason}), and no fault explains that",
                 )
-
-    def _met_a_clone(self, finding):
-        """Two copies of a receiver can each type it once, or give it up. It may not go missing unsaid."""
-        sent = self._sent.get(finding.label)
-        if sent is None or finding.sort not in ("twice", "out_of_order", "false_status"):
-            return False
-        if (last := self._last(sent)) is None or last.status in _UNDER_WAY:
-            return False
-        copies = self._copies[sent.label]
-        is_missing = not copies and last.status not in _FAILED
-        if is_missing or sum(not copy.by_clone for copy in copies) > 1:
-            return False
-        ended = max([last.answered, *(copy.time for copy in copies)])
-        # A copy of its sender can confuse its status, but one receiver still takes it once and in order.
-        hosts = [host_of(sent.receiver), *[host_of(sent.sender)] * (finding.sort == "false_status")]
-        return any(self._causes.clone_of(host, sent.time, ended) for host in hosts)
 
     def _last(self, sent):
         """Of two that were asked for at once, the one that was asked for first may be the newer."""

@@ -18,9 +18,9 @@ def summarise(facts: Facts, *, kinds, messages, faults):
     struck.update(fault.kind for fault in _amid_traffic(facts))
     received = {copy.label for copy in facts.received}
     across = [sent for sent in accepted if host_of(sent.sender) != host_of(sent.receiver)]
-    clones = [fault for fault in facts.faults if fault.kind == "clone"]
+    copies = [fault for fault in facts.faults if fault.kind in ("clone", "snapshot")]
     shortfalls = [f"{kind} never struck" for kind, count in struck.items() if not count]
-    shortfalls += [f"the clone of {fault.place} was not noticed" for fault in clones if not fault.noticed]
+    shortfalls += [f"the {each.kind} of {each.place} was not noticed" for each in copies if not each.noticed]
     shortfalls += [
         "nothing from {} reached {} after the last fault".format(*lane) for lane in idle_lanes(facts)
     ]
@@ -44,8 +44,6 @@ def summarise(facts: Facts, *, kinds, messages, faults):
         "struck": dict(struck),
         "outcomes": dict(sorted(verdict.outcomes.items())),
         "unconfirmed": verdict.unconfirmed,
-        "clones": {"run": len(clones), "noticed": sum(fault.noticed for fault in clones)}
-        | Counter(finding.sort for finding in verdict.with_a_clone),
         "broken": dict.fromkeys(SORTS, 0) | Counter(finding.sort for finding in verdict.findings),
         "findings": to_builtins(verdict.findings),
         "problems": shortfalls + facts.mishaps,
@@ -68,7 +66,6 @@ def render(summary):
         "struck": "Faults that struck with messages in flight",
         "outcomes": "How messages ended",
         "unconfirmed": "Ever unconfirmed, by the fault that explains it",
-        "clones": "Cloned hosts, which are outside the promises",
         "broken": "Broken promises",
     }
     lines = []

@@ -20,6 +20,9 @@ def follow(clock):
 
 
 if __name__ == "__main__":
+    # A daemon that starts itself again must keep this clock.
+    execute, own_command = os.execv, list(sys.orig_argv)
+    os.execv = lambda program, _: execute(program, own_command)
     follow(sys.argv.pop(1))
     if os.environ.get("CAMPAIGN_SABOTAGE"):
         importlib.import_module("tests.campaign.stage.sabotage")

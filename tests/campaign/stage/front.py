@@ -5,6 +5,7 @@ import itertools
 import logging
 import threading
 import time
+from collections import Counter
 from concurrent.futures import Future
 from contextlib import suppress
 from http import HTTPStatus
@@ -41,6 +42,7 @@ class Front:
     def __init__(self, relays, logins):
         self.hosts = {}  # by address
         self.traps = []
+        self.stamps = Counter()  # by host
         self._relays = relays
         self._logins = logins
         self._turns = itertools.count()
@@ -68,6 +70,7 @@ class Front:
         def step_up(data):
             nonlocal owes_receipt
             frame = wire.read_request(data)[0]
+            self.stamps[host] += isinstance(frame, wire.Stamp)
             if isinstance(frame, wire.Submit) and frame.tracked:
                 awaited[frame.ref] = "store"
             elif isinstance(frame, wire.Submit) and owes_receipt:

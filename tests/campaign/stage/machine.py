@@ -10,7 +10,7 @@ import struct
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -37,6 +37,7 @@ class Machine(Host):
         self.agents = [Agent(self, f"{name}-{kind}", kind) for kind in ("boxed", "generic")]
         self.daemon = None
         self.refused_writes = 0
+        self.senders = []  # a lock for each, which it holds while it sends
         self._home = Home(str(self.home))
         self._clock = self.folder / "clock"
         self._clock.write_bytes(bytes(8))
@@ -127,6 +128,25 @@ class Machine(Host):
             shutil.copytree(self.home, folder, ignore=passing, dirs_exist_ok=True)
         finally:
             self.daemon.send_signal(signal.SIGCONT)
+
+    def go_back_to(self, disk):
+        """Long bodies' files stay, since the campaign may have yet to read them."""
+        self.kill_daemon()
+        for agent in self.agents:
+            agent.kill(agent.process)
+            with suppress(psutil.NoSuchProcess):
+                agent.holder.kill()
+        for path in (*self.home.glob("longwire.db*"), *self.home.glob("agents/*/*")):
+            if path.is_file():
+                path.unlink()
+        shutil.copytree(disk, self.home, dirs_exist_ok=True)
+
+    @contextmanager
+    def nobody_sending(self):
+        with ExitStack() as stack:
+            for lock in self.senders:
+                stack.enter_context(lock)
+            yield
 
 
 class Agent:

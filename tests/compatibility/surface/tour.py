@@ -378,7 +378,7 @@ class Tour:
         run(guest, "host rename desk")
         run(guest, "backup saved")
         run(guest, "restore saved --set-aside")
-        run(guest, "host leave --yes")
+        run(self._clone_that_takes_over(), "host leave --yes")
         run(gpu, "down --agents")
         wait_until(lambda: laptop.agent("ada")["host_state"] == "offline", "gpu to go")
         run(laptop, "transcript ada")
@@ -397,6 +397,22 @@ class Tour:
         wait_until(lambda: laptop.look("status")["problem"], "the relay to be missed")
         run(laptop, "status")
         self.keep("longwire doctor", laptop.json("doctor", exit=1))
+
+    def _clone_that_takes_over(self):
+        guest, clone = (
+            self.guest,
+            Host(self.guest.folder.parent, "clone", env={"PATH": self.guest.env["PATH"]}),
+        )
+        self.stack.callback(clone.close)
+        guest.json("up")
+        guest.wait_for_relay("connected")
+        clone.json("restore", guest.work / "saved")
+        clone.json("up")
+        wait_until(lambda: clone.look("status")["problem"], "the clone to stand down")
+        guest.json("down")
+        self.run(clone, "host takeover --yes")
+        clone.wait_for_relay("connected")
+        return clone
 
     def _fork_and_repair(self):
         """The relay forgets an entry that only laptop has, and gpu makes another in its place."""

@@ -1,14 +1,10 @@
-"""Replays long after, clocks that are wrong, and a host that was copied."""
-
-import shutil
-import time
+"""Replays long after, and clocks that are wrong."""
 
 from host_agent.upkeep import clock_watch
 from shared import wire
 from tests.support.direct import sql
 from tests.support.servers import wait_until
 from tests.untrusted.tricks import recording
-from tests.untrusted.world import hurry
 
 
 def test_a_wrong_clock_is_named_and_nothing_runs_again_after_it_a_restart_or_a_pruning(world):
@@ -57,22 +53,3 @@ def test_a_wrong_clock_is_named_and_nothing_runs_again_after_it_a_restart_or_a_p
     worker.wait_to_hear("and then")
     assert [worker.heard.count("only once"), worker.prompts.count("k"), len(worker.prompts)] == [1, 1, 3]
     assert laptop.message(message)["status"] == "delivered"
-
-
-def test_two_copies_of_a_host_both_say_so_back_off_and_can_be_parted(world):
-    laptop, gpu = world.account("laptop", "gpu")
-    gpu.json("down")
-    clone = world.host("clone")
-    shutil.copytree(gpu.home, clone.home)
-    gpu.json("up")
-    began = time.monotonic()
-    clone.json("up")
-    wait_until(lambda: min(gpu.count("superseded"), clone.count("superseded")) >= 6, "six rounds")
-    assert time.monotonic() - began > 3.5, "five pauses that double take at least this long"
-    assert gpu.news.count("superseded") == clone.news.count("superseded") == 1
-
-    laptop.revoke("gpu")
-    for copy in (gpu, clone):
-        wait_until(lambda copy=copy: hurry(copy) or copy.status["relay"] == "revoked", "it to hear")
-        copy.enroll(laptop.invite())
-    assert laptop.members == ["clone", "gpu", "laptop"]

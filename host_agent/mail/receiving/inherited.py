@@ -1,0 +1,42 @@
+"""Mail that has waited may be in a snapshot, and another copy of this host may have typed it since."""
+
+from host_agent.base.clock import now
+from host_agent.link.copies import Copies
+from host_agent.mail.ledger import Ledger
+from host_agent.mail.message import Message, Stage
+from shared import limits
+from shared.status import Reason, Status
+
+
+class Inherited:
+    """What waited when this daemon began after a boot, or in a copied home. It needs the relay's word."""
+
+    def __init__(self, ledger: Ledger, copies: Copies) -> None:
+        self._ledger = ledger
+        self._copies = copies
+        waiting = ledger.at_stage(Stage.ORDERING, Stage.AT_GATE) if copies.is_unconfirmed else []
+        self._ids = {message.id for message in waiting if not message.receiver.is_person}
+        ledger.listen(lambda message: None if message.stage else copies.move_on())
+
+    def holds(self, message: Message) -> bool:
+        return message.id in self._ids and self._copies.is_unconfirmed
+
+    def must_ask(self, message: Message) -> bool:
+        """One that has only just come goes in at once, so that no quick message waits for the relay."""
+        is_fresh = 0 <= now() - message.at_gate_since < limits.FRESH_MAIL
+        return (self._copies.is_unconfirmed or not is_fresh) and self._copies.can_ask
+
+    async def confirm(self) -> None:
+        await self._copies.confirm()
+
+    async def give_way(self, receiver: str) -> None:
+        """With the relay out of reach, a new message ends its sender's held ones, which it may not pass."""
+        if self._copies.is_unconfirmed:
+            await self._copies.confirm()
+        if not self._copies.is_unconfirmed:
+            return
+        waiting = list(self._ledger.at_gate(receiver))
+        senders = {message.sender.address for message in waiting if not self.holds(message)}
+        for message in filter(self.holds, waiting):
+            if message.sender.address in senders and not message.submission:
+                self._ledger.settle(message.id, Status.UNCONFIRMED, Reason.INTERRUPTED)
