@@ -55,14 +55,17 @@ def agent_environment(home: Home, base: dict[str, str], agent: str, token: str) 
     }
 
 
-def parse_assignments(assignments: list[str]) -> dict[str, str]:
+def parse_assignments(assignments: list[str], callers: dict[str, str] | None) -> dict[str, str]:
+    """A name alone takes its value from the caller's environment, which only the caller's host has."""
     env = {}
     for number, assignment in enumerate(assignments, 1):
         name, equals, value = assignment.partition("=")
-        if not name or not equals or "\0" in assignment:
+        if not name or "\0" in assignment or not (equals or name in (callers or {})):
             # It may be a secret, so it isn't repeated.
-            raise LongwireError("usage", f"--env number {number} is not of the form NAME=VALUE.")
-        env[name] = value
+            raise LongwireError(
+                "usage", f"--env number {number} is neither NAME=VALUE nor the name of an exported variable."
+            )
+        env[name] = value if equals else (callers or {})[name]
     return env
 
 

@@ -25,7 +25,8 @@ _NEED_CONTEXT = ("start", "run", "delegate", "guide", "routine_propose")  # the 
 
 def begin(invocation: Invocation, client: Client | None = None) -> Client:
     client = client or connect(Home())
-    context = caller_context() if invocation.name in _NEED_CONTEXT or invocation.join_as else {}
+    needs_context = invocation.name in _NEED_CONTEXT or invocation.join_as or invocation.args.get("env")
+    context = caller_context() if needs_context else {}
     wants_news = sys.stderr.isatty() and invocation.name not in ("status", "attach")
     client.request(
         invocation.name,

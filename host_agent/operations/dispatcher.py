@@ -11,9 +11,11 @@ from host_agent.access.targets import Targets
 from host_agent.agents.card import Card
 from host_agent.agents.crew import Crew
 from host_agent.agents.driver import Outcome
+from host_agent.agents.environment import parse_assignments
 from host_agent.base.channel import Channel, Closed, Json
 from host_agent.base.client import API_VERSION
 from host_agent.base.operations import OPERATIONS
+from host_agent.base.operations.arguments import ENV
 from host_agent.base.spec import HOST, READING, Operation
 from host_agent.link.account import HERE
 from host_agent.link.foreign import other_user, user_of
@@ -139,6 +141,9 @@ class Dispatcher:
             return await self._handlers[operation.name](call, **args)
 
     async def _run_there(self, call: Call, operation: Operation, card: Card, args: Json) -> Answer:
+        if ENV in operation.args:
+            added = parse_assignments(args["env"], call.env)
+            args = args | {"env": [f"{name}={value}" for name, value in added.items()]}
         try:
             return await self._remote.run(call, card.host, operation.name, args | {"target": card.id})
         except LongwireError as error:

@@ -23,7 +23,7 @@ READY = Arg("timeout", "--timeout DURATION", "how long to wait until it is ready
 TASK = Arg("task", "--task TASK", "by default your own")
 YES = Arg("yes", "--yes", "don't ask first", FLAG)
 NEW_NAME = Arg("name", "--name NAME", "the new agent's name")
-ENV = Arg("env", "--env NAME=VALUE", "add to its environment", TEXTS)
+ENV = Arg("env", "--env NAME[=VALUE]", "add to its environment; a name alone takes your value", TEXTS)
 RECORD = Arg("data", None, type=DATA)  # what one daemon gives another
 PATIENCE = Arg("timeout", None, type=DURATION)
 PROXIES = Arg("proxies", None, type=DATA)  # the caller's variables

@@ -64,7 +64,12 @@ class Launching:
             cwd = os.path.join(call.cwd, os.path.expanduser(cwd or "."))
         else:
             cwd = cwd or "~"
-        fields = {"cwd": cwd, "project": project, "env": parse_assignments(env), "inbox": not no_inbox}
+        fields = {
+            "cwd": cwd,
+            "project": project,
+            "env": parse_assignments(env, call.env),
+            "inbox": not no_inbox,
+        }
         return convert(plain | fields | ({"size": size} if size else {}), Order, "The order")
 
     def folder(self, order: Order) -> str:

@@ -81,7 +81,7 @@ class StartingOperations:
         return await self._launching.see_started(card, timeout)
 
     async def resume(self, call: Call, target: Card, env: list[str], timeout: float) -> Answer:
-        self._admission.admit_resume(call.caller, target, added := parse_assignments(env))
+        self._admission.admit_resume(call.caller, target, added := parse_assignments(env, call.env))
         self._crew.kinship.forgive(target)
         card = await self._crew.lifecycle.resume(target.id, added)
         return await self._launching.when_ready(card, timeout, is_new=False)
@@ -89,7 +89,7 @@ class StartingOperations:
     async def fork(
         self, call: Call, target: Card, name: str | None, env: list[str], timeout: float
     ) -> Answer:
-        standing = self._admission.admit_fork(call.caller, target, added := parse_assignments(env))
+        standing = self._admission.admit_fork(call.caller, target, added := parse_assignments(env, call.env))
         card = await self._crew.lifecycle.fork(target.id, name, added, standing, creator=call.caller.address)
         return await self._launching.when_ready(card, timeout, is_new=True)
 
