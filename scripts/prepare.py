@@ -45,6 +45,7 @@ PROGRAMS = (
     Program(("valkey-9",), "--version", 9, "valkey-server=9", (), "valkey-server"),
     Program(("caddy",), "version", 2, "caddy", ("caddy",)),
     Program(("docker-compose",), "--version", 2, "docker-compose", ("docker-compose",)),
+    Program(("tmux",), "-V", 3, "tmux", ("tmux",)),
     Program(("zsh",), "--version", 5, "zsh", ("zsh",), needs_usr=True),
 )
 OTHER_CHROMIUMS = (

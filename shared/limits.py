@@ -112,6 +112,7 @@ MAX_TRANSCRIPT = 16 * MIB  # characters in one answer
 # Agents
 MAX_PROMPT = 96 * KIB  # of the messages that are typed as one turn
 MAX_ANSWER = 500  # characters; an agent folds a longer paste away, and then it can't be checked
+MAX_LEFTOVERS = 32  # processes that an agent's card names
 MAX_CAUSE = 600  # of an agent's own words for a failure or a refusal
 MAX_TOOL_CALL = 300  # characters of a tool call in a transcript
 MAX_TERMINAL_SIZE = 1000  # columns, and rows

@@ -6,6 +6,7 @@ from host_agent.agents.files import AgentFiles
 from host_agent.agents.kinship import Kinship
 from host_agent.agents.known_kinds import KnownKinds
 from host_agent.agents.launcher import Launcher
+from host_agent.agents.leftovers import Leftovers
 from host_agent.agents.lifecycle import Lifecycle
 from host_agent.agents.pauses import Pauses
 from host_agent.agents.registry import Registry
@@ -30,8 +31,16 @@ class Crew:
         self.pauses = Pauses(self.registry, self.supervisor, settings, network.events)
         self.tables = Tables(network)
         self.tasks = TaskList(self.tables, self.directory)
+        self.leftovers = Leftovers(home, self.registry, self.supervisor, network.events)
         self.lifecycle = Lifecycle(
-            self.registry, self.kinds, self.files, self.launcher, self.supervisor, settings
+            self.registry,
+            self.directory,
+            self.kinds,
+            self.files,
+            self.launcher,
+            self.supervisor,
+            self.leftovers,
+            settings,
         )
         self.kinship = Kinship(self.registry, self.directory, self.lifecycle, network.events)
 

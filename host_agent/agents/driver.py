@@ -124,7 +124,7 @@ class Driver(Protocol):
     def retitle(self, title: str) -> None: ...
 
     async def stop(self) -> None:
-        """End the agent's whole process tree."""
+        """End the agent and its processes, but for those that have detached themselves."""
 
     async def disconnect(self) -> None:
         """Let go of the agent and leave it running."""

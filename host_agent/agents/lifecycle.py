@@ -9,10 +9,12 @@ from msgspec.structs import replace
 
 from host_agent.agents import gate
 from host_agent.agents.card import EXTERNAL, SETTLED, Card, Order, Setup
+from host_agent.agents.directory import Directory
 from host_agent.agents.environment import login_environment
 from host_agent.agents.files import AgentFiles
 from host_agent.agents.known_kinds import KnownKinds
 from host_agent.agents.launcher import Launcher
+from host_agent.agents.leftovers import Leftovers
 from host_agent.agents.registry import Registry
 from host_agent.agents.standing import Standing, Tuning
 from host_agent.agents.supervisor import Supervisor
@@ -27,21 +29,32 @@ from shared.status import AgentStatus
 Environment = dict[str, str]
 
 
+class WorkAtRisk(Exception):
+    """A restart was not begun, because it may end this background work."""
+
+    def __init__(self, names: list[str]) -> None:
+        self.names = names
+
+
 class Lifecycle:
     def __init__(
         self,
         registry: Registry,
+        directory: Directory,
         kinds: KnownKinds,
         files: AgentFiles,
         launcher: Launcher,
         supervisor: Supervisor,
+        leftovers: Leftovers,
         settings: SettingsFile,
     ) -> None:
         self._registry = registry
+        self._directory = directory
         self._kinds = kinds
         self._files = files
         self._launcher = launcher
         self._supervisor = supervisor
+        self._leftovers = leftovers
         self._settings = settings
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -99,6 +112,7 @@ class Lifecycle:
             stall=None,
             stops=0,
             waits_for=None,
+            left_running=(),
             **_STARTING,
         )
         setup = replace(setup, token=_new_token(), creator=creator, env=setup.env | env)
@@ -116,11 +130,16 @@ class Lifecycle:
         self._registry.add(card := replace(card, **_JOINED), Setup(token=_new_token(), creator=""))
         return card
 
-    async def stop(self, agent: str) -> Card:
+    async def stop(self, agent: str, *, detached_too: bool = False) -> Card:
         async with self._locks[agent]:
-            self._registry.change(agent, stopped=True, stops=self._registry[agent].stops + 1)
+            card = self._registry[agent]
+            if not (card.stopped and detached_too):  # that would stop its children that were resumed since
+                self._registry.change(agent, stopped=True, stops=card.stops + 1)
             await self._until_written(agent)
             await self._supervisor.end(agent)
+            if detached_too:
+                await self._leftovers.end(agent)
+            await self._leftovers.note(agent)
             return self._registry[agent]
 
     async def resume(self, agent: str, env: Environment) -> Card:
@@ -132,9 +151,9 @@ class Lifecycle:
                     f"{card.label} is running. Join it with `longwire attach {card.label}`.",
                 )
             self._registry.change_setup(agent, env=self._registry.setup(agent).env | env)
-            return await self._relaunch(card, Tuning())
+            return await self._relaunch(card, Tuning(), may_end_work=True)
 
-    async def configure(self, agent: str, tuning: Tuning) -> Card:
+    async def configure(self, agent: str, tuning: Tuning, *, may_end_work: bool) -> Card:
         """A program takes its model, effort and mode at launch, so a running one starts again."""
         async with self._locks[agent]:
             card = _own(self._registry[agent])
@@ -143,7 +162,7 @@ class Lifecycle:
             if card.status is AgentStatus.EXITED:
                 self._launcher.plan(tuned, "resume", await self._resuming_environment(agent))
                 return self._registry.change(agent, **tuning.changes)
-            return await self._relaunch(card, tuning)
+            return await self._relaunch(card, tuning, may_end_work=may_end_work)
 
     def is_changing(self, agent: str) -> bool:
         """Whether it is being started, stopped or restarted, so that an exit is no crash."""
@@ -157,24 +176,30 @@ class Lifecycle:
             driver.retitle(card.label)
         return card
 
-    async def archive(self, agent: str) -> Card:
-        await self.stop(agent)
+    async def archive(self, agent: str, *, detached_too: bool = False) -> Card:
+        await self.stop(agent, detached_too=detached_too)
         return self._registry.change(agent, archived=True)
 
-    async def delete(self, agent: str) -> Card:
-        card = await self.stop(agent)
+    async def delete(self, agent: str, *, detached_too: bool = False) -> Card:
+        card = await self.stop(agent, detached_too=detached_too)
         self._forget(agent)
         return card
 
-    async def prune(self, before: int, elders: set[str]) -> None:
-        """Delete those that exited before then, but for `elders`: deleting one would stop its descendants."""
+    async def prune(self, before: int) -> None:
+        """Delete those that exited before then."""
         for agent in [card.id for card in self._registry.cards()]:
             card = self._registry.get(agent)
             if card is None or card.exited_at is None or card.archived or self.is_changing(agent):
                 continue
             # An exit before its start was dated by a wrong clock, and may have been today.
-            if card.created_at <= card.exited_at < before and agent not in elders:
-                await self.delete(agent)
+            if card.created_at <= card.exited_at < before:
+                await self.tidy_away(agent)
+
+    async def tidy_away(self, agent: str) -> None:
+        """Delete it, unless that would stop a descendant or lose track of what it left running."""
+        running = (card for card in self._directory.cards() if card.exited_at is None)
+        if not (self._registry[agent].left_running or any(agent in card.ancestors for card in running)):
+            await self.delete(agent)
 
     async def _create(self, card: Card, setup: Setup, action: Action, env: Environment) -> Card:
         self._registry.add(card, setup)
@@ -186,10 +211,11 @@ class Lifecycle:
             raise
         return self._registry[card.id]
 
-    async def _relaunch(self, card: Card, tuning: Tuning) -> Card:
+    async def _relaunch(self, card: Card, tuning: Tuning, *, may_end_work: bool) -> Card:
         await self._until_written(card.id)
         env = await self._resuming_environment(card.id)
         self._launcher.plan(replace(card, **tuning.changes), "resume", env)  # before anything is stopped
+        at_risk = [] if may_end_work else await self._leftovers.at_risk(card.id)
         current = self._registry[card.id]
         if current.archived:
             self._registry.check_name_free(card.name)
@@ -200,7 +226,10 @@ class Lifecycle:
                 f"This restarts {card.label}, which is not idle ({current.hold or current.status}). "
                 f"Run `longwire wait {card.label}` first, or stop it.",
             )
+        if at_risk:
+            raise WorkAtRisk(at_risk)
         await self._supervisor.end(card.id)
+        await self._leftovers.note(card.id)
         card = self._registry.change(card.id, **_STARTING, **tuning.changes)
         try:
             await self._supervisor.launch(card, "resume", env)

@@ -105,6 +105,8 @@ def _mishaps(agent: Json) -> Iterator[str]:
     if (failure := agent.get("failure")) and not agent["archived"]:
         reset = f", until {output.moment(failure['resets_at'])}" if failure["resets_at"] else ""
         yield f"its last turn failed ({failure['cause']}{reset}): {failure['text']}"
+    if left := agent.get("left_running"):
+        yield "it left running: " + ", ".join(f"{each['name']} (pid {each['pid']})" for each in left)
 
 
 def _notes(agent: Json) -> str:

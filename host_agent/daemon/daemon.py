@@ -104,6 +104,7 @@ class _Daemon:
         self._team.start(self._tasks)
         self._crew.kinship.catch_up()
         self._tasks.keep(self._crew.pauses.run, "ending pauses")
+        self._tasks.keep(self._crew.leftovers.keep_cards_true, "noting what agents left running")
         self._tasks.keep(self._reach.publish_terms, "publishing this host's terms")
         for name, feature in self._features.items():
             if feature.run:

@@ -19,7 +19,7 @@ from host_agent.teamwork.team import Team
 CARD_EVENTS = ("agent", "remote_agent")
 OTHER_EVENTS = ("host", "roster", "link", "news")
 _KEYED = ("agents", "hosts", "tasks", "jobs", "dismissed", "revisions")
-_PLAIN = ("cwd", "model", "mode", "scope", "hidden", "inbox", "hold", "stall")
+_PLAIN = ("cwd", "model", "mode", "scope", "hidden", "inbox", "hold", "stall", "left_running")
 
 
 class Present:

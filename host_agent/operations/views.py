@@ -51,6 +51,7 @@ class Views:
                 "host_state": self._account.state_of(card.host) if card.host != HERE else "online",
                 "other_user": user_of(card.host),
                 "created_at": rfc3339(card.created_at),
+                "left_running": [{"pid": each.pid, "name": each.name} for each in card.left_running],
             }
             | _mishaps(card)
         )

@@ -1,28 +1,36 @@
-"""An agent's processes: whether one is a shell, and ending them all."""
+"""What can be told of one process from outside."""
 
-import asyncio
 import os
 import signal
-import time
-from collections import defaultdict
+import stat
+import struct
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import pairwise
+from enum import Enum, auto
+from pathlib import Path
 
-import msgspec
 import psutil
 
-from host_agent.terminal.holder import files, system
+from host_agent.base.text import one_line
 
-GRACE = 3.0
-_KILL_TIMEOUT = 5.0
 _SHELLS = frozenset(
     {"sh", "ash", "bash", "rbash", "dash", "zsh", "ksh", "mksh", "yash", "csh", "tcsh", "fish"}
     | {"nu", "elvish", "xonsh", "pwsh"}
 )
 _WRAPPERS = ("env", "busybox")
 _OPTIONS_WITH_VALUE = ("-o", "+o", "-O", "+O", "--rcfile", "--init-file", "--init-command")
-_HOLDER_SCRIPT = os.path.join("host_agent", "terminal", "holder", "main.py")
+_NAME_LENGTH = 40
+# macOS: sys/proc_info.h, and `struct kinfo_proc` in sys/sysctl.h
+_PROC_PIDLISTFDS, _FD_INFO, _FD_SOCKET, _FD_PIPE = 1, struct.Struct("iI"), 2, 6
+_KERN_PROC_PID, _KINFO_PROC_SIZE, _SIGIGNORE_OFFSET = (1, 14, 1), 648, 232
+
+
+class Stream(Enum):
+    PIPE = auto()  # or a socket
+    TERMINAL = auto()
+    FILE = auto()  # /dev/null too
+    UNKNOWN = auto()  # macOS tells only pipes from the rest
 
 
 def is_interactive_shell(argv: Sequence[str]) -> bool:
@@ -61,101 +69,79 @@ def open_files(pid: int) -> list[str]:
     return paths
 
 
-class _Identity(msgspec.Struct, frozen=True):
-    pid: int
-    started: float
-    boot: str
-
-
-def remember_agent(folder: str, pid: int) -> None:
-    """Note who the agent is, so that it can be stopped without its holder, and no stranger with its pid."""
-    with suppress(psutil.Error, OSError):
-        identity = _Identity(pid, psutil.Process(pid).create_time(), system.boot_id())
-        files.replace(os.path.join(folder, files.PROCESS), msgspec.json.encode(identity))
-
-
-def _remembered_agent(folder: str) -> psutil.Process | None:
-    with suppress(psutil.Error, msgspec.DecodeError):
-        identity = msgspec.json.decode(files.read(os.path.join(folder, files.PROCESS)), type=_Identity)
-        process = psutil.Process(identity.pid)
-        if identity.boot == system.boot_id() and abs(process.create_time() - identity.started) < 2:
-            return process
-    return None
-
-
-class Tree:
-    """Everything below a holder or in its agent's session, but for other daemons and holders."""
-
-    def __init__(self, folder: str, holder_pid: int | None) -> None:
-        agent = _remembered_agent(folder)
-        self._known = {agent} if agent else set()
-        self._session = agent.pid if agent else None
-        self._holder = None
-        with suppress(psutil.Error):
-            self._holder = psutil.Process(holder_pid) if holder_pid else None
-
-    async def end(self) -> None:
-        if self._known or self._holder:
-            # SIGCONT lets a stopped process act on the others.
-            await self._signal_until_gone((signal.SIGTERM, signal.SIGCONT), GRACE)
-            await self._signal_until_gone((signal.SIGKILL,), _KILL_TIMEOUT)
-
-    async def end_holder(self) -> None:
-        """It leaves by itself once the agent has exited and the daemon has let go."""
-        deadline = time.monotonic() + 2
-        while self._holder and _is_alive(self._holder):
-            if time.monotonic() > deadline:
-                with suppress(psutil.Error):
-                    self._holder.kill()
-                return
-            await asyncio.sleep(0.005)
-
-    async def _signal_until_gone(self, signals: Sequence[signal.Signals], timeout: float) -> None:
-        deadline = time.monotonic() + timeout
-        signalled: set[psutil.Process] = set()
-        while time.monotonic() < deadline and (members := await asyncio.to_thread(self._members)):
-            for process in members - signalled:
-                with suppress(psutil.Error):
-                    for number in signals:
-                        process.send_signal(number)
-            signalled |= members
-            await asyncio.sleep(0.02)
-
-    def _members(self) -> set[psutil.Process]:
-        children = defaultdict(list)
-        found = list(self._known)
-        for pid in psutil.pids():
-            with suppress(psutil.Error, OSError):
-                process = psutil.Process(pid)
-                children[process.ppid()].append(process)
-                if os.getsid(pid) == self._session:
-                    found.append(process)
-        if self._holder and _is_alive(self._holder):
-            found += children[self._holder.pid]
-        members = set()
-        while found:
-            process = found.pop()
-            if process not in members and _is_alive(process) and not _is_spared(process):
-                members.add(process)
-                found += children[process.pid]
-        # They stay known, because without a subreaper a parent's death cuts its children loose.
-        self._known = members
-        return members
-
-
-def _is_alive(process: psutil.Process) -> bool:
+def is_alive(process: psutil.Process) -> bool:
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False
 
 
-def _is_spared(process: psutil.Process) -> bool:
-    """A command inside an agent may have started the daemon, which serves all the others."""
+def command_line(process: psutil.Process) -> list[str]:
     try:
-        words = process.cmdline()
+        return process.cmdline()
     except psutil.Error:
-        return False
-    is_daemon = ("-m", "host_agent.daemon") in pairwise(words)
-    is_holder = "-S" in words and words[-1].endswith(_HOLDER_SCRIPT)
-    return is_daemon or is_holder or process.pid == os.getpid()
+        return []
+
+
+def name_of(process: psutil.Process) -> str:
+    """Its program, and the script that this runs. Any other argument may be a secret."""
+    words = ["unknown"]
+    with suppress(psutil.Error):
+        words = [process.name()]
+        for word in [word for word in process.cmdline()[1:] if not word.startswith("-")][:1]:
+            if os.path.isfile(os.path.join(process.cwd(), word)):
+                words.append(os.path.basename(word))
+    name = os.fsencode(" ".join(dict.fromkeys(words))).decode(errors="replace")
+    return one_line(name)[:_NAME_LENGTH]
+
+
+def stream(pid: int, descriptor: int) -> Stream:
+    """What its standard input (0) or output (1) leads to."""
+    target = ""
+    if sys.platform == "darwin":
+        import ctypes
+
+        first = ctypes.create_string_buffer(3 * _FD_INFO.size)  # the list is in order
+        size = ctypes.CDLL(None).proc_pidinfo(pid, _PROC_PIDLISTFDS, ctypes.c_uint64(0), first, len(first))
+        types = dict(_FD_INFO.iter_unpack(first.raw[: max(size, 0)]))
+        target = "pipe:" if types.get(descriptor) in (_FD_SOCKET, _FD_PIPE) else ""
+    else:
+        with suppress(OSError):
+            target = os.readlink(f"/proc/{pid}/fd/{descriptor}")
+    if target.startswith(("pipe:", "socket:")):
+        return Stream.PIPE
+    if target.startswith(("/dev/pts/", "/dev/tty")):
+        return Stream.TERMINAL
+    return Stream.FILE if target else Stream.UNKNOWN
+
+
+def takes_requests(pid: int, parent: int) -> bool:
+    """As an MCP or language server does. Some move their input off descriptor 0, which only Linux shows."""
+    fed = _pipes(pid, stat.S_IRUSR) - _pipes(pid, stat.S_IWUSR)
+    return stream(pid, 0) is Stream.PIPE or bool(fed and fed & _pipes(parent, stat.S_IWUSR))
+
+
+def _pipes(pid: int, access: int) -> set[str]:
+    pipes = set()
+    with suppress(OSError), os.scandir(f"/proc/{pid}/fd") as descriptors:
+        for each in descriptors:
+            with suppress(OSError):
+                if each.stat(follow_symlinks=False).st_mode & access:
+                    pipes.add(os.readlink(each))
+    return {target for target in pipes if target.startswith("pipe:")}
+
+
+def ignores_hangup(pid: int) -> bool:
+    """As under `nohup`."""
+    ignored = 0
+    if sys.platform == "darwin":
+        import ctypes
+
+        info, size = ctypes.create_string_buffer(_KINFO_PROC_SIZE), ctypes.c_size_t(_KINFO_PROC_SIZE)
+        name = (ctypes.c_int * 4)(*_KERN_PROC_PID, pid)
+        ctypes.CDLL(None).sysctl(name, len(name), info, ctypes.byref(size), None, ctypes.c_size_t(0))
+        [ignored] = struct.unpack_from("I", info.raw, _SIGIGNORE_OFFSET)
+    else:
+        with suppress(OSError, IndexError):
+            ignored = int(Path(f"/proc/{pid}/status").read_bytes().split(b"\nSigIgn:")[1].split()[0], 16)
+    return bool(ignored & 1 << (signal.SIGHUP - 1))

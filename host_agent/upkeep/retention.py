@@ -83,9 +83,7 @@ class Retention:
         keep = history.keep_millis
         for prune in self._pruners:
             prune(now() - keep)
-        running = (card for card in self._crew.directory.cards() if card.exited_at is None)
-        elders = {ancestor for card in running for ancestor in card.ancestors}
-        await self._crew.lifecycle.prune(now() - history.keep_agents_millis, elders)
+        await self._crew.lifecycle.prune(now() - history.keep_agents_millis)
         while self._mail.expire_unread(now() - keep):
             await asyncio.sleep(_BREATH)
         await self._forget_history(keep)

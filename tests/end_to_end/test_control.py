@@ -125,15 +125,6 @@ def test_a_name_lasts_through_stop_and_resume_and_is_freed_by_the_rest(laptop, g
     assert not (gpu.home / "agents" / third["id"]).exists()
 
 
-def test_stop_ends_the_whole_process_tree(host):
-    script = "(setsid sleep 600 & echo child $!); exec cat"
-    host.json("start", "messy", "--kind", "generic", "--", "sh", "-c", script)
-    screen = wait_until(lambda: host.look("read", target="messy")["text"].split(), "its child")
-    orphan = psutil.Process(int(screen[1]))
-    host.json("stop", "messy")
-    assert not is_alive(orphan)
-
-
 def test_an_agent_resumes_after_a_reboot(host):
     agent = host.start("worker")
     program = psutil.Process(host.json("explain", "worker")["pid"])

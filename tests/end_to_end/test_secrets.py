@@ -46,7 +46,7 @@ def test_a_message_is_not_in_the_command_line_that_waits_for_its_reply(host, tmp
 
 
 def test_a_name_alone_takes_the_callers_value_to_another_host_and_shows_it_nowhere(laptop, gpu):
-    there = ("--host", "gpu", "--kind", "generic", "--env", "KEY", "--", "cat")
+    there = ("--host", "gpu", "--cwd", gpu.work, "--kind", "generic", "--env", "KEY", "--", "cat")
     answers = [laptop.json("start", "far", *there, env={"KEY": SECRET})]
     assert value_in(gpu, "far") == SECRET
     laptop.json("stop", "far")

@@ -3,11 +3,13 @@
 import re
 import shlex
 
+import psutil
 from playwright.sync_api import expect
 
 from tests.office.page import Tap
 from tests.support.hosts import ScriptedAgent
 from tests.support.projects import git
+from tests.support.servers import is_alive
 
 
 def test_cards_show_who_works_where_and_under_whom(team, office):
@@ -129,6 +131,21 @@ def test_an_agent_is_started_renamed_hidden_stopped_resumed_and_archived(team, o
     expect(office.page.get_by_role("article")).to_have_count(0)
     office.button("Show 1 archived agent").click()
     expect(office.page.get_by_role("article")).to_contain_text("Archived")
+
+
+def test_a_card_names_what_its_agent_left_running_until_that_is_ended(team, office):
+    script = "(nohup sleep 120 >/dev/null &); echo ready; exec cat"
+    team.gpu.json("start", "trainer", "--task", team.task, "--kind", "generic", "--", "sh", "-c", script)
+    dialog = office.page.get_by_role("dialog")
+    office.act("trainer", "Stop")
+    office.button("Stop", dialog).click()
+    expect(office.card("trainer")).to_contain_text("It left running: sleep (pid")
+    training = psutil.Process(team.gpu.agent("trainer")["left_running"][0]["pid"])
+
+    office.act("trainer", "End what it left")
+    office.button("End", dialog).click()
+    expect(office.card("trainer")).not_to_contain_text("left running")
+    assert not is_alive(training)
 
 
 def test_a_hundred_agents_fold_and_thousands_of_messages_come_a_page_at_a_time(team, visit):

@@ -23,10 +23,11 @@ from host_agent.base.tasks import Tasks
 from host_agent.kinds.events import Event
 from host_agent.kinds.flags import take_flag
 from host_agent.kinds.kind import Kind
-from host_agent.terminal import processes
+from host_agent.terminal import identities, processes
 from host_agent.terminal.console import Console, sane_size
 from host_agent.terminal.holder import files, journal, wire
 from host_agent.terminal.link import HolderGone, start_holder
+from host_agent.terminal.tree import Tree
 from host_agent.terminal.viewers import Viewer
 from shared.errors import LongwireError
 from shared.status import AgentStatus
@@ -53,6 +54,7 @@ class TerminalDriver:
         self._typist: typist.Typist | None = None
         self._submitting, self._answering = asyncio.Lock(), asyncio.Lock()
         self._stopping = 0
+        self._is_releasing = False
         self._unconfirmed: str | None = None  # the text of the submission under way
         self._went_astray = False
         history = History.of(kind, source)
@@ -275,8 +277,7 @@ class TerminalDriver:
         self._console.retitle(title)
 
     async def stop(self) -> None:
-        console = self._console
-        tree = processes.Tree(console.folder, console.holder_pid if console.connected else None)
+        console, tree = self._console, self._tree()
         self._stopping += 1
         try:
             await tree.end()
@@ -306,10 +307,19 @@ class TerminalDriver:
 
     def _changed(self) -> None:
         # The holder of an exited agent stays until it is let go, which `stop` does last.
-        if self._console.exited and self._console.connected and not self._stopping:
-            self._tasks.spawn(self._console.link.close(), "release holder")
+        if self._console.exited and self._console.connected and not (self._stopping or self._is_releasing):
+            self._is_releasing = True
+            self._tasks.spawn(self._release_holder(), "release holder")
         self._follower.look_for_fork(self._tasks)
         self._on_change()
+
+    async def _release_holder(self) -> None:
+        await self._tree().count()  # while the agent's orphans are still the holder's children
+        await self._console.link.close()
+
+    def _tree(self) -> Tree:
+        console = self._console
+        return Tree(console.folder, console.holder_pid if console.connected else 0, console.pid)
 
 
 def _start(
@@ -325,7 +335,7 @@ def _start(
         if earlier:
             files.replace(last_screen, earlier)
         raise
-    processes.remember_agent(folder, pid)
+    identities.remember_agent(folder, pid)
     return pid
 
 

@@ -35,6 +35,8 @@ from host_agent.base.spec import (
     Operation,
 )
 
+_ALL = Arg("all", "--all", "also end what has detached itself, such as nohup's commands or tmux", FLAG)
+
 COMMANDS = (
     Operation(
         "start",
@@ -160,8 +162,9 @@ COMMANDS = (
     ),
     Operation(
         "stop",
-        "End an agent and all its processes.",
+        "End an agent. What has detached itself from it keeps running, and is named.",
         TARGET,
+        _ALL,
         does=CONTROL,
         at_target=True,
         example="reviewer",
@@ -197,6 +200,7 @@ COMMANDS = (
         Arg("scope", "--scope SCOPE", "which agents it can reach", choices=SCOPES),
         Arg("hidden", "--hidden", "leave it out of other agents' listings", FLAG),
         Arg("visible", "--visible", "list it again", FLAG),
+        Arg("yes", "--yes", "restart it even if that ends its background work", FLAG),
         READY,
         does=CONTROL,
         at_target=True,
@@ -216,6 +220,7 @@ COMMANDS = (
         "archive",
         "Stop an agent, free its name and keep its history.",
         TARGET,
+        _ALL,
         does=CONTROL,
         at_target=True,
         example="reviewer",
@@ -224,6 +229,7 @@ COMMANDS = (
         "delete",
         "Stop an agent and forget it.",
         TARGET,
+        _ALL,
         YES,
         does=CONTROL,
         at_target=True,

@@ -77,7 +77,7 @@ class Runner:
             await self._launch(routine, routine.action, due_at)
         for run in routine.runs[: 1 - limits.KEPT_RUNS]:
             if self._registry.get(run.id) and not self._goes_on(run):
-                await self._lifecycle.delete(run.id)
+                await self._lifecycle.tidy_away(run.id)
 
     def _follow_corrected_clock(self, id: str) -> None:
         """A clock that was years ahead for a moment would otherwise put off the next run as long."""

@@ -1,8 +1,11 @@
 """Listing agents, waiting for them, and ending them."""
 
+from collections.abc import Iterable
+
 from host_agent.access.targets import Targets
 from host_agent.agents.card import Card
 from host_agent.agents.crew import Crew
+from host_agent.agents.registry import Registry
 from host_agent.link.account import HERE
 from host_agent.link.network import Network
 from host_agent.operations.call import Answer, Call
@@ -19,6 +22,8 @@ class LifecycleOperations:
         self._directory = crew.directory
         self._lifecycle = crew.lifecycle
         self._kinship = crew.kinship
+        self._leftovers = crew.leftovers
+        self._registry = crew.registry
         self._waits = waits
         self._listing = listing
         self._targets = targets
@@ -27,6 +32,7 @@ class LifecycleOperations:
         self._link = network.link
 
     async def list(self, call: Call, all: bool, tree: bool) -> Answer:
+        await self._leftovers.drop_ended()
         await self._link.sync()
         unread = ", ".join(map(self._account.name_of, self._directory.unread_hosts()))
         hint = (
@@ -48,23 +54,34 @@ class LifecycleOperations:
             )
         return await self._waits.for_agent(call, card, until, timeout)
 
-    async def stop(self, call: Call, target: Card) -> Answer:
-        card = await self._lifecycle.stop(target.id)
-        await self._kinship.settled(card.id)
-        return Answer(self._views.agent(card))
+    async def stop(self, call: Call, target: Card, all: bool) -> Answer:
+        return await self._ended(await self._lifecycle.stop(target.id, detached_too=all))
 
     async def rename(self, call: Call, target: Card, name: str | None, clear: bool) -> Answer:
         if clear == (name is not None):
             raise LongwireError("usage", "Give either a new name or --clear.")
         return Answer(self._views.agent(self._lifecycle.rename(target.id, name)))
 
-    async def archive(self, call: Call, target: Card) -> Answer:
-        card = await self._lifecycle.archive(target.id)
-        await self._kinship.settled(card.id)
-        return Answer(self._views.agent(card))
+    async def archive(self, call: Call, target: Card, all: bool) -> Answer:
+        return await self._ended(await self._lifecycle.archive(target.id, detached_too=all))
 
-    async def delete(self, call: Call, target: Card, yes: bool) -> Answer:
+    async def delete(self, call: Call, target: Card, all: bool, yes: bool) -> Answer:
         await call.confirm(f"Stop {self._targets.describe(target)} and forget it? Its work stays.", yes=yes)
-        card = await self._lifecycle.delete(target.id)
+        answer = await self._ended(await self._lifecycle.delete(target.id, detached_too=all))
+        return Answer(answer.result | {"deleted": True}, hint=answer.hint)
+
+    async def _ended(self, card: Card) -> Answer:
         await self._kinship.settled(card.id)
-        return Answer(self._views.agent(card) | {"deleted": True})
+        descendants = [each for each in self._registry.cards() if card.id in each.ancestors and each.stopped]
+        return Answer(self._views.agent(card), hint=what_is_left([card, *descendants], self._registry))
+
+
+def what_is_left(cards: Iterable[Card], registry: Registry) -> str | None:
+    """A name may be another agent's too, on another host or since an `archive`, so the command has the id."""
+    sentences = [
+        f"{card.label} left running: {', '.join(map(str, card.left_running))}. "
+        + (f"`longwire stop {card.id[:8]} --all` ends that too." if registry.get(card.id) else "")
+        for card in cards
+        if card.left_running
+    ]
+    return "\n".join(sentences).strip() or None

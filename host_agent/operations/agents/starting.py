@@ -9,6 +9,7 @@ from host_agent.access.party import Party
 from host_agent.agents.card import Card, Order
 from host_agent.agents.crew import Crew
 from host_agent.agents.environment import parse_assignments
+from host_agent.agents.lifecycle import WorkAtRisk
 from host_agent.agents.standing import Tuning
 from host_agent.base.text import check_body
 from host_agent.kinds.kind import Mode
@@ -102,6 +103,7 @@ class StartingOperations:
         scope: str | None,
         hidden: bool,
         visible: bool,
+        yes: bool,
         timeout: float,
         model: str | None,
         effort: str | None,
@@ -119,7 +121,7 @@ class StartingOperations:
         if mode:
             self._admission.admit_mode(call.caller, target, mode)
         if tuning:
-            await self._crew.lifecycle.configure(target.id, tuning)
+            await self._restart(call, target, tuning, yes)
         if revive is not None:
             self._crew.registry.change_setup(target.id, revive=revive)
         is_hidden = hidden if hidden or visible else None
@@ -129,6 +131,14 @@ class StartingOperations:
         if tuning and card.status is AgentStatus.STARTING:
             return await self._launching.when_ready(card, timeout, is_new=False)
         return Answer(self._views.agent(card) | {"revive": self._crew.registry.setup(card.id).revive})
+
+    async def _restart(self, call: Call, target: Card, tuning: Tuning, yes: bool) -> None:
+        try:
+            await self._crew.lifecycle.configure(target.id, tuning, may_end_work=yes)
+        except WorkAtRisk as work:
+            names = "; ".join(work.names)
+            await call.confirm(f"Restart {target.label}? That may end its background work: {names}.", yes=yes)
+            await self._crew.lifecycle.configure(target.id, tuning, may_end_work=True)
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from host_agent.link.enrollment import Enroller
 from host_agent.link.link import LINK
 from host_agent.link.membership import Membership
 from host_agent.link.network import Network
+from host_agent.operations.agents.lifecycle import what_is_left
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.host.repairing import Repairing
@@ -72,11 +73,15 @@ class HostOperations:
         running = [
             card.id for card in cards if card.status is not AgentStatus.EXITED and card.interface != EXTERNAL
         ]
+        hint = None
         if agents:
             await asyncio.gather(*map(self._crew.lifecycle.stop, running))
+            hint = what_is_left(self._crew.registry.cards(), self._crew.registry)
             await self._crew.directory.flush()
         asyncio.get_running_loop().call_soon(self._shut_down)
-        return Answer({"running": False, "pid": os.getpid(), "agents": 0 if agents else len(running)})
+        return Answer(
+            {"running": False, "pid": os.getpid(), "agents": 0 if agents else len(running)}, hint=hint
+        )
 
     async def enroll(
         self,

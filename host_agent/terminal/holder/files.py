@@ -7,6 +7,7 @@ from host_agent.terminal.holder import system
 JOURNAL = "journal"
 LAST_SCREEN = "last-screen"  # frames, as a holder would open a connection with
 PROCESS = "process"
+DETACHED = "detached"
 LOG = "holder.log"
 
 

@@ -42,18 +42,19 @@ async def test_a_program_that_exits_at_once_leaves_its_words(agent):
 
 
 @linux_only
-async def test_stop_ends_detached_and_stubborn_children_but_not_a_daemon(agent):
+async def test_stop_ends_stubborn_children_and_helpers_but_not_a_daemon(agent):
+    daemon = "import os, time; os.setsid(); time.sleep(600)"
     program = f"""
-        (setsid sleep 600 & echo $!)
-        (trap '' TERM HUP; exec sleep 600) & echo $!
-        (setsid {sys.executable} -c 'import time; time.sleep(600)' -m host_agent.daemon & echo $!)
+        sleep 600 | setsid nohup sleep 600 >/dev/null 2>&1 & echo $!
+        (trap '' TERM; exec sleep 600) & echo $!
+        {sys.executable} -c '{daemon}' -m host_agent.daemon & echo $!
         wait
     """
     await agent.spawn(["sh", "-c", program])
     await agent.until(lambda: len(agent.driver.text().split()) == 3)
     *children, daemon = map(int, agent.driver.text().split())
     try:
-        await until(lambda: psutil.Process(daemon).cmdline()[:1] == [sys.executable])
+        await until(lambda: os.getsid(daemon) == daemon and os.getsid(children[0]) == children[0])
         await agent.driver.stop()
         assert not any(map(is_running, [*children, agent.driver.pid, agent.driver.holder_pid]))
         assert agent.hold == "exited"

@@ -68,7 +68,7 @@ class Tour:
         self.relay = stack.enter_context(Relay(folder / "relay", args=["--open-signup"]))
         self.github = stack.enter_context(MockGitHub())
         programs = Programs(folder / "bin")  # so that no command meets this machine's agents or services
-        for name in ("git", "sh", "cat", "redis-server"):
+        for name in ("git", "sh", "cat", "nohup", "sleep", "redis-server"):
             (programs.folder / name).symlink_to(program(name))
         env = {"PATH": str(programs.folder)}
         self.laptop, self.gpu, self.guest = (
@@ -187,6 +187,9 @@ class Tour:
             run(laptop, line)
         self.in_window("run", "generic", "--name", "mine", "--", "sh", "-c", "echo ready; cat; :")
         self.in_window("attach", "mine")
+        run(laptop, "start messy --kind generic -- sh -c", "(nohup sleep 60 >/dev/null &); echo ready; cat")
+        run(laptop, "stop messy")
+        run(laptop, "delete messy --yes --all")
         run(laptop, "start one --kind forking --effort low --mode edit")
         run(laptop, "explain one")
         for line in ("fork one --name two", "configure two --hidden", "rename two three", "stop three"):

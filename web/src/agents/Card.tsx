@@ -14,7 +14,7 @@ import { Icon, IconButton } from "../ui/parts";
 import { StatusMark } from "../ui/StatusMark";
 import { handleOf, nameOf, visible } from "../ui/text";
 import type { Member } from "../world";
-import { actionsFor } from "./actions";
+import { actionsFor, leftoversOf } from "./actions";
 import { isReplaying, isStale } from "./replay";
 
 /** The holds that a status doesn't explain, and that only a person can lift. */
@@ -39,6 +39,7 @@ export function Card({ agent }: { agent: Member }) {
   const isSelected = useComputed(() => selection.value?.type === "agent" && selection.value.id === id).value;
   const stale = isStale(agent);
   const hold = !isReplaying.value && !stale && now && !now.archived && troubleOf(now);
+  const left = !isReplaying.value && now && leftoversOf(now);
   const isHidden = !isReplaying.value && now?.hidden;
   // A replay changes statuses many times a second, and seldom these.
   const facts = useMemo(
@@ -75,6 +76,7 @@ export function Card({ agent }: { agent: Member }) {
         <Tools id={id} name={name} />
       </div>
       {hold && <p class="card-hold prose">{hold}</p>}
+      {left && <p class="card-hold prose">It left running: {left}.</p>}
       {!readOnly.value && <MessageField id={id} />}
     </article>
   );

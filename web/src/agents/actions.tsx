@@ -8,7 +8,7 @@ import type { Choice } from "../ui/Menu";
 import { FormDialog, showDialog } from "../ui/Modal";
 import { Field, NAME_RULE, VERBATIM } from "../ui/parts";
 import { toast } from "../ui/Toasts";
-import { nameOf } from "../ui/text";
+import { nameOf, visible } from "../ui/text";
 
 type Props = { agent: Agent };
 
@@ -22,6 +22,9 @@ export function actionsFor(agent: Agent): Choice[] {
     isExited
       ? { label: "Resume", icon: Play, apart: true, choose: () => resume(agent).catch(complain) }
       : { label: "Stop…", icon: Square, apart: true, choose: dialog(Stop) },
+    ...(isExited && agent.left_running.length > 0
+      ? [{ label: "End what it left…", icon: Square, choose: dialog(EndLeftovers) }]
+      : []),
     { label: "Archive…", icon: Archive, choose: dialog(ArchiveDialog) },
   ];
 }
@@ -134,7 +137,27 @@ function Stop({ agent }: Props) {
       isDestructive
       onSubmit={async () => report(await run("stop", { target: agent.id }), `Stopped ${name}.`)}
     >
-      <p>It ends now, with all its processes, and can be resumed later.{childrenNote(agent)}</p>
+      <p>
+        It ends now, with the commands that it runs, and can be resumed later. What has detached itself keeps
+        running.{childrenNote(agent)}
+      </p>
+    </FormDialog>
+  );
+}
+
+export const leftoversOf = (agent: Agent) =>
+  agent.left_running.map(({ pid, name }) => `${visible(name)} (pid ${pid})`).join(", ");
+
+function EndLeftovers({ agent }: Props) {
+  const name = nameOf(agent);
+  return (
+    <FormDialog
+      title={`End what ${name} left running?`}
+      action="End"
+      isDestructive
+      onSubmit={async () => report(await run("stop", { target: agent.id, all: true }), "Ended.")}
+    >
+      <p>These end now, with everything that runs in them: {leftoversOf(agent)}.</p>
     </FormDialog>
   );
 }

@@ -31,7 +31,7 @@ export interface Operations {
   send: [Target & { ask: boolean; key: string }, { id: string; status: MessageStatus }];
   start: [Launch, Card];
   rename: [Target & ({ name: string } | { clear: true }), Card];
-  stop: [Target, Card];
+  stop: [Target & { all?: boolean }, Card];
   resume: [Target, Card];
   fork: [Target & { name?: string }, Card];
   archive: [Target, Card];

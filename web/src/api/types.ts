@@ -65,6 +65,8 @@ export interface Agent extends Figure {
   /** Why messages to it wait at the gate: working, draft, dialog… */
   hold: string | null;
   stall: Stall | null;
+  /** What had detached itself when it last ended, and still runs. */
+  left_running: { pid: number; name: string }[];
   /** Of its last turn. */
   failure: Failure | null;
   /** Whose it is, if it is another person's in a shared Task. */

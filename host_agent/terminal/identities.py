@@ -1,0 +1,74 @@
+"""An agent's processes on record: they are found without its holder, and no stranger with their pids."""
+
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+
+import msgspec
+import psutil
+
+from host_agent.terminal.holder import files, system
+from host_agent.terminal.processes import is_alive
+
+_CLOCK_DRIFT = 2.0
+
+
+class _Identity(msgspec.Struct, frozen=True):
+    pid: int
+    started: float
+    boot: str
+    birth: int | None = None  # 0.1.0 recorded none
+
+    @classmethod
+    def of(cls, process: psutil.Process) -> "_Identity":
+        """On Linux, `started` moves whenever the clock is set, and `birth` doesn't."""
+        started = psutil.Process(process.pid).create_time()
+        birth = started - psutil.boot_time() if sys.platform == "linux" else started
+        return cls(process.pid, started, system.boot_id(), round(birth * 100))
+
+    def find(self) -> psutil.Process | None:
+        with suppress(psutil.Error):
+            now = self.of(process := psutil.Process(self.pid))
+            is_same = (
+                abs(now.started - self.started) < _CLOCK_DRIFT
+                if self.birth is None
+                else now.birth == self.birth
+            )
+            if is_same and now.boot == self.boot:
+                return process
+        return None
+
+
+def remember_agent(folder: str, pid: int) -> None:
+    with suppress(psutil.Error, OSError):
+        identity = _Identity.of(psutil.Process(pid))
+        files.replace(os.path.join(folder, files.PROCESS), msgspec.json.encode(identity))
+
+
+def recall_agent(folder: str) -> psutil.Process | None:
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(files.read(os.path.join(folder, files.PROCESS)), type=_Identity).find()
+    return None
+
+
+def remember_detached(folder: str, processes: Iterable[psutil.Process]) -> None:
+    path, identities = os.path.join(folder, files.DETACHED), []
+    for process in processes:
+        with suppress(psutil.Error):
+            identity = _Identity.of(process)
+            if process.is_running():  # so that was not a stranger's
+                identities.append(identity)
+    with suppress(OSError):  # a full disk must not keep an agent from being stopped
+        if identities:
+            files.replace(path, msgspec.json.encode(identities))
+        else:
+            os.unlink(path)
+
+
+def recall_detached(folder: str) -> list[psutil.Process]:
+    """Those that still run."""
+    with suppress(msgspec.DecodeError):
+        found = msgspec.json.decode(files.read(os.path.join(folder, files.DETACHED)), type=list[_Identity])
+        return [process for identity in found if (process := identity.find()) and is_alive(process)]
+    return []
