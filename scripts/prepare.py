@@ -47,6 +47,7 @@ PROGRAMS = (
     Program(("docker-compose",), "--version", 2, "docker-compose", ("docker-compose",)),
     Program(("tmux",), "-V", 3, "tmux", ("tmux",)),
     Program(("zsh",), "--version", 5, "zsh", ("zsh",), needs_usr=True),
+    *([Program(("bindfs",), "--version", 1, "", ("bindfs",))] if sys.platform == "linux" else []),
 )
 OTHER_CHROMIUMS = (
     "google-chrome",
@@ -189,6 +190,8 @@ def from_docker(missing: list[Program]) -> None:
 def from_conda_forge(missing: list[Program]) -> None:
     client = shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
     for program in missing if client else ():
+        if not program.conda:
+            continue
         print(f"Installing {program.commands[0]} from conda-forge ...", flush=True)
         prefix = TOOLS / "conda" / program.commands[0]
         shutil.rmtree(prefix, ignore_errors=True)
@@ -206,12 +209,10 @@ def from_debian(missing: list[Program]) -> None:
         print(f"Installing {program.commands[0]} from Debian ...", flush=True)
         if not program.needs_usr:
             root = unpack_debian(*program.debian)
-            libraries = shlex.quote(os.pathsep.join(map(str, root.glob("usr/lib/*-linux-gnu*"))))
+            libraries = shlex.quote(os.pathsep.join(map(str, root.glob("**/lib/*-linux-gnu*"))))
+            paths = f'LD_LIBRARY_PATH={libraries} PATH="$PATH":{shlex.quote(str(root / "bin"))}'
             for command in program.commands:
-                link(
-                    command,
-                    f"LD_LIBRARY_PATH={libraries} exec {shlex.quote(str(root / 'usr/bin' / command))}",
-                )
+                link(command, f"{paths} exec {shlex.quote(str(root / 'usr/bin' / command))}")
         elif os.geteuid() == 0:
             install_debian(*program.debian)
 

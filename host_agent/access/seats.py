@@ -2,6 +2,7 @@
 
 import asyncio
 import resource
+import select
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -14,6 +15,8 @@ from shared.codec import Bytes
 from shared.errors import LongwireError
 
 _ALWAYS_PASSES = 4 * limits.KIB  # so that a caller at its limit still hears why, and can ask small things
+# If their caller has given up on a frozen daemon, these would meet a dialog that nobody has seen.
+_PRESSING = ("keys", "approve", "deny", "answer")
 
 
 class Holdings(Struct):
@@ -65,6 +68,8 @@ class MeteredChannel(StreamChannel):
         writer.transport.set_write_buffer_limits(0)  # so that `drain` waits for the last byte
 
     async def send(self, header: Json, blob: Bytes = b"") -> None:
+        if header.get("handover") and self._has_hung_up():
+            raise Closed  # a write could still succeed, and leave the messages in doubt
         size = len(frame := write_frame(header, blob))
         self._charge(size)
         try:
@@ -79,6 +84,8 @@ class MeteredChannel(StreamChannel):
             if self._has_request:
                 raise Closed from None
             raise
+        if not self._has_request and frame[0].get("op") in _PRESSING and self._has_hung_up():
+            raise Closed
         self._has_request = True
         return frame
 
@@ -91,6 +98,13 @@ class MeteredChannel(StreamChannel):
         self._holdings.bytes -= self._read
         self._read = 0
         self._writer.transport.abort()  # whatever is left to write has no reader
+
+    def _has_hung_up(self) -> bool:
+        if self._writer.is_closing():
+            return True
+        poll = select.poll()
+        poll.register(self._writer.get_extra_info("socket").fileno(), select.POLLIN)
+        return any(events & select.POLLHUP for _, events in poll.poll(0))
 
     def _charge(self, size: int) -> None:
         if size > _ALWAYS_PASSES and self._holdings.bytes >= limits.CALLER_BYTES:

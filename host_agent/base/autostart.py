@@ -3,23 +3,44 @@
 import fcntl
 import json
 import os
+import select
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 from host_agent.base.agent_variables import AGENT_MARKS
+from host_agent.base.claims import check_claim
 from host_agent.base.client import Client, NotRunning
 from host_agent.base.home import Home
+from host_agent.base.liveness import Frozen, daemon_process, wait_on_daemon
 from host_agent.base.service import Service, service_of
 from shared.errors import LongwireError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import psutil
 
 PATIENCE = 30.0  # seconds, for a daemon that someone else starts
 
 
-def daemon_command(home: Home) -> list[str]:
-    return [sys.executable, "-I", "-m", "host_agent.daemon", home.root]
+def daemon_command(root: str) -> list[str]:
+    return [sys.executable, "-I", "-m", "host_agent.daemon", root]
+
+
+def try_lock(file: int, home: Home) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    except OSError as error:
+        raise LongwireError(
+            "invalid_home",
+            f"Files in {home.root} can't be locked ({error.strerror}), which its database needs. "
+            "Set LONGWIRE_HOME to a folder on a local disk.",
+        ) from None
+    return True
 
 
 def daemon_environment() -> dict[str, str]:
@@ -29,9 +50,10 @@ def daemon_environment() -> dict[str, str]:
 @contextmanager
 def starting_alone(home: Home) -> Iterator[None]:
     """Commands that find no daemon wait meanwhile."""
+    check_claim(home)
     home.create()
-    with open(os.path.join(home.sockets, "start.lock"), "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with open(home.start_lock, "w") as lock:
+        wait_on_daemon(home, lambda: try_lock(lock.fileno(), home))
         yield
 
 
@@ -48,10 +70,10 @@ def start_and_connect(home: Home) -> Client:
 def start_daemon(home: Home, env: dict[str, str]) -> None:
     """Through the service if there is one, so that agents don't belong to the caller's login."""
     service = service_of(home)
-    if service.runs_this_installation and start_service(home, service):
+    if service.runs_this_installation and _is_served(home) and start_service(home, service):
         return
     said = _start(home, env)
-    if said.startswith(b'{"error"') and not is_listening(home):
+    if said.startswith(b'{"error"') and not home.is_listening():
         raise LongwireError(**json.loads(said)["error"])
 
 
@@ -60,57 +82,75 @@ def start_service(home: Home, service: Service) -> bool:
     give_up = time.monotonic() + PATIENCE
     with suppress(LongwireError):
         service.start()
-        while not is_listening(home) and time.monotonic() < give_up and service.is_running():
+        while not home.is_listening() and time.monotonic() < give_up and service.is_running():
             time.sleep(0.1)
-    return is_listening(home)
-
-
-def is_listening(home: Home) -> bool:
-    """A daemon that was killed leaves its socket's file."""
-    try:
-        Client(home).close()
-    except NotRunning:
-        return False
-    return True
+    return home.is_listening()
 
 
 def stop_daemon(home: Home) -> bool:
     """Whether one ran."""
     try:
-        client = Client(home)
+        with closing(Client(home)) as client:
+            daemon = daemon_process(home)
+            client.request("down", {})
+            client.answer()
+        wait_until_gone(home, daemon)
     except NotRunning:
         return False
-    with closing(client):
-        client.request("down", {})
-        wait_until_gone(client.answer()["result"]["pid"])
+    except Frozen as frozen:
+        kill_daemon(home, frozen)
     return True
 
 
-def wait_until_gone(pid: int, unless: Callable[[], bool] = lambda: False) -> bool:
-    """Whether it has gone."""
+def wait_until_gone(home: Home, daemon: "psutil.Process | None") -> None:
+    """Of one in another container, only the socket can be seen."""
+    wait_on_daemon(home, lambda: has_gone(daemon) if daemon else not home.is_listening())
+
+
+def has_gone(process: "psutil.Process") -> bool:
     import psutil
 
     with suppress(psutil.NoSuchProcess):
-        daemon = psutil.Process(pid)
-        while daemon.status() != psutil.STATUS_ZOMBIE:
-            if unless():
-                return False
-            time.sleep(0.01)
+        return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
     return True
+
+
+def kill_daemon(home: Home, frozen: Frozen) -> None:
+    """As abrupt as a crash, which agents and messages are made to survive."""
+    import psutil
+
+    if (daemon := daemon_process(home)) is None:
+        raise LongwireError(frozen.code, f"{frozen.cause} Its process can't be seen from here, to end it.")
+    with suppress(psutil.NoSuchProcess):
+        daemon.kill()
+    wait_on_daemon(home, lambda: has_gone(daemon))
+    with suppress(OSError):
+        if not home.is_listening():
+            os.unlink(home.socket)  # or it would pass for a crash, after which a viewer starts another
+
+
+def _is_served(home: Home) -> bool:
+    """The usual service starts this machine's usual home, and no other that it has taken over."""
+    return not home.is_usual or Home.usual().root == home.root
 
 
 def _start(home: Home, env: dict[str, str]) -> bytes:
     """The daemon closes its standard output when it listens, or writes there why it can't."""
     log = os.open(home.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
-    try:
-        return subprocess.run(
-            [*daemon_command(home), "--detach"],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=log,
-            cwd="/",
-            env=env,
-            start_new_session=True,
-        ).stdout
-    finally:
-        os.close(log)
+    said, says = os.pipe()
+    with open(said, "rb") as output:
+        try:
+            subprocess.run(
+                [*daemon_command(home.root), "--detach"],
+                stdin=subprocess.DEVNULL,
+                stdout=says,
+                stderr=log,
+                cwd="/",
+                env=env | {"LONGWIRE_HOME": home.root},
+                start_new_session=True,
+            )
+        finally:
+            os.close(log)
+            os.close(says)
+        wait_on_daemon(home, lambda: select.select([output], [], [], 0)[0])
+        return output.read()

@@ -11,6 +11,7 @@ import os
 
 from host_agent.base import lean_json
 from host_agent.base.home import Home
+from host_agent.base.liveness import USUAL, Frozen, Patience, require_alive, wait_on_daemon
 from shared.errors import LongwireError
 
 TYPE_CHECKING = False
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 API_VERSION = 1
+_NOT_TAKEN = (FileNotFoundError, NotADirectoryError, ConnectionRefusedError, BlockingIOError)
 
 
 class NotRunning(Exception):
@@ -26,20 +28,20 @@ class NotRunning(Exception):
 
 
 class Client:
-    def __init__(self, home: Home) -> None:
-        self.last: dict[str, Any] | None = None
+    """Whatever waits for the daemon raises `Frozen` when its `patience` runs out."""
+
+    def __init__(self, home: Home, patience: Patience = USUAL) -> None:
+        self._home, self._patience = home, patience
+        self._operation = ""
+        self._accepted: str | None = None
         home.check_sockets()
-        self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
         try:
-            self._socket.connect(home.socket)
-        except OSError as error:
-            self._socket.close()
-            if isinstance(error, FileNotFoundError | ConnectionRefusedError | NotADirectoryError):
-                raise NotRunning from None
-            raise _unreachable(home, error) from None
+            wait_on_daemon(home, self._connect, patience)
+        except Frozen as frozen:
+            raise Frozen(frozen.cause, "Nothing was sent to it.") from None
 
     def request(self, operation: str, args: dict[str, Any], body: bytes = b"", **context: Any) -> None:
-        token = os.environ.get("LONGWIRE_TOKEN")
+        self._operation, token = operation, os.environ.get("LONGWIRE_TOKEN")
         self.send({"v": API_VERSION, "op": operation, "args": args, "token": token, **context}, body)
 
     def send(self, header: dict[str, Any], blob: bytes = b"") -> None:
@@ -47,10 +49,14 @@ class Client:
             head = lean_json.dumps(header, ensure_ascii=False)
         except UnicodeEncodeError:
             raise LongwireError("usage", "An argument is not UTF-8 text. Type it again.") from None
-        try:
-            self._socket.sendall(b"".join((len(head).to_bytes(4), len(blob).to_bytes(4), head, blob)))
-        except ConnectionError:
-            return  # the next `receive` finds the daemon's last word, or that it has gone
+        rest = memoryview(b"".join((len(head).to_bytes(4), len(blob).to_bytes(4), head, blob)))
+        while rest:
+            try:
+                rest = rest[self._socket.send(rest) :]
+            except TimeoutError:
+                self._on_silence()
+            except ConnectionError:
+                return  # the next `receive` finds the daemon's last word, or that it has gone
 
     def receive(self) -> tuple[dict[str, Any], bytes] | None:
         try:
@@ -70,7 +76,6 @@ class Client:
 
         `heed` gets each frame before it. `ask` gets each question, and whether it is optional.
         """
-        accepted = None
         while frame := self.receive():
             header = frame[0]
             if "error" in header:
@@ -81,7 +86,8 @@ class Client:
                 heed(header)
             if "question" in header:
                 self.send({"yes": bool(ask and ask(header["question"], header["optional"]))})
-            accepted = header.get("accepted", accepted)
+            self._accepted = header.get("accepted", self._accepted)
+        accepted = self._accepted
         next_step = (
             f"The message is safe, so don't send it again; follow it with `longwire message {accepted}`."
             if accepted
@@ -93,7 +99,21 @@ class Client:
         """Say that the messages in `answer` have been passed on. Only then do they count as delivered."""
         if answer.get("handover"):
             self.send({"taken": True})
-            self.receive()
+            try:
+                self.receive()
+            except Frozen:
+                return  # it reads that when it wakes
+
+    def set_patience(self, patience: Patience) -> None:
+        self._patience = patience
+        self._socket.settimeout(patience.silence)
+
+    def _on_silence(self) -> None:
+        try:
+            require_alive(self._home, self._patience)
+        except Frozen as frozen:
+            raise frozen.during(self._operation, self._accepted) from None
+        self._socket.settimeout(USUAL.silence)  # the hook of an approval may wait for hours
 
     def fileno(self) -> int:
         return self._socket.fileno()
@@ -101,10 +121,30 @@ class Client:
     def close(self) -> None:
         self._socket.close()
 
+    def _connect(self) -> bool:
+        """False while the daemon's backlog is full."""
+        self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
+        self._socket.settimeout(self._patience.silence)
+        try:
+            self._socket.connect(self._home.socket)
+        except OSError as error:
+            self._socket.close()
+            if not isinstance(error, _NOT_TAKEN):
+                raise _unreachable(self._home, error) from None
+            if self._home.is_listening():
+                return False
+            raise NotRunning from None
+        return True
+
     def _read(self, size: int) -> bytes:
         parts = []
         while size:
-            if not (part := self._socket.recv(min(size, 1 << 20))):
+            try:
+                part = self._socket.recv(min(size, 1 << 20))
+            except TimeoutError:
+                self._on_silence()
+                continue
+            if not part:
                 raise EOFError
             parts.append(part)
             size -= len(part)

@@ -4,19 +4,19 @@ import os
 import stat
 import sys
 
+from host_agent.base import sockets
 from shared.errors import LongwireError
-
-# A socket's path holds 103 bytes on macOS, and the longest name in the folder takes 22.
-_LONGEST_SOCKET_FOLDER = 80
 
 
 class Home:
     def __init__(self, root: str | None = None) -> None:
-        usual_root, usual_settings = _usual_folders()
-        self.root = os.path.realpath(
-            os.path.expanduser(root or os.environ.get("LONGWIRE_HOME") or usual_root)
-        )
-        self.is_usual = self.root == os.path.realpath(usual_root)
+        usual, usual_settings = _usual_folders()
+        usual = os.path.realpath(usual)
+        root = root or os.environ.get("LONGWIRE_HOME") or _usual_root(usual)
+        self.root = os.path.realpath(os.path.expanduser(root))
+        self.is_usual = self.root == usual or os.path.dirname(self.root) == os.path.join(usual, "machines")
+        # Machines that share the usual folder share its service too, and each daemon finds its own home.
+        self.service_root = usual if self.is_usual else self.root
         self.settings = os.path.join(usual_settings if self.is_usual else self.root, "config.toml")
         self.database = self.path("longwire.db")
         self.keys = self.path("keys.json")
@@ -26,10 +26,16 @@ class Home:
         self.log = self.path("daemon.log")
         self.lock = self.path("daemon.lock")
         self.bin = self.path("bin")
-        self.sockets = self._socket_folder()
+        self.sockets = sockets.socket_folder(self.root)
         self.socket = os.path.join(self.sockets, "daemon.sock")
+        self.start_lock = os.path.join(self.sockets, "start.lock")
         self.stamp = os.path.join(self.sockets, "daemon.stamp")  # see `upgrade`
         self.verdicts = os.path.join(self.sockets, "daemon.stays")
+
+    @classmethod
+    def usual(cls) -> "Home":
+        """This machine's, whatever LONGWIRE_HOME says."""
+        return cls(_usual_root(os.path.realpath(_usual_folders()[0])))
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.root, *parts)
@@ -83,13 +89,9 @@ class Home:
             return False
         return verdict_on(stamp[0]) not in _contents(self.verdicts) or not os.path.isdir(stamp[3])
 
-    def _socket_folder(self) -> str:
-        folder = self.path("run")
-        if len(os.fsencode(folder)) <= _LONGEST_SOCKET_FOLDER:
-            return folder
-        import hashlib
-
-        return f"/tmp/longwire-{os.getuid()}-{hashlib.sha256(os.fsencode(self.root)).hexdigest()[:16]}"
+    def is_listening(self) -> bool:
+        """Whether a daemon has the socket. One that was killed leaves its file."""
+        return sockets.is_bound(self.socket)
 
 
 def installed_code() -> str:
@@ -124,6 +126,19 @@ def _contents(path: str) -> str:
             return os.fsdecode(file.read())
     except OSError:
         return ""
+
+
+def _usual_root(usual: str) -> str:
+    """A home that was claimed since this boot is found without loading what tells machines apart."""
+    name = os.uname().nodename
+    boot = _contents("/proc/sys/kernel/random/boot_id").strip()
+    mark = f'"boot":"{boot}"' if boot else f'"name":"{name}"'
+    for root in (usual, os.path.join(usual, "machines", name.partition(".")[0].lower())):
+        if mark in _contents(os.path.join(root, "machine.json")):
+            return root
+    from host_agent.base.owners import usual_root
+
+    return usual_root(usual)
 
 
 def _usual_folders() -> tuple[str, str]:

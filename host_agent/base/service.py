@@ -13,6 +13,7 @@ from host_agent.base.home import Home, write_private
 from host_agent.base.proxies import proxy_variables
 from shared.errors import LongwireError
 
+NOT_HERE = 78  # the exit status of a daemon whose home is another machine's
 _PATIENCE = 30
 # A service starts with next to nothing. These say where programs, settings and certificates are.
 _KEPT = (
@@ -36,6 +37,7 @@ ExecStart={command}
 {environment}
 Restart=on-failure
 RestartSec=5
+RestartPreventExitStatus={not_here}
 # Agents are in this unit's control group, and outlive the daemon and each other.
 KillMode=process
 OOMPolicy=continue
@@ -137,6 +139,7 @@ class Systemd(Service):
         program, *args = (f'"{self._escape(word)}"' for word in command)
         return _UNIT.format(
             name=self.name,
+            not_here=NOT_HERE,
             command=" ".join([program, *(arg.replace("$", "$$") for arg in args)]),
             environment="\n".join(f'Environment="{name}={self._escape(env[name])}"' for name in env),
         ).encode()

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import time
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -10,8 +9,10 @@ from typing import NamedTuple
 
 import psutil
 
-from host_agent.base.autostart import PATIENCE, is_listening, start_daemon, starting_alone, wait_until_gone
+from host_agent.base.autostart import has_gone, start_daemon, starting_alone
+from host_agent.base.claims import update_claim
 from host_agent.base.home import Home, installed_code, verdict_on
+from host_agent.base.liveness import daemon_process, wait_on_daemon
 from host_agent.base.settings import SettingsFile
 from host_agent.base.versions import VERSION, release
 from shared.errors import LongwireError
@@ -57,10 +58,8 @@ def replace_daemon(home: Home) -> None:
         stamp = read_stamp(home)
         if stamp and not stamp.is_outdated:
             _let_stay(home, stamp)
-        elif stamp and is_listening(home) and _has_sound_settings(home):
-            daemon = psutil.Process(int(stamp.pid))
-            if home.root in daemon.cmdline():  # a sandbox may number processes its own way
-                _replace(home, daemon, stamp)
+        elif stamp and home.is_listening() and _has_sound_settings(home) and (daemon := daemon_process(home)):
+            _replace(home, daemon, stamp)
 
 
 def _let_stay(home: Home, stamp: Stamp) -> None:
@@ -73,13 +72,11 @@ def _let_stay(home: Home, stamp: Stamp) -> None:
 
 def _replace(home: Home, daemon: psutil.Process, stamp: Stamp) -> None:
     """In place if possible, so that whatever runs it in the foreground sees no exit."""
-    env, give_up = daemon.environ(), time.monotonic() + PATIENCE
-
-    def is_over() -> bool:
-        return (read_stamp(home) != stamp and is_listening(home)) or time.monotonic() > give_up
-
+    env = daemon.environ()
+    update_claim(home, in_use=True)  # it may have left none, and then only it shows whose home this is
     daemon.send_signal(RESTART if stamp.folder == _FOLDER else signal.SIGTERM)
-    if wait_until_gone(daemon.pid, unless=is_over):
+    wait_on_daemon(home, lambda: has_gone(daemon) or (read_stamp(home) != stamp and home.is_listening()))
+    if has_gone(daemon):
         start_daemon(home, env)
 
 

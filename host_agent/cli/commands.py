@@ -11,6 +11,7 @@ LOCAL_GROUPS = {
             "up",
             "Start the daemon. Any other command does so too.",
             Arg("foreground", "--foreground", "stay in this terminal", FLAG),
+            Arg("take_over", "--take-over", "take this home from a machine that has gone for good", FLAG),
             does=CONTROL,
             example="--foreground",
         ),

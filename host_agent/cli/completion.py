@@ -5,6 +5,7 @@ from contextlib import suppress
 from host_agent.base import spec
 from host_agent.base.client import Client, NotRunning
 from host_agent.base.home import Home
+from host_agent.base.liveness import BRIEF
 from host_agent.cli.calling import ask_daemon, show_own
 from host_agent.cli.commands import COMMANDS, FAMILIES
 from host_agent.cli.parsing import Invocation
@@ -69,10 +70,10 @@ def _values(arg: spec.Arg) -> list[str]:
     wanted = str(arg.label).split()[-1]
     with suppress(NotRunning, LongwireError):
         if wanted in ("TARGET", "AGENT"):
-            named = [agent for agent in ask_daemon(Client(Home()), "list") if agent["name"]]
+            named = [agent for agent in ask_daemon(Client(Home(), BRIEF), "list") if agent["name"]]
             return [name for agent in named for name in (agent["name"], f"{agent['name']}@{agent['host']}")]
         if wanted == "TASK":
-            return [task["name"] for task in ask_daemon(Client(Home()), "task_list")]
+            return [task["name"] for task in ask_daemon(Client(Home(), BRIEF), "task_list")]
         if wanted == "KIND":
             from host_agent.base.settings import SettingsFile
             from host_agent.kinds.catalog import load_kinds
@@ -80,6 +81,8 @@ def _values(arg: spec.Arg) -> list[str]:
             return list(load_kinds(SettingsFile(Home().settings).current.kinds))
         if wanted == "HOST":
             return [
-                host["name"] for host in ask_daemon(Client(Home()), "hosts") if host["state"] != "revoked"
+                host["name"]
+                for host in ask_daemon(Client(Home(), BRIEF), "hosts")
+                if host["state"] != "revoked"
             ]
     return list(arg.choices)

@@ -5,12 +5,20 @@ import sys
 import time
 from collections import deque
 
-from host_agent.base.autostart import daemon_command, daemon_environment, wait_until_gone
+from host_agent.base.autostart import (
+    daemon_command,
+    daemon_environment,
+    has_gone,
+    kill_daemon,
+    wait_until_gone,
+)
+from host_agent.base.claims import check_claim, take_over
 from host_agent.base.client import Client, NotRunning
 from host_agent.base.connecting import connect
 from host_agent.base.home import Home
+from host_agent.base.liveness import Frozen, daemon_process, wait_on_daemon
 from host_agent.cli import output
-from host_agent.cli.calling import call, exchange, show, show_own
+from host_agent.cli.calling import call, exchange, require_person, show, show_own
 from host_agent.cli.output import Json
 from host_agent.cli.parsing import Invocation
 from shared.errors import LongwireError
@@ -30,6 +38,7 @@ def run_status(invocation: Invocation) -> int:
     except NotRunning:
         from host_agent.link.standing import standing
 
+        check_claim(home)
         host, relay = standing(home)
         status = _STOPPED | {"host": host, "relay": relay}
         show_own(invocation, status, _status(status))
@@ -38,13 +47,34 @@ def run_status(invocation: Invocation) -> int:
 
 def run_up(invocation: Invocation) -> int:
     home = Home()
+    if invocation.args["take_over"]:
+        require_person("take a home over")
+        take_over(home)
     if invocation.args["foreground"]:
-        os.execve(sys.executable, daemon_command(home), daemon_environment())
+        check_claim(home)
+        env = daemon_environment() | {"LONGWIRE_HOME": home.root}
+        os.execve(sys.executable, daemon_command(home.root), env)
     return call(invocation.step("status"), _status)
 
 
 def run_down(invocation: Invocation) -> int:
     home = Home()
+    try:
+        return _down(invocation, home)
+    except Frozen as frozen:
+        require_person("end a frozen daemon")
+        kill_daemon(home, frozen)
+        if invocation.args["agents"]:
+            return _down(invocation, home)
+        text = f"{frozen.cause} It has been ended, and its agents live on."
+        show_own(invocation, {"running": False, "agents": None}, text)
+        return 0
+
+
+def _down(invocation: Invocation, home: Home) -> int:
+    check_claim(home)
+    if first := daemon_process(home):  # it has no socket while it starts or stops
+        wait_on_daemon(home, lambda: home.is_listening() or has_gone(first))
     try:
         # Agents outlive a daemon, so stopping them may take a new one.
         client = (
@@ -53,8 +83,10 @@ def run_down(invocation: Invocation) -> int:
     except NotRunning:
         show_own(invocation, {"running": False, "agents": None}, "The daemon is not running.")
         return 0
+    daemon = daemon_process(home)
     answer = exchange(invocation, client)
-    wait_until_gone(answer["result"].pop("pid"))
+    del answer["result"]["pid"]
+    wait_until_gone(home, daemon)
     left = answer["result"]["agents"]
     note = f" Agents still running: {left}. `longwire down --agents` stops them too." if left else ""
     show(invocation, answer, lambda _: f"The daemon has stopped.{note}")

@@ -46,7 +46,7 @@ def _watch(invocation: Invocation) -> int:
         except NotRunning:
             text = "The daemon is not running. `longwire up` starts it."
         except LongwireError as error:
-            if error.code != "daemon_gone" or shown is None:
+            if error.code not in ("daemon_gone", "daemon_frozen") or shown is None:
                 raise
             text = error.message
         if text != shown:

@@ -6,6 +6,7 @@ import sys
 from host_agent.base import lean_json
 from host_agent.base.client import Client, NotRunning
 from host_agent.base.home import Home
+from host_agent.base.liveness import BRIEF
 from host_agent.cli.parsing import Invocation
 from shared.errors import LongwireError
 
@@ -16,7 +17,7 @@ def run_hook(_: Invocation) -> int:
     try:
         event = lean_json.loads(sys.stdin.buffer.read())
         if os.environ.get("LONGWIRE_AGENT_ID") and isinstance(event, dict):
-            client = Client(Home())
+            client = Client(Home(), BRIEF)
             client.request("hook", {"event": _wanted(event)})
             answer = client.answer()
             sys.stdout.write(answer["result"]["output"])

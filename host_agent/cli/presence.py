@@ -1,5 +1,6 @@
 """Keeping an agent that joined through `longwire mcp --name` listed as running while this process lives."""
 
+import select
 import threading
 import time
 from contextlib import closing, suppress
@@ -21,7 +22,7 @@ def stay_present(home: Home, name: str) -> None:
                 client.request("presence", {"name": name})
                 client.answer(until="present")
                 asked.set()
-                client.receive()
+                select.select([client], [], [])  # also if it freezes: leaving would count as an exit
             asked.set()
             time.sleep(_RETRY_PAUSE)
 

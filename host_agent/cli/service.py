@@ -49,7 +49,7 @@ def _install(home: Home, service: Service) -> None:
     SettingsFile(home.settings).load()
     service.check_manager()
     with starting_alone(home):
-        service.write(daemon_command(home))
+        service.write(daemon_command(home.service_root))
         had_daemon = stop_daemon(home)
         try:
             service.enable()

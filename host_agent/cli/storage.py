@@ -39,4 +39,4 @@ def _take_over(home: Home) -> None:
     from host_agent.daemon.lock import take_lock
 
     stop_daemon(home)
-    take_lock(home)
+    take_lock(home, in_use=False)

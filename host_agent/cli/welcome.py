@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 
+from host_agent.base.claims import check_claim
 from host_agent.base.client import Client, NotRunning
 from host_agent.base.home import Home
 from host_agent.cli import output
@@ -17,6 +18,7 @@ def welcome(as_json: bool) -> None:
     try:
         status, agents = ask_daemon(Client(home), "status"), ask_daemon(Client(home), "list")
     except NotRunning:
+        check_claim(home)
         step = "`longwire up` starts the daemon." if os.path.exists(home.database) else _FIRST_AGENT
         state: Json = {"running": False, "host": None, "relay": None, "statuses": {}, "next": step}
     else:

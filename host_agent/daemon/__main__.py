@@ -10,6 +10,7 @@ from logging.handlers import RotatingFileHandler
 
 from host_agent.base.autostart import daemon_command
 from host_agent.base.home import Home, installed_code
+from host_agent.base.service import NOT_HERE
 from host_agent.daemon.lock import take_lock
 from shared import limits
 from shared.errors import LongwireError
@@ -20,7 +21,7 @@ def main(root: str, detach: bool, *, is_restart: bool = False) -> int:
         return 0
     code = installed_code()  # before the imports, which an upgrade could overtake
     try:
-        home = Home(root)
+        home = _find_home(root)
         home.create()
         take_lock(home)
         _start_log(home, also_to_terminal=not detach)
@@ -42,9 +43,16 @@ def main(root: str, detach: bool, *, is_restart: bool = False) -> int:
     return 0
 
 
+def _find_home(root: str) -> Home:
+    """A service names the usual folder, which several machines may share."""
+    home = Home(root)
+    is_unchosen = home.is_usual and home.root == home.service_root and "LONGWIRE_HOME" not in os.environ
+    return Home.usual() if is_unchosen else home
+
+
 def _restart(home: Home, detach: bool) -> None:
     """As abrupt as a crash, which agents and messages are made to survive. It gives up the lock."""
-    os.execv(sys.executable, daemon_command(home) + ["--detach", "--again"] * detach)
+    os.execv(sys.executable, daemon_command(home.root) + ["--detach", "--again"] * detach)
 
 
 def _start_log(home: Home, *, also_to_terminal: bool) -> None:
@@ -65,7 +73,7 @@ def _fail(error: LongwireError, detach: bool) -> int:
         print(json.dumps(error.as_json()))
     else:
         print(f"longwire: {error.message}", file=sys.stderr)
-    return 1
+    return NOT_HERE if error.code == "home_in_use" else 1
 
 
 if __name__ == "__main__":

@@ -5,17 +5,21 @@ import logging
 import os
 import signal
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 
 from host_agent.access.callers import Callers
 from host_agent.agents.environment import install_command
 from host_agent.base import upgrade
+from host_agent.base.claims import LOOK_EVERY, update_claim
 from host_agent.base.home import Home
+from host_agent.base.owners import neighbours
 from host_agent.base.settings import SettingsFile
+from host_agent.base.tasks import Tasks
 from host_agent.daemon.doors import Doors
 from host_agent.daemon.features import FEATURES
 from host_agent.daemon.handlers import core_handlers
+from host_agent.daemon.home_watch import Fate, HomeWatch
 from host_agent.daemon.parts import Parts
 from host_agent.integrations.skill.copies import refresh_skill
 from host_agent.link.network import Network
@@ -27,6 +31,7 @@ from host_agent.upkeep.recovery.spares import Spares
 from host_agent.upkeep.retention import Retention
 from host_agent.upkeep.revival import Revival
 from shared.codec import Malformed
+from shared.errors import LongwireError
 
 log = logging.getLogger(__name__)
 
@@ -72,6 +77,7 @@ class _Daemon:
         self._crew, self._mail, self._team = crew, mail, team = parts.crew, parts.mail, parts.team
         self._reach, self._office = parts.reach, parts.office
         self._stopping = asyncio.Event()
+        self._watching = Tasks()
         self.is_replaced = False
         self._features = {name: wire(parts) for name, wire in FEATURES.items()}
         more = (each for feature in self._features.values() for each in feature.handlers)
@@ -96,7 +102,9 @@ class _Daemon:
         asyncio.get_running_loop().add_signal_handler(upgrade.RESTART, self._make_way)
         self._spares.catch_up()
         install_command(self._home)
+        watch = HomeWatch(self._home)
         refresh_skill(self._home)
+        self._introduce_home()
         fallen = self._revival.before_reconnecting()
         self._mail.gate.recall_turns()
         await self._crew.supervisor.reconnect()
@@ -118,13 +126,16 @@ class _Daemon:
         upgrade.leave_stamp(self._home, code)
         server = await self._doors.listen()
         log.info("daemon %d is listening", os.getpid())
-        self._network.database.on_damage = partial(self._abandon, restart, _LAST_ANSWERS)
+        self._network.database.on_damage = partial(self._on_damage, watch, restart)
+        self._watching.spawn(self._follow_home(watch), "watching the home")
         on_listening()
         self._tasks.spawn(self._revival.resume(fallen), "resuming agents after a reboot")
         try:
             await self._stopping.wait()
         finally:
             server.close()
+            await self._leave_if_lost(watch.look())
+            await self._watching.close()
             self._doors.remove_socket()
             self._revival.note_stop()
             await self._office.close()
@@ -132,6 +143,7 @@ class _Daemon:
             await self._team.foreman.close()
             await self._crew.kinship.close()
             await self._network.link.close()
+            update_claim(self._home, in_use=bool(self._crew.supervisor.by_holder()))
             await self._crew.supervisor.disconnect()
             log.info("daemon %d has stopped", os.getpid())
 
@@ -146,6 +158,52 @@ class _Daemon:
         rebuilding.distrust_past(database)
         database.after_commit(self._doors.remove_socket)
         database.after_commit(partial(_restart_after, restart, delay))
+
+    def _introduce_home(self) -> None:
+        """Once: this machine may be one that had a home here, and has changed past recognition."""
+        if self._home.root == self._home.service_root or self._network.database.get("introduced", bool):
+            return
+        if others := neighbours(self._home.service_root, self._home.root):
+            with suppress(LongwireError):
+                self._network.database.put("introduced", True)
+                self._network.events.announce(
+                    "own_home",
+                    f"Machines share this disk, so this one is a host of its own, in {self._home.root}. If "
+                    f"another home here was this machine's, such as {others[0]}, delete the new one and run "
+                    "`longwire up --take-over` with LONGWIRE_HOME set to the old.",
+                )
+
+    async def _follow_home(self, watch: HomeWatch) -> None:
+        await self._leave_if_lost(await watch.until_lost())
+
+    async def _leave_if_lost(self, fate: Fate) -> None:
+        """It exits abruptly, because the home's path may be another daemon's by now."""
+        if fate in (Fate.IN_PLACE, Fate.UNKNOWN):
+            return
+        log.error("the home %s, so the daemon exits", fate.value)
+        self._network.database.on_damage = lambda _: None
+        if fate is Fate.DELETED:
+            await self._tasks.close()
+            supervisor = self._crew.supervisor
+            await asyncio.gather(
+                *map(supervisor.end, supervisor.by_holder().values()), return_exceptions=True
+            )
+        os._exit(int(fate is Fate.AWAY))  # a service tries again only for a disk that may come back
+
+    def _on_damage(self, watch: HomeWatch, restart: Callable[[], None], damage: Damaged) -> None:
+        async def after_any_deletion() -> None:
+            await asyncio.sleep(LOOK_EVERY)
+            await self._leave_if_lost(watch.look())
+            self._abandon(restart, 0, damage)
+
+        if watch.has_database():
+            self._abandon(restart, _LAST_ANSWERS, damage)
+            return
+        logging.disable()
+        if watch.look() is Fate.IN_PLACE:
+            self._doors.remove_socket()
+        # The database has gone, and the rest of the home may be about to follow it.
+        self._watching.spawn(after_any_deletion(), "seeing what is left of the home")
 
     def _abandon(self, restart: Callable[[], None], delay: float, damage: Damaged) -> None:
         """The next daemon repairs the database. Until then, whatever needs it fails unlogged."""

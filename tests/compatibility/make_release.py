@@ -51,7 +51,7 @@ DAYS_AHEAD = (date(2090, 1, 1) - date.today()).days
 NO_PID = 2**31 - 1  # no system gives it out
 NO_BOOT = b"00000000-0000-0000-0000-000000000000"
 LEFT_OUT = shutil.ignore_patterns(
-    "bin", "run", "set-aside", "*.log", "*.lock", "*-wal", "*-shm", "chat-plan.json"
+    "bin", "run", "set-aside", "*.log", "*.lock", "*-wal", "*-shm", "chat-plan.json", "machine.json"
 )
 
 

@@ -3,9 +3,9 @@
 import asyncio
 import os
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager, closing, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -13,7 +13,10 @@ from host_agent.base.channel import Closed, Json, StreamChannel
 from host_agent.base.client import API_VERSION, caller_context
 from host_agent.base.connecting import connect
 from host_agent.base.home import Home
+from host_agent.base.liveness import USUAL, Frozen, require_alive
 from shared.errors import LongwireError
+
+T = TypeVar("T")
 
 # The daemon takes a caller for the person only if it shows neither a token nor a name. With a token that
 # is nobody's, it finds our agent in the process tree or refuses, and decides so anew for every call.
@@ -45,15 +48,27 @@ class Caller:
         with closing(await self._connect()) as channel:
             try:
                 with suppress(Closed):  # its last word may still be there to read
-                    await channel.send(request, body)
+                    await self._unless_frozen(channel.send(request, body), operation)
             except TypeError:
                 raise LongwireError("usage", "An argument can't be sent as JSON. Correct it.") from None
-            answer = await self._answer(channel)
+            answer = await self._answer(channel, operation)
             yield answer
             if answer.handover:
-                with suppress(Closed):
+                with suppress(Closed, Frozen):
                     await channel.send({"taken": True})
-                    await channel.receive()
+                    await self._unless_frozen(channel.receive(), operation)
+
+    async def _unless_frozen(self, step: Awaitable[T], operation: str, accepted: str | None = None) -> T:
+        task = asyncio.ensure_future(step)
+        try:
+            while not (await asyncio.wait([task], timeout=USUAL.silence))[0]:
+                await asyncio.to_thread(require_alive, self._home)
+        except Frozen as frozen:
+            if not task.done():
+                raise frozen.during(operation, accepted) from None
+        finally:
+            task.cancel()
+        return task.result()
 
     async def _connect(self) -> StreamChannel:
         def open_socket() -> socket.socket:
@@ -64,10 +79,13 @@ class Caller:
         opened = await asyncio.to_thread(open_socket)
         return StreamChannel(*await asyncio.open_unix_connection(sock=opened))
 
-    async def _answer(self, channel: StreamChannel) -> Answer:
+    async def _answer(self, channel: StreamChannel, operation: str) -> Answer:
         accepted = None
         with suppress(Closed):
-            while "result" not in (header := (await channel.receive())[0]):
+            while True:
+                header, _ = await self._unless_frozen(channel.receive(), operation, accepted)
+                if "result" in header:
+                    return Answer(header["result"], header["exit"], header["hint"], "handover" in header)
                 if "error" in header:
                     raise self._refusal(**header["error"])
                 if "question" in header:
@@ -76,7 +94,6 @@ class Caller:
                         raise LongwireError("confirmation_required", question)
                     await channel.send({"yes": False})
                 accepted = header.get("accepted", accepted)
-            return Answer(header["result"], header["exit"], header["hint"], bool(header.get("handover")))
         next_step = (
             f"The message is safe, so don't send it again; follow it with `message` and the id {accepted}."
             if accepted

@@ -64,7 +64,7 @@ class Machine(Host):
             raise NoAnswer from None
         except LongwireError as error:
             self.refused_writes += error.code == "storage_failed"
-            if error.code in ("daemon_gone", "internal"):
+            if error.code in ("daemon_gone", "daemon_frozen", "internal"):
                 raise NoAnswer from None
             raise
 

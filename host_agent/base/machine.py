@@ -1,0 +1,78 @@
+"""Telling this machine from others that see the same folder."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from msgspec import Struct
+
+# Only one kernel at a time has such a file system. Any other sort may be shared.
+_LOCAL = frozenset(
+    {"ext2", "ext3", "ext4", "xfs", "btrfs", "bcachefs", "zfs", "f2fs", "jfs", "reiserfs", "nilfs2"}
+    | {"tmpfs", "ramfs", "rootfs", "overlay", "aufs", "fuse.fuse-overlayfs", "ecryptfs", "fuseblk"}
+    | {"apfs", "hfs", "hfsplus", "ntfs", "ntfs3", "exfat", "vfat", "msdos", "wslfs", "lxfs"}
+)
+
+
+class Machine(Struct, frozen=True):
+    """No one fact will do: people rename machines, and diskless nodes share an id or get one at each boot."""
+
+    name: str
+    id: str
+    hardware: str  # a container has none
+    boot: str
+    pids: str  # the namespace in which its processes are numbered
+
+    @classmethod
+    def here(cls) -> "Machine":
+        name = os.uname().nodename
+        if sys.platform == "darwin":
+            return cls(name, _mac_id(), _mac_id(), "", "")
+        cards = (device.with_name("address") for device in Path("/sys/class/net").glob("*/device"))
+        hardware = " ".join(sorted({_line(card) for card in cards}))
+        pids = ""
+        with suppress(OSError):
+            pids = os.readlink("/proc/self/ns/pid")
+        return cls(name, _line("/etc/machine-id"), hardware, _line("/proc/sys/kernel/random/boot_id"), pids)
+
+    def shares_kernel(self, other: "Machine") -> bool:
+        return bool(self.boot) and self.boot == other.boot
+
+    def is_running_as(self, other: "Machine") -> bool:
+        """Whether a process of that one is a process of this one, unless it has ended."""
+        if self.boot:
+            return (self.boot, self.pids) == (other.boot, other.pids)
+        return self == other or self.is_same(other)
+
+    def is_same(self, other: "Machine") -> bool:
+        """Two of the three lasting facts must agree."""
+        facts = (self.name, other.name), (self.id, other.id), (self.hardware, other.hardware)
+        return self.shares_kernel(other) or sum(ours == theirs != "" for ours, theirs in facts) >= 2
+
+    def may_succeed(self, other: "Machine") -> bool:
+        """Nothing of a container lasts, so any may be the next start of another."""
+        return self.is_same(other) or not (self.hardware or other.hardware)
+
+
+def may_be_shared(path: str) -> bool:
+    """Whether other machines may have this path's file system too."""
+    os.path.exists(path)  # an automounter mounts it now
+    types = {Path(mount.mountpoint): mount.fstype for mount in psutil.disk_partitions(all=True)}
+    found = next((types[folder] for folder in (Path(path), *Path(path).parents) if folder in types), None)
+    return found is not None and found not in _LOCAL
+
+
+def _line(path: str | Path) -> str:
+    try:
+        return Path(path).read_text("ascii", "replace").strip()
+    except OSError:
+        return ""
+
+
+def _mac_id() -> str:
+    import ctypes
+
+    found, seconds = ctypes.create_string_buffer(16), (ctypes.c_long * 2)(5, 0)
+    return "" if ctypes.CDLL(None).gethostuuid(found, seconds) else found.raw.hex()
