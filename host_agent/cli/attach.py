@@ -1,19 +1,35 @@
 """`run` and `attach`: the commands that hand the person's terminal to an agent."""
 
 import os
+from functools import partial
 
+from host_agent.base.autostart import start_and_connect
+from host_agent.base.client import Client, NotRunning
 from host_agent.base.connecting import connect
 from host_agent.base.home import Home
+from host_agent.base.liveness import Patience
 from host_agent.cli import output
 from host_agent.cli.calling import ask_daemon, begin, exchange
 from host_agent.cli.output import label
 from host_agent.cli.parsing import Invocation
-from host_agent.cli.viewer import DETACH_KEY, view
+from host_agent.cli.raw_terminal import DETACH_KEY, drop_typed_keys, window_size
+from host_agent.cli.viewer import view
 from shared.errors import LongwireError
+
+# While half a frame is sent or read, the viewer can't hear its detach key.
+_MID_FRAME = Patience(silence=2, stopped=0, idle=1, busy=1)
 
 
 def run_run(invocation: Invocation) -> int:
     invocation.args["size"] = _terminal_size("`longwire start` needs none")
+    try:
+        return _run(invocation)
+    except LongwireError:
+        drop_typed_keys()  # they were meant for the agent
+        raise
+
+
+def _run(invocation: Invocation) -> int:
     answer = exchange(invocation)
     output.news(answer)
     agent = answer["result"]["id"]
@@ -35,19 +51,24 @@ def run_run(invocation: Invocation) -> int:
 
 def run_attach(invocation: Invocation) -> int:
     invocation.args["size"] = _terminal_size("`longwire read` shows a screen without one")
-    client = begin(invocation)
-    # A refusal comes before the terminal is touched.
-    agent = client.answer(until="attached")["attached"]
-    detached = view(client, invocation.args["read_only"])
-    client.close()
-    if client.last and "error" in client.last:
-        raise LongwireError(**client.last["error"])
-    again = f"`longwire attach {label(agent)}`"
-    if not detached and client.last is None:
-        raise LongwireError(
-            "daemon_gone", f"The daemon stopped, and the agent keeps running. Return with {again}."
-        )
-    agent = client.last["result"] if client.last else agent
+    try:
+        # A refusal comes before the terminal is touched.
+        client = begin(invocation)
+        agent = client.answer(until="attached")["attached"]
+    except LongwireError:
+        drop_typed_keys()
+        raise
+    client.set_patience(_MID_FRAME)
+    read_only = invocation.args["read_only"]
+    last, is_cut_off = view(client, read_only, partial(_reattach, invocation, agent["id"]))
+    again, detached = f"`longwire attach {label(agent)}`", last is None
+    if is_cut_off:
+        raise LongwireError("daemon_gone", f"You left while the agent was out of reach. Return with {again}.")
+    if last and last.get("error", {}).get("code") == "agent_not_ready":  # it exited while it was out of reach
+        last = {"result": ask_daemon(connect(Home()), "explain", target=agent["id"])}
+    if last and "error" in last:
+        raise LongwireError(**last["error"])
+    agent = last["result"] if last else agent
     if invocation.as_json:
         output.as_json(agent)
     elif detached:
@@ -59,8 +80,26 @@ def run_attach(invocation: Invocation) -> int:
     return 1 if not detached and agent["exit_code"] else 0
 
 
+def _reattach(invocation: Invocation, agent: str) -> Client:
+    """A daemon that crashed has left its socket, and is started again. One that was stopped stays so."""
+    home = Home()
+    try:
+        client = Client(home)
+    except NotRunning:
+        if not os.path.exists(home.socket):
+            raise LongwireError("daemon_gone", "`longwire up` starts the daemon.") from None
+        client = start_and_connect(home)
+    invocation.args |= {"target": agent, "size": window_size()}
+    try:
+        begin(invocation, client).answer(until="attached")
+    except LongwireError:
+        client.close()
+        raise
+    client.set_patience(_MID_FRAME)
+    return client
+
+
 def _terminal_size(instead: str) -> list[int]:
     if not (os.isatty(0) and os.isatty(1)):
         raise LongwireError("no_terminal", f"This command needs a terminal; {instead}.")
-    columns, lines = os.get_terminal_size(1)
-    return [columns or 80, lines or 24]
+    return window_size()

@@ -101,6 +101,8 @@ class SocketChannel:
         self._may_type = request["args"].get("read_only") is False
 
     async def send(self, header: Json, blob: Bytes = b"") -> None:
+        if header.get("beat"):
+            return  # the page has the WebSocket's own
         try:
             if header.get("output") or header.get("part"):
                 await self._socket.send_bytes(bytes(blob))
@@ -119,7 +121,9 @@ class SocketChannel:
             return {"input": True}, message.data if self._may_type else b""
         try:
             if message.type is WSMsgType.TEXT:
-                return {"resize": orjson.loads(message.data)["resize"]}, b""
+                said = orjson.loads(message.data)
+                name = "clock" if "clock" in said else "resize"
+                return {name: said[name]}, b""
         except (ValueError, LookupError, TypeError):
             pass
         raise Closed

@@ -2,11 +2,14 @@
 
 import sys
 
+import psutil
+
 from tests.support.hosts import ScriptedAgent
 from tests.support.servers import wait_until
 from tests.support.window import Window
 
 DETACH = "\x1c"
+DROPPED = "Keys are dropped"
 # Shows each read as Python would write it, and its terminal's size whenever that changes.
 MIRROR = """
 import os, signal, tty
@@ -84,14 +87,88 @@ def test_closing_the_window_leaves_the_agent_running(host):
     agent.wait_to_hear("still here?")
 
 
-def test_losing_the_daemon_restores_the_terminal_and_says_how_to_return(host):
-    host.start("lead")
+def type_once_it_is_back(window, agent, text):
+    wait_until(lambda: DROPPED not in window.text and "ready" in window.text, "the agent's screen")
+    window.type(f"{text}\r")
+    agent.wait_to_hear(text)
+
+
+def test_the_viewer_outlasts_the_daemon_and_keys_typed_meanwhile_go_nowhere(host):
+    agent = host.start("lead")
     with Window(host, "attach", "lead") as window:
         window.wait_for("ready")
+        host.json("down")
+        window.wait_for(DROPPED)
+        window.type("rm -rf build\r")
+        assert not host.json("status")["running"], "`down` must last"
+        host.json("up")
+        type_once_it_is_back(window, agent, "after a restart")
+
         host.kill_daemon()
+        window.wait_for(DROPPED)
+        type_once_it_is_back(window, agent, "after a crash")
+        assert agent.prompts == ["after a restart", "after a crash"]
+
+        host.json("down")
+        window.wait_for(DROPPED)
+        window.type("unseen\r\x03")
         assert window.finish() == 1
         window.wait_for("longwire attach lead")
-        assert window.settings == window.settings_before
+        assert window.settings == window.settings_before and not window.unread
+
+
+def test_the_viewer_outlasts_the_other_host_and_the_relay(served_relay, laptop, gpu):
+    agent = gpu.start("far")
+    with Window(laptop, "attach", "far") as window:
+        window.wait_for("ready")
+        gpu.kill_daemon()
+        window.wait_for(DROPPED)
+        gpu.json("up")
+        type_once_it_is_back(window, agent, "one")
+        served_relay.stop()
+        window.wait_for(DROPPED)
+        window.type("unseen\r")
+        served_relay.start()
+        type_once_it_is_back(window, agent, "two")
+        assert agent.prompts == ["one", "two"]
+
+
+def test_keys_that_wait_in_a_frozen_daemon_never_reach_the_agent(host):
+    agent = host.start("lead")
+    daemon = psutil.Process(host.look("status")["pid"])
+    with Window(host, "attach", "lead") as window, Window(host, "attach", "lead") as other:
+        other.wait_for("ready")
+        type_once_it_is_back(window, agent, "before")
+        daemon.suspend()
+        try:
+            window.type("y\r")
+            window.wait_for(DROPPED)
+            other.type(DETACH)
+            other.finish()
+        finally:
+            daemon.resume()
+        type_once_it_is_back(window, agent, "after")
+    assert agent.prompts == ["before", "after"]
+
+
+def test_the_shell_gets_nothing_of_a_prompt_whose_agent_exits(host):
+    program = ("sh", "-c", "stty raw; echo ready; head -c 4; exit 3")
+    with Window(host, "run", "generic", "--", *program) as window:
+        window.wait_for("ready")
+        window.type("now ")
+        window.wait_for(DROPPED)
+        window.type("reboot the server\r")
+        assert window.finish() == 1
+        window.wait_for("has exited")
+        assert not window.unread
+
+
+def test_keys_typed_before_the_screen_shows_answer_nothing(host):
+    agent = host.start("lead")
+    with Window(host, "attach", "lead") as window:
+        window.type("y\r")
+        type_once_it_is_back(window, agent, "seen")
+    assert agent.prompts == ["seen"]
 
 
 def test_a_program_that_fails_at_once_shows_why_and_frees_its_name(host):

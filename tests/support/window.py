@@ -7,6 +7,7 @@ import signal
 import struct
 import termios
 import threading
+import tty
 from contextlib import suppress
 
 from host_agent.terminal.screen import Screen
@@ -52,6 +53,15 @@ class Window:
     @property
     def settings(self):
         return termios.tcgetattr(self._slave)
+
+    @property
+    def unread(self):
+        """What a shell would read next."""
+        settings = self.settings
+        tty.setraw(self._slave, termios.TCSANOW)
+        keys = os.read(self._slave, 4096) if select.select([self._slave], [], [], 0)[0] else b""
+        termios.tcsetattr(self._slave, termios.TCSANOW, settings)
+        return keys
 
     def wait_for(self, text):
         try:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from host_agent.cli.viewer import Keys
+from host_agent.cli.raw_terminal import Keys
 from host_agent.terminal.screen import Screen
 
 PROGRAM = """
@@ -25,14 +25,14 @@ class Link:
     peer = socket.socket(fileno=int(sys.argv[1]))
     fileno = peer.fileno
     def send(self, header, blob=b""):
+        del header["clock"]
         self.peer.send(json.dumps([header, blob.decode()]).encode())
     def receive(self):
         header, text = json.loads(self.peer.recv(65536))
         return header, text.encode()
 
 os.login_tty(os.dup(0))
-link = Link()
-print("result", view(link, sys.argv[2] == "True"), link.last)
+print("result", view(Link(), sys.argv[2] == "True", None).last)
 """
 AGENT_MODES = "\x1b[?1049h\x1b[?2004h\x1b[?1000h\x1b[?25l\x1b[>1uagent"
 
@@ -87,14 +87,14 @@ def test_keys_and_sizes_pass_until_the_person_detaches():
         fcntl.ioctl(window.master, termios.TIOCSWINSZ, struct.pack("4H", 30, 100, 0, 0))
         assert window.receive() == [{"resize": [100, 30]}, ""]
         os.write(window.master, b"\x1c")
-        window.until(lambda: "result True None" in window.screen.text())
+        window.until(lambda: "result None" in window.screen.text())
         window.assert_restored()
 
 
 def test_the_header_that_ends_the_stream_is_kept():
     with Window() as window:
-        window.send({"exit": 3})
-        window.until(lambda: "result False {'exit': 3}" in window.screen.text())
+        window.send({"result": {"status": "exited"}})
+        window.until(lambda: "result {'result': {'status': 'exited'}}" in window.screen.text())
         window.assert_restored()
 
 

@@ -1,11 +1,9 @@
 """Looking into an agent's terminal and history, and pressing its keys."""
 
-from collections.abc import Callable
-from contextlib import closing, nullcontext, suppress
+from contextlib import closing, nullcontext
 from functools import partial
-from typing import Annotated
 
-from msgspec import Meta, to_builtins
+from msgspec import to_builtins
 
 from host_agent.agents import gate
 from host_agent.agents.card import EXTERNAL, Card
@@ -14,21 +12,19 @@ from host_agent.agents.channels.ways import way_of
 from host_agent.agents.crew import Crew
 from host_agent.agents.driver import Driver
 from host_agent.agents.terminal.driver import TerminalDriver
-from host_agent.base.channel import Closed, Json
+from host_agent.base.channel import Json
 from host_agent.base.text import harmless
 from host_agent.kinds.events import hook_answer, hook_refusal, parse_event
 from host_agent.mail.receiving.courier import Courier
 from host_agent.operations.agents import transcripts
+from host_agent.operations.agents.attaching import ViewerInput, beat, window
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call, alongside
 from host_agent.operations.views import Views
-from host_agent.terminal.viewers import Viewer
 from host_agent.transcripts.reader import is_side_conversation
 from shared import limits
 from shared.errors import LongwireError
 from shared.status import AgentStatus
-
-_Side = Annotated[int, Meta(ge=0, le=10_000)]
 
 _ASTRAY = "Longwire keeps this message for the main conversation."
 
@@ -107,19 +103,22 @@ class TerminalOperations:
         driver = self._supervisor.require_running(target)
         await call.send({"attached": self._views.agent(target)})
         viewer = driver.attach(
-            size=_size(size or (80, 24)),
+            size=window(size or (80, 24)),
             read_only=read_only,
             title=target.label,
             send=lambda output: call.tell({"output": True}, output),
         )
         on_enter = (lambda: None) if read_only else partial(self._person_prompted, target.id)
+        keys = ViewerInput(viewer, on_enter)
         with (
             closing(viewer),
-            alongside(_pass_input(call, viewer, on_enter), "passing on what a person types"),
+            alongside(beat(call), "beating for a viewer"),
+            alongside(keys.pass_on(call), "passing on what a person types"),
             nullcontext() if peek else self._supervisor.watched(target.id),
             nullcontext() if read_only else self._supervisor.attended(target.id),
         ):
             await viewer.closed()
+        keys.check_in_time()
         return Answer(self._views.agent(self._registry.get(target.id) or target))
 
     async def report(self, call: Call, status: str) -> Answer:
@@ -173,20 +172,3 @@ def _questions(driver: Driver) -> object:
     """Those of the open dialog, if the agent has stated them as data."""
     statement = driver.statement if isinstance(driver, ChannelDriver) else None
     return to_builtins(statement.request.questions) if statement and statement.request else []
-
-
-async def _pass_input(call: Call, viewer: Viewer, on_enter: Callable[[], None]) -> None:
-    def take(header: Json, data: bytes) -> None:
-        if "resize" in header:
-            viewer.resize(*_size(header["resize"]))
-        elif header.get("input"):
-            viewer.type(data)
-            if b"\r" in data or b"\x1b[13u" in data:
-                on_enter()
-
-    with closing(viewer), suppress(Closed, LongwireError):
-        await call.follow(take)
-
-
-def _size(value: object) -> tuple[int, int]:
-    return convert(value, tuple[_Side, _Side], "The size")

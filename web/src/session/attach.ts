@@ -53,6 +53,12 @@ export function attach(parent: HTMLElement, agent: string, options: Options): At
   const socket = openSocket(`/api/terminal/${agent}`, size);
   const send = (data: string | Uint8Array<ArrayBuffer>) =>
     socket.readyState === WebSocket.OPEN && socket.send(data);
+  // By the clock, the agent's daemon tells keys that were held up on their way.
+  const sendClock = () => send(JSON.stringify({ clock: performance.now() / 1000 }));
+  const sendKeys = (keys: Uint8Array<ArrayBuffer>) => {
+    sendClock();
+    send(keys);
+  };
   let why = "The connection to the terminal was lost.";
   socket.binaryType = "arraybuffer";
   socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {
@@ -63,6 +69,7 @@ export function attach(parent: HTMLElement, agent: string, options: Options): At
     if (!said.attached) return;
     terminal.options.disableStdin = !types;
     if (types) terminal.focus();
+    sendClock();
     options.onAttached();
   };
   socket.onclose = () => {
@@ -70,8 +77,8 @@ export function attach(parent: HTMLElement, agent: string, options: Options): At
     options.onEnded(why);
   };
 
-  terminal.onData((keys) => isFocusReport(keys) || send(new TextEncoder().encode(keys)));
-  terminal.onBinary((bytes) => send(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0))));
+  terminal.onData((keys) => isFocusReport(keys) || sendKeys(new TextEncoder().encode(keys)));
+  terminal.onBinary((bytes) => sendKeys(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0))));
   terminal.attachCustomKeyEventHandler((event) => {
     if (!types) return false;
     if (event.key !== "F6" && !(event.ctrlKey && event.key === "\\")) return true;
