@@ -10,12 +10,14 @@ from shared.status import MessageKind, Reason, Status
 PERSON = "person"
 
 
-class Correspondent(Struct, frozen=True):
+class Correspondent(Struct, frozen=True, omit_defaults=True):
     """An agent, or the person, of the host at that end of the envelope."""
 
     id: Annotated[str, Meta(pattern=rf"^([0-9a-f]{{32}}|{PERSON})\Z")]
     name: Name | None
     kind: Name
+    by_hand: bool = False  # the person did this themselves, and no script of theirs
+    mode: Name | None = None  # the one that the agent was in
 
 
 class Letter(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="letter"):

@@ -11,9 +11,12 @@ from contextlib import suppress
 
 import psutil
 from msgspec import Struct
+from msgspec.structs import replace
 
 from host_agent.access import errands
-from host_agent.access.party import THE_PERSON, Party
+from host_agent.access.modes import mode_now
+from host_agent.access.party import THE_PERSON, THE_PERSON_BY_HAND, Party
+from host_agent.access.typed import was_typed
 from host_agent.agents.lifecycle import Lifecycle
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
@@ -49,7 +52,7 @@ class Callers:
         clients = {errand.process.pid: errand.client for errand in errands.running()}
         for ancestor in _lineage(pid) if holders or starting or clients else ():
             if client := clients.get(ancestor):
-                return Origin(pid, self._own_agent(client).id)
+                return Origin(pid, self._own_agent(client))
             if agent := holders.get(ancestor) or (
                 starting and await self._being_launched(ancestor, starting)
             ):
@@ -57,16 +60,19 @@ class Callers:
         return Origin(pid, None)
 
     async def identify(
-        self, origin: Origin, token: str | None, joining_as: str | None, cwd: str | None
+        self, origin: Origin, token: str | None, joining_as: str | None, cwd: str | None, in_foreground: bool
     ) -> Party:
         """The process tree comes first, so that an agent can't shed its identity or borrow another's."""
         if origin.agent:
-            return Party.of(self._registry[origin.agent])
-        if token:
-            caller = self._by_token(token)
-            await self._supervisor.launched(caller.id)
-            return caller
-        return Party.of(self._lifecycle.join(joining_as, cwd)) if joining_as is not None else THE_PERSON
+            agent = origin.agent
+        elif token:
+            await self._supervisor.launched(agent := self._by_token(token))
+        elif joining_as is not None:
+            agent = self._lifecycle.join(joining_as, cwd).id
+        else:
+            return THE_PERSON_BY_HAND if in_foreground and was_typed(origin.pid) else THE_PERSON
+        card = self._registry[agent]
+        return replace(Party.of(card), mode=mode_now(card))
 
     async def _being_launched(self, pid: int, starting: list[str]) -> str | None:
         """An agent's first command can come before its launch has returned, and said which holder it has."""
@@ -83,20 +89,20 @@ class Callers:
                 task.cancel()
         return None
 
-    def _own_agent(self, client: Party) -> Party:
+    def _own_agent(self, client: Party) -> str:
         if client.host != HERE or self._registry.get(client.id) is None:
             raise not_allowed(
                 "Longwire runs this program for no agent of this host, so it can't call Longwire here."
             )
-        return client
+        return client.id
 
-    def _by_token(self, token: str) -> Party:
+    def _by_token(self, token: str) -> str:
         for errand in errands.running():
             if hmac.compare_digest(errand.token.encode(), token.encode()):
                 return self._own_agent(errand.client)
         for card in self._registry.cards():
             if hmac.compare_digest(self._registry.setup(card.id).token.encode(), token.encode()):
-                return Party.of(card)
+                return card.id
         raise LongwireError(
             "not_allowed",
             "LONGWIRE_TOKEN belongs to no agent of this host. If you are not one of its agents, unset it.",

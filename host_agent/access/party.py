@@ -7,11 +7,14 @@ from host_agent.link.account import HERE
 from shared.payloads import PERSON, Correspondent
 
 
-class Party(Struct, frozen=True):
+class Party(Struct, frozen=True, omit_defaults=True):
     host: str
     id: str
     name: str | None
     kind: str
+    # Known of a caller, as it was at the call. See `Correspondent`.
+    by_hand: bool = False
+    mode: str | None = None
 
     @classmethod
     def of(cls, card: Card) -> "Party":
@@ -21,8 +24,8 @@ class Party(Struct, frozen=True):
     def at(cls, host: str, who: Correspondent) -> "Party":
         """The id decides who is a person, so that an agent's kind can't make it pass for one."""
         if who.id == PERSON:
-            return cls(host, PERSON, None, PERSON)
-        return cls(host, who.id, who.name, who.kind)
+            return cls(host, PERSON, None, PERSON, by_hand=who.by_hand)
+        return cls(host, who.id, who.name, who.kind, mode=who.mode)
 
     @property
     def address(self) -> str:
@@ -37,13 +40,21 @@ class Party(Struct, frozen=True):
         return self.id == PERSON
 
     @property
+    def description(self) -> str:
+        """For an agent, which gives a person's word more weight than a script's."""
+        if self.is_person:
+            return "a person" if self.by_hand else "a script"
+        return f"the agent {self.label}"
+
+    @property
     def agent(self) -> str | None:
         return None if self.is_person else self.id
 
     @property
     def correspondent(self) -> Correspondent:
-        return Correspondent(self.id, self.name, self.kind)
+        return Correspondent(self.id, self.name, self.kind, self.by_hand, self.mode)
 
 
 THE_PERSON = Party(HERE, PERSON, None, PERSON)
+THE_PERSON_BY_HAND = Party(HERE, PERSON, None, PERSON, by_hand=True)
 LONGWIRE = Party(HERE, "longwire", "longwire", "longwire")  # the sender of this host's own notices

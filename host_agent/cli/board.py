@@ -4,7 +4,7 @@ import secrets
 
 from host_agent.cli import output
 from host_agent.cli.calling import call
-from host_agent.cli.output import Json, label
+from host_agent.cli.output import Json, author, label
 from host_agent.cli.parsing import Invocation
 
 
@@ -89,9 +89,12 @@ def _source(source: Json) -> str:
     """The tag is random, so that a note can't pass for the next one, or for another's."""
     tag, title = f"[context {secrets.token_hex(4)}]", f"The {source['type']} {source['name']}"
     if "edited_by" in source:
-        title += f", last edited by {label(source['edited_by'])}"
+        title += f", last edited by {author(source['edited_by'])}"
     if others := source.get("other_users"):
         title += f", written in part by {', '.join(others)}, who is not your person"
     if "error" in source:
         return f"{tag} {title} can't be read. {source['error']['message']}"
-    return f"{tag} {title}." if source["text"] is None else f"{tag} {title}:\n{source['text']}\n{tag} End."
+    if source["text"] is None:
+        return f"{tag} {title}."
+    caution = source.get("caution")
+    return f"{tag} {title}:\n{source['text']}\n{tag} End.{f' {caution}' if caution else ''}"

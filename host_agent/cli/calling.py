@@ -34,6 +34,7 @@ def begin(invocation: Invocation, client: Client | None = None) -> Client:
         invocation.body,
         join_as=invocation.join_as,
         wants_news=wants_news,
+        in_foreground=_is_in_foreground(),
         **context,
     )
     return client
@@ -95,6 +96,14 @@ def require_person(deed: str) -> None:
     """For what no daemon checks, since it happens without one."""
     if os.environ.get("LONGWIRE_TOKEN") or os.environ.get("LONGWIRE_AGENT_ID"):
         raise not_allowed(f"Only a person may {deed}. Ask yours with `longwire notify`.")
+
+
+def _is_in_foreground() -> bool:
+    try:
+        with open("/dev/tty", "rb", buffering=0) as terminal:
+            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    except OSError:
+        return False
 
 
 def _ask(question: str, optional: bool) -> bool:

@@ -6,7 +6,7 @@ import sys
 
 from host_agent.cli import output
 from host_agent.cli.calling import call
-from host_agent.cli.output import Json, label
+from host_agent.cli.output import Json, author, label
 from host_agent.cli.parsing import Invocation
 
 TYPE_CHECKING = False
@@ -101,10 +101,9 @@ def _exact_body(message: Json) -> str:
 
 def letter(message: Json) -> str:
     """Every line of the body is marked, so that it can't pass for another message."""
-    sender = message["from"]
-    who = f"a person on {sender['host']}" if sender["kind"] == "person" else label(sender)
-    lines = [f"{message['kind'].capitalize()} {message['id']} from {who}:"]
+    lines = [f"{message['kind'].capitalize()} {message['id']} from {author(message['from'])}:"]
     lines += [f"| {line}" for line in message["body"].splitlines()]
+    lines += filter(None, [message.get("caution")])
     if message["kind"] == "request":
         lines.append(f"To answer, run: longwire reply {message['id']} 'your answer'")
     return "\n".join(lines)

@@ -74,6 +74,12 @@ def label(party: Json) -> str:
     return f"{party['name'] or party['id'][:8]}@{party['host']}"
 
 
+def author(party: Json) -> str:
+    if party["kind"] != "person":
+        return label(party)
+    return f"{'a person' if party.get('by_hand') else 'a script'} on {party['host']}"
+
+
 def moment(time: str | None) -> str:
     """To the second, in UTC."""
     return (time or "")[:19]

@@ -113,6 +113,16 @@ def run_release(invocation: Invocation) -> int:
     return call(invocation, lambda answer: f"Messages released: {len(answer['released'])}.")
 
 
+def run_allow(invocation: Invocation) -> int:
+    def render(pair: Json) -> str:
+        sender, receiver = label(pair["from"]), label(pair["to"])
+        if pair["allowed"] and invocation.args["undo"]:
+            return f"{sender} may still message {receiver}: that needs nobody's leave."
+        return f"{sender} may {'now' if pair['allowed'] else 'no longer'} message {receiver}."
+
+    return call(invocation, render)
+
+
 def run_recap(invocation: Invocation) -> int:
     def render(recap: Json) -> str:
         sections = [

@@ -42,7 +42,7 @@ class Doors:
                     await self._dispatcher.serve(
                         MeteredChannel(reader, writer, share),
                         lambda request: self._callers.identify(
-                            origin, request.token, request.join_as, request.cwd
+                            origin, request.token, request.join_as, request.cwd, request.in_foreground
                         ),
                     )
             except LongwireError as refusal:

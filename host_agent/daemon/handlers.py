@@ -11,6 +11,7 @@ from host_agent.operations.host.account import HostOperations
 from host_agent.operations.host.checkup import CheckupOperations
 from host_agent.operations.host.events import EventOperations
 from host_agent.operations.mail.messages import MessageOperations
+from host_agent.operations.mail.pairs import PairOperations
 from host_agent.operations.teamwork.delegating import DelegatingOperations
 from host_agent.operations.teamwork.guide import GuideOperations
 from host_agent.operations.teamwork.job_site import JobSiteOperations
@@ -39,6 +40,7 @@ def core_handlers(parts: Parts, shut_down: Callable[[], None]) -> list[object]:
         MergeOperations(team.jobs, site, listing, remote),
         MessageOperations(mail, waits, targets, views, remote, network),
         OfficeOperations(parts.office, crew.tasks, mail.ledger, remote, account),
+        PairOperations(mail.pairs, targets, crew.directory, views, remote),
         RecapOperations(mail.ledger, parts.routines, listing, remote, account),
         RoleOperations(crew, team.roles, listing, remote, settings),
         StartingOperations(crew, parts.launching, parts.admission, mail, views, remote, account),

@@ -7,6 +7,7 @@ back through `receipts/`. Every step is recorded in the `ledger`.
 
 from itertools import islice
 
+from host_agent.access.modes import caution
 from host_agent.access.party import THE_PERSON
 from host_agent.access.policy import Policy
 from host_agent.agents.crew import Crew
@@ -15,6 +16,7 @@ from host_agent.base.tasks import Tasks
 from host_agent.link.network import Network
 from host_agent.mail.doubts import doubt_arrivals, doubt_unsettled
 from host_agent.mail.ledger import Ledger
+from host_agent.mail.pairs import Pairs
 from host_agent.mail.receipts.incoming import IncomingReceipts
 from host_agent.mail.receipts.outgoing import OutgoingReceipts
 from host_agent.mail.receiving.courier import Courier
@@ -52,6 +54,7 @@ class Mail:
         self.gate = Gate(ledger, self.inherited, self.waiters, crew.registry, crew.supervisor)
         self.waiting = Waiting(ledger, self.gate, crew.directory, account, events)
         self.prompts = Prompts(ledger, account, crew.files.bodies_folder)
+        self.prompts.remarks.append(lambda each: caution(each.sender, each.receiver, crew.directory))
         self.courier = Courier(
             ledger,
             self.gate,
@@ -72,6 +75,7 @@ class Mail:
         Intake(ledger, self._lanes, network, on_control=incoming.hear)
         doubt_arrivals(ledger, self._lanes, network.database)
         follow_replies(ledger)
+        self.pairs = Pairs(ledger, self.post, crew, network)
         self.loop_guard = LoopGuard(ledger, self.post, self.waiters, account, settings)
         self.standoffs = Standoffs(self.gate, crew.registry, crew.directory, events)
         self.breaker = Breaker(settings)

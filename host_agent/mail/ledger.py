@@ -147,6 +147,11 @@ class Ledger:
         latest = self._select("WHERE sender = ? ORDER BY number DESC LIMIT ?", sender, _PAGE)
         return [each for each in latest if each.kind is MessageKind.REQUEST and each.reply is None]
 
+    def has_opened(self, sender: str, receiver: str) -> bool:
+        """Whether one of its latest messages to that receiver is no reply."""
+        where = "WHERE sender = ? AND receiver = ? ORDER BY number DESC LIMIT ?"
+        return any(each.reply_to is None for each in self._select(where, sender, receiver, _PAGE))
+
     def failed_since(self, moment: int) -> list[Message]:
         failed = self._select(
             f"WHERE status IN (?, ?) AND {_FAILED_AT} >= ? ORDER BY +number", *FAILED, moment

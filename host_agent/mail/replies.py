@@ -21,5 +21,11 @@ def _follow(ledger: Ledger, reply: Message) -> None:
         ledger.change(original.id, lost_reply=reply.id)
 
 
+def is_real_reply(ledger: Ledger, message: Message) -> bool:
+    """One that really answers a message of this host's is always allowed."""
+    original = ledger.get(message.reply_to) if message.reply_to else None
+    return original is not None and answers(message, original)
+
+
 def answers(reply: Message, original: Message) -> bool:
     return reply.receiver.address == original.sender.address and reply.sender.host == original.receiver.host

@@ -38,6 +38,7 @@ class Request(Struct, frozen=True):
     cwd: str | None = None
     env: dict[str, str] | None = None
     wants_news: bool = False
+    in_foreground: bool = False  # of its terminal
     # From another host
     caller: Correspondent | None = None
 

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
 
 from host_agent.access import errands
-from host_agent.access.party import THE_PERSON, Party
+from host_agent.access.party import THE_PERSON_BY_HAND, Party
 from host_agent.access.policy import Policy
 from host_agent.access.targets import Targets
 from host_agent.agents.card import Card
@@ -83,7 +83,7 @@ class Dispatcher:
         """For a door that has checked that itself."""
 
         async def identify(_: Request) -> Party:
-            return THE_PERSON
+            return THE_PERSON_BY_HAND
 
         await self.serve(channel, identify)
 

@@ -1,5 +1,6 @@
 """Agents, messages and hosts as the JSON that programs rely on."""
 
+from host_agent.access.modes import caution
 from host_agent.access.party import Party
 from host_agent.agents.card import Card
 from host_agent.agents.directory import Directory
@@ -70,7 +71,11 @@ class Views:
             "name": party.name,
             "kind": party.kind,
             "host": self._account.name_of(party.host),
+            "by_hand": party.by_hand,
         }
+
+    def caution(self, author: Party, reader: Party) -> str | None:
+        return caution(author, reader, self._directory)
 
     def host(self, member: Member) -> Json:
         account = self._account
@@ -98,6 +103,7 @@ class Views:
             "kind": message.kind,
             "from": self.party(message.sender),
             "to": self.party(message.receiver),
+            "caution": self.caution(message.sender, message.receiver),
             "task": message.task,
             "status": message.status,
             "reason": message.reason,

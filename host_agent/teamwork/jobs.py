@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from host_agent.access.modes import caution
 from host_agent.access.party import LONGWIRE, Party
 from host_agent.agents.directory import Directory
 from host_agent.base.clock import now
@@ -229,6 +230,7 @@ class Jobs:
             short = job.id[:8]
             lines = [f"Job {short} {job.status}: {self._describe_child(job)}"]
             lines += [f"| {line}" for line in job.result.splitlines()]
+            lines += filter(None, [caution(job.child_party, job.parent_party, self._directory)])
             if job.is_cut:
                 lines.append(f"That is only its start. For all of it, run: longwire job show {short}")
             if job.branch:

@@ -67,13 +67,13 @@ async def test_a_command_runs_on_another_host_only_as_a_person_approved_it(lapto
         digest = ("routine", "approve", "build", "--digest", first["digest"])
         assert lead.refusal(*digest)["code"] == "not_allowed"
         assert laptop.json(*digest)["state"] == "approved"
-        assert "routine run build" in lead.wait_to_hear("has approved the routine build")
+        assert "routine run build" in lead.wait_to_hear("build, which you proposed, has been approved")
         assert (await propose("echo harmless"))["state"] == "approved"
 
         again = await propose("echo again")
         assert lead.refusal("routine", "decline", "build")["code"] == "not_allowed"
         ask(laptop, "routine_decline", name="build", digest=again["digest"])
-        lead.wait_to_hear("has declined the routine build")
+        lead.wait_to_hear("build, which you proposed, has been declined")
         assert (await propose("echo again"))["state"] == "declined"
         assert proposals_in_recap(laptop) == []
         assert (await propose("echo built in $PWD; exit 3"))["state"] == "proposed"
@@ -118,7 +118,7 @@ def test_what_a_sleep_missed_runs_once_and_a_crash_repeats_nothing(host):
     host.kill_daemon()
     with days_later(host, 5):
         finished_run(host, "count")
-        assert "which a person approved" in agent.wait_to_hear("Report progress")
+        assert "The approved routine standup" in agent.wait_to_hear("Report progress")
         wait_until(lambda: routine(host, "endless")["skipped"], "a skipped time")
         wait_until(lambda: "broken didn't run" in str(ask(host, "status")), "news of the failure")
     with days_later(host, 5):
@@ -127,7 +127,7 @@ def test_what_a_sleep_missed_runs_once_and_a_crash_repeats_nothing(host):
     runs = {name: [run["state"] for run in each["runs"]] for name, each in found.items() if each["runs"]}
     assert runs == {"standup": ["sent"], "count": ["exited"], "broken": ["failed"], "endless": ["running"]}
     assert found["endless"]["skipped"] == 1
-    assert agent.heard.count("has approved the routine standup") == 1
+    assert agent.heard.count("standup, which you proposed, has been approved") == 1
     assert ((host.work / "runs").read_text(), agent.heard.count("Report progress")) == ("count\n", 1)
 
     hold = hold_login_shell(host)

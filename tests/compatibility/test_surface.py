@@ -72,7 +72,7 @@ def test_every_command_prints_what_was_promised_and_a_change_would_show(frozen, 
 
     assert faults_after("read", dict.clear) == "output longwire read: .text is gone"
     assert "record agent: .cwd is gone" in faults_after("stop", lambda agent: agent.pop("cwd"))
-    assert "is now party, without .cwd" in faults_after("archive", lambda agent: agent.pop("cwd"))
+    assert "is now object, without .cwd" in faults_after("archive", lambda agent: agent.pop("cwd"))
     assert ".size was number, and is now number | string" in faults_after(
         "cancel", lambda it: it.update(size="1")
     )

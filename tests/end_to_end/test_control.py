@@ -37,7 +37,7 @@ def test_a_person_answers_a_dialog_from_another_host_and_mail_waits_for_that(lap
     assert laptop.refusal("approve", "worker", "--seen", "another")["code"] == "agent_not_ready"
     assert dialog.exists()
     assert "Allow this" in laptop.json("approve", "worker", "--seen", explained["seen"])["answered"]
-    agent.wait_to_hear("Message from a person")
+    agent.wait_to_hear("Message from a script")
 
 
 def test_a_screen_that_is_not_recognised_holds_mail_and_says_so(host):

@@ -59,7 +59,9 @@ def test_a_request_becomes_a_turn_and_its_reply_becomes_the_askers(host):
     assert (lead.card["status"], lead.card["cwd"]) == ("idle", str(host.work))
     request = lead.json("send", "reviewer", "ready?", "--ask")
     assert request.keys() >= MESSAGE_FIELDS | {"size", "created_at", "expires_at", "reply"}
-    assert request["from"] == {name: lead.card[name] for name in ("id", "name", "kind", "host")}
+    assert request["from"] == {name: lead.card[name] for name in ("id", "name", "kind", "host")} | {
+        "by_hand": False
+    }
     assert f"longwire reply {request['id']}" in reviewer.wait_to_hear("ready?")
     assert "Reply from the agent reviewer" in lead.wait_to_hear("ship it")
     assert host.wait_for(request, status="replied")["reply"]["body"] == "ship it"

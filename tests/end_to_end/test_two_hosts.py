@@ -183,7 +183,7 @@ def test_a_new_host_says_when_it_cannot_read_an_offline_hosts_agents(laptop, new
     gpu.agent("lead")
     assert gpu.refusal("send", "nobody", "hi")["code"] == "unknown_agent"
     gpu.json("send", "lead", "hi")
-    agent.wait_to_hear("a person on gpu")
+    agent.wait_to_hear("a script on gpu")
     assert "gpu" in laptop.json("status")["news"][0]["text"]
 
 

@@ -3,7 +3,7 @@ import re
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from host_agent.access.party import THE_PERSON, Party
+from host_agent.access.party import THE_PERSON, THE_PERSON_BY_HAND, Party
 from host_agent.kinds.catalog import load_kinds
 from host_agent.mail.message import Message
 from host_agent.mail.receiving.framing import frame
@@ -63,4 +63,5 @@ def test_only_a_request_names_the_way_to_reply():
 
 def test_the_sender_is_named():
     assert "from the agent lead (claude on laptop)" in framed("hi")
-    assert "from a person on laptop" in framed("hi", sender=THE_PERSON)
+    assert "from a person on laptop" in framed("hi", sender=THE_PERSON_BY_HAND)
+    assert "from a script on laptop" in framed("hi", sender=THE_PERSON)

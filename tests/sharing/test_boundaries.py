@@ -20,7 +20,7 @@ from tests.support.direct import answer, ask, refusal, sql
 from tests.support.mcp_client import serving
 from tests.support.servers import becomes, wait_until
 
-NEEDED = {"keys": ["enter"], "text": "yes", "body": b"hello", "pull": "o/r#1"}
+NEEDED = {"keys": ["enter"], "text": "yes", "body": b"hello", "pull": "o/r#1", "sender": "mine@air.alice"}
 
 
 def listed(host):

@@ -3,13 +3,25 @@
 from host_agent.base.operations.arguments import (
     MESSAGE,
     MESSAGE_STATUSES,
+    RECORD,
     TARGET,
     TEXT_BODY,
     TIMEOUT,
     UNTIL,
     WAIT,
 )
-from host_agent.base.spec import AGENT, COUNT, ENCLOSURES, FLAG, HOST, MESSAGING, READING, Arg, Operation
+from host_agent.base.spec import (
+    AGENT,
+    CONTROL,
+    COUNT,
+    ENCLOSURES,
+    FLAG,
+    HOST,
+    MESSAGING,
+    READING,
+    Arg,
+    Operation,
+)
 
 _ATTACH = Arg("attach", "--attach FILE", "send this file with it", ENCLOSURES)
 
@@ -73,4 +85,5 @@ COMMANDS = (
 )
 INTERNAL = (
     Operation("lost_reply", "Fetch a reply that expired on its way.", MESSAGE, does=READING, who=HOST),
+    Operation("let_pair", "Do `allow` on the wider agent's host.", RECORD, does=CONTROL, who=HOST),
 )

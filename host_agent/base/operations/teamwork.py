@@ -170,6 +170,16 @@ COMMANDS = (
         example="reviewer",
     ),
     Operation(
+        "allow",
+        "Let an agent in read-only or ask open conversations with one in full.",
+        Arg("sender", "SENDER", "the narrower agent", required=True),
+        TARGET,
+        Arg("undo", "--undo", "take that back", FLAG),
+        does=CONTROL,
+        who=PERSON,
+        example="reviewer trainer@gpu",
+    ),
+    Operation(
         "recap",
         "Show what needs you, what finished and what failed, on every host.",
         Arg("since", "--since DURATION", "how far back to look", DURATION, default=43200),

@@ -36,12 +36,11 @@ def compose(notes: list[Note], outdated: Container[str]) -> bytes:
 
 
 def _section(note: Note, tag: str, is_outdated: bool) -> str:
-    author = "a person" if note.editor.is_person else f"the agent {note.editor.label}"
     since = ", on a diff that has changed since" if is_outdated else ""
     place = json.dumps(harmless(str(note.place)), ensure_ascii=False)
     return "\n".join(
         [
-            f"Note {note.id[:8]} by {one_line(author)}{since}:",
+            f"Note {note.id[:8]} by {one_line(note.editor.description)}{since}:",
             f"[quote {tag}]",
             f"> {place}{' in the old file' if note.place.old else ''}",
             *_marked(">", "\n".join(note.lines)),

@@ -44,4 +44,4 @@ def _text(routine: Routine) -> str:
         outcome = "It now runs on its schedule."
     else:
         outcome = f"To run it, use `longwire routine run {routine.name} --task {routine.task}`."
-    return f"Your person has {routine.state} the routine {routine.name}, which you proposed. {outcome}"
+    return f"The routine {routine.name}, which you proposed, has been {routine.state}. {outcome}"

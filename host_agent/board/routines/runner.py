@@ -119,7 +119,7 @@ class Runner:
 
     def _prompt(self, routine: Routine, prompt: Prompt, due_at: int | None, steps: int) -> None:
         agent = Party.of(self._registry[prompt.agent])
-        body = f"The routine {routine.name}, which a person approved, says:\n{prompt.text}"
+        body = f"The approved routine {routine.name} says:\n{prompt.text}"
         with self._transaction():
             message = self._mail.post.send(LONGWIRE, agent, MessageKind.NOTICE, body.encode(), steps=steps)
             self._record(routine, Run(message.id, now(), "sent"), due_at)

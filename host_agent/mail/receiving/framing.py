@@ -73,9 +73,8 @@ def _sender(message: Message, host: str) -> str:
     sender = message.sender
     if sender == LONGWIRE:
         return "Longwire"
-    return (
-        f"a person on {host}" if sender.is_person else f"the agent {sender.label} ({sender.kind} on {host})"
-    )
+    where = f"on {host}" if sender.is_person else f"({sender.kind} on {host})"
+    return f"{sender.description} {where}"
 
 
 def _how_to_fetch(message: Message, kind: Kind) -> str:

@@ -5,7 +5,7 @@ from host_agent.agents.registry import Registry
 from host_agent.base.clock import Alarm, now
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
-from host_agent.mail.replies import answers
+from host_agent.mail.replies import is_real_reply
 from shared.status import MessageKind, Reason, Status
 
 
@@ -58,14 +58,9 @@ class Lanes:
         card = self._registry.get(message.receiver.id)
         if card is None or card.stopped:
             return Reason.AGENT_GONE
-        if not self._is_reply(message) and not self._policy.may_message(message.sender, card):
+        if not is_real_reply(self._ledger, message) and not self._policy.may_message(message.sender, card):
             return Reason.NOT_ALLOWED
         from_creator = self._registry.setup(card.id).creator == message.sender.address and not card.is_shell
         return (
             None if card.inbox or (message.kind is MessageKind.CREATED and from_creator) else Reason.NO_INBOX
         )
-
-    def _is_reply(self, message: Message) -> bool:
-        """One that really answers a message of this host's is always allowed."""
-        original = self._ledger.get(message.reply_to) if message.reply_to else None
-        return original is not None and answers(message, original)

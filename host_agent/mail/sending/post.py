@@ -68,7 +68,7 @@ class Post:
             id=job or new_id(),
             kind=kind,
             sender=sender,
-            receiver=receiver,
+            receiver=replace(receiver, by_hand=False, mode=None),
             task=card.task if card else DEFAULT_TASK,
             size=len(body),
             created_at=moment,

@@ -56,7 +56,11 @@ class ContextOperations:
 
     async def _read(self, caller: Party, node: Node) -> Json:
         if not isinstance(node, Card):
-            return self._views.note(node) if node.type == NOTE else self._views.node(node) | {"text": None}
+            return (
+                self._views.note(node, caller)
+                if node.type == NOTE
+                else self._views.node(node) | {"text": None}
+            )
         try:
             screen = await self._ask(
                 caller, "read", {"target": node.id, "lines": _SCREEN_LINES, "peek": True}

@@ -38,7 +38,7 @@ class BoardOperations:
             self._items.write(call.caller, note, text)
             for reader in readers:
                 self._connect(call.caller, task, *_directed(note, reader))
-        return await self._changed(self._views.note(note))
+        return await self._changed(self._views.note(note, call.caller))
 
     async def note_edit(
         self, call: Call, name: str, append: bool, base: str | None, task: str | None
@@ -49,15 +49,15 @@ class BoardOperations:
         if append:
             text, base = "\n".join(filter(None, (self._items.text_of(note), text))), None
         self._items.write(call.caller, note, text, base=base and _plain(base))
-        return await self._changed(self._views.note(note))
+        return await self._changed(self._views.note(note, call.caller))
 
     async def note_show(self, call: Call, name: str, task: str | None) -> Answer:
         task = await self._rights.synced_to_read(call.caller, task)
-        return Answer(self._views.note(self._items.find(task, name, NOTE)))
+        return Answer(self._views.note(self._items.find(task, name, NOTE), call.caller))
 
     async def note_list(self, call: Call, task: str | None) -> Answer:
         items = self._items.of_task(await self._rights.synced_to_read(call.caller, task)).values()
-        return Answer(self._views.notes([item for item in items if item.type == NOTE]))
+        return Answer(self._views.notes([item for item in items if item.type == NOTE], call.caller))
 
     async def note_delete(self, call: Call, name: str, task: str | None) -> Answer:
         task = await self._rights.synced_to_write(call.caller, task)

@@ -41,21 +41,23 @@ class BoardViews:
     def party(self, card: Card) -> Json:
         return self._views.party(Party.of(card))
 
-    def note(self, note: Item) -> Json:
-        return self.notes([note])[0]
+    def note(self, note: Item, reader: Party) -> Json:
+        return self.notes([note], reader)[0]
 
-    def notes(self, notes: list[Item]) -> list[Json]:
+    def notes(self, notes: list[Item], reader: Party) -> list[Json]:
         return [
-            self._note(note, *read) for note, read in zip(notes, self._board.items.read(notes), strict=True)
+            self._note(note, reader, *read)
+            for note, read in zip(notes, self._board.items.read(notes), strict=True)
         ]
 
     def line(self, source: Node, target: Node) -> Json:
         return {name: _brief(node) for name, node in (("source", source), ("target", target))}
 
-    def _note(self, note: Item, text: str, edit: Edit) -> Json:
+    def _note(self, note: Item, reader: Party, text: str, edit: Edit) -> Json:
         return self._identity(note) | {
             "text": text,
             "edited_by": self._views.party(edit.editor) | {"other_user": user_of(edit.by_host)},
+            "caution": self._views.caution(edit.editor, reader),
             "edited_at": rfc3339(edit.time),
             "other_users": self._board.rights.other_writers(note.task, note.id),
         }

@@ -93,6 +93,7 @@ class WatchOperations:
                 "name": card and card.name,
                 "kind": card and card.kind,
                 "host": host,
+                "by_hand": False,
             },
             "via": self._account.name_of(watch.via_host),
             "state": watch.outcome or "watching",

@@ -52,7 +52,11 @@ class MessageOperations:
         body, waits = check_body(call.body), wait or until is not None
         post = self._mail.post
         earlier = post.earlier_try(call.caller, key)
-        receiver = earlier.receiver if earlier else Party.of(await self._targets.resolve(target, call.caller))
+        receiver = (
+            earlier.receiver
+            if earlier
+            else self._mail.pairs.approach(call.caller, await self._targets.resolve(target, call.caller))
+        )
         kind = earlier.kind if earlier else MessageKind.REQUEST if ask else MessageKind.NOTICE
         if earlier and earlier.status in FAILED:
             hint = f"That key names an earlier message, and nothing new was sent. {explain_failure(earlier)}"

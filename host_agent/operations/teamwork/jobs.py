@@ -55,7 +55,7 @@ class JobOperations:
             return await self._remote.run(call, found.host, operation, {"job": found.id, "text": text})
         if not found.status.is_open:
             raise LongwireError("too_late", f"That job has already ended as {found.status}.")
-        by = "a person" if call.caller.is_person else "you"
+        by = call.caller.description if call.caller.is_person else "you"
         return Answer(
             self._listing.job(self._jobs.call_off(found.id, status, text or f"It was ended by {by}."))
         )

@@ -213,6 +213,7 @@ class Tour:
         guest.write_settings("runaway.max_steps = 0")
         guest.wait_for(ben.json("send", "ann", "Again"), waiting_for="loop_guard")
         self.run(guest, "release ann")
+        self.run(guest, "allow ann ben")
 
     def chat(self):
         run, gpu = self.run, self.gpu
