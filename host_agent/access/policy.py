@@ -1,12 +1,13 @@
 """What a caller may do on this host. A person is limited only by what this host lets theirs do."""
 
 from host_agent.access.party import Party
-from host_agent.access.reach import Ability, Reach
+from host_agent.access.reach import Reach
 from host_agent.agents.card import Card
 from host_agent.agents.directory import Directory
 from host_agent.agents.known_kinds import KnownKinds
 from host_agent.base.settings import SettingsFile
 from host_agent.base.spec import AGENT, PERSON, READING, Operation
+from host_agent.link.terms import Ability
 from shared.errors import not_allowed
 from shared.status import AgentStatus
 

@@ -1,40 +1,53 @@
 """Which agents a caller can reach: its scope, and what each host lets the others do."""
 
 import asyncio
-from typing import Literal
+
+from msgspec import field
 
 from host_agent.access.party import Party
 from host_agent.agents.card import CHAT, EXTERNAL, Card
-from host_agent.agents.directory import Directory
+from host_agent.agents.crew import Crew
 from host_agent.base.settings import HostAccess, SettingsFile
 from host_agent.link.account import HERE, Account
 from host_agent.link.foreign import user_of
-from host_agent.link.tables import Row, Tables
+from host_agent.link.tables import Report, Row
+from host_agent.link.terms import Setting
+from host_agent.store.arrears import Arrears
 from shared.errors import LongwireError
+from shared.names import Count
 
-Ability = Literal["read", "control"]
 _TERMS = "access"
+_LOOK_EVERY = 2.0  # at the settings' file, when nothing else does
 
 
-class Terms(Row, frozen=True, kw_only=True):
-    """A host's `hosts` setting. Only listings rely on this copy: each host enforces its own."""
+class _Published(Report, frozen=True, kw_only=True):
+    """A host's `hosts` setting. Every host gets it, so that a limited one can say why it is refused."""
 
     access: dict[str, HostAccess]
+    since: dict[str, Count] = field(default_factory=dict)
+    reads_excerpts: bool = False
+
+    def told_to(self, outsider: str) -> Row:
+        return self
 
 
 class Reach:
-    def __init__(
-        self, directory: Directory, tables: Tables, account: Account, settings: SettingsFile
-    ) -> None:
-        self._directory = directory
-        self._terms = tables.table("terms", Terms)
+    def __init__(self, crew: Crew, account: Account, settings: SettingsFile) -> None:
+        self._directory = crew.directory
+        self._terms = crew.terms
+        self._table = crew.tables.table("terms", _Published)
         self._account = account
         self._settings = settings
+        self.lets, self.is_let = crew.terms.lets, crew.terms.is_let
+        arrears = Arrears("this host's `hosts` setting")
+        crew.terms.listen(lambda: arrears.write(self._publish))
+        self._table.listen(self._table_changed)
+        self._hear()
 
     async def publish_terms(self) -> None:
         while True:
-            self._terms.put(Terms(id=_TERMS, access=self._settings.current.hosts))
-            await asyncio.sleep(10)
+            self._terms.review()
+            await asyncio.sleep(_LOOK_EVERY)
 
     def card_of(self, caller: Party) -> Card | None:
         """None for a person."""
@@ -65,16 +78,22 @@ class Reach:
         is_hidden = own and card.hidden and own.id not in (card.id, *card.ancestors)
         return not is_hidden and self.obstacle(own, card) is None
 
-    def lets(self, host: str, ability: Ability) -> bool:
-        """Whether this host lets another do that here. It lets another account's do nothing."""
-        if user_of(host):
-            return False
-        return host == HERE or self._grants(self._settings.current.hosts, host, ability)
+    def check_can_call(self, caller: Party, host: str) -> None:
+        """A host goes by the calling agent's card, so one that may not read is given that much."""
+        if caller.agent and not self.lets(host, "read"):
+            theirs = self._table.get(_TERMS, host)
+            if theirs and not theirs.reads_excerpts:
+                raise LongwireError(
+                    "unsupported",
+                    f"{self._account.name_of(host)} runs an older Longwire, which takes an agent's calls "
+                    "only if this host's `hosts` setting lets it read. Upgrade it.",
+                )
+            self._directory.introduce(caller.id, host)
 
-    def is_let(self, host: str, ability: Ability) -> bool:
-        """Whether another host lets this one do that there, as far as is known."""
-        terms = self._terms.get(_TERMS, host)
-        return host == HERE or self._grants(terms.access if terms else {}, HERE, ability)
+    def withheld(self, among: str | None = None) -> str | None:
+        """Why something may be missing here, if any host keeps its part from this one."""
+        names = [name for name in self._terms.refusing("read") if among in (None, name)]
+        return f"The `hosts` setting on {', '.join(names)} doesn't let this host read." if names else None
 
     def why_not(self, card: Card) -> dict[str, str]:
         """For an agent that the caller can refer to: what stands in the way of the other two abilities."""
@@ -101,8 +120,14 @@ class Reach:
         }
         return {name: why for name, why in first.items() if why}
 
-    def _grants(self, access: dict[str, HostAccess], host: str, ability: Ability) -> bool:
-        """A new name sheds no limit that was set for an earlier one."""
-        given = [access[name] for name in self._account.former_names(host) if name in access]
-        given.append(access.get(self._account.name_of(host), access.get("*", "control")))
-        return all(each in (ability, "control") for each in given)
+    def _publish(self) -> None:
+        own = self._terms.own
+        self._table.put(_Published(id=_TERMS, access=own.access, since=own.since, reads_excerpts=True))
+
+    def _table_changed(self, _: str) -> None:
+        self._hear()
+        self._terms.review()
+
+    def _hear(self) -> None:
+        rows = (row for row in self._table if row.host != HERE and row.access)
+        self._terms.theirs = {row.host: Setting(row.access, row.since) for row in rows}

@@ -104,6 +104,8 @@ class Targets:
                 f"{wanted[:40]!r} may be on {hosts}, whose agents this host can't see until both have been "
                 f"online since it joined. Try again then. {hint}",
             )
+        if why := self._reach.withheld(host and self._account.name_of(host)):
+            return LongwireError("not_allowed", f"This host can see no agent {wanted[:40]!r}. {why} {hint}")
         where = f" on {self._account.name_of(host)}" if host else ""
         return LongwireError("unknown_agent", f"No agent{where} is named {wanted[:40]!r}. {hint}")
 

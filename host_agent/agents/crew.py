@@ -16,21 +16,23 @@ from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
 from host_agent.link.network import Network
 from host_agent.link.tables import Tables
+from host_agent.link.terms import Terms
 
 
 class Crew:
     def __init__(self, home: Home, settings: SettingsFile, network: Network) -> None:
         self.registry = Registry(network.database, network.events)
-        self.directory = Directory(self.registry, network)
+        self.terms = Terms(settings, network)
+        self.directory = Directory(self.registry, self.terms, network)
         self.kinds = KnownKinds(settings)
         self.files = AgentFiles(home, self.registry, self.kinds)
         self.files.follow_home()  # before anything reads a transcript
-        self.copies = Copies(self.registry, network)
+        self.copies = Copies(self.registry, self.terms, network)
         self.launcher = Launcher(home, settings, self.registry, self.kinds, self.copies)
         self.supervisor = Supervisor(self.registry, self.kinds, self.launcher)
         self.pauses = Pauses(self.registry, self.supervisor, settings, network.events)
-        self.tables = Tables(network)
-        self.tasks = TaskList(self.tables, self.directory)
+        self.tables = Tables(self.terms, network)
+        self.tasks = TaskList(self.tables, self.directory, self.terms, network.pending)
         self.leftovers = Leftovers(home, self.registry, self.supervisor, network.events)
         self.lifecycle = Lifecycle(
             self.registry,

@@ -1,5 +1,8 @@
 """Every host's agents: this one's as they are, the others' as last heard."""
 
+from functools import partial
+
+from msgspec import Struct
 from msgspec.structs import replace
 
 from host_agent.agents.card import Card
@@ -9,22 +12,49 @@ from host_agent.link.feed_reader import FeedReader
 from host_agent.link.feed_writer import FeedWriter
 from host_agent.link.foreign import user_of
 from host_agent.link.network import Network
+from host_agent.link.terms import Terms
 from host_agent.store.events import Event
 from shared.codec import Malformed, decode
+from shared.names import Count
 
 _FEED = "directory"
+STOPS = "stops"  # an event with another host's agent and its count of them, which is None once it is deleted
+
+# What a host goes by when an agent calls it, or has a child there. A new field is withheld until it is here.
+_OF_A_CALLER = (
+    *("id", "name", "kind", "interface", "created_at", "task", "workspace", "parent", "ancestors", "scope"),
+    *("hidden", "is_shell", "inbox", "ceiling", "status", "steps", "stops", "stopped", "archived"),
+)
+
+
+class _Outline(Struct, frozen=True):
+    """Without a `kind`, it is all that a host which may not read gets: enough for a stop to reach it."""
+
+    stops: Count = 0
+    kind: str | None = None
 
 
 class Directory:
-    def __init__(self, registry: Registry, network: Network) -> None:
+    def __init__(self, registry: Registry, terms: Terms, network: Network) -> None:
+        self._terms = terms
         self._registry = registry
         self._account = network.account
+        self._database = network.database
         self._events = network.events
         self._writer = FeedWriter(
-            _FEED, lambda: [card.id for card in registry.cards()], registry.get, network
+            _FEED,
+            lambda: [card.id for card in registry.cards()],
+            registry.get,
+            terms,
+            network,
+            excerpt=self._excerpt,
         )
         self._reader = FeedReader(_FEED, self._hear, network)
-        self._remote = {(host, key): _card(host, key, value) for host, key, value in self._reader.stored()}
+        self._remote: dict[tuple[str, str], Card] = {}
+        self._stops: dict[tuple[str, str], int] = {}
+        for host, key, value in self._reader.stored():
+            self._hold(host, key, value)
+        self._callers: set[tuple[str, str]] = set()  # the host that was called, and the agent
         self._foreign: dict[tuple[str, str], Card] = {}
         network.events.listen("agent", self._publish)
 
@@ -53,6 +83,18 @@ class Directory:
     def get(self, host: str, agent: str) -> Card | None:
         return self._registry.get(agent) if host == HERE else self._remote.get((host, agent))
 
+    def stops(self) -> dict[str, int]:
+        """How often each agent has been stopped, by the word of the hosts that may stop agents here."""
+        heeded = {host for host, _ in self._stops if self._terms.lets(host, "control")}
+        theirs = {agent: count for (host, agent), count in self._stops.items() if host in heeded}
+        return theirs | {card.id: card.stops for card in self._registry.cards()}
+
+    def introduce(self, agent: str, host: str) -> None:
+        """It is about to call a host that may not read, which must know its rights."""
+        if (host, agent) not in self._callers:
+            self._callers = {pair for pair in self._callers if self._registry.get(pair[1])} | {(host, agent)}
+            self._writer.touch(agent)
+
     def unread_hosts(self) -> list[str]:
         """Those that have not been online since this one joined, and so haven't given it their key."""
         return [host for host in self._account.peers() if self._reader.head_of(host) is None]
@@ -67,10 +109,33 @@ class Directory:
     def _publish(self, event: Event) -> None:
         self._writer.touch(event.subject)
 
+    def _excerpt(self, reader: str, agent: str) -> Card | _Outline | None:
+        if (card := self._registry.get(agent)) is None:
+            return None
+        children = (other for other in self._remote.values() if other.parent == agent)
+        if (reader, agent) in self._callers or any(child.host == reader for child in children):
+            return Card(**{name: getattr(card, name) for name in _OF_A_CALLER}, cwd="")
+        return _Outline(card.stops)
+
     def _hear(self, host: str, key: str, value: bytes) -> None:
-        card = _card(host, key, value) if value else None
-        if card != self._remote.get((host, key)):
+        card, stops = self._remote.get((host, key)), self._stops.get((host, key))
+        self._hold(host, key, value)
+        self._database.on_rollback(partial(self._set, host, key, card, stops))
+        if card != (card := self._remote.get((host, key))):
             self._events.append("remote_agent", key, card, card.task if card else None)
+        if stops != (stops := self._stops.get((host, key))) and self._terms.lets(host, "control"):
+            self._events.tell(Event(STOPS, STOPS, (key, stops)))
+
+    def _hold(self, host: str, key: str, value: bytes) -> None:
+        outline = decode(value, _Outline) if value else None
+        card = _card(host, key, value) if outline and outline.kind else None
+        self._set(host, key, card, outline.stops if outline else None)
+
+    def _set(self, host: str, key: str, card: Card | None, stops: int | None) -> None:
+        if stops is None:
+            self._stops.pop((host, key), None)
+        else:
+            self._stops[host, key] = stops
         if card:
             self._remote[host, key] = card
         else:

@@ -9,12 +9,12 @@ import asyncio
 from functools import partial
 
 from host_agent.agents.card import Card
-from host_agent.agents.directory import Directory
+from host_agent.agents.directory import STOPS, Directory
 from host_agent.agents.lifecycle import Lifecycle
 from host_agent.agents.registry import Registry
 from host_agent.base.tasks import Tasks
 from host_agent.store.arrears import despite_full_disk
-from host_agent.store.events import Event, EventLog
+from host_agent.store.events import EventLog
 
 
 class Kinship:
@@ -26,16 +26,16 @@ class Kinship:
         self._lifecycle = lifecycle
         self._tasks = Tasks()
         self._stopping: dict[str, asyncio.Task[Card]] = {}
-        events.listen("agent", self._changed)
-        events.listen("remote_agent", self._changed)
+        events.listen("agent", lambda event: self._changed(event.subject, event.data and event.data.stops))
+        events.listen(STOPS, lambda event: self._changed(*event.data))
 
     def catch_up(self) -> None:
-        for card in self._directory.cards():
-            self._changed(Event("agent", card.id, card))
+        for agent, stops in self._directory.stops().items():
+            self._changed(agent, stops)
 
     def forgive(self, card: Card) -> None:
         """An agent that is resumed on purpose is not stopped again for what is past."""
-        stops = {other.id: other.stops for other in self._directory.cards() if other.id in card.ancestors}
+        stops = {id: count for id, count in self._directory.stops().items() if id in card.ancestors}
         self._registry.change(card.id, ancestors=card.ancestors | stops)
 
     async def settled(self, agent: str) -> None:
@@ -47,13 +47,13 @@ class Kinship:
     async def close(self) -> None:
         await self._tasks.close()
 
-    def _changed(self, event: Event) -> None:
-        ancestor: Card | None = event.data
-        if ancestor and not ancestor.stops:
+    def _changed(self, ancestor: str, stops: int | None) -> None:
+        """With no count, it has been deleted."""
+        if stops == 0:
             return
         for card in self._registry.cards():
-            known = card.ancestors.get(event.subject)
-            is_orphan = known is not None and (ancestor is None or ancestor.stops > known)
+            known = card.ancestors.get(ancestor)
+            is_orphan = known is not None and (stops is None or stops > known)
             if is_orphan and not card.stopped and card.id not in self._stopping:
                 self._stopping[card.id] = self._tasks.spawn(self._stop(card.id), "stopping a child")
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from host_agent.base.clock import now, rfc3339
 from host_agent.link.account import HERE
+from host_agent.link.pending import Pending
 from host_agent.link.tables import Row, Tables
 from shared.names import Count, HostName, Id, Millis, Name
 
@@ -44,6 +45,17 @@ class Share(Row, frozen=True, kw_only=True):
     def is_live(self) -> bool:
         return self.state in ("waiting", "active")
 
+    @property
+    def while_ending(self) -> str:
+        so_far = (
+            f"This host has stopped sharing {self.task} with {self.user}, but the relay doesn't know yet, "
+            "so your other hosts go on sharing it, and what they have published can still be read."
+            if self.user
+            else f"This host has withdrawn the token {self.id[:8]} for {self.task}, but the relay doesn't "
+            "know yet, so your other hosts still let it in."
+        )
+        return f"{so_far} Keep this host on, or run `longwire task unshare` on one that is connected."
+
     def as_json(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in ("id", "task", "user", "account", "state")} | {
             "role": self.their_role,
@@ -59,7 +71,8 @@ class Writers(Row, frozen=True, kw_only=True):
 
 
 class Shares:
-    def __init__(self, tables: Tables) -> None:
+    def __init__(self, tables: Tables, pending: Pending) -> None:
+        self._pending = pending
         self.table = tables.table("share", Share)
         self.writers = tables.table("writers", Writers)
 
@@ -74,6 +87,17 @@ class Shares:
         """Those that have not ended."""
         return [share for share in self.all().values() if share.task == task and share.state != "ended"]
 
+    def ending(self, task: str) -> list[Share]:
+        """Those that were ended here, and go on elsewhere since the relay doesn't know."""
+        ended = (share for share in self.all().values() if share.task == task and share.state == "ended")
+        return [share for share in ended if self.is_pending(share.id)]
+
+    def is_pending(self, id: str) -> bool:
+        return id in self._pending
+
+    def view(self, share: Share) -> dict[str, object]:
+        return share.as_json() | {"pending": share.state == "ended" and self.is_pending(share.id)}
+
     def role_in(self, task: str) -> Role:
         return next((share.role for share in self.of_task(task)), "owner")
 
@@ -83,6 +107,11 @@ class Shares:
     def end(self, share: Share) -> Share:
         """Nothing is left of its token."""
         return self.move(share, state="ended", seed=b"", time=now())
+
+    def withdraw(self, share: Share) -> Share:
+        """End it at the person's wish, which stays pending until the relay has closed it."""
+        self._pending.add(share.id, share.while_ending)
+        return share if share.state == "ended" else self.end(share)
 
     def name_for(self, account: str, wanted: str) -> str:
         """People choose their own names, so one that another account has here gets a suffix."""

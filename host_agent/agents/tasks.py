@@ -5,7 +5,9 @@ from host_agent.agents.directory import Directory
 from host_agent.agents.shares import Shares
 from host_agent.base.clock import now
 from host_agent.base.spelling import did_you_mean
+from host_agent.link.pending import Pending
 from host_agent.link.tables import Row, Tables
+from host_agent.link.terms import Terms
 from shared import limits
 from shared.errors import LongwireError, not_allowed
 from shared.names import Millis, Name, check_name
@@ -19,10 +21,11 @@ class Task(Row, frozen=True, kw_only=True):
 
 
 class TaskList:
-    def __init__(self, tables: Tables, directory: Directory) -> None:
+    def __init__(self, tables: Tables, directory: Directory, terms: Terms, pending: Pending) -> None:
+        self._terms = terms
         self._directory = directory
         self._table = tables.table("task", Task)
-        self.shares = Shares(tables)
+        self.shares = Shares(tables, pending)
         self.sync = tables.sync
 
     def all(self) -> dict[str, Task]:
@@ -34,8 +37,10 @@ class TaskList:
             found.setdefault(
                 share.task, Task(id=share.task, workspace=share.workspace, created_at=share.made_at)
             )
-        # One that only `--task` has named lasts as long as it has agents.
-        for card in sorted(self._directory.cards(), key=lambda card: card.created_at):
+        # One that only `--task` has named lasts as long as it has agents. A limited host's can't move it.
+        cards = self._directory.cards()
+        limited = {host for host in {card.host for card in cards} if not self._terms.lets(host, "control")}
+        for card in sorted(cards, key=lambda card: (card.host in limited, card.created_at)):
             found.setdefault(
                 card.task, Task(id=card.task, workspace=card.workspace, created_at=card.created_at)
             )
@@ -51,7 +56,7 @@ class TaskList:
         """For listings: this account's role in a Task, and whom it is shared with."""
         return {
             "role": self.shares.role_in(name),
-            "shares": [each.as_json() for each in self.shares.of_task(name)],
+            "shares": list(map(self.shares.view, self.shares.of_task(name) + self.shares.ending(name))),
         }
 
     def check_writable(self, name: str) -> None:

@@ -175,6 +175,11 @@ class SettingsFile:
         except LongwireError:
             return self._settings
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether it was empty or missing when last read, as it is for a moment while an editor saves it."""
+        return not self._text
+
     def listing(self) -> list[Setting]:
         """Every setting, and where its value comes from."""
         values, lines = _leaves(msgspec.to_builtins(self.load())), key_lines(self._text)

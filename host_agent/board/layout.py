@@ -25,6 +25,7 @@ class Layout:
         self._ties = tables.table("tie", Tie)
         self._gaps = tables.table("gap", Gap)
         self._reach = reach
+        self._ties.listen(self._drop_if_removed)
         had = len(self.lines())
         self._note_gap(gap_end(network.database))
         if len(self.lines()) < had:
@@ -90,6 +91,13 @@ class Layout:
             is_loose = tie.source not in existing or tie.target not in existing
             if tie.time < before and (is_loose or tie != newest[tie.id] or (tie.removed and is_alone)):
                 self._ties.remove(tie.id)
+
+    def _drop_if_removed(self, id: str) -> None:
+        """A line must not come back if the host that removed it stops letting this one read."""
+        if (own := self._ties.get(id)) and not own.removed:
+            last = latest(tie for tie in self._ties if tie.id == id and not user_of(tie.host))[id]
+            if last.removed:
+                self._ties.remove(id)
 
     def _standing(self, ties: Iterable[Tie]) -> list[Tie]:
         """Any host may have taken any line away, so a gap on one ends every earlier line to a device."""

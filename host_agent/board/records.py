@@ -75,6 +75,10 @@ class Gap(Row, frozen=True, kw_only=True):
 
     end: Millis
 
+    def told_to(self, outsider: str) -> Row:
+        """Without it, lines that have lapsed would come back there."""
+        return self
+
 
 class Stamp(TypedDict):
     host: str

@@ -39,8 +39,8 @@ def run_status(invocation: Invocation) -> int:
         from host_agent.link.standing import standing
 
         check_claim(home)
-        host, relay = standing(home)
-        status = _STOPPED | {"host": host, "relay": relay}
+        host, relay, pending = standing(home)
+        status = _STOPPED | {"host": host, "relay": relay, "pending": pending}
         show_own(invocation, status, _status(status))
         return 0
 
@@ -132,4 +132,6 @@ def _status(status: Json) -> str:
             "agents": status["running"] and f"{status['agents']} running",
         }
     )
-    return "\n".join([lines, *(f"{output.moment(news['time'])}  {news['text']}" for news in status["news"])])
+    pending = (f"Pending: {text}" for text in status.get("pending", ()))
+    news = (f"{output.moment(news['time'])}  {news['text']}" for news in status["news"])
+    return "\n".join([lines, *pending, *news])

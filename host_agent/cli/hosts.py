@@ -34,7 +34,9 @@ def run_host_rename(invocation: Invocation) -> int:
 
 
 def run_host_leave(invocation: Invocation) -> int:
-    return call(invocation, lambda host: f"{host['name']} has left its account, and works alone.")
+    return call(
+        invocation, lambda host: f"{host['name']} has left its account, and works alone.{_so_far(host)}"
+    )
 
 
 def run_host_takeover(invocation: Invocation) -> int:
@@ -42,17 +44,29 @@ def run_host_takeover(invocation: Invocation) -> int:
 
 
 def run_revoke(invocation: Invocation) -> int:
-    return call(invocation, lambda host: f"{host['name']} is revoked.")
+    return call(
+        invocation,
+        lambda host: (
+            f"{host['name']} is {'revoked' if host['recorded'] else 'shut out here'}.{_so_far(host)}"
+        ),
+    )
 
 
 def run_repair(invocation: Invocation) -> int:
     return call(invocation, lambda result: result["text"])
 
 
+def _so_far(host: Json) -> str:
+    return "" if host["recorded"] else " So far only this host knows."
+
+
 def _row(host: Json) -> list[object]:
-    note = (
-        f"revocation seen by {', '.join(host['seen_by'])}"
-        if host["seen_by"]
-        else host["this_host"] and "this host"
-    )
+    notes = {
+        "this host": host["this_host"],
+        "pending": host["pending"],
+        f"revocation seen by {', '.join(host['seen_by'] or ())}": host["seen_by"],
+        f"has `{host['access_here']}` here": host["access_here"] != "control",
+        f"gives this host `{host['access_there']}`": host["access_there"] != "control",
+    }
+    note = "; ".join(words for words, holds in notes.items() if holds)
     return [host["name"], host["id"][:8], host["state"], output.moment(host["last_seen"]), note]

@@ -136,7 +136,10 @@ def run_recap(invocation: Invocation) -> int:
 
 
 def _sharing(task: Json) -> str:
-    return ", ".join(f"{share['user'] or 'an unused token'} ({share['role']})" for share in task["shares"])
+    return ", ".join(
+        f"{share['user'] or 'an unused token'} ({share['role']}{', end pending' * share['pending']})"
+        for share in task["shares"]
+    )
 
 
 def _shares(shares: list[Json]) -> str:
@@ -146,7 +149,7 @@ def _shares(shares: list[Json]) -> str:
             each["user"],
             (each["account"] or "")[:8],
             each["role"],
-            each["state"],
+            "end pending" if each["pending"] else each["state"],
             each["expires_at"],
         ]
         for each in shares

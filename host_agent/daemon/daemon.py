@@ -22,6 +22,7 @@ from host_agent.daemon.handlers import core_handlers
 from host_agent.daemon.home_watch import Fate, HomeWatch
 from host_agent.daemon.parts import Parts
 from host_agent.integrations.skill.copies import refresh_skill
+from host_agent.link.identity import load_keys
 from host_agent.link.network import Network
 from host_agent.store.damage import Damaged
 from host_agent.store.database import Database
@@ -61,6 +62,7 @@ async def _serve(
     on_listening: Callable[[], None],
     restart: Callable[[], None],
 ) -> bool:
+    load_keys(home.keys)  # a newer release's are refused before the database is migrated
     with closing(Database(home.database)) as database:
         try:
             daemon = _Daemon(home, settings, Network(database, EventLog(database), home.keys))

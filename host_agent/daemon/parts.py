@@ -38,7 +38,7 @@ class Parts:
         self.tasks = Tasks()
         self.account = account = network.account
         self.crew = crew = Crew(home, settings, network)
-        self.reach = reach = Reach(crew.directory, crew.tables, account, settings)
+        self.reach = reach = Reach(crew, account, settings)
         self.targets = targets = Targets(crew.directory, account, network.link, reach)
         self.admission = Admission(crew, reach, settings)
         policy = Policy(reach, crew.directory, crew.kinds, settings)
@@ -49,13 +49,19 @@ class Parts:
         self.output = Output(crew.tables, self.board.rights, network.events, home.path("artifacts"))
         self.downloads = Downloads(home.path("shared"), network)
         self.calls = Calls(network)
-        self.remote = remote = Remote(self.calls, network, crew)
+        self.remote = remote = Remote(self.calls, network, crew, reach)
         self.views = views = Views(account, crew.directory, mail.ledger, mail.inherited)
         self.waits = Waits(mail, views, network)
         self.listing = Listing(crew.directory, crew.tasks, team, reach, views, account)
         self.launching = Launching(crew, self.admission, views, network, settings, self.tasks)
         self.dispatcher = Dispatcher(
-            targets=targets, policy=policy, crew=crew, remote=remote, gate=mail.gate, events=network.events
+            targets=targets,
+            policy=policy,
+            reach=reach,
+            crew=crew,
+            remote=remote,
+            gate=mail.gate,
+            events=network.events,
         )
         self.office = Office(crew, mail, team, reach, network, settings, self.dispatcher.serve_the_person)
 

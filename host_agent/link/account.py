@@ -61,16 +61,6 @@ class Account:
         member = self.roster.members.get(host)
         return self.name if host == HERE else member.name if member else host[:8]
 
-    def former_names(self, host: str) -> set[str]:
-        """Also those of the revoked hosts whose name it has taken."""
-        if not (member := self.roster.members.get(self.keys.host_id if host == HERE else host)):
-            return set()
-        names = {member.name, *member.former_names}
-        for other in reversed(self.roster.members.values()):
-            if other.revoked_in and other.name in names:
-                names.update(other.former_names)
-        return names - {member.name}
-
     def qualify(self, label: str, host: str) -> str:
         """A target that finds that agent from any host."""
         return f"{label}@{self.name_of(host)}"

@@ -47,6 +47,9 @@ class FeedCopy:
                 on_drop(key, value)
         self._database.execute(f"DELETE {older}", *which)
 
+    def drop(self, host: str, key: str) -> None:
+        self._database.execute(f"DELETE {_OF_A_HOST} AND key = ?", self._name, host, key)
+
     def drop_host(self, host: str) -> None:
         self._database.execute(f"DELETE {_OF_A_HOST}", self._name, host)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from host_agent.link.connection import Connection
 from host_agent.link.feed_copy import FeedCopy
-from host_agent.link.grants import grant_key, open_grant, read_record
+from host_agent.link.grants import EXCERPTS, excerpt_prefix, grant_key, open_grant, read_record
 from host_agent.link.network import Network
 from host_agent.link.retry import insist
 from shared import wire
@@ -57,13 +57,15 @@ class FeedReader:
     def _take(self, connection: Connection, page: wire.Records, _: Bytes) -> None:
         if page.feed != self._feed or self._account.is_revoked(page.host):
             return
+        me = self._account.keys.host_id
         with self._database.transaction():
             for record in page.records:
+                key = record.key.removeprefix(excerpt_prefix(me))
                 try:
-                    if record.key == grant_key(self._account.keys.host_id):
+                    if key == grant_key(me):
                         self._take_grant(connection, page.host, record.value)
-                    elif not record.key.startswith(grant_key("")):
-                        self._take_record(page.host, record)
+                    elif not key.startswith((grant_key(""), EXCERPTS)):
+                        self._take_record(page.host, key, record)
                 except Malformed as error:
                     self._sealer.report("a record", error)
 
@@ -72,15 +74,15 @@ class FeedReader:
         if self._copy.is_current(host, grant) and self._sealer.trusts(connection, header):
             self._grants[host] = grant
 
-    def _take_record(self, host: str, record: wire.Record) -> None:
+    def _take_record(self, host: str, key: str, record: wire.Record) -> None:
         grant, version = self._grants.get(host), record_version(record.value)
-        if grant is None or not self._copy.is_news(host, record.key, version, grant):
+        if grant is None or not self._copy.is_news(host, key, version, grant):
             return
         value = read_record(self._account, host, grant, record)
-        if record.key == END:
+        if key == END:
             decode(value, Head)
-            self._copy.drop_before(host, grant.generation, lambda key, _: self._on_record(host, key, b""))
+            self._copy.drop_before(host, grant.generation, lambda old, _: self._on_record(host, old, b""))
             self._events.append("feed", host, self._feed)
         else:
-            self._on_record(host, record.key, value)
-        self._copy.put(host, record.key, version, value)
+            self._on_record(host, key, value)
+        self._copy.put(host, key, version, value)

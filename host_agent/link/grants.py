@@ -11,9 +11,16 @@ from shared.feed import Grant, Place, open_record, seal_record
 from shared.keys import Purpose, new_seed
 from shared.names import new_id
 
+EXCERPTS = "to:"
+
 
 def grant_key(reader: str) -> str:
     return f"grant:{reader}"
+
+
+def excerpt_prefix(reader: str) -> str:
+    """Of the keys of the records that are for that host alone."""
+    return f"{EXCERPTS}{reader}:"
 
 
 def new_grant(database: Database, feed: str) -> Grant:

@@ -2,6 +2,7 @@
 
 from host_agent.link.account import Account
 from host_agent.link.link import Link
+from host_agent.link.pending import Pending
 from host_agent.link.sealing import Sealer
 from host_agent.link.witness import Witness
 from host_agent.store.database import Database
@@ -13,6 +14,7 @@ class Network:
         self.database = database
         self.events = events
         self.account = Account(database, events, key_file)
+        self.pending = Pending(self.account, database, events)
         self.witness = Witness(events)
         self.link = Link(self.account, database, events, self.witness)
         self.sealer = Sealer(self.account, events, self.witness)

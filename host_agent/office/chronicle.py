@@ -9,6 +9,7 @@ from host_agent.access.reach import Reach
 from host_agent.base.clock import now
 from host_agent.link.log_feed import LogReader, LogWriter
 from host_agent.link.network import Network
+from host_agent.link.terms import ACCESS
 from host_agent.office.diary import EVENT_TYPES, Diary
 from host_agent.office.moments import Moment
 from shared import limits
@@ -43,7 +44,7 @@ class Chronicle:
             lambda: [host for host in network.account.peers() if reach.lets(host, "read")],
             network,
         )
-        for type in EVENT_TYPES:
+        for type in (*EVENT_TYPES, ACCESS):
             network.events.listen(type, lambda _: writer.grew())
         self._reader = LogReader(_FEED, self._newest, self._keep, network)
 

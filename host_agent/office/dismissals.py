@@ -1,7 +1,6 @@
 """Messages that the person has dealt with in some host's office, so that no host's shows them again."""
 
 from host_agent.access.party import THE_PERSON
-from host_agent.access.reach import Reach
 from host_agent.base.clock import now
 from host_agent.link.tables import Row, Tables
 from host_agent.mail.ledger import Ledger
@@ -19,10 +18,9 @@ class Dismissal(Row, frozen=True, kw_only=True):
 
 
 class Dismissals:
-    def __init__(self, tables: Tables, ledger: Ledger, reach: Reach) -> None:
+    def __init__(self, tables: Tables, ledger: Ledger) -> None:
         self._table = tables.table("dismissal", Dismissal)
         self._ledger = ledger
-        self._reach = reach
         self._table.listen(self._mark_as_read)
 
     def ids(self) -> list[str]:
@@ -49,8 +47,5 @@ class Dismissals:
         message = self._ledger.get(id)
         if not message or message.receiver != THE_PERSON or message.stage is not Stage.AT_GATE:
             return
-        is_let = any(
-            row.id == id and not row.unread and self._reach.lets(row.host, "control") for row in self._table
-        )
-        if is_let and not message.submission:
+        if any(row.id == id and not row.unread for row in self._table) and not message.submission:
             self._ledger.settle(id, Status.DELIVERED)

@@ -45,7 +45,7 @@ class Office:
         self._kinds = crew.kinds
         self._serve_the_person = serve_the_person
         self.links = Links(network.database)
-        self.dismissals = Dismissals(crew.tables, mail.ledger, reach)
+        self.dismissals = Dismissals(crew.tables, mail.ledger)
         self._audience = Audience(network.events)
         crew.tables.on_change = self._audience.present_changed
         self._absences = Absences(network)

@@ -11,13 +11,15 @@ from host_agent.base.channel import Json
 from host_agent.link.account import HERE
 from host_agent.link.foreign import user_of
 from host_agent.link.network import Network
+from host_agent.link.pending import PENDING
+from host_agent.link.terms import ACCESS
 from host_agent.office.diary import sketch
 from host_agent.office.dismissals import Dismissals
 from host_agent.office.moments import Figure
 from host_agent.teamwork.team import Team
 
 CARD_EVENTS = ("agent", "remote_agent")
-OTHER_EVENTS = ("host", "roster", "link", "news")
+OTHER_EVENTS = ("host", "roster", "link", "news", ACCESS, PENDING)
 _KEYED = ("agents", "hosts", "tasks", "jobs", "dismissed", "revisions")
 _PLAIN = ("cwd", "model", "mode", "scope", "hidden", "inbox", "hold", "stall", "left_running")
 
@@ -33,6 +35,7 @@ class Present:
         self._account = network.account
         self._link = network.link
         self._events = network.events
+        self._pending = network.pending
         self._shown: dict[str, tuple[Card, Json]] = {}
 
     def look(self, *, only_cards_changed: bool) -> Json:
@@ -62,6 +65,7 @@ class Present:
             "dismissed": dict.fromkeys(self._dismissals.ids(), True),
             "revisions": dict(self._crew.tables.revisions),
             "relay": self._link.state,
+            "pending": self._pending.texts(),
             "news": self._events.news(),
         }
 

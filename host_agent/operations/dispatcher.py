@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from host_agent.access import errands
 from host_agent.access.party import THE_PERSON_BY_HAND, Party
 from host_agent.access.policy import Policy
+from host_agent.access.reach import Reach
 from host_agent.access.targets import Targets
 from host_agent.agents.card import Card
 from host_agent.agents.crew import Crew
@@ -29,6 +30,7 @@ from host_agent.store.events import EventLog
 from shared.errors import LongwireError
 
 log = logging.getLogger(__name__)
+_REPLICATED = ("unknown_item", "unknown_artifact", "unknown_note", "unknown_task", "unknown_job")
 Identify = Callable[[Request], Awaitable[Party]]
 
 
@@ -38,6 +40,7 @@ class Dispatcher:
         *,
         targets: Targets,
         policy: Policy,
+        reach: Reach,
         crew: Crew,
         remote: Remote,
         gate: Gate,
@@ -46,6 +49,7 @@ class Dispatcher:
         self._handlers: dict[str, Handler] = {}
         self._targets = targets
         self._policy = policy
+        self._reach = reach
         self._crew = crew
         self._copies = crew.copies
         self._remote = remote
@@ -108,6 +112,7 @@ class Dispatcher:
     async def _serve(self, channel: Channel, identify: Identify) -> None:
         header, body = await channel.receive()
         request, operation, args = parse_request(header)
+        self._crew.terms.review()
         caller = await identify(request)
         is_local = caller.host == HERE
         call = Call(
@@ -119,6 +124,10 @@ class Dispatcher:
                 await self._crew.flush()
             news = self._events.unheard_news() if request.wants_news and is_local and caller.is_person else []
             await self._answer(call, answer, [item.text for item in news])
+        except LongwireError as error:
+            if is_local and error.code in _REPLICATED and (why := self._reach.withheld()):
+                raise LongwireError(error.code, f"{error.message} {why}", **error.details) from None
+            raise
         finally:
             call.close()
 

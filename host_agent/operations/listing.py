@@ -22,6 +22,7 @@ class Listing:
         self._tasks = tasks
         self._team = team
         self._reach = reach
+        self.withheld = reach.withheld
         self._views = views
         self._account = account
 

@@ -7,6 +7,7 @@ from typing import IO, Any
 import msgspec
 
 from host_agent.access.party import Party
+from host_agent.access.reach import Reach
 from host_agent.agents.crew import Crew
 from host_agent.base.channel import Channel, Closed, Json
 from host_agent.base.client import API_VERSION
@@ -27,12 +28,27 @@ class _Failure(msgspec.Struct):
 
 
 class Remote:
-    def __init__(self, calls: Calls, network: Network, crew: Crew) -> None:
+    def __init__(self, calls: Calls, network: Network, crew: Crew, reach: Reach) -> None:
+        self._reach = reach
         self._calls = calls
         self._account = network.account
         self._crew = crew
         self.sync = network.link.sync
         self.flush = crew.flush
+
+    async def spread(self, result: Json | list[Json], hint: str | None = None) -> Answer:
+        """The answer to a change of a shared table. It says who doesn't have that change."""
+        await self._crew.directory.flush()
+        is_pending, hints = not await self._crew.tables.confirm(), [hint]
+        if is_pending:
+            hints.append(
+                "So far only this host has that change. The others get it once it reaches the relay."
+            )
+        if refusing := ", ".join(self._crew.terms.refusing("control")):
+            hints.append(f"It changes nothing on {refusing}, whose `hosts` setting limits this host.")
+        mark: Json = {"pending": is_pending}
+        marked = [each | mark for each in result] if isinstance(result, list) else result | mark
+        return Answer(marked, hint=" ".join(filter(None, hints)) or None)
 
     async def step(self, call: Call, host: str, handler: Handler, data: object, **args: Any) -> Answer:
         """Run `handler` here, or the operation of its name on another host."""
@@ -57,6 +73,7 @@ class Remote:
 
     async def run(self, call: Call, host: str, operation: str, args: Json) -> Answer:
         """Frames pass both ways until the answer, so that questions and `attach` work across hosts too."""
+        self._reach.check_can_call(call.caller, host)
         if call.caller.agent:
             await self._crew.flush()  # that host goes by the caller's card
         async with self._open(call, host) as channel:

@@ -89,6 +89,7 @@ class Views:
             "this_host": host == HERE,
             "added_at": rfc3339(member.added_at),
             "invited_by": account.name_of(member.invited_by) if member.invited_by else None,
+            "pending": account.is_revoked(host) and account.roster.is_active(member.id),
             "seen_by": self._seen_revocation(member) if account.is_revoked(host) else None,
         }
 

@@ -28,7 +28,7 @@ from shared.sharing import feed_for
 
 log = logging.getLogger(__name__)
 
-LOOK_EVERY = 15.0  # in case a nudge is lost, a host's lease runs out, or a setting has changed
+LOOK_EVERY = 15.0  # in case a nudge is lost, or a host's lease runs out
 _GATHER = 0.05  # lets a message reach its agent first, and keeps the other side from setting our pace
 
 

@@ -14,6 +14,7 @@ from host_agent.board.board import Board
 from host_agent.link.account import HERE
 from host_agent.link.connection import Connection, LinkDown
 from host_agent.link.foreign import real_id, share_of
+from host_agent.link.terms import ACCESS
 from host_agent.sharing import records
 from host_agent.sharing.exchange import LOOK_EVERY, Exchange, Means
 from host_agent.sharing.inheritance import Inheritance
@@ -27,7 +28,7 @@ from shared.errors import LongwireError
 log = logging.getLogger(__name__)
 
 _PAUSE_AFTER_TROUBLE = 60.0
-_CAUSES = ("agent", "remote_agent", "message", "message_refused", "share", *records.TABLES)
+_CAUSES = ("agent", "remote_agent", "message", "message_refused", "share", ACCESS, *records.TABLES)
 
 
 class Keeper:
@@ -42,11 +43,11 @@ class Keeper:
         self._due, self._uploads_due = asyncio.Event(), asyncio.Event()
         self._connection: Connection | None = None  # once this host has heard what the others know
         self._attended: set[str] = set()
-        self._closed: set[str] = set()  # as the relay has been told
         self._open_exchanges()
         for cause in _CAUSES:
             self._events.listen(cause, lambda _: self.stir())
         self._events.listen("artifact", lambda _: self._uploads_due.set())
+        means.crew.terms.listen(self._due.set)
         self._events.listen("roster", self._roster_changed)
         self._events.listen("host", self._host_changed)
         self._shares.table.listen(self._share_changed)
@@ -86,17 +87,16 @@ class Keeper:
                     if self._connection and share.id in self._exchanges:
                         await self._exchanges[share.id].hear(self._connection)
 
-    async def settle(self, ids: list[str]) -> bool:
-        """Wait until these ended shares are wound up, and the others are told. Whether the relay knows."""
+    async def settle(self, ids: list[str]) -> None:
+        """Wait until these ended shares are wound up, and the others are told."""
 
         def is_settled() -> bool:
-            is_told = self._closed.issuperset(ids) or not self._network.link.connection
+            is_told = not any(map(self._shares.is_pending, ids)) or not self._network.link.connection
             return is_told and self._exchanges.keys().isdisjoint(ids)
 
         await self._events.until(is_settled, *ids, "link", timeout=10)
         if connection := self._connection:
             await asyncio.gather(*(exchange.flush(connection) for exchange in self._exchanges.values()))
-        return self._closed.issuperset(ids)
 
     def prune(self, before: int) -> None:
         """Who has left a Task is remembered for as long as others are in it, who must be told."""
@@ -106,13 +106,12 @@ class Keeper:
         for rank, share in enumerate(ended):
             is_known = all(row.state == "ended" for row in self._shares.table if row.id == share.id)
             is_old = rank >= limits.ENDED_SHARES or (share.time < before and share.task not in in_use)
-            if is_old and is_known and share.id not in self._exchanges:
+            if is_old and is_known and not (share.id in self._exchanges or self._shares.is_pending(share.id)):
                 self._shares.table.remove(share.id)
         notes = {row.id for row in self._means.crew.tables["text"]}
         for row in self._shares.writers.own():
             if row.id not in notes:
                 self._shares.writers.remove(row.id)
-        self._due.set()  # the `hosts` setting may have changed
 
     # What this host knows
 
@@ -180,7 +179,7 @@ class Keeper:
     async def _connected(self, connection: Connection) -> None:
         """A host that was away tells nobody anything until it has heard which shares have ended."""
         await self._means.crew.tables.caught_up()
-        self._connection, self._attended, self._closed = connection, set(), set()
+        self._connection, self._attended = connection, set()
         self._due.set()
         try:
             await self._persist(
@@ -227,8 +226,7 @@ class Keeper:
                         await within(changes.get(), min(max(left, 0.1), LOOK_EVERY))
         if share:
             await self._offers.close(connection, share)
-            self._closed.add(id)
-            self._wake(id)
+        self._network.pending.settle(id)
 
     def _exchange_of(self, id: str) -> Exchange | None:
         self._open_exchanges()

@@ -2,6 +2,7 @@
 
 from host_agent.agents.shares import Shares
 from host_agent.link.account import HERE, Account
+from host_agent.link.pending import PENDING
 from host_agent.store.events import Event, EventLog
 
 
@@ -10,13 +11,19 @@ class News:
         self._shares = shares
         self._account = account
         self._events = events
-        self._states = {id: share.state for id, share in shares.all().items()}
+        self._states = {
+            id: "active" if share.user and shares.is_pending(id) else share.state
+            for id, share in shares.all().items()
+        }
 
     def listen(self) -> None:
         self._shares.table.listen(self._share_changed)
+        self._events.listen(PENDING, lambda event: self._share_changed(event.subject))
         self._events.listen("host", self._host_changed)
 
     def _share_changed(self, id: str) -> None:
+        if self._shares.is_pending(id):
+            return
         share, before = self._shares.get(id), self._states.pop(id, None)
         if share is None:
             return

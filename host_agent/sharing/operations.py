@@ -92,7 +92,7 @@ class SharingOperations:
             "On a host of their own on this relay, they run `longwire task join -` and paste it. "
             "They can then read its notes, artifacts and chat agents' conversations, earlier ones too. "
         ) + warning
-        made = share.as_json() | {"token": format_token(token), "warning": warning or None}
+        made = self._shares.view(share) | {"token": format_token(token), "warning": warning or None}
         return Answer(made, hint=hint.strip())
 
     async def task_join(
@@ -158,16 +158,15 @@ class SharingOperations:
         chosen = self._chosen(self._tasks.find(name).id, who)
         await self._keeper.hear_last(chosen)
         with self._network.database.transaction():
-            ended = [self._shares.end(self._shares.get(share.id) or share) for share in chosen]
-        is_told = await self._keeper.settle([share.id for share in ended])
+            ended = [self._shares.withdraw(self._shares.get(share.id) or share) for share in chosen]
+        await self._keeper.settle([share.id for share in ended])
         await self._crew.flush()
-        hint = "The relay is out of reach, so your other hosts go on sharing it until this one is back."
-        return Answer(
-            {"task": name, "ended": [share.as_json() for share in ended]}, hint=None if is_told else hint
-        )
+        pending = [share.while_ending for share in ended if self._shares.is_pending(share.id)]
+        result = {"task": name, "ended": list(map(self._shares.view, ended)), "pending": bool(pending)}
+        return Answer(result, hint=" ".join(pending) or None)
 
     def _chosen(self, task: str, who: str | None) -> list[Share]:
-        if not (shares := self._shares.of_task(task)):
+        if not (shares := self._shares.of_task(task) + self._shares.ending(task)):
             raise LongwireError("not_shared", f"The Task {task} is not shared. See `longwire task list`.")
         if who is None:
             return shares

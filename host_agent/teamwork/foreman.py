@@ -102,7 +102,8 @@ class Foreman:
 
     def _heed_parent(self, id: str) -> None:
         work = self.table.get(id)
-        job = self._jobs.table.get(id, work.parent_host) if work else None
+        may_end_it = work and self._crew.terms.lets(work.parent_host, "control")
+        job = self._jobs.table.get(id, work.parent_host) if work and may_end_it else None
         if work and job and job.status is JobStatus.ABANDONED:
             self._tasks.spawn(despite_full_disk("a job", partial(self.dismiss, id)), "dismissing a job")
         elif work and job and work.status.is_open and not job.status.is_open:

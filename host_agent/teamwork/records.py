@@ -3,9 +3,10 @@
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from host_agent.access.party import Party
-from host_agent.link.tables import Row
+from host_agent.link.tables import Report, Row
 from shared import limits
 from shared.names import Count, Id, Millis, Name
 from shared.payloads import Correspondent
@@ -31,7 +32,7 @@ class Worktree(Struct, frozen=True):
     base: str
 
 
-class Job(Row, frozen=True, kw_only=True):
+class Job(Report, frozen=True, kw_only=True):
     """Its id is also its brief's."""
 
     parent: Correspondent
@@ -63,8 +64,14 @@ class Job(Row, frozen=True, kw_only=True):
     def child_party(self) -> Party:
         return Party.at(self.child_host, self.child)
 
+    def told_to(self, outsider: str) -> Row | None:
+        """The child's host must hear when a job is called off."""
+        return (
+            replace(self, repository=None, target=None, conflicts=()) if outsider == self.child_host else None
+        )
 
-class Work(Row, frozen=True, kw_only=True):
+
+class Work(Report, frozen=True, kw_only=True):
     parent_host: str
     child: Id
     created_at: Millis
@@ -77,6 +84,20 @@ class Work(Row, frozen=True, kw_only=True):
     declared: bool = False  # the child has said that it is done
     steps: Count = 0
     worktree: Worktree | None = None
+
+    def told_to(self, outsider: str) -> Row | None:
+        """A job that it opened before it was limited must not stay open there for ever."""
+        if outsider != self.parent_host:
+            return None
+        return Work(
+            id=self.id,
+            parent_host=self.parent_host,
+            child=self.child,
+            created_at=self.created_at,
+            status=self.status,
+            waiting_for=None,
+            result="The `hosts` setting on the child's host withholds the result. Read it there.",
+        )
 
 
 def shorten(result: str) -> tuple[str, bool]:

@@ -1,5 +1,7 @@
 """Roles: within a Task, each has one holder. Every host orders the same claims the same way."""
 
+from typing import ClassVar
+
 from host_agent.access.party import LONGWIRE, Party
 from host_agent.agents.card import Card
 from host_agent.agents.directory import Directory
@@ -19,6 +21,8 @@ class Claim(Row, frozen=True, kw_only=True):
     task: Name
     agent: Id
     claimed_at: Millis
+
+    is_passed_on: ClassVar[bool] = False
 
 
 class Roles:

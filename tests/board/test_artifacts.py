@@ -85,11 +85,10 @@ async def test_artifacts_cross_hosts_and_the_small_ones_outlast_their_host(lapto
     )
 
     gpu.json("artifact", "delete", "result.md")
-    laptop.write_settings('[hosts]\ngpu = "none"')
     becomes(lambda: "result.md" in listed(laptop), False)
-    assert gpu.refusal("artifact", "get", "small.bin", "--overwrite")["code"] == "not_allowed"
-    laptop.json("down")
-    assert gpu.refusal("artifact", "get", "small.bin", "--overwrite")["code"] == "host_unreachable"
+    laptop.write_settings('[hosts]\ngpu = "none"')
+    becomes(lambda: "small.bin" in listed(gpu), False)
+    assert "setting on laptop" in gpu.refusal("artifact", "get", "small.bin", "--overwrite")["message"]
 
 
 def test_a_fetch_harms_no_file_and_bad_input_changes_nothing(host):

@@ -111,7 +111,7 @@ async def test_an_agent_drives_a_browser_on_another_host_only_while_it_has_a_lin
     again = ("device", "call", "web", "browser_click", json.dumps({"target": button}))
     laptop.write_settings('[hosts]\ngpu = "read"')
     assert worker.refusal(*again)["code"] == "not_allowed"
-    laptop.write_settings("")
+    laptop.write_settings("[hosts]")
     gpu.json("board", "connect", "web", "worker", "--remove")
     assert worker.refusal(*again)["code"] == "not_allowed"
     assert "Pressed 1" in laptop.json("device", "call", "web", "browser_snapshot")["text"]
@@ -187,11 +187,11 @@ def test_a_line_that_was_taken_away_stays_away_after_a_restore(laptop, gpu):
     gpu.write_settings('[hosts]\nlaptop = "read"\n[agents]\nmay_delete_others = true')
     laptop.json("device", "remove", "gadget")  # it hears of that setting only once gpu is back
     gpu.json("up")
-    wait_until(lambda: drivers(laptop) == [[]], "gpu to undo the removal")
-    assert b"gadget stays: laptop removed it" in gpu.run("status").stdout
+    gpu.wait_for_relay("connected")
+    assert drivers(gpu) == [[]]
     gpu.json("board", "connect", "gadget", "two")
-    wait_until(lambda: drivers(laptop) == [["two"]], "the new line to arrive")
     assert two.refusal("board", "delete", "gadget", exit=64)["code"] == "usage"
-    assert laptop.refusal("device", "remove", "gadget")["code"] == "not_allowed"
+    gpu.json("device", "add", "other", "--", "true")
+    assert laptop.refusal("device", "remove", "other")["code"] == "not_allowed"
     gpu.json("revoke", "laptop", "--yes")
-    assert drivers(gpu) == [["two"]]
+    assert drivers(gpu) == [["two"], []]

@@ -115,3 +115,21 @@ def test_a_viewer_only_looks_and_an_editor_brings_agents_until_it_ends(team, oth
     expect(bob.card("talker")).to_have_count(0)
     expect(ours).to_contain_text(re.compile("bob.*on (laptop|gpu).*One fails"))  # either keeps it
     expect(theirs.get_by_role("group")).to_have_text([re.compile("helper"), re.compile("2. Check")])
+
+
+def test_an_end_that_the_relay_has_not_heard_of_shows_as_pending(team, office):
+    team.call("task_share", name=team.task, role="viewer")
+    team.relay.stop()
+    try:
+        team.laptop.wait_for_relay("disconnected")
+        office.button("Share this Task").click()
+        office.button("Withdraw", office.dialog.get_by_role("listitem")).click()
+        office.button("Withdraw").click()
+        expect(office.page.get_by_role("log", name="Updates")).to_contain_text("the relay doesn't know yet")
+        warning = office.page.get_by_role("alert").first
+        expect(warning).to_contain_text("your other hosts still let it in")
+        office.button("Share this Task").click()
+        expect(office.dialog.get_by_role("listitem")).to_contain_text("end pending")
+    finally:
+        team.relay.start()
+    expect(office.dialog.get_by_role("listitem")).to_have_count(0)

@@ -140,7 +140,8 @@ def test_history_goes_on_after_a_repair_has_lost_events_or_left_one_unreadable(l
 
 def test_a_host_that_may_not_read_is_told_nothing(laptop, gpu, new_host):
     gpu.write_settings('[hosts]\nlaptop = "none"')
-    build = new_host("build").enroll(laptop.invite())
+    build = new_host("build").enroll(gpu.invite())
+    gpu.peer = build
     gpu.start("worker")
     laptop.start("lead")
     secret = gpu.json("send", "worker", "a secret", "--wait")

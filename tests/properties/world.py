@@ -155,7 +155,7 @@ class Host:
         settings = SettingsFile(self._home.settings)
         self.network = network = Network(self.database, EventLog(self.database), self._home.keys)
         crew = Crew(self._home, settings, network)
-        reach = Reach(crew.directory, crew.tables, network.account, settings)
+        reach = Reach(crew, network.account, settings)
         self.mail = Mail(crew, network, Policy(reach, crew.directory, crew.kinds, settings), settings)
         self.membership = Membership(network.account, network.link, network.events)
         self.mail.ledger.listen(self.history.append)

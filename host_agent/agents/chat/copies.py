@@ -17,6 +17,7 @@ from host_agent.link.feed_reader import FeedReader
 from host_agent.link.feed_writer import FeedWriter
 from host_agent.link.foreign import user_of
 from host_agent.link.network import Network
+from host_agent.link.terms import Terms
 from host_agent.store.events import Event
 from host_agent.transcripts.entry import Entry
 from shared import limits
@@ -39,12 +40,12 @@ class Copy(Struct, frozen=True):
 
 
 class Copies:
-    def __init__(self, registry: Registry, network: Network) -> None:
+    def __init__(self, registry: Registry, terms: Terms, network: Network) -> None:
         self._registry = registry
         self.on_growth: Callable[[], None] = lambda: None
         self.foreign_page: Callable[[str, str], bytes | None] = lambda host, key: None
         self._sizes = {agent: self._size(agent) for agent in self._recent()}  # as far as the feed was told
-        self._writer = FeedWriter(_FEED, self._keys, self.page, network)
+        self._writer = FeedWriter(_FEED, self._keys, self.page, terms, network)
         self._reader = FeedReader(_FEED, lambda host, key, value: None, network)
         network.events.listen("agent", self._agent_changed)
 

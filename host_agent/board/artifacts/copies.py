@@ -23,6 +23,7 @@ from host_agent.link.grants import grant_key
 from host_agent.link.link import LINK
 from host_agent.link.network import Network
 from host_agent.link.retry import insist
+from host_agent.link.terms import ACCESS
 from shared import limits, wire
 from shared.codec import Bytes, Malformed, decode, encode
 from shared.errors import LongwireError
@@ -51,7 +52,7 @@ class CopyWriter:
         self._due = asyncio.Event()
         self._refused: set[str] = set()
         network.link.on_connect(lambda connection: connection.spawn(self._keep(connection), "the artifacts"))
-        network.events.listen("roster", lambda _: self.review())
+        network.events.listen(ACCESS, lambda _: self.review())
         output.table.listen(lambda _: self.review())
 
     def review(self) -> None:

@@ -39,6 +39,7 @@ class Draft(Struct, frozen=True):
 class Output:
     def __init__(self, tables: Tables, rights: Rights, events: EventLog, folder: str) -> None:
         self.table = tables.table("artifact", Artifact)
+        self._tables = tables
         self._rights = rights
         self._events = events
         self._folder = folder
@@ -52,7 +53,10 @@ class Output:
         return [row for row in rows if not row.deleted]
 
     def get(self, task: str, name: str) -> Artifact | None:
-        row = self._latest(id_of(task, name))
+        """A limited host may reply, so its attachments are found by name, where they cover nothing."""
+        id = id_of(task, name)
+        attachments = (row for row in self._tables.unheeded("artifact", id) if row.attached)
+        row: Artifact | None = self._latest(id) or next(attachments, None)
         return row if row and not row.deleted else None
 
     def find(self, task: str, name: str) -> Artifact:

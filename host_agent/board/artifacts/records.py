@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, ClassVar, Literal, TypedDict
 
 from msgspec import Meta, field
 
@@ -40,6 +40,8 @@ class Artifact(Edit, frozen=True, kw_only=True):
     attached: bool = False  # it is part of a message, so no other account gets it
     source: str | None = None  # a digest that is the same whenever one file is published
     saw: tuple[Id, ...] | None = None  # the edits that it was meant to replace; 0.1.0 doesn't say
+
+    is_passed_on: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         if self.title is not None and not (is_name(self.title) and key_of(self.title) == self.key):

@@ -5,13 +5,12 @@ import shutil
 from functools import partial
 
 from host_agent.access.party import Party
-from host_agent.access.reach import Reach
 from host_agent.base.clock import Alarm, now
 from host_agent.base.home import Home
 from host_agent.board.board import Board
 from host_agent.board.devices.records import Result, Use
 from host_agent.board.devices.server import Server
-from host_agent.board.records import DEVICE, Item, latest
+from host_agent.board.records import DEVICE, Item
 from host_agent.link.network import Network
 from host_agent.link.tables import Row, Tables
 from shared import limits
@@ -29,12 +28,9 @@ class Device(Row, frozen=True, kw_only=True):
 
 
 class Shelf:
-    def __init__(self, board: Board, tables: Tables, reach: Reach, network: Network, home: Home) -> None:
+    def __init__(self, board: Board, tables: Tables, network: Network, home: Home) -> None:
         self._board = board
         self._rows = tables.table("device", Device)
-        self._items = tables["item"]
-        self._reach = reach
-        self._network = network
         self._database = network.database
         self._home = home
         self._servers: dict[str, Server] = {}
@@ -100,7 +96,6 @@ class Shelf:
 
     async def _tidy(self) -> None:
         for id in [row.id for row in self._rows.own()]:
-            self._undo_forbidden_removal(id)
             server, is_removed = self._servers.get(id), id not in self._board.items.all()
             if server:
                 server.trim_log()
@@ -111,19 +106,6 @@ class Shelf:
                 with self._database.transaction():
                     self._database.forget(_key(id))
                     self._rows.remove(id)
-
-    def _undo_forbidden_removal(self, id: str) -> None:
-        """Any host can write that an item is deleted, but removing a device takes control of its host."""
-        item = latest(self._items).get(id)
-        if item is None or not item.deleted:
-            return
-        if not all(self._reach.lets(host, "control") for host in (item.host, item.by_host)):
-            self._board.items.rename(Party.at(item.creator_host, item.creator), item, item.name)
-            self._network.events.announce(
-                "device_kept",
-                f"The device {item.name} stays: {self._network.account.name_of(item.host)} removed it, "
-                "but may not control this host. Remove it here if you want it gone.",
-            )
 
 
 def _key(device: str) -> str:

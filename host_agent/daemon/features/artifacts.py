@@ -22,8 +22,4 @@ def wire(parts: Parts) -> Feature:
     parts.mail.prompts.remarks.append(mentions.remark)
     parts.board.other_sources.append(reading.for_context)
 
-    def prune(before: int) -> None:
-        output.prune(before)
-        copies.review()  # the `hosts` setting may have changed
-
-    return Feature((publishing, reading, content), prune=prune)
+    return Feature((publishing, reading, content), prune=output.prune)

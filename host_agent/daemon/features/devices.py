@@ -8,7 +8,7 @@ from host_agent.operations.board.views import BoardViews
 
 
 def wire(parts: Parts) -> Feature:
-    shelf = Shelf(parts.board, parts.crew.tables, parts.reach, parts.network, parts.home)
+    shelf = Shelf(parts.board, parts.crew.tables, parts.network, parts.home)
     media = MediaFolder(parts.home.path("devices", "media"))
     views = BoardViews(parts.board, parts.reach, parts.views)
     operations = DeviceOperations(shelf, media, parts.board, views, parts.remote, parts.reach, parts.account)

@@ -40,7 +40,7 @@ class LifecycleOperations:
             if unread
             else None
         )
-        return Answer(self._listing.agents(call.caller, all=all), hint=hint)
+        return Answer(self._listing.agents(call.caller, all=all), hint=hint or self._listing.withheld())
 
     async def whoami(self, call: Call) -> Answer:
         card = self._directory.get(HERE, call.caller.id)

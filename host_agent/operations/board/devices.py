@@ -53,11 +53,17 @@ class DeviceOperations:
             raise LongwireError("usage", "Give the command of the device's MCP server after --.")
         task = await self._board.rights.synced_to_write(call.caller, task)
         if host and call.caller.host == HERE and (where := self._account.find(host)) != HERE:
+            if not self._reach.lets(where, "control"):
+                raise not_allowed(
+                    f"This host's `hosts` setting takes nothing onto the board from {host}, so it could "
+                    "never see that device. Give that host `control` first."
+                )
             args = {"name": name, "task": task, "command": command}
             return await self._remote.run(call, where, "device_add", args)
         item = self._shelf.add(call.caller, task, name, command)
-        await self._remote.flush()
-        return Answer(self._view(item), hint=f"`longwire board connect {name} AGENT` lets an agent drive it.")
+        return await self._remote.spread(
+            self._view(item), hint=f"`longwire board connect {name} AGENT` lets an agent drive it."
+        )
 
     async def device_list(self, call: Call, task: str | None) -> Answer:
         task = await self._board.rights.synced_to_read(call.caller, task)
@@ -72,8 +78,7 @@ class DeviceOperations:
             raise not_allowed(f"{name} doesn't let this host control it. Remove {item.name} there.")
         shown = self._view(item)
         self._board.items.delete(call.caller, item)
-        await self._remote.flush()
-        return Answer(shown | {"deleted": True})
+        return await self._remote.spread(shown | {"deleted": True})
 
     async def device_tools(
         self, call: Call, name: str, tool: str | None, timeout: float, task: str | None

@@ -179,8 +179,7 @@ class BoardOperations:
 
     async def _changed(self, result: Json) -> Answer:
         """So that a message which refers to it finds it on the other host."""
-        await self._remote.flush()
-        return Answer(result)
+        return await self._remote.spread(result)
 
 
 def _text(call: Call) -> str:

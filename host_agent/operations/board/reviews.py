@@ -69,8 +69,7 @@ class ReviewOperations:
             )
         lines = await asyncio.to_thread(diffs.quote, diff.text, where)
         note = self._notes.add(call.caller, task, text, where, lines, diff)
-        await self._remote.flush()
-        return Answer((await self._view(call.caller, task, [note]))[0])
+        return await self._remote.spread((await self._view(call.caller, task, [note]))[0])
 
     async def review_files(self, call: Call, artifact: str, task: str | None) -> Answer:
         diff = await self._diff(call, task, artifact)
@@ -105,8 +104,7 @@ class ReviewOperations:
         with self._mail.ledger.transaction():
             for note in chosen:
                 self._notes.resolve(call.caller, note, resolved=not reopen)
-        await self._remote.flush()
-        return Answer(await self._view(call.caller, task, chosen))
+        return await self._remote.spread(await self._view(call.caller, task, chosen))
 
     async def _diff(self, call: Call, task: str | None, artifact: str | None) -> diffs.Diff:
         if (artifact is None) == (not call.body):

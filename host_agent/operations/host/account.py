@@ -7,6 +7,7 @@ from functools import partial
 
 from host_agent.agents.card import EXTERNAL
 from host_agent.agents.crew import Crew
+from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
 from host_agent.base.proxies import use_proxy_variables
 from host_agent.base.versions import VERSION
@@ -37,6 +38,7 @@ class HostOperations:
         self._link = network.link
         self._events = network.events
         self._witness = network.witness
+        self._pending = network.pending
         self._repairing = Repairing(network)
         self._enroller = Enroller(network.account, network.database)
         self._membership = Membership(network.account, network.link, network.events)
@@ -61,6 +63,7 @@ class HostOperations:
                 "agents": sum(card.status is not AgentStatus.EXITED for card in self._crew.registry.cards()),
                 "version": VERSION,
                 "incidents": dict(self._witness.counts),
+                "pending": self._pending.texts(),
                 "news": [
                     {"code": news.code, "text": news.text, "time": rfc3339(news.time)}
                     for news in self._events.news()
@@ -173,7 +176,7 @@ class HostOperations:
         members = list(account.roster.members.values()) or [alone]
         unsure = "This host can't reach the relay, so every other host looks offline from here."
         hint = unsure if self._link.state == "disconnected" else None
-        return Answer([self._views.host(member) for member in members], hint=hint)
+        return Answer([self._views.host(member) | self._access(member) for member in members], hint=hint)
 
     async def revoke(self, call: Call, host: str, invited: bool, yes: bool) -> Answer:
         account = self._account
@@ -199,7 +202,8 @@ class HostOperations:
             hints.append(self._left_unheard())
         elif not recorded:
             hints.append(
-                "The relay is out of reach: it is shut out here, and the other hosts hear of it later."
+                "The relay is out of reach, so the other hosts trust it until this one is back. "
+                f"To be quicker, run `longwire revoke {member.name}` on one that is connected."
             )
         if guests and not invited:
             hints.append(f"It invited {names}. To revoke those too, run this again with --invited.")
@@ -210,6 +214,11 @@ class HostOperations:
     async def repair(self, call: Call, keep: Side | None, yes: bool) -> Answer:
         async with self._enrolling:
             return await self._repairing.run(call, keep, yes)
+
+    def _access(self, member: Member) -> Json:
+        """What it may do here, and what this host may do there."""
+        terms = self._crew.terms
+        return {"access_here": terms.given(member.id), "access_there": terms.got(member.id)}
 
     async def _replaceable(self, name: str) -> Member:
         await self._link.require()

@@ -28,7 +28,9 @@ class RoleOperations:
         await self._remote.sync()
         self._roles.check_holds(card, role)
         held = self._listing.roles(call.caller)
-        return Answer(next(each for each in held if (each["task"], each["role"]) == (card.task, role)))
+        return await self._remote.spread(
+            next(each for each in held if (each["task"], each["role"]) == (card.task, role))
+        )
 
     async def role_release(self, call: Call, role: str, task: str | None) -> Answer:
         await self._prepare()
@@ -44,8 +46,7 @@ class RoleOperations:
             args = {"role": role, "task": task}
             return await self._remote.run(call, claim.host, "role_release", args)
         self._roles.release(claim)
-        await self._crew.flush()
-        return Answer({"role": role, "task": task, "holder": None})
+        return await self._remote.spread({"role": role, "task": task, "holder": None})
 
     async def role_list(self, call: Call) -> Answer:
         await self._prepare()

@@ -24,8 +24,7 @@ class TaskOperations:
         if why := self._reach.out_of_scope(own, name, workspace):
             raise LongwireError("not_allowed", f"You can't make that Task: {why}.")
         task = self._crew.tasks.create(name, workspace)
-        await self._crew.flush()
-        return Answer(self._listing.task(call.caller, task))
+        return await self._remote.spread(self._listing.task(call.caller, task))
 
     async def task_list(self, call: Call) -> Answer:
         return Answer([self._listing.task(call.caller, task) for task in await self._tasks(call)])

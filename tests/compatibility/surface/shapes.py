@@ -91,7 +91,7 @@ def _keys_at(samples, source, *steps):
         try:
             for step in steps:
                 value = value[step]
-            yield set(value.keys())
+            yield value.keys() - {"pending"}  # that is said of a change, and not of what was changed
         except (LookupError, AttributeError):
             continue
 

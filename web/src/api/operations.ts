@@ -43,7 +43,7 @@ export interface Operations {
   cancel: [{ id: string }, unknown];
   dismiss: [{ id: string }, unknown];
   invite: [Record<string, never>, { token: string; expires_at: string }];
-  revoke: [{ host: string; invited: boolean; yes: true }, unknown];
+  revoke: [{ host: string; invited: boolean; yes: true }, { recorded: boolean }];
   task_create: [{ name: string; workspace?: string }, unknown];
   explain: [
     Target,

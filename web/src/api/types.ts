@@ -99,6 +99,8 @@ export interface Share {
   role: TaskRole;
   /** `waiting`: they have joined, and none of their hosts has been heard yet. */
   state: "offered" | "waiting" | "active" | "ended";
+  /** It was ended on this host, and goes on elsewhere until the relay knows. */
+  pending: boolean;
   /** RFC 3339. */
   expires_at: string | null;
 }
@@ -211,6 +213,8 @@ export interface StateFrame {
   revisions?: Patch<number>;
   relay?: "connected" | "disconnected" | "revoked" | "none";
   news?: News[];
+  /** Changes that only this host knows of so far, each in words. */
+  pending?: string[];
 }
 
 /** The past, of every Task and host, in any order: a host that was away brings old changes late. */

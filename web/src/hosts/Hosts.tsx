@@ -131,7 +131,7 @@ function Revoke({ host }: { host: Host }) {
       isDestructive
       onSubmit={async (field) => {
         const answer = await run("revoke", { host: host.id, invited: field("invited") !== "", yes: true });
-        report(answer, `Revoked ${host.name}.`);
+        report(answer, answer.result.recorded ? `Revoked ${host.name}.` : `${host.name} is shut out here.`);
       }}
     >
       <p>

@@ -104,8 +104,8 @@ function NoPreview({ artifact }: { artifact: Artifact }) {
 
 function DeleteDialog({ artifact: { name, task } }: { artifact: Artifact }) {
   async function remove() {
-    await run("artifact_delete", { name, task });
-    toast(`Deleted ${name}.`);
+    const { hint } = await run("artifact_delete", { name, task });
+    toast(`Deleted ${name}. ${hint ?? ""}`.trim());
   }
   return (
     <FormDialog title={`Delete ${name}?`} action="Delete" isDestructive onSubmit={remove}>

@@ -92,7 +92,7 @@ function Invitation() {
 }
 
 function Collaborator({ share }: { share: Share }) {
-  const { user, role, state, expires_at } = share;
+  const { user, role, state, expires_at, pending } = share;
   const verb = role === "owner" ? "Leave" : user ? "Unshare" : "Withdraw";
   return (
     <li aria-label={user ?? "Unused token"}>
@@ -105,9 +105,10 @@ function Collaborator({ share }: { share: Share }) {
           {role}
           {state === "offered" && expires_at && ` · good until ${when(Date.parse(expires_at))}`}
           {state === "waiting" && " · none of their hosts has been heard yet"}
+          {pending && " · end pending: your other hosts go on until the relay knows"}
         </p>
       </div>
-      {!readOnly.value && (
+      {!readOnly.value && !pending && (
         <button
           type="button"
           class="button quiet"
@@ -129,8 +130,9 @@ function Ending({ share: { id, task, user, role }, verb }: { share: Share; verb:
       action={verb}
       isDestructive
       onSubmit={async () => {
-        await run("task_unshare", { name: task, who: isLeaving ? undefined : id });
-        toast(user ? `${task} is no longer shared with ${user}.` : "The token no longer works.");
+        const { result, hint } = await run("task_unshare", { name: task, who: isLeaving ? undefined : id });
+        if (result.pending && hint) toast(hint, "problem");
+        else toast(user ? `${task} is no longer shared with ${user}.` : "The token no longer works.");
       }}
     >
       <p>

@@ -20,7 +20,7 @@ declare module "../api/operations" {
       { token: string; name?: string; user?: string; preview?: true; yes?: true },
       Offer | { name: string },
     ];
-    task_unshare: [{ name: string; who?: string }, unknown];
+    task_unshare: [{ name: string; who?: string }, { pending: boolean }];
   }
 }
 
@@ -34,6 +34,7 @@ export function sharingOf(name: string): string | null {
   const { role, shares = [] } = tasks.value.get(name) ?? {};
   const users = [...new Set(shares.flatMap((share) => share.user ?? []))];
   if (users.length === 0) return null;
-  if (role !== "owner") return `shared by ${users[0]}`;
-  return `shared with ${users.length > 2 ? `${users.length} people` : users.join(" and ")}`;
+  const ending = shares.some((share) => share.pending) ? " (end pending)" : "";
+  if (role !== "owner") return `shared by ${users[0]}${ending}`;
+  return `shared with ${users.length > 2 ? `${users.length} people` : users.join(" and ")}${ending}`;
 }

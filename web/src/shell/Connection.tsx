@@ -3,7 +3,7 @@
 import { computed } from "@preact/signals";
 import { Ban, CloudOff, KeyRound, LoaderCircle, type LucideIcon, Radio, Unplug } from "lucide-preact";
 import { connection } from "../api/live";
-import { historyComplete, relay } from "../state";
+import { historyComplete, pending, relay } from "../state";
 import { Command } from "../ui/Command";
 import { Empty, Icon, Said } from "../ui/parts";
 import type { Tone } from "../ui/status";
@@ -35,9 +35,14 @@ const standing = computed((): Standing => {
     };
   }
   if (relay.value === "disconnected") {
-    const warning =
-      "The relay is out of reach. Other hosts show as last heard, and messages to them wait here.";
+    const warning = [
+      "The relay is out of reach. Other hosts show as last heard, and messages to them wait here.",
+      ...pending.value,
+    ].join(" ");
     return { word: "No relay", icon: CloudOff, tone: "amber", warning };
+  }
+  if (pending.value.length > 0) {
+    return { word: "Pending", icon: CloudOff, tone: "amber", warning: pending.value.join(" ") };
   }
   if (!historyComplete.value) return { word: "Loading", icon: LoaderCircle, tone: "grey" };
   return { word: relay.value === "none" ? "This host only" : "Connected", icon: Radio, tone: "green" };

@@ -13,6 +13,7 @@ export const dismissed = signal<ReadonlyMap<string, true>>(new Map());
 export const revisions = signal<ReadonlyMap<string, number>>(new Map());
 export const connections = signal(0);
 export const relay = signal<NonNullable<StateFrame["relay"]>>("none");
+export const pending = signal<readonly string[]>([]);
 export const news = signal<readonly News[]>([]);
 
 export const readOnly = signal(true);
@@ -37,6 +38,7 @@ export function applyState(frame: StateFrame, isWhole: boolean): void {
   patch(revisions, frame.revisions, isWhole);
   if (isWhole) connections.value++;
   if (frame.relay) relay.value = frame.relay;
+  if (frame.pending || isWhole) pending.value = frame.pending ?? [];
   if (frame.news || isWhole) news.value = frame.news ?? [];
   loaded.value = true;
 }

@@ -93,7 +93,9 @@ class PublishingOperations:
             artifact = self._output.publish(caller, task, name, draft, attached=attached, source=source)
         [artifact] = await self._spread([artifact])
         hints = [self._warning([artifact]), self._rights.is_shared(task) and cannot_go([artifact])]
-        return Answer(self._views.artifact(artifact), hint=" ".join(hint for hint in hints if hint) or None)
+        return await self._remote.spread(
+            self._views.artifact(artifact), " ".join(hint for hint in hints if hint)
+        )
 
     async def enclose(self, call: Call, paths: list[str], names: list[str]) -> Answer:
         """All or none."""
@@ -122,8 +124,9 @@ class PublishingOperations:
         task = await self._rights.synced_to_write(call.caller, task)
         artifact = self._output.find(task, name.removeprefix("#"))
         self._output.delete(call.caller, artifact)
-        await self._remote.flush()
-        return Answer(self._views.artifact(artifact) | {"deleted": True, "at_relay": False})
+        return await self._remote.spread(
+            self._views.artifact(artifact) | {"deleted": True, "at_relay": False}
+        )
 
     def _source(self, origin: str | None) -> str:
         """A path's digest is keyed, so that it differs between hosts and tells other accounts nothing."""

@@ -1,0 +1,46 @@
+"""What a command has changed for the whole account, and only this host knows of so far."""
+
+from host_agent.link.account import HERE, Account
+from host_agent.store.database import Database
+from host_agent.store.events import Event, EventLog
+
+PENDING = "pending"  # the type of its events, whose subject is the matter's key
+
+
+class Pending:
+    def __init__(self, account: Account, database: Database, events: EventLog) -> None:
+        self._account = account
+        self._database = database
+        self._events = events
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._stored()
+
+    def texts(self) -> list[str]:
+        """For each: what is true so far."""
+        account = self._account
+        if account.is_revoked(HERE):
+            return []
+        revocations = [
+            f"{name} is shut out of this host only. The others trust it until the relay has its revocation. "
+            f"To be quicker, run `longwire revoke {name}` on one that is connected."
+            for name in map(account.name_of, account.unrecorded_revocations())
+        ]
+        return [*revocations, *self._stored().values()]
+
+    def add(self, key: str, text: str) -> None:
+        if self._stored().get(key) != text:
+            self._store(key, self._stored() | {key: text})
+
+    def settle(self, key: str) -> None:
+        if key in (stored := self._stored()):
+            del stored[key]
+            self._store(key, stored)
+
+    def _stored(self) -> dict[str, str]:
+        return self._database.get(PENDING, dict[str, str]) or {}
+
+    def _store(self, key: str, matters: dict[str, str]) -> None:
+        with self._database.transaction():
+            self._database.put(PENDING, matters)
+            self._events.tell(Event(PENDING, key, None))

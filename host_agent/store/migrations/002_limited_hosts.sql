@@ -1,0 +1,1 @@
+-- `feed_records` may hold outlines in place of cards, and rows that don't count, which 0.1.0 would misread.
