@@ -19,8 +19,17 @@ from shared.errors import LongwireError
 
 _READ = 256 * 1024  # bytes of a script
 _WORD = re.compile(r"[\w@+./-]+")
+_START = r"(?<![\w./-])"
 _INTERPRETED = re.compile(
-    r"(?<![\w./-])(?:\.|source|(?:ba|z)?sh|python3?|node|ruby|perl|awk)[ \t]([^;&|\n]*)"
+    rf"{_START}(?:\.|source|(?:\S*/)?(?:(?:ba|z)?sh|python[\d.]*|node|ruby|perl|awk))[ \t]+"
+    r"(?:-\S+[ \t]+)*((?:\$\([^)\n]*\)|\S)+)"
+)
+_LOADED = re.compile(rf"{_START}(?:import|from|require\w*|run-parts|find)[ \t](.*)")
+# Comments, and the arguments of checkers, which must see the child's version.
+_NOT_RUN = re.compile(
+    rf"^[ \t]*#(?!!).*|{_START}(?:e?grep|rg|wc|ruff|flake8|black|mypy|pylint|py_compile|eslint|prettier|"
+    r"shellcheck)[ \t][^;&|`(\n]*",
+    re.MULTILINE,
 )
 _SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".mk")
 # The files that each of these programs takes its commands from.
@@ -58,7 +67,7 @@ async def foreign_filters(folder: str, own: str) -> dict[str, set[str]]:
     trusted, foreign = await settings(own, _FILTERS), {}
     for key, command in (await settings(folder, _FILTERS)).items():
         files = [normpath(word) for word in _WORD.findall(command) if not os.path.isabs(word)]
-        paths = await run_by(own, (), [command], files)
+        paths = await run_by(own, (), [command], [*files, *(f"{file}.py" for file in files)])
         edited = {path for path in paths if _differs(f"{folder}/{path}", f"{own}/{path}")}
         if edited or command != trusted.get(key):
             foreign[key] = edited or {f"the setting {key}"}
@@ -110,16 +119,21 @@ class _Search:
         return found
 
     def _named_in(self, text: str, folder: str) -> Iterator[str]:
-        interpreted = set(_WORD.findall(" ".join(_INTERPRETED.findall(text))))
+        text = _NOT_RUN.sub("", text)
+        interpreted, loaded = (
+            set(_WORD.findall(" ".join(how.findall(text)))) for how in (_INTERPRETED, _LOADED)
+        )
         for word in set(_WORD.findall(text)):
             tail = re.sub(r"^(\.*/)+", "", word).rstrip("/")
+            is_run = word in interpreted or word.endswith(_SCRIPTS)
             for path in self._by_name.get(basename(tail), ()):
                 is_meant = f"/{path}".endswith(f"/{tail}") or tail.endswith(f"/{path}")
-                if is_meant and (word in interpreted or path.endswith(_SCRIPTS) or self._is_command(path)):
+                if is_meant and (is_run or ("/" in word and self._is_command(path))):
                     yield path
-            for place in {tail, normpath(os.path.join(folder, word.lstrip("/")))} - {"", "."}:
-                yield from self._by_module.get(place.replace(".", "/"), ())
-                yield from filter(self._is_command, self._by_folder.get(place, ()))
+            if is_run or word in loaded or "/" in word:
+                for place in {tail, normpath(os.path.join(folder, word.lstrip("/")))} - {"", "."}:
+                    yield from self._by_module.get(place.replace(".", "/"), ())
+                    yield from filter(self._is_command, self._by_folder.get(place, ()))
             for pattern in _RUNNERS.get(basename(tail).replace("_", "-"), ()):
                 for name in (name for name in self._by_name if fnmatchcase(name, pattern)):
                     yield from self._by_name[name]

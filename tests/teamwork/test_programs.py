@@ -1,0 +1,43 @@
+"""Which of a project's files a hook's text leads to."""
+
+import pytest
+
+from host_agent.teamwork.programs import run_by
+from tests.support.projects import new_repository
+from tests.teamwork.merges import write_script
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("project")
+    for name in ("bin/lint", "checks/one", "checks/two"):
+        write_script(folder / name, "true")
+    (folder / "tools").mkdir()
+    files = {
+        "Makefile": "check:\n\tbin/lint\n",
+        "package.json": '{"scripts": {"test": "node tools/test"}}',
+        "tools/check.py": "import helper\n",
+        **dict.fromkeys(("tools/helper.py", "tools/test.js", "app.py", "clean.py", "settings", "notes"), ""),
+    }
+    new_repository(folder, **files)
+    return str(folder)
+
+
+@pytest.mark.parametrize(
+    ("command", "files"),
+    [
+        ('"$(git rev-parse --show-toplevel)/bin/lint" notes', "bin/lint"),
+        ('. "$(dirname "$0")/../settings"', "settings"),
+        ("make check", "Makefile bin/lint"),
+        ("npm test", "package.json tools/test.js"),
+        ("python3 -m tools.check notes", "tools/check.py tools/helper.py"),
+        ("uv run tools/check.py", "tools/check.py tools/helper.py"),
+        ('for each in checks/*; do "$each"; done', "checks/one checks/new checks/two"),
+        ("run-parts checks", "checks/one checks/new checks/two"),
+        ("grep -q TODO app.py notes && ruff check clean.py || bin/lint", "bin/lint"),
+        ("# make sure of app.py", ""),
+        ("git-lfs clean -- %f", ""),
+    ],
+)
+async def test_what_is_run_is_told_from_what_is_only_read(project, command, files):
+    assert await run_by(project, (), [command], ["checks/new"]) == set(files.split())
