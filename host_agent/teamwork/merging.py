@@ -1,37 +1,27 @@
 """Merging a child's work.
 
-The merge is made, and shown to the person's hooks, in a scratch worktree. The target only ever moves to a
-finished commit, so a conflict, a refusal or Ctrl+C leaves no half merge in it.
+The target only ever moves to a finished commit, so no conflict, refusal or Ctrl+C leaves half a merge.
 """
 
 import asyncio
-import os
-import shlex
-from contextlib import suppress
-from pathlib import Path
 
 from msgspec import Struct
 
 from host_agent.base.tasks import to_its_end
-from host_agent.teamwork import doubts, programs, submodules, worktrees
+from host_agent.teamwork import doubts, programs, submodules
 from host_agent.teamwork.doubts import Choices
 from host_agent.teamwork.git import (
     changed_paths,
-    commit_tree,
     git,
-    git_path,
-    identity,
-    ignored_paths,
     is_ancestor,
-    listed_paths,
     named,
     resolve,
     try_git,
-    update_index,
 )
 from host_agent.teamwork.hooks import Hooks
 from host_agent.teamwork.leftovers import Gathered, first_named
-from host_agent.teamwork.target import Target, check_nothing_in_the_way, verified
+from host_agent.teamwork.rehearsal import rehearse
+from host_agent.teamwork.target import Target, verified
 from shared.errors import LongwireError
 
 
@@ -49,11 +39,6 @@ class Merge(Struct, frozen=True, kw_only=True):
     hook_files: list[str] = []
 
 
-class Conflict(Exception):
-    def __init__(self, files: list[str]) -> None:
-        self.files = files
-
-
 async def merge(target: Target, work: Gathered, branch: str, choices: Choices) -> tuple[Merge, list[str]]:
     """With what else whoever merges should know."""
     checkout, old = target.checkout, target.head
@@ -61,10 +46,7 @@ async def merge(target: Target, work: Gathered, branch: str, choices: Choices) -
         return Merge(into=target.branch, head=old, left_behind=work.left_behind), []
     await _check_content(target, work, choices)
     hooks = await Hooks.of(target.own)
-    async with worktrees.scratch(checkout, old) as scratch:
-        new, hook_files = await _rehearse(
-            scratch, target, work, hooks, f"Merge {branch} into {target.branch}\n"
-        )
+    new, hook_files = await rehearse(target, work, hooks, f"Merge {branch} into {target.branch}\n")
     files = await changed_paths(checkout, old, new)
     log = await git(
         checkout, "log", "--no-show-signature", "--no-color", "--format=%h %s", work.commit, f"^{old}", "--"
@@ -112,55 +94,6 @@ async def _check_content(target: Target, work: Gathered, choices: Choices) -> No
     )
     await submodules.check_commits(checkout, fork, work.commit, work.published, choices)
     await programs.check_drivers(target.own, await changed_paths(target.own, "HEAD", target.head) + changed)
-
-
-async def _rehearse(
-    scratch: str, target: Target, work: Gathered, hooks: Hooks, message: str
-) -> tuple[str, list[str]]:
-    """The target's next commit, and the files of hooks that it changes."""
-    habits = shlex.split(await try_git(scratch, "config", f"branch.{target.branch}.mergeOptions") or "")
-    how = ("--no-commit", "--no-squash", "--no-rerere-autoupdate")
-    try:
-        await git(scratch, *await identity(scratch), "merge", *habits, *how, work.commit)
-    except LongwireError:
-        if conflicts := await listed_paths(scratch, "diff", "--name-only", "--diff-filter=U"):
-            raise Conflict(first_named(conflicts)) from None
-        raise
-    tree, is_fast_forward = await git(scratch, "write-tree"), not await resolve(scratch, "MERGE_HEAD")
-    await check_nothing_in_the_way(target, tree)
-    hook_files = await hooks.files_among(await changed_paths(target.own, "HEAD", tree))
-    if hooks.names:
-        await git(scratch, "update-ref", "HEAD", target.head)  # so that all of the work shows as staged
-        await _furnish(scratch, target.own, hook_files)
-    if work.leftovers:
-        await hooks.run("pre-commit", scratch)
-    if is_fast_forward:
-        return work.commit, hook_files
-    draft = Path(await git_path(scratch, "MERGE_MSG"))
-    draft.write_text(message)
-    await hooks.run("pre-merge-commit", scratch)
-    await hooks.run("prepare-commit-msg", scratch, str(draft), "merge")
-    await hooks.run("commit-msg", scratch, str(draft))
-    message = os.fsdecode(draft.read_bytes()) if draft.exists() else message
-    return await commit_tree(scratch, tree, message, target.head, work.commit), hook_files
-
-
-async def _furnish(scratch: str, own: str, hook_files: list[str]) -> None:
-    """Give hooks the person's version of what they run, and the person's ignored tools.
-
-    The index keeps the child's version to be checked, marked so that no hook checks it out.
-    """
-    if hook_files:
-        staged = set(await listed_paths(scratch, "ls-files")).intersection(hook_files)
-        source = await git(own, "rev-parse", "HEAD")
-        restore = ("restore", f"--source={source}", "--pathspec-from-file=-", "--pathspec-file-nul")
-        await git(scratch, "--literal-pathspecs", *restore, input="\0".join(hook_files))
-        await update_index(scratch, staged, "--skip-worktree")
-    for path in await ignored_paths(own):
-        link = Path(scratch, path)
-        if link.parts[len(Path(scratch).parts)] != ".longwire" and link.resolve().is_relative_to(scratch):
-            with suppress(OSError):  # the merge has its own, or lacks its folder
-                link.symlink_to(Path(own, path))
 
 
 async def _land(

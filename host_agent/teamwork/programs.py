@@ -55,10 +55,15 @@ async def run_by(own: str, scripts: Iterable[str], commands: Iterable[str], more
     return await asyncio.to_thread(search.follow, scripts, commands)
 
 
+async def run_by_drivers(own: str, more: Iterable[str] = ()) -> set[str]:
+    """By filters and merge drivers."""
+    commands = (await settings(own, f"{_FILTERS}|{_MERGE_DRIVERS}")).values()
+    return await run_by(own, (), commands, more) if commands else set()
+
+
 async def check_drivers(own: str, changed: Collection[str]) -> None:
     """A merge can't do without its filters, which may be what encrypts a file."""
-    commands = (await settings(own, f"{_FILTERS}|{_MERGE_DRIVERS}")).values()
-    if commands and (edited := (await run_by(own, (), commands, changed)).intersection(changed)):
+    if edited := (await run_by_drivers(own, changed)).intersection(changed):
         raise not_the_persons(edited)
 
 

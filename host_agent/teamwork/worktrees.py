@@ -103,7 +103,7 @@ async def remove(worktree: Worktree) -> None:
 
 @asynccontextmanager
 async def scratch(repository: str, commit: str) -> AsyncIterator[str]:
-    """A worktree that lasts for the block. Its user holds the repository's `lock`."""
+    """A worktree, with no files yet, that lasts for the block. Its user holds the repository's `lock`."""
     own = checkouts.own_checkout(repository)
     path = os.path.join(own, WORKTREES, _SCRATCH)
 
@@ -116,7 +116,6 @@ async def scratch(repository: str, commit: str) -> AsyncIterator[str]:
     await clear()  # a daemon may have died with one
     try:
         await to_its_end(git(own, "worktree", "add", "--detach", "--no-checkout", path, commit))
-        await git(path, "reset", "--hard", "--quiet")
         yield path
     finally:
         await to_its_end(clear())

@@ -117,12 +117,25 @@ def test_no_other_program_of_the_childs_is_run_by_a_diff_or_a_merge(host):
     assert not spoilt.exists()
 
 
-def interrupt_in_hook(host, hook, *words):
+def test_a_hook_finds_all_of_the_work_staged_and_may_change_the_message(host):
+    new_repository(host.work, file="base\n")
+    commit(finished_job(host), fix="child\n")
+    commit(host.work, other="the person's\n")
+    seen = host.folder / "seen"
+    look = f"git diff --cached --name-only > {seen}; ! git rev-parse -q --verify MERGE_HEAD"
+    write_script(host.work / ".git/hooks/pre-merge-commit", look)
+    write_script(host.work / ".git/hooks/commit-msg", 'printf "\\nTicket: 7\\n" >> "$1"')
+    merged(host)
+    assert seen.read_text() == "fix\n"
+    assert git(host.work, "log", "-1", "--format=%B") == "Merge longwire/child into main\n\nTicket: 7"
+
+
+def interrupt_in_hook(host, hook, *words, typed_on=None):
     waiting = host.folder / "waiting"
     write_script(
         host.work / ".git/hooks" / hook, f"echo $$ > {waiting}.new; mv {waiting}.new {waiting}; sleep 99"
     )
-    with host.spawn(*words) as command:
+    with (typed_on or host).spawn(*words) as command:
         wait_until(waiting.exists, "the hook")
         process = psutil.Process(int(waiting.read_text()))
         command.send_signal(signal.SIGINT)
@@ -149,6 +162,27 @@ def test_ctrl_c_while_a_hook_waits_cancels_all_of_it(host):
     assert refused(host)["code"] == "hook_failed"
     (host.work / ".git/hooks/reference-transaction").unlink()
     assert merged(host)["files"] == ["fix"]
+
+
+def test_ctrl_c_on_another_host_cancels_it_too(laptop, gpu):
+    new_repository(laptop.work, file="base\n")
+    (finished_job(laptop) / "fix").write_text("left over\n")
+    before = state_of(laptop.work)
+    interrupt_in_hook(laptop, "pre-commit", "job", "merge", "child", typed_on=gpu)
+    assert refused_once_its_turn_comes(gpu)
+    assert state_of(laptop.work) == before
+
+
+def test_a_conflict_warns_of_the_hooks_that_merging_by_hand_would_run(host):
+    write_script(host.work / "hooks/post-merge", "true")
+    new_repository(host.work, file="base\n")
+    git(host.work, "config", "core.hooksPath", "hooks")
+    write_script((tree := finished_job(host)) / "hooks/post-merge", "false")
+    commit(tree, file="child\n")
+    commit(host.work, file="person\n")
+    assert "Read the child's hooks/post-merge first" in refused(host)["message"]
+    git(tree, "config", "core.hooksPath", tree / "hooks")
+    assert refused(host)["code"] == "program_changed"
 
 
 def refused_once_its_turn_comes(host):

@@ -3,6 +3,7 @@
 import shutil
 
 from tests.support.projects import commit, git, new_repository, toml
+from tests.teamwork.crew import Child
 from tests.teamwork.merges import finished_job, merged, refused
 
 KEY = "-----BEGIN OPENSSH " + "PRIVATE KEY-----\n"
@@ -153,6 +154,33 @@ def test_what_the_child_committed_is_doubted_too_even_if_it_deleted_it_again(hos
     assert refused(host)["files"] == ["cache/"]
     choices = ("--exclude", "cache/", "--include", "id_rsa", "--include", "weights")
     assert merged(host, *choices)["files"] == [".env", "fix"]
+
+
+def test_files_that_a_child_is_still_writing_are_not_merged(host):
+    new_repository(host.work, file="base\n")
+    child = Child(host, "child").delegate_from(host, "--worktree")
+    (host.work / ".longwire/worktrees/child/half").write_text("wri")
+    host.json("job", "fail", "child", "Too slow")
+    assert refused(host)["code"] == "job_running"
+    child.finish()
+    assert "That job had failed" in host.run("job", "merge", "child").stderr.decode()
+
+
+def test_the_projects_own_ways_of_merging_count(host):
+    (host.work / "docs").mkdir()
+    new_repository(host.work, file="base\n", **{"docs/news": "", "docs/.gitattributes": "news merge=union\n"})
+    commit(tree := finished_job(host), **{"docs/news": "child\n"})
+    commit(host.work, **{"docs/news": "person\n"})
+    git(host.work, "config", "merge.autoStash", "true")
+    assert merged(host)["files"] == ["docs/news"]
+    assert (host.work / "docs/news").read_text() == "person\nchild\n"
+
+    git(tree, "merge", "main")
+    commit(tree, file="child\n")
+    git(host.work, "config", "branch.main.mergeOptions", "--no-ff")
+    assert merged(host)["files"] == ["file"]
+    assert git(host.work, "rev-parse", "HEAD^2") == git(tree, "rev-parse", "HEAD")
+    assert git(host.work, "status", "--porcelain") == git(host.work, "stash", "list") == ""
 
 
 def test_work_in_a_submodule_travels_or_stops_the_merge(host):

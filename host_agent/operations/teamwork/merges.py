@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from msgspec.structs import asdict
 
+from host_agent.base.channel import Closed
 from host_agent.link.account import HERE
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.listing import Listing
@@ -18,6 +19,7 @@ from host_agent.teamwork.git import is_ancestor, named
 from host_agent.teamwork.jobs import Jobs
 from host_agent.teamwork.leftovers import Gathered
 from host_agent.teamwork.records import Job, JobStatus
+from host_agent.teamwork.rehearsal import Conflict
 from host_agent.teamwork.target import Target, check_only_the_jobs, verified
 from shared import limits
 from shared.errors import LongwireError
@@ -50,9 +52,13 @@ class MergeOperations:
             await self._check_start(found, target, work, is_chosen=bool(into))
             try:
                 merge, notes = await call.while_connected(merging.merge(target, work, found.branch, choices))
-            except merging.Conflict as conflict:
+            except Conflict as conflict:
                 branch = await self._keep(call, found, target, work, found.branch)
-                raise self._conflict(found, target, branch, conflict.files) from None
+                raise self._conflict(found, target, branch, conflict) from None
+            except Closed:
+                if await is_ancestor(target.checkout, work.commit, "HEAD"):  # it was too late to take back
+                    self._jobs.table.update(found.id, merged=True, conflicts=())
+                raise
             merged = self._jobs.table.update(found.id, merged=True, conflicts=())
             await self._keep(call, found, target, work, found.branch)
         if found.status is JobStatus.FAILED:
@@ -62,7 +68,7 @@ class MergeOperations:
             if work.has_worktree
             else "Its worktree was gone, so this is only what it had committed."
         )
-        return Answer(self._listing.job(merged) | {"merge": asdict(merge)}, hint=" ".join(notes))
+        return Answer(self._listing.job(merged) | {"merge": asdict(merge)}, hint="\n".join(notes))
 
     async def _fetch(self, call: Call, job: Job, target: Target, choices: Choices) -> Gathered:
         """From another host it comes as a bundle."""
@@ -102,12 +108,14 @@ class MergeOperations:
         is_remote = job.child_host != HERE
         return await worktrees.name_commit(target.checkout, work.commit, branch, may_advance=is_remote)
 
-    def _conflict(self, job: Job, target: Target, branch: str, files: list[str]) -> LongwireError:
+    def _conflict(self, job: Job, target: Target, branch: str, conflict: Conflict) -> LongwireError:
+        files, hook_files = conflict.files, conflict.hook_files
+        warning = f" Read the child's {named(hook_files)} first, which hooks would run." if hook_files else ""
         conflicts = tuple(each[:200] for each in files[: limits.NAMED_CONFLICTS])
         self._jobs.table.update(job.id, merged=False, conflicts=conflicts)
         return LongwireError(
             "merge_conflict",
             f"{branch} conflicts in {named(files)}. {target.branch} is unchanged. In {target.checkout}, "
-            f"run `git merge {shlex.quote(branch)}`, resolve those files and commit.",
+            f"run `git merge {shlex.quote(branch)}`, resolve those files and commit.{warning}",
             files=files,
         )
