@@ -119,6 +119,8 @@ class Setup(Struct, frozen=True, kw_only=True, omit_defaults=True):
     session: str | None = None
     transcript_path: str | None = None
     has_tools: bool = True  # it was given our MCP server
+    sandbox_command: list[str] = []  # as in its launch
+    checks_files: bool = False  # its plugin for that has been heard from since its launch
     no_channel: str | None = "it was started without a channel"  # why it is typed to; None if it has one
     size: tuple[int, int] = DEFAULT_SIZE
     revive: bool = False  # resume it after a reboot

@@ -2,7 +2,9 @@
 
 from host_agent.agents.chat.copies import Copies
 from host_agent.agents.directory import Directory
+from host_agent.agents.file_checks import FileChecks
 from host_agent.agents.files import AgentFiles
+from host_agent.agents.gemini_histories import GeminiHistories
 from host_agent.agents.kinship import Kinship
 from host_agent.agents.known_kinds import KnownKinds
 from host_agent.agents.launcher import Launcher
@@ -28,7 +30,9 @@ class Crew:
         self.files = AgentFiles(home, self.registry, self.kinds)
         self.files.follow_home()  # before anything reads a transcript
         self.copies = Copies(self.registry, self.terms, network)
-        self.launcher = Launcher(home, settings, self.registry, self.kinds, self.copies)
+        self.gemini_histories = GeminiHistories(self.registry, self.kinds, network.events)
+        self.file_checks = FileChecks(home.check_socket, self.registry)
+        self.launcher = Launcher(home, settings, self.registry, self.kinds, self.copies, self.file_checks)
         self.supervisor = Supervisor(self.registry, self.kinds, self.launcher)
         self.pauses = Pauses(self.registry, self.supervisor, settings, network.events)
         self.tables = Tables(self.terms, network)

@@ -19,6 +19,7 @@ from host_agent.agents.chat.launch import agent_command, chat_of, plan_chat
 from host_agent.agents.chat.transcript import copy_transcript
 from host_agent.agents.driver import Driver
 from host_agent.agents.environment import agent_environment, command_path
+from host_agent.agents.file_checks import FileChecks
 from host_agent.agents.files import history_source
 from host_agent.agents.known_kinds import KnownKinds
 from host_agent.agents.refusals import NOTHING, Refused, refusals
@@ -32,19 +33,27 @@ from host_agent.kinds.history import LOCATING_VARIABLES
 from host_agent.kinds.kind import Kind
 from host_agent.kinds.launch import plan_launch
 from host_agent.kinds.request import Action, Launch, LaunchRequest
+from host_agent.kinds.wiring import CHECKING_FILES
 from host_agent.store.arrears import Arrears
 from shared.errors import LongwireError
 
 
 class Launcher:
     def __init__(
-        self, home: Home, settings: SettingsFile, registry: Registry, kinds: KnownKinds, copies: Copies
+        self,
+        home: Home,
+        settings: SettingsFile,
+        registry: Registry,
+        kinds: KnownKinds,
+        copies: Copies,
+        file_checks: FileChecks,
     ) -> None:
         self._home = home
         self._settings = settings
         self._registry = registry
         self._kinds = kinds
         self._copies = copies
+        self._file_checks = file_checks
         self._arrears = Arrears("an agent's conversation")
 
     def plan(
@@ -73,6 +82,8 @@ class Launcher:
             preapproved_tools=(*(each.name for each in allowed), "sessions_send") if allowed else (),
             mcp=wants_tools and "mcp" not in refused,
             channel_socket=None if no_channel else self._home.channel_socket(card.id),
+            check_socket=None if "channel" in refused else self._home.check_socket,
+            agent=card.id,
             env=env,
             cwd=card.cwd,
         )
@@ -120,6 +131,8 @@ class Launcher:
             transcript_path=launch.transcript_path,
             no_channel=launch.no_channel,
             has_tools=launch.has_tools,
+            sandbox_command=launch.sandbox_command,
+            checks_files=False,
             history_env={name: env[name] for name in LOCATING_VARIABLES if name in env},
         )
         spawn = partial(
@@ -156,6 +169,8 @@ class Launcher:
     async def _drive(
         self, card: Card, open_terminal: OpenTerminal, on_change: Callable[[], None], *, is_new: bool
     ) -> Driver:
+        if self._kinds.of(card).wiring in CHECKING_FILES:
+            self._file_checks.expect()
         if card.interface != CHAT:
             return await self._drive_terminal(card, open_terminal, on_change, is_new=is_new)
         return await ChatDriver.open(

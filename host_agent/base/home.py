@@ -29,6 +29,7 @@ class Home:
         self.sockets = sockets.socket_folder(self.root)
         self.socket = os.path.join(self.sockets, "daemon.sock")
         self.start_lock = os.path.join(self.sockets, "start.lock")
+        self.check_socket = os.path.join(self.sockets, "files.sock")
         self.stamp = os.path.join(self.sockets, "daemon.stamp")  # see `upgrade`
         self.verdicts = os.path.join(self.sockets, "daemon.stays")
 

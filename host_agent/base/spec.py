@@ -13,6 +13,10 @@ TEXT, FLAG, SWITCH, COUNT, DURATION, TEXTS, BODY, REST, DATA = (
 # A message's attachments. The door that takes them names them in the body, so the daemon never sees this.
 ENCLOSURES = "enclosures"
 
+# What the daemon does with an argument that is a path: it reads that file, or writes the file `name` in that
+# folder. The caller's own permission check is asked first.
+READS, WRITES_IN = "reads", "writes in"
+
 
 class Arg:
     """`label` is how usage shows it: a positional one has no dashes. None keeps it out of usage."""
@@ -27,6 +31,7 @@ class Arg:
         required: bool = False,
         default: object = None,
         choices: tuple[str, ...] = (),
+        opens: str | None = None,
     ) -> None:
         self.name = name
         self.label = label
@@ -35,6 +40,7 @@ class Arg:
         self.required = required
         self.default = False if type == FLAG else default
         self.choices = choices
+        self.opens = opens
 
 
 class Operation:

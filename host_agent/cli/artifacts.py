@@ -5,6 +5,7 @@ import tempfile
 from contextlib import ExitStack
 from typing import IO
 
+from host_agent.base.home import Home
 from host_agent.cli import output
 from host_agent.cli.calling import call, is_watched
 from host_agent.cli.inputs import absolute, readable
@@ -25,7 +26,7 @@ def run_artifact_publish(invocation: Invocation) -> int:
         raise LongwireError("usage", "Standard input has no name. Give one with --name.")
     with ExitStack() as held:
         try:
-            spool = held.enter_context(tempfile.NamedTemporaryFile())
+            spool = held.enter_context(tempfile.NamedTemporaryFile(dir=_spool_folder()))
             _take_input(invocation, spool)
         except OSError as error:
             raise LongwireError(
@@ -75,6 +76,12 @@ def run_artifact_delete(invocation: Invocation) -> int:
 
 def published(artifact: Json) -> str:
     return f"Published #{artifact['name']} in {artifact['task']} ({output.size(artifact['size'])})."
+
+
+def _spool_folder() -> str | None:
+    """An agent's own rules may keep it out of the system's temporary folder."""
+    folder = Home().bodies_folder(os.environ.get("LONGWIRE_AGENT_ID", ""))
+    return folder if os.access(folder, os.W_OK) else None
 
 
 def _take_input(invocation: Invocation, spool: IO[bytes]) -> None:

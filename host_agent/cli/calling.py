@@ -11,7 +11,7 @@ from host_agent.base.home import Home
 from host_agent.base.text import harmless
 from host_agent.cli import output
 from host_agent.cli.output import Json
-from host_agent.cli.parsing import Invocation
+from host_agent.cli.parsing import FILES_OPENED, Invocation
 from shared.errors import LongwireError, not_allowed
 
 TYPE_CHECKING = False
@@ -35,6 +35,7 @@ def begin(invocation: Invocation, client: Client | None = None) -> Client:
         join_as=invocation.join_as,
         wants_news=wants_news,
         in_foreground=_is_in_foreground(),
+        files=sorted(FILES_OPENED),
         **context,
     )
     return client

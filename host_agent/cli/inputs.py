@@ -4,7 +4,7 @@ import os
 import sys
 
 from host_agent.base.text import decode_text
-from host_agent.cli.parsing import read_file, unreadable
+from host_agent.cli.parsing import note_opened, read_file, unreadable
 from shared import limits
 from shared.errors import LongwireError
 
@@ -32,7 +32,8 @@ def text_of(path: str, code: str, most: int = limits.MIB) -> str:
 def readable(path: str) -> str:
     """Its whole path. The daemon reads it from outside the caller's sandbox, so it is opened here first."""
     try:
-        os.close(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
+        note_opened(path, descriptor := os.open(path, os.O_RDONLY | os.O_NONBLOCK))
+        os.close(descriptor)
     except OSError as error:
         raise unreadable(path, error) from None
     return os.path.realpath(absolute(path))  # to the daemon, /dev/stdin would mean its own

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 import sys
 
 from host_agent.base import spec
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
 
 USAGE = 64
 _LONGEST_FILE = 2 * limits.MAX_BODY + 2  # UTF-16 may take twice the room
+
+# Every request names these, so that the daemon can ask an agent's own permission check about them.
+FILES_OPENED: set[str] = set()
 
 
 class Invocation:
@@ -88,11 +92,31 @@ def _body(operation: spec.Operation, text: str | None, path: str | None, is_lite
 def read_file(path: str, most: int) -> bytes:
     try:
         if path == "-":
-            return sys.stdin.buffer.read(most) if sys.stdin else b""
+            note_opened(None, 0)
+            return sys.stdin.buffer.read(most)
         with open(path, "rb") as file:
+            note_opened(path, file.fileno())
             return file.read(most)
     except OSError as error:
         raise unreadable(path, error) from None
+
+
+def note_opened(path: str | None, descriptor: int) -> None:
+    """A pipe or a here-document is no file, but standard input after `< FILE` is."""
+    found = os.fstat(descriptor)
+    if stat.S_ISREG(found.st_mode) and found.st_nlink:
+        names = [_path_of(descriptor)]
+        if path and not path.startswith(("/dev/", "/proc/")):  # to the daemon, those would mean its own
+            names.append(os.path.abspath(path))
+        FILES_OPENED.update(os.fsencode(name).decode(errors="replace") for name in names)
+
+
+def _path_of(descriptor: int) -> str:
+    if sys.platform == "darwin":
+        import fcntl
+
+        return os.fsdecode(fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0"))
+    return os.readlink(f"/proc/self/fd/{descriptor}")
 
 
 def unreadable(path: str, error: OSError) -> LongwireError:

@@ -113,6 +113,7 @@ class _Daemon:
         self._mail.start(self._tasks)
         self._team.start(self._tasks)
         self._crew.kinship.catch_up()
+        self._tasks.keep(self._crew.file_checks.run, "asking agents about files")
         self._tasks.keep(self._crew.pauses.run, "ending pauses")
         self._tasks.keep(self._crew.leftovers.keep_cards_true, "noting what agents left running")
         self._tasks.keep(self._reach.publish_terms, "publishing this host's terms")

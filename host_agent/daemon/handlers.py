@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from host_agent.access.paths import Paths
 from host_agent.daemon.parts import Parts
 from host_agent.office.operations import OfficeOperations
 from host_agent.operations.agents.lifecycle import LifecycleOperations
@@ -33,7 +34,7 @@ def core_handlers(parts: Parts, shut_down: Callable[[], None]) -> list[object]:
         CheckupOperations(network, remote, crew.registry, crew.supervisor),
         DelegatingOperations(team.jobs, site, parts.launching, listing, remote, account),
         EventOperations(network, views),
-        GuideOperations(settings),
+        GuideOperations(settings, Paths(parts.crew)),
         HostOperations(network, crew, views, shut_down),
         JobOperations(team, listing, remote),
         LifecycleOperations(crew, waits, targets, listing, views, network),

@@ -184,6 +184,7 @@ class Kind(Record, frozen=True):
     turn_lag: Seconds = 0.0  # the most seconds between taking a prompt and showing that it works
     retry_patience: Seconds = 180.0  # for which a turn may be failing, by its rules, before it is ended
     drops_failed_prompt: bool = False  # a prompt whose first request fails leaves its conversation
+    drops_late_output: bool = False  # it stops reading a command's output when that exits
     while_working: Literal["hook", "type", "never"] = "never"
     interrupt_keys: Words = ("ctrl+c",)  # pressed one at a time
     interrupt_again: str = ""  # what its screen says once it has taken the first of those

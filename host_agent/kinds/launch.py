@@ -30,6 +30,7 @@ def plan_launch(kind: Kind, request: LaunchRequest) -> Launch:
     launch = Launch(argv=args, env=kind.env, session=session)
     if kind.wiring:
         launch = WIRINGS[kind.wiring](kind, request, launch)
+        _, options = take_flag(options, launch.replaced_flags)
     if not kind.program:
         return replace(launch, argv=[*launch.argv, *conversation, *options])
     always = [word for word in kind.arguments.always if not (word.startswith("--") and word in args)]

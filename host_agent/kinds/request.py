@@ -24,6 +24,8 @@ class LaunchRequest(Struct, frozen=True, kw_only=True):
     preapproved_tools: tuple[str, ...] = ()
     mcp: bool = True
     channel_socket: str | None = None  # for the agent's own channel; None if it is to have none
+    check_socket: str | None = None  # where its plugin is asked about files
+    agent: str = ""  # its id
     env: dict[str, str] = {}
     cwd: str
 
@@ -36,5 +38,7 @@ class Launch(Struct, frozen=True, kw_only=True):
     additions: dict[str, str] = {}  # the same, to append to files that another agent may be writing
     session: str | None = None  # None until the agent's hooks tell
     transcript_path: str | None = None
+    replaced_flags: tuple[str, ...] = ()  # those of the mode for which the wiring has given something else
+    sandbox_command: list[str] = []  # runs what follows it under the person's own rules for the agent's files
     has_tools: bool = False
     no_channel: str | None = None  # why the wiring has left out the channel that was asked for

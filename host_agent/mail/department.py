@@ -5,6 +5,7 @@ In `sending/`, a message goes from `post` to `outbox`, and on to the relay. In `
 back through `receipts/`. Every step is recorded in the `ledger`.
 """
 
+from functools import partial
 from itertools import islice
 
 from host_agent.access.modes import caution
@@ -19,6 +20,7 @@ from host_agent.mail.ledger import Ledger
 from host_agent.mail.pairs import Pairs
 from host_agent.mail.receipts.incoming import IncomingReceipts
 from host_agent.mail.receipts.outgoing import OutgoingReceipts
+from host_agent.mail.receiving import dropped
 from host_agent.mail.receiving.courier import Courier
 from host_agent.mail.receiving.failed_turns import FailedTurns
 from host_agent.mail.receiving.gate import Gate
@@ -55,6 +57,7 @@ class Mail:
         self.waiting = Waiting(ledger, self.gate, crew.directory, account, events)
         self.prompts = Prompts(ledger, account, crew.files.bodies_folder)
         self.prompts.remarks.append(lambda each: caution(each.sender, each.receiver, crew.directory))
+        self.prompts.remarks.append(partial(dropped.remark, crew, ledger))
         self.courier = Courier(
             ledger,
             self.gate,

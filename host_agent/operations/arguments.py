@@ -39,6 +39,7 @@ class Request(Struct, frozen=True):
     env: dict[str, str] | None = None
     wants_news: bool = False
     in_foreground: bool = False  # of its terminal
+    files: list[_Text] = []  # those that the command has opened for this call
     # From another host
     caller: Correspondent | None = None
 

@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 
 from host_agent.access import errands
 from host_agent.access.party import THE_PERSON_BY_HAND, Party
+from host_agent.access.paths import Paths, named_paths
 from host_agent.access.policy import Policy
 from host_agent.access.reach import Reach
 from host_agent.access.targets import Targets
@@ -50,6 +51,7 @@ class Dispatcher:
         self._targets = targets
         self._policy = policy
         self._reach = reach
+        self._paths = Paths(crew)
         self._crew = crew
         self._copies = crew.copies
         self._remote = remote
@@ -119,6 +121,8 @@ class Dispatcher:
             caller, channel, body, request.cwd if is_local else None, request.env if is_local else None
         )
         try:
+            for path in request.files:
+                await self._paths.check(caller, operation, path, "read")
             answer = await self._run(call, operation, args)
             if not is_local and operation.does != READING:
                 await self._crew.flush()
@@ -136,6 +140,8 @@ class Dispatcher:
         if operation.who == HOST if is_local else not operation.for_hosts:
             raise LongwireError("not_allowed", f"`{operation.name}` can't be called this way.")
         self._policy.check_caller(caller, operation)
+        for path, access in named_paths(operation, args, call.absolute):
+            await self._paths.check(caller, operation, path, access)
         if operation.at_target:
             card = await self._targets.resolve_any(args["target"], caller)
             if user_of(card.host):

@@ -179,6 +179,8 @@ def test_opencodes_channel_joins_the_persons_own_interface_settings(plan, tmp_pa
 def test_an_opencode_without_plugins_is_not_waited_for(plan, pure):
     launch = plan("opencode", channel_socket="/own", **pure)
     assert "--pure" in launch.no_channel
+    with pytest.raises(LongwireError, match="your own deny rules"):
+        plan("opencode", mode="ask", **pure)
     assert "OPENCODE_TUI_CONFIG" not in launch.env
 
 

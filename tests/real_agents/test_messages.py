@@ -216,8 +216,7 @@ def can_read_a_long_body(world):
             "codex": Shell(f"tail {path}"),
             "gemini": Tool("read_file", {"file_path": path, "start_line": 1000}),
             "opencode": Tool("read", {"filePath": path, "offset": 1000}),
-            # aider drops what it has not read of a command's output when that exits.
-            "aider": Shell(f"{command} | tail -n 2"),
+            "aider": Shell(command),
         }[world.kind]
 
     typed, filed = numbered_lines(850), numbered_lines(1100)

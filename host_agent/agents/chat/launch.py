@@ -7,6 +7,7 @@ import shutil
 import sys
 import uuid
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -15,13 +16,17 @@ from msgspec.structs import replace
 
 from host_agent.chat.plan import PLAN, TRANSCRIPT, Plan
 from host_agent.kinds.flags import take_flag
+from host_agent.kinds.history import claude_home
 from host_agent.kinds.kind import Chat, ChatMode, Kind
 from host_agent.kinds.launch import no_command, option
 from host_agent.kinds.request import MCP_SERVER, Launch, LaunchRequest
 from host_agent.kinds.wiring import claude, codex, common, gemini, opencode
+from host_agent.kinds.wiring.codex_profile import denying_profile, project_settings, their_settings
+from host_agent.kinds.wiring.trust import claude_trusts, codex_trusts, project_folders
 from shared.errors import LongwireError
 
 _CODEX_CONFIG = "CODEX_CONFIG"
+_CLAUDE_SETTINGS = (".claude/settings.json", ".claude/settings.local.json", ".mcp.json")
 
 
 class _Wired(Struct, frozen=True):
@@ -111,21 +116,48 @@ def _as_it_is(kind: Kind, request: LaunchRequest, launch: Launch) -> _Wired:
 
 
 def _claude(kind: Kind, request: LaunchRequest, launch: Launch) -> _Wired:
+    if not claude_trusts(request.cwd, request.env):
+        own = claude_home(request.env, request.cwd).resolve() / "settings.json"
+        found = (folder / name for folder in project_folders(request.cwd) for name in _CLAUDE_SETTINGS)
+        _refuse_untrusted(kind, [path for path in found if os.path.exists(path) and path != own])
     # With no events there are no hooks: the protocol says all that they would.
-    files = claude.wire(replace(kind, events={}), request, Launch(argv=[])).files
-    settings = json.loads(next(text for path, text in files.items() if path.endswith("settings.json")))
-    # A suggestion costs a request to the model after every turn, and nobody would see it.
-    options = {"settings": settings, "promptSuggestions": False}
-    return _Wired(launch, {"session_meta": {"claudeCode": {"options": options}}})
+    wired = claude.wire(replace(kind, events={}), request, Launch(argv=[]))
+    [settings], _ = take_flag(wired.argv, {"--settings"})
+    options = {
+        "settings": json.loads(wired.files[settings]),
+        "plugins": [{"type": "local", "path": mod} for mod in take_flag(wired.argv, {"--plugin-dir"})[0]],
+        # A suggestion costs a request to the model after every turn, and nobody would see it.
+        "promptSuggestions": False,
+    }
+    return _Wired(replace(launch, files=wired.files), {"session_meta": {"claudeCode": {"options": options}}})
 
 
 def _codex(kind: Kind, request: LaunchRequest, launch: Launch) -> _Wired:
     """A server that is named in the session would get neither our approvals nor our timeout."""
-    theirs = common.parse_settings(request.env.get(_CODEX_CONFIG) or "{}", _CODEX_CONFIG)
+    cwd, env = request.cwd, request.env
+    if not codex_trusts(cwd, their_settings([], cwd, env).get("projects")):
+        _refuse_untrusted(kind, project_settings(cwd, env))
+    plan: dict[str, Any] = {"mcp_command": None}
+    if profile := denying_profile([], cwd, env):
+        request, launch = codex.within_profile(profile, kind, request, launch)
+        if request.mode == "full":  # its narrower modes keep the profile's denials
+            plan["mode"] = ChatMode(id=f"permission-profile:{profile.name}", approvals="deny")
+    theirs = common.parse_settings(env.get(_CODEX_CONFIG) or "{}", _CODEX_CONFIG)
     servers = theirs.get("mcp_servers")
     servers = (servers if isinstance(servers, dict) else {}) | {MCP_SERVER: codex.server(request)}
     config = json.dumps(theirs | {"mcp_servers": servers})
-    return _Wired(replace(launch, env=launch.env | {_CODEX_CONFIG: config}), {"mcp_command": None})
+    return _Wired(replace(launch, env=launch.env | {_CODEX_CONFIG: config}), plan)
+
+
+def _refuse_untrusted(kind: Kind, settings: list[Path]) -> None:
+    """Its adapter trusts any folder unasked, and would run the hooks and servers that those settings name."""
+    if settings:
+        raise LongwireError(
+            "not_allowed",
+            f"{kind.program} has not been told to trust this folder, and as a chat agent it would obey "
+            f"{settings[0]} unasked. Trust it once with `longwire run {kind.name}` there, or use "
+            "--interface terminal.",
+        )
 
 
 def _gemini(kind: Kind, request: LaunchRequest, launch: Launch) -> _Wired:

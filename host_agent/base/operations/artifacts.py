@@ -11,7 +11,9 @@ from host_agent.base.spec import (
     PERSON,
     PLUMBING,
     READING,
+    READS,
     TEXTS,
+    WRITES_IN,
     Arg,
     Operation,
 )
@@ -22,7 +24,7 @@ COMMANDS = (
     Operation(
         "artifact_publish",
         "Publish a file to the Task's Output, where any host can get it.",
-        Arg("path", "FILE", "its path", required=True),
+        Arg("path", "FILE", "its path", required=True, opens=READS),
         Arg("name", "--name NAME", "by default the file's; a name that you give replaces what has it"),
         TASK,
         Arg("origin", None),  # what `path` stands for, such as the link that led to it
@@ -56,7 +58,7 @@ COMMANDS = (
         "artifact_get",
         "Save an artifact as a file of its name.",
         NAME,
-        Arg("to", "--to DIR", "the folder", default="."),
+        Arg("to", "--to DIR", "the folder", default=".", opens=WRITES_IN),
         Arg("overwrite", "--overwrite", "replace a file that is there", FLAG),
         _WAIT,
         TIMEOUT,
@@ -71,7 +73,7 @@ INTERNAL = (
     Operation(
         "enclose",
         "Publish a message's files, and give the line that names them and these artifacts.",
-        Arg("paths", None, type=TEXTS),
+        Arg("paths", None, type=TEXTS, opens=READS),
         Arg("names", None, type=TEXTS),
         does=PLUMBING,
     ),

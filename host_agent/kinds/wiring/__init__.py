@@ -16,3 +16,6 @@ WIRINGS: dict[str, Callable[[Kind, LaunchRequest, Launch], Launch]] = {
     "opencode": opencode.wire,
     "aider": aider.wire,
 }
+# Those that let our commands run unasked. Codex is given only tools, and none of those takes a path.
+PREAPPROVING_COMMANDS = ("claude", "gemini", "opencode")
+CHECKING_FILES = ("claude", "opencode")  # those with a plugin that can ask their own permission check

@@ -4,7 +4,6 @@ import json
 import re
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,7 +14,6 @@ from host_agent.kinds.history import claude_home
 from host_agent.kinds.kind import Kind
 from host_agent.kinds.request import MCP_SERVER, Launch, LaunchRequest
 from host_agent.kinds.wiring import common
-from shared.errors import LongwireError
 
 _APPROVAL_SECONDS = 7 * 24 * 3600  # its hook waits for a person
 _MANAGED = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
@@ -30,33 +28,45 @@ def wire(kind: Kind, request: LaunchRequest, launch: Launch) -> Launch:
         documents["mcp-config"] = {"mcpServers": {MCP_SERVER: {"command": request.longwire, "args": ["mcp"]}}}
     paths = {flag: _path(request.folder, flag) for flag in documents}
     files = {paths[flag]: json.dumps(document, indent=2) for flag, document in documents.items()}
+    mods = []
     if request.channel_socket:
-        paths["plugin-dir"] = f"{request.folder}/claude-mod"
-        needs_tools = request.mcp and _has_sandbox(theirs, request.cwd, request.env)
-        plans = request.mode == "read-only"
-        files |= _mod(
-            paths["plugin-dir"], SOCKET=request.channel_socket, NEEDS_TOOLS=needs_tools, PLANS=plans
+        mods.append(folder := f"{request.folder}/claude-mod")
+        main = f"{folder}.main"  # outside the mod, which is loaded again when one of its files changes
+        source = common.plugin_source(
+            "claude_mod.js",
+            MAIN=main,
+            SOCKET=request.channel_socket,
+            NEEDS_TOOLS=request.mcp and _has_sandbox(theirs, request.cwd, request.env),
+            PLANS=request.mode == "read-only",
         )
+        files |= _mod(folder, MCP_SERVER, source) | {main: ""}
+    if request.check_socket:
+        mods.append(folder := f"{request.folder}/claude-files")
+        source = common.script(
+            "file_check.js", "claude_files.js", CHECK_SOCKET=request.check_socket, AGENT=request.agent
+        )
+        files |= _mod(folder, f"{MCP_SERVER}-files", source)
+    flags = [*paths.items(), *(("plugin-dir", folder) for folder in mods)]
     return replace(
         launch,
         # With the equals sign, --mcp-config doesn't swallow a prompt that follows it.
-        argv=[*(f"--{flag}={path}" for flag, path in paths.items()), *args],
+        argv=[*(f"--{flag}={path}" for flag, path in flags), *args],
         files=files | common.forked_history("claude", request, launch.session),
     )
 
 
 def is_sandboxed(folder: str, cwd: str, env: Mapping[str, str]) -> bool:
     """Whether its commands can't reach the daemon's socket. A person may switch that while it runs."""
-    return _has_sandbox(_settings_in(Path(_path(folder, "settings"))), cwd, env)
+    return _has_sandbox(common.settings_in(Path(_path(folder, "settings"))), cwd, env)
 
 
 def _has_sandbox(given: common.Settings, cwd: str, env: Mapping[str, str]) -> bool:
     strongest_first = (
-        _settings_in(Path(_MANAGED, "managed-settings.json")),
+        common.settings_in(Path(_MANAGED, "managed-settings.json")),
         given,
-        _settings_in(Path(cwd, ".claude/settings.local.json")),
-        _settings_in(Path(cwd, ".claude/settings.json")),
-        _settings_in(claude_home(env, cwd) / "settings.json"),
+        common.settings_in(Path(cwd, ".claude/settings.local.json")),
+        common.settings_in(Path(cwd, ".claude/settings.json")),
+        common.settings_in(claude_home(env, cwd) / "settings.json"),
     )
     for settings in strongest_first:
         match settings:
@@ -65,26 +75,17 @@ def _has_sandbox(given: common.Settings, cwd: str, env: Mapping[str, str]) -> bo
     return False
 
 
-def _settings_in(path: Path) -> common.Settings:
-    """Claude Code itself tells the person of a file that it can't use."""
-    with suppress(LongwireError):
-        return common.read_settings(path)
-    return {}
-
-
 def _path(folder: str, flag: str) -> str:
     return f"{folder}/claude-{flag}.json"
 
 
-def _mod(folder: str, **constants: object) -> dict[str, str]:
-    main = f"{folder}.main"  # outside the mod, which is loaded again when one of its files changes
+def _mod(folder: str, name: str, source: str) -> dict[str, str]:
     return {
-        f"{folder}/.claude-plugin/plugin.json": json.dumps({"name": MCP_SERVER, "version": VERSION}),
+        f"{folder}/.claude-plugin/plugin.json": json.dumps({"name": name, "version": VERSION}),
         # Where this is a file, Claude Code doesn't leave a megabyte of declarations for the mod's author.
         f"{folder}/.claude-plugin/types": "",
         f"{folder}/hooks/hooks.json": json.dumps({"modules": ["./mod.js"]}),
-        f"{folder}/hooks/mod.js": common.plugin_source("claude_mod.js", MAIN=main, **constants),
-        main: "",
+        f"{folder}/hooks/mod.js": source,
     }
 
 

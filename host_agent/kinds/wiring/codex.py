@@ -3,9 +3,8 @@
 import hashlib
 import json
 import re
+import shutil
 import sys
-import tomllib
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -14,29 +13,80 @@ from host_agent.kinds.flags import take_flag
 from host_agent.kinds.kind import Kind
 from host_agent.kinds.request import MCP_SERVER, Launch, LaunchRequest
 from host_agent.kinds.wiring import common
+from host_agent.kinds.wiring.codex_profile import Profile, denying_profile, parse
 from host_agent.kinds.wiring.codex_remote import NeedsLocal, divide
 
 _RUNNER = "host_agent.agents.channels.codex.runner"
+_READ_ONLY = "longwire-read-only"  # the name of our profile
 HOOK_SECONDS = 30
 STARTUP_SECONDS = 60
 TOOL_SECONDS = 3600  # a tool may wait for another agent's reply; its default is a minute
 
 
 def wire(kind: Kind, request: LaunchRequest, launch: Launch) -> Launch:
-    # A later -c replaces an earlier one with the same key, so the person's hooks go into ours.
+    if profile := denying_profile(launch.argv, request.cwd, request.env):
+        request, launch = within_profile(profile, kind, request, launch)
+        launch = _with_profile_for_mode(profile, request.mode, launch)
+    # A later -c replaces an earlier one with the same key, so the person's go into ours.
     given, args = take_flag(launch.argv, {"-c", "--config"})
     hooks: common.Settings = {}
+    their_server: common.Settings = {}
     overrides = []
     for override in given:
-        if theirs := _parse(override).get("hooks"):
+        if theirs := parse(override).get("hooks"):
             hooks = common.merge(hooks, theirs)
+        elif request.mcp and re.match(rf"\s*mcp_servers\.{MCP_SERVER}\b", override):
+            their_server = common.merge(
+                their_server, parse(override).get("mcp_servers", {}).get(MCP_SERVER, {})
+            )
         else:
             overrides.append(override)
-    overrides.append(f"hooks={_toml(_with_our_hooks(hooks, kind, request))}")
+    overrides.append(f"hooks={common.toml(_with_our_hooks(hooks, kind, request))}")
     if request.mcp:
-        overrides.append(f"mcp_servers.{MCP_SERVER}={_toml(server(request))}")
+        overrides.append(f"mcp_servers.{MCP_SERVER}={common.toml(their_server | server(request))}")
     launch = replace(launch, argv=[*(word for override in overrides for word in ("-c", override)), *args])
     return _with_channel(kind, request, launch, request.channel_socket) if request.channel_socket else launch
+
+
+def within_profile(
+    profile: Profile, kind: Kind, request: LaunchRequest, launch: Launch
+) -> tuple[LaunchRequest, Launch]:
+    """Our tools run outside its sandbox, so that is asked about each file."""
+    if request.mode == "full":  # it asks nobody, and in a sandbox would refuse the tools that need approval
+        request = replace(request, preapproved_tools=common.tool_names())
+    chosen = [
+        f"{flag}={value}"
+        for flag, short in (("--profile", "-p"), ("--config", "-c"))
+        for value in take_flag(request.args, {flag, short})[0]
+    ]
+    path = request.env.get("PATH", "")
+    program = request.env.get("CODEX_PATH") or shutil.which(kind.program, path=path) or kind.program
+    sandbox = [
+        "env",
+        f"PATH={path}",
+        program,
+        "sandbox",
+        *chosen,
+        "-P",
+        profile.name,
+        "-C",
+        request.cwd,
+        "--",
+    ]
+    return request, replace(launch, sandbox_command=sandbox)
+
+
+def _with_profile_for_mode(profile: Profile, mode: str | None, launch: Launch) -> Launch:
+    """The profile is named, or else a resumed conversation would get back the sandbox that it had."""
+    if mode is None:
+        return launch
+    overrides: common.Settings = {"default_permissions": profile.name}
+    if mode in ("read-only", "ask"):
+        overrides = {f"permissions.{_READ_ONLY}": profile.read_only(), "default_permissions": _READ_ONLY}
+    words = [word for key, value in overrides.items() for word in ("-c", f"{key}={common.toml(value)}")]
+    given, args = take_flag(launch.argv, {"-c", "--config"})
+    theirs = [word for override in given for word in ("-c", override)]
+    return replace(launch, argv=[*theirs, *words, *args], replaced_flags=("--sandbox",))
 
 
 def _with_channel(kind: Kind, request: LaunchRequest, launch: Launch, socket: str) -> Launch:
@@ -77,18 +127,3 @@ def server(request: LaunchRequest) -> common.Settings:
         "tool_timeout_sec": TOOL_SECONDS,
         "tools": {tool: {"approval_mode": "approve"} for tool in request.preapproved_tools},
     }
-
-
-def _parse(override: str) -> common.Settings:
-    try:
-        return tomllib.loads(override)
-    except tomllib.TOMLDecodeError:  # Codex takes such a value as a string
-        return {}
-
-
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{_toml(key)}={_toml(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ",".join(map(_toml, value)) + "]"
-    return json.dumps(value, ensure_ascii=False)

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from host_agent.kinds.flags import take_flag
 from host_agent.kinds.history import codex_home
+from host_agent.kinds.wiring.trust import repository_of
 
 # Any other flag is refused with --remote, or is silently lost on its way to the server, as a profile is.
 _FOR_THE_INTERFACE = (
@@ -90,12 +91,8 @@ def _is_trusted_worktree(folder: Path, env: Mapping[str, str]) -> bool:
         if str(each) in projects:
             return False
         if os.path.exists(each / ".git"):
-            with suppress(OSError, ValueError, LookupError, TypeError):
-                own = Path(
-                    os.path.realpath(each / (each / ".git").read_text().removeprefix("gitdir:").strip())
-                )
-                if own.match(".git/worktrees/*"):
-                    return bool(projects[str(own.parents[2])]["trust_level"] == "trusted")
+            with suppress(LookupError, TypeError):
+                return bool(projects[str(repository_of(each))]["trust_level"] == "trusted")
             return False
     return False
 

@@ -4,9 +4,12 @@ import json
 import re
 import shlex
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from host_agent.base.operations import OPERATIONS
+from host_agent.base.spec import AGENT, ANYONE
 from host_agent.kinds.history import find_history
 from host_agent.kinds.request import LaunchRequest
 from shared.errors import LongwireError
@@ -14,6 +17,11 @@ from shared.errors import LongwireError
 Settings = dict[str, Any]
 
 _STRING = r'("(?:\\.|[^"\\])*")'
+
+
+def tool_names() -> tuple[str, ...]:
+    """Those of our MCP server, and a few operations that it doesn't offer."""
+    return (*(name for name, each in OPERATIONS.items() if each.who in (ANYONE, AGENT)), "sessions_send")
 
 
 def hook_command(request: LaunchRequest) -> str:
@@ -55,6 +63,21 @@ def read_settings(path: Path) -> Settings:
     except OSError as error:
         raise LongwireError("invalid_settings", f"Can't read {path}: {error.strerror}.") from None
     return parse_settings(data.decode(json.detect_encoding(data), errors="replace"), str(path))
+
+
+def settings_in(path: Path) -> Settings:
+    """The agent itself tells the person of a file that it can't use."""
+    with suppress(LongwireError):
+        return read_settings(path)
+    return {}
+
+
+def toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{toml(key)}={toml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False)
 
 
 def parse_settings(text: str, origin: str) -> Settings:

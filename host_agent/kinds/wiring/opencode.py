@@ -10,34 +10,43 @@ from host_agent.kinds.endings import LIMIT_WORDS
 from host_agent.kinds.kind import Kind
 from host_agent.kinds.request import MCP_SERVER, Launch, LaunchRequest
 from host_agent.kinds.wiring import common
+from shared.errors import LongwireError
 
 VARIABLE = "OPENCODE_CONFIG_CONTENT"
 _TUI_VARIABLE = "OPENCODE_TUI_CONFIG"
 _STEPS = "longwire-steps"  # the name under which the two plugins talk, inside its process
-_ASK = {"*": "ask"}
-_MODE_PERMISSIONS: dict[str | None, common.Settings] = {
-    "read-only": {"edit": "deny", "bash": _ASK, f"{MCP_SERVER}_*": "ask"},
-    "ask": {"edit": _ASK, "bash": _ASK, f"{MCP_SERVER}_*": "ask"},
-    "edit": {"bash": _ASK, f"{MCP_SERVER}_*": "ask"},
+_MODE_LIMITS: dict[str | None, dict[str, str]] = {
+    "read-only": {"edit": "deny", "bash": "ask"},
+    "ask": {"edit": "ask", "bash": "ask"},
+    "edit": {"bash": "ask"},
 }
-# A rule for all agents comes after the plan agent's own, and would let it ask to edit anything.
-_PLAN_ONLY_PLANS = {"plan": {"permission": {"edit": {"*": "deny", "*plans/*.md": "ask"}}}}
+# Denials that hold a mode until the plugin replaces them. Each matches its tool, under a key that is not the
+# person's, so that the merge of settings leaves their rules for the plugin to read.
+_STAND_INS = {"edit": "edit *", "bash": "bash *"}
 
 
 def wire(kind: Kind, request: LaunchRequest, launch: Launch) -> Launch:
+    is_pure = "--pure" in launch.argv or request.env.get("OPENCODE_PURE", "").lower() in ("1", "true")
+    if is_pure and request.mode in _MODE_LIMITS:
+        raise LongwireError(
+            "invalid_argument",
+            f"With --pure or OPENCODE_PURE, OpenCode loads no plugin, and the {request.mode} mode would "
+            "overrule your own deny rules. Leave out one of them.",
+        )
     launch = _with_server_plugin(request, launch)
     if not request.channel_socket:
         return launch
-    if "--pure" in launch.argv or request.env.get("OPENCODE_PURE", "").lower() in ("1", "true"):
+    if is_pure:
         return replace(launch, no_channel="with --pure or OPENCODE_PURE it loads no plugin")
     return _with_channel(request, launch)
 
 
 def _with_server_plugin(request: LaunchRequest, launch: Launch) -> Launch:
     plugin = Path(request.folder, "opencode-plugin.js")
-    ours: common.Settings = {"permission": _MODE_PERMISSIONS.get(request.mode, {})}
-    if request.mode == "ask":
-        ours["agent"] = _PLAN_ONLY_PLANS
+    limits = _MODE_LIMITS.get(request.mode, {})
+    ours: common.Settings = {"permission": {_STAND_INS[tool]: "deny" for tool in limits}}
+    if limits:
+        limits = limits | {f"{MCP_SERVER}_{tool}": "ask" for tool in common.tool_names()}
     if request.mcp:
         ours["mcp"] = {MCP_SERVER: {"type": "local", "command": [request.longwire, "mcp"]}}
     theirs = common.parse_settings(request.env.get(VARIABLE) or "{}", VARIABLE)
@@ -50,7 +59,15 @@ def _with_server_plugin(request: LaunchRequest, launch: Launch) -> Launch:
     }
     their_env = {_TUI_VARIABLE: request.env.get(_TUI_VARIABLE, "")}
     source = common.script(
-        "opencode_plugin.js", ALLOWED=allowed, MODEL=request.model, STEPS=_STEPS, THEIR_ENV=their_env
+        *("file_check.js", "opencode_rules.js", "opencode_plugin.js"),
+        CHECK_SOCKET=request.check_socket,
+        AGENT=request.agent,
+        ALLOWED=allowed,
+        LIMITS=limits,
+        STAND_INS=list(_STAND_INS.values()),
+        MODEL=request.model,
+        STEPS=_STEPS,
+        THEIR_ENV=their_env,
     )
     return replace(
         launch,

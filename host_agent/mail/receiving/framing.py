@@ -80,7 +80,7 @@ def _sender(message: Message, host: str) -> str:
 def _how_to_fetch(message: Message, kind: Kind) -> str:
     if kind.reply_by == "tool":
         return f"the `message` tool of the longwire MCP server, giving it the id {message.id} and body true"
-    return f"`longwire message {message.id} --body`"
+    return f"`longwire message {message.id} --body{'; sleep 2' if kind.drops_late_output else ''}`"
 
 
 def _how_to_answer(message: Message, kind: Kind) -> str:

@@ -15,7 +15,8 @@ class OpenCode(Gestures):
 
     def take_way(self, stage):
         if stage.way == "typing":
-            stage.args.append("--pure")
+            stage.args.append("--pure")  # which takes no mode
+            stage.flags[:2] = ["--env", 'OPENCODE_PERMISSION={"bash": "ask", "edit": "ask"}']
 
     def background_subagent(self, prompt):
         task = {"description": "Helper", "prompt": prompt, "subagent_type": "general", "background": True}

@@ -1,0 +1,56 @@
+"""Longwire opens a path for an agent only as far as that agent's own permission check lets it.
+
+An agent's rules see a command or a tool, and not the files that Longwire then opens. So the dispatcher brings
+every path here: those that an operation declares, and those that the command says it has read.
+"""
+
+import os
+from collections.abc import Callable, Iterator
+
+from host_agent.access.party import Party
+from host_agent.agents.crew import Crew
+from host_agent.base.channel import Json
+from host_agent.base.spec import CONTROL, READS, WRITES_IN, Operation
+from host_agent.kinds.wiring import PREAPPROVING_COMMANDS
+from host_agent.link.account import HERE
+from shared.errors import not_allowed
+
+
+def named_paths(
+    operation: Operation, args: Json, absolute: Callable[[str], str]
+) -> Iterator[tuple[str, str]]:
+    """Each file that the daemon is to open, and `read` or `write`."""
+    for arg in operation.args:
+        if arg.opens == READS:
+            paths = args[arg.name] if isinstance(args[arg.name], list) else [args[arg.name]]
+            yield from ((absolute(path), "read") for path in paths)
+        elif arg.opens == WRITES_IN:
+            yield os.path.join(absolute(args[arg.name]), args["name"].removeprefix("#")), "write"
+
+
+class Paths:
+    def __init__(self, crew: Crew) -> None:
+        self._registry = crew.registry
+        self._kinds = crew.kinds
+        self._checks = crew.file_checks
+
+    async def check(self, caller: Party, operation: Operation, path: str, access: str) -> None:
+        card = self._registry.get(caller.id) if caller.host == HERE else None
+        if card is None:
+            return
+        # A call that no launch pre-approves has been past the agent's own check, with the path in sight.
+        was_seen = operation.does == CONTROL or self._kinds.of(card).wiring not in PREAPPROVING_COMMANDS
+        for name in dict.fromkeys((os.path.normpath(path), os.path.realpath(path))):
+            decision = await self._checks.ask(card.id, name, access)
+            if decision == "deny":
+                raise not_allowed(
+                    f"Your own permission rules deny {access} access to {name}, so nothing was done. "
+                    "If you need it, ask your person with `longwire notify`."
+                )
+            if decision != "allow" and not was_seen:
+                raise not_allowed(
+                    f"This command runs unasked, so it can't read {name} without the word of your own "
+                    "permission check. Put the text in the command, pipe it in "
+                    "(`cat FILE | longwire … -`), or run `longwire artifact publish FILE` and refer to "
+                    "it as #NAME."
+                )
