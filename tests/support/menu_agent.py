@@ -22,6 +22,7 @@ def parse_options():
     add("--fold", type=int, metavar="N", help="show a paste of N characters or more as a chip")
     add("--footer", action="store_true", help="the footer changes once there is text")
     add("--overlay", action="store_true", help="the input stays under the dialog, with the cursor")
+    add("--numbered", action="store_true", help="the dialog has the common shape of a menu")
     add("--tick", type=float, metavar="SECONDS", help="the dialog has a spinner and a clock")
     add("--complain", action="store_true", help="the dialog quotes a key that it doesn't know")
     add("--pastes", choices=["ignored", "kept", "keys"], default="ignored", help="while the dialog is open")
@@ -72,7 +73,8 @@ class Agent:
         body = f"{'─' * 40}\n❯ {shown}\x1b7\n{'─' * 40}\n{footer}"
         if self.is_asking:
             ticks = int(time.time() / options.tick) if options.tick else 0
-            menu = f"{'|/-'[ticks % 3]} Run it ({ticks}s)\n> 1. Yes\n  2. No\n{self.complaint}"
+            choices = "> 1. Yes\n  2. No" if options.numbered else "  Yes\n  No"
+            menu = f"{'|/-'[ticks % 3]} Run it ({ticks}s)\n{choices}\n{self.complaint}"
             body, cursor = (f"{body}\n{menu}", cursor) if options.overlay else (menu, "")
         if (picture := f"{self.prompts} prompts\n{body}{cursor}") != self.picture:
             self.picture = picture

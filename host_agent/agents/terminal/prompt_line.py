@@ -28,6 +28,10 @@ def up_to_cursor(view: View) -> list[str]:
     return [*view.lines[:row], line]
 
 
+def after_echo(shown: str, echo: str) -> str:
+    return re.split(r"\W*".join(echo) + r"[^\w\s]*", shown)[-1] if echo else shown
+
+
 def shape(line: str) -> str:
     """A prompt may count turns or show the time."""
     return re.sub(r"\d+", "0", squash(line).rstrip(KNOCK))
@@ -54,10 +58,7 @@ def may_be_at_prompt(view: View, known: str | None, *, echo: str, says_so: bool)
     """`echo` ends a message that was taken back. A program that draws its own cursor gives nothing away."""
     if not view.cursor_visible:
         return True
-    shown = "\n".join(up_to_cursor(view))
-    if echo:
-        shown = re.split(r"\W*".join(echo) + r"[^\w\s]*", shown)[-1]
-    above, _, line = shown.rpartition("\n")
+    above, _, line = after_echo("\n".join(up_to_cursor(view)), echo).rpartition("\n")
     if not line.strip() and known != "":
         return says_so or not above.rstrip().endswith("?")
     if says_so or (view.paste_mode and not line.rstrip().endswith(":")):  # it may rest on a footer

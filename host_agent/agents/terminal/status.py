@@ -19,6 +19,7 @@ IDLE_SETTLES = 0.15
 _QUESTION_STANDS = 1.0
 
 OWN_REPORT, OWN_QUESTION = "its own report", "a question at its cursor"  # signals
+MAY_BE_ASKING = "output that may be a question"
 NEEDS_A_PERSON = (AgentStatus.BLOCKED, AgentStatus.PAUSED)
 _AFTER_EVENT = {
     "prompt": AgentStatus.WORKING,
@@ -88,7 +89,7 @@ class QuietStatus:
         if not self._asks():
             return Finding(AgentStatus.IDLE, "quiet output")
         if now < (until := (self._last_activity or 0) + _QUESTION_STANDS):
-            return Finding(AgentStatus.WORKING, "output", until)
+            return Finding(AgentStatus.WORKING, MAY_BE_ASKING, until)
         return Finding(AgentStatus.BLOCKED, OWN_QUESTION)
 
 

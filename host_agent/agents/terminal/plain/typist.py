@@ -170,7 +170,11 @@ class PlainTypist(InsistentTypist):
     async def _knock_when_due(self) -> None:
         watch, view = self._watch, self._view
         is_last = self._is_whole and evidence.is_last(view, evidence.tail(self._text))
-        may_knock = is_last or (watch.screen.read().status not in NEEDS_A_PERSON and watch.may_be_at_prompt)
+        # Our own text may read like a dialog.
+        asks = watch.screen.read().status in NEEDS_A_PERSON or (
+            watch.question.shows_dialog and not self._shows_text()
+        )
+        may_knock = is_last or (not asks and watch.may_be_at_prompt)
         if self._is_unlocked and not watch.submission.no_input:
             watch.submission.no_input = True
             watch.look()

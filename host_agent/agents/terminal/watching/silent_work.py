@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from host_agent.agents.terminal import prompt_line
+from host_agent.agents.terminal.watching.foreground import Foreground
 from host_agent.base.tasks import Tasks
 from host_agent.terminal.console import Console
 from host_agent.terminal.holder import wire
@@ -16,8 +17,11 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 0.5
 
 
 class SilentWork:
-    def __init__(self, console: Console, tasks: Tasks, on_news: Callable[[], None]) -> None:
+    def __init__(
+        self, console: Console, foreground: Foreground, tasks: Tasks, on_news: Callable[[], None]
+    ) -> None:
         self._console, self._tasks, self._on_news = console, tasks, on_news
+        self._foreground = foreground
         self._sign = "a prompt was submitted"
         self._is_looking = False
 
@@ -40,6 +44,8 @@ class SilentWork:
         with suppress(HolderGone):
             while since := console.notes.prompted_at:
                 sign = await self._look(since)
+                if not sign:
+                    await self._foreground.probe()  # the terminal's mode may show that it asks something
                 if (offset, since) != (console.offset, console.notes.prompted_at):
                     break
                 self._sign = sign or "a prompt was submitted"

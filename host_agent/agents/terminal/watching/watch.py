@@ -13,10 +13,11 @@ from host_agent.agents import gate
 from host_agent.agents.driver import State
 from host_agent.agents.terminal import prompt_line
 from host_agent.agents.terminal.history import History
-from host_agent.agents.terminal.status import Finding, QuietStatus, ScreenStatus
+from host_agent.agents.terminal.status import MAY_BE_ASKING, OWN_QUESTION, Finding, QuietStatus, ScreenStatus
 from host_agent.agents.terminal.watching.foreground import Foreground
 from host_agent.agents.terminal.watching.keys import PersonsKeys
 from host_agent.agents.terminal.watching.last_turn import LastTurn
+from host_agent.agents.terminal.watching.own_question import OwnQuestion
 from host_agent.agents.terminal.watching.screen import ScreenReader
 from host_agent.agents.terminal.watching.silent_work import SilentWork
 from host_agent.agents.terminal.watching.submission import Submission
@@ -52,6 +53,7 @@ class Watch:
         self.last_turn = LastTurn(console.folder, history, tasks, self.look)
         self.screen = ScreenReader(kind, console)
         self.foreground = Foreground(console, tasks, self.look)
+        self.question = OwnQuestion(console, self.screen, self.foreground)
         self.keys = PersonsKeys()
         self.submission = Submission()
         self.turns = 0  # grows with each sign that a turn has begun
@@ -61,7 +63,7 @@ class Watch:
 
         self._on_change, self._tasks = on_change, tasks
         self._last_status = last_status  # under an earlier daemon
-        self._silent_work = SilentWork(console, tasks, self.look)
+        self._silent_work = SilentWork(console, self.foreground, tasks, self.look)
         self._sweeping: asyncio.Task[None] | None = None
         self._status = self._new_status()
         self._started = time.monotonic()
@@ -110,7 +112,9 @@ class Watch:
         if self.kind.has_screen_rules:
             self.foreground.undo_suspension()
         else:
-            if self.keys.ended_a_line and not self.kind.plain_terminal:
+            if self.keys.ended_a_line:
+                self.question.note_enter()
+            if (self.keys.ended_a_line or at_dialog) and not self.kind.plain_terminal:
                 self._silent_work.begin()
                 self._status.note_output(self.keys.last_at)
             if at_dialog:
@@ -177,10 +181,9 @@ class Watch:
         )
 
     def _asks(self) -> bool:
-        """Whether the cursor waits at a question that is the program's own, and not in typed text."""
         ours = self.submission
-        is_typed = self.console.person.draft or ours.pasting or ours.untaken or ours.no_input
-        return not (is_typed or self.kind.plain_terminal or self.screen.line_may_be_prompt(says_so=True))
+        is_typed = ours.pasting or ours.untaken or ours.no_input
+        return not (is_typed or self.kind.plain_terminal) and self.question.is_open()
 
     async def news(self, timeout: float | None = None) -> None:
         """Wait for the next look or word from the holder, or for `timeout`."""
@@ -223,7 +226,7 @@ class Watch:
         self._plan_next_look(finding, facts, now)
         if finding.status == AgentStatus.IDLE and self.shown.status != AgentStatus.IDLE:
             self._on_idle()
-        elif self.foreground.shell or (facts.no_input and self.foreground.hides_input):
+        elif self._may_change_unseen(finding, facts):
             self.foreground.probe_soon()
         self._publish(State(finding.status, finding.signal, hold, hold_now, facts.dialog))
 
@@ -262,9 +265,13 @@ class Watch:
             no_input=ours.no_input or (is_ready and not draft and not self.may_be_at_prompt),
         )
 
+    def _may_change_unseen(self, finding: Finding, facts: gate.Facts) -> bool:
+        is_held = facts.no_input or finding.signal in (OWN_QUESTION, MAY_BE_ASKING)
+        return self.foreground.shell or (is_held and self.foreground.hides_input)
+
     def _plan_next_look(self, finding: Finding, facts: gate.Facts, now: float) -> None:
         self._timer.rest_after(now)
-        may_change_unseen = facts.shell or (facts.no_input and self.foreground.hides_input)
+        may_change_unseen = self._may_change_unseen(finding, facts)
         lapses = (
             finding.until,
             self.keys.typing_until,
