@@ -178,3 +178,17 @@ async def test_no_request_is_made_while_a_rate_limit_lasts(
             clock += step
         assert len(github.requests) == count
     assert await client.pages(PULL, dict) == [github.pull]
+
+
+def test_checks_have_not_passed_while_a_workflow_has_yet_to_begin_a_job(github, host):
+    point_at(github, host)
+    worker = host.start("worker")
+    workflow = {"status": "pending", "app": {"slug": "github-actions"}}
+    github.check_suites[OLD] = [workflow, {"status": "queued", "app": {"slug": "never-runs"}}]
+    github.check_runs[OLD] = [check("lint", "success")]
+    worker.json("watch", "add", "acme/app#7")
+    wait_until(lambda: len(github.requests) > 20 or worker.prompts, "several looks")
+    assert not worker.prompts
+    github.check_runs[OLD].append(check("test", "failure"))
+    workflow["status"] = "completed"
+    worker.wait_to_hear("1 of 2 failed")

@@ -30,7 +30,7 @@ class MockGitHub:
 
     def __init__(self, tls=None):
         self.pull = {"state": "open", "merged": False, "head": {"sha": "a" * 40}}
-        self.check_runs, self.statuses = {}, {}  # by commit
+        self.check_runs, self.check_suites, self.statuses = {}, {}, {}  # by commit
         self.reviews, self.comments = [], []
         self.next_answers = []  # (status, headers, body), given before any true one
         self.is_down = False
@@ -91,6 +91,9 @@ class MockGitHub:
             case ["commits", sha, "check-runs"]:
                 runs = self.check_runs.get(sha, [])
                 body = {"total_count": len(runs), "check_runs": page(runs)}
+            case ["commits", sha, "check-suites"]:
+                suites = self.check_suites.get(sha, [])
+                body = {"total_count": len(suites), "check_suites": page(suites)}
             case ["commits", sha, "status"]:
                 statuses = self.statuses.get(sha, [])
                 states = " ".join(each["state"] for each in statuses) or "pending"

@@ -39,6 +39,19 @@ class _CheckRuns(Struct):
     check_runs: list[_CheckRun]
 
 
+class _App(Struct):
+    slug: str | None = None
+
+
+class _Suite(Struct):
+    status: str | None = None
+    app: _App | None = None
+
+
+class _Suites(Struct):
+    check_suites: list[_Suite]
+
+
 class _Status(Struct):
     context: str
     state: str
@@ -117,7 +130,17 @@ async def _checks(api: "Api", repository: str, head: str) -> list[tuple[str, str
         *((run.name, run.conclusion or "completed" if run.status == "completed" else None) for run in runs),
         *((each.context, None if each.state == "pending" else each.state) for each in statuses),
     ]
+    if checks and all(outcome for _, outcome in checks) and await _has_jobs_to_come(api, commit):
+        checks.append(("a workflow's later jobs", None))
     return sorted(((name[:_NAME_LENGTH], outcome) for name, outcome in checks), key=str)
+
+
+async def _has_jobs_to_come(api: "Api", commit: str) -> bool:
+    """A job that waits for another has no check run yet. Other apps' suites may stay queued for ever."""
+    suites = [
+        each for page in await api.pages(f"{commit}/check-suites", _Suites) for each in page.check_suites
+    ]
+    return any(each.app == _App("github-actions") and each.status != "completed" for each in suites)
 
 
 async def _in_full(api: "Api", pull: str, review: _Review) -> Review:
