@@ -176,9 +176,7 @@ class TerminalDriver:
                 outcome = await self._follower.confirm(
                     text, self._new_typist(submission, text).submit(now=now)
                 )
-            verdict = (
-                outcome if is_queued else await receipts.confirm(self._watch, self._follower, text, outcome)
-            )
+            verdict = await receipts.confirm(self._watch, self._follower, text, outcome, is_queued=is_queued)
         finally:
             self._unconfirmed = None
         return Outcome.NOT_TAKEN if self._went_astray else verdict

@@ -4,13 +4,14 @@ import asyncio
 import re
 import time
 
+from host_agent.agents.card import BUSY
 from host_agent.agents.driver import Outcome, Refusal, Verdict
 from host_agent.agents.terminal.following import Follower
-from host_agent.agents.terminal.history import FIRST_PAUSE, next_pause
+from host_agent.agents.terminal.history import FIRST_PAUSE, LAG, next_pause
 from host_agent.agents.terminal.watching.watch import Watch
 from shared.status import AgentStatus
 
-_SLOWEST_HOOK = 30.0
+_SLOW = 30.0  # after this long, any other news in the history shows that the hooks are through
 _OVERDUE = 0.15  # with pauses this long, the prompt may have gone into a new conversation
 
 
@@ -21,20 +22,41 @@ async def read(watch: Watch, text: str) -> Verdict | None:
     return await watch.history.receipt(text, typed_at)
 
 
-async def confirm(watch: Watch, follower: Follower, text: str, on_screen: Outcome) -> Verdict:
+async def confirm(
+    watch: Watch, follower: Follower, text: str, on_screen: Outcome, *, is_queued: bool = False
+) -> Verdict:
     """What the screen showed stands if the turn gets further, or ends, with no word in the history."""
     if on_screen is Outcome.NOT_TAKEN or not (watch.history and watch.kind.has_prompt_hooks):
         return on_screen
-    deadline, pause = time.monotonic() + _SLOWEST_HOOK, FIRST_PAUSE
+    if is_queued:
+        return await _confirm_queued(watch, text)
+    typed_at, pause = watch.console.notes.typed_at or 0, FIRST_PAUSE
     while True:
         is_pending = watch.state.status is AgentStatus.WORKING and not watch.console.let_go
         if pause > _OVERDUE:
             await follower.follow(text)
-        verdict, is_over = await read(watch, text), not is_pending or time.monotonic() > deadline
+        is_over = not is_pending or (
+            time.time() > typed_at + _SLOW and await watch.history.has_news(typed_at)
+        )
+        verdict = await read(watch, text)
         if isinstance(verdict, Refusal) and watch.kind.hook_reason:
             verdict = _with_reason(watch, watch.kind.hook_reason, verdict) if is_over else None
         if verdict or is_over:
             return verdict or on_screen
+        await asyncio.sleep(pause := next_pause(pause))
+
+
+async def _confirm_queued(watch: Watch, text: str) -> Verdict:
+    """Its hooks see it only after the running turn, and a person may take it out of the queue before."""
+    busy_at, pause = time.monotonic(), FIRST_PAUSE
+    while True:
+        if watch.console.let_go and not watch.console.exited:
+            raise asyncio.CancelledError  # the outcome is the next daemon's to find
+        if watch.shown.status in BUSY:
+            busy_at = time.monotonic()
+        is_over, verdict = time.monotonic() > busy_at + LAG, await read(watch, text)
+        if verdict is Outcome.TAKEN or is_over:  # until then, a refusal may be of the running turn's answer
+            return verdict or Outcome.UNKNOWN
         await asyncio.sleep(pause := next_pause(pause))
 
 

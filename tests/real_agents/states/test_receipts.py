@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 
 import psutil
+import pytest
 
 from host_agent.kinds.catalog import load_kinds
 from tests.real_agents.states.stage import NAME
@@ -21,6 +22,27 @@ def test_a_message_that_the_persons_own_hook_refuses_is_not_delivered(stage):
     refused = stage.host.wait_for(stage.send("FORBIDDEN"), status="not_delivered")
     assert "no secrets here" in refused["detail"]
     assert "FORBIDDEN" not in stage.assert_arrives(stage.send("Harmless")).text
+
+
+@on_stage(needs="refuse_prompts", kinds=["claude", "gemini"], ways=["hooks", "typing"])
+def test_a_refusal_counts_however_long_the_hook_takes(stage):
+    stage.gestures.refuse_prompts(stage, "FORBIDDEN && sleep 33", "no secrets here")
+    stage.start()
+    assert "no secrets here" in stage.host.wait_for(stage.send("FORBIDDEN"), status="not_delivered")["detail"]
+
+
+@on_stage(kinds=["gemini"])
+@pytest.mark.parametrize(("body", "fate"), [("Harmless", "delivered"), ("FORBIDDEN", "not_delivered")])
+def test_a_prompt_that_waits_in_the_agents_queue_ends_as_it_does_there(stage, body, fate):
+    stage.gestures.refuse_prompts(stage, "FORBIDDEN", "no secrets here")
+    stage.start()
+    thinking = stage.begin_thinking()
+    queued = stage.send(body, "--now")
+    stage.until_shown(queued["cue"])
+    thinking.release()
+    stage.assert_arrives(stage.send("Next"))
+    assert stage.host.message(queued)["status"] == fate
+    assert stage.times_heard(queued["cue"]) == (fate == "delivered")
 
 
 @on_stage()

@@ -49,6 +49,7 @@ class Claude(Gestures):
 
     def refuse_prompts(self, stage, word, why):
         hook = {"type": "command", "command": f"if grep -q {word}; then echo '{why}' >&2; exit 2; fi"}
+        hook["timeout"] = 60  # by default it lets the prompt through after 30 s
         self.add_settings(stage, hooks={"UserPromptSubmit": [{"hooks": [hook]}]})
 
     def rebind_enter(self, stage):
