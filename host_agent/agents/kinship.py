@@ -13,6 +13,7 @@ from host_agent.agents.directory import STOPS, Directory
 from host_agent.agents.lifecycle import Lifecycle
 from host_agent.agents.registry import Registry
 from host_agent.base.tasks import Tasks
+from host_agent.link.terms import ACCESS
 from host_agent.store.arrears import despite_full_disk
 from host_agent.store.events import EventLog
 
@@ -27,6 +28,7 @@ class Kinship:
         self._tasks = Tasks()
         self._stopping: dict[str, asyncio.Task[Card]] = {}
         events.listen("agent", lambda event: self._changed(event.subject, event.data and event.data.stops))
+        events.listen(ACCESS, lambda _: self.catch_up())
         events.listen(STOPS, lambda event: self._changed(*event.data))
 
     def catch_up(self) -> None:

@@ -154,7 +154,8 @@ def test_work_given_to_a_host_set_to_none_goes_on_and_comes_back(laptop, gpu):
     second.json("job", "fail", late.job["id"], "called off")
     becomes(lambda: ask(gpu, "job_show", job=late.job["id"])["status"], "failed")
     gpu.stop_daemon()
-    ask(laptop, "stop", target="lead")
+    wait_until(lambda: ask(laptop, "hosts")[1]["state"] == "offline", "gpu to be away")
+    assert "early@gpu may still be running" in answer(laptop, "stop", target="lead")["hint"]
     gpu.json("up")
     gpu.agent("early", status="exited")
     assert agents(gpu)["late"]["status"] != "exited"
@@ -166,7 +167,9 @@ def test_a_limited_host_hears_only_that_its_earlier_job_has_ended_and_stops_noth
     laptop.write_settings('hosts.gpu = "none"')
     child.finish("the SECRET result")
     assert "SECRET" not in lead.wait_to_hear("withholds the result")
-    ask(gpu, "stop", target="lead")
+    laptop.write_settings('hosts.gpu = "read"')
+    gpu.agent("child")
+    assert "child@laptop goes on" in answer(gpu, "stop", target="lead")["hint"]
     laptop.agent("lead", status="exited")
     ask(gpu, "delete", target="lead", yes=True)
     becomes(lambda: set(agents(laptop)), {"child"})

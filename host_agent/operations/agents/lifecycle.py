@@ -1,6 +1,6 @@
 """Listing agents, waiting for them, and ending them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from host_agent.access.targets import Targets
 from host_agent.agents.card import Card
@@ -21,6 +21,7 @@ class LifecycleOperations:
     ) -> None:
         self._directory = crew.directory
         self._lifecycle = crew.lifecycle
+        self._terms = crew.terms
         self._kinship = crew.kinship
         self._leftovers = crew.leftovers
         self._registry = crew.registry
@@ -73,7 +74,19 @@ class LifecycleOperations:
     async def _ended(self, card: Card) -> Answer:
         await self._kinship.settled(card.id)
         descendants = [each for each in self._registry.cards() if card.id in each.ancestors and each.stopped]
-        return Answer(self._views.agent(card), hint=what_is_left([card, *descendants], self._registry))
+        hints = [what_is_left([card, *descendants], self._registry), *self._out_of_reach(card)]
+        return Answer(self._views.agent(card), hint=" ".join(filter(None, hints)) or None)
+
+    def _out_of_reach(self, ancestor: Card) -> Iterator[str]:
+        """For each of its descendants that the stop doesn't reach now."""
+        for card in self._directory.cards():
+            if ancestor.id not in card.ancestors or card.host == HERE or card.exited_at:
+                continue
+            name = self._targets.describe(card)
+            if not self._terms.is_let(card.host, "control"):
+                yield f"{name} goes on: its host doesn't let this one stop it."
+            elif self._account.state_of(card.host) == "offline":
+                yield f"{name} may still be running: it stops once its host hears of this."
 
 
 def what_is_left(cards: Iterable[Card], registry: Registry) -> str | None:
