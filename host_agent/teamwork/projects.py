@@ -15,7 +15,7 @@ def project_at(folder: str, projects: dict[str, str]) -> Project | None:
         Path(root).expanduser().resolve(): name for name, root in projects.items() if is_within(folder, root)
     }
     for root in (here, *here.parents):
-        if root in roots or (not roots and (root / ".git").is_dir()):
+        if root in roots or (not roots and (root / ".git/HEAD").is_file()):
             return Project(roots.get(root, root.name), str(here.relative_to(root)))
     return None
 

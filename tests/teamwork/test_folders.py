@@ -29,6 +29,7 @@ async def test_nothing_starts_in_another_hosts_home_by_accident(laptop, gpu):
     assert laptop.refusal("start", "x", *GENERIC, "--", "cat", cwd=plain)["code"] == "no_such_folder"
 
     (gpu.folder / "papers").mkdir()
+    (plain / ".git").mkdir()  # an empty one makes no project
     assert laptop.json("start", "a", *GENERIC, "--", "cat", cwd=plain)["cwd"] == str(gpu.folder / "papers")
     assert laptop.json("start", "b", *GENERIC, "--cwd", "~", "--", "cat")["cwd"] == str(gpu.folder)
     assert laptop.json("start", "c", "--host", "gpu", "--kind", "shell")["cwd"] == str(gpu.folder)
