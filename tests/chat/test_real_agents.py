@@ -3,6 +3,8 @@
 import pytest
 
 from tests.real_agents.script import Script, reply_as_told
+from tests.real_agents.states.gestures.claude import Claude
+from tests.real_agents.states.gestures.codex import Codex
 from tests.real_agents.world import install
 from tests.support.mock_model import MockModel, Refuse, Shell, Tool
 from tests.support.servers import wait_until
@@ -44,6 +46,21 @@ def test_it_replies_unasked_waits_for_approval_and_resumes(kind, model, host):
         "user",
     ]
     assert sum("finished ping" in entry["text"] for entry in entries) == 1
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("gestures", [Claude(), Codex()], ids=["claude", "codex"])
+def test_a_restart_asks_only_if_a_background_command_runs(gestures, model, host):
+    install(host, gestures.kind, model)
+    model.script.on("train", gestures.background_command("sleep 600"))
+    flags = ("--kind", gestures.kind, "--interface", "chat", "--mode", "edit", "--env", "IS_SANDBOX=1")
+    host.json("start", "ada", *flags)
+    host.json("send", "ada", "hello", "--wait", "--timeout", 60)
+    assert host.json("configure", "ada", "--mode", "full")["left_running"] == []
+
+    host.json("send", "ada", "train", "--wait", "--timeout", 60)
+    assert "sleep (pid" in host.refusal("configure", "ada", "--mode", "edit")["message"]
+    assert host.json("stop", "ada")["left_running"] == []
 
 
 @pytest.mark.parametrize("kind", ["claude", "codex"])
