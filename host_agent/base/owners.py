@@ -66,14 +66,16 @@ def was_used_here(root: str, here: Machine) -> bool:
     sockets = socket_files(root)
     if any(map(is_bound, sockets)):
         return True
+    boot, has_started_agent = psutil.boot_time(), False
     for process in Path(root, "agents").glob("*/process"):
         with suppress(OSError):
             if here.boot and here.boot.encode() in process.read_bytes():
                 return True
+            has_started_agent |= bool(here.boot) and process.stat().st_mtime > boot
     if _host_name(root) == _short(here):
         return True
-    # A cluster's nodes may boot in the same second, so this counts only while nothing runs.
-    return not sockets and abs(_boot_time(database) - psutil.boot_time()) < 2
+    # A cluster's nodes may boot in the same second, so this counts only if nothing speaks for another.
+    return not (sockets or has_started_agent) and abs(_boot_time(database) - boot) < 2
 
 
 class _Account(msgspec.Struct):

@@ -49,8 +49,9 @@ def error_of(process):
 def test_each_command_says_what_is_wrong_and_what_may_yet_happen(host):
     agent = host.start("lead")
     identity = agent.identity
-    waiting = host.spawn("--json", "send", "lead", "first", "--wait")
-    agent.wait_to_hear("first")
+    host.json("--as", "outsider", "inbox")
+    waiting = host.spawn("--json", "send", "outsider", "never read", "--until", "delivered")
+    wait_until(lambda: host.json("messages"), "the message to be accepted")
     with frozen(host) as daemon:
         commands = (["status"], ["send", "lead", "second"], ["keys", "lead", "y", "enter"], ["doctor"])
         status, send, keys, doctor = (host.spawn("--json", *words) for words in commands)
@@ -63,7 +64,7 @@ def test_each_command_says_what_is_wrong_and_what_may_yet_happen(host):
         assert "don't send it again" in error_of(waiting)["message"]
         assert "daemon" in error_of(doctor)["message"]
     agent.wait_to_hear("second")
-    assert len(agent.prompts) == 2, "keys that come late could answer another question"
+    assert len(agent.prompts) == 1, "keys that come late could answer another question"
 
 
 def test_down_ends_it_and_the_agents_live_on(host):

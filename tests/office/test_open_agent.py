@@ -2,7 +2,9 @@
 
 import re
 import sys
+import time
 
+import psutil
 from playwright.sync_api import expect
 
 from tests.office.team import HOSTILE
@@ -100,3 +102,23 @@ def test_a_transcript_stays_fresh_and_an_offline_host_shows_as_last_heard(team, 
     office.until(lambda: "for later" in agent.prompts[-1], "the message")
     office.select("writer")
     expect(office.messages.first).to_have_text(re.compile("for later$"))
+
+
+def test_keys_that_a_frozen_daemon_holds_up_are_dropped_and_the_page_says_so(team, office, tmp_path):
+    program = [sys.executable, "-c", _CURIOUS, str(log := tmp_path / "keys")]
+    team.call("start", name="slow", kind="generic", task=team.task, cwd="~", args=program)
+    office.button("Open slow").click()
+    status = office.dialog.get_by_role("region", name="Terminal").get_by_role("status")
+    office.button("Type here").click()
+    expect(status).to_contain_text("Your keys go to the agent")
+    office.page.keyboard.type("a")
+    office.until(lambda: log.exists() and log.read_bytes() == b"a", "the first key")
+    daemon = psutil.Process(team.laptop.look("status")["pid"])
+    daemon.suspend()
+    try:
+        office.page.keyboard.type("y")
+        time.sleep(4.5)  # how late it is, is the point
+    finally:
+        daemon.resume()
+    expect(status).to_contain_text("were dropped")
+    assert log.read_bytes() == b"a"

@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import sys
 from contextlib import closing
 
 import psutil
@@ -94,3 +95,21 @@ def test_a_stale_handle_is_a_deletion_only_while_the_folder_above_is_there(tmp_p
             patch.setattr(os, "stat", as_over_nfs)
             found = watch.look()
     assert found is fate
+
+
+def test_what_an_agent_has_detached_outlives_the_home(host):
+    noted = host.work / "pid"
+    code = (
+        f"import os, time; os.setsid(); print(os.getpid(), file=open({str(noted)!r}, 'w')); time.sleep(120)"
+    )
+    script = '("$0" -c "$1" </dev/null >/dev/null 2>&1 &); cat'
+    host.json("start", "lead", "--kind", "generic", "--", "sh", "-c", script, sys.executable, code)
+    training = psutil.Process(int(wait_until(lambda: noted.exists() and noted.read_text(), "the training")))
+    try:
+        pids = host.look("status")["pid"], host.look("explain", target="lead")["pid"]
+        processes = list(map(psutil.Process, pids))
+        shutil.rmtree(host.home)
+        wait_until(lambda: not any(map(is_alive, processes)), "the daemon and the agent to go")
+        assert is_alive(training)
+    finally:
+        training.kill()

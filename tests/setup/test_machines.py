@@ -10,7 +10,6 @@ import pytest
 
 from host_agent.base.autostart import daemon_command
 from host_agent.base.home import Home
-from tests.support.direct import sql
 from tests.support.machines import Machine
 from tests.support.servers import wait_until
 
@@ -114,15 +113,15 @@ def test_a_container_finds_its_forerunners_home_on_a_network_volume(boot):
     assert agents(boot("pod-b", hardware="")) == {"trainer": False}
 
 
-def test_a_home_that_records_no_machine_stays_with_the_one_that_made_it(boot):
+@pytest.mark.parametrize("down", [["down"], ["down", "--agents"]], ids=["in use", "idle"])
+def test_a_home_that_records_no_machine_stays_with_the_one_that_made_it(boot, down):
     first = start(at(boot("node1"), ".local/share/longwire"))
-    first.json("down")
+    first.json(*down)
     del first.env["LONGWIRE_HOME"]
     (first.home / "machine.json").unlink()
-    sql(first.home, "UPDATE meta SET value = ? WHERE key = 'boot'", b"1")  # namespaces share that time
     assert agents(second := boot("node2")) == {}
     assert at(second, ".local/share/longwire").refusal("list")["code"] == "home_in_use"
-    assert agents(first) == {"trainer": True}
+    assert agents(first) == {"trainer": "--agents" not in down}
 
 
 def test_the_shared_service_starts_each_nodes_own_daemon(boot):

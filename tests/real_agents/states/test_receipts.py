@@ -11,6 +11,7 @@ from tests.real_agents.states.stage import NAME
 from tests.real_agents.states.table import on_stage
 from tests.support.direct import ask
 from tests.support.mock_model import Shell
+from tests.support.servers import wait_until
 
 CATALOG = load_kinds({})
 
@@ -160,3 +161,21 @@ def begin_urgent(stage):
     urgent = stage.send("Change of plan", "--now")
     stage.until(lambda: stage.submissions, "the submission")
     return urgent
+
+
+@on_stage(kinds=["claude", "codex", "opencode"], ways=["channel"])
+def test_a_turn_goes_on_while_the_daemon_is_frozen(stage):
+    if stage.kind == "opencode":  # it asks even about `pwd`
+        stage.flags = ["--mode", "full"]
+    stage.start()
+    thinking = stage.script.pause(Shell("pwd"))
+    scene = stage.script.on("Go on alone", thinking, Shell("pwd"))
+    stage.host.wait_for(stage.host.json("send", NAME, "Go on alone"), status="delivered")
+    daemon = psutil.Process(stage.host.look("status")["pid"])
+    daemon.suspend()
+    try:
+        thinking.release()
+        wait_until(lambda: len(scene.turns) == 3, "both tools to have run")
+    finally:
+        daemon.resume()
+    stage.assert_arrives(stage.send("After the thaw"))
