@@ -1,15 +1,20 @@
 """What a rebuilt database must not bring back."""
 
+from msgspec.structs import replace
+
 from host_agent.base.home import Home
+from host_agent.link.network import Network
 from host_agent.mail.doubts import doubt_unsettled
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
+from host_agent.mail.receipts.incoming import IncomingReceipts
+from host_agent.mail.receipts.outgoing import OutgoingReceipts
 from host_agent.office.links import Links
 from host_agent.store.events import EventLog
 from host_agent.upkeep.recovery import rebuilding
 from shared.names import new_id
-from shared.payloads import PERSON, Correspondent, Letter
-from shared.status import MessageKind, Status
+from shared.payloads import PERSON, Control, Correspondent, Letter, Receipt
+from shared.status import MessageKind, Reason, Status
 
 
 def arrival(ledger):
@@ -28,6 +33,28 @@ def test_no_receipt_contradicts_the_expiry_of_a_message_that_was_never_claimed(d
     doubt_unsettled(ledger, database)
     assert [(each.id, each.status) for each in ledger.owing()] == [(claimed, Status.UNCONFIRMED)]
     assert ledger.get(unclaimed) is None
+
+
+def test_a_restored_receivers_doubt_leaves_a_true_expiry_standing(database, tmp_path):
+    """It had the letter just before the deadline, and never claimed it."""
+    network = Network(database, EventLog(database), str(tmp_path / "keys"))
+    ledger = Ledger(database, network.events)
+    inbound = ledger[arrival(ledger)]
+    parties = {"sender": inbound.receiver, "receiver": inbound.sender}
+    ended = {"status": Status.NOT_DELIVERED, "reason": Reason.EXPIRED, "stage": None, "epoch": "same"}
+    sent = ledger.add(replace(inbound, id=new_id(), **parties, **ended), b"x")
+    receipts = IncomingReceipts(
+        ledger, OutgoingReceipts(ledger, network), None, network.account, network.witness
+    )
+
+    def after_receipt(revision):
+        receipts.hear(
+            sent.receiver.host, Control([Receipt(sent.id, revision, Status.UNCONFIRMED, Reason.INTERRUPTED)])
+        )
+        return ledger[sent.id].status, network.witness.counts["false_expiry"]
+
+    assert after_receipt(1) == (Status.NOT_DELIVERED, 0)
+    assert after_receipt(2) == (Status.UNCONFIRMED, 1), "this one had been collected"
 
 
 def test_a_link_to_the_office_that_may_have_been_voided_stays_void(database, tmp_path):

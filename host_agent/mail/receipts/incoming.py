@@ -53,6 +53,8 @@ class IncomingReceipts:
 
     def _apply(self, message: Message, receipt: Receipt, is_final: bool) -> None:
         if message.status is Status.NOT_DELIVERED and receipt.status is not Status.NOT_DELIVERED:
+            if receipt.status is Status.UNCONFIRMED and receipt.revision == 1:
+                return  # a restored receiver doubts what it never collected, and the relay knows better
             self._witness.report(
                 "false_expiry",
                 f"The relay said that message {message.id[:8]} was not delivered, but "
