@@ -38,6 +38,7 @@ class Story:
     def __init__(self, root, new_host, redis, relay, recorder):
         self.root, self.redis, self.relay, self.recorder = root, redis, relay, recorder
         self.laptop, self.gpu, self.spare, self.desk = map(new_host, ("laptop", "gpu", "spare", "desk"))
+        self._twin = new_host("twin")
         self.facts = {"tokens": {}, "bodies": {}, "looks": {}}
         self._agent = self._program("agent", SCRIPTED_AGENT)
         chat = self._program("chat-agent", chat_agents.__file__)
@@ -68,6 +69,10 @@ class Story:
         spare.json("restore", spare.folder / "backup", "--set-aside")
         spare.json("up")
         self._heard(laptop, "gap")
+        self._twin.json("restore", spare.folder / "backup")
+        self._twin.json("up")
+        wait_until(lambda: self._twin.look("status")["problem"], "the twin to stand down")
+        self._twin.json("down")
         spare.json("down")
         laptop.invite("--expires", "1s")
         cancelled = "SELECT 1 FROM roster WHERE instr(entry, CAST('invite_cancelled' AS BLOB))"

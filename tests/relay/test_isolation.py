@@ -95,6 +95,7 @@ def requests_after_login(outsider, ticket, target):
         yield wire.Offer(share), b""
         yield wire.Accept(target.account, share, b"claim"), b""
         yield wire.Visit(target.account, share), b""
+    yield wire.Stamp(wire.Mark(1, "0" * 64)), b""
     yield wire.Sync(), b""
 
 
