@@ -7,13 +7,15 @@ from msgspec import field
 from host_agent.access.party import Party
 from host_agent.agents.card import CHAT, EXTERNAL, Card
 from host_agent.agents.crew import Crew
+from host_agent.base.enclosures import enclosed
 from host_agent.base.settings import HostAccess, SettingsFile
 from host_agent.link.account import HERE, Account
 from host_agent.link.foreign import user_of
 from host_agent.link.tables import Report, Row
 from host_agent.link.terms import Setting
 from host_agent.store.arrears import Arrears
-from shared.errors import LongwireError
+from shared import limits
+from shared.errors import LongwireError, not_allowed
 from shared.names import Count
 
 _TERMS = "access"
@@ -89,6 +91,15 @@ class Reach:
                     "only if this host's `hosts` setting lets it read. Upgrade it.",
                 )
             self._directory.introduce(caller.id, host)
+
+    def check_can_fetch(self, receiver: Party, body: bytes) -> None:
+        """A message must not arrive without the files that it names."""
+        start = body[: limits.SEARCHED_BODY]
+        if not self.lets(receiver.host, "read") and enclosed(start.decode(errors="replace")):
+            raise not_allowed(
+                f"This host's `hosts` setting doesn't let {self._account.name_of(receiver.host)} read, so it "
+                "could not fetch the attachments. Put their text in the message."
+            )
 
     def withheld(self, among: str | None = None) -> str | None:
         """Why something may be missing here, if any host keeps its part from this one."""

@@ -39,7 +39,7 @@ def core_handlers(parts: Parts, shut_down: Callable[[], None]) -> list[object]:
         JobOperations(team, listing, remote),
         LifecycleOperations(crew, waits, targets, listing, views, network),
         MergeOperations(team.jobs, site, listing, remote),
-        MessageOperations(mail, waits, targets, views, remote, network),
+        MessageOperations(mail, waits, targets, parts.reach, views, remote, network),
         OfficeOperations(parts.office, crew.tasks, mail.ledger, remote, account),
         PairOperations(mail.pairs, targets, crew.directory, views, remote),
         RecapOperations(mail.ledger, parts.routines, listing, remote, account),

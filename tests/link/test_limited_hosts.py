@@ -149,6 +149,8 @@ def test_work_given_to_a_host_set_to_none_goes_on_and_comes_back(laptop, gpu):
     early.json("reply", asked["id"], "an answer", "--attach", "answer.txt")
     name = lead.wait_to_hear("an answer").split("use `longwire artifact get ")[1].split()[0]
     assert lead.json("artifact", "show", name)["text"] == "in a file"
+    refused = lead.refusal("send", "early", "this too", "--attach", gpu.work / "answer.txt")
+    assert "could not fetch the attachments" in refused["message"] and ask(laptop, "artifact_list") == []
 
     late = Child(gpu, "late").delegate_from(second, "--host", "gpu", "--cwd", gpu.work)
     second.json("job", "fail", late.job["id"], "called off")

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from itertools import takewhile
 
 from host_agent.access.party import THE_PERSON, Party
+from host_agent.access.reach import Reach
 from host_agent.access.targets import Targets
 from host_agent.agents.card import Card
 from host_agent.base.channel import Json
@@ -27,12 +28,20 @@ _CANCEL_PATIENCE = 3.0
 
 class MessageOperations:
     def __init__(
-        self, mail: Mail, waits: Waits, targets: Targets, views: Views, remote: Remote, network: Network
+        self,
+        mail: Mail,
+        waits: Waits,
+        targets: Targets,
+        reach: Reach,
+        views: Views,
+        remote: Remote,
+        network: Network,
     ) -> None:
         self._mail = mail
         self._ledger = mail.ledger
         self._waits = waits
         self._targets = targets
+        self._reach = reach
         self._views = views
         self._remote = remote
         self._account = network.account
@@ -63,6 +72,7 @@ class MessageOperations:
             return Answer(
                 self._views.message(earlier), failure_exit(earlier), f"{hint} That takes another key."
             )
+        self._reach.check_can_fetch(receiver, body)
         goal = goal_for(kind, until) if waits else None
         with self._waits.turn(receiver, goal):
             awaited = goal is not None and goal not in UNDER_WAY
@@ -77,6 +87,7 @@ class MessageOperations:
 
     async def reply(self, call: Call, id: str) -> Answer:
         post, original = self._mail.post, self._find(call, id)
+        self._reach.check_can_fetch(original.sender, call.body)
         async with post.preparing(call.caller, original.sender, check_body(call.body)) as ready:
             message = post.reply(call.caller, self._ledger[original.id], ready)
         return self._report(await self._waits.for_relay(call, message, is_new=True))
