@@ -142,7 +142,7 @@ def test_a_server_that_fails_gives_a_clear_error_and_none_outlives_the_daemon(ho
 
 
 def test_a_server_has_no_rights_of_the_person_who_first_used_it(host):
-    script = '"$0" --json invite > "$1"; shift; exec "$@"'
+    script = f'LONGWIRE_HOME={host.home} "$0" --json invite > "$1"; shift; exec "$@"'
     server = (program("longwire"), answer := host.folder / "answer", sys.executable, "-c", GADGET)
     host.json("device", "add", "gadget", "--", "sh", "-c", script, *server)
     host.json("device", "call", "gadget", "pid")
