@@ -30,6 +30,7 @@ _SOL_LOCAL, _LOCAL_PEERCRED, _LOCAL_PEERPID = 0, 1, 2  # macOS
 class Origin(Struct, frozen=True):
     pid: int
     agent: str | None  # the one in whose process tree it is
+    has_ended: bool = False  # before its tree could be seen
 
 
 class Callers:
@@ -57,7 +58,7 @@ class Callers:
                 starting and await self._being_launched(ancestor, starting)
             ):
                 return Origin(pid, agent)
-        return Origin(pid, None)
+        return Origin(pid, None, has_ended=not psutil.pid_exists(pid))
 
     async def identify(
         self, origin: Origin, token: str | None, joining_as: str | None, cwd: str | None, in_foreground: bool
@@ -69,6 +70,8 @@ class Callers:
             await self._supervisor.launched(agent := self._by_token(token))
         elif joining_as is not None:
             agent = self._lifecycle.join(joining_as, cwd).id
+        elif origin.has_ended:
+            raise LongwireError("daemon_gone", "The caller ended before it was known.")
         else:
             return THE_PERSON_BY_HAND if in_foreground and was_typed(origin.pid) else THE_PERSON
         card = self._registry[agent]

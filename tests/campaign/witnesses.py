@@ -14,7 +14,7 @@ from tests.campaign.traffic import sighting
 
 _FRAME = re.compile(
     r"(?P<tag>\[longwire \w{8}\]) \w+ from "
-    r"(?:Longwire|(?:a person|the agent (?P<name>\S+) \(\w+) on (?P<host>\w+)\)?)"
+    r"(?:Longwire|(?:a script|the agent (?P<name>\S+) \(\w+) on (?P<host>\w+)\)?)"
     r"(?:, to your message \w+)?(?:\. It has \d+ bytes\. Read all of it in the file (?P<file>\S+) [^\n]*)?:\n"
     r"(?P<body>.*?)\n(?P=tag) End\. "
     r"(?:No reply is expected\.|To answer, run: longwire reply (?P<request>\w+) 'your answer') ",

@@ -53,18 +53,21 @@ def test_each_command_says_what_is_wrong_and_what_may_yet_happen(host):
     waiting = host.spawn("--json", "send", "outsider", "never read", "--until", "delivered")
     wait_until(lambda: host.json("messages"), "the message to be accepted")
     with frozen(host) as daemon:
-        commands = (["status"], ["send", "lead", "second"], ["keys", "lead", "y", "enter"], ["doctor"])
-        status, send, keys, doctor = (host.spawn("--json", *words) for words in commands)
+        commands = (["status"], ["send", "lead", "nameless"], ["keys", "lead", "y", "enter"], ["doctor"])
+        status, nameless, keys, doctor = (host.spawn("--json", *words) for words in commands)
+        send = host.spawn("--json", "--as", "outsider", "send", "lead", "second")
         hook = host.run("hook", input=b'{"hook_event_name": "Stop"}', env=identity)
         assert (hook.returncode, hook.stdout, hook.stderr) == (0, b"", b"")
         said = error_of(status)
         assert said["code"] == error_of(keys)["code"] == "daemon_frozen"
         assert str(daemon.pid) in said["message"] and "may yet" not in said["message"]
         assert "may yet" in error_of(send)["message"]
+        assert error_of(nameless)["code"] == "daemon_frozen"
         assert "don't send it again" in error_of(waiting)["message"]
         assert "daemon" in error_of(doctor)["message"]
     agent.wait_to_hear("second")
     assert len(agent.prompts) == 1, "keys that come late could answer another question"
+    assert len(host.json("messages")) == 2, "a caller that has ended could have been any agent's"
 
 
 def test_down_ends_it_and_the_agents_live_on(host):

@@ -2,7 +2,7 @@
 
 import time
 
-from host_agent.agents.terminal.plain import evidence
+from host_agent.agents.terminal import evidence
 from host_agent.agents.terminal.plain.reader import LONGEST_DELAY, AttentiveTypist
 from host_agent.agents.terminal.typist import MAX_ENTERS, SLOW_ENTER
 from host_agent.kinds.view import View

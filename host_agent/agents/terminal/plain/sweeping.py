@@ -3,8 +3,7 @@
 import asyncio
 from contextlib import suppress
 
-from host_agent.agents.terminal import prompt_line
-from host_agent.agents.terminal.plain import evidence
+from host_agent.agents.terminal import evidence, prompt_line
 from host_agent.agents.terminal.status import NEEDS_A_PERSON, QUIET
 from host_agent.agents.terminal.watching.watch import Watch
 from host_agent.kinds.view import View

@@ -7,8 +7,7 @@ stands before that knock is then the message, an earlier one that was cancelled,
 import time
 
 from host_agent.agents.driver import Outcome
-from host_agent.agents.terminal import prompt_line
-from host_agent.agents.terminal.plain import evidence
+from host_agent.agents.terminal import evidence, prompt_line
 from host_agent.agents.terminal.plain.reader import FIRST_PAUSE, LONGEST_PAUSE
 from host_agent.agents.terminal.plain.second_enter import InsistentTypist
 from host_agent.agents.terminal.plain.sweeping import BACKSPACE, CHIP_LENGTH, sweep

@@ -1,7 +1,6 @@
 """Finds out whether a quiet program of no known kind waits for an answer and not for a prompt."""
 
-from host_agent.agents.terminal import dialog_signs, prompt_line
-from host_agent.agents.terminal.plain import evidence
+from host_agent.agents.terminal import dialog_signs, evidence, prompt_line
 from host_agent.agents.terminal.watching.foreground import Foreground
 from host_agent.agents.terminal.watching.screen import ScreenReader
 from host_agent.terminal.console import Console
