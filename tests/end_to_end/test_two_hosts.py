@@ -191,7 +191,7 @@ def test_an_agent_started_from_another_host_has_the_login_shells_environment(lap
     (gpu.folder / ".profile").write_text("export FROM_PROFILE=gpu\n")
     words = ("start", "far", "--host", "gpu", "--kind", "generic", "--env", "ADDED=1", "--", "cat")
     agent = laptop.json(*words, env={"FROM_CALLER": "laptop"})
-    assert (agent["host"], agent["cwd"], agent["status"]) == ("gpu", str(gpu.folder), "idle")
+    assert (agent["host"], agent["cwd"], agent["status"]) == ("gpu", str(gpu.work), "idle")
     env = psutil.Process(laptop.json("explain", "far")["pid"]).environ()
     assert (env["FROM_PROFILE"], env["ADDED"], env.get("FROM_CALLER")) == ("gpu", "1", None)
     assert laptop.json("stop", "far")["status"] == laptop.agent("far")["status"] == "exited"
