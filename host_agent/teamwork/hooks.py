@@ -10,7 +10,7 @@ from msgspec import Struct
 from host_agent.base.text import harmless
 from host_agent.teamwork import programs
 from host_agent.teamwork.checkouts import worktree_around
-from host_agent.teamwork.git import hooks_folder, listed_paths, run_git
+from host_agent.teamwork.git import hooks_folder, listed_paths, named, run_git
 from shared.errors import LongwireError
 
 _QUOTED = 2000  # characters from the end of what a hook said
@@ -20,6 +20,7 @@ class Hooks(Struct, frozen=True):
     own: str  # the person's checkout
     folder: str
     names: frozenset[str]
+    put_back: tuple[str, ...] = ()  # files of which they find the person's version, and not the child's
 
     @classmethod
     async def of(cls, own: str) -> "Hooks":
@@ -59,8 +60,12 @@ class Hooks(Struct, frozen=True):
         if done.returncode:
             said = harmless((done.stdout + done.stderr).decode(errors="replace")).strip()[-_QUOTED:]
             quoted = "".join(f"\n| {line}" for line in said.splitlines())
+            doubt = (
+                f" It ran with that checkout's {named(self.put_back)}, not the child's. If that is why, "
+                "read the child's, and then use git yourself."
+            )
             raise LongwireError(
                 "hook_failed",
                 f"The {name} hook of {self.own} exited with status {done.returncode}. "
-                f"See to what it objects to.{quoted}",
+                f"See to what it objects to.{doubt if self.put_back else ''}{quoted}",
             )

@@ -14,6 +14,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from os.path import basename, dirname, normpath, splitext
 
+from host_agent.teamwork import runners
 from host_agent.teamwork.git import Variables, listed_paths, named, settings
 from shared.errors import LongwireError
 
@@ -25,26 +26,14 @@ _INTERPRETED = re.compile(
     r"(?:-\S+[ \t]+)*((?:\$\([^)\n]*\)|\S)+)"
 )
 _LOADED = re.compile(rf"{_START}(?:import|from|require\w*|run-parts|find)[ \t](.*)")
-# Comments, and the arguments of checkers, which must see the child's version.
+# Comments, and what checkers and test runners are given, which must be the child's version.
 _NOT_RUN = re.compile(
-    rf"^[ \t]*#(?!!).*|{_START}(?:e?grep|rg|wc|ruff|flake8|black|mypy|pylint|py_compile|eslint|prettier|"
-    r"shellcheck)[ \t][^;&|`(\n]*",
+    rf"^[ \t]*(?:#(?!!)|(?:files|exclude|glob):).*|{_START}(?:e?grep|rg|wc|ruff|flake8|black|isort|"
+    r"mypy|pyright|pylint|py_compile|eslint|prettier|tsc|shellcheck|pytest|unittest|jest|vitest|mocha)"
+    r"[ \t](?:\$\(\w+\)|[^;&|`(\n])*",
     re.MULTILINE,
 )
 _SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".mk")
-# The files that each of these programs takes its commands from.
-_RUNNERS = {
-    "lefthook": ("*lefthook*",),
-    "pre-commit": (".pre-commit-config.y*ml",),
-    "lint-staged": (".lintstagedrc*", "lint-staged.config.*", "package.json"),
-    "make": ("[Mm]akefile", "GNUmakefile"),
-    "just": ("[Jj]ustfile", ".justfile"),
-    "task": ("[Tt]askfile.y*ml",),
-    "rake": ("Rakefile",),
-    "tox": ("tox.ini", "tox.toml"),
-    "nox": ("noxfile.py",),
-    **dict.fromkeys(("npm", "npx", "pnpm", "yarn", "bun"), ("package.json", ".npmrc", ".yarnrc*")),
-}
 _FILTERS = r"^filter\..*\.(clean|smudge|process)$"
 _MERGE_DRIVERS = r"^merge\..*\.driver$"
 
@@ -115,16 +104,25 @@ class _Search:
 
     def follow(self, scripts: Iterable[str], commands: Iterable[str]) -> set[str]:
         found: set[str] = set()
-        waiting = [*scripts, *(path for command in commands for path in self._named_in(command, ""))]
-        while waiting:
-            if (path := waiting.pop()) not in found:
-                found.add(path)
-                target = os.path.relpath(os.path.realpath(os.path.join(self._own, path)), self._own)
-                waiting += [target, *self._named_in(self._text(path), dirname(path))]
-        return found
+        said: set[str] = set()
+        waiting, unread = list(scripts), {(runners.Part(command), "") for command in commands}
+        while True:
+            while waiting:
+                if (path := waiting.pop()) not in found:
+                    found.add(path)
+                    real = os.path.realpath(os.path.join(self._own, path))
+                    waiting.append(os.path.relpath(real, self._own))
+                    unread.update((part, dirname(path)) for part in runners.parts(path, self._text(path)))
+            called = {(part, folder) for part, folder in unread if part.is_called(said)}
+            if not called:
+                return found
+            unread -= called
+            for part, folder in called:
+                text = _NOT_RUN.sub("", part.text)
+                said |= runners.names_in(text)
+                waiting += self._named_in(text, folder)
 
     def _named_in(self, text: str, folder: str) -> Iterator[str]:
-        text = _NOT_RUN.sub("", text)
         interpreted, loaded = (
             set(_WORD.findall(" ".join(how.findall(text)))) for how in (_INTERPRETED, _LOADED)
         )
@@ -139,7 +137,7 @@ class _Search:
                 for place in {tail, normpath(os.path.join(folder, word.lstrip("/")))} - {"", "."}:
                     yield from self._by_module.get(place.replace(".", "/"), ())
                     yield from filter(self._is_command, self._by_folder.get(place, ()))
-            for pattern in _RUNNERS.get(basename(tail).replace("_", "-"), ()):
+            for pattern in runners.FILES.get(basename(tail).replace("_", "-"), ()):
                 for name in (name for name in self._by_name if fnmatchcase(name, pattern)):
                     yield from self._by_name[name]
 

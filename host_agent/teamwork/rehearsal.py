@@ -5,6 +5,8 @@ import shlex
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from host_agent.teamwork import programs, worktrees
 from host_agent.teamwork.git import (
     changed_paths,
@@ -46,6 +48,7 @@ async def rehearse(target: Target, work: Gathered, hooks: Hooks, message: str) -
         if is_guarded:
             await _put_back(scratch, target.own, hook_files)
             await _link_ignored(scratch, target.own)
+            hooks = replace(hooks, put_back=tuple(hook_files))
         if work.leftovers:
             await hooks.run("pre-commit", scratch)
         if is_fast_forward:

@@ -52,6 +52,7 @@ def test_the_persons_hooks_guard_the_merge_and_the_childs_edits_of_them_never_ru
     error = host.refusal("job", "merge", "child")
     assert not spoilt.exists()
     assert (error["code"], "FORBIDDEN" in error["message"]) == ("hook_failed", True)
+    assert "scripts/rules, not the child's" in error["message"]
     assert git(work, "rev-parse", "HEAD", "longwire/child") == before
     (tree / "file").write_text("allowed\n")
     assert set(edited) <= set(merged(host)["hook_files"])

@@ -1,5 +1,7 @@
 """Which of a project's files a hook's text leads to."""
 
+import json
+
 import pytest
 
 from host_agent.teamwork.programs import run_by
@@ -14,10 +16,19 @@ def project(tmp_path_factory):
         write_script(folder / name, "true")
     (folder / "tools").mkdir()
     files = {
-        "Makefile": "check:\n\tbin/lint\n",
-        "package.json": '{"scripts": {"test": "node tools/test"}}',
+        "Makefile": ".PHONY: run check\nLINT := bin/lint\nCODE = clean.py\nrun:\n\n\tpython app.py\n"
+        "check: style\n\truff check $(CODE)\nstyle:\n\t$(LINT)\n",
+        "package.json": json.dumps(
+            {
+                "main": "app.js",
+                "scripts": {"start": "node app.js", "test": "node tools/test", "prelint:all": "bin/lint"},
+            }
+        ),
+        ".pre-commit-config.yaml": "- entry: bin/lint\n  exclude: ^app.py$\n",
         "tools/check.py": "import helper\n",
-        **dict.fromkeys(("tools/helper.py", "tools/test.js", "app.py", "clean.py", "settings", "notes"), ""),
+        **dict.fromkeys(
+            ("tools/helper.py", "tools/test.js", "app.js", "app.py", "clean.py", "settings", "notes"), ""
+        ),
     }
     new_repository(folder, **files)
     return str(folder)
@@ -30,6 +41,10 @@ def project(tmp_path_factory):
         ('. "$(dirname "$0")/../settings"', "settings"),
         ("make check", "Makefile bin/lint"),
         ("npm test", "package.json tools/test.js"),
+        ("make -s", "Makefile app.py"),
+        ("npm run lint:all", "package.json bin/lint"),
+        ("pre-commit run", ".pre-commit-config.yaml bin/lint"),
+        ("python -m pytest -q tools/check.py", ""),
         ("python3 -m tools.check notes", "tools/check.py tools/helper.py"),
         ("uv run tools/check.py", "tools/check.py tools/helper.py"),
         ('for each in checks/*; do "$each"; done', "checks/one checks/new checks/two"),
