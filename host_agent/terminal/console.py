@@ -51,6 +51,7 @@ class Notes(msgspec.Struct):
     turn_due: float | None = None  # when a slow turn must show, by the machine's monotonic clock
     own_text: str | None = None  # the last submission's, while no person has made the box theirs
     typed_at: float = 0.0  # when that was pasted, in seconds since the epoch
+    is_queued: bool = False  # that was typed during a turn, so the history won't have it for a while
     resumes: bool = False  # it was launched into an earlier conversation
     own_size: tuple[int, int] | None = None  # its size while no viewer gives it one
 

@@ -172,11 +172,11 @@ class TerminalDriver:
         self._unconfirmed, self._went_astray = text, False
         try:
             async with self._submitting:
-                is_queued = self.state.status is AgentStatus.WORKING  # its history won't have it for a while
+                self._console.notes.is_queued = self.state.status is AgentStatus.WORKING
                 outcome = await self._follower.confirm(
                     text, self._new_typist(submission, text).submit(now=now)
                 )
-            verdict = await receipts.confirm(self._watch, self._follower, text, outcome, is_queued=is_queued)
+            verdict = await receipts.confirm(self._watch, self._follower, text, outcome)
         finally:
             self._unconfirmed = None
         return Outcome.NOT_TAKEN if self._went_astray else verdict
@@ -184,7 +184,8 @@ class TerminalDriver:
     async def recover(self, submission: str, text: str) -> Verdict:
         stages = journal.stages(self._console.folder, submission)
         # A prompt that was refused is back in the box, and must not be entered again.
-        if journal.ENTERED in stages and isinstance(found := await receipts.read(self._watch, text), Refusal):
+        is_entered = journal.ENTERED in stages and not self._console.notes.is_queued
+        if is_entered and isinstance(found := await receipts.read(self._watch, text), Refusal):
             self._console.link.send(wire.SETTLE, 0, journal.TAKEN.encode())
             if journal.TOUCHED not in stages:
                 self._watch.note_own_text(text)

@@ -22,13 +22,11 @@ async def read(watch: Watch, text: str) -> Verdict | None:
     return await watch.history.receipt(text, typed_at)
 
 
-async def confirm(
-    watch: Watch, follower: Follower, text: str, on_screen: Outcome, *, is_queued: bool = False
-) -> Verdict:
+async def confirm(watch: Watch, follower: Follower, text: str, on_screen: Outcome) -> Verdict:
     """What the screen showed stands if the turn gets further, or ends, with no word in the history."""
     if on_screen is Outcome.NOT_TAKEN or not (watch.history and watch.kind.has_prompt_hooks):
         return on_screen
-    if is_queued:
+    if watch.console.notes.is_queued:
         return await _confirm_queued(watch, text)
     typed_at, pause = watch.console.notes.typed_at or 0, FIRST_PAUSE
     while True:

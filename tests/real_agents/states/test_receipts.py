@@ -46,6 +46,21 @@ def test_a_prompt_that_waits_in_the_agents_queue_ends_as_it_does_there(stage, bo
     assert stage.times_heard(queued["cue"]) == (fate == "delivered")
 
 
+@on_stage(kinds=["gemini"])
+def test_a_queued_prompt_that_never_enters_is_not_called_delivered_after_a_restart(stage):
+    stage.start()
+    thinking = stage.begin_thinking()
+    queued = stage.send("Harmless", "--now")
+    stage.until(lambda: "Queued" in stage.screen, "the queue")
+    stage.host.kill_daemon()
+    stage.host.json("up")
+    stage.press("up")  # takes it back into the box
+    stage.until(lambda: "Queued" not in stage.screen, "an empty queue")
+    thinking.release()
+    stage.until(lambda: stage.host.message(queued)["status"] != "collected", "its end")
+    assert (stage.host.message(queued)["status"], stage.times_heard(queued["cue"])) == ("unconfirmed", 0)
+
+
 @on_stage()
 def test_thirty_at_once_and_the_same_text_twice_arrive_in_order(stage):
     stage.start()
