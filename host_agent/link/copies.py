@@ -14,10 +14,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Literal
 
-import psutil
 from msgspec import Struct
 from msgspec.structs import replace
 
+from host_agent.base import boot
 from host_agent.base.clock import now
 from host_agent.base.tasks import within
 from host_agent.link.account import HERE, Account
@@ -47,20 +47,17 @@ _WENT_BACK = (
 _CLONED = "The relay says that a copy of this host's home has tried to connect. This one keeps its place."
 
 _KEY = "copies"
+_INHERITED = "inherited"
 _TABLES = ("routine", "watch", "tie")  # those whose changes an older copy would repeat or undo
 _GATHER = 0.1  # seconds; lets a receipt go first, and a burst share one mark
 _STILL_TRUE = limits.SECOND  # for which the relay's word holds
-_SAME_BOOT = 5  # seconds; the time of boot is worked out from the clock, and moves with it
 
 
 class _Place(Struct, frozen=True):
     """A copy of a disk needs a new boot, and a copy of the files gives the key file a new time of change."""
 
-    boot: int
+    boot: str
     keys_changed: int
-
-    def is_like(self, other: "_Place") -> bool:
-        return self.keys_changed == other.keys_changed and abs(self.boot - other.boot) <= _SAME_BOOT
 
 
 class _Record(Struct, frozen=True):
@@ -92,7 +89,7 @@ class Copies:
         )  # the relay has confirmed this home, or is out of reach
         self._stored = database.get(_KEY, _Record) or _Record(account.keys.host_id)
         place = self._record.place
-        self._has_moved = place is not None and not place.is_like(self._place())
+        self._has_moved = place is not None and place != self._place()
         self._is_cut_off = False
         self._confirmed_at = 0
         self._yielding_since: float | None = None
@@ -115,6 +112,15 @@ class Copies:
         """Whether `confirm` would wait for anything."""
         is_recent = 0 <= now() - self._confirmed_at < _STILL_TRUE
         return not (self._is_alone or self._is_cut_off or is_recent)
+
+    def inherit(self, waiting: list[str]) -> list[str]:
+        """Those that waited when this home first ran in its present place. No copy has the later ones."""
+        place, known = self._place(), self._database.get(_INHERITED, tuple[_Place, list[str]])
+        if known and known[0] == place:
+            return known[1]
+        with suppress(LongwireError):  # a full disk must not stop the start
+            self._database.put(_INHERITED, (place, waiting))
+        return waiting
 
     async def confirm(self) -> None:
         """Before doing what has waited, and so may be in a snapshot. A copy that is behind never returns.
@@ -252,4 +258,4 @@ class Copies:
             self._database.put(_KEY, self._stored)
 
     def _place(self) -> _Place:
-        return _Place(int(psutil.boot_time()), os.stat(self._account.key_file).st_ctime_ns)
+        return _Place(boot.boot_id(), os.stat(self._account.key_file).st_ctime_ns)

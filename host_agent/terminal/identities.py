@@ -8,7 +8,8 @@ from contextlib import suppress
 import msgspec
 import psutil
 
-from host_agent.terminal.holder import files, system
+from host_agent.base import boot
+from host_agent.terminal.holder import files
 from host_agent.terminal.processes import is_alive
 
 _CLOCK_DRIFT = 2.0
@@ -25,7 +26,7 @@ class _Identity(msgspec.Struct, frozen=True):
         """On Linux, `started` moves whenever the clock is set, and `birth` doesn't."""
         started = psutil.Process(process.pid).create_time()
         birth = started - psutil.boot_time() if sys.platform == "linux" else started
-        return cls(process.pid, started, system.boot_id(), round(birth * 100))
+        return cls(process.pid, started, boot.boot_id(), round(birth * 100))
 
     def find(self) -> psutil.Process | None:
         with suppress(psutil.Error):

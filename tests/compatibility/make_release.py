@@ -31,7 +31,7 @@ from datetime import date
 from importlib.metadata import version
 from pathlib import Path
 
-from host_agent.terminal.holder import system
+from host_agent.base import boot
 from host_agent.terminal.holder import wire as holder_wire
 from shared import limits, wire
 from shared.codec import split
@@ -145,7 +145,7 @@ def copy_home(host, copy):
             frames = [(code, number, NO_PID.to_bytes(4) * 2 + greeting[8:]), *rest]
             path.write_bytes(b"".join(holder_wire.pack(*frame) for frame in frames))
         if path.is_file():
-            path.write_bytes(path.read_bytes().replace(system.boot_id().encode(), NO_BOOT))
+            path.write_bytes(path.read_bytes().replace(boot.boot_id().encode(), NO_BOOT))
 
 
 async def copy_relay(redis, relay, replica, facts, draft):
@@ -195,7 +195,7 @@ def missing_frames(steps):
 
 def leaks(draft, steps):
     paths = {CHECKOUT, Path.home(), sys.prefix, sys.base_prefix, Path(find_libfaketime()).parent}
-    words = {getpass.getuser(), socket.gethostname().partition(".")[0], system.boot_id()}
+    words = {getpass.getuser(), socket.gethostname().partition(".")[0], boot.boot_id()}
     ours = [re.escape(f"{path}/") for path in paths] + [
         rf"(?<![\w+/]){re.escape(word)}(?![\w+/=])" for word in words
     ]

@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from host_agent.terminal.holder import files, journal, system
+from host_agent.base import boot
+from host_agent.terminal.holder import files, journal
 
 
 @pytest.mark.parametrize("closed", [True, False])
@@ -12,7 +13,7 @@ def test_lines_may_be_missing_only_after_a_crash_of_the_machine(tmp_path, monkey
     if closed:
         record.close()
     assert journal.stages(str(tmp_path), "one") == {journal.PASTED}
-    monkeypatch.setattr(system, "boot_id", lambda: "another")
+    monkeypatch.setattr(boot, "boot_id", lambda: "another")
     assert (journal.INCOMPLETE in journal.stages(str(tmp_path), "one")) != closed
 
 

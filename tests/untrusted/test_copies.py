@@ -169,6 +169,26 @@ def test_a_copy_with_no_relay_in_reach_holds_what_it_inherited_and_works_on(worl
     assert [worker.heard.count(text) for text in ("from afar", "from nearby")] == [1, 1]
 
 
+def test_a_clock_that_was_set_is_not_taken_for_a_boot(world, waiting):
+    _, gpu, worker, far, near = waiting
+    world.unplug(gpu)
+    gpu.restart_with("import psutil; boot = psutil.boot_time(); psutil.boot_time = lambda: boot + 60")
+    worker.report("idle")
+    gpu.wait_for(far, status="delivered"), gpu.wait_for(near, status="delivered")
+
+
+def test_after_a_boot_with_no_relay_a_restart_holds_only_what_waited_before_the_boot(world, waiting):
+    _, gpu, worker, far, _ = waiting
+    booted = "from host_agent.base import boot; boot.boot_id = lambda: 'another'"
+    world.unplug(gpu)
+    gpu.restart_with(booted)
+    since = gpu.send("worker", "since the boot")
+    gpu.restart_with(booted)
+    worker.report("idle")
+    gpu.wait_for(since, status="delivered")
+    gpu.wait_for(far, status="collected", waiting_for="relay")
+
+
 def test_a_home_that_only_moved_is_the_same_host_and_types_what_waited(waiting):
     laptop, gpu, _, far, near = waiting
     agent = psutil.Process(gpu.ask("explain", target="worker")["pid"])

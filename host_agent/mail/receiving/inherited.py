@@ -9,13 +9,15 @@ from shared.status import Reason, Status
 
 
 class Inherited:
-    """What waited when this daemon began after a boot, or in a copied home. It needs the relay's word."""
+    """What waited when the first daemon began after a boot, or in a copied home. It needs the relay."""
 
     def __init__(self, ledger: Ledger, copies: Copies) -> None:
         self._ledger = ledger
         self._copies = copies
-        waiting = ledger.at_stage(Stage.ORDERING, Stage.AT_GATE) if copies.is_unconfirmed else []
-        self._ids = {message.id for message in waiting if not message.receiver.is_person}
+        self._ids: set[str] = set()
+        if copies.is_unconfirmed:
+            waiting = ledger.at_stage(Stage.ORDERING, Stage.AT_GATE)
+            self._ids = set(copies.inherit([each.id for each in waiting if not each.receiver.is_person]))
         ledger.listen(lambda message: None if message.stage else copies.move_on())
 
     def holds(self, message: Message) -> bool:

@@ -7,6 +7,7 @@ have happened: a holder opened it under another boot and never closed it.
 
 import os
 
+from host_agent.base import boot
 from host_agent.terminal.holder import files, system
 
 PASTED = "pasted"
@@ -31,7 +32,7 @@ _KEPT_LINES = 1000
 class Journal:
     def __init__(self, folder: str) -> None:
         self._path = os.path.join(folder, files.JOURNAL)
-        self._boot = system.boot_id()
+        self._boot = boot.boot_id()
         self._open()
 
     def _open(self) -> None:
@@ -73,7 +74,7 @@ def stages(folder: str, submission: str) -> set[str]:
             found.clear()
         elif subject == submission:
             found.add(stage)
-    if unclosed - {system.boot_id()}:
+    if unclosed - {boot.boot_id()}:
         found.add(INCOMPLETE)
     return found
 

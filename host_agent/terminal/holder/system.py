@@ -22,21 +22,6 @@ def adopt_orphans() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
 
 
-def boot_id() -> str:
-    """A word that changes whenever the machine restarts."""
-    if sys.platform == "linux":
-        with open("/proc/sys/kernel/random/boot_id", "rb") as file:
-            return file.read().decode().strip()
-    else:
-        import ctypes
-
-        value, size = ctypes.create_string_buffer(64), ctypes.c_size_t(64)
-        ctypes.CDLL(None).sysctlbyname(
-            b"kern.bootsessionuuid", value, ctypes.byref(size), None, ctypes.c_size_t(0)
-        )
-        return value.value.decode()
-
-
 def use_utf8(slave: int) -> None:
     """Make Backspace in canonical mode erase a whole character."""
     settings = termios.tcgetattr(slave)
