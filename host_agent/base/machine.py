@@ -14,6 +14,8 @@ _LOCAL = frozenset(
     | {"tmpfs", "ramfs", "rootfs", "overlay", "aufs", "fuse.fuse-overlayfs", "ecryptfs", "fuseblk"}
     | {"apfs", "hfs", "hfsplus", "ntfs", "ntfs3", "exfat", "vfat", "msdos", "wslfs", "lxfs"}
 )
+_RANDOM = "1"
+_GUID = 23  # characters, for eight bytes
 
 
 class Machine(Struct, frozen=True):
@@ -30,12 +32,10 @@ class Machine(Struct, frozen=True):
         name = os.uname().nodename
         if sys.platform == "darwin":
             return cls(name, _mac_id(), _mac_id(), "", "")
-        cards = (device.with_name("address") for device in Path("/sys/class/net").glob("*/device"))
-        hardware = " ".join(sorted({_line(card) for card in cards}))
         pids = ""
         with suppress(OSError):
             pids = os.readlink("/proc/self/ns/pid")
-        return cls(name, _line("/etc/machine-id"), hardware, _line("/proc/sys/kernel/random/boot_id"), pids)
+        return cls(name, _line("/etc/machine-id"), _cards(), _line("/proc/sys/kernel/random/boot_id"), pids)
 
     def shares_kernel(self, other: "Machine") -> bool:
         return bool(self.boot) and self.boot == other.boot
@@ -62,6 +62,13 @@ def may_be_shared(path: str) -> bool:
     types = {Path(mount.mountpoint): mount.fstype for mount in psutil.disk_partitions(all=True)}
     found = next((types[folder] for folder in (Path(path), *Path(path).parents) if folder in types), None)
     return found is not None and found not in _LOCAL
+
+
+def _cards() -> str:
+    """Their addresses, but for what changes with a boot: a random one, and the start of InfiniBand's."""
+    cards = [device.parent for device in Path("/sys/class/net").glob("*/device")]
+    lasting = [card for card in cards if _line(card / "addr_assign_type") != _RANDOM] or cards
+    return " ".join(sorted({_line(card / "address")[-_GUID:] for card in lasting}))
 
 
 def _line(path: str | Path) -> str:

@@ -93,6 +93,20 @@ def test_a_node_keeps_its_home_over_a_power_cut_and_one_change(boot, kept):
     assert agents(after) == {"trainer": False}
 
 
+def test_a_node_keeps_its_home_though_a_boot_changes_what_its_cards_say(boot):
+    def node(queue_pair, random, **facts):
+        machine = boot(
+            "node1", hardware=f"00:00:{queue_pair}:fe:80{':00' * 6}:b8:ce:f6:03:00:1c:5a:2e", **facts
+        )
+        machine.shell(
+            f"cd /sys/class/net; mkdir -p vf/device; echo {random} > vf/address; echo 1 > vf/addr_assign_type"
+        )
+        return machine
+
+    start(before := node("10:49", "02:11:11:11:11:11")).close()
+    assert agents(node("11:07", "02:22:22:22:22:22", id=before.id)) == {"trainer": False}
+
+
 def test_a_disk_takes_its_home_to_another_machine(boot):
     start(boot("old", network=False)).close()
     assert agents(boot("new", network=False)) == {"trainer": False}
