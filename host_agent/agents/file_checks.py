@@ -19,6 +19,7 @@ from host_agent.base.tasks import within
 from host_agent.store.arrears import Arrears
 from shared.errors import LongwireError
 from shared.names import new_id
+from shared.status import AgentStatus
 
 if TYPE_CHECKING:
     from aiohttp import web
@@ -69,12 +70,13 @@ class FileChecks:
             await server.shutdown(0.001)
 
     async def ask(self, agent: str, path: str, access: str) -> Decision | None:
-        """None if it has no check to ask. One that has had a check is never taken to have lost it."""
+        """None if it has no check to ask. One that has had a plugin loses it only by exiting."""
         setup = self._registry.setup(agent)
+        has_plugin = setup.checks_files and self._registry[agent].status is not AgentStatus.EXITED
         try:
             if setup.sandbox_command:
                 return await _try_in_sandbox(setup, path, access)
-            return await self._ask_plugin(agent, path, access) if setup.checks_files else None
+            return await self._ask_plugin(agent, path, access) if has_plugin else None
         except TimeoutError:
             raise LongwireError(
                 "agent_not_ready",

@@ -67,7 +67,7 @@ class Dispatcher:
             self._handlers[name] = found[0]
 
     async def ask(self, caller: Party, name: str, args: Json) -> Answer:
-        """Run an operation as part of another, with all its checks."""
+        """Run an operation as part of another, with the caller's rights. Any path is the daemon's own."""
         _, operation, args = parse_request({"v": API_VERSION, "op": name, "args": args})
         with closing(Call(caller, FileChannel(None, None), b"", None, None)) as call:
             return await self._run(call, operation, args)
@@ -121,8 +121,10 @@ class Dispatcher:
             caller, channel, body, request.cwd if is_local else None, request.env if is_local else None
         )
         try:
-            for path in request.files:
-                await self._paths.check(caller, operation, path, "read")
+            if is_local:
+                opened = [(path, "read") for path in request.files]
+                for path, access in dict.fromkeys([*opened, *named_paths(operation, args, call.absolute)]):
+                    await self._paths.check(caller, operation, path, access)
             answer = await self._run(call, operation, args)
             if not is_local and operation.does != READING:
                 await self._crew.flush()
@@ -140,8 +142,6 @@ class Dispatcher:
         if operation.who == HOST if is_local else not operation.for_hosts:
             raise LongwireError("not_allowed", f"`{operation.name}` can't be called this way.")
         self._policy.check_caller(caller, operation)
-        for path, access in named_paths(operation, args, call.absolute):
-            await self._paths.check(caller, operation, path, access)
         if operation.at_target:
             card = await self._targets.resolve_any(args["target"], caller)
             if user_of(card.host):

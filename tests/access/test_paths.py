@@ -6,6 +6,7 @@ import re
 import socket
 import threading
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -14,8 +15,10 @@ from host_agent.base.home import Home
 from host_agent.base.operations import OPERATIONS
 from host_agent.cli.commands import COMMANDS
 from host_agent.integrations.mcp.tools import offered, parameters
+from tests.support.projects import commit, new_repository
 from tests.support.scripted_agent import BOX_KIND
 from tests.support.servers import wait_until
+from tests.teamwork.crew import Child
 
 DENIED = "own permission rules deny"
 NOT_OPENED = ("cwd", "include", "exclude")  # where something is to run, and what git is to commit
@@ -121,3 +124,22 @@ def test_without_a_yes_from_its_check_only_a_call_that_was_asked_about_reads_a_f
     assert "Put the text in the command" in ada.refusal("send", "ada", "hi", "--attach", "open")["message"]
     assert ada.json("note", "add", "a", "--file", "/dev/stdin", input=b"piped")["text"] == "piped"
     assert ada.json("artifact", "publish", "open")["size"] == len("open text")
+
+
+def test_a_check_is_asked_once_about_a_named_file_and_never_about_the_daemons_own(host, ada):
+    new_repository(host.work, code="one\n")
+    Child(host, "child").delegate_from(host, "--worktree")
+    commit(Path(host.agent("child")["cwd"]), code="two\n")
+    asked = []
+    Plugin(host, ada).decide = lambda path, access: asked.append(path) or "allow"
+    ada.json("review", "diff", "child")
+    ada.json("artifact", "publish", "open")
+    assert asked == [str(host.work / "open")]
+
+
+def test_work_that_outlives_its_agent_still_publishes(host, ada):
+    identity = ada.identity
+    Plugin(host, ada).decide = lambda path, access: "deny"  # a real one ends with its agent
+    host.json("stop", "ada")
+    assert host.json("artifact", "publish", "open", env=identity)["published_by"]["name"] == "ada"
+    assert "pipe it in" in host.refusal("notify", "--file", "open", env=identity)["message"]
