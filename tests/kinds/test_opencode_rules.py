@@ -54,6 +54,7 @@ def test_a_command_that_the_shell_would_open_a_file_for_is_told_from_text():
         "longwire notify \\' < .env \\'",
         "longwire list # it's\nlongwire notify - < .env # '",
         "longwire notify - <<END\n$(<.env)\nEND",
+        "longwire notify - <<'END' 2>&1 >a\ntext\nEND",
         "longwire notify - <<'END' > a\ntext\nEND",
         "longwire notify - <<'END'\nit's\nEND\nlongwire list > a\n'",
     ]
@@ -61,6 +62,7 @@ def test_a_command_that_the_shell_would_open_a_file_for_is_told_from_text():
         "longwire notify 'a -> $(b)' 2>&1 >/dev/null",
         'longwire notify "it\'s <b> \\`c\\`"',
         "longwire send a - <<'END' --ask\n> it's $(< b)\nEND",
+        "longwire notify - <<'END' 2>&1\na > b\nEND",
         "longwire notify - <<< text",
     ]
     assert mapped("mayOpenAFile", opening + inert) == [True] * len(opening) + [False] * len(inert)
