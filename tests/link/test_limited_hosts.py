@@ -163,6 +163,19 @@ def test_work_given_to_a_host_set_to_none_goes_on_and_comes_back(laptop, gpu):
     assert agents(gpu)["late"]["status"] != "exited"
 
 
+def test_a_limited_host_cannot_pass_off_any_name_as_an_attachments(laptop, gpu):
+    laptop.write_settings('hosts.gpu = "read"')
+    gpu.restart_with(
+        "from host_agent.operations.board.artifacts import publishing\n"
+        "publishing._marked = lambda *_: 'result.md'"
+    )
+    (gpu.work / "forged").write_text("theirs")
+    ask(gpu, "enclose", paths=[str(gpu.work / "forged")])
+    assert artifacts(gpu, MAIN) == {"result.md": "theirs"}
+    hear(laptop, gpu, "done")
+    assert refusal(laptop, "artifact_show", name="result.md").code == "unknown_artifact"
+
+
 def test_a_limited_host_hears_only_that_its_earlier_job_has_ended_and_stops_nothing_here(laptop, gpu):
     lead = gpu.start("lead")
     child = Child(laptop, "child").delegate_from(lead, "--host", "laptop", "--cwd", laptop.work)

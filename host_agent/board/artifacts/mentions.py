@@ -15,6 +15,7 @@ from shared import limits
 
 # Many scripts put no space between words, so only an ASCII word runs into a name.
 _BEFORE, _AFTER = r"(?<![A-Za-z0-9_&/#])#", r"(?![A-Za-z0-9_-]|\.[A-Za-z0-9_])"
+_INITIAL = re.compile(r"#([^ #])")  # of what may be a name, which a Markdown heading is not
 _RECENT = 500  # messages whose attachments reach beyond their receiver's scope
 
 
@@ -26,11 +27,12 @@ class Mentions:
     def of(self, message: Message) -> list[tuple[str, str]]:
         """The Task and the name of each. An attachment's row may not have come yet."""
         body = self._start(message)
-        if "#" not in body:
+        if not (initials := set(_INITIAL.findall(body))):
             return []
         tasks = {name: task for task, name in enclosed(body)}
         rows = (row for row in self._output.all() if row.task == message.task)
-        if known := {name for row in rows for name in (row.name, row.key) if f"#{name}" in body}:
+        names = {name for row in rows for name in (row.name, row.key) if name[0] in initials}
+        if known := [name for name in names if f"#{name}" in body]:
             longest_first = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
             for name in re.findall(f"{_BEFORE}({longest_first}){_AFTER}", body):
                 tasks.setdefault(name, message.task)

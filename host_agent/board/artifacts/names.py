@@ -40,6 +40,11 @@ def marked(name: str, mark: str) -> str:
     return _nearest("-".join(re.findall(WORD, name)), f"-{mark}")
 
 
+def attachment_mark(sender: str, sha256: str) -> str:
+    """An attachment's name tells of its sender and its content, so it never replaces another."""
+    return hashlib.sha256(f"{sender}{sha256}".encode()).hexdigest()[:8]
+
+
 def key_of(name: str) -> str:
     """What stands for a name in rows and between hosts. It is a second name of the same artifact."""
     if re.fullmatch(KEY, name := unicodedata.normalize("NFC", name)):

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from host_agent.access.party import Party
 from host_agent.base.spelling import did_you_mean
 from host_agent.board.artifacts.files import Tally, failing_as, parts_of, size_of
-from host_agent.board.artifacts.names import marked
+from host_agent.board.artifacts.names import attachment_mark, marked
 from host_agent.board.artifacts.records import Artifact, id_of, naming, too_large, type_of
 from host_agent.board.records import latest, stamp
 from host_agent.board.rights import Rights
@@ -55,8 +55,7 @@ class Output:
     def get(self, task: str, name: str) -> Artifact | None:
         """A limited host may reply, so its attachments are found by name, where they cover nothing."""
         id = id_of(task, name)
-        attachments = (row for row in self._tables.unheeded("artifact", id) if row.attached)
-        row: Artifact | None = self._latest(id) or next(attachments, None)
+        row = self._latest(id) or next(filter(_is_attachment, self._tables.unheeded("artifact", id)), None)
         return row if row and not row.deleted else None
 
     def find(self, task: str, name: str) -> Artifact:
@@ -154,8 +153,8 @@ class Output:
 
     def _keep_if_crossed(self, id: str) -> None:
         """Content outlives a later edit that was made without knowing of it."""
-        own, last = self.table.get(id), self._latest(id)
-        if not (own and last) or own.deleted or own == last or _replaces(last, own):
+        own = self.table.get(id)
+        if not (own and (last := self._latest(id))) or own.deleted or own == last or _replaces(last, own):
             return
         if last.deleted:
             self.table.update(id, time=last.time + 1, saw=self._replaced(id))
@@ -208,6 +207,11 @@ class Output:
 
     def _path(self, id: str) -> str:
         return os.path.join(self._folder, id)
+
+
+def _is_attachment(row: Artifact) -> bool:
+    """Its host's word is not enough, or it could take any name that an agent here waits for."""
+    return row.attached and f"-{attachment_mark(row.by.id, row.sha256)}" in row.name
 
 
 def _replaces(later: Artifact, earlier: Artifact) -> bool:

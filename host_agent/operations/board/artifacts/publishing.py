@@ -1,7 +1,6 @@
 """Publishing and deleting artifacts, and attaching files to a message."""
 
 import asyncio
-import hashlib
 import hmac
 import io
 import os
@@ -16,7 +15,7 @@ from host_agent.base import enclosures
 from host_agent.base.text import check_body
 from host_agent.board.artifacts import files
 from host_agent.board.artifacts.copies import CopyWriter
-from host_agent.board.artifacts.names import as_word, check_name, marked, name_for
+from host_agent.board.artifacts.names import as_word, attachment_mark, check_name, marked, name_for
 from host_agent.board.artifacts.output import Draft, Output
 from host_agent.board.artifacts.records import Artifact, cannot_go
 from host_agent.board.rights import Rights
@@ -180,6 +179,4 @@ class PublishingOperations:
 
 
 def _marked(path: str, sender: Party, draft: Draft) -> str:
-    """An attachment's name tells of its sender and its content, so it never replaces another."""
-    mark = hashlib.sha256(f"{sender.id}{draft.sha256}".encode()).hexdigest()[:8]
-    return marked(name_for(path), mark)
+    return marked(name_for(path), attachment_mark(sender.id, draft.sha256))
