@@ -39,8 +39,8 @@ class Pairs:
             name = self._account.qualify(receiver.label, receiver.host)
             command = f"longwire allow {sender.label}@{self._account.name} {name}"
             request = f"I'm in the mode {sender.mode}, and want to message {name}, which is in full."
-            text = f"{request} `{command}` lets me, from now on."
-            self._post.send(sender, THE_PERSON, MessageKind.NOTICE, text.encode(), key=_key(receiver.id))
+            text, key = f"{request} `{command}` lets me, from now on.", self._key(sender.id, receiver.id)
+            self._post.send(sender, THE_PERSON, MessageKind.NOTICE, text.encode(), key=key)
             raise not_allowed(
                 f"{name} was started in the mode full, and yours is {sender.mode}, so a person must let you "
                 f"message it. Yours has been asked to run `{command}`. You get a message if they do."
@@ -83,9 +83,8 @@ class Pairs:
         card: Card | None = event.data
         if card is None:
             return
-        for id in card.open_to:
-            request = self._ledger.with_key(f"{HERE}/{id}", _key(card.id))
-            if request and not self._ledger.with_key(LONGWIRE.address, request.id):
+        for id in filter(self._registry.get, card.open_to):
+            if request := self._ledger.with_key(f"{HERE}/{id}", self._key(id, card.id)):
                 text = f"You may now message {self._account.qualify(card.label, card.host)}."
                 with suppress(LongwireError), self._ledger.transaction():  # it may have been stopped
                     if request.stage is Stage.AT_GATE:
@@ -94,7 +93,9 @@ class Pairs:
                         LONGWIRE, request.sender, MessageKind.NOTICE, text.encode(), key=request.id
                     )
 
-
-def _key(receiver: str) -> str:
-    """Of the request to the person, so that they are asked once."""
-    return f"allow-{receiver}"
+    def _key(self, sender: str, receiver: str) -> str:
+        """Of the request to the person. They are asked once, and once more after taking their word back."""
+        key, with_key = f"allow-{receiver}", self._ledger.with_key
+        while (request := with_key(f"{HERE}/{sender}", key)) and with_key(LONGWIRE.address, request.id):
+            key = f"allow-{request.id}"
+        return key

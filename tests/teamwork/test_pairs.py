@@ -3,6 +3,7 @@
 from tests.support.hosts import ScriptedAgent
 from tests.support.projects import toml
 from tests.support.scripted_agent import BOX_KIND
+from tests.support.servers import becomes
 from tests.teamwork.crew import wait_for_job
 
 MODES = {mode: [] for mode in ("read-only", "ask", "edit", "full")}
@@ -48,6 +49,9 @@ def test_a_person_lets_a_narrow_agent_message_a_full_one_once(laptop, gpu):
     assert not laptop.json("allow", "reader", "trainer", "--undo")["allowed"]
     assert reader.refusal("send", "trainer", "Third try")["code"] == "not_allowed"
     assert reader.heard.count("You may now") == 1
+    assert [command in text for text in requests(gpu)] == [True]
+    laptop.json("allow", "reader", "trainer")
+    becomes(lambda: reader.heard.count("You may now"), 2)
 
 
 def test_replies_parents_and_whoever_wrote_first_pass(laptop, gpu):
