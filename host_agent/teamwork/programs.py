@@ -22,10 +22,11 @@ _READ = 256 * 1024  # bytes of a script
 _WORD = re.compile(r"[\w@+./-]+")
 _START = r"(?<![\w./-])"
 _INTERPRETED = re.compile(
-    rf"{_START}(?:\.|source|(?:\S*/)?(?:(?:ba|z)?sh|python[\d.]*|node|ruby|perl|awk))[ \t]+"
-    r"(?:-\S+[ \t]+)*((?:\$\([^)\n]*\)|\S)+)"
+    rf"{_START}(?:\.|source|(?:\S*/)?(?:(?:ba|z)?sh|python[\d.]*|node|ts-node|tsx|ruby|perl|awk))"
+    r"[ \t]+(?:-\S+[ \t]+)*((?:\$\([^)\n]*\)|\S)+)"
 )
-_LOADED = re.compile(rf"{_START}(?:import|from|require\w*|run-parts|find)[ \t](.*)")
+_LOADED = re.compile(rf"{_START}(?:import|from|require\w*)[ \t(](.*)")
+_LISTED = re.compile(rf"{_START}(?:run-parts|find)[ \t](.*)")
 # Comments, and what checkers and test runners are given, which must be the child's version.
 _NOT_RUN = re.compile(
     rf"^[ \t]*(?:#(?!!)|(?:files|exclude|glob):).*|{_START}(?:e?grep|rg|wc|ruff|flake8|black|isort|"
@@ -123,8 +124,8 @@ class _Search:
                 waiting += self._named_in(text, folder)
 
     def _named_in(self, text: str, folder: str) -> Iterator[str]:
-        interpreted, loaded = (
-            set(_WORD.findall(" ".join(how.findall(text)))) for how in (_INTERPRETED, _LOADED)
+        interpreted, loaded, listed = (
+            set(_WORD.findall(" ".join(how.findall(text)))) for how in (_INTERPRETED, _LOADED, _LISTED)
         )
         for word in set(_WORD.findall(text)):
             tail = re.sub(r"^(\.*/)+", "", word).rstrip("/")
@@ -133,9 +134,10 @@ class _Search:
                 is_meant = f"/{path}".endswith(f"/{tail}") or tail.endswith(f"/{path}")
                 if is_meant and (is_run or ("/" in word and self._is_command(path))):
                     yield path
-            if is_run or word in loaded or "/" in word:
-                for place in {tail, normpath(os.path.join(folder, word.lstrip("/")))} - {"", "."}:
+            for place in {tail, normpath(os.path.join(folder, word.lstrip("/")))} - {"", "."}:
+                if is_run or word in loaded:
                     yield from self._by_module.get(place.replace(".", "/"), ())
+                if is_run or word in listed or "/" in word:
                     yield from filter(self._is_command, self._by_folder.get(place, ()))
             for pattern in runners.FILES.get(basename(tail).replace("_", "-"), ()):
                 for name in (name for name in self._by_name if fnmatchcase(name, pattern)):

@@ -14,17 +14,20 @@ def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
     for name in ("bin/lint", "checks/one", "checks/two"):
         write_script(folder / name, "true")
-    (folder / "tools").mkdir()
+    for name in ("tools", "src"):
+        (folder / name).mkdir()
     files = {
         "Makefile": ".PHONY: run check\nLINT := bin/lint\nCODE = clean.py\nrun:\n\n\tpython app.py\n"
         "check: style\n\truff check $(CODE)\nstyle:\n\t$(LINT)\n",
         "package.json": json.dumps(
             {
                 "main": "app.js",
+                "lint-staged": {"src/**/*.js": "biome check"},
                 "scripts": {"start": "node app.js", "test": "node tools/test", "prelint:all": "bin/lint"},
             }
         ),
         ".pre-commit-config.yaml": "- entry: bin/lint\n  exclude: ^app.py$\n",
+        "src/index.js": "require('../app')",
         "tools/check.py": "import helper\n",
         **dict.fromkeys(
             ("tools/helper.py", "tools/test.js", "app.js", "app.py", "clean.py", "settings", "notes"), ""
@@ -41,6 +44,8 @@ def project(tmp_path_factory):
         ('. "$(dirname "$0")/../settings"', "settings"),
         ("make check", "Makefile bin/lint"),
         ("npm test", "package.json tools/test.js"),
+        ("npx tsx src", "package.json src/index.js app.js app.py"),
+        ("git diff --cached -- src/; find src | xargs wc", ""),
         ("make -s", "Makefile app.py"),
         ("npm run lint:all", "package.json bin/lint"),
         ("pre-commit run", ".pre-commit-config.yaml bin/lint"),
