@@ -16,3 +16,10 @@ class LongwireError(Exception):
 
 def not_allowed(message: str) -> LongwireError:
     return LongwireError("not_allowed", message)
+
+
+def only_a_person(deed: str) -> LongwireError:
+    return not_allowed(
+        f"Only a person may {deed}, and this comes from an agent, or from a shell in something that one "
+        "started, such as tmux. An agent asks with `longwire notify`; a person uses another terminal."
+    )

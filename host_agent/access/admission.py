@@ -14,7 +14,7 @@ from host_agent.base.operations.arguments import SCOPES
 from host_agent.base.settings import SettingsFile
 from host_agent.kinds.kind import Mode
 from shared import limits
-from shared.errors import LongwireError, not_allowed
+from shared.errors import LongwireError, not_allowed, only_a_person
 from shared.names import check_name
 from shared.status import AgentStatus
 
@@ -94,7 +94,7 @@ class Admission:
     def admit_scope(self, caller: Party, scope: str) -> None:
         own = self._reach.card_of(caller)
         if own and (scope == "all" or SCOPES.index(scope) > SCOPES.index(own.scope)):
-            raise not_allowed(f"Only a person may give the scope {scope}. Ask yours with `longwire notify`.")
+            raise only_a_person(f"give the scope {scope}")
 
     def check_room(self, others: int) -> None:
         most, cards = self._settings.load().agents.max_running, self._crew.registry.cards()

@@ -8,7 +8,7 @@ from host_agent.agents.known_kinds import KnownKinds
 from host_agent.base.settings import SettingsFile
 from host_agent.base.spec import AGENT, PERSON, READING, Operation
 from host_agent.link.terms import Ability
-from shared.errors import not_allowed
+from shared.errors import not_allowed, only_a_person
 from shared.status import AgentStatus
 
 _ENDINGS = ("stop", "archive", "delete")
@@ -28,9 +28,7 @@ class Policy:
                 f"Its `hosts` setting doesn't let your host {ability} its agents. Change that there."
             )
         if operation.who == PERSON and not caller.is_person:
-            raise not_allowed(
-                f"Only a person may run `longwire {operation.command}`. Ask yours with `longwire notify`."
-            )
+            raise only_a_person(f"run `longwire {operation.command}`")
         if operation.who == AGENT and caller.is_person:
             raise not_allowed(
                 f"`longwire {operation.command}` is for an agent to run from inside its own terminal."
@@ -52,9 +50,7 @@ class Policy:
         rules, is_own = self._settings.current.agents, caller.id in (target.id, *target.ancestors)
         if operation.name in ("approve", "deny"):
             if rules.keys != "approve" or target.id == caller.id:
-                raise not_allowed(
-                    "Only a person may answer an agent's dialog. Ask yours with `longwire notify`."
-                )
+                raise only_a_person("answer an agent's dialog")
         elif operation.name == "answer":
             if target.parent != caller.id:
                 raise not_allowed("Only a person or its parent may answer an agent's question.")

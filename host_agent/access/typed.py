@@ -2,11 +2,10 @@
 
 import os
 from contextlib import suppress
-from itertools import pairwise
 
 import psutil
 
-_SHELLS = ("sh", "bash", "zsh", "dash", "fish", "ksh", "csh", "tcsh", "nu", "elvish", "pwsh")
+from host_agent.terminal.processes import is_interactive_shell
 
 
 def was_typed(pid: int) -> bool:
@@ -16,11 +15,7 @@ def was_typed(pid: int) -> bool:
         arguments, parent = command.cmdline()[2:], command.parent()  # after Python and the script
         while parent and arguments and parent.cmdline()[-len(arguments) :] == arguments:  # as `uv run` does
             parent = parent.parent()
-        return bool(parent and _is_prompt(parent.cmdline()) and os.getpgid(parent.pid) != os.getpgid(pid))
+        return bool(
+            parent and is_interactive_shell(parent.cmdline()) and os.getpgid(parent.pid) != os.getpgid(pid)
+        )
     return False
-
-
-def _is_prompt(words: list[str]) -> bool:
-    """A shell that was given neither a script nor a command. An editor's terminal gives it `--init-file`."""
-    is_shell = bool(words) and os.path.basename(words[0].lstrip("-")) in _SHELLS
-    return is_shell and all(word[:1] == "-" or before[:2] == "--" for before, word in pairwise(words))

@@ -12,7 +12,7 @@ from host_agent.base.text import harmless
 from host_agent.cli import output
 from host_agent.cli.output import Json
 from host_agent.cli.parsing import FILES_OPENED, Invocation
-from shared.errors import LongwireError, not_allowed
+from shared.errors import LongwireError, only_a_person
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ def show_own(invocation: Invocation, result: object, text: str, hint: str | None
 def require_person(deed: str) -> None:
     """For what no daemon checks, since it happens without one."""
     if os.environ.get("LONGWIRE_TOKEN") or os.environ.get("LONGWIRE_AGENT_ID"):
-        raise not_allowed(f"Only a person may {deed}. Ask yours with `longwire notify`.")
+        raise only_a_person(deed)
 
 
 def _is_in_foreground() -> bool:

@@ -11,23 +11,14 @@ from shared import limits
 from shared.errors import LongwireError
 
 _SECRET_NAMES = (
-    *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".pgpass", ".pypirc", ".git-credentials", ".htpasswd"),
-    *(
-        "id_rsa",
-        "id_dsa",
-        "id_ecdsa",
-        "id_ed25519",
-        "*.pem",
-        "*.key",
-        "*.p12",
-        "*.pfx",
-        "*.jks",
-        "*.keystore",
-    ),
+    *(".env", ".env[._-]*", "*.env", "*.env.local", ".envrc"),
+    *(".netrc", ".pgpass", ".pypirc", ".git-credentials", ".htpasswd"),
+    *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"),
+    *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore"),
     *("credentials", "*credentials.json", "secrets.json", "secrets.y*ml", "secrets.toml", "kaggle.json"),
     *("client_secret*.json", "service[-_]account*.json", "kubeconfig", "*.tfstate", "*.tfstate.backup"),
 )
-_EXAMPLES = (".example", ".sample", ".template", ".dist")
+_EXAMPLES = ("example", "sample", "template", ".dist")
 _SECRET_TEXT = "|".join(
     (
         "-----BEGIN [A-Z ]*PRIVATE KEY",
@@ -93,12 +84,12 @@ async def in_commits(repository: str, commit: str, known: str) -> Doubts:
             doubts[path] = megabytes(sizes[new])
         elif new in secret and old not in secret:
             doubts[path] = "holds a key or token"
-        elif old not in sizes and _has_secret_name(path):
+        elif old not in sizes and has_secret_name(path):
             doubts[path] = "likely a secret"
     return doubts
 
 
-def _has_secret_name(path: str) -> bool:
+def has_secret_name(path: str) -> bool:
     name = os.path.basename(path).lower()
     return not name.endswith(_EXAMPLES) and any(fnmatchcase(name, pattern) for pattern in _SECRET_NAMES)
 

@@ -69,5 +69,5 @@ def stays_behind(folder: str, why: str, way_on: str) -> LongwireError:
     return LongwireError(
         "submodule_work",
         f"{named([folder])} {why}, which a merge can't carry. {way_on} and merge again, "
-        "or leave that path out with --exclude.",
+        "or, unless the child has committed its id, leave that path out with --exclude.",
     )

@@ -20,44 +20,46 @@ class _Identity(msgspec.Struct, frozen=True):
     started: float
     boot: str
     birth: int | None = None  # 0.1.0 recorded none
+    folder: int | None = None  # the inode of the record's, which a copy of the home doesn't share
 
     @classmethod
-    def of(cls, process: psutil.Process) -> "_Identity":
+    def of(cls, process: psutil.Process, folder: str) -> "_Identity":
         """On Linux, `started` moves whenever the clock is set, and `birth` doesn't."""
         started = psutil.Process(process.pid).create_time()
         birth = started - psutil.boot_time() if sys.platform == "linux" else started
-        return cls(process.pid, started, boot.boot_id(), round(birth * 100))
+        return cls(process.pid, started, boot.boot_id(), round(birth * 100), os.stat(folder).st_ino)
 
-    def find(self) -> psutil.Process | None:
-        with suppress(psutil.Error):
-            now = self.of(process := psutil.Process(self.pid))
+    def find(self, folder: str) -> psutil.Process | None:
+        with suppress(psutil.Error, OSError):
+            now = self.of(process := psutil.Process(self.pid), folder)
             is_same = (
                 abs(now.started - self.started) < _CLOCK_DRIFT
                 if self.birth is None
                 else now.birth == self.birth
             )
-            if is_same and now.boot == self.boot:
+            if is_same and now.boot == self.boot and self.folder in (None, now.folder):
                 return process
         return None
 
 
 def remember_agent(folder: str, pid: int) -> None:
     with suppress(psutil.Error, OSError):
-        identity = _Identity.of(psutil.Process(pid))
+        identity = _Identity.of(psutil.Process(pid), folder)
         files.replace(os.path.join(folder, files.PROCESS), msgspec.json.encode(identity))
 
 
 def recall_agent(folder: str) -> psutil.Process | None:
     with suppress(msgspec.DecodeError):
-        return msgspec.json.decode(files.read(os.path.join(folder, files.PROCESS)), type=_Identity).find()
+        identity = msgspec.json.decode(files.read(os.path.join(folder, files.PROCESS)), type=_Identity)
+        return identity.find(folder)
     return None
 
 
 def remember_detached(folder: str, processes: Iterable[psutil.Process]) -> None:
     path, identities = os.path.join(folder, files.DETACHED), []
     for process in processes:
-        with suppress(psutil.Error):
-            identity = _Identity.of(process)
+        with suppress(psutil.Error, OSError):
+            identity = _Identity.of(process, folder)
             if process.is_running():  # so that was not a stranger's
                 identities.append(identity)
     with suppress(OSError):  # a full disk must not keep an agent from being stopped
@@ -71,5 +73,5 @@ def recall_detached(folder: str) -> list[psutil.Process]:
     """Those that still run."""
     with suppress(msgspec.DecodeError):
         found = msgspec.json.decode(files.read(os.path.join(folder, files.DETACHED)), type=list[_Identity])
-        return [process for identity in found if (process := identity.find()) and is_alive(process)]
+        return [process for identity in found if (process := identity.find(folder)) and is_alive(process)]
     return []

@@ -22,7 +22,7 @@ NAMES = [
 
 
 def put(host, path, text):
-    (file := host.work / path).parent.mkdir(exist_ok=True)
+    (file := host.work / path).parent.mkdir(parents=True, exist_ok=True)
     file.write_text(text)
     return str(file)
 
@@ -92,6 +92,16 @@ def test_only_the_same_file_or_a_name_that_was_given_replaces_an_artifact(host):
         "env": "plain",
         "latest": "b again",
     }
+
+
+def test_the_advice_to_keep_both_keeps_all(host):
+    paths = ("d/out.md", "./out.md", "one/out/out.md", "two/out/out.md", "three/out/out.md")
+    host.json("artifact", "publish", put(host, paths[0], paths[0]))
+    for path in paths[1:]:
+        put(host, path, path)
+        advice = host.refusal("artifact", "publish", path)["message"]
+        host.json("artifact", "publish", path, "--name", advice.split("--name ")[1].split(",")[0])
+    assert set(texts(host).values()) == set(paths)
 
 
 def test_what_two_hosts_publish_under_one_name_while_apart_both_stays(served_relay, laptop, gpu):

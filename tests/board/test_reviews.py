@@ -12,6 +12,7 @@ from tests.support.mcp_client import serving
 from tests.support.projects import commit, git, new_repository, toml
 from tests.support.servers import becomes
 from tests.teamwork.crew import Child
+from tests.teamwork.merges import finished_job
 
 DIFF = "--- a/x.py\n+++ b/x.py\n@@ -7,2 +7,2 @@\n keep\n-before\n+after\n"
 
@@ -71,6 +72,13 @@ async def test_notes_on_a_jobs_work_reach_an_agent_once_and_stay_open_until_reso
     gpu.json("review", "resolve", third["id"], "--reopen")
     laptop.json("revoke", "gpu", "--yes")
     assert laptop.run("review", "list").stdout.decode().count("to lead@laptop: delivered") == 3
+
+
+def test_a_diff_names_an_untracked_secret_and_publishes_none_of_it(host):
+    new_repository(host.work, code="one\n")
+    (finished_job(host) / ".env.test").write_text("PASSWORD=hunter2\n")
+    text = host.json("artifact", "show", host.json("review", "diff", "child")["name"])["text"]
+    assert ".env.test" in text and "hunter2" not in text
 
 
 def note_on(line, path="x.py", text="fix"):

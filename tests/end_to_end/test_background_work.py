@@ -145,6 +145,19 @@ def test_a_shell_takes_its_jobs_along_but_not_those_disowned(host, bench):
     assert not is_alive(job) and not is_alive(foreground)
 
 
+def test_a_copy_of_a_home_ends_none_of_the_originals_processes(host, new_host, bench):
+    bench.start(host, f"(nohup {SETSID} ./train.sh a &)")
+    training = bench.process(host)
+    host.json("configure", "worker", "--effort", "low")  # which puts the training on record
+    agent = psutil.Process(host.json("explain", "worker")["pid"])
+    host.stop_daemon()
+    copy = new_host("copy")
+    subprocess.run(["cp", "-a", host.home, copy.home], check=True)
+    copy.json("resume", "worker")
+    copy.json("stop", "worker", "--all")
+    assert is_alive(agent) and is_alive(training)
+
+
 def test_the_persons_sessions_outlive_the_agent_that_started_tmux(laptop, gpu, bench):
     with tempfile.TemporaryDirectory() as folder:
         tmux = [program("tmux"), "-f", "/dev/null", "-S", f"{folder}/socket"]

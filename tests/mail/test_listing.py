@@ -19,7 +19,7 @@ async def test_only_a_bare_listing_is_cut_and_that_is_said_even_with_json(
 ):
     monkeypatch.setattr(limits, "MAX_LISTED", 3)
     mail = Mock(ledger=Mock(newest=lambda *_: reversed(range(stored))))
-    operations = messages.MessageOperations(mail, Mock(), Mock(), Mock(message=int), Mock(), Mock())
+    operations = messages.MessageOperations(mail, Mock(), Mock(), Mock(), Mock(message=int), Mock(), Mock())
     answer = await operations.messages(Mock(), None, None, last)
     show(Invocation("messages", {}, b"", True, None), {"result": answer.result, "hint": answer.hint}, str)
     printed = capsys.readouterr()

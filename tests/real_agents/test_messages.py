@@ -105,7 +105,9 @@ def gets_an_urgent_message_at_its_next_safe_point(world):
     tool_call = Shell("longwire whoami") if way == "hook" else Say("all done")
     thinking = begin_turn(world, "Work for long", then=tool_call)
     urgent = laptop.json("send", "worker", "Change of plan", "--now")
-    laptop.wait_for(urgent, status="delivered" if way == "type" else "collected")
+    laptop.wait_for(urgent, status="collected")
+    if way == "type":
+        world.until(lambda: "Queued" in world.gpu.look("read", target="worker")["text"], "its queue")
     earlier = len(world.model.turns)
     thinking.release()
     world.until(lambda: world.model.turns[earlier:], "its next request")

@@ -28,6 +28,8 @@ async def test_nothing_starts_in_another_hosts_home_by_accident(laptop, gpu):
     assert laptop.refusal("start", "x", *GENERIC, "--cwd", ".", "--", "cat", exit=64)["code"] == "usage"
     assert laptop.refusal("start", "x", *GENERIC, "--", "cat", cwd=plain)["code"] == "no_such_folder"
 
+    assert "--cwd" in laptop.refusal("delegate", "x", *GENERIC, "--", "cat", cwd=laptop.folder)["message"]
+
     (gpu.folder / "papers").mkdir()
     (plain / ".git").mkdir()  # an empty one makes no project
     assert laptop.json("start", "a", *GENERIC, "--", "cat", cwd=plain)["cwd"] == str(gpu.folder / "papers")

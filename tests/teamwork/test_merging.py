@@ -138,6 +138,14 @@ def test_leftovers_are_listed_and_secrets_and_large_files_wait_for_a_choice(lapt
     assert git(tree, "status", "--porcelain").split() == ["??", ".env.test", "??", "model.ckpt"]
 
 
+def test_every_spelling_of_a_file_of_variables_is_doubted(host):
+    new_repository(host.work, file="base\n")
+    tree, names = finished_job(host), [".env-local", ".env_prod", ".envrc", "prod.env", "prod.env.local"]
+    for name in (*names, ".env-example", "environment.py"):
+        (tree / name).write_text("DB_PASSWORD=abc\n")
+    assert refused(host)["files"] == names
+
+
 def test_what_the_child_committed_is_doubted_too_even_if_it_deleted_it_again(host):
     new_repository(host.work, file="base\n", **{".env": "TRACKED=1\n"})
     tree = finished_job(host)

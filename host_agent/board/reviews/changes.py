@@ -2,11 +2,12 @@
 
 import os
 import tempfile
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import IO
 
 from host_agent.board.reviews.diffs import too_large
 from host_agent.teamwork import checkouts, programs
+from host_agent.teamwork.doubts import has_secret_name
 from host_agent.teamwork.git import git, listed_paths, try_git
 from host_agent.teamwork.records import Worktree
 from shared import limits
@@ -18,6 +19,7 @@ _DIFF = (
     *("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/"),
     *("--submodule=short", "--ignore-submodules=dirty"),
 )
+_AS_BINARY = ("-c", "core.bigFileThreshold=1")  # so that it is named, and not shown
 
 
 async def write_changes(worktree: Worktree, into: IO[bytes]) -> None:
@@ -25,9 +27,11 @@ async def write_changes(worktree: Worktree, into: IO[bytes]) -> None:
     env = None
     with tempfile.TemporaryDirectory() as folder:
 
-        async def add(where: str, *words: str, run: Callable[..., Awaitable[object]] = git) -> None:
+        async def add(
+            where: str, *words: str, how: Sequence[str] = (), run: Callable[..., Awaitable[object]] = git
+        ) -> None:
             with open(part := os.path.join(folder, "part"), "w+b") as file:
-                await run(where, *_DIFF, f"--output={part}", *words, env=env)
+                await run(where, *how, *_DIFF, f"--output={part}", *words, env=env)
                 into.write(file.read(limits.MAX_DIFF + 1))
             if into.tell() > limits.MAX_DIFF:
                 raise too_large()
@@ -46,4 +50,5 @@ async def write_changes(worktree: Worktree, into: IO[bytes]) -> None:
                 f"{worktree.path} has over {limits.MAX_UNTRACKED} untracked files. Add or ignore them.",
             )
         for path in untracked:
-            await add(worktree.path, "--no-index", "--", os.devnull, path, run=try_git)  # 1 means they differ
+            how = _AS_BINARY if has_secret_name(path) else ()
+            await add(worktree.path, "--no-index", "--", os.devnull, path, how=how, run=try_git)  # it exits 1

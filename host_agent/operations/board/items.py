@@ -14,7 +14,7 @@ from host_agent.operations.board.views import BoardViews, name_of, type_of
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.remote import Remote
 from host_agent.store.database import Database
-from shared.errors import LongwireError, not_allowed
+from shared.errors import LongwireError, not_allowed, only_a_person
 
 
 class BoardOperations:
@@ -224,7 +224,7 @@ def _entering(editor: Party, node: Node, group: Item | None) -> Json:
 def _check_handles(editor: Party, node: Node, deed: str) -> None:
     """A device gives more than something to read."""
     if type_of(node) == DEVICE and not editor.is_person:
-        raise not_allowed(f"Only a person may {deed}. Ask yours with `longwire notify`.")
+        raise only_a_person(deed)
 
 
 def _corner(text: str) -> Json:

@@ -20,6 +20,7 @@ from host_agent.operations.teamwork.job_site import JobSiteOperations, Opening, 
 from host_agent.teamwork import bundles, checkouts, worktrees
 from host_agent.teamwork.batch import Wish, at_line, parse_batch
 from host_agent.teamwork.jobs import Jobs
+from host_agent.teamwork.projects import unknown_project
 from host_agent.teamwork.records import Job, JobStatus
 from shared.errors import LongwireError
 from shared.names import new_id
@@ -82,6 +83,8 @@ class DelegatingOperations:
         flags: dict[str, Any] = {key: value for key, value in asdict(wish).items() if key not in _OWN_FIELDS}
         flags["name"] = name
         order = self._launching.order(call, where, is_prompted=True, **flags)
+        if where != HERE and order.cwd == "~" and not wish.cwd:
+            raise unknown_project(None)  # a new terminal opens in the home, so being there is no choice
         neighbours = [plan for plan in earlier if plan.job.child_host == where]
         repository, branch, base = None, None, ""
         if wish.worktree or wish.branch:

@@ -142,8 +142,10 @@ class PublishingOperations:
         name = wanted if wish.is_chosen else self._output.name_for(caller, task, wanted, source)
         self._output.check_may_publish(caller, task, name or wanted)
         if name is None:
-            folder = os.path.basename(os.path.dirname(wish.origin or "")) or "other"
-            other, same = shlex.quote(name_for(f"{folder}-{wanted}")), shlex.quote(wanted)
+            folder = os.path.basename(os.path.dirname(os.path.normpath(wish.origin or ""))) or "other"
+            other = name_for(f"{folder}-{wanted}")
+            other = marked(other, source[:8]) if self._output.get(task, other) else other
+            other, same = shlex.quote(other), shlex.quote(wanted)
             raise LongwireError(
                 "name_taken",
                 f"The artifact {wanted} is not from this file. Keep both with --name {other}, "
