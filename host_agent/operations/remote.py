@@ -45,7 +45,7 @@ class Remote:
                 "So far only this host has that change. The others get it once it reaches the relay."
             )
         if refusing := ", ".join(self._crew.terms.refusing("control")):
-            hints.append(f"It changes nothing on {refusing}, whose `hosts` setting limits this host.")
+            hints.append(f"It reaches {refusing} only once the `hosts` setting there lets this host in.")
         mark: Json = {"pending": is_pending}
         marked = [each | mark for each in result] if isinstance(result, list) else result | mark
         return Answer(marked, hint=" ".join(filter(None, hints)) or None)
