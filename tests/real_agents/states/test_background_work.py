@@ -38,7 +38,8 @@ def train(stage):
 @on_stage(kinds=["claude", "codex", "gemini", "opencode"])
 def test_detached_work_outlives_a_restart_and_a_stop_and_nothing_else_does(stage, train):
     training = train(Shell("python3 -c 'import os; os.setsid(); os.system(\"./train.sh &\")' >log 2>&1"))
-    for mode in ("edit", "full"):
+    is_pure = (stage.kind, stage.way) == ("opencode", "typing")  # with no plugin, it takes no other mode
+    for mode in ("full",) if is_pure else ("edit", "full"):
         stage.until_ready(NAME)
         stage.host.json("configure", NAME, "--mode", mode)
     stage.until_ready(NAME)
