@@ -7,7 +7,7 @@ from host_agent.store.database import Database
 from tests.support.direct import ask
 from tests.support.hosts import Host
 from tests.support.mock_github import MockGitHub
-from tests.support.servers import Relay
+from tests.support.servers import RedisServer, Relay
 
 # The same examples each time, however slow the machine is.
 settings.register_profile(
@@ -32,6 +32,12 @@ def new_host(tmp_path):
 def host(new_host):
     """One host with no relay."""
     return new_host("solo")
+
+
+@pytest.fixture
+def redis(tmp_path):
+    with RedisServer(tmp_path) as server:
+        yield server
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from host_agent.agents.card import Setup
+from host_agent.agents.plugin_server import serve_plugins
 from host_agent.agents.registry import Registry
 from host_agent.base.tasks import within
 from host_agent.store.arrears import Arrears
@@ -57,17 +58,7 @@ class FileChecks:
 
     async def run(self) -> None:
         await self._needed.wait()
-        from aiohttp import web  # it is large, and a host may never need it
-
-        server = web.Server(self._serve, handler_cancellation=True, access_log=None)
-        listener = await asyncio.get_running_loop().create_unix_server(server, self._socket)
-        try:
-            await asyncio.Future()
-        finally:
-            listener.close()
-            with suppress(FileNotFoundError):
-                os.unlink(self._socket)
-            await server.shutdown(0.001)
+        await serve_plugins(self._socket, self._serve)
 
     async def ask(self, agent: str, path: str, access: str) -> Decision | None:
         """None if it has no check to ask. One that has had a plugin loses it only by exiting."""

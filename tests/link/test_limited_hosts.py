@@ -10,17 +10,11 @@ from shared.keys import Purpose
 from tests.sharing.looks import agents, artifacts, at_relay, notes, readable, roster_of, write
 from tests.support.chat_agents import ChatAgent, install
 from tests.support.direct import answer, ask, refusal
-from tests.support.servers import RedisServer, Relay, becomes, wait_until
+from tests.support.servers import Relay, becomes, wait_until
 from tests.teamwork.crew import Child
 
 DIFF = b"--- a/x.py\n+++ b/x.py\n@@ -7,2 +7,2 @@\n keep\n-before\n+after\n"
 MAIN = "main"
-
-
-@pytest.fixture
-def redis(tmp_path):
-    with RedisServer(tmp_path) as server:
-        yield server
 
 
 @pytest.fixture

@@ -1,12 +1,6 @@
 import pytest
 
-from tests.support.servers import RedisServer, Relay
-
-
-@pytest.fixture
-def redis(tmp_path):
-    with RedisServer(tmp_path) as server:
-        yield server
+from tests.support.servers import Relay
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ has missed nothing. A plugin outlives upgrades of the daemon: add fields, and ne
 """
 
 import asyncio
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
@@ -15,6 +14,7 @@ from msgspec import Struct
 
 from host_agent.agents.channels.channel import Statement
 from host_agent.agents.driver import Outcome, Refusal, Verdict
+from host_agent.agents.plugin_server import serve_plugins
 from host_agent.base.tasks import within
 from shared import limits
 from shared.errors import LongwireError
@@ -101,17 +101,9 @@ class PluginChannel:
         return plugin.report.statement if (plugin := self._main) else None
 
     async def run(self) -> None:
-        from aiohttp import web  # it is large, and a host may never need it
-
-        server = web.Server(self._serve, handler_cancellation=True, access_log=None)
-        listener = await asyncio.get_running_loop().create_unix_server(server, self._path)
         try:
-            await asyncio.Future()
+            await serve_plugins(self._path, self._serve)
         finally:
-            listener.close()
-            with suppress(FileNotFoundError):
-                os.unlink(self._path)
-            await server.shutdown(0.001)
             for run in list(self._plugins):
                 self._forget(run)
 
