@@ -176,7 +176,8 @@ class Host:
         """Ends the daemon and its agents, and fails if the daemon met a fault of its own."""
         with suppress(FileNotFoundError, NotADirectoryError):
             (self.home / "config.toml").unlink()  # a broken one would keep a daemon from starting
-        self.run("down", "--agents")
+        if self.run("down", "--agents").returncode:  # a daemon that finds its home behind starts again
+            self.run("down", "--agents")
         assert "Traceback" not in self.log, self.log
 
 
