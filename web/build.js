@@ -5,7 +5,7 @@ import { basename, join } from "node:path";
 import { build } from "esbuild";
 
 const root = import.meta.dirname;
-const outdir = join(root, "../host_agent/office/static");
+const outdir = join(root, "../host_agent/features/office/static");
 
 /** The licence of every package that has code in the bundle. */
 async function licences(inputs) {

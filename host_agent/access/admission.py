@@ -8,9 +8,9 @@ from host_agent.access.modes import FULL, effective_mode, is_wider, mode_within,
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
 from host_agent.agents.card import DEFAULT_TASK, DEFAULT_WORKSPACE, EXTERNAL, Card, Order, outside_worktree
-from host_agent.agents.crew import Crew
+from host_agent.agents.parts import AgentParts
 from host_agent.agents.standing import Standing
-from host_agent.base.operations.arguments import SCOPES
+from host_agent.base.arguments import SCOPES
 from host_agent.base.settings import SettingsFile
 from host_agent.kinds.kind import Mode
 from shared import limits
@@ -20,7 +20,7 @@ from shared.status import AgentStatus
 
 
 class Admission:
-    def __init__(self, crew: Crew, reach: Reach, settings: SettingsFile) -> None:
+    def __init__(self, crew: AgentParts, reach: Reach, settings: SettingsFile) -> None:
         self._crew = crew
         self._reach = reach
         self._settings = settings

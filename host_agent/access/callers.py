@@ -21,7 +21,7 @@ from host_agent.agents.lifecycle import Lifecycle
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
 from host_agent.link.account import HERE
-from host_agent.terminal.link import HOLDER_SCRIPT
+from host_agent.terminal.holder_link import HOLDER_SCRIPT
 from shared.errors import LongwireError, not_allowed
 
 _SOL_LOCAL, _LOCAL_PEERCRED, _LOCAL_PEERPID = 0, 1, 2  # macOS

@@ -17,7 +17,7 @@ from typing import Any
 from msgspec import Struct
 
 from host_agent.access.party import LONGWIRE, Party
-from host_agent.base.tasks import within
+from host_agent.base.background import within
 
 _GRACE = 2.0  # for git to remove its locks
 

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Iterator
 
 from host_agent.access.party import Party
-from host_agent.agents.crew import Crew
+from host_agent.agents.parts import AgentParts
 from host_agent.base.channel import Json
 from host_agent.base.spec import CONTROL, READS, WRITES_IN, Operation
 from host_agent.kinds.wiring import PREAPPROVING_COMMANDS
@@ -29,7 +29,7 @@ def named_paths(
 
 
 class Paths:
-    def __init__(self, crew: Crew) -> None:
+    def __init__(self, crew: AgentParts) -> None:
         self._registry = crew.registry
         self._kinds = crew.kinds
         self._checks = crew.file_checks

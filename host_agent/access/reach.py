@@ -6,7 +6,7 @@ from msgspec import field
 
 from host_agent.access.party import Party
 from host_agent.agents.card import CHAT, EXTERNAL, Card
-from host_agent.agents.crew import Crew
+from host_agent.agents.parts import AgentParts
 from host_agent.base.enclosures import enclosed
 from host_agent.base.settings import HostAccess, SettingsFile
 from host_agent.link.account import HERE, Account
@@ -34,7 +34,7 @@ class _Published(Report, frozen=True, kw_only=True):
 
 
 class Reach:
-    def __init__(self, crew: Crew, account: Account, settings: SettingsFile) -> None:
+    def __init__(self, crew: AgentParts, account: Account, settings: SettingsFile) -> None:
         self._directory = crew.directory
         self._terms = crew.terms
         self._table = crew.tables.table("terms", _Published)

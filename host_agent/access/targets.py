@@ -9,14 +9,14 @@ from host_agent.agents.directory import Directory
 from host_agent.base.spelling import did_you_mean
 from host_agent.link.account import HERE, Account
 from host_agent.link.foreign import other_user, user_of
-from host_agent.link.link import Link
+from host_agent.link.relay_link import RelayLink
 from shared.errors import LongwireError
 from shared.names import abbreviates
 from shared.status import AgentStatus
 
 
 class Targets:
-    def __init__(self, directory: Directory, account: Account, link: Link, reach: Reach) -> None:
+    def __init__(self, directory: Directory, account: Account, link: RelayLink, reach: Reach) -> None:
         self._directory = directory
         self._account = account
         self._link = link

@@ -11,7 +11,7 @@ from host_agent.link.account import HERE
 from host_agent.link.feed_reader import FeedReader
 from host_agent.link.feed_writer import FeedWriter
 from host_agent.link.foreign import user_of
-from host_agent.link.network import Network
+from host_agent.link.parts import LinkParts
 from host_agent.link.terms import Terms
 from host_agent.store.events import Event
 from shared.codec import Malformed, decode
@@ -35,7 +35,7 @@ class _Outline(Struct, frozen=True):
 
 
 class Directory:
-    def __init__(self, registry: Registry, terms: Terms, network: Network) -> None:
+    def __init__(self, registry: Registry, terms: Terms, network: LinkParts) -> None:
         self._terms = terms
         self._registry = registry
         self._account = network.account

@@ -14,8 +14,8 @@ from pathlib import Path
 from subprocess import DEVNULL
 
 from host_agent.base.agent_variables import AGENT_MARKS
+from host_agent.base.background import within
 from host_agent.base.home import Home, write_private
-from host_agent.base.tasks import within
 from shared.errors import LongwireError
 
 log = logging.getLogger(__name__)

@@ -26,9 +26,9 @@ from host_agent.agents.refusals import NOTHING, Refused, refusals
 from host_agent.agents.registry import Registry
 from host_agent.agents.terminal.driver import TerminalDriver
 from host_agent.base.home import Home, write_private
-from host_agent.base.operations import preapproved
 from host_agent.base.settings import SettingsFile
 from host_agent.chat.control import Snapshot
+from host_agent.features.catalog import preapproved
 from host_agent.kinds.history import LOCATING_VARIABLES
 from host_agent.kinds.kind import Kind
 from host_agent.kinds.launch import plan_launch

@@ -9,8 +9,8 @@ from psutil import Process
 from host_agent.agents.card import EXTERNAL, Card, Leftover
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
+from host_agent.base.background import within
 from host_agent.base.home import Home
-from host_agent.base.tasks import within
 from host_agent.base.text import excerpt
 from host_agent.store.arrears import Arrears
 from host_agent.store.events import Event, EventLog

@@ -42,8 +42,8 @@ class Frozen(LongwireError):
 
     def during(self, operation: str, accepted: str | None) -> Frozen:
         """The same, with what became of a request that was sent."""
-        from host_agent.base.operations import OPERATIONS
         from host_agent.base.spec import READING
+        from host_agent.features.catalog import OPERATIONS
 
         if accepted:
             return Frozen(self.cause, f"The message is safe, so don't send it again; its id is {accepted}.")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from host_agent.base.tasks import Tasks, within
+from host_agent.base.background import BackgroundTasks, within
 from host_agent.base.text import one_line
 from host_agent.chat.conversation import Conversation
 from host_agent.chat.display import Display
@@ -76,7 +76,7 @@ class Console:
         from host_agent.chat.peer import AgentPeer
 
         peer = AgentPeer(agent, self._conversation.handle)
-        tasks = Tasks()
+        tasks = BackgroundTasks()
         tasks.spawn(self._open(peer), "opening the conversation")
         tasks.spawn(self._watch(agent), "watching the agent")
         await self._ended

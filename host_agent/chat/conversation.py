@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from host_agent.base.tasks import Tasks
+from host_agent.base.background import BackgroundTasks
 from host_agent.chat import journal
 from host_agent.chat.control import Snapshot, Verdict
 from host_agent.chat.dialogs import Dialogs
@@ -47,7 +47,7 @@ class Conversation:
         self._plan = plan
         self._display = display
         self._scribe = Scribe(os.path.join(plan.folder, TRANSCRIPT), display)
-        self._tasks = Tasks()
+        self._tasks = BackgroundTasks()
         self._listeners: list[Callable[[], None]] = []
         self._announced = Snapshot()
         self._opened: Opened | None = None

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import msgspec
 
-from host_agent.base.tasks import Tasks
+from host_agent.base.background import BackgroundTasks
 from host_agent.chat import control
 from host_agent.chat.conversation import Conversation
 from host_agent.chat.forms import BadAnswer
@@ -22,7 +22,7 @@ class Server:
         self._conversation = conversation
         self._path = path
         self._daemons: set[asyncio.StreamWriter] = set()
-        self._tasks = Tasks()
+        self._tasks = BackgroundTasks()
         conversation.listen(self._announce)
 
     async def start(self) -> None:

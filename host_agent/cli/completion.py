@@ -6,9 +6,9 @@ from host_agent.base import spec
 from host_agent.base.client import Client, NotRunning
 from host_agent.base.home import Home
 from host_agent.base.liveness import BRIEF
-from host_agent.cli.calling import ask_daemon, show_own
 from host_agent.cli.commands import COMMANDS, FAMILIES
-from host_agent.cli.parsing import Invocation
+from host_agent.cli_support.calling import ask_daemon, show_own
+from host_agent.cli_support.parsing import Invocation
 from shared.errors import LongwireError
 
 # Bash may split a word at its @, so this splits the line itself, and offers only the part that bash replaces.

@@ -1,15 +1,15 @@
 """What is shown in place of a command: where things stand, help, the version, or the nearest command."""
 
 from host_agent.base import spec
-from host_agent.base.operations import GROUPS
 from host_agent.base.spelling import nearest
 from host_agent.base.versions import VERSION
-from host_agent.cli import output
-from host_agent.cli.columns import hang
 from host_agent.cli.commands import COMMANDS, FAMILIES, LOCAL_GROUPS
-from host_agent.cli.parsing import parse
-from host_agent.cli.usage import example_of
 from host_agent.cli.welcome import welcome
+from host_agent.cli_support import output
+from host_agent.cli_support.columns import hang
+from host_agent.cli_support.parsing import parse
+from host_agent.cli_support.usage import example_of
+from host_agent.features.catalog import GROUPS
 from shared.errors import LongwireError
 
 _ABOUT = "Longwire lets coding agents work together across your machines."

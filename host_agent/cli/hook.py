@@ -7,7 +7,7 @@ from host_agent.base import lean_json
 from host_agent.base.client import Client, NotRunning
 from host_agent.base.home import Home
 from host_agent.base.liveness import BRIEF
-from host_agent.cli.parsing import Invocation
+from host_agent.cli_support.parsing import Invocation
 from shared.errors import LongwireError
 
 _LONGEST_FIELD = 1 << 20

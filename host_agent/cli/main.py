@@ -3,9 +3,9 @@
 import os
 import sys
 
-from host_agent.cli import output
 from host_agent.cli.frequent import FREQUENT
-from host_agent.cli.parsing import USAGE, parse, split_command
+from host_agent.cli_support import output
+from host_agent.cli_support.parsing import USAGE, parse, split_command
 from shared.errors import LongwireError
 
 _ALIASES = {"prompt": "send"}
@@ -69,7 +69,7 @@ def _run(argv: list[str], *, wants_json_help: bool) -> int:
     operation, module = command
     invocation, runner = parse(operation, rest), f"run_{name}"
     # `importlib` would cost a millisecond.
-    return int(getattr(__import__(f"host_agent.cli.{module}", fromlist=[runner]), runner)(invocation))
+    return int(getattr(__import__(f"host_agent.{module}", fromlist=[runner]), runner)(invocation))
 
 
 def _help(word: str, rest: list[str]) -> int:

@@ -6,9 +6,9 @@ from collections import Counter
 from host_agent.base.claims import check_claim
 from host_agent.base.client import Client, NotRunning
 from host_agent.base.home import Home
-from host_agent.cli import output
-from host_agent.cli.calling import ask_daemon
-from host_agent.cli.output import Json, label
+from host_agent.cli_support import output
+from host_agent.cli_support.calling import ask_daemon
+from host_agent.cli_support.output import Json, label
 
 _FIRST_AGENT = "`longwire run claude` starts an agent; `longwire demo` shows two at work."
 

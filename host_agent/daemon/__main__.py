@@ -10,8 +10,8 @@ from logging.handlers import RotatingFileHandler
 
 from host_agent.base.autostart import daemon_command
 from host_agent.base.home import Home, installed_code
+from host_agent.base.lock import take_lock
 from host_agent.base.service import NOT_HERE
-from host_agent.daemon.lock import take_lock
 from shared import limits
 from shared.errors import LongwireError
 

@@ -11,25 +11,22 @@ from functools import partial
 from host_agent.access.callers import Callers
 from host_agent.agents.environment import install_command
 from host_agent.base import upgrade
+from host_agent.base.background import BackgroundTasks
 from host_agent.base.claims import LOOK_EVERY, update_claim
 from host_agent.base.home import Home
 from host_agent.base.owners import neighbours
 from host_agent.base.settings import SettingsFile
-from host_agent.base.tasks import Tasks
-from host_agent.daemon.doors import Doors
-from host_agent.daemon.features import FEATURES
-from host_agent.daemon.handlers import core_handlers
+from host_agent.core import Core
+from host_agent.daemon.features import wire_features
 from host_agent.daemon.home_watch import Fate, HomeWatch
-from host_agent.daemon.parts import Parts
-from host_agent.integrations.skill.copies import refresh_skill
+from host_agent.daemon.listener import Listener
 from host_agent.link.identity import load_keys
-from host_agent.link.network import Network
+from host_agent.link.parts import LinkParts
 from host_agent.store.damage import Damaged
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from host_agent.upkeep.recovery import rebuilding, repair
 from host_agent.upkeep.recovery.spares import Spares
-from host_agent.upkeep.retention import Retention
 from host_agent.upkeep.revival import Revival
 from shared.codec import Malformed
 from shared.errors import LongwireError
@@ -65,7 +62,7 @@ async def _serve(
     load_keys(home.keys)  # a newer release's are refused before the database is migrated
     with closing(Database(home.database)) as database:
         try:
-            daemon = _Daemon(home, settings, Network(database, EventLog(database), home.keys))
+            daemon = _Daemon(home, settings, LinkParts(database, EventLog(database), home.keys))
         except Malformed as error:
             raise Damaged(home.database, f"a row can't be read: {error}") from None
         await daemon.run(code, on_listening, restart)
@@ -73,25 +70,19 @@ async def _serve(
 
 
 class _Daemon:
-    def __init__(self, home: Home, settings: SettingsFile, network: Network) -> None:
-        parts = Parts(home, settings, network)
-        self._home, self._network, self._tasks = home, network, parts.tasks
-        self._crew, self._mail, self._team = crew, mail, team = parts.crew, parts.mail, parts.team
-        self._reach, self._office = parts.reach, parts.office
+    def __init__(self, home: Home, settings: SettingsFile, network: LinkParts) -> None:
+        core = Core(home, settings, network)
+        self._home, self._network, self._tasks, self._lifetime = home, network, core.background, core.lifetime
+        self._crew = crew = core.agents
+        self._mail = core.mail
+        self._reach, self._retention = core.reach, core.retention
         self._stopping = asyncio.Event()
-        self._watching = Tasks()
+        self._watching = BackgroundTasks()
         self.is_replaced = False
-        self._features = {name: wire(parts) for name, wire in FEATURES.items()}
-        more = (each for feature in self._features.values() for each in feature.handlers)
-        parts.dispatcher.bind([*core_handlers(parts, self._stopping.set), *more])
+        wire_features(core, self._stopping.set)
+        core.dispatcher.bind()
         callers = Callers(crew.registry, crew.supervisor, crew.lifecycle)
-        self._doors = Doors(home.socket, callers, parts.calls, parts.dispatcher, parts.tasks)
-        pruners = [
-            team.prune,
-            parts.office.prune,
-            *(each.prune for each in self._features.values() if each.prune),
-        ]
-        self._retention = Retention(crew, mail, pruners, parts.calls, network, settings)
+        self._listener = Listener(home.socket, callers, core.calls, core.dispatcher, core.background)
         self._spares = Spares(home, network, crew.registry)
         self._revival = Revival(crew.registry, crew.lifecycle, network)
         network.events.standing_news = partial(repair.reports, home)
@@ -105,29 +96,24 @@ class _Daemon:
         self._spares.catch_up()
         install_command(self._home)
         watch = HomeWatch(self._home)
-        refresh_skill(self._home)
         self._introduce_home()
         fallen = self._revival.before_reconnecting()
         self._mail.gate.recall_turns()
         await self._crew.supervisor.reconnect()
         self._mail.start(self._tasks)
-        self._team.start(self._tasks)
-        self._crew.kinship.catch_up()
+        self._crew.stop_cascade.catch_up()
         self._tasks.keep(self._crew.file_checks.run, "asking agents about files")
         self._tasks.keep(self._crew.pauses.run, "ending pauses")
         self._tasks.keep(self._crew.leftovers.keep_cards_true, "noting what agents left running")
         self._tasks.keep(self._reach.publish_terms, "publishing this host's terms")
-        for name, feature in self._features.items():
-            if feature.run:
-                self._tasks.keep(feature.run, name)
+        self._lifetime.start()
         self._network.link.start()
         if self._network.link.copies.is_unconfirmed:
             await self._network.link.first_try(_FIRST_WORD)
         self._tasks.keep(self._retention.run, "pruning")
-        self._tasks.spawn(self._office.reopen(), "opening the office again")
-        self._doors.remove_socket()
+        self._listener.remove_socket()
         upgrade.leave_stamp(self._home, code)
-        server = await self._doors.listen()
+        server = await self._listener.listen()
         log.info("daemon %d is listening", os.getpid())
         self._network.database.on_damage = partial(self._on_damage, watch, restart)
         self._watching.spawn(self._follow_home(watch), "watching the home")
@@ -139,12 +125,10 @@ class _Daemon:
             server.close()
             await self._leave_if_lost(watch.look())
             await self._watching.close()
-            self._doors.remove_socket()
+            self._listener.remove_socket()
             self._revival.note_stop()
-            await self._office.close()
-            await self._tasks.close()
-            await self._team.foreman.close()
-            await self._crew.kinship.close()
+            await self._lifetime.stop()
+            await self._crew.stop_cascade.close()
             await self._network.link.close()
             update_claim(self._home, in_use=bool(self._crew.supervisor.by_holder()))
             await self._crew.supervisor.disconnect()
@@ -159,7 +143,7 @@ class _Daemon:
         """Another copy of this home has gone on. Each part allows for a gap as it starts."""
         database = self._network.database
         rebuilding.distrust_past(database)
-        database.after_commit(self._doors.remove_socket)
+        database.after_commit(self._listener.remove_socket)
         database.after_commit(partial(_restart_after, restart, delay))
 
     def _introduce_home(self) -> None:
@@ -204,7 +188,7 @@ class _Daemon:
             return
         logging.disable()
         if watch.look() is Fate.IN_PLACE:
-            self._doors.remove_socket()
+            self._listener.remove_socket()
         # The database has gone, and the rest of the home may be about to follow it.
         self._watching.spawn(after_any_deletion(), "seeing what is left of the home")
 
@@ -212,7 +196,7 @@ class _Daemon:
         """The next daemon repairs the database. Until then, whatever needs it fails unlogged."""
         log.error("the database is damaged (%s), so the daemon starts again", damage.why)
         logging.disable()
-        self._doors.remove_socket()
+        self._listener.remove_socket()
         if not repair.leave_note(self._home, damage):
             os._exit(1)  # the next one would only meet the same fault, and start again in turn
         _restart_after(restart, delay)

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
+from host_agent.base.background import within
 from host_agent.base.channel import Closed, Json, read_frame, write_frame
-from host_agent.base.tasks import within
 from host_agent.link.connection import Connection, LinkDown
 from shared import limits, wire
 from shared.codec import Bytes, pack

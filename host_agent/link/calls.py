@@ -7,7 +7,7 @@ from host_agent.base.clock import now
 from host_agent.link.call_channel import CallChannel
 from host_agent.link.connection import Connection
 from host_agent.link.inflow import Inflow
-from host_agent.link.network import Network
+from host_agent.link.parts import LinkParts
 from host_agent.store.events import Event
 from host_agent.store.replays import Horizon
 from shared import limits, wire
@@ -22,7 +22,7 @@ _WAITING_PACKETS = 32
 
 
 class Calls:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: LinkParts) -> None:
         self._account = network.account
         self._link = network.link
         self._sealer = network.sealer

@@ -11,7 +11,7 @@ from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
 
-from host_agent.base.tasks import Tasks
+from host_agent.base.background import BackgroundTasks
 from host_agent.base.text import one_line
 from host_agent.link.dial import check_hello, dial, not_a_relay
 from host_agent.link.inflow import Inflow
@@ -68,7 +68,7 @@ class Connection:
         self._slots = asyncio.Semaphore(limits.MAX_REQUESTS - limits.MAX_UPLOADS)
         self._uploads = asyncio.Semaphore(limits.MAX_UPLOADS // 2)
         self._downloads: dict[int, tuple[int, bytearray]] = {}
-        self._tasks = Tasks()
+        self._tasks = BackgroundTasks()
         self._keyed: set[str] = set()
         self._inflows: list[Inflow[Any]] = []
         self._frames = itertools.count(1)

@@ -18,8 +18,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from host_agent.base import boot
+from host_agent.base.background import within
 from host_agent.base.clock import now
-from host_agent.base.tasks import within
 from host_agent.link.account import HERE, Account
 from host_agent.link.connection import Connection, LinkDown, Refused
 from host_agent.link.marks import is_anothers, is_authentic, new_mark

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from host_agent.link.connection import Connection
 from host_agent.link.feed_copy import FeedCopy
 from host_agent.link.grants import EXCERPTS, excerpt_prefix, grant_key, open_grant, read_record
-from host_agent.link.network import Network
+from host_agent.link.parts import LinkParts
 from host_agent.link.retry import insist
 from shared import wire
 from shared.codec import Bytes, Malformed, decode
@@ -21,7 +21,7 @@ class FeedReader:
         self,
         feed: str,
         on_record: Callable[[str, str, bytes], None],
-        network: Network,
+        network: LinkParts,
     ) -> None:
         self._feed = feed
         self._on_record = on_record

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 
-from host_agent.base.tasks import within
+from host_agent.base.background import within
 from host_agent.link.account import Account
 from host_agent.link.connection import Connection, Refused
 from host_agent.link.grants import excerpt_prefix, grant_key, new_grant, seal_grant, write_record
-from host_agent.link.network import Network
+from host_agent.link.parts import LinkParts
 from host_agent.link.retry import insist
 from host_agent.link.terms import Terms
 from shared import limits, wire
@@ -63,7 +63,7 @@ class Publisher:
         keys: Callable[[], Iterable[str]],
         value_of: Callable[[str], object | None],
         grants: Callable[[Grant], Iterable[wire.Record]],
-        network: Network,
+        network: LinkParts,
     ) -> None:
         self._feed = feed
         self._keys = keys
@@ -180,7 +180,7 @@ class FeedWriter(Publisher):
         keys: Callable[[], Iterable[str]],
         value_of: Callable[[str], object | None],
         terms: Terms,
-        network: Network,
+        network: LinkParts,
         *,
         excerpt: Callable[[str, str], object | None] = lambda reader, key: None,
         has_objectors: Callable[[str], object] = lambda reader: False,

@@ -16,7 +16,7 @@ from msgspec import Struct
 from host_agent.base.clock import now
 from host_agent.link.connection import Connection, LinkDown
 from host_agent.link.grants import grant_key, new_grant, open_grant, read_record, seal_grant, write_record
-from host_agent.link.network import Network
+from host_agent.link.parts import LinkParts
 from host_agent.link.retry import insist
 from shared import limits, wire
 from shared.codec import Bytes, Malformed
@@ -64,7 +64,7 @@ class _Progress(Struct):
 
 
 class LogWriter:
-    def __init__(self, feed: str, source: Log, readers: Callable[[], list[str]], network: Network) -> None:
+    def __init__(self, feed: str, source: Log, readers: Callable[[], list[str]], network: LinkParts) -> None:
         self._feed = feed
         self._source = source
         self._readers = readers
@@ -168,7 +168,7 @@ class LogReader:
         feed: str,
         newest: Callable[[str], Version],
         on_page: Callable[[str, Version, bytes], None],
-        network: Network,
+        network: LinkParts,
     ) -> None:
         self._feed = feed
         self._newest = newest

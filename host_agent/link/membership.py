@@ -7,7 +7,7 @@ from contextlib import suppress
 from host_agent.base.clock import Alarm, now
 from host_agent.link.account import HERE, ROSTER, Account
 from host_agent.link.connection import Connection, Refused
-from host_agent.link.link import LINK, Link
+from host_agent.link.relay_link import LINK, RelayLink
 from host_agent.link.retry import insist
 from host_agent.store.events import EventLog
 from shared import limits, wire
@@ -27,7 +27,7 @@ from shared.tokens import InviteToken, format_token
 
 
 class Membership:
-    def __init__(self, account: Account, link: Link, events: EventLog) -> None:
+    def __init__(self, account: Account, link: RelayLink, events: EventLog) -> None:
         self._account = account
         self._link = link
         self._events = events

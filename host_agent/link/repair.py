@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, contextmanager
 from host_agent.base.clock import now
 from host_agent.link.connection import Connection, Refused, bad_data
 from host_agent.link.login import entries_to, read_history
-from host_agent.link.network import Network
+from host_agent.link.parts import LinkParts
 from shared import wire
 from shared.codec import Malformed
 from shared.errors import LongwireError
@@ -18,7 +18,7 @@ _RACES = 20
 
 
 class Repair:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: LinkParts) -> None:
         self._account = network.account
         self._link = network.link
         self._witness = network.witness

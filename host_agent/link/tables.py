@@ -21,7 +21,7 @@ from host_agent.link.feed_copy import FeedCopy
 from host_agent.link.feed_reader import FeedReader
 from host_agent.link.feed_writer import FeedWriter
 from host_agent.link.foreign import user_of
-from host_agent.link.network import Network
+from host_agent.link.parts import LinkParts
 from host_agent.link.terms import Terms
 from host_agent.store.arrears import Arrears
 from host_agent.store.events import Event
@@ -73,7 +73,7 @@ class _Published(Struct, array_like=True):
 
 
 class Tables:
-    def __init__(self, terms: Terms, network: Network) -> None:
+    def __init__(self, terms: Terms, network: LinkParts) -> None:
         self._terms = terms
         self._network = network
         self._salt = network.database.get("table_salt", bytes) or new_seed()
@@ -274,7 +274,7 @@ class Table(Generic[R]):
     """A change appends an event whose type is the table's name, and whose subject is the row's id."""
 
     def __init__(
-        self, name: str, shape: type[R], network: Network, write: Callable[[str, bytes], None]
+        self, name: str, shape: type[R], network: LinkParts, write: Callable[[str, bytes], None]
     ) -> None:
         self._name = name
         self.shape = shape

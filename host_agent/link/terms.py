@@ -9,7 +9,7 @@ from msgspec import Struct
 from host_agent.base.settings import HostAccess, SettingsFile
 from host_agent.link.account import HERE
 from host_agent.link.foreign import user_of
-from host_agent.link.network import Network
+from host_agent.link.parts import LinkParts
 from host_agent.store.arrears import Arrears
 from host_agent.store.events import Event
 from shared.roster import Member, Roster
@@ -49,7 +49,7 @@ class Setting(Struct, frozen=True):
 
 
 class Terms:
-    def __init__(self, settings: SettingsFile, network: Network) -> None:
+    def __init__(self, settings: SettingsFile, network: LinkParts) -> None:
         self._settings = settings
         self._account = network.account
         self._database = network.database

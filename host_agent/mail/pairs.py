@@ -9,22 +9,22 @@ from contextlib import suppress
 from host_agent.access.modes import FULL, is_wider, mode_of
 from host_agent.access.party import LONGWIRE, THE_PERSON, Party
 from host_agent.agents.card import Card
-from host_agent.agents.crew import Crew
+from host_agent.agents.parts import AgentParts
 from host_agent.link.account import HERE
-from host_agent.link.network import Network
+from host_agent.link.parts import LinkParts
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.replies import is_real_reply
-from host_agent.mail.sending.post import Post
+from host_agent.mail.sending.mailer import Mailer
 from host_agent.store.events import Event
 from shared.errors import LongwireError, not_allowed
 from shared.status import MessageKind, Reason, Status
 
 
 class Pairs:
-    def __init__(self, ledger: Ledger, post: Post, crew: Crew, network: Network) -> None:
+    def __init__(self, ledger: Ledger, mailer: Mailer, crew: AgentParts, network: LinkParts) -> None:
         self._ledger = ledger
-        self._post = post
+        self._mailer = mailer
         self._directory = crew.directory
         self._registry = crew.registry
         self._kinds = crew.kinds
@@ -40,7 +40,7 @@ class Pairs:
             command = f"longwire allow {sender.label}@{self._account.name} {name}"
             request = f"I'm in the mode {sender.mode}, and want to message {name}, which is in full."
             text, key = f"{request} `{command}` lets me, from now on.", self._key(sender.id, receiver.id)
-            self._post.send(sender, THE_PERSON, MessageKind.NOTICE, text.encode(), key=key)
+            self._mailer.send(sender, THE_PERSON, MessageKind.NOTICE, text.encode(), key=key)
             raise not_allowed(
                 f"{name} was started in the mode full, and yours is {sender.mode}, so a person must let you "
                 f"message it. Yours has been asked to run `{command}`. You get a message if they do."
@@ -89,7 +89,7 @@ class Pairs:
                 with suppress(LongwireError), self._ledger.transaction():  # it may have been stopped
                     if request.stage is Stage.AT_GATE:
                         self._ledger.settle(request.id, Status.NOT_DELIVERED, Reason.CANCELLED)
-                    self._post.send(
+                    self._mailer.send(
                         LONGWIRE, request.sender, MessageKind.NOTICE, text.encode(), key=request.id
                     )
 

@@ -1,5 +1,1 @@
-"""The handlers behind every door, in a folder for each subject.
-
-An operation that `base/operations/` declares is handled by the method of its name. `dispatcher` takes a
-request there. The other files at this level are what handlers share.
-"""
+"""Running an operation: `dispatcher` takes a request to its handler. The rest is what handlers share."""

@@ -8,8 +8,8 @@ from msgspec import Meta, Struct
 from host_agent.base import spec
 from host_agent.base.channel import Json
 from host_agent.base.client import API_VERSION
-from host_agent.base.operations import OPERATIONS
 from host_agent.base.versions import VERSION
+from host_agent.features.catalog import OPERATIONS
 from shared.errors import LongwireError
 from shared.payloads import Correspondent
 

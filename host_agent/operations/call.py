@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from msgspec import Struct
 
 from host_agent.access.party import Party
+from host_agent.base.background import BackgroundTasks
 from host_agent.base.channel import Channel, Closed, Json
-from host_agent.base.tasks import Tasks
 from host_agent.operations.arguments import convert
 from shared.errors import LongwireError
 
@@ -114,7 +114,7 @@ class Call:
 @contextmanager
 def alongside(work: Coroutine[Any, Any, None], name: str) -> Iterator[asyncio.Task[None]]:
     """Runs `work` until the block ends. If it fails, that is logged."""
-    task = Tasks().spawn(work, name)
+    task = BackgroundTasks().spawn(work, name)
     try:
         yield task
     finally:

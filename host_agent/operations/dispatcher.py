@@ -11,18 +11,18 @@ from host_agent.access.policy import Policy
 from host_agent.access.reach import Reach
 from host_agent.access.targets import Targets
 from host_agent.agents.card import Card
-from host_agent.agents.crew import Crew
 from host_agent.agents.driver import Outcome
 from host_agent.agents.environment import parse_assignments
+from host_agent.agents.parts import AgentParts
+from host_agent.base.arguments import ENV
 from host_agent.base.channel import Channel, Closed, Json
 from host_agent.base.client import API_VERSION
-from host_agent.base.operations import OPERATIONS
-from host_agent.base.operations.arguments import ENV
 from host_agent.base.spec import HOST, READING, Operation
+from host_agent.features.catalog import OPERATIONS
 from host_agent.link.account import HERE
 from host_agent.link.foreign import other_user, user_of
 from host_agent.mail.receiving.gate import Gate
-from host_agent.operations.agents import transcripts
+from host_agent.operations import transcripts
 from host_agent.operations.arguments import Request, parse_request
 from host_agent.operations.call import Answer, Call, Handler
 from host_agent.operations.files import FileChannel
@@ -42,12 +42,13 @@ class Dispatcher:
         targets: Targets,
         policy: Policy,
         reach: Reach,
-        crew: Crew,
+        crew: AgentParts,
         remote: Remote,
         gate: Gate,
         events: EventLog,
     ) -> None:
         self._handlers: dict[str, Handler] = {}
+        self._groups: list[object] = []
         self._targets = targets
         self._policy = policy
         self._reach = reach
@@ -58,10 +59,13 @@ class Dispatcher:
         self._gate = gate
         self._events = events
 
-    def bind(self, groups: list[object]) -> None:
-        """Each operation's handler is the method of that name in exactly one of `groups`."""
+    def add(self, *groups: object) -> None:
+        self._groups += groups
+
+    def bind(self) -> None:
+        """Each operation's handler is the method of that name in exactly one group."""
         for name in OPERATIONS:
-            found = [getattr(group, name) for group in groups if hasattr(group, name)]
+            found = [getattr(group, name) for group in self._groups if hasattr(group, name)]
             if len(found) != 1:
                 raise LookupError(f"The operation {name} needs one handler, and has {len(found)}.")
             self._handlers[name] = found[0]

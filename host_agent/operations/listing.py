@@ -7,20 +7,29 @@ from host_agent.agents.directory import Directory
 from host_agent.agents.tasks import Task, TaskList
 from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
+from host_agent.features.jobs.jobs import Jobs
+from host_agent.features.jobs.records import Job
+from host_agent.features.roles.roles import Roles
 from host_agent.link.account import HERE, Account
 from host_agent.operations.views import Views
-from host_agent.teamwork.records import Job
-from host_agent.teamwork.team import Team
 from shared.errors import not_allowed
 
 
 class Listing:
     def __init__(
-        self, directory: Directory, tasks: TaskList, team: Team, reach: Reach, views: Views, account: Account
+        self,
+        directory: Directory,
+        tasks: TaskList,
+        jobs: Jobs,
+        roles: Roles,
+        reach: Reach,
+        views: Views,
+        account: Account,
     ) -> None:
         self._directory = directory
         self._tasks = tasks
-        self._team = team
+        self._jobs = jobs
+        self._roles = roles
         self._reach = reach
         self.withheld = reach.withheld
         self._views = views
@@ -41,7 +50,7 @@ class Listing:
         )
 
     def agents(self, caller: Party, *, all: bool = False) -> list[Json]:
-        roles = self._team.roles.by_holder()
+        roles = self._roles.by_holder()
         return [self._agent(card, roles.get(card.id, [])) for card in self.cards(caller, all=all)]
 
     def own_task(self, caller: Party) -> str:
@@ -62,30 +71,30 @@ class Listing:
                 "holder": self._views.party(Party.of(card)),
                 "since": rfc3339(claim.claimed_at),
             }
-            for claim, card in self._team.roles.holders().values()
+            for claim, card in self._roles.holders().values()
             if self._reach.is_listed(own, card)
         ]
 
     def find_job(self, caller: Party, wanted: str) -> Job:
-        job = self._team.jobs.find(wanted, caller)
+        job = self._jobs.find(wanted, caller)
         if not self._may_see(caller, job):
             raise not_allowed("That job is outside your scope. See `longwire job list`.")
         return job
 
     def jobs(self, caller: Party) -> list[Job]:
-        visible = [job for job in self._team.jobs.visible() if self._may_see(caller, job)]
+        visible = [job for job in self._jobs.visible() if self._may_see(caller, job)]
         return sorted(visible, key=lambda job: job.created_at)
 
     def job(self, job: Job) -> Json:
-        work = self._team.jobs.work_of(job)
-        latest = self._team.jobs.latest_of(job)
+        work = self._jobs.work_of(job)
+        latest = self._jobs.latest_of(job)
         waiting_for = work.waiting_for if work and latest.status.is_open else None
         return {
             "id": job.id,
             "title": job.title,
             "status": "blocked" if waiting_for == "login" else latest.status,
             "waiting_for": waiting_for,
-            "setback": self._team.jobs.setback_of(job),
+            "setback": self._jobs.setback_of(job),
             "parent": self._views.party(job.parent_party),
             "child": self._views.party(job.child_party),
             "task": job.task,

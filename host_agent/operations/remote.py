@@ -8,14 +8,14 @@ import msgspec
 
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
-from host_agent.agents.crew import Crew
+from host_agent.agents.parts import AgentParts
 from host_agent.base.channel import Channel, Closed, Json
 from host_agent.base.client import API_VERSION
-from host_agent.base.operations import OPERATIONS
 from host_agent.base.spec import READING
+from host_agent.features.catalog import OPERATIONS
 from host_agent.link.account import HERE
 from host_agent.link.calls import Calls
-from host_agent.link.network import Network
+from host_agent.link.parts import LinkParts
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call, Handler, alongside
 from host_agent.operations.files import FileChannel
@@ -28,7 +28,7 @@ class _Failure(msgspec.Struct):
 
 
 class Remote:
-    def __init__(self, calls: Calls, network: Network, crew: Crew, reach: Reach) -> None:
+    def __init__(self, calls: Calls, network: LinkParts, crew: AgentParts, reach: Reach) -> None:
         self._reach = reach
         self._calls = calls
         self._account = network.account

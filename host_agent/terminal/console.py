@@ -10,11 +10,11 @@ from typing import Protocol
 
 import msgspec
 
-from host_agent.base.tasks import Tasks, within
+from host_agent.base.background import BackgroundTasks, within
 from host_agent.kinds.keys import encode_keys
 from host_agent.terminal import stream
 from host_agent.terminal.holder import files, wire
-from host_agent.terminal.link import Link
+from host_agent.terminal.holder_link import HolderLink
 from host_agent.terminal.modes import ALTERNATE_SCREEN, APPLICATION_CURSOR
 from host_agent.terminal.person import Person
 from host_agent.terminal.screen import Screen
@@ -72,7 +72,7 @@ def sane_size(cols: int, rows: int) -> tuple[int, int]:
 class Console:
     def __init__(self, folder: str, *, is_new: bool) -> None:
         self.folder = folder
-        self.link = Link(self._on_frame, self._on_lost)
+        self.link = HolderLink(self._on_frame, self._on_lost)
         self.screen = Screen(80, 24, on_unpacked=self._plan_packing)
         self.person = Person()
         self.notes = Notes()
@@ -93,7 +93,7 @@ class Console:
         self._snapshot_due = self._packing_due = False
         self._splitter = stream.Splitter()
         self._viewers: list[Viewer] = []
-        self._tasks = Tasks()
+        self._tasks = BackgroundTasks()
 
     @property
     def has_caught_up(self) -> bool:

@@ -4,7 +4,7 @@ import logging
 import time
 
 from host_agent.base.clock import now
-from host_agent.link.link import Link
+from host_agent.link.relay_link import RelayLink
 from host_agent.store.database import Database
 from shared import limits
 
@@ -17,7 +17,7 @@ _LEAP = limits.DAY
 class ClockWatch:
     """A wrong clock and a long sleep look alike, until a relay agrees or the new time has lasted."""
 
-    def __init__(self, database: Database, link: Link) -> None:
+    def __init__(self, database: Database, link: RelayLink) -> None:
         self._database = database
         self._link = link
         self._stored = database.get(KEY, int) or 0

@@ -6,13 +6,13 @@ import gc
 from collections.abc import Callable
 from contextlib import suppress
 
-from host_agent.agents.crew import Crew
+from host_agent.agents.parts import AgentParts
+from host_agent.base.background import within
 from host_agent.base.clock import now
 from host_agent.base.settings import HistorySettings, SettingsFile
-from host_agent.base.tasks import within
 from host_agent.link.calls import Calls
-from host_agent.link.network import Network
-from host_agent.mail.department import Mail
+from host_agent.link.parts import LinkParts
+from host_agent.mail.parts import MailParts
 from host_agent.store.damage import Damaged, inspect
 from host_agent.store.events import Event
 from host_agent.upkeep.clock_watch import ClockWatch
@@ -30,16 +30,15 @@ _LIBC = ctypes.CDLL(None)
 class Retention:
     def __init__(
         self,
-        crew: Crew,
-        mail: Mail,
-        pruners: list[Callable[[int], None]],
+        crew: AgentParts,
+        mail: MailParts,
         calls: Calls,
-        network: Network,
+        network: LinkParts,
         settings: SettingsFile,
     ) -> None:
         self._crew = crew
         self._mail = mail
-        self._pruners = pruners
+        self._pruners: list[Callable[[int], None]] = []
         self._calls = calls
         self._account = network.account
         self._database = network.database
@@ -51,6 +50,10 @@ class Retention:
         self._due = asyncio.Event()
         network.link.on_connect(lambda _: self._due.set())  # as a laptop does when it wakes
         network.events.listen("agent", self._agent_changed)
+
+    def add(self, prune: Callable[[int], None]) -> None:
+        """`prune` is given the time before which history is forgotten."""
+        self._pruners.append(prune)
 
     async def run(self) -> None:
         while True:

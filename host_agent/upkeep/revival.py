@@ -8,7 +8,7 @@ from host_agent.agents.card import Card
 from host_agent.agents.lifecycle import Lifecycle
 from host_agent.agents.registry import Registry
 from host_agent.base.clock import now
-from host_agent.link.network import Network
+from host_agent.link.parts import LinkParts
 from shared.errors import LongwireError
 from shared.status import AgentStatus
 
@@ -17,7 +17,7 @@ _SHUTDOWN = 10_000  # a shutdown may end an agent this long before it stops the 
 
 
 class Revival:
-    def __init__(self, registry: Registry, lifecycle: Lifecycle, network: Network) -> None:
+    def __init__(self, registry: Registry, lifecycle: Lifecycle, network: LinkParts) -> None:
         self._registry = registry
         self._lifecycle = lifecycle
         self._database = network.database

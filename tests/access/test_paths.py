@@ -12,13 +12,13 @@ import pytest
 
 from host_agent.base import spec
 from host_agent.base.home import Home
-from host_agent.base.operations import OPERATIONS
 from host_agent.cli.commands import COMMANDS
-from host_agent.integrations.mcp.tools import offered, parameters
+from host_agent.features.catalog import OPERATIONS
+from host_agent.mcp.tools import offered, parameters
 from tests.support.projects import commit, new_repository
 from tests.support.scripted_agent import BOX_KIND
 from tests.support.servers import wait_until
-from tests.teamwork.crew import Child
+from tests.support.team import Child
 
 DENIED = "own permission rules deny"
 NOT_OPENED = ("cwd", "include", "exclude")  # where something is to run, and what git is to commit

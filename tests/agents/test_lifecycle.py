@@ -2,11 +2,11 @@ from unittest.mock import AsyncMock
 
 from host_agent.agents import lifecycle
 from host_agent.agents.card import Card, Setup
-from host_agent.agents.crew import Crew
+from host_agent.agents.parts import AgentParts
 from host_agent.agents.standing import Standing
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
-from host_agent.link.network import Network
+from host_agent.link.parts import LinkParts
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from shared.names import new_id
@@ -16,7 +16,7 @@ async def test_a_fork_does_not_wait_for_whomever_its_source_waits_for(tmp_path, 
     home = Home(str(tmp_path))
     home.create()
     database = Database(home.database)
-    crew = Crew(home, SettingsFile(home.settings), Network(database, EventLog(database), home.keys))
+    crew = AgentParts(home, SettingsFile(home.settings), LinkParts(database, EventLog(database), home.keys))
     monkeypatch.setattr(crew.supervisor, "launch", AsyncMock())
     monkeypatch.setattr(lifecycle, "login_environment", AsyncMock(return_value={}))
     source = Card(

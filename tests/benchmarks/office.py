@@ -20,7 +20,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from tests.office.crowd import Member, ask
+from tests.features.office.page.crowd import Member, ask
 from tests.support.hosts import Host
 from tests.support.servers import Relay, wait_until
 

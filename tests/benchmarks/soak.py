@@ -22,7 +22,7 @@ import psutil
 from tests.support.direct import ask, sql
 from tests.support.hosts import Host
 from tests.support.servers import RedisServer, Relay, wait_until
-from tests.teamwork.crew import Child, wait_for_job
+from tests.support.team import Child, wait_for_job
 
 DAYS_A_ROUND = 20
 WARM_UP = 6  # rounds, after which the longest retention (90 days) has begun to take effect

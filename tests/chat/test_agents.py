@@ -7,8 +7,8 @@ from shared.codec import decode
 from tests.support.chat_agents import ChatAgent, install
 from tests.support.direct import sql
 from tests.support.servers import becomes, is_alive, wait_until
+from tests.support.team import wait_for_job
 from tests.support.window import Window
-from tests.teamwork.crew import wait_for_job
 
 
 def test_each_dialog_gets_only_its_own_answer_and_mail_waits_for_that(host):

@@ -10,8 +10,8 @@ import pytest
 from host_agent.base import lean_json
 from host_agent.cli.commands import COMMANDS, FAMILIES
 from host_agent.cli.frequent import FREQUENT
-from host_agent.cli.usage import read_any
-from host_agent.cli.words import read_ordinary
+from host_agent.cli_support.usage import read_any
+from host_agent.cli_support.words import read_ordinary
 
 ODD_WORDS = [
     "x",
@@ -74,4 +74,4 @@ def test_the_frequent_commands_load_nothing_slow(host):
     done = subprocess.run([sys.executable, "-c", code, *words], env=env, input=b"{}", capture_output=True)
     loaded = set(done.stderr.decode().split())
     assert b"unknown_agent" in done.stdout and "host_agent.cli.hook" in loaded, done
-    assert not loaded & {"re", "enum", "typing", "collections", "host_agent.base.operations.table"}
+    assert not loaded & {"re", "enum", "typing", "collections", "host_agent.features.catalog"}

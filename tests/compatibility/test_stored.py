@@ -12,7 +12,7 @@ from shared.envelope import read_header, unseal
 from shared.keys import Purpose
 from shared.roster import Roster
 from tests.compatibility.release import ask, lasting, move_ports
-from tests.office_server.visitor import Visitor
+from tests.features.office.server.visitor import Visitor
 from tests.support import wire_client
 from tests.support.direct import sql
 from tests.support.hosts import ScriptedAgent

@@ -8,8 +8,7 @@ from unittest.mock import patch
 import msgspec
 import pytest
 
-from host_agent.base import settings, spec
-from host_agent.base.operations import arguments
+from host_agent.base import arguments, settings, spec
 from host_agent.cli import main as host_main
 from host_agent.cli.commands import COMMANDS
 from host_agent.kinds import kind

@@ -6,8 +6,8 @@ from itertools import dropwhile, groupby, takewhile
 
 import pytest
 
-from host_agent.cli import parsing
 from host_agent.cli.commands import COMMANDS, FAMILIES
+from host_agent.cli_support import parsing
 from relay import cli as relay_cli
 from relay import flags as relay_flags
 from shared.errors import LongwireError

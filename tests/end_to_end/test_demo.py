@@ -9,7 +9,7 @@ import tempfile
 import psutil
 import pytest
 
-from tests.office_server.visitor import Visitor
+from tests.features.office.server.visitor import Visitor
 from tests.support.servers import is_alive, wait_until
 
 

@@ -12,7 +12,7 @@ import pytest
 from host_agent.base import liveness
 from host_agent.base.client import Client
 from host_agent.base.home import Home
-from host_agent.integrations.mcp.caller import Caller
+from host_agent.mcp.caller import Caller
 from shared.errors import LongwireError
 from tests.support.direct import ask, begin
 from tests.support.servers import PATIENCE, is_alive, wait_until
@@ -21,7 +21,7 @@ QUICK = liveness.Patience(silence=0.05, stopped=0.1, idle=0.5, busy=PATIENCE)
 # The loop does nothing else meanwhile.
 HELD_UP = """
 import time
-from host_agent.operations.agents.lifecycle import LifecycleOperations as operations
+from host_agent.features.agents.handlers.lifecycle import LifecycleOperations as operations
 usual = operations.whoami
 async def whoami(self, call):
     end = time.monotonic() + 2

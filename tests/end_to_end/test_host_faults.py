@@ -15,7 +15,7 @@ from host_agent.base.client import Client
 from host_agent.base.home import Home
 from tests.support.direct import ask
 from tests.support.servers import is_alive, wait_until
-from tests.teamwork.crew import Child
+from tests.support.team import Child
 
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="it limits another process")
 

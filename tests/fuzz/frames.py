@@ -7,7 +7,7 @@ from contextlib import suppress
 import orjson
 
 from host_agent.base.channel import Closed, read_frame, write_frame
-from host_agent.base.operations import OPERATIONS
+from host_agent.features.catalog import OPERATIONS
 from host_agent.mail.message import Message
 from host_agent.operations.arguments import parse_request
 from host_agent.terminal import stream

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.office_server.visitor import Visitor
+from tests.features.office.server.visitor import Visitor
 from tests.support.servers import program
 
 ROOT = Path(__file__).parents[2]

@@ -10,10 +10,10 @@ from msgspec import Raw, inspect
 
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
-from host_agent.daemon.features import FEATURES
-from host_agent.daemon.parts import Parts
+from host_agent.core import Core
+from host_agent.daemon.features import wire_features
 from host_agent.link.account import Enrollment
-from host_agent.link.network import Network
+from host_agent.link.parts import LinkParts
 from host_agent.link.terms import Setting, Terms
 from host_agent.store.events import EventLog
 from shared.codec import encode
@@ -78,15 +78,14 @@ def example(kind):
 @pytest.mark.parametrize("level", ["none", "read", "control"])
 async def test_no_table_escapes_the_setting(tmp_path, database, level):
     home = Home(str(tmp_path))
-    network = Network(database, EventLog(database), home.keys)
+    network = LinkParts(database, EventLog(database), home.keys)
     history = History(network.account.keys)
     gpu = history.join("gpu")
     network.account.enroll(Enrollment("ws://relay", None, b""), history.roster)
     Path(home.settings).write_text(f'hosts.gpu = "{level}"')
-    parts = Parts(home, SettingsFile(home.settings), network)
-    for wire in FEATURES.values():
-        wire(parts)
-    tables, taken, told = parts.crew.tables, set(), set()
+    parts = Core(home, SettingsFile(home.settings), network)
+    wire_features(parts, shut_down=None)
+    tables, taken, told = parts.agents.tables, set(), set()
     network.events._listeners.clear()  # the rows are well-formed, but make no sense
 
     assert len(tables._tables) >= 19
@@ -103,7 +102,7 @@ async def test_no_table_escapes_the_setting(tmp_path, database, level):
 
 
 def test_a_file_that_is_blank_while_it_is_saved_lifts_no_limit(tmp_path, database, monkeypatch):
-    network, file = Network(database, EventLog(database), str(tmp_path / "keys")), tmp_path / "config.toml"
+    network, file = LinkParts(database, EventLog(database), str(tmp_path / "keys")), tmp_path / "config.toml"
     file.write_text('hosts."*" = "none"')
     terms, moment = Terms(SettingsFile(str(file)), network), time.monotonic()
     monkeypatch.setattr(time, "monotonic", lambda: moment)

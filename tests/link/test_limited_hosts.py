@@ -7,11 +7,11 @@ from shared.codec import decode
 from shared.envelope import unseal
 from shared.feed import Grant
 from shared.keys import Purpose
-from tests.sharing.looks import agents, artifacts, at_relay, notes, readable, roster_of, write
+from tests.features.sharing.looks import agents, artifacts, at_relay, notes, readable, roster_of, write
 from tests.support.chat_agents import ChatAgent, install
 from tests.support.direct import answer, ask, refusal
 from tests.support.servers import Relay, becomes, wait_until
-from tests.teamwork.crew import Child
+from tests.support.team import Child
 
 DIFF = b"--- a/x.py\n+++ b/x.py\n@@ -7,2 +7,2 @@\n keep\n-before\n+after\n"
 MAIN = "main"

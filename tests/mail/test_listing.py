@@ -5,9 +5,9 @@ from unittest.mock import Mock
 
 import pytest
 
-from host_agent.cli.calling import show
-from host_agent.cli.parsing import Invocation
-from host_agent.operations.mail import messages
+from host_agent.cli_support.calling import show
+from host_agent.cli_support.parsing import Invocation
+from host_agent.features.messages import handlers as messages
 from shared import limits
 
 

@@ -10,17 +10,17 @@ from host_agent.access.party import Party
 from host_agent.access.policy import Policy
 from host_agent.access.reach import Reach
 from host_agent.agents.card import Card, Setup
-from host_agent.agents.crew import Crew
 from host_agent.agents.driver import Capacity, Hold, Outcome, State
+from host_agent.agents.parts import AgentParts
+from host_agent.base.background import BackgroundTasks
 from host_agent.base.clock import now
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
-from host_agent.base.tasks import Tasks
 from host_agent.link.account import HERE
 from host_agent.link.enrollment import Enroller
 from host_agent.link.membership import Membership
-from host_agent.link.network import Network
-from host_agent.mail.department import Mail
+from host_agent.link.parts import LinkParts
+from host_agent.mail.parts import MailParts
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from relay import cli
@@ -153,10 +153,10 @@ class Host:
     async def _start(self):
         self.database = MortalDatabase(self._home.database, self.process)
         settings = SettingsFile(self._home.settings)
-        self.network = network = Network(self.database, EventLog(self.database), self._home.keys)
-        crew = Crew(self._home, settings, network)
+        self.network = network = LinkParts(self.database, EventLog(self.database), self._home.keys)
+        crew = AgentParts(self._home, settings, network)
         reach = Reach(crew, network.account, settings)
-        self.mail = Mail(crew, network, Policy(reach, crew.directory, crew.kinds, settings), settings)
+        self.mail = MailParts(crew, network, Policy(reach, crew.directory, crew.kinds, settings), settings)
         self.membership = Membership(network.account, network.link, network.events)
         self.mail.ledger.listen(self.history.append)
         if not crew.registry.get(self.agent.id):
@@ -166,7 +166,7 @@ class Host:
             crew.registry.add(card, Setup(token="", creator=""))
         crew.launcher.reconnect = self.agent.reconnect
         await crew.supervisor.reconnect()
-        tasks = Tasks()
+        tasks = BackgroundTasks()
         self.mail.start(tasks)
         tasks.keep(reach.publish_terms, "publishing this host's terms")
         network.link.start()

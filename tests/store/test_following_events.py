@@ -7,9 +7,9 @@ from unittest.mock import Mock
 import pytest
 
 from host_agent.access.party import THE_PERSON
+from host_agent.features.setup import events
 from host_agent.operations.call import Call
 from host_agent.operations.files import FileChannel
-from host_agent.operations.host import events
 from host_agent.store.events import Event
 from shared import limits
 from shared.errors import LongwireError

@@ -14,12 +14,12 @@ from pathlib import Path
 
 import pytest
 
-from host_agent.cli.raw_terminal import Keys
+from host_agent.features.agents.attach.raw_terminal import Keys
 from host_agent.terminal.screen import Screen
 
 PROGRAM = """
 import json, os, socket, sys
-from host_agent.cli.viewer import view
+from host_agent.features.agents.attach.viewer import view
 
 class Link:
     peer = socket.socket(fileno=int(sys.argv[1]))

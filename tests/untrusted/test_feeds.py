@@ -7,7 +7,7 @@ import pytest
 
 from host_agent.link.account import Enrollment
 from host_agent.link.log_feed import LogWriter
-from host_agent.link.network import Network
+from host_agent.link.parts import LinkParts
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from relay.store import keys
@@ -54,7 +54,7 @@ class Log:
 @pytest.fixture
 async def log(tmp_path):
     with closing(Database(str(tmp_path / "db"))) as database:
-        network, log = Network(database, EventLog(database), str(tmp_path / "keys")), Log()
+        network, log = LinkParts(database, EventLog(database), str(tmp_path / "keys")), Log()
         me = network.account.keys
         first = sign_entry(HostAdded(previous=None, time=0, name="laptop", keys=me.public), me.signer)
         network.account.enroll(Enrollment("ws://relay", None, b""), Roster([first]))

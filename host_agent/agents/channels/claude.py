@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from host_agent.agents.channels.channel import Statement
 from host_agent.agents.channels.plugin import PluginChannel
-from host_agent.base.tasks import within
+from host_agent.base.background import within
 from host_agent.kinds.calls import Call
 from host_agent.kinds.requests import Request
 from shared.names import new_id

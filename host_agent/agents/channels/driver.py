@@ -13,7 +13,7 @@ from host_agent.agents.driver import Capacity, Outcome, State, Verdict
 from host_agent.agents.terminal.answering import dialogs
 from host_agent.agents.terminal.driver import TerminalDriver
 from host_agent.agents.terminal.following import OnConversation
-from host_agent.base.tasks import Tasks
+from host_agent.base.background import BackgroundTasks
 from host_agent.kinds.events import Event
 from host_agent.kinds.requests import Request, parse_answers
 from host_agent.terminal.viewers import Viewer
@@ -41,7 +41,7 @@ class ChannelDriver:
             AgentStatus.STARTING, "no handshake yet", gate.STARTING, gate.STARTING
         )
         self.state = self._awaited
-        self._tasks = Tasks()
+        self._tasks = BackgroundTasks()
         self._handshake: asyncio.TimerHandle | None = None
         self._turns: tuple[str, int] | None = None  # the run and its count, as last shown
         self._limit_over: tuple[str, int] | None = None

@@ -15,7 +15,7 @@ from msgspec import Struct
 from host_agent.agents.channels.channel import Statement
 from host_agent.agents.driver import Outcome, Refusal, Verdict
 from host_agent.agents.plugin_server import serve_plugins
-from host_agent.base.tasks import within
+from host_agent.base.background import within
 from shared import limits
 from shared.errors import LongwireError
 from shared.names import new_id
@@ -83,7 +83,7 @@ class _Plugin:
             self.report = report
         if report.listens:  # it does so again only when its last such post has had its answer, or has failed
             self.has_listened = True
-            for order in [order for order, post in self.handed_out.items() if post < report.number]:
+            for order in [order for order, mailer in self.handed_out.items() if mailer < report.number]:
                 del self.handed_out[order]
                 if order not in report.receipts:
                     self.lost.add(order)
@@ -193,7 +193,7 @@ class PluginChannel:
         self._wake()
         return plugin
 
-    async def _next_orders(self, plugin: _Plugin, post: int) -> list[Order]:
+    async def _next_orders(self, plugin: _Plugin, mailer: int) -> list[Order]:
         if plugin.silence:
             plugin.silence.cancel()
         try:
@@ -202,7 +202,7 @@ class PluginChannel:
         finally:
             self._expect(plugin)
         orders, plugin.orders = plugin.orders, []
-        plugin.handed_out |= {order.id: post for order in orders}
+        plugin.handed_out |= {order.id: mailer for order in orders}
         return orders
 
     def _expect(self, plugin: _Plugin) -> None:

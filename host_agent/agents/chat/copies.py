@@ -16,7 +16,7 @@ from host_agent.agents.registry import Registry
 from host_agent.link.feed_reader import FeedReader
 from host_agent.link.feed_writer import FeedWriter
 from host_agent.link.foreign import user_of
-from host_agent.link.network import Network
+from host_agent.link.parts import LinkParts
 from host_agent.link.terms import Terms
 from host_agent.store.events import Event
 from host_agent.transcripts.entry import Entry
@@ -40,7 +40,7 @@ class Copy(Struct, frozen=True):
 
 
 class Copies:
-    def __init__(self, registry: Registry, terms: Terms, network: Network) -> None:
+    def __init__(self, registry: Registry, terms: Terms, network: LinkParts) -> None:
         self._registry = registry
         self.on_growth: Callable[[], None] = lambda: None
         self.foreign_page: Callable[[str, str], bytes | None] = lambda host, key: None

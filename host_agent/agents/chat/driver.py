@@ -10,7 +10,7 @@ from host_agent.agents.card import Card
 from host_agent.agents.chat.line import Line
 from host_agent.agents.driver import Capacity, Hold, Outcome, State
 from host_agent.agents.terminal.driver import TerminalDriver
-from host_agent.base.tasks import Tasks, within
+from host_agent.base.background import BackgroundTasks, within
 from host_agent.chat import control, journal
 from host_agent.terminal.viewers import Viewer
 from shared.errors import LongwireError
@@ -33,7 +33,7 @@ class ChatDriver:
         self._folder = folder
         self._last_known = gate.on_record(on_record.status, on_record.dialog) if on_record else None
         self._line = Line(socket_path, self._heard)
-        self._tasks = Tasks()
+        self._tasks = BackgroundTasks()
         self._listening: asyncio.Task[None] | None = None
         self._on_change: Callable[[], None] = lambda: None
         self._on_snapshot: Callable[[control.Snapshot], None] = lambda _: None

@@ -19,14 +19,14 @@ from host_agent.agents.terminal.interrupting import interrupt
 from host_agent.agents.terminal.plain.typist import PlainTypist
 from host_agent.agents.terminal.watching.last_turn import forget_last_turn
 from host_agent.agents.terminal.watching.watch import Watch
-from host_agent.base.tasks import Tasks
+from host_agent.base.background import BackgroundTasks
 from host_agent.kinds.events import Event
 from host_agent.kinds.flags import take_flag
 from host_agent.kinds.kind import Kind
 from host_agent.terminal import identities, processes
 from host_agent.terminal.console import Console, sane_size
 from host_agent.terminal.holder import files, journal, wire
-from host_agent.terminal.link import HolderGone, start_holder
+from host_agent.terminal.holder_link import HolderGone, start_holder
 from host_agent.terminal.tree import Tree
 from host_agent.terminal.viewers import Viewer
 from shared.errors import LongwireError
@@ -49,7 +49,7 @@ class TerminalDriver:
         on_conversation: OnConversation | None,
     ) -> None:
         self._console = console
-        self._tasks = Tasks()
+        self._tasks = BackgroundTasks()
         self._on_change: Callable[[], None] = lambda: None
         self._typist: typist.Typist | None = None
         self._submitting, self._answering = asyncio.Lock(), asyncio.Lock()

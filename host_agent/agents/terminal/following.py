@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from host_agent.agents.driver import Outcome
 from host_agent.agents.terminal.history import FIRST_PAUSE, LAG, History, next_pause
 from host_agent.agents.terminal.watching.watch import Watch
-from host_agent.base.tasks import Tasks
+from host_agent.base.background import BackgroundTasks
 from host_agent.kinds.events import Event
 from host_agent.kinds.history import written_history
 from host_agent.terminal import processes
@@ -25,7 +25,7 @@ class Follower:
         self._history = history if history and history.reader in FINDERS else None
         self._may_be_fork = watch.console.notes.resumes and not watch.console.notes.was_ready
 
-    def look_for_fork(self, tasks: Tasks) -> None:
+    def look_for_fork(self, tasks: BackgroundTasks) -> None:
         """A fork exists once its first prompt shows, and holds no text that only it has."""
         watch = self._watch
         if watch.history and self._may_be_fork and watch.console.notes.was_ready:

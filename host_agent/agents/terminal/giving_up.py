@@ -6,7 +6,7 @@ from contextlib import suppress
 from host_agent.agents.terminal.answering import dialogs
 from host_agent.agents.terminal.watching.watch import Watch
 from host_agent.terminal.holder import wire
-from host_agent.terminal.link import HolderGone
+from host_agent.terminal.holder_link import HolderGone
 from shared.status import AgentStatus
 
 _RECOVERED = 30.0  # its notice goes away for a while between two rounds of attempts

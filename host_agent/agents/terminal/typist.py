@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from host_agent.agents.driver import Capacity, Outcome
 from host_agent.agents.terminal.watching.watch import Watch
 from host_agent.terminal.holder import journal, system, wire
-from host_agent.terminal.link import HolderGone
+from host_agent.terminal.holder_link import HolderGone
 from host_agent.terminal.modes import BRACKETED_PASTE, bracketed
 
 # How long a person's keys wait for a submission, and a submission goes without saying why it waits.

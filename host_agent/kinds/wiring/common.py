@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from host_agent.base.operations import OPERATIONS
 from host_agent.base.spec import AGENT, ANYONE
+from host_agent.features.catalog import OPERATIONS
 from host_agent.kinds.history import find_history
 from host_agent.kinds.request import LaunchRequest
 from shared.errors import LongwireError

@@ -8,10 +8,10 @@ from contextlib import suppress
 from itertools import islice
 from typing import TypeVar
 
+from host_agent.base.background import within
 from host_agent.base.clock import now
-from host_agent.base.tasks import within
 from host_agent.link.connection import Connection, Refused
-from host_agent.link.network import Network
+from host_agent.link.parts import LinkParts
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.store.events import Event
@@ -48,7 +48,7 @@ class _Unsaid:
 class OutgoingReceipts:
     """Nothing here is stored: the ledger says what is still owed whenever a host comes online."""
 
-    def __init__(self, ledger: Ledger, network: Network) -> None:
+    def __init__(self, ledger: Ledger, network: LinkParts) -> None:
         self._ledger = ledger
         self._account = network.account
         self._link = network.link

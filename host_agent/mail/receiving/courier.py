@@ -10,8 +10,8 @@ from host_agent.agents.driver import Capacity, Driver, Outcome, Verdict
 from host_agent.agents.files import AgentFiles
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
+from host_agent.base.background import BackgroundTasks, within
 from host_agent.base.clock import Alarm, now
-from host_agent.base.tasks import Tasks, within
 from host_agent.link.account import HERE
 from host_agent.link.retry import pauses
 from host_agent.mail.ledger import Ledger
@@ -49,7 +49,7 @@ class Courier:
         self._supervisor = supervisor
         self._files = files
         self._database = database
-        self._tasks = Tasks()
+        self._tasks = BackgroundTasks()
         self._rounds: dict[str, bool] = {}  # for each agent being served, whether to look again
         self._unrecorded: dict[str, Verdict] = {}  # on a full disk, the journal may lack them too
         self._patience_ends = Alarm()

@@ -3,12 +3,12 @@
 from itertools import takewhile
 
 from host_agent.access.party import LONGWIRE
-from host_agent.agents.crew import Crew
+from host_agent.agents.parts import AgentParts
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
 
 
-def remark(crew: Crew, ledger: Ledger, message: Message) -> str | None:
+def remark(crew: AgentParts, ledger: Ledger, message: Message) -> str | None:
     card = crew.registry.get(message.receiver.id)
     if card is None or not crew.kinds.of(card).drops_failed_prompt:
         return None

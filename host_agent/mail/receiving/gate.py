@@ -7,7 +7,7 @@ from host_agent.access.party import Party
 from host_agent.agents.driver import Outcome, Refusal, Verdict
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
-from host_agent.base.tasks import within
+from host_agent.base.background import within
 from host_agent.base.text import excerpt
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import HANDOVER, Message, Stage

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from host_agent.base.clock import now, sleep_until
 from host_agent.link.connection import Connection
 from host_agent.link.inflow import Inflow
-from host_agent.link.network import Network
+from host_agent.link.parts import LinkParts
 from host_agent.link.retry import insist
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
@@ -28,7 +28,7 @@ _Claim = tuple[str, str, str]  # the sender, the id and the token
 
 class Intake:
     def __init__(
-        self, ledger: Ledger, lanes: Lanes, network: Network, on_control: Callable[[str, Control], None]
+        self, ledger: Ledger, lanes: Lanes, network: LinkParts, on_control: Callable[[str, Control], None]
     ) -> None:
         self._ledger = ledger
         self._lanes = lanes

@@ -10,17 +10,17 @@ from host_agent.base.settings import SettingsFile
 from host_agent.link.account import Account
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
-from host_agent.mail.sending.post import Post
+from host_agent.mail.sending.mailer import Mailer
 from host_agent.mail.waiters import Waiters
 from shared.status import MessageKind
 
 
 class LoopGuard:
     def __init__(
-        self, ledger: Ledger, post: Post, waiters: Waiters, account: Account, settings: SettingsFile
+        self, ledger: Ledger, mailer: Mailer, waiters: Waiters, account: Account, settings: SettingsFile
     ) -> None:
         self._ledger = ledger
-        self._post = post
+        self._mailer = mailer
         self._waiters = waiters
         self._account = account
         self._settings = settings
@@ -51,5 +51,5 @@ class LoopGuard:
                 f"so message {message.id[:8]} from {message.sender.label} to {name} is held. "
                 f"`longwire release {name}` lets them go on, and `longwire cancel` drops it."
             )
-            self._post.send(LONGWIRE, THE_PERSON, MessageKind.NOTICE, text.encode())
+            self._mailer.send(LONGWIRE, THE_PERSON, MessageKind.NOTICE, text.encode())
         self._ledger.change(message.id, held=True)

@@ -4,10 +4,10 @@ from host_agent.access.party import LONGWIRE, Party
 from host_agent.agents.card import Card, Stall
 from host_agent.agents.directory import Directory
 from host_agent.link.account import HERE
-from host_agent.link.network import Network
+from host_agent.link.parts import LinkParts
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
-from host_agent.mail.sending.post import Post
+from host_agent.mail.sending.mailer import Mailer
 from host_agent.mail.waiters import Waiters
 from host_agent.mail.wording import explain_failure, explain_stall, explain_turn, way_on
 from host_agent.store.arrears import Arrears
@@ -19,10 +19,10 @@ class Notices:
     """What is owed to an agent that has been stopped is told when it is resumed."""
 
     def __init__(
-        self, ledger: Ledger, post: Post, waiters: Waiters, directory: Directory, network: Network
+        self, ledger: Ledger, mailer: Mailer, waiters: Waiters, directory: Directory, network: LinkParts
     ) -> None:
         self._ledger = ledger
-        self._post = post
+        self._mailer = mailer
         self._waiters = waiters
         self._directory = directory
         self._account = network.account
@@ -60,7 +60,7 @@ class Notices:
         with self._ledger.transaction():
             if message.sender.is_person or (card and card.inbox):
                 body = text.encode()
-                self._post.send(LONGWIRE, message.sender, MessageKind.NOTICE, body, steps=message.steps + 1)
+                self._mailer.send(LONGWIRE, message.sender, MessageKind.NOTICE, body, steps=message.steps + 1)
             self._ledger.change(id, **told)
 
     def _agent_changed(self, event: Event) -> None:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from host_agent.base.clock import Alarm, now
 from host_agent.link.connection import Connection, Refused
-from host_agent.link.network import Network
+from host_agent.link.parts import LinkParts
 from host_agent.link.retry import insist, pauses
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
@@ -25,7 +25,7 @@ _ATTEMPTED = (Stage.SUBMITTING, Stage.AT_RELAY)
 
 
 class Outbox:
-    def __init__(self, ledger: Ledger, network: Network, on_claimed: Callable[[Message], None]) -> None:
+    def __init__(self, ledger: Ledger, network: LinkParts, on_claimed: Callable[[Message], None]) -> None:
         self._ledger = ledger
         self._account = network.account
         self._link = network.link

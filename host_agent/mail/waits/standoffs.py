@@ -8,7 +8,7 @@ from typing import Any
 from host_agent.access.party import Party
 from host_agent.agents.directory import Directory
 from host_agent.agents.registry import Registry
-from host_agent.base.tasks import within
+from host_agent.base.background import within
 from host_agent.link.account import HERE
 from host_agent.mail.message import Message
 from host_agent.mail.receiving.gate import Gate

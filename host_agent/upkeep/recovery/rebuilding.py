@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from host_agent.agents.registry import Agent
 from host_agent.base.clock import now
 from host_agent.base.home import Home
-from host_agent.office.links import Links
+from host_agent.features.office.links import Links
 from host_agent.store.database import Database
 from host_agent.store.gap import mark_gap
 from host_agent.upkeep.recovery.spares import SpareAccount, read_agents

@@ -10,14 +10,14 @@ from msgspec import ValidationError, convert
 
 from host_agent.agents.registry import Agent
 from host_agent.agents.tasks import Task
+from host_agent.features.jobs.records import Job, Work
+from host_agent.features.office.dismissals import Dismissal
+from host_agent.features.roles.roles import Claim
 from host_agent.mail.message import Message
 from host_agent.mail.tails import PIECE, WHOLE_LENGTH
-from host_agent.office.dismissals import Dismissal
 from host_agent.store.damage import Damaged, is_damage, open_to_read
 from host_agent.store.database import Database
 from host_agent.store.events import News
-from host_agent.teamwork.records import Job, Work
-from host_agent.teamwork.roles import Claim
 from shared.codec import Malformed, decode
 from shared.names import Id
 

@@ -18,7 +18,7 @@ from host_agent.agents.card import Card, Setup
 from host_agent.agents.registry import Registry
 from host_agent.base.home import Home, write_private
 from host_agent.link.account import Account, Enrollment
-from host_agent.link.network import Network
+from host_agent.link.parts import LinkParts
 from shared.codec import Malformed, decode, encode
 from shared.roster import Roster
 from shared.status import AgentStatus
@@ -54,7 +54,7 @@ class SpareAgent(Struct, frozen=True):
 class Spares:
     """Keeps the copies up to date. A file is written only when something that lasts has changed."""
 
-    def __init__(self, home: Home, network: Network, registry: Registry) -> None:
+    def __init__(self, home: Home, network: LinkParts, registry: Registry) -> None:
         self._home = home
         self._account = network.account
         self._registry = registry

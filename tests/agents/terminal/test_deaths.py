@@ -8,7 +8,7 @@ import pytest
 
 from host_agent.agents.driver import Outcome
 from host_agent.terminal.holder import backlog, wire
-from host_agent.terminal.link import Link
+from host_agent.terminal.holder_link import HolderLink
 from tests.agents.terminal.rig import frame, is_running, until
 
 HELLO = frame("hello")
@@ -17,7 +17,7 @@ both_typists = pytest.mark.parametrize("options", [(), ("--box",)], ids=["generi
 
 async def submit_until(agent, monkeypatch, step):
     """Begin a submission whose daemon says nothing more from the request `step` on."""
-    send, reached = Link.send, []
+    send, reached = HolderLink.send, []
 
     def send_until_step(link, operation, *rest):
         if operation == step or reached:
@@ -25,7 +25,7 @@ async def submit_until(agent, monkeypatch, step):
         else:
             send(link, operation, *rest)
 
-    monkeypatch.setattr(Link, "send", send_until_step)
+    monkeypatch.setattr(HolderLink, "send", send_until_step)
     submission = agent.begin(HELLO, "one")
     await agent.until(lambda: reached)
     return submission
@@ -133,7 +133,7 @@ async def test_a_cancelled_submission_can_be_finished(agent, tmp_path, options, 
 
 async def test_keys_behind_the_lock_go_in_when_the_daemon_dies(agent, monkeypatch):
     await agent.script()
-    send = Link.send
+    send = HolderLink.send
     await submit_until(agent, monkeypatch, wire.ENTER)
     send(agent.driver._console.link, wire.KEYS, 1, b"mine")
     await agent.until(lambda: "touched" in agent.stages("one"))

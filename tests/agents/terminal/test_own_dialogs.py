@@ -10,7 +10,7 @@ from host_agent.agents.terminal.dialog_signs import shows_dialog
 from host_agent.kinds.view import View
 from tests.agents.terminal.rig import frame
 from tests.agents.terminal.test_unknown_dialogs import offer, start
-from tests.teamwork.crew import wait_for_job
+from tests.support.team import wait_for_job
 
 MENU = r"printf 'Select an action:\n  1) Deploy\n  2) Delete\n'; read -p '> '"
 ANY_KEY = r"echo 'Press any key to continue'; read -s -n 1"

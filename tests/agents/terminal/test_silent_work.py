@@ -7,7 +7,7 @@ import pytest
 from host_agent.agents.driver import Outcome
 from host_agent.terminal import subprocesses
 from host_agent.terminal.holder import wire
-from host_agent.terminal.link import Link
+from host_agent.terminal.holder_link import HolderLink
 from tests.agents.terminal.rig import frame
 
 PROGRAM = """
@@ -32,13 +32,13 @@ async def prompted(agent, work):
 @pytest.fixture
 def blind(monkeypatch):
     """As on macOS."""
-    request = Link.request
+    request = HolderLink.request
 
     async def unsure(link, operation, *rest):
         number, blob = await request(link, operation, *rest)
         return wire.UNSURE if operation == wire.ATTENTION else number, blob
 
-    monkeypatch.setattr(Link, "request", unsure)
+    monkeypatch.setattr(HolderLink, "request", unsure)
 
 
 async def works_until_go(agent, sign):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from host_agent.base import spec
 from host_agent.cli import help as host_help
-from host_agent.cli import usage
 from host_agent.cli.commands import COMMANDS
+from host_agent.cli_support import usage
 from relay import cli as relay_cli
 from relay import flags
 from relay.settings import default_data

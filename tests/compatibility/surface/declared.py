@@ -14,13 +14,13 @@ from prometheus_client.metrics import MetricWrapperBase
 
 from host_agent.base import settings
 from host_agent.cli import main as host_main
-from host_agent.integrations.mcp import tools as mcp_tools
+from host_agent.features.jobs.batch import Wish
+from host_agent.features.jobs.records import JobStatus
+from host_agent.features.office.server import Server
+from host_agent.features.setup.events import EventType
 from host_agent.kinds import catalog, kind
-from host_agent.office.server import Server
+from host_agent.mcp import tools as mcp_tools
 from host_agent.operations import call
-from host_agent.operations.host.events import EventType
-from host_agent.teamwork.batch import Wish
-from host_agent.teamwork.records import JobStatus
 from relay import metrics as relay_metrics
 from relay.routes import Routes
 from shared import status

@@ -8,10 +8,10 @@ from pathlib import Path
 from msgspec import inspect
 
 from host_agent.base import spec
-from host_agent.base.operations.arguments import MESSAGE, TARGET, TASK, YES
+from host_agent.base.arguments import MESSAGE, TARGET, TASK, YES
 from host_agent.base.settings import Settings
-from host_agent.integrations.mcp.tools import input_schema, offered
 from host_agent.kinds.kind import Kind
+from host_agent.mcp.tools import input_schema, offered
 from tests.compatibility.surface import commands, declared, sources
 from tests.compatibility.surface.fields import Fields
 from tests.compatibility.surface.promises import EXTEND, OPTIONAL

@@ -10,9 +10,9 @@ from msgspec import inspect
 
 from host_agent.base.checks import Check
 from host_agent.base.settings import Setting
-from host_agent.integrations.settings.installer import Report
-from host_agent.integrations.skill.copies import Copy
-from host_agent.teamwork.alerts import Alert
+from host_agent.features.alerts.alerts import Alert
+from host_agent.features.setup.integrations.settings.installer import Report
+from host_agent.features.setup.integrations.skill.copies import Copy
 from tests.compatibility.surface.promises import NULL
 
 TYPED = {"alert": Alert, "check": Check, "integration": Report, "setting": Setting, "skill": Copy}

@@ -13,18 +13,18 @@ from functools import partial
 from typing import Any, NamedTuple, get_args
 
 from host_agent.cli.commands import FAMILIES
-from host_agent.operations.host.events import EventType
+from host_agent.features.setup.events import EventType
 from relay import cli as relay_cli
-from tests.board.test_devices import GADGET
-from tests.setup.programs import Programs
+from tests.features.devices.test_devices import GADGET
+from tests.features.jobs.merges import write_script
+from tests.features.setup.programs import Programs
 from tests.support import chat_agents, stating
 from tests.support.hosts import Host, ScriptedAgent
 from tests.support.mock_github import MockGitHub, check
 from tests.support.projects import commit, git, new_repository
 from tests.support.servers import PATIENCE, Relay, program, wait_until
+from tests.support.team import Child, wait_for_job
 from tests.support.window import Window
-from tests.teamwork.crew import Child, wait_for_job
-from tests.teamwork.merges import write_script
 
 FORKING_KIND = """
 [kinds.forking]

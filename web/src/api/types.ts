@@ -1,4 +1,4 @@
-// What the daemon's office server says. host_agent/office/ writes these shapes.
+// What the daemon's office server says. host_agent/features/office/ writes these shapes.
 // Times are milliseconds since the epoch, and hosts go by name.
 
 export type AgentStatus = "starting" | "idle" | "working" | "blocked" | "paused" | "done" | "exited";

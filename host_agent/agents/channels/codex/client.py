@@ -13,7 +13,7 @@ from host_agent.agents.channels.codex.conversation import POLLED, Conversation
 from host_agent.agents.channels.codex.protocol import Asked, ItemEntry, Notice, Page, Read, Resumed, Terminal
 from host_agent.agents.channels.codex.rpc import Message, Rejected, Server
 from host_agent.agents.channels.codex.shown import Shown, Thread
-from host_agent.base.tasks import within
+from host_agent.base.background import within
 from host_agent.kinds.codex_errors import reset_time
 
 _HEEDED = (

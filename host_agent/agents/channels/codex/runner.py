@@ -21,7 +21,7 @@ from websockets.asyncio.server import unix_serve
 
 from host_agent.agents.channels.codex.relay import Relay
 from host_agent.agents.channels.codex.shown import Shown, Thread
-from host_agent.base.tasks import within
+from host_agent.base.background import within
 from host_agent.kinds.wiring.codex_remote import NeedsLocal, divide
 from host_agent.terminal.holder.files import LOG
 

@@ -10,7 +10,7 @@ from host_agent.agents.terminal.status import OWN_QUESTION, OWN_REPORT, QUIET
 from host_agent.agents.terminal.watching.watch import Watch
 from host_agent.kinds.reading import REPORTED
 from host_agent.terminal.holder import wire
-from host_agent.terminal.link import HolderGone
+from host_agent.terminal.holder_link import HolderGone
 from shared.errors import LongwireError
 from shared.status import AgentStatus
 

@@ -6,7 +6,7 @@ import time
 from host_agent.agents.terminal.status import NEEDS_A_PERSON
 from host_agent.agents.terminal.watching.watch import Watch
 from host_agent.terminal.holder import wire
-from host_agent.terminal.link import HolderGone
+from host_agent.terminal.holder_link import HolderGone
 from shared.status import AgentStatus
 
 _REACTION = 2.0

@@ -8,7 +8,7 @@ from host_agent.agents.terminal.status import NEEDS_A_PERSON, QUIET
 from host_agent.agents.terminal.watching.watch import Watch
 from host_agent.kinds.view import View
 from host_agent.terminal.holder import wire
-from host_agent.terminal.link import HolderGone
+from host_agent.terminal.holder_link import HolderGone
 
 BACKSPACE = b"\x7f"
 CHIP_LENGTH = 2  # one Backspace takes a whole chip, and a space may follow it

@@ -7,10 +7,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from host_agent.base.tasks import Tasks
+from host_agent.base.background import BackgroundTasks
 from host_agent.terminal.console import Console
 from host_agent.terminal.holder import wire
-from host_agent.terminal.link import HolderGone
+from host_agent.terminal.holder_link import HolderGone
 from host_agent.terminal.processes import group_is_shell
 
 _PROBE_LIFETIME = 0.005
@@ -18,7 +18,7 @@ _SUSPENDING = (0.3, 1.0, 5.0)  # it may be slow to get there, and a signal too m
 
 
 class Foreground:
-    def __init__(self, console: Console, tasks: Tasks, on_change: Callable[[], None]) -> None:
+    def __init__(self, console: Console, tasks: BackgroundTasks, on_change: Callable[[], None]) -> None:
         self.shell = False  # an interactive shell has the terminal
         self.canonical = False  # the terminal passes on only whole lines
         self.echoes = False  # the terminal itself shows what is typed

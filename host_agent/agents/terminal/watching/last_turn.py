@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from host_agent.agents.terminal.history import FIRST_PAUSE, LAG, History, next_pause
-from host_agent.base.tasks import Tasks
+from host_agent.base.background import BackgroundTasks
 from host_agent.kinds.endings import Ending
 from host_agent.kinds.events import Event
 from host_agent.terminal.holder import files
@@ -39,7 +39,7 @@ class LastTurn:
         self,
         folder: str,
         history: History | None,
-        tasks: Tasks,
+        tasks: BackgroundTasks,
         on_known: Callable[[], None],
     ) -> None:
         self._folder, self._history, self._tasks, self._on_known = folder, history, tasks, on_known

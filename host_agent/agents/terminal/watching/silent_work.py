@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from host_agent.agents.terminal import prompt_line
 from host_agent.agents.terminal.watching.foreground import Foreground
-from host_agent.base.tasks import Tasks
+from host_agent.base.background import BackgroundTasks
 from host_agent.terminal.console import Console
 from host_agent.terminal.holder import wire
-from host_agent.terminal.link import HolderGone
+from host_agent.terminal.holder_link import HolderGone
 from host_agent.terminal.subprocesses import subprocess_at_work
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 0.5
@@ -18,7 +18,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 0.5
 
 class SilentWork:
     def __init__(
-        self, console: Console, foreground: Foreground, tasks: Tasks, on_news: Callable[[], None]
+        self, console: Console, foreground: Foreground, tasks: BackgroundTasks, on_news: Callable[[], None]
     ) -> None:
         self._console, self._tasks, self._on_news = console, tasks, on_news
         self._foreground = foreground

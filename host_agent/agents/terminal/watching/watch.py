@@ -22,7 +22,7 @@ from host_agent.agents.terminal.watching.screen import ScreenReader
 from host_agent.agents.terminal.watching.silent_work import SilentWork
 from host_agent.agents.terminal.watching.submission import Submission
 from host_agent.agents.terminal.watching.timer import MIN_LOOK_INTERVAL, LookTimer
-from host_agent.base.tasks import Tasks
+from host_agent.base.background import BackgroundTasks
 from host_agent.kinds.calls import Call
 from host_agent.kinds.events import Event
 from host_agent.kinds.kind import Kind
@@ -43,7 +43,7 @@ class Watch:
         console: Console,
         last_status: AgentStatus,
         on_change: Callable[[], None],
-        tasks: Tasks,
+        tasks: BackgroundTasks,
         history: History | None,
     ) -> None:
         self.kind, self.console, self.history = kind, console, history

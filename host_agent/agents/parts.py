@@ -1,0 +1,56 @@
+"""The parts that look after agents, joined up."""
+
+from host_agent.agents.chat.copies import Copies
+from host_agent.agents.directory import Directory
+from host_agent.agents.file_checks import FileChecks
+from host_agent.agents.files import AgentFiles
+from host_agent.agents.gemini_histories import GeminiHistories
+from host_agent.agents.known_kinds import KnownKinds
+from host_agent.agents.launcher import Launcher
+from host_agent.agents.leftovers import Leftovers
+from host_agent.agents.lifecycle import Lifecycle
+from host_agent.agents.pauses import Pauses
+from host_agent.agents.registry import Registry
+from host_agent.agents.stop_cascade import StopCascade
+from host_agent.agents.supervisor import Supervisor
+from host_agent.agents.tasks import TaskList
+from host_agent.base.home import Home
+from host_agent.base.settings import SettingsFile
+from host_agent.link.parts import LinkParts
+from host_agent.link.tables import Tables
+from host_agent.link.terms import Terms
+
+
+class AgentParts:
+    def __init__(self, home: Home, settings: SettingsFile, network: LinkParts) -> None:
+        self.registry = Registry(network.database, network.events)
+        self.terms = Terms(settings, network)
+        self.directory = Directory(self.registry, self.terms, network)
+        self.kinds = KnownKinds(settings)
+        self.files = AgentFiles(home, self.registry, self.kinds)
+        self.files.follow_home()  # before anything reads a transcript
+        self.copies = Copies(self.registry, self.terms, network)
+        self.gemini_histories = GeminiHistories(self.registry, self.kinds, network.events)
+        self.file_checks = FileChecks(home.check_socket, self.registry)
+        self.launcher = Launcher(home, settings, self.registry, self.kinds, self.copies, self.file_checks)
+        self.supervisor = Supervisor(self.registry, self.kinds, self.launcher)
+        self.pauses = Pauses(self.registry, self.supervisor, settings, network.events)
+        self.tables = Tables(self.terms, network)
+        self.tasks = TaskList(self.tables, self.directory, self.terms, network.pending)
+        self.leftovers = Leftovers(home, self.registry, self.supervisor, network.events)
+        self.lifecycle = Lifecycle(
+            self.registry,
+            self.directory,
+            self.kinds,
+            self.files,
+            self.launcher,
+            self.supervisor,
+            self.leftovers,
+            settings,
+        )
+        self.stop_cascade = StopCascade(self.registry, self.directory, self.lifecycle, network.events)
+
+    async def flush(self) -> None:
+        """Wait, briefly, until the relay has all that other hosts should know."""
+        await self.directory.flush()
+        await self.tables.flush()

@@ -1,0 +1,1 @@
+"""What every command needs: reading its words, calling the daemon, and printing."""

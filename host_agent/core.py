@@ -1,0 +1,63 @@
+"""The host's core, joined up. Only wiring holds this: each part is given the few things that it uses."""
+
+from host_agent.access.admission import Admission
+from host_agent.access.paths import Paths
+from host_agent.access.policy import Policy
+from host_agent.access.reach import Reach
+from host_agent.access.targets import Targets
+from host_agent.access.task_rights import TaskRights
+from host_agent.agents.parts import AgentParts
+from host_agent.base.background import BackgroundTasks
+from host_agent.base.home import Home
+from host_agent.base.lifetime import Lifetime
+from host_agent.base.settings import SettingsFile
+from host_agent.link.calls import Calls
+from host_agent.link.parts import LinkParts
+from host_agent.mail.parts import MailParts
+from host_agent.operations.dispatcher import Dispatcher
+from host_agent.operations.launching import Launching
+from host_agent.operations.remote import Remote
+from host_agent.operations.views import Views
+from host_agent.operations.waits import Waits
+from host_agent.upkeep.retention import Retention
+
+
+class Core:
+    def __init__(self, home: Home, settings: SettingsFile, network: LinkParts) -> None:
+        self.home = home
+        self.settings = settings
+        self.database = network.database
+        self.events = network.events
+        self.background = BackgroundTasks()
+        self.lifetime = Lifetime(self.background)
+
+        self.network = network
+        self.account = account = network.account
+        self.calls = Calls(network)
+
+        self.agents = agents = AgentParts(home, settings, network)
+
+        self.reach = reach = Reach(agents, account, settings)
+        self.targets = targets = Targets(agents.directory, account, network.link, reach)
+        self.admission = Admission(agents, reach, settings)
+        self.paths = Paths(agents)
+        self.task_rights = TaskRights(agents.tasks, reach, settings)
+        policy = Policy(reach, agents.directory, agents.kinds, settings)
+
+        self.mail = mail = MailParts(agents, network, policy, settings)
+
+        self.remote = remote = Remote(self.calls, network, agents, reach)
+        self.views = views = Views(account, agents.directory, mail.ledger, mail.inherited)
+        self.waits = Waits(mail, views, network)
+        self.launching = Launching(agents, self.admission, views, network, settings, self.background)
+        self.dispatcher = Dispatcher(
+            targets=targets,
+            policy=policy,
+            reach=reach,
+            crew=agents,
+            remote=remote,
+            gate=mail.gate,
+            events=network.events,
+        )
+
+        self.retention = Retention(agents, mail, self.calls, network, settings)

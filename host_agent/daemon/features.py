@@ -1,0 +1,51 @@
+"""Wiring up every feature. What one is given of another is all that it knows of it."""
+
+from collections.abc import Callable
+
+from host_agent.core import Core
+from host_agent.features.agents import wiring as agents
+from host_agent.features.alerts import wiring as alerts
+from host_agent.features.artifacts import wiring as artifacts
+from host_agent.features.backup import wiring as backup
+from host_agent.features.devices import wiring as devices
+from host_agent.features.hosts import wiring as hosts
+from host_agent.features.jobs import wiring as jobs
+from host_agent.features.messages import wiring as messages
+from host_agent.features.notes import wiring as notes
+from host_agent.features.office import wiring as office
+from host_agent.features.recap import wiring as recap
+from host_agent.features.reviews import wiring as reviews
+from host_agent.features.roles import wiring as roles
+from host_agent.features.routines import wiring as routines
+from host_agent.features.setup import wiring as setup
+from host_agent.features.sharing import wiring as sharing
+from host_agent.features.sharing.contents import Downloads
+from host_agent.features.tasks import wiring as tasks
+from host_agent.features.watches import wiring as watches
+
+
+def wire_features(core: Core, shut_down: Callable[[], None]) -> None:
+    messages.wire(core)
+    hosts.wire(core, shut_down)
+    setup.wire(core)
+    backup.wire(core)
+
+    role_holders = roles.wire(core)
+    delegated, foreman, listing = jobs.wire(core, role_holders)
+    roles.wire_handlers(core, role_holders, listing)
+    agents.wire(core, listing)
+    tasks.wire(core, listing)
+    alerts.wire(core, delegated)
+
+    the_office = office.wire(core, delegated, role_holders)
+
+    downloads = Downloads(core.home.path("shared"), core.network)
+    board = notes.wire(core)
+    artifact_store = artifacts.wire(core, board, downloads)
+    reviews.wire(core, foreman, listing)
+    routine_store = routines.wire(core, the_office.dismissals.hide)
+    watches.wire(core)
+    devices.wire(core, board)
+
+    recap.wire(core, routine_store, listing)
+    sharing.wire(core, board, artifact_store, the_office.account_history, downloads, listing)

@@ -1,0 +1,53 @@
+"""Handing the dispatcher each command on this host's socket, and each call from another host."""
+
+import asyncio
+import os
+from contextlib import closing, suppress
+
+from host_agent.access.callers import Callers
+from host_agent.access.seats import MeteredChannel, Seats
+from host_agent.base.background import BackgroundTasks
+from host_agent.base.channel import Channel, Closed, StreamChannel
+from host_agent.link.calls import Calls
+from host_agent.operations.dispatcher import Dispatcher
+from shared.errors import LongwireError
+
+
+class Listener:
+    def __init__(
+        self, path: str, callers: Callers, calls: Calls, dispatcher: Dispatcher, tasks: BackgroundTasks
+    ) -> None:
+        self._path = path
+        self._callers = callers
+        self._dispatcher = dispatcher
+        self._tasks = tasks
+        self._seats = Seats()
+        calls.on_call(self._accept_call)
+
+    async def listen(self) -> asyncio.Server:
+        return await asyncio.start_unix_server(self._accept, self._path, backlog=1024)
+
+    def remove_socket(self) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(self._path)
+
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._tasks.spawn(self._serve_command(reader, writer), "a command")
+
+    async def _serve_command(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with closing(writer):
+            try:
+                origin = await self._callers.locate(writer.get_extra_info("socket"))
+                with self._seats.take(origin) as share:
+                    await self._dispatcher.serve(
+                        MeteredChannel(reader, writer, share),
+                        lambda request: self._callers.identify(
+                            origin, request.token, request.join_as, request.cwd, request.in_foreground
+                        ),
+                    )
+            except LongwireError as refusal:
+                with suppress(Closed):
+                    await StreamChannel(reader, writer).send(refusal.as_json())
+
+    def _accept_call(self, host: str, channel: Channel) -> None:
+        self._tasks.spawn(self._dispatcher.serve_host(host, channel), "a call from another host")

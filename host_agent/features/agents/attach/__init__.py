@@ -1,0 +1,1 @@
+"""Showing an agent's terminal in the person's own."""

@@ -1,0 +1,46 @@
+"""`longwire list --watch`."""
+
+import os
+import sys
+import time
+from contextlib import closing
+
+from host_agent.base.client import Client, NotRunning
+from host_agent.base.connecting import connect
+from host_agent.base.home import Home
+from host_agent.cli_support import output
+from host_agent.cli_support.parsing import Invocation
+from host_agent.features.agents.cli import listing
+from host_agent.features.agents.cli import run_list as list_once
+from shared.errors import LongwireError
+
+_PAUSE = 1.0
+
+
+def run_list(invocation: Invocation) -> int:
+    return _watch(invocation) if invocation.args.pop("watch") else list_once(invocation)
+
+
+def _watch(invocation: Invocation) -> int:
+    """It asks anew each time, so it lives through a restart of the daemon."""
+    if invocation.as_json:
+        raise LongwireError("usage", "--watch never ends. For a script, use `longwire events --follow`.")
+    shown = None
+    while True:
+        try:
+            client = connect(Home()) if shown is None else Client(Home())
+            with closing(client):
+                # Not through `begin`: news that it drew over would be lost.
+                client.request("list", invocation.args, join_as=invocation.join_as)
+                text = listing(client.answer()["result"], invocation.args["tree"])
+        except NotRunning:
+            text = "The daemon is not running. `longwire up` starts it."
+        except LongwireError as error:
+            if error.code not in ("daemon_gone", "daemon_frozen") or shown is None:
+                raise
+            text = error.message
+        if text != shown:
+            sys.stdout.buffer.write(b"\x1b[H\x1b[J" if os.isatty(1) else b"\n" * bool(shown))
+            output.result(shown := text)
+            sys.stdout.flush()
+        time.sleep(_PAUSE)

@@ -1,0 +1,1 @@
+"""Telling the person when something needs them."""

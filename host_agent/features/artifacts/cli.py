@@ -1,0 +1,92 @@
+"""The commands about artifacts."""
+
+import os
+import tempfile
+from contextlib import ExitStack
+from typing import IO
+
+from host_agent.base.home import Home
+from host_agent.cli_support import output
+from host_agent.cli_support.calling import call, is_watched
+from host_agent.cli_support.inputs import absolute, readable
+from host_agent.cli_support.output import Json, label
+from host_agent.cli_support.parsing import Invocation, read_file
+from host_agent.cli_support.progress import Meter
+from shared import limits
+from shared.errors import LongwireError
+
+
+def run_artifact_publish(invocation: Invocation) -> int:
+    args = invocation.args
+    if args["path"] != "-":
+        args["origin"] = absolute(args["path"])
+        args["path"] = readable(args["path"])
+        return call(invocation, published)
+    if args["name"] is None:
+        raise LongwireError("usage", "Standard input has no name. Give one with --name.")
+    with ExitStack() as held:
+        try:
+            spool = held.enter_context(tempfile.NamedTemporaryFile(dir=_spool_folder()))
+            _take_input(invocation, spool)
+        except OSError as error:
+            raise LongwireError(
+                "disk_full", f"Can't hold standard input: {error.strerror}. Publish it from a file."
+            ) from None
+        args["path"] = spool.name
+        return call(invocation, published)
+
+
+def run_artifact_write(invocation: Invocation) -> int:
+    return call(invocation, published)
+
+
+def run_artifact_list(invocation: Invocation) -> int:
+    def render(artifacts: list[Json]) -> str:
+        rows = [
+            [
+                each["name"],
+                output.size(each["size"]),
+                each["type"],
+                label(each["published_by"]),
+                output.moment(each["published_at"]),
+                f"{each['host']}, relay" if each["at_relay"] else each["host"],
+            ]
+            for each in artifacts
+        ]
+        return output.table("NAME SIZE TYPE BY PUBLISHED KEPT-ON", rows, empty="Its Output is empty.")
+
+    return call(invocation, render)
+
+
+def run_artifact_show(invocation: Invocation) -> int:
+    return call(invocation, lambda artifact: artifact.get("text") or "")
+
+
+def run_artifact_get(invocation: Invocation) -> int:
+    args = invocation.args
+    args |= {"to": absolute(args["to"]), "progress": is_watched(invocation)}
+    if os.path.isdir(args["to"]) and not os.access(args["to"], os.W_OK):
+        raise LongwireError("unwritable_file", f"You may not write in {args['to']}. Choose another --to.")
+    return call(invocation, lambda artifact: artifact.get("path", ""))
+
+
+def run_artifact_delete(invocation: Invocation) -> int:
+    return call(invocation, lambda artifact: f"Deleted {artifact['name']}.")
+
+
+def published(artifact: Json) -> str:
+    return f"Published #{artifact['name']} in {artifact['task']} ({output.size(artifact['size'])})."
+
+
+def _spool_folder() -> str | None:
+    """An agent's own rules may keep it out of the system's temporary folder."""
+    folder = Home().bodies_folder(os.environ.get("LONGWIRE_AGENT_ID", ""))
+    return folder if os.access(folder, os.W_OK) else None
+
+
+def _take_input(invocation: Invocation, spool: IO[bytes]) -> None:
+    with Meter("Reading" if is_watched(invocation) and not os.isatty(0) else None) as meter:
+        while spool.tell() <= limits.MAX_ARTIFACT and (part := read_file("-", limits.MIB)):
+            spool.write(part)
+            meter.count(spool.tell())
+    spool.flush()

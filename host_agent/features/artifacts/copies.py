@@ -1,0 +1,209 @@
+"""Sealed copies at the relay of this host's newest artifacts, for when it is switched off.
+
+Each is a feed of its own: a grant for every host that may read here, and then the content in order. So a host
+is sent only the one that it asks for, and dropping one gives all its room back.
+"""
+
+import asyncio
+import hashlib
+import itertools
+import logging
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import IO
+from weakref import WeakValueDictionary
+
+from host_agent.access.reach import Reach
+from host_agent.features.artifacts.files import Tally
+from host_agent.features.artifacts.records import Artifact
+from host_agent.features.artifacts.store import ArtifactStore
+from host_agent.link.account import HERE
+from host_agent.link.connection import Connection, LinkDown, Refused
+from host_agent.link.grants import grant_key
+from host_agent.link.parts import LinkParts
+from host_agent.link.relay_link import LINK
+from host_agent.link.retry import insist
+from host_agent.link.terms import ACCESS
+from shared import limits, wire
+from shared.codec import Bytes, Malformed, decode, encode
+from shared.errors import LongwireError
+from shared.feed import MAX_VALUE, Grant, Place, open_record, seal_record
+from shared.keys import Purpose, new_seed
+from shared.names import new_id
+
+log = logging.getLogger(__name__)
+
+_PART = MAX_VALUE
+_PAGE = 4  # records
+_SPARE_FEED, _SPARE_RECORDS = "artifact-spare", 16
+_FEEDS = "artifact_feeds"  # those that may hold something of this host's, even if their rows have gone
+
+
+def _feed(artifact: Artifact) -> str:
+    return f"a{artifact.edit[:31]}"
+
+
+class CopyWriter:
+    def __init__(self, output: ArtifactStore, reach: Reach, network: LinkParts) -> None:
+        self._output = output
+        self._reach = reach
+        self._network = network
+        self._account = network.account
+        self._due = asyncio.Event()
+        self._refused: set[str] = set()
+        network.link.on_connect(lambda connection: connection.spawn(self._keep(connection), "the artifacts"))
+        network.events.listen(ACCESS, lambda _: self.review())
+        output.table.listen(lambda _: self.review())
+
+    def review(self) -> None:
+        self._due.set()
+
+    async def settle(self, artifact: Artifact, timeout: float) -> Artifact:
+        """The artifact once it is known whether the relay has a copy, or when time is up."""
+
+        def current() -> Artifact:
+            row = self._output.table.get(artifact.id)
+            return row if row and row.edit == artifact.edit else artifact
+
+        def is_settled() -> bool:
+            is_coming = self._network.link.connection and _feed(artifact) in self._wanted()
+            return bool(current().copy) or not is_coming
+
+        await self._network.events.until(is_settled, artifact.id, LINK, timeout=timeout)
+        return current()
+
+    def _readers(self) -> list[str]:
+        return [host for host in self._account.peers() if self._reach.lets(host, "read")]
+
+    def _wanted(self) -> dict[str, Artifact]:
+        """By feed: the newest that fit in this host's share."""
+        hosts = len(self._account.peers()) + 1
+        wanted: dict[str, Artifact] = {}
+        room = limits.ARTIFACT_COPY_BYTES // hosts
+        for row in reversed(self._output.all() if self._readers() else []):
+            fits = (
+                row.size <= min(room, limits.MAX_ARTIFACT_COPY)
+                and len(wanted) < limits.ARTIFACT_COPIES // hosts
+            )
+            if row.host == HERE and fits and row.edit not in self._refused:
+                wanted[_feed(row)] = row
+                room -= row.size
+        return wanted
+
+    async def _keep(self, connection: Connection) -> None:
+        self._refused.clear()
+        while True:
+            self._due.clear()
+            wanted, readers = self._wanted(), self._readers()
+            terms = hashlib.sha256(encode([connection.epoch, sorted(readers)])).hexdigest()[:16]
+            for row in self._output.table.own():
+                if row.copy and (row.copy != terms or _feed(row) not in wanted):
+                    self._mark(row, None)
+            for feed in self._feeds() - wanted.keys():
+                await self._send(connection, feed, [])
+                self._network.database.put(_FEEDS, self._feeds() - {feed})
+            if missing := next((row for row in wanted.values() if row.copy != terms), None):
+                await self._copy(connection, missing, readers, terms)
+            else:
+                await self._due.wait()
+
+    async def _copy(self, connection: Connection, row: Artifact, readers: list[str], terms: str) -> None:
+        """A copy stays only if there is room to spare after it, since the agent directory must have some."""
+        self._network.database.put(_FEEDS, self._feeds() | {_feed(row), _SPARE_FEED})
+        spare = (wire.Record(str(number), bytes(_PART)) for number in range(_SPARE_RECORDS))
+        try:
+            with self._output.open(row) as content:
+                await self._send(connection, _SPARE_FEED, spare)
+                await self._send(connection, _feed(row), self._records(row, content, readers))
+        except LinkDown:
+            raise
+        except LongwireError as error:
+            log.warning("the relay has no copy of the artifact %s: %s", row.name, error.message)
+            self._refused.add(row.edit)
+            self._network.events.nudge(row.id)
+        else:
+            self._mark(row, terms)
+
+    def _records(self, row: Artifact, content: IO[bytes], readers: list[str]) -> Iterator[wire.Record]:
+        grant, keys = Grant(_feed(row), 1, new_seed()), self._account.keys
+        for reader in readers:
+            sealed = self._network.sealer.seal(
+                Purpose.GRANT, encode(grant), to=reader, id=new_id(), deadline=0
+            )
+            yield wire.Record(grant_key(reader), sealed)
+        for number, part in enumerate(iter(partial(content.read, _PART), b""), 1):
+            place = Place(self._account.roster.account, keys.host_id, grant.feed, str(number))
+            yield wire.Record(place.key, seal_record(place, part, grant, number, keys.signer))
+
+    async def _send(self, connection: Connection, feed: str, records: Iterable[wire.Record]) -> None:
+        """In place of what the feed had."""
+        rest, reset = iter(records), True
+        while (page := list(itertools.islice(rest, _PAGE))) or reset:
+            await insist(connection, wire.Publish(feed, page, reset), wire.Ok)
+            reset = False
+
+    def _mark(self, row: Artifact, copy: str | None) -> None:
+        if (current := self._output.table.get(row.id)) and current.edit == row.edit:
+            self._output.table.update(row.id, copy=copy)
+
+    def _feeds(self) -> set[str]:
+        return self._network.database.get(_FEEDS, set[str]) or set()
+
+
+class _Download:
+    def __init__(self, host: str, into: Tally) -> None:
+        self.host = host
+        self.into = into
+        self.grant: Grant | None = None
+        self.next = 1
+        self.failure: LongwireError | OSError | None = None
+
+
+class CopyReader:
+    def __init__(self, network: LinkParts) -> None:
+        self._network = network
+        self._account = network.account
+        self._downloads: dict[str, _Download] = {}
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        network.link.handle(wire.Records, self._take)
+
+    async def read(self, artifact: Artifact, into: Tally) -> None:
+        """As much of it as the relay has for this host."""
+        feed = _feed(artifact)
+        async with self._turns.setdefault(feed, asyncio.Lock()):
+            connection = await self._network.link.require()
+            download = self._downloads[feed] = _Download(artifact.host, into)
+            try:
+                await insist(connection, wire.Follow(feed, once=True), wire.Ok)
+            except Refused as refusal:
+                log.warning("the relay kept its copy of %s: %s", artifact.name, refusal.message)
+            finally:
+                del self._downloads[feed]
+        if download.failure:
+            raise download.failure
+
+    def _take(self, connection: Connection, page: wire.Records, _: Bytes) -> None:
+        download = self._downloads.get(page.feed)
+        if download is None or page.host != download.host or download.failure:
+            return
+        try:
+            for record in page.records:
+                self._take_record(connection, download, page.feed, record)
+        except Malformed as error:
+            self._network.sealer.report("a record", error)
+        except (LongwireError, OSError) as error:
+            download.failure = error
+
+    def _take_record(
+        self, connection: Connection, download: _Download, feed: str, record: wire.Record
+    ) -> None:
+        roster, sealer = self._account.roster, self._network.sealer
+        if record.key == grant_key(self._account.keys.host_id):
+            header, payload = sealer.open_now(Purpose.GRANT, record.value)
+            if header.sender == download.host and sealer.trusts(connection, header):
+                download.grant = decode(payload, Grant)
+        elif download.grant and record.key == str(download.next):
+            place = Place(roster.account, download.host, feed, record.key)
+            signing_key = roster.members[download.host].keys.signing
+            download.into.write(open_record(place, record.value, download.grant, signing_key))
+            download.next += 1

@@ -1,0 +1,135 @@
+"""Getting an artifact's content from wherever it is, checked against its hash."""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import ExitStack, asynccontextmanager, suppress
+from typing import IO, cast
+
+from host_agent.access.party import Party
+from host_agent.access.task_rights import TaskRights
+from host_agent.features.artifacts.copies import CopyReader
+from host_agent.features.artifacts.files import Tally, failing_as, parts_of
+from host_agent.features.artifacts.mentions import Mentions
+from host_agent.features.artifacts.records import Artifact
+from host_agent.features.artifacts.store import ArtifactStore
+from host_agent.link.account import HERE, Account
+from host_agent.link.foreign import user_of
+from host_agent.operations.arguments import convert
+from host_agent.operations.call import Answer, Call
+from host_agent.operations.files import send_file
+from host_agent.operations.remote import Remote
+from shared import limits
+from shared.errors import LongwireError
+
+Watcher = Callable[[Tally], None]  # is given the count of each try, as it begins
+
+
+class ArtifactContent:
+    def __init__(
+        self,
+        output: ArtifactStore,
+        copies: CopyReader,
+        mentions: Mentions,
+        rights: TaskRights,
+        remote: Remote,
+        account: Account,
+        scratch: str,
+        open_foreign: Callable[[Artifact], Awaitable[IO[bytes]]],
+    ) -> None:
+        self._output = output
+        self._copies = copies
+        self._mentions = mentions
+        self._rights = rights
+        self._remote = remote
+        self._account = account
+        self._scratch = scratch
+        self._open_foreign = open_foreign
+
+    def task_for(self, caller: Party, task: str | None, name: str) -> str:
+        """The Task that is meant, if the caller may read that artifact in it."""
+        try:
+            return self._rights.to_read(caller, task)
+        except LongwireError:
+            artifact = self._output.get(task, name) if task else None
+            if artifact and self._mentions.was_sent_to(caller, artifact):
+                return artifact.task
+            raise
+
+    async def give_artifact(self, call: Call, data: object) -> Answer:
+        task, name, edit = convert(data, tuple[str, str, str], "The request")
+        artifact = self._output.find(self.task_for(call.caller, task, name), name)
+        if (artifact.host, artifact.edit) != (HERE, edit):
+            raise LongwireError("artifact_replaced", f"{name} has just been replaced. Try again.")
+        with self._output.open(artifact) as content:
+            await send_file(call, content)
+        return Answer({})
+
+    @asynccontextmanager
+    async def checked(
+        self, caller: Party, artifact: Artifact, watch: Watcher = lambda _: None
+    ) -> AsyncIterator[IO[bytes]]:
+        """Another host's is put in a file with no name, so that not even a crash leaves part of it behind."""
+        with ExitStack() as files:
+            with failing_as("disk_full", f"fetch {artifact.name}", "Make room on this host, and try again."):
+                if artifact.host == HERE or user_of(artifact.host):
+                    is_own = artifact.host == HERE
+                    content = files.enter_context(
+                        self._output.open(artifact) if is_own else await self._open_foreign(artifact)
+                    )
+                    await (tally := self._tally(artifact, None, watch)).take(parts_of(content))
+                else:
+                    content = files.enter_context(tempfile.TemporaryFile(dir=self._scratch))
+                    tally = await self._download(caller, artifact, content, watch)
+                content.seek(0)
+            if (tally.size, tally.sha256) != (artifact.size, artifact.sha256):
+                raise self._damaged(artifact)
+            yield content
+
+    async def part_of(self, caller: Party, artifact: Artifact, offset: int, size: int) -> bytes:
+        async with self.checked(caller, artifact) as content:
+            content.seek(offset)
+            return await asyncio.to_thread(content.read, size)
+
+    async def _download(self, caller: Party, artifact: Artifact, file: IO[bytes], watch: Watcher) -> Tally:
+        tally, wanted = self._tally(artifact, file, watch), (artifact.task, artifact.key, artifact.edit)
+        try:
+            await self._remote.invoke(
+                caller, artifact.host, "give_artifact", wanted, download=cast(IO[bytes], tally)
+            )
+            return tally
+        except LongwireError as error:
+            if error.code != "host_unreachable":
+                raise
+            failure = error
+        file.seek(0)
+        file.truncate()
+        tally = self._tally(artifact, file, watch)
+        if artifact.copy:
+            with suppress(LongwireError):
+                await self._copies.read(artifact, tally)
+        if tally.size == artifact.size:
+            return tally
+        host = self._account.name_of(artifact.host)
+        why = (
+            f", as it is over {limits.MAX_ARTIFACT_COPY // limits.MIB} MiB"
+            if artifact.size > limits.MAX_ARTIFACT_COPY
+            else ""
+        )
+        raise LongwireError(
+            "host_unreachable",
+            f"{artifact.name} is on {host}, and this host can get no copy from the relay{why}. "
+            f"{failure.message}",
+            host=host,
+        )
+
+    def _tally(self, artifact: Artifact, file: IO[bytes] | None, watch: Watcher) -> Tally:
+        watch(tally := Tally(file, artifact.size, self._damaged(artifact)))
+        return tally
+
+    def _damaged(self, artifact: Artifact) -> LongwireError:
+        return LongwireError(
+            "hash_mismatch",
+            f"The content of {artifact.name} from {self._account.name_of(artifact.host)} doesn't match its "
+            "hash, so it was not used. Publish it again.",
+        )

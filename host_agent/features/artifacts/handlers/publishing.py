@@ -1,0 +1,184 @@
+"""Publishing and deleting artifacts, and attaching files to a message."""
+
+import asyncio
+import hmac
+import io
+import os
+import shlex
+import time
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from typing import IO, NamedTuple
+
+from host_agent.access.party import Party
+from host_agent.access.task_rights import TaskRights
+from host_agent.base import enclosures
+from host_agent.base.text import check_body
+from host_agent.features.artifacts import files
+from host_agent.features.artifacts.copies import CopyWriter
+from host_agent.features.artifacts.names import as_word, attachment_mark, check_name, marked, name_for
+from host_agent.features.artifacts.records import Artifact, cannot_go
+from host_agent.features.artifacts.store import ArtifactStore, Draft
+from host_agent.features.artifacts.views import ArtifactViews
+from host_agent.link.parts import LinkParts
+from host_agent.operations.call import Answer, Call
+from host_agent.operations.files import PROGRESS_EVERY, incoming_parts
+from host_agent.operations.remote import Remote
+from shared import limits
+from shared.errors import LongwireError
+from shared.names import new_id
+
+_COPY_PATIENCE = 20.0
+
+
+class _Wish(NamedTuple):
+    name: str
+    is_chosen: bool  # by the caller, and not taken from a file
+    origin: str | None = None  # a whole path on this host, or `JOB/NAME` for what every host can make
+
+
+class PublishingOperations:
+    def __init__(
+        self,
+        output: ArtifactStore,
+        copies: CopyWriter,
+        rights: TaskRights,
+        views: ArtifactViews,
+        remote: Remote,
+        network: LinkParts,
+    ) -> None:
+        self._output = output
+        self._copies = copies
+        self._rights = rights
+        self._views = views
+        self._remote = remote
+        self._transaction = network.database.transaction
+        self._account = network.account
+
+    async def artifact_publish(
+        self, call: Call, path: str, name: str | None, task: str | None, origin: str | None
+    ) -> Answer:
+        """Only a name that the caller chose replaces another file's artifact."""
+        with files.open_source(path := call.absolute(path)) as file:
+            wish = _Wish(name_for(origin or path) if name is None else name, name is not None, origin or path)
+            return await self._publish(call.caller, task, wish, self._draft(call, file))
+
+    async def artifact_write(self, call: Call, name: str, task: str | None) -> Answer:
+        drafting = self._draft(call, io.BytesIO(check_body(call.body)))
+        return await self._publish(call.caller, task, _Wish(name, is_chosen=True), drafting)
+
+    async def artifact_upload(
+        self, call: Call, file: str, name: str | None, task: str | None, attach: bool
+    ) -> Answer:
+        wish = _Wish(name or name_for(file), is_chosen=bool(name) or attach)
+        drafting = self._output.draft_from(incoming_parts(call))
+        return await self._publish(call.caller, task, wish, drafting, attached=attach)
+
+    async def _publish(
+        self,
+        caller: Party,
+        task: str | None,
+        wish: _Wish,
+        drafting: AbstractAsyncContextManager[Draft],
+        *,
+        attached: bool = False,
+    ) -> Answer:
+        task = await self._rights.synced_to_write(caller, task)
+        source = self._source(wish.origin)
+        self._name(caller, task, wish, source)
+        async with drafting as draft:
+            name = self._name(caller, task, wish, source)  # another may have taken it meanwhile
+            name = _marked(name, caller, draft) if attached else name
+            artifact = self._output.publish(caller, task, name, draft, attached=attached, source=source)
+        [artifact] = await self._spread([artifact])
+        hints = [self._warning([artifact]), self._rights.is_shared(task) and cannot_go([artifact])]
+        return await self._remote.spread(
+            self._views.artifact(artifact), " ".join(hint for hint in hints if hint)
+        )
+
+    async def enclose(self, call: Call, paths: list[str], names: list[str]) -> Answer:
+        """All or none."""
+        if not 0 < len(paths) + len(names) <= limits.MAX_ATTACHMENTS:
+            raise LongwireError(
+                "too_many", f"A message takes up to {limits.MAX_ATTACHMENTS} files. Pack them."
+            )
+        caller, task = call.caller, await self._rights.synced_to_write(call.caller, None)
+        names, drafts = [self._output.find(task, name.removeprefix("#")).name for name in names], {}
+        async with AsyncExitStack() as held:
+            for path in paths:
+                with files.open_source(call.absolute(path)) as source:
+                    draft = await held.enter_async_context(self._draft(call, source))
+                drafts[_marked(path, caller, draft)] = draft
+            new = [name for name in drafts if self._output.get(task, name) is None]
+            with self._transaction():
+                published = [
+                    self._output.publish(caller, task, *each, attached=True) for each in drafts.items()
+                ]
+        warning = self._warning(await self._spread(published))
+        return Answer(
+            {"line": enclosures.line_for(task, [*map(as_word, (*drafts, *names))]), "new": new}, hint=warning
+        )
+
+    async def artifact_delete(self, call: Call, name: str, task: str | None) -> Answer:
+        task = await self._rights.synced_to_write(call.caller, task)
+        artifact = self._output.find(task, name.removeprefix("#"))
+        self._output.delete(call.caller, artifact)
+        return await self._remote.spread(
+            self._views.artifact(artifact) | {"deleted": True, "at_relay": False}
+        )
+
+    def _source(self, origin: str | None) -> str:
+        """A path's digest is keyed, so that it differs between hosts and tells other accounts nothing."""
+        if origin is None:
+            return new_id()
+        key = b""
+        if os.path.isabs(origin):
+            folder, file = os.path.split(origin)  # a link is one file, wherever it points today
+            key, origin = self._account.keys.signer.seed, os.path.join(os.path.realpath(folder), file)
+        return hmac.digest(key, os.fsencode(origin), "sha256")[:16].hex()
+
+    def _name(self, caller: Party, task: str, wish: _Wish, source: str) -> str:
+        wanted = check_name(wish.name)
+        name = wanted if wish.is_chosen else self._output.name_for(caller, task, wanted, source)
+        self._output.check_may_publish(caller, task, name or wanted)
+        if name is None:
+            folder = os.path.basename(os.path.dirname(os.path.normpath(wish.origin or ""))) or "other"
+            other = name_for(f"{folder}-{wanted}")
+            other = marked(other, source[:8]) if self._output.get(task, other) else other
+            other, same = shlex.quote(other), shlex.quote(wanted)
+            raise LongwireError(
+                "name_taken",
+                f"The artifact {wanted} is not from this file. Keep both with --name {other}, "
+                f"or replace it with --name {same}.",
+            )
+        return name
+
+    def _draft(self, call: Call, source: IO[bytes]) -> AbstractAsyncContextManager[Draft]:
+        """The caller hears how far it has got, unless it is quick."""
+        size = files.size_of(source)
+
+        async def parts() -> AsyncIterator[bytes]:
+            done, told_at = 0, time.monotonic()
+            async for part in files.parts_of(source):
+                yield part
+                done += len(part)
+                if time.monotonic() - told_at >= PROGRESS_EVERY:
+                    await call.tell({"progress": [done, max(size, done)]})
+                    told_at = time.monotonic()
+
+        return self._output.draft_from(parts(), size)
+
+    async def _spread(self, artifacts: list[Artifact]) -> list[Artifact]:
+        settled = await asyncio.gather(*(self._copies.settle(each, _COPY_PATIENCE) for each in artifacts))
+        await self._remote.flush()
+        return list(settled)
+
+    def _warning(self, artifacts: list[Artifact]) -> str | None:
+        names = ", ".join(each.name for each in artifacts if not each.copy)
+        if names and self._account.peers():
+            return f"The relay has no copy of {names}, so other hosts need {self._account.name} to be online."
+        return None
+
+
+def _marked(path: str, sender: Party, draft: Draft) -> str:
+    return marked(name_for(path), attachment_mark(sender.id, draft.sha256))

@@ -1,0 +1,185 @@
+"""Listing, showing and saving artifacts, and their part of an agent's context."""
+
+import asyncio
+import base64
+import codecs
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import IO
+
+from host_agent.access.party import Party
+from host_agent.access.task_rights import TaskRights
+from host_agent.base.channel import Json
+from host_agent.features.artifacts import files
+from host_agent.features.artifacts.handlers.content import ArtifactContent
+from host_agent.features.artifacts.mentions import Mentions
+from host_agent.features.artifacts.names import check_name
+from host_agent.features.artifacts.records import Artifact, cannot_come, id_of
+from host_agent.features.artifacts.store import ArtifactStore
+from host_agent.features.artifacts.views import ArtifactViews, other_users, whose
+from host_agent.link.foreign import user_of
+from host_agent.mail.message import Message
+from host_agent.operations.call import STILL_WAITING, Answer, Call, alongside
+from host_agent.operations.files import PROGRESS_EVERY, send_file
+from host_agent.operations.remote import Remote
+from host_agent.store.events import EventLog
+from shared import limits
+from shared.errors import LongwireError
+
+
+class ReadingOperations:
+    def __init__(
+        self,
+        output: ArtifactStore,
+        content: ArtifactContent,
+        mentions: Mentions,
+        rights: TaskRights,
+        views: ArtifactViews,
+        remote: Remote,
+        events: EventLog,
+    ) -> None:
+        self._output = output
+        self._content = content
+        self._mentions = mentions
+        self._rights = rights
+        self._views = views
+        self._remote = remote
+        self._events = events
+
+    async def artifact_list(self, call: Call, task: str | None) -> Answer:
+        task = await self._rights.synced_to_read(call.caller, task)
+        found = [each for each in self._output.all() if each.task == task]
+        hint = cannot_come([each for each in found if user_of(each.host)])
+        return Answer(list(map(self._views.artifact, found)), hint=hint or None)
+
+    async def artifact_show(
+        self,
+        call: Call,
+        name: str,
+        offset: int | None,
+        bytes: int,
+        wait: bool,
+        timeout: float,
+        task: str | None,
+        image: bool,
+    ) -> Answer:
+        if not 4 <= bytes <= limits.MAX_ARTIFACT_TEXT:
+            raise LongwireError(
+                "usage", f"--bytes takes 4 to {limits.MAX_ARTIFACT_TEXT}. Read on with --offset."
+            )
+        if not (artifact := await self._find(call, task, name, timeout if wait else None)):
+            return _still_waiting(name)
+        view = await self._show(call.caller, artifact, offset or 0, bytes, image=image)
+        hints = whose(artifact)
+        if user_of(artifact.host) and artifact.is_too_large_to_share:
+            hints.append(cannot_come([artifact]))
+        elif view["next_offset"]:
+            hints.append(f"There is more. Read on from the offset {view['next_offset']}.")
+        elif view["text"] is None and "base64" not in view:
+            hints.append("It is not text, or is too large to show. Use `longwire artifact get`.")
+        return Answer(view, hint=" ".join(hints) or None)
+
+    async def artifact_get(
+        self,
+        call: Call,
+        name: str,
+        to: str,
+        overwrite: bool,
+        wait: bool,
+        timeout: float,
+        task: str | None,
+        progress: bool,
+    ) -> Answer:
+        folder = os.path.realpath(call.absolute(to))
+        files.check_free(os.path.join(folder, check_name(name.removeprefix("#"))), overwrite=overwrite)
+
+        async def save(artifact: Artifact) -> None:
+            files.check_free(path := os.path.join(folder, artifact.name), overwrite=overwrite)
+            async with self._fetched(call, artifact, progress=progress) as content:
+                await asyncio.to_thread(files.save, content, path, overwrite=overwrite)
+
+        if artifact := await self._find(call, task, name, timeout if wait else None):
+            await call.while_connected(save(artifact))
+        if progress:
+            await call.tell({"progress": None})
+        if not artifact:
+            return _still_waiting(name)
+        path = os.path.join(folder, artifact.name)
+        return Answer(self._views.artifact(artifact) | {"path": path}, hint=" ".join(whose(artifact)) or None)
+
+    async def artifact_download(self, call: Call, name: str, task: str | None) -> Answer:
+        artifact = self._output.find(await self._rights.synced_to_read(call.caller, task), name)
+
+        async def send() -> None:
+            async with self._fetched(call, artifact, progress=True) as content:
+                await send_file(call, content)
+
+        await call.while_connected(send())
+        return Answer(self._views.artifact(artifact))
+
+    async def for_context(self, reader: Party, messages: list[Message]) -> list[Json]:
+        """The start of each artifact that these messages name."""
+        named = dict.fromkeys(each for message in messages for each in self._mentions.of(message))
+        found = list(dict.fromkeys(artifact for each in named if (artifact := self._output.get(*each))))
+        sources = (self._source(reader, artifact) for artifact in found[: limits.MAX_ATTACHMENTS])
+        return list(await asyncio.gather(*sources))
+
+    async def _source(self, reader: Party, artifact: Artifact) -> Json:
+        source: Json = {"id": artifact.id, "type": "artifact", "name": artifact.name, "task": artifact.task}
+        source["other_users"] = other_users(artifact)
+        try:
+            self._content.task_for(reader, artifact.task, artifact.name)
+            view = await self._show(reader, artifact, 0, limits.ARTIFACT_IN_CONTEXT, image=False)
+        except LongwireError as error:
+            return source | {"text": None} | error.as_json()
+        more = view["next_offset"]
+        rest = f"\n[Cut. Read on with `longwire artifact show`, from the offset {more}.]" if more else ""
+        return source | {"text": view["text"] and view["text"] + rest}
+
+    async def _find(self, call: Call, task: str | None, name: str, patience: float | None) -> Artifact | None:
+        await self._remote.sync()
+        name = check_name(name.removeprefix("#"))
+        task = self._content.task_for(call.caller, task, name)
+        if patience is None:
+            return self._output.find(task, name)
+        await call.while_connected(
+            self._events.until(lambda: self._output.get(task, name), id_of(task, name), timeout=patience)
+        )
+        return self._output.get(task, name)
+
+    async def _show(self, caller: Party, artifact: Artifact, offset: int, size: int, *, image: bool) -> Json:
+        view = self._views.artifact(artifact) | {"text": None, "next_offset": None}
+        if artifact.size <= limits.MAX_ARTIFACT_SHOWN and artifact.type.startswith("text/"):
+            page = await self._content.part_of(caller, artifact, offset, size)
+            end, decoder = offset + len(page), codecs.getincrementaldecoder("utf-8")("replace")
+            view["text"] = decoder.decode(page, final=end >= artifact.size)
+            view["next_offset"] = end - len(decoder.getstate()[0]) if end < artifact.size else None
+        elif artifact.size <= limits.MAX_ARTIFACT_SHOWN and artifact.type.startswith("image/") and image:
+            view["base64"] = base64.b64encode(await self._content.part_of(caller, artifact, 0, -1)).decode()
+        return view
+
+    @asynccontextmanager
+    async def _fetched(self, call: Call, artifact: Artifact, *, progress: bool) -> AsyncIterator[IO[bytes]]:
+        tries: list[files.Tally] = []
+
+        async def tell() -> None:
+            await call.tell({"progress": [tries[-1].size if tries else 0, artifact.size]})
+
+        async def keep_telling() -> None:
+            while progress:
+                await tell()
+                await asyncio.sleep(PROGRESS_EVERY)
+
+        with alongside(keep_telling(), "telling of a download's progress") as telling:
+            async with self._content.checked(call.caller, artifact, tries.append) as content:
+                telling.cancel()
+                if progress:
+                    await tell()
+                yield content
+
+
+def _still_waiting(name: str) -> Answer:
+    return Answer(
+        {"name": name, "waiting": True}, STILL_WAITING, "It has not been published yet. Wait again."
+    )

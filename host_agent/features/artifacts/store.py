@@ -1,0 +1,218 @@
+"""Which artifacts exist, and the content of those that this host published."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterable, AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from typing import IO
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from host_agent.access.party import Party
+from host_agent.access.task_rights import TaskRights
+from host_agent.base.spelling import did_you_mean
+from host_agent.features.artifacts.files import Tally, failing_as, parts_of, size_of
+from host_agent.features.artifacts.names import attachment_mark, marked
+from host_agent.features.artifacts.records import Artifact, id_of, naming, too_large, type_of
+from host_agent.features.notes.records import latest, stamp
+from host_agent.link.account import HERE
+from host_agent.link.foreign import user_of
+from host_agent.link.tables import Tables
+from host_agent.store.events import EventLog
+from shared import limits
+from shared.errors import LongwireError
+from shared.names import new_id
+
+_SNIFFED = 8 * limits.KIB
+
+
+class Draft(Struct, frozen=True):
+    """Content that is safe on this host's disk, and has no name yet."""
+
+    id: str
+    size: int
+    sha256: str
+    start: bytes
+
+
+class ArtifactStore:
+    def __init__(self, tables: Tables, rights: TaskRights, events: EventLog, folder: str) -> None:
+        self.table = tables.table("artifact", Artifact)
+        self._tables = tables
+        self._rights = rights
+        self._events = events
+        self._folder = folder
+        self._drafts: set[str] = set()
+        self.table.listen(self._keep_if_crossed)
+        self.table.listen(self._drop_if_covered)
+
+    def all(self) -> list[Artifact]:
+        """Oldest first."""
+        rows = sorted(latest(self.table).values(), key=lambda row: row.time)
+        return [row for row in rows if not row.deleted]
+
+    def get(self, task: str, name: str) -> Artifact | None:
+        """A limited host may reply, so its attachments are found by name, where they cover nothing."""
+        id = id_of(task, name)
+        row = self._latest(id) or next(filter(_is_attachment, self._tables.unheeded("artifact", id)), None)
+        return row if row and not row.deleted else None
+
+    def find(self, task: str, name: str) -> Artifact:
+        if found := self.get(task, name):
+            return found
+        names = [row.name for row in self.all() if row.task == task]
+        hint = did_you_mean(name, names, "See `longwire artifact list`, or add --wait.")
+        raise LongwireError("unknown_artifact", f"The Task {task} has no artifact {name[:100]!r}. {hint}")
+
+    def name_for(self, publisher: Party, task: str, name: str, source: str) -> str | None:
+        """The name under which `source` replaces nothing but itself: `name`, or its earlier one."""
+        if (other := self.get(task, name)) is None or other.source == source:
+            return name
+        if other.saw is None and other.host == HERE and other.editor.address == publisher.address:
+            return name  # 0.1.0 kept no source
+        earlier = (row.name for row in reversed(self.all()) if (row.task, row.source) == (task, source))
+        return next(earlier, None)
+
+    def open(self, artifact: Artifact) -> IO[bytes]:
+        with failing_as("artifact_lost", f"read the content of {artifact.name}", "Publish it again."):
+            return open(self._path(artifact.edit), "rb")
+
+    def draft(self, source: IO[bytes]) -> AbstractAsyncContextManager[Draft]:
+        return self.draft_from(parts_of(source), size_of(source))
+
+    @asynccontextmanager
+    async def draft_from(self, parts: AsyncIterable[bytes], foreseen: int = 0) -> AsyncIterator[Draft]:
+        """It is removed unless it is published within the block."""
+        self._check_room(foreseen)
+        self._drafts.add(id := new_id())
+        try:
+            yield await self._store(id, parts)
+        finally:
+            self._drafts.discard(id)
+            self._sweep()
+
+    def check_may_publish(self, publisher: Party, task: str, name: str) -> None:
+        if other := self.get(task, name):
+            self._rights.check_may_delete(publisher, other.by.id, f"the artifact {name}, which it replaces,")
+        elif sum(not user_of(row.host) for row in self.all()) >= limits.ARTIFACTS:
+            raise LongwireError(
+                "too_many", f"An account has at most {limits.ARTIFACTS} artifacts. Delete some."
+            )
+
+    def publish(
+        self,
+        publisher: Party,
+        task: str,
+        name: str,
+        draft: Draft,
+        *,
+        attached: bool,
+        source: str | None = None,
+    ) -> Artifact:
+        self.check_may_publish(publisher, task, name)
+        self._check_room(draft.size)  # it may have grown, or others come first
+        id, type = id_of(task, name), type_of(name, draft.start)
+        edit = stamp(publisher, self._latest(id))
+        edit["edit"] = draft.id  # which names the file of its content
+        artifact = Artifact(
+            **naming(task, name),
+            task=task,
+            size=draft.size,
+            sha256=draft.sha256,
+            type=type,
+            attached=attached,
+            source=source,
+            saw=self._replaced(id),
+            **edit,
+        )
+        return self.table.put(artifact)
+
+    def delete(self, editor: Party, artifact: Artifact) -> None:
+        self._rights.check_may_delete(editor, artifact.by.id, f"the artifact {artifact.name}")
+        saw = self._replaced(artifact.id)
+        self.table.put(replace(artifact, deleted=True, copy=None, saw=saw, **stamp(editor, artifact)))
+        self._sweep()
+
+    def prune(self, before: int) -> None:
+        """A deletion is forgotten last, once no other host has a row that it would uncover."""
+        newest = latest(self._ours())
+        covering = {row.id for row in self.table if row != newest.get(row.id)}
+        for row in self.table.own():
+            if row != newest[row.id] or (row.time < before and row.id not in covering):
+                self.table.remove(row.id)
+            elif row.time < before:
+                self.table.update(row.id, deleted=True, copy=None)
+        self._sweep()
+
+    def _replaced(self, id: str) -> tuple[str, ...]:
+        """The edit that stands, and those that it replaced whose hosts have yet to hear of that."""
+        if (last := self._latest(id)) is None:
+            return ()
+        return tuple(row.edit for row in self.table if row.id == id and (row == last or _replaces(last, row)))
+
+    def _keep_if_crossed(self, id: str) -> None:
+        """Content outlives a later edit that was made without knowing of it."""
+        own = self.table.get(id)
+        if not (own and (last := self._latest(id))) or own.deleted or own == last or _replaces(last, own):
+            return
+        if last.deleted:
+            self.table.update(id, time=last.time + 1, saw=self._replaced(id))
+        elif last.sha256 != own.sha256:
+            name = marked(own.name, own.edit[:6])
+            self.table.put(replace(own, **naming(own.task, name), saw=()))
+            self.table.remove(id)
+            self._events.announce(
+                "artifact_renamed",
+                f"Two hosts published {own.name} in {own.task} at once. This host's is now {name}.",
+            )
+
+    def _drop_if_covered(self, id: str) -> None:
+        """What another host has deleted or replaced frees its room here at once, and can't come back."""
+        if (own := self.table.get(id)) and own != latest(row for row in self._ours() if row.id == id)[id]:
+            self.table.remove(id)
+            self._sweep()
+
+    async def _store(self, id: str, parts: AsyncIterable[bytes]) -> Draft:
+        with failing_as("disk_full", "store the artifact", "Make room on this host, and try again."):
+            os.makedirs(self._folder, mode=0o700, exist_ok=True)
+            with open(self._path(id), "x+b") as file:
+                await (tally := Tally(file, limits.MAX_ARTIFACT, too_large())).take(parts)
+                file.seek(0)
+                await asyncio.to_thread(os.fsync, file.fileno())
+                return Draft(id, tally.size, tally.sha256, file.read(_SNIFFED))
+
+    def _check_room(self, size: int) -> None:
+        if size > limits.MAX_ARTIFACT:
+            raise too_large()
+        if size + sum(row.size for row in self.table.own() if not row.deleted) > limits.HOST_ARTIFACT_BYTES:
+            raise LongwireError(
+                "too_many",
+                f"A host keeps at most {limits.HOST_ARTIFACT_BYTES // limits.MIB} MiB of artifacts. "
+                "Delete some.",
+            )
+
+    def _sweep(self) -> None:
+        kept = self._drafts | {row.edit for row in self.table.own() if not row.deleted}
+        with suppress(OSError):
+            for name in set(os.listdir(self._folder)) - kept:
+                os.unlink(self._path(name))
+
+    def _ours(self) -> list[Artifact]:
+        """Another account's row may hide one of these, and never makes a host give up its content."""
+        return [row for row in self.table if not user_of(row.host)]
+
+    def _latest(self, id: str) -> Artifact | None:
+        return latest(row for row in self.table if row.id == id).get(id)
+
+    def _path(self, id: str) -> str:
+        return os.path.join(self._folder, id)
+
+
+def _is_attachment(row: Artifact) -> bool:
+    """Its host's word is not enough, or it could take any name that an agent here waits for."""
+    return row.attached and f"-{attachment_mark(row.by.id, row.sha256)}" in row.name
+
+
+def _replaces(later: Artifact, earlier: Artifact) -> bool:
+    return later.saw is None or earlier.edit in later.saw

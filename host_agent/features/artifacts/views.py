@@ -1,0 +1,32 @@
+"""An artifact as JSON, and whose it is."""
+
+from host_agent.base.channel import Json
+from host_agent.base.clock import rfc3339
+from host_agent.features.artifacts.records import Artifact
+from host_agent.link.account import Account
+from host_agent.link.foreign import user_of
+from host_agent.operations.views import Views
+
+
+class ArtifactViews:
+    def __init__(self, views: Views, account: Account) -> None:
+        self._views = views
+        self._account = account
+
+    def artifact(self, artifact: Artifact) -> Json:
+        return {name: getattr(artifact, name) for name in ("name", "task", "type", "size", "sha256")} | {
+            "host": self._account.name_of(artifact.host),
+            "at_relay": artifact.copy is not None,
+            "published_by": self._views.party(artifact.editor),
+            "published_at": rfc3339(artifact.time),
+            "other_users": other_users(artifact),
+        }
+
+
+def other_users(artifact: Artifact) -> list[str]:
+    """By its row's host too, since that host could name anyone as its publisher."""
+    return [user] if (user := user_of(artifact.host) or user_of(artifact.by_host)) else []
+
+
+def whose(artifact: Artifact) -> list[str]:
+    return [f"It was published by {user}, who is not your person." for user in other_users(artifact)]

@@ -1,0 +1,1 @@
+"""Backing a host up, and restoring it."""

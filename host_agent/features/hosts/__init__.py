@@ -1,0 +1,1 @@
+"""The commands about this host, its daemon and its account."""

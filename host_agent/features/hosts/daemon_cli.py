@@ -1,0 +1,137 @@
+"""The commands about this host's daemon."""
+
+import os
+import sys
+import time
+from collections import deque
+
+from host_agent.base.autostart import (
+    daemon_command,
+    daemon_environment,
+    has_gone,
+    kill_daemon,
+    wait_until_gone,
+)
+from host_agent.base.claims import check_claim, take_over
+from host_agent.base.client import Client, NotRunning
+from host_agent.base.connecting import connect
+from host_agent.base.home import Home
+from host_agent.base.liveness import Frozen, daemon_process, wait_on_daemon
+from host_agent.cli_support import output
+from host_agent.cli_support.calling import call, exchange, require_person, show, show_own
+from host_agent.cli_support.output import Json
+from host_agent.cli_support.parsing import Invocation
+from shared.errors import LongwireError
+
+_STOPPED: Json = {
+    "running": False,
+    **dict.fromkeys(("pid", "relay_url", "problem", "agents", "version")),
+    "incidents": {},
+    "news": [],
+}
+
+
+def run_status(invocation: Invocation) -> int:
+    home = Home()
+    try:
+        return call(invocation, _status, Client(home))
+    except NotRunning:
+        from host_agent.link.standing import standing
+
+        check_claim(home)
+        host, relay, pending = standing(home)
+        status = _STOPPED | {"host": host, "relay": relay, "pending": pending}
+        show_own(invocation, status, _status(status))
+        return 0
+
+
+def run_up(invocation: Invocation) -> int:
+    home = Home()
+    if invocation.args["take_over"]:
+        require_person("take a home over")
+        take_over(home)
+    if invocation.args["foreground"]:
+        check_claim(home)
+        env = daemon_environment() | {"LONGWIRE_HOME": home.root}
+        os.execve(sys.executable, daemon_command(home.root), env)
+    return call(invocation.step("status"), _status)
+
+
+def run_down(invocation: Invocation) -> int:
+    home = Home()
+    try:
+        return _down(invocation, home)
+    except Frozen as frozen:
+        require_person("end a frozen daemon")
+        kill_daemon(home, frozen)
+        if invocation.args["agents"]:
+            return _down(invocation, home)
+        text = f"{frozen.cause} It has been ended, and its agents live on."
+        show_own(invocation, {"running": False, "agents": None}, text)
+        return 0
+
+
+def _down(invocation: Invocation, home: Home) -> int:
+    check_claim(home)
+    if first := daemon_process(home):  # it has no socket while it starts or stops
+        wait_on_daemon(home, lambda: home.is_listening() or has_gone(first))
+    try:
+        # Agents outlive a daemon, so stopping them may take a new one.
+        client = (
+            connect(home) if invocation.args["agents"] and os.path.exists(home.database) else Client(home)
+        )
+    except NotRunning:
+        show_own(invocation, {"running": False, "agents": None}, "The daemon is not running.")
+        return 0
+    daemon = daemon_process(home)
+    answer = exchange(invocation, client)
+    del answer["result"]["pid"]
+    wait_until_gone(home, daemon)
+    left = answer["result"]["agents"]
+    note = f" Agents still running: {left}. `longwire down --agents` stops them too." if left else ""
+    show(invocation, answer, lambda _: f"The daemon has stopped.{note}")
+    return 0
+
+
+def run_logs(invocation: Invocation) -> int:
+    path = Home().log
+    if invocation.args["follow"] and invocation.as_json:
+        raise LongwireError("usage", "--follow never ends, so it can't print one JSON value. Leave one out.")
+    lines, position = _read_log(path, 0)
+    last = list(deque(lines, invocation.args["lines"]))
+    show_own(invocation, {"path": path, "lines": last}, "\n".join(last))
+    while invocation.args["follow"]:
+        time.sleep(0.2)
+        lines, position = _read_log(path, position)
+        output.result("\n".join(lines))
+        sys.stdout.flush()
+    return 0
+
+
+def _read_log(path: str, position: int) -> tuple[list[str], int]:
+    try:
+        with open(path, "rb") as log:
+            log.seek(position if position <= os.path.getsize(path) else 0)  # it may have been rotated
+            return log.read().decode(errors="replace").splitlines(), log.tell()
+    except OSError:
+        return [], 0
+
+
+def _status(status: Json) -> str:
+    daemon = f"running, pid {status['pid']}" if status["running"] else "not running; `longwire up` starts it"
+    relay = f"{status['relay']} {status['relay_url'] or ''}"
+    if status["relay"] == "none":
+        relay = "none; this host works alone until you run `longwire enroll`"
+    lines = output.fields(
+        {
+            "daemon": daemon,
+            "host": status["host"],
+            "relay": relay,
+            "problem": status["problem"] and status["problem"]["message"],
+            "incidents": ", ".join(f"{sort} {count}" for sort, count in status["incidents"].items()),
+            "agents": status["running"] and f"{status['agents']} running",
+        }
+    )
+    pending = (f"Pending: {text}" for text in status.get("pending", ()))
+    news = (f"{output.moment(news['time'])}  {news['text']}" for news in status["news"])
+    return "\n".join([lines, *pending, *news])

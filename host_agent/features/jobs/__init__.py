@@ -1,0 +1,1 @@
+"""Jobs: work that one agent delegates to another."""

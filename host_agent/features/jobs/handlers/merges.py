@@ -1,0 +1,121 @@
+"""`job merge`: fetch a job's work from whichever host has it, and merge it where it was delegated."""
+
+import shlex
+import tempfile
+from contextlib import suppress
+
+from msgspec.structs import asdict
+
+from host_agent.base.channel import Closed
+from host_agent.features.jobs.handlers.job_site import CommitsWanted, JobSiteOperations, Leftovers
+from host_agent.features.jobs.handlers.jobs import as_parent
+from host_agent.features.jobs.jobs import Jobs
+from host_agent.features.jobs.records import Job, JobStatus
+from host_agent.features.jobs.worktrees import bundles, merging, worktrees
+from host_agent.features.jobs.worktrees.doubts import Choices
+from host_agent.features.jobs.worktrees.git import is_ancestor, named
+from host_agent.features.jobs.worktrees.leftovers import Gathered
+from host_agent.features.jobs.worktrees.rehearsal import Conflict
+from host_agent.features.jobs.worktrees.target import Target, check_only_the_jobs, verified
+from host_agent.link.account import HERE
+from host_agent.operations.call import Answer, Call
+from host_agent.operations.listing import Listing
+from host_agent.operations.remote import Remote
+from shared import limits
+from shared.errors import LongwireError
+
+
+class MergeOperations:
+    def __init__(self, jobs: Jobs, site: JobSiteOperations, listing: Listing, remote: Remote) -> None:
+        self._jobs = jobs
+        self._site = site
+        self._listing = listing
+        self._remote = remote
+
+    async def job_merge(
+        self, call: Call, job: str, into: str | None, include: list[str], exclude: list[str]
+    ) -> Answer:
+        await self._remote.sync()
+        found, choices = as_parent(call, self._listing.find_job(call.caller, job)), Choices(include, exclude)
+        if found.host != HERE:
+            args = {"job": found.id, "into": into} | asdict(choices)
+            return await self._remote.run(call, found.host, "job_merge", args)
+        if found.repository is None or found.branch is None:
+            raise LongwireError(
+                "no_worktree", "That job had no worktree, so its changes are where it made them."
+            )
+        if found.status.is_open:
+            raise LongwireError("job_running", "That job has not ended. Its result will come as a message.")
+        async with worktrees.lock(found.repository):
+            target = await verified(found.repository, into or found.target)
+            work = await call.while_connected(self._fetch(call, found, target, choices))
+            await self._check_start(found, target, work, is_chosen=bool(into))
+            try:
+                merge, notes = await call.while_connected(merging.merge(target, work, found.branch, choices))
+            except Conflict as conflict:
+                branch = await self._keep(call, found, target, work, found.branch)
+                raise self._conflict(found, target, branch, conflict) from None
+            except Closed:
+                if await is_ancestor(target.checkout, work.commit, "HEAD"):  # it was too late to take back
+                    self._jobs.table.update(found.id, merged=True, conflicts=())
+                raise
+            merged = self._jobs.table.update(found.id, merged=True, conflicts=())
+            await self._keep(call, found, target, work, found.branch)
+        if found.status is JobStatus.FAILED:
+            notes.append("That job had failed, so its work may be unfinished.")
+        notes.append(
+            "The branch and its worktree stay."
+            if work.has_worktree
+            else "Its worktree was gone, so this is only what it had committed."
+        )
+        return Answer(self._listing.job(merged) | {"merge": asdict(merge)}, hint="\n".join(notes))
+
+    async def _fetch(self, call: Call, job: Job, target: Target, choices: Choices) -> Gathered:
+        """From another host it comes as a bundle."""
+        if job.child_host == HERE:
+            return await self._site.gather(HERE, job.id, choices)
+        with tempfile.NamedTemporaryFile(suffix=".bundle") as bundle:
+            asked = CommitsWanted(job.id, await bundles.tips(target.checkout), choices)
+            answer = await self._remote.invoke(
+                call.caller, job.child_host, "give_commits", asked, download=bundle.file
+            )
+            bundle.flush()
+            if bundle.tell():
+                await bundles.unpack(target.checkout, bundle.name)
+        work = answer.result_as(Gathered)
+        bundles.check_commit(work.commit)
+        return work
+
+    async def _check_start(self, job: Job, target: Target, work: Gathered, *, is_chosen: bool) -> None:
+        row = self._jobs.work_of(job)
+        base = bundles.check_commit(row.worktree.base) if row and row.worktree else None
+        if base and await is_ancestor(target.checkout, work.commit, base):
+            left = f" Ignored or excluded in it: {named(work.left_behind)}." if work.left_behind else ""
+            raise LongwireError(
+                "nothing_to_merge",
+                f"{job.branch} has no commits of its own, and its worktree no changes to commit.{left} "
+                f"`longwire job show {job.id[:8]}` has what the child said.",
+            )
+        if not is_chosen:
+            await check_only_the_jobs(target, work.commit, base)
+
+    async def _keep(self, call: Call, job: Job, target: Target, work: Gathered, branch: str) -> str:
+        """A branch here that has all of the work."""
+        if work.leftovers:
+            with suppress(LongwireError):  # they would only be gathered again
+                kept = Leftovers(job.id, work.commit)
+                await self._remote.step(call, job.child_host, self._site.keep_leftovers, kept)
+        is_remote = job.child_host != HERE
+        return await worktrees.name_commit(target.checkout, work.commit, branch, may_advance=is_remote)
+
+    def _conflict(self, job: Job, target: Target, branch: str, conflict: Conflict) -> LongwireError:
+        files, hook_files = conflict.files, conflict.hook_files
+        warning = f" Read the child's {named(hook_files)} first, which hooks would run." if hook_files else ""
+        conflicts = tuple(each[:200] for each in files[: limits.NAMED_CONFLICTS])
+        self._jobs.table.update(job.id, merged=False, conflicts=conflicts)
+        return LongwireError(
+            "merge_conflict",
+            f"{branch} conflicts in {named(files)}. {target.branch} is unchanged. In {target.checkout}, "
+            f"run `git merge {shlex.quote(branch)}`, resolve those files and commit.{warning}",
+            files=files,
+        )

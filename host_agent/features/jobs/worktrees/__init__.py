@@ -1,0 +1,1 @@
+"""A child's own checkout, and merging its work."""

@@ -1,0 +1,65 @@
+"""Finding out whether a checkout is what it is taken for, before git is trusted in it."""
+
+import os
+import shlex
+from contextlib import suppress
+from pathlib import Path
+
+from host_agent.agents.card import WORKTREES
+from host_agent.features.jobs.worktrees.git import git, git_path, try_git
+from shared.errors import LongwireError
+
+# What git keeps while a command is unfinished, and that command. The first match counts.
+_UNFINISHED = {
+    "rebase-apply/applying": "am",
+    "rebase-apply": "rebase",
+    "rebase-merge": "rebase",
+    "MERGE_HEAD": "merge",
+    "REVERT_HEAD": "revert",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "sequencer": "cherry-pick",
+    "BISECT_LOG": "bisect",
+}
+
+
+def own_checkout(folder: str) -> str:
+    """The person's: the one that holds a child's worktree, or else `folder` itself."""
+    return folder.partition(f"/{WORKTREES}/")[0]
+
+
+def worktree_around(folder: str) -> str | None:
+    own, _, inner = folder.partition(f"/{WORKTREES}/")
+    return os.path.join(own, WORKTREES, inner.partition("/")[0]) if inner else None
+
+
+async def check_link(worktree: str) -> None:
+    """Without its `.git` file, git would take it for a folder of the person's checkout."""
+    own = own_checkout(worktree)
+    entries = Path(await git_path(own, "worktrees")).resolve()
+    found = await try_git(worktree, "rev-parse", "--absolute-git-dir", "--show-toplevel") or ""
+    entry, _, top = found.partition("\n")
+    with suppress(OSError):
+        if Path(entry).parent == entries and top == os.path.realpath(worktree):
+            link = Path(entry, os.fsdecode(Path(entry, "gitdir").read_bytes()).rstrip("\n"))
+            if link.resolve() == Path(top, ".git"):
+                return
+    raise LongwireError(
+        "worktree_broken",
+        f"{worktree} is no longer a worktree of {own}: its .git was removed or replaced. Its files are "
+        f"untouched. Move any .git there aside, and run `git -C {shlex.quote(own)} worktree repair`.",
+    )
+
+
+async def check_at_rest(checkout: str) -> None:
+    folder = await git(checkout, "rev-parse", "--absolute-git-dir")
+    for mark, command in _UNFINISHED.items():
+        if os.path.exists(os.path.join(folder, mark)):
+            raise LongwireError(
+                "git_busy",
+                f"{checkout} is in the middle of `git {command}`. Finish or abort that, then merge again.",
+            )
+
+
+async def current_branch(checkout: str) -> str | None:
+    ref = await try_git(checkout, "symbolic-ref", "-q", "HEAD")
+    return ref and ref.removeprefix("refs/heads/")

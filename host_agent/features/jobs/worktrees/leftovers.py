@@ -1,0 +1,155 @@
+"""Gathering a child's work: its commits, and what it left uncommitted, as a sandboxed one must.
+
+The leftovers become a commit on no branch. Only `keep` changes the worktree, once the merge has taken them.
+"""
+
+import os
+import shlex
+import tempfile
+from collections import defaultdict
+
+from msgspec import Struct
+
+from host_agent.features.jobs.records import Worktree
+from host_agent.features.jobs.worktrees import checkouts, doubts, programs, submodules
+from host_agent.features.jobs.worktrees.doubts import Choices, Doubts, matches, megabytes
+from host_agent.features.jobs.worktrees.git import (
+    changed_paths,
+    commit_tree,
+    git,
+    ignored_paths,
+    listed_paths,
+    named,
+    printable,
+    resolve,
+    try_git,
+    update_index,
+)
+from shared import limits
+from shared.errors import LongwireError
+
+
+class Gathered(Struct, frozen=True):
+    commit: str
+    leftovers: list[str] = []  # if there are any, `commit` holds just these
+    left_behind: list[str] = []  # ignored or excluded
+    unmatched: list[str] = []  # of the patterns to exclude
+    published: list[str] = []  # submodules' commits that a remote has
+    has_worktree: bool = True
+
+
+async def gather(worktree: Worktree, author: str, choices: Choices) -> Gathered:
+    path, own = worktree.path, checkouts.own_checkout(worktree.path)
+    tip = await resolve(own, f"refs/heads/{worktree.branch}")
+    if tip is None:
+        raise LongwireError(
+            "worktree_broken",
+            f"{own} no longer has the branch {worktree.branch}. If it was renamed, give it that name again.",
+        )
+    if not os.path.isdir(path):
+        return Gathered(tip, has_worktree=False)
+    await _verify(worktree, own)
+    changes, modules = await _changes(path), await submodules.recorded_in(path)
+    excluded = {each for each in (*changes, *modules) if choices.excludes(each)}
+    wanted = {each: state for each, state in changes.items() if each not in excluded}
+    for nested in (each for each in wanted if each.endswith("/")):
+        raise submodules.stays_behind(os.path.join(path, nested), "has a .git of its own", "Remove that")
+    published = []
+    for module in modules.keys() - excluded:
+        published += await submodules.check_work(path, module, modules[module], worktree.base, own)
+        if await resolve(os.path.join(path, module), "HEAD") == await resolve(
+            own, f"{worktree.base}:{module}"
+        ):
+            wanted.pop(module, None)  # it was never updated, and must not undo a commit that moved it
+    commit = await _commit(path, tip, wanted, f"Add the work of {author}\n", choices) if wanted else tip
+    left_behind = [*sorted(excluded), *await ignored_paths(path)]
+    return Gathered(
+        commit,
+        leftovers=first_named(await changed_paths(own, tip, commit)),
+        left_behind=first_named(left_behind),
+        unmatched=[each for each in choices.exclude if not any(matches(each, left) for left in left_behind)],
+        published=published,
+    )
+
+
+async def keep(worktree: Worktree, commit: str) -> None:
+    """Put the leftovers on the child's branch, unless that has moved on."""
+    await checkouts.check_link(worktree.path)
+    if await checkouts.current_branch(worktree.path) == worktree.branch:
+        moved = await try_git(worktree.path, "update-ref", "-m", "longwire", "HEAD", commit, f"{commit}^")
+        if moved is not None:
+            await git(worktree.path, "read-tree", "--reset", commit)
+
+
+def first_named(paths: list[str]) -> list[str]:
+    return [printable(path) for path in paths[: limits.NAMED_IN_MERGE]]
+
+
+async def _verify(worktree: Worktree, own: str) -> None:
+    await checkouts.check_link(path := worktree.path)
+    await checkouts.check_at_rest(path)
+    if (branch := await checkouts.current_branch(path)) != worktree.branch:
+        switch, name = f"git -C {shlex.quote(path)} switch", shlex.quote(worktree.branch)
+        raise LongwireError(
+            "wrong_branch",
+            f"The child's worktree is on {branch or 'a detached commit'}, not on {worktree.branch}. "
+            f"To go back, run `{switch} {name}`. If its work is where it is now, run "
+            f"`{switch} -C {name}`. Then merge again.",
+        )
+    await programs.check_filters(path, own)
+    if unmerged := {entry.partition("\t")[2] for entry in await listed_paths(path, "ls-files", "--unmerged")}:
+        raise LongwireError(
+            "uncommitted_changes",
+            f"The child left an unresolved conflict in {named(unmerged)}. Resolve it in {path}, "
+            "then merge again.",
+        )
+
+
+async def _changes(path: str) -> dict[str, str]:
+    """Git's two letters for each. It must not look into submodules, whose settings are the child's."""
+    entries = await listed_paths(
+        path, "status", "--porcelain", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"
+    )
+    return {entry[3:]: entry[:2] for entry in entries}
+
+
+async def _commit(path: str, tip: str, changes: dict[str, str], message: str, choices: Choices) -> str:
+    new = [each for each, state in changes.items() if state[0] in "?A" and not choices.includes(each)]
+    bulky = await _bulky(path, new)  # these are not even read
+    deleted = {each for each, state in changes.items() if "D" in state}
+    written = [
+        each
+        for each in changes.keys() - deleted
+        if each not in bulky and f"{each.partition('/')[0]}/" not in bulky
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+        await git(path, "read-tree", tip, env=env)
+        await update_index(path, deleted, "--force-remove", env=env)
+        await update_index(path, written, "--add", "--replace", env=env)
+        tree = await git(path, "write-tree", env=env)
+    is_same = tree == await resolve(path, f"{tip}^{{tree}}")
+    commit = tip if is_same else await commit_tree(path, tree, message, tip)
+    choices.check(
+        await doubts.in_commits(path, commit, tip) | bulky,
+        "left uncommitted",
+        "Merge again with --include PATH or --exclude PATH for each.",
+    )
+    return commit
+
+
+async def _bulky(path: str, new: list[str]) -> Doubts:
+    """Large files, and folders that are large together. What Git LFS keeps doesn't count."""
+    filters = await listed_paths(path, "check-attr", "--stdin", "filter", input="\0".join(new))
+    bulky, folders = {}, defaultdict[str, list[int]](list)
+    for each, filter_name in zip(filters[::3], filters[2::3], strict=True):
+        if filter_name == "lfs" or not os.path.lexists(file := os.path.join(path, each)):
+            continue
+        if (size := os.lstat(file).st_size) > limits.LARGE_FILE:
+            bulky[each] = megabytes(size)
+        elif "/" in each:
+            folders[f"{each.partition('/')[0]}/"].append(size)
+    for folder, sizes in folders.items():
+        if len(sizes) > limits.MAX_UNTRACKED or sum(sizes) > limits.LARGE_FILE:
+            bulky[folder] = f"{len(sizes)} new files, {megabytes(sum(sizes))}"
+    return bulky

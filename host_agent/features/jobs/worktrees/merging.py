@@ -1,0 +1,121 @@
+"""Merging a child's work.
+
+The target only ever moves to a finished commit, so no conflict, refusal or Ctrl+C leaves half a merge.
+"""
+
+import asyncio
+
+from msgspec import Struct
+
+from host_agent.base.background import to_its_end
+from host_agent.features.jobs.worktrees import doubts, programs, submodules
+from host_agent.features.jobs.worktrees.doubts import Choices
+from host_agent.features.jobs.worktrees.git import changed_paths, git, is_ancestor, named, resolve, try_git
+from host_agent.features.jobs.worktrees.hooks import Hooks
+from host_agent.features.jobs.worktrees.leftovers import Gathered, first_named
+from host_agent.features.jobs.worktrees.rehearsal import rehearse
+from host_agent.features.jobs.worktrees.target import Target, verified
+from shared.errors import LongwireError
+
+
+class Merge(Struct, frozen=True, kw_only=True):
+    """What a merge did. Its lists may be cut short."""
+
+    into: str
+    head: str
+    commits: list[str] = []  # the start of an id, and a subject
+    commit_count: int = 0
+    files: list[str] = []
+    file_count: int = 0
+    leftovers: list[str] = []
+    left_behind: list[str] = []
+    hook_files: list[str] = []
+
+
+async def merge(target: Target, work: Gathered, branch: str, choices: Choices) -> tuple[Merge, list[str]]:
+    """With what else whoever merges should know."""
+    checkout, old = target.checkout, target.head
+    if await is_ancestor(checkout, work.commit, old):
+        return Merge(into=target.branch, head=old, left_behind=work.left_behind), []
+    await _check_content(target, work, choices)
+    hooks = await Hooks.of(target.own)
+    new, hook_files = await rehearse(target, work, hooks, f"Merge {branch} into {target.branch}\n")
+    files = await changed_paths(checkout, old, new)
+    log = await git(
+        checkout, "log", "--no-show-signature", "--no-color", "--format=%h %s", work.commit, f"^{old}", "--"
+    )
+    commits = [line[:120] for line in log.split("\n")]
+    outcome = Merge(
+        into=target.branch,
+        head=new,
+        commits=first_named(commits),
+        commit_count=len(commits),
+        files=first_named(files),
+        file_count=len(files),
+        leftovers=work.leftovers,
+        left_behind=work.left_behind,
+        hook_files=first_named(hook_files),
+    )
+    return outcome, await _land(target, new, hooks, files, are_hooks_intact=not hook_files)
+
+
+async def _check_content(target: Target, work: Gathered, choices: Choices) -> None:
+    checkout = target.checkout
+    fork = await try_git(checkout, "merge-base", target.head, work.commit)
+    if fork is None:
+        raise LongwireError(
+            "wrong_branch", f"That job's work shares no history with {target.branch}. Merge it with git."
+        )
+    changed = await changed_paths(checkout, fork, work.commit)
+    if committed := [path for path in changed if choices.excludes(path)]:
+        raise LongwireError(
+            "doubtful_files",
+            f"The child has committed {named(committed)}, so --exclude can't leave that out. "
+            "Have it rewrite its commits.",
+            files=first_named(committed),
+        )
+    if work.unmatched:
+        raise LongwireError(
+            "usage",
+            f"The child left nothing that matches --exclude {named(work.unmatched)}. "
+            "Give paths from the top of the repository.",
+        )
+    choices.check(
+        await doubts.in_commits(checkout, work.commit, target.head),
+        "has committed",
+        "Have it rewrite its commits without that, or merge again with --include PATH for each.",
+    )
+    await submodules.check_commits(checkout, fork, work.commit, work.published, choices)
+    await programs.check_drivers(target.own, await changed_paths(target.own, "HEAD", target.head) + changed)
+
+
+async def _land(
+    target: Target, new: str, hooks: Hooks, files: list[str], *, are_hooks_intact: bool
+) -> list[str]:
+    checkout, notes = target.checkout, []
+    update = f"{target.head} {new} refs/heads/{target.branch}\n"
+    await hooks.run("reference-transaction", target.own, "prepared", input=update)
+    if await verified(checkout, target.branch) != target:
+        raise LongwireError("git_busy", f"{target.branch} moved during the merge. Merge again.")
+    plainly = ("-c", f"branch.{target.branch}.mergeOptions=", "-c", "merge.verifySignatures=false")
+    try:
+        await to_its_end(git(checkout, *plainly, "merge", "--ff-only", "--no-overwrite-ignore", new))
+        if moved := (await submodules.recorded_in(checkout)).keys() & set(files):
+            notes.append(f"It moved the submodule {named(moved)}, so run `git submodule update --init`.")
+        if "post-merge" in hooks.names and not (are_hooks_intact and checkout == target.own):
+            notes.append("The post-merge hook was not run, since it could have run a child's version.")
+        else:
+            try:
+                await hooks.run("post-merge", checkout, "0")
+            except LongwireError as error:
+                notes.append(error.message)
+    except asyncio.CancelledError:
+        await to_its_end(_take_back(target, new))
+        raise
+    return notes
+
+
+async def _take_back(target: Target, new: str) -> None:
+    """Git refuses if that would lose an edit made since."""
+    if await resolve(target.checkout, "HEAD") == new:
+        await try_git(target.checkout, "reset", "--keep", target.head)

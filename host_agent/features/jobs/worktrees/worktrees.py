@@ -1,0 +1,151 @@
+"""A child's own checkout.
+
+A worktree lies inside its repository, because the agents extend their trust in a folder to what is under it.
+"""
+
+import asyncio
+import os
+import shutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from host_agent.agents.card import WORKTREES
+from host_agent.base.background import to_its_end
+from host_agent.features.jobs.records import Worktree
+from host_agent.features.jobs.worktrees import checkouts, programs
+from host_agent.features.jobs.worktrees.git import changed_paths, git, git_path, has_commit, named, try_git
+from host_agent.features.jobs.worktrees.hooks import Hooks
+from shared.errors import LongwireError
+
+_SCRATCH = "_merge"  # no agent can have that name
+_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+
+def lock(repository: str) -> asyncio.Lock:
+    """Git fails, rather than waits, when two commands change one repository."""
+    return _locks.setdefault(checkouts.own_checkout(repository), asyncio.Lock())
+
+
+async def repository_of(folder: str) -> str:
+    """The top of the checkout that `folder` is in."""
+    if os.path.isdir(folder) and (worktree := checkouts.worktree_around(os.path.realpath(folder))):
+        await checkouts.check_link(worktree)
+    if top := os.path.isdir(folder) and await try_git(folder, "rev-parse", "--show-toplevel"):
+        return top
+    raise LongwireError(
+        "not_a_repository",
+        f"{folder} is not in a git repository. Run `git init` there, or leave out --worktree.",
+    )
+
+
+async def head_of(repository: str) -> str:
+    if head := await try_git(repository, "rev-parse", "--verify", "-q", "HEAD"):
+        return head
+    raise LongwireError("not_a_repository", f"{repository} has no commit to branch from. Make one first.")
+
+
+async def check_branch(repository: str, branch: str) -> None:
+    if (
+        branch.startswith("-")
+        or await try_git(repository, "check-ref-format", f"refs/heads/{branch}") is None
+    ):
+        raise LongwireError("invalid_name", f"{branch[:60]!r} can't name a branch. Choose another --branch.")
+    if await has_commit(repository, f"refs/heads/{branch}"):
+        raise LongwireError(
+            "branch_exists",
+            f"{repository} already has the branch {branch}. Choose another --name or --branch.",
+        )
+
+
+async def plan(repository: str, name: str, branch: str, base: str) -> Worktree:
+    await check_branch(repository, branch)
+    # A worktree's own worktrees go beside it, so that removing it doesn't take them along.
+    listed = await git(repository, "worktree", "list", "--porcelain")
+    main = listed.partition("\n")[0].removeprefix("worktree ")
+    path = os.path.join(main, WORKTREES, name)
+    if os.path.lexists(path):
+        raise LongwireError(
+            "branch_exists", f"{path} exists. Choose another --name, or `git worktree remove` it."
+        )
+    return Worktree(repository, path, branch, base)
+
+
+async def create(worktree: Worktree) -> None:
+    repository, own = worktree.repository, checkouts.own_checkout(worktree.repository)
+    await programs.check_drivers(own, await _changes_from(own, worktree))
+    await _exclude_worktrees(repository)
+    # By itself first: if that fails, the branch is someone else's, and is not to be cleaned up.
+    await git(repository, "branch", worktree.branch, worktree.base)
+    try:
+        await git(own, "worktree", "add", worktree.path, worktree.branch)
+    except LongwireError:
+        await remove(worktree)
+        raise
+
+
+async def run_checkout_hook(worktree: Worktree, hooks: Hooks) -> str | None:
+    """If it is not run, this says why."""
+    if edited := await hooks.files_among(await _changes_from(hooks.own, worktree)):
+        return f"The post-checkout hook was not run, since {hooks.own} has another {named(edited)}."
+    await hooks.run("post-checkout", worktree.path, "0" * len(worktree.base), worktree.base, "1")
+    return None
+
+
+async def remove(worktree: Worktree) -> None:
+    """One in which work has been done stays, with its branch."""
+    await try_git(worktree.repository, "worktree", "remove", worktree.path)
+    if not os.path.isdir(worktree.path):
+        await try_git(worktree.repository, "update-ref", "-d", f"refs/heads/{worktree.branch}", worktree.base)
+    _remove_empty_parents(worktree.path)
+
+
+@asynccontextmanager
+async def scratch(repository: str, commit: str) -> AsyncIterator[str]:
+    """A worktree, with no files yet, that lasts for the block. Its user holds the repository's `lock`."""
+    own = checkouts.own_checkout(repository)
+    path = os.path.join(own, WORKTREES, _SCRATCH)
+
+    async def clear() -> None:
+        await asyncio.to_thread(shutil.rmtree, path, ignore_errors=True)
+        await try_git(own, "worktree", "remove", "--force", "--force", path)
+        _remove_empty_parents(path)
+
+    await _exclude_worktrees(own)
+    await clear()  # a daemon may have died with one
+    try:
+        await to_its_end(git(own, "worktree", "add", "--detach", "--no-checkout", path, commit))
+        yield path
+    finally:
+        await to_its_end(clear())
+
+
+async def name_commit(repository: str, commit: str, branch: str, *, may_advance: bool) -> str:
+    """A branch whose tip is `commit`: `branch` if it can be, else a new one. No commit is ever dropped."""
+    if may_advance:
+        await try_git(repository, "fetch", ".", f"{commit}:refs/heads/{branch}")
+    if await try_git(repository, "rev-parse", "--verify", "-q", f"refs/heads/{branch}") != commit:
+        branch = f"{branch}-{commit[:8]}"
+        await git(repository, "fetch", ".", f"{commit}:refs/heads/{branch}")
+    return branch
+
+
+async def _changes_from(own: str, worktree: Worktree) -> list[str]:
+    """A fresh clone of an empty repository has no commit, and so no programs either."""
+    return await changed_paths(own, "HEAD", worktree.base) if await has_commit(own, "HEAD") else []
+
+
+async def _exclude_worktrees(repository: str) -> None:
+    exclude = Path(await git_path(repository, "info/exclude"))
+    exclude.parent.mkdir(exist_ok=True)
+    with exclude.open("a+b") as file:
+        file.seek(0)
+        if f"/{WORKTREES}/".encode() not in file.read().splitlines():
+            file.write(f"\n/{WORKTREES}/\n".encode())
+
+
+def _remove_empty_parents(path: str) -> None:
+    with suppress(OSError):
+        os.rmdir(folder := os.path.dirname(path))
+        os.rmdir(os.path.dirname(folder))

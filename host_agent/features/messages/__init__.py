@@ -1,0 +1,1 @@
+"""The commands that send, read and wait for messages."""

@@ -1,0 +1,140 @@
+"""The commands about messages."""
+
+from __future__ import annotations
+
+import sys
+
+from host_agent.cli_support import output
+from host_agent.cli_support.calling import call
+from host_agent.cli_support.output import Json, author, label
+from host_agent.cli_support.parsing import Invocation
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+
+def run_send(invocation: Invocation) -> int:
+    waits = invocation.args["wait"] or invocation.args["until"]
+    return _mailer(invocation, _reply_or_summary if waits else _summary)
+
+
+def run_reply(invocation: Invocation) -> int:
+    return _mailer(invocation, _summary)
+
+
+def run_cancel(invocation: Invocation) -> int:
+    return call(invocation, _summary)
+
+
+run_notify = run_cancel
+
+
+def run_message(invocation: Invocation) -> int:
+    args = invocation.args
+    return call(
+        invocation,
+        _exact_body if args["body"] else _reply_or_summary if args["wait"] or args["until"] else _details,
+    )
+
+
+def run_messages(invocation: Invocation) -> int:
+    return call(invocation, _listing)
+
+
+def run_inbox(invocation: Invocation) -> int:
+    return call(invocation, lambda messages: "\n\n".join(map(letter, messages)) or "No unread messages.")
+
+
+def run_release(invocation: Invocation) -> int:
+    return call(invocation, lambda answer: f"Messages released: {len(answer['released'])}.")
+
+
+def run_allow(invocation: Invocation) -> int:
+    def render(pair: Json) -> str:
+        sender, receiver = label(pair["from"]), label(pair["to"])
+        if pair["allowed"] and invocation.args["undo"]:
+            return f"{sender} may still message {receiver}: that needs nobody's leave."
+        return f"{sender} may {'now' if pair['allowed'] else 'no longer'} message {receiver}."
+
+    return call(invocation, render)
+
+
+def _mailer(invocation: Invocation, render: Callable[[Json], str]) -> int:
+    if not (paths := invocation.args.pop("attach")):
+        return call(invocation, render)
+    from host_agent.cli_support.attachments import attached
+
+    with attached(invocation, paths):
+        return call(invocation, render)
+
+
+def _status(message: Json) -> str:
+    why = message["reason"] or (message["waiting_for"] and f"waiting for: {message['waiting_for']}")
+    why = why or (message.get("failure") and "its turn failed")
+    status: str = "Not delivered" if message["status"] == "not_delivered" else message["status"]
+    return f"{status} ({why})" if why else status
+
+
+def _summary(message: Json) -> str:
+    return f"{message['kind']} {message['id']} to {label(message['to'])}: {_status(message)}"
+
+
+def _reply_or_summary(message: Json) -> str:
+    if message["reply"]:
+        return str(message["reply"]["body"])
+    return "\n\n".join([_summary(message), *map(letter, message.get("incoming", ()))])
+
+
+def _details(message: Json) -> str:
+    under_way = message["status"] in ("pending", "queued")
+    details = output.fields(
+        {
+            "id": message["id"],
+            "kind": message["kind"],
+            "from": label(message["from"]),
+            "to": label(message["to"]),
+            "status": _status(message),
+            "detail": message.get("detail") or (message.get("failure") or {}).get("text"),
+            "size": f"{message['size']:,} bytes",
+            "created": message["created_at"],
+            "expires": under_way and message["expires_at"],
+            "answers": message["reply_to"],
+        }
+    )
+    return f"{details}\n\n{letter(message['reply'])}" if message["reply"] else details
+
+
+def _exact_body(message: Json) -> str:
+    """Exact, except on a terminal, which would obey it."""
+    if sys.stdout.isatty():
+        return str(message["body"])
+    sys.stdout.buffer.write(message["body"].encode())
+    return ""
+
+
+def letter(message: Json) -> str:
+    """Every line of the body is marked, so that it can't pass for another message."""
+    lines = [f"{message['kind'].capitalize()} {message['id']} from {author(message['from'])}:"]
+    lines += [f"| {line}" for line in message["body"].splitlines()]
+    lines += filter(None, [message.get("caution")])
+    if message["kind"] == "request":
+        lines.append(f"To answer, run: longwire reply {message['id']} 'your answer'")
+    return "\n".join(lines)
+
+
+def _listing(messages: list[Json]) -> str:
+    rows = [
+        [
+            each["id"][:8],
+            output.moment(each["created_at"]),
+            each["kind"],
+            label(each["from"]),
+            label(each["to"]),
+            _status(each),
+        ]
+        for each in messages
+    ]
+    return output.table(
+        "ID CREATED KIND FROM TO STATUS", rows, empty="No messages.", spare="CREATED KIND FROM"
+    )

@@ -1,0 +1,1 @@
+"""A Task's board: notes, groups, and the lines between them and agents."""

@@ -1,0 +1,70 @@
+"""`longwire context`: what has a line into an agent, and what its messages refer to."""
+
+from msgspec import Struct
+
+from host_agent.access.party import Party
+from host_agent.access.targets import Targets
+from host_agent.agents.card import Card
+from host_agent.base.channel import Json
+from host_agent.features.notes.board import Board, Node
+from host_agent.features.notes.records import NOTE
+from host_agent.features.notes.views import BoardViews
+from host_agent.operations.call import Answer, Ask, Call
+from host_agent.operations.remote import Remote
+from shared.errors import LongwireError, not_allowed
+
+_SCREEN_LINES = 60
+
+
+class _Screen(Struct, frozen=True):
+    text: str
+
+
+class ContextOperations:
+    def __init__(self, board: Board, views: BoardViews, targets: Targets, remote: Remote, ask: Ask) -> None:
+        self._board = board
+        self._views = views
+        self._targets = targets
+        self._remote = remote
+        self._ask = ask
+
+    async def context(self, call: Call, agent: str | None) -> Answer:
+        await self._remote.sync()
+        if call.caller.is_person == (agent is None):
+            raise (
+                LongwireError("usage", "Name the agent whose context you want to see.")
+                if agent is None
+                else not_allowed("An agent reads only its own context. Leave the name out.")
+            )
+        reader = Party.of(await self._targets.resolve(agent, call.caller)) if agent else call.caller
+        sources = {
+            node.id: (node, why)
+            for why, nodes in (
+                ("message", self._board.referred_to(reader)),
+                ("line", self._board.lined_into(reader.id)),
+            )
+            for node in nodes
+            if node.id != reader.id
+        }
+        result = [await self._read(call.caller, node) | {"because": why} for node, why in sources.values()]
+        for more in self._board.other_sources:
+            found = await more(call.caller, self._board.given_to(reader))
+            result += [source | {"because": "message"} for source in found]
+        return Answer(
+            result, hint=None if result else "Nothing has a line into it. See `longwire board show`."
+        )
+
+    async def _read(self, caller: Party, node: Node) -> Json:
+        if not isinstance(node, Card):
+            return (
+                self._views.note(node, caller)
+                if node.type == NOTE
+                else self._views.node(node) | {"text": None}
+            )
+        try:
+            screen = await self._ask(
+                caller, "read", {"target": node.id, "lines": _SCREEN_LINES, "peek": True}
+            )
+        except LongwireError as error:
+            return self._views.node(node) | {"text": None} | error.as_json()
+        return self._views.node(node) | {"text": screen.result_as(_Screen).text}

@@ -1,0 +1,1 @@
+"""Text that two hosts can edit while apart."""

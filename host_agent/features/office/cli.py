@@ -1,0 +1,42 @@
+"""`longwire office`."""
+
+import os
+import sys
+import webbrowser
+from urllib.parse import urlsplit
+
+from host_agent.cli_support.calling import exchange, show
+from host_agent.cli_support.parsing import Invocation
+
+
+def run_office(invocation: Invocation) -> int:
+    invocation.args["no_open"] |= not _has_browser()
+    answer = exchange(invocation)
+    entrance = answer["result"].pop("entrance", None)
+    if answer["result"]["url"] and not entrance:
+        port = urlsplit(answer["result"]["url"]).port
+        answer["hint"] = (
+            f"From another machine, forward its port first: ssh -L {port}:127.0.0.1:{port} THIS_HOST"
+        )
+    show(invocation, answer, lambda result: result["url"] or "The office is closed, and its links are void.")
+    if entrance:
+        _open_browser(entrance)
+    return 0
+
+
+def _open_browser(url: str) -> None:
+    """In the background, where whatever the browser prints can't end up in this command's output."""
+    sys.stdout.flush()
+    if os.fork() == 0:
+        try:
+            os.setsid()
+            for stream in (0, 1, 2):
+                os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+            webbrowser.open(url)
+        finally:
+            os._exit(0)
+
+
+def _has_browser() -> bool:
+    """Without a screen, Python would start one that runs in the terminal."""
+    return sys.platform == "darwin" or any(map(os.environ.get, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")))

@@ -1,0 +1,155 @@
+"""The past as one page sees it: every host's moments, merged into messages and changes."""
+
+from msgspec.structs import asdict, replace
+
+from host_agent.access.party import Party
+from host_agent.base.channel import Json
+from host_agent.features.office.account_history import AccountHistory
+from host_agent.features.office.local_history import LocalHistory
+from host_agent.features.office.moments import (
+    AgentMoment,
+    Change,
+    HostMoment,
+    MessageMoment,
+    Retraction,
+    RoleMoment,
+    Step,
+)
+from host_agent.link.account import HERE, Account
+from shared import limits
+from shared.status import Reason, Status
+
+# A later word settles an earlier one, whichever host's it is.
+_RANK = {
+    status: rank
+    for rank, status in enumerate(
+        (
+            Status.PENDING,
+            Status.QUEUED,
+            Status.COLLECTED,
+            Status.UNCONFIRMED,
+            Status.NOT_DELIVERED,
+            Status.DELIVERED,
+            Status.REPLIED,
+        )
+    )
+}
+_REMEMBERED = 100_000  # messages, to merge what two hosts say of each
+
+
+class History:
+    def __init__(
+        self, local_history: LocalHistory, account_history: AccountHistory, account: Account
+    ) -> None:
+        self._local_history = local_history
+        self._account_history = account_history
+        self._account = account
+        self._own_place = local_history.start_of_last(limits.OFFICE_EVENTS)
+        self._heard_place = account_history.start_of_last(limits.OFFICE_HEARD_BYTES)
+        self._messages: dict[str, MessageMoment] = {}
+        self._latest: dict[tuple[str, str, str], object] = {}
+
+    def more(self) -> tuple[list[Json], list[Json]] | None:
+        """The next few messages and changes. None when there is nothing left to read."""
+        places = self._own_place, self._heard_place
+        own, self._own_place = self._local_history.after(self._own_place, for_others=False)
+        heard, self._heard_place = self._account_history.heard_after(self._heard_place)
+        if places == (self._own_place, self._heard_place):
+            return None
+        messages: dict[str, MessageMoment] = {}
+        changes = []
+        for author, moment in (*((HERE, each) for each in own), *heard):
+            if isinstance(moment, MessageMoment | Retraction):
+                if merged := self._merge(author, moment):
+                    messages[merged.id] = merged
+            elif change := self._change(author, moment):
+                changes.append(change)
+        return list(map(_shown, messages.values())), changes
+
+    def _merge(self, author: str, moment: MessageMoment | Retraction) -> MessageMoment | None:
+        """The message as it is now known, if this adds to that."""
+        known = self._messages.get(moment.id)
+        if isinstance(moment, Retraction):
+            told = known and replace(known, steps=[Step(moment.time, Status.NOT_DELIVERED, "refused")])
+        elif HERE in (moment.sender.host, moment.receiver.host):
+            sender, receiver = self._named(author, moment.sender), self._named(author, moment.receiver)
+            told = replace(moment, sender=sender, receiver=receiver)
+        else:
+            told = None  # a host speaks only of its own messages
+        if told is None:
+            return None
+        merged = replace(
+            known or told,
+            preview=known.preview if known and known.preview is not None else told.preview,
+            receiver_offline=told.receiver_offline or bool(known and known.receiver_offline),
+            attachments=(known.attachments if known else []) or told.attachments,
+            steps=merge_steps(told.time, [*(known.steps if known else ()), *told.steps]),
+        )
+        if merged == known:
+            return None
+        self._messages[merged.id] = merged
+        if len(self._messages) > _REMEMBERED:
+            del self._messages[next(iter(self._messages))]
+        return merged
+
+    def _change(self, author: str, moment: Change) -> Json | None:
+        type, id = str(moment.__struct_config__.tag), moment.id
+        value: object = moment.value
+        if isinstance(moment, AgentMoment) and moment.value:
+            value = replace(moment.value, host=self._name(author, HERE))
+        elif isinstance(moment, HostMoment):
+            id = self._name(author, id)
+        elif isinstance(moment, RoleMoment):
+            id = f"{self._name(author, HERE)}:{id}"
+        # Most changes to a card show nothing. Another host may have seen a host change in between.
+        key = (author, type, id)
+        if not isinstance(moment, HostMoment) and self._latest.get(key, key) == value:
+            return None
+        self._latest[key] = value
+        return {"time": moment.time, "type": type, "id": id, "value": value}
+
+    def _name(self, author: str, host: str) -> str:
+        return self._account.name_of(author if host == HERE else host)
+
+    def _named(self, author: str, party: Party) -> Party:
+        return replace(party, host=self._name(author, party.host))
+
+
+def merge_steps(sent: int, steps: list[Step]) -> list[Step]:
+    """One course from what both ends saw. It never goes back, whoever heard late or has a slow clock."""
+    course: list[Step] = []
+    for step in sorted(steps, key=lambda step: (max(step.time, sent), _rank(step))):
+        last = course[-1] if course else None
+        if (
+            last is None
+            or _rank(step) > _rank(last)
+            or (step.status == last.status and step.held != last.held)
+        ):
+            course.append(replace(step, time=max(step.time, sent)))
+    return course
+
+
+def _rank(step: Step) -> float:
+    """A sender that the relay left in doubt knows less than a receiver that has the message."""
+    is_doubt = (step.status, step.reason) == (Status.UNCONFIRMED, Reason.RELAY_LOST_DATA)
+    return _RANK[Status.COLLECTED] - 0.5 if is_doubt else _RANK[step.status]
+
+
+def _shown(message: MessageMoment) -> Json:
+    preview = message.preview or ""
+    first, *later = message.steps
+    return {
+        "id": message.id,
+        "kind": message.kind,
+        "from": message.sender,
+        "to": message.receiver,
+        "task": message.task,
+        "size": message.size,
+        "preview": preview,
+        "is_cut": len(preview.encode()) < message.size,
+        "attachments": [{"task": task, "name": name} for task, name in message.attachments],
+        "reply_to": message.reply_to,
+        "job": message.job,
+        "receiver_offline": message.receiver_offline,
+        "steps": list(map(asdict, [replace(first, time=message.time), *later])),
+    }

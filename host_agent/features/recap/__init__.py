@@ -1,0 +1,1 @@
+"""The morning's recap."""

@@ -1,0 +1,1 @@
+"""Roles, each of which has one holder in a Task."""

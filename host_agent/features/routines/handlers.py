@@ -1,0 +1,233 @@
+"""Proposing, approving and running routines. A change is passed on to the host that runs the routine."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+
+from host_agent.access.party import THE_PERSON, Party
+from host_agent.access.reach import Reach
+from host_agent.access.targets import Targets
+from host_agent.access.task_rights import TaskRights
+from host_agent.agents.projects import place_abroad
+from host_agent.base.channel import Json
+from host_agent.base.text import check_body
+from host_agent.features.routines.records import Command, Prompt, Routine
+from host_agent.features.routines.runner import Runner
+from host_agent.features.routines.schedule import Schedule, local_zone
+from host_agent.features.routines.store import RoutineStore, approval_request
+from host_agent.features.routines.views import RoutineViews
+from host_agent.link.account import HERE, Account
+from host_agent.mail.sending.mailer import Mailer
+from host_agent.operations.call import Answer, Call
+from host_agent.operations.remote import Remote
+from shared.errors import LongwireError, not_allowed
+from shared.status import MessageKind
+
+_SHELL_OPERATORS = {"&&", "||", "|", ">", ">>", "2>&1"}
+
+
+class RoutineOperations:
+    def __init__(
+        self,
+        routines: RoutineStore,
+        runner: Runner,
+        views: RoutineViews,
+        *,
+        rights: TaskRights,
+        reach: Reach,
+        targets: Targets,
+        remote: Remote,
+        mailer: Mailer,
+        account: Account,
+        hide_in_office: Callable[[str], None],
+    ) -> None:
+        self._routines = routines
+        self._runner = runner
+        self._views = views
+        self._rights = rights
+        self._reach = reach
+        self._targets = targets
+        self._remote = remote
+        self._mailer = mailer
+        self._account = account
+        self._hide_in_office = hide_in_office
+
+    async def routine_propose(
+        self,
+        call: Call,
+        name: str,
+        prompt: str | None,
+        to: str | None,
+        cron: str | None,
+        zone: str | None,
+        host: str | None,
+        cwd: str | None,
+        task: str | None,
+        command: list[str],
+    ) -> Answer:
+        if (prompt is None) == (not command) or (to if command else host or cwd):
+            raise LongwireError(
+                "usage", "Give --prompt (with --to), or a command after -- (with --host, --cwd)."
+            )
+        if zone and cron is None:
+            raise LongwireError("usage", "--zone is for a schedule. Add --cron.")
+        task = await self._rights.synced_to_write(call.caller, task)
+        schedule = None if cron is None else Schedule(" ".join(cron.split()), zone or local_zone())
+        action: Command | Prompt
+        if prompt is None:
+            old = self._routines.get(task, name)
+            where = self._account.find(host) if host else old.host if old else HERE
+            action = Command(_as_written(command), _folder(call, cwd))
+        else:
+            where, action = await self._prompt(call.caller, prompt, to)
+            to = action.agent
+        if (old := self._routines.get(task, name)) and old.host != where:
+            raise LongwireError(
+                "name_taken",
+                f"The routine {old.name} is on {self._account.name_of(old.host)}. Delete it first, "
+                "or choose another name.",
+            )
+        if where == HERE:
+            if old:
+                self._rights.check_may_delete(call.caller, old.creator, old.name)
+            answer = await self._changed(self._routines.propose(call.caller, task, name, action, schedule))
+        else:
+            cwd = _folder_abroad(call, cwd) if command else None
+            args = {"name": name, "task": task, "prompt": prompt, "to": to, "command": command, "cwd": cwd}
+            when = {"cron": schedule.cron, "zone": schedule.zone} if schedule else {}
+            answer = await self._pass_on(call, where, "routine_propose", args | when)
+        return self._ask_the_person(call.caller, answer, old)
+
+    async def routine_list(self, call: Call, name: str | None, all: bool, task: str | None) -> Answer:
+        if all and (name or task):
+            raise LongwireError("usage", "--all is for every Task's routines. Leave out the name and --task.")
+        await self._remote.sync()
+        routines: list[Routine] = []
+        if all:
+            for each in sorted({routine.task for routine in self._routines.rows}):
+                with suppress(LongwireError):  # it is outside the caller's scope
+                    routines += self._routines.of_task(self._rights.to_read(call.caller, each))
+        else:
+            task = self._rights.to_read(call.caller, task)
+            routines = [self._routines.find(task, name)] if name else self._routines.of_task(task)
+        return Answer([self._views.routine(routine) for routine in routines])
+
+    async def routine_approve(self, call: Call, name: str, digest: str | None, task: str | None) -> Answer:
+        routine = self._routines.find(await self._rights.synced_to_write(call.caller, task), name)
+        if digest is None:
+            if not await call.ask(f"{self._views.content(routine)}\nApprove it?", optional=True):
+                raise LongwireError(
+                    "declined",
+                    f"Nothing was approved. With no terminal, read `longwire routine list {routine.name}` "
+                    "and give its --digest.",
+                )
+            digest, routine = routine.digest, self._routines.find(routine.task, routine.id)
+        if routine.host != HERE:
+            return await self._pass_on(
+                call, routine.host, "routine_approve", _naming(routine) | {"digest": digest}
+            )
+        return await self._changed(self._routines.approve(call.caller, routine, digest))
+
+    async def routine_decline(self, call: Call, name: str, digest: str | None, task: str | None) -> Answer:
+        routine = self._routines.find(await self._rights.synced_to_write(call.caller, task), name)
+        if routine.host != HERE:
+            return await self._pass_on(
+                call, routine.host, "routine_decline", _naming(routine) | {"digest": digest}
+            )
+        return await self._changed(self._routines.decline(routine, digest or routine.digest))
+
+    async def routine_pause(self, call: Call, name: str, task: str | None) -> Answer:
+        routine = self._routines.find(await self._rights.synced_to_write(call.caller, task), name)
+        if routine.host != HERE:
+            return await self._pass_on(call, routine.host, "routine_pause", _naming(routine))
+        return await self._changed(self._routines.pause(routine))
+
+    async def routine_run(self, call: Call, name: str, task: str | None) -> Answer:
+        routine = self._routines.find(await self._rights.synced_to_write(call.caller, task), name)
+        if routine.host != HERE:
+            return await self._pass_on(call, routine.host, "routine_run", _naming(routine))
+        if routine.schedule and not call.caller.is_person:
+            raise not_allowed(
+                f"{routine.name} is approved for its schedule. Only a person runs it at other times."
+            )
+        own = self._reach.card_of(call.caller)
+        await self._runner.run(routine, routine.due_at, own.steps + 1 if own else 0)
+        return await self._changed(self._routines.find(routine.task, routine.id))
+
+    async def routine_delete(self, call: Call, name: str, task: str | None) -> Answer:
+        routine = self._routines.find(await self._rights.synced_to_write(call.caller, task), name)
+        if routine.host != HERE:
+            return await self._pass_on(call, routine.host, "routine_delete", _naming(routine))
+        self._rights.check_may_delete(call.caller, routine.creator, routine.name)
+        self._routines.rows.remove(routine.id)
+        return await self._changed(routine, deleted=True)
+
+    async def _prompt(self, caller: Party, text: str, to: str | None) -> tuple[str, Prompt]:
+        """With the host of its agent."""
+        if to is None and caller.is_person:
+            raise LongwireError("usage", "Say who gets the prompt, with --to.")
+        card = await self._targets.resolve(to or "self", caller)
+        if why := self._reach.obstacle(self._reach.card_of(caller), card):
+            raise not_allowed(f"You can't reach {card.label}: {why}.")
+        if not card.inbox:
+            raise LongwireError("no_inbox", f"{card.label} has no inbox. Choose another agent.")
+        return card.host, Prompt(check_body(text.encode()).decode(), card.id)
+
+    def _ask_the_person(self, caller: Party, answer: Answer, old: Routine | None) -> Answer:
+        """On the proposer's host and in its name, as `notify` would."""
+        shown = answer.result
+        if caller.host != HERE or shown["state"] == "approved":
+            return answer
+        if caller.is_person:
+            return Answer(shown, hint=f"It runs only after `longwire routine approve {shown['name']}`.")
+        if shown["state"] != "proposed":
+            return Answer(shown, hint=f"Your person has {shown['state']} exactly this, so it won't run.")
+        if old is None or old.digest != shown["digest"]:
+            request = approval_request(shown["name"], shown["task"], shown["host"], shown["digest"])
+            message = self._mailer.send(caller, THE_PERSON, MessageKind.NOTICE, request.encode())
+            self._hide_in_office(message.id)  # which shows the proposal itself
+        own = self._reach.card_of(caller)
+        news = "You will get a message." if own and own.inbox else "`longwire routine list` will say."
+        return Answer(shown, hint=f"Your person has been told. It runs only once they approve it. {news}")
+
+    async def _pass_on(self, call: Call, host: str, operation: str, args: Json) -> Answer:
+        if call.caller.host != HERE:
+            raise not_allowed("That routine is on a third host. Try again.")
+        return await self._remote.run(call, host, operation, args)
+
+    async def _changed(self, routine: Routine, **more: object) -> Answer:
+        await self._remote.flush()
+        return Answer(self._views.routine(routine) | more)
+
+
+def _naming(routine: Routine) -> Json:
+    return {"name": routine.id, "task": routine.task}
+
+
+def _as_written(words: list[str]) -> tuple[str, ...]:
+    """No shell reads them, so a second command would be the first one's arguments, and might "succeed"."""
+    if any("\r\n" in word or word.endswith("\r") for word in words):
+        raise LongwireError(
+            "usage", "The command has Windows line ends, which a shell takes for text. Remove each \\r."
+        )
+    sign = "a second line" if "\n" in words[0] else next((w for w in words if w in _SHELL_OPERATORS), None)
+    if sign:
+        raise LongwireError(
+            "usage",
+            f"No shell runs a routine's command, so {sign} wouldn't work as in one. "
+            "Give bash -eo pipefail -c '…', which stops at a failure.",
+        )
+    return tuple(words)
+
+
+def _folder(call: Call, cwd: str | None) -> str:
+    return os.path.normpath(os.path.join(call.cwd or os.path.expanduser("~"), os.path.expanduser(cwd or ".")))
+
+
+def _folder_abroad(call: Call, cwd: str | None) -> str:
+    """A routine's folder is part of what is approved, so it doesn't follow that host's `projects`."""
+    if folder := place_abroad(call.cwd, cwd, {})[1]:
+        return folder
+    raise LongwireError(
+        "unknown_project", "Say where on that host the command runs, with --cwd; '~' is its home folder."
+    )

@@ -1,0 +1,141 @@
+"""Which routines there are, and which of them a person has approved."""
+
+import re
+from typing import Any
+
+from host_agent.access.party import Party
+from host_agent.base.clock import now
+from host_agent.base.spelling import did_you_mean
+from host_agent.features.routines.records import Command, Prompt, Routine
+from host_agent.features.routines.schedule import Schedule
+from host_agent.link.parts import LinkParts
+from host_agent.link.tables import Tables
+from host_agent.store.gap import gap_end
+from shared import limits
+from shared.codec import encode
+from shared.errors import LongwireError
+from shared.names import check_name, new_id
+
+# What `approval_request` writes.
+_REQUEST = re.compile(
+    r"An agent proposed the routine \S+ on \S+ \(version (\w{8})\)\. Read it [^`]+`[^`]+`\."
+)
+
+
+class RoutineStore:
+    def __init__(self, tables: Tables, network: LinkParts) -> None:
+        self.rows = tables.table("routine", Routine)
+        self._account = network.account
+        self._events = network.events
+        self._gap = gap_end(network.database)
+        self.rows.listen(self._announce)
+
+    def of_task(self, task: str) -> list[Routine]:
+        return sorted((row for row in self.rows if row.task == task), key=lambda row: (row.name, row.id))
+
+    def get(self, task: str, name: str) -> Routine | None:
+        found = [row for row in self.of_task(task) if name in (row.name, row.id)]
+        if len(found) > 1:  # hosts that were apart gave out one name
+            choices = ", ".join(f"{row.id} on {self._account.name_of(row.host)}" for row in found)
+            raise LongwireError("ambiguous_target", f"{name} could be {choices}. Give one of those ids.")
+        return found[0] if found else None
+
+    def find(self, task: str, name: str) -> Routine:
+        if routine := self.get(task, name):
+            return routine
+        names = [row.name for row in self.of_task(task)]
+        hint = did_you_mean(name, names, "`longwire routine list` shows those that it has.")
+        raise LongwireError("unknown_item", f"The Task {task} has no routine {name[:40]!r}. {hint}")
+
+    def propose(
+        self, proposer: Party, task: str, name: str, action: Command | Prompt, schedule: Schedule | None
+    ) -> Routine:
+        if len(encode(action)) > limits.MAX_ROUTINE:
+            raise LongwireError(
+                "too_large",
+                f"A routine has at most {limits.MAX_ROUTINE // limits.KIB} KiB. "
+                "Put the rest in a script or a note.",
+            )
+        if schedule:
+            schedule.next_after(now())
+        content: dict[str, Any] = {
+            "action": action,
+            "schedule": schedule,
+            "proposer": proposer.correspondent,
+            "proposer_host": proposer.host,
+            "proposed_at": now(),
+        }
+        if old := self.get(task, name):
+            if (old.action, old.schedule) == (action, schedule):
+                return old
+            return self.rows.update(old.id, **content, approved=None, unapproved="proposed", due_at=None)
+        if len(self.rows.own()) >= limits.MAX_ROUTINES:
+            raise LongwireError(
+                "too_many", f"A host has at most {limits.MAX_ROUTINES} routines. Delete some."
+            )
+        name = check_name(name, "a routine")
+        return self.rows.put(Routine(id=new_id(), task=task, name=name, creator=proposer.id, **content))
+
+    def approve(self, person: Party, routine: Routine, digest: str) -> Routine:
+        _check_seen(routine, digest, "approved")
+        due_at = routine.due_at or (routine.schedule.next_after(now()) if routine.schedule else None)
+        return self.rows.update(
+            routine.id, approved=digest, approver_host=person.host, gap=self._gap, due_at=due_at
+        )
+
+    def decline(self, routine: Routine, digest: str) -> Routine:
+        """It stays, so that its proposer sees the answer and the same proposal doesn't ask again."""
+        _check_seen(routine, digest, "declined")
+        return self.rows.update(routine.id, approved=None, unapproved="declined", due_at=None)
+
+    def pause(self, routine: Routine) -> Routine:
+        return self.rows.update(routine.id, approved=None, unapproved="paused", due_at=None)
+
+    def pause_restored(self) -> None:
+        """Since the backup, a routine may have run, or been paused or deleted."""
+        for routine in self.rows.own():
+            if routine.approved and routine.gap != self._gap:
+                self.pause(routine)
+                self._events.announce(
+                    "routine_paused",
+                    f"The routine {routine.name} is paused, because this host's database was restored or "
+                    f"repaired. See `longwire routine approve {routine.name} --task {routine.task}`.",
+                )
+
+    def prune(self, before: int) -> None:
+        for routine in self.rows.own():
+            if routine.state in ("proposed", "declined") and routine.proposed_at < before:
+                self.rows.remove(routine.id)
+
+    def is_settled_request(self, text: str) -> bool:
+        """Whether it asks a person to decide on a proposal that is no longer open."""
+        request = _REQUEST.fullmatch(text)
+        return request is not None and not any(
+            routine.state == "proposed" and routine.digest.startswith(request[1]) for routine in self.rows
+        )
+
+    def _announce(self, id: str) -> None:
+        """On every host, since the person may be at any."""
+        for routine in self.rows:
+            proposer = Party.at(routine.proposer_host, routine.proposer)
+            if routine.id == id and routine.state == "proposed" and not proposer.is_person:
+                host = self._account.name_of(routine.host)
+                request = approval_request(routine.name, routine.task, host, routine.digest)
+                self._events.announce("routine_proposed", request)
+
+
+def approval_request(name: str, task: str, host: str, digest: str) -> str:
+    """Worded to stay true once the person has answered."""
+    return (
+        f"An agent proposed the routine {name} on {host} (version {digest[:8]}). "
+        f"Read it and decide with `longwire routine approve {name} --task {task}`."
+    )
+
+
+def _check_seen(routine: Routine, digest: str, done: str) -> None:
+    if digest != routine.digest:
+        raise LongwireError(
+            "routine_changed",
+            f"{routine.name} has changed since that digest, so nothing was {done}. "
+            f"Read it again with `longwire routine list {routine.name}`.",
+        )

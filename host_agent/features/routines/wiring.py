@@ -1,0 +1,35 @@
+"""Wiring for routines."""
+
+from collections.abc import Callable
+
+from host_agent.core import Core
+from host_agent.features.routines.answers import Answers
+from host_agent.features.routines.handlers import RoutineOperations
+from host_agent.features.routines.runner import Runner
+from host_agent.features.routines.store import RoutineStore
+from host_agent.features.routines.views import RoutineViews
+
+
+def wire(core: Core, hide_in_office: Callable[[str], None]) -> RoutineStore:
+    agents, mail = core.agents, core.mail
+    routines = RoutineStore(agents.tables, core.network)
+    Answers(routines.rows, agents.registry, mail.mailer)  # it listens to the rows
+    runner = Runner(
+        routines, agents.registry, agents.lifecycle, mail, core.admission, core.reach, core.network
+    )
+    operations = RoutineOperations(
+        routines,
+        runner,
+        RoutineViews(agents.directory, core.account, core.views),
+        rights=core.task_rights,
+        reach=core.reach,
+        targets=core.targets,
+        remote=core.remote,
+        mailer=mail.mailer,
+        account=core.account,
+        hide_in_office=hide_in_office,
+    )
+    core.dispatcher.add(operations)
+    core.lifetime.keep(runner.keep_schedules, "routines")
+    core.retention.add(routines.prune)
+    return routines

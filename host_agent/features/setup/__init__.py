@@ -1,0 +1,1 @@
+"""The commands that set this host up and look it over."""

@@ -1,0 +1,1 @@
+"""`longwire doctor`."""

@@ -1,0 +1,64 @@
+"""`longwire events`: telling a command of each change as it happens."""
+
+import asyncio
+from typing import Literal
+
+from host_agent.base.channel import Json
+from host_agent.base.clock import now, rfc3339
+from host_agent.link.account import HERE
+from host_agent.link.parts import LinkParts
+from host_agent.operations.call import Answer, Call
+from host_agent.operations.views import Views
+from host_agent.store.events import Event
+from shared import limits
+from shared.errors import LongwireError
+
+EventType = Literal["following", "agent", "message", "host", "relay", "news"]
+
+
+class EventOperations:
+    def __init__(self, network: LinkParts, views: Views) -> None:
+        self._account = network.account
+        self._views = views
+        self._readers: set[asyncio.Queue[Json]] = set()
+        for type in ("agent", "remote_agent", "message", "host", "link", "news"):
+            network.events.listen(type, self._tell)
+
+    async def events(self, call: Call, follow: bool) -> Answer:
+        unread: asyncio.Queue[Json] = asyncio.Queue(limits.UNREAD_EVENTS)
+        self._readers.add(unread)
+        try:
+            await call.send({"event": _line("following", None, None)})
+            while unread in self._readers:
+                await call.send({"event": await call.while_connected(unread.get())})
+        finally:
+            self._readers.discard(unread)
+        raise LongwireError(
+            "too_many", f"This reader fell {limits.UNREAD_EVENTS:,} events behind. Follow them again."
+        )
+
+    def _tell(self, event: Event) -> None:
+        self._readers -= {reader for reader in self._readers if reader.full()}
+        if self._readers:
+            line = self._line_for(event)
+            for reader in self._readers:
+                reader.put_nowait(line)
+
+    def _line_for(self, event: Event) -> Json:
+        id, data = event.subject, event.data
+        match event.type:
+            case "agent" | "remote_agent":
+                return _line("agent", id, data and self._views.agent(data))
+            case "message":
+                return _line("message", id, self._views.message(data))
+            case "host":
+                host = {"name": self._account.name_of(id), "state": data}
+                return _line("host", self._account.keys.host_id if id == HERE else id, host)
+            case "link":
+                return _line("relay", None, {"state": data})
+            case _:
+                return _line("news", None, {"code": data.code, "text": data.text})
+
+
+def _line(type: EventType, id: str | None, data: Json | None) -> Json:
+    return {"time": rfc3339(now()), "type": type, "id": id, "data": data}

@@ -1,0 +1,73 @@
+"""The commands that fit Longwire into agents: the skill, and entries in their settings."""
+
+import os
+from collections.abc import Sequence
+
+import msgspec
+
+from host_agent.base.home import Home
+from host_agent.base.settings import SettingsFile
+from host_agent.cli_support import output
+from host_agent.cli_support.calling import show_own
+from host_agent.cli_support.parsing import Invocation
+from host_agent.features.setup.integrations.settings.installer import Installer, Report
+from host_agent.features.setup.integrations.skill import copies
+from host_agent.kinds.catalog import load_kinds
+from shared.errors import LongwireError
+
+_NEEDS_NOTHING = "Whatever it can use is passed when Longwire starts it."
+
+
+def run_skill(invocation: Invocation) -> int:
+    action = invocation.args["action"]
+    if action == "show":
+        show_own(invocation, {"text": copies.bundled()}, copies.bundled())
+        return 0
+    act = {"enable": copies.enable, "status": copies.status, "disable": copies.disable}[action]
+    found = act(Home(), os.environ)
+    if failed := [
+        f"{copy.path}: {copy.note}" for copy in found if copy.state == "failed" and action != "status"
+    ]:
+        raise LongwireError("skill_failed", f"Can't change {' '.join(failed)} The other folders are done.")
+    if found or invocation.as_json:
+        _show(invocation, found, [", ".join(copy.agents) for copy in found])
+    else:
+        output.result("No agent that takes skills was found. Install one, then run `longwire skill enable`.")
+    return 0
+
+
+def run_integration(invocation: Invocation) -> int:
+    home, action, kind = Home(), invocation.args["action"], invocation.args["kind"]
+    kinds = load_kinds(SettingsFile(home.settings).load().kinds)
+    if kind is not None and kind not in kinds:
+        raise LongwireError(
+            "unknown_kind", f"There is no kind {kind[:40]!r}. Name one of {', '.join(kinds)}."
+        )
+    gemini = kinds[kind or "gemini"]
+    installer = Installer(home, {**os.environ, **gemini.env}, list(gemini.events))
+    if gemini.wiring != "gemini":
+        report = Report(gemini.name, "not_needed", note=_NEEDS_NOTHING)
+    elif action == "install":
+        report = installer.install(even_if_not_found=kind is not None)
+    else:
+        report = installer.status() if action == "status" else installer.uninstall()
+    _show(invocation, [report], [report.kind])
+    if action == "install" and not invocation.as_json:
+        if report.state == "installed":
+            output.aside(
+                "It applies to agents started from now on. `longwire integration uninstall` undoes it."
+            )
+        elif report.state == "not_found":
+            output.aside("Only Gemini CLI needs this. To install it regardless, add `gemini` to the command.")
+    return 0
+
+
+def _show(invocation: Invocation, reports: Sequence[copies.Copy | Report], agents: list[str]) -> None:
+    if invocation.as_json:
+        output.as_json(msgspec.to_builtins(reports))
+        return
+    rows = [[who, each.state.replace("_", " "), each.path] for who, each in zip(agents, reports, strict=True)]
+    output.result(output.table("FOR STATE FILE", rows))
+    for each in reports:
+        if each.note:
+            output.aside(f"{each.path}: {each.note}" if each.path else each.note)

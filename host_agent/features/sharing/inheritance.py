@@ -1,0 +1,47 @@
+"""What stays when a share ends: their notes and artifacts become ours, under their names."""
+
+import logging
+
+from msgspec.structs import replace
+
+from host_agent.features.artifacts.records import Artifact
+from host_agent.features.artifacts.store import ArtifactStore
+from host_agent.features.notes.board import Board
+from host_agent.features.notes.records import latest
+from host_agent.features.sharing.contents import Downloads
+from host_agent.features.sharing.exchange import Exchange
+from host_agent.link.account import HERE
+from shared.errors import LongwireError
+
+log = logging.getLogger(__name__)
+
+
+class Inheritance:
+    def __init__(self, board: Board, output: ArtifactStore, downloads: Downloads) -> None:
+        self._board = board
+        self._output = output
+        self._downloads = downloads
+
+    async def take_over(self, exchange: Exchange) -> None:
+        exchange.incoming.reload()
+        for host in exchange.incoming.hosts.values():
+            self._board.items.adopt(host)
+            self._board.layout.adopt(host)
+        for _, row in exchange.artifacts():
+            await self._keep_artifact(row)
+
+    async def _keep_artifact(self, row: Artifact) -> None:
+        """Just after theirs, and under an edit of its own, so that our hosts agree on whose copy stands."""
+        table, kept = self._output.table, replace(row, host=HERE, time=row.time + 1)
+        if latest(table).get(row.id) != row:
+            return
+        if row.deleted:
+            table.put(kept)
+            return
+        try:
+            with open(self._downloads.path_of(row), "rb") as content:
+                async with self._output.draft(content) as draft:
+                    if latest(table).get(row.id) == row:
+                        table.put(replace(kept, edit=draft.id))
+        except (OSError, LongwireError) as error:
+            log.warning("the artifact %s stays with its publisher alone: %s", row.name, error)

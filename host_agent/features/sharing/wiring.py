@@ -1,0 +1,35 @@
+"""Wiring for shared Tasks."""
+
+from host_agent.core import Core
+from host_agent.features.artifacts.store import ArtifactStore
+from host_agent.features.notes.board import Board
+from host_agent.features.office.account_history import AccountHistory
+from host_agent.features.sharing.contents import Downloads, Uploads
+from host_agent.features.sharing.exchange import Means
+from host_agent.features.sharing.handlers import SharingOperations
+from host_agent.features.sharing.supervisor import ShareSupervisor
+from host_agent.operations.listing import Listing
+
+
+def wire(
+    core: Core,
+    board: Board,
+    artifacts: ArtifactStore,
+    history: AccountHistory,
+    downloads: Downloads,
+    listing: Listing,
+) -> None:
+    network, agents = core.network, core.agents
+    uploads = Uploads(artifacts, network, lambda: supervisor.stir())
+    means = Means(agents, board.items, core.reach, history, uploads, downloads, network)
+    supervisor: ShareSupervisor = ShareSupervisor(means, board, artifacts)
+    operations = SharingOperations(
+        supervisor,
+        agents,
+        artifacts,
+        network,
+        lambda call, name: listing.task(call.caller, agents.tasks.find(name)),
+    )
+    core.dispatcher.add(operations)
+    core.lifetime.keep(supervisor.run, "sharing")
+    core.retention.add(supervisor.prune)

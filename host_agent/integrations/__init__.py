@@ -1,1 +1,0 @@
-"""What an agent is given to reach Longwire: the MCP server, the skill, and entries in its settings."""

@@ -1,0 +1,266 @@
+"""Staying connected to the relay, and handing each push to whoever it is for."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Literal, TypeVar
+
+from host_agent.base.background import BackgroundTasks, within
+from host_agent.link.account import HERE, Account, Enrollment
+from host_agent.link.allowance import Allowance
+from host_agent.link.connection import Connection, LinkDown, Refused, bad_data
+from host_agent.link.copies import STOOD_DOWN, Copies
+from host_agent.link.login import entries_to, log_in, login_request, read_history
+from host_agent.link.retry import pauses
+from host_agent.link.witness import Witness
+from host_agent.store.database import Database
+from host_agent.store.events import EventLog
+from shared import limits, wire
+from shared.codec import Bytes, Malformed
+from shared.errors import LongwireError
+from shared.roster import Roster
+
+log = logging.getLogger(__name__)
+Push = TypeVar("Push", bound=wire.Frame)
+
+LINK = "link"  # the subject of events about the connection
+_STEADY = 5.0  # a connection that lasted this long starts the pauses over
+_OWN_WORDS = {
+    "superseded": "Another copy of this host has connected with the same keys. If the two go on taking "
+    "turns, one of them or the relay is too old to part them: upgrade it, or run `longwire down` on one.",
+    "roster_forked": "The relay holds another history of this account than this host does, so work across "
+    "hosts has stopped. Run `longwire repair`.",
+    "account_removed": "The relay says that its operator has removed this account. To join another, run "
+    "`longwire revoke` with this host's name, and then `longwire enroll`.",
+}
+_ALERTS = (*_OWN_WORDS, "relay_misbehaved", "clock_skew", "protocol_mismatch")
+
+
+class RelayLink:
+    def __init__(self, account: Account, database: Database, events: EventLog, witness: Witness) -> None:
+        self._account = account
+        self._database = database
+        self._events = events
+        self._witness = witness
+        self._tasks = BackgroundTasks()
+        self._presences = Allowance(limits.PRESENCE_BURST, per_second=1)
+        self._on_connect: list[Callable[[Connection], None]] = []
+        self._handlers: dict[type[wire.Frame], list[Callable[[Connection, Any, Bytes], None]]] = {}
+        self._mark = database.get("relay_mark", tuple[str, int]) or ("", 0)
+        self._hurry = asyncio.Event()
+        self._was_welcomed = False  # in the latest try
+        self.connection: Connection | None = None
+        self.problem: LongwireError | None = None  # why there is none; None during the first try
+        self.other_history: Roster | None = None  # the relay's, as last seen, while the problem is a fork
+        self.message_ttl = database.get("message_ttl", int) or limits.MESSAGE_TTL
+        self.copies = Copies(account, database, events, witness, self.hurry)
+        self.handle(wire.Knock, lambda *_: self.copies.hear_knock())
+        self.handle(wire.Entries, lambda _, page, __: account.extend(page.start, page.entries))
+        self.handle(wire.Presence, self._take_presence)
+
+    @property
+    def state(self) -> Literal["connected", "disconnected", "revoked", "none"]:
+        if self._account.enrollment is None:
+            return "none"
+        if self._account.is_revoked(HERE):
+            return "revoked"
+        return "connected" if self.connection else "disconnected"
+
+    def on_connect(self, listener: Callable[[Connection], None]) -> None:
+        self._on_connect.append(listener)
+
+    def handle(self, shape: type[Push], handler: Callable[[Connection, Push, Bytes], None]) -> None:
+        self._handlers.setdefault(shape, []).append(handler)
+
+    def start(self) -> None:
+        self.problem = self.other_history = None
+        self._tasks.spawn(self._stay_connected(), "the link to the relay")
+
+    async def close(self) -> None:
+        await self._tasks.close()
+
+    async def restart(self) -> None:
+        await self.close()
+        self.start()
+
+    def hurry(self) -> None:
+        """Someone is waiting for the relay, so cut the pause short."""
+        self._hurry.set()
+
+    async def first_try(self, timeout: float) -> None:
+        """A daemon that a command has just started doesn't know yet whether the relay is there."""
+        await self._events.until(lambda: self.state != "disconnected" or self.problem, LINK, timeout=timeout)
+
+    async def require(self) -> Connection:
+        if self.state == "none":
+            raise LongwireError(
+                "not_enrolled",
+                "This host has no relay. Get a token from `longwire-relay invite`, "
+                "and run `longwire enroll`.",
+            )
+        await self.first_try(10)
+        if self.state == "disconnected":
+            self.hurry()
+            await self._events.until(lambda: self.state != "disconnected", LINK, timeout=1)
+        self._account.check_member()
+        if self.connection is None:
+            raise self.problem or LinkDown()
+        return self.connection
+
+    async def sync(self, timeout: float = 1.0) -> None:
+        """Hear what is new of the roster, presence and feeds, if the relay answers soon."""
+        with suppress(TimeoutError, LinkDown, Refused):
+            async with asyncio.timeout(timeout):
+                await self.first_try(timeout)
+                if self.connection:
+                    await self.connection.request(wire.Sync(), wire.Ok)
+
+    def login_request(self, connection: Connection) -> wire.Login:
+        roster = self._account.roster
+        request = login_request(connection, self._account.keys, roster.account, roster.head)
+        request.epoch, request.tick = self._mark
+        return request
+
+    async def _stay_connected(self) -> None:
+        waits = pauses()
+        while self._account.enrollment and self.state != "revoked":
+            began = time.monotonic()
+            try:
+                await self._connect_unless_copy(self._account.enrollment)
+            except Exception as error:
+                self._lost(error)
+            if self.copies.has_stood_down:
+                break
+            if time.monotonic() - began > _STEADY and self.problem and self.problem.code not in _ALERTS:
+                waits = pauses()
+            await asyncio.sleep(0.1)
+            self._hurry.clear()
+            with suppress(TimeoutError):
+                await within(self._hurry.wait(), max(next(waits) - 0.1, 0))
+        self.copies.cut_off()
+
+    async def _connect_unless_copy(self, enrollment: Enrollment) -> None:
+        """This ends only by raising why. While it knocks, the relay doesn't count as out of reach."""
+        knocks, self._was_welcomed = pauses(longest=2), False
+        try:
+            while not self.copies.has_stood_down:
+                await self._connect(enrollment)
+                await asyncio.sleep(next(knocks))
+            raise LongwireError("superseded", STOOD_DOWN)
+        except Exception:
+            if not self._was_welcomed:
+                self.copies.cut_off()
+            raise
+
+    async def _connect(self, enrollment: Enrollment) -> None:
+        """It returns if the relay has refused it for another copy's sake."""
+        account = self._account
+        async with await Connection.open(enrollment.url, enrollment.ca) as connection:
+            self.copies.introduce(request := self.login_request(connection))
+            try:
+                welcome = await self._log_in(connection, request, enrollment)
+            except Refused as refusal:
+                if refusal.code != "superseded" or not refusal.is_answer:
+                    raise
+                return self.copies.weigh(request, refusal.mark)
+            self._note(connection, welcome)
+            self._save_mark()  # now too, so that a crash can't hide from the relay that this epoch began
+            self._remember_ttl(connection.hello.message_ttl)
+            self.connection, self.problem, self.other_history = connection, None, None
+            self._was_welcomed = True
+            try:
+                log.info("connected to %s", enrollment.url)
+                connection.spawn(self.copies.keep_stamping(connection, welcome), "stamping the relay")
+                connection.spawn(self._notice_sleep(connection), "the sleep watch")
+                for listener in self._on_connect:
+                    listener(connection)
+                self._events.append("link", LINK, "connected")
+                await connection.read(
+                    lambda frame, blob: self._dispatch(connection, frame, blob),
+                    lambda answer: self._note(connection, answer),
+                )
+            finally:
+                self.connection = None
+                account.set_presence({})  # first, since it holds even if nothing can be written
+                self._save_mark()
+
+    async def _log_in(
+        self, connection: Connection, request: wire.Login, enrollment: Enrollment
+    ) -> wire.Welcome:
+        account = self._account
+        try:
+            return await log_in(
+                connection, request, account.roster, enrollment.admission, entries_to(account)
+            )
+        except Refused as refusal:
+            if refusal.code not in ("roster_forked", "host_revoked") or self.state == "revoked":
+                raise
+        history, welcome = await read_history(connection, request)
+        fork = account.fork_with(history) if history else None
+        if fork and not fork.is_real:
+            raise Malformed("a refusal that its own roster doesn't bear out")
+        if fork and welcome and fork.repaired_by():
+            account.adopt(fork)
+            self._witness.forget("roster_forked")
+            return welcome
+        self.other_history = history
+        raise LongwireError("roster_forked", _OWN_WORDS["roster_forked"])
+
+    def _take_presence(self, _: Connection, presence: wire.Presence, __: Bytes) -> None:
+        if not self._presences.take():
+            raise Malformed("hosts that come and go without end")
+        self._account.set_presence(presence.hosts)
+
+    def _dispatch(self, connection: Connection, frame: wire.Frame, blob: Bytes) -> None:
+        for handler in self._handlers.get(type(frame), ()):
+            handler(connection, frame, blob)
+        if self.state == "revoked":
+            raise LinkDown("This host has been revoked.")
+
+    def _note(self, connection: Connection, answer: wire.Frame) -> None:
+        """The next login reports the highest write seen, from which the relay can tell that it lost some."""
+        if not isinstance(answer, wire.Welcome | wire.Stored | wire.Claimed | wire.Fates):
+            return
+        if connection.epoch and connection.epoch != answer.epoch:
+            connection.drop()  # the relay has lost data, and a new connection gives it back
+        connection.epoch = answer.epoch
+        if answer.epoch != self._mark[0] or answer.tick > self._mark[1]:
+            self._mark = (answer.epoch, answer.tick)
+
+    def _save_mark(self) -> None:
+        self._database.put("relay_mark", self._mark)
+
+    def _remember_ttl(self, ttl: int) -> None:
+        if (ttl := min(ttl, limits.MAX_MESSAGE_TTL)) != self.message_ttl:
+            self._database.put("message_ttl", ttl)
+            self.message_ttl = ttl
+
+    def _lost(self, error: Exception) -> None:
+        if isinstance(error, Malformed):
+            error = bad_data(error)
+        elif isinstance(error, Refused):
+            # Agents read this too, so the relay's words must not pass for Longwire's.
+            quoted = f"The relay turned this host away, saying {error.message!r}"
+            error = LongwireError(error.code, _OWN_WORDS.get(error.code, quoted))
+        elif not isinstance(error, LongwireError):
+            log.error("the link failed", exc_info=error)
+            error = LinkDown()
+        is_new = self.problem is None or self.problem.code != error.code or self.copies.has_stood_down
+        self.problem = error
+        if is_new:
+            log.warning("not connected: %s", error.message)
+            with suppress(LongwireError):  # a full disk must not end the retries
+                self._events.append("link", LINK, self.state)
+                if self.copies.has_stood_down:
+                    self._events.announce(error.code, error.message)
+                elif error.code in _ALERTS:
+                    self._witness.report(error.code, error.message)
+
+    async def _notice_sleep(self, connection: Connection) -> None:
+        """After a suspend the socket is dead, and waiting for a ping to fail would take most of a minute."""
+        drift = time.time() - time.monotonic()
+        while abs(time.time() - time.monotonic() - drift) < 10:
+            await asyncio.sleep(5)
+        connection.drop()

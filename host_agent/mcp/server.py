@@ -1,0 +1,68 @@
+"""The Model Context Protocol over standard input and output, by the official SDK."""
+
+import json
+from typing import Any
+
+from mcp import types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from host_agent.base.spec import READING, Operation
+from host_agent.base.versions import VERSION
+from host_agent.kinds.request import MCP_SERVER
+from host_agent.mcp.toolbox import Toolbox
+from host_agent.mcp.tools import input_schema, offered
+from shared.errors import LongwireError
+
+_SHARED = (
+    "Longwire connects you to other coding agents, here and on other machines. Never resend after a "
+    "timeout. Where an answer names a `longwire` command, use the tool of that name. `context` reads the "
+    "notes given to you and whatever a message calls #name. Share text with note_* and files with "
+    "artifact_*, and comment on a diff with review_*. routine_propose saves or schedules a command or a "
+    "prompt, watch_add wakes you for a pull request, and device_* drives a browser. "
+)
+PUSHED = _SHARED + "To hand work off, `send` with ask and end your turn: the reply arrives as a new turn."
+PULLED = _SHARED + "Messages and replies don't reach you by themselves: call `inbox` between pieces of work."
+
+_Context = ServerRequestContext[Any]
+
+
+async def serve(toolbox: Toolbox | None, instructions: str | None) -> None:
+    """With no `toolbox` it offers nothing, and so costs the agent's prompts nothing."""
+
+    async def list_tools(_: _Context, __: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_describe(tool) for tool in offered().values() if toolbox])
+
+    async def call_tool(_: _Context, call: types.CallToolRequestParams) -> types.CallToolResult:
+        try:
+            if toolbox is None:
+                raise LongwireError("not_allowed", "For these tools, start the agent with `longwire run`.")
+            return _result(await toolbox.use(call.name, call.arguments or {}), is_error=False)
+        except LongwireError as error:
+            return _result([json.dumps(error.as_json())], is_error=True)
+
+    server: Server[Any] = Server(
+        MCP_SERVER,
+        version=VERSION,
+        instructions=instructions,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+def _describe(tool: Operation) -> types.Tool:
+    return types.Tool(
+        name=tool.name,
+        description=tool.summary,
+        input_schema=input_schema(tool),
+        annotations=types.ToolAnnotations(read_only_hint=tool.does == READING),
+    )
+
+
+def _result(texts: list[str], *, is_error: bool) -> types.CallToolResult:
+    # No structured content: given that, some agents show the model nothing else, and it would miss the notes.
+    content: list[types.ContentBlock] = [types.TextContent(type="text", text=text) for text in texts]
+    return types.CallToolResult(content=content, is_error=is_error)

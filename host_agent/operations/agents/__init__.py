@@ -1,1 +1,0 @@
-"""Starting, listing and ending agents, and looking into their terminals."""

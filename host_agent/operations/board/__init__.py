@@ -1,1 +1,0 @@
-"""What a team works on: notes, artifacts, reviews, routines, watches and devices."""

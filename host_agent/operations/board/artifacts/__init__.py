@@ -1,1 +1,0 @@
-"""A Task's Output."""

@@ -1,1 +1,0 @@
-"""This host and its account."""

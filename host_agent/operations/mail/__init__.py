@@ -1,1 +1,0 @@
-"""Sending and reading messages, and the waits that a command may make."""

@@ -1,1 +1,0 @@
-"""Jobs, Tasks, roles and the recap."""
