@@ -14,6 +14,7 @@ from host_agent.base.settings import SettingsFile
 from host_agent.link.calls import Calls
 from host_agent.link.parts import LinkParts
 from host_agent.mail.parts import MailParts
+from host_agent.operations.context import ContextSources
 from host_agent.operations.dispatcher import Dispatcher
 from host_agent.operations.launching import Launching
 from host_agent.operations.remote import Remote
@@ -49,6 +50,7 @@ class Core:
         self.remote = remote = Remote(self.calls, network, agents, reach)
         self.views = views = Views(account, agents.directory, mail.ledger, mail.inherited)
         self.waits = Waits(mail, views, network)
+        self.context_sources = ContextSources(mail.ledger)
         self.launching = Launching(agents, self.admission, views, network, settings, self.background)
         self.dispatcher = Dispatcher(
             targets=targets,

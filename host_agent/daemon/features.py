@@ -19,7 +19,6 @@ from host_agent.features.roles import wiring as roles
 from host_agent.features.routines import wiring as routines
 from host_agent.features.setup import wiring as setup
 from host_agent.features.sharing import wiring as sharing
-from host_agent.features.sharing.contents import Downloads
 from host_agent.features.tasks import wiring as tasks
 from host_agent.features.watches import wiring as watches
 
@@ -39,13 +38,12 @@ def wire_features(core: Core, shut_down: Callable[[], None]) -> None:
 
     the_office = office.wire(core, delegated, role_holders)
 
-    downloads = Downloads(core.home.path("shared"), core.network)
     board = notes.wire(core)
-    artifact_store = artifacts.wire(core, board, downloads)
+    artifact_store, artifact_content = artifacts.wire(core)
     reviews.wire(core, foreman, listing)
     routine_store = routines.wire(core, the_office.dismissals.hide)
     watches.wire(core)
     devices.wire(core, board)
 
     recap.wire(core, routine_store, listing)
-    sharing.wire(core, board, artifact_store, the_office.account_history, downloads, listing)
+    sharing.wire(core, board, artifact_store, artifact_content, the_office.account_history, listing)

@@ -6,8 +6,8 @@ from typing import Annotated, ClassVar, Literal, TypedDict
 
 from msgspec import Meta, field
 
+from host_agent.access.edits import Edit
 from host_agent.features.artifacts.names import KEY, is_name, key_of
-from host_agent.features.notes.records import Edit
 from shared import limits
 from shared.errors import LongwireError
 from shared.names import Hash, Id

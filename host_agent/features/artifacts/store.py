@@ -9,13 +9,13 @@ from typing import IO
 from msgspec import Struct
 from msgspec.structs import replace
 
+from host_agent.access.edits import latest, stamp
 from host_agent.access.party import Party
 from host_agent.access.task_rights import TaskRights
 from host_agent.base.spelling import did_you_mean
 from host_agent.features.artifacts.files import Tally, failing_as, parts_of, size_of
 from host_agent.features.artifacts.names import attachment_mark, marked
 from host_agent.features.artifacts.records import Artifact, id_of, naming, too_large, type_of
-from host_agent.features.notes.records import latest, stamp
 from host_agent.link.account import HERE
 from host_agent.link.foreign import user_of
 from host_agent.link.tables import Tables

@@ -1,13 +1,9 @@
 """A Task's board: its items and agents as one picture, and what each agent is given to read."""
 
-from collections.abc import Awaitable, Callable
-
-from host_agent.access.party import Party
 from host_agent.access.reach import Reach
 from host_agent.access.task_rights import TaskRights
 from host_agent.agents.card import Card
 from host_agent.agents.parts import AgentParts
-from host_agent.base.channel import Json
 from host_agent.base.settings import SettingsFile
 from host_agent.features.notes.items import Items
 from host_agent.features.notes.layout import Layout
@@ -20,11 +16,9 @@ from host_agent.mail.parts import MailParts
 from host_agent.mail.references import references
 from host_agent.store.events import Event
 from shared import limits
-from shared.status import Status
 
 Node = Item | Card
 
-_RECENT = 20  # messages whose references are part of an agent's context
 _NAMED_IN_A_FRAME = 5
 
 
@@ -35,8 +29,6 @@ class Board:
         self.items = Items(crew.tables, network)
         self.layout = Layout(crew.tables, reach, network)
         self.rights = TaskRights(crew.tasks, reach, settings)
-        # Each gives `context` more that these messages refer to, as far as that caller may read it.
-        self.other_sources: list[Callable[[Party, list[Message]], Awaitable[list[Json]]]] = []
         self._directory = crew.directory
         self._ledger = mail.ledger
         network.events.listen("host", self._host_changed)
@@ -62,13 +54,7 @@ class Board:
         members = [node for node in members if isinstance(node, Item) or not user_of(node.host)]
         return list({node.id: node for node in (*nodes, *members)}.values())
 
-    def given_to(self, receiver: Party) -> list[Message]:
-        """The latest messages that it has taken."""
-        sent = self._ledger.latest_for(receiver.address, _RECENT)
-        return [each for each in sent if each.submission or each.status in (Status.DELIVERED, Status.REPLIED)]
-
-    def referred_to(self, receiver: Party) -> list[Node]:
-        taken = self.given_to(receiver)
+    def referred_to(self, taken: list[Message]) -> list[Node]:
         return self.with_members([node for message in taken for node in self._references(message).values()])
 
     def prune(self, before: int) -> None:

@@ -9,7 +9,9 @@ from host_agent.base.channel import Json
 from host_agent.features.notes.board import Board, Node
 from host_agent.features.notes.records import NOTE
 from host_agent.features.notes.views import BoardViews
+from host_agent.mail.message import Message
 from host_agent.operations.call import Answer, Ask, Call
+from host_agent.operations.context import ContextSources
 from host_agent.operations.remote import Remote
 from shared.errors import LongwireError, not_allowed
 
@@ -21,12 +23,10 @@ class _Screen(Struct, frozen=True):
 
 
 class ContextOperations:
-    def __init__(self, board: Board, views: BoardViews, targets: Targets, remote: Remote, ask: Ask) -> None:
-        self._board = board
-        self._views = views
+    def __init__(self, sources: ContextSources, targets: Targets, remote: Remote) -> None:
+        self._sources = sources
         self._targets = targets
         self._remote = remote
-        self._ask = ask
 
     async def context(self, call: Call, agent: str | None) -> Answer:
         await self._remote.sync()
@@ -37,22 +37,31 @@ class ContextOperations:
                 else not_allowed("An agent reads only its own context. Leave the name out.")
             )
         reader = Party.of(await self._targets.resolve(agent, call.caller)) if agent else call.caller
-        sources = {
+        entries = await self._sources.gather(call.caller, reader)
+        return Answer(
+            entries, hint=None if entries else "Nothing has a line into it. See `longwire board show`."
+        )
+
+
+class BoardContext:
+    """The board's part of an agent's context."""
+
+    def __init__(self, board: Board, views: BoardViews, ask: Ask) -> None:
+        self._board = board
+        self._views = views
+        self._ask = ask
+
+    async def entries(self, caller: Party, agent: Party, messages: list[Message]) -> list[Json]:
+        found = {
             node.id: (node, why)
             for why, nodes in (
-                ("message", self._board.referred_to(reader)),
-                ("line", self._board.lined_into(reader.id)),
+                ("message", self._board.referred_to(messages)),
+                ("line", self._board.lined_into(agent.id)),
             )
             for node in nodes
-            if node.id != reader.id
+            if node.id != agent.id
         }
-        result = [await self._read(call.caller, node) | {"because": why} for node, why in sources.values()]
-        for more in self._board.other_sources:
-            found = await more(call.caller, self._board.given_to(reader))
-            result += [source | {"because": "message"} for source in found]
-        return Answer(
-            result, hint=None if result else "Nothing has a line into it. See `longwire board show`."
-        )
+        return [await self._read(caller, node) | {"because": why} for node, why in found.values()]
 
     async def _read(self, caller: Party, node: Node) -> Json:
         if not isinstance(node, Card):

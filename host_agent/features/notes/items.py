@@ -5,10 +5,11 @@ from collections import defaultdict
 
 from msgspec.structs import replace
 
+from host_agent.access.edits import Edit, adopt_rows, latest, stamp
 from host_agent.access.party import Party
 from host_agent.base.clock import now
 from host_agent.base.spelling import did_you_mean
-from host_agent.features.notes.records import DEVICE, Edit, Item, Text, adopt_rows, latest, stamp
+from host_agent.features.notes.records import DEVICE, Item, Text
 from host_agent.features.notes.text import versions as text
 from host_agent.link.account import HERE
 from host_agent.link.foreign import user_of

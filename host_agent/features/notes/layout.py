@@ -5,9 +5,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from host_agent.access.edits import adopt_rows, latest, stamp
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
-from host_agent.features.notes.records import Gap, Spot, Tie, adopt_rows, latest, stamp
+from host_agent.features.notes.records import Gap, Spot, Tie
 from host_agent.link.account import HERE
 from host_agent.link.foreign import user_of
 from host_agent.link.parts import LinkParts

@@ -2,13 +2,14 @@
 
 from msgspec.structs import replace
 
+from host_agent.access.edits import Edit
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
 from host_agent.agents.card import Card
 from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
 from host_agent.features.notes.board import Board, Node
-from host_agent.features.notes.records import Edit, Item, Spot
+from host_agent.features.notes.records import Item, Spot
 from host_agent.link.foreign import user_of
 from host_agent.operations.views import Views
 

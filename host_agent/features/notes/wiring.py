@@ -2,7 +2,7 @@
 
 from host_agent.core import Core
 from host_agent.features.notes.board import Board
-from host_agent.features.notes.context import ContextOperations
+from host_agent.features.notes.context import BoardContext, ContextOperations
 from host_agent.features.notes.handlers import BoardOperations
 from host_agent.features.notes.views import BoardViews
 
@@ -12,7 +12,8 @@ def wire(core: Core) -> Board:
     views = BoardViews(board, core.reach, core.views)
     core.dispatcher.add(
         BoardOperations(board, views, core.targets, core.remote, core.database),
-        ContextOperations(board, views, core.targets, core.remote, core.dispatcher.ask),
+        ContextOperations(core.context_sources, core.targets, core.remote),
     )
+    core.context_sources.add(BoardContext(board, views, core.dispatcher.ask).entries)
     core.retention.add(board.prune)
     return board

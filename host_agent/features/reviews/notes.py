@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from msgspec.structs import replace
 
+from host_agent.access.edits import Edit, adopt_rows, latest, stamp
 from host_agent.access.party import Party
-from host_agent.features.notes.records import Edit, adopt_rows, latest, stamp
 from host_agent.features.reviews.diffs import Diff, Place
 from host_agent.link.account import HERE
 from host_agent.link.tables import Row, Tables

@@ -129,8 +129,11 @@ class Downloads:
     def path_of(self, row: Artifact) -> str:
         return os.path.join(self._folder, share_of(row.host), row.sha256)
 
-    async def open(self, row: Artifact) -> IO[bytes]:
-        path, user = self.path_of(row), user_of(row.host)
+    async def open(self, row: Artifact) -> IO[bytes] | None:
+        """None if the artifact is not another account's."""
+        if not (user := user_of(row.host)):
+            return None
+        path = self.path_of(row)
         if row.is_too_large_to_share:
             raise LongwireError("too_large", cannot_come([row]))
         patience = _PATIENCE if self._account.state_of(row.host) == "online" else 1

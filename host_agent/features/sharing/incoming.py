@@ -11,12 +11,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from host_agent.access.edits import Edit
 from host_agent.agents.card import Card
 from host_agent.agents.parts import AgentParts
 from host_agent.agents.shares import Share
 from host_agent.base.clock import now
 from host_agent.features.artifacts.records import Artifact, id_of
-from host_agent.features.notes.records import GROUP, NOTE, Edit, Item, Spot, Text, Tie
+from host_agent.features.notes.records import GROUP, NOTE, Item, Spot, Text, Tie
 from host_agent.features.office.account_history import AccountHistory
 from host_agent.features.office.moments import AgentMoment, MessageMoment, Moment, Retraction
 from host_agent.features.sharing import records

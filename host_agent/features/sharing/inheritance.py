@@ -4,10 +4,10 @@ import logging
 
 from msgspec.structs import replace
 
+from host_agent.access.edits import latest
 from host_agent.features.artifacts.records import Artifact
 from host_agent.features.artifacts.store import ArtifactStore
 from host_agent.features.notes.board import Board
-from host_agent.features.notes.records import latest
 from host_agent.features.sharing.contents import Downloads
 from host_agent.features.sharing.exchange import Exchange
 from host_agent.link.account import HERE

@@ -7,9 +7,10 @@ receiver because it takes nothing on trust.
 from msgspec import Struct
 from msgspec.structs import replace
 
+from host_agent.access.edits import Edit
 from host_agent.agents.card import Card
 from host_agent.features.artifacts.records import Artifact
-from host_agent.features.notes.records import Edit, Item, Spot, Text, Tie
+from host_agent.features.notes.records import Item, Spot, Text, Tie
 from host_agent.features.office.moments import Figure, MessageMoment
 from shared import limits
 from shared.keys import Key

@@ -1,6 +1,7 @@
 """Wiring for shared Tasks."""
 
 from host_agent.core import Core
+from host_agent.features.artifacts.handlers.content import ArtifactContent
 from host_agent.features.artifacts.store import ArtifactStore
 from host_agent.features.notes.board import Board
 from host_agent.features.office.account_history import AccountHistory
@@ -15,11 +16,13 @@ def wire(
     core: Core,
     board: Board,
     artifacts: ArtifactStore,
+    content: ArtifactContent,
     history: AccountHistory,
-    downloads: Downloads,
     listing: Listing,
 ) -> None:
     network, agents = core.network, core.agents
+    downloads = Downloads(core.home.path("shared"), network)
+    content.add_source(downloads.open)
     uploads = Uploads(artifacts, network, lambda: supervisor.stir())
     means = Means(agents, board.items, core.reach, history, uploads, downloads, network)
     supervisor: ShareSupervisor = ShareSupervisor(means, board, artifacts)

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from host_agent.access.edits import stamp
 from host_agent.access.party import THE_PERSON
-from host_agent.features.notes.records import stamp
 from host_agent.features.reviews import diffs, letter
 from host_agent.features.reviews.notes import Note
 from shared.errors import LongwireError

@@ -14,7 +14,6 @@ from host_agent.features.artifacts.mentions import Mentions
 from host_agent.features.artifacts.records import Artifact
 from host_agent.features.artifacts.store import ArtifactStore
 from host_agent.link.account import HERE, Account
-from host_agent.link.foreign import user_of
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.files import send_file
@@ -23,6 +22,8 @@ from shared import limits
 from shared.errors import LongwireError
 
 Watcher = Callable[[Tally], None]  # is given the count of each try, as it begins
+# A source opens content that another feature brings to this host, and gives None for any other artifact.
+ContentSource = Callable[[Artifact], Awaitable[IO[bytes] | None]]
 
 
 class ArtifactContent:
@@ -35,7 +36,6 @@ class ArtifactContent:
         remote: Remote,
         account: Account,
         scratch: str,
-        open_foreign: Callable[[Artifact], Awaitable[IO[bytes]]],
     ) -> None:
         self._output = output
         self._copies = copies
@@ -44,7 +44,10 @@ class ArtifactContent:
         self._remote = remote
         self._account = account
         self._scratch = scratch
-        self._open_foreign = open_foreign
+        self._sources: list[ContentSource] = []
+
+    def add_source(self, source: ContentSource) -> None:
+        self._sources.append(source)
 
     def task_for(self, caller: Party, task: str | None, name: str) -> str:
         """The Task that is meant, if the caller may read that artifact in it."""
@@ -72,11 +75,8 @@ class ArtifactContent:
         """Another host's is put in a file with no name, so that not even a crash leaves part of it behind."""
         with ExitStack() as files:
             with failing_as("disk_full", f"fetch {artifact.name}", "Make room on this host, and try again."):
-                if artifact.host == HERE or user_of(artifact.host):
-                    is_own = artifact.host == HERE
-                    content = files.enter_context(
-                        self._output.open(artifact) if is_own else await self._open_foreign(artifact)
-                    )
+                if content := await self._open_here(artifact):
+                    files.enter_context(content)
                     await (tally := self._tally(artifact, None, watch)).take(parts_of(content))
                 else:
                     content = files.enter_context(tempfile.TemporaryFile(dir=self._scratch))
@@ -90,6 +90,14 @@ class ArtifactContent:
         async with self.checked(caller, artifact) as content:
             content.seek(offset)
             return await asyncio.to_thread(content.read, size)
+
+    async def _open_here(self, artifact: Artifact) -> IO[bytes] | None:
+        if artifact.host == HERE:
+            return self._output.open(artifact)
+        for source in self._sources:
+            if content := await source(artifact):
+                return content
+        return None
 
     async def _download(self, caller: Party, artifact: Artifact, file: IO[bytes], watch: Watcher) -> Tally:
         tally, wanted = self._tally(artifact, file, watch), (artifact.task, artifact.key, artifact.edit)

@@ -118,7 +118,7 @@ class ReadingOperations:
         await call.while_connected(send())
         return Answer(self._views.artifact(artifact))
 
-    async def for_context(self, reader: Party, messages: list[Message]) -> list[Json]:
+    async def for_context(self, reader: Party, _agent: Party, messages: list[Message]) -> list[Json]:
         """The start of each artifact that these messages name."""
         named = dict.fromkeys(each for message in messages for each in self._mentions.of(message))
         found = list(dict.fromkeys(artifact for each in named if (artifact := self._output.get(*each))))
@@ -127,7 +127,7 @@ class ReadingOperations:
 
     async def _source(self, reader: Party, artifact: Artifact) -> Json:
         source: Json = {"id": artifact.id, "type": "artifact", "name": artifact.name, "task": artifact.task}
-        source["other_users"] = other_users(artifact)
+        source |= {"other_users": other_users(artifact), "because": "message"}
         try:
             self._content.task_for(reader, artifact.task, artifact.name)
             view = await self._show(reader, artifact, 0, limits.ARTIFACT_IN_CONTEXT, image=False)
