@@ -17,6 +17,7 @@ from host_agent.mail.parts import MailParts
 from host_agent.operations.context import ContextSources
 from host_agent.operations.dispatcher import Dispatcher
 from host_agent.operations.launching import Launching
+from host_agent.operations.listing import Listing
 from host_agent.operations.remote import Remote
 from host_agent.operations.views import Views
 from host_agent.operations.waits import Waits
@@ -49,6 +50,7 @@ class Core:
 
         self.remote = remote = Remote(self.calls, network, agents, reach)
         self.views = views = Views(account, agents.directory, mail.ledger, mail.inherited)
+        self.listing = Listing(agents.directory, agents.tasks, reach, views, account)
         self.waits = Waits(mail, views, network)
         self.context_sources = ContextSources(mail.ledger)
         self.launching = Launching(agents, self.admission, views, network, settings, self.background)

@@ -123,7 +123,11 @@ def test_a_backlog_that_meets_a_full_disk_arrives_once_there_is_room(laptop, gpu
 
 @needs_linux
 @pytest.mark.parametrize(
-    ("side", "step"), [("gpu", "teamwork.foreman.Foreman._record"), ("laptop", "teamwork.jobs.Jobs._close")]
+    ("side", "step"),
+    [
+        ("gpu", "features.jobs.child_side.ChildSide._record"),
+        ("laptop", "features.jobs.parent_side.ParentSide._close"),
+    ],
 )
 def test_a_job_that_ends_as_the_disk_fills_is_reported_once_there_is_room(laptop, gpu, side, step):
     with disk_that_fills_at({"laptop": laptop, "gpu": gpu}[side], step):

@@ -16,7 +16,7 @@ from host_agent.agents.parts import AgentParts
 from host_agent.base.background import within
 from host_agent.base.settings import SettingsFile
 from host_agent.base.text import one_line
-from host_agent.features.jobs.jobs import Jobs
+from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.jobs.records import Job, JobStatus
 from host_agent.link.account import HERE
 from host_agent.link.parts import LinkParts
@@ -45,7 +45,12 @@ class Alert(Struct, frozen=True):
 
 class Alerts:
     def __init__(
-        self, crew: AgentParts, mail: MailParts, jobs: Jobs, network: LinkParts, settings: SettingsFile
+        self,
+        crew: AgentParts,
+        mail: MailParts,
+        jobs: JobDirectory,
+        network: LinkParts,
+        settings: SettingsFile,
     ) -> None:
         self._crew = crew
         self._mail = mail
@@ -117,7 +122,7 @@ class Alerts:
         )
 
     def _job_changed(self, id: str) -> None:
-        for job in (job for job in self._jobs.table if job.id == id and self._has_failed(job)):
+        for job in (job for job in self._jobs.with_id(id) if self._has_failed(job)):
             if id in self._failed_jobs:
                 continue
             self._failed_jobs.add(id)

@@ -1,35 +1,45 @@
 """Wiring for jobs."""
 
+from typing import NamedTuple
+
 from host_agent.core import Core
-from host_agent.features.jobs.foreman import Foreman
+from host_agent.features.jobs.child_side import ChildSide
+from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.jobs.handlers.delegating import DelegatingOperations
 from host_agent.features.jobs.handlers.guide import GuideOperations
 from host_agent.features.jobs.handlers.job_site import JobSiteOperations
 from host_agent.features.jobs.handlers.jobs import JobOperations
 from host_agent.features.jobs.handlers.merges import MergeOperations
-from host_agent.features.jobs.jobs import Jobs
+from host_agent.features.jobs.parent_side import ParentSide
 from host_agent.features.jobs.records import Job, Work
-from host_agent.features.roles.roles import Roles
-from host_agent.operations.listing import Listing
+from host_agent.features.jobs.views import JobViews
 
 
-def wire(core: Core, roles: Roles) -> tuple[Jobs, Foreman, Listing]:
+class JobReaders(NamedTuple):
+    """What other features may have of jobs. Neither can change one."""
+
+    directory: JobDirectory
+    views: JobViews
+
+
+def wire(core: Core) -> JobReaders:
     agents, mail, network, remote = core.agents, core.mail, core.network, core.remote
-    works = agents.tables.table("work", Work)
-    jobs = Jobs(agents.tables.table("job", Job), works, mail, agents.directory, network)
-    foreman = Foreman(works, jobs, agents, mail, network, core.settings)
-    listing = Listing(agents.directory, agents.tasks, jobs, roles, core.reach, core.views, core.account)
-    site = JobSiteOperations(agents.registry, agents.lifecycle, foreman, core.launching, core.admission)
+    table, works = agents.tables.table("job", Job), agents.tables.table("work", Work)
+    jobs = JobDirectory(table, works, core.account)
+    views = JobViews(jobs, agents.directory, core.reach, core.views)
+    parent_side = ParentSide(table, works, jobs, mail, agents.directory, network)
+    child_side = ChildSide(works, table, jobs, agents, mail, network, core.settings)
+    site = JobSiteOperations(agents.registry, agents.lifecycle, child_side, core.launching, core.admission)
     core.dispatcher.add(
-        DelegatingOperations(jobs, site, core.launching, listing, remote, core.account),
+        DelegatingOperations(jobs, parent_side, site, core.launching, views, remote, core.account),
         GuideOperations(core.settings, core.paths),
-        JobOperations(jobs, foreman, listing, remote),
-        MergeOperations(jobs, site, listing, remote),
+        JobOperations(jobs, parent_side, child_side, views, remote),
+        MergeOperations(jobs, parent_side, site, views, remote),
         site,
     )
-    core.lifetime.on_start(jobs.catch_up)
-    core.lifetime.on_start(foreman.start)
-    core.lifetime.on_stop(foreman.close)
-    core.retention.add(jobs.prune)
-    core.retention.add(foreman.prune)
-    return jobs, foreman, listing
+    core.lifetime.on_start(parent_side.catch_up)
+    core.lifetime.on_start(child_side.start)
+    core.lifetime.on_stop(child_side.close)
+    core.retention.add(parent_side.prune)
+    core.retention.add(child_side.prune)
+    return JobReaders(jobs, views)

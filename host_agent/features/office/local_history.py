@@ -8,7 +8,7 @@ from msgspec import Struct
 from host_agent.agents.card import Card
 from host_agent.base.clock import now
 from host_agent.base.enclosures import enclosed
-from host_agent.features.jobs.jobs import Jobs
+from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.jobs.records import Job, Work
 from host_agent.features.office.moments import (
     AgentMoment,
@@ -43,7 +43,7 @@ class _Origin(Struct):
 
 
 class LocalHistory:
-    def __init__(self, database: Database, ledger: Ledger, jobs: Jobs) -> None:
+    def __init__(self, database: Database, ledger: Ledger, jobs: JobDirectory) -> None:
         self._database = database
         self._ledger = ledger
         self._jobs = jobs

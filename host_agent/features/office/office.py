@@ -10,7 +10,7 @@ from host_agent.access.reach import Reach
 from host_agent.agents.parts import AgentParts
 from host_agent.base.channel import Channel, Json
 from host_agent.base.settings import SettingsFile
-from host_agent.features.jobs.jobs import Jobs
+from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.office.absences import Absences
 from host_agent.features.office.account_history import AccountHistory
 from host_agent.features.office.dismissals import Dismissals
@@ -35,7 +35,7 @@ class Office:
         self,
         crew: AgentParts,
         mail: MailParts,
-        jobs: Jobs,
+        jobs: JobDirectory,
         roles: Roles,
         reach: Reach,
         network: LinkParts,

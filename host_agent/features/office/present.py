@@ -8,7 +8,7 @@ from host_agent.access.reach import Reach
 from host_agent.agents.card import Card
 from host_agent.agents.parts import AgentParts
 from host_agent.base.channel import Json
-from host_agent.features.jobs.jobs import Jobs
+from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.office.dismissals import Dismissals
 from host_agent.features.office.local_history import sketch
 from host_agent.features.office.moments import Figure
@@ -29,7 +29,7 @@ class Present:
     def __init__(
         self,
         crew: AgentParts,
-        jobs: Jobs,
+        jobs: JobDirectory,
         roles: Roles,
         reach: Reach,
         dismissals: Dismissals,

@@ -1,13 +1,13 @@
 """Wiring for the office."""
 
 from host_agent.core import Core
-from host_agent.features.jobs.jobs import Jobs
+from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.office.handlers import OfficeOperations
 from host_agent.features.office.office import Office
 from host_agent.features.roles.roles import Roles
 
 
-def wire(core: Core, jobs: Jobs, roles: Roles) -> Office:
+def wire(core: Core, jobs: JobDirectory, roles: Roles) -> Office:
     agents, mail = core.agents, core.mail
     office = Office(
         agents, mail, jobs, roles, core.reach, core.network, core.settings, core.dispatcher.serve_the_person

@@ -6,6 +6,7 @@ from host_agent.access.party import LONGWIRE, THE_PERSON, Party
 from host_agent.base.channel import Json
 from host_agent.base.clock import now, rfc3339
 from host_agent.base.text import one_line
+from host_agent.features.jobs.views import JobViews
 from host_agent.features.routines.store import RoutineStore
 from host_agent.link.account import HERE, Account
 from host_agent.link.foreign import user_of
@@ -25,11 +26,18 @@ Sections = dict[str, list[Json]]
 
 class RecapOperations:
     def __init__(
-        self, ledger: Ledger, routines: RoutineStore, listing: Listing, remote: Remote, account: Account
+        self,
+        ledger: Ledger,
+        routines: RoutineStore,
+        listing: Listing,
+        job_views: JobViews,
+        remote: Remote,
+        account: Account,
     ) -> None:
         self._ledger = ledger
         self._routines = routines
         self._listing = listing
+        self._job_views = job_views
         self._remote = remote
         self._account = account
 
@@ -61,7 +69,7 @@ class RecapOperations:
             return {"unreachable": [self._item("host", host, host, text)]}
 
     def _add_agents(self, recap: Sections, caller: Party, start: int) -> None:
-        at_work = {job.child.id for job in self._listing.jobs(caller) if job.status.is_open}
+        at_work = {job.child.id for job in self._job_views.visible_to(caller) if job.status.is_open}
         for card in (card for card in self._listing.cards(caller) if not user_of(card.host)):
             name = self._name(Party.of(card))
             failed_at = {"crashed": card.exited_at, "turn_failed": card.failure.at if card.failure else None}
@@ -76,8 +84,8 @@ class RecapOperations:
                 recap["finished"].append(self._item("turn", card.id, card.host, text))
 
     def _add_jobs(self, recap: Sections, caller: Party, start: int) -> None:
-        for job in self._listing.jobs(caller):
-            view, name = self._listing.job(job), f"Job {job.id[:8]} of {self._name(job.child_party)}"
+        for job in self._job_views.visible_to(caller):
+            view, name = self._job_views.view(job), f"Job {job.id[:8]} of {self._name(job.child_party)}"
             if view["result"] is not None and (job.finished_at or now()) >= start:
                 text = f"{name} ({job.title}): {one_line(view['result'])[:200]}"
                 section = "finished" if view["status"] == "done" else "failed"

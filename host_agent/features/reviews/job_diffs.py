@@ -4,27 +4,27 @@ import tempfile
 from typing import IO
 
 from host_agent.features.artifacts.names import marked, name_for
-from host_agent.features.jobs.foreman import Foreman
+from host_agent.features.jobs.directory import JobDirectory
+from host_agent.features.jobs.views import JobViews
 from host_agent.features.reviews.changes import write_changes
 from host_agent.link.account import HERE
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Ask, Call
 from host_agent.operations.files import send_file
-from host_agent.operations.listing import Listing
 from host_agent.operations.remote import Remote
 from shared.errors import LongwireError
 
 
 class JobDiffOperations:
-    def __init__(self, foreman: Foreman, listing: Listing, remote: Remote, ask: Ask) -> None:
-        self._foreman = foreman
-        self._listing = listing
+    def __init__(self, jobs: JobDirectory, job_views: JobViews, remote: Remote, ask: Ask) -> None:
+        self._jobs = jobs
+        self._job_views = job_views
         self._remote = remote
         self._ask = ask
 
     async def review_diff(self, call: Call, job: str, task: str | None) -> Answer:
         await self._remote.sync()
-        found = self._listing.find_job(call.caller, job)
+        found = self._job_views.find(call.caller, job)
         with tempfile.NamedTemporaryFile() as diff:
             if found.child_host == HERE:
                 await self._write(found.id, diff.file)
@@ -47,7 +47,7 @@ class JobDiffOperations:
             )
 
     async def give_diff(self, call: Call, data: object) -> Answer:
-        self._listing.find_job(call.caller, job := convert(data, str, "The job"))
+        self._job_views.find(call.caller, job := convert(data, str, "The job"))
         with tempfile.TemporaryFile() as diff:
             await self._write(job, diff)
             diff.seek(0)
@@ -55,7 +55,6 @@ class JobDiffOperations:
         return Answer({})
 
     async def _write(self, job: str, into: IO[bytes]) -> None:
-        work = self._foreman.table.get(job)
-        if work is None or work.worktree is None:
+        if (worktree := self._jobs.worktree_here(job)) is None:
             raise LongwireError("no_worktree", "That job has no worktree. Publish what `git diff` prints.")
-        await write_changes(work.worktree, into)
+        await write_changes(worktree, into)

@@ -3,6 +3,7 @@
 from host_agent.agents.parts import AgentParts
 from host_agent.base.settings import SettingsFile
 from host_agent.features.roles.roles import Roles
+from host_agent.features.roles.views import RoleViews
 from host_agent.link.account import HERE
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.listing import Listing
@@ -12,11 +13,18 @@ from shared.errors import LongwireError
 
 class RoleOperations:
     def __init__(
-        self, crew: AgentParts, roles: Roles, listing: Listing, remote: Remote, settings: SettingsFile
+        self,
+        crew: AgentParts,
+        roles: Roles,
+        views: RoleViews,
+        listing: Listing,
+        remote: Remote,
+        settings: SettingsFile,
     ) -> None:
         self._crew = crew
         self._roles = roles
         self._listing = listing
+        self._views = views
         self._remote = remote
         self._settings = settings
 
@@ -27,7 +35,7 @@ class RoleOperations:
         await self._crew.flush()
         await self._remote.sync()
         self._roles.check_holds(card, role)
-        held = self._listing.roles(call.caller)
+        held = self._views.visible_to(call.caller)
         return await self._remote.spread(
             next(each for each in held if (each["task"], each["role"]) == (card.task, role))
         )
@@ -50,7 +58,7 @@ class RoleOperations:
 
     async def role_list(self, call: Call) -> Answer:
         await self._prepare()
-        return Answer(self._listing.roles(call.caller))
+        return Answer(self._views.visible_to(call.caller))
 
     async def _prepare(self) -> None:
         if not self._settings.current.roles.enabled:

@@ -9,7 +9,6 @@ from host_agent.features.sharing.contents import Downloads, Uploads
 from host_agent.features.sharing.exchange import Means
 from host_agent.features.sharing.handlers import SharingOperations
 from host_agent.features.sharing.supervisor import ShareSupervisor
-from host_agent.operations.listing import Listing
 
 
 def wire(
@@ -18,7 +17,6 @@ def wire(
     artifacts: ArtifactStore,
     content: ArtifactContent,
     history: AccountHistory,
-    listing: Listing,
 ) -> None:
     network, agents = core.network, core.agents
     downloads = Downloads(core.home.path("shared"), network)
@@ -31,7 +29,7 @@ def wire(
         agents,
         artifacts,
         network,
-        lambda call, name: listing.task(call.caller, agents.tasks.find(name)),
+        lambda call, name: core.listing.task(call.caller, agents.tasks.find(name)),
     )
     core.dispatcher.add(operations)
     core.lifetime.keep(supervisor.run, "sharing")

@@ -1,6 +1,6 @@
 """Listing agents, waiting for them, and ending them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from host_agent.access.targets import Targets
 from host_agent.agents.card import Card
@@ -22,6 +22,7 @@ class LifecycleOperations:
         waits: Waits,
         targets: Targets,
         listing: Listing,
+        roles_by_holder: Callable[[], dict[str, list[str]]],
         views: Views,
         network: LinkParts,
     ) -> None:
@@ -33,6 +34,7 @@ class LifecycleOperations:
         self._registry = crew.registry
         self._waits = waits
         self._listing = listing
+        self._roles_by_holder = roles_by_holder
         self._targets = targets
         self._views = views
         self._account = network.account
@@ -47,7 +49,8 @@ class LifecycleOperations:
             if unread
             else None
         )
-        return Answer(self._listing.agents(call.caller, all=all), hint=hint or self._listing.withheld())
+        agents = self._listing.agents(call.caller, self._roles_by_holder(), all=all)
+        return Answer(agents, hint=hint or self._listing.withheld())
 
     async def whoami(self, call: Call) -> Answer:
         card = self._directory.get(HERE, call.caller.id)

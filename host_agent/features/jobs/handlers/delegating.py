@@ -12,15 +12,16 @@ from host_agent.agents.projects import unknown_project
 from host_agent.base.clock import now
 from host_agent.base.text import check_body, one_line
 from host_agent.features.jobs.batch import Wish, at_line, parse_batch
+from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.jobs.handlers.job_site import JobSiteOperations, Opening, Vetted
-from host_agent.features.jobs.jobs import Jobs
+from host_agent.features.jobs.parent_side import ParentSide
 from host_agent.features.jobs.records import Job, JobStatus
+from host_agent.features.jobs.views import JobViews
 from host_agent.features.jobs.worktrees import bundles, checkouts, worktrees
 from host_agent.link.account import HERE, Account
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.launching import Launching
-from host_agent.operations.listing import Listing
 from host_agent.operations.remote import Remote
 from shared.errors import LongwireError
 from shared.names import new_id
@@ -41,29 +42,31 @@ class _Plan(Struct, frozen=True):
 class DelegatingOperations:
     def __init__(
         self,
-        jobs: Jobs,
+        jobs: JobDirectory,
+        parent_side: ParentSide,
         site: JobSiteOperations,
         launching: Launching,
-        listing: Listing,
+        job_views: JobViews,
         remote: Remote,
         account: Account,
     ) -> None:
         self._jobs = jobs
+        self._parent_side = parent_side
         self._site = site
         self._launching = launching
-        self._listing = listing
+        self._job_views = job_views
         self._remote = remote
         self._account = account
 
     async def delegate(self, call: Call, batch: str | None, timeout: float, **flags: Any) -> Answer:
-        self._jobs.check_parent(call.caller)
+        self._parent_side.check_parent(call.caller)
         plans: list[_Plan] = []
         batch_id = new_id()
         for line, wish in _wishes(call, batch, flags):
             with _naming(line):
                 plans.append(await self._plan(call, line, wish, batch_id, plans))
         hints = await self._open_all(call, plans, timeout)
-        jobs = [self._listing.job(self._jobs.find(plan.job.id, call.caller)) for plan in plans]
+        jobs = [self._job_views.view(self._jobs.find(plan.job.id, call.caller)) for plan in plans]
         how = (
             "as a message, so end your turn rather than wait" if call.caller.agent else "to `longwire inbox`"
         )
@@ -121,7 +124,7 @@ class DelegatingOperations:
 
     async def _open_all(self, call: Call, plans: list[_Plan], timeout: float) -> list[str]:
         """The jobs are on disk first, so that a daemon that dies meanwhile has its children removed."""
-        self._jobs.propose([plan.job for plan in plans])
+        self._parent_side.propose([plan.job for plan in plans])
         try:
             for plan in plans:
                 with _naming(plan.line):
@@ -132,7 +135,7 @@ class DelegatingOperations:
             for outcome in opened:
                 if isinstance(outcome, BaseException):
                     raise outcome
-            self._jobs.begin([(plan.job, plan.brief) for plan in plans])
+            self._parent_side.begin([(plan.job, plan.brief) for plan in plans])
         except Exception:
             await asyncio.gather(*(self._abandon(call, plan.job) for plan in plans))
             raise
@@ -156,7 +159,7 @@ class DelegatingOperations:
     async def _abandon(self, call: Call, job: Job) -> None:
         with suppress(LongwireError):  # a host that is out of reach learns of it from the job's row
             await self._remote.step(call, job.child_host, self._site.dismiss_job, job.id)
-        self._jobs.table.update(job.id, status=JobStatus.ABANDONED, finished_at=now())
+        self._parent_side.table.update(job.id, status=JobStatus.ABANDONED, finished_at=now())
 
 
 def _wishes(call: Call, batch: str | None, flags: dict[str, Any]) -> list[tuple[int | None, Wish]]:

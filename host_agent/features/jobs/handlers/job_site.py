@@ -12,7 +12,7 @@ from host_agent.agents.lifecycle import Lifecycle
 from host_agent.agents.registry import Registry
 from host_agent.base.channel import Closed
 from host_agent.base.clock import now
-from host_agent.features.jobs.foreman import Foreman
+from host_agent.features.jobs.child_side import ChildSide
 from host_agent.features.jobs.records import Work, Worktree
 from host_agent.features.jobs.worktrees import bundles, checkouts, leftovers, worktrees
 from host_agent.features.jobs.worktrees.doubts import Choices
@@ -58,13 +58,13 @@ class JobSiteOperations:
         self,
         registry: Registry,
         lifecycle: Lifecycle,
-        foreman: Foreman,
+        child_side: ChildSide,
         launching: Launching,
         admission: Admission,
     ) -> None:
         self._registry = registry
         self._lifecycle = lifecycle
-        self._foreman = foreman
+        self._child_side = child_side
         self._launching = launching
         self._admission = admission
 
@@ -110,7 +110,7 @@ class JobSiteOperations:
             created_at=now(),
             worktree=worktree,
         )
-        self._foreman.table.put(work)
+        self._child_side.table.put(work)
         try:
             note = await self._run_checkout_hook(call, worktree) if worktree else None
             child = await self._launching.launch(
@@ -125,15 +125,15 @@ class JobSiteOperations:
                     "or raise --timeout.",
                 )
         except (LongwireError, Closed):
-            await self._foreman.dismiss(work.id)
+            await self._child_side.dismiss(work.id)
             raise
-        self._foreman.take_on(work.id)
+        self._child_side.take_on(work.id)
         return replace(answer, hint=" ".join(filter(None, (answer.hint, note))) or None)
 
     async def dismiss_job(self, call: Call, data: object) -> Answer:
-        work = self._foreman.table.get(convert(data, str, "The job"))
+        work = self._child_side.table.get(convert(data, str, "The job"))
         if work and work.parent_host == call.caller.host and not work.briefed:
-            await self._foreman.dismiss(work.id)
+            await self._child_side.dismiss(work.id)
         return Answer({})
 
     async def give_commits(self, call: Call, data: object) -> Answer:
@@ -168,7 +168,7 @@ class JobSiteOperations:
         return Answer(asdict(gathered))
 
     def _work(self, parent_host: str, job: str) -> tuple[Work, Worktree]:
-        work = self._foreman.table.get(job)
+        work = self._child_side.table.get(job)
         if work is None or work.worktree is None or work.parent_host != parent_host:
             raise LongwireError("unknown_job", "This host has no worktree for that job any more.")
         return work, work.worktree

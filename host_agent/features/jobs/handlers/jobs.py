@@ -1,34 +1,43 @@
 """Showing and ending jobs."""
 
-from host_agent.features.jobs.foreman import Foreman
-from host_agent.features.jobs.jobs import Jobs
+from host_agent.features.jobs.child_side import ChildSide
+from host_agent.features.jobs.directory import JobDirectory
+from host_agent.features.jobs.parent_side import ParentSide
 from host_agent.features.jobs.records import Job, JobStatus
+from host_agent.features.jobs.views import JobViews
 from host_agent.link.account import HERE
 from host_agent.operations.call import Answer, Call
-from host_agent.operations.listing import Listing
 from host_agent.operations.remote import Remote
 from shared.errors import LongwireError
 from shared.names import tidy
 
 
 class JobOperations:
-    def __init__(self, jobs: Jobs, foreman: Foreman, listing: Listing, remote: Remote) -> None:
+    def __init__(
+        self,
+        jobs: JobDirectory,
+        parent_side: ParentSide,
+        child_side: ChildSide,
+        job_views: JobViews,
+        remote: Remote,
+    ) -> None:
         self._jobs = jobs
-        self._foreman = foreman
-        self._listing = listing
+        self._parent_side = parent_side
+        self._child_side = child_side
+        self._job_views = job_views
         self._remote = remote
 
     async def job_list(self, call: Call, open: bool) -> Answer:
         await self._remote.sync()
-        jobs = map(self._listing.job, self._listing.jobs(call.caller))
+        jobs = map(self._job_views.view, self._job_views.visible_to(call.caller))
         return Answer([job for job in jobs if job["result"] is None or not open])
 
     async def job_show(self, call: Call, job: str) -> Answer:
         found = await self._find(call, job)
-        view = self._listing.job(found)
+        view = self._job_views.view(found)
         if view["result_is_cut"] and found.child_host != HERE:
             return await self._remote.run(call, found.child_host, "job_show", {"job": found.id})
-        if view["result_is_cut"] and (whole := self._foreman.whole_result(found.id)):
+        if view["result_is_cut"] and (whole := self._child_side.whole_result(found.id)):
             view |= {"result": whole, "result_is_cut": False}
         return Answer(view)
 
@@ -39,13 +48,13 @@ class JobOperations:
         return await self._end(call, job, text, JobStatus.FAILED)
 
     async def _end(self, call: Call, job: str | None, text: str | None, status: JobStatus) -> Answer:
-        own = self._foreman.open_work_of(call.caller.id)
+        own = self._child_side.open_work_of(call.caller.id)
         if own and job is not None and text is None and not self._may_name_a_job(call, job):
             job, text = None, job  # its one argument was the text
         if own and (job is None or own.id.startswith(job)):
-            self._foreman.declare(own, status, text or "")
+            self._child_side.declare(own, status, text or "")
             hint = "Now end your turn." if status is JobStatus.FAILED else "The job ends with your turn."
-            return Answer(self._listing.job(await self._find(call, own.id)), hint=hint)
+            return Answer(self._job_views.view(await self._find(call, own.id)), hint=hint)
         if job is None:
             raise LongwireError(
                 "unknown_job", "You have no open job of your own. Name one from `longwire job list`."
@@ -58,7 +67,9 @@ class JobOperations:
             raise LongwireError("too_late", f"That job has already ended as {found.status}.")
         by = call.caller.description if call.caller.is_person else "you"
         return Answer(
-            self._listing.job(self._jobs.call_off(found.id, status, text or f"It was ended by {by}."))
+            self._job_views.view(
+                self._parent_side.call_off(found.id, status, text or f"It was ended by {by}.")
+            )
         )
 
     def _may_name_a_job(self, call: Call, word: str) -> bool:
@@ -67,7 +78,7 @@ class JobOperations:
 
     async def _find(self, call: Call, wanted: str) -> Job:
         await self._remote.sync()
-        return self._listing.find_job(call.caller, wanted)
+        return self._job_views.find(call.caller, wanted)
 
 
 def as_parent(call: Call, job: Job) -> Job:

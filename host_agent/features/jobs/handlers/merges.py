@@ -7,10 +7,12 @@ from contextlib import suppress
 from msgspec.structs import asdict
 
 from host_agent.base.channel import Closed
+from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.jobs.handlers.job_site import CommitsWanted, JobSiteOperations, Leftovers
 from host_agent.features.jobs.handlers.jobs import as_parent
-from host_agent.features.jobs.jobs import Jobs
+from host_agent.features.jobs.parent_side import ParentSide
 from host_agent.features.jobs.records import Job, JobStatus
+from host_agent.features.jobs.views import JobViews
 from host_agent.features.jobs.worktrees import bundles, merging, worktrees
 from host_agent.features.jobs.worktrees.doubts import Choices
 from host_agent.features.jobs.worktrees.git import is_ancestor, named
@@ -19,24 +21,31 @@ from host_agent.features.jobs.worktrees.rehearsal import Conflict
 from host_agent.features.jobs.worktrees.target import Target, check_only_the_jobs, verified
 from host_agent.link.account import HERE
 from host_agent.operations.call import Answer, Call
-from host_agent.operations.listing import Listing
 from host_agent.operations.remote import Remote
 from shared import limits
 from shared.errors import LongwireError
 
 
 class MergeOperations:
-    def __init__(self, jobs: Jobs, site: JobSiteOperations, listing: Listing, remote: Remote) -> None:
+    def __init__(
+        self,
+        jobs: JobDirectory,
+        parent_side: ParentSide,
+        site: JobSiteOperations,
+        job_views: JobViews,
+        remote: Remote,
+    ) -> None:
         self._jobs = jobs
+        self._parent_side = parent_side
         self._site = site
-        self._listing = listing
+        self._job_views = job_views
         self._remote = remote
 
     async def job_merge(
         self, call: Call, job: str, into: str | None, include: list[str], exclude: list[str]
     ) -> Answer:
         await self._remote.sync()
-        found, choices = as_parent(call, self._listing.find_job(call.caller, job)), Choices(include, exclude)
+        found, choices = as_parent(call, self._job_views.find(call.caller, job)), Choices(include, exclude)
         if found.host != HERE:
             args = {"job": found.id, "into": into} | asdict(choices)
             return await self._remote.run(call, found.host, "job_merge", args)
@@ -57,9 +66,9 @@ class MergeOperations:
                 raise self._conflict(found, target, branch, conflict) from None
             except Closed:
                 if await is_ancestor(target.checkout, work.commit, "HEAD"):  # it was too late to take back
-                    self._jobs.table.update(found.id, merged=True, conflicts=())
+                    self._parent_side.table.update(found.id, merged=True, conflicts=())
                 raise
-            merged = self._jobs.table.update(found.id, merged=True, conflicts=())
+            merged = self._parent_side.table.update(found.id, merged=True, conflicts=())
             await self._keep(call, found, target, work, found.branch)
         if found.status is JobStatus.FAILED:
             notes.append("That job had failed, so its work may be unfinished.")
@@ -68,7 +77,7 @@ class MergeOperations:
             if work.has_worktree
             else "Its worktree was gone, so this is only what it had committed."
         )
-        return Answer(self._listing.job(merged) | {"merge": asdict(merge)}, hint="\n".join(notes))
+        return Answer(self._job_views.view(merged) | {"merge": asdict(merge)}, hint="\n".join(notes))
 
     async def _fetch(self, call: Call, job: Job, target: Target, choices: Choices) -> Gathered:
         """From another host it comes as a bundle."""
@@ -112,7 +121,7 @@ class MergeOperations:
         files, hook_files = conflict.files, conflict.hook_files
         warning = f" Read the child's {named(hook_files)} first, which hooks would run." if hook_files else ""
         conflicts = tuple(each[:200] for each in files[: limits.NAMED_CONFLICTS])
-        self._jobs.table.update(job.id, merged=False, conflicts=conflicts)
+        self._parent_side.table.update(job.id, merged=False, conflicts=conflicts)
         return LongwireError(
             "merge_conflict",
             f"{branch} conflicts in {named(files)}. {target.branch} is unchanged. In {target.checkout}, "

@@ -14,8 +14,8 @@ from host_agent.base.clock import now
 from host_agent.base.settings import SettingsFile
 from host_agent.base.text import excerpt, harmless
 from host_agent.features.jobs.background import background_work
-from host_agent.features.jobs.jobs import Jobs
-from host_agent.features.jobs.records import JobStatus, Work, shorten
+from host_agent.features.jobs.directory import JobDirectory
+from host_agent.features.jobs.records import Job, JobStatus, Work, shorten
 from host_agent.features.jobs.worktrees import worktrees
 from host_agent.link.parts import LinkParts
 from host_agent.link.tables import Table
@@ -40,11 +40,12 @@ _POLLED = ("children", "restart", "retry", "paused", "interrupted")  # no event 
 _AFTER_A_FAILURE = {"limit": "paused", "login": "login", "passing": "retry"}
 
 
-class Foreman:
+class ChildSide:
     def __init__(
         self,
         works: Table[Work],
-        jobs: Jobs,
+        parents: Table[Job],
+        jobs: JobDirectory,
         crew: AgentParts,
         mail: MailParts,
         network: LinkParts,
@@ -59,7 +60,7 @@ class Foreman:
         self._events = network.events
         self._settings = settings
         self._tasks = BackgroundTasks()
-        jobs.table.listen(self._heed_parent)
+        parents.listen(self._heed_parent)
 
     def start(self) -> None:
         for work in self.table.own():
@@ -97,11 +98,7 @@ class Foreman:
 
     def prune(self, before: int) -> None:
         for work in self.table.own():
-            if (
-                work.created_at < before
-                and not work.status.is_open
-                and not self._jobs.table.get(work.id, work.parent_host)
-            ):
+            if work.created_at < before and not work.status.is_open and not self._jobs.job_of(work):
                 with self._database.transaction():
                     self.table.remove(work.id)
                     self._database.forget(f"result:{work.id}")
@@ -109,7 +106,7 @@ class Foreman:
     def _heed_parent(self, id: str) -> None:
         work = self.table.get(id)
         may_end_it = work and self._crew.terms.lets(work.parent_host, "control")
-        job = self._jobs.table.get(id, work.parent_host) if work and may_end_it else None
+        job = self._jobs.job_of(work) if work and may_end_it else None
         if work and job and job.status is JobStatus.ABANDONED:
             self._tasks.spawn(despite_full_disk("a job", partial(self.dismiss, id)), "dismissing a job")
         elif work and job and work.status.is_open and not job.status.is_open:

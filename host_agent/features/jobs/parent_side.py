@@ -1,13 +1,11 @@
 """The parent's side of delegation: following each job to its end, and telling the parent once per batch."""
 
-import re
-from collections.abc import Callable
-
 from host_agent.access.modes import caution
 from host_agent.access.party import LONGWIRE, Party
 from host_agent.agents.directory import Directory
 from host_agent.base.clock import now
 from host_agent.base.text import harmless
+from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.jobs.records import Job, JobStatus, Work, shorten
 from host_agent.link.account import HERE
 from host_agent.link.parts import LinkParts
@@ -17,16 +15,21 @@ from host_agent.mail.wording import explain_failure
 from host_agent.store.arrears import Arrears
 from host_agent.store.gap import gap_end
 from shared.errors import LongwireError
-from shared.names import abbreviates
 from shared.status import AgentStatus, MessageKind, Reason, Status
 
 
-class Jobs:
+class ParentSide:
     def __init__(
-        self, jobs: Table[Job], works: Table[Work], mail: MailParts, directory: Directory, network: LinkParts
+        self,
+        table: Table[Job],
+        works: Table[Work],
+        jobs: JobDirectory,
+        mail: MailParts,
+        directory: Directory,
+        network: LinkParts,
     ) -> None:
-        self.table = jobs
-        self._works = works
+        self.table = table
+        self._jobs = jobs
         self._mail = mail
         self._directory = directory
         self._account = network.account
@@ -48,71 +51,12 @@ class Jobs:
                 self.table.update(job.id, status=JobStatus.ABANDONED, finished_at=now())
         self._follow_all()
 
-    def find(self, wanted: str, caller: Party) -> Job:
-        """By its id, the start of that, or its child's name: the latest, and the caller's own first."""
-        jobs = sorted(self.visible(), key=lambda job: job.created_at)
-        by_id = [job for job in jobs if re.fullmatch(r"[0-9a-f]{4,}", wanted) and job.id.startswith(wanted)]
-        if len(by_id) > 1:
-            raise LongwireError(
-                "ambiguous_target", f"Several jobs' ids start with {wanted}. Give more of it."
-            )
-        named = [job for job in jobs if job.child.name == wanted]
-        named = [job for job in named if job.parent_party.address == caller.address] or named
-        if not by_id and len({job.child_host for job in named}) > 1:
-            choices = ", ".join(
-                f"{job.id[:8]} on {self._account.name_of(job.child_host)}" for job in named[-10:]
-            )
-            raise LongwireError("ambiguous_target", f"{wanted} could be the job {choices}. Give its id.")
-        if found := by_id or named:
-            return found[-1]
-        raise LongwireError("unknown_job", f"There is no job {wanted[:40]!r}. See `longwire job list`.")
-
-    def is_known(self, wanted: str) -> bool:
-        return any(job.child.name == wanted or abbreviates(wanted, job.id) for job in self.visible())
-
     def check_parent(self, parent: Party) -> None:
         card = self._directory.get(HERE, parent.id)
         if card and card.stopped:
             raise LongwireError("not_allowed", "You have been stopped, and can open no jobs.")
         if card and not card.inbox:
             raise LongwireError("no_reply_inbox", "You have no inbox, so no result could reach you.")
-
-    def visible(self) -> list[Job]:
-        return [job for job in self.table if job.status not in (JobStatus.STARTING, JobStatus.ABANDONED)]
-
-    def listen(self, listener: Callable[[str], None]) -> None:
-        """Hear of a change to either of a job's rows, by its id."""
-        self.table.listen(listener)
-        self._works.listen(listener)
-
-    def work_of(self, job: Job) -> Work | None:
-        return self._works.get(job.id, job.child_host)
-
-    def latest_of(self, job: Job) -> Job | Work:
-        """The child's host knows first, and the parent's may be asleep."""
-        work = self.work_of(job)
-        return work if work and job.status.is_open else job
-
-    def setback_of(self, job: Job) -> str | None:
-        work = self.work_of(job)
-        return work.setback if work and self.latest_of(job).status.is_open else None
-
-    def job_of(self, work: Work) -> Job | None:
-        return self.table.get(work.id, work.parent_host)
-
-    def has_open(self, parent: str) -> bool:
-        """Whether the agent has yet to hear how one of its jobs ended."""
-        own = (job for job in self.table.own() if job.parent.id == parent)
-        return any(job.notice is None and job.status is not JobStatus.ABANDONED for job in own)
-
-    def has_ended_for(self, child: str) -> bool:
-        return any(job.child.id == child and job.finished_at for job in self.table.own())
-
-    def is_open_for(self, child: str) -> bool:
-        return any(job.child.id == child and job.status.is_open for job in self.table)
-
-    def is_delegated_here(self, agent: str) -> bool:
-        return any(job.child.id == agent for job in self.table.own())
 
     def propose(self, jobs: list[Job]) -> None:
         with self._mail.ledger.transaction():
@@ -164,7 +108,7 @@ class Jobs:
         job = self.table.get(id)
         if job is None or job.status not in (JobStatus.RUNNING, JobStatus.PAUSED):
             return
-        work, brief = self.work_of(job), self._mail.ledger.get(id)
+        work, brief = self._jobs.work_of(job), self._mail.ledger.get(id)
         is_cut_off = job.child_host != HERE and any(map(self._account.is_revoked, (job.child_host, HERE)))
         if is_cut_off:
             self._close(
@@ -181,7 +125,7 @@ class Jobs:
     def _tell_setback(self, id: str) -> None:
         """Once for each sort. A person has had an alert of a limit or a login."""
         job = self.table.get(id)
-        if not (job and (work := self.work_of(job)) and self.setback_of(job)):
+        if not (job and (work := self._jobs.work_of(job)) and self._jobs.setback_of(job)):
             return
         parent, sort = job.parent_party, work.waiting_for
         if sort in job.told or (parent.is_person and sort != "interrupted"):

@@ -1,0 +1,85 @@
+"""Looking up the jobs of every host. Nothing here changes one."""
+
+import re
+from collections.abc import Callable
+
+from host_agent.access.party import Party
+from host_agent.features.jobs.records import Job, JobStatus, Work, Worktree
+from host_agent.link.account import Account
+from host_agent.link.tables import Table
+from shared.errors import LongwireError
+from shared.names import abbreviates
+
+
+class JobDirectory:
+    def __init__(self, jobs: Table[Job], works: Table[Work], account: Account) -> None:
+        self._jobs = jobs
+        self._works = works
+        self._account = account
+
+    def find(self, wanted: str, caller: Party) -> Job:
+        """By its id, the start of that, or its child's name: the latest, and the caller's own first."""
+        jobs = sorted(self.visible(), key=lambda job: job.created_at)
+        by_id = [job for job in jobs if re.fullmatch(r"[0-9a-f]{4,}", wanted) and job.id.startswith(wanted)]
+        if len(by_id) > 1:
+            raise LongwireError(
+                "ambiguous_target", f"Several jobs' ids start with {wanted}. Give more of it."
+            )
+        named = [job for job in jobs if job.child.name == wanted]
+        named = [job for job in named if job.parent_party.address == caller.address] or named
+        if not by_id and len({job.child_host for job in named}) > 1:
+            choices = ", ".join(
+                f"{job.id[:8]} on {self._account.name_of(job.child_host)}" for job in named[-10:]
+            )
+            raise LongwireError("ambiguous_target", f"{wanted} could be the job {choices}. Give its id.")
+        if found := by_id or named:
+            return found[-1]
+        raise LongwireError("unknown_job", f"There is no job {wanted[:40]!r}. See `longwire job list`.")
+
+    def is_known(self, wanted: str) -> bool:
+        return any(job.child.name == wanted or abbreviates(wanted, job.id) for job in self.visible())
+
+    def with_id(self, id: str) -> list[Job]:
+        """Whichever host delegated it."""
+        return [job for job in self._jobs if job.id == id]
+
+    def worktree_here(self, id: str) -> Worktree | None:
+        work = self._works.get(id)
+        return work.worktree if work else None
+
+    def visible(self) -> list[Job]:
+        return [job for job in self._jobs if job.status not in (JobStatus.STARTING, JobStatus.ABANDONED)]
+
+    def listen(self, listener: Callable[[str], None]) -> None:
+        """Hear of a change to either of a job's rows, by its id."""
+        self._jobs.listen(listener)
+        self._works.listen(listener)
+
+    def work_of(self, job: Job) -> Work | None:
+        return self._works.get(job.id, job.child_host)
+
+    def latest_of(self, job: Job) -> Job | Work:
+        """The child's host knows first, and the parent's may be asleep."""
+        work = self.work_of(job)
+        return work if work and job.status.is_open else job
+
+    def setback_of(self, job: Job) -> str | None:
+        work = self.work_of(job)
+        return work.setback if work and self.latest_of(job).status.is_open else None
+
+    def job_of(self, work: Work) -> Job | None:
+        return self._jobs.get(work.id, work.parent_host)
+
+    def has_open(self, parent: str) -> bool:
+        """Whether the agent has yet to hear how one of its jobs ended."""
+        own = (job for job in self._jobs.own() if job.parent.id == parent)
+        return any(job.notice is None and job.status is not JobStatus.ABANDONED for job in own)
+
+    def has_ended_for(self, child: str) -> bool:
+        return any(job.child.id == child and job.finished_at for job in self._jobs.own())
+
+    def is_open_for(self, child: str) -> bool:
+        return any(job.child.id == child and job.status.is_open for job in self._jobs)
+
+    def is_delegated_here(self, agent: str) -> bool:
+        return any(job.child.id == agent for job in self._jobs.own())

@@ -1,0 +1,61 @@
+"""The jobs that a caller may see, and how each is shown."""
+
+from host_agent.access.party import Party
+from host_agent.access.reach import Reach
+from host_agent.agents.directory import Directory
+from host_agent.base.channel import Json
+from host_agent.base.clock import rfc3339
+from host_agent.features.jobs.directory import JobDirectory
+from host_agent.features.jobs.records import Job
+from host_agent.operations.views import Views
+from shared.errors import not_allowed
+
+
+class JobViews:
+    def __init__(self, jobs: JobDirectory, directory: Directory, reach: Reach, views: Views) -> None:
+        self._jobs = jobs
+        self._directory = directory
+        self._reach = reach
+        self._views = views
+
+    def find(self, caller: Party, wanted: str) -> Job:
+        job = self._jobs.find(wanted, caller)
+        if not self._may_see(caller, job):
+            raise not_allowed("That job is outside your scope. See `longwire job list`.")
+        return job
+
+    def visible_to(self, caller: Party) -> list[Job]:
+        visible = [job for job in self._jobs.visible() if self._may_see(caller, job)]
+        return sorted(visible, key=lambda job: job.created_at)
+
+    def view(self, job: Job) -> Json:
+        work = self._jobs.work_of(job)
+        latest = self._jobs.latest_of(job)
+        waiting_for = work.waiting_for if work and latest.status.is_open else None
+        return {
+            "id": job.id,
+            "title": job.title,
+            "status": "blocked" if waiting_for == "login" else latest.status,
+            "waiting_for": waiting_for,
+            "setback": self._jobs.setback_of(job),
+            "parent": self._views.party(job.parent_party),
+            "child": self._views.party(job.child_party),
+            "task": job.task,
+            "batch": job.batch,
+            "result": None if latest.status.is_open else latest.result,
+            "result_is_cut": latest.is_cut,
+            "branch": job.branch,
+            "target": job.target,
+            "worktree": work.worktree.path if work and work.worktree else None,
+            "merged": job.merged,
+            "conflicts": job.conflicts,
+            "created_at": rfc3339(job.created_at),
+            "finished_at": rfc3339(job.finished_at) if job.finished_at else None,
+        }
+
+    def _may_see(self, caller: Party, job: Job) -> bool:
+        own, child = self._reach.card_of(caller), self._directory.get(job.child_host, job.child.id)
+        is_involved = caller.is_person or caller.id in (job.parent.id, job.child.id)
+        parent = self._directory.get(job.host, job.parent.id)
+        shows_parent = parent is None or self._reach.is_listed(own, parent)
+        return is_involved or (shows_parent and child is not None and self._reach.is_listed(own, child))
