@@ -1,4 +1,4 @@
-"""Every limit, in one place. Sizes are bytes; times are milliseconds. docs/limits.md explains each."""
+"""Every limit, in one place. Sizes are bytes; times are milliseconds. See docs/reference/limits.md."""
 
 KIB = 1024
 MIB = 1024 * KIB

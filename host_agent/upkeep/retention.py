@@ -1,4 +1,4 @@
-"""Forgetting what is past its time, and giving the space back. `docs/storage.md` has the rules."""
+"""Forgetting what is past its time, and giving the space back. `docs/internals/storage.md` has the rules."""
 
 import asyncio
 import ctypes

@@ -1,6 +1,7 @@
 """The names of the relay's keys. The 1 is the version of their format.
 
-An account's keys share a hash tag, so Redis Cluster keeps them in one slot. docs/limits.md lists them.
+An account's keys share a hash tag, so Redis Cluster keeps them in one slot.
+docs/internals/storage.md lists them.
 Scripts are given names within the account, as `of_envelopes` and `of_feed` return them.
 """
 

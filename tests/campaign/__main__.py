@@ -1,4 +1,4 @@
-"""Put messages through faults on real processes, and check every promise. See docs/guarantees.md."""
+"""Put messages through faults on real processes, and check every promise. See docs/internals/testing.md."""
 
 import argparse
 import json

@@ -177,9 +177,14 @@ def empty_tables(draft):
 
 
 def missing_keys(keys):
-    table = (CHECKOUT / "docs/limits.md").read_text().partition("| key | holds |")[2].partition("\n\n")[0]
+    table = (
+        (CHECKOUT / "docs/internals/storage.md")
+        .read_text()
+        .partition("| key | holds |")[2]
+        .partition("\n\n")[0]
+    )
     names = [name for row in table.splitlines()[2:] for name in re.findall(r"`(.+?)`", row.split("|")[1])]
-    assert names, "docs/limits.md no longer lists Redis's keys"
+    assert names, "docs/internals/storage.md no longer lists Redis's keys"
     for name in (name for name in names if name != "lw:format"):  # absent until the format changes
         pattern = ("" if name.startswith("lw:") else r"lw:1:\{\w+\}:") + re.sub("[A-Z]+", ".+", name)
         if not any(re.fullmatch(pattern, key) for key in keys):

@@ -1,4 +1,4 @@
-"""docs/protocol.md has every frame, record, field and value that the code puts on the wire."""
+"""docs/internals/protocol.md has every frame, record, field and value that the code puts on the wire."""
 
 import re
 from pathlib import Path
@@ -12,7 +12,7 @@ from host_agent.agents.card import Card
 from host_agent.operations.arguments import Request
 from shared import envelope, feed, keys, payloads, roster, sharing, status, tokens, wire
 
-PAGE = (Path(__file__).parents[2] / "docs/protocol.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/internals/protocol.md").read_text()
 QUOTED = set(re.findall(r"`([^`\n]+)`", PAGE))
 ROWS = [
     [cell.strip() for cell in line.split("|")[1:]] for line in PAGE.splitlines() if line.startswith("| `")

@@ -92,7 +92,8 @@ def test_the_reference_is_up_to_date(frozen):
     pages = reference.pages(frozen)
     stale = [path.name for path, text in pages.items() if not path.exists() or path.read_text() != text]
     assert not stale, f"Run `{promises.EXTEND}`."
-    assert set(reference.FOLDER.iterdir()) == set(pages)
+    by_hand = {reference.FOLDER / name for name in ("limits.md", "values.md")}  # tests/docs checks these
+    assert set(reference.FOLDER.iterdir()) == set(pages) | by_hand
 
 
 def without_argument(name):

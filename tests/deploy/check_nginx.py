@@ -19,7 +19,7 @@ def nginx(folder, port, relays):
     upstream = example("scaling.md")
     for usual, relay in zip(re.findall(r"127\.0\.0\.1:\d+", upstream), relays, strict=True):
         upstream = upstream.replace(usual, relay.listen)
-    locations = example("how-to/run-a-relay.md").replace("127.0.0.1:8470", "relay")
+    locations = example("relay.md").replace("127.0.0.1:8470", "relay")
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     scratch = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in kinds)
     (folder / "nginx.conf").write_text(

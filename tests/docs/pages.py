@@ -6,6 +6,11 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")])
+MANUAL = [
+    page
+    for page in (ROOT / "docs").rglob("*.md")
+    if not {"internals", "reference"} & set(page.relative_to(ROOT).parts)
+]
 # As in `gpu$ longwire list`, `$ longwire list` or, inside an agent, `reviewer$ longwire context`.
 PROMPT = re.compile(r"([a-z]*)\$ +(.*)")
 

@@ -11,7 +11,7 @@ from host_agent.cli_support import parsing
 from relay import cli as relay_cli
 from relay import flags as relay_flags
 from shared.errors import LongwireError
-from tests.docs.pages import PAGES, PROMPT, ROOT, blocks, prose
+from tests.docs.pages import MANUAL, PAGES, PROMPT, ROOT, blocks, prose
 
 LINK = re.compile(r"\]\(([^)\s]+)\)")
 CODE = re.compile(r"(`+)(.+?)\1", re.DOTALL)
@@ -126,3 +126,9 @@ def test_the_checks_see_mistakes(tmp_path):
     for words in [*wrong, ["longwire", "job", "list", "--opened"], ["longwire", "send", "reviewer"]]:
         with pytest.raises(LongwireError):
             parse(*words)
+
+
+def test_the_manual_is_short():
+    """Words are counted as by `wc -w`. The reference and the internals are not part of the manual."""
+    words = sum(len(page.read_text().split()) for page in MANUAL)
+    assert words <= 16_000, "Cut the manual before you add to it."

@@ -1,4 +1,4 @@
-"""docs/limits.md is true: of the limits, and of every key that the relay leaves in Redis."""
+"""docs/internals/storage.md is true of every key that the relay leaves in Redis."""
 
 import re
 from pathlib import Path
@@ -12,18 +12,7 @@ from shared import limits, wire
 from shared.names import new_id
 from tests.support.wire_client import eventually
 
-PAGE = (Path(__file__).parents[2] / "docs/limits.md").read_text()
-UNITS = {
-    "ms": 1,
-    "": 1,
-    "KiB": limits.KIB,
-    "MiB": limits.MIB,
-    "GiB": 1024 * limits.MIB,
-    "s": limits.SECOND,
-    "min": limits.MINUTE,
-    "h": limits.HOUR,
-    "d": limits.DAY,
-}
+PAGE = (Path(__file__).parents[2] / "docs/internals/storage.md").read_text()
 RETENTIONS = {
     name: until
     for row in PAGE.partition("| key | holds | kept until |")[2].splitlines()[2:]
@@ -48,7 +37,7 @@ def frequent_sweeps(monkeypatch, redis_server):
 def stated_as(key):
     name = keys.parse(key)[1] or key.decode()
     found = [stated for stated in RETENTIONS if re.fullmatch(re.sub("[A-Z]+", ".+", stated), name)]
-    assert len(found) == 1, f"docs/limits.md must give one retention for {key}"
+    assert len(found) == 1, f"docs/internals/storage.md must give one retention for {key}"
     return found[0]
 
 
@@ -112,13 +101,3 @@ async def test_a_host_that_is_seen_keeps_its_account(pair, redis_server):
         await accounts.retire_if_idle(backend, laptop.roster.account)
     await laptop.login()
     assert int(redis_server.command("HGET", state, "used")) > nearly_idle + limits.DAY
-
-
-def test_the_page_gives_every_limit_its_value():
-    rows = re.findall(r"(?m)^\| `([A-Z_]+)` \| ([\d,]+) ?(\w*) \|", PAGE)
-    stated = {name: int(number.replace(",", "")) * UNITS[unit] for name, number, unit in rows}
-    assert len(stated) == len(rows), "a limit is listed twice"
-    units = {"KIB", "MIB", "SECOND", "MINUTE", "HOUR", "DAY"}
-    assert stated == {
-        name: value for name, value in vars(limits).items() if name.isupper() and name not in units
-    }

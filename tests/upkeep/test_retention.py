@@ -28,11 +28,11 @@ def rows(host, table, where="1"):
 
 
 def test_every_table_has_a_stated_retention(tmp_path):
-    manual = (Path(__file__).parents[2] / "docs/storage.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/internals/storage.md").read_text()
     section = manual.partition("\n## The database\n")[2].partition("\n## ")[0]
     stated = re.findall(r"^\| `(\w+)` \| [^|]+ \| [^|]+ \|$", section, re.MULTILINE)
     with closing(Database(str(tmp_path / "db"))) as database:
-        assert set(stated) == set(database.tables()), "give each table a row in docs/storage.md"
+        assert set(stated) == set(database.tables()), "give each table a row in docs/internals/storage.md"
 
 
 def test_a_collected_message_ends_once_its_agent_has_not_run_for_a_day(host):

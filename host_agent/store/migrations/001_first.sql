@@ -1,4 +1,4 @@
--- A released migration never changes; docs/compatibility.md says how to add one.
+-- A released migration never changes; docs/internals/formats.md says how to add one.
 -- A `record` is the whole row as JSON. The columns beside it repeat what queries need.
 
 CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;

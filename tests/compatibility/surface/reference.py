@@ -44,7 +44,7 @@ def _commands(fields):
     yield "# Command reference"
     yield _prose(
         "Every command takes `--json`, and `--as NAME` to act as an agent that Longwire doesn't run. "
-        "[Commands](../commands.md) has the conventions, exit statuses and the forms of a `TARGET`. A "
+        "[Commands](../scripting.md) has the conventions, exit statuses and the forms of a `TARGET`. A "
         "`MESSAGE_ID` may be just the start of one, `--task` is by default your own Task, and `--yes` agrees "
         "without being asked. `prompt` is another name for `send`."
     )
@@ -188,7 +188,7 @@ def _parameters(tool):
 
 def _settings():
     yield "# Settings reference"
-    yield "[Settings and files](../settings.md) says where `config.toml` is, and when an edit applies."
+    yield "[Settings and files](../hosts.md#settings) says where `config.toml` is, and when an edit applies."
     yield "## config.toml"
     yield "A length of time is seconds, or a string with a unit."
     yield _keys("config", Settings)
@@ -251,7 +251,7 @@ def _errors():
     yield _prose(
         "An error's `code` is for programs; its `message` names the cause and the next step, in words that "
         "may change. A wait that ends early or badly is not an error: see "
-        "[exit statuses](../commands.md#conventions). `longwire-relay` exits with 64 for a wrong flag, "
+        "[exit statuses](../scripting.md#exit-statuses). `longwire-relay` exits with 64 for a wrong flag, "
         "whatever the code."
     )
     for topic, codes in topics.items():
