@@ -27,9 +27,12 @@ class Tasks:
         if grace and self._running:
             await asyncio.wait(self._running, timeout=grace)
         while self._running:
-            for task in self._running:
-                task.cancel()
+            self.cancel()
             await asyncio.wait(self._running)
+
+    def cancel(self) -> None:
+        for task in self._running:
+            task.cancel()
 
     def _finished(self, task: asyncio.Task[None]) -> None:
         self._running.discard(task)

@@ -1,28 +1,29 @@
-"""One pipelined connection to Redis, which never reconnects.
+"""One connection to Redis that many callers share, and that stays down once it is lost.
 
-A pool would hide a restart of Redis behind its retries, and a restart is what the epoch must not miss.
-Every answer on a line comes from the same server process, in the order of the calls. Calls made in one
-turn of the event loop go out together, and so share one fsync.
-
-That is why this is not redis-py, which reconnects by itself, and has one call at a time on each connection.
-It also takes about 95 µs of CPU for a call that takes 5 here (`python -m tests.benchmarks.redis_client`).
-The protocol itself is left to hiredis, the parser that redis-py uses too.
+The `redis` package speaks the protocol, sets up TLS and logs in. Its clients and pools are left out because
+they reconnect and retry: that would hide a restart of Redis, which the epoch must not miss, and could run a
+script twice. Here every answer comes from the same server process, in the order of the calls. Calls made in
+one turn of the event loop go out in one write, and so share one fsync.
 """
 
 import asyncio
 import ssl
 from collections import deque
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from typing import Any, Protocol, cast
+from typing import Any, Protocol
 
-import hiredis
+from redis.asyncio.connection import AbstractConnection, Connection, SSLConnection, UnixDomainSocketConnection
+from redis.exceptions import InvalidResponse, RedisError, ResponseError
 
 from relay.errors import RedisTrouble
 from relay.store.location import Access, Address, parse_location
+from relay.tasks import Tasks
 
 Argument = str | bytes | memoryview | int
 TIMEOUT = 10.0
+_CLOSED_BY_US = "the connection was closed"
+_CLOSED_BY_REDIS = "it closed the connection"
 
 
 class CommandFailed(RedisTrouble):
@@ -44,36 +45,36 @@ class Caller(Protocol):
     def call(self, *command: Argument) -> asyncio.Future[Any]: ...
 
 
-class Line(asyncio.Protocol):
-    def __init__(self) -> None:
+class Line:
+    """Only its own two tasks write and read, so a caller that is cancelled can't interrupt either."""
+
+    def __init__(self, connection: AbstractConnection) -> None:
+        self._connection = connection
         self._loop = asyncio.get_running_loop()
-        self._reader = hiredis.Reader()
         self._answers: deque[asyncio.Future[Any]] = deque()
         self._unsent: list[bytes] = []
+        self._has_unsent = asyncio.Event()
+        self._tasks = Tasks()
         self.on_message: Callable[[bytes, bytes], None] | None = None
         self.lost: asyncio.Future[str] = self._loop.create_future()
 
     @classmethod
     async def to(cls, address: Address, access: Access) -> "Line":
-        line = cls()
         try:
             async with asyncio.timeout(TIMEOUT):
-                await line._connect(address, access)
-        except BaseException as error:
-            line.close("the connection was closed")
-            if isinstance(error, ssl.SSLCertVerificationError):
-                raise RedisTrouble(f"its certificate is not trusted ({error.verify_message})") from None
-            if isinstance(error, OSError):
-                raise RedisTrouble(error.strerror or str(error) or "it did not answer") from None
-            if isinstance(error, CommandFailed) and error.cause.startswith(("NOAUTH", "WRONGPASS")):
-                raise PasswordRefused from None
-            raise
-        return line
+                line = cls(_configure(address, access))
+                await line._start()
+                return line
+        except (RedisError, OSError) as error:
+            trouble = _explain(error)
+        except CommandFailed as error:
+            trouble = error
+        raise PasswordRefused if trouble.cause.startswith(("NOAUTH", "WRONGPASS")) else trouble
 
     @classmethod
     @asynccontextmanager
     async def opened(cls, url: str) -> AsyncIterator["Line"]:
-        """To the one server that `url` names."""
+        """Connect to the one server that `url` names."""
         location = parse_location(url)
         with await cls.to(location.addresses[0], location.access) as line:
             yield line
@@ -82,71 +83,70 @@ class Line(asyncio.Protocol):
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close("the connection was closed")
+        self.close()
 
     def call(self, *command: Argument) -> asyncio.Future[Any]:
+        """The command takes its place in the order at once, and is sent even if its caller is cancelled."""
         answer = self._loop.create_future()
         if self.lost.done():
             _fail(answer, RedisTrouble(self.lost.result()))
-            return answer
-        if not self._unsent:
-            self._loop.call_soon(self._flush)
-        self._unsent.append(hiredis.pack_command(command))  # type: ignore[arg-type]
-        self._answers.append(answer)
+        else:
+            self._unsent += self._connection.pack_command(*command)
+            self._answers.append(answer)
+            self._has_unsent.set()
         return answer
 
-    def close(self, why: str) -> None:
-        if self.lost.done():
-            return
-        self.lost.set_result(why)
-        if hasattr(self, "_transport"):
-            self._transport.abort()
-        while self._answers:
-            if not (answer := self._answers.popleft()).done():
-                _fail(answer, RedisTrouble(why))
+    def close(self, why: str = _CLOSED_BY_US) -> None:
+        """Fail every call that has no answer yet. Redis may or may not have run it."""
+        if not self.lost.done():
+            self.lost.set_result(why)
+            self._tasks.cancel()
+            while self._answers:
+                _fail(self._answers.popleft(), RedisTrouble(why))
 
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._transport = cast(asyncio.Transport, transport)
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self.close("it closed the connection")
-
-    def data_received(self, data: bytes) -> None:
-        self._reader.feed(data)
+    async def _start(self) -> None:
+        await self._connection.connect()
+        self._tasks.spawn(self._until_lost(self._write), "writing to Redis")
+        self._tasks.spawn(self._until_lost(self._read), "reading from Redis")
         try:
-            while (reply := self._reader.gets()) is not False:
-                self._received(reply)
-        except hiredis.ProtocolError:
-            self.close("it does not speak the Redis protocol")
+            await self.call("PING")  # without a login, nothing has shown yet that Redis will serve us
+        except BaseException:
+            self.close()
+            raise
 
-    def _received(self, reply: Any) -> None:
+    async def _until_lost(self, step: Callable[[], Awaitable[None]]) -> None:
+        try:
+            while not self.lost.done():
+                await step()
+        except RedisError as error:
+            self.close(_explain(error).cause)
+        finally:
+            self.close()
+            await self._connection.disconnect(nowait=True)
+
+    async def _write(self) -> None:
+        await self._has_unsent.wait()
+        self._has_unsent.clear()
+        unsent, self._unsent = self._unsent, []
+        if self._connection.is_connected:  # or else sending would connect again
+            await self._connection.send_packed_command(unsent, check_health=False)
+        else:
+            self.close(_CLOSED_BY_REDIS)
+
+    async def _read(self) -> None:
+        try:
+            reply = await self._connection.read_response(disconnect_on_error=False)
+        except RedisError as error:
+            if not isinstance(reply := _explain(error), CommandFailed):
+                raise
         if self.on_message and isinstance(reply, list) and reply[0] == b"message":
             self.on_message(reply[1], reply[2])
         elif not self._answers:
-            self.close(f"it said, unasked: {reply!r:.100}")
-        elif (answer := self._answers.popleft()).cancelled():
-            pass
-        elif isinstance(reply, hiredis.ReplyError):
-            _fail(answer, CommandFailed(str(reply)[:200]))
-        else:
+            self.close(f"it said, unasked: {getattr(reply, 'cause', reply)!r:.100}")
+        elif isinstance(reply, CommandFailed):
+            _fail(self._answers.popleft(), reply)
+        elif not (answer := self._answers.popleft()).cancelled():
             answer.set_result(reply)
-
-    def _flush(self) -> None:
-        unsent, self._unsent = self._unsent, []
-        if not self.lost.done() and not self._transport.is_closing():
-            self._transport.writelines(unsent)
-
-    async def _connect(self, address: Address, access: Access) -> None:
-        if address.port is None:
-            await self._loop.create_unix_connection(lambda: self, address.host)
-        else:
-            tls = access.tls.context() if access.tls else None
-            await self._loop.create_connection(lambda: self, address.host, address.port, ssl=tls)
-        if access.password is not None:
-            await self.call("AUTH", access.username or "default", access.password)
-        if access.database:
-            await self.call("SELECT", access.database)
-        await self.call("PING")
 
 
 @asynccontextmanager
@@ -164,5 +164,43 @@ def overlook(answer: asyncio.Future[Any]) -> None:
 
 
 def _fail(answer: asyncio.Future[Any], trouble: RedisTrouble) -> None:
-    answer.set_exception(trouble)
-    answer.exception()  # as `overlook`, at no cost to the answers that succeed
+    if not answer.cancelled():
+        answer.set_exception(trouble)
+        answer.exception()  # as `overlook`, at no cost to the answers that succeed
+
+
+def _configure(address: Address, access: Access) -> AbstractConnection:
+    options: dict[str, Any] = {
+        "db": access.database,
+        "protocol": 2,  # one shape for each reply on every server, and no maintenance notices that reconnect
+        "driver_info": None,  # CLIENT SETINFO is not among the rights that we ask for on a sentinel
+        "socket_timeout": None,  # the reader waits even while idle, so callers set their own deadlines
+        "socket_connect_timeout": None,
+    }
+    if access.password is not None:
+        options |= {"username": access.username or "default", "password": access.password}
+    if address.port is None:
+        return UnixDomainSocketConnection(path=address.host, **options)
+    if access.tls is None:
+        return Connection(host=address.host, port=address.port, **options)
+    connection = SSLConnection(host=address.host, port=address.port, **options)
+    # The package would trust `ssl_ca_certs` as well as the system's authorities, and we promise instead of.
+    connection.ssl_context.context = access.tls.context()
+    return connection
+
+
+def _explain(error: RedisError | OSError) -> RedisTrouble:
+    """Word a failure for the operator. It is a `CommandFailed` only if it is Redis's answer to a command."""
+    # The package raises some answers, such as LOADING, as a ConnectionError, and strips the codes it knows.
+    if isinstance(error, RedisError) and (error.status_code or isinstance(error, ResponseError)):
+        code = f"{error.status_code} " if error.status_code else ""
+        return CommandFailed(code + str(error).removeprefix(code)[:200])
+    match error if isinstance(error, OSError) else error.__cause__ or error:
+        case InvalidResponse():
+            return RedisTrouble("it does not speak the Redis protocol")
+        case ssl.SSLCertVerificationError(verify_message=reason):
+            return RedisTrouble(f"its certificate is not trusted ({reason})")
+        case RedisError() | ConnectionResetError() | BrokenPipeError():
+            return RedisTrouble(_CLOSED_BY_REDIS)
+        case cause:
+            return RedisTrouble(getattr(cause, "strerror", None) or str(cause) or "it did not answer")

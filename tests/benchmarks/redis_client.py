@@ -1,7 +1,8 @@
-"""What a command costs the relay's own Redis client, and what it would cost with redis-py.
+"""What a call costs on the relay's shared connection, and what it would cost with the package's own clients.
 
 Run it with `python -m tests.benchmarks.redis_client`. Each of 64 tasks runs one script after another, as
-sessions do. The figure is this process's CPU time, so Redis's own work and its disk don't count.
+sessions do. The figure is this process's CPU time, so Redis's own work and its disk don't count. Most of it
+goes to encoding arguments, so there is a small call, and one about as large as the relay's largest script.
 """
 
 import asyncio
@@ -18,30 +19,38 @@ from tests.support.servers import RedisServer
 
 TASKS, COMMANDS, ROUNDS = 64, 100, 3
 SCRIPT = "return redis.call('SET', KEYS[1], ARGV[1])"
+SMALL = (1, "key", bytes(256))
+LARGE = (12, *(f"key:{number:040}" for number in range(12)), bytes(256), *range(14), *["a" * 32] * 10)
 
 
-async def microseconds_each(call):
+async def microseconds_each(call, arguments):
     sha = await call("SCRIPT", "LOAD", SCRIPT)
 
-    async def session(number):
+    async def session():
         for _ in range(COMMANDS):
-            await call("EVALSHA", sha, 1, f"key:{number}", bytes(256))
+            await call("EVALSHA", sha, *arguments)
 
     rounds = []
     for _ in range(ROUNDS):
         began = time.process_time()
-        await asyncio.gather(*map(session, range(TASKS)))
+        await asyncio.gather(*(session() for _ in range(TASKS)))
         rounds.append((time.process_time() - began) * 1e6 / (TASKS * COMMANDS))
     return min(rounds)
 
 
+async def report(name, call):
+    costs = [
+        f"{await microseconds_each(call, it):.0f} µs with {len(it) - 1} arguments" for it in (SMALL, LARGE)
+    ]
+    print(f"{name}: {', '.join(costs)}")
+
+
 async def compare(url):
     async with Line.opened(url) as line:
-        print(f"Line, one connection: {await microseconds_each(line.call):.0f} µs a command")
+        await report("the relay's shared connection", line.call)
     for name, alone in (("a pool", False), ("one connection", True)):
         async with redis.asyncio.from_url(url, single_connection_client=alone) as client:
-            each = await microseconds_each(client.execute_command)
-            print(f"redis-py {redis.__version__}, {name}: {each:.0f} µs a command")
+            await report(f"redis {redis.__version__}, client with {name}", client.execute_command)
 
 
 if __name__ == "__main__":

@@ -55,3 +55,12 @@ def test_a_server_whose_certificate_is_not_trusted_is_refused(tmp_path, start, c
     ):
         assert cli.main(["accounts", "--json", "--redis", url]) == 1
         assert "certificate is not trusted" in json.loads(capsys.readouterr().out)["error"]["message"]
+
+
+def test_the_urls_authority_is_trusted_instead_of_the_systems(tmp_path, start, capsys, monkeypatch):
+    node = start(Node(tmp_path, program("redis-8"), Certificates(tmp_path / "tls")))
+    monkeypatch.setenv("SSL_CERT_FILE", str(node.tls.ca))
+    assert cli.main(["accounts", "--redis", url_of([node], ssl_ca_certs="")]) == 0
+    other = str(Certificates(tmp_path / "other").ca)
+    assert cli.main(["accounts", "--redis", url_of([node], ssl_ca_certs=other)]) == 1
+    assert "certificate is not trusted" in capsys.readouterr().err
