@@ -151,7 +151,7 @@ class Story(logging.Handler):
         return [sent for sent in self.promises.sent.values() if sent.status in UNDER_WAY]
 
     def _send(self, host, to, answering=None):
-        number, post = next(self.numbers), host.mail.post
+        number, post = next(self.numbers), host.mail.mailer
         if answering:
             accept = partial(post.reply, host.party(host), host.mail.ledger[answering.id])
         else:
