@@ -14,7 +14,7 @@ from typing import IO
 from weakref import WeakValueDictionary
 
 from host_agent.access.reach import Reach
-from host_agent.features.artifacts.files import Tally
+from host_agent.features.artifacts.files import HashingWriter
 from host_agent.features.artifacts.records import Artifact
 from host_agent.features.artifacts.store import ArtifactStore
 from host_agent.link.account import HERE
@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 _PART = MAX_VALUE
 _PAGE = 4  # records
 _SPARE_FEED, _SPARE_RECORDS = "artifact-spare", 16
-_FEEDS = "artifact_feeds"  # those that may hold something of this host's, even if their rows have gone
+_FEEDS = "artifact_feeds"  # a stored key: the feeds that may hold a copy, even if its row has gone
 
 
 def _feed(artifact: Artifact) -> str:
@@ -44,8 +44,8 @@ def _feed(artifact: Artifact) -> str:
 
 
 class CopyWriter:
-    def __init__(self, output: ArtifactStore, reach: Reach, network: LinkParts) -> None:
-        self._output = output
+    def __init__(self, store: ArtifactStore, reach: Reach, network: LinkParts) -> None:
+        self._store = store
         self._reach = reach
         self._network = network
         self._account = network.account
@@ -53,16 +53,16 @@ class CopyWriter:
         self._refused: set[str] = set()
         network.link.on_connect(lambda connection: connection.spawn(self._keep(connection), "the artifacts"))
         network.events.listen(ACCESS, lambda _: self.review())
-        output.table.listen(lambda _: self.review())
+        store.table.listen(lambda _: self.review())
 
     def review(self) -> None:
         self._due.set()
 
     async def settle(self, artifact: Artifact, timeout: float) -> Artifact:
-        """The artifact once it is known whether the relay has a copy, or when time is up."""
+        """Wait until it is known whether the relay has a copy, and give the artifact as it is then."""
 
         def current() -> Artifact:
-            row = self._output.table.get(artifact.id)
+            row = self._store.table.get(artifact.id)
             return row if row and row.edit == artifact.edit else artifact
 
         def is_settled() -> bool:
@@ -76,11 +76,11 @@ class CopyWriter:
         return [host for host in self._account.peers() if self._reach.lets(host, "read")]
 
     def _wanted(self) -> dict[str, Artifact]:
-        """By feed: the newest that fit in this host's share."""
+        """The newest artifacts that fit in this host's share of the relay's room, by feed."""
         hosts = len(self._account.peers()) + 1
         wanted: dict[str, Artifact] = {}
         room = limits.ARTIFACT_COPY_BYTES // hosts
-        for row in reversed(self._output.all() if self._readers() else []):
+        for row in reversed(self._store.all() if self._readers() else []):
             fits = (
                 row.size <= min(room, limits.MAX_ARTIFACT_COPY)
                 and len(wanted) < limits.ARTIFACT_COPIES // hosts
@@ -96,7 +96,7 @@ class CopyWriter:
             self._due.clear()
             wanted, readers = self._wanted(), self._readers()
             terms = hashlib.sha256(encode([connection.epoch, sorted(readers)])).hexdigest()[:16]
-            for row in self._output.table.own():
+            for row in self._store.table.own():
                 if row.copy and (row.copy != terms or _feed(row) not in wanted):
                     self._mark(row, None)
             for feed in self._feeds() - wanted.keys():
@@ -112,7 +112,7 @@ class CopyWriter:
         self._network.database.put(_FEEDS, self._feeds() | {_feed(row), _SPARE_FEED})
         spare = (wire.Record(str(number), bytes(_PART)) for number in range(_SPARE_RECORDS))
         try:
-            with self._output.open(row) as content:
+            with self._store.open(row) as content:
                 await self._send(connection, _SPARE_FEED, spare)
                 await self._send(connection, _feed(row), self._records(row, content, readers))
         except LinkDown:
@@ -136,22 +136,22 @@ class CopyWriter:
             yield wire.Record(place.key, seal_record(place, part, grant, number, keys.signer))
 
     async def _send(self, connection: Connection, feed: str, records: Iterable[wire.Record]) -> None:
-        """In place of what the feed had."""
+        """Replace the feed's records with these."""
         rest, reset = iter(records), True
         while (page := list(itertools.islice(rest, _PAGE))) or reset:
             await insist(connection, wire.Publish(feed, page, reset), wire.Ok)
             reset = False
 
     def _mark(self, row: Artifact, copy: str | None) -> None:
-        if (current := self._output.table.get(row.id)) and current.edit == row.edit:
-            self._output.table.update(row.id, copy=copy)
+        if (current := self._store.table.get(row.id)) and current.edit == row.edit:
+            self._store.table.update(row.id, copy=copy)
 
     def _feeds(self) -> set[str]:
         return self._network.database.get(_FEEDS, set[str]) or set()
 
 
 class _Download:
-    def __init__(self, host: str, into: Tally) -> None:
+    def __init__(self, host: str, into: HashingWriter) -> None:
         self.host = host
         self.into = into
         self.grant: Grant | None = None
@@ -167,8 +167,8 @@ class CopyReader:
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         network.link.handle(wire.Records, self._take)
 
-    async def read(self, artifact: Artifact, into: Tally) -> None:
-        """As much of it as the relay has for this host."""
+    async def read(self, artifact: Artifact, into: HashingWriter) -> None:
+        """Write as much of the content as the relay has for this host."""
         feed = _feed(artifact)
         async with self._turns.setdefault(feed, asyncio.Lock()):
             connection = await self._network.link.require()

@@ -1,4 +1,4 @@
-"""Moving an artifact's bytes in pieces, and the two places where they meet a caller's own files."""
+"""Reading and writing the files that callers publish and save, and hashing bytes as they pass."""
 
 import asyncio
 import hashlib
@@ -15,7 +15,7 @@ from shared.errors import LongwireError
 from shared.names import new_id
 
 
-class Tally:
+class HashingWriter:
     """Counts and hashes what is written through it, and raises `excess` rather than take more than `most`."""
 
     def __init__(self, file: IO[bytes] | None, most: int, excess: LongwireError) -> None:
@@ -49,7 +49,7 @@ async def parts_of(file: IO[bytes]) -> AsyncIterator[bytes]:
 
 
 def size_of(file: IO[bytes]) -> int:
-    """0 for one that can't tell, such as those in /proc."""
+    """0 if the file can't tell its size, as those in /proc can't."""
     try:
         return file.seek(0, os.SEEK_END)
     except OSError:
@@ -95,30 +95,30 @@ def check_free(path: str, *, overwrite: bool) -> None:
 
 def save(content: IO[bytes], path: str, *, overwrite: bool) -> None:
     """The file appears whole or not at all, and nothing is written through a link that came meanwhile."""
-    draft = os.path.join(os.path.dirname(path), f".longwire-{new_id()}")
+    temporary = os.path.join(os.path.dirname(path), f".longwire-{new_id()}")
     with failing_as("unwritable_file", f"write {path}", "Make room, or choose another folder."):
         try:
-            with open(draft, "xb") as file:
+            with open(temporary, "xb") as file:
                 shutil.copyfileobj(content, file, limits.MIB)
                 file.flush()
                 os.fsync(file.fileno())
             if overwrite:
-                os.replace(draft, path)
+                os.replace(temporary, path)
             else:
-                _name_if_free(draft, path)
+                _name_if_free(temporary, path)
         finally:
             with suppress(FileNotFoundError):
-                os.unlink(draft)
+                os.unlink(temporary)
 
 
-def _name_if_free(draft: str, path: str) -> None:
+def _name_if_free(temporary: str, path: str) -> None:
     try:
-        os.link(draft, path)
+        os.link(temporary, path)
     except FileExistsError:
         raise _exists(path) from None
     except OSError:  # not every file system has hard links
         check_free(path, overwrite=False)
-        os.rename(draft, path)
+        os.rename(temporary, path)
 
 
 def _exists(path: str) -> LongwireError:

@@ -15,13 +15,13 @@ from shared import limits
 
 # Many scripts put no space between words, so only an ASCII word runs into a name.
 _BEFORE, _AFTER = r"(?<![A-Za-z0-9_&/#])#", r"(?![A-Za-z0-9_-]|\.[A-Za-z0-9_])"
-_INITIAL = re.compile(r"#([^ #])")  # of what may be a name, which a Markdown heading is not
-_RECENT = 500  # messages whose attachments reach beyond their receiver's scope
+_INITIAL = re.compile(r"#([^ #])")  # the first letter of what may be a name, but not a Markdown heading
+_RECENT = 500  # an agent may read the attachments of this many messages, even outside its scope
 
 
 class Mentions:
-    def __init__(self, output: ArtifactStore, ledger: Ledger) -> None:
-        self._output = output
+    def __init__(self, store: ArtifactStore, ledger: Ledger) -> None:
+        self._store = store
         self._ledger = ledger
 
     def of(self, message: Message) -> list[tuple[str, str]]:
@@ -30,7 +30,7 @@ class Mentions:
         if not (initials := set(_INITIAL.findall(body))):
             return []
         tasks = {name: task for task, name in enclosed(body)}
-        rows = (row for row in self._output.all() if row.task == message.task)
+        rows = (row for row in self._store.all() if row.task == message.task)
         names = {name for row in rows for name in (row.name, row.key) if name[0] in initials}
         if known := [name for name in names if f"#{name}" in body]:
             longest_first = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
@@ -39,7 +39,7 @@ class Mentions:
         return [(task, name) for name, task in tasks.items()][: limits.MAX_ATTACHMENTS]
 
     def was_sent_to(self, receiver: Party, artifact: Artifact) -> bool:
-        """By its own publisher, who may hand it to anyone that it can message."""
+        """Whether its publisher attached it to a message, which lets the receiver read it."""
         return any(
             message.sender.address == artifact.editor.address
             and artifact.id in starmap(id_of, enclosed(self._start(message)))

@@ -11,7 +11,7 @@ from shared.errors import LongwireError
 
 KEY = r"[A-Za-z0-9_][A-Za-z0-9._-]{0,99}(?<!\.)"  # the only names that 0.1.0 reads
 
-# Separators of paths, controls, what reorders text, and what stands for a byte that is not UTF-8.
+# Path separators, control characters, marks that reorder text, and surrogates for bytes that are not UTF-8.
 _FORBIDDEN = re.compile("[/\\\\\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]+")
 _LONGEST_EXTENSION = 16
 
@@ -21,7 +21,7 @@ def is_name(name: str) -> bool:
 
 
 def check_name(name: str) -> str:
-    """In its one spelling: a Mac's disk may write an accent as a character of its own."""
+    """Gives the name in NFC, since a Mac's disk may write an accent as a character of its own."""
     if not is_name(name := unicodedata.normalize("NFC", name)):
         raise LongwireError(
             "invalid_name",
@@ -36,17 +36,17 @@ def name_for(path: str) -> str:
 
 
 def marked(name: str, mark: str) -> str:
-    """As one word, with `mark` before its extension."""
+    """The name as one word, with `mark` before its extension."""
     return _nearest("-".join(re.findall(WORD, name)), f"-{mark}")
 
 
 def attachment_mark(sender: str, sha256: str) -> str:
-    """An attachment's name tells of its sender and its content, so it never replaces another."""
+    """An attachment's name depends on its sender and its content, so that it never replaces another."""
     return hashlib.sha256(f"{sender}{sha256}".encode()).hexdigest()[:8]
 
 
 def key_of(name: str) -> str:
-    """What stands for a name in rows and between hosts. It is a second name of the same artifact."""
+    """The ASCII form of a name, as rows and other hosts have it. Callers may give either form."""
     if re.fullmatch(KEY, name := unicodedata.normalize("NFC", name)):
         return name
     mark = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:12]
@@ -59,6 +59,7 @@ def as_word(name: str) -> str:
 
 
 def _nearest(text: str, mark: str = "", most: int = limits.MAX_ARTIFACT_NAME) -> str:
+    """The allowed name that is closest to `text`, of at most `most` bytes."""
     text = _FORBIDDEN.sub("-", unicodedata.normalize("NFC", text)).rstrip(". ")
     stem, extension = os.path.splitext(f"-{text}" if mark else text)  # all before the dot may have gone
     if len(extension) > _LONGEST_EXTENSION:

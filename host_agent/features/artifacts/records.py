@@ -12,7 +12,7 @@ from shared import limits
 from shared.errors import LongwireError
 from shared.names import Hash, Id
 
-# A page may show any of these as it says. So HTML and SVG, which can hold scripts, are plain text.
+# The office shows an artifact as its type says. So HTML and SVG, which can hold scripts, are plain text.
 MediaType = Literal[
     "text/plain", "text/markdown", "text/x-diff",
     "image/png", "image/jpeg", "image/gif", "image/webp",
@@ -36,10 +36,10 @@ class Artifact(Edit, frozen=True, kw_only=True):
     sha256: Hash
     type: MediaType
     deleted: bool = False
-    copy: str | None = None  # the relay has one, made under these terms
+    copy: str | None = None  # if the relay has a copy: a digest of the epoch and readers it was made for
     attached: bool = False  # it is part of a message, so no other account gets it
     source: str | None = None  # a digest that is the same whenever one file is published
-    saw: tuple[Id, ...] | None = None  # the edits that it was meant to replace; 0.1.0 doesn't say
+    saw: tuple[Id, ...] | None = None  # the edits that it was meant to replace; None from 0.1.0
 
     is_passed_on: ClassVar[bool] = False
 
@@ -56,14 +56,14 @@ class Artifact(Edit, frozen=True, kw_only=True):
         return self.size > limits.MAX_ARTIFACT_COPY and not (self.attached or self.deleted)
 
 
-class Naming(TypedDict):
+class NameFields(TypedDict):
     id: str
     key: str
     title: str | None
 
 
-def naming(task: str, name: str) -> Naming:
-    return Naming(id=id_of(task, name), key=key_of(name), title=None if key_of(name) == name else name)
+def name_fields(task: str, name: str) -> NameFields:
+    return NameFields(id=id_of(task, name), key=key_of(name), title=None if key_of(name) == name else name)
 
 
 def id_of(task: str, name: str) -> str:
@@ -85,12 +85,13 @@ def type_of(name: str, start: bytes) -> MediaType:
 
 
 def cannot_go(ours: list[Artifact]) -> str:
-    """For the publisher in a shared Task. Empty if all of these can cross."""
+    """A warning for the publisher in a shared Task. It is empty if other accounts can get all of these."""
     names = _too_large_to_share(ours)
     return names and f"Other people get only the name of {names}: {_SHARING_RULE}. Compress it, or split it."
 
 
 def cannot_come(theirs: list[Artifact]) -> str:
+    """The same warning for a reader in the other account."""
     names = _too_large_to_share(theirs)
     return (
         names and f"You have only the name of {names}: {_SHARING_RULE}. Ask for it compressed, or in parts."

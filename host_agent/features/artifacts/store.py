@@ -13,9 +13,9 @@ from host_agent.access.edits import latest, stamp
 from host_agent.access.party import Party
 from host_agent.access.task_rights import TaskRights
 from host_agent.base.spelling import did_you_mean
-from host_agent.features.artifacts.files import Tally, failing_as, parts_of, size_of
+from host_agent.features.artifacts.files import HashingWriter, failing_as, parts_of, size_of
 from host_agent.features.artifacts.names import attachment_mark, marked
-from host_agent.features.artifacts.records import Artifact, id_of, naming, too_large, type_of
+from host_agent.features.artifacts.records import Artifact, id_of, name_fields, too_large, type_of
 from host_agent.link.account import HERE
 from host_agent.link.foreign import user_of
 from host_agent.link.tables import Tables
@@ -27,7 +27,7 @@ from shared.names import new_id
 _SNIFFED = 8 * limits.KIB
 
 
-class Draft(Struct, frozen=True):
+class StagedContent(Struct, frozen=True):
     """Content that is safe on this host's disk, and has no name yet."""
 
     id: str
@@ -43,7 +43,7 @@ class ArtifactStore:
         self._rights = rights
         self._events = events
         self._folder = folder
-        self._drafts: set[str] = set()
+        self._staged: set[str] = set()
         self.table.listen(self._keep_if_crossed)
         self.table.listen(self._drop_if_covered)
 
@@ -53,7 +53,7 @@ class ArtifactStore:
         return [row for row in rows if not row.deleted]
 
     def get(self, task: str, name: str) -> Artifact | None:
-        """A limited host may reply, so its attachments are found by name, where they cover nothing."""
+        """A limited host's rows don't count, but it may reply. So its attachments are found, if no row is."""
         id = id_of(task, name)
         row = self._latest(id) or next(filter(_is_attachment, self._tables.unheeded("artifact", id)), None)
         return row if row and not row.deleted else None
@@ -66,7 +66,7 @@ class ArtifactStore:
         raise LongwireError("unknown_artifact", f"The Task {task} has no artifact {name[:100]!r}. {hint}")
 
     def name_for(self, publisher: Party, task: str, name: str, source: str) -> str | None:
-        """The name under which `source` replaces nothing but itself: `name`, or its earlier one."""
+        """A name under which a file replaces only its own earlier version: `name`, or the one it had."""
         if (other := self.get(task, name)) is None or other.source == source:
             return name
         if other.saw is None and other.host == HERE and other.editor.address == publisher.address:
@@ -78,18 +78,20 @@ class ArtifactStore:
         with failing_as("artifact_lost", f"read the content of {artifact.name}", "Publish it again."):
             return open(self._path(artifact.edit), "rb")
 
-    def draft(self, source: IO[bytes]) -> AbstractAsyncContextManager[Draft]:
-        return self.draft_from(parts_of(source), size_of(source))
+    def stage(self, source: IO[bytes]) -> AbstractAsyncContextManager[StagedContent]:
+        return self.stage_parts(parts_of(source), size_of(source))
 
     @asynccontextmanager
-    async def draft_from(self, parts: AsyncIterable[bytes], foreseen: int = 0) -> AsyncIterator[Draft]:
-        """It is removed unless it is published within the block."""
+    async def stage_parts(
+        self, parts: AsyncIterable[bytes], foreseen: int = 0
+    ) -> AsyncIterator[StagedContent]:
+        """Store content, which is removed again unless it is published within the block."""
         self._check_room(foreseen)
-        self._drafts.add(id := new_id())
+        self._staged.add(id := new_id())
         try:
-            yield await self._store(id, parts)
+            yield await self._write(id, parts)
         finally:
-            self._drafts.discard(id)
+            self._staged.discard(id)
             self._sweep()
 
     def check_may_publish(self, publisher: Party, task: str, name: str) -> None:
@@ -105,21 +107,21 @@ class ArtifactStore:
         publisher: Party,
         task: str,
         name: str,
-        draft: Draft,
+        staged: StagedContent,
         *,
         attached: bool,
         source: str | None = None,
     ) -> Artifact:
         self.check_may_publish(publisher, task, name)
-        self._check_room(draft.size)  # it may have grown, or others come first
-        id, type = id_of(task, name), type_of(name, draft.start)
+        self._check_room(staged.size)  # again, since the file may have grown, or others may have come first
+        id, type = id_of(task, name), type_of(name, staged.start)
         edit = stamp(publisher, self._latest(id))
-        edit["edit"] = draft.id  # which names the file of its content
+        edit["edit"] = staged.id  # the edit's id names the file of its content
         artifact = Artifact(
-            **naming(task, name),
+            **name_fields(task, name),
             task=task,
-            size=draft.size,
-            sha256=draft.sha256,
+            size=staged.size,
+            sha256=staged.sha256,
             type=type,
             attached=attached,
             source=source,
@@ -146,13 +148,13 @@ class ArtifactStore:
         self._sweep()
 
     def _replaced(self, id: str) -> tuple[str, ...]:
-        """The edit that stands, and those that it replaced whose hosts have yet to hear of that."""
+        """What a new edit replaces: the edit that stands, and those that this one replaced in its turn."""
         if (last := self._latest(id)) is None:
             return ()
         return tuple(row.edit for row in self.table if row.id == id and (row == last or _replaces(last, row)))
 
     def _keep_if_crossed(self, id: str) -> None:
-        """Content outlives a later edit that was made without knowing of it."""
+        """Keep this host's content if another host replaced or deleted its name without having seen it."""
         own = self.table.get(id)
         if not (own and (last := self._latest(id))) or own.deleted or own == last or _replaces(last, own):
             return
@@ -160,7 +162,7 @@ class ArtifactStore:
             self.table.update(id, time=last.time + 1, saw=self._replaced(id))
         elif last.sha256 != own.sha256:
             name = marked(own.name, own.edit[:6])
-            self.table.put(replace(own, **naming(own.task, name), saw=()))
+            self.table.put(replace(own, **name_fields(own.task, name), saw=()))
             self.table.remove(id)
             self._events.announce(
                 "artifact_renamed",
@@ -168,19 +170,19 @@ class ArtifactStore:
             )
 
     def _drop_if_covered(self, id: str) -> None:
-        """What another host has deleted or replaced frees its room here at once, and can't come back."""
+        """Drop what another host has deleted or replaced, so that it frees its room and can't come back."""
         if (own := self.table.get(id)) and own != latest(row for row in self._ours() if row.id == id)[id]:
             self.table.remove(id)
             self._sweep()
 
-    async def _store(self, id: str, parts: AsyncIterable[bytes]) -> Draft:
+    async def _write(self, id: str, parts: AsyncIterable[bytes]) -> StagedContent:
         with failing_as("disk_full", "store the artifact", "Make room on this host, and try again."):
             os.makedirs(self._folder, mode=0o700, exist_ok=True)
             with open(self._path(id), "x+b") as file:
-                await (tally := Tally(file, limits.MAX_ARTIFACT, too_large())).take(parts)
+                await (writer := HashingWriter(file, limits.MAX_ARTIFACT, too_large())).take(parts)
                 file.seek(0)
                 await asyncio.to_thread(os.fsync, file.fileno())
-                return Draft(id, tally.size, tally.sha256, file.read(_SNIFFED))
+                return StagedContent(id, writer.size, writer.sha256, file.read(_SNIFFED))
 
     def _check_room(self, size: int) -> None:
         if size > limits.MAX_ARTIFACT:
@@ -193,13 +195,13 @@ class ArtifactStore:
             )
 
     def _sweep(self) -> None:
-        kept = self._drafts | {row.edit for row in self.table.own() if not row.deleted}
+        kept = self._staged | {row.edit for row in self.table.own() if not row.deleted}
         with suppress(OSError):
             for name in set(os.listdir(self._folder)) - kept:
                 os.unlink(self._path(name))
 
     def _ours(self) -> list[Artifact]:
-        """Another account's row may hide one of these, and never makes a host give up its content."""
+        """This account's rows. Another account's may hide one, but never makes a host drop its content."""
         return [row for row in self.table if not user_of(row.host)]
 
     def _latest(self, id: str) -> Artifact | None:
@@ -210,7 +212,7 @@ class ArtifactStore:
 
 
 def _is_attachment(row: Artifact) -> bool:
-    """Its host's word is not enough, or it could take any name that an agent here waits for."""
+    """The name must fit too, or a limited host could take any name that an agent here waits for."""
     return row.attached and f"-{attachment_mark(row.by.id, row.sha256)}" in row.name
 
 

@@ -24,7 +24,7 @@ class ArtifactViews:
 
 
 def other_users(artifact: Artifact) -> list[str]:
-    """By its row's host too, since that host could name anyone as its publisher."""
+    """The row's host counts as well as the publisher's, since it could name anyone as the publisher."""
     return [user] if (user := user_of(artifact.host) or user_of(artifact.by_host)) else []
 
 

@@ -7,13 +7,13 @@ import msgspec
 
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
-from host_agent.agents.card import Card
+from host_agent.access.task_rights import TaskRights
 from host_agent.base.channel import Json
+from host_agent.features.devices.local_devices import LocalDevices
 from host_agent.features.devices.media import MediaFolder
-from host_agent.features.devices.records import Result, Use
-from host_agent.features.devices.shelf import Shelf
-from host_agent.features.notes.board import Board
-from host_agent.features.notes.records import DEVICE, Item
+from host_agent.features.devices.records import DeviceReply, DeviceRequest
+from host_agent.features.notes.items import BoardItems
+from host_agent.features.notes.records import DEVICE, BoardItem
 from host_agent.features.notes.views import BoardViews
 from host_agent.link.account import HERE, Account
 from host_agent.operations.arguments import convert
@@ -30,17 +30,19 @@ _SUMMARY = 160
 class DeviceOperations:
     def __init__(
         self,
-        shelf: Shelf,
+        devices: LocalDevices,
         media: MediaFolder,
-        board: Board,
+        items: BoardItems,
+        rights: TaskRights,
         views: BoardViews,
         remote: Remote,
         reach: Reach,
         account: Account,
     ) -> None:
-        self._shelf = shelf
+        self._devices = devices
         self._media = media
-        self._board = board
+        self._items = items
+        self._rights = rights
         self._views = views
         self._remote = remote
         self._reach = reach
@@ -51,7 +53,7 @@ class DeviceOperations:
     ) -> Answer:
         if not command:
             raise LongwireError("usage", "Give the command of the device's MCP server after --.")
-        task = await self._board.rights.synced_to_write(call.caller, task)
+        task = await self._rights.synced_to_write(call.caller, task)
         if host and call.caller.host == HERE and (where := self._account.find(host)) != HERE:
             if not self._reach.lets(where, "control"):
                 raise not_allowed(
@@ -60,31 +62,31 @@ class DeviceOperations:
                 )
             args = {"name": name, "task": task, "command": command}
             return await self._remote.run(call, where, "device_add", args)
-        item = self._shelf.add(call.caller, task, name, command)
+        item = self._devices.add(call.caller, task, name, command)
         return await self._remote.spread(
             self._view(item), hint=f"`longwire board connect {name} AGENT` lets an agent drive it."
         )
 
     async def device_list(self, call: Call, task: str | None) -> Answer:
-        task = await self._board.rights.synced_to_read(call.caller, task)
-        items = self._board.items.of_task(task).values()
+        task = await self._rights.synced_to_read(call.caller, task)
+        items = self._items.of_task(task).values()
         return Answer([self._view(item) for item in items if item.type == DEVICE])
 
     async def device_remove(self, call: Call, name: str, task: str | None) -> Answer:
         item = await self._find(call, task, name)
-        host = self._shelf.host_of(item)
+        host = self._devices.host_of(item)
         if host and not self._reach.is_let(host, "control"):
             name = self._account.name_of(host)
             raise not_allowed(f"{name} doesn't let this host control it. Remove {item.name} there.")
         shown = self._view(item)
-        self._board.items.delete(call.caller, item)
+        self._items.delete(call.caller, item)
         return await self._remote.spread(shown | {"deleted": True})
 
     async def device_tools(
         self, call: Call, name: str, tool: str | None, timeout: float, task: str | None
     ) -> Answer:
         item = await self._find(call, task, name)
-        tools = (await self._use(call.caller, item, Use(item.id, timeout))).tools
+        tools = (await self._use(call.caller, item, DeviceRequest(item.id, timeout))).tools
         if tool is None:
             brief = [{"name": each.name, "text": each.description[:_SUMMARY]} for each in tools]
             return Answer(brief, hint="Name a tool to see its arguments.")
@@ -99,7 +101,9 @@ class DeviceOperations:
         self, call: Call, name: str, tool: str, arguments: str | None, timeout: float, task: str | None
     ) -> Answer:
         item = await self._find(call, task, name)
-        result = await self._use(call.caller, item, Use(item.id, timeout, tool, _arguments(arguments)))
+        result = await self._use(
+            call.caller, item, DeviceRequest(item.id, timeout, tool, _arguments(arguments))
+        )
         files = self._media.save(result.media)
         return Answer(
             {"is_error": result.is_error, "text": result.text, "files": files}, int(result.is_error)
@@ -107,33 +111,30 @@ class DeviceOperations:
 
     async def use_device(self, call: Call, data: object) -> Answer:
         await self._remote.sync()  # a line may just have been drawn, or taken away
-        result = await self._shelf.use(call.caller, convert(data, Use, "The call"))
+        result = await self._devices.use(call.caller, convert(data, DeviceRequest, "The call"))
         await send_file(call, BytesIO(encode(result)))
         return Answer({})
 
-    async def _use(self, caller: Party, item: Item, use: Use) -> Result:
-        host = self._shelf.host_of(item)
+    async def _use(self, caller: Party, item: BoardItem, request: DeviceRequest) -> DeviceReply:
+        host = self._devices.host_of(item)
         if host is None:
             raise LongwireError("unknown_host", f"No host of this account has {item.name} now. Remove it.")
         if host == HERE:
-            return await self._shelf.use(caller, use)
-        await self._remote.invoke(caller, host, "use_device", use, download=(answer := BytesIO()))
+            return await self._devices.use(caller, request)
+        await self._remote.invoke(caller, host, "use_device", request, download=(answer := BytesIO()))
         try:
-            return msgspec.json.decode(answer.getbuffer(), type=Result)
+            return msgspec.json.decode(answer.getbuffer(), type=DeviceReply)
         except msgspec.DecodeError:
             raise LongwireError("device_failed", "That host's answer can't be read. Upgrade both.") from None
 
-    async def _find(self, call: Call, task: str | None, name: str) -> Item:
-        return self._board.items.find(
-            await self._board.rights.synced_to_write(call.caller, task), name, DEVICE
-        )
+    async def _find(self, call: Call, task: str | None, name: str) -> BoardItem:
+        return self._items.find(await self._rights.synced_to_write(call.caller, task), name, DEVICE)
 
-    def _view(self, item: Item) -> Json:
-        host, drivers = self._shelf.host_of(item), self._shelf.drivers(item.id)
-        cards = [node for id, node in self._board.nodes().items() if id in drivers and isinstance(node, Card)]
+    def _view(self, item: BoardItem) -> Json:
+        host, drivers = self._devices.host_of(item), self._devices.drivers(item.id)
         return self._views.node(item) | {
             "host": None if host is None else self._account.name_of(host),
-            "agents": [self._views.party(card) for card in cards],
+            "agents": self._views.parties(drivers),
         }
 
 

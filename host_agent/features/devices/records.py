@@ -7,14 +7,14 @@ from msgspec import Meta, Struct
 from shared.names import Id
 
 
-class Use(Struct, frozen=True):
+class DeviceRequest(Struct, frozen=True):
     device: Id
     timeout: Annotated[float, Meta(ge=0)]
     tool: str | None = None  # None lists the tools
     arguments: dict[str, Any] = {}
 
 
-class Tool(Struct, frozen=True):
+class DeviceTool(Struct, frozen=True):
     name: str
     description: str
     input_schema: dict[str, Any]
@@ -25,10 +25,10 @@ class Media(Struct, frozen=True):
     data: bytes
 
 
-class Result(Struct, frozen=True, omit_defaults=True):
-    tools: list[Tool] = []
+class DeviceReply(Struct, frozen=True, omit_defaults=True):
+    tools: list[DeviceTool] = []
     text: str = ""
     media: list[Media] = []
-    is_error: bool = False  # the tool's own word
+    is_error: bool = False  # the tool answered, and said that it failed
     failure: str | None = None  # why there was no answer
-    has_ended: bool = False  # the server has
+    has_ended: bool = False  # the server has exited, or must be restarted

@@ -15,15 +15,15 @@ from host_agent.access.party import LONGWIRE
 from host_agent.agents.environment import login_environment
 from host_agent.base.background import within
 from host_agent.base.clock import now
-from host_agent.features.devices.records import Result, Use
+from host_agent.features.devices.records import DeviceReply, DeviceRequest
 from shared import limits
 from shared.codec import Malformed, decode, encode
 from shared.errors import LongwireError
 
-_GRACE = 3.0  # for the bridge to say itself that time is up, or to end its server
+_GRACE = 3.0  # seconds for the bridge to report a timeout itself, or to end its server
 
 
-class Server:
+class DeviceServer:
     def __init__(self, command: list[str], folder: str) -> None:
         self.used_at = now()
         self.log = os.path.join(folder, "server.log")
@@ -36,11 +36,11 @@ class Server:
     def is_busy(self) -> bool:
         return self._turn.locked()
 
-    async def ask(self, use: Use, check: Callable[[], object]) -> Result:
-        """Calls take turns. `check` has the last word, since a line may go while one waits."""
-        deadline = asyncio.get_running_loop().time() + use.timeout
+    async def ask(self, request: DeviceRequest, check: Callable[[], object]) -> DeviceReply:
+        """Calls take turns. `check` runs when this one's comes, since a line may be removed meanwhile."""
+        deadline = asyncio.get_running_loop().time() + request.timeout
         try:
-            await within(self._turn.acquire(), use.timeout)
+            await within(self._turn.acquire(), request.timeout)
         except TimeoutError:
             raise LongwireError(
                 "device_busy", "Another call has the device, so nothing was done. Try again."
@@ -48,7 +48,7 @@ class Server:
         try:
             check()
             left = max(round(deadline - asyncio.get_running_loop().time(), 1), 0.1)
-            result = await self._exchange(replace(use, timeout=left))
+            result = await self._exchange(replace(request, timeout=left))
             if result.has_ended:
                 await self.close()
             return result
@@ -68,7 +68,7 @@ class Server:
             with suppress(TimeoutError):
                 await within(bridge.wait(), _GRACE)
         finally:
-            for process in family:  # a browser has a session of its own
+            for process in family:  # one by one, since a browser leaves the process group
                 with suppress(psutil.Error):
                     process.kill()
 
@@ -77,24 +77,24 @@ class Server:
             if os.path.getsize(self.log) > limits.MAX_DEVICE_LOG:
                 os.truncate(self.log, 0)
 
-    async def _exchange(self, use: Use) -> Result:
+    async def _exchange(self, request: DeviceRequest) -> DeviceReply:
         try:
-            async with asyncio.timeout(use.timeout + _GRACE):
+            async with asyncio.timeout(request.timeout + _GRACE):
                 if self._bridge is None or self._bridge.returncode is not None:
                     self._bridge = await self._start()
                 bridge = self._bridge
                 assert bridge.stdin and bridge.stdout
-                bridge.stdin.write(encode(use) + b"\n")
-                return decode(await bridge.stdout.readline(), Result)
+                bridge.stdin.write(encode(request) + b"\n")
+                return decode(await bridge.stdout.readline(), DeviceReply)
         except TimeoutError:
-            return Result(failure=f"its server gave no answer in {use.timeout:g} s", has_ended=True)
+            return DeviceReply(failure=f"its server gave no answer in {request.timeout:g} s", has_ended=True)
         except (OSError, RuntimeError, ValueError, Malformed):
-            return Result(failure="its server has ended, or can't start", has_ended=True)
+            return DeviceReply(failure="its server has ended, or can't start", has_ended=True)
 
     async def _start(self) -> asyncio.subprocess.Process:
         env = await login_environment()
         os.makedirs(self._folder, mode=0o700, exist_ok=True)
-        # It outlasts the call that starts it, and serves every agent that has a line to the device.
+        # The bridge runs as Longwire itself, since it outlasts this call and serves other agents too.
         with open(self.log, "ab") as log, errands.on_behalf_of(LONGWIRE):
             bridge = await errands.spawn(
                 (sys.executable, "-I", "-m", "host_agent.features.devices.bridge"),

@@ -2,16 +2,20 @@
 
 from host_agent.core import Core
 from host_agent.features.devices.handlers import DeviceOperations
+from host_agent.features.devices.local_devices import LocalDevices
 from host_agent.features.devices.media import MediaFolder
-from host_agent.features.devices.shelf import Shelf
-from host_agent.features.notes.board import Board
-from host_agent.features.notes.views import BoardViews
+from host_agent.features.notes.wiring import BoardParts
 
 
-def wire(core: Core, board: Board) -> None:
-    shelf = Shelf(board, core.agents.tables, core.network, core.home)
+def wire(core: Core, notes: BoardParts) -> None:
+    devices = LocalDevices(
+        notes.items, notes.layout, core.task_rights, core.agents.tables, core.network, core.home
+    )
     media = MediaFolder(core.home.path("devices", "media"))
-    views = BoardViews(board, core.reach, core.views)
-    core.dispatcher.add(DeviceOperations(shelf, media, board, views, core.remote, core.reach, core.account))
-    core.lifetime.keep(shelf.run, "devices")
+    core.dispatcher.add(
+        DeviceOperations(
+            devices, media, notes.items, core.task_rights, notes.views, core.remote, core.reach, core.account
+        )
+    )
+    core.lifetime.keep(devices.run, "devices")
     core.retention.add(media.prune)

@@ -86,7 +86,7 @@ def run_board_connect(invocation: Invocation) -> int:
 
 
 def _source(source: Json) -> str:
-    """The tag is random, so that a note can't pass for the next one, or for another's."""
+    """The tag is random, so that a note's text can't fake its own end, or another note."""
     tag, title = f"[context {secrets.token_hex(4)}]", f"The {source['type']} {source['name']}"
     if "edited_by" in source:
         title += f", last edited by {author(source['edited_by'])}"

@@ -6,8 +6,9 @@ from host_agent.access.party import Party
 from host_agent.access.targets import Targets
 from host_agent.agents.card import Card
 from host_agent.base.channel import Json
-from host_agent.features.notes.board import Board, Node
-from host_agent.features.notes.records import NOTE
+from host_agent.features.notes.board import Board
+from host_agent.features.notes.mentions import Mentions
+from host_agent.features.notes.records import NOTE, Node
 from host_agent.features.notes.views import BoardViews
 from host_agent.mail.message import Message
 from host_agent.operations.call import Answer, Ask, Call
@@ -46,16 +47,18 @@ class ContextOperations:
 class BoardContext:
     """The board's part of an agent's context."""
 
-    def __init__(self, board: Board, views: BoardViews, ask: Ask) -> None:
+    def __init__(self, board: Board, mentions: Mentions, views: BoardViews, ask: Ask) -> None:
         self._board = board
+        self._mentions = mentions
         self._views = views
         self._ask = ask
 
     async def entries(self, caller: Party, agent: Party, messages: list[Message]) -> list[Json]:
+        named = [node for message in messages for node in self._mentions.of(message).values()]
         found = {
             node.id: (node, why)
             for why, nodes in (
-                ("message", self._board.referred_to(messages)),
+                ("message", self._board.with_members(named)),
                 ("line", self._board.lined_into(agent.id)),
             )
             for node in nodes

@@ -9,35 +9,35 @@ from host_agent.access.edits import Edit, adopt_rows, latest, stamp
 from host_agent.access.party import Party
 from host_agent.base.clock import now
 from host_agent.base.spelling import did_you_mean
-from host_agent.features.notes.records import DEVICE, Item, Text
+from host_agent.features.notes.records import DEVICE, BoardItem, NoteText
 from host_agent.features.notes.text import versions as text
-from host_agent.link.account import HERE
+from host_agent.link.account import HERE, Account
 from host_agent.link.foreign import user_of
-from host_agent.link.parts import LinkParts
 from host_agent.link.tables import Tables
+from host_agent.store.database import Database
 from shared import limits
 from shared.codec import encode
 from shared.errors import LongwireError
 from shared.feed import MAX_VALUE
 from shared.names import check_name, new_id
 
-_COUNTS_FROM = 1_790_000_000  # seconds; see `text.edit`
-_TRACES, _SAVES = 200, 8  # how many of each a row remembers
+_COUNTS_FROM = 1_790_000_000  # a line's count is at least the seconds since this time; see `text.edit`
+_TOMBSTONES, _SAVES = 200, 8  # how many of each a row remembers
 
 
-class Items:
-    def __init__(self, tables: Tables, network: LinkParts) -> None:
-        self._items = tables.table("item", Item)
-        self._texts = tables.table("text", Text)
-        self._account = network.account
-        self._transaction = network.database.transaction
+class BoardItems:
+    def __init__(self, tables: Tables, account: Account, database: Database) -> None:
+        self._items = tables.table("item", BoardItem)
+        self._texts = tables.table("text", NoteText)
+        self._account = account
+        self._transaction = database.transaction
 
-    def all(self) -> dict[str, Item]:
-        """By id, oldest first. Of two that got one name while their hosts were apart, one has a suffix."""
+    def all(self) -> dict[str, BoardItem]:
+        """By id, oldest first. If hosts that were apart gave two items one name, one gets a suffix."""
         edits = defaultdict(set)
         for row in self._texts:
             edits[row.id].add(row.edit)
-        # An edit that crossed a deletion brings the note back.
+        # A note stays if it has an edit that the host which deleted it had not seen.
         live = [
             item for item in latest(self._items).values() if not item.deleted or edits[item.id] - {*item.saw}
         ]
@@ -52,11 +52,11 @@ class Items:
             found[item.id] = replace(item, name=name)
         return found
 
-    def of_task(self, task: str) -> dict[str, Item]:
-        """By name."""
+    def of_task(self, task: str) -> dict[str, BoardItem]:
+        """The Task's items, by name."""
         return {item.name: item for item in self.all().values() if item.task == task}
 
-    def find(self, task: str, name: str, type: str | None = None) -> Item:
+    def find(self, task: str, name: str, type: str | None = None) -> BoardItem:
         items = {name: item for name, item in self.of_task(task).items() if type in (None, item.type)}
         name = name.removeprefix("#")
         if item := items.get(name) or next((item for item in items.values() if item.id == name), None):
@@ -64,13 +64,13 @@ class Items:
         hint = did_you_mean(name, items, "`longwire board show` lists what it has.")
         raise LongwireError("unknown_item", f"The Task {task} has no {type or 'item'} {name[:40]!r}. {hint}")
 
-    def add(self, creator: Party, task: str, type: str, name: str) -> Item:
+    def add(self, creator: Party, task: str, type: str, name: str) -> BoardItem:
         self._check_free(task, name, type)
         if sum(not user_of(item.host) for item in self.all().values()) >= limits.BOARD_ITEMS:
             raise LongwireError(
                 "too_many", f"An account has at most {limits.BOARD_ITEMS} items. Delete some."
             )
-        item = Item(
+        item = BoardItem(
             id=new_id(),
             task=task,
             type=type,
@@ -82,21 +82,21 @@ class Items:
         )
         return self._items.put(item)
 
-    def rename(self, editor: Party, item: Item, name: str) -> Item:
+    def rename(self, editor: Party, item: BoardItem, name: str) -> BoardItem:
         if name != item.name:
             self._check_free(item.task, name, item.type)
         return self._items.put(replace(item, name=name, deleted=False, saw=(), **stamp(editor, item)))
 
-    def delete(self, editor: Party, item: Item) -> None:
+    def delete(self, editor: Party, item: BoardItem) -> None:
         saw = tuple(row.edit for row in self._rows_of(item))
         self._items.put(replace(item, deleted=True, saw=saw, **stamp(editor, item)))
 
-    def text_of(self, item: Item) -> str:
+    def text_of(self, item: BoardItem) -> str:
         return text.merge(row.version for row in self._rows_of(item)).text
 
-    def read(self, notes: list[Item]) -> list[tuple[str, Edit]]:
+    def read(self, notes: list[BoardItem]) -> list[tuple[str, Edit]]:
         """The text and the last edit of each."""
-        rows: dict[tuple[str, str], list[Text]] = {(note.id, note.task): [] for note in notes}
+        rows: dict[tuple[str, str], list[NoteText]] = {(note.id, note.task): [] for note in notes}
         for row in self._texts:
             rows.get((row.id, row.task), []).append(row)
         return [
@@ -104,7 +104,7 @@ class Items:
             for note, own in zip(notes, rows.values(), strict=True)
         ]
 
-    def write(self, editor: Party, item: Item, new: str, *, base: str | None = None) -> None:
+    def write(self, editor: Party, item: BoardItem, new: str, *, base: str | None = None) -> None:
         _check_size(new)
         _check_size(base or "", slack=4)
         rows = self._rows_of(item)
@@ -118,12 +118,12 @@ class Items:
         floor = max(now() // 1000 - _COUNTS_FROM, 0)
         version = text.edit(version, new, self._account.keys.host_id[:8], floor, base=base)
         edit = stamp(editor, latest(rows).get(item.id))
-        if not (row := _fitted(Text(id=item.id, task=item.task, version=version, saves=saves, **edit))):
+        if not (row := _fitted(NoteText(id=item.id, task=item.task, version=version, saves=saves, **edit))):
             raise _too_long()
         self._texts.put(row)
 
     def adopt(self, host: str) -> None:
-        """The notes of a host that has been revoked are still the team's."""
+        """Copy a departing host's items and texts into this host's rows, so that they stay."""
         with self._transaction():
             adopt_rows(self._items, host)
             for row in self._texts.of_host(host):
@@ -145,7 +145,7 @@ class Items:
                 if own and (own.edit != item.edit or not others):
                     self._items.remove(item.id)
 
-    def _rows_of(self, item: Item) -> list[Text]:
+    def _rows_of(self, item: BoardItem) -> list[NoteText]:
         return [row for row in self._texts if (row.id, row.task) == (item.id, item.task)]
 
     def _check_free(self, task: str, name: str, type: str) -> None:
@@ -155,9 +155,9 @@ class Items:
             )
 
 
-def _fitted(row: Text) -> Text | None:
-    """With as many traces of deleted lines as a record has room for. None if the text itself is too long."""
-    rows = (replace(row, version=row.version.with_traces(most)) for most in range(_TRACES, -1, -20))
+def _fitted(row: NoteText) -> NoteText | None:
+    """The row with as many tombstones as fit in a record. None if the text alone is too long."""
+    rows = (replace(row, version=row.version.with_tombstones(most)) for most in range(_TOMBSTONES, -1, -20))
     return next((each for each in rows if len(encode(each)) < MAX_VALUE), None)
 
 

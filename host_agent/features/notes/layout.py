@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from host_agent.access.edits import adopt_rows, latest, stamp
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
-from host_agent.features.notes.records import Gap, Spot, Tie
+from host_agent.features.notes.records import BoardLine, LastRestore, Placement
 from host_agent.link.account import HERE
 from host_agent.link.foreign import user_of
 from host_agent.link.parts import LinkParts
@@ -22,13 +22,13 @@ _LAST = "last"
 
 class Layout:
     def __init__(self, tables: Tables, reach: Reach, network: LinkParts) -> None:
-        self._spots = tables.table("spot", Spot)
-        self._ties = tables.table("tie", Tie)
-        self._gaps = tables.table("gap", Gap)
+        self._placements = tables.table("spot", Placement)
+        self._lines = tables.table("tie", BoardLine)
+        self._restores = tables.table("gap", LastRestore)
         self._reach = reach
-        self._ties.listen(self._drop_if_removed)
+        self._lines.listen(self._drop_if_removed)
         had = len(self.lines())
-        self._note_gap(gap_end(network.database))
+        self._record_restore(gap_end(network.database))
         if len(self.lines()) < had:
             network.events.announce(
                 "lines_lapsed",
@@ -36,80 +36,82 @@ class Layout:
                 "repaired. Draw those that you still want with `longwire board connect`.",
             )
 
-    def spots(self) -> dict[str, Spot]:
-        return latest(self._spots)
+    def placements(self) -> dict[str, Placement]:
+        return latest(self._placements)
 
-    def spot(self, id: str) -> Spot | None:
-        return latest(spot for spot in self._spots if spot.id == id).get(id)
+    def placement(self, id: str) -> Placement | None:
+        return latest(placement for placement in self._placements if placement.id == id).get(id)
 
-    def place(self, editor: Party, task: str, id: str, **changes: Any) -> Spot:
-        """What `changes` leaves out stays as it is."""
-        last = self.spot(id)
+    def place(self, editor: Party, task: str, id: str, **changes: Any) -> Placement:
+        """Fields that `changes` leaves out keep their values."""
+        last = self.placement(id)
         edit = stamp(editor, last)
-        return self._spots.put(replace(last or Spot(id=id, task=task, **edit), task=task, **changes, **edit))
-
-    def lines(self) -> list[Tie]:
-        return self._standing(self._ties)
-
-    def lines_that_hold_here(self) -> list[Tie]:
-        """A line gives an agent something to read or drive, so drawing one takes control of its host."""
-        return self._standing(
-            tie for tie in self._ties if tie.removed or self._reach.lets(tie.host, "control")
+        return self._placements.put(
+            replace(last or Placement(id=id, task=task, **edit), task=task, **changes, **edit)
         )
 
-    def line(self, source: str, target: str) -> Tie | None:
-        return next((tie for tie in self.lines() if (tie.source, tie.target) == (source, target)), None)
+    def lines(self) -> list[BoardLine]:
+        return self._standing(self._lines)
 
-    def tie(self, editor: Party, task: str, source: str, target: str, *, drives: bool) -> None:
+    def lines_that_hold_here(self) -> list[BoardLine]:
+        """A line lets an agent read or drive something, so it holds only if its host may control this one."""
+        return self._standing(
+            line for line in self._lines if line.removed or self._reach.lets(line.host, "control")
+        )
+
+    def line(self, source: str, target: str) -> BoardLine | None:
+        return next((line for line in self.lines() if (line.source, line.target) == (source, target)), None)
+
+    def draw(self, editor: Party, task: str, source: str, target: str, *, drives: bool) -> None:
         id = f"{source}:{target}"
-        ours = sum(not user_of(tie.host) for tie in self.lines())
+        ours = sum(not user_of(line.host) for line in self.lines())
         if not self.line(source, target) and ours >= limits.BOARD_LINES:
             raise LongwireError(
                 "too_many", f"An account has at most {limits.BOARD_LINES} lines. Remove some."
             )
-        edit, gap = stamp(editor, latest(self._ties).get(id)), self._last_gap() if drives else None
-        self._ties.put(Tie(id=id, task=task, source=source, target=target, gap=gap, **edit))
+        edit, gap = stamp(editor, latest(self._lines).get(id)), self._last_restore() if drives else None
+        self._lines.put(BoardLine(id=id, task=task, source=source, target=target, gap=gap, **edit))
 
-    def untie(self, editor: Party, line: Tie) -> None:
-        self._ties.put(replace(line, removed=True, **stamp(editor, line)))
+    def erase(self, editor: Party, line: BoardLine) -> None:
+        self._lines.put(replace(line, removed=True, **stamp(editor, line)))
 
     def adopt(self, host: str) -> None:
-        """Not the lines that it drew, which give rights. Those that it removed stay removed."""
-        adopt_rows(self._spots, host)
-        for gap in self._gaps.of_host(host):
-            self._note_gap(gap.end)
-        for tie in latest([*self._ties.of_host(host), *self._ties.own()]).values():
-            if tie.removed:
-                self._ties.put(replace(tie, host=HERE))
+        """Keep a departing host's placements and removals. The lines that it drew go, as they give rights."""
+        adopt_rows(self._placements, host)
+        for restore in self._restores.of_host(host):
+            self._record_restore(restore.end)
+        for line in latest([*self._lines.of_host(host), *self._lines.own()]).values():
+            if line.removed:
+                self._lines.put(replace(line, host=HERE))
 
     def prune(self, before: int, existing: Container[str]) -> None:
-        for spot in self._spots.own():
-            if spot.time < before and spot.id not in existing:
-                self._spots.remove(spot.id)
-        newest = latest(self._ties)
-        for tie in self._ties.own():
-            is_alone = not any(other.id == tie.id and other != tie for other in self._ties)
-            is_loose = tie.source not in existing or tie.target not in existing
-            if tie.time < before and (is_loose or tie != newest[tie.id] or (tie.removed and is_alone)):
-                self._ties.remove(tie.id)
+        for placement in self._placements.own():
+            if placement.time < before and placement.id not in existing:
+                self._placements.remove(placement.id)
+        newest = latest(self._lines)
+        for line in self._lines.own():
+            is_alone = not any(other.id == line.id and other != line for other in self._lines)
+            is_loose = line.source not in existing or line.target not in existing
+            if line.time < before and (is_loose or line != newest[line.id] or (line.removed and is_alone)):
+                self._lines.remove(line.id)
 
     def _drop_if_removed(self, id: str) -> None:
-        """A line must not come back if the host that removed it stops letting this one read."""
-        if (own := self._ties.get(id)) and not own.removed:
-            last = latest(tie for tie in self._ties if tie.id == id and not user_of(tie.host))[id]
+        """Forget a line that another host removed, or it would come back if that host hid its rows."""
+        if (own := self._lines.get(id)) and not own.removed:
+            last = latest(line for line in self._lines if line.id == id and not user_of(line.host))[id]
             if last.removed:
-                self._ties.remove(id)
+                self._lines.remove(id)
 
-    def _standing(self, ties: Iterable[Tie]) -> list[Tie]:
-        """Any host may have taken any line away, so a gap on one ends every earlier line to a device."""
-        gap = self._last_gap()
-        drawn = (tie for tie in latest(ties).values() if not tie.removed)
-        return [tie for tie in drawn if tie.gap is None or tie.gap >= gap]
+    def _standing(self, lines: Iterable[BoardLine]) -> list[BoardLine]:
+        """A restored host may have forgotten a removal, so a restore ends every earlier line to a device."""
+        gap = self._last_restore()
+        drawn = (line for line in latest(lines).values() if not line.removed)
+        return [line for line in drawn if line.gap is None or line.gap >= gap]
 
-    def _last_gap(self) -> int:
-        return max((gap.end for gap in self._gaps), default=0)
+    def _last_restore(self) -> int:
+        return max((restore.end for restore in self._restores), default=0)
 
-    def _note_gap(self, end: int) -> None:
-        own = self._gaps.get(_LAST)
+    def _record_restore(self, end: int) -> None:
+        own = self._restores.get(_LAST)
         if end > (own.end if own else 0):
-            self._gaps.put(Gap(id=_LAST, end=end))
+            self._restores.put(LastRestore(id=_LAST, end=end))

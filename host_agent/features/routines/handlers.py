@@ -12,7 +12,7 @@ from host_agent.agents.projects import place_abroad
 from host_agent.base.channel import Json
 from host_agent.base.text import check_body
 from host_agent.features.routines.records import Command, Prompt, Routine
-from host_agent.features.routines.runner import Runner
+from host_agent.features.routines.runner import RoutineRunner
 from host_agent.features.routines.schedule import Schedule, local_zone
 from host_agent.features.routines.store import RoutineStore, approval_request
 from host_agent.features.routines.views import RoutineViews
@@ -30,7 +30,7 @@ class RoutineOperations:
     def __init__(
         self,
         routines: RoutineStore,
-        runner: Runner,
+        runner: RoutineRunner,
         views: RoutineViews,
         *,
         rights: TaskRights,

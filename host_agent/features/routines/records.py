@@ -38,12 +38,12 @@ class Routine(Report, frozen=True, kw_only=True):
     action: Command | Prompt
     schedule: Schedule | None = None
     creator: str
-    proposer: Correspondent  # of what it says now
+    proposer: Correspondent  # of its latest version
     proposer_host: str = HERE
     proposed_at: Millis
     approved: str | None = None  # the digest that a person approved last
     approver_host: str = HERE
-    gap: Millis = 0  # the database's last one, when it was approved; see `store/gap.py`
+    gap: Millis = 0  # `gap_end` when it was approved, so that a later restore shows
     unapproved: Literal["proposed", "paused", "declined"] = "proposed"  # its state unless it is approved
     due_at: Millis | None = None
     runs: tuple[Run, ...] = ()  # the latest, oldest first
@@ -51,7 +51,7 @@ class Routine(Report, frozen=True, kw_only=True):
 
     @property
     def digest(self) -> str:
-        """Of all that a person approves. It is long enough that nobody can make two routines share one."""
+        """A hash of all that a person approves, long enough that nobody can make two routines share it."""
         content = encode((self.id, self.task, self.name, self.action, self.schedule))
         return hashlib.sha256(content).hexdigest()[:32]
 
@@ -61,5 +61,5 @@ class Routine(Report, frozen=True, kw_only=True):
 
 
 def spelled_out(word: str) -> str:
-    """On one line, with nothing in it that can't be seen."""
+    """The word quoted for a person to read: on one line, with nothing in it that can't be seen."""
     return shlex.quote(word) if word.isprintable() else json.dumps(word)

@@ -22,10 +22,11 @@ from shared.errors import LongwireError
 from shared.names import new_id
 from shared.status import UNDER_WAY, AgentStatus, MessageKind
 
-_CLOCK_CORRECTION = 3 * limits.HOUR  # as cron has it. After a smaller step back, no time comes round again
+# As in cron, a clock that steps back by more than this was wrong. After a smaller step, nothing runs twice.
+_CLOCK_CORRECTION = 3 * limits.HOUR
 
 
-class Runner:
+class RoutineRunner:
     def __init__(
         self,
         routines: RoutineStore,

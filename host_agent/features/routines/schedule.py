@@ -47,7 +47,7 @@ class Schedule(Struct, frozen=True):
 
 
 def local_zone() -> str:
-    """By name, so that an approved schedule doesn't move when a laptop travels."""
+    """The name of this host's zone. A schedule keeps it, so that it doesn't move when a laptop travels."""
     for setting in (os.environ.get("TZ", "").lstrip(":"), os.path.realpath("/etc/localtime")):
         try:
             return _zone(setting.rpartition("zoneinfo/")[2]).key

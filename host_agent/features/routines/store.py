@@ -16,7 +16,7 @@ from shared.codec import encode
 from shared.errors import LongwireError
 from shared.names import check_name, new_id
 
-# What `approval_request` writes.
+# This matches what `approval_request` writes.
 _REQUEST = re.compile(
     r"An agent proposed the routine \S+ on \S+ \(version (\w{8})\)\. Read it [^`]+`[^`]+`\."
 )
@@ -84,7 +84,7 @@ class RoutineStore:
         )
 
     def decline(self, routine: Routine, digest: str) -> Routine:
-        """It stays, so that its proposer sees the answer and the same proposal doesn't ask again."""
+        """The routine stays, so that its proposer sees the answer and the same proposal doesn't ask again."""
         _check_seen(routine, digest, "declined")
         return self.rows.update(routine.id, approved=None, unapproved="declined", due_at=None)
 
@@ -108,14 +108,14 @@ class RoutineStore:
                 self.rows.remove(routine.id)
 
     def is_settled_request(self, text: str) -> bool:
-        """Whether it asks a person to decide on a proposal that is no longer open."""
+        """Whether a message asks a person to decide on a proposal that is no longer open."""
         request = _REQUEST.fullmatch(text)
         return request is not None and not any(
             routine.state == "proposed" and routine.digest.startswith(request[1]) for routine in self.rows
         )
 
     def _announce(self, id: str) -> None:
-        """On every host, since the person may be at any."""
+        """Every host announces a proposal, since the person may be at any."""
         for routine in self.rows:
             proposer = Party.at(routine.proposer_host, routine.proposer)
             if routine.id == id and routine.state == "proposed" and not proposer.is_person:
@@ -125,7 +125,7 @@ class RoutineStore:
 
 
 def approval_request(name: str, task: str, host: str, digest: str) -> str:
-    """Worded to stay true once the person has answered."""
+    """The wording stays true once the person has answered."""
     return (
         f"An agent proposed the routine {name} on {host} (version {digest[:8]}). "
         f"Read it and decide with `longwire routine approve {name} --task {task}`."

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from host_agent.core import Core
-from host_agent.features.routines.answers import Answers
 from host_agent.features.routines.handlers import RoutineOperations
-from host_agent.features.routines.runner import Runner
+from host_agent.features.routines.notices import RoutineNotices
+from host_agent.features.routines.runner import RoutineRunner
 from host_agent.features.routines.store import RoutineStore
 from host_agent.features.routines.views import RoutineViews
 
@@ -13,8 +13,8 @@ from host_agent.features.routines.views import RoutineViews
 def wire(core: Core, hide_in_office: Callable[[str], None]) -> RoutineStore:
     agents, mail = core.agents, core.mail
     routines = RoutineStore(agents.tables, core.network)
-    Answers(routines.rows, agents.registry, mail.mailer)  # it listens to the rows
-    runner = Runner(
+    RoutineNotices(routines.rows, agents.registry, mail.mailer)  # it listens to the rows
+    runner = RoutineRunner(
         routines, agents.registry, agents.lifecycle, mail, core.admission, core.reach, core.network
     )
     operations = RoutineOperations(

@@ -14,7 +14,7 @@ from host_agent.agents.shares import Share
 from host_agent.base.background import within
 from host_agent.base.clock import now
 from host_agent.features.artifacts.records import Artifact
-from host_agent.features.notes.items import Items
+from host_agent.features.notes.items import BoardItems
 from host_agent.features.office.account_history import AccountHistory
 from host_agent.features.sharing.contents import Downloads, Uploads
 from host_agent.features.sharing.incoming import Incoming
@@ -36,7 +36,7 @@ class Means(Struct, frozen=True):
     """What every share of a host works with."""
 
     crew: AgentParts
-    items: Items
+    items: BoardItems
     reach: Reach
     account_history: AccountHistory
     uploads: Uploads

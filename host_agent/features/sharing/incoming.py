@@ -17,7 +17,7 @@ from host_agent.agents.parts import AgentParts
 from host_agent.agents.shares import Share
 from host_agent.base.clock import now
 from host_agent.features.artifacts.records import Artifact, id_of
-from host_agent.features.notes.records import GROUP, NOTE, Item, Spot, Text, Tie
+from host_agent.features.notes.records import GROUP, NOTE, BoardItem, BoardLine, NoteText, Placement
 from host_agent.features.office.account_history import AccountHistory
 from host_agent.features.office.moments import AgentMoment, MessageMoment, Moment, Retraction
 from host_agent.features.sharing import records
@@ -107,7 +107,7 @@ class Incoming:
         if new:
             held.add((host, new.id))
             self._set(sort, host, new.id, new, is_news=is_news)
-        if isinstance(new, Text):
+        if isinstance(new, NoteText):
             self._shares.note_writer(new.task, new.id, self._user)
 
     def _set(self, sort: str, host: str, id: str, value: Any, *, is_news: bool) -> None:
@@ -125,31 +125,31 @@ class Incoming:
         changes: dict[str, Any] = {"host": host, "task": task, "by_host": self.hosts.get(row.by_host, host)}
         if isinstance(row, Artifact):
             changes |= {"id": id_of(task, row.name), "copy": None}
-        elif isinstance(row, Tie):
+        elif isinstance(row, BoardLine):
             changes |= {"id": f"{row.source}:{row.target}", "gap": None}
-        elif isinstance(row, Item):
+        elif isinstance(row, BoardItem):
             changes["creator_host"] = self.hosts.get(row.creator_host, host)
             if first := next((item for item in self._crew.tables["item"] if item.id == row.id), None):
                 changes |= {name: getattr(first, name) for name in ("creator", "creator_host", "created_at")}
         return replace(row, **changes)
 
     def _check(self, new: Card | Edit) -> None:
-        ids = {new.source, new.target} if isinstance(new, Tie) else {new.id}
-        ids |= {new.group} if isinstance(new, Spot) and new.group else set()
+        ids = {new.source, new.target} if isinstance(new, BoardLine) else {new.id}
+        ids |= {new.group} if isinstance(new, Placement) and new.group else set()
         ids |= {new.parent} if isinstance(new, Card) and new.parent else set()
         if not (ids.isdisjoint(self._our_agents()) and ids.isdisjoint(self._unshared_items())):
             raise Malformed("it is about something of ours that is not shared")
         if isinstance(new, Card):
             return
-        if isinstance(new, Item | Text | Spot):
+        if isinstance(new, BoardItem | NoteText | Placement):
             decode(encode(new.id), Id)
-        if not isinstance(new, Text) and len(encode(new)) > limits.MAX_SHARED_ROW:
+        if not isinstance(new, NoteText) and len(encode(new)) > limits.MAX_SHARED_ROW:
             raise Malformed("it is larger than a row can be")
         if new.time > now() + limits.DAY:
             raise Malformed("it is dated ahead, and no edit could follow it")
-        if isinstance(new, Item) and new.type not in (NOTE, GROUP):
+        if isinstance(new, BoardItem) and new.type not in (NOTE, GROUP):
             raise Malformed(f"a {new.type} can't be shared")
-        if isinstance(new, Text) and max(new.version.seen.values(), default=0) > _LARGEST_COUNT:
+        if isinstance(new, NoteText) and max(new.version.seen.values(), default=0) > _LARGEST_COUNT:
             raise Malformed("its lines are numbered out of range")
 
     def _our_agents(self) -> set[str]:

@@ -25,8 +25,7 @@ class Inheritance:
     async def take_over(self, exchange: Exchange) -> None:
         exchange.incoming.reload()
         for host in exchange.incoming.hosts.values():
-            self._board.items.adopt(host)
-            self._board.layout.adopt(host)
+            self._board.adopt(host)
         for _, row in exchange.artifacts():
             await self._keep_artifact(row)
 
@@ -40,7 +39,7 @@ class Inheritance:
             return
         try:
             with open(self._downloads.path_of(row), "rb") as content:
-                async with self._output.draft(content) as draft:
+                async with self._output.stage(content) as draft:
                     if latest(table).get(row.id) == row:
                         table.put(replace(kept, edit=draft.id))
         except (OSError, LongwireError) as error:

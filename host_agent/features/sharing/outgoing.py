@@ -14,8 +14,8 @@ from host_agent.agents.card import CHAT, Card
 from host_agent.agents.parts import AgentParts
 from host_agent.agents.shares import Share
 from host_agent.features.artifacts.records import Artifact, id_of
-from host_agent.features.notes.items import Items
-from host_agent.features.notes.records import GROUP, NOTE, Item, Text, Tie
+from host_agent.features.notes.items import BoardItems
+from host_agent.features.notes.records import GROUP, NOTE, BoardItem, BoardLine, NoteText
 from host_agent.features.notes.text.versions import merge
 from host_agent.features.office.account_history import AccountHistory
 from host_agent.features.office.moments import AgentMoment, MessageMoment, Moment, Retraction
@@ -37,7 +37,7 @@ class Outgoing:
     def __init__(
         self,
         crew: AgentParts,
-        items: Items,
+        items: BoardItems,
         account_history: AccountHistory,
         account: Account,
         touch: Callable[[str], None],
@@ -166,14 +166,14 @@ def _is_told(row: Edit, nodes: set[str], theirs: set[str], since: int) -> bool:
     """
     if isinstance(row, Artifact):
         return not row.attached and (not row.deleted or row.time >= since or row.id in theirs)
-    if isinstance(row, Item) and row.type in (NOTE, GROUP):
+    if isinstance(row, BoardItem) and row.type in (NOTE, GROUP):
         return row.id in nodes or row.id in theirs or (row.deleted and row.time >= since)
-    if isinstance(row, Tie):
+    if isinstance(row, BoardLine):
         return {row.source, row.target} <= nodes
-    return row.id in nodes or (isinstance(row, Text) and row.id in theirs)
+    return row.id in nodes or (isinstance(row, NoteText) and row.id in theirs)
 
 
-def _own_texts(rows: list[Text]) -> Iterator[Text]:
+def _own_texts(rows: list[NoteText]) -> Iterator[NoteText]:
     """Without the lines that another of our hosts has deleted since."""
     by_note = defaultdict(list)
     for row in rows:
@@ -189,7 +189,7 @@ def _own_texts(rows: list[Text]) -> Iterator[Text]:
 def _bare_row(row: Edit, shown: dict[str, Card]) -> Edit:
     """Whoever wrote it from outside the Task stays unnamed."""
     changes: dict[str, Any] = {"task": UNNAMED}
-    for field in ("by", "creator") if isinstance(row, Item) else ("by",):
+    for field in ("by", "creator") if isinstance(row, BoardItem) else ("by",):
         who, host = getattr(row, field), getattr(row, f"{field}_host")
         if user_of(host) or not (who.id == PERSON or who.id in shown):
             changes |= {field: _UNSEEN, f"{field}_host": HERE}

@@ -10,14 +10,20 @@ from msgspec.structs import replace
 from host_agent.access.edits import Edit
 from host_agent.agents.card import Card
 from host_agent.features.artifacts.records import Artifact
-from host_agent.features.notes.records import Item, Spot, Text, Tie
+from host_agent.features.notes.records import BoardItem, BoardLine, NoteText, Placement
 from host_agent.features.office.moments import Figure, MessageMoment
 from shared import limits
 from shared.keys import Key
 from shared.names import HostName, Id
 
 AGENT, CHAT_PAGE, PAST, MEMBER, CONTENT = "agent", "chat", "past", "member", "content"
-TABLES: dict[str, type[Edit]] = {"item": Item, "text": Text, "spot": Spot, "tie": Tie, "artifact": Artifact}
+TABLES: dict[str, type[Edit]] = {
+    "item": BoardItem,
+    "text": NoteText,
+    "spot": Placement,
+    "tie": BoardLine,
+    "artifact": Artifact,
+}
 UNNAMED = "shared"  # in place of a Task's name and workspace, which are each account's own
 OVERHEAD = limits.KIB  # what a record counts for in a limit, besides its value
 

@@ -1,9 +1,9 @@
 """Wiring for shared Tasks."""
 
 from host_agent.core import Core
-from host_agent.features.artifacts.handlers.content import ArtifactContent
+from host_agent.features.artifacts.content import ArtifactContent
 from host_agent.features.artifacts.store import ArtifactStore
-from host_agent.features.notes.board import Board
+from host_agent.features.notes.wiring import BoardParts
 from host_agent.features.office.account_history import AccountHistory
 from host_agent.features.sharing.contents import Downloads, Uploads
 from host_agent.features.sharing.exchange import Means
@@ -13,7 +13,7 @@ from host_agent.features.sharing.supervisor import ShareSupervisor
 
 def wire(
     core: Core,
-    board: Board,
+    notes: BoardParts,
     artifacts: ArtifactStore,
     content: ArtifactContent,
     history: AccountHistory,
@@ -22,8 +22,8 @@ def wire(
     downloads = Downloads(core.home.path("shared"), network)
     content.add_source(downloads.open)
     uploads = Uploads(artifacts, network, lambda: supervisor.stir())
-    means = Means(agents, board.items, core.reach, history, uploads, downloads, network)
-    supervisor: ShareSupervisor = ShareSupervisor(means, board, artifacts)
+    means = Means(agents, notes.items, core.reach, history, uploads, downloads, network)
+    supervisor: ShareSupervisor = ShareSupervisor(means, notes.board, artifacts)
     operations = SharingOperations(
         supervisor,
         agents,

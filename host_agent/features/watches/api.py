@@ -40,7 +40,7 @@ class _Page(Struct, frozen=True):
     next: URL | None
 
 
-class Api:
+class GitHubApi:
     def __init__(self, settings: GithubSettings) -> None:
         self.settings = settings
         self.poll_interval = 0  # the least that GitHub has asked for, in milliseconds
@@ -152,12 +152,12 @@ async def _read(answer: aiohttp.ClientResponse) -> bytes:
 
 
 def _is_full(body: bytes) -> bool:
-    """The other lists come with their `total_count`, which does change."""
+    """Whether this is a full page of a bare list. Other lists have a `total_count`, which changes."""
     return body.lstrip().startswith(b"[") and len(decode(body, list[Raw])) >= _PER_PAGE
 
 
 def _proxy(url: URL) -> str | None:
-    """Only a tunnel, which can't read the token."""
+    """A proxy is used only for https, where it is a tunnel that can't read the token."""
     is_direct = url.scheme != "https" or is_loopback(str(url)) or proxy_bypass(url.host or "")
     return None if is_direct else getproxies().get("https")
 

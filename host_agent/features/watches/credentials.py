@@ -18,13 +18,13 @@ _GH_PATIENCE = 15.0
 
 
 def site_of(api: str) -> str:
-    """The name in its pull requests' addresses, by which `gh` knows it too."""
+    """The host name in the addresses of this API's pull requests. `gh` knows the site by it too."""
     is_address = re.fullmatch(r"https?://[a-z0-9.-]+(:[0-9]{1,5})?(/[\w-]+)*/?", api, re.ASCII)
     if not is_address or not (api.startswith("https:") or is_loopback(api)):
         raise LongwireError(
             "invalid_settings", "`github.api` must be an https address, such as https://api.github.com."
         )
-    address = urlsplit(api)  # Enterprise Server's has a path, and no name of its own
+    address = urlsplit(api)  # Enterprise Server's API is a path of the site, not an `api.` host
     return address.netloc if address.path.strip("/") else address.netloc.removeprefix("api.")
 
 

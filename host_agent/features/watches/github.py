@@ -8,12 +8,12 @@ from msgspec import Struct
 
 from host_agent.base.settings import SettingsFile
 from host_agent.features.watches.credentials import site_of
-from host_agent.features.watches.records import Query, Review, Sha, Sight
+from host_agent.features.watches.records import PullQuery, PullReview, PullState, Sha
 from shared import limits
 from shared.errors import LongwireError
 
 if TYPE_CHECKING:
-    from host_agent.features.watches.api import Api
+    from host_agent.features.watches.api import GitHubApi
 
 _NAME_LENGTH = 100
 
@@ -83,9 +83,9 @@ class _Comment(Struct):
 class GitHub:
     def __init__(self, settings: SettingsFile) -> None:
         self._settings = settings
-        self._api: Api | None = None
+        self._api: GitHubApi | None = None
 
-    async def look(self, query: Query) -> Sight:
+    async def look(self, query: PullQuery) -> PullState:
         api = await self._connect()
         site = site_of(api.settings.api)
         if query.site not in (None, site):
@@ -99,7 +99,7 @@ class GitHub:
         reviews = [review for page in pages for review in page if review.state != "PENDING"]
         known = query.known_reviews
         new = [] if known is None else [review for review in reviews if review.id not in known]
-        return Sight(
+        return PullState(
             site=site,
             state="merged" if pull.merged else "open" if pull.state == "open" else "closed",
             head=pull.head.sha,
@@ -109,17 +109,17 @@ class GitHub:
             pause=max(api.settings.poll_millis, api.poll_interval),
         )
 
-    async def _connect(self) -> "Api":
+    async def _connect(self) -> "GitHubApi":
         # aiohttp is slow to load.
         module = await asyncio.to_thread(import_module, "host_agent.features.watches.api")
         settings = self._settings.load().github
         site_of(settings.api)  # it refuses an address that the token must not go to
         if self._api is None or self._api.settings != settings:
-            self._api = module.Api(settings)
+            self._api = module.GitHubApi(settings)
         return self._api
 
 
-async def _checks(api: "Api", repository: str, head: str) -> list[tuple[str, str | None]]:
+async def _checks(api: "GitHubApi", repository: str, head: str) -> list[tuple[str, str | None]]:
     commit = f"repos/{repository}/commits/{head}"
     runs = [run for page in await api.pages(f"{commit}/check-runs", _CheckRuns) for run in page.check_runs]
     # A workflow that starts again cancels its earlier run, which stays listed in a check suite of its own.
@@ -135,7 +135,7 @@ async def _checks(api: "Api", repository: str, head: str) -> list[tuple[str, str
     return sorted(((name[:_NAME_LENGTH], outcome) for name, outcome in checks), key=str)
 
 
-async def _has_jobs_to_come(api: "Api", commit: str) -> bool:
+async def _has_jobs_to_come(api: "GitHubApi", commit: str) -> bool:
     """A job that waits for another has no check run yet. Other apps' suites may stay queued for ever."""
     suites = [
         each for page in await api.pages(f"{commit}/check-suites", _Suites) for each in page.check_suites
@@ -143,7 +143,7 @@ async def _has_jobs_to_come(api: "Api", commit: str) -> bool:
     return any(each.app == _App("github-actions") and each.status != "completed" for each in suites)
 
 
-async def _in_full(api: "Api", pull: str, review: _Review) -> Review:
+async def _in_full(api: "GitHubApi", pull: str, review: _Review) -> PullReview:
     pages = await api.pages(f"{pull}/reviews/{review.id}/comments", list[_Comment])
     comments = (
         f"{each.path}{f':{each.line}' if each.line else ''}: {each.body}" for page in pages for each in page
@@ -151,4 +151,4 @@ async def _in_full(api: "Api", pull: str, review: _Review) -> Review:
     text = "\n".join(filter(None, (review.body, *comments)))
     if (left_out := len(text) - limits.MAX_QUOTED_REVIEW) > 0:
         text = f"{text[: limits.MAX_QUOTED_REVIEW]}\n({left_out} more characters are on GitHub)"
-    return Review(review.user.login if review.user else "a deleted account", review.state.lower(), text)
+    return PullReview(review.user.login if review.user else "a deleted account", review.state.lower(), text)

@@ -9,8 +9,8 @@ from host_agent.agents.directory import Directory
 from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
 from host_agent.features.watches.github import GitHub
-from host_agent.features.watches.records import Query, Sight, Until, Watch, parse_pull
-from host_agent.features.watches.watcher import Watcher
+from host_agent.features.watches.records import PullQuery, PullState, PullWatch, Until, parse_pull
+from host_agent.features.watches.watcher import PullWatcher
 from host_agent.link.account import HERE, Account
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
@@ -18,26 +18,26 @@ from host_agent.operations.remote import Remote
 from shared.errors import LongwireError
 
 
-class Lookout:
+class PullReader:
     """A token never leaves its host. Another host asks it to look, and gets what it saw."""
 
     def __init__(self, github: GitHub, remote: Remote) -> None:
         self._github = github
         self._remote = remote
 
-    async def look(self, agent: Party, host: str, query: Query) -> Sight:
+    async def look(self, agent: Party, host: str, query: PullQuery) -> PullState:
         if host == HERE:
             return await self._github.look(query)
         answer = await self._remote.invoke(agent, host, "look_at_pull", query)
-        return answer.result_as(Sight)
+        return answer.result_as(PullState)
 
     async def look_at_pull(self, call: Call, data: object) -> Answer:
-        return Answer(msgspec.to_builtins(await self._github.look(convert(data, Query, "The query"))))
+        return Answer(msgspec.to_builtins(await self._github.look(convert(data, PullQuery, "The query"))))
 
 
 class WatchOperations:
     def __init__(
-        self, watcher: Watcher, rights: TaskRights, directory: Directory, remote: Remote, account: Account
+        self, watcher: PullWatcher, rights: TaskRights, directory: Directory, remote: Remote, account: Account
     ) -> None:
         self._watcher = watcher
         self._rights = rights
@@ -77,10 +77,10 @@ class WatchOperations:
         await self._remote.flush()
         return Answer(self._view(watch) | {"deleted": True})
 
-    def _of_task(self, task: str) -> list[Watch]:
+    def _of_task(self, task: str) -> list[PullWatch]:
         return sorted((row for row in self._watcher.rows if row.task == task), key=lambda row: row.created_at)
 
-    def _view(self, watch: Watch) -> Json:
+    def _view(self, watch: PullWatch) -> Json:
         card, host = self._directory.get(watch.host, watch.agent), self._account.name_of(watch.host)
         return {
             "id": watch.id,

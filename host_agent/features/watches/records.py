@@ -20,11 +20,11 @@ _PULL = re.compile(
 )
 
 
-class Query(Struct, frozen=True, omit_defaults=True):
+class PullQuery(Struct, frozen=True, omit_defaults=True):
     repository: Annotated[str, Meta(pattern=rf"^{_REPOSITORY}\Z")]
     number: Annotated[int, Meta(ge=1)]
     until: Until
-    site: str | None = None  # where the asker takes it to be. It is compared with the settings, never dialled
+    site: str | None = None  # from the address that was given; only compared with `github.api`
     known_reviews: tuple[int, ...] | None = None  # None at the first look
 
     @property
@@ -36,19 +36,19 @@ class Query(Struct, frozen=True, omit_defaults=True):
         return f"https://{self.site}/{self.repository}/pull/{self.number}"
 
 
-class Review(Struct, frozen=True):
+class PullReview(Struct, frozen=True):
     author: str
     state: str
     text: str  # with its comments on lines
 
 
-class Sight(Struct, frozen=True):
+class PullState(Struct, frozen=True):
     site: str
     state: Literal["open", "closed", "merged"]
     head: Sha
     checks: list[tuple[str, str | None]]  # each name, and its outcome once it has one
     reviews: tuple[int, ...]
-    new_reviews: list[Review]
+    new_reviews: list[PullReview]
     pause: int  # milliseconds until the next look
 
     @property
@@ -56,16 +56,16 @@ class Sight(Struct, frozen=True):
         return bool(self.checks) and all(outcome for _, outcome in self.checks)
 
 
-class Watch(Report, frozen=True, kw_only=True):
-    """It lives on its agent's host, where ending it and waking the agent are one transaction."""
+class PullWatch(Report, frozen=True, kw_only=True):
+    """A watch lives on its agent's host, so that ending it and waking the agent are one transaction."""
 
     task: Name
     agent: Id
-    query: Query
+    query: PullQuery
     via_host: str = HERE
     creator: str
     created_at: Millis
-    gap: Millis = 0  # the database's last one, when it was added; see `store/gap.py`
+    gap: Millis = 0  # `gap_end` when it was added, so that a later restore shows
     progress: str = ""
     trouble: str | None = None
     outcome: str | None = None
@@ -73,8 +73,8 @@ class Watch(Report, frozen=True, kw_only=True):
     message: Id | None = None
 
 
-def parse_pull(text: str, until: Until) -> Query:
+def parse_pull(text: str, until: Until) -> PullQuery:
     if not (found := _PULL.fullmatch(text)):
         raise LongwireError("usage", f"{text[:80]!r} is not a pull request. Write OWNER/REPO#NUMBER.")
     site = found["site"] and found["site"].lower().removeprefix("www.")
-    return Query(found["repository"], int(found["number"]), until, site)
+    return PullQuery(found["repository"], int(found["number"]), until, site)

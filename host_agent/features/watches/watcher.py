@@ -9,8 +9,8 @@ from host_agent.access.party import LONGWIRE, Party
 from host_agent.agents.card import Card
 from host_agent.agents.registry import Registry
 from host_agent.base.clock import Alarm, now
-from host_agent.features.watches.news import news_in, progress_of
-from host_agent.features.watches.records import Query, Sight, Watch
+from host_agent.features.watches.outcomes import outcome_of, progress_of
+from host_agent.features.watches.records import PullQuery, PullState, PullWatch
 from host_agent.link.tables import Tables
 from host_agent.mail.sending.mailer import Mailer
 from host_agent.store.database import Database
@@ -20,50 +20,52 @@ from shared.errors import LongwireError
 from shared.names import new_id
 from shared.status import MessageKind
 
-Look = Callable[[Party, str, Query], Awaitable[Sight]]  # for that agent, with that host's token
+Look = Callable[
+    [Party, str, PullQuery], Awaitable[PullState]
+]  # takes the agent, and the host that has the token
 
 _PASSING_TROUBLES = ("rate_limited", "github_unreachable", "host_unreachable", "invalid_settings")
 _REFUSALS = 3  # in a row, before a watch gives up
 _LONGEST_BACKOFF = 15 * limits.MINUTE
 
 
-class _Pace(Struct):
+class _Polling(Struct):
     due_at: int = 0
     pause: int = limits.MINUTE
     failures: int = 0
     refusals: int = 0
-    last: Sight | None = None
+    last: PullState | None = None
 
 
-class Watcher:
+class PullWatcher:
     def __init__(
         self, tables: Tables, registry: Registry, mailer: Mailer, database: Database, look: Look
     ) -> None:
-        self.rows = tables.table("watch", Watch)
+        self.rows = tables.table("watch", PullWatch)
         self._registry = registry
         self._mailer = mailer
         self._transaction = database.transaction
         self._gap = gap_end(database)
         self._look = look
-        self._paces: dict[str, _Pace] = {}
+        self._pollings: dict[str, _Polling] = {}
         self._alarm = Alarm()
 
-    async def add(self, creator: Party, agent: Card, query: Query, via: str) -> Watch:
-        """The first look proves the request, and says which reviews are old."""
-        sight = await self._look(Party.of(agent), via, query)
-        if sight.state != "open":
+    async def add(self, creator: Party, agent: Card, query: PullQuery, via: str) -> PullWatch:
+        """A first look proves that the pull request can be read, and finds which reviews are old."""
+        seen = await self._look(Party.of(agent), via, query)
+        if seen.state != "open":
             raise LongwireError(
-                "too_late", f"{query.label} has been {sight.state}, so there is nothing to watch."
+                "too_late", f"{query.label} has been {seen.state}, so there is nothing to watch."
             )
-        query = replace(query, site=sight.site, known_reviews=sight.reviews)
+        query = replace(query, site=seen.site, known_reviews=seen.reviews)
         for old in self._live():
-            if (old.agent, replace(old.query, known_reviews=sight.reviews)) == (agent.id, query):
+            if (old.agent, replace(old.query, known_reviews=seen.reviews)) == (agent.id, query):
                 return old
         if len(self._live()) >= limits.MAX_WATCHES:
             raise LongwireError(
                 "too_many", f"A host keeps at most {limits.MAX_WATCHES} watches. Remove some."
             )
-        watch = Watch(
+        watch = PullWatch(
             id=new_id(),
             task=agent.task,
             agent=agent.id,
@@ -72,22 +74,22 @@ class Watcher:
             creator=creator.id,
             created_at=now(),
             gap=self._gap,
-            progress=progress_of(query, sight),
+            progress=progress_of(query, seen),
         )
-        self._paces[watch.id] = _Pace(now() + sight.pause, sight.pause, last=sight)
+        self._pollings[watch.id] = _Polling(now() + seen.pause, seen.pause, last=seen)
         self._alarm.set()
         return self.rows.put(watch)
 
     async def run(self) -> None:
         while True:
             for watch in self._live():
-                pace = self._paces.setdefault(watch.id, _Pace())
-                if pace.due_at <= now():
-                    await self._attend(watch, pace)
-                    backoff = min(pace.pause << min(pace.failures, 16), _LONGEST_BACKOFF)
-                    pace.due_at = now() + max(pace.pause, backoff)
-            self._paces = {watch.id: self._paces.get(watch.id, _Pace()) for watch in self._live()}
-            self._alarm.set(min((pace.due_at for pace in self._paces.values()), default=None))
+                polling = self._pollings.setdefault(watch.id, _Polling())
+                if polling.due_at <= now():
+                    await self._attend(watch, polling)
+                    backoff = min(polling.pause << min(polling.failures, 16), _LONGEST_BACKOFF)
+                    polling.due_at = now() + max(polling.pause, backoff)
+            self._pollings = {watch.id: self._pollings.get(watch.id, _Polling()) for watch in self._live()}
+            self._alarm.set(min((polling.due_at for polling in self._pollings.values()), default=None))
             await self._alarm.wait()
 
     def prune(self, before: int) -> None:
@@ -96,7 +98,7 @@ class Watcher:
             if ended_at < before or place >= limits.MAX_WATCHES:
                 self.rows.remove(id)
 
-    async def _attend(self, watch: Watch, pace: _Pace) -> None:
+    async def _attend(self, watch: PullWatch, polling: _Polling) -> None:
         agent, is_old = self._registry.get(watch.agent), now() > watch.created_at + limits.WATCH_LIFETIME
         if agent is None or (agent.stopped and is_old):
             self._end(watch, "agent_gone", None)
@@ -107,32 +109,32 @@ class Watcher:
                 watch, "failed", "This host's database was restored. Add it again if you still need it."
             )
         else:
-            await self._look_again(watch, agent, pace)
+            await self._look_again(watch, agent, polling)
             if is_old:
                 self._end(
                     watch, "expired", f"No news was seen in {limits.WATCH_LIFETIME // limits.DAY} days."
                 )
 
-    async def _look_again(self, watch: Watch, agent: Card, pace: _Pace) -> None:
+    async def _look_again(self, watch: PullWatch, agent: Card, polling: _Polling) -> None:
         try:
-            sight = await self._look(Party.of(agent), watch.via_host, watch.query)
+            seen = await self._look(Party.of(agent), watch.via_host, watch.query)
         except LongwireError as error:
-            pace.failures += 1
-            pace.refusals += error.code not in _PASSING_TROUBLES
+            polling.failures += 1
+            polling.refusals += error.code not in _PASSING_TROUBLES
             self._note(watch, trouble=error.message[:500])
-            if pace.refusals >= _REFUSALS:
+            if polling.refusals >= _REFUSALS:
                 self._end(watch, "failed", f"It can't be watched any more. {error.message}")
         else:
-            news = news_in(watch.query, sight, pace.last)
-            pace.pause, pace.failures, pace.refusals, pace.last = sight.pause, 0, 0, sight
-            self._note(watch, trouble=None, progress=progress_of(watch.query, sight))
+            news = outcome_of(watch.query, seen, polling.last)
+            polling.pause, polling.failures, polling.refusals, polling.last = seen.pause, 0, 0, seen
+            self._note(watch, trouble=None, progress=progress_of(watch.query, seen))
             if news:
                 self._end(watch, *news)
 
-    def _end(self, watch: Watch, outcome: str, text: str | None) -> None:
+    def _end(self, watch: PullWatch, outcome: str, text: str | None) -> None:
         agent, message = self._registry.get(watch.agent), None
         if not self._is_live(watch) or (text and (agent is None or agent.stopped)):
-            return  # while GitHub was being asked
+            return  # it was removed, or its agent stopped, while GitHub was being asked
         with self._transaction():
             if agent and text:
                 body = f"Your watch on the pull request {watch.query.label} has ended. {text}"
@@ -142,12 +144,12 @@ class Watcher:
                 ).id
             self.rows.update(watch.id, outcome=outcome, ended_at=now(), message=message)
 
-    def _note(self, watch: Watch, **changes: str | None) -> None:
+    def _note(self, watch: PullWatch, **changes: str | None) -> None:
         if self._is_live(watch):
             self.rows.update(watch.id, **changes)
 
-    def _is_live(self, watch: Watch) -> bool:
+    def _is_live(self, watch: PullWatch) -> bool:
         return any(row.id == watch.id for row in self._live())
 
-    def _live(self) -> list[Watch]:
+    def _live(self) -> list[PullWatch]:
         return [row for row in self.rows.own() if row.outcome is None]

@@ -45,9 +45,9 @@ for line in sys.stdin:
 """
 # A daemon for which a moment is an hour.
 HASTY = """
-from host_agent.features.devices import shelf
+from host_agent.features.devices import local_devices
 from shared import limits
-limits.DEVICE_IDLE = shelf._TIDY_EVERY = 50
+limits.DEVICE_IDLE = local_devices._TIDY_EVERY = 50
 """
 
 

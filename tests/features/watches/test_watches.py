@@ -15,7 +15,7 @@ PULL = "repos/acme/app/pulls/7"
 @pytest.fixture
 def client(github, tmp_path):
     (tmp_path / "token").write_text(f"{TOKEN}\n")
-    return api.Api(GithubSettings(api=github.url, token_file=str(tmp_path / "token")))
+    return api.GitHubApi(GithubSettings(api=github.url, token_file=str(tmp_path / "token")))
 
 
 def point_at(github, host):

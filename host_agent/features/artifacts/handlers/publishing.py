@@ -18,7 +18,7 @@ from host_agent.features.artifacts import files
 from host_agent.features.artifacts.copies import CopyWriter
 from host_agent.features.artifacts.names import as_word, attachment_mark, check_name, marked, name_for
 from host_agent.features.artifacts.records import Artifact, cannot_go
-from host_agent.features.artifacts.store import ArtifactStore, Draft
+from host_agent.features.artifacts.store import ArtifactStore, StagedContent
 from host_agent.features.artifacts.views import ArtifactViews
 from host_agent.link.parts import LinkParts
 from host_agent.operations.call import Answer, Call
@@ -31,23 +31,25 @@ from shared.names import new_id
 _COPY_PATIENCE = 20.0
 
 
-class _Wish(NamedTuple):
+class _WantedName(NamedTuple):
     name: str
-    is_chosen: bool  # by the caller, and not taken from a file
-    origin: str | None = None  # a whole path on this host, or `JOB/NAME` for what every host can make
+    is_chosen: bool  # the caller gave it, and it is not just the file's name
+    origin: str | None = (
+        None  # the file's whole path, or `JOB/NAME` for a job's diff, which any host can make
+    )
 
 
 class PublishingOperations:
     def __init__(
         self,
-        output: ArtifactStore,
+        store: ArtifactStore,
         copies: CopyWriter,
         rights: TaskRights,
         views: ArtifactViews,
         remote: Remote,
         network: LinkParts,
     ) -> None:
-        self._output = output
+        self._store = store
         self._copies = copies
         self._rights = rights
         self._views = views
@@ -60,36 +62,38 @@ class PublishingOperations:
     ) -> Answer:
         """Only a name that the caller chose replaces another file's artifact."""
         with files.open_source(path := call.absolute(path)) as file:
-            wish = _Wish(name_for(origin or path) if name is None else name, name is not None, origin or path)
-            return await self._publish(call.caller, task, wish, self._draft(call, file))
+            wanted_name = _WantedName(
+                name_for(origin or path) if name is None else name, name is not None, origin or path
+            )
+            return await self._publish(call.caller, task, wanted_name, self._stage(call, file))
 
     async def artifact_write(self, call: Call, name: str, task: str | None) -> Answer:
-        drafting = self._draft(call, io.BytesIO(check_body(call.body)))
-        return await self._publish(call.caller, task, _Wish(name, is_chosen=True), drafting)
+        staging = self._stage(call, io.BytesIO(check_body(call.body)))
+        return await self._publish(call.caller, task, _WantedName(name, is_chosen=True), staging)
 
     async def artifact_upload(
         self, call: Call, file: str, name: str | None, task: str | None, attach: bool
     ) -> Answer:
-        wish = _Wish(name or name_for(file), is_chosen=bool(name) or attach)
-        drafting = self._output.draft_from(incoming_parts(call))
-        return await self._publish(call.caller, task, wish, drafting, attached=attach)
+        wanted_name = _WantedName(name or name_for(file), is_chosen=bool(name) or attach)
+        staging = self._store.stage_parts(incoming_parts(call))
+        return await self._publish(call.caller, task, wanted_name, staging, attached=attach)
 
     async def _publish(
         self,
         caller: Party,
         task: str | None,
-        wish: _Wish,
-        drafting: AbstractAsyncContextManager[Draft],
+        wanted_name: _WantedName,
+        staging: AbstractAsyncContextManager[StagedContent],
         *,
         attached: bool = False,
     ) -> Answer:
         task = await self._rights.synced_to_write(caller, task)
-        source = self._source(wish.origin)
-        self._name(caller, task, wish, source)
-        async with drafting as draft:
-            name = self._name(caller, task, wish, source)  # another may have taken it meanwhile
-            name = _marked(name, caller, draft) if attached else name
-            artifact = self._output.publish(caller, task, name, draft, attached=attached, source=source)
+        source = self._source(wanted_name.origin)
+        self._name(caller, task, wanted_name, source)
+        async with staging as staged:
+            name = self._name(caller, task, wanted_name, source)  # another may have taken it meanwhile
+            name = _marked(name, caller, staged) if attached else name
+            artifact = self._store.publish(caller, task, name, staged, attached=attached, source=source)
         [artifact] = await self._spread([artifact])
         hints = [self._warning([artifact]), self._rights.is_shared(task) and cannot_go([artifact])]
         return await self._remote.spread(
@@ -97,32 +101,33 @@ class PublishingOperations:
         )
 
     async def enclose(self, call: Call, paths: list[str], names: list[str]) -> Answer:
-        """All or none."""
+        """Publishes all of the files, or none."""
         if not 0 < len(paths) + len(names) <= limits.MAX_ATTACHMENTS:
             raise LongwireError(
                 "too_many", f"A message takes up to {limits.MAX_ATTACHMENTS} files. Pack them."
             )
         caller, task = call.caller, await self._rights.synced_to_write(call.caller, None)
-        names, drafts = [self._output.find(task, name.removeprefix("#")).name for name in names], {}
+        names, contents = [self._store.find(task, name.removeprefix("#")).name for name in names], {}
         async with AsyncExitStack() as held:
             for path in paths:
                 with files.open_source(call.absolute(path)) as source:
-                    draft = await held.enter_async_context(self._draft(call, source))
-                drafts[_marked(path, caller, draft)] = draft
-            new = [name for name in drafts if self._output.get(task, name) is None]
+                    staged = await held.enter_async_context(self._stage(call, source))
+                contents[_marked(path, caller, staged)] = staged
+            new = [name for name in contents if self._store.get(task, name) is None]
             with self._transaction():
                 published = [
-                    self._output.publish(caller, task, *each, attached=True) for each in drafts.items()
+                    self._store.publish(caller, task, *each, attached=True) for each in contents.items()
                 ]
         warning = self._warning(await self._spread(published))
         return Answer(
-            {"line": enclosures.line_for(task, [*map(as_word, (*drafts, *names))]), "new": new}, hint=warning
+            {"line": enclosures.line_for(task, [*map(as_word, (*contents, *names))]), "new": new},
+            hint=warning,
         )
 
     async def artifact_delete(self, call: Call, name: str, task: str | None) -> Answer:
         task = await self._rights.synced_to_write(call.caller, task)
-        artifact = self._output.find(task, name.removeprefix("#"))
-        self._output.delete(call.caller, artifact)
+        artifact = self._store.find(task, name.removeprefix("#"))
+        self._store.delete(call.caller, artifact)
         return await self._remote.spread(
             self._views.artifact(artifact) | {"deleted": True, "at_relay": False}
         )
@@ -137,14 +142,14 @@ class PublishingOperations:
             key, origin = self._account.keys.signer.seed, os.path.join(os.path.realpath(folder), file)
         return hmac.digest(key, os.fsencode(origin), "sha256")[:16].hex()
 
-    def _name(self, caller: Party, task: str, wish: _Wish, source: str) -> str:
-        wanted = check_name(wish.name)
-        name = wanted if wish.is_chosen else self._output.name_for(caller, task, wanted, source)
-        self._output.check_may_publish(caller, task, name or wanted)
+    def _name(self, caller: Party, task: str, wanted_name: _WantedName, source: str) -> str:
+        wanted = check_name(wanted_name.name)
+        name = wanted if wanted_name.is_chosen else self._store.name_for(caller, task, wanted, source)
+        self._store.check_may_publish(caller, task, name or wanted)
         if name is None:
-            folder = os.path.basename(os.path.dirname(os.path.normpath(wish.origin or ""))) or "other"
+            folder = os.path.basename(os.path.dirname(os.path.normpath(wanted_name.origin or ""))) or "other"
             other = name_for(f"{folder}-{wanted}")
-            other = marked(other, source[:8]) if self._output.get(task, other) else other
+            other = marked(other, source[:8]) if self._store.get(task, other) else other
             other, same = shlex.quote(other), shlex.quote(wanted)
             raise LongwireError(
                 "name_taken",
@@ -153,8 +158,8 @@ class PublishingOperations:
             )
         return name
 
-    def _draft(self, call: Call, source: IO[bytes]) -> AbstractAsyncContextManager[Draft]:
-        """The caller hears how far it has got, unless it is quick."""
+    def _stage(self, call: Call, source: IO[bytes]) -> AbstractAsyncContextManager[StagedContent]:
+        """Unless it is quick, the caller is told of its progress."""
         size = files.size_of(source)
 
         async def parts() -> AsyncIterator[bytes]:
@@ -166,7 +171,7 @@ class PublishingOperations:
                     await call.tell({"progress": [done, max(size, done)]})
                     told_at = time.monotonic()
 
-        return self._output.draft_from(parts(), size)
+        return self._store.stage_parts(parts(), size)
 
     async def _spread(self, artifacts: list[Artifact]) -> list[Artifact]:
         settled = await asyncio.gather(*(self._copies.settle(each, _COPY_PATIENCE) for each in artifacts))
@@ -180,5 +185,5 @@ class PublishingOperations:
         return None
 
 
-def _marked(path: str, sender: Party, draft: Draft) -> str:
-    return marked(name_for(path), attachment_mark(sender.id, draft.sha256))
+def _marked(path: str, sender: Party, staged: StagedContent) -> str:
+    return marked(name_for(path), attachment_mark(sender.id, staged.sha256))

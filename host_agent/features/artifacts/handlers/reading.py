@@ -12,7 +12,7 @@ from host_agent.access.party import Party
 from host_agent.access.task_rights import TaskRights
 from host_agent.base.channel import Json
 from host_agent.features.artifacts import files
-from host_agent.features.artifacts.handlers.content import ArtifactContent
+from host_agent.features.artifacts.content import ArtifactContent
 from host_agent.features.artifacts.mentions import Mentions
 from host_agent.features.artifacts.names import check_name
 from host_agent.features.artifacts.records import Artifact, cannot_come, id_of
@@ -31,7 +31,7 @@ from shared.errors import LongwireError
 class ReadingOperations:
     def __init__(
         self,
-        output: ArtifactStore,
+        store: ArtifactStore,
         content: ArtifactContent,
         mentions: Mentions,
         rights: TaskRights,
@@ -39,7 +39,7 @@ class ReadingOperations:
         remote: Remote,
         events: EventLog,
     ) -> None:
-        self._output = output
+        self._store = store
         self._content = content
         self._mentions = mentions
         self._rights = rights
@@ -49,7 +49,7 @@ class ReadingOperations:
 
     async def artifact_list(self, call: Call, task: str | None) -> Answer:
         task = await self._rights.synced_to_read(call.caller, task)
-        found = [each for each in self._output.all() if each.task == task]
+        found = [each for each in self._store.all() if each.task == task]
         hint = cannot_come([each for each in found if user_of(each.host)])
         return Answer(list(map(self._views.artifact, found)), hint=hint or None)
 
@@ -109,7 +109,7 @@ class ReadingOperations:
         return Answer(self._views.artifact(artifact) | {"path": path}, hint=" ".join(whose(artifact)) or None)
 
     async def artifact_download(self, call: Call, name: str, task: str | None) -> Answer:
-        artifact = self._output.find(await self._rights.synced_to_read(call.caller, task), name)
+        artifact = self._store.find(await self._rights.synced_to_read(call.caller, task), name)
 
         async def send() -> None:
             async with self._fetched(call, artifact, progress=True) as content:
@@ -121,7 +121,7 @@ class ReadingOperations:
     async def for_context(self, reader: Party, _agent: Party, messages: list[Message]) -> list[Json]:
         """The start of each artifact that these messages name."""
         named = dict.fromkeys(each for message in messages for each in self._mentions.of(message))
-        found = list(dict.fromkeys(artifact for each in named if (artifact := self._output.get(*each))))
+        found = list(dict.fromkeys(artifact for each in named if (artifact := self._store.get(*each))))
         sources = (self._source(reader, artifact) for artifact in found[: limits.MAX_ATTACHMENTS])
         return list(await asyncio.gather(*sources))
 
@@ -142,11 +142,11 @@ class ReadingOperations:
         name = check_name(name.removeprefix("#"))
         task = self._content.task_for(call.caller, task, name)
         if patience is None:
-            return self._output.find(task, name)
+            return self._store.find(task, name)
         await call.while_connected(
-            self._events.until(lambda: self._output.get(task, name), id_of(task, name), timeout=patience)
+            self._events.until(lambda: self._store.get(task, name), id_of(task, name), timeout=patience)
         )
-        return self._output.get(task, name)
+        return self._store.get(task, name)
 
     async def _show(self, caller: Party, artifact: Artifact, offset: int, size: int, *, image: bool) -> Json:
         view = self._views.artifact(artifact) | {"text": None, "next_offset": None}
@@ -161,7 +161,7 @@ class ReadingOperations:
 
     @asynccontextmanager
     async def _fetched(self, call: Call, artifact: Artifact, *, progress: bool) -> AsyncIterator[IO[bytes]]:
-        tries: list[files.Tally] = []
+        tries: list[files.HashingWriter] = []
 
         async def tell() -> None:
             await call.tell({"progress": [tries[-1].size if tries else 0, artifact.size]})

@@ -1,10 +1,10 @@
-"""Which lines of one text became which of another."""
+"""Matching the lines of an old text with those of a new one."""
 
 from collections.abc import Sequence
 
 Step = tuple[int | None, int | None]  # an old line and the new one in its place; either may be missing
 
-_MOST_COMPARISONS = 500_000  # beyond these, what lies between the first and last change counts as rewritten
+_MOST_COMPARISONS = 500_000  # past this, all between the first and last change counts as rewritten
 
 
 def align(old: Sequence[str], new: Sequence[str]) -> list[Step]:

@@ -1,30 +1,30 @@
 """Text that two hosts can edit while apart. It merges line by line, and no edit is ever lost to another.
 
-Each line is marked with the host that wrote it and that host's count. A version also says how far it has seen
-each host's count, so a line that it lacks was either deleted there, or is news to it. It remembers where the
-latest deleted lines were, since another host may have written next to them.
+A line's id is the host that wrote it and a count of that host's. A version also says how far it has seen each
+host's count. So if it lacks a line, it can tell whether it deleted that line or has yet to hear of it. The
+latest deleted lines leave tombstones, since another host may have written next to them.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import reduce
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from host_agent.features.notes.text.alignment import align
-from host_agent.features.notes.text.weaving import Mark, Side, weave
+from host_agent.features.notes.text.ordering import LineId, LineOrder, merge_orders
 from shared.names import Count
 
 
-class Line(Struct, frozen=True, array_like=True):
+class TextLine(Struct, frozen=True, array_like=True):
     writer: str
     count: Count
     text: str
 
 
-class Trace(Struct, frozen=True, array_like=True):
-    """A deleted line. Only the order of a merge depends on it, so it may be forgotten."""
+class Tombstone(Struct, frozen=True, array_like=True):
+    """Where a deleted line was. Only the order of a merge depends on it, so it may be forgotten."""
 
     writer: str
     count: Count
@@ -33,29 +33,31 @@ class Trace(Struct, frozen=True, array_like=True):
 
 
 class Version(Struct, frozen=True):
-    lines: tuple[Line, ...] = ()
-    seen: dict[str, Count] = {}
-    traces: tuple[Trace, ...] = ()
+    lines: tuple[TextLine, ...] = ()
+    seen: dict[str, Count] = {}  # by writer: the highest count that this version has heard of
+    tombstones: tuple[Tombstone, ...] = field(default=(), name="traces")
 
     @property
     def text(self) -> str:
         return "\n".join(line.text for line in self.lines)
 
-    def has_seen(self, mark: Mark) -> bool:
-        return mark[1] <= self.seen.get(mark[0], -1)
+    def has_seen(self, id: LineId) -> bool:
+        return id[1] <= self.seen.get(id[0], -1)
 
     def follows(self, other: "Version") -> bool:
         return self.seen != other.seen and all(map(self.has_seen, other.seen.items()))
 
-    def with_only(self, lines: Iterable[Line]) -> "Version":
-        """The others leave no trace, so it grows no larger."""
-        texts = {_mark(line): line.text for line in set(lines).intersection(self.lines)}
-        kept = texts.keys() | map(_mark, self.traces)
-        return _version([mark for mark in _side(self).order if mark in kept], texts, self.seen, self.traces)
+    def with_only(self, lines: Iterable[TextLine]) -> "Version":
+        """The lines that are left out get no tombstone, so the result is no larger than this version."""
+        texts = {_id(line): line.text for line in set(lines).intersection(self.lines)}
+        kept = texts.keys() | map(_id, self.tombstones)
+        return _version([id for id in _order(self).order if id in kept], texts, self.seen, self.tombstones)
 
-    def with_traces(self, most: int) -> "Version":
-        latest = set(sorted(self.traces, key=lambda trace: -trace.deleted_at)[:most])
-        return replace(self, traces=tuple(trace for trace in self.traces if trace in latest))
+    def with_tombstones(self, most: int) -> "Version":
+        latest = set(sorted(self.tombstones, key=lambda tombstone: -tombstone.deleted_at)[:most])
+        return replace(
+            self, tombstones=tuple(tombstone for tombstone in self.tombstones if tombstone in latest)
+        )
 
 
 def merge(versions: Iterable[Version]) -> Version:
@@ -74,21 +76,23 @@ def edit(version: Version, text: str, writer: str, floor: int, *, base: str | No
         began = edit(Version(), base, "base", 0)
         text = _merge(edit(began, version.text, "others", 0), edit(began, text, "editor", 0)).text
     count = max(version.seen.get(writer, 0), floor)
-    old, new, traces = version.lines, text.split("\n") if text else [], _traces_before(version)
-    order: list[Mark] = []
-    texts: dict[Mark, str] = {}
+    old, new, tombstones = version.lines, text.split("\n") if text else [], _tombstones_before(version)
+    order: list[LineId] = []
+    texts: dict[LineId, str] = {}
     for i, j in align([line.text for line in old], new):
-        before, was = ([], []) if i is None else (traces[i], [_mark(old[i])])
+        before, was = ([], []) if i is None else (tombstones[i], [_id(old[i])])
         if j is None:
             order += before + was
         elif i is not None and old[i].text == new[j]:
             order += before + was
-            texts[_mark(old[i])] = new[j]
+            texts[_id(old[i])] = new[j]
         else:
             count += 1
             order += [*before, (writer, count), *was]
             texts[writer, count] = new[j]
-    return _version([*order, *traces[len(old)]], texts, version.seen | {writer: count + 1}, version.traces)
+    return _version(
+        [*order, *tombstones[len(old)]], texts, version.seen | {writer: count + 1}, version.tombstones
+    )
 
 
 def _merge(ours: Version, theirs: Version) -> Version:
@@ -96,46 +100,49 @@ def _merge(ours: Version, theirs: Version) -> Version:
         writer: max(ours.seen.get(writer, 0), theirs.seen.get(writer, 0))
         for writer in ours.seen | theirs.seen
     }
-    left, right = _side(ours), _side(theirs)
+    left, right = _order(ours), _order(theirs)
     texts = {
-        mark: line.text
+        id: line.text
         for version, other, side in ((ours, theirs, right), (theirs, ours, left))
         for line in version.lines
-        if (mark := _mark(line)) in side.standing or not other.has_seen(mark)
+        if (id := _id(line)) in side.standing or not other.has_seen(id)
     }
-    order, repeats = weave(left, right, texts)
-    texts = {mark: text for mark, text in texts.items() if mark not in repeats}
-    return _version(order, texts, seen, ours.traces + theirs.traces)
+    order, repeats = merge_orders(left, right, texts)
+    texts = {id: text for id, text in texts.items() if id not in repeats}
+    return _version(order, texts, seen, ours.tombstones + theirs.tombstones)
 
 
-def _mark(line: Line | Trace) -> Mark:
+def _id(line: TextLine | Tombstone) -> LineId:
     return line.writer, line.count
 
 
-def _traces_before(version: Version) -> dict[int, list[Mark]]:
-    """By the index of the line that follows them."""
+def _tombstones_before(version: Version) -> dict[int, list[LineId]]:
+    """The ids of deleted lines, by the index of the line that follows them."""
     found = defaultdict(list)
-    for trace in version.traces:
-        found[trace.index].append(_mark(trace))
+    for tombstone in version.tombstones:
+        found[tombstone.index].append(_id(tombstone))
     return found
 
 
-def _side(version: Version) -> Side:
-    marks, traces = list(map(_mark, version.lines)), _traces_before(version)
-    order = [each for index, mark in enumerate(marks) for each in (*traces[index], mark)]
-    return Side(list(dict.fromkeys(order + traces[len(marks)])), set(marks))
+def _order(version: Version) -> LineOrder:
+    ids, tombstones = list(map(_id, version.lines)), _tombstones_before(version)
+    order = [each for index, id in enumerate(ids) for each in (*tombstones[index], id)]
+    return LineOrder(list(dict.fromkeys(order + tombstones[len(ids)])), set(ids))
 
 
 def _version(
-    order: list[Mark], texts: dict[Mark, str], seen: dict[str, int], old: Iterable[Trace]
+    order: list[LineId], texts: dict[LineId, str], seen: dict[str, int], old: Iterable[Tombstone]
 ) -> Version:
-    """Of the lines in `order`, those without a text leave a trace."""
-    deleted_at, now = {_mark(trace): trace.deleted_at for trace in old}, max(seen.values(), default=0)
-    lines: list[Line] = []
-    traces: list[Trace] = []
-    for mark in order:
-        if mark in texts:
-            lines.append(Line(*mark, texts[mark]))
+    """Of the lines in `order`, those without a text leave a tombstone."""
+    deleted_at, now = (
+        {_id(tombstone): tombstone.deleted_at for tombstone in old},
+        max(seen.values(), default=0),
+    )
+    lines: list[TextLine] = []
+    tombstones: list[Tombstone] = []
+    for id in order:
+        if id in texts:
+            lines.append(TextLine(*id, texts[id]))
         else:
-            traces.append(Trace(*mark, len(lines), deleted_at.get(mark, now)))
-    return Version(tuple(lines), seen, tuple(traces))
+            tombstones.append(Tombstone(*id, len(lines), deleted_at.get(id, now)))
+    return Version(tuple(lines), seen, tuple(tombstones))

@@ -14,7 +14,7 @@ from shared.status import MessageKind
 _DECISIONS = {("proposed", "approved"), ("proposed", "declined"), ("declined", "approved")}
 
 
-class Answers:
+class RoutineNotices:
     """Only a change that this host sees is told, so a restart repeats none."""
 
     def __init__(self, routines: Table[Routine], registry: Registry, mailer: Mailer) -> None:

@@ -9,7 +9,7 @@ from typing import IO, cast
 from host_agent.access.party import Party
 from host_agent.access.task_rights import TaskRights
 from host_agent.features.artifacts.copies import CopyReader
-from host_agent.features.artifacts.files import Tally, failing_as, parts_of
+from host_agent.features.artifacts.files import HashingWriter, failing_as, parts_of
 from host_agent.features.artifacts.mentions import Mentions
 from host_agent.features.artifacts.records import Artifact
 from host_agent.features.artifacts.store import ArtifactStore
@@ -21,7 +21,7 @@ from host_agent.operations.remote import Remote
 from shared import limits
 from shared.errors import LongwireError
 
-Watcher = Callable[[Tally], None]  # is given the count of each try, as it begins
+Progress = Callable[[HashingWriter], None]  # is given each try's writer, whose size says how far it has got
 # A source opens content that another feature brings to this host, and gives None for any other artifact.
 ContentSource = Callable[[Artifact], Awaitable[IO[bytes] | None]]
 
@@ -29,7 +29,7 @@ ContentSource = Callable[[Artifact], Awaitable[IO[bytes] | None]]
 class ArtifactContent:
     def __init__(
         self,
-        output: ArtifactStore,
+        store: ArtifactStore,
         copies: CopyReader,
         mentions: Mentions,
         rights: TaskRights,
@@ -37,7 +37,7 @@ class ArtifactContent:
         account: Account,
         scratch: str,
     ) -> None:
-        self._output = output
+        self._store = store
         self._copies = copies
         self._mentions = mentions
         self._rights = rights
@@ -54,35 +54,35 @@ class ArtifactContent:
         try:
             return self._rights.to_read(caller, task)
         except LongwireError:
-            artifact = self._output.get(task, name) if task else None
+            artifact = self._store.get(task, name) if task else None
             if artifact and self._mentions.was_sent_to(caller, artifact):
                 return artifact.task
             raise
 
     async def give_artifact(self, call: Call, data: object) -> Answer:
         task, name, edit = convert(data, tuple[str, str, str], "The request")
-        artifact = self._output.find(self.task_for(call.caller, task, name), name)
+        artifact = self._store.find(self.task_for(call.caller, task, name), name)
         if (artifact.host, artifact.edit) != (HERE, edit):
             raise LongwireError("artifact_replaced", f"{name} has just been replaced. Try again.")
-        with self._output.open(artifact) as content:
+        with self._store.open(artifact) as content:
             await send_file(call, content)
         return Answer({})
 
     @asynccontextmanager
     async def checked(
-        self, caller: Party, artifact: Artifact, watch: Watcher = lambda _: None
+        self, caller: Party, artifact: Artifact, watch: Progress = lambda _: None
     ) -> AsyncIterator[IO[bytes]]:
-        """Another host's is put in a file with no name, so that not even a crash leaves part of it behind."""
+        """Another host's content goes into a file with no name, so that a crash leaves none of it behind."""
         with ExitStack() as files:
             with failing_as("disk_full", f"fetch {artifact.name}", "Make room on this host, and try again."):
                 if content := await self._open_here(artifact):
                     files.enter_context(content)
-                    await (tally := self._tally(artifact, None, watch)).take(parts_of(content))
+                    await (writer := self._writer(artifact, None, watch)).take(parts_of(content))
                 else:
                     content = files.enter_context(tempfile.TemporaryFile(dir=self._scratch))
-                    tally = await self._download(caller, artifact, content, watch)
+                    writer = await self._download(caller, artifact, content, watch)
                 content.seek(0)
-            if (tally.size, tally.sha256) != (artifact.size, artifact.sha256):
+            if (writer.size, writer.sha256) != (artifact.size, artifact.sha256):
                 raise self._damaged(artifact)
             yield content
 
@@ -93,31 +93,33 @@ class ArtifactContent:
 
     async def _open_here(self, artifact: Artifact) -> IO[bytes] | None:
         if artifact.host == HERE:
-            return self._output.open(artifact)
+            return self._store.open(artifact)
         for source in self._sources:
             if content := await source(artifact):
                 return content
         return None
 
-    async def _download(self, caller: Party, artifact: Artifact, file: IO[bytes], watch: Watcher) -> Tally:
-        tally, wanted = self._tally(artifact, file, watch), (artifact.task, artifact.key, artifact.edit)
+    async def _download(
+        self, caller: Party, artifact: Artifact, file: IO[bytes], watch: Progress
+    ) -> HashingWriter:
+        writer, wanted = self._writer(artifact, file, watch), (artifact.task, artifact.key, artifact.edit)
         try:
             await self._remote.invoke(
-                caller, artifact.host, "give_artifact", wanted, download=cast(IO[bytes], tally)
+                caller, artifact.host, "give_artifact", wanted, download=cast(IO[bytes], writer)
             )
-            return tally
+            return writer
         except LongwireError as error:
             if error.code != "host_unreachable":
                 raise
             failure = error
         file.seek(0)
         file.truncate()
-        tally = self._tally(artifact, file, watch)
+        writer = self._writer(artifact, file, watch)
         if artifact.copy:
             with suppress(LongwireError):
-                await self._copies.read(artifact, tally)
-        if tally.size == artifact.size:
-            return tally
+                await self._copies.read(artifact, writer)
+        if writer.size == artifact.size:
+            return writer
         host = self._account.name_of(artifact.host)
         why = (
             f", as it is over {limits.MAX_ARTIFACT_COPY // limits.MIB} MiB"
@@ -131,9 +133,9 @@ class ArtifactContent:
             host=host,
         )
 
-    def _tally(self, artifact: Artifact, file: IO[bytes] | None, watch: Watcher) -> Tally:
-        watch(tally := Tally(file, artifact.size, self._damaged(artifact)))
-        return tally
+    def _writer(self, artifact: Artifact, file: IO[bytes] | None, watch: Progress) -> HashingWriter:
+        watch(writer := HashingWriter(file, artifact.size, self._damaged(artifact)))
+        return writer
 
     def _damaged(self, artifact: Artifact) -> LongwireError:
         return LongwireError(

@@ -5,12 +5,14 @@ import shutil
 from functools import partial
 
 from host_agent.access.party import Party
+from host_agent.access.task_rights import TaskRights
 from host_agent.base.clock import Alarm, now
 from host_agent.base.home import Home
-from host_agent.features.devices.records import Result, Use
-from host_agent.features.devices.server import Server
-from host_agent.features.notes.board import Board
-from host_agent.features.notes.records import DEVICE, Item
+from host_agent.features.devices.records import DeviceReply, DeviceRequest
+from host_agent.features.devices.server import DeviceServer
+from host_agent.features.notes.items import BoardItems
+from host_agent.features.notes.layout import Layout
+from host_agent.features.notes.records import DEVICE, BoardItem
 from host_agent.link.parts import LinkParts
 from host_agent.link.tables import Row, Tables
 from shared import limits
@@ -22,52 +24,62 @@ _TIDY_EVERY = limits.MINUTE  # while a server runs
 
 
 class Device(Row, frozen=True, kw_only=True):
-    """Its host has the board's item of this id. The command may hold secrets, and is in no row."""
+    """Says which host has the board's item of this id. Its command may hold secrets, so it is in no row."""
 
     task: Name
 
 
-class Shelf:
-    def __init__(self, board: Board, tables: Tables, network: LinkParts, home: Home) -> None:
-        self._board = board
+class LocalDevices:
+    def __init__(
+        self,
+        items: BoardItems,
+        layout: Layout,
+        rights: TaskRights,
+        tables: Tables,
+        network: LinkParts,
+        home: Home,
+    ) -> None:
+        self._items = items
+        self._layout = layout
+        self._rights = rights
         self._rows = tables.table("device", Device)
         self._database = network.database
         self._home = home
-        self._servers: dict[str, Server] = {}
+        self._servers: dict[str, DeviceServer] = {}
         self._alarm = Alarm()
         network.events.listen("item", lambda _: self._alarm.set())
 
-    def add(self, person: Party, task: str, name: str, command: list[str]) -> Item:
+    def add(self, person: Party, task: str, name: str, command: list[str]) -> BoardItem:
         if len(encode(command)) > limits.MAX_DEVICE_COMMAND:
             raise LongwireError("too_large", "That command is over 8 KiB. Put it in a script.")
         if len(self._rows.own()) >= limits.MAX_DEVICES:
             raise LongwireError("too_many", f"A host has at most {limits.MAX_DEVICES} devices. Remove some.")
         with self._database.transaction():
-            item = self._board.items.add(person, task, DEVICE, name)
+            item = self._items.add(person, task, DEVICE, name)
             self._rows.put(Device(id=item.id, task=task))
             self._database.put(_key(item.id), command)
         return item
 
-    def host_of(self, item: Item) -> str | None:
+    def host_of(self, item: BoardItem) -> str | None:
         return next((row.host for row in self._rows if row.id == item.id), None)
 
     def drivers(self, device: str) -> set[str]:
-        """Those to whom a person drew a line from it."""
-        lines = self._board.layout.lines_that_hold_here()
-        return {tie.target for tie in lines if tie.source == device and tie.editor.is_person}
+        """The ids of the agents to which a person drew a line from the device."""
+        lines = self._layout.lines_that_hold_here()
+        return {line.target for line in lines if line.source == device and line.editor.is_person}
 
-    async def use(self, caller: Party, use: Use) -> Result:
-        item = self._check(caller, use.device)
+    async def use(self, caller: Party, request: DeviceRequest) -> DeviceReply:
+        item = self._check(caller, request.device)
         if item.id not in self._servers:
             command = self._database.get(_key(item.id), list[str]) or []
-            self._servers[item.id] = Server(command, self._home.path("devices", item.id))
+            self._servers[item.id] = DeviceServer(command, self._home.path("devices", item.id))
             self._alarm.set()
         server = self._servers[item.id]
-        result = await server.ask(use, partial(self._check, caller, item.id))
+        result = await server.ask(request, partial(self._check, caller, item.id))
         if self._servers.get(item.id) is not server:  # it may have been removed while it was starting
             await server.close()
         if result.failure:
-            effect = " The call may have taken effect, so check before you repeat it." * bool(use.tool)
+            effect = " The call may have taken effect, so check before you repeat it." * bool(request.tool)
             raise LongwireError(
                 "device_failed", f"{item.name} failed: {result.failure}.{effect} See {server.log}."
             )
@@ -82,11 +94,11 @@ class Shelf:
         finally:
             await asyncio.gather(*(server.close() for server in self._servers.values()))
 
-    def _check(self, caller: Party, id: str) -> Item:
-        item = self._board.items.all().get(id)
+    def _check(self, caller: Party, id: str) -> BoardItem:
+        item = self._items.all().get(id)
         if item is None or self._rows.get(id) is None:
             raise LongwireError("unknown_item", "That device has been removed. See `longwire device list`.")
-        self._board.rights.to_write(caller, item.task)
+        self._rights.to_write(caller, item.task)
         if not caller.is_person and caller.id not in self.drivers(id):
             raise not_allowed(
                 f"You have no line to {item.name}. Ask your person to run "
@@ -96,7 +108,7 @@ class Shelf:
 
     async def _tidy(self) -> None:
         for id in [row.id for row in self._rows.own()]:
-            server, is_removed = self._servers.get(id), id not in self._board.items.all()
+            server, is_removed = self._servers.get(id), id not in self._items.all()
             if server:
                 server.trim_log()
                 if is_removed or (not server.is_busy and now() > server.used_at + limits.DEVICE_IDLE):
