@@ -33,6 +33,11 @@ class Stream(Enum):
     UNKNOWN = auto()  # macOS tells only pipes from the rest
 
 
+def is_shell(program: str) -> bool:
+    """A login shell's name starts with a dash, and some end in a version."""
+    return os.path.basename(program).lstrip("-").rstrip("0123456789.-") in _SHELLS
+
+
 def is_interactive_shell(argv: Sequence[str]) -> bool:
     """Whether this command line runs what is typed at it, rather than a script."""
     words = list(argv)
@@ -40,7 +45,7 @@ def is_interactive_shell(argv: Sequence[str]) -> bool:
         del words[0]
         while words and (words[0].startswith("-") or "=" in words[0]):
             del words[: 2 if words[0] in ("-u", "-C") else 1]
-    if not words or os.path.basename(words[0]).lstrip("-").rstrip("0123456789.-") not in _SHELLS:
+    if not words or not is_shell(words[0]):
         return False
     arguments = iter(words[1:])
     for word in arguments:

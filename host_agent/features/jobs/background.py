@@ -1,13 +1,11 @@
 """Finding what an agent has left running in the background."""
 
-import os
 from contextlib import suppress
 
 import psutil
 
+from host_agent.terminal.processes import is_shell
 from host_agent.terminal.subprocesses import begun_below, computes
-
-_SHELLS = ("sh", "bash", "zsh", "dash", "fish", "ksh")
 
 
 def background_work(holder: int, agent: int, since: float) -> str | None:
@@ -27,8 +25,4 @@ def _is_command(process: psutil.Process, holder: int, agent: int) -> bool:
     words = process.cmdline() or [""]
     has_command = any(word.startswith("-") and "c" in word for word in words[1:3])
     has_own_terminal = process.terminal() not in (None, psutil.Process(agent).terminal())
-    return (
-        process.ppid() == holder
-        or (os.path.basename(words[0]) in _SHELLS and has_command)
-        or has_own_terminal
-    )
+    return process.ppid() == holder or (is_shell(words[0]) and has_command) or has_own_terminal
