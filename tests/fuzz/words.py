@@ -9,7 +9,7 @@ from websockets.uri import parse_uri
 
 from host_agent.base.settings import SettingsFile
 from host_agent.base.text import check_body
-from host_agent.features.jobs.batch import Wish, parse_batch
+from host_agent.features.jobs.batch import JobRequest, parse_batch
 from host_agent.kinds.catalog import load_kinds
 from host_agent.kinds.keys import encode_keys
 from host_agent.kinds.text import defuse
@@ -128,7 +128,7 @@ def settings(data):
 
 
 def _batch_seeds():
-    job = msgspec.json.encode(Wish(brief="Fix it", kind="claude", name="one", env=["A=b"], mode="edit"))
+    job = msgspec.json.encode(JobRequest(brief="Fix it", kind="claude", name="one", env=["A=b"], mode="edit"))
     return [job, b"# a comment\r\n%s\r\n%s" % (job, job), msgspec.json.format(b"[%s]" % job)]
 
 

@@ -16,7 +16,7 @@ from shared.errors import LongwireError
 _BETWEEN_JOBS = re.compile(r"(?:[\s,\[\]]|#[^\n]*)*")
 
 
-class Wish(Struct, frozen=True, kw_only=True):
+class JobRequest(Struct, frozen=True, kw_only=True):
     brief: str
     kind: str
     name: str | None = None
@@ -34,7 +34,7 @@ class Wish(Struct, frozen=True, kw_only=True):
     args: list[str] = []
 
 
-def parse_batch(text: str) -> list[tuple[int, Wish]]:
+def parse_batch(text: str) -> list[tuple[int, JobRequest]]:
     """Each job, with the line that it starts on. They are JSON objects: one to a line, or in an array."""
     jobs = [(line, _wish(line, value)) for line, value in _objects(text)]
     if not 0 < len(jobs) <= limits.MAX_JOBS:
@@ -63,13 +63,13 @@ def _objects(text: str) -> Iterator[tuple[int, object]]:
         yield line, value
 
 
-def _wish(line: int, value: object) -> Wish:
+def _wish(line: int, value: object) -> JobRequest:
     for key in value if isinstance(value, dict) else ():
-        if key not in Wish.__struct_fields__:
-            near = nearest(key, Wish.__struct_fields__) or Wish.__struct_fields__
+        if key not in JobRequest.__struct_fields__:
+            near = nearest(key, JobRequest.__struct_fields__) or JobRequest.__struct_fields__
             raise _invalid(line, f"A job has no field {key[:40]!r}; try {', '.join(near)}.")
     try:
-        wish = msgspec.convert(value, Wish)
+        wish = msgspec.convert(value, JobRequest)
         if b"\\u0000" in msgspec.json.encode(msgspec.structs.replace(wish, brief="")):
             raise ValueError("It has a NUL character")
     except (msgspec.ValidationError, ValueError) as error:

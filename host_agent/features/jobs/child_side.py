@@ -17,6 +17,7 @@ from host_agent.features.jobs.background import background_work
 from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.jobs.records import Job, JobStatus, Work, shorten
 from host_agent.features.jobs.worktrees import worktrees
+from host_agent.features.jobs.worktrees.worktrees import RepositoryLocks
 from host_agent.link.parts import LinkParts
 from host_agent.link.tables import Table
 from host_agent.mail.message import Message
@@ -50,6 +51,7 @@ class ChildSide:
         mail: MailParts,
         network: LinkParts,
         settings: SettingsFile,
+        locks: RepositoryLocks,
     ) -> None:
         self.table = works
         self._jobs = jobs
@@ -59,6 +61,7 @@ class ChildSide:
         self._account = network.account
         self._events = network.events
         self._settings = settings
+        self._locks = locks
         self._tasks = BackgroundTasks()
         parents.listen(self._heed_parent)
 
@@ -92,7 +95,7 @@ class ChildSide:
             with suppress(LongwireError):  # it may be gone already
                 await self._crew.lifecycle.delete(work.child)
             if work.worktree:
-                async with worktrees.lock(work.worktree.repository):
+                async with self._locks.of(work.worktree.repository):
                     await worktrees.remove(work.worktree)
             self.table.remove(id)
 

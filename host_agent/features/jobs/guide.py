@@ -19,25 +19,25 @@ Nobody has written a guide yet, so:
 """
 
 
-class Section(Struct, frozen=True):
+class GuideSection(Struct, frozen=True):
     source: str
     text: str
 
 
-def read_guide(settings_file: str, cwd: str | None) -> list[Section]:
+def read_guide(settings_file: str, cwd: str | None) -> list[GuideSection]:
     """The global one, then the project's, which has the last word."""
-    sections = [_read(Path(settings_file).with_name(NAME)) or Section("built in", _BUILT_IN)]
+    sections = [_read(Path(settings_file).with_name(NAME)) or GuideSection("built in", _BUILT_IN)]
     for folder in (Path(cwd), *Path(cwd).parents) if cwd else ():
         if own := _read(folder / ".longwire" / NAME):
             return [*sections, own]
     return sections
 
 
-def _read(path: Path) -> Section | None:
+def _read(path: Path) -> GuideSection | None:
     try:
         if path.stat().st_size > limits.MAX_TYPED_BODY:
             raise ValueError
-        return Section(str(path), decode_text(path.read_bytes()))
+        return GuideSection(str(path), decode_text(path.read_bytes()))
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (OSError, ValueError):

@@ -13,6 +13,7 @@ from host_agent.features.jobs.handlers.merges import MergeOperations
 from host_agent.features.jobs.parent_side import ParentSide
 from host_agent.features.jobs.records import Job, Work
 from host_agent.features.jobs.views import JobViews
+from host_agent.features.jobs.worktrees.worktrees import RepositoryLocks
 
 
 class JobReaders(NamedTuple):
@@ -27,14 +28,17 @@ def wire(core: Core) -> JobReaders:
     table, works = agents.tables.table("job", Job), agents.tables.table("work", Work)
     jobs = JobDirectory(table, works, core.account)
     views = JobViews(jobs, agents.directory, core.reach, core.views)
+    locks = RepositoryLocks()
     parent_side = ParentSide(table, works, jobs, mail, agents.directory, network)
-    child_side = ChildSide(works, table, jobs, agents, mail, network, core.settings)
-    site = JobSiteOperations(agents.registry, agents.lifecycle, child_side, core.launching, core.admission)
+    child_side = ChildSide(works, table, jobs, agents, mail, network, core.settings, locks)
+    site = JobSiteOperations(
+        agents.registry, agents.lifecycle, child_side, core.launching, core.admission, locks
+    )
     core.dispatcher.add(
         DelegatingOperations(jobs, parent_side, site, core.launching, views, remote, core.account),
         GuideOperations(core.settings, core.paths),
         JobOperations(jobs, parent_side, child_side, views, remote),
-        MergeOperations(jobs, parent_side, site, views, remote),
+        MergeOperations(jobs, parent_side, site, views, remote, locks),
         site,
     )
     core.lifetime.on_start(parent_side.catch_up)

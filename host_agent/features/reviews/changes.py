@@ -7,8 +7,8 @@ from typing import IO
 
 from host_agent.features.jobs.records import Worktree
 from host_agent.features.jobs.worktrees import checkouts, programs
-from host_agent.features.jobs.worktrees.doubts import has_secret_name
 from host_agent.features.jobs.worktrees.git import git, listed_paths, try_git
+from host_agent.features.jobs.worktrees.risky_files import has_secret_name
 from host_agent.features.reviews.diffs import too_large
 from shared import limits
 from shared.errors import LongwireError

@@ -14,7 +14,7 @@ from prometheus_client.metrics import MetricWrapperBase
 
 from host_agent.base import settings
 from host_agent.cli import main as host_main
-from host_agent.features.jobs.batch import Wish
+from host_agent.features.jobs.batch import JobRequest
 from host_agent.features.jobs.records import JobStatus
 from host_agent.features.office.server import Server
 from host_agent.features.setup.events import EventType
@@ -64,7 +64,7 @@ def tools():
 def tables():
     """config.toml, a kind in it, and a line of `delegate --batch`."""
     surface = {}
-    for name, struct in (("config", settings.Settings), ("kind", kind.Kind), ("batch", Wish)):
+    for name, struct in (("config", settings.Settings), ("kind", kind.Kind), ("batch", JobRequest)):
         for table, field in fields_of(name, inspect.type_info(struct)):
             words = type_words(field.type) | (set() if field.required else {OPTIONAL})
             surface.setdefault(f"table {table}", {})[field.encode_name] = words

@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 from host_agent.agents.projects import unknown_project
 from host_agent.base.clock import now
 from host_agent.base.text import check_body, one_line
-from host_agent.features.jobs.batch import Wish, at_line, parse_batch
+from host_agent.features.jobs.batch import JobRequest, at_line, parse_batch
 from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.jobs.handlers.job_site import JobSiteOperations, Opening, Vetted
 from host_agent.features.jobs.parent_side import ParentSide
@@ -74,7 +74,7 @@ class DelegatingOperations:
         return Answer(jobs if batch is not None else jobs[0], hint=" ".join(hints))
 
     async def _plan(
-        self, call: Call, line: int | None, wish: Wish, batch: str, earlier: list[_Plan]
+        self, call: Call, line: int | None, wish: JobRequest, batch: str, earlier: list[_Plan]
     ) -> _Plan:
         brief, id = check_body(wish.brief.encode(errors="replace")), new_id()
         if wish.no_inbox:
@@ -162,7 +162,7 @@ class DelegatingOperations:
         self._parent_side.table.update(job.id, status=JobStatus.ABANDONED, finished_at=now())
 
 
-def _wishes(call: Call, batch: str | None, flags: dict[str, Any]) -> list[tuple[int | None, Wish]]:
+def _wishes(call: Call, batch: str | None, flags: dict[str, Any]) -> list[tuple[int | None, JobRequest]]:
     if batch is not None:
         given = (name for name, value in flags.items() if value and (name, value) != _DEFAULT_INTERFACE)
         if call.body or any(given):
@@ -172,7 +172,7 @@ def _wishes(call: Call, batch: str | None, flags: dict[str, Any]) -> list[tuple[
         raise LongwireError(
             "usage", "Give a brief and --kind KIND, or --batch FILE. `longwire guide` helps to choose."
         )
-    return [(None, convert(flags | {"brief": check_body(call.body).decode()}, Wish, "The job"))]
+    return [(None, convert(flags | {"brief": check_body(call.body).decode()}, JobRequest, "The job"))]
 
 
 @contextmanager

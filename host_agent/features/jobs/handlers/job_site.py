@@ -14,11 +14,12 @@ from host_agent.base.channel import Closed
 from host_agent.base.clock import now
 from host_agent.features.jobs.child_side import ChildSide
 from host_agent.features.jobs.records import Work, Worktree
-from host_agent.features.jobs.worktrees import bundles, checkouts, leftovers, worktrees
-from host_agent.features.jobs.worktrees.doubts import Choices
+from host_agent.features.jobs.worktrees import bundles, checkouts, gathering, worktrees
+from host_agent.features.jobs.worktrees.gathering import GatheredWork
 from host_agent.features.jobs.worktrees.git import has_commit
-from host_agent.features.jobs.worktrees.hooks import Hooks
-from host_agent.features.jobs.worktrees.leftovers import Gathered
+from host_agent.features.jobs.worktrees.hooks import GitHooks
+from host_agent.features.jobs.worktrees.risky_files import FileChoices
+from host_agent.features.jobs.worktrees.worktrees import RepositoryLocks
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.files import receive_file, send_file
@@ -45,7 +46,7 @@ class Vetted(Struct, frozen=True):
 class CommitsWanted(Struct, frozen=True):
     job: Id
     tips: list[str]
-    choices: Choices | None = None  # a host that gives them also calls `keep_leftovers`
+    choices: FileChoices | None = None  # a host that gives them also calls `keep_leftovers`
 
 
 class Leftovers(Struct, frozen=True):
@@ -61,12 +62,14 @@ class JobSiteOperations:
         child_side: ChildSide,
         launching: Launching,
         admission: Admission,
+        locks: RepositoryLocks,
     ) -> None:
         self._registry = registry
         self._lifecycle = lifecycle
         self._child_side = child_side
         self._launching = launching
         self._admission = admission
+        self._locks = locks
 
     async def vet_job(self, call: Call, data: object) -> Answer:
         """It changes nothing. If this host lacks the worktree's first commit, it says which it has."""
@@ -96,7 +99,7 @@ class JobSiteOperations:
         await self.vet_job(call, data)
         worktree, cwd = await self._plan(opening), None
         if worktree:
-            async with worktrees.lock(worktree.repository):
+            async with self._locks.of(worktree.repository):
                 await worktrees.create(worktree)
             inner = os.path.relpath(
                 os.path.realpath(self._launching.folder(opening.order)), worktree.repository
@@ -142,13 +145,13 @@ class JobSiteOperations:
     async def keep_leftovers(self, call: Call, data: object) -> Answer:
         merged = convert(data, Leftovers, "The request")
         _, worktree = self._work(call.caller.host, merged.job)
-        await leftovers.keep(worktree, bundles.check_commit(merged.commit))
+        await gathering.keep(worktree, bundles.check_commit(merged.commit))
         return Answer({})
 
-    async def gather(self, parent_host: str, job: str, choices: Choices) -> Gathered:
+    async def gather(self, parent_host: str, job: str, choices: FileChoices) -> GatheredWork:
         work, worktree = self._work(parent_host, job)
         card = self._registry.get(work.child)
-        gathered = await leftovers.gather(worktree, card.label if card else worktree.branch, choices)
+        gathered = await gathering.gather(worktree, card.label if card else worktree.branch, choices)
         if card and card.status is AgentStatus.WORKING and gathered.leftovers:
             raise LongwireError(
                 "job_running",
@@ -159,9 +162,9 @@ class JobSiteOperations:
 
     async def _give(self, call: Call, asked: CommitsWanted) -> Answer:
         _, worktree = self._work(call.caller.host, asked.job)
-        gathered = await self.gather(call.caller.host, asked.job, asked.choices or Choices())
+        gathered = await self.gather(call.caller.host, asked.job, asked.choices or FileChoices())
         if gathered.leftovers and asked.choices is None:
-            await leftovers.keep(worktree, gathered.commit)
+            await gathering.keep(worktree, gathered.commit)
         async with bundles.packed(worktree.repository, gathered.commit, asked.tips) as bundle:
             if bundle:
                 await send_file(call, bundle)
@@ -174,7 +177,7 @@ class JobSiteOperations:
         return work, work.worktree
 
     async def _run_checkout_hook(self, call: Call, worktree: Worktree) -> str | None:
-        hooks = await Hooks.of(checkouts.own_checkout(worktree.repository))
+        hooks = await GitHooks.of(checkouts.own_checkout(worktree.repository))
         if "post-checkout" not in hooks.names:
             return None
         return await call.while_connected(worktrees.run_checkout_hook(worktree, hooks))

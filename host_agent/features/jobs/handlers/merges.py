@@ -14,11 +14,12 @@ from host_agent.features.jobs.parent_side import ParentSide
 from host_agent.features.jobs.records import Job, JobStatus
 from host_agent.features.jobs.views import JobViews
 from host_agent.features.jobs.worktrees import bundles, merging, worktrees
-from host_agent.features.jobs.worktrees.doubts import Choices
+from host_agent.features.jobs.worktrees.gathering import GatheredWork
 from host_agent.features.jobs.worktrees.git import is_ancestor, named
-from host_agent.features.jobs.worktrees.leftovers import Gathered
-from host_agent.features.jobs.worktrees.rehearsal import Conflict
-from host_agent.features.jobs.worktrees.target import Target, check_only_the_jobs, verified
+from host_agent.features.jobs.worktrees.risky_files import FileChoices
+from host_agent.features.jobs.worktrees.target import MergeTarget, check_only_the_jobs, verified
+from host_agent.features.jobs.worktrees.trial_merge import MergeConflict
+from host_agent.features.jobs.worktrees.worktrees import RepositoryLocks
 from host_agent.link.account import HERE
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.remote import Remote
@@ -34,18 +35,23 @@ class MergeOperations:
         site: JobSiteOperations,
         job_views: JobViews,
         remote: Remote,
+        locks: RepositoryLocks,
     ) -> None:
         self._jobs = jobs
         self._parent_side = parent_side
         self._site = site
         self._job_views = job_views
         self._remote = remote
+        self._locks = locks
 
     async def job_merge(
         self, call: Call, job: str, into: str | None, include: list[str], exclude: list[str]
     ) -> Answer:
         await self._remote.sync()
-        found, choices = as_parent(call, self._job_views.find(call.caller, job)), Choices(include, exclude)
+        found, choices = (
+            as_parent(call, self._job_views.find(call.caller, job)),
+            FileChoices(include, exclude),
+        )
         if found.host != HERE:
             args = {"job": found.id, "into": into} | asdict(choices)
             return await self._remote.run(call, found.host, "job_merge", args)
@@ -55,13 +61,13 @@ class MergeOperations:
             )
         if found.status.is_open:
             raise LongwireError("job_running", "That job has not ended. Its result will come as a message.")
-        async with worktrees.lock(found.repository):
+        async with self._locks.of(found.repository):
             target = await verified(found.repository, into or found.target)
             work = await call.while_connected(self._fetch(call, found, target, choices))
             await self._check_start(found, target, work, is_chosen=bool(into))
             try:
                 merge, notes = await call.while_connected(merging.merge(target, work, found.branch, choices))
-            except Conflict as conflict:
+            except MergeConflict as conflict:
                 branch = await self._keep(call, found, target, work, found.branch)
                 raise self._conflict(found, target, branch, conflict) from None
             except Closed:
@@ -79,7 +85,7 @@ class MergeOperations:
         )
         return Answer(self._job_views.view(merged) | {"merge": asdict(merge)}, hint="\n".join(notes))
 
-    async def _fetch(self, call: Call, job: Job, target: Target, choices: Choices) -> Gathered:
+    async def _fetch(self, call: Call, job: Job, target: MergeTarget, choices: FileChoices) -> GatheredWork:
         """From another host it comes as a bundle."""
         if job.child_host == HERE:
             return await self._site.gather(HERE, job.id, choices)
@@ -91,11 +97,13 @@ class MergeOperations:
             bundle.flush()
             if bundle.tell():
                 await bundles.unpack(target.checkout, bundle.name)
-        work = answer.result_as(Gathered)
+        work = answer.result_as(GatheredWork)
         bundles.check_commit(work.commit)
         return work
 
-    async def _check_start(self, job: Job, target: Target, work: Gathered, *, is_chosen: bool) -> None:
+    async def _check_start(
+        self, job: Job, target: MergeTarget, work: GatheredWork, *, is_chosen: bool
+    ) -> None:
         row = self._jobs.work_of(job)
         base = bundles.check_commit(row.worktree.base) if row and row.worktree else None
         if base and await is_ancestor(target.checkout, work.commit, base):
@@ -108,7 +116,7 @@ class MergeOperations:
         if not is_chosen:
             await check_only_the_jobs(target, work.commit, base)
 
-    async def _keep(self, call: Call, job: Job, target: Target, work: Gathered, branch: str) -> str:
+    async def _keep(self, call: Call, job: Job, target: MergeTarget, work: GatheredWork, branch: str) -> str:
         """A branch here that has all of the work."""
         if work.leftovers:
             with suppress(LongwireError):  # they would only be gathered again
@@ -117,7 +125,7 @@ class MergeOperations:
         is_remote = job.child_host != HERE
         return await worktrees.name_commit(target.checkout, work.commit, branch, may_advance=is_remote)
 
-    def _conflict(self, job: Job, target: Target, branch: str, conflict: Conflict) -> LongwireError:
+    def _conflict(self, job: Job, target: MergeTarget, branch: str, conflict: MergeConflict) -> LongwireError:
         files, hook_files = conflict.files, conflict.hook_files
         warning = f" Read the child's {named(hook_files)} first, which hooks would run." if hook_files else ""
         conflicts = tuple(each[:200] for each in files[: limits.NAMED_CONFLICTS])

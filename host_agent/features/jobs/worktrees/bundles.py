@@ -15,7 +15,7 @@ _TIPS = 50
 
 
 def check_commit(commit: str) -> str:
-    """It comes from another host, and goes on git's command line."""
+    """Check a commit's id, which comes from another host and goes on git's command line."""
     if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", commit):
         raise LongwireError("usage", "That is not the id of a commit.")
     return commit
@@ -29,7 +29,7 @@ async def tips(repository: str) -> list[str]:
 
 @asynccontextmanager
 async def packed(repository: str, commit: str, theirs: list[str]) -> AsyncIterator[IO[bytes] | None]:
-    """What a copy with the tips `theirs` lacks of `commit`. None if that is nothing."""
+    """A bundle of what a copy with the tips `theirs` lacks of `commit`. None if it lacks nothing."""
     known = [f"^{tip}" for tip in theirs[: _TIPS + 1] if await has_commit(repository, check_commit(tip))]
     if not await git(repository, "rev-list", "--max-count=1", commit, *known):
         yield None
@@ -47,5 +47,5 @@ async def packed(repository: str, commit: str, theirs: list[str]) -> AsyncIterat
 
 
 async def unpack(repository: str, path: str) -> None:
-    """It adds objects, and moves no branch."""
+    """Add a bundle's commits to the repository. No branch moves."""
     await git(repository, "bundle", "unbundle", path)

@@ -9,7 +9,7 @@ from host_agent.agents.card import WORKTREES
 from host_agent.features.jobs.worktrees.git import git, git_path, try_git
 from shared.errors import LongwireError
 
-# What git keeps while a command is unfinished, and that command. The first match counts.
+# The file that git keeps while a command is unfinished, and that command. The first match counts.
 _UNFINISHED = {
     "rebase-apply/applying": "am",
     "rebase-apply": "rebase",
@@ -23,7 +23,7 @@ _UNFINISHED = {
 
 
 def own_checkout(folder: str) -> str:
-    """The person's: the one that holds a child's worktree, or else `folder` itself."""
+    """The person's own checkout: the one that holds a child's worktree, or else `folder` itself."""
     return folder.partition(f"/{WORKTREES}/")[0]
 
 
@@ -33,7 +33,7 @@ def worktree_around(folder: str) -> str | None:
 
 
 async def check_link(worktree: str) -> None:
-    """Without its `.git` file, git would take it for a folder of the person's checkout."""
+    """Check a worktree's `.git` file, without which git takes it for a folder of the person's checkout."""
     own = own_checkout(worktree)
     entries = Path(await git_path(own, "worktrees")).resolve()
     found = await try_git(worktree, "rev-parse", "--absolute-git-dir", "--show-toplevel") or ""

@@ -33,12 +33,12 @@ async def run_git(
 
 
 async def git(folder: str, *words: str, env: Variables | None = None, input: str | None = None) -> str:
-    """Its output. If it fails, the error quotes it."""
+    """Git's output. If git fails, the error quotes it."""
     return printable(_output(folder, await run_git(folder, *words, env=env, input=input))).rstrip("\n")
 
 
 async def try_git(folder: str, *words: str, env: Variables | None = None) -> str | None:
-    """None if it fails."""
+    """Git's output, or None if git fails."""
     try:
         return await git(folder, *words, env=env)
     except LongwireError as error:
@@ -50,7 +50,7 @@ async def try_git(folder: str, *words: str, env: Variables | None = None) -> str
 async def listed_paths(
     folder: str, command: str, *words: str, env: Variables | None = None, input: str | None = None
 ) -> list[str]:
-    """As the file system has them, which need not be UTF-8."""
+    """The paths that a git command lists, as the file system has them, which need not be UTF-8."""
     done = await run_git(folder, command, "-z", *words, env=env, input=input)
     return _output(folder, done).split("\0")[:-1]
 
@@ -62,7 +62,7 @@ async def changed_paths(repository: str, old: str, new: str, *words: str) -> lis
 
 
 async def ignored_paths(folder: str) -> list[str]:
-    """A folder stands for all that is in it."""
+    """The ignored paths. A folder stands for all that is in it."""
     return await listed_paths(
         folder, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory"
     )
@@ -107,7 +107,7 @@ async def identity(folder: str) -> tuple[str, ...]:
 
 
 async def commit_tree(folder: str, tree: str, message: str, *parents: str) -> str:
-    """It is on no branch yet."""
+    """Make a commit that is on no branch yet."""
     is_signed = await try_git(folder, "config", "--type=bool", "commit.gpgSign") == "true"
     options = [f"-p{parent}" for parent in parents] + ["-S"] * is_signed
     return await git(folder, *await identity(folder), "commit-tree", *options, tree, input=message)
@@ -118,7 +118,7 @@ def printable(text: str) -> str:
 
 
 def named(paths: Collection[str]) -> str:
-    """For a message."""
+    """The first few paths, as one line for a message."""
     more = f" and {len(paths) - _NAMED} more" if len(paths) > _NAMED else ""
     return one_line(printable(", ".join(sorted(paths)[:_NAMED]))) + more
 

@@ -16,14 +16,14 @@ from shared.errors import LongwireError
 _QUOTED = 2000  # characters from the end of what a hook said
 
 
-class Hooks(Struct, frozen=True):
+class GitHooks(Struct, frozen=True):
     own: str  # the person's checkout
     folder: str
     names: frozenset[str]
-    put_back: tuple[str, ...] = ()  # files of which they find the person's version, and not the child's
+    put_back: tuple[str, ...] = ()  # files of which the hooks get the person's version, not the child's
 
     @classmethod
-    async def of(cls, own: str) -> "Hooks":
+    async def of(cls, own: str) -> "GitHooks":
         folder = await hooks_folder(own)
         files = [
             path
@@ -36,7 +36,7 @@ class Hooks(Struct, frozen=True):
         return cls(own, folder, frozenset(path.name for path in files))
 
     async def files_among(self, changed: Collection[str]) -> list[str]:
-        """Those that are hooks, or that hooks run."""
+        """The changed files that are hooks, or that hooks run."""
         inner = os.path.relpath(self.folder, self.own)
         found = {path for path in changed if path.startswith(f"{inner}/")}
         if self.names and changed:
@@ -53,7 +53,8 @@ class Hooks(Struct, frozen=True):
     async def run(self, name: str, cwd: str, *words: str, input: str | None = None) -> None:
         if name not in self.names:
             return
-        # An alias gives it a hook's surroundings. `git hook run` is too new for Ubuntu 22.04.
+        # An alias runs it in the environment that git gives a hook.
+        # `git hook run` would too, but Ubuntu 22.04 lacks it.
         alias = f"alias.longwire-hook=!exec 2>&1; {shlex.quote(os.path.join(self.folder, name))}"
         options = ("-c", alias, "-c", f"core.hooksPath={self.folder}")
         done = await run_git(cwd, *options, "longwire-hook", *words, env={"GIT_EDITOR": ":"}, input=input)

@@ -8,17 +8,17 @@ import asyncio
 from msgspec import Struct
 
 from host_agent.base.background import to_its_end
-from host_agent.features.jobs.worktrees import doubts, programs, submodules
-from host_agent.features.jobs.worktrees.doubts import Choices
+from host_agent.features.jobs.worktrees import programs, risky_files, submodules
+from host_agent.features.jobs.worktrees.gathering import GatheredWork, first_named
 from host_agent.features.jobs.worktrees.git import changed_paths, git, is_ancestor, named, resolve, try_git
-from host_agent.features.jobs.worktrees.hooks import Hooks
-from host_agent.features.jobs.worktrees.leftovers import Gathered, first_named
-from host_agent.features.jobs.worktrees.rehearsal import rehearse
-from host_agent.features.jobs.worktrees.target import Target, verified
+from host_agent.features.jobs.worktrees.hooks import GitHooks
+from host_agent.features.jobs.worktrees.risky_files import FileChoices
+from host_agent.features.jobs.worktrees.target import MergeTarget, verified
+from host_agent.features.jobs.worktrees.trial_merge import make_merge_commit
 from shared.errors import LongwireError
 
 
-class Merge(Struct, frozen=True, kw_only=True):
+class MergeSummary(Struct, frozen=True, kw_only=True):
     """What a merge did. Its lists may be cut short."""
 
     into: str
@@ -32,20 +32,22 @@ class Merge(Struct, frozen=True, kw_only=True):
     hook_files: list[str] = []
 
 
-async def merge(target: Target, work: Gathered, branch: str, choices: Choices) -> tuple[Merge, list[str]]:
-    """With what else whoever merges should know."""
+async def merge(
+    target: MergeTarget, work: GatheredWork, branch: str, choices: FileChoices
+) -> tuple[MergeSummary, list[str]]:
+    """Returns what the merge did, and notes for whoever asked for it."""
     checkout, old = target.checkout, target.head
     if await is_ancestor(checkout, work.commit, old):
-        return Merge(into=target.branch, head=old, left_behind=work.left_behind), []
+        return MergeSummary(into=target.branch, head=old, left_behind=work.left_behind), []
     await _check_content(target, work, choices)
-    hooks = await Hooks.of(target.own)
-    new, hook_files = await rehearse(target, work, hooks, f"Merge {branch} into {target.branch}\n")
+    hooks = await GitHooks.of(target.own)
+    new, hook_files = await make_merge_commit(target, work, hooks, f"Merge {branch} into {target.branch}\n")
     files = await changed_paths(checkout, old, new)
     log = await git(
         checkout, "log", "--no-show-signature", "--no-color", "--format=%h %s", work.commit, f"^{old}", "--"
     )
     commits = [line[:120] for line in log.split("\n")]
-    outcome = Merge(
+    outcome = MergeSummary(
         into=target.branch,
         head=new,
         commits=first_named(commits),
@@ -56,10 +58,10 @@ async def merge(target: Target, work: Gathered, branch: str, choices: Choices) -
         left_behind=work.left_behind,
         hook_files=first_named(hook_files),
     )
-    return outcome, await _land(target, new, hooks, files, are_hooks_intact=not hook_files)
+    return outcome, await _advance_target(target, new, hooks, files, are_hooks_intact=not hook_files)
 
 
-async def _check_content(target: Target, work: Gathered, choices: Choices) -> None:
+async def _check_content(target: MergeTarget, work: GatheredWork, choices: FileChoices) -> None:
     checkout = target.checkout
     fork = await try_git(checkout, "merge-base", target.head, work.commit)
     if fork is None:
@@ -81,7 +83,7 @@ async def _check_content(target: Target, work: Gathered, choices: Choices) -> No
             "Give paths from the top of the repository.",
         )
     choices.check(
-        await doubts.in_commits(checkout, work.commit, target.head),
+        await risky_files.in_commits(checkout, work.commit, target.head),
         "has committed",
         "Have it rewrite its commits without that, or merge again with --include PATH for each.",
     )
@@ -89,8 +91,8 @@ async def _check_content(target: Target, work: Gathered, choices: Choices) -> No
     await programs.check_drivers(target.own, await changed_paths(target.own, "HEAD", target.head) + changed)
 
 
-async def _land(
-    target: Target, new: str, hooks: Hooks, files: list[str], *, are_hooks_intact: bool
+async def _advance_target(
+    target: MergeTarget, new: str, hooks: GitHooks, files: list[str], *, are_hooks_intact: bool
 ) -> list[str]:
     checkout, notes = target.checkout, []
     update = f"{target.head} {new} refs/heads/{target.branch}\n"
@@ -115,7 +117,7 @@ async def _land(
     return notes
 
 
-async def _take_back(target: Target, new: str) -> None:
-    """Git refuses if that would lose an edit made since."""
+async def _take_back(target: MergeTarget, new: str) -> None:
+    """Undo the merge. Git refuses if that would lose an edit made since."""
     if await resolve(target.checkout, "HEAD") == new:
         await try_git(target.checkout, "reset", "--keep", target.head)

@@ -1,7 +1,7 @@
-"""Which files of a project are run by its git hooks and filters, so that a child's edits of them are not.
+"""Finding the files that a project's git hooks and filters run, so that no child's version of one is run.
 
-It goes by the names in the person's own scripts. A file that a tool finds by itself, as a test runner does,
-is not seen.
+The search follows the file names in the person's own scripts. It misses a file that a tool finds by itself,
+as a test runner does.
 """
 
 import asyncio
@@ -14,7 +14,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from os.path import basename, dirname, normpath, splitext
 
-from host_agent.features.jobs.worktrees import runners
+from host_agent.features.jobs.worktrees import script_runners
 from host_agent.features.jobs.worktrees.git import Variables, listed_paths, named, settings
 from shared.errors import LongwireError
 
@@ -27,7 +27,7 @@ _INTERPRETED = re.compile(
 )
 _LOADED = re.compile(rf"{_START}(?:import|from|require\w*)[ \t(](.*)")
 _LISTED = re.compile(rf"{_START}(?:run-parts|find)[ \t](.*)")
-# Comments, and what checkers and test runners are given, which must be the child's version.
+# Files named in a comment, or given to a checker or a test runner, don't count: those must see the child's.
 _NOT_RUN = re.compile(
     rf"^[ \t]*(?:#(?!!)|(?:files|exclude|glob):).*|{_START}(?:e?grep|rg|wc|ruff|flake8|black|isort|"
     r"mypy|pyright|pylint|py_compile|eslint|prettier|tsc|shellcheck|pytest|unittest|jest|vitest|mocha)"
@@ -40,19 +40,19 @@ _MERGE_DRIVERS = r"^merge\..*\.driver$"
 
 
 async def run_by(own: str, scripts: Iterable[str], commands: Iterable[str], more: Iterable[str]) -> set[str]:
-    """Of the files tracked in the checkout `own` and `more`, those that the scripts and commands lead to."""
-    search = _Search(own, {*await listed_paths(own, "ls-files"), *more})
+    """The files that these scripts and commands run, among `more` and those tracked in the checkout `own`."""
+    search = _ScriptSearch(own, {*await listed_paths(own, "ls-files"), *more})
     return await asyncio.to_thread(search.follow, scripts, commands)
 
 
 async def run_by_drivers(own: str, more: Iterable[str] = ()) -> set[str]:
-    """By filters and merge drivers."""
+    """The files that git's filters and merge drivers run."""
     commands = (await settings(own, f"{_FILTERS}|{_MERGE_DRIVERS}")).values()
     return await run_by(own, (), commands, more) if commands else set()
 
 
 async def check_drivers(own: str, changed: Collection[str]) -> None:
-    """A merge can't do without its filters, which may be what encrypts a file."""
+    """Refuse changes to those files. A filter can't be skipped, since it may be what encrypts a file."""
     if edited := (await run_by_drivers(own, changed)).intersection(changed):
         raise not_the_persons(edited)
 
@@ -90,7 +90,7 @@ def not_the_persons(programs: Collection[str]) -> LongwireError:
     )
 
 
-class _Search:
+class _ScriptSearch:
     def __init__(self, own: str, paths: set[str]) -> None:
         self._own = own
         self._by_name, self._by_module, self._by_folder = (
@@ -106,21 +106,23 @@ class _Search:
     def follow(self, scripts: Iterable[str], commands: Iterable[str]) -> set[str]:
         found: set[str] = set()
         said: set[str] = set()
-        waiting, unread = list(scripts), {(runners.Part(command), "") for command in commands}
+        waiting, unread = list(scripts), {(script_runners.ScriptPart(command), "") for command in commands}
         while True:
             while waiting:
                 if (path := waiting.pop()) not in found:
                     found.add(path)
                     real = os.path.realpath(os.path.join(self._own, path))
                     waiting.append(os.path.relpath(real, self._own))
-                    unread.update((part, dirname(path)) for part in runners.parts(path, self._text(path)))
+                    unread.update(
+                        (part, dirname(path)) for part in script_runners.parts(path, self._text(path))
+                    )
             called = {(part, folder) for part, folder in unread if part.is_called(said)}
             if not called:
                 return found
             unread -= called
             for part, folder in called:
                 text = _NOT_RUN.sub("", part.text)
-                said |= runners.names_in(text)
+                said |= script_runners.names_in(text)
                 waiting += self._named_in(text, folder)
 
     def _named_in(self, text: str, folder: str) -> Iterator[str]:
@@ -139,12 +141,12 @@ class _Search:
                     yield from self._by_module.get(place.replace(".", "/"), ())
                 if is_run or word in listed or "/" in word:
                     yield from filter(self._is_command, self._by_folder.get(place, ()))
-            for pattern in runners.FILES.get(basename(tail).replace("_", "-"), ()):
+            for pattern in script_runners.FILES.get(basename(tail).replace("_", "-"), ()):
                 for name in (name for name in self._by_name if fnmatchcase(name, pattern)):
                     yield from self._by_name[name]
 
     def _is_command(self, path: str) -> bool:
-        """One that only the child has is judged by its name."""
+        """Whether the file is a program. A file that only the child has is judged by its name."""
         file = os.path.join(self._own, path)
         if not os.path.lexists(file):
             return not splitext(path)[1] or path.endswith(".sh")

@@ -3,21 +3,23 @@
 import os
 
 from host_agent.features.jobs.worktrees import programs
-from host_agent.features.jobs.worktrees.doubts import SUBMODULE, Choices
 from host_agent.features.jobs.worktrees.git import has_commit, listed_paths, named, resolve, try_git
+from host_agent.features.jobs.worktrees.risky_files import SUBMODULE, FileChoices
 from shared.errors import LongwireError
 
-_OFFLINE = {"GIT_ALLOW_PROTOCOL": ""}  # its settings are the child's, and a lazy fetch would obey them
+_OFFLINE = {
+    "GIT_ALLOW_PROTOCOL": ""
+}  # a lazy fetch would obey the submodule's settings, which are the child's
 
 
 async def recorded_in(checkout: str) -> dict[str, str]:
-    """The commit of each, by its path."""
+    """Each submodule's commit, by its path."""
     entries = (entry.partition("\t") for entry in await listed_paths(checkout, "ls-files", "--stage"))
     return {path: about.split()[1] for about, _, path in entries if about.startswith(SUBMODULE)}
 
 
 async def check_work(checkout: str, path: str, recorded: str, base: str, own: str) -> list[str]:
-    """Refuses if something there would stay behind. Else it gives those of its commits that a remote has."""
+    """Refuse if work in the submodule would stay behind. Returns its commits that a remote has."""
     folder = os.path.join(checkout, path)
     if await try_git(folder, "rev-parse", "--show-toplevel") != os.path.realpath(folder):
         if os.path.isdir(folder) and os.listdir(folder):
@@ -43,7 +45,9 @@ async def check_work(checkout: str, path: str, recorded: str, base: str, own: st
     return (present or "").split()
 
 
-async def check_commits(checkout: str, old: str, new: str, published: list[str], choices: Choices) -> None:
+async def check_commits(
+    checkout: str, old: str, new: str, published: list[str], choices: FileChoices
+) -> None:
     """`git submodule update` must be able to follow each submodule that `new` moves."""
     raw = await listed_paths(checkout, "diff-tree", "-r", "--ignore-submodules=none", old, new, "--")
     for entry, path in zip(raw[::2], raw[1::2], strict=True):

@@ -10,7 +10,7 @@ from host_agent.features.jobs.worktrees.git import changed_paths, git, listed_pa
 from shared.errors import LongwireError
 
 
-class Target(Struct, frozen=True):
+class MergeTarget(Struct, frozen=True):
     checkout: str
     branch: str
     head: str
@@ -20,8 +20,8 @@ class Target(Struct, frozen=True):
         return checkouts.own_checkout(self.checkout)
 
 
-async def verified(checkout: str, wanted: str | None) -> Target:
-    """With nothing `wanted`, any branch will do."""
+async def verified(checkout: str, wanted: str | None) -> MergeTarget:
+    """The checkout as a target, if it is clean and on the branch `wanted`, or on any if that is None."""
     if not os.path.isdir(checkout):
         raise LongwireError(
             "not_a_repository", f"{checkout}, where that job came from, is gone. Merge its branch with git."
@@ -49,11 +49,11 @@ async def verified(checkout: str, wanted: str | None) -> Target:
             f"{checkout} has uncommitted changes in {named([entry[3:] for entry in changes])}. "
             "Commit or stash them, then merge again.",
         )
-    return Target(checkout, branch, head)
+    return MergeTarget(checkout, branch, head)
 
 
-async def check_only_the_jobs(target: Target, commit: str, base: str | None) -> None:
-    """The job may have begun on another branch, or on commits that have been dropped since."""
+async def check_only_the_jobs(target: MergeTarget, commit: str, base: str | None) -> None:
+    """Refuse commits from before the job, which may have begun on another branch or on dropped commits."""
     fork = base and await try_git(target.checkout, "merge-base", commit, base)
     count = fork and await git(target.checkout, "rev-list", "--count", fork, f"^{target.head}")
     if count != "0":
@@ -66,7 +66,7 @@ async def check_only_the_jobs(target: Target, commit: str, base: str | None) -> 
         )
 
 
-async def check_nothing_in_the_way(target: Target, tree: str) -> None:
+async def check_nothing_in_the_way(target: MergeTarget, tree: str) -> None:
     added = await changed_paths(target.checkout, target.head, tree, "--diff-filter=A")
     if in_the_way := [path for path in added if _is_file(os.path.join(target.checkout, path))]:
         # On a file system that ignores case, a renamed file is found under its new name.

@@ -16,16 +16,20 @@ from host_agent.base.background import to_its_end
 from host_agent.features.jobs.records import Worktree
 from host_agent.features.jobs.worktrees import checkouts, programs
 from host_agent.features.jobs.worktrees.git import changed_paths, git, git_path, has_commit, named, try_git
-from host_agent.features.jobs.worktrees.hooks import Hooks
+from host_agent.features.jobs.worktrees.hooks import GitHooks
 from shared.errors import LongwireError
 
 _SCRATCH = "_merge"  # no agent can have that name
-_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
 
-def lock(repository: str) -> asyncio.Lock:
-    """Git fails, rather than waits, when two commands change one repository."""
-    return _locks.setdefault(checkouts.own_checkout(repository), asyncio.Lock())
+class RepositoryLocks:
+    """One lock for each repository, since git fails rather than waits when two commands change it."""
+
+    def __init__(self) -> None:
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    def of(self, repository: str) -> asyncio.Lock:
+        return self._locks.setdefault(checkouts.own_checkout(repository), asyncio.Lock())
 
 
 async def repository_of(folder: str) -> str:
@@ -76,7 +80,7 @@ async def create(worktree: Worktree) -> None:
     repository, own = worktree.repository, checkouts.own_checkout(worktree.repository)
     await programs.check_drivers(own, await _changes_from(own, worktree))
     await _exclude_worktrees(repository)
-    # By itself first: if that fails, the branch is someone else's, and is not to be cleaned up.
+    # The branch is made apart: if that fails, it is someone else's, and must not be removed.
     await git(repository, "branch", worktree.branch, worktree.base)
     try:
         await git(own, "worktree", "add", worktree.path, worktree.branch)
@@ -85,8 +89,8 @@ async def create(worktree: Worktree) -> None:
         raise
 
 
-async def run_checkout_hook(worktree: Worktree, hooks: Hooks) -> str | None:
-    """If it is not run, this says why."""
+async def run_checkout_hook(worktree: Worktree, hooks: GitHooks) -> str | None:
+    """Returns a note for the caller if the hook was not run."""
     if edited := await hooks.files_among(await _changes_from(hooks.own, worktree)):
         return f"The post-checkout hook was not run, since {hooks.own} has another {named(edited)}."
     await hooks.run("post-checkout", worktree.path, "0" * len(worktree.base), worktree.base, "1")
@@ -94,7 +98,7 @@ async def run_checkout_hook(worktree: Worktree, hooks: Hooks) -> str | None:
 
 
 async def remove(worktree: Worktree) -> None:
-    """One in which work has been done stays, with its branch."""
+    """Remove a worktree and its branch, unless work has been done in it."""
     await try_git(worktree.repository, "worktree", "remove", worktree.path)
     if not os.path.isdir(worktree.path):
         await try_git(worktree.repository, "update-ref", "-d", f"refs/heads/{worktree.branch}", worktree.base)
@@ -103,7 +107,7 @@ async def remove(worktree: Worktree) -> None:
 
 @asynccontextmanager
 async def scratch(repository: str, commit: str) -> AsyncIterator[str]:
-    """A worktree, with no files yet, that lasts for the block. Its user holds the repository's `lock`."""
+    """A worktree, with no files yet, that lasts for the block. The caller holds the repository's lock."""
     own = checkouts.own_checkout(repository)
     path = os.path.join(own, WORKTREES, _SCRATCH)
 

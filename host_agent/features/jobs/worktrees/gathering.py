@@ -1,6 +1,7 @@
-"""Gathering a child's work: its commits, and what it left uncommitted, as a sandboxed one must.
+"""Gathering a child's work: its commits, and the files that it left uncommitted, as a sandboxed one must.
 
-The leftovers become a commit on no branch. Only `keep` changes the worktree, once the merge has taken them.
+The uncommitted files, or leftovers, become a commit on no branch. Only `keep` changes the worktree, once a
+merge has taken them.
 """
 
 import os
@@ -11,8 +12,7 @@ from collections import defaultdict
 from msgspec import Struct
 
 from host_agent.features.jobs.records import Worktree
-from host_agent.features.jobs.worktrees import checkouts, doubts, programs, submodules
-from host_agent.features.jobs.worktrees.doubts import Choices, Doubts, matches, megabytes
+from host_agent.features.jobs.worktrees import checkouts, programs, risky_files, submodules
 from host_agent.features.jobs.worktrees.git import (
     changed_paths,
     commit_tree,
@@ -25,20 +25,21 @@ from host_agent.features.jobs.worktrees.git import (
     try_git,
     update_index,
 )
+from host_agent.features.jobs.worktrees.risky_files import FileChoices, RiskyFiles, matches, megabytes
 from shared import limits
 from shared.errors import LongwireError
 
 
-class Gathered(Struct, frozen=True):
+class GatheredWork(Struct, frozen=True):
     commit: str
-    leftovers: list[str] = []  # if there are any, `commit` holds just these
-    left_behind: list[str] = []  # ignored or excluded
-    unmatched: list[str] = []  # of the patterns to exclude
+    leftovers: list[str] = []  # uncommitted files; if there are any, `commit` adds just these
+    left_behind: list[str] = []  # files that are ignored or excluded
+    unmatched: list[str] = []  # patterns of `--exclude` that matched nothing
     published: list[str] = []  # submodules' commits that a remote has
     has_worktree: bool = True
 
 
-async def gather(worktree: Worktree, author: str, choices: Choices) -> Gathered:
+async def gather(worktree: Worktree, author: str, choices: FileChoices) -> GatheredWork:
     path, own = worktree.path, checkouts.own_checkout(worktree.path)
     tip = await resolve(own, f"refs/heads/{worktree.branch}")
     if tip is None:
@@ -47,7 +48,7 @@ async def gather(worktree: Worktree, author: str, choices: Choices) -> Gathered:
             f"{own} no longer has the branch {worktree.branch}. If it was renamed, give it that name again.",
         )
     if not os.path.isdir(path):
-        return Gathered(tip, has_worktree=False)
+        return GatheredWork(tip, has_worktree=False)
     await _verify(worktree, own)
     changes, modules = await _changes(path), await submodules.recorded_in(path)
     excluded = {each for each in (*changes, *modules) if choices.excludes(each)}
@@ -60,10 +61,10 @@ async def gather(worktree: Worktree, author: str, choices: Choices) -> Gathered:
         if await resolve(os.path.join(path, module), "HEAD") == await resolve(
             own, f"{worktree.base}:{module}"
         ):
-            wanted.pop(module, None)  # it was never updated, and must not undo a commit that moved it
+            wanted.pop(module, None)  # a submodule that was never updated must not undo a commit's move
     commit = await _commit(path, tip, wanted, f"Add the work of {author}\n", choices) if wanted else tip
     left_behind = [*sorted(excluded), *await ignored_paths(path)]
-    return Gathered(
+    return GatheredWork(
         commit,
         leftovers=first_named(await changed_paths(own, tip, commit)),
         left_behind=first_named(left_behind),
@@ -82,6 +83,7 @@ async def keep(worktree: Worktree, commit: str) -> None:
 
 
 def first_named(paths: list[str]) -> list[str]:
+    """As many of the paths as a result may list."""
     return [printable(path) for path in paths[: limits.NAMED_IN_MERGE]]
 
 
@@ -106,16 +108,16 @@ async def _verify(worktree: Worktree, own: str) -> None:
 
 
 async def _changes(path: str) -> dict[str, str]:
-    """Git's two letters for each. It must not look into submodules, whose settings are the child's."""
+    """Each changed path's status letters. Git must not enter submodules, whose settings are the child's."""
     entries = await listed_paths(
         path, "status", "--porcelain", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"
     )
     return {entry[3:]: entry[:2] for entry in entries}
 
 
-async def _commit(path: str, tip: str, changes: dict[str, str], message: str, choices: Choices) -> str:
+async def _commit(path: str, tip: str, changes: dict[str, str], message: str, choices: FileChoices) -> str:
     new = [each for each, state in changes.items() if state[0] in "?A" and not choices.includes(each)]
-    bulky = await _bulky(path, new)  # these are not even read
+    bulky = await _bulky(path, new)  # bulky files are reported without being read
     deleted = {each for each, state in changes.items() if "D" in state}
     written = [
         each
@@ -131,14 +133,14 @@ async def _commit(path: str, tip: str, changes: dict[str, str], message: str, ch
     is_same = tree == await resolve(path, f"{tip}^{{tree}}")
     commit = tip if is_same else await commit_tree(path, tree, message, tip)
     choices.check(
-        await doubts.in_commits(path, commit, tip) | bulky,
+        await risky_files.in_commits(path, commit, tip) | bulky,
         "left uncommitted",
         "Merge again with --include PATH or --exclude PATH for each.",
     )
     return commit
 
 
-async def _bulky(path: str, new: list[str]) -> Doubts:
+async def _bulky(path: str, new: list[str]) -> RiskyFiles:
     """Large files, and folders that are large together. What Git LFS keeps doesn't count."""
     filters = await listed_paths(path, "check-attr", "--stdin", "filter", input="\0".join(new))
     bulky, folders = {}, defaultdict[str, list[int]](list)

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from host_agent.features.jobs.worktrees import programs, worktrees
+from host_agent.features.jobs.worktrees.gathering import GatheredWork, first_named
 from host_agent.features.jobs.worktrees.git import (
     changed_paths,
     commit_tree,
@@ -18,25 +19,26 @@ from host_agent.features.jobs.worktrees.git import (
     listed_paths,
     try_git,
 )
-from host_agent.features.jobs.worktrees.hooks import Hooks
-from host_agent.features.jobs.worktrees.leftovers import Gathered, first_named
-from host_agent.features.jobs.worktrees.target import Target, check_nothing_in_the_way
+from host_agent.features.jobs.worktrees.hooks import GitHooks
+from host_agent.features.jobs.worktrees.target import MergeTarget, check_nothing_in_the_way
 from shared.errors import LongwireError
 
-_GUARDS = frozenset(("pre-commit", "pre-merge-commit", "prepare-commit-msg", "commit-msg"))
+_COMMIT_HOOKS = frozenset(("pre-commit", "pre-merge-commit", "prepare-commit-msg", "commit-msg"))
 
 
-class Conflict(Exception):
+class MergeConflict(Exception):
     def __init__(self, files: list[str], hook_files: list[str]) -> None:
         self.files = files
         self.hook_files = hook_files
 
 
-async def rehearse(target: Target, work: Gathered, hooks: Hooks, message: str) -> tuple[str, list[str]]:
-    """The target's next commit, and the files of hooks that it changes."""
-    is_guarded = bool(hooks.names & _GUARDS)
+async def make_merge_commit(
+    target: MergeTarget, work: GatheredWork, hooks: GitHooks, message: str
+) -> tuple[str, list[str]]:
+    """Returns the target's next commit, and the files that it changes among those that hooks run."""
+    has_commit_hooks = bool(hooks.names & _COMMIT_HOOKS)
     async with worktrees.scratch(target.checkout, target.head) as scratch:
-        await _check_out(scratch, wholly=is_guarded or bool(await programs.run_by_drivers(target.own)))
+        await _check_out(scratch, wholly=has_commit_hooks or bool(await programs.run_by_drivers(target.own)))
         tree = await _merged_tree(scratch, target, work.commit, hooks)
         await check_nothing_in_the_way(target, tree)
         hook_files = await hooks.files_among(await changed_paths(target.own, "HEAD", tree))
@@ -45,7 +47,7 @@ async def rehearse(target: Target, work: Gathered, hooks: Hooks, message: str) -
         # All of the work must show as plainly staged: in a merge, some hooks check only the conflicts.
         merge_head.unlink(missing_ok=True)
         await git(scratch, "update-ref", "HEAD", target.head)
-        if is_guarded:
+        if has_commit_hooks:
             await _put_back(scratch, target.own, hook_files)
             await _link_ignored(scratch, target.own)
             hooks = replace(hooks, put_back=tuple(hook_files))
@@ -63,7 +65,7 @@ async def rehearse(target: Target, work: Gathered, hooks: Hooks, message: str) -
 
 
 async def _check_out(scratch: str, *, wholly: bool) -> None:
-    """Git itself needs only the attributes, which saves a large project much time."""
+    """With no hook or filter to run, git needs only the attributes, which is quicker in a large project."""
     if wholly:
         await git(scratch, "reset", "--hard", "--quiet")
     else:
@@ -72,7 +74,7 @@ async def _check_out(scratch: str, *, wholly: bool) -> None:
         await git(scratch, "checkout-index", "-u", "-z", "--stdin", input="\0".join(attributes))
 
 
-async def _merged_tree(scratch: str, target: Target, commit: str, hooks: Hooks) -> str:
+async def _merged_tree(scratch: str, target: MergeTarget, commit: str, hooks: GitHooks) -> str:
     habits = shlex.split(await try_git(scratch, "config", f"branch.{target.branch}.mergeOptions") or "")
     how = ("--no-commit", "--no-squash", "--no-rerere-autoupdate", "--no-autostash")
     try:
@@ -80,13 +82,13 @@ async def _merged_tree(scratch: str, target: Target, commit: str, hooks: Hooks) 
     except LongwireError:
         if conflicts := await listed_paths(scratch, "diff", "--name-only", "--diff-filter=U"):
             changed = await listed_paths(scratch, "diff-index", "--cached", "--name-only", "HEAD", "--")
-            raise Conflict(first_named(conflicts), await hooks.files_among(changed)) from None
+            raise MergeConflict(first_named(conflicts), await hooks.files_among(changed)) from None
         raise
     return await git(scratch, "write-tree")
 
 
 async def _put_back(scratch: str, own: str, hook_files: list[str]) -> None:
-    """The person's version, in the index too, since hooks check files out of it."""
+    """Restore the person's version of these files, in the index too, since hooks check files out of it."""
     if hook_files:
         where = (f"--source={await git(own, 'rev-parse', 'HEAD')}", "--worktree", "--staged")
         paths = ("--pathspec-from-file=-", "--pathspec-file-nul")
@@ -94,7 +96,7 @@ async def _put_back(scratch: str, own: str, hook_files: list[str]) -> None:
 
 
 async def _link_ignored(scratch: str, own: str) -> None:
-    """Hooks need the person's tools, such as node_modules."""
+    """Link to the person's ignored files, since hooks need tools such as node_modules."""
     for path in await ignored_paths(own):
         link = Path(scratch, path)
         if not path.startswith(".longwire/") and Path(os.path.realpath(link)).is_relative_to(scratch):

@@ -1,4 +1,4 @@
-"""Files that should not enter a project's history unless someone says so."""
+"""Finding likely secrets and large files, which a merge takes only if `--include` names them."""
 
 import os
 from collections.abc import Iterable
@@ -29,12 +29,12 @@ _SECRET_TEXT = "|".join(
     )
 )
 _AT_ONCE = 1000  # ids on a command line
-SUBMODULE = "160000"  # its mode in a tree
+SUBMODULE = "160000"  # the mode of a submodule's entry in a git tree
 
-Doubts = dict[str, str]  # why, by path
+RiskyFiles = dict[str, str]  # the reason for each, by its path
 
 
-class Choices(Struct, frozen=True):
+class FileChoices(Struct, frozen=True):
     """`--include` and `--exclude`. Each is a path from the top of the repository, a folder or a pattern."""
 
     include: list[str] = []
@@ -46,8 +46,8 @@ class Choices(Struct, frozen=True):
     def excludes(self, path: str) -> bool:
         return any(matches(pattern, path) for pattern in self.exclude)
 
-    def check(self, doubts: Doubts, verb: str, way_on: str) -> None:
-        if undecided := {path: why for path, why in doubts.items() if not self.includes(path)}:
+    def check(self, risky: RiskyFiles, verb: str, way_on: str) -> None:
+        if undecided := {path: why for path, why in risky.items() if not self.includes(path)}:
             raise LongwireError(
                 "doubtful_files",
                 f"The child {verb} {named([f'{path} ({why})' for path, why in undecided.items()])}. "
@@ -65,8 +65,8 @@ def megabytes(size: int) -> str:
     return f"{size / limits.MIB:.0f} MiB"
 
 
-async def in_commits(repository: str, commit: str, known: str) -> Doubts:
-    """In every commit that `known` lacks, since a file that was deleted again stays in the history."""
+async def in_commits(repository: str, commit: str, known: str) -> RiskyFiles:
+    """Every commit that `known` lacks is searched, since a file that was deleted stays in the history."""
     commits = await git(repository, "rev-list", commit, f"^{known}")
     raw = await listed_paths(
         repository, "diff-tree", "--stdin", "-r", "-c", "--root", "--no-commit-id", input=f"{commits}\n"
@@ -78,15 +78,15 @@ async def in_commits(repository: str, commit: str, known: str) -> Doubts:
             versions.append((path, fields[parents + 1], fields[-2]))
     sizes = await _sizes(repository, {blob for _, *blobs in versions for blob in blobs})
     secret = await _with_secrets(repository, [blob for blob in sizes if sizes[blob] <= limits.LARGE_FILE])
-    doubts = {}
+    risky = {}
     for path, old, new in versions:
         if sizes.get(new, 0) > limits.LARGE_FILE >= sizes.get(old, 0):
-            doubts[path] = megabytes(sizes[new])
+            risky[path] = megabytes(sizes[new])
         elif new in secret and old not in secret:
-            doubts[path] = "holds a key or token"
+            risky[path] = "holds a key or token"
         elif old not in sizes and has_secret_name(path):
-            doubts[path] = "likely a secret"
-    return doubts
+            risky[path] = "likely a secret"
+    return risky
 
 
 def has_secret_name(path: str) -> bool:
