@@ -30,6 +30,7 @@ class Core:
         self.settings = settings
         self.database = network.database
         self.events = network.events
+        self.follow_ups = network.follow_ups
         self.background = BackgroundTasks()
         self.lifetime = Lifetime(self.background)
 

@@ -1,8 +1,8 @@
-"""The one error that users see."""
+"""The errors that users see."""
 
 
-class LongwireError(Exception):
-    """A refusal or failure. `code` is for programs; `message` names the cause and the next step."""
+class ReportedError(Exception):
+    """What a door reports. `code` is for programs; `message` names the cause and the next step."""
 
     def __init__(self, code: str, message: str, **details: object) -> None:
         super().__init__(message)
@@ -12,6 +12,10 @@ class LongwireError(Exception):
 
     def as_json(self) -> dict[str, dict[str, object]]:
         return {"error": {"code": self.code, "message": self.message, **self.details}}
+
+
+class LongwireError(ReportedError):
+    """A refusal or failure that the code which asked may deal with."""
 
 
 def not_allowed(message: str) -> LongwireError:

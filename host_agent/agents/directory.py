@@ -6,19 +6,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from host_agent.agents.card import Card
-from host_agent.agents.registry import Registry
+from host_agent.agents.registry import CardChanged, OwnCardChanged, Registry
 from host_agent.link.account import HERE
 from host_agent.link.feed_reader import FeedReader
 from host_agent.link.feed_writer import FeedWriter
 from host_agent.link.foreign import user_of
 from host_agent.link.parts import LinkParts
 from host_agent.link.terms import Terms
-from host_agent.store.events import Event
+from host_agent.store.events import Event, LogEntry
 from shared.codec import Malformed, decode
 from shared.names import Count
 
 _FEED = "directory"
-STOPS = "stops"  # an event with another host's agent and its count of them, which is None once it is deleted
 
 # What a host goes by when an agent calls it, or has a child there. A new field is withheld until it is here.
 _OF_A_CALLER = (
@@ -32,6 +31,18 @@ class _Outline(Struct, frozen=True):
 
     stops: Count = 0
     kind: str | None = None
+
+
+class RemoteCardChanged(CardChanged, frozen=True):
+    def log_entry(self) -> LogEntry:
+        return LogEntry("remote_agent", self.agent, self.card, self.card.task if self.card else None)
+
+
+class StopsChanged(Event, frozen=True):
+    """Another host has stopped one of its agents. `stops` says how often, or is None if it was deleted."""
+
+    agent: str
+    stops: int | None
 
 
 class Directory:
@@ -56,7 +67,7 @@ class Directory:
             self._hold(host, key, value)
         self._callers: set[tuple[str, str]] = set()  # the host that was called, and the agent
         self._foreign: dict[tuple[str, str], Card] = {}
-        network.events.listen("agent", self._publish)
+        network.events.listen(OwnCardChanged, lambda event: self._writer.touch(event.agent))
 
     def cards(self) -> list[Card]:
         """Those of revoked hosts too, so that a message to one can be told why it is refused."""
@@ -106,9 +117,6 @@ class Directory:
     async def flush(self) -> None:
         await self._writer.flush()
 
-    def _publish(self, event: Event) -> None:
-        self._writer.touch(event.subject)
-
     def _excerpt(self, reader: str, agent: str) -> Card | _Outline | None:
         if (card := self._registry.get(agent)) is None:
             return None
@@ -121,10 +129,10 @@ class Directory:
         card, stops = self._remote.get((host, key)), self._stops.get((host, key))
         self._hold(host, key, value)
         self._database.on_rollback(partial(self._set, host, key, card, stops))
-        if card != (card := self._remote.get((host, key))):
-            self._events.append("remote_agent", key, card, card.task if card else None)
+        if card != (latest := self._remote.get((host, key))):
+            self._events.publish(RemoteCardChanged(key, card, latest))
         if stops != (stops := self._stops.get((host, key))) and self._terms.lets(host, "control"):
-            self._events.tell(Event(STOPS, STOPS, (key, stops)))
+            self._events.publish(StopsChanged(key, stops))
 
     def _hold(self, host: str, key: str, value: bytes) -> None:
         outline = decode(value, _Outline) if value else None

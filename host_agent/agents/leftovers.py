@@ -6,14 +6,14 @@ from contextlib import suppress
 
 from psutil import Process
 
-from host_agent.agents.card import EXTERNAL, Card, Leftover
-from host_agent.agents.registry import Registry
+from host_agent.agents.card import EXTERNAL, Leftover
+from host_agent.agents.registry import OwnCardChanged, Registry
 from host_agent.agents.supervisor import Supervisor
 from host_agent.base.background import within
 from host_agent.base.home import Home
 from host_agent.base.text import excerpt
 from host_agent.store.arrears import Arrears
-from host_agent.store.events import Event, EventLog
+from host_agent.store.events import EventLog
 from host_agent.terminal import identities
 from host_agent.terminal.processes import name_of
 from host_agent.terminal.tree import Tree
@@ -33,7 +33,7 @@ class Leftovers:
         self._exited: set[str] = set()
         self._has_news = asyncio.Event()
         self._running = {card.id for card in registry.cards() if card.exited_at is None}
-        events.listen("agent", self._changed)
+        events.listen(OwnCardChanged, self._changed)
 
     async def keep_cards_true(self) -> None:
         while True:
@@ -82,12 +82,12 @@ class Leftovers:
         folder, driver = self._home.agent_folder(agent), self._supervisor.running(agent)
         return Tree(folder, driver.holder_pid, driver.pid) if driver else Tree(folder)
 
-    def _changed(self, event: Event) -> None:
-        card: Card | None = event.data
+    def _changed(self, event: OwnCardChanged) -> None:
+        card = event.card
         if card and card.exited_at is None:
             self._running.add(card.id)
-        elif event.subject in self._running:
-            self._running.remove(event.subject)
+        elif event.agent in self._running:
+            self._running.remove(event.agent)
             if card and not card.stopped and card.interface != EXTERNAL:  # a stop takes its own note
                 self._exited.add(card.id)
                 self._has_news.set()

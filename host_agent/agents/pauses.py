@@ -4,12 +4,12 @@ import asyncio
 from contextlib import suppress
 
 from host_agent.agents.card import Card
-from host_agent.agents.registry import Registry
+from host_agent.agents.registry import OwnCardChanged, Registry
 from host_agent.agents.supervisor import Supervisor
 from host_agent.agents.turns import stated_reset
 from host_agent.base.clock import Alarm, now
 from host_agent.base.settings import SettingsFile
-from host_agent.store.events import Event, EventLog
+from host_agent.store.events import EventLog
 from shared import limits
 from shared.errors import LongwireError
 from shared.status import AgentStatus
@@ -28,7 +28,7 @@ class Pauses:
         self._settings = settings
         self._ends: dict[str, int] = {}
         self._alarm = Alarm()
-        events.listen("agent", self._agent_changed)
+        events.listen(OwnCardChanged, self._agent_changed)
 
     async def run(self) -> None:
         while True:
@@ -38,11 +38,11 @@ class Pauses:
             await self._alarm.wait()
             await asyncio.sleep(_DRAWN)
 
-    def _agent_changed(self, event: Event) -> None:
-        if event.data and event.data.status is AgentStatus.PAUSED:
+    def _agent_changed(self, event: OwnCardChanged) -> None:
+        if event.card and event.card.status is AgentStatus.PAUSED:
             self._alarm.set()
         else:
-            self._ends.pop(event.subject, None)
+            self._ends.pop(event.agent, None)
 
     async def _end_if_due(self, card: Card) -> None:
         if (driver := self._supervisor.running(card.id)) is None:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from host_agent.agents.card import Card, Setup
 from host_agent.store.database import Database
-from host_agent.store.events import EventLog
+from host_agent.store.events import Event, EventLog, LogEntry
 from shared import limits
 from shared.codec import decode, encode
 from shared.errors import LongwireError
@@ -19,6 +19,20 @@ from shared.status import AgentStatus
 class Agent(Struct, frozen=True):
     card: Card
     setup: Setup
+
+
+class CardChanged(Event, frozen=True):
+    """A card has changed, on any host. `before` is None for a new agent, and `card` for a deleted one."""
+
+    agent: str
+    before: Card | None
+    card: Card | None
+
+
+class OwnCardChanged(CardChanged, frozen=True):
+    def log_entry(self) -> LogEntry:
+        latest = self.card or self.before
+        return LogEntry("agent", self.agent, self.card, latest.task if latest else None)
 
 
 class Registry:
@@ -77,7 +91,7 @@ class Registry:
         with self._database.transaction():
             self._database.execute("DELETE FROM agents WHERE id = ?", agent)
             self._remember(agent, None)
-            self._events.append("agent", agent, None, card.task)
+            self._events.publish(OwnCardChanged(agent, card, None))
 
     def check_name_free(self, name: str | None) -> None:
         if name is None:
@@ -94,15 +108,15 @@ class Registry:
             raise LongwireError("name_taken", f"This host already has an agent named {name}. {way_out}")
 
     def _save(self, agent: Agent) -> None:
-        card = agent.card
+        card, before = agent.card, self.get(agent.card.id)
         with self._database.transaction():
             self._database.execute(
                 "INSERT INTO agents VALUES (?, ?) ON CONFLICT DO UPDATE SET record = excluded.record",
                 *(card.id, encode(agent)),
             )
-            if card != self.get(card.id):
-                self._events.append("agent", card.id, card, card.task)
             self._remember(card.id, agent)
+            if card != before:
+                self._events.publish(OwnCardChanged(card.id, before, card))
 
     def _remember(self, id: str, agent: Agent | None) -> None:
         self._database.on_rollback(partial(self._set, id, self._agents.get(id)))

@@ -9,11 +9,11 @@ import asyncio
 from functools import partial
 
 from host_agent.agents.card import Card
-from host_agent.agents.directory import STOPS, Directory
+from host_agent.agents.directory import Directory, StopsChanged
 from host_agent.agents.lifecycle import Lifecycle
-from host_agent.agents.registry import Registry
+from host_agent.agents.registry import OwnCardChanged, Registry
 from host_agent.base.background import BackgroundTasks
-from host_agent.link.terms import ACCESS
+from host_agent.link.terms import AccessChanged
 from host_agent.store.arrears import despite_full_disk
 from host_agent.store.events import EventLog
 
@@ -27,9 +27,11 @@ class StopCascade:
         self._lifecycle = lifecycle
         self._tasks = BackgroundTasks()
         self._stopping: dict[str, asyncio.Task[Card]] = {}
-        events.listen("agent", lambda event: self._changed(event.subject, event.data and event.data.stops))
-        events.listen(ACCESS, lambda _: self.catch_up())
-        events.listen(STOPS, lambda event: self._changed(*event.data))
+        events.listen(
+            OwnCardChanged, lambda event: self._changed(event.agent, event.card.stops if event.card else None)
+        )
+        events.listen(AccessChanged, lambda _: self.catch_up())
+        events.listen(StopsChanged, lambda event: self._changed(event.agent, event.stops))
 
     def catch_up(self) -> None:
         for agent, stops in self._directory.stops().items():

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
-from shared.errors import LongwireError
+from shared.errors import ReportedError
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -28,7 +28,7 @@ class BackgroundTasks:
             while True:
                 try:
                     await work()
-                except LongwireError as error:
+                except ReportedError as error:
                     log.error("%s failed, and will start again: %s", name, error)
                 except Exception:
                     log.exception("%s failed, and will start again", name)

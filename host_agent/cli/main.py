@@ -6,7 +6,7 @@ import sys
 from host_agent.cli.frequent import FREQUENT
 from host_agent.cli_support import output
 from host_agent.cli_support.parsing import USAGE, parse, split_command
-from shared.errors import LongwireError
+from shared.errors import LongwireError, ReportedError
 
 _ALIASES = {"prompt": "send"}
 _READER_GONE = 141  # as after SIGPIPE
@@ -19,7 +19,7 @@ def main(argv: list[str]) -> int:
     try:
         try:
             return _run(argv, wants_json_help=as_json and ("--help" in flags or "-h" in flags))
-        except LongwireError as error:
+        except ReportedError as error:
             output.failure(error, as_json)
             return USAGE if error.code == "usage" else 1
         finally:

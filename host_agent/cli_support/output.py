@@ -7,7 +7,7 @@ import sys
 
 from host_agent.base import lean_json
 from host_agent.base.text import harmless, one_line
-from shared.errors import LongwireError
+from shared.errors import ReportedError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def news(answer: Json) -> None:
         aside(f"longwire: {text}")
 
 
-def failure(error: LongwireError, wants_json: bool) -> None:
+def failure(error: ReportedError, wants_json: bool) -> None:
     if wants_json:
         as_json(error.as_json())
     else:

@@ -13,7 +13,7 @@ from host_agent.base.home import Home, installed_code
 from host_agent.base.lock import take_lock
 from host_agent.base.service import NOT_HERE
 from shared import limits
-from shared.errors import LongwireError
+from shared.errors import LongwireError, ReportedError
 
 
 def main(root: str, detach: bool, *, is_restart: bool = False) -> int:
@@ -38,7 +38,7 @@ def main(root: str, detach: bool, *, is_restart: bool = False) -> int:
             restart()
     except OSError as error:
         return _fail(LongwireError("invalid_home", f"The daemon can't use {root}: {error}."), detach)
-    except LongwireError as error:
+    except ReportedError as error:
         return _fail(error, detach)
     return 0
 
@@ -67,7 +67,7 @@ def _close_stdout() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _fail(error: LongwireError, detach: bool) -> int:
+def _fail(error: ReportedError, detach: bool) -> int:
     if detach:
         print(f"the daemon didn't start: {error.message}", file=sys.stderr)  # which is the log
         print(json.dumps(error.as_json()))

@@ -23,13 +23,12 @@ from host_agent.daemon.listener import Listener
 from host_agent.link.identity import load_keys
 from host_agent.link.parts import LinkParts
 from host_agent.store.damage import Damaged
-from host_agent.store.database import Database
+from host_agent.store.database import Database, StorageFailed
 from host_agent.store.events import EventLog
 from host_agent.upkeep.recovery import rebuilding, repair
 from host_agent.upkeep.recovery.spares import Spares
 from host_agent.upkeep.revival import Revival
 from shared.codec import Malformed
-from shared.errors import LongwireError
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +61,11 @@ async def _serve(
     load_keys(home.keys)  # a newer release's are refused before the database is migrated
     with closing(Database(home.database)) as database:
         try:
-            daemon = _Daemon(home, settings, LinkParts(database, EventLog(database), home.keys))
+            daemon = _Daemon(
+                home,
+                settings,
+                LinkParts(database, EventLog(database, partial(repair.reports, home)), home.keys),
+            )
         except Malformed as error:
             raise Damaged(home.database, f"a row can't be read: {error}") from None
         await daemon.run(code, on_listening, restart)
@@ -85,7 +88,6 @@ class _Daemon:
         self._listener = Listener(home.socket, callers, core.calls, core.dispatcher, core.background)
         self._spares = Spares(home, network, crew.registry)
         self._revival = Revival(crew.registry, crew.lifecycle, network)
-        network.events.standing_news = partial(repair.reports, home)
 
     async def run(self, code: str, on_listening: Callable[[], None], restart: Callable[[], None]) -> None:
         self._network.database.on_damage = partial(self._abandon, restart, 0)
@@ -107,6 +109,7 @@ class _Daemon:
         self._tasks.keep(self._crew.leftovers.keep_cards_true, "noting what agents left running")
         self._tasks.keep(self._reach.publish_terms, "publishing this host's terms")
         self._lifetime.start()
+        self._network.follow_ups.start()
         self._network.link.start()
         if self._network.link.copies.is_unconfirmed:
             await self._network.link.first_try(_FIRST_WORD)
@@ -128,6 +131,7 @@ class _Daemon:
             self._listener.remove_socket()
             self._revival.note_stop()
             await self._lifetime.stop()
+            await self._network.follow_ups.close()
             await self._crew.stop_cascade.close()
             await self._network.link.close()
             update_claim(self._home, in_use=bool(self._crew.supervisor.by_holder()))
@@ -151,7 +155,7 @@ class _Daemon:
         if self._home.root == self._home.service_root or self._network.database.get("introduced", bool):
             return
         if others := neighbours(self._home.service_root, self._home.root):
-            with suppress(LongwireError):
+            with suppress(StorageFailed):
                 self._network.database.put("introduced", True)
                 self._network.events.announce(
                     "own_home",

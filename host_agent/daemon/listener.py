@@ -10,7 +10,7 @@ from host_agent.base.background import BackgroundTasks
 from host_agent.base.channel import Channel, Closed, StreamChannel
 from host_agent.link.calls import Calls
 from host_agent.operations.dispatcher import Dispatcher
-from shared.errors import LongwireError
+from shared.errors import ReportedError
 
 
 class Listener:
@@ -45,7 +45,7 @@ class Listener:
                             origin, request.token, request.join_as, request.cwd, request.in_foreground
                         ),
                     )
-            except LongwireError as refusal:
+            except ReportedError as refusal:
                 with suppress(Closed):
                     await StreamChannel(reader, writer).send(refusal.as_json())
 

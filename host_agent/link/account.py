@@ -11,7 +11,7 @@ from host_agent.base.spelling import did_you_mean
 from host_agent.link.foreign import other_user, user_of
 from host_agent.link.identity import create_keys, load_keys
 from host_agent.store.database import Database
-from host_agent.store.events import EventLog
+from host_agent.store.events import Event, EventLog, LogEntry
 from shared.errors import LongwireError
 from shared.fork import Fork
 from shared.names import abbreviates, tidy
@@ -29,6 +29,29 @@ class Enrollment(Struct, frozen=True):
     url: str
     ca: str | None  # PEM
     admission: bytes
+
+
+class HostChanged(Event, frozen=True):
+    """A host has come, gone or been revoked. Its state is unknown while this one has no relay."""
+
+    host: str
+    state: HostState | Literal["unknown"]
+
+    def log_entry(self) -> LogEntry:
+        return LogEntry("host", self.host, self.state)
+
+
+class HostWasRevoked(HostChanged, frozen=True):
+    """`host` may be HERE. It is told again when the roster records what this host had already decided."""
+
+    state: Literal["revoked"] = "revoked"
+
+
+class RosterChanged(Event, frozen=True):
+    length: int
+
+    def log_entry(self) -> LogEntry:
+        return LogEntry("roster", ROSTER, self.length)
 
 
 @cache
@@ -151,9 +174,9 @@ class Account:
         before, peers = self.roster, self.peers()
         with self._database.transaction():
             self._replace(fork.relay, fork.shut_out())
-            self._events.append("roster", ROSTER, len(self.roster))
+            self._events.publish(RosterChanged(len(self.roster)))
             for host in filter(self.is_revoked, peers):
-                self._events.append("host", host, "revoked")
+                self._tell_revoked(host)
             gone = [before.members[host].name for host in filter(self.is_revoked, peers)]
             new = [self.name_of(host) for host in self.peers() if host not in peers]
             self._events.announce(
@@ -180,10 +203,10 @@ class Account:
 
     def deny(self, host: str) -> None:
         """Shut a host out here and now. The roster follows when the relay can be reached."""
-        self._database.put("denied", sorted(self.denied | {host}))
-        self.denied.add(host)
-        self._events.append("host", HERE if host == self.keys.host_id else host, "revoked")
-        self._events.append("roster", ROSTER, len(self.roster))
+        with self._database.transaction():
+            self._hold(self.roster, self.denied | {host})
+            self._tell_revoked(host)
+            self._events.publish(RosterChanged(len(self.roster)))
 
     def denied_at(self, host: str) -> int:
         """The same moment each time that it is asked."""
@@ -205,10 +228,10 @@ class Account:
             for host in before.keys() | self._sessions.keys():
                 if before.get(host) != self._sessions.get(host):
                     self._database.put("last_seen", self._last_seen)
-                    self._events.append("host", host, self.state_of(host) if hosts else "unknown")
+                    self._events.publish(HostChanged(host, self.state_of(host) if hosts else "unknown"))
 
     def _tell_of(self, entry: Entry) -> None:
-        self._events.append("roster", ROSTER, len(self.roster))
+        self._events.publish(RosterChanged(len(self.roster)))
         if isinstance(entry, HostAdded) and self.roster.members[entry.keys.host_id].invited_by in self.denied:
             # Its inviter was shut out here before the roster said so.
             self.deny(entry.keys.host_id)
@@ -223,7 +246,7 @@ class Account:
                 f"If that wasn't you, run `longwire revoke {entry.name}`.",
             )
         elif isinstance(entry, HostRevoked):
-            self._events.append("host", HERE if entry.host == self.keys.host_id else entry.host, "revoked")
+            self._tell_revoked(entry.host)
             revoked, by = self.name_of(entry.host), self.name_of(entry.by)
             if entry.by != self.keys.host_id:
                 self._events.announce("host_revoked", f"{revoked} ({entry.host[:8]}) was revoked by {by}.")
@@ -236,15 +259,21 @@ class Account:
                 f"{self.name_of(entry.by)} has repaired a fork of the roster, in entry {len(self.roster)}.",
             )
 
+    def _tell_revoked(self, host: str) -> None:
+        self._events.publish(HostWasRevoked(HERE if host == self.keys.host_id else host))
+
     def _replace(self, roster: Roster, denied: set[str]) -> None:
-        self._database.on_rollback(partial(self._hold, self.roster, self.denied))
-        self._database.put("denied", sorted(denied))
         self._database.execute("DELETE FROM roster")
         for position, raw in enumerate(roster.entries):
             self._database.execute("INSERT INTO roster VALUES (?, ?)", position, raw)
         self._hold(roster, denied)
 
     def _hold(self, roster: Roster, denied: set[str]) -> None:
+        self._database.put("denied", sorted(denied))
+        self._database.on_rollback(partial(self._set, self.roster, self.denied))
+        self._set(roster, denied)
+
+    def _set(self, roster: Roster, denied: set[str]) -> None:
         self.roster, self.denied = roster, denied
 
     def _truncate(self, length: int) -> None:

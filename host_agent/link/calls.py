@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from host_agent.base.channel import Channel
 from host_agent.base.clock import now
+from host_agent.link.account import HostChanged
 from host_agent.link.call_channel import CallChannel
 from host_agent.link.connection import Connection
 from host_agent.link.inflow import Inflow
 from host_agent.link.parts import LinkParts
-from host_agent.store.events import Event
 from host_agent.store.replays import Horizon
 from shared import limits, wire
 from shared.codec import Bytes, Malformed, unpack
@@ -33,7 +33,7 @@ class Calls:
         self._answer: Callable[[str, Channel], None] = lambda _, channel: channel.close()
         network.link.on_connect(self._connected)
         network.link.handle(wire.Packet, lambda _, __, packet: self._packets.put(packet))
-        network.events.listen("host", self._host_changed)
+        network.events.listen(HostChanged, self._host_changed)
 
     def on_call(self, answer: Callable[[str, Channel], None]) -> None:
         """`answer` gets the calling host's id, and must close the channel."""
@@ -111,10 +111,10 @@ class Calls:
         connection.spawn(live(), "a call")
         return channel
 
-    def _host_changed(self, event: Event) -> None:
+    def _host_changed(self, event: HostChanged) -> None:
         """A call doesn't outlive the connection of either host."""
         for (host, _, _), (channel, session) in self._channels.items():
-            if host == event.subject and (
-                event.data == "revoked" or session not in (None, self._account.session_of(host))
+            if host == event.host and (
+                event.state == "revoked" or session not in (None, self._account.session_of(host))
             ):
                 channel.close()

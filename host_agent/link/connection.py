@@ -18,7 +18,7 @@ from host_agent.link.inflow import Inflow
 from shared import limits, wire
 from shared.codec import Bytes, Malformed, Newer, pack
 from shared.envelope import read_header
-from shared.errors import LongwireError
+from shared.errors import LongwireError, ReportedError
 from shared.urls import origin_of
 
 log = logging.getLogger(__name__)
@@ -227,5 +227,5 @@ class Connection:
             with suppress(LinkDown):
                 await work
         except Exception as error:
-            log.error("%s failed: %s", name, error, exc_info=not isinstance(error, LongwireError))
+            log.error("%s failed: %s", name, error, exc_info=not isinstance(error, ReportedError))
             self.drop()

@@ -21,16 +21,15 @@ from host_agent.base import boot
 from host_agent.base.background import within
 from host_agent.base.clock import now
 from host_agent.link.account import HERE, Account
-from host_agent.link.connection import Connection, LinkDown, Refused
+from host_agent.link.connection import Connection
 from host_agent.link.marks import is_anothers, is_authentic, new_mark
 from host_agent.link.retry import insist
 from host_agent.link.witness import Witness
-from host_agent.store.database import Database
-from host_agent.store.events import EventLog
+from host_agent.store.database import Database, StorageFailed
+from host_agent.store.events import Event, EventLog, Topic
 from host_agent.store.gap import gap_end
 from shared import limits, wire
 from shared.codec import Malformed
-from shared.errors import LongwireError
 
 log = logging.getLogger(__name__)
 
@@ -96,7 +95,7 @@ class Copies:
         self._askers: list[asyncio.Event] = []
         self._due, self._pressing = asyncio.Event(), asyncio.Event()
         for table in _TABLES:
-            events.listen(table, lambda _: self.move_on())
+            events.listen(Topic[Event](table), lambda _: self.move_on())
 
     @property
     def has_stood_down(self) -> bool:
@@ -118,7 +117,7 @@ class Copies:
         place, known = self._place(), self._database.get(_INHERITED, tuple[_Place, list[str]])
         if known and known[0] == place:
             return known[1]
-        with suppress(LongwireError):  # a full disk must not stop the start
+        with suppress(StorageFailed):  # a full disk must not stop the start
             self._database.put(_INHERITED, (place, waiting))
         return waiting
 
@@ -203,9 +202,7 @@ class Copies:
             self._pressing.clear()
             try:
                 await self._stamp(connection, welcome.keeps_marks)
-            except LongwireError as error:
-                if isinstance(error, LinkDown | Refused):
-                    raise
+            except StorageFailed:
                 await asyncio.sleep(1)  # a full disk must not end the connection
                 self._due.set()
 

@@ -8,10 +8,21 @@ from host_agent.link.feed_copy import FeedCopy
 from host_agent.link.grants import EXCERPTS, excerpt_prefix, grant_key, open_grant, read_record
 from host_agent.link.parts import LinkParts
 from host_agent.link.retry import insist
+from host_agent.store.events import Event, LogEntry
 from shared import wire
 from shared.codec import Bytes, Malformed, decode
 from shared.feed import END, Grant, record_version
 from shared.roster import Head
+
+
+class FeedCaughtUp(Event, frozen=True):
+    """A full copy of another host's feed has come."""
+
+    host: str
+    feed: str
+
+    def log_entry(self) -> LogEntry:
+        return LogEntry("feed", self.host, self.feed)
 
 
 class FeedReader:
@@ -82,7 +93,7 @@ class FeedReader:
         if key == END:
             decode(value, Head)
             self._copy.drop_before(host, grant.generation, lambda old, _: self._on_record(host, old, b""))
-            self._events.append("feed", host, self._feed)
+            self._events.publish(FeedCaughtUp(host, self._feed))
         else:
             self._on_record(host, key, value)
         self._copy.put(host, key, version, value)

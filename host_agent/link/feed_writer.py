@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 
 from host_agent.base.background import within
-from host_agent.link.account import Account
+from host_agent.link.account import Account, RosterChanged
 from host_agent.link.connection import Connection, Refused
 from host_agent.link.grants import excerpt_prefix, grant_key, new_grant, seal_grant, write_record
 from host_agent.link.parts import LinkParts
@@ -194,7 +194,7 @@ class FeedWriter(Publisher):
         network.link.on_connect(
             lambda connection: connection.spawn(self.keep_up(connection), f"the {feed} feed")
         )
-        network.events.listen("roster", lambda _: self.renew())
+        network.events.listen(RosterChanged, lambda _: self.renew())
         terms.listen(self._terms_changed)
 
     def _terms_changed(self) -> None:

@@ -14,13 +14,14 @@ from typing import Protocol
 from msgspec import Struct
 
 from host_agent.base.clock import now
+from host_agent.link.account import RosterChanged
 from host_agent.link.connection import Connection, LinkDown
 from host_agent.link.grants import grant_key, new_grant, open_grant, read_record, seal_grant, write_record
 from host_agent.link.parts import LinkParts
 from host_agent.link.retry import insist
 from shared import limits, wire
 from shared.codec import Bytes, Malformed
-from shared.errors import LongwireError
+from shared.errors import ReportedError
 from shared.feed import Grant, Version, record_version
 from shared.roster import Head
 
@@ -75,7 +76,7 @@ class LogWriter:
         self._saved_at = 0
         self._grew = asyncio.Event()
         network.link.on_connect(lambda connection: connection.spawn(self._keep_up(connection), f"the {feed}"))
-        network.events.listen("roster", lambda _: self.grew())
+        network.events.listen(RosterChanged, lambda _: self.grew())
 
     def grew(self) -> None:
         self._grew.set()
@@ -88,7 +89,7 @@ class LogWriter:
             except LinkDown:
                 raise
             except Exception as error:
-                is_bug = not isinstance(error, LongwireError)
+                is_bug = not isinstance(error, ReportedError)
                 log.warning("the %s is not published: %s", self._feed, error, exc_info=is_bug)
                 self._progress = None
                 await asyncio.sleep(_PAUSE_AFTER_TROUBLE)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from host_agent.base.clock import Alarm, now
-from host_agent.link.account import HERE, ROSTER, Account
+from host_agent.link.account import HERE, ROSTER, Account, RosterChanged
 from host_agent.link.connection import Connection, Refused
 from host_agent.link.relay_link import LINK, RelayLink
 from host_agent.link.retry import insist
@@ -36,7 +36,7 @@ class Membership:
         link.on_connect(
             lambda connection: connection.spawn(self._do_chores(connection), "the roster's chores")
         )
-        events.listen("roster", lambda _: self._chores.set())
+        events.listen(RosterChanged, lambda _: self._chores.set())
 
     async def invite(self, lifetime: int, name: str | None = None) -> tuple[str, int]:
         """The token, and when it expires. With `name`, the new host takes that unless it is given another."""

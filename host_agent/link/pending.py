@@ -4,7 +4,11 @@ from host_agent.link.account import HERE, Account
 from host_agent.store.database import Database
 from host_agent.store.events import Event, EventLog
 
-PENDING = "pending"  # the type of its events, whose subject is the matter's key
+_KEY = "pending"
+
+
+class PendingChanged(Event, frozen=True):
+    key: str
 
 
 class Pending:
@@ -38,9 +42,10 @@ class Pending:
             self._store(key, stored)
 
     def _stored(self) -> dict[str, str]:
-        return self._database.get(PENDING, dict[str, str]) or {}
+        return self._database.get(_KEY, dict[str, str]) or {}
 
     def _store(self, key: str, matters: dict[str, str]) -> None:
         with self._database.transaction():
-            self._database.put(PENDING, matters)
-            self._events.tell(Event(PENDING, key, None))
+            self._database.put(_KEY, matters)
+            self._events.publish(PendingChanged(key))
+            self._events.nudge(key)

@@ -8,15 +8,15 @@ from contextlib import suppress
 from typing import Any, Literal, TypeVar
 
 from host_agent.base.background import BackgroundTasks, within
+from host_agent.base.backoff import pauses
 from host_agent.link.account import HERE, Account, Enrollment
 from host_agent.link.allowance import Allowance
 from host_agent.link.connection import Connection, LinkDown, Refused, bad_data
 from host_agent.link.copies import STOOD_DOWN, Copies
 from host_agent.link.login import entries_to, log_in, login_request, read_history
-from host_agent.link.retry import pauses
 from host_agent.link.witness import Witness
-from host_agent.store.database import Database
-from host_agent.store.events import EventLog
+from host_agent.store.database import Database, StorageFailed
+from host_agent.store.events import Event, EventLog, LogEntry
 from shared import limits, wire
 from shared.codec import Bytes, Malformed
 from shared.errors import LongwireError
@@ -36,6 +36,16 @@ _OWN_WORDS = {
     "`longwire revoke` with this host's name, and then `longwire enroll`.",
 }
 _ALERTS = (*_OWN_WORDS, "relay_misbehaved", "clock_skew", "protocol_mismatch")
+
+
+LinkState = Literal["connected", "disconnected", "revoked", "none"]
+
+
+class LinkChanged(Event, frozen=True):
+    state: LinkState
+
+    def log_entry(self) -> LogEntry:
+        return LogEntry("link", LINK, self.state)
 
 
 class RelayLink:
@@ -61,7 +71,7 @@ class RelayLink:
         self.handle(wire.Presence, self._take_presence)
 
     @property
-    def state(self) -> Literal["connected", "disconnected", "revoked", "none"]:
+    def state(self) -> LinkState:
         if self._account.enrollment is None:
             return "none"
         if self._account.is_revoked(HERE):
@@ -176,7 +186,7 @@ class RelayLink:
                 connection.spawn(self._notice_sleep(connection), "the sleep watch")
                 for listener in self._on_connect:
                     listener(connection)
-                self._events.append("link", LINK, "connected")
+                self._events.publish(LinkChanged("connected"))
                 await connection.read(
                     lambda frame, blob: self._dispatch(connection, frame, blob),
                     lambda answer: self._note(connection, answer),
@@ -244,6 +254,8 @@ class RelayLink:
             # Agents read this too, so the relay's words must not pass for Longwire's.
             quoted = f"The relay turned this host away, saying {error.message!r}"
             error = LongwireError(error.code, _OWN_WORDS.get(error.code, quoted))
+        elif isinstance(error, StorageFailed):
+            error = LongwireError(error.code, error.message)
         elif not isinstance(error, LongwireError):
             log.error("the link failed", exc_info=error)
             error = LinkDown()
@@ -251,8 +263,8 @@ class RelayLink:
         self.problem = error
         if is_new:
             log.warning("not connected: %s", error.message)
-            with suppress(LongwireError):  # a full disk must not end the retries
-                self._events.append("link", LINK, self.state)
+            with suppress(StorageFailed):  # a full disk must not end the retries
+                self._events.publish(LinkChanged(self.state))
                 if self.copies.has_stood_down:
                     self._events.announce(error.code, error.message)
                 elif error.code in _ALERTS:

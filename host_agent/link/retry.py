@@ -1,19 +1,11 @@
 """What is worth another try, and when."""
 
 import asyncio
-import random
-from collections.abc import Iterator
 
+from host_agent.base.backoff import pauses
 from host_agent.link.connection import Answer, Connection, Refused
 from shared import wire
 from shared.codec import Bytes
-
-
-def pauses(first: float = 0.25, longest: float = 30.0) -> Iterator[float]:
-    """Doubling, with jitter, so that hosts that lost one relay don't come back together."""
-    while True:
-        yield random.uniform(first / 2, first)
-        first = min(first * 2, longest)
 
 
 def is_passing(refusal: Refused) -> bool:

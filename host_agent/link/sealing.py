@@ -3,10 +3,10 @@
 import asyncio
 from typing import Literal
 
-from host_agent.link.account import Account
+from host_agent.link.account import Account, RosterChanged
 from host_agent.link.connection import Connection
 from host_agent.link.witness import Witness
-from host_agent.store.events import Event, EventLog
+from host_agent.store.events import EventLog
 from shared import envelope, limits
 from shared.codec import Bytes, Malformed
 from shared.envelope import Header
@@ -22,7 +22,7 @@ class Sealer:
         self._witness = witness
         self._doubted: dict[str, Head] = {}
         self._doubted_on: Connection | None = None
-        events.listen("roster", self._roster_changed)
+        events.listen(RosterChanged, self._roster_changed)
 
     def seal(self, purpose: Purpose, payload: Bytes, *, to: str, id: str, deadline: int) -> bytes:
         roster = self._account.roster
@@ -92,7 +92,7 @@ class Sealer:
         sort = f"refused_{what.split()[-1]}"
         self._witness.report("refused", f"Refused {what} from the relay: {why}.", sort)
 
-    def _roster_changed(self, _: Event) -> None:
+    def _roster_changed(self, _: RosterChanged) -> None:
         """The relay pushes an envelope once for each connection, so it takes a new one to look again."""
         cleared = [host for host, head in self._doubted.items() if self._account.roster.accounts_for(head)]
         for host in cleared:

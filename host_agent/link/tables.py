@@ -9,7 +9,7 @@ out. A new table gets the strictest treatment until its row's class says otherwi
 
 import hmac
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -24,7 +24,7 @@ from host_agent.link.foreign import user_of
 from host_agent.link.parts import LinkParts
 from host_agent.link.terms import Terms
 from host_agent.store.arrears import Arrears
-from host_agent.store.events import Event
+from host_agent.store.events import Event, LogEntry, Topic
 from shared.codec import decode, encode
 from shared.keys import new_seed
 
@@ -63,6 +63,30 @@ class Report(Row, frozen=True, kw_only=True):
 
 
 R = TypeVar("R", bound=Row)
+
+
+class RowChanged(Event, Generic[R], frozen=True):
+    """One host's row has changed. `before` is None if it is new, and `row` if it was removed."""
+
+    table: str
+    id: str
+    host: str
+    before: R | None
+    row: R | None
+
+    def topics(self) -> tuple[Hashable, ...]:
+        return changes_of(self.table), *super().topics()
+
+    def log_entry(self) -> LogEntry | None:
+        if user_of(self.host):
+            return None  # another account could fill the log
+        task = getattr(self.row or self.before, "task", None)
+        return LogEntry(self.table, self.id, self.row or {"host": self.host, "gone": True}, task)
+
+
+def changes_of(table: str) -> Topic[RowChanged[Any]]:
+    """For code that doesn't hold the table. Code that does uses `Table.changes`, which is typed."""
+    return Topic(table)
 
 
 class _Published(Struct, array_like=True):
@@ -271,13 +295,14 @@ def _by_key(rows: dict[tuple[str, str], _Published]) -> dict[tuple[str, str], by
 
 
 class Table(Generic[R]):
-    """A change appends an event whose type is the table's name, and whose subject is the row's id."""
+    """Every host's rows of one sort. Each change, from here or from a feed, is an event of `changes`."""
 
     def __init__(
         self, name: str, shape: type[R], network: LinkParts, write: Callable[[str, bytes], None]
     ) -> None:
         self._name = name
         self.shape = shape
+        self.changes: Topic[RowChanged[R]] = changes_of(name)
         self._network = network
         self._write = write
         self._rows: dict[tuple[str, str], R] = {}
@@ -314,19 +339,16 @@ class Table(Generic[R]):
     def listen(self, listener: Callable[[str], None]) -> None:
         """It gets a row's id, and gets it again if the disk was too full for what it wrote."""
         arrears = Arrears(f"what follows from a change of {self._name}")
-        self._network.events.listen(self._name, lambda event: arrears.write(listener, event.subject))
+        self._network.events.listen_and_write(self.changes, lambda event: arrears.write(listener, event.id))
 
     def change(self, host: str, id: str, row: R | None) -> None:
         before = self.get(id, host)
         self.hold(host, id, row)
         self._network.database.on_rollback(partial(self.hold, host, id, before))
-        if (after := self.get(id, host)) == before:
-            return
-        if user_of(host):  # another account could fill the log
-            self._network.events.tell(Event(self._name, id, after))
-        else:
-            task = getattr(after or before, "task", None)
-            self._network.events.append(self._name, id, after or {"host": host, "gone": True}, task)
+        if row != before:
+            self._network.events.publish(RowChanged(self._name, id, host, before, row))
+            if user_of(host):
+                self._network.events.nudge(id)
 
     def read(self, author: str, id: str, value: bytes) -> R:
         row, meaning = decode(value, self.shape), {HERE: author, self._network.account.keys.host_id: HERE}

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 from host_agent.base.settings import HostAccess, SettingsFile
-from host_agent.link.account import HERE
+from host_agent.link.account import HERE, RosterChanged
 from host_agent.link.foreign import user_of
 from host_agent.link.parts import LinkParts
 from host_agent.store.arrears import Arrears
@@ -15,9 +15,12 @@ from host_agent.store.events import Event
 from shared.roster import Member, Roster
 
 Ability = Literal["read", "control"]
-ACCESS = "access"  # the type and subject of the event that says that someone's has changed
 _LEVELS: tuple[HostAccess, ...] = get_args(HostAccess)  # narrowest first
 _SAVING = 1.0  # seconds for which a blank file may only be half-way through being saved
+
+
+class AccessChanged(Event, frozen=True):
+    """Some host's `hosts` setting has changed, or the roster that it is read by."""
 
 
 class Setting(Struct, frozen=True):
@@ -61,7 +64,7 @@ class Terms:
         self._reviewed: tuple[Setting, dict[str, Setting]] | None = None
         self._arrears = Arrears("a change of the `hosts` setting")
         self.theirs: dict[str, Setting] = {}  # by host, as last heard. It is replaced, and never changed
-        network.events.listen("roster", lambda _: self._arrears.write(self._take_up))
+        network.events.listen_and_write(RosterChanged, lambda _: self._arrears.write(self._take_up))
 
     @property
     def own(self) -> Setting:
@@ -104,7 +107,7 @@ class Terms:
         }
 
     def listen(self, listener: Callable[[], None]) -> None:
-        self._events.listen(ACCESS, lambda _: listener())
+        self._events.listen_and_write(AccessChanged, lambda _: listener())
 
     def review(self) -> None:
         """Tell the listeners if any host's setting has changed. It costs one look at the file's date."""
@@ -118,7 +121,7 @@ class Terms:
         with self._database.transaction():
             if self._since != before:
                 self._database.put("limited_since", self._since)
-            self._events.tell(Event(ACCESS, ACCESS, None))
+            self._events.publish(AccessChanged())
             self._joined = len(self._account.roster.members)
             self._reviewed = (self.own, self.theirs)
 

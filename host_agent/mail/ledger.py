@@ -12,7 +12,7 @@ from host_agent.mail.backlog import Backlog
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.tails import Body, Tails
 from host_agent.store.database import Database
-from host_agent.store.events import EventLog
+from host_agent.store.events import Event, EventLog, LogEntry
 from host_agent.store.replays import Horizon
 from shared import limits
 from shared.codec import encode
@@ -22,6 +22,25 @@ from shared.status import FAILED, MessageKind, Reason, Status
 _FIRST_PAGE, _PAGE = 20, 200
 _URGENT = """stage = 'at_gate' AND instr(record, CAST('"now":true' AS BLOB))"""  # as its index has it
 _FAILED_AT = "coalesce(json_extract(CAST(record AS TEXT), '$.failed_at'), 0)"
+
+
+class MessageChanged(Event, frozen=True):
+    """`before` is None for a new message."""
+
+    before: Message | None
+    message: Message
+
+    def log_entry(self) -> LogEntry:
+        return LogEntry("message", self.message.id, self.message, self.message.task)
+
+
+class MessageRetracted(Event, frozen=True):
+    """This host has deleted a message that it had stored, and does not take after all."""
+
+    id: str
+
+    def log_entry(self) -> LogEntry:
+        return LogEntry("message_refused", self.id, None)
 
 
 class Ledger:
@@ -36,7 +55,7 @@ class Ledger:
 
     def listen(self, listener: Callable[[Message], None]) -> None:
         """Hear of each change once it is on disk."""
-        self._events.listen("message", lambda event: listener(event.data))
+        self._events.listen_and_write(MessageChanged, lambda event: listener(event.message))
 
     def add_rule(self, rule: Callable[[Message], None]) -> None:
         """Make what must follow from a change part of its transaction."""
@@ -84,7 +103,7 @@ class Ledger:
         with self.transaction():
             self.backlog.follow(self.get(id), None)
             self._database.execute("DELETE FROM messages WHERE id = ?", id)
-            self._events.append("message_refused", id, None)
+            self._events.publish(MessageRetracted(id))
 
     def prune(self, keep: int) -> list[Message]:
         """Forget some of the messages that ended and whose deadline passed more than `keep` ago."""
@@ -249,7 +268,7 @@ class Ledger:
             self._database.execute(f"DELETE FROM gate WHERE message = {number}", after.id)
         self.backlog.follow(before, after)
         self._events.nudge(after.receiver.address)
-        self._events.append("message", after.id, after, after.task)
+        self._events.publish(MessageChanged(before, after))
         for rule in self._rules:
             rule(after)
 

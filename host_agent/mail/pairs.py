@@ -10,13 +10,13 @@ from host_agent.access.modes import FULL, is_wider, mode_of
 from host_agent.access.party import LONGWIRE, THE_PERSON, Party
 from host_agent.agents.card import Card
 from host_agent.agents.parts import AgentParts
+from host_agent.agents.registry import CardChanged
 from host_agent.link.account import HERE
 from host_agent.link.parts import LinkParts
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.replies import is_real_reply
 from host_agent.mail.sending.mailer import Mailer
-from host_agent.store.events import Event
 from shared.errors import LongwireError, not_allowed
 from shared.status import MessageKind, Reason, Status
 
@@ -30,8 +30,7 @@ class Pairs:
         self._kinds = crew.kinds
         self._account = network.account
         ledger.add_rule(self._refuse_at_gate)
-        for sort in ("agent", "remote_agent"):
-            network.events.listen(sort, self._tell_those_let)
+        network.events.listen_and_write(CardChanged, self._tell_those_let)
 
     def approach(self, sender: Party, receiver: Card) -> Party:
         """Before a message that is no reply. The sender and its person hear of a refusal at once."""
@@ -79,8 +78,8 @@ class Pairs:
         if card and not self.passes(message.sender, card) and not is_real_reply(self._ledger, message):
             self._ledger.settle(message.id, Status.NOT_DELIVERED, Reason.NOT_ALLOWED)
 
-    def _tell_those_let(self, event: Event) -> None:
-        card: Card | None = event.data
+    def _tell_those_let(self, event: CardChanged) -> None:
+        card = event.card
         if card is None:
             return
         for id in filter(self._registry.get, card.open_to):

@@ -12,6 +12,7 @@ from host_agent.access.modes import caution
 from host_agent.access.party import THE_PERSON
 from host_agent.access.policy import Policy
 from host_agent.agents.parts import AgentParts
+from host_agent.agents.registry import OwnCardChanged
 from host_agent.base.background import BackgroundTasks
 from host_agent.base.settings import SettingsFile
 from host_agent.link.parts import LinkParts
@@ -82,7 +83,7 @@ class MailParts:
         self.loop_guard = LoopGuard(ledger, self.mailer, self.waiters, account, settings)
         self.standoffs = Standoffs(self.gate, crew.registry, crew.directory, events)
         self.breaker = Breaker(settings)
-        events.listen("agent", lambda event: self.courier.nudge(event.subject))
+        events.listen(OwnCardChanged, lambda event: self.courier.nudge(event.agent))
         network.link.copies.on_news = self.courier.look_again
         self.waiters.on_leave(self._waiter_left)
 

@@ -3,12 +3,12 @@
 import asyncio
 
 from host_agent.agents.supervisor import Supervisor
-from host_agent.link.account import HERE, Account
+from host_agent.link.account import HERE, Account, HostWasRevoked
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.receiving.lanes import Lanes
 from host_agent.store.arrears import Arrears
-from host_agent.store.events import Event, EventLog
+from host_agent.store.events import EventLog
 from shared import limits
 from shared.status import UNDER_WAY, Reason, Status
 
@@ -22,7 +22,7 @@ class Withdrawals:
         self._supervisor = supervisor
         self._account = account
         self._arrears = Arrears("the end of withdrawn messages")
-        events.listen("host", self._host_changed)
+        events.listen_and_write(HostWasRevoked, lambda _: self._arrears.write(self.enforce_revocations))
 
     def withdraw(self, message: Message, reason: Reason) -> None:
         """End it now if that is certain to be true. Otherwise ask whoever has it, and let them decide."""
@@ -70,7 +70,3 @@ class Withdrawals:
     def _is_stranger(self, host: str) -> bool:
         """It joined in a history that a repair has left behind, so the relay knows nothing of it."""
         return host not in self._account.roster.members
-
-    def _host_changed(self, event: Event) -> None:
-        if event.data == "revoked":
-            self._arrears.write(self.enforce_revocations)

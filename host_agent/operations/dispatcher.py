@@ -28,7 +28,7 @@ from host_agent.operations.call import Answer, Call, Handler
 from host_agent.operations.files import FileChannel
 from host_agent.operations.remote import Remote
 from host_agent.store.events import EventLog
-from shared.errors import LongwireError
+from shared.errors import LongwireError, ReportedError
 
 log = logging.getLogger(__name__)
 _REPLICATED = ("unknown_item", "unknown_artifact", "unknown_note", "unknown_task", "unknown_job")
@@ -102,7 +102,7 @@ class Dispatcher:
             with suppress(Closed):
                 try:
                     await self._serve(channel, identify)
-                except LongwireError as error:
+                except ReportedError as error:
                     await channel.send(error.as_json())
                 except Closed:
                     raise

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Hashable
 from functools import partial
 from typing import TypeVar, TypeVarTuple
 
-from shared.errors import LongwireError
+from host_agent.store.database import StorageFailed
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -41,20 +41,16 @@ async def despite_full_disk(what: str, work: Callable[[], Awaitable[T]]) -> T:
     while True:
         try:
             return await work()
-        except LongwireError as error:
-            if error.code != "storage_failed":
-                raise
+        except StorageFailed as error:
             if not has_warned:
                 log.warning("can't record %s for now: %s", what, error)
             has_warned = True
         await asyncio.sleep(_PAUSE)
 
 
-def _failure_of(write: Callable[[], None]) -> LongwireError | None:
+def _failure_of(write: Callable[[], None]) -> StorageFailed | None:
     try:
         write()
-    except LongwireError as error:
-        if error.code != "storage_failed":
-            raise
+    except StorageFailed as error:
         return error
     return None

@@ -4,18 +4,29 @@ import logging
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, TypeVar
 
 from host_agent.store import schema
 from host_agent.store.damage import Damaged, is_damage
 from shared.codec import Malformed, decode, encode
-from shared.errors import LongwireError
+from shared.errors import LongwireError, ReportedError
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _SHRINK_STEP = 1000  # pages
+_MOST_STEPS = 100_000  # before one commit; only follow-ups that cause each other without end get so far
+
+
+class StorageFailed(ReportedError):
+    """The disk is full or the file is locked, so a transaction was undone.
+
+    It is no `LongwireError`, so that code which shrugs off a refusal can't shrug off a lost write.
+    """
+
+    def __init__(self, error: sqlite3.Error) -> None:
+        super().__init__("storage_failed", f"This host can't write its database: {error}. {_remedy(error)}")
 
 
 class _Cursor(sqlite3.Cursor):
@@ -47,9 +58,11 @@ class Database:
         self.path = path
         self.on_damage: Callable[[Damaged], None] = lambda _: None
         self._damage: Damaged | None = None
+        self._before_commit: list[Callable[[], None]] = []
         self._after_commit: list[Callable[[], None]] = []
         self._on_rollback: list[Callable[[], None]] = []
-        self._depth = 0
+        self.in_transaction = False
+        self.is_read_only = False
         if os.path.exists(path) and not os.path.getsize(path):
             raise Damaged(path, "the file is empty")  # SQLite would take it for a new one
         os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
@@ -79,6 +92,8 @@ class Database:
     def execute(self, sql: str, *values: object) -> sqlite3.Cursor:
         if self._damage:
             raise self._damage.with_traceback(None)
+        if self.is_read_only and not sql.startswith("SELECT"):
+            raise RuntimeError("A listener may not write, since nothing would try again. Use a follow-up.")
         cursor = self._connection.cursor(_Cursor)
         cursor.notice = self._notice_damage
         try:
@@ -133,7 +148,7 @@ class Database:
             try:
                 self.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()  # the file is cut only then
             except sqlite3.OperationalError as error:
-                raise _unwritable(error) from error
+                raise StorageFailed(error) from error
         return False
 
     def value(self, sql: str, *values: object) -> Any:
@@ -141,30 +156,32 @@ class Database:
         row = self.execute(sql, *values).fetchone()
         return row[0] if row else None
 
+    def transaction(self) -> AbstractContextManager[None]:
+        """All its writes happen, or none. Inside another, it commits with that. Nothing in it may await."""
+        return self._savepoint() if self.in_transaction else self._outermost()
+
+    @property
+    def was_aborted(self) -> bool:
+        """Whether SQLite has given up the whole transaction by itself, as it may on a full disk."""
+        return self.in_transaction and not self._connection.in_transaction
+
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """Joins the transaction around it, if any. Nothing inside may await."""
-        if self._depth:
-            yield
-            return
-        self._depth = 1
+    def read_only(self) -> Iterator[None]:
+        before, self.is_read_only = self.is_read_only, True
         try:
-            self.check_file()
-            self.execute("BEGIN IMMEDIATE")
             yield
-            self.execute("COMMIT")
-        except BaseException as error:
-            self._roll_back()
-            if isinstance(error, sqlite3.OperationalError):
-                raise _unwritable(error) from error
-            raise
         finally:
-            self._depth = 0
-        self._on_rollback.clear()
-        self._announce()
+            self.is_read_only = before
+
+    def before_commit(self, step: Callable[[], None]) -> None:
+        """Make `step` the last part of this transaction."""
+        self._before_commit.append(step)
 
     def after_commit(self, action: Callable[[], None]) -> None:
+        """Outside a transaction, it runs at once."""
         self._after_commit.append(action)
+        if not self.in_transaction:
+            self._announce()
 
     def on_rollback(self, undo: Callable[[], None]) -> None:
         """For a copy in memory of what the transaction wrote."""
@@ -186,12 +203,49 @@ class Database:
         if is_damage(error):
             raise self.condemn(Damaged(self.path, str(error)[:200])) from None
 
-    def _roll_back(self) -> None:
-        self._after_commit.clear()
-        while self._on_rollback:
+    @contextmanager
+    def _outermost(self) -> Iterator[None]:
+        self.in_transaction = True
+        try:
+            self.check_file()
+            self.execute("BEGIN IMMEDIATE")
+            yield
+            for count, step in enumerate(self._before_commit):  # a step may add more
+                if count > _MOST_STEPS:
+                    raise RuntimeError("Follow-ups cause each other without end.")
+                step()
+            self.execute("COMMIT")
+        except BaseException as error:
+            self._roll_back("ROLLBACK")
+            if isinstance(error, sqlite3.OperationalError):
+                raise StorageFailed(error) from error
+            raise
+        finally:
+            self.in_transaction = False
+        self._before_commit.clear()
+        self._on_rollback.clear()
+        self._announce()
+
+    @contextmanager
+    def _savepoint(self) -> Iterator[None]:
+        kept = len(self._before_commit), len(self._after_commit), len(self._on_rollback)
+        self.execute("SAVEPOINT inner")
+        try:
+            yield
+        except BaseException:
+            self._roll_back("ROLLBACK TO inner", *kept)
+            raise
+        finally:
+            if self._connection.in_transaction:
+                self._connection.execute("RELEASE inner")
+
+    def _roll_back(self, sql: str, steps: int = 0, actions: int = 0, undos: int = 0) -> None:
+        """The numbers say how many of each were registered before the part that is undone."""
+        del self._before_commit[steps:], self._after_commit[actions:]
+        while len(self._on_rollback) > undos:
             self._on_rollback.pop()()
         if self._connection.in_transaction:
-            self._connection.execute("ROLLBACK")
+            self._connection.execute(sql)
 
     def _announce(self) -> None:
         actions, self._after_commit = self._after_commit, []
@@ -201,10 +255,6 @@ class Database:
             except Exception:
                 # The change is committed, so its author must not be told that it failed.
                 log.exception("a listener failed")
-
-
-def _unwritable(error: sqlite3.Error) -> LongwireError:
-    return LongwireError("storage_failed", f"This host can't write its database: {error}. {_remedy(error)}")
 
 
 def _remedy(error: sqlite3.Error) -> str:

@@ -1,12 +1,17 @@
-"""The event log. A change appends its event in the same transaction; listeners hear it after the commit."""
+"""Events: a change publishes one in its own transaction, and listeners hear of it after the commit.
+
+Each event's class lives beside the code that publishes it. A listener only wakes things or updates what is in
+memory, and the database refuses its writes. What must be written after an event is a follow-up.
+"""
 
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from msgspec import Struct
 
@@ -21,47 +26,87 @@ _PAGE = 2000
 _UNREAD = 1000  # for one watcher, which beyond that misses the oldest
 
 
+class LogEntry(NamedTuple):
+    """An event as the log stores it. The office reads old entries, so their format must not change."""
+
+    type: str
+    subject: str  # also wakes those who `watch` it
+    data: object
+    task: str | None = None
+
+
 class Event(Struct, frozen=True):
-    type: str  # agent, remote_agent, message, host, roster, feed, link, news, or a shared table's name
-    subject: str
-    data: Any
+    def log_entry(self) -> LogEntry | None:
+        """None for an event that is not logged."""
+        return None
+
+    def topics(self) -> tuple[Hashable, ...]:
+        """What it can be listened for by: its class, and each class that it derives from."""
+        return type(self).__mro__
 
 
-class News(Struct, frozen=True):
+E = TypeVar("E", bound=Event)
+
+
+@dataclass(frozen=True)
+class Topic(Generic[E]):
+    """Some of the events of one class, such as the changes of one table."""
+
+    name: str
+
+
+class News(Event, frozen=True):
     """Something that the person should hear of, such as a new host or a forged envelope."""
 
     code: str
     text: str
     time: int
 
+    def log_entry(self) -> LogEntry:
+        return LogEntry("news", self.code, self)
+
 
 class EventLog:
-    def __init__(self, database: Database) -> None:
+    """`standing_news` gives the news that is told every time, until the person has dealt with it."""
+
+    def __init__(self, database: Database, standing_news: Callable[[], list[News]] = list) -> None:
         self._database = database
-        self.standing_news: Callable[[], list[News]] = list  # told every time, until it is dealt with
-        self._listeners: dict[str, list[Callable[[Event], None]]] = defaultdict(list)
+        self.standing_news = standing_news
+        self._subscribers: dict[Hashable, list[Callable[[Any], None]]] = defaultdict(list)
         self._watchers: dict[str, list[asyncio.Queue[Event]]] = {}
 
-    def append(self, type: str, subject: str, data: object, task: str | None = None) -> None:
+    def publish(self, event: Event) -> None:
         with self._database.transaction():
-            self._database.execute(
-                "INSERT INTO events (time, type, task, subject, data) VALUES (?, ?, ?, ?, ?)",
-                *(now(), type, task, subject, encode(data)),
-            )
-            self.tell(Event(type, subject, data))
-
-    def tell(self, event: Event) -> None:
-        """Watchers and listeners hear it after this transaction. Nothing is logged."""
-        self._database.after_commit(partial(self._wake, event))
-        for listener in self._listeners[event.type]:
-            self._database.after_commit(partial(listener, event))
+            if entry := event.log_entry():
+                self._database.execute(
+                    "INSERT INTO events (time, type, task, subject, data) VALUES (?, ?, ?, ?, ?)",
+                    *(now(), entry.type, entry.task, entry.subject, encode(entry.data)),
+                )
+                self._database.after_commit(partial(self._wake, entry.subject, event))
+            for topic in event.topics():
+                for subscriber in self._subscribers.get(topic, ()):
+                    subscriber(event)
 
     def nudge(self, subject: str) -> None:
-        """Make those who watch `subject` look again after this transaction. Nothing is logged."""
-        self._database.after_commit(partial(self._wake, Event("nudge", subject, None)))
+        """Make those who watch `subject` look again, after this transaction if there is one."""
+        self._database.after_commit(partial(self._wake, subject, Event()))
 
-    def listen(self, type: str, listener: Callable[[Event], None]) -> None:
-        self._listeners[type].append(listener)
+    def listen(self, topic: type[E] | Topic[E], listener: Callable[[E], object]) -> None:
+        """The listener runs after the commit, and can't write."""
+
+        def hear(event: E) -> None:
+            with self._database.read_only():
+                listener(event)
+
+        self.listen_and_write(topic, hear)
+
+    def listen_and_write(self, topic: type[E] | Topic[E], listener: Callable[[E], None]) -> None:
+        """TEMPORARY: for listeners that have yet to become follow-ups."""
+        self.intercept(topic, lambda event: self._database.after_commit(partial(listener, event)))
+
+    def intercept(self, topic: type[E] | Topic[E], subscriber: Callable[[E], None]) -> None:
+        """The subscriber runs inside the event's transaction. This is how a follow-up gets written."""
+        self._subscribers[topic].append(subscriber)
 
     @contextmanager
     def watch(self, *subjects: str) -> Iterator[asyncio.Queue[Event]]:
@@ -91,7 +136,7 @@ class EventLog:
     def announce(self, code: str, text: str) -> None:
         if not any(news.text == text for news in self._recent_news()):
             log.warning("%s: %s", code, text)
-            self.append("news", code, News(code, text, now()))
+            self.publish(News(code, text, now()))
 
     def news(self) -> list[News]:
         return self.standing_news() + self._recent_news()
@@ -122,8 +167,8 @@ class EventLog:
                 ).rowcount
             )
 
-    def _wake(self, event: Event) -> None:
-        for queue in self._watchers.get(event.subject, ()):
+    def _wake(self, subject: str, event: Event) -> None:
+        for queue in self._watchers.get(subject, ()):
             if queue.full():
                 queue.get_nowait()
             queue.put_nowait(event)

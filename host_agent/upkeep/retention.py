@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from host_agent.agents.parts import AgentParts
+from host_agent.agents.registry import OwnCardChanged
 from host_agent.base.background import within
 from host_agent.base.clock import now
 from host_agent.base.settings import HistorySettings, SettingsFile
@@ -14,7 +15,6 @@ from host_agent.link.calls import Calls
 from host_agent.link.parts import LinkParts
 from host_agent.mail.parts import MailParts
 from host_agent.store.damage import Damaged, inspect
-from host_agent.store.events import Event
 from host_agent.upkeep.clock_watch import ClockWatch
 from shared import limits
 
@@ -49,7 +49,7 @@ class Retention:
         self._collections_due = 0
         self._due = asyncio.Event()
         network.link.on_connect(lambda _: self._due.set())  # as a laptop does when it wakes
-        network.events.listen("agent", self._agent_changed)
+        network.events.listen(OwnCardChanged, self._agent_changed)
 
     def add(self, prune: Callable[[int], None]) -> None:
         """`prune` is given the time before which history is forgotten."""
@@ -77,9 +77,9 @@ class Retention:
         await self._inspect()
         _return_free_memory()
 
-    def _agent_changed(self, event: Event) -> None:
+    def _agent_changed(self, event: OwnCardChanged) -> None:
         """A screen's megabytes are outside Python's heap, so its collector would be in no hurry for them."""
-        if event.data is None or event.data.exited_at:
+        if event.card is None or event.card.exited_at:
             self._collections_due = 3  # the screen is let go within that many rounds
 
     async def _forget_the_past(self, history: HistorySettings) -> None:

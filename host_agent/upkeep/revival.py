@@ -9,7 +9,8 @@ from host_agent.agents.lifecycle import Lifecycle
 from host_agent.agents.registry import Registry
 from host_agent.base.clock import now
 from host_agent.link.parts import LinkParts
-from shared.errors import LongwireError
+from host_agent.store.database import StorageFailed
+from shared.errors import ReportedError
 from shared.status import AgentStatus
 
 _SAME_BOOT = 5  # seconds; the time of boot is worked out from the clock, and moves with it
@@ -34,7 +35,7 @@ class Revival:
                 for card in self._registry.cards()
                 if self._is_wanted(card) and (not card.exited_at or 0 <= stop - card.exited_at < _SHUTDOWN)
             ]
-            with suppress(LongwireError), self._database.transaction():  # a full disk must not stop the start
+            with suppress(StorageFailed), self._database.transaction():  # a full disk must not stop the start
                 self._database.put("to_revive", owed)
                 self._database.put("boot", boot)
         return list(dict.fromkeys(owed))
@@ -46,14 +47,14 @@ class Revival:
                 try:
                     await self._lifecycle.resume(agent, {})
                     self._events.announce("revived", f"{card.label} was resumed after a reboot.")
-                except LongwireError as error:
+                except ReportedError as error:
                     text = f"{card.label} was not resumed after a reboot. {error.message}"
                     self._events.announce("not_revived", text)
             self._database.put("to_revive", agents[index + 1 :])
 
     def note_stop(self) -> None:
         if any(map(self._is_wanted, self._registry.cards())):
-            with suppress(LongwireError):
+            with suppress(StorageFailed):
                 self._database.put("stopped_at", now())
 
     def _is_wanted(self, card: Card) -> bool:

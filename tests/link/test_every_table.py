@@ -86,7 +86,7 @@ async def test_no_table_escapes_the_setting(tmp_path, database, level):
     parts = Core(home, SettingsFile(home.settings), network)
     wire_features(parts, shut_down=None)
     tables, taken, told = parts.agents.tables, set(), set()
-    network.events._listeners.clear()  # the rows are well-formed, but make no sense
+    network.events._subscribers.clear()  # the rows are well-formed, but make no sense
 
     assert len(tables._tables) >= 19
     for name, table in tables._tables.items():

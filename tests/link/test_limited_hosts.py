@@ -160,7 +160,7 @@ def test_work_given_to_a_host_set_to_none_goes_on_and_comes_back(laptop, gpu):
 def test_a_limited_host_cannot_pass_off_any_name_as_an_attachments(laptop, gpu):
     laptop.write_settings('hosts.gpu = "read"')
     gpu.restart_with(
-        "from host_agent.operations.board.artifacts import publishing\n"
+        "from host_agent.features.artifacts.handlers import publishing\n"
         "publishing._marked = lambda *_: 'result.md'"
     )
     (gpu.work / "forged").write_text("theirs")

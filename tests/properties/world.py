@@ -169,6 +169,7 @@ class Host:
         tasks = BackgroundTasks()
         self.mail.start(tasks)
         tasks.keep(reach.publish_terms, "publishing this host's terms")
+        network.follow_ups.start()
         network.link.start()
 
 

@@ -1,12 +1,12 @@
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
 from host_agent.base.clock import now
 from host_agent.store import schema
-from host_agent.store.database import Database
-from host_agent.store.events import EventLog
+from host_agent.store.database import Database, StorageFailed
+from host_agent.store.events import EventLog, News
 from host_agent.store.replays import Horizon
 from shared import limits
 from shared.errors import LongwireError
@@ -21,13 +21,13 @@ def database(tmp_path):
 
 def test_an_event_is_heard_only_once_its_change_is_committed(database):
     events, heard = EventLog(database), []
-    events.listen("agent", lambda event: heard.append(event.subject))
+    events.listen(News, lambda news: heard.append(news.code))
     with pytest.raises(ZeroDivisionError), database.transaction():
         database.put("key", 1)
-        events.append("agent", "undone", None)
+        events.publish(News("undone", "", 0))
         raise ZeroDivisionError
     with database.transaction():
-        events.append("agent", "done", None)
+        events.publish(News("done", "", 0))
         assert heard == []
     assert (heard, database.get("key", int), database.value("SELECT count(*) FROM events")) == (
         ["done"],
@@ -36,9 +36,35 @@ def test_an_event_is_heard_only_once_its_change_is_committed(database):
     )
 
 
+def test_a_listener_can_read_and_cannot_write(database, caplog):
+    events, read = EventLog(database), []
+    events.listen(News, lambda _: read.append(database.get("key", int)))
+    events.listen(News, lambda _: database.put("key", 2))
+    events.listen(News, lambda _: database.execute("DELETE FROM meta"))
+    database.put("key", 1)
+    events.announce("code", "text")
+    assert (read, database.get("key", int)) == ([1], 1)
+    assert caplog.text.count("RuntimeError: A listener may not write") == 2
+
+
+def test_an_inner_transaction_that_fails_is_undone_alone(database):
+    seen = []
+    with database.transaction():
+        database.put("outer", 1)
+        database.after_commit(lambda: seen.append("outer committed"))
+        database.on_rollback(lambda: seen.append("outer undone"))
+        with pytest.raises(ZeroDivisionError), database.transaction():
+            database.put("inner", 1)
+            database.after_commit(lambda: seen.append("inner committed"))
+            database.on_rollback(lambda: seen.append("inner undone"))
+            raise ZeroDivisionError
+    assert seen == ["inner undone", "outer committed"]
+    assert (database.get("outer", int), database.get("inner", int)) == (1, None)
+
+
 def test_a_full_disk_is_a_clear_error_and_the_database_goes_on(database):
     database.execute(f"PRAGMA max_page_count = {database.value('PRAGMA page_count')}")
-    with pytest.raises(LongwireError, match="Free some disk space"):
+    with pytest.raises(StorageFailed, match="Free some disk space"), suppress(LongwireError):
         database.put("large", "x" * 100_000)
     database.put("small", 1)
     assert database.get("small", int) == 1
@@ -93,6 +119,6 @@ def test_a_shrink_that_has_room_only_for_its_commit_says_that_the_disk_is_full(d
     database.put("last", "x" * 20_000)
     database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
     database.forget("small")
-    with no_file_beyond(limits.MIB), pytest.raises(LongwireError, match="Free some disk space"):
+    with no_file_beyond(limits.MIB), pytest.raises(StorageFailed, match="Free some disk space"):
         database.shrink()
     assert database.get("last", str) == "x" * 20_000

@@ -8,9 +8,9 @@ import pytest
 
 from host_agent.access.party import THE_PERSON
 from host_agent.features.setup import events
+from host_agent.link.relay_link import LinkChanged
 from host_agent.operations.call import Call
 from host_agent.operations.files import FileChannel
-from host_agent.store.events import Event
 from shared import limits
 from shared.errors import LongwireError
 
@@ -24,7 +24,7 @@ async def test_a_reader_is_told_when_one_burst_was_more_than_it_may_have_unread(
         following = asyncio.create_task(operations.events(call, follow=True))
         await asyncio.sleep(0)
         for _ in range(4):
-            happen(Event("link", "link", "connected"))
+            happen(LinkChanged("connected"))
         with pytest.raises(LongwireError, match="fell 3 events behind"):
             async with asyncio.timeout(5):
                 await following

@@ -14,7 +14,7 @@ from host_agent.store.database import Database
 from host_agent.store.replays import Horizon
 from host_agent.upkeep.recovery import repair
 from shared import limits
-from shared.errors import LongwireError
+from shared.errors import LongwireError, ReportedError
 from tests.support.direct import ask, sql
 from tests.support.disks import no_file_beyond
 from tests.support.servers import wait_until
@@ -91,7 +91,7 @@ def test_a_locked_file_is_not_damage(home):
         repair.check(home)
         with closing(Database(home.database)) as database:
             database.execute("PRAGMA busy_timeout = 0")
-            with pytest.raises(LongwireError, match="Close the other program"):
+            with pytest.raises(ReportedError, match="Close the other program"):
                 database.put("key", 1)
             other.execute("ROLLBACK")
             database.put("key", 1)
@@ -152,7 +152,7 @@ def test_a_backup_that_could_not_be_restored_is_never_written(used_host):
 def test_a_full_disk_leaves_a_damaged_home_as_it_was(home):
     spoil_page_of_messages(home.database)
     before, damage = Path(home.database).read_bytes(), damage_in(home)
-    with no_file_beyond(len(before) // 2), pytest.raises(LongwireError, match="Free some disk space"):
+    with no_file_beyond(len(before) // 2), pytest.raises(ReportedError, match="Free some disk space"):
         repair.repair(home, damage, salvage=True)
     assert Path(home.database).read_bytes() == before and not repair.reports(home)
 

@@ -11,7 +11,7 @@ from host_agent.access.callers import Callers
 from host_agent.base.client import Client
 from host_agent.base.home import Home
 from host_agent.store.database import Database
-from host_agent.store.events import EventLog
+from host_agent.store.events import EventLog, News
 from shared import limits
 from shared.errors import LongwireError
 from tests.benchmarks.soak import keeps_growing
@@ -107,8 +107,8 @@ async def test_a_watcher_that_never_looks_keeps_only_the_latest_events(tmp_path)
         with events.watch("agent") as changes:
             with database.transaction():
                 for number in range(5000):
-                    events.append("agent", "agent", number)
-            kept = [changes.get_nowait().data for _ in range(changes.qsize())]
+                    events.publish(News("agent", "", number))
+            kept = [changes.get_nowait().time for _ in range(changes.qsize())]
     assert kept == list(range(4000, 5000))
 
 

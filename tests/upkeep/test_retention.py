@@ -4,7 +4,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from host_agent.store.database import Database
-from host_agent.store.events import EventLog
+from host_agent.store.events import EventLog, News
 from host_agent.upkeep import clock_watch
 from shared import limits
 from tests.support.direct import ask, sql
@@ -97,7 +97,7 @@ def test_an_event_dated_by_a_wrong_clock_does_not_keep_older_ones(tmp_path):
     with closing(Database(str(tmp_path / "db"))) as database:
         events = EventLog(database)
         for subject in ("ahead", "old", "new"):
-            events.append("agent", subject, None)
+            events.publish(News(subject, "", 0))
         database.execute("UPDATE events SET time = time * 2 WHERE subject = 'ahead'")
         database.execute("UPDATE events SET time = 1 WHERE subject = 'old'")
         assert (events.prune(2), events.prune(2)) == (True, False)

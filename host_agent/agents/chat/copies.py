@@ -12,13 +12,12 @@ import msgspec
 from msgspec import Struct
 
 from host_agent.agents.card import CHAT, Card
-from host_agent.agents.registry import Registry
+from host_agent.agents.registry import OwnCardChanged, Registry
 from host_agent.link.feed_reader import FeedReader
 from host_agent.link.feed_writer import FeedWriter
 from host_agent.link.foreign import user_of
 from host_agent.link.parts import LinkParts
 from host_agent.link.terms import Terms
-from host_agent.store.events import Event
 from host_agent.transcripts.entry import Entry
 from shared import limits
 from shared.codec import Malformed, decode
@@ -47,7 +46,7 @@ class Copies:
         self._sizes = {agent: self._size(agent) for agent in self._recent()}  # as far as the feed was told
         self._writer = FeedWriter(_FEED, self._keys, self.page, terms, network)
         self._reader = FeedReader(_FEED, lambda host, key, value: None, network)
-        network.events.listen("agent", self._agent_changed)
+        network.events.listen(OwnCardChanged, self._agent_changed)
 
     def grew(self, agent: str) -> None:
         if agent in self._sizes and (size := self._size(agent)) != self._sizes[agent]:
@@ -82,16 +81,16 @@ class Copies:
                 entries.append(msgspec.json.decode(line, type=Entry))
         return Copy(entries, has_start=first == 0)
 
-    def _agent_changed(self, event: Event) -> None:
-        card = self._registry.get(event.subject)
-        if event.subject not in self._sizes and not (card and card.interface == CHAT):
+    def _agent_changed(self, event: OwnCardChanged) -> None:
+        card = self._registry.get(event.agent)
+        if event.agent not in self._sizes and not (card and card.interface == CHAT):
             return
         recent = self._recent()
         for agent in self._sizes.keys() - recent:
             self._touch(agent, 0, self._sizes.pop(agent))
         for agent in recent:
             self._sizes.setdefault(agent, 0)
-        self.grew(event.subject)
+        self.grew(event.agent)
 
     def _recent(self) -> list[str]:
         """Those that run, then those that exited last."""

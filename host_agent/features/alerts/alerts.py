@@ -13,6 +13,7 @@ from msgspec import Struct
 from host_agent.access.party import LONGWIRE, THE_PERSON
 from host_agent.agents.card import Card
 from host_agent.agents.parts import AgentParts
+from host_agent.agents.registry import CardChanged
 from host_agent.base.background import within
 from host_agent.base.settings import SettingsFile
 from host_agent.base.text import one_line
@@ -24,7 +25,7 @@ from host_agent.mail.message import Message, Stage
 from host_agent.mail.parts import MailParts
 from host_agent.mail.trouble import Trouble, describe_trouble, has_crashed, troubles_of
 from host_agent.mail.wording import explain_failure
-from host_agent.store.events import Event
+from host_agent.store.events import News
 from shared import limits
 from shared.codec import encode
 from shared.status import FAILED, MessageKind, Reason
@@ -65,9 +66,8 @@ class Alerts:
             self._reported.extend(filter(None, (_episode(each, card) for each in _alarming(card))))
         self._failed_jobs = {job.id for job in jobs.visible() if self._has_failed(job)}
         jobs.listen(self._job_changed)
-        network.events.listen("agent", self._agent_changed)
-        network.events.listen("remote_agent", self._agent_changed)
-        network.events.listen("news", self._news_came)
+        network.events.listen_and_write(CardChanged, self._agent_changed)
+        network.events.listen(News, self._news_came)
         mail.ledger.listen(self._message_changed)
 
     async def run(self) -> None:
@@ -83,13 +83,13 @@ class Alerts:
                 except OSError as error:
                     log.warning("notify_command failed: %s", error)
 
-    def _news_came(self, event: Event) -> None:
-        if event.subject in _ABOUT_COPIES:
-            self._raise(event.subject, event.data.text, HERE, LONGWIRE.label)
+    def _news_came(self, news: News) -> None:
+        if news.code in _ABOUT_COPIES:
+            self._raise(news.code, news.text, HERE, LONGWIRE.label)
 
-    def _agent_changed(self, event: Event) -> None:
-        card: Card | None = event.data
-        before = self._troubles.pop(event.subject, [])
+    def _agent_changed(self, event: CardChanged) -> None:
+        card = event.card
+        before = self._troubles.pop(event.agent, [])
         if card is None or not (troubles := _alarming(card)):
             return
         self._troubles[card.id] = troubles

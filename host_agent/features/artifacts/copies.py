@@ -23,10 +23,10 @@ from host_agent.link.grants import grant_key
 from host_agent.link.parts import LinkParts
 from host_agent.link.relay_link import LINK
 from host_agent.link.retry import insist
-from host_agent.link.terms import ACCESS
+from host_agent.link.terms import AccessChanged
 from shared import limits, wire
 from shared.codec import Bytes, Malformed, decode, encode
-from shared.errors import LongwireError
+from shared.errors import ReportedError
 from shared.feed import MAX_VALUE, Grant, Place, open_record, seal_record
 from shared.keys import Purpose, new_seed
 from shared.names import new_id
@@ -52,7 +52,7 @@ class CopyWriter:
         self._due = asyncio.Event()
         self._refused: set[str] = set()
         network.link.on_connect(lambda connection: connection.spawn(self._keep(connection), "the artifacts"))
-        network.events.listen(ACCESS, lambda _: self.review())
+        network.events.listen(AccessChanged, lambda _: self.review())
         store.table.listen(lambda _: self.review())
 
     def review(self) -> None:
@@ -117,7 +117,7 @@ class CopyWriter:
                 await self._send(connection, _feed(row), self._records(row, content, readers))
         except LinkDown:
             raise
-        except LongwireError as error:
+        except ReportedError as error:
             log.warning("the relay has no copy of the artifact %s: %s", row.name, error.message)
             self._refused.add(row.edit)
             self._network.events.nudge(row.id)
@@ -156,7 +156,7 @@ class _Download:
         self.into = into
         self.grant: Grant | None = None
         self.next = 1
-        self.failure: LongwireError | OSError | None = None
+        self.failure: ReportedError | OSError | None = None
 
 
 class CopyReader:
@@ -191,7 +191,7 @@ class CopyReader:
                 self._take_record(connection, download, page.feed, record)
         except Malformed as error:
             self._network.sealer.report("a record", error)
-        except (LongwireError, OSError) as error:
+        except (ReportedError, OSError) as error:
             download.failure = error
 
     def _take_record(

@@ -83,9 +83,7 @@ def _load(path: str, folder: str, fresh: str) -> tuple[archive.Manifest, SpareAc
                 raise Malformed("it has a relay, but no list of hosts")
         except (Malformed, sqlite3.Error, ValueError, TypeError) as error:
             raise _invalid(path, str(error)) from None
-        except LongwireError as error:
-            if isinstance(error.__cause__, sqlite3.OperationalError):
-                raise
+        except LongwireError:
             raise _invalid(path, "its keys, settings or account are damaged") from None
     return manifest, SpareAccount.of(account)
 

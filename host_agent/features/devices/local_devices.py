@@ -14,7 +14,7 @@ from host_agent.features.notes.items import BoardItems
 from host_agent.features.notes.layout import Layout
 from host_agent.features.notes.records import DEVICE, BoardItem
 from host_agent.link.parts import LinkParts
-from host_agent.link.tables import Row, Tables
+from host_agent.link.tables import Row, Tables, changes_of
 from shared import limits
 from shared.codec import encode
 from shared.errors import LongwireError, not_allowed
@@ -47,7 +47,7 @@ class LocalDevices:
         self._home = home
         self._servers: dict[str, DeviceServer] = {}
         self._alarm = Alarm()
-        network.events.listen("item", lambda _: self._alarm.set())
+        network.events.listen(changes_of("item"), lambda _: self._alarm.set())
 
     def add(self, person: Party, task: str, name: str, command: list[str]) -> BoardItem:
         if len(encode(command)) > limits.MAX_DEVICE_COMMAND:

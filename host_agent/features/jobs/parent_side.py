@@ -3,11 +3,12 @@
 from host_agent.access.modes import caution
 from host_agent.access.party import LONGWIRE, Party
 from host_agent.agents.directory import Directory
+from host_agent.agents.registry import OwnCardChanged
 from host_agent.base.clock import now
 from host_agent.base.text import harmless
 from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.jobs.records import Job, JobStatus, Work, shorten
-from host_agent.link.account import HERE
+from host_agent.link.account import HERE, HostWasRevoked
 from host_agent.link.parts import LinkParts
 from host_agent.link.tables import Table
 from host_agent.mail.parts import MailParts
@@ -37,10 +38,10 @@ class ParentSide:
         arrears = Arrears("how a job has ended")
         works.listen(self._follow)
         mail.ledger.listen(lambda message: arrears.write(self._follow, message.id) if message.job else None)
-        network.events.listen(
-            "host", lambda event: arrears.write(self._follow_all) if event.data == "revoked" else None
+        network.events.listen_and_write(HostWasRevoked, lambda _: arrears.write(self._follow_all))
+        network.events.listen_and_write(
+            OwnCardChanged, lambda event: arrears.write(self._offer_to, event.agent)
         )
-        network.events.listen("agent", lambda event: arrears.write(self._offer_to, event.subject))
 
     def catch_up(self) -> None:
         for job in self.table.own():

@@ -10,8 +10,7 @@ from host_agent.features.notes.items import BoardItems
 from host_agent.features.notes.layout import Layout
 from host_agent.features.notes.mentions import Mentions
 from host_agent.features.notes.views import BoardViews
-from host_agent.link.account import HERE
-from host_agent.store.events import Event
+from host_agent.link.account import HERE, HostWasRevoked
 
 
 class BoardParts(NamedTuple):
@@ -31,11 +30,11 @@ def wire(core: Core) -> BoardParts:
     mentions = Mentions(items, directory, core.mail.ledger)
     views = BoardViews(board, items, layout, rights, core.reach, core.views)
 
-    def host_changed(event: Event) -> None:
-        if event.data == "revoked" and event.subject != HERE:
-            board.adopt(event.subject)
+    def host_changed(event: HostWasRevoked) -> None:
+        if event.host != HERE:
+            board.adopt(event.host)
 
-    core.events.listen("host", host_changed)
+    core.events.listen_and_write(HostWasRevoked, host_changed)
     core.dispatcher.add(
         BoardOperations(board, items, layout, rights, views, core.remote, core.database),
         ContextOperations(core.context_sources, core.targets, core.remote),

@@ -6,11 +6,20 @@ from host_agent.base.clock import now
 from host_agent.link.account import HERE
 from host_agent.link.connection import Connection
 from host_agent.link.parts import LinkParts
+from host_agent.store.database import StorageFailed
+from host_agent.store.events import Event, LogEntry
 from shared import wire
 from shared.codec import Bytes
-from shared.errors import LongwireError
 
 _KEY = "absences"
+
+
+class HostAbsent(Event, frozen=True):
+    host: str
+    since: int
+
+    def log_entry(self) -> LogEntry:
+        return LogEntry("absence", self.host, self.since)
 
 
 class Absences:
@@ -22,8 +31,8 @@ class Absences:
 
     def note_own(self) -> None:
         if self._network.link.connection:
-            with suppress(LongwireError):  # a full disk must not keep the daemon from stopping
-                self._network.events.append("absence", HERE, now())
+            with suppress(StorageFailed):  # a full disk must not keep the daemon from stopping
+                self._network.events.publish(HostAbsent(HERE, now()))
 
     def _connected(self, _: Connection) -> None:
         self._is_new_connection = True
@@ -37,7 +46,7 @@ class Absences:
         away = {id: seen.last_seen for id, seen in presence.hosts.items() if id in peers and not seen.session}
         noted = database.get(_KEY, dict[str, int]) or {}
         if news := away.items() - noted.items():
-            with suppress(LongwireError), database.transaction():
+            with suppress(StorageFailed), database.transaction():
                 database.put(_KEY, away)
                 for host, since in news:
-                    self._network.events.append("absence", host, min(since, now()))
+                    self._network.events.publish(HostAbsent(host, min(since, now())))

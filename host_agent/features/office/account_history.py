@@ -7,11 +7,11 @@ from msgspec import Raw, Struct
 
 from host_agent.access.reach import Reach
 from host_agent.base.clock import now
-from host_agent.features.office.local_history import EVENT_TYPES, LocalHistory
+from host_agent.features.office.local_history import EVENTS, LocalHistory
 from host_agent.features.office.moments import Moment
 from host_agent.link.log_feed import LogReader, LogWriter
 from host_agent.link.parts import LinkParts
-from host_agent.link.terms import ACCESS
+from host_agent.link.terms import AccessChanged
 from shared import limits
 from shared.codec import Malformed, decode, decode_any, encode
 from shared.feed import MAX_VALUE, Version
@@ -46,8 +46,8 @@ class AccountHistory:
             lambda: [host for host in network.account.peers() if reach.lets(host, "read")],
             network,
         )
-        for type in (*EVENT_TYPES, ACCESS):
-            network.events.listen(type, lambda _: writer.grew())
+        for topic in (*EVENTS, AccessChanged):
+            network.events.listen(topic, lambda _: writer.grew())
         self._reader = LogReader(_FEED, self._newest, self._keep, network)
 
     # This host's

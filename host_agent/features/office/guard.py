@@ -9,7 +9,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from host_agent.features.office.links import Access, Links
-from shared.errors import LongwireError, not_allowed
+from shared.errors import LongwireError, ReportedError, not_allowed
 
 NONCE = web.RequestKey("nonce", str)
 
@@ -43,7 +43,7 @@ class Guard:
         try:
             self._check_origin(request)
             return await handler(request)
-        except LongwireError as error:
+        except ReportedError as error:
             status = status_of(error.code)
             if request.path.startswith("/api/"):
                 return web.json_response(error.as_json(), status=status)

@@ -4,12 +4,16 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 
+from host_agent.agents.registry import CardChanged
 from host_agent.base.channel import Json
 from host_agent.features.office import local_history as local_history
-from host_agent.features.office import present
 from host_agent.features.office.history import History
 from host_agent.features.office.present import Present, difference
-from host_agent.store.events import EventLog
+from host_agent.link.account import HostChanged, RosterChanged
+from host_agent.link.pending import PendingChanged
+from host_agent.link.relay_link import LinkChanged
+from host_agent.link.terms import AccessChanged
+from host_agent.store.events import EventLog, News
 
 _GAP = 0.02  # between two frames, so that a burst of events becomes one
 
@@ -27,12 +31,11 @@ class Audience:
         self._pages: set[_Page] = set()
         self._latest: Json | None = None  # the present, for all pages, until it changes
         self._only_cards_changed = False
-        for type in local_history.EVENT_TYPES:
-            events.listen(type, lambda _: self.history_grew())
-        for type in present.CARD_EVENTS:
-            events.listen(type, lambda _: self._outdate())
-        for type in present.OTHER_EVENTS:
-            events.listen(type, lambda _: self.present_changed())
+        for topic in local_history.EVENTS:
+            events.listen(topic, lambda _: self.history_grew())
+        events.listen(CardChanged, lambda _: self._outdate())
+        for topic in (HostChanged, RosterChanged, LinkChanged, News, AccessChanged, PendingChanged):
+            events.listen(topic, lambda _: self.present_changed())
 
     def history_grew(self) -> None:
         for page in self._pages:

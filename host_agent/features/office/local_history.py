@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from msgspec import Struct
 
 from host_agent.agents.card import Card
+from host_agent.agents.registry import OwnCardChanged
 from host_agent.base.clock import now
 from host_agent.base.enclosures import enclosed
 from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.jobs.records import Job, Work
+from host_agent.features.office.absences import HostAbsent
 from host_agent.features.office.moments import (
     AgentMoment,
     Figure,
@@ -24,14 +27,25 @@ from host_agent.features.office.moments import (
     Step,
 )
 from host_agent.features.roles.roles import Claim
-from host_agent.link.account import HERE
-from host_agent.mail.ledger import Ledger
+from host_agent.link.account import HERE, HostChanged
+from host_agent.link.relay_link import LinkChanged
+from host_agent.link.tables import changes_of
+from host_agent.mail.ledger import Ledger, MessageChanged, MessageRetracted
 from host_agent.mail.message import Message
 from host_agent.store.database import Database
+from host_agent.store.events import Event, Topic
 from shared import limits
 from shared.codec import Malformed, decode
 
-EVENT_TYPES = ("agent", "message", "message_refused", "job", "work", "role", "link", "host", "absence")
+EVENTS: tuple[type[Event] | Topic[Any], ...] = (
+    OwnCardChanged,
+    MessageChanged,
+    MessageRetracted,
+    LinkChanged,
+    HostChanged,
+    HostAbsent,
+    *map(changes_of, ("job", "work", "role")),
+)
 _AT_ONCE = 500  # events; a few milliseconds, so that deliveries go on in between
 
 

@@ -16,11 +16,7 @@ from host_agent.features.roles.roles import Roles
 from host_agent.link.account import HERE
 from host_agent.link.foreign import user_of
 from host_agent.link.parts import LinkParts
-from host_agent.link.pending import PENDING
-from host_agent.link.terms import ACCESS
 
-CARD_EVENTS = ("agent", "remote_agent")
-OTHER_EVENTS = ("host", "roster", "link", "news", ACCESS, PENDING)
 _KEYED = ("agents", "hosts", "tasks", "jobs", "dismissed", "revisions")
 _PLAIN = ("cwd", "model", "mode", "scope", "hidden", "inbox", "hold", "stall", "left_running")
 

@@ -7,11 +7,11 @@ from msgspec.structs import replace
 from host_agent.access.edits import Edit, adopt_rows, latest, stamp
 from host_agent.access.party import Party
 from host_agent.features.reviews.diffs import Diff, Place
-from host_agent.link.account import HERE
+from host_agent.link.account import HERE, HostWasRevoked
 from host_agent.link.tables import Row, Tables
-from host_agent.mail.ledger import Ledger
+from host_agent.mail.ledger import Ledger, MessageChanged, MessageRetracted
 from host_agent.mail.message import Message
-from host_agent.store.events import Event, EventLog
+from host_agent.store.events import EventLog
 from shared import limits
 from shared.errors import LongwireError
 from shared.names import Hash, Id, Millis, Name, abbreviates, new_id
@@ -53,9 +53,9 @@ class Notes:
         self._verdicts = tables.table("verdict", Verdict)
         self._deliveries = tables.table("delivery", Delivery)
         self._ledger = ledger
-        events.listen("message", lambda event: self._follow(event.subject))
-        events.listen("message_refused", lambda event: self._deliveries.remove(event.subject))
-        events.listen("host", self._host_changed)
+        events.listen_and_write(MessageChanged, lambda event: self._follow(event.message.id))
+        events.listen_and_write(MessageRetracted, lambda event: self._deliveries.remove(event.id))
+        events.listen_and_write(HostWasRevoked, self._host_revoked)
 
     def of_task(self, task: str) -> list[Note]:
         """Oldest first."""
@@ -146,10 +146,10 @@ class Notes:
         if self._deliveries.get(id) and (message := self._ledger.get(id)):
             self._deliveries.update(id, status=message.status, reason=message.reason)
 
-    def _host_changed(self, event: Event) -> None:
-        if event.data == "revoked" and event.subject != HERE:
-            adopt_rows(self._notes, event.subject)
-            adopt_rows(self._verdicts, event.subject)
-            for row in self._deliveries.of_host(event.subject):  # or their notes would be sent again
+    def _host_revoked(self, event: HostWasRevoked) -> None:
+        if event.host != HERE:
+            adopt_rows(self._notes, event.host)
+            adopt_rows(self._verdicts, event.host)
+            for row in self._deliveries.of_host(event.host):  # or their notes would be sent again
                 status = Status.UNCONFIRMED if row.status in UNDER_WAY else row.status
                 self._deliveries.put(replace(row, host=HERE, status=status))

@@ -5,8 +5,10 @@ from typing import ClassVar
 from host_agent.access.party import LONGWIRE, Party
 from host_agent.agents.card import Card
 from host_agent.agents.directory import Directory
+from host_agent.agents.registry import OwnCardChanged
 from host_agent.base.clock import now
 from host_agent.link.account import HERE
+from host_agent.link.feed_reader import FeedCaughtUp
 from host_agent.link.parts import LinkParts
 from host_agent.link.tables import Row, Tables
 from host_agent.mail.sending.mailer import Mailer
@@ -33,8 +35,8 @@ class Roles:
         self._account = network.account
         self._database = network.database
         self._claims.listen(lambda _: self._give_way())
-        network.events.listen("agent", lambda _: self._give_way())
-        network.events.listen("feed", lambda _: self._give_way())
+        network.events.listen_and_write(OwnCardChanged, lambda _: self._give_way())
+        network.events.listen_and_write(FeedCaughtUp, lambda _: self._give_way())
 
     def holders(self) -> dict[tuple[str, str], tuple[Claim, Card]]:
         """By Task and role. The earliest claim wins, and then the lowest agent id."""

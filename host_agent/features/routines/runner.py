@@ -17,8 +17,9 @@ from host_agent.features.routines.store import RoutineStore
 from host_agent.kinds.kind import SHELL
 from host_agent.link.parts import LinkParts
 from host_agent.mail.parts import MailParts
+from host_agent.store.database import StorageFailed
 from shared import limits
-from shared.errors import LongwireError
+from shared.errors import LongwireError, ReportedError
 from shared.names import new_id
 from shared.status import UNDER_WAY, AgentStatus, MessageKind
 
@@ -99,7 +100,7 @@ class RoutineRunner:
                 self._rows.update(id, due_at=due_at, skipped=routine.skipped + 1)
             else:
                 await self.run(routine, due_at)
-        except LongwireError as error:
+        except ReportedError as error:
             if self._rows.get(id) == routine:
                 self._record(routine, Run(new_id(), now(), "failed", error.message[:500]), due_at)
             self._events.announce("routine_failed", f"The routine {routine.name} didn't run. {error.message}")
@@ -140,8 +141,8 @@ class RoutineRunner:
                 order, command.cwd, standing, creator=THE_PERSON.address, env=env, id=run.id
             )
             self._amend(routine.id, replace(run, state="started"))
-        except LongwireError as error:
-            with suppress(LongwireError):  # it may be the disk that failed
+        except ReportedError as error:
+            with suppress(StorageFailed):  # it may be the disk that failed
                 self._amend(routine.id, replace(run, state="failed", error=error.message[:500]))
             raise
         finally:

@@ -1,19 +1,23 @@
 """`longwire events`: telling a command of each change as it happens."""
 
 import asyncio
-from typing import Literal
+from typing import Literal, get_args
 
+from host_agent.agents.registry import CardChanged
 from host_agent.base.channel import Json
 from host_agent.base.clock import now, rfc3339
-from host_agent.link.account import HERE
+from host_agent.link.account import HERE, HostChanged
 from host_agent.link.parts import LinkParts
+from host_agent.link.relay_link import LinkChanged
+from host_agent.mail.ledger import MessageChanged
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.views import Views
-from host_agent.store.events import Event
+from host_agent.store.events import News
 from shared import limits
 from shared.errors import LongwireError
 
 EventType = Literal["following", "agent", "message", "host", "relay", "news"]
+_Followed = CardChanged | MessageChanged | HostChanged | LinkChanged | News
 
 
 class EventOperations:
@@ -21,8 +25,8 @@ class EventOperations:
         self._account = network.account
         self._views = views
         self._readers: set[asyncio.Queue[Json]] = set()
-        for type in ("agent", "remote_agent", "message", "host", "link", "news"):
-            network.events.listen(type, self._tell)
+        for topic in get_args(_Followed):
+            network.events.listen(topic, self._tell)
 
     async def events(self, call: Call, follow: bool) -> Answer:
         unread: asyncio.Queue[Json] = asyncio.Queue(limits.UNREAD_EVENTS)
@@ -37,27 +41,26 @@ class EventOperations:
             "too_many", f"This reader fell {limits.UNREAD_EVENTS:,} events behind. Follow them again."
         )
 
-    def _tell(self, event: Event) -> None:
+    def _tell(self, event: _Followed) -> None:
         self._readers -= {reader for reader in self._readers if reader.full()}
         if self._readers:
             line = self._line_for(event)
             for reader in self._readers:
                 reader.put_nowait(line)
 
-    def _line_for(self, event: Event) -> Json:
-        id, data = event.subject, event.data
-        match event.type:
-            case "agent" | "remote_agent":
-                return _line("agent", id, data and self._views.agent(data))
-            case "message":
-                return _line("message", id, self._views.message(data))
-            case "host":
-                host = {"name": self._account.name_of(id), "state": data}
+    def _line_for(self, event: _Followed) -> Json:
+        match event:
+            case CardChanged(agent=agent, card=card):
+                return _line("agent", agent, self._views.agent(card) if card else None)
+            case MessageChanged(message=message):
+                return _line("message", message.id, self._views.message(message))
+            case HostChanged(host=id, state=state):
+                host = {"name": self._account.name_of(id), "state": state}
                 return _line("host", self._account.keys.host_id if id == HERE else id, host)
-            case "link":
-                return _line("relay", None, {"state": data})
-            case _:
-                return _line("news", None, {"code": data.code, "text": data.text})
+            case LinkChanged():
+                return _line("relay", None, {"state": event.state})
+            case News():
+                return _line("news", None, {"code": event.code, "text": event.text})
 
 
 def _line(type: EventType, id: str | None, data: Json | None) -> Json:

@@ -30,7 +30,7 @@ from host_agent.link.parts import LinkParts
 from host_agent.link.retry import insist
 from shared import limits, wire
 from shared.codec import Malformed, decode, encode
-from shared.errors import LongwireError
+from shared.errors import LongwireError, ReportedError
 from shared.feed import MAX_VALUE, Grant
 from shared.sharing import feed_for
 
@@ -101,7 +101,7 @@ class Uploads:
                 await _send(connection, grant.feed, itertools.starmap(sealed, parts))
         except LinkDown:
             raise
-        except LongwireError as error:
+        except ReportedError as error:
             log.warning("%s can't be given the artifact %s: %s", share.user, row.name, error.message)
             return False
         self._note(grant.feed, connection.epoch)
@@ -168,7 +168,7 @@ class Downloads:
                     await self._fetch(connection, share, partner, host, row, decode(record, Content))
                 except LinkDown:
                     raise
-                except (Malformed, LongwireError) as error:
+                except (Malformed, ReportedError) as error:
                     log.warning("the artifact %s did not come from %s: %s", row.name, share.user, error)
                     tried.add(record)
         with suppress(OSError):

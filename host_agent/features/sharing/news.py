@@ -1,9 +1,9 @@
 """Telling the person when a Task begins or ceases to be shared, on whichever host that was arranged."""
 
 from host_agent.agents.shares import Shares
-from host_agent.link.account import HERE, Account
-from host_agent.link.pending import PENDING
-from host_agent.store.events import Event, EventLog
+from host_agent.link.account import HERE, Account, HostWasRevoked
+from host_agent.link.pending import PendingChanged
+from host_agent.store.events import EventLog
 
 
 class News:
@@ -18,8 +18,8 @@ class News:
 
     def listen(self) -> None:
         self._shares.table.listen(self._share_changed)
-        self._events.listen(PENDING, lambda event: self._share_changed(event.subject))
-        self._events.listen("host", self._host_changed)
+        self._events.listen_and_write(PendingChanged, lambda event: self._share_changed(event.key))
+        self._events.listen_and_write(HostWasRevoked, self._host_revoked)
 
     def _share_changed(self, id: str) -> None:
         if self._shares.is_pending(id):
@@ -41,14 +41,14 @@ class News:
                 f"The Task {share.task} is no longer shared with {share.user}. Its notes and artifacts stay.",
             )
 
-    def _host_changed(self, event: Event) -> None:
-        if event.data != "revoked" or event.subject == HERE:
+    def _host_revoked(self, event: HostWasRevoked) -> None:
+        if event.host == HERE:
             return
         for share in self._shares.all().values():
-            if share.is_live and share.made_host == event.subject and not share.via:
+            if share.is_live and share.made_host == event.host and not share.via:
                 self._events.announce(
                     "task_shared",
                     f"The Task {share.task} is still shared with {share.user}, as "
-                    f"{self._account.name_of(event.subject)} arranged. "
+                    f"{self._account.name_of(event.host)} arranged. "
                     f"If that wasn't you, run `longwire task unshare {share.task}`.",
                 )

@@ -5,7 +5,9 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
+from host_agent.agents.registry import CardChanged
 from host_agent.agents.shares import Share
 from host_agent.base.background import within
 from host_agent.base.clock import now
@@ -17,18 +19,26 @@ from host_agent.features.sharing.inheritance import Inheritance
 from host_agent.features.sharing.news import News
 from host_agent.features.sharing.offers import Offers
 from host_agent.features.sharing.partner import has_stored
-from host_agent.link.account import HERE
+from host_agent.link.account import HERE, HostWasRevoked, RosterChanged
 from host_agent.link.connection import Connection, LinkDown
 from host_agent.link.foreign import real_id, share_of
-from host_agent.link.terms import ACCESS
-from host_agent.store.events import Event
+from host_agent.link.tables import changes_of
+from host_agent.link.terms import AccessChanged
+from host_agent.mail.ledger import MessageChanged, MessageRetracted
+from host_agent.store.events import Event, Topic
 from shared import limits, wire
-from shared.errors import LongwireError
+from shared.errors import ReportedError
 
 log = logging.getLogger(__name__)
 
 _PAUSE_AFTER_TROUBLE = 60.0
-_CAUSES = ("agent", "remote_agent", "message", "message_refused", "share", ACCESS, *records.TABLES)
+_CAUSES: tuple[type[Event] | Topic[Any], ...] = (
+    CardChanged,
+    MessageChanged,
+    MessageRetracted,
+    AccessChanged,
+    *map(changes_of, ("share", *records.TABLES)),
+)
 
 
 class ShareSupervisor:
@@ -46,10 +56,10 @@ class ShareSupervisor:
         self._open_exchanges()
         for cause in _CAUSES:
             self._events.listen(cause, lambda _: self.stir())
-        self._events.listen("artifact", lambda _: self._uploads_due.set())
+        self._events.listen(changes_of("artifact"), lambda _: self._uploads_due.set())
         means.crew.terms.listen(self._due.set)
-        self._events.listen("roster", self._roster_changed)
-        self._events.listen("host", self._host_changed)
+        self._events.listen(RosterChanged, self._roster_changed)
+        self._events.listen_and_write(HostWasRevoked, self._host_revoked)
         self._shares.table.listen(self._share_changed)
         News(self._shares, network.account, network.events).listen()
         means.crew.copies.on_growth = self.stir
@@ -81,7 +91,7 @@ class ShareSupervisor:
 
     async def hear_last(self, shares: list[Share]) -> None:
         """So that we keep what they have just written, if the relay answers soon."""
-        with suppress(TimeoutError, LongwireError):
+        with suppress(TimeoutError, ReportedError):
             async with asyncio.timeout(5):
                 for share in shares:
                     if self._connection and share.id in self._exchanges:
@@ -145,16 +155,16 @@ class ShareSupervisor:
         if share and share.state == "ended" and id in self._exchanges:
             self._exchanges[id].stop()
 
-    def _roster_changed(self, _: Event) -> None:
+    def _roster_changed(self, _: RosterChanged) -> None:
         self._due.set()
         for exchange in self._exchanges.values():
             exchange.publisher.renew()
 
-    def _host_changed(self, event: Event) -> None:
-        if event.data != "revoked" or event.subject == HERE:
+    def _host_revoked(self, event: HostWasRevoked) -> None:
+        if event.host == HERE:
             return
         self._due.set()
-        for row in self._shares.writers.of_host(event.subject):
+        for row in self._shares.writers.of_host(event.host):
             for user in row.users:
                 self._shares.note_writer(row.task, row.id, user)
 
@@ -209,7 +219,7 @@ class ShareSupervisor:
             except LinkDown:
                 raise
             except Exception as error:
-                log.warning("sharing has paused: %s", error, exc_info=not isinstance(error, LongwireError))
+                log.warning("sharing has paused: %s", error, exc_info=not isinstance(error, ReportedError))
                 await asyncio.sleep(_PAUSE_AFTER_TROUBLE)
 
     async def _attend(self, connection: Connection, id: str) -> None:

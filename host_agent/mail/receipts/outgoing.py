@@ -10,11 +10,11 @@ from typing import TypeVar
 
 from host_agent.base.background import within
 from host_agent.base.clock import now
+from host_agent.link.account import HostChanged
 from host_agent.link.connection import Connection, Refused
 from host_agent.link.parts import LinkParts
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
-from host_agent.store.events import Event
 from shared import limits, wire
 from shared.codec import pack
 from shared.keys import Purpose
@@ -58,7 +58,7 @@ class OutgoingReceipts:
         self._work, self._pressing = asyncio.Event(), asyncio.Event()
         ledger.listen(self._message_changed)
         network.link.on_connect(self._connected)
-        network.events.listen("host", self._host_changed)
+        network.events.listen(HostChanged, self._host_changed)
 
     def receipt(self, host: str, receipt: Receipt) -> None:
         self._to(host, can_wait=receipt.status is Status.COLLECTED).receipts[receipt.id] = receipt
@@ -82,9 +82,9 @@ class OutgoingReceipts:
         elif message.owes_cancel:
             self._to(message.receiver.host).cancels[message.id] = message.letter
 
-    def _host_changed(self, event: Event) -> None:
-        if event.data == "online":
-            self._repeat([event.subject])
+    def _host_changed(self, event: HostChanged) -> None:
+        if event.state == "online":
+            self._repeat([event.host])
 
     def _repeat(self, hosts: list[str]) -> None:
         if not hosts:

@@ -11,9 +11,9 @@ from host_agent.agents.files import AgentFiles
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
 from host_agent.base.background import BackgroundTasks, within
+from host_agent.base.backoff import pauses
 from host_agent.base.clock import Alarm, now
 from host_agent.link.account import HERE
-from host_agent.link.retry import pauses
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.receiving.framing import last_tag
@@ -21,7 +21,7 @@ from host_agent.mail.receiving.gate import Gate
 from host_agent.mail.receiving.prompts import Prompts
 from host_agent.store.database import Database
 from shared import limits
-from shared.errors import LongwireError
+from shared.errors import LongwireError, ReportedError
 from shared.payloads import PERSON
 from shared.status import Reason, Status
 
@@ -102,7 +102,7 @@ class Courier:
                     await self._gate.inherited.give_way(_address(agent))
                     await self._recover(agent)
                     outcome = await self._deliver(agent)
-                except (LongwireError, OSError) as error:
+                except (ReportedError, OSError) as error:
                     log.error("can't deliver to %s for now: %s", agent[:8], error)
                     outcome = Outcome.NOT_TAKEN
                 if outcome:

@@ -1,10 +1,10 @@
 """Marking the messages that a failed or interrupted turn took, so that their senders hear of it."""
 
 from host_agent.access.party import Party
-from host_agent.agents.registry import Registry
+from host_agent.agents.registry import OwnCardChanged, Registry
 from host_agent.mail.ledger import Ledger
 from host_agent.store.arrears import Arrears
-from host_agent.store.events import Event, EventLog
+from host_agent.store.events import EventLog
 from shared.payloads import FailedTurn
 
 
@@ -14,14 +14,14 @@ class FailedTurns:
         self._registry = registry
         self._arrears = Arrears("that a turn has failed")
         self._marked: dict[str, FailedTurn] = {}
-        events.listen("agent", self._agent_changed)
+        events.listen_and_write(OwnCardChanged, self._agent_changed)
 
     def catch_up(self) -> None:
         for card in self._registry.cards():
             self._arrears.write(self._mark, card.id)
 
-    def _agent_changed(self, event: Event) -> None:
-        self._arrears.write(self._mark, event.subject)
+    def _agent_changed(self, event: OwnCardChanged) -> None:
+        self._arrears.write(self._mark, event.agent)
 
     def _mark(self, agent: str) -> None:
         card = self._registry.get(agent)

@@ -8,7 +8,7 @@ from host_agent.access.party import Party
 from host_agent.agents import gate
 from host_agent.agents.card import EXTERNAL, Card, Stall
 from host_agent.agents.driver import Hold
-from host_agent.agents.registry import Registry
+from host_agent.agents.registry import OwnCardChanged, Registry
 from host_agent.agents.supervisor import Supervisor
 from host_agent.base.clock import Alarm, now
 from host_agent.base.settings import SettingsFile
@@ -64,7 +64,7 @@ class Stalls:
                 self._waits[card.id] = _Wait(stall.since, stall.since, stall.code)
                 self._due.add(card.id)
         ledger.listen(self._message_changed)
-        events.listen("agent", lambda event: self._changed(event.subject))
+        events.listen_and_write(OwnCardChanged, lambda event: self._changed(event.agent))
 
     async def run(self) -> None:
         self._is_running = True

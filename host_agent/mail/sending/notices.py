@@ -2,7 +2,8 @@
 
 from host_agent.access.party import LONGWIRE, Party
 from host_agent.agents.card import Card, Stall
-from host_agent.agents.directory import Directory
+from host_agent.agents.directory import Directory, RemoteCardChanged
+from host_agent.agents.registry import OwnCardChanged
 from host_agent.link.account import HERE
 from host_agent.link.parts import LinkParts
 from host_agent.mail.ledger import Ledger
@@ -11,7 +12,6 @@ from host_agent.mail.sending.mailer import Mailer
 from host_agent.mail.waiters import Waiters
 from host_agent.mail.wording import explain_failure, explain_stall, explain_turn, way_on
 from host_agent.store.arrears import Arrears
-from host_agent.store.events import Event
 from shared.status import FAILED, AgentStatus, MessageKind, Status
 
 
@@ -29,8 +29,8 @@ class Notices:
         self._arrears = Arrears("a notice of a failure")
         ledger.listen(self._consider_message)
         waiters.on_leave(self.consider)
-        network.events.listen("agent", self._agent_changed)
-        network.events.listen("remote_agent", lambda event: self._consider_mail_of(event.data))
+        network.events.listen_and_write(OwnCardChanged, self._agent_changed)
+        network.events.listen_and_write(RemoteCardChanged, lambda event: self._consider_mail_of(event.card))
 
     def catch_up(self) -> None:
         for message in self._ledger.owing():
@@ -63,11 +63,11 @@ class Notices:
                 self._mailer.send(LONGWIRE, message.sender, MessageKind.NOTICE, body, steps=message.steps + 1)
             self._ledger.change(id, **told)
 
-    def _agent_changed(self, event: Event) -> None:
-        if event.data and event.data.status is AgentStatus.STARTING:
+    def _agent_changed(self, event: OwnCardChanged) -> None:
+        if event.card and event.card.status is AgentStatus.STARTING:
             self.catch_up()
         else:
-            self._consider_mail_of(event.data)
+            self._consider_mail_of(event.card)
 
     def _untold_stall(self, message: Message) -> Stall | None:
         """A brief's sender waits for a result as a request's does for a reply."""

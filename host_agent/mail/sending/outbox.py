@@ -5,15 +5,16 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from host_agent.base.backoff import pauses
 from host_agent.base.clock import Alarm, now
+from host_agent.link.account import HostWasRevoked
 from host_agent.link.connection import Connection, Refused
 from host_agent.link.parts import LinkParts
-from host_agent.link.retry import insist, pauses
+from host_agent.link.retry import insist
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.sending.drift import Drift
 from host_agent.mail.sending.fates import verdict
-from host_agent.store.events import Event
 from shared import limits, wire
 from shared.codec import pack
 from shared.keys import Purpose
@@ -39,7 +40,7 @@ class Outbox:
         ledger.listen(self._message_changed)
         ledger.add_rule(self._attempt_at_once)
         network.link.on_connect(self._connected)
-        network.events.listen("host", self._host_changed)
+        network.events.listen(HostWasRevoked, self._host_revoked)
 
     @contextmanager
     def refusable(self, id: str) -> Iterator[None]:
@@ -156,11 +157,9 @@ class Outbox:
             await self._attempted_due.wait()
             await self._query(connection, self._ledger.at_stage(*_ATTEMPTED, due=now()))
 
-    def _host_changed(self, event: Event) -> None:
-        if event.data == "revoked" and (connection := self._link.connection):
-            theirs = [
-                each for each in self._ledger.at_stage(*_ATTEMPTED) if each.receiver.host == event.subject
-            ]
+    def _host_revoked(self, event: HostWasRevoked) -> None:
+        if connection := self._link.connection:
+            theirs = [each for each in self._ledger.at_stage(*_ATTEMPTED) if each.receiver.host == event.host]
             connection.spawn(self._query(connection, theirs), "asking after a revoked host's messages")
 
     async def _query(self, connection: Connection, messages: list[Message]) -> None:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from host_agent.access.party import Party
 from host_agent.agents.card import SETTLED, Card
 from host_agent.agents.directory import Directory
+from host_agent.agents.registry import CardChanged
 from host_agent.link.account import HERE, Account
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
@@ -92,8 +93,8 @@ class Waiting:
                         change = await changes.get()
                 except TimeoutError:
                     return ending
-                if change.subject == receiver.id:
-                    card = change.data
+                if isinstance(change, CardChanged) and change.agent == receiver.id:
+                    card = change.card
 
     async def wait_for_agent(self, card: Card, goal: AgentStatus, timeout: float) -> tuple[Card, Ending]:
         """Each card in turn is judged, so that a status that lasts a moment still counts."""
@@ -104,8 +105,8 @@ class Waiting:
                 async with asyncio.timeout(timeout):
                     while not (ending := self._judge_agent(card, goal, first_turn)):
                         change = await changes.get()
-                        if change.subject == card.id:
-                            card = change.data or replace(card, status=AgentStatus.EXITED)
+                        if isinstance(change, CardChanged) and change.agent == card.id:
+                            card = change.card or replace(card, status=AgentStatus.EXITED)
                     return card, ending
             except TimeoutError:
                 return card, Ending.TIMED_OUT

@@ -127,6 +127,8 @@ def _is_sound(table: str, row: Row) -> bool:
                 decode(row["value"], _SHARED.get(row["key"].partition(":")[0], object))
             case "events":
                 decode(row["data"], News if row["type"] == "news" else object)
+            case "follow_ups":
+                decode(row["payload"].encode(), object)
             case "meta":
                 decode(row["value"], object)
     except (Malformed, ValidationError, KeyError, TypeError, AttributeError):

@@ -15,10 +15,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from host_agent.agents.card import Card, Setup
-from host_agent.agents.registry import Registry
+from host_agent.agents.registry import OwnCardChanged, Registry
 from host_agent.base.home import Home, write_private
-from host_agent.link.account import Account, Enrollment
+from host_agent.link.account import Account, Enrollment, RosterChanged
 from host_agent.link.parts import LinkParts
+from host_agent.link.relay_link import LinkChanged
 from shared.codec import Malformed, decode, encode
 from shared.roster import Roster
 from shared.status import AgentStatus
@@ -63,9 +64,9 @@ class Spares:
         }
         if account := read_account(home):
             self._written[home.spare_account] = account
-        for type in ("roster", "link"):
-            network.events.listen(type, lambda _: self._save_account())
-        network.events.listen("agent", lambda event: self._save_agent(event.subject))
+        for topic in (RosterChanged, LinkChanged):
+            network.events.listen(topic, lambda _: self._save_account())
+        network.events.listen(OwnCardChanged, lambda event: self._save_agent(event.agent))
 
     def catch_up(self) -> None:
         self._save_account()

@@ -14,7 +14,7 @@ import time
 import psutil
 import uvloop
 
-from host_agent.link.retry import pauses
+from host_agent.base.backoff import pauses
 from shared import limits, wire
 from shared.urls import CONNECT_PATH
 from tests.benchmarks.measuring import Result, under

@@ -99,7 +99,7 @@ def test_the_receivers_host_has_the_last_word(laptop, gpu):
     gpu.stop_daemon()
     message = reader.json("send", "trainer", "Delete the checkpoints")
     laptop.stop_daemon()
-    gpu.restart_with("from host_agent.link.relay_link import Link\nLink.start = lambda self: None")
+    gpu.restart_with("from host_agent.link.relay_link import RelayLink\nRelayLink.start = lambda self: None")
     gpu.json("configure", "trainer", "--mode", "full")
     gpu.stop_daemon()
     gpu.json("up")

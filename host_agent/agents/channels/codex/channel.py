@@ -17,8 +17,8 @@ from host_agent.agents.channels.codex.protocol import Started
 from host_agent.agents.channels.codex.rpc import Message, Rejected, Server, connect
 from host_agent.agents.channels.codex.shown import Shown
 from host_agent.agents.driver import Outcome, Refusal, Verdict
+from host_agent.base.backoff import pauses
 from host_agent.kinds.codex_errors import EMPTY_TURN
-from host_agent.link.retry import pauses
 from shared import limits
 from shared.errors import LongwireError
 

@@ -12,7 +12,7 @@ from host_agent.base.channel import Closed, Json
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Call
 from host_agent.terminal.viewers import Viewer
-from shared.errors import LongwireError
+from shared.errors import LongwireError, ReportedError
 
 _Side = Annotated[int, Meta(ge=0, le=10_000)]
 
@@ -30,7 +30,7 @@ class ViewerInput:
         self._is_late = False
 
     async def pass_on(self, call: Call) -> None:
-        with closing(self._viewer), suppress(Closed, LongwireError):
+        with closing(self._viewer), suppress(Closed, ReportedError):
             await call.follow(self._take)
 
     def check_in_time(self) -> None:

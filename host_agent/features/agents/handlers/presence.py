@@ -7,11 +7,11 @@ from contextlib import suppress
 from host_agent.agents import gate
 from host_agent.agents.card import EXTERNAL, Card
 from host_agent.agents.lifecycle import Lifecycle
-from host_agent.agents.registry import Registry
+from host_agent.agents.registry import OwnCardChanged, Registry
 from host_agent.base.channel import Closed
 from host_agent.base.clock import now
 from host_agent.operations.call import Answer, Call
-from host_agent.store.events import Event, EventLog
+from host_agent.store.events import EventLog
 from shared.status import AgentStatus
 
 _TO_COME_BACK = 3.0  # seconds; a server looks for a new daemon once a second
@@ -25,7 +25,7 @@ class PresenceOperations:
         self._lifecycle = lifecycle
         self._servers: Counter[str | None] = Counter()  # two windows of an editor may share a name
         self._changed = asyncio.Event()
-        events.listen("agent", self._agent_changed)
+        events.listen(OwnCardChanged, self._agent_changed)
 
     async def presence(self, call: Call, name: str) -> Answer:
         """Unlike a call of the agent's own, it brings back none that was stopped, archived or deleted."""
@@ -52,8 +52,8 @@ class PresenceOperations:
                 self._review(card)
             await self._changed.wait()
 
-    def _agent_changed(self, event: Event) -> None:
-        if event.data and event.data.interface == EXTERNAL:
+    def _agent_changed(self, event: OwnCardChanged) -> None:
+        if event.card and event.card.interface == EXTERNAL:
             self._changed.set()
 
     def _joined(self) -> list[Card]:

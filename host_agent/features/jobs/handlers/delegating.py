@@ -23,7 +23,7 @@ from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.launching import Launching
 from host_agent.operations.remote import Remote
-from shared.errors import LongwireError
+from shared.errors import LongwireError, ReportedError
 from shared.names import new_id
 from shared.payloads import Correspondent
 
@@ -157,7 +157,7 @@ class DelegatingOperations:
             )
 
     async def _abandon(self, call: Call, job: Job) -> None:
-        with suppress(LongwireError):  # a host that is out of reach learns of it from the job's row
+        with suppress(ReportedError):  # a host that is out of reach learns of it from the job's row
             await self._remote.step(call, job.child_host, self._site.dismiss_job, job.id)
         self._parent_side.table.update(job.id, status=JobStatus.ABANDONED, finished_at=now())
 

@@ -24,7 +24,7 @@ from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.files import receive_file, send_file
 from host_agent.operations.launching import Launching
-from shared.errors import LongwireError
+from shared.errors import LongwireError, ReportedError
 from shared.names import Id, Name
 from shared.status import AgentStatus
 
@@ -127,7 +127,7 @@ class JobSiteOperations:
                     "seconds, so it could not be given its brief. Try that kind with `longwire start`, "
                     "or raise --timeout.",
                 )
-        except (LongwireError, Closed):
+        except (ReportedError, Closed):
             await self._child_side.dismiss(work.id)
             raise
         self._child_side.take_on(work.id)

@@ -24,7 +24,7 @@ from host_agent.link.account import HERE
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.remote import Remote
 from shared import limits
-from shared.errors import LongwireError
+from shared.errors import LongwireError, ReportedError
 
 
 class MergeOperations:
@@ -119,7 +119,7 @@ class MergeOperations:
     async def _keep(self, call: Call, job: Job, target: MergeTarget, work: GatheredWork, branch: str) -> str:
         """A branch here that has all of the work."""
         if work.leftovers:
-            with suppress(LongwireError):  # they would only be gathered again
+            with suppress(ReportedError):  # they would only be gathered again
                 kept = Leftovers(job.id, work.commit)
                 await self._remote.step(call, job.child_host, self._site.keep_leftovers, kept)
         is_remote = job.child_host != HERE

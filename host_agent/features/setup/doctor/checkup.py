@@ -47,6 +47,7 @@ class CheckupOperations:
         self._account = network.account
         self._link = network.link
         self._events = network.events
+        self._follow_ups = network.follow_ups
         self._remote = remote
 
     async def ping(self, call: Call, data: object) -> Answer:
@@ -54,7 +55,10 @@ class CheckupOperations:
 
     async def checkup(self, call: Call, proxies: object) -> Answer:
         """`proxies` are the caller's variables."""
-        return Answer(msgspec.to_builtins([*await self._checks(proxies), *self._ways()]))
+        stuck = [
+            warning("follow-ups", text, "See `longwire logs`.") for text in self._follow_ups.complaints()
+        ]
+        return Answer(msgspec.to_builtins([*await self._checks(proxies), *self._ways(), *stuck]))
 
     def _ways(self) -> Iterator[Check]:
         for card in self._registry.cards():
