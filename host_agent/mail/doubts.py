@@ -7,9 +7,10 @@ is typed or submitted again, and none of it ends on this host's word as anything
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.receiving.lanes import Lanes
+from host_agent.mail.states import Happening
 from host_agent.store.database import Database
 from host_agent.store.gap import gap_end
-from shared.status import UNDER_WAY, Reason, Status
+from shared.status import UNDER_WAY
 
 
 def doubt_unsettled(ledger: Ledger, database: Database) -> None:
@@ -18,7 +19,7 @@ def doubt_unsettled(ledger: Ledger, database: Database) -> None:
         return
     with ledger.transaction():
         for message in ledger.owing():  # a notice that was owed may have been given
-            ledger.change(
+            ledger.note(
                 message.id,
                 told=message.status,
                 told_lost_reply=message.lost_reply,
@@ -29,12 +30,11 @@ def doubt_unsettled(ledger: Ledger, database: Database) -> None:
             ledger.retract(message.id)
         for message in ledger.at_stage(*Stage):
             if message.status in UNDER_WAY:
-                ledger.change(message.id, status=Status.UNCONFIRMED, reason=Reason.INTERRUPTED, told=None)
-            if message.is_outbound:
-                # At this stage its receiver is asked, and a signed receipt can settle it.
-                ledger.change(message.id, stage=Stage.AT_RECEIVER, epoch=message.epoch or "forgotten")
+                ledger.note(message.id, told=None)
+            if message.is_outbound:  # a receipt counts only for a message that has an epoch
+                ledger.record(message.id, Happening.DOUBTED, epoch=message.epoch or "forgotten")
             else:
-                ledger.change(message.id, stage=None, submission=None)
+                ledger.record(message.id, Happening.DOUBTED)
         database.put("gap_doubted", end)
 
 
@@ -46,9 +46,9 @@ def doubt_arrivals(ledger: Ledger, lanes: Lanes, database: Database) -> None:
             return
         lifetime = message.deadline - message.created_at
         if message.after and message.after_deadline - lifetime <= end:
-            ledger.change(message.id, after=None)  # those before it will not be typed, and may never come
+            ledger.note(message.id, after=None)  # those before it will not be typed, and may never come
         elif message.created_at <= end:
-            lanes.advance(ledger.settle(message.id, Status.UNCONFIRMED, Reason.INTERRUPTED))
+            lanes.advance(ledger.record(message.id, Happening.DOUBTED))
 
     if end := gap_end(database):
         ledger.add_rule(doubt)

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import Any
+from typing import Unpack
 
 from msgspec.structs import replace
 
 from host_agent.base.clock import now
 from host_agent.mail.backlog import Backlog
-from host_agent.mail.message import Message, Stage
+from host_agent.mail.message import Facts, Message, Stage
+from host_agent.mail.states import Happening, IllegalMove, Word, check_first_state, transition
 from host_agent.mail.tails import Body, Tails
 from host_agent.store.database import Database
 from host_agent.store.events import Event, EventLog, LogEntry
@@ -64,6 +65,7 @@ class Ledger:
     # Writing
 
     def add(self, message: Message, body: Body) -> Message:
+        check_first_state(message)
         with self.transaction():
             number = self._database.execute(
                 "INSERT INTO messages (id, sender, receiver, seq, key, status, stage, deadline, owes_word,"
@@ -76,27 +78,24 @@ class Ledger:
             self._changed(None, message)
         return message
 
-    def change(self, id: str, **changes: Any) -> Message:
-        with self.transaction():
-            before = self[id]
-            if (after := replace(before, **changes)) == before:
-                return before
-            if after.status in FAILED and before.status not in FAILED:
-                after = replace(after, failed_at=now())
-            if after.is_inbound and after.receipt != before.receipt:
-                after = replace(after, revision=before.revision + 1)
-            self._database.execute(
-                "UPDATE messages SET status = ?, stage = ?, deadline = ?, owes_word = ?, lost_reply = ?,"
-                " record = ? WHERE id = ?",
-                *(*_changing_columns(after), id),
-            )
-            self._changed(before, after)
-        return after
+    def record(
+        self,
+        id: str,
+        what: Happening | Word,
+        reason: Reason | None = None,
+        *,
+        submission: str | None = None,
+        **facts: Unpack[Facts],
+    ) -> Message:
+        """Move the message as `states.py` says. A word out of turn changes nothing, not even `facts`."""
+        before = self[id]
+        after = transition(before, what, reason, submission)
+        return self._update(before, after, facts) if after else before
 
-    def settle(self, id: str, status: Status, reason: Reason | None = None, **changes: Any) -> Message:
-        keeps_place = self[id].stage in (Stage.CLAIMING, Stage.ORDERING)
-        stage = Stage.ORDERING if keeps_place else None
-        return self.change(id, status=status, reason=reason, stage=stage, submission=None, **changes)
+    def note(self, id: str, **facts: Unpack[Facts]) -> Message:
+        """Store what has been learned of the message, and leave its state as it is."""
+        before = self[id]
+        return self._update(before, before, facts)
 
     def retract(self, id: str) -> None:
         """For a message that this host has told nobody about, and doesn't take after all."""
@@ -256,6 +255,24 @@ class Ledger:
         )
         for stage in stages:
             yield from self._select(f"{where} LIMIT 1", stage, lane.receiver.address, lane.sender.address)
+
+    def _update(self, before: Message, after: Message, facts: Facts) -> Message:
+        if forbidden := facts.keys() - Facts.__optional_keys__:
+            raise IllegalMove(f"{', '.join(forbidden)} of message {before.id} can't be set directly")
+        if (after := replace(after, **facts)) == before:
+            return before
+        if after.status in FAILED and before.status not in FAILED:
+            after = replace(after, failed_at=now())
+        if after.is_inbound and after.receipt != before.receipt:
+            after = replace(after, revision=before.revision + 1)
+        with self.transaction():
+            self._database.execute(
+                "UPDATE messages SET status = ?, stage = ?, deadline = ?, owes_word = ?, lost_reply = ?,"
+                " record = ? WHERE id = ?",
+                *(*_changing_columns(after), after.id),
+            )
+            self._changed(before, after)
+        return after
 
     def _changed(self, before: Message | None, after: Message) -> None:
         was_at_gate = before and before.stage is Stage.AT_GATE

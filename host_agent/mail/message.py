@@ -1,6 +1,7 @@
 """A message as one host records it. Between two hosts, each has its own copy."""
 
 from enum import StrEnum
+from typing import TypedDict
 
 from msgspec import Struct
 
@@ -13,17 +14,14 @@ HANDOVER = "handover"  # a `submission` that a command is printing, in place of 
 
 
 class Stage(StrEnum):
-    """What this host has yet to do for a message. The status is what it tells people."""
+    """What this host has yet to do for a message. `states.py` says how a stage goes with a status."""
 
-    # Going out
-    NEW = "new"  # never attempted, so it can still end on this host's word alone
+    NEW = "new"
     SUBMITTING = "submitting"
     AT_RELAY = "at_relay"
     AT_RECEIVER = "at_receiver"
-    # Coming in
     CLAIMING = "claiming"
-    ORDERING = "ordering"  # behind an earlier one; one that has ended still keeps its place
-    # Coming in, or local
+    ORDERING = "ordering"
     AT_GATE = "at_gate"
 
 
@@ -129,6 +127,34 @@ class Message(Struct, frozen=True, kw_only=True, omit_defaults=True):
             claim=claim,
             **{name: getattr(letter, name) for name in _SAME_IN_A_LETTER},
         )
+
+
+class Facts(TypedDict, total=False):
+    """The fields of a stored message that may be set freely. Its state is not among them."""
+
+    deadline: int
+    detail: str | None
+    steps: int
+    after: str | None
+    after_deadline: int
+    reply: str
+    lost_reply: str | None
+    turn: int | None
+    failure: FailedTurn | None
+    revision: int
+    held: bool
+    withdrawn: Reason
+    tell: bool
+    told: Status | None
+    told_lost_reply: str | None
+    told_failure: bool
+    told_stall: bool
+    epoch: str
+    receiver_offline: bool
+    out_of_turn: bool
+    at_gate_since: int
+    alone: bool
+    acknowledged: int
 
 
 _SAME_IN_A_LETTER = [name for name in Letter.__struct_fields__ if name not in ("sender", "receiver")]

@@ -14,11 +14,12 @@ from host_agent.agents.registry import CardChanged
 from host_agent.link.account import HERE
 from host_agent.link.parts import LinkParts
 from host_agent.mail.ledger import Ledger
-from host_agent.mail.message import Message, Stage
+from host_agent.mail.message import Message
 from host_agent.mail.replies import is_real_reply
 from host_agent.mail.sending.mailer import Mailer
+from host_agent.mail.states import Happening, State
 from shared.errors import LongwireError, not_allowed
-from shared.status import MessageKind, Reason, Status
+from shared.status import MessageKind, Reason
 
 
 class Pairs:
@@ -72,11 +73,11 @@ class Pairs:
 
     def _refuse_at_gate(self, message: Message) -> None:
         """The receiver's host has the last word: the sender's went by a card that may have been old."""
-        if message.stage is not Stage.AT_GATE or message.submission:
+        if State.of(message) is not State.AT_GATE:
             return
         card = self._registry.get(message.receiver.id)
         if card and not self.passes(message.sender, card) and not is_real_reply(self._ledger, message):
-            self._ledger.settle(message.id, Status.NOT_DELIVERED, Reason.NOT_ALLOWED)
+            self._ledger.record(message.id, Happening.REFUSED, Reason.NOT_ALLOWED)
 
     def _tell_those_let(self, event: CardChanged) -> None:
         card = event.card
@@ -86,8 +87,8 @@ class Pairs:
             if request := self._ledger.with_key(f"{HERE}/{id}", self._key(id, card.id)):
                 text = f"You may now message {self._account.qualify(card.label, card.host)}."
                 with suppress(LongwireError), self._ledger.transaction():  # it may have been stopped
-                    if request.stage is Stage.AT_GATE:
-                        self._ledger.settle(request.id, Status.NOT_DELIVERED, Reason.CANCELLED)
+                    if State.of(request) is State.AT_GATE:
+                        self._ledger.record(request.id, Happening.WITHDRAWN, Reason.CANCELLED)
                     self._mailer.send(
                         LONGWIRE, request.sender, MessageKind.NOTICE, text.encode(), key=request.id
                     )

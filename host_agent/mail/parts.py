@@ -36,12 +36,12 @@ from host_agent.mail.sending.mailer import Mailer
 from host_agent.mail.sending.notices import Notices
 from host_agent.mail.sending.outbox import Outbox
 from host_agent.mail.sending.quotas import Quotas
+from host_agent.mail.states import Happening
 from host_agent.mail.waiters import Waiters
 from host_agent.mail.waits.breaker import Breaker
 from host_agent.mail.waits.standoffs import Standoffs
 from host_agent.mail.waits.waiting import Waiting
 from host_agent.mail.withdrawals import Withdrawals
-from shared.status import Reason, Status
 
 _PAGE = 200
 
@@ -110,7 +110,7 @@ class MailParts:
         unread = [each for each in oldest if each.deadline < before and not each.submission]
         with self.ledger.transaction():
             for message in unread:
-                self.ledger.settle(message.id, Status.NOT_DELIVERED, Reason.EXPIRED)
+                self.ledger.record(message.id, Happening.EXPIRED)
         return bool(unread)
 
     def _waiter_left(self, id: str) -> None:

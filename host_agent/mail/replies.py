@@ -2,6 +2,7 @@
 
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
+from host_agent.mail.states import Word
 from shared.status import Reason, Status, has_reached
 
 
@@ -15,10 +16,10 @@ def _follow(ledger: Ledger, reply: Message) -> None:
         return
     arrived = has_reached(reply.status, Status.COLLECTED) and reply.stage is not Stage.ORDERING
     if arrived and original.reply is None:
-        ledger.settle(original.id, Status.REPLIED, reply=reply.id)
+        ledger.record(original.id, Word.REPLY_ARRIVED, reply=reply.id)
     elif reply.is_outbound and reply.reason in (Reason.EXPIRED, Reason.RELAY_LOST_DATA):
         # The original's receipt is repeated until it is heard, so it carries the news.
-        ledger.change(original.id, lost_reply=reply.id)
+        ledger.note(original.id, lost_reply=reply.id)
 
 
 def is_real_reply(ledger: Ledger, message: Message) -> bool:

@@ -7,10 +7,11 @@ from host_agent.link.account import HERE, Account, HostWasRevoked
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.receiving.lanes import Lanes
+from host_agent.mail.states import Happening, State
 from host_agent.store.arrears import Arrears
 from host_agent.store.events import EventLog
 from shared import limits
-from shared.status import UNDER_WAY, Reason, Status
+from shared.status import UNDER_WAY, Reason
 
 
 class Withdrawals:
@@ -29,13 +30,13 @@ class Withdrawals:
         if message.status not in UNDER_WAY:
             return
         if message.submission or (message.is_outbound and message.stage is not Stage.NEW):
-            self._ledger.change(message.id, withdrawn=reason)
+            self._ledger.note(message.id, withdrawn=reason)
             if message.submission and (driver := self._supervisor.running(message.receiver.id)):
                 driver.withdraw(message.submission)
                 self._give_up_later(message.id)
             return
         with self._ledger.transaction():
-            self._ledger.settle(message.id, Status.NOT_DELIVERED, reason)
+            self._ledger.record(message.id, Happening.WITHDRAWN, reason)
             self._lanes.advance(message)
 
     def catch_up(self) -> None:
@@ -49,14 +50,15 @@ class Withdrawals:
         shut_out = self._account.is_revoked(HERE)
         with self._ledger.transaction():
             # Newest first, so that ending one lets no later one through.
-            for message in reversed(self._ledger.at_stage(*Stage)):
+            for listed in reversed(self._ledger.at_stage(*Stage)):
+                message = self._ledger[listed.id]  # ending another may have moved it on
                 other = message.receiver.host if message.is_outbound else message.sender.host
-                if other == HERE or not (shut_out or self._account.is_revoked(other)):
+                if not message.stage or other == HERE or not (shut_out or self._account.is_revoked(other)):
                     continue
                 if message.is_inbound or message.stage is Stage.NEW:
-                    self.withdraw(self._ledger[message.id], Reason.HOST_REVOKED)
+                    self.withdraw(message, Reason.HOST_REVOKED)
                 elif shut_out or message.stage is Stage.AT_RECEIVER or self._is_stranger(other):
-                    self._ledger.settle(message.id, Status.UNCONFIRMED, Reason.HOST_REVOKED)
+                    self._ledger.record(message.id, Happening.RECEIVER_CUT_OFF)
 
     def _give_up_later(self, id: str) -> None:
         patience = limits.CANCEL_PATIENCE / limits.SECOND
@@ -64,8 +66,8 @@ class Withdrawals:
 
     def _give_up(self, id: str) -> None:
         """The agent neither takes it nor gives it back. It keeps its submission, whose end settles it."""
-        if (message := self._ledger.get(id)) and message.stage is Stage.AT_GATE:
-            self._ledger.change(id, status=Status.UNCONFIRMED, reason=message.withdrawn, stage=None)
+        if (message := self._ledger.get(id)) and State.of(message) is State.GOING_IN:
+            self._ledger.record(id, Happening.WITHDRAWAL_TIMED_OUT, message.withdrawn)
 
     def _is_stranger(self, host: str) -> bool:
         """It joined in a history that a repair has left behind, so the relay knows nothing of it."""

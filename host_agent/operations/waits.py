@@ -162,11 +162,11 @@ class Waits:
     def _note_told(self, message: Message, card: Card | None, ending: Ending) -> None:
         """What the wait's answer says needs no notice."""
         if ending is Ending.FAILED:
-            self._ledger.change(message.id, told=message.status)
+            self._ledger.note(message.id, told=message.status)
         elif ending is Ending.TURN_FAILED:
-            self._ledger.change(message.id, told_failure=True, failure=failure_of(message, card))
+            self._ledger.note(message.id, told_failure=True, failure=failure_of(message, card))
         elif card and card.stall and card.stall.overdue:
-            self._ledger.change(message.id, told_stall=True)
+            self._ledger.note(message.id, told_stall=True)
 
     def _explain(
         self, message: Message, card: Card | None, ending: Ending, *, settles: bool

@@ -6,7 +6,8 @@ import pytest
 
 from host_agent.access.party import Party
 from host_agent.mail.ledger import Ledger
-from host_agent.mail.message import Message
+from host_agent.mail.message import Message, Stage
+from host_agent.mail.states import Happening
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from shared.status import MessageKind, Status
@@ -28,8 +29,8 @@ def past(tmp_path_factory):
             size=1,
             created_at=number,
             deadline=number,
-            status=chance.choice([Status.DELIVERED, Status.NOT_DELIVERED]),
-            stage=None,
+            status=Status.COLLECTED,
+            stage=Stage.AT_GATE,
         )
         for number in range(1500)
     ]
@@ -38,7 +39,9 @@ def past(tmp_path_factory):
         with ledger.transaction():
             for message in messages:
                 ledger.add(message, b"x")
-        yield database, ledger, messages
+            endings = [Happening.SEEN, Happening.EXPIRED]
+            ended = [ledger.record(message.id, chance.choice(endings)) for message in messages]
+        yield database, ledger, ended
 
 
 def test_a_search_finds_each_match_once_and_in_order(past):

@@ -14,6 +14,7 @@ from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.receipts.incoming import IncomingReceipts
 from host_agent.mail.receiving.intake import Intake
+from host_agent.mail.states import Happening
 from host_agent.mail.tails import PIECE
 from host_agent.store import arrears
 from host_agent.store.database import Database
@@ -57,7 +58,7 @@ async def test_bodies_stored_at_once_come_back_whole_count_in_full_and_go_with_t
     assert [restarted.body(id) for id in ids] == bodies
     assert restarted.backlog.bytes[THE_PERSON.address, None] == sum(map(len, bodies))
     for id in ids:
-        restarted.settle(id, Status.DELIVERED)
+        restarted.record(id, Happening.SEEN)
     monkeypatch.setattr("host_agent.mail.ledger.now", lambda: now() + DAY)
     restarted.prune(0)
     assert pieces(database) == 0

@@ -10,6 +10,7 @@ from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.receipts.incoming import IncomingReceipts
 from host_agent.mail.receipts.outgoing import OutgoingReceipts
+from host_agent.mail.states import Happening, Word
 from host_agent.store.events import EventLog
 from host_agent.upkeep.recovery import rebuilding
 from shared.names import new_id
@@ -28,7 +29,8 @@ def test_no_receipt_contradicts_the_expiry_of_a_message_that_was_never_claimed(d
     """Its sender may have been told, truly, that it is safe to send again."""
     ledger = Ledger(database, EventLog(database))
     unclaimed, claimed = arrival(ledger), arrival(ledger)
-    ledger.change(claimed, status=Status.COLLECTED, stage=Stage.AT_GATE)
+    ledger.record(claimed, Word.CLAIM_WON)
+    ledger.record(claimed, Happening.TURN_CAME)
     rebuilding.finish(database, Home(str(tmp_path)), None)
     doubt_unsettled(ledger, database)
     assert [(each.id, each.status) for each in ledger.owing()] == [(claimed, Status.UNCONFIRMED)]
@@ -41,8 +43,10 @@ def test_a_restored_receivers_doubt_leaves_a_true_expiry_standing(database, tmp_
     ledger = Ledger(database, network.events)
     inbound = ledger[arrival(ledger)]
     parties = {"sender": inbound.receiver, "receiver": inbound.sender}
-    ended = {"status": Status.NOT_DELIVERED, "reason": Reason.EXPIRED, "stage": None, "epoch": "same"}
-    sent = ledger.add(replace(inbound, id=new_id(), **parties, **ended), b"x")
+    sent = replace(inbound, id=new_id(), **parties, status=Status.PENDING, stage=Stage.NEW)
+    ledger.add(sent, b"x")
+    ledger.record(sent.id, Happening.ATTEMPTED, epoch="same")
+    ledger.record(sent.id, Word.RELAY_DROPPED, Reason.EXPIRED)
     receipts = IncomingReceipts(
         ledger, OutgoingReceipts(ledger, network), None, network.account, network.witness
     )

@@ -163,7 +163,7 @@ class MessageOperations:
         with self._ledger.transaction():
             self._mail.withdrawals.withdraw(message, Reason.CANCELLED)
             if is_sender and message.status in UNDER_WAY:
-                self._ledger.change(message.id, told=Status.NOT_DELIVERED)
+                self._ledger.note(message.id, told=Status.NOT_DELIVERED)
         if self._account.state_of(message.receiver.host) == "online":
             await self._events.until(
                 lambda: self._ledger[message.id].status not in UNDER_WAY, message.id, timeout=_CANCEL_PATIENCE

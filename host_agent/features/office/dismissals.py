@@ -5,9 +5,9 @@ from host_agent.base.clock import now
 from host_agent.link.tables import Row, Tables
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Stage
+from host_agent.mail.states import Happening
 from shared import limits
 from shared.names import Millis
-from shared.status import Status
 
 
 class Dismissal(Row, frozen=True, kw_only=True):
@@ -48,4 +48,4 @@ class Dismissals:
         if not message or message.receiver != THE_PERSON or message.stage is not Stage.AT_GATE:
             return
         if any(row.id == id and not row.unread for row in self._table) and not message.submission:
-            self._ledger.settle(id, Status.DELIVERED)
+            self._ledger.record(id, Happening.SEEN)

@@ -3,12 +3,20 @@
 from host_agent.link.account import Account
 from host_agent.link.witness import Witness
 from host_agent.mail.ledger import Ledger
-from host_agent.mail.message import Message, Stage
+from host_agent.mail.message import Message
 from host_agent.mail.receipts.outgoing import OutgoingReceipts
+from host_agent.mail.states import Word
 from host_agent.mail.withdrawals import Withdrawals
 from shared.names import new_id
 from shared.payloads import Control, Letter, Receipt
 from shared.status import FAILED, Reason, Status
+
+_WORDS = {
+    Status.COLLECTED: Word.RECEIPT_COLLECTED,
+    Status.DELIVERED: Word.RECEIPT_DELIVERED,
+    Status.NOT_DELIVERED: Word.RECEIPT_NOT_DELIVERED,
+    Status.UNCONFIRMED: Word.RECEIPT_UNCONFIRMED,
+}
 
 
 class IncomingReceipts:
@@ -32,7 +40,7 @@ class IncomingReceipts:
                 self._receipt(host, receipt)
             for id, revision in control.acks:
                 if message := self._sent_by(host, id):
-                    self._ledger.change(id, acknowledged=max(revision, message.acknowledged))
+                    self._ledger.note(id, acknowledged=max(revision, message.acknowledged))
             for id in control.asks:
                 self._question(host, id)
             for letter in control.cancels:
@@ -45,13 +53,12 @@ class IncomingReceipts:
             self._outgoing.acknowledge(host, receipt, message.deadline if message else 0)
         if message is None or message.receiver.host != host or message.epoch is None:
             return
-        if is_final and receipt.revision <= message.revision and message.stage is Stage.AT_RECEIVER:
-            # The receiver has forgotten what it once said: it was restored, or is a copy.
-            self._ledger.settle(message.id, Status.UNCONFIRMED, Reason.INTERRUPTED)
-        elif receipt.revision > message.revision and (is_final or receipt.status is Status.COLLECTED):
-            self._apply(message, receipt, is_final)
+        if is_final and receipt.revision <= message.revision:
+            self._ledger.record(message.id, Word.RECEIVER_FORGOT)
+        elif receipt.revision > message.revision and receipt.status in _WORDS:
+            self._apply(message, receipt)
 
-    def _apply(self, message: Message, receipt: Receipt, is_final: bool) -> None:
+    def _apply(self, message: Message, receipt: Receipt) -> None:
         if message.status is Status.NOT_DELIVERED and receipt.status is not Status.NOT_DELIVERED:
             if receipt.status is Status.UNCONFIRMED and receipt.revision == 1:
                 return  # a restored receiver doubts what it never collected, and the relay knows better
@@ -60,8 +67,10 @@ class IncomingReceipts:
                 f"The relay said that message {message.id[:8]} was not delivered, but "
                 f"{self._account.name_of(message.receiver.host)} did collect it. Don't trust that relay.",
             )
-        self._ledger.change(
+        self._ledger.record(
             message.id,
+            _WORDS[receipt.status],
+            receipt.reason,
             revision=receipt.revision,
             turn=receipt.turn,
             failure=receipt.failure,
@@ -70,9 +79,6 @@ class IncomingReceipts:
             lost_reply=receipt.lost_reply,
             out_of_turn=receipt.out_of_turn,
         )
-        if message.status is not Status.REPLIED:
-            stage = None if is_final else Stage.AT_RECEIVER
-            self._ledger.change(message.id, status=receipt.status, reason=receipt.reason, stage=stage)
 
     def _question(self, host: str, id: str) -> None:
         message = self._sent_by(host, id)

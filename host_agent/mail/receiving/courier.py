@@ -19,11 +19,12 @@ from host_agent.mail.message import Message, Stage
 from host_agent.mail.receiving.framing import last_tag
 from host_agent.mail.receiving.gate import Gate
 from host_agent.mail.receiving.prompts import Prompts
+from host_agent.mail.states import Happening
 from host_agent.store.database import Database
 from shared import limits
 from shared.errors import LongwireError, ReportedError
 from shared.payloads import PERSON
-from shared.status import Reason, Status
+from shared.status import Reason
 
 log = logging.getLogger(__name__)
 
@@ -211,7 +212,7 @@ class Courier:
                     if patience_ends > now():
                         self._patience_ends.set(patience_ends)
                         return
-                self._ledger.settle(message.id, Status.NOT_DELIVERED, Reason.AGENT_GONE)
+                self._ledger.record(message.id, Happening.REFUSED, Reason.AGENT_GONE)
 
 
 def _address(agent: str) -> str:

@@ -31,5 +31,5 @@ class FailedTurns:
             with self._ledger.transaction():
                 for message in self._ledger.latest_for(Party.of(card).address):
                     if message.turn == failure.turn:
-                        self._ledger.change(message.id, failure=failure)
+                        self._ledger.note(message.id, failure=failure)
             self._marked[agent] = failure

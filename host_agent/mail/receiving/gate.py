@@ -12,9 +12,10 @@ from host_agent.base.text import excerpt
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import HANDOVER, Message, Stage
 from host_agent.mail.receiving.inherited import Inherited
+from host_agent.mail.states import Happening
 from host_agent.mail.waiters import Waiters
 from host_agent.store.arrears import Arrears
-from shared.status import Reason, Status
+from shared.status import Reason
 
 _HANDOVER_PATIENCE = 3.0
 
@@ -54,7 +55,9 @@ class Gate:
         """Recorded first, so that after a crash nobody takes them for untouched."""
         with self._ledger.transaction():
             self._count_steps(messages)
-            return [self._ledger.change(message.id, submission=submission).id for message in messages]
+            for message in messages:
+                self._ledger.record(message.id, Happening.OFFERED, submission=submission)
+        return [message.id for message in messages]
 
     def finish(self, ids: Iterable[str], outcome: Verdict) -> None:
         """Until this is recorded, these messages hold up all that their senders sent after them."""
@@ -65,8 +68,7 @@ class Gate:
         with self._ledger.transaction():
             messages = [message for message in map(self._ledger.get, ids) if message]
             for message in messages:
-                # A reply may have settled it meanwhile.
-                if message.stage is Stage.AT_GATE or message.submission:
+                if message.submission:  # or else a reply has settled it meanwhile
                     self._finish(message, outcome, is_alone=len(messages) == 1)
 
     def _count_steps(self, messages: list[Message]) -> None:
@@ -93,22 +95,22 @@ class Gate:
         if outcome is Outcome.TAKEN:
             self._deliver(message)
         elif outcome is Outcome.UNKNOWN:
-            self._ledger.settle(message.id, Status.UNCONFIRMED, Reason.INTERRUPTED)
+            self._ledger.record(message.id, Happening.OUTCOME_UNKNOWN)
         elif message.withdrawn:
-            self._ledger.settle(message.id, Status.NOT_DELIVERED, message.withdrawn)
+            self._ledger.record(message.id, Happening.TAKEN_BACK, message.withdrawn)
         elif isinstance(outcome, Refusal) and is_alone:
             detail = excerpt(outcome.reason) or "No reason was given."
-            self._ledger.settle(message.id, Status.NOT_DELIVERED, Reason.NOT_ALLOWED, detail=detail)
+            self._ledger.record(message.id, Happening.TAKEN_BACK, Reason.NOT_ALLOWED, detail=detail)
         else:
             alone = message.alone or isinstance(outcome, Refusal)
-            self._ledger.change(message.id, submission=None, alone=alone)
+            self._ledger.record(message.id, Happening.NOT_TAKEN, alone=alone)
 
     def _deliver(self, message: Message) -> None:
         if (card := self._registry.get(message.receiver.id)) is None:
-            self._ledger.settle(message.id, Status.DELIVERED)
+            self._ledger.record(message.id, Happening.TAKEN)
             return
         failure = None if message.submission == HANDOVER else card.failure  # its turn may be over already
-        self._ledger.settle(message.id, Status.DELIVERED, turn=card.current_turn, failure=failure)
+        self._ledger.record(message.id, Happening.TAKEN, turn=card.current_turn, failure=failure)
         self._supervisor.prompted(card.id)
 
     def is_awaited(self, message: Message) -> bool:

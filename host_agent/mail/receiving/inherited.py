@@ -4,8 +4,8 @@ from host_agent.base.clock import now
 from host_agent.link.copies import Copies
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
+from host_agent.mail.states import Happening
 from shared import limits
-from shared.status import Reason, Status
 
 
 class Inherited:
@@ -41,4 +41,4 @@ class Inherited:
         senders = {message.sender.address for message in waiting if not self.holds(message)}
         for message in filter(self.holds, waiting):
             if message.sender.address in senders and not message.submission:
-                self._ledger.settle(message.id, Status.UNCONFIRMED, Reason.INTERRUPTED)
+                self._ledger.record(message.id, Happening.DOUBTED)

@@ -11,13 +11,13 @@ from host_agent.link.retry import insist
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.receiving.lanes import Lanes
+from host_agent.mail.states import Word
 from shared import limits, wire
 from shared.codec import Bytes, Malformed, unpack
 from shared.envelope import Header
 from shared.keys import Purpose
 from shared.names import new_id
 from shared.payloads import Control, Letter, Payload
-from shared.status import Reason, Status
 
 # The rest of a backlog waits at the relay.
 _SMALL_IN_MEMORY, _LARGE_IN_MEMORY = 64, 2
@@ -127,15 +127,15 @@ class Intake:
 
     def _decide(self, message: Message, result: wire.ClaimResult) -> None:
         if result is wire.ClaimResult.WON:
-            self._ledger.change(message.id, status=Status.COLLECTED, stage=Stage.ORDERING)
+            self._ledger.record(message.id, Word.CLAIM_WON)
         elif result is wire.ClaimResult.TAKEN:
-            self._ledger.settle(message.id, Status.UNCONFIRMED, Reason.INTERRUPTED)
+            self._ledger.record(message.id, Word.CLAIM_WON_BY_COPY)
             self._witness.report(
                 "cloned",
                 "Another copy of this host is collecting its messages. Revoke it and enroll each anew.",
             )
         else:
-            self._ledger.settle(message.id, Status.NOT_DELIVERED, Reason.EXPIRED)
+            self._ledger.record(message.id, Word.CLAIM_TOO_LATE)
 
 
 def _claim_of(message: Message) -> _Claim:

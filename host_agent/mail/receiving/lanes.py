@@ -6,6 +6,7 @@ from host_agent.base.clock import Alarm, now
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.replies import is_real_reply
+from host_agent.mail.states import Happening
 from shared.status import MessageKind, Reason, Status
 
 
@@ -45,11 +46,11 @@ class Lanes:
 
     def _release(self, message: Message, refusal: Reason | None) -> None:
         if message.status is not Status.COLLECTED:
-            self._ledger.change(message.id, stage=None)
+            self._ledger.record(message.id, Happening.TURN_CAME)
         elif refusal:
-            self._ledger.change(message.id, stage=None, status=Status.NOT_DELIVERED, reason=refusal)
+            self._ledger.record(message.id, Happening.REFUSED, refusal)
         else:
-            self._ledger.change(message.id, stage=Stage.AT_GATE, at_gate_since=now())
+            self._ledger.record(message.id, Happening.TURN_CAME, at_gate_since=now())
 
     def _refusal(self, message: Message) -> Reason | None:
         """The sender checked all this too, but by a card that may have been old."""

@@ -30,7 +30,7 @@ class LoopGuard:
         """A person has looked, so everything that waits for the agent counts from the start again."""
         with self._ledger.transaction():
             waiting = list(self._ledger.at_gate(Party.of(card).address))
-            released = [self._ledger.change(message.id, held=False, steps=0) for message in waiting]
+            released = [self._ledger.note(message.id, held=False, steps=0) for message in waiting]
         return [after for before, after in zip(waiting, released, strict=True) if before.held]
 
     def _hold_if_looping(self, message: Message) -> None:
@@ -52,4 +52,4 @@ class LoopGuard:
                 f"`longwire release {name}` lets them go on, and `longwire cancel` drops it."
             )
             self._mailer.send(LONGWIRE, THE_PERSON, MessageKind.NOTICE, text.encode())
-        self._ledger.change(message.id, held=True)
+        self._ledger.note(message.id, held=True)

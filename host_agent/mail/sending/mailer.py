@@ -14,6 +14,7 @@ from host_agent.link.relay_link import RelayLink
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.sending.quotas import Quotas
+from host_agent.mail.states import Happening
 from host_agent.mail.tails import PIECE, Body
 from shared import limits
 from shared.errors import LongwireError
@@ -114,7 +115,7 @@ class Mailer:
         with self._ledger.transaction():
             if is_receiver and original.status in (Status.COLLECTED, Status.UNCONFIRMED):
                 card = self._directory.get(HERE, sender.id)
-                self._ledger.settle(original.id, Status.DELIVERED, turn=card.current_turn if card else None)
+                self._ledger.record(original.id, Happening.SEEN, turn=card.current_turn if card else None)
             return self.send(sender, original.sender, MessageKind.REPLY, body, reply_to=original.id)
 
     def _check(self, sender: Party, receiver: Party, kind: MessageKind) -> None:

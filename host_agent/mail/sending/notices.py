@@ -7,7 +7,7 @@ from host_agent.agents.registry import OwnCardChanged
 from host_agent.link.account import HERE
 from host_agent.link.parts import LinkParts
 from host_agent.mail.ledger import Ledger
-from host_agent.mail.message import Message
+from host_agent.mail.message import Facts, Message
 from host_agent.mail.sending.mailer import Mailer
 from host_agent.mail.waiters import Waiters
 from host_agent.mail.wording import explain_failure, explain_stall, explain_turn, way_on
@@ -61,7 +61,7 @@ class Notices:
             if message.sender.is_person or (card and card.inbox):
                 body = text.encode()
                 self._mailer.send(LONGWIRE, message.sender, MessageKind.NOTICE, body, steps=message.steps + 1)
-            self._ledger.change(id, **told)
+            self._ledger.note(id, **told)
 
     def _agent_changed(self, event: OwnCardChanged) -> None:
         if event.card and event.card.status is AgentStatus.STARTING:
@@ -77,7 +77,7 @@ class Notices:
         card = self._directory.get(message.receiver.host, message.receiver.id)
         return card.stall if card and card.stall and card.stall.overdue else None
 
-    def _news(self, message: Message) -> tuple[str, dict[str, object]] | None:
+    def _news(self, message: Message) -> tuple[str, Facts] | None:
         """What to say, and the changes that record it as said."""
         receiver, host = message.receiver, self._account.name_of(message.receiver.host)
         yours = f"{message.kind} {message.id} to {receiver.label} on {host}"
@@ -88,7 +88,7 @@ class Notices:
                 "told_failure": True
             }
         if message.owes_notice:
-            told: dict[str, object] = {"told": message.status, "told_lost_reply": message.lost_reply}
+            told: Facts = {"told": message.status, "told_lost_reply": message.lost_reply}
             if message.status in FAILED:
                 return f"Your {yours} failed. {explain_failure(message)}", told
             fetch = f"Fetch its text with: longwire message {message.lost_reply} --body"

@@ -15,10 +15,10 @@ from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.sending.drift import Drift
 from host_agent.mail.sending.fates import verdict
+from host_agent.mail.states import Happening, Word
 from shared import limits, wire
 from shared.codec import pack
 from shared.keys import Purpose
-from shared.status import Reason, Status
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ class Outbox:
                 await self._link.copies.confirm()  # another copy of this host may have sent them
             with self._ledger.transaction():
                 for message in self._ledger.at_stage(Stage.NEW, due=now()):
-                    self._ledger.settle(message.id, Status.NOT_DELIVERED, Reason.EXPIRED)
+                    self._ledger.record(message.id, Happening.EXPIRED)
             self._unattempted_due.set(self._ledger.next_deadline(Stage.NEW))
             await self._unattempted_due.wait()
 
@@ -100,11 +100,11 @@ class Outbox:
     def _attempt(self, message: Message, connection: Connection) -> Message:
         """Recorded before the first byte leaves: from here on, only others can say how it ended."""
         if message.deadline <= now():
-            return self._ledger.settle(message.id, Status.NOT_DELIVERED, Reason.EXPIRED)
+            return self._ledger.record(message.id, Happening.EXPIRED)
         before = self._ledger.last_in_lane(message, *_ATTEMPTED)
-        return self._ledger.change(
+        return self._ledger.record(
             message.id,
-            stage=Stage.SUBMITTING,
+            Happening.ATTEMPTED,
             epoch=connection.epoch,
             deadline=min(message.deadline, now() - self._drift.lead + self._link.message_ttl),
             after=before.id if before else None,
@@ -128,11 +128,8 @@ class Outbox:
                 self._refusable.discard(id)  # after any other refusal it may have been stored
                 await asyncio.sleep(next(waits))
             else:
-                if self._stage_of(id) is Stage.SUBMITTING:
-                    offline = not stored.receiver_online
-                    self._ledger.change(
-                        id, status=Status.QUEUED, stage=Stage.AT_RELAY, receiver_offline=offline
-                    )
+                if self._ledger.get(id):
+                    self._ledger.record(id, Word.RELAY_QUEUED, receiver_offline=not stored.receiver_online)
 
     def _may_retract(self, message: Message) -> bool:
         """Not if a later message names it, for that one would wait for it in vain."""
@@ -177,23 +174,17 @@ class Outbox:
     def _conclude(self, message: Message, fate: wire.Fate, answer: wire.Fates) -> None:
         # Or a relay that gave an old time could have the message submitted again for ever.
         at_least = 0 if self._drift.has_jumped else now() - limits.CLOCK_SKEW
-        match verdict(
+        word, reason = verdict(
             fate,
             same_epoch=answer.epoch == message.epoch,
             is_due=max(answer.now, at_least) > message.deadline,
             revoked=self._account.is_revoked(message.receiver.host),
-        ):
-            case None if message.stage is Stage.AT_RELAY:
-                self._ledger.change(message.id, status=Status.PENDING, stage=Stage.SUBMITTING)
-                self._queue.put_nowait(message.id)
-            case (Status.QUEUED, _):
-                self._ledger.change(message.id, status=Status.QUEUED, stage=Stage.AT_RELAY)
-            case (Status.COLLECTED, _):
-                self._on_claimed(
-                    self._ledger.change(message.id, status=Status.COLLECTED, stage=Stage.AT_RECEIVER)
-                )
-            case (status, reason):
-                self._ledger.settle(message.id, status, reason)
+        )
+        concluded = self._ledger.record(message.id, word, reason)
+        if word is Word.RELAY_SAW_CLAIM:
+            self._on_claimed(concluded)
+        elif word is Word.RELAY_FORGOT and message.stage is Stage.AT_RELAY:
+            self._queue.put_nowait(message.id)
 
     def _stage_of(self, id: str) -> Stage | None:
         message = self._ledger.get(id)

@@ -63,7 +63,7 @@ class StartingOperations:
         )
         answer = await self._remote.step(call, where, self.see_started, agent.id, timeout=timeout)
         if message:
-            answer.result["prompt"] = self._ledger.change(message.id, tell=True).id
+            answer.result["prompt"] = self._ledger.note(message.id, tell=True).id
         return answer
 
     async def run(self, call: Call, **wishes: Any) -> Answer:
