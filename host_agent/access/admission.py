@@ -12,7 +12,7 @@ from host_agent.agents.parts import AgentParts
 from host_agent.agents.standing import Standing
 from host_agent.base.arguments import SCOPES
 from host_agent.base.settings import SettingsFile
-from host_agent.kinds.kind import Mode
+from host_agent.kind_support.kind import Mode
 from shared import limits
 from shared.errors import LongwireError, not_allowed, only_a_person
 from shared.names import check_name

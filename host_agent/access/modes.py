@@ -6,7 +6,7 @@ from host_agent.access.party import Party
 from host_agent.agents.card import Card
 from host_agent.agents.directory import Directory
 from host_agent.base.arguments import MODES
-from host_agent.kinds.kind import Kind, Mode
+from host_agent.kind_support.kind import Kind, Mode
 from shared.errors import not_allowed
 
 FULL: Mode = "full"

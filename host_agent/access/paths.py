@@ -11,7 +11,7 @@ from host_agent.access.party import Party
 from host_agent.agents.parts import AgentParts
 from host_agent.base.channel import Json
 from host_agent.base.spec import CONTROL, READS, WRITES_IN, Operation
-from host_agent.kinds.wiring import PREAPPROVING_COMMANDS
+from host_agent.kinds.adapters import adapter_of
 from host_agent.link.account import HERE
 from shared.errors import not_allowed
 
@@ -39,7 +39,7 @@ class Paths:
         if card is None:
             return
         # A call that no launch pre-approves has been past the agent's own check, with the path in sight.
-        was_seen = operation.does == CONTROL or self._kinds.of(card).wiring not in PREAPPROVING_COMMANDS
+        was_seen = operation.does == CONTROL or not adapter_of(self._kinds.of(card)).preapproves_commands
         for name in dict.fromkeys((os.path.normpath(path), os.path.realpath(path))):
             decision = await self._checks.ask(card.id, name, access)
             if decision == "deny":

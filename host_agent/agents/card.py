@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from host_agent.kinds.kind import Mode
+from host_agent.kind_support.kind import Mode
 from host_agent.link.account import HERE
 from shared.names import Count, Id, Millis, Name
 from shared.payloads import FailedTurn

@@ -1,12 +1,12 @@
 """What the rest of the host needs from a running agent, whatever its interface."""
 
 from collections.abc import Awaitable, Callable
-from enum import Enum, auto
 from typing import Protocol
 
 from msgspec import Struct
 
-from host_agent.kinds.endings import Ending
+from host_agent.kind_support.endings import Ending
+from host_agent.kind_support.verdicts import Verdict
 from host_agent.terminal.viewers import Viewer
 from shared.names import new_id
 from shared.status import AgentStatus
@@ -49,21 +49,6 @@ class Capacity(Struct, frozen=True):
     @staticmethod
     def channel_of(submission: str) -> str:
         return submission.rpartition(".")[0]
-
-
-class Outcome(Enum):
-    TAKEN = auto()  # the agent took the text
-    NOT_TAKEN = auto()  # it didn't, none of it is left behind, and it may be submitted again
-    UNKNOWN = auto()  # nobody can tell; it must never be submitted again
-
-
-class Refusal(Struct, frozen=True):
-    """The agent's own settings, such as a prompt hook, turned the text away. Its model never saw it."""
-
-    reason: str
-
-
-Verdict = Outcome | Refusal
 
 
 class Driver(Protocol):

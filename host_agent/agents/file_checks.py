@@ -1,4 +1,4 @@
-"""Asking an agent's own permission check about a file. `kinds/wiring/file_check.js` is the other end.
+"""Asking an agent's own permission check about a file. `kind_support/plugins/file_check.js` is the other end.
 
 A plugin inside the agent posts its answers, and that post stays open until there are questions. A plugin
 outlives upgrades of the daemon: add fields, and never change one. Codex has no plugin, but lends its sandbox.
@@ -14,9 +14,9 @@ import msgspec
 from msgspec import Struct
 
 from host_agent.agents.card import Setup
-from host_agent.agents.plugin_server import serve_plugins
 from host_agent.agents.registry import Registry
 from host_agent.base.background import within
+from host_agent.kind_support.plugins.server import serve_plugins
 from host_agent.store.arrears import Arrears
 from shared.errors import LongwireError
 from shared.names import new_id
@@ -88,18 +88,18 @@ class FileChecks:
         from aiohttp import web
 
         try:
-            mailer = msgspec.json.decode(await request.read(), type=_Post)
+            post = msgspec.json.decode(await request.read(), type=_Post)
         except msgspec.DecodeError as error:
             return web.Response(status=400, text=str(error))
-        self._arrears.write(self._record, mailer.agent)
-        for question, answer in self._unanswered(mailer.agent):
-            if question.id in mailer.answers:
-                answer.set_result(mailer.answers[question.id])
-        if mailer.ends_wait:
-            self._wake(mailer.agent)
-        elif not self._unanswered(mailer.agent):
-            await self._wait(mailer.agent)
-        questions = [question for question, _ in self._unanswered(mailer.agent)]
+        self._arrears.write(self._record, post.agent)
+        for question, answer in self._unanswered(post.agent):
+            if question.id in post.answers:
+                answer.set_result(post.answers[question.id])
+        if post.ends_wait:
+            self._wake(post.agent)
+        elif not self._unanswered(post.agent):
+            await self._wait(post.agent)
+        questions = [question for question, _ in self._unanswered(post.agent)]
         return web.Response(body=msgspec.json.encode(questions), content_type="application/json")
 
     async def _wait(self, agent: str) -> None:

@@ -9,19 +9,18 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from host_agent.agents.card import CHAT, EXTERNAL, Card
-from host_agent.agents.channels.driver import SIGNAL as BY_CHANNEL
+from host_agent.agents.channel_driver import SIGNAL as BY_CHANNEL
 from host_agent.agents.chat.transcript import read_chat_transcript
 from host_agent.agents.driver import Driver
 from host_agent.agents.known_kinds import KnownKinds
 from host_agent.agents.registry import Registry
 from host_agent.base.home import Home
 from host_agent.chat.plan import LOG as CHAT_LOG
-from host_agent.kinds.gemini_files import project_folder
-from host_agent.kinds.kind import Kind
-from host_agent.kinds.wiring.claude import is_sandboxed
+from host_agent.kind_support.kind import Kind
+from host_agent.kind_support.transcripts.entry import Entry, Source
+from host_agent.kind_support.transcripts.reader import read_transcript
+from host_agent.kinds.adapters import adapter_of, reader_of
 from host_agent.terminal.holder.files import LOG as HOLDER_LOG
-from host_agent.transcripts.entry import Entry, Source
-from host_agent.transcripts.reader import read_transcript
 from shared import limits
 from shared.errors import LongwireError
 
@@ -45,9 +44,9 @@ class AgentFiles:
         setup = self._registry.setup(card.id)
         if card.interface == CHAT:
             return await asyncio.to_thread(read_chat_transcript, setup.transcript_path, last)
-        reader = None if card.interface == EXTERNAL else self._kinds.of(card).transcript
+        reader = None if card.interface == EXTERNAL else reader_of(self._kinds.of(card))
         source = history_source(self._registry, card)
-        return await asyncio.to_thread(read_transcript, reader or "", source, last)
+        return await asyncio.to_thread(read_transcript, reader, source, last)
 
     async def until_written(self, card: Card, driver: Driver | None) -> None:
         """A channel tells of a turn's end a moment before the agent has put it in its history."""
@@ -68,7 +67,7 @@ class AgentFiles:
             self._registry.change_setup(
                 card.id,
                 transcript_path=self._in_this_home(card.id, setup.transcript_path),
-                session=self._in_this_home(card.id, setup.session),  # aider's is a path
+                session=self._in_this_home(card.id, setup.session),  # a kind with no ids has a path for one
             )
 
     def _in_this_home(self, agent: str, path: str | None) -> str | None:
@@ -79,21 +78,24 @@ class AgentFiles:
         return path
 
     def kind_in_force(self, card: Card) -> Kind:
-        """Its kind, but for what its own settings change just now."""
+        """Its kind, changed to reply by a tool while a sandbox keeps its commands from the daemon."""
         kind, setup = self._kinds.of(card), self._registry.setup(card.id)
         folder = self._home.agent_folder(card.id)
-        if kind.wiring == "claude" and setup.has_tools and is_sandboxed(folder, card.cwd, setup.history_env):
+        if setup.has_tools and adapter_of(kind).is_sandboxed(setup.history_env, card.cwd, folder):
             return replace(kind, reply_by="tool")
         return kind
 
     def bodies_folder(self, agent: str) -> str:
         """Where it can read a long message with its own file tools."""
-        card = self._registry.get(agent)
-        if card and self._kinds.of(card).wiring == "gemini":
-            project = project_folder(self._registry.setup(agent).history_env, card.cwd)
-            if project:
-                return str(project / f"longwire-{agent}")
+        if card := self._registry.get(agent):
+            env = self._registry.setup(agent).history_env
+            if folder := adapter_of(self._kinds.of(card)).readable_folder(env, card.cwd):
+                return str(folder / f"longwire-{agent}")
         return self._home.bodies_folder(agent)
+
+    def mend_history(self, agent: str) -> None:
+        if (card := self._registry.get(agent)) and (mend := adapter_of(self._kinds.of(card)).mend_history):
+            mend(self._registry.setup(agent).history_env, card.cwd)
 
     def remove(self, agent: str) -> None:
         shutil.rmtree(self.bodies_folder(agent), ignore_errors=True)

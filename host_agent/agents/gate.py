@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from host_agent.agents.driver import Hold, State
-from host_agent.kinds.endings import Ending
+from host_agent.kind_support.endings import Ending
 from shared.status import AgentStatus
 
 # A key may be on its way to the screen, and another is likely to follow.

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from host_agent.agents.card import Card
 from host_agent.base.settings import SettingsFile
 from host_agent.base.spelling import did_you_mean
+from host_agent.kind_support.kind import Kind, Rule
+from host_agent.kind_support.programs import kind_of_program
 from host_agent.kinds.catalog import load_kinds
-from host_agent.kinds.kind import Kind, Rule
-from host_agent.kinds.programs import kind_of_program
 from shared.errors import LongwireError
 
 _MATCHES_NO_SCREEN = Rule(name="matches no screen", status="idle", title="(?!)")

@@ -10,13 +10,12 @@ from msgspec.structs import replace
 
 from host_agent.agents import gate
 from host_agent.agents.card import CHAT, DEFAULT_SIZE, Card
-from host_agent.agents.channels.driver import ChannelDriver
-from host_agent.agents.channels.table import CHANNELS
-from host_agent.agents.channels.ways import NO_CHANNEL
+from host_agent.agents.channel_driver import ChannelDriver
 from host_agent.agents.chat.copies import Copies
-from host_agent.agents.chat.driver import ChatDriver, OpenTerminal
+from host_agent.agents.chat.driver import ChatDriver
 from host_agent.agents.chat.launch import agent_command, chat_of, plan_chat
 from host_agent.agents.chat.transcript import copy_transcript
+from host_agent.agents.delivery_way import NO_CHANNEL
 from host_agent.agents.driver import Driver
 from host_agent.agents.environment import agent_environment, command_path
 from host_agent.agents.file_checks import FileChecks
@@ -25,15 +24,16 @@ from host_agent.agents.known_kinds import KnownKinds
 from host_agent.agents.refusals import NOTHING, Refused, refusals
 from host_agent.agents.registry import Registry
 from host_agent.agents.terminal.driver import TerminalDriver
+from host_agent.agents.terminal.launch import plan_launch
+from host_agent.agents.wrapping_driver import OpenTerminal
 from host_agent.base.home import Home, write_private
 from host_agent.base.settings import SettingsFile
+from host_agent.base.spec import AGENT, ANYONE
 from host_agent.chat.control import Snapshot
-from host_agent.features.catalog import preapproved
-from host_agent.kinds.history import LOCATING_VARIABLES
-from host_agent.kinds.kind import Kind
-from host_agent.kinds.launch import plan_launch
-from host_agent.kinds.request import Action, Launch, LaunchRequest
-from host_agent.kinds.wiring import CHECKING_FILES
+from host_agent.features.catalog import OPERATIONS, preapproved
+from host_agent.kind_support.kind import Kind
+from host_agent.kind_support.launch import Action, Launch, LaunchRequest
+from host_agent.kinds.adapters import HISTORY_VARIABLES, adapter_of
 from host_agent.store.arrears import Arrears
 from shared.errors import LongwireError
 
@@ -78,6 +78,10 @@ class Launcher:
             longwire=command_path(self._home),
             folder=self._home.agent_folder(card.id),
             bodies_folder=self._home.bodies_folder(card.id),
+            tools=(
+                *(name for name, each in OPERATIONS.items() if each.who in (ANYONE, AGENT)),
+                "sessions_send",
+            ),
             preapproved_commands=(*(each.command for each in allowed), "prompt") if allowed else (),
             preapproved_tools=(*(each.name for each in allowed), "sessions_send") if allowed else (),
             mcp=wants_tools and "mcp" not in refused,
@@ -133,7 +137,7 @@ class Launcher:
             has_tools=launch.has_tools,
             sandbox_command=launch.sandbox_command,
             checks_files=False,
-            history_env={name: env[name] for name in LOCATING_VARIABLES if name in env},
+            history_env={name: env[name] for name in HISTORY_VARIABLES if name in env},
         )
         spawn = partial(
             TerminalDriver.spawn,
@@ -169,7 +173,7 @@ class Launcher:
     async def _drive(
         self, card: Card, open_terminal: OpenTerminal, on_change: Callable[[], None], *, is_new: bool
     ) -> Driver:
-        if self._kinds.of(card).wiring in CHECKING_FILES:
+        if adapter_of(self._kinds.of(card)).checks_files:
             self._file_checks.expect()
         if card.interface != CHAT:
             return await self._drive_terminal(card, open_terminal, on_change, is_new=is_new)
@@ -185,7 +189,7 @@ class Launcher:
     async def _drive_terminal(
         self, card: Card, open_terminal: OpenTerminal, on_change: Callable[[], None], *, is_new: bool
     ) -> Driver:
-        channel = CHANNELS.get(self._kinds.of(card).wiring or "")
+        channel = adapter_of(self._kinds.of(card)).channel
         if channel is None or self._registry.setup(card.id).no_channel:
             return await open_terminal(on_change=on_change)
         return await ChannelDriver.open(
@@ -210,7 +214,7 @@ class Launcher:
 
 
 def _why_no_channel(card: Card, kind: Kind) -> str | None:
-    if card.interface == CHAT or kind.wiring not in CHANNELS:
+    if card.interface == CHAT or adapter_of(kind).channel is None:
         return NO_CHANNEL
     return None if kind.channel else f"`channel` is off under [kinds.{kind.name}] in config.toml"
 

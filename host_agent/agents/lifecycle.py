@@ -20,8 +20,8 @@ from host_agent.agents.standing import Standing, Tuning
 from host_agent.agents.supervisor import Supervisor
 from host_agent.base.clock import now
 from host_agent.base.settings import SettingsFile
-from host_agent.kinds.kind import Kind
-from host_agent.kinds.request import Action
+from host_agent.kind_support.kind import Kind
+from host_agent.kind_support.launch import Action
 from shared.errors import LongwireError
 from shared.names import new_id
 from shared.status import AgentStatus

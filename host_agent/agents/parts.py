@@ -4,13 +4,12 @@ from host_agent.agents.chat.copies import Copies
 from host_agent.agents.directory import Directory
 from host_agent.agents.file_checks import FileChecks
 from host_agent.agents.files import AgentFiles
-from host_agent.agents.gemini_histories import GeminiHistories
 from host_agent.agents.known_kinds import KnownKinds
 from host_agent.agents.launcher import Launcher
 from host_agent.agents.leftovers import Leftovers
 from host_agent.agents.lifecycle import Lifecycle
 from host_agent.agents.pauses import Pauses
-from host_agent.agents.registry import Registry
+from host_agent.agents.registry import OwnCardChanged, Registry
 from host_agent.agents.stop_cascade import StopCascade
 from host_agent.agents.supervisor import Supervisor
 from host_agent.agents.tasks import TaskList
@@ -30,7 +29,7 @@ class AgentParts:
         self.files = AgentFiles(home, self.registry, self.kinds)
         self.files.follow_home()  # before anything reads a transcript
         self.copies = Copies(self.registry, self.terms, network)
-        self.gemini_histories = GeminiHistories(self.registry, self.kinds, network.events)
+        network.events.listen(OwnCardChanged, lambda event: self.files.mend_history(event.agent))
         self.file_checks = FileChecks(home.check_socket, self.registry)
         self.launcher = Launcher(home, settings, self.registry, self.kinds, self.copies, self.file_checks)
         self.supervisor = Supervisor(self.registry, self.kinds, self.launcher)

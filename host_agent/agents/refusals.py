@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 
 from host_agent.agents.driver import Driver
-from host_agent.kinds.kind import Extra, Kind
+from host_agent.kind_support.kind import Extra, Kind
 from shared.status import AgentStatus
 
 Refused = Mapping[Extra, str]  # with the reason, for a person

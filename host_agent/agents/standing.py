@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from host_agent.agents.card import Card
-from host_agent.kinds.kind import Mode
+from host_agent.kind_support.kind import Mode
 
 
 class Standing(Struct, frozen=True, kw_only=True):

@@ -14,7 +14,7 @@ from host_agent.agents.launcher import Launcher
 from host_agent.agents.registry import Registry
 from host_agent.agents.terminal.status import OWN_REPORT
 from host_agent.base.clock import now
-from host_agent.kinds.request import Action
+from host_agent.kind_support.launch import Action
 from host_agent.store.arrears import Arrears
 from shared.errors import LongwireError
 from shared.status import AgentStatus

@@ -10,7 +10,7 @@ from host_agent.agents.driver import State
 from host_agent.agents.resets import seconds_until_reset
 from host_agent.agents.terminal.status import OWN_REPORT
 from host_agent.base.text import excerpt
-from host_agent.kinds.endings import Ending, Failure
+from host_agent.kind_support.endings import Ending, Failure
 from shared import limits
 from shared.payloads import FailedTurn
 from shared.status import AgentStatus

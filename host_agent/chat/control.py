@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from host_agent.kinds.endings import Ending
+from host_agent.kind_support.endings import Ending
 from shared.status import AgentStatus
 
 VERSION = 1

@@ -27,7 +27,7 @@ from host_agent.chat.protocol import (
     Refusal,
 )
 from host_agent.chat.scribe import Scribe
-from host_agent.kinds.endings import Cause, Ending
+from host_agent.kind_support.endings import Cause, Ending
 from shared.status import AgentStatus
 
 _REFUSAL_TIME = 0.5  # an agent that won't take a prompt says so at once

@@ -3,7 +3,7 @@
 import re
 
 from host_agent.chat.protocol import AUTH_REQUIRED, Json, Refusal
-from host_agent.kinds.endings import Cause, Ending, Failure
+from host_agent.kind_support.endings import Cause, Ending, Failure
 from shared import limits
 
 _LONGEST_MESSAGE = limits.MAX_CHAT_LINE // 8  # a longer one is read from the transcript

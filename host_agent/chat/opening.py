@@ -17,7 +17,7 @@ from host_agent.chat.protocol import (
     Session,
     Setting,
 )
-from host_agent.kinds.request import MCP_SERVER
+from host_agent.kind_support.launch import MCP_SERVER
 
 _PROTOCOL_VERSION = 1
 

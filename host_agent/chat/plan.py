@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from host_agent.kinds.kind import ChatMode
-from host_agent.kinds.request import Action
+from host_agent.kind_support.kind import ChatMode
+from host_agent.kind_support.launch import Action
 
 PLAN = "chat-plan.json"
 TRANSCRIPT = "chat.jsonl"

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from host_agent.kinds.kind import Kind
+from host_agent.kind_support.kind import Kind
 from shared.errors import LongwireError
 
 Table = dict[str, Any]
@@ -21,8 +21,8 @@ def load_kinds(overrides: Table) -> dict[str, Kind]:
 
 @cache
 def _built_in() -> dict[str, Table]:
-    files = sorted(Path(__file__).with_name("data").glob("*.toml"))
-    return {file.stem: tomllib.loads(file.read_text(encoding="utf-8")) for file in files}
+    files = sorted(Path(__file__).parent.glob("*/kind.toml"))
+    return {file.parent.name: tomllib.loads(file.read_text(encoding="utf-8")) for file in files}
 
 
 def _resolve(name: str, overrides: Table, heirs: tuple[str, ...]) -> Table:

@@ -10,7 +10,7 @@ from mcp.server.stdio import stdio_server
 
 from host_agent.base.spec import READING, Operation
 from host_agent.base.versions import VERSION
-from host_agent.kinds.request import MCP_SERVER
+from host_agent.kind_support.launch import MCP_SERVER
 from host_agent.mcp.toolbox import Toolbox
 from host_agent.mcp.tools import input_schema, offered
 from shared.errors import LongwireError

@@ -11,7 +11,6 @@ from host_agent.access.policy import Policy
 from host_agent.access.reach import Reach
 from host_agent.access.targets import Targets
 from host_agent.agents.card import Card
-from host_agent.agents.driver import Outcome
 from host_agent.agents.environment import parse_assignments
 from host_agent.agents.parts import AgentParts
 from host_agent.base.arguments import ENV
@@ -19,6 +18,7 @@ from host_agent.base.channel import Channel, Closed, Json
 from host_agent.base.client import API_VERSION
 from host_agent.base.spec import HOST, READING, Operation
 from host_agent.features.catalog import OPERATIONS
+from host_agent.kind_support.verdicts import Outcome
 from host_agent.link.account import HERE
 from host_agent.link.foreign import other_user, user_of
 from host_agent.mail.receiving.gate import Gate

@@ -5,9 +5,9 @@ from host_agent.agents.chat.copies import Copies, Copy
 from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
 from host_agent.base.text import harmless
+from host_agent.kind_support.transcripts.entry import Entry
 from host_agent.link.foreign import user_of
 from host_agent.operations.call import Answer
-from host_agent.transcripts.entry import Entry
 
 _SCREEN = 40  # lines
 

@@ -11,7 +11,7 @@ from typing import Protocol
 import msgspec
 
 from host_agent.base.background import BackgroundTasks, within
-from host_agent.kinds.keys import encode_keys
+from host_agent.kind_support.keys import encode_keys
 from host_agent.terminal import stream
 from host_agent.terminal.holder import files, wire
 from host_agent.terminal.holder_link import HolderLink

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from host_agent.kinds.view import ProgramStatus, View
+from host_agent.kind_support.view import ProgramStatus, View
 from host_agent.terminal.ghostty import Area, Data, Osc, Terminal
 from host_agent.terminal.modes import BRACKETED_PASTE
 from shared import limits

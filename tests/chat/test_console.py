@@ -14,8 +14,8 @@ from host_agent.chat.keyboard import Keyboard
 from host_agent.chat.opening import CannotOpen
 from host_agent.chat.plan import TRANSCRIPT, Plan
 from host_agent.chat.protocol import Elicitation, Refusal
-from host_agent.kinds.endings import Ending, Failure
-from host_agent.kinds.kind import Chat, ChatMode
+from host_agent.kind_support.endings import Ending, Failure
+from host_agent.kind_support.kind import Chat, ChatMode
 from shared.limits import MAX_DIALOG
 from tests.support.servers import PATIENCE
 

@@ -11,7 +11,7 @@ import pytest
 from host_agent.base import arguments, settings, spec
 from host_agent.cli import main as host_main
 from host_agent.cli.commands import COMMANDS
-from host_agent.kinds import kind
+from host_agent.kind_support import kind
 from host_agent.operations import call
 from relay import cli as relay_cli
 from relay import metrics, routes

@@ -9,11 +9,12 @@ import msgspec
 import orjson
 
 from host_agent.agents.chat.transcript import read_chat_transcript
-from host_agent.transcripts.entry import Entry
-from host_agent.transcripts.reader import read_transcript
+from host_agent.kind_support.transcripts.entry import Entry
+from host_agent.kind_support.transcripts.reader import read_transcript
+from host_agent.kinds.adapters import ADAPTERS
 from shared.errors import LongwireError
 from tests.fuzz.target import refused, scratch, target
-from tests.transcripts.histories import line, write_history
+from tests.kinds.histories import line, write_history
 
 SESSION = "11111111-aaaa"
 _EXCHANGES = [("two\nlines 日本", "output", "an answer")]
@@ -57,7 +58,7 @@ def _file_seeds(reader):
 
 def _check_file(reader, data):
     path, source, whole = _history(reader)
-    read = partial(read_transcript, reader, source)
+    read = partial(read_transcript, ADAPTERS[reader].transcript, source)
     path.write_bytes(data)
     _check(read)
     if reader != "aider":
@@ -75,7 +76,7 @@ for _reader in ("claude", "codex", "gemini", "aider"):
 def codex_fork(data):
     path, source, whole = _history("codex")
     path.write_bytes(data + b"\n" + whole)
-    _check(partial(read_transcript, "codex", source))
+    _check(partial(read_transcript, ADAPTERS["codex"].transcript, source))
 
 
 def _opencode_seeds():
@@ -97,7 +98,9 @@ def opencode(data):
         database.execute("INSERT INTO message VALUES ('z', ?, 0, CAST(? AS text))", (SESSION, message))
         values = (int(time) if time.isdigit() and len(time) < 19 else time or None, part)
         database.execute("INSERT INTO part VALUES ('z', 'z', ?, CAST(? AS text))", values)
-    assert _check(partial(read_transcript, "opencode", source)), "one bad row hid the whole history"
+    assert _check(partial(read_transcript, ADAPTERS["opencode"].transcript, source)), (
+        "one bad row hid the whole history"
+    )
 
 
 @target(lambda: [msgspec.json.Encoder().encode_lines([Entry("user", "hi", 1.5), Entry("tool", "ls")])])

@@ -10,9 +10,9 @@ from websockets.uri import parse_uri
 from host_agent.base.settings import SettingsFile
 from host_agent.base.text import check_body
 from host_agent.features.jobs.batch import JobRequest, parse_batch
+from host_agent.kind_support.keys import encode_keys
+from host_agent.kind_support.text import defuse
 from host_agent.kinds.catalog import load_kinds
-from host_agent.kinds.keys import encode_keys
-from host_agent.kinds.text import defuse
 from host_agent.mail.message import Message
 from host_agent.mail.receiving.framing import frame, last_tag
 from shared.durations import format_duration, parse_duration

@@ -30,7 +30,7 @@ def model():
 
 def record(rig, name):
     if os.environ.get("RECORD_SCREENS"):
-        path = Path(__file__).with_name("screens") / rig.kind.name / f"{name}.ansi"
+        path = Path(__file__).with_name(rig.kind.name) / "screens" / f"{name}.ansi"
         path.parent.mkdir(parents=True, exist_ok=True)
         # Same length, so that the layout stays.
         root = str(rig.home.parent).encode()

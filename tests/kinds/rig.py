@@ -14,11 +14,11 @@ from pathlib import Path
 
 import psutil
 
+from host_agent.agents.terminal.launch import plan_launch
+from host_agent.kind_support.launch import LaunchRequest
+from host_agent.kind_support.reading import read_screen
+from host_agent.kind_support.text import defuse
 from host_agent.kinds.catalog import load_kinds
-from host_agent.kinds.launch import plan_launch
-from host_agent.kinds.reading import read_screen
-from host_agent.kinds.request import LaunchRequest
-from host_agent.kinds.text import defuse
 from host_agent.terminal.screen import Screen
 from tests.support.real_agents import prepare
 

@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from host_agent.kind_support.reading import read_screen
 from host_agent.kinds.catalog import load_kinds
-from host_agent.kinds.reading import read_screen
 from host_agent.terminal.screen import Screen
 
 KINDS = load_kinds({})
-SCREENS = Path(__file__).with_name("screens")
-RECORDED = sorted(f"{path.parent.name}/{path.stem}" for path in SCREENS.glob("*/*.ansi"))
+HERE = Path(__file__).parent
+RECORDED = sorted(f"{path.parents[1].name}/{path.stem}" for path in HERE.glob("*/screens/*.ansi"))
 STATUSES = {
     "fresh": "idle",
     "ruled-fresh": "idle",
@@ -42,7 +42,8 @@ def view_of(output):
 
 
 def recorded(name):
-    return KINDS[name.partition("/")[0]], view_of((SCREENS / f"{name}.ansi").read_bytes())
+    kind, _, screen = name.partition("/")
+    return KINDS[kind], view_of((HERE / kind / "screens" / f"{screen}.ansi").read_bytes())
 
 
 def named(*endings):

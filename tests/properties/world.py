@@ -10,12 +10,13 @@ from host_agent.access.party import Party
 from host_agent.access.policy import Policy
 from host_agent.access.reach import Reach
 from host_agent.agents.card import Card, Setup
-from host_agent.agents.driver import Capacity, Hold, Outcome, State
+from host_agent.agents.driver import Capacity, Hold, State
 from host_agent.agents.parts import AgentParts
 from host_agent.base.background import BackgroundTasks
 from host_agent.base.clock import now
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
+from host_agent.kind_support.verdicts import Outcome
 from host_agent.link.account import HERE
 from host_agent.link.enrollment import Enroller
 from host_agent.link.membership import Membership

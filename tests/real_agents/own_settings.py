@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-from host_agent.kinds.wiring.codex import hook_hash
+from host_agent.kinds.codex.wiring import hook_hash
 
 _SERVER = Path(__file__).with_name("own_server.py")
 

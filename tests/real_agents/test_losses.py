@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from host_agent.kinds.history import gemini_owner
+from host_agent.kinds.gemini.history import gemini_owner
 from tests.real_agents.script import Script
 from tests.real_agents.world import install
 from tests.support.mock_model import MockModel, Refuse, Shell

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from host_agent.kinds.view import ProgramStatus
+from host_agent.kind_support.view import ProgramStatus
 from host_agent.terminal.screen import Screen
 from shared.limits import SCROLLBACK_LINES
 

@@ -13,12 +13,12 @@ from msgspec import Struct
 
 from host_agent.agents.card import CHAT, Card
 from host_agent.agents.registry import OwnCardChanged, Registry
+from host_agent.kind_support.transcripts.entry import Entry
 from host_agent.link.feed_reader import FeedReader
 from host_agent.link.feed_writer import FeedWriter
 from host_agent.link.foreign import user_of
 from host_agent.link.parts import LinkParts
 from host_agent.link.terms import Terms
-from host_agent.transcripts.entry import Entry
 from shared import limits
 from shared.codec import Malformed, decode
 from shared.names import Count

@@ -1,22 +1,20 @@
 """The driver of an agent that a chat console speaks to. The console's own terminal is an ordinary one."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 
 from host_agent.agents import gate
 from host_agent.agents.card import Card
 from host_agent.agents.chat.line import Line
-from host_agent.agents.driver import Capacity, Hold, Outcome, State
-from host_agent.agents.terminal.driver import TerminalDriver
+from host_agent.agents.driver import Capacity, Hold, State
+from host_agent.agents.wrapping_driver import OpenTerminal, WrappingDriver
 from host_agent.base.background import BackgroundTasks, within
 from host_agent.chat import control, journal
-from host_agent.terminal.viewers import Viewer
+from host_agent.kind_support.verdicts import Outcome
 from shared.errors import LongwireError
 from shared.status import AgentStatus
-
-OpenTerminal = Callable[..., Awaitable[TerminalDriver]]  # given its `on_change`
 
 _CONNECT_PATIENCE = 2.0
 _OUTCOMES = {"taken": Outcome.TAKEN, "not_taken": Outcome.NOT_TAKEN, "unknown": Outcome.UNKNOWN}
@@ -26,9 +24,7 @@ _OTHER_VERSION = Hold(
 _SIGNAL = "the Agent Client Protocol"
 
 
-class ChatDriver:
-    _terminal: TerminalDriver
-
+class ChatDriver(WrappingDriver):
     def __init__(self, socket_path: str, folder: str, on_record: Card | None) -> None:
         self._folder = folder
         self._last_known = gate.on_record(on_record.status, on_record.dialog) if on_record else None
@@ -55,7 +51,7 @@ class ChatDriver:
         """
         self = cls(socket_path, folder, on_record)
         self._on_snapshot = on_snapshot
-        self._terminal = await open_terminal(on_change=self._terminal_changed)
+        self.terminal = await open_terminal(on_change=self._terminal_changed)
         if self._has_exited:
             self._line.give_up()
         else:
@@ -71,7 +67,7 @@ class ChatDriver:
     def state(self) -> State:
         snapshot = self._line.snapshot
         if self._has_exited:
-            return self._terminal.state
+            return self.terminal.state
         if self._last_known:
             return self._last_known
         if snapshot.version != control.VERSION:
@@ -84,17 +80,6 @@ class ChatDriver:
         facts = gate.Facts(status=snapshot.status, dialog=dialog)
         hold_now = gate.hold(facts, while_working=snapshot.steerable)
         return State(snapshot.status, _SIGNAL, gate.hold(facts), hold_now, dialog)
-
-    @property
-    def pid(self) -> int:
-        return self._terminal.pid
-
-    @property
-    def holder_pid(self) -> int:
-        return self._terminal.holder_pid
-
-    def text(self, lines: int | None = None) -> str:
-        return self._terminal.text(lines)
 
     def report(self, status: AgentStatus) -> None:
         raise LongwireError("usage", "A chat agent's status comes from its protocol, so it need not report.")
@@ -122,9 +107,6 @@ class ChatDriver:
     def withdraw(self, submission: str) -> None:
         """A console gives a prompt whole and at once, so one that is under way is past taking back."""
 
-    async def press(self, keys: list[str]) -> None:
-        await self._terminal.press(keys)
-
     async def interrupt(self) -> None:
         await self._command(control.Interrupt())
 
@@ -146,25 +128,13 @@ class ChatDriver:
         await self._command(control.Answer(seen or self.dialog_digest() or "", text))
         return question
 
-    def attach(
-        self, *, size: tuple[int, int], read_only: bool, title: str, send: Callable[[bytes], Awaitable[None]]
-    ) -> Viewer:
-        return self._terminal.attach(size=size, read_only=read_only, title=title, send=send)
-
-    def retitle(self, title: str) -> None:
-        self._terminal.retitle(title)
-
     async def stop(self) -> None:
-        await self._terminal.stop()
+        await self.terminal.stop()
         await self._tasks.close()
 
     async def disconnect(self) -> None:
         await self._tasks.close()
-        await self._terminal.disconnect()
-
-    @property
-    def _has_exited(self) -> bool:
-        return self._terminal.state.status is AgentStatus.EXITED
+        await self.terminal.disconnect()
 
     @property
     def _dialog(self) -> control.Dialog | None:

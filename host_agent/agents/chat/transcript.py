@@ -4,8 +4,8 @@ from itertools import islice
 from pathlib import Path
 
 from host_agent.base.home import write_private
-from host_agent.transcripts.backwards import rows_backwards
-from host_agent.transcripts.entry import Entry
+from host_agent.kind_support.transcripts.backwards import rows_backwards
+from host_agent.kind_support.transcripts.entry import Entry
 from shared.errors import LongwireError
 
 

@@ -3,7 +3,7 @@
 import re
 
 from host_agent.agents.terminal.prompt_line import after_echo, shape, up_to_cursor
-from host_agent.kinds.view import View
+from host_agent.kind_support.view import View
 
 _NEAR = 12  # lines
 _BORDERS = " │┃║─━═╭╮╰╯┌┐└┘"

@@ -8,7 +8,7 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from host_agent.agents.driver import Capacity, Outcome, Refusal, State, Verdict
+from host_agent.agents.driver import Capacity, State
 from host_agent.agents.terminal import giving_up, matching, receipts, typist
 from host_agent.agents.terminal.answering import asking, dialogs, questions
 from host_agent.agents.terminal.box import leftovers
@@ -20,9 +20,10 @@ from host_agent.agents.terminal.plain.typist import PlainTypist
 from host_agent.agents.terminal.watching.last_turn import forget_last_turn
 from host_agent.agents.terminal.watching.watch import Watch
 from host_agent.base.background import BackgroundTasks
-from host_agent.kinds.events import Event
-from host_agent.kinds.flags import take_flag
-from host_agent.kinds.kind import Kind
+from host_agent.kind_support.events import Event
+from host_agent.kind_support.flags import take_flag
+from host_agent.kind_support.kind import Kind
+from host_agent.kind_support.verdicts import Outcome, Refusal, Verdict
 from host_agent.terminal import identities, processes
 from host_agent.terminal.console import Console, sane_size
 from host_agent.terminal.holder import files, journal, wire

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from host_agent.agents.terminal.matching import squash
 from host_agent.agents.terminal.prompt_line import KNOCK, SIGN, shape, up_to_cursor
-from host_agent.kinds.view import View
+from host_agent.kind_support.view import View
 
 _NO_WORD = re.compile(r"\^\[\[20[01]~|\W")  # a terminal echoes a paste's brackets too
 _CHIP = re.compile(r"\[(?=[^\[\]]*\d)[^\[\]]{0,40}(?:past|line|char)[^\[\]]{0,40}\]", re.IGNORECASE)

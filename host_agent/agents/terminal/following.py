@@ -4,14 +4,13 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 
-from host_agent.agents.driver import Outcome
 from host_agent.agents.terminal.history import FIRST_PAUSE, LAG, History, next_pause
 from host_agent.agents.terminal.watching.watch import Watch
 from host_agent.base.background import BackgroundTasks
-from host_agent.kinds.events import Event
-from host_agent.kinds.history import written_history
+from host_agent.kind_support.events import Event
+from host_agent.kind_support.transcripts.reader import find_conversation
+from host_agent.kind_support.verdicts import Outcome
 from host_agent.terminal import processes
-from host_agent.transcripts.reader import FINDERS, find_conversation
 from shared.status import AgentStatus
 
 OnConversation = Callable[[str, str | None], None]  # given its id and its history's path
@@ -22,7 +21,7 @@ class Follower:
 
     def __init__(self, watch: Watch, history: History | None, on_conversation: OnConversation | None) -> None:
         self._watch, self._on_conversation = watch, on_conversation
-        self._history = history if history and history.reader in FINDERS else None
+        self._history = history if history and history.reader.search else None
         self._may_be_fork = watch.console.notes.resumes and not watch.console.notes.was_ready
 
     def look_for_fork(self, tasks: BackgroundTasks) -> None:
@@ -35,7 +34,7 @@ class Follower:
             if self._history:
                 tasks.spawn(self._find(self._history, None, watch.last_turn.known.after), "find fork")
             elif self._on_conversation and (
-                found := written_history(processes.open_files(watch.console.pid))
+                found := watch.history.reader.among_open_files(processes.open_files(watch.console.pid))
             ):
                 self._on_conversation(*found)
 

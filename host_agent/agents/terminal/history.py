@@ -6,13 +6,19 @@ from typing import Self
 
 from msgspec import Struct
 
-from host_agent.agents.driver import Outcome, Refusal, Verdict
 from host_agent.agents.terminal import matching
-from host_agent.kinds.calls import Call
-from host_agent.kinds.endings import Ending
-from host_agent.kinds.kind import Kind
-from host_agent.transcripts.entry import Source
-from host_agent.transcripts.reader import ENDINGS, read_ending, read_open_calls, read_since
+from host_agent.kind_support.calls import Call
+from host_agent.kind_support.endings import Ending
+from host_agent.kind_support.kind import Kind
+from host_agent.kind_support.transcripts.entry import Source
+from host_agent.kind_support.transcripts.reader import (
+    TranscriptReader,
+    read_ending,
+    read_open_calls,
+    read_since,
+)
+from host_agent.kind_support.verdicts import Outcome, Refusal, Verdict
+from host_agent.kinds.adapters import reader_of
 
 Locate = Callable[[], Source]  # asked anew each time, since an agent may move on to another conversation
 
@@ -28,13 +34,12 @@ def next_pause(pause: float) -> float:
 class History(Struct, frozen=True):
     """Times are in seconds since the epoch."""
 
-    reader: str
+    reader: TranscriptReader
     locate: Locate
 
     @classmethod
     def of(cls, kind: Kind, locate: Locate | None) -> Self | None:
-        is_known = kind.transcript in ENDINGS
-        return cls(kind.transcript, locate) if locate and kind.transcript and is_known else None
+        return cls(reader, locate) if locate and (reader := reader_of(kind)) else None
 
     async def ending(self, after: float) -> Ending | None:
         ended = await asyncio.to_thread(read_ending, self.reader, self.locate(), after)

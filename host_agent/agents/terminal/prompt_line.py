@@ -7,7 +7,7 @@ import re
 import unicodedata
 
 from host_agent.agents.terminal.matching import squash
-from host_agent.kinds.view import View
+from host_agent.kind_support.view import View
 
 # The first character of every frame. It is typed ahead of the rest, since it answers nothing.
 KNOCK = "["

@@ -5,10 +5,10 @@ import re
 import time
 
 from host_agent.agents.card import BUSY
-from host_agent.agents.driver import Outcome, Refusal, Verdict
 from host_agent.agents.terminal.following import Follower
 from host_agent.agents.terminal.history import FIRST_PAUSE, LAG, next_pause
 from host_agent.agents.terminal.watching.watch import Watch
+from host_agent.kind_support.verdicts import Outcome, Refusal, Verdict
 from shared.status import AgentStatus
 
 _SLOW = 30.0  # after this long, any other news in the history shows that the hooks are through

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from host_agent.agents.card import BUSY
-from host_agent.kinds.kind import EventType
-from host_agent.kinds.reading import Reading
+from host_agent.kind_support.kind import EventType
+from host_agent.kind_support.reading import Reading
 from shared.status import AgentStatus
 
 FIRST_OUTPUT_TIMEOUT = 2.0

@@ -4,8 +4,9 @@ import asyncio
 import time
 from abc import ABC, abstractmethod
 
-from host_agent.agents.driver import Capacity, Outcome
+from host_agent.agents.driver import Capacity
 from host_agent.agents.terminal.watching.watch import Watch
+from host_agent.kind_support.verdicts import Outcome
 from host_agent.terminal.holder import journal, system, wire
 from host_agent.terminal.holder_link import HolderGone
 from host_agent.terminal.modes import BRACKETED_PASTE, bracketed

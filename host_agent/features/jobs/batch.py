@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from host_agent.base.spelling import nearest
-from host_agent.kinds.kind import Mode
+from host_agent.kind_support.kind import Mode
 from shared import limits
 from shared.errors import LongwireError
 

@@ -14,7 +14,7 @@ from host_agent.agents.registry import Registry
 from host_agent.base.clock import Alarm, now
 from host_agent.features.routines.records import Command, Prompt, Routine, Run
 from host_agent.features.routines.store import RoutineStore
-from host_agent.kinds.kind import SHELL
+from host_agent.kind_support.kind import SHELL
 from host_agent.link.parts import LinkParts
 from host_agent.mail.parts import MailParts
 from host_agent.store.database import StorageFailed

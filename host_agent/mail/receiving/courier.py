@@ -6,13 +6,14 @@ from contextlib import suppress
 from itertools import chain
 
 from host_agent.agents.card import Card
-from host_agent.agents.driver import Capacity, Driver, Outcome, Verdict
+from host_agent.agents.driver import Capacity, Driver
 from host_agent.agents.files import AgentFiles
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
 from host_agent.base.background import BackgroundTasks, within
 from host_agent.base.backoff import pauses
 from host_agent.base.clock import Alarm, now
+from host_agent.kind_support.verdicts import Outcome, Verdict
 from host_agent.link.account import HERE
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage

@@ -12,8 +12,8 @@ from msgspec import Struct
 
 from host_agent.access.party import LONGWIRE
 from host_agent.base.text import harmless
-from host_agent.kinds.kind import Kind
-from host_agent.kinds.text import defuse
+from host_agent.kind_support.kind import Kind
+from host_agent.kind_support.text import defuse
 from host_agent.mail.message import Message
 from shared.status import MessageKind
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from host_agent.access.party import Party
-from host_agent.agents.driver import Outcome, Refusal, Verdict
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
 from host_agent.base.background import within
 from host_agent.base.text import excerpt
+from host_agent.kind_support.verdicts import Outcome, Refusal, Verdict
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import HANDOVER, Message, Stage
 from host_agent.mail.receiving.inherited import Inherited

@@ -9,7 +9,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from host_agent.agents.driver import Capacity
-from host_agent.kinds.kind import Kind
+from host_agent.kind_support.kind import Kind
 from host_agent.link.account import Account
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message

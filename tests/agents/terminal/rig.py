@@ -13,9 +13,9 @@ from pathlib import Path
 import psutil
 
 from host_agent.agents.terminal.driver import TerminalDriver
+from host_agent.kind_support.transcripts.entry import Source
 from host_agent.kinds.catalog import load_kinds
 from host_agent.terminal.holder import journal
-from host_agent.transcripts.entry import Source
 from tests.support import scripted_agent
 
 KINDS = load_kinds({"boxed": scripted_agent.BOX_KIND})

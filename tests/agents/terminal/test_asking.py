@@ -3,8 +3,8 @@
 import pytest
 from msgspec.structs import replace
 
-from host_agent.kinds.calls import Call
-from host_agent.kinds.events import Event
+from host_agent.kind_support.calls import Call
+from host_agent.kind_support.events import Event
 from shared.errors import LongwireError
 from tests.agents.terminal.rig import KINDS
 

@@ -6,9 +6,9 @@ import sys
 import pytest
 from msgspec.structs import replace
 
-from host_agent.agents.driver import Outcome
+from host_agent.kind_support.events import Event
+from host_agent.kind_support.verdicts import Outcome
 from host_agent.kinds.catalog import load_kinds
-from host_agent.kinds.events import Event
 from shared.errors import LongwireError
 from tests.agents.terminal.rig import KINDS, frame
 

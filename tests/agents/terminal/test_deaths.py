@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from host_agent.agents.driver import Outcome
+from host_agent.kind_support.verdicts import Outcome
 from host_agent.terminal.holder import backlog, wire
 from host_agent.terminal.holder_link import HolderLink
 from tests.agents.terminal.rig import frame, is_running, until

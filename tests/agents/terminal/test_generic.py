@@ -9,9 +9,10 @@ import time
 import pytest
 
 from host_agent.agents import gate
-from host_agent.agents.driver import Capacity, Outcome
+from host_agent.agents.driver import Capacity
 from host_agent.agents.terminal.plain import reader
 from host_agent.agents.terminal.plain.typist import PlainTypist
+from host_agent.kind_support.verdicts import Outcome
 from host_agent.terminal.holder import wire
 from host_agent.terminal.holder.system import CANONICAL_LIMIT
 from shared.errors import LongwireError

@@ -3,9 +3,9 @@
 import pytest
 from msgspec.structs import replace
 
-from host_agent.agents.driver import Outcome
-from host_agent.kinds.endings import Ending, Failure
-from host_agent.kinds.events import Event
+from host_agent.kind_support.endings import Ending, Failure
+from host_agent.kind_support.events import Event
+from host_agent.kind_support.verdicts import Outcome
 from tests.agents.terminal.rig import KINDS, frame
 
 KIND = replace(KINDS["boxed"], transcript="claude")

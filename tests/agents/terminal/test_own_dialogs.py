@@ -5,9 +5,9 @@ import sys
 import pytest
 
 from host_agent.agents import gate
-from host_agent.agents.driver import Outcome
 from host_agent.agents.terminal.dialog_signs import shows_dialog
-from host_agent.kinds.view import View
+from host_agent.kind_support.verdicts import Outcome
+from host_agent.kind_support.view import View
 from tests.agents.terminal.rig import frame
 from tests.agents.terminal.test_unknown_dialogs import offer, start
 from tests.support.team import wait_for_job

@@ -3,8 +3,8 @@
 import pytest
 from msgspec.structs import replace
 
-from host_agent.agents.driver import Outcome, Refusal
-from host_agent.kinds.events import Event
+from host_agent.kind_support.events import Event
+from host_agent.kind_support.verdicts import Outcome, Refusal
 from tests.agents.terminal.rig import KINDS, frame
 
 HELLO, NEXT = frame("hello"), frame("next")

@@ -9,9 +9,9 @@ import pytest
 from host_agent.agents.terminal import status
 from host_agent.agents.terminal.driver import TerminalDriver
 from host_agent.agents.terminal.status import ScreenStatus
+from host_agent.kind_support.events import Event
+from host_agent.kind_support.reading import Reading
 from host_agent.kinds.catalog import load_kinds
-from host_agent.kinds.events import Event
-from host_agent.kinds.reading import Reading
 from host_agent.terminal import console
 from shared.errors import LongwireError
 from shared.status import AgentStatus

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from host_agent.agents.driver import Outcome
+from host_agent.kind_support.verdicts import Outcome
 from host_agent.terminal import subprocesses
 from host_agent.terminal.holder import wire
 from host_agent.terminal.holder_link import HolderLink

@@ -1,7 +1,7 @@
 import pytest
 
 from host_agent.agents.terminal.status import ScreenStatus
-from host_agent.kinds.reading import Reading
+from host_agent.kind_support.reading import Reading
 from shared.status import AgentStatus
 
 

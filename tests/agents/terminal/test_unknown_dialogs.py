@@ -7,11 +7,11 @@ import sys
 import pytest
 
 from host_agent.agents import gate
-from host_agent.agents.driver import Outcome
 from host_agent.agents.terminal import prompt_line, typist
 from host_agent.agents.terminal.plain import sweeping
 from host_agent.agents.terminal.plain.typist import PlainTypist
-from host_agent.kinds.view import View
+from host_agent.kind_support.verdicts import Outcome
+from host_agent.kind_support.view import View
 from shared.errors import LongwireError
 from shared.status import AgentStatus
 from tests.agents.terminal.rig import json_lines

@@ -3,9 +3,10 @@
 import tracemalloc
 from functools import partial
 
-from host_agent.transcripts.reader import read_transcript
+from host_agent.kind_support.transcripts.reader import read_transcript
+from host_agent.kinds.adapters import ADAPTERS
 from tests.benchmarks.measuring import Result, medians, milliseconds, under
-from tests.transcripts.histories import write_history
+from tests.kinds.histories import write_history
 
 READERS = ("claude", "codex", "gemini", "opencode", "aider")
 SESSION = "11111111-1111-4111-8111-111111111111"
@@ -25,7 +26,9 @@ def measure(folder, quick):
 def last_50(reader, folder, count):
     folder.mkdir()
     exchanges = ((f"q{number}", "x" * 100_000, f"a{number}") for number in range(count))
-    return partial(read_transcript, reader, write_history(reader, folder, SESSION, exchanges)[1], 50)
+    return partial(
+        read_transcript, ADAPTERS[reader].transcript, write_history(reader, folder, SESSION, exchanges)[1], 50
+    )
 
 
 def peak_mebibytes(action):

@@ -3,7 +3,7 @@
 Each strikes the first message that passes its way and that no other has taken.
 """
 
-from host_agent.agents.driver import Outcome
+from host_agent.kind_support.verdicts import Outcome
 from host_agent.mail.receiving import prompts
 from host_agent.mail.receiving.gate import Gate
 from shared.status import MessageKind

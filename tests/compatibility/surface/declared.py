@@ -18,7 +18,8 @@ from host_agent.features.jobs.batch import JobRequest
 from host_agent.features.jobs.records import JobStatus
 from host_agent.features.office.server import Server
 from host_agent.features.setup.events import EventType
-from host_agent.kinds import catalog, kind
+from host_agent.kind_support import kind
+from host_agent.kinds import catalog
 from host_agent.mcp import tools as mcp_tools
 from host_agent.operations import call
 from relay import metrics as relay_metrics

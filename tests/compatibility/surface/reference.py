@@ -10,7 +10,7 @@ from msgspec import inspect
 from host_agent.base import spec
 from host_agent.base.arguments import MESSAGE, TARGET, TASK, YES
 from host_agent.base.settings import Settings
-from host_agent.kinds.kind import Kind
+from host_agent.kind_support.kind import Kind
 from host_agent.mcp.tools import input_schema, offered
 from tests.compatibility.surface import commands, declared, sources
 from tests.compatibility.surface.fields import Fields

@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from host_agent.agents.terminal import matching
 from host_agent.agents.terminal.watching.watch import Watch
-from host_agent.kinds.calls import Call
-from host_agent.kinds.requests import Question
+from host_agent.kind_support.calls import Call
+from host_agent.kind_support.requests import Question
 
 # How agents say that they have left lines out.
 _ELIDED = re.compile(r"\d+ (more lines?|(lines? )?hidden)\b|(…|\.\.\.) ?\+?\d+ lines?\b|lines? hidden")

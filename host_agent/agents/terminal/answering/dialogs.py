@@ -8,7 +8,7 @@ from contextlib import suppress
 from host_agent.agents.terminal.answering import asking
 from host_agent.agents.terminal.status import OWN_QUESTION, OWN_REPORT, QUIET
 from host_agent.agents.terminal.watching.watch import Watch
-from host_agent.kinds.reading import REPORTED
+from host_agent.kind_support.reading import REPORTED
 from host_agent.terminal.holder import wire
 from host_agent.terminal.holder_link import HolderGone
 from shared.errors import LongwireError

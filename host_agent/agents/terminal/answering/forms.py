@@ -9,8 +9,8 @@ from typing import TypeVar
 from host_agent.agents.terminal import matching
 from host_agent.agents.terminal.answering import asking, dialogs
 from host_agent.agents.terminal.watching.watch import Watch
-from host_agent.kinds.kind import Form
-from host_agent.kinds.requests import Question
+from host_agent.kind_support.kind import Form
+from host_agent.kind_support.requests import Question
 from host_agent.terminal.holder import wire
 from host_agent.terminal.modes import bracketed
 from shared.errors import LongwireError

@@ -6,8 +6,8 @@ from host_agent.agents.terminal.answering import asking, dialogs
 from host_agent.agents.terminal.answering.forms import Filler
 from host_agent.agents.terminal.watching.watch import Watch
 from host_agent.base.text import one_line
-from host_agent.kinds.requests import Question, parse_answers
-from host_agent.kinds.text import defuse
+from host_agent.kind_support.requests import Question, parse_answers
+from host_agent.kind_support.text import defuse
 from shared.errors import LongwireError
 
 

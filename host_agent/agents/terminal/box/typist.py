@@ -4,12 +4,12 @@ import asyncio
 import time
 
 from host_agent.agents import gate
-from host_agent.agents.driver import Outcome
 from host_agent.agents.terminal import matching
 from host_agent.agents.terminal.box import leftovers
 from host_agent.agents.terminal.status import NEEDS_A_PERSON
 from host_agent.agents.terminal.typist import MAX_ENTERS, Typist
-from host_agent.kinds.reading import Reading
+from host_agent.kind_support.reading import Reading
+from host_agent.kind_support.verdicts import Outcome
 from host_agent.terminal.holder import wire
 from shared.status import AgentStatus
 

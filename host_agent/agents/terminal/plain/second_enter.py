@@ -5,7 +5,7 @@ import time
 from host_agent.agents.terminal import evidence
 from host_agent.agents.terminal.plain.reader import LONGEST_DELAY, AttentiveTypist
 from host_agent.agents.terminal.typist import MAX_ENTERS, SLOW_ENTER
-from host_agent.kinds.view import View
+from host_agent.kind_support.view import View
 from host_agent.terminal.holder import wire
 
 # How long a program has to show that it took a line which may still stand at its prompt.

@@ -6,7 +6,7 @@ from contextlib import suppress
 from host_agent.agents.terminal import evidence, prompt_line
 from host_agent.agents.terminal.status import NEEDS_A_PERSON, QUIET
 from host_agent.agents.terminal.watching.watch import Watch
-from host_agent.kinds.view import View
+from host_agent.kind_support.view import View
 from host_agent.terminal.holder import wire
 from host_agent.terminal.holder_link import HolderGone
 

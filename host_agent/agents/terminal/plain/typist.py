@@ -6,14 +6,14 @@ stands before that knock is then the message, an earlier one that was cancelled,
 
 import time
 
-from host_agent.agents.driver import Outcome
 from host_agent.agents.terminal import evidence, prompt_line
 from host_agent.agents.terminal.plain.reader import FIRST_PAUSE, LONGEST_PAUSE
 from host_agent.agents.terminal.plain.second_enter import InsistentTypist
 from host_agent.agents.terminal.plain.sweeping import BACKSPACE, CHIP_LENGTH, sweep
 from host_agent.agents.terminal.prompt_line import KNOCK
 from host_agent.agents.terminal.status import NEEDS_A_PERSON, QUIET
-from host_agent.kinds.view import View
+from host_agent.kind_support.verdicts import Outcome
+from host_agent.kind_support.view import View
 from host_agent.terminal.holder import wire
 
 _MAX_COPIES = 3  # each is typed at an empty prompt, but a program may hide its text in a way of its own

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from host_agent.agents.terminal.history import FIRST_PAUSE, LAG, History, next_pause
 from host_agent.base.background import BackgroundTasks
-from host_agent.kinds.endings import Ending
-from host_agent.kinds.events import Event
+from host_agent.kind_support.endings import Ending
+from host_agent.kind_support.events import Event
 from host_agent.terminal.holder import files
 
 log = logging.getLogger(__name__)

@@ -5,8 +5,8 @@ import time
 from msgspec.structs import replace
 
 from host_agent.agents.terminal import matching, prompt_line
-from host_agent.kinds.kind import Kind, Phase
-from host_agent.kinds.reading import Reading, read_screen
+from host_agent.kind_support.kind import Kind, Phase
+from host_agent.kind_support.reading import Reading, read_screen
 from host_agent.terminal.console import Console
 from host_agent.terminal.modes import SYNCHRONIZED_OUTPUT
 from shared.status import AgentStatus

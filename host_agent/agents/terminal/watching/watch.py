@@ -5,7 +5,6 @@ import logging
 import time
 from collections import deque
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -23,9 +22,10 @@ from host_agent.agents.terminal.watching.silent_work import SilentWork
 from host_agent.agents.terminal.watching.submission import Submission
 from host_agent.agents.terminal.watching.timer import MIN_LOOK_INTERVAL, LookTimer
 from host_agent.base.background import BackgroundTasks
-from host_agent.kinds.calls import Call
-from host_agent.kinds.events import Event
-from host_agent.kinds.kind import Kind
+from host_agent.base.changes import Changes
+from host_agent.kind_support.calls import Call
+from host_agent.kind_support.events import Event
+from host_agent.kind_support.kind import Kind
 from host_agent.terminal.console import Console
 from shared.status import AgentStatus
 
@@ -69,7 +69,7 @@ class Watch:
         self._started = time.monotonic()
         self._turns_heard_of: deque[str] = deque(maxlen=8)
         self._timer = LookTimer(console, self.screen, self.look)
-        self._news = asyncio.Event()
+        self._changes = Changes()
         console.screen.take_statuses()  # those were for an earlier daemon
         console.observer = self
 
@@ -124,7 +124,7 @@ class Watch:
         self._timer.look_at(self.keys.last_at + MIN_LOOK_INTERVAL)
 
     def on_holder_news(self) -> None:
-        self._news.set()
+        self._changes.notify()
         if not self.submission.pasting or self.console.exited:
             self._timer.look_at(0)
 
@@ -187,19 +187,16 @@ class Watch:
 
     async def news(self, timeout: float | None = None) -> None:
         """Wait for the next look or word from the holder, or for `timeout`."""
-        self._news.clear()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(timeout):
-                await self._news.wait()
+        await self._changes.next(timeout)
 
     def wake(self) -> None:
-        self._news.set()
+        self._changes.notify()
 
     # Looking
 
     def look(self) -> None:
         self._timer.cancel()
-        self._news.set()
+        self._changes.notify()
         console, now = self.console, time.monotonic()
         if console.let_go and not console.exited:
             return
@@ -232,7 +229,7 @@ class Watch:
 
     def close(self) -> None:
         self._timer.cancel()
-        self._news.set()
+        self._changes.notify()
 
     def _facts(self, finding: Finding, now: float) -> gate.Facts:
         status, person, ours = finding.status, self.console.person, self.submission

@@ -12,7 +12,7 @@ from host_agent.agents.lifecycle import WorkAtRisk
 from host_agent.agents.parts import AgentParts
 from host_agent.agents.standing import Tuning
 from host_agent.base.text import check_body
-from host_agent.kinds.kind import Mode
+from host_agent.kind_support.kind import Mode
 from host_agent.link.account import HERE, Account
 from host_agent.mail.parts import MailParts
 from host_agent.operations.arguments import convert

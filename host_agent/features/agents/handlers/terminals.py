@@ -7,21 +7,22 @@ from msgspec import to_builtins
 
 from host_agent.agents import gate
 from host_agent.agents.card import EXTERNAL, Card
-from host_agent.agents.channels.driver import ChannelDriver
-from host_agent.agents.channels.ways import way_of
+from host_agent.agents.channel_driver import ChannelDriver
+from host_agent.agents.delivery_way import way_of
 from host_agent.agents.driver import Driver
 from host_agent.agents.parts import AgentParts
 from host_agent.agents.terminal.driver import TerminalDriver
 from host_agent.base.channel import Json
 from host_agent.base.text import harmless
 from host_agent.features.agents.attach.viewer_input import ViewerInput, beat, window
-from host_agent.kinds.events import hook_answer, hook_refusal, parse_event
+from host_agent.kind_support.events import hook_answer, hook_refusal, parse_event
+from host_agent.kind_support.transcripts.reader import is_side_conversation
+from host_agent.kinds.adapters import reader_of
 from host_agent.mail.receiving.courier import Courier
 from host_agent.operations import transcripts
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call, alongside
 from host_agent.operations.views import Views
-from host_agent.transcripts.reader import is_side_conversation
 from shared import limits
 from shared.errors import LongwireError
 from shared.status import AgentStatus
@@ -135,7 +136,7 @@ class TerminalOperations:
         terminal = driver.terminal if isinstance(driver, ChannelDriver) else driver
         if happened is None or not isinstance(terminal, TerminalDriver):
             return Answer({"output": ""})
-        is_aside = happened.is_aside or is_side_conversation(kind.transcript, happened.transcript_path)
+        is_aside = happened.is_aside or is_side_conversation(reader_of(kind), happened.transcript_path)
         if is_aside and terminal.on_side_event(happened):
             return Answer({"output": hook_refusal(_ASTRAY)})
         if isinstance(driver, ChannelDriver) and driver.statement:

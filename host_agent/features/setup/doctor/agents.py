@@ -12,7 +12,7 @@ from host_agent.base.home import Home
 from host_agent.base.versions import release
 from host_agent.features.setup.integrations.settings.installer import Installer
 from host_agent.features.setup.integrations.skill import copies
-from host_agent.kinds.kind import Kind
+from host_agent.kind_support.kind import Kind
 from shared.errors import LongwireError
 
 _PATIENCE = 30

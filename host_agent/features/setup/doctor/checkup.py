@@ -10,7 +10,7 @@ import msgspec
 from websockets.exceptions import ConnectionClosed
 
 from host_agent.access.party import THE_PERSON
-from host_agent.agents.channels.ways import check_way
+from host_agent.agents.delivery_way import check_way
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
 from host_agent.base.checks import Check, failed, ok, refused, warning

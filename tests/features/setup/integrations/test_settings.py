@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from host_agent.base.home import Home
 from host_agent.features.setup.integrations.settings.document import Document
 from host_agent.features.setup.integrations.settings.installer import Installer
-from host_agent.kinds.wiring.common import parse_settings
+from host_agent.kind_support.agent_settings import parse_settings
 from shared.errors import LongwireError
 
 THEIR_HOOK = {"hooks": [{"type": "command", "command": "echo é // not a comment"}]}

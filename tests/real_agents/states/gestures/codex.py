@@ -1,7 +1,7 @@
 import json
 import re
 
-from host_agent.kinds.wiring.codex import hook_hash
+from host_agent.kinds.codex.wiring import hook_hash
 from tests.real_agents.states.gestures.base import Gestures
 from tests.support.mock_model import Shell, Tool
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from host_agent.base.agent_variables import IDENTITY_VARIABLES
 from host_agent.features.setup.integrations.settings.document import Document, Place
-from host_agent.kinds.request import MCP_SERVER
+from host_agent.kind_support.launch import MCP_SERVER
 
 # Only a launch of Gemini writes that file, so a Gemini that another kind of agent runs from its shell doesn't
 # report as that agent. Gemini would paste a $VARIABLE in unescaped, and can take a failure for a veto.

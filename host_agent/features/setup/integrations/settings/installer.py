@@ -15,7 +15,7 @@ from host_agent.features.setup.integrations.files import replace_file
 from host_agent.features.setup.integrations.records import recall, remember
 from host_agent.features.setup.integrations.settings import gemini
 from host_agent.features.setup.integrations.settings.document import Document, Place
-from host_agent.kinds.history import gemini_home
+from host_agent.kinds.gemini.settings import gemini_home
 from shared.errors import LongwireError
 
 State = Literal["installed", "incomplete", "not_installed", "not_found", "not_needed"]

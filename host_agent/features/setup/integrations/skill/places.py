@@ -5,7 +5,9 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from host_agent.kinds.history import codex_home, gemini_home, home_of
+from host_agent.kind_support.agent_settings import home_of
+from host_agent.kinds.codex.settings import codex_home
+from host_agent.kinds.gemini.settings import gemini_home
 
 
 def skill_folders(env: Mapping[str, str]) -> dict[Path, list[str]]:

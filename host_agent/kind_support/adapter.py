@@ -1,0 +1,37 @@
+"""The record in which a kind's folder says what code it has."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from host_agent.kind_support.channel import Channel
+from host_agent.kind_support.kind import Kind
+from host_agent.kind_support.launch import ChatWiring, Launch, LaunchRequest
+from host_agent.kind_support.transcripts.reader import TranscriptReader
+
+Env = Mapping[str, str]
+
+
+class Adapter(Struct, frozen=True, kw_only=True):
+    """All that the host does differently for one program, beyond its `kind.toml`. Every part is optional."""
+
+    # Adds our hooks, MCP server and permissions to a launch whose `argv` has only the person's arguments.
+    wire: Callable[[Kind, LaunchRequest, Launch], Launch] = lambda kind, request, launch: launch
+    # The same for `--interface chat`, where `argv` is the whole command.
+    wire_chat: Callable[[Kind, LaunchRequest, Launch], ChatWiring] = lambda kind, request, launch: ChatWiring(
+        launch
+    )
+    channel: type[Channel] | None = None
+    transcript: TranscriptReader | None = None
+    history_variables: tuple[str, ...] = ()  # besides HOME, those that decide where it keeps its history
+    preapproves_commands: bool = False  # its wiring lets some `longwire` commands run unasked
+    checks_files: bool = False  # its wiring adds a plugin that can ask its permission rules about a file
+
+    # Each of these is given the agent's environment and its working folder.
+    # Whether its shell commands can't reach the daemon just now. It is also given the agent's own folder.
+    is_sandboxed: Callable[[Env, str, str], bool] = lambda env, cwd, folder: False
+    # Where to put long messages, if its file tools can't read them in our home.
+    readable_folder: Callable[[Env, str], Path | None] = lambda env, cwd: None
+    # Repairs what the program does to its own history. It is called whenever the agent's card changes.
+    mend_history: Callable[[Env, str], None] | None = None

@@ -1,0 +1,89 @@
+"""Understands what an agent's lifecycle hooks report, and words the answer that hands it text."""
+
+import json
+from typing import Any
+
+from msgspec import Struct
+
+from host_agent.kind_support.calls import Call
+from host_agent.kind_support.endings import Cause, Ending, Failure
+from host_agent.kind_support.kind import EventType, Kind
+
+# Claude Code's names for errors, in its hooks and its history. For the others, the words decide.
+CAUSES: dict[str, Cause] = {
+    "rate_limit": "limit",
+    "billing_error": "limit",
+    "authentication_failed": "login",
+    "server_error": "passing",
+}
+
+
+class Event(Struct, frozen=True):
+    name: str
+    type: EventType
+    session: str | None = None
+    transcript_path: str | None = None
+    prompt: str | None = None
+    takes_text: bool = False  # whether `hook_answer` reaches the model
+    turn: str | None = None  # the agent's own id for it
+    ending: Ending | None = None
+    background: tuple[str, ...] | None = None  # the work that goes on after the turn
+    mode: str | None = None
+    call: Call | None = None  # for which it asks
+    is_aside: bool = False  # a subagent's or a side chat's, of which only `call` and `prompt` count
+
+
+def parse_event(kind: Kind, payload: dict[str, Any]) -> Event | None:
+    """None for an event that says nothing about the agent's own conversation."""
+
+    def text(field: str) -> str | None:
+        value = payload.get(field)
+        return value if isinstance(value, str) and value else None
+
+    name = text("hook_event_name") or ""
+    if name not in kind.events:
+        return None
+    tool, arguments, tasks = text("tool_name"), payload.get("tool_input"), payload.get("background_tasks")
+    # Codex has this field too, but calls even its read-only mode a bypass.
+    own_mode = text("permission_mode") if kind.mode_names else None
+    asks = kind.events[name] == "blocked"
+    call = Call(tool, arguments) if asks and tool and isinstance(arguments, dict) else None
+    # A subagent's hooks fire too, and text handed to it would never reach the agent.
+    if text("agent_id"):
+        aside = Event(name, kind.events[name], prompt=text("prompt"), call=call, is_aside=True)
+        return aside if call or aside.prompt else None
+    return Event(
+        name=name,
+        type=kind.events[name],
+        session=text("session_id"),
+        transcript_path=text("transcript_path"),
+        prompt=text("prompt"),
+        takes_text=name in kind.text_events,
+        turn=text("prompt_id"),
+        ending=_ending(text("last_assistant_message"), text("error"))
+        if kind.events[name] == "stop"
+        else None,
+        mode=next((mode for mode, own in kind.mode_names.items() if own == own_mode), own_mode),
+        background=tuple(map(_describe, tasks)) if isinstance(tasks, list) else None,
+        call=call,
+    )
+
+
+def _describe(task: object) -> str:
+    return str((isinstance(task, dict) and task.get("description")) or "a task")
+
+
+def _ending(message: str | None, error: str | None) -> Ending | None:
+    if error:
+        return Ending(failure=Failure(message or error, stated=CAUSES.get(error)))
+    return Ending(message) if message else None
+
+
+def hook_answer(event_name: str, text: str) -> str:
+    """What a hook prints to hand `text` to the model. Every kind with hooks has taken up this one form."""
+    return json.dumps({"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}})
+
+
+def hook_refusal(reason: str) -> str:
+    """What a prompt's hook prints to keep that prompt from the model."""
+    return json.dumps({"decision": "block", "reason": reason})

@@ -1,0 +1,1 @@
+"""Reading the history that an agent keeps, whatever its kind."""

@@ -1,0 +1,1 @@
+"""aider. `adapter.py` says what this folder provides."""

@@ -1,0 +1,1 @@
+"""Claude Code. `adapter.py` says what this folder provides."""

@@ -1,0 +1,16 @@
+"""What the host does for Claude Code, beyond its `kind.toml`."""
+
+from host_agent.kind_support.adapter import Adapter
+from host_agent.kinds.claude import transcript, wiring
+from host_agent.kinds.claude.channel import ClaudeChannel
+
+ADAPTER = Adapter(
+    wire=wiring.wire,
+    wire_chat=wiring.wire_chat,
+    transcript=transcript.READER,
+    channel=ClaudeChannel,
+    history_variables=("CLAUDE_CONFIG_DIR",),
+    preapproves_commands=True,
+    checks_files=True,
+    is_sandboxed=wiring.is_sandboxed,
+)

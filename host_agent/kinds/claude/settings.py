@@ -1,0 +1,45 @@
+"""Claude Code's own settings: where they are, which folders it trusts, and whether it is sandboxed."""
+
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from host_agent.kind_support.agent_settings import Settings, home_of, settings_in
+from host_agent.kind_support.trust import project_field, project_folders, trust_folders
+
+_MANAGED = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
+_IN_A_PROJECT = (".claude/settings.json", ".claude/settings.local.json", ".mcp.json")
+
+
+def claude_home(env: Mapping[str, str], cwd: str) -> Path:
+    return Path(cwd, env.get("CLAUDE_CONFIG_DIR") or home_of(env) / ".claude")
+
+
+def claude_trusts(cwd: str, env: Mapping[str, str]) -> bool:
+    state = settings_in(Path(cwd, env.get("CLAUDE_CONFIG_DIR") or home_of(env), ".claude.json"))
+    folders = [above for each in trust_folders(cwd) for above in (each, *each.parents)]
+    return any(project_field(state.get("projects"), each, "hasTrustDialogAccepted") for each in folders)
+
+
+def project_settings(cwd: str, env: Mapping[str, str]) -> list[Path]:
+    """The files of settings that it reads only in a project that is trusted."""
+    own = claude_home(env, cwd).resolve() / "settings.json"
+    found = (folder / name for folder in project_folders(cwd) for name in _IN_A_PROJECT)
+    return [path for path in found if os.path.exists(path) and path != own]
+
+
+def has_sandbox(given: Settings, cwd: str, env: Mapping[str, str]) -> bool:
+    """`given` is the settings on its command line."""
+    strongest_first = (
+        settings_in(Path(_MANAGED, "managed-settings.json")),
+        given,
+        settings_in(Path(cwd, ".claude/settings.local.json")),
+        settings_in(Path(cwd, ".claude/settings.json")),
+        settings_in(claude_home(env, cwd) / "settings.json"),
+    )
+    for settings in strongest_first:
+        match settings:
+            case {"sandbox": {"enabled": bool(is_enabled)}}:
+                return is_enabled
+    return False

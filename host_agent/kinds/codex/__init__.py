@@ -1,0 +1,1 @@
+"""Codex. `adapter.py` says what this folder provides."""

@@ -1,0 +1,186 @@
+"""The parts of the app-server's messages that the channel reads."""
+
+from typing import Any, Generic, TypeVar
+
+from msgspec import Struct, field
+
+from host_agent.kind_support.kind import Mode
+from host_agent.kinds.codex.channel.shown import Thread
+from host_agent.kinds.codex.errors import ErrorInfo
+
+Row = TypeVar("Row")
+
+
+class Record(Struct, frozen=True, rename="camel"):
+    pass
+
+
+class Page(Record, Generic[Row], frozen=True):
+    data: list[Row] = []
+    next_cursor: str | None = None
+
+
+class ChangeKind(Struct, frozen=True):
+    type: str
+    move_path: str | None = None
+
+
+class Change(Record, frozen=True):
+    path: str
+    kind: ChangeKind
+    diff: str
+
+
+class Item(Record, frozen=True):
+    type: str
+    id: str
+    client_id: str | None = None  # of a prompt
+    text: str = ""  # of the model's message or plan
+    changes: tuple[Change, ...] = ()
+    source: object = None  # of a command
+
+    @property
+    def is_models_tool(self) -> bool:
+        """Then the model has another step. A person's own `!command` is a turn too, and has none."""
+        is_tool = self.type in ("commandExecution", "fileChange", "imageView") or self.type.endswith(
+            "ToolCall"
+        )
+        return is_tool and self.source != "userShell"
+
+
+class ItemEntry(Record, frozen=True):
+    item: Item
+    completed_at_ms: int | None = None
+
+
+class TurnError(Record, frozen=True):
+    message: str
+    codex_error_info: ErrorInfo = None
+
+
+class Turn(Record, frozen=True):
+    id: str
+    status: str  # inProgress, completed, interrupted or failed
+    items: tuple[Item, ...] = ()
+    error: TurnError | None = None
+    completed_at: int | None = None  # seconds since the epoch
+
+
+class Status(Record, frozen=True):
+    type: str
+    active_flags: tuple[str, ...] = ()
+
+
+class Sandbox(Record, frozen=True):
+    type: str
+
+
+class Settings(Record, frozen=True):
+    approval_policy: object
+    sandbox_policy: Sandbox
+
+    @property
+    def mode(self) -> Mode:
+        if self.sandbox_policy.type == "readOnly":
+            return "read-only" if self.approval_policy == "never" else "ask"
+        return "edit" if self.sandbox_policy.type == "workspaceWrite" else "full"
+
+
+class LiveThread(Thread, frozen=True):
+    status: Status = Status("idle")
+
+
+class Read(Record, frozen=True):
+    thread: LiveThread
+
+
+class Resumed(Read, frozen=True):
+    approval_policy: object
+    sandbox: Sandbox
+    initial_turns_page: Page[Turn]
+
+
+class Started(Record, frozen=True):
+    turn: Turn
+
+
+class Terminal(Record, frozen=True):
+    command: str
+
+
+class HookEntry(Record, frozen=True):
+    text: str
+
+
+class HookRun(Record, frozen=True):
+    event_name: str
+    status: str
+    entries: tuple[HookEntry, ...] = ()
+
+
+class Window(Record, frozen=True):
+    used_percent: float
+    resets_at: int | None = None  # seconds since the epoch
+
+
+class Limits(Record, frozen=True):
+    primary: Window | None = None
+    secondary: Window | None = None
+
+
+class Notice(Record, frozen=True):
+    """The parameters of any notification that the channel heeds."""
+
+    thread_id: str = ""
+    status: Status | None = None
+    turn: Turn | None = None
+    item: Item | None = None
+    run: HookRun | None = None
+    thread_settings: Settings | None = None
+    rate_limits: Limits | None = None
+    request_id: int | str | None = None
+
+
+class Choice(Record, frozen=True):
+    label: str
+    description: str = ""
+
+
+class Query(Record, frozen=True):
+    id: str
+    question: str
+    options: tuple[Choice, ...] | None = None
+
+
+class Field(Record, frozen=True):
+    type: str = ""
+    title: str | None = None
+    description: str | None = None
+    enum: object = None
+    one_of: object = None
+
+
+class Form(Record, frozen=True):
+    properties: dict[str, Field] = {}
+
+
+class Asked(Record, frozen=True):
+    """The parameters of any request of the server's that is meant for a person."""
+
+    thread_id: str
+    item_id: str = ""
+    reason: str | None = None
+    kind: str = "command"
+    command: str | None = None
+    cwd: str | None = None
+    network_approval_context: object = None
+    additional_permissions: object = None
+    grant_root: str | None = None
+    permissions: dict[str, Any] = {}
+    questions: tuple[Query, ...] = ()
+    is_blocking: bool = True
+    server_name: str = ""
+    mode: str = ""
+    message: str = ""
+    requested_schema: Form = Form()
+    meta: dict[str, Any] | None = field(default=None, name="_meta")

@@ -1,0 +1,66 @@
+"""Codex's own settings: where they are, how their layers add up, and which folders it trusts."""
+
+import json
+import os
+import tomllib
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from host_agent.kind_support.agent_settings import Settings, home_of, merge
+from host_agent.kind_support.flags import take_flag
+from host_agent.kind_support.trust import project_field, project_folders, trust_folders
+
+_SYSTEM = Path("/etc/codex/config.toml")
+
+
+def codex_home(env: Mapping[str, str], cwd: str) -> Path:
+    return Path(cwd, env.get("CODEX_HOME") or home_of(env) / ".codex")
+
+
+def codex_trusts(cwd: str, projects: object) -> bool:
+    levels = (project_field(projects, each, "trust_level") for each in trust_folders(cwd))
+    return next(filter(None, levels), None) == "trusted"
+
+
+def their_settings(args: Sequence[str], cwd: str, env: Mapping[str, str]) -> Settings:
+    home = codex_home(env, cwd)
+    named = [home / f"{name}.config.toml" for name in take_flag(args, {"-p", "--profile"})[0]]
+    own: Settings = reduce(merge, map(read_toml, [_SYSTEM, home / "config.toml", *named]))
+    folders = project_settings(cwd, env) if codex_trusts(cwd, own.get("projects")) else []
+    layers = [read_toml(folder / "config.toml") for folder in reversed(folders)]
+    return reduce(merge, [*layers, *map(parse_override, take_flag(args, {"-c", "--config"})[0])], own)
+
+
+def project_settings(cwd: str, env: Mapping[str, str]) -> list[Path]:
+    """The folders of settings that it reads only in a project that is trusted."""
+    home = os.path.realpath(codex_home(env, cwd))
+    folders = (each / ".codex" for each in project_folders(cwd))
+    return [each for each in folders if os.path.isdir(each) and os.path.realpath(each) != home]
+
+
+def parse_override(override: str) -> Settings:
+    key, _, value = override.partition("=")
+    # Codex takes a value that is not TOML as a string.
+    for text in (override, f"{key}={toml(value)}"):
+        with suppress(tomllib.TOMLDecodeError):
+            return tomllib.loads(text)
+    return {}
+
+
+def read_toml(path: Path) -> Settings:
+    """Codex itself tells the person of a file that it can't use."""
+    with suppress(OSError, ValueError):
+        return tomllib.loads(path.read_text(encoding="utf-8"))
+    return {}
+
+
+def toml(value: Any) -> str:
+    """A value as it is written after `-c KEY=`."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{toml(key)}={toml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False)

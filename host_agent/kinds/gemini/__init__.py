@@ -1,0 +1,1 @@
+"""Gemini CLI. `adapter.py` says what this folder provides."""

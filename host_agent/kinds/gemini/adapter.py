@@ -1,0 +1,14 @@
+"""What the host does for Gemini CLI, beyond its `kind.toml`."""
+
+from host_agent.kind_support.adapter import Adapter
+from host_agent.kinds.gemini import history, transcript, wiring
+
+ADAPTER = Adapter(
+    wire=wiring.wire,
+    wire_chat=wiring.wire_chat,
+    transcript=transcript.READER,
+    history_variables=("GEMINI_CLI_HOME",),
+    preapproves_commands=True,
+    readable_folder=history.project_folder,
+    mend_history=history.mend_history,
+)

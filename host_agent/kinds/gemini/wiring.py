@@ -1,0 +1,72 @@
+"""Gemini CLI takes a policy file at launch, but neither hooks nor an MCP server."""
+
+import json
+import sys
+import uuid
+from pathlib import Path
+from string import Template
+
+from msgspec.structs import replace
+
+from host_agent.kind_support.agent_settings import settings_in
+from host_agent.kind_support.flags import take_flag
+from host_agent.kind_support.kind import Kind
+from host_agent.kind_support.launch import MCP_SERVER, ChatWiring, Launch, LaunchRequest
+from host_agent.kind_support.wiring import (
+    approved_commands,
+    forked_history,
+)
+from host_agent.kinds.gemini.history import missing_headers
+from host_agent.kinds.gemini.settings import gemini_home, gemini_trusts
+from host_agent.kinds.gemini.transcript import READER
+
+_SYSTEM_SETTINGS = (
+    "/Library/Application Support/GeminiCli/settings.json"
+    if sys.platform == "darwin"
+    else "/etc/gemini-cli/settings.json"
+)
+
+
+def wire(kind: Kind, request: LaunchRequest, launch: Launch) -> Launch:
+    policy = f"{request.folder}/gemini-policy.toml"
+    # Any --policy hides the person's own policies, unless they are named too.
+    given, args = take_flag(launch.argv, {"--policy"})
+    policies = [*(given or _their_policies(request)), policy]  # of two rules of one priority, the first wins
+    # Not --include-directories for the long bodies: it opens a trust dialog at every start.
+    ours = [f"--policy={path}" for path in policies]
+    headers = missing_headers(request.env, request.cwd)
+    # Its own --session-file would fork under an id that we could never learn.
+    files = {policy: _policy(request)} | forked_history(READER, request, launch.session, headers)
+    return replace(launch, argv=[*ours, *args], files=files, additions=headers)
+
+
+def wire_chat(kind: Kind, request: LaunchRequest, launch: Launch) -> ChatWiring:
+    """It can't fork, so the wiring copies its history under a new id, which is then resumed."""
+    copy = str(uuid.uuid4()) if request.action == "fork" else None
+    wired = wire(kind, request, replace(launch, argv=launch.argv[1:], session=copy))
+    wired = replace(wired, argv=[launch.argv[0], *wired.argv])
+    return ChatWiring(wired, {"action": "resume", "session": copy} if copy else {})
+
+
+def _their_policies(request: LaunchRequest) -> list[str]:
+    env, home = request.env, gemini_home(request.env, request.cwd)
+    system = Path(env.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or _SYSTEM_SETTINGS)
+    defaults = Path(env.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH") or system.with_name("system-defaults.json"))
+    project = [Path(request.cwd, ".gemini/settings.json")] if gemini_trusts(request.cwd, env) else []
+    files = [defaults, home / "settings.json", *project, system]
+    named = [path for file in files for path in settings_in(file).get("policyPaths") or ()]
+    return [Template(str(path)).safe_substitute(env) for path in named] or [str(home / "policies")]
+
+
+def _policy(request: LaunchRequest) -> str:
+    subjects = [
+        *({"toolName": "run_shell_command", "commandPrefix": c} for c in approved_commands(request)),
+        *({"toolName": f"mcp_{MCP_SERVER}_{tool}"} for tool in request.preapproved_tools),
+    ]
+    # At the lowest priority, so that the person's own rules win.
+    rules = [subject | {"decision": "allow", "priority": 0} for subject in subjects]
+    return "\n".join(
+        "[[rule]]\n"
+        + "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in rule.items())
+        for rule in rules
+    )

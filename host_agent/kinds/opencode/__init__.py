@@ -1,0 +1,1 @@
+"""OpenCode. `adapter.py` says what this folder provides."""

@@ -1,0 +1,15 @@
+"""What the host does for OpenCode, beyond its `kind.toml`."""
+
+from host_agent.kind_support.adapter import Adapter
+from host_agent.kind_support.plugins.channel import PluginChannel
+from host_agent.kinds.opencode import transcript, wiring
+
+ADAPTER = Adapter(
+    wire=wiring.wire,
+    wire_chat=wiring.wire_chat,
+    transcript=transcript.READER,
+    channel=PluginChannel,
+    history_variables=("XDG_DATA_HOME", "OPENCODE_DB"),
+    preapproves_commands=True,
+    checks_files=True,
+)

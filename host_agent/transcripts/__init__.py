@@ -1,1 +1,0 @@
-"""Readers for the history that each kind of agent keeps."""
