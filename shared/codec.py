@@ -4,7 +4,7 @@ A frame is a 4-byte big-endian length, that much JSON, and then a blob: bodies n
 """
 
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -24,11 +24,12 @@ class Malformed(Exception):
 
 
 class Newer(Malformed):
-    """A later release wrote it."""
+    """The data is from a later release."""
 
 
 def decode(data: Bytes, shape: type[T]) -> T:
-    return cast(T, decode_any(data, shape))
+    record: T = decode_any(data, shape)
+    return record
 
 
 def decode_any(data: Bytes, shape: Any) -> Any:
@@ -37,7 +38,7 @@ def decode_any(data: Bytes, shape: Any) -> Any:
 
 
 def decode_with(decoder: msgspec.json.Decoder[Any], data: Bytes) -> Any:
-    """For a large union on a busy path, where looking up its decoder takes as long as decoding."""
+    """Decode with a decoder that the caller keeps: looking up a large union's takes as long as decoding."""
     _check_depth(data)
     try:
         return decoder.decode(data)
@@ -65,7 +66,10 @@ def unpack(frame: Bytes, shape: Any) -> tuple[Any, memoryview]:
 
 
 def _check_depth(data: Bytes) -> None:
-    """It runs for every frame, so it leaves the loops over bytes to C. What isn't JSON, it may let pass."""
+    """Refuse JSON that is nested too deep. This runs for every frame, so it leaves all loops over bytes to C.
+
+    Data that isn't JSON may pass, and the decoder then refuses it.
+    """
     deepest = limits.MAX_JSON_DEPTH
     if len(data) <= 2 * deepest:
         return

@@ -7,7 +7,7 @@ _UNITS = {"d": 86400.0, "h": 3600.0, "m": 60.0, "s": 1.0, "ms": 0.001}
 
 
 def parse_duration(text: str) -> float:
-    """Seconds."""
+    """The duration in seconds."""
     written = text.strip().lower()
     number = written.rstrip("dhms")
     unit = written[len(number) :] or "s"

@@ -46,7 +46,7 @@ def seal_record(place: Place, value: bytes, grant: Grant, revision: int, signer:
 
 
 def record_version(record: bytes) -> Version:
-    """Unverified."""
+    """The version that a record states, without verifying it."""
     version = record[SIGNATURE_SIZE:_VERSION_END]
     return int.from_bytes(version[:8]), int.from_bytes(version[8:])
 

@@ -29,7 +29,7 @@ Side = Literal["here", "relay"]
 
 
 class Fork:
-    """`denied` are the hosts that this one has shut out, whether or not its history says so yet."""
+    """This host's history beside the relay's. `denied` are hosts that it refuses, revoked yet or not."""
 
     def __init__(self, here: Roster, relay: Roster, denied: Collection[str] = ()) -> None:
         self.here = here
@@ -41,7 +41,7 @@ class Fork:
 
     @property
     def is_real(self) -> bool:
-        """Otherwise one history is only behind the other."""
+        """Whether the histories diverge, and one is not merely behind the other."""
         return self.shared < min(len(self.here), len(self.relay))
 
     def entries_of(self, side: Side) -> list[Entry]:
@@ -49,10 +49,10 @@ class Fork:
         return [read_entry(raw) for raw in roster.entries[self.shared :]]
 
     def shut_out(self) -> set[str]:
-        """Whom this host must go on refusing under the relay's history.
+        """The hosts that this one must go on refusing under the relay's history.
 
-        Those that it knows to be revoked, and those that joined there by their invitation, or with a token
-        that it knows to be spent.
+        They are the hosts that it knows to be revoked, and any that joined the relay's history by an invite
+        of one of those, or with a token that this host knows to be spent.
         """
         out = {*self._denied, *self.here.revoked()}
         for member in _newcomers(self.relay, self.here):
@@ -116,5 +116,5 @@ class Fork:
 
 
 def _newcomers(roster: Roster, other: Roster) -> Iterator[Member]:
-    """In the order in which they joined, so each comes after its inviter."""
+    """The members that `other` lacks, in the order in which they joined, so each follows its inviter."""
     return (member for member in roster.members.values() if member.id not in other.members)

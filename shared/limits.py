@@ -16,11 +16,11 @@ MAX_KEY = 256  # of `send --key`
 MESSAGE_TTL = 24 * HOUR
 MAX_MESSAGE_TTL = 30 * DAY
 STOPPED_AGENT_WAIT = 24 * HOUR  # how long a collected message waits for an agent that isn't running
-CANCEL_PATIENCE = 10 * SECOND  # for an agent to give up a cancelled message that is on its way in
+CANCEL_PATIENCE = 10 * SECOND  # how long an agent has to give up a cancelled message that is on its way in
 FRESH_MAIL = SECOND // 4  # how long a message may have waited, and be typed without asking the relay
-CONFIRM_PATIENCE = 60 * SECOND  # for the relay to say that no other copy of this host has gone on
-RIVAL_PATIENCE = 10 * SECOND  # for a copy of this host that looks online to show that it is
-MAX_MARKS = 16  # in a login
+CONFIRM_PATIENCE = 60 * SECOND  # how long the relay has to confirm that no copy of this host is further on
+RIVAL_PATIENCE = 10 * SECOND  # how long a copy of this host that looks online has to show that it is
+MAX_MARKS = 16  # marks of its progress that a host shows at login
 FATE_RETENTION = 30 * DAY  # how long past its deadline the relay remembers what became of an envelope
 CLOCK_SKEW = 5 * MINUTE
 MAX_JSON_DEPTH = 64
@@ -32,12 +32,12 @@ MAX_FRAME = CHUNK + 64 * KIB
 MAX_FRAME_BEFORE_LOGIN = 64 * KIB
 MAX_BLOB = MAX_FRAME - KIB  # so that the relay can pass it on in a frame of its own
 LOGIN_TIMEOUT = 15 * SECOND
-ENROLL_TIMEOUT = 5 * MINUTE  # replaces it once a token or an admission was shown: a person may be deciding
+ENROLL_TIMEOUT = 5 * MINUTE  # replaces LOGIN_TIMEOUT after a token or admission: a person may be deciding
 SEND_TIMEOUT = 60 * SECOND  # how long a host may leave one frame unread
 PRESENCE_LEASE = 30 * SECOND  # how long a host looks online after its replica died
 PING_INTERVAL = 20 * SECOND
 MAX_REQUESTS = 64  # unanswered at once, per connection
-ACCOUNT_REQUESTS = 128  # of one account in Redis at once, per replica
+ACCOUNT_REQUESTS = 128  # scripts of one account in Redis at once, per replica
 MAX_UPLOADS = 4  # unfinished at once, per connection
 ACCOUNT_UPLOADS = 64
 MAX_DOWNLOADS = 8  # unfinished at once, on a host
@@ -46,14 +46,14 @@ MAX_CHUNKS = 1024  # of one envelope
 UPLOAD_TIMEOUT = 2 * MINUTE  # between two chunks
 MAX_BATCH = 500  # items in one frame
 CONNECTIONS_PER_ADDRESS = 1024
-LOGINS_PER_ADDRESS = 1200  # a minute
-GREETED_AT_ONCE = 64  # for each round trip to Redis, per replica
+LOGINS_PER_ADDRESS = 1200  # attempts a minute
+GREETED_AT_ONCE = 64  # hosts for each round trip to Redis, per replica
 GREETING_WAIT = 13 * SECOND  # under LOGIN_TIMEOUT, and long enough that a daemon starts its pauses over
 PLAIN_CONNECTIONS = 8192  # that have not become a WebSocket, per replica
 PLAIN_CONNECTIONS_PER_ADDRESS = 1024
 
 # What a replica keeps in memory
-CACHED_ENTRIES = 32_768  # of all rosters together
+CACHED_ENTRIES = 32_768  # entries of all rosters together
 CACHED_TICKS = 100_000  # one for each account
 
 # What the relay stores
@@ -61,8 +61,8 @@ MAILBOX_MESSAGES = 100_000
 MAILBOX_BYTES = 512 * MIB
 ACCOUNT_MESSAGES = 1_000_000
 ACCOUNT_BYTES = 2048 * MIB
-KEPT_SHARE = 16  # one part in this many of those four is kept from a sender that holds over half
-ACCOUNT_FATES = 2_000_000  # of messages whose sender has not had the final receipt
+KEPT_SHARE = 16  # a sender that holds over half of one of the four limits above can't use its last 1/16
+ACCOUNT_FATES = 2_000_000  # fates of messages whose sender has not had the final receipt
 RECEIPT_RESERVE = MIB  # per account: receipts that are stored even past a quota, or in a full Redis
 ACCOUNT_RETENTION = 400 * DAY  # after its last host was seen
 CALL_TTL = 60 * SECOND
@@ -86,7 +86,7 @@ MAX_INVITE_TTL = 7 * DAY
 TICKET_TTL = 24 * HOUR  # of an operator's token
 MAX_TICKET_TTL = 30 * DAY
 MAX_TOKEN = 4096  # characters that are read of a pasted one
-SHORTEST_SECRET = 32  # characters of a relay's
+SHORTEST_SECRET = 32  # characters of a relay's secret
 
 # Teams
 MAX_DEPTH = 2  # levels of agents below the one that a person started
@@ -95,8 +95,8 @@ MAX_JOB_RESULT = 12_000  # in a job's row; the child's host keeps all of a longe
 NAMED_CONFLICTS = 50  # files, of a job's merge
 NAMED_IN_MERGE = 1000  # files or commits, in each list of a merge's answer
 LARGE_FILE = 10 * MIB  # a file that a merge takes unasked
-FRESH_FAILURE = 10 * MINUTE  # a turn that fails after this long got somewhere, so its tries count anew
-WAITING_ALERTS = 100  # for `notify_command`
+FRESH_FAILURE = 10 * MINUTE  # a turn that ran this long before failing starts the count of retries anew
+WAITING_ALERTS = 100  # alerts that wait for `notify_command`
 
 # A host's socket
 MAX_SOCKET_HEADER = 128 * MIB  # an answer may hold bodies, which JSON can make six times as long
@@ -129,22 +129,22 @@ MCP_LONG_WAIT = 570 * SECOND  # for the kinds that allow more, as Longwire launc
 MCP_RESULT = 30_000  # agents cut a tool's output somewhere above this, wherever the cut happens to fall
 
 # The office
-PREVIEW = 320  # of a body, in what a host publishes of its past
-LOG_FEED_EVENTS = 20_000  # with which that feed starts over
-LOG_FEED_BYTES = 8 * MIB  # of growth since, after which it does
-LOG_FEED_AGE = 7 * DAY  # of those events, and of the feed before it starts over
-CHRONICLE_BYTES = 128 * MIB  # that a host keeps of the other hosts' past
-OFFICE_EVENTS = 120_000  # of this host's, that a page is given
-OFFICE_HEARD_BYTES = 16 * MIB  # of the other hosts' past, likewise
+PREVIEW = 320  # how much of a body goes into the feed of a host's history
+LOG_FEED_EVENTS = 20_000  # the latest events, with which that feed starts over
+LOG_FEED_BYTES = 8 * MIB  # how much that feed may grow before it starts over
+LOG_FEED_AGE = 7 * DAY  # the greatest age of those events, and of the feed before it starts over
+CHRONICLE_BYTES = 128 * MIB  # how much a host keeps of the other hosts' history
+OFFICE_EVENTS = 120_000  # events of this host that a page is given
+OFFICE_HEARD_BYTES = 16 * MIB  # how much of the other hosts' history a page is given
 OFFICE_SOCKETS = 64  # pages and terminals at once, for each sort of link
-OFFICE_LINKS = 32  # an earlier daemon's go on working, so that an open page finds the next one
+OFFICE_LINKS = 32  # links that stay valid over a daemon's restart, so that an open page reconnects
 OFFICE_TICKET = 60 * SECOND  # the life of the address that a browser is opened at
 DISMISSALS = 2000  # that a host remembers
 
 # What a host stores
 MAX_AGENTS = 10_000  # running, exited and archived
 MAX_AGENT_LOG = 8 * MIB  # of a chat agent's standard error, or a holder's
-DAMAGED_COPIES = 5  # of the database; more mean a failing disk, which each would only fill
+DAMAGED_COPIES = 5  # copies of a damaged database; more would only fill a disk that is failing
 MAX_TASKS = 1000  # made with `task create`
 MAX_ROLES = 100  # held by one agent
 
@@ -182,14 +182,14 @@ ENDED_SHARES = 256  # that an account remembers
 SHARE_PLACES = 1024  # tokens of an account whose state the relay remembers
 WATCHED_SHARES = 256  # that one connection is nudged about
 SHARED_ROWS = 500  # agents, and rows of each of the board's tables, from one share
-MAX_SHARED_ROW = 8 * KIB  # but for a note's text; it may have to fit in a record of our own one day
+MAX_SHARED_ROW = 8 * KIB  # a row without a note's text, so that it also fits in a record of our own
 SHARED_RECORD_BYTES = 64 * MIB  # that a host keeps of one share's feed
 SHARED_CONTENT_BYTES = 512 * MIB  # of artifacts, that a host keeps from one share
 SHARED_COPY_BYTES = 128 * MIB  # of an account's artifacts, at the relay for other accounts
 SHARED_COPIES = 256  # of those
 SHARED_PAST_BYTES = 2 * MIB  # of one host's events, in one share's feed
-SHARED_PAST_BURST = 16 * MIB  # of events, that a host takes from one share at once
-SHARED_PAST_RATE = 4 * KIB  # and then each second
+SHARED_PAST_BURST = 16 * MIB  # bytes of events that a host takes from one share at once
+SHARED_PAST_RATE = 4 * KIB  # bytes a second that it takes after that burst
 
 # Routines, watches and devices
 MAX_ROUTINES = 100  # routines on a host

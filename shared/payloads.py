@@ -17,7 +17,7 @@ class Correspondent(Struct, frozen=True, omit_defaults=True):
     name: Name | None
     kind: Name
     by_hand: bool = False  # the person did this themselves, and no script of theirs
-    mode: Name | None = None  # the one that the agent was in
+    mode: Name | None = None  # the permission mode that the agent was in
 
 
 class Letter(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="letter"):
@@ -33,7 +33,7 @@ class Letter(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="letter"
     created_at: Millis
     seq: Count  # its place among those from this sender to this receiver
     after: Id | None = None  # the last one before it that the receiver may not have
-    after_deadline: Millis = 0  # when none before it can arrive any more
+    after_deadline: Millis = 0  # the time after which no earlier message can arrive
     reply_to: Id | None = None
     now: bool = False
     steps: Count = 0  # how many messages have woken one another since a person was involved
@@ -51,7 +51,7 @@ class FailedTurn(Struct, frozen=True, omit_defaults=True):
 
 
 class Receipt(Struct, frozen=True, omit_defaults=True):
-    """The receiver's word on a message. A higher `revision` replaces a lower one."""
+    """A message's status, as its receiver reports it. A higher `revision` replaces a lower one."""
 
     id: Id
     revision: Count
@@ -66,7 +66,7 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
 
 
 class Control(Struct, frozen=True, omit_defaults=True, tag="control"):
-    """Words about letters. Hearing any of them twice changes nothing."""
+    """Receipts, and requests about letters. Receiving any of them twice changes nothing."""
 
     receipts: list[Receipt] = []
     acks: list[tuple[Id, Count]] = []  # final receipts heard, by id and revision

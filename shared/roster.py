@@ -59,7 +59,7 @@ class Repaired(_Entry, frozen=True, kw_only=True, tag="repaired"):
     """A person has given up another history for this one. See fork.py."""
 
     by: Id
-    # Of that history: the first entry that this one lacks, and the last few.
+    # Hashes from the history that was given up: the first entry that this one lacks, and the last few.
     dropped: Annotated[list[Hash], Meta(min_length=1, max_length=limits.MAX_DROPPED)]
 
 
@@ -106,7 +106,7 @@ def sign_entry(entry: Entry, signer: Signer) -> bytes:
 
 
 def read_entry(raw: bytes) -> Entry:
-    """Unverified."""
+    """Parse an entry without verifying it."""
     try:
         entry: Entry = decode_any(raw[SIGNATURE_SIZE:], Entry)
     except Malformed:
@@ -154,7 +154,7 @@ class Roster:
         return head.hash in self._dropped or (0 < head.length <= len(self) and not self.contradicts(head))
 
     def shared_with(self, other: "Roster") -> int:
-        """How many entries the two begin with."""
+        """How many entries the two logs have in common at their start."""
         return sum(ours == theirs for ours, theirs in zip(self._hashes, other._hashes, strict=False))
 
     def revoked(self) -> set[str]:

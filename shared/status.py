@@ -1,4 +1,4 @@
-"""The statuses of agents and messages, and which may follow which."""
+"""The statuses of agents and messages, and the order in which a message reaches them."""
 
 from enum import StrEnum
 

@@ -82,7 +82,7 @@ def invalid_token(message: str) -> LongwireError:
 
 
 def _checked(letters: str) -> bytes | None:
-    """What they spell, if its checksum holds."""
+    """The bytes that the letters encode, or None if the checksum is wrong."""
     try:
         data = base64.b32decode(letters.upper() + "=" * (-len(letters) % 8))[:-_CHECKSUM]
     except ValueError:

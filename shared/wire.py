@@ -3,8 +3,8 @@
 The relay speaks first, with `Hello`. A host's request has a `ref` above 0, and gets exactly one answer with
 the same `ref`: the one that its docstring names, or a `Refusal`. What the relay pushes has `ref` 0.
 Unknown fields are ignored, an unknown request is refused with `unsupported`, and a host skips an unknown
-push, so either side can be the newer one. A frame's tag is its class's name, so neither that nor a field's
-may ever change.
+push, so either side can be the newer one. A frame's tag and the names of its fields are on the wire, and may
+never change; the name of its class is not.
 """
 
 from enum import StrEnum
@@ -25,22 +25,24 @@ _Batch = Meta(max_length=limits.MAX_BATCH)
 _Page = Annotated[list[bytes], Meta(max_length=limits.ROSTER_PAGE)]
 
 
-class Frame(Struct, kw_only=True, omit_defaults=True, tag=str.lower, tag_field="t"):
+class Frame(Struct, kw_only=True, omit_defaults=True, tag_field="t"):
+    """Every frame gives its own `tag`."""
+
     ref: Count = 0
 
 
 class Mark(Struct, frozen=True, array_like=True):
-    """How far a host has got. To the relay it is only a number that rises, and a name."""
+    """A host's progress, by which an older copy of its home finds that it is behind. The count only rises."""
 
     count: Count
     proof: Hash
 
 
-class Ok(Frame):
+class Ok(Frame, tag="ok"):
     pass
 
 
-class Refusal(Frame):
+class Refusal(Frame, tag="refusal"):
     """With `ref` 0, it says why the relay is about to close the connection."""
 
     code: str
@@ -49,14 +51,14 @@ class Refusal(Frame):
     mark: Mark | None = None  # with `superseded`, for a login: the one that the relay has
 
 
-class Unknown(Frame):
+class Unknown(Frame, tag="unknown"):
     """Stands for a frame of a later protocol."""
 
 
 # Before login
 
 
-class Hello(Frame):
+class Hello(Frame, tag="hello"):
     protocol: int
     oldest_protocol: int
     nonce: bytes
@@ -64,14 +66,14 @@ class Hello(Frame):
     message_ttl: Count
 
 
-class Create(Frame):
+class Create(Frame, tag="create"):
     """Make an account from its first entry, whose `signup` is the ticket's id. -> Admitted"""
 
     ticket: bytes
     entry: bytes
 
 
-class Peek(Frame):
+class Peek(Frame, tag="peek"):
     """Read the roster, as the holder of an open invite. Pushes `Entries`. -> Ok"""
 
     account: Id
@@ -80,18 +82,18 @@ class Peek(Frame):
     signature: bytes  # by the invite's key, of `challenge(nonce, account, invite, origin)`
 
 
-class Join(Frame):
+class Join(Frame, tag="join"):
     """Append a `HostAdded`, after a `Peek`. With `roster_moved`, the newer `Entries` came first. -> Ok"""
 
     position: Count
     entry: bytes
 
 
-class Admitted(Frame):
+class Admitted(Frame, tag="admitted"):
     admission: bytes
 
 
-class Restore(Frame):
+class Restore(Frame, tag="restore"):
     """Give back entries that the relay has lost. -> Ok"""
 
     account: Id
@@ -100,7 +102,7 @@ class Restore(Frame):
     entries: _Page
 
 
-class Login(Frame):
+class Login(Frame, tag="login"):
     """Pushes the `Entries` after `head`; to a revoked host, those up to its revocation. -> Welcome
 
     Refused with `roster_behind`, `roster_forked`, `host_revoked`, `wrong_origin` or `protocol_mismatch`;
@@ -118,10 +120,10 @@ class Login(Frame):
     tick: Count = 0
     # The relay's mark must be one of these, or older than the first.
     marks: Annotated[list[Mark], Meta(max_length=limits.MAX_MARKS)] | None = None
-    yields: bool = False  # to a connection that this host seems to have already
+    yields: bool = False  # refuse this login if the host seems to be connected already
 
 
-class Welcome(Frame):
+class Welcome(Frame, tag="welcome"):
     epoch: str
     tick: Count
     admission: bytes
@@ -132,28 +134,28 @@ class Welcome(Frame):
 # Copies of a host
 
 
-class Stamp(Frame):
-    """Replace this host's mark. -> Ok"""
+class Stamp(Frame, tag="stamp"):
+    """Replace the `Mark` that the relay keeps of this host. -> Ok"""
 
     mark: Mark
 
 
-class Knock(Frame):
-    """Pushed when a login was refused for this connection's sake. A new `Stamp` shows that it is alive."""
+class Knock(Frame, tag="knock"):
+    """Pushed when a copy of this host is refused a login. A new `Stamp` shows that this one is alive."""
 
 
 # Roster and presence
 
 
-class Append(Frame):
+class Append(Frame, tag="append"):
     """Compare and append. With `roster_moved`, the newer `Entries` came first. -> Ok, after `Entries`"""
 
     position: Count
     entry: bytes
 
 
-class Entries(Frame):
-    """Pushed before anything that was sent under them."""
+class Entries(Frame, tag="entries"):
+    """Roster entries. They are pushed before any envelope or record whose sender knew them."""
 
     start: Count
     entries: _Page
@@ -164,7 +166,7 @@ class Seen(Struct, omit_defaults=True):
     session: str | None = None  # None while offline; new for each connection
 
 
-class Presence(Frame):
+class Presence(Frame, tag="presence"):
     """Pushed after `Welcome`, and after every change: all the hosts that the relay has seen."""
 
     hosts: dict[Id, Seen]
@@ -173,7 +175,7 @@ class Presence(Frame):
 # Mailbox
 
 
-class Submit(Frame):
+class Submit(Frame, tag="submit"):
     """Store an envelope. The blob is its first chunk. The same sender and id again change nothing. -> Stored
 
     The relay remembers a `tracked` one after it has ended. Refused with `too_large`, `host_revoked`,
@@ -183,29 +185,29 @@ class Submit(Frame):
     tracked: bool = False
 
 
-class Deliver(Frame):
+class Deliver(Frame, tag="deliver"):
     """Pushes an envelope, once per connection until it is claimed. The blob is its first chunk."""
 
     transfer: Count = 0  # above 0 when chunks follow
 
 
-class Chunk(Frame):
+class Chunk(Frame, tag="chunk"):
     """The next part of a `Submit`, whose `ref` is `transfer`, or of a `Deliver`. It has no answer."""
 
     transfer: Count
 
 
-class Stored(Frame):
+class Stored(Frame, tag="stored"):
     epoch: str
     tick: Count
     receiver_online: bool
 
 
-class CaughtUp(Frame):
+class CaughtUp(Frame, tag="caughtup"):
     """Every envelope of one chunk that was waiting at login has been pushed."""
 
 
-class Claim(Frame):
+class Claim(Frame, tag="claim"):
     """Take an envelope out of this host's mailbox. The same `token` wins again. -> Claimed"""
 
     sender: Id
@@ -220,7 +222,7 @@ class ClaimResult(StrEnum):
     UNKNOWN = "unknown"
 
 
-class Claimed(Frame):
+class Claimed(Frame, tag="claimed"):
     result: ClaimResult
     epoch: str
     tick: Count
@@ -232,7 +234,7 @@ class Sent(Struct, array_like=True):
     deadline: Millis
 
 
-class Query(Frame):
+class Query(Frame, tag="query"):
     """What became of tracked envelopes that this host sent? It ends those that are due. -> Fates"""
 
     envelopes: Annotated[list[Sent], _Batch]
@@ -246,14 +248,14 @@ class Fate(StrEnum):
     UNKNOWN = "unknown"  # never stored, or lost; or, past the deadline, too old to remember
 
 
-class Fates(Frame):
+class Fates(Frame, tag="fates"):
     fates: list[Fate]
     epoch: str
     tick: Count
     now: Millis
 
 
-class Forget(Frame):
+class Forget(Frame, tag="forget"):
     """The sender has their final receipts, so the relay may drop these envelopes and their fates. -> Ok"""
 
     envelopes: Annotated[list[Sent], _Batch]
@@ -262,7 +264,7 @@ class Forget(Frame):
 # Calls
 
 
-class Packet(Frame):
+class Packet(Frame, tag="packet"):
     """One envelope of a call, in the blob, for a host that is online. Pushed to it in order. -> Ok
 
     Refused with `host_unreachable` or `host_revoked`.
@@ -277,7 +279,7 @@ class Record(Struct, array_like=True):
     value: Annotated[bytes, Meta(max_length=limits.MAX_RECORD)]
 
 
-class Publish(Frame):
+class Publish(Frame, tag="publish"):
     """Set this host's latest value for each key; with `reset`, drop its other keys first. -> Ok"""
 
     feed: Name
@@ -285,7 +287,7 @@ class Publish(Frame):
     reset: bool = False
 
 
-class Follow(Frame):
+class Follow(Frame, tag="follow"):
     """Push the other hosts' `Records` after `cursor`, in the order published, and later ones too. -> Ok"""
 
     feed: Name
@@ -293,56 +295,56 @@ class Follow(Frame):
     once: bool = False  # only those that are there now
 
 
-class Records(Frame):
+class Records(Frame, tag="records"):
     feed: Name
     host: Id
     records: list[Record]
     cursor: Count
 
 
-class Sync(Frame):
+class Sync(Frame, tag="sync"):
     """Push what is new of the roster, presence and followed feeds. -> Ok"""
 
 
 # Sharing
 
 
-class Offer(Frame):
-    """Keep a share's place open until `expires`, or close it for good; with neither, only ask. -> Offered"""
+class Offer(Frame, tag="offer"):
+    """Keep a share open until `expires`, or close it for good; with neither, only ask. -> Offered"""
 
     share: Id
     expires: Millis = 0
     close: bool = False
 
 
-class Offered(Frame):
+class Offered(Frame, tag="offered"):
     claim: bytes = b""
     closed: bool = False
 
 
-class Accept(Frame):
-    """Put a sealed claim in another account's open place. -> Ok
+class Accept(Frame, tag="accept"):
+    """Claim a share that another account has offered. -> Ok
 
-    The same claim fits again. Refused with `invalid_token`, or `unknown_share`.
+    Repeating the same claim succeeds. Refused with `invalid_token`, or `unknown_share`.
     """
 
     account: Id
     share: Id
     claim: Annotated[bytes, Meta(max_length=limits.KIB // 2, min_length=1)]
-    only_asks: bool = False  # whether it would fit
+    only_asks: bool = False  # whether the claim would be accepted
 
 
-class Visit(Frame):
+class Visit(Frame, tag="visit"):
     """One page of a feed that another account keeps for this one. -> Visited"""
 
     account: Id
     share: Id
     part: Id | None = None  # an artifact's content, in place of the share's own feed
     cursor: Count = 0
-    epoch: str = ""  # in which the cursor holds
+    epoch: str = ""  # the one that the cursor is from
 
 
-class Visited(Frame):
+class Visited(Frame, tag="visited"):
     records: list[tuple[Id, Record]] = []  # each with its host
     cursor: Count = 0
     epoch: str = ""
@@ -351,7 +353,7 @@ class Visited(Frame):
     closed: bool = False
 
 
-class Nudge(Frame):
+class Nudge(Frame, tag="nudge"):
     """Pushed once after an `Offer` or a `Visit`, when asking again may bring news."""
 
     share: Id
@@ -372,7 +374,11 @@ class _Label(Struct):
     ref: Count = 0
 
 
-_KNOWN = {frame.__name__.lower() for frame in Frame.__subclasses__()} - {"unknown"}
+def tag_of(frame: type[Frame]) -> str:
+    return str(frame.__struct_config__.tag)
+
+
+_KNOWN = {tag_of(frame) for frame in Frame.__subclasses__() if frame is not Unknown}
 _REQUESTS: Decoder[Any] = Decoder(Request)
 _RESPONSES: Decoder[Any] = Decoder(Response)
 

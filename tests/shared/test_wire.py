@@ -48,3 +48,9 @@ def test_a_request_out_of_bounds_is_malformed(frame):
 def test_damage_raises_nothing_but_malformed(at, inserted, removed):
     with suppress(Malformed):
         wire.read_request(QUERY[:at] + inserted + QUERY[at + removed :])
+
+
+def test_every_frame_states_a_tag_of_its_own():
+    """Without one, msgspec would put the class's name on the wire, capitals and all."""
+    tags = [wire.tag_of(frame) for frame in wire.Frame.__subclasses__()]
+    assert all(tag.islower() for tag in tags) and len(set(tags)) == len(tags)
