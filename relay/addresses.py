@@ -39,7 +39,7 @@ def _parse(hop: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
 
 
 class AddressLimits:
-    """Counted per replica: they protect this process."""
+    """Limits each address's connections and attempts. They protect this process, so each replica counts."""
 
     def __init__(self) -> None:
         self._open: Counter[str] = Counter()

@@ -99,7 +99,7 @@ def write(backup: Backup, file: str) -> None:
 
 
 def read(file: str) -> Backup:
-    """All of it is checked before Redis is touched."""
+    """Check the whole file, so that a bad one is refused before Redis is touched."""
     try:
         backup = decode(sys.stdin.buffer.read() if file == STREAM else Path(file).read_bytes(), Backup)
         for account, saved in backup.accounts.items():

@@ -22,7 +22,7 @@ from shared.tokens import format_token
 
 T = TypeVar("T")
 
-_YOUNG_OBJECTS = 10_000  # between collections, so that those of a request under way die before one sees them
+_YOUNG_OBJECTS = 10_000  # allocations between garbage collections: most requests then end before one runs
 _FAILED = 1
 _USAGE = 64
 _INTERRUPTED = 130
@@ -81,7 +81,7 @@ def _serve(options: argparse.Namespace) -> None:
     )
     gc.set_threshold(_YOUNG_OBJECTS)
     uvloop.run(serve(chosen, announce))
-    gc.freeze()  # or Python would sort through what the sessions have left before it exits
+    gc.freeze()  # saves a slow collection of the sessions' garbage as Python exits
 
 
 def _invite(options: argparse.Namespace) -> None:
@@ -139,7 +139,7 @@ def _restore(options: argparse.Namespace) -> None:
 
 
 def _rotate_epoch(options: argparse.Namespace) -> None:
-    count = _on_redis(options, upkeep.disown_data)
+    count = _on_redis(options, upkeep.discard_messages)
     _show(options, {"accounts": count}, f"Accounts that begin a new epoch: {count}.")
 
 

@@ -5,7 +5,6 @@ import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
-from relay.authority import Authority
 from relay.data_dir import DataDir
 from relay.errors import RedisTrouble
 from relay.private_redis import PrivateRedis
@@ -15,6 +14,7 @@ from relay.store import accounts, upkeep
 from relay.store.accounts import Usage
 from relay.store.backend import Backend
 from relay.store.connect import connect
+from relay.tickets import TicketIssuer
 from shared.errors import LongwireError
 from shared.tokens import SignupToken
 from shared.urls import check_url
@@ -24,23 +24,23 @@ _PATIENCE = 600.0
 
 async def invite(data: DataDir, redis: str | None, public_url: str | None, ttl: int) -> SignupToken:
     """A ticket is only a signature, so Redis is needed only where nothing else knows the URL."""
-    authority = Authority(data.secret())
+    issuer = TicketIssuer(data.secret())
     url = public_url or data.recorded_url()
     if redis and not url:
-        async with _connected(redis, "Check --redis, or give --public-url.") as line:
-            served = await upkeep.read_served(line)
-        if served and served.fingerprint != authority.fingerprint:
+        async with _connected(redis, "Check --redis, or give --public-url.") as backend:
+            details = await upkeep.read_details(backend)
+        if details and details.fingerprint != issuer.fingerprint:
             raise LongwireError(
                 "wrong_secret",
                 "The relay on that Redis has another secret, and would refuse the token. "
                 "Give the same --data or LONGWIRE_RELAY_SECRET as `serve` has.",
             )
-        url = served.url if served else None
-    return authority.issue(check_url(url or f"ws://{DEFAULT_LISTEN}"), time.time_ns() // 1_000_000 + ttl)
+        url = details.url if details else None
+    return issuer.issue(check_url(url or f"ws://{DEFAULT_LISTEN}"), time.time_ns() // 1_000_000 + ttl)
 
 
 async def list_accounts(backend: Backend) -> tuple[list[Usage], list[str]]:
-    """Those in use, the last seen first, and the ids of those that were removed."""
+    """The accounts in use, the last seen first, and the ids of the removed ones."""
     in_use = {account async for account in accounts.each_account(backend)}
     found = [await accounts.usage(backend, account) for account in in_use]
     removed = sorted({account async for account in accounts.each_removed(backend)})
@@ -53,8 +53,8 @@ async def usage(backend: Backend, name: str, changes: Mapping[str, int | None] =
     await accounts.set_quota(backend, account, changes)
     if (found := await accounts.usage(backend, account)) is None:
         raise _not_found(name, "account")
-    served = await upkeep.read_served(backend)
-    return found, served.quota if served else Quota()
+    details = await upkeep.read_details(backend)
+    return found, details.quota if details else Quota()
 
 
 async def readmit(backend: Backend, name: str) -> str:

@@ -1,11 +1,11 @@
-"""The ways in which the relay says no."""
+"""The relay's errors: refusals that hosts get, and failures that the operator reads."""
 
 from shared.errors import LongwireError
 from shared.wire import Mark, Refusal
 
 
 class Refused(LongwireError):
-    """Answers one request. The connection goes on."""
+    """A refusal of one request. The connection stays open."""
 
     def __init__(self, code: str, message: str, length: int = 0, mark: Mark | None = None) -> None:
         super().__init__(code, message)
@@ -17,7 +17,7 @@ class Refused(LongwireError):
 
 
 class Dismissed(Refused):
-    """Ends the connection."""
+    """A refusal that also ends the connection."""
 
 
 class RedisTrouble(Refused):
@@ -26,7 +26,7 @@ class RedisTrouble(Refused):
     def __init__(self, cause: str) -> None:
         problem = "is out of memory" if cause.startswith("OOM") else "is not available"
         super().__init__("retry", f"The relay's Redis {problem}. Try again shortly.")
-        # Redis repeats a command that it doesn't know, and that may be AUTH with the password.
+        # Redis quotes the arguments of a command that it doesn't know, and those of AUTH hold the password.
         self.cause = cause.partition(", with args beginning with")[0]
 
 
@@ -67,7 +67,7 @@ def roster_behind(length: int) -> Refused:
 
 
 def stranger() -> Refused:
-    """The same whether or not the account exists. A true host restores its roster on hearing it."""
+    """This refusal doesn't reveal whether the account exists. A real host answers by restoring its roster."""
     return Refused(
         "roster_behind", "The relay knows no such host in that account. Restore the roster, or enroll anew."
     )
@@ -82,5 +82,5 @@ def roster_moved() -> Refused:
 
 
 def usage(message: str) -> LongwireError:
-    """To the operator, about a flag or its variable."""
+    """An error for the operator, about a flag or its variable."""
     return LongwireError("usage", message)

@@ -13,7 +13,7 @@ from shared.durations import format_duration
 from shared.errors import LongwireError
 from shared.urls import check_url
 
-WHOLE_ID = 32  # digits of an account's
+WHOLE_ID = 32  # digits of an account's id
 
 
 class _Flag(NamedTuple):
@@ -62,7 +62,7 @@ def _account_id(text: str) -> str:
     return text
 
 
-# These have no variable.
+# These flags have no environment variable.
 _ARGUMENTS: dict[str, dict[str, Any]] = {
     "account": {"metavar": "ACCOUNT", "type": _account_id, "help": "its id, or the start of it"},
     "changes": {

@@ -4,7 +4,7 @@ from functools import cache
 
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
-disable_created_metrics()  # type: ignore[no-untyped-call]
+disable_created_metrics()
 
 _PREFIX = "longwire_relay_"
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
@@ -24,7 +24,7 @@ wait_seconds = Histogram(
 )
 epochs = Counter(_PREFIX + "epochs", "Epochs begun, by new accounts and after possible loss of writes")
 
-# These describe Redis as of the last sweep, so every replica reports the same.
+# These gauges describe Redis as of the last sweep, so every replica reports the same.
 accounts = Gauge(_PREFIX + "accounts", "Accounts")
 accounts_unswept = Gauge(
     _PREFIX + "accounts_unswept", "Of those, not counted below, since their shard failed"

@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import IO
 from urllib.parse import quote
 
+from relay.background import BackgroundTasks
 from relay.data_dir import DataDir
 from relay.errors import RedisTrouble
-from relay.store.line import Line
-from relay.tasks import Tasks
+from relay.store.redis_connection import RedisConnection
 from shared.errors import LongwireError
 
 log = logging.getLogger(__name__)
@@ -51,18 +51,18 @@ class PrivateRedis:
                     f"A relay is already serving from {self._data.path}. Stop it, or give another --data.",
                 )
             self._process = await self._start()
-            tasks = Tasks()
-            tasks.spawn(self._restart_when_it_dies(), "private Redis")
+            background = BackgroundTasks()
+            background.spawn(self._restart_when_it_dies(), "private Redis")
             try:
                 yield
             finally:
-                await tasks.close()
+                await background.close()
                 await _stop(self._process)
                 if self._socket.parent != self._folder:
                     shutil.rmtree(self._socket.parent, ignore_errors=True)
 
     def reachable(self) -> AbstractAsyncContextManager[None]:
-        """The running relay's Redis, or else one for the moment."""
+        """Use the running relay's Redis, or else start it for the length of the block."""
         with self._data.in_use(), (self._folder / "relay.lock").open("w") as ownership:
             return self.running() if _try_lock(ownership) else nullcontext()
 
@@ -141,8 +141,8 @@ class PrivateRedis:
 
     async def _tell(self, command: str) -> bool:
         with suppress(RedisTrouble):
-            async with Line.opened(self.url) as line:
-                await line.call(command)
+            async with RedisConnection.opened(self.url) as connection:
+                await connection.call(command)
                 return True
         return False
 

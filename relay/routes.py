@@ -1,4 +1,4 @@
-"""The relay's HTTP face: the WebSocket for hosts, health, metrics and open sign-up."""
+"""The relay's HTTP routes: the WebSocket for hosts, health, metrics and open sign-up."""
 
 import asyncio
 import logging
@@ -11,11 +11,11 @@ from relay import metrics
 from relay.addresses import client_address
 from relay.connection.context import Context
 from relay.connection.peer import Peer
-from relay.connection.session import converse
-from relay.doorway import Doorway
+from relay.connection.session import serve_connection
 from relay.errors import RedisTrouble, Refused, internal_error, reconnect
+from relay.greeting_queue import GreetingQueue
+from relay.pending_connections import PendingConnections
 from relay.settings import Settings
-from relay.turnstile import Turnstile
 from shared import limits
 from shared.tokens import format_token
 from shared.urls import CONNECT_PATH
@@ -27,13 +27,13 @@ _READY_WITHIN = 2.0
 
 class Routes:
     def __init__(self, settings: Settings) -> None:
-        self.context: Context | None = None  # while Redis answers
+        self.context: Context | None = None  # None while Redis doesn't answer
         self._settings = settings
         self._peers: set[Peer] = set()
         self._one_has_gone = asyncio.Event()
-        self._turnstile = Turnstile()
-        self.doorway = Doorway(settings.trusted_proxies)
-        self.app = web.Application(middlewares=[self.doorway.middleware])
+        self._greetings = GreetingQueue()
+        self.pending = PendingConnections(settings.trusted_proxies)
+        self.app = web.Application(middlewares=[self.pending.middleware])
         self.app.add_routes(
             [
                 web.get(CONNECT_PATH, self._connect),
@@ -62,10 +62,10 @@ class Routes:
         try:
             with context.addresses.connection(address), metrics.connections.track_inprogress():
                 await peer.accept()
-                self.doorway.leave(request.transport)
+                self.pending.leave(request.transport)
                 try:
-                    if await self._turnstile.wait(context.backend, peer):
-                        await converse(context, peer)
+                    if await self._greetings.wait(context.backend, peer):
+                        await serve_connection(context, peer)
                     elif peer.is_there():
                         metrics.turned_away.labels("busy").inc()
                         peer.end(reconnect("The relay is busy."))
@@ -97,7 +97,7 @@ class Routes:
             raise web.HTTPNotFound(text="Sign-up is closed. Ask this relay's operator for a token.\n")
         context, address = self._let_in(request)
         context.addresses.count_attempt(address)
-        token = context.authority.issue(context.public_url, await _now(context) + limits.TICKET_TTL)
+        token = context.issuer.issue(context.public_url, await _now(context) + limits.TICKET_TTL)
         return web.json_response({"token": format_token(token)}, headers={"Cache-Control": "no-store"})
 
     def _let_in(self, request: web.Request) -> tuple[Context, str]:

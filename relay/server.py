@@ -13,7 +13,7 @@ from aiohttp import web
 
 from relay import metrics
 from relay.addresses import AddressLimits
-from relay.authority import Authority
+from relay.background import BackgroundTasks
 from relay.connection.context import Context
 from relay.errors import RedisTrouble, reconnect
 from relay.private_redis import PrivateRedis
@@ -22,11 +22,11 @@ from relay.settings import Listen, Settings
 from relay.store import upkeep
 from relay.store.backend import Backend
 from relay.store.connect import connect
-from relay.store.line import Misconfigured, promptly
+from relay.store.host_store import HighestTicks
+from relay.store.redis_connection import Misconfigured, answer_deadline
 from relay.store.rosters import Rosters
-from relay.store.seat import Marks
 from relay.store.sweeper import Sweeper
-from relay.tasks import Tasks
+from relay.tickets import TicketIssuer
 from shared import limits
 from shared.errors import LongwireError
 from shared.urls import origin_of
@@ -57,10 +57,10 @@ class _Server:
         self.public_url = settings.public_url or f"ws://{self.listen}"
         self._settings = settings
         self._listener = listener
-        self._authority = Authority(settings.data.secret())
+        self._issuer = TicketIssuer(settings.data.secret())
         self._routes = Routes(settings)
         self._addresses = AddressLimits()
-        self._marks = Marks()
+        self._ticks = HighestTicks()
         self._first_try: asyncio.Future[RedisTrouble | None] = asyncio.get_running_loop().create_future()
 
     async def run(self, announce: Callable[[], None]) -> None:
@@ -71,9 +71,9 @@ class _Server:
                 private = PrivateRedis(self._settings.data)
                 await stack.enter_async_context(private.running())
                 url = private.url
-            tasks = Tasks(failed.set)
-            stack.push_async_callback(tasks.close)
-            tasks.spawn(self._stay_connected(url, failed), "Redis connection")
+            background = BackgroundTasks(failed.set)
+            stack.push_async_callback(background.close)
+            background.spawn(self._stay_connected(url, failed), "Redis connection")
             _check_configuration(await asyncio.shield(self._first_try))
             self._record_url()
 
@@ -85,7 +85,7 @@ class _Server:
             )
             await runner.setup()
             stack.push_async_callback(self._send_hosts_away, runner)
-            await self._routes.doorway.site(runner, self._listener).start()
+            await self._routes.pending.site(runner, self._listener).start()
             log.info("listening", extra={"listen": str(self.listen), "url": self.public_url})
             if self.listen.everywhere and not self._settings.public_url:
                 log.warning("Other machines can't dial this public URL. Set --public-url to one they can.")
@@ -98,7 +98,7 @@ class _Server:
         self._routes.dismiss_all(reconnect("The relay is shutting down."))
         for site in runner.sites:
             await site.stop()
-        # Once its cleanup has begun, aiohttp reads nothing more, and so no host's answer to a close.
+        # aiohttp reads nothing once its cleanup has begun, so the hosts must answer the close before that.
         with suppress(TimeoutError):
             async with asyncio.timeout(_HOSTS_GONE_WITHIN):
                 await self._routes.until_all_have_gone()
@@ -121,24 +121,25 @@ class _Server:
             await asyncio.sleep(_RECONNECT_AFTER * random.uniform(0.5, 1))
 
     async def _serve_from(self, backend: Backend, failed: asyncio.Event) -> None:
-        runs = [shard.run for shard in backend.shards]
-        log.info("connected to Redis", extra={"durable": all(run.durable for run in runs)})
-        for concern in dict.fromkeys(concern for run in runs for concern in run.concerns):
+        servers = [shard.server for shard in backend.shards]
+        log.info("connected to Redis", extra={"durable": all(server.durable for server in servers)})
+        for concern in dict.fromkeys(concern for server in servers for concern in server.concerns):
             log.warning(concern)
-        # A Redis that is out of memory must still be served, to empty it. So must a part of a Cluster.
+        # A failure here must not stop the relay: hosts have to empty a full Redis, and a Cluster with a
+        # shard down still serves the accounts on the others.
         with suppress(RedisTrouble):
-            async with promptly():
-                await self._introduce(backend)
-        sweeper, tasks = Sweeper(backend), Tasks(failed.set)
-        tasks.spawn(sweeper.run(), "sweeper")
+            async with answer_deadline():
+                await self._record_details(backend)
+        sweeper, background = Sweeper(backend), BackgroundTasks(failed.set)
+        background.spawn(sweeper.run(), "sweeper")
         local = Listen("localhost", self.listen.port) if self.listen.everywhere else self.listen
         self._routes.context = Context(
             public_url=self.public_url,
             origins=frozenset(map(origin_of, (self.public_url, f"ws://{self.listen}", f"ws://{local}"))),
             message_ttl=self._settings.message_ttl,
-            authority=self._authority,
+            issuer=self._issuer,
             addresses=self._addresses,
-            marks=self._marks,
+            ticks=self._ticks,
             backend=backend,
             rosters=Rosters(backend),
             sweeper=sweeper,
@@ -151,17 +152,17 @@ class _Server:
         finally:
             metrics.redis_up.set(0)
             self._routes.dismiss_all(reconnect("The relay lost its Redis."))
-            await tasks.close()
+            await background.close()
 
-    async def _introduce(self, backend: Backend) -> None:
-        before = await upkeep.read_served(backend)
-        if before and before.fingerprint != self._authority.fingerprint:
+    async def _record_details(self, backend: Backend) -> None:
+        before = await upkeep.read_details(backend)
+        if before and before.fingerprint != self._issuer.fingerprint:
             log.warning(
                 "This Redis was last served under another secret. Replicas must share LONGWIRE_RELAY_SECRET, "
                 "or each refuses the other's tokens."
             )
-        served = upkeep.Served(self.public_url, self._authority.fingerprint, self._settings.quota)
-        await upkeep.record_served(backend, served)
+        details = upkeep.RelayDetails(self.public_url, self._issuer.fingerprint, self._settings.quota)
+        await upkeep.record_details(backend, details)
 
     def _record_url(self) -> None:
         try:

@@ -59,7 +59,7 @@ def parse_listen(text: str) -> Listen:
 
 
 def parse_redis(url: str) -> str:
-    if tls := parse_location(url).access.tls:
+    if tls := parse_location(url).options.tls:
         try:
             tls.context()
         except (OSError, ValueError) as error:

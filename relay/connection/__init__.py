@@ -1,1 +1,1 @@
-"""One host's connection: the lobby before login, then a session that answers requests and pushes news."""
+"""One host's connection: a handshake until login, then a session that answers requests and pushes news."""

@@ -32,12 +32,12 @@ async def store(
     entry = check(roster, raw)
     stored = await context.rosters.append(account, roster, raw, by, most_hosts)
     if stored and isinstance(entry, HostRevoked):
-        context.sweeper.hurry(account)
+        context.sweeper.sweep_soon(account)
     return stored
 
 
 def read(raw: bytes) -> Entry:
-    """Unverified."""
+    """Parse an entry without verifying it."""
     try:
         return read_entry(raw)
     except Malformed as error:
@@ -56,7 +56,7 @@ def check_invite(invite: Invite | None, now: int) -> None:
         raise Refused("invalid_token", f"This relay does not know that token. {_GET_ANOTHER}")
     if invite.state == "used":
         raise Refused("invalid_token", f"That token has already been used. {_GET_ANOTHER}")
-    # Before "cancelled", because the inviter also cancels an invite that has expired.
+    # Expiry is checked first, because the inviter also cancels an invite that has expired.
     if invite.expires <= now:
         raise Refused("invalid_token", f"That token has expired. {_GET_ANOTHER}")
     if invite.state == "cancelled":
@@ -68,7 +68,7 @@ def invalid_entry(why: object) -> Refused:
 
 
 def _check_news(roster: Roster, raw: bytes, now: int) -> None:
-    """What depends on the time, or has a code of its own. An entry that is restored is past these."""
+    """The checks that depend on the time, or have an error code of their own. A restored entry skips them."""
     entry = read(raw)
     if isinstance(entry, HostAdded):
         check_invite(roster.invites.get(entry.invite or ""), now)

@@ -1,28 +1,28 @@
-"""What a connection is given."""
+"""The settings and shared parts of the relay that each host's connection uses."""
 
 from dataclasses import dataclass, field
 
 from relay.addresses import AddressLimits
-from relay.authority import Authority
 from relay.quota import Quota
 from relay.store.backend import Backend
+from relay.store.host_store import AccountSlots, HighestTicks
 from relay.store.rosters import Rosters
-from relay.store.seat import Marks, Turns
 from relay.store.sweeper import Sweeper
+from relay.tickets import TicketIssuer
 
 
 @dataclass(frozen=True)
 class Context:
-    """It lasts as long as its backend. A connection never moves to the next one."""
+    """A context lasts as long as its connection to Redis. Hosts are dismissed with it, and dial again."""
 
     public_url: str
     origins: frozenset[str]
     message_ttl: int
-    authority: Authority
+    issuer: TicketIssuer
     addresses: AddressLimits
-    marks: Marks
+    ticks: HighestTicks
     backend: Backend
     rosters: Rosters
     sweeper: Sweeper
     quota: Quota
-    turns: Turns = field(default_factory=Turns)
+    slots: AccountSlots = field(default_factory=AccountSlots)

@@ -1,4 +1,4 @@
-"""The WebSocket to one host, in frames."""
+"""The WebSocket to one host: reading its frames, and sending it frames and answers."""
 
 import asyncio
 import logging
@@ -9,33 +9,33 @@ from contextlib import suppress
 from aiohttp import WSMsgType, web
 
 from relay import metrics
-from relay.connection.meter import Meter
+from relay.connection.size_guard import SizeGuard
 from relay.errors import Dismissed, RedisTrouble, Refused
 from shared import limits
 from shared.codec import Bytes, Malformed, pack
 from shared.roster import Roster
-from shared.wire import Entries, Frame, read_request
+from shared.wire import Entries, Frame, read_request, tag_of
 
 log = logging.getLogger(__name__)
 
-_FAREWELL = 2.0
+_CLOSE_WITHIN = 2.0
 _ROOM = 60 * limits.KIB  # a transport holds 64 KiB before it asks for a pause
 
 
 class Peer:
     def __init__(self, request: web.Request, address: str) -> None:
         self.address = address
-        # Set once, with the reason to give the host, if it is still there to hear one.
+        # Its result is the reason to give the host, or None if the host has hung up.
         self.ended: asyncio.Future[Refused | None] = asyncio.get_running_loop().create_future()
         self._request = request
         self._transport = request.transport
         self._largest = limits.MAX_FRAME_BEFORE_LOGIN
-        self._meter: Meter | None = None
+        self._size_guard: SizeGuard | None = None
         self.socket = web.WebSocketResponse(
             compress=False,
             heartbeat=limits.PING_INTERVAL / 1000,
             max_msg_size=limits.MAX_FRAME + 1,
-            timeout=_FAREWELL,
+            timeout=_CLOSE_WITHIN,
         )
 
     def is_there(self) -> bool:
@@ -47,21 +47,21 @@ class Peer:
         except ConnectionError:
             raise web.HTTPBadRequest from None  # it hung up during the handshake
         if self._transport and not self._transport.is_closing():
-            self._meter = Meter(self._transport, self._largest, self._end_as_too_large)
+            self._size_guard = SizeGuard(self._transport, self._largest, self._end_as_too_large)
 
     def admit(self) -> None:
-        """It has logged in, and may send larger frames."""
+        """Allow larger frames, once the host has logged in."""
         self._largest = limits.MAX_FRAME
-        if self._meter:
-            self._meter.remove()
-            self._meter = None
+        if self._size_guard:
+            self._size_guard.remove()
+            self._size_guard = None
 
     def end(self, reason: Refused | None = None) -> None:
         if not self.ended.done():
             self.ended.set_result(reason)
 
     async def receive(self) -> tuple[Frame, memoryview] | None:
-        """None once the connection has ended."""
+        """The next frame and its blob, or None once the connection has ended."""
         message = await self.socket.receive()
         if message.type not in (WSMsgType.BINARY, WSMsgType.TEXT):
             self.end()
@@ -70,8 +70,8 @@ class Peer:
         elif len(message.data) > self._largest:
             self._end_as_too_large()
         else:
-            if self._meter:
-                self._meter.count_as_read(len(message.data))
+            if self._size_guard:
+                self._size_guard.count_as_read(len(message.data))
             try:
                 frame, blob = read_request(message.data)
             except Malformed as error:
@@ -98,7 +98,7 @@ class Peer:
             await self.send(Entries(start=first, entries=page))
 
     async def answer(self, request: Frame, work: Awaitable[Frame]) -> bool:
-        """Send the one answer to `request`: what `work` returns, or else, with False, what it raises."""
+        """Answer `request` with what `work` returns, or with the refusal that it raises. False if refused."""
 
         async def alone() -> list[Frame]:
             return [await work]
@@ -106,8 +106,8 @@ class Peer:
         return await self.answer_all([request], alone())
 
     async def answer_all(self, requests: Sequence[Frame], work: Awaitable[Sequence[Frame | Refused]]) -> bool:
-        """The same for requests of one kind. What `work` raises is the answer to them all."""
-        began, name = time.perf_counter(), _name(requests[0])
+        """As `answer`, for a batch of one kind. A refusal that `work` raises answers every request."""
+        began, name = time.perf_counter(), tag_of(type(requests[0]))
         try:
             answers = await work
         except Dismissed as reason:
@@ -131,14 +131,14 @@ class Peer:
     async def refuse(self, request: Frame, refusal: Refused) -> None:
         if isinstance(refusal, RedisTrouble):
             log.warning("Redis failed a request", extra={"cause": refusal.cause})
-        metrics.requests_with(_name(request), refusal.code).inc()
+        metrics.requests_with(tag_of(type(request)), refusal.code).inc()
         await self.send(refusal.frame(request.ref))
 
     async def close(self) -> None:
         self.end()
         try:
             with suppress(TimeoutError):
-                async with asyncio.timeout(_FAREWELL):
+                async with asyncio.timeout(_CLOSE_WITHIN):
                     if reason := self.ended.result():
                         await self.send(reason.frame())
                     await self.socket.close()
@@ -148,7 +148,10 @@ class Peer:
                 self._transport.abort()
 
     def _write_what_fits(self, frames: list[bytes]) -> list[bytes]:
-        """Returns the rest. These need no timer, and one system call, where aiohttp makes one for each."""
+        """Write the frames that fit the buffer, and return the rest.
+
+        They need no timer and share one system call, where aiohttp would make one for each.
+        """
         transport = self._transport
         if (
             not transport
@@ -171,9 +174,5 @@ class Peer:
 
 
 def _websocket_header(size: int) -> bytes:
-    """Of a whole binary message under 64 KiB."""
+    """The header of a whole binary message under 64 KiB."""
     return b"\x82" + size.to_bytes(1) if size < 126 else b"\x82\x7e" + size.to_bytes(2)
-
-
-def _name(request: Frame) -> str:
-    return type(request).__name__.lower()

@@ -5,13 +5,13 @@ import itertools
 import random
 from collections.abc import Awaitable, Callable
 
-from relay.connection.lock import Lock
+from relay.connection.lazy_lock import LazyLock
 from relay.connection.peer import Peer
 from relay.errors import Refused, data_lost
 from relay.store import feeds
+from relay.store.host_store import AccountView, HostStore
 from relay.store.mailbox import Mailbox
 from relay.store.rosters import Rosters
-from relay.store.seat import Seat, View
 from shared import limits, wire
 from shared.codec import pack
 
@@ -23,21 +23,21 @@ Spawn = Callable[[Callable[[], Awaitable[None]]], None]
 
 
 class Pusher:
-    """It runs tasks only while it has something to push, since most hosts are idle most of the time."""
+    """A pusher runs tasks only while it has something to push, since most hosts are idle most of the time."""
 
-    def __init__(self, peer: Peer, seat: Seat, mailbox: Mailbox, rosters: Rosters, known: int) -> None:
+    def __init__(self, peer: Peer, store: HostStore, mailbox: Mailbox, rosters: Rosters, known: int) -> None:
         self._peer = peer
-        self._seat = seat
+        self._store = store
         self._mailbox = mailbox
         self._rosters = rosters
         self._spawn: Spawn | None = None
         self._pushing = self._transferring = False
         # How far the host has been told.
         self._entries = known
-        self._online: int | None = None  # a hash of who is
+        self._online: int | None = None  # a hash of the hosts that are online
         self._mail_cursor = 0
         self._feed_cursors: dict[str, int] = {}
-        self._backlog_end: int | None = None  # until it has caught up
+        self._backlog_end: int | None = None  # the tick at login; None once the host has caught up
         self._transfers = 0
         # What may be new.
         self._hosts_due = self._mail_due = True
@@ -47,16 +47,16 @@ class Pusher:
         self._polled_tick = 0
         self._chunked: list[str] = []
         self._held_back = False
-        # Requests push too, and must not overtake the loop.
-        self._roster_turn = Lock()
-        self._presence_turn = Lock()
-        self._feed_turn = Lock()
+        # Requests push too, and these locks keep them from overtaking `_push_news`.
+        self._roster_turn = LazyLock()
+        self._presence_turn = LazyLock()
+        self._feed_turn = LazyLock()
 
     def start(self, spawn: Spawn) -> None:
         self._spawn = spawn
-        self._backlog_end = self._polled_tick = self._seat.tick
+        self._backlog_end = self._polled_tick = self._store.tick
         self._schedule_poll()
-        self._stir()
+        self._push_if_due()
 
     def stop(self) -> None:
         if self._spawn:
@@ -67,25 +67,25 @@ class Pusher:
         name, _, detail = subject.partition(" ")
         if topic == "hosts":
             self._hosts_due = True
-        elif topic == "mail" and name == self._seat.host and detail.isdecimal():
+        elif topic == "mail" and name == self._store.host and detail.isdecimal():
             self._mail_announced = max(self._mail_announced, int(detail))
-        elif topic == "mail" and name == self._seat.host:
+        elif topic == "mail" and name == self._store.host:
             self._mail_due = True
-        elif topic == "knock" and name == self._seat.host:
-            self._knock_due = self._spawn is not None  # before that, it is this login's own
-        elif topic == "feed" and name in self._feed_cursors and detail != self._seat.host:
+        elif topic == "knock" and name == self._store.host:
+            self._knock_due = self._spawn is not None  # one before `start` came from this very login
+        elif topic == "feed" and name in self._feed_cursors and detail != self._store.host:
             self._feeds_due[name] = None
         else:
             return
-        self._stir()
+        self._push_if_due()
 
     async def push_roster(self, length: int | None = None) -> None:
         """Bring the host's roster up to at least `length` entries, or to all, but not past its revocation."""
         if length is not None and length <= self._entries:
             return
         async with self._roster_turn:
-            roster = await self._rosters.read(self._seat.account)
-            member = roster.members.get(self._seat.host)
+            roster = await self._rosters.read(self._store.account)
+            member = roster.members.get(self._store.host)
             if member is None or len(roster) < self._entries:
                 raise data_lost()
             end = member.revoked_in or len(roster)
@@ -99,7 +99,7 @@ class Pusher:
         await self._catch_up([feed])
 
     async def fetch(self, feed: str, cursor: int) -> None:
-        """What `follow` pushes at first, and nothing later."""
+        """Push the records that are there now, without following the feed."""
         page = feeds.Page(cursor, True, [])
         while page.more:
             async with self._feed_turn:
@@ -117,7 +117,7 @@ class Pusher:
     def _has_news(self) -> bool:
         return self._hosts_due or self._knock_due or self._has_mail or bool(self._feeds_due)
 
-    def _stir(self) -> None:
+    def _push_if_due(self) -> None:
         if self._spawn and not self._pushing and self._has_news:
             self._pushing = True
             self._spawn(self._push_news)
@@ -155,9 +155,9 @@ class Pusher:
             self._mail_due = True
             self._feeds_due |= dict.fromkeys(self._feed_cursors)
 
-    async def _push_presence(self) -> View:
+    async def _push_presence(self) -> AccountView:
         async with self._presence_turn:
-            view = await self._seat.look()
+            view = await self._store.look()
             await self.push_roster(view.roster_length)
             online = hash(frozenset((host, seen.session) for host, seen in view.hosts.items()))
             if online != self._online:
@@ -189,7 +189,7 @@ class Pusher:
             await self._peer.send(wire.CaughtUp())
 
     async def _catch_up(self, wanted: list[str]) -> None:
-        """Push these feeds to their ends, whoever's turn it is that reads them."""
+        """Return once these feeds have been pushed to their ends, by this task or by another."""
         self._feeds_due |= dict.fromkeys(wanted)
         try:
             await asyncio.sleep(0)  # follows that came together share a read
@@ -199,10 +199,10 @@ class Pusher:
                         ended = await self._push_due_feeds()
                         wanted = [feed for feed in wanted if feed not in ended]
         finally:
-            self._stir()
+            self._push_if_due()
 
     async def _push_due_feeds(self) -> set[str]:
-        """A page of the next few. Returns those that had no more."""
+        """Push a page of each of the next few feeds, and return the feeds that had no more."""
         cursors = {
             feed: self._feed_cursors[feed] for feed in itertools.islice(self._feeds_due, _FEEDS_AT_ONCE)
         }
@@ -213,7 +213,7 @@ class Pusher:
         except Refused:
             self._feeds_due |= dict.fromkeys(cursors)
             raise
-        # One that the others left no room for goes before them next time.
+        # A feed that got no share of the budget goes first next time.
         for feed, page in sorted(pages.items(), key=lambda item: bool(item[1].frames)):
             if self._feed_cursors[feed] != cursors[feed]:  # it has been followed anew meanwhile
                 del pages[feed]
@@ -224,18 +224,18 @@ class Pusher:
         return {feed for feed, page in pages.items() if not page.more}
 
     async def _push_pages(self, cursors: dict[str, int]) -> dict[str, feeds.Page]:
-        roster_length, pages = await feeds.read(self._seat, cursors)
+        roster_length, pages = await feeds.read(self._store, cursors)
         await self.push_roster(roster_length)
         await self._peer.send_all([pack(frame) for page in pages.values() for frame in page.frames])
         return pages
 
     async def _push_chunked(self) -> None:
-        """Large envelopes, one at a time and beside `_push_news`, so that small ones pass them."""
+        """Push large envelopes one at a time, beside `_push_news`, so that small ones pass them."""
         while self._chunked:
             self._transfers += 1
             await self._transfer(self._chunked.pop(0), self._transfers)
             if self._held_back:
-                self.wake("mail", self._seat.host)
+                self.wake("mail", self._store.host)
         self._transferring = False
 
     async def _transfer(self, name: str, transfer: int) -> None:

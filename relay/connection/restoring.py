@@ -8,16 +8,16 @@ from shared.roster import HostAdded, InviteOpened, Roster, entry_hash, read_entr
 
 
 class Restorer:
-    """For one connection. An admission is all that it has shown, and a revoked host still has one."""
+    """Restores for one connection, which has shown only an admission. A revoked host still has one too."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._vouched_for: set[str] = set()
+        self._trusted: set[str] = set()
         self._lost_invites: set[str] = set()
 
-    def vouch(self, account: str) -> None:
-        """The connection has proved to be a host of that account."""
-        self._vouched_for.add(account)
+    def trust(self, account: str) -> None:
+        """Note that the connection has proved to be a host of that account."""
+        self._trusted.add(account)
 
     async def put(self, account: str, position: int, raw: bytes) -> None:
         while len(roster := await self._context.rosters.read(account)) == position:
@@ -31,17 +31,13 @@ class Restorer:
             raise roster_forked()
 
     async def _refuse_late_join(self, account: str, roster: Roster, raw: bytes) -> None:
-        """A stranger's join on an invite that Redis has seen expire unused may never have happened."""
+        """Refuse a stranger's join on an invite that Redis saw expire unused: it may have been made since."""
         entry = appending.read(raw)
-        if (
-            not isinstance(entry, HostAdded)
-            or account in self._vouched_for
-            or entry.invite in self._lost_invites
-        ):
+        if not isinstance(entry, HostAdded) or account in self._trusted or entry.invite in self._lost_invites:
             return
         invite, backend = roster.invites.get(entry.invite or ""), self._context.backend
         is_expired = invite and invite.expires <= await backend.now()
-        # Until a host has logged in, this is an account on its way back into an empty Redis.
+        # An account with no epoch has had no login, so it is still being restored into an empty Redis.
         if is_expired and await backend.call("HEXISTS", keys.of(account, "state"), "epoch"):
             raise Refused(
                 "not_allowed",

@@ -4,34 +4,33 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from typing import cast
 
 from relay import metrics
+from relay.background import BackgroundTasks
 from relay.connection import appending
 from relay.connection.batch import Batch, Payload
 from relay.connection.context import Context
-from relay.connection.lobby import Lobby
-from relay.connection.lock import Lock
+from relay.connection.handshake import Handshake
+from relay.connection.lazy_lock import LazyLock
 from relay.connection.peer import Peer
 from relay.connection.pusher import Pusher
+from relay.connection.share_requests import ShareRequests
 from relay.connection.uploads import Uploads, check_header
-from relay.connection.visits import Visits
 from relay.errors import Refused, data_lost, internal_error, roster_moved, unsupported
 from relay.store import calls, feeds
+from relay.store.host_store import HostStore
 from relay.store.mailbox import Envelope, Mailbox
-from relay.store.seat import Seat
-from relay.tasks import Tasks
 from shared import limits, wire
 from shared.roster import HostAdded, read_entry
 
 log = logging.getLogger(__name__)
 
 _GRACE = 0.5  # for requests under way when a session ends
-_LAST_WORDS = 2.0
+_LEAVE_WITHIN = 2.0
 _ENVELOPE_PARTS = (wire.Submit, wire.Chunk)
 
 
-async def converse(context: Context, peer: Peer) -> None:
+async def serve_connection(context: Context, peer: Peer) -> None:
     """Serve `peer` until either side ends the connection."""
     try:
         if login := await _wait_for_login(context, peer):
@@ -41,15 +40,15 @@ async def converse(context: Context, peer: Peer) -> None:
 
 
 async def _wait_for_login(context: Context, peer: Peer) -> wire.Login | None:
-    lobby = asyncio.create_task(Lobby(context, peer).wait_for_login())
+    handshake = asyncio.create_task(Handshake(context, peer).wait_for_login())
 
     def cancel(_: object) -> None:
-        lobby.cancel()
+        handshake.cancel()
 
     peer.ended.add_done_callback(cancel)
-    await asyncio.wait([lobby])
-    peer.ended.remove_done_callback(cancel)  # or the lobby would stay in memory for the whole session
-    return None if lobby.cancelled() else lobby.result()
+    await asyncio.wait([handshake])
+    peer.ended.remove_done_callback(cancel)  # or the handshake would stay in memory all session
+    return None if handshake.cancelled() else handshake.result()
 
 
 class Session:
@@ -57,25 +56,25 @@ class Session:
         self._context = context
         self._peer = peer
         self._login = login
-        self._seat = Seat(
-            context.backend, context.marks, login, context.quota, context.turns.of(login.account)
+        self._store = HostStore(
+            context.backend, context.ticks, login, context.quota, context.slots.of(login.account)
         )
-        self._mailbox = Mailbox(self._seat, context.message_ttl)
+        self._mailbox = Mailbox(self._store, context.message_ttl)
         self._uploads = Uploads(peer, login.host, self._mailbox)
-        self._pusher = Pusher(peer, self._seat, self._mailbox, context.rosters, login.head.length)
-        self._visits: Visits | None = None  # most hosts share nothing
-        self._loops = Tasks(self._failed)
-        self._requests = Tasks(self._failed)
+        self._pusher = Pusher(peer, self._store, self._mailbox, context.rosters, login.head.length)
+        self._shares: ShareRequests | None = None  # most hosts share nothing
+        self._loops = BackgroundTasks(self._failed)
+        self._requests = BackgroundTasks(self._failed)
         self._slots = asyncio.Semaphore(limits.MAX_REQUESTS)
-        self._batch: Batch | None = None  # the latest, until it is served
+        self._batch: Batch | None = None  # the batch that later requests may still join
         # Locks are fair, and requests start in the order they came.
-        self._packet_turn = Lock()
-        self._publish_turn = Lock()
+        self._packet_turn = LazyLock()
+        self._publish_turn = LazyLock()
 
     async def run(self) -> None:
         peer = self._peer
         # Listening starts before the first read, so that nothing falls between the two.
-        async with self._seat.shard.wakeups.listening(self._login.account, self._pusher.wake):
+        async with self._store.shard.wakeups.listening(self._login.account, self._pusher.wake):
             try:
                 if not await peer.answer(self._login, self._welcome()):
                     return
@@ -91,16 +90,16 @@ class Session:
                 await self._wind_up()
 
     async def _welcome(self) -> wire.Welcome:
-        seat = self._seat
-        mark = await seat.take()
-        roster = await self._context.rosters.read(seat.account)
+        store = self._store
+        mark = await store.log_in()
+        roster = await self._context.rosters.read(store.account)
         first = read_entry(roster.entries[0]) if len(roster) >= max(self._login.head.length, 1) else None
         if not isinstance(first, HostAdded) or not first.signup:
             raise data_lost()
         await self._pusher.push_roster(len(roster))
-        admission = self._context.authority.admit(first.signup, seat.account)
+        admission = self._context.issuer.admit(first.signup, store.account)
         return wire.Welcome(
-            epoch=seat.epoch, tick=seat.tick, admission=admission, keeps_marks=True, mark=mark
+            epoch=store.epoch, tick=store.tick, admission=admission, keeps_marks=True, mark=mark
         )
 
     async def _wind_up(self) -> None:
@@ -110,8 +109,8 @@ class Session:
         await self._requests.close(_GRACE)
         self._uploads.abandon()
         with suppress(Refused, TimeoutError):
-            async with asyncio.timeout(_LAST_WORDS):
-                await self._seat.leave()
+            async with asyncio.timeout(_LEAVE_WITHIN):
+                await self._store.leave()
                 if (reason := self._peer.ended.result()) and reason.code == "host_revoked":
                     await self._pusher.push_roster()
 
@@ -135,7 +134,7 @@ class Session:
             pass
 
     async def _take_request(self) -> bool:
-        """Apart from `_read`, so that no frame stays in memory until the next one comes."""
+        """This is a function of its own so that no frame stays in memory until the next one comes."""
         if not (received := await self._peer.receive()):
             return False
         request, blob = received
@@ -146,11 +145,12 @@ class Session:
         return True
 
     async def _start(self, request: wire.Frame, payload: Payload) -> None:
-        """A batch begins once all that has arrived is read, so it waits for nothing."""
+        """Add the request to a batch. Its task starts once the frames at hand are read, with no timer."""
         await self._slots.acquire()
         if not (self._batch and self._batch.add(request, payload)):
             batch = Batch(request, payload)
-            if not isinstance(request, wire.Follow):  # it reads only what others write, so it parts no row
+            # A follow reads only what other hosts write, so the batch before it may go on growing.
+            if not isinstance(request, wire.Follow):
                 self._batch = batch
             self._requests.spawn(self._answer(batch), "request")
 
@@ -164,37 +164,40 @@ class Session:
                 self._slots.release()
 
     async def _serve(self, batch: Batch) -> Sequence[wire.Frame | Refused]:
-        seat, request, payload = self._seat, batch.requests[0], batch.payloads[0]
+        store, request, payload = self._store, batch.requests[0], batch.payloads[0]
         if isinstance(payload, Envelope):
-            return await self._store(cast(list[Envelope], batch.payloads))
+            return await self._store_envelopes([it for it in batch.payloads if isinstance(it, Envelope)])
         if isinstance(request, wire.Claim):
-            results = await self._mailbox.claim(cast(list[wire.Claim], batch.requests))
-            return [wire.Claimed(result, seat.epoch, seat.tick) for result in results]
+            results = await self._mailbox.claim([it for it in batch.requests if isinstance(it, wire.Claim)])
+            return [wire.Claimed(result, store.epoch, store.tick) for result in results]
         if isinstance(request, wire.Publish):
+            publishes = [it for it in batch.requests if isinstance(it, wire.Publish)]
             async with self._publish_turn:
-                refusals = await feeds.publish(seat, cast(list[wire.Publish], batch.requests))
+                refusals = await feeds.publish(store, publishes)
             return [refusal or wire.Ok() for refusal in refusals]
         return [await self._handle(request, payload)]
 
-    async def _store(self, envelopes: list[Envelope]) -> list[wire.Stored | Refused]:
-        seat, first = self._seat, envelopes[0]
+    async def _store_envelopes(self, envelopes: list[Envelope]) -> list[wire.Stored | Refused]:
+        store, first = self._store, envelopes[0]
         try:
             refusals = [None] if first.is_repeat else await self._mailbox.store(envelopes)
         finally:
             if first.later_chunks:
                 self._mailbox.drop_upload(first)  # it is still there after a repeat or a refusal
-        return [refusal or wire.Stored(seat.epoch, seat.tick, first.receiver_online) for refusal in refusals]
+        return [
+            refusal or wire.Stored(store.epoch, store.tick, first.receiver_online) for refusal in refusals
+        ]
 
     async def _handle(self, request: wire.Frame, blob: memoryview) -> wire.Frame:
-        seat = self._seat
+        store = self._store
         match request:
             case wire.Query():
                 fates, now = await self._mailbox.query(request.envelopes)
-                return wire.Fates(fates=fates, epoch=seat.epoch, tick=seat.tick, now=now)
+                return wire.Fates(fates=fates, epoch=store.epoch, tick=store.tick, now=now)
             case wire.Forget():
                 await self._mailbox.forget(request.envelopes)
             case wire.Stamp():
-                await seat.stamp(request.mark)
+                await store.stamp(request.mark)
             case wire.Packet():
                 await self._pass_on(blob)
             case wire.Follow(once=True):
@@ -204,8 +207,10 @@ class Session:
             case wire.Sync():
                 await self._pusher.sync()
             case wire.Offer() | wire.Accept() | wire.Visit():
-                self._visits = self._visits or Visits(self._context.backend, self._peer, seat, self._spawn)
-                return await self._visits.serve(request)
+                self._shares = self._shares or ShareRequests(
+                    self._context.backend, self._peer, store, self._spawn
+                )
+                return await self._shares.serve(request)
             case wire.Append():
                 await self._append(request)
             case wire.Unknown():
@@ -215,17 +220,17 @@ class Session:
         return wire.Ok()
 
     async def _pass_on(self, packet: memoryview) -> None:
-        header, size = check_header(packet, self._seat.host)
+        header, size = check_header(packet, self._store.host)
         if size != len(packet):
             raise Refused("malformed", "The packet is smaller than its header says.")
         async with self._packet_turn:
-            await calls.send_packet(self._seat, header.receiver, packet)
+            await calls.send_packet(self._store, header.receiver, packet)
 
     async def _append(self, request: wire.Append) -> None:
-        seat = self._seat
-        await seat.look()  # ends the session if the relay has lost the account
+        store = self._store
+        await store.look()  # ends the session if the relay has lost the account
         position, entry = request.position, request.entry
-        placed = await appending.append(self._context, seat.account, position, entry, by=seat.host)
+        placed = await appending.append(self._context, store.account, position, entry, by=store.host)
         await self._pusher.push_roster()
         if not placed:
             raise roster_moved()

@@ -1,4 +1,4 @@
-"""Takes in envelopes, whole or in chunks, and holds them to what their headers say."""
+"""Takes in envelopes, whole or in chunks, and checks them against their headers."""
 
 import math
 import secrets
@@ -38,7 +38,7 @@ class Uploads:
         elif frame.transfer in self._unfinished:
             request = self._unfinished[frame.transfer].request
         else:
-            return None  # the rest of one that was refused
+            return None  # a later chunk of an upload that was refused
         try:
             envelope = await (self._begin(request, blob) if frame is request else self._add(request, blob))
         except Dismissed:

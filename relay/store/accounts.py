@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from relay.store import keys
 from relay.store.backend import Backend, scan_key
-from relay.store.line import Argument, Caller
+from relay.store.redis_connection import Argument, RedisCaller
 from relay.store.scripts import Script
 from shared import limits
 from shared.roster import HostAdded, HostRenamed, read_entry
@@ -65,7 +65,7 @@ async def set_quota(backend: Backend, account: str, changes: Mapping[str, int | 
 
 
 async def remove(backend: Backend, account: str) -> None:
-    """Leaves one key, which keeps the account from restoring itself. If cut short, a sweep finishes it."""
+    """Delete all keys but one, which keeps the account from restoring itself. A sweep finishes the job."""
     await _CLOSE.run(backend, account, {"idle": ""})
     while names := await _keys_of(backend, account):
         for start in range(0, len(names), limits.MAX_BATCH):
@@ -78,8 +78,8 @@ async def readmit(backend: Backend, account: str) -> None:
     await backend.call("DEL", keys.of(account, "removed"))
 
 
-async def each_account(line: Caller) -> AsyncIterator[str]:
-    async for found in scan_key(line, "SSCAN", keys.ACCOUNTS, "*"):
+async def each_account(redis: RedisCaller) -> AsyncIterator[str]:
+    async for found in scan_key(redis, "SSCAN", keys.ACCOUNTS, "*"):
         for account in found:
             yield account.decode()
 
@@ -105,7 +105,7 @@ async def retire_if_idle(backend: Backend, account: str) -> None:
 
 
 def _host_names(roster: list[bytes]) -> dict[str, str]:
-    """Not through `Roster`, which would verify every signature of every account that is listed."""
+    """This avoids `Roster`, which would verify every signature of every account that is listed."""
     names = {}
     for entry in map(read_entry, roster):
         if isinstance(entry, HostAdded):

@@ -1,11 +1,11 @@
-"""The relay's Redis, whether one server or many. When it is lost, everything that was built on it ends."""
+"""One interface to the relay's Redis, whether one server or many. Its loss ends every session."""
 
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
 from typing import Any
 
-from relay.store.line import Argument, Caller
+from relay.store.redis_connection import Argument, RedisCaller
 from relay.store.shard import Shard, microseconds
 from shared import limits
 
@@ -14,19 +14,19 @@ class Backend(ABC):
     @property
     @abstractmethod
     def shards(self) -> list[Shard]:
-        """Those that answer."""
+        """The shards that answer."""
 
     @abstractmethod
     def holding(self, account: str) -> Shard:
-        """Raises `RedisTrouble` if that shard doesn't answer."""
+        """The shard that has the account. Raises `RedisTrouble` if it doesn't answer."""
 
     @abstractmethod
     def call(self, *command: Argument) -> asyncio.Future[Any]:
-        """Wherever its keys are. They must all be one account's, or be one key."""
+        """Send a command to the shard that has its keys. Several keys must all be one account's."""
 
     @abstractmethod
     async def now(self) -> int:
-        """By Redis's clock, which all replicas share."""
+        """The time in milliseconds by Redis's clock, which all replicas share."""
 
     @abstractmethod
     async def watch(self) -> None:
@@ -37,7 +37,7 @@ class Backend(ABC):
         for shard in self.shards:
             cursor = None
             while cursor != b"0":
-                cursor, found = await shard.line.call(
+                cursor, found = await shard.connection.call(
                     "SCAN", cursor or 0, "MATCH", pattern, "COUNT", limits.MAX_BATCH
                 )
                 if found:
@@ -56,20 +56,22 @@ class OneServer(Backend):
         return self._shard
 
     def call(self, *command: Argument) -> asyncio.Future[Any]:
-        return self._shard.line.call(*command)
+        return self._shard.connection.call(*command)
 
     async def now(self) -> int:
-        return await microseconds(self._shard.line) // 1000
+        return await microseconds(self._shard.connection) // 1000
 
     async def watch(self) -> None:
         await self._shard.watch()
 
 
-async def scan_key(line: Caller, command: str, key: str, pattern: str) -> AsyncIterator[list[bytes]]:
+async def scan_key(
+    connection: RedisCaller, command: str, key: str, pattern: str
+) -> AsyncIterator[list[bytes]]:
     """What one set, hash or sorted set holds, in batches."""
     cursor = None
     while cursor != 0:
-        position, found = await line.call(
+        position, found = await connection.call(
             command, key, cursor or 0, "MATCH", pattern, "COUNT", limits.MAX_BATCH
         )
         cursor = int(position)

@@ -12,21 +12,27 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from relay import metrics
+from relay.background import BackgroundTasks, ignore_failure
 from relay.errors import RedisTrouble
-from relay.store import keys, run
+from relay.store import keys, server_info
 from relay.store.backend import Backend
 from relay.store.layout import SLOTS, Layout, Primary, parse_layout
-from relay.store.line import Argument, CommandFailed, Line, Misconfigured, overlook, promptly
 from relay.store.location import Address, Location
+from relay.store.redis_connection import (
+    Argument,
+    CommandFailed,
+    Misconfigured,
+    RedisConnection,
+    answer_deadline,
+)
 from relay.store.scripts import Script
 from relay.store.shard import Shard, microseconds
-from relay.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
-_VOUCH = Script("vouch")
+_RECORD_RUNS = Script("record_runs")
 _SURVEY_INTERVAL = 1.0
-_PATIENCE = 2.0  # with one node, where others can answer
+_PATIENCE = 2.0  # how long to wait for one node, when others can answer
 _MIGRATION_PATIENCE = 5.0
 _PAUSE = 0.1
 _REPLACED = "the Cluster has chosen another primary"
@@ -37,15 +43,15 @@ class Cluster(Backend):
     def __init__(self, location: Location) -> None:
         self._location = location
         self._layout = Layout({}, (0, 0))
-        # A digest of every primary's run, taken since the layout and the shards last changed. Or empty.
-        self._company = ""
-        # By node id.
+        # A digest of every primary's run id. A change of layout or shards empties it until the next survey.
+        self._runs_digest = ""
+        # These three are keyed by node id.
         self._shards: dict[str, Shard] = {}
         self._attempts: dict[str, asyncio.Event] = {}  # each is set once it has connected or failed
         self._troubles: dict[str, RedisTrouble] = {}
         self._stale = asyncio.Event()
         self._ended: asyncio.Future[str] = asyncio.get_running_loop().create_future()
-        self._tasks = Tasks(lambda: self._end("the relay lost track of the Cluster"))
+        self._background = BackgroundTasks(lambda: self._end("the relay lost track of the Cluster"))
 
     @classmethod
     @asynccontextmanager
@@ -55,7 +61,7 @@ class Cluster(Backend):
             await cluster._start()
             yield cluster
         finally:
-            await cluster._tasks.close()
+            await cluster._background.close()
 
     @property
     def shards(self) -> list[Shard]:
@@ -66,19 +72,19 @@ class Cluster(Backend):
 
     def call(self, *command: Argument) -> asyncio.Future[Any]:
         answer = asyncio.create_task(self._route(command))
-        overlook(answer)
+        ignore_failure(answer)
         return answer
 
     async def now(self) -> int:
-        """From whichever shard is quickest, so that a silent one holds up nobody."""
-        clocks = [asyncio.create_task(microseconds(shard.line)) for shard in self.shards]
+        """Take the time from the quickest shard, so that a silent one holds up nobody."""
+        clocks = [asyncio.create_task(microseconds(shard.connection)) for shard in self.shards]
         try:
             for clock in asyncio.as_completed(clocks):
                 with suppress(RedisTrouble):
                     return await clock // 1000
         finally:
             for task in clocks:
-                overlook(task)
+                ignore_failure(task)
         raise RedisTrouble("no shard answers")
 
     async def watch(self) -> None:
@@ -100,11 +106,15 @@ class Cluster(Backend):
             self._stale.set()
             raise RedisTrouble("no majority of the Cluster's primaries confirms the account's shard")
 
-    async def vouch_for(self, shard: Shard, account: str) -> None:
-        if self._company and shard is self.holding(account):
-            args = {"run": shard.run.id, "durable": str(int(shard.run.durable)), "company": self._company}
+    async def record_runs(self, shard: Shard, account: str) -> None:
+        if self._runs_digest and shard is self.holding(account):
+            args = {
+                "run": shard.server.run_id,
+                "durable": str(int(shard.server.durable)),
+                "runs": self._runs_digest,
+            }
             with suppress(CommandFailed):  # at worst the epoch changes, and a full Redis must still serve
-                await _VOUCH.run(shard.line, account, args)
+                await _RECORD_RUNS.run(shard.connection, account, args)
 
     async def _route(self, command: tuple[Argument, ...]) -> Any:
         """A command that was redirected did not run, so it is safe to send again."""
@@ -113,11 +123,11 @@ class Cluster(Backend):
         clock = asyncio.get_running_loop().time
         until, importer = clock() + _MIGRATION_PATIENCE, None
         while True:
-            line = self._shard_of(importer or self._layout.owner(key)).line
+            connection = self._shard_of(importer or self._layout.owner(key)).connection
             if importer:
-                line.call("ASKING")
+                connection.call("ASKING")
             try:
-                return await line.call(*command)
+                return await connection.call(*command)
             except CommandFailed as error:
                 word, endpoint = error.cause.partition(" ")[0], error.cause.rpartition(" ")[2]
                 if word not in ("MOVED", "ASK", "TRYAGAIN"):
@@ -153,14 +163,14 @@ class Cluster(Backend):
             raise next(iter(self._troubles.values()), RedisTrouble("no primary of the Cluster answers"))
         if sum(len(slots) for it in self._layout.primaries.values() for slots in it.slots) < SLOTS:
             log.warning("Some slots of the Cluster have no primary. Run `redis-cli --cluster check`.")
-        self._tasks.spawn(self._follow(), "Cluster layout")
+        self._background.spawn(self._follow(), "Cluster layout")
 
     async def _ask_seed(self, address: Address) -> Layout | RedisTrouble:
         try:
-            async with promptly(_PATIENCE):
-                with await Line.to(address, self._location.access) as line:
-                    await run.check_kind(line, "cluster")
-                    return parse_layout(await line.call("CLUSTER", "NODES"), address)
+            async with answer_deadline(_PATIENCE):
+                with await RedisConnection.connect(address, self._location.options) as connection:
+                    await server_info.check_kind(connection, "cluster")
+                    return parse_layout(await connection.call("CLUSTER", "NODES"), address)
         except RedisTrouble as trouble:
             return trouble
 
@@ -181,20 +191,20 @@ class Cluster(Backend):
         is_behind = latest.recency[0] < self._layout.recency[0]
         self._adopt(self._layout if is_behind and 2 * len(views) <= len(self._layout.primaries) else latest)
         held = (self._shards.get(id) for id in self._layout.primaries)
-        runs = sorted(shard.run.id for shard in held if shard in views)
+        runs = sorted(shard.server.run_id for shard in held if shard in views)
         metrics.shards_down.set(silent := len(self._layout.primaries) - len(runs))
         if not silent and all(runs):
-            self._company = hashlib.sha256(" ".join(runs).encode()).hexdigest()[:32]
+            self._runs_digest = hashlib.sha256(" ".join(runs).encode()).hexdigest()[:32]
 
     async def _views(self, shards: list[Shard]) -> dict[Shard, Layout]:
-        """Of those that answer in time, and are still the same run."""
+        """The layout as each shard sees it, leaving out any that is slow or has restarted."""
         views = {}
 
         async def ask(shard: Shard) -> None:
             with suppress(RedisTrouble):
-                async with promptly(_PATIENCE):
-                    text = await shard.line.call("CLUSTER", "NODES")
-                    await shard.confirm_run()
+                async with answer_deadline(_PATIENCE):
+                    text = await shard.connection.call("CLUSTER", "NODES")
+                    await shard.confirm_same_server()
                 views[shard] = parse_layout(text, shard.address)
 
         await asyncio.gather(*map(ask, shards))
@@ -203,22 +213,22 @@ class Cluster(Backend):
     def _adopt(self, layout: Layout) -> None:
         before, self._layout = self._layout, layout
         if layout.primaries != before.primaries:
-            self._company = ""
+            self._runs_digest = ""
             for id, shard in self._shards.items():
                 if layout.replaces(id, before):
-                    shard.line.close(_REPLACED)  # cut off from the others, it would never redirect
+                    shard.connection.close(_REPLACED)  # if it is cut off, it would never redirect us
                 else:
-                    shard.wakeups.rouse(lambda channel: _id(layout, channel) != _id(before, channel))
+                    shard.wakeups.wake_all(lambda channel: _id(layout, channel) != _id(before, channel))
         for id, primary in layout.primaries.items():
             if id not in self._attempts:
                 self._attempts[id] = asyncio.Event()
-                self._tasks.spawn(self._hold(primary), f"shard {primary.address}")
+                self._background.spawn(self._hold(primary), f"shard {primary.address}")
 
     async def _hold(self, primary: Primary) -> None:
-        """Until it is lost. The next survey tries again, if it is still a primary."""
+        """Keep a shard connected until it is lost. The next survey tries again, if it is still a primary."""
         id, where = primary.id, {"shard": str(primary.address)}
         try:
-            async with Shard.opened(primary.address, self._location.access, "cluster", self) as shard:
+            async with Shard.opened(primary.address, self._location.options, "cluster", self) as shard:
                 self._shards[id] = shard
                 self._attempts[id].set()
                 self._stale.set()
@@ -231,7 +241,7 @@ class Cluster(Backend):
                 self._stale.set()
             self._troubles[id] = trouble
         finally:
-            self._company = ""
+            self._runs_digest = ""
             self._shards.pop(id, None)
             self._attempts.pop(id).set()
 

@@ -1,4 +1,4 @@
-"""The way in to the Redis that a URL names."""
+"""Opens the backend that a Redis URL names: one server, Sentinel or Cluster."""
 
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
@@ -7,9 +7,9 @@ from relay.errors import RedisTrouble
 from relay.store import keys
 from relay.store.backend import Backend, OneServer
 from relay.store.cluster import Cluster
-from relay.store.line import Misconfigured, promptly
 from relay.store.location import Location, parse_location
-from relay.store.sentinel import Monitored
+from relay.store.redis_connection import Misconfigured, answer_deadline
+from relay.store.sentinel import SentinelPrimary
 from relay.store.shard import Shard
 
 
@@ -22,8 +22,8 @@ async def connect(url: str) -> AsyncIterator[Backend]:
 
 async def _refuse_newer(backend: Backend) -> None:
     found = None
-    with suppress(RedisTrouble):  # a part of a Cluster must still be served
-        async with promptly():
+    with suppress(RedisTrouble):  # a Cluster with this key's shard down still serves other accounts
+        async with answer_deadline():
             found = await backend.call("GET", keys.FORMAT)
     if found not in (None, b"1"):
         raise Misconfigured("a newer relay has converted its data. Upgrade this one")
@@ -34,12 +34,12 @@ def _open(location: Location) -> AbstractAsyncContextManager[Backend]:
         case "server":
             return _one_server(location)
         case "sentinel":
-            return Monitored.opened(location)
+            return SentinelPrimary.opened(location)
         case "cluster":
             return Cluster.opened(location)
 
 
 @asynccontextmanager
 async def _one_server(location: Location) -> AsyncIterator[Backend]:
-    async with Shard.opened(location.addresses[0], location.access) as shard:
+    async with Shard.opened(location.addresses[0], location.options) as shard:
         yield OneServer(shard)

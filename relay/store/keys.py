@@ -7,7 +7,7 @@ Scripts are given names within the account, as `of_envelopes` and `of_feed` retu
 
 from collections.abc import Iterable
 
-FORMAT = "lw:format"  # absent while that version is 1
+FORMAT = "lw:format"  # this key is absent while the format's version is 1
 ACCOUNTS = "lw:1:accounts"
 READMITTED = "lw:1:readmitted"
 SERVED = "lw:1:served"
@@ -37,7 +37,7 @@ def of_envelopes(names: Iterable[str]) -> list[str]:
 
 
 def of_feed(feed: str, host: str) -> dict[str, str]:
-    """Under the names by which the scripts know them."""
+    """A feed's keys, under the names by which the scripts know them."""
     return {
         "feed_values": f"feed:{feed}:values",
         "feed_order": f"feed:{feed}:order",

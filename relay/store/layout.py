@@ -38,7 +38,7 @@ class Layout(Struct, frozen=True):
         return any(it.slots == had != () and it.id not in before.primaries for it in self.primaries.values())
 
     def at(self, endpoint: str) -> Primary | None:
-        """The one that a redirection names."""
+        """The primary that a redirection names."""
         host, _, port = endpoint.rpartition(":")
         for primary in self.primaries.values():
             if str(primary.address.port) == port and host in (primary.ip, primary.address.host):

@@ -1,4 +1,8 @@
-"""What a Redis URL says: which servers to ask first, and how to log in to them."""
+"""What a Redis URL says: which servers to ask first, and how to log in to them.
+
+The `redis` package's parser won't do: it has no form for Sentinel or Cluster, reads a + in an option as a
+space, takes a mistyped database for 0, and lets an option turn off the check of certificates.
+"""
 
 import ssl
 from dataclasses import dataclass, field, replace
@@ -47,7 +51,7 @@ class Tls:
     key: str | None
 
     def context(self) -> ssl.SSLContext:
-        """From the files as they are now, so that renewing them takes no restart."""
+        """Read the files anew for each connection, so that renewing them takes no restart."""
         context = ssl.create_default_context(cafile=self.authority)
         if self.certificate:
             context.load_cert_chain(self.certificate, self.key, password="")  # never prompt
@@ -55,7 +59,7 @@ class Tls:
 
 
 @dataclass(frozen=True)
-class Access:
+class ConnectOptions:
     username: str | None = None
     password: str | None = field(default=None, repr=False)
     database: int = 0
@@ -66,9 +70,9 @@ class Access:
 class Location:
     kind: Kind
     addresses: tuple[Address, ...]
-    access: Access
-    name: str = ""  # under which the sentinels know the primary
-    sentinel_access: Access = Access()
+    options: ConnectOptions
+    name: str = ""  # the sentinels' name for the primary
+    sentinel_options: ConnectOptions = ConnectOptions()
 
 
 def parse_location(url: str) -> Location:
@@ -93,7 +97,7 @@ def _parse(kind: Kind, scheme: str, rest: str) -> Location:
     credentials, _, hosts = authority.rpartition("@")
     username, _, password = map(unquote, credentials.partition(":"))
     encrypted = scheme.startswith("rediss")
-    options = _options(query, _OPTIONS[kind], encrypted)
+    given = _parse_query(query, _OPTIONS[kind], encrypted)
 
     addresses: tuple[Address, ...]
     name = database = ""
@@ -103,7 +107,7 @@ def _parse(kind: Kind, scheme: str, rest: str) -> Location:
         port = 26379 if kind == "sentinel" else 6379
         addresses = tuple(dict.fromkeys(_address(host, port) for host in hosts.split(",")))
         name, _, database = path.partition("/") if kind == "sentinel" else ("", "", path)
-    database = options.get("db") or database.removesuffix("/") or "0"
+    database = given.get("db") or database.removesuffix("/") or "0"
     if not database.isdecimal() or not addresses[0].host or (kind == "server" and len(addresses) > 1):
         raise ValueError
     if kind == "sentinel" and not name:
@@ -111,31 +115,31 @@ def _parse(kind: Kind, scheme: str, rest: str) -> Location:
     if kind == "cluster" and int(database):
         raise usage("The relay uses only database 0 of a Cluster. Leave the number out.")
 
-    tls = Tls(*map(options.get, _TLS_OPTIONS)) if encrypted else None
-    access = Access(
-        options.get("username") or username or None,
-        options.get("password") or password or None,
+    tls = Tls(*map(given.get, _TLS_OPTIONS)) if encrypted else None
+    options = ConnectOptions(
+        given.get("username") or username or None,
+        given.get("password") or password or None,
         int(database),
         tls,
     )
-    sentinel_access = replace(
-        access,
-        username=options.get("sentinel_username"),
-        password=options.get("sentinel_password"),
+    sentinel_options = replace(
+        options,
+        username=given.get("sentinel_username"),
+        password=given.get("sentinel_password"),
         database=0,
     )
-    return Location(kind, addresses, access, unquote(name), sentinel_access)
+    return Location(kind, addresses, options, unquote(name), sentinel_options)
 
 
-def _options(query: str, known: tuple[str, ...], encrypted: bool) -> dict[str, str]:
-    options = dict(parse_qsl(query.replace("+", "%2B")))  # a password's + is no space
-    if not encrypted and options.keys() & _TLS_OPTIONS:
+def _parse_query(query: str, known: tuple[str, ...], encrypted: bool) -> dict[str, str]:
+    given = dict(parse_qsl(query.replace("+", "%2B")))  # a password's + is no space
+    if not encrypted and given.keys() & _TLS_OPTIONS:
         raise usage("The URL has TLS options, but doesn't ask for TLS. Begin it with rediss, not redis.")
-    if options.keys() - {*known, *_TLS_OPTIONS}:
+    if given.keys() - {*known, *_TLS_OPTIONS}:
         raise usage(f"The URL has an unknown option. It may have {', '.join(known + _TLS_OPTIONS)}.")
-    if "ssl_keyfile" in options and "ssl_certfile" not in options:
+    if "ssl_keyfile" in given and "ssl_certfile" not in given:
         raise usage("The URL has ssl_keyfile alone. Give ssl_certfile too.")
-    return options
+    return given
 
 
 def _address(text: str, usual_port: int) -> Address:

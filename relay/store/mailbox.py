@@ -11,9 +11,9 @@ from msgspec import Struct
 from relay import metrics
 from relay.errors import Refused
 from relay.store import keys
-from relay.store.line import Argument
+from relay.store.host_store import HostStore
+from relay.store.redis_connection import Argument
 from relay.store.scripts import Script
-from relay.store.seat import Seat
 from shared import limits
 from shared.envelope import Header
 from shared.wire import Claim, ClaimResult, Fate, Sent
@@ -31,7 +31,7 @@ REFUSALS = {
     "mailbox_full": "The relay holds all it may for that host or account. Bring the host online, wait, "
     "or ask the relay's operator for a larger quota.",
 }
-_PASSING = {
+_RETRYABLE = {
     "interrupted": "The upload was interrupted. Submit the envelope again.",
     "crowded": "The account has too many unfinished uploads. Submit the envelope again shortly.",
 }
@@ -45,7 +45,7 @@ class Envelope(Struct):
     first_chunk: memoryview
     upload: str = "upload"  # the key that its later chunks are in
     later_chunks: int = 0
-    # What Redis last said of it.
+    # These two are from the answer to its latest submit.
     is_repeat: bool = False
     receiver_online: bool = False
 
@@ -59,7 +59,7 @@ class Envelope(Struct):
 
     @property
     def listing(self) -> str:
-        """Its member in the account's set of unfinished uploads."""
+        """The envelope's entry in the account's set of unfinished uploads."""
         return f"{self.upload} {self.size}"
 
 
@@ -73,9 +73,9 @@ class Collected(Struct):
 
 
 class Mailbox:
-    def __init__(self, seat: Seat, message_ttl: int) -> None:
-        self._seat = seat
-        self._line = seat.shard.line
+    def __init__(self, store: HostStore, message_ttl: int) -> None:
+        self._store = store
+        self._connection = store.shard.connection
         self._message_ttl = message_ttl
 
     async def begin_upload(self, envelope: Envelope) -> None:
@@ -84,42 +84,42 @@ class Mailbox:
             raise refusal
 
     async def add_chunk(self, envelope: Envelope, chunk: memoryview, elapsed: int) -> None:
-        """The upload gets back the `elapsed` milliseconds since its last chunk."""
-        key, uploads = self._seat.key(envelope.upload), self._seat.key("uploads")
-        self._line.call("ZADD", uploads, "XX", "INCR", elapsed, envelope.listing)
-        self._line.call("PEXPIRE", uploads, limits.UPLOAD_TIMEOUT)
+        """Append a chunk, and put off the upload's expiry by the `elapsed` milliseconds since the last."""
+        key, uploads = self._store.key(envelope.upload), self._store.key("uploads")
+        self._connection.call("ZADD", uploads, "XX", "INCR", elapsed, envelope.listing)
+        self._connection.call("PEXPIRE", uploads, limits.UPLOAD_TIMEOUT)
         # RPUSHX never makes a key, so a relay that dies here leaves none that lacks an expiry.
-        self._line.call("PEXPIRE", key, limits.UPLOAD_TIMEOUT)
-        if not await self._line.call("RPUSHX", key, chunk):
-            raise Refused("retry", _PASSING["interrupted"])
+        self._connection.call("PEXPIRE", key, limits.UPLOAD_TIMEOUT)
+        if not await self._connection.call("RPUSHX", key, chunk):
+            raise Refused("retry", _RETRYABLE["interrupted"])
         envelope.later_chunks += 1
 
     def drop_upload(self, envelope: Envelope) -> None:
-        self._line.call("UNLINK", self._seat.key(envelope.upload))
-        self._line.call("ZREM", self._seat.key("uploads"), envelope.listing)
+        self._connection.call("UNLINK", self._store.key(envelope.upload))
+        self._connection.call("ZREM", self._store.key("uploads"), envelope.listing)
 
     async def store(self, envelopes: list[Envelope]) -> list[Refused | None]:
-        """Why each was not stored. Several must be whole and tracked, and for one receiver."""
-        self._seat.shard.wakeups.foretell(self._seat.account, envelopes[0].header.receiver)
+        """Return each envelope's refusal, or None. A batch must be whole, tracked and for one receiver."""
+        self._store.shard.wakeups.wake_early(self._store.account, envelopes[0].header.receiver)
         return await self._submit(envelopes, "store")
 
     async def collect(self, cursor: int, envelopes: bool) -> Collected:
         """This host's packets, which are thereby removed, and if asked, its envelopes after `cursor`."""
         args = {"cursor": cursor, "envelopes": int(envelopes), "budget": limits.CHUNK}
-        length, cursor, more, whole, chunked, packets = await self._seat.run(_COLLECT, args)
+        length, cursor, more, whole, chunked, packets = await self._store.run(_COLLECT, args)
         return Collected(length, cursor, bool(more), whole, [name.decode() for name in chunked], packets)
 
     async def chunk(self, name: str, index: int) -> bytes | None:
-        """None after the last, and once the envelope has ended."""
-        key = self._seat.key
+        """One chunk of an envelope. None after the last, and once the envelope has ended."""
+        key = self._store.key
         read = ("LINDEX", key(f"chunks:{name}"), index) if index else ("HGET", key("first_chunks"), name)
-        chunk: bytes | None = await self._line.call(*read)
+        chunk: bytes | None = await self._connection.call(*read)
         return chunk
 
     async def claim(self, claims: list[Claim]) -> list[ClaimResult]:
-        names = [self._seat.host + claim.sender + claim.id for claim in claims]
+        names = [self._store.host + claim.sender + claim.id for claim in claims]
         pairs = [word for name, claim in zip(names, claims, strict=True) for word in (name, claim.token)]
-        [found] = await self._seat.run(_CLAIM, {}, {}, keys.of_envelopes(names), pairs)
+        [found] = await self._store.run(_CLAIM, {}, {}, keys.of_envelopes(names), pairs)
         results = [_CLAIM_RESULTS[outcome] for outcome in found[::2]]
         ended: Counter[str] = Counter()
         for result, waited in zip(results, found[1::2], strict=True):
@@ -133,30 +133,30 @@ class Mailbox:
         return results
 
     async def query(self, envelopes: list[Sent]) -> tuple[list[Fate], int]:
-        """Their fates, and the time at which those held."""
+        """The envelopes' fates, and the time at which Redis read them."""
         names = self._names(envelopes)
         pairs: list[Argument] = []
         for name, sent in zip(names, envelopes, strict=True):
             pairs += [name, sent.deadline]
         args = {"retention": limits.FATE_RETENTION}
-        now, fates, ended = await self._seat.run(_QUERY, args, {}, keys.of_envelopes(names), pairs)
+        now, fates, ended = await self._store.run(_QUERY, args, {}, keys.of_envelopes(names), pairs)
         for fate in ended:
             metrics.envelopes_with(fate.decode()).inc()
         if b"expired" in fates or b"revoked" in fates:
-            await self._seat.shard.confirm_final(self._seat.account)
-        # The session's epoch was settled under this run, so the answer holds if the run is still the same.
-        await self._seat.shard.confirm_run()
+            await self._store.shard.confirm_final(self._store.account)
+        # The session's epoch was settled with one server process, and the fates hold only if it gave them.
+        await self._store.shard.confirm_same_server()
         return [Fate(fate.decode()) for fate in fates], now
 
     async def forget(self, envelopes: list[Sent]) -> None:
         names = self._names(envelopes)
-        await self._seat.run(_FORGET, {}, {}, keys.of_envelopes(names), names)
+        await self._store.run(_FORGET, {}, {}, keys.of_envelopes(names), names)
 
     def _names(self, envelopes: list[Sent]) -> list[str]:
-        return [sent.receiver + self._seat.host + sent.id for sent in envelopes]
+        return [sent.receiver + self._store.host + sent.id for sent in envelopes]
 
     async def _submit(self, envelopes: list[Envelope], step: str) -> list[Refused | None]:
-        envelope, quota = envelopes[0], self._seat.quota
+        envelope, quota = envelopes[0], self._store.quota
         receiver = envelope.header.receiver
         named_keys = {
             "upload": envelope.upload,
@@ -164,10 +164,10 @@ class Mailbox:
             "order": f"order:{receiver}",
         }
         fates = []
-        particulars: list[Argument] = []
+        more_args: list[Argument] = []
         for each in envelopes:
             fates.append(f"fate:{(name := each.name)}")
-            particulars += (
+            more_args += (
                 name,
                 each.size,
                 each.header.deadline,
@@ -192,7 +192,7 @@ class Mailbox:
             "kept_share": limits.KEPT_SHARE,
             "receipt_reserve": limits.RECEIPT_RESERVE,
         }
-        outcomes, online = await self._seat.run(_SUBMIT, args, named_keys, fates, particulars)
+        outcomes, online = await self._store.run(_SUBMIT, args, named_keys, fates, more_args)
         for each, outcome in zip(envelopes, outcomes, strict=True):
             each.is_repeat, each.receiver_online = outcome == b"repeated", bool(online)
         for outcome in (b"stored", b"repeated"):
@@ -204,4 +204,4 @@ class Mailbox:
 def _refusal(outcome: str) -> Refused | None:
     if outcome in REFUSALS:
         return Refused(outcome, REFUSALS[outcome])
-    return Refused("retry", _PASSING[outcome]) if outcome in _PASSING else None
+    return Refused("retry", _RETRYABLE[outcome]) if outcome in _RETRYABLE else None

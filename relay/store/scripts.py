@@ -12,7 +12,7 @@ from importlib.resources import files
 from typing import Any
 
 from relay.store import keys
-from relay.store.line import Argument, Caller, CommandFailed
+from relay.store.redis_connection import Argument, CommandFailed, RedisCaller
 
 _PREAMBLE = """\
 local key, arg = {{{keys}}}, {{{args}}}
@@ -20,8 +20,8 @@ local more_keys, more_args = {{}}, {{}}
 for i = {first_key}, #KEYS do more_keys[i - {first_key} + 1] = KEYS[i] end
 for i = {first_arg}, #ARGV do more_args[i - {first_arg} + 1] = ARGV[i] end
 """
-# No such key is ever made. While a slot migrates, Cluster runs a script only where all of its keys exist,
-# and aborts it halfway if it empties a key and then writes to it. With this one, it never starts.
+# Every script declares this key, which never exists, so that none starts while its slot migrates. Cluster
+# would run one whose keys all exist, and abort it halfway if it emptied a key and then wrote to it.
 _ABSENT = "absent"
 
 
@@ -41,7 +41,7 @@ class Script:
 
     async def run(
         self,
-        line: Caller,
+        redis: RedisCaller,
         account: str,
         args: Mapping[str, Argument],
         named_keys: Mapping[str, str] = {},
@@ -57,11 +57,11 @@ class Script:
             *more_args,
         )
         try:
-            return await line.call("EVALSHA", self._sha, *tail)
+            return await redis.call("EVALSHA", self._sha, *tail)
         except CommandFailed as error:
             if not error.cause.startswith("NOSCRIPT"):
                 raise
-        return await line.call("EVAL", self._source, *tail)
+        return await redis.call("EVAL", self._source, *tail)
 
 
 def _read(name: str) -> str:

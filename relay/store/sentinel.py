@@ -9,13 +9,13 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, closing, suppress
 
+from relay.background import until_one_fails
 from relay.errors import RedisTrouble
-from relay.store import run
+from relay.store import server_info
 from relay.store.backend import OneServer
-from relay.store.line import Line, Misconfigured, PasswordRefused, promptly
 from relay.store.location import Address, Location
+from relay.store.redis_connection import Misconfigured, PasswordRefused, RedisConnection, answer_deadline
 from relay.store.shard import Shard
-from relay.tasks import until_one_fails
 
 _CHECK_INTERVAL = 0.5
 _PATIENCE = 2.0
@@ -26,13 +26,13 @@ class _Sentinel:
     def __init__(self, address: Address, location: Location) -> None:
         self._address = address
         self._location = location
-        self._line: Line | None = None
+        self._connection: RedisConnection | None = None
         self._connecting = asyncio.Lock()
 
     async def primary(self) -> Address | RedisTrouble:
         name = self._location.name
         try:
-            async with promptly(_PATIENCE):
+            async with answer_deadline(_PATIENCE):
                 found = await (await self._connected()).call("SENTINEL", "GET-MASTER-ADDR-BY-NAME", name)
         except PasswordRefused:
             return Misconfigured(
@@ -50,15 +50,17 @@ class _Sentinel:
         return Address(found[0].decode(), int(found[1]))
 
     def close(self) -> None:
-        if self._line:
-            self._line.close("it stopped answering")
+        if self._connection:
+            self._connection.close("it stopped answering")
 
-    async def _connected(self) -> Line:
+    async def _connected(self) -> RedisConnection:
         async with self._connecting:
-            if self._line is None or self._line.lost.done():
-                self._line = await Line.to(self._address, self._location.sentinel_access)
-                await run.check_kind(self._line, "sentinel")
-            return self._line
+            if self._connection is None or self._connection.lost.done():
+                self._connection = await RedisConnection.connect(
+                    self._address, self._location.sentinel_options
+                )
+                await server_info.check_kind(self._connection, "sentinel")
+            return self._connection
 
 
 class _Sentinels:
@@ -79,25 +81,25 @@ class _Sentinels:
 
     async def confirm(self, shard: Shard, account: str) -> None:
         if await self.primary() != shard.address:
-            shard.line.close(_REPLACED)
+            shard.connection.close(_REPLACED)
             raise RedisTrouble(_REPLACED)
 
-    async def vouch_for(self, shard: Shard, account: str) -> None:
-        """A failover may always have lost writes."""
+    async def record_runs(self, shard: Shard, account: str) -> None:
+        """There is nothing to record, since an account moves only by a failover, which ends its epoch."""
 
 
-class Monitored(OneServer):
+class SentinelPrimary(OneServer):
     def __init__(self, shard: Shard, sentinels: _Sentinels) -> None:
         super().__init__(shard)
         self._sentinels = sentinels
 
     @classmethod
     @asynccontextmanager
-    async def opened(cls, location: Location) -> AsyncIterator["Monitored"]:
+    async def opened(cls, location: Location) -> AsyncIterator["SentinelPrimary"]:
         with ExitStack() as stack:
             members = [stack.enter_context(closing(_Sentinel(at, location))) for at in location.addresses]
             sentinels = _Sentinels(members)
-            async with Shard.opened(await sentinels.primary(), location.access, witnesses=sentinels) as shard:
+            async with Shard.opened(await sentinels.primary(), location.options, quorum=sentinels) as shard:
                 yield cls(shard, sentinels)
 
     async def watch(self) -> None:
@@ -109,5 +111,5 @@ class Monitored(OneServer):
             await asyncio.sleep(_CHECK_INTERVAL)
             with suppress(RedisTrouble):  # without a majority nothing fails over, and mail can go on
                 named = await self._sentinels.primary()
-        self._shard.line.close(_REPLACED)
+        self._shard.connection.close(_REPLACED)
         raise RedisTrouble(_REPLACED)

@@ -1,6 +1,6 @@
 """Frees what nobody will collect: envelopes that are due, and what revoked hosts leave behind.
 
-No answer depends on it, since claims and queries look at the deadline and the roster themselves. Any
+No answer depends on the sweep, since claims and queries look at the deadline and the roster themselves. Any
 number of replicas may sweep at once.
 """
 
@@ -24,7 +24,7 @@ _SURVEY = Script("survey")
 _SWEEP = Script("sweep")
 _DROP_FEED = Script("drop_feed")
 _INTERVAL = 5.0
-_REST = 20  # times as long as a pass took, so that sweeping many accounts never crowds out their messages
+_REST = 20  # a pause is this many times as long as the pass before, so sweeps never crowd out messages
 
 
 class _Queue(Struct):
@@ -36,10 +36,10 @@ class _Queue(Struct):
 class Sweeper:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self._enlisted_under: set[str] = set()
+        self._registered_under: set[str] = set()
         self._urgent: asyncio.Queue[str] = asyncio.Queue()
 
-    def hurry(self, account: str) -> None:
+    def sweep_soon(self, account: str) -> None:
         self._urgent.put_nowait(account)
 
     async def run(self) -> None:
@@ -66,7 +66,7 @@ class Sweeper:
 
     async def _sweep_all(self) -> None:
         with suppress(RedisTrouble):  # while a shard is away; the next pass tries again
-            await self._enlist_all()
+            await self._register_all()
         queues, troubles = [], []
         try:
             async for account in accounts.each_account(self._backend):
@@ -83,16 +83,16 @@ class Sweeper:
         if troubles:
             raise troubles[0]
 
-    async def _enlist_all(self) -> None:
-        """The shard that has the list of accounts can lose one that lives on in another shard."""
-        runs = {shard.run.id for shard in self._backend.shards}
-        if len(runs) > 1 and runs != self._enlisted_under:
+    async def _register_all(self) -> None:
+        """Refill the list of accounts, whose shard may have lost an account that another shard still has."""
+        runs = {shard.server.run_id for shard in self._backend.shards}
+        if len(runs) > 1 and runs != self._registered_under:
             async for found in self._backend.scan(keys.of("*", "roster")):
                 await self._backend.call("SADD", keys.ACCOUNTS, *(keys.parse(key)[0] for key in found))
-            self._enlisted_under = runs
+            self._registered_under = runs
 
     async def _sweep(self, account: str) -> _Queue:
-        await self._backend.holding(account).vouch_for(account)
+        await self._backend.holding(account).record_runs(account)
         while True:
             due, departed, *queue = await _SURVEY.run(self._backend, account, {"batch": limits.MAX_BATCH})
             ended = await self._end(account, due)

@@ -7,12 +7,12 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from relay.store import keys
-from relay.store.line import Line
+from relay.store.redis_connection import RedisConnection
 from shared.names import new_id
 
 log = logging.getLogger(__name__)
 
-# Together under a second, within which a revoked host must lose its connection.
+# These two add up to under a second, within which a revoked host must lose its connection.
 _ECHO_INTERVAL = 0.4
 _ECHO_PATIENCE = 0.25
 
@@ -22,16 +22,16 @@ Listener = Callable[[str, str], None]
 
 
 class Wakeups:
-    def __init__(self, line: Line) -> None:
-        self._line = line
+    def __init__(self, connection: RedisConnection) -> None:
+        self._connection = connection
         self._channels: dict[bytes, tuple[asyncio.Future[Any], set[Listener]]] = {}
-        line.on_message = self._heard
+        connection.on_message = self._heard
 
     @asynccontextmanager
     async def listening(self, account: str, listener: Listener) -> AsyncIterator[None]:
         channel = keys.channel(account).encode()
         if channel not in self._channels:
-            self._channels[channel] = self._line.call("SUBSCRIBE", channel), set()
+            self._channels[channel] = self._connection.call("SUBSCRIBE", channel), set()
         subscribed, listeners = self._channels[channel]
         listeners.add(listener)
         try:
@@ -41,10 +41,10 @@ class Wakeups:
             listeners.remove(listener)
             if not listeners:
                 del self._channels[channel]
-                self._line.call("UNSUBSCRIBE", channel)
+                self._connection.call("UNSUBSCRIBE", channel)
 
-    async def check(self, publisher: Line) -> None:
-        """Keep waking ourselves. For as long as that fails, sessions look for themselves."""
+    async def check(self, publisher: RedisConnection) -> None:
+        """Test pub/sub with messages of our own. While they go missing, make every session poll Redis."""
         name, echo, deaf = new_id(), asyncio.Event(), False
         async with self.listening(name, lambda *_: echo.set()):
             while True:
@@ -56,16 +56,18 @@ class Wakeups:
                         await echo.wait()
                 was_deaf, deaf = deaf, not echo.is_set()
                 if deaf:
-                    self.rouse()
+                    self.wake_all()
                 if deaf and not was_deaf:
                     log.warning("Redis's pub/sub is losing or delaying wake-ups, so messages may be slow.")
 
-    def foretell(self, account: str, receiver: str) -> None:
-        """Mail is about to be stored. If its receiver is on this replica, its read goes to Redis right behind
-        the write, and so takes no round trip or wait for the disk of its own."""
+    def wake_early(self, account: str, receiver: str) -> None:
+        """Wake a receiver on this replica just before its mail is stored.
+
+        Its read then goes to Redis right behind the write, and shares that round trip and its fsync.
+        """
         self._heard(keys.channel(account).encode(), b"mail " + receiver.encode())
 
-    def rouse(self, affected: Callable[[str], bool] = lambda channel: True) -> None:
+    def wake_all(self, affected: Callable[[str], bool] = lambda channel: True) -> None:
         """Make sessions look at Redis now, to find whether it still serves them."""
         for channel in self._channels:
             if affected(channel.decode()):

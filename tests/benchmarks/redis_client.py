@@ -14,7 +14,7 @@ import time
 import redis.asyncio
 import uvloop
 
-from relay.store.line import Line
+from relay.store.redis_connection import RedisConnection
 from tests.support.servers import RedisServer
 
 TASKS, COMMANDS, ROUNDS = 64, 100, 3
@@ -46,8 +46,8 @@ async def report(name, call):
 
 
 async def compare(url):
-    async with Line.opened(url) as line:
-        await report("the relay's shared connection", line.call)
+    async with RedisConnection.opened(url) as connection:
+        await report("the relay's shared connection", connection.call)
     for name, alone in (("a pool", False), ("one connection", True)):
         async with redis.asyncio.from_url(url, single_connection_client=alone) as client:
             await report(f"redis {redis.__version__}, client with {name}", client.execute_command)

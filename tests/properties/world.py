@@ -25,7 +25,7 @@ from host_agent.mail.parts import MailParts
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from relay import cli
-from relay.authority import Authority
+from relay.tickets import TicketIssuer
 from shared import limits
 from shared.names import new_id
 from shared.status import AgentStatus
@@ -54,7 +54,7 @@ class World:
         self.start_relay()
         await asyncio.sleep(0.1)
         secret = (self._data / "secret").read_text().strip()
-        token = format_token(Authority(secret).issue(_URL, now() + limits.HOUR))
+        token = format_token(TicketIssuer(secret).issue(_URL, now() + limits.HOUR))
         for host in self.hosts:
             await host.start()
             if host is not self.hosts[0]:

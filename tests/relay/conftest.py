@@ -7,11 +7,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from relay.authority import Authority
 from relay.cli import main
 from relay.data_dir import DataDir
 from relay.server import serve
 from relay.settings import Listen, Settings, parse_networks
+from relay.tickets import TicketIssuer
 from shared import limits, wire
 from tests.support.servers import RedisServer, Relay, relay_environment
 from tests.support.wire_client import Host, eventually, now
@@ -29,7 +29,7 @@ class World:
 
     def ticket(self, relay, lifetime=limits.HOUR):
         """As `longwire-relay invite` makes it, without starting a process."""
-        return Authority((relay.data / "secret").read_text().strip()).issue(relay.url, now() + lifetime)
+        return TicketIssuer((relay.data / "secret").read_text().strip()).issue(relay.url, now() + lifetime)
 
     async def account(self, relay, *names) -> list[Host]:
         """Hosts that are logged in, and know of each other."""

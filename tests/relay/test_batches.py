@@ -6,7 +6,7 @@ import math
 import pytest
 
 from relay import metrics
-from relay.connection.lock import Lock
+from relay.connection.lazy_lock import LazyLock
 from relay.store import feeds, keys, sweeper
 from relay.store.mailbox import Mailbox
 from shared import limits, wire
@@ -124,7 +124,7 @@ async def test_the_queue_is_reported_without_the_accounts_that_fail(
 
 
 async def test_a_lock_stays_fair_when_a_waiter_is_cancelled():
-    lock, held = Lock(), []
+    lock, held = LazyLock(), []
 
     async def hold(name):
         async with lock:

@@ -191,12 +191,12 @@ async def test_the_roster_cache_is_bounded_and_keeps_nothing_for_strangers(world
     hosts = [(await world.account(relay, "laptop"))[0] for _ in range(4)]
     [cache] = caches
     await hosts[0].login()
-    assert list(cache._copies) == [hosts[3].roster.account, hosts[0].roster.account]
+    assert list(cache._cache) == [hosts[3].roster.account, hosts[0].roster.account]
     abandoned = asyncio.create_task(cache.read(new_id()))
     await asyncio.sleep(0)
     abandoned.cancel()
     await asyncio.wait([abandoned])
-    assert len(cache._copies) == 2
+    assert len(cache._cache) == 2
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import asyncio
 import msgspec
 import pytest
 
-from relay.authority import Authority
+from relay.tickets import TicketIssuer
 from shared import limits, wire
 from shared.codec import pack
 from shared.keys import HostKeys, new_seed
@@ -37,7 +37,7 @@ async def test_bad_tickets_say_what_is_wrong_and_what_to_do(world, relay):
     later = good.ticket[:16] + (now() + limits.DAY).to_bytes(6) + good.ticket[22:]
     for token, why in [
         (world.ticket(relay, lifetime=-1), "expired"),
-        (Authority("another relay's secret").issue(relay.url, now() + limits.HOUR), "did not issue"),
+        (TicketIssuer("another relay's secret").issue(relay.url, now() + limits.HOUR), "did not issue"),
         (msgspec.structs.replace(good, ticket=later), "did not issue"),
         (msgspec.structs.replace(good, ticket=b""), "did not issue"),
     ]:

@@ -7,8 +7,8 @@ import pytest
 import redis
 
 from relay.errors import RedisTrouble
-from relay.store import line
-from relay.store.line import CommandFailed, Line, PasswordRefused
+from relay.store import redis_connection
+from relay.store.redis_connection import CommandFailed, PasswordRefused, RedisConnection
 from tests.support.servers import RedisServer, free_port
 from tests.support.wire_client import eventually
 
@@ -25,7 +25,7 @@ def admin(redis_server):
 
 @pytest.fixture
 async def connection(redis_server, admin):
-    async with Line.opened(redis_server.url) as opened:
+    async with RedisConnection.opened(redis_server.url) as opened:
         yield opened
 
 
@@ -39,7 +39,7 @@ def connections_made(admin):
 
 async def failure_to_open(url):
     with pytest.raises(RedisTrouble) as caught:
-        async with Line.opened(url):
+        async with RedisConnection.opened(url):
             pass
     return caught.value
 
@@ -79,7 +79,7 @@ async def test_a_connection_that_the_package_has_dropped_stays_down(connection, 
 
 async def test_closing_sends_nothing_more_and_leaves_no_task_or_socket(redis_server, admin):
     before = asyncio.all_tasks()
-    async with Line.opened(redis_server.url) as connection:
+    async with RedisConnection.opened(redis_server.url) as connection:
         unsent = connection.call("INCR", "runs")
     assert isinstance(unsent.exception(), RedisTrouble)
     await eventually(lambda: len(admin.client_list()) == 1 and asyncio.all_tasks() == before)
@@ -149,7 +149,7 @@ async def test_a_missing_or_wrong_password_is_named_and_not_repeated(tmp_path, s
 
 @pytest.mark.parametrize("login", [":spare@", "nobody@"])
 async def test_an_open_redis_takes_a_spare_password_or_a_user_without_one(redis_server, login):
-    async with Line.opened(f"redis://{login}127.0.0.1:{redis_server.port}") as connection:
+    async with RedisConnection.opened(f"redis://{login}127.0.0.1:{redis_server.port}") as connection:
         assert await connection.call("ACL", "WHOAMI") == b"default"
 
 
@@ -160,6 +160,6 @@ async def test_a_server_that_is_away_silent_or_not_redis_is_explained(tmp_path, 
     assert refused.cause.startswith(("Connection refused", "Connect call failed"))  # uvloop, asyncio
     async with server_that_says(b"HTTP/1.1 400 Bad Request\r\n\r\n") as address:
         assert "does not speak" in (await failure_to_open(f"redis://{login}{address}")).cause
-    monkeypatch.setattr(line, "TIMEOUT", 0.2)
+    monkeypatch.setattr(redis_connection, "TIMEOUT", 0.2)
     async with server_that_says(b"") as address:
         assert (await failure_to_open(f"redis://{login}{address}")).cause == "it did not answer"

@@ -7,7 +7,7 @@ import pytest
 
 from relay.store import keys
 from relay.store.connect import connect
-from relay.store.line import Misconfigured
+from relay.store.redis_connection import Misconfigured
 from shared import wire
 from shared.wire import ClaimResult, Fate
 from tests.support.servers import Relay, program, redis_program

@@ -5,21 +5,24 @@ from redis.crc import key_slot
 
 from relay.settings import parse_redis
 from relay.store.layout import parse_layout, slot_of
-from relay.store.location import Access, Address, parse_location
+from relay.store.location import Address, ConnectOptions, parse_location
 from shared.errors import LongwireError
 
 
 def test_a_sentinel_url_keeps_the_two_passwords_apart():
     location = parse_location("redis+sentinel://me:p%40ss@one,[::1]:5000,one/main/2?sentinel_password=a+b")
     assert location.addresses == (("one", 26379), ("::1", 5000)), "one that is listed twice has one vote"
-    assert (location.name, location.access) == ("main", Access("me", "p@ss", 2))
-    assert location.sentinel_access == Access(None, "a+b")
+    assert (location.name, location.options) == ("main", ConnectOptions("me", "p@ss", 2))
+    assert location.sentinel_options == ConnectOptions(None, "a+b")
     assert "p@ss" not in repr(location)
 
 
 def test_a_unix_url_takes_its_database_from_an_option():
     location = parse_location("unix://:secret@/run/my%20redis?db=3")
-    assert (location.addresses, location.access) == ((("/run/my redis", None),), Access(None, "secret", 3))
+    assert (location.addresses, location.options) == (
+        (("/run/my redis", None),),
+        ConnectOptions(None, "secret", 3),
+    )
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from pathlib import Path
 import psutil
 import redis
 
-from relay.authority import Authority
+from relay.tickets import TicketIssuer
 from shared.errors import LongwireError
 from shared.tokens import format_token
 
@@ -230,7 +230,7 @@ class Relay(Server):
 
     def quick_invite(self) -> str:
         """What `invite` prints, made in this process, since every test of hosts begins with one."""
-        authority = Authority((self.data / "secret").read_text().strip())
+        authority = TicketIssuer((self.data / "secret").read_text().strip())
         return format_token(authority.issue(self.url, int(time.time() + 3600) * 1000))
 
     def run(self, command, *args) -> str:

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from host_agent.base.clock import now
 from host_agent.base.home import Home
 from host_agent.link.identity import load_keys
-from relay.authority import Authority
+from relay.tickets import TicketIssuer
 from shared import limits, wire
 from shared.errors import LongwireError
 from shared.tokens import format_token
@@ -97,7 +97,7 @@ class World(ExitStack):
         return host
 
     def account(self, founder, *others):
-        ticket = Authority(SECRET).issue(self.between.url, now() + limits.HOUR)
+        ticket = TicketIssuer(SECRET).issue(self.between.url, now() + limits.HOUR)
         first = self.host(founder).enroll(format_token(ticket))
         return [first, *(self.host(name).enroll(first.invite()) for name in others)]
 

@@ -1,4 +1,4 @@
--- Put another account's claim in an open place. Only the first fits.
+-- Record another account's claim on an open share. Only the first claim is accepted.
 -- include clock
 local place = redis.call('HGET', key.shares, arg.share)
 if not place then return 'unknown' end

@@ -1,4 +1,4 @@
--- The race between claims, given as name and token, and expiry. Each has two results: the outcome, and how
+-- Claim envelopes, each given as name and token, unless they expired. Each has two results: the outcome, and how
 -- long the envelope waited, if it ended now.
 -- include session
 -- include envelopes

@@ -1,4 +1,4 @@
--- Seat a host unless it is an older copy, and begin a new epoch if Redis may have lost writes.
+-- Log a host in unless it is an older copy, and begin a new epoch if Redis may have lost writes.
 -- include clock
 -- include presence
 local standing = redis.call('HGET', key.hosts, arg.host)
@@ -24,7 +24,7 @@ local durable = state[4] == '1' and arg.durable == '1'
 local microseconds = time[1] * 1000000 + time[2]
 
 local function may_have_lost_writes()
-  if not epoch or tick < tonumber(arg.mark) then return true end
+  if not epoch or tick < tonumber(arg.highest_tick) then return true end
   -- An epoch's ticks start from the clock, so one from another epoch can also show that Redis went back:
   -- a backup may bring back an epoch that had already ended.
   local seen = tonumber(arg.seen_tick)

@@ -1,4 +1,4 @@
--- Open or close a place of this account, and say what is in it. A place is "expiry state claim".
+-- Open or close a share of this account, and return its claim. A share is stored as "expiry state claim".
 -- include session
 local place = redis.call('HGET', key.shares, arg.share)
 local _, state, claim = string.match(place or '0 none ', '^(%d+) (%a+) (.*)$')

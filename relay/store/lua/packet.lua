@@ -5,7 +5,7 @@ if redis.call('HGET', key.hosts, arg.receiver) == 'revoked' then return answer('
 if not presence_of(arg.receiver).online then return answer('offline') end
 local packet, backlog = arg.host .. arg.packet, redis.call('LLEN', key.packets)
 
--- A host's count outlives its packets if they expire, so only one that is online and has some is believed.
+-- A host's count of bytes outlives packets that expire, so it counts only while the host is online and has some.
 local for_receiver, for_others = #packet, 0
 local counts = redis.call('HGETALL', key.call_bytes)
 for i = 1, #counts, 2 do

@@ -14,7 +14,7 @@ local function look_up(it, senders_deadline)
   local fate = fate_of(it)
   if fate then return string.match(fate, '^%a+') end
   if senders_deadline + arg.retention <= now then return 'unknown' end
-  -- It was never stored in this epoch. If it is doomed, a submit would be refused, so it never will be.
+  -- This envelope was never stored in this epoch. If it has expired or is revoked, no submit can store it either.
   return doom(it, senders_deadline) or 'unknown'
 end
 

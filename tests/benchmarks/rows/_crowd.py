@@ -13,7 +13,7 @@ from contextlib import contextmanager
 import psutil
 from msgspec.json import Decoder
 
-from relay.store.line import Line
+from relay.store.redis_connection import RedisConnection
 from relay.store.rosters import Rosters
 from shared import limits, wire
 from shared.codec import pack
@@ -226,6 +226,6 @@ async def make_accounts(redis, count, size, host_class):
             await append(HostAdded, invite, name=f"host-{place}", keys=other.public, invite=roster.head.hash)
         return [host_class(each, roster, f"10.0.{number // 256}.{number % 256}") for each in keys]
 
-    async with Line.opened(redis.url) as line:
+    async with RedisConnection.opened(redis.url) as line:
         rosters = Rosters(line)
         return await asyncio.gather(*map(make, range(count)))

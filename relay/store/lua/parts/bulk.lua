@@ -1,4 +1,4 @@
--- One command for a whole list, which may be empty, or longer than Lua unpacks at once.
+-- Run one command on a whole list, which may be empty, or longer than Lua unpacks at once.
 local function call_for_all(command, name, list)
   for first = 1, #list, 2000 do
     redis.call(command, name, unpack(list, first, math.min(first + 1999, #list)))

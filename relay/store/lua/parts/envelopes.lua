@@ -3,7 +3,7 @@
 -- include standings
 local ending, forgotten = {}, {}
 
--- Why an envelope with this deadline can't be claimed any more, if so.
+-- The reason why an envelope with this deadline can't be claimed any more, if there is one.
 local function doom(it, deadline)
   if deadline <= now then return 'expired' end
   if standing_of(it.receiver) == 'revoked' or standing_of(it.sender) == 'revoked' then return 'revoked' end
@@ -29,8 +29,8 @@ local function forget(it)
   forgotten[#forgotten + 1] = it
 end
 
--- Envelopes with the same sender and receiver as `it`. Deleting comes first, so that this works when memory
--- is full.
+-- Take out of the mailbox envelopes with the same sender and receiver as `it`. Deleting comes first, so that
+-- this works when memory is full.
 local function take_out(it, names, size)
   call_for_all('HDEL', key.waiting, names)
   call_for_all('HDEL', key.first_chunks, names)

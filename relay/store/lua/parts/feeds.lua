@@ -5,7 +5,7 @@ local function size_of(field, length)
   return #field + length + 256 -- its place in the three indexes
 end
 
--- Of records that exist.
+-- The total size of these records, which must all exist.
 local function stored_size(feed, fields)
   local size = 0
   for _, field in ipairs(fields) do size = size + size_of(field, redis.call('HSTRLEN', feed.values, field)) end

@@ -4,7 +4,7 @@
 local state = redis.call('HMGET', key.state, 'epoch', 'tick')
 local tick = tonumber(state[2]) or 0
 if state[1] ~= arg.epoch then return {redis.call('EXISTS', key.removed) == 1 and 'removed' or 'lost', ''} end
-if tick < tonumber(arg.mark) then
+if tick < tonumber(arg.highest_tick) then
   -- Redis has gone back in time under a live connection. The next login begins a new epoch.
   redis.call('HDEL', key.state, 'epoch')
   redis.call('PUBLISH', arg.channel, 'hosts')

@@ -1,7 +1,7 @@
 """An owner for background tasks, so that none outlives its purpose or fails unseen.
 
-The host has one of its own, since `shared` has no asyncio. There a failure is logged and the rest goes on;
-here it also ends the session or the replica that the task served.
+The host has a class of its own for this, since `shared` has no asyncio. The host's only logs a failure; this
+one also tells its owner, which ends the session or the replica that the task served.
 """
 
 import asyncio
@@ -12,7 +12,7 @@ from typing import Any
 log = logging.getLogger(__name__)
 
 
-class Tasks:
+class BackgroundTasks:
     def __init__(self, on_failure: Callable[[], object] = lambda: None) -> None:
         self._running: set[asyncio.Task[None]] = set()
         self._on_failure = on_failure
@@ -42,10 +42,15 @@ class Tasks:
 
 
 async def until_one_fails(*loops: Coroutine[Any, Any, None]) -> None:
-    """Run them side by side, and raise the first failure as it is."""
+    """Run the loops side by side, and raise the first failure as it is."""
     tasks = [asyncio.create_task(loop) for loop in loops]
     try:
         await asyncio.gather(*tasks)
     finally:
         for task in tasks:
             task.cancel()
+
+
+def ignore_failure(future: asyncio.Future[Any]) -> None:
+    """Keep asyncio from logging the failure of a future that nobody may await."""
+    future.add_done_callback(lambda done: done.cancelled() or done.exception())

@@ -1,4 +1,4 @@
-"""A logged-in host's place in Redis: its presence, its epoch, and the check before all that it does."""
+"""Redis as one logged-in host uses it: its presence, its epoch, and scripts that first check its session."""
 
 import asyncio
 from collections import OrderedDict
@@ -13,7 +13,7 @@ from relay.errors import Dismissed, Refused, account_removed, other_copy, own_re
 from relay.quota import Quota
 from relay.store import keys
 from relay.store.backend import Backend
-from relay.store.line import Argument
+from relay.store.redis_connection import Argument
 from relay.store.scripts import Script
 from shared import limits
 from shared.names import new_id
@@ -25,8 +25,8 @@ _LEAVE = Script("leave")
 _STAMP = Script("stamp")
 
 
-class Marks:
-    """The highest tick that this replica has seen of each account. It outlives a loss of Redis."""
+class HighestTicks:
+    """The highest tick that this replica has seen of each account. A lower one means lost writes."""
 
     def __init__(self) -> None:
         self._ticks: OrderedDict[str, int] = OrderedDict()
@@ -41,8 +41,8 @@ class Marks:
             self._ticks.popitem(last=False)
 
 
-class Turns:
-    """Redis serves in order, so an account that floods it may be only so far ahead of the others."""
+class AccountSlots:
+    """Limits each account's scripts in flight. Redis serves in order, so a flood would delay the others."""
 
     def __init__(self) -> None:
         self._accounts: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
@@ -51,30 +51,30 @@ class Turns:
         return self._accounts.setdefault(account, asyncio.Semaphore(limits.ACCOUNT_REQUESTS))
 
 
-class View(Struct):
+class AccountView(Struct):
     tick: int
     roster_length: int
     has_packets: bool
     hosts: dict[str, Seen]
 
 
-class Seat:
+class HostStore:
     def __init__(
-        self, backend: Backend, marks: Marks, login: Login, quota: Quota, turns: asyncio.Semaphore
+        self, backend: Backend, ticks: HighestTicks, login: Login, quota: Quota, slots: asyncio.Semaphore
     ) -> None:
         self.shard = backend.holding(login.account)
-        self.quota = quota  # the relay's; the scripts know the account's own
+        self.quota = quota  # the relay's default; the scripts read the account's own from Redis
         self.account = login.account
         self.host = login.host
         self.session = new_id()
         self.epoch = ""
         self.tick = 0
-        self._marks = marks
+        self._ticks = ticks
         self._login = login
         self._own_keys = {"packets": f"packets:{self.host}", "order": f"order:{self.host}"}
-        self._turns = turns
+        self._slots = slots
 
-    async def take(self) -> Mark | None:
+    async def log_in(self) -> Mark | None:
         """Log in, in place of any earlier session, and begin a new epoch if writes may have been lost."""
         shard, spare, marks = self.shard, new_id(), self._login.marks
         args: dict[str, Argument] = {
@@ -82,33 +82,33 @@ class Seat:
             "seen_epoch": self._login.epoch,
             "seen_tick": self._login.tick,
             "spare_epoch": spare,
-            "run": shard.run.id,
-            "durable": int(shard.run.durable),
+            "run": shard.server.run_id,
+            "durable": int(shard.server.durable),
             "connected_since": shard.since,
             "lease": limits.PRESENCE_LEASE,
             "oldest_count": "" if marks is None else marks[0].count if marks else 0,
             "yields": int(self._login.yields),
         }
-        await shard.vouch_for(self.account)
-        epoch, mark = await self.run(_LOGIN, args, more_args=list(map(_written, marks or ())))
+        await shard.record_runs(self.account)
+        epoch, mark = await self.run(_LOGIN, args, more_args=list(map(_format_mark, marks or ())))
         self.epoch = epoch.decode()
         if self.epoch == spare:
             metrics.epochs.inc()
-            await shard.vouch_for(self.account)
-        return _read(mark)
+            await shard.record_runs(self.account)
+        return _parse_mark(mark)
 
-    async def look(self) -> View:
+    async def look(self) -> AccountView:
         """Who is online, and whether anything else has changed. It also renews this host's lease."""
         length, packets, *found = await self.run(_LOOK, {"lease": limits.PRESENCE_LEASE})
         hosts = {host.decode(): Seen(seen, session.decode() or None) for host, seen, session in found}
-        return View(self.tick, length, bool(packets), hosts)
+        return AccountView(self.tick, length, bool(packets), hosts)
 
     async def stamp(self, mark: Mark) -> None:
-        await self.run(_STAMP, {"stamp": _written(mark)})
+        await self.run(_STAMP, {"stamp": _format_mark(mark)})
 
     async def leave(self) -> None:
         args = {"host": self.host, "session": self.session}
-        await _LEAVE.run(self.shard.line, self.account, args, self._own_keys)
+        await _LEAVE.run(self.shard.connection, self.account, args, self._own_keys)
 
     async def run(
         self,
@@ -119,15 +119,15 @@ class Seat:
         more_args: Sequence[Argument] = (),
     ) -> list[Any]:
         """Run a script as this host. Raises `Dismissed` if the session may not go on."""
-        async with self._turns:
+        async with self._slots:
             identity: dict[str, Argument] = {
                 "host": self.host,
                 "session": self.session,
                 "epoch": self.epoch,
-                "mark": self._marks.get(self.account),
+                "highest_tick": self._ticks.get(self.account),
             }
             verdict, detail, *results = await script.run(
-                self.shard.line,
+                self.shard.connection,
                 self.account,
                 {**identity, **args},
                 {**self._own_keys, **named_keys},
@@ -138,7 +138,7 @@ class Seat:
             raise self._dismissal(verdict, detail)
         # Answers come in order, so the latest tick is the highest, unless a new epoch has replaced it.
         self.tick = detail
-        self._marks.note(self.account, detail)
+        self._ticks.note(self.account, detail)
         return list(results)
 
     def key(self, name: str) -> str:
@@ -146,7 +146,7 @@ class Seat:
 
     def _dismissal(self, verdict: bytes, detail: bytes) -> Refused:
         if verdict == b"copy":
-            return other_copy(_read(detail))
+            return other_copy(_parse_mark(detail))
         if verdict == b"revoked":
             return own_revocation()
         if verdict == b"removed":
@@ -158,10 +158,10 @@ class Seat:
         return Dismissed("superseded", "Another daemon has logged in with this host's keys.")
 
 
-def _written(mark: Mark) -> str:
+def _format_mark(mark: Mark) -> str:
     return f"{mark.count} {mark.proof}"
 
 
-def _read(written: bytes) -> Mark | None:
+def _parse_mark(written: bytes) -> Mark | None:
     count, _, proof = written.decode().partition(" ")
     return Mark(int(count), proof) if written else None

@@ -11,14 +11,14 @@ import ssl
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from redis.asyncio.connection import AbstractConnection, Connection, SSLConnection, UnixDomainSocketConnection
 from redis.exceptions import InvalidResponse, RedisError, ResponseError
 
+from relay.background import BackgroundTasks
 from relay.errors import RedisTrouble
-from relay.store.location import Access, Address, parse_location
-from relay.tasks import Tasks
+from relay.store.location import Address, ConnectOptions, parse_location
 
 Argument = str | bytes | memoryview | int
 TIMEOUT = 10.0
@@ -27,11 +27,11 @@ _CLOSED_BY_REDIS = "it closed the connection"
 
 
 class CommandFailed(RedisTrouble):
-    """Redis answered with an error. The line is still good."""
+    """Redis answered with an error. The connection is still good."""
 
 
 class Misconfigured(RedisTrouble):
-    """Waiting won't help. The cause says what the operator must change."""
+    """A failure that waiting won't cure. The cause says what the operator must change."""
 
 
 class PasswordRefused(Misconfigured):
@@ -39,13 +39,13 @@ class PasswordRefused(Misconfigured):
         super().__init__("it refused the relay's password. Give it in the URL, as ://USER:PASSWORD@HOST:PORT")
 
 
-class Caller(Protocol):
-    """A `Line`, or a `Backend`, which picks the line by the command's key."""
+class RedisCaller(Protocol):
+    """A `RedisConnection`, or a `Backend`, which picks the connection by the command's key."""
 
     def call(self, *command: Argument) -> asyncio.Future[Any]: ...
 
 
-class Line:
+class RedisConnection:
     """Only its own two tasks write and read, so a caller that is cancelled can't interrupt either."""
 
     def __init__(self, connection: AbstractConnection) -> None:
@@ -54,17 +54,17 @@ class Line:
         self._answers: deque[asyncio.Future[Any]] = deque()
         self._unsent: list[bytes] = []
         self._has_unsent = asyncio.Event()
-        self._tasks = Tasks()
+        self._background = BackgroundTasks()
         self.on_message: Callable[[bytes, bytes], None] | None = None
         self.lost: asyncio.Future[str] = self._loop.create_future()
 
     @classmethod
-    async def to(cls, address: Address, access: Access) -> "Line":
+    async def connect(cls, address: Address, options: ConnectOptions) -> Self:
         try:
             async with asyncio.timeout(TIMEOUT):
-                line = cls(_configure(address, access))
-                await line._start()
-                return line
+                connection = cls(_configure(address, options))
+                await connection._start()
+                return connection
         except (RedisError, OSError) as error:
             trouble = _explain(error)
         except CommandFailed as error:
@@ -73,13 +73,13 @@ class Line:
 
     @classmethod
     @asynccontextmanager
-    async def opened(cls, url: str) -> AsyncIterator["Line"]:
+    async def opened(cls, url: str) -> AsyncIterator[Self]:
         """Connect to the one server that `url` names."""
         location = parse_location(url)
-        with await cls.to(location.addresses[0], location.access) as line:
-            yield line
+        with await cls.connect(location.addresses[0], location.options) as connection:
+            yield connection
 
-    def __enter__(self) -> "Line":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -100,14 +100,14 @@ class Line:
         """Fail every call that has no answer yet. Redis may or may not have run it."""
         if not self.lost.done():
             self.lost.set_result(why)
-            self._tasks.cancel()
+            self._background.cancel()
             while self._answers:
                 _fail(self._answers.popleft(), RedisTrouble(why))
 
     async def _start(self) -> None:
         await self._connection.connect()
-        self._tasks.spawn(self._until_lost(self._write), "writing to Redis")
-        self._tasks.spawn(self._until_lost(self._read), "reading from Redis")
+        self._background.spawn(self._until_lost(self._write), "writing to Redis")
+        self._background.spawn(self._until_lost(self._read), "reading from Redis")
         try:
             await self.call("PING")  # without a login, nothing has shown yet that Redis will serve us
         except BaseException:
@@ -150,7 +150,7 @@ class Line:
 
 
 @asynccontextmanager
-async def promptly(seconds: float = TIMEOUT) -> AsyncIterator[None]:
+async def answer_deadline(seconds: float = TIMEOUT) -> AsyncIterator[None]:
     try:
         async with asyncio.timeout(seconds):
             yield
@@ -158,34 +158,29 @@ async def promptly(seconds: float = TIMEOUT) -> AsyncIterator[None]:
         raise RedisTrouble("it stopped answering") from None
 
 
-def overlook(answer: asyncio.Future[Any]) -> None:
-    """Whoever sent several commands stops at the first failure, and need not collect the others."""
-    answer.add_done_callback(lambda done: done.cancelled() or done.exception())
-
-
 def _fail(answer: asyncio.Future[Any], trouble: RedisTrouble) -> None:
     if not answer.cancelled():
         answer.set_exception(trouble)
-        answer.exception()  # as `overlook`, at no cost to the answers that succeed
+        answer.exception()  # a caller need not await every answer, so asyncio must not log this one
 
 
-def _configure(address: Address, access: Access) -> AbstractConnection:
-    options: dict[str, Any] = {
-        "db": access.database,
+def _configure(address: Address, options: ConnectOptions) -> AbstractConnection:
+    settings: dict[str, Any] = {
+        "db": options.database,
         "protocol": 2,  # one shape for each reply on every server, and no maintenance notices that reconnect
         "driver_info": None,  # CLIENT SETINFO is not among the rights that we ask for on a sentinel
         "socket_timeout": None,  # the reader waits even while idle, so callers set their own deadlines
         "socket_connect_timeout": None,
     }
-    if access.password is not None:
-        options |= {"username": access.username or "default", "password": access.password}
+    if options.password is not None:
+        settings |= {"username": options.username or "default", "password": options.password}
     if address.port is None:
-        return UnixDomainSocketConnection(path=address.host, **options)
-    if access.tls is None:
-        return Connection(host=address.host, port=address.port, **options)
-    connection = SSLConnection(host=address.host, port=address.port, **options)
+        return UnixDomainSocketConnection(path=address.host, **settings)
+    if options.tls is None:
+        return Connection(host=address.host, port=address.port, **settings)
+    connection = SSLConnection(host=address.host, port=address.port, **settings)
     # The package would trust `ssl_ca_certs` as well as the system's authorities, and we promise instead of.
-    connection.ssl_context.context = access.tls.context()
+    connection.ssl_context.context = options.tls.context()
     return connection
 
 

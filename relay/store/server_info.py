@@ -4,8 +4,8 @@ import re
 
 from msgspec import Struct
 
-from relay.store.line import CommandFailed, Line, Misconfigured
 from relay.store.location import Kind
+from relay.store.redis_connection import CommandFailed, Misconfigured, RedisConnection
 
 _MODES: dict[str, tuple[Kind, str]] = {
     "standalone": ("server", "it is a single server. Give redis://HOST:PORT"),
@@ -21,25 +21,25 @@ _SETTINGS = (
 )
 
 
-class Run(Struct, frozen=True):
-    id: str  # empty if Redis won't say; it also changes with a failover
+class ServerInfo(Struct, frozen=True):
+    run_id: str  # changes with every restart and failover; empty if Redis won't say
     durable: bool  # every write is on disk before its answer, and no other copy can take this one's place
-    concerns: tuple[str, ...]  # for the operator
+    concerns: tuple[str, ...]  # warnings for the operator
 
 
-async def check_kind(line: Line, expected: Kind) -> None:
-    info = await _info(line)
+async def check_kind(connection: RedisConnection, expected: Kind) -> None:
+    info = await _info(connection)
     if (mode := info.get("redis_mode") or info.get("server_mode")) in _MODES:  # the second is Valkey's
         kind, advice = _MODES[mode]
         if kind != expected:
             raise Misconfigured(advice)
 
 
-async def inspect(line: Line) -> Run:
-    info = await _info(line)
+async def inspect(connection: RedisConnection) -> ServerInfo:
+    info = await _info(connection)
     if info.get("role", "master") != "master":
         raise CommandFailed("it is a replica, and the relay needs the primary")
-    config = await _config(line)
+    config = await _config(connection)
     synced = (config.get("appendonly"), config.get("appendfsync")) == ("yes", "always")
     replicated = info.get("repl_backlog_active", "0") != "0" or bool(
         info.get("master_replid2", "").strip("0")
@@ -56,16 +56,16 @@ async def inspect(line: Line) -> Run:
             "Redis is not known to be durable, so after it restarts, messages that expire are reported as "
             "unconfirmed. Set appendonly yes and appendfsync always."
         )
-    return Run(_identity(info), synced and not replicated, tuple(concerns))
+    return ServerInfo(_identity(info), synced and not replicated, tuple(concerns))
 
 
-async def identify(line: Line) -> str:
-    return _identity(await _info(line))
+async def identify(connection: RedisConnection) -> str:
+    return _identity(await _info(connection))
 
 
-async def replication(line: Line) -> tuple[int, list[int]]:
+async def replication(connection: RedisConnection) -> tuple[int, list[int]]:
     """How far the primary has written, and how far each replica that follows it has acknowledged."""
-    info = await _info(line)
+    info = await _info(connection)
     replicas = (value for name, value in info.items() if re.fullmatch(r"slave\d+", name))
     offsets = (re.search(r"state=online,offset=(\d+)", replica) for replica in replicas)
     return int(info.get("master_repl_offset", 0)), [int(found[1]) for found in offsets if found]
@@ -75,22 +75,22 @@ def _identity(info: dict[str, str]) -> str:
     return ":".join(info[name] for name in ("run_id", "master_replid", "role") if name in info)
 
 
-async def _info(line: Line) -> dict[str, str]:
-    text = await _if_offered(line, "INFO", "server", "replication")
+async def _info(connection: RedisConnection) -> dict[str, str]:
+    text = await _if_offered(connection, "INFO", "server", "replication")
     lines = text.decode(errors="replace").splitlines() if isinstance(text, bytes) else []
     return {name: value for name, _, value in (entry.partition(":") for entry in lines)}
 
 
-async def _config(line: Line) -> dict[str, str]:
-    pairs = await _if_offered(line, "CONFIG", "GET", *_SETTINGS)
+async def _config(connection: RedisConnection) -> dict[str, str]:
+    pairs = await _if_offered(connection, "CONFIG", "GET", *_SETTINGS)
     words = [word.decode() for word in pairs] if isinstance(pairs, list) else []
     return dict(zip(words[::2], words[1::2], strict=True))
 
 
-async def _if_offered(line: Line, *command: str) -> object:
+async def _if_offered(connection: RedisConnection, *command: str) -> object:
     """Hosted and stand-in servers leave out or forbid some commands."""
     try:
-        return await line.call(*command)
+        return await connection.call(*command)
     except CommandFailed as error:
         if not error.cause.startswith(("ERR", "NOPERM")):
             raise

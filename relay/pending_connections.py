@@ -1,6 +1,6 @@
-"""Bounds the connections that have not become a WebSocket, which no route may ever hear of.
+"""Limits the connections that have not yet become a WebSocket, including those that never send a request.
 
-Past a limit the one that has been quiet for longest is closed, so those who sit silent can't keep others out.
+Past a limit, the connection that has been quiet for longest is closed, so silent ones can't keep others out.
 """
 
 import asyncio
@@ -8,7 +8,6 @@ import socket
 from collections import OrderedDict
 from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import cast
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -23,10 +22,10 @@ _BACKLOG = 4096  # Linux's usual ceiling. After a restart, all hosts dial at onc
 _LISTENERS = 32
 
 
-class Doorway:
+class PendingConnections:
     def __init__(self, proxies: Sequence[Network]) -> None:
         self._proxies = proxies
-        # Both in the order of their last request.
+        # Both tables are in the order of each connection's last request.
         self._waiting: OrderedDict[asyncio.Transport, tuple[str, asyncio.TimerHandle]] = OrderedDict()
         self._by_address: dict[str, dict[asyncio.Transport, None]] = {}
 
@@ -72,24 +71,25 @@ class Doorway:
 
 
 class _Arrival(asyncio.Protocol):
-    """Shows a new connection to the doorway, and then steps aside for aiohttp."""
+    """Hands a new connection to aiohttp, and counts it as pending."""
 
-    def __init__(self, doorway: Doorway, server: web.Server) -> None:
-        self._doorway = doorway
+    def __init__(self, pending: PendingConnections, server: web.Server) -> None:
+        self._pending = pending
         self._server = server
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         handler = self._server()
         transport.set_protocol(handler)
         handler.connection_made(transport)
-        self._doorway.enter(cast(asyncio.Transport, transport))
+        if handler.transport:
+            self._pending.enter(handler.transport)
 
 
 class _Site(web.BaseSite):
-    def __init__(self, runner: web.AppRunner, listener: socket.socket, doorway: Doorway) -> None:
+    def __init__(self, runner: web.AppRunner, listener: socket.socket, pending: PendingConnections) -> None:
         super().__init__(runner)
         self._listener = listener
-        self._doorway = doorway
+        self._pending = pending
         self._open = ExitStack()
 
     @property
@@ -102,7 +102,7 @@ class _Site(web.BaseSite):
         assert server
         for _ in range(_LISTENERS):
             accepting = await asyncio.get_running_loop().create_server(
-                lambda: _Arrival(self._doorway, server),
+                lambda: _Arrival(self._pending, server),
                 sock=self._open.enter_context(self._listener.dup()),
                 backlog=_BACKLOG,
             )

@@ -3,7 +3,7 @@
 import asyncio
 
 
-class Lock:
+class LazyLock:
     __slots__ = ("_lock", "_users")
 
     def __init__(self) -> None:

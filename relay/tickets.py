@@ -1,4 +1,4 @@
-"""What rests on the relay's secret: tickets that create an account, and admissions that restore one."""
+"""Tickets that create an account and admissions that restore one, both signed with the relay's secret."""
 
 import hashlib
 import hmac
@@ -13,13 +13,13 @@ _TAG = 16
 ASK_OPERATOR = "Ask the relay's operator for a new one, from `longwire-relay invite`."
 
 
-class Authority:
+class TicketIssuer:
     def __init__(self, secret: str) -> None:
         self._key = hashlib.sha256(secret.encode(errors="surrogateescape")).digest()
 
     @property
     def fingerprint(self) -> str:
-        """Tells two secrets apart, and gives neither away."""
+        """A value that tells two secrets apart without revealing either."""
         return self._tag(b"fingerprint", b"").hex()
 
     def issue(self, url: str, expires: int) -> SignupToken:

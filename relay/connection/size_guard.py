@@ -1,19 +1,20 @@
-"""Holds a stranger to its smaller frames as the bytes arrive. aiohttp has one limit for a connection."""
+"""Enforces the smaller frame size before login as bytes arrive, since aiohttp's limit can't change later."""
 
 import asyncio
 from collections.abc import Callable
-from typing import cast
 
 _LONGEST_HEADER = 14  # of a WebSocket frame
 _SLACK = 1024  # for pings and fragments
 
 
-class Meter(asyncio.Protocol):
+class SizeGuard(asyncio.Protocol):
     """Stands between a transport and aiohttp, and passes on nothing once too much is unread."""
 
     def __init__(self, transport: asyncio.Transport, largest: int, on_excess: Callable[[], None]) -> None:
         self._transport = transport
-        self._inner = cast(asyncio.Protocol, transport.get_protocol())
+        inner = transport.get_protocol()
+        assert isinstance(inner, asyncio.Protocol)
+        self._inner = inner
         self._most = largest + _SLACK
         self._on_excess = on_excess
         self._unread = 0

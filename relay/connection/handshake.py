@@ -1,7 +1,7 @@
 """A connection before login: creating, joining and restoring an account, and the login itself.
 
-Whoever is here is a stranger. Only a key that the roster names learns anything of an account, even that
-it exists.
+The other side has proved nothing yet. Only the holder of a key that the roster names learns anything about an
+account, even that it exists.
 """
 
 import asyncio
@@ -9,7 +9,6 @@ import logging
 import secrets
 import time
 
-from relay.authority import ASK_OPERATOR
 from relay.connection import appending
 from relay.connection.context import Context
 from relay.connection.peer import Peer
@@ -25,6 +24,7 @@ from relay.errors import (
     stranger,
     unsupported,
 )
+from relay.tickets import ASK_OPERATOR
 from shared import limits, wire
 from shared.keys import Forged, Purpose, verify
 from shared.roster import HostAdded, Roster, account_id
@@ -32,7 +32,7 @@ from shared.roster import HostAdded, Roster, account_id
 log = logging.getLogger(__name__)
 
 
-class Lobby:
+class Handshake:
     def __init__(self, context: Context, peer: Peer) -> None:
         self._context = context
         self._peer = peer
@@ -42,7 +42,7 @@ class Lobby:
         self._restorer = Restorer(context)
 
     async def wait_for_login(self) -> wire.Login | None:
-        """A login that has proved itself, and is not yet answered. None if the connection ended first."""
+        """The verified login, which the caller must answer. None if the connection ended first."""
         try:
             async with asyncio.timeout(limits.LOGIN_TIMEOUT / 1000) as self._patience:
                 await self._greet()
@@ -99,14 +99,14 @@ class Lobby:
 
     async def _create(self, request: wire.Create) -> wire.Admitted:
         context = self._context
-        signup = context.authority.check_ticket(request.ticket, await context.backend.now())
+        signup = context.issuer.check_ticket(request.ticket, await context.backend.now())
         account = account_id(request.entry)
         _check_first_entry(request.entry, account, signup)
         if not await context.rosters.use_ticket(signup, account):
             raise Refused("invalid_token", f"That token has already been used. {ASK_OPERATOR}")
         if await appending.store(context, account, Roster(), request.entry):
             log.info("account created", extra={"account": account, "address": self._peer.address})
-        return wire.Admitted(admission=context.authority.admit(signup, account))
+        return wire.Admitted(admission=context.issuer.admit(signup, account))
 
     async def _peek(self, request: wire.Peek) -> None:
         self._check_origin(request.origin)
@@ -136,7 +136,7 @@ class Lobby:
 
     async def _restore(self, request: wire.Restore) -> None:
         context, account = self._context, request.account
-        signup = context.authority.check_admission(request.admission, account)
+        signup = context.issuer.check_admission(request.admission, account)
         # If Redis forgot the account, it also forgot that the ticket was spent.
         await context.rosters.use_ticket(signup, account)
         for position, raw in enumerate(request.entries, request.start):
@@ -159,7 +159,7 @@ class Lobby:
                 await self._peer.send_entries(roster, login.head.length, member.revoked_in)
             raise own_revocation()
         if login.head.length > len(roster):
-            self._restorer.vouch(login.account)
+            self._restorer.trust(login.account)
             raise roster_behind(len(roster))
         if roster.contradicts(login.head):
             raise roster_forked()

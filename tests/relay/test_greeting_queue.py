@@ -11,7 +11,7 @@ from shared.urls import CONNECT_PATH
 from tests.support.wire_client import patiently
 
 
-async def test_the_line_sheds_who_left_or_waited_too_long_and_serves_the_rest(inner_relay, monkeypatch):
+async def test_the_queue_sheds_who_left_or_waited_too_long_and_serves_the_rest(inner_relay, monkeypatch):
     real, asked, answering = OneServer.now, [], asyncio.Event()
 
     async def slow(backend):
