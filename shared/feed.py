@@ -30,7 +30,7 @@ class Grant(Struct, frozen=True):
     key: Key
 
 
-class Place(Struct, frozen=True, array_like=True):
+class RecordAddress(Struct, frozen=True, array_like=True):
     """Where a record belongs. It is signed with the record, so the relay can't move one."""
 
     account: str
@@ -39,10 +39,10 @@ class Place(Struct, frozen=True, array_like=True):
     key: str
 
 
-def seal_record(place: Place, value: bytes, grant: Grant, revision: int, signer: Signer) -> bytes:
+def seal_record(address: RecordAddress, value: bytes, grant: Grant, revision: int, signer: Signer) -> bytes:
     version = grant.generation.to_bytes(8) + revision.to_bytes(8)
     sealed = version + ChaCha20Poly1305(grant.key).encrypt(revision.to_bytes(12), value, None)
-    return signer.sign(Purpose.RECORD, encode(place) + sealed) + sealed
+    return signer.sign(Purpose.RECORD, encode(address) + sealed) + sealed
 
 
 def record_version(record: bytes) -> Version:
@@ -51,8 +51,8 @@ def record_version(record: bytes) -> Version:
     return int.from_bytes(version[:8]), int.from_bytes(version[8:])
 
 
-def open_record(place: Place, record: bytes, grant: Grant, signing_key: bytes) -> bytes:
-    verify(signing_key, Purpose.RECORD, encode(place) + record[SIGNATURE_SIZE:], record[:SIGNATURE_SIZE])
+def open_record(address: RecordAddress, record: bytes, grant: Grant, signing_key: bytes) -> bytes:
+    verify(signing_key, Purpose.RECORD, encode(address) + record[SIGNATURE_SIZE:], record[:SIGNATURE_SIZE])
     _, revision = record_version(record)
     try:
         return ChaCha20Poly1305(grant.key).decrypt(revision.to_bytes(12), record[_VERSION_END:], None)

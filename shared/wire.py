@@ -161,7 +161,7 @@ class Entries(Frame, tag="entries"):
     entries: _Page
 
 
-class Seen(Struct, omit_defaults=True):
+class HostPresence(Struct, omit_defaults=True):
     last_seen: Millis
     session: str | None = None  # None while offline; new for each connection
 
@@ -169,7 +169,7 @@ class Seen(Struct, omit_defaults=True):
 class Presence(Frame, tag="presence"):
     """Pushed after `Welcome`, and after every change: all the hosts that the relay has seen."""
 
-    hosts: dict[Id, Seen]
+    hosts: dict[Id, HostPresence]
 
 
 # Mailbox
@@ -228,7 +228,7 @@ class Claimed(Frame, tag="claimed"):
     tick: Count
 
 
-class Sent(Struct, array_like=True):
+class SentEnvelope(Struct, array_like=True):
     receiver: Id
     id: Id
     deadline: Millis
@@ -237,7 +237,7 @@ class Sent(Struct, array_like=True):
 class Query(Frame, tag="query"):
     """What became of tracked envelopes that this host sent? It ends those that are due. -> Fates"""
 
-    envelopes: Annotated[list[Sent], _Batch]
+    envelopes: Annotated[list[SentEnvelope], _Batch]
 
 
 class Fate(StrEnum):
@@ -258,7 +258,7 @@ class Fates(Frame, tag="fates"):
 class Forget(Frame, tag="forget"):
     """The sender has their final receipts, so the relay may drop these envelopes and their fates. -> Ok"""
 
-    envelopes: Annotated[list[Sent], _Batch]
+    envelopes: Annotated[list[SentEnvelope], _Batch]
 
 
 # Calls

@@ -16,7 +16,7 @@ from shared.errors import LongwireError
 from shared.fork import Fork
 from shared.names import abbreviates, tidy
 from shared.roster import Entry, HostAdded, HostRenamed, HostRevoked, Repaired, Roster
-from shared.wire import Seen
+from shared.wire import HostPresence
 
 # Stands for this host wherever a host's id is kept. Its real id changes if it enrolls anew.
 HERE = "here"
@@ -216,7 +216,7 @@ class Account:
             self._database.put("denied_at", moments)
         return moments[host]
 
-    def set_presence(self, hosts: dict[str, Seen]) -> None:
+    def set_presence(self, hosts: dict[str, HostPresence]) -> None:
         """With none, not even this one, the link is down."""
         others = {host: seen for host, seen in hosts.items() if host in self.roster.members}
         others.pop(self.keys.host_id, None)

@@ -7,7 +7,7 @@ from host_agent.store.database import Database
 from shared import wire
 from shared.codec import Malformed, decode, encode
 from shared.envelope import Header
-from shared.feed import Grant, Place, open_record, seal_record
+from shared.feed import Grant, RecordAddress, open_record, seal_record
 from shared.keys import Purpose, new_seed
 from shared.names import new_id
 
@@ -45,10 +45,10 @@ def open_grant(sealer: Sealer, host: str, feed: str, sealed: bytes) -> tuple[Hea
 
 
 def write_record(account: Account, grant: Grant, key: str, revision: int, value: bytes) -> wire.Record:
-    place = Place(account.roster.account, account.keys.host_id, grant.feed, key)
+    place = RecordAddress(account.roster.account, account.keys.host_id, grant.feed, key)
     return wire.Record(key, seal_record(place, value, grant, revision, account.keys.signer))
 
 
 def read_record(account: Account, host: str, grant: Grant, record: wire.Record) -> bytes:
-    place = Place(account.roster.account, host, grant.feed, record.key)
+    place = RecordAddress(account.roster.account, host, grant.feed, record.key)
     return open_record(place, record.value, grant, account.roster.members[host].keys.signing)

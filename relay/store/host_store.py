@@ -17,7 +17,7 @@ from relay.store.redis_connection import Argument
 from relay.store.scripts import Script
 from shared import limits
 from shared.names import new_id
-from shared.wire import Login, Mark, Seen
+from shared.wire import HostPresence, Login, Mark
 
 _LOGIN = Script("login")
 _LOOK = Script("look")
@@ -55,7 +55,7 @@ class AccountView(Struct):
     tick: int
     roster_length: int
     has_packets: bool
-    hosts: dict[str, Seen]
+    hosts: dict[str, HostPresence]
 
 
 class HostStore:
@@ -100,7 +100,7 @@ class HostStore:
     async def look(self) -> AccountView:
         """Who is online, and whether anything else has changed. It also renews this host's lease."""
         length, packets, *found = await self.run(_LOOK, {"lease": limits.PRESENCE_LEASE})
-        hosts = {host.decode(): Seen(seen, session.decode() or None) for host, seen, session in found}
+        hosts = {host.decode(): HostPresence(seen, session.decode() or None) for host, seen, session in found}
         return AccountView(self.tick, length, bool(packets), hosts)
 
     async def stamp(self, mark: Mark) -> None:

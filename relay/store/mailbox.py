@@ -16,7 +16,7 @@ from relay.store.redis_connection import Argument
 from relay.store.scripts import Script
 from shared import limits
 from shared.envelope import Header
-from shared.wire import Claim, ClaimResult, Fate, Sent
+from shared.wire import Claim, ClaimResult, Fate, SentEnvelope
 
 _SUBMIT = Script("submit")
 _COLLECT = Script("collect")
@@ -132,7 +132,7 @@ class Mailbox:
             metrics.envelopes_with(outcome).inc(count)
         return results
 
-    async def query(self, envelopes: list[Sent]) -> tuple[list[Fate], int]:
+    async def query(self, envelopes: list[SentEnvelope]) -> tuple[list[Fate], int]:
         """The envelopes' fates, and the time at which Redis read them."""
         names = self._names(envelopes)
         pairs: list[Argument] = []
@@ -148,11 +148,11 @@ class Mailbox:
         await self._store.shard.confirm_same_server()
         return [Fate(fate.decode()) for fate in fates], now
 
-    async def forget(self, envelopes: list[Sent]) -> None:
+    async def forget(self, envelopes: list[SentEnvelope]) -> None:
         names = self._names(envelopes)
         await self._store.run(_FORGET, {}, {}, keys.of_envelopes(names), names)
 
-    def _names(self, envelopes: list[Sent]) -> list[str]:
+    def _names(self, envelopes: list[SentEnvelope]) -> list[str]:
         return [sent.receiver + self._store.host + sent.id for sent in envelopes]
 
     async def _submit(self, envelopes: list[Envelope], step: str) -> list[Refused | None]:

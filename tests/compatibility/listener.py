@@ -6,7 +6,7 @@ from collections import Counter
 from shared import wire
 from shared.codec import decode, decode_any, encode, split
 from shared.envelope import read_header, unseal
-from shared.feed import Grant, Place, open_record, record_version
+from shared.feed import Grant, RecordAddress, open_record, record_version
 from shared.keys import SIGNATURE_SIZE, Purpose, verify
 from shared.payloads import Letter, Payload, Segment
 from shared.roster import Roster, read_entry
@@ -111,7 +111,7 @@ class Listener:
 
     def _read_record(self, host, feed, record):
         roster, (generation, _) = self.roster_of(host), record_version(record.value)
-        place, signing = Place(roster.account, host, feed, record.key), self._public(host).signing
+        place, signing = RecordAddress(roster.account, host, feed, record.key), self._public(host).signing
         if record.key.startswith("grant:"):
             is_own = read_header(record.value)[0].receiver in roster.members
             payload = self._open(Purpose.GRANT if is_own else Purpose.SHARE, record.value)

@@ -18,6 +18,13 @@ ROWS = [
     [cell.strip() for cell in line.split("|")[1:]] for line in PAGE.splitlines() if line.startswith("| `")
 ]
 NOT_SENT = (wire.Frame, wire.Unknown, roster.Member, roster.Invite)
+# A record without a tag has no name on the wire. The page calls most after their class, and these by a word.
+SHORT_NAMES = {
+    wire.HostPresence: "seen",
+    wire.SentEnvelope: "sent",
+    feed.RecordAddress: "place",
+    sharing.ShareClaim: "claim",
+}
 IN_ALL = {"ref", "v", "previous", "time"}  # said once, for all frames or all entries
 
 
@@ -50,7 +57,7 @@ def describes(row, record):
 
 @pytest.mark.parametrize("record", RECORDS, ids=lambda record: record.__name__)
 def test_each_record_has_a_row_with_its_fields(record):
-    tag = record.__struct_config__.tag
+    tag = SHORT_NAMES.get(record, record.__struct_config__.tag)
     name = tag if isinstance(tag, str) else re.sub(r"\B(?=[A-Z])", "_", record.__name__).lower()
     assert any(row[0] == f"`{name}`" and describes(row, record) for row in ROWS)
 

@@ -41,7 +41,7 @@ def _framings(data):
 
 
 def _wire_seeds():
-    record, sent = wire.Record("card:1", b"value"), wire.Sent(ID, ID, 5)
+    record, sent = wire.Record("card:1", b"value"), wire.SentEnvelope(ID, ID, 5)
     frames = [
         wire.Hello(protocol=1, oldest_protocol=1, nonce=b"nonce", now=1, message_ttl=2),
         wire.Login(
@@ -51,7 +51,7 @@ def _wire_seeds():
         wire.Create(b"ticket", b"entry"),
         wire.Peek(ID, HASH, "ws://localhost:80", b"signature"),
         wire.Restore(ID, b"admission", 0, [b"entry"]),
-        wire.Presence({ID: wire.Seen(1, ID)}),
+        wire.Presence({ID: wire.HostPresence(1, ID)}),
         wire.Submit(tracked=True, ref=2),
         wire.Chunk(2),
         wire.Claim(ID, ID, ID),

@@ -26,7 +26,10 @@ from tests.fuzz.target import as_argument, refused, scratch, target
 
 ASH, ELM = HostKeys(b"a" * 32, b"b" * 32), HostKeys(b"c" * 32, b"d" * 32)
 INVITE = Signer(b"e" * 32)
-PLACE, GRANT = feed.Place("account", ASH.host_id, "directory", "key"), feed.Grant("directory", 1, b"f" * 32)
+PLACE, GRANT = (
+    feed.RecordAddress("account", ASH.host_id, "directory", "key"),
+    feed.Grant("directory", 1, b"f" * 32),
+)
 
 
 def _seal(payload):

@@ -84,8 +84,8 @@ def requests_after_login(outsider, ticket, target):
                 yield wire.Packet(), envelope
             yield wire.Claim(host.id, id, "0" * 32), b""
             for deadline in (now() - 1000, now() + limits.HOUR):
-                yield wire.Query([wire.Sent(host.id, id, deadline)]), b""
-                yield wire.Forget([wire.Sent(host.id, id, deadline)]), b""
+                yield wire.Query([wire.SentEnvelope(host.id, id, deadline)]), b""
+                yield wire.Forget([wire.SentEnvelope(host.id, id, deadline)]), b""
         yield wire.Append(len(outsider.roster), outsider.sign(HostRevoked, host=host.id)), b""
     yield wire.Append(len(outsider.roster), outsider.sign(InviteCancelled, invite=target.invite)), b""
     yield wire.Append(len(outsider.roster), joining(outsider.roster.head, target.invite)), b""

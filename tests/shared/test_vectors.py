@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from shared import wire
 from shared.codec import Malformed, split
 from shared.envelope import seal, unseal
-from shared.feed import Grant, Place, open_record, seal_record
+from shared.feed import Grant, RecordAddress, open_record, seal_record
 from shared.keys import Forged, HostKeys, Purpose, Signer
 from shared.roster import (
     Entry,
@@ -37,7 +37,7 @@ INVITE = Signer(b"\5" * 32)
 ENTRIES = [bytes.fromhex(entry["signature"]) + entry["signed"].encode() for entry in VECTORS["roster"]]
 ACCOUNT = VECTORS["account"]
 RECORD = bytes.fromhex(VECTORS["record"])
-PLACE = Place(ACCOUNT, LAPTOP.host_id, "agents", "agent:1")
+PLACE = RecordAddress(ACCOUNT, LAPTOP.host_id, "agents", "agent:1")
 GRANT = Grant("agents", 2, b"\10" * 32)
 
 
@@ -129,7 +129,9 @@ def test_a_record_opens_only_unchanged_and_in_its_place():
         with pytest.raises(Forged):
             open_record(PLACE, changed, GRANT, LAPTOP.public.signing)
     with pytest.raises(Forged):
-        open_record(Place(ACCOUNT, LAPTOP.host_id, "agents", "agent:2"), RECORD, GRANT, LAPTOP.public.signing)
+        open_record(
+            RecordAddress(ACCOUNT, LAPTOP.host_id, "agents", "agent:2"), RECORD, GRANT, LAPTOP.public.signing
+        )
 
 
 @pytest.mark.parametrize("position", range(len(ENTRIES)))

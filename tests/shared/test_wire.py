@@ -10,7 +10,7 @@ from shared import limits, wire
 from shared.codec import Malformed, pack
 
 ID = "a" * 32
-QUERY = pack(wire.Query(ref=7, envelopes=[wire.Sent(ID, ID, 5)]), b"blob")
+QUERY = pack(wire.Query(ref=7, envelopes=[wire.SentEnvelope(ID, ID, 5)]), b"blob")
 
 
 def test_a_frame_is_a_length_and_json_and_a_blob():
@@ -18,7 +18,7 @@ def test_a_frame_is_a_length_and_json_and_a_blob():
         pack(wire.Submit(ref=1, tracked=True), b"blob")
         == b'\0\0\0\x25{"t":"submit","tracked":true,"ref":1}blob'
     )
-    assert wire.read_request(QUERY) == (wire.Query(ref=7, envelopes=[wire.Sent(ID, ID, 5)]), b"blob")
+    assert wire.read_request(QUERY) == (wire.Query(ref=7, envelopes=[wire.SentEnvelope(ID, ID, 5)]), b"blob")
 
 
 def test_a_newer_peer_may_add_fields_and_frames():

@@ -266,6 +266,6 @@ class Host:
             await connection.close()
 
 
-def sent(*envelopes) -> list[wire.Sent]:
+def sent(*envelopes) -> list[wire.SentEnvelope]:
     headers = [read_header(envelope)[0] for envelope in envelopes]
-    return [wire.Sent(header.receiver, header.id, header.deadline) for header in headers]
+    return [wire.SentEnvelope(header.receiver, header.id, header.deadline) for header in headers]

@@ -79,7 +79,7 @@ def test_a_frame_that_is_out_of_place_is_skipped(world, hosts, gpu):
         (wire.Chunk(77), b"x"),
         (wire.Records("directory", new_id(), [wire.Record("end", b"")], 0), b""),
         (wire.Records("directory", gpu.id, [wire.Record(f"grant:{gpu.id}", b"")], 0), b""),
-        (wire.Presence({hosts[0].id: wire.Seen(2**53), new_id(): wire.Seen(0, "x")}), b""),
+        (wire.Presence({hosts[0].id: wire.HostPresence(2**53), new_id(): wire.HostPresence(0, "x")}), b""),
     ]
     world.between.push(gpu.id, frames).result()
     world.drain(gpu)
@@ -203,7 +203,7 @@ def test_a_newer_roster_entry_keeps_a_host_off_the_relay_and_asks_for_an_upgrade
 
 def test_hosts_that_seem_to_come_and_go_without_end_are_cut_off(world, hosts):
     laptop, gpu, _ = hosts
-    flapping = ((wire.Presence({gpu.id: wire.Seen(0, new_id())}), b"") for _ in range(100_000))
+    flapping = ((wire.Presence({gpu.id: wire.HostPresence(0, new_id())}), b"") for _ in range(100_000))
     world.between.push(laptop.id, flapping).result()
     wait_until(lambda: laptop.count("relay_misbehaved"), "the report")
     assert laptop.query("SELECT count(*) FROM events WHERE type = 'host'")[0][0] < 1200

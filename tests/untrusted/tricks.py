@@ -7,7 +7,7 @@ from host_agent.base.clock import now
 from host_agent.link.grants import grant_key
 from shared import envelope, limits, wire
 from shared.codec import encode, pack
-from shared.feed import Grant, Place, seal_record
+from shared.feed import Grant, RecordAddress, seal_record
 from shared.keys import HostKeys, Purpose, new_seed
 from shared.names import new_id
 from shared.payloads import PERSON, Control, Correspondent, Letter, Receipt, Segment
@@ -120,7 +120,7 @@ class Forger:
         grant, me = Grant(page.feed, 2**52, new_seed()), self._keys.host_id
         records = [wire.Record(grant_key(self._receiver.id), self._seal(Purpose.GRANT, encode(grant)))]
         for record in page.records:
-            place = Place(self._roster.account, me, page.feed, record.key)
+            place = RecordAddress(self._roster.account, me, page.feed, record.key)
             records.append(
                 wire.Record(record.key, seal_record(place, encode(value), grant, 1, self._keys.signer))
             )

@@ -27,7 +27,7 @@ from host_agent.link.terms import AccessChanged
 from shared import limits, wire
 from shared.codec import Bytes, Malformed, decode, encode
 from shared.errors import ReportedError
-from shared.feed import MAX_VALUE, Grant, Place, open_record, seal_record
+from shared.feed import MAX_VALUE, Grant, RecordAddress, open_record, seal_record
 from shared.keys import Purpose, new_seed
 from shared.names import new_id
 
@@ -132,7 +132,7 @@ class CopyWriter:
             )
             yield wire.Record(grant_key(reader), sealed)
         for number, part in enumerate(iter(partial(content.read, _PART), b""), 1):
-            place = Place(self._account.roster.account, keys.host_id, grant.feed, str(number))
+            place = RecordAddress(self._account.roster.account, keys.host_id, grant.feed, str(number))
             yield wire.Record(place.key, seal_record(place, part, grant, number, keys.signer))
 
     async def _send(self, connection: Connection, feed: str, records: Iterable[wire.Record]) -> None:
@@ -203,7 +203,7 @@ class CopyReader:
             if header.sender == download.host and sealer.trusts(connection, header):
                 download.grant = decode(payload, Grant)
         elif download.grant and record.key == str(download.next):
-            place = Place(roster.account, download.host, feed, record.key)
+            place = RecordAddress(roster.account, download.host, feed, record.key)
             signing_key = roster.members[download.host].keys.signing
             download.into.write(open_record(place, record.value, download.grant, signing_key))
             download.next += 1

@@ -21,7 +21,7 @@ from shared import limits, wire
 from shared.errors import LongwireError, not_allowed
 from shared.keys import new_seed
 from shared.names import abbreviates, check_name, tidy
-from shared.sharing import Claim, seal_claim, share_id
+from shared.sharing import ShareClaim, seal_claim, share_id
 from shared.tokens import ShareToken, format_token, invalid_token, parse_token
 from shared.urls import check_url, origin_of
 
@@ -114,7 +114,7 @@ class SharingOperations:
         name, user = check_name(name or offer.task, "a Task"), self._own_name(user)
         workspace = check_name(workspace or DEFAULT_WORKSPACE, "a workspace")
         id, account = share_id(offer.seed), offer.account.hex()
-        claim = seal_claim(offer.seed, Claim(self._account.roster.account, user))
+        claim = seal_claim(offer.seed, ShareClaim(self._account.roster.account, user))
         owner = self._shares.name_for(account, offer.user)
         self._check_may_join(offer, name)
         await self._accept(offer, claim, only_asks=True)

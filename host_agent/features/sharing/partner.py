@@ -16,7 +16,7 @@ from host_agent.link.parts import LinkParts
 from host_agent.store.database import Database
 from shared import envelope, limits, wire
 from shared.codec import Malformed, decode, decode_any, encode
-from shared.feed import END, Grant, Place, open_record, record_version
+from shared.feed import END, Grant, RecordAddress, open_record, record_version
 from shared.fork import Fork
 from shared.keys import Purpose
 from shared.names import new_id
@@ -104,7 +104,7 @@ class Partner:
     def open_part(self, host: str, record: wire.Record, grant: Grant) -> bytes:
         if (member := self.hosts().get(host)) is None:
             raise Malformed("its host is not in that account")
-        place = Place(self._account, host, grant.feed, record.key)
+        place = RecordAddress(self._account, host, grant.feed, record.key)
         return open_record(place, record.value, grant, member.keys.signing)
 
     def forget(self) -> None:

@@ -38,7 +38,7 @@ class _Unsaid:
         self.acks: dict[str, tuple[str, int]] = {}
         self.asks: dict[str, str] = {}
         self.cancels: dict[str, Letter] = {}
-        self.forget: dict[str, wire.Sent] = {}
+        self.forget: dict[str, wire.SentEnvelope] = {}
 
     def pages(self) -> Iterator[Control]:
         while self.receipts or self.acks or self.asks or self.cancels:
@@ -68,7 +68,7 @@ class OutgoingReceipts:
 
     def acknowledge(self, host: str, receipt: Receipt, deadline: int) -> None:
         self._to(host).acks[receipt.id] = (receipt.id, receipt.revision)
-        self._to(host).forget[receipt.id] = wire.Sent(host, receipt.id, deadline)
+        self._to(host).forget[receipt.id] = wire.SentEnvelope(host, receipt.id, deadline)
 
     def _to(self, host: str, *, can_wait: bool = False) -> _Unsaid:
         self._work.set()

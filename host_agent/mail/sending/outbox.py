@@ -162,7 +162,9 @@ class Outbox:
     async def _query(self, connection: Connection, messages: list[Message]) -> None:
         for start in range(0, len(messages), limits.MAX_BATCH):
             batch = messages[start : start + limits.MAX_BATCH]
-            sent = [wire.Sent(message.receiver.host, message.id, message.deadline) for message in batch]
+            sent = [
+                wire.SentEnvelope(message.receiver.host, message.id, message.deadline) for message in batch
+            ]
             answer = await insist(connection, wire.Query(sent), wire.Fates)
             with self._ledger.transaction():
                 for message, fate in zip(batch, answer.fates, strict=False):

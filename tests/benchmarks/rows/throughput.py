@@ -99,7 +99,7 @@ class Host(Correspondent):
         if not self.is_sender:
             self.submit_words(ids, _RECEIPT, self.has_spoken)
             return
-        forget = wire.Forget([wire.Sent(self.other.id, id, 0) for id in ids])
+        forget = wire.Forget([wire.SentEnvelope(self.other.id, id, 0) for id in ids])
         self.submit_words(ids, _ACK, lambda _: self.ask(forget, then=lambda _: self._forgotten(len(ids))))
 
     def _forgotten(self, count):

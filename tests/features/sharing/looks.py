@@ -3,7 +3,7 @@
 from host_agent.link.identity import load_keys
 from shared.codec import Malformed, decode
 from shared.envelope import unseal
-from shared.feed import Grant, Place, open_record
+from shared.feed import Grant, RecordAddress, open_record
 from shared.keys import Purpose
 from shared.roster import Roster
 from tests.support.direct import ask, sql
@@ -65,7 +65,7 @@ def readable(redis, owner, grants):
     for feed, host, key, value in at_relay(redis, owner):
         for grant in grants:
             try:
-                place = Place(roster.account, host, feed, key)
+                place = RecordAddress(roster.account, host, feed, key)
                 found.append(open_record(place, value, grant, roster.members[host].keys.signing))
             except Malformed:
                 continue
