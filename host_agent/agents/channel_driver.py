@@ -9,18 +9,18 @@ from typing import Self
 from host_agent.agents import gate
 from host_agent.agents.driver import Capacity, State
 from host_agent.agents.terminal.answering import dialogs
-from host_agent.agents.terminal.following import OnConversation
+from host_agent.agents.terminal.conversation_finder import OnConversation
 from host_agent.agents.wrapping_driver import OpenTerminal, WrappingDriver
 from host_agent.base.background import BackgroundTasks
 from host_agent.base.changes import Changes
-from host_agent.kind_support.channel import Channel, Statement
-from host_agent.kind_support.events import Event
-from host_agent.kind_support.requests import Request, parse_answers
+from host_agent.kind_support.channel import AgentChannel, Statement
+from host_agent.kind_support.hooks import HookEvent
+from host_agent.kind_support.requests import DialogRequest, parse_answers
 from host_agent.kind_support.verdicts import Outcome, Verdict
 from shared.errors import LongwireError
 from shared.status import AgentStatus
 
-OpenChannel = Callable[[Callable[[], None]], Channel]  # given its `on_change`
+OpenChannel = Callable[[Callable[[], None]], AgentChannel]  # given its `on_change`
 
 SIGNAL = "its own channel"
 _HANDSHAKE = 5.0  # seconds from its first prompt, or from the daemon's start
@@ -79,7 +79,7 @@ class ChannelDriver(WrappingDriver):
     def report(self, status: AgentStatus) -> None:
         self.terminal.report(status)
 
-    async def answer_hook(self, event: Event) -> str:
+    async def answer_hook(self, event: HookEvent) -> str:
         return await self._channel.answer_hook(event)
 
     async def capacity(self) -> Capacity:
@@ -149,10 +149,10 @@ class ChannelDriver(WrappingDriver):
         await self.terminal.disconnect()
 
     @property
-    def _request(self) -> Request | None:
+    def _request(self) -> DialogRequest | None:
         return self.statement.request if self.statement else None
 
-    def _request_seen(self, seen: str | None) -> Request | None:
+    def _request_seen(self, seen: str | None) -> DialogRequest | None:
         if self._request and seen not in (None, self.dialog_digest()):
             raise _refused(dialogs.DIALOG_CHANGED)
         return self._request
@@ -171,7 +171,7 @@ class ChannelDriver(WrappingDriver):
             raise asyncio.CancelledError  # the agent lives on, so the outcome is the next daemon's to find
         return verdict
 
-    async def _respond(self, request: Request, response: Awaitable[None]) -> None:
+    async def _respond(self, request: DialogRequest, response: Awaitable[None]) -> None:
         lingers = bool(self.statement and self.statement.lingers)
         await response
         self._dialog_lingers |= lingers
@@ -233,8 +233,8 @@ def _stated(statement: Statement, shown: State, *, limit_is_over: bool) -> State
     else:
         dialog = own_dialog or (statement.waiting and (shown.dialog or statement.waiting))
     status = AgentStatus.BLOCKED if dialog else AgentStatus.WORKING if statement.working else AgentStatus.IDLE
-    facts = gate.Facts(status=status, dialog=dialog)
-    hold, hold_now = gate.hold(facts), gate.hold(facts, while_working=True)
+    observed = gate.Observations(status=status, dialog=dialog)
+    hold, hold_now = gate.hold(observed), gate.hold(observed, while_working=True)
     if statement.closed:
         hold = hold_now = hold or shown.hold
     background = shown.background if statement.background is None else statement.background

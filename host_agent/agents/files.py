@@ -17,7 +17,7 @@ from host_agent.agents.registry import Registry
 from host_agent.base.home import Home
 from host_agent.chat.plan import LOG as CHAT_LOG
 from host_agent.kind_support.kind import Kind
-from host_agent.kind_support.transcripts.entry import Entry, Source
+from host_agent.kind_support.transcripts.entry import Entry, HistorySource
 from host_agent.kind_support.transcripts.reader import read_transcript
 from host_agent.kinds.adapters import adapter_of, reader_of
 from host_agent.terminal.holder.files import LOG as HOLDER_LOG
@@ -28,9 +28,9 @@ _HISTORY_LAG = 1.0
 _LOG_TAIL = 64 * limits.KIB
 
 
-def history_source(registry: Registry, card: Card) -> Source:
+def history_source(registry: Registry, card: Card) -> HistorySource:
     setup = registry.setup(card.id)
-    return Source(setup.session, setup.transcript_path, card.cwd, setup.history_env)
+    return HistorySource(setup.session, setup.transcript_path, card.cwd, setup.history_env)
 
 
 class AgentFiles:

@@ -60,7 +60,7 @@ NO_INPUT = Hold(
 )
 
 
-class Facts(Struct, frozen=True, kw_only=True):
+class Observations(Struct, frozen=True, kw_only=True):
     status: AgentStatus
     dialog: str | None = None
     shell: bool = False
@@ -71,23 +71,23 @@ class Facts(Struct, frozen=True, kw_only=True):
     no_input: bool = False
 
 
-def hold(facts: Facts, *, while_working: bool = False) -> Hold | None:
+def hold(observed: Observations, *, while_working: bool = False) -> Hold | None:
     blocked = Hold(
         "blocked",
-        f"The agent waits for a person at a dialog ({facts.dialog or 'question'}). Answer it, or attach.",
+        f"The agent waits for a person at a dialog ({observed.dialog or 'question'}). Answer it, or attach.",
     )
     reasons = (
-        (facts.status == AgentStatus.EXITED, EXITED),
-        (facts.shell, SHELL),
-        (facts.status == AgentStatus.BLOCKED, blocked),
-        (facts.status == AgentStatus.PAUSED, PAUSED),
-        (facts.no_input, NO_INPUT),
-        (facts.untaken, NOT_READING),
-        (not facts.recognised, UNKNOWN_SCREEN),
-        (facts.status == AgentStatus.STARTING, STARTING),
-        (facts.status == AgentStatus.WORKING and not while_working, WORKING),
-        (facts.draft, DRAFT),
-        (facts.typing, TYPING),
+        (observed.status == AgentStatus.EXITED, EXITED),
+        (observed.shell, SHELL),
+        (observed.status == AgentStatus.BLOCKED, blocked),
+        (observed.status == AgentStatus.PAUSED, PAUSED),
+        (observed.no_input, NO_INPUT),
+        (observed.untaken, NOT_READING),
+        (not observed.recognised, UNKNOWN_SCREEN),
+        (observed.status == AgentStatus.STARTING, STARTING),
+        (observed.status == AgentStatus.WORKING and not while_working, WORKING),
+        (observed.draft, DRAFT),
+        (observed.typing, TYPING),
     )
     return next((reason for applies, reason in reasons if applies), None)
 
@@ -97,7 +97,7 @@ def on_record(status: AgentStatus, dialog: str | None) -> State | None:
     if status in (AgentStatus.STARTING, AgentStatus.EXITED):
         return None
     status = AgentStatus.IDLE if status is AgentStatus.DONE else status
-    why = hold(Facts(status=status, dialog=dialog)) or UNHEARD
+    why = hold(Observations(status=status, dialog=dialog)) or UNHEARD
     return State(status, "the last daemon's record", why, why, dialog)
 
 

@@ -21,7 +21,7 @@ from host_agent.agents.environment import agent_environment, command_path
 from host_agent.agents.file_checks import FileChecks
 from host_agent.agents.files import history_source
 from host_agent.agents.known_kinds import KnownKinds
-from host_agent.agents.refusals import NOTHING, Refused, refusals
+from host_agent.agents.launch_refusals import NOTHING, Refused, refusals
 from host_agent.agents.registry import Registry
 from host_agent.agents.terminal.driver import TerminalDriver
 from host_agent.agents.terminal.launch import plan_launch

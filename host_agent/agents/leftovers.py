@@ -15,8 +15,8 @@ from host_agent.base.text import excerpt
 from host_agent.store.arrears import Arrears
 from host_agent.store.events import EventLog
 from host_agent.terminal import identities
+from host_agent.terminal.process_tree import ProcessTree
 from host_agent.terminal.processes import name_of
-from host_agent.terminal.tree import Tree
 from shared import limits
 
 _DYING = 0.3  # how long a process may take to act on its terminal's hangup
@@ -78,9 +78,9 @@ class Leftovers:
         if self._registry.get(agent):
             self._registry.change(agent, left_running=left)
 
-    def _tree(self, agent: str) -> Tree:
+    def _tree(self, agent: str) -> ProcessTree:
         folder, driver = self._home.agent_folder(agent), self._supervisor.running(agent)
-        return Tree(folder, driver.holder_pid, driver.pid) if driver else Tree(folder)
+        return ProcessTree(folder, driver.holder_pid, driver.pid) if driver else ProcessTree(folder)
 
     def _changed(self, event: OwnCardChanged) -> None:
         card = event.card

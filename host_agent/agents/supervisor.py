@@ -27,7 +27,7 @@ class Supervisor:
         self._launcher = launcher
         self._drivers: dict[str, Driver] = {}
         self._launching: dict[str, asyncio.Event] = {}
-        self._prompted: dict[str, turns.Turn] = {}
+        self._prompted: dict[str, turns.RunningTurn] = {}
         self._viewers: Counter[str] = Counter()
         self._typists: Counter[str] = Counter()  # the viewers who can type
         self._interrupted: set[str] = set()  # while one of those was attached
@@ -117,7 +117,7 @@ class Supervisor:
         """It has taken a prompt, so the end of this turn is worth a look."""
         card = self._registry[agent]
         if card.is_in_turn:
-            self._prompted[agent] = turns.Turn(now())
+            self._prompted[agent] = turns.RunningTurn(now())
         elif (
             card.status is AgentStatus.IDLE
             and not (card.ending or self._viewers[agent])
@@ -211,7 +211,7 @@ class Supervisor:
         )
 
     def _note_turn(self, agent: str) -> None:
-        self._prompted.setdefault(agent, turns.Turn(now()))
+        self._prompted.setdefault(agent, turns.RunningTurn(now()))
 
     def _shows_real_turns(self, card: Card) -> bool:
         """Otherwise `working` may only mean that it prints."""

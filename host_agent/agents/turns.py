@@ -23,7 +23,7 @@ _STRAIGHT_BACK = 5 * limits.SECOND  # a screen shows as working while it settles
 
 
 @dataclass
-class Turn:
+class RunningTurn:
     """One that is under way, and is more than mere printing."""
 
     began: int
@@ -40,7 +40,7 @@ class Turn:
         return stated
 
 
-def follow(card: Card, state: State, turn: Turn | None, moment: int) -> Card:
+def follow(card: Card, state: State, turn: RunningTurn | None, moment: int) -> Card:
     """The card with its turns brought up to date.
 
     A driver may forget an ending, so the card keeps it until the next turn begins.

@@ -14,31 +14,31 @@ import msgspec
 from host_agent.base.background import BackgroundTasks, within
 from host_agent.base.text import one_line
 from host_agent.chat.conversation import Conversation
-from host_agent.chat.display import Display
-from host_agent.chat.keyboard import Keyboard
+from host_agent.chat.display import ConsoleDisplay
+from host_agent.chat.input_line import InputLine
 from host_agent.chat.opening import CannotOpen
-from host_agent.chat.plan import LOG, Plan
+from host_agent.chat.plan import LOG, ConsolePlan
 from host_agent.chat.protocol import Peer
-from host_agent.chat.server import Server
+from host_agent.chat.server import ControlServer
 
 _PASTE_MODE = b"\x1b[?2004h"
 _LAST_WORDS = 200  # bytes of its standard error
 _EXIT_PATIENCE = 1.0
 
 
-class Console:
-    def __init__(self, plan: Plan) -> None:
+class ChatConsole:
+    def __init__(self, plan: ConsolePlan) -> None:
         self._plan = plan
         self._log = Path(plan.folder, LOG)
-        self._display = Display()
+        self._display = ConsoleDisplay()
         self._conversation = Conversation(plan, self._display)
-        self._keyboard = Keyboard(self._conversation, self._display, lambda: self._end(0))
+        self._input = InputLine(self._conversation, self._display, lambda: self._end(0))
         self._ended: asyncio.Future[tuple[int, str]] = asyncio.get_running_loop().create_future()
-        self._conversation.listen(self._keyboard.refresh)
+        self._conversation.listen(self._input.refresh)
 
     async def run(self) -> int:
         self._take_terminal()
-        server = Server(self._conversation, self._plan.socket)
+        server = ControlServer(self._conversation, self._plan.socket)
         await server.start()
         try:
             await self._converse(await self._start_agent())
@@ -60,7 +60,7 @@ class Console:
         loop.add_signal_handler(signal.SIGWINCH, self._display.redraw)
         for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
             loop.add_signal_handler(number, self._end, 128 + number)
-        self._keyboard.refresh()
+        self._input.refresh()
 
     async def _start_agent(self) -> asyncio.subprocess.Process:
         log = os.open(self._log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND, 0o600)
@@ -108,7 +108,7 @@ class Console:
     def _read_keys(self) -> None:
         with suppress(OSError):
             if data := os.read(0, 65536):
-                return self._keyboard.feed(data)
+                return self._input.feed(data)
         asyncio.get_running_loop().remove_reader(0)
         return self._end(128 + signal.SIGHUP)
 
@@ -127,7 +127,7 @@ async def _dismiss(agent: asyncio.subprocess.Process) -> None:
 
 
 async def main(path: str) -> int:
-    return await Console(msgspec.json.decode(Path(path).read_bytes(), type=Plan)).run()
+    return await ChatConsole(msgspec.json.decode(Path(path).read_bytes(), type=ConsolePlan)).run()
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ class Dialog(Struct, frozen=True):
     text: str
 
 
-class Snapshot(Struct, frozen=True, tag=True):
+class Snapshot(Struct, frozen=True, tag="Snapshot"):
     """Sent on connecting, and after every change."""
 
     status: AgentStatus = AgentStatus.STARTING
@@ -35,40 +35,40 @@ class Snapshot(Struct, frozen=True, tag=True):
     ending: Ending | None = None  # of the last turn, which then explains a status other than `idle`
 
 
-class Reply(Struct, frozen=True, tag=True):
+class Reply(Struct, frozen=True, tag="Reply"):
     number: int
     verdict: Verdict = "unknown"
     refusal: str | None = None
 
 
-class Submit(Struct, frozen=True, tag=True):
+class Submit(Struct, frozen=True, tag="Submit"):
     submission: str
     text: str
     now: bool = False
 
 
-class Recover(Struct, frozen=True, tag=True):
+class Recover(Struct, frozen=True, tag="Recover"):
     submission: str
 
 
-class Decide(Struct, frozen=True, tag=True):
+class Decide(Struct, frozen=True, tag="Decide"):
     digest: str
     approve: bool
 
 
-class Answer(Struct, frozen=True, tag=True):
+class AnswerQuestion(Struct, frozen=True, tag="Answer"):
     digest: str
     text: str
 
 
-class Interrupt(Struct, frozen=True, tag=True):
+class Interrupt(Struct, frozen=True, tag="Interrupt"):
     pass
 
 
-Command = Submit | Recover | Decide | Answer | Interrupt
+Command = Submit | Recover | Decide | AnswerQuestion | Interrupt
 
 
-class Request(Struct, frozen=True):
+class ControlRequest(Struct, frozen=True):
     number: int
     command: Command
 

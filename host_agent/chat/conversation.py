@@ -13,20 +13,20 @@ from host_agent.base.background import BackgroundTasks
 from host_agent.chat import journal
 from host_agent.chat.control import Snapshot, Verdict
 from host_agent.chat.dialogs import Dialogs
-from host_agent.chat.display import Display
-from host_agent.chat.endings import Turn, ending_at
+from host_agent.chat.display import ConsoleDisplay
+from host_agent.chat.endings import TurnUpdates, ending_at
 from host_agent.chat.opening import Opened, open_conversation
-from host_agent.chat.plan import TRANSCRIPT, Plan
+from host_agent.chat.plan import TRANSCRIPT, ConsolePlan
 from host_agent.chat.protocol import (
     AUTH_REQUIRED,
     MALFORMED,
+    AcpError,
     Elicitation,
     Json,
     Peer,
     PermissionRequest,
-    Refusal,
 )
-from host_agent.chat.scribe import Scribe
+from host_agent.chat.transcript_writer import TranscriptWriter
 from host_agent.kind_support.endings import Cause, Ending
 from shared.status import AgentStatus
 
@@ -42,11 +42,11 @@ _ADVICE = {
 class Conversation:
     _peer: Peer
 
-    def __init__(self, plan: Plan, display: Display) -> None:
+    def __init__(self, plan: ConsolePlan, display: ConsoleDisplay) -> None:
         self.dialogs = Dialogs(plan, self._changed, self._note)
         self._plan = plan
         self._display = display
-        self._scribe = Scribe(os.path.join(plan.folder, TRANSCRIPT), display)
+        self._transcript = TranscriptWriter(os.path.join(plan.folder, TRANSCRIPT), display)
         self._tasks = BackgroundTasks()
         self._listeners: list[Callable[[], None]] = []
         self._announced = Snapshot()
@@ -54,7 +54,7 @@ class Conversation:
         self._turn: asyncio.Task[Verdict] | None = None
         self._was_prompted = self._is_cancelling = self._awaits_verdict = False
         self._reacted = asyncio.Event()
-        self._heard = Turn()
+        self._heard = TurnUpdates()
         self._ending: Ending | None = None
         self._submitting = asyncio.Lock()
         self._quiet: asyncio.TimerHandle | None = None
@@ -78,7 +78,7 @@ class Conversation:
             needs_login=self._obstacle is AgentStatus.BLOCKED,
             steerable=bool(self._opened and self._opened.steerable and not self._is_cancelling),
             session=self._opened.session if self._opened else None,
-            written=self._scribe.written,
+            written=self._transcript.written,
             ending=None if self._awaits_verdict or dialog else self._ending,
         )
 
@@ -104,13 +104,13 @@ class Conversation:
 
     async def close(self) -> None:
         await self._tasks.close()
-        self._scribe.end_turn()
+        self._transcript.end_turn()
 
     def say(self, text: str) -> bool:
         """A person's prompt, which may also try again after a usage limit."""
         if not self._opened or self._turn or self._awaits_verdict or self.dialogs.current:
             return False
-        self._scribe.prompt(text)
+        self._transcript.prompt(text)
         self._begin_turn(text)
         return True
 
@@ -156,20 +156,20 @@ class Conversation:
         match method, params:
             case "session/update", {"update": dict(update)}:
                 self._heard.hear(update)
-                if not self._was_prompted or self._scribe.hear(update):
+                if not self._was_prompted or self._transcript.hear(update):
                     self._reacted.set()
                     self._flush_when_quiet()
                 self._changed()
             case "session/request_permission", _:
                 request = msgspec.convert(params, PermissionRequest)
                 self._reacted.set()
-                call = self._scribe.tool_call(request.tool_call, is_known=True)
+                call = self._transcript.tool_call(request.tool_call, is_known=True)
                 if self._is_cancelling:
                     return {"outcome": {"outcome": "cancelled"}}
                 return await self.dialogs.ask_permission(call, request.options)
             case "elicitation/create", _:
                 self._reacted.set()
-                self._scribe.flush()
+                self._transcript.flush()
                 return await self.dialogs.ask_person(msgspec.convert(params, Elicitation))
         return None
 
@@ -181,13 +181,13 @@ class Conversation:
             self._quiet = asyncio.get_running_loop().call_later(_QUIET, self._flush)
 
     def _flush(self) -> None:
-        self._scribe.flush()
+        self._transcript.flush()
         self._changed()
 
     async def _prompt(self, text: str) -> Verdict:
         """ACP acknowledges a prompt only at the end of its turn, so earlier signs have to serve."""
-        self._scribe.flush()
-        self._scribe.expect(text)
+        self._transcript.flush()
+        self._transcript.expect(text)
         turn = self._begin_turn(text)
         reacted = self._tasks.spawn(self._reacted.wait(), "awaiting a reaction")
         read = self._tasks.spawn(self._has_read(), "awaiting an echo")
@@ -198,7 +198,7 @@ class Conversation:
             await asyncio.wait([turn], timeout=_REFUSAL_TIME)
         if turn.done():
             return turn.result()
-        self._scribe.confirm()
+        self._transcript.confirm()
         return "taken"
 
     async def _has_read(self) -> None:
@@ -206,7 +206,7 @@ class Conversation:
         await asyncio.sleep(_REFUSAL_TIME)
         try:
             await self._peer.request("_longwire/ping", {})
-        except Refusal:
+        except AcpError:
             return
         except ConnectionError:
             await asyncio.Future()  # the turn gives the verdict
@@ -216,15 +216,15 @@ class Conversation:
         params = self._prompt_params(text) | {"_meta": {"steering": {"idleBehavior": "promptRequired"}}}
         try:
             outcome = (await self._peer.request("_session/steering", params)).get("outcome")
-        except (Refusal, ConnectionError):
+        except (AcpError, ConnectionError):
             return "unknown"
         if outcome not in ("injected", "startedNewTurn"):
             return "not_taken" if outcome == "promptRequired" else "unknown"
-        self._scribe.prompt(text)
+        self._transcript.prompt(text)
         return "taken"
 
     def _begin_turn(self, text: str) -> asyncio.Task[Verdict]:
-        self._was_prompted, self._heard, self._ending = True, Turn(), None
+        self._was_prompted, self._heard, self._ending = True, TurnUpdates(), None
         self._reacted.clear()
         self._turn = self._tasks.spawn(self._run_turn(text), "a turn")
         if self._quiet:
@@ -237,20 +237,20 @@ class Conversation:
         try:
             reason = (await self._peer.request("session/prompt", self._prompt_params(text))).get("stopReason")
             self._end(self._heard.ending(reason, self._last_message()))
-        except Refusal as refusal:
+        except AcpError as refusal:
             verdict = self._judge(refusal)
         except ConnectionError:
             # It stays `working` until the console exits, so that a crash can't pass for a finished turn.
             return "taken" if self._reacted.is_set() else "unknown"
-        self._scribe.end_turn()
+        self._transcript.end_turn()
         self.dialogs.cancel_all()
         self._turn, self._is_cancelling = None, False
         self._changed()
         return verdict
 
-    def _judge(self, refusal: Refusal) -> Verdict:
+    def _judge(self, refusal: AcpError) -> Verdict:
         if self._plan.busy_error and re.search(self._plan.busy_error, f"{refusal.code} {refusal}"):
-            self._scribe.expect(None)
+            self._transcript.expect(None)
             self._display.entry("longwire", "The agent is busy with work of its own, and took no prompt.")
             return "not_taken"
         if self._is_cancelling:  # some agents answer a cancelled prompt with an error
@@ -264,13 +264,13 @@ class Conversation:
         self._ending = ending
         if ending.failure:
             advice = _ADVICE.get(ending.failure.cause, "").format(kind=self._plan.kind)
-            self._scribe.failure(f"The turn failed: {ending.failure.text}{advice}")
+            self._transcript.failure(f"The turn failed: {ending.failure.text}{advice}")
         elif ending.interrupted:
             self._note("The turn was interrupted.")
 
     def _last_message(self) -> str | None:
-        self._scribe.flush()
-        return self._scribe.last_speech
+        self._transcript.flush()
+        return self._transcript.last_speech
 
     async def _cancel(self) -> None:
         with suppress(ConnectionError):
@@ -281,7 +281,7 @@ class Conversation:
         return {"sessionId": self.snapshot.session, "prompt": [{"type": "text", "text": text}]}
 
     def _note(self, text: str) -> None:
-        self._scribe.flush()
+        self._transcript.flush()
         self._display.entry("longwire", text)
 
     def _changed(self) -> None:

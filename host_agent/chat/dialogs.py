@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from host_agent.base.text import harmless
 from host_agent.chat.control import Dialog
-from host_agent.chat.forms import BadAnswer, Form
-from host_agent.chat.plan import Plan
-from host_agent.chat.protocol import Elicitation, Json, Option, ToolCall
+from host_agent.chat.forms import BadAnswer, ElicitationForm
+from host_agent.chat.plan import ConsolePlan
+from host_agent.chat.protocol import AcpToolCall, Elicitation, Json, PermissionOption
 from shared import limits
 
 
@@ -21,11 +21,11 @@ class _Waiting(Struct, frozen=True):
     yes: Json | None
     no: Json
     cancelled: Json
-    form: Form | None = None
+    form: ElicitationForm | None = None
 
 
 class Dialogs:
-    def __init__(self, plan: Plan, on_change: Callable[[], None], note: Callable[[str], None]) -> None:
+    def __init__(self, plan: ConsolePlan, on_change: Callable[[], None], note: Callable[[str], None]) -> None:
         self._plan = plan
         self._on_change = on_change
         self._note = note
@@ -35,7 +35,7 @@ class Dialogs:
     def current(self) -> Dialog | None:
         return next((each.dialog for each in self._waiting if not each.reply.done()), None)
 
-    async def ask_permission(self, call: ToolCall, options: list[Option]) -> Json:
+    async def ask_permission(self, call: AcpToolCall, options: list[PermissionOption]) -> Json:
         # Never an "always" option: one answer must not stand for requests that nobody has seen.
         first = {option.kind: option for option in reversed(options)}
         allow, reject = first.get("allow_once"), first.get("reject_once")
@@ -54,7 +54,7 @@ class Dialogs:
         )
 
     async def ask_person(self, request: Elicitation) -> Json:
-        form, no, cancelled = Form(request), {"action": "decline"}, {"action": "cancel"}
+        form, no, cancelled = ElicitationForm(request), {"action": "decline"}, {"action": "cancel"}
         if request.mode != "form":
             return no
         if form.is_empty:
@@ -113,7 +113,7 @@ class Dialogs:
         self._on_change()
 
 
-def _describe(call: ToolCall) -> str:
+def _describe(call: AcpToolCall) -> str:
     lines = [call.title or call.name or "A tool"]
     if call.raw_input:
         lines.append(json.dumps(call.raw_input, ensure_ascii=False))
@@ -132,7 +132,7 @@ def _shown(text: str) -> str:
     )
 
 
-def _selected(option: Option) -> Json:
+def _selected(option: PermissionOption) -> Json:
     return {"outcome": {"outcome": "selected", "optionId": option.option_id}}
 
 

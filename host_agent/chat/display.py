@@ -12,7 +12,7 @@ _NO_WRAP, _WRAP = "\x1b[?7l", "\x1b[?7h"
 _INDENT = "  "
 
 
-class Display:
+class ConsoleDisplay:
     """Others' text is always indented, so none of it can pass for a heading or for the input line."""
 
     def __init__(self) -> None:

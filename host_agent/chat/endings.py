@@ -2,7 +2,7 @@
 
 import re
 
-from host_agent.chat.protocol import AUTH_REQUIRED, Json, Refusal
+from host_agent.chat.protocol import AUTH_REQUIRED, AcpError, Json
 from host_agent.kind_support.endings import Cause, Ending, Failure
 from shared import limits
 
@@ -15,7 +15,7 @@ _EARLY_STOPS = {
 }
 
 
-class Turn:
+class TurnUpdates:
     """Codex's adapter ends most failed turns as any other, with the error as the last thing said."""
 
     def __init__(self) -> None:
@@ -40,7 +40,7 @@ class Turn:
         return Ending(message if len(message or "") <= _LONGEST_MESSAGE else None)
 
 
-def ending_at(refusal: Refusal, limit_error: str) -> Ending:
+def ending_at(refusal: AcpError, limit_error: str) -> Ending:
     """Some agents give the model's HTTP status as the error's code."""
     stated: Cause | None = "login" if refusal.code == AUTH_REQUIRED else None
     if re.search(limit_error, f"{refusal.code} {refusal}"):

@@ -26,7 +26,7 @@ class _Question(Struct, frozen=True):
         return shape.one_of or shape.any_of or [Constant(value) for value in shape.enum or []]
 
 
-class Form:
+class ElicitationForm:
     def __init__(self, request: Elicitation) -> None:
         self._request = request
         self._questions: list[_Question] = []

@@ -6,16 +6,16 @@ import msgspec
 from msgspec import Struct
 
 from host_agent.base.agent_variables import IDENTITY_VARIABLES
-from host_agent.chat.plan import Plan
+from host_agent.chat.plan import ConsolePlan
 from host_agent.chat.protocol import (
     AUTH_REQUIRED,
+    AcpError,
+    AgentGreeting,
     Capabilities,
-    Greeting,
+    ConfigOption,
     Json,
     Peer,
-    Refusal,
-    Session,
-    Setting,
+    SessionInfo,
 )
 from host_agent.kind_support.launch import MCP_SERVER
 
@@ -31,16 +31,16 @@ class Opened(Struct, frozen=True):
     steerable: bool
 
 
-async def open_conversation(peer: Peer, plan: Plan) -> Opened:
+async def open_conversation(peer: Peer, plan: ConsolePlan) -> Opened:
     try:
         greeting = await _greet(peer)
         method = _method(plan, greeting.agent_capabilities)
-        offered = msgspec.convert(await peer.request(method, _session_params(plan)), Session)
+        offered = msgspec.convert(await peer.request(method, _session_params(plan)), SessionInfo)
         session = offered.session_id or (plan.session if plan.action == "resume" else None)
         if not session:
             raise CannotOpen(f"{plan.kind} gave its conversation no id.")
         await _tune(peer, plan, session, offered)
-    except Refusal as refusal:
+    except AcpError as refusal:
         if refusal.code == AUTH_REQUIRED:
             raise CannotOpen(
                 f"{plan.kind} is not logged in. Log in with `longwire run {plan.kind}`, then try again."
@@ -51,10 +51,10 @@ async def open_conversation(peer: Peer, plan: Plan) -> Opened:
     return Opened(session, (greeting.meta or {}).get("steering") == {"supported": True})
 
 
-async def _greet(peer: Peer) -> Greeting:
+async def _greet(peer: Peer) -> AgentGreeting:
     # With no files or terminals on offer, the agent uses its own tools, under its own sandbox.
     hello = {"protocolVersion": _PROTOCOL_VERSION, "clientCapabilities": {"elicitation": {"form": {}}}}
-    greeting = msgspec.convert(await peer.request("initialize", hello), Greeting)
+    greeting = msgspec.convert(await peer.request("initialize", hello), AgentGreeting)
     if greeting.protocol_version != _PROTOCOL_VERSION:
         raise CannotOpen(
             f"The agent speaks ACP {greeting.protocol_version}, not {_PROTOCOL_VERSION}. "
@@ -63,7 +63,7 @@ async def _greet(peer: Peer) -> Greeting:
     return greeting
 
 
-def _method(plan: Plan, capabilities: Capabilities) -> str:
+def _method(plan: ConsolePlan, capabilities: Capabilities) -> str:
     if plan.action == "new" or capabilities.session_capabilities.get(plan.action) is not None:
         return f"session/{plan.action}"
     if plan.action == "resume" and capabilities.load_session:
@@ -71,7 +71,7 @@ def _method(plan: Plan, capabilities: Capabilities) -> str:
     raise CannotOpen(f"{plan.kind} can't {plan.action} a conversation over ACP. Start a new agent.")
 
 
-def _session_params(plan: Plan) -> Json:
+def _session_params(plan: ConsolePlan) -> Json:
     identity = [{"name": name, "value": os.environ[name]} for name in IDENTITY_VARIABLES]
     server = {"name": MCP_SERVER, "command": plan.mcp_command, "args": ["mcp"], "env": identity}
     params: Json = {"cwd": os.getcwd(), "mcpServers": [server] if plan.mcp_command else []}
@@ -80,7 +80,7 @@ def _session_params(plan: Plan) -> Json:
     return params | ({"_meta": plan.session_meta} if plan.session_meta else {})
 
 
-async def _tune(peer: Peer, plan: Plan, session: str, offered: Session) -> None:
+async def _tune(peer: Peer, plan: ConsolePlan, session: str, offered: SessionInfo) -> None:
     """In this order, because the model decides which efforts and modes there are."""
     settings = offered.config_options or []
     for flag, category, value in (("model", "model", plan.model), ("effort", "thought_level", plan.effort)):
@@ -101,19 +101,19 @@ async def _tune(peer: Peer, plan: Plan, session: str, offered: Session) -> None:
         raise lacking
 
 
-def _find(settings: list[Setting], category: str, plan: Plan, flag: str) -> Setting:
+def _find(settings: list[ConfigOption], category: str, plan: ConsolePlan, flag: str) -> ConfigOption:
     for setting in settings:
         if setting.category == category:
             return setting
     raise CannotOpen(f"{plan.kind} offers no choice of {flag} here. Leave out --{flag}.")
 
 
-async def _set(peer: Peer, session: str, setting: Setting, value: str, flag: str) -> list[Setting]:
+async def _set(peer: Peer, session: str, setting: ConfigOption, value: str, flag: str) -> list[ConfigOption]:
     """A value that isn't listed is tried all the same: agents take aliases."""
     params = {"sessionId": session, "configId": setting.id, "value": value}
     try:
         answer = await peer.request("session/set_config_option", params)
-    except Refusal:
+    except AcpError:
         some = ", ".join(setting.values)[:180]
         raise CannotOpen(f"The agent refused the {flag} {value[:40]!r}. It offers: {some}.") from None
-    return msgspec.convert(answer, Session).config_options or []
+    return msgspec.convert(answer, SessionInfo).config_options or []

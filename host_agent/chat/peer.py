@@ -9,7 +9,7 @@ import msgspec
 from acp import RequestError
 from acp.connection import Connection
 
-from host_agent.chat.protocol import Handler, Json, Refusal
+from host_agent.chat.protocol import AcpError, Handler, Json
 
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
@@ -27,7 +27,7 @@ class AgentPeer:
             result = await self._connection.send_request(method, params)
         except RequestError as error:
             details = f" {json.dumps(error.data, ensure_ascii=False)}" if error.data else ""
-            raise Refusal(error.code, _mended(f"{error}{details}")) from None
+            raise AcpError(error.code, _mended(f"{error}{details}")) from None
         return result if isinstance(result, dict) else {}
 
     async def notify(self, method: str, params: Json) -> None:

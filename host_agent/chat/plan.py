@@ -13,7 +13,7 @@ JOURNAL = "chat-journal.json"
 LOG = "chat.log"  # the agent's standard error
 
 
-class Plan(Struct, frozen=True, kw_only=True):
+class ConsolePlan(Struct, frozen=True, kw_only=True):
     kind: str
     argv: list[str]
     folder: str

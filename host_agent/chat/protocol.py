@@ -12,7 +12,7 @@ AUTH_REQUIRED = -32000
 MALFORMED = (-32600, -32601, -32602, -32700)
 
 
-class Refusal(Exception):
+class AcpError(Exception):
     """An error that the agent answered with."""
 
     def __init__(self, code: int, message: str) -> None:
@@ -28,52 +28,52 @@ class Peer(Protocol):
     async def notify(self, method: str, params: Json) -> None: ...
 
 
-class Record(Struct, frozen=True, rename="camel"):
+class AcpRecord(Struct, frozen=True, rename="camel"):
     pass
 
 
-class Capabilities(Record, frozen=True):
+class Capabilities(AcpRecord, frozen=True):
     load_session: bool = False
     session_capabilities: Json = {}
 
 
-class Greeting(Record, frozen=True):
+class AgentGreeting(AcpRecord, frozen=True):
     protocol_version: int
     agent_capabilities: Capabilities = Capabilities()
     meta: Json | None = field(default=None, name="_meta")
 
 
-class Choice(Record, frozen=True):
+class ConfigChoice(AcpRecord, frozen=True):
     value: str = ""
-    options: "list[Choice]" = []  # of a group
+    options: "list[ConfigChoice]" = []  # of a group
 
 
-class Setting(Record, frozen=True):
+class ConfigOption(AcpRecord, frozen=True):
     id: str
     category: str | None = None
     current_value: Any = None
-    options: list[Choice] = []
+    options: list[ConfigChoice] = []
 
     @property
     def values(self) -> list[str]:
         return [choice.value for option in self.options for choice in option.options or [option]]
 
 
-class Mode(Record, frozen=True):
+class SessionMode(AcpRecord, frozen=True):
     id: str
 
 
-class Modes(Record, frozen=True):
-    available_modes: list[Mode] = []
+class SessionModes(AcpRecord, frozen=True):
+    available_modes: list[SessionMode] = []
 
 
-class Session(Record, frozen=True):
+class SessionInfo(AcpRecord, frozen=True):
     session_id: str | None = None
-    modes: Modes | None = None
-    config_options: list[Setting] | None = None
+    modes: SessionModes | None = None
+    config_options: list[ConfigOption] | None = None
 
 
-class ToolCall(Record, frozen=True):
+class AcpToolCall(AcpRecord, frozen=True):
     """A call, or whichever of its fields have changed."""
 
     tool_call_id: str
@@ -84,23 +84,23 @@ class ToolCall(Record, frozen=True):
     content: list[Json] | None = None
 
 
-class Option(Record, frozen=True):
+class PermissionOption(AcpRecord, frozen=True):
     option_id: str
     kind: str
     name: str = ""
 
 
-class PermissionRequest(Record, frozen=True):
-    tool_call: ToolCall
-    options: list[Option]
+class PermissionRequest(AcpRecord, frozen=True):
+    tool_call: AcpToolCall
+    options: list[PermissionOption]
 
 
-class Constant(Record, frozen=True):
+class Constant(AcpRecord, frozen=True):
     const: str
     title: str | None = None
 
 
-class Property(Record, frozen=True):
+class Property(AcpRecord, frozen=True):
     type: str = "string"
     title: str | None = None
     description: str | None = None
@@ -110,11 +110,11 @@ class Property(Record, frozen=True):
     items: "Property | None" = None
 
 
-class Schema(Record, frozen=True):
+class Schema(AcpRecord, frozen=True):
     properties: dict[str, Property] = {}
 
 
-class Elicitation(Record, frozen=True):
+class Elicitation(AcpRecord, frozen=True):
     message: str
     mode: str = "form"
     requested_schema: Schema = Schema()

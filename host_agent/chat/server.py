@@ -15,7 +15,7 @@ from shared import limits
 _MAX_BACKLOG = 4 * limits.MAX_CHAT_LINE
 
 
-class Server:
+class ControlServer:
     _server: asyncio.Server
 
     def __init__(self, conversation: Conversation, path: str) -> None:
@@ -47,14 +47,14 @@ class Server:
         try:
             with suppress(ConnectionError, ValueError):
                 async for line in reader:
-                    request = msgspec.json.decode(line, type=control.Request)
+                    request = msgspec.json.decode(line, type=control.ControlRequest)
                     # On its own, so that it runs to its end even if this daemon dies.
                     self._tasks.spawn(self._reply(request, writer), "a request")
         finally:
             self._daemons.discard(writer)
             writer.close()
 
-    async def _reply(self, request: control.Request, writer: asyncio.StreamWriter) -> None:
+    async def _reply(self, request: control.ControlRequest, writer: asyncio.StreamWriter) -> None:
         try:
             reply = control.Reply(request.number, await self._run(request.command))
         except BadAnswer as problem:
@@ -70,7 +70,7 @@ class Server:
                 return await conversation.recover(submission)
             case control.Decide(digest, approve):
                 conversation.dialogs.decide(digest, approve)
-            case control.Answer(digest, text):
+            case control.AnswerQuestion(digest, text):
                 conversation.dialogs.answer(digest, text, by_person=False)
             case control.Interrupt():
                 conversation.interrupt()

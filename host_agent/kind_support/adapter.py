@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from host_agent.kind_support.channel import Channel
+from host_agent.kind_support.channel import AgentChannel
 from host_agent.kind_support.kind import Kind
 from host_agent.kind_support.launch import ChatWiring, Launch, LaunchRequest
 from host_agent.kind_support.transcripts.reader import TranscriptReader
@@ -22,7 +22,7 @@ class Adapter(Struct, frozen=True, kw_only=True):
     wire_chat: Callable[[Kind, LaunchRequest, Launch], ChatWiring] = lambda kind, request, launch: ChatWiring(
         launch
     )
-    channel: type[Channel] | None = None
+    channel: type[AgentChannel] | None = None
     transcript: TranscriptReader | None = None
     history_variables: tuple[str, ...] = ()  # besides HOME, those that decide where it keeps its history
     preapproves_commands: bool = False  # its wiring lets some `longwire` commands run unasked

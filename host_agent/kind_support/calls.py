@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from host_agent.kind_support.requests import Option, Question, Request
+from host_agent.kind_support.requests import DialogRequest, Option, Question
 
 _ASKING_TOOLS = ("AskUserQuestion", "ask_user", "request_user_input", "question")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
@@ -23,16 +23,16 @@ class _Asked(Struct, rename="camel"):
     type: str = ""
 
 
-class Call(Struct, frozen=True):
+class ToolCall(Struct, frozen=True):
     tool: str
     input: dict[str, Any]
 
     @property
-    def request(self) -> Request:
+    def request(self) -> DialogRequest:
         """It has no id, since a screen shows none."""
         if questions := self._questions():
-            return Request("", questions=questions)
-        return Request("", "\n".join([self.tool, *(_field(*item) for item in self.input.items())]))
+            return DialogRequest("", questions=questions)
+        return DialogRequest("", "\n".join([self.tool, *(_field(*item) for item in self.input.items())]))
 
     @property
     def subjects(self) -> list[str]:

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from host_agent.base.changes import Changes
 from host_agent.kind_support.endings import Ending
-from host_agent.kind_support.events import Event
-from host_agent.kind_support.requests import Request
+from host_agent.kind_support.hooks import HookEvent
+from host_agent.kind_support.requests import DialogRequest
 from host_agent.kind_support.verdicts import Verdict
 
 
@@ -18,7 +18,9 @@ class Statement(Struct, frozen=True, kw_only=True):
     run: str  # letters and digits that change whenever the channel forgets what it was given
     working: bool = False
     turns: int = 0  # grows as each begins, so that a short one is not missed
-    request: Request | None = None  # the oldest that is open; a subagent's too, since a person must answer it
+    request: DialogRequest | None = (
+        None  # the oldest that is open; a subagent's too, since a person must answer it
+    )
     lingers: bool = False  # the dialog of `request` will stay on the screen after the channel has answered it
     waiting: str | None = None  # the sort of a dialog that is open, and is no `request`
     ending: Ending | None = None  # of the last turn, from the moment at which `working` ends
@@ -29,7 +31,7 @@ class Statement(Struct, frozen=True, kw_only=True):
     closed: str | None = None  # why it takes no prompt for now, so that one must be typed
 
 
-class Channel(ABC):
+class AgentChannel(ABC):
     def __init__(self, path: str, on_change: Callable[[], None]) -> None:
         """`path` is its socket's. It calls `on_change` after each change of `statement`."""
         self._path = path
@@ -71,6 +73,6 @@ class Channel(ABC):
     async def answer(self, request: str, answers: list[list[str]]) -> None:
         """For each of that request's questions, the labels of the chosen options, or a text of one's own."""
 
-    async def answer_hook(self, event: Event) -> str:
+    async def answer_hook(self, event: HookEvent) -> str:
         """What the agent's hook is to print, which may take as long as a person does."""
         return ""

@@ -19,7 +19,7 @@ Words = tuple[str, ...]
 Seconds = Annotated[float, Meta(ge=0, le=600)]
 
 
-class Record(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+class KindRecord(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """Unknown fields are refused, because in a settings file they are typing mistakes."""
 
 
@@ -47,7 +47,7 @@ def _expand(keys: Words) -> Words:
     return tuple(expanded)
 
 
-class Rule(Record, frozen=True):
+class Rule(KindRecord, frozen=True):
     """One way to tell the status. It applies when all the conditions that it sets hold."""
 
     name: str
@@ -80,7 +80,7 @@ class Rule(Record, frozen=True):
             raise ValueError(f"the rule {self.name!r} needs a condition")
 
 
-class Box(Record, frozen=True):
+class Box(KindRecord, frozen=True):
     """How to find the input box. It holds the cursor, which text in the conversation can't fake."""
 
     first: str  # matches the start of its first line, up to the text
@@ -101,7 +101,7 @@ class Box(Record, frozen=True):
         )
 
 
-class Form(Record, frozen=True):
+class FormLayout(KindRecord, frozen=True):
     """How to move through its form of questions, whose options are numbered."""
 
     review: str  # on the page that submits all the answers
@@ -117,7 +117,7 @@ class Form(Record, frozen=True):
             raise ValueError("`focus` needs exactly one group")
 
 
-class Replacement(Record, frozen=True):
+class Replacement(KindRecord, frozen=True):
     pattern: str
     by: str
     only_typed: bool = False  # through its channel, such text is inert as it is
@@ -130,7 +130,7 @@ class Replacement(Record, frozen=True):
             raise ValueError(f"{self.by!r} is not a replacement: {error}") from None
 
 
-class Arguments(Record, frozen=True):
+class Arguments(KindRecord, frozen=True):
     """Arguments, in which {model}, {effort}, {session} and {new_session} are filled in."""
 
     always: Words = ()
@@ -148,14 +148,14 @@ class Arguments(Record, frozen=True):
     session_flags: Words = ()  # followed by the id for a new one
 
 
-class ChatMode(Record, frozen=True):
+class ChatMode(KindRecord, frozen=True):
     """How a permission mode is had over ACP."""
 
     id: str | None = None  # the agent's own name for it
     approvals: Literal["ask", "allow", "deny"] = "ask"  # what becomes of the requests that it still makes
 
 
-class Chat(Record, frozen=True):
+class Chat(KindRecord, frozen=True):
     """How to drive it over the Agent Client Protocol."""
 
     command: Words = ()  # {program} is filled in; empty when it comes from the person's arguments
@@ -174,7 +174,7 @@ class Chat(Record, frozen=True):
         _check_patterns(self.limit_error, self.busy_error)
 
 
-class Kind(Record, frozen=True):
+class Kind(KindRecord, frozen=True):
     name: str
     program: str = ""  # empty when the command comes from the person's arguments
     plain_terminal: bool = False  # it is no agent: it may be a shell, and never takes a message
@@ -207,7 +207,7 @@ class Kind(Record, frozen=True):
     box: Box | None = None
     rules: tuple[Rule, ...] = ()  # the first that applies wins
     own_answer: str | None = None  # on a question's screen; its group is the key that opens a text field
-    form: Form | None = None
+    form: FormLayout | None = None
     dialog_top: str | None = None  # a dialog's first line; where that doesn't show, neither does all of it
     hook_reason: str | None = None  # on its screen; its group says why a hook has refused a prompt
     chat: Chat | None = None

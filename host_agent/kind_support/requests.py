@@ -19,7 +19,7 @@ class Question(Struct, frozen=True):
     multiple: bool = False  # several options may be chosen
 
 
-class Request(Struct, frozen=True):
+class DialogRequest(Struct, frozen=True):
     id: str  # the agent's own
     text: str = ""  # of an approval: the whole command or diff
     questions: tuple[Question, ...] = ()

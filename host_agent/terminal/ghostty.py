@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 
-class Option(IntEnum):
+class EmulatorOption(IntEnum):
     WRITE_PTY = 1
     COLOR_FOREGROUND = 11
     COLOR_BACKGROUND = 12
@@ -114,7 +114,7 @@ def _check(result: int) -> None:
         raise RuntimeError(f"libghostty-vt failed with code {result}")
 
 
-class Terminal:
+class Emulator:
     def __init__(self, cols: int, rows: int) -> None:
         self._handle = c_void_p()
         _check(_lib.ghostty_terminal_new(None, byref(self._handle), c_uint16(cols), c_uint16(rows)))
@@ -132,9 +132,9 @@ class Terminal:
 
         self._heard = heard
         self._callbacks = _OnReply(on_reply), _OnSequence(on_sequence)  # the library keeps no reference
-        self._set(Option.WRITE_PTY, self._callbacks[0])
-        self._set(Option.UNKNOWN_SEQUENCE, self._callbacks[1])
-        self._set(Option.UNKNOWN_MAX_BYTES, byref(c_size_t(_LONGEST_OSC)))
+        self._set(EmulatorOption.WRITE_PTY, self._callbacks[0])
+        self._set(EmulatorOption.UNKNOWN_SEQUENCE, self._callbacks[1])
+        self._set(EmulatorOption.UNKNOWN_MAX_BYTES, byref(c_size_t(_LONGEST_OSC)))
 
     def close(self) -> None:
         """Garbage collection does this too. The library refuses the null handle that is left."""
@@ -142,16 +142,16 @@ class Terminal:
         self._handle.value = None
 
     def limit_scrollback(self, size: int) -> None:
-        self._set(Option.SCROLLBACK_MAX_BYTES, byref(c_size_t(size)))
+        self._set(EmulatorOption.SCROLLBACK_MAX_BYTES, byref(c_size_t(size)))
 
     def trim_scrollback(self, lines: int) -> None:
         """By whole pages. Under a standing limit in lines, the library reuses none and is far slower."""
-        self._set(Option.SCROLLBACK_MAX_LINES, byref(c_size_t(lines)))
-        self._set(Option.SCROLLBACK_MAX_LINES, None)
+        self._set(EmulatorOption.SCROLLBACK_MAX_LINES, byref(c_size_t(lines)))
+        self._set(EmulatorOption.SCROLLBACK_MAX_LINES, None)
 
     def set_colours(self, foreground: tuple[int, int, int], background: tuple[int, int, int]) -> None:
-        self._set(Option.COLOR_FOREGROUND, byref(ColorRgb(*foreground)))
-        self._set(Option.COLOR_BACKGROUND, byref(ColorRgb(*background)))
+        self._set(EmulatorOption.COLOR_FOREGROUND, byref(ColorRgb(*foreground)))
+        self._set(EmulatorOption.COLOR_BACKGROUND, byref(ColorRgb(*background)))
 
     def feed(self, output: bytes) -> list[bytes | Osc]:
         """Its replies to the program and the commands that it didn't know, in their order."""
@@ -215,7 +215,7 @@ class Terminal:
         _check(_lib.ghostty_terminal_get(self._handle, data, byref(out)))
         return out
 
-    def _set(self, option: Option, value: object) -> None:
+    def _set(self, option: EmulatorOption, value: object) -> None:
         _check(_lib.ghostty_terminal_set(self._handle, option, value))
 
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from host_agent.kind_support.view import ProgramStatus, View
-from host_agent.terminal.ghostty import Area, Data, Osc, Terminal
+from host_agent.terminal.ghostty import Area, Data, Emulator, Osc
 from host_agent.terminal.modes import BRACKETED_PASTE
 from shared import limits
 
@@ -26,7 +26,7 @@ class Screen:
 
     def __init__(self, cols: int, rows: int, on_unpacked: Callable[[], None] = lambda: None) -> None:
         self._on_unpacked = on_unpacked
-        self._terminal = Terminal(cols, rows)
+        self._terminal = Emulator(cols, rows)
         self._terminal.limit_scrollback(limits.SCROLLBACK_BYTES)
         # Without default colours, the colour queries that agents send at start go unanswered.
         self._terminal.set_colours(foreground=(229, 229, 229), background=(0, 0, 0))

@@ -8,12 +8,12 @@ import pytest
 from host_agent.base.agent_variables import IDENTITY_VARIABLES
 from host_agent.chat import journal
 from host_agent.chat.conversation import Conversation
-from host_agent.chat.display import Display
-from host_agent.chat.forms import BadAnswer, Form
-from host_agent.chat.keyboard import Keyboard
+from host_agent.chat.display import ConsoleDisplay
+from host_agent.chat.forms import BadAnswer, ElicitationForm
+from host_agent.chat.input_line import InputLine
 from host_agent.chat.opening import CannotOpen
-from host_agent.chat.plan import TRANSCRIPT, Plan
-from host_agent.chat.protocol import Elicitation, Refusal
+from host_agent.chat.plan import TRANSCRIPT, ConsolePlan
+from host_agent.chat.protocol import AcpError, Elicitation
 from host_agent.kind_support.endings import Ending, Failure
 from host_agent.kind_support.kind import Chat, ChatMode
 from shared.limits import MAX_DIALOG
@@ -29,9 +29,9 @@ class Rig:
         self.prompts = []
         self.endings = asyncio.Queue()  # of turns: a result, or an error to raise
         defaults = {"limit_error": Chat().limit_error, "busy_error": "agent_busy"}
-        plan = Plan(kind="some", argv=[], folder=str(folder), socket="", **defaults | plan)
-        self.conversation = Conversation(plan, display := Display())
-        self.keyboard = Keyboard(self.conversation, display, lambda: None)
+        plan = ConsolePlan(kind="some", argv=[], folder=str(folder), socket="", **defaults | plan)
+        self.conversation = Conversation(plan, display := ConsoleDisplay())
+        self.keyboard = InputLine(self.conversation, display, lambda: None)
         self.conversation.listen(self.keyboard.refresh)
 
     async def request(self, method, params):
@@ -40,7 +40,7 @@ class Rig:
         if method == "session/new":
             return {"sessionId": "one"}
         if method != "session/prompt":
-            raise Refusal(-32601, "Method not found")
+            raise AcpError(-32601, "Method not found")
         self.prompts.append(params["prompt"][0]["text"])
         if isinstance(ending := await self.endings.get(), Exception):
             raise ending
@@ -122,11 +122,11 @@ async def test_a_submission_is_on_disk_as_unknown_before_the_agent_has_it(rig):
 @pytest.mark.parametrize(
     ("error", "verdict", "status"),
     [
-        (Refusal(-32600, "turn.agent_busy"), "not_taken", "idle"),
-        (Refusal(-32602, "Invalid params"), "unknown", "idle"),
-        (Refusal(-32000, "Authentication required"), "unknown", "blocked"),
-        (Refusal(429, "Out of requests"), "taken", "paused"),
-        (Refusal(-32603, "The model is down"), "taken", "idle"),
+        (AcpError(-32600, "turn.agent_busy"), "not_taken", "idle"),
+        (AcpError(-32602, "Invalid params"), "unknown", "idle"),
+        (AcpError(-32000, "Authentication required"), "unknown", "blocked"),
+        (AcpError(429, "Out of requests"), "taken", "paused"),
+        (AcpError(-32603, "The model is down"), "taken", "idle"),
     ],
 )
 async def test_a_failed_turn_gives_an_honest_verdict(rig, error, verdict, status):
@@ -141,12 +141,12 @@ async def test_a_failed_turn_gives_an_honest_verdict(rig, error, verdict, status
 @pytest.mark.parametrize(
     ("answer", "cause"),
     [
-        (Refusal(-32603, "Internal error: API Error: 400 The prompt is too long"), "other"),
-        (Refusal(-32603, "Internal error: API Error: 400 You're out of extra usage"), "limit"),
-        (Refusal(-32603, "Internal error: API Error: 529 Try later"), "passing"),
-        (Refusal(401, "No"), "login"),
-        (Refusal(529, "No"), "passing"),
-        *((Refusal(403, words), "limit") for words in ("out of credits", "spend cap", "quota exceeded")),
+        (AcpError(-32603, "Internal error: API Error: 400 The prompt is too long"), "other"),
+        (AcpError(-32603, "Internal error: API Error: 400 You're out of extra usage"), "limit"),
+        (AcpError(-32603, "Internal error: API Error: 529 Try later"), "passing"),
+        (AcpError(401, "No"), "login"),
+        (AcpError(529, "No"), "passing"),
+        *((AcpError(403, words), "limit") for words in ("out of credits", "spend cap", "quota exceeded")),
         ({"stopReason": "max_tokens"}, "other"),
         ({"stopReason": "refusal"}, "other"),
     ],
@@ -275,7 +275,9 @@ async def test_what_an_agent_does_not_offer_is_refused(new_rig, plan, problem):
 
 
 def form(**properties):
-    return Form(msgspec.convert({"message": "?", "requestedSchema": {"properties": properties}}, Elicitation))
+    return ElicitationForm(
+        msgspec.convert({"message": "?", "requestedSchema": {"properties": properties}}, Elicitation)
+    )
 
 
 def test_answers_fill_a_form_line_by_line():

@@ -1,7 +1,7 @@
 import pytest
 
 from host_agent.kind_support.endings import Failure
-from host_agent.kind_support.requests import Option, Question, Request, parse_answers
+from host_agent.kind_support.requests import DialogRequest, Option, Question, parse_answers
 from shared.errors import LongwireError
 
 DATABASE = Question("Which database?", (Option("SQLite", "one file"), Option("Postgres")))
@@ -56,7 +56,7 @@ def test_answers_that_do_not_fit_the_form_are_refused(text):
 
 
 def test_a_form_shows_the_numbers_to_answer_with():
-    assert str(Request("", questions=(DATABASE, CHECKS))).splitlines()[:5] == [
+    assert str(DialogRequest("", questions=(DATABASE, CHECKS))).splitlines()[:5] == [
         "Which database?",
         "  1. SQLite: one file",
         "  2. Postgres",

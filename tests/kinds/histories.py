@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 from itertools import count
 
-from host_agent.kind_support.transcripts.entry import Source
+from host_agent.kind_support.transcripts.entry import HistorySource
 
 STAMP, SECONDS = "2026-01-02T03:04:05.000Z", 1767323045.0
 _ids = count()
@@ -24,7 +24,7 @@ def write_history(reader, home, session, exchanges):
             for exchange in exchanges:
                 file.writelines(_FORMATS[reader](*exchange))
     known_path = str(path) if reader == "aider" else None
-    return path, Source(session, known_path, "/srv/my_app.v2/日本語", {"HOME": str(home)})
+    return path, HistorySource(session, known_path, "/srv/my_app.v2/日本語", {"HOME": str(home)})
 
 
 def line(row):

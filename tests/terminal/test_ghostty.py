@@ -24,7 +24,11 @@ def test_every_struct_has_the_librarys_layout():
 
 
 def test_every_constant_has_the_librarys_value():
-    families = {"TERMINAL_OPT": ghostty.Option, "TERMINAL_DATA": ghostty.Data, "POINT_TAG": ghostty.Area}
+    families = {
+        "TERMINAL_OPT": ghostty.EmulatorOption,
+        "TERMINAL_DATA": ghostty.Data,
+        "POINT_TAG": ghostty.Area,
+    }
     ours = {f"{prefix}_{each.name}": each for prefix, family in families.items() for each in family} | {
         "NO_VALUE": ghostty.NO_VALUE,
         "FORMATTER_FORMAT_PLAIN": ghostty.FORMAT_PLAIN,
@@ -37,7 +41,7 @@ def test_every_constant_has_the_librarys_value():
 
 
 def test_a_closed_terminal_fails_instead_of_touching_freed_memory():
-    terminal = ghostty.Terminal(20, 4)
+    terminal = ghostty.Emulator(20, 4)
     terminal.close()
     assert terminal.feed(b"\x1b[6n") == []
     for use in (terminal.text, terminal.title, lambda: terminal.styled(ghostty.Area.ACTIVE, 4)):

@@ -7,7 +7,7 @@ from typing import Self
 
 from host_agent.agents import gate
 from host_agent.agents.card import Card
-from host_agent.agents.chat.line import Line
+from host_agent.agents.chat.console_link import ConsoleLink
 from host_agent.agents.driver import Capacity, Hold, State
 from host_agent.agents.wrapping_driver import OpenTerminal, WrappingDriver
 from host_agent.base.background import BackgroundTasks, within
@@ -28,7 +28,7 @@ class ChatDriver(WrappingDriver):
     def __init__(self, socket_path: str, folder: str, on_record: Card | None) -> None:
         self._folder = folder
         self._last_known = gate.on_record(on_record.status, on_record.dialog) if on_record else None
-        self._line = Line(socket_path, self._heard)
+        self._link = ConsoleLink(socket_path, self._heard)
         self._tasks = BackgroundTasks()
         self._listening: asyncio.Task[None] | None = None
         self._on_change: Callable[[], None] = lambda: None
@@ -53,19 +53,19 @@ class ChatDriver(WrappingDriver):
         self._on_snapshot = on_snapshot
         self.terminal = await open_terminal(on_change=self._terminal_changed)
         if self._has_exited:
-            self._line.give_up()
+            self._link.give_up()
         else:
-            self._listening = self._tasks.spawn(self._line.run(), "listening to a chat console")
-            self._listening.add_done_callback(lambda _: self._line.give_up())
+            self._listening = self._tasks.spawn(self._link.run(), "listening to a chat console")
+            self._listening.add_done_callback(lambda _: self._link.give_up())
             with suppress(TimeoutError):
                 # So that the command which started this daemon finds the console ready.
-                await within(self._line.settled(), _CONNECT_PATIENCE if on_record else 0)
+                await within(self._link.settled(), _CONNECT_PATIENCE if on_record else 0)
         self._on_change = on_change
         return self
 
     @property
     def state(self) -> State:
-        snapshot = self._line.snapshot
+        snapshot = self._link.snapshot
         if self._has_exited:
             return self.terminal.state
         if self._last_known:
@@ -77,9 +77,9 @@ class ChatDriver(WrappingDriver):
         if snapshot.ending:
             return gate.after(State(AgentStatus.IDLE, _SIGNAL, None, None), snapshot.ending)
         dialog = snapshot.dialog.type if snapshot.dialog else "login" if snapshot.needs_login else None
-        facts = gate.Facts(status=snapshot.status, dialog=dialog)
-        hold_now = gate.hold(facts, while_working=snapshot.steerable)
-        return State(snapshot.status, _SIGNAL, gate.hold(facts), hold_now, dialog)
+        observed = gate.Observations(status=snapshot.status, dialog=dialog)
+        hold_now = gate.hold(observed, while_working=snapshot.steerable)
+        return State(snapshot.status, _SIGNAL, gate.hold(observed), hold_now, dialog)
 
     def report(self, status: AgentStatus) -> None:
         raise LongwireError("usage", "A chat agent's status comes from its protocol, so it need not report.")
@@ -88,17 +88,17 @@ class ChatDriver(WrappingDriver):
         return Capacity(multiline=True, max_bytes=None)
 
     async def submit(self, submission: str, text: str, *, now: bool) -> Outcome:
-        if not self._line.is_up:
+        if not self._link.is_up:
             return Outcome.NOT_TAKEN
-        reply = await self._line.ask(control.Submit(submission, text, now))
+        reply = await self._link.ask(control.Submit(submission, text, now))
         return _OUTCOMES[reply.verdict] if reply else await self.recover(submission, text)
 
     async def recover(self, submission: str, text: str) -> Outcome:
         while True:
-            await self._line.settled()
-            if not self._line.is_up:
+            await self._link.settled()
+            if not self._link.is_up:
                 break
-            if reply := await self._line.ask(control.Recover(submission)):
+            if reply := await self._link.ask(control.Recover(submission)):
                 return _OUTCOMES[reply.verdict]
         # Only a console that has gone is sure to do no more than its journal says.
         untouched: control.Verdict = "not_taken" if self._has_exited else "unknown"
@@ -125,7 +125,7 @@ class ChatDriver(WrappingDriver):
 
     async def answer_question(self, text: str, seen: str | None) -> str:
         question = self.dialog_text() or ""
-        await self._command(control.Answer(seen or self.dialog_digest() or "", text))
+        await self._command(control.AnswerQuestion(seen or self.dialog_digest() or "", text))
         return question
 
     async def stop(self) -> None:
@@ -138,17 +138,17 @@ class ChatDriver(WrappingDriver):
 
     @property
     def _dialog(self) -> control.Dialog | None:
-        return None if self._has_exited else self._line.snapshot.dialog
+        return None if self._has_exited else self._link.snapshot.dialog
 
     async def _command(self, command: control.Command) -> None:
-        if (reply := await self._line.ask(command)) is None:
+        if (reply := await self._link.ask(command)) is None:
             raise LongwireError("send_failed", "The agent's console did not answer. See `longwire read`.")
         if reply.refusal:
             raise LongwireError("agent_not_ready", reply.refusal)
 
     def _heard(self) -> None:
         self._last_known = None
-        self._on_snapshot(self._line.snapshot)
+        self._on_snapshot(self._link.snapshot)
         self._on_change()
 
     def _terminal_changed(self) -> None:

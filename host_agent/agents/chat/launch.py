@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from host_agent.agents.terminal.launch import no_command, option
-from host_agent.chat.plan import PLAN, TRANSCRIPT, Plan
+from host_agent.chat.plan import PLAN, TRANSCRIPT, ConsolePlan
 from host_agent.kind_support.flags import take_flag
 from host_agent.kind_support.kind import Chat, ChatMode, Kind
 from host_agent.kind_support.launch import Launch, LaunchRequest
@@ -54,7 +54,7 @@ def plan_chat(kind: Kind, request: LaunchRequest, socket: str, history: str | No
         flags = {chat.model[0], kind.arguments.short_flags.get(chat.model[0], chat.model[0])}
         command = [*take_flag(command, flags)[1], *option(chat.model, "model", request.model)]
     wired = adapter_of(kind).wire_chat(kind, request, Launch(argv=command, env=env))
-    plan = Plan(
+    plan = ConsolePlan(
         kind=kind.name,
         argv=wired.launch.argv,
         folder=request.folder,

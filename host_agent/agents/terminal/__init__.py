@@ -1,5 +1,5 @@
 """Drives an agent through its own terminal: reading its status, typing, and answering dialogs.
 
-Start at `driver.py`. `watching/` knows the agent's state, and everything else reads that. `typist.py` submits
-a message, in the way of `box/` or of `plain/`. `answering/` deals with dialogs.
+Start at `driver.py`. `monitoring/` works out the agent's state, which everything else reads. `typist.py`
+submits a message, in the way of `box/` or of `plain/`. `answering/` deals with dialogs.
 """

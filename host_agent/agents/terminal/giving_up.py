@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 
 from host_agent.agents.terminal.answering import dialogs
-from host_agent.agents.terminal.watching.watch import Watch
+from host_agent.agents.terminal.monitoring.monitor import Monitor
 from host_agent.terminal.holder import wire
 from host_agent.terminal.holder_link import HolderGone
 from shared.status import AgentStatus
@@ -12,30 +12,32 @@ from shared.status import AgentStatus
 _RECOVERED = 30.0  # its notice goes away for a while between two rounds of attempts
 
 
-async def give_up_when_due(watch: Watch) -> None:
+async def give_up_when_due(monitor: Monitor) -> None:
     """Runs until the agent ends. A usage limit is not for this: it lasts until `unpause`."""
     since = last_seen = float("-inf")
-    while not watch.console.exited:
-        now, reading, wait = time.monotonic(), watch.screen.read(), None
+    while not monitor.terminal.exited:
+        now, reading, wait = time.monotonic(), monitor.screen.read(), None
         if reading.stop_keys and reading.status is not AgentStatus.PAUSED:
             since, last_seen = since if now < last_seen + _RECOVERED else now, now
-            wait = min(max(since, watch.keys.last_at) + watch.kind.retry_patience - now, _RECOVERED / 2)
+            wait = min(max(since, monitor.keys.last_at) + monitor.kind.retry_patience - now, _RECOVERED / 2)
             if wait <= 0:
                 with suppress(HolderGone):
-                    await give_up(watch)
+                    await give_up(monitor)
                 wait = 1
-        elif watch.shown.status is AgentStatus.IDLE:
+        elif monitor.shown.status is AgentStatus.IDLE:
             last_seen = float("-inf")
-        await watch.news(wait)
+        await monitor.news(wait)
 
 
-async def give_up(watch: Watch) -> None:
+async def give_up(monitor: Monitor) -> None:
     """Returns once the turn is over, or has had its time to end."""
-    console, deadline, is_pressed = watch.console, time.monotonic() + dialogs.REACTION_TIMEOUT, False
-    while watch.shown.status is not AgentStatus.IDLE and time.monotonic() < deadline and not console.exited:
-        reading = watch.screen.read()
+    terminal, deadline, is_pressed = monitor.terminal, time.monotonic() + dialogs.REACTION_TIMEOUT, False
+    while (
+        monitor.shown.status is not AgentStatus.IDLE and time.monotonic() < deadline and not terminal.exited
+    ):
+        reading = monitor.screen.read()
         if not is_pressed and (reading.stop_keys or reading.status is AgentStatus.PAUSED):
-            keys = console.encode(reading.stop_keys or ["esc"])
-            if is_pressed := await console.type_if_unchanged(wire.PRESS, keys):
-                watch.last_turn.conclude(reading.ending)
-        await watch.news(0.02)
+            keys = terminal.encode(reading.stop_keys or ["esc"])
+            if is_pressed := await terminal.type_if_unchanged(wire.PRESS, keys):
+                monitor.last_turn.conclude(reading.ending)
+        await monitor.news(0.02)

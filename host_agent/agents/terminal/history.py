@@ -7,10 +7,10 @@ from typing import Self
 from msgspec import Struct
 
 from host_agent.agents.terminal import matching
-from host_agent.kind_support.calls import Call
+from host_agent.kind_support.calls import ToolCall
 from host_agent.kind_support.endings import Ending
 from host_agent.kind_support.kind import Kind
-from host_agent.kind_support.transcripts.entry import Source
+from host_agent.kind_support.transcripts.entry import HistorySource
 from host_agent.kind_support.transcripts.reader import (
     TranscriptReader,
     read_ending,
@@ -20,7 +20,9 @@ from host_agent.kind_support.transcripts.reader import (
 from host_agent.kind_support.verdicts import Outcome, Refusal, Verdict
 from host_agent.kinds.adapters import reader_of
 
-Locate = Callable[[], Source]  # asked anew each time, since an agent may move on to another conversation
+Locate = Callable[
+    [], HistorySource
+]  # asked anew each time, since an agent may move on to another conversation
 
 LAG = 2.0  # how long after its screen an agent may write something down
 FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 0.5
@@ -31,7 +33,7 @@ def next_pause(pause: float) -> float:
     return min(pause * 1.5, _LONGEST_PAUSE)
 
 
-class History(Struct, frozen=True):
+class AgentHistory(Struct, frozen=True):
     """Times are in seconds since the epoch."""
 
     reader: TranscriptReader
@@ -52,11 +54,11 @@ class History(Struct, frozen=True):
         """What became of a prompt that was entered later than `after`, if the history says."""
         return await asyncio.to_thread(self._receipt, self.locate(), text, after)
 
-    def open_calls(self) -> list[Call]:
+    def open_calls(self) -> list[ToolCall]:
         """Blocks, for as long as the last few lines take to read."""
         return read_open_calls(self.reader, self.locate())
 
-    def _receipt(self, source: Source, text: str, after: float) -> Verdict | None:
+    def _receipt(self, source: HistorySource, text: str, after: float) -> Verdict | None:
         ended = read_ending(self.reader, source, after)
         # A hook may also turn an answer away, in the same words. Then the prompt is there before it.
         entries = read_since(self.reader, source, after)

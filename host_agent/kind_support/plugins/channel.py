@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from host_agent.base.background import within
-from host_agent.kind_support.channel import Channel, Statement
+from host_agent.kind_support.channel import AgentChannel, Statement
 from host_agent.kind_support.plugins.server import serve_plugins
 from host_agent.kind_support.verdicts import Outcome, Refusal, Verdict
 from shared import limits
@@ -28,41 +28,41 @@ _SILENCE = 30.0  # with no post open for this long, a plugin has gone
 _REACTION = 10.0
 
 
-class Submit(Struct, tag="submit"):
+class SubmitOrder(Struct, tag="submit"):
     id: str
     text: str
     now: bool
 
 
-class Withdraw(Struct, tag="withdraw"):
+class WithdrawOrder(Struct, tag="withdraw"):
     id: str
     submission: str
 
 
-class Decide(Struct, tag="decide"):
+class DecideOrder(Struct, tag="decide"):
     id: str
     request: str
     approve: bool
 
 
-class Answer(Struct, tag="answer"):
+class AnswerOrder(Struct, tag="answer"):
     id: str
     request: str
     answers: list[list[str]]
 
 
-Order = Submit | Withdraw | Decide | Answer
+PluginOrder = SubmitOrder | WithdrawOrder | DecideOrder | AnswerOrder
 
 
-class Receipt(Struct, frozen=True):
+class OrderReceipt(Struct, frozen=True):
     outcome: Literal["pending", "taken", "not_taken", "unknown", "refused"]
     reason: str = ""
 
 
-class Report(Struct, frozen=True):
+class PluginReport(Struct, frozen=True):
     number: int  # grows, as two posts may overtake each other
     statement: Statement
-    receipts: dict[str, Receipt]  # of its latest orders
+    receipts: dict[str, OrderReceipt]  # of its latest orders
     shown_at: float | None  # when its conversation became the one that the person sees, if it is
     listens: bool  # the answer is to wait for orders
 
@@ -70,15 +70,15 @@ class Report(Struct, frozen=True):
 class _Plugin:
     """One run of the plugin. An agent may load it in several processes."""
 
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: PluginReport) -> None:
         self.report = report
-        self.orders: list[Order] = []
+        self.orders: list[PluginOrder] = []
         self.handed_out: dict[str, int] = {}  # orders with no receipt yet, and the posts that were given them
         self.lost: set[str] = set()  # a later post shows that it never got these
         self.has_listened = False  # so an order from an earlier daemon is among its receipts, or never came
         self.silence: asyncio.TimerHandle | None = None
 
-    def hear(self, report: Report) -> None:
+    def hear(self, report: PluginReport) -> None:
         if report.number >= self.report.number:
             self.report = report
         if report.listens:  # it does so again only when its last such post has had its answer, or has failed
@@ -89,7 +89,7 @@ class _Plugin:
                     self.lost.add(order)
 
 
-class PluginChannel(Channel):
+class PluginChannel(AgentChannel):
     def __init__(self, path: str, on_change: Callable[[], None]) -> None:
         super().__init__(path, on_change)
         self._plugins: dict[str, _Plugin] = {}
@@ -106,7 +106,7 @@ class PluginChannel(Channel):
                 self._forget(run)
 
     async def submit(self, submission: str, text: str, *, now: bool) -> Verdict:
-        return await self._carry_out(Submit(submission, text, now))
+        return await self._carry_out(SubmitOrder(submission, text, now))
 
     async def recover(self, submission: str) -> Verdict:
         if (plugin := self._main) is None:
@@ -118,21 +118,21 @@ class PluginChannel(Channel):
 
     def withdraw(self, submission: str) -> None:
         for plugin in self._plugins.values():
-            plugin.orders.append(Withdraw(new_id(), submission))
+            plugin.orders.append(WithdrawOrder(new_id(), submission))
         self._changes.notify()
 
     async def decide(self, request: str, approve: bool) -> None:
-        await self._respond(Decide(new_id(), request, approve))
+        await self._respond(DecideOrder(new_id(), request, approve))
 
     async def answer(self, request: str, answers: list[list[str]]) -> None:
-        await self._respond(Answer(new_id(), request, answers))
+        await self._respond(AnswerOrder(new_id(), request, answers))
 
     @property
     def _main(self) -> _Plugin | None:
         shown = (plugin for plugin in self._plugins.values() if plugin.report.shown_at is not None)
         return max(shown, key=lambda plugin: plugin.report.shown_at or 0, default=None)
 
-    async def _respond(self, order: Order) -> None:
+    async def _respond(self, order: PluginOrder) -> None:
         verdict: Verdict = Outcome.UNKNOWN
         with suppress(TimeoutError):
             verdict = await within(self._carry_out(order), _REACTION)
@@ -141,7 +141,7 @@ class PluginChannel(Channel):
         if verdict is not Outcome.TAKEN:
             raise LongwireError("send_failed", "The agent has not reacted to the answer. Attach and look.")
 
-    async def _carry_out(self, order: Order) -> Verdict:
+    async def _carry_out(self, order: PluginOrder) -> Verdict:
         if (plugin := self._main) is None:
             return Outcome.NOT_TAKEN
         plugin.orders.append(order)
@@ -154,18 +154,18 @@ class PluginChannel(Channel):
                 plugin.orders.remove(order)
 
     async def _verdict(self, plugin: _Plugin, order: str) -> Verdict:
-        def receipt() -> Receipt:
+        def receipt() -> OrderReceipt:
             return plugin.report.receipts.get(
-                order, Receipt("not_taken" if order in plugin.lost else "pending")
+                order, OrderReceipt("not_taken" if order in plugin.lost else "pending")
             )
 
         await self._changes.until(lambda: receipt().outcome != "pending" or self._has_gone(plugin))
         match receipt():
-            case Receipt("refused", reason):
+            case OrderReceipt("refused", reason):
                 return Refusal(reason)
-            case Receipt("pending"):
+            case OrderReceipt("pending"):
                 return Outcome.UNKNOWN
-            case Receipt(outcome):
+            case OrderReceipt(outcome):
                 return Outcome[outcome.upper()]
 
     async def _serve(self, request: "web.BaseRequest") -> "web.Response":
@@ -173,14 +173,14 @@ class PluginChannel(Channel):
 
         try:
             body = await request.clone(client_max_size=limits.MAX_BODY).read()
-            report = msgspec.json.decode(body, type=Report)
+            report = msgspec.json.decode(body, type=PluginReport)
         except msgspec.DecodeError as error:
             return web.Response(status=400, text=str(error))
         plugin = self._hear(report)
         orders = await self._next_orders(plugin, report.number) if report.listens else []
         return web.Response(body=msgspec.json.encode(orders), content_type="application/json")
 
-    def _hear(self, report: Report) -> _Plugin:
+    def _hear(self, report: PluginReport) -> _Plugin:
         run = report.statement.run
         if run not in self._plugins:
             self._plugins[run] = _Plugin(report)
@@ -191,7 +191,7 @@ class PluginChannel(Channel):
         self._changes.notify()
         return plugin
 
-    async def _next_orders(self, plugin: _Plugin, post: int) -> list[Order]:
+    async def _next_orders(self, plugin: _Plugin, post: int) -> list[PluginOrder]:
         if plugin.silence:
             plugin.silence.cancel()
         try:

@@ -15,7 +15,7 @@ NO_REASON = "The hook gave no reason."
 _MOST_RECENT = 200
 
 
-class Source(Struct, frozen=True):
+class HistorySource(Struct, frozen=True):
     """What is known of where an agent's history lies."""
 
     session: str | None = None

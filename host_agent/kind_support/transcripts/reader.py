@@ -9,8 +9,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from host_agent.kind_support.calls import Call
-from host_agent.kind_support.transcripts.entry import Ended, Entry, Source, since
+from host_agent.kind_support.calls import ToolCall
+from host_agent.kind_support.transcripts.entry import Ended, Entry, HistorySource, since
 from shared.errors import LongwireError
 
 _UNREADABLE = (OSError, sqlite3.Error, LongwireError)
@@ -24,10 +24,10 @@ class TranscriptReader(Struct, frozen=True, kw_only=True):
     # Each of these three is given the file and the conversation's id.
     newest_first: Callable[[Path, str | None], Iterator[Entry]]
     last_ending: Callable[[Path, str | None], Ended | None]  # None while the last turn has no end there
-    open_calls: Callable[[Path, str | None], Iterator[Call]]
+    open_calls: Callable[[Path, str | None], Iterator[ToolCall]]
     has_prompt: Callable[[Path], bool] = lambda path: True  # for a program that leaves a file at each launch
     is_side_chat: Callable[[Path], bool] = lambda path: False
-    search: Callable[[Source, str | None, float], str | None] | None = None  # see `find_conversation`
+    search: Callable[[HistorySource, str | None, float], str | None] | None = None  # see `find_conversation`
     # Given the paths of the files that the program has open: its conversation's id and file.
     among_open_files: Callable[[Iterable[str]], tuple[str, str] | None] = lambda paths: None
 
@@ -42,7 +42,9 @@ def find_history(
     return max(files, key=lambda file: file.stat().st_mtime, default=None)
 
 
-def read_transcript(reader: TranscriptReader | None, source: Source, last: int | None = None) -> list[Entry]:
+def read_transcript(
+    reader: TranscriptReader | None, source: HistorySource, last: int | None = None
+) -> list[Entry]:
     """The conversation, or its `last` entries, oldest first. Blocks."""
     if reader is None:
         raise _unavailable("This kind of agent keeps no history that Longwire can read")
@@ -57,7 +59,7 @@ def read_transcript(reader: TranscriptReader | None, source: Source, last: int |
     return entries[:last][::-1]
 
 
-def read_ending(reader: TranscriptReader, source: Source, after: float) -> Ended | None:
+def read_ending(reader: TranscriptReader, source: HistorySource, after: float) -> Ended | None:
     """How the conversation's last turn ended, if it has, and later than `after`. Blocks."""
     with suppress(*_UNREADABLE):
         ended = reader.last_ending(_locate(reader, source), source.session)
@@ -65,14 +67,14 @@ def read_ending(reader: TranscriptReader, source: Source, after: float) -> Ended
     return None
 
 
-def read_since(reader: TranscriptReader, source: Source, after: float) -> list[Entry]:
+def read_since(reader: TranscriptReader, source: HistorySource, after: float) -> list[Entry]:
     """The entries that are later than `after`, newest first. Blocks."""
     with suppress(*_UNREADABLE):
         return since(reader.newest_first(_locate(reader, source), source.session), after)
     return []
 
 
-def read_open_calls(reader: TranscriptReader, source: Source) -> list[Call]:
+def read_open_calls(reader: TranscriptReader, source: HistorySource) -> list[ToolCall]:
     """The tool calls that may be waiting for a person. Blocks."""
     with suppress(*_UNREADABLE):
         return list(reader.open_calls(_locate(reader, source), source.session))
@@ -87,7 +89,9 @@ def is_side_conversation(reader: TranscriptReader | None, path: str | None) -> b
         return False
 
 
-def find_conversation(reader: TranscriptReader, source: Source, text: str | None, after: float) -> str | None:
+def find_conversation(
+    reader: TranscriptReader, source: HistorySource, text: str | None, after: float
+) -> str | None:
     """The id of the one that has taken `text` later than `after`; with no text, of a new fork. Blocks."""
     try:
         return reader.search(source, text, after) if reader.search else None
@@ -95,7 +99,7 @@ def find_conversation(reader: TranscriptReader, source: Source, text: str | None
         return None
 
 
-def _locate(reader: TranscriptReader, source: Source) -> Path:
+def _locate(reader: TranscriptReader, source: HistorySource) -> Path:
     # The id comes first: a path that a hook named can be stale after a resume.
     if source.session and (found := find_history(reader, source.session, source.cwd, source.env)):
         return found

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby, takewhile
 from pathlib import Path
 
-from host_agent.kind_support.calls import Call
+from host_agent.kind_support.calls import ToolCall
 from host_agent.kind_support.endings import Ending, Failure
 from host_agent.kind_support.transcripts.backwards import lines_backwards
 from host_agent.kind_support.transcripts.entry import Ended, Entry
@@ -53,12 +53,12 @@ def _ending(answer: str | None, notes: list[str]) -> Ending:
     return Ending(answer, Failure(error) if error else None)
 
 
-def open_calls(path: Path, session: str | None) -> Iterator[Call]:
+def open_calls(path: Path, session: str | None) -> Iterator[ToolCall]:
     """It notes the commands just before it asks, but marks only their first line. So all its notes count."""
     turn = list(takewhile(lambda line: _speaker(line) != "user", _lines(path)))[::-1]
     start = next((index + 1 for index, line in enumerate(turn) if line.startswith("> Tokens: ")), 0)
     if notes := "\n".join(line.rstrip() for line in turn[start:]).strip():
-        yield Call("Shell", {"command": notes.removeprefix("> ")})
+        yield ToolCall("Shell", {"command": notes.removeprefix("> ")})
 
 
 def _lines(path: Path) -> Iterator[str]:

@@ -7,11 +7,11 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from host_agent.kind_support.calls import Call
+from host_agent.kind_support.calls import ToolCall
 from host_agent.kind_support.channel import Statement
-from host_agent.kind_support.events import Event
+from host_agent.kind_support.hooks import HookEvent
 from host_agent.kind_support.plugins.channel import PluginChannel
-from host_agent.kind_support.requests import Request
+from host_agent.kind_support.requests import DialogRequest
 from shared.names import new_id
 
 _DIALOG_LAG = 1.5  # the most seconds between a hook and the mod's word of its dialog
@@ -19,8 +19,8 @@ _CHOOSES_A_MODE = "ExitPlanMode"  # only its dialog has the choice that widens n
 
 
 class _Asked(Struct):
-    call: Call
-    request: Request
+    call: ToolCall
+    request: DialogRequest
     decision: dict[str, Any] | None = None
 
 
@@ -41,7 +41,7 @@ class ClaudeChannel(PluginChannel):
             return replace(statement, request=self._asked.request)
         return statement
 
-    async def answer_hook(self, event: Event) -> str:
+    async def answer_hook(self, event: HookEvent) -> str:
         """A PermissionRequest hook waits here for a decision. Without one, its dialog is left to keys."""
         if (call := event.call) is None:
             return ""

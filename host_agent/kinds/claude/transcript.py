@@ -8,11 +8,18 @@ from typing import Any
 
 from msgspec import Struct
 
-from host_agent.kind_support.calls import Call
+from host_agent.kind_support.calls import ToolCall
 from host_agent.kind_support.endings import Ending, Failure
-from host_agent.kind_support.events import CAUSES
+from host_agent.kind_support.hooks import CAUSES
 from host_agent.kind_support.transcripts.backwards import rows_backwards
-from host_agent.kind_support.transcripts.entry import NO_REASON, Ended, Entry, Source, parse_time, tool_call
+from host_agent.kind_support.transcripts.entry import (
+    NO_REASON,
+    Ended,
+    Entry,
+    HistorySource,
+    parse_time,
+    tool_call,
+)
 from host_agent.kind_support.transcripts.reader import TranscriptReader
 from host_agent.kind_support.transcripts.searching import file_with_prompt
 from host_agent.kinds.claude.settings import claude_home
@@ -79,7 +86,7 @@ def last_ending(path: Path, session: str | None) -> Ended | None:
     return None if row.message.stop_reason in (None, "tool_use") else Ended(Ending(text or None), time)
 
 
-def open_calls(path: Path, session: str | None) -> Iterator[Call]:
+def open_calls(path: Path, session: str | None) -> Iterator[ToolCall]:
     """Those of its last answer, and of each of its latest subagents'. An answer takes a row for each part."""
     subagents = sorted(
         path.with_suffix("").glob("subagents/**/*.jsonl"), key=lambda file: file.stat().st_mtime
@@ -89,10 +96,10 @@ def open_calls(path: Path, session: str | None) -> Iterator[Call]:
         _, parts = next(groupby(messages, lambda message: message.id), (None, ()))
         for block in (block for part in parts if isinstance(part.content, list) for block in part.content):
             if block.type == "tool_use" and isinstance(block.input, dict):
-                yield Call(block.name, block.input)
+                yield ToolCall(block.name, block.input)
 
 
-def search(source: Source, text: str | None, after: float) -> str | None:
+def search(source: HistorySource, text: str | None, after: float) -> str | None:
     files = claude_home(source.env, source.cwd).glob("projects/*/*.jsonl")
     return file.stem if (file := file_with_prompt(files, newest_first, text, after)) else None
 

@@ -20,7 +20,7 @@ _CAUSES: dict[str, Cause] = {
 }
 
 
-class Window(Protocol):
+class UsageWindow(Protocol):
     """One of a plan's usage limits."""
 
     @property
@@ -30,7 +30,7 @@ class Window(Protocol):
     def resets_at(self) -> int | None: ...
 
 
-def reset_time(*windows: Window | None) -> int | None:
+def reset_time(*windows: UsageWindow | None) -> int | None:
     """When the last of those that are used up starts again, in milliseconds since the epoch."""
     spent = (each for each in windows if each and each.used_percent >= 100)
     return max((each.resets_at * 1000 for each in spent if each.resets_at), default=None)

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from host_agent.kind_support.calls import Call
+from host_agent.kind_support.calls import ToolCall
 from host_agent.kind_support.endings import Ending
 from host_agent.kind_support.transcripts.backwards import rows_backwards
 from host_agent.kind_support.transcripts.entry import Ended, Entry, parse_time, tool_call
@@ -111,16 +111,16 @@ def last_ending(path: Path, session: str | None) -> Ended | None:
     return Ended(ending, time, EMPTY_TURN if is_empty else None)
 
 
-def open_calls(path: Path, session: str | None) -> Iterator[Call]:
+def open_calls(path: Path, session: str | None) -> Iterator[ToolCall]:
     """Those of its last answer, in the form that its hooks give them."""
     rows = takewhile(lambda row: row.payload.type not in _BEFORE_CALLS, rows_backwards(path, _Row))
     for call in (row.payload for row in rows):
         if call.type == "custom_tool_call":
-            yield Call(call.name, {"command": call.input})
+            yield ToolCall(call.name, {"command": call.input})
         elif call.type == "function_call":
             with suppress(msgspec.DecodeError):
                 arguments = msgspec.json.decode(call.arguments, type=dict[str, object])
-                yield Call(call.name, {"command": arguments["cmd"]} if "cmd" in arguments else arguments)
+                yield ToolCall(call.name, {"command": arguments["cmd"]} if "cmd" in arguments else arguments)
 
 
 def is_side_chat(path: Path) -> bool:

@@ -7,10 +7,17 @@ from typing import Any
 
 from msgspec import Struct
 
-from host_agent.kind_support.calls import Call
+from host_agent.kind_support.calls import ToolCall
 from host_agent.kind_support.endings import Ending, Failure
 from host_agent.kind_support.transcripts.backwards import rows_backwards
-from host_agent.kind_support.transcripts.entry import NO_REASON, Ended, Entry, Source, parse_time, tool_call
+from host_agent.kind_support.transcripts.entry import (
+    NO_REASON,
+    Ended,
+    Entry,
+    HistorySource,
+    parse_time,
+    tool_call,
+)
 from host_agent.kind_support.transcripts.reader import TranscriptReader
 from host_agent.kind_support.transcripts.searching import file_with_prompt
 from host_agent.kinds.gemini.history import gemini_owner
@@ -70,14 +77,14 @@ def last_ending(path: Path, session: str | None) -> Ended | None:
     return None
 
 
-def open_calls(path: Path, session: str | None) -> Iterator[Call]:
+def open_calls(path: Path, session: str | None) -> Iterator[ToolCall]:
     spoken = (message for message in rows_backwards(path, _Message) if message.type in ("user", "gemini"))
     for call in last.tool_calls if (last := next(spoken, None)) else ():
         if isinstance(call.args, dict):
-            yield Call(call.name, call.args)
+            yield ToolCall(call.name, call.args)
 
 
-def search(source: Source, text: str | None, after: float) -> str | None:
+def search(source: HistorySource, text: str | None, after: float) -> str | None:
     files = gemini_home(source.env, source.cwd).glob("tmp/*/chats/session-*.jsonl")
     return gemini_owner(file) if (file := file_with_prompt(files, newest_first, text, after)) else None
 

@@ -11,9 +11,9 @@ import msgspec
 from msgspec import Struct
 
 from host_agent.kind_support.agent_settings import home_of
-from host_agent.kind_support.calls import Call
+from host_agent.kind_support.calls import ToolCall
 from host_agent.kind_support.endings import Ending, Failure
-from host_agent.kind_support.transcripts.entry import Ended, Entry, Source, tool_call
+from host_agent.kind_support.transcripts.entry import Ended, Entry, HistorySource, tool_call
 from host_agent.kind_support.transcripts.reader import TranscriptReader
 
 # A prompt is stored at once, but no model has read it until an answer follows.
@@ -117,7 +117,7 @@ def last_ending(path: Path, session: str | None) -> Ended | None:
     return Ended(ending, completed / 1000) if completed and (ending := _ending(message, parts)) else None
 
 
-def open_calls(path: Path, session: str | None) -> Iterator[Call]:
+def open_calls(path: Path, session: str | None) -> Iterator[ToolCall]:
     """Its own or a subagent's, if only one runs. Nothing tells which of several a dialog is about."""
     with _opened(path) as database:
         rows = database.execute(_LATEST_PARTS, {"session": session}).fetchall()
@@ -127,10 +127,10 @@ def open_calls(path: Path, session: str | None) -> Iterator[Call]:
             part for part in parts if part.state.status in ("pending", "running") and part.tool != "task"
         ]
         if len(running) == 1 and isinstance(running[0].state.input, dict):
-            yield Call(running[0].tool, running[0].state.input)
+            yield ToolCall(running[0].tool, running[0].state.input)
 
 
-def search(source: Source, text: str | None, since: float) -> str | None:
+def search(source: HistorySource, text: str | None, since: float) -> str | None:
     """Of two forks made in one folder at once, neither is known."""
     values = {"text": text, "since": since * 1000, "folder": os.path.realpath(source.cwd)}
     with _opened(_database(source.env)) as database:

@@ -5,7 +5,7 @@ from host_agent.terminal.holder import wire
 CAPACITY = 4 * 1024 * 1024
 
 
-class Backlog:
+class OutputBacklog:
     def __init__(self) -> None:
         self.end = 0  # the offset after the last byte
         self.snapshot_offset = 0

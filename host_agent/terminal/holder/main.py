@@ -89,7 +89,7 @@ def main() -> None:
             os.set_blocking(master, False)
             server.set_size(master, *size)
             system.use_utf8(slave)
-            holder = server.Server(listener, master, slave, folder, size)
+            holder = server.Holder(listener, master, slave, folder, size)
             agent = start_agent(argv, env, cwd, slave)
         except OSError as error:
             result = f"failed {error}"

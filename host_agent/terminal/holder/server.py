@@ -10,7 +10,7 @@ import termios
 import time
 
 from host_agent.terminal.holder import files, journal, system, wire
-from host_agent.terminal.holder.backlog import Backlog
+from host_agent.terminal.holder.backlog import OutputBacklog
 from host_agent.terminal.holder.keyboard import Keyboard
 
 _BATCH = 64 * 1024
@@ -35,7 +35,7 @@ def watch_children() -> int:
     return readable
 
 
-class Server:
+class Holder:
     def __init__(
         self, listener: socket.socket, master: int, slave: int, folder: str, size: tuple[int, int]
     ) -> None:
@@ -43,8 +43,8 @@ class Server:
         self._keyboard = Keyboard(master, slave, journal.Journal(folder))
         self._alarm = system.ReadAlarm(master)
         self._children = watch_children()
-        self._backlog = Backlog()
-        self._notes = b""
+        self._backlog = OutputBacklog()
+        self._saved = b""
         self._agent = 0
         self._exit_code: int | None = None
         self._hung_up = False
@@ -140,7 +140,7 @@ class Server:
         greeting = wire.GREETING.pack(self._agent, os.getpid(), *self._size)
         frames = [
             wire.pack(wire.HELLO, wire.VERSION, greeting + self._keyboard.submission.encode()),
-            wire.pack(wire.NOTES, 0, self._notes),
+            wire.pack(wire.SAVED_STATE, 0, self._saved),
             self._backlog.snapshot_frame(),
             self._backlog.output_frame(self._backlog.snapshot_offset),
             wire.pack(wire.PROGRESS, self._keyboard.progress),
@@ -202,8 +202,8 @@ class Server:
                 keyboard.settle(blob.decode())
             case wire.SNAPSHOT:
                 self._backlog.set_snapshot(number, blob)
-            case wire.NOTES:
-                self._notes = blob
+            case wire.SAVED_STATE:
+                self._saved = blob
             case wire.PROBE:
                 self._tell(wire.REPLY, self._foreground(), bytes([keyboard.canonical, keyboard.echoes]))
             case wire.ATTENTION | wire.TAKE_BACK:

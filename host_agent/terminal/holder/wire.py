@@ -8,7 +8,7 @@ import struct
 
 VERSION = 1
 
-# From the holder. It opens with HELLO, NOTES, SNAPSHOT, OUTPUT and PROGRESS, then READY.
+# From the holder. It opens with HELLO, SAVED_STATE, SNAPSHOT, OUTPUT and PROGRESS, then READY.
 HELLO = 1  # version; GREETING, then the id of the submission under way
 OUTPUT = 2  # offset of the first byte; bytes. A jump in the offset is a gap
 READY = 3  # milliseconds since the agent last printed or was given a paste, an Enter or a PRESS
@@ -18,7 +18,7 @@ EXIT = 6  # the agent's exit code, or minus its signal
 
 # Kept by the holder for the next daemon, and never looked into.
 SNAPSHOT = 10  # the output offset that it stands for; the screen
-NOTES = 11
+SAVED_STATE = 11
 
 # From the daemon.
 KEYS = 20  # 1, or 0 for mouse and focus reports; a person's input. It waits for the lock

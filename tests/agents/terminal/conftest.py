@@ -3,7 +3,7 @@ import tempfile
 
 import pytest
 
-from host_agent.agents.terminal.plain import reader
+from host_agent.agents.terminal.plain import unread_input
 from tests.agents.terminal.rig import Agent
 
 
@@ -23,4 +23,4 @@ async def agent(tmp_path, caplog):
 @pytest.fixture
 def input_stays(monkeypatch):
     """Stretch the moment before unread input is taken back."""
-    monkeypatch.setattr(reader, "_UNREAD_PATIENCE", 600)
+    monkeypatch.setattr(unread_input, "_UNREAD_PATIENCE", 600)

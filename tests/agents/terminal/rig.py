@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from host_agent.agents.terminal.driver import TerminalDriver
-from host_agent.kind_support.transcripts.entry import Source
+from host_agent.kind_support.transcripts.entry import HistorySource
 from host_agent.kinds.catalog import load_kinds
 from host_agent.terminal.holder import journal
 from tests.support import scripted_agent
@@ -61,7 +61,7 @@ class Agent:
 
     def _places(self):
         places = {"socket_path": self.socket_path, "folder": str(self.folder), "on_change": self._on_change}
-        return places | {"source": lambda: Source(path=str(self.history))}
+        return places | {"source": lambda: HistorySource(path=str(self.history))}
 
     async def spawn(self, argv, kind=KINDS["generic"], env=None, cwd=None, size=(100, 30)):
         self.kind = kind
@@ -80,9 +80,9 @@ class Agent:
 
     async def lose_daemon(self):
         """Cut the connection as a crash does: with no snapshot and no last word."""
-        console = self.driver._console
-        console.let_go = True
-        console.link._transport.abort()
+        terminal = self.driver._terminal
+        terminal.let_go = True
+        terminal.link._transport.abort()
         await self._cancel_submissions()
         await self.driver.disconnect()
 

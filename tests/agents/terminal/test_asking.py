@@ -3,8 +3,8 @@
 import pytest
 from msgspec.structs import replace
 
-from host_agent.kind_support.calls import Call
-from host_agent.kind_support.events import Event
+from host_agent.kind_support.calls import ToolCall
+from host_agent.kind_support.hooks import HookEvent
 from shared.errors import LongwireError
 from tests.agents.terminal.rig import KINDS
 
@@ -40,7 +40,7 @@ async def test_the_agents_data_gives_the_rest_to_whoever_looks_again(agent, sour
     await ask(agent, LONG)
     seen_in_part = agent.driver.dialog_digest()
     if source == "hook":
-        agent.driver.on_event(Event("Blocked", "blocked", call=Call("Bash", {"command": LONG})))
+        agent.driver.on_event(HookEvent("Blocked", "blocked", call=ToolCall("Bash", {"command": LONG})))
     else:
         note_call(agent, LONG)
     assert LONG in agent.driver.dialog_text()

@@ -6,7 +6,7 @@ import sys
 import pytest
 from msgspec.structs import replace
 
-from host_agent.kind_support.events import Event
+from host_agent.kind_support.hooks import HookEvent
 from host_agent.kind_support.verdicts import Outcome
 from host_agent.kinds.catalog import load_kinds
 from shared.errors import LongwireError
@@ -38,7 +38,7 @@ async def test_text_that_is_back_in_the_box_after_a_turn_is_not_submitted_again(
     await agent.script("--box", "--swallow-enters", 1)
     submission = agent.begin(HELLO, "one")
     await agent.until(lambda: "read" in agent.stages("one"))
-    agent.driver.on_event(Event("Tool", "tool"))
+    agent.driver.on_event(HookEvent("Tool", "tool"))
     assert await agent.outcome(submission) == Outcome.UNKNOWN
     assert agent.prompts == []
 
@@ -151,32 +151,32 @@ async def test_the_screen_wins_when_esc_fires_no_hook(agent, tmp_path):
     await agent.script("--box", "--busy-while", busy := tmp_path / "busy")
     busy.touch()
     await agent.until_hold("working")
-    agent.driver.on_event(Event("Tool", "tool"))
+    agent.driver.on_event(HookEvent("Tool", "tool"))
     await agent.driver.press(["esc"])
     assert await agent.deliver(HELLO) == Outcome.TAKEN
 
 
 async def test_a_hook_shuts_the_gate_before_the_screen_shows_the_dialog(agent):
     await agent.script("--box")
-    agent.driver.on_event(Event("Blocked", "blocked"))
+    agent.driver.on_event(HookEvent("Blocked", "blocked"))
     assert agent.hold == "blocked"
-    agent.driver.on_event(Event("Stop", "stop"))
+    agent.driver.on_event(HookEvent("Stop", "stop"))
     assert agent.hold is None
 
 
 async def test_a_prompts_hook_that_comes_late_does_not_undo_the_later_ones_of_its_turn(agent):
     await agent.script("--box")
     for later, hold in (("blocked", "blocked"), ("stop", None)):
-        agent.driver.on_event(Event("Later", later, turn="first"))
-        agent.driver.on_event(Event("Prompt", "prompt", turn="first"))
+        agent.driver.on_event(HookEvent("Later", later, turn="first"))
+        agent.driver.on_event(HookEvent("Prompt", "prompt", turn="first"))
         assert agent.hold == hold
-    agent.driver.on_event(Event("Later", "stop", turn="second"))
-    agent.driver.on_event(Event("Prompt", "prompt", turn="first"))
+    agent.driver.on_event(HookEvent("Later", "stop", turn="second"))
+    agent.driver.on_event(HookEvent("Prompt", "prompt", turn="first"))
     assert agent.hold is None
-    agent.driver.on_event(Event("Prompt", "prompt", turn="third"))
+    agent.driver.on_event(HookEvent("Prompt", "prompt", turn="third"))
     assert agent.hold == "working"
-    agent.driver.on_event(Event("Later", "blocked"))
-    agent.driver.on_event(Event("Prompt", "prompt"))
+    agent.driver.on_event(HookEvent("Later", "blocked"))
+    agent.driver.on_event(HookEvent("Prompt", "prompt"))
     assert agent.hold == "blocked", "even with no word of which turn it is from"
 
 

@@ -135,7 +135,7 @@ async def test_keys_behind_the_lock_go_in_when_the_daemon_dies(agent, monkeypatc
     await agent.script()
     send = HolderLink.send
     await submit_until(agent, monkeypatch, wire.ENTER)
-    send(agent.driver._console.link, wire.KEYS, 1, b"mine")
+    send(agent.driver._terminal.link, wire.KEYS, 1, b"mine")
     await agent.until(lambda: "touched" in agent.stages("one"))
     await agent.lose_daemon()
     monkeypatch.undo()
@@ -189,7 +189,7 @@ async def test_more_output_than_the_holder_keeps_forces_a_redraw(agent):
 
 async def test_a_stuck_daemon_does_not_stall_the_agent(agent):
     await agent.spawn([sys.executable, "-c", FLOOD, str(2 * backlog.CAPACITY)])
-    transport = agent.driver._console.link._transport
+    transport = agent.driver._terminal.link._transport
     transport.pause_reading()
     (agent.folder / "go").touch()
     await until((agent.folder / "flooded").exists)

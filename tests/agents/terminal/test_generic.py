@@ -10,7 +10,7 @@ import pytest
 
 from host_agent.agents import gate
 from host_agent.agents.driver import Capacity
-from host_agent.agents.terminal.plain import reader
+from host_agent.agents.terminal.plain import unread_input as reader
 from host_agent.agents.terminal.plain.typist import PlainTypist
 from host_agent.kind_support.verdicts import Outcome
 from host_agent.terminal.holder import wire
@@ -123,7 +123,7 @@ async def test_a_draft_is_left_alone_until_it_is_sent(agent, monkeypatch):
         patch.setattr(gate, "TYPING_PAUSE", 600)  # or it could be over before anyone had looked
         agent.type(b"ence\r")
         await agent.until_hold("typing")
-    agent.driver._watch.look()
+    agent.driver._monitor.look()
     assert await agent.deliver(HELLO) == Outcome.TAKEN
     await agent.until(lambda: len(agent.prompts) == 2)
     assert agent.prompts == ["half a sentence", HELLO]
@@ -144,7 +144,7 @@ async def frozen_after_a_prompt(agent, frozen):
     await agent.script("--frozen-while", frozen)
     assert await agent.submit(frame("first")) == Outcome.TAKEN
     await agent.until_hold(None)
-    agent.driver._console.notes.waits_visibly = False
+    agent.driver._terminal.saved.waits_visibly = False
     agent.log.unlink()
     frozen.touch()
 
@@ -218,7 +218,7 @@ async def test_nothing_is_typed_into_a_shell_that_the_program_turned_into(agent)
 async def test_a_report_replaces_the_guess_and_outlasts_the_daemon(agent):
     await agent.script()
     agent.driver.report(AgentStatus.WORKING)
-    await agent.driver._console.link.request(wire.ATTENTION)  # so the holder has read the report
+    await agent.driver._terminal.link.request(wire.ATTENTION)  # so the holder has read the report
     await agent.lose_daemon()
     await agent.reconnect()
     assert (agent.hold, agent.driver.state.signal) == ("working", "its own report")
@@ -323,7 +323,7 @@ async def test_a_message_does_not_wait_in_the_terminal_for_a_question(agent, has
     await run(agent, ASKS_LATE.format("input('> ')" if has_read else "print('up')"))
     if has_read:
         async with asyncio.timeout(30):
-            while (await agent.driver._console.link.request(wire.ATTENTION))[0] < wire.WAITING:
+            while (await agent.driver._terminal.link.request(wire.ATTENTION))[0] < wire.WAITING:
                 await asyncio.sleep(0.01)
         assert await agent.deliver(frame("first")) == Outcome.TAKEN
     submission = agent.begin(HELLO)
@@ -366,7 +366,7 @@ async def test_a_persons_keys_are_never_taken_back(agent, tmp_path, input_stays)
     agent.begin(HELLO)
     await agent.until_hold("not_reading")
     agent.type(b"mine")
-    assert (await agent.driver._console.link.request(wire.TAKE_BACK))[0] == wire.NOTHING
+    assert (await agent.driver._terminal.link.request(wire.TAKE_BACK))[0] == wire.NOTHING
     frozen.unlink()
     await agent.until(lambda: agent.driver.text().endswith("mine"))
 

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from host_agent.kind_support.endings import Ending, Failure
-from host_agent.kind_support.events import Event
+from host_agent.kind_support.hooks import HookEvent
 from host_agent.kind_support.verdicts import Outcome
 from tests.agents.terminal.rig import KINDS, frame
 
@@ -65,7 +65,7 @@ async def test_a_turn_is_not_over_until_a_late_history_has_its_end(agent):
     await turn(agent, "the first")
     await begin_turn(agent)
     (agent.folder / "busy").unlink()
-    await agent.until(lambda: agent.driver._watch.shown.status == "idle")
+    await agent.until(lambda: agent.driver._monitor.shown.status == "idle")
     assert agent.hold == "working"
     write(agent, "no", 429)
     await agent.until_hold("paused")
@@ -86,7 +86,7 @@ async def test_a_limit_that_is_over_stays_so_under_the_next_daemon(agent):
     await agent.driver.unpause()
     await agent.lose_daemon()
     await agent.reconnect(last_status=agent.driver.state.status)
-    await agent.driver._watch.last_turn._search
+    await agent.driver._monitor.last_turn._search
     assert (agent.hold, agent.driver.state.ending) == (None, None)
 
 
@@ -102,7 +102,9 @@ async def test_a_hook_comes_before_the_history(agent):
     await start(agent)
     await begin_turn(agent)
     write(agent, "written")
-    agent.driver.on_event(Event("Stop", "stop", ending=Ending("heard"), background=("make",), mode="edit"))
+    agent.driver.on_event(
+        HookEvent("Stop", "stop", ending=Ending("heard"), background=("make",), mode="edit")
+    )
     state = await end_turn(agent)
     assert (state.ending, state.background, state.mode) == (Ending("heard"), ("make",), "edit")
 

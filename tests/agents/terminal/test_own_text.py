@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from host_agent.kind_support.events import Event
+from host_agent.kind_support.hooks import HookEvent
 from host_agent.kind_support.verdicts import Outcome, Refusal
 from tests.agents.terminal.rig import KINDS, frame
 
@@ -55,7 +55,7 @@ async def test_text_behind_a_dialog_is_in_doubt_and_is_cleared_afterwards(agent,
     await agent.until_hold("blocked")
     assert await cancel(agent, submission) == Outcome.UNKNOWN
     if restart:
-        await agent.driver.capacity()  # the holder has our notes once it has replied
+        await agent.driver.capacity()  # the holder has our saved state once it has replied
         await agent.lose_daemon()
         await agent.reconnect()
     agent.type(b"n")
@@ -89,7 +89,7 @@ async def test_a_hook_that_was_told_of_a_prompt_is_no_receipt(agent, restart):
     await agent.script("--box", "--swallow-enters", 1, kind=replace(KINDS["boxed"], transcript="claude"))
     submission = agent.begin(HELLO, "one")
     await agent.until(lambda: "read" in agent.stages("one"))
-    agent.driver.on_event(Event("Prompt", "prompt", prompt=HELLO))
+    agent.driver.on_event(HookEvent("Prompt", "prompt", prompt=HELLO))
     if restart:
         await agent.lose_daemon()
     agent.note(REFUSAL)

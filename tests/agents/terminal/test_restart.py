@@ -9,10 +9,10 @@ import pytest
 from host_agent.agents.terminal import status
 from host_agent.agents.terminal.driver import TerminalDriver
 from host_agent.agents.terminal.status import ScreenStatus
-from host_agent.kind_support.events import Event
+from host_agent.kind_support.hooks import HookEvent
 from host_agent.kind_support.reading import Reading
 from host_agent.kinds.catalog import load_kinds
-from host_agent.terminal import console
+from host_agent.terminal import agent_terminal as terminal
 from shared.errors import LongwireError
 from shared.status import AgentStatus
 from tests.support.hosts import ScriptedAgent
@@ -29,14 +29,14 @@ async def reconnect(agent, last_status):
 @pytest.mark.parametrize("options", [(), ("--box",)], ids=["generic", "box"])
 async def test_an_idle_agent_never_looks_busy_however_late_its_holder_answers(agent, monkeypatch, options):
     await agent.script(*options)
-    await agent.driver._watch.foreground.probe()  # the holder now has the notes
+    await agent.driver._monitor.foreground.probe()  # the holder now has the saved state
     await agent.lose_daemon()
     await reconnect(agent, AgentStatus.IDLE)
     assert (agent.statuses, agent.hold) == (["idle"], None)
 
     holder = agent.driver.holder_pid
     await agent.driver.disconnect()
-    monkeypatch.setattr(console, "_CONNECT_TIMEOUT", 0.05)
+    monkeypatch.setattr(terminal, "_CONNECT_TIMEOUT", 0.05)
     os.kill(holder, signal.SIGSTOP)
     try:
         await reconnect(agent, AgentStatus.DONE)
@@ -54,7 +54,7 @@ async def test_what_comes_before_a_late_holder_answers_is_added_to_its_notes(age
     holder = agent.driver.holder_pid
     await agent.driver.disconnect()
     with monkeypatch.context() as impatient:
-        impatient.setattr(console, "_CONNECT_TIMEOUT", 0.05)
+        impatient.setattr(terminal, "_CONNECT_TIMEOUT", 0.05)
         os.kill(holder, signal.SIGSTOP)
         try:
             await reconnect(agent, AgentStatus.IDLE)
@@ -64,7 +64,7 @@ async def test_what_comes_before_a_late_holder_answers_is_added_to_its_notes(age
     await agent.until(lambda: agent.hold != "unknown_screen")
     assert agent.hold == "working"
 
-    await agent.driver._watch.foreground.probe()  # the holder now has the notes
+    await agent.driver._monitor.foreground.probe()  # the holder now has the saved state
     await agent.driver.disconnect()
     await reconnect(agent, AgentStatus.WORKING)
     assert agent.hold == "working"
@@ -83,7 +83,7 @@ async def test_an_agent_that_printed_while_no_daemon_was_there_is_working(agent,
     await agent.until(printed.exists)
     monkeypatch.setattr(status, "QUIET", 600)
     await reconnect(agent, AgentStatus.IDLE)
-    assert agent.driver._console.quiet_since >= before
+    assert agent.driver._terminal.quiet_since >= before
     assert (agent.statuses, agent.hold) == (["working"], "working")
 
 
@@ -107,7 +107,7 @@ def test_a_turn_that_ended_while_no_daemon_was_there_is_done(host, tmp_path):
 
 async def test_a_turn_that_is_slow_to_show_is_not_ended_by_a_restart(agent):
     await agent.script("--box", kind=load_kinds({"slow": BOX_KIND | {"turn_lag": 600}})["slow"])
-    for event, expected in ((Event("Prompt", "prompt"), "working"), (Event("Stop", "stop"), "idle")):
+    for event, expected in ((HookEvent("Prompt", "prompt"), "working"), (HookEvent("Stop", "stop"), "idle")):
         agent.driver.on_event(event)
         await agent.driver.disconnect()
         await reconnect(agent, AgentStatus(expected))
@@ -135,14 +135,14 @@ def test_the_earlier_daemons_turn_goes_on_past_its_dialog_and_a_glimpse_of_the_p
 async def test_keys_that_end_the_program_were_sent_and_later_ones_are_not(agent, monkeypatch):
     await agent.spawn(["sh", "-c", "echo up; read line"])
     await agent.until(agent.driver.text)
-    watch = agent.driver._watch
-    probe = watch.foreground.probe
+    monitor = agent.driver._monitor
+    probe = monitor.foreground.probe
 
     async def probe_too_late():
         await agent.until_hold("exited")
         await probe()
 
-    monkeypatch.setattr(watch.foreground, "probe", probe_too_late)
+    monkeypatch.setattr(monitor.foreground, "probe", probe_too_late)
     await agent.driver.press(["enter"])
     with pytest.raises(LongwireError, match="closed"):
         await agent.driver.press(["enter"])

@@ -22,16 +22,16 @@ def test_what_was_printed_meanwhile_is_read_before_an_agent_is_found_quiet(tmp_p
     async def screen_when_first_idle(agent, ours, theirs):
         await agent.spawn(["sh", "-c", script])
         await agent.until(lambda: agent.driver.text() and agent.hold == "working")
-        loop, watch, screens = asyncio.get_running_loop(), agent.driver._watch, []
-        monkeypatch.setattr(watch, "_on_idle", lambda: screens.append(agent.driver.text()))
+        loop, monitor, screens = asyncio.get_running_loop(), agent.driver._monitor, []
+        monkeypatch.setattr(monitor, "_on_idle", lambda: screens.append(agent.driver.text()))
 
         def stand_still():
             loop.remove_reader(ours)
             go.touch()
             wait_until(printed.exists, "more output")
-            monkeypatch.setattr(status, "QUIET", time.monotonic() - watch.screen.last_output + 1)
-            watch.look()
-            wait_until(lambda: time.monotonic() > watch._timer._due + 0.2, "the next look to be overdue")
+            monkeypatch.setattr(status, "QUIET", time.monotonic() - monitor.screen.last_output + 1)
+            monitor.look()
+            wait_until(lambda: time.monotonic() > monitor._timer._due + 0.2, "the next look to be overdue")
 
         loop.add_reader(ours, stand_still)  # after a reader, uvloop runs its timers before it polls again
         theirs.send(b".")
@@ -57,7 +57,7 @@ async def test_a_dialog_that_was_drawn_further_meanwhile_is_not_yet_steady(agent
     rule = {"name": "asks", "status": "blocked", "dialog": "approval", "text": "Allow", "approve": ["y"]}
     await agent.spawn(["sh", "-c", script], kind=load_kinds({"asking": {"rules": [rule]}})["asking"])
     await agent.until_hold("blocked")
-    watch = agent.driver._watch
+    monitor = agent.driver._monitor
 
     async def stand_still(timeout):
         monkeypatch.undo()
@@ -66,7 +66,7 @@ async def test_a_dialog_that_was_drawn_further_meanwhile_is_not_yet_steady(agent
         over = time.monotonic() + timeout
         wait_until(lambda: time.monotonic() > over, "the wait to be over")
 
-    monkeypatch.setattr(watch, "news", stand_still)
-    steady = await dialogs.steady_digest(watch)
+    monkeypatch.setattr(monitor, "news", stand_still)
+    steady = await dialogs.steady_digest(monitor)
     await agent.until(lambda: "it" in agent.driver.text())
-    assert steady == dialogs.digest(watch)
+    assert steady == dialogs.digest(monitor)

@@ -155,7 +155,7 @@ async def test_cancelling_ends_the_wait_at_once_and_takes_the_text_back(agent, o
     agent.driver.withdraw("one")
     assert await agent.outcome(task) is Outcome.NOT_TAKEN
     if restarts:
-        await agent.driver._watch.foreground.probe()  # the holder now has the notes
+        await agent.driver._monitor.foreground.probe()  # the holder now has the saved state
         await agent.lose_daemon()
         await agent.reconnect()
     (agent.folder / "dialog").unlink()
@@ -224,12 +224,12 @@ async def test_a_line_reader_that_shows_nothing_gets_messages_on_its_own_word(ag
 
 async def test_cancelling_takes_an_unfinished_line_out_of_the_terminal(agent):
     await agent.script("--canonical")
-    agent.driver._console.notes.enter_delay = 600
+    agent.driver._terminal.saved.enter_delay = 600
     task = agent.begin(frame("cancelled?"), "one")
     await agent.until(lambda: "cancelled" in agent.driver.text())
     agent.driver.withdraw("one")
     assert await agent.outcome(task) is Outcome.NOT_TAKEN
-    agent.driver._console.notes.enter_delay = 0
+    agent.driver._terminal.saved.enter_delay = 0
     await goes_in_once(agent, agent.keep(offer(agent, text := frame())), text)
 
 

@@ -7,9 +7,9 @@ from contextlib import closing
 
 import pytest
 
-from host_agent.kind_support.calls import Call
+from host_agent.kind_support.calls import ToolCall
 from host_agent.kind_support.endings import Ending, Failure
-from host_agent.kind_support.transcripts.entry import Source
+from host_agent.kind_support.transcripts.entry import HistorySource
 from host_agent.kind_support.transcripts.reader import find_conversation
 from host_agent.kinds.adapters import ADAPTERS
 from host_agent.kinds.opencode import transcript as opencode
@@ -20,7 +20,10 @@ INTERRUPTED = Ending(interrupted=True)
 
 class Database:
     def __init__(self, home):
-        self.path, self.source = home / "db", Source(cwd=str(home), env={"OPENCODE_DB": str(home / "db")})
+        self.path, self.source = (
+            home / "db",
+            HistorySource(cwd=str(home), env={"OPENCODE_DB": str(home / "db")}),
+        )
         self._ids = (f"id{number:04}" for number in itertools.count())
         with closing(sqlite3.connect(self.path)) as database:
             database.executescript("""
@@ -133,6 +136,6 @@ def test_a_call_is_known_only_while_no_other_runs(history):
     ):
         history.session(session, parent=parent)
         history.message(session, ANSWER, tool("failed"), call(name))
-    assert list(opencode.open_calls(history.path, "main")) == [Call("bash", {"command": "ls"})]
+    assert list(opencode.open_calls(history.path, "main")) == [ToolCall("bash", {"command": "ls"})]
     history.message("main", ANSWER, call("edit"))
     assert list(opencode.open_calls(history.path, "main")) == []

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from host_agent.agents.terminal import matching
 from host_agent.agents.terminal.answering import asking, dialogs
-from host_agent.agents.terminal.watching.watch import Watch
-from host_agent.kind_support.kind import Form
+from host_agent.agents.terminal.monitoring.monitor import Monitor
+from host_agent.kind_support.kind import FormLayout
 from host_agent.kind_support.requests import Question
 from host_agent.terminal.holder import wire
 from host_agent.terminal.modes import bracketed
@@ -23,12 +23,12 @@ _KEY_GAP = 0.1
 T = TypeVar("T")
 
 
-class Filler:
-    def __init__(self, watch: Watch) -> None:
-        self._watch, self._console = watch, watch.console
-        self._persons_keys = watch.console.person.keys
+class FormFiller:
+    def __init__(self, monitor: Monitor) -> None:
+        self._monitor, self._terminal = monitor, monitor.terminal
+        self._persons_keys = monitor.terminal.person.keys
 
-    async def fill(self, form: Form, questions: tuple[Question, ...], answers: list[list[str]]) -> None:
+    async def fill(self, form: FormLayout, questions: tuple[Question, ...], answers: list[list[str]]) -> None:
         if not self._shows(questions[0]) or _TICKED.search(self._dialog):
             problem = "Someone has begun to answer this form. Attach to finish it, or `longwire deny` it."
             raise LongwireError("agent_not_ready", problem)
@@ -47,7 +47,7 @@ class Filler:
     async def press(self, key: str) -> None:
         """Returns once the dialog has reacted."""
         before = self._picture
-        await self._type(self._console.encode([key]))
+        await self._type(self._terminal.encode([key]))
         await self._until(lambda: self._picture != before)
         await self._settle()
 
@@ -58,7 +58,7 @@ class Filler:
         await self._until(lambda: self._picture != before and matching.shows_its_end(self._dialog, text))
         await self._settle()
 
-    async def _choose(self, form: Form, question: Question, answer: list[str]) -> None:
+    async def _choose(self, form: FormLayout, question: Question, answer: list[str]) -> None:
         numbers = {option.label: number for number, option in enumerate(question.options, 1)}
         for choice in answer:
             if choice not in numbers:
@@ -84,7 +84,7 @@ class Filler:
         if question.multiple:
             await self.press("tab")
 
-    async def _move_to(self, form: Form, question: Question, number: int | None) -> None:
+    async def _move_to(self, form: FormLayout, question: Question, number: int | None) -> None:
         """With no `number`, to the row that takes a text of one's own."""
 
         def step(row: str) -> str | None:
@@ -96,7 +96,7 @@ class Filler:
 
         await self._move(form, question, step)
 
-    async def _move(self, form: Form, question: Question, step: Callable[[str], str | None]) -> None:
+    async def _move(self, form: FormLayout, question: Question, step: Callable[[str], str | None]) -> None:
         for _ in range(len(question.options) + _MOST_OTHER_ROWS):
             rows = await self._until(lambda: re.findall(form.focus or "", self._dialog, re.MULTILINE))
             if (key := step(rows[-1].strip())) is None:
@@ -107,35 +107,35 @@ class Filler:
     async def _type(self, keys: bytes) -> None:
         deadline = time.monotonic() + dialogs.REACTION_TIMEOUT
         while (
-            self._is_open and self._console.person.keys == self._persons_keys and time.monotonic() < deadline
+            self._is_open and self._terminal.person.keys == self._persons_keys and time.monotonic() < deadline
         ):
-            if await self._console.type_if_unchanged(wire.PRESS, keys):
+            if await self._terminal.type_if_unchanged(wire.PRESS, keys):
                 return
-            await self._watch.news(0.1)
+            await self._monitor.news(0.1)
         raise _stuck()
 
     async def _until(self, condition: Callable[[], T]) -> T:
         deadline = time.monotonic() + dialogs.REACTION_TIMEOUT
         while not (result := condition()):
-            if self._console.exited or time.monotonic() > deadline:
+            if self._terminal.exited or time.monotonic() > deadline:
                 raise _stuck()
-            await self._watch.news(0.1)
+            await self._monitor.news(0.1)
         return result
 
     async def _settle(self) -> None:
         """An agent ignores, or takes for a paste, a key that comes straight after the last."""
-        await asyncio.sleep(max(self._watch.kind.enter_delay, _KEY_GAP))
+        await asyncio.sleep(max(self._monitor.kind.enter_delay, _KEY_GAP))
 
     def _shows(self, question: Question) -> bool:
         return self._is_open and matching.shows_an_end(self._dialog, question.text)
 
     @property
     def _is_open(self) -> bool:
-        return self._watch.screen.read().dialog == "question" and not self._console.exited
+        return self._monitor.screen.read().dialog == "question" and not self._terminal.exited
 
     @property
     def _dialog(self) -> str:
-        return asking.dialog_part(self._watch)[0]
+        return asking.dialog_part(self._monitor)[0]
 
     @property
     def _picture(self) -> object:

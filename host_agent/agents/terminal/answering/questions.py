@@ -3,47 +3,47 @@
 import re
 
 from host_agent.agents.terminal.answering import asking, dialogs
-from host_agent.agents.terminal.answering.forms import Filler
-from host_agent.agents.terminal.watching.watch import Watch
+from host_agent.agents.terminal.answering.forms import FormFiller
+from host_agent.agents.terminal.monitoring.monitor import Monitor
 from host_agent.base.text import one_line
 from host_agent.kind_support.requests import Question, parse_answers
 from host_agent.kind_support.text import defuse
 from shared.errors import LongwireError
 
 
-async def answer(watch: Watch, text: str, seen: str | None) -> None:
-    await watch.foreground.probe()
-    _check_question(watch, seen)
-    kind, filler = watch.kind, Filler(watch)
-    if kind.form and (questions := asking.find(watch).questions):
-        await filler.fill(kind.form, questions, _answers(watch, questions, text))
+async def answer(monitor: Monitor, text: str, seen: str | None) -> None:
+    await monitor.foreground.probe()
+    _check_question(monitor, seen)
+    kind, filler = monitor.kind, FormFiller(monitor)
+    if kind.form and (questions := asking.find(monitor).questions):
+        await filler.fill(kind.form, questions, _answers(monitor, questions, text))
     else:
-        screen = "\n".join(watch.console.screen.view().lines)
+        screen = "\n".join(monitor.terminal.screen.view().lines)
         if not (found := kind.own_answer and re.search(kind.own_answer, screen, re.MULTILINE)):
             raise _refused("Longwire can't safely type an answer into this question. Attach to answer it.")
-        [[own]] = _answers(watch, (Question(""),), text)
+        [[own]] = _answers(monitor, (Question(""),), text)
         await filler.press(found[1])
-        await dialogs.steady_digest(watch)
+        await dialogs.steady_digest(monitor)
         await filler.paste(own)
         await filler.press("enter")
-    await dialogs.steady_digest(watch)
-    watch.look()
+    await dialogs.steady_digest(monitor)
+    monitor.look()
 
 
-def _answers(watch: Watch, questions: tuple[Question, ...], text: str) -> list[list[str]]:
+def _answers(monitor: Monitor, questions: tuple[Question, ...], text: str) -> list[list[str]]:
     """A text of one's own is typed, so nothing in it may act."""
     lines = "\n".join(map(one_line, text.splitlines()))
     labels = {option.label for question in questions for option in question.options}
     return [
-        [choice if choice in labels else defuse(watch.kind, choice) for choice in answer]
+        [choice if choice in labels else defuse(monitor.kind, choice) for choice in answer]
         for answer in parse_answers(questions, lines)
     ]
 
 
-def _check_question(watch: Watch, seen: str | None) -> None:
-    if (current := dialogs.digest(watch)) is None or watch.foreground.shell:
+def _check_question(monitor: Monitor, seen: str | None) -> None:
+    if (current := dialogs.digest(monitor)) is None or monitor.foreground.shell:
         raise _refused(dialogs.NO_DIALOG)
-    if (dialog := watch.screen.read().dialog) != "question":
+    if (dialog := monitor.screen.read().dialog) != "question":
         raise _refused(f"This dialog ({dialog}) is not a question. Only a person may approve or deny it.")
     if current != seen:
         raise _refused(dialogs.DIALOG_CHANGED)

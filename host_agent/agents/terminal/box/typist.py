@@ -5,7 +5,7 @@ import time
 
 from host_agent.agents import gate
 from host_agent.agents.terminal import matching
-from host_agent.agents.terminal.box import leftovers
+from host_agent.agents.terminal.box import clearing
 from host_agent.agents.terminal.status import NEEDS_A_PERSON
 from host_agent.agents.terminal.typist import MAX_ENTERS, Typist
 from host_agent.kind_support.reading import Reading
@@ -23,33 +23,33 @@ _LOST = 5.0  # a paste that it read will never show
 class BoxTypist(Typist):
     def _mark(self) -> None:
         super()._mark()
-        self._watch.last_prompt = ""
-        self._turns, self._additions = self._watch.turns, self._watch.keys.additions
+        self._monitor.last_prompt = ""
+        self._turns, self._additions = self._monitor.turns, self._monitor.keys.additions
         self._was_idle = self._was_seen = self._has_prefixed = False
         self._standing: tuple[object, float] = (None, 0.0)
 
     async def _finish(self) -> Outcome:
         if not self._enters:
-            self._console.notes.typed_at = time.time()
-        self._watch.note_own_text(None)
+            self._terminal.saved.typed_at = time.time()
+        self._monitor.note_own_text(None)
         outcome = await self._follow()
-        is_touched = self._watch.keys.additions != self._additions or self._touched_under_earlier_daemon
+        is_touched = self._monitor.keys.additions != self._additions or self._touched_under_earlier_daemon
         if outcome is not Outcome.NOT_TAKEN and not is_touched:
-            self._watch.note_own_text(self._text)
+            self._monitor.note_own_text(self._text)
         return outcome
 
     async def _follow(self) -> Outcome:
-        watch = self._watch
+        monitor = self._monitor
         while True:
-            reading = watch.screen.read()
+            reading = monitor.screen.read()
             if self._hook_confirms():
                 return self._taken()
-            if watch.screen.mid_frame:
+            if monitor.screen.mid_frame:
                 await self._wait(0.01)
             elif self.withdrawn and self._is_stuck(reading):
                 if outcome := await self._take_back():
                     return outcome
-            elif self._console.progress == wire.UNREAD:
+            elif self._terminal.progress == wire.UNREAD:
                 await self._wait()
             elif outcome := await self._step(reading, self._standing_for(reading)):
                 return outcome
@@ -59,25 +59,25 @@ class BoxTypist(Typist):
         if self._enters and self._locked_at is not None:
             return False
         has_gone = reading.box == "" or (reading.box is None and self._enter_began_a_turn(reading))
-        return self._console.progress == wire.UNREAD or not (has_gone and reading.status)
+        return self._terminal.progress == wire.UNREAD or not (has_gone and reading.status)
 
     async def _take_back(self) -> Outcome | None:
         """UNKNOWN if the text has to stay for now, since a person could still submit it."""
-        watch, console = self._watch, self._console
-        if console.progress == wire.UNREAD:
-            went, _ = await console.link.request(wire.TAKE_BACK)
+        monitor, terminal = self._monitor, self._terminal
+        if terminal.progress == wire.UNREAD:
+            went, _ = await terminal.link.request(wire.TAKE_BACK)
             if went == wire.EVERYTHING:
                 return Outcome.NOT_TAKEN
             if went == wire.NOTHING:
-                await watch.news(_DRAWN)
-                return Outcome.UNKNOWN if console.progress == wire.UNREAD else None
+                await monitor.news(_DRAWN)
+                return Outcome.UNKNOWN if terminal.progress == wire.UNREAD else None
             self._enters -= 1
-        is_ours = not self._person_got_in or matching.is_exactly(watch.screen.read().box or "", self._text)
-        if not (is_ours and await leftovers.clear_box(watch)):
+        is_ours = not self._person_got_in or matching.is_exactly(monitor.screen.read().box or "", self._text)
+        if not (is_ours and await clearing.clear_box(monitor)):
             return Outcome.UNKNOWN
         if self._enters:  # a slow agent may have emptied the box by submitting it
-            await asyncio.sleep(max(_CLEARED, watch.kind.ready_after))
-            return Outcome.NOT_TAKEN if watch.turns == self._turns else Outcome.UNKNOWN
+            await asyncio.sleep(max(_CLEARED, monitor.kind.ready_after))
+            return Outcome.NOT_TAKEN if monitor.turns == self._turns else Outcome.UNKNOWN
         return Outcome.NOT_TAKEN
 
     async def _step(self, reading: Reading, stood: float) -> Outcome | None:
@@ -88,7 +88,7 @@ class BoxTypist(Typist):
         elif reading.status == AgentStatus.BLOCKED:
             self._unlock()
         elif reading.box:
-            if self._was_idle and self._watch.turns != self._turns and stood >= _IGNORED:
+            if self._was_idle and self._monitor.turns != self._turns and stood >= _IGNORED:
                 # Either it took the text and put it back on an interrupt, or that turn was not ours.
                 return Outcome.UNKNOWN
             await self._handle_text(reading, stood)
@@ -114,19 +114,19 @@ class BoxTypist(Typist):
             await self._wait(enough - stood)
             return None
         # One Enter closed a dialog. Any other may have submitted the text.
-        enters = self._console.person.enters - self._persons_enters
+        enters = self._terminal.person.enters - self._persons_enters
         may_have_sent = self._touched_under_earlier_daemon or enters > (0 if self._person_got_in else 1)
         return Outcome.UNKNOWN if may_have_sent else Outcome.NOT_TAKEN
 
     async def _handle_text(self, reading: Reading, stood: float) -> None:
-        watch, box = self._watch, reading.box or ""
+        monitor, box = self._monitor, reading.box or ""
         self._was_seen = True
         if self._person_got_in:
             is_ours, needed = matching.is_exactly(box, self._text), gate.TYPING_PAUSE
         elif matching.shows(box, self._text):
             is_ours, needed = True, self._enter_delay
         else:
-            untouched = self._console.person.keys == self._persons_keys
+            untouched = self._terminal.person.keys == self._persons_keys
             is_ours, needed = (
                 untouched and matching.resembles(box, self._text),
                 max(_DRAWN, self._enter_delay),
@@ -134,36 +134,36 @@ class BoxTypist(Typist):
         if self._enters:
             needed = _IGNORED * 2 ** (self._enters - 1)
         self._note_shared_box(not is_ours and self._locked_at is None)
-        if self._enters >= MAX_ENTERS and self._locked_at is None and not watch.submission.ignores_enter:
-            watch.submission.ignores_enter = True
-            watch.look()
+        if self._enters >= MAX_ENTERS and self._locked_at is None and not monitor.submission.ignores_enter:
+            monitor.submission.ignores_enter = True
+            monitor.look()
         if not is_ours or self.withdrawn or self._enters >= MAX_ENTERS or not self._may_enter(reading):
             await self._wait()
         elif (early := max(needed - stood, self._typing_pause())) > 0:
             await self._wait(early)
         else:
-            offset, keys = self._console.offset, self._console.person.keys
-            await watch.foreground.probe()
-            if watch.foreground.shell:
+            offset, keys = self._terminal.offset, self._terminal.person.keys
+            await monitor.foreground.probe()
+            if monitor.foreground.shell:
                 await self._wait()
-            elif (offset, keys) == (self._console.offset, self._console.person.keys) and not self.withdrawn:
+            elif (offset, keys) == (self._terminal.offset, self._terminal.person.keys) and not self.withdrawn:
                 await self._act(reading)
 
     def _may_enter(self, reading: Reading) -> bool:
         """Only while the agent is idle can no dialog open under the Enter, and a hook may know of one."""
         allowed = (AgentStatus.IDLE, AgentStatus.WORKING) if self._while_working else (AgentStatus.IDLE,)
-        return reading.status in allowed and self._watch.shown.status != AgentStatus.BLOCKED
+        return reading.status in allowed and self._monitor.shown.status != AgentStatus.BLOCKED
 
     def _typing_pause(self) -> float:
         """While the lock is held, keys wait behind it and can't come between."""
-        return 0.0 if self._locked_at else self._watch.keys.until_pause
+        return 0.0 if self._locked_at else self._monitor.keys.until_pause
 
     async def _act(self, reading: Reading) -> None:
-        prefix, turns = self._watch.kind.enter_prefix, self._watch.turns
+        prefix, turns = self._monitor.kind.enter_prefix, self._monitor.turns
         # Only every other one has the prefix, which a version that doesn't know it swallows with the Enter.
         if prefix and self._enters % 2 and not self._has_prefixed:
-            self._has_prefixed = await self._console.type_if_unchanged(
-                wire.PRESS, self._console.encode(prefix)
+            self._has_prefixed = await self._terminal.type_if_unchanged(
+                wire.PRESS, self._terminal.encode(prefix)
             )
         elif await self._enter():
             self._was_idle, self._turns = reading.status == AgentStatus.IDLE, turns
@@ -180,11 +180,11 @@ class BoxTypist(Typist):
         return now - self._standing[1]
 
     def _hook_confirms(self) -> bool:
-        prompt = self._watch.last_prompt
+        prompt = self._monitor.last_prompt
         return bool(prompt) and matching.contains(prompt, self._text)
 
     def _taken(self) -> Outcome:
-        self._watch.look()
-        if self._watch.turns == self._turns:
-            self._watch.on_prompt()
+        self._monitor.look()
+        if self._monitor.turns == self._turns:
+            self._monitor.on_prompt()
         return Outcome.TAKEN

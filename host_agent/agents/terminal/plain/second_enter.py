@@ -3,7 +3,7 @@
 import time
 
 from host_agent.agents.terminal import evidence
-from host_agent.agents.terminal.plain.reader import LONGEST_DELAY, AttentiveTypist
+from host_agent.agents.terminal.plain.unread_input import LONGEST_DELAY, AttentiveTypist
 from host_agent.agents.terminal.typist import MAX_ENTERS, SLOW_ENTER
 from host_agent.kind_support.view import View
 from host_agent.terminal.holder import wire
@@ -20,10 +20,10 @@ class InsistentTypist(AttentiveTypist):
 
     @property
     def _view(self) -> View:
-        return self._console.screen.view()
+        return self._terminal.screen.view()
 
     async def _enter(self, operation: int = wire.ENTER) -> bool:
-        view, self._reports = self._view, self._watch.reports
+        view, self._reports = self._view, self._monitor.reports
         began = time.time()
         if pressed := await super()._enter(operation):
             self._at_enter, self._entered_at = view, self._entered_at or began
@@ -31,7 +31,7 @@ class InsistentTypist(AttentiveTypist):
 
     async def _see_enter_taken(self) -> bool:
         """False if the line may still stand at the prompt."""
-        watch, end = self._watch, evidence.tail(self._text)
+        monitor, end = self._monitor, evidence.tail(self._text)
         was_delayed = self._enter_delay >= SLOW_ENTER
         deadline, blind_enters = time.monotonic() + _LONGEST_DOUBT, 0
         # After a restart, only text that is the last thing on the screen can be told from a transcript's.
@@ -65,22 +65,22 @@ class InsistentTypist(AttentiveTypist):
                 continue
             was_delayed, deadline = True, time.monotonic() + _LONGEST_DOUBT
             self._remember_slow_enter()
-            if watch.reports == self._reports:
-                watch.on_prompt()
+            if monitor.reports == self._reports:
+                monitor.on_prompt()
         return True
 
     async def _still_at_prompt(self, at_enter: View) -> bool:
         """Whether the output has gone quiet with the text where it stood."""
-        watch, started, patience = self._watch, time.monotonic(), LONGEST_DELAY
+        monitor, started, patience = self._monitor, time.monotonic(), LONGEST_DELAY
         end = evidence.tail(self._text)
-        while watch.reports == self._reports and evidence.still_stands(at_enter, self._view, end):
+        while monitor.reports == self._reports and evidence.still_stands(at_enter, self._view, end):
             now = time.monotonic()
             if patience <= 0 or self._person_got_in:
                 return False
-            if (early := max(started, watch.screen.last_output) + SLOW_ENTER - now) > 0:
+            if (early := max(started, monitor.screen.last_output) + SLOW_ENTER - now) > 0:
                 await self._wait(early)
                 patience -= min(time.monotonic() - now, early)  # a daemon that stood still saw no busy screen
                 continue
-            await watch.foreground.probe()
-            return not (watch.foreground.canonical or watch.foreground.shell)
+            await monitor.foreground.probe()
+            return not (monitor.foreground.canonical or monitor.foreground.shell)
         return False

@@ -4,8 +4,8 @@ import asyncio
 from contextlib import suppress
 
 from host_agent.agents.terminal import evidence, prompt_line
+from host_agent.agents.terminal.monitoring.monitor import Monitor
 from host_agent.agents.terminal.status import NEEDS_A_PERSON, QUIET
-from host_agent.agents.terminal.watching.watch import Watch
 from host_agent.kind_support.view import View
 from host_agent.terminal.holder import wire
 from host_agent.terminal.holder_link import HolderGone
@@ -15,21 +15,23 @@ CHIP_LENGTH = 2  # one Backspace takes a whole chip, and a space may follow it
 _TRIES = 3
 
 
-async def sweep(watch: Watch, before: View, text: str) -> None:
+async def sweep(monitor: Monitor, before: View, text: str) -> None:
     """`before` is the screen without the text. What this misses, the next message finds and erases."""
-    console, tried = watch.console, set[str]()
+    terminal, tried = monitor.terminal, set[str]()
     with suppress(HolderGone):
-        while len(tried) < _TRIES and console.person.draft <= 1 and not console.exited:
-            view = console.screen.view()
-            pause = watch.keys.until_pause
-            is_new = evidence.letters(view) not in tried and watch.screen.read().status not in NEEDS_A_PERSON
+        while len(tried) < _TRIES and terminal.person.draft <= 1 and not terminal.exited:
+            view = terminal.screen.view()
+            pause = monitor.keys.until_pause
+            is_new = (
+                evidence.letters(view) not in tried and monitor.screen.read().status not in NEEDS_A_PERSON
+            )
             if pause > 0 or not is_new or not (length := _to_erase(before, view, text)):
-                await watch.news(pause if pause > 0 else None)
-            elif await console.type_if_unchanged(wire.PRESS, BACKSPACE * length):
+                await monitor.news(pause if pause > 0 else None)
+            elif await terminal.type_if_unchanged(wire.PRESS, BACKSPACE * length):
                 tried.add(evidence.letters(view))
                 await asyncio.sleep(QUIET)
             else:
-                await watch.news(0.01)
+                await monitor.news(0.01)
 
 
 def _to_erase(before: View, view: View, text: str) -> int:

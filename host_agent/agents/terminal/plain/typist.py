@@ -7,9 +7,9 @@ stands before that knock is then the message, an earlier one that was cancelled,
 import time
 
 from host_agent.agents.terminal import evidence, prompt_line
-from host_agent.agents.terminal.plain.reader import FIRST_PAUSE, LONGEST_PAUSE
 from host_agent.agents.terminal.plain.second_enter import InsistentTypist
 from host_agent.agents.terminal.plain.sweeping import BACKSPACE, CHIP_LENGTH, sweep
+from host_agent.agents.terminal.plain.unread_input import FIRST_PAUSE, LONGEST_PAUSE
 from host_agent.agents.terminal.prompt_line import KNOCK
 from host_agent.agents.terminal.status import NEEDS_A_PERSON, QUIET
 from host_agent.kind_support.verdicts import Outcome
@@ -27,37 +27,37 @@ class PlainTypist(InsistentTypist):
 
     def _mark(self) -> None:
         super()._mark()
-        self._reports = self._watch.reports
+        self._reports = self._monitor.reports
         self._before: View | None = None  # the screen without the text; unknown after a restart
         self._ready: View | None = None  # the same, before any knock
         self._at_key: View | None = None  # set while a key is to show that keys go where pastes do
-        self._is_whole = not self._console.notes.left  # all of the text has been typed
+        self._is_whole = not self._terminal.saved.left  # all of the text has been typed
         self._typed_at, self._pause = float("-inf"), FIRST_PAUSE
         self._typed_on: frozenset[str] | None = None
         self._knocks, self._at_knock = 0, _BLANK
         self._at_echo: View | None = None  # set while knocks are being erased
         self._is_confirmed = False
-        self._strokes = self._console.person.keys - self._console.person.arrows
+        self._strokes = self._terminal.person.keys - self._terminal.person.arrows
         self._was_seen = self._was_exposed = self._may_be_sent = False
 
     async def _paste(self) -> bool:
-        if self._watch.state.hold and not (self._was_taken_back or self._while_working):
+        if self._monitor.state.hold and not (self._was_taken_back or self._while_working):
             return False
         return await self._until_listening() and await super()._paste()
 
     def _opening(self) -> str:
         """All of the text only where it can't pass for keys: as a paste, onto a screen that took one."""
-        notes, view = self._console.notes, self._view
-        self._watch.sweep(None)
+        saved, view = self._terminal.saved, self._view
+        self._monitor.sweep(None)
         self._typed_in_raw_mode = not self._is_cooked
-        is_familiar = view.paste_mode and notes.outline == evidence.outline(view) and not notes.left
+        is_familiar = view.paste_mode and saved.outline == evidence.outline(view) and not saved.left
         self._before = self._ready = view
         self._is_whole = self._is_cooked or is_familiar
         self._note_typing(view, knocks=0 if self._is_whole else 1)
         return self._text if self._is_whole else KNOCK
 
     async def _finish(self) -> Outcome | None:
-        self._watch.sweep(None)
+        self._monitor.sweep(None)
         try:
             while True:
                 taken_back = await self._until_read(may_take_back=not (self._knocks and self._is_whole))
@@ -74,49 +74,49 @@ class PlainTypist(InsistentTypist):
                 if outcome := await self._step():
                     return outcome
         finally:
-            self._watch.submission.no_input = False
+            self._monitor.submission.no_input = False
         return await self._conclude()
 
     async def _conclude(self) -> Outcome:
-        if self._console.progress == wire.DISCARDED:
+        if self._terminal.progress == wire.DISCARDED:
             return Outcome.UNKNOWN
-        notes = self._console.notes
-        notes.unread_at = None
-        if self._ready and not (notes.left or self._was_asked):
-            notes.outline = evidence.outline(self._ready)
-            if notes.prompt is None and self._ready.cursor_visible and self._attention != wire.DEAF:
-                notes.prompt = prompt_line.shape(prompt_line.up_to_cursor(self._ready)[-1])
-        notes.left, notes.prompted_at = None, self._entered_at or time.time()
-        self._console.keep_notes()
-        if self._watch.reports == self._reports:
-            self._watch.on_prompt()
+        saved = self._terminal.saved
+        saved.unread_at = None
+        if self._ready and not (saved.left or self._was_asked):
+            saved.outline = evidence.outline(self._ready)
+            if saved.prompt is None and self._ready.cursor_visible and self._attention != wire.DEAF:
+                saved.prompt = prompt_line.shape(prompt_line.up_to_cursor(self._ready)[-1])
+        saved.left, saved.prompted_at = None, self._entered_at or time.time()
+        self._terminal.save()
+        if self._monitor.reports == self._reports:
+            self._monitor.on_prompt()
         # In canonical mode the line can be read only as a whole.
-        is_submitted = self._watch.foreground.canonical or await self._see_enter_taken()
+        is_submitted = self._monitor.foreground.canonical or await self._see_enter_taken()
         return Outcome.TAKEN if is_submitted and not self._was_asked else Outcome.UNKNOWN
 
     async def _step(self) -> Outcome | None:
         """One move towards the first Enter."""
-        watch = self._watch
+        monitor = self._monitor
         if not self._is_cooked:
             await self._until_dealt_with()
-        await watch.foreground.probe_unless_fresh()
+        await monitor.foreground.probe_unless_fresh()
         if (
-            watch.foreground.shell
+            monitor.foreground.shell
             or self._touched_under_earlier_daemon
-            or self._console.progress == wire.DISCARDED
+            or self._terminal.progress == wire.DISCARDED
         ):
             return Outcome.UNKNOWN
         if self._is_unlocked:
             self._follow_person()
-            if self._console.person.draft > 1 and (self._was_exposed or not self._is_whole):
+            if self._terminal.person.draft > 1 and (self._was_exposed or not self._is_whole):
                 return Outcome.UNKNOWN if self._is_whole else Outcome.NOT_TAKEN  # the line is theirs now
         if self.withdrawn or (self._is_cooked and self._typed_in_raw_mode):
             return await self._give_up()
         if self._is_cooked:
             return await self._step_in_cooked_mode()
-        if watch.screen.mid_frame:
+        if monitor.screen.mid_frame:
             await self._wait(0.01)
-        elif self._is_unlocked and (pause := watch.keys.until_pause) > 0:
+        elif self._is_unlocked and (pause := monitor.keys.until_pause) > 0:
             await self._wait(pause)
         elif self._has_evidence():
             await self._enter_when_due()
@@ -134,10 +134,10 @@ class PlainTypist(InsistentTypist):
 
     async def _step_in_cooked_mode(self) -> Outcome | None:
         """The terminal's own echo proves nothing. The gate has judged the prompt, and it must still stand."""
-        watch = self._watch
+        monitor = self._monitor
         if self._person_got_in:
             return Outcome.UNKNOWN
-        if not watch.foreground.echoes or evidence.is_last(self._view, evidence.tail(self._text)):
+        if not monitor.foreground.echoes or evidence.is_last(self._view, evidence.tail(self._text)):
             await self._enter_when_due()
         elif (early := self._until_quiet) > 0:
             await self._wait(early)
@@ -153,7 +153,7 @@ class PlainTypist(InsistentTypist):
             is_erased = view.lines != self._at_echo.lines and not self._echo()
             same = (evidence.letters(self._at_knock), evidence.letters(self._at_echo))
             return self._is_confirmed and is_erased and evidence.letters(view) in same
-        is_alone = not self._is_unlocked or self._console.person.keys == self._persons_keys
+        is_alone = not self._is_unlocked or self._terminal.person.keys == self._persons_keys
         before = self._before if self._typed_in_raw_mode else None
         return bool(before and is_alone and evidence.gained_only(before, view, self._text))
 
@@ -167,16 +167,16 @@ class PlainTypist(InsistentTypist):
     # Knocking
 
     async def _knock_when_due(self) -> None:
-        watch, view = self._watch, self._view
+        monitor, view = self._monitor, self._view
         is_last = self._is_whole and evidence.is_last(view, evidence.tail(self._text))
         # Our own text may read like a dialog.
-        asks = watch.screen.read().status in NEEDS_A_PERSON or (
-            watch.question.shows_dialog and not self._shows_text()
+        asks = monitor.screen.read().status in NEEDS_A_PERSON or (
+            monitor.question.shows_dialog and not self._shows_text()
         )
-        may_knock = is_last or (not asks and watch.may_be_at_prompt)
-        if self._is_unlocked and not watch.submission.no_input:
-            watch.submission.no_input = True
-            watch.look()
+        may_knock = is_last or (not asks and monitor.may_be_at_prompt)
+        if self._is_unlocked and not monitor.submission.no_input:
+            monitor.submission.no_input = True
+            monitor.look()
         # A knock that shows in some unknown way is no reason for the next.
         is_own_doing = self._knocks and evidence.count_knocks(view) > evidence.count_knocks(self._at_knock)
         is_changed = evidence.distinct_lines(view) != self._typed_on and not (
@@ -191,7 +191,7 @@ class PlainTypist(InsistentTypist):
                 self._unlock()
             if not (is_changed and (is_first or self._is_unlocked)):
                 early = max(early, self._typed_at + self._pause - time.monotonic())
-        if early > 0 or not may_knock or (self._is_unlocked and self._console.person.draft > 1):
+        if early > 0 or not may_knock or (self._is_unlocked and self._terminal.person.draft > 1):
             await self._wait(early if early > 0 else None)
         elif await self._until_listening() and view is self._view:
             self._pause = FIRST_PAUSE if is_changed else min(2 * self._pause, LONGEST_PAUSE)
@@ -206,18 +206,18 @@ class PlainTypist(InsistentTypist):
         return evidence.echo_of(KNOCK, self._at_knock, self._view, may_be_folded=may_be_folded)
 
     async def _act_on(self, echo: evidence.Echo) -> Outcome | None:
-        notes = self._console.notes
+        saved = self._terminal.saved
         if self._knocks > 1 and (early := self._until_quiet) > 0:  # more of them may yet show
             await self._wait(early)
         elif self._is_whole and (echo.follows_chip or echo.follows(self._text)):
             if (
                 prompt_line.QUESTION.search(echo.prompt_of(self._text))
-                and not self._watch.kind.has_screen_rules
+                and not self._monitor.kind.has_screen_rules
             ):
                 return await self._give_up()
             await self._erase(echo.knocks, confirms=True)
-        elif notes.left and (echo.follows_chip or echo.follows(notes.left[0])):
-            await self._erase(echo.knocks + (CHIP_LENGTH if echo.follows_chip else notes.left[1]))
+        elif saved.left and (echo.follows_chip or echo.follows(saved.left[0])):
+            await self._erase(echo.knocks + (CHIP_LENGTH if echo.follows_chip else saved.left[1]))
         elif echo.line.endswith(opening := self._text[:2]):
             await self._erase(echo.knocks + len(opening))
         elif not echo.was_there:
@@ -237,7 +237,7 @@ class PlainTypist(InsistentTypist):
     async def _try_a_key(self) -> None:
         """A dialog may have the keys, and so the Enter, while pastes still reach the input under it."""
         view = self._view
-        if await self._console.type_if_unchanged(wire.PRESS, self._text[1].encode()):
+        if await self._terminal.type_if_unchanged(wire.PRESS, self._text[1].encode()):
             self._note_typing(view, knocks=0)
             self._at_key = view
         else:
@@ -245,9 +245,9 @@ class PlainTypist(InsistentTypist):
 
     def _is_empty_prompt(self, line: str) -> bool:
         """After a whole copy, an odd line may be that copy in a form that is not recognised."""
-        if self._watch.kind.has_screen_rules or prompt_line.is_prompt(line, self._console.notes.prompt):
+        if self._monitor.kind.has_screen_rules or prompt_line.is_prompt(line, self._terminal.saved.prompt):
             return True
-        return not (self._is_whole or prompt_line.QUESTION.search(line)) and self._watch.may_be_at_prompt
+        return not (self._is_whole or prompt_line.QUESTION.search(line)) and self._monitor.may_be_at_prompt
 
     async def _type_the_rest(self, start: int) -> Outcome | None:
         before = self._view
@@ -257,15 +257,15 @@ class PlainTypist(InsistentTypist):
             self._before, self._is_whole, self._typed_in_raw_mode = before, True, True
             self._copies += 1
             self._was_seen = self._was_exposed = False
-            self._console.notes.left = None
-            self._console.person.draft = 0  # their one key was a dialog's answer
-            self._console.keep_notes()
+            self._terminal.saved.left = None
+            self._terminal.person.draft = 0  # their one key was a dialog's answer
+            self._terminal.save()
         return None
 
     async def _type(self, text: str, *, knocks: int) -> bool:
-        view, person = self._view, self._console.person
+        view, person = self._view, self._terminal.person
         if self._is_unlocked:
-            self._edits, self._edited, self._persons_keys = self._watch.keys.edits, False, person.keys
+            self._edits, self._edited, self._persons_keys = self._monitor.keys.edits, False, person.keys
         if typed := await self._paste_if_unchanged(text):
             self._note_typing(view, knocks)
         return typed
@@ -277,7 +277,7 @@ class PlainTypist(InsistentTypist):
 
     async def _erase(self, count: int, *, confirms: bool = False) -> None:
         view = self._view
-        if await self._console.type_if_unchanged(wire.PRESS, BACKSPACE * count):
+        if await self._terminal.type_if_unchanged(wire.PRESS, BACKSPACE * count):
             self._typed_at, self._knocks = time.monotonic(), 0
             self._at_echo, self._at_key, self._is_confirmed = view, None, confirms
         else:
@@ -287,21 +287,21 @@ class PlainTypist(InsistentTypist):
 
     async def _give_up(self) -> Outcome:
         """Leave none of the text behind."""
-        watch = self._watch
+        monitor = self._monitor
         if self._may_be_sent:
             return Outcome.UNKNOWN
         self._note_echo_left()
-        if watch.foreground.canonical and not self._typed_in_raw_mode:
+        if monitor.foreground.canonical and not self._typed_in_raw_mode:
             if not await self._take_back():  # a holder from before it could do so
-                self._console.link.send(wire.ANSWER, 0, _KILL_LINE)
+                self._terminal.link.send(wire.ANSWER, 0, _KILL_LINE)
         else:
-            watch.sweep(sweep(watch, self._before or _BLANK, self._text))
+            monitor.sweep(sweep(monitor, self._before or _BLANK, self._text))
         return Outcome.NOT_TAKEN
 
     def _note_echo_left(self) -> None:
         if self._is_whole:
-            self._console.notes.left = evidence.tail(self._text), len(self._text)
-            self._console.keep_notes()
+            self._terminal.saved.left = evidence.tail(self._text), len(self._text)
+            self._terminal.save()
 
     # Watching
 
@@ -311,7 +311,7 @@ class PlainTypist(InsistentTypist):
 
     def _follow_person(self) -> None:
         """Their Enter may have sent the text, unless it is the one key with which they answered a dialog."""
-        person, view = self._console.person, self._view
+        person, view = self._terminal.person, self._view
         if self._enters or not self._is_whole:
             return
         self._was_seen |= (shows := self._shows_text())
@@ -334,7 +334,7 @@ class PlainTypist(InsistentTypist):
 
     def _since_typing(self, seconds: float) -> float:
         """How long until that many seconds have passed since the latest input and output."""
-        return max(self._typed_at, self._watch.screen.last_output) + seconds - time.monotonic()
+        return max(self._typed_at, self._monitor.screen.last_output) + seconds - time.monotonic()
 
     @property
     def _until_quiet(self) -> float:
@@ -347,4 +347,4 @@ class PlainTypist(InsistentTypist):
     @property
     def _is_cooked(self) -> bool:
         """Whether the terminal, and not the program, shows or collects what is typed."""
-        return self._watch.foreground.canonical or self._watch.foreground.echoes
+        return self._monitor.foreground.canonical or self._monitor.foreground.echoes

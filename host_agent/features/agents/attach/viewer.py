@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol
 from host_agent.base.text import one_line
 from host_agent.features.agents.attach import raw_terminal
 from host_agent.features.agents.attach.raw_terminal import DETACH_KEY, STDIN, Display, Keys
-from host_agent.terminal.person import Person
+from host_agent.terminal.keystrokes import Keystrokes
 from shared.errors import LongwireError
 
 Json = dict[str, Any]
@@ -52,7 +52,7 @@ class _Viewer:
     def __init__(self, link: Link, read_only: bool, reattach: Callable[[], Link], display: Display) -> None:
         self._link: Link | None = link
         self._read_only, self._reattach, self._display = read_only, reattach, display
-        self._keys, self._person = Keys(), Person()
+        self._keys, self._person = Keys(), Keystrokes()
         self._reconnection: _Reconnection | None = None
         self._notice: str | None = None  # keys are dropped for as long as there is one
         self._shown_at: float | None = None  # since when the screen has been the agent's present one

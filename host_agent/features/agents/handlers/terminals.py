@@ -15,7 +15,7 @@ from host_agent.agents.terminal.driver import TerminalDriver
 from host_agent.base.channel import Json
 from host_agent.base.text import harmless
 from host_agent.features.agents.attach.viewer_input import ViewerInput, beat, window
-from host_agent.kind_support.events import hook_answer, hook_refusal, parse_event
+from host_agent.kind_support.hooks import hook_answer, hook_refusal, parse_event
 from host_agent.kind_support.transcripts.reader import is_side_conversation
 from host_agent.kinds.adapters import reader_of
 from host_agent.mail.receiving.courier import Courier

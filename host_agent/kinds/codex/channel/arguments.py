@@ -27,13 +27,13 @@ class NeedsLocal(Exception):
     """This launch would mean something else, or nothing, with `--remote`."""
 
 
-class Remote(Struct, frozen=True):
+class DividedArguments(Struct, frozen=True):
     server: list[str]
     interface: list[str]
     permissions: dict[str, str]  # as a request that opens a thread takes them
 
 
-def divide(args: list[str], cwd: str, env: Mapping[str, str]) -> Remote:
+def divide(args: list[str], cwd: str, env: Mapping[str, str]) -> DividedArguments:
     _, args = take_flag(args, {"--no-daemon"}, has_value=False)
     permissions, args = _take_permissions(args)
     overrides, _ = take_flag(args, {"-c", "--config"})
@@ -57,11 +57,11 @@ def divide(args: list[str], cwd: str, env: Mapping[str, str]) -> Remote:
     server = [f"--config={override}" for override in overrides]
     for flag in ("--enable", "--disable"):
         server += [f"{flag}={value}" for value in take_flag(args, {flag})[0]]
-    return Remote(server, args, permissions)
+    return DividedArguments(server, args, permissions)
 
 
 def _take_permissions(args: list[str]) -> tuple[dict[str, str], list[str]]:
-    """An interface that is given these refuses to resume anything, so the relay applies them."""
+    """An interface that is given these refuses to resume anything, so the proxy applies them."""
     sandboxes, args = take_flag(args, {"-s", "--sandbox"})
     policies, args = take_flag(args, {"-a", "--ask-for-approval"})
     bypasses, args = take_flag(args, _BYPASS, has_value=False)

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from host_agent.kind_support.requests import Option, Question, Request
-from host_agent.kinds.codex.channel.protocol import Asked, Change
+from host_agent.kind_support.requests import DialogRequest, Option, Question
+from host_agent.kinds.codex.channel.protocol import AskParams, Change
 
 COMMAND = "item/commandExecution/requestApproval"
 PATCH = "item/fileChange/requestApproval"
@@ -19,9 +19,9 @@ METHODS = (COMMAND, PATCH, PERMISSIONS, QUESTIONS, ELICITATION)
 class Ask(Struct, frozen=True):
     id: int | str
     method: str
-    asked: Asked
+    asked: AskParams
 
-    def request(self, patches: Mapping[str, Sequence[Change]]) -> Request | None:
+    def request(self, patches: Mapping[str, Sequence[Change]]) -> DialogRequest | None:
         """None if it can't be shown whole, or could grant something that an answer in words should not."""
         asked, id = self.asked, str(self.id)
         if self.method == QUESTIONS:
@@ -29,7 +29,7 @@ class Ask(Struct, frozen=True):
                 Question(each.question, tuple(Option(it.label, it.description) for it in each.options or ()))
                 for each in asked.questions
             )
-            return Request(id, questions=questions)
+            return DialogRequest(id, questions=questions)
         if self.method == ELICITATION:
             return _elicitation(id, asked)
         if self.method == PATCH and not patches.get(asked.item_id):
@@ -43,7 +43,7 @@ class Ask(Struct, frozen=True):
             asked.command and f"{'$' if asked.kind == 'command' else 'Input to a terminal:'} {asked.command}",
             *(map(_diff, patches[asked.item_id]) if self.method == PATCH else ()),
         ]
-        return Request(id, "\n".join(filter(None, parts)))
+        return DialogRequest(id, "\n".join(filter(None, parts)))
 
     def decision(self, approve: bool) -> dict[str, object]:
         """Neither answer ends the turn, so the model hears of a denial and may go another way."""
@@ -64,16 +64,16 @@ class Ask(Struct, frozen=True):
         return {"answers": {question.id: {"answers": texts} for question, texts in pairs}}
 
 
-def _elicitation(id: str, asked: Asked) -> Request | None:
+def _elicitation(id: str, asked: AskParams) -> DialogRequest | None:
     fields = asked.requested_schema.properties
     if asked.mode != "form" or any(it.type != "string" or it.enum or it.one_of for it in fields.values()):
         return None
     heading = f"{asked.server_name}: {asked.message}"
     if not fields:
         arguments = _labelled("Arguments", (asked.meta or {}).get("tool_params"))
-        return Request(id, f"{heading}\n{arguments}".rstrip())
+        return DialogRequest(id, f"{heading}\n{arguments}".rstrip())
     names = (field.description or field.title or name for name, field in fields.items())
-    return Request(id, questions=tuple(Question(f"{heading}\n{name}") for name in names))
+    return DialogRequest(id, questions=tuple(Question(f"{heading}\n{name}") for name in names))
 
 
 def _given(permissions: dict[str, object]) -> dict[str, object]:

@@ -11,11 +11,11 @@ from host_agent.kinds.codex.errors import ErrorInfo
 Row = TypeVar("Row")
 
 
-class Record(Struct, frozen=True, rename="camel"):
+class CodexRecord(Struct, frozen=True, rename="camel"):
     pass
 
 
-class Page(Record, Generic[Row], frozen=True):
+class Page(CodexRecord, Generic[Row], frozen=True):
     data: list[Row] = []
     next_cursor: str | None = None
 
@@ -25,13 +25,13 @@ class ChangeKind(Struct, frozen=True):
     move_path: str | None = None
 
 
-class Change(Record, frozen=True):
+class Change(CodexRecord, frozen=True):
     path: str
     kind: ChangeKind
     diff: str
 
 
-class Item(Record, frozen=True):
+class Item(CodexRecord, frozen=True):
     type: str
     id: str
     client_id: str | None = None  # of a prompt
@@ -48,17 +48,17 @@ class Item(Record, frozen=True):
         return is_tool and self.source != "userShell"
 
 
-class ItemEntry(Record, frozen=True):
+class ItemEntry(CodexRecord, frozen=True):
     item: Item
     completed_at_ms: int | None = None
 
 
-class TurnError(Record, frozen=True):
+class TurnError(CodexRecord, frozen=True):
     message: str
     codex_error_info: ErrorInfo = None
 
 
-class Turn(Record, frozen=True):
+class CodexTurn(CodexRecord, frozen=True):
     id: str
     status: str  # inProgress, completed, interrupted or failed
     items: tuple[Item, ...] = ()
@@ -66,16 +66,16 @@ class Turn(Record, frozen=True):
     completed_at: int | None = None  # seconds since the epoch
 
 
-class Status(Record, frozen=True):
+class ThreadStatus(CodexRecord, frozen=True):
     type: str
     active_flags: tuple[str, ...] = ()
 
 
-class Sandbox(Record, frozen=True):
+class Sandbox(CodexRecord, frozen=True):
     type: str
 
 
-class Settings(Record, frozen=True):
+class ThreadSettings(CodexRecord, frozen=True):
     approval_policy: object
     sandbox_policy: Sandbox
 
@@ -87,72 +87,72 @@ class Settings(Record, frozen=True):
 
 
 class LiveThread(Thread, frozen=True):
-    status: Status = Status("idle")
+    status: ThreadStatus = ThreadStatus("idle")
 
 
-class Read(Record, frozen=True):
+class Read(CodexRecord, frozen=True):
     thread: LiveThread
 
 
 class Resumed(Read, frozen=True):
     approval_policy: object
     sandbox: Sandbox
-    initial_turns_page: Page[Turn]
+    initial_turns_page: Page[CodexTurn]
 
 
-class Started(Record, frozen=True):
-    turn: Turn
+class Started(CodexRecord, frozen=True):
+    turn: CodexTurn
 
 
-class Terminal(Record, frozen=True):
+class BackgroundTerminal(CodexRecord, frozen=True):
     command: str
 
 
-class HookEntry(Record, frozen=True):
+class HookEntry(CodexRecord, frozen=True):
     text: str
 
 
-class HookRun(Record, frozen=True):
+class HookRun(CodexRecord, frozen=True):
     event_name: str
     status: str
     entries: tuple[HookEntry, ...] = ()
 
 
-class Window(Record, frozen=True):
+class RateWindow(CodexRecord, frozen=True):
     used_percent: float
     resets_at: int | None = None  # seconds since the epoch
 
 
-class Limits(Record, frozen=True):
-    primary: Window | None = None
-    secondary: Window | None = None
+class Limits(CodexRecord, frozen=True):
+    primary: RateWindow | None = None
+    secondary: RateWindow | None = None
 
 
-class Notice(Record, frozen=True):
+class Notice(CodexRecord, frozen=True):
     """The parameters of any notification that the channel heeds."""
 
     thread_id: str = ""
-    status: Status | None = None
-    turn: Turn | None = None
+    status: ThreadStatus | None = None
+    turn: CodexTurn | None = None
     item: Item | None = None
     run: HookRun | None = None
-    thread_settings: Settings | None = None
+    thread_settings: ThreadSettings | None = None
     rate_limits: Limits | None = None
     request_id: int | str | None = None
 
 
-class Choice(Record, frozen=True):
+class QueryOption(CodexRecord, frozen=True):
     label: str
     description: str = ""
 
 
-class Query(Record, frozen=True):
+class Query(CodexRecord, frozen=True):
     id: str
     question: str
-    options: tuple[Choice, ...] | None = None
+    options: tuple[QueryOption, ...] | None = None
 
 
-class Field(Record, frozen=True):
+class Field(CodexRecord, frozen=True):
     type: str = ""
     title: str | None = None
     description: str | None = None
@@ -160,11 +160,11 @@ class Field(Record, frozen=True):
     one_of: object = None
 
 
-class Form(Record, frozen=True):
+class RequestedSchema(CodexRecord, frozen=True):
     properties: dict[str, Field] = {}
 
 
-class Asked(Record, frozen=True):
+class AskParams(CodexRecord, frozen=True):
     """The parameters of any request of the server's that is meant for a person."""
 
     thread_id: str
@@ -182,5 +182,5 @@ class Asked(Record, frozen=True):
     server_name: str = ""
     mode: str = ""
     message: str = ""
-    requested_schema: Form = Form()
+    requested_schema: RequestedSchema = RequestedSchema()
     meta: dict[str, Any] | None = field(default=None, name="_meta")

@@ -33,7 +33,7 @@ class _Envelope(Struct):
     result: msgspec.Raw = msgspec.Raw()
 
 
-class Relay:
+class InterfaceProxy:
     def __init__(self, server: str, permissions: dict[str, str], on_shown: Callable[[Thread], None]) -> None:
         self._server = server
         self._permissions = dict(permissions)

@@ -22,7 +22,7 @@ class _Error(Struct):
     message: str
 
 
-class Message(Struct):
+class RpcMessage(Struct):
     """With a `method` it is the server's request if it has an `id`, and else a notification."""
 
     id: int | str | None = None
@@ -36,19 +36,19 @@ def connect(path: str) -> client.connect:
     return client.unix_connect(path, compression=None, max_size=None, ping_interval=None, close_timeout=1)
 
 
-class Server:
+class AppServer:
     """Every method raises ConnectionError once the connection is lost."""
 
     def __init__(self, socket: client.ClientConnection) -> None:
         self._socket = socket
         self._ids = count(1)
-        self._calls: dict[int | str | None, asyncio.Future[Message]] = {}
+        self._calls: dict[int | str | None, asyncio.Future[RpcMessage]] = {}
 
-    async def listen(self, hear: Callable[[Message], None]) -> None:
+    async def listen(self, hear: Callable[[RpcMessage], None]) -> None:
         try:
             with suppress(ConnectionClosed):
                 async for text in self._socket:
-                    message = msgspec.json.decode(text, type=Message)
+                    message = msgspec.json.decode(text, type=RpcMessage)
                     if message.method:
                         hear(message)
                     elif (call := self._calls.get(message.id)) and not call.done():

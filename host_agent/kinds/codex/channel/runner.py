@@ -21,8 +21,8 @@ from websockets.asyncio.server import unix_serve
 
 from host_agent.base.background import within
 from host_agent.kinds.codex.channel.arguments import NeedsLocal, divide
-from host_agent.kinds.codex.channel.proxy import Relay
-from host_agent.kinds.codex.channel.shown import Shown, Thread
+from host_agent.kinds.codex.channel.proxy import InterfaceProxy
+from host_agent.kinds.codex.channel.shown import ShownThreads, Thread
 from host_agent.terminal.holder.files import LOG
 
 _OLDEST = (0, 177)  # what `--remote` does to permissions has changed from version to version
@@ -30,12 +30,12 @@ _START_SECONDS = 20.0
 _STOP_SECONDS = 3.0
 
 
-class Runner:
+class CodexRunner:
     def __init__(self, socket_path: str, log: int, argv: list[str]) -> None:
         self._socket_path = socket_path
         self._log = log
         self._program, self._args = argv[0], argv[1:]
-        self._shown = Shown(secrets.token_hex(8), time.time(), server="")
+        self._shown = ShownThreads(secrets.token_hex(8), time.time(), server="")
         self._daemons: set[asyncio.StreamWriter] = set()
         self._is_stopping = False
 
@@ -48,20 +48,22 @@ class Runner:
                     await self._check_version()
                     server = await stack.enter_async_context(self._server(remote.server))
                 # Codex hides its socket's folder from sandboxes, and this socket gives as much power.
-                door = f"{self._shown.server}.tui"
-                relay = Relay(self._shown.server, remote.permissions, self._show)
-                for path in (door, self._socket_path):
+                proxy_path = f"{self._shown.server}.tui"
+                proxy = InterfaceProxy(self._shown.server, remote.permissions, self._show)
+                for path in (proxy_path, self._socket_path):
                     stack.callback(_remove, path)
                 for listener in (
-                    await unix_serve(relay.serve, door, compression=None, max_size=None, ping_interval=None),
+                    await unix_serve(
+                        proxy.serve, proxy_path, compression=None, max_size=None, ping_interval=None
+                    ),
                     await asyncio.start_unix_server(self._inform, self._socket_path),
                 ):
                     stack.callback(listener.close)
-                for path in (door, self._socket_path):
+                for path in (proxy_path, self._socket_path):
                     os.chmod(path, 0o600)
             except OSError as error:
                 raise NeedsLocal(f"its server did not start: {error!r}") from None
-            code = await self._interface(["--remote", f"unix://{door}", *remote.interface], server)
+            code = await self._interface(["--remote", f"unix://{proxy_path}", *remote.interface], server)
         if code > 0 and not (self._shown.threads or self._is_stopping):
             raise NeedsLocal(f"with --remote it exited with code {code}")
         return code
@@ -165,7 +167,7 @@ def main() -> None:
     # The terminal is the interface's alone.
     logging.basicConfig(stream=open(log, "w", closefd=False))  # noqa: SIM115
     try:
-        code = asyncio.run(Runner(socket_path, log, argv).run())
+        code = asyncio.run(CodexRunner(socket_path, log, argv).run())
     except NeedsLocal as reason:
         logging.warning("Codex runs without its channel, because %s", reason)
         for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, and so would Codex

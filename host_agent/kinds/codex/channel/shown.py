@@ -16,7 +16,7 @@ class Thread(Struct, frozen=True, rename="camel"):
         return self.ephemeral or self.attached_to_thread_id is not None
 
 
-class Shown(Struct, frozen=True):
+class ShownThreads(Struct, frozen=True):
     """One line of JSON, sent when a daemon connects and whenever the person moves to another thread."""
 
     run: str

@@ -10,10 +10,18 @@ import msgspec
 from host_agent.base.background import within
 from host_agent.kind_support.channel import Statement
 from host_agent.kinds.codex.channel import asks
-from host_agent.kinds.codex.channel.conversation import POLLED, Conversation
-from host_agent.kinds.codex.channel.protocol import Asked, ItemEntry, Notice, Page, Read, Resumed, Terminal
-from host_agent.kinds.codex.channel.rpc import Message, Rejected, Server
-from host_agent.kinds.codex.channel.shown import Shown, Thread
+from host_agent.kinds.codex.channel.protocol import (
+    AskParams,
+    BackgroundTerminal,
+    ItemEntry,
+    Notice,
+    Page,
+    Read,
+    Resumed,
+)
+from host_agent.kinds.codex.channel.rpc import AppServer, Rejected, RpcMessage
+from host_agent.kinds.codex.channel.shown import ShownThreads, Thread
+from host_agent.kinds.codex.channel.thread_state import POLLED, ThreadState
 from host_agent.kinds.codex.errors import reset_time
 
 _HEEDED = (
@@ -29,21 +37,23 @@ _REQUEST_LAG = 0.5
 _FIRST_TURN_TRIES = 100  # 20 ms apart
 
 
-class Client:
+class ThreadTracker:
     """Only `follow` changes it, and one piece of news at a time."""
 
-    def __init__(self, server: Server, shown: Shown) -> None:
+    def __init__(self, server: AppServer, shown: ShownThreads) -> None:
         self.server = server
         self.shown = shown
-        self.conversations: dict[str, Conversation] = {}
+        self.conversations: dict[str, ThreadState] = {}
         self.asks: dict[str, asks.Ask] = {}  # oldest first
         self._resets_at: int | None = None
 
     @property
-    def main(self) -> Conversation:
+    def main(self) -> ThreadState:
         return self.conversations[self.shown.threads[-1].id]
 
-    async def follow(self, news: "asyncio.Queue[Message | Shown]", on_change: Callable[[], None]) -> None:
+    async def follow(
+        self, news: "asyncio.Queue[RpcMessage | ShownThreads]", on_change: Callable[[], None]
+    ) -> None:
         await self.server.call(
             "initialize",
             object,
@@ -62,7 +72,7 @@ class Client:
             if piece is None:
                 on_change()
                 piece = await news.get()
-            await (self._show(piece) if isinstance(piece, Shown) else self._hear(piece))
+            await (self._show(piece) if isinstance(piece, ShownThreads) else self._hear(piece))
             await self._leave_idle()
 
     def statement(self) -> Statement:
@@ -123,14 +133,14 @@ class Client:
         flags = {flag for each in self.conversations.values() for flag in each.status.active_flags}
         return "approval" if "waitingOnApproval" in flags else None
 
-    async def _show(self, shown: Shown) -> None:
+    async def _show(self, shown: ShownThreads) -> None:
         self.shown, thread = shown, shown.threads[-1]
-        await self._subscribe(self.conversations.setdefault(thread.id, Conversation(thread)))
+        await self._subscribe(self.conversations.setdefault(thread.id, ThreadState(thread)))
 
-    async def _hear(self, message: Message) -> None:
+    async def _hear(self, message: RpcMessage) -> None:
         if message.id is not None and message.method in asks.METHODS:
             with suppress(msgspec.ValidationError):
-                asked = msgspec.json.decode(message.params, type=Asked)
+                asked = msgspec.json.decode(message.params, type=AskParams)
                 if asked.is_blocking:
                     self.asks[str(message.id)] = asks.Ask(message.id, message.method, asked)
         elif message.method in _HEEDED:
@@ -162,9 +172,9 @@ class Client:
                 thread = (await self.server.call("thread/read", Read, threadId=id)).thread
                 is_ours = thread.parent_thread_id or any(it.id == id for it in self.shown.threads)
                 if is_ours and not thread.is_side and thread.status.type == "active":
-                    await self._subscribe(self.conversations.setdefault(id, Conversation(thread)))
+                    await self._subscribe(self.conversations.setdefault(id, ThreadState(thread)))
 
-    async def _subscribe(self, conversation: Conversation, tries: int = 1) -> None:
+    async def _subscribe(self, conversation: ThreadState, tries: int = 1) -> None:
         """The server refuses until the thread's first turn has begun to write its history."""
         for left in reversed(range(tries)):
             try:
@@ -182,10 +192,10 @@ class Client:
                 await self._list_terminals(conversation)
                 return
 
-    async def _list_terminals(self, conversation: Conversation) -> None:
+    async def _list_terminals(self, conversation: ThreadState) -> None:
         with suppress(Rejected):
             page = await self.server.call(
-                "thread/backgroundTerminals/list", Page[Terminal], threadId=conversation.thread.id
+                "thread/backgroundTerminals/list", Page[BackgroundTerminal], threadId=conversation.thread.id
             )
             conversation.terminals = tuple(terminal.command for terminal in page.data)
 

@@ -4,8 +4,8 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from host_agent.agents.terminal.watching.screen import FRAME_TIMEOUT, ScreenReader
-from host_agent.terminal.console import Console
+from host_agent.agents.terminal.monitoring.screen import FRAME_TIMEOUT, ScreenReader
+from host_agent.terminal.agent_terminal import AgentTerminal
 
 MIN_LOOK_INTERVAL = 0.004
 _MAX_LOOK_INTERVAL = 0.1
@@ -15,15 +15,15 @@ _CATCHING_UP = 0.05
 
 
 class LookTimer:
-    def __init__(self, console: Console, screen: ScreenReader, look: Callable[[], None]) -> None:
-        self._console, self._screen, self._look = console, screen, look
+    def __init__(self, terminal: AgentTerminal, screen: ScreenReader, look: Callable[[], None]) -> None:
+        self._terminal, self._screen, self._look = terminal, screen, look
         self._handle: asyncio.TimerHandle | None = None
         self._due = 0.0
         self._rested_at = 0.0
 
     def look_at(self, moment: float) -> None:
         """An earlier look that is planned already stands."""
-        if self._console.let_go or (self._handle and self._due <= moment):
+        if self._terminal.let_go or (self._handle and self._due <= moment):
             return
         self.cancel()
         self._due = moment
@@ -49,7 +49,7 @@ class LookTimer:
         if now > late:
             # What it printed meanwhile is still unread, so its screen would pass for one that has settled.
             self._handle = asyncio.get_running_loop().call_later(_CATCHING_UP, self._on_due)
-        elif self._screen.mid_frame and not self._console.exited and now < self._due + FRAME_TIMEOUT:
+        elif self._screen.mid_frame and not self._terminal.exited and now < self._due + FRAME_TIMEOUT:
             # Half a frame reads as a screen with no prompt.
             self._handle = asyncio.get_running_loop().call_later(MIN_LOOK_INTERVAL, self._on_due)
         else:

@@ -4,7 +4,15 @@ from collections import deque
 
 from host_agent.kind_support.endings import Ending
 from host_agent.kind_support.kind import Mode
-from host_agent.kinds.codex.channel.protocol import Change, Item, Notice, Resumed, Settings, Status, Turn
+from host_agent.kinds.codex.channel.protocol import (
+    Change,
+    CodexTurn,
+    Item,
+    Notice,
+    Resumed,
+    ThreadSettings,
+    ThreadStatus,
+)
 from host_agent.kinds.codex.channel.shown import Thread
 from host_agent.kinds.codex.errors import failure
 
@@ -12,12 +20,12 @@ POLLED = "item/commandExecution/terminalInteraction"  # a tool has looked at a c
 _REMEMBERED = 64
 
 
-class Conversation:
+class ThreadState:
     def __init__(self, thread: Thread) -> None:
         self.thread = thread
         self.is_subscribed = False  # until then, only its status is heard
-        self.status = Status("idle")
-        self.turn: Turn | None = None  # the latest
+        self.status = ThreadStatus("idle")
+        self.turn: CodexTurn | None = None  # the latest
         self.turns = self.steps = 0
         self.ended: deque[str] = deque(maxlen=_REMEMBERED)
         self.taken: deque[str] = deque(maxlen=_REMEMBERED)  # the clients' ids of its prompts
@@ -45,7 +53,7 @@ class Conversation:
         """A turn that ended before the thread was opened, at `since`, says nothing of the agent now."""
         self.is_subscribed = True
         self.status = resumed.thread.status
-        self.mode = Settings(resumed.approval_policy, resumed.sandbox).mode
+        self.mode = ThreadSettings(resumed.approval_policy, resumed.sandbox).mode
         for turn in resumed.initial_turns_page.data:
             if turn.status == "inProgress" or (turn.completed_at or 0) >= int(since):
                 self._hear_turn(turn)
@@ -69,7 +77,7 @@ class Conversation:
         ):
             self.refusal = "\n".join(entry.text for entry in run.entries)
 
-    def _hear_turn(self, turn: Turn) -> None:
+    def _hear_turn(self, turn: CodexTurn) -> None:
         if turn.id in self.ended:
             return
         if self.turn is None or self.turn.id != turn.id:

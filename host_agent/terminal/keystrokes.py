@@ -19,7 +19,7 @@ _UNKNOWN_LENGTH = 1_000_000
 _CTRL = 4
 
 
-class Person:
+class Keystrokes:
     def __init__(self) -> None:
         self.draft = 0  # at least as many characters as they have typed and not yet sent or cleared
         self.keys = self.arrows = self.enters = self.escapes = self.suspends = 0

@@ -15,8 +15,8 @@ from host_agent.kind_support.keys import encode_keys
 from host_agent.terminal import stream
 from host_agent.terminal.holder import files, wire
 from host_agent.terminal.holder_link import HolderLink
+from host_agent.terminal.keystrokes import Keystrokes
 from host_agent.terminal.modes import ALTERNATE_SCREEN, APPLICATION_CURSOR
-from host_agent.terminal.person import Person
 from host_agent.terminal.screen import Screen
 from host_agent.terminal.viewers import Viewer
 from shared import limits
@@ -33,7 +33,7 @@ _UNNOTICED = 1.0  # a program may never learn of a size that lasts less long tha
 _CONNECT_TIMEOUT = 10.0
 
 
-class Notes(msgspec.Struct):
+class SavedState(msgspec.Struct):
     """What the holder keeps for the next daemon."""
 
     draft: int = 0
@@ -69,13 +69,13 @@ def sane_size(cols: int, rows: int) -> tuple[int, int]:
     return min(cols, most) if cols > 1 else 80, min(rows, most) if rows > 0 else 24
 
 
-class Console:
+class AgentTerminal:
     def __init__(self, folder: str, *, is_new: bool) -> None:
         self.folder = folder
         self.link = HolderLink(self._on_frame, self._on_lost)
         self.screen = Screen(80, 24, on_unpacked=self._plan_packing)
-        self.person = Person()
-        self.notes = Notes()
+        self.person = Keystrokes()
+        self.saved = SavedState()
         self.observer: Observer | None = None
         self.pid = self.holder_pid = 0
         self.offset = 0  # how much output the screen has been fed
@@ -97,7 +97,7 @@ class Console:
 
     @property
     def has_caught_up(self) -> bool:
-        """Whether the holder has told all that it kept: its notes, the screen and the output since."""
+        """Whether the holder has told all that it kept: the saved state, the screen and the output since."""
         return self._ready.is_set()
 
     @property
@@ -135,7 +135,7 @@ class Console:
         are_keys = self.person.note(data)
         if are_keys and size:
             self.resize(*size)
-        self.keep_notes()
+        self.save()
         self.link.send(wire.KEYS, are_keys, data)
         if are_keys and self.observer:
             self.observer.on_keys()
@@ -170,11 +170,11 @@ class Console:
             return b"\x1b[8;%d;%dt" % self.screen.size[::-1] + self.screen.dump(scrollback)
         return self.screen.dump_within(sane_size(*window), scrollback)
 
-    def keep_notes(self) -> None:
+    def save(self) -> None:
         """Not before the holder's own have come, which these would replace."""
         if self.has_caught_up:
-            self.notes.draft = self.person.draft
-            self.link.send(wire.NOTES, 0, msgspec.json.encode(self.notes))
+            self.saved.draft = self.person.draft
+            self.link.send(wire.SAVED_STATE, 0, msgspec.json.encode(self.saved))
 
     def attach(
         self, size: tuple[int, int], read_only: bool, title: str, send: Callable[[bytes], Awaitable[None]]
@@ -200,10 +200,10 @@ class Console:
 
     def _fit_those_left(self) -> None:
         """A window that has gone, perhaps with an earlier daemon, must not leave the agent cramped."""
-        self.notes.own_size = self.notes.own_size or self.screen.size
+        self.saved.own_size = self.saved.own_size or self.screen.size
         sizes = [sane_size(*viewer.size) for viewer in self._viewers if not viewer.read_only]
         if self.screen.size not in sizes and not self.let_go:
-            self.resize(*(sizes[-1] if sizes else self.notes.own_size))
+            self.resize(*(sizes[-1] if sizes else self.saved.own_size))
 
     def _on_frame(self, operation: int, number: int, blob: bytes) -> None:
         match operation:
@@ -214,8 +214,8 @@ class Console:
                 self.pid, self.holder_pid, cols, rows = wire.GREETING.unpack_from(blob)
                 self.open_submission = blob[wire.GREETING.size :].decode()
                 self.screen.resize(cols, rows)
-            case wire.NOTES if blob:
-                self._take_notes(msgspec.json.decode(blob, type=Notes))
+            case wire.SAVED_STATE if blob:
+                self._take_saved(msgspec.json.decode(blob, type=SavedState))
             case wire.SNAPSHOT:
                 self.screen.feed(blob)
                 self.offset = self._snapshot_offset = number
@@ -234,10 +234,10 @@ class Console:
         if self.observer:
             self.observer.on_holder_news()
 
-    def _take_notes(self, kept: Notes) -> None:
+    def _take_saved(self, kept: SavedState) -> None:
         """If the holder was slow, a report or a person's keys may have come since it was given these."""
-        kept.reported = self.notes.reported or kept.reported
-        self.notes = kept
+        kept.reported = self.saved.reported or kept.reported
+        self.saved = kept
         self.person.draft += kept.draft
 
     def _on_output(self, offset: int, output: bytes) -> None:

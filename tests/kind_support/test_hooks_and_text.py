@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from host_agent.kind_support.events import Event, hook_answer, parse_event
+from host_agent.kind_support.hooks import HookEvent, hook_answer, parse_event
 from host_agent.kind_support.text import defuse
 from host_agent.kinds.catalog import load_kinds
 
@@ -11,7 +11,7 @@ KINDS = load_kinds({})
 
 def test_a_prompt_event_gives_the_conversation_and_the_text():
     payload = {"hook_event_name": "BeforeAgent", "session_id": "s", "transcript_path": "/t", "prompt": "hi"}
-    assert parse_event(KINDS["gemini"], payload) == Event("BeforeAgent", "prompt", "s", "/t", "hi", False)
+    assert parse_event(KINDS["gemini"], payload) == HookEvent("BeforeAgent", "prompt", "s", "/t", "hi", False)
 
 
 @pytest.mark.parametrize(

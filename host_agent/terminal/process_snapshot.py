@@ -22,7 +22,7 @@ from host_agent.terminal.processes import (
 _HOLDER_SCRIPT = os.path.join("host_agent", "terminal", "holder", "main.py")
 
 
-class Census:
+class ProcessSnapshot:
     """`attached` and `others` are what is known to be the agent's. `is_marked` finds more by a sign on them.
 
     A process is attached only while its parent is. Daemons and holders belong to no agent.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from host_agent.chat.conversation import Conversation
-from host_agent.chat.display import Display
+from host_agent.chat.display import ConsoleDisplay
 from host_agent.chat.forms import BadAnswer
 from shared.status import AgentStatus
 
@@ -19,10 +19,12 @@ _HOW_TO_ANSWER = {
 }
 
 
-class Keyboard:
+class InputLine:
     """A line answers only the dialog that was showing when its first character was typed."""
 
-    def __init__(self, conversation: Conversation, display: Display, on_quit: Callable[[], None]) -> None:
+    def __init__(
+        self, conversation: Conversation, display: ConsoleDisplay, on_quit: Callable[[], None]
+    ) -> None:
         self._conversation = conversation
         self._display = display
         self._on_quit = on_quit

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from host_agent.base.background import BackgroundTasks
-from host_agent.terminal.console import Console
+from host_agent.terminal.agent_terminal import AgentTerminal
 from host_agent.terminal.holder import wire
 from host_agent.terminal.holder_link import HolderGone
 from host_agent.terminal.processes import group_is_shell
@@ -18,11 +18,13 @@ _SUSPENDING = (0.3, 1.0, 5.0)  # it may be slow to get there, and a signal too m
 
 
 class Foreground:
-    def __init__(self, console: Console, tasks: BackgroundTasks, on_change: Callable[[], None]) -> None:
+    def __init__(
+        self, terminal: AgentTerminal, tasks: BackgroundTasks, on_change: Callable[[], None]
+    ) -> None:
         self.shell = False  # an interactive shell has the terminal
         self.canonical = False  # the terminal passes on only whole lines
         self.echoes = False  # the terminal itself shows what is typed
-        self._console, self._tasks, self._on_change = console, tasks, on_change
+        self._terminal, self._tasks, self._on_change = terminal, tasks, on_change
         self._probing, self._probed_at = False, float("-inf")
         self._suspends = 0
 
@@ -32,7 +34,7 @@ class Foreground:
         return self.canonical != self.echoes
 
     async def probe(self) -> None:
-        group, modes = await self._console.link.request(wire.PROBE)
+        group, modes = await self._terminal.link.request(wire.PROBE)
         # An older holder tells only the first, and the two mostly go together.
         self.shell, self.canonical, self.echoes = group_is_shell(group), bool(modes[0]), bool(modes[-1])
         self._probed_at = time.monotonic()
@@ -50,15 +52,15 @@ class Foreground:
 
     def undo_suspension(self) -> None:
         """After a Ctrl+Z an agent leaves its screen and waits for `fg`, but it has no shell to give that."""
-        if self._suspends != self._console.person.suspends:
-            self._suspends = self._console.person.suspends
+        if self._suspends != self._terminal.person.suspends:
+            self._suspends = self._terminal.person.suspends
             self._tasks.spawn(self._continue(), "continue")
 
     async def _continue(self) -> None:
         with suppress(HolderGone, OSError):
             for pause in _SUSPENDING:
                 await asyncio.sleep(pause)
-                group, _ = await self._console.link.request(wire.PROBE)
+                group, _ = await self._terminal.link.request(wire.PROBE)
                 if group > 0 and not group_is_shell(group):
                     os.killpg(group, signal.SIGCONT)
 

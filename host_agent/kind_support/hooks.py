@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from host_agent.kind_support.calls import Call
+from host_agent.kind_support.calls import ToolCall
 from host_agent.kind_support.endings import Cause, Ending, Failure
 from host_agent.kind_support.kind import EventType, Kind
 
@@ -18,7 +18,7 @@ CAUSES: dict[str, Cause] = {
 }
 
 
-class Event(Struct, frozen=True):
+class HookEvent(Struct, frozen=True):
     name: str
     type: EventType
     session: str | None = None
@@ -29,11 +29,11 @@ class Event(Struct, frozen=True):
     ending: Ending | None = None
     background: tuple[str, ...] | None = None  # the work that goes on after the turn
     mode: str | None = None
-    call: Call | None = None  # for which it asks
+    call: ToolCall | None = None  # for which it asks
     is_aside: bool = False  # a subagent's or a side chat's, of which only `call` and `prompt` count
 
 
-def parse_event(kind: Kind, payload: dict[str, Any]) -> Event | None:
+def parse_event(kind: Kind, payload: dict[str, Any]) -> HookEvent | None:
     """None for an event that says nothing about the agent's own conversation."""
 
     def text(field: str) -> str | None:
@@ -47,12 +47,12 @@ def parse_event(kind: Kind, payload: dict[str, Any]) -> Event | None:
     # Codex has this field too, but calls even its read-only mode a bypass.
     own_mode = text("permission_mode") if kind.mode_names else None
     asks = kind.events[name] == "blocked"
-    call = Call(tool, arguments) if asks and tool and isinstance(arguments, dict) else None
+    call = ToolCall(tool, arguments) if asks and tool and isinstance(arguments, dict) else None
     # A subagent's hooks fire too, and text handed to it would never reach the agent.
     if text("agent_id"):
-        aside = Event(name, kind.events[name], prompt=text("prompt"), call=call, is_aside=True)
+        aside = HookEvent(name, kind.events[name], prompt=text("prompt"), call=call, is_aside=True)
         return aside if call or aside.prompt else None
-    return Event(
+    return HookEvent(
         name=name,
         type=kind.events[name],
         session=text("session_id"),

@@ -4,10 +4,10 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 
-from host_agent.agents.terminal.history import FIRST_PAUSE, LAG, History, next_pause
-from host_agent.agents.terminal.watching.watch import Watch
+from host_agent.agents.terminal.history import FIRST_PAUSE, LAG, AgentHistory, next_pause
+from host_agent.agents.terminal.monitoring.monitor import Monitor
 from host_agent.base.background import BackgroundTasks
-from host_agent.kind_support.events import Event
+from host_agent.kind_support.hooks import HookEvent
 from host_agent.kind_support.transcripts.reader import find_conversation
 from host_agent.kind_support.verdicts import Outcome
 from host_agent.terminal import processes
@@ -16,47 +16,49 @@ from shared.status import AgentStatus
 OnConversation = Callable[[str, str | None], None]  # given its id and its history's path
 
 
-class Follower:
+class ConversationFinder:
     """For a kind whose history can't be searched, it only looks at the files that a fork has open."""
 
-    def __init__(self, watch: Watch, history: History | None, on_conversation: OnConversation | None) -> None:
-        self._watch, self._on_conversation = watch, on_conversation
+    def __init__(
+        self, monitor: Monitor, history: AgentHistory | None, on_conversation: OnConversation | None
+    ) -> None:
+        self._monitor, self._on_conversation = monitor, on_conversation
         self._history = history if history and history.reader.search else None
-        self._may_be_fork = watch.console.notes.resumes and not watch.console.notes.was_ready
+        self._may_be_fork = monitor.terminal.saved.resumes and not monitor.terminal.saved.was_ready
 
     def look_for_fork(self, tasks: BackgroundTasks) -> None:
         """A fork exists once its first prompt shows, and holds no text that only it has."""
-        watch = self._watch
-        if watch.history and self._may_be_fork and watch.console.notes.was_ready:
+        monitor = self._monitor
+        if monitor.history and self._may_be_fork and monitor.terminal.saved.was_ready:
             self._may_be_fork = False
-            if watch.history.locate().session:
+            if monitor.history.locate().session:
                 return
             if self._history:
-                tasks.spawn(self._find(self._history, None, watch.last_turn.known.after), "find fork")
+                tasks.spawn(self._find(self._history, None, monitor.last_turn.record.after), "find fork")
             elif self._on_conversation and (
-                found := watch.history.reader.among_open_files(processes.open_files(watch.console.pid))
+                found := monitor.history.reader.among_open_files(processes.open_files(monitor.terminal.pid))
             ):
                 self._on_conversation(*found)
 
     async def confirm(self, text: str, typing: Awaitable[Outcome]) -> Outcome:
         """A prompt leaves the box also if a plugin then refuses it, so the history has the last word."""
-        watch, since = self._watch, self._watch.last_turn.known.after
+        monitor, since = self._monitor, self._monitor.last_turn.record.after
         outcome = await typing
-        if outcome is not Outcome.TAKEN or not (history := self._history) or watch.kind.has_prompt_hooks:
+        if outcome is not Outcome.TAKEN or not (history := self._history) or monitor.kind.has_prompt_hooks:
             return outcome  # `receipts` is for an agent whose history records a refusal
-        tagged_line, notes = _tagged_line(text), watch.console.notes
-        due, deadline, pause = notes.turn_due, time.monotonic() + LAG, FIRST_PAUSE
+        tagged_line, saved = _tagged_line(text), monitor.terminal.saved
+        due, deadline, pause = saved.turn_due, time.monotonic() + LAG, FIRST_PAUSE
         session, is_behind_a_limit = None, False
         while True:
             session = session or await self._find(history, tagged_line, since)
-            status, now = watch.shown.status, time.monotonic()
+            status, now = monitor.shown.status, time.monotonic()
             is_behind_a_limit |= status is AgentStatus.PAUSED
-            if watch.console.exited:
+            if monitor.terminal.exited:
                 return outcome if session else Outcome.UNKNOWN
-            if notes.turn_due:  # the screen has yet to show the turn, and never shows a very short one
+            if saved.turn_due:  # the screen has yet to show the turn, and never shows a very short one
                 deadline = now + LAG
-                if session and (ending := await history.ending(since)) and notes.turn_due:
-                    watch.on_event(Event("its history", "stop", ending=ending))
+                if session and (ending := await history.ending(since)) and saved.turn_due:
+                    monitor.on_event(HookEvent("its history", "stop", ending=ending))
                     return outcome
             elif session:
                 return outcome
@@ -72,9 +74,9 @@ class Follower:
     async def follow(self, text: str) -> None:
         """For a prompt that its known conversation lacks."""
         if self._history:
-            await self._find(self._history, _tagged_line(text), self._watch.console.notes.typed_at)
+            await self._find(self._history, _tagged_line(text), self._monitor.terminal.saved.typed_at)
 
-    async def _find(self, history: History, text: str | None, since: float) -> str | None:
+    async def _find(self, history: AgentHistory, text: str | None, since: float) -> str | None:
         session = await asyncio.to_thread(find_conversation, history.reader, history.locate(), text, since)
         if session and self._on_conversation:
             self._on_conversation(session, None)

@@ -1,14 +1,14 @@
 """Finds out whether a quiet program of no known kind waits for an answer and not for a prompt."""
 
 from host_agent.agents.terminal import dialog_signs, evidence, prompt_line
-from host_agent.agents.terminal.watching.foreground import Foreground
-from host_agent.agents.terminal.watching.screen import ScreenReader
-from host_agent.terminal.console import Console
+from host_agent.agents.terminal.monitoring.foreground import Foreground
+from host_agent.agents.terminal.monitoring.screen import ScreenReader
+from host_agent.terminal.agent_terminal import AgentTerminal
 
 
 class OwnQuestion:
-    def __init__(self, console: Console, screen: ScreenReader, foreground: Foreground) -> None:
-        self._console, self._screen, self._foreground = console, screen, foreground
+    def __init__(self, terminal: AgentTerminal, screen: ScreenReader, foreground: Foreground) -> None:
+        self._terminal, self._screen, self._foreground = terminal, screen, foreground
         self._asked_on: str | None = None  # the cursor's line, until a person has answered
 
     def note_enter(self) -> None:
@@ -16,7 +16,7 @@ class OwnQuestion:
 
     def is_open(self) -> bool:
         """A person's text may look like anything, so it can only be half an answer to an earlier question."""
-        person, line = self._console.person, self._console.screen.view().cursor_line
+        person, line = self._terminal.person, self._terminal.screen.view().cursor_line
         if not person.draft:
             self._asked_on = line if self._shows() else None
         elif self._asked_on is not None and not self._shows():
@@ -25,25 +25,25 @@ class OwnQuestion:
             self._asked_on = None
             if person.draft == 1:  # that key was the whole answer
                 person.draft = 0
-                self._console.keep_notes()
+                self._terminal.save()
         return self._asked_on is not None
 
     @property
     def shows_dialog(self) -> bool:
-        notes, view = self._console.notes, self._console.screen.view()
-        if not view.cursor_visible and notes.outline == evidence.outline(view):
+        saved, view = self._terminal.saved, self._terminal.screen.view()
+        if not view.cursor_visible and saved.outline == evidence.outline(view):
             return False  # it took its last message on such a screen
-        return dialog_signs.shows_dialog(view, known=notes.prompt, echo=notes.left[0] if notes.left else "")
+        return dialog_signs.shows_dialog(view, known=saved.prompt, echo=saved.left[0] if saved.left else "")
 
     def _shows(self) -> bool:
         if self.shows_dialog or not self._screen.line_may_be_prompt(says_so=True):
             return True
-        notes, view = self._console.notes, self._console.screen.view()
-        if notes.outline is None:  # nothing is known of its prompt yet
+        saved, view = self._terminal.saved, self._terminal.screen.view()
+        if saved.outline is None:  # nothing is known of its prompt yet
             return False
-        has_hidden_its_cursor = notes.prompt is not None and not view.cursor_visible
+        has_hidden_its_cursor = saved.prompt is not None and not view.cursor_visible
         # An answer may end with no newline, so that the prompt follows it, or nothing does.
         line = prompt_line.shape(prompt_line.up_to_cursor(view)[-1])
-        ends_as_usual = line.endswith(notes.prompt) if notes.prompt else not line.endswith(":")
+        ends_as_usual = line.endswith(saved.prompt) if saved.prompt else not line.endswith(":")
         is_at_another_line = not (ends_as_usual or self._screen.line_may_be_prompt(says_so=False))
         return self._foreground.hides_input or has_hidden_its_cursor or is_at_another_line

@@ -3,10 +3,10 @@
 import time
 
 from host_agent.agents import gate
-from host_agent.terminal.person import Person
+from host_agent.terminal.keystrokes import Keystrokes
 
 
-class PersonsKeys:
+class KeyInterpreter:
     def __init__(self) -> None:
         self.last_at = float("-inf")
         self.edits = 0  # grows when they may have changed the box
@@ -16,7 +16,7 @@ class PersonsKeys:
         self._strokes = self._other_keys = self._enters = 0  # the person's totals so far
         self._strokes_in_dialog = 0
 
-    def note(self, person: Person, *, at_dialog: bool) -> bool:
+    def note(self, person: Keystrokes, *, at_dialog: bool) -> bool:
         """Take in the keys since the last call. True if they may have added to the box."""
         self.last_at = time.monotonic()
         strokes, other_keys = person.keys - person.arrows, person.keys - person.escapes

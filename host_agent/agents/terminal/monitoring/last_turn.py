@@ -9,10 +9,10 @@ from collections.abc import Callable
 import msgspec
 from msgspec.structs import replace
 
-from host_agent.agents.terminal.history import FIRST_PAUSE, LAG, History, next_pause
+from host_agent.agents.terminal.history import FIRST_PAUSE, LAG, AgentHistory, next_pause
 from host_agent.base.background import BackgroundTasks
 from host_agent.kind_support.endings import Ending
-from host_agent.kind_support.events import Event
+from host_agent.kind_support.hooks import HookEvent
 from host_agent.terminal.holder import files
 
 log = logging.getLogger(__name__)
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 _FILE = "last-turn.json"
 
 
-class Known(msgspec.Struct, frozen=True):
+class TurnRecord(msgspec.Struct, frozen=True):
     """What the next daemon must know too."""
 
     after: float  # an ending up to this time is an earlier turn's, or an earlier launch's
@@ -31,14 +31,14 @@ class Known(msgspec.Struct, frozen=True):
 
 
 def forget_last_turn(folder: str) -> None:
-    _save(folder, Known(after=time.time()))
+    _save(folder, TurnRecord(after=time.time()))
 
 
 class LastTurn:
     def __init__(
         self,
         folder: str,
-        history: History | None,
+        history: AgentHistory | None,
         tasks: BackgroundTasks,
         on_known: Callable[[], None],
     ) -> None:
@@ -49,22 +49,22 @@ class LastTurn:
         self._in_doubt = False
         self._search: asyncio.Task[None] | None = None
         try:
-            self.known = msgspec.json.decode(files.read(os.path.join(folder, _FILE)), type=Known)
+            self.record = msgspec.json.decode(files.read(os.path.join(folder, _FILE)), type=TurnRecord)
         except msgspec.DecodeError:
-            self.known = Known(after=time.time())
+            self.record = TurnRecord(after=time.time())
 
     def begin(self) -> None:
         """A turn has begun, or goes on."""
         self._stop_searching()
-        if not self.known.is_open:
+        if not self.record.is_open:
             self._heard = self._stopped_for = None
-            self._keep(replace(self.known, is_open=True, ending=None))
+            self._keep(replace(self.record, is_open=True, ending=None))
 
-    def hear(self, event: Event) -> None:
+    def hear(self, event: HookEvent) -> None:
         if event.type in ("prompt", "tool") or event.ending:
             self._heard = event.ending  # another hook may make the turn go on after a stop
-        background = self.known.background if event.background is None else event.background
-        self._keep(replace(self.known, background=background, mode=event.mode or self.known.mode))
+        background = self.record.background if event.background is None else event.background
+        self._keep(replace(self.record, background=background, mode=event.mode or self.record.mode))
 
     def conclude(self, ending: Ending | None) -> None:
         """The turn is being stopped for this reason, which counts unless its history gives another."""
@@ -83,16 +83,16 @@ class LastTurn:
 
     def catch_up(self) -> None:
         """A whole turn may have passed while no daemon was there."""
-        if self._history and not self.known.is_open:
+        if self._history and not self.record.is_open:
             self._search = self._tasks.spawn(self._look_back(self._history), "find a turn's ending")
 
     def drop(self) -> None:
         self._close(None)
 
-    async def _find(self, history: History) -> None:
+    async def _find(self, history: AgentHistory) -> None:
         # An interrupted turn may leave no trace in the history, so none is waited for.
         patience = 0 if self._on_screen and self._on_screen.interrupted else LAG
-        deadline, pause, after = time.monotonic() + patience, FIRST_PAUSE, self.known.after
+        deadline, pause, after = time.monotonic() + patience, FIRST_PAUSE, self.record.after
         while True:
             is_late = time.monotonic() >= deadline
             ending = await history.ending(after)
@@ -101,8 +101,8 @@ class LastTurn:
             await asyncio.sleep(pause := next_pause(pause))
         self._found(ending if ending and ending.failure else self._stopped_for or ending or self._on_screen)
 
-    async def _look_back(self, history: History) -> None:
-        self._found(await history.ending(self.known.after) or self.known.ending)
+    async def _look_back(self, history: AgentHistory) -> None:
+        self._found(await history.ending(self.record.after) or self.record.ending)
 
     def _found(self, ending: Ending | None) -> None:
         self._search = None
@@ -111,21 +111,21 @@ class LastTurn:
 
     def _close(self, ending: Ending | None) -> None:
         self._stop_searching()
-        self._keep(replace(self.known, after=time.time(), is_open=False, ending=ending))
+        self._keep(replace(self.record, after=time.time(), is_open=False, ending=ending))
 
     def _stop_searching(self) -> None:
         if self._search:
             self._search.cancel()
             self._search = None
 
-    def _keep(self, known: Known) -> None:
-        if known != self.known:
-            self.known = known
-            _save(self._folder, known)
+    def _keep(self, record: TurnRecord) -> None:
+        if record != self.record:
+            self.record = record
+            _save(self._folder, record)
 
 
-def _save(folder: str, known: Known) -> None:
+def _save(folder: str, record: TurnRecord) -> None:
     try:
-        files.replace(os.path.join(folder, _FILE), msgspec.json.encode(known))
+        files.replace(os.path.join(folder, _FILE), msgspec.json.encode(record))
     except OSError as error:
         log.warning("How an agent's last turn ended was not saved: %s", error)

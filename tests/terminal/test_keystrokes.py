@@ -1,6 +1,6 @@
 import pytest
 
-from host_agent.terminal.person import Person
+from host_agent.terminal.keystrokes import Keystrokes
 
 
 @pytest.mark.parametrize(
@@ -25,10 +25,10 @@ from host_agent.terminal.person import Person
     ],
 )
 def test_a_draft_lasts_until_it_is_sent_cleared_or_erased(typed, has_draft):
-    person = Person()
+    person = Keystrokes()
     person.note(typed.encode())
     assert bool(person.draft) == has_draft
 
 
 def test_what_the_terminal_reports_is_no_key():
-    assert not Person().note(b"\x1b[I\x1b[O\x1b[<0;10;5M\x1b[M #!\x1b[?997;1n\x1b[48;24;80;0;0t")
+    assert not Keystrokes().note(b"\x1b[I\x1b[O\x1b[<0;10;5M\x1b[M #!\x1b[?997;1n\x1b[48;24;80;0;0t")

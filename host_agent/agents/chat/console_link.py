@@ -13,11 +13,11 @@ from shared import limits
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 1.0
 
 
-class Greeting(msgspec.Struct):
+class _Greeting(msgspec.Struct):
     version: int
 
 
-class Line:
+class ConsoleLink:
     def __init__(self, path: str, on_change: Callable[[], None]) -> None:
         self.snapshot = control.Snapshot()
         self._path = path
@@ -55,7 +55,7 @@ class Line:
         number = next(self._numbers)
         self._replies[number] = asyncio.get_running_loop().create_future()
         try:
-            self._writer.write(control.line(control.Request(number, command)))
+            self._writer.write(control.line(control.ControlRequest(number, command)))
             return await self._replies[number]
         finally:
             del self._replies[number]
@@ -63,7 +63,7 @@ class Line:
     async def _listen(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             first = await reader.readline()
-            if (version := msgspec.json.decode(first, type=Greeting).version) != control.VERSION:
+            if (version := msgspec.json.decode(first, type=_Greeting).version) != control.VERSION:
                 self.snapshot = control.Snapshot(version=version)
                 return self._on_change()
             self._writer = writer

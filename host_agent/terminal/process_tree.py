@@ -12,7 +12,7 @@ import psutil
 from psutil import Process
 
 from host_agent.terminal import identities
-from host_agent.terminal.census import Census
+from host_agent.terminal.process_snapshot import ProcessSnapshot
 from host_agent.terminal.processes import command_line, is_alive, is_interactive_shell
 
 GRACE = 3.0
@@ -20,7 +20,7 @@ _KILL_TIMEOUT = 5.0
 _counting = threading.Lock()  # a count replaces the record that it began with
 
 
-class Tree:
+class ProcessTree:
     """They are below its holder, in its session or on record, or have its id in their environment.
 
     Each of those misses some: a holder ends, macOS has no subreaper, and ssh-agent hides its environment.
@@ -38,7 +38,7 @@ class Tree:
         self._attached: set[Process] = set()
         self._detached: set[Process] = set()
 
-    async def count(self) -> Census:
+    async def count(self) -> ProcessSnapshot:
         """It puts the detached ones on record."""
         return await asyncio.to_thread(self._count, self._is_marked)
 
@@ -65,13 +65,13 @@ class Tree:
         if not await _signal_until_gone(find, (signal.SIGTERM, signal.SIGCONT), GRACE):
             await _signal_until_gone(find, (signal.SIGKILL,), _KILL_TIMEOUT)
 
-    def _count(self, is_marked: Callable[[Process], bool]) -> Census:
+    def _count(self, is_marked: Callable[[Process], bool]) -> ProcessSnapshot:
         with _counting:
             others = [*self._detached, *identities.recall_detached(self._folder)]
-            census = Census(self._agent, self._holder, self._attached, others, is_marked)
-            self._attached, self._detached = census.attached, census.detached
-            identities.remember_detached(self._folder, census.detached)
-        return census
+            snapshot = ProcessSnapshot(self._agent, self._holder, self._attached, others, is_marked)
+            self._attached, self._detached = snapshot.attached, snapshot.detached
+            identities.remember_detached(self._folder, snapshot.detached)
+        return snapshot
 
     def _is_marked(self, process: Process) -> bool:
         """A copy of a home has the same ids."""

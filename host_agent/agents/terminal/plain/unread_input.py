@@ -29,18 +29,18 @@ class AttentiveTypist(Typist):
         """Whether a question has been printed since the paste, other than in its echo."""
 
     async def _ask(self, operation: int) -> int:
-        return (await self._console.link.request(operation))[0]
+        return (await self._terminal.link.request(operation))[0]
 
     async def _look_for_reader(self) -> None:
-        notes = self._console.notes
+        saved = self._terminal.saved
         self._attention = await self._ask(wire.ATTENTION)
-        if self._attention >= wire.WAITING and not notes.waits_visibly:
-            notes.waits_visibly = True
-            self._console.keep_notes()
+        if self._attention >= wire.WAITING and not saved.waits_visibly:
+            saved.waits_visibly = True
+            self._terminal.save()
 
     async def _until_listening(self) -> bool:
         """Wait until input is likely to be read at once. False if there is another reason to stop."""
-        watch, notes = self._watch, self._console.notes
+        monitor, saved = self._monitor, self._terminal.saved
         started, pause = time.monotonic(), _FIRST_LOOK
         while not self.withdrawn:
             await self._look_for_reader()
@@ -48,29 +48,29 @@ class AttentiveTypist(Typist):
             if self._attention == wire.UNSURE and waited >= self._blind_pause:
                 self._blind_pause = min(2 * self._blind_pause, LONGEST_PAUSE)
                 may_type = True
-            elif self._attention == wire.UNSURE or not notes.waits_visibly:
-                may_type = notes.unread_at != self._console.offset
+            elif self._attention == wire.UNSURE or not saved.waits_visibly:
+                may_type = saved.unread_at != self._terminal.offset
             else:
                 may_type = self._attention >= wire.WAITING
-            works = watch.state.status == AgentStatus.WORKING and not self._while_working
+            works = monitor.state.status == AgentStatus.WORKING and not self._while_working
             if may_type and not works:
-                watch.submission.untaken = False
+                monitor.submission.untaken = False
                 return True
-            if watch.state.status in NEEDS_A_PERSON:
+            if monitor.state.status in NEEDS_A_PERSON:
                 break
-            if watch.submission.untaken != (is_deaf := waited > _UNREAD_PATIENCE and not works):
-                watch.submission.untaken = is_deaf
-                watch.look()
+            if monitor.submission.untaken != (is_deaf := waited > _UNREAD_PATIENCE and not works):
+                monitor.submission.untaken = is_deaf
+                monitor.look()
             await self._wait(pause)
             pause = min(2 * pause, _SLOWEST_LOOK)
         return False
 
     async def _until_read(self, *, may_take_back: bool) -> int:
         """Wait until the latest input has been read or taken back. Returns what was taken back."""
-        console, started = self._console, time.monotonic()
+        terminal, started = self._terminal, time.monotonic()
         due = started + _UNREAD_PATIENCE
-        while console.progress == wire.UNREAD:
-            asks = self._watch.screen.read().status in NEEDS_A_PERSON and self._has_asked()
+        while terminal.progress == wire.UNREAD:
+            asks = self._monitor.screen.read().status in NEEDS_A_PERSON and self._has_asked()
             self._was_asked |= asks
             if asks or self.withdrawn or time.monotonic() >= due:
                 if may_take_back and (taken_back := await self._take_back()):
@@ -79,29 +79,29 @@ class AttentiveTypist(Typist):
                 if self.withdrawn and not self._enters:
                     break
                 due = time.monotonic() + _UNREAD_PATIENCE
-            if console.progress == wire.UNREAD:
+            if terminal.progress == wire.UNREAD:
                 await self._wait(max(0, due - time.monotonic()))
         # Only if the program was waiting, and read at once, is a question sure to have come after the input.
         took = time.monotonic() - started
         is_prompt = took < (_PROMPT_READ if self._attention == wire.UNSURE else _UNREAD_PATIENCE)
         is_sure = is_prompt and self._attention not in (wire.DEAF, wire.RUNNING)
         if self._enters and not is_sure:
-            if not console.exited:
+            if not terminal.exited:
                 await self._ask(wire.ATTENTION)  # its reply follows all that was printed before the read
             self._was_asked |= self._has_asked()
         return wire.NOTHING
 
     async def _take_back(self) -> int:
         if taken_back := await self._ask(wire.TAKE_BACK):
-            self._console.notes.unread_at = self._console.offset
-            self._console.keep_notes()
+            self._terminal.saved.unread_at = self._terminal.offset
+            self._terminal.save()
             self._unlock()
         return taken_back
 
     async def _until_dealt_with(self) -> None:
         """A program that is still busy with its input may be about to ask something."""
         pause, deadline = _FIRST_LOOK, time.monotonic() + LONGEST_DELAY
-        while self._console.notes.waits_visibly and time.monotonic() < deadline and not self.withdrawn:
+        while self._terminal.saved.waits_visibly and time.monotonic() < deadline and not self.withdrawn:
             await self._look_for_reader()
             if self._attention not in (wire.RUNNING, wire.DEAF):
                 return

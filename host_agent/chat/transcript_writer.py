@@ -8,19 +8,19 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from host_agent.base.text import one_line
-from host_agent.chat.display import Display
-from host_agent.chat.protocol import Json, ToolCall
+from host_agent.chat.display import ConsoleDisplay
+from host_agent.chat.protocol import AcpToolCall, Json
 from shared import limits
 
 
-class Scribe:
-    def __init__(self, path: str, display: Display) -> None:
+class TranscriptWriter:
+    def __init__(self, path: str, display: ConsoleDisplay) -> None:
         self.last_speech: str | None = None  # since the latest prompt
         self._display = display
         self._file = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
         self._speech: list[str] = []
         self._message: object = None
-        self._calls: dict[str, ToolCall] = {}
+        self._calls: dict[str, AcpToolCall] = {}
         self._told: set[str] = set()
         self._prompt: str | None = None
 
@@ -58,7 +58,7 @@ class Scribe:
                 self._speech.append(text)
                 self._display.stream("agent", text)
             case {"sessionUpdate": "tool_call" | "tool_call_update"}:
-                change = msgspec.convert(update, ToolCall)
+                change = msgspec.convert(update, AcpToolCall)
                 self.tool_call(change, is_known=change.status != "pending")
             case {"sessionUpdate": "agent_thought_chunk" | "plan"}:
                 pass
@@ -66,7 +66,7 @@ class Scribe:
                 return False
         return True
 
-    def tool_call(self, change: ToolCall, *, is_known: bool) -> ToolCall:
+    def tool_call(self, change: AcpToolCall, *, is_known: bool) -> AcpToolCall:
         """The call with all that is known of it. While it is pending, its input may still be on its way."""
         id = change.tool_call_id
         news = {name: value for name, value in asdict(change).items() if value}
@@ -106,7 +106,7 @@ class Scribe:
             self._display.entry("longwire", f"The transcript could not be written: {error.strerror}.")
 
 
-def _summary(call: ToolCall) -> str:
+def _summary(call: AcpToolCall) -> str:
     arguments = json.dumps(call.raw_input, ensure_ascii=False) if call.raw_input else ""
     text = one_line(f"{call.name or call.title or 'tool'} {arguments}"[: 2 * limits.MAX_TOOL_CALL])
     return text if len(text) <= limits.MAX_TOOL_CALL else text[: limits.MAX_TOOL_CALL - 1] + "…"

@@ -1,0 +1,1 @@
+"""Knowing what state an agent is in. `monitor.py` joins the parts."""

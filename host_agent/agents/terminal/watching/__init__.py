@@ -1,1 +1,0 @@
-"""Knowing what state an agent is in. `watch.py` joins the parts."""
