@@ -19,6 +19,7 @@ from host_agent.operations.dispatcher import Dispatcher
 from host_agent.operations.launching import Launching
 from host_agent.operations.listing import Listing
 from host_agent.operations.remote import Remote
+from host_agent.operations.requests import RequestServer
 from host_agent.operations.views import Views
 from host_agent.operations.waits import Waits
 from host_agent.upkeep.retention import Retention
@@ -55,11 +56,13 @@ class Core:
         self.waits = Waits(mail, views, network)
         self.context_sources = ContextSources(mail.ledger)
         self.launching = Launching(agents, self.admission, views, network, settings, self.background)
-        self.dispatcher = Dispatcher(
-            targets=targets,
-            policy=policy,
+        self.dispatcher = Dispatcher(targets, policy, remote, agents.copies)
+        self.requests = RequestServer(
+            self.dispatcher,
+            paths=self.paths,
             reach=reach,
-            crew=agents,
+            terms=agents.terms,
+            directory=agents.directory,
             remote=remote,
             gate=mail.gate,
             events=network.events,

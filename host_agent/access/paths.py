@@ -9,15 +9,16 @@ from collections.abc import Callable, Iterator
 
 from host_agent.access.party import Party
 from host_agent.agents.parts import AgentParts
+from host_agent.base.arg import READS, WRITES_IN
 from host_agent.base.channel import Json
-from host_agent.base.spec import CONTROL, READS, WRITES_IN, Operation
+from host_agent.base.spec import CONTROL, Declaration
 from host_agent.kinds.adapters import adapter_of
 from host_agent.link.account import HERE
 from shared.errors import not_allowed
 
 
 def named_paths(
-    operation: Operation, args: Json, absolute: Callable[[str], str]
+    operation: Declaration, args: Json, absolute: Callable[[str], str]
 ) -> Iterator[tuple[str, str]]:
     """Each file that the daemon is to open, and `read` or `write`."""
     for arg in operation.args:
@@ -34,7 +35,7 @@ class Paths:
         self._kinds = crew.kinds
         self._checks = crew.file_checks
 
-    async def check(self, caller: Party, operation: Operation, path: str, access: str) -> None:
+    async def check(self, caller: Party, operation: Declaration, path: str, access: str) -> None:
         card = self._registry.get(caller.id) if caller.host == HERE else None
         if card is None:
             return

@@ -6,7 +6,7 @@ from host_agent.agents.card import Card
 from host_agent.agents.directory import Directory
 from host_agent.agents.known_kinds import KnownKinds
 from host_agent.base.settings import SettingsFile
-from host_agent.base.spec import AGENT, PERSON, READING, Operation
+from host_agent.base.spec import AGENT, PERSON, READING, Declaration
 from host_agent.link.terms import Ability
 from shared.errors import not_allowed, only_a_person
 from shared.status import AgentStatus
@@ -21,7 +21,7 @@ class Policy:
         self._kinds = kinds
         self._settings = settings
 
-    def check_caller(self, caller: Party, operation: Operation) -> None:
+    def check_caller(self, caller: Party, operation: Declaration) -> None:
         ability: Ability = "read" if operation.does == READING else "control"
         if not self._reach.lets(caller.host, ability):
             raise not_allowed(
@@ -39,7 +39,7 @@ class Policy:
         own = self._directory.get(sender.host, sender.id)
         return self._reach.lets(sender.host, "control") and self._reach.obstacle(own, receiver) is None
 
-    def check_target(self, caller: Party, operation: Operation, target: Card, keys: list[str]) -> None:
+    def check_target(self, caller: Party, operation: Declaration, target: Card, keys: list[str]) -> None:
         """Asked on the target's own host, whose settings have the last word."""
         if why := self._reach.obstacle(self._reach.card_of(caller), target):
             raise not_allowed(f"You can't reach {target.label}: {why}.")

@@ -30,7 +30,7 @@ from host_agent.base.home import Home, write_private
 from host_agent.base.settings import SettingsFile
 from host_agent.base.spec import AGENT, ANYONE
 from host_agent.chat.control import Snapshot
-from host_agent.features.catalog import OPERATIONS, preapproved
+from host_agent.features.catalog import operations
 from host_agent.kind_support.kind import Kind
 from host_agent.kind_support.launch import Action, Launch, LaunchRequest
 from host_agent.kinds.adapters import HISTORY_VARIABLES, adapter_of
@@ -65,7 +65,11 @@ class Launcher:
         if not os.path.isdir(card.cwd):
             raise LongwireError("no_such_folder", f"{card.cwd} is not a folder. Create it, or give --cwd.")
         env = agent_environment(self._home, base_env | setup.env | {"PWD": card.cwd}, card.id, setup.token)
-        allowed = preapproved() if settings.agents.preapprove else []
+        allowed = (
+            [each for each in operations().values() if each.is_preapproved]
+            if settings.agents.preapprove
+            else []
+        )
         wants_tools = settings.agents.mcp or kind.reply_by == "tool"
         no_channel = _why_no_channel(card, kind) or refused.get("channel")
         request = LaunchRequest(
@@ -79,7 +83,7 @@ class Launcher:
             folder=self._home.agent_folder(card.id),
             bodies_folder=self._home.bodies_folder(card.id),
             tools=(
-                *(name for name, each in OPERATIONS.items() if each.who in (ANYONE, AGENT)),
+                *(name for name, each in operations().items() if each.who in (ANYONE, AGENT)),
                 "sessions_send",
             ),
             preapproved_commands=(*(each.command for each in allowed), "prompt") if allowed else (),

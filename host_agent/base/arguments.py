@@ -1,48 +1,64 @@
 """Arguments that several operations take."""
 
-from host_agent.base.spec import BODY, DATA, DURATION, FLAG, REST, TEXTS, Arg
+from __future__ import annotations
+
+from host_agent.base import arg
+from host_agent.base.spec import Arguments
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    Interface = Literal["terminal", "chat"]
+    Mode = Literal["read-only", "ask", "edit", "full"]
+    Scope = Literal["task", "workspace", "all"]
 
 # Spelt out, because loading the enums of `shared.status` would slow every command.
 AGENT_STATUSES = ("starting", "idle", "working", "blocked", "paused", "done", "exited")
 MESSAGE_STATUSES = ("pending", "queued", "collected", "delivered", "replied", "not_delivered", "unconfirmed")
-INTERFACES = ("terminal", "chat")
-MODES = ("read-only", "ask", "edit", "full")  # from narrow to wide
-SCOPES = ("task", "workspace", "all")
-KINDS = "claude, codex, gemini, opencode, aider, generic…"  # as help names them
+INTERFACES: tuple[Interface, ...] = ("terminal", "chat")
+MODES: tuple[Mode, ...] = ("read-only", "ask", "edit", "full")  # from narrow to wide
+SCOPES: tuple[Scope, ...] = ("task", "workspace", "all")
 
-TARGET = Arg("target", "TARGET", "an agent: name, name@host, id or self", required=True)
-MESSAGE = Arg("id", "MESSAGE_ID", "a message's id, or the start of it", required=True)
-NAME = Arg("name", "NAME", "its name", required=True)
-TEXT_BODY = Arg("body", "BODY", "the text", BODY, required=True)
-WAIT = Arg("wait", "--wait", "wait for the reply to a request, or else for the turn's end", FLAG)
-UNTIL = Arg(
-    "until", "--until STATUS", "wait for this status instead", choices=MESSAGE_STATUSES + AGENT_STATUSES
+# Help texts
+KINDS = "claude, codex, gemini, opencode, aider, generic…"
+MESSAGE_ID = "a message's id, or the start of it"
+
+WAIT = arg.flag("--wait", "wait for the reply to a request, or else for the turn's end")
+UNTIL = arg.text(
+    "--until STATUS", "wait for this status instead", choices=MESSAGE_STATUSES + AGENT_STATUSES, default=None
 )
-TIMEOUT = Arg("timeout", "--timeout DURATION", "how long to wait", DURATION, default=300)
-READY = Arg("timeout", "--timeout DURATION", "how long to wait until it is ready", DURATION, default=60)
-TASK = Arg("task", "--task TASK", "by default your own")
-YES = Arg("yes", "--yes", "don't ask first", FLAG)
-NEW_NAME = Arg("name", "--name NAME", "the new agent's name")
-ENV = Arg("env", "--env NAME[=VALUE]", "add to its environment; a name alone takes your value", TEXTS)
-RECORD = Arg("data", None, type=DATA)  # what one daemon gives another
-PATIENCE = Arg("timeout", None, type=DURATION)
-PROXIES = Arg("proxies", None, type=DATA)  # the caller's variables
-SIZE = Arg("size", None, type=DATA)
-PEEK = Arg("peek", None, type=FLAG)  # a finished turn stays `done`
-SEEN = Arg("seen", "--seen DIGEST", "only if the dialog is still the one that `explain` showed")
-TUNING = (
-    Arg("model", "--model MODEL", "the model, by the agent's own name for it"),
-    Arg("effort", "--effort EFFORT", "the reasoning effort"),
-    Arg("mode", "--mode MODE", "the permission mode", choices=MODES),
-)
-PLACEMENT = (
-    Arg("host", "--host HOST", "the host to run it on"),
-    Arg("cwd", "--cwd DIR", "its working folder"),
-    Arg("task", "--task TASK", "the Task that it joins"),
-    Arg("interface", "--interface INTERFACE", "how it is driven", default="terminal", choices=INTERFACES),
-    *TUNING,
-    ENV,
-    Arg("no_inbox", "--no-inbox", "refuse messages to it", FLAG),
-    Arg("args", "ARGS", "passed on to the agent's program", REST),
-)
-LAUNCH = (*PLACEMENT, Arg("prompt", "--prompt TEXT", "its first prompt"), SIZE)
+TIMEOUT = arg.duration("--timeout DURATION", "how long to wait", default=300)
+READY = arg.duration("--timeout DURATION", "how long to wait until it is ready", default=60)
+TASK = arg.text("--task TASK", "by default your own", default=None)
+YES = arg.flag("--yes", "don't ask first")
+NEW_NAME = arg.text("--name NAME", "the new agent's name", default=None)
+ENV = arg.variables("--env NAME[=VALUE]", "add to its environment; a name alone takes your value")
+SEEN = arg.text("--seen DIGEST", "only if the dialog is still the one that `explain` showed", default=None)
+PATIENCE = arg.duration(default=None)
+PROXIES = arg.record(default=None)  # the caller's variables
+SIZE = arg.record(default=None)  # of the caller's terminal
+PEEK = arg.flag()  # a finished turn stays `done`
+
+
+class TuningArguments(Arguments):
+    model: str | None = arg.text("--model MODEL", "the model, by the agent's own name for it", default=None)
+    effort: str | None = arg.text("--effort EFFORT", "the reasoning effort", default=None)
+    mode: Mode | None = arg.choice("--mode MODE", "the permission mode", choices=MODES, default=None)
+
+
+class PlacementArguments(TuningArguments):
+    host: str | None = arg.text("--host HOST", "the host to run it on", default=None)
+    cwd: str | None = arg.text("--cwd DIR", "its working folder", default=None)
+    task: str | None = arg.text("--task TASK", "the Task that it joins", default=None)
+    interface: Interface = arg.choice(
+        "--interface INTERFACE", "how it is driven", choices=INTERFACES, default="terminal"
+    )
+    env: list[str] = ENV
+    no_inbox: bool = arg.flag("--no-inbox", "refuse messages to it")
+    args: list[str] = arg.rest("ARGS", "passed on to the agent's program")
+
+
+class LaunchArguments(PlacementArguments):
+    prompt: str | None = arg.text("--prompt TEXT", "its first prompt", default=None)
+    size: object = SIZE

@@ -12,6 +12,7 @@ import os
 from host_agent.base import lean_json
 from host_agent.base.home import Home
 from host_agent.base.liveness import USUAL, Frozen, Patience, require_alive, wait_on_daemon
+from host_agent.base.spec import READING, Operation, as_sent
 from shared.errors import LongwireError
 
 TYPE_CHECKING = False
@@ -32,7 +33,7 @@ class Client:
 
     def __init__(self, home: Home, patience: Patience = USUAL) -> None:
         self._home, self._patience = home, patience
-        self._operation = ""
+        self._only_reads = False
         self._accepted: str | None = None
         home.check_sockets()
         try:
@@ -40,8 +41,12 @@ class Client:
         except Frozen as frozen:
             raise Frozen(frozen.cause, "Nothing was sent to it.") from None
 
+    def begin(self, args: Operation[Any], **context: Any) -> None:
+        self._only_reads = args.declaration.does == READING
+        self.request(args.declaration.name, *as_sent(args), **context)
+
     def request(self, operation: str, args: dict[str, Any], body: bytes = b"", **context: Any) -> None:
-        self._operation, token = operation, os.environ.get("LONGWIRE_TOKEN")
+        token = os.environ.get("LONGWIRE_TOKEN")
         self.send({"v": API_VERSION, "op": operation, "args": args, "token": token, **context}, body)
 
     def send(self, header: dict[str, Any], blob: bytes = b"") -> None:
@@ -112,7 +117,7 @@ class Client:
         try:
             require_alive(self._home, self._patience)
         except Frozen as frozen:
-            raise frozen.during(self._operation, self._accepted) from None
+            raise frozen.during(self._only_reads, self._accepted) from None
         self._socket.settimeout(USUAL.silence)  # the hook of an approval may wait for hours
 
     def fileno(self) -> int:

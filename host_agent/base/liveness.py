@@ -40,14 +40,11 @@ class Frozen(LongwireError):
         super().__init__("daemon_frozen", " ".join(filter(None, (cause, consequence, way_on))))
         self.cause = cause
 
-    def during(self, operation: str, accepted: str | None) -> Frozen:
+    def during(self, only_reads: bool, accepted: str | None) -> Frozen:
         """The same, with what became of a request that was sent."""
-        from host_agent.base.spec import READING
-        from host_agent.features.catalog import OPERATIONS
-
         if accepted:
             return Frozen(self.cause, f"The message is safe, so don't send it again; its id is {accepted}.")
-        if operation in OPERATIONS and OPERATIONS[operation].does == READING:
+        if only_reads:
             return self
         return Frozen(
             self.cause, "It may yet carry this out, so check what took effect before you repeat it."

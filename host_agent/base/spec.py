@@ -1,72 +1,148 @@
-"""What an operation's declaration is made of. Plain classes: `dataclasses` would slow every command."""
+"""How an operation is declared: as a class whose attributes are its arguments, and whose instances are calls.
+
+    class RoutinePause(Operation["RoutineView"], name="routine_pause", does=CONTROL, who=PERSON):
+        '''Take back a routine's approval.'''
+
+        name: str = arg.text("NAME", "its name")
+
+Every command loads this, so it is plain classes: `dataclasses` or `typing` would double a command's time. For
+the same reason the result's type is in quotes, and imported only under `TYPE_CHECKING`.
+"""
+
+from __future__ import annotations
+
+from host_agent.base import arg
+from host_agent.base.arg import Arg
+from host_agent.base.lean_typing import Generic, TypeVar, dataclass_transform
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
+    from typing import Any, ClassVar, Self
+
+R = TypeVar("R")
 
 # Who may call an operation. `HOST` is another host's daemon, on behalf of its own caller.
 ANYONE, PERSON, AGENT, HOST = "anyone", "person", "agent", "host"
 
-# What it does. A launch pre-approves the first two.
+# What it does. A launch pre-approves the first two. Help and the MCP server leave out the last.
 MESSAGING, READING, CONTROL, PLUMBING = "messaging", "reading", "control", "plumbing"
 
-# An argument's type. A body travels beside the JSON, and `REST` is what follows `--`.
-TEXT, FLAG, SWITCH, COUNT, DURATION, TEXTS, BODY, REST, DATA = (
-    "text", "flag", "switch", "count", "duration", "texts", "body", "rest", "data",
-)  # fmt: skip
-# A message's attachments. The door that takes them names them in the body, so the daemon never sees this.
-ENCLOSURES = "enclosures"
 
-# What the daemon does with an argument that is a path: it reads that file, or writes the file `name` in that
-# folder. The caller's own permission check is asked first.
-READS, WRITES_IN = "reads", "writes in"
+class Declaration:
+    """All that the doors know of an operation. The keywords are those of its class statement.
 
-
-class Arg:
-    """`label` is how usage shows it: a positional one has no dashes. None keeps it out of usage."""
-
-    def __init__(
-        self,
-        name: str,
-        label: str | None,
-        help: str = "",
-        type: str = TEXT,
-        *,
-        required: bool = False,
-        default: object = None,
-        choices: tuple[str, ...] = (),
-        opens: str | None = None,
-    ) -> None:
-        self.name = name
-        self.label = label
-        self.help = help
-        self.type = type
-        self.required = required
-        self.default = False if type == FLAG else default
-        self.choices = choices
-        self.opens = opens
-
-
-class Operation:
-    """With `at_target`, it runs on the host of the agent that its `target` argument names.
-
-    With `for_hosts`, its handler may pass it on to another host in the same way.
+    name           on the wire, and of its tool. An underscore is a space on the command line
+    for_hosts      its handler may pass it on to another host
+    internal       only our own code calls it, so it is no command
+    local          the command does it all, so it has no handler in the daemon
+    daily          the short `--help` shows it
+    alias          another word for the command
+    needs_context  the handler needs the caller's folder and environment
+    transfer       what a progress line calls it, if it may carry much
+    cli            the module beside its declaration that has its runner
     """
 
     def __init__(
         self,
+        operation: type[Operation[Any]],
+        *,
         name: str,
-        summary: str,
-        *args: Arg,
         does: str,
         who: str = ANYONE,
-        at_target: bool = False,
         for_hosts: bool = False,
+        internal: bool = False,
+        local: bool = False,
+        daily: bool = False,
+        alias: str | None = None,
+        needs_context: bool = False,
+        transfer: str | None = None,
+        cli: str = "cli",
         example: str = "",
     ) -> None:
+        self.operation = operation
         self.name = name
-        self.summary = summary
-        self.args = args
+        self.command = name.replace("_", " ")
+        self.summary = " ".join((operation.__doc__ or "").split())
+        self.args = operation.declared_args
         self.does = does
         self.who = who
-        self.at_target = at_target
-        self.for_hosts = for_hosts or at_target or who == HOST
-        self.command = name.replace("_", " ")
+        self.at_target = operation.runs_at_target
+        self.for_hosts = for_hosts or self.at_target or who == HOST
+        self.is_command = not internal and who != HOST
+        self.is_local = local
+        self.is_daily = daily
+        self.is_tool = self.is_command and not local and who != PERSON and does != PLUMBING
+        self.is_preapproved = self.is_tool and does in (MESSAGING, READING)
+        self.alias = alias
+        self.needs_context = needs_context
+        self.transfer = transfer
+        self.cli = f"{operation.__module__.rpartition('.')[0]}.{cli}"
         self.example = example
-        self.is_preapproved = who in (ANYONE, AGENT) and does in (MESSAGING, READING)
+
+
+@dataclass_transform(kw_only_default=True, field_specifiers=(arg.text, arg.choice, arg.body, arg.record))
+class Arguments:
+    """Arguments that several operations take, which they inherit."""
+
+    declared_args: ClassVar[tuple[Arg, ...]] = ()
+
+    def __init_subclass__(cls) -> None:
+        inherited = [each for base in cls.__bases__ for each in getattr(base, "declared_args", ())]
+        own = [value.named(name) for name, value in vars(cls).items() if isinstance(value, Arg)]
+        inherited = [each for each in inherited if each.name not in vars(cls)]
+        # Usage has them in this order, so an inherited TARGET stays first, and inherited options come last.
+        first = [each for each in inherited if each.required]
+        cls.declared_args = (*first, *own, *(each for each in inherited if not each.required))
+
+    def __init__(self, **values: object) -> None:
+        for each in self.declared_args:
+            value = values.pop(each.name, None)
+            setattr(self, each.name, each.when_absent() if value is None else value)
+        if values:
+            raise TypeError(f"{type(self).__name__} has no argument {', '.join(values)}")
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({vars(self)})"
+
+
+class Operation(Arguments, Generic[R]):
+    """`R` is its result. Its docstring is its summary in help, and `Declaration` has its keywords."""
+
+    declaration: ClassVar[Declaration]
+    runs_at_target: ClassVar[bool] = False
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__()
+        if keywords:
+            cls.declaration = Declaration(cls, **keywords)
+
+    if TYPE_CHECKING:
+
+        @classmethod
+        def answered_with(cls, result: R, /) -> Self:
+            """This lets mypy pair an operation's arguments with its result. It is never called."""
+
+
+class AtTarget(Operation[R]):
+    """An operation that runs on the host of the agent that `target` names."""
+
+    runs_at_target: ClassVar[bool] = True
+
+    target: str = arg.text("TARGET", "an agent: name, name@host, id or self")
+
+
+def declared_in(module: ModuleType) -> list[Declaration]:
+    classes = [each for each in vars(module).values() if isinstance(each, type)]
+    return [
+        each.declaration
+        for each in classes
+        if issubclass(each, Operation) and each.__module__ == module.__name__
+    ]
+
+
+def as_sent(args: Operation[Any]) -> tuple[dict[str, Any], bytes]:
+    """The `args` of its request, and the blob that goes with that."""
+    declared = args.declared_args
+    body = next((getattr(args, each.name) for each in declared if each.type == arg.BODY), b"")
+    return {each.name: getattr(args, each.name) for each in declared if each.is_sent}, body

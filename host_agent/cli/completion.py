@@ -2,13 +2,18 @@
 
 from contextlib import suppress
 
-from host_agent.base import spec
+from host_agent.base.arg import REST, Arg
 from host_agent.base.client import Client, NotRunning
 from host_agent.base.home import Home
 from host_agent.base.liveness import BRIEF
-from host_agent.cli.commands import COMMANDS, FAMILIES
+from host_agent.cli.commands import CompleteWords
+from host_agent.cli.table import commands, families
 from host_agent.cli_support.calling import ask_daemon, show_own
 from host_agent.cli_support.parsing import Invocation
+from host_agent.cli_support.runners import runs
+from host_agent.features.agents.commands import ListAgents
+from host_agent.features.hosts.commands import ListHosts
+from host_agent.features.tasks.commands import TaskList
 from shared.errors import LongwireError
 
 # Bash may split a word at its @, so this splits the line itself, and offers only the part that bash replaces.
@@ -34,9 +39,9 @@ compdef _longwire longwire
 _SCRIPTS = {"bash": _BASH, "zsh": _ZSH}
 
 
-def run_completion(invocation: Invocation) -> int:
-    if len(words := invocation.args["words"]) < 2:
-        script = _SCRIPTS[invocation.args["shell"]]
+def run_completion(invocation: Invocation[CompleteWords]) -> int:
+    if len(words := invocation.args.words) < 2:
+        script = _SCRIPTS[invocation.args.shell]
         show_own(invocation, {"script": script}, script)
     else:
         found = sorted({each for each in _candidates(words[1:-1], words[-1]) if each.startswith(words[-1])})
@@ -47,13 +52,14 @@ def run_completion(invocation: Invocation) -> int:
 def _candidates(before: list[str], start: str) -> list[str]:
     if before[:1] in (["help"], ["--json"]):
         return _candidates(before[1:], start)
-    commands = [each.command.split() for each, _ in COMMANDS.values() if each.does != spec.PLUMBING]
-    length = 2 if before and before[0] in FAMILIES else 1
+    known = commands()
+    phrases = [each.command.split() for each in known.values()]
+    length = 2 if before and before[0] in families() else 1
     if len(before) < length:
-        return [words[len(before)] for words in commands if words[: len(before)] == before]
-    if not (command := COMMANDS.get("_".join(before[:length]))) or "--" in before:
+        return [words[len(before)] for words in phrases if words[: len(before)] == before]
+    if not (command := known.get("_".join(before[:length]))) or "--" in before:
         return []
-    labelled = {arg.label.split()[0]: arg for arg in command[0].args if arg.label and arg.type != spec.REST}
+    labelled = {arg.label.split()[0]: arg for arg in command.args if arg.label and arg.type != REST}
     if start.startswith("-"):
         return [*(label for label in labelled if label.startswith("-")), "--json", "--help"]
     places, words = [arg for label, arg in labelled.items() if label[0] != "-"], iter(before[length:])
@@ -65,15 +71,15 @@ def _candidates(before: list[str], start: str) -> list[str]:
     return _values(places[0]) if places else []
 
 
-def _values(arg: spec.Arg) -> list[str]:
+def _values(arg: Arg) -> list[str]:
     """Names come only from a daemon that runs: a key press must not start one."""
     wanted = str(arg.label).split()[-1]
     with suppress(NotRunning, LongwireError):
         if wanted in ("TARGET", "AGENT"):
-            named = [agent for agent in ask_daemon(Client(Home(), BRIEF), "list") if agent["name"]]
+            named = [agent for agent in ask_daemon(Client(Home(), BRIEF), ListAgents()) if agent["name"]]
             return [name for agent in named for name in (agent["name"], f"{agent['name']}@{agent['host']}")]
         if wanted == "TASK":
-            return [task["name"] for task in ask_daemon(Client(Home(), BRIEF), "task_list")]
+            return [task["name"] for task in ask_daemon(Client(Home(), BRIEF), TaskList())]
         if wanted == "KIND":
             from host_agent.base.settings import SettingsFile
             from host_agent.kinds.catalog import load_kinds
@@ -82,7 +88,10 @@ def _values(arg: spec.Arg) -> list[str]:
         if wanted == "HOST":
             return [
                 host["name"]
-                for host in ask_daemon(Client(Home(), BRIEF), "hosts")
+                for host in ask_daemon(Client(Home(), BRIEF), ListHosts())
                 if host["state"] != "revoked"
             ]
     return list(arg.choices)
+
+
+RUNNERS = (runs(CompleteWords, run_completion),)

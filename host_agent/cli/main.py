@@ -3,12 +3,12 @@
 import os
 import sys
 
-from host_agent.cli.frequent import FREQUENT
+from host_agent.cli.table import find_command
 from host_agent.cli_support import output
 from host_agent.cli_support.parsing import USAGE, parse, split_command
+from host_agent.cli_support.runners import runner_of
 from shared.errors import LongwireError, ReportedError
 
-_ALIASES = {"prompt": "send"}
 _READER_GONE = 141  # as after SIGPIPE
 
 
@@ -54,22 +54,14 @@ def _refused(error: OSError, as_json: bool) -> int:
 
 
 def _run(argv: list[str], *, wants_json_help: bool) -> int:
-    name, rest = split_command(argv)
-    name = _ALIASES.get(name, name)
-    if not (command := FREQUENT.get(name)):
-        from host_agent.cli.commands import COMMANDS, FAMILIES
-
-        if name in FAMILIES:
-            verb, rest = split_command(rest)
-            name = f"{name}_{verb}"
-        if not (command := COMMANDS.get(name)):
-            return _help(name, rest)
+    word, rest = split_command(argv)
+    next_word, after_both = split_command(rest)
+    if (command := find_command(word, next_word)) is None:
+        return _help(word, rest)
     if wants_json_help:
-        return _help("help", [name, "--json"])
-    operation, module = command
-    invocation, runner = parse(operation, rest), f"run_{name}"
-    # `importlib` would cost a millisecond.
-    return int(getattr(__import__(f"host_agent.{module}", fromlist=[runner]), runner)(invocation))
+        return _help("help", [command.name, "--json"])
+    invocation = parse(command, rest if word in (command.name, command.alias) else after_both)
+    return runner_of(command)(invocation)
 
 
 def _help(word: str, rest: list[str]) -> int:

@@ -9,6 +9,8 @@ from host_agent.base.home import Home
 from host_agent.cli_support import output
 from host_agent.cli_support.calling import ask_daemon
 from host_agent.cli_support.output import Json, label
+from host_agent.features.agents.commands import ListAgents
+from host_agent.features.hosts.commands import ShowStatus
 
 _FIRST_AGENT = "`longwire run claude` starts an agent; `longwire demo` shows two at work."
 
@@ -16,7 +18,7 @@ _FIRST_AGENT = "`longwire run claude` starts an agent; `longwire demo` shows two
 def welcome(as_json: bool) -> None:
     home = Home()
     try:
-        status, agents = ask_daemon(Client(home), "status"), ask_daemon(Client(home), "list")
+        status, agents = ask_daemon(Client(home), ShowStatus()), ask_daemon(Client(home), ListAgents())
     except NotRunning:
         check_claim(home)
         step = "`longwire up` starts the daemon." if os.path.exists(home.database) else _FIRST_AGENT

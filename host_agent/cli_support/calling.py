@@ -8,10 +8,12 @@ import sys
 from host_agent.base.client import Client, caller_context
 from host_agent.base.connecting import connect
 from host_agent.base.home import Home
+from host_agent.base.lean_typing import Generic, TypeVar
+from host_agent.base.spec import Operation
 from host_agent.base.text import harmless
 from host_agent.cli_support import output
 from host_agent.cli_support.output import Json
-from host_agent.cli_support.parsing import FILES_OPENED, Invocation
+from host_agent.cli_support.parsing import Invocation
 from shared.errors import LongwireError, only_a_person
 
 TYPE_CHECKING = False
@@ -20,77 +22,91 @@ if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
 
-_NEED_CONTEXT = ("start", "run", "delegate", "guide", "routine_propose")  # the folder and the environment
+R = TypeVar("R")
 
 
-def begin(invocation: Invocation, client: Client | None = None) -> Client:
-    client = client or connect(Home())
-    needs_context = invocation.name in _NEED_CONTEXT or invocation.join_as or invocation.args.get("env")
-    context = caller_context() if needs_context else {}
-    wants_news = sys.stderr.isatty() and invocation.name not in ("status", "attach")
-    client.request(
-        invocation.name,
-        invocation.args,
-        invocation.body,
+class Reply(Generic[R]):
+    """The last frame of an answer."""
+
+    def __init__(self, frame: Json) -> None:
+        self.frame = frame
+        self.result: R = frame["result"]
+        self.exit: int = frame.get("exit", 0)
+        self.hint: str | None = frame.get("hint")
+
+    def show_news(self) -> None:
+        """The daemon tells each item once."""
+        for text in self.frame.get("news", ()):
+            output.aside(f"longwire: {text}")
+
+
+def begin(invocation: Invocation[Operation[Any]], client: Client | None = None) -> Client:
+    client, args = client or connect(Home()), invocation.args
+    takes_variables = any(getattr(args, each.name) for each in args.declared_args if each.from_environment)
+    needs_context = args.declaration.needs_context or invocation.join_as or takes_variables
+    client.begin(
+        args,
         join_as=invocation.join_as,
-        wants_news=wants_news,
+        wants_news=invocation.wants_news and sys.stderr.isatty(),
         in_foreground=_is_in_foreground(),
-        files=sorted(FILES_OPENED),
-        **context,
+        files=sorted(invocation.inputs.opened),
+        **(caller_context() if needs_context else {}),
     )
     return client
 
 
-def exchange(invocation: Invocation, client: Client | None = None) -> Json:
-    """The last frame of the answer. Meanwhile a terminal gets the questions, and a transfer's progress."""
+def exchange(invocation: Invocation[Operation[R]], client: Client | None = None) -> Reply[R]:
+    """Until the reply comes, a terminal gets the questions, and a transfer's progress."""
     client = begin(invocation, client)
     if not is_watched(invocation):
-        return client.answer(_ask)
+        return Reply(client.answer(_ask))
     from host_agent.cli_support.progress import Meter, transfer_in
 
     with Meter(transfer_in(invocation)) as meter:
-        return client.answer(_ask, heed=meter.heed)
+        return Reply(client.answer(_ask, heed=meter.heed))
 
 
-def is_watched(invocation: Invocation) -> bool:
+def is_watched(invocation: Invocation[Operation[Any]]) -> bool:
     return sys.stderr.isatty() and not invocation.as_json
 
 
-def ask_daemon(client: Client, operation: str, **args: object) -> Any:
+def ask_daemon(client: Client, args: Operation[R]) -> R:
     """A result that a command needs on the way to its own."""
     try:
-        client.request(operation, args)
-        return client.answer()["result"]
+        client.begin(args)
+        return Reply[R](client.answer()).result
     finally:
         client.close()
 
 
-def call(invocation: Invocation, render: Callable[[Any], str], client: Client | None = None) -> int:
+def call(
+    invocation: Invocation[Operation[R]], render: Callable[[R], str], client: Client | None = None
+) -> int:
     client = client or connect(Home())
-    answer = exchange(invocation, client)
+    reply = exchange(invocation, client)
     try:
-        show(invocation, answer, render)
+        show(invocation, reply, render)
     except OSError:
         client.send({"taken": False})
         raise
-    client.acknowledge(answer)
-    return int(answer["exit"])
+    client.acknowledge(reply.frame)
+    return reply.exit
 
 
-def show(invocation: Invocation, answer: Json, render: Callable[[Any], str]) -> None:
+def show(invocation: Invocation[Operation[R]], reply: Reply[R], render: Callable[[R], str]) -> None:
     if invocation.as_json:
-        output.as_json(answer["result"])
+        output.as_json(reply.result)
     else:
-        output.result(render(answer["result"]))
-    if answer.get("hint") and (not invocation.as_json or invocation.name == "messages"):
-        output.aside(answer["hint"])  # that one's array has no place to say that it was cut short
+        output.result(render(reply.result))
+    if reply.hint and (invocation.hints_beside_json or not invocation.as_json):
+        output.aside(reply.hint)
     sys.stdout.flush()
-    output.news(answer)
+    reply.show_news()
 
 
-def show_own(invocation: Invocation, result: object, text: str, hint: str | None = None) -> None:
+def show_own(invocation: Invocation[Operation[R]], result: R, text: str, hint: str | None = None) -> None:
     """A result that didn't come from the daemon."""
-    show(invocation, {"result": result, "hint": hint}, lambda _: text)
+    show(invocation, Reply({"result": result, "hint": hint}), lambda _: text)
 
 
 def require_person(deed: str) -> None:

@@ -11,10 +11,13 @@ from shared.errors import ReportedError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
     from typing import Any
 
+    from host_agent.operations.results import AgentView, PartyView
+
     Json = dict[str, Any]
+    Named = PartyView | AgentView
 else:
     Json = dict
 
@@ -31,12 +34,6 @@ def as_json(value: object) -> None:
 def aside(text: str) -> None:
     sys.stdout.flush()
     print(harmless(text), file=sys.stderr)
-
-
-def news(answer: Json) -> None:
-    """The daemon tells each item once."""
-    for text in answer.get("news", ()):
-        aside(f"longwire: {text}")
 
 
 def failure(error: ReportedError, wants_json: bool) -> None:
@@ -64,17 +61,17 @@ def table(header: str, rows: Sequence[Sequence[object]], *, empty: str = "", spa
     return lay_out(cells, terminal_width(), spare.split())
 
 
-def fields(pairs: dict[str, object]) -> str:
+def fields(pairs: Mapping[str, object]) -> str:
     width = max(map(len, pairs))
     return "\n".join(f"{name:{width}}  {one_line(str(value))}" for name, value in pairs.items() if value)
 
 
-def label(party: Json) -> str:
+def label(party: Named | Json) -> str:
     """How a command would name that agent."""
     return f"{party['name'] or party['id'][:8]}@{party['host']}"
 
 
-def author(party: Json) -> str:
+def author(party: Named | Json) -> str:
     if party["kind"] != "person":
         return label(party)
     return f"{'a person' if party.get('by_hand') else 'a script'} on {party['host']}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from host_agent.base.spec import Operation, as_sent
 from host_agent.cli_support import output
 from host_agent.cli_support.output import Json
 from host_agent.cli_support.parsing import Invocation
@@ -13,18 +14,10 @@ from shared import limits
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
 _QUIET, _EVERY = 0.5, 0.25  # seconds
 _LARGE_BODY = limits.MIB
-_TRANSFERS = {
-    "artifact_publish": "Publishing",
-    "enclose": "Attaching",
-    "artifact_get": "Fetching",
-    "artifact_show": "Fetching",
-    "transcript": "Fetching",
-    "job_merge": "Merging",
-    "backup": "Backing up",
-}
 _CLEAR = "\r\x1b[K"
 
 
@@ -86,13 +79,11 @@ class Meter:
         return f"[{'#' * int(share * width):{width}}] {share:4.0%} {output.size(done)} of {output.size(size)}"
 
 
-def transfer_in(invocation: Invocation) -> str | None:
+def transfer_in(invocation: Invocation[Operation[Any]]) -> str | None:
     """What to call it, if this command may carry much."""
-    args, doing = invocation.args, _TRANSFERS.get(invocation.name)
-    if len(invocation.body) >= _LARGE_BODY:
-        doing = f"Sending {output.size(len(invocation.body))}"
-    elif invocation.name == "message" and args["body"]:
-        doing = "Fetching"
+    (args, body), doing = as_sent(invocation.args), invocation.transfer
+    if len(body) >= _LARGE_BODY:
+        doing = f"Sending {output.size(len(body))}"
     if doing and (args.get("wait") or args.get("until")):
         doing += " and waiting"
     return doing

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NoReturn
 
-from host_agent.base import spec
+from host_agent.base.arg import BODY, ENCLOSURES, FLAG, REST, SWITCH, TEXTS, Arg
+from host_agent.base.spec import Declaration
 from host_agent.cli_support.words import CONVERSIONS, misuse
 from shared.errors import LongwireError
 
@@ -21,16 +22,16 @@ class _Parser(argparse.ArgumentParser):
         raise misuse(self.prog, message)
 
 
-def read_any(operation: spec.Operation, words: list[str]) -> dict[str, Any]:
+def read_any(operation: Declaration, words: list[str]) -> dict[str, Any]:
     return vars(_parser(operation).parse_intermixed_args(words))
 
 
-def example_of(operation: spec.Operation) -> str:
+def example_of(operation: Declaration) -> str:
     return f"longwire {operation.command} {operation.example}".strip()
 
 
-def _parser(operation: spec.Operation) -> _Parser:
-    rest = [f"After --, {arg.label} are {arg.help}. " for arg in operation.args if arg.type == spec.REST]
+def _parser(operation: Declaration) -> _Parser:
+    rest = [f"After --, {arg.label} are {arg.help}. " for arg in operation.args if arg.type == REST]
     parser = _Parser(
         prog=f"longwire {operation.command}",
         description=operation.summary,
@@ -39,7 +40,7 @@ def _parser(operation: spec.Operation) -> _Parser:
     )
     parser.example = example_of(operation)
     for arg in operation.args:
-        if arg.label and arg.type != spec.REST:
+        if arg.label and arg.type != REST:
             _declare(parser, arg, arg.label)
     parser.add_argument("--json", action="store_true", help="print one JSON value")
     parser.add_argument(
@@ -48,25 +49,25 @@ def _parser(operation: spec.Operation) -> _Parser:
     return parser
 
 
-def _declare(parser: _Parser, arg: spec.Arg, label: str) -> None:
+def _declare(parser: _Parser, arg: Arg, label: str) -> None:
     name, _, value = label.partition(" ")
     choices = f"{': ' if arg.help else ''}{', '.join(arg.choices)}" if arg.choices else ""
     default = f" (default: {arg.default})" if arg.default else ""
     options: dict[str, Any] = {"help": f"{arg.help}{choices}{default}"}
-    if arg.type in (spec.FLAG, spec.SWITCH):
-        options["action"] = "store_true" if arg.type == spec.FLAG else argparse.BooleanOptionalAction
+    if arg.type in (FLAG, SWITCH):
+        options["action"] = "store_true" if arg.type == FLAG else argparse.BooleanOptionalAction
     else:
         options |= {"metavar": value or name, "choices": arg.choices or None, "default": arg.default}
         options["type"] = partial(_convert, CONVERSIONS.get(arg.type, str))
     if name.startswith("-"):
-        options |= {"action": "append"} if arg.type in (spec.TEXTS, spec.ENCLOSURES) else {}
+        options |= {"action": "append"} if arg.type in (TEXTS, ENCLOSURES) else {}
         parser.add_argument(name, dest=arg.name, required=arg.required, **options)
-    elif arg.type == spec.BODY:
+    elif arg.type == BODY:
         parser.add_argument("body", nargs="?", metavar=name, help="the text, or - for standard input")
         parser.add_argument("--file", metavar="PATH", help="take the text from a file")
     else:
         parser.add_argument(
-            arg.name, nargs="+" if arg.type == spec.TEXTS else None if arg.required else "?", **options
+            arg.name, nargs="+" if arg.type == TEXTS else None if arg.required else "?", **options
         )
 
 

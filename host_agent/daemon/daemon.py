@@ -20,6 +20,7 @@ from host_agent.core import Core
 from host_agent.daemon.features import wire_features
 from host_agent.daemon.home_watch import Fate, HomeWatch
 from host_agent.daemon.listener import Listener
+from host_agent.features import catalog
 from host_agent.link.identity import load_keys
 from host_agent.link.parts import LinkParts
 from host_agent.store.damage import Damaged
@@ -83,9 +84,9 @@ class _Daemon:
         self._watching = BackgroundTasks()
         self.is_replaced = False
         wire_features(core, self._stopping.set)
-        core.dispatcher.bind()
+        core.dispatcher.require_handlers(catalog.operations().values())
         callers = Callers(crew.registry, crew.supervisor, crew.lifecycle)
-        self._listener = Listener(home.socket, callers, core.calls, core.dispatcher, core.background)
+        self._listener = Listener(home.socket, callers, core.calls, core.requests, core.background)
         self._spares = Spares(home, network, crew.registry)
         self._revival = Revival(crew.registry, crew.lifecycle, network)
 

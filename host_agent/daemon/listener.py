@@ -1,4 +1,4 @@
-"""Handing the dispatcher each command on this host's socket, and each call from another host."""
+"""Handing the server of requests each command on this host's socket, and each call from another host."""
 
 import asyncio
 import os
@@ -9,17 +9,17 @@ from host_agent.access.seats import MeteredChannel, Seats
 from host_agent.base.background import BackgroundTasks
 from host_agent.base.channel import Channel, Closed, StreamChannel
 from host_agent.link.calls import Calls
-from host_agent.operations.dispatcher import Dispatcher
+from host_agent.operations.requests import RequestServer
 from shared.errors import ReportedError
 
 
 class Listener:
     def __init__(
-        self, path: str, callers: Callers, calls: Calls, dispatcher: Dispatcher, tasks: BackgroundTasks
+        self, path: str, callers: Callers, calls: Calls, requests: RequestServer, tasks: BackgroundTasks
     ) -> None:
         self._path = path
         self._callers = callers
-        self._dispatcher = dispatcher
+        self._requests = requests
         self._tasks = tasks
         self._seats = Seats()
         calls.on_call(self._accept_call)
@@ -39,7 +39,7 @@ class Listener:
             try:
                 origin = await self._callers.locate(writer.get_extra_info("socket"))
                 with self._seats.take(origin) as share:
-                    await self._dispatcher.serve(
+                    await self._requests.serve(
                         MeteredChannel(reader, writer, share),
                         lambda request: self._callers.identify(
                             origin, request.token, request.join_as, request.cwd, request.in_foreground
@@ -50,4 +50,4 @@ class Listener:
                     await StreamChannel(reader, writer).send(refusal.as_json())
 
     def _accept_call(self, host: str, channel: Channel) -> None:
-        self._tasks.spawn(self._dispatcher.serve_host(host, channel), "a call from another host")
+        self._tasks.spawn(self._requests.serve_host(host, channel), "a call from another host")

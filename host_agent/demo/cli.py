@@ -6,14 +6,16 @@ from contextlib import suppress
 
 from host_agent.cli_support import output
 from host_agent.cli_support.parsing import Invocation
+from host_agent.cli_support.runners import runs
+from host_agent.demo.commands import RunDemo
 from host_agent.demo.office import run_team, stage_team
 from host_agent.demo.stage import stage
 from host_agent.demo.story import Story
 
 
-def run_demo(invocation: Invocation) -> int:
+def run_demo(invocation: Invocation[RunDemo]) -> int:
     say = output.aside if invocation.as_json else _say
-    if invocation.args["office"]:
+    if invocation.args.office:
         return _show_office(invocation, say)
     with stage() as world:
         outcome = Story(world, say).tell()
@@ -23,10 +25,10 @@ def run_demo(invocation: Invocation) -> int:
     return 0
 
 
-def _show_office(invocation: Invocation, say: Callable[[str], None]) -> int:
+def _show_office(invocation: Invocation[RunDemo], say: Callable[[str], None]) -> int:
     with stage() as world:
         stage_team(world, say)
-        link = world.ask("laptop", "office", *["--no-open"] * invocation.args["no_open"])
+        link = world.ask("laptop", "office", *["--no-open"] * invocation.args.no_open)
         say(f"\n{link['url']}\n\nApprove the release, or review a diff. Ctrl+C ends it all.")
         if invocation.as_json:
             output.as_json(link)
@@ -40,3 +42,6 @@ def _show_office(invocation: Invocation, say: Callable[[str], None]) -> int:
 def _say(text: str) -> None:
     output.result(text)
     sys.stdout.flush()
+
+
+RUNNERS = (runs(RunDemo, run_demo),)

@@ -1,14 +1,20 @@
 """The declaration of `longwire demo`."""
 
-from host_agent.base.spec import CONTROL, FLAG, Arg, Operation
+from __future__ import annotations
 
-LOCAL = (
-    Operation(
-        "demo",
-        "See it work, in a temporary folder, with no account.",
-        Arg("office", "--office", "show a team on three hosts in the office, until Ctrl+C", FLAG),
-        Arg("no_open", "--no-open", "only print the office's link", FLAG),
-        does=CONTROL,
-        example="--office",
-    ),
+from host_agent.base import arg
+from host_agent.base.spec import (
+    CONTROL,
+    Operation,
 )
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class RunDemo(Operation["Any"], name="demo", does=CONTROL, local=True, example="--office"):
+    """See it work, in a temporary folder, with no account."""
+
+    office: bool = arg.flag("--office", "show a team on three hosts in the office, until Ctrl+C")
+    no_open: bool = arg.flag("--no-open", "only print the office's link")

@@ -1,96 +1,43 @@
-"""Every feature's operations together. `COMMANDS` are for users, and `INTERNAL` for our own code."""
+"""The list of features, through which the doors find every operation.
 
-from host_agent.base.spec import Operation
-from host_agent.features.agents import commands as agents
-from host_agent.features.artifacts import commands as artifacts
-from host_agent.features.backup import commands as backup
-from host_agent.features.devices import commands as devices
-from host_agent.features.hosts import commands as hosts
-from host_agent.features.jobs import commands as jobs
-from host_agent.features.messages import commands as messages
-from host_agent.features.notes import commands as notes
-from host_agent.features.office import commands as office
-from host_agent.features.recap import commands as recap
-from host_agent.features.reviews import commands as reviews
-from host_agent.features.roles import commands as roles
-from host_agent.features.routines import commands as routines
-from host_agent.features.setup import commands as setup
-from host_agent.features.sharing import commands as sharing
-from host_agent.features.tasks import commands as tasks
-from host_agent.features.watches import commands as watches
+A feature's declarations are loaded only when they are asked for, so that `longwire send` pays for its own.
+"""
 
+from __future__ import annotations
+
+from host_agent.base.spec import Declaration, declared_in
+
+# Each folder that has a commands.py, and its heading in help.
+FEATURES = {
+    "agents": "Agents",
+    "messages": "Messages",
+    "jobs": "Teamwork",
+    "tasks": "Teamwork",
+    "sharing": "Teamwork",
+    "roles": "Teamwork",
+    "recap": "Teamwork",
+    "notes": "Board",
+    "artifacts": "Artifacts",
+    "reviews": "Reviews",
+    "routines": "Routines",
+    "watches": "Watches",
+    "devices": "Devices",
+    "office": "Office",
+    "hosts": "Hosts",
+    "setup": "Setup",
+    "backup": "Storage",
+}
+# Agents run this one's commands in every turn, so a command is looked for there first.
+MOST_USED = "messages"
 # The things that a team works on. The office can do all of these.
-WORK = {
-    "Board": notes.COMMANDS,
-    "Artifacts": artifacts.COMMANDS,
-    "Reviews": reviews.COMMANDS,
-    "Routines": routines.COMMANDS,
-    "Watches": watches.COMMANDS,
-    "Devices": devices.COMMANDS,
-}
-GROUPS = {
-    "Agents": agents.COMMANDS,
-    "Messages": messages.COMMANDS,
-    "Teamwork": (
-        *jobs.COMMANDS,
-        *tasks.COMMANDS,
-        *sharing.COMMANDS,
-        *roles.COMMANDS,
-        *messages.PERMISSIONS,
-        *recap.COMMANDS,
-    ),
-    **WORK,
-    "Office": office.COMMANDS,
-    "Hosts": hosts.COMMANDS,
-    "Setup": setup.COMMANDS,
-    "Storage": backup.COMMANDS,
-}
-# These need no daemon.
-LOCAL_GROUPS = {
-    "Hosts": hosts.LOCAL,
-    "Setup": setup.LOCAL,
-    "Storage": backup.LOCAL,
-    "Integrations": setup.INTEGRATIONS,
-}
-_INTERNAL = (
-    agents.INTERNAL,
-    artifacts.INTERNAL,
-    devices.INTERNAL,
-    jobs.INTERNAL,
-    messages.INTERNAL,
-    office.INTERNAL,
-    recap.INTERNAL,
-    reviews.INTERNAL,
-    setup.INTERNAL,
-    watches.INTERNAL,
-)
-OPERATIONS = {each.name: each for group in (*GROUPS.values(), *_INTERNAL) for each in group}
-FEATURE_OF = {
-    each.name: module.__name__.split(".")[-2]
-    for module in (
-        agents,
-        artifacts,
-        backup,
-        devices,
-        hosts,
-        jobs,
-        messages,
-        notes,
-        office,
-        recap,
-        reviews,
-        roles,
-        routines,
-        setup,
-        sharing,
-        tasks,
-        watches,
-    )
-    for group in ("COMMANDS", "LOCAL", "PERMISSIONS")
-    for each in getattr(module, group, ())
-}
+WORK = ("notes", "artifacts", "reviews", "routines", "watches", "devices")
 
 
-def preapproved() -> list[Operation]:
-    """What a launch lets its agent run unasked."""
-    return [each for each in OPERATIONS.values() if each.is_preapproved]
+def declared_by(feature: str) -> list[Declaration]:
+    # `importlib` would cost a millisecond.
+    return declared_in(__import__(f"host_agent.features.{feature}.commands", fromlist=["*"]))
+
+
+def operations() -> dict[str, Declaration]:
+    """By name, all that the daemon handles."""
+    return {each.name: each for feature in FEATURES for each in declared_by(feature) if not each.is_local}

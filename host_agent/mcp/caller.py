@@ -14,6 +14,8 @@ from host_agent.base.client import API_VERSION, caller_context
 from host_agent.base.connecting import connect
 from host_agent.base.home import Home
 from host_agent.base.liveness import USUAL, Frozen, require_alive
+from host_agent.base.spec import READING, Declaration
+from host_agent.features.agents.commands import WhoAmI
 from shared.errors import LongwireError
 
 T = TypeVar("T")
@@ -37,35 +39,42 @@ class Caller:
         self._identity = {"token": token, "join_as": name}
 
     async def whoami(self) -> Json:
-        async with self.call("whoami", {}) as answer:
+        async with self.call(WhoAmI.declaration, {}) as answer:
             agent: Json = answer.result
         return agent
 
     @asynccontextmanager
-    async def call(self, operation: str, args: Json, body: bytes = b"") -> AsyncIterator[Answer]:
+    async def call(self, declaration: Declaration, args: Json, body: bytes = b"") -> AsyncIterator[Answer]:
         """The messages in the answer count as delivered once the block has ended well."""
-        request = {"v": API_VERSION, "op": operation, "args": args, **self._identity, **caller_context()}
+        request = {
+            "v": API_VERSION,
+            "op": declaration.name,
+            "args": args,
+            **self._identity,
+            **caller_context(),
+        }
+        only_reads = declaration.does == READING
         with closing(await self._connect()) as channel:
             try:
                 with suppress(Closed):  # its last word may still be there to read
-                    await self._unless_frozen(channel.send(request, body), operation)
+                    await self._unless_frozen(channel.send(request, body), only_reads)
             except TypeError:
                 raise LongwireError("usage", "An argument can't be sent as JSON. Correct it.") from None
-            answer = await self._answer(channel, operation)
+            answer = await self._answer(channel, only_reads)
             yield answer
             if answer.handover:
                 with suppress(Closed, Frozen):
                     await channel.send({"taken": True})
-                    await self._unless_frozen(channel.receive(), operation)
+                    await self._unless_frozen(channel.receive(), only_reads)
 
-    async def _unless_frozen(self, step: Awaitable[T], operation: str, accepted: str | None = None) -> T:
+    async def _unless_frozen(self, step: Awaitable[T], only_reads: bool, accepted: str | None = None) -> T:
         task = asyncio.ensure_future(step)
         try:
             while not (await asyncio.wait([task], timeout=USUAL.silence))[0]:
                 await asyncio.to_thread(require_alive, self._home)
         except Frozen as frozen:
             if not task.done():
-                raise frozen.during(operation, accepted) from None
+                raise frozen.during(only_reads, accepted) from None
         finally:
             task.cancel()
         return task.result()
@@ -79,11 +88,11 @@ class Caller:
         opened = await asyncio.to_thread(open_socket)
         return StreamChannel(*await asyncio.open_unix_connection(sock=opened))
 
-    async def _answer(self, channel: StreamChannel, operation: str) -> Answer:
+    async def _answer(self, channel: StreamChannel, only_reads: bool) -> Answer:
         accepted = None
         with suppress(Closed):
             while True:
-                header, _ = await self._unless_frozen(channel.receive(), operation, accepted)
+                header, _ = await self._unless_frozen(channel.receive(), only_reads, accepted)
                 if "result" in header:
                     return Answer(header["result"], header["exit"], header["hint"], "handover" in header)
                 if "error" in header:

@@ -5,16 +5,18 @@ import os
 
 from host_agent.base.home import Home
 from host_agent.cli_support.parsing import Invocation
+from host_agent.cli_support.runners import runs
 from host_agent.mcp.caller import Caller
+from host_agent.mcp.commands import ServeMcp
 from host_agent.mcp.presence import stay_present
 from host_agent.mcp.toolbox import Toolbox
 from shared.errors import LongwireError
 from shared.names import check_name
 
 
-def run_mcp(invocation: Invocation) -> int:
+def run_mcp(invocation: Invocation[ServeMcp]) -> int:
     args = invocation.args
-    name = invocation.join_as if args["name"] is None else args["name"]
+    name = invocation.join_as if args.name is None else args.name
     if os.isatty(0):
         raise LongwireError(
             "usage",
@@ -27,9 +29,12 @@ def run_mcp(invocation: Invocation) -> int:
         stay_present(Home(), name)
     from host_agent.mcp import server
 
-    if args["if_inside"] and not (name or os.environ.get("LONGWIRE_AGENT_ID")):
+    if args.if_inside and not (name or os.environ.get("LONGWIRE_AGENT_ID")):
         asyncio.run(server.serve(None, None))
     else:
-        toolbox = Toolbox(caller, args["max_wait"])
+        toolbox = Toolbox(caller, args.max_wait)
         asyncio.run(server.serve(toolbox, server.PULLED if pulls else server.PUSHED))
     return 0
+
+
+RUNNERS = (runs(ServeMcp, run_mcp),)

@@ -4,12 +4,13 @@ import re
 
 from msgspec import Struct
 
-from host_agent.base import spec
+from host_agent.base import arg as spec
+from host_agent.base.arg import Arg
 from host_agent.base.channel import Json
-from host_agent.base.spec import Arg, Operation
+from host_agent.base.spec import Declaration
 from host_agent.base.spelling import nearest
-from host_agent.features.catalog import OPERATIONS
-from host_agent.mcp.tools import OFFSET, SESSIONS_SEND, offered, parameters
+from host_agent.features.messages.commands import SendMessage
+from host_agent.mcp.tools import SESSIONS_SEND, offered, parameters
 from shared.durations import parse_duration
 from shared.errors import LongwireError
 
@@ -17,7 +18,7 @@ _SESSION_KEY = re.compile(r"agent:[^:\s]+:main")
 
 
 class Order(Struct, frozen=True):
-    operation: Operation
+    operation: Declaration
     args: Json
     body: bytes = b""
     offset: int = 0
@@ -37,7 +38,7 @@ def order_for(name: str, arguments: Json) -> Order:
     if tool is SESSIONS_SEND:
         return _sessions_send(args["sessionKey"], args["message"], args["timeoutSeconds"])
     bodies = [args.pop(key) for key, arg in known.items() if arg.type == spec.BODY]
-    offset = args.pop(OFFSET.name) if OFFSET in known.values() else None
+    offset = next((args.pop(key) for key, arg in known.items() if arg.only_in == spec.TOOL), None)
     attach = next((args.pop(key) for key, arg in known.items() if arg.type == spec.ENCLOSURES), None)
     return Order(tool, args, _encode(bodies[0] or "") if bodies else b"", offset or 0, attach)
 
@@ -48,7 +49,7 @@ def _sessions_send(key: str, message: str, timeout: float) -> Order:
             f"{key[:60]!r} is not a whole session key. Write agent:<name>:main; `list` has the names."
         )
     args = {"target": key, "ask": timeout > 0, "wait": timeout > 0, "timeout": timeout}
-    return Order(OPERATIONS["send"], args, _encode(message))
+    return Order(SendMessage.declaration, args, _encode(message))
 
 
 def _value(arg: Arg, value: object) -> object:

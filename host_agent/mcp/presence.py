@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 
 from host_agent.base.client import Client, NotRunning
 from host_agent.base.home import Home
+from host_agent.features.agents.commands import StayPresent
 from shared.errors import LongwireError
 
 _RETRY_PAUSE = 1.0
@@ -19,7 +20,7 @@ def stay_present(home: Home, name: str) -> None:
     def hold() -> None:
         while True:
             with suppress(NotRunning, LongwireError), closing(Client(home)) as client:
-                client.request("presence", {"name": name})
+                client.begin(StayPresent(name=name))
                 client.answer(until="present")
                 asked.set()
                 select.select([client], [], [])  # also if it freezes: leaving would count as an exit

@@ -8,7 +8,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from host_agent.base.spec import READING, Operation
+from host_agent.base.spec import READING, Declaration
 from host_agent.base.versions import VERSION
 from host_agent.kind_support.launch import MCP_SERVER
 from host_agent.mcp.toolbox import Toolbox
@@ -53,7 +53,7 @@ async def serve(toolbox: Toolbox | None, instructions: str | None) -> None:
         await server.run(incoming, outgoing, server.create_initialization_options())
 
 
-def _describe(tool: Operation) -> types.Tool:
+def _describe(tool: Declaration) -> types.Tool:
     return types.Tool(
         name=tool.name,
         description=tool.summary,

@@ -2,6 +2,7 @@
 
 from host_agent.base.channel import Json
 from host_agent.base.enclosures import with_line
+from host_agent.features.artifacts.commands import EncloseFiles
 from host_agent.mcp.answers import render
 from host_agent.mcp.caller import Caller
 from host_agent.mcp.orders import Order, order_for
@@ -23,7 +24,7 @@ class Toolbox:
         wanted = order.args.get("timeout")
         allowed = await self._allow(wanted) if wanted else wanted
         args = order.args | {"timeout": allowed} if wanted else order.args
-        async with self._caller.call(order.operation.name, args, await self._body(order)) as answer:
+        async with self._caller.call(order.operation, args, await self._body(order)) as answer:
             texts = render(order, answer)
         if allowed != wanted and answer.exit == STILL_WAITING:
             texts[-1] += f" One call waits for at most {allowed:g} s."
@@ -32,7 +33,7 @@ class Toolbox:
     async def _body(self, order: Order) -> bytes:
         if not order.attach:
             return order.body
-        async with self._caller.call("enclose", {"names": order.attach}) as answer:
+        async with self._caller.call(EncloseFiles.declaration, {"names": order.attach}) as answer:
             return with_line(order.body, answer.result["line"])
 
     async def _allow(self, wanted: float) -> float:

@@ -1,19 +1,21 @@
 """The tools, made from the table of operations."""
 
-from host_agent.base import spec
+from host_agent.base import arg as spec
+from host_agent.base.arg import Arg
 from host_agent.base.channel import Json
-from host_agent.base.spec import Arg, Operation
-from host_agent.features.catalog import OPERATIONS
+from host_agent.base.spec import MESSAGING, Declaration, Operation
+from host_agent.features.catalog import operations
 
-OFFSET = Arg("offset", "", "with body: start at this character", spec.COUNT)
-SESSIONS_SEND = Operation(
-    "sessions_send",
-    "Send an agent a message and wait for its reply. To tell your person something, use notify.",
-    Arg("sessionKey", "", "agent:<name>:main", required=True),
-    Arg("message", "", required=True),
-    Arg("timeoutSeconds", "", "0 sends without asking for a reply", spec.DURATION, default=30),
-    does=spec.MESSAGING,
-)
+
+class SessionsSend(Operation[object], name="sessions_send", does=MESSAGING):
+    """Send an agent a message and wait for its reply. To tell your person something, use notify."""
+
+    sessionKey: str = spec.text("", "agent:<name>:main")
+    message: str = spec.text("")
+    timeoutSeconds: float = spec.duration("", "0 sends without asking for a reply", default=30)
+
+
+SESSIONS_SEND = SessionsSend.declaration
 _LIST = {"type": "array", "items": {"type": "string"}}
 _SCHEMAS: dict[str, Json] = {
     spec.TEXT: {"type": "string"},
@@ -28,25 +30,21 @@ _SCHEMAS: dict[str, Json] = {
 }
 
 
-def offered() -> dict[str, Operation]:
-    for_agents = {
-        name: operation
-        for name, operation in OPERATIONS.items()
-        if operation.who in (spec.ANYONE, spec.AGENT) and operation.does != spec.PLUMBING
-    }
+def offered() -> dict[str, Declaration]:
+    for_agents = {name: each for name, each in operations().items() if each.is_tool}
     return for_agents | {SESSIONS_SEND.name: SESSIONS_SEND}
 
 
-def input_schema(tool: Operation) -> Json:
+def input_schema(tool: Declaration) -> Json:
     args = parameters(tool)
     schema = {"type": "object", "properties": {name: _schema(arg) for name, arg in args.items()}}
     required = [name for name, arg in args.items() if arg.required]
     return schema | {"required": required} if required else schema
 
 
-def parameters(tool: Operation) -> dict[str, Arg]:
-    args = [arg for arg in tool.args if arg.label is not None and arg.type in _SCHEMAS]
-    return {arg.name: arg for arg in ([*args, OFFSET] if tool.name == "message" else args)}
+def parameters(tool: Declaration) -> dict[str, Arg]:
+    args = [arg for arg in tool.args if arg.label is not None and arg.only_in != spec.COMMAND]
+    return {arg.name: arg for arg in args}
 
 
 def _schema(arg: Arg) -> Json:

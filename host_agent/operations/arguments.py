@@ -5,11 +5,12 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from host_agent.base import spec
+from host_agent.base import arg
 from host_agent.base.channel import Json
 from host_agent.base.client import API_VERSION
+from host_agent.base.spec import HOST, Declaration, Operation
 from host_agent.base.versions import VERSION
-from host_agent.features.catalog import OPERATIONS
+from host_agent.operations.declared_types import argument_type, result_type
 from shared.errors import LongwireError
 from shared.payloads import Correspondent
 
@@ -17,14 +18,13 @@ T = TypeVar("T")
 _UPGRADE = "Upgrade this host; its agents keep running."
 _Text = Annotated[str, Meta(pattern=r"^[^\0]*\Z")]
 _SHAPES: dict[str, Any] = {
-    spec.TEXT: _Text,
-    spec.FLAG: bool,
-    spec.SWITCH: bool,
-    spec.COUNT: Annotated[int, Meta(ge=0, le=2**31)],
-    spec.DURATION: Annotated[float, Meta(ge=0, le=2**31)],
-    spec.TEXTS: list[_Text],
-    spec.REST: list[_Text],
-    spec.DATA: Any,
+    arg.TEXT: _Text,
+    arg.FLAG: bool,
+    arg.SWITCH: bool,
+    arg.COUNT: Annotated[int, Meta(ge=0, le=2**31)],
+    arg.DURATION: Annotated[float, Meta(ge=0, le=2**31)],
+    arg.TEXTS: list[_Text],
+    arg.REST: list[_Text],
 }
 
 
@@ -44,23 +44,47 @@ class Request(Struct, frozen=True):
     caller: Correspondent | None = None
 
 
-def parse_request(header: Json) -> tuple[Request, spec.Operation, Json]:
+def parse_request(header: Json) -> Request:
     if isinstance(version := header.get("v"), int) and version > API_VERSION:
         raise LongwireError("unsupported", f"That request is from a newer Longwire. {_UPGRADE}")
-    request = convert(header, Request, "The request")
-    operation = OPERATIONS.get(request.op)
-    declared = [arg for arg in operation.args if arg.type != spec.ENCLOSURES] if operation else []
-    known = {arg.name for arg in declared}
+    return convert(header, Request, "The request")
+
+
+def parse_arguments(declaration: Declaration | None, request: Request, body: bytes) -> Operation[Any]:
+    """A newer host sends every argument that it knows of, so only one with a value is refused."""
+    known = (
+        {each.name for each in declaration.args if each.is_sent or each.type == arg.BODY}
+        if declaration
+        else ()
+    )
     unknown = [name for name, value in request.args.items() if name not in known and value]
-    if operation is None or unknown:
+    if declaration is None or unknown:
         words = " ".join([request.op, *unknown])[:80]
         raise LongwireError(
             "unsupported",
             f"This host's Longwire ({VERSION}) doesn't know {words!r}, which may be from a newer one. "
             f"{_UPGRADE}",
         )
-    args = {arg.name: _check(arg, request.args.get(arg.name)) for arg in declared if arg.type != spec.BODY}
-    return request, operation, args
+    return check_arguments(declaration, request.args, body)
+
+
+def check_arguments(declaration: Declaration, given: Json, body: bytes) -> Operation[Any]:
+    values = {
+        each.name: _check(declaration, each, given.get(each.name))
+        for each in declaration.args
+        if each.is_sent
+    }
+    values |= {each.name: body for each in declaration.args if each.type == arg.BODY}
+    return declaration.operation(**values)
+
+
+def resolve_records(declaration: Declaration) -> None:
+    """Look up the types that its calls will need, before an upgrade can replace the files that name them."""
+    for each in declaration.args:
+        if each.type == arg.DATA:
+            argument_type(declaration, each.name)
+    if declaration.who == HOST:
+        result_type(declaration)
 
 
 def convert(value: object, shape: type[T], what: str) -> T:
@@ -70,12 +94,15 @@ def convert(value: object, shape: type[T], what: str) -> T:
         raise LongwireError("usage", f"{what} is not valid: {error}.") from None
 
 
-def _check(arg: spec.Arg, value: object) -> object:
+def _check(declaration: Declaration, declared: arg.Arg, value: object) -> object:
+    name = declared.name
+    if declared.type == arg.DATA:
+        return convert(value, argument_type(declaration, name), f"`{name}`")
     if value is None:
-        if arg.required:
-            raise LongwireError("usage", f"`{arg.name}` is missing.")
-        return [] if arg.type in (spec.TEXTS, spec.REST) else arg.default
-    value = convert(value, _SHAPES[arg.type], f"`{arg.name}`")
-    if arg.choices and value not in arg.choices:
-        raise LongwireError("usage", f"`{arg.name}` must be one of {', '.join(arg.choices)}.")
+        if declared.required:
+            raise LongwireError("usage", f"`{name}` is missing.")
+        return None
+    value = convert(value, _SHAPES[declared.type], f"`{name}`")
+    if declared.choices and value not in declared.choices:
+        raise LongwireError("usage", f"`{name}` must be one of {', '.join(declared.choices)}.")
     return value

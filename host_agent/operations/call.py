@@ -4,23 +4,30 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
 from host_agent.access.party import Party
 from host_agent.base.background import BackgroundTasks
 from host_agent.base.channel import Channel, Closed, Json
+from host_agent.base.spec import Operation
 from host_agent.operations.arguments import convert
 from shared.errors import LongwireError
 
 T = TypeVar("T")
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar as WithDefault
+
+    R_co = WithDefault("R_co", covariant=True, default=Any)
+else:
+    R_co = TypeVar("R_co", covariant=True)
 
 STILL_WAITING, NOT_DELIVERED, UNCONFIRMED = 2, 3, 4  # exit statuses
 
 
-class Answer(Struct, frozen=True):
-    result: Any
+class Answer(Struct, Generic[R_co], frozen=True):
+    result: R_co
     exit: int = 0
     hint: str | None = None  # for whoever reads it: what this means, or what to do next
     handover: list[str] = []  # messages in `result` that count as delivered once the caller has them
@@ -32,6 +39,12 @@ class Answer(Struct, frozen=True):
 
 Handler = Callable[..., Awaitable[Answer]]
 Ask = Callable[[Party, str, Json], Awaitable[Answer]]  # runs another operation for that caller
+
+
+class Perform(Protocol):
+    """Runs another operation, with that caller's rights. It is `Dispatcher.perform`."""
+
+    async def __call__(self, caller: Party, args: Operation[T]) -> Answer[T]: ...
 
 
 class Call:

@@ -1,188 +1,137 @@
-"""From a request to its handler: check the shape, then the authority, then run it where it belongs."""
+"""From an operation to its handler: check the caller's authority, then run it where it belongs."""
 
-import logging
-from collections.abc import Awaitable, Callable
-from contextlib import closing, suppress
+from collections.abc import Iterable
+from contextlib import closing
+from copy import copy
+from typing import Any, TypeVar
 
 from host_agent.access import errands
-from host_agent.access.party import THE_PERSON_BY_HAND, Party
-from host_agent.access.paths import Paths, named_paths
+from host_agent.access.party import Party
 from host_agent.access.policy import Policy
-from host_agent.access.reach import Reach
 from host_agent.access.targets import Targets
 from host_agent.agents.card import Card
+from host_agent.agents.chat.copies import Copies
 from host_agent.agents.environment import parse_assignments
-from host_agent.agents.parts import AgentParts
-from host_agent.base.arguments import ENV
-from host_agent.base.channel import Channel, Closed, Json
-from host_agent.base.client import API_VERSION
-from host_agent.base.spec import HOST, READING, Operation
-from host_agent.features.catalog import OPERATIONS
-from host_agent.kind_support.verdicts import Outcome
+from host_agent.base.channel import Json
+from host_agent.base.spec import HOST, AtTarget, Declaration, Operation, as_sent
 from host_agent.link.account import HERE
 from host_agent.link.foreign import other_user, user_of
-from host_agent.mail.receiving.gate import Gate
 from host_agent.operations import transcripts
-from host_agent.operations.arguments import Request, parse_request
-from host_agent.operations.call import Answer, Call, Handler
+from host_agent.operations.arguments import check_arguments, resolve_records
+from host_agent.operations.binding import Binding
+from host_agent.operations.call import Answer, Call
 from host_agent.operations.files import FileChannel
 from host_agent.operations.remote import Remote
-from host_agent.store.events import EventLog
-from shared.errors import LongwireError, ReportedError
+from shared.errors import LongwireError
 
-log = logging.getLogger(__name__)
-_REPLICATED = ("unknown_item", "unknown_artifact", "unknown_note", "unknown_task", "unknown_job")
-Identify = Callable[[Request], Awaitable[Party]]
+R = TypeVar("R")
 
 
 class Dispatcher:
-    def __init__(
-        self,
-        *,
-        targets: Targets,
-        policy: Policy,
-        reach: Reach,
-        crew: AgentParts,
-        remote: Remote,
-        gate: Gate,
-        events: EventLog,
-    ) -> None:
-        self._handlers: dict[str, Handler] = {}
+    def __init__(self, targets: Targets, policy: Policy, remote: Remote, copies: Copies) -> None:
+        self._bindings: dict[str, Binding] = {}
         self._groups: list[object] = []
         self._targets = targets
         self._policy = policy
-        self._reach = reach
-        self._paths = Paths(crew)
-        self._crew = crew
-        self._copies = crew.copies
         self._remote = remote
-        self._gate = gate
-        self._events = events
+        self._copies = copies
 
-    def add(self, *groups: object) -> None:
-        self._groups += groups
+    def add(self, *bindings: Binding | object) -> None:
+        for binding in bindings:
+            if not isinstance(binding, Binding):
+                self._groups.append(binding)
+                continue
+            name = binding.declaration.name
+            if name in self._bindings:
+                raise LookupError(f"The operation {name} has two handlers.")
+            if binding.takes_card != binding.declaration.at_target:
+                raise TypeError(
+                    f"{name}: `handle_at_target` is for an `AtTarget`, and `handle` for the rest."
+                )
+            resolve_records(binding.declaration)
+            self._bindings[name] = binding
 
-    def bind(self) -> None:
-        """Each operation's handler is the method of that name in exactly one group."""
-        for name in OPERATIONS:
-            found = [getattr(group, name) for group in self._groups if hasattr(group, name)]
-            if len(found) != 1:
-                raise LookupError(f"The operation {name} needs one handler, and has {len(found)}.")
-            self._handlers[name] = found[0]
+    def require_handlers(self, declarations: Iterable[Declaration]) -> None:
+        declarations = list(declarations)
+        for each in declarations:
+            for group in self._groups:
+                if each.name not in self._bindings and hasattr(group, each.name):
+                    self.add(self._by_name(each, getattr(group, each.name)))
+        if missing := [each.name for each in declarations if each.name not in self._bindings]:
+            raise LookupError(f"No wiring has added a handler for: {', '.join(missing)}.")
 
-    async def ask(self, caller: Party, name: str, args: Json) -> Answer:
+    def _by_name(self, declaration: Declaration, method: Any) -> Binding:
+        """For a handler that takes its arguments as keywords."""
+
+        async def handler(call: Call, args: Operation[Any], card: Card | None = None) -> Any:
+            return await method(call, **as_sent(args)[0] | ({"target": card} if card else {}))
+
+        def shared(args: Any, card: Card) -> Answer[Any] | None:
+            return transcripts.of_other_user(self._copies, card, declaration.name, vars(args))
+
+        def synced(args: Any, card: Card) -> Answer[Any] | None:
+            return transcripts.synced(self._copies, card, args.last)
+
+        is_copied = declaration.name == "transcript"
+        return Binding(declaration, handler, declaration.at_target, shared, synced if is_copied else None)
+
+    async def ask(self, caller: Party, name: str, args: Json) -> Answer[Any]:
+        """`perform`, for a caller that names the operation."""
+        return await self.perform(caller, self._bindings[name].declaration.operation(**args))
+
+    def find(self, name: str) -> Declaration | None:
+        binding = self._bindings.get(name)
+        return binding.declaration if binding else None
+
+    async def perform(self, caller: Party, args: Operation[R]) -> Answer[R]:
         """Run an operation as part of another, with the caller's rights. Any path is the daemon's own."""
-        _, operation, args = parse_request({"v": API_VERSION, "op": name, "args": args})
-        with closing(Call(caller, FileChannel(None, None), b"", None, None)) as call:
-            return await self._run(call, operation, args)
+        sent, body = as_sent(args)
+        args = check_arguments(args.declaration, sent, body)
+        with closing(Call(caller, FileChannel(None, None), body, None, None)) as call:
+            return await self.run(call, args)
 
-    async def serve_host(self, host: str, channel: Channel) -> None:
-        """That host vouches for its caller."""
-
-        async def identify(request: Request) -> Party:
-            if request.caller is None:
-                raise LongwireError("usage", "A call must say whom it is for.")
-            caller = Party.at(host, request.caller)
-            if caller.agent and not self._crew.directory.get(host, caller.id):
-                await self._remote.sync()
-            return caller
-
-        await self.serve(channel, identify)
-
-    async def serve_the_person(self, channel: Channel) -> None:
-        """For a door that has checked that itself."""
-
-        async def identify(_: Request) -> Party:
-            return THE_PERSON_BY_HAND
-
-        await self.serve(channel, identify)
-
-    async def serve(self, channel: Channel, identify: Identify) -> None:
-        try:
-            with suppress(Closed):
-                try:
-                    await self._serve(channel, identify)
-                except ReportedError as error:
-                    await channel.send(error.as_json())
-                except Closed:
-                    raise
-                except Exception:
-                    log.exception("an operation failed")
-                    failure = LongwireError(
-                        "internal", "The daemon met a fault. `longwire logs` has the details."
-                    )
-                    await channel.send(failure.as_json())
-        finally:
-            channel.close()
-
-    async def _serve(self, channel: Channel, identify: Identify) -> None:
-        header, body = await channel.receive()
-        request, operation, args = parse_request(header)
-        self._crew.terms.review()
-        caller = await identify(request)
-        is_local = caller.host == HERE
-        call = Call(
-            caller, channel, body, request.cwd if is_local else None, request.env if is_local else None
-        )
-        try:
-            if is_local:
-                opened = [(path, "read") for path in request.files]
-                for path, access in dict.fromkeys([*opened, *named_paths(operation, args, call.absolute)]):
-                    await self._paths.check(caller, operation, path, access)
-            answer = await self._run(call, operation, args)
-            if not is_local and operation.does != READING:
-                await self._crew.flush()
-            news = self._events.unheard_news() if request.wants_news and is_local and caller.is_person else []
-            await self._answer(call, answer, [item.text for item in news])
-        except LongwireError as error:
-            if is_local and error.code in _REPLICATED and (why := self._reach.withheld()):
-                raise LongwireError(error.code, f"{error.message} {why}", **error.details) from None
-            raise
-        finally:
-            call.close()
-
-    async def _run(self, call: Call, operation: Operation, args: Json) -> Answer:
-        caller, is_local = call.caller, call.caller.host == HERE
-        if operation.who == HOST if is_local else not operation.for_hosts:
-            raise LongwireError("not_allowed", f"`{operation.name}` can't be called this way.")
-        self._policy.check_caller(caller, operation)
-        if operation.at_target:
-            card = await self._targets.resolve_any(args["target"], caller)
-            if user_of(card.host):
-                if copy := transcripts.of_other_user(self._copies, card, operation.name, args):
-                    return copy
-                raise other_user(self._targets.describe(card), card.host)
-            if card.host != HERE:
-                return await self._run_there(call, operation, card, args)
-            self._policy.check_target(caller, operation, card, args.get("keys", []))
-            args = args | {"target": card}
+    async def run(self, call: Call, args: Operation[R]) -> Answer[R]:
+        declaration, caller = args.declaration, call.caller
+        if declaration.who == HOST if caller.host == HERE else not declaration.for_hosts:
+            raise LongwireError("not_allowed", f"`{declaration.name}` can't be called this way.")
+        self._policy.check_caller(caller, declaration)
+        binding = self._bindings[declaration.name]
+        if isinstance(args, AtTarget):
+            return await self._run_at_target(call, binding, args)
         with errands.on_behalf_of(caller):
-            return await self._handlers[operation.name](call, **args)
+            return await binding.handler(call, args)
 
-    async def _run_there(self, call: Call, operation: Operation, card: Card, args: Json) -> Answer:
-        if ENV in operation.args:
-            added = parse_assignments(args["env"], call.env)
-            args = args | {"env": [f"{name}={value}" for name, value in added.items()]}
+    async def _run_at_target(self, call: Call, binding: Binding, args: AtTarget[R]) -> Answer[R]:
+        card = await self._targets.resolve_any(args.target, call.caller)
+        if user_of(card.host):
+            if binding.of_other_user and (answer := binding.of_other_user(args, card)):
+                return answer
+            raise other_user(self._targets.describe(card), card.host)
+        if card.host == HERE:
+            self._check_target(call, args, card)
+            with errands.on_behalf_of(call.caller):
+                return await binding.handler(call, args, card)
         try:
-            return await self._remote.run(call, card.host, operation.name, args | {"target": card.id})
+            return await self._remote.forward(call, card.host, _for_another_host(args, card, call.env))
         except LongwireError as error:
-            if operation.name != "transcript" or error.code != "host_unreachable":
+            if binding.if_unreachable is None or error.code != "host_unreachable":
                 raise
-            # Its own host can't be asked whether the caller may read it, so this one decides.
-            self._policy.check_target(call.caller, operation, card, [])
-            if copy := transcripts.synced(self._copies, card, args["last"]):
-                return copy
+            # Its own host can't be asked whether the caller may do this, so this one decides.
+            self._check_target(call, args, card)
+            if answer := binding.if_unreachable(args, card):
+                return answer
             raise
 
-    async def _answer(self, call: Call, answer: Answer, news: list[str]) -> None:
-        last = {"result": answer.result, "exit": answer.exit, "hint": answer.hint, "news": news}
-        if not answer.handover:
-            return await call.send(last)
-        outcome = Outcome.NOT_TAKEN
-        try:
-            await call.send(last | {"handover": True})
-            outcome = Outcome.UNKNOWN
-            taken = (await call.receive())[0].get("taken")
-            outcome = Outcome.TAKEN if taken else Outcome.NOT_TAKEN
-        finally:
-            self._gate.finish(answer.handover, outcome)
+    def _check_target(self, call: Call, args: AtTarget[R], card: Card) -> None:
+        self._policy.check_target(call.caller, args.declaration, card, vars(args).get("keys", []))
+
+
+def _for_another_host(args: AtTarget[R], card: Card, env: dict[str, str] | None) -> AtTarget[R]:
+    """That host has neither the caller's environment nor its idea of what a name means."""
+    args = copy(args)
+    args.target = card.id
+    for each in args.declared_args:
+        if each.from_environment:
+            added = parse_assignments(getattr(args, each.name), env)
+            setattr(args, each.name, [f"{name}={value}" for name, value in added.items()])
+    return args

@@ -1,8 +1,8 @@
 """Running an operation on another host."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, closing, suppress
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import msgspec
 
@@ -11,15 +11,21 @@ from host_agent.access.reach import Reach
 from host_agent.agents.parts import AgentParts
 from host_agent.base.channel import Channel, Closed, Json
 from host_agent.base.client import API_VERSION
-from host_agent.base.spec import READING
-from host_agent.features.catalog import OPERATIONS
+from host_agent.base.spec import READING, Declaration, Operation, as_sent
+from host_agent.features.catalog import operations
 from host_agent.link.account import HERE
 from host_agent.link.calls import Calls
 from host_agent.link.parts import LinkParts
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call, Handler, alongside
+from host_agent.operations.declared_types import result_type
 from host_agent.operations.files import FileChannel
+from host_agent.operations.results import SharedChange
 from shared.errors import LongwireError
+
+R = TypeVar("R")
+Spread = TypeVar("Spread", bound=SharedChange | Sequence[SharedChange] | Json | Sequence[Json])
+Step = Callable[[Call, Any], Awaitable[Answer[R]]]  # an operation's handler, for when the host is this one
 
 
 class _Failure(msgspec.Struct):
@@ -36,7 +42,7 @@ class Remote:
         self.sync = network.link.sync
         self.flush = crew.flush
 
-    async def spread(self, result: Json | list[Json], hint: str | None = None) -> Answer:
+    async def spread(self, result: Spread, hint: str | None = None) -> Answer[Spread]:
         """The answer to a change of a shared table. It says who doesn't have that change."""
         await self._crew.directory.flush()
         is_pending, hints = not await self._crew.tables.confirm(), [hint]
@@ -46,9 +52,41 @@ class Remote:
             )
         if refusing := ", ".join(self._crew.terms.refusing("control")):
             hints.append(f"It reaches {refusing} only once the `hosts` setting there lets this host in.")
-        mark: Json = {"pending": is_pending}
-        marked = [each | mark for each in result] if isinstance(result, list) else result | mark
-        return Answer(marked, hint=" ".join(filter(None, hints)) or None)
+        changes: Sequence[Any] = result if isinstance(result, Sequence) else [result]
+        for change in changes:
+            change["pending"] = is_pending
+        return Answer(result, hint=" ".join(filter(None, hints)) or None)
+
+    async def forward(
+        self, call: Call, host: str, args: Operation[R], here: Step[R] | None = None
+    ) -> Answer[R]:
+        """Have `host` answer the caller. Its result is passed on unread, so it may be of any release."""
+        if here and host == HERE:
+            return await here(call, args)
+        sent, body = as_sent(args)
+        return await self._run(call, host, args.declaration, msgspec.to_builtins(sent), body)
+
+    async def run_step(
+        self, call: Call, host: str, args: Operation[R], here: Step[R] | None = None
+    ) -> Answer[R]:
+        """As `forward`, for a result that this host goes on with. So another host's is checked."""
+        answer = await self.forward(call, host, args, here)
+        if host != HERE:
+            convert(answer.result, result_type(args.declaration), "That host's answer")
+        return answer
+
+    async def ask(
+        self,
+        caller: Party,
+        host: str,
+        args: Operation[R],
+        *,
+        upload: IO[bytes] | None = None,
+        download: IO[bytes] | None = None,
+    ) -> Answer[R]:
+        """As `run_step`, but the other host talks to no command: it reads and writes these files."""
+        with closing(Call(caller, FileChannel(upload, download), b"", None, None)) as call:
+            return await self.run_step(call, host, args)
 
     async def step(self, call: Call, host: str, handler: Handler, data: object, **args: Any) -> Answer:
         """Run `handler` here, or the operation of its name on another host."""
@@ -72,6 +110,11 @@ class Remote:
             return await self.run(call, host, operation, args | {"data": msgspec.to_builtins(data)})
 
     async def run(self, call: Call, host: str, operation: str, args: Json) -> Answer:
+        return await self._run(call, host, operations()[operation], args, b"")
+
+    async def _run(
+        self, call: Call, host: str, operation: Declaration, args: Json, body: bytes
+    ) -> Answer[Any]:
         """Frames pass both ways until the answer, so that questions and `attach` work across hosts too."""
         self._reach.check_can_call(call.caller, host)
         if call.caller.agent:
@@ -79,9 +122,11 @@ class Remote:
         async with self._open(call, host) as channel:
             caller = msgspec.to_builtins(call.caller.correspondent)
             with suppress(Closed):  # `_hear` finds out
-                await channel.send({"v": API_VERSION, "op": operation, "args": args, "caller": caller})
+                await channel.send(
+                    {"v": API_VERSION, "op": operation.name, "args": args, "caller": caller}, body
+                )
             last = await self._hear(call, host, channel)
-        if OPERATIONS[operation].does != READING:
+        if operation.does != READING:
             await self.sync()  # so that the next `list` shows it
         if "error" in last:
             failure = convert(last["error"], _Failure, "That host's answer")

@@ -2,39 +2,29 @@
 
 from host_agent.access.modes import caution
 from host_agent.access.party import Party
-from host_agent.agents.card import Card
+from host_agent.agents.card import Card, Stall
 from host_agent.agents.directory import Directory
-from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
 from host_agent.link.account import HERE, Account
 from host_agent.link.foreign import user_of
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.receiving.inherited import Inherited
+from host_agent.operations.results import AgentView, FailureView, HostView, MessageView, PartyView, StallView
 from shared.payloads import FailedTurn
 from shared.roster import Member
 from shared.status import Status
 
-_AS_ON_THE_CARD = (
-    *("id", "name", "kind", "interface", "task", "workspace", "cwd", "status", "parent", "inbox"),
-    *("archived", "dialog", "model", "effort", "mode", "now", "exit_code", "scope", "hidden", "branch"),
-    "mode_in_force",
-)
 
-
-def _mishaps(card: Card) -> Json:
-    stall = card.stall
-    return {
-        "failure": _failure(card.failure),
-        "stall": stall and {"code": stall.code, "detail": stall.detail, "since": rfc3339(stall.since)},
-    }
-
-
-def _failure(failure: FailedTurn | None) -> Json | None:
+def _failure(failure: FailedTurn | None) -> FailureView | None:
     if failure is None:
         return None
     resets_at = rfc3339(failure.resets_at) if failure.resets_at else None
     return {"cause": failure.cause, "text": failure.text, "resets_at": resets_at}
+
+
+def _stall(stall: Stall | None) -> StallView | None:
+    return {"code": stall.code, "detail": stall.detail, "since": rfc3339(stall.since)} if stall else None
 
 
 class Views:
@@ -44,28 +34,47 @@ class Views:
         self._ledger = ledger
         self._inherited = inherited
 
-    def agent(self, card: Card) -> Json:
-        return (
-            {name: getattr(card, name) for name in _AS_ON_THE_CARD}
-            | {
-                "host": self._account.name_of(card.host),
-                "host_state": self._account.state_of(card.host) if card.host != HERE else "online",
-                "other_user": user_of(card.host),
-                "created_at": rfc3339(card.created_at),
-                "left_running": [{"pid": each.pid, "name": each.name} for each in card.left_running],
-            }
-            | _mishaps(card)
-        )
+    def agent(self, card: Card) -> AgentView:
+        return {
+            "id": card.id,
+            "name": card.name,
+            "kind": card.kind,
+            "interface": card.interface,
+            "task": card.task,
+            "workspace": card.workspace,
+            "cwd": card.cwd,
+            "status": card.status,
+            "parent": card.parent,
+            "inbox": card.inbox,
+            "archived": card.archived,
+            "dialog": card.dialog,
+            "model": card.model,
+            "effort": card.effort,
+            "mode": card.mode,
+            "now": card.now,
+            "exit_code": card.exit_code,
+            "scope": card.scope,
+            "hidden": card.hidden,
+            "branch": card.branch,
+            "mode_in_force": card.mode_in_force,
+            "host": self._account.name_of(card.host),
+            "host_state": self._account.state_of(card.host) if card.host != HERE else "online",
+            "other_user": user_of(card.host),
+            "created_at": rfc3339(card.created_at),
+            "left_running": [{"pid": each.pid, "name": each.name} for each in card.left_running],
+            "failure": _failure(card.failure),
+            "stall": _stall(card.stall),
+        }
 
-    def message(self, message: Message, *, with_body: bool = False) -> Json:
+    def message(self, message: Message, *, with_body: bool = False) -> MessageView:
         reply = self._ledger.get(message.reply) if message.reply else None
         return self._message(message, with_body) | {"reply": self._message(reply, True) if reply else None}
 
-    def handed_over(self, message: Message) -> Json:
+    def handed_over(self, message: Message) -> MessageView:
         """As it will be once the caller has it."""
         return self.message(message, with_body=True) | {"status": Status.DELIVERED, "waiting_for": None}
 
-    def party(self, party: Party) -> Json:
+    def party(self, party: Party) -> PartyView:
         return {
             "id": party.id,
             "name": party.name,
@@ -77,7 +86,7 @@ class Views:
     def caution(self, author: Party, reader: Party) -> str | None:
         return caution(author, reader, self._directory)
 
-    def host(self, member: Member) -> Json:
+    def host(self, member: Member) -> HostView:
         account = self._account
         host = HERE if member.id == account.keys.host_id else member.id
         last_seen = account.last_seen(host)
@@ -98,8 +107,8 @@ class Views:
         others = [host for host in self._account.peers() if length and self._directory.has_seen(host, length)]
         return [self._account.name_of(host) for host in (HERE, *others)]
 
-    def _message(self, message: Message, with_body: bool) -> Json:
-        view = {
+    def _message(self, message: Message, with_body: bool) -> MessageView:
+        view: MessageView = {
             "id": message.id,
             "kind": message.kind,
             "from": self.party(message.sender),

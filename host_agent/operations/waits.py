@@ -3,11 +3,10 @@
 from collections.abc import Callable, Coroutine
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from host_agent.access.party import Party
 from host_agent.agents.card import SETTLED, Card
-from host_agent.base.channel import Json
 from host_agent.link.account import HERE
 from host_agent.link.parts import LinkParts
 from host_agent.link.relay_link import LINK
@@ -16,6 +15,7 @@ from host_agent.mail.parts import MailParts
 from host_agent.mail.waits.waiting import Ending, Goal, failure_of, goal_for
 from host_agent.mail.wording import explain_failure, explain_stall, explain_turn, way_on
 from host_agent.operations.call import NOT_DELIVERED, STILL_WAITING, UNCONFIRMED, Answer, Call
+from host_agent.operations.results import AwaitedAgent, AwaitedMessage, WaitEnding
 from host_agent.operations.views import Views
 from shared.errors import LongwireError
 from shared.payloads import FailedTurn
@@ -23,6 +23,7 @@ from shared.status import UNDER_WAY, AgentStatus, Status
 
 _RELAY_PATIENCE = 1.8
 
+Awaited = TypeVar("Awaited", bound=WaitEnding)
 Wait = Callable[[float], Coroutine[Any, Any, Ending]]
 
 
@@ -76,7 +77,7 @@ class Waits:
         *,
         is_new: bool = False,
         with_body: bool = False,
-    ) -> Answer:
+    ) -> Answer[AwaitedMessage]:
         goal, is_sender = goal_for(message.kind, until), message.sender.address == call.caller.address
         wants_reply = is_sender and goal is Status.REPLIED
         # Someone who names a message's status is asking about the message, and not about its agent.
@@ -91,16 +92,18 @@ class Waits:
             message, card = self._ledger[message.id], self._mail.waiting.receiver_of(message)
             if is_sender:
                 self._note_told(message, card, ending)
-            result = self._views.message(self._ledger[message.id], with_body=with_body)
+            view = self._views.message(self._ledger[message.id], with_body=with_body)
+            result: AwaitedMessage = {**view, **WaitEnding(), "agent_status": card.status if card else None}
             reply = self._ledger.get(message.reply) if wants_reply and message.reply else None
             replies = [reply] if reply and reply.stage is Stage.AT_GATE and not reply.submission else []
             if replies:
                 result["reply"], ending = self._views.handed_over(replies[0]), Ending.REACHED
             status, hint = self._explain(message, card, ending, settles=until is None and goal in SETTLED)
-            result["agent_status"] = card.status if card else None
             return self._answer(call, message.receiver, result, ending, status, hint, replies)
 
-    async def for_agent(self, call: Call, card: Card, until: str | None, timeout: float) -> Answer:
+    async def for_agent(
+        self, call: Call, card: Card, until: str | None, timeout: float
+    ) -> Answer[AwaitedAgent]:
         goal, agent = AgentStatus(until or "idle"), Party.of(card)
 
         async def wait(seconds: float) -> Ending:
@@ -119,9 +122,8 @@ class Waits:
         if ending is Ending.TIMED_OUT:
             state = card.status if self._mail.waiting.is_current(card) else "on an offline host"
             hint = f"{hint} It is {state}."
-        return self._answer(
-            call, agent, self._views.agent(card), ending, 0 if is_over else STILL_WAITING, hint, []
-        )
+        result: AwaitedAgent = {**self._views.agent(card), **WaitEnding()}
+        return self._answer(call, agent, result, ending, 0 if is_over else STILL_WAITING, hint, [])
 
     async def _guarded(
         self, call: Call, other: Party, card: Card | None, wait: Wait, timeout: float
@@ -143,18 +145,16 @@ class Waits:
         self,
         call: Call,
         other: Party,
-        result: Json,
+        result: Awaited,
         ending: Ending,
         status: int,
         hint: str | None,
         replies: list[Message],
-    ) -> Answer:
+    ) -> Answer[Awaited]:
         incoming = self._mail.standoffs.incoming(call.caller, other) if ending is Ending.STANDOFF else []
-        result |= {
-            "hint": hint,
-            "incoming": [self._views.handed_over(message) for message in incoming],
-            "circuit_open": ending is Ending.CIRCUIT_OPEN,
-        }
+        result["hint"] = hint
+        result["incoming"] = [self._views.handed_over(message) for message in incoming]
+        result["circuit_open"] = ending is Ending.CIRCUIT_OPEN
         return Answer(
             result, status, hint, self._mail.gate.begin(replies + incoming) if replies or incoming else []
         )

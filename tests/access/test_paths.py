@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 
 from host_agent.base import spec
+from host_agent.base.arg import BODY, ENCLOSURES
 from host_agent.base.home import Home
-from host_agent.cli.commands import COMMANDS
-from host_agent.features.catalog import OPERATIONS
+from host_agent.cli.table import commands
+from host_agent.features.catalog import operations
 from host_agent.mcp.tools import offered, parameters
 from tests.support.projects import commit, new_repository
 from tests.support.scripted_agent import BOX_KIND
@@ -31,14 +32,14 @@ def names_a_path(arg):
 
 def command_lines(path):
     """For each way in which a command of the table takes a path, a line that gives it `path`."""
-    for name, (operation, _) in COMMANDS.items():
-        if name not in OPERATIONS or operation.who not in (spec.ANYONE, spec.AGENT):
+    for name, operation in commands().items():
+        if name not in operations() or operation.who not in (spec.ANYONE, spec.AGENT):
             continue
         for given in operation.args:
-            if given.label and (given.type == spec.BODY or names_a_path(given)):
+            if given.label and (given.type == BODY or names_a_path(given)):
                 words = operation.command.split()
                 for arg in operation.args:
-                    flag = "--file" if arg.type == spec.BODY else (arg.label or "").split(" ")[0]
+                    flag = "--file" if arg.type == BODY else (arg.label or "").split(" ")[0]
                     if arg is given:
                         words += [flag, path] if flag.startswith("-") else [path]
                     elif arg.required:
@@ -82,10 +83,10 @@ def ada(host):
 def test_the_daemon_is_given_no_path_that_the_table_does_not_declare():
     undeclared = {
         (name, arg.name)
-        for name, operation in OPERATIONS.items()
+        for name, operation in operations().items()
         if operation.who in (spec.ANYONE, spec.AGENT)
         for arg in operation.args
-        if names_a_path(arg) and arg.type != spec.ENCLOSURES and not arg.opens
+        if names_a_path(arg) and arg.type != ENCLOSURES and not arg.opens
     }
     assert undeclared == {("delegate", "batch")}  # the command reads it, and the daemon gets its lines
     preapproved = [tool for tool in offered().values() if tool.is_preapproved]

@@ -8,10 +8,10 @@ import sys
 import pytest
 
 from host_agent.base import lean_json
-from host_agent.cli.commands import COMMANDS, FAMILIES
-from host_agent.cli.frequent import FREQUENT
+from host_agent.cli.table import commands, families
 from host_agent.cli_support.usage import read_any
 from host_agent.cli_support.words import read_ordinary
+from host_agent.features import catalog
 
 ODD_WORDS = [
     "x",
@@ -33,7 +33,7 @@ ODD_WORDS = [
 
 def test_the_quick_parser_reads_a_line_as_argparse_does_or_leaves_it_alone():
     chance, understood = random.Random(1), set()
-    for name, (operation, _) in COMMANDS.items():
+    for name, operation in commands().items():
         labelled = [arg for arg in operation.args if arg.label]
         phrases = [[word] for word in ODD_WORDS] + [
             [*arg.label.split()[: arg.label[0] == "-"], *value]
@@ -45,8 +45,8 @@ def test_the_quick_parser_reads_a_line_as_argparse_does_or_leaves_it_alone():
         for line, read in accepted[-6:]:
             assert read == read_any(operation, line), (name, line)
             understood.add(name)
-    assert understood >= FREQUENT.keys()
-    assert not FAMILIES & FREQUENT.keys(), "its second word would be taken for an argument"
+    assert understood >= {each.name for each in catalog.declared_by(catalog.MOST_USED) if each.is_command}
+    assert not families() & commands().keys(), "its second word would be taken for an argument"
 
 
 @pytest.mark.parametrize("ensure_ascii", [True, False])
@@ -73,5 +73,5 @@ def test_the_frequent_commands_load_nothing_slow(host):
     words = ["send", "nobody", "Hello", "--timeout", "2s", "--json"]
     done = subprocess.run([sys.executable, "-c", code, *words], env=env, input=b"{}", capture_output=True)
     loaded = set(done.stderr.decode().split())
-    assert b"unknown_agent" in done.stdout and "host_agent.cli.hook" in loaded, done
-    assert not loaded & {"re", "enum", "typing", "collections", "host_agent.features.catalog"}
+    assert b"unknown_agent" in done.stdout and "host_agent.features.agents.hook" in loaded, done
+    assert not loaded & {"re", "enum", "typing", "collections", "host_agent.features.jobs"}

@@ -17,10 +17,10 @@ def test_a_narrow_window_gets_what_matters_and_no_colour(host):
         "messages": "delivered",
         "hosts": "STATE",
         "config": "VALUE",
-        "--help": "enroll",
+        "help --all": "enroll",
     }
     for command, text in wanted.items():
-        with Window(host, command, size=(40, 200), stderr=subprocess.DEVNULL) as window:
+        with Window(host, *command.split(), size=(40, 200), stderr=subprocess.DEVNULL) as window:
             assert window.finish() == 0
             window.wait_for(text)
             lines = window.output.decode().splitlines()

@@ -10,7 +10,7 @@ import pytest
 
 from host_agent.base import arguments, settings, spec
 from host_agent.cli import main as host_main
-from host_agent.cli.commands import COMMANDS
+from host_agent.cli.table import commands
 from host_agent.kind_support import kind
 from host_agent.operations import call
 from relay import cli as relay_cli
@@ -21,7 +21,7 @@ from tests.compatibility.surface.tour import take_tour
 
 # One speaks MCP and the other an agent's own format, so `--json` changes nothing for them.
 PRINT_NO_JSON = ("longwire mcp", "longwire hook")
-SEND = COMMANDS["send"][0]
+SEND = commands()["send"][0]
 
 
 @pytest.fixture
@@ -126,7 +126,7 @@ def without_key(table, key):
 
 
 BREAKS = {
-    "command longwire cancel is gone": lambda: without_key(COMMANDS, "cancel"),
+    "command longwire cancel is gone": lambda: without_key(commands(), "cancel"),
     "command longwire-relay readmit is gone": lambda: without_key(relay_cli._COMMANDS, "readmit"),
     "command longwire send: --key is gone": lambda: without_argument("key"),
     'command longwire send: --until has lost "blocked"': lambda: with_argument("until", choices=("idle",)),

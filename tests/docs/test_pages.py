@@ -6,8 +6,9 @@ from itertools import dropwhile, groupby, takewhile
 
 import pytest
 
-from host_agent.cli.commands import COMMANDS, FAMILIES
+from host_agent.cli.table import commands, families
 from host_agent.cli_support import parsing
+from host_agent.cli_support.inputs import Inputs
 from relay import cli as relay_cli
 from relay import flags as relay_flags
 from shared.errors import LongwireError
@@ -70,13 +71,15 @@ def parse(program, *words):
         relay_flags.resolve(relay_cli._parser().parse_args(words))
         return
     name, rest = parsing.split_command(list(words))
-    if name in FAMILIES:
+    if name in families():
         verb, rest = parsing.split_command(rest)
         name = f"{name}_{verb}"
-    if name and name not in COMMANDS:
+    if name in ("help", "--help"):
+        return
+    if name and name not in commands():
         raise LongwireError("usage", f"There is no command {name}.")
     if name:
-        parsing.parse(COMMANDS[name][0], rest)
+        parsing.parse(commands()[name], rest)
 
 
 @each_page
@@ -103,7 +106,7 @@ def test_every_source_path_exists(page):
 
 @each_page
 def test_every_command_line_parses(page, monkeypatch):
-    monkeypatch.setattr(parsing, "read_file", lambda *_: b"a body")
+    monkeypatch.setattr(Inputs, "read", lambda *_: b"a body")
     refused = []
     for words in command_lines(page):
         try:

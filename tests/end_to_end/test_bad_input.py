@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import pytest
 
-from host_agent.cli.commands import COMMANDS
 from host_agent.cli.main import main
+from host_agent.cli.table import commands
 from tests.support.servers import becomes
 
 BAD_STARTS = [
@@ -57,7 +57,7 @@ def test_every_command_has_help(capsys):
         return capsys.readouterr().out
 
     overview = help_for()
-    for name in (operation.command for operation, _ in COMMANDS.values()):
+    for name in (operation.command for operation in commands().values()):
         assert f"longwire {name}" in help_for(*name.split())
         assert name == "hook" or f"\n  {name} " in overview
 

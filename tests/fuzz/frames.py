@@ -7,9 +7,9 @@ from contextlib import suppress
 import orjson
 
 from host_agent.base.channel import Closed, read_frame, write_frame
-from host_agent.features.catalog import OPERATIONS
+from host_agent.features.catalog import operations
 from host_agent.mail.message import Message
-from host_agent.operations.arguments import parse_request
+from host_agent.operations.arguments import parse_arguments, parse_request
 from host_agent.terminal import stream
 from host_agent.terminal.holder import wire as holder
 from shared import wire
@@ -112,6 +112,9 @@ def _read_frame(data):
     raise AssertionError("it waited for more after the end")
 
 
+OPERATIONS = operations()
+
+
 def _socket_seeds():
     requests = [
         {"v": 1, "op": name, "args": {arg.name: arg.default or "x" for arg in operation.args}, "cwd": "/"}
@@ -126,12 +129,13 @@ def daemon_socket(data):
         with suppress(Closed):
             header, _ = _read_frame(framed)
             try:
-                request, operation, args = parse_request(header)
+                request = parse_request(header)
+                args = parse_arguments(OPERATIONS.get(request.op), request, b"")
             except LongwireError as error:
                 refused(error, "usage", "unsupported", "too_large")
                 continue
-            assert operation.name == request.op
-            assert args.keys() <= {arg.name for arg in operation.args}
+            assert args.declaration.name == request.op
+            assert vars(args).keys() == {arg.name for arg in args.declared_args}
 
 
 def _pieces(data):

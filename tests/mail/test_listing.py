@@ -5,8 +5,8 @@ from unittest.mock import Mock
 
 import pytest
 
-from host_agent.cli_support.calling import show
-from host_agent.cli_support.parsing import Invocation
+from host_agent.cli.main import main
+from host_agent.cli_support import calling
 from host_agent.features.messages import handlers as messages
 from shared import limits
 
@@ -21,7 +21,9 @@ async def test_only_a_bare_listing_is_cut_and_that_is_said_even_with_json(
     mail = Mock(ledger=Mock(newest=lambda *_: reversed(range(stored))))
     operations = messages.MessageOperations(mail, Mock(), Mock(), Mock(), Mock(message=int), Mock(), Mock())
     answer = await operations.messages(Mock(), None, None, last)
-    show(Invocation("messages", {}, b"", True, None), {"result": answer.result, "hint": answer.hint}, str)
+    daemon = Mock(answer=lambda *_: {"result": answer.result, "hint": answer.hint})
+    monkeypatch.setattr(calling, "connect", lambda _: daemon)
+    assert main(["messages", "--json"]) == 0
     printed = capsys.readouterr()
     assert json.loads(printed.out) == list(range(stored))[-listed:]
     assert ("the newest 3" in printed.err) == is_cut

@@ -8,8 +8,7 @@ import sys
 import psutil
 import pytest
 
-from host_agent.base import spec
-from host_agent.features.catalog import OPERATIONS
+from host_agent.base import arg, spec
 from host_agent.mcp import tools
 from host_agent.mcp.answers import render
 from host_agent.mcp.caller import Answer
@@ -139,10 +138,14 @@ async def test_if_inside_offers_nothing_outside_and_starts_no_daemon(host):
 
 
 def test_a_new_operation_becomes_a_tool(monkeypatch):
-    brief = spec.Arg("brief", "BRIEF", "the job", spec.BODY, required=True)
-    monkeypatch.setitem(OPERATIONS, "novel", spec.Operation("novel", "Do it.", brief, does=spec.CONTROL))
-    assert tools.input_schema(tools.offered()["novel"])["required"] == ["brief"]
-    assert order_for("novel", {"brief": "dig"}).body == b"dig"
+    class Novel(spec.Operation[None], name="novel", does=spec.CONTROL):
+        """Do it."""
+
+        body: bytes = arg.body("BRIEF", "the job")
+
+    monkeypatch.setattr(tools, "operations", lambda: {"novel": Novel.declaration})
+    assert tools.input_schema(tools.offered()["novel"])["required"] == ["body"]
+    assert order_for("novel", {"body": "dig"}).body == b"dig"
 
 
 def test_sessions_send_waits_30_seconds_by_default():

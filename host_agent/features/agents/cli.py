@@ -6,6 +6,28 @@ from host_agent.cli_support import output
 from host_agent.cli_support.calling import call
 from host_agent.cli_support.output import Json, label
 from host_agent.cli_support.parsing import Invocation
+from host_agent.cli_support.runners import runs, shows
+from host_agent.features.agents.commands import (
+    AnswerQuestion,
+    ApproveDialog,
+    ArchiveAgent,
+    ConfigureAgent,
+    DeleteAgent,
+    DenyDialog,
+    ExplainAgent,
+    ForkAgent,
+    ListAgents,
+    PressKeys,
+    ReadScreen,
+    ReadTranscript,
+    RenameAgent,
+    ReportStatus,
+    ResumeAgent,
+    StartAgent,
+    StopAgent,
+    WaitForAgent,
+    WhoAmI,
+)
 from host_agent.features.messages.cli import letter
 
 TYPE_CHECKING = False
@@ -13,48 +35,20 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 
-def run_start(invocation: Invocation) -> int:
-    return call(invocation, summary)
-
-
-run_stop = run_resume = run_fork = run_configure = run_rename = run_archive = run_delete = run_start
-run_keys = run_start
-
-
-def run_wait(invocation: Invocation) -> int:
-    return call(invocation, lambda agent: "\n\n".join([summary(agent), *map(letter, agent["incoming"])]))
-
-
-def run_report(invocation: Invocation) -> int:
+def run_report(invocation: Invocation[ReportStatus]) -> int:
     """Silent, because output on an agent's own terminal would look like work."""
     return call(invocation, lambda _: "")
 
 
-def run_approve(invocation: Invocation) -> int:
-    return call(invocation, lambda agent: f"You answered this:\n{agent['answered']}\n\n{summary(agent)}")
+def run_list(invocation: Invocation[ListAgents]) -> int:
+    def render(agents: list[Json]) -> str:
+        return listing(agents, invocation.args.tree)
 
+    if not invocation.args.watch:
+        return call(invocation, render)
+    from host_agent.features.agents.watch_list import watch
 
-run_deny = run_answer = run_approve
-
-
-def run_list(invocation: Invocation) -> int:
-    return call(invocation, lambda agents: listing(agents, invocation.args["tree"]))
-
-
-def run_whoami(invocation: Invocation) -> int:
-    return call(invocation, lambda me: f"a person on {me['host']}" if me["id"] == "person" else summary(me))
-
-
-def run_read(invocation: Invocation) -> int:
-    return call(invocation, lambda screen: screen["text"])
-
-
-def run_transcript(invocation: Invocation) -> int:
-    return call(invocation, lambda transcript: "\n\n".join(map(_entry, transcript["entries"])))
-
-
-def run_explain(invocation: Invocation) -> int:
-    return call(invocation, _explanation)
+    return watch(invocation, render)
 
 
 def summary(agent: Json) -> str:
@@ -155,3 +149,26 @@ def _explanation(agent: Json) -> str:
         }
     )
     return f"{fields}\n\nIt asks:{request}" if request else fields
+
+
+RUNNERS = (
+    shows(StartAgent, summary),
+    runs(ListAgents, run_list),
+    shows(WhoAmI, lambda me: f"a person on {me['host']}" if me["id"] == "person" else summary(me)),
+    shows(ReadScreen, lambda screen: screen["text"]),
+    shows(ReadTranscript, lambda transcript: "\n\n".join(map(_entry, transcript["entries"]))),
+    shows(ExplainAgent, _explanation),
+    shows(WaitForAgent, lambda agent: "\n\n".join([summary(agent), *map(letter, agent["incoming"])])),
+    runs(ReportStatus, run_report),
+    shows(PressKeys, summary),
+    shows(ApproveDialog, lambda agent: f"You answered this:\n{agent['answered']}\n\n{summary(agent)}"),
+    shows(DenyDialog, lambda agent: f"You answered this:\n{agent['answered']}\n\n{summary(agent)}"),
+    shows(AnswerQuestion, lambda agent: f"You answered this:\n{agent['answered']}\n\n{summary(agent)}"),
+    shows(StopAgent, summary),
+    shows(ResumeAgent, summary),
+    shows(ForkAgent, summary),
+    shows(ConfigureAgent, summary),
+    shows(RenameAgent, summary),
+    shows(ArchiveAgent, summary),
+    shows(DeleteAgent, summary),
+)

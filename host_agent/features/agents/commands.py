@@ -1,250 +1,234 @@
 """The operations about agents."""
 
+from __future__ import annotations
+
+from host_agent.base import arg
+from host_agent.base.arg import COMMAND
 from host_agent.base.arguments import (
     AGENT_STATUSES,
     ENV,
     KINDS,
-    LAUNCH,
-    NAME,
     NEW_NAME,
     PATIENCE,
     PEEK,
     READY,
-    RECORD,
     SCOPES,
     SEEN,
     SIZE,
-    TARGET,
     TIMEOUT,
-    TUNING,
     YES,
+    LaunchArguments,
+    TuningArguments,
 )
 from host_agent.base.spec import (
     AGENT,
     CONTROL,
-    COUNT,
-    DATA,
-    FLAG,
     HOST,
     PERSON,
     PLUMBING,
     READING,
-    SWITCH,
-    TEXTS,
-    Arg,
+    AtTarget,
     Operation,
 )
 
-_ALL = Arg("all", "--all", "also end what has detached itself, such as nohup's commands or tmux", FLAG)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-COMMANDS = (
-    Operation(
-        "start",
-        "Start an agent in the background.",
-        NAME,
-        Arg("kind", "--kind KIND", KINDS, required=True),
-        *LAUNCH,
-        READY,
-        does=CONTROL,
-        example="reviewer --kind claude --host gpu",
-    ),
-    Operation(
-        "run",
-        "Start an agent and attach to it.",
-        Arg("kind", "KIND", KINDS, required=True),
-        NEW_NAME,
-        *LAUNCH,
-        does=CONTROL,
-        who=PERSON,
-        example="claude --name lead",
-    ),
-    Operation(
-        "list",
-        "List the agents on every host.",
-        Arg("all", "--all", "archived ones too", FLAG),
-        Arg("tree", "--tree", "show who started whom", FLAG),
-        does=READING,
-    ),
-    Operation("whoami", "Show who Longwire takes you for.", does=READING),
-    Operation(
-        "attach",
-        "Connect your terminal to an agent's.",
-        TARGET,
-        Arg("read_only", "--read-only", "watch without typing", FLAG),
-        SIZE,
-        PEEK,
-        does=CONTROL,
-        who=PERSON,
-        at_target=True,
-        example="reviewer",
-    ),
-    Operation(
-        "read",
-        "Read an agent's screen and what scrolled off it.",
-        TARGET,
-        Arg("lines", "--lines N", "only the last N lines", COUNT),
-        PEEK,
-        does=READING,
-        at_target=True,
-        example="reviewer --lines 40",
-    ),
-    Operation(
-        "transcript",
-        "Read an agent's conversation.",
-        TARGET,
-        Arg("last", "--last N", "only the last N entries", COUNT),
-        PEEK,
-        does=READING,
-        at_target=True,
-        example="reviewer --last 10",
-    ),
-    Operation(
-        "explain",
-        "Show what gave an agent's status, and what its messages wait for.",
-        TARGET,
-        does=READING,
-        at_target=True,
-        example="reviewer",
-    ),
-    Operation(
-        "wait",
-        "Wait until an agent has settled or is blocked.",
-        TARGET,
-        Arg("until", "--until STATUS", "wait for this status instead", choices=AGENT_STATUSES),
-        TIMEOUT,
-        does=READING,
-        example="reviewer --timeout 10m",
-    ),
-    Operation(
-        "report",
-        "State your own status.",
-        Arg("status", "STATUS", required=True, choices=("idle", "working", "blocked")),
-        does=CONTROL,
-        who=AGENT,
-        example="working",
-    ),
-    Operation(
-        "keys",
-        "Press keys in an agent's terminal.",
-        TARGET,
-        Arg("keys", "KEY", "a name such as esc or enter, ctrl+x, or one character", TEXTS, required=True),
-        does=CONTROL,
-        at_target=True,
-        example="reviewer esc",
-    ),
-    Operation(
-        "approve",
-        "Accept the dialog on an agent's screen.",
-        TARGET,
-        SEEN,
-        does=CONTROL,
-        at_target=True,
-        example="reviewer",
-    ),
-    Operation(
-        "deny",
-        "Decline the dialog on an agent's screen.",
-        TARGET,
-        SEEN,
-        does=CONTROL,
-        at_target=True,
-        example="reviewer",
-    ),
-    Operation(
-        "answer",
-        "Answer the question that an agent asks. It never answers an approval.",
-        TARGET,
-        Arg("text", "TEXT", "the answer; one line for each question", required=True),
-        SEEN,
-        does=CONTROL,
-        at_target=True,
-        example='reviewer "Use SQLite"',
-    ),
-    Operation(
-        "stop",
-        "End an agent. What has detached itself from it keeps running, and is named.",
-        TARGET,
-        _ALL,
-        does=CONTROL,
-        at_target=True,
-        example="reviewer",
-    ),
-    Operation(
-        "resume",
-        "Start an exited agent again, in its conversation.",
-        TARGET,
-        ENV,
-        READY,
-        does=CONTROL,
-        at_target=True,
-        example="reviewer",
-    ),
-    Operation(
-        "fork",
-        "Start a new agent from a copy of a conversation.",
-        TARGET,
-        NEW_NAME,
-        ENV,
-        READY,
-        does=CONTROL,
-        at_target=True,
-        example="reviewer --name second",
-    ),
-    Operation(
-        "configure",
-        "Change an agent's settings. A new model, effort or mode restarts it in its conversation.",
-        TARGET,
-        *TUNING,
-        Arg("now", "--now", "treat every message to it as sent with --now", SWITCH),
-        Arg("revive", "--revive", "resume it when the daemon starts after a reboot", SWITCH),
-        Arg("scope", "--scope SCOPE", "which agents it can reach", choices=SCOPES),
-        Arg("hidden", "--hidden", "leave it out of other agents' listings", FLAG),
-        Arg("visible", "--visible", "list it again", FLAG),
-        Arg("yes", "--yes", "restart it even if that ends its background work", FLAG),
-        READY,
-        does=CONTROL,
-        at_target=True,
-        example="reviewer --mode edit",
-    ),
-    Operation(
-        "rename",
-        "Change or clear an agent's name.",
-        TARGET,
-        Arg("name", "NAME", "the new name"),
-        Arg("clear", "--clear", "leave it without a name", FLAG),
-        does=CONTROL,
-        at_target=True,
-        example="reviewer critic",
-    ),
-    Operation(
-        "archive",
-        "Stop an agent, free its name and keep its history.",
-        TARGET,
-        _ALL,
-        does=CONTROL,
-        at_target=True,
-        example="reviewer",
-    ),
-    Operation(
-        "delete",
-        "Stop an agent and forget it.",
-        TARGET,
-        _ALL,
-        YES,
-        does=CONTROL,
-        at_target=True,
-        example="reviewer",
-    ),
-)
-INTERNAL = (
-    Operation("launch", "Carry out an order to start an agent.", RECORD, does=CONTROL, who=HOST),
-    Operation("see_started", "Wait until that agent is ready.", RECORD, PATIENCE, does=CONTROL, who=HOST),
-    Operation("hook", "An agent's lifecycle event.", Arg("event", None, type=DATA), does=PLUMBING, who=AGENT),
-    Operation(
-        "presence",
-        "The joined agent of that name counts as running for as long as this call lasts.",
-        Arg("name", None, required=True),
-        does=PLUMBING,
-        who=PERSON,  # the server itself, since a call as the agent would make it join again
-    ),
-)
+_ALL = arg.flag("--all", "also end what has detached itself, such as nohup's commands or tmux")
+
+
+class StartAgent(
+    Operation["Any"],
+    LaunchArguments,
+    name="start",
+    does=CONTROL,
+    daily=True,
+    needs_context=True,
+    example="reviewer --kind claude --host gpu",
+):
+    """Start an agent in the background."""
+
+    name: str = arg.text("NAME", "its name")
+    kind: str = arg.text("--kind KIND", KINDS)
+    timeout: float = READY
+
+
+class RunAgent(
+    Operation["Any"],
+    LaunchArguments,
+    name="run",
+    does=CONTROL,
+    who=PERSON,
+    daily=True,
+    needs_context=True,
+    cli="attach.cli",
+    example="claude --name lead",
+):
+    """Start an agent and attach to it."""
+
+    kind: str = arg.text("KIND", KINDS)
+    name: str | None = NEW_NAME
+
+
+class ListAgents(Operation["Any"], name="list", does=READING, daily=True, example="--tree --watch"):
+    """List the agents on every host."""
+
+    all: bool = arg.flag("--all", "archived ones too")
+    tree: bool = arg.flag("--tree", "show who started whom")
+    watch: bool = arg.flag("--watch", "keep it up to date, until Ctrl+C", only_in=COMMAND)
+
+
+class WhoAmI(Operation["Any"], name="whoami", does=READING):
+    """Show who Longwire takes you for."""
+
+
+class AttachToAgent(
+    AtTarget["Any"], name="attach", does=CONTROL, who=PERSON, daily=True, cli="attach.cli", example="reviewer"
+):
+    """Connect your terminal to an agent's."""
+
+    read_only: bool = arg.flag("--read-only", "watch without typing")
+    size: object = SIZE
+    peek: bool = PEEK
+
+
+class ReadScreen(AtTarget["Any"], name="read", does=READING, daily=True, example="reviewer --lines 40"):
+    """Read an agent's screen and what scrolled off it."""
+
+    lines: int | None = arg.count("--lines N", "only the last N lines", default=None)
+    peek: bool = PEEK
+
+
+class ReadTranscript(
+    AtTarget["Any"], name="transcript", does=READING, transfer="Fetching", example="reviewer --last 10"
+):
+    """Read an agent's conversation."""
+
+    last: int | None = arg.count("--last N", "only the last N entries", default=None)
+    peek: bool = PEEK
+
+
+class ExplainAgent(AtTarget["Any"], name="explain", does=READING, example="reviewer"):
+    """Show what gave an agent's status, and what its messages wait for."""
+
+
+class WaitForAgent(Operation["Any"], name="wait", does=READING, example="reviewer --timeout 10m"):
+    """Wait until an agent has settled or is blocked."""
+
+    target: str = arg.text("TARGET", "an agent: name, name@host, id or self")
+    until: str | None = arg.text(
+        "--until STATUS", "wait for this status instead", choices=AGENT_STATUSES, default=None
+    )
+    timeout: float = TIMEOUT
+
+
+class ReportStatus(Operation["Any"], name="report", does=CONTROL, who=AGENT, example="working"):
+    """State your own status."""
+
+    status: str = arg.text("STATUS", choices=("idle", "working", "blocked"))
+
+
+class PressKeys(AtTarget["Any"], name="keys", does=CONTROL, example="reviewer esc"):
+    """Press keys in an agent's terminal."""
+
+    keys: list[str] = arg.texts("KEY", "a name such as esc or enter, ctrl+x, or one character", required=True)
+
+
+class ApproveDialog(AtTarget["Any"], name="approve", does=CONTROL, daily=True, example="reviewer"):
+    """Accept the dialog on an agent's screen."""
+
+    seen: str | None = SEEN
+
+
+class DenyDialog(AtTarget["Any"], name="deny", does=CONTROL, example="reviewer"):
+    """Decline the dialog on an agent's screen."""
+
+    seen: str | None = SEEN
+
+
+class AnswerQuestion(AtTarget["Any"], name="answer", does=CONTROL, example='reviewer "Use SQLite"'):
+    """Answer the question that an agent asks. It never answers an approval."""
+
+    text: str = arg.text("TEXT", "the answer; one line for each question")
+    seen: str | None = SEEN
+
+
+class StopAgent(AtTarget["Any"], name="stop", does=CONTROL, daily=True, example="reviewer"):
+    """End an agent. What has detached itself from it keeps running, and is named."""
+
+    all: bool = _ALL
+
+
+class ResumeAgent(AtTarget["Any"], name="resume", does=CONTROL, example="reviewer"):
+    """Start an exited agent again, in its conversation."""
+
+    env: list[str] = ENV
+    timeout: float = READY
+
+
+class ForkAgent(AtTarget["Any"], name="fork", does=CONTROL, example="reviewer --name second"):
+    """Start a new agent from a copy of a conversation."""
+
+    name: str | None = NEW_NAME
+    env: list[str] = ENV
+    timeout: float = READY
+
+
+class ConfigureAgent(
+    AtTarget["Any"], TuningArguments, name="configure", does=CONTROL, example="reviewer --mode edit"
+):
+    """Change an agent's settings. A new model, effort or mode restarts it in its conversation."""
+
+    now: bool | None = arg.switch("--now", "treat every message to it as sent with --now")
+    revive: bool | None = arg.switch("--revive", "resume it when the daemon starts after a reboot")
+    scope: str | None = arg.text("--scope SCOPE", "which agents it can reach", choices=SCOPES, default=None)
+    hidden: bool = arg.flag("--hidden", "leave it out of other agents' listings")
+    visible: bool = arg.flag("--visible", "list it again")
+    yes: bool = arg.flag("--yes", "restart it even if that ends its background work")
+    timeout: float = READY
+
+
+class RenameAgent(AtTarget["Any"], name="rename", does=CONTROL, example="reviewer critic"):
+    """Change or clear an agent's name."""
+
+    name: str | None = arg.text("NAME", "the new name", default=None)
+    clear: bool = arg.flag("--clear", "leave it without a name")
+
+
+class ArchiveAgent(AtTarget["Any"], name="archive", does=CONTROL, example="reviewer"):
+    """Stop an agent, free its name and keep its history."""
+
+    all: bool = _ALL
+
+
+class DeleteAgent(AtTarget["Any"], name="delete", does=CONTROL, example="reviewer"):
+    """Stop an agent and forget it."""
+
+    all: bool = _ALL
+    yes: bool = YES
+
+
+class LaunchAgent(Operation["Any"], name="launch", does=CONTROL, who=HOST):
+    """Carry out an order to start an agent."""
+
+    data: object = arg.record()
+
+
+class SeeStarted(Operation["Any"], name="see_started", does=CONTROL, who=HOST):
+    """Wait until that agent is ready."""
+
+    data: object = arg.record()
+    timeout: float | None = PATIENCE
+
+
+class PassHookEvent(Operation["Any"], name="hook", does=PLUMBING, who=AGENT, cli="hook"):
+    """Pass on an agent's lifecycle event."""
+
+    event: object = arg.record()
+
+
+class StayPresent(Operation["Any"], name="presence", does=PLUMBING, who=PERSON, internal=True):
+    """The joined agent of that name counts as running for as long as this call lasts."""
+
+    name: str = arg.text()

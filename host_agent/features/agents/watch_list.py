@@ -3,25 +3,22 @@
 import os
 import sys
 import time
+from collections.abc import Callable
 from contextlib import closing
+from typing import Any
 
 from host_agent.base.client import Client, NotRunning
 from host_agent.base.connecting import connect
 from host_agent.base.home import Home
 from host_agent.cli_support import output
 from host_agent.cli_support.parsing import Invocation
-from host_agent.features.agents.cli import listing
-from host_agent.features.agents.cli import run_list as list_once
+from host_agent.features.agents.commands import ListAgents
 from shared.errors import LongwireError
 
 _PAUSE = 1.0
 
 
-def run_list(invocation: Invocation) -> int:
-    return _watch(invocation) if invocation.args.pop("watch") else list_once(invocation)
-
-
-def _watch(invocation: Invocation) -> int:
+def watch(invocation: Invocation[ListAgents], render: Callable[[list[Any]], str]) -> int:
     """It asks anew each time, so it lives through a restart of the daemon."""
     if invocation.as_json:
         raise LongwireError("usage", "--watch never ends. For a script, use `longwire events --follow`.")
@@ -31,8 +28,8 @@ def _watch(invocation: Invocation) -> int:
             client = connect(Home()) if shown is None else Client(Home())
             with closing(client):
                 # Not through `begin`: news that it drew over would be lost.
-                client.request("list", invocation.args, join_as=invocation.join_as)
-                text = listing(client.answer()["result"], invocation.args["tree"])
+                client.begin(invocation.args, join_as=invocation.join_as)
+                text = render(client.answer()["result"])
         except NotRunning:
             text = "The daemon is not running. `longwire up` starts it."
         except LongwireError as error:

@@ -8,21 +8,30 @@ from typing import IO
 from host_agent.base.home import Home
 from host_agent.cli_support import output
 from host_agent.cli_support.calling import call, is_watched
-from host_agent.cli_support.inputs import absolute, readable
+from host_agent.cli_support.inputs import absolute
 from host_agent.cli_support.output import Json, label
-from host_agent.cli_support.parsing import Invocation, read_file
+from host_agent.cli_support.parsing import Invocation
 from host_agent.cli_support.progress import Meter
+from host_agent.cli_support.runners import runs, shows
+from host_agent.features.artifacts.commands import (
+    ArtifactDelete,
+    ArtifactGet,
+    ArtifactList,
+    ArtifactPublish,
+    ArtifactShow,
+    ArtifactWrite,
+)
 from shared import limits
 from shared.errors import LongwireError
 
 
-def run_artifact_publish(invocation: Invocation) -> int:
+def run_artifact_publish(invocation: Invocation[ArtifactPublish]) -> int:
     args = invocation.args
-    if args["path"] != "-":
-        args["origin"] = absolute(args["path"])
-        args["path"] = readable(args["path"])
+    if args.path != "-":
+        args.origin = absolute(args.path)
+        args.path = invocation.inputs.readable(args.path)
         return call(invocation, published)
-    if args["name"] is None:
+    if args.name is None:
         raise LongwireError("usage", "Standard input has no name. Give one with --name.")
     with ExitStack() as held:
         try:
@@ -32,46 +41,31 @@ def run_artifact_publish(invocation: Invocation) -> int:
             raise LongwireError(
                 "disk_full", f"Can't hold standard input: {error.strerror}. Publish it from a file."
             ) from None
-        args["path"] = spool.name
+        args.path = spool.name
         return call(invocation, published)
 
 
-def run_artifact_write(invocation: Invocation) -> int:
-    return call(invocation, published)
-
-
-def run_artifact_list(invocation: Invocation) -> int:
-    def render(artifacts: list[Json]) -> str:
-        rows = [
-            [
-                each["name"],
-                output.size(each["size"]),
-                each["type"],
-                label(each["published_by"]),
-                output.moment(each["published_at"]),
-                f"{each['host']}, relay" if each["at_relay"] else each["host"],
-            ]
-            for each in artifacts
+def _artifact_list_text(artifacts: list[Json]) -> str:
+    rows = [
+        [
+            each["name"],
+            output.size(each["size"]),
+            each["type"],
+            label(each["published_by"]),
+            output.moment(each["published_at"]),
+            f"{each['host']}, relay" if each["at_relay"] else each["host"],
         ]
-        return output.table("NAME SIZE TYPE BY PUBLISHED KEPT-ON", rows, empty="Its Output is empty.")
-
-    return call(invocation, render)
-
-
-def run_artifact_show(invocation: Invocation) -> int:
-    return call(invocation, lambda artifact: artifact.get("text") or "")
+        for each in artifacts
+    ]
+    return output.table("NAME SIZE TYPE BY PUBLISHED KEPT-ON", rows, empty="Its Output is empty.")
 
 
-def run_artifact_get(invocation: Invocation) -> int:
+def run_artifact_get(invocation: Invocation[ArtifactGet]) -> int:
     args = invocation.args
-    args |= {"to": absolute(args["to"]), "progress": is_watched(invocation)}
-    if os.path.isdir(args["to"]) and not os.access(args["to"], os.W_OK):
-        raise LongwireError("unwritable_file", f"You may not write in {args['to']}. Choose another --to.")
+    args.to, args.progress = absolute(args.to), is_watched(invocation)
+    if os.path.isdir(args.to) and not os.access(args.to, os.W_OK):
+        raise LongwireError("unwritable_file", f"You may not write in {args.to}. Choose another --to.")
     return call(invocation, lambda artifact: artifact.get("path", ""))
-
-
-def run_artifact_delete(invocation: Invocation) -> int:
-    return call(invocation, lambda artifact: f"Deleted {artifact['name']}.")
 
 
 def published(artifact: Json) -> str:
@@ -84,9 +78,19 @@ def _spool_folder() -> str | None:
     return folder if os.access(folder, os.W_OK) else None
 
 
-def _take_input(invocation: Invocation, spool: IO[bytes]) -> None:
+def _take_input(invocation: Invocation[ArtifactPublish], spool: IO[bytes]) -> None:
     with Meter("Reading" if is_watched(invocation) and not os.isatty(0) else None) as meter:
-        while spool.tell() <= limits.MAX_ARTIFACT and (part := read_file("-", limits.MIB)):
+        while spool.tell() <= limits.MAX_ARTIFACT and (part := invocation.inputs.read("-", limits.MIB)):
             spool.write(part)
             meter.count(spool.tell())
     spool.flush()
+
+
+RUNNERS = (
+    runs(ArtifactPublish, run_artifact_publish),
+    shows(ArtifactWrite, published),
+    shows(ArtifactList, _artifact_list_text),
+    shows(ArtifactShow, lambda artifact: artifact.get("text") or ""),
+    runs(ArtifactGet, run_artifact_get),
+    shows(ArtifactDelete, lambda artifact: f"Deleted {artifact['name']}."),
+)

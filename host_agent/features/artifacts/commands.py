@@ -1,94 +1,119 @@
 """The operations about artifacts. Those that have the daemon read or write a path are not pre-approved."""
 
-from host_agent.base.arguments import NAME, RECORD, TASK, TIMEOUT
+from __future__ import annotations
+
+from host_agent.base import arg
+from host_agent.base.arg import READS, WRITES_IN
+from host_agent.base.arguments import TASK, TIMEOUT
 from host_agent.base.spec import (
-    BODY,
     CONTROL,
-    COUNT,
-    FLAG,
     HOST,
     MESSAGING,
     PERSON,
     PLUMBING,
     READING,
-    READS,
-    TEXTS,
-    WRITES_IN,
-    Arg,
     Operation,
 )
 
-_WAIT = Arg("wait", "--wait", "wait until it has been published", FLAG)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-COMMANDS = (
-    Operation(
-        "artifact_publish",
-        "Publish a file to the Task's Output, where any host can get it.",
-        Arg("path", "FILE", "its path", required=True, opens=READS),
-        Arg("name", "--name NAME", "by default the file's; a name that you give replaces what has it"),
-        TASK,
-        Arg("origin", None),  # what `path` stands for, such as the link that led to it
-        does=CONTROL,
-        example="build/report.pdf",
-    ),
-    Operation(
-        "artifact_write",
-        "Publish text to the Task's Output.",
-        NAME,
-        Arg("body", "TEXT", "the text", BODY, required=True),
-        TASK,
-        does=MESSAGING,
-        example='result.md "All 212 tests pass"',
-    ),
-    Operation("artifact_list", "List a Task's Output.", TASK, does=READING),
-    Operation(
-        "artifact_show",
-        "Read an artifact's text.",
-        NAME,
-        Arg("offset", "--offset N", "start at this byte", COUNT),
-        Arg("bytes", "--bytes N", "read this many", COUNT, default=16_000),
-        _WAIT,
-        TIMEOUT,
-        TASK,
-        Arg("image", None, type=FLAG),  # give an image's content too
-        does=READING,
-        example="result.md --wait",
-    ),
-    Operation(
-        "artifact_get",
-        "Save an artifact as a file of its name.",
-        NAME,
-        Arg("to", "--to DIR", "the folder", default=".", opens=WRITES_IN),
-        Arg("overwrite", "--overwrite", "replace a file that is there", FLAG),
-        _WAIT,
-        TIMEOUT,
-        TASK,
-        Arg("progress", None, type=FLAG),
-        does=CONTROL,
-        example="report.pdf --to downloads",
-    ),
-    Operation("artifact_delete", "Delete an artifact.", NAME, TASK, does=MESSAGING, example="report.pdf"),
-)
-INTERNAL = (
-    Operation(
-        "enclose",
-        "Publish a message's files, and give the line that names them and these artifacts.",
-        Arg("paths", None, type=TEXTS, opens=READS),
-        Arg("names", None, type=TEXTS),
-        does=PLUMBING,
-    ),
-    Operation(
-        "artifact_upload",
-        "Publish the file whose parts follow.",
-        Arg("file", None, required=True),  # its own name
-        Arg("name", None),
-        TASK,
-        Arg("attach", None, type=FLAG),  # name it as an attachment
-        does=MESSAGING,
-        who=PERSON,
-    ),
-    Operation(
-        "artifact_download", "Send an artifact's parts, once checked.", NAME, TASK, does=READING, who=PERSON
-    ),
-    Operation("give_artifact", "Send an artifact.", RECORD, does=READING, who=HOST),
-)
+_WAIT = arg.flag("--wait", "wait until it has been published")
+
+
+class ArtifactPublish(
+    Operation["Any"], name="artifact_publish", does=CONTROL, transfer="Publishing", example="build/report.pdf"
+):
+    """Publish a file to the Task's Output, where any host can get it."""
+
+    path: str = arg.text("FILE", "its path", opens=READS)
+    name: str | None = arg.text(
+        "--name NAME", "by default the file's; a name that you give replaces what has it", default=None
+    )
+    task: str | None = TASK
+    origin: str | None = arg.text(default=None)  # what `path` stands for, such as the link that led to it
+
+
+class ArtifactWrite(
+    Operation["Any"], name="artifact_write", does=MESSAGING, example='result.md "All 212 tests pass"'
+):
+    """Publish text to the Task's Output."""
+
+    name: str = arg.text("NAME", "its name")
+    body: bytes = arg.body("TEXT", "the text")
+    task: str | None = TASK
+
+
+class ArtifactList(Operation["Any"], name="artifact_list", does=READING):
+    """List a Task's Output."""
+
+    task: str | None = TASK
+
+
+class ArtifactShow(
+    Operation["Any"], name="artifact_show", does=READING, transfer="Fetching", example="result.md --wait"
+):
+    """Read an artifact's text."""
+
+    name: str = arg.text("NAME", "its name")
+    offset: int | None = arg.count("--offset N", "start at this byte", default=None)
+    bytes: int = arg.count("--bytes N", "read this many", default=16000)
+    wait: bool = _WAIT
+    timeout: float = TIMEOUT
+    task: str | None = TASK
+    image: bool = arg.flag()  # give an image's content too
+
+
+class ArtifactGet(
+    Operation["Any"],
+    name="artifact_get",
+    does=CONTROL,
+    transfer="Fetching",
+    example="report.pdf --to downloads",
+):
+    """Save an artifact as a file of its name."""
+
+    name: str = arg.text("NAME", "its name")
+    to: str = arg.text("--to DIR", "the folder", default=".", opens=WRITES_IN)
+    overwrite: bool = arg.flag("--overwrite", "replace a file that is there")
+    wait: bool = _WAIT
+    timeout: float = TIMEOUT
+    task: str | None = TASK
+    progress: bool = arg.flag()
+
+
+class ArtifactDelete(Operation["Any"], name="artifact_delete", does=MESSAGING, example="report.pdf"):
+    """Delete an artifact."""
+
+    name: str = arg.text("NAME", "its name")
+    task: str | None = TASK
+
+
+class EncloseFiles(Operation["Any"], name="enclose", does=PLUMBING, internal=True, transfer="Attaching"):
+    """Publish a message's files, and give the line that names them and these artifacts."""
+
+    paths: list[str] = arg.texts(opens=READS)
+    names: list[str] = arg.texts()
+
+
+class ArtifactUpload(Operation["Any"], name="artifact_upload", does=MESSAGING, who=PERSON, internal=True):
+    """Publish the file whose parts follow."""
+
+    file: str = arg.text()  # its own name
+    name: str | None = arg.text(default=None)
+    task: str | None = TASK
+    attach: bool = arg.flag()  # name it as an attachment
+
+
+class ArtifactDownload(Operation["Any"], name="artifact_download", does=READING, who=PERSON, internal=True):
+    """Send an artifact's parts, once checked."""
+
+    name: str = arg.text("NAME", "its name")
+    task: str | None = TASK
+
+
+class GiveArtifact(Operation["Any"], name="give_artifact", does=READING, who=HOST):
+    """Send an artifact."""
+
+    data: object = arg.record()

@@ -9,6 +9,8 @@ from host_agent.cli_support import output
 from host_agent.cli_support.calling import call, require_person, show_own
 from host_agent.cli_support.inputs import absolute
 from host_agent.cli_support.parsing import Invocation
+from host_agent.cli_support.runners import runs
+from host_agent.features.backup.commands import BackUpHost, RestoreHost
 
 _AFTER_RESTORE = (
     "Run `longwire up`. Messages that were under way in the backup will not be typed or sent again, and "
@@ -16,19 +18,19 @@ _AFTER_RESTORE = (
 )
 
 
-def run_backup(invocation: Invocation) -> int:
-    invocation.args["file"] = os.path.normpath(absolute(invocation.args["file"]))
+def run_backup(invocation: Invocation[BackUpHost]) -> int:
+    invocation.args.file = os.path.normpath(absolute(invocation.args.file))
     return call(invocation, lambda backup: f"Backed up {backup['host']} to {backup['path']}.")
 
 
-def run_restore(invocation: Invocation) -> int:
+def run_restore(invocation: Invocation[RestoreHost]) -> int:
     from msgspec.structs import asdict
 
     from host_agent.features.backup.restore import restore
 
     require_person("restore a host")
     home, args = Home(), invocation.args
-    done = restore(home, args["file"], set_aside=args["set_aside"], take_over=partial(_take_over, home))
+    done = restore(home, args.file, set_aside=args.set_aside, take_over=partial(_take_over, home))
     kept = f" What this home held is in {done.set_aside}." if done.set_aside else ""
     text = f"Restored {done.host} as it was at {output.moment(done.created_at)} UTC.{kept}"
     show_own(invocation, asdict(done), text, _AFTER_RESTORE)
@@ -40,3 +42,9 @@ def _take_over(home: Home) -> None:
 
     stop_daemon(home)
     take_lock(home, in_use=False)
+
+
+RUNNERS = (
+    runs(BackUpHost, run_backup),
+    runs(RestoreHost, run_restore),
+)

@@ -1,27 +1,31 @@
 """The operations about this host's own data."""
 
-from host_agent.base.spec import CONTROL, FLAG, PERSON, Arg, Operation
+from __future__ import annotations
 
-COMMANDS = (
-    Operation(
-        "backup",
-        "Save this host's keys, database and settings in one private file.",
-        Arg("file", "FILE", "a new file, or an earlier backup to replace", required=True),
-        does=CONTROL,
-        who=PERSON,
-        example="laptop.backup",
-    ),
+from host_agent.base import arg
+from host_agent.base.spec import (
+    CONTROL,
+    PERSON,
+    Operation,
 )
 
-# These work without a daemon.
-LOCAL = (
-    Operation(
-        "restore",
-        "Make this home the host in a backup.",
-        Arg("file", "FILE", "from `longwire backup`", required=True),
-        Arg("set_aside", "--set-aside", "first stop the host that is here, and move its files", FLAG),
-        does=CONTROL,
-        who=PERSON,
-        example="laptop.backup",
-    ),
-)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class BackUpHost(
+    Operation["Any"], name="backup", does=CONTROL, who=PERSON, transfer="Backing up", example="laptop.backup"
+):
+    """Save this host's keys, database and settings in one private file."""
+
+    file: str = arg.text("FILE", "a new file, or an earlier backup to replace")
+
+
+class RestoreHost(
+    Operation["Any"], name="restore", does=CONTROL, who=PERSON, local=True, example="laptop.backup"
+):
+    """Make this home the host in a backup."""
+
+    file: str = arg.text("FILE", "from `longwire backup`")
+    set_aside: bool = arg.flag("--set-aside", "first stop the host that is here, and move its files")

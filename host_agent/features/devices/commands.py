@@ -1,56 +1,78 @@
 """The operations about browsers and devices."""
 
-from host_agent.base.arguments import RECORD, TASK
-from host_agent.base.spec import CONTROL, DURATION, HOST, PERSON, READING, REST, Arg, Operation
+from __future__ import annotations
 
-_NAME = Arg("name", "NAME", "the device", required=True)
-_TIMEOUT = Arg("timeout", "--timeout DURATION", "how long to wait", DURATION, default=120)
-
-COMMANDS = (
-    Operation(
-        "device_add",
-        "Register a browser or a device, as the command of its MCP server.",
-        _NAME,
-        Arg("host", "--host HOST", "the host that has it"),
-        TASK,
-        Arg("command", "WORDS", "the server's program and its arguments", REST),
-        does=CONTROL,
-        who=PERSON,
-        for_hosts=True,
-        example="browser -- npx @playwright/mcp --isolated",
-    ),
-    Operation(
-        "device_list", "List a Task's browsers and devices, and who has a line to each.", TASK, does=READING
-    ),
-    Operation(
-        "device_tools",
-        "List the tools of a device that you have a line to.",
-        _NAME,
-        Arg("tool", "TOOL", "show this one, with its arguments"),
-        _TIMEOUT,
-        TASK,
-        does=CONTROL,
-        example="browser browser_click",
-    ),
-    Operation(
-        "device_call",
-        "Call a tool of a device that you have a line to.",
-        _NAME,
-        Arg("tool", "TOOL", "from `device tools`", required=True),
-        Arg("arguments", "JSON", "its arguments, as a JSON object"),
-        _TIMEOUT,
-        TASK,
-        does=CONTROL,
-        example="""browser browser_navigate '{"url": "http://localhost:3000"}'""",
-    ),
-    Operation(
-        "device_remove",
-        "End a device's server, and forget it.",
-        _NAME,
-        TASK,
-        does=CONTROL,
-        who=PERSON,
-        example="browser",
-    ),
+from host_agent.base import arg
+from host_agent.base.arguments import TASK
+from host_agent.base.spec import (
+    CONTROL,
+    HOST,
+    PERSON,
+    READING,
+    Operation,
 )
-INTERNAL = (Operation("use_device", "Ask a device of this host.", RECORD, does=CONTROL, who=HOST),)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_TIMEOUT = arg.duration("--timeout DURATION", "how long to wait", default=120)
+
+
+class DeviceAdd(
+    Operation["Any"],
+    name="device_add",
+    does=CONTROL,
+    who=PERSON,
+    for_hosts=True,
+    example="browser -- npx @playwright/mcp --isolated",
+):
+    """Register a browser or a device, as the command of its MCP server."""
+
+    name: str = arg.text("NAME", "the device")
+    host: str | None = arg.text("--host HOST", "the host that has it", default=None)
+    task: str | None = TASK
+    command: list[str] = arg.rest("WORDS", "the server's program and its arguments")
+
+
+class DeviceList(Operation["Any"], name="device_list", does=READING):
+    """List a Task's browsers and devices, and who has a line to each."""
+
+    task: str | None = TASK
+
+
+class DeviceTools(Operation["Any"], name="device_tools", does=CONTROL, example="browser browser_click"):
+    """List the tools of a device that you have a line to."""
+
+    name: str = arg.text("NAME", "the device")
+    tool: str | None = arg.text("TOOL", "show this one, with its arguments", default=None)
+    timeout: float = _TIMEOUT
+    task: str | None = TASK
+
+
+class DeviceCall(
+    Operation["Any"],
+    name="device_call",
+    does=CONTROL,
+    example='browser browser_navigate \'{"url": "http://localhost:3000"}\'',
+):
+    """Call a tool of a device that you have a line to."""
+
+    name: str = arg.text("NAME", "the device")
+    tool: str = arg.text("TOOL", "from `device tools`")
+    arguments: str | None = arg.text("JSON", "its arguments, as a JSON object", default=None)
+    timeout: float = _TIMEOUT
+    task: str | None = TASK
+
+
+class DeviceRemove(Operation["Any"], name="device_remove", does=CONTROL, who=PERSON, example="browser"):
+    """End a device's server, and forget it."""
+
+    name: str = arg.text("NAME", "the device")
+    task: str | None = TASK
+
+
+class UseDevice(Operation["Any"], name="use_device", does=CONTROL, who=HOST):
+    """Ask a device of this host."""
+
+    data: object = arg.record()

@@ -3,57 +3,31 @@
 import os
 
 from host_agent.base.proxies import proxy_variables
-from host_agent.cli_support import inputs, output
+from host_agent.cli_support import output
 from host_agent.cli_support.calling import call
 from host_agent.cli_support.output import Json
 from host_agent.cli_support.parsing import Invocation
+from host_agent.cli_support.runners import runs, shows
+from host_agent.features.hosts.commands import (
+    EnrollHost,
+    HostLeave,
+    HostRename,
+    HostTakeover,
+    InviteHost,
+    ListHosts,
+    RepairAccount,
+    RevokeHost,
+)
 
 
-def run_enroll(invocation: Invocation) -> int:
+def run_enroll(invocation: Invocation[EnrollHost]) -> int:
     args = invocation.args
-    args["token"] = inputs.token(args["token"])
-    args["proxies"] = proxy_variables(os.environ)
-    if args["ca"] is not None:
-        text = inputs.text_of(args["ca"], "invalid_ca")
-        args["ca"] = text.encode("ascii", errors="ignore").decode() or "empty"
+    args.token = invocation.inputs.token(args.token)
+    args.proxies = proxy_variables(os.environ)
+    if args.ca is not None:
+        text = invocation.inputs.text_of(args.ca, "invalid_ca")
+        args.ca = text.encode("ascii", errors="ignore").decode() or "empty"
     return call(invocation, lambda host: f"Enrolled as {host['name']}, and connected.")
-
-
-def run_invite(invocation: Invocation) -> int:
-    return call(invocation, lambda invite: invite["token"])
-
-
-def run_hosts(invocation: Invocation) -> int:
-    return call(
-        invocation, lambda hosts: output.table("NAME ID STATE LAST-SEEN NOTE", list(map(_row, hosts)))
-    )
-
-
-def run_host_rename(invocation: Invocation) -> int:
-    return call(invocation, lambda host: f"This host is now named {host['name']}.")
-
-
-def run_host_leave(invocation: Invocation) -> int:
-    return call(
-        invocation, lambda host: f"{host['name']} has left its account, and works alone.{_so_far(host)}"
-    )
-
-
-def run_host_takeover(invocation: Invocation) -> int:
-    return call(invocation, lambda host: f"This copy is taking over as {host['name']}.")
-
-
-def run_revoke(invocation: Invocation) -> int:
-    return call(
-        invocation,
-        lambda host: (
-            f"{host['name']} is {'revoked' if host['recorded'] else 'shut out here'}.{_so_far(host)}"
-        ),
-    )
-
-
-def run_repair(invocation: Invocation) -> int:
-    return call(invocation, lambda result: result["text"])
 
 
 def _so_far(host: Json) -> str:
@@ -70,3 +44,20 @@ def _row(host: Json) -> list[object]:
     }
     note = "; ".join(words for words, holds in notes.items() if holds)
     return [host["name"], host["id"][:8], host["state"], output.moment(host["last_seen"]), note]
+
+
+RUNNERS = (
+    runs(EnrollHost, run_enroll),
+    shows(InviteHost, lambda invite: invite["token"]),
+    shows(ListHosts, lambda hosts: output.table("NAME ID STATE LAST-SEEN NOTE", list(map(_row, hosts)))),
+    shows(HostRename, lambda host: f"This host is now named {host['name']}."),
+    shows(HostLeave, lambda host: f"{host['name']} has left its account, and works alone.{_so_far(host)}"),
+    shows(HostTakeover, lambda host: f"This copy is taking over as {host['name']}."),
+    shows(
+        RevokeHost,
+        lambda host: (
+            f"{host['name']} is {'revoked' if host['recorded'] else 'shut out here'}.{_so_far(host)}"
+        ),
+    ),
+    shows(RepairAccount, lambda result: result["text"]),
+)

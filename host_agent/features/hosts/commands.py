@@ -1,100 +1,104 @@
 """The operations about hosts."""
 
+from __future__ import annotations
+
+from host_agent.base import arg
 from host_agent.base.arguments import PROXIES, YES
-from host_agent.base.spec import CONTROL, COUNT, DURATION, FLAG, PERSON, READING, Arg, Operation
-
-COMMANDS = (
-    Operation(
-        "enroll",
-        "Join this host to an account.",
-        Arg("token", "TOKEN", "from `longwire invite` or `longwire-relay invite`; - reads it", required=True),
-        Arg("name", "--name NAME", "this host's name"),
-        Arg("ca", "--ca FILE", "trust this certificate authority for the relay"),
-        Arg("private_network", "--private-network", "allow ws:// beyond this machine", FLAG),
-        PROXIES,
-        YES,
-        does=CONTROL,
-        who=PERSON,
-        example="lw1_… --name laptop",
-    ),
-    Operation(
-        "invite",
-        "Print a token that adds one host to this account.",
-        Arg("expires", "--expires DURATION", "how long it works", DURATION, default=900),
-        Arg("replace", "--replace HOST", "revoke that offline host now, and give the new one its name"),
-        YES,
-        does=CONTROL,
-        who=PERSON,
-        example="--expires 1h",
-    ),
-    Operation("hosts", "List this account's hosts.", does=READING),
-    Operation(
-        "host_rename",
-        "Give this host another name.",
-        Arg("name", "NAME", "the new name", required=True),
-        does=CONTROL,
-        who=PERSON,
-        example="desk",
-    ),
-    Operation(
-        "host_leave",
-        "Take this host out of its account. It keeps its agents.",
-        YES,
-        does=CONTROL,
-        who=PERSON,
-    ),
-    Operation(
-        "host_takeover",
-        "Use this copy of a cloned host in place of the other.",
-        YES,
-        does=CONTROL,
-        who=PERSON,
-    ),
-    Operation(
-        "revoke",
-        "Shut a host out for good.",
-        Arg("host", "HOST", "its name or id", required=True),
-        Arg("invited", "--invited", "also the hosts that it invited", FLAG),
-        YES,
-        does=CONTROL,
-        who=PERSON,
-        example="old-laptop",
-    ),
-    Operation(
-        "repair",
-        "Show two histories of the account, and choose one.",
-        Arg("keep", "--keep SIDE", "whose hosts stay: those here, or the relay's", choices=("here", "relay")),
-        YES,
-        does=CONTROL,
-        who=PERSON,
-        example="--keep here",
-    ),
-    Operation("status", "Show whether the daemon runs and the relay is connected.", does=READING),
-    Operation(
-        "down",
-        "Stop the daemon. Agents live on.",
-        Arg("agents", "--agents", "stop the agents too", FLAG),
-        does=CONTROL,
-        who=PERSON,
-    ),
+from host_agent.base.spec import (
+    CONTROL,
+    PERSON,
+    READING,
+    Operation,
 )
 
-# These work without a daemon.
-LOCAL = (
-    Operation(
-        "up",
-        "Start the daemon. Any other command does so too.",
-        Arg("foreground", "--foreground", "stay in this terminal", FLAG),
-        Arg("take_over", "--take-over", "take this home from a machine that has gone for good", FLAG),
-        does=CONTROL,
-        example="--foreground",
-    ),
-    Operation(
-        "logs",
-        "Show the daemon's log.",
-        Arg("lines", "--lines N", "how many of its last lines", COUNT, default=200),
-        Arg("follow", "--follow", "go on showing new ones", FLAG),
-        does=READING,
-        example="--lines 20 --follow",
-    ),
-)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class EnrollHost(Operation["Any"], name="enroll", does=CONTROL, who=PERSON, example="lw1_… --name laptop"):
+    """Join this host to an account."""
+
+    token: str = arg.text("TOKEN", "from `longwire invite` or `longwire-relay invite`; - reads it")
+    name: str | None = arg.text("--name NAME", "this host's name", default=None)
+    ca: str | None = arg.text("--ca FILE", "trust this certificate authority for the relay", default=None)
+    private_network: bool = arg.flag("--private-network", "allow ws:// beyond this machine")
+    proxies: dict[str, str] | None = PROXIES
+    yes: bool = YES
+
+
+class InviteHost(Operation["Any"], name="invite", does=CONTROL, who=PERSON, example="--expires 1h"):
+    """Print a token that adds one host to this account."""
+
+    expires: float = arg.duration("--expires DURATION", "how long it works", default=900)
+    replace: str | None = arg.text(
+        "--replace HOST", "revoke that offline host now, and give the new one its name", default=None
+    )
+    yes: bool = YES
+
+
+class ListHosts(Operation["Any"], name="hosts", does=READING):
+    """List this account's hosts."""
+
+
+class HostRename(Operation["Any"], name="host_rename", does=CONTROL, who=PERSON, example="desk"):
+    """Give this host another name."""
+
+    name: str = arg.text("NAME", "the new name")
+
+
+class HostLeave(Operation["Any"], name="host_leave", does=CONTROL, who=PERSON):
+    """Take this host out of its account. It keeps its agents."""
+
+    yes: bool = YES
+
+
+class HostTakeover(Operation["Any"], name="host_takeover", does=CONTROL, who=PERSON):
+    """Use this copy of a cloned host in place of the other."""
+
+    yes: bool = YES
+
+
+class RevokeHost(Operation["Any"], name="revoke", does=CONTROL, who=PERSON, example="old-laptop"):
+    """Shut a host out for good."""
+
+    host: str = arg.text("HOST", "its name or id")
+    invited: bool = arg.flag("--invited", "also the hosts that it invited")
+    yes: bool = YES
+
+
+class RepairAccount(Operation["Any"], name="repair", does=CONTROL, who=PERSON, example="--keep here"):
+    """Show two histories of the account, and choose one."""
+
+    keep: str | None = arg.text(
+        "--keep SIDE", "whose hosts stay: those here, or the relay's", choices=("here", "relay"), default=None
+    )
+    yes: bool = YES
+
+
+class ShowStatus(Operation["Any"], name="status", does=READING, cli="daemon_cli"):
+    """Show whether the daemon runs and the relay is connected."""
+
+
+class StopDaemon(Operation["Any"], name="down", does=CONTROL, who=PERSON, cli="daemon_cli"):
+    """Stop the daemon. Agents live on."""
+
+    agents: bool = arg.flag("--agents", "stop the agents too")
+
+
+class StartDaemon(
+    Operation["Any"], name="up", does=CONTROL, local=True, cli="daemon_cli", example="--foreground"
+):
+    """Start the daemon. Any other command does so too."""
+
+    foreground: bool = arg.flag("--foreground", "stay in this terminal")
+    take_over: bool = arg.flag("--take-over", "take this home from a machine that has gone for good")
+
+
+class ShowLogs(
+    Operation["Any"], name="logs", does=READING, local=True, cli="daemon_cli", example="--lines 20 --follow"
+):
+    """Show the daemon's log."""
+
+    lines: int = arg.count("--lines N", "how many of its last lines", default=200)
+    follow: bool = arg.flag("--follow", "go on showing new ones")

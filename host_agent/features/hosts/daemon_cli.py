@@ -21,6 +21,8 @@ from host_agent.cli_support import output
 from host_agent.cli_support.calling import call, exchange, require_person, show, show_own
 from host_agent.cli_support.output import Json
 from host_agent.cli_support.parsing import Invocation
+from host_agent.cli_support.runners import runs
+from host_agent.features.hosts.commands import ShowLogs, ShowStatus, StartDaemon, StopDaemon
 from shared.errors import LongwireError
 
 _STOPPED: Json = {
@@ -31,8 +33,9 @@ _STOPPED: Json = {
 }
 
 
-def run_status(invocation: Invocation) -> int:
+def run_status(invocation: Invocation[ShowStatus]) -> int:
     home = Home()
+    invocation.wants_news = False  # the result has them
     try:
         return call(invocation, _status, Client(home))
     except NotRunning:
@@ -45,62 +48,62 @@ def run_status(invocation: Invocation) -> int:
         return 0
 
 
-def run_up(invocation: Invocation) -> int:
+def run_up(invocation: Invocation[StartDaemon]) -> int:
     home = Home()
-    if invocation.args["take_over"]:
+    if invocation.args.take_over:
         require_person("take a home over")
         take_over(home)
-    if invocation.args["foreground"]:
+    if invocation.args.foreground:
         check_claim(home)
         env = daemon_environment() | {"LONGWIRE_HOME": home.root}
         os.execve(sys.executable, daemon_command(home.root), env)
-    return call(invocation.step("status"), _status)
+    step = invocation.step(ShowStatus())
+    step.wants_news = False  # the result has them
+    return call(step, _status)
 
 
-def run_down(invocation: Invocation) -> int:
+def run_down(invocation: Invocation[StopDaemon]) -> int:
     home = Home()
     try:
-        return _down(invocation, home)
+        return _stop(invocation, home)
     except Frozen as frozen:
         require_person("end a frozen daemon")
         kill_daemon(home, frozen)
-        if invocation.args["agents"]:
-            return _down(invocation, home)
+        if invocation.args.agents:
+            return _stop(invocation, home)
         text = f"{frozen.cause} It has been ended, and its agents live on."
         show_own(invocation, {"running": False, "agents": None}, text)
         return 0
 
 
-def _down(invocation: Invocation, home: Home) -> int:
+def _stop(invocation: Invocation[StopDaemon], home: Home) -> int:
     check_claim(home)
     if first := daemon_process(home):  # it has no socket while it starts or stops
         wait_on_daemon(home, lambda: home.is_listening() or has_gone(first))
     try:
         # Agents outlive a daemon, so stopping them may take a new one.
-        client = (
-            connect(home) if invocation.args["agents"] and os.path.exists(home.database) else Client(home)
-        )
+        client = connect(home) if invocation.args.agents and os.path.exists(home.database) else Client(home)
     except NotRunning:
         show_own(invocation, {"running": False, "agents": None}, "The daemon is not running.")
         return 0
     daemon = daemon_process(home)
     answer = exchange(invocation, client)
-    del answer["result"]["pid"]
+    del answer.result["pid"]
     wait_until_gone(home, daemon)
-    left = answer["result"]["agents"]
+    left = answer.result["agents"]
     note = f" Agents still running: {left}. `longwire down --agents` stops them too." if left else ""
     show(invocation, answer, lambda _: f"The daemon has stopped.{note}")
     return 0
 
 
-def run_logs(invocation: Invocation) -> int:
+def run_logs(invocation: Invocation[ShowLogs]) -> int:
     path = Home().log
-    if invocation.args["follow"] and invocation.as_json:
+    if invocation.args.follow and invocation.as_json:
         raise LongwireError("usage", "--follow never ends, so it can't print one JSON value. Leave one out.")
     lines, position = _read_log(path, 0)
-    last = list(deque(lines, invocation.args["lines"]))
+    last = list(deque(lines, invocation.args.lines))
     show_own(invocation, {"path": path, "lines": last}, "\n".join(last))
-    while invocation.args["follow"]:
+    while invocation.args.follow:
         time.sleep(0.2)
         lines, position = _read_log(path, position)
         output.result("\n".join(lines))
@@ -135,3 +138,11 @@ def _status(status: Json) -> str:
     pending = (f"Pending: {text}" for text in status.get("pending", ()))
     news = (f"{output.moment(news['time'])}  {news['text']}" for news in status["news"])
     return "\n".join([lines, *pending, *news])
+
+
+RUNNERS = (
+    runs(ShowStatus, run_status),
+    runs(StopDaemon, run_down),
+    runs(StartDaemon, run_up),
+    runs(ShowLogs, run_logs),
+)

@@ -209,7 +209,7 @@ class HostOperations:
             )
         if guests and not invited:
             hints.append(f"It invited {names}. To revoke those too, run this again with --invited.")
-        result = self._views.host(account.roster.members[member.id])
+        result = dict(self._views.host(account.roster.members[member.id]))
         result |= {"recorded": recorded, "invited": [account.name_of(guest) for guest in guests]}
         return Answer(result, hint=" ".join(hints) or None)
 

@@ -1,10 +1,20 @@
 """The commands about jobs."""
 
 from host_agent.base.text import one_line
-from host_agent.cli_support import inputs, output
+from host_agent.cli_support import output
 from host_agent.cli_support.calling import call
 from host_agent.cli_support.output import Json, label
 from host_agent.cli_support.parsing import Invocation
+from host_agent.cli_support.runners import runs, shows
+from host_agent.features.jobs.commands import (
+    DelegateJob,
+    JobDone,
+    JobFail,
+    JobList,
+    JobMerge,
+    JobShow,
+    ReadGuide,
+)
 from shared import limits
 
 _MERGE_LISTS = {
@@ -17,37 +27,11 @@ _MERGE_LISTS = {
 _SHOWN = 40  # lines of each
 
 
-def run_delegate(invocation: Invocation) -> int:
-    if (path := invocation.args["batch"]) is None:
+def run_delegate(invocation: Invocation[DelegateJob]) -> int:
+    if (path := invocation.args.batch) is None:
         return call(invocation, _job_line)
-    invocation.args["batch"] = inputs.text_of(path, "invalid_batch", limits.MAX_BODY)
+    invocation.args.batch = invocation.inputs.text_of(path, "invalid_batch", limits.MAX_BODY)
     return call(invocation, lambda jobs: "\n".join(map(_job_line, jobs)))
-
-
-def run_guide(invocation: Invocation) -> int:
-    return call(
-        invocation,
-        lambda guide: "\n".join(f"[{part['source']}]\n{part['text']}" for part in guide["sections"]),
-    )
-
-
-def run_job_list(invocation: Invocation) -> int:
-    return call(invocation, job_table)
-
-
-def run_job_show(invocation: Invocation) -> int:
-    return call(invocation, _job_details)
-
-
-def run_job_done(invocation: Invocation) -> int:
-    return call(invocation, _job_line)
-
-
-run_job_fail = run_job_done
-
-
-def run_job_merge(invocation: Invocation) -> int:
-    return call(invocation, _merge)
 
 
 def _status(job: Json) -> str:
@@ -108,3 +92,17 @@ def _job_details(job: Json) -> str:
         }
     )
     return "\n".join([details, *(f"| {line}" for line in (job["result"] or "").splitlines())])
+
+
+RUNNERS = (
+    runs(DelegateJob, run_delegate),
+    shows(
+        ReadGuide,
+        lambda guide: "\n".join(f"[{part['source']}]\n{part['text']}" for part in guide["sections"]),
+    ),
+    shows(JobList, job_table),
+    shows(JobShow, _job_details),
+    shows(JobDone, _job_line),
+    shows(JobFail, _job_line),
+    shows(JobMerge, _merge),
+)

@@ -1,100 +1,125 @@
 """The operations about jobs."""
 
-from host_agent.base.arguments import (
-    KINDS,
-    NEW_NAME,
-    PATIENCE,
-    PLACEMENT,
-    READY,
-    RECORD,
-)
+from __future__ import annotations
+
+from host_agent.base import arg
+from host_agent.base.arguments import KINDS, NEW_NAME, PATIENCE, READY, PlacementArguments
 from host_agent.base.spec import (
-    BODY,
     CONTROL,
-    FLAG,
     HOST,
     MESSAGING,
     READING,
-    TEXTS,
-    Arg,
     Operation,
 )
 
-_JOB = Arg("job", "JOB", "a job's id, the start of it, or its child's name", required=True)
-_OWN_JOB = Arg("job", "JOB", "a job that you delegated; leave it out for your own")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-COMMANDS = (
-    Operation(
-        "delegate",
-        "Open a child agent for a job, then end your turn: its result comes as a message. See `guide` first.",
-        Arg("body", "BRIEF", "what to do, and what to report", BODY),
-        Arg("kind", "--kind KIND", KINDS),
-        NEW_NAME,
-        Arg("worktree", "--worktree", "give it its own checkout, on a new branch", FLAG),
-        Arg("branch", "--branch BRANCH", "that branch's name"),
-        Arg(
-            "batch",
-            "--batch FILE",
-            "several jobs, each a line of JSON with a brief and these options; as a tool, "
-            "the lines themselves",
-        ),
-        *PLACEMENT,
-        READY,
-        does=CONTROL,
-        example='"Fix the flaky test" --kind codex --worktree',
-    ),
-    Operation("guide", "Read the advice on which kind, model and effort to delegate to.", does=READING),
-    Operation(
-        "job_list", "List jobs.", Arg("open", "--open", "only those not yet ended", FLAG), does=READING
-    ),
-    Operation(
-        "job_show",
-        "Show a job, and its whole result.",
-        _JOB,
-        does=READING,
-        for_hosts=True,
-        example="3f9a12c4",
-    ),
-    Operation(
-        "job_done",
-        "Say that a job is done.",
-        _OWN_JOB,
-        Arg("text", "TEXT", "its result"),
-        does=MESSAGING,
-        for_hosts=True,
-        example='"All tests pass"',
-    ),
-    Operation(
-        "job_fail",
-        "Say that a job can't be done.",
-        _OWN_JOB,
-        Arg("text", "TEXT", "why"),
-        does=MESSAGING,
-        for_hosts=True,
-        example='"No GPU here"',
-    ),
-    Operation(
-        "job_merge",
-        "Merge a job's worktree into the branch that it was delegated from.",
-        _JOB,
-        Arg("into", "--into BRANCH", "merge into this branch instead, which must be checked out"),
-        Arg(
-            "include",
-            "--include PATH",
-            "take this likely secret or large file; a folder or pattern too",
-            TEXTS,
-        ),
-        Arg("exclude", "--exclude PATH", "leave this uncommitted file, folder or pattern behind", TEXTS),
-        does=CONTROL,
-        for_hosts=True,
-        example="3f9a12c4",
-    ),
-)
-INTERNAL = (
-    Operation("vet_job", "Say whether a job could be opened.", RECORD, does=CONTROL, who=HOST),
-    Operation("open_job", "Start a job's child.", RECORD, PATIENCE, does=CONTROL, who=HOST),
-    Operation("take_commits", "Receive a bundle for a project.", RECORD, does=CONTROL, who=HOST),
-    Operation("give_commits", "Send a job's work as a bundle.", RECORD, does=CONTROL, who=HOST),
-    Operation("keep_leftovers", "Put merged leftovers on a job's branch.", RECORD, does=CONTROL, who=HOST),
-    Operation("dismiss_job", "Undo `open_job`.", RECORD, does=CONTROL, who=HOST),
-)
+_OWN_JOB = arg.text("JOB", "a job that you delegated; leave it out for your own", default=None)
+
+
+class DelegateJob(
+    Operation["Any"],
+    PlacementArguments,
+    name="delegate",
+    does=CONTROL,
+    daily=True,
+    needs_context=True,
+    example='"Fix the flaky test" --kind codex --worktree',
+):
+    """Open a child agent for a job, then end your turn: its result comes as a message. See `guide` first."""
+
+    body: bytes = arg.body("BRIEF", "what to do, and what to report", default=b"")
+    kind: str | None = arg.text("--kind KIND", KINDS, default=None)
+    name: str | None = NEW_NAME
+    worktree: bool = arg.flag("--worktree", "give it its own checkout, on a new branch")
+    branch: str | None = arg.text("--branch BRANCH", "that branch's name", default=None)
+    batch: str | None = arg.text(
+        "--batch FILE",
+        "several jobs, each a line of JSON with a brief and these options; as a tool, the lines themselves",
+        default=None,
+    )
+    timeout: float = READY
+
+
+class ReadGuide(Operation["Any"], name="guide", does=READING, needs_context=True):
+    """Read the advice on which kind, model and effort to delegate to."""
+
+
+class JobList(Operation["Any"], name="job_list", does=READING):
+    """List jobs."""
+
+    open: bool = arg.flag("--open", "only those not yet ended")
+
+
+class JobShow(Operation["Any"], name="job_show", does=READING, for_hosts=True, example="3f9a12c4"):
+    """Show a job, and its whole result."""
+
+    job: str = arg.text("JOB", "a job's id, the start of it, or its child's name")
+
+
+class JobDone(Operation["Any"], name="job_done", does=MESSAGING, for_hosts=True, example='"All tests pass"'):
+    """Say that a job is done."""
+
+    job: str | None = _OWN_JOB
+    text: str | None = arg.text("TEXT", "its result", default=None)
+
+
+class JobFail(Operation["Any"], name="job_fail", does=MESSAGING, for_hosts=True, example='"No GPU here"'):
+    """Say that a job can't be done."""
+
+    job: str | None = _OWN_JOB
+    text: str | None = arg.text("TEXT", "why", default=None)
+
+
+class JobMerge(
+    Operation["Any"], name="job_merge", does=CONTROL, for_hosts=True, transfer="Merging", example="3f9a12c4"
+):
+    """Merge a job's worktree into the branch that it was delegated from."""
+
+    job: str = arg.text("JOB", "a job's id, the start of it, or its child's name")
+    into: str | None = arg.text(
+        "--into BRANCH", "merge into this branch instead, which must be checked out", default=None
+    )
+    include: list[str] = arg.texts(
+        "--include PATH", "take this likely secret or large file; a folder or pattern too"
+    )
+    exclude: list[str] = arg.texts("--exclude PATH", "leave this uncommitted file, folder or pattern behind")
+
+
+class VetJob(Operation["Any"], name="vet_job", does=CONTROL, who=HOST):
+    """Say whether a job could be opened."""
+
+    data: object = arg.record()
+
+
+class OpenJob(Operation["Any"], name="open_job", does=CONTROL, who=HOST):
+    """Start a job's child."""
+
+    data: object = arg.record()
+    timeout: float | None = PATIENCE
+
+
+class TakeCommits(Operation["Any"], name="take_commits", does=CONTROL, who=HOST):
+    """Receive a bundle for a project."""
+
+    data: object = arg.record()
+
+
+class GiveCommits(Operation["Any"], name="give_commits", does=CONTROL, who=HOST):
+    """Send a job's work as a bundle."""
+
+    data: object = arg.record()
+
+
+class KeepLeftovers(Operation["Any"], name="keep_leftovers", does=CONTROL, who=HOST):
+    """Put merged leftovers on a job's branch."""
+
+    data: object = arg.record()
+
+
+class DismissJob(Operation["Any"], name="dismiss_job", does=CONTROL, who=HOST):
+    """Undo `open_job`."""
+
+    data: object = arg.record()

@@ -8,64 +8,64 @@ from host_agent.cli_support import output
 from host_agent.cli_support.calling import call
 from host_agent.cli_support.output import Json, author, label
 from host_agent.cli_support.parsing import Invocation
+from host_agent.cli_support.runners import runs, shows
+from host_agent.features.messages.commands import (
+    AllowPair,
+    CancelMessage,
+    ListMessages,
+    NotifyPerson,
+    ReleaseMessages,
+    SendMessage,
+    SendReply,
+    ShowMessage,
+    TakeInbox,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
 
-def run_send(invocation: Invocation) -> int:
-    waits = invocation.args["wait"] or invocation.args["until"]
-    return _mailer(invocation, _reply_or_summary if waits else _summary)
+def run_send(invocation: Invocation[SendMessage]) -> int:
+    waits = invocation.args.wait or invocation.args.until
+    return _post(invocation, _reply_or_summary if waits else _summary)
 
 
-def run_reply(invocation: Invocation) -> int:
-    return _mailer(invocation, _summary)
+def run_reply(invocation: Invocation[SendReply]) -> int:
+    return _post(invocation, _summary)
 
 
-def run_cancel(invocation: Invocation) -> int:
-    return call(invocation, _summary)
-
-
-run_notify = run_cancel
-
-
-def run_message(invocation: Invocation) -> int:
+def run_message(invocation: Invocation[ShowMessage]) -> int:
     args = invocation.args
+    if args.body:
+        invocation.transfer = "Fetching"
     return call(
         invocation,
-        _exact_body if args["body"] else _reply_or_summary if args["wait"] or args["until"] else _details,
+        _exact_body if args.body else _reply_or_summary if args.wait or args.until else _details,
     )
 
 
-def run_messages(invocation: Invocation) -> int:
+def run_messages(invocation: Invocation[ListMessages]) -> int:
+    invocation.hints_beside_json = True  # an array has no place to say that it was cut short
     return call(invocation, _listing)
 
 
-def run_inbox(invocation: Invocation) -> int:
-    return call(invocation, lambda messages: "\n\n".join(map(letter, messages)) or "No unread messages.")
-
-
-def run_release(invocation: Invocation) -> int:
-    return call(invocation, lambda answer: f"Messages released: {len(answer['released'])}.")
-
-
-def run_allow(invocation: Invocation) -> int:
+def run_allow(invocation: Invocation[AllowPair]) -> int:
     def render(pair: Json) -> str:
         sender, receiver = label(pair["from"]), label(pair["to"])
-        if pair["allowed"] and invocation.args["undo"]:
+        if pair["allowed"] and invocation.args.undo:
             return f"{sender} may still message {receiver}: that needs nobody's leave."
         return f"{sender} may {'now' if pair['allowed'] else 'no longer'} message {receiver}."
 
     return call(invocation, render)
 
 
-def _mailer(invocation: Invocation, render: Callable[[Json], str]) -> int:
-    if not (paths := invocation.args.pop("attach")):
+def _post(invocation: Invocation[SendMessage | SendReply], render: Callable[[Json], str]) -> int:
+    if not invocation.args.attach:
         return call(invocation, render)
-    from host_agent.cli_support.attachments import attached
+    from host_agent.features.messages.attachments import attached
 
-    with attached(invocation, paths):
+    with attached(invocation):
         return call(invocation, render)
 
 
@@ -138,3 +138,16 @@ def _listing(messages: list[Json]) -> str:
     return output.table(
         "ID CREATED KIND FROM TO STATUS", rows, empty="No messages.", spare="CREATED KIND FROM"
     )
+
+
+RUNNERS = (
+    runs(SendMessage, run_send),
+    runs(SendReply, run_reply),
+    runs(ShowMessage, run_message),
+    runs(ListMessages, run_messages),
+    shows(TakeInbox, lambda messages: "\n\n".join(map(letter, messages)) or "No unread messages."),
+    shows(CancelMessage, _summary),
+    shows(NotifyPerson, _summary),
+    shows(ReleaseMessages, lambda answer: f"Messages released: {len(answer['released'])}."),
+    runs(AllowPair, run_allow),
+)

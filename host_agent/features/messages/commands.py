@@ -1,112 +1,117 @@
 """The operations about messages."""
 
-from host_agent.base.arguments import (
-    MESSAGE,
-    MESSAGE_STATUSES,
-    RECORD,
-    TARGET,
-    TEXT_BODY,
-    TIMEOUT,
-    UNTIL,
-    WAIT,
-)
+from __future__ import annotations
+
+from host_agent.base import arg
+from host_agent.base.arg import TOOL
+from host_agent.base.arguments import MESSAGE_ID, MESSAGE_STATUSES, TIMEOUT, UNTIL, WAIT
 from host_agent.base.spec import (
     AGENT,
     CONTROL,
-    COUNT,
-    ENCLOSURES,
-    FLAG,
     HOST,
     MESSAGING,
     PERSON,
     READING,
-    Arg,
+    AtTarget,
     Operation,
 )
 
-_ATTACH = Arg("attach", "--attach FILE", "send this file with it", ENCLOSURES)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-COMMANDS = (
-    Operation(
-        "send",
-        "Send an agent a message. It arrives as a turn when the agent is ready.",
-        TARGET,
-        TEXT_BODY,
-        Arg("ask", "--ask", "ask for a reply, which comes to you as a message", FLAG),
-        WAIT,
-        UNTIL,
-        TIMEOUT,
-        Arg("now", "--now", "reach a working agent at its next safe point", FLAG),
-        Arg("key", "--key KEY", "make a retry safe: the same key gives the same message"),
-        _ATTACH,
-        does=MESSAGING,
-        example='reviewer "Review the last commit" --ask',
-    ),
-    Operation(
-        "reply",
-        "Reply to a message.",
-        MESSAGE,
-        TEXT_BODY,
-        _ATTACH,
-        does=MESSAGING,
-        example='3f9a12c4 "Looks good"',
-    ),
-    Operation(
-        "message",
-        "Show a message, or wait on it.",
-        MESSAGE,
-        Arg("body", "--body", "give its exact text", FLAG),
-        WAIT,
-        UNTIL,
-        TIMEOUT,
-        does=MESSAGING,
-        example="3f9a12c4 --until delivered",
-    ),
-    Operation(
-        "messages",
-        "List messages, oldest first.",
-        Arg("agent", "--agent TARGET", "only those from or to this agent"),
-        Arg("status", "--status STATUS", "only those with this status", choices=MESSAGE_STATUSES),
-        Arg("last", "--last N", "only the newest N", COUNT),
-        does=MESSAGING,
-        example="--status not_delivered",
-    ),
-    Operation("inbox", "Take your unread messages.", does=MESSAGING),
-    Operation(
-        "cancel", "Take back a message not yet delivered.", MESSAGE, does=MESSAGING, example="3f9a12c4"
-    ),
-    Operation(
-        "notify",
-        "Tell your person something.",
-        TEXT_BODY,
-        does=MESSAGING,
-        who=AGENT,
-        example='"The build is green"',
-    ),
-)
-INTERNAL = (
-    Operation("lost_reply", "Fetch a reply that expired on its way.", MESSAGE, does=READING, who=HOST),
-    Operation("let_pair", "Do `allow` on the wider agent's host.", RECORD, does=CONTROL, who=HOST),
-)
-# What only a person may let through.
-PERMISSIONS = (
-    Operation(
-        "release",
-        "Let through the messages that the loop guard holds for an agent.",
-        TARGET,
-        does=CONTROL,
-        who=PERSON,
-        at_target=True,
-        example="reviewer",
-    ),
-    Operation(
-        "allow",
-        "Let an agent in read-only or ask open conversations with one in full.",
-        Arg("sender", "SENDER", "the narrower agent", required=True),
-        TARGET,
-        Arg("undo", "--undo", "take that back", FLAG),
-        does=CONTROL,
-        who=PERSON,
-        example="reviewer trainer@gpu",
-    ),
-)
+_ATTACH = arg.enclosures("--attach FILE", "send this file with it")
+
+
+class SendMessage(
+    Operation["Any"],
+    name="send",
+    does=MESSAGING,
+    daily=True,
+    alias="prompt",
+    example='reviewer "Review the last commit" --ask',
+):
+    """Send an agent a message. It arrives as a turn when the agent is ready."""
+
+    target: str = arg.text("TARGET", "an agent: name, name@host, id or self")
+    body: bytes = arg.body("BODY", "the text")
+    ask: bool = arg.flag("--ask", "ask for a reply, which comes to you as a message")
+    wait: bool = WAIT
+    until: str | None = UNTIL
+    timeout: float = TIMEOUT
+    now: bool = arg.flag("--now", "reach a working agent at its next safe point")
+    key: str | None = arg.text(
+        "--key KEY", "make a retry safe: the same key gives the same message", default=None
+    )
+    attach: list[str] = _ATTACH
+
+
+class SendReply(Operation["Any"], name="reply", does=MESSAGING, example='3f9a12c4 "Looks good"'):
+    """Reply to a message."""
+
+    id: str = arg.text("MESSAGE_ID", MESSAGE_ID)
+    body: bytes = arg.body("BODY", "the text")
+    attach: list[str] = _ATTACH
+
+
+class ShowMessage(Operation["Any"], name="message", does=MESSAGING, example="3f9a12c4 --until delivered"):
+    """Show a message, or wait on it."""
+
+    id: str = arg.text("MESSAGE_ID", MESSAGE_ID)
+    body: bool = arg.flag("--body", "give its exact text")
+    wait: bool = WAIT
+    until: str | None = UNTIL
+    timeout: float = TIMEOUT
+    offset: int | None = arg.count("", "with body: start at this character", default=None, only_in=TOOL)
+
+
+class ListMessages(Operation["Any"], name="messages", does=MESSAGING, example="--status not_delivered"):
+    """List messages, oldest first."""
+
+    agent: str | None = arg.text("--agent TARGET", "only those from or to this agent", default=None)
+    status: str | None = arg.text(
+        "--status STATUS", "only those with this status", choices=MESSAGE_STATUSES, default=None
+    )
+    last: int | None = arg.count("--last N", "only the newest N", default=None)
+
+
+class TakeInbox(Operation["Any"], name="inbox", does=MESSAGING, daily=True):
+    """Take your unread messages."""
+
+
+class CancelMessage(Operation["Any"], name="cancel", does=MESSAGING, example="3f9a12c4"):
+    """Take back a message not yet delivered."""
+
+    id: str = arg.text("MESSAGE_ID", MESSAGE_ID)
+
+
+class NotifyPerson(
+    Operation["Any"], name="notify", does=MESSAGING, who=AGENT, example='"The build is green"'
+):
+    """Tell your person something."""
+
+    body: bytes = arg.body("BODY", "the text")
+
+
+class ReleaseMessages(AtTarget["Any"], name="release", does=CONTROL, who=PERSON, example="reviewer"):
+    """Let through the messages that the loop guard holds for an agent."""
+
+
+class AllowPair(Operation["Any"], name="allow", does=CONTROL, who=PERSON, example="reviewer trainer@gpu"):
+    """Let an agent in read-only or ask open conversations with one in full."""
+
+    sender: str = arg.text("SENDER", "the narrower agent")
+    target: str = arg.text("TARGET", "an agent: name, name@host, id or self")
+    undo: bool = arg.flag("--undo", "take that back")
+
+
+class LostReply(Operation["Any"], name="lost_reply", does=READING, who=HOST):
+    """Fetch a reply that expired on its way."""
+
+    id: str = arg.text("MESSAGE_ID", MESSAGE_ID)
+
+
+class LetPair(Operation["Any"], name="let_pair", does=CONTROL, who=HOST):
+    """Do `allow` on the wider agent's host."""
+
+    data: object = arg.record()

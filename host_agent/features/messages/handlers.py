@@ -8,7 +8,6 @@ from host_agent.access.party import THE_PERSON, Party
 from host_agent.access.reach import Reach
 from host_agent.access.targets import Targets
 from host_agent.agents.card import Card
-from host_agent.base.channel import Json
 from host_agent.base.text import check_body
 from host_agent.link.parts import LinkParts
 from host_agent.mail.message import Message
@@ -17,6 +16,7 @@ from host_agent.mail.waits.waiting import goal_for
 from host_agent.mail.wording import explain_failure, explain_stall, explain_turn
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.remote import Remote
+from host_agent.operations.results import MessageView
 from host_agent.operations.views import Views
 from host_agent.operations.waits import Waits, failure_exit
 from shared import limits
@@ -123,7 +123,7 @@ class MessageOperations:
             parties.append(
                 Party.of(await self._targets.resolve(agent, call.caller, even_if_revoked=True)).address
             )
-        views: list[Json] = []
+        views: list[MessageView] = []
         for message in self._ledger.newest(parties, status):
             if len(views) == last:
                 break

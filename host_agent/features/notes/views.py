@@ -16,6 +16,7 @@ from host_agent.features.notes.items import BoardItems
 from host_agent.features.notes.layout import Layout
 from host_agent.features.notes.records import BoardItem, Node, Placement, name_of, type_of
 from host_agent.link.foreign import user_of
+from host_agent.operations.results import PartyView
 from host_agent.operations.views import Views
 
 _PLACE = ("x", "y", "width", "height", "group")
@@ -49,10 +50,10 @@ class BoardViews:
     def node(self, node: Node) -> Json:
         return self._node(node, self._layout.placements().get(node.id), self._board.nodes())
 
-    def party(self, card: Card) -> Json:
+    def party(self, card: Card) -> PartyView:
         return self._views.party(Party.of(card))
 
-    def parties(self, ids: Container[str]) -> list[Json]:
+    def parties(self, ids: Container[str]) -> list[PartyView]:
         """The agents on the board that have these ids."""
         nodes = self._board.nodes().values()
         return [self.party(node) for node in nodes if node.id in ids and isinstance(node, Card)]

@@ -10,7 +10,7 @@ from aiohttp.http import HttpProcessingError
 from host_agent.base.channel import Channel, Closed, Json
 from host_agent.base.client import API_VERSION
 from host_agent.base.spec import READING
-from host_agent.features.catalog import WORK
+from host_agent.features.catalog import WORK, declared_by
 from host_agent.features.office.links import Access
 from shared import limits
 from shared.codec import Bytes
@@ -18,7 +18,7 @@ from shared.errors import LongwireError, not_allowed
 
 Serve = Callable[[Channel], Awaitable[None]]  # as the person
 
-_WORK = [operation for group in WORK.values() for operation in group]
+_WORK = [each for feature in WORK for each in declared_by(feature) if each.is_command]
 # Looking at a finished turn makes an agent `idle`, so a read-only link only peeks.
 _LOOKING: dict[str, Json] = {
     **{each.name: {} for each in _WORK if each.does == READING},

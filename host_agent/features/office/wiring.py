@@ -10,7 +10,7 @@ from host_agent.features.roles.roles import Roles
 def wire(core: Core, jobs: JobDirectory, roles: Roles) -> Office:
     agents, mail = core.agents, core.mail
     office = Office(
-        agents, mail, jobs, roles, core.reach, core.network, core.settings, core.dispatcher.serve_the_person
+        agents, mail, jobs, roles, core.reach, core.network, core.settings, core.requests.serve_the_person
     )
     core.dispatcher.add(OfficeOperations(office, agents.tasks, mail.ledger, core.remote, core.account))
     core.lifetime.on_start(lambda: core.background.spawn(office.reopen(), "opening the office again"))

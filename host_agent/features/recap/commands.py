@@ -1,25 +1,27 @@
 """The operations about the recap."""
 
-from host_agent.base.arguments import (
-    RECORD,
-)
+from __future__ import annotations
+
+from host_agent.base import arg
 from host_agent.base.spec import (
-    DURATION,
     HOST,
     PERSON,
     READING,
-    Arg,
     Operation,
 )
 
-COMMANDS = (
-    Operation(
-        "recap",
-        "Show what needs you, what finished and what failed, on every host.",
-        Arg("since", "--since DURATION", "how far back to look", DURATION, default=43200),
-        does=READING,
-        who=PERSON,
-        example="--since 12h",
-    ),
-)
-INTERNAL = (Operation("mail_recap", "This host's part of a recap.", RECORD, does=READING, who=HOST),)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class ShowRecap(Operation["Any"], name="recap", does=READING, who=PERSON, daily=True, example="--since 12h"):
+    """Show what needs you, what finished and what failed, on every host."""
+
+    since: float = arg.duration("--since DURATION", "how far back to look", default=43200)
+
+
+class MailRecap(Operation["Any"], name="mail_recap", does=READING, who=HOST):
+    """This host's part of a recap."""
+
+    data: object = arg.record()

@@ -4,31 +4,18 @@ from host_agent.base.text import harmless, one_line
 from host_agent.cli_support.calling import call
 from host_agent.cli_support.output import Json, label
 from host_agent.cli_support.parsing import Invocation
+from host_agent.cli_support.runners import runs, shows
 from host_agent.features.artifacts.cli import published
+from host_agent.features.reviews.commands import ReviewAdd, ReviewDiff, ReviewList, ReviewResolve, ReviewSend
 
 
-def run_review_diff(invocation: Invocation) -> int:
-    return call(invocation, published)
+def _review_send_text(message: Json) -> str:
+    count = len(message["notes"])
+    return f"{message['kind']} {message['id']} with {count} note{'s' * (count > 1)} {_delivery(message)}"
 
 
-def run_review_add(invocation: Invocation) -> int:
-    return call(invocation, _note)
-
-
-def run_review_list(invocation: Invocation) -> int:
-    return call(invocation, lambda notes: "\n\n".join(map(_note, notes)) or "No review notes are open.")
-
-
-def run_review_send(invocation: Invocation) -> int:
-    def render(message: Json) -> str:
-        count = len(message["notes"])
-        return f"{message['kind']} {message['id']} with {count} note{'s' * (count > 1)} {_delivery(message)}"
-
-    return call(invocation, render)
-
-
-def run_review_resolve(invocation: Invocation) -> int:
-    verb = "Reopened" if invocation.args["reopen"] else "Resolved"
+def run_review_resolve(invocation: Invocation[ReviewResolve]) -> int:
+    verb = "Reopened" if invocation.args.reopen else "Resolved"
     return call(invocation, lambda notes: f"{verb} {', '.join(note['id'][:8] for note in notes)}.")
 
 
@@ -52,3 +39,12 @@ def _note(note: Json) -> str:
 def _delivery(delivery: Json) -> str:
     why = f" ({delivery['reason']})" if delivery["reason"] else ""
     return f"to {label(delivery['to'])}: {delivery['status']}{why}"
+
+
+RUNNERS = (
+    shows(ReviewDiff, published),
+    shows(ReviewAdd, _note),
+    shows(ReviewList, lambda notes: "\n\n".join(map(_note, notes)) or "No review notes are open."),
+    shows(ReviewSend, _review_send_text),
+    runs(ReviewResolve, run_review_resolve),
+)

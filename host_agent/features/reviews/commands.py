@@ -1,65 +1,79 @@
 """The operations about review notes."""
 
-from host_agent.base.arguments import RECORD, TARGET, TASK
-from host_agent.base.spec import BODY, CONTROL, FLAG, HOST, MESSAGING, PERSON, READING, TEXTS, Arg, Operation
+from __future__ import annotations
 
-COMMANDS = (
-    Operation(
-        "review_diff",
-        "Publish the changes in a job's worktree as a diff artifact, to put notes on.",
-        Arg("job", "JOB", "its id, or its child's name", required=True),
-        TASK,
-        does=CONTROL,
-        example="parser",
-    ),
-    Operation(
-        "review_add",
-        "Put a note on lines of a diff: an artifact, or one given as text.",
-        Arg("place", "PLACE", "PATH:LINE or PATH:FIRST-LAST, as numbered in the new file", required=True),
-        Arg("text", "NOTE", "the note", required=True),
-        Arg("body", "DIFF", "a unified diff", BODY),
-        Arg("artifact", "--artifact NAME", "the diff artifact"),
-        Arg("old", "--old", "number by the old file, for removed lines", FLAG),
-        Arg("seen", "--seen SHA256", "only if the diff still has this hash"),
-        TASK,
-        does=MESSAGING,
-        example='src/parse.py:40-42 "This drops the last token" --artifact parser.diff',
-    ),
-    Operation(
-        "review_list",
-        "List a Task's unresolved review notes.",
-        Arg("all", "--all", "the resolved ones too", FLAG),
-        TASK,
-        does=READING,
-    ),
-    Operation(
-        "review_send",
-        "Hand review notes to an agent, as one message.",
-        TARGET,
-        Arg("note", "--note ID", "this note; by default all that are unresolved and unsent", TEXTS),
-        Arg("ask", "--ask", "ask for a reply", FLAG),
-        TASK,
-        does=MESSAGING,
-        example="parser --note 3f9a12c4",
-    ),
-    Operation(
-        "review_resolve",
-        "Mark review notes as resolved.",
-        Arg("notes", "ID", "their ids", TEXTS, required=True),
-        Arg("reopen", "--reopen", "mark them as unresolved", FLAG),
-        TASK,
-        does=MESSAGING,
-        example="3f9a12c4",
-    ),
+from host_agent.base import arg
+from host_agent.base.arguments import TASK
+from host_agent.base.spec import (
+    CONTROL,
+    HOST,
+    MESSAGING,
+    PERSON,
+    READING,
+    Operation,
 )
-INTERNAL = (
-    Operation(
-        "review_files",
-        "A diff artifact's files and lines, numbered as for a note.",
-        Arg("artifact", None, required=True),
-        TASK,
-        does=READING,
-        who=PERSON,
-    ),
-    Operation("give_diff", "Send a job's changes.", RECORD, does=CONTROL, who=HOST),
-)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class ReviewDiff(Operation["Any"], name="review_diff", does=CONTROL, example="parser"):
+    """Publish the changes in a job's worktree as a diff artifact, to put notes on."""
+
+    job: str = arg.text("JOB", "its id, or its child's name")
+    task: str | None = TASK
+
+
+class ReviewAdd(
+    Operation["Any"],
+    name="review_add",
+    does=MESSAGING,
+    example='src/parse.py:40-42 "This drops the last token" --artifact parser.diff',
+):
+    """Put a note on lines of a diff: an artifact, or one given as text."""
+
+    place: str = arg.text("PLACE", "PATH:LINE or PATH:FIRST-LAST, as numbered in the new file")
+    text: str = arg.text("NOTE", "the note")
+    body: bytes = arg.body("DIFF", "a unified diff", default=b"")
+    artifact: str | None = arg.text("--artifact NAME", "the diff artifact", default=None)
+    old: bool = arg.flag("--old", "number by the old file, for removed lines")
+    seen: str | None = arg.text("--seen SHA256", "only if the diff still has this hash", default=None)
+    task: str | None = TASK
+
+
+class ReviewList(Operation["Any"], name="review_list", does=READING):
+    """List a Task's unresolved review notes."""
+
+    all: bool = arg.flag("--all", "the resolved ones too")
+    task: str | None = TASK
+
+
+class ReviewSend(Operation["Any"], name="review_send", does=MESSAGING, example="parser --note 3f9a12c4"):
+    """Hand review notes to an agent, as one message."""
+
+    target: str = arg.text("TARGET", "an agent: name, name@host, id or self")
+    note: list[str] = arg.texts("--note ID", "this note; by default all that are unresolved and unsent")
+    ask: bool = arg.flag("--ask", "ask for a reply")
+    task: str | None = TASK
+
+
+class ReviewResolve(Operation["Any"], name="review_resolve", does=MESSAGING, example="3f9a12c4"):
+    """Mark review notes as resolved."""
+
+    notes: list[str] = arg.texts("ID", "their ids", required=True)
+    reopen: bool = arg.flag("--reopen", "mark them as unresolved")
+    task: str | None = TASK
+
+
+class ReviewFiles(Operation["Any"], name="review_files", does=READING, who=PERSON, internal=True):
+    """A diff artifact's files and lines, numbered as for a note."""
+
+    artifact: str = arg.text()
+    task: str | None = TASK
+
+
+class GiveDiff(Operation["Any"], name="give_diff", does=CONTROL, who=HOST):
+    """Send a job's changes."""
+
+    data: object = arg.record()

@@ -1,30 +1,33 @@
 """The operations about roles."""
 
-from host_agent.base.arguments import (
-    TASK,
-)
+from __future__ import annotations
+
+from host_agent.base import arg
+from host_agent.base.arguments import TASK
 from host_agent.base.spec import (
     AGENT,
     MESSAGING,
     READING,
-    Arg,
     Operation,
 )
 
-_ROLE = Arg("role", "ROLE", "its name, such as reviewer", required=True)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-COMMANDS = (
-    Operation(
-        "role_claim", "Claim a role in your Task.", _ROLE, does=MESSAGING, who=AGENT, example="reviewer"
-    ),
-    Operation(
-        "role_release",
-        "Give up a role.",
-        _ROLE,
-        TASK,
-        does=MESSAGING,
-        for_hosts=True,
-        example="reviewer",
-    ),
-    Operation("role_list", "List roles and their holders.", does=READING),
-)
+
+class RoleClaim(Operation["Any"], name="role_claim", does=MESSAGING, who=AGENT, example="reviewer"):
+    """Claim a role in your Task."""
+
+    role: str = arg.text("ROLE", "its name, such as reviewer")
+
+
+class RoleRelease(Operation["Any"], name="role_release", does=MESSAGING, for_hosts=True, example="reviewer"):
+    """Give up a role."""
+
+    role: str = arg.text("ROLE", "its name, such as reviewer")
+    task: str | None = TASK
+
+
+class RoleList(Operation["Any"], name="role_list", does=READING):
+    """List roles and their holders."""

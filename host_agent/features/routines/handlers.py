@@ -9,9 +9,19 @@ from host_agent.access.reach import Reach
 from host_agent.access.targets import Targets
 from host_agent.access.task_rights import TaskRights
 from host_agent.agents.projects import place_abroad
-from host_agent.base.channel import Json
+from host_agent.base.spec import Operation
 from host_agent.base.text import check_body
+from host_agent.features.routines.commands import (
+    RoutineApprove,
+    RoutineDecline,
+    RoutineDelete,
+    RoutineList,
+    RoutinePause,
+    RoutinePropose,
+    RoutineRun,
+)
 from host_agent.features.routines.records import Command, Prompt, Routine
+from host_agent.features.routines.results import RoutineView
 from host_agent.features.routines.runner import RoutineRunner
 from host_agent.features.routines.schedule import Schedule, local_zone
 from host_agent.features.routines.store import RoutineStore, approval_request
@@ -52,36 +62,27 @@ class RoutineOperations:
         self._account = account
         self._hide_in_office = hide_in_office
 
-    async def routine_propose(
-        self,
-        call: Call,
-        name: str,
-        prompt: str | None,
-        to: str | None,
-        cron: str | None,
-        zone: str | None,
-        host: str | None,
-        cwd: str | None,
-        task: str | None,
-        command: list[str],
-    ) -> Answer:
-        if (prompt is None) == (not command) or (to if command else host or cwd):
+    async def routine_propose(self, call: Call, args: RoutinePropose) -> Answer[RoutineView]:
+        cwd, task, to = args.cwd, args.task, args.to
+        if (args.prompt is None) == (not args.command) or (to if args.command else args.host or cwd):
             raise LongwireError(
                 "usage", "Give --prompt (with --to), or a command after -- (with --host, --cwd)."
             )
-        if zone and cron is None:
+        if args.zone and args.cron is None:
             raise LongwireError("usage", "--zone is for a schedule. Add --cron.")
         task = await self._rights.synced_to_write(call.caller, task)
-        schedule = None if cron is None else Schedule(" ".join(cron.split()), zone or local_zone())
+        schedule = (
+            None if args.cron is None else Schedule(" ".join(args.cron.split()), args.zone or local_zone())
+        )
         action: Command | Prompt
-        if prompt is None:
-            old = self._routines.get(task, name)
-            where = self._account.find(host) if host else old.host if old else HERE
-            action = Command(_as_written(command), _folder(call, cwd))
+        if args.prompt is None:
+            old = self._routines.get(task, args.name)
+            where = self._account.find(args.host) if args.host else old.host if old else HERE
+            action = Command(_as_written(args.command), _folder(call, cwd))
         else:
-            where, action = await self._prompt(call.caller, prompt, to)
+            where, action = await self._prompt(call.caller, args.prompt, to)
             to = action.agent
-        if (old := self._routines.get(task, name)) and old.host != where:
+        if (old := self._routines.get(task, args.name)) and old.host != where:
             raise LongwireError(
                 "name_taken",
                 f"The routine {old.name} is on {self._account.name_of(old.host)}. Delete it first, "
@@ -90,30 +91,37 @@ class RoutineOperations:
         if where == HERE:
             if old:
                 self._rights.check_may_delete(call.caller, old.creator, old.name)
-            answer = await self._changed(self._routines.propose(call.caller, task, name, action, schedule))
+            answer = await self._changed(
+                self._routines.propose(call.caller, task, args.name, action, schedule)
+            )
         else:
-            cwd = _folder_abroad(call, cwd) if command else None
-            args = {"name": name, "task": task, "prompt": prompt, "to": to, "command": command, "cwd": cwd}
-            when = {"cron": schedule.cron, "zone": schedule.zone} if schedule else {}
-            answer = await self._pass_on(call, where, "routine_propose", args | when)
+            proposal = RoutinePropose(
+                name=args.name, task=task, prompt=args.prompt, to=to, command=args.command
+            )
+            proposal.cwd = _folder_abroad(call, cwd) if args.command else None
+            if schedule:
+                proposal.cron, proposal.zone = schedule.cron, schedule.zone
+            answer = await self._pass_on(call, where, proposal)
         return self._ask_the_person(call.caller, answer, old)
 
-    async def routine_list(self, call: Call, name: str | None, all: bool, task: str | None) -> Answer:
-        if all and (name or task):
+    async def routine_list(self, call: Call, args: RoutineList) -> Answer[list[RoutineView]]:
+        task = args.task
+        if args.all and (args.name or task):
             raise LongwireError("usage", "--all is for every Task's routines. Leave out the name and --task.")
         await self._remote.sync()
         routines: list[Routine] = []
-        if all:
+        if args.all:
             for each in sorted({routine.task for routine in self._routines.rows}):
                 with suppress(LongwireError):  # it is outside the caller's scope
                     routines += self._routines.of_task(self._rights.to_read(call.caller, each))
         else:
             task = self._rights.to_read(call.caller, task)
-            routines = [self._routines.find(task, name)] if name else self._routines.of_task(task)
+            routines = [self._routines.find(task, args.name)] if args.name else self._routines.of_task(task)
         return Answer([self._views.routine(routine) for routine in routines])
 
-    async def routine_approve(self, call: Call, name: str, digest: str | None, task: str | None) -> Answer:
-        routine = self._routines.find(await self._rights.synced_to_write(call.caller, task), name)
+    async def routine_approve(self, call: Call, args: RoutineApprove) -> Answer[RoutineView]:
+        digest = args.digest
+        routine = self._routines.find(await self._rights.synced_to_write(call.caller, args.task), args.name)
         if digest is None:
             if not await call.ask(f"{self._views.content(routine)}\nApprove it?", optional=True):
                 raise LongwireError(
@@ -124,28 +132,28 @@ class RoutineOperations:
             digest, routine = routine.digest, self._routines.find(routine.task, routine.id)
         if routine.host != HERE:
             return await self._pass_on(
-                call, routine.host, "routine_approve", _naming(routine) | {"digest": digest}
+                call, routine.host, RoutineApprove(name=routine.id, task=routine.task, digest=digest)
             )
         return await self._changed(self._routines.approve(call.caller, routine, digest))
 
-    async def routine_decline(self, call: Call, name: str, digest: str | None, task: str | None) -> Answer:
-        routine = self._routines.find(await self._rights.synced_to_write(call.caller, task), name)
+    async def routine_decline(self, call: Call, args: RoutineDecline) -> Answer[RoutineView]:
+        routine = self._routines.find(await self._rights.synced_to_write(call.caller, args.task), args.name)
         if routine.host != HERE:
             return await self._pass_on(
-                call, routine.host, "routine_decline", _naming(routine) | {"digest": digest}
+                call, routine.host, RoutineDecline(name=routine.id, task=routine.task, digest=args.digest)
             )
-        return await self._changed(self._routines.decline(routine, digest or routine.digest))
+        return await self._changed(self._routines.decline(routine, args.digest or routine.digest))
 
-    async def routine_pause(self, call: Call, name: str, task: str | None) -> Answer:
-        routine = self._routines.find(await self._rights.synced_to_write(call.caller, task), name)
+    async def routine_pause(self, call: Call, args: RoutinePause) -> Answer[RoutineView]:
+        routine = self._routines.find(await self._rights.synced_to_write(call.caller, args.task), args.name)
         if routine.host != HERE:
-            return await self._pass_on(call, routine.host, "routine_pause", _naming(routine))
+            return await self._pass_on(call, routine.host, RoutinePause(name=routine.id, task=routine.task))
         return await self._changed(self._routines.pause(routine))
 
-    async def routine_run(self, call: Call, name: str, task: str | None) -> Answer:
-        routine = self._routines.find(await self._rights.synced_to_write(call.caller, task), name)
+    async def routine_run(self, call: Call, args: RoutineRun) -> Answer[RoutineView]:
+        routine = self._routines.find(await self._rights.synced_to_write(call.caller, args.task), args.name)
         if routine.host != HERE:
-            return await self._pass_on(call, routine.host, "routine_run", _naming(routine))
+            return await self._pass_on(call, routine.host, RoutineRun(name=routine.id, task=routine.task))
         if routine.schedule and not call.caller.is_person:
             raise not_allowed(
                 f"{routine.name} is approved for its schedule. Only a person runs it at other times."
@@ -154,13 +162,15 @@ class RoutineOperations:
         await self._runner.run(routine, routine.due_at, own.steps + 1 if own else 0)
         return await self._changed(self._routines.find(routine.task, routine.id))
 
-    async def routine_delete(self, call: Call, name: str, task: str | None) -> Answer:
-        routine = self._routines.find(await self._rights.synced_to_write(call.caller, task), name)
+    async def routine_delete(self, call: Call, args: RoutineDelete) -> Answer[RoutineView]:
+        routine = self._routines.find(await self._rights.synced_to_write(call.caller, args.task), args.name)
         if routine.host != HERE:
-            return await self._pass_on(call, routine.host, "routine_delete", _naming(routine))
+            return await self._pass_on(call, routine.host, RoutineDelete(name=routine.id, task=routine.task))
         self._rights.check_may_delete(call.caller, routine.creator, routine.name)
         self._routines.rows.remove(routine.id)
-        return await self._changed(routine, deleted=True)
+        answer = await self._changed(routine)
+        answer.result["deleted"] = True
+        return answer
 
     async def _prompt(self, caller: Party, text: str, to: str | None) -> tuple[str, Prompt]:
         """With the host of its agent."""
@@ -173,7 +183,9 @@ class RoutineOperations:
             raise LongwireError("no_inbox", f"{card.label} has no inbox. Choose another agent.")
         return card.host, Prompt(check_body(text.encode()).decode(), card.id)
 
-    def _ask_the_person(self, caller: Party, answer: Answer, old: Routine | None) -> Answer:
+    def _ask_the_person(
+        self, caller: Party, answer: Answer[RoutineView], old: Routine | None
+    ) -> Answer[RoutineView]:
         """On the proposer's host and in its name, as `notify` would."""
         shown = answer.result
         if caller.host != HERE or shown["state"] == "approved":
@@ -190,18 +202,14 @@ class RoutineOperations:
         news = "You will get a message." if own and own.inbox else "`longwire routine list` will say."
         return Answer(shown, hint=f"Your person has been told. It runs only once they approve it. {news}")
 
-    async def _pass_on(self, call: Call, host: str, operation: str, args: Json) -> Answer:
+    async def _pass_on(self, call: Call, host: str, args: Operation[RoutineView]) -> Answer[RoutineView]:
         if call.caller.host != HERE:
             raise not_allowed("That routine is on a third host. Try again.")
-        return await self._remote.run(call, host, operation, args)
+        return await self._remote.forward(call, host, args)
 
-    async def _changed(self, routine: Routine, **more: object) -> Answer:
+    async def _changed(self, routine: Routine) -> Answer[RoutineView]:
         await self._remote.flush()
-        return Answer(self._views.routine(routine) | more)
-
-
-def _naming(routine: Routine) -> Json:
-    return {"name": routine.id, "task": routine.task}
+        return Answer(self._views.routine(routine))
 
 
 def _as_written(words: list[str]) -> tuple[str, ...]:

@@ -56,7 +56,7 @@ class Routine(Report, frozen=True, kw_only=True):
         return hashlib.sha256(content).hexdigest()[:32]
 
     @property
-    def state(self) -> str:
+    def state(self) -> Literal["proposed", "approved", "paused", "declined"]:
         return "approved" if self.approved == self.digest else self.unapproved
 
 

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from host_agent.access.party import Party
 from host_agent.agents.directory import Directory
-from host_agent.base.channel import Json
 from host_agent.base.clock import now, rfc3339
 from host_agent.features.routines.records import Command, Prompt, Routine, Run, spelled_out
+from host_agent.features.routines.results import RoutineFields, RoutineView, RunState, RunView
 from host_agent.link.account import Account
 from host_agent.operations.views import Views
 from shared.errors import LongwireError
@@ -21,9 +21,9 @@ class RoutineViews:
         self._account = account
         self._views = views
 
-    def routine(self, routine: Routine) -> Json:
+    def routine(self, routine: Routine) -> RoutineView:
         action, schedule = routine.action, routine.schedule
-        return {
+        fields: RoutineFields = {
             "id": routine.id,
             "name": routine.name,
             "task": routine.task,
@@ -32,16 +32,6 @@ class RoutineViews:
             "digest": routine.digest,
             "text": self.content(routine),
             "shown": "\n".join(_lines(action)),
-            **(
-                {
-                    "type": "command",
-                    "command": action.words,
-                    "cwd": action.cwd,
-                    "shown_cwd": spelled_out(action.cwd),
-                }
-                if isinstance(action, Command)
-                else {"type": "prompt", "prompt": action.text, "agent": action.agent}
-            ),
             "cron": schedule.cron if schedule else None,
             "zone": schedule.zone if schedule else None,
             "when": schedule.in_words() if schedule else None,
@@ -52,6 +42,10 @@ class RoutineViews:
             "runs": [self._run(routine.host, run) for run in routine.runs],
             "skipped": routine.skipped,
         }
+        if isinstance(action, Prompt):
+            return {**fields, "type": "prompt", "prompt": action.text, "agent": action.agent}
+        command, cwd = list(action.words), action.cwd
+        return {**fields, "type": "command", "command": command, "cwd": cwd, "shown_cwd": spelled_out(cwd)}
 
     def content(self, routine: Routine) -> str:
         action, schedule, host = routine.action, routine.schedule, self._account.name_of(routine.host)
@@ -70,8 +64,9 @@ class RoutineViews:
             [f"The routine {routine.name} {what}, {when}:", *(f"  | {line}" for line in _lines(action))]
         )
 
-    def _run(self, host: str, run: Run) -> Json:
-        terminal, state = self._directory.get(host, run.id), str(run.state)
+    def _run(self, host: str, run: Run) -> RunView:
+        terminal = self._directory.get(host, run.id)
+        state: RunState = run.state
         if terminal:
             state = "exited" if terminal.status is AgentStatus.EXITED else "running"
         return {

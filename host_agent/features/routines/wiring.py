@@ -3,11 +3,13 @@
 from collections.abc import Callable
 
 from host_agent.core import Core
+from host_agent.features.routines import commands
 from host_agent.features.routines.handlers import RoutineOperations
 from host_agent.features.routines.notices import RoutineNotices
 from host_agent.features.routines.runner import RoutineRunner
 from host_agent.features.routines.store import RoutineStore
 from host_agent.features.routines.views import RoutineViews
+from host_agent.operations.binding import handle
 
 
 def wire(core: Core, hide_in_office: Callable[[str], None]) -> RoutineStore:
@@ -17,7 +19,7 @@ def wire(core: Core, hide_in_office: Callable[[str], None]) -> RoutineStore:
     runner = RoutineRunner(
         routines, agents.registry, agents.lifecycle, mail, core.admission, core.reach, core.network
     )
-    operations = RoutineOperations(
+    handlers = RoutineOperations(
         routines,
         runner,
         RoutineViews(agents.directory, core.account, core.views),
@@ -29,7 +31,15 @@ def wire(core: Core, hide_in_office: Callable[[str], None]) -> RoutineStore:
         account=core.account,
         hide_in_office=hide_in_office,
     )
-    core.dispatcher.add(operations)
+    core.dispatcher.add(
+        handle(commands.RoutinePropose, handlers.routine_propose),
+        handle(commands.RoutineList, handlers.routine_list),
+        handle(commands.RoutineApprove, handlers.routine_approve),
+        handle(commands.RoutineDecline, handlers.routine_decline),
+        handle(commands.RoutinePause, handlers.routine_pause),
+        handle(commands.RoutineRun, handlers.routine_run),
+        handle(commands.RoutineDelete, handlers.routine_delete),
+    )
     core.lifetime.keep(runner.keep_schedules, "routines")
     core.retention.add(routines.prune)
     return routines

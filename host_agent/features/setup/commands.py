@@ -1,86 +1,71 @@
 """The commands that set this host up and look it over."""
 
-from host_agent.base.arguments import PROXIES, RECORD
+from __future__ import annotations
+
+from host_agent.base import arg
+from host_agent.base.arguments import PROXIES
 from host_agent.base.spec import (
     CONTROL,
-    DURATION,
-    FLAG,
     HOST,
     PERSON,
     PLUMBING,
     READING,
-    REST,
-    Arg,
     Operation,
 )
 
-COMMANDS = (
-    Operation(
-        "events",
-        "Print a line of JSON for each change, until Ctrl+C.",
-        Arg("follow", "--follow", "from now on", FLAG, required=True),
-        does=READING,
-        who=PERSON,
-        example="--follow",
-    ),
-)
-INTERNAL = (
-    Operation("checkup", "The daemon's part of `doctor`.", PROXIES, does=PLUMBING),
-    Operation("ping", "Answer with this host's version.", RECORD, does=READING, who=HOST),
-)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-# These work without a daemon.
-LOCAL = (
-    Operation(
-        "completion",
-        "Print the script that completes commands, agents and hosts.",
-        Arg("shell", "SHELL", required=True, choices=("bash", "zsh")),
-        Arg("words", "WORDS", "a command line, whose last word is completed instead", REST),
-        does=READING,
-        example="bash",
-    ),
-    Operation(
-        "doctor", "Check this host, its relay and its agents, and say how to fix each fault.", does=READING
-    ),
-    Operation(
-        "service",
-        "Have systemd or launchd keep the daemon running.",
-        Arg("action", "ACTION", required=True, choices=("install", "status", "uninstall")),
-        does=CONTROL,
-        who=PERSON,
-        example="install",
-    ),
-    Operation(
-        "config",
-        "Show each setting, its value and where that comes from.",
-        Arg("name", "NAME", "only this setting, or those of this table"),
-        does=READING,
-        example="agents",
-    ),
-)
-INTEGRATIONS = (
-    Operation(
-        "mcp",
-        "Serve Longwire's tools to an agent, over standard input and output.",
-        Arg("name", "--name NAME", "join under this name, for an agent that Longwire doesn't run"),
-        Arg("max_wait", "--max-wait DURATION", "the longest that one call may wait", DURATION),
-        Arg("if_inside", "--if-inside", "offer no tools outside an agent that Longwire runs", FLAG),
-        does=CONTROL,
-        example="--name ide",
-    ),
-    Operation(
-        "skill",
-        "Teach the agents on this machine how to use Longwire.",
-        Arg("action", "ACTION", required=True, choices=("enable", "status", "show", "disable")),
-        does=CONTROL,
-        example="enable",
-    ),
-    Operation(
-        "integration",
-        "Add to an agent's own settings what can't be passed at launch.",
-        Arg("action", "ACTION", required=True, choices=("install", "status", "uninstall")),
-        Arg("kind", "KIND", "only this kind, even if it is not found here"),
-        does=CONTROL,
-        example="install",
-    ),
-)
+
+class FollowEvents(Operation["Any"], name="events", does=READING, who=PERSON, example="--follow"):
+    """Print a line of JSON for each change, until Ctrl+C."""
+
+    follow: bool = arg.flag("--follow", "from now on", required=True)
+
+
+class RunDoctor(Operation["Any"], name="doctor", does=READING, local=True, daily=True, cli="doctor.cli"):
+    """Check this host, its relay and its agents, and say how to fix each fault."""
+
+
+class ManageService(
+    Operation["Any"], name="service", does=CONTROL, who=PERSON, local=True, cli="service", example="install"
+):
+    """Have systemd or launchd keep the daemon running."""
+
+    action: str = arg.text("ACTION", choices=("install", "status", "uninstall"))
+
+
+class ShowConfig(Operation["Any"], name="config", does=READING, local=True, cli="config", example="agents"):
+    """Show each setting, its value and where that comes from."""
+
+    name: str | None = arg.text("NAME", "only this setting, or those of this table", default=None)
+
+
+class ManageSkill(
+    Operation["Any"], name="skill", does=CONTROL, local=True, cli="integrations.cli", example="enable"
+):
+    """Teach the agents on this machine how to use Longwire."""
+
+    action: str = arg.text("ACTION", choices=("enable", "status", "show", "disable"))
+
+
+class ManageIntegration(
+    Operation["Any"], name="integration", does=CONTROL, local=True, cli="integrations.cli", example="install"
+):
+    """Add to an agent's own settings what can't be passed at launch."""
+
+    action: str = arg.text("ACTION", choices=("install", "status", "uninstall"))
+    kind: str | None = arg.text("KIND", "only this kind, even if it is not found here", default=None)
+
+
+class CheckDaemon(Operation["Any"], name="checkup", does=PLUMBING, internal=True):
+    """The daemon's part of `doctor`."""
+
+    proxies: dict[str, str] | None = PROXIES
+
+
+class PingHost(Operation["Any"], name="ping", does=READING, who=HOST):
+    """Answer with this host's version."""
+
+    data: object = arg.record()

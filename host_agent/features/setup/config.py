@@ -11,16 +11,18 @@ from host_agent.base.spelling import did_you_mean
 from host_agent.cli_support import output
 from host_agent.cli_support.calling import show_own
 from host_agent.cli_support.parsing import Invocation
+from host_agent.cli_support.runners import runs
+from host_agent.features.setup.commands import ShowConfig
 from host_agent.kinds.catalog import load_kinds
 from shared.errors import LongwireError
 
 
-def run_config(invocation: Invocation) -> int:
-    file, wanted = SettingsFile(Home().settings), invocation.args["name"]
+def run_config(invocation: Invocation[ShowConfig]) -> int:
+    file, wanted = SettingsFile(Home().settings), invocation.args.name
     load_kinds(file.load().kinds)
     settings = file.listing()
     chosen = [each for each in settings if wanted is None or f"{each.name}.".startswith(f"{wanted}.")]
-    if not chosen:
+    if wanted is not None and not chosen:
         names = [name for each in settings for name in (each.name, each.name.partition(".")[0])]
         hint = did_you_mean(wanted, names, "`longwire config` lists them.")
         raise LongwireError("unknown_setting", f"There is no setting {wanted[:40]!r}. {hint}")
@@ -39,3 +41,6 @@ def run_config(invocation: Invocation) -> int:
         f"To change one, {'edit' if os.path.exists(file.path) else 'create'} {file.path}",
     )
     return 0
+
+
+RUNNERS = (runs(ShowConfig, run_config),)

@@ -63,5 +63,5 @@ class EventOperations:
                 return _line("news", None, {"code": event.code, "text": event.text})
 
 
-def _line(type: EventType, id: str | None, data: Json | None) -> Json:
+def _line(type: EventType, id: str | None, data: object) -> Json:
     return {"time": rfc3339(now()), "type": type, "id": id, "data": data}

@@ -15,18 +15,21 @@ from host_agent.base.settings import SettingsFile
 from host_agent.cli_support.calling import ask_daemon, require_person, show_own
 from host_agent.cli_support.output import Json
 from host_agent.cli_support.parsing import Invocation
+from host_agent.cli_support.runners import runs
+from host_agent.features.hosts.commands import ShowStatus
+from host_agent.features.setup.commands import ManageService
 from shared.errors import LongwireError
 
 
-def run_service(invocation: Invocation) -> int:
-    home, action = Home(), invocation.args["action"]
+def run_service(invocation: Invocation[ManageService]) -> int:
+    home, action = Home(), invocation.args.action
     service, hints = service_of(home), []
     if action != "status":
         require_person(f"{action} the service")
     if action == "install":
         was_running = service.is_installed and service.is_running()
         _install(home, service)
-        if not was_running and ask_daemon(connect(home), "status")["agents"]:
+        if not was_running and ask_daemon(connect(home), ShowStatus())["agents"]:
             hints.append("The agents that already run belong to your login until you stop and resume them.")
     elif action == "uninstall" and service.is_installed:
         _uninstall(home, service)
@@ -84,3 +87,6 @@ def _summary(service: Json) -> str:
         return "No service is installed. Any command starts the daemon when it is needed."
     state = "and running" if service["running"] else "but not running"
     return f"{service['name']} is installed, {state}: {service['path']}"
+
+
+RUNNERS = (runs(ManageService, run_service),)

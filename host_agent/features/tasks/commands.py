@@ -1,29 +1,31 @@
 """The operations about Tasks."""
 
-from host_agent.base.arguments import (
-    NAME,
-)
+from __future__ import annotations
+
+from host_agent.base import arg
 from host_agent.base.spec import (
     CONTROL,
     READING,
-    Arg,
     Operation,
 )
 
-COMMANDS = (
-    Operation(
-        "task_create",
-        "Make a Task.",
-        NAME,
-        Arg("workspace", "--workspace NAME", "the workspace that it belongs to"),
-        does=CONTROL,
-        example="parser",
-    ),
-    Operation("task_list", "List Tasks.", does=READING),
-    Operation(
-        "task_show",
-        "Show a Task's agents, jobs and roles.",
-        Arg("name", "NAME", "by default your own"),
-        does=READING,
-    ),
-)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class TaskCreate(Operation["Any"], name="task_create", does=CONTROL, example="parser"):
+    """Make a Task."""
+
+    name: str = arg.text("NAME", "its name")
+    workspace: str | None = arg.text("--workspace NAME", "the workspace that it belongs to", default=None)
+
+
+class TaskList(Operation["Any"], name="task_list", does=READING):
+    """List Tasks."""
+
+
+class TaskShow(Operation["Any"], name="task_show", does=READING):
+    """Show a Task's agents, jobs and roles."""
+
+    name: str | None = arg.text("NAME", "by default your own", default=None)

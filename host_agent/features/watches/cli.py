@@ -1,39 +1,34 @@
 """The commands about pull request watches."""
 
 from host_agent.cli_support import output
-from host_agent.cli_support.calling import call
 from host_agent.cli_support.output import Json, label
-from host_agent.cli_support.parsing import Invocation
+from host_agent.cli_support.runners import shows
+from host_agent.features.watches.commands import WatchAdd, WatchList, WatchRemove
 
 
-def run_watch_add(invocation: Invocation) -> int:
-    def render(watch: Json) -> str:
-        return (
-            f"Watching {watch['pull']} for {label(watch['agent'])} ({watch['id'][:8]}): {watch['progress']}."
-        )
-
-    return call(invocation, render)
+def _watch_add_text(watch: Json) -> str:
+    return f"Watching {watch['pull']} for {label(watch['agent'])} ({watch['id'][:8]}): {watch['progress']}."
 
 
-def run_watch_list(invocation: Invocation) -> int:
-    def render(watches: list[Json]) -> str:
-        rows = [
-            [
-                watch["id"][:8],
-                watch["pull"],
-                label(watch["agent"]),
-                watch["until"],
-                watch["state"],
-                watch["trouble"] or watch["progress"],
-            ]
-            for watch in watches
+def _watch_list_text(watches: list[Json]) -> str:
+    rows = [
+        [
+            watch["id"][:8],
+            watch["pull"],
+            label(watch["agent"]),
+            watch["until"],
+            watch["state"],
+            watch["trouble"] or watch["progress"],
         ]
-        return output.table(
-            "ID PULL AGENT UNTIL STATE LATEST", rows, empty="This Task has no watches.", spare="UNTIL AGENT"
-        )
+        for watch in watches
+    ]
+    return output.table(
+        "ID PULL AGENT UNTIL STATE LATEST", rows, empty="This Task has no watches.", spare="UNTIL AGENT"
+    )
 
-    return call(invocation, render)
 
-
-def run_watch_remove(invocation: Invocation) -> int:
-    return call(invocation, lambda watch: f"Removed the watch on {watch['pull']}.")
+RUNNERS = (
+    shows(WatchAdd, _watch_add_text),
+    shows(WatchList, _watch_list_text),
+    shows(WatchRemove, lambda watch: f"Removed the watch on {watch['pull']}."),
+)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from host_agent.base import spec
 from host_agent.cli import help as host_help
-from host_agent.cli.commands import COMMANDS
 from host_agent.cli_support import usage
 from relay import cli as relay_cli
 from relay import flags
@@ -35,8 +34,8 @@ def of_host():
         operation.name: group for group, operations in host_help._GROUPS.items() for operation in operations
     }
     commands = {group: [] for group in host_help._GROUPS}
-    for name in dict.fromkeys(name for name in (*groups, *COMMANDS) if name in COMMANDS):
-        commands.setdefault(groups.get(name, ""), []).append(_host_command(COMMANDS[name][0]))
+    for name in dict.fromkeys(name for name in (*groups, *commands()) if name in commands()):
+        commands.setdefault(groups.get(name, ""), []).append(_host_command(commands()[name][0]))
     return commands
 
 

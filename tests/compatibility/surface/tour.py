@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, redirect_stdout
 from functools import partial
 from typing import Any, NamedTuple, get_args
 
-from host_agent.cli.commands import FAMILIES
+from host_agent.cli.table import families
 from host_agent.features.setup.events import EventType
 from relay import cli as relay_cli
 from tests.features.devices.test_devices import GADGET
@@ -80,7 +80,7 @@ class Tour:
     def run(self, who, line, *more, exit=0):
         """`who` is a host, for its person, or an agent."""
         words = line.split()
-        length = 2 if words[0] in (*FAMILIES, "help", "skill") else 1
+        length = 2 if words[0] in (*families(), "help", "skill") else 1
         source = "failure" if exit in (1, 64) else " ".join(["longwire", *words[:length]])
         return self.keep(source, who.json(*words, *more, exit=exit))
 

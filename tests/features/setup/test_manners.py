@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from host_agent.cli.commands import COMMANDS
 from host_agent.cli.main import main
+from host_agent.cli.table import commands
 from host_agent.cli_support.columns import lay_out
 from host_agent.cli_support.usage import read_any
 from relay import cli as relay
@@ -29,7 +29,7 @@ def test_help_is_json_on_request_and_every_example_parses(capsys):
     ]
     assert ask("help", "host", "rename")["example"] == "longwire host rename desk"
     for command in ask("--help")["commands"]:
-        operation = COMMANDS[command["name"].replace(" ", "_")][0]
+        operation = commands()[command["name"].replace(" ", "_")]
         words = shlex.split(operation.example)
         read_any(operation, words[: words.index("--")] if "--" in words else words)
 

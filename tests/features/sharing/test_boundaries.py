@@ -2,7 +2,7 @@
 
 import asyncio
 
-from host_agent.features.catalog import OPERATIONS
+from host_agent.features.catalog import operations
 from shared import limits
 from shared.sharing import feed_for
 from tests.features.sharing.looks import (
@@ -69,7 +69,7 @@ def test_only_what_is_in_the_task_now_crosses_and_their_agents_stay_theirs(redis
     # Every operation on an agent says whose it is, under its host's new name too.
     ask(laptop, "host_rename", name="air")
     becomes(lambda: agents(desk).get("mine", {}).get("host"), "air.alice")
-    for operation in OPERATIONS.values():
+    for operation in operations().values():
         names = [arg.name for arg in operation.args if arg.required or arg.name == "target"]
         if "target" in names and operation.name != "board_connect":
             args = {name: NEEDED[name] for name in names if name != "target"}

@@ -12,45 +12,48 @@ from host_agent.cli_support import output
 from host_agent.cli_support.calling import ask_daemon, begin, exchange
 from host_agent.cli_support.output import label
 from host_agent.cli_support.parsing import Invocation
+from host_agent.cli_support.runners import runs
 from host_agent.features.agents.attach.raw_terminal import DETACH_KEY, drop_typed_keys, window_size
 from host_agent.features.agents.attach.viewer import view
+from host_agent.features.agents.commands import AttachToAgent, ExplainAgent, ReadScreen, RunAgent
 from shared.errors import LongwireError
 
 # While half a frame is sent or read, the viewer can't hear its detach key.
 _MID_FRAME = Patience(silence=2, stopped=0, idle=1, busy=1)
 
 
-def run_run(invocation: Invocation) -> int:
-    invocation.args["size"] = _terminal_size("`longwire start` needs none")
+def run_run(invocation: Invocation[RunAgent]) -> int:
+    invocation.args.size = _terminal_size("`longwire start` needs none")
     try:
-        return _run(invocation)
+        return _start_and_attach(invocation)
     except LongwireError:
         drop_typed_keys()  # they were meant for the agent
         raise
 
 
-def _run(invocation: Invocation) -> int:
+def _start_and_attach(invocation: Invocation[RunAgent]) -> int:
     answer = exchange(invocation)
-    output.news(answer)
-    agent = answer["result"]["id"]
+    answer.show_news()
+    agent = answer.result["id"]
     try:
         return run_attach(
-            Invocation("attach", {"target": agent, "read_only": False}, b"", invocation.as_json, None)
+            Invocation(AttachToAgent(target=agent), invocation.as_json, None, invocation.inputs)
         )
     except LongwireError as error:
         if error.code != "agent_not_ready":
             raise
-        said = ask_daemon(connect(Home()), "read", target=agent)["text"]
+        said = ask_daemon(connect(Home()), ReadScreen(target=agent))["text"]
         raise LongwireError(
             error.code, f"It exited at once, so check its arguments. It said:\n{said}"
         ) from None
     finally:
-        if answer.get("hint"):  # not before, since the agent's screen would cover it
-            output.aside(answer["hint"])
+        if answer.hint:  # not before, since the agent's screen would cover it
+            output.aside(answer.hint)
 
 
-def run_attach(invocation: Invocation) -> int:
-    invocation.args["size"] = _terminal_size("`longwire read` shows a screen without one")
+def run_attach(invocation: Invocation[AttachToAgent]) -> int:
+    invocation.args.size = _terminal_size("`longwire read` shows a screen without one")
+    invocation.wants_news = False  # the agent's screen would cover them
     try:
         # A refusal comes before the terminal is touched.
         client = begin(invocation)
@@ -59,13 +62,13 @@ def run_attach(invocation: Invocation) -> int:
         drop_typed_keys()
         raise
     client.set_patience(_MID_FRAME)
-    read_only = invocation.args["read_only"]
+    read_only = invocation.args.read_only
     last, is_cut_off = view(client, read_only, partial(_reattach, invocation, agent["id"]))
     again, detached = f"`longwire attach {label(agent)}`", last is None
     if is_cut_off:
         raise LongwireError("daemon_gone", f"You left while the agent was out of reach. Return with {again}.")
     if last and last.get("error", {}).get("code") == "agent_not_ready":  # it exited while it was out of reach
-        last = {"result": ask_daemon(connect(Home()), "explain", target=agent["id"])}
+        last = {"result": ask_daemon(connect(Home()), ExplainAgent(target=agent["id"]))}
     if last and "error" in last:
         raise LongwireError(**last["error"])
     agent = last["result"] if last else agent
@@ -80,7 +83,7 @@ def run_attach(invocation: Invocation) -> int:
     return 1 if not detached and agent["exit_code"] else 0
 
 
-def _reattach(invocation: Invocation, agent: str) -> Client:
+def _reattach(invocation: Invocation[AttachToAgent], agent: str) -> Client:
     """A daemon that crashed has left its socket, and is started again. One that was stopped stays so."""
     home = Home()
     try:
@@ -89,7 +92,7 @@ def _reattach(invocation: Invocation, agent: str) -> Client:
         if not os.path.exists(home.socket):
             raise LongwireError("daemon_gone", "`longwire up` starts the daemon.") from None
         client = start_and_connect(home)
-    invocation.args |= {"target": agent, "size": window_size()}
+    invocation.args.target, invocation.args.size = agent, window_size()
     try:
         begin(invocation, client).answer(until="attached")
     except LongwireError:
@@ -103,3 +106,9 @@ def _terminal_size(instead: str) -> list[int]:
     if not (os.isatty(0) and os.isatty(1)):
         raise LongwireError("no_terminal", f"This command needs a terminal; {instead}.")
     return window_size()
+
+
+RUNNERS = (
+    runs(RunAgent, run_run),
+    runs(AttachToAgent, run_attach),
+)

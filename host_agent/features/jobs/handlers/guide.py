@@ -6,7 +6,7 @@ import msgspec
 
 from host_agent.access.paths import Paths
 from host_agent.base.settings import SettingsFile
-from host_agent.features.catalog import OPERATIONS
+from host_agent.features.jobs.commands import ReadGuide
 from host_agent.features.jobs.guide import NAME, read_guide
 from host_agent.operations.call import Answer, Call
 
@@ -20,5 +20,5 @@ class GuideOperations:
         sections = read_guide(self._settings.path, call.cwd)
         for section in sections[1:]:  # a project's may be a link to any file
             if os.path.basename(os.path.realpath(section.source)) != NAME:
-                await self._paths.check(call.caller, OPERATIONS["guide"], section.source, "read")
+                await self._paths.check(call.caller, ReadGuide.declaration, section.source, "read")
         return Answer({"sections": msgspec.to_builtins(sections)})

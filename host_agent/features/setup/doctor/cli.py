@@ -17,6 +17,9 @@ from host_agent.cli_support import output
 from host_agent.cli_support.calling import ask_daemon, show_own
 from host_agent.cli_support.columns import hang
 from host_agent.cli_support.parsing import Invocation
+from host_agent.cli_support.runners import runs
+from host_agent.features.hosts.commands import ShowStatus
+from host_agent.features.setup.commands import CheckDaemon, RunDoctor
 from host_agent.features.setup.doctor.agents import check_agents
 from host_agent.features.setup.doctor.files import check_files
 from host_agent.kinds.catalog import load_kinds
@@ -25,7 +28,7 @@ from shared.errors import LongwireError
 _NARROWEST = 40
 
 
-def run_doctor(invocation: Invocation) -> int:
+def run_doctor(invocation: Invocation[RunDoctor]) -> int:
     home = Home()
     checks = check_files(home)
     try:
@@ -46,7 +49,7 @@ def run_doctor(invocation: Invocation) -> int:
 
 def _check_daemon(home: Home) -> list[Check]:
     try:
-        status = ask_daemon(connect(home), "status")
+        status = ask_daemon(connect(home), ShowStatus())
         stamp = read_stamp(home)
         if status["version"] != VERSION or (stamp and stamp.is_outdated):
             detail = f"It runs other code ({status['version']}) than this command ({VERSION})."
@@ -54,7 +57,7 @@ def _check_daemon(home: Home) -> list[Check]:
                 "Keep one installation of Longwire, then run `longwire down && longwire up`. Agents live on."
             )
             return [failed("daemon", detail, fix)]
-        found = ask_daemon(connect(home), "checkup", proxies=proxy_variables(os.environ))
+        found = ask_daemon(connect(home), CheckDaemon(proxies=proxy_variables(os.environ)))
     except LongwireError as error:
         return [refused("daemon", error.message)]
     return [ok("daemon", f"version {VERSION}, pid {status['pid']}"), *msgspec.convert(found, list[Check])]
@@ -85,3 +88,6 @@ def _report(checks: list[Check]) -> str:
         if check.fix:
             lines.append(hang(" " * len(head), f"Fix: {one_line(check.fix)}", room))
     return "\n".join(lines)
+
+
+RUNNERS = (runs(RunDoctor, run_doctor),)

@@ -10,6 +10,8 @@ from host_agent.base.settings import SettingsFile
 from host_agent.cli_support import output
 from host_agent.cli_support.calling import show_own
 from host_agent.cli_support.parsing import Invocation
+from host_agent.cli_support.runners import runs
+from host_agent.features.setup.commands import ManageIntegration, ManageSkill
 from host_agent.features.setup.integrations.settings.installer import Installer, Report
 from host_agent.features.setup.integrations.skill import copies
 from host_agent.kinds.catalog import load_kinds
@@ -18,8 +20,8 @@ from shared.errors import LongwireError
 _NEEDS_NOTHING = "Whatever it can use is passed when Longwire starts it."
 
 
-def run_skill(invocation: Invocation) -> int:
-    action = invocation.args["action"]
+def run_skill(invocation: Invocation[ManageSkill]) -> int:
+    action = invocation.args.action
     if action == "show":
         show_own(invocation, {"text": copies.bundled()}, copies.bundled())
         return 0
@@ -36,8 +38,8 @@ def run_skill(invocation: Invocation) -> int:
     return 0
 
 
-def run_integration(invocation: Invocation) -> int:
-    home, action, kind = Home(), invocation.args["action"], invocation.args["kind"]
+def run_integration(invocation: Invocation[ManageIntegration]) -> int:
+    home, action, kind = Home(), invocation.args.action, invocation.args.kind
     kinds = load_kinds(SettingsFile(home.settings).load().kinds)
     if kind is not None and kind not in kinds:
         raise LongwireError(
@@ -62,7 +64,11 @@ def run_integration(invocation: Invocation) -> int:
     return 0
 
 
-def _show(invocation: Invocation, reports: Sequence[copies.Copy | Report], agents: list[str]) -> None:
+def _show(
+    invocation: Invocation[ManageSkill | ManageIntegration],
+    reports: Sequence[copies.Copy | Report],
+    agents: list[str],
+) -> None:
     if invocation.as_json:
         output.as_json(msgspec.to_builtins(reports))
         return
@@ -71,3 +77,9 @@ def _show(invocation: Invocation, reports: Sequence[copies.Copy | Report], agent
     for each in reports:
         if each.note:
             output.aside(f"{each.path}: {each.note}" if each.path else each.note)
+
+
+RUNNERS = (
+    runs(ManageSkill, run_skill),
+    runs(ManageIntegration, run_integration),
+)

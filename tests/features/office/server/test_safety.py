@@ -10,7 +10,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from host_agent.base.spec import READING
-from host_agent.features.catalog import OPERATIONS
+from host_agent.features.catalog import operations
 from tests.features.office.server.visitor import Visitor
 from tests.support.hosts import Host
 from tests.support.servers import PATIENCE, free_port, wait_until
@@ -76,7 +76,7 @@ def test_a_read_only_link_changes_nothing(solo):
     solo.start("peer").json("send", "watched", "a turn", "--until", "done")
     before, steps = solo.agent("watched"), loop_steps(solo, agent)
     assert guest.token != Visitor(solo).token
-    for operation in (name for name, each in OPERATIONS.items() if each.does != READING):
+    for operation in (name for name, each in operations().items() if each.does != READING):
         assert guest.call(operation, "text", target="watched")["error"]["code"] == "not_allowed", operation
     assert "a turn" in guest.call("read", target="watched", peek=False)["result"]["text"]
     with guest.socket("/api/terminal/watched", "&cols=33&rows=7&read_only=0") as terminal:

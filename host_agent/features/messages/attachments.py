@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from typing import TypeVar
 
 from host_agent.base.connecting import connect
 from host_agent.base.enclosures import with_line
 from host_agent.base.home import Home
+from host_agent.base.spec import Operation
 from host_agent.base.text import check_body
 from host_agent.cli_support import output
-from host_agent.cli_support.calling import exchange
-from host_agent.cli_support.inputs import readable
-from host_agent.cli_support.output import Json
+from host_agent.cli_support.calling import Reply, exchange
 from host_agent.cli_support.parsing import Invocation
+from host_agent.features.artifacts.commands import ArtifactDelete, EncloseFiles
+from host_agent.features.messages.commands import SendMessage, SendReply
 from shared.errors import LongwireError
+
+R = TypeVar("R")
 
 # After any other error the message may be on its way, and needs its files.
 _REJECTIONS = (
@@ -22,25 +26,26 @@ _REJECTIONS = (
 
 
 @contextmanager
-def attached(message: Invocation, paths: list[str]) -> Iterator[None]:
+def attached(message: Invocation[SendMessage | SendReply]) -> Iterator[None]:
     """Publish the files, and name them in the message's body. They go again if it is rejected."""
 
-    def ask(operation: str, **args: object) -> Json:
+    def ask(step: Operation[R]) -> Reply[R]:
         with closing(connect(Home())) as client:
-            answer = exchange(message.step(operation, **args), client)
-        output.news(answer)
-        return answer
+            reply = exchange(message.step(step), client)
+        reply.show_news()
+        return reply
 
-    check_body(message.body)
-    answer = ask("enclose", paths=list(map(readable, paths)))
-    message.body = with_line(message.body, answer["result"]["line"])
+    args = message.args
+    check_body(args.body)
+    enclosed = ask(EncloseFiles(paths=list(map(message.inputs.readable, args.attach))))
+    args.body = with_line(args.body, enclosed.result["line"])
     try:
         yield
     except LongwireError as error:
         if error.code in _REJECTIONS:
-            for name in answer["result"]["new"]:
+            for name in enclosed.result["new"]:
                 with suppress(LongwireError):
-                    ask("artifact_delete", name=name)
+                    ask(ArtifactDelete(name=name))
         raise
-    if answer["hint"]:
-        output.aside(answer["hint"])
+    if enclosed.hint:
+        output.aside(enclosed.hint)

@@ -8,17 +8,19 @@ from host_agent.base.client import Client, NotRunning
 from host_agent.base.home import Home
 from host_agent.base.liveness import BRIEF
 from host_agent.cli_support.parsing import Invocation
+from host_agent.cli_support.runners import runs
+from host_agent.features.agents.commands import PassHookEvent
 from shared.errors import LongwireError
 
 _LONGEST_FIELD = 1 << 20
 
 
-def run_hook(_: Invocation) -> int:
+def run_hook(_: Invocation[PassHookEvent]) -> int:
     try:
         event = lean_json.loads(sys.stdin.buffer.read())
         if os.environ.get("LONGWIRE_AGENT_ID") and isinstance(event, dict):
             client = Client(Home(), BRIEF)
-            client.request("hook", {"event": _wanted(event)})
+            client.begin(PassHookEvent(event=_wanted(event)))
             answer = client.answer()
             sys.stdout.write(answer["result"]["output"])
             sys.stdout.flush()
@@ -40,3 +42,6 @@ def _wanted(event: dict[str, object]) -> dict[str, object]:
     # JavaScript may leave half an emoji, which is no text.
     mended: dict[str, object] = lean_json.loads(lean_json.dumps(wanted, ensure_ascii=False, errors="replace"))
     return mended
+
+
+RUNNERS = (runs(PassHookEvent, run_hook),)

@@ -1,0 +1,156 @@
+"""The parts of results that several features give. Each feature's results.py has its own.
+
+A result is a `TypedDict`, since it crosses the socket as JSON and the command can't afford to parse it. A
+field that is `NotRequired` is left out by some operations, or by a host of an older release.
+"""
+
+from typing import Annotated, NotRequired, TypedDict
+
+from shared.status import AgentStatus, MessageKind, Reason, Status
+
+
+class IsTime:
+    """Marks a string as a time in RFC 3339, in UTC."""
+
+
+Time = Annotated[str, IsTime]
+
+
+class Nothing(TypedDict):
+    """The result of a step that only succeeds or fails."""
+
+
+class SharedChange(TypedDict):
+    pending: NotRequired[Annotated[bool, "after a change: so far only this host has it"]]
+
+
+class ErrorView(TypedDict):
+    code: str
+    message: str
+
+
+class PartyView(TypedDict):
+    """An agent or a person, as the author or receiver of something."""
+
+    id: Annotated[str, "`person` for a person"]
+    name: str | None
+    kind: Annotated[str, "the agent's kind, or `person`"]
+    host: str
+    by_hand: NotRequired[Annotated[bool, "a person typed it, and no script ran it"]]
+
+
+class FailureView(TypedDict):
+    """A turn that failed."""
+
+    cause: str
+    text: Annotated[str, "the agent's own words"]
+    resets_at: Annotated[Time | None, "when a usage limit ends"]
+
+
+class StallView(TypedDict):
+    """Why an agent's messages have waited for long."""
+
+    code: str
+    detail: str
+    since: Time
+
+
+class ProcessView(TypedDict):
+    pid: int
+    name: str
+
+
+class AgentView(TypedDict):
+    id: str
+    name: str | None
+    kind: str
+    interface: str
+    task: str
+    workspace: str
+    cwd: str
+    status: AgentStatus
+    parent: Annotated[str | None, "the id of the agent that started it"]
+    inbox: Annotated[bool, "it takes messages"]
+    archived: bool
+    dialog: Annotated[str | None, "what it is blocked at"]
+    model: str | None
+    effort: str | None
+    mode: Annotated[str | None, "the permission mode that it was given"]
+    now: Annotated[bool, "every message to it is treated as sent with `--now`"]
+    exit_code: int | None
+    scope: str
+    hidden: bool
+    branch: Annotated[str | None, "of its job's worktree"]
+    mode_in_force: NotRequired[Annotated[str | None, "the permission mode that it says it is in"]]
+    host: str
+    host_state: Annotated[str, "unless `online`, the other fields are as last heard"]
+    other_user: Annotated[str | None, "whose it is, if it is another person's in a shared Task"]
+    created_at: Time
+    left_running: NotRequired[Annotated[list[ProcessView], "what had detached itself when it ended"]]
+    failure: NotRequired[Annotated[FailureView | None, "its last turn, if that failed"]]
+    stall: NotRequired[StallView | None]
+
+
+class Abilities(TypedDict):
+    refer: bool
+    read: bool
+    message: bool
+
+
+class ListedAgent(AgentView):
+    roles: list[str]
+    can: Annotated[Abilities, "what the caller can do with it"]
+    why_not: Annotated[dict[str, str], "the reason for each thing that it can't"]
+
+
+# `from` is no name for an attribute.
+_Ends = TypedDict("_Ends", {"from": PartyView, "to": PartyView})
+
+
+class MessageView(_Ends):
+    id: str
+    kind: MessageKind
+    caution: NotRequired[Annotated[str | None, "a warning that its sender has a narrower mode"]]
+    task: str | None
+    status: Status
+    reason: Annotated[Reason | None, "why it was not delivered, or is unconfirmed"]
+    detail: NotRequired[str | None]
+    failure: NotRequired[Annotated[FailureView | None, "the turn that it started, if that failed"]]
+    waiting_for: Annotated[str | None, "what holds it while it is `collected`"]
+    receiver_offline: bool
+    submitted: Annotated[bool, "false only if it surely did not reach the agent"]
+    cancel_requested: bool
+    size: Annotated[int, "of its body, in bytes"]
+    created_at: Time
+    expires_at: Time
+    reply_to: Annotated[str | None, "the id of the message that it answers"]
+    reply: "MessageView | None"
+    body: NotRequired[str]
+
+
+class WaitEnding(TypedDict, total=False):
+    """What a result also has if the command waited."""
+
+    hint: Annotated[str | None, "why the wait ended, and what to do next"]
+    incoming: Annotated[list[MessageView], "messages from an agent that is waiting for you"]
+    circuit_open: Annotated[bool, "waits for that agent keep timing out, so this one returned at once"]
+
+
+class AwaitedMessage(MessageView, WaitEnding):
+    agent_status: NotRequired[Annotated[AgentStatus | None, "of its receiver, if the command waited"]]
+
+
+class AwaitedAgent(AgentView, WaitEnding):
+    pass
+
+
+class HostView(TypedDict):
+    id: str
+    name: str
+    state: str
+    last_seen: Time | None
+    this_host: bool
+    added_at: Time
+    invited_by: str | None
+    pending: Annotated[bool, "its revocation has not reached the relay"]
+    seen_by: Annotated[list[str] | None, "the hosts that know of its revocation"]
