@@ -1,7 +1,7 @@
 """The host's core, joined up. Only wiring holds this: each part is given the few things that it uses."""
 
 from host_agent.access.admission import Admission
-from host_agent.access.paths import Paths
+from host_agent.access.paths import PathChecks
 from host_agent.access.policy import Policy
 from host_agent.access.reach import Reach
 from host_agent.access.targets import Targets
@@ -44,14 +44,14 @@ class Core:
         self.reach = reach = Reach(agents, account, settings)
         self.targets = targets = Targets(agents.directory, account, network.link, reach)
         self.admission = Admission(agents, reach, settings)
-        self.paths = Paths(agents)
+        self.paths = PathChecks(agents)
         self.task_rights = TaskRights(agents.tasks, reach, settings)
         policy = Policy(reach, agents.directory, agents.kinds, settings)
 
         self.mail = mail = MailParts(agents, network, policy, settings)
 
         self.remote = remote = Remote(self.calls, network, agents, reach)
-        self.views = views = Views(account, agents.directory, mail.ledger, mail.inherited)
+        self.views = views = Views(account, agents.directory, mail.ledger, mail.snapshot_guard)
         self.listing = Listing(agents.directory, agents.tasks, reach, views, account)
         self.waits = Waits(mail, views, network)
         self.context_sources = ContextSources(mail.ledger)

@@ -13,10 +13,10 @@ import psutil
 from msgspec import Struct
 from msgspec.structs import replace
 
-from host_agent.access import errands
+from host_agent.access import caller_programs
+from host_agent.access.by_hand import was_typed
 from host_agent.access.modes import mode_now
 from host_agent.access.party import THE_PERSON, THE_PERSON_BY_HAND, Party
-from host_agent.access.typed import was_typed
 from host_agent.agents.lifecycle import Lifecycle
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
@@ -50,7 +50,7 @@ class Callers:
             )
         holders = self._supervisor.by_holder()
         starting = self._registry.starting()
-        clients = {errand.process.pid: errand.client for errand in errands.running()}
+        clients = {program.process.pid: program.client for program in caller_programs.running()}
         for ancestor in _lineage(pid) if holders or starting or clients else ():
             if client := clients.get(ancestor):
                 return Origin(pid, self._own_agent(client))
@@ -100,9 +100,9 @@ class Callers:
         return client.id
 
     def _by_token(self, token: str) -> str:
-        for errand in errands.running():
-            if hmac.compare_digest(errand.token.encode(), token.encode()):
-                return self._own_agent(errand.client)
+        for program in caller_programs.running():
+            if hmac.compare_digest(program.token.encode(), token.encode()):
+                return self._own_agent(program.client)
         for card in self._registry.cards():
             if hmac.compare_digest(self._registry.setup(card.id).token.encode(), token.encode()):
                 return card.id

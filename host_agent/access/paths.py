@@ -29,7 +29,7 @@ def named_paths(
             yield os.path.join(absolute(args[arg.name]), args["name"].removeprefix("#")), "write"
 
 
-class Paths:
+class PathChecks:
     def __init__(self, crew: AgentParts) -> None:
         self._registry = crew.registry
         self._kinds = crew.kinds

@@ -61,7 +61,7 @@ class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
     effort: str | None = None
     mode: Mode | None = None
     ceiling: Mode = "ask"  # the mode that it runs in, as far as is known; no child's is wider
-    open_to: tuple[Id, ...] = ()  # narrower agents that may message it; see `mail/pairs.py`
+    open_to: tuple[Id, ...] = ()  # narrower agents that may message it; see `mail/receiving/mode_guard.py`
     now: bool = False  # every message to it counts as sent with --now
 
     status: AgentStatus = AgentStatus.STARTING

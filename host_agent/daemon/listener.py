@@ -5,7 +5,7 @@ import os
 from contextlib import closing, suppress
 
 from host_agent.access.callers import Callers
-from host_agent.access.seats import MeteredChannel, Seats
+from host_agent.access.socket_quotas import MeteredChannel, SocketQuotas
 from host_agent.base.background import BackgroundTasks
 from host_agent.base.channel import Channel, Closed, StreamChannel
 from host_agent.link.calls import Calls
@@ -21,7 +21,7 @@ class Listener:
         self._callers = callers
         self._requests = requests
         self._tasks = tasks
-        self._seats = Seats()
+        self._quotas = SocketQuotas()
         calls.on_call(self._accept_call)
 
     async def listen(self) -> asyncio.Server:
@@ -38,9 +38,9 @@ class Listener:
         with closing(writer):
             try:
                 origin = await self._callers.locate(writer.get_extra_info("socket"))
-                with self._seats.take(origin) as share:
+                with self._quotas.take(origin) as usage:
                     await self._requests.serve(
-                        MeteredChannel(reader, writer, share),
+                        MeteredChannel(reader, writer, usage),
                         lambda request: self._callers.identify(
                             origin, request.token, request.join_as, request.cwd, request.in_foreground
                         ),

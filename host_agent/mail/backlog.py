@@ -3,14 +3,14 @@
 from collections import Counter
 from functools import partial
 
+from host_agent.mail.long_bodies import WHOLE_LENGTH
 from host_agent.mail.message import Message
-from host_agent.mail.tails import WHOLE_LENGTH
 from host_agent.store.database import Database
 
 Key = tuple[str, str | None]  # a sender, and one of its receivers or all of them
 
 
-class Backlog:
+class SenderBacklog:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.messages: Counter[Key] = Counter()

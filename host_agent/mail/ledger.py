@@ -8,10 +8,10 @@ from typing import Unpack
 from msgspec.structs import replace
 
 from host_agent.base.clock import now
-from host_agent.mail.backlog import Backlog
+from host_agent.mail.backlog import SenderBacklog
+from host_agent.mail.long_bodies import Body, LongBodies
 from host_agent.mail.message import Facts, Message, Stage
 from host_agent.mail.states import Happening, IllegalMove, Word, check_first_state, transition
-from host_agent.mail.tails import Body, Tails
 from host_agent.store.database import Database
 from host_agent.store.events import Event, EventLog, LogEntry
 from host_agent.store.replays import Horizon
@@ -51,8 +51,8 @@ class Ledger:
         self._rules: list[Callable[[Message], None]] = []
         self.transaction = database.transaction
         self.horizon = Horizon(database, "messages")
-        self.backlog = Backlog(database)
-        self.tails = Tails(database)
+        self.backlog = SenderBacklog(database)
+        self.tails = LongBodies(database)
 
     def listen(self, listener: Callable[[Message], None]) -> None:
         """Hear of each change once it is on disk."""

@@ -1,7 +1,7 @@
 """The parts of the mail, joined up.
 
 In `sending/`, a message goes from `post` to `outbox`, and on to the relay. In `receiving/`, it goes through
-`intake`, `lanes`, `gate` and `courier`. A local one goes from `post` straight to `gate`. News of it comes
+`intake`, `lanes`, `gate` and `deliverer`. A local one goes from `post` straight to `gate`. News of it comes
 back through `receipts/`. Every step is recorded in the `ledger`.
 """
 
@@ -16,21 +16,21 @@ from host_agent.agents.registry import OwnCardChanged
 from host_agent.base.background import BackgroundTasks
 from host_agent.base.settings import SettingsFile
 from host_agent.link.parts import LinkParts
-from host_agent.mail.doubts import doubt_arrivals, doubt_unsettled
+from host_agent.mail.after_gap import doubt_arrivals, doubt_unsettled
 from host_agent.mail.ledger import Ledger
-from host_agent.mail.pairs import Pairs
 from host_agent.mail.receipts.incoming import IncomingReceipts
 from host_agent.mail.receipts.outgoing import OutgoingReceipts
-from host_agent.mail.receiving import dropped
-from host_agent.mail.receiving.courier import Courier
+from host_agent.mail.receiving import dropped_prompts
+from host_agent.mail.receiving.deliverer import Deliverer
 from host_agent.mail.receiving.failed_turns import FailedTurns
-from host_agent.mail.receiving.gate import Gate
-from host_agent.mail.receiving.inherited import Inherited
+from host_agent.mail.receiving.gate_queue import GateQueue
 from host_agent.mail.receiving.intake import Intake
-from host_agent.mail.receiving.lanes import Lanes
 from host_agent.mail.receiving.loop_guard import LoopGuard
-from host_agent.mail.receiving.prompts import Prompts
-from host_agent.mail.receiving.stalls import Stalls
+from host_agent.mail.receiving.mode_guard import Pairs
+from host_agent.mail.receiving.prompts import PromptComposer
+from host_agent.mail.receiving.sequencer import Sequencer
+from host_agent.mail.receiving.snapshot_guard import SnapshotGuard
+from host_agent.mail.receiving.stalls import StallWatch
 from host_agent.mail.replies import follow_replies
 from host_agent.mail.sending.mailer import Mailer
 from host_agent.mail.sending.notices import Notices
@@ -38,9 +38,9 @@ from host_agent.mail.sending.outbox import Outbox
 from host_agent.mail.sending.quotas import Quotas
 from host_agent.mail.states import Happening
 from host_agent.mail.waiters import Waiters
-from host_agent.mail.waits.breaker import Breaker
-from host_agent.mail.waits.standoffs import Standoffs
-from host_agent.mail.waits.waiting import Waiting
+from host_agent.mail.waits.circuit_breaker import CircuitBreaker
+from host_agent.mail.waits.outcomes import OutcomeWatch
+from host_agent.mail.waits.standoffs import StandoffWatch
 from host_agent.mail.withdrawals import Withdrawals
 
 _PAGE = 200
@@ -53,13 +53,13 @@ class MailParts:
         doubt_unsettled(ledger, network.database)
         self.waiters = Waiters()
         self.mailer = Mailer(ledger, crew.directory, account, network.link, Quotas(ledger.backlog, settings))
-        self.inherited = Inherited(ledger, network.link.copies)
-        self.gate = Gate(ledger, self.inherited, self.waiters, crew.registry, crew.supervisor)
-        self.waiting = Waiting(ledger, self.gate, crew.directory, account, events)
-        self.prompts = Prompts(ledger, account, crew.files.bodies_folder)
+        self.snapshot_guard = SnapshotGuard(ledger, network.link.copies)
+        self.gate = GateQueue(ledger, self.snapshot_guard, self.waiters, crew.registry, crew.supervisor)
+        self.outcomes = OutcomeWatch(ledger, self.gate, crew.directory, account, events)
+        self.prompts = PromptComposer(ledger, account, crew.files.bodies_folder)
         self.prompts.remarks.append(lambda each: caution(each.sender, each.receiver, crew.directory))
-        self.prompts.remarks.append(partial(dropped.remark, crew, ledger))
-        self.courier = Courier(
+        self.prompts.remarks.append(partial(dropped_prompts.remark, crew, ledger))
+        self.deliverer = Deliverer(
             ledger,
             self.gate,
             self.prompts,
@@ -68,23 +68,23 @@ class MailParts:
             crew.files,
             network.database,
         )
-        self._stalls = Stalls(ledger, self.gate, crew.registry, crew.supervisor, settings, events)
+        self._stalls = StallWatch(ledger, self.gate, crew.registry, crew.supervisor, settings, events)
         self._failed_turns = FailedTurns(ledger, crew.registry, events)
-        self._lanes = Lanes(ledger, crew.registry, policy)
+        self._sequencer = Sequencer(ledger, crew.registry, policy)
         self._notices = Notices(ledger, self.mailer, self.waiters, crew.directory, network)
-        self.withdrawals = Withdrawals(ledger, self._lanes, crew.supervisor, account, events)
+        self.withdrawals = Withdrawals(ledger, self._sequencer, crew.supervisor, account, events)
         outgoing = OutgoingReceipts(ledger, network)
         self.outbox = Outbox(ledger, network, on_claimed=outgoing.ask)
         incoming = IncomingReceipts(ledger, outgoing, self.withdrawals, account, network.witness)
-        Intake(ledger, self._lanes, network, on_control=incoming.hear)
-        doubt_arrivals(ledger, self._lanes, network.database)
+        Intake(ledger, self._sequencer, network, on_control=incoming.hear)
+        doubt_arrivals(ledger, self._sequencer, network.database)
         follow_replies(ledger)
         self.pairs = Pairs(ledger, self.mailer, crew, network)
         self.loop_guard = LoopGuard(ledger, self.mailer, self.waiters, account, settings)
-        self.standoffs = Standoffs(self.gate, crew.registry, crew.directory, events)
-        self.breaker = Breaker(settings)
-        events.listen(OwnCardChanged, lambda event: self.courier.nudge(event.agent))
-        network.link.copies.on_news = self.courier.look_again
+        self.standoffs = StandoffWatch(self.gate, crew.registry, crew.directory, events)
+        self.breaker = CircuitBreaker(settings)
+        events.listen(OwnCardChanged, lambda event: self.deliverer.nudge(event.agent))
+        network.link.copies.on_news = self.deliverer.look_again
         self.waiters.on_leave(self._waiter_left)
 
     def start(self, tasks: BackgroundTasks) -> None:
@@ -92,10 +92,10 @@ class MailParts:
         self.withdrawals.catch_up()
         self._failed_turns.catch_up()
         self._notices.catch_up()
-        tasks.keep(self.courier.run, "the courier")
+        tasks.keep(self.deliverer.run, "the deliverer")
         tasks.keep(self._stalls.run, "looking for stalled mail")
         tasks.keep(self.outbox.expire_unattempted, "expiring messages")
-        tasks.keep(self._lanes.close_gaps, "ordering messages")
+        tasks.keep(self._sequencer.close_gaps, "ordering messages")
 
     def prune(self, keep: int) -> bool:
         """Whether there may be more to prune."""
@@ -115,4 +115,4 @@ class MailParts:
 
     def _waiter_left(self, id: str) -> None:
         if message := self.ledger.get(id):
-            self.courier.nudge(message.sender.id)
+            self.deliverer.nudge(message.sender.id)

@@ -14,7 +14,7 @@ from host_agent.mail.message import Message, Stage
 from shared.status import FAILED, Reason, Status
 
 
-class State(Enum):
+class MessageState(Enum):
     """The status that people see, the work that this host has left, and whether the agent was offered it."""
 
     # Only on the sender's host
@@ -40,7 +40,7 @@ class State(Enum):
     UNCONFIRMED = Status.UNCONFIRMED, None, False
 
     @classmethod
-    def of(cls, message: Message) -> "State":
+    def of(cls, message: Message) -> "MessageState":
         return cls((message.status, message.stage, message.submission is not None))
 
 
@@ -82,106 +82,120 @@ class Word(Enum):
     REPLY_ARRIVED = auto()
 
 
-Table = dict[State, dict[Happening | Word, State]]
+Table = dict[MessageState, dict[Happening | Word, MessageState]]
 
 # The receiver knows best, so its receipts and its reply overrule whatever the sender or the relay concluded.
-_RECEIVERS_WORD: dict[Happening | Word, State] = {
-    Word.RECEIPT_COLLECTED: State.AT_RECEIVER,
-    Word.RECEIPT_DELIVERED: State.DELIVERED,
-    Word.RECEIPT_NOT_DELIVERED: State.NOT_DELIVERED,
-    Word.RECEIPT_UNCONFIRMED: State.UNCONFIRMED,
-    Word.REPLY_ARRIVED: State.REPLIED,
+_RECEIVERS_WORD: dict[Happening | Word, MessageState] = {
+    Word.RECEIPT_COLLECTED: MessageState.AT_RECEIVER,
+    Word.RECEIPT_DELIVERED: MessageState.DELIVERED,
+    Word.RECEIPT_NOT_DELIVERED: MessageState.NOT_DELIVERED,
+    Word.RECEIPT_UNCONFIRMED: MessageState.UNCONFIRMED,
+    Word.REPLY_ARRIVED: MessageState.REPLIED,
 }
-_RELAYS_LAST_WORD: dict[Happening | Word, State] = {
-    Word.RELAY_SAW_CLAIM: State.AT_RECEIVER,
-    Word.RELAY_DROPPED: State.NOT_DELIVERED,
-    Word.RELAY_CANNOT_TELL: State.UNCONFIRMED,
+_RELAYS_LAST_WORD: dict[Happening | Word, MessageState] = {
+    Word.RELAY_SAW_CLAIM: MessageState.AT_RECEIVER,
+    Word.RELAY_DROPPED: MessageState.NOT_DELIVERED,
+    Word.RELAY_CANNOT_TELL: MessageState.UNCONFIRMED,
 }
-_LOSING_TRACK: dict[Happening | Word, State] = {
-    Happening.RECEIVER_CUT_OFF: State.UNCONFIRMED,
-    Happening.DOUBTED: State.ASKING_RECEIVER,
+_LOSING_TRACK: dict[Happening | Word, MessageState] = {
+    Happening.RECEIVER_CUT_OFF: MessageState.UNCONFIRMED,
+    Happening.DOUBTED: MessageState.ASKING_RECEIVER,
 }
 
 SENDERS_COPY: Table = {
-    State.NEW: {
-        Happening.ATTEMPTED: State.SUBMITTING,
-        Happening.EXPIRED: State.NOT_DELIVERED,
-        Happening.WITHDRAWN: State.NOT_DELIVERED,
-        Happening.DOUBTED: State.ASKING_RECEIVER,
+    MessageState.NEW: {
+        Happening.ATTEMPTED: MessageState.SUBMITTING,
+        Happening.EXPIRED: MessageState.NOT_DELIVERED,
+        Happening.WITHDRAWN: MessageState.NOT_DELIVERED,
+        Happening.DOUBTED: MessageState.ASKING_RECEIVER,
     },
-    State.SUBMITTING: {
-        Word.RELAY_QUEUED: State.AT_RELAY,
+    MessageState.SUBMITTING: {
+        Word.RELAY_QUEUED: MessageState.AT_RELAY,
         **_RELAYS_LAST_WORD,
         **_RECEIVERS_WORD,
         **_LOSING_TRACK,
     },
-    State.AT_RELAY: {
-        Word.RELAY_FORGOT: State.SUBMITTING,
+    MessageState.AT_RELAY: {
+        Word.RELAY_FORGOT: MessageState.SUBMITTING,
         **_RELAYS_LAST_WORD,
         **_RECEIVERS_WORD,
         **_LOSING_TRACK,
     },
-    State.AT_RECEIVER: {Word.RECEIVER_FORGOT: State.UNCONFIRMED, **_RECEIVERS_WORD, **_LOSING_TRACK},
-    State.ASKING_RECEIVER: {Word.RECEIVER_FORGOT: State.UNCONFIRMED, **_RECEIVERS_WORD, **_LOSING_TRACK},
-    State.UNCONFIRMED: _RECEIVERS_WORD,
-    State.NOT_DELIVERED: _RECEIVERS_WORD,  # final, unless the relay lied and the receiver proves it
+    MessageState.AT_RECEIVER: {
+        Word.RECEIVER_FORGOT: MessageState.UNCONFIRMED,
+        **_RECEIVERS_WORD,
+        **_LOSING_TRACK,
+    },
+    MessageState.ASKING_RECEIVER: {
+        Word.RECEIVER_FORGOT: MessageState.UNCONFIRMED,
+        **_RECEIVERS_WORD,
+        **_LOSING_TRACK,
+    },
+    MessageState.UNCONFIRMED: _RECEIVERS_WORD,
+    MessageState.NOT_DELIVERED: _RECEIVERS_WORD,  # final, unless the relay lied and the receiver proves it
     # A later receipt still brings news: of the turn that took it, or of a reply that was lost.
-    State.DELIVERED: {Word.RECEIPT_DELIVERED: State.DELIVERED, Word.REPLY_ARRIVED: State.REPLIED},
-    State.REPLIED: {Word.RECEIPT_DELIVERED: State.REPLIED},
+    MessageState.DELIVERED: {
+        Word.RECEIPT_DELIVERED: MessageState.DELIVERED,
+        Word.REPLY_ARRIVED: MessageState.REPLIED,
+    },
+    MessageState.REPLIED: {Word.RECEIPT_DELIVERED: MessageState.REPLIED},
 }
 
 RECEIVERS_COPY: Table = {
-    State.CLAIMING: {
-        Word.CLAIM_WON: State.IN_LINE,
-        Word.CLAIM_TOO_LATE: State.NOT_DELIVERED_IN_LINE,
-        Word.CLAIM_WON_BY_COPY: State.UNCONFIRMED_IN_LINE,
-        Happening.WITHDRAWN: State.NOT_DELIVERED_IN_LINE,
-        Happening.DOUBTED: State.UNCONFIRMED_IN_LINE,
+    MessageState.CLAIMING: {
+        Word.CLAIM_WON: MessageState.IN_LINE,
+        Word.CLAIM_TOO_LATE: MessageState.NOT_DELIVERED_IN_LINE,
+        Word.CLAIM_WON_BY_COPY: MessageState.UNCONFIRMED_IN_LINE,
+        Happening.WITHDRAWN: MessageState.NOT_DELIVERED_IN_LINE,
+        Happening.DOUBTED: MessageState.UNCONFIRMED_IN_LINE,
     },
-    State.IN_LINE: {
-        Happening.TURN_CAME: State.AT_GATE,
-        Happening.REFUSED: State.NOT_DELIVERED,
-        Happening.WITHDRAWN: State.NOT_DELIVERED_IN_LINE,
-        Happening.DOUBTED: State.UNCONFIRMED,
+    MessageState.IN_LINE: {
+        Happening.TURN_CAME: MessageState.AT_GATE,
+        Happening.REFUSED: MessageState.NOT_DELIVERED,
+        Happening.WITHDRAWN: MessageState.NOT_DELIVERED_IN_LINE,
+        Happening.DOUBTED: MessageState.UNCONFIRMED,
     },
-    State.NOT_DELIVERED_IN_LINE: {
-        Happening.TURN_CAME: State.NOT_DELIVERED,
-        Happening.DOUBTED: State.NOT_DELIVERED,
+    MessageState.NOT_DELIVERED_IN_LINE: {
+        Happening.TURN_CAME: MessageState.NOT_DELIVERED,
+        Happening.DOUBTED: MessageState.NOT_DELIVERED,
     },
-    State.UNCONFIRMED_IN_LINE: {
-        Happening.TURN_CAME: State.UNCONFIRMED,
-        Happening.DOUBTED: State.UNCONFIRMED,
+    MessageState.UNCONFIRMED_IN_LINE: {
+        Happening.TURN_CAME: MessageState.UNCONFIRMED,
+        Happening.DOUBTED: MessageState.UNCONFIRMED,
     },
-    State.AT_GATE: {
-        Happening.OFFERED: State.GOING_IN,
-        Happening.SEEN: State.DELIVERED,
-        Happening.EXPIRED: State.NOT_DELIVERED,
-        Happening.WITHDRAWN: State.NOT_DELIVERED,
-        Happening.REFUSED: State.NOT_DELIVERED,
-        Happening.DOUBTED: State.UNCONFIRMED,
-        Word.REPLY_ARRIVED: State.REPLIED,  # a person answered in its agent's place
+    MessageState.AT_GATE: {
+        Happening.OFFERED: MessageState.GOING_IN,
+        Happening.SEEN: MessageState.DELIVERED,
+        Happening.EXPIRED: MessageState.NOT_DELIVERED,
+        Happening.WITHDRAWN: MessageState.NOT_DELIVERED,
+        Happening.REFUSED: MessageState.NOT_DELIVERED,
+        Happening.DOUBTED: MessageState.UNCONFIRMED,
+        Word.REPLY_ARRIVED: MessageState.REPLIED,  # a person answered in its agent's place
     },
-    State.GOING_IN: {
-        Happening.TAKEN: State.DELIVERED,
-        Happening.SEEN: State.DELIVERED,
-        Happening.NOT_TAKEN: State.AT_GATE,
-        Happening.TAKEN_BACK: State.NOT_DELIVERED,
-        Happening.OUTCOME_UNKNOWN: State.UNCONFIRMED,
-        Happening.WITHDRAWAL_TIMED_OUT: State.STUCK_GOING_IN,
-        Happening.DOUBTED: State.UNCONFIRMED,
-        Word.REPLY_ARRIVED: State.REPLIED,
+    MessageState.GOING_IN: {
+        Happening.TAKEN: MessageState.DELIVERED,
+        Happening.SEEN: MessageState.DELIVERED,
+        Happening.NOT_TAKEN: MessageState.AT_GATE,
+        Happening.TAKEN_BACK: MessageState.NOT_DELIVERED,
+        Happening.OUTCOME_UNKNOWN: MessageState.UNCONFIRMED,
+        Happening.WITHDRAWAL_TIMED_OUT: MessageState.STUCK_GOING_IN,
+        Happening.DOUBTED: MessageState.UNCONFIRMED,
+        Word.REPLY_ARRIVED: MessageState.REPLIED,
     },
-    State.STUCK_GOING_IN: {
-        Happening.TAKEN: State.DELIVERED,
-        Happening.SEEN: State.DELIVERED,
-        Happening.TAKEN_BACK: State.NOT_DELIVERED,
-        Happening.OUTCOME_UNKNOWN: State.UNCONFIRMED,
-        Word.REPLY_ARRIVED: State.REPLIED,
+    MessageState.STUCK_GOING_IN: {
+        Happening.TAKEN: MessageState.DELIVERED,
+        Happening.SEEN: MessageState.DELIVERED,
+        Happening.TAKEN_BACK: MessageState.NOT_DELIVERED,
+        Happening.OUTCOME_UNKNOWN: MessageState.UNCONFIRMED,
+        Word.REPLY_ARRIVED: MessageState.REPLIED,
     },
-    State.UNCONFIRMED: {Happening.SEEN: State.DELIVERED, Word.REPLY_ARRIVED: State.REPLIED},
-    State.DELIVERED: {Word.REPLY_ARRIVED: State.REPLIED},
-    State.REPLIED: {},
-    State.NOT_DELIVERED: {},
+    MessageState.UNCONFIRMED: {
+        Happening.SEEN: MessageState.DELIVERED,
+        Word.REPLY_ARRIVED: MessageState.REPLIED,
+    },
+    MessageState.DELIVERED: {Word.REPLY_ARRIVED: MessageState.REPLIED},
+    MessageState.REPLIED: {},
+    MessageState.NOT_DELIVERED: {},
 }
 
 # These always fail a message for the same reason. The others that fail one are recorded with theirs.
@@ -201,23 +215,29 @@ class IllegalMove(RuntimeError):
 
 
 def check_first_state(message: Message) -> None:
-    first = State.NEW if message.is_outbound else State.CLAIMING if message.is_inbound else State.AT_GATE
-    if State.of(message) is not first:
-        raise IllegalMove(f"message {message.id} must begin as {first}, and is {State.of(message)}")
+    first = (
+        MessageState.NEW
+        if message.is_outbound
+        else MessageState.CLAIMING
+        if message.is_inbound
+        else MessageState.AT_GATE
+    )
+    if MessageState.of(message) is not first:
+        raise IllegalMove(f"message {message.id} must begin as {first}, and is {MessageState.of(message)}")
 
 
 def transition(
     message: Message, what: Happening | Word, reason: Reason | None = None, submission: str | None = None
 ) -> Message | None:
     """The message after `what`, or None for a word out of turn. OFFERED comes with its `submission`."""
-    before = State.of(message)
+    before = MessageState.of(message)
     after = (SENDERS_COPY if message.is_outbound else RECEIVERS_COPY)[before].get(what)
     if after is None and isinstance(what, Word):
         return None
     if after is None or (what is Happening.OFFERED) != (submission is not None):
         raise IllegalMove(f"message {message.id} is {before}, where {what} can't be recorded")
     status, stage, is_offered = after.value
-    if before in (State.NOT_DELIVERED_IN_LINE, State.UNCONFIRMED_IN_LINE):
+    if before in (MessageState.NOT_DELIVERED_IN_LINE, MessageState.UNCONFIRMED_IN_LINE):
         reason = message.reason  # it failed earlier, and only leaves the line
     return replace(
         message,

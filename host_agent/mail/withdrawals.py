@@ -6,8 +6,8 @@ from host_agent.agents.supervisor import Supervisor
 from host_agent.link.account import HERE, Account, HostWasRevoked
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
-from host_agent.mail.receiving.lanes import Lanes
-from host_agent.mail.states import Happening, State
+from host_agent.mail.receiving.sequencer import Sequencer
+from host_agent.mail.states import Happening, MessageState
 from host_agent.store.arrears import Arrears
 from host_agent.store.events import EventLog
 from shared import limits
@@ -16,10 +16,10 @@ from shared.status import UNDER_WAY, Reason
 
 class Withdrawals:
     def __init__(
-        self, ledger: Ledger, lanes: Lanes, supervisor: Supervisor, account: Account, events: EventLog
+        self, ledger: Ledger, sequencer: Sequencer, supervisor: Supervisor, account: Account, events: EventLog
     ) -> None:
         self._ledger = ledger
-        self._lanes = lanes
+        self._sequencer = sequencer
         self._supervisor = supervisor
         self._account = account
         self._arrears = Arrears("the end of withdrawn messages")
@@ -37,7 +37,7 @@ class Withdrawals:
             return
         with self._ledger.transaction():
             self._ledger.record(message.id, Happening.WITHDRAWN, reason)
-            self._lanes.advance(message)
+            self._sequencer.advance(message)
 
     def catch_up(self) -> None:
         for message in self._ledger.at_stage(Stage.AT_GATE):
@@ -66,7 +66,7 @@ class Withdrawals:
 
     def _give_up(self, id: str) -> None:
         """The agent neither takes it nor gives it back. It keeps its submission, whose end settles it."""
-        if (message := self._ledger.get(id)) and State.of(message) is State.GOING_IN:
+        if (message := self._ledger.get(id)) and MessageState.of(message) is MessageState.GOING_IN:
             self._ledger.record(id, Happening.WITHDRAWAL_TIMED_OUT, message.withdrawn)
 
     def _is_stranger(self, host: str) -> bool:

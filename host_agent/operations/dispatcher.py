@@ -5,7 +5,7 @@ from contextlib import closing
 from copy import copy
 from typing import Any, TypeVar
 
-from host_agent.access import errands
+from host_agent.access import caller_programs
 from host_agent.access.party import Party
 from host_agent.access.policy import Policy
 from host_agent.access.targets import Targets
@@ -98,7 +98,7 @@ class Dispatcher:
         binding = self._bindings[declaration.name]
         if isinstance(args, AtTarget):
             return await self._run_at_target(call, binding, args)
-        with errands.on_behalf_of(caller):
+        with caller_programs.on_behalf_of(caller):
             return await binding.handler(call, args)
 
     async def _run_at_target(self, call: Call, binding: Binding, args: AtTarget[R]) -> Answer[R]:
@@ -109,7 +109,7 @@ class Dispatcher:
             raise other_user(self._targets.describe(card), card.host)
         if card.host == HERE:
             self._check_target(call, args, card)
-            with errands.on_behalf_of(call.caller):
+            with caller_programs.on_behalf_of(call.caller):
                 return await binding.handler(call, args, card)
         try:
             return await self._remote.forward(call, card.host, _for_another_host(args, card, call.env))

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from typing import Any
 
 from host_agent.access.party import THE_PERSON_BY_HAND, Party
-from host_agent.access.paths import Paths, named_paths
+from host_agent.access.paths import PathChecks, named_paths
 from host_agent.access.reach import Reach
 from host_agent.agents.directory import Directory
 from host_agent.base.channel import Channel, Closed
@@ -14,7 +14,7 @@ from host_agent.base.spec import READING, Operation
 from host_agent.kind_support.verdicts import Outcome
 from host_agent.link.account import HERE
 from host_agent.link.terms import Terms
-from host_agent.mail.receiving.gate import Gate
+from host_agent.mail.receiving.gate_queue import GateQueue
 from host_agent.operations.arguments import Request, parse_arguments, parse_request
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.dispatcher import Dispatcher
@@ -33,12 +33,12 @@ class RequestServer:
         self,
         dispatcher: Dispatcher,
         *,
-        paths: Paths,
+        paths: PathChecks,
         reach: Reach,
         terms: Terms,
         directory: Directory,
         remote: Remote,
-        gate: Gate,
+        gate: GateQueue,
         events: EventLog,
     ) -> None:
         self._dispatcher = dispatcher

@@ -9,7 +9,7 @@ from host_agent.link.account import HERE, Account
 from host_agent.link.foreign import user_of
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
-from host_agent.mail.receiving.inherited import Inherited
+from host_agent.mail.receiving.snapshot_guard import SnapshotGuard
 from host_agent.operations.results import AgentView, FailureView, HostView, MessageView, PartyView, StallView
 from shared.payloads import FailedTurn
 from shared.roster import Member
@@ -28,11 +28,13 @@ def _stall(stall: Stall | None) -> StallView | None:
 
 
 class Views:
-    def __init__(self, account: Account, directory: Directory, ledger: Ledger, inherited: Inherited) -> None:
+    def __init__(
+        self, account: Account, directory: Directory, ledger: Ledger, snapshot_guard: SnapshotGuard
+    ) -> None:
         self._account = account
         self._directory = directory
         self._ledger = ledger
-        self._inherited = inherited
+        self._snapshot_guard = snapshot_guard
 
     def agent(self, card: Card) -> AgentView:
         return {
@@ -141,7 +143,7 @@ class Views:
             return "earlier_message"
         if message.receiver.is_person:
             return "inbox"
-        if self._inherited.holds(message):
+        if self._snapshot_guard.holds(message):
             return "relay"
         card = self._directory.get(message.receiver.host, message.receiver.id)
         return (card.hold if card else None) or "submission"

@@ -94,7 +94,7 @@ def test_a_wait_returns_when_the_agent_is_blocked_and_says_so(laptop, gpu):
 
 
 def test_a_wait_until_blocked_allows_for_a_receipt_that_comes_after_the_block(host):
-    host.restart_with("from host_agent.mail.waits import waiting; waiting._LAST_WORDS = 60")
+    host.restart_with("from host_agent.mail.waits import outcomes; outcomes._LAST_WORDS = 60")
     agent = host.start("worker").report("blocked")
     waiting = in_background(host, "send", "worker", "risky", "--until", "blocked")
     message = wait_until(lambda: host.json("messages"), "the message")[0]

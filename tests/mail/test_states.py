@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from host_agent.access.party import THE_PERSON, Party
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
-from host_agent.mail.states import RECEIVERS_COPY, SENDERS_COPY, Happening, IllegalMove, State, Word
+from host_agent.mail.states import RECEIVERS_COPY, SENDERS_COPY, Happening, IllegalMove, MessageState, Word
 from host_agent.store.events import EventLog
 from shared.names import new_id
 from shared.status import FAILED, UNDER_WAY, MessageKind, Reason, Status
@@ -16,8 +16,8 @@ from shared.status import FAILED, UNDER_WAY, MessageKind, Reason, Status
 FAR = Party("f" * 32, "a" * 32, "far", "generic")
 RECEIPTS = {word for word in Word if word.name.startswith("RECEIPT_")}
 COPIES = {
-    "sender's": (SENDERS_COPY, State.NEW, THE_PERSON, FAR),
-    "receiver's": (RECEIVERS_COPY, State.CLAIMING, FAR, THE_PERSON),
+    "sender's": (SENDERS_COPY, MessageState.NEW, THE_PERSON, FAR),
+    "receiver's": (RECEIVERS_COPY, MessageState.CLAIMING, FAR, THE_PERSON),
 }
 
 
@@ -61,7 +61,7 @@ def ledger(database):
 def test_every_state_is_reached_and_every_happening_is_used():
     for table, first, *_ in COPIES.values():
         assert ways_from(table, first).keys() == table.keys()
-    assert {*SENDERS_COPY, *RECEIVERS_COPY} == {*State}
+    assert {*SENDERS_COPY, *RECEIVERS_COPY} == {*MessageState}
     assert {what for _, what, _ in moves(SENDERS_COPY, RECEIVERS_COPY)} == {*Happening, *Word}
 
 
@@ -74,19 +74,19 @@ def test_a_message_can_end_from_every_state_without_a_fault():
 
 def test_delivered_is_followed_only_by_replied_and_replied_by_nothing():
     for before, what, after in moves(SENDERS_COPY, RECEIVERS_COPY):
-        if before in (State.DELIVERED, State.REPLIED):
-            assert after in (before, State.REPLIED), what
+        if before in (MessageState.DELIVERED, MessageState.REPLIED):
+            assert after in (before, MessageState.REPLIED), what
 
 
 def test_not_delivered_is_final_at_the_receiver_and_only_the_receiver_overrules_it_at_the_sender():
     for before, what, after in moves(RECEIVERS_COPY):
         assert status(before) is not Status.NOT_DELIVERED or status(after) is Status.NOT_DELIVERED, what
-    assert SENDERS_COPY[State.NOT_DELIVERED].keys() <= {*RECEIPTS, Word.REPLY_ARRIVED}
+    assert SENDERS_COPY[MessageState.NOT_DELIVERED].keys() <= {*RECEIPTS, Word.REPLY_ARRIVED}
 
 
 def test_once_a_message_may_have_left_its_sender_never_calls_it_not_delivered_on_its_own_word():
     for before, what, after in moves(SENDERS_COPY):
-        if before is not State.NEW and after is State.NOT_DELIVERED:
+        if before is not MessageState.NEW and after is MessageState.NOT_DELIVERED:
             assert what in (Word.RELAY_DROPPED, Word.RECEIPT_NOT_DELIVERED)
 
 
@@ -94,18 +94,18 @@ def test_the_relay_cannot_say_that_a_message_was_delivered_nor_take_back_that_it
     for before, what, after in moves(SENDERS_COPY):
         if what.name.startswith("RELAY_"):
             assert status(before) in (Status.PENDING, Status.QUEUED)
-        if after is not before and after in (State.DELIVERED, State.REPLIED):
+        if after is not before and after in (MessageState.DELIVERED, MessageState.REPLIED):
             assert what in (Word.RECEIPT_DELIVERED, Word.REPLY_ARRIVED)
 
 
 def test_a_message_is_offered_only_after_its_claim_was_won_and_its_turn_came():
     for needed in (Word.CLAIM_WON, Happening.TURN_CAME, Happening.OFFERED):
-        assert State.GOING_IN not in ways_from(RECEIVERS_COPY, State.CLAIMING, without=[needed])
+        assert MessageState.GOING_IN not in ways_from(RECEIVERS_COPY, MessageState.CLAIMING, without=[needed])
 
 
 def test_what_was_offered_is_offered_again_or_not_delivered_only_if_the_agent_did_not_take_it():
     untaken = [Happening.NOT_TAKEN, Happening.TAKEN_BACK]
-    for state in ways_from(RECEIVERS_COPY, State.GOING_IN, without=untaken):
+    for state in ways_from(RECEIVERS_COPY, MessageState.GOING_IN, without=untaken):
         assert Happening.OFFERED not in RECEIVERS_COPY[state]
         assert status(state) is not Status.NOT_DELIVERED
 
@@ -113,7 +113,9 @@ def test_what_was_offered_is_offered_again_or_not_delivered_only_if_the_agent_di
 def test_what_has_ended_or_is_in_doubt_is_never_submitted_or_offered_again():
     for table, *_ in COPIES.values():
         for state in (state for state in table if status(state) not in UNDER_WAY):
-            assert not {State.SUBMITTING, State.GOING_IN} & ways_from(table, state).keys(), state
+            assert not {MessageState.SUBMITTING, MessageState.GOING_IN} & ways_from(table, state).keys(), (
+                state
+            )
 
 
 def test_a_gap_leaves_whatever_was_under_way_unconfirmed():
@@ -132,7 +134,7 @@ def test_the_ledger_makes_the_tables_moves_raises_at_our_other_ones_and_ignores_
         before = ledger[id]
         if what in table[state]:
             after = record(ledger, id, what, turn=7)
-            assert (ledger[id], State.of(after), after.turn) == (after, table[state][what], 7)
+            assert (ledger[id], MessageState.of(after), after.turn) == (after, table[state][what], 7)
             assert (after.reason is not None) == (after.status in FAILED)
         elif isinstance(what, Word):
             assert record(ledger, id, what, turn=7) == ledger[id] == before
@@ -143,14 +145,14 @@ def test_the_ledger_makes_the_tables_moves_raises_at_our_other_ones_and_ignores_
 
 
 def test_a_message_that_failed_in_line_keeps_its_reason_when_it_leaves(ledger):
-    for leaving in RECEIVERS_COPY[State.NOT_DELIVERED_IN_LINE]:
-        id = ledger.add(message_in(State.CLAIMING, FAR, THE_PERSON), b"x").id
+    for leaving in RECEIVERS_COPY[MessageState.NOT_DELIVERED_IN_LINE]:
+        id = ledger.add(message_in(MessageState.CLAIMING, FAR, THE_PERSON), b"x").id
         ledger.record(id, Word.CLAIM_TOO_LATE)
         assert ledger.record(id, leaving).reason is Reason.EXPIRED
 
 
 def test_the_ledger_has_no_other_way_to_set_a_state(ledger):
-    waiting = ledger.add(message_in(State.AT_GATE, THE_PERSON, THE_PERSON), b"x")
+    waiting = ledger.add(message_in(MessageState.AT_GATE, THE_PERSON, THE_PERSON), b"x")
     for fact in ({"status": Status.DELIVERED}, {"stage": None}, {"submission": "x"}, {"reason": "expired"}):
         with pytest.raises(IllegalMove):
             ledger.note(waiting.id, **fact)

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from host_agent.base.home import Home
 from host_agent.features.office.links import Links
 from host_agent.link.parts import LinkParts
-from host_agent.mail.doubts import doubt_unsettled
+from host_agent.mail.after_gap import doubt_unsettled
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.receipts.incoming import IncomingReceipts

@@ -17,7 +17,7 @@ def wire(core: Core, roles_by_holder: Callable[[], dict[str, list[str]]]) -> Non
             agents, core.waits, core.targets, core.listing, roles_by_holder, views, core.network
         ),
         StartingOperations(agents, core.launching, core.admission, mail, views, core.remote, core.account),
-        TerminalOperations(agents, mail.courier, views),
+        TerminalOperations(agents, mail.deliverer, views),
         presence,
     )
     core.lifetime.keep(presence.notice_departures, "noticing agents that have left")

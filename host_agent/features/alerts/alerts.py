@@ -21,9 +21,9 @@ from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.jobs.records import Job, JobStatus
 from host_agent.link.account import HERE
 from host_agent.link.parts import LinkParts
+from host_agent.mail.agent_troubles import Trouble, describe_trouble, has_crashed, troubles_of
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.parts import MailParts
-from host_agent.mail.trouble import Trouble, describe_trouble, has_crashed, troubles_of
 from host_agent.mail.wording import explain_failure
 from host_agent.store.events import News
 from shared import limits

@@ -10,7 +10,7 @@ from subprocess import PIPE
 import psutil
 from msgspec.structs import replace
 
-from host_agent.access import errands
+from host_agent.access import caller_programs
 from host_agent.access.party import LONGWIRE
 from host_agent.agents.environment import login_environment
 from host_agent.base.background import within
@@ -95,8 +95,8 @@ class DeviceServer:
         env = await login_environment()
         os.makedirs(self._folder, mode=0o700, exist_ok=True)
         # The bridge runs as Longwire itself, since it outlasts this call and serves other agents too.
-        with open(self.log, "ab") as log, errands.on_behalf_of(LONGWIRE):
-            bridge = await errands.spawn(
+        with open(self.log, "ab") as log, caller_programs.on_behalf_of(LONGWIRE):
+            bridge = await caller_programs.spawn(
                 (sys.executable, "-I", "-m", "host_agent.features.devices.bridge"),
                 env,
                 stdin=PIPE,

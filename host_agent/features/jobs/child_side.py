@@ -243,14 +243,14 @@ class ChildSide:
         """Those with a job, and those that it has merely started."""
         children = (other for other in self._crew.directory.cards() if other.parent == card.id)
         return self._jobs.has_open(card.id) or any(
-            child.status in (*BUSY, AgentStatus.STARTING) or self._mail.waiting.has_more_coming(child)
+            child.status in (*BUSY, AgentStatus.STARTING) or self._mail.outcomes.has_more_coming(child)
             for child in children
-            if self._mail.waiting.is_current(child) and not self._jobs.has_ended_for(child.id)
+            if self._mail.outcomes.is_current(child) and not self._jobs.has_ended_for(child.id)
         )
 
     def _awaits_reply(self, request: Message) -> bool:
         """A receiver that has ended its turn without replying isn't waited for."""
-        receiver = self._mail.waiting.receiver_of(request)
+        receiver = self._mail.outcomes.receiver_of(request)
         if request.status in UNDER_WAY or receiver is None:
             return request.status in UNDER_WAY
         # An agent that Longwire doesn't run shows no turns.

@@ -5,7 +5,7 @@ from msgspec import Struct
 from host_agent.access.party import Party
 from host_agent.access.targets import Targets
 from host_agent.agents.directory import Directory
-from host_agent.mail.pairs import Pairs
+from host_agent.mail.receiving.mode_guard import Pairs
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.remote import Remote

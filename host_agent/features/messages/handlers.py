@@ -12,7 +12,7 @@ from host_agent.base.text import check_body
 from host_agent.link.parts import LinkParts
 from host_agent.mail.message import Message
 from host_agent.mail.parts import MailParts
-from host_agent.mail.waits.waiting import goal_for
+from host_agent.mail.waits.outcomes import goal_for
 from host_agent.mail.wording import explain_failure, explain_stall, explain_turn
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.remote import Remote
@@ -189,7 +189,7 @@ class MessageOperations:
     def _report(self, message: Message, *, with_body: bool = False) -> Answer:
         host, hint = self._account.name_of(message.receiver.host), None
         name = self._account.qualify(message.receiver.label, message.receiver.host)
-        card = self._mail.waiting.receiver_of(message)
+        card = self._mail.outcomes.receiver_of(message)
         if message.status in FAILED:
             hint = explain_failure(message)
         elif message.failure and message.status is Status.DELIVERED:

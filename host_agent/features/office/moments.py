@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from host_agent.access.party import Party
 from host_agent.agents.card import Card
-from host_agent.mail.trouble import has_crashed
+from host_agent.mail.agent_troubles import has_crashed
 from shared import limits
 from shared.names import Count, Millis
 from shared.status import AgentStatus, MessageKind, Status

@@ -10,9 +10,9 @@ from host_agent.features.jobs.views import JobViews
 from host_agent.features.routines.store import RoutineStore
 from host_agent.link.account import HERE, Account
 from host_agent.link.foreign import user_of
+from host_agent.mail.agent_troubles import describe_trouble, troubles_of
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Stage
-from host_agent.mail.trouble import describe_trouble, troubles_of
 from host_agent.mail.wording import explain_failure
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call

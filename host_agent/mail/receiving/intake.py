@@ -10,7 +10,7 @@ from host_agent.link.parts import LinkParts
 from host_agent.link.retry import insist
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
-from host_agent.mail.receiving.lanes import Lanes
+from host_agent.mail.receiving.sequencer import Sequencer
 from host_agent.mail.states import Word
 from shared import limits, wire
 from shared.codec import Bytes, Malformed, unpack
@@ -28,10 +28,14 @@ _Claim = tuple[str, str, str]  # the sender, the id and the token
 
 class Intake:
     def __init__(
-        self, ledger: Ledger, lanes: Lanes, network: LinkParts, on_control: Callable[[str, Control], None]
+        self,
+        ledger: Ledger,
+        sequencer: Sequencer,
+        network: LinkParts,
+        on_control: Callable[[str, Control], None],
     ) -> None:
         self._ledger = ledger
-        self._lanes = lanes
+        self._sequencer = sequencer
         self._sealer = network.sealer
         self._witness = network.witness
         self._on_control = on_control
@@ -123,7 +127,7 @@ class Intake:
                 continue
             with self._ledger.transaction():
                 self._decide(message, result)
-                self._lanes.advance(message)
+                self._sequencer.advance(message)
 
     def _decide(self, message: Message, result: wire.ClaimResult) -> None:
         if result is wire.ClaimResult.WON:

@@ -12,15 +12,15 @@ from host_agent.agents.driver import Capacity
 from host_agent.kind_support.kind import Kind
 from host_agent.link.account import Account
 from host_agent.mail.ledger import Ledger
+from host_agent.mail.long_bodies import PIECE
 from host_agent.mail.message import Message
 from host_agent.mail.receiving.framing import Excerpt, frame
-from host_agent.mail.tails import PIECE
 from shared import limits
 
 _EXCERPT = 1000
 
 
-class Prompts:
+class PromptComposer:
     def __init__(self, ledger: Ledger, account: Account, bodies_folder: Callable[[str], str]) -> None:
         self._ledger = ledger
         self._account = account

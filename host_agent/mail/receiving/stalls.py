@@ -14,7 +14,7 @@ from host_agent.base.clock import Alarm, now
 from host_agent.base.settings import SettingsFile
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
-from host_agent.mail.receiving.gate import Gate
+from host_agent.mail.receiving.gate_queue import GateQueue
 from host_agent.store.arrears import Arrears
 from host_agent.store.events import EventLog
 from shared.status import AgentStatus, Status
@@ -38,11 +38,11 @@ class _Wait:
         self.code, self.looked_at = code, moment
 
 
-class Stalls:
+class StallWatch:
     def __init__(
         self,
         ledger: Ledger,
-        gate: Gate,
+        gate: GateQueue,
         registry: Registry,
         supervisor: Supervisor,
         settings: SettingsFile,
@@ -117,7 +117,7 @@ class Stalls:
             return gate.EARLIER_MESSAGE if self._ledger.has_out_of_turn(address) else None
         if card.interface == EXTERNAL and card.status is not AgentStatus.EXITED:
             return None if card.status is AgentStatus.WORKING else gate.INBOX
-        is_inherited = any(map(self._gate.inherited.holds, islice(self._ledger.at_gate(address), 1)))
+        is_inherited = any(map(self._gate.snapshot_guard.holds, islice(self._ledger.at_gate(address), 1)))
         hold = self._supervisor.hold(card.id) or (gate.RELAY if is_inherited else gate.SUBMISSION)
         return None if hold.code == gate.WORKING.code and self._supervisor.is_prompted(card.id) else hold
 

@@ -12,10 +12,10 @@ from host_agent.base.clock import now
 from host_agent.link.account import HERE, Account
 from host_agent.link.relay_link import RelayLink
 from host_agent.mail.ledger import Ledger
+from host_agent.mail.long_bodies import PIECE, Body
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.sending.quotas import Quotas
 from host_agent.mail.states import Happening
-from host_agent.mail.tails import PIECE, Body
 from shared import limits
 from shared.errors import LongwireError
 from shared.names import new_id

@@ -13,8 +13,8 @@ from host_agent.link.parts import LinkParts
 from host_agent.link.retry import insist
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
-from host_agent.mail.sending.drift import Drift
-from host_agent.mail.sending.fates import verdict
+from host_agent.mail.sending.clock_drift import ClockDrift
+from host_agent.mail.sending.relay_answers import verdict
 from host_agent.mail.states import Happening, Word
 from shared import limits, wire
 from shared.codec import pack
@@ -36,7 +36,7 @@ class Outbox:
         self._small, self._large = asyncio.Semaphore(32), asyncio.Semaphore(2)
         self._unattempted_due, self._attempted_due = Alarm(), Alarm()
         self._refusable: set[str] = set()
-        self._drift = Drift(now())
+        self._drift = ClockDrift(now())
         ledger.listen(self._message_changed)
         ledger.add_rule(self._attempt_at_once)
         network.link.on_connect(self._connected)
@@ -72,7 +72,7 @@ class Outbox:
             self._attempted_due.set(message.deadline)
 
     def _connected(self, connection: Connection) -> None:
-        self._queue, self._drift = asyncio.Queue(), Drift(connection.hello.now)
+        self._queue, self._drift = asyncio.Queue(), ClockDrift(connection.hello.now)
         for message in self._ledger.at_stage(Stage.NEW, Stage.SUBMITTING):
             if message.stage is Stage.SUBMITTING:
                 self._refusable.discard(message.id)  # the last connection may have stored it

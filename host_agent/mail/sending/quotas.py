@@ -5,7 +5,7 @@ from collections import Counter
 from host_agent.access.party import LONGWIRE, Party
 from host_agent.base.clock import now
 from host_agent.base.settings import SettingsFile
-from host_agent.mail.backlog import Backlog
+from host_agent.mail.backlog import SenderBacklog
 from shared import limits
 from shared.errors import LongwireError
 
@@ -13,7 +13,7 @@ _STUCK_RECEIVERS = 4  # that it takes to stop a sender altogether
 
 
 class Quotas:
-    def __init__(self, backlog: Backlog, settings: SettingsFile) -> None:
+    def __init__(self, backlog: SenderBacklog, settings: SettingsFile) -> None:
         self._backlog = backlog
         self._settings = settings
         self._day = 0

@@ -11,16 +11,16 @@ from host_agent.agents.registry import Registry
 from host_agent.base.background import within
 from host_agent.link.account import HERE
 from host_agent.mail.message import Message
-from host_agent.mail.receiving.gate import Gate
-from host_agent.mail.waits.waiting import Ending
+from host_agent.mail.receiving.gate_queue import GateQueue
+from host_agent.mail.waits.outcomes import WaitEnd
 from host_agent.store.events import EventLog
 from shared.status import MessageKind
 
 _RING_CHECK = 1.0  # a ring must be seen twice, so that a message on its way is handed over instead
 
 
-class Standoffs:
-    def __init__(self, gate: Gate, registry: Registry, directory: Directory, events: EventLog) -> None:
+class StandoffWatch:
+    def __init__(self, gate: GateQueue, registry: Registry, directory: Directory, events: EventLog) -> None:
         self._gate = gate
         self._registry = registry
         self._directory = directory
@@ -28,7 +28,7 @@ class Standoffs:
         for card in self._registry.cards():  # no wait outlives its daemon
             self._registry.change(card.id, waits_for=None)
 
-    async def unless_stuck(self, waiter: Party, other: Party, wait: Coroutine[Any, Any, Ending]) -> Ending:
+    async def unless_stuck(self, waiter: Party, other: Party, wait: Coroutine[Any, Any, WaitEnd]) -> WaitEnd:
         if waiter.is_person:
             return await wait
         waiting, watching = asyncio.create_task(wait), asyncio.create_task(self._watch(waiter, other))
@@ -50,7 +50,7 @@ class Standoffs:
         }
         return [message for message in waiting if message.sender.address in senders - {waiter.address}]
 
-    async def _watch(self, waiter: Party, other: Party) -> Ending:
+    async def _watch(self, waiter: Party, other: Party) -> WaitEnd:
         was_ring, said = False, False
         try:
             with self._events.watch(waiter.address) as changes:
@@ -62,7 +62,7 @@ class Standoffs:
                     if (is_ring := self._is_ring(waiter)) and was_ring:
                         break
                     was_ring = is_ring
-            return Ending.STANDOFF
+            return WaitEnd.STANDOFF
         finally:
             if said:
                 self._say(waiter, None)

@@ -13,8 +13,8 @@ from host_agent.agents.tasks import Task
 from host_agent.features.jobs.records import Job, Work
 from host_agent.features.office.dismissals import Dismissal
 from host_agent.features.roles.roles import Claim
+from host_agent.mail.long_bodies import PIECE, WHOLE_LENGTH
 from host_agent.mail.message import Message
-from host_agent.mail.tails import PIECE, WHOLE_LENGTH
 from host_agent.store.damage import Damaged, is_damage, open_to_read
 from host_agent.store.database import Database
 from host_agent.store.events import News

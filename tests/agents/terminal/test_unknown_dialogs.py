@@ -37,7 +37,7 @@ async def start(agent, options, *, asking=False):
 
 
 async def offer(agent, text):
-    """As the courier does: again and again, until it has gone in."""
+    """As the deliverer does: again and again, until it has gone in."""
     while (outcome := await agent.deliver(text)) is Outcome.NOT_TAKEN:
         pass
     return outcome

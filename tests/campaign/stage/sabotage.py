@@ -5,7 +5,7 @@ Each strikes the first message that passes its way and that no other has taken.
 
 from host_agent.kind_support.verdicts import Outcome
 from host_agent.mail.receiving import prompts
-from host_agent.mail.receiving.gate import Gate
+from host_agent.mail.receiving.gate_queue import GateQueue
 from shared.status import MessageKind
 
 _victims = {}
@@ -29,12 +29,12 @@ def wraps(owner, name):
     return lambda wrapper: setattr(owner, name, lambda *args, **more: wrapper(original, *args, **more))
 
 
-@wraps(Gate, "next_for")
+@wraps(GateQueue, "next_for")
 def _(next_for, gate, receiver):
     waiting = []
     for message in next_for(gate, receiver):
         if strikes("false_status", message):
-            gate.record([message.id], Outcome.TAKEN)
+            gate.record(gate.begin([message]), Outcome.TAKEN)
         elif not haunts("lost", message):
             waiting.append(message)
     if len(waiting) > 1 and waiting[0].sender == waiting[1].sender and haunts("out_of_order", waiting[0]):
@@ -42,7 +42,7 @@ def _(next_for, gate, receiver):
     return iter(waiting)
 
 
-@wraps(Gate, "_finish")
+@wraps(GateQueue, "_finish")
 def _(finish, gate, message, outcome, **more):
     if outcome is Outcome.TAKEN and strikes("twice", message):
         outcome = Outcome.NOT_TAKEN

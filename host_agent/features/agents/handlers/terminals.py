@@ -18,7 +18,7 @@ from host_agent.features.agents.attach.viewer_input import ViewerInput, beat, wi
 from host_agent.kind_support.hooks import hook_answer, hook_refusal, parse_event
 from host_agent.kind_support.transcripts.reader import is_side_conversation
 from host_agent.kinds.adapters import reader_of
-from host_agent.mail.receiving.courier import Courier
+from host_agent.mail.receiving.deliverer import Deliverer
 from host_agent.operations import transcripts
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call, alongside
@@ -31,12 +31,12 @@ _ASTRAY = "Longwire keeps this message for the main conversation."
 
 
 class TerminalOperations:
-    def __init__(self, crew: AgentParts, courier: Courier, views: Views) -> None:
+    def __init__(self, crew: AgentParts, deliverer: Deliverer, views: Views) -> None:
         self._registry = crew.registry
         self._supervisor = crew.supervisor
         self._kinds = crew.kinds
         self._files = crew.files
-        self._courier = courier
+        self._deliverer = deliverer
         self._views = views
 
     async def read(self, call: Call, target: Card, lines: int | None, peek: bool) -> Answer:
@@ -151,7 +151,7 @@ class TerminalOperations:
                 card.id, session=happened.session, transcript_path=happened.transcript_path
             )
         terminal.on_event(happened)
-        handover, text = await self._courier.take_urgent(card) if happened.takes_text else ([], "")
+        handover, text = await self._deliverer.take_urgent(card) if happened.takes_text else ([], "")
         return Answer({"output": hook_answer(happened.name, text) if handover else ""}, handover=handover)
 
     async def _answer(self, target: Card, approve: bool, seen: str | None) -> Answer:

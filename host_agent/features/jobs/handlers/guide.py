@@ -4,7 +4,7 @@ import os
 
 import msgspec
 
-from host_agent.access.paths import Paths
+from host_agent.access.paths import PathChecks
 from host_agent.base.settings import SettingsFile
 from host_agent.features.jobs.commands import ReadGuide
 from host_agent.features.jobs.guide import NAME, read_guide
@@ -12,7 +12,7 @@ from host_agent.operations.call import Answer, Call
 
 
 class GuideOperations:
-    def __init__(self, settings: SettingsFile, paths: Paths) -> None:
+    def __init__(self, settings: SettingsFile, paths: PathChecks) -> None:
         self._settings = settings
         self._paths = paths
 

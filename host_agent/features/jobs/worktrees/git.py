@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Mapping
 from subprocess import CompletedProcess
 
-from host_agent.access import errands
+from host_agent.access import caller_programs
 from host_agent.base.text import one_line
 from shared.errors import LongwireError
 
@@ -23,7 +23,7 @@ async def run_git(
 ) -> CompletedProcess[bytes]:
     inherited = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
     try:
-        return await errands.run(
+        return await caller_programs.run(
             ("git", "-C", folder, "--no-optional-locks", *_NO_MONITOR, *(() if hooks else _NO_HOOKS), *words),
             {**inherited, **(env or {})},
             None if input is None else os.fsencode(input),

@@ -10,7 +10,7 @@ from host_agent.mail.states import Happening
 from shared.status import MessageKind, Reason, Status
 
 
-class Lanes:
+class Sequencer:
     def __init__(self, ledger: Ledger, registry: Registry, policy: Policy) -> None:
         self._ledger = ledger
         self._registry = registry

@@ -40,7 +40,7 @@ class LongBody(Struct, frozen=True):
 Body = Bytes | LongBody
 
 
-class Tails:
+class LongBodies:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._arrears = Arrears("that a long body is not wanted")

@@ -11,11 +11,11 @@ import pytest
 from host_agent.access.party import THE_PERSON, Party
 from host_agent.base.clock import now
 from host_agent.mail.ledger import Ledger
+from host_agent.mail.long_bodies import PIECE
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.receipts.incoming import IncomingReceipts
 from host_agent.mail.receiving.intake import Intake
 from host_agent.mail.states import Happening
-from host_agent.mail.tails import PIECE
 from host_agent.store import arrears
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog

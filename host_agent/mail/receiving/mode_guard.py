@@ -17,7 +17,7 @@ from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
 from host_agent.mail.replies import is_real_reply
 from host_agent.mail.sending.mailer import Mailer
-from host_agent.mail.states import Happening, State
+from host_agent.mail.states import Happening, MessageState
 from shared.errors import LongwireError, not_allowed
 from shared.status import MessageKind, Reason
 
@@ -73,7 +73,7 @@ class Pairs:
 
     def _refuse_at_gate(self, message: Message) -> None:
         """The receiver's host has the last word: the sender's went by a card that may have been old."""
-        if State.of(message) is not State.AT_GATE:
+        if MessageState.of(message) is not MessageState.AT_GATE:
             return
         card = self._registry.get(message.receiver.id)
         if card and not self.passes(message.sender, card) and not is_real_reply(self._ledger, message):
@@ -87,7 +87,7 @@ class Pairs:
             if request := self._ledger.with_key(f"{HERE}/{id}", self._key(id, card.id)):
                 text = f"You may now message {self._account.qualify(card.label, card.host)}."
                 with suppress(LongwireError), self._ledger.transaction():  # it may have been stopped
-                    if State.of(request) is State.AT_GATE:
+                    if MessageState.of(request) is MessageState.AT_GATE:
                         self._ledger.record(request.id, Happening.WITHDRAWN, Reason.CANCELLED)
                     self._mailer.send(
                         LONGWIRE, request.sender, MessageKind.NOTICE, text.encode(), key=request.id

@@ -14,7 +14,7 @@ class _Circuit(Struct):
     last: int = 0
 
 
-class Breaker:
+class CircuitBreaker:
     def __init__(self, settings: SettingsFile) -> None:
         self._settings = settings
         self._circuits: dict[str, _Circuit] = {}

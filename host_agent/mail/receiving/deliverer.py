@@ -18,8 +18,8 @@ from host_agent.link.account import HERE
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.receiving.framing import last_tag
-from host_agent.mail.receiving.gate import Gate
-from host_agent.mail.receiving.prompts import Prompts
+from host_agent.mail.receiving.gate_queue import GateQueue
+from host_agent.mail.receiving.prompts import PromptComposer
 from host_agent.mail.states import Happening
 from host_agent.store.database import Database
 from shared import limits
@@ -33,12 +33,12 @@ _RECENT_ENTRIES = 200
 _HOOK_PATIENCE = 1.0  # for the relay; after that the message waits for the next hook
 
 
-class Courier:
+class Deliverer:
     def __init__(
         self,
         ledger: Ledger,
-        gate: Gate,
-        prompts: Prompts,
+        gate: GateQueue,
+        prompts: PromptComposer,
         registry: Registry,
         supervisor: Supervisor,
         files: AgentFiles,
@@ -77,9 +77,9 @@ class Courier:
 
     async def take_urgent(self, card: Card) -> tuple[list[str], str]:
         """For a working agent whose hook can hand text to its model. The caller finishes the handover."""
-        if any(map(self._gate.inherited.must_ask, self._urgent(card))):
+        if any(map(self._gate.snapshot_guard.must_ask, self._urgent(card))):
             try:
-                await within(self._gate.inherited.confirm(), _HOOK_PATIENCE)
+                await within(self._gate.snapshot_guard.confirm(), _HOOK_PATIENCE)
             except TimeoutError:
                 return [], ""
         kind = self._files.kind_in_force(card)
@@ -101,7 +101,7 @@ class Courier:
             while self._rounds[agent]:
                 self._rounds[agent] = False
                 try:
-                    await self._gate.inherited.give_way(_address(agent))
+                    await self._gate.snapshot_guard.give_way(_address(agent))
                     await self._recover(agent)
                     outcome = await self._deliver(agent)
                 except (ReportedError, OSError) as error:
@@ -151,8 +151,8 @@ class Courier:
             waiting = (message for message in waiting if message.sender.is_person)
         if (first := next(waiting, None)) is None:
             return None
-        if self._gate.inherited.must_ask(first):
-            await self._gate.inherited.confirm()
+        if self._gate.snapshot_guard.must_ask(first):
+            await self._gate.snapshot_guard.confirm()
             self._rounds[card.id] = True
             return None
         if self._prompts.is_slow(first):

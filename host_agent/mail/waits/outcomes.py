@@ -12,7 +12,7 @@ from host_agent.agents.registry import CardChanged
 from host_agent.link.account import HERE, Account
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
-from host_agent.mail.receiving.gate import Gate
+from host_agent.mail.receiving.gate_queue import GateQueue
 from host_agent.store.events import EventLog
 from shared.payloads import FailedTurn
 from shared.status import FAILED, UNDER_WAY, AgentStatus, MessageKind, Status, has_reached
@@ -23,7 +23,7 @@ Goal = Status | AgentStatus
 _LAST_WORDS = 2.0
 
 
-class Ending(Enum):
+class WaitEnd(Enum):
     REACHED = auto()
     FAILED = auto()
     TIMED_OUT = auto()
@@ -38,7 +38,7 @@ class Ending(Enum):
     CIRCUIT_OPEN = auto()
 
 
-_STANDSTILLS = (Ending.BLOCKED, Ending.PAUSED, Ending.STALLED)
+_STANDSTILLS = (WaitEnd.BLOCKED, WaitEnd.PAUSED, WaitEnd.STALLED)
 
 
 def goal_for(kind: MessageKind, until: str | None) -> Goal:
@@ -53,9 +53,9 @@ def failure_of(message: Message, card: Card | None) -> FailedTurn | None:
     return message.failure or (last if last and last.turn == message.turn else None)
 
 
-class Waiting:
+class OutcomeWatch:
     def __init__(
-        self, ledger: Ledger, gate: Gate, directory: Directory, account: Account, events: EventLog
+        self, ledger: Ledger, gate: GateQueue, directory: Directory, account: Account, events: EventLog
     ) -> None:
         self._ledger = ledger
         self._gate = gate
@@ -66,11 +66,11 @@ class Waiting:
     def receiver_of(self, message: Message) -> Card | None:
         return self._directory.get(message.receiver.host, message.receiver.id)
 
-    async def wait(self, message: Message, goal: Goal, timeout: float, *, heed_agent: bool) -> Ending:
+    async def wait(self, message: Message, goal: Goal, timeout: float, *, heed_agent: bool) -> WaitEnd:
         """With `heed_agent`, it also ends when the receiver can get no further without a person."""
         receiver, loop = message.receiver, asyncio.get_running_loop()
         card, end = self.receiver_of(message), loop.time() + timeout
-        ending, deadline = Ending.TIMED_OUT, end
+        ending, deadline = WaitEnd.TIMED_OUT, end
         was_halted = card is not None and _halt(card) is not None
         with self._events.watch(message.id, receiver.id, receiver.host) as changes:
             while True:
@@ -78,7 +78,7 @@ class Waiting:
                 if verdict := _judge(message, card, goal):
                     return verdict
                 if heed_agent and message.held:
-                    return Ending.HELD
+                    return WaitEnd.HELD
                 stuck = self._why_stuck(message, card, heed_agent)
                 # The message itself may have led to the halt, and its receipt be a moment behind.
                 is_told_all = was_halted or message.status not in UNDER_WAY
@@ -87,7 +87,7 @@ class Waiting:
                 if stuck and stuck is not ending:
                     ending, deadline = stuck, min(end, loop.time() + _LAST_WORDS)
                 elif not stuck and ending in _STANDSTILLS:
-                    ending, deadline = Ending.TIMED_OUT, end
+                    ending, deadline = WaitEnd.TIMED_OUT, end
                 try:
                     async with asyncio.timeout_at(deadline):
                         change = await changes.get()
@@ -96,7 +96,7 @@ class Waiting:
                 if isinstance(change, CardChanged) and change.agent == receiver.id:
                     card = change.card
 
-    async def wait_for_agent(self, card: Card, goal: AgentStatus, timeout: float) -> tuple[Card, Ending]:
+    async def wait_for_agent(self, card: Card, goal: AgentStatus, timeout: float) -> tuple[Card, WaitEnd]:
         """Each card in turn is judged, so that a status that lasts a moment still counts."""
         card = self._directory.get(card.host, card.id) or card
         first_turn = card.turns
@@ -109,20 +109,20 @@ class Waiting:
                             card = change.card or replace(card, status=AgentStatus.EXITED)
                     return card, ending
             except TimeoutError:
-                return card, Ending.TIMED_OUT
+                return card, WaitEnd.TIMED_OUT
 
     def is_current(self, card: Card) -> bool:
         return card.host == HERE or self._account.state_of(card.host) == "online"
 
-    def _why_stuck(self, message: Message, card: Card | None, heed_agent: bool) -> Ending | None:
+    def _why_stuck(self, message: Message, card: Card | None, heed_agent: bool) -> WaitEnd | None:
         if failure_of(message, card):
-            return Ending.TURN_FAILED
+            return WaitEnd.TURN_FAILED
         if card and self.is_current(card):
             if heed_agent and (halt := _halt(card)):
                 return halt
             if card.stall and card.stall.overdue and message.status is Status.COLLECTED:
-                return Ending.STALLED
-        return Ending.EXITED if heed_agent and self._is_gone(message.receiver, card) else None
+                return WaitEnd.STALLED
+        return WaitEnd.EXITED if heed_agent and self._is_gone(message.receiver, card) else None
 
     def _is_gone(self, receiver: Party, card: Card | None) -> bool:
         if card is None:
@@ -140,7 +140,7 @@ class Waiting:
             return is_going_in or bool(is_next and not card.hold)
         return latest is not None and card.turns < (latest.turn or 0)
 
-    def _judge_agent(self, card: Card, goal: AgentStatus, first_turn: int) -> Ending | None:
+    def _judge_agent(self, card: Card, goal: AgentStatus, first_turn: int) -> WaitEnd | None:
         self._account.check_not_revoked(card.host)
         if not self.is_current(card):
             return None
@@ -151,42 +151,42 @@ class Waiting:
         else:
             reached = card.status is goal or (goal is AgentStatus.WORKING and had_turn)
         if reached:
-            return Ending.REACHED
+            return WaitEnd.REACHED
         if goal is AgentStatus.EXITED:
             return None
         if card.status is AgentStatus.EXITED:
-            return Ending.EXITED
+            return WaitEnd.EXITED
         if card.failure and (had_turn or goal in SETTLED) and not self.has_more_coming(card):
-            return Ending.TURN_FAILED
+            return WaitEnd.TURN_FAILED
         if card.status is AgentStatus.PAUSED and goal not in SETTLED:
             return None  # someone waits for the limit to end
-        return _halt(card) or (Ending.STALLED if card.stall and card.stall.overdue else None)
+        return _halt(card) or (WaitEnd.STALLED if card.stall and card.stall.overdue else None)
 
 
-def _halt(card: Card) -> Ending | None:
+def _halt(card: Card) -> WaitEnd | None:
     """A failed login leaves the gate open, so it stops no later message."""
     if card.status is AgentStatus.BLOCKED and (card.hold == "blocked" or not card.failure):
-        return Ending.BLOCKED
-    return Ending.PAUSED if card.status is AgentStatus.PAUSED else None
+        return WaitEnd.BLOCKED
+    return WaitEnd.PAUSED if card.status is AgentStatus.PAUSED else None
 
 
-def _judge(message: Message, card: Card | None, goal: Goal) -> Ending | None:
+def _judge(message: Message, card: Card | None, goal: Goal) -> WaitEnd | None:
     if isinstance(goal, Status) and has_reached(message.status, goal) and message.status not in FAILED:
-        return Ending.REACHED
+        return WaitEnd.REACHED
     if message.status in FAILED:
-        return Ending.FAILED
+        return WaitEnd.FAILED
     if goal is Status.REPLIED and message.lost_reply:
-        return Ending.REPLY_LOST
+        return WaitEnd.REPLY_LOST
     if isinstance(goal, Status) or not has_reached(message.status, Status.DELIVERED):
         return None
     if goal in SETTLED:
         if failure_of(message, card):
-            return Ending.TURN_FAILED
+            return WaitEnd.TURN_FAILED
         if card and card.cut_turn is not None and card.cut_turn == message.turn:
-            return Ending.EXITED
+            return WaitEnd.EXITED
         is_over = _turn_is_over(message, card) if card else message.receiver.is_person
-        return Ending.REACHED if is_over else None
-    return Ending.REACHED if goal is AgentStatus.WORKING or (card and card.status is goal) else None
+        return WaitEnd.REACHED if is_over else None
+    return WaitEnd.REACHED if goal is AgentStatus.WORKING or (card and card.status is goal) else None
 
 
 def _turn_is_over(message: Message, card: Card) -> bool:

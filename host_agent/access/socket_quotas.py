@@ -19,39 +19,39 @@ _ALWAYS_PASSES = 4 * limits.KIB  # so that a caller at its limit still hears why
 _PRESSING = ("keys", "approve", "deny", "answer")
 
 
-class Holdings(Struct):
+class CallerUsage(Struct):
     """What one agent holds, or one process that is outside every agent."""
 
     connections: int = 0
     bytes: int = 0
 
 
-class Seats:
+class SocketQuotas:
     def __init__(self) -> None:
-        self._by_caller: dict[str | int, Holdings] = {}
+        self._by_caller: dict[str | int, CallerUsage] = {}
         self._taken = 0
         self._capacity = min(limits.SOCKET_CONNECTIONS, _raise_file_limit() // 2)
 
     @contextmanager
-    def take(self, origin: Origin) -> Iterator[Holdings]:
+    def take(self, origin: Origin) -> Iterator[CallerUsage]:
         """A quarter of the seats is kept from agents, so that a person can always step in."""
         who = origin.agent or origin.pid
-        holdings = self._by_caller.get(who) or Holdings()
+        usage = self._by_caller.get(who) or CallerUsage()
         is_full = self._taken >= (self._capacity * 3 // 4 if origin.agent else self._capacity)
-        if is_full or holdings.connections >= limits.CALLER_CONNECTIONS:
-            whose = f"This host has {self._taken}" if is_full else f"You have {holdings.connections}"
+        if is_full or usage.connections >= limits.CALLER_CONNECTIONS:
+            whose = f"This host has {self._taken}" if is_full else f"You have {usage.connections}"
             raise LongwireError(
                 "too_many", f"{whose} commands open, and no more are taken. Let some end, and try again."
             )
-        self._by_caller[who] = holdings
-        holdings.connections += 1
+        self._by_caller[who] = usage
+        usage.connections += 1
         self._taken += 1
         try:
-            yield holdings
+            yield usage
         finally:
-            holdings.connections -= 1
+            usage.connections -= 1
             self._taken -= 1
-            if not holdings.connections:
+            if not usage.connections:
                 del self._by_caller[who]
 
 
@@ -59,10 +59,10 @@ class MeteredChannel(StreamChannel):
     """What it has read counts against its caller until it closes; what it writes, until that is taken."""
 
     def __init__(
-        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, holdings: Holdings
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, usage: CallerUsage
     ) -> None:
         super().__init__(reader, writer)
-        self._holdings = holdings
+        self._usage = usage
         self._read = 0
         self._has_request = False
         writer.transport.set_write_buffer_limits(0)  # so that `drain` waits for the last byte
@@ -75,7 +75,7 @@ class MeteredChannel(StreamChannel):
         try:
             await self.write(frame)
         finally:
-            self._holdings.bytes -= size
+            self._usage.bytes -= size
 
     async def receive(self) -> tuple[Json, bytes]:
         try:
@@ -95,7 +95,7 @@ class MeteredChannel(StreamChannel):
         return await self._reader.readexactly(n)
 
     def close(self) -> None:
-        self._holdings.bytes -= self._read
+        self._usage.bytes -= self._read
         self._read = 0
         self._writer.transport.abort()  # whatever is left to write has no reader
 
@@ -107,13 +107,13 @@ class MeteredChannel(StreamChannel):
         return any(events & select.POLLHUP for _, events in poll.poll(0))
 
     def _charge(self, size: int) -> None:
-        if size > _ALWAYS_PASSES and self._holdings.bytes >= limits.CALLER_BYTES:
+        if size > _ALWAYS_PASSES and self._usage.bytes >= limits.CALLER_BYTES:
             raise LongwireError(
                 "too_many",
-                f"Your open commands hold {self._holdings.bytes // limits.MIB} MiB of the daemon's memory, "
+                f"Your open commands hold {self._usage.bytes // limits.MIB} MiB of the daemon's memory, "
                 "and may take no more. Let them end, or read their answers, and try again.",
             )
-        self._holdings.bytes += size
+        self._usage.bytes += size
 
 
 def _raise_file_limit() -> int:

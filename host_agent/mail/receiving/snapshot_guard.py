@@ -8,7 +8,7 @@ from host_agent.mail.states import Happening
 from shared import limits
 
 
-class Inherited:
+class SnapshotGuard:
     """What waited when the first daemon began after a boot, or in a copied home. It needs the relay."""
 
     def __init__(self, ledger: Ledger, copies: Copies) -> None:

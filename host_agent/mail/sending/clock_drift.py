@@ -8,7 +8,7 @@ from shared import limits
 _JUMP = 10 * limits.SECOND
 
 
-class Drift:
+class ClockDrift:
     """Measured at each login. A deadline set too late would hold up its lane until then, if it expired."""
 
     def __init__(self, relay_time: int) -> None:

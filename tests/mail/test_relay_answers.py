@@ -1,14 +1,14 @@
 from itertools import product
 
-from host_agent.mail.sending.fates import verdict
-from host_agent.mail.states import SENDERS_COPY, State, Word
+from host_agent.mail.sending.relay_answers import verdict
+from host_agent.mail.states import SENDERS_COPY, MessageState, Word
 from shared.wire import Fate
 
 
 def test_not_delivered_is_said_only_of_what_the_relay_ended_unclaimed_in_the_first_epoch():
     for fate, same_epoch, is_due, revoked in product(Fate, *[(True, False)] * 3):
         word, _ = verdict(fate, same_epoch=same_epoch, is_due=is_due, revoked=revoked)
-        is_not_delivered = SENDERS_COPY[State.AT_RELAY].get(word) is State.NOT_DELIVERED
+        is_not_delivered = SENDERS_COPY[MessageState.AT_RELAY].get(word) is MessageState.NOT_DELIVERED
         assert is_not_delivered == (same_epoch and fate in (Fate.EXPIRED, Fate.REVOKED))
 
 

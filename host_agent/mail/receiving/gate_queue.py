@@ -11,7 +11,7 @@ from host_agent.base.text import excerpt
 from host_agent.kind_support.verdicts import Outcome, Refusal, Verdict
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import HANDOVER, Message, Stage
-from host_agent.mail.receiving.inherited import Inherited
+from host_agent.mail.receiving.snapshot_guard import SnapshotGuard
 from host_agent.mail.states import Happening
 from host_agent.mail.waiters import Waiters
 from host_agent.store.arrears import Arrears
@@ -20,17 +20,17 @@ from shared.status import Reason
 _HANDOVER_PATIENCE = 3.0
 
 
-class Gate:
+class GateQueue:
     def __init__(
         self,
         ledger: Ledger,
-        inherited: Inherited,
+        snapshot_guard: SnapshotGuard,
         waiters: Waiters,
         registry: Registry,
         supervisor: Supervisor,
     ) -> None:
         self._ledger = ledger
-        self.inherited = inherited
+        self.snapshot_guard = snapshot_guard
         self._waiters = waiters
         self._registry = registry
         self._supervisor = supervisor
@@ -40,16 +40,16 @@ class Gate:
         """In order, leaving out what is held or on its way in, and whatever its sender sent after it."""
         busy = set()
         for message in self._ledger.at_gate(receiver):
-            if message.submission or message.held or self.inherited.holds(message):
+            if message.submission or message.held or self.snapshot_guard.holds(message):
                 busy.add(message.sender.address)
             elif message.sender.address not in busy and not self.is_awaited(message):
                 yield message
 
     async def before_handover(self, receiver: str) -> None:
         """A command is about to be given what waits, and can't be kept long for the relay's word."""
-        if any(map(self.inherited.must_ask, self._ledger.at_gate(receiver))):
+        if any(map(self.snapshot_guard.must_ask, self._ledger.at_gate(receiver))):
             with suppress(TimeoutError):
-                await within(self.inherited.confirm(), _HANDOVER_PATIENCE)
+                await within(self.snapshot_guard.confirm(), _HANDOVER_PATIENCE)
 
     def begin(self, messages: list[Message], submission: str = HANDOVER) -> list[str]:
         """Recorded first, so that after a crash nobody takes them for untouched."""

@@ -6,7 +6,7 @@ is typed or submitted again, and none of it ends on this host's word as anything
 
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
-from host_agent.mail.receiving.lanes import Lanes
+from host_agent.mail.receiving.sequencer import Sequencer
 from host_agent.mail.states import Happening
 from host_agent.store.database import Database
 from host_agent.store.gap import gap_end
@@ -38,7 +38,7 @@ def doubt_unsettled(ledger: Ledger, database: Database) -> None:
         database.put("gap_doubted", end)
 
 
-def doubt_arrivals(ledger: Ledger, lanes: Lanes, database: Database) -> None:
+def doubt_arrivals(ledger: Ledger, sequencer: Sequencer, database: Database) -> None:
     """A letter from before the gap's end may be one that was typed and forgotten."""
 
     def doubt(message: Message) -> None:
@@ -48,7 +48,7 @@ def doubt_arrivals(ledger: Ledger, lanes: Lanes, database: Database) -> None:
         if message.after and message.after_deadline - lifetime <= end:
             ledger.note(message.id, after=None)  # those before it will not be typed, and may never come
         elif message.created_at <= end:
-            lanes.advance(ledger.record(message.id, Happening.DOUBTED))
+            sequencer.advance(ledger.record(message.id, Happening.DOUBTED))
 
     if end := gap_end(database):
         ledger.add_rule(doubt)

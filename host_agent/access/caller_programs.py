@@ -22,14 +22,14 @@ from host_agent.base.background import within
 _GRACE = 2.0  # for git to remove its locks
 
 
-class Errand(Struct, frozen=True):
+class CallerProgram(Struct, frozen=True):
     process: Process
     client: Party
     token: str
 
 
 _client = ContextVar("client", default=LONGWIRE)
-_errands: list[Errand] = []
+_programs: list[CallerProgram] = []
 
 
 @contextmanager
@@ -42,9 +42,9 @@ def on_behalf_of(client: Party) -> Iterator[None]:
         _client.reset(before)
 
 
-def running() -> list[Errand]:
-    _errands[:] = [errand for errand in _errands if errand.process.returncode is None]
-    return _errands
+def running() -> list[CallerProgram]:
+    _programs[:] = [program for program in _programs if program.process.returncode is None]
+    return _programs
 
 
 async def spawn(words: Sequence[str], env: Mapping[str, str], **options: Any) -> Process:
@@ -52,7 +52,7 @@ async def spawn(words: Sequence[str], env: Mapping[str, str], **options: Any) ->
     env = env if client.is_person else {**env, "LONGWIRE_TOKEN": token}
     process = await asyncio.create_subprocess_exec(*words, env=env, start_new_session=True, **options)
     if not client.is_person:
-        running().append(Errand(process, client, token))
+        running().append(CallerProgram(process, client, token))
     return process
 
 
