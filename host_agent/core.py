@@ -22,6 +22,7 @@ from host_agent.operations.remote import Remote
 from host_agent.operations.requests import RequestServer
 from host_agent.operations.views import Views
 from host_agent.operations.waits import Waits
+from host_agent.store.gap import PUBLISH_RESTORE, DatabaseWasRestored
 from host_agent.upkeep.retention import Retention
 
 
@@ -34,6 +35,8 @@ class Core:
         self.follow_ups = network.follow_ups
         self.background = BackgroundTasks()
         self.lifetime = Lifetime(self.background)
+
+        self.follow_ups.handle(PUBLISH_RESTORE, lambda _: self.events.publish(DatabaseWasRestored()))
 
         self.network = network
         self.account = account = network.account

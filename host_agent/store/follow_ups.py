@@ -195,5 +195,10 @@ class FollowUps:
                     raise TypeError(f"The follow-up {row.name} needs `handle_async`.")
 
 
+def add_for_next_start(database: Database, follow_up: FollowUp[P], payload: P) -> None:
+    """For a database that no daemon is serving, such as one that is being restored."""
+    database.execute("INSERT INTO follow_ups VALUES (?, ?, ?)", *_row(follow_up, payload), now())
+
+
 def _row(follow_up: FollowUp[P], payload: P) -> _Row:
     return _Row(follow_up.name, encode(payload).decode())

@@ -7,3 +7,4 @@ CREATE TABLE follow_ups (
 ) WITHOUT ROWID;
 
 -- An earlier release may have stored a cause and lost what had to follow, so each of these runs once.
+INSERT INTO follow_ups (name) VALUES ('publish_restore');
