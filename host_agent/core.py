@@ -11,7 +11,6 @@ from host_agent.base.background import BackgroundTasks
 from host_agent.base.home import Home
 from host_agent.base.lifetime import Lifetime
 from host_agent.base.settings import SettingsFile
-from host_agent.link.calls import Calls
 from host_agent.link.parts import LinkParts
 from host_agent.mail.parts import MailParts
 from host_agent.operations.context import ContextSources
@@ -40,7 +39,7 @@ class Core:
 
         self.network = network
         self.account = account = network.account
-        self.calls = Calls(network)
+        self.calls = network.calls
 
         self.agents = agents = AgentParts(home, settings, network)
 
@@ -64,7 +63,7 @@ class Core:
             self.dispatcher,
             paths=self.paths,
             reach=reach,
-            terms=agents.terms,
+            permissions=agents.permissions,
             directory=agents.directory,
             remote=remote,
             gate=mail.gate,

@@ -7,7 +7,7 @@ from host_agent.agents.directory import Directory
 from host_agent.agents.known_kinds import KnownKinds
 from host_agent.base.settings import SettingsFile
 from host_agent.base.spec import AGENT, PERSON, READING, Declaration
-from host_agent.link.terms import Ability
+from host_agent.link.permissions import Ability
 from shared.errors import not_allowed, only_a_person
 from shared.status import AgentStatus
 

@@ -1,55 +1,23 @@
 """Which agents a caller can reach: its scope, and what each host lets the others do."""
 
-import asyncio
-
-from msgspec import field
-
 from host_agent.access.party import Party
 from host_agent.agents.card import CHAT, EXTERNAL, Card
 from host_agent.agents.parts import AgentParts
 from host_agent.base.enclosures import enclosed
-from host_agent.base.settings import HostAccess, SettingsFile
+from host_agent.base.settings import SettingsFile
 from host_agent.link.account import HERE, Account
 from host_agent.link.foreign import user_of
-from host_agent.link.tables import Report, Row
-from host_agent.link.terms import Setting
-from host_agent.store.arrears import Arrears
 from shared import limits
 from shared.errors import LongwireError, not_allowed
-from shared.names import Count
-
-_TERMS = "access"
-_LOOK_EVERY = 2.0  # at the settings' file, when nothing else does
-
-
-class _Published(Report, frozen=True, kw_only=True):
-    """A host's `hosts` setting. Every host gets it, so that a limited one can say why it is refused."""
-
-    access: dict[str, HostAccess]
-    since: dict[str, Count] = field(default_factory=dict)
-    reads_excerpts: bool = False
-
-    def told_to(self, outsider: str) -> Row:
-        return self
 
 
 class Reach:
     def __init__(self, crew: AgentParts, account: Account, settings: SettingsFile) -> None:
         self._directory = crew.directory
-        self._terms = crew.terms
-        self._table = crew.tables.table("terms", _Published)
+        self._permissions = crew.permissions
         self._account = account
         self._settings = settings
-        self.lets, self.is_let = crew.terms.lets, crew.terms.is_let
-        arrears = Arrears("this host's `hosts` setting")
-        crew.terms.listen(lambda: arrears.write(self._publish))
-        self._table.listen(self._table_changed)
-        self._hear()
-
-    async def publish_terms(self) -> None:
-        while True:
-            self._terms.review()
-            await asyncio.sleep(_LOOK_EVERY)
+        self.lets, self.is_let = crew.permissions.lets, crew.permissions.is_let
 
     def card_of(self, caller: Party) -> Card | None:
         """None for a person."""
@@ -83,8 +51,7 @@ class Reach:
     def check_can_call(self, caller: Party, host: str) -> None:
         """A host goes by the calling agent's card, so one that may not read is given that much."""
         if caller.agent and not self.lets(host, "read"):
-            theirs = self._table.get(_TERMS, host)
-            if theirs and not theirs.reads_excerpts:
+            if not self._permissions.reads_excerpts(host):
                 raise LongwireError(
                     "unsupported",
                     f"{self._account.name_of(host)} runs an older Longwire, which takes an agent's calls "
@@ -103,7 +70,7 @@ class Reach:
 
     def withheld(self, among: str | None = None) -> str | None:
         """Why something may be missing here, if any host keeps its part from this one."""
-        names = [name for name in self._terms.refusing("read") if among in (None, name)]
+        names = [name for name in self._permissions.refusing("read") if among in (None, name)]
         return f"The `hosts` setting on {', '.join(names)} doesn't let this host read." if names else None
 
     def why_not(self, card: Card) -> dict[str, str]:
@@ -130,15 +97,3 @@ class Reach:
             for name, reasons in (("read", unreadable), ("message", deaf))
         }
         return {name: why for name, why in first.items() if why}
-
-    def _publish(self) -> None:
-        own = self._terms.own
-        self._table.put(_Published(id=_TERMS, access=own.access, since=own.since, reads_excerpts=True))
-
-    def _table_changed(self, _: str) -> None:
-        self._hear()
-        self._terms.review()
-
-    def _hear(self) -> None:
-        rows = (row for row in self._table if row.host != HERE and row.access)
-        self._terms.theirs = {row.host: Setting(row.access, row.since) for row in rows}

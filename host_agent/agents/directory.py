@@ -8,11 +8,9 @@ from msgspec.structs import replace
 from host_agent.agents.card import Card
 from host_agent.agents.registry import CardChanged, OwnCardChanged, Registry
 from host_agent.link.account import HERE
-from host_agent.link.feed_reader import FeedReader
-from host_agent.link.feed_writer import FeedWriter
 from host_agent.link.foreign import user_of
 from host_agent.link.parts import LinkParts
-from host_agent.link.terms import Terms
+from host_agent.link.permissions import HostPermissions
 from host_agent.store.events import Event, LogEntry
 from shared.codec import Malformed, decode
 from shared.names import Count
@@ -46,21 +44,19 @@ class StopsChanged(Event, frozen=True):
 
 
 class Directory:
-    def __init__(self, registry: Registry, terms: Terms, network: LinkParts) -> None:
-        self._terms = terms
+    def __init__(self, registry: Registry, permissions: HostPermissions, network: LinkParts) -> None:
+        self._permissions = permissions
         self._registry = registry
         self._account = network.account
         self._database = network.database
         self._events = network.events
-        self._writer = FeedWriter(
+        self._writer = network.feeds.writer(
             _FEED,
             lambda: [card.id for card in registry.cards()],
             registry.get,
-            terms,
-            network,
             excerpt=self._excerpt,
         )
-        self._reader = FeedReader(_FEED, self._hear, network)
+        self._reader = network.feeds.reader(_FEED, self._hear)
         self._remote: dict[tuple[str, str], Card] = {}
         self._stops: dict[tuple[str, str], int] = {}
         for host, key, value in self._reader.stored():
@@ -96,7 +92,7 @@ class Directory:
 
     def stops(self) -> dict[str, int]:
         """How often each agent has been stopped, by the word of the hosts that may stop agents here."""
-        heeded = {host for host, _ in self._stops if self._terms.lets(host, "control")}
+        heeded = {host for host, _ in self._stops if self._permissions.lets(host, "control")}
         theirs = {agent: count for (host, agent), count in self._stops.items() if host in heeded}
         return theirs | {card.id: card.stops for card in self._registry.cards()}
 
@@ -131,7 +127,7 @@ class Directory:
         self._database.on_rollback(partial(self._set, host, key, card, stops))
         if card != (latest := self._remote.get((host, key))):
             self._events.publish(RemoteCardChanged(key, card, latest))
-        if stops != (stops := self._stops.get((host, key))) and self._terms.lets(host, "control"):
+        if stops != (stops := self._stops.get((host, key))) and self._permissions.lets(host, "control"):
             self._events.publish(StopsChanged(key, stops))
 
     def _hold(self, host: str, key: str, value: bytes) -> None:

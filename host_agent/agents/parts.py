@@ -16,26 +16,24 @@ from host_agent.agents.tasks import TaskList
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
 from host_agent.link.parts import LinkParts
-from host_agent.link.tables import Tables
-from host_agent.link.terms import Terms
 
 
 class AgentParts:
     def __init__(self, home: Home, settings: SettingsFile, network: LinkParts) -> None:
         self.registry = Registry(network.database, network.events)
-        self.terms = Terms(settings, network)
-        self.directory = Directory(self.registry, self.terms, network)
+        self.permissions = network.permissions
+        self.directory = Directory(self.registry, self.permissions, network)
         self.kinds = KnownKinds(settings)
         self.files = AgentFiles(home, self.registry, self.kinds)
         self.files.follow_home()  # before anything reads a transcript
-        self.copies = Copies(self.registry, self.terms, network)
+        self.copies = Copies(self.registry, network)
         network.events.listen(OwnCardChanged, lambda event: self.files.mend_history(event.agent))
         self.file_checks = FileChecks(home.check_socket, self.registry)
         self.launcher = Launcher(home, settings, self.registry, self.kinds, self.copies, self.file_checks)
         self.supervisor = Supervisor(self.registry, self.kinds, self.launcher)
         self.pauses = Pauses(self.registry, self.supervisor, settings, network.events)
-        self.tables = Tables(self.terms, network)
-        self.tasks = TaskList(self.tables, self.directory, self.terms, network.pending)
+        self.tables = network.tables
+        self.tasks = TaskList(self.tables, self.directory, self.permissions, network.pending)
         self.leftovers = Leftovers(home, self.registry, self.supervisor, network.events)
         self.lifecycle = Lifecycle(
             self.registry,

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from host_agent.base.clock import now, rfc3339
 from host_agent.link.account import HERE
-from host_agent.link.pending import Pending
+from host_agent.link.pending import PendingList
 from host_agent.link.tables import Row, Tables
 from shared.names import Count, HostName, Id, Millis, Name
 
@@ -71,7 +71,7 @@ class Writers(Row, frozen=True, kw_only=True):
 
 
 class Shares:
-    def __init__(self, tables: Tables, pending: Pending) -> None:
+    def __init__(self, tables: Tables, pending: PendingList) -> None:
         self._pending = pending
         self.table = tables.table("share", Share)
         self.writers = tables.table("writers", Writers)

@@ -13,7 +13,7 @@ from host_agent.agents.directory import Directory, StopsChanged
 from host_agent.agents.lifecycle import Lifecycle
 from host_agent.agents.registry import OwnCardChanged, Registry
 from host_agent.base.background import BackgroundTasks
-from host_agent.link.terms import AccessChanged
+from host_agent.link.permissions import AccessChanged
 from host_agent.store.arrears import despite_full_disk
 from host_agent.store.events import EventLog
 

@@ -5,9 +5,9 @@ from host_agent.agents.directory import Directory
 from host_agent.agents.shares import Shares
 from host_agent.base.clock import now
 from host_agent.base.spelling import did_you_mean
-from host_agent.link.pending import Pending
+from host_agent.link.pending import PendingList
+from host_agent.link.permissions import HostPermissions
 from host_agent.link.tables import Row, Tables
-from host_agent.link.terms import Terms
 from shared import limits
 from shared.errors import LongwireError, not_allowed
 from shared.names import Millis, Name, check_name
@@ -21,8 +21,10 @@ class Task(Row, frozen=True, kw_only=True):
 
 
 class TaskList:
-    def __init__(self, tables: Tables, directory: Directory, terms: Terms, pending: Pending) -> None:
-        self._terms = terms
+    def __init__(
+        self, tables: Tables, directory: Directory, permissions: HostPermissions, pending: PendingList
+    ) -> None:
+        self._permissions = permissions
         self._directory = directory
         self._table = tables.table("task", Task)
         self.shares = Shares(tables, pending)
@@ -39,7 +41,9 @@ class TaskList:
             )
         # One that only `--task` has named lasts as long as it has agents. A limited host's can't move it.
         cards = self._directory.cards()
-        limited = {host for host in {card.host for card in cards} if not self._terms.lets(host, "control")}
+        limited = {
+            host for host in {card.host for card in cards} if not self._permissions.lets(host, "control")
+        }
         for card in sorted(cards, key=lambda card: (card.host in limited, card.created_at)):
             found.setdefault(
                 card.task, Task(id=card.task, workspace=card.workspace, created_at=card.created_at)

@@ -21,12 +21,13 @@ from host_agent.daemon.features import wire_features
 from host_agent.daemon.home_watch import Fate, HomeWatch
 from host_agent.daemon.listener import Listener
 from host_agent.features import catalog
+from host_agent.link.clone_guard import RestartNeeded
 from host_agent.link.identity import load_keys
 from host_agent.link.parts import LinkParts
 from host_agent.store.damage import Damaged
 from host_agent.store.database import Database, StorageFailed
 from host_agent.store.events import EventLog
-from host_agent.upkeep.recovery import rebuilding, repair
+from host_agent.upkeep.recovery import repair
 from host_agent.upkeep.recovery.spares import Spares
 from host_agent.upkeep.revival import Revival
 from shared.codec import Malformed
@@ -65,7 +66,7 @@ async def _serve(
             daemon = _Daemon(
                 home,
                 settings,
-                LinkParts(database, EventLog(database, partial(repair.reports, home)), home.keys),
+                LinkParts(database, EventLog(database, partial(repair.reports, home)), home.keys, settings),
             )
         except Malformed as error:
             raise Damaged(home.database, f"a row can't be read: {error}") from None
@@ -79,7 +80,7 @@ class _Daemon:
         self._home, self._network, self._tasks, self._lifetime = home, network, core.background, core.lifetime
         self._crew = crew = core.agents
         self._mail = core.mail
-        self._reach, self._retention = core.reach, core.retention
+        self._retention = core.retention
         self._stopping = asyncio.Event()
         self._watching = BackgroundTasks()
         self.is_replaced = False
@@ -92,7 +93,7 @@ class _Daemon:
 
     async def run(self, code: str, on_listening: Callable[[], None], restart: Callable[[], None]) -> None:
         self._network.database.on_damage = partial(self._abandon, restart, 0)
-        self._network.link.copies.start_over = partial(self._start_over, restart)
+        self._network.events.listen(RestartNeeded, partial(self._start_over, restart))
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, self._stopping.set)
         asyncio.get_running_loop().add_signal_handler(upgrade.RESTART, self._make_way)
@@ -108,11 +109,11 @@ class _Daemon:
         self._tasks.keep(self._crew.file_checks.run, "asking agents about files")
         self._tasks.keep(self._crew.pauses.run, "ending pauses")
         self._tasks.keep(self._crew.leftovers.keep_cards_true, "noting what agents left running")
-        self._tasks.keep(self._reach.publish_terms, "publishing this host's terms")
+        self._tasks.keep(self._network.permissions.keep_reviewing, "watching the `hosts` setting")
         self._lifetime.start()
         self._network.follow_ups.start()
         self._network.link.start()
-        if self._network.link.copies.is_unconfirmed:
+        if self._network.link.clone_guard.is_unconfirmed:
             await self._network.link.first_try(_FIRST_WORD)
         self._tasks.keep(self._retention.run, "pruning")
         self._listener.remove_socket()
@@ -144,12 +145,9 @@ class _Daemon:
         self.is_replaced = not self._stopping.is_set()
         self._stopping.set()
 
-    def _start_over(self, restart: Callable[[], None], delay: float) -> None:
-        """Another copy of this home has gone on. Each part allows for a gap as it starts."""
-        database = self._network.database
-        rebuilding.distrust_past(database)
-        database.after_commit(self._listener.remove_socket)
-        database.after_commit(partial(_restart_after, restart, delay))
+    def _start_over(self, restart: Callable[[], None], event: RestartNeeded) -> None:
+        self._listener.remove_socket()
+        _restart_after(restart, event.delay)
 
     def _introduce_home(self) -> None:
         """Once: this machine may be one that had a home here, and has changed past recognition."""

@@ -187,7 +187,7 @@ class Account:
                 + f" New to this host: {', '.join(new)}." * bool(new),
             )
 
-    def start_over(self) -> None:
+    def replace_keys(self) -> None:
         """Revocation is permanent, so a revoked host joins again as a new one."""
         self.keys = create_keys(self.key_file)
 

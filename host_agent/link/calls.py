@@ -4,12 +4,14 @@ from collections.abc import Callable
 
 from host_agent.base.channel import Channel
 from host_agent.base.clock import now
-from host_agent.link.account import HostChanged
+from host_agent.link.account import Account, HostChanged
 from host_agent.link.call_channel import CallChannel
 from host_agent.link.connection import Connection
-from host_agent.link.inflow import Inflow
-from host_agent.link.parts import LinkParts
-from host_agent.store.replays import Horizon
+from host_agent.link.push_queue import PushQueue
+from host_agent.link.relay_link import RelayLink
+from host_agent.link.sealing import Sealer
+from host_agent.store.database import Database
+from host_agent.store.replays import ReplayHorizon
 from shared import limits, wire
 from shared.codec import Bytes, Malformed, unpack
 from shared.envelope import Header
@@ -22,18 +24,15 @@ _WAITING_PACKETS = 32
 
 
 class Calls:
-    def __init__(self, network: LinkParts) -> None:
-        self._account = network.account
-        self._link = network.link
-        self._sealer = network.sealer
-        self._database = network.database
-        self._horizon = Horizon(network.database, "calls")
+    def __init__(self, account: Account, link: RelayLink, sealer: Sealer, database: Database) -> None:
+        self._account = account
+        self._link = link
+        self._sealer = sealer
+        self._database = database
+        self._horizon = ReplayHorizon(database, "calls")
         self._channels: dict[tuple[str, str, bool], tuple[CallChannel, str | None]] = {}
-        self._packets = Inflow[Bytes](_WAITING_PACKETS)
+        self._packets = PushQueue[Bytes](_WAITING_PACKETS)
         self._answer: Callable[[str, Channel], None] = lambda _, channel: channel.close()
-        network.link.on_connect(self._connected)
-        network.link.handle(wire.Packet, lambda _, __, packet: self._packets.put(packet))
-        network.events.listen(HostChanged, self._host_changed)
 
     def on_call(self, answer: Callable[[str, Channel], None]) -> None:
         """`answer` gets the calling host's id, and must close the channel."""
@@ -65,8 +64,11 @@ class Calls:
             self._horizon.forget_up_to(self._database.value(f"SELECT max(deadline) {old}", cutoff))
             self._database.execute(f"DELETE {old}", cutoff)
 
-    def _connected(self, connection: Connection) -> None:
-        self._packets = connection.throttle(Inflow(_WAITING_PACKETS))
+    def take_packet(self, _: Connection, __: wire.Packet, packet: Bytes) -> None:
+        self._packets.put(packet)
+
+    def serve(self, connection: Connection) -> None:
+        self._packets = connection.throttle(PushQueue(_WAITING_PACKETS))
         connection.spawn(self._sort_packets(connection), "incoming calls")
 
     async def _sort_packets(self, connection: Connection) -> None:
@@ -111,7 +113,7 @@ class Calls:
         connection.spawn(live(), "a call")
         return channel
 
-    def _host_changed(self, event: HostChanged) -> None:
+    def end_broken(self, event: HostChanged) -> None:
         """A call doesn't outlive the connection of either host."""
         for (host, _, _), (channel, session) in self._channels.items():
             if host == event.host and (

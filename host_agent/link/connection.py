@@ -14,7 +14,7 @@ from websockets.frames import CloseCode
 from host_agent.base.background import BackgroundTasks
 from host_agent.base.text import one_line
 from host_agent.link.dial import check_hello, dial, not_a_relay
-from host_agent.link.inflow import Inflow
+from host_agent.link.push_queue import PushQueue
 from shared import limits, wire
 from shared.codec import Bytes, Malformed, Newer, pack
 from shared.envelope import read_header
@@ -70,7 +70,7 @@ class Connection:
         self._downloads: dict[int, tuple[int, bytearray]] = {}
         self._tasks = BackgroundTasks()
         self._keyed: set[str] = set()
-        self._inflows: list[Inflow[Any]] = []
+        self._inflows: list[PushQueue[Any]] = []
         self._frames = itertools.count(1)
         self._closed = False
 
@@ -113,7 +113,7 @@ class Connection:
             self._keyed.add(key)
             task.add_done_callback(lambda _: self._keyed.discard(key))
 
-    def throttle(self, inflow: Inflow[T]) -> Inflow[T]:
+    def throttle(self, inflow: PushQueue[T]) -> PushQueue[T]:
         """Read no faster than `inflow` is emptied."""
         self._inflows.append(inflow)
         return inflow

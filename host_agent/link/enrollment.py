@@ -129,7 +129,7 @@ class Enroller:
 
     def _unused_keys(self) -> HostKeys:
         if self._account.keys.host_id in self._account.roster.members:
-            self._account.start_over()
+            self._account.replace_keys()
         return self._account.keys
 
 

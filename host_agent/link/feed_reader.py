@@ -3,12 +3,14 @@
 import asyncio
 from collections.abc import Callable
 
+from host_agent.link.account import Account
 from host_agent.link.connection import Connection
 from host_agent.link.feed_copy import FeedCopy
 from host_agent.link.grants import EXCERPTS, excerpt_prefix, grant_key, open_grant, read_record
-from host_agent.link.parts import LinkParts
 from host_agent.link.retry import insist
-from host_agent.store.events import Event, LogEntry
+from host_agent.link.sealing import Sealer
+from host_agent.store.database import Database
+from host_agent.store.events import Event, EventLog, LogEntry
 from shared import wire
 from shared.codec import Bytes, Malformed, decode
 from shared.feed import END, Grant, record_version
@@ -32,19 +34,20 @@ class FeedReader:
         self,
         feed: str,
         on_record: Callable[[str, str, bytes], None],
-        network: LinkParts,
+        account: Account,
+        sealer: Sealer,
+        database: Database,
+        events: EventLog,
     ) -> None:
         self._feed = feed
         self._on_record = on_record
-        self._account = network.account
-        self._sealer = network.sealer
-        self._database = network.database
-        self._events = network.events
-        self._copy = FeedCopy(network.database, feed)
+        self._account = account
+        self._sealer = sealer
+        self._database = database
+        self._events = events
+        self._copy = FeedCopy(database, feed)
         self._grants: dict[str, Grant] = {}
         self.caught_up = asyncio.Event()  # on this connection
-        network.link.on_connect(self._connected)
-        network.link.handle(wire.Records, self._take)
 
     def stored(self) -> list[tuple[str, str, bytes]]:
         return self._copy.records()
@@ -57,7 +60,10 @@ class FeedReader:
         value = self.value_of(host, END)
         return decode(value, Head) if value else None
 
-    def _connected(self, connection: Connection) -> None:
+    def forget(self, host: str) -> None:
+        self._copy.drop_host(host)
+
+    def follow(self, connection: Connection) -> None:
         self.caught_up.clear()
         connection.spawn(self._follow(connection), f"following {self._feed}")
 
@@ -65,7 +71,7 @@ class FeedReader:
         await insist(connection, wire.Follow(self._feed), wire.Ok)
         self.caught_up.set()
 
-    def _take(self, connection: Connection, page: wire.Records, _: Bytes) -> None:
+    def take(self, connection: Connection, page: wire.Records, _: Bytes) -> None:
         if page.feed != self._feed or self._account.is_revoked(page.host):
             return
         me = self._account.keys.host_id

@@ -5,14 +5,18 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 from host_agent.base.background import within
-from host_agent.link.account import Account, RosterChanged
+from host_agent.link.account import Account
 from host_agent.link.connection import Connection, Refused
 from host_agent.link.grants import excerpt_prefix, grant_key, new_grant, seal_grant, write_record
-from host_agent.link.parts import LinkParts
+from host_agent.link.incidents import Incidents
+from host_agent.link.permissions import HostPermissions
+from host_agent.link.relay_link import RelayLink
 from host_agent.link.retry import insist
-from host_agent.link.terms import Terms
+from host_agent.link.sealing import Sealer
+from host_agent.store.database import Database
 from shared import limits, wire
 from shared.codec import encode
 from shared.feed import END, Grant
@@ -51,34 +55,50 @@ class _Edition:
         return write_record(self._account, self._grant, self._prefix + key, next(self._revisions), plain)
 
 
-class Publisher:
-    """Each connection and each `renew` starts a generation: a new key, and a full copy.
+class FeedSource(NamedTuple):
+    """What a feed holds, as its owner tells it."""
 
-    `value_of` gives None for a key that has been deleted. `grants` gives the key to the feed's readers.
+    feed: str
+    keys: Callable[[], Iterable[str]]
+    value_of: Callable[[str], object | None]  # None for a key that has been deleted
+    # What a host that may not read the whole feed gets of a key, if anything.
+    excerpt: Callable[[str, str], object | None] = lambda reader, key: None
+    # Whether that host must get only excerpts, although this host lets it read.
+    has_objectors: Callable[[str], object] = lambda reader: False
+    on_published: Callable[[], None] = lambda: None  # the relay has every change so far
+
+
+class FeedPublisher:
+    """Each connection and each `renew` starts a generation, which has a new key and a full copy.
+
+    `grants` seals a generation's key for the feed's readers.
     """
 
     def __init__(
         self,
-        feed: str,
-        keys: Callable[[], Iterable[str]],
-        value_of: Callable[[str], object | None],
+        source: FeedSource,
         grants: Callable[[Grant], Iterable[wire.Record]],
-        network: LinkParts,
+        account: Account,
+        link: RelayLink,
+        database: Database,
+        incidents: Incidents,
     ) -> None:
-        self._feed = feed
-        self._keys = keys
-        self._value_of = value_of
-        self._account = network.account
-        self._link = network.link
+        self._source = source
         self._grants = grants
-        self._database = network.database
-        self._witness = network.witness
+        self._account = account
+        self._link = link
+        self._database = database
+        self._incidents = incidents
         self._is_refused = False
         self._changed: dict[str, None] = {}  # in order
         self._stale = True
         self._work = asyncio.Event()
         self._published = asyncio.Event()
-        self.on_published: Callable[[], None] = lambda: None
+
+    @property
+    def is_published(self) -> bool:
+        """Whether the relay has every change so far."""
+        return self._link.connection is not None and self._published.is_set()
 
     def touch(self, key: str) -> None:
         if self._link.connection:
@@ -90,7 +110,7 @@ class Publisher:
         if self._link.connection and not self._is_refused:
             with suppress(TimeoutError):
                 await within(self._published.wait(), patience)
-        return self._link.connection is not None and self._published.is_set()
+        return self.is_published
 
     def renew(self) -> None:
         self._stale = True
@@ -110,7 +130,7 @@ class Publisher:
                 if refusal.code != "feed_full":
                     raise
             self._is_refused = True
-            self._witness.report(
+            self._incidents.report(
                 "feed_full",
                 "The relay has no room for what this host publishes, so other hosts may see an old state of "
                 "its agents and jobs. Ask the relay's operator for a larger quota of feed_bytes.",
@@ -122,7 +142,7 @@ class Publisher:
             self._stale = False
             self._published.clear()
             editions = self._editions()
-            written = dict.fromkeys(self._keys())
+            written = dict.fromkeys(self._source.keys())
             first_size = len(written)
             self._changed.clear()
             await self._send(connection, self._full_copy(editions, list(written)), reset=True)
@@ -134,13 +154,13 @@ class Publisher:
                     await self._send(connection, self._records(editions, keys), reset=False)
                 else:
                     self._published.set()
-                    self.on_published()
+                    self._source.on_published()
                     self._work.clear()
                     await self._work.wait()
 
     def _editions(self) -> list[_Edition]:
-        grant = new_grant(self._database, self._feed)
-        return [_Edition(grant, list(self._grants(grant)), self._value_of, self._account)]
+        grant = new_grant(self._database, self._source.feed)
+        return [_Edition(grant, list(self._grants(grant)), self._source.value_of, self._account)]
 
     def _full_copy(self, editions: list[_Edition], keys: list[str]) -> Iterator[wire.Record]:
         for edition in editions:
@@ -163,59 +183,57 @@ class Publisher:
 
     async def _send(self, connection: Connection, records: Iterable[wire.Record], *, reset: bool) -> None:
         for page in _pages(records):
-            await insist(connection, wire.Publish(self._feed, page, reset), wire.Ok)
+            await insist(connection, wire.Publish(self._source.feed, page, reset), wire.Ok)
             reset = False
 
 
-class FeedWriter(Publisher):
+class FeedWriter(FeedPublisher):
     """For this account's hosts. Each change of the roster, or of who may read, starts a generation.
 
-    A host that may not read all of it gets no key to it. It gets an excerpt under a key of its own, with
-    what `excerpt(reader, key)` gives.
+    A host that may not read all of it gets no key to it, but an excerpt under a key of its own.
     """
 
     def __init__(
         self,
-        feed: str,
-        keys: Callable[[], Iterable[str]],
-        value_of: Callable[[str], object | None],
-        terms: Terms,
-        network: LinkParts,
-        *,
-        excerpt: Callable[[str, str], object | None] = lambda reader, key: None,
-        has_objectors: Callable[[str], object] = lambda reader: False,
+        source: FeedSource,
+        account: Account,
+        link: RelayLink,
+        database: Database,
+        incidents: Incidents,
+        sealer: Sealer,
+        permissions: HostPermissions,
     ) -> None:
-        super().__init__(feed, keys, value_of, self._grant_to_readers, network)
-        self._sealer = network.sealer
-        self._terms = terms
-        self._excerpt = excerpt
-        self._has_objectors = has_objectors
-        self._outsiders: list[str] = []  # in this generation
-        network.link.on_connect(
-            lambda connection: connection.spawn(self.keep_up(connection), f"the {feed} feed")
-        )
-        network.events.listen(RosterChanged, lambda _: self.renew())
-        terms.listen(self._terms_changed)
+        super().__init__(source, self._grant_to_readers, account, link, database, incidents)
+        self._sealer = sealer
+        self._permissions = permissions
+        self._outsiders: list[str] = []  # the hosts that get only excerpts, in this generation
 
-    def _terms_changed(self) -> None:
+    def follow_permissions(self) -> None:
         if self._outsiders or self._outsiders_now():
             self.renew()
 
     def _outsiders_now(self) -> list[str]:
         peers = self._account.peers()
-        return [host for host in peers if not self._terms.lets(host, "read") or self._has_objectors(host)]
+        return [
+            host
+            for host in peers
+            if not self._permissions.lets(host, "read") or self._source.has_objectors(host)
+        ]
 
     def _is_outdated(self) -> bool:
-        self._terms.review()
+        if not self._permissions.review():  # a full disk must not keep a new limit from holding
+            self.follow_permissions()
         return self._stale
 
     def _editions(self) -> list[_Edition]:
         self._outsiders = self._outsiders_now()
         editions = super()._editions()
         for reader in self._outsiders:
-            grant, prefix = new_grant(self._database, self._feed), excerpt_prefix(reader)
+            grant, prefix = new_grant(self._database, self._source.feed), excerpt_prefix(reader)
             key = wire.Record(prefix + grant_key(reader), seal_grant(self._sealer, grant, reader))
-            editions.append(_Edition(grant, [key], partial(self._excerpt, reader), self._account, prefix))
+            editions.append(
+                _Edition(grant, [key], partial(self._source.excerpt, reader), self._account, prefix)
+            )
         return editions
 
     def _grant_to_readers(self, grant: Grant) -> Iterator[wire.Record]:

@@ -11,14 +11,16 @@ import logging
 from collections.abc import Callable, Iterator
 from typing import Protocol
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from host_agent.base.clock import now
-from host_agent.link.account import RosterChanged
+from host_agent.link.account import Account
 from host_agent.link.connection import Connection, LinkDown
 from host_agent.link.grants import grant_key, new_grant, open_grant, read_record, seal_grant, write_record
-from host_agent.link.parts import LinkParts
+from host_agent.link.relay_link import RelayLink
 from host_agent.link.retry import insist
+from host_agent.link.sealing import Sealer
+from host_agent.store.database import Database
 from shared import limits, wire
 from shared.codec import Bytes, Malformed
 from shared.errors import ReportedError
@@ -32,7 +34,7 @@ _SAVE_EVERY = 10 * limits.SECOND
 _PAUSE_AFTER_TROUBLE = 600.0
 
 
-class Log(Protocol):
+class LogSource(Protocol):
     def recent_start(self) -> int:
         """The place from which a feed starts over."""
 
@@ -40,7 +42,7 @@ class Log(Protocol):
         """The next few pages, and the place after them: the same place if there is nothing new."""
 
 
-class _Terms(Struct):
+class _Conditions(Struct):
     """The feed starts over when one of these changes."""
 
     epoch: str
@@ -49,7 +51,7 @@ class _Terms(Struct):
 
 
 class _Progress(Struct):
-    terms: _Terms
+    conditions: _Conditions = field(name="terms")
     began: int
     place: int
     records: int = 0
@@ -65,23 +67,29 @@ class _Progress(Struct):
 
 
 class LogWriter:
-    def __init__(self, feed: str, source: Log, readers: Callable[[], list[str]], network: LinkParts) -> None:
+    def __init__(
+        self,
+        feed: str,
+        source: LogSource,
+        readers: Callable[[], list[str]],
+        account: Account,
+        sealer: Sealer,
+        database: Database,
+    ) -> None:
         self._feed = feed
         self._source = source
         self._readers = readers
-        self._account = network.account
-        self._sealer = network.sealer
-        self._database = network.database
-        self._progress = network.database.get(f"log:{feed}", _Progress)
+        self._account = account
+        self._sealer = sealer
+        self._database = database
+        self._progress = database.get(f"log:{feed}", _Progress)
         self._saved_at = 0
         self._grew = asyncio.Event()
-        network.link.on_connect(lambda connection: connection.spawn(self._keep_up(connection), f"the {feed}"))
-        network.events.listen(RosterChanged, lambda _: self.grew())
 
     def grew(self) -> None:
         self._grew.set()
 
-    async def _keep_up(self, connection: Connection) -> None:
+    async def keep_up(self, connection: Connection) -> None:
         """Messages need the connection, so no trouble with this feed may end it."""
         while True:
             try:
@@ -100,8 +108,8 @@ class LogWriter:
         if progress is None:
             await insist(connection, wire.Publish(self._feed, [], reset=True), wire.Ok)
             start = self._source.recent_start()
-            progress = self._progress = _Progress(self._terms(connection), now(), start)
-        readers, seal = progress.terms.readers, None
+            progress = self._progress = _Progress(self._conditions(connection), now(), start)
+        readers, seal = progress.conditions.readers, None
         while self._usable_progress(connection):
             self._grew.clear()
             pages, place = self._source.pages_after(progress.place) if readers else ([], progress.place)
@@ -124,10 +132,10 @@ class LogWriter:
         progress = self._progress
         if progress is None or progress.is_worn_out:
             return None
-        return progress if progress.terms == self._terms(connection) else None
+        return progress if progress.conditions == self._conditions(connection) else None
 
-    def _terms(self, connection: Connection) -> _Terms:
-        return _Terms(connection.epoch, self._account.roster.head, self._readers())
+    def _conditions(self, connection: Connection) -> _Conditions:
+        return _Conditions(connection.epoch, self._account.roster.head, self._readers())
 
     def _new_generation(self, readers: list[str]) -> tuple[list[wire.Record], Callable[[bytes], wire.Record]]:
         """Its grants, and what seals a page under its key."""
@@ -169,37 +177,38 @@ class LogReader:
         feed: str,
         newest: Callable[[str], Version],
         on_page: Callable[[str, Version, bytes], None],
-        network: LinkParts,
+        account: Account,
+        link: RelayLink,
+        sealer: Sealer,
+        database: Database,
     ) -> None:
         self._feed = feed
         self._newest = newest
         self._on_page = on_page
-        self._account = network.account
-        self._link = network.link
-        self._sealer = network.sealer
-        self._database = network.database
+        self._account = account
+        self._link = link
+        self._sealer = sealer
+        self._database = database
         self._grants: dict[str, Grant] = {}
         self._cursor = ("", 0)  # it holds within one epoch
         self._is_following = False
-        network.link.on_connect(self._follow)
-        network.link.handle(wire.Records, self._take)
 
     def start(self) -> None:
         """A host that never calls this is sent nothing."""
         was_following, self._is_following = self._is_following, True
         if self._link.connection and not was_following:
-            self._follow(self._link.connection)
+            self.follow(self._link.connection)
 
-    def _follow(self, connection: Connection) -> None:
-        async def follow() -> None:
+    def follow(self, connection: Connection) -> None:
+        async def ask() -> None:
             epoch, cursor = self._cursor
             start = cursor if epoch == connection.epoch else 0
             await insist(connection, wire.Follow(self._feed, start), wire.Ok)
 
         if self._is_following:
-            connection.spawn(follow(), f"following the {self._feed}")
+            connection.spawn(ask(), f"following the {self._feed}")
 
-    def _take(self, connection: Connection, page: wire.Records, _: Bytes) -> None:
+    def take(self, connection: Connection, page: wire.Records, _: Bytes) -> None:
         if page.feed != self._feed or page.host not in self._account.peers():
             return
         with self._database.transaction():

@@ -33,10 +33,9 @@ class Membership:
         self._events = events
         self._chores = Alarm()
         self._appending = asyncio.Lock()
-        link.on_connect(
-            lambda connection: connection.spawn(self._do_chores(connection), "the roster's chores")
-        )
-        events.listen(RosterChanged, lambda _: self._chores.set())
+
+    def roster_changed(self, _: RosterChanged) -> None:
+        self._chores.set()
 
     async def invite(self, lifetime: int, name: str | None = None) -> tuple[str, int]:
         """The token, and when it expires. With `name`, the new host takes that unless it is given another."""
@@ -98,7 +97,8 @@ class Membership:
             await self._link.close()
         return not self._account.roster.is_active(me)
 
-    async def _do_chores(self, connection: Connection) -> None:
+    async def do_chores(self, connection: Connection) -> None:
+        """Record this host's revocations in the roster, and cancel invites as they expire."""
         while True:
             while await self._append(connection, self._next_chore):
                 pass

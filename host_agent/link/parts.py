@@ -1,22 +1,67 @@
-"""What every user of the relay needs, in one parcel."""
+"""The parts that join this host to its account, wired together. Only wiring files hold this."""
 
-from host_agent.link.account import Account
-from host_agent.link.pending import Pending
+from host_agent.base.settings import SettingsFile
+from host_agent.link.account import HERE, Account, HostChanged, HostWasRevoked, RosterChanged
+from host_agent.link.calls import Calls
+from host_agent.link.feeds import FORGET_REVOKED, Feeds
+from host_agent.link.incidents import Incidents
+from host_agent.link.membership import Membership
+from host_agent.link.pending import PendingList
+from host_agent.link.permission_sync import HEAR_SETTINGS, PUBLISH_SETTING, PermissionSync
+from host_agent.link.permissions import APPLY_PERMISSIONS, AccessChanged, HostPermissions
 from host_agent.link.relay_link import RelayLink
 from host_agent.link.sealing import Sealer
-from host_agent.link.witness import Witness
+from host_agent.link.table_confirmation import TableConfirmation
+from host_agent.link.tables import ACCEPT_HELD_ROWS, Tables, TablesPublished, changes_of, table_salt
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from host_agent.store.follow_ups import FollowUps
+from shared import wire
 
 
 class LinkParts:
-    def __init__(self, database: Database, events: EventLog, key_file: str) -> None:
+    def __init__(self, database: Database, events: EventLog, key_file: str, settings: SettingsFile) -> None:
         self.database = database
         self.events = events
-        self.follow_ups = FollowUps(database, events)
-        self.account = Account(database, events, key_file)
-        self.pending = Pending(self.account, database, events)
-        self.witness = Witness(events)
-        self.link = RelayLink(self.account, database, events, self.witness)
-        self.sealer = Sealer(self.account, events, self.witness)
+        self.follow_ups = follow_ups = FollowUps(database, events)
+
+        self.account = account = Account(database, events, key_file)
+        self.pending = PendingList(account, database, events)
+        self.incidents = incidents = Incidents(events)
+        self.link = link = RelayLink(account, database, events, incidents)
+        self.sealer = sealer = Sealer(account, incidents)
+        events.listen(RosterChanged, sealer.roster_changed)
+        for table in ("routine", "watch", "tie"):  # an older copy of the home would repeat or undo these
+            events.listen(changes_of(table), lambda _: link.clone_guard.move_on())
+
+        self.membership = Membership(account, link, events)
+        link.keep(self.membership.do_chores, "the roster's chores")
+        events.listen(RosterChanged, self.membership.roster_changed)
+
+        self.calls = Calls(account, link, sealer, database)
+        link.on_connect(self.calls.serve)
+        link.handle(wire.Packet, self.calls.take_packet)
+        events.listen(HostChanged, self.calls.end_broken)
+
+        self.permissions = permissions = HostPermissions(settings, account, database, events, follow_ups)
+        follow_ups.handle(APPLY_PERMISSIONS, lambda _: permissions.apply())
+        follow_ups.after(RosterChanged, APPLY_PERMISSIONS, lambda _: None)
+
+        self.feeds = feeds = Feeds(database, events, account, link, sealer, incidents, permissions)
+        follow_ups.handle(FORGET_REVOKED, feeds.forget_revoked)
+        follow_ups.after(HostWasRevoked, FORGET_REVOKED, lambda _: None)
+
+        self.tables = tables = Tables(table_salt(database), feeds, permissions, account, database, events)
+        follow_ups.handle(ACCEPT_HELD_ROWS, tables.accept_held_rows)
+        follow_ups.after(AccessChanged, ACCEPT_HELD_ROWS, lambda _: None)
+        self.confirmation = TableConfirmation(tables, account, link, self.pending, follow_ups)
+        events.listen(TablesPublished, self.confirmation.hear_published)
+
+        sync = PermissionSync(permissions, tables)
+        sync.load()
+        follow_ups.handle(PUBLISH_SETTING, sync.publish)
+        follow_ups.after(AccessChanged, PUBLISH_SETTING, lambda _: None)
+        follow_ups.handle(HEAR_SETTINGS, sync.hear)
+        follow_ups.after(
+            sync.table.changes, HEAR_SETTINGS, lambda _: None, when=lambda event: event.host != HERE
+        )

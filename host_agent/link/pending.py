@@ -11,7 +11,7 @@ class PendingChanged(Event, frozen=True):
     key: str
 
 
-class Pending:
+class PendingList:
     def __init__(self, account: Account, database: Database, events: EventLog) -> None:
         self._account = account
         self._database = database

@@ -3,18 +3,18 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any, Literal, TypeVar
 
 from host_agent.base.background import BackgroundTasks, within
 from host_agent.base.backoff import pauses
 from host_agent.link.account import HERE, Account, Enrollment
-from host_agent.link.allowance import Allowance
+from host_agent.link.clone_guard import STOOD_DOWN, CloneGuard
 from host_agent.link.connection import Connection, LinkDown, Refused, bad_data
-from host_agent.link.copies import STOOD_DOWN, Copies
+from host_agent.link.incidents import Incidents
 from host_agent.link.login import entries_to, log_in, login_request, read_history
-from host_agent.link.witness import Witness
+from host_agent.link.token_bucket import TokenBucket
 from host_agent.store.database import Database, StorageFailed
 from host_agent.store.events import Event, EventLog, LogEntry
 from shared import limits, wire
@@ -49,13 +49,13 @@ class LinkChanged(Event, frozen=True):
 
 
 class RelayLink:
-    def __init__(self, account: Account, database: Database, events: EventLog, witness: Witness) -> None:
+    def __init__(self, account: Account, database: Database, events: EventLog, incidents: Incidents) -> None:
         self._account = account
         self._database = database
         self._events = events
-        self._witness = witness
+        self._incidents = incidents
         self._tasks = BackgroundTasks()
-        self._presences = Allowance(limits.PRESENCE_BURST, per_second=1)
+        self._presences = TokenBucket(limits.PRESENCE_BURST, per_second=1)
         self._on_connect: list[Callable[[Connection], None]] = []
         self._handlers: dict[type[wire.Frame], list[Callable[[Connection, Any, Bytes], None]]] = {}
         self._mark = database.get("relay_mark", tuple[str, int]) or ("", 0)
@@ -65,8 +65,8 @@ class RelayLink:
         self.problem: LongwireError | None = None  # why there is none; None during the first try
         self.other_history: Roster | None = None  # the relay's, as last seen, while the problem is a fork
         self.message_ttl = database.get("message_ttl", int) or limits.MESSAGE_TTL
-        self.copies = Copies(account, database, events, witness, self.hurry)
-        self.handle(wire.Knock, lambda *_: self.copies.hear_knock())
+        self.clone_guard = CloneGuard(account, database, events, incidents, self.hurry)
+        self.handle(wire.Knock, lambda *_: self.clone_guard.hear_knock())
         self.handle(wire.Entries, lambda _, page, __: account.extend(page.start, page.entries))
         self.handle(wire.Presence, self._take_presence)
 
@@ -79,7 +79,12 @@ class RelayLink:
         return "connected" if self.connection else "disconnected"
 
     def on_connect(self, listener: Callable[[Connection], None]) -> None:
+        """`listener` runs on each new connection, before any push is handled."""
         self._on_connect.append(listener)
+
+    def keep(self, work: Callable[[Connection], Coroutine[Any, Any, None]], name: str) -> None:
+        """`work` runs on each connection, and ends with it."""
+        self.on_connect(lambda connection: connection.spawn(work(connection), name))
 
     def handle(self, shape: type[Push], handler: Callable[[Connection, Push, Bytes], None]) -> None:
         self._handlers.setdefault(shape, []).append(handler)
@@ -141,7 +146,7 @@ class RelayLink:
                 await self._connect_unless_copy(self._account.enrollment)
             except Exception as error:
                 self._lost(error)
-            if self.copies.has_stood_down:
+            if self.clone_guard.has_stood_down:
                 break
             if time.monotonic() - began > _STEADY and self.problem and self.problem.code not in _ALERTS:
                 waits = pauses()
@@ -149,32 +154,32 @@ class RelayLink:
             self._hurry.clear()
             with suppress(TimeoutError):
                 await within(self._hurry.wait(), max(next(waits) - 0.1, 0))
-        self.copies.cut_off()
+        self.clone_guard.cut_off()
 
     async def _connect_unless_copy(self, enrollment: Enrollment) -> None:
         """This ends only by raising why. While it knocks, the relay doesn't count as out of reach."""
         knocks, self._was_welcomed = pauses(longest=2), False
         try:
-            while not self.copies.has_stood_down:
+            while not self.clone_guard.has_stood_down:
                 await self._connect(enrollment)
                 await asyncio.sleep(next(knocks))
             raise LongwireError("superseded", STOOD_DOWN)
         except Exception:
             if not self._was_welcomed:
-                self.copies.cut_off()
+                self.clone_guard.cut_off()
             raise
 
     async def _connect(self, enrollment: Enrollment) -> None:
         """It returns if the relay has refused it for another copy's sake."""
         account = self._account
         async with await Connection.open(enrollment.url, enrollment.ca) as connection:
-            self.copies.introduce(request := self.login_request(connection))
+            self.clone_guard.introduce(request := self.login_request(connection))
             try:
                 welcome = await self._log_in(connection, request, enrollment)
             except Refused as refusal:
                 if refusal.code != "superseded" or not refusal.is_answer:
                     raise
-                return self.copies.weigh(request, refusal.mark)
+                return self.clone_guard.weigh(request, refusal.mark)
             self._note(connection, welcome)
             self._save_mark()  # now too, so that a crash can't hide from the relay that this epoch began
             self._remember_ttl(connection.hello.message_ttl)
@@ -182,7 +187,7 @@ class RelayLink:
             self._was_welcomed = True
             try:
                 log.info("connected to %s", enrollment.url)
-                connection.spawn(self.copies.keep_stamping(connection, welcome), "stamping the relay")
+                connection.spawn(self.clone_guard.keep_stamping(connection, welcome), "stamping the relay")
                 connection.spawn(self._notice_sleep(connection), "the sleep watch")
                 for listener in self._on_connect:
                     listener(connection)
@@ -213,7 +218,7 @@ class RelayLink:
             raise Malformed("a refusal that its own roster doesn't bear out")
         if fork and welcome and fork.repaired_by():
             account.adopt(fork)
-            self._witness.forget("roster_forked")
+            self._incidents.forget("roster_forked")
             return welcome
         self.other_history = history
         raise LongwireError("roster_forked", _OWN_WORDS["roster_forked"])
@@ -259,16 +264,16 @@ class RelayLink:
         elif not isinstance(error, LongwireError):
             log.error("the link failed", exc_info=error)
             error = LinkDown()
-        is_new = self.problem is None or self.problem.code != error.code or self.copies.has_stood_down
+        is_new = self.problem is None or self.problem.code != error.code or self.clone_guard.has_stood_down
         self.problem = error
         if is_new:
             log.warning("not connected: %s", error.message)
             with suppress(StorageFailed):  # a full disk must not end the retries
                 self._events.publish(LinkChanged(self.state))
-                if self.copies.has_stood_down:
+                if self.clone_guard.has_stood_down:
                     self._events.announce(error.code, error.message)
                 elif error.code in _ALERTS:
-                    self._witness.report(error.code, error.message)
+                    self._incidents.report(error.code, error.message)
 
     async def _notice_sleep(self, connection: Connection) -> None:
         """After a suspend the socket is dead, and waiting for a ping to fail would take most of a minute."""

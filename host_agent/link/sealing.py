@@ -5,8 +5,7 @@ from typing import Literal
 
 from host_agent.link.account import Account, RosterChanged
 from host_agent.link.connection import Connection
-from host_agent.link.witness import Witness
-from host_agent.store.events import EventLog
+from host_agent.link.incidents import Incidents
 from shared import envelope, limits
 from shared.codec import Bytes, Malformed
 from shared.envelope import Header
@@ -17,12 +16,11 @@ Refusable = Literal["an envelope", "a message", "a call", "a record"]
 
 
 class Sealer:
-    def __init__(self, account: Account, events: EventLog, witness: Witness) -> None:
+    def __init__(self, account: Account, incidents: Incidents) -> None:
         self._account = account
-        self._witness = witness
+        self._incidents = incidents
         self._doubted: dict[str, Head] = {}
         self._doubted_on: Connection | None = None
-        events.listen(RosterChanged, self._roster_changed)
 
     def seal(self, purpose: Purpose, payload: Bytes, *, to: str, id: str, deadline: int) -> bytes:
         roster = self._account.roster
@@ -71,13 +69,13 @@ class Sealer:
             return True
         self._doubted[header.sender], self._doubted_on = header.head, connection
         if roster.contradicts(header.head):
-            self._witness.report(
+            self._incidents.report(
                 "roster_forked",
                 f"{name} holds another history of this account, so nothing from it is accepted. "
                 "Run `longwire repair`.",
             )
         else:
-            self._witness.report(
+            self._incidents.report(
                 "roster_withheld",
                 f"{name} knows of roster entries that the relay doesn't give this host, "
                 "so nothing from it is accepted.",
@@ -90,9 +88,9 @@ class Sealer:
 
     def report(self, what: Refusable, why: Malformed) -> None:
         sort = f"refused_{what.split()[-1]}"
-        self._witness.report("refused", f"Refused {what} from the relay: {why}.", sort)
+        self._incidents.report("refused", f"Refused {what} from the relay: {why}.", sort)
 
-    def _roster_changed(self, _: RosterChanged) -> None:
+    def roster_changed(self, _: RosterChanged) -> None:
         """The relay pushes an envelope once for each connection, so it takes a new one to look again."""
         cleared = [host for host, head in self._doubted.items() if self._account.roster.accounts_for(head)]
         for host in cleared:

@@ -16,25 +16,22 @@ from typing import Any, ClassVar, Generic, TypeVar
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from host_agent.link.account import HERE
+from host_agent.link.account import HERE, Account
 from host_agent.link.feed_copy import FeedCopy
-from host_agent.link.feed_reader import FeedReader
-from host_agent.link.feed_writer import FeedWriter
+from host_agent.link.feeds import Feeds
 from host_agent.link.foreign import user_of
-from host_agent.link.parts import LinkParts
-from host_agent.link.terms import Terms
+from host_agent.link.permissions import HostPermissions
 from host_agent.store.arrears import Arrears
-from host_agent.store.events import Event, LogEntry, Topic
+from host_agent.store.database import Database
+from host_agent.store.events import Event, EventLog, LogEntry, Topic
+from host_agent.store.follow_ups import FollowUp
 from shared.codec import decode, encode
 from shared.keys import new_seed
 
 _FEED = "tables"
-_UNCONFIRMED = (
-    "The relay doesn't have this host's latest changes to the board, artifacts, review notes, Tasks or "
-    "roles. Other hosts go by the earlier state until this one reaches it."
-)
-_PATIENCE = 3.0
 _NO_ROW = b"null"
+
+ACCEPT_HELD_ROWS = FollowUp("accept_held_rows", type(None), "take what a host changed while it was limited")
 
 
 class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -57,7 +54,7 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return {name: getattr(self, name) for name in self.__struct_fields__ if name.endswith("host")}
 
 
-class Report(Row, frozen=True, kw_only=True):
+class ReportRow(Row, frozen=True, kw_only=True):
     is_a_report: ClassVar[bool] = True
     is_passed_on: ClassVar[bool] = False
 
@@ -84,6 +81,14 @@ class RowChanged(Event, Generic[R], frozen=True):
         return LogEntry(self.table, self.id, self.row or {"host": self.host, "gone": True}, task)
 
 
+class ForeignViewChanged(Event, frozen=True):
+    """What this host knows of another account's rows, agents or hosts has changed."""
+
+
+class TablesPublished(Event, frozen=True):
+    """The relay has all of this host's rows."""
+
+
 def changes_of(table: str) -> Topic[RowChanged[Any]]:
     """For code that doesn't hold the table. Code that does uses `Table.changes`, which is typed."""
     return Topic(table)
@@ -96,42 +101,53 @@ class _Published(Struct, array_like=True):
     row: Raw
 
 
+def table_salt(database: Database) -> bytes:
+    """The secret that hides the rows' keys from the relay. It is made at the first start."""
+    if (salt := database.get("table_salt", bytes)) is None:
+        database.put("table_salt", salt := new_seed())
+    return salt
+
+
 class Tables:
-    def __init__(self, terms: Terms, network: LinkParts) -> None:
-        self._terms = terms
-        self._network = network
-        self._salt = network.database.get("table_salt", bytes) or new_seed()
-        network.database.put("table_salt", self._salt)
-        rows = network.database.execute("SELECT key, value FROM shared_rows")
+    def __init__(
+        self,
+        salt: bytes,
+        feeds: Feeds,
+        permissions: HostPermissions,
+        account: Account,
+        database: Database,
+        events: EventLog,
+    ) -> None:
+        self._feeds = feeds
+        self._salt = salt
+        self._permissions = permissions
+        self._account = account
+        self._database = database
+        self._events = events
+        rows = database.execute("SELECT key, value FROM shared_rows")
         self._own = {self._alias(key): _Published(key, Raw(value)) for key, value in rows}
-        self.sync = network.link.sync
         self.revisions: Counter[str] = Counter()  # by table, since the daemon started
-        self.on_change: Callable[[], None] = lambda: None
         self._tables: dict[str, Table[Any]] = {}
-        self._writer = FeedWriter(
+        self._writer = feeds.writer(
             _FEED,
             self._own.keys,
             self._own.get,
-            terms,
-            network,
             excerpt=self._excerpt,
-            has_objectors=lambda reader: terms.objectors(reader, "read"),
+            has_objectors=lambda reader: permissions.objectors(reader, "read"),
+            on_published=lambda: events.publish(TablesPublished()),
         )
-        self._writer.on_published = partial(
-            Arrears("what the relay has").write, network.pending.settle, _FEED
-        )
-        self._reader = FeedReader(_FEED, self._hear, network)
+        self._reader = feeds.reader(_FEED, self._hear)
         self._theirs = {
             (host, alias): decode(value, _Published) for host, alias, value in self._reader.stored()
         }
-        # By host and key: what stands here in place of a row that a limited host has changed since.
-        self._kept = FeedCopy(network.database, f"{_FEED}:kept")
+        # By host and key: the row that counts here, where a limited host has changed it since.
+        self._kept = FeedCopy(database, f"{_FEED}:kept")
         self._standing = {(host, key): value for host, key, value in self._kept.records()}
-        arrears = Arrears("what a host changed while it was limited")
-        terms.listen(lambda: arrears.write(self._catch_up))
 
     def table(self, name: str, shape: type[R]) -> "Table[R]":
-        table = self._tables[name] = Table(name, shape, self._network, self._write)
+        table = self._tables[name] = Table(
+            name, shape, self._account, self._database, self._events, self._write
+        )
         own = {(HERE, alias): published for alias, published in self._own.items()}
         for (host, key), value in (_by_key(own | self._theirs) | self._standing).items():
             if key.startswith(f"{name}:") and value != _NO_ROW:
@@ -144,7 +160,7 @@ class Tables:
 
     def unheeded(self, name: str, id: str) -> list[Any]:
         """The rows of that id that don't count here, since their hosts are limited."""
-        key, is_revoked = f"{name}:{id}", self._network.account.is_revoked
+        key, is_revoked = f"{name}:{id}", self._account.is_revoked
         hosts = [host for host, held in self._standing if held == key and not is_revoked(host)]
         latest = _by_key(self._theirs) if hosts else {}
         return [self[name].read(host, id, latest[host, key]) for host in hosts if (host, key) in latest]
@@ -160,30 +176,36 @@ class Tables:
 
     def foreign_changed(self, *names: str) -> None:
         self.revisions.update(names)
-        self.on_change()
+        self._events.publish(ForeignViewChanged())
 
     async def caught_up(self) -> None:
         """Until this connection has brought all that the other hosts had published."""
         await self._reader.caught_up.wait()
 
-    async def flush(self) -> None:
-        await self._writer.flush()
+    async def sync(self) -> None:
+        await self._feeds.sync()
 
-    async def confirm(self) -> bool:
-        """Whether the relay has all of this host's changes. If not, they show as pending until it has."""
-        account = self._network.account
-        if account.is_revoked(HERE) or not (account.peers() or account.foreign):
-            return True
-        await self._network.link.first_try(_PATIENCE)
-        if not (is_confirmed := await self._writer.flush(_PATIENCE)):
-            self._network.pending.add(_FEED, _UNCONFIRMED)
-        return is_confirmed
+    async def flush(self, patience: float = 1) -> bool:
+        """Wait, briefly, until the relay has all of this host's changes. Whether it has."""
+        return await self._writer.flush(patience)
+
+    @property
+    def is_published(self) -> bool:
+        return self._writer.is_published
+
+    def accept_held_rows(self, _: None) -> None:
+        """Take what a host changed while it was limited, once that is lifted. A revoked host's never is."""
+        latest = _by_key(self._theirs) if self._standing else {}
+        for host, key in list(self._standing):
+            row = latest.get((host, key), b"")
+            if not self._account.is_revoked(host) and self._counts(host, key, row):
+                self._accept(host, key, row)
 
     def _alias(self, key: str) -> str:
         return hmac.digest(self._salt, key.encode(), "sha256")[:16].hex()
 
     def _write(self, key: str, value: bytes) -> None:
-        database = self._network.database
+        database = self._database
         with database.transaction():
             if value:
                 database.execute("INSERT OR REPLACE INTO shared_rows VALUES (?, ?)", key, value)
@@ -215,17 +237,17 @@ class Tables:
         else:
             del self._theirs[host, alias]
         if before:
-            self._network.database.on_rollback(partial(self._theirs.__setitem__, (host, alias), before))
+            self._database.on_rollback(partial(self._theirs.__setitem__, (host, alias), before))
         else:
-            self._network.database.on_rollback(partial(self._theirs.__delitem__, (host, alias)))
+            self._database.on_rollback(partial(self._theirs.__delitem__, (host, alias)))
 
     def _counts(self, host: str, key: str, row: bytes) -> bool:
         """Whether that host's change is taken. A limited one may take back what nobody has built on."""
         table = self._tables.get(key.partition(":")[0])
         shape = table.shape if table else Row
-        may_control = self._terms.lets(host, "control")
+        may_control = self._permissions.lets(host, "control")
         if shape.is_passed_on:
-            return may_control and not self._terms.objectors(host, "control")
+            return may_control and not self._permissions.objectors(host, "control")
         return may_control or shape.is_a_report or not row
 
     def _excerpt(self, reader: str, alias: str) -> _Published | None:
@@ -235,10 +257,10 @@ class Tables:
         name, _, id = published.key.partition(":")
         if name not in self._tables or (row := self[name].get(id)) is None:
             return None
-        is_ours_alone = not row.is_passed_on and self._terms.objectors(reader, "read").isdisjoint(
+        is_ours_alone = not row.is_passed_on and self._permissions.objectors(reader, "read").isdisjoint(
             row.hosts().values()
         )
-        if is_ours_alone and self._terms.lets(reader, "read"):
+        if is_ours_alone and self._permissions.lets(reader, "read"):
             return published
         told = row.told_to(reader)
         return _Published(published.key, Raw(encode(told))) if told else None
@@ -255,7 +277,7 @@ class Tables:
             self[name].read(host, id, row)  # one that is malformed must not be stored for later
         standing = self._standing.get((host, key), before)
         self._let_stand(host, key, None if standing == (row or _NO_ROW) else standing)
-        self._network.events.nudge(id)
+        self._events.nudge(id)
 
     def _let_stand(self, host: str, key: str, value: bytes | None) -> None:
         def remember(value: bytes | None) -> None:
@@ -271,23 +293,13 @@ class Tables:
         else:
             self._kept.drop(host, key)
         remember(value)
-        self._network.database.on_rollback(partial(remember, before))
-
-    def _catch_up(self) -> None:
-        """A host whose limit is lifted is like one that has been away. A revoked one's never is."""
-        latest = _by_key(self._theirs) if self._standing else {}
-        with self._network.database.transaction():
-            for host, key in list(self._standing):
-                row = latest.get((host, key), b"")
-                if not self._network.account.is_revoked(host) and self._counts(host, key, row):
-                    self._accept(host, key, row)
+        self._database.on_rollback(partial(remember, before))
 
     def _change(self, host: str, key: str, value: bytes) -> None:
         name, _, id = key.partition(":")
         if (table := self._tables.get(name)) is not None:  # a newer host may have more
             table.change(host, id, table.read(host, id, value) if value else None)
             self.revisions[name] += 1
-            self._network.database.after_commit(self.on_change)
 
 
 def _by_key(rows: dict[tuple[str, str], _Published]) -> dict[tuple[str, str], bytes]:
@@ -298,19 +310,27 @@ class Table(Generic[R]):
     """Every host's rows of one sort. Each change, from here or from a feed, is an event of `changes`."""
 
     def __init__(
-        self, name: str, shape: type[R], network: LinkParts, write: Callable[[str, bytes], None]
+        self,
+        name: str,
+        shape: type[R],
+        account: Account,
+        database: Database,
+        events: EventLog,
+        write: Callable[[str, bytes], None],
     ) -> None:
         self._name = name
         self.shape = shape
         self.changes: Topic[RowChanged[R]] = changes_of(name)
-        self._network = network
+        self._account = account
+        self._database = database
+        self._events = events
         self._write = write
         self._rows: dict[tuple[str, str], R] = {}
         self._foreign: dict[tuple[str, str], R] = {}
 
     def __iter__(self) -> Iterator[R]:
         """The rows of every host that this one trusts, and other accounts' in shared Tasks."""
-        is_revoked = self._network.account.is_revoked
+        is_revoked = self._account.is_revoked
         ours = [row for row in self._rows.values() if row.host == HERE or not is_revoked(row.host)]
         return iter(ours + self._let_in())
 
@@ -339,19 +359,19 @@ class Table(Generic[R]):
     def listen(self, listener: Callable[[str], None]) -> None:
         """It gets a row's id, and gets it again if the disk was too full for what it wrote."""
         arrears = Arrears(f"what follows from a change of {self._name}")
-        self._network.events.listen_and_write(self.changes, lambda event: arrears.write(listener, event.id))
+        self._events.listen_and_write(self.changes, lambda event: arrears.write(listener, event.id))
 
     def change(self, host: str, id: str, row: R | None) -> None:
         before = self.get(id, host)
         self.hold(host, id, row)
-        self._network.database.on_rollback(partial(self.hold, host, id, before))
+        self._database.on_rollback(partial(self.hold, host, id, before))
         if row != before:
-            self._network.events.publish(RowChanged(self._name, id, host, before, row))
+            self._events.publish(RowChanged(self._name, id, host, before, row))
             if user_of(host):
-                self._network.events.nudge(id)
+                self._events.nudge(id)
 
     def read(self, author: str, id: str, value: bytes) -> R:
-        row, meaning = decode(value, self.shape), {HERE: author, self._network.account.keys.host_id: HERE}
+        row, meaning = decode(value, self.shape), {HERE: author, self._account.keys.host_id: HERE}
         hosts = {name: meaning.get(host, host) for name, host in row.hosts().items()}
         return replace(row, **hosts | {"id": id, "host": author})
 

@@ -14,7 +14,7 @@ from host_agent.mail.message import Facts, Message, Stage
 from host_agent.mail.states import Happening, IllegalMove, Word, check_first_state, transition
 from host_agent.store.database import Database
 from host_agent.store.events import Event, EventLog, LogEntry
-from host_agent.store.replays import Horizon
+from host_agent.store.replays import ReplayHorizon
 from shared import limits
 from shared.codec import encode
 from shared.errors import LongwireError
@@ -50,7 +50,7 @@ class Ledger:
         self._events = events
         self._rules: list[Callable[[Message], None]] = []
         self.transaction = database.transaction
-        self.horizon = Horizon(database, "messages")
+        self.horizon = ReplayHorizon(database, "messages")
         self.backlog = SenderBacklog(database)
         self.tails = LongBodies(database)
 

@@ -15,6 +15,7 @@ from host_agent.agents.parts import AgentParts
 from host_agent.agents.registry import OwnCardChanged
 from host_agent.base.background import BackgroundTasks
 from host_agent.base.settings import SettingsFile
+from host_agent.link.clone_guard import HomeChecked
 from host_agent.link.parts import LinkParts
 from host_agent.mail.after_gap import doubt_arrivals, doubt_unsettled
 from host_agent.mail.ledger import Ledger
@@ -53,7 +54,7 @@ class MailParts:
         doubt_unsettled(ledger, network.database)
         self.waiters = Waiters()
         self.mailer = Mailer(ledger, crew.directory, account, network.link, Quotas(ledger.backlog, settings))
-        self.snapshot_guard = SnapshotGuard(ledger, network.link.copies)
+        self.snapshot_guard = SnapshotGuard(ledger, network.link.clone_guard)
         self.gate = GateQueue(ledger, self.snapshot_guard, self.waiters, crew.registry, crew.supervisor)
         self.outcomes = OutcomeWatch(ledger, self.gate, crew.directory, account, events)
         self.prompts = PromptComposer(ledger, account, crew.files.bodies_folder)
@@ -75,7 +76,7 @@ class MailParts:
         self.withdrawals = Withdrawals(ledger, self._sequencer, crew.supervisor, account, events)
         outgoing = OutgoingReceipts(ledger, network)
         self.outbox = Outbox(ledger, network, on_claimed=outgoing.ask)
-        incoming = IncomingReceipts(ledger, outgoing, self.withdrawals, account, network.witness)
+        incoming = IncomingReceipts(ledger, outgoing, self.withdrawals, account, network.incidents)
         Intake(ledger, self._sequencer, network, on_control=incoming.hear)
         doubt_arrivals(ledger, self._sequencer, network.database)
         follow_replies(ledger)
@@ -84,7 +85,7 @@ class MailParts:
         self.standoffs = StandoffWatch(self.gate, crew.registry, crew.directory, events)
         self.breaker = CircuitBreaker(settings)
         events.listen(OwnCardChanged, lambda event: self.deliverer.nudge(event.agent))
-        network.link.copies.on_news = self.deliverer.look_again
+        events.listen(HomeChecked, lambda _: self.deliverer.look_again())
         self.waiters.on_leave(self._waiter_left)
 
     def start(self, tasks: BackgroundTasks) -> None:

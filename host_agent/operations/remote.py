@@ -39,18 +39,19 @@ class Remote:
         self._calls = calls
         self._account = network.account
         self._crew = crew
+        self._confirmation = network.confirmation
         self.sync = network.link.sync
         self.flush = crew.flush
 
     async def spread(self, result: Spread, hint: str | None = None) -> Answer[Spread]:
         """The answer to a change of a shared table. It says who doesn't have that change."""
         await self._crew.directory.flush()
-        is_pending, hints = not await self._crew.tables.confirm(), [hint]
+        is_pending, hints = not await self._confirmation.confirm(), [hint]
         if is_pending:
             hints.append(
                 "So far only this host has that change. The others get it once it reaches the relay."
             )
-        if refusing := ", ".join(self._crew.terms.refusing("control")):
+        if refusing := ", ".join(self._crew.permissions.refusing("control")):
             hints.append(f"It reaches {refusing} only once the `hosts` setting there lets this host in.")
         changes: Sequence[Any] = result if isinstance(result, Sequence) else [result]
         for change in changes:

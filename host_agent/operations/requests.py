@@ -13,7 +13,7 @@ from host_agent.base.channel import Channel, Closed
 from host_agent.base.spec import READING, Operation
 from host_agent.kind_support.verdicts import Outcome
 from host_agent.link.account import HERE
-from host_agent.link.terms import Terms
+from host_agent.link.permissions import HostPermissions
 from host_agent.mail.receiving.gate_queue import GateQueue
 from host_agent.operations.arguments import Request, parse_arguments, parse_request
 from host_agent.operations.call import Answer, Call
@@ -35,7 +35,7 @@ class RequestServer:
         *,
         paths: PathChecks,
         reach: Reach,
-        terms: Terms,
+        permissions: HostPermissions,
         directory: Directory,
         remote: Remote,
         gate: GateQueue,
@@ -44,7 +44,7 @@ class RequestServer:
         self._dispatcher = dispatcher
         self._paths = paths
         self._reach = reach
-        self._terms = terms
+        self._permissions = permissions
         self._directory = directory
         self._remote = remote
         self._gate = gate
@@ -90,7 +90,7 @@ class RequestServer:
         header, body = await channel.receive()
         request = parse_request(header)
         args = parse_arguments(self._dispatcher.find(request.op), request, body)
-        self._terms.review()
+        self._permissions.review()
         caller = await identify(request)
         is_local = caller.host == HERE
         call = Call(

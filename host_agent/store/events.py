@@ -76,16 +76,17 @@ class EventLog:
         self._watchers: dict[str, list[asyncio.Queue[Event]]] = {}
 
     def publish(self, event: Event) -> None:
+        """Inside the transaction of the change. An event that is only about memory needs none."""
+        if (entry := event.log_entry()) is None:
+            self._tell_subscribers(event)
+            return
         with self._database.transaction():
-            if entry := event.log_entry():
-                self._database.execute(
-                    "INSERT INTO events (time, type, task, subject, data) VALUES (?, ?, ?, ?, ?)",
-                    *(now(), entry.type, entry.task, entry.subject, encode(entry.data)),
-                )
-                self._database.after_commit(partial(self._wake, entry.subject, event))
-            for topic in event.topics():
-                for subscriber in self._subscribers.get(topic, ()):
-                    subscriber(event)
+            self._database.execute(
+                "INSERT INTO events (time, type, task, subject, data) VALUES (?, ?, ?, ?, ?)",
+                *(now(), entry.type, entry.task, entry.subject, encode(entry.data)),
+            )
+            self._database.after_commit(partial(self._wake, entry.subject, event))
+            self._tell_subscribers(event)
 
     def nudge(self, subject: str) -> None:
         """Make those who watch `subject` look again, after this transaction if there is one."""
@@ -166,6 +167,11 @@ class EventLog:
                     f"DELETE FROM events WHERE number IN ({old})", _PAGE, before, now() + limits.DAY
                 ).rowcount
             )
+
+    def _tell_subscribers(self, event: Event) -> None:
+        for topic in event.topics():
+            for subscriber in self._subscribers.get(topic, ()):
+                subscriber(event)
 
     def _wake(self, subject: str, event: Event) -> None:
         for queue in self._watchers.get(subject, ()):

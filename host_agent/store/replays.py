@@ -5,7 +5,7 @@ from host_agent.store.database import Database
 from shared import limits
 
 
-class Horizon:
+class ReplayHorizon:
     """The highest deadline of any id that has been pruned. Unlike the clock, it never moves back."""
 
     def __init__(self, database: Database, name: str) -> None:

@@ -40,7 +40,6 @@ class Retention:
         self._mail = mail
         self._pruners: list[Callable[[int], None]] = []
         self._calls = calls
-        self._account = network.account
         self._database = network.database
         self._events = network.events
         self._settings = settings
@@ -64,7 +63,6 @@ class Retention:
 
     async def _round(self) -> None:
         self._calls.prune()
-        self._forget_revoked_hosts()
         self._crew.files.trim_logs()
         await self._crew.supervisor.release_exited(now() - _KEEP_SCREEN)
         if self._clock.is_sound():
@@ -96,14 +94,6 @@ class Retention:
     async def _forget_history(self, keep: int) -> None:
         while self._events.prune(now() - keep) | self._mail.prune(keep):
             await asyncio.sleep(_BREATH)
-
-    def _forget_revoked_hosts(self) -> None:
-        """Their cards stay, so that a message to one of their agents can be told why it is refused."""
-        with self._database.transaction():
-            for host in filter(self._account.is_revoked, self._account.roster.members):
-                self._database.execute(
-                    "DELETE FROM feed_records WHERE feed = 'transcripts' AND host = ?", host
-                )
 
     async def _inspect(self) -> None:
         if now() - self._inspected_at > _INSPECT_EVERY:

@@ -16,7 +16,11 @@ async def test_a_fork_does_not_wait_for_whomever_its_source_waits_for(tmp_path, 
     home = Home(str(tmp_path))
     home.create()
     database = Database(home.database)
-    crew = AgentParts(home, SettingsFile(home.settings), LinkParts(database, EventLog(database), home.keys))
+    crew = AgentParts(
+        home,
+        SettingsFile(home.settings),
+        LinkParts(database, EventLog(database), home.keys, SettingsFile(home.settings)),
+    )
     monkeypatch.setattr(crew.supervisor, "launch", AsyncMock())
     monkeypatch.setattr(lifecycle, "login_environment", AsyncMock(return_value={}))
     source = Card(

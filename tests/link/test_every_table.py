@@ -14,7 +14,7 @@ from host_agent.core import Core
 from host_agent.daemon.features import wire_features
 from host_agent.link.account import Enrollment
 from host_agent.link.parts import LinkParts
-from host_agent.link.terms import Setting, Terms
+from host_agent.link.permissions import HostsSetting
 from host_agent.store.events import EventLog
 from shared.codec import encode
 from shared.keys import HostKeys, Signer, new_seed
@@ -78,7 +78,7 @@ def example(kind):
 @pytest.mark.parametrize("level", ["none", "read", "control"])
 async def test_no_table_escapes_the_setting(tmp_path, database, level):
     home = Home(str(tmp_path))
-    network = LinkParts(database, EventLog(database), home.keys)
+    network = LinkParts(database, EventLog(database), home.keys, SettingsFile(home.settings))
     history = History(network.account.keys)
     gpu = history.join("gpu")
     network.account.enroll(Enrollment("ws://relay", None, b""), history.roster)
@@ -102,16 +102,16 @@ async def test_no_table_escapes_the_setting(tmp_path, database, level):
 
 
 def test_a_file_that_is_blank_while_it_is_saved_lifts_no_limit(tmp_path, database, monkeypatch):
-    network, file = LinkParts(database, EventLog(database), str(tmp_path / "keys")), tmp_path / "config.toml"
-    file.write_text('hosts."*" = "none"')
-    terms, moment = Terms(SettingsFile(str(file)), network), time.monotonic()
+    (file := tmp_path / "config.toml").write_text('hosts."*" = "none"')
+    network = LinkParts(database, EventLog(database), str(tmp_path / "keys"), SettingsFile(str(file)))
+    permissions, moment = network.permissions, time.monotonic()
     monkeypatch.setattr(time, "monotonic", lambda: moment)
     file.unlink()
-    assert terms.given("gpu") == "none"
+    assert permissions.given("gpu") == "none"
     file.write_text("")
-    assert terms.given("gpu") == "none"
+    assert permissions.given("gpu") == "none"
     moment += 2
-    assert terms.given("gpu") == "control"
+    assert permissions.given("gpu") == "control"
 
 
 def test_no_name_gets_a_host_or_its_guests_out_of_a_limit():
@@ -120,7 +120,7 @@ def test_no_name_gets_a_host_or_its_guests_out_of_a_limit():
     earlier = history.join("earlier", "gpu")
 
     def level(host, **access):
-        return Setting(access, {gpu: 4, guest: 4}).level_of(host, laptop, history.roster)
+        return HostsSetting(access, {gpu: 4, guest: 4}).level_of(host, laptop, history.roster)
 
     guest = history.join("guest", "gpu")
     further = history.join("further", "guest")

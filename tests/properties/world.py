@@ -19,7 +19,6 @@ from host_agent.base.settings import SettingsFile
 from host_agent.kind_support.verdicts import Outcome
 from host_agent.link.account import HERE
 from host_agent.link.enrollment import Enroller
-from host_agent.link.membership import Membership
 from host_agent.link.parts import LinkParts
 from host_agent.mail.parts import MailParts
 from host_agent.store.database import Database
@@ -154,11 +153,11 @@ class Host:
     async def _start(self):
         self.database = MortalDatabase(self._home.database, self.process)
         settings = SettingsFile(self._home.settings)
-        self.network = network = LinkParts(self.database, EventLog(self.database), self._home.keys)
+        self.network = network = LinkParts(self.database, EventLog(self.database), self._home.keys, settings)
         crew = AgentParts(self._home, settings, network)
         reach = Reach(crew, network.account, settings)
         self.mail = MailParts(crew, network, Policy(reach, crew.directory, crew.kinds, settings), settings)
-        self.membership = Membership(network.account, network.link, network.events)
+        self.membership = network.membership
         self.mail.ledger.listen(self.history.append)
         if not crew.registry.get(self.agent.id):
             card = Card(
@@ -169,7 +168,7 @@ class Host:
         await crew.supervisor.reconnect()
         tasks = BackgroundTasks()
         self.mail.start(tasks)
-        tasks.keep(reach.publish_terms, "publishing this host's terms")
+        tasks.keep(network.permissions.keep_reviewing, "watching the setting")
         network.follow_ups.start()
         network.link.start()
 

@@ -7,7 +7,7 @@ from host_agent.base.clock import now
 from host_agent.store import schema
 from host_agent.store.database import Database, StorageFailed
 from host_agent.store.events import EventLog, News
-from host_agent.store.replays import Horizon
+from host_agent.store.replays import ReplayHorizon
 from shared import limits
 from shared.errors import LongwireError
 from tests.support.disks import no_file_beyond
@@ -100,13 +100,13 @@ def test_an_upgrade_takes_all_its_migrations_or_none(database, monkeypatch):
 
 def test_what_was_pruned_while_the_clock_ran_ahead_stays_refused(database):
     pruned = now() + limits.HOUR
-    Horizon(database, "messages").forget_up_to(pruned)
-    horizon = Horizon(database, "messages")
+    ReplayHorizon(database, "messages").forget_up_to(pruned)
+    horizon = ReplayHorizon(database, "messages")
     assert (horizon.is_fresh(pruned), horizon.is_fresh(pruned + 1)) == (False, True)
 
 
 def test_a_deadline_holds_with_five_minutes_of_grace(database):
-    horizon = Horizon(database, "calls")
+    horizon = ReplayHorizon(database, "calls")
     assert (horizon.is_fresh(now() - 4 * limits.MINUTE), horizon.is_fresh(now() - 6 * limits.MINUTE)) == (
         True,
         False,

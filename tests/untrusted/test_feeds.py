@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
+from host_agent.base.settings import SettingsFile
 from host_agent.link.account import Enrollment
-from host_agent.link.log_feed import LogWriter
 from host_agent.link.parts import LinkParts
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
@@ -54,12 +54,17 @@ class Log:
 @pytest.fixture
 async def log(tmp_path):
     with closing(Database(str(tmp_path / "db"))) as database:
-        network, log = LinkParts(database, EventLog(database), str(tmp_path / "keys")), Log()
+        network, log = (
+            LinkParts(
+                database, EventLog(database), str(tmp_path / "keys"), SettingsFile(str(tmp_path / "none"))
+            ),
+            Log(),
+        )
         me = network.account.keys
         first = sign_entry(HostAdded(previous=None, time=0, name="laptop", keys=me.public), me.signer)
         network.account.enroll(Enrollment("ws://relay", None, b""), Roster([first]))
-        log.writer = LogWriter("log", log, lambda: [me.host_id], network)
-        log.writing = asyncio.create_task(log.writer._keep_up(log))
+        log.writer = network.feeds.log_writer("log", log, lambda: [me.host_id])
+        log.writing = asyncio.create_task(log.writer.keep_up(log))
         await eventually(lambda: log.asked == len(log.pages))
         yield log
         log.writing.cancel()

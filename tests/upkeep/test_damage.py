@@ -11,7 +11,7 @@ from host_agent.base.clock import now
 from host_agent.base.home import Home
 from host_agent.store.damage import Damaged, inspect
 from host_agent.store.database import Database
-from host_agent.store.replays import Horizon
+from host_agent.store.replays import ReplayHorizon
 from host_agent.upkeep.recovery import repair
 from shared import limits
 from shared.errors import LongwireError, ReportedError
@@ -190,5 +190,5 @@ def test_a_call_from_before_a_repair_does_not_run_again(home):
     placed = now()
     repair.repair(home, Damaged(home.database, "a test"), salvage=False)
     with closing(Database(home.database)) as database:
-        calls = Horizon(database, "calls")
+        calls = ReplayHorizon(database, "calls")
         assert not calls.is_fresh(placed + limits.CALL_TTL) and calls.is_fresh(now() + 1 + limits.CALL_TTL)

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from host_agent.base.home import Home
+from host_agent.base.settings import SettingsFile
 from host_agent.features.office.links import Links
 from host_agent.link.parts import LinkParts
 from host_agent.mail.after_gap import doubt_unsettled
@@ -39,7 +40,9 @@ def test_no_receipt_contradicts_the_expiry_of_a_message_that_was_never_claimed(d
 
 def test_a_restored_receivers_doubt_leaves_a_true_expiry_standing(database, tmp_path):
     """It had the letter just before the deadline, and never claimed it."""
-    network = LinkParts(database, EventLog(database), str(tmp_path / "keys"))
+    network = LinkParts(
+        database, EventLog(database), str(tmp_path / "keys"), SettingsFile(str(tmp_path / "none"))
+    )
     ledger = Ledger(database, network.events)
     inbound = ledger[arrival(ledger)]
     parties = {"sender": inbound.receiver, "receiver": inbound.sender}
@@ -48,14 +51,14 @@ def test_a_restored_receivers_doubt_leaves_a_true_expiry_standing(database, tmp_
     ledger.record(sent.id, Happening.ATTEMPTED, epoch="same")
     ledger.record(sent.id, Word.RELAY_DROPPED, Reason.EXPIRED)
     receipts = IncomingReceipts(
-        ledger, OutgoingReceipts(ledger, network), None, network.account, network.witness
+        ledger, OutgoingReceipts(ledger, network), None, network.account, network.incidents
     )
 
     def after_receipt(revision):
         receipts.hear(
             sent.receiver.host, Control([Receipt(sent.id, revision, Status.UNCONFIRMED, Reason.INTERRUPTED)])
         )
-        return ledger[sent.id].status, network.witness.counts["false_expiry"]
+        return ledger[sent.id].status, network.incidents.counts["false_expiry"]
 
     assert after_receipt(1) == (Status.NOT_DELIVERED, 0)
     assert after_receipt(2) == (Status.UNCONFIRMED, 1), "this one had been collected"

@@ -14,11 +14,8 @@ from msgspec import Struct
 from host_agent.agents.card import CHAT, Card
 from host_agent.agents.registry import OwnCardChanged, Registry
 from host_agent.kind_support.transcripts.entry import Entry
-from host_agent.link.feed_reader import FeedReader
-from host_agent.link.feed_writer import FeedWriter
 from host_agent.link.foreign import user_of
 from host_agent.link.parts import LinkParts
-from host_agent.link.terms import Terms
 from shared import limits
 from shared.codec import Malformed, decode
 from shared.names import Count
@@ -39,13 +36,13 @@ class Copy(Struct, frozen=True):
 
 
 class Copies:
-    def __init__(self, registry: Registry, terms: Terms, network: LinkParts) -> None:
+    def __init__(self, registry: Registry, network: LinkParts) -> None:
         self._registry = registry
         self.on_growth: Callable[[], None] = lambda: None
         self.foreign_page: Callable[[str, str], bytes | None] = lambda host, key: None
         self._sizes = {agent: self._size(agent) for agent in self._recent()}  # as far as the feed was told
-        self._writer = FeedWriter(_FEED, self._keys, self.page, terms, network)
-        self._reader = FeedReader(_FEED, lambda host, key, value: None, network)
+        self._writer = network.feeds.writer(_FEED, self._keys, self.page)
+        self._reader = network.feeds.reader(_FEED, lambda host, key, value: None, forgets_revoked=True)
         network.events.listen(OwnCardChanged, self._agent_changed)
 
     def grew(self, agent: str) -> None:

@@ -21,9 +21,9 @@ from host_agent.link.account import HERE
 from host_agent.link.connection import Connection, LinkDown, Refused
 from host_agent.link.grants import grant_key
 from host_agent.link.parts import LinkParts
+from host_agent.link.permissions import AccessChanged
 from host_agent.link.relay_link import LINK
 from host_agent.link.retry import insist
-from host_agent.link.terms import AccessChanged
 from shared import limits, wire
 from shared.codec import Bytes, Malformed, decode, encode
 from shared.errors import ReportedError

@@ -39,10 +39,10 @@ def run_status(invocation: Invocation[ShowStatus]) -> int:
     try:
         return call(invocation, _status, Client(home))
     except NotRunning:
-        from host_agent.link.standing import standing
+        from host_agent.link.offline_status import offline_status
 
         check_claim(home)
-        host, relay, pending = standing(home)
+        host, relay, pending = offline_status(home)
         status = _STOPPED | {"host": host, "relay": relay, "pending": pending}
         show_own(invocation, status, _status(status))
         return 0

@@ -15,7 +15,6 @@ from host_agent.features.agents.handlers.lifecycle import what_is_left
 from host_agent.features.hosts.repairing import Repairing
 from host_agent.link.account import HERE
 from host_agent.link.enrollment import Enroller
-from host_agent.link.membership import Membership
 from host_agent.link.parts import LinkParts
 from host_agent.link.relay_link import LINK
 from host_agent.operations.arguments import convert
@@ -39,11 +38,11 @@ class HostOperations:
         self._account = network.account
         self._link = network.link
         self._events = network.events
-        self._witness = network.witness
+        self._incidents = network.incidents
         self._pending = network.pending
         self._repairing = Repairing(network)
         self._enroller = Enroller(network.account, network.database)
-        self._membership = Membership(network.account, network.link, network.events)
+        self._membership = network.membership
         self._enrolling = asyncio.Lock()
         self._crew = crew
         self._views = views
@@ -64,7 +63,7 @@ class HostOperations:
                 else None,
                 "agents": sum(card.status is not AgentStatus.EXITED for card in self._crew.registry.cards()),
                 "version": VERSION,
-                "incidents": dict(self._witness.counts),
+                "incidents": dict(self._incidents.counts),
                 "pending": self._pending.texts(),
                 "news": [
                     {"code": news.code, "text": news.text, "time": rfc3339(news.time)}
@@ -99,7 +98,7 @@ class HostOperations:
         proxies: object,
     ) -> Answer:
         async with self._enrolling:
-            is_copy = self._link.copies.has_stood_down
+            is_copy = self._link.clone_guard.has_stood_down
             if proxies is not None and (is_copy or self._link.state in ("none", "revoked")):
                 # The daemon may have started before the person found that they need a proxy, or another one.
                 use_proxy_variables(convert(proxies, dict[str, str], "The proxy variables"))
@@ -161,13 +160,13 @@ class HostOperations:
 
     async def host_takeover(self, call: Call, yes: bool) -> Answer:
         account = self._account
-        if not self._link.copies.has_stood_down:
+        if not self._link.clone_guard.has_stood_down:
             raise LongwireError(
                 "not_allowed", "This host has not stood down for a copy of itself. See `longwire status`."
             )
         cost = "The other stands down, and messages that are under way here become unconfirmed"
         await call.confirm(f"Use this copy as {account.name}? {cost}.", yes=yes)
-        self._link.copies.take_over(_LAST_ANSWER)
+        self._link.clone_guard.take_over(_LAST_ANSWER)
         me = self._views.host(account.roster.members[account.keys.host_id])
         return Answer(me, hint="`longwire status` shows when it is connected.")
 
@@ -219,8 +218,8 @@ class HostOperations:
 
     def _access(self, member: Member) -> Json:
         """What it may do here, and what this host may do there."""
-        terms = self._crew.terms
-        return {"access_here": terms.given(member.id), "access_there": terms.got(member.id)}
+        permissions = self._crew.permissions
+        return {"access_here": permissions.given(member.id), "access_there": permissions.got(member.id)}
 
     async def _replaceable(self, name: str) -> Member:
         await self._link.require()
@@ -256,7 +255,7 @@ class HostOperations:
         await self._crew.directory.flush()
 
     def _left_unheard(self) -> str:
-        if self._link.copies.has_stood_down:
+        if self._link.clone_guard.has_stood_down:
             return f"Only this copy has left. The other stays in the account as {self._account.name}."
         names = [*map(self._account.name_of, self._account.unrecorded_revocations()), self._account.name]
         also = f", and has revoked {', '.join(names[:-1])}" if names[:-1] else ""

@@ -4,9 +4,9 @@ from typing import get_args
 
 from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
+from host_agent.link.fork_repair import ForkRepair
 from host_agent.link.parts import LinkParts
 from host_agent.link.relay_link import LINK
-from host_agent.link.repair import Repair
 from host_agent.operations.call import Answer, Call
 from shared.errors import LongwireError
 from shared.fork import Fork, Side
@@ -31,7 +31,7 @@ class Repairing:
         self._link = network.link
         self._sealer = network.sealer
         self._events = network.events
-        self._repair = Repair(network)
+        self._repair = ForkRepair(network.account, network.link, network.incidents)
 
     async def run(self, call: Call, keep: Side | None, yes: bool) -> Answer:
         history = await self._other_history()

@@ -108,7 +108,7 @@ class ChildSide:
 
     def _heed_parent(self, id: str) -> None:
         work = self.table.get(id)
-        may_end_it = work and self._crew.terms.lets(work.parent_host, "control")
+        may_end_it = work and self._crew.permissions.lets(work.parent_host, "control")
         job = self._jobs.job_of(work) if work and may_end_it else None
         if work and job and job.status is JobStatus.ABANDONED:
             self._tasks.spawn(despite_full_disk("a job", partial(self.dismiss, id)), "dismissing a job")

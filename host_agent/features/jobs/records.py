@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from host_agent.access.party import Party
-from host_agent.link.tables import Report, Row
+from host_agent.link.tables import ReportRow, Row
 from shared import limits
 from shared.names import Count, Id, Millis, Name
 from shared.payloads import Correspondent
@@ -32,7 +32,7 @@ class Worktree(Struct, frozen=True):
     base: str
 
 
-class Job(Report, frozen=True, kw_only=True):
+class Job(ReportRow, frozen=True, kw_only=True):
     """Its id is also its brief's."""
 
     parent: Correspondent
@@ -71,7 +71,7 @@ class Job(Report, frozen=True, kw_only=True):
         )
 
 
-class Work(Report, frozen=True, kw_only=True):
+class Work(ReportRow, frozen=True, kw_only=True):
     parent_host: str
     child: Id
     created_at: Millis

@@ -9,9 +9,8 @@ from host_agent.access.reach import Reach
 from host_agent.base.clock import now
 from host_agent.features.office.local_history import EVENTS, LocalHistory
 from host_agent.features.office.moments import Moment
-from host_agent.link.log_feed import LogReader, LogWriter
 from host_agent.link.parts import LinkParts
-from host_agent.link.terms import AccessChanged
+from host_agent.link.permissions import AccessChanged
 from shared import limits
 from shared.codec import Malformed, decode, decode_any, encode
 from shared.feed import MAX_VALUE, Version
@@ -40,15 +39,14 @@ class AccountHistory:
         self._database = network.database
         self._on_page = on_page
         self._pruned_at = self._size_since = 0
-        writer = LogWriter(
+        writer = network.feeds.log_writer(
             _FEED,
             self,
             lambda: [host for host in network.account.peers() if reach.lets(host, "read")],
-            network,
         )
         for topic in (*EVENTS, AccessChanged):
             network.events.listen(topic, lambda _: writer.grew())
-        self._reader = LogReader(_FEED, self._newest, self._keep, network)
+        self._reader = network.feeds.log_reader(_FEED, self._newest, self._keep)
 
     # This host's
 

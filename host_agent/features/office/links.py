@@ -8,11 +8,10 @@ from typing import Literal
 from msgspec import Struct
 
 from host_agent.store.database import Database
+from host_agent.store.gap import LINKS_KEY
 from shared import limits
 
 Access = Literal["full", "read_only"]
-
-_KEY = "office"
 
 
 class _Stored(Struct):
@@ -23,7 +22,7 @@ class _Stored(Struct):
 class Links:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._stored = database.get(_KEY, _Stored)
+        self._stored = database.get(LINKS_KEY, _Stored)
         self._tokens: dict[Access, str] = {}
         self._ticket: tuple[str, str, float] | None = None
 
@@ -38,7 +37,7 @@ class Links:
         token = self._tokens.get(access) or secrets.token_hex(24)
         hashes = (self._stored.hashes if self._stored else {}) | {_hash(token): access}
         stored = _Stored(port, dict(list(hashes.items())[-limits.OFFICE_LINKS :]))
-        self._database.put(_KEY, stored)
+        self._database.put(LINKS_KEY, stored)
         self._stored, self._tokens[access] = stored, token
         return token
 
@@ -46,7 +45,7 @@ class Links:
         return self._stored.hashes.get(_hash(token)) if self._stored else None
 
     def void_all(self) -> None:
-        self._database.forget(_KEY)
+        self._database.forget(LINKS_KEY)
         self._stored, self._tokens, self._ticket = None, {}, None
 
     def ticket_to(self, path: str) -> str:

@@ -11,8 +11,9 @@ from host_agent.features.office.history import History
 from host_agent.features.office.present import Present, difference
 from host_agent.link.account import HostChanged, RosterChanged
 from host_agent.link.pending import PendingChanged
+from host_agent.link.permissions import AccessChanged
 from host_agent.link.relay_link import LinkChanged
-from host_agent.link.terms import AccessChanged
+from host_agent.link.tables import ForeignViewChanged, RowChanged
 from host_agent.store.events import EventLog, News
 
 _GAP = 0.02  # between two frames, so that a burst of events becomes one
@@ -34,7 +35,16 @@ class Audience:
         for topic in local_history.EVENTS:
             events.listen(topic, lambda _: self.history_grew())
         events.listen(CardChanged, lambda _: self._outdate())
-        for topic in (HostChanged, RosterChanged, LinkChanged, News, AccessChanged, PendingChanged):
+        for topic in (
+            HostChanged,
+            RosterChanged,
+            LinkChanged,
+            News,
+            AccessChanged,
+            PendingChanged,
+            RowChanged,
+            ForeignViewChanged,
+        ):
             events.listen(topic, lambda _: self.present_changed())
 
     def history_grew(self) -> None:

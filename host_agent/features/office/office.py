@@ -49,7 +49,6 @@ class Office:
         self.links = Links(network.database)
         self.dismissals = Dismissals(crew.tables, mail.ledger)
         self._audience = Audience(network.events)
-        crew.tables.on_change = self._audience.present_changed
         self._absences = Absences(network)
         self.local_history = LocalHistory(network.database, mail.ledger, jobs)
         self.account_history = AccountHistory(self.local_history, reach, network, self._audience.history_grew)

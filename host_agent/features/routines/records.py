@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from host_agent.features.routines.schedule import Schedule
 from host_agent.link.account import HERE
-from host_agent.link.tables import Report
+from host_agent.link.tables import ReportRow
 from shared.codec import encode
 from shared.names import Count, Id, Millis, Name
 from shared.payloads import Correspondent
@@ -32,7 +32,7 @@ class Run(Struct, frozen=True, omit_defaults=True):
     error: str | None = None
 
 
-class Routine(Report, frozen=True, kw_only=True):
+class Routine(ReportRow, frozen=True, kw_only=True):
     task: Name
     name: Name
     action: Command | Prompt

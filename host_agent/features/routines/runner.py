@@ -47,7 +47,7 @@ class RoutineRunner:
         self._reach = reach
         self._account = network.account
         self._events = network.events
-        self._copies = network.link.copies
+        self._copies = network.link.clone_guard
         self._transaction = network.database.transaction
         self._launching: set[str] = set()
         self._alarm = Alarm()

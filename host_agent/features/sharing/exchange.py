@@ -20,7 +20,7 @@ from host_agent.features.sharing.contents import Downloads, Uploads
 from host_agent.features.sharing.incoming import Incoming
 from host_agent.features.sharing.outgoing import Outgoing
 from host_agent.link.connection import Connection, Refused
-from host_agent.link.feed_writer import Publisher
+from host_agent.link.feed_writer import FeedPublisher
 from host_agent.link.parts import LinkParts
 from host_agent.link.retry import insist
 from shared import wire
@@ -65,12 +65,11 @@ class Exchange:
             means.network.account,
             lambda key: self.publisher.touch(key),
         )
-        self.publisher: Publisher = Publisher(
+        self.publisher: FeedPublisher = means.network.feeds.publisher(
             feed_for(share.account, share.id),
             self._outgoing.keys,
             self._outgoing.value_of,
             self.incoming.partner.greeting,
-            means.network,
         )
         self.changed = asyncio.Event()  # something here
         self.nudged = asyncio.Event()
@@ -134,7 +133,7 @@ class Exchange:
         partner = self.incoming.partner
         readers = partner.hosts().keys()
         if faults := partner.take(page.records) if page.records else []:
-            self._means.network.witness.report(
+            self._means.network.incidents.report(
                 "share_refused",
                 f"Left out something that came from {share.user} in the Task {share.task}: {faults[0]}.",
             )

@@ -23,9 +23,9 @@ from host_agent.features.office.moments import AgentMoment, MessageMoment, Momen
 from host_agent.features.sharing import records
 from host_agent.features.sharing.partner import Partner
 from host_agent.link.account import HERE
-from host_agent.link.allowance import Allowance
 from host_agent.link.foreign import foreign_host, user_of
 from host_agent.link.parts import LinkParts
+from host_agent.link.token_bucket import TokenBucket
 from shared import limits
 from shared.codec import Malformed, decode, encode
 from shared.names import Id
@@ -44,7 +44,7 @@ class Incoming:
         self._shares = crew.tasks.shares
         self._account_history = account_history
         self._account = network.account
-        self._past = Allowance(limits.SHARED_PAST_BURST, per_second=limits.SHARED_PAST_RATE)
+        self._past = TokenBucket(limits.SHARED_PAST_BURST, per_second=limits.SHARED_PAST_RATE)
         self._held: dict[str, set[tuple[str, str]]] = {
             sort: set() for sort in (records.AGENT, *records.TABLES)
         }

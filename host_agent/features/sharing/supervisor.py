@@ -22,8 +22,8 @@ from host_agent.features.sharing.partner import has_stored
 from host_agent.link.account import HERE, HostWasRevoked, RosterChanged
 from host_agent.link.connection import Connection, LinkDown
 from host_agent.link.foreign import real_id, share_of
+from host_agent.link.permissions import AccessChanged
 from host_agent.link.tables import changes_of
-from host_agent.link.terms import AccessChanged
 from host_agent.mail.ledger import MessageChanged, MessageRetracted
 from host_agent.store.events import Event, Topic
 from shared import limits, wire
@@ -57,7 +57,7 @@ class ShareSupervisor:
         for cause in _CAUSES:
             self._events.listen(cause, lambda _: self.stir())
         self._events.listen(changes_of("artifact"), lambda _: self._uploads_due.set())
-        means.crew.terms.listen(self._due.set)
+        self._events.listen(AccessChanged, lambda _: self._due.set())
         self._events.listen(RosterChanged, self._roster_changed)
         self._events.listen_and_write(HostWasRevoked, self._host_revoked)
         self._shares.table.listen(self._share_changed)

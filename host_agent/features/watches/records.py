@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from host_agent.link.account import HERE
-from host_agent.link.tables import Report
+from host_agent.link.tables import ReportRow
 from shared.errors import LongwireError
 from shared.names import Id, Millis, Name
 
@@ -56,7 +56,7 @@ class PullState(Struct, frozen=True):
         return bool(self.checks) and all(outcome for _, outcome in self.checks)
 
 
-class PullWatch(Report, frozen=True, kw_only=True):
+class PullWatch(ReportRow, frozen=True, kw_only=True):
     """A watch lives on its agent's host, so that ending it and waking the agent are one transaction."""
 
     task: Name

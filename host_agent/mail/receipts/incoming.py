@@ -1,7 +1,7 @@
 """Acting on what another host says about messages. Its signature has been checked; its standing has not."""
 
 from host_agent.link.account import Account
-from host_agent.link.witness import Witness
+from host_agent.link.incidents import Incidents
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
 from host_agent.mail.receipts.outgoing import OutgoingReceipts
@@ -26,13 +26,13 @@ class IncomingReceipts:
         outgoing: OutgoingReceipts,
         withdrawals: Withdrawals,
         account: Account,
-        witness: Witness,
+        incidents: Incidents,
     ) -> None:
         self._ledger = ledger
         self._outgoing = outgoing
         self._withdrawals = withdrawals
         self._account = account
-        self._witness = witness
+        self._incidents = incidents
 
     def hear(self, host: str, control: Control) -> None:
         with self._ledger.transaction():
@@ -62,7 +62,7 @@ class IncomingReceipts:
         if message.status is Status.NOT_DELIVERED and receipt.status is not Status.NOT_DELIVERED:
             if receipt.status is Status.UNCONFIRMED and receipt.revision == 1:
                 return  # a restored receiver doubts what it never collected, and the relay knows better
-            self._witness.report(
+            self._incidents.report(
                 "false_expiry",
                 f"The relay said that message {message.id[:8]} was not delivered, but "
                 f"{self._account.name_of(message.receiver.host)} did collect it. Don't trust that relay.",

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from host_agent.base.clock import now, sleep_until
 from host_agent.link.connection import Connection
-from host_agent.link.inflow import Inflow
 from host_agent.link.parts import LinkParts
+from host_agent.link.push_queue import PushQueue
 from host_agent.link.retry import insist
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
@@ -37,9 +37,9 @@ class Intake:
         self._ledger = ledger
         self._sequencer = sequencer
         self._sealer = network.sealer
-        self._witness = network.witness
+        self._incidents = network.incidents
         self._on_control = on_control
-        self._small, self._large = Inflow[Bytes | None](0), Inflow[Bytes | None](0)
+        self._small, self._large = PushQueue[Bytes | None](0), PushQueue[Bytes | None](0)
         self._claims: asyncio.Queue[_Claim] = asyncio.Queue()
         self._queued: set[_Claim] = set()
         self._caught_up = asyncio.Event()
@@ -48,8 +48,8 @@ class Intake:
         network.link.handle(wire.CaughtUp, lambda *_: self._small.put(None))
 
     def _connected(self, connection: Connection) -> None:
-        self._small = connection.throttle(Inflow(_SMALL_IN_MEMORY))
-        self._large = connection.throttle(Inflow(_LARGE_IN_MEMORY))
+        self._small = connection.throttle(PushQueue(_SMALL_IN_MEMORY))
+        self._large = connection.throttle(PushQueue(_LARGE_IN_MEMORY))
         self._claims, self._queued, self._caught_up = asyncio.Queue(), set(), asyncio.Event()
         for arrivals in (self._small, self._large):
             connection.spawn(self._sort(connection, arrivals), "the intake")
@@ -61,7 +61,7 @@ class Intake:
     def _arrive(self, _: Connection, __: wire.Deliver, envelope: Bytes) -> None:
         (self._large if len(envelope) > limits.CHUNK else self._small).put(envelope)
 
-    async def _sort(self, connection: Connection, arrivals: Inflow[Bytes | None]) -> None:
+    async def _sort(self, connection: Connection, arrivals: PushQueue[Bytes | None]) -> None:
         while True:
             if (envelope := await arrivals.get()) is None:
                 self._caught_up.set()
@@ -134,7 +134,7 @@ class Intake:
             self._ledger.record(message.id, Word.CLAIM_WON)
         elif result is wire.ClaimResult.TAKEN:
             self._ledger.record(message.id, Word.CLAIM_WON_BY_COPY)
-            self._witness.report(
+            self._incidents.report(
                 "cloned",
                 "Another copy of this host is collecting its messages. Revoke it and enroll each anew.",
             )

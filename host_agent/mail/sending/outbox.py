@@ -54,7 +54,7 @@ class Outbox:
     async def expire_unattempted(self) -> None:
         while True:
             if self._ledger.at_stage(Stage.NEW, due=now()):
-                await self._link.copies.confirm()  # another copy of this host may have sent them
+                await self._link.clone_guard.confirm()  # another copy of this host may have sent them
             with self._ledger.transaction():
                 for message in self._ledger.at_stage(Stage.NEW, due=now()):
                     self._ledger.record(message.id, Happening.EXPIRED)

@@ -8,3 +8,4 @@ CREATE TABLE follow_ups (
 
 -- An earlier release may have stored a cause and lost what had to follow, so each of these runs once.
 INSERT INTO follow_ups (name) VALUES ('publish_restore');
+INSERT INTO follow_ups (name) VALUES ('forget_revoked_feeds');

@@ -10,11 +10,9 @@ from shutil import rmtree
 from msgspec.structs import replace
 
 from host_agent.agents.registry import Agent
-from host_agent.base.clock import now
 from host_agent.base.home import Home
-from host_agent.features.office.links import Links
 from host_agent.store.database import Database
-from host_agent.store.gap import mark_gap
+from host_agent.store.gap import distrust_past
 from host_agent.upkeep.recovery.spares import SpareAccount, read_agents
 from shared.codec import decode, encode
 
@@ -33,14 +31,6 @@ def workshop(home: Home) -> Iterator[str]:
         yield folder
     finally:
         rmtree(folder, ignore_errors=True)
-
-
-def distrust_past(database: Database) -> None:
-    """For a database that may lack some of what this host has done. The next daemon acts on it."""
-    with database.transaction():
-        mark_gap(database, now())
-        database.execute("DELETE FROM submissions")
-        Links(database).void_all()  # as someone may have done since
 
 
 def finish(database: Database, home: Home, account: SpareAccount | None) -> None:

@@ -28,7 +28,7 @@ class LifecycleOperations:
     ) -> None:
         self._directory = crew.directory
         self._lifecycle = crew.lifecycle
-        self._terms = crew.terms
+        self._permissions = crew.permissions
         self._stop_cascade = crew.stop_cascade
         self._leftovers = crew.leftovers
         self._registry = crew.registry
@@ -92,7 +92,7 @@ class LifecycleOperations:
             if ancestor.id not in card.ancestors or card.host == HERE or card.exited_at:
                 continue
             name = self._targets.describe(card)
-            if not self._terms.is_let(card.host, "control"):
+            if not self._permissions.is_let(card.host, "control"):
                 yield f"{name} goes on: its host doesn't let this one stop it."
             elif self._account.state_of(card.host) == "offline":
                 yield f"{name} may still be running: it stops once its host hears of this."

@@ -7,7 +7,7 @@ from host_agent.store.events import EventLog
 from shared import limits
 
 
-class Witness:
+class Incidents:
     """Each sort of incident is counted every time, and is news once a day, so none can crowd out the rest."""
 
     def __init__(self, events: EventLog) -> None:

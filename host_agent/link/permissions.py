@@ -1,34 +1,41 @@
 """The `hosts` setting: what this host lets each other one do, and what the others let it do."""
 
+import asyncio
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Literal, get_args
 
 from msgspec import Struct
 
 from host_agent.base.settings import HostAccess, SettingsFile
-from host_agent.link.account import HERE, RosterChanged
+from host_agent.link.account import HERE, Account
 from host_agent.link.foreign import user_of
-from host_agent.link.parts import LinkParts
-from host_agent.store.arrears import Arrears
-from host_agent.store.events import Event
+from host_agent.store.database import Database
+from host_agent.store.events import Event, EventLog
+from host_agent.store.follow_ups import FollowUp, FollowUps
 from shared.roster import Member, Roster
 
 Ability = Literal["read", "control"]
 _LEVELS: tuple[HostAccess, ...] = get_args(HostAccess)  # narrowest first
+_SINCE = "limited_since"
+_LOOK_EVERY = 2.0  # seconds between looks at the settings' file, when no command causes one
 _SAVING = 1.0  # seconds for which a blank file may only be half-way through being saved
+
+APPLY_PERMISSIONS = FollowUp("apply_permissions", type(None), "apply the `hosts` setting to a new roster")
 
 
 class AccessChanged(Event, frozen=True):
     """Some host's `hosts` setting has changed, or the roster that it is read by."""
 
 
-class Setting(Struct, frozen=True):
+class HostsSetting(Struct, frozen=True):
     """One host's."""
 
     access: dict[str, HostAccess] = {}
     # For each host that it limits: how many had joined the account when that began.
     since: dict[str, int] = {}
+    reads_excerpts: bool = True  # 0.1.0 does not
 
     def level_of(self, host: str, owner: str, roster: Roster) -> HostAccess:
         """A host chooses its own name and its guests' names, so no name gets it out of a limit."""
@@ -51,29 +58,38 @@ class Setting(Struct, frozen=True):
         return self.access.get(name, self.access.get("*", "control"))
 
 
-class Terms:
-    def __init__(self, settings: SettingsFile, network: LinkParts) -> None:
+_Settings = tuple[HostsSetting, dict[str, HostsSetting]]  # this host's, and the others'
+
+
+class HostPermissions:
+    def __init__(
+        self,
+        settings: SettingsFile,
+        account: Account,
+        database: Database,
+        events: EventLog,
+        follow_ups: FollowUps,
+    ) -> None:
         self._settings = settings
-        self._account = network.account
-        self._database = network.database
-        self._events = network.events
-        self._since = network.database.get("limited_since", dict[str, int]) or {}
+        self._account = account
+        self._database = database
+        self._events = events
+        self._follow_ups = follow_ups
+        self._since = database.get(_SINCE, dict[str, int]) or {}
         self._access = settings.current.hosts
         self._blank_since: float | None = None
-        self._joined = len(self._account.roster.members)  # at the last review
-        self._reviewed: tuple[Setting, dict[str, Setting]] | None = None
-        self._arrears = Arrears("a change of the `hosts` setting")
-        self.theirs: dict[str, Setting] = {}  # by host, as last heard. It is replaced, and never changed
-        network.events.listen_and_write(RosterChanged, lambda _: self._arrears.write(self._take_up))
+        self._joined = len(account.roster.members)  # at the last review
+        self._reviewed: _Settings | None = None
+        self._theirs: dict[str, HostsSetting] = {}  # by host, as last heard
 
     @property
-    def own(self) -> Setting:
+    def own(self) -> HostsSetting:
         """A key that was handed out can't be taken back, so a blank file lifts no limit at once."""
         access = self._settings.current.hosts
         self._blank_since = (self._blank_since or time.monotonic()) if self._settings.is_blank else None
         if self._blank_since is None or time.monotonic() - self._blank_since > _SAVING:
             self._access = access
-        return Setting(self._access, self._since)
+        return HostsSetting(self._access, self._since)
 
     def given(self, host: str) -> HostAccess:
         """What this host lets another do here. It lets another account's do nothing."""
@@ -83,7 +99,7 @@ class Terms:
 
     def got(self, host: str) -> HostAccess:
         """What another host lets this one do there, as far as is known."""
-        return self._level(self.theirs.get(host, Setting()), host, HERE)
+        return self._level(self._theirs.get(host, HostsSetting()), host, HERE)
 
     def lets(self, host: str, ability: Ability) -> bool:
         return self.given(host) in (ability, "control")
@@ -100,7 +116,7 @@ class Terms:
         """The hosts that may control this one, and that don't let `host` do that."""
         return {
             other
-            for other, setting in self.theirs.items()
+            for other, setting in self._theirs.items()
             if self._level(setting, other, host) not in (ability, "control")
             and not self._account.is_revoked(other)
             and self.lets(other, "control")
@@ -109,27 +125,46 @@ class Terms:
     def listen(self, listener: Callable[[], None]) -> None:
         self._events.listen_and_write(AccessChanged, lambda _: listener())
 
-    def review(self) -> None:
-        """Tell the listeners if any host's setting has changed. It costs one look at the file's date."""
-        if self._reviewed != (self.own, self.theirs):
-            self._arrears.write(self._take_up)
+    def reads_excerpts(self, host: str) -> bool:
+        return self._theirs.get(host, HostsSetting()).reads_excerpts
 
-    def _take_up(self) -> None:
-        before = self._since
+    def hear(self, theirs: dict[str, HostsSetting]) -> None:
+        """Take the other hosts' settings, as they have published them."""
+        if self._database.in_transaction:
+            self._database.on_rollback(partial(setattr, self, "_theirs", self._theirs))
+        self._theirs = theirs
+
+    def review(self) -> bool:
+        """Act on any change of a setting, for one look at the file's date. False if the disk is too full."""
+        if self._reviewed == (self.own, self._theirs):
+            return True
+        self._follow_ups.write_from_memory("a change of the `hosts` setting", self.apply)
+        return self._reviewed == (self.own, self._theirs)
+
+    async def keep_reviewing(self) -> None:
+        while True:
+            self.review()
+            await asyncio.sleep(_LOOK_EVERY)
+
+    def apply(self) -> None:
+        """Work out whom the settings limit under the present roster, and publish `AccessChanged`."""
         while self._since != (since := self._limited_since()):  # a limit passes on to guests of guests
             self._since = since
         with self._database.transaction():
-            if self._since != before:
-                self._database.put("limited_since", self._since)
+            if self._since != (self._database.get(_SINCE, dict[str, int]) or {}):
+                self._database.put(_SINCE, self._since)
+            self._database.on_rollback(partial(self._set_reviewed, self._joined, self._reviewed))
+            self._set_reviewed(len(self._account.roster.members), (self.own, self._theirs))
             self._events.publish(AccessChanged())
-            self._joined = len(self._account.roster.members)
-            self._reviewed = (self.own, self.theirs)
+
+    def _set_reviewed(self, joined: int, reviewed: _Settings | None) -> None:
+        self._joined, self._reviewed = joined, reviewed
 
     def _limited_since(self) -> dict[str, int]:
         limited = (host for host in self._account.roster.members if not self.lets(host, "control"))
         return {host: self._since.get(host, self._joined) for host in limited}
 
-    def _level(self, setting: Setting, owner: str, host: str) -> HostAccess:
+    def _level(self, setting: HostsSetting, owner: str, host: str) -> HostAccess:
         me = self._account.keys.host_id
         return setting.level_of(
             me if host == HERE else host, me if owner == HERE else owner, self._account.roster

@@ -4,9 +4,11 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 from host_agent.base.clock import now
+from host_agent.link.account import Account
 from host_agent.link.connection import Connection, Refused, bad_data
+from host_agent.link.incidents import Incidents
 from host_agent.link.login import entries_to, read_history
-from host_agent.link.parts import LinkParts
+from host_agent.link.relay_link import RelayLink
 from shared import wire
 from shared.codec import Malformed
 from shared.errors import LongwireError
@@ -17,11 +19,11 @@ from shared.roster import Member, Rejected, Roster
 _RACES = 20
 
 
-class Repair:
-    def __init__(self, network: LinkParts) -> None:
-        self._account = network.account
-        self._link = network.link
-        self._witness = network.witness
+class ForkRepair:
+    def __init__(self, account: Account, link: RelayLink, incidents: Incidents) -> None:
+        self._account = account
+        self._link = link
+        self._incidents = incidents
 
     async def carry_out(self, survivors: list[Member]) -> None:
         """Nothing is stored until the relay has every entry, and an interrupted repair can be run again."""
@@ -32,7 +34,7 @@ class Repair:
                     raise _changed()
                 await self._mend(connection, fork, survivors)
             self._account.adopt(fork)
-            self._witness.forget("roster_forked")
+            self._incidents.forget("roster_forked")
 
     @asynccontextmanager
     async def _alone(self) -> AsyncIterator[Connection]:

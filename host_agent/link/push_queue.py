@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 
-class Inflow(Generic[T]):
+class PushQueue(Generic[T]):
     """Whoever takes from it must not wait for the relay meanwhile, since no answer would be read."""
 
     def __init__(self, limit: int) -> None:

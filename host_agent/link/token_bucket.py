@@ -3,7 +3,7 @@
 import time
 
 
-class Allowance:
+class TokenBucket:
     def __init__(self, burst: int, per_second: float) -> None:
         self._burst = burst
         self._rate = per_second

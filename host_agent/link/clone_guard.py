@@ -21,13 +21,13 @@ from host_agent.base import boot
 from host_agent.base.background import within
 from host_agent.base.clock import now
 from host_agent.link.account import HERE, Account
+from host_agent.link.clone_marks import is_anothers, is_authentic, new_mark
 from host_agent.link.connection import Connection
-from host_agent.link.marks import is_anothers, is_authentic, new_mark
+from host_agent.link.incidents import Incidents
 from host_agent.link.retry import insist
-from host_agent.link.witness import Witness
 from host_agent.store.database import Database, StorageFailed
-from host_agent.store.events import Event, EventLog, Topic
-from host_agent.store.gap import gap_end
+from host_agent.store.events import Event, EventLog
+from host_agent.store.gap import distrust_past, gap_end
 from shared import limits, wire
 from shared.codec import Malformed
 
@@ -47,9 +47,18 @@ _CLONED = "The relay says that a copy of this host's home has tried to connect. 
 
 _KEY = "copies"
 _INHERITED = "inherited"
-_TABLES = ("routine", "watch", "tie")  # those whose changes an older copy would repeat or undo
 _GATHER = 0.1  # seconds; lets a receipt go first, and a burst share one mark
 _STILL_TRUE = limits.SECOND  # for which the relay's word holds
+
+
+class HomeChecked(Event, frozen=True):
+    """The relay has confirmed that no other copy of this home has gone on, or else it is out of reach."""
+
+
+class RestartNeeded(Event, frozen=True):
+    """Another copy of this home has gone on. The daemon must restart, so that each part allows for that."""
+
+    delay: float  # seconds
 
 
 class _Place(Struct, frozen=True):
@@ -67,25 +76,20 @@ class _Record(Struct, frozen=True):
     role: Literal["current", "behind", "stood_down", "taking_over"] = "current"
 
 
-class Copies:
+class CloneGuard:
     def __init__(
         self,
         account: Account,
         database: Database,
         events: EventLog,
-        witness: Witness,
+        incidents: Incidents,
         hurry: Callable[[], None],
     ) -> None:
         self._account = account
         self._database = database
         self._events = events
-        self._witness = witness
+        self._incidents = incidents
         self._hurry = hurry
-        # Marks a gap in the caller's transaction, and starts the daemon again after so many seconds.
-        self.start_over: Callable[[float], None] = lambda _: None
-        self.on_news: Callable[[], None] = lambda: (
-            None
-        )  # the relay has confirmed this home, or is out of reach
         self._stored = database.get(_KEY, _Record) or _Record(account.keys.host_id)
         place = self._record.place
         self._has_moved = place is not None and place != self._place()
@@ -94,8 +98,6 @@ class Copies:
         self._yielding_since: float | None = None
         self._askers: list[asyncio.Event] = []
         self._due, self._pressing = asyncio.Event(), asyncio.Event()
-        for table in _TABLES:
-            events.listen(Topic[Event](table), lambda _: self.move_on())
 
     @property
     def has_stood_down(self) -> bool:
@@ -173,17 +175,17 @@ class Copies:
             log.warning("another copy of this host has gone on from here, so the daemon starts again")
             with self._database.transaction():
                 self._save(rival=mark, role="behind")
-                self.start_over(0)
+                self._start_over(0)
 
     def take_over(self, delay: float) -> None:
         """The other copy has gone on meanwhile, so this is one more gap."""
         with self._database.transaction():
             self._save(role="taking_over")
-            self.start_over(delay)
+            self._start_over(delay)
 
     def hear_knock(self) -> None:
         self._press()
-        self._witness.report("cloned", _CLONED)
+        self._incidents.report("cloned", _CLONED)
 
     async def keep_stamping(self, connection: Connection, welcome: wire.Welcome) -> None:
         self._yielding_since = None
@@ -223,11 +225,15 @@ class Copies:
         had_moved, self._has_moved, self._is_cut_off = self._has_moved, False, False
         self._release(askers, has_news=had_moved)
 
+    def _start_over(self, delay: float) -> None:
+        distrust_past(self._database)
+        self._events.publish(RestartNeeded(delay))
+
     def _release(self, askers: list[asyncio.Event], *, has_news: bool = True) -> None:
         for asker in askers:
             asker.set()
         if has_news:
-            self.on_news()
+            self._events.publish(HomeChecked())
 
     def _press(self) -> None:
         self._due.set()
