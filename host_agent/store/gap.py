@@ -4,6 +4,7 @@ from host_agent.base.clock import now
 from host_agent.store.database import Database
 from host_agent.store.events import Event
 from host_agent.store.follow_ups import FollowUp, add_for_next_start
+from host_agent.store.replays import ReplayHorizon
 from shared import limits
 
 PUBLISH_RESTORE = FollowUp("publish_restore", type(None), "allow for a restored database")
@@ -12,8 +13,6 @@ PUBLISH_RESTORE = FollowUp("publish_restore", type(None), "allow for a restored 
 class DatabaseWasRestored(Event, frozen=True):
     """`gap_end` may have moved. A new or upgraded home publishes this once too, so handlers check."""
 
-
-from host_agent.store.replays import ReplayHorizon
 
 # The office's links are stored under this key. A gap voids them, as someone may have done in the lost time.
 LINKS_KEY = "office"
