@@ -23,9 +23,9 @@ from shared.status import AgentStatus
 OpenChannel = Callable[[Callable[[], None]], AgentChannel]  # given its `on_change`
 
 SIGNAL = "its own channel"
-_HANDSHAKE = 5.0  # seconds from its first prompt, or from the daemon's start
+_HANDSHAKE = 5.0  # seconds to wait for it, from the agent's first prompt or the daemon's start
 _TURN_LAG = 30.0
-_REUNION = 1.0  # for which a new daemon waits, so that the command which started it finds the channel
+_REUNION = 1.0  # how long a new daemon waits, so that its first command finds the channel
 
 
 class ChannelDriver(WrappingDriver):
@@ -96,7 +96,7 @@ class ChannelDriver(WrappingDriver):
         return await self._unless_let_go(self._channel.submit(submission, text, now=now))
 
     async def recover(self, submission: str, text: str) -> Verdict:
-        """Only the way that was given it can tell, and never the other."""
+        """Only the way that carried a submission, the channel or typing, can tell what became of it."""
         if not (run := Capacity.channel_of(submission)):
             return await self.terminal.recover(submission, text)
         await self._changes.until(lambda: not self._awaited)
@@ -158,7 +158,7 @@ class ChannelDriver(WrappingDriver):
         return self._request
 
     async def _type(self, submission: str, text: str, *, now: bool) -> Verdict:
-        """A channel that takes no prompt still gives the status, which must show the turn before TAKEN."""
+        """Type a prompt that the channel can't take. TAKEN waits until the channel shows the turn."""
         turns = self._turns
         verdict = await self.terminal.submit(submission, text, now=now)
         if verdict is Outcome.TAKEN:
@@ -202,7 +202,7 @@ class ChannelDriver(WrappingDriver):
                 self._on_conversation(statement.session, statement.transcript_path)
             turns = statement.run, statement.turns
             is_new_turn = self._turns and turns[0] == self._turns[0] and turns != self._turns
-            # Its screen may have been first to show that turn's dialog.
+            # The screen may have been first to show that turn's dialog.
             if is_new_turn and (self.state.status is not AgentStatus.BLOCKED or self.state.ending):
                 self._publish(State(AgentStatus.WORKING, SIGNAL, gate.WORKING, gate.WORKING))
             self._turns = turns
@@ -226,7 +226,10 @@ class ChannelDriver(WrappingDriver):
 
 
 def _stated(statement: Statement, shown: State, *, limit_is_over: bool) -> State:
-    """Its screen and hooks add only what the channel doesn't state, such as a dialog between turns."""
+    """The state by the channel.
+
+    The screen and hooks add only what it lacks, such as a dialog between turns.
+    """
     own_dialog = shown.dialog if not (statement.working or shown.ending) and shown.dialog != "menu" else None
     if statement.request:
         dialog: str | None = statement.request.dialog

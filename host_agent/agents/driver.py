@@ -26,12 +26,8 @@ class State(Struct, frozen=True):
     hold_now: Hold | None  # the same, for a prompt that may go in while the agent works
     dialog: str | None = None  # with `blocked`: approval, question, trust, login, update…
     exit_code: int | None = None
-    ending: Ending | None = (
-        None  # of its last turn: there as soon as that shows as over, until the next begins
-    )
-    background: tuple[str, ...] | None = (
-        None  # the work that it says it has left running; None if it can't say
-    )
+    ending: Ending | None = None  # of the last turn, from when that shows as over until the next begins
+    background: tuple[str, ...] | None = None  # the work that the agent says it has left running
     mode: str | None = None  # in force, by its own word: a `Mode`, or its own name for one that we lack
 
 
@@ -43,7 +39,7 @@ class Capacity(Struct, frozen=True):
     channel: str | None = None  # which run of the agent's own channel will carry it; None if it is typed
 
     def new_submission(self) -> str:
-        """The id names its way, so that after a crash only that way is asked what became of it."""
+        """The id says which way carries it, so that after a crash only that way is asked about it."""
         return f"{self.channel}.{new_id()}" if self.channel else new_id()
 
     @staticmethod
@@ -90,7 +86,7 @@ class Driver(Protocol):
     async def interrupt(self) -> None: ...
 
     async def unpause(self) -> None:
-        """Take its usage limit to be over, so that the gate opens."""
+        """Take the agent's usage limit to be over, so that the gate opens."""
 
     def dialog_digest(self) -> str | None: ...
 
@@ -100,7 +96,7 @@ class Driver(Protocol):
         """Approve or deny the dialog with the digest `seen`, or else the one that shows now."""
 
     async def answer_question(self, text: str, seen: str | None) -> str:
-        """The same for a question, whose text it returns. It refuses every other dialog."""
+        """Answer a question in the same way, and return its text. Any other dialog is refused."""
 
     def attach(
         self, *, size: tuple[int, int], read_only: bool, title: str, send: Callable[[bytes], Awaitable[None]]

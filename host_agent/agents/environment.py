@@ -33,7 +33,7 @@ def install_command(home: Home) -> None:
     start = "from longwire_launch import host; host()"
     script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -I -c {shlex.quote(start)} "$@"\n'
     path = Path(command_path(home))
-    # If it is as it should be, a full disk need not keep the daemon from starting.
+    # An unchanged script is not written again, so that a full disk can't keep the daemon from starting.
     if not (os.access(path, os.R_OK | os.X_OK) and path.read_bytes() == script.encode()):
         write_private(str(path), script.encode(), 0o700)
 
@@ -61,7 +61,7 @@ def parse_assignments(assignments: list[str], callers: dict[str, str] | None) ->
     for number, assignment in enumerate(assignments, 1):
         name, equals, value = assignment.partition("=")
         if not name or "\0" in assignment or not (equals or name in (callers or {})):
-            # It may be a secret, so it isn't repeated.
+            # The value may be a secret, so the error doesn't repeat it.
             raise LongwireError(
                 "usage", f"--env number {number} is neither NAME=VALUE nor the name of an exported variable."
             )

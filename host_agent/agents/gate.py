@@ -61,14 +61,16 @@ NO_INPUT = Hold(
 
 
 class Observations(Struct, frozen=True, kw_only=True):
+    """What a driver has seen of its agent."""
+
     status: AgentStatus
     dialog: str | None = None
-    shell: bool = False
-    recognised: bool = True
-    draft: bool = False
-    typing: bool = False
-    untaken: bool = False
-    no_input: bool = False
+    shell: bool = False  # a shell has the terminal
+    recognised: bool = True  # the screen is one that the kind's rules know
+    draft: bool = False  # a person has unsent text at the prompt
+    typing: bool = False  # a person has just pressed a key
+    untaken: bool = False  # an earlier message has been typed, and still waits
+    no_input: bool = False  # nothing shows that the program is at its prompt
 
 
 def hold(observed: Observations, *, while_working: bool = False) -> Hold | None:
@@ -102,7 +104,7 @@ def on_record(status: AgentStatus, dialog: str | None) -> State | None:
 
 
 def after(state: State, ending: Ending | None) -> State:
-    """The state of an agent whose last turn ended so.
+    """The state of an agent, given how its last turn ended.
 
     A failed login needs a person, yet leaves the gate open: only the next prompt can show that it is mended.
     """

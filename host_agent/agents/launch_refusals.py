@@ -13,12 +13,15 @@ Refused = Mapping[Extra, str]  # with the reason, for a person
 
 NOTHING: Refused = {}
 
-_PATIENCE = 10.0  # it may wait some seconds for a policy from a server
+_PATIENCE = 10.0  # a program may wait some seconds for a policy from a server
 _LOOK = 0.01
 
 
 async def refusals(kind: Kind, driver: Driver) -> Refused:
-    """Only the program knows all of its policies. It names a refusal before anything else, and exits."""
+    """The extras that the program has refused.
+
+    Only it knows its policies: it prints a refusal first, and exits.
+    """
     if not kind.refuses:
         return NOTHING
     await _until(lambda: driver.state.status is not AgentStatus.STARTING or bool(driver.text().strip()))

@@ -12,7 +12,7 @@ _AT = re.compile(
 
 
 def seconds_until_reset(text: str, now: datetime) -> float | None:
-    """A date is ignored: trying a day early only meets the limit again."""
+    """Only the time of day is read, and a date is ignored: trying a day early only meets the limit again."""
     if spans := _AFTER.findall(text):
         return sum(
             int(count) * _UNITS[unit] for count, unit in re.findall(r"(\d+) ?([wdhms])", spans[-1].lower())

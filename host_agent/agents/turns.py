@@ -24,14 +24,14 @@ _STRAIGHT_BACK = 5 * limits.SECOND  # a screen shows as working while it settles
 
 @dataclass
 class RunningTurn:
-    """One that is under way, and is more than mere printing."""
+    """A turn that is under way, as opposed to an agent that merely prints."""
 
     began: int
     halt: Failure | None = None  # a limit or a login that only its screen has shown
     halted_until: int = 0
 
     def ending(self, state: State, moment: int) -> Ending | None:
-        """One that comes from a halt straight back to the prompt, with no last word, never did its work."""
+        """A turn that goes from a halt straight back to the prompt, with no last word, has failed."""
         stated = state.ending
         has_last_word = stated and (stated.failure or (stated.message and not stated.interrupted))
         is_back = state.status is AgentStatus.IDLE and moment - self.halted_until < _STRAIGHT_BACK
@@ -76,7 +76,7 @@ def _failed_turn(card: Card, failure: Failure, moment: int, got_far: bool) -> Fa
 
 
 def _reset_of(failure: Failure, moment: int) -> int | None:
-    """A time that had already passed is that of an earlier limit."""
+    """When the limit resets. A time that had already passed belongs to an earlier limit."""
     if failure.resets_at and moment < failure.resets_at < moment + limits.MAX_DURATION:
         return failure.resets_at
     return stated_reset(failure.text, moment)

@@ -34,11 +34,12 @@ class ChatConsole:
         self._conversation = Conversation(plan, self._display)
         self._input = InputLine(self._conversation, self._display, lambda: self._end(0))
         self._ended: asyncio.Future[tuple[int, str]] = asyncio.get_running_loop().create_future()
-        self._conversation.listen(self._input.refresh)
 
     async def run(self) -> int:
         self._take_terminal()
         server = ControlServer(self._conversation, self._plan.socket)
+        self._conversation.listen(self._input.refresh)
+        self._conversation.listen(server.announce)
         await server.start()
         try:
             await self._converse(await self._start_agent())
@@ -66,7 +67,7 @@ class ChatConsole:
         log = os.open(self._log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND, 0o600)
         logging.basicConfig(filename=self._log)
         pipe = asyncio.subprocess.PIPE
-        # In a session of its own it has no terminal, so it can neither draw a dialog nor read the keys.
+        # In a session of its own the agent has no terminal, so it can't draw a dialog or read keys.
         return await asyncio.create_subprocess_exec(
             *self._plan.argv, stdin=pipe, stdout=pipe, stderr=log, start_new_session=True
         )
@@ -90,7 +91,7 @@ class ChatConsole:
         except CannotOpen as problem:
             self._end(1, str(problem))
         except ConnectionError:
-            await asyncio.sleep(_EXIT_PATIENCE)  # its exit says more, if it comes
+            await asyncio.sleep(_EXIT_PATIENCE)  # the agent's exit explains more, if it comes
             self._end(1, f"{self._plan.argv[0]} closed its output. Check that it speaks ACP.")
 
     async def _watch(self, agent: asyncio.subprocess.Process) -> None:
@@ -131,5 +132,5 @@ async def main(path: str) -> int:
 
 
 if __name__ == "__main__":
-    # At once, so that nothing that Python says while it clears up lands in the conversation.
+    # Exit at once, so that nothing that Python prints while it clears up lands in the conversation.
     os._exit(asyncio.run(main(sys.argv[1])))

@@ -28,11 +28,11 @@ class Snapshot(Struct, frozen=True, tag="Snapshot"):
     status: AgentStatus = AgentStatus.STARTING
     dialog: Dialog | None = None
     needs_login: bool = False
-    steerable: bool = False  # it takes a prompt in the middle of a turn
+    steerable: bool = False  # the agent takes a prompt in the middle of a turn
     session: str | None = None
     written: int = 0  # the transcript's size
     version: int = VERSION
-    ending: Ending | None = None  # of the last turn, which then explains a status other than `idle`
+    ending: Ending | None = None  # of the last turn; a limit or a login here explains the status
 
 
 class Reply(Struct, frozen=True, tag="Reply"):

@@ -62,7 +62,7 @@ class Conversation:
 
     @property
     def snapshot(self) -> Snapshot:
-        # What a turn leads to is told only after its verdict, or its own message would seem to be held up.
+        # A turn's dialog or ending is told only after the verdict, or its own prompt would seem held up.
         dialog = None if self._awaits_verdict else self.dialogs.current
         if self._awaits_verdict:
             status = AgentStatus.WORKING
@@ -107,7 +107,7 @@ class Conversation:
         self._transcript.end_turn()
 
     def say(self, text: str) -> bool:
-        """A person's prompt, which may also try again after a usage limit."""
+        """Give the agent a person's prompt, even after a usage limit. False if it can't take one now."""
         if not self._opened or self._turn or self._awaits_verdict or self.dialogs.current:
             return False
         self._transcript.prompt(text)
@@ -152,7 +152,7 @@ class Conversation:
         self._changed()
 
     async def handle(self, method: str, params: Any) -> Json | None:
-        """What the agent sends."""
+        """Handle a request or a notification from the agent."""
         match method, params:
             case "session/update", {"update": dict(update)}:
                 self._heard.hear(update)
@@ -174,7 +174,7 @@ class Conversation:
         return None
 
     def _flush_when_quiet(self) -> None:
-        """Nothing marks the end of what an agent says between turns."""
+        """ACP doesn't mark the end of what an agent says between turns, so a pause counts as the end."""
         if self._quiet:
             self._quiet.cancel()
         if self._was_prompted and not self._turn:
@@ -240,7 +240,8 @@ class Conversation:
         except AcpError as refusal:
             verdict = self._judge(refusal)
         except ConnectionError:
-            # It stays `working` until the console exits, so that a crash can't pass for a finished turn.
+            # The status stays `working` until the console exits, so that a crash can't pass for a finished
+            # turn.
             return "taken" if self._reacted.is_set() else "unknown"
         self._transcript.end_turn()
         self.dialogs.cancel_all()

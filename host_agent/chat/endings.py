@@ -16,7 +16,10 @@ _EARLY_STOPS = {
 
 
 class TurnUpdates:
-    """Codex's adapter ends most failed turns as any other, with the error as the last thing said."""
+    """Watches a turn for failure.
+
+    Codex's adapter ends most failed turns normally, with the error as the last thing said.
+    """
 
     def __init__(self) -> None:
         self._last_chunk = ""
@@ -41,7 +44,7 @@ class TurnUpdates:
 
 
 def ending_at(refusal: AcpError, limit_error: str) -> Ending:
-    """Some agents give the model's HTTP status as the error's code."""
+    """The ending for an error. Some agents give the model's HTTP status as the error's code."""
     stated: Cause | None = "login" if refusal.code == AUTH_REQUIRED else None
     if re.search(limit_error, f"{refusal.code} {refusal}"):
         stated = "limit"

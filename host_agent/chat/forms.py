@@ -12,7 +12,7 @@ _YES_OR_NO = {"yes": True, "true": True, "no": False, "false": False}
 
 
 class BadAnswer(Exception):
-    """Its text is for whoever answered. The dialog stays open."""
+    """An answer was refused, and the dialog stays open. The text is for whoever answered."""
 
 
 class _Question(Struct, frozen=True):
@@ -44,7 +44,7 @@ class ElicitationForm:
 
     @property
     def is_question(self) -> bool:
-        """A form with a part that takes only yes, no or a set choice may be an approval by another name."""
+        """Whether every field takes free text. Any other form may be an approval by another name."""
         is_marked = any("approval" in key for key in self._request.meta or {})
         return not is_marked and all(each.other or _is_text(each) for each in self._questions)
 
@@ -87,7 +87,7 @@ def _fields(question: _Question, answer: str) -> Json:
 
 
 def _choice(question: _Question, answer: str) -> str | None:
-    """By name before number, in case the choices are numbers themselves."""
+    """A choice is matched by name before number, in case the choices are numbers themselves."""
     by_number = {str(number): choice.const for number, choice in enumerate(question.choices, 1)}
     by_name = {
         name.casefold(): choice.const

@@ -14,7 +14,7 @@ def record(folder: str, submission: str, verdict: Verdict) -> None:
 
 
 def verdict_of(folder: str, submission: str) -> Verdict | None:
-    """None if it was never begun."""
+    """None if the submission was never begun."""
     try:
         with open(os.path.join(folder, JOURNAL), "rb") as file:
             return msgspec.json.decode(file.read(), type=dict[str, Verdict]).get(submission)

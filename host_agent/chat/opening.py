@@ -23,7 +23,7 @@ _PROTOCOL_VERSION = 1
 
 
 class CannotOpen(Exception):
-    """Its text is for a person."""
+    """The conversation could not be opened. The text is for a person."""
 
 
 class Opened(Struct, frozen=True):
@@ -81,7 +81,7 @@ def _session_params(plan: ConsolePlan) -> Json:
 
 
 async def _tune(peer: Peer, plan: ConsolePlan, session: str, offered: SessionInfo) -> None:
-    """In this order, because the model decides which efforts and modes there are."""
+    """Set the model, effort and mode, in that order: the model decides which efforts and modes there are."""
     settings = offered.config_options or []
     for flag, category, value in (("model", "model", plan.model), ("effort", "thought_level", plan.effort)):
         if value:

@@ -15,7 +15,7 @@ _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 class AgentPeer:
-    """It uses the SDK's untyped connection: the typed one drops a whole message for one unknown value."""
+    """This uses the SDK's untyped connection, since the typed one drops a message for one unknown value."""
 
     def __init__(self, process: asyncio.subprocess.Process, handler: Handler) -> None:
         assert process.stdin and process.stdout

@@ -21,7 +21,7 @@ class AcpError(Exception):
 
 
 class Peer(Protocol):
-    """Both raise ConnectionError once the agent has gone."""
+    """The agent's end of the connection. Both methods raise ConnectionError once the agent has gone."""
 
     async def request(self, method: str, params: Json) -> Json: ...
 

@@ -23,7 +23,6 @@ class ControlServer:
         self._path = path
         self._daemons: set[asyncio.StreamWriter] = set()
         self._tasks = BackgroundTasks()
-        conversation.listen(self._announce)
 
     async def start(self) -> None:
         self._server = await asyncio.start_unix_server(self._accept, self._path, limit=limits.MAX_CHAT_LINE)
@@ -34,7 +33,7 @@ class ControlServer:
             os.unlink(self._path)
         await self._tasks.close()
 
-    def _announce(self) -> None:
+    def announce(self) -> None:
         for writer in self._daemons:
             _send(writer, self._conversation.snapshot)
 
@@ -48,7 +47,7 @@ class ControlServer:
             with suppress(ConnectionError, ValueError):
                 async for line in reader:
                     request = msgspec.json.decode(line, type=control.ControlRequest)
-                    # On its own, so that it runs to its end even if this daemon dies.
+                    # A request gets its own task, so that it runs to its end even if this daemon dies.
                     self._tasks.spawn(self._reply(request, writer), "a request")
         finally:
             self._daemons.discard(writer)

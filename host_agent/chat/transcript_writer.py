@@ -29,7 +29,7 @@ class TranscriptWriter:
         return os.fstat(self._file).st_size
 
     def expect(self, prompt: str | None) -> None:
-        """A prompt that may yet be turned away. It is written once the agent reacts, or on `confirm`."""
+        """Hold a prompt that may yet be turned away. It is written once the agent reacts, or on `confirm`."""
         self._prompt = prompt
 
     def confirm(self) -> None:
@@ -37,7 +37,7 @@ class TranscriptWriter:
             self.flush()
 
     def failure(self, text: str) -> None:
-        """It goes into the transcript, so that nobody takes what came before for the agent's result."""
+        """A failure goes into the transcript, so that nobody takes what came before it for the result."""
         self.flush()
         self._display.entry("longwire", text)
         self._write("assistant", f"[longwire] {text}")
@@ -49,7 +49,7 @@ class TranscriptWriter:
         self.last_speech = None
 
     def hear(self, update: Json) -> bool:
-        """Whether it shows the agent at work."""
+        """Take in an update, and say whether it shows the agent at work."""
         match update:
             case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
                 if self._prompt or update.get("messageId") != self._message:
@@ -67,7 +67,7 @@ class TranscriptWriter:
         return True
 
     def tool_call(self, change: AcpToolCall, *, is_known: bool) -> AcpToolCall:
-        """The call with all that is known of it. While it is pending, its input may still be on its way."""
+        """Merge a change into its call, and return that. A pending call's input may still be on its way."""
         id = change.tool_call_id
         news = {name: value for name, value in asdict(change).items() if value}
         call = self._calls[id] = replace(self._calls.get(id, change), **news)

@@ -27,7 +27,7 @@ def read_settings(path: Path) -> Settings:
 
 
 def settings_in(path: Path) -> Settings:
-    """The agent itself tells the person of a file that it can't use."""
+    """Empty for a missing or broken file, which the agent itself reports to the person."""
     with suppress(LongwireError):
         return read_settings(path)
     return {}

@@ -29,14 +29,14 @@ class ToolCall(Struct, frozen=True):
 
     @property
     def request(self) -> DialogRequest:
-        """It has no id, since a screen shows none."""
+        """The call as a person is shown it. The id is empty, since a screen shows none."""
         if questions := self._questions():
             return DialogRequest("", questions=questions)
         return DialogRequest("", "\n".join([self.tool, *(_field(*item) for item in self.input.items())]))
 
     @property
     def subjects(self) -> list[str]:
-        """The texts by which its dialog can be told from another's."""
+        """The texts by which this call's dialog can be told from another call's."""
         if questions := self._questions():
             return [question.text for question in questions]
         if isinstance(command := self.input.get("command"), str):

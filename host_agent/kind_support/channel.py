@@ -1,4 +1,4 @@
-"""The interface that each kind's own channel has, and what an agent states through it."""
+"""A channel is an agent's own way to take prompts and state its status, so that nothing is typed."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -13,27 +13,25 @@ from host_agent.kind_support.verdicts import Verdict
 
 
 class Statement(Struct, frozen=True, kw_only=True):
-    """What an agent says of its main conversation: the one that its person sees, and no side one."""
+    """What an agent says of its main conversation, which is the one that its person sees."""
 
-    run: str  # letters and digits that change whenever the channel forgets what it was given
+    run: str  # an id that changes whenever the agent's end restarts and forgets its prompts
     working: bool = False
-    turns: int = 0  # grows as each begins, so that a short one is not missed
-    request: DialogRequest | None = (
-        None  # the oldest that is open; a subagent's too, since a person must answer it
-    )
+    turns: int = 0  # how many have begun, so that a short turn is not missed
+    request: DialogRequest | None = None  # the oldest open one, even a subagent's
     lingers: bool = False  # the dialog of `request` will stay on the screen after the channel has answered it
-    waiting: str | None = None  # the sort of a dialog that is open, and is no `request`
+    waiting: str | None = None  # the sort of an open dialog that the channel can't show as a `request`
     ending: Ending | None = None  # of the last turn, from the moment at which `working` ends
     background: tuple[str, ...] | None = None
     mode: str | None = None
     session: str | None = None
     transcript_path: str | None = None
-    closed: str | None = None  # why it takes no prompt for now, so that one must be typed
+    closed: str | None = None  # why the channel takes no prompt for now, so that prompts must be typed
 
 
 class AgentChannel(ABC):
     def __init__(self, path: str, on_change: Callable[[], None]) -> None:
-        """`path` is its socket's. It calls `on_change` after each change of `statement`."""
+        """`path` is the channel's socket. `on_change` is to be called after each change of `statement`."""
         self._path = path
         self._on_change = on_change
         self._changes = Changes()
@@ -41,7 +39,7 @@ class AgentChannel(ABC):
     @property
     @abstractmethod
     def statement(self) -> Statement | None:
-        """None until the handshake, and while the agent's end is lost."""
+        """None before the handshake, and while the agent's end can't be reached."""
 
     @abstractmethod
     async def run(self) -> None:
@@ -52,14 +50,15 @@ class AgentChannel(ABC):
 
     @abstractmethod
     async def submit(self, submission: str, text: str, *, now: bool) -> Verdict:
-        """TAKEN only on the agent's receipt that a turn took it, and once `statement` shows that turn.
+        """Give the agent a prompt.
 
-        `now` is given only while it works, and asks for the running turn's next step.
+        The verdict is TAKEN only once the agent has confirmed that a turn took the prompt, and `statement`
+        shows that turn. `now` is given only while the agent works, and asks for the running turn's next step.
         """
 
     @abstractmethod
     async def recover(self, submission: str) -> Verdict:
-        """What became of one that an earlier daemon may have given to this same run."""
+        """Find out what became of a submission that an earlier daemon may have given to this same run."""
 
     @abstractmethod
     def withdraw(self, submission: str) -> None:
@@ -71,7 +70,7 @@ class AgentChannel(ABC):
 
     @abstractmethod
     async def answer(self, request: str, answers: list[list[str]]) -> None:
-        """For each of that request's questions, the labels of the chosen options, or a text of one's own."""
+        """`answers` has, for each question, the labels of the chosen options or a free text."""
 
     async def answer_hook(self, event: HookEvent) -> str:
         """What the agent's hook is to print, which may take as long as a person does."""

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 Cause = Literal["limit", "login", "passing", "other"]
 
-# Providers give these with a status of 400, 402, 403 or 429, so the words decide.
+# Providers report a usage limit with a status of 400, 402, 403 or 429, so the words decide.
 LIMIT_WORDS = re.compile(
     r"(usage|rate|session|weekly|daily|monthly|spend(ing)?)[ _-]?(limit|cap)"
     r"|(hit|reached) your (?!context|output)[\w -]*limit"
@@ -43,6 +43,6 @@ class Failure(Struct, frozen=True):
 
 
 class Ending(Struct, frozen=True):
-    message: str | None = None  # the model's last
+    message: str | None = None  # the model's last message
     failure: Failure | None = None
     interrupted: bool = False

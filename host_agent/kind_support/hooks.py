@@ -25,12 +25,12 @@ class HookEvent(Struct, frozen=True):
     transcript_path: str | None = None
     prompt: str | None = None
     takes_text: bool = False  # whether `hook_answer` reaches the model
-    turn: str | None = None  # the agent's own id for it
+    turn: str | None = None  # the agent's own id for the turn
     ending: Ending | None = None
     background: tuple[str, ...] | None = None  # the work that goes on after the turn
     mode: str | None = None
-    call: ToolCall | None = None  # for which it asks
-    is_aside: bool = False  # a subagent's or a side chat's, of which only `call` and `prompt` count
+    call: ToolCall | None = None  # the tool call that the agent asks a person about
+    is_aside: bool = False  # from a subagent or a side chat; only `call` and `prompt` count then
 
 
 def parse_event(kind: Kind, payload: dict[str, Any]) -> HookEvent | None:
@@ -44,7 +44,7 @@ def parse_event(kind: Kind, payload: dict[str, Any]) -> HookEvent | None:
     if name not in kind.events:
         return None
     tool, arguments, tasks = text("tool_name"), payload.get("tool_input"), payload.get("background_tasks")
-    # Codex has this field too, but calls even its read-only mode a bypass.
+    # Only kinds with `mode_names` are believed. Codex calls even its read-only mode a bypass.
     own_mode = text("permission_mode") if kind.mode_names else None
     asks = kind.events[name] == "blocked"
     call = ToolCall(tool, arguments) if asks and tool and isinstance(arguments, dict) else None

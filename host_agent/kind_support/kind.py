@@ -13,7 +13,7 @@ AdapterName = Literal["claude", "codex", "gemini", "opencode", "aider"]
 SHELL = "shell"  # the built-in kind of plain terminal
 Mode = Literal["read-only", "ask", "edit", "full"]
 EventType = Literal["session", "prompt", "tool", "blocked", "stop", "end"]
-Extra = Literal["channel", "mcp"]  # what a launch adds, and can do without
+Extra = Literal["channel", "mcp"]  # what a launch adds, but can start without
 Phase = Literal["start", "resume"]
 Words = tuple[str, ...]
 Seconds = Annotated[float, Meta(ge=0, le=600)]
@@ -32,7 +32,7 @@ def _check_patterns(*patterns: str | None) -> None:
 
 
 def _check_keys(*keys: str) -> None:
-    """Now, and not halfway through clearing a box or answering a dialog."""
+    """A bad key is refused as the settings load, and not halfway through answering a dialog."""
     for key in keys:
         if not is_key(key):
             raise ValueError(f"{key[:40]!r} is not a key; give one character, or a name such as ctrl+u")
@@ -102,9 +102,9 @@ class Box(KindRecord, frozen=True):
 
 
 class FormLayout(KindRecord, frozen=True):
-    """How to move through its form of questions, whose options are numbered."""
+    """How to move through the agent's form of questions, whose options are numbered."""
 
-    review: str  # on the page that submits all the answers
+    review: str  # matches the page that submits all the answers
     # Matches the row that has the focus; its group is that row's text. Without it, a number alone chooses
     # its row, and Tab ends a multiple choice.
     focus: str | None = None
@@ -120,7 +120,7 @@ class FormLayout(KindRecord, frozen=True):
 class Replacement(KindRecord, frozen=True):
     pattern: str
     by: str
-    only_typed: bool = False  # through its channel, such text is inert as it is
+    only_typed: bool = False  # such text is harmless when it goes through the channel
 
     def __post_init__(self) -> None:
         _check_patterns(self.pattern)
@@ -141,7 +141,7 @@ class Arguments(KindRecord, frozen=True):
     effort: Words = ()
     modes: dict[Mode, Words] = {}
     short_flags: dict[str, str] = {}  # other spellings of the flags above
-    # With one of these among a person's own arguments, they have chosen the conversation.
+    # If one of these is among a person's own arguments, they have chosen the conversation.
     resume_flags: Words = ()  # followed by its id
     continue_flags: Words = ()
     fork_flags: Words = ()
@@ -149,17 +149,17 @@ class Arguments(KindRecord, frozen=True):
 
 
 class ChatMode(KindRecord, frozen=True):
-    """How a permission mode is had over ACP."""
+    """How to ask for one of our permission modes over ACP."""
 
     id: str | None = None  # the agent's own name for it
     approvals: Literal["ask", "allow", "deny"] = "ask"  # what becomes of the requests that it still makes
 
 
 class Chat(KindRecord, frozen=True):
-    """How to drive it over the Agent Client Protocol."""
+    """How to drive the agent over the Agent Client Protocol (ACP)."""
 
     command: Words = ()  # {program} is filled in; empty when it comes from the person's arguments
-    install_hint: str = ""  # of an adapter
+    install_hint: str = ""  # for the ACP adapter, if it needs one
     program_variable: str | None = None  # tells an adapter where the person's own copy of the agent is
     takes_arguments: bool = True
     env: dict[str, str] = {}
@@ -184,7 +184,7 @@ class Kind(KindRecord, frozen=True):
     enter_delay: Seconds = 0.0  # the least seconds between a paste and its Enter
     ready_after: Seconds = 0.0  # seconds that its first prompt must stand before it takes input
     turn_lag: Seconds = 0.0  # the most seconds between taking a prompt and showing that it works
-    retry_patience: Seconds = 180.0  # for which a turn may be failing, by its rules, before it is ended
+    retry_patience: Seconds = 180.0  # how long a turn may keep failing before it is ended
     drops_failed_prompt: bool = False  # a prompt whose first request fails leaves its conversation
     drops_late_output: bool = False  # it stops reading a command's output when that exits
     while_working: Literal["hook", "type", "never"] = "never"
@@ -193,10 +193,10 @@ class Kind(KindRecord, frozen=True):
     clear_keys: Words = ("ctrl+u",)
     enter_prefix: Words = ()  # keys that make an Enter submit even if a person has rebound it
     transcript: AdapterName | None = None
-    # Which program's way of taking hooks, an MCP server and permissions it has.
+    # Whose way of taking hooks, an MCP server and permissions this kind has.
     wiring: AdapterName | None = None
     channel: bool = False  # messages go through its wiring's channel, and are typed only without a handshake
-    refuses: dict[Extra, str] = {}  # what it says as it exits, if it may not be started with that
+    refuses: dict[Extra, str] = {}  # a pattern for what it prints as it exits, if it refuses that extra
     arguments: Arguments = Arguments()
     env: dict[str, str] = {}
     events: dict[str, EventType] = {}
@@ -208,7 +208,8 @@ class Kind(KindRecord, frozen=True):
     rules: tuple[Rule, ...] = ()  # the first that applies wins
     own_answer: str | None = None  # on a question's screen; its group is the key that opens a text field
     form: FormLayout | None = None
-    dialog_top: str | None = None  # a dialog's first line; where that doesn't show, neither does all of it
+    # Matches a dialog's first line; if that is off screen, the dialog is cut short.
+    dialog_top: str | None = None
     hook_reason: str | None = None  # on its screen; its group says why a hook has refused a prompt
     chat: Chat | None = None
 
@@ -222,7 +223,7 @@ class Kind(KindRecord, frozen=True):
 
     @property
     def has_screen_rules(self) -> bool:
-        """Whether its screen tells when it is ready. If not, only its output going quiet does."""
+        """Whether the screen shows when the agent is ready. If not, only quiet output does."""
         return any(rule.status == "idle" for rule in self.rules)
 
     @property

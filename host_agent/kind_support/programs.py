@@ -47,7 +47,7 @@ def _program(argv: Sequence[str]) -> str:
 
 
 def _names(kind: Kind) -> set[str]:
-    """Its program, and the package that its hint says to install. An interpreter is nobody's own."""
+    """The kind's program, and the package in its install hint. An interpreter belongs to no kind."""
     name = os.path.basename(kind.program)
     package = kind.install_hint.split()[-1:] if " install " in kind.install_hint else []
     return {*package} if kind.arguments.always and name != kind.name else {name, *package}

@@ -10,7 +10,7 @@ from host_agent.kind_support.kind import Box, Kind, Phase, Rule
 from host_agent.kind_support.view import View
 from shared.status import AgentStatus
 
-REPORTED = "program status"  # how a signal begins that came by OSC 7501
+REPORTED = "program status"  # the start of a signal that came by OSC 7501
 
 
 class Reading(Struct, frozen=True):
@@ -30,7 +30,7 @@ class _Found(Struct, frozen=True):
 
 
 def read_screen(kind: Kind, view: View, phase: Phase | None = None) -> Reading:
-    """`phase` is None once the agent has been ready."""
+    """Apply the first of the kind's rules that fits. `phase` is None once the agent has been ready."""
     box = _find_box(kind.box, view) if kind.box else None
     text = box.text if box else None
     for rule in kind.rules:

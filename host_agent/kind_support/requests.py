@@ -20,7 +20,7 @@ class Question(Struct, frozen=True):
 
 
 class DialogRequest(Struct, frozen=True):
-    id: str  # the agent's own
+    id: str  # the agent's own id for it
     text: str = ""  # of an approval: the whole command or diff
     questions: tuple[Question, ...] = ()
 
@@ -33,7 +33,10 @@ class DialogRequest(Struct, frozen=True):
 
 
 def parse_answers(questions: tuple[Question, ...], text: str) -> list[list[str]]:
-    """A line for each question: an option's number, several with commas between them, or any other text."""
+    """Read a person's answers.
+
+    Each question takes a line: an option's number, several numbers, or any text.
+    """
     lines = [line.strip() for line in text.strip().splitlines()]
     if len(questions) == 1:
         lines = [" ".join(lines)]

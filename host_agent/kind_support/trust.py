@@ -11,7 +11,7 @@ from shared.errors import LongwireError
 
 
 def project_folders(cwd: str) -> list[Path]:
-    """From the working folder up to the top of its repository."""
+    """The folders from the working one up to the top of its repository."""
     folder = Path(os.path.realpath(cwd))
     upward = [folder, *folder.parents]
     top = next((n for n, each in enumerate(upward) if os.path.exists(each / ".git")), 0)

@@ -34,7 +34,7 @@ def forked_history(
     new_session: str | None,
     additions: Mapping[str, str] = {},
 ) -> dict[str, str]:
-    """A fork's history, as a copy under its new id. So it is there before its first prompt, to be resumed."""
+    """Copy the history under the fork's id, so that a fork can be resumed before its first prompt."""
     if request.action != "fork" or not (request.session and new_session):
         return {}
     if not (original := find_history(reader, request.session, request.cwd, request.env)):

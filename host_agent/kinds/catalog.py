@@ -26,7 +26,7 @@ def _built_in() -> dict[str, Table]:
 
 
 def _resolve(name: str, overrides: Table, heirs: tuple[str, ...]) -> Table:
-    """The whole table of a kind. `heirs` are the kinds whose `like` led here."""
+    """A kind's table with all that it inherits. `heirs` are the kinds whose `like` led here."""
     built_in = _built_in()
     if name not in overrides:
         return built_in[name]

@@ -23,7 +23,7 @@ from shared import limits
 
 log = logging.getLogger(__name__)
 
-# A watcher with this window takes the agent's size, and is told it before each picture.
+# A viewer with this window takes the agent's size, and is told that size before each picture.
 ANY_SIZE = (9999, 9999)
 _SNAPSHOT_AFTER_BYTES = 256 * 1024
 _SNAPSHOT_DELAY = 1.0
@@ -34,24 +34,24 @@ _CONNECT_TIMEOUT = 10.0
 
 
 class SavedState(msgspec.Struct):
-    """What the holder keeps for the next daemon."""
+    """What the daemon has learned about an agent. The holder keeps it for the next daemon."""
 
     draft: int = 0
     reported: str | None = None
     enter_delay: float = 0.0
     # Of a generic agent
-    waits_visibly: bool = False  # it has been seen to wait for its terminal
+    waits_visibly: bool = False  # the holder has seen it wait for input, so that check works
     unread_at: int | None = None  # the output offset at which input was last taken back
     prompt: str | None = None  # the shape of the line at which it took its first message
-    outline: str | None = None  # of the screen on which it took its last
-    left: tuple[str, int] | None = None  # the end and the length of a text that may still show, though void
+    outline: str | None = None  # of the screen on which it took its last message
+    left: tuple[str, int] | None = None  # the end and length of a cancelled text that may still show
     prompted_at: float | None = None  # when a turn began that is not known to be over
     # Of any
     was_ready: bool = False
     turn_due: float | None = None  # when a slow turn must show, by the machine's monotonic clock
-    own_text: str | None = None  # the last submission's, while no person has made the box theirs
-    typed_at: float = 0.0  # when that was pasted, in seconds since the epoch
-    is_queued: bool = False  # that was typed during a turn, so the history won't have it for a while
+    own_text: str | None = None  # the last submission's text, until a person edits the box
+    typed_at: float = 0.0  # when that text was pasted, in seconds since the epoch
+    is_queued: bool = False  # it was typed during a turn, so the history lacks it for a while
     resumes: bool = False  # it was launched into an earlier conversation
     own_size: tuple[int, int] | None = None  # its size while no viewer gives it one
 
@@ -79,9 +79,9 @@ class AgentTerminal:
         self.observer: Observer | None = None
         self.pid = self.holder_pid = 0
         self.offset = 0  # how much output the screen has been fed
-        self.quiet_since = time.monotonic()  # as the holder had it when this daemon came
+        self.quiet_since = time.monotonic()  # as the holder reported it on connecting
         self.progress = wire.READ
-        self.open_submission = ""  # the latest, which an earlier daemon may have left unsettled
+        self.open_submission = ""  # the latest submission, which an earlier daemon may have left unsettled
         self.connected = self.exited = self._redrawing = False
         self.let_go = False  # this daemon has closed its end; the agent may well live on
         self.exit_code: int | None = None
@@ -89,7 +89,7 @@ class AgentTerminal:
         self._answers_queries = is_new
         self._ready = asyncio.Event()
         self._snapshot_offset = 0
-        self._left_at: dict[tuple[int, int], float] = {}  # when it lately ceased to have each size
+        self._left_at: dict[tuple[int, int], float] = {}  # when the terminal last had each recent size
         self._snapshot_due = self._packing_due = False
         self._splitter = stream.Splitter()
         self._viewers: list[Viewer] = []
@@ -145,7 +145,7 @@ class AgentTerminal:
         return encode_keys(keys, self.screen.mode(APPLICATION_CURSOR))
 
     async def type_if_unchanged(self, operation: int, blob: bytes = b"") -> bool:
-        """The holder refuses it if the agent has printed anything that the screen here doesn't show yet."""
+        """False if the holder refused, because the agent has printed something not yet on the screen here."""
         accepted, _ = await self.link.request(operation, self.offset, blob)
         return bool(accepted)
 
@@ -171,7 +171,7 @@ class AgentTerminal:
         return self.screen.dump_within(sane_size(*window), scrollback)
 
     def save(self) -> None:
-        """Not before the holder's own have come, which these would replace."""
+        """Send `saved` to the holder, but not before its own copy has come, which this would replace."""
         if self.has_caught_up:
             self.saved.draft = self.person.draft
             self.link.send(wire.SAVED_STATE, 0, msgspec.json.encode(self.saved))
@@ -199,7 +199,7 @@ class AgentTerminal:
             self._fit_those_left()
 
     def _fit_those_left(self) -> None:
-        """A window that has gone, perhaps with an earlier daemon, must not leave the agent cramped."""
+        """Resize for the remaining viewers, so that a window that has gone doesn't cramp the agent."""
         self.saved.own_size = self.saved.own_size or self.screen.size
         sizes = [sane_size(*viewer.size) for viewer in self._viewers if not viewer.read_only]
         if self.screen.size not in sizes and not self.let_go:
@@ -235,7 +235,7 @@ class AgentTerminal:
             self.observer.on_holder_news()
 
     def _take_saved(self, kept: SavedState) -> None:
-        """If the holder was slow, a report or a person's keys may have come since it was given these."""
+        """Take the holder's copy. If it was slow to come, a report or a person's keys may be newer."""
         kept.reported = self.saved.reported or kept.reported
         self.saved = kept
         self.person.draft += kept.draft
@@ -293,7 +293,7 @@ class AgentTerminal:
         self._send_snapshot()
 
     def _send_snapshot(self) -> None:
-        # It stands for the output before any unfinished sequence, which is then replayed whole.
+        # The snapshot covers the output before any unfinished sequence, which is then replayed whole.
         self._snapshot_offset = self.offset - self._splitter.held
         self.link.send(wire.SNAPSHOT, self._snapshot_offset, self.screen.dump(scrollback=True))
 
@@ -331,7 +331,7 @@ class AgentTerminal:
         return os.path.join(self.folder, files.LAST_SCREEN)
 
     def _save_last_screen(self) -> None:
-        """A holder that is killed can't do this itself."""
+        """Write the last screen to disk, which a holder that is killed can't do itself."""
         greeting = wire.GREETING.pack(self.pid, self.holder_pid, *self.screen.size)
         frames = wire.pack(wire.HELLO, wire.VERSION, greeting)
         frames += wire.pack(wire.SNAPSHOT, self.offset, self.screen.dump(scrollback=True))

@@ -137,7 +137,7 @@ class Emulator:
         self._set(EmulatorOption.UNKNOWN_MAX_BYTES, byref(c_size_t(_LONGEST_OSC)))
 
     def close(self) -> None:
-        """Garbage collection does this too. The library refuses the null handle that is left."""
+        """Free the terminal, as garbage collection would. The library refuses later calls."""
         self._free()
         self._handle.value = None
 
@@ -145,7 +145,7 @@ class Emulator:
         self._set(EmulatorOption.SCROLLBACK_MAX_BYTES, byref(c_size_t(size)))
 
     def trim_scrollback(self, lines: int) -> None:
-        """By whole pages. Under a standing limit in lines, the library reuses none and is far slower."""
+        """Trim once, by whole pages. Under a standing limit in lines, the library is far slower."""
         self._set(EmulatorOption.SCROLLBACK_MAX_LINES, byref(c_size_t(lines)))
         self._set(EmulatorOption.SCROLLBACK_MAX_LINES, None)
 
@@ -154,7 +154,7 @@ class Emulator:
         self._set(EmulatorOption.COLOR_BACKGROUND, byref(ColorRgb(*background)))
 
     def feed(self, output: bytes) -> list[bytes | Osc]:
-        """Its replies to the program and the commands that it didn't know, in their order."""
+        """Returns the replies for the program and the commands that the library didn't know, in order."""
         _lib.ghostty_terminal_vt_write(self._handle, output, c_size_t(len(output)))
         heard = self._heard.copy()
         self._heard.clear()

@@ -1,4 +1,4 @@
-"""An agent's processes on record: they are found without its holder, and no stranger with their pids."""
+"""Records an agent's processes, to find them without a holder and never mistake a reused pid for one."""
 
 import os
 import sys
@@ -20,7 +20,7 @@ class _Identity(msgspec.Struct, frozen=True):
     started: float
     boot: str
     birth: int | None = None  # 0.1.0 recorded none
-    folder: int | None = None  # the inode of the record's, which a copy of the home doesn't share
+    folder: int | None = None  # the inode of the agent's folder, which differs in a copy of the home
 
     @classmethod
     def of(cls, process: psutil.Process, folder: str) -> "_Identity":
@@ -60,7 +60,7 @@ def remember_detached(folder: str, processes: Iterable[psutil.Process]) -> None:
     for process in processes:
         with suppress(psutil.Error, OSError):
             identity = _Identity.of(process, folder)
-            if process.is_running():  # so that was not a stranger's
+            if process.is_running():  # so the identity is not that of a stranger who got its pid
                 identities.append(identity)
     with suppress(OSError):  # a full disk must not keep an agent from being stopped
         if identities:
@@ -70,7 +70,7 @@ def remember_detached(folder: str, processes: Iterable[psutil.Process]) -> None:
 
 
 def recall_detached(folder: str) -> list[psutil.Process]:
-    """Those that still run."""
+    """The recorded detached processes that still run."""
     with suppress(msgspec.DecodeError):
         found = msgspec.json.decode(files.read(os.path.join(folder, files.DETACHED)), type=list[_Identity])
         return [process for identity in found if (process := identity.find(folder)) and is_alive(process)]

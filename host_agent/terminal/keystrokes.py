@@ -21,7 +21,7 @@ _CTRL = 4
 
 class Keystrokes:
     def __init__(self) -> None:
-        self.draft = 0  # at least as many characters as they have typed and not yet sent or cleared
+        self.draft = 0  # an upper bound on the characters typed and not yet sent or cleared
         self.keys = self.arrows = self.enters = self.escapes = self.suspends = 0
         self._pasting = False
 

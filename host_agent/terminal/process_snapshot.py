@@ -23,9 +23,10 @@ _HOLDER_SCRIPT = os.path.join("host_agent", "terminal", "holder", "main.py")
 
 
 class ProcessSnapshot:
-    """`attached` and `others` are what is known to be the agent's. `is_marked` finds more by a sign on them.
+    """One look at an agent's processes.
 
-    A process is attached only while its parent is. Daemons and holders belong to no agent.
+    `attached` and `others` are the processes already known to be the agent's, and `is_marked` recognises
+    more. A process is attached only while its parent is. Daemons and holders belong to no agent.
     """
 
     def __init__(
@@ -54,11 +55,11 @@ class ProcessSnapshot:
         self._by_pid = {process.pid: process for process in self.attached | self.detached}
 
     def left(self) -> list[Process]:
-        """The topmost of those that have lost their parents."""
+        """The detached processes that have lost their parents, without their descendants."""
         return _in_order(each for each in self.detached if self._parent(each) is None)
 
     def at_risk(self) -> list[Process]:
-        """The work, as opposed to its helpers, that may not outlive the agent."""
+        """The commands that may end with the agent. Helpers, such as MCP servers, don't count."""
         found = set()
         for process in (self.attached | self.detached) - {self._agent}:
             with suppress(psutil.Error, OSError):
@@ -79,7 +80,7 @@ class ProcessSnapshot:
         group = os.getpgid(process.pid)
         if group == self._agent.pid:
             return not ignores_hangup(process.pid)
-        return self._by_pid.get(group) in self.attached  # and they end those by the group
+        return self._by_pid.get(group) in self.attached  # agents end their commands by process group
 
     def _command_in(self, process: Process) -> Process:
         """`bash -c …` says less than what it runs."""
@@ -119,7 +120,7 @@ def _is_tied(child: Process, parent: Process) -> bool:
 
 
 def _is_command(child: Process, parent: Process) -> bool:
-    """As opposed to a helper, or to a launcher's real program."""
+    """Whether the child is a command, and not a helper or the real program behind a launcher."""
     if _is_our_runner(parent) or takes_requests(child.pid, parent.pid):
         return False
     if os.getsid(child.pid) == child.pid:
@@ -129,14 +130,17 @@ def _is_command(child: Process, parent: Process) -> bool:
 
 
 def _is_our_runner(process: Process) -> bool:
-    """Codex's runner and the chat console start the agent's program in a session of its own."""
+    """A kind's runner and the chat console start the agent's program in a session of its own.
+
+    Any module of ours counts, since an earlier release may have had it under another name.
+    """
     return any(
         flag == "-m" and word.startswith("host_agent.") for flag, word in pairwise(command_line(process))
     )
 
 
 def _is_spared(process: Process) -> bool:
-    """A command inside an agent may have started the daemon, which serves all the others."""
+    """The daemon and holders are never an agent's, even if a command inside that agent started them."""
     words = command_line(process)
     is_daemon = ("-m", "host_agent.daemon") in pairwise(words)
     is_holder = "-S" in words and words[-1].endswith(_HOLDER_SCRIPT)

@@ -21,7 +21,7 @@ _counting = threading.Lock()  # a count replaces the record that it began with
 
 
 class ProcessTree:
-    """They are below its holder, in its session or on record, or have its id in their environment.
+    """An agent's processes are below its holder, in its session, on record, or marked with its id.
 
     Each of those misses some: a holder ends, macOS has no subreaper, and ssh-agent hides its environment.
     """
@@ -34,16 +34,16 @@ class ProcessTree:
             self._holder = Process(holder_pid) if holder_pid else None
             if self._holder and not self._agent and (agent := Process(agent_pid)).ppid() == holder_pid:
                 self._agent = agent
-        # They stay known, because a parent's death cuts its children loose.
+        # Processes stay known between looks, because a parent's death cuts its children loose.
         self._attached: set[Process] = set()
         self._detached: set[Process] = set()
 
     async def count(self) -> ProcessSnapshot:
-        """It puts the detached ones on record."""
+        """Take a snapshot, and put the detached processes on record."""
         return await asyncio.to_thread(self._count, self._is_marked)
 
     async def end(self) -> None:
-        """The agent and what is attached to it."""
+        """End the agent and the processes that are attached to it."""
         if self._agent or self._holder:
             await self._end(lambda: self._count(lambda _: False).attached)
 
@@ -51,7 +51,10 @@ class ProcessTree:
         await self._end(lambda: self._count(self._is_marked).detached)
 
     async def end_holder(self) -> None:
-        """It leaves by itself once the agent has exited and the daemon has let go."""
+        """Wait for the holder, which exits once the agent has and the daemon lets go.
+
+        Kill it if it doesn't.
+        """
         deadline = time.monotonic() + 2
         while self._holder and is_alive(self._holder):
             if time.monotonic() > deadline:
@@ -74,7 +77,7 @@ class ProcessTree:
         return snapshot
 
     def _is_marked(self, process: Process) -> bool:
-        """A copy of a home has the same ids."""
+        """Whether its environment names this agent and this home. A copy of a home has the same ids."""
         env = process.environ()
         is_this_home = self._folder.startswith(os.path.join(env.get("LONGWIRE_HOME", "\0"), ""))
         return is_this_home and env.get("LONGWIRE_AGENT_ID") == os.path.basename(self._folder)

@@ -1,4 +1,4 @@
-"""What can be told of one process from outside."""
+"""What can be found out about a process from outside."""
 
 import os
 import signal
@@ -66,7 +66,7 @@ def group_is_shell(group: int) -> bool:
 
 
 def open_files(pid: int) -> list[str]:
-    """Those of its children too, since a program may be a launcher of the real one."""
+    """The files that a process and its children have open, since it may only launch the real program."""
     paths: list[str] = []
     with suppress(psutil.Error):
         for process in (parent := psutil.Process(pid), *parent.children()):
@@ -89,7 +89,7 @@ def command_line(process: psutil.Process) -> list[str]:
 
 
 def name_of(process: psutil.Process) -> str:
-    """Its program, and the script that this runs. Any other argument may be a secret."""
+    """A process's program and script. Other arguments are left out, since they may be secrets."""
     words = ["unknown"]
     with suppress(psutil.Error):
         words = [process.name()]
@@ -101,7 +101,7 @@ def name_of(process: psutil.Process) -> str:
 
 
 def stream(pid: int, descriptor: int) -> Stream:
-    """What its standard input (0) or output (1) leads to."""
+    """What a process's standard input (0) or output (1) leads to."""
     target = ""
     if sys.platform == "darwin":
         import ctypes
@@ -121,7 +121,10 @@ def stream(pid: int, descriptor: int) -> Stream:
 
 
 def takes_requests(pid: int, parent: int) -> bool:
-    """As an MCP or language server does. Some move their input off descriptor 0, which only Linux shows."""
+    """Whether its parent feeds the process through a pipe, as with an MCP or language server.
+
+    Some move their input off descriptor 0, which only Linux shows.
+    """
     fed = _pipes(pid, stat.S_IRUSR) - _pipes(pid, stat.S_IWUSR)
     return stream(pid, 0) is Stream.PIPE or bool(fed and fed & _pipes(parent, stat.S_IWUSR))
 
@@ -137,7 +140,7 @@ def _pipes(pid: int, access: int) -> set[str]:
 
 
 def ignores_hangup(pid: int) -> bool:
-    """As under `nohup`."""
+    """Whether the process ignores SIGHUP, as under `nohup`."""
     ignored = 0
     if sys.platform == "darwin":
         import ctypes

@@ -144,7 +144,7 @@ class Screen:
         return _CONTROLS.sub("", self._terminal.title())
 
     def _trim(self) -> None:
-        """Between reads, only the limit in bytes holds."""
+        """Apply the limit in lines. Between reads, only the limit in bytes holds."""
         self._terminal.trim_scrollback(limits.SCROLLBACK_LINES + _PAGE_CELLS // self.size[0])
 
     def _history(self) -> str:

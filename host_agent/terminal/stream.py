@@ -44,7 +44,7 @@ def _unfinished_from(output: bytes) -> int:
 
 
 def without_queries(output: bytes) -> bytes:
-    """With nothing in a query's place, a sequence cut off by it could join what follows as another."""
+    """Each query is replaced, and not removed, or the bytes around it could join into another."""
     return _QUERY.sub(lambda _: NO_QUERY, output)
 
 

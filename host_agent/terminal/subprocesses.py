@@ -27,7 +27,7 @@ def subprocess_at_work(agent: int, since: float, *, shows_prompt: bool) -> str |
 
 
 def begun_below(ancestor: int, since: float) -> list[psutil.Process]:
-    """Its living descendants that began after that time."""
+    """The living descendants of a process that began after that time."""
     found = []
     with suppress(psutil.Error):
         for process in psutil.Process(ancestor).children(recursive=True):
@@ -50,7 +50,7 @@ def _age(process: psutil.Process) -> float:
 
 
 def _serves(process: psutil.Process) -> bool:
-    """Whether it listens on a port, or only waits for a request or for a child of its own."""
+    """Whether the process listens on a port, or only waits for a request or for its own child."""
     if process.children() or any(each.status == psutil.CONN_LISTEN for each in process.net_connections()):
         return True
     with suppress(OSError):

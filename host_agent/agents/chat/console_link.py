@@ -23,7 +23,7 @@ class ConsoleLink:
         self._path = path
         self._on_change = on_change
         self._writer: asyncio.StreamWriter | None = None
-        self._settled = asyncio.Event()  # it is connected, or never will be
+        self._settled = asyncio.Event()  # set once the console is connected, or never will be
         self._numbers = itertools.count()
         self._replies: dict[int, asyncio.Future[control.Reply | None]] = {}
 
@@ -32,7 +32,7 @@ class ConsoleLink:
         return self._writer is not None
 
     async def run(self) -> None:
-        """Until it is cancelled. A new console takes a moment to listen."""
+        """Keep connected until cancelled. A new console takes a moment to listen."""
         pause = _FIRST_PAUSE
         while self.snapshot.version == control.VERSION:
             with suppress(OSError, ValueError):

@@ -58,7 +58,7 @@ class ChatDriver(WrappingDriver):
             self._listening = self._tasks.spawn(self._link.run(), "listening to a chat console")
             self._listening.add_done_callback(lambda _: self._link.give_up())
             with suppress(TimeoutError):
-                # So that the command which started this daemon finds the console ready.
+                # Wait briefly, so that the command which started this daemon finds the console ready.
                 await within(self._link.settled(), _CONNECT_PATIENCE if on_record else 0)
         self._on_change = on_change
         return self
@@ -100,7 +100,7 @@ class ChatDriver(WrappingDriver):
                 break
             if reply := await self._link.ask(control.Recover(submission)):
                 return _OUTCOMES[reply.verdict]
-        # Only a console that has gone is sure to do no more than its journal says.
+        # Only a console that has exited is sure to do no more than its journal says.
         untouched: control.Verdict = "not_taken" if self._has_exited else "unknown"
         return _OUTCOMES[journal.verdict_of(self._folder, submission) or untouched]
 

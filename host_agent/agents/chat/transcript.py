@@ -26,6 +26,6 @@ def read_chat_transcript(path: str | None, last: int | None) -> list[Entry]:
 
 
 def copy_transcript(original: str | None, copy: str | None) -> None:
-    """A fork's conversation begins with all of its source's. Blocks."""
+    """Start a fork's transcript as a copy of its source's. Blocks."""
     if original and copy and Path(original).is_file():
         write_private(copy, Path(original).read_bytes())

@@ -17,7 +17,7 @@ OnConversation = Callable[[str, str | None], None]  # given its id and its histo
 
 
 class ConversationFinder:
-    """For a kind whose history can't be searched, it only looks at the files that a fork has open."""
+    """If a kind's history can't be searched, only a fork is looked for, among the program's open files."""
 
     def __init__(
         self, monitor: Monitor, history: AgentHistory | None, on_conversation: OnConversation | None
@@ -27,7 +27,7 @@ class ConversationFinder:
         self._may_be_fork = monitor.terminal.saved.resumes and not monitor.terminal.saved.was_ready
 
     def look_for_fork(self, tasks: BackgroundTasks) -> None:
-        """A fork exists once its first prompt shows, and holds no text that only it has."""
+        """Look for a fork's id once its first prompt shows. A fork has no text of its own to search for."""
         monitor = self._monitor
         if monitor.history and self._may_be_fork and monitor.terminal.saved.was_ready:
             self._may_be_fork = False
@@ -41,7 +41,7 @@ class ConversationFinder:
                 self._on_conversation(*found)
 
     async def confirm(self, text: str, typing: Awaitable[Outcome]) -> Outcome:
-        """A prompt leaves the box also if a plugin then refuses it, so the history has the last word."""
+        """Check a typed prompt against the history, since the box also empties if a plugin refuses it."""
         monitor, since = self._monitor, self._monitor.last_turn.record.after
         outcome = await typing
         if outcome is not Outcome.TAKEN or not (history := self._history) or monitor.kind.has_prompt_hooks:
@@ -72,7 +72,7 @@ class ConversationFinder:
             await asyncio.sleep(pause := next_pause(pause))
 
     async def follow(self, text: str) -> None:
-        """For a prompt that its known conversation lacks."""
+        """Search for a prompt that the known conversation lacks. The agent may have begun another."""
         if self._history:
             await self._find(self._history, _tagged_line(text), self._monitor.terminal.saved.typed_at)
 

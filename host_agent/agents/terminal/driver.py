@@ -84,7 +84,7 @@ class TerminalDriver:
         source: Locate | None = None,
         on_conversation: OnConversation | None = None,
     ) -> Self:
-        """`size` is its own. It starts with that of `window`, if a person is about to attach from one."""
+        """Start an agent. `size` is its own size, and `window` that of a person who is about to attach."""
         if not kind.plain_terminal and processes.is_interactive_shell(argv):
             problem = (
                 "An interactive shell is not an agent: it would run each message as a command. "
@@ -150,7 +150,10 @@ class TerminalDriver:
         self._monitor.on_event(event)
 
     def on_side_event(self, event: HookEvent) -> bool:
-        """Whether to turn its prompt away: a subagent's view may look just like the main conversation."""
+        """Take a subagent's or side chat's hook, and say whether its prompt is ours and must be refused.
+
+        A subagent's view can look just like the main conversation, so our text may have gone there.
+        """
         self._monitor.on_event(replace(event, is_aside=True))
         text = self._unconfirmed
         is_ours = bool(text and event.prompt and matching.is_exactly(event.prompt, text))
@@ -196,7 +199,7 @@ class TerminalDriver:
     async def _recover(self, submission: str, text: str) -> Outcome:
         async with self._submitting:
             with suppress(HolderGone):
-                await self._monitor.foreground.probe()  # once it replies, its journal is up to date
+                await self._monitor.foreground.probe()  # once the holder replies, its journal is up to date
             stages = journal.stages(self._terminal.folder, submission)
             is_open = submission == self._terminal.open_submission and journal.PASTED in stages
             if is_open and not self._terminal.exited:
@@ -217,7 +220,7 @@ class TerminalDriver:
             raise _closed()
         try:
             self._terminal.type(data)
-            await self._monitor.foreground.probe()  # its reply shows that the holder has the keys
+            await self._monitor.foreground.probe()  # the holder's reply shows that it has the keys
         except HolderGone:
             # Keys that end the program may do so before the holder has replied.
             if self._terminal.exit_code is None:

@@ -1,4 +1,7 @@
-"""What a screen proves about where typed text went. Nothing here knows what a dialog looks like."""
+"""What a screen proves about where typed text went. Nothing here knows what a dialog looks like.
+
+A chip is the label, such as `[Pasted 12 lines]`, into which a program folds a long paste.
+"""
 
 import re
 from collections import Counter
@@ -17,7 +20,7 @@ _WITH_TAG = 200  # the end of a frame, as far back as its random tag
 
 
 class Echo(Struct, frozen=True):
-    """A knock that has shown, which proves that an input has the keyboard."""
+    """A knock (see `plain/typist.py`) that has shown on screen, which proves that an input has the keys."""
 
     above: tuple[str, ...]
     line: str  # up to the knocks
@@ -39,17 +42,17 @@ class Echo(Struct, frozen=True):
 
 
 def words(*lines: str) -> str:
-    """Wrapping, borders and spinners leave this as it is."""
+    """Only the letters and digits, which wrapping, borders and spinners don't change."""
     return _NO_WORD.sub("", "".join(lines))
 
 
 def letters(view: View) -> str:
-    """Clocks and counters leave this as it is, too."""
+    """The screen's letters without its digits, which clocks and counters don't change."""
     return re.sub(r"\d", "", words(*view.lines))
 
 
 def distinct_lines(view: View) -> frozenset[str]:
-    """A dialog that prints itself again leaves this as it is."""
+    """The screen's lines as a set, which stays the same when a dialog prints itself again."""
     return frozenset(re.sub(r"\d", "", words(line)) for line in view.lines) | {outline(view)}
 
 
@@ -132,7 +135,7 @@ def count_knocks(view: View) -> int:
 
 
 def _is_only_signs(line: str) -> bool:
-    """Such a line is a fresh prompt, whatever was echoed above it."""
+    """Whether the line has only a sign such as `>`. That is a fresh prompt, whatever is above it."""
     return bool(SIGN.search(shape(line))) and not words(line)
 
 

@@ -9,11 +9,11 @@ from host_agent.terminal.holder import wire
 from host_agent.terminal.holder_link import HolderGone
 from shared.status import AgentStatus
 
-_RECOVERED = 30.0  # its notice goes away for a while between two rounds of attempts
+_RECOVERED = 30.0  # an agent's notice of failure goes away for a while between two attempts
 
 
 async def give_up_when_due(monitor: Monitor) -> None:
-    """Runs until the agent ends. A usage limit is not for this: it lasts until `unpause`."""
+    """End each turn that has been failing for too long. A usage limit is left alone until `unpause`."""
     since = last_seen = float("-inf")
     while not monitor.terminal.exited:
         now, reading, wait = time.monotonic(), monitor.screen.read(), None

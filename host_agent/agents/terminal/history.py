@@ -29,12 +29,12 @@ FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 0.5
 
 
 def next_pause(pause: float) -> float:
-    """Between two looks at a history that does not have the answer yet."""
+    """The next pause between two looks at a history that doesn't have the answer yet."""
     return min(pause * 1.5, _LONGEST_PAUSE)
 
 
 class AgentHistory(Struct, frozen=True):
-    """Times are in seconds since the epoch."""
+    """One agent's history. Times are in seconds since the epoch."""
 
     reader: TranscriptReader
     locate: Locate

@@ -16,7 +16,7 @@ from shared.errors import LongwireError
 
 
 def plan_launch(kind: Kind, request: LaunchRequest) -> Launch:
-    """Reads the person's settings where ours must be merged with them, and writes nothing."""
+    """Plan a launch in a terminal. This reads the person's own settings, and writes nothing."""
     if kind.plain_terminal and not (kind.program or request.args):
         request = replace(request, args=[request.env.get("SHELL") or "/bin/sh"])
     if not kind.program and not request.args:
@@ -74,7 +74,7 @@ def _conversation(kind: Kind, request: LaunchRequest) -> tuple[list[str], str | 
     forked = any(word.partition("=")[0] in arguments.fork_flags for word in request.args)
     if request.action == "new" and (resumed or named or others or forked):
         chosen = (named or ([] if forked else resumed) or [""])[-1]
-        # It may also be a title or a number in a list; then only the agent's hooks can tell the id.
+        # The person may have given a title or a number. Then only the agent's hooks can tell the id.
         return [], chosen if re.fullmatch(r"[0-9a-f-]{36}|ses_\w+", chosen) else None, list(request.args)
 
     template = {"new": arguments.new, "resume": arguments.resume, "fork": arguments.fork}[request.action]

@@ -21,7 +21,7 @@ def contains(shown: str, text: str) -> bool:
 
 
 def shows_its_end(screen: str, text: str) -> bool:
-    """Its letters will do, if it has any: the numbers of a diff's lines may come between them."""
+    """Only letters are compared, if the text has any, since a diff's line numbers may come between them."""
     reduce = _letters if _letters(text) else squash
     return reduce(text)[-_EDGE:] in reduce(screen)
 

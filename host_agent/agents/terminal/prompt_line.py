@@ -9,7 +9,7 @@ import unicodedata
 from host_agent.agents.terminal.matching import squash
 from host_agent.kind_support.view import View
 
-# The first character of every frame. It is typed ahead of the rest, since it answers nothing.
+# The first character of every framed message. It is typed ahead of the rest, since it answers nothing.
 KNOCK = "["
 QUESTION = re.compile(r"[\w'\")\]]\?|y(es)?/no?\b|pass(word|phrase)[^:]{0,80}:", re.IGNORECASE)
 SIGN = re.compile(r"([>$%#]|[^\w\x00-\x7f…：？])$")
@@ -33,12 +33,12 @@ def after_echo(shown: str, echo: str) -> str:
 
 
 def shape(line: str) -> str:
-    """A prompt may count turns or show the time."""
+    """A line without its spacing and numbers, since a prompt may count turns or show the time."""
     return re.sub(r"\d+", "0", squash(line).rstrip(KNOCK))
 
 
 def is_prompt(line: str, known: str | None) -> bool:
-    """`known` is the shape of the prompt at which the program took its first message."""
+    """Whether the line looks like a prompt. `known` is the shape of the one that took the first message."""
     shown = shape(line)
     if QUESTION.search(line):
         return False
@@ -55,12 +55,12 @@ def is_bare(view: View, known: str | None) -> bool:
 
 
 def may_be_at_prompt(view: View, known: str | None, *, echo: str, says_so: bool) -> bool:
-    """`echo` ends a message that was taken back. A program that draws its own cursor gives nothing away."""
+    """`echo` is the end of a message that was taken back. With a hidden cursor, nothing can be ruled out."""
     if not view.cursor_visible:
         return True
     above, _, line = after_echo("\n".join(up_to_cursor(view)), echo).rpartition("\n")
     if not line.strip() and known != "":
         return says_so or not above.rstrip().endswith("?")
-    if says_so or (view.paste_mode and not line.rstrip().endswith(":")):  # it may rest on a footer
+    if says_so or (view.paste_mode and not line.rstrip().endswith(":")):  # the cursor may rest on a footer
         return not QUESTION.search(line)
     return is_prompt(line, known)

@@ -1,4 +1,4 @@
-"""Asks an agent's history what became of a prompt. Its box empties even if a hook then refuses that."""
+"""Asks an agent's history what became of a prompt, since the box empties even if a hook refuses it."""
 
 import asyncio
 import re
@@ -23,7 +23,7 @@ async def read(monitor: Monitor, text: str) -> Verdict | None:
 
 
 async def confirm(monitor: Monitor, finder: ConversationFinder, text: str, on_screen: Outcome) -> Verdict:
-    """What the screen showed stands if the turn gets further, or ends, with no word in the history."""
+    """Wait for the history's verdict. The screen's stands if the turn goes on or ends without one."""
     if on_screen is Outcome.NOT_TAKEN or not (monitor.history and monitor.kind.has_prompt_hooks):
         return on_screen
     if monitor.terminal.saved.is_queued:
@@ -45,7 +45,7 @@ async def confirm(monitor: Monitor, finder: ConversationFinder, text: str, on_sc
 
 
 async def _confirm_queued(monitor: Monitor, text: str) -> Verdict:
-    """Its hooks see it only after the running turn, and a person may take it out of the queue before."""
+    """Hooks see a queued prompt only after the running turn, and a person may remove it before that."""
     busy_at, pause = time.monotonic(), FIRST_PAUSE
     while True:
         if monitor.terminal.let_go and not monitor.terminal.exited:

@@ -57,7 +57,7 @@ class QuietStatus:
 
     def note_prompt(self, now: float) -> None:
         self._last_activity = now
-        # One that reports needs time to say that it has begun, but may never say so.
+        # A program that reports its status needs time to say that it has begun, and may never say so.
         self._prompted_until = now + SCREEN_LAG
 
     def note_report(self, status: AgentStatus, now: float) -> None:
@@ -113,7 +113,7 @@ class ScreenStatus:
 
     @property
     def turn_due(self) -> float | None:
-        """Until when it counts as working, though its screen has yet to show that."""
+        """Until when the agent counts as working, though its screen has yet to show that."""
         expected = self._expected
         return expected.until if expected and expected.status == AgentStatus.WORKING else None
 

@@ -60,11 +60,11 @@ class OrderReceipt(Struct, frozen=True):
 
 
 class PluginReport(Struct, frozen=True):
-    number: int  # grows, as two posts may overtake each other
+    number: int  # rises with each post, since two posts may overtake each other
     statement: Statement
-    receipts: dict[str, OrderReceipt]  # of its latest orders
+    receipts: dict[str, OrderReceipt]  # for the plugin's latest orders, by id
     shown_at: float | None  # when its conversation became the one that the person sees, if it is
-    listens: bool  # the answer is to wait for orders
+    listens: bool  # the daemon is to keep this post open until it has orders
 
 
 class _Plugin:
@@ -73,15 +73,15 @@ class _Plugin:
     def __init__(self, report: PluginReport) -> None:
         self.report = report
         self.orders: list[PluginOrder] = []
-        self.handed_out: dict[str, int] = {}  # orders with no receipt yet, and the posts that were given them
-        self.lost: set[str] = set()  # a later post shows that it never got these
-        self.has_listened = False  # so an order from an earlier daemon is among its receipts, or never came
+        self.handed_out: dict[str, int] = {}  # each order with no receipt yet, and the post that fetched it
+        self.lost: set[str] = set()  # orders that a later post shows it never got
+        self.has_listened = False  # if so, an earlier daemon's order has a receipt or never arrived
         self.silence: asyncio.TimerHandle | None = None
 
     def hear(self, report: PluginReport) -> None:
         if report.number >= self.report.number:
             self.report = report
-        if report.listens:  # it does so again only when its last such post has had its answer, or has failed
+        if report.listens:  # a plugin listens again only after its last wait was answered or failed
             self.has_listened = True
             for order in [order for order, post in self.handed_out.items() if post < report.number]:
                 del self.handed_out[order]

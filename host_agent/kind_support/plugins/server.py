@@ -11,8 +11,8 @@ if TYPE_CHECKING:
 
 
 async def serve_plugins(path: str, handler: "Callable[[web.BaseRequest], Awaitable[web.Response]]") -> None:
-    """Until it is cancelled. A handler is cancelled when its plugin hangs up."""
-    from aiohttp import web  # it is large, and a host may never need it
+    """Serve until cancelled. A handler is cancelled when its plugin hangs up."""
+    from aiohttp import web  # aiohttp is slow to import, and a host may never need it
 
     server = web.Server(handler, handler_cancellation=True, access_log=None)
     listener = await asyncio.get_running_loop().create_unix_server(server, path)

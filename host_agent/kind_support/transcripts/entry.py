@@ -19,7 +19,7 @@ class HistorySource(Struct, frozen=True):
     """What is known of where an agent's history lies."""
 
     session: str | None = None
-    path: str | None = None  # from its hooks or its launch
+    path: str | None = None  # from the agent's hooks or its launch
     cwd: str = "/"
     env: dict[str, str] = {}  # at least the variables that decide where that is
 

@@ -92,7 +92,7 @@ def is_side_conversation(reader: TranscriptReader | None, path: str | None) -> b
 def find_conversation(
     reader: TranscriptReader, source: HistorySource, text: str | None, after: float
 ) -> str | None:
-    """The id of the one that has taken `text` later than `after`; with no text, of a new fork. Blocks."""
+    """The id of the conversation that took `text` after that time, or with no text, of a new fork. Blocks."""
     try:
         return reader.search(source, text, after) if reader.search else None
     except (OSError, sqlite3.Error):

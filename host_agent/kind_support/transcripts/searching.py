@@ -12,7 +12,7 @@ def file_with_prompt(
     text: str | None,
     after: float,
 ) -> Path | None:
-    """`text` must be one that no other prompt has."""
+    """The file in which a prompt later than `after` contains `text`, which must be unique to it."""
     for file in files if text else ():
         entries = since(newest_first(file, None), after) if file.stat().st_mtime >= after else []
         if any(entry.role == "user" and (text or "") in entry.text for entry in entries):

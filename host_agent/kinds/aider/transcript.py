@@ -11,7 +11,7 @@ from host_agent.kind_support.transcripts.backwards import lines_backwards
 from host_agent.kind_support.transcripts.entry import Ended, Entry
 from host_agent.kind_support.transcripts.reader import TranscriptReader
 
-# It ends the lines that it marks with two spaces, which tells them from a model's headings and quotes.
+# aider ends the lines that it marks with two spaces, which a model's headings and quotes lack.
 _LINE_END = "  "
 _LAUNCH = "# aider chat started at "
 _ERROR = re.compile(r"litellm\.\w+:|Model .* has hit a token limit")
@@ -27,7 +27,7 @@ def newest_first(path: Path, session: str | None) -> Iterator[Entry]:
 
 
 def last_ending(path: Path, session: str | None) -> Ended | None:
-    """Its lines have no times, so the file's own stands for the last turn's."""
+    """aider's lines have no times, so the file's modification time stands for the last turn's."""
     notes: list[str] = []
     for speaker, group in groupby(_lines(path), _speaker):
         lines = list(group)[::-1]
@@ -54,7 +54,7 @@ def _ending(answer: str | None, notes: list[str]) -> Ending:
 
 
 def open_calls(path: Path, session: str | None) -> Iterator[ToolCall]:
-    """It notes the commands just before it asks, but marks only their first line. So all its notes count."""
+    """aider notes the commands before it asks, but marks only their first line, so all notes count."""
     turn = list(takewhile(lambda line: _speaker(line) != "user", _lines(path)))[::-1]
     start = next((index + 1 for index, line in enumerate(turn) if line.startswith("> Tokens: ")), 0)
     if notes := "\n".join(line.rstrip() for line in turn[start:]).strip():
@@ -73,7 +73,7 @@ def _speaker(line: str) -> str:
     return "assistant"
 
 
-# It has no ids to find a file by. Its wiring names the file.
+# aider has no ids to find a file by, so the wiring names the file.
 READER = TranscriptReader(
     files=lambda session, cwd, env: (),
     newest_first=newest_first,

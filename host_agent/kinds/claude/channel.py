@@ -14,8 +14,8 @@ from host_agent.kind_support.plugins.channel import PluginChannel
 from host_agent.kind_support.requests import DialogRequest
 from shared.names import new_id
 
-_DIALOG_LAG = 1.5  # the most seconds between a hook and the mod's word of its dialog
-_CHOOSES_A_MODE = "ExitPlanMode"  # only its dialog has the choice that widens nothing
+_DIALOG_LAG = 1.5  # the most seconds between a hook and the mod's report of its dialog
+_CHOOSES_A_MODE = "ExitPlanMode"  # only this tool's dialog offers the choice that keeps the mode as narrow
 
 
 class _Asked(Struct):
@@ -25,13 +25,17 @@ class _Asked(Struct):
 
 
 class ClaudeChannel(PluginChannel):
-    """Nothing says which of several requests is on screen, so those are left to keys, which go by that."""
+    """The hook answers a dialog only while it is the only one.
+
+    With several requests open, nothing says which is on screen. Those are answered with keys, which always
+    reach the one that shows.
+    """
 
     def __init__(self, path: str, on_change: Callable[[], None]) -> None:
         super().__init__(path, self._follow_dialogs)
         self._tell = on_change
         self._asked: _Asked | None = None
-        self._requests = 0  # since it last showed no dialog
+        self._requests = 0  # how many hooks have asked since the agent last showed no dialog
         self._had_dialog: bool | None = None
 
     @property
@@ -65,7 +69,7 @@ class ClaudeChannel(PluginChannel):
         return json.dumps({"hookSpecificOutput": output}) if asked.decision else ""
 
     async def decide(self, request: str, approve: bool) -> None:
-        # As its own No does, a denial ends the turn.
+        # A denial ends the turn, as the dialog's own No does.
         denial = {"behavior": "deny", "message": "The person has denied this.", "interrupt": True}
         await self._settle(request, lambda _: {"behavior": "allow"} if approve else denial)
 

@@ -23,14 +23,14 @@ def claude_trusts(cwd: str, env: Mapping[str, str]) -> bool:
 
 
 def project_settings(cwd: str, env: Mapping[str, str]) -> list[Path]:
-    """The files of settings that it reads only in a project that is trusted."""
+    """The files of settings that Claude Code reads only in a trusted project."""
     own = claude_home(env, cwd).resolve() / "settings.json"
     found = (folder / name for folder in project_folders(cwd) for name in _IN_A_PROJECT)
     return [path for path in found if os.path.exists(path) and path != own]
 
 
 def has_sandbox(given: Settings, cwd: str, env: Mapping[str, str]) -> bool:
-    """`given` is the settings on its command line."""
+    """`given` is what the agent's command line passes with --settings."""
     strongest_first = (
         settings_in(Path(_MANAGED, "managed-settings.json")),
         given,

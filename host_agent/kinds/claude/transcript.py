@@ -87,7 +87,10 @@ def last_ending(path: Path, session: str | None) -> Ended | None:
 
 
 def open_calls(path: Path, session: str | None) -> Iterator[ToolCall]:
-    """Those of its last answer, and of each of its latest subagents'. An answer takes a row for each part."""
+    """The tool calls in the last answer of the agent and of each recent subagent.
+
+    An answer has a row for each of its parts.
+    """
     subagents = sorted(
         path.with_suffix("").glob("subagents/**/*.jsonl"), key=lambda file: file.stat().st_mtime
     )

@@ -25,11 +25,11 @@ from host_agent.kinds.claude.settings import claude_trusts, has_sandbox, project
 from host_agent.kinds.claude.transcript import READER
 
 _HERE = Path(__file__).parent
-_APPROVAL_SECONDS = 7 * 24 * 3600  # its hook waits for a person
+_APPROVAL_SECONDS = 7 * 24 * 3600  # the approval hook waits for a person
 
 
 def wire(kind: Kind, request: LaunchRequest, launch: Launch) -> Launch:
-    # It heeds only the last --settings, so the person's go into ours.
+    # Claude Code heeds only the last --settings, so the person's are merged into ours.
     given, args = take_flag(launch.argv, {"--settings"})
     theirs = _their_settings(given[-1], request.cwd) if given else {}
     documents = {"settings": merge(theirs, _our_settings(kind, request))}
@@ -83,7 +83,7 @@ def wire_chat(kind: Kind, request: LaunchRequest, launch: Launch) -> ChatWiring:
 
 
 def is_sandboxed(env: Mapping[str, str], cwd: str, folder: str) -> bool:
-    """Whether its commands can't reach the daemon's socket. A person may switch that while it runs."""
+    """Whether the agent's commands can't reach the daemon. A person may switch that while it runs."""
     return has_sandbox(settings_in(Path(_path(folder, "settings"))), cwd, env)
 
 

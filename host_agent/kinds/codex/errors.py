@@ -31,7 +31,7 @@ class UsageWindow(Protocol):
 
 
 def reset_time(*windows: UsageWindow | None) -> int | None:
-    """When the last of those that are used up starts again, in milliseconds since the epoch."""
+    """When the last of the limits that are used up resets, in milliseconds since the epoch."""
     spent = (each for each in windows if each and each.used_percent >= 100)
     return max((each.resets_at * 1000 for each in spent if each.resets_at), default=None)
 

@@ -35,7 +35,7 @@ def their_settings(args: Sequence[str], cwd: str, env: Mapping[str, str]) -> Set
 
 
 def project_settings(cwd: str, env: Mapping[str, str]) -> list[Path]:
-    """The folders of settings that it reads only in a project that is trusted."""
+    """The folders of settings that Codex reads only in a trusted project."""
     home = os.path.realpath(codex_home(env, cwd))
     folders = (each / ".codex" for each in project_folders(cwd))
     return [each for each in folders if os.path.isdir(each) and os.path.realpath(each) != home]
@@ -51,7 +51,7 @@ def parse_override(override: str) -> Settings:
 
 
 def read_toml(path: Path) -> Settings:
-    """Codex itself tells the person of a file that it can't use."""
+    """Empty for a missing or broken file, which Codex itself reports to the person."""
     with suppress(OSError, ValueError):
         return tomllib.loads(path.read_text(encoding="utf-8"))
     return {}

@@ -112,7 +112,7 @@ def last_ending(path: Path, session: str | None) -> Ended | None:
 
 
 def open_calls(path: Path, session: str | None) -> Iterator[ToolCall]:
-    """Those of its last answer, in the form that its hooks give them."""
+    """The tool calls in the last answer, in the form that Codex's hooks give them."""
     rows = takewhile(lambda row: row.payload.type not in _BEFORE_CALLS, rows_backwards(path, _Row))
     for call in (row.payload for row in rows):
         if call.type == "custom_tool_call":
@@ -163,7 +163,7 @@ def _files(session: str, cwd: str, env: Mapping[str, str]) -> Iterable[Path]:
 
 
 def _among_open_files(open_files: Iterable[str]) -> tuple[str, str] | None:
-    """Its hooks name a fork's conversation only at the first prompt."""
+    """Finds a fork's conversation, which Codex's hooks name only at the first prompt."""
     found = (re.fullmatch(r".*/rollout-.*-([0-9a-f-]{36})\.jsonl", path) for path in open_files)
     return max(((each[1], each[0]) for each in found if each), default=None)  # the ids are in order of time
 

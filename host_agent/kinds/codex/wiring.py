@@ -62,7 +62,7 @@ def wire(kind: Kind, request: LaunchRequest, launch: Launch) -> Launch:
 
 
 def wire_chat(kind: Kind, request: LaunchRequest, launch: Launch) -> ChatWiring:
-    """A server that is named in the session would get neither our approvals nor our timeout."""
+    """Our server goes in the settings. Named in the session, it would lose its approvals and timeout."""
     cwd, env = request.cwd, request.env
     if not codex_trusts(cwd, their_settings([], cwd, env).get("projects")):
         refuse_untrusted(kind, project_settings(cwd, env))
@@ -81,8 +81,8 @@ def wire_chat(kind: Kind, request: LaunchRequest, launch: Launch) -> ChatWiring:
 def _within_profile(
     profile: Profile, kind: Kind, request: LaunchRequest, launch: Launch
 ) -> tuple[LaunchRequest, Launch]:
-    """Our tools run outside its sandbox, so that is asked about each file."""
-    if request.mode == "full":  # it asks nobody, and in a sandbox would refuse the tools that need approval
+    """Our tools run outside Codex's sandbox, so the launch says how to ask that about each file."""
+    if request.mode == "full":  # this mode asks nobody, and would refuse tools that need approval
         request = replace(request, preapproved_tools=request.tools)
     chosen = [
         f"{flag}={value}"
@@ -150,7 +150,7 @@ def _server(request: LaunchRequest) -> Settings:
         "command": request.longwire,
         "args": ["mcp"],
         "env_vars": list(IDENTITY_VARIABLES),
-        # Otherwise its first turns may go without the tools, and it has no other way to reply.
+        # Otherwise Codex may start its first turns without the tools, and it has no other way to reply.
         "required": True,
         "startup_timeout_sec": STARTUP_SECONDS,
         "tool_timeout_sec": TOOL_SECONDS,

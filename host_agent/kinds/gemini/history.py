@@ -12,7 +12,7 @@ from host_agent.kinds.gemini.settings import gemini_home
 
 
 def project_folder(env: Mapping[str, str], cwd: str) -> Path | None:
-    """Beyond the workspace, its file tools can read only here. None until it has run in `cwd`."""
+    """The only place outside the workspace that Gemini's file tools can read. None until it has run there."""
     home = gemini_home(env, cwd)
     with suppress(OSError, ValueError, LookupError, TypeError):
         name: str = json.loads((home / "projects.json").read_bytes())["projects"][os.path.realpath(cwd)]
@@ -32,7 +32,7 @@ def missing_headers(env: Mapping[str, str], cwd: str) -> dict[str, str]:
         return {}
     project = hashlib.sha256(os.fsencode(os.path.realpath(cwd))).hexdigest()
     with suppress(OSError, ValueError, LookupError, TypeError):
-        # Its log of prompts has the whole ids, of which a history's name has only the start.
+        # Gemini's log of prompts has whole ids, while a history's name has only the start of one.
         prompts = {row["sessionId"][:8]: row for row in json.loads((folder / "logs.json").read_bytes())[::-1]}
         for file in folder.glob("chats/session-*.jsonl"):
             if (first := prompts.get(file.stem[-8:])) and gemini_owner(file) is None:
@@ -43,7 +43,7 @@ def missing_headers(env: Mapping[str, str], cwd: str) -> dict[str, str]:
 
 
 def mend_history(env: Mapping[str, str], cwd: str) -> None:
-    """It is done as early as can be, since any other Gemini CLI that starts would delete such a history."""
+    """Append the missing headers, before another Gemini CLI starts and deletes those histories."""
     for path, header in missing_headers(env, cwd).items():
         with suppress(OSError), open(path, "a", encoding="utf-8") as history:
             history.write(header)

@@ -90,7 +90,7 @@ def search(source: HistorySource, text: str | None, after: float) -> str | None:
 
 
 def _failure(text: str) -> Failure:
-    """It may quote the API's whole answer, whose other fields would mislead."""
+    """Gemini may quote the API's whole answer, whose other fields would mislead."""
     found = _ANSWER_OF_API.search(text)
     return Failure(f"API Error: {found[1]} {found[2]}", int(found[1])) if found else Failure(text)
 

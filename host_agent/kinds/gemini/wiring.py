@@ -35,13 +35,13 @@ def wire(kind: Kind, request: LaunchRequest, launch: Launch) -> Launch:
     # Not --include-directories for the long bodies: it opens a trust dialog at every start.
     ours = [f"--policy={path}" for path in policies]
     headers = missing_headers(request.env, request.cwd)
-    # Its own --session-file would fork under an id that we could never learn.
+    # Gemini's own --session-file would fork under an id that we could never learn.
     files = {policy: _policy(request)} | forked_history(READER, request, launch.session, headers)
     return replace(launch, argv=[*ours, *args], files=files, additions=headers)
 
 
 def wire_chat(kind: Kind, request: LaunchRequest, launch: Launch) -> ChatWiring:
-    """It can't fork, so the wiring copies its history under a new id, which is then resumed."""
+    """Gemini can't fork over ACP, so its history is copied under a new id, which is then resumed."""
     copy = str(uuid.uuid4()) if request.action == "fork" else None
     wired = wire(kind, request, replace(launch, argv=launch.argv[1:], session=copy))
     wired = replace(wired, argv=[launch.argv[0], *wired.argv])

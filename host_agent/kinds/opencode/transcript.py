@@ -118,7 +118,7 @@ def last_ending(path: Path, session: str | None) -> Ended | None:
 
 
 def open_calls(path: Path, session: str | None) -> Iterator[ToolCall]:
-    """Its own or a subagent's, if only one runs. Nothing tells which of several a dialog is about."""
+    """The running tool call, even a subagent's, if there is just one. Of several, none is known."""
     with _opened(path) as database:
         rows = database.execute(_LATEST_PARTS, {"session": session}).fetchall()
     with suppress(ValueError):
@@ -131,7 +131,7 @@ def open_calls(path: Path, session: str | None) -> Iterator[ToolCall]:
 
 
 def search(source: HistorySource, text: str | None, since: float) -> str | None:
-    """Of two forks made in one folder at once, neither is known."""
+    """Find a conversation by its prompt, or a new fork. Of two forks made at once, neither is known."""
     values = {"text": text, "since": since * 1000, "folder": os.path.realpath(source.cwd)}
     with _opened(_database(source.env)) as database:
         found = database.execute(_ANSWERING if text else _FORKS, values).fetchall()

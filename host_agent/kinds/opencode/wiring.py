@@ -50,7 +50,7 @@ def wire(kind: Kind, request: LaunchRequest, launch: Launch) -> Launch:
 
 
 def wire_chat(kind: Kind, request: LaunchRequest, launch: Launch) -> ChatWiring:
-    # It serves its whole API on a loopback port, where any user of this machine could approve its requests.
+    # OpenCode serves its API on a loopback port, where any local user could approve its requests.
     locked = launch.env | {"OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(24)}
     return ChatWiring(wire(kind, request, replace(launch, env=locked)))
 
@@ -104,7 +104,7 @@ def _with_channel(request: LaunchRequest, launch: Launch) -> Launch:
 
 
 def _their_tui(request: LaunchRequest) -> Settings:
-    """The file that ours stands in for, with the paths that were relative to it spelled out."""
+    """The person's interface settings, which ours replace, with their relative paths made absolute."""
     path = Path(request.cwd, request.env.get(_TUI_VARIABLE, ""))
     if not path.is_file():
         return {}

@@ -43,7 +43,8 @@ def find(slave: int) -> int:
                     found.append(state)
         except PermissionError:
             found.append(wire.UNSURE)
-        except (OSError, ValueError, OverflowError, IndexError, struct.error):  # it moved on under the look
+        # The thread moved on while it was being read.
+        except (OSError, ValueError, OverflowError, IndexError, struct.error):
             found.append(wire.RUNNING)
     if wire.WAITING_ONLY in found:
         return wire.WAITING_ONLY if len(found) == 1 else wire.WAITING
@@ -51,7 +52,7 @@ def find(slave: int) -> int:
 
 
 def _of_thread(thread: str, terminal: tuple[int, int]) -> int | None:
-    """None for one that is dead or only waits for a child, as a wrapper script does."""
+    """None for a thread that is dead or only waits for a child, as a wrapper script does."""
     state = _text(f"{thread}/stat").rpartition(") ")[2][:1]
     if state != "S":
         return None if state == "Z" else wire.DEAF if state in "Tt" else wire.RUNNING

@@ -160,7 +160,7 @@ class Keyboard:
         self._journal.close()
 
     def _discards_input(self, data: bytearray) -> bool:
-        """Ctrl+C and its like empty the terminal's queue, which must not pass for the agent reading it."""
+        """Whether these keys empty the terminal's queue, as Ctrl+C does. That must not count as a read."""
         settings = termios.tcgetattr(self._master)
         if not settings[_LFLAG] & termios.ISIG or settings[_LFLAG] & termios.NOFLSH:
             return False

@@ -229,7 +229,10 @@ class Holder:
         return True
 
     def _offer_enter(self, seen: int) -> bool:
-        """Done in one go, so that a slow or dying daemon can't leave the Enter for a later question."""
+        """Press Enter, and take it back unless it is read at once.
+
+        The holder does both, so that a slow or dying daemon can't leave the Enter for a later question.
+        """
         keyboard = self._keyboard
         if keyboard.attention() in (wire.DEAF, wire.RUNNING) or keyboard.has_unread_input:
             return False

@@ -51,7 +51,7 @@ def has_unread_input(slave: int) -> bool:
 
 
 def count_unread_input(slave: int) -> int:
-    """It counts no further than about CANONICAL_LIMIT."""
+    """The kernel counts no further than about CANONICAL_LIMIT."""
     return int.from_bytes(fcntl.ioctl(slave, termios.FIONREAD, bytes(4)), sys.byteorder)
 
 

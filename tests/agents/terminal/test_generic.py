@@ -10,7 +10,6 @@ import pytest
 
 from host_agent.agents import gate
 from host_agent.agents.driver import Capacity
-from host_agent.agents.terminal.plain import unread_input as reader
 from host_agent.agents.terminal.plain.typist import PlainTypist
 from host_agent.kind_support.verdicts import Outcome
 from host_agent.terminal.holder import wire
@@ -300,7 +299,7 @@ async def test_a_line_that_may_still_stand_at_the_prompt_is_not_delivered(agent,
 
     async def look_through_a_stall(typist, at_enter):
         monkeypatch.undo()
-        over = time.monotonic() + reader.LONGEST_DELAY
+        over = time.monotonic() + unread_input.LONGEST_DELAY
         asyncio.get_running_loop().call_soon(wait_until, lambda: time.monotonic() > over, "the stall's end")
         return await look(typist, at_enter)
 

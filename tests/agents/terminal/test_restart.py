@@ -12,7 +12,7 @@ from host_agent.agents.terminal.status import ScreenStatus
 from host_agent.kind_support.hooks import HookEvent
 from host_agent.kind_support.reading import Reading
 from host_agent.kinds.catalog import load_kinds
-from host_agent.terminal import agent_terminal as terminal
+from host_agent.terminal import agent_terminal
 from shared.errors import LongwireError
 from shared.status import AgentStatus
 from tests.support.hosts import ScriptedAgent
@@ -36,7 +36,7 @@ async def test_an_idle_agent_never_looks_busy_however_late_its_holder_answers(ag
 
     holder = agent.driver.holder_pid
     await agent.driver.disconnect()
-    monkeypatch.setattr(terminal, "_CONNECT_TIMEOUT", 0.05)
+    monkeypatch.setattr(agent_terminal, "_CONNECT_TIMEOUT", 0.05)
     os.kill(holder, signal.SIGSTOP)
     try:
         await reconnect(agent, AgentStatus.DONE)
@@ -54,7 +54,7 @@ async def test_what_comes_before_a_late_holder_answers_is_added_to_its_notes(age
     holder = agent.driver.holder_pid
     await agent.driver.disconnect()
     with monkeypatch.context() as impatient:
-        impatient.setattr(terminal, "_CONNECT_TIMEOUT", 0.05)
+        impatient.setattr(agent_terminal, "_CONNECT_TIMEOUT", 0.05)
         os.kill(holder, signal.SIGSTOP)
         try:
             await reconnect(agent, AgentStatus.IDLE)

@@ -15,7 +15,7 @@ _ELIDED = re.compile(r"\d+ (more lines?|(lines? )?hidden)\b|(…|\.\.\.) ?\+?\d+
 
 class DialogContent(Struct, frozen=True):
     text: str = ""  # what a person must be shown beside the screen
-    is_whole: bool = True  # that and the screen leave nothing out
+    is_whole: bool = True  # `text` and the screen together leave nothing out
     questions: tuple[Question, ...] = ()
 
 

@@ -34,7 +34,10 @@ def digest(monitor: Monitor) -> str | None:
 
 
 async def steady_digest(monitor: Monitor) -> str | None:
-    """An agent says that it is blocked before it has drawn the dialog, and may ignore keys at first."""
+    """The dialog's digest once it has stopped changing.
+
+    An agent reports that it is blocked before it has drawn the dialog, and may ignore keys at first.
+    """
     deadline = time.monotonic() + REACTION_TIMEOUT
     steady, since = digest(monitor), time.monotonic()
     # A program may clear the screen and draw its first-run dialog again.
@@ -47,7 +50,7 @@ async def steady_digest(monitor: Monitor) -> str | None:
             await monitor.news(left)
         else:
             with suppress(HolderGone):
-                await monitor.foreground.probe()  # its reply follows any output that is still unread
+                await monitor.foreground.probe()  # the holder's reply follows any output that is still unread
             if digest(monitor) == steady or time.monotonic() >= deadline:
                 break
         if (current := digest(monitor)) != steady:
@@ -70,7 +73,7 @@ async def answer(monitor: Monitor, approve: bool, seen: str | None) -> None:
     while digest(monitor) == seen:
         await _wait(monitor, deadline)
     while holds_enter and not monitor.terminal.exited and _shows_answer(monitor, question, keys[0]):
-        # Its echo of a single key may be followed at once by more.
+        # The program's echo of a single key may be followed at once by more output.
         offset = monitor.terminal.offset
         await monitor.news(QUIET)
         if monitor.terminal.offset == offset and time.monotonic() - monitor.screen.last_output >= QUIET:

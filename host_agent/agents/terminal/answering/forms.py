@@ -85,7 +85,7 @@ class FormFiller:
             await self.press("tab")
 
     async def _move_to(self, form: FormLayout, question: Question, number: int | None) -> None:
-        """With no `number`, to the row that takes a text of one's own."""
+        """Move the focus to an option, or with no `number`, to the row that takes a free text."""
 
         def step(row: str) -> str | None:
             at = int(found[1]) if (found := re.match(r"(\d+)\.", row)) else None

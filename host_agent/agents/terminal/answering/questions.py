@@ -31,7 +31,7 @@ async def answer(monitor: Monitor, text: str, seen: str | None) -> None:
 
 
 def _answers(monitor: Monitor, questions: tuple[Question, ...], text: str) -> list[list[str]]:
-    """A text of one's own is typed, so nothing in it may act."""
+    """A free text is typed, so it is defused like a message."""
     lines = "\n".join(map(one_line, text.splitlines()))
     labels = {option.label for question in questions for option in question.options}
     return [

@@ -18,7 +18,7 @@ async def sweep(monitor: Monitor, submitting: asyncio.Lock) -> None:
     """Clear what an Esc, a refusal or a cancellation has left, whenever it shows. Runs until the exit."""
 
     def is_left() -> bool:
-        """Its hook may tell of a turn while the screen still shows that prompt in the box."""
+        """A hook may report a turn while the screen still shows that turn's prompt in the box."""
         return monitor.screen.has_leftover and monitor.shown.status is not AgentStatus.WORKING
 
     while not monitor.terminal.exited:
@@ -35,7 +35,7 @@ async def sweep(monitor: Monitor, submitting: asyncio.Lock) -> None:
 
 
 async def clear_box(monitor: Monitor) -> bool:
-    """For a box that holds only our text. True once it shows as empty."""
+    """Clear a box that holds only our text. True once it shows as empty."""
     terminal, edits = monitor.terminal, monitor.keys.edits
     await monitor.foreground.probe()
     for _ in range(_MOST_ROUNDS):
@@ -59,7 +59,7 @@ def _may_clear(monitor: Monitor) -> bool:
 
 
 async def _changes(monitor: Monitor, before: object) -> bool:
-    """Whether the box changes. Returns once that is empty, or stands still again."""
+    """Wait until the box is empty or stands still again, and say whether it has changed."""
     latest, deadline = before, time.monotonic() + _REACTION
     while monitor.screen.read().box != "" and (left := deadline - time.monotonic()) > 0:
         await monitor.news(left)
@@ -69,6 +69,6 @@ async def _changes(monitor: Monitor, before: object) -> bool:
 
 
 def _picture(monitor: Monitor) -> object:
-    """A box that is not recognised is somewhere around the cursor."""
+    """What is compared to see a change. An unrecognised box is somewhere around the cursor."""
     view = monitor.terminal.screen.view()
     return monitor.screen.read().box, view.cursor, view.cursor_line

@@ -55,14 +55,17 @@ class BoxTypist(Typist):
                 return outcome
 
     def _is_stuck(self, reading: Reading) -> bool:
-        """Not while the agent may be acting on an Enter, nor once an empty box tells the outcome."""
+        """Whether our text is stuck in the box.
+
+        It isn't if the agent may be acting on an Enter, or has emptied the box.
+        """
         if self._enters and self._locked_at is not None:
             return False
         has_gone = reading.box == "" or (reading.box is None and self._enter_began_a_turn(reading))
         return self._terminal.progress == wire.UNREAD or not (has_gone and reading.status)
 
     async def _take_back(self) -> Outcome | None:
-        """UNKNOWN if the text has to stay for now, since a person could still submit it."""
+        """Remove a withdrawn text. UNKNOWN if it has to stay, since a person could still submit it."""
         monitor, terminal = self._monitor, self._terminal
         if terminal.progress == wire.UNREAD:
             went, _ = await terminal.link.request(wire.TAKE_BACK)
@@ -89,7 +92,7 @@ class BoxTypist(Typist):
             self._unlock()
         elif reading.box:
             if self._was_idle and self._monitor.turns != self._turns and stood >= _IGNORED:
-                # Either it took the text and put it back on an interrupt, or that turn was not ours.
+                # Either the agent took the text and put it back on an interrupt, or that turn was not ours.
                 return Outcome.UNKNOWN
             await self._handle_text(reading, stood)
             return None
@@ -113,7 +116,7 @@ class BoxTypist(Typist):
         if stood < enough:
             await self._wait(enough - stood)
             return None
-        # One Enter closed a dialog. Any other may have submitted the text.
+        # A person's first Enter may only have closed a dialog. Any other may have submitted the text.
         enters = self._terminal.person.enters - self._persons_enters
         may_have_sent = self._touched_under_earlier_daemon or enters > (0 if self._person_got_in else 1)
         return Outcome.UNKNOWN if may_have_sent else Outcome.NOT_TAKEN
@@ -150,17 +153,23 @@ class BoxTypist(Typist):
                 await self._act(reading)
 
     def _may_enter(self, reading: Reading) -> bool:
-        """Only while the agent is idle can no dialog open under the Enter, and a hook may know of one."""
+        """Enter is safe only while the agent is idle, when no dialog can open.
+
+        A hook may know of one first.
+        """
         allowed = (AgentStatus.IDLE, AgentStatus.WORKING) if self._while_working else (AgentStatus.IDLE,)
         return reading.status in allowed and self._monitor.shown.status != AgentStatus.BLOCKED
 
     def _typing_pause(self) -> float:
-        """While the lock is held, keys wait behind it and can't come between."""
+        """How long to wait for a person to stop typing.
+
+        While the lock is held, their keys can't come between.
+        """
         return 0.0 if self._locked_at else self._monitor.keys.until_pause
 
     async def _act(self, reading: Reading) -> None:
         prefix, turns = self._monitor.kind.enter_prefix, self._monitor.turns
-        # Only every other one has the prefix, which a version that doesn't know it swallows with the Enter.
+        # Only every other Enter has the prefix, since a version that doesn't know it swallows the Enter too.
         if prefix and self._enters % 2 and not self._has_prefixed:
             self._has_prefixed = await self._terminal.type_if_unchanged(
                 wire.PRESS, self._terminal.encode(prefix)

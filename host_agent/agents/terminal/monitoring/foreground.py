@@ -14,7 +14,7 @@ from host_agent.terminal.holder_link import HolderGone
 from host_agent.terminal.processes import group_is_shell
 
 _PROBE_LIFETIME = 0.005
-_SUSPENDING = (0.3, 1.0, 5.0)  # it may be slow to get there, and a signal too many does no harm
+_SUSPENDING = (0.3, 1.0, 5.0)  # an agent may be slow to suspend, and an extra signal does no harm
 
 
 class Foreground:
@@ -35,7 +35,7 @@ class Foreground:
 
     async def probe(self) -> None:
         group, modes = await self._terminal.link.request(wire.PROBE)
-        # An older holder tells only the first, and the two mostly go together.
+        # An older holder reports only canonical mode, and echo mostly goes with that.
         self.shell, self.canonical, self.echoes = group_is_shell(group), bool(modes[0]), bool(modes[-1])
         self._probed_at = time.monotonic()
 
@@ -45,7 +45,10 @@ class Foreground:
             await self.probe()
 
     def probe_soon(self) -> None:
-        """Only this probe, which nobody waits for, calls `on_change`."""
+        """Probe in the background.
+
+        Unlike the other probes, this calls `on_change` if anything has changed.
+        """
         if not self._probing:
             self._probing = True
             self._tasks.spawn(self._check_for_change(), "probe")

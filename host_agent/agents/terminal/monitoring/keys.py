@@ -9,7 +9,7 @@ from host_agent.terminal.keystrokes import Keystrokes
 class KeyInterpreter:
     def __init__(self) -> None:
         self.last_at = float("-inf")
-        self.edits = 0  # grows when they may have changed the box
+        self.edits = 0  # grows when the person may have changed the box
         self.additions = 0  # the same, without Esc and Ctrl+C, which put nothing of theirs into it
         self.escaped = False  # they have pressed Esc or Ctrl+C in this turn
         self.ended_a_line = False  # the latest keys had an Enter among them

@@ -21,7 +21,7 @@ _FILE = "last-turn.json"
 
 
 class TurnRecord(msgspec.Struct, frozen=True):
-    """What the next daemon must know too."""
+    """What is known of the last turn. It is saved in the agent's folder for the next daemon."""
 
     after: float  # an ending up to this time is an earlier turn's, or an earlier launch's
     is_open: bool = False  # a turn has begun, and its ending is not known yet
@@ -82,7 +82,7 @@ class LastTurn:
             self._search = self._tasks.spawn(self._find(self._history), "find a turn's ending")
 
     def catch_up(self) -> None:
-        """A whole turn may have passed while no daemon was there."""
+        """Look in the history, since a whole turn may have passed while no daemon was there."""
         if self._history and not self.record.is_open:
             self._search = self._tasks.spawn(self._look_back(self._history), "find a turn's ending")
 

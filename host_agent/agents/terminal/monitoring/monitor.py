@@ -59,7 +59,7 @@ class Monitor:
         self.turns = 0  # grows with each sign that a turn has begun
         self.reports = 0  # grows with each `longwire report`
         self.last_prompt = ""  # as the agent's own hook gave it
-        self.calls: deque[ToolCall] = deque(maxlen=8)  # for which its hooks say that it asks
+        self.calls: deque[ToolCall] = deque(maxlen=8)  # the tool calls that its hooks say it asks about
 
         self._on_change, self._tasks = on_change, tasks
         self._last_status = last_status  # under an earlier daemon
@@ -70,7 +70,7 @@ class Monitor:
         self._turns_heard_of: deque[str] = deque(maxlen=8)
         self._timer = LookTimer(terminal, self.screen, self.look)
         self._changes = Changes()
-        terminal.screen.take_statuses()  # those were for an earlier daemon
+        terminal.screen.take_statuses()  # those reports were meant for an earlier daemon
         terminal.observer = self
 
     def _new_status(self) -> QuietStatus | ScreenStatus:
@@ -165,7 +165,7 @@ class Monitor:
         self._timer.look_soon()
 
     def sweep(self, work: Coroutine[None, None, None] | None) -> None:
-        """Have this erase a cancelled text, in the place of any such work so far."""
+        """Run `work` to erase a cancelled text, and cancel any earlier such work."""
         if self._sweeping:
             self._sweeping.cancel()
         self._sweeping = self._tasks.spawn(work, "erasing a cancelled message") if work else None
@@ -174,7 +174,7 @@ class Monitor:
 
     @property
     def may_be_at_prompt(self) -> bool:
-        """For a kind with no rules that say so."""
+        """Whether the program may be at its prompt. A kind with screen rules is judged by those instead."""
         says_so = self.terminal.saved.reported == AgentStatus.IDLE
         return self.kind.has_screen_rules or (
             (says_so or not self.foreground.hides_input) and self.screen.line_may_be_prompt(says_so=says_so)
@@ -279,7 +279,7 @@ class Monitor:
             self._timer.look_at(min(coming))
 
     def _keep_turn_due(self) -> None:
-        """Or the next daemon would take a turn that is slow to show for one that has ended."""
+        """Save when a turn is due, or the next daemon would take one that is slow to show as ended."""
         if isinstance(self._status, ScreenStatus) and self._status.turn_due != self.terminal.saved.turn_due:
             self.terminal.saved.turn_due = self._status.turn_due
             self.terminal.save()
@@ -309,7 +309,7 @@ class Monitor:
             if turn.record.is_open:
                 shown = State(AgentStatus.WORKING, "its turn is ending", gate.WORKING, gate.WORKING)
         record = turn.record
-        # What it reports to its terminal is up to date, and its hooks only as of the turn's end.
+        # What the agent reports to its terminal is current. Its hooks tell only as of the turn's end.
         background = said.tasks if said and self.kind.reports_tasks else record.background
         return gate.after(replace(shown, background=background, mode=record.mode), record.ending)
 
@@ -326,5 +326,5 @@ class Monitor:
         self.state = state
         try:
             self._on_change()
-        except Exception:  # it must not break off a submission or the holder's connection
+        except Exception:  # a listener's error must not break off a submission or the holder's link
             log.exception("A change of an agent's state could not be handled")

@@ -15,7 +15,7 @@ class OwnQuestion:
         self._asked_on = None
 
     def is_open(self) -> bool:
-        """A person's text may look like anything, so it can only be half an answer to an earlier question."""
+        """Whether a question is open. A person's draft can look like anything, so it never opens one."""
         person, line = self._terminal.person, self._terminal.screen.view().cursor_line
         if not person.draft:
             self._asked_on = line if self._shows() else None

@@ -17,7 +17,7 @@ FRAME_TIMEOUT = 0.2
 class ScreenReader:
     def __init__(self, kind: Kind, terminal: AgentTerminal) -> None:
         self.last_output = time.monotonic()
-        self.limit_is_over = False  # its notice stays on screen until the next prompt
+        self.limit_is_over = False  # the limit's notice stays on screen until the next prompt
         self._kind, self._terminal = kind, terminal
         self._cached: tuple[object, Reading] | None = None  # with the view that it is of
         self._question: tuple[str, Reading] | None = None  # with the line on which it was asked
@@ -46,7 +46,10 @@ class ScreenReader:
         self._cached = None
 
     def remember_question(self) -> None:
-        """A person has begun to answer, and with their text after it the question may match no rule."""
+        """Keep the question that a person has begun to answer.
+
+        With their text after it, it may match no rule.
+        """
         if not self._question and self.read().dialog:
             self._question = (self._terminal.screen.view().cursor_line, self.read())
 

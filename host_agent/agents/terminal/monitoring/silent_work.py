@@ -35,7 +35,7 @@ class SilentWork:
         self._terminal.save()
 
     def sign(self) -> str | None:
-        """What shows that the turn goes on. It is asked whenever the output is quiet."""
+        """What shows that the turn goes on, if anything does. This is asked whenever the output is quiet."""
         if self._terminal.saved.prompted_at is None:
             return None
         if not self._is_looking:

@@ -8,7 +8,7 @@ from host_agent.agents.driver import Hold
 
 class Submission(Struct):
     pasting: bool = False  # between a paste and its Enter
-    untaken: bool = False  # it waits in the terminal, or for the agent to read it
+    untaken: bool = False  # the text waits in the terminal, or for the agent to read it
     shared_box: bool = False  # the box holds something other than what was pasted
     ignores_enter: bool = False
     in_side_view: bool = False  # it went to a subagent, and no key has been pressed since

@@ -34,7 +34,7 @@ class LookTimer:
         self.look_at(self._rested_at)
 
     def rest_after(self, look_began: float) -> None:
-        """The longer a look took, the later `look_soon` is."""
+        """Rest after a look. The longer that took, the later the next `look_soon` comes."""
         rest = (time.monotonic() - look_began) * _LOOK_COST_RATIO
         self._rested_at = look_began + max(MIN_LOOK_INTERVAL, min(rest, _MAX_LOOK_INTERVAL))
 
@@ -47,7 +47,7 @@ class LookTimer:
         self._handle = None
         now = time.monotonic()
         if now > late:
-            # What it printed meanwhile is still unread, so its screen would pass for one that has settled.
+            # What the agent printed meanwhile is still unread, so its screen would seem to have settled.
             self._handle = asyncio.get_running_loop().call_later(_CATCHING_UP, self._on_due)
         elif self._screen.mid_frame and not self._terminal.exited and now < self._due + FRAME_TIMEOUT:
             # Half a frame reads as a screen with no prompt.

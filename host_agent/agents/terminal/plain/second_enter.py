@@ -30,7 +30,7 @@ class InsistentTypist(AttentiveTypist):
         return pressed
 
     async def _see_enter_taken(self) -> bool:
-        """False if the line may still stand at the prompt."""
+        """Press Enter again until the line is taken. False if it may still stand at the prompt."""
         monitor, end = self._monitor, evidence.tail(self._text)
         was_delayed = self._enter_delay >= SLOW_ENTER
         deadline, blind_enters = time.monotonic() + _LONGEST_DOUBT, 0
@@ -45,8 +45,8 @@ class InsistentTypist(AttentiveTypist):
                 break
             moved = view.cursor != (self._at_enter and self._at_enter.cursor)
             is_deaf = self._attention == wire.DEAF or blind_enters >= _BLIND_ENTERS
-            # A newline is how it takes a prompt if the Enter came late enough, or if it then stops reading.
-            # One that ignores an empty line leaves the cursor where that newline put it.
+            # A newline means that the prompt was taken if the Enter came late enough, or if the program then
+            # stops reading. A program that ignores an empty line leaves the cursor where that newline put it.
             if (moved or view.cursor[0] == 0) and (was_delayed or is_deaf):
                 break
             if is_deaf and not evidence.is_last(view, end):

@@ -16,7 +16,7 @@ _TRIES = 3
 
 
 async def sweep(monitor: Monitor, before: View, text: str) -> None:
-    """`before` is the screen without the text. What this misses, the next message finds and erases."""
+    """Erase `text`. `before` is the screen without it. What this misses, the next message erases."""
     terminal, tried = monitor.terminal, set[str]()
     with suppress(HolderGone):
         while len(tried) < _TRIES and terminal.person.draft <= 1 and not terminal.exited:

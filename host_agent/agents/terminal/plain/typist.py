@@ -46,7 +46,11 @@ class PlainTypist(InsistentTypist):
         return await self._until_listening() and await super()._paste()
 
     def _opening(self) -> str:
-        """All of the text only where it can't pass for keys: as a paste, onto a screen that took one."""
+        """A knock is typed first wherever the program might take the text for keys.
+
+        The whole text is safe in cooked mode, or as a paste onto a screen like the one that took the last
+        message.
+        """
         saved, view = self._terminal.saved, self._view
         self._monitor.sweep(None)
         self._typed_in_raw_mode = not self._is_cooked
@@ -109,7 +113,8 @@ class PlainTypist(InsistentTypist):
         if self._is_unlocked:
             self._follow_person()
             if self._terminal.person.draft > 1 and (self._was_exposed or not self._is_whole):
-                return Outcome.UNKNOWN if self._is_whole else Outcome.NOT_TAKEN  # the line is theirs now
+                # The person has taken over the line.
+                return Outcome.UNKNOWN if self._is_whole else Outcome.NOT_TAKEN
         if self.withdrawn or (self._is_cooked and self._typed_in_raw_mode):
             return await self._give_up()
         if self._is_cooked:
@@ -133,7 +138,7 @@ class PlainTypist(InsistentTypist):
         return None
 
     async def _step_in_cooked_mode(self) -> Outcome | None:
-        """The terminal's own echo proves nothing. The gate has judged the prompt, and it must still stand."""
+        """In cooked mode the echo proves nothing, so the prompt that the gate judged must still stand."""
         monitor = self._monitor
         if self._person_got_in:
             return Outcome.UNKNOWN
@@ -235,7 +240,10 @@ class PlainTypist(InsistentTypist):
         return None
 
     async def _try_a_key(self) -> None:
-        """A dialog may have the keys, and so the Enter, while pastes still reach the input under it."""
+        """Type one plain key.
+
+        A dialog may get the keys and the Enter while pastes reach the input under it.
+        """
         view = self._view
         if await self._terminal.type_if_unchanged(wire.PRESS, self._text[1].encode()):
             self._note_typing(view, knocks=0)
@@ -244,7 +252,7 @@ class PlainTypist(InsistentTypist):
             await self._wait(0.01)
 
     def _is_empty_prompt(self, line: str) -> bool:
-        """After a whole copy, an odd line may be that copy in a form that is not recognised."""
+        """Once the whole text has been typed, an odd line may be that text in an unrecognised form."""
         if self._monitor.kind.has_screen_rules or prompt_line.is_prompt(line, self._terminal.saved.prompt):
             return True
         return not (self._is_whole or prompt_line.QUESTION.search(line)) and self._monitor.may_be_at_prompt
@@ -258,7 +266,7 @@ class PlainTypist(InsistentTypist):
             self._copies += 1
             self._was_seen = self._was_exposed = False
             self._terminal.saved.left = None
-            self._terminal.person.draft = 0  # their one key was a dialog's answer
+            self._terminal.person.draft = 0  # the person's one key answered a dialog
             self._terminal.save()
         return None
 
@@ -292,7 +300,7 @@ class PlainTypist(InsistentTypist):
             return Outcome.UNKNOWN
         self._note_echo_left()
         if monitor.foreground.canonical and not self._typed_in_raw_mode:
-            if not await self._take_back():  # a holder from before it could do so
+            if not await self._take_back():  # an older holder can't take input back
                 self._terminal.link.send(wire.ANSWER, 0, _KILL_LINE)
         else:
             monitor.sweep(sweep(monitor, self._before or _BLANK, self._text))
@@ -310,7 +318,7 @@ class PlainTypist(InsistentTypist):
         await super()._wait(timeout)
 
     def _follow_person(self) -> None:
-        """Their Enter may have sent the text, unless it is the one key with which they answered a dialog."""
+        """A person's Enter may have sent our text, unless it was the one key that answered a dialog."""
         person, view = self._terminal.person, self._view
         if self._enters or not self._is_whole:
             return

@@ -20,7 +20,7 @@ FIRST_PAUSE, LONGEST_PAUSE = 1.0, 60.0
 class AttentiveTypist(Typist):
     """Types only while the program reads, and takes back what it leaves unread."""
 
-    _attention = wire.UNSURE  # just before the latest input
+    _attention = wire.UNSURE  # whether the program was reading, just before the latest input
     _blind_pause = FIRST_PAUSE
     _was_asked = False  # a question may have swallowed the text
 
@@ -99,7 +99,7 @@ class AttentiveTypist(Typist):
         return taken_back
 
     async def _until_dealt_with(self) -> None:
-        """A program that is still busy with its input may be about to ask something."""
+        """Wait until the program has handled its input, since it may be about to ask something."""
         pause, deadline = _FIRST_LOOK, time.monotonic() + LONGEST_DELAY
         while self._terminal.saved.waits_visibly and time.monotonic() < deadline and not self.withdrawn:
             await self._look_for_reader()

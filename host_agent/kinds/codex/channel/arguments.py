@@ -24,13 +24,13 @@ _PERMISSION_KEY = re.compile(r"\W*(sandbox|approval|permissions|default_permissi
 
 
 class NeedsLocal(Exception):
-    """This launch would mean something else, or nothing, with `--remote`."""
+    """The launch would fail or behave differently with `--remote`, so Codex runs without its channel."""
 
 
 class DividedArguments(Struct, frozen=True):
     server: list[str]
     interface: list[str]
-    permissions: dict[str, str]  # as a request that opens a thread takes them
+    permissions: dict[str, str]  # in the form that a request to open a thread takes
 
 
 def divide(args: list[str], cwd: str, env: Mapping[str, str]) -> DividedArguments:
@@ -61,7 +61,7 @@ def divide(args: list[str], cwd: str, env: Mapping[str, str]) -> DividedArgument
 
 
 def _take_permissions(args: list[str]) -> tuple[dict[str, str], list[str]]:
-    """An interface that is given these refuses to resume anything, so the proxy applies them."""
+    """Take out the permission flags. With them an interface resumes nothing, so the proxy applies them."""
     sandboxes, args = take_flag(args, {"-s", "--sandbox"})
     policies, args = take_flag(args, {"-a", "--ask-for-approval"})
     bypasses, args = take_flag(args, _BYPASS, has_value=False)
@@ -73,7 +73,7 @@ def _take_permissions(args: list[str]) -> tuple[dict[str, str], list[str]]:
 
 
 def _is_project(folder: Path, env: Mapping[str, str]) -> bool:
-    """Whether it is in a repository, has settings of its own, or has been trusted or distrusted."""
+    """Whether the folder is in a repository, has Codex settings, or has been trusted or distrusted."""
     home = codex_home(env, str(folder))
     if any(os.path.exists(each / ".git") for each in (folder, *folder.parents)):
         return True

@@ -22,7 +22,7 @@ class Ask(Struct, frozen=True):
     asked: AskParams
 
     def request(self, patches: Mapping[str, Sequence[Change]]) -> DialogRequest | None:
-        """None if it can't be shown whole, or could grant something that an answer in words should not."""
+        """None if the request can't be shown whole, or if an answer in words could grant something."""
         asked, id = self.asked, str(self.id)
         if self.method == QUESTIONS:
             questions = tuple(

@@ -1,4 +1,4 @@
-"""Gives Codex prompts and answers through its server, and keeps in touch with that."""
+"""Gives Codex prompts and answers through its app-server, and reconnects when that is lost."""
 
 import asyncio
 import logging
@@ -88,9 +88,10 @@ class CodexChannel(AgentChannel):
         await self._respond(request, lambda ask: ask.answer(answers))
 
     async def _until_step_ends(self, tracker: ThreadTracker, submission: str) -> bool:
-        """The server can't give a prompt back, so it gets one at the last moment. False if none comes.
+        """Wait for the running turn's next step. False if none comes.
 
-        After a tool, Codex waits for our hook, and that is time enough for the prompt to join the next step.
+        The server can't give a prompt back, so it is sent at the last moment. After a tool, Codex waits for
+        our hook, which is time enough for the prompt to join the next step.
         """
         main = tracker.main
         steps = main.steps
@@ -162,7 +163,7 @@ class CodexChannel(AgentChannel):
 
 
 def _why_untaken(conversation: ThreadState) -> Verdict:
-    """Its turn is over, and Codex keeps nothing for the next one."""
+    """The verdict on a prompt whose turn ended without it. Codex keeps nothing for the next turn."""
     ending = conversation.ending(None)
     if ending is None or ending.interrupted:
         return Outcome.NOT_TAKEN

@@ -41,7 +41,7 @@ class Item(CodexRecord, frozen=True):
 
     @property
     def is_models_tool(self) -> bool:
-        """Then the model has another step. A person's own `!command` is a turn too, and has none."""
+        """After a tool, the model takes another step. It doesn't after a person's own `!command`."""
         is_tool = self.type in ("commandExecution", "fileChange", "imageView") or self.type.endswith(
             "ToolCall"
         )

@@ -23,7 +23,7 @@ class _Error(Struct):
 
 
 class RpcMessage(Struct):
-    """With a `method` it is the server's request if it has an `id`, and else a notification."""
+    """A message with a `method` is a request if it has an `id`, and otherwise a notification."""
 
     id: int | str | None = None
     method: str | None = None

@@ -40,7 +40,7 @@ class CodexRunner:
         self._is_stopping = False
 
     async def run(self) -> int:
-        """The interface's exit code. NeedsLocal is raised only while no conversation has been opened."""
+        """Returns the interface's exit code. NeedsLocal is raised only before any conversation opens."""
         remote = divide(self._args, os.getcwd(), os.environ)
         async with AsyncExitStack() as stack:
             try:
@@ -83,7 +83,7 @@ class CodexRunner:
     async def _server(self, args: list[str]) -> AsyncIterator[Process]:
         link = f"{self._socket_path}s"
         _remove(link)
-        # It has a session of its own, so that a Ctrl+C meant for the person's editor doesn't end it.
+        # The server has a session of its own, so that a Ctrl+C meant for the person's editor spares it.
         server = await asyncio.create_subprocess_exec(
             *(self._program, "app-server", *args, "--listen", f"unix://{link}"),
             stdin=DEVNULL,
@@ -91,7 +91,7 @@ class CodexRunner:
             stderr=self._log,
             start_new_session=True,
         )
-        # This pipe closes even if the runner is killed outright.
+        # The guard kills the server when its input closes, which happens even if the runner is killed.
         guard = await asyncio.create_subprocess_exec(
             *("/bin/sh", "-c", f"read _; kill -9 -{server.pid}"),
             stdin=PIPE,
@@ -127,7 +127,7 @@ class CodexRunner:
             loop.add_signal_handler(number, lambda: None)
         exits = [asyncio.create_task(process.wait()) for process in (interface, server)]
         await asyncio.wait(exits, return_when=asyncio.FIRST_COMPLETED)
-        # Without its server it would stay up, and look like an agent that could be reached.
+        # Without its server the interface would stay up, and look like an agent that can be reached.
         has_crashed = interface.returncode is None and not self._is_stopping
         await _end(interface)
         return (server.returncode or 1) if has_crashed else await exits[0]

@@ -5,7 +5,7 @@ from msgspec import Struct
 
 class Thread(Struct, frozen=True, rename="camel"):
     id: str
-    path: str | None = None  # of its history, which is written from its first turn on
+    path: str | None = None  # of the thread's history, which is written from its first turn on
     ephemeral: bool = False
     attached_to_thread_id: str | None = None
     parent_thread_id: str | None = None  # of a subagent
@@ -21,6 +21,6 @@ class ShownThreads(Struct, frozen=True):
 
     run: str
     started: float  # seconds since the epoch
-    server: str  # its socket
-    threads: tuple[Thread, ...] = ()  # each that has been the main one; the last is now
-    since: float = 0.0  # when that one was opened
+    server: str  # the path of the server's socket
+    threads: tuple[Thread, ...] = ()  # every thread that has been the main one; the present one is last
+    since: float = 0.0  # when the present one was opened

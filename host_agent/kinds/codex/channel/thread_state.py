@@ -23,13 +23,13 @@ _REMEMBERED = 64
 class ThreadState:
     def __init__(self, thread: Thread) -> None:
         self.thread = thread
-        self.is_subscribed = False  # until then, only its status is heard
+        self.is_subscribed = False  # without a subscription, only the thread's status is heard
         self.status = ThreadStatus("idle")
         self.turn: CodexTurn | None = None  # the latest
         self.turns = self.steps = 0
         self.ended: deque[str] = deque(maxlen=_REMEMBERED)
         self.taken: deque[str] = deque(maxlen=_REMEMBERED)  # the clients' ids of its prompts
-        self.refusal: str | None = None  # by a prompt hook, in the latest turn
+        self.refusal: str | None = None  # why a prompt hook refused the latest turn's prompt
         self.patches: dict[str, tuple[Change, ...]] = {}  # under way, by item
         self.terminals: tuple[str, ...] = ()
         self.mode: Mode | None = None
@@ -50,7 +50,7 @@ class ThreadState:
         return Ending(self._message, failed, interrupted=self.turn.status == "interrupted")
 
     def catch_up(self, resumed: Resumed, since: float) -> None:
-        """A turn that ended before the thread was opened, at `since`, says nothing of the agent now."""
+        """Turns that ended before the thread was opened, at `since`, are ignored."""
         self.is_subscribed = True
         self.status = resumed.thread.status
         self.mode = ThreadSettings(resumed.approval_policy, resumed.sandbox).mode

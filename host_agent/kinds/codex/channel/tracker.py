@@ -1,4 +1,4 @@
-"""The daemon as a second client of one run of the server: it follows the threads, and states their news."""
+"""Follows the threads of one run of Codex's server, as its second client, and sums them up."""
 
 import asyncio
 import os
@@ -38,7 +38,7 @@ _FIRST_TURN_TRIES = 100  # 20 ms apart
 
 
 class ThreadTracker:
-    """Only `follow` changes it, and one piece of news at a time."""
+    """Only `follow` changes this state, one message at a time."""
 
     def __init__(self, server: AppServer, shown: ShownThreads) -> None:
         self.server = server
@@ -129,7 +129,7 @@ class ThreadTracker:
 
     @property
     def _flagged(self) -> str | None:
-        """Some approvals are sent only to the interface."""
+        """The dialog that a thread's status shows. Some approvals are sent only to the interface."""
         flags = {flag for each in self.conversations.values() for flag in each.status.active_flags}
         return "approval" if "waitingOnApproval" in flags else None
 
@@ -166,7 +166,7 @@ class ThreadTracker:
             await self._list_terminals(conversation)
 
     async def _meet(self, id: str) -> None:
-        """Subagents are followed, and a former main thread while it works. A side conversation is not."""
+        """Start following a working subagent or former main thread. Side conversations are left alone."""
         if id not in self.conversations:
             with suppress(Rejected):
                 thread = (await self.server.call("thread/read", Read, threadId=id)).thread
@@ -200,7 +200,7 @@ class ThreadTracker:
             conversation.terminals = tuple(terminal.command for terminal in page.data)
 
     async def _leave_idle(self) -> None:
-        """The server keeps a thread and its MCP servers for as long as anyone is subscribed to it."""
+        """Unsubscribe from idle threads, since the server keeps their MCP servers running for subscribers."""
         for id, each in self.conversations.items():
             if each.is_subscribed and not (each is self.main or each.working or each.status.type == "active"):
                 each.is_subscribed = False
