@@ -10,6 +10,7 @@ import pytest
 
 from host_agent.agents import gate
 from host_agent.agents.driver import Capacity
+from host_agent.agents.terminal.plain import unread_input
 from host_agent.agents.terminal.plain.typist import PlainTypist
 from host_agent.kind_support.verdicts import Outcome
 from host_agent.terminal.holder import wire
