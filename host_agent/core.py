@@ -1,16 +1,19 @@
 """The host's core, joined up. Only wiring holds this: each part is given the few things that it uses."""
 
+from collections.abc import Collection
+
 from host_agent.access.admission import Admission
 from host_agent.access.paths import PathChecks
 from host_agent.access.policy import Policy
 from host_agent.access.reach import Reach
 from host_agent.access.targets import Targets
 from host_agent.access.task_rights import TaskRights
-from host_agent.agents.parts import AgentParts
+from host_agent.agents.parts import wire_agents
 from host_agent.base.background import BackgroundTasks
 from host_agent.base.home import Home
 from host_agent.base.lifetime import Lifetime
 from host_agent.base.settings import SettingsFile
+from host_agent.base.spec import Declaration
 from host_agent.link.parts import LinkParts
 from host_agent.mail.parts import MailParts
 from host_agent.operations.context import ContextSources
@@ -26,7 +29,9 @@ from host_agent.upkeep.retention import Retention
 
 
 class Core:
-    def __init__(self, home: Home, settings: SettingsFile, network: LinkParts) -> None:
+    def __init__(
+        self, home: Home, settings: SettingsFile, network: LinkParts, operations: Collection[Declaration]
+    ) -> None:
         self.home = home
         self.settings = settings
         self.database = network.database
@@ -41,7 +46,7 @@ class Core:
         self.account = account = network.account
         self.calls = network.calls
 
-        self.agents = agents = AgentParts(home, settings, network)
+        self.agents = agents = wire_agents(home, settings, network, self.lifetime, operations)
 
         self.reach = reach = Reach(agents, account, settings)
         self.targets = targets = Targets(agents.directory, account, network.link, reach)
@@ -58,7 +63,7 @@ class Core:
         self.waits = Waits(mail, views, network)
         self.context_sources = ContextSources(mail.ledger)
         self.launching = Launching(agents, self.admission, views, network, settings, self.background)
-        self.dispatcher = Dispatcher(targets, policy, remote, agents.copies)
+        self.dispatcher = Dispatcher(targets, policy, remote, agents.transcript_copies)
         self.requests = RequestServer(
             self.dispatcher,
             paths=self.paths,

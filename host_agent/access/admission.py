@@ -8,8 +8,9 @@ from host_agent.access.modes import FULL, effective_mode, is_wider, mode_within,
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
 from host_agent.agents.card import DEFAULT_TASK, DEFAULT_WORKSPACE, EXTERNAL, Card, Order, outside_worktree
+from host_agent.agents.grants import AgentGrant
 from host_agent.agents.parts import AgentParts
-from host_agent.agents.standing import Standing
+from host_agent.agents.projects import is_within
 from host_agent.base.arguments import SCOPES
 from host_agent.base.settings import SettingsFile
 from host_agent.kind_support.kind import Mode
@@ -25,7 +26,7 @@ class Admission:
         self._reach = reach
         self._settings = settings
 
-    def admit(self, caller: Party, order: Order, cwd: str, *, others: int = 0) -> Standing:
+    def admit(self, caller: Party, order: Order, cwd: str, *, others: int = 0) -> AgentGrant:
         """`others` is how many more agents the same request is about to start here."""
         own, kind = self._reach.card_of(caller), self._crew.kinds.find(order.kind)
         self.check_room(others)
@@ -35,7 +36,7 @@ class Admission:
             _check_depth(own)
             mode = self._mode_under(own, order.kind, mode, has_extras=bool(order.args or order.env))
         task, workspace = self._place(own, order.task)
-        return Standing(
+        return AgentGrant(
             task=task,
             workspace=workspace,
             mode=mode,
@@ -46,7 +47,7 @@ class Admission:
             steps=own.steps if own else 0,
         )
 
-    def admit_fork(self, caller: Party, source: Card, env: dict[str, str]) -> Standing:
+    def admit_fork(self, caller: Party, source: Card, env: dict[str, str]) -> AgentGrant:
         own, setup = self._reach.card_of(caller), self._crew.registry.setup(source.id)
         mode = narrowest(source.mode, self._ceiling(own)[0]) if own and source.mode else source.mode
         order = replace(Order(kind=source.kind, task=source.task, env=env, args=setup.args), mode=mode)
@@ -143,8 +144,3 @@ def _check_depth(own: Card) -> None:
             f"Agents nest at most {limits.MAX_DEPTH} levels below the one that a person started. "
             "Do this yourself, or ask your parent."
         )
-
-
-def is_within(path: str, folder: str) -> bool:
-    root = os.path.realpath(os.path.expanduser(folder))
-    return os.path.commonpath([os.path.realpath(path), root]) == root

@@ -30,7 +30,7 @@ class Stall(Struct, frozen=True, omit_defaults=True):
     overdue: bool = False  # for so long, with nobody attached, that someone is to be told
 
 
-class Leftover(Struct, frozen=True):
+class DetachedProcess(Struct, frozen=True):
     """A process that had detached itself when its agent ended, and still runs."""
 
     pid: Count
@@ -80,7 +80,7 @@ class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
     exited_at: Millis | None = None
     stopped: bool = False  # on purpose, so its messages don't wait for it
     archived: bool = False
-    left_running: tuple[Leftover, ...] = ()
+    left_running: tuple[DetachedProcess, ...] = ()
 
     @property
     def label(self) -> str:

@@ -7,11 +7,12 @@ from msgspec.structs import replace
 
 from host_agent.agents.card import Card
 from host_agent.agents.registry import CardChanged, OwnCardChanged, Registry
-from host_agent.link.account import HERE
+from host_agent.link.account import HERE, Account
+from host_agent.link.feeds import Feeds
 from host_agent.link.foreign import user_of
-from host_agent.link.parts import LinkParts
 from host_agent.link.permissions import HostPermissions
-from host_agent.store.events import Event, LogEntry
+from host_agent.store.database import Database
+from host_agent.store.events import Event, EventLog, LogEntry
 from shared.codec import Malformed, decode
 from shared.names import Count
 
@@ -44,26 +45,36 @@ class StopsChanged(Event, frozen=True):
 
 
 class Directory:
-    def __init__(self, registry: Registry, permissions: HostPermissions, network: LinkParts) -> None:
+    def __init__(
+        self,
+        registry: Registry,
+        permissions: HostPermissions,
+        account: Account,
+        feeds: Feeds,
+        database: Database,
+        events: EventLog,
+    ) -> None:
         self._permissions = permissions
         self._registry = registry
-        self._account = network.account
-        self._database = network.database
-        self._events = network.events
-        self._writer = network.feeds.writer(
+        self._account = account
+        self._database = database
+        self._events = events
+        self._writer = feeds.writer(
             _FEED,
             lambda: [card.id for card in registry.cards()],
             registry.get,
             excerpt=self._excerpt,
         )
-        self._reader = network.feeds.reader(_FEED, self._hear)
+        self._reader = feeds.reader(_FEED, self._hear)
         self._remote: dict[tuple[str, str], Card] = {}
         self._stops: dict[tuple[str, str], int] = {}
         for host, key, value in self._reader.stored():
             self._hold(host, key, value)
         self._callers: set[tuple[str, str]] = set()  # the host that was called, and the agent
         self._foreign: dict[tuple[str, str], Card] = {}
-        network.events.listen(OwnCardChanged, lambda event: self._writer.touch(event.agent))
+
+    def publish(self, event: OwnCardChanged) -> None:
+        self._writer.touch(event.agent)
 
     def cards(self) -> list[Card]:
         """Those of revoked hosts too, so that a message to one can be told why it is refused."""

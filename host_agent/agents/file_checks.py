@@ -1,7 +1,7 @@
 """Asking an agent's own permission check about a file. `kind_support/plugins/file_check.js` is the other end.
 
 A plugin inside the agent posts its answers, and that post stays open until there are questions. A plugin
-outlives upgrades of the daemon: add fields, and never change one. Codex has no plugin, but lends its sandbox.
+outlives upgrades of the daemon: add fields, and never change one. A kind with no plugin may lend its sandbox.
 """
 
 import asyncio
@@ -17,7 +17,7 @@ from host_agent.agents.card import Setup
 from host_agent.agents.registry import Registry
 from host_agent.base.background import within
 from host_agent.kind_support.plugins.server import serve_plugins
-from host_agent.store.arrears import Arrears
+from host_agent.store.follow_ups import FollowUps
 from shared.errors import LongwireError
 from shared.names import new_id
 from shared.status import AgentStatus
@@ -44,10 +44,10 @@ class _Post(Struct, frozen=True):
 
 
 class FileChecks:
-    def __init__(self, socket: str, registry: Registry) -> None:
+    def __init__(self, socket: str, registry: Registry, follow_ups: FollowUps) -> None:
         self._socket = socket
         self._registry = registry
-        self._arrears = Arrears("that an agent checks files")
+        self._follow_ups = follow_ups
         self._open: dict[str, tuple[str, _Question, asyncio.Future[Decision]]] = {}
         self._waiting: dict[asyncio.Event, str] = {}  # the open posts, and whose they are
         self._needed = asyncio.Event()
@@ -91,7 +91,7 @@ class FileChecks:
             post = msgspec.json.decode(await request.read(), type=_Post)
         except msgspec.DecodeError as error:
             return web.Response(status=400, text=str(error))
-        self._arrears.write(self._record, post.agent)
+        self._follow_ups.write_from_memory("that an agent checks files", self._record, post.agent)
         for question, answer in self._unanswered(post.agent):
             if question.id in post.answers:
                 answer.set_result(post.answers[question.id])

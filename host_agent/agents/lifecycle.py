@@ -8,15 +8,15 @@ from typing import Any
 from msgspec.structs import replace
 
 from host_agent.agents import gate
+from host_agent.agents.background_work import BackgroundWork
 from host_agent.agents.card import EXTERNAL, SETTLED, Card, Order, Setup
 from host_agent.agents.directory import Directory
 from host_agent.agents.environment import login_environment
 from host_agent.agents.files import AgentFiles
+from host_agent.agents.grants import AgentGrant, LaunchOptions
 from host_agent.agents.known_kinds import KnownKinds
-from host_agent.agents.launcher import Launcher
-from host_agent.agents.leftovers import Leftovers
+from host_agent.agents.launch_planner import LaunchPlanner
 from host_agent.agents.registry import Registry
-from host_agent.agents.standing import Standing, Tuning
 from host_agent.agents.supervisor import Supervisor
 from host_agent.base.clock import now
 from host_agent.base.settings import SettingsFile
@@ -43,18 +43,18 @@ class Lifecycle:
         directory: Directory,
         kinds: KnownKinds,
         files: AgentFiles,
-        launcher: Launcher,
+        planner: LaunchPlanner,
         supervisor: Supervisor,
-        leftovers: Leftovers,
+        background_work: BackgroundWork,
         settings: SettingsFile,
     ) -> None:
         self._registry = registry
         self._directory = directory
         self._kinds = kinds
         self._files = files
-        self._launcher = launcher
+        self._planner = planner
         self._supervisor = supervisor
-        self._leftovers = leftovers
+        self._background_work = background_work
         self._settings = settings
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -68,7 +68,7 @@ class Lifecycle:
         self,
         order: Order,
         cwd: str,
-        standing: Standing,
+        grant: AgentGrant,
         *,
         creator: str,
         env: Environment,
@@ -93,15 +93,15 @@ class Lifecycle:
             hold=gate.STARTING.code,
         )
         setup = Setup(token=_new_token(), creator=creator, args=order.args, env=order.env, size=order.size)
-        return await self._create(standing.applied_to(card), setup, "new", env)
+        return await self._create(grant.applied_to(card), setup, "new", env)
 
     async def fork(
-        self, agent: str, name: str | None, env: Environment, standing: Standing, *, creator: str
+        self, agent: str, name: str | None, env: Environment, grant: AgentGrant, *, creator: str
     ) -> Card:
         await self._until_written(agent)
         source, setup = _own(self._registry[agent]), self._registry.setup(agent)
         card = replace(
-            standing.applied_to(source),
+            grant.applied_to(source),
             id=new_id(),
             name=name,
             created_at=now(),
@@ -138,8 +138,8 @@ class Lifecycle:
             await self._until_written(agent)
             await self._supervisor.end(agent)
             if detached_too:
-                await self._leftovers.end(agent)
-            await self._leftovers.note(agent)
+                await self._background_work.end(agent)
+            await self._background_work.note(agent)
             return self._registry[agent]
 
     async def resume(self, agent: str, env: Environment) -> Card:
@@ -151,18 +151,18 @@ class Lifecycle:
                     f"{card.label} is running. Join it with `longwire attach {card.label}`.",
                 )
             self._registry.change_setup(agent, env=self._registry.setup(agent).env | env)
-            return await self._relaunch(card, Tuning(), may_end_work=True)
+            return await self._relaunch(card, LaunchOptions(), may_end_work=True)
 
-    async def configure(self, agent: str, tuning: Tuning, *, may_end_work: bool) -> Card:
+    async def configure(self, agent: str, options: LaunchOptions, *, may_end_work: bool) -> Card:
         """A program takes its model, effort and mode at launch, so a running one starts again."""
         async with self._locks[agent]:
             card = _own(self._registry[agent])
-            if (tuned := replace(card, **tuning.changes)) == card:
+            if (tuned := replace(card, **options.changes)) == card:
                 return card
             if card.status is AgentStatus.EXITED:
-                self._launcher.plan(tuned, "resume", await self._resuming_environment(agent))
-                return self._registry.change(agent, **tuning.changes)
-            return await self._relaunch(card, tuning, may_end_work=may_end_work)
+                self._planner.plan(tuned, "resume", await self._resuming_environment(agent))
+                return self._registry.change(agent, **options.changes)
+            return await self._relaunch(card, options, may_end_work=may_end_work)
 
     def is_changing(self, agent: str) -> bool:
         """Whether it is being started, stopped or restarted, so that an exit is no crash."""
@@ -211,11 +211,11 @@ class Lifecycle:
             raise
         return self._registry[card.id]
 
-    async def _relaunch(self, card: Card, tuning: Tuning, *, may_end_work: bool) -> Card:
+    async def _relaunch(self, card: Card, options: LaunchOptions, *, may_end_work: bool) -> Card:
         await self._until_written(card.id)
         env = await self._resuming_environment(card.id)
-        self._launcher.plan(replace(card, **tuning.changes), "resume", env)  # before anything is stopped
-        at_risk = [] if may_end_work else await self._leftovers.at_risk(card.id)
+        self._planner.plan(replace(card, **options.changes), "resume", env)  # before anything is stopped
+        at_risk = [] if may_end_work else await self._background_work.at_risk(card.id)
         current = self._registry[card.id]
         if current.archived:
             self._registry.check_name_free(card.name)
@@ -229,8 +229,8 @@ class Lifecycle:
         if at_risk:
             raise WorkAtRisk(at_risk)
         await self._supervisor.end(card.id)
-        await self._leftovers.note(card.id)
-        card = self._registry.change(card.id, **_STARTING, **tuning.changes)
+        await self._background_work.note(card.id)
+        card = self._registry.change(card.id, **_STARTING, **options.changes)
         try:
             await self._supervisor.launch(card, "resume", env)
         except Exception:

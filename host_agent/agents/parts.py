@@ -1,53 +1,122 @@
-"""The parts that look after agents, joined up."""
+"""The parts that look after agents, and their wiring. Only wiring files hold `AgentParts`."""
 
-from host_agent.agents.chat.copies import Copies
-from host_agent.agents.directory import Directory
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from host_agent.agents.background_work import NOTE_DETACHED, BackgroundWork, has_exited_by_itself
+from host_agent.agents.chat.transcript_copies import TranscriptCopies
+from host_agent.agents.directory import Directory, StopsChanged
 from host_agent.agents.file_checks import FileChecks
 from host_agent.agents.files import AgentFiles
 from host_agent.agents.known_kinds import KnownKinds
+from host_agent.agents.launch_planner import LaunchPlanner
 from host_agent.agents.launcher import Launcher
-from host_agent.agents.leftovers import Leftovers
 from host_agent.agents.lifecycle import Lifecycle
-from host_agent.agents.pauses import Pauses
+from host_agent.agents.pause_timer import PauseTimer
 from host_agent.agents.registry import OwnCardChanged, Registry
-from host_agent.agents.stop_cascade import StopCascade
+from host_agent.agents.stop_cascade import PASS_ON_ALL_STOPS, PASS_ON_STOP, STOP_CHILD, StopCascade
 from host_agent.agents.supervisor import Supervisor
 from host_agent.agents.tasks import TaskList
 from host_agent.base.home import Home
+from host_agent.base.lifetime import Lifetime
 from host_agent.base.settings import SettingsFile
+from host_agent.base.spec import Declaration
 from host_agent.link.parts import LinkParts
+from host_agent.link.permissions import AccessChanged, HostPermissions
+from host_agent.link.tables import Tables
 
 
+@dataclass(frozen=True)
 class AgentParts:
-    def __init__(self, home: Home, settings: SettingsFile, network: LinkParts) -> None:
-        self.registry = Registry(network.database, network.events)
-        self.permissions = network.permissions
-        self.directory = Directory(self.registry, self.permissions, network)
-        self.kinds = KnownKinds(settings)
-        self.files = AgentFiles(home, self.registry, self.kinds)
-        self.files.follow_home()  # before anything reads a transcript
-        self.copies = Copies(self.registry, network)
-        network.events.listen(OwnCardChanged, lambda event: self.files.mend_history(event.agent))
-        self.file_checks = FileChecks(home.check_socket, self.registry)
-        self.launcher = Launcher(home, settings, self.registry, self.kinds, self.copies, self.file_checks)
-        self.supervisor = Supervisor(self.registry, self.kinds, self.launcher)
-        self.pauses = Pauses(self.registry, self.supervisor, settings, network.events)
-        self.tables = network.tables
-        self.tasks = TaskList(self.tables, self.directory, self.permissions, network.pending)
-        self.leftovers = Leftovers(home, self.registry, self.supervisor, network.events)
-        self.lifecycle = Lifecycle(
-            self.registry,
-            self.directory,
-            self.kinds,
-            self.files,
-            self.launcher,
-            self.supervisor,
-            self.leftovers,
-            settings,
-        )
-        self.stop_cascade = StopCascade(self.registry, self.directory, self.lifecycle, network.events)
+    registry: Registry
+    directory: Directory
+    tasks: TaskList
+    kinds: KnownKinds
+    files: AgentFiles
+    transcript_copies: TranscriptCopies
+    file_checks: FileChecks
+    launcher: Launcher
+    supervisor: Supervisor
+    background_work: BackgroundWork
+    lifecycle: Lifecycle
+    stop_cascade: StopCascade
+    tables: Tables
+    permissions: HostPermissions
 
     async def flush(self) -> None:
         """Wait, briefly, until the relay has all that other hosts should know."""
         await self.directory.flush()
         await self.tables.flush()
+
+
+def wire_agents(
+    home: Home,
+    settings: SettingsFile,
+    network: LinkParts,
+    lifetime: Lifetime,
+    operations: Collection[Declaration],
+) -> AgentParts:
+    """`operations` are those that agents may be given as commands and tools."""
+    database, events, follow_ups = network.database, network.events, network.follow_ups
+
+    registry = Registry(database, events)
+    directory = Directory(registry, network.permissions, network.account, network.feeds, database, events)
+    events.listen(OwnCardChanged, directory.publish)
+    tasks = TaskList(network.tables, directory, network.permissions, network.pending)
+
+    kinds = KnownKinds(settings)
+    files = AgentFiles(home, registry, kinds)
+    files.follow_home()  # before anything reads a transcript
+    events.listen(OwnCardChanged, lambda event: files.mend_history(event.agent))
+    copies = TranscriptCopies(registry, network.feeds)
+    events.listen(OwnCardChanged, copies.card_changed)
+    file_checks = FileChecks(home.check_socket, registry, follow_ups)
+    lifetime.keep(file_checks.run, "asking agents about files")
+
+    planner = LaunchPlanner(home, settings, registry, kinds, operations)
+    launcher = Launcher(home, registry, kinds, planner, copies, file_checks, follow_ups)
+    supervisor = Supervisor(registry, kinds, launcher, follow_ups)
+    pause_timer = PauseTimer(registry, supervisor, settings)
+    events.listen(OwnCardChanged, pause_timer.card_changed)
+    lifetime.keep(pause_timer.run, "ending pauses")
+
+    work = BackgroundWork(home, registry, supervisor, follow_ups)
+    follow_ups.handle_async(NOTE_DETACHED, work.note)
+    follow_ups.after(OwnCardChanged, NOTE_DETACHED, lambda event: event.agent, when=has_exited_by_itself)
+    lifetime.keep(work.keep_cards_true, "noting what agents left running")
+
+    lifecycle = Lifecycle(registry, directory, kinds, files, planner, supervisor, work, settings)
+    cascade = StopCascade(registry, directory, lifecycle, follow_ups)
+    follow_ups.handle(PASS_ON_STOP, cascade.pass_on)
+    follow_ups.handle(PASS_ON_ALL_STOPS, cascade.pass_on_all)
+    follow_ups.handle_async(STOP_CHILD, cascade.stop_child)
+    follow_ups.after(
+        OwnCardChanged,
+        PASS_ON_STOP,
+        lambda event: (event.agent, event.card.stops if event.card else None),
+        when=lambda event: event.card is None or event.card.stops,
+    )
+    follow_ups.after(
+        StopsChanged,
+        PASS_ON_STOP,
+        lambda event: (event.agent, event.stops),
+        when=lambda event: event.stops != 0,
+    )
+    follow_ups.after(AccessChanged, PASS_ON_ALL_STOPS, lambda _: None)  # each start publishes one
+
+    return AgentParts(
+        registry,
+        directory,
+        tasks,
+        kinds,
+        files,
+        copies,
+        file_checks,
+        launcher,
+        supervisor,
+        work,
+        lifecycle,
+        cascade,
+        network.tables,
+        network.permissions,
+    )

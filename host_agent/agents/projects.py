@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 
-from host_agent.access.admission import is_within
 from host_agent.agents.card import Project, outside_worktree
 from shared.errors import LongwireError
 
@@ -53,3 +52,8 @@ def folder_for(project: Project | None, projects: dict[str, str]) -> str | None:
     root = os.path.expanduser(projects[project.name])
     inner = os.path.normpath(os.path.join(root, project.inner))
     return inner if os.path.isdir(inner) and is_within(inner, root) else root
+
+
+def is_within(path: str, folder: str) -> bool:
+    root = os.path.realpath(os.path.expanduser(folder))
+    return os.path.commonpath([os.path.realpath(path), root]) == root

@@ -15,13 +15,15 @@ from host_agent.agents.registry import Registry
 from host_agent.agents.terminal.status import OWN_REPORT
 from host_agent.base.clock import now
 from host_agent.kind_support.launch import Action
-from host_agent.store.arrears import Arrears
+from host_agent.store.follow_ups import FollowUps
 from shared.errors import LongwireError
 from shared.status import AgentStatus
 
 
 class Supervisor:
-    def __init__(self, registry: Registry, kinds: KnownKinds, launcher: Launcher) -> None:
+    def __init__(
+        self, registry: Registry, kinds: KnownKinds, launcher: Launcher, follow_ups: FollowUps
+    ) -> None:
         self._registry = registry
         self._kinds = kinds
         self._launcher = launcher
@@ -31,7 +33,7 @@ class Supervisor:
         self._viewers: Counter[str] = Counter()
         self._typists: Counter[str] = Counter()  # the viewers who can type
         self._interrupted: set[str] = set()  # while one of those was attached
-        self._arrears = Arrears("an agent's status")
+        self._follow_ups = follow_ups
 
     async def reconnect(self) -> None:
         """Take back the agents that an earlier daemon left running."""
@@ -176,7 +178,7 @@ class Supervisor:
                 self.refresh(agent)
 
     def refresh(self, agent: str) -> None:
-        self._arrears.write(self.record, agent)
+        self._follow_ups.write_from_memory("an agent's status", self.record, agent)
 
     def record(self, agent: str) -> None:
         """As `refresh`, for a caller that must know whether the card is up to date."""

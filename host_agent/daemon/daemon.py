@@ -76,7 +76,7 @@ async def _serve(
 
 class _Daemon:
     def __init__(self, home: Home, settings: SettingsFile, network: LinkParts) -> None:
-        core = Core(home, settings, network)
+        core = Core(home, settings, network, catalog.operations().values())
         self._home, self._network, self._tasks, self._lifetime = home, network, core.background, core.lifetime
         self._crew = crew = core.agents
         self._mail = core.mail
@@ -105,10 +105,6 @@ class _Daemon:
         self._mail.gate.recall_turns()
         await self._crew.supervisor.reconnect()
         self._mail.start(self._tasks)
-        self._crew.stop_cascade.catch_up()
-        self._tasks.keep(self._crew.file_checks.run, "asking agents about files")
-        self._tasks.keep(self._crew.pauses.run, "ending pauses")
-        self._tasks.keep(self._crew.leftovers.keep_cards_true, "noting what agents left running")
         self._tasks.keep(self._network.permissions.keep_reviewing, "watching the `hosts` setting")
         self._lifetime.start()
         self._network.follow_ups.start()
@@ -134,7 +130,6 @@ class _Daemon:
             self._revival.note_stop()
             await self._lifetime.stop()
             await self._network.follow_ups.close()
-            await self._crew.stop_cascade.close()
             await self._network.link.close()
             update_claim(self._home, in_use=bool(self._crew.supervisor.by_holder()))
             await self._crew.supervisor.disconnect()

@@ -10,7 +10,7 @@ from host_agent.access.party import Party
 from host_agent.access.policy import Policy
 from host_agent.access.targets import Targets
 from host_agent.agents.card import Card
-from host_agent.agents.chat.copies import Copies
+from host_agent.agents.chat.transcript_copies import TranscriptCopies
 from host_agent.agents.environment import parse_assignments
 from host_agent.base.channel import Json
 from host_agent.base.spec import HOST, AtTarget, Declaration, Operation, as_sent
@@ -28,7 +28,7 @@ R = TypeVar("R")
 
 
 class Dispatcher:
-    def __init__(self, targets: Targets, policy: Policy, remote: Remote, copies: Copies) -> None:
+    def __init__(self, targets: Targets, policy: Policy, remote: Remote, copies: TranscriptCopies) -> None:
         self._bindings: dict[str, Binding] = {}
         self._groups: list[object] = []
         self._targets = targets

@@ -90,10 +90,10 @@ class Launching:
     ) -> Card:
         """`cwd` is a worktree that stands in for the order's folder."""
         env = await self._environment(call)  # first, so that nothing is awaited between admission and start
-        standing = self._admission.admit(call.caller, order, self.folder(order))
+        grant = self._admission.admit(call.caller, order, self.folder(order))
         creator = call.caller.address
         return await self._crew.lifecycle.start(
-            order, cwd or self.folder(order), standing, creator=creator, env=env, id=id, branch=branch
+            order, cwd or self.folder(order), grant, creator=creator, env=env, id=id, branch=branch
         )
 
     async def see_started(self, card: Card, timeout: float | None) -> Answer:

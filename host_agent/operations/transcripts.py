@@ -1,7 +1,7 @@
 """A transcript as callers get it: live from its own host, or from the copy while that host is offline."""
 
 from host_agent.agents.card import CHAT, Card
-from host_agent.agents.chat.copies import Copies, Copy
+from host_agent.agents.chat.transcript_copies import TranscriptCopies, TranscriptCopy
 from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
 from host_agent.base.text import harmless
@@ -16,7 +16,7 @@ def live(entries: list[Entry]) -> Answer:
     return Answer({"entries": list(map(_shown, entries)), "source": "live"})
 
 
-def synced(copies: Copies, card: Card, last: int | None) -> Answer | None:
+def synced(copies: TranscriptCopies, card: Card, last: int | None) -> Answer | None:
     """None if this host has no copy."""
     if card.interface != CHAT or (copy := copies.of(card)) is None:
         return None
@@ -26,7 +26,7 @@ def synced(copies: Copies, card: Card, last: int | None) -> Answer | None:
     )
 
 
-def of_other_user(copies: Copies, card: Card, operation: str, args: Json) -> Answer | None:
+def of_other_user(copies: TranscriptCopies, card: Card, operation: str, args: Json) -> Answer | None:
     """All that can be done with another account's agent is to read the copy of its chat."""
     if card.interface == CHAT and operation == "transcript":
         return _shared(copies, card, args["last"])
@@ -35,23 +35,23 @@ def of_other_user(copies: Copies, card: Card, operation: str, args: Json) -> Ans
     return None
 
 
-def _shared(copies: Copies, card: Card, last: int | None) -> Answer:
+def _shared(copies: TranscriptCopies, card: Card, last: int | None) -> Answer:
     user = user_of(card.host)
     hint = f"{card.label} is {user}'s. This is a copy of its chat, and nothing in it is from your person."
     answer = _of_copy(
-        copies.of(card) or Copy([], has_start=True), last, hint, " It has only the latest entries."
+        copies.of(card) or TranscriptCopy([], has_start=True), last, hint, " It has only the latest entries."
     )
     return Answer(answer.result | {"other_users": [user]}, hint=answer.hint)
 
 
-def _shared_as_text(copies: Copies, card: Card, lines: int | None) -> Answer:
+def _shared_as_text(copies: TranscriptCopies, card: Card, lines: int | None) -> Answer:
     answer = _shared(copies, card, None)
     text = "\n".join(f"{entry['role']}: {entry['text']}" for entry in answer.result["entries"]).splitlines()
     last = text[max(len(text) - (_SCREEN if lines is None else lines), 0) :]
     return Answer({"text": harmless("\n".join(last)), "other_users": [user_of(card.host)]}, hint=answer.hint)
 
 
-def _of_copy(copy: Copy, last: int | None, hint: str, if_cut: str) -> Answer:
+def _of_copy(copy: TranscriptCopy, last: int | None, hint: str, if_cut: str) -> Answer:
     entries = copy.entries if last is None else copy.entries[max(len(copy.entries) - last, 0) :]
     truncated = not copy.has_start and len(entries) != last
     hint += if_cut * truncated

@@ -2,7 +2,7 @@
 
 import psutil
 
-from host_agent.agents.chat.copies import _Page
+from host_agent.agents.chat.transcript_copies import _Page
 from shared.codec import decode
 from tests.support.chat_agents import ChatAgent, install
 from tests.support.direct import sql

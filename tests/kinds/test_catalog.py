@@ -1,5 +1,11 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
+from host_agent.kinds import catalog
+from host_agent.kinds.adapters import ADAPTERS
 from host_agent.kinds.catalog import load_kinds
 from shared.errors import LongwireError
 from tests.support.real_agents import KINDS, VERSIONS
@@ -74,3 +80,13 @@ def test_a_bad_table_is_refused_with_its_place_and_cause(table, named):
     assert refusal.value.code == "invalid_settings"
     assert "[kinds.mine]" in refusal.value.message
     assert named in refusal.value.message
+
+
+def test_each_folder_with_an_adapter_is_in_the_table():
+    assert {path.parent.name for path in Path(catalog.__file__).parent.glob("*/adapter.py")} == set(ADAPTERS)
+
+
+def test_loading_the_data_imports_no_kinds_code():
+    code = "import sys; from host_agent.kinds.catalog import load_kinds; load_kinds({}); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert [name for name in modules if name.startswith("host_agent.kinds.")] == ["host_agent.kinds.catalog"]

@@ -83,7 +83,7 @@ async def test_no_table_escapes_the_setting(tmp_path, database, level):
     gpu = history.join("gpu")
     network.account.enroll(Enrollment("ws://relay", None, b""), history.roster)
     Path(home.settings).write_text(f'hosts.gpu = "{level}"')
-    parts = Core(home, SettingsFile(home.settings), network)
+    parts = Core(home, SettingsFile(home.settings), network, ())
     wire_features(parts, shut_down=None)
     tables, taken, told = parts.agents.tables, set(), set()
     network.events._subscribers.clear()  # the rows are well-formed, but make no sense

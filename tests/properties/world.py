@@ -11,10 +11,11 @@ from host_agent.access.policy import Policy
 from host_agent.access.reach import Reach
 from host_agent.agents.card import Card, Setup
 from host_agent.agents.driver import Capacity, Hold, State
-from host_agent.agents.parts import AgentParts
+from host_agent.agents.parts import wire_agents
 from host_agent.base.background import BackgroundTasks
 from host_agent.base.clock import now
 from host_agent.base.home import Home
+from host_agent.base.lifetime import Lifetime
 from host_agent.base.settings import SettingsFile
 from host_agent.kind_support.verdicts import Outcome
 from host_agent.link.account import HERE
@@ -154,7 +155,7 @@ class Host:
         self.database = MortalDatabase(self._home.database, self.process)
         settings = SettingsFile(self._home.settings)
         self.network = network = LinkParts(self.database, EventLog(self.database), self._home.keys, settings)
-        crew = AgentParts(self._home, settings, network)
+        crew = wire_agents(self._home, settings, network, Lifetime(BackgroundTasks()), ())
         reach = Reach(crew, network.account, settings)
         self.mail = MailParts(crew, network, Policy(reach, crew.directory, crew.kinds, settings), settings)
         self.membership = network.membership

@@ -193,7 +193,7 @@ class ChildSide:
         return failure if is_spent or is_hopeless or is_in_doubt else None
 
     def _go_on_if_due(self, card: Card, failure: FailedTurn) -> None:
-        """`agents/pauses.py` ends a pause, and a child that is still in one is not due."""
+        """`agents/pause_timer.py` ends a pause, and a child that is still in one is not due."""
         rules = self._settings.current.jobs
         if failure.cause == "limit":
             is_due = rules.continue_after_limit and now() >= (failure.resets_at or 0)

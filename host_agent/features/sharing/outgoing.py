@@ -59,7 +59,7 @@ class Outgoing:
     def value_of(self, key: str) -> object | None:
         sort, _, rest = key.partition(":")
         if sort == records.CHAT_PAGE and key in self._values:
-            return self._crew.copies.page(rest)
+            return self._crew.transcript_copies.page(rest)
         return self._values.get(key)
 
     def refresh(self, share: Share, contents: dict[str, records.Content], *, may_tell: bool) -> bool:
@@ -106,7 +106,10 @@ class Outgoing:
                 records.bare_card(card, UNNAMED, UNNAMED), parent=parent
             )
             if card.interface == CHAT:
-                values |= {f"{records.CHAT_PAGE}:{key}": end for key, end in self._crew.copies.ends(card.id)}
+                values |= {
+                    f"{records.CHAT_PAGE}:{key}": end
+                    for key, end in self._crew.transcript_copies.ends(card.id)
+                }
         return values
 
     def _rows(self, share: Share, shown: dict[str, Card]) -> Iterator[tuple[str, Edit]]:

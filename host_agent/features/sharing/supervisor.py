@@ -62,8 +62,6 @@ class ShareSupervisor:
         self._events.listen_and_write(HostWasRevoked, self._host_revoked)
         self._shares.table.listen(self._share_changed)
         News(self._shares, network.account, network.events).listen()
-        means.crew.copies.on_growth = self.stir
-        means.crew.copies.foreign_page = self._chat_page
         network.link.on_connect(
             lambda connection: connection.spawn(self._connected(connection), "the shares")
         )
@@ -168,7 +166,7 @@ class ShareSupervisor:
             for user in row.users:
                 self._shares.note_writer(row.task, row.id, user)
 
-    def _chat_page(self, host: str, key: str) -> bytes | None:
+    def chat_page(self, host: str, key: str) -> bytes | None:
         if (exchange := self._exchanges.get(share_of(host))) is None:
             return None
         return exchange.incoming.partner.value_of(real_id(host), f"{records.CHAT_PAGE}:{key}")

@@ -32,5 +32,7 @@ def wire(
         lambda call, name: core.listing.task(call.caller, agents.tasks.find(name)),
     )
     core.dispatcher.add(operations)
+    agents.transcript_copies.listen(supervisor.stir)
+    agents.transcript_copies.add_foreign_source(supervisor.chat_page)
     core.lifetime.keep(supervisor.run, "sharing")
     core.retention.add(supervisor.prune)

@@ -26,7 +26,7 @@ class BoxTypist(Typist):
         self._monitor.last_prompt = ""
         self._turns, self._additions = self._monitor.turns, self._monitor.keys.additions
         self._was_idle = self._was_seen = self._has_prefixed = False
-        self._standing: tuple[object, float] = (None, 0.0)
+        self._grant: tuple[object, float] = (None, 0.0)
 
     async def _finish(self) -> Outcome:
         if not self._enters:
@@ -176,7 +176,7 @@ class BoxTypist(Typist):
             )
         elif await self._enter():
             self._was_idle, self._turns = reading.status == AgentStatus.IDLE, turns
-            self._standing, self._has_prefixed = (None, 0.0), False
+            self._grant, self._has_prefixed = (None, 0.0), False
             if self._enters > 1:
                 self._remember_slow_enter()
             return
@@ -184,9 +184,9 @@ class BoxTypist(Typist):
 
     def _standing_for(self, reading: Reading) -> float:
         picture, now = (reading.status, reading.box), time.monotonic()
-        if picture != self._standing[0]:
-            self._standing = (picture, now)
-        return now - self._standing[1]
+        if picture != self._grant[0]:
+            self._grant = (picture, now)
+        return now - self._grant[1]
 
     def _hook_confirms(self) -> bool:
         prompt = self._monitor.last_prompt

@@ -30,7 +30,7 @@ class LifecycleOperations:
         self._lifecycle = crew.lifecycle
         self._permissions = crew.permissions
         self._stop_cascade = crew.stop_cascade
-        self._leftovers = crew.leftovers
+        self._background_work = crew.background_work
         self._registry = crew.registry
         self._waits = waits
         self._listing = listing
@@ -41,7 +41,7 @@ class LifecycleOperations:
         self._link = network.link
 
     async def list(self, call: Call, all: bool, tree: bool) -> Answer:
-        await self._leftovers.drop_ended()
+        await self._background_work.drop_ended()
         await self._link.sync()
         unread = ", ".join(map(self._account.name_of, self._directory.unread_hosts()))
         hint = (

@@ -8,9 +8,9 @@ from host_agent.access.admission import Admission
 from host_agent.access.party import Party
 from host_agent.agents.card import Card, Order
 from host_agent.agents.environment import parse_assignments
+from host_agent.agents.grants import LaunchOptions
 from host_agent.agents.lifecycle import WorkAtRisk
 from host_agent.agents.parts import AgentParts
-from host_agent.agents.standing import Tuning
 from host_agent.base.text import check_body
 from host_agent.kind_support.kind import Mode
 from host_agent.link.account import HERE, Account
@@ -90,8 +90,8 @@ class StartingOperations:
     async def fork(
         self, call: Call, target: Card, name: str | None, env: list[str], timeout: float
     ) -> Answer:
-        standing = self._admission.admit_fork(call.caller, target, added := parse_assignments(env, call.env))
-        card = await self._crew.lifecycle.fork(target.id, name, added, standing, creator=call.caller.address)
+        grant = self._admission.admit_fork(call.caller, target, added := parse_assignments(env, call.env))
+        card = await self._crew.lifecycle.fork(target.id, name, added, grant, creator=call.caller.address)
         return await self._launching.when_ready(card, timeout, is_new=True)
 
     async def configure(
@@ -111,8 +111,8 @@ class StartingOperations:
     ) -> Answer:
         if hidden and visible:
             raise LongwireError("usage", "Give --hidden or --visible, not both.")
-        tuning = Tuning(model=model, effort=effort, mode=mode)
-        if tuning and target.id == call.caller.id:
+        options = LaunchOptions(model=model, effort=effort, mode=mode)
+        if options and target.id == call.caller.id:
             raise LongwireError(
                 "not_allowed", "An agent can't restart itself with other settings. Ask your person."
             )
@@ -120,25 +120,25 @@ class StartingOperations:
             self._admission.admit_scope(call.caller, scope)
         if mode:
             self._admission.admit_mode(call.caller, target, mode)
-        if tuning:
-            await self._restart(call, target, tuning, yes)
+        if options:
+            await self._restart(call, target, options, yes)
         if revive is not None:
             self._crew.registry.change_setup(target.id, revive=revive)
         is_hidden = hidden if hidden or visible else None
         card = self._crew.registry.change(
             target.id, **_given({"now": now, "scope": scope, "hidden": is_hidden})
         )
-        if tuning and card.status is AgentStatus.STARTING:
+        if options and card.status is AgentStatus.STARTING:
             return await self._launching.when_ready(card, timeout, is_new=False)
         return Answer(self._views.agent(card) | {"revive": self._crew.registry.setup(card.id).revive})
 
-    async def _restart(self, call: Call, target: Card, tuning: Tuning, yes: bool) -> None:
+    async def _restart(self, call: Call, target: Card, options: LaunchOptions, yes: bool) -> None:
         try:
-            await self._crew.lifecycle.configure(target.id, tuning, may_end_work=yes)
+            await self._crew.lifecycle.configure(target.id, options, may_end_work=yes)
         except WorkAtRisk as work:
             names = "; ".join(work.names)
             await call.confirm(f"Restart {target.label}? That may end its background work: {names}.", yes=yes)
-            await self._crew.lifecycle.configure(target.id, tuning, may_end_work=True)
+            await self._crew.lifecycle.configure(target.id, options, may_end_work=True)
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:

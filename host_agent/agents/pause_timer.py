@@ -9,7 +9,6 @@ from host_agent.agents.supervisor import Supervisor
 from host_agent.agents.turns import stated_reset
 from host_agent.base.clock import Alarm, now
 from host_agent.base.settings import SettingsFile
-from host_agent.store.events import EventLog
 from shared import limits
 from shared.errors import LongwireError
 from shared.status import AgentStatus
@@ -19,16 +18,13 @@ _SCREEN_LINES = 20
 _ROUNDING = 50  # a stated time may be early by one part in this many, and an early try meets the limit again
 
 
-class Pauses:
-    def __init__(
-        self, registry: Registry, supervisor: Supervisor, settings: SettingsFile, events: EventLog
-    ) -> None:
+class PauseTimer:
+    def __init__(self, registry: Registry, supervisor: Supervisor, settings: SettingsFile) -> None:
         self._registry = registry
         self._supervisor = supervisor
         self._settings = settings
         self._ends: dict[str, int] = {}
         self._alarm = Alarm()
-        events.listen(OwnCardChanged, self._agent_changed)
 
     async def run(self) -> None:
         while True:
@@ -38,7 +34,7 @@ class Pauses:
             await self._alarm.wait()
             await asyncio.sleep(_DRAWN)
 
-    def _agent_changed(self, event: OwnCardChanged) -> None:
+    def card_changed(self, event: OwnCardChanged) -> None:
         if event.card and event.card.status is AgentStatus.PAUSED:
             self._alarm.set()
         else:

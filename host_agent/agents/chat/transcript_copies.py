@@ -14,8 +14,8 @@ from msgspec import Struct
 from host_agent.agents.card import CHAT, Card
 from host_agent.agents.registry import OwnCardChanged, Registry
 from host_agent.kind_support.transcripts.entry import Entry
+from host_agent.link.feeds import Feeds
 from host_agent.link.foreign import user_of
-from host_agent.link.parts import LinkParts
 from shared import limits
 from shared.codec import Malformed, decode
 from shared.names import Count
@@ -30,26 +30,33 @@ class _Page(Struct, frozen=True):
     data: bytes
 
 
-class Copy(Struct, frozen=True):
+class TranscriptCopy(Struct, frozen=True):
     entries: list[Entry]
     has_start: bool  # whether the first entry is the conversation's first
 
 
-class Copies:
-    def __init__(self, registry: Registry, network: LinkParts) -> None:
+class TranscriptCopies:
+    def __init__(self, registry: Registry, feeds: Feeds) -> None:
         self._registry = registry
-        self.on_growth: Callable[[], None] = lambda: None
-        self.foreign_page: Callable[[str, str], bytes | None] = lambda host, key: None
+        self._listeners: list[Callable[[], None]] = []
+        self._foreign_sources: list[Callable[[str, str], bytes | None]] = []
         self._sizes = {agent: self._size(agent) for agent in self._recent()}  # as far as the feed was told
-        self._writer = network.feeds.writer(_FEED, self._keys, self.page)
-        self._reader = network.feeds.reader(_FEED, lambda host, key, value: None, forgets_revoked=True)
-        network.events.listen(OwnCardChanged, self._agent_changed)
+        self._writer = feeds.writer(_FEED, self._keys, self.page)
+        self._reader = feeds.reader(_FEED, lambda host, key, value: None, forgets_revoked=True)
+
+    def listen(self, on_growth: Callable[[], None]) -> None:
+        self._listeners.append(on_growth)
+
+    def add_foreign_source(self, page_of: Callable[[str, str], bytes | None]) -> None:
+        """Given another account's host and a page's key, `page_of` returns that page if it has it."""
+        self._foreign_sources.append(page_of)
 
     def grew(self, agent: str) -> None:
         if agent in self._sizes and (size := self._size(agent)) != self._sizes[agent]:
             self._touch(agent, self._sizes[agent], size)
             self._sizes[agent] = size
-            self.on_growth()
+            for listener in self._listeners:
+                listener()
 
     def ends(self, agent: str) -> list[tuple[str, int]]:
         """The key of each of its pages, and how far into the transcript that reaches."""
@@ -57,9 +64,9 @@ class Copies:
         numbers = range(-(-size // _PAGE))[-_PAGES:]
         return [(f"{agent}:{number % _PAGES}", min((number + 1) * _PAGE, size)) for number in numbers]
 
-    def of(self, card: Card) -> Copy | None:
+    def of(self, card: Card) -> TranscriptCopy | None:
         """What this host has heard of another's agent."""
-        pages, value_of = {}, self.foreign_page if user_of(card.host) else self._reader.value_of
+        pages, value_of = {}, self._foreign_page if user_of(card.host) else self._reader.value_of
         for key in _slots(card.id, 0, _PAGES * _PAGE):
             with suppress(Malformed):
                 if value := value_of(card.host, key):
@@ -76,9 +83,9 @@ class Copies:
         for line in lines[1 if first else 0 : -1]:
             with suppress(ValueError):
                 entries.append(msgspec.json.decode(line, type=Entry))
-        return Copy(entries, has_start=first == 0)
+        return TranscriptCopy(entries, has_start=first == 0)
 
-    def _agent_changed(self, event: OwnCardChanged) -> None:
+    def card_changed(self, event: OwnCardChanged) -> None:
         card = self._registry.get(event.agent)
         if event.agent not in self._sizes and not (card and card.interface == CHAT):
             return
@@ -88,6 +95,9 @@ class Copies:
         for agent in recent:
             self._sizes.setdefault(agent, 0)
         self.grew(event.agent)
+
+    def _foreign_page(self, host: str, key: str) -> bytes | None:
+        return next(filter(None, (page_of(host, key) for page_of in self._foreign_sources)), None)
 
     def _recent(self) -> list[str]:
         """Those that run, then those that exited last."""

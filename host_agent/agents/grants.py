@@ -9,7 +9,7 @@ from host_agent.agents.card import Card
 from host_agent.kind_support.kind import Mode
 
 
-class Standing(Struct, frozen=True, kw_only=True):
+class AgentGrant(Struct, frozen=True, kw_only=True):
     """The fields of a new agent's card that are not its starter's to choose."""
 
     task: str
@@ -25,7 +25,7 @@ class Standing(Struct, frozen=True, kw_only=True):
         return replace(card, **asdict(self))
 
 
-class Tuning(Struct, frozen=True, kw_only=True):
+class LaunchOptions(Struct, frozen=True, kw_only=True):
     """What a program takes only at launch. None leaves it as it is."""
 
     model: str | None = None
