@@ -40,7 +40,7 @@ def wire_features(core: Core, shut_down: Callable[[], None]) -> None:
     board = notes.wire(core)
     artifact_store, artifact_content = artifacts.wire(core)
     reviews.wire(core, the_jobs.directory, the_jobs.views)
-    routine_store = routines.wire(core, the_office.dismissals.hide)
+    routine_store = routines.wire(core)
     watches.wire(core)
     devices.wire(core, board)
 

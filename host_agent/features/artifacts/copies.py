@@ -9,6 +9,7 @@ import hashlib
 import itertools
 import logging
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import IO
 from weakref import WeakValueDictionary
@@ -17,13 +18,15 @@ from host_agent.access.reach import Reach
 from host_agent.features.artifacts.files import HashingWriter
 from host_agent.features.artifacts.records import Artifact
 from host_agent.features.artifacts.store import ArtifactStore
-from host_agent.link.account import HERE
+from host_agent.link.account import HERE, Account
 from host_agent.link.connection import Connection, LinkDown, Refused
 from host_agent.link.grants import grant_key
-from host_agent.link.parts import LinkParts
-from host_agent.link.permissions import AccessChanged
-from host_agent.link.relay_link import LINK
+from host_agent.link.relay_link import LINK, RelayLink
 from host_agent.link.retry import insist
+from host_agent.link.sealing import Sealer
+from host_agent.store.database import Database
+from host_agent.store.events import EventLog
+from host_agent.store.follow_ups import FollowUp
 from shared import limits, wire
 from shared.codec import Bytes, Malformed, decode, encode
 from shared.errors import ReportedError
@@ -32,6 +35,8 @@ from shared.keys import Purpose, new_seed
 from shared.names import new_id
 
 log = logging.getLogger(__name__)
+
+UPDATE_COPIES = FollowUp("update_artifact_copies", type(None), "update its artifacts' copies at the relay")
 
 _PART = MAX_VALUE
 _PAGE = 4  # records
@@ -44,21 +49,38 @@ def _feed(artifact: Artifact) -> str:
 
 
 class CopyWriter:
-    def __init__(self, store: ArtifactStore, reach: Reach, network: LinkParts) -> None:
+    def __init__(
+        self,
+        store: ArtifactStore,
+        reach: Reach,
+        account: Account,
+        link: RelayLink,
+        sealer: Sealer,
+        database: Database,
+        events: EventLog,
+    ) -> None:
         self._store = store
         self._reach = reach
-        self._network = network
-        self._account = network.account
-        self._due = asyncio.Event()
-        self._refused: set[str] = set()
-        network.link.on_connect(lambda connection: connection.spawn(self._keep(connection), "the artifacts"))
-        network.events.listen(AccessChanged, lambda _: self.review())
-        store.table.listen(lambda _: self.review())
+        self._account = account
+        self._link = link
+        self._sealer = sealer
+        self._database = database
+        self._events = events
+        self._refused: set[str] = set()  # the edits that the relay had no room for, on this connection
 
-    def review(self) -> None:
-        self._due.set()
+    def has_work(self) -> bool:
+        return bool(self._link.connection and (self._store.table.own() or self._feeds()))
 
-    async def settle(self, artifact: Artifact, timeout: float) -> Artifact:
+    def forget_refusals(self) -> None:
+        self._refused.clear()
+
+    async def update(self, _: None) -> None:
+        """Make the relay's copies match the rows. Each new connection calls for this again."""
+        with suppress(LinkDown):
+            while (connection := self._link.connection) and await self._update_some(connection):
+                pass
+
+    async def until_copied(self, artifact: Artifact, timeout: float) -> Artifact:
         """Wait until it is known whether the relay has a copy, and give the artifact as it is then."""
 
         def current() -> Artifact:
@@ -66,10 +88,10 @@ class CopyWriter:
             return row if row and row.edit == artifact.edit else artifact
 
         def is_settled() -> bool:
-            is_coming = self._network.link.connection and _feed(artifact) in self._wanted()
+            is_coming = self._link.connection and _feed(artifact) in self._wanted()
             return bool(current().copy) or not is_coming
 
-        await self._network.events.until(is_settled, artifact.id, LINK, timeout=timeout)
+        await self._events.until(is_settled, artifact.id, LINK, timeout=timeout)
         return current()
 
     def _readers(self) -> list[str]:
@@ -90,26 +112,23 @@ class CopyWriter:
                 room -= row.size
         return wanted
 
-    async def _keep(self, connection: Connection) -> None:
-        self._refused.clear()
-        while True:
-            self._due.clear()
-            wanted, readers = self._wanted(), self._readers()
-            terms = hashlib.sha256(encode([connection.epoch, sorted(readers)])).hexdigest()[:16]
-            for row in self._store.table.own():
-                if row.copy and (row.copy != terms or _feed(row) not in wanted):
-                    self._mark(row, None)
-            for feed in self._feeds() - wanted.keys():
-                await self._send(connection, feed, [])
-                self._network.database.put(_FEEDS, self._feeds() - {feed})
-            if missing := next((row for row in wanted.values() if row.copy != terms), None):
-                await self._copy(connection, missing, readers, terms)
-            else:
-                await self._due.wait()
+    async def _update_some(self, connection: Connection) -> bool:
+        """Drop the copies that are not wanted, and make one that is missing. False if none was missing."""
+        wanted, readers = self._wanted(), self._readers()
+        terms = hashlib.sha256(encode([connection.epoch, sorted(readers)])).hexdigest()[:16]
+        for row in self._store.table.own():
+            if row.copy and (row.copy != terms or _feed(row) not in wanted):
+                self._mark(row, None)
+        for feed in self._feeds() - wanted.keys():
+            await self._send(connection, feed, [])
+            self._database.put(_FEEDS, self._feeds() - {feed})
+        if missing := next((row for row in wanted.values() if row.copy != terms), None):
+            await self._copy(connection, missing, readers, terms)
+        return missing is not None
 
     async def _copy(self, connection: Connection, row: Artifact, readers: list[str], terms: str) -> None:
         """A copy stays only if there is room to spare after it, since the agent directory must have some."""
-        self._network.database.put(_FEEDS, self._feeds() | {_feed(row), _SPARE_FEED})
+        self._database.put(_FEEDS, self._feeds() | {_feed(row), _SPARE_FEED})
         spare = (wire.Record(str(number), bytes(_PART)) for number in range(_SPARE_RECORDS))
         try:
             with self._store.open(row) as content:
@@ -120,16 +139,14 @@ class CopyWriter:
         except ReportedError as error:
             log.warning("the relay has no copy of the artifact %s: %s", row.name, error.message)
             self._refused.add(row.edit)
-            self._network.events.nudge(row.id)
+            self._events.nudge(row.id)
         else:
             self._mark(row, terms)
 
     def _records(self, row: Artifact, content: IO[bytes], readers: list[str]) -> Iterator[wire.Record]:
         grant, keys = Grant(_feed(row), 1, new_seed()), self._account.keys
         for reader in readers:
-            sealed = self._network.sealer.seal(
-                Purpose.GRANT, encode(grant), to=reader, id=new_id(), deadline=0
-            )
+            sealed = self._sealer.seal(Purpose.GRANT, encode(grant), to=reader, id=new_id(), deadline=0)
             yield wire.Record(grant_key(reader), sealed)
         for number, part in enumerate(iter(partial(content.read, _PART), b""), 1):
             place = RecordAddress(self._account.roster.account, keys.host_id, grant.feed, str(number))
@@ -147,7 +164,7 @@ class CopyWriter:
             self._store.table.update(row.id, copy=copy)
 
     def _feeds(self) -> set[str]:
-        return self._network.database.get(_FEEDS, set[str]) or set()
+        return self._database.get(_FEEDS, set[str]) or set()
 
 
 class _Download:
@@ -160,18 +177,18 @@ class _Download:
 
 
 class CopyReader:
-    def __init__(self, network: LinkParts) -> None:
-        self._network = network
-        self._account = network.account
+    def __init__(self, account: Account, link: RelayLink, sealer: Sealer) -> None:
+        self._account = account
+        self._link = link
+        self._sealer = sealer
         self._downloads: dict[str, _Download] = {}
-        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        network.link.handle(wire.Records, self._take)
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def read(self, artifact: Artifact, into: HashingWriter) -> None:
         """Write as much of the content as the relay has for this host."""
         feed = _feed(artifact)
-        async with self._turns.setdefault(feed, asyncio.Lock()):
-            connection = await self._network.link.require()
+        async with self._locks.setdefault(feed, asyncio.Lock()):
+            connection = await self._link.require()
             download = self._downloads[feed] = _Download(artifact.host, into)
             try:
                 await insist(connection, wire.Follow(feed, once=True), wire.Ok)
@@ -182,7 +199,7 @@ class CopyReader:
         if download.failure:
             raise download.failure
 
-    def _take(self, connection: Connection, page: wire.Records, _: Bytes) -> None:
+    def take(self, connection: Connection, page: wire.Records, _: Bytes) -> None:
         download = self._downloads.get(page.feed)
         if download is None or page.host != download.host or download.failure:
             return
@@ -190,14 +207,14 @@ class CopyReader:
             for record in page.records:
                 self._take_record(connection, download, page.feed, record)
         except Malformed as error:
-            self._network.sealer.report("a record", error)
+            self._sealer.report("a record", error)
         except (ReportedError, OSError) as error:
             download.failure = error
 
     def _take_record(
         self, connection: Connection, download: _Download, feed: str, record: wire.Record
     ) -> None:
-        roster, sealer = self._account.roster, self._network.sealer
+        roster, sealer = self._account.roster, self._sealer
         if record.key == grant_key(self._account.keys.host_id):
             header, payload = sealer.open_now(Purpose.GRANT, record.value)
             if header.sender == download.host and sealer.trusts(connection, header):

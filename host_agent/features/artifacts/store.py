@@ -20,9 +20,15 @@ from host_agent.link.account import HERE
 from host_agent.link.foreign import user_of
 from host_agent.link.tables import Tables
 from host_agent.store.events import EventLog
+from host_agent.store.follow_ups import FollowUp
 from shared import limits
 from shared.errors import LongwireError
 from shared.names import new_id
+
+SETTLE_ARTIFACT = FollowUp("settle_artifact", str, "settle an artifact that another host has changed")
+SWEEP_CONTENT = FollowUp(
+    "sweep_artifact_content", type(None), "delete the content of artifacts that are gone"
+)
 
 _SNIFFED = 8 * limits.KIB
 
@@ -44,8 +50,6 @@ class ArtifactStore:
         self._events = events
         self._folder = folder
         self._staged: set[str] = set()
-        self.table.listen(self._keep_if_crossed)
-        self.table.listen(self._drop_if_covered)
 
     def all(self) -> list[Artifact]:
         """Oldest first."""
@@ -92,7 +96,7 @@ class ArtifactStore:
             yield await self._write(id, parts)
         finally:
             self._staged.discard(id)
-            self._sweep()
+            self.sweep()
 
     def check_may_publish(self, publisher: Party, task: str, name: str) -> None:
         if other := self.get(task, name):
@@ -134,18 +138,29 @@ class ArtifactStore:
         self._rights.check_may_delete(editor, artifact.by.id, f"the artifact {artifact.name}")
         saw = self._replaced(artifact.id)
         self.table.put(replace(artifact, deleted=True, copy=None, saw=saw, **stamp(editor, artifact)))
-        self._sweep()
 
     def prune(self, before: int) -> None:
         """A deletion is forgotten last, once no other host has a row that it would uncover."""
         newest = latest(self._ours())
         covering = {row.id for row in self.table if row != newest.get(row.id)}
         for row in self.table.own():
-            if row != newest[row.id] or (row.time < before and row.id not in covering):
+            if row.time < before and row.id not in covering:
                 self.table.remove(row.id)
             elif row.time < before:
                 self.table.update(row.id, deleted=True, copy=None)
-        self._sweep()
+        self.sweep()  # a daemon that dies while it stages content leaves a file that no row ever named
+
+    def settle(self, id: str) -> None:
+        """Decide what becomes of this host's artifact if another host has a later edit of its name."""
+        self._keep_if_unseen(id)
+        self._drop_if_covered(id)
+
+    def sweep(self) -> None:
+        """Delete the files that nothing names. Never inside a transaction, which might yet be undone."""
+        kept = self._staged | {row.edit for row in self.table.own() if not row.deleted}
+        with suppress(OSError):
+            for name in set(os.listdir(self._folder)) - kept:
+                os.unlink(self._path(name))
 
     def _replaced(self, id: str) -> tuple[str, ...]:
         """What a new edit replaces: the edit that stands, and those that this one replaced in its turn."""
@@ -153,7 +168,7 @@ class ArtifactStore:
             return ()
         return tuple(row.edit for row in self.table if row.id == id and (row == last or _replaces(last, row)))
 
-    def _keep_if_crossed(self, id: str) -> None:
+    def _keep_if_unseen(self, id: str) -> None:
         """Keep this host's content if another host replaced or deleted its name without having seen it."""
         own = self.table.get(id)
         if not (own and (last := self._latest(id))) or own.deleted or own == last or _replaces(last, own):
@@ -173,7 +188,6 @@ class ArtifactStore:
         """Drop what another host has deleted or replaced, so that it frees its room and can't come back."""
         if (own := self.table.get(id)) and own != latest(row for row in self._ours() if row.id == id)[id]:
             self.table.remove(id)
-            self._sweep()
 
     async def _write(self, id: str, parts: AsyncIterable[bytes]) -> StagedContent:
         with failing_as("disk_full", "store the artifact", "Make room on this host, and try again."):
@@ -193,12 +207,6 @@ class ArtifactStore:
                 f"A host keeps at most {limits.HOST_ARTIFACT_BYTES // limits.MIB} MiB of artifacts. "
                 "Delete some.",
             )
-
-    def _sweep(self) -> None:
-        kept = self._staged | {row.edit for row in self.table.own() if not row.deleted}
-        with suppress(OSError):
-            for name in set(os.listdir(self._folder)) - kept:
-                os.unlink(self._path(name))
 
     def _ours(self) -> list[Artifact]:
         """This account's rows. Another account's may hide one, but never makes a host drop its content."""

@@ -13,12 +13,15 @@ from host_agent.features.devices.server import DeviceServer
 from host_agent.features.notes.items import BoardItems
 from host_agent.features.notes.layout import Layout
 from host_agent.features.notes.records import DEVICE, BoardItem
-from host_agent.link.parts import LinkParts
-from host_agent.link.tables import Row, Tables, changes_of
+from host_agent.link.tables import Row, Tables
+from host_agent.store.database import Database
+from host_agent.store.follow_ups import FollowUp
 from shared import limits
 from shared.codec import encode
 from shared.errors import LongwireError, not_allowed
 from shared.names import Name
+
+REMOVE_DEVICE = FollowUp("remove_device", str, "end a removed device's server and delete its files")
 
 _TIDY_EVERY = limits.MINUTE  # while a server runs
 
@@ -36,18 +39,17 @@ class LocalDevices:
         layout: Layout,
         rights: TaskRights,
         tables: Tables,
-        network: LinkParts,
+        database: Database,
         home: Home,
     ) -> None:
         self._items = items
         self._layout = layout
         self._rights = rights
         self._rows = tables.table("device", Device)
-        self._database = network.database
+        self._database = database
         self._home = home
         self._servers: dict[str, DeviceServer] = {}
         self._alarm = Alarm()
-        network.events.listen(changes_of("item"), lambda _: self._alarm.set())
 
     def add(self, person: Party, task: str, name: str, command: list[str]) -> BoardItem:
         if len(encode(command)) > limits.MAX_DEVICE_COMMAND:
@@ -85,7 +87,22 @@ class LocalDevices:
             )
         return result
 
-    async def run(self) -> None:
+    def is_removed(self, id: str) -> bool:
+        """Whether this host still has a device whose item is gone from the board."""
+        return self._rows.get(id) is not None and id not in self._items.all()
+
+    async def remove(self, id: str) -> None:
+        if not self.is_removed(id):
+            return
+        if server := self._servers.pop(id, None):
+            await server.close()
+        await asyncio.to_thread(shutil.rmtree, self._home.path("devices", id), ignore_errors=True)
+        with self._database.transaction():
+            self._database.forget(_key(id))
+            self._rows.remove(id)
+
+    async def tend_servers(self) -> None:
+        """Trim the servers' logs, and end each server when it has been idle or the daemon stops."""
         try:
             while True:
                 await self._tidy()
@@ -107,17 +124,11 @@ class LocalDevices:
         return item
 
     async def _tidy(self) -> None:
-        for id in [row.id for row in self._rows.own()]:
-            server, is_removed = self._servers.get(id), id not in self._items.all()
-            if server:
-                server.trim_log()
-                if is_removed or (not server.is_busy and now() > server.used_at + limits.DEVICE_IDLE):
-                    await self._servers.pop(id).close()
-            if is_removed:
-                await asyncio.to_thread(shutil.rmtree, self._home.path("devices", id), ignore_errors=True)
-                with self._database.transaction():
-                    self._database.forget(_key(id))
-                    self._rows.remove(id)
+        for id, server in list(self._servers.items()):
+            server.trim_log()
+            is_idle = not server.is_busy and now() > server.used_at + limits.DEVICE_IDLE
+            if is_idle and id in self._servers:
+                await self._servers.pop(id).close()
 
 
 def _key(device: str) -> str:

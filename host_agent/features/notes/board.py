@@ -7,7 +7,10 @@ from host_agent.features.notes.items import BoardItems
 from host_agent.features.notes.layout import Layout
 from host_agent.features.notes.records import GROUP, BoardItem, Node
 from host_agent.link.foreign import user_of
+from host_agent.store.follow_ups import FollowUp
 from shared.errors import LongwireError, not_allowed
+
+ADOPT_BOARD = FollowUp("adopt_board", str, "take over a revoked host's notes and their layout")
 
 
 class Board:

@@ -29,6 +29,7 @@ class BoardItems:
     def __init__(self, tables: Tables, account: Account, database: Database) -> None:
         self._items = tables.table("item", BoardItem)
         self._texts = tables.table("text", NoteText)
+        self.changes = self._items.changes
         self._account = account
         self._transaction = database.transaction
 

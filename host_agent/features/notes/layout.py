@@ -11,30 +11,27 @@ from host_agent.access.reach import Reach
 from host_agent.features.notes.records import BoardLine, LastRestore, Placement
 from host_agent.link.account import HERE
 from host_agent.link.foreign import user_of
-from host_agent.link.parts import LinkParts
 from host_agent.link.tables import Tables
-from host_agent.store.gap import gap_end
+from host_agent.store.events import EventLog
+from host_agent.store.follow_ups import FollowUp
 from shared import limits
 from shared.errors import LongwireError
 
-_LAST = "last"
+DROP_REMOVED_LINE = FollowUp("drop_removed_line", str, "forget a line that another host removed")
+LAPSE_DEVICE_LINES = FollowUp("lapse_device_lines", type(None), "end the lines to devices after a restore")
+
+_LAST = "last"  # the id of each host's one `LastRestore`
 
 
 class Layout:
-    def __init__(self, tables: Tables, reach: Reach, network: LinkParts) -> None:
+    def __init__(self, tables: Tables, reach: Reach, events: EventLog, restored_at: int) -> None:
         self._placements = tables.table("spot", Placement)
         self._lines = tables.table("tie", BoardLine)
         self._restores = tables.table("gap", LastRestore)
         self._reach = reach
-        self._lines.listen(self._drop_if_removed)
-        had = len(self.lines())
-        self._record_restore(gap_end(network.database))
-        if len(self.lines()) < had:
-            network.events.announce(
-                "lines_lapsed",
-                "Agents have lost their lines to devices, because this host's database was restored or "
-                "repaired. Draw those that you still want with `longwire board connect`.",
-            )
+        self._events = events
+        self._restored_at = restored_at
+        self.line_changes = self._lines.changes
 
     def placements(self) -> dict[str, Placement]:
         return latest(self._placements)
@@ -51,13 +48,12 @@ class Layout:
         )
 
     def lines(self) -> list[BoardLine]:
-        return self._standing(self._lines)
+        return _standing(self._lines, self._last_restore())
 
     def lines_that_hold_here(self) -> list[BoardLine]:
         """A line lets an agent read or drive something, so it holds only if its host may control this one."""
-        return self._standing(
-            line for line in self._lines if line.removed or self._reach.lets(line.host, "control")
-        )
+        heeded = (line for line in self._lines if line.removed or self._reach.lets(line.host, "control"))
+        return _standing(heeded, self._last_restore())
 
     def line(self, source: str, target: str) -> BoardLine | None:
         return next((line for line in self.lines() if (line.source, line.target) == (source, target)), None)
@@ -95,23 +91,36 @@ class Layout:
             if line.time < before and (is_loose or line != newest[line.id] or (line.removed and is_alone)):
                 self._lines.remove(line.id)
 
-    def _drop_if_removed(self, id: str) -> None:
+    def drop_if_removed(self, id: str) -> None:
         """Forget a line that another host removed, or it would come back if that host hid its rows."""
         if (own := self._lines.get(id)) and not own.removed:
             last = latest(line for line in self._lines if line.id == id and not user_of(line.host))[id]
             if last.removed:
                 self._lines.remove(id)
 
-    def _standing(self, lines: Iterable[BoardLine]) -> list[BoardLine]:
-        """A restored host may have forgotten a removal, so a restore ends every earlier line to a device."""
-        gap = self._last_restore()
-        drawn = (line for line in latest(lines).values() if not line.removed)
-        return [line for line in drawn if line.gap is None or line.gap >= gap]
+    def lapse_device_lines(self) -> None:
+        """Tell the other hosts that this one was restored, and the person if that has ended any lines."""
+        if _standing(self._lines, self._published_restore()) != self.lines():
+            self._events.announce(
+                "lines_lapsed",
+                "Agents have lost their lines to devices, because this host's database was restored or "
+                "repaired. Draw those that you still want with `longwire board connect`.",
+            )
+        self._record_restore(self._restored_at)
 
     def _last_restore(self) -> int:
+        return max(self._published_restore(), self._restored_at)
+
+    def _published_restore(self) -> int:
         return max((restore.end for restore in self._restores), default=0)
 
     def _record_restore(self, end: int) -> None:
         own = self._restores.get(_LAST)
         if end > (own.end if own else 0):
             self._restores.put(LastRestore(id=_LAST, end=end))
+
+
+def _standing(lines: Iterable[BoardLine], last_restore: int) -> list[BoardLine]:
+    """A restored host may have forgotten a removal, so a restore ends every earlier line to a device."""
+    drawn = (line for line in latest(lines).values() if not line.removed)
+    return [line for line in drawn if line.gap is None or line.gap >= last_restore]

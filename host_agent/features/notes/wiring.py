@@ -3,14 +3,15 @@
 from typing import NamedTuple
 
 from host_agent.core import Core
-from host_agent.features.notes.board import Board
+from host_agent.features.notes.board import ADOPT_BOARD, Board
 from host_agent.features.notes.context import BoardContext, ContextOperations
 from host_agent.features.notes.handlers import BoardOperations
 from host_agent.features.notes.items import BoardItems
-from host_agent.features.notes.layout import Layout
+from host_agent.features.notes.layout import DROP_REMOVED_LINE, LAPSE_DEVICE_LINES, Layout
 from host_agent.features.notes.mentions import Mentions
 from host_agent.features.notes.views import BoardViews
 from host_agent.link.account import HERE, HostWasRevoked
+from host_agent.store.gap import DatabaseWasRestored, gap_end
 
 
 class BoardParts(NamedTuple):
@@ -25,16 +26,21 @@ class BoardParts(NamedTuple):
 def wire(core: Core) -> BoardParts:
     tables, directory, rights = core.agents.tables, core.agents.directory, core.task_rights
     items = BoardItems(tables, core.account, core.database)
-    layout = Layout(tables, core.reach, core.network)
+    layout = Layout(tables, core.reach, core.events, gap_end(core.database))
     board = Board(items, layout, directory, core.targets)
     mentions = Mentions(items, directory, core.mail.ledger)
     views = BoardViews(board, items, layout, rights, core.reach, core.views)
 
-    def host_changed(event: HostWasRevoked) -> None:
-        if event.host != HERE:
-            board.adopt(event.host)
+    follow_ups = core.follow_ups
+    follow_ups.handle(ADOPT_BOARD, board.adopt)
+    follow_ups.after(
+        HostWasRevoked, ADOPT_BOARD, lambda event: event.host, when=lambda event: event.host != HERE
+    )
+    follow_ups.handle(DROP_REMOVED_LINE, layout.drop_if_removed)
+    follow_ups.after(layout.line_changes, DROP_REMOVED_LINE, lambda change: change.id)
+    follow_ups.handle(LAPSE_DEVICE_LINES, lambda _: layout.lapse_device_lines())
+    follow_ups.after(DatabaseWasRestored, LAPSE_DEVICE_LINES, lambda _: None)
 
-    core.events.listen_and_write(HostWasRevoked, host_changed)
     core.dispatcher.add(
         BoardOperations(board, items, layout, rights, views, core.remote, core.database),
         ContextOperations(core.context_sources, core.targets, core.remote),

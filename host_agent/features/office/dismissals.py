@@ -6,8 +6,11 @@ from host_agent.link.tables import Row, Tables
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Stage
 from host_agent.mail.states import Happening
+from host_agent.store.follow_ups import FollowUp
 from shared import limits
 from shared.names import Millis
+
+HIDE_MESSAGE = FollowUp("hide_message", str, "hide a message in the office")
 
 
 class Dismissal(Row, frozen=True, kw_only=True):

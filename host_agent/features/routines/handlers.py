@@ -1,10 +1,9 @@
 """Proposing, approving and running routines. A change is passed on to the host that runs the routine."""
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
 
-from host_agent.access.party import THE_PERSON, Party
+from host_agent.access.party import Party
 from host_agent.access.reach import Reach
 from host_agent.access.targets import Targets
 from host_agent.access.task_rights import TaskRights
@@ -24,14 +23,12 @@ from host_agent.features.routines.records import Command, Prompt, Routine
 from host_agent.features.routines.results import RoutineView
 from host_agent.features.routines.runner import RoutineRunner
 from host_agent.features.routines.schedule import Schedule, local_zone
-from host_agent.features.routines.store import RoutineStore, approval_request
+from host_agent.features.routines.store import RoutineStore
 from host_agent.features.routines.views import RoutineViews
 from host_agent.link.account import HERE, Account
-from host_agent.mail.sending.mailer import Mailer
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.remote import Remote
 from shared.errors import LongwireError, not_allowed
-from shared.status import MessageKind
 
 _SHELL_OPERATORS = {"&&", "||", "|", ">", ">>", "2>&1"}
 
@@ -47,9 +44,7 @@ class RoutineOperations:
         reach: Reach,
         targets: Targets,
         remote: Remote,
-        mailer: Mailer,
         account: Account,
-        hide_in_office: Callable[[str], None],
     ) -> None:
         self._routines = routines
         self._runner = runner
@@ -58,9 +53,7 @@ class RoutineOperations:
         self._reach = reach
         self._targets = targets
         self._remote = remote
-        self._mailer = mailer
         self._account = account
-        self._hide_in_office = hide_in_office
 
     async def routine_propose(self, call: Call, args: RoutinePropose) -> Answer[RoutineView]:
         cwd, task, to = args.cwd, args.task, args.to
@@ -102,7 +95,7 @@ class RoutineOperations:
             if schedule:
                 proposal.cron, proposal.zone = schedule.cron, schedule.zone
             answer = await self._pass_on(call, where, proposal)
-        return self._ask_the_person(call.caller, answer, old)
+        return self._with_next_step(call.caller, answer)
 
     async def routine_list(self, call: Call, args: RoutineList) -> Answer[list[RoutineView]]:
         task = args.task
@@ -159,7 +152,7 @@ class RoutineOperations:
                 f"{routine.name} is approved for its schedule. Only a person runs it at other times."
             )
         own = self._reach.card_of(call.caller)
-        await self._runner.run(routine, routine.due_at, own.steps + 1 if own else 0)
+        await self._runner.run(routine, own.steps + 1 if own else 0)
         return await self._changed(self._routines.find(routine.task, routine.id))
 
     async def routine_delete(self, call: Call, args: RoutineDelete) -> Answer[RoutineView]:
@@ -173,7 +166,7 @@ class RoutineOperations:
         return answer
 
     async def _prompt(self, caller: Party, text: str, to: str | None) -> tuple[str, Prompt]:
-        """With the host of its agent."""
+        """Gives the host of the prompt's agent too."""
         if to is None and caller.is_person:
             raise LongwireError("usage", "Say who gets the prompt, with --to.")
         card = await self._targets.resolve(to or "self", caller)
@@ -183,10 +176,7 @@ class RoutineOperations:
             raise LongwireError("no_inbox", f"{card.label} has no inbox. Choose another agent.")
         return card.host, Prompt(check_body(text.encode()).decode(), card.id)
 
-    def _ask_the_person(
-        self, caller: Party, answer: Answer[RoutineView], old: Routine | None
-    ) -> Answer[RoutineView]:
-        """On the proposer's host and in its name, as `notify` would."""
+    def _with_next_step(self, caller: Party, answer: Answer[RoutineView]) -> Answer[RoutineView]:
         shown = answer.result
         if caller.host != HERE or shown["state"] == "approved":
             return answer
@@ -194,10 +184,6 @@ class RoutineOperations:
             return Answer(shown, hint=f"It runs only after `longwire routine approve {shown['name']}`.")
         if shown["state"] != "proposed":
             return Answer(shown, hint=f"Your person has {shown['state']} exactly this, so it won't run.")
-        if old is None or old.digest != shown["digest"]:
-            request = approval_request(shown["name"], shown["task"], shown["host"], shown["digest"])
-            message = self._mailer.send(caller, THE_PERSON, MessageKind.NOTICE, request.encode())
-            self._hide_in_office(message.id)  # which shows the proposal itself
         own = self._reach.card_of(caller)
         news = "You will get a message." if own and own.inbox else "`longwire routine list` will say."
         return Answer(shown, hint=f"Your person has been told. It runs only once they approve it. {news}")
@@ -213,7 +199,7 @@ class RoutineOperations:
 
 
 def _as_written(words: list[str]) -> tuple[str, ...]:
-    """No shell reads them, so a second command would be the first one's arguments, and might "succeed"."""
+    """No shell reads the words, so a second command would only be arguments, and might "succeed"."""
     if any("\r\n" in word or word.endswith("\r") for word in words):
         raise LongwireError(
             "usage", "The command has Windows line ends, which a shell takes for text. Remove each \\r."

@@ -12,7 +12,7 @@ from host_agent.link.account import HERE
 from host_agent.link.tables import ReportRow
 from shared.codec import encode
 from shared.names import Count, Id, Millis, Name
-from shared.payloads import Correspondent
+from shared.payloads import PERSON, Correspondent
 
 
 class Command(Struct, frozen=True, tag="command"):
@@ -58,6 +58,11 @@ class Routine(ReportRow, frozen=True, kw_only=True):
     @property
     def state(self) -> Literal["proposed", "approved", "paused", "declined"]:
         return "approved" if self.approved == self.digest else self.unapproved
+
+    @property
+    def awaits_the_person(self) -> bool:
+        """Whether an agent proposed it, and nobody has decided yet."""
+        return self.state == "proposed" and self.proposer.id != PERSON
 
 
 def spelled_out(word: str) -> str:

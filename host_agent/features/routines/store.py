@@ -4,17 +4,21 @@ import re
 from typing import Any
 
 from host_agent.access.party import Party
+from host_agent.access.reach import Reach
 from host_agent.base.clock import now
 from host_agent.base.spelling import did_you_mean
-from host_agent.features.routines.records import Command, Prompt, Routine
+from host_agent.features.routines.records import Command, Prompt, Routine, Run
 from host_agent.features.routines.schedule import Schedule
-from host_agent.link.parts import LinkParts
+from host_agent.link.account import Account
 from host_agent.link.tables import Tables
-from host_agent.store.gap import gap_end
+from host_agent.store.events import EventLog
+from host_agent.store.follow_ups import FollowUp
 from shared import limits
 from shared.codec import encode
-from shared.errors import LongwireError
+from shared.errors import LongwireError, ReportedError
 from shared.names import check_name, new_id
+
+PAUSE_RESTORED = FollowUp("pause_restored_routines", type(None), "pause its routines after a restore")
 
 # This matches what `approval_request` writes.
 _REQUEST = re.compile(
@@ -23,12 +27,14 @@ _REQUEST = re.compile(
 
 
 class RoutineStore:
-    def __init__(self, tables: Tables, network: LinkParts) -> None:
+    def __init__(
+        self, tables: Tables, account: Account, reach: Reach, events: EventLog, restored_at: int
+    ) -> None:
         self.rows = tables.table("routine", Routine)
-        self._account = network.account
-        self._events = network.events
-        self._gap = gap_end(network.database)
-        self.rows.listen(self._announce)
+        self._account = account
+        self._reach = reach
+        self._events = events
+        self._gap = restored_at
 
     def of_task(self, task: str) -> list[Routine]:
         return sorted((row for row in self.rows if row.task == task), key=lambda row: (row.name, row.id))
@@ -91,6 +97,29 @@ class RoutineStore:
     def pause(self, routine: Routine) -> Routine:
         return self.rows.update(routine.id, approved=None, unapproved="paused", due_at=None)
 
+    def check_approved(self, routine: Routine) -> None:
+        """Raise unless it may run. It is paused if the host that approved it has lost its rights here."""
+        host = routine.approver_host
+        if routine.state != "approved":
+            why = f"is {routine.state}"
+        elif routine.gap != self._gap:
+            why = "was approved before this host's database was restored or repaired"
+        elif self._account.is_revoked(host) or not self._reach.lets(host, "control"):
+            why = f"was approved on {self._account.name_of(host)}, which may no longer control this host"
+            self.pause(routine)
+        else:
+            return
+        raise LongwireError(
+            "not_approved",
+            f"{routine.name} {why}. A person lets it run with `longwire routine approve {routine.name}`.",
+        )
+
+    def add_run(self, routine: Routine, run: Run, due_at: int | None) -> None:
+        self.rows.update(routine.id, runs=(*routine.runs, run)[-limits.KEPT_RUNS :], due_at=due_at, skipped=0)
+
+    def announce_failure(self, routine: Routine, error: ReportedError) -> None:
+        self._events.announce("routine_failed", f"The routine {routine.name} didn't run. {error.message}")
+
     def pause_restored(self) -> None:
         """Since the backup, a routine may have run, or been paused or deleted."""
         for routine in self.rows.own():
@@ -113,15 +142,6 @@ class RoutineStore:
         return request is not None and not any(
             routine.state == "proposed" and routine.digest.startswith(request[1]) for routine in self.rows
         )
-
-    def _announce(self, id: str) -> None:
-        """Every host announces a proposal, since the person may be at any."""
-        for routine in self.rows:
-            proposer = Party.at(routine.proposer_host, routine.proposer)
-            if routine.id == id and routine.state == "proposed" and not proposer.is_person:
-                host = self._account.name_of(routine.host)
-                request = approval_request(routine.name, routine.task, host, routine.digest)
-                self._events.announce("routine_proposed", request)
 
 
 def approval_request(name: str, task: str, host: str, digest: str) -> str:

@@ -1,24 +1,35 @@
 """Wiring for routines."""
 
-from collections.abc import Callable
-
 from host_agent.core import Core
 from host_agent.features.routines import commands
 from host_agent.features.routines.handlers import RoutineOperations
-from host_agent.features.routines.notices import RoutineNotices
+from host_agent.features.routines.launcher import LAUNCH, TIDY_RUN, CommandLauncher, dropped_run
+from host_agent.features.routines.notices import (
+    ANNOUNCE_PROPOSAL,
+    ASK_THE_PERSON,
+    TELL_DECISION,
+    RoutineNotices,
+    is_decision,
+    is_new_proposal_from_here,
+    is_proposal,
+)
 from host_agent.features.routines.runner import RoutineRunner
-from host_agent.features.routines.store import RoutineStore
+from host_agent.features.routines.scheduler import RoutineScheduler
+from host_agent.features.routines.store import PAUSE_RESTORED, RoutineStore
 from host_agent.features.routines.views import RoutineViews
 from host_agent.operations.binding import handle
+from host_agent.store.gap import DatabaseWasRestored, gap_end
 
 
-def wire(core: Core, hide_in_office: Callable[[str], None]) -> RoutineStore:
+def wire(core: Core) -> RoutineStore:
     agents, mail = core.agents, core.mail
-    routines = RoutineStore(agents.tables, core.network)
-    RoutineNotices(routines.rows, agents.registry, mail.mailer)  # it listens to the rows
-    runner = RoutineRunner(
-        routines, agents.registry, agents.lifecycle, mail, core.admission, core.reach, core.network
+    routines = RoutineStore(agents.tables, core.account, core.reach, core.events, gap_end(core.database))
+    notices = RoutineNotices(routines.rows, agents.registry, mail.mailer, core.account, core.events)
+    launcher = CommandLauncher(
+        routines, agents.registry, agents.lifecycle, core.admission, core.follow_ups, core.database
     )
+    runner = RoutineRunner(routines, launcher, agents.registry, mail.mailer, mail.ledger, core.database)
+    scheduler = RoutineScheduler(routines.rows, runner, core.network.link.clone_guard.confirm)
     handlers = RoutineOperations(
         routines,
         runner,
@@ -27,10 +38,23 @@ def wire(core: Core, hide_in_office: Callable[[str], None]) -> RoutineStore:
         reach=core.reach,
         targets=core.targets,
         remote=core.remote,
-        mailer=mail.mailer,
         account=core.account,
-        hide_in_office=hide_in_office,
     )
+
+    follow_ups, changes = core.follow_ups, routines.rows.changes
+    follow_ups.handle(ANNOUNCE_PROPOSAL, notices.announce_proposal)
+    follow_ups.after(changes, ANNOUNCE_PROPOSAL, lambda change: change.id, when=is_proposal)
+    follow_ups.handle(ASK_THE_PERSON, notices.ask_the_person)
+    follow_ups.after(changes, ASK_THE_PERSON, lambda change: change.id, when=is_new_proposal_from_here)
+    follow_ups.handle(TELL_DECISION, notices.tell_decision)
+    follow_ups.after(changes, TELL_DECISION, lambda change: change.id, when=is_decision)
+    follow_ups.handle_async(LAUNCH, launcher.launch)
+    follow_ups.handle_async(TIDY_RUN, launcher.tidy)
+    follow_ups.after(changes, TIDY_RUN, dropped_run, when=dropped_run)
+    follow_ups.handle(PAUSE_RESTORED, lambda _: routines.pause_restored())
+    follow_ups.after(DatabaseWasRestored, PAUSE_RESTORED, lambda _: None)
+
+    core.events.listen(changes, lambda _: scheduler.wake())
     core.dispatcher.add(
         handle(commands.RoutinePropose, handlers.routine_propose),
         handle(commands.RoutineList, handlers.routine_list),
@@ -40,6 +64,6 @@ def wire(core: Core, hide_in_office: Callable[[str], None]) -> RoutineStore:
         handle(commands.RoutineRun, handlers.routine_run),
         handle(commands.RoutineDelete, handlers.routine_delete),
     )
-    core.lifetime.keep(runner.keep_schedules, "routines")
+    core.lifetime.keep(scheduler.run, "routines")
     core.retention.add(routines.prune)
     return routines

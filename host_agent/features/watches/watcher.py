@@ -1,4 +1,7 @@
-"""Keeping this host's watches: looking again and again, and waking each agent once."""
+"""Keeping this host's watches: looking again and again, and waking each agent once.
+
+A watch ends in the transaction that stores its message. If that fails, it is still live and looks again.
+"""
 
 from collections.abc import Awaitable, Callable
 

@@ -9,3 +9,12 @@ CREATE TABLE follow_ups (
 -- An earlier release may have stored a cause and lost what had to follow, so each of these runs once.
 INSERT INTO follow_ups (name) VALUES ('publish_restore');
 INSERT INTO follow_ups (name) VALUES ('forget_revoked_feeds');
+-- Only for a revocation that the log still has, as the deletions of an earlier one's notes may be forgotten.
+INSERT INTO follow_ups (name, payload) SELECT 'adopt_board', json_quote(subject) FROM events
+    WHERE type = 'host' AND subject != 'here' AND CAST(data AS TEXT) = '"revoked"';
+WITH board (prefix, name) AS (
+    VALUES ('tie:', 'drop_removed_line'), ('artifact:', 'settle_artifact'),
+        ('routine:', 'launch_routine'), ('device:', 'remove_device')
+)
+INSERT INTO follow_ups (name, payload) SELECT name, json_quote(substr(key, length(prefix) + 1))
+    FROM board JOIN shared_rows ON key LIKE prefix || '%';

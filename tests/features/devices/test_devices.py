@@ -2,9 +2,11 @@ import fcntl
 import json
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -12,6 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests.support.disks import crash_on_a_disk_that_fills_after
 from tests.support.mcp_client import serving
 from tests.support.servers import is_alive, program, wait_until
 
@@ -195,3 +198,16 @@ def test_a_line_that_was_taken_away_stays_away_after_a_restore(laptop, gpu):
     assert laptop.refusal("device", "remove", "other")["code"] == "not_allowed"
     gpu.json("revoke", "laptop", "--yes")
     assert drivers(gpu) == [["two"], []]
+
+
+def test_a_removed_devices_command_is_forgotten_even_if_the_disk_then_fills(host):
+    def commands():
+        with closing(sqlite3.connect(host.home / "longwire.db")) as database:
+            return database.execute("SELECT key FROM meta WHERE key LIKE 'device:%'").fetchall()
+
+    host.json("device", "add", "gadget", "--", "true", "--secret")
+    deleted = "SELECT 1 FROM shared_rows WHERE CAST(value AS TEXT) LIKE '%deleted%'"
+    with crash_on_a_disk_that_fills_after(host, deleted):
+        host.run("device", "remove", "gadget")
+        assert commands()
+    wait_until(lambda: not commands(), "its command to be forgotten")

@@ -1,6 +1,12 @@
+import sqlite3
 import sys
+from contextlib import closing
+from importlib.resources import files
+
+import pytest
 
 from tests.features.office.server.visitor import Visitor
+from tests.support.disks import crash_on_a_disk_that_fills_after
 from tests.support.mcp_client import serving
 from tests.support.servers import wait_until
 
@@ -154,3 +160,25 @@ def test_the_office_hears_of_a_change_and_a_read_only_link_only_reads(host):
     guest = Visitor(host, "--read-only")
     assert guest.call("note_show", name="plan")["result"]["text"] == "text"
     assert guest.call("note_delete", name="plan")["error"]["code"] == "not_allowed"
+
+
+@pytest.mark.parametrize("mishap", ["full_disk", "earlier_release"])
+def test_a_revoked_hosts_notes_stay_whatever_happens_just_after_it_is_revoked(laptop, gpu, mishap):
+    gpu.json("note", "add", "plan", "from gpu")
+    gpu.json("board", "place", "plan", "--at", "10,20")
+    before = laptop.json("board", "show")
+    if mishap == "full_disk":
+        revoked = "SELECT 1 FROM events WHERE type = 'host' AND CAST(data AS TEXT) LIKE '%revoked%'"
+        with crash_on_a_disk_that_fills_after(laptop, revoked):
+            laptop.run("revoke", "gpu", "--yes")
+    else:
+        laptop.restart_with(
+            "from host_agent.features.notes.board import Board\nBoard.adopt = lambda *_: None"
+        )
+        laptop.json("revoke", "gpu", "--yes")
+        assert notes(laptop) == {}
+        laptop.stop_daemon()
+        migration = (files("host_agent.store") / "migrations/003_follow_ups.sql").read_text()
+        with closing(sqlite3.connect(laptop.home / "longwire.db")) as database:
+            database.executescript(f"DROP TABLE follow_ups; {migration}")
+    assert (laptop.json("board", "show"), notes(laptop)) == (before, {"plan": "from gpu"})

@@ -10,6 +10,7 @@ from host_agent.base.clock import now, rfc3339
 from host_agent.features.routines.schedule import Schedule
 from shared.errors import LongwireError
 from tests.support.direct import ask, begin
+from tests.support.disks import crash_on_a_disk_that_fills_after
 from tests.support.mcp_client import serving
 from tests.support.servers import wait_until
 
@@ -236,3 +237,25 @@ def test_words_that_only_a_shell_would_run_as_written_are_refused(host):
     approve(host, "build")
     host.json("routine", "run", "build")
     assert (finished_run(host, "build")["exit_code"], (host.work / "ran").exists()) == (1, False)
+
+
+def test_a_full_disk_loses_neither_the_request_to_approve_nor_the_decision_nor_a_runs_outcome(host):
+    def disk_that_fills_once_it_has(text):
+        query = (
+            f"SELECT 1 FROM shared_rows WHERE key LIKE 'routine:%' AND CAST(value AS TEXT) LIKE '%{text}%'"
+        )
+        return crash_on_a_disk_that_fills_after(host, query)
+
+    agent = host.start("lead")
+    with disk_that_fills_once_it_has("build"):
+        ask(host, "routine_propose", name="build", command=["touch", "ran"], as_agent=agent.token)
+    assert proposals_in_recap(host) == ["build"]
+    with disk_that_fills_once_it_has('"approved"'):
+        approve(host, "build")
+    agent.wait_to_hear("build, which you proposed, has been approved")
+    with disk_that_fills_once_it_has("starting"):
+        assert host.refusal("routine", "run", "build")["code"] == "storage_failed"
+    wait_until(
+        lambda: [run["state"] for run in routine(host, "build")["runs"]] == ["interrupted"], "its outcome"
+    )
+    assert agent.heard.count("which you proposed") == 1

@@ -20,10 +20,11 @@ from host_agent.features.artifacts.names import as_word, attachment_mark, check_
 from host_agent.features.artifacts.records import Artifact, cannot_go
 from host_agent.features.artifacts.store import ArtifactStore, StagedContent
 from host_agent.features.artifacts.views import ArtifactViews
-from host_agent.link.parts import LinkParts
+from host_agent.link.account import Account
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.files import PROGRESS_EVERY, incoming_parts
 from host_agent.operations.remote import Remote
+from host_agent.store.database import Database
 from shared import limits
 from shared.errors import LongwireError
 from shared.names import new_id
@@ -47,15 +48,16 @@ class PublishingOperations:
         rights: TaskRights,
         views: ArtifactViews,
         remote: Remote,
-        network: LinkParts,
+        database: Database,
+        account: Account,
     ) -> None:
         self._store = store
         self._copies = copies
         self._rights = rights
         self._views = views
         self._remote = remote
-        self._transaction = network.database.transaction
-        self._account = network.account
+        self._transaction = database.transaction
+        self._account = account
 
     async def artifact_publish(
         self, call: Call, path: str, name: str | None, task: str | None, origin: str | None
@@ -174,7 +176,9 @@ class PublishingOperations:
         return self._store.stage_parts(parts(), size)
 
     async def _spread(self, artifacts: list[Artifact]) -> list[Artifact]:
-        settled = await asyncio.gather(*(self._copies.settle(each, _COPY_PATIENCE) for each in artifacts))
+        settled = await asyncio.gather(
+            *(self._copies.until_copied(each, _COPY_PATIENCE) for each in artifacts)
+        )
         await self._remote.flush()
         return list(settled)
 
