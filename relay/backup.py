@@ -37,7 +37,7 @@ class Backup(Struct):
     time: Millis = 0  # when it was begun, by Redis's clock
 
 
-class Restored(Struct):
+class RestoredAccounts(Struct):
     accounts: int
     removed: int
     skipped: dict[str, str]  # the reason for each account
@@ -53,7 +53,7 @@ async def take(backend: Backend) -> Backup:
     return backup
 
 
-async def restore(backend: Backend, backup: Backup) -> Restored:
+async def restore(backend: Backend, backup: Backup) -> RestoredAccounts:
     """Adds to what Redis has, and never takes an entry, a quota, a removal or a readmission back."""
     await upkeep.end_epochs(backend)
     readmitted = {}
@@ -74,7 +74,7 @@ async def restore(backend: Backend, backup: Backup) -> Restored:
         usage = await accounts.usage(backend, account)
         await accounts.set_quota(backend, account, {**saved.quota, **(usage.own_quota if usage else {})})
     removed = len(backup.removed) - len(readmitted)
-    return Restored(len(backup.accounts) - len(skipped), removed, skipped | readmitted)
+    return RestoredAccounts(len(backup.accounts) - len(skipped), removed, skipped | readmitted)
 
 
 def write(backup: Backup, file: str) -> None:

@@ -6,6 +6,7 @@ import json
 import os
 import sys
 from collections.abc import Awaitable, Callable
+from functools import partial
 from importlib.metadata import version
 from typing import NamedTuple, NoReturn, TypeVar
 
@@ -21,6 +22,7 @@ from shared.errors import LongwireError
 from shared.tokens import format_token
 
 T = TypeVar("T")
+Show = Callable[[T, str], None]  # prints a result: as JSON, or as that text
 
 _YOUNG_OBJECTS = 10_000  # allocations between garbage collections: most requests then end before one runs
 _FAILED = 1
@@ -49,7 +51,7 @@ def _run(argv: list[str]) -> int:
     except LongwireError as error:
         return _fail(error, as_json, _USAGE)
     try:
-        options.run(options)
+        options.run(options, partial(_show, options))
     except LongwireError as error:
         return _fail(error, as_json, _USAGE if error.code == "usage" else _FAILED)
     except BrokenPipeError:
@@ -61,12 +63,12 @@ def _run(argv: list[str]) -> int:
     return 0
 
 
-def _serve(options: argparse.Namespace) -> None:
+def _serve(options: argparse.Namespace, show: Show[report.Listening]) -> None:
     from relay.server import serve  # aiohttp is slow to import, and only this command needs it
 
     def announce(listen: settings.Listen, url: str) -> None:
         text = f"The relay is listening on {listen}, as {url}. `longwire-relay invite` prints a first token."
-        _show(options, {"listen": str(listen), "url": url}, text)
+        show(report.Listening(str(listen), url), text)
 
     start_logging(options.log_level)
     chosen = settings.Settings(
@@ -84,26 +86,26 @@ def _serve(options: argparse.Namespace) -> None:
     gc.freeze()  # saves a slow collection of the sessions' garbage as Python exits
 
 
-def _invite(options: argparse.Namespace) -> None:
+def _invite(options: argparse.Namespace, show: Show[report.AccountToken]) -> None:
     token = uvloop.run(commands.invite(options.data, options.redis, options.public_url, options.expires))
     text = format_token(token)
-    _show(options, {"token": text}, text)
+    show(report.AccountToken(text), text)
     if not options.json:
         print(f"It creates one account on {token.url}. Use it with `longwire enroll TOKEN`.", file=sys.stderr)
 
 
-def _accounts(options: argparse.Namespace) -> None:
+def _accounts(options: argparse.Namespace, show: Show[list[report.AccountSummary]]) -> None:
     found = report.listing(*_on_redis(options, commands.list_accounts))
-    _show(options, found, report.listing_text(found))
+    show(found, report.listing_text(found))
 
 
-def _show_usage(options: argparse.Namespace) -> None:
+def _show_usage(options: argparse.Namespace, show: Show[report.AccountDetails]) -> None:
     changes = quota.parse_changes(" ".join(getattr(options, "changes", ())))
     found = report.details(*_on_redis(options, lambda redis: commands.usage(redis, options.account, changes)))
-    _show(options, found, report.details_text(found))
+    show(found, report.details_text(found))
 
 
-def _remove(options: argparse.Namespace) -> None:
+def _remove(options: argparse.Namespace, show: Show[report.Removal]) -> None:
     account, question = options.account, "Keep that account from ever restoring itself?"
     if not options.absent:
         found, _ = _on_redis(options, lambda redis: commands.usage(redis, options.account))
@@ -114,33 +116,33 @@ def _remove(options: argparse.Namespace) -> None:
     if not options.yes:
         _confirm(question)
     _on_redis(options, lambda redis: accounts.remove(redis, account))
-    _show(options, {"removed": account}, f"Removed account {account}. Its hosts can no longer connect.")
+    show(report.Removal(account), f"Removed account {account}. Its hosts can no longer connect.")
 
 
-def _readmit(options: argparse.Namespace) -> None:
+def _readmit(options: argparse.Namespace, show: Show[report.Readmission]) -> None:
     account = _on_redis(options, lambda redis: commands.readmit(redis, options.account))
-    _show(options, {"readmitted": account}, f"The hosts of {account} will restore it when they next connect.")
+    show(report.Readmission(account), f"The hosts of {account} will restore it when they next connect.")
 
 
-def _backup(options: argparse.Namespace) -> None:
+def _backup(options: argparse.Namespace, show: Show[report.SavedAccounts]) -> None:
     taken = _on_redis(options, backup.take)
     backup.write(taken, options.file)
     if options.file != backup.STREAM:
-        counts = {"accounts": len(taken.accounts), "removed": len(taken.removed)}
-        _show(options, counts, f"Accounts saved in {options.file}: {len(taken.accounts)}.")
+        counts = report.SavedAccounts(len(taken.accounts), len(taken.removed))
+        show(counts, f"Accounts saved in {options.file}: {len(taken.accounts)}.")
 
 
-def _restore(options: argparse.Namespace) -> None:
+def _restore(options: argparse.Namespace, show: Show[backup.RestoredAccounts]) -> None:
     saved = backup.read(options.file)
     done = _on_redis(options, lambda redis: backup.restore(redis, saved), may_be_new=True)
     lines = [f"Accounts restored: {done.accounts}; kept removed: {done.removed}. Each begins a new epoch."]
     lines += [f"Left {account} as Redis has it: {why}." for account, why in done.skipped.items()]
-    _show(options, done, "\n".join(lines))
+    show(done, "\n".join(lines))
 
 
-def _rotate_epoch(options: argparse.Namespace) -> None:
+def _rotate_epoch(options: argparse.Namespace, show: Show[report.NewEpochs]) -> None:
     count = _on_redis(options, upkeep.discard_messages)
-    _show(options, {"accounts": count}, f"Accounts that begin a new epoch: {count}.")
+    show(report.NewEpochs(count), f"Accounts that begin a new epoch: {count}.")
 
 
 def _on_redis(
@@ -162,7 +164,7 @@ def _confirm(question: str) -> None:
 
 
 class _Command(NamedTuple):
-    run: Callable[[argparse.Namespace], None]
+    run: Callable[[argparse.Namespace, Show[object]], None]
     summary: str
     takes: str  # its arguments and flags, by their names in flags.py
     example: str

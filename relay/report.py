@@ -2,46 +2,79 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Annotated, Literal
 
 from msgspec import Struct
 
 from relay.quota import NAMES, Quota, format_amount
 from relay.store.accounts import HostUsage, Usage
+from shared.names import IsTime
+
+_Time = Annotated[str, IsTime]
 
 
-class Summary(Struct):
+class AccountSummary(Struct):
     id: str
     state: Literal["active", "removed"]
     hosts: list[str] = []
     hosts_online: int = 0
     messages: int = 0
     bytes: int = 0
-    last_seen: str | None = None
+    last_seen: _Time | None = None
 
 
-class Host(Struct):
+class AccountHost(Struct):
     id: str
     name: str
     state: Literal["online", "offline"]
-    last_seen: str | None
+    last_seen: _Time | None
     waiting_bytes: int
 
 
-class Details(Struct):
+class AccountDetails(Struct):
+    """An account on a relay. `used` and `quota` have `bytes`, `call_bytes`, `fates`, `feed_bytes`,
+    `hosts` and `messages`.
+    """
+
     id: str
-    last_seen: str | None
+    last_seen: _Time | None
     used: dict[str, int]
     quota: dict[str, int]
-    own_quota: dict[str, int]
-    hosts: list[Host]
+    own_quota: Annotated[dict[str, int], "those that are set for this account"]
+    hosts: list[AccountHost]
 
 
-def listing(active: Sequence[Usage], removed: Sequence[str]) -> list[Summary]:
-    return [*map(_summary, active), *(Summary(account, "removed") for account in removed)]
+class Listening(Struct):
+    listen: str
+    url: str
 
 
-def listing_text(accounts: list[Summary]) -> str:
+class AccountToken(Struct):
+    token: str
+
+
+class Removal(Struct):
+    removed: Annotated[str, "the account's id"]
+
+
+class Readmission(Struct):
+    readmitted: Annotated[str, "the account's id"]
+
+
+class SavedAccounts(Struct):
+    accounts: int
+    removed: int
+
+
+class NewEpochs(Struct):
+    accounts: Annotated[int, "how many begin a new epoch"]
+
+
+def listing(active: Sequence[Usage], removed: Sequence[str]) -> list[AccountSummary]:
+    return [*map(_summary, active), *(AccountSummary(account, "removed") for account in removed)]
+
+
+def listing_text(accounts: list[AccountSummary]) -> str:
     if not accounts:
         return "No accounts. `longwire-relay invite` prints a token that creates one."
     rows = [
@@ -59,8 +92,8 @@ def listing_text(accounts: list[Summary]) -> str:
     return _table(["ACCOUNT", "STATE", "ONLINE", "MESSAGES", "BYTES", "LAST SEEN", "HOSTS"], rows)
 
 
-def details(usage: Usage, relays: Quota) -> Details:
-    return Details(
+def details(usage: Usage, relays: Quota) -> AccountDetails:
+    return AccountDetails(
         id=usage.id,
         last_seen=_moment(usage.last_seen),
         used=usage.used,
@@ -70,7 +103,7 @@ def details(usage: Usage, relays: Quota) -> Details:
     )
 
 
-def details_text(account: Details) -> str:
+def details_text(account: AccountDetails) -> str:
     quotas = [
         (
             name,
@@ -93,8 +126,8 @@ def details_text(account: Details) -> str:
     )
 
 
-def _summary(usage: Usage) -> Summary:
-    return Summary(
+def _summary(usage: Usage) -> AccountSummary:
+    return AccountSummary(
         id=usage.id,
         state="active",
         hosts=[host.name for host in usage.hosts],
@@ -105,8 +138,8 @@ def _summary(usage: Usage) -> Summary:
     )
 
 
-def _host(usage: HostUsage) -> Host:
-    return Host(
+def _host(usage: HostUsage) -> AccountHost:
+    return AccountHost(
         id=usage.id,
         name=usage.name,
         state="online" if usage.online else "offline",

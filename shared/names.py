@@ -19,6 +19,10 @@ Count = Annotated[int, Meta(ge=0, le=2**53)]  # Lua and JavaScript count exactly
 Millis = Count  # since 1970
 
 
+class IsTime:
+    """Marks a string in a result as a time in RFC 3339, in UTC."""
+
+
 def new_id() -> str:
     return secrets.token_hex(16)
 

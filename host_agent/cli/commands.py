@@ -10,11 +10,16 @@ from host_agent.base.spec import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from host_agent.cli.results import CompletionScript
 
 
 class CompleteWords(
-    Operation["Any"], name="completion", does=READING, local=True, cli="completion", example="bash"
+    Operation["CompletionScript | list[str]"],
+    name="completion",
+    does=READING,
+    local=True,
+    cli="completion",
+    example="bash",
 ):
     """Print the script that completes commands, agents and hosts."""
 

@@ -7,6 +7,7 @@ from host_agent.base.client import Client, NotRunning
 from host_agent.base.home import Home
 from host_agent.base.liveness import BRIEF
 from host_agent.cli.commands import CompleteWords
+from host_agent.cli.results import CompletionScript
 from host_agent.cli.table import commands, families
 from host_agent.cli_support.calling import ask_daemon, show_own
 from host_agent.cli_support.parsing import Invocation
@@ -42,7 +43,7 @@ _SCRIPTS = {"bash": _BASH, "zsh": _ZSH}
 def run_completion(invocation: Invocation[CompleteWords]) -> int:
     if len(words := invocation.args.words) < 2:
         script = _SCRIPTS[invocation.args.shell]
-        show_own(invocation, {"script": script}, script)
+        show_own(invocation, CompletionScript(script=script), script)
     else:
         found = sorted({each for each in _candidates(words[1:-1], words[-1]) if each.startswith(words[-1])})
         show_own(invocation, found, "\n".join(found))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from host_agent.base.spec import Declaration
 from host_agent.base.spelling import nearest
 from host_agent.base.versions import VERSION
+from host_agent.cli.results import CommandHelp, CommandList, Version
 from host_agent.cli.table import command_groups, commands, families, find_command
 from host_agent.cli.welcome import welcome
 from host_agent.cli_support import output
@@ -23,7 +24,7 @@ def instead_of(word: str, rest: list[str]) -> int:
     if word == "":
         welcome("--json" in rest)
     elif word in ("--version", "version"):
-        output.as_json({"version": VERSION}) if "--json" in rest else output.result(VERSION)
+        output.as_json(Version(version=VERSION)) if "--json" in rest else output.result(VERSION)
     elif word in _HELP:
         _help("_".join(each for each in rest if not each.startswith("-")), rest)
     elif (family := word.partition("_")[0]) not in families():
@@ -48,7 +49,7 @@ def _help(topic: str, flags: list[str]) -> None:
     groups = _chosen(lambda command: command.name.startswith(prefix))
     if as_json:
         found = [_describe(each) | {"group": group} for group in groups for each in groups[group]]
-        output.as_json({"commands": found})
+        output.as_json(CommandList(commands=found))
     elif topic or "--all" in flags:
         output.result(_overview(groups, _FLAGS))
     else:
@@ -72,13 +73,23 @@ def _overview(groups: dict[str, list[Declaration]], *endings: str) -> str:
     return "\n".join([*lines, "", *(hang("", ending, room) for ending in endings)])
 
 
-def _describe(operation: Declaration) -> dict[str, object]:
-    fields = ("label", "help", "type", "required", "default", "choices")
+def _describe(command: Declaration) -> CommandHelp:
     return {
-        "name": operation.command,
-        "summary": operation.summary,
-        "arguments": [{name: getattr(arg, name) for name in fields} for arg in operation.args if arg.label],
-        "example": example_of(operation),
+        "name": command.command,
+        "summary": command.summary,
+        "arguments": [
+            {
+                "label": arg.label,
+                "help": arg.help,
+                "type": arg.type,
+                "required": arg.required,
+                "default": arg.default,
+                "choices": list(arg.choices),
+            }
+            for arg in command.args
+            if arg.label
+        ],
+        "example": example_of(command),
     }
 
 

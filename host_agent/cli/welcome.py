@@ -6,6 +6,7 @@ from collections import Counter
 from host_agent.base.claims import check_claim
 from host_agent.base.client import Client, NotRunning
 from host_agent.base.home import Home
+from host_agent.cli.results import Welcome
 from host_agent.cli_support import output
 from host_agent.cli_support.calling import ask_daemon
 from host_agent.cli_support.output import Json, label
@@ -22,10 +23,15 @@ def welcome(as_json: bool) -> None:
     except NotRunning:
         check_claim(home)
         step = "`longwire up` starts the daemon." if os.path.exists(home.database) else _FIRST_AGENT
-        state: Json = {"running": False, "host": None, "relay": None, "statuses": {}, "next": step}
+        state: Welcome = {"running": False, "host": None, "relay": None, "statuses": {}, "next": step}
     else:
-        state = {name: status[name] for name in ("running", "host", "relay")}
-        state |= {"statuses": dict(Counter(each["status"] for each in agents)), "next": _next(status, agents)}
+        state = {
+            "running": status["running"],
+            "host": status["host"],
+            "relay": status["relay"],
+            "statuses": dict(Counter(each["status"] for each in agents)),
+            "next": _next(status, agents),
+        }
     if as_json:
         output.as_json(state)
         return

@@ -8,12 +8,8 @@ from host_agent.base.spec import (
     Operation,
 )
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
-
-class ServeMcp(Operation["Any"], name="mcp", does=CONTROL, local=True, example="--name ide"):
+class ServeMcp(Operation[None], name="mcp", does=CONTROL, local=True, example="--name ide"):
     """Serve Longwire's tools to an agent, over standard input and output."""
 
     name: str | None = arg.text(

@@ -6,12 +6,8 @@ field that is `NotRequired` is left out by some operations, or by a host of an o
 
 from typing import Annotated, NotRequired, TypedDict
 
+from shared.names import IsTime
 from shared.status import AgentStatus, MessageKind, Reason, Status
-
-
-class IsTime:
-    """Marks a string as a time in RFC 3339, in UTC."""
-
 
 Time = Annotated[str, IsTime]
 

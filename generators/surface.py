@@ -1,4 +1,4 @@
-"""The part of the surface that needs no run. Each function gives some of its headings."""
+"""The public surface, read from the code. Each function gives some of its headings."""
 
 import io
 import json
@@ -12,6 +12,10 @@ from aiohttp import web
 from msgspec import inspect
 from prometheus_client.metrics import MetricWrapperBase
 
+from generators import commands, sources
+from generators.outputs import outputs
+from generators.promises import BASES, OPTIONAL, OUTPUTS, RECORD
+from generators.shapes import Array, Constant, Named, Scalar, Table
 from host_agent.base import settings
 from host_agent.cli import main as host_main
 from host_agent.features.jobs.batch import JobRequest
@@ -26,8 +30,6 @@ from relay import metrics as relay_metrics
 from relay.routes import Routes
 from shared import status
 from shared.errors import LongwireError
-from tests.compatibility.surface import commands, sources
-from tests.compatibility.surface.promises import OPTIONAL
 
 _TYPES = {
     inspect.AnyType: "any",
@@ -48,6 +50,29 @@ def command_lines():
         for names in own.values():
             surface[f"command {program} *"] = {name: names.pop(name) for name in common}
         surface |= own
+    return surface
+
+
+def printed():
+    """A constant counts as its type, since a program must accept new values."""
+    given, shapes = outputs()
+
+    def words(shape):
+        for option in shapes.options(shape):
+            match option:
+                case Scalar(word) | Named(word):
+                    yield word
+                case Constant(value):
+                    yield {str: "string", bool: "boolean", int: "number"}[type(value)]
+                case Array(item):
+                    yield from (f"array of {word}" for word in words(item))
+                case Table(value):
+                    yield from (f"table of {word}" for word in words(value))
+
+    surface = {OUTPUTS: {source: set(words(shape)) for source, shape in given.items()}}
+    for name, record in shapes.records.items():
+        fields = {each.name: {*words(each.shape), *[OPTIONAL] * each.is_optional} for each in record.fields}
+        surface[RECORD + name] = fields | ({BASES: set(record.bases)} if record.bases else {})
     return surface
 
 
@@ -116,7 +141,7 @@ def metrics():
     }
 
 
-PARTS = (command_lines, tools, tables, errors, variables, values, routes, metrics)
+PARTS = (command_lines, printed, tools, tables, errors, variables, values, routes, metrics)
 
 
 def whole():

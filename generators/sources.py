@@ -5,7 +5,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[3]
+ROOT = Path(__file__).resolve().parents[1]
 _PACKAGES = ("host_agent", "relay", "shared")
 # Other programs' variables that we have promised to heed.
 _HEEDED = (

@@ -4,7 +4,8 @@ import argparse
 from typing import NamedTuple
 
 from host_agent.base import spec
-from host_agent.cli import help as host_help
+from host_agent.base.arg import FLAG, REST, TEXT, TEXTS
+from host_agent.cli.table import command_groups
 from host_agent.cli_support import usage
 from relay import cli as relay_cli
 from relay import flags
@@ -29,14 +30,8 @@ class Command(NamedTuple):
 
 
 def of_host():
-    """By group, as help lists them. What help leaves out is in a group with no name."""
-    groups = {
-        operation.name: group for group, operations in host_help._GROUPS.items() for operation in operations
-    }
-    commands = {group: [] for group in host_help._GROUPS}
-    for name in dict.fromkeys(name for name in (*groups, *commands()) if name in commands()):
-        commands.setdefault(groups.get(name, ""), []).append(_host_command(commands()[name][0]))
-    return commands
+    """By group, as help lists them."""
+    return {heading: list(map(_host_command, group)) for heading, group in command_groups().items()}
 
 
 def of_relay():
@@ -59,7 +54,7 @@ def _example_in(epilog):
 
 def _host_command(operation):
     arguments = _arguments(usage._parser(operation), {arg.name: arg for arg in operation.args})
-    rest = [arg for arg in operation.args if arg.type == spec.REST]
+    rest = [arg for arg in operation.args if arg.type == REST]
     arguments += [Argument(["--"], f"{arg.label}…", arg.type, False, (), arg.help) for arg in rest]
     name = f"longwire {operation.command}"
     return Command(name, operation.summary, arguments, f"{name} {operation.example}".strip(), operation.who)
@@ -71,7 +66,7 @@ def _arguments(parser, declared):
 
 
 def _argument(action, declared):
-    type = spec.FLAG if action.nargs == 0 else spec.TEXTS if action.nargs == "+" else spec.TEXT
+    type = FLAG if action.nargs == 0 else TEXTS if action.nargs == "+" else TEXT
     return Argument(
         names=list(action.option_strings),
         value="" if action.nargs == 0 else action.metavar,

@@ -1,46 +1,47 @@
-"""The pages of docs/reference/, from the declarations, the snapshot's JSON fields and `meanings/`."""
+"""The pages of docs/reference/, from the declarations, the results' types and `texts/`."""
 
 import json
+import re
 import textwrap
 import tomllib
 from pathlib import Path
 
 from msgspec import inspect
 
+from generators import commands, sources, surface
+from generators.outputs import WITHOUT_A_COMMAND, outputs
+from generators.promises import OPTIONAL
+from generators.shapes import Array, Constant, Named, Scalar, Table
 from host_agent.base import spec
-from host_agent.base.arguments import MESSAGE, TARGET, TASK, YES
+from host_agent.base.arg import ENCLOSURES, TEXTS
+from host_agent.base.arguments import MESSAGE_ID, TASK, YES
 from host_agent.base.settings import Settings
+from host_agent.cli.table import commands as cli_commands
 from host_agent.kind_support.kind import Kind
 from host_agent.mcp.tools import input_schema, offered
-from tests.compatibility.surface import commands, declared, sources
-from tests.compatibility.surface.fields import Fields
-from tests.compatibility.surface.promises import EXTEND, OPTIONAL
-
-FOLDER = sources.ROOT / "docs/reference"
 
 _COMMON_FLAGS = (["--json"], ["--as"])
-_USUAL = [(arg.label, arg.help) for arg in (TARGET, TASK, MESSAGE, YES)]
+_USUAL = [
+    *((arg.label, arg.help) for arg in (*spec.AtTarget.declared_args, TASK, YES)),
+    ("MESSAGE_ID", MESSAGE_ID),
+]
 _WHO = {spec.PERSON: " Only for a person.", spec.AGENT: " Only for an agent."}
 
 
-def pages(frozen):
-    fields = Fields(frozen)
+def pages():
     parts = {
-        "commands.md": _commands(fields),
-        "relay.md": _relay(fields),
-        "json.md": _json(fields, frozen),
+        "commands.md": _commands(),
+        "relay.md": _relay(),
+        "json.md": _json(),
         "mcp.md": _tools(),
         "settings.md": _settings(),
         "errors.md": _errors(),
     }
-    note = f"<!-- Written by `{EXTEND}`. Don't edit it here. -->"
-    return {
-        FOLDER / name: "\n\n".join([*filter(None, blocks), note]) + "\n" for name, blocks in parts.items()
-    }
+    return {name: "\n\n".join(filter(None, blocks)) for name, blocks in parts.items()}
 
 
-def _commands(fields):
-    groups = {group: listed for group, listed in commands.of_host().items() if group}
+def _commands():
+    groups = commands.of_host()
     yield "# Command reference"
     yield _prose(
         "Every command takes `--json`, and `--as NAME` to act as an agent that Longwire doesn't run. "
@@ -48,30 +49,51 @@ def _commands(fields):
         "`MESSAGE_ID` may be just the start of one, `--task` is by default your own Task, and `--yes` agrees "
         "without being asked. `prompt` is another name for `send`."
     )
-    yield _prose(
-        "A name in JSON links to its [record](json.md), and braces stand for an object. A field with no type "
-        "given is a string, or null."
-    )
     yield _table(
         "group commands", [[group, " · ".join(map(_link, listed))] for group, listed in groups.items()]
     )
     for group, listed in groups.items():
         yield f"## {group} commands"
         for command in listed:
-            yield from _command(command, fields)
+            yield from _command(command)
     yield "## Without a command"
-    sources = ("longwire", "longwire help", "longwire help send", "longwire --version")
-    yield _table("command JSON", [[f"`{source}`", fields.of_output(source)] for source in sources])
+    yield _table("command JSON", [[f"`{source}`", _output_of(source)] for source in WITHOUT_A_COMMAND])
 
 
-def _command(command, fields):
+def _command(command):
     summary = f"{command.summary[0].upper()}{command.summary[1:].rstrip('.')}.{_WHO.get(command.who, '')}"
-    outputs = fields.of_command(command.name)
+    output = _output_of(command.name)
     yield f"### {command.name.partition(' ')[2]}"
-    yield _prose(f"{summary} JSON: {outputs[0][1]}." if len(outputs) == 1 else summary)
-    if len(outputs) > 1:
-        yield _table("for JSON", [[f"`{label}`", text] for label, text in outputs])
+    yield _prose(f"{summary} JSON: {output}." if output else summary)
     yield "\n".join(["```text", *_synopsis(command), "```"])
+
+
+def _output_of(source):
+    given, _ = outputs()
+    return _in_words(given[source], "json.md") if source in given else None
+
+
+def _in_words(shape, page=""):
+    words = []
+    for option in outputs()[1].options(shape):
+        match option:
+            case Scalar(word):
+                words.append(word)
+            case Constant(value):
+                words.append(f"`{json.dumps(value)}`")
+            case Array(inner) | Table(inner):
+                text = _in_words(inner, page)
+                container = "array" if isinstance(option, Array) else "object"
+                words.append(f"{container} of ({text})" if " or " in text else f"{container} of {text}")
+            case Named(name):
+                words.append(f"[{_title(name)}]({page}#{_title(name)})")
+    *most, last = dict.fromkeys(words)
+    return f"{', '.join(most)} or {last}" if most else last
+
+
+def _title(record):
+    """`AgentView` is `agent`, and `ListedAgent` is `listed-agent`."""
+    return "-".join(re.findall("[A-Z][a-z0-9]*", record.removesuffix("View"))).lower()
 
 
 def _synopsis(command):
@@ -95,12 +117,12 @@ def _label(argument):
 
 
 def _usage(argument):
-    label = _label(argument) + "…" * (argument.type == spec.TEXTS and not argument.names)
+    label = _label(argument) + "…" * (argument.type == TEXTS and not argument.names)
     return label if argument.required else f"[{label}]"
 
 
 def _meaning(argument):
-    repeats = argument.names and argument.type in (spec.TEXTS, spec.ENCLOSURES)
+    repeats = argument.names and argument.type in (TEXTS, ENCLOSURES)
     return argument.help + "; may be repeated" * bool(repeats)
 
 
@@ -109,7 +131,7 @@ def _link(command):
     return f"[{name}](#{name.replace(' ', '-')})"
 
 
-def _relay(fields):
+def _relay():
     yield "# Relay reference"
     yield _prose(
         "Every command takes `--json`. The exit status is 0 for success, 1 for a failure and 64 for wrong "
@@ -126,33 +148,39 @@ def _relay(fields):
     )
     for command in commands.of_relay():
         own = [each for each in command.arguments if each.names not in everywhere]
-        yield from _command(command._replace(arguments=own), fields)
+        yield from _command(command._replace(arguments=own))
     yield "## Variables"
     yield _prose(f"A flag wins over its variable: {_codes(commands.relay_variables())}.")
     yield "## Routes"
-    routes = _meanings("names", "routes", declared.routes()["routes of the relay"])
+    routes = _meanings("names", "routes", surface.routes()["routes of the relay"])
     yield _table("route answers", [[f"`{route}`", meaning] for route, meaning in routes.items()])
     yield "## Metrics"
-    rows = [[f"`{name}`", type, _codes(labels), text] for name, type, labels, text in declared.every_metric()]
+    rows = [[f"`{name}`", type, _codes(labels), text] for name, type, labels, text in surface.every_metric()]
     yield _table("metric type labels measures", rows)
 
 
-def _json(fields, frozen):
+def _json():
     yield "# JSON reference"
     yield _prose(
-        "The records that [commands](commands.md) and [tools](mcp.md) give. A field is null where it doesn't "
-        "apply. A later version may add fields and values, and never takes one away. A time is a string in "
-        'RFC 3339, in UTC. A failure prints `{"error": …}`, with an [error](#error).'
+        "The records that [commands](commands.md) and [tools](mcp.md) give. A field with a `?` may be left "
+        "out. A later version may add fields and values. A time is a string in RFC 3339, in UTC. "
+        "A failure prints "
+        '`{"error": …}`, with an [error](#error), and `notify_command` is given an [alert](#alert). '
+        "[Values](values.md) says what each status and cause means."
     )
-    for name, meaning in _meanings("names", "records", fields.records).items():
-        yield f"## {name}"
-        yield _prose(meaning)
-        yield _table("type fields", fields.of_record(name))
-    yield "## Values"
-    headings = [heading for heading in sorted(frozen) if heading.startswith("values of ")]
-    yield _table(
-        "of values", [[each.removeprefix("values of "), _codes(sorted(frozen[each]))] for each in headings]
-    )
+    records = outputs()[1].records
+    titles = [_title(name) for name in records]
+    assert not (same := {each for each in titles if titles.count(each) > 1}), f"Two records would be {same}."
+    for name in sorted(records, key=_title):
+        record = records[name]
+        bases = " and ".join(_in_words(Named(base)) for base in record.bases)
+        yield f"## {_title(name)}"
+        yield _prose(f"{record.doc} {f'It has all the fields of {bases}.' if bases else ''}".strip())
+        rows = [
+            [f"`{each.name}`{'?' * each.is_optional}", _in_words(each.shape), each.meaning]
+            for each in record.fields
+        ]
+        yield _table("field type meaning", rows)
 
 
 def _tools():
@@ -171,7 +199,7 @@ def _tools():
 
 
 def _tool_name(tool):
-    is_command = tool.name in commands.COMMANDS
+    is_command = tool.name in cli_commands()
     return (
         f"[{tool.name}]({f'commands.md#{tool.name}'.replace('_', '-') if is_command else '../mcp.md#tools'})"
     )
@@ -206,15 +234,15 @@ def _settings():
 
 def _keys(root, struct):
     fields = {
-        (table, each.encode_name): each for table, each in declared.fields_of(root, inspect.type_info(struct))
+        (table, each.encode_name): each for table, each in surface.fields_of(root, inspect.type_info(struct))
     }
-    tables = {heading.removeprefix("table "): keys for heading, keys in declared.tables().items()}
+    tables = {heading.removeprefix("table "): keys for heading, keys in surface.tables().items()}
     rows = []
     for table in (table for table in tables if table.partition(".")[0] == root):
         leaves = [key for key in tables[table] if f"{table}.{key}" not in tables]
         for key, meaning in _meanings("keys", table, leaves).items():
             words, field = tables[table][key], fields.get((table, key))
-            default = declared.default_of(field) if field else None
+            default = surface.default_of(field) if field else None
             shown = (
                 "required"
                 if OPTIONAL not in words
@@ -256,12 +284,12 @@ def _errors():
     )
     for topic, codes in topics.items():
         yield f"## {topic}"
-        rows = [[f"`{code}`", str(declared.exit_status(code)), *texts] for code, texts in codes.items()]
+        rows = [[f"`{code}`", str(surface.exit_status(code)), *texts] for code, texts in codes.items()]
         yield _table("code exit meaning next", rows)
 
 
 def _file(name):
-    return tomllib.loads((Path(__file__).with_name("meanings") / f"{name}.toml").read_text())
+    return tomllib.loads((Path(__file__).with_name("texts") / f"{name}.toml").read_text())
 
 
 def _meanings(file, table, names):
@@ -271,7 +299,7 @@ def _meanings(file, table, names):
 
 
 def _check_explained(file, explained, names):
-    where = f"tests/compatibility/surface/meanings/{file}.toml"
+    where = f"generators/texts/{file}.toml"
     assert not (new := set(names) - set(explained)), f"Say in {where} what these mean: {sorted(new)}"
     assert not (gone := set(explained) - set(names)), f"{where} explains what the code lacks: {sorted(gone)}"
 
