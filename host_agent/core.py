@@ -25,7 +25,7 @@ from host_agent.operations.requests import RequestServer
 from host_agent.operations.views import Views
 from host_agent.operations.waits import Waits
 from host_agent.store.gap import PUBLISH_RESTORE, DatabaseWasRestored
-from host_agent.upkeep.retention import Retention
+from host_agent.upkeep.parts import UpkeepParts
 
 
 class Core:
@@ -75,4 +75,5 @@ class Core:
             events=network.events,
         )
 
-        self.retention = Retention(agents, mail, self.calls, network, settings)
+        self.upkeep = UpkeepParts(home, settings, network, agents, mail)
+        self.retention = self.upkeep.retention

@@ -21,6 +21,7 @@ from host_agent.daemon.features import wire_features
 from host_agent.daemon.home_watch import Fate, HomeWatch
 from host_agent.daemon.listener import Listener
 from host_agent.features import catalog
+from host_agent.features.stored_rows import ROW_SHAPES
 from host_agent.link.clone_guard import RestartNeeded
 from host_agent.link.identity import load_keys
 from host_agent.link.parts import LinkParts
@@ -28,8 +29,6 @@ from host_agent.store.damage import Damaged
 from host_agent.store.database import Database, StorageFailed
 from host_agent.store.events import EventLog
 from host_agent.upkeep.recovery import repair
-from host_agent.upkeep.recovery.spares import Spares
-from host_agent.upkeep.revival import Revival
 from shared.codec import Malformed
 
 log = logging.getLogger(__name__)
@@ -49,7 +48,7 @@ async def serve(home: Home, code: str, on_listening: Callable[[], None], restart
             repair.check(home)
             return await run()
         except Damaged as damage:
-            repair.repair(home, damage, salvage=salvage)
+            repair.repair(home, damage, ROW_SHAPES, salvage=salvage)
     return await run()
 
 
@@ -80,7 +79,7 @@ class _Daemon:
         self._home, self._network, self._tasks, self._lifetime = home, network, core.background, core.lifetime
         self._crew = crew = core.agents
         self._mail = core.mail
-        self._retention = core.retention
+        self._upkeep = core.upkeep
         self._stopping = asyncio.Event()
         self._watching = BackgroundTasks()
         self.is_replaced = False
@@ -88,20 +87,20 @@ class _Daemon:
         core.dispatcher.require_handlers(catalog.operations().values())
         callers = Callers(crew.registry, crew.supervisor, crew.lifecycle)
         self._listener = Listener(home.socket, callers, core.calls, core.requests, core.background)
-        self._spares = Spares(home, network, crew.registry)
-        self._revival = Revival(crew.registry, crew.lifecycle, network)
+        self._meet_damage: Callable[[Damaged], None] = lambda _: None  # it depends on how far the daemon is
 
     async def run(self, code: str, on_listening: Callable[[], None], restart: Callable[[], None]) -> None:
-        self._network.database.on_damage = partial(self._abandon, restart, 0)
+        self._meet_damage = partial(self._abandon, restart, 0)
+        self._network.database.on_damage(lambda damage: self._meet_damage(damage))
         self._network.events.listen(RestartNeeded, partial(self._start_over, restart))
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, self._stopping.set)
         asyncio.get_running_loop().add_signal_handler(upgrade.RESTART, self._make_way)
-        self._spares.catch_up()
+        self._upkeep.spares.check_files()
         install_command(self._home)
         watch = HomeWatch(self._home)
         self._introduce_home()
-        fallen = self._revival.before_reconnecting()
+        self._upkeep.resumer.notice_reboot()
         self._mail.gate.recall_turns()
         await self._crew.supervisor.reconnect()
         self._mail.start(self._tasks)
@@ -111,15 +110,15 @@ class _Daemon:
         self._network.link.start()
         if self._network.link.clone_guard.is_unconfirmed:
             await self._network.link.first_try(_FIRST_WORD)
-        self._tasks.keep(self._retention.run, "pruning")
+        self._tasks.keep(self._upkeep.housekeeping.run, "housekeeping")
         self._listener.remove_socket()
         upgrade.leave_stamp(self._home, code)
         server = await self._listener.listen()
         log.info("daemon %d is listening", os.getpid())
-        self._network.database.on_damage = partial(self._on_damage, watch, restart)
+        self._meet_damage = partial(self._on_damage, watch, restart)
         self._watching.spawn(self._follow_home(watch), "watching the home")
         on_listening()
-        self._tasks.spawn(self._revival.resume(fallen), "resuming agents after a reboot")
+        self._upkeep.resumer.begin()
         try:
             await self._stopping.wait()
         finally:
@@ -127,7 +126,7 @@ class _Daemon:
             await self._leave_if_lost(watch.look())
             await self._watching.close()
             self._listener.remove_socket()
-            self._revival.note_stop()
+            self._upkeep.resumer.note_stop()
             await self._lifetime.stop()
             await self._network.follow_ups.close()
             await self._network.link.close()
@@ -166,9 +165,10 @@ class _Daemon:
         if fate in (Fate.IN_PLACE, Fate.UNKNOWN):
             return
         log.error("the home %s, so the daemon exits", fate.value)
-        self._network.database.on_damage = lambda _: None
+        self._meet_damage = lambda _: None
         if fate is Fate.DELETED:
             await self._tasks.close()
+            await self._network.follow_ups.close()
             supervisor = self._crew.supervisor
             await asyncio.gather(
                 *map(supervisor.end, supervisor.by_holder().values()), return_exceptions=True

@@ -56,7 +56,7 @@ class Database:
 
     def __init__(self, path: str) -> None:
         self.path = path
-        self.on_damage: Callable[[Damaged], None] = lambda _: None
+        self._damage_listeners: list[Callable[[Damaged], None]] = []
         self._damage: Damaged | None = None
         self._before_commit: list[Callable[[], None]] = []
         self._after_commit: list[Callable[[], None]] = []
@@ -110,10 +110,14 @@ class Database:
             culprit = record if isinstance(record, bytes) else b""
             raise self.condemn(Damaged(self.path, f"a row can't be read: {error}", culprit)) from None
 
+    def on_damage(self, listener: Callable[[Damaged], None]) -> None:
+        self._damage_listeners.append(listener)
+
     def condemn(self, damage: Damaged) -> Damaged:
         if self._damage is None:
             self._damage = damage
-            self.on_damage(damage)
+            for listener in self._damage_listeners:
+                listener(damage)
         return damage
 
     def check_file(self) -> None:

@@ -23,7 +23,6 @@ class ClockWatch:
         self._stored = database.get(KEY, int) or 0
         self._believed = self._stored or now()
         self._doubted_since: float | None = None
-        link.on_connect(lambda _: self._believe())  # a host with a wrong clock can't log in
 
     def is_sound(self) -> bool:
         if abs(leap := now() - self._believed) > _LEAP:
@@ -33,11 +32,11 @@ class ClockWatch:
             patience = limits.DAY if self._link.state == "disconnected" else limits.HOUR
             if time.monotonic() - self._doubted_since < patience / limits.SECOND:
                 return False
-        self._believe()
+        self.believe()
         if abs(self._believed - self._stored) > limits.HOUR:
             self._database.put(KEY, self._believed)
             self._stored = self._believed
         return True
 
-    def _believe(self) -> None:
+    def believe(self) -> None:
         self._believed, self._doubted_since = now(), None

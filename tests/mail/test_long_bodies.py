@@ -119,6 +119,6 @@ async def test_a_repair_never_passes_off_a_body_with_a_piece_missing(database, t
     torn, whole = await store(ledger, LONG), await store(ledger, LONG)
     database.execute("DELETE FROM pieces WHERE number = 2")
     with closing(Database(str(tmp_path / "repaired"))) as repaired:
-        assert not copy_rows(database.path, repaired)
+        assert not copy_rows(database.path, repaired, {})
         assert b"was lost" in open_ledger(repaired).body(torn)[:100]
         assert open_ledger(repaired).body(whole) == LONG

@@ -137,7 +137,7 @@ async def test_the_next_daemon_runs_what_was_left(host, tmp_path, is_salvaged):
     host.follow_ups.handle_async(COUNT, pytest.fail)
     host.add(COUNT, "a", "a")
     with closing(Database(str(tmp_path / "new") if is_salvaged else host.database.path)) as database:
-        assert not is_salvaged or copy_rows(host.database.path, database)
+        assert not is_salvaged or copy_rows(host.database.path, database, {})
         later = Host(database)
         later.follow_ups.handle(COUNT, later.count)
         later.follow_ups.start()

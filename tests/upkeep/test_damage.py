@@ -9,6 +9,7 @@ import pytest
 
 from host_agent.base.clock import now
 from host_agent.base.home import Home
+from host_agent.features.stored_rows import ROW_SHAPES
 from host_agent.store.damage import Damaged, inspect
 from host_agent.store.database import Database
 from host_agent.store.replays import ReplayHorizon
@@ -63,7 +64,7 @@ def test_a_damaged_file_is_kept_as_it_was_and_what_can_be_read_is_saved(home, fa
     before = [path.read_bytes() for path in Path(home.root).glob("longwire.db")]
     keys = Path(home.keys).read_bytes()
 
-    repair.repair(home, damage_in(home), salvage=True)
+    repair.repair(home, damage_in(home), ROW_SHAPES, salvage=True)
 
     repair.check(home)
     (folder,), (report,) = Path(home.set_aside).iterdir(), repair.reports(home)
@@ -80,7 +81,7 @@ def test_random_damage_never_keeps_a_repair_from_finishing(home):
         Path(home.database).write_bytes(original)
         for _ in range(8):
             overwrite(home.database, chance.randrange(len(original)), chance.choice([1, 40, PAGE]))
-        repair.repair(home, Damaged(home.database, "a test"), salvage=True)
+        repair.repair(home, Damaged(home.database, "a test"), ROW_SHAPES, salvage=True)
         inspect(home.database, 60)
         shutil.rmtree(home.set_aside)
 
@@ -101,7 +102,7 @@ def test_a_bad_page_is_noticed_by_the_query_that_meets_it_and_nothing_is_written
     spoil_page_of_messages(home.database)
     with closing(Database(home.database)) as database:
         heard = []
-        database.on_damage = heard.append
+        database.on_damage(heard.append)
         rows = database.execute("SELECT record FROM messages")
         with pytest.raises(Damaged):
             list(rows)
@@ -113,16 +114,16 @@ def test_a_bad_page_is_noticed_by_the_query_that_meets_it_and_nothing_is_written
 def test_without_its_spare_roster_a_host_gives_up_its_keys(home):
     os.unlink(home.spare_account)
     os.truncate(home.database, 0)
-    repair.repair(home, damage_in(home), salvage=True)
+    repair.repair(home, damage_in(home), ROW_SHAPES, salvage=True)
     assert not os.path.exists(home.keys) and list(Path(home.set_aside).glob("*/keys.json"))
     assert "`longwire enroll` here" in repair.reports(home)[0].text
 
 
 def test_a_disk_that_keeps_failing_is_not_filled_with_copies(home):
     for _ in range(limits.DAMAGED_COPIES):
-        repair.repair(home, Damaged(home.database, "a test"), salvage=False)
+        repair.repair(home, Damaged(home.database, "a test"), ROW_SHAPES, salvage=False)
     with pytest.raises(LongwireError, match="Check the disk"):
-        repair.repair(home, Damaged(home.database, "a test"), salvage=False)
+        repair.repair(home, Damaged(home.database, "a test"), ROW_SHAPES, salvage=False)
 
 
 def test_a_row_that_does_not_decode_is_found_while_running_and_reported_until_dealt_with(used_host):
@@ -153,7 +154,7 @@ def test_a_full_disk_leaves_a_damaged_home_as_it_was(home):
     spoil_page_of_messages(home.database)
     before, damage = Path(home.database).read_bytes(), damage_in(home)
     with no_file_beyond(len(before) // 2), pytest.raises(ReportedError, match="Free some disk space"):
-        repair.repair(home, damage, salvage=True)
+        repair.repair(home, damage, ROW_SHAPES, salvage=True)
     assert Path(home.database).read_bytes() == before and not repair.reports(home)
 
 
@@ -188,7 +189,7 @@ def test_a_host_that_loses_its_database_keeps_its_agents_and_revocations(laptop,
 
 def test_a_call_from_before_a_repair_does_not_run_again(home):
     placed = now()
-    repair.repair(home, Damaged(home.database, "a test"), salvage=False)
+    repair.repair(home, Damaged(home.database, "a test"), ROW_SHAPES, salvage=False)
     with closing(Database(home.database)) as database:
         calls = ReplayHorizon(database, "calls")
         assert not calls.is_fresh(placed + limits.CALL_TTL) and calls.is_fresh(now() + 1 + limits.CALL_TTL)

@@ -36,8 +36,7 @@ def test_an_exit_that_a_wrong_clock_dated_long_ago_does_not_delete_the_agent(use
 
 
 def test_a_leap_is_believed_once_a_relay_agrees_or_it_has_lasted(tmp_path, monkeypatch):
-    listeners = []
-    link = SimpleNamespace(state="none", on_connect=listeners.append)
+    link = SimpleNamespace(state="none")
     clock = SimpleNamespace(wall=now(), running=0.0)
     monkeypatch.setattr(clock_watch, "now", lambda: clock.wall)
     monkeypatch.setattr(clock_watch, "time", SimpleNamespace(monotonic=lambda: clock.running))
@@ -53,5 +52,5 @@ def test_a_leap_is_believed_once_a_relay_agrees_or_it_has_lasted(tmp_path, monke
         assert not is_sound_after(days=40) and is_sound_after(hours_running=1)
         link.state = "disconnected"
         assert not is_sound_after(days=40) and not is_sound_after(hours_running=2)
-        listeners[0](None)
+        watch.believe()
         assert is_sound_after()

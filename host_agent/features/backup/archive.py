@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 
 from host_agent.base.clock import now
 from host_agent.base.home import Home
+from host_agent.features.stored_rows import ROW_SHAPES
 from host_agent.store.damage import Damaged, inspect, is_damage, open_to_read
 from host_agent.upkeep.recovery.salvage import check_rows
 from shared import limits
@@ -41,7 +42,8 @@ def write(home: Home, host: str, path: str) -> Manifest:
         with tempfile.TemporaryDirectory(prefix=".longwire-backup-", dir=os.path.dirname(path)) as folder:
             snapshot, draft = os.path.join(folder, DATABASE), os.path.join(folder, "draft")
             inspect(home.database, _CHECK_PATIENCE)
-            check_rows(home.database)  # or `restore` would refuse it, when it is too late to make another
+            # Otherwise `restore` would refuse the backup, when it is too late to make another.
+            check_rows(home.database, ROW_SHAPES)
             with closing(open_to_read(home.database)) as database:
                 database.execute("VACUUM INTO ?", (snapshot,))
             with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:

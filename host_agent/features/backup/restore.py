@@ -14,13 +14,14 @@ from host_agent.base.clock import rfc3339
 from host_agent.base.home import Home, write_private
 from host_agent.base.settings import parse_settings
 from host_agent.features.backup import archive
+from host_agent.features.stored_rows import ROW_SHAPES
 from host_agent.link.account import Account
 from host_agent.store.damage import open_to_read
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from host_agent.upkeep.recovery import rebuilding
 from host_agent.upkeep.recovery.salvage import copy_rows
-from host_agent.upkeep.recovery.spares import SpareAccount, read_account
+from host_agent.upkeep.recovery.spare_copies import SpareAccount, read_account
 from shared.codec import Malformed, encode
 from shared.errors import LongwireError
 
@@ -73,7 +74,7 @@ def _load(path: str, folder: str, fresh: str) -> tuple[archive.Manifest, SpareAc
                 version = connection.execute("PRAGMA user_version").fetchone()[0]
             if version > database.value("PRAGMA user_version"):
                 raise Malformed("a newer release wrote it; upgrade Longwire")
-            if version < 1 or not copy_rows(source, database):
+            if version < 1 or not copy_rows(source, database, ROW_SHAPES):
                 raise Malformed("its database is damaged")
             if os.path.exists(settings):
                 with open(settings, "rb") as file:

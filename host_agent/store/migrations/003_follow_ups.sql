@@ -18,3 +18,6 @@ WITH board (prefix, name) AS (
 )
 INSERT INTO follow_ups (name, payload) SELECT name, json_quote(substr(key, length(prefix) + 1))
     FROM board JOIN shared_rows ON key LIKE prefix || '%';
+INSERT INTO follow_ups (name, payload)
+    SELECT 'revive', json_quote(agent.value) FROM meta, json_each(CAST(meta.value AS TEXT)) AS agent
+    WHERE meta.key = 'to_revive' AND json_valid(CAST(meta.value AS TEXT));

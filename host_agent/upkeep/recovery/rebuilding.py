@@ -13,7 +13,7 @@ from host_agent.agents.registry import Agent
 from host_agent.base.home import Home
 from host_agent.store.database import Database
 from host_agent.store.gap import distrust_past
-from host_agent.upkeep.recovery.spares import SpareAccount, read_agents
+from host_agent.upkeep.recovery.spare_copies import SpareAccount, read_agents
 from shared.codec import decode, encode
 
 

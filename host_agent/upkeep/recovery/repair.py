@@ -13,8 +13,8 @@ from host_agent.store.damage import Damaged, inspect
 from host_agent.store.database import Database
 from host_agent.store.events import News
 from host_agent.upkeep.recovery import rebuilding
-from host_agent.upkeep.recovery.salvage import copy_rows, mend_header
-from host_agent.upkeep.recovery.spares import SpareAccount, read_account
+from host_agent.upkeep.recovery.salvage import RowShapes, copy_rows, mend_header
+from host_agent.upkeep.recovery.spare_copies import SpareAccount, read_account
 from shared import limits
 from shared.errors import LongwireError
 
@@ -49,7 +49,7 @@ def leave_note(home: Home, damage: Damaged) -> bool:
     return False
 
 
-def repair(home: Home, damage: Damaged, *, salvage: bool) -> None:
+def repair(home: Home, damage: Damaged, shapes: RowShapes, *, salvage: bool) -> None:
     """Nothing is moved until the new database is complete, so a full disk leaves the home as it was."""
     if len(reports(home)) >= limits.DAMAGED_COPIES:
         raise LongwireError(
@@ -58,7 +58,7 @@ def repair(home: Home, damage: Damaged, *, salvage: bool) -> None:
             f"Check the disk, then move or delete the folders in {home.set_aside} and run `longwire up`.",
         )
     try:
-        _replace_database(home, damage, salvage)
+        _replace_database(home, damage, shapes, salvage)
     except OSError as error:
         raise LongwireError(
             "storage_failed",
@@ -67,7 +67,7 @@ def repair(home: Home, damage: Damaged, *, salvage: bool) -> None:
         ) from None
 
 
-def _replace_database(home: Home, damage: Damaged, salvage: bool) -> None:
+def _replace_database(home: Home, damage: Damaged, shapes: RowShapes, salvage: bool) -> None:
     keys, account = load_keys(home.keys), read_account(home)
     if account and not (keys and keys.host_id == account.host):
         account = None
@@ -78,7 +78,7 @@ def _replace_database(home: Home, damage: Damaged, salvage: bool) -> None:
         with closing(Database(fresh)) as database:
             if source:
                 with suppress(sqlite3.DatabaseError):
-                    copy_rows(source, database, without=damage.record)
+                    copy_rows(source, database, shapes, without=damage.record)
             rebuilding.finish(database, home, account)
             saved = [database.value(f"SELECT count(*) FROM {table}") for table in ("agents", "messages")]
         folder = rebuilding.new_set_aside(home)

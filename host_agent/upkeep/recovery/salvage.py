@@ -2,17 +2,13 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from typing import Any
 
 from msgspec import ValidationError, convert
 
 from host_agent.agents.registry import Agent
-from host_agent.agents.tasks import Task
-from host_agent.features.jobs.records import Job, Work
-from host_agent.features.office.dismissals import Dismissal
-from host_agent.features.roles.roles import Claim
 from host_agent.mail.long_bodies import PIECE, WHOLE_LENGTH
 from host_agent.mail.message import Message
 from host_agent.store.damage import Damaged, is_damage, open_to_read
@@ -21,7 +17,8 @@ from host_agent.store.events import News
 from shared.codec import Malformed, decode
 from shared.names import Id
 
-Row = dict[str, Any]
+_Row = dict[str, Any]
+RowShapes = Mapping[str, type]  # of the shared tables' rows, by table
 
 _HEADER = 100  # bytes
 _LOST = b"[longwire] This body was lost when the host's database was damaged."
@@ -29,12 +26,11 @@ _LACKS_A_PIECE = (
     f"length(body) = {PIECE} AND {WHOLE_LENGTH} !="
     " (SELECT json_extract(CAST(record AS TEXT), '$.size') FROM messages WHERE number = bodies.message)"
 )
-_SHARED: dict[str, type] = {"task": Task, "role": Claim, "job": Job, "work": Work, "dismissal": Dismissal}
 # After a gap nothing that was under way goes on, and the relay has the other hosts' feeds.
 _LEFT_BEHIND = ("gate", "submissions", "lanes", "calls", "feed_records", "chronicle")
 
 
-def copy_rows(source: str, target: Database, *, without: bytes = b"") -> bool:
+def copy_rows(source: str, target: Database, shapes: RowShapes, *, without: bytes = b"") -> bool:
     """Whether every row could be read and made sense. Rows that hold the value `without` are left out.
 
     Only values cross over, so nothing in the source's schema, such as a trigger, reaches the target.
@@ -44,7 +40,7 @@ def copy_rows(source: str, target: Database, *, without: bytes = b"") -> bool:
         connection.execute("PRAGMA writable_schema = ON")  # which also lets SQLite read a truncated file
         for table in target.tables():
             if table not in _LEFT_BEHIND:
-                is_whole &= _copy_table(connection, target, table, without)
+                is_whole &= _copy_table(connection, target, table, shapes, without)
         target.execute(f"DELETE FROM bodies WHERE {_LACKS_A_PIECE}")
         bodiless = target.execute(
             "INSERT OR IGNORE INTO bodies SELECT number, ? FROM messages", _LOST
@@ -52,13 +48,13 @@ def copy_rows(source: str, target: Database, *, without: bytes = b"") -> bool:
     return is_whole and not bodiless
 
 
-def check_rows(path: str) -> None:
+def check_rows(path: str, shapes: RowShapes) -> None:
     """Raises `Damaged` for a row that `copy_rows` would leave out."""
     with closing(open_to_read(path)) as connection:
         connection.row_factory = sqlite3.Row
         for table in ("messages", "agents", "shared_rows", "events", "meta"):
             for row in map(dict, connection.execute(f"SELECT * FROM {table}")):
-                if not _is_sound(table, row):
+                if not _is_sound(table, row, shapes):
                     raise Damaged(path, f"a row of {table} can't be read")
 
 
@@ -71,13 +67,15 @@ def mend_header(path: str, model: str) -> None:
         file.write(header)
 
 
-def _copy_table(source: sqlite3.Connection, target: Database, table: str, without: bytes) -> bool:
+def _copy_table(
+    source: sqlite3.Connection, target: Database, table: str, shapes: RowShapes, without: bytes
+) -> bool:
     """From the first row up to the damage, and then from the last row back to it."""
     is_whole = True
     for order in ("ASC", "DESC"):
         try:
             for row in _rows(source, target, table, order):
-                is_wanted = _is_sound(table, row) and not (without and without in row.values())
+                is_wanted = _is_sound(table, row, shapes) and not (without and without in row.values())
                 is_whole &= is_wanted and _insert(target, table, row)
             return is_whole
         except UnicodeDecodeError:
@@ -89,7 +87,7 @@ def _copy_table(source: sqlite3.Connection, target: Database, table: str, withou
     return False
 
 
-def _rows(source: sqlite3.Connection, target: Database, table: str, order: str) -> Iterator[Row]:
+def _rows(source: sqlite3.Connection, target: Database, table: str, order: str) -> Iterator[_Row]:
     is_table = "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND rootpage AND name = ?"
     if not source.execute(is_table, (table,)).fetchone():
         return  # it is from an older release
@@ -102,7 +100,7 @@ def _rows(source: sqlite3.Connection, target: Database, table: str, order: str) 
         yield dict(zip(names, values, strict=True))
 
 
-def _insert(target: Database, table: str, row: Row) -> bool:
+def _insert(target: Database, table: str, row: _Row) -> bool:
     with suppress(sqlite3.IntegrityError):
         places = ", ".join("?" * len(row))
         target.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({places})", *row.values())
@@ -110,7 +108,7 @@ def _insert(target: Database, table: str, row: Row) -> bool:
     return False
 
 
-def _is_sound(table: str, row: Row) -> bool:
+def _is_sound(table: str, row: _Row, shapes: RowShapes) -> bool:
     try:
         match table:
             case "messages":
@@ -124,7 +122,7 @@ def _is_sound(table: str, row: Row) -> bool:
             case "agents":
                 return bool(decode(row["record"], Agent).card.id == row["id"])
             case "shared_rows":
-                decode(row["value"], _SHARED.get(row["key"].partition(":")[0], object))
+                decode(row["value"], shapes.get(row["key"].partition(":")[0], object))
             case "events":
                 decode(row["data"], News if row["type"] == "news" else object)
             case "follow_ups":

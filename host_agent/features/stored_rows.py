@@ -1,0 +1,9 @@
+"""The shapes of features' stored rows, so that repair, backup and restore can tell a row that is damaged."""
+
+from host_agent.agents.tasks import Task
+from host_agent.features.jobs.records import Job, Work
+from host_agent.features.office.dismissals import Dismissal
+from host_agent.features.roles.roles import Claim
+
+# By table.
+ROW_SHAPES: dict[str, type] = {"task": Task, "role": Claim, "job": Job, "work": Work, "dismissal": Dismissal}
