@@ -8,12 +8,12 @@ from host_agent.features.office.account_history import AccountHistory
 from host_agent.features.office.local_history import LocalHistory
 from host_agent.features.office.moments import (
     AgentMoment,
-    Change,
+    ChangeMoment,
     HostMoment,
     MessageMoment,
-    Retraction,
+    MessageStep,
+    RetractionMoment,
     RoleMoment,
-    Step,
 )
 from host_agent.link.account import HERE, Account
 from shared import limits
@@ -59,18 +59,18 @@ class History:
         messages: dict[str, MessageMoment] = {}
         changes = []
         for author, moment in (*((HERE, each) for each in own), *heard):
-            if isinstance(moment, MessageMoment | Retraction):
+            if isinstance(moment, MessageMoment | RetractionMoment):
                 if merged := self._merge(author, moment):
                     messages[merged.id] = merged
             elif change := self._change(author, moment):
                 changes.append(change)
         return list(map(_shown, messages.values())), changes
 
-    def _merge(self, author: str, moment: MessageMoment | Retraction) -> MessageMoment | None:
+    def _merge(self, author: str, moment: MessageMoment | RetractionMoment) -> MessageMoment | None:
         """The message as it is now known, if this adds to that."""
         known = self._messages.get(moment.id)
-        if isinstance(moment, Retraction):
-            told = known and replace(known, steps=[Step(moment.time, Status.NOT_DELIVERED, "refused")])
+        if isinstance(moment, RetractionMoment):
+            told = known and replace(known, steps=[MessageStep(moment.time, Status.NOT_DELIVERED, "refused")])
         elif HERE in (moment.sender.host, moment.receiver.host):
             sender, receiver = self._named(author, moment.sender), self._named(author, moment.receiver)
             told = replace(moment, sender=sender, receiver=receiver)
@@ -92,7 +92,7 @@ class History:
             del self._messages[next(iter(self._messages))]
         return merged
 
-    def _change(self, author: str, moment: Change) -> Json | None:
+    def _change(self, author: str, moment: ChangeMoment) -> Json | None:
         type, id = str(moment.__struct_config__.tag), moment.id
         value: object = moment.value
         if isinstance(moment, AgentMoment) and moment.value:
@@ -115,9 +115,9 @@ class History:
         return replace(party, host=self._name(author, party.host))
 
 
-def merge_steps(sent: int, steps: list[Step]) -> list[Step]:
+def merge_steps(sent: int, steps: list[MessageStep]) -> list[MessageStep]:
     """One course from what both ends saw. It never goes back, whoever heard late or has a slow clock."""
-    course: list[Step] = []
+    course: list[MessageStep] = []
     for step in sorted(steps, key=lambda step: (max(step.time, sent), _rank(step))):
         last = course[-1] if course else None
         if (
@@ -129,7 +129,7 @@ def merge_steps(sent: int, steps: list[Step]) -> list[Step]:
     return course
 
 
-def _rank(step: Step) -> float:
+def _rank(step: MessageStep) -> float:
     """A sender that the relay left in doubt knows less than a receiver that has the message."""
     is_doubt = (step.status, step.reason) == (Status.UNCONFIRMED, Reason.RELAY_LOST_DATA)
     return _RANK[Status.COLLECTED] - 0.5 if is_doubt else _RANK[step.status]

@@ -15,16 +15,16 @@ from host_agent.features.jobs.records import Job, Work
 from host_agent.features.office.absences import HostAbsent
 from host_agent.features.office.moments import (
     AgentMoment,
-    Figure,
-    Holding,
+    AgentSummary,
     HostMoment,
     JobMoment,
-    JobSketch,
+    JobSummary,
     MessageMoment,
+    MessageStep,
     Moment,
-    Retraction,
+    RetractionMoment,
+    RoleHolding,
     RoleMoment,
-    Step,
 )
 from host_agent.features.roles.roles import Claim
 from host_agent.link.account import HERE, HostChanged
@@ -63,7 +63,7 @@ class LocalHistory:
         self._jobs = jobs
         self._readers: dict[str, Callable[[int, str, bytes], Moment | None]] = {
             "agent": _agent,
-            "message_refused": lambda time, id, _: Retraction(time, id),
+            "message_refused": lambda time, id, _: RetractionMoment(time, id),
             "job": _job,
             "work": self._work,
             "role": _role,
@@ -133,15 +133,15 @@ class LocalHistory:
         return JobMoment(time, id, sketch(job, work.status)) if job else None
 
 
-def sketch(job: Job, status: str) -> JobSketch:
-    return JobSketch(job.id, job.title, status, job.parent.id, job.child.id, job.task)
+def sketch(job: Job, status: str) -> JobSummary:
+    return JobSummary(job.id, job.title, status, job.parent.id, job.child.id, job.task)
 
 
 def _add_step(moment: MessageMoment, time: int, message: Message) -> None:
     moment.receiver_offline |= message.receiver_offline
     last = moment.steps[-1] if moment.steps else None
     if last is None or (last.status, last.held) != (message.status, message.held):
-        moment.steps.append(Step(time, message.status, message.reason, message.held, message.detail))
+        moment.steps.append(MessageStep(time, message.status, message.reason, message.held, message.detail))
 
 
 def _is_own_row(data: bytes) -> bool:
@@ -149,7 +149,7 @@ def _is_own_row(data: bytes) -> bool:
 
 
 def _agent(time: int, id: str, data: bytes) -> Moment:
-    return AgentMoment(time, id, None if data == b"null" else Figure.of(decode(data, Card)))
+    return AgentMoment(time, id, None if data == b"null" else AgentSummary.of(decode(data, Card)))
 
 
 def _job(time: int, id: str, data: bytes) -> Moment | None:
@@ -164,7 +164,7 @@ def _role(time: int, id: str, data: bytes) -> Moment | None:
     if origin.host != HERE:
         return None
     claim = None if origin.gone else decode(data, Claim)
-    return RoleMoment(time, id, Holding(claim.role, claim.agent) if claim else None)
+    return RoleMoment(time, id, RoleHolding(claim.role, claim.agent) if claim else None)
 
 
 def _link(time: int, _: str, data: bytes) -> Moment | None:

@@ -12,7 +12,7 @@ from shared.names import Count, Millis
 from shared.status import AgentStatus, MessageKind, Status
 
 
-class Figure(Struct, frozen=True):
+class AgentSummary(Struct, frozen=True):
     """The part of a card that the timeline shows."""
 
     id: str
@@ -35,7 +35,7 @@ class Figure(Struct, frozen=True):
         return cls(**same, crashed=has_crashed(card))
 
 
-class JobSketch(Struct, frozen=True):
+class JobSummary(Struct, frozen=True):
     id: str
     title: str
     status: str
@@ -44,12 +44,12 @@ class JobSketch(Struct, frozen=True):
     task: str
 
 
-class Holding(Struct, frozen=True):
+class RoleHolding(Struct, frozen=True):
     role: str
     agent: str
 
 
-class Step(Struct, frozen=True, array_like=True):
+class MessageStep(Struct, frozen=True, array_like=True):
     time: Millis
     status: Status
     reason: str | None = None
@@ -63,15 +63,15 @@ class _Moment(Struct, array_like=True):
 
 
 class AgentMoment(_Moment, tag="agent"):
-    value: Figure | None
+    value: AgentSummary | None
 
 
 class JobMoment(_Moment, tag="job"):
-    value: JobSketch
+    value: JobSummary
 
 
 class RoleMoment(_Moment, tag="role"):
-    value: Holding | None
+    value: RoleHolding | None
 
 
 class HostMoment(_Moment, tag="host"):
@@ -90,14 +90,14 @@ class MessageMoment(_Moment, tag="message"):
     reply_to: str | None
     job: bool
     receiver_offline: bool
-    steps: Annotated[list[Step], Meta(min_length=1)]
+    steps: Annotated[list[MessageStep], Meta(min_length=1)]
     # The Task and the name of each.
     attachments: Annotated[list[tuple[str, str]], Meta(max_length=limits.MAX_ATTACHMENTS)] = []
 
 
-class Retraction(_Moment, tag="retraction"):
+class RetractionMoment(_Moment, tag="retraction"):
     """The relay refused a message, and its sender was told so."""
 
 
-Change = AgentMoment | JobMoment | RoleMoment | HostMoment
-Moment = Change | MessageMoment | Retraction
+ChangeMoment = AgentMoment | JobMoment | RoleMoment | HostMoment
+Moment = ChangeMoment | MessageMoment | RetractionMoment

@@ -11,7 +11,7 @@ from host_agent.base.channel import Json
 from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.office.dismissals import Dismissals
 from host_agent.features.office.local_history import sketch
-from host_agent.features.office.moments import Figure
+from host_agent.features.office.moments import AgentSummary
 from host_agent.features.roles.roles import Roles
 from host_agent.link.account import HERE
 from host_agent.link.foreign import user_of
@@ -77,7 +77,7 @@ class Present:
         if before and before[0] is card and before[1]["roles"] == roles:
             return before[1]
         return (
-            asdict(Figure.of(card))
+            asdict(AgentSummary.of(card))
             | {name: getattr(card, name) for name in _PLAIN}
             | {
                 "host": self._account.name_of(card.host),

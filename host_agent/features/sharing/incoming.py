@@ -19,7 +19,7 @@ from host_agent.base.clock import now
 from host_agent.features.artifacts.records import Artifact, id_of
 from host_agent.features.notes.records import GROUP, NOTE, BoardItem, BoardLine, NoteText, Placement
 from host_agent.features.office.account_history import AccountHistory
-from host_agent.features.office.moments import AgentMoment, MessageMoment, Moment, Retraction
+from host_agent.features.office.moments import AgentMoment, MessageMoment, Moment, RetractionMoment
 from host_agent.features.sharing import records
 from host_agent.features.sharing.partner import Partner
 from host_agent.link.account import HERE
@@ -171,7 +171,7 @@ class Incoming:
                 return None
             figure = moment.value and replace(records.bare_figure(moment.value, task), id=moment.id)
             return replace(moment, value=figure)
-        if isinstance(moment, Retraction):
+        if isinstance(moment, RetractionMoment):
             return replace(moment, id=self._message_id(moment.id))
         if not isinstance(moment, MessageMoment) or agents & {moment.sender.id, moment.receiver.id}:
             return None

@@ -18,7 +18,7 @@ from host_agent.features.notes.items import BoardItems
 from host_agent.features.notes.records import GROUP, NOTE, BoardItem, BoardLine, NoteText
 from host_agent.features.notes.text.versions import merge
 from host_agent.features.office.account_history import AccountHistory
-from host_agent.features.office.moments import AgentMoment, MessageMoment, Moment, Retraction
+from host_agent.features.office.moments import AgentMoment, MessageMoment, Moment, RetractionMoment
 from host_agent.features.sharing import records
 from host_agent.features.sharing.records import UNNAMED
 from host_agent.link.account import HERE, Account
@@ -152,7 +152,7 @@ class Outgoing:
                 return None
             moment = records.bare_message(moment, UNNAMED)
         else:
-            is_an_end = isinstance(moment, Retraction) or (
+            is_an_end = isinstance(moment, RetractionMoment) or (
                 isinstance(moment, AgentMoment) and not moment.value
             )
             return moment if is_an_end and moment.id in self._told else None

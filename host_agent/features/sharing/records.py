@@ -11,7 +11,7 @@ from host_agent.access.edits import Edit
 from host_agent.agents.card import Card
 from host_agent.features.artifacts.records import Artifact
 from host_agent.features.notes.records import BoardItem, BoardLine, NoteText, Placement
-from host_agent.features.office.moments import Figure, MessageMoment
+from host_agent.features.office.moments import AgentSummary, MessageMoment
 from shared import limits
 from shared.keys import Key
 from shared.names import HostName, Id
@@ -55,7 +55,7 @@ def bare_card(card: Card, task: str, workspace: str) -> Card:
     return Card(**{name: getattr(card, name) for name in _OF_A_CARD}, cwd="", task=task, workspace=workspace)
 
 
-def bare_figure(figure: Figure, task: str) -> Figure:
+def bare_figure(figure: AgentSummary, task: str) -> AgentSummary:
     return replace(figure, task=task, dialog=None, branch=None)
 
 

@@ -3,7 +3,7 @@ import time
 from contextlib import closing
 
 from host_agent.features.office.history import merge_steps
-from host_agent.features.office.moments import Step
+from host_agent.features.office.moments import MessageStep
 from shared.status import Status
 from tests.features.office.server.visitor import Visitor
 from tests.support.direct import sql
@@ -12,7 +12,9 @@ from tests.support.team import Child, wait_for_job
 
 
 def course(*steps, sent=100):
-    merged = merge_steps(sent, [Step(time, Status(status), None, *held) for time, status, *held in steps])
+    merged = merge_steps(
+        sent, [MessageStep(time, Status(status), None, *held) for time, status, *held in steps]
+    )
     return [(step.time, step.status, *[True] * step.held) for step in merged]
 
 
@@ -35,15 +37,15 @@ def test_nothing_happens_to_a_message_before_it_is_sent():
 
 
 def test_an_earlier_step_may_be_heard_of_last():
-    heard_first = merge_steps(100, [Step(120, Status.QUEUED)])
-    steps = merge_steps(100, [*heard_first, Step(101, Status.PENDING)])
+    heard_first = merge_steps(100, [MessageStep(120, Status.QUEUED)])
+    steps = merge_steps(100, [*heard_first, MessageStep(101, Status.PENDING)])
     assert [step.status for step in steps] == ["pending", "queued"]
 
 
 def test_a_senders_doubt_gives_way_to_a_receiver_that_has_the_message():
-    doubt = Step(500, Status.UNCONFIRMED, "relay_lost_data")
+    doubt = MessageStep(500, Status.UNCONFIRMED, "relay_lost_data")
     for collected in (130, 900):
-        steps = [Step(100, Status.QUEUED), doubt, Step(collected, Status.COLLECTED)]
+        steps = [MessageStep(100, Status.QUEUED), doubt, MessageStep(collected, Status.COLLECTED)]
         assert merge_steps(100, steps)[-1] == steps[-1]
 
 
