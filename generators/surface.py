@@ -20,7 +20,7 @@ from host_agent.base import settings
 from host_agent.cli import main as host_main
 from host_agent.features.jobs.batch import JobRequest
 from host_agent.features.jobs.records import JobStatus
-from host_agent.features.office.server import Server
+from host_agent.features.office.server import OfficeServer
 from host_agent.features.setup.events import EventType
 from host_agent.kind_support import kind
 from host_agent.kinds import catalog
@@ -130,7 +130,7 @@ def values():
 
 
 def routes():
-    return {"routes of the relay": _routes_of(Routes), "routes of the office": _routes_of(Server)}
+    return {"routes of the relay": _routes_of(Routes), "routes of the office": _routes_of(OfficeServer)}
 
 
 def metrics():

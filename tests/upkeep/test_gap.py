@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
-from host_agent.features.office.links import Links
+from host_agent.features.office.links import LinkTokens
 from host_agent.link.parts import LinkParts
 from host_agent.mail.after_gap import doubt_unsettled
 from host_agent.mail.ledger import Ledger
@@ -65,6 +65,6 @@ def test_a_restored_receivers_doubt_leaves_a_true_expiry_standing(database, tmp_
 
 
 def test_a_link_to_the_office_that_may_have_been_voided_stays_void(database, tmp_path):
-    token = Links(database).token("full", 8000)
+    token = LinkTokens(database).token("full", 8000)
     rebuilding.finish(database, Home(str(tmp_path)), None)
-    assert Links(database).access_of(token) is None
+    assert LinkTokens(database).access_of(token) is None

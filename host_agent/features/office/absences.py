@@ -22,7 +22,7 @@ class HostAbsent(Event, frozen=True):
         return LogEntry("absence", self.host, self.since)
 
 
-class Absences:
+class AbsenceRecorder:
     def __init__(self, network: LinkParts) -> None:
         self._network = network
         self._is_new_connection = False

@@ -22,7 +22,7 @@ _AT_ONCE = 128 * limits.KIB  # a few milliseconds, so that deliveries go on in b
 _PRUNE_EVERY = limits.DAY
 _PRUNE_AFTER = limits.CHRONICLE_BYTES // 16  # of new pages
 
-Sift = Callable[[Moment], Moment | None]  # what may pass between accounts of a moment
+MomentFilter = Callable[[Moment], Moment | None]  # what may pass between accounts of a moment
 
 
 class _Page(Struct, frozen=True):
@@ -53,7 +53,7 @@ class AccountHistory:
     def recent_start(self) -> int:
         return self._local_history.start_of_last(limits.LOG_FEED_EVENTS, within=limits.LOG_FEED_AGE)
 
-    def pages_after(self, place: int, sift: Sift | None = None) -> tuple[list[bytes], int]:
+    def pages_after(self, place: int, sift: MomentFilter | None = None) -> tuple[list[bytes], int]:
         if (
             place > self._local_history.end
         ):  # a repair has lost the newest events, and their numbers come again
@@ -93,7 +93,7 @@ class AccountHistory:
                         heard.append((host, decode_any(bytes(raw), Moment)))
         return heard, place
 
-    def keep_foreign(self, host: str, data: bytes, sift: Sift) -> None:
+    def keep_foreign(self, host: str, data: bytes, sift: MomentFilter) -> None:
         page, moments = decode(data, _Page), []
         for raw in page.moments:
             with suppress(Malformed):

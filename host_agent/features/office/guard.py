@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from host_agent.features.office.links import Access, Links
+from host_agent.features.office.links import Access, LinkTokens
 from shared.errors import LongwireError, ReportedError, not_allowed
 
 NONCE = web.RequestKey("nonce", str)
@@ -24,8 +24,8 @@ _HEADERS = {
 }
 
 
-class Guard:
-    def __init__(self, links: Links, other_origins: Callable[[], list[str]]) -> None:
+class RequestGuard:
+    def __init__(self, links: LinkTokens, other_origins: Callable[[], list[str]]) -> None:
         self._links = links
         self._other_origins = other_origins
 

@@ -19,7 +19,7 @@ class _Stored(Struct):
     hashes: dict[str, Access]
 
 
-class Links:
+class LinkTokens:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._stored = database.get(LINKS_KEY, _Stored)

@@ -30,7 +30,7 @@ class AgentSummary(Struct, frozen=True):
     created_at: Millis
 
     @classmethod
-    def of(cls, card: Card) -> "Figure":
+    def of(cls, card: Card) -> "AgentSummary":
         same = {name: getattr(card, name) for name in cls.__struct_fields__ if name != "crashed"}
         return cls(**same, crashed=has_crashed(card))
 

@@ -11,21 +11,21 @@ from host_agent.agents.parts import AgentParts
 from host_agent.base.channel import Channel, Json
 from host_agent.base.settings import SettingsFile
 from host_agent.features.jobs.directory import JobDirectory
-from host_agent.features.office.absences import Absences
+from host_agent.features.office.absences import AbsenceRecorder
 from host_agent.features.office.account_history import AccountHistory
 from host_agent.features.office.dismissals import Dismissals
-from host_agent.features.office.history import History
-from host_agent.features.office.links import Access, Links
-from host_agent.features.office.live import Audience
+from host_agent.features.office.links import Access, LinkTokens
+from host_agent.features.office.live_state import Present
 from host_agent.features.office.local_history import LocalHistory
-from host_agent.features.office.present import Present
+from host_agent.features.office.merged_history import MergedHistory
+from host_agent.features.office.open_pages import Audience
 from host_agent.features.roles.roles import Roles
 from host_agent.link.parts import LinkParts
 from host_agent.mail.parts import MailParts
 from shared.errors import LongwireError
 
 if TYPE_CHECKING:
-    from host_agent.features.office.server import Server
+    from host_agent.features.office.server import OfficeServer
 
 log = logging.getLogger(__name__)
 
@@ -46,14 +46,14 @@ class Office:
         self._account = network.account
         self._kinds = crew.kinds
         self._serve_the_person = serve_the_person
-        self.links = Links(network.database)
+        self.links = LinkTokens(network.database)
         self.dismissals = Dismissals(crew.tables, mail.ledger)
         self._audience = Audience(network.events)
-        self._absences = Absences(network)
+        self._absences = AbsenceRecorder(network)
         self.local_history = LocalHistory(network.database, mail.ledger, jobs)
         self.account_history = AccountHistory(self.local_history, reach, network, self._audience.history_grew)
         self._present = Present(crew, jobs, roles, reach, self.dismissals, network)
-        self._serving: tuple[Server, int] | None = None
+        self._serving: tuple[OfficeServer, int] | None = None
         self._turn = asyncio.Lock()
 
     async def open(self, wanted: int | None) -> int:
@@ -92,11 +92,11 @@ class Office:
         self.dismissals.prune(before)
 
     async def _serve(self, listener: socket.socket) -> int:
-        from host_agent.features.office.guard import Guard
-        from host_agent.features.office.server import Server
+        from host_agent.features.office.guard import RequestGuard
+        from host_agent.features.office.server import OfficeServer
 
-        guard = Guard(self.links, lambda: self._settings.current.office.origins)
-        server = Server(guard, self.links, self._serve_the_person, self._show)
+        guard = RequestGuard(self.links, lambda: self._settings.current.office.origins)
+        server = OfficeServer(guard, self.links, self._serve_the_person, self._show)
         port: int = listener.getsockname()[1]
         await server.start(listener)
         self._serving = (server, port)
@@ -113,7 +113,7 @@ class Office:
         hello = {"type": "hello", "read_only": access == "read_only", "kinds": self._kinds.names()}
         await send(hello | {"layout": settings.layout, "inline_images": settings.inline_images})
         await self._audience.keep_up(
-            send, self._present, History(self.local_history, self.account_history, self._account)
+            send, self._present, MergedHistory(self.local_history, self.account_history, self._account)
         )
 
 

@@ -15,9 +15,15 @@ from msgspec import Struct
 
 from host_agent.base.channel import Json
 from host_agent.features.artifacts.records import too_large
-from host_agent.features.office.door import OneAnswer, Serve, SocketChannel, Upload, request_for
-from host_agent.features.office.guard import NONCE, Guard, status_of
-from host_agent.features.office.links import Access, Links
+from host_agent.features.office.channels import (
+    OneAnswerChannel,
+    Serve,
+    UploadChannel,
+    WebSocketChannel,
+    request_for,
+)
+from host_agent.features.office.guard import NONCE, RequestGuard, status_of
+from host_agent.features.office.links import Access, LinkTokens
 from shared import limits
 from shared.codec import Malformed, decode, encode
 from shared.errors import LongwireError, not_allowed
@@ -43,8 +49,8 @@ class _Order(Struct):
     body: str = ""
 
 
-class Server:
-    def __init__(self, guard: Guard, links: Links, serve: Serve, show: Show) -> None:
+class OfficeServer:
+    def __init__(self, guard: RequestGuard, links: LinkTokens, serve: Serve, show: Show) -> None:
         self._guard = guard
         self._links = links
         self._serve = serve
@@ -122,7 +128,7 @@ class Server:
         return _json(await self._run(access, name, order))
 
     async def _run(self, access: Access, operation: str, order: _Order) -> Json:
-        channel = OneAnswer(request_for(access, operation, order.args), order.body.encode())
+        channel = OneAnswerChannel(request_for(access, operation, order.args), order.body.encode())
         await self._serve(channel)
         return channel.answer
 
@@ -151,7 +157,7 @@ class Server:
             "size": list(map(int, sides)),
         }
         async with self._upgraded(request, access) as terminal:
-            await self._serve(SocketChannel(request_for(access, "attach", args), terminal))
+            await self._serve(WebSocketChannel(request_for(access, "attach", args), terminal))
         return terminal
 
     async def _download(self, request: web.Request) -> web.WebSocketResponse:
@@ -159,7 +165,7 @@ class Server:
         access = self._guard.access_of(request)
         args = {name: request.query.get(name) for name in ("name", "task")}
         async with self._upgraded(request, access) as page:
-            await self._serve(SocketChannel(request_for(access, "artifact_download", args), page))
+            await self._serve(WebSocketChannel(request_for(access, "artifact_download", args), page))
         return page
 
     async def _upload(self, request: web.Request) -> web.Response:
@@ -167,7 +173,7 @@ class Server:
         if (request.content_length or 0) > limits.MAX_ARTIFACT:
             raise too_large()
         args = {name: query.get(name) for name in ("file", "name", "task")} | {"attach": "attach" in query}
-        channel = Upload(request_for(access, "artifact_upload", args), request.content)
+        channel = UploadChannel(request_for(access, "artifact_upload", args), request.content)
         await self._serve(channel)
         return _json(channel.answer)
 

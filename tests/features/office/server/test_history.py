@@ -2,7 +2,7 @@ import sqlite3
 import time
 from contextlib import closing
 
-from host_agent.features.office.history import merge_steps
+from host_agent.features.office.merged_history import merge_steps
 from host_agent.features.office.moments import MessageStep
 from shared.status import Status
 from tests.features.office.server.visitor import Visitor

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from host_agent.agents.registry import CardChanged
 from host_agent.base.channel import Json
 from host_agent.features.office import local_history as local_history
-from host_agent.features.office.history import History
-from host_agent.features.office.present import Present, difference
+from host_agent.features.office.live_state import Present, difference
+from host_agent.features.office.merged_history import MergedHistory
 from host_agent.link.account import HostChanged, RosterChanged
 from host_agent.link.pending import PendingChanged
 from host_agent.link.permissions import AccessChanged
@@ -51,7 +51,9 @@ class Audience:
         for page in self._pages:
             page.news.set()
 
-    async def keep_up(self, send: Callable[[Json], Awaitable[None]], now: Present, past: History) -> None:
+    async def keep_up(
+        self, send: Callable[[Json], Awaitable[None]], now: Present, past: MergedHistory
+    ) -> None:
         """Ends only by being cancelled, or by a failure to send."""
         shown: Json = {}
         is_complete = False

@@ -37,7 +37,7 @@ _RANK = {
 _REMEMBERED = 100_000  # messages, to merge what two hosts say of each
 
 
-class History:
+class MergedHistory:
     def __init__(
         self, local_history: LocalHistory, account_history: AccountHistory, account: Account
     ) -> None:

@@ -53,7 +53,7 @@ def request_for(access: Access, operation: str, args: Json) -> Json:
     return {"v": API_VERSION, "op": operation, "args": args | forced}
 
 
-class OneAnswer:
+class OneAnswerChannel:
     """A channel for a request that has one answer. Any question in between is answered with no."""
 
     def __init__(self, request: Json, body: bytes) -> None:
@@ -73,7 +73,7 @@ class OneAnswer:
         """Its answer stays."""
 
 
-class Upload(OneAnswer):
+class UploadChannel(OneAnswerChannel):
     """A request, and then the parts of a file as they arrive."""
 
     def __init__(self, request: Json, file: StreamReader) -> None:
@@ -92,7 +92,7 @@ class Upload(OneAnswer):
         return {"part": bool(part)}, part
 
 
-class SocketChannel:
+class WebSocketChannel:
     """A call over a WebSocket: a terminal's bytes and a file's parts are binary, and all else is JSON."""
 
     def __init__(self, request: Json, socket: web.WebSocketResponse) -> None:
