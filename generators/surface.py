@@ -19,7 +19,7 @@ from generators.shapes import Array, Constant, Named, Scalar, Table
 from host_agent.base import settings
 from host_agent.cli import main as host_main
 from host_agent.features.jobs.batch import JobRequest
-from host_agent.features.jobs.records import JobStatus
+from host_agent.features.jobs.states import JobStatus
 from host_agent.features.office.server import OfficeServer
 from host_agent.features.setup.events import EventType
 from host_agent.kind_support import kind

@@ -125,8 +125,8 @@ def test_a_backlog_that_meets_a_full_disk_arrives_once_there_is_room(laptop, gpu
 @pytest.mark.parametrize(
     ("side", "step"),
     [
-        ("gpu", "features.jobs.child_side.ChildSide._record"),
-        ("laptop", "features.jobs.parent_side.ParentSide._close"),
+        ("gpu", "features.jobs.store.WorkStore.set_result"),
+        ("laptop", "features.jobs.parent_side.ParentSide._end"),
     ],
 )
 def test_a_job_that_ends_as_the_disk_fills_is_reported_once_there_is_room(laptop, gpu, side, step):

@@ -18,7 +18,8 @@ from host_agent.base.background import within
 from host_agent.base.settings import SettingsFile
 from host_agent.base.text import one_line
 from host_agent.features.jobs.directory import JobDirectory
-from host_agent.features.jobs.records import Job, JobStatus
+from host_agent.features.jobs.records import Job
+from host_agent.features.jobs.states import JobStatus
 from host_agent.link.account import HERE
 from host_agent.link.parts import LinkParts
 from host_agent.mail.agent_troubles import Trouble, describe_trouble, has_crashed, troubles_of
@@ -65,7 +66,8 @@ class Alerts:
         for card in crew.directory.cards():
             self._reported.extend(filter(None, (_episode(each, card) for each in _alarming(card))))
         self._failed_jobs = {job.id for job in jobs.visible() if self._has_failed(job)}
-        jobs.listen(self._job_changed)
+        network.events.listen_and_write(jobs.job_changes, lambda change: self._job_changed(change.id))
+        network.events.listen_and_write(jobs.work_changes, lambda change: self._job_changed(change.id))
         network.events.listen_and_write(CardChanged, self._agent_changed)
         network.events.listen(News, self._news_came)
         mail.ledger.listen(self._message_changed)

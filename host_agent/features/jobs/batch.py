@@ -36,7 +36,7 @@ class JobRequest(Struct, frozen=True, kw_only=True):
 
 def parse_batch(text: str) -> list[tuple[int, JobRequest]]:
     """Each job, with the line that it starts on. They are JSON objects: one to a line, or in an array."""
-    jobs = [(line, _wish(line, value)) for line, value in _objects(text)]
+    jobs = [(line, _request(line, value)) for line, value in _objects(text)]
     if not 0 < len(jobs) <= limits.MAX_JOBS:
         raise LongwireError(
             "invalid_batch",
@@ -63,18 +63,18 @@ def _objects(text: str) -> Iterator[tuple[int, object]]:
         yield line, value
 
 
-def _wish(line: int, value: object) -> JobRequest:
+def _request(line: int, value: object) -> JobRequest:
     for key in value if isinstance(value, dict) else ():
         if key not in JobRequest.__struct_fields__:
             near = nearest(key, JobRequest.__struct_fields__) or JobRequest.__struct_fields__
             raise _invalid(line, f"A job has no field {key[:40]!r}; try {', '.join(near)}.")
     try:
-        wish = msgspec.convert(value, JobRequest)
-        if b"\\u0000" in msgspec.json.encode(msgspec.structs.replace(wish, brief="")):
+        request = msgspec.convert(value, JobRequest)
+        if b"\\u0000" in msgspec.json.encode(msgspec.structs.replace(request, brief="")):
             raise ValueError("It has a NUL character")
     except (msgspec.ValidationError, ValueError) as error:
         raise _invalid(line, f"{str(error).replace('`$.', '`')}.") from None
-    return wish
+    return request
 
 
 def _invalid(line: int, why: str) -> LongwireError:

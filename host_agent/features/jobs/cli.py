@@ -1,9 +1,11 @@
 """The commands about jobs."""
 
+from __future__ import annotations
+
 from host_agent.base.text import one_line
 from host_agent.cli_support import output
 from host_agent.cli_support.calling import call
-from host_agent.cli_support.output import Json, label
+from host_agent.cli_support.output import label
 from host_agent.cli_support.parsing import Invocation
 from host_agent.cli_support.runners import runs, shows
 from host_agent.features.jobs.commands import (
@@ -17,29 +19,27 @@ from host_agent.features.jobs.commands import (
 )
 from shared import limits
 
-_MERGE_LISTS = {
-    "commits": "Commits",
-    "files": "Files",
-    "leftovers": "Left uncommitted by the child, and now committed",
-    "hook_files": "Your git hooks run these from now on, so read the changes",
-    "left_behind": "Ignored or excluded, so not merged, and lost if the worktree is removed",
-}
-_SHOWN = 40  # lines of each
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from host_agent.features.jobs.results import JobView, MergedJob
+
+_SHOWN = 40  # lines of each list that a merge prints
 
 
-def run_delegate(invocation: Invocation[DelegateJob]) -> int:
-    if (path := invocation.args.batch) is None:
-        return call(invocation, _job_line)
-    invocation.args.batch = invocation.inputs.text_of(path, "invalid_batch", limits.MAX_BODY)
-    return call(invocation, lambda jobs: "\n".join(map(_job_line, jobs)))
+def _delegate(invocation: Invocation[DelegateJob]) -> int:
+    if (path := invocation.args.batch) is not None:
+        invocation.args.batch = invocation.inputs.text_of(path, "invalid_batch", limits.MAX_BODY)
+    return call(
+        invocation, lambda jobs: "\n".join(map(_job_line, jobs if isinstance(jobs, list) else [jobs]))
+    )
 
 
-def _status(job: Json) -> str:
+def _status(job: JobView) -> str:
     note = job["waiting_for"] or ("merged" if job["merged"] else job["conflicts"] and "conflict")
-    return f"{job['status']} ({note})" if note else str(job["status"])
+    return f"{job['status']} ({note})" if note else job["status"]
 
 
-def _merge(job: Json) -> str:
+def _merge(job: MergedJob) -> str:
     if not (merge := job.get("merge")):  # an older host made it
         return f"Merged {job['branch']}."
     totals = {"commits": merge["commit_count"], "files": merge["file_count"]}
@@ -48,20 +48,28 @@ def _merge(job: Json) -> str:
         lines = [f"Merged {job['branch']} into {merge['into']}: {counts}."]
     else:
         lines = [f"{merge['into']} already has all of {job['branch']}."]
-    for name, title in _MERGE_LISTS.items():
-        if entries := merge[name]:
-            lines += [f"{title}:", *(f"  {one_line(entry)}" for entry in entries[:_SHOWN])]
-        if (more := totals.get(name, len(entries)) - _SHOWN) > 0:
-            lines.append(f"  and {more} more")
+    lines += _listed("Commits", merge["commits"], merge["commit_count"])
+    lines += _listed("Files", merge["files"], merge["file_count"])
+    lines += _listed("Left uncommitted by the child, and now committed", merge["leftovers"])
+    lines += _listed("Your git hooks run these from now on, so read the changes", merge["hook_files"])
+    lines += _listed(
+        "Ignored or excluded, so not merged, and lost if the worktree is removed", merge["left_behind"]
+    )
     return "\n".join(lines)
 
 
-def _job_line(job: Json) -> str:
+def _listed(title: str, entries: list[str], total: int = 0) -> list[str]:
+    lines = [f"{title}:", *(f"  {one_line(entry)}" for entry in entries[:_SHOWN])] if entries else []
+    more = max(total, len(entries)) - _SHOWN
+    return [*lines, f"  and {more} more"] if more > 0 else lines
+
+
+def _job_line(job: JobView) -> str:
     branch = f", on {job['branch']}" if job["branch"] else ""
     return f"job {job['id'][:8]} of {label(job['child'])}{branch}: {job['status']}"
 
 
-def job_table(jobs: list[Json]) -> str:
+def job_table(jobs: list[JobView]) -> str:
     rows = [
         [
             job["id"][:8],
@@ -76,7 +84,7 @@ def job_table(jobs: list[Json]) -> str:
     return output.table("JOB PARENT CHILD STATUS BRANCH BRIEF", rows, empty="No jobs.", spare="BRANCH PARENT")
 
 
-def _job_details(job: Json) -> str:
+def _job_details(job: JobView) -> str:
     details = output.fields(
         {
             "id": job["id"],
@@ -95,7 +103,7 @@ def _job_details(job: Json) -> str:
 
 
 RUNNERS = (
-    runs(DelegateJob, run_delegate),
+    runs(DelegateJob, _delegate),
     shows(
         ReadGuide,
         lambda guide: "\n".join(f"[{part['source']}]\n{part['text']}" for part in guide["sections"]),

@@ -14,13 +14,21 @@ from host_agent.base.spec import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from host_agent.features.jobs.results import (
+        DelegationGuide,
+        GivenCommits,
+        JobView,
+        MergedJob,
+        OrderAccepted,
+    )
+    from host_agent.features.jobs.steps import ChildOrder, CommitsRequest, MergedLeftovers
+    from host_agent.operations.results import AwaitedAgent, Nothing
 
 _OWN_JOB = arg.text("JOB", "a job that you delegated; leave it out for your own", default=None)
 
 
 class DelegateJob(
-    Operation["Any"],
+    Operation["JobView | list[JobView]"],
     PlacementArguments,
     name="delegate",
     does=CONTROL,
@@ -43,30 +51,32 @@ class DelegateJob(
     timeout: float = READY
 
 
-class ReadGuide(Operation["Any"], name="guide", does=READING, needs_context=True):
+class ReadGuide(Operation["DelegationGuide"], name="guide", does=READING, needs_context=True):
     """Read the advice on which kind, model and effort to delegate to."""
 
 
-class JobList(Operation["Any"], name="job_list", does=READING):
+class JobList(Operation["list[JobView]"], name="job_list", does=READING):
     """List jobs."""
 
     open: bool = arg.flag("--open", "only those not yet ended")
 
 
-class JobShow(Operation["Any"], name="job_show", does=READING, for_hosts=True, example="3f9a12c4"):
+class JobShow(Operation["JobView"], name="job_show", does=READING, for_hosts=True, example="3f9a12c4"):
     """Show a job, and its whole result."""
 
     job: str = arg.text("JOB", "a job's id, the start of it, or its child's name")
 
 
-class JobDone(Operation["Any"], name="job_done", does=MESSAGING, for_hosts=True, example='"All tests pass"'):
+class JobDone(
+    Operation["JobView"], name="job_done", does=MESSAGING, for_hosts=True, example='"All tests pass"'
+):
     """Say that a job is done."""
 
     job: str | None = _OWN_JOB
     text: str | None = arg.text("TEXT", "its result", default=None)
 
 
-class JobFail(Operation["Any"], name="job_fail", does=MESSAGING, for_hosts=True, example='"No GPU here"'):
+class JobFail(Operation["JobView"], name="job_fail", does=MESSAGING, for_hosts=True, example='"No GPU here"'):
     """Say that a job can't be done."""
 
     job: str | None = _OWN_JOB
@@ -74,7 +84,12 @@ class JobFail(Operation["Any"], name="job_fail", does=MESSAGING, for_hosts=True,
 
 
 class JobMerge(
-    Operation["Any"], name="job_merge", does=CONTROL, for_hosts=True, transfer="Merging", example="3f9a12c4"
+    Operation["MergedJob"],
+    name="job_merge",
+    does=CONTROL,
+    for_hosts=True,
+    transfer="Merging",
+    example="3f9a12c4",
 ):
     """Merge a job's worktree into the branch that it was delegated from."""
 
@@ -88,38 +103,38 @@ class JobMerge(
     exclude: list[str] = arg.texts("--exclude PATH", "leave this uncommitted file, folder or pattern behind")
 
 
-class VetJob(Operation["Any"], name="vet_job", does=CONTROL, who=HOST):
+class VetJob(Operation["OrderAccepted"], name="vet_job", does=CONTROL, who=HOST):
     """Say whether a job could be opened."""
 
-    data: object = arg.record()
+    data: ChildOrder = arg.record()
 
 
-class OpenJob(Operation["Any"], name="open_job", does=CONTROL, who=HOST):
+class OpenJob(Operation["AwaitedAgent"], name="open_job", does=CONTROL, who=HOST):
     """Start a job's child."""
 
-    data: object = arg.record()
+    data: ChildOrder = arg.record()
     timeout: float | None = PATIENCE
 
 
-class TakeCommits(Operation["Any"], name="take_commits", does=CONTROL, who=HOST):
+class TakeCommits(Operation["Nothing"], name="take_commits", does=CONTROL, who=HOST):
     """Receive a bundle for a project."""
 
-    data: object = arg.record()
+    data: ChildOrder = arg.record()
 
 
-class GiveCommits(Operation["Any"], name="give_commits", does=CONTROL, who=HOST):
+class GiveCommits(Operation["GivenCommits"], name="give_commits", does=CONTROL, who=HOST):
     """Send a job's work as a bundle."""
 
-    data: object = arg.record()
+    data: CommitsRequest = arg.record()
 
 
-class KeepLeftovers(Operation["Any"], name="keep_leftovers", does=CONTROL, who=HOST):
+class KeepLeftovers(Operation["Nothing"], name="keep_leftovers", does=CONTROL, who=HOST):
     """Put merged leftovers on a job's branch."""
 
-    data: object = arg.record()
+    data: MergedLeftovers = arg.record()
 
 
-class DismissJob(Operation["Any"], name="dismiss_job", does=CONTROL, who=HOST):
+class DismissJob(Operation["Nothing"], name="dismiss_job", does=CONTROL, who=HOST):
     """Undo `open_job`."""
 
-    data: object = arg.record()
+    data: str = arg.record()

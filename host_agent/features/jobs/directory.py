@@ -1,24 +1,26 @@
 """Looking up the jobs of every host. Nothing here changes one."""
 
 import re
-from collections.abc import Callable
 
 from host_agent.access.party import Party
-from host_agent.features.jobs.records import Job, JobStatus, Work, Worktree
+from host_agent.features.jobs.records import Job, Work, Worktree
+from host_agent.features.jobs.states import CHILDS_WORD, PARENTS_ROW, JobStatus, transition
+from host_agent.features.jobs.store import JobStore, WorkStore
 from host_agent.link.account import Account
-from host_agent.link.tables import Table
 from shared.errors import LongwireError
 from shared.names import abbreviates
 
 
 class JobDirectory:
-    def __init__(self, jobs: Table[Job], works: Table[Work], account: Account) -> None:
+    def __init__(self, jobs: JobStore, works: WorkStore, account: Account) -> None:
         self._jobs = jobs
         self._works = works
         self._account = account
+        self.job_changes = jobs.changes
+        self.work_changes = works.changes
 
     def find(self, wanted: str, caller: Party) -> Job:
-        """By its id, the start of that, or its child's name: the latest, and the caller's own first."""
+        """Find a job by its id, the start of that, or its child's name: the latest, the caller's first."""
         jobs = sorted(self.visible(), key=lambda job: job.created_at)
         by_id = [job for job in jobs if re.fullmatch(r"[0-9a-f]{4,}", wanted) and job.id.startswith(wanted)]
         if len(by_id) > 1:
@@ -40,7 +42,7 @@ class JobDirectory:
         return any(job.child.name == wanted or abbreviates(wanted, job.id) for job in self.visible())
 
     def with_id(self, id: str) -> list[Job]:
-        """Whichever host delegated it."""
+        """The job with that id, whichever host delegated it."""
         return [job for job in self._jobs if job.id == id]
 
     def worktree_here(self, id: str) -> Worktree | None:
@@ -48,20 +50,17 @@ class JobDirectory:
         return work.worktree if work else None
 
     def visible(self) -> list[Job]:
+        """A job shows only once its brief has been sent."""
         return [job for job in self._jobs if job.status not in (JobStatus.STARTING, JobStatus.ABANDONED)]
-
-    def listen(self, listener: Callable[[str], None]) -> None:
-        """Hear of a change to either of a job's rows, by its id."""
-        self._jobs.listen(listener)
-        self._works.listen(listener)
 
     def work_of(self, job: Job) -> Work | None:
         return self._works.get(job.id, job.child_host)
 
     def latest_of(self, job: Job) -> Job | Work:
-        """The child's host knows first, and the parent's may be asleep."""
+        """The child's row if the parent's would follow it, since the parent's host may be asleep."""
         work = self.work_of(job)
-        return work if work and job.status.is_open else job
+        word = CHILDS_WORD.get(work.status) if work else None
+        return work if work and word and transition(PARENTS_ROW, job.status, word) else job
 
     def setback_of(self, job: Job) -> str | None:
         work = self.work_of(job)
@@ -72,8 +71,10 @@ class JobDirectory:
 
     def has_open(self, parent: str) -> bool:
         """Whether the agent has yet to hear how one of its jobs ended."""
-        own = (job for job in self._jobs.own() if job.parent.id == parent)
-        return any(job.notice is None and job.status is not JobStatus.ABANDONED for job in own)
+        return any(job.parent.id == parent and job.is_unreported for job in self._jobs.own())
+
+    def open_work_of(self, child: str) -> Work | None:
+        return next((work for work in self._works.own() if work.child == child and work.status.is_open), None)
 
     def has_ended_for(self, child: str) -> bool:
         return any(job.child.id == child and job.finished_at for job in self._jobs.own())

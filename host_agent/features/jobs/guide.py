@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from msgspec import Struct
-
 from host_agent.base.text import decode_text
+from host_agent.features.jobs.results import GuideSection
 from shared import limits
 from shared.errors import LongwireError
 
@@ -19,14 +18,9 @@ Nobody has written a guide yet, so:
 """
 
 
-class GuideSection(Struct, frozen=True):
-    source: str
-    text: str
-
-
 def read_guide(settings_file: str, cwd: str | None) -> list[GuideSection]:
-    """The global one, then the project's, which has the last word."""
-    sections = [_read(Path(settings_file).with_name(NAME)) or GuideSection("built in", _BUILT_IN)]
+    """The global guide, then the project's, which has the last word."""
+    sections = [_read(Path(settings_file).with_name(NAME)) or GuideSection(source="built in", text=_BUILT_IN)]
     for folder in (Path(cwd), *Path(cwd).parents) if cwd else ():
         if own := _read(folder / ".longwire" / NAME):
             return [*sections, own]
@@ -37,7 +31,7 @@ def _read(path: Path) -> GuideSection | None:
     try:
         if path.stat().st_size > limits.MAX_TYPED_BODY:
             raise ValueError
-        return GuideSection(str(path), decode_text(path.read_bytes()))
+        return GuideSection(source=str(path), text=decode_text(path.read_bytes()))
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (OSError, ValueError):

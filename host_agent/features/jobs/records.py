@@ -1,39 +1,26 @@
 """A job's two rows: the parent's host keeps the `Job`, and the child's host the `Work`."""
 
-from enum import StrEnum
-
 from msgspec import Struct
 from msgspec.structs import replace
 
 from host_agent.access.party import Party
+from host_agent.base.text import harmless
+from host_agent.features.jobs.states import JobStatus
 from host_agent.link.tables import ReportRow, Row
 from shared import limits
 from shared.names import Count, Id, Millis, Name
 from shared.payloads import Correspondent
 
 
-class JobStatus(StrEnum):
-    STARTING = "starting"
-    RUNNING = "running"
-    PAUSED = "paused"
-    DONE = "done"
-    FAILED = "failed"
-    ABANDONED = "abandoned"  # it never got its brief, and its child is to be removed
-
-    @property
-    def is_open(self) -> bool:
-        return self in (JobStatus.STARTING, JobStatus.RUNNING, JobStatus.PAUSED)
-
-
 class Worktree(Struct, frozen=True):
     repository: str
     path: str
     branch: str
-    base: str
+    base: str  # the commit that it started from
 
 
 class Job(ReportRow, frozen=True, kw_only=True):
-    """Its id is also its brief's."""
+    """What was delegated, and how it ended. Its id is also the id of its brief and of its `Work`."""
 
     parent: Correspondent
     child: Correspondent
@@ -44,11 +31,11 @@ class Job(ReportRow, frozen=True, kw_only=True):
     created_at: Millis
     status: JobStatus = JobStatus.STARTING
     result: str = ""
-    is_cut: bool = False
-    steps: Count = 0
+    is_cut: bool = False  # the result is only the start of what the child's host has
+    steps: Count = 0  # the child's count for the loop guard, which the parent's notice carries on
     finished_at: Millis | None = None
-    notice: Id | None = None  # the message that tells the parent
-    told: tuple[str, ...] = ()  # the setbacks that it has heard of, by their `waiting_for`
+    notice: Id | None = None  # the message that tells the parent how it ended
+    told: tuple[str, ...] = ()  # the setbacks that the parent has heard of, by their `waiting_for`
 
     repository: str | None = None  # on the parent's host
     branch: str | None = None
@@ -64,29 +51,36 @@ class Job(ReportRow, frozen=True, kw_only=True):
     def child_party(self) -> Party:
         return Party.at(self.child_host, self.child)
 
+    @property
+    def is_unreported(self) -> bool:
+        """Whether its parent has yet to be told how it ended."""
+        return self.notice is None and self.status is not JobStatus.ABANDONED
+
     def told_to(self, outsider: str) -> Row | None:
-        """The child's host must hear when a job is called off."""
+        """The child's host must hear when a job is called off, even if it may read nothing here."""
         return (
             replace(self, repository=None, target=None, conflicts=()) if outsider == self.child_host else None
         )
 
 
 class Work(ReportRow, frozen=True, kw_only=True):
+    """How a job's child is getting on, as its own host sees it."""
+
     parent_host: str
     child: Id
     created_at: Millis
     status: JobStatus = JobStatus.RUNNING
     waiting_for: str | None = "brief"
-    setback: str | None = None  # in words, while it stands still at a limit, a login or an interruption
+    setback: str | None = None  # why it stands still, in words: a limit, a login or an interruption
     result: str = ""
     is_cut: bool = False
-    briefed: bool = False  # the brief itself is pruned in time
-    declared: bool = False  # the child has said that it is done
+    briefed: bool = False  # its brief has come; the message itself is pruned in time
+    declared: bool = False  # the child has run `job done` or `job fail`
     steps: Count = 0
     worktree: Worktree | None = None
 
     def told_to(self, outsider: str) -> Row | None:
-        """A job that it opened before it was limited must not stay open there for ever."""
+        """A parent's host that has been limited still hears the status, or its job would never end."""
         if outsider != self.parent_host:
             return None
         return Work(
@@ -101,6 +95,7 @@ class Work(ReportRow, frozen=True, kw_only=True):
 
 
 def shorten(result: str) -> tuple[str, bool]:
-    """What fits in a row, and whether that is less than all."""
-    start = result.encode()[: limits.MAX_JOB_RESULT].decode(errors="ignore")
-    return start, start != result
+    """As much of a result as fits in a row, made safe to show, and whether that is less than all of it."""
+    whole = harmless(result)
+    start = whole.encode()[: limits.MAX_JOB_RESULT].decode(errors="ignore")
+    return start, start != whole

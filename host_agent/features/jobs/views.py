@@ -3,12 +3,20 @@
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
 from host_agent.agents.directory import Directory
-from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
 from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.jobs.records import Job
+from host_agent.features.jobs.results import JobView, ShownJobStatus
+from host_agent.features.jobs.states import JobStatus
 from host_agent.operations.views import Views
 from shared.errors import not_allowed
+
+_SHOWN: dict[JobStatus, ShownJobStatus] = {
+    JobStatus.RUNNING: "running",
+    JobStatus.PAUSED: "paused",
+    JobStatus.DONE: "done",
+    JobStatus.FAILED: "failed",
+}
 
 
 class JobViews:
@@ -28,14 +36,14 @@ class JobViews:
         visible = [job for job in self._jobs.visible() if self._may_see(caller, job)]
         return sorted(visible, key=lambda job: job.created_at)
 
-    def view(self, job: Job) -> Json:
+    def view(self, job: Job) -> JobView:
         work = self._jobs.work_of(job)
         latest = self._jobs.latest_of(job)
         waiting_for = work.waiting_for if work and latest.status.is_open else None
         return {
             "id": job.id,
             "title": job.title,
-            "status": "blocked" if waiting_for == "login" else latest.status,
+            "status": "blocked" if waiting_for == "login" else _SHOWN[latest.status],
             "waiting_for": waiting_for,
             "setback": self._jobs.setback_of(job),
             "parent": self._views.party(job.parent_party),
@@ -48,7 +56,7 @@ class JobViews:
             "target": job.target,
             "worktree": work.worktree.path if work and work.worktree else None,
             "merged": job.merged,
-            "conflicts": job.conflicts,
+            "conflicts": list(job.conflicts),
             "created_at": rfc3339(job.created_at),
             "finished_at": rfc3339(job.finished_at) if job.finished_at else None,
         }

@@ -2,18 +2,33 @@
 
 from typing import NamedTuple
 
+from host_agent.agents.registry import OwnCardChanged
 from host_agent.core import Core
-from host_agent.features.jobs.child_side import ChildSide
+from host_agent.features.jobs import commands
+from host_agent.features.jobs.child_side import HEED_PARENTS, REMOVE_CHILD, ChildSide
 from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.jobs.handlers.delegating import DelegatingOperations
 from host_agent.features.jobs.handlers.guide import GuideOperations
-from host_agent.features.jobs.handlers.job_site import JobSiteOperations
+from host_agent.features.jobs.handlers.handing_over import HandoverOperations
 from host_agent.features.jobs.handlers.jobs import JobOperations
 from host_agent.features.jobs.handlers.merges import MergeOperations
-from host_agent.features.jobs.parent_side import ParentSide
-from host_agent.features.jobs.records import Job, Work
+from host_agent.features.jobs.handlers.opening import OpeningOperations
+from host_agent.features.jobs.handlers.planning import JobPlanner
+from host_agent.features.jobs.parent_notices import TELL_PARENT, ParentNotices
+from host_agent.features.jobs.parent_side import FOLLOW_JOBS, ParentSide
+from host_agent.features.jobs.states import JobStatus
+from host_agent.features.jobs.store import JobStore, WorkStore
+from host_agent.features.jobs.supervision.loose_ends import LooseEnds
+from host_agent.features.jobs.supervision.outcomes import JobOutcomes
+from host_agent.features.jobs.supervision.setbacks import Setbacks
+from host_agent.features.jobs.supervision.watcher import JobWatcher
 from host_agent.features.jobs.views import JobViews
 from host_agent.features.jobs.worktrees.worktrees import RepositoryLocks
+from host_agent.link.account import HERE, HostWasRevoked
+from host_agent.link.permissions import AccessChanged
+from host_agent.mail.ledger import MessageChanged
+from host_agent.operations.binding import handle
+from host_agent.store.gap import gap_end
 
 
 class JobReaders(NamedTuple):
@@ -24,26 +39,107 @@ class JobReaders(NamedTuple):
 
 
 def wire(core: Core) -> JobReaders:
-    agents, mail, network, remote = core.agents, core.mail, core.network, core.remote
-    table, works = agents.tables.table("job", Job), agents.tables.table("work", Work)
-    jobs = JobDirectory(table, works, core.account)
-    views = JobViews(jobs, agents.directory, core.reach, core.views)
+    agents, remote = core.agents, core.remote
+    jobs, works = JobStore(core.network.tables), WorkStore(core.network.tables, core.database)
+    directory = JobDirectory(jobs, works, core.account)
+    views = JobViews(directory, agents.directory, core.reach, core.views)
     locks = RepositoryLocks()
-    parent_side = ParentSide(table, works, jobs, mail, agents.directory, network)
-    child_side = ChildSide(works, table, jobs, agents, mail, network, core.settings, locks)
-    site = JobSiteOperations(
-        agents.registry, agents.lifecycle, child_side, core.launching, core.admission, locks
+    parent_side = _wire_parent_side(core, jobs, works, directory)
+    child_side = _wire_child_side(core, jobs, works, directory, locks)
+    watcher = _wire_watcher(core, works, directory)
+
+    opening = OpeningOperations(
+        works, child_side, watcher, agents.registry, agents.lifecycle, core.launching, core.admission
     )
+    planner = JobPlanner(opening, core.launching, remote, core.account)
+    delegating = DelegatingOperations(planner, parent_side, opening, views, remote, core.follow_ups)
+    handlers = JobOperations(directory, works, parent_side, child_side, views, remote)
+    handover = HandoverOperations(works, agents.registry)
+    merges = MergeOperations(jobs, directory, handover, views, remote, locks)
     core.dispatcher.add(
-        DelegatingOperations(jobs, parent_side, site, core.launching, views, remote, core.account),
-        GuideOperations(core.settings, core.paths),
-        JobOperations(jobs, parent_side, child_side, views, remote),
-        MergeOperations(jobs, parent_side, site, views, remote, locks),
-        site,
+        handle(commands.DelegateJob, delegating.delegate),
+        handle(commands.ReadGuide, GuideOperations(core.settings, core.paths).guide),
+        handle(commands.JobList, handlers.job_list),
+        handle(commands.JobShow, handlers.job_show),
+        handle(commands.JobDone, handlers.end),
+        handle(commands.JobFail, handlers.end),
+        handle(commands.JobMerge, merges.job_merge),
+        handle(commands.VetJob, opening.vet_job),
+        handle(commands.TakeCommits, opening.take_commits),
+        handle(commands.OpenJob, opening.open_job),
+        handle(commands.DismissJob, opening.dismiss_job),
+        handle(commands.GiveCommits, handover.give_commits),
+        handle(commands.KeepLeftovers, handover.keep_leftovers),
     )
-    core.lifetime.on_start(parent_side.catch_up)
-    core.lifetime.on_start(child_side.start)
-    core.lifetime.on_stop(child_side.close)
+    return JobReaders(directory, views)
+
+
+def _wire_parent_side(core: Core, jobs: JobStore, works: WorkStore, directory: JobDirectory) -> ParentSide:
+    agents, mail, follow_ups = core.agents, core.mail, core.follow_ups
+    parent_side = ParentSide(
+        jobs, directory, agents.registry, mail.ledger, mail.mailer, mail.withdrawals, core.account
+    )
+    notices = ParentNotices(jobs, directory, agents.directory, mail.ledger, mail.mailer, core.account)
+
+    follow_ups.handle(FOLLOW_JOBS, parent_side.follow_jobs)
+    follow_ups.after(works.changes, FOLLOW_JOBS, lambda _: None, when=lambda it: jobs.get(it.id))
+    follow_ups.after(MessageChanged, FOLLOW_JOBS, lambda _: None, when=lambda it: jobs.get(it.message.id))
+    follow_ups.after(HostWasRevoked, FOLLOW_JOBS, lambda _: None)
+
+    follow_ups.handle(TELL_PARENT, notices.tell)
+    follow_ups.after(jobs.changes, TELL_PARENT, notices.parent_of, when=notices.is_news)
+    follow_ups.after(works.changes, TELL_PARENT, notices.parent_of, when=notices.is_news)
+    follow_ups.after(
+        OwnCardChanged, TELL_PARENT, lambda it: it.agent, when=lambda it: notices.is_parent(it.agent)
+    )
+
+    core.lifetime.on_start(
+        lambda: follow_ups.write_from_memory(
+            "the end of jobs that never started",
+            parent_side.end_unstarted,
+            parent_side.unstarted(),
+            gap_end(core.database),
+        )
+    )
     core.retention.add(parent_side.prune)
+    return parent_side
+
+
+def _wire_child_side(
+    core: Core, jobs: JobStore, works: WorkStore, directory: JobDirectory, locks: RepositoryLocks
+) -> ChildSide:
+    follow_ups = core.follow_ups
+    child_side = ChildSide(
+        works, directory, core.agents.lifecycle, core.network.permissions, locks, follow_ups
+    )
+
+    follow_ups.handle(HEED_PARENTS, child_side.heed_parents)
+    follow_ups.after(jobs.changes, HEED_PARENTS, lambda _: None, when=lambda it: works.get(it.id))
+    follow_ups.after(works.changes, HEED_PARENTS, lambda _: None, when=lambda it: it.before is None)
+    follow_ups.after(AccessChanged, HEED_PARENTS, lambda _: None, when=lambda _: child_side.unheeded())
+
+    follow_ups.handle_async(REMOVE_CHILD, child_side.remove_child)
+    follow_ups.after(
+        works.changes,
+        REMOVE_CHILD,
+        lambda it: it.id,
+        when=lambda it: it.host == HERE and it.row and it.row.status is JobStatus.ABANDONED,
+    )
+
     core.retention.add(child_side.prune)
-    return JobReaders(jobs, views)
+    return child_side
+
+
+def _wire_watcher(core: Core, works: WorkStore, directory: JobDirectory) -> JobWatcher:
+    agents, mail = core.agents, core.mail
+    setbacks = Setbacks(
+        agents.kinds, agents.supervisor, mail.ledger, mail.mailer, core.account, core.settings
+    )
+    loose_ends = LooseEnds(
+        directory, agents.directory, agents.lifecycle, agents.supervisor, mail.ledger, mail.outcomes, setbacks
+    )
+    outcomes = JobOutcomes(works, agents.supervisor, agents.files, loose_ends, setbacks)
+    watcher = JobWatcher(works, agents.registry, mail.ledger, core.events, loose_ends, setbacks, outcomes)
+    core.lifetime.on_start(watcher.start)
+    core.lifetime.on_stop(watcher.close)
+    return watcher

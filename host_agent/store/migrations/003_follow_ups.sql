@@ -21,3 +21,10 @@ INSERT INTO follow_ups (name, payload) SELECT name, json_quote(substr(key, lengt
 INSERT INTO follow_ups (name, payload)
     SELECT 'revive', json_quote(agent.value) FROM meta, json_each(CAST(meta.value AS TEXT)) AS agent
     WHERE meta.key = 'to_revive' AND json_valid(CAST(meta.value AS TEXT));
+INSERT INTO follow_ups (name) VALUES ('follow_jobs'), ('heed_parents');
+INSERT INTO follow_ups (name, payload)
+    SELECT 'tell_parent', json_quote(json_extract(CAST(value AS TEXT), '$.parent.id'))
+    FROM shared_rows WHERE key GLOB 'job:*' AND json_valid(CAST(value AS TEXT));
+INSERT INTO follow_ups (name, payload)
+    SELECT 'remove_child', json_quote(substr(key, 6))
+    FROM shared_rows WHERE key GLOB 'work:*' AND instr(CAST(value AS TEXT), '"status":"abandoned"');

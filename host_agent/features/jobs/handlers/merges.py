@@ -4,14 +4,16 @@ import shlex
 import tempfile
 from contextlib import suppress
 
-from msgspec.structs import asdict
-
 from host_agent.base.channel import Closed
+from host_agent.features.jobs.commands import GiveCommits, JobMerge, KeepLeftovers
 from host_agent.features.jobs.directory import JobDirectory
-from host_agent.features.jobs.handlers.job_site import CommitsWanted, JobSiteOperations, Leftovers
+from host_agent.features.jobs.handlers.handing_over import HandoverOperations
 from host_agent.features.jobs.handlers.jobs import as_parent
-from host_agent.features.jobs.parent_side import ParentSide
-from host_agent.features.jobs.records import Job, JobStatus
+from host_agent.features.jobs.records import Job
+from host_agent.features.jobs.results import MergedJob
+from host_agent.features.jobs.states import JobStatus
+from host_agent.features.jobs.steps import CommitsRequest, MergedLeftovers
+from host_agent.features.jobs.store import JobStore
 from host_agent.features.jobs.views import JobViews
 from host_agent.features.jobs.worktrees import bundles, merging, worktrees
 from host_agent.features.jobs.worktrees.gathering import GatheredWork
@@ -21,6 +23,7 @@ from host_agent.features.jobs.worktrees.target import MergeTarget, check_only_th
 from host_agent.features.jobs.worktrees.trial_merge import MergeConflict
 from host_agent.features.jobs.worktrees.worktrees import RepositoryLocks
 from host_agent.link.account import HERE
+from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.remote import Remote
 from shared import limits
@@ -30,31 +33,27 @@ from shared.errors import LongwireError, ReportedError
 class MergeOperations:
     def __init__(
         self,
+        store: JobStore,
         jobs: JobDirectory,
-        parent_side: ParentSide,
-        site: JobSiteOperations,
-        job_views: JobViews,
+        handover: HandoverOperations,
+        views: JobViews,
         remote: Remote,
         locks: RepositoryLocks,
     ) -> None:
+        self._store = store
         self._jobs = jobs
-        self._parent_side = parent_side
-        self._site = site
-        self._job_views = job_views
+        self._handover = handover
+        self._views = views
         self._remote = remote
         self._locks = locks
 
-    async def job_merge(
-        self, call: Call, job: str, into: str | None, include: list[str], exclude: list[str]
-    ) -> Answer:
+    async def job_merge(self, call: Call, args: JobMerge) -> Answer[MergedJob]:
         await self._remote.sync()
-        found, choices = (
-            as_parent(call, self._job_views.find(call.caller, job)),
-            FileChoices(include, exclude),
-        )
+        found = as_parent(call, self._views.find(call.caller, args.job))
+        into, choices = args.into, FileChoices(args.include, args.exclude)
         if found.host != HERE:
-            args = {"job": found.id, "into": into} | asdict(choices)
-            return await self._remote.run(call, found.host, "job_merge", args)
+            there = JobMerge(job=found.id, into=into, include=args.include, exclude=args.exclude)
+            return await self._remote.forward(call, found.host, there)
         if found.repository is None or found.branch is None:
             raise LongwireError(
                 "no_worktree", "That job had no worktree, so its changes are where it made them."
@@ -72,9 +71,9 @@ class MergeOperations:
                 raise self._conflict(found, target, branch, conflict) from None
             except Closed:
                 if await is_ancestor(target.checkout, work.commit, "HEAD"):  # it was too late to take back
-                    self._parent_side.table.update(found.id, merged=True, conflicts=())
+                    self._store.amend(found.id, merged=True, conflicts=())
                 raise
-            merged = self._parent_side.table.update(found.id, merged=True, conflicts=())
+            merged = self._store.amend(found.id, merged=True, conflicts=())
             await self._keep(call, found, target, work, found.branch)
         if found.status is JobStatus.FAILED:
             notes.append("That job had failed, so its work may be unfinished.")
@@ -83,21 +82,19 @@ class MergeOperations:
             if work.has_worktree
             else "Its worktree was gone, so this is only what it had committed."
         )
-        return Answer(self._job_views.view(merged) | {"merge": asdict(merge)}, hint="\n".join(notes))
+        return Answer({**self._views.view(merged), "merge": merge}, hint="\n".join(notes))
 
     async def _fetch(self, call: Call, job: Job, target: MergeTarget, choices: FileChoices) -> GatheredWork:
-        """From another host it comes as a bundle."""
+        """Get the job's commits into the target's repository. From another host they come as a bundle."""
         if job.child_host == HERE:
-            return await self._site.gather(HERE, job.id, choices)
+            return await self._handover.gather(HERE, job.id, choices)
         with tempfile.NamedTemporaryFile(suffix=".bundle") as bundle:
-            asked = CommitsWanted(job.id, await bundles.tips(target.checkout), choices)
-            answer = await self._remote.invoke(
-                call.caller, job.child_host, "give_commits", asked, download=bundle.file
-            )
+            asked = GiveCommits(data=CommitsRequest(job.id, await bundles.tips(target.checkout), choices))
+            answer = await self._remote.ask(call.caller, job.child_host, asked, download=bundle.file)
             bundle.flush()
             if bundle.tell():
                 await bundles.unpack(target.checkout, bundle.name)
-        work = answer.result_as(GatheredWork)
+        work = convert(answer.result, GatheredWork, "That host's answer")
         bundles.check_commit(work.commit)
         return work
 
@@ -117,11 +114,11 @@ class MergeOperations:
             await check_only_the_jobs(target, work.commit, base)
 
     async def _keep(self, call: Call, job: Job, target: MergeTarget, work: GatheredWork, branch: str) -> str:
-        """A branch here that has all of the work."""
+        """Put the leftovers on the child's branch. Returns a branch here that has all of the work."""
         if work.leftovers:
-            with suppress(ReportedError):  # they would only be gathered again
-                kept = Leftovers(job.id, work.commit)
-                await self._remote.step(call, job.child_host, self._site.keep_leftovers, kept)
+            with suppress(ReportedError):  # the next merge would gather them again
+                kept = KeepLeftovers(data=MergedLeftovers(job.id, work.commit))
+                await self._remote.forward(call, job.child_host, kept, here=self._handover.keep_leftovers)
         is_remote = job.child_host != HERE
         return await worktrees.name_commit(target.checkout, work.commit, branch, may_advance=is_remote)
 
@@ -129,7 +126,7 @@ class MergeOperations:
         files, hook_files = conflict.files, conflict.hook_files
         warning = f" Read the child's {named(hook_files)} first, which hooks would run." if hook_files else ""
         conflicts = tuple(each[:200] for each in files[: limits.NAMED_CONFLICTS])
-        self._parent_side.table.update(job.id, merged=False, conflicts=conflicts)
+        self._store.amend(job.id, merged=False, conflicts=conflicts)
         return LongwireError(
             "merge_conflict",
             f"{branch} conflicts in {named(files)}. {target.branch} is unchanged. In {target.checkout}, "

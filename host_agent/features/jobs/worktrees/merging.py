@@ -5,9 +5,10 @@ The target only ever moves to a finished commit, so no conflict, refusal or Ctrl
 
 import asyncio
 
-from msgspec import Struct
+from msgspec.structs import replace
 
 from host_agent.base.background import to_its_end
+from host_agent.features.jobs.results import MergeSummary
 from host_agent.features.jobs.worktrees import programs, risky_files, submodules
 from host_agent.features.jobs.worktrees.gathering import GatheredWork, first_named
 from host_agent.features.jobs.worktrees.git import changed_paths, git, is_ancestor, named, resolve, try_git
@@ -18,27 +19,13 @@ from host_agent.features.jobs.worktrees.trial_merge import make_merge_commit
 from shared.errors import LongwireError
 
 
-class MergeSummary(Struct, frozen=True, kw_only=True):
-    """What a merge did. Its lists may be cut short."""
-
-    into: str
-    head: str
-    commits: list[str] = []  # the start of an id, and a subject
-    commit_count: int = 0
-    files: list[str] = []
-    file_count: int = 0
-    leftovers: list[str] = []
-    left_behind: list[str] = []
-    hook_files: list[str] = []
-
-
 async def merge(
     target: MergeTarget, work: GatheredWork, branch: str, choices: FileChoices
 ) -> tuple[MergeSummary, list[str]]:
     """Returns what the merge did, and notes for whoever asked for it."""
     checkout, old = target.checkout, target.head
     if await is_ancestor(checkout, work.commit, old):
-        return MergeSummary(into=target.branch, head=old, left_behind=work.left_behind), []
+        return _summary(target, old, replace(work, leftovers=[]), [], [], []), []
     await _check_content(target, work, choices)
     hooks = await GitHooks.of(target.own)
     new, hook_files = await make_merge_commit(target, work, hooks, f"Merge {branch} into {target.branch}\n")
@@ -47,9 +34,21 @@ async def merge(
         checkout, "log", "--no-show-signature", "--no-color", "--format=%h %s", work.commit, f"^{old}", "--"
     )
     commits = [line[:120] for line in log.split("\n")]
-    outcome = MergeSummary(
+    summary = _summary(target, new, work, commits, files, hook_files)
+    return summary, await _advance_target(target, new, hooks, files, are_hooks_intact=not hook_files)
+
+
+def _summary(
+    target: MergeTarget,
+    head: str,
+    work: GatheredWork,
+    commits: list[str],
+    files: list[str],
+    hook_files: list[str],
+) -> MergeSummary:
+    return MergeSummary(
         into=target.branch,
-        head=new,
+        head=head,
         commits=first_named(commits),
         commit_count=len(commits),
         files=first_named(files),
@@ -58,7 +57,6 @@ async def merge(
         left_behind=work.left_behind,
         hook_files=first_named(hook_files),
     )
-    return outcome, await _advance_target(target, new, hooks, files, are_hooks_intact=not hook_files)
 
 
 async def _check_content(target: MergeTarget, work: GatheredWork, choices: FileChoices) -> None:

@@ -1,0 +1,82 @@
+"""What the operations about jobs give."""
+
+from typing import Annotated, Literal, NotRequired, TypedDict
+
+from host_agent.operations.results import PartyView, Time
+from shared.names import Name
+
+ShownJobStatus = Literal["running", "paused", "blocked", "done", "failed"]
+
+
+class JobView(TypedDict):
+    """A piece of work that a parent has delegated to a child."""
+
+    id: Annotated[str, "also the id of its brief"]
+    title: Annotated[str, "the start of its brief"]
+    status: ShownJobStatus
+    waiting_for: Annotated[str | None, "what keeps it open"]
+    setback: NotRequired[Annotated[str | None, "why it stands still, in words"]]
+    parent: PartyView
+    child: PartyView
+    task: str
+    batch: Annotated[str, "the same for jobs that were delegated together"]
+    result: Annotated[str | None, "null until it has ended"]
+    result_is_cut: Annotated[bool, "`job show` has more of the result"]
+    branch: Annotated[str | None, "of its worktree"]
+    target: NotRequired[Annotated[str | None, "the branch that it was delegated from"]]
+    worktree: Annotated[str | None, "its path, on the child's host"]
+    merged: bool
+    conflicts: Annotated[list[str], "the files that its last merge conflicted in"]
+    created_at: Time
+    finished_at: Time | None
+
+
+class MergeSummary(TypedDict):
+    """What a merge did. Its lists may be cut short."""
+
+    into: Annotated[str, "the branch"]
+    head: Annotated[str, "the commit that the branch is at"]
+    commits: Annotated[list[str], "for each, the start of its id and its subject"]
+    commit_count: int
+    files: list[str]
+    file_count: int
+    leftovers: Annotated[list[str], "files that the child left uncommitted, which the merge committed"]
+    left_behind: Annotated[list[str], "files that are ignored or excluded, and so were not merged"]
+    hook_files: Annotated[list[str], "changed files that your git hooks run"]
+
+
+class MergedJob(JobView):
+    """A job whose work has been merged."""
+
+    merge: NotRequired[MergeSummary]
+
+
+class GuideSection(TypedDict):
+    """The advice from one file."""
+
+    source: Annotated[str, "its path, or `built in`"]
+    text: str
+
+
+class DelegationGuide(TypedDict):
+    """Advice on which kind, model and effort to delegate to."""
+
+    sections: Annotated[list[GuideSection], "the global one, then the project's, which has the last word"]
+
+
+class OrderAccepted(TypedDict):
+    """The child's host would start that child."""
+
+    task: Name
+    tips: Annotated[list[str] | None, "the commits that it has, if it lacks the worktree's base"]
+
+
+class GivenCommits(TypedDict):
+    """A `GatheredWork`, as the child's host sends it. An older host gives only the commit."""
+
+    commit: str
+    leftovers: NotRequired[list[str]]
+    left_behind: NotRequired[list[str]]
+    unmatched: NotRequired[list[str]]
+    published: NotRequired[list[str]]
+    has_worktree: NotRequired[bool]

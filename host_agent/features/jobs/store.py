@@ -1,0 +1,101 @@
+"""The tables of jobs' rows. Every write goes through here, and keeps to `states.py`."""
+
+from collections.abc import Iterator
+from typing import Generic, TypeVar
+
+from host_agent.features.jobs.records import Job, Work, shorten
+from host_agent.features.jobs.states import (
+    CHILDS_ROW,
+    PARENTS_ROW,
+    Happening,
+    IllegalJobMove,
+    Life,
+    Word,
+    first_status,
+    transition,
+)
+from host_agent.link.account import HERE
+from host_agent.link.tables import RowChanged, Table, Tables
+from host_agent.store.database import Database
+from host_agent.store.events import Topic
+
+R = TypeVar("R", Job, Work)
+
+
+class _StatusTable(Generic[R]):
+    """It offers every host's rows to read, and this host's own to change."""
+
+    def __init__(self, table: Table[R], life: Life) -> None:
+        self._table: Table[R] = table
+        self._life = life
+        self.changes: Topic[RowChanged[R]] = table.changes
+
+    def __iter__(self) -> Iterator[R]:
+        return iter(self._table)
+
+    def __getitem__(self, id: str) -> R:
+        """This host's own row, which must exist."""
+        if (row := self.get(id)) is None:
+            raise KeyError(id)
+        return row
+
+    def own(self) -> list[R]:
+        return self._table.own()
+
+    def get(self, id: str, host: str = HERE) -> R | None:
+        return self._table.get(id, host)
+
+    def add(self, row: R) -> None:
+        if self.get(row.id) or row.status is not first_status(self._life):
+            raise IllegalJobMove(f"job {row.id} can't begin again, or as {row.status}")
+        self._table.put(row)
+
+    def record(self, id: str, what: Happening | Word, **changes: object) -> R:
+        """Move the row on, and change its other fields with that. A word out of turn changes nothing."""
+        status = transition(self._life, self[id].status, what)
+        return self._table.update(id, status=status, **changes) if status else self[id]
+
+    def amend(self, id: str, **changes: object) -> R:
+        """Change fields other than the status."""
+        if "status" in changes:
+            raise IllegalJobMove("a job's status changes only by `record`")
+        return self._table.update(id, **changes)
+
+    def remove(self, id: str) -> None:
+        self._table.remove(id)
+
+
+class JobStore(_StatusTable[Job]):
+    def __init__(self, tables: Tables) -> None:
+        super().__init__(tables.table("job", Job), PARENTS_ROW)
+
+
+class WorkStore(_StatusTable[Work]):
+    """A row has only the start of a long result. The whole of it stays on this host."""
+
+    def __init__(self, tables: Tables, database: Database) -> None:
+        super().__init__(tables.table("work", Work), CHILDS_ROW)
+        self._database = database
+
+    def set_result(self, id: str, result: str, what: Happening | None, **changes: object) -> None:
+        """With no `what`, the status stays."""
+        text, is_cut = shorten(result)
+        changes |= {"result": text, "is_cut": is_cut}
+        with self._database.transaction():
+            self._database.put(_result_key(id), result)
+            if what:
+                self.record(id, what, **changes)
+            else:
+                self.amend(id, **changes)
+
+    def whole_result(self, id: str) -> str | None:
+        return self._database.get(_result_key(id), str)
+
+    def remove(self, id: str) -> None:
+        with self._database.transaction():
+            super().remove(id)
+            self._database.forget(_result_key(id))
+
+
+def _result_key(id: str) -> str:
+    return f"result:{id}"

@@ -1,0 +1,131 @@
+"""Watching each open job of this host, from its child's start to its end."""
+
+import asyncio
+import logging
+from dataclasses import dataclass, field
+
+from host_agent.agents.card import Card
+from host_agent.agents.registry import Registry
+from host_agent.base.background import BackgroundTasks, within
+from host_agent.base.clock import now
+from host_agent.features.jobs.records import Work
+from host_agent.features.jobs.states import Happening
+from host_agent.features.jobs.store import WorkStore
+from host_agent.features.jobs.supervision.loose_ends import LooseEnds
+from host_agent.features.jobs.supervision.outcomes import JobOutcomes
+from host_agent.features.jobs.supervision.setbacks import Setbacks
+from host_agent.mail.ledger import Ledger
+from host_agent.mail.message import Message
+from host_agent.store.events import Event, EventLog
+from shared.errors import ReportedError
+from shared.status import UNDER_WAY
+
+log = logging.getLogger(__name__)
+
+# How many seconds a child must stay idle before its job ends.
+_STILLNESS = 0.5  # an agent may look idle for a moment between two turns
+_STILLNESS_AFTER_WAITING = 3.0  # the end of background work, or a reply, may be about to wake it
+_LOOK_AGAIN = 1.0
+_POLLED = ("children", "restart", "retry", "paused", "interrupted")  # no event of the child's ends these
+
+
+@dataclass
+class _Memory:
+    """What a job's watcher keeps from one look to the next."""
+
+    waiting_for: str | None = None
+    since: int = field(default_factory=now)  # when it began to wait for that
+    stillness: float = _STILLNESS
+    has_left_work: bool = False  # a turn has ended while the agent said that it had work in the background
+    has_warned: bool = False
+
+
+class JobWatcher:
+    def __init__(
+        self,
+        store: WorkStore,
+        registry: Registry,
+        ledger: Ledger,
+        events: EventLog,
+        loose_ends: LooseEnds,
+        setbacks: Setbacks,
+        outcomes: JobOutcomes,
+    ) -> None:
+        self._store = store
+        self._registry = registry
+        self._ledger = ledger
+        self._events = events
+        self._loose_ends = loose_ends
+        self._setbacks = setbacks
+        self._outcomes = outcomes
+        self._background = BackgroundTasks()
+
+    def start(self) -> None:
+        for work in self._store.own():
+            if work.status.is_open:
+                self.watch(work)
+
+    async def close(self) -> None:
+        await self._background.close()
+
+    def watch(self, work: Work) -> None:
+        self._background.spawn(self._watch(work), "watching a job")
+
+    async def _watch(self, work: Work) -> None:
+        memory = _Memory()
+        with self._events.watch(work.id, work.child, f"{work.host}/{work.child}") as changes:
+            while (current := self._store.get(work.id)) and current.status.is_open:
+                try:
+                    await self._look(current, memory, changes)
+                except ReportedError as error:  # such as a full disk; the next look tries again
+                    if not memory.has_warned:
+                        log.warning("can't follow a job for now: %s", error)
+                    memory.has_warned = True
+                    await asyncio.sleep(_LOOK_AGAIN)
+
+    async def _look(self, work: Work, memory: _Memory, changes: asyncio.Queue[Event]) -> None:
+        """Record how the job stands, and return when that may have changed."""
+        card, brief = self._registry.get(work.child), self._ledger.get(work.id)
+        waiting_for = self._loose_ends.waiting_for(work, card, brief)
+        if waiting_for != memory.waiting_for:
+            memory.waiting_for, memory.since = waiting_for, now()
+        if waiting_for is None or card is None:
+            if await _is_still(changes, memory.stillness):
+                await self._conclude(work, card, brief, memory.has_left_work)
+            return
+        memory.has_left_work |= waiting_for.startswith("background") and self._loose_ends.has_stated_work(
+            card
+        )
+        setback = self._setbacks.explain(card, waiting_for, memory.since)
+        self._store.record(
+            work.id,
+            Happening.AT_LIMIT if waiting_for == "paused" else Happening.AT_WORK,
+            waiting_for=waiting_for,
+            setback=setback,
+            steps=card.steps if setback else work.steps,
+            briefed=work.briefed or (brief is not None and brief.status not in UNDER_WAY),
+        )
+        if card.failure and waiting_for in ("paused", "retry"):
+            self._setbacks.go_on_if_due(card, card.failure)
+        is_outside = waiting_for.startswith(("background", "reply"))
+        memory.stillness = _STILLNESS_AFTER_WAITING if is_outside or memory.has_left_work else _STILLNESS
+        await _is_still(changes, _LOOK_AGAIN if is_outside or waiting_for in _POLLED else None)
+
+    async def _conclude(
+        self, work: Work, card: Card | None, brief: Message | None, has_left_work: bool
+    ) -> None:
+        what, result = await self._outcomes.judge(work, card, brief, has_left_work=has_left_work)
+        if self._store.get(work.id) == work:  # the child or its parent may have spoken meanwhile
+            steps = card.steps if card else 0
+            self._store.set_result(work.id, result, what, waiting_for=None, setback=None, steps=steps)
+
+
+async def _is_still(changes: asyncio.Queue[Event], seconds: float | None) -> bool:
+    """Whether that long passes with no change. At a change it returns at once."""
+    try:
+        await within(changes.get(), seconds)
+    except TimeoutError:
+        return True
+    while not changes.empty():
+        changes.get_nowait()
+    return False
