@@ -1,17 +1,27 @@
 """What a caller may do on this host. A person is limited only by what this host lets theirs do."""
 
+from typing import Any
+
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
 from host_agent.agents.card import Card
 from host_agent.agents.directory import Directory
 from host_agent.agents.known_kinds import KnownKinds
 from host_agent.base.settings import SettingsFile
-from host_agent.base.spec import AGENT, PERSON, READING, Declaration
+from host_agent.base.spec import (
+    AGENT,
+    DIALOG,
+    ENDING,
+    KEYS,
+    PERSON,
+    QUESTION,
+    READING,
+    Declaration,
+    Operation,
+)
 from host_agent.link.permissions import Ability
 from shared.errors import not_allowed, only_a_person
 from shared.status import AgentStatus
-
-_ENDINGS = ("stop", "archive", "delete")
 
 
 class Policy:
@@ -39,24 +49,25 @@ class Policy:
         own = self._directory.get(sender.host, sender.id)
         return self._reach.lets(sender.host, "control") and self._reach.obstacle(own, receiver) is None
 
-    def check_target(self, caller: Party, operation: Declaration, target: Card, keys: list[str]) -> None:
+    def check_target(self, caller: Party, args: Operation[Any], target: Card) -> None:
         """Asked on the target's own host, whose settings have the last word."""
         if why := self._reach.obstacle(self._reach.card_of(caller), target):
             raise not_allowed(f"You can't reach {target.label}: {why}.")
         if not self._reach.is_let(target.host, "read"):  # asked here for the copy of an offline host's
             raise not_allowed(f"The host of {target.label} doesn't let this one read its agents.")
+        operation = args.declaration
         if caller.is_person or operation.does == READING:
             return
         rules, is_own = self._settings.current.agents, caller.id in (target.id, *target.ancestors)
-        if operation.name in ("approve", "deny"):
+        if operation.acts_as == DIALOG:
             if rules.keys != "approve" or target.id == caller.id:
                 raise only_a_person("answer an agent's dialog")
-        elif operation.name == "answer":
+        elif operation.acts_as == QUESTION:
             if target.parent != caller.id:
                 raise not_allowed("Only a person or its parent may answer an agent's question.")
-        elif operation.name == "keys":
-            self._check_keys(caller, target, keys, rules.keys)
-        elif not is_own and not (operation.name in _ENDINGS and rules.may_end_others):
+        elif operation.acts_as == KEYS:
+            self._check_keys(caller, target, vars(args)["keys"], rules.keys)
+        elif not is_own and not (operation.acts_as == ENDING and rules.may_end_others):
             raise not_allowed(
                 f"An agent may {operation.name} only itself and those it started. Ask your person."
             )

@@ -16,7 +16,7 @@ from host_agent.agents.registry import Registry
 from host_agent.agents.terminal.launch import plan_launch
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
-from host_agent.base.spec import AGENT, ANYONE, Declaration
+from host_agent.base.spec import Declaration
 from host_agent.kind_support.kind import Kind
 from host_agent.kind_support.launch import Action, Launch, LaunchRequest
 from host_agent.kinds.adapters import adapter_of
@@ -60,9 +60,11 @@ class LaunchPlanner:
             longwire=command_path(self._home),
             folder=self._home.agent_folder(card.id),
             bodies_folder=self._home.bodies_folder(card.id),
-            tools=(*(each.name for each in self._operations if each.who in (ANYONE, AGENT)), "sessions_send"),
-            preapproved_commands=(*(each.command for each in allowed), "prompt") if allowed else (),
-            preapproved_tools=(*(each.name for each in allowed), "sessions_send") if allowed else (),
+            tools=tuple(each.name for each in self._operations if each.is_tool),
+            preapproved_commands=tuple(
+                word for each in allowed if each.is_command for word in (each.command, each.alias) if word
+            ),
+            preapproved_tools=tuple(each.name for each in allowed),
             mcp=wants_tools and "mcp" not in refused,
             channel_socket=None if no_channel else self._home.channel_socket(card.id),
             check_socket=None if "channel" in refused else self._home.check_socket,

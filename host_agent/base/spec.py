@@ -28,6 +28,9 @@ ANYONE, PERSON, AGENT, HOST = "anyone", "person", "agent", "host"
 # What it does. A launch pre-approves the first two. Help and the MCP server leave out the last.
 MESSAGING, READING, CONTROL, PLUMBING = "messaging", "reading", "control", "plumbing"
 
+# How it acts on its target: as its owner would, by ending it, or through its terminal. See `Policy`.
+OWNER, ENDING, DIALOG, QUESTION, KEYS = "owner", "ending", "dialog", "question", "keys"
+
 
 class Declaration:
     """All that the doors know of an operation. The keywords are those of its class statement.
@@ -36,10 +39,13 @@ class Declaration:
     for_hosts      its handler may pass it on to another host
     internal       only our own code calls it, so it is no command
     local          the command does it all, so it has no handler in the daemon
+    tool_only      only the MCP server offers it, and sends what `stands_for` gives in its place
+    acts_as        for an `AtTarget`: which rule says whether an agent may do it to another
     daily          the short `--help` shows it
     alias          another word for the command
     needs_context  the handler needs the caller's folder and environment
     transfer       what a progress line calls it, if it may carry much
+    shows_screen   its text is a screen, so a tool that must cut it keeps the end
     cli            the module beside its declaration that has its runner
     """
 
@@ -53,10 +59,13 @@ class Declaration:
         for_hosts: bool = False,
         internal: bool = False,
         local: bool = False,
+        tool_only: bool = False,
+        acts_as: str = OWNER,
         daily: bool = False,
         alias: str | None = None,
         needs_context: bool = False,
         transfer: str | None = None,
+        shows_screen: bool = False,
         cli: str = "cli",
         example: str = "",
     ) -> None:
@@ -69,14 +78,16 @@ class Declaration:
         self.who = who
         self.at_target = operation.runs_at_target
         self.for_hosts = for_hosts or self.at_target or who == HOST
-        self.is_command = not internal and who != HOST
-        self.is_local = local
+        self.is_command = not (internal or tool_only) and who != HOST
+        self.has_handler = not (local or tool_only)
+        self.acts_as = acts_as
         self.is_daily = daily
-        self.is_tool = self.is_command and not local and who != PERSON and does != PLUMBING
+        self.is_tool = not (internal or local) and who in (ANYONE, AGENT) and does != PLUMBING
         self.is_preapproved = self.is_tool and does in (MESSAGING, READING)
         self.alias = alias
         self.needs_context = needs_context
         self.transfer = transfer
+        self.shows_screen = shows_screen
         self.cli = f"{operation.__module__.rpartition('.')[0]}.{cli}"
         self.example = example
 
@@ -116,6 +127,9 @@ class Operation(Arguments, Generic[R]):
         super().__init_subclass__()
         if keywords:
             cls.declaration = Declaration(cls, **keywords)
+
+    def stands_for(self) -> Operation[R]:
+        return self
 
     if TYPE_CHECKING:
 

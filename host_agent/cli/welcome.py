@@ -42,7 +42,7 @@ def welcome(as_json: bool) -> None:
         "relay": state["relay"],
         "agents": counts,
         "next": state["next"],
-        "help": "`longwire --help` lists the commands.",
+        "help": "`longwire --help` shows the daily commands.",
     }
     output.result(output.fields(lines))
 

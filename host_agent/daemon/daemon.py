@@ -75,7 +75,7 @@ async def _serve(
 
 class _Daemon:
     def __init__(self, home: Home, settings: SettingsFile, network: LinkParts) -> None:
-        core = Core(home, settings, network, catalog.operations().values())
+        core = Core(home, settings, network, catalog.declarations())
         self._home, self._network, self._tasks, self._lifetime = home, network, core.background, core.lifetime
         self._crew = crew = core.agents
         self._mail = core.mail

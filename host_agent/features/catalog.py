@@ -38,6 +38,10 @@ def declared_by(feature: str) -> list[Declaration]:
     return declared_in(__import__(f"host_agent.features.{feature}.commands", fromlist=["*"]))
 
 
+def declarations() -> list[Declaration]:
+    return [each for feature in FEATURES for each in declared_by(feature)]
+
+
 def operations() -> dict[str, Declaration]:
     """By name, all that the daemon handles."""
-    return {each.name: each for feature in FEATURES for each in declared_by(feature) if not each.is_local}
+    return {each.name: each for each in declarations() if each.has_handler}

@@ -5,16 +5,16 @@ import os
 import socket
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager, closing, suppress
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from host_agent.base.channel import Closed, Json, StreamChannel
+from host_agent.base.channel import Closed, StreamChannel
 from host_agent.base.client import API_VERSION, caller_context
 from host_agent.base.connecting import connect
 from host_agent.base.home import Home
 from host_agent.base.liveness import USUAL, Frozen, require_alive
-from host_agent.base.spec import READING, Declaration
+from host_agent.base.spec import READING, Operation, as_sent
 from host_agent.features.agents.commands import WhoAmI
 from shared.errors import LongwireError
 
@@ -25,27 +25,27 @@ T = TypeVar("T")
 _NOBODY = "mcp-server-without-a-token"
 
 
-class Answer(msgspec.Struct, frozen=True):
-    result: Any
+class ToolAnswer(msgspec.Struct, Generic[T], frozen=True):
+    result: T
     exit: int = 0
     hint: str | None = None
     handover: bool = False
 
 
-class Caller:
+class DaemonCaller:
     def __init__(self, home: Home, name: str | None) -> None:
         self._home = home
         token = os.environ.get("LONGWIRE_TOKEN") or (None if name else _NOBODY)
         self._identity = {"token": token, "join_as": name}
 
-    async def whoami(self) -> Json:
-        async with self.call(WhoAmI.declaration, {}) as answer:
-            agent: Json = answer.result
-        return agent
+    async def whoami(self) -> Any:
+        async with self.call(WhoAmI()) as answer:
+            return answer.result
 
     @asynccontextmanager
-    async def call(self, declaration: Declaration, args: Json, body: bytes = b"") -> AsyncIterator[Answer]:
+    async def call(self, operation: Operation[T]) -> AsyncIterator[ToolAnswer[T]]:
         """The messages in the answer count as delivered once the block has ended well."""
+        declaration, (args, body) = operation.declaration, as_sent(operation)
         request = {
             "v": API_VERSION,
             "op": declaration.name,
@@ -88,13 +88,13 @@ class Caller:
         opened = await asyncio.to_thread(open_socket)
         return StreamChannel(*await asyncio.open_unix_connection(sock=opened))
 
-    async def _answer(self, channel: StreamChannel, only_reads: bool) -> Answer:
+    async def _answer(self, channel: StreamChannel, only_reads: bool) -> ToolAnswer[Any]:
         accepted = None
         with suppress(Closed):
             while True:
                 header, _ = await self._unless_frozen(channel.receive(), only_reads, accepted)
                 if "result" in header:
-                    return Answer(header["result"], header["exit"], header["hint"], "handover" in header)
+                    return ToolAnswer(header["result"], header["exit"], header["hint"], "handover" in header)
                 if "error" in header:
                     raise self._refusal(**header["error"])
                 if "question" in header:

@@ -6,7 +6,7 @@ import os
 from host_agent.base.home import Home
 from host_agent.cli_support.parsing import Invocation
 from host_agent.cli_support.runners import runs
-from host_agent.mcp.caller import Caller
+from host_agent.mcp.caller import DaemonCaller
 from host_agent.mcp.commands import ServeMcp
 from host_agent.mcp.presence import stay_present
 from host_agent.mcp.toolbox import Toolbox
@@ -22,7 +22,7 @@ def run_mcp(invocation: Invocation[ServeMcp]) -> int:
             "usage",
             "An agent runs this command, not a person. Add `longwire mcp --name NAME` to its MCP servers.",
         )
-    caller = Caller(Home(), None if name is None else check_name(name))
+    caller = DaemonCaller(Home(), None if name is None else check_name(name))
     # Joining comes before the slow import, so that others can write to this agent at once.
     pulls = name is not None and asyncio.run(caller.whoami())["interface"] == "external"
     if name and pulls:

@@ -1,38 +1,38 @@
-"""The tools, made from the table of operations."""
+"""The tools and their schemas, made from the features' declarations."""
 
-from host_agent.base import arg as spec
-from host_agent.base.arg import Arg
+from host_agent.base.arg import (
+    BODY,
+    COMMAND,
+    COUNT,
+    DURATION,
+    ENCLOSURES,
+    FLAG,
+    REST,
+    SWITCH,
+    TEXT,
+    TEXTS,
+    Arg,
+)
 from host_agent.base.channel import Json
-from host_agent.base.spec import MESSAGING, Declaration, Operation
-from host_agent.features.catalog import operations
+from host_agent.base.spec import Declaration
+from host_agent.features import catalog
 
-
-class SessionsSend(Operation[object], name="sessions_send", does=MESSAGING):
-    """Send an agent a message and wait for its reply. To tell your person something, use notify."""
-
-    sessionKey: str = spec.text("", "agent:<name>:main")
-    message: str = spec.text("")
-    timeoutSeconds: float = spec.duration("", "0 sends without asking for a reply", default=30)
-
-
-SESSIONS_SEND = SessionsSend.declaration
 _LIST = {"type": "array", "items": {"type": "string"}}
 _SCHEMAS: dict[str, Json] = {
-    spec.TEXT: {"type": "string"},
-    spec.BODY: {"type": "string"},
-    spec.FLAG: {"type": "boolean"},
-    spec.SWITCH: {"type": "boolean"},
-    spec.COUNT: {"type": "integer"},
-    spec.DURATION: {"type": "number"},
-    spec.TEXTS: _LIST,
-    spec.REST: _LIST,
-    spec.ENCLOSURES: _LIST,
+    TEXT: {"type": "string"},
+    BODY: {"type": "string"},
+    FLAG: {"type": "boolean"},
+    SWITCH: {"type": "boolean"},
+    COUNT: {"type": "integer"},
+    DURATION: {"type": "number"},
+    TEXTS: _LIST,
+    REST: _LIST,
+    ENCLOSURES: _LIST,
 }
 
 
 def offered() -> dict[str, Declaration]:
-    for_agents = {name: each for name, each in operations().items() if each.is_tool}
-    return for_agents | {SESSIONS_SEND.name: SESSIONS_SEND}
+    return {each.name: each for each in catalog.declarations() if each.is_tool}
 
 
 def input_schema(tool: Declaration) -> Json:
@@ -43,18 +43,18 @@ def input_schema(tool: Declaration) -> Json:
 
 
 def parameters(tool: Declaration) -> dict[str, Arg]:
-    args = [arg for arg in tool.args if arg.label is not None and arg.only_in != spec.COMMAND]
+    args = [arg for arg in tool.args if arg.label is not None and arg.only_in != COMMAND]
     return {arg.name: arg for arg in args}
 
 
 def _schema(arg: Arg) -> Json:
     description = arg.help
-    if arg.type == spec.DURATION:
+    if arg.type == DURATION:
         description += " (seconds" + (f"; default {arg.default})" if arg.default else ")")
-    elif arg.type == spec.ENCLOSURES:
+    elif arg.type == ENCLOSURES:
         # Not paths: sending is pre-approved, and this server is outside its agent's sandbox.
         description = "names from artifact_publish"
-    elif arg.type == spec.TEXTS and "=" in (arg.label or ""):
+    elif arg.type == TEXTS and "=" in (arg.label or ""):
         description += f", as {(arg.label or '').split()[-1]}"
     extras = {"description": description, "enum": list(arg.choices)}
     return _SCHEMAS[arg.type] | {key: value for key, value in extras.items() if value}

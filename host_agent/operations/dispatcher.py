@@ -108,7 +108,7 @@ class Dispatcher:
                 return answer
             raise other_user(self._targets.describe(card), card.host)
         if card.host == HERE:
-            self._check_target(call, args, card)
+            self._policy.check_target(call.caller, args, card)
             with caller_programs.on_behalf_of(call.caller):
                 return await binding.handler(call, args, card)
         try:
@@ -117,13 +117,10 @@ class Dispatcher:
             if binding.if_unreachable is None or error.code != "host_unreachable":
                 raise
             # Its own host can't be asked whether the caller may do this, so this one decides.
-            self._check_target(call, args, card)
+            self._policy.check_target(call.caller, args, card)
             if answer := binding.if_unreachable(args, card):
                 return answer
             raise
-
-    def _check_target(self, call: Call, args: AtTarget[R], card: Card) -> None:
-        self._policy.check_target(call.caller, args.declaration, card, vars(args).get("keys", []))
 
 
 def _for_another_host(args: AtTarget[R], card: Card, env: dict[str, str] | None) -> AtTarget[R]:

@@ -12,7 +12,8 @@ import pytest
 from host_agent.base import liveness
 from host_agent.base.client import Client
 from host_agent.base.home import Home
-from host_agent.mcp.caller import Caller
+from host_agent.features.messages.commands import SendMessage
+from host_agent.mcp.caller import DaemonCaller
 from shared.errors import LongwireError
 from tests.support.direct import ask, begin
 from tests.support.servers import PATIENCE, is_alive, wait_until
@@ -79,10 +80,10 @@ def test_down_ends_it_and_the_agents_live_on(host):
 
 
 async def test_a_tool_gives_up_too(host):
-    caller = Caller(Home(str(host.home)), "outsider")
+    caller = DaemonCaller(Home(str(host.home)), "outsider")
     host.json("up")
     with frozen(host), pytest.raises(LongwireError, match="may yet") as failure:
-        async with caller.call("send", {"target": "outsider"}, b"text"):
+        async with caller.call(SendMessage(target="outsider", body=b"text")):
             pass
     assert failure.value.code == "daemon_frozen"
 

@@ -9,10 +9,11 @@ import psutil
 import pytest
 
 from host_agent.base import arg, spec
+from host_agent.features import catalog
 from host_agent.mcp import tools
 from host_agent.mcp.answers import render
-from host_agent.mcp.caller import Answer
-from host_agent.mcp.orders import order_for
+from host_agent.mcp.arguments import operation_for
+from host_agent.mcp.caller import ToolAnswer
 from tests.support.hosts import ScriptedAgent
 from tests.support.mcp_client import serving
 from tests.support.servers import wait_until
@@ -143,21 +144,27 @@ def test_a_new_operation_becomes_a_tool(monkeypatch):
 
         body: bytes = arg.body("BRIEF", "the job")
 
-    monkeypatch.setattr(tools, "operations", lambda: {"novel": Novel.declaration})
+    monkeypatch.setattr(catalog, "declarations", lambda: [Novel.declaration])
     assert tools.input_schema(tools.offered()["novel"])["required"] == ["body"]
-    assert order_for("novel", {"body": "dig"}).body == b"dig"
+    assert operation_for("novel", {"body": "dig"}).body == b"dig"
 
 
 def test_sessions_send_waits_30_seconds_by_default():
-    order = order_for("sessions_send", {"sessionKey": "agent:a@gpu:main", "message": "x"})
-    assert order.args == {"target": "agent:a@gpu:main", "ask": True, "wait": True, "timeout": 30}
+    send = operation_for("sessions_send", {"sessionKey": "agent:a@gpu:main", "message": "x"})
+    assert (send.target, send.body, send.ask, send.wait, send.timeout) == (
+        "agent:a@gpu:main",
+        b"x",
+        True,
+        True,
+        30,
+    )
 
 
 @pytest.mark.parametrize("handover", [True, False])
 def test_a_long_list_loses_its_oldest_items_unless_they_are_being_delivered(handover):
     messages = [{"id": str(number), "kind": "notice", "from": {}, "body": "x" * 999} for number in range(500)]
     answer = {"result": messages, "exit": 0, "hint": None, "handover": handover}
-    text, notes = render(order_for("inbox", {}), Answer(**answer))
+    text, notes = render(operation_for("inbox", {}), ToolAnswer(**answer))
     shown = json.loads(text)
     assert shown[-1]["id"] == "499"
     assert (len(shown) == 500) == handover

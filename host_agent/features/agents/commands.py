@@ -23,9 +23,13 @@ from host_agent.base.arguments import (
 from host_agent.base.spec import (
     AGENT,
     CONTROL,
+    DIALOG,
+    ENDING,
     HOST,
+    KEYS,
     PERSON,
     PLUMBING,
+    QUESTION,
     READING,
     AtTarget,
     Operation,
@@ -93,7 +97,9 @@ class AttachToAgent(
     peek: bool = PEEK
 
 
-class ReadScreen(AtTarget["Any"], name="read", does=READING, daily=True, example="reviewer --lines 40"):
+class ReadScreen(
+    AtTarget["Any"], name="read", does=READING, shows_screen=True, daily=True, example="reviewer --lines 40"
+):
     """Read an agent's screen and what scrolled off it."""
 
     lines: int | None = arg.count("--lines N", "only the last N lines", default=None)
@@ -129,32 +135,36 @@ class ReportStatus(Operation["Any"], name="report", does=CONTROL, who=AGENT, exa
     status: str = arg.text("STATUS", choices=("idle", "working", "blocked"))
 
 
-class PressKeys(AtTarget["Any"], name="keys", does=CONTROL, example="reviewer esc"):
+class PressKeys(AtTarget["Any"], name="keys", does=CONTROL, acts_as=KEYS, example="reviewer esc"):
     """Press keys in an agent's terminal."""
 
     keys: list[str] = arg.texts("KEY", "a name such as esc or enter, ctrl+x, or one character", required=True)
 
 
-class ApproveDialog(AtTarget["Any"], name="approve", does=CONTROL, daily=True, example="reviewer"):
+class ApproveDialog(
+    AtTarget["Any"], name="approve", does=CONTROL, acts_as=DIALOG, daily=True, example="reviewer"
+):
     """Accept the dialog on an agent's screen."""
 
     seen: str | None = SEEN
 
 
-class DenyDialog(AtTarget["Any"], name="deny", does=CONTROL, example="reviewer"):
+class DenyDialog(AtTarget["Any"], name="deny", does=CONTROL, acts_as=DIALOG, example="reviewer"):
     """Decline the dialog on an agent's screen."""
 
     seen: str | None = SEEN
 
 
-class AnswerQuestion(AtTarget["Any"], name="answer", does=CONTROL, example='reviewer "Use SQLite"'):
+class AnswerQuestion(
+    AtTarget["Any"], name="answer", does=CONTROL, acts_as=QUESTION, example='reviewer "Use SQLite"'
+):
     """Answer the question that an agent asks. It never answers an approval."""
 
     text: str = arg.text("TEXT", "the answer; one line for each question")
     seen: str | None = SEEN
 
 
-class StopAgent(AtTarget["Any"], name="stop", does=CONTROL, daily=True, example="reviewer"):
+class StopAgent(AtTarget["Any"], name="stop", does=CONTROL, acts_as=ENDING, daily=True, example="reviewer"):
     """End an agent. What has detached itself from it keeps running, and is named."""
 
     all: bool = _ALL
@@ -196,13 +206,13 @@ class RenameAgent(AtTarget["Any"], name="rename", does=CONTROL, example="reviewe
     clear: bool = arg.flag("--clear", "leave it without a name")
 
 
-class ArchiveAgent(AtTarget["Any"], name="archive", does=CONTROL, example="reviewer"):
+class ArchiveAgent(AtTarget["Any"], name="archive", does=CONTROL, acts_as=ENDING, example="reviewer"):
     """Stop an agent, free its name and keep its history."""
 
     all: bool = _ALL
 
 
-class DeleteAgent(AtTarget["Any"], name="delete", does=CONTROL, example="reviewer"):
+class DeleteAgent(AtTarget["Any"], name="delete", does=CONTROL, acts_as=ENDING, example="reviewer"):
     """Stop an agent and forget it."""
 
     all: bool = _ALL

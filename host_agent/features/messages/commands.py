@@ -15,6 +15,7 @@ from host_agent.base.spec import (
     AtTarget,
     Operation,
 )
+from shared.errors import LongwireError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,6 +47,25 @@ class SendMessage(
     attach: list[str] = _ATTACH
 
 
+class SessionsSend(Operation["Any"], name="sessions_send", does=MESSAGING, tool_only=True):
+    """Send an agent a message and wait for its reply. To tell your person something, use notify."""
+
+    sessionKey: str = arg.text("", "agent:<name>:main")
+    message: str = arg.text("")
+    timeoutSeconds: float = arg.duration("", "0 sends without asking for a reply", default=30)
+
+    def stands_for(self) -> SendMessage:
+        key, waits = self.sessionKey, self.timeoutSeconds > 0
+        match key.split(":"):
+            case ["agent", name, "main"] if [name] == name.split():
+                body = self.message.encode(errors="replace")
+                return SendMessage(target=key, body=body, ask=waits, wait=waits, timeout=self.timeoutSeconds)
+        raise LongwireError(
+            "usage",
+            f"{key[:60]!r} is not a whole session key. Write agent:<name>:main; `list` has the names.",
+        )
+
+
 class SendReply(Operation["Any"], name="reply", does=MESSAGING, example='3f9a12c4 "Looks good"'):
     """Reply to a message."""
 
@@ -75,7 +95,7 @@ class ListMessages(Operation["Any"], name="messages", does=MESSAGING, example="-
     last: int | None = arg.count("--last N", "only the newest N", default=None)
 
 
-class TakeInbox(Operation["Any"], name="inbox", does=MESSAGING, daily=True):
+class TakeInbox(Operation["Any"], name="inbox", does=MESSAGING):
     """Take your unread messages."""
 
 
