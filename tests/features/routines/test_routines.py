@@ -90,6 +90,7 @@ async def test_a_command_runs_on_another_host_only_as_a_person_approved_it(lapto
         assert [each["state"] for each in await tools.json("routine_list", all=True)] == ["approved"]
     run = finished_run(laptop, "build")
     assert run["exit_code"] == 3
+    assert f"{run['time']}  exited with 3" in laptop.run("routine", "list", "build").stdout.decode()
     assert f"built in {gpu.work}" in laptop.json("read", run["terminal"])["text"].replace("\n", "")
 
     gpu.write_settings('[hosts]\nlaptop = "read"')
