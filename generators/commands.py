@@ -4,7 +4,7 @@ import argparse
 from typing import NamedTuple
 
 from host_agent.base import spec
-from host_agent.base.arg import FLAG, REST, TEXT, TEXTS
+from host_agent.base.arg import FLAG, REST, TEXT, TEXTS, Arg
 from host_agent.cli.table import command_groups
 from host_agent.cli_support import usage
 from relay import cli as relay_cli
@@ -29,13 +29,15 @@ class Command(NamedTuple):
     who: str = spec.ANYONE
 
 
-def of_host():
+def of_host() -> dict[str, list[Command]]:
     """By group, as help lists them."""
     return {heading: list(map(_host_command, group)) for heading, group in command_groups().items()}
 
 
-def of_relay():
-    (subparsers,) = relay_cli._parser()._subparsers._group_actions
+def of_relay() -> list[Command]:
+    (subparsers,) = [
+        each for each in relay_cli._parser()._actions if isinstance(each, argparse._SubParsersAction)
+    ]
     return [
         Command(
             f"longwire-relay {name}", parser.description, _arguments(parser, {}), _example_in(parser.epilog)
@@ -44,15 +46,15 @@ def of_relay():
     ]
 
 
-def relay_variables():
+def relay_variables() -> list[str]:
     return [f"LONGWIRE_RELAY_{flag.upper().replace('-', '_')}" for flag in flags._FLAGS]
 
 
-def _example_in(epilog):
+def _example_in(epilog: str) -> str:
     return epilog.partition("Example: ")[2].strip()
 
 
-def _host_command(operation):
+def _host_command(operation: spec.Declaration) -> Command:
     arguments = _arguments(usage._parser(operation), {arg.name: arg for arg in operation.args})
     rest = [arg for arg in operation.args if arg.type == REST]
     arguments += [Argument(["--"], f"{arg.label}…", arg.type, False, (), arg.help) for arg in rest]
@@ -60,16 +62,16 @@ def _host_command(operation):
     return Command(name, operation.summary, arguments, f"{name} {operation.example}".strip(), operation.who)
 
 
-def _arguments(parser, declared):
+def _arguments(parser: argparse.ArgumentParser, declared: dict[str, Arg]) -> list[Argument]:
     actions = [action for action in parser._actions if not isinstance(action, argparse._HelpAction)]
     return [_argument(action, declared.get(action.dest)) for action in actions]
 
 
-def _argument(action, declared):
+def _argument(action: argparse.Action, declared: Arg | None) -> Argument:
     type = FLAG if action.nargs == 0 else TEXTS if action.nargs == "+" else TEXT
     return Argument(
         names=list(action.option_strings),
-        value="" if action.nargs == 0 else action.metavar,
+        value="" if action.nargs == 0 else str(action.metavar),
         type=declared.type if declared else type,
         required=action.required or bool(declared and declared.required),
         choices=tuple(action.choices or ()),

@@ -4,31 +4,39 @@ import json
 import re
 import textwrap
 import tomllib
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from msgspec import inspect
 
 from generators import commands, sources, surface
+from generators.commands import Argument, Command
 from generators.outputs import WITHOUT_A_COMMAND, outputs
-from generators.promises import OPTIONAL
-from generators.shapes import Array, Constant, Named, Scalar, Table
-from host_agent.base import spec
+from generators.promises import OPTIONAL, Surface
+from generators.shapes import Array, Constant, Named, Scalar, Shape, Table
+from host_agent.base import arg, spec
 from host_agent.base.arg import ENCLOSURES, TEXTS
 from host_agent.base.arguments import MESSAGE_ID, TASK, YES
 from host_agent.base.settings import Settings
-from host_agent.cli.table import commands as cli_commands
 from host_agent.kind_support.kind import Kind
 from host_agent.mcp.tools import input_schema, offered
 
+
+class _Usual(spec.AtTarget[None]):
+    """The arguments that are explained once, at the top of the page."""
+
+    id: str = arg.text("MESSAGE_ID", MESSAGE_ID)
+    task: str | None = TASK
+    yes: bool = YES
+
+
 _COMMON_FLAGS = (["--json"], ["--as"])
-_USUAL = [
-    *((arg.label, arg.help) for arg in (*spec.AtTarget.declared_args, TASK, YES)),
-    ("MESSAGE_ID", MESSAGE_ID),
-]
+_USUAL = [(each.label, each.help) for each in _Usual.declared_args]
 _WHO = {spec.PERSON: " Only for a person.", spec.AGENT: " Only for an agent."}
 
 
-def pages():
+def pages() -> dict[str, str]:
     parts = {
         "commands.md": _commands(),
         "relay.md": _relay(),
@@ -40,7 +48,7 @@ def pages():
     return {name: "\n\n".join(filter(None, blocks)) for name, blocks in parts.items()}
 
 
-def _commands():
+def _commands() -> Iterator[str]:
     groups = commands.of_host()
     yield "# Command reference"
     yield _prose(
@@ -60,7 +68,7 @@ def _commands():
     yield _table("command JSON", [[f"`{source}`", _output_of(source)] for source in WITHOUT_A_COMMAND])
 
 
-def _command(command):
+def _command(command: Command) -> Iterator[str]:
     summary = f"{command.summary[0].upper()}{command.summary[1:].rstrip('.')}.{_WHO.get(command.who, '')}"
     output = _output_of(command.name)
     yield f"### {command.name.partition(' ')[2]}"
@@ -68,12 +76,12 @@ def _command(command):
     yield "\n".join(["```text", *_synopsis(command), "```"])
 
 
-def _output_of(source):
+def _output_of(source: str) -> str:
     given, _ = outputs()
-    return _in_words(given[source], "json.md") if source in given else None
+    return _in_words(given[source], "json.md") if source in given else ""
 
 
-def _in_words(shape, page=""):
+def _in_words(shape: Shape, page: str = "") -> str:
     words = []
     for option in outputs()[1].options(shape):
         match option:
@@ -91,12 +99,12 @@ def _in_words(shape, page=""):
     return f"{', '.join(most)} or {last}" if most else last
 
 
-def _title(record):
+def _title(record: str) -> str:
     """`AgentView` is `agent`, and `ListedAgent` is `listed-agent`."""
     return "-".join(re.findall("[A-Z][a-z0-9]*", record.removesuffix("View"))).lower()
 
 
-def _synopsis(command):
+def _synopsis(command: Command) -> Iterator[str]:
     """As a manual page has it. What is explained for all commands is only in the first line."""
     own = [each for each in command.arguments if each.names not in _COMMON_FLAGS]
     explained = [each for each in own if each.help and (_label(each), each.help) not in _USUAL]
@@ -112,26 +120,26 @@ def _synopsis(command):
         yield f"$ {command.example}"
 
 
-def _label(argument):
+def _label(argument: Argument) -> str:
     return f"{', '.join(argument.names)} {argument.value}".strip()
 
 
-def _usage(argument):
+def _usage(argument: Argument) -> str:
     label = _label(argument) + "…" * (argument.type == TEXTS and not argument.names)
     return label if argument.required else f"[{label}]"
 
 
-def _meaning(argument):
+def _meaning(argument: Argument) -> str:
     repeats = argument.names and argument.type in (TEXTS, ENCLOSURES)
     return argument.help + "; may be repeated" * bool(repeats)
 
 
-def _link(command):
+def _link(command: Command) -> str:
     name = command.name.partition(" ")[2]
     return f"[{name}](#{name.replace(' ', '-')})"
 
 
-def _relay():
+def _relay() -> Iterator[str]:
     yield "# Relay reference"
     yield _prose(
         "Every command takes `--json`. The exit status is 0 for success, 1 for a failure and 64 for wrong "
@@ -159,7 +167,7 @@ def _relay():
     yield _table("metric type labels measures", rows)
 
 
-def _json():
+def _json() -> Iterator[str]:
     yield "# JSON reference"
     yield _prose(
         "The records that [commands](commands.md) and [tools](mcp.md) give. A field with a `?` may be left "
@@ -183,7 +191,7 @@ def _json():
         yield _table("field type meaning", rows)
 
 
-def _tools():
+def _tools() -> Iterator[str]:
     yield "# MCP tool reference"
     yield _prose(
         "Each tool does what its command does, and answers with that command's JSON. Required parameters are "
@@ -198,14 +206,12 @@ def _tools():
         yield _table("tool parameters", [[_tool_name(tool), _parameters(tool)] for tool in chosen])
 
 
-def _tool_name(tool):
-    is_command = tool.name in cli_commands()
-    return (
-        f"[{tool.name}]({f'commands.md#{tool.name}'.replace('_', '-') if is_command else '../mcp.md#tools'})"
-    )
+def _tool_name(tool: spec.Declaration) -> str:
+    page = f"commands.md#{tool.name.replace('_', '-')}" if tool.is_command else "../mcp.md#tools"
+    return f"[{tool.name}]({page})"
 
 
-def _parameters(tool):
+def _parameters(tool: spec.Declaration) -> str:
     schema = input_schema(tool)
     return ", ".join(
         (f"**`{name}`**" if name in schema.get("required", ()) else f"`{name}`")
@@ -214,7 +220,7 @@ def _parameters(tool):
     )
 
 
-def _settings():
+def _settings() -> Iterator[str]:
     yield "# Settings reference"
     yield "[Settings and files](../hosts.md#settings) says where `config.toml` is, and when an edit applies."
     yield "## config.toml"
@@ -232,7 +238,7 @@ def _settings():
     yield _table("variable meaning", [[f"`{name}`", meaning] for name, meaning in variables.items()])
 
 
-def _keys(root, struct):
+def _keys(root: str, struct: type) -> str:
     fields = {
         (table, each.encode_name): each for table, each in surface.fields_of(root, inspect.type_info(struct))
     }
@@ -254,7 +260,7 @@ def _keys(root, struct):
     return _table("key takes default meaning", rows)
 
 
-def _path(table, tables):
+def _path(table: str, tables: Surface) -> str:
     above, _, key = table.rpartition(".")
     if not above:
         return ""
@@ -266,13 +272,13 @@ def _path(table, tables):
     )
 
 
-def _takes(words):
+def _takes(words: set[str]) -> str:
     if all(word.startswith('table of "') for word in words):
         return f"table of {_takes({word.removeprefix('table of ') for word in words})}"
     return ", ".join(f"`{word}`" if word[0] == '"' else word for word in sorted(words))
 
 
-def _errors():
+def _errors() -> Iterator[str]:
     topics = _file("errors")
     _check_explained("errors", [code for topic in topics.values() for code in topic], sources.error_codes())
     yield "# Error reference"
@@ -288,23 +294,23 @@ def _errors():
         yield _table("code exit meaning next", rows)
 
 
-def _file(name):
+def _file(name: str) -> dict[str, Any]:
     return tomllib.loads((Path(__file__).with_name("texts") / f"{name}.toml").read_text())
 
 
-def _meanings(file, table, names):
-    meanings = _file(file).get(table, {})
+def _meanings(file: str, table: str, names: Iterable[str]) -> dict[str, str]:
+    meanings: dict[str, str] = _file(file).get(table, {})
     _check_explained(file, meanings, names)
     return meanings
 
 
-def _check_explained(file, explained, names):
+def _check_explained(file: str, explained: Collection[str], names: Iterable[str]) -> None:
     where = f"generators/texts/{file}.toml"
     assert not (new := set(names) - set(explained)), f"Say in {where} what these mean: {sorted(new)}"
     assert not (gone := set(explained) - set(names)), f"{where} explains what the code lacks: {sorted(gone)}"
 
 
-def _table(header, rows):
+def _table(header: str, rows: list[list[str]]) -> str:
     lines = [
         f"| {' | '.join(cell.replace('|', chr(92) + '|') for cell in row)} |"
         for row in [header.split(), *rows]
@@ -312,9 +318,9 @@ def _table(header, rows):
     return "\n".join([lines[0], "|---" * len(header.split()) + "|", *lines[1:]]) if rows else ""
 
 
-def _codes(names):
+def _codes(names: Iterable[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
 
-def _prose(text, indent=""):
+def _prose(text: str, indent: str = "") -> str:
     return textwrap.fill(text, 110, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)

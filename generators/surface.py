@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import redirect_stderr, suppress
 from inspect import signature
 from typing import get_args
@@ -14,8 +15,8 @@ from prometheus_client.metrics import MetricWrapperBase
 
 from generators import commands, sources
 from generators.outputs import outputs
-from generators.promises import BASES, OPTIONAL, OUTPUTS, RECORD
-from generators.shapes import Array, Constant, Named, Scalar, Table
+from generators.promises import BASES, OPTIONAL, OUTPUTS, RECORD, Names, Surface
+from generators.shapes import Array, Constant, Named, Scalar, Shape, Table
 from host_agent.base import settings
 from host_agent.cli import main as host_main
 from host_agent.features.jobs.batch import JobRequest
@@ -41,8 +42,8 @@ _TYPES = {
 }
 
 
-def command_lines():
-    surface = {}
+def command_lines() -> Surface:
+    surface: Surface = {}
     host = [command for group in commands.of_host().values() for command in group]
     for program, every in (("longwire", host), ("longwire-relay", commands.of_relay())):
         own = {f"command {command.name}": dict(_arguments(command)) for command in every}
@@ -53,11 +54,11 @@ def command_lines():
     return surface
 
 
-def printed():
+def printed() -> Surface:
     """A constant counts as its type, since a program must accept new values."""
     given, shapes = outputs()
 
-    def words(shape):
+    def words(shape: Shape) -> Iterator[str]:
         for option in shapes.options(shape):
             match option:
                 case Scalar(word) | Named(word):
@@ -76,8 +77,8 @@ def printed():
     return surface
 
 
-def tools():
-    surface = {}
+def tools() -> Surface:
+    surface: Surface = {}
     for name, tool in mcp_tools.offered().items():
         schema = mcp_tools.input_schema(tool)
         surface[f"tool {name}"] = {
@@ -87,9 +88,9 @@ def tools():
     return surface
 
 
-def tables():
+def tables() -> Surface:
     """config.toml, a kind in it, and a line of `delegate --batch`."""
-    surface = {}
+    surface: Surface = {}
     for name, struct in (("config", settings.Settings), ("kind", kind.Kind), ("batch", JobRequest)):
         for table, field in fields_of(name, inspect.type_info(struct)):
             words = type_words(field.type) | (set() if field.required else {OPTIONAL})
@@ -102,7 +103,7 @@ def tables():
     return surface
 
 
-def errors():
+def errors() -> Surface:
     codes = {code: {f"exit {exit_status(code)}"} for code in sources.error_codes()}
     waits = {
         name.lower(): {f"exit {getattr(call, name)}"}
@@ -111,12 +112,12 @@ def errors():
     return {"error codes": codes, "endings of a wait": waits}
 
 
-def variables():
+def variables() -> Surface:
     return {"environment variables": _names([*sources.variables(), *commands.relay_variables()])}
 
 
-def values():
-    enums = {
+def values() -> Surface:
+    enums: dict[str, Iterable[str]] = {
         "an agent's status": status.AgentStatus,
         "a job's status": set(JobStatus) - {JobStatus.STARTING, JobStatus.ABANDONED},  # those are never shown
         "a message's kind": status.MessageKind,
@@ -129,11 +130,11 @@ def values():
     }
 
 
-def routes():
+def routes() -> Surface:
     return {"routes of the relay": _routes_of(Routes), "routes of the office": _routes_of(OfficeServer)}
 
 
-def metrics():
+def metrics() -> Surface:
     return {
         "metrics": {
             name: {type, *(f"by {label}" for label in labels)} for name, type, labels, _ in every_metric()
@@ -144,11 +145,11 @@ def metrics():
 PARTS = (command_lines, printed, tools, tables, errors, variables, values, routes, metrics)
 
 
-def whole():
+def whole() -> Surface:
     return {heading: names for part in PARTS for heading, names in part().items()}
 
 
-def every_metric():
+def every_metric() -> Iterator[tuple[str, str, Sequence[str], str]]:
     """Its name, type, labels and help."""
     for metric in vars(relay_metrics).values():
         if isinstance(metric, MetricWrapperBase):
@@ -157,25 +158,25 @@ def every_metric():
             yield about.name + suffix, about.type, metric._labelnames, about.documentation
 
 
-def exit_status(code):
+def exit_status(code: str) -> int:
     with patch.object(host_main, "_run", side_effect=LongwireError(code, "")), redirect_stderr(io.StringIO()):
         return host_main.main([])
 
 
-def fields_of(table, struct):
+def fields_of(table: str, struct: inspect.Type) -> Iterator[tuple[str, inspect.Field]]:
     """Each field with the name of its table, and then those of the tables within it."""
-    for field in struct.fields:
+    for field in struct.fields if isinstance(struct, inspect.StructType) else ():
         yield table, field
         if inner := _table_in(field.type):
             yield from fields_of(f"{table}.{field.encode_name}", inner)
 
 
-def default_of(field):
+def default_of(field: inspect.Field) -> object:
     value = field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
     return None if value is msgspec.NODEFAULT else msgspec.to_builtins(value)
 
 
-def type_words(type):
+def type_words(type: inspect.Type) -> set[str]:
     match type:
         case inspect.UnionType():
             return {word for each in type.types if each != inspect.NoneType() for word in type_words(each)}
@@ -188,23 +189,23 @@ def type_words(type):
     return {_TYPES[type.__class__]}
 
 
-def _table_in(type):
+def _table_in(type: inspect.Type) -> inspect.StructType | None:
     inner = getattr(type, "types", None) or [getattr(type, "item_type", getattr(type, "value_type", type))]
     return next((each for each in inner if isinstance(each, inspect.StructType)), None)
 
 
-def _arguments(command):
+def _arguments(command: commands.Command) -> Iterator[tuple[str, set[str]]]:
     positionals = [argument for argument in command.arguments if not argument.names]
     for argument in command.arguments:
         for name in argument.names or [f"{positionals.index(argument) + 1} {argument.value}"]:
             yield name, _accepted(argument.type, argument.choices, argument.required)
 
 
-def _accepted(type, choices, is_required):
+def _accepted(type: str, choices: Sequence[str], is_required: bool) -> set[str]:
     return set(map(json.dumps, choices) if choices else [type]) | (set() if is_required else {OPTIONAL})
 
 
-def _routes_of(server):
+def _routes_of(server: type) -> Names:
     with patch.object(web.Application, "add_routes") as add_routes:
         server(*(MagicMock() for _ in signature(server).parameters))
     return _names(
@@ -212,5 +213,5 @@ def _routes_of(server):
     )
 
 
-def _names(names):
+def _names(names: Iterable[str]) -> Names:
     return {name: set() for name in names}

@@ -57,7 +57,16 @@ class Core:
 
         self.mail = mail = MailParts(agents, network, policy, settings)
 
-        self.remote = remote = Remote(self.calls, network, agents, reach)
+        self.remote = remote = Remote(
+            network.calls,
+            network.link,
+            account,
+            agents.directory,
+            network.tables,
+            network.confirmation,
+            network.permissions,
+            reach,
+        )
         self.views = views = Views(account, agents.directory, mail.ledger, mail.snapshot_guard)
         self.listing = Listing(agents.directory, agents.tasks, reach, views, account)
         self.waits = Waits(mail, views, network)

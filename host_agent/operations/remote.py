@@ -1,4 +1,4 @@
-"""Running an operation on another host."""
+"""What a handler needs of other hosts: running an operation there, and having them hear of a change."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, closing, suppress
@@ -8,14 +8,17 @@ import msgspec
 
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
-from host_agent.agents.parts import AgentParts
+from host_agent.agents.directory import Directory
 from host_agent.base.channel import Channel, Closed, Json
 from host_agent.base.client import API_VERSION
 from host_agent.base.spec import READING, Declaration, Operation, as_sent
 from host_agent.features.catalog import operations
-from host_agent.link.account import HERE
+from host_agent.link.account import HERE, Account
 from host_agent.link.calls import Calls
-from host_agent.link.parts import LinkParts
+from host_agent.link.permissions import HostPermissions
+from host_agent.link.relay_link import RelayLink
+from host_agent.link.table_confirmation import TableConfirmation
+from host_agent.link.tables import Tables
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call, Handler, alongside
 from host_agent.operations.declared_types import result_type
@@ -34,24 +37,40 @@ class _Failure(msgspec.Struct):
 
 
 class Remote:
-    def __init__(self, calls: Calls, network: LinkParts, crew: AgentParts, reach: Reach) -> None:
-        self._reach = reach
+    def __init__(
+        self,
+        calls: Calls,
+        link: RelayLink,
+        account: Account,
+        directory: Directory,
+        tables: Tables,
+        confirmation: TableConfirmation,
+        permissions: HostPermissions,
+        reach: Reach,
+    ) -> None:
         self._calls = calls
-        self._account = network.account
-        self._crew = crew
-        self._confirmation = network.confirmation
-        self.sync = network.link.sync
-        self.flush = crew.flush
+        self._account = account
+        self._directory = directory
+        self._tables = tables
+        self._confirmation = confirmation
+        self._permissions = permissions
+        self._reach = reach
+        self.sync = link.sync
+
+    async def flush(self) -> None:
+        """Wait, briefly, until the relay has all that other hosts should know."""
+        await self._directory.flush()
+        await self._tables.flush()
 
     async def spread(self, result: Spread, hint: str | None = None) -> Answer[Spread]:
         """The answer to a change of a shared table. It says who doesn't have that change."""
-        await self._crew.directory.flush()
+        await self._directory.flush()
         is_pending, hints = not await self._confirmation.confirm(), [hint]
         if is_pending:
             hints.append(
                 "So far only this host has that change. The others get it once it reaches the relay."
             )
-        if refusing := ", ".join(self._crew.permissions.refusing("control")):
+        if refusing := ", ".join(self._permissions.refusing("control")):
             hints.append(f"It reaches {refusing} only once the `hosts` setting there lets this host in.")
         changes: Sequence[Any] = result if isinstance(result, Sequence) else [result]
         for change in changes:
@@ -119,7 +138,7 @@ class Remote:
         """Frames pass both ways until the answer, so that questions and `attach` work across hosts too."""
         self._reach.check_can_call(call.caller, host)
         if call.caller.agent:
-            await self._crew.flush()  # that host goes by the caller's card
+            await self.flush()  # that host goes by the caller's card
         async with self._open(call, host) as channel:
             caller = msgspec.to_builtins(call.caller.correspondent)
             with suppress(Closed):  # `_hear` finds out
