@@ -5,7 +5,7 @@ from typing import get_args, get_type_hints
 
 from generators.shapes import Shape, Shapes
 from host_agent.cli import results, table
-from host_agent.features.alerts.alerts import Alert
+from host_agent.features.alerts.notifier import Alert
 from host_agent.operations.declared_types import result_type
 from host_agent.operations.results import ErrorView
 from relay import cli as relay_cli

@@ -84,5 +84,5 @@ class Core:
             events=network.events,
         )
 
-        self.upkeep = UpkeepParts(home, settings, network, agents, mail)
+        self.upkeep = UpkeepParts(home, settings, network, agents, mail.pruner)
         self.retention = self.upkeep.retention

@@ -96,12 +96,12 @@ class _Daemon:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, self._stopping.set)
         asyncio.get_running_loop().add_signal_handler(upgrade.RESTART, self._make_way)
+        self._mail.recover()
         self._upkeep.spares.check_files()
         install_command(self._home)
         watch = HomeWatch(self._home)
         self._introduce_home()
         self._upkeep.resumer.notice_reboot()
-        self._mail.gate.recall_turns()
         await self._crew.supervisor.reconnect()
         self._mail.start(self._tasks)
         self._tasks.keep(self._network.permissions.keep_reviewing, "watching the `hosts` setting")

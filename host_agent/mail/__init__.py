@@ -1,1 +1,1 @@
-"""A message's life on a host. `department` joins the parts, and says how a message passes through them."""
+"""Messages, from acceptance to delivery. Start with `states.py`, then `parts.py`, which joins the parts."""

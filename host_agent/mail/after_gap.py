@@ -1,12 +1,11 @@
-"""What a host may still say of its messages after a gap in its database (see `store/gap.py`).
+"""Doubting the messages that were under way when the database lost some of its past (see `store/gap.py`).
 
 Anything that was under way may since have been typed, cancelled or reported as not delivered. So none of it
 is typed or submitted again, and none of it ends on this host's word as anything but `unconfirmed`.
 """
 
 from host_agent.mail.ledger import Ledger
-from host_agent.mail.message import Message, Stage
-from host_agent.mail.receiving.sequencer import Sequencer
+from host_agent.mail.message import Stage
 from host_agent.mail.states import Happening
 from host_agent.store.database import Database
 from host_agent.store.gap import gap_end
@@ -14,7 +13,7 @@ from shared.status import UNDER_WAY
 
 
 def doubt_unsettled(ledger: Ledger, database: Database) -> None:
-    """Once after each gap, before anything listens to the ledger."""
+    """At the daemon's start, before anything is typed or sent. It acts once after each gap."""
     if (end := gap_end(database)) == (database.get("gap_doubted", int) or 0):
         return
     with ledger.transaction():
@@ -36,19 +35,3 @@ def doubt_unsettled(ledger: Ledger, database: Database) -> None:
             else:
                 ledger.record(message.id, Happening.DOUBTED)
         database.put("gap_doubted", end)
-
-
-def doubt_arrivals(ledger: Ledger, sequencer: Sequencer, database: Database) -> None:
-    """A letter from before the gap's end may be one that was typed and forgotten."""
-
-    def doubt(message: Message) -> None:
-        if message.stage is not Stage.CLAIMING:
-            return
-        lifetime = message.deadline - message.created_at
-        if message.after and message.after_deadline - lifetime <= end:
-            ledger.note(message.id, after=None)  # those before it will not be typed, and may never come
-        elif message.created_at <= end:
-            sequencer.advance(ledger.record(message.id, Happening.DOUBTED))
-
-    if end := gap_end(database):
-        ledger.add_rule(doubt)

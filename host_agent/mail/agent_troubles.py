@@ -10,7 +10,7 @@ Trouble = Literal["blocked", "paused", "crashed", "stalled", "turn_failed"]
 
 
 def troubles_of(card: Card) -> list[Trouble]:
-    """A status that stops the agent is the cause of its stall or its failure, and stands for them."""
+    """An agent that is blocked, paused or crashed has only that trouble, as it explains any other."""
     if card.status is AgentStatus.BLOCKED:
         return ["blocked"]
     if card.status is AgentStatus.PAUSED:

@@ -1,4 +1,4 @@
-"""How much has yet to settle, counted as it changes so that a quota costs a message next to nothing."""
+"""How many unfinished messages each sender on this host has, kept in memory so that quotas are cheap."""
 
 from collections import Counter
 from functools import partial
@@ -22,7 +22,7 @@ class SenderBacklog:
             self._add(*row)
 
     def follow(self, before: Message | None, after: Message | None) -> None:
-        """Inside the transaction that makes the change."""
+        """Count a change of a message. Call this inside the transaction that makes it."""
         step = sum(sign for sign, each in ((-1, before), (1, after)) if each and each.stage)
         if step and (message := before or after) and not message.is_inbound:
             add = partial(self._add, message.sender.address, message.receiver.address)

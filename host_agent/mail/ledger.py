@@ -1,15 +1,16 @@
-"""Messages on disk. Every change to one goes through here, and so has its event."""
+"""The messages in the database. Every change to one goes through here, and publishes `MessageChanged`."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from typing import Unpack
 
 from msgspec.structs import replace
 
 from host_agent.base.clock import now
+from host_agent.mail import long_bodies
 from host_agent.mail.backlog import SenderBacklog
-from host_agent.mail.long_bodies import Body, LongBodies
+from host_agent.mail.long_bodies import Body
 from host_agent.mail.message import Facts, Message, Stage
 from host_agent.mail.states import Happening, IllegalMove, Word, check_first_state, transition
 from host_agent.store.database import Database
@@ -21,7 +22,7 @@ from shared.errors import LongwireError
 from shared.status import FAILED, MessageKind, Reason, Status
 
 _FIRST_PAGE, _PAGE = 20, 200
-_URGENT = """stage = 'at_gate' AND instr(record, CAST('"now":true' AS BLOB))"""  # as its index has it
+_URGENT = """stage = 'at_gate' AND instr(record, CAST('"now":true' AS BLOB))"""  # must match its index
 _FAILED_AT = "coalesce(json_extract(CAST(record AS TEXT), '$.failed_at'), 0)"
 
 
@@ -48,19 +49,9 @@ class Ledger:
     def __init__(self, database: Database, events: EventLog) -> None:
         self._database = database
         self._events = events
-        self._rules: list[Callable[[Message], None]] = []
         self.transaction = database.transaction
         self.horizon = ReplayHorizon(database, "messages")
         self.backlog = SenderBacklog(database)
-        self.tails = LongBodies(database)
-
-    def listen(self, listener: Callable[[Message], None]) -> None:
-        """Hear of each change once it is on disk."""
-        self._events.listen_and_write(MessageChanged, lambda event: listener(event.message))
-
-    def add_rule(self, rule: Callable[[Message], None]) -> None:
-        """Make what must follow from a change part of its transaction."""
-        self._rules.append(rule)
 
     # Writing
 
@@ -74,7 +65,9 @@ class Ledger:
                 *(message.id, message.sender.address, message.receiver.address, message.seq, message.key),
                 *_changing_columns(message),
             ).lastrowid
-            self._database.execute("INSERT INTO bodies VALUES (?, ?)", number, self.tails.adopt(number, body))
+            self._database.execute(
+                "INSERT INTO bodies VALUES (?, ?)", number, long_bodies.attach(self._database, number, body)
+            )
             self._changed(None, message)
         return message
 
@@ -98,7 +91,7 @@ class Ledger:
         return self._update(before, before, facts)
 
     def retract(self, id: str) -> None:
-        """For a message that this host has told nobody about, and doesn't take after all."""
+        """Delete a message that this host does not take after all. No other host may know of it yet."""
         with self.transaction():
             self.backlog.follow(self.get(id), None)
             self._database.execute("DELETE FROM messages WHERE id = ?", id)
@@ -128,7 +121,7 @@ class Ledger:
         return self._first("WHERE id = ?", id)
 
     def find(self, start: str) -> Message:
-        """By its id, or the start of it."""
+        """The message whose id is `start`, or begins with it."""
         is_prefix = re.fullmatch(r"[0-9a-f]{4,31}", start)
         found = (
             list(self._select("WHERE id >= ? AND id < ? LIMIT 2", start, start + "g")) if is_prefix else []
@@ -141,10 +134,10 @@ class Ledger:
 
     def body(self, id: str) -> bytes:
         query = "SELECT body FROM bodies JOIN messages ON message = number WHERE id = ?"
-        return self.tails.complete(id, self._database.value(query, id) or b"")
+        return long_bodies.complete(self._database, id, self._database.value(query, id) or b"")
 
     def start_of_body(self, id: str, size: int) -> bytes:
-        """No further than its first piece."""
+        """The first `size` bytes of the body, up to `long_bodies.PIECE`."""
         query = "SELECT substr(body, 1, ?) FROM bodies JOIN messages ON message = number WHERE id = ?"
         return self._database.value(query, size, id) or b""
 
@@ -161,12 +154,12 @@ class Ledger:
         return list(self._select("WHERE receiver = ? ORDER BY number DESC LIMIT ?", receiver, count))
 
     def requests_from(self, sender: str) -> list[Message]:
-        """Those with no reply yet, among its latest messages."""
+        """The requests among the sender's latest messages that have no reply yet."""
         latest = self._select("WHERE sender = ? ORDER BY number DESC LIMIT ?", sender, _PAGE)
         return [each for each in latest if each.kind is MessageKind.REQUEST and each.reply is None]
 
     def has_opened(self, sender: str, receiver: str) -> bool:
-        """Whether one of its latest messages to that receiver is no reply."""
+        """Whether the sender has lately written to the receiver other than in reply."""
         where = "WHERE sender = ? AND receiver = ? ORDER BY number DESC LIMIT ?"
         return any(each.reply_to is None for each in self._select(where, sender, receiver, _PAGE))
 
@@ -177,7 +170,7 @@ class Ledger:
         return [each for each in failed if not each.is_inbound]
 
     def newest(self, parties: list[str], status: str | None) -> Iterator[Message]:
-        """Those that involve every one of `parties`, newest first. The caller may await as it goes."""
+        """The messages that involve all of `parties`, newest first. The caller may await between them."""
         query = f"{_walk(len(parties), status)} ORDER BY number DESC LIMIT ?2"
         before, count, wanted = 2**62, _FIRST_PAGE, [*parties, *filter(None, [status])]
         while rows := self._database.execute(query, before, count, *wanted).fetchall():
@@ -187,7 +180,7 @@ class Ledger:
             before, count = rows[-1][0], _PAGE
 
     def at_stage(self, *stages: Stage, due: int | None = None) -> list[Message]:
-        """In the order in which they were made; with `due`, those whose deadline has passed by then."""
+        """The messages at these stages, oldest first. With `due`, only those that expire by then."""
         where = f"stage IN ({', '.join('?' * len(stages))}) AND deadline <= ?"
         return list(self._select(f"WHERE {where} ORDER BY +number", *stages, 2**62 if due is None else due))
 
@@ -196,10 +189,11 @@ class Ledger:
         return min(filter(None, each), default=None)
 
     def owing(self) -> list[Message]:
+        """The messages for which this host still owes a notice, a receipt or a cancellation."""
         return list(self._select("WHERE owes_word ORDER BY number"))
 
     def at_gate(self, receiver: str) -> Iterator[Message]:
-        """In the order in which they are to be typed. The caller may change them as it goes."""
+        """The messages that wait for the receiver, in typing order. The caller may move each on."""
         query = (
             "SELECT place, record FROM gate JOIN messages ON message = number"
             " WHERE gate.receiver = ? AND place > ? ORDER BY place LIMIT 20"
@@ -210,7 +204,7 @@ class Ledger:
             place = rows[-1][0]
 
     def in_submission(self, receiver: str, submission: str) -> list[Message]:
-        """With those that were given up as unconfirmed while it hung."""
+        """The messages in one prompt, also those that became unconfirmed while it hung."""
         candidates = chain(self.at_gate(receiver), self.newest([receiver], Status.UNCONFIRMED))
         return [message for message in candidates if message.submission == submission]
 
@@ -218,19 +212,19 @@ class Ledger:
         return bool(self._database.value("SELECT 1 FROM gate WHERE receiver = ? LIMIT 1", receiver))
 
     def has_out_of_turn(self, receiver: str) -> bool:
-        """Whether any waits for an earlier one that has not come."""
+        """Whether a message for the receiver waits for an earlier one that has not come."""
         where = "INDEXED BY messages_lane WHERE stage = ? AND receiver = ? AND status = ? LIMIT 1"
         return self._first(where, Stage.ORDERING, receiver, Status.COLLECTED) is not None
 
     def has_urgent(self, receiver: str) -> bool:
-        """Whether any at its gate was sent with --now. A long queue is not read to find out."""
+        """Whether a waiting message was sent with --now. An index spares reading a long queue."""
         query = f"SELECT 1 FROM messages INDEXED BY messages_urgent WHERE {_URGENT} AND receiver = ? LIMIT 1"
         return bool(self._database.value(query, receiver))
 
     def receivers_with_mail(self) -> list[str]:
         return [receiver for (receiver,) in self._database.execute("SELECT DISTINCT receiver FROM gate")]
 
-    # Lanes: the messages from one sender to one receiver
+    # A lane is the messages from one sender to one receiver. Here any of them stands for its lane.
 
     def lane_seq(self, lane: Message) -> int:
         query = "SELECT seq FROM lanes WHERE sender = ? AND receiver = ?"
@@ -249,7 +243,7 @@ class Ledger:
         return max(self._ends_of_lane(lane, stages, "DESC"), key=lambda each: each.seq, default=None)
 
     def _ends_of_lane(self, lane: Message, stages: tuple[Stage, ...], order: str) -> Iterator[Message]:
-        """One query for each stage, because each is then a single step in an index."""
+        """Each stage has a query of its own, which is then a single step in an index."""
         where = (
             f"INDEXED BY messages_lane WHERE stage = ? AND receiver = ? AND sender = ? ORDER BY seq {order}"
         )
@@ -286,8 +280,6 @@ class Ledger:
         self.backlog.follow(before, after)
         self._events.nudge(after.receiver.address)
         self._events.publish(MessageChanged(before, after))
-        for rule in self._rules:
-            rule(after)
 
     def _first(self, where: str, *values: object) -> Message | None:
         return next(self._select(where, *values), None)
@@ -298,13 +290,13 @@ class Ledger:
 
 
 def _walk(parties: int, status: str | None) -> str:
-    """Messages below the number ?1, by the narrowest index. The parties are ?3 and on, then the status."""
+    """A query for the messages numbered below ?1. The parties are ?3 and on, and the status follows them."""
     conditions = [f"?{place} IN (sender, receiver)" for place in range(3, 3 + parties)]
     where = " AND ".join(["number < ?1", *conditions, *[f"status = ?{3 + parties}"] * bool(status)])
     select = "SELECT number, record FROM messages"
     if not parties or (status and status not in (Status.DELIVERED, Status.REPLIED)):
         return f"{select} WHERE {where}"
-    # These two are merged as they are read. With OR, SQLite would sort all that they hold.
+    # SQLite merges these two halves as it reads them. With OR, it would first sort all that they hold.
     return (
         f"{select} INDEXED BY messages_from WHERE sender = ?3 AND {where} UNION ALL "
         f"{select} INDEXED BY messages_to WHERE receiver = ?3 AND sender != ?3 AND {where}"

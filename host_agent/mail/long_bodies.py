@@ -1,7 +1,7 @@
 """Storing a long body without holding up every other message.
 
-One transaction of 16 MiB would stop the daemon for a tenth of a second. So all but the first piece is written
-beforehand, in short ones, and the transaction that stores the message only takes that tail as its own.
+One transaction of 16 MiB would stop the daemon for a tenth of a second. So a body is cut into pieces. All but
+the first, its "tail", are written ahead in short transactions, and the message's own only attaches them.
 """
 
 import asyncio
@@ -12,18 +12,18 @@ from contextlib import asynccontextmanager
 
 from msgspec import Struct
 
-from host_agent.store.arrears import Arrears
 from host_agent.store.database import Database
+from host_agent.store.follow_ups import FollowUps
 from shared import limits
 from shared.codec import Bytes
 
 PIECE = 512 * limits.KIB  # part of the stored format: a body has a tail only if its head is this long
-# For a query that has `bodies`.
+# The length of a body with its tail, as an expression for a query on `bodies`.
 WHOLE_LENGTH = (
     "length(body) + (SELECT coalesce(sum(length(data)), 0) FROM tails JOIN pieces ON tail = tails.number"
     " WHERE tails.message = bodies.message)"
 )
-# Pieces that fill the disk leave no room to delete them. One transaction that fails leaves nothing behind.
+# With less room, a body is stored in one transaction: pieces that filled the disk couldn't be deleted.
 _ROOM = 8 * limits.MAX_BODY
 _PAUSES = (0.001, 0.003, 0.003, 0.003, 0.003)  # between two pieces
 
@@ -41,17 +41,18 @@ Body = Bytes | LongBody
 
 
 class LongBodies:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, follow_ups: FollowUps) -> None:
         self._database = database
-        self._arrears = Arrears("that a long body is not wanted")
-        for (left_by_a_crash,) in database.execute(
-            "SELECT number FROM tails WHERE message IS NULL"
-        ).fetchall():
-            self._drop_if_loose(left_by_a_crash)
+        self._follow_ups = follow_ups
+
+    def drop_leftovers(self) -> None:
+        """At the daemon's start: a crash may have left tails whose messages were never stored."""
+        for (tail,) in self._database.execute("SELECT number FROM tails WHERE message IS NULL").fetchall():
+            self._drop_if_loose(tail)
 
     @asynccontextmanager
     async def stored_ahead(self, body: Bytes) -> AsyncIterator[Body]:
-        """What to give the ledger in place of `body`. A short one is left as it is, with no wait."""
+        """Yields what to give the ledger in place of `body`. A short body is yielded at once, as it is."""
         if len(body) <= PIECE or self._is_short_of_room():
             yield body
             return
@@ -69,25 +70,8 @@ class LongBodies:
         finally:
             self._drop_if_loose(tail)
 
-    def adopt(self, message: int | None, body: Body) -> Bytes:
-        """Inside the transaction that stores the message. Returns what is left to store."""
-        if not isinstance(body, LongBody):
-            return body
-        self._database.execute("UPDATE tails SET message = ? WHERE number = ?", message, body.tail)
-        return body.head
-
-    def complete(self, id: str, head: bytes) -> bytes:
-        if len(head) != PIECE:
-            return head
-        pieces = self._database.execute(
-            "SELECT data FROM messages JOIN tails ON message = messages.number"
-            " JOIN pieces ON tail = tails.number WHERE id = ? ORDER BY pieces.number",
-            id,
-        )
-        return b"".join([head, *(data for (data,) in pieces)])
-
     async def _give_way(self) -> None:
-        """For longer while others are writing: a small message takes several turns of the loop."""
+        """Pause longer while others are writing, since a small message takes several turns of the loop."""
         for pause in _PAUSES:
             changes = self._database.value("SELECT total_changes()")
             await asyncio.sleep(pause)
@@ -98,8 +82,28 @@ class LongBodies:
         return shutil.disk_usage(os.path.dirname(self._database.path)).free < _ROOM
 
     def _drop_if_loose(self, tail: int) -> None:
-        self._arrears.write(self._delete_if_loose, tail)
+        self._follow_ups.write_from_memory("that a long body is not wanted", self._delete_if_loose, tail)
 
     def _delete_if_loose(self, tail: int) -> None:
         with self._database.transaction():
             self._database.execute("DELETE FROM tails WHERE number = ? AND message IS NULL", tail)
+
+
+def attach(database: Database, message: int | None, body: Body) -> Bytes:
+    """Give the body's tail to the message that is being stored, and return what is left to store."""
+    if not isinstance(body, LongBody):
+        return body
+    database.execute("UPDATE tails SET message = ? WHERE number = ?", message, body.tail)
+    return body.head
+
+
+def complete(database: Database, id: str, head: bytes) -> bytes:
+    """The whole body that begins with `head`."""
+    if len(head) != PIECE:
+        return head
+    pieces = database.execute(
+        "SELECT data FROM messages JOIN tails ON message = messages.number"
+        " JOIN pieces ON tail = tails.number WHERE id = ? ORDER BY pieces.number",
+        id,
+    )
+    return b"".join([head, *(data for (data,) in pieces)])

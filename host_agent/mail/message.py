@@ -10,7 +10,7 @@ from host_agent.link.account import HERE
 from shared.payloads import FailedTurn, Letter, Receipt
 from shared.status import FAILED, UNDER_WAY, MessageKind, Reason, Status
 
-HANDOVER = "handover"  # a `submission` that a command is printing, in place of typing
+HANDOVER = "handover"  # the `submission` of a message that a command prints, and that is not typed
 
 
 class Stage(StrEnum):
@@ -37,8 +37,10 @@ class Message(Struct, frozen=True, kw_only=True, omit_defaults=True):
     status: Status
     stage: Stage | None
     reason: Reason | None = None
-    detail: str | None = None  # see `Receipt`
+    detail: str | None = None  # why the agent's own settings refused it
     failed_at: int = 0
+
+    # From its `Letter`, which explains them
     reply_to: str | None = None
     now: bool = False
     steps: int = 0
@@ -48,30 +50,30 @@ class Message(Struct, frozen=True, kw_only=True, omit_defaults=True):
     after: str | None = None
     after_deadline: int = 0
 
-    reply: str | None = None  # the first one
-    lost_reply: str | None = None
-    turn: int | None = None  # see `Receipt`
+    reply: str | None = None  # the id of its first reply
+    lost_reply: str | None = None  # the id of a reply that expired on its way
+    turn: int | None = None  # the count of its agent's finished turns at which it has been dealt with
     failure: FailedTurn | None = None  # of that turn
     revision: int = 0  # of the last receipt made or heard
     held: bool = False  # by the loop guard
-    withdrawn: Reason | None = None  # someone wants it stopped, if it still can be
+    withdrawn: Reason | None = None  # why someone wants it stopped, if it still can be
 
-    # The sender's side
-    key: str | None = None
+    # On the sender's host
+    key: str | None = None  # from --key
     tell: bool = False  # its sender is to be told if it fails
-    told: Status | None = None
+    told: Status | None = None  # this and the next three: what its sender has been told
     told_lost_reply: str | None = None
     told_failure: bool = False
     told_stall: bool = False
     epoch: str | None = None  # the relay's, at the first attempt
-    receiver_offline: bool = False
-    out_of_turn: bool = False
+    receiver_offline: bool = False  # when the relay queued it
+    out_of_turn: bool = False  # the receiver's host says that it waits for an earlier message
 
-    # The receiver's side
-    claim: str | None = None
+    # On the receiver's host
+    claim: str | None = None  # the token with which this host claims it at the relay
     at_gate_since: int = 0
-    submission: str | None = None
-    alone: bool = False  # a prompt was refused that held others too, so it gets one of its own
+    submission: str | None = None  # the id of the prompt in which it is going in
+    alone: bool = False  # it was in a refused prompt with others, so it gets one of its own
     acknowledged: int = 0  # the revision that the sender has heard
 
     @property
@@ -90,7 +92,7 @@ class Message(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def owes_failure(self) -> bool:
-        """Its sender expects a reply from a turn that has failed."""
+        """Whether its sender still expects a reply from a turn that has failed."""
         is_unanswered = self.kind is MessageKind.REQUEST and self.status is Status.DELIVERED
         return self.tell and is_unanswered and self.failure is not None and not self.told_failure
 

@@ -1,119 +1,186 @@
-"""The parts of the mail, joined up.
+"""The parts of the mail, joined up, and what each does after which event.
 
-In `sending/`, a message goes from `post` to `outbox`, and on to the relay. In `receiving/`, it goes through
-`intake`, `lanes`, `gate` and `deliverer`. A local one goes from `post` straight to `gate`. News of it comes
-back through `receipts/`. Every step is recorded in the `ledger`.
+A message for another host goes from the mailer to the outbox, and on to the relay. There it goes through the
+intake, the sequencer and the guards to the gate, from which the deliverer types it. A local one goes from the
+mailer through the guards to the gate. Receipts bring news of it back, and the ledger records every step.
 """
 
 from functools import partial
-from itertools import islice
 
 from host_agent.access.modes import caution
-from host_agent.access.party import THE_PERSON
 from host_agent.access.policy import Policy
 from host_agent.agents.parts import AgentParts
-from host_agent.agents.registry import OwnCardChanged
+from host_agent.agents.registry import CardChanged, OwnCardChanged
 from host_agent.base.background import BackgroundTasks
 from host_agent.base.settings import SettingsFile
+from host_agent.link.account import HostChanged, HostWasRevoked
 from host_agent.link.clone_guard import HomeChecked
 from host_agent.link.parts import LinkParts
-from host_agent.mail.after_gap import doubt_arrivals, doubt_unsettled
-from host_agent.mail.ledger import Ledger
+from host_agent.mail.after_gap import doubt_unsettled
+from host_agent.mail.ledger import Ledger, MessageChanged
+from host_agent.mail.long_bodies import LongBodies
+from host_agent.mail.pruning import MailPruner
 from host_agent.mail.receipts.incoming import IncomingReceipts
 from host_agent.mail.receipts.outgoing import OutgoingReceipts
 from host_agent.mail.receiving import dropped_prompts
 from host_agent.mail.receiving.deliverer import Deliverer
-from host_agent.mail.receiving.failed_turns import FailedTurns
+from host_agent.mail.receiving.failed_turns import (
+    MARK_FAILED_TURN,
+    has_just_failed,
+    mark_messages,
+)
 from host_agent.mail.receiving.gate_queue import GateQueue
+from host_agent.mail.receiving.guards import Guards
 from host_agent.mail.receiving.intake import Intake
-from host_agent.mail.receiving.loop_guard import LoopGuard
-from host_agent.mail.receiving.mode_guard import Pairs
+from host_agent.mail.receiving.loop_guard import LoopGuard, was_just_held
+from host_agent.mail.receiving.mode_guard import ModeGuard
 from host_agent.mail.receiving.prompts import PromptComposer
 from host_agent.mail.receiving.sequencer import Sequencer
 from host_agent.mail.receiving.snapshot_guard import SnapshotGuard
 from host_agent.mail.receiving.stalls import StallWatch
-from host_agent.mail.replies import follow_replies
+from host_agent.mail.replies import (
+    UPDATE_ORIGINAL,
+    has_just_arrived_or_been_lost,
+    update_original,
+)
+from host_agent.mail.sending.allowed_pairs import (
+    TELL_ALLOWED_SENDERS,
+    AllowedPairs,
+    may_have_news_for_a_sender,
+)
 from host_agent.mail.sending.mailer import Mailer
-from host_agent.mail.sending.notices import Notices
+from host_agent.mail.sending.notices import (
+    TELL_ALL_SENDERS,
+    TELL_OF_LOOP,
+    TELL_SENDER,
+    TELL_SENDER_AFTER_WAIT,
+    Notices,
+    has_just_become_overdue,
+    is_no_longer_stopped,
+)
 from host_agent.mail.sending.outbox import Outbox
 from host_agent.mail.sending.quotas import Quotas
-from host_agent.mail.states import Happening
 from host_agent.mail.waiters import Waiters
 from host_agent.mail.waits.circuit_breaker import CircuitBreaker
 from host_agent.mail.waits.outcomes import OutcomeWatch
 from host_agent.mail.waits.standoffs import StandoffWatch
-from host_agent.mail.withdrawals import Withdrawals
-
-_PAGE = 200
+from host_agent.mail.withdrawals import END_REVOKED_MAIL, GIVE_UP_WITHDRAWAL, Withdrawals, is_being_taken_back
+from host_agent.store.gap import DatabaseWasRestored, gap_end
+from shared import limits, wire
 
 
 class MailParts:
-    def __init__(self, crew: AgentParts, network: LinkParts, policy: Policy, settings: SettingsFile) -> None:
-        account, events = network.account, network.events
-        self.ledger = ledger = Ledger(network.database, events)
-        doubt_unsettled(ledger, network.database)
-        self.waiters = Waiters()
-        self.mailer = Mailer(ledger, crew.directory, account, network.link, Quotas(ledger.backlog, settings))
-        self.snapshot_guard = SnapshotGuard(ledger, network.link.clone_guard)
-        self.gate = GateQueue(ledger, self.snapshot_guard, self.waiters, crew.registry, crew.supervisor)
-        self.outcomes = OutcomeWatch(ledger, self.gate, crew.directory, account, events)
-        self.prompts = PromptComposer(ledger, account, crew.files.bodies_folder)
-        self.prompts.remarks.append(lambda each: caution(each.sender, each.receiver, crew.directory))
-        self.prompts.remarks.append(partial(dropped_prompts.remark, crew, ledger))
-        self.deliverer = Deliverer(
-            ledger,
-            self.gate,
-            self.prompts,
-            crew.registry,
-            crew.supervisor,
-            crew.files,
-            network.database,
+    def __init__(
+        self, agents: AgentParts, network: LinkParts, policy: Policy, settings: SettingsFile
+    ) -> None:
+        self._agents, self._network = agents, network
+        database, events, follow_ups = network.database, network.events, network.follow_ups
+        account, link, sealer = network.account, network.link, network.sealer
+        registry, directory, supervisor = agents.registry, agents.directory, agents.supervisor
+
+        self.ledger = ledger = Ledger(database, events)
+        self.waiters = waiters = Waiters()
+        self._long_bodies = long_bodies = LongBodies(database, follow_ups)
+
+        # Receiving
+        mode_guard = ModeGuard(ledger, directory, agents.kinds)
+        self.loop_guard = LoopGuard(ledger, waiters, settings)
+        self.snapshot_guard = SnapshotGuard(ledger, link.clone_guard)
+        guards = Guards(ledger, mode_guard, self.loop_guard)
+        self._sequencer = sequencer = Sequencer(ledger, registry, policy, guards, gap_end(database))
+        self.gate = gate = GateQueue(
+            ledger, self.snapshot_guard, guards, waiters, registry, supervisor, follow_ups
         )
-        self._stalls = StallWatch(ledger, self.gate, crew.registry, crew.supervisor, settings, events)
-        self._failed_turns = FailedTurns(ledger, crew.registry, events)
-        self._sequencer = Sequencer(ledger, crew.registry, policy)
-        self._notices = Notices(ledger, self.mailer, self.waiters, crew.directory, network)
-        self.withdrawals = Withdrawals(ledger, self._sequencer, crew.supervisor, account, events)
-        outgoing = OutgoingReceipts(ledger, network)
-        self.outbox = Outbox(ledger, network, on_claimed=outgoing.ask)
-        incoming = IncomingReceipts(ledger, outgoing, self.withdrawals, account, network.incidents)
-        Intake(ledger, self._sequencer, network, on_control=incoming.hear)
-        doubt_arrivals(ledger, self._sequencer, network.database)
-        follow_replies(ledger)
-        self.pairs = Pairs(ledger, self.mailer, crew, network)
-        self.loop_guard = LoopGuard(ledger, self.mailer, self.waiters, account, settings)
-        self.standoffs = StandoffWatch(self.gate, crew.registry, crew.directory, events)
+        self.prompts = prompts = PromptComposer(ledger, account, agents.files.bodies_folder)
+        prompts.add_remark(lambda message: caution(message.sender, message.receiver, directory))
+        prompts.add_remark(partial(dropped_prompts.remark, ledger, registry, agents.kinds))
+        self.deliverer = Deliverer(ledger, gate, prompts, registry, supervisor, agents.files, database)
+        self._stalls = StallWatch(ledger, gate, registry, supervisor, settings, follow_ups)
+        self.withdrawals = Withdrawals(ledger, sequencer, supervisor, account, database)
+        self._receipts = OutgoingReceipts(ledger, account, link, sealer)
+        incoming = IncomingReceipts(
+            ledger, sequencer, self._receipts, self.withdrawals, account, network.incidents
+        )
+        self._intake = Intake(ledger, long_bodies, sequencer, incoming.hear, sealer, network.incidents)
+
+        # Sending
+        self.outbox = Outbox(ledger, self._receipts, account, link, sealer, link.clone_guard)
+        quotas = Quotas(ledger.backlog, settings)
+        self.mailer = Mailer(ledger, long_bodies, self.outbox, guards, quotas, directory, account)
+        self._notices = Notices(ledger, self.mailer, waiters, directory, account, follow_ups)
+        self.pairs = AllowedPairs(mode_guard, ledger, self.mailer, registry, directory, account)
+
+        # Waiting
+        self.outcomes = OutcomeWatch(ledger, gate, directory, account, events)
+        self.standoffs = StandoffWatch(gate, registry, directory, events)
         self.breaker = CircuitBreaker(settings)
-        events.listen(OwnCardChanged, lambda event: self.deliverer.nudge(event.agent))
-        events.listen(HomeChecked, lambda _: self.deliverer.look_again())
-        self.waiters.on_leave(self._waiter_left)
 
-    def start(self, tasks: BackgroundTasks) -> None:
+        self.pruner = MailPruner(ledger, prompts)
+        self._wire_wake_ups()
+        self._wire_follow_ups()
+
+    def recover(self) -> None:
+        """Put right what an earlier daemon left. This comes before the agents are reconnected."""
+        self._long_bodies.drop_leftovers()
+        doubt_unsettled(self.ledger, self._network.database)
+        self.snapshot_guard.note_waiting()
+        self.standoffs.forget_waits()
+        self.gate.recall_turns()
+
+    def start(self, background: BackgroundTasks) -> None:
         self.gate.abandon_handovers()
-        self.withdrawals.catch_up()
-        self._failed_turns.catch_up()
-        self._notices.catch_up()
-        tasks.keep(self.deliverer.run, "the deliverer")
-        tasks.keep(self._stalls.run, "looking for stalled mail")
-        tasks.keep(self.outbox.expire_unattempted, "expiring messages")
-        tasks.keep(self._sequencer.close_gaps, "ordering messages")
+        background.keep(self.deliverer.run, "delivering messages")
+        background.keep(self._stalls.run, "looking for stalled mail")
+        background.keep(self.outbox.expire_unattempted, "expiring messages")
+        background.keep(self._sequencer.end_waits, "ordering messages")
 
-    def prune(self, keep: int) -> bool:
-        """Whether there may be more to prune."""
-        pruned = self.ledger.prune(keep)
-        for message in pruned:
-            self.prompts.remove_file(message)
-        return bool(pruned)
+    def _wire_wake_ups(self) -> None:
+        events, link = self._network.events, self._network.link
+        for part in (self.snapshot_guard, self.deliverer, self._stalls, self._receipts, self.outbox):
+            events.listen(MessageChanged, part.message_changed)
+        events.listen(OwnCardChanged, lambda event: self._stalls.look_soon(event.agent))
+        events.listen(OwnCardChanged, lambda event: self.deliverer.nudge(event.agent))
+        events.listen(HostChanged, self._receipts.host_changed)
+        events.listen(HostWasRevoked, self.outbox.host_revoked)
+        events.listen(HomeChecked, lambda _: self.deliverer.look_again())
+        self.waiters.on_leave(self.deliverer.waiter_left)
 
-    def expire_unread(self, before: int) -> bool:
-        """The person never exits, so their inbox needs an end of its own. Whether there may be more."""
-        oldest = islice(self.ledger.at_gate(THE_PERSON.address), _PAGE)
-        unread = [each for each in oldest if each.deadline < before and not each.submission]
-        with self.ledger.transaction():
-            for message in unread:
-                self.ledger.record(message.id, Happening.EXPIRED)
-        return bool(unread)
+        for connected in (self._receipts.connected, self.outbox.connected, self._intake.connected):
+            link.on_connect(connected)
+        link.handle(wire.Deliver, self._intake.envelope_came)
+        link.handle(wire.CaughtUp, self._intake.backlog_ended)
 
-    def _waiter_left(self, id: str) -> None:
-        if message := self.ledger.get(id):
-            self.deliverer.nudge(message.sender.id)
+    def _wire_follow_ups(self) -> None:
+        handle, after = self._network.follow_ups.handle, self._network.follow_ups.after
+
+        handle(UPDATE_ORIGINAL, partial(update_original, self.ledger))
+        after(MessageChanged, UPDATE_ORIGINAL, _message_id, when=has_just_arrived_or_been_lost)
+
+        handle(MARK_FAILED_TURN, partial(mark_messages, self.ledger, self._agents.registry))
+        after(OwnCardChanged, MARK_FAILED_TURN, lambda event: event.agent, when=has_just_failed)
+
+        handle(END_REVOKED_MAIL, lambda _: self.withdrawals.enforce_revocations())
+        after(HostWasRevoked, END_REVOKED_MAIL, lambda _: None)
+        after(DatabaseWasRestored, END_REVOKED_MAIL, lambda _: None)
+
+        handle(GIVE_UP_WITHDRAWAL, self.withdrawals.give_up, delay=limits.CANCEL_PATIENCE / limits.SECOND)
+        after(MessageChanged, GIVE_UP_WITHDRAWAL, _message_id, when=is_being_taken_back)
+
+        notices = self._notices
+        handle(TELL_SENDER, notices.tell_sender)
+        self._network.follow_ups.handle_async(TELL_SENDER_AFTER_WAIT, notices.tell_sender_after_wait)
+        after(MessageChanged, TELL_SENDER, _message_id, when=lambda event: notices.is_owed(event.message))
+
+        handle(TELL_ALL_SENDERS, notices.tell_all_senders)
+        after(OwnCardChanged, TELL_ALL_SENDERS, lambda _: None, when=is_no_longer_stopped)
+        after(CardChanged, TELL_ALL_SENDERS, lambda _: None, when=has_just_become_overdue)
+
+        handle(TELL_OF_LOOP, notices.tell_of_loop)
+        after(MessageChanged, TELL_OF_LOOP, _message_id, when=was_just_held)
+
+        handle(TELL_ALLOWED_SENDERS, self.pairs.tell_allowed_senders)
+        after(CardChanged, TELL_ALLOWED_SENDERS, lambda _: None, when=may_have_news_for_a_sender)
+
+
+def _message_id(event: MessageChanged) -> str:
+    return event.message.id

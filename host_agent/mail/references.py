@@ -1,4 +1,4 @@
-"""`#name` in a message."""
+"""Finding the `#name` references to notes and artifacts in a message's body."""
 
 import re
 

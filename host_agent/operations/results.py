@@ -132,8 +132,12 @@ class WaitEnding(TypedDict, total=False):
     circuit_open: Annotated[bool, "waits for that agent keep timing out, so this one returned at once"]
 
 
-class AwaitedMessage(MessageView, WaitEnding):
-    agent_status: NotRequired[Annotated[AgentStatus | None, "of its receiver, if the command waited"]]
+class MessageWaitEnding(WaitEnding, total=False):
+    agent_status: Annotated[AgentStatus | None, "of its receiver, if the command waited"]
+
+
+class AwaitedMessage(MessageView, MessageWaitEnding):
+    pass
 
 
 class AwaitedAgent(AgentView, WaitEnding):

@@ -147,6 +147,10 @@ class FollowUps:
         """Wait until it is done or has failed once. If it is not waiting, this returns at once."""
         await self._worker.until_tried(_row(follow_up, payload))
 
+    def count(self, follow_up: FollowUp[P]) -> int:
+        """How many of this sort are waiting or running."""
+        return int(self._database.value("SELECT count(*) FROM follow_ups WHERE name = ?", follow_up.name))
+
     def complaints(self) -> list[str]:
         """A sentence for each sort of work that keeps failing."""
         return self._worker.complaints()

@@ -11,14 +11,15 @@ import pytest
 from host_agent.access.party import THE_PERSON, Party
 from host_agent.base.clock import now
 from host_agent.mail.ledger import Ledger
-from host_agent.mail.long_bodies import PIECE
+from host_agent.mail.long_bodies import PIECE, LongBodies
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.receipts.incoming import IncomingReceipts
 from host_agent.mail.receiving.intake import Intake
+from host_agent.mail.receiving.sequencer import Sequencer
 from host_agent.mail.states import Happening
-from host_agent.store import arrears
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
+from host_agent.store.follow_ups import FollowUps
 from host_agent.upkeep.recovery.salvage import copy_rows
 from shared.limits import DAY
 from shared.names import new_id
@@ -33,6 +34,10 @@ def open_ledger(database):
     return Ledger(database, EventLog(database))
 
 
+def long_bodies(database):
+    return LongBodies(database, FollowUps(database, EventLog(database)))
+
+
 def pieces(database):
     return database.value("SELECT count(*) FROM pieces")
 
@@ -44,7 +49,7 @@ def message(size, sender=THE_PERSON):
 
 
 async def store(ledger, body):
-    async with ledger.tails.stored_ahead(body) as ready:
+    async with long_bodies(ledger._database).stored_ahead(body) as ready:
         return ledger.add(message(len(ready)), ready).id
 
 
@@ -72,21 +77,23 @@ async def test_pieces_that_no_message_took_are_dropped_at_once_or_at_the_next_st
     storing.cancel()
     await asyncio.wait([storing])
     assert pieces(database) == 0
-    async with ledger.tails.stored_ahead(LONG):
+    async with long_bodies(database).stored_ahead(LONG):
         assert pieces(database) == 3
-        open_ledger(database)  # as after a crash
+        long_bodies(database).drop_leftovers()  # as after a crash
         assert pieces(database) == 0
 
 
-async def test_pieces_that_could_not_be_dropped_are_as_soon_as_that_can_be_written(database, monkeypatch):
-    monkeypatch.setattr(arrears, "_PAUSE", 0)
-    async with open_ledger(database).tails.stored_ahead(LONG):
+async def test_pieces_that_could_not_be_dropped_are_as_soon_as_that_can_be_written(database):
+    follow_ups = FollowUps(database, EventLog(database))
+    async with LongBodies(database, follow_ups).stored_ahead(LONG):
         database.execute("PRAGMA query_only = ON")
     assert pieces(database) == 3
     database.execute("PRAGMA query_only = OFF")
+    follow_ups.start()
     async with asyncio.timeout(PATIENCE):
         while pieces(database):
             await asyncio.sleep(0)
+    await follow_ups.close()
 
 
 async def test_on_a_nearly_full_disk_a_long_body_is_stored_in_one_step(database, monkeypatch):
@@ -98,16 +105,19 @@ async def test_on_a_nearly_full_disk_a_long_body_is_stored_in_one_step(database,
 
 @pytest.mark.parametrize("meanwhile", ["nothing", "revoked", "cancelled"])
 async def test_a_long_body_is_not_kept_if_it_is_called_off_as_it_is_stored(database, meanwhile):
-    ledger, network, host = open_ledger(database), Mock(), new_id()
+    ledger, sealer, host = open_ledger(database), Mock(), new_id()
     letter = message(len(LONG), sender=Party(host, new_id(), "far", "generic")).letter
     header = Mock(id=letter.id, deadline=letter.deadline, sender=host)
-    intake = Intake(ledger, Mock(), network, Mock())
+    sequencer = Sequencer(ledger, Mock(), Mock(), Mock(), 0)
+    intake = Intake(ledger, long_bodies(database), sequencer, Mock(), sealer, Mock())
     storing = asyncio.create_task(intake._store(Mock(), header, letter, memoryview(LONG)))
     await asyncio.sleep(0)
     assert pieces(database) == 1
-    network.sealer.trusts.return_value = meanwhile != "revoked"
+    sealer.trusts.return_value = meanwhile != "revoked"
     if meanwhile == "cancelled":
-        IncomingReceipts(ledger, Mock(), Mock(), Mock(), Mock()).hear(host, Control(cancels=[letter]))
+        IncomingReceipts(ledger, sequencer, Mock(), Mock(), Mock(), Mock()).hear(
+            host, Control(cancels=[letter])
+        )
     await storing
     is_kept = meanwhile == "nothing"
     assert (ledger.get(letter.id) is None) == (meanwhile == "revoked")

@@ -7,6 +7,7 @@ import random
 from collections import Counter
 from functools import partial
 
+from host_agent.mail.ledger import MessageChanged
 from shared.errors import LongwireError
 from shared.status import UNDER_WAY, MessageKind, Reason, Status
 from tests.properties.mishaps import DELIVER, MISHAPS
@@ -231,7 +232,7 @@ class Story(logging.Handler):
         if (held := chance.choice(["claim", "receipt"])) == "claim":
             other.up.stalled_until = until
         else:
-            other.mail.ledger.listen(hold_receipt)
+            other.network.events.listen(MessageChanged, lambda event: hold_receipt(event.message))
         await asyncio.sleep(0.5 + 5 * self.world.latency)
         rivals = [rival for rival in ("restore", "cancel", "revoke") if chance.random() < 0.35]
         if "restore" in rivals:

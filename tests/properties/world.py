@@ -21,6 +21,7 @@ from host_agent.kind_support.verdicts import Outcome
 from host_agent.link.account import HERE
 from host_agent.link.enrollment import Enroller
 from host_agent.link.parts import LinkParts
+from host_agent.mail.ledger import MessageChanged
 from host_agent.mail.parts import MailParts
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
@@ -159,13 +160,14 @@ class Host:
         reach = Reach(crew, network.account, settings)
         self.mail = MailParts(crew, network, Policy(reach, crew.directory, crew.kinds, settings), settings)
         self.membership = network.membership
-        self.mail.ledger.listen(self.history.append)
+        network.events.listen(MessageChanged, lambda event: self.history.append(event.message))
         if not crew.registry.get(self.agent.id):
             card = Card(
                 id=self.agent.id, name="worker", kind="generic", interface="terminal", cwd="/", created_at=0
             )
             crew.registry.add(card, Setup(token="", creator=""))
         crew.launcher.reconnect = self.agent.reconnect
+        self.mail.recover()
         await crew.supervisor.reconnect()
         tasks = BackgroundTasks()
         self.mail.start(tasks)

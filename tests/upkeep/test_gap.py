@@ -51,7 +51,12 @@ def test_a_restored_receivers_doubt_leaves_a_true_expiry_standing(database, tmp_
     ledger.record(sent.id, Happening.ATTEMPTED, epoch="same")
     ledger.record(sent.id, Word.RELAY_DROPPED, Reason.EXPIRED)
     receipts = IncomingReceipts(
-        ledger, OutgoingReceipts(ledger, network), None, network.account, network.incidents
+        ledger,
+        None,
+        OutgoingReceipts(ledger, network.account, network.link, network.sealer),
+        None,
+        network.account,
+        network.incidents,
     )
 
     def after_receipt(revision):

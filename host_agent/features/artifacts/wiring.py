@@ -32,7 +32,7 @@ def wire(core: Core) -> tuple[ArtifactStore, ArtifactContent]:
     _keep_content(core.follow_ups, store)
     _keep_copies(core, store, copy_writer)
     network.link.handle(Records, copy_reader.take)
-    core.mail.prompts.remarks.append(mentions.remark)
+    core.mail.prompts.add_remark(mentions.remark)
     core.context_sources.add(reading.for_context)
     core.dispatcher.add(publishing, reading, content)
     core.retention.add(store.prune)

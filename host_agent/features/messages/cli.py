@@ -6,7 +6,7 @@ import sys
 
 from host_agent.cli_support import output
 from host_agent.cli_support.calling import call
-from host_agent.cli_support.output import Json, author, label
+from host_agent.cli_support.output import author, label
 from host_agent.cli_support.parsing import Invocation
 from host_agent.cli_support.runners import runs, shows
 from host_agent.features.messages.commands import (
@@ -24,6 +24,9 @@ from host_agent.features.messages.commands import (
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+
+    from host_agent.features.messages.results import PairView
+    from host_agent.operations.results import AwaitedMessage, MessageView
 
 
 def run_send(invocation: Invocation[SendMessage]) -> int:
@@ -51,7 +54,7 @@ def run_messages(invocation: Invocation[ListMessages]) -> int:
 
 
 def run_allow(invocation: Invocation[AllowPair]) -> int:
-    def render(pair: Json) -> str:
+    def render(pair: PairView) -> str:
         sender, receiver = label(pair["from"]), label(pair["to"])
         if pair["allowed"] and invocation.args.undo:
             return f"{sender} may still message {receiver}: that needs nobody's leave."
@@ -60,7 +63,7 @@ def run_allow(invocation: Invocation[AllowPair]) -> int:
     return call(invocation, render)
 
 
-def _post(invocation: Invocation[SendMessage | SendReply], render: Callable[[Json], str]) -> int:
+def _post(invocation: Invocation[SendMessage | SendReply], render: Callable[[AwaitedMessage], str]) -> int:
     if not invocation.args.attach:
         return call(invocation, render)
     from host_agent.features.messages.attachments import attached
@@ -69,24 +72,25 @@ def _post(invocation: Invocation[SendMessage | SendReply], render: Callable[[Jso
         return call(invocation, render)
 
 
-def _status(message: Json) -> str:
+def _status(message: MessageView) -> str:
     why = message["reason"] or (message["waiting_for"] and f"waiting for: {message['waiting_for']}")
-    why = why or (message.get("failure") and "its turn failed")
-    status: str = "Not delivered" if message["status"] == "not_delivered" else message["status"]
+    why = why or ("its turn failed" if message.get("failure") else None)
+    status = "Not delivered" if message["status"] == "not_delivered" else message["status"]
     return f"{status} ({why})" if why else status
 
 
-def _summary(message: Json) -> str:
+def _summary(message: MessageView) -> str:
     return f"{message['kind']} {message['id']} to {label(message['to'])}: {_status(message)}"
 
 
-def _reply_or_summary(message: Json) -> str:
+def _reply_or_summary(message: AwaitedMessage) -> str:
     if message["reply"]:
-        return str(message["reply"]["body"])
+        return message["reply"]["body"]
     return "\n\n".join([_summary(message), *map(letter, message.get("incoming", ()))])
 
 
-def _details(message: Json) -> str:
+def _details(message: MessageView) -> str:
+    failure = message.get("failure")
     under_way = message["status"] in ("pending", "queued")
     details = output.fields(
         {
@@ -95,7 +99,7 @@ def _details(message: Json) -> str:
             "from": label(message["from"]),
             "to": label(message["to"]),
             "status": _status(message),
-            "detail": message.get("detail") or (message.get("failure") or {}).get("text"),
+            "detail": message.get("detail") or (failure and failure["text"]),
             "size": f"{message['size']:,} bytes",
             "created": message["created_at"],
             "expires": under_way and message["expires_at"],
@@ -105,15 +109,15 @@ def _details(message: Json) -> str:
     return f"{details}\n\n{letter(message['reply'])}" if message["reply"] else details
 
 
-def _exact_body(message: Json) -> str:
-    """Exact, except on a terminal, which would obey it."""
+def _exact_body(message: MessageView) -> str:
+    """The body byte for byte, except on a terminal, which would obey its control codes."""
     if sys.stdout.isatty():
-        return str(message["body"])
+        return message["body"]
     sys.stdout.buffer.write(message["body"].encode())
     return ""
 
 
-def letter(message: Json) -> str:
+def letter(message: MessageView) -> str:
     """Every line of the body is marked, so that it can't pass for another message."""
     lines = [f"{message['kind'].capitalize()} {message['id']} from {author(message['from'])}:"]
     lines += [f"| {line}" for line in message["body"].splitlines()]
@@ -123,7 +127,7 @@ def letter(message: Json) -> str:
     return "\n".join(lines)
 
 
-def _listing(messages: list[Json]) -> str:
+def _listing(messages: list[MessageView]) -> str:
     rows = [
         [
             each["id"][:8],

@@ -19,13 +19,15 @@ from shared.errors import LongwireError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from host_agent.features.messages.records import PairChange
+    from host_agent.features.messages.results import PairView, ReleasedMessages
+    from host_agent.operations.results import AwaitedMessage, MessageView, Nothing
 
 _ATTACH = arg.enclosures("--attach FILE", "send this file with it")
 
 
 class SendMessage(
-    Operation["Any"],
+    Operation["AwaitedMessage"],
     name="send",
     does=MESSAGING,
     daily=True,
@@ -47,7 +49,7 @@ class SendMessage(
     attach: list[str] = _ATTACH
 
 
-class SessionsSend(Operation["Any"], name="sessions_send", does=MESSAGING, tool_only=True):
+class SessionsSend(Operation["AwaitedMessage"], name="sessions_send", does=MESSAGING, tool_only=True):
     """Send an agent a message and wait for its reply. To tell your person something, use notify."""
 
     sessionKey: str = arg.text("", "agent:<name>:main")
@@ -66,7 +68,7 @@ class SessionsSend(Operation["Any"], name="sessions_send", does=MESSAGING, tool_
         )
 
 
-class SendReply(Operation["Any"], name="reply", does=MESSAGING, example='3f9a12c4 "Looks good"'):
+class SendReply(Operation["AwaitedMessage"], name="reply", does=MESSAGING, example='3f9a12c4 "Looks good"'):
     """Reply to a message."""
 
     id: str = arg.text("MESSAGE_ID", MESSAGE_ID)
@@ -74,7 +76,9 @@ class SendReply(Operation["Any"], name="reply", does=MESSAGING, example='3f9a12c
     attach: list[str] = _ATTACH
 
 
-class ShowMessage(Operation["Any"], name="message", does=MESSAGING, example="3f9a12c4 --until delivered"):
+class ShowMessage(
+    Operation["AwaitedMessage"], name="message", does=MESSAGING, example="3f9a12c4 --until delivered"
+):
     """Show a message, or wait on it."""
 
     id: str = arg.text("MESSAGE_ID", MESSAGE_ID)
@@ -85,7 +89,9 @@ class ShowMessage(Operation["Any"], name="message", does=MESSAGING, example="3f9
     offset: int | None = arg.count("", "with body: start at this character", default=None, only_in=TOOL)
 
 
-class ListMessages(Operation["Any"], name="messages", does=MESSAGING, example="--status not_delivered"):
+class ListMessages(
+    Operation["list[MessageView]"], name="messages", does=MESSAGING, example="--status not_delivered"
+):
     """List messages, oldest first."""
 
     agent: str | None = arg.text("--agent TARGET", "only those from or to this agent", default=None)
@@ -95,29 +101,33 @@ class ListMessages(Operation["Any"], name="messages", does=MESSAGING, example="-
     last: int | None = arg.count("--last N", "only the newest N", default=None)
 
 
-class TakeInbox(Operation["Any"], name="inbox", does=MESSAGING):
+class TakeInbox(Operation["list[MessageView]"], name="inbox", does=MESSAGING):
     """Take your unread messages."""
 
 
-class CancelMessage(Operation["Any"], name="cancel", does=MESSAGING, example="3f9a12c4"):
+class CancelMessage(Operation["MessageView"], name="cancel", does=MESSAGING, example="3f9a12c4"):
     """Take back a message not yet delivered."""
 
     id: str = arg.text("MESSAGE_ID", MESSAGE_ID)
 
 
 class NotifyPerson(
-    Operation["Any"], name="notify", does=MESSAGING, who=AGENT, example='"The build is green"'
+    Operation["MessageView"], name="notify", does=MESSAGING, who=AGENT, example='"The build is green"'
 ):
     """Tell your person something."""
 
     body: bytes = arg.body("BODY", "the text")
 
 
-class ReleaseMessages(AtTarget["Any"], name="release", does=CONTROL, who=PERSON, example="reviewer"):
+class ReleaseMessages(
+    AtTarget["ReleasedMessages"], name="release", does=CONTROL, who=PERSON, example="reviewer"
+):
     """Let through the messages that the loop guard holds for an agent."""
 
 
-class AllowPair(Operation["Any"], name="allow", does=CONTROL, who=PERSON, example="reviewer trainer@gpu"):
+class AllowPair(
+    Operation["PairView"], name="allow", does=CONTROL, who=PERSON, example="reviewer trainer@gpu"
+):
     """Let an agent in read-only or ask open conversations with one in full."""
 
     sender: str = arg.text("SENDER", "the narrower agent")
@@ -125,13 +135,13 @@ class AllowPair(Operation["Any"], name="allow", does=CONTROL, who=PERSON, exampl
     undo: bool = arg.flag("--undo", "take that back")
 
 
-class LostReply(Operation["Any"], name="lost_reply", does=READING, who=HOST):
+class LostReply(Operation["AwaitedMessage"], name="lost_reply", does=READING, who=HOST):
     """Fetch a reply that expired on its way."""
 
     id: str = arg.text("MESSAGE_ID", MESSAGE_ID)
 
 
-class LetPair(Operation["Any"], name="let_pair", does=CONTROL, who=HOST):
+class LetPair(Operation["Nothing"], name="let_pair", does=CONTROL, who=HOST):
     """Do `allow` on the wider agent's host."""
 
-    data: object = arg.record()
+    data: PairChange = arg.record()

@@ -1,14 +1,32 @@
 """Wiring for the commands about messages."""
 
 from host_agent.core import Core
-from host_agent.features.messages.allowing import PairOperations
-from host_agent.features.messages.handlers import MessageOperations
+from host_agent.features.messages import commands
+from host_agent.features.messages.handlers.cancelling import CancelOperations
+from host_agent.features.messages.handlers.permitting import PermittingOperations
+from host_agent.features.messages.handlers.reading import ReadingOperations
+from host_agent.features.messages.handlers.sending import SendingOperations
+from host_agent.features.messages.reports import MessageReports
+from host_agent.operations.binding import handle, handle_at_target
 
 
 def wire(core: Core) -> None:
+    mail, ledger, pairs = core.mail, core.mail.ledger, core.mail.pairs
+    reports = MessageReports(core.views, core.agents.directory, core.account)
+    sending = SendingOperations(mail.mailer, ledger, pairs, core.targets, core.reach, core.waits, reports)
+    reading = ReadingOperations(ledger, mail.gate, core.targets, core.waits, core.remote, core.views, reports)
+    cancelling = CancelOperations(ledger, mail.withdrawals, core.account, core.events, reports)
+    permitting = PermittingOperations(pairs, mail.loop_guard, core.targets, core.views, core.remote)
     core.dispatcher.add(
-        MessageOperations(
-            core.mail, core.waits, core.targets, core.reach, core.views, core.remote, core.network
-        ),
-        PairOperations(core.mail.pairs, core.targets, core.agents.directory, core.views, core.remote),
+        handle(commands.SendMessage, sending.send),
+        handle(commands.SendReply, sending.reply),
+        handle(commands.NotifyPerson, sending.notify),
+        handle(commands.ShowMessage, reading.message),
+        handle(commands.LostReply, reading.lost_reply),
+        handle(commands.ListMessages, reading.messages),
+        handle(commands.TakeInbox, reading.inbox),
+        handle(commands.CancelMessage, cancelling.cancel),
+        handle(commands.AllowPair, permitting.allow),
+        handle(commands.LetPair, permitting.let_pair),
+        handle_at_target(commands.ReleaseMessages, permitting.release),
     )

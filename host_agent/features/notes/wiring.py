@@ -46,6 +46,6 @@ def wire(core: Core) -> BoardParts:
         ContextOperations(core.context_sources, core.targets, core.remote),
     )
     core.context_sources.add(BoardContext(board, mentions, views, core.dispatcher.ask).entries)
-    core.mail.prompts.remarks.append(mentions.remark)
+    core.mail.prompts.add_remark(mentions.remark)
     core.retention.add(board.prune)
     return BoardParts(board, items, layout, views)

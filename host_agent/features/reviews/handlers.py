@@ -85,7 +85,9 @@ class ReviewOperations:
         self, call: Call, target: str, note: list[str], ask: bool, task: str | None
     ) -> Answer:
         task = await self._rights.synced_to_write(call.caller, task)
-        receiver = self._mail.pairs.approach(call.caller, await self._targets.resolve(target, call.caller))
+        receiver = self._mail.pairs.open_conversation(
+            call.caller, await self._targets.resolve(target, call.caller)
+        )
         outdated = await self._outdated(call.caller, task)
         notes = self._chosen(task, note) if note else self._unsent(task)
         kind = MessageKind.REQUEST if ask else MessageKind.NOTICE

@@ -1,13 +1,13 @@
-"""Acting on what another host says about messages. Its signature has been checked; its standing has not."""
+"""Acting on what another host says about messages. The words are signed, but may not be its to say."""
 
 from host_agent.link.account import Account
 from host_agent.link.incidents import Incidents
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
 from host_agent.mail.receipts.outgoing import OutgoingReceipts
+from host_agent.mail.receiving.sequencer import Sequencer
 from host_agent.mail.states import Word
 from host_agent.mail.withdrawals import Withdrawals
-from shared.names import new_id
 from shared.payloads import Control, Letter, Receipt
 from shared.status import FAILED, Reason, Status
 
@@ -23,12 +23,14 @@ class IncomingReceipts:
     def __init__(
         self,
         ledger: Ledger,
+        sequencer: Sequencer,
         outgoing: OutgoingReceipts,
         withdrawals: Withdrawals,
         account: Account,
         incidents: Incidents,
     ) -> None:
         self._ledger = ledger
+        self._sequencer = sequencer
         self._outgoing = outgoing
         self._withdrawals = withdrawals
         self._account = account
@@ -90,8 +92,8 @@ class IncomingReceipts:
 
     def _cancel(self, host: str, letter: Letter) -> None:
         if self._ledger.get(letter.id) is None and self._ledger.horizon.is_fresh(letter.deadline):
-            # It stands in for the letter, which may yet come, and which a later one may name.
-            self._ledger.add(Message.arriving(host, letter, new_id()), b"")
+            # The letter may yet come, and a later one may wait for it, so an empty message takes its place.
+            self._sequencer.add(host, letter, b"")
         if message := self._sent_by(host, letter.id):
             self._withdrawals.withdraw(message, Reason.CANCELLED)
             self._question(host, letter.id)

@@ -10,10 +10,11 @@ from typing import TypeVar
 
 from host_agent.base.background import within
 from host_agent.base.clock import now
-from host_agent.link.account import HostChanged
+from host_agent.link.account import Account, HostChanged
 from host_agent.link.connection import Connection, Refused
-from host_agent.link.parts import LinkParts
-from host_agent.mail.ledger import Ledger
+from host_agent.link.relay_link import RelayLink
+from host_agent.link.sealing import Sealer
+from host_agent.mail.ledger import Ledger, MessageChanged
 from host_agent.mail.message import Message, Stage
 from shared import limits, wire
 from shared.codec import pack
@@ -25,14 +26,16 @@ from shared.status import Status
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-_GATHER = 0.002
-_INTERIM = 0.03  # for which `collected` waits: typing goes first, and `delivered` usually takes its place
-_REPEAT = 5.0  # after the relay has refused them
-_REMIND = 300.0
+# In seconds
+_GATHER = 0.002  # for more words to join a batch
+_INTERIM = 0.03  # for which a `collected` receipt waits, since `delivered` usually takes its place
+_REPEAT = 5.0  # before trying again after the relay has refused a batch
+_REMIND = 300.0  # between two repeats of all that is unacknowledged
+
 _PAGE = 200  # of each sort, which keeps an envelope within one chunk
 
 
-class _Unsaid:
+class _Batch:
     def __init__(self) -> None:
         self.receipts: dict[str, Receipt] = {}
         self.acks: dict[str, tuple[str, int]] = {}
@@ -48,17 +51,14 @@ class _Unsaid:
 class OutgoingReceipts:
     """Nothing here is stored: the ledger says what is still owed whenever a host comes online."""
 
-    def __init__(self, ledger: Ledger, network: LinkParts) -> None:
+    def __init__(self, ledger: Ledger, account: Account, link: RelayLink, sealer: Sealer) -> None:
         self._ledger = ledger
-        self._account = network.account
-        self._link = network.link
-        self._sealer = network.sealer
-        self._unsaid: dict[str, _Unsaid] = defaultdict(_Unsaid)
+        self._account = account
+        self._link = link
+        self._sealer = sealer
+        self._batches: dict[str, _Batch] = defaultdict(_Batch)
         self._delayed: set[str] = set()
         self._work, self._pressing = asyncio.Event(), asyncio.Event()
-        ledger.listen(self._message_changed)
-        network.link.on_connect(self._connected)
-        network.events.listen(HostChanged, self._host_changed)
 
     def receipt(self, host: str, receipt: Receipt) -> None:
         self._to(host, can_wait=receipt.status is Status.COLLECTED).receipts[receipt.id] = receipt
@@ -70,44 +70,47 @@ class OutgoingReceipts:
         self._to(host).acks[receipt.id] = (receipt.id, receipt.revision)
         self._to(host).forget[receipt.id] = wire.SentEnvelope(host, receipt.id, deadline)
 
-    def _to(self, host: str, *, can_wait: bool = False) -> _Unsaid:
+    def message_changed(self, event: MessageChanged) -> None:
+        self._say_what_is_owed(event.message)
+
+    def host_changed(self, event: HostChanged) -> None:
+        if event.state == "online":
+            self._repeat([event.host])
+
+    def connected(self, connection: Connection) -> None:
+        self._repeat(self._account.peers())
+        connection.spawn(self._send_batches(connection), "sending receipts")
+        connection.spawn(self._remind(), "repeating receipts")
+
+    def _to(self, host: str, *, can_wait: bool = False) -> _Batch:
         self._work.set()
         if not can_wait:
             self._pressing.set()
-        return self._unsaid[host] if self._link.connection else _Unsaid()
+        return self._batches[host] if self._link.connection else _Batch()
 
-    def _message_changed(self, message: Message) -> None:
+    def _say_what_is_owed(self, message: Message) -> None:
         if message.is_inbound and message.revision > message.acknowledged:
             self.receipt(message.sender.host, message.receipt)
         elif message.owes_cancel:
             self._to(message.receiver.host).cancels[message.id] = message.letter
-
-    def _host_changed(self, event: HostChanged) -> None:
-        if event.state == "online":
-            self._repeat([event.host])
 
     def _repeat(self, hosts: list[str]) -> None:
         if not hosts:
             return
         for message in self._ledger.owing():
             if message.sender.host in hosts or message.receiver.host in hosts:
-                self._message_changed(message)
+                self._say_what_is_owed(message)
         for message in self._ledger.at_stage(Stage.AT_RECEIVER):
             if message.receiver.host in hosts:
                 self.ask(message)
 
-    def _connected(self, connection: Connection) -> None:
-        self._repeat(self._account.peers())
-        connection.spawn(self._speak(connection), "sending receipts")
-        connection.spawn(self._remind(), "repeating receipts")
-
     async def _remind(self) -> None:
-        """For words that went astray though neither host reconnected: withheld, or taken by a clone."""
+        """Words can go astray on a lasting connection: a relay may withhold them, or a clone take them."""
         while True:
             await asyncio.sleep(max(_REPEAT, min(self._link.message_ttl / 1000, _REMIND)))
             self._repeat([host for host in self._account.peers() if self._account.state_of(host) == "online"])
 
-    async def _speak(self, connection: Connection) -> None:
+    async def _send_batches(self, connection: Connection) -> None:
         while True:
             await self._work.wait()
             with suppress(TimeoutError):
@@ -115,12 +118,12 @@ class OutgoingReceipts:
             await asyncio.sleep(_GATHER)
             self._work.clear()
             self._pressing.clear()
-            unsaid, self._unsaid = self._unsaid, defaultdict(_Unsaid)
-            for host, words in unsaid.items():
+            batches, self._batches = self._batches, defaultdict(_Batch)
+            for host, words in batches.items():
                 if not self._account.is_revoked(host):
-                    await self._say(connection, host, words)
+                    await self._send(connection, host, words)
 
-    async def _say(self, connection: Connection, host: str, words: _Unsaid) -> None:
+    async def _send(self, connection: Connection, host: str, words: _Batch) -> None:
         try:
             for control in words.pages():
                 deadline = now() + limits.MESSAGE_TTL

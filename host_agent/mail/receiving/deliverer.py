@@ -15,7 +15,7 @@ from host_agent.base.backoff import pauses
 from host_agent.base.clock import Alarm, now
 from host_agent.kind_support.verdicts import Outcome, Verdict
 from host_agent.link.account import HERE
-from host_agent.mail.ledger import Ledger
+from host_agent.mail.ledger import Ledger, MessageChanged
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.receiving.framing import last_tag
 from host_agent.mail.receiving.gate_queue import GateQueue
@@ -30,7 +30,7 @@ from shared.status import Reason
 log = logging.getLogger(__name__)
 
 _RECENT_ENTRIES = 200
-_HOOK_PATIENCE = 1.0  # for the relay; after that the message waits for the next hook
+_HOOK_PATIENCE = 1.0  # seconds for the relay to confirm this home; then the message waits for the next hook
 
 
 class Deliverer:
@@ -51,11 +51,10 @@ class Deliverer:
         self._supervisor = supervisor
         self._files = files
         self._database = database
-        self._tasks = BackgroundTasks()
+        self._background = BackgroundTasks()
         self._rounds: dict[str, bool] = {}  # for each agent being served, whether to look again
-        self._unrecorded: dict[str, Verdict] = {}  # on a full disk, the journal may lack them too
+        self._unrecorded: dict[str, Verdict] = {}  # outcomes that a full disk kept from being stored
         self._patience_ends = Alarm()
-        ledger.listen(self._message_changed)
 
     async def run(self) -> None:
         try:
@@ -66,7 +65,7 @@ class Deliverer:
                     self.nudge(address.partition("/")[2])
                 await self._patience_ends.wait()
         finally:
-            await self._tasks.close()
+            await self._background.close()
 
     def look_again(self) -> None:
         self._patience_ends.set()
@@ -75,8 +74,17 @@ class Deliverer:
         if agent in self._rounds or (agent != PERSON and self._ledger.has_mail(_address(agent))):
             self._begin_round(agent)
 
+    def message_changed(self, event: MessageChanged) -> None:
+        message = event.message
+        if not message.is_outbound and not message.submission and message.stage in (Stage.AT_GATE, None):
+            self.nudge(message.receiver.id)
+
+    def waiter_left(self, message_id: str) -> None:
+        if message := self._ledger.get(message_id):
+            self.nudge(message.sender.id)
+
     async def take_urgent(self, card: Card) -> tuple[list[str], str]:
-        """For a working agent whose hook can hand text to its model. The caller finishes the handover."""
+        """Offer urgent messages through a working agent's hook. The caller tells the gate how that ended."""
         if any(map(self._gate.snapshot_guard.must_ask, self._urgent(card))):
             try:
                 await within(self._gate.snapshot_guard.confirm(), _HOOK_PATIENCE)
@@ -88,12 +96,8 @@ class Deliverer:
 
     def _begin_round(self, agent: str) -> None:
         if agent not in self._rounds:
-            self._tasks.spawn(self._serve(agent), "delivery")
+            self._background.spawn(self._serve(agent), "delivery")
         self._rounds[agent] = True
-
-    def _message_changed(self, message: Message) -> None:
-        if not message.is_outbound and not message.submission and message.stage in (Stage.AT_GATE, None):
-            self.nudge(message.receiver.id)
 
     async def _serve(self, agent: str) -> None:
         waits = pauses(0.1, 5)
@@ -115,7 +119,7 @@ class Deliverer:
             del self._rounds[agent]
 
     async def _recover(self, agent: str) -> None:
-        """A submission that was never concluded is asked about, and never simply typed again."""
+        """Ask the driver how a prompt ended whose outcome was never stored. It is never just typed again."""
         row = self._database.execute("SELECT id, text FROM submissions WHERE agent = ?", agent).fetchone()
         if row is None:
             return
@@ -131,8 +135,8 @@ class Deliverer:
         self._conclude(agent, [message.id for message in messages], outcome)
 
     async def _deliver(self, agent: str) -> Verdict | None:
-        """None if there is nothing to try until something changes."""
-        # Only a change of its card brings another try, and a full disk may have left that behind.
+        """Offer the agent one prompt. Returns None if there is nothing to try until something changes."""
+        # Only a change of the card brings another try, and a full disk may have left the card out of date.
         self._supervisor.record(agent)
         card, driver = self._registry.get(agent), self._supervisor.running(agent)
         if card is None or card.stopped or driver is None:
@@ -188,7 +192,7 @@ class Deliverer:
         del self._unrecorded[agent]
 
     def _urgent(self, card: Card) -> list[Message]:
-        """Those sent with --now, and for the sake of order whatever their senders sent before."""
+        """The messages sent with --now and, to keep the order, whatever their senders sent before them."""
         if not card.now and not self._ledger.has_urgent(_address(card.id)):
             return []
         urgent, senders = [], set()

@@ -3,14 +3,15 @@
 from itertools import takewhile
 
 from host_agent.access.party import LONGWIRE
-from host_agent.agents.parts import AgentParts
+from host_agent.agents.known_kinds import KnownKinds
+from host_agent.agents.registry import Registry
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
 
 
-def remark(crew: AgentParts, ledger: Ledger, message: Message) -> str | None:
-    card = crew.registry.get(message.receiver.id)
-    if card is None or not crew.kinds.of(card).drops_failed_prompt:
+def remark(ledger: Ledger, registry: Registry, kinds: KnownKinds, message: Message) -> str | None:
+    card = registry.get(message.receiver.id)
+    if card is None or not kinds.of(card).drops_failed_prompt:
         return None
     given = (each for each in ledger.latest_for(message.receiver.address) if each.turn is not None)
     failed = takewhile(lambda each: each.failure and each.failure.cause != "interrupted", given)

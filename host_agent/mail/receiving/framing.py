@@ -65,7 +65,7 @@ def frame(
 
 
 def last_tag(prompt: str) -> str:
-    """What only the end of this prompt has."""
+    """The closing words of the prompt's last frame, by which a transcript shows that it was taken whole."""
     return "".join(prompt.rpartition("[longwire ")[1:]).partition(".")[0]
 
 

@@ -11,10 +11,11 @@ from host_agent.base.text import excerpt
 from host_agent.kind_support.verdicts import Outcome, Refusal, Verdict
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import HANDOVER, Message, Stage
+from host_agent.mail.receiving.guards import Guards
 from host_agent.mail.receiving.snapshot_guard import SnapshotGuard
 from host_agent.mail.states import Happening
 from host_agent.mail.waiters import Waiters
-from host_agent.store.arrears import Arrears
+from host_agent.store.follow_ups import FollowUps
 from shared.status import Reason
 
 _HANDOVER_PATIENCE = 3.0
@@ -25,19 +26,22 @@ class GateQueue:
         self,
         ledger: Ledger,
         snapshot_guard: SnapshotGuard,
+        guards: Guards,
         waiters: Waiters,
         registry: Registry,
         supervisor: Supervisor,
+        follow_ups: FollowUps,
     ) -> None:
         self._ledger = ledger
         self.snapshot_guard = snapshot_guard
+        self._guards = guards
         self._waiters = waiters
         self._registry = registry
         self._supervisor = supervisor
-        self._arrears = Arrears("that messages were handed over")
+        self._follow_ups = follow_ups
 
     def next_for(self, receiver: str) -> Iterator[Message]:
-        """In order, leaving out what is held or on its way in, and whatever its sender sent after it."""
+        """The messages that may go in, in order. One that is held or going in holds up its sender's next."""
         busy = set()
         for message in self._ledger.at_gate(receiver):
             if message.submission or message.held or self.snapshot_guard.holds(message):
@@ -46,13 +50,13 @@ class GateQueue:
                 yield message
 
     async def before_handover(self, receiver: str) -> None:
-        """A command is about to be given what waits, and can't be kept long for the relay's word."""
+        """Before a command is given old messages, ask the relay whether a copy of this host has had them."""
         if any(map(self.snapshot_guard.must_ask, self._ledger.at_gate(receiver))):
             with suppress(TimeoutError):
                 await within(self.snapshot_guard.confirm(), _HANDOVER_PATIENCE)
 
     def begin(self, messages: list[Message], submission: str = HANDOVER) -> list[str]:
-        """Recorded first, so that after a crash nobody takes them for untouched."""
+        """Record an offer before it is made, so that after a crash nobody takes these for untouched."""
         with self._ledger.transaction():
             self._count_steps(messages)
             for message in messages:
@@ -60,8 +64,8 @@ class GateQueue:
         return [message.id for message in messages]
 
     def finish(self, ids: Iterable[str], outcome: Verdict) -> None:
-        """Until this is recorded, these messages hold up all that their senders sent after them."""
-        self._arrears.write(self.record, tuple(ids), outcome)
+        """Record how an offer ended, even on a full disk: until then it holds up its senders' messages."""
+        self._follow_ups.write_from_memory("that messages were handed over", self.record, tuple(ids), outcome)
 
     def record(self, ids: Iterable[str], outcome: Verdict) -> None:
         """As `finish`, for a caller that tries again by itself."""
@@ -72,19 +76,19 @@ class GateQueue:
                     self._finish(message, outcome, is_alone=len(messages) == 1)
 
     def _count_steps(self, messages: list[Message]) -> None:
-        """Before the agent can act on them. See `loop_guard`."""
+        """Put the messages' steps on the agent's card before it can act on them. See `loop_guard`."""
         if messages and self._registry.get(messages[0].receiver.id):
             by_person = any(message.sender.is_person for message in messages)
             steps = 0 if by_person else max(message.steps for message in messages)
             self._registry.change(messages[0].receiver.id, steps=steps)
 
     def abandon_handovers(self) -> None:
-        """An earlier daemon gave these to a command, and never heard whether it printed them."""
+        """End the messages that an earlier daemon gave to a command, which may or may not have shown them."""
         waiting = self._ledger.at_stage(Stage.AT_GATE)
         self.finish([message.id for message in waiting if message.submission == HANDOVER], Outcome.UNKNOWN)
 
     def recall_turns(self) -> None:
-        """Before the agents are taken back: a turn that a message began is worth a look when it ends."""
+        """Tell the supervisor which running turns a message began, so that they end as `done`, not `idle`."""
         for card in self._registry.cards():
             if card.is_in_turn:
                 latest = self._ledger.latest_for(Party.of(card).address)
@@ -103,7 +107,7 @@ class GateQueue:
             self._ledger.record(message.id, Happening.TAKEN_BACK, Reason.NOT_ALLOWED, detail=detail)
         else:
             alone = message.alone or isinstance(outcome, Refusal)
-            self._ledger.record(message.id, Happening.NOT_TAKEN, alone=alone)
+            self._guards.screen(self._ledger.record(message.id, Happening.NOT_TAKEN, alone=alone))
 
     def _deliver(self, message: Message) -> None:
         if (card := self._registry.get(message.receiver.id)) is None:
@@ -114,7 +118,7 @@ class GateQueue:
         self._supervisor.prompted(card.id)
 
     def is_awaited(self, message: Message) -> bool:
-        """A first reply goes to the command that waits for it, and is not typed as well."""
+        """Whether it is a first reply that a command waits for. It goes there, and is not typed as well."""
         if message.reply_to is None or not self._waiters.wants_reply_to(message.reply_to):
             return False
         return self._ledger[message.reply_to].reply == message.id

@@ -5,10 +5,12 @@ from collections.abc import Callable
 
 from host_agent.base.clock import now, sleep_until
 from host_agent.link.connection import Connection
-from host_agent.link.parts import LinkParts
+from host_agent.link.incidents import Incidents
 from host_agent.link.push_queue import PushQueue
 from host_agent.link.retry import insist
+from host_agent.link.sealing import Sealer
 from host_agent.mail.ledger import Ledger
+from host_agent.mail.long_bodies import LongBodies
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.receiving.sequencer import Sequencer
 from host_agent.mail.states import Word
@@ -16,7 +18,6 @@ from shared import limits, wire
 from shared.codec import Bytes, Malformed, unpack
 from shared.envelope import Header
 from shared.keys import Purpose
-from shared.names import new_id
 from shared.payloads import Control, Letter, Payload
 
 # The rest of a backlog waits at the relay.
@@ -30,38 +31,41 @@ class Intake:
     def __init__(
         self,
         ledger: Ledger,
+        long_bodies: LongBodies,
         sequencer: Sequencer,
-        network: LinkParts,
-        on_control: Callable[[str, Control], None],
+        hear_receipts: Callable[[str, Control], None],
+        sealer: Sealer,
+        incidents: Incidents,
     ) -> None:
         self._ledger = ledger
+        self._long_bodies = long_bodies
         self._sequencer = sequencer
-        self._sealer = network.sealer
-        self._incidents = network.incidents
-        self._on_control = on_control
+        self._hear_receipts = hear_receipts
+        self._sealer = sealer
+        self._incidents = incidents
         self._small, self._large = PushQueue[Bytes | None](0), PushQueue[Bytes | None](0)
         self._claims: asyncio.Queue[_Claim] = asyncio.Queue()
         self._queued: set[_Claim] = set()
         self._caught_up = asyncio.Event()
-        network.link.on_connect(self._connected)
-        network.link.handle(wire.Deliver, self._arrive)
-        network.link.handle(wire.CaughtUp, lambda *_: self._small.put(None))
 
-    def _connected(self, connection: Connection) -> None:
+    def connected(self, connection: Connection) -> None:
         self._small = connection.throttle(PushQueue(_SMALL_IN_MEMORY))
         self._large = connection.throttle(PushQueue(_LARGE_IN_MEMORY))
         self._claims, self._queued, self._caught_up = asyncio.Queue(), set(), asyncio.Event()
         for arrivals in (self._small, self._large):
-            connection.spawn(self._sort(connection, arrivals), "the intake")
+            connection.spawn(self._take_all(connection, arrivals), "the intake")
         for _ in range(_CLAIMS_AT_ONCE):
             connection.spawn(self._make_claims(connection), "claiming")
         for message in self._ledger.at_stage(Stage.CLAIMING):
-            self._plan(_claim_of(message))
+            self._queue_claim(_claim_of(message))
 
-    def _arrive(self, _: Connection, __: wire.Deliver, envelope: Bytes) -> None:
+    def envelope_came(self, _: Connection, __: wire.Deliver, envelope: Bytes) -> None:
         (self._large if len(envelope) > limits.CHUNK else self._small).put(envelope)
 
-    async def _sort(self, connection: Connection, arrivals: PushQueue[Bytes | None]) -> None:
+    def backlog_ended(self, _: Connection, __: wire.CaughtUp, ___: Bytes) -> None:
+        self._small.put(None)  # it takes its place behind the envelopes that came before it
+
+    async def _take_all(self, connection: Connection, arrivals: PushQueue[Bytes | None]) -> None:
         while True:
             if (envelope := await arrivals.get()) is None:
                 self._caught_up.set()
@@ -71,7 +75,7 @@ class Intake:
             await asyncio.sleep(0)
 
     async def _take(self, connection: Connection, envelope: Bytes) -> None:
-        """What is refused is left unclaimed, so that its sender hears the truth: it expired."""
+        """An envelope that is refused is left unclaimed, so that its sender hears, truly, that it expired."""
         opened = await self._sealer.open(connection, Purpose.MAIL, envelope)
         if opened is None or not self._ledger.horizon.is_fresh(opened[0].deadline):
             return
@@ -81,8 +85,8 @@ class Intake:
             if isinstance(payload, Letter):
                 await self._store(connection, header, payload, body)
             else:
-                self._on_control(header.sender, payload)
-                self._plan((header.sender, header.id, header.id))  # only to clear it from the mailbox
+                self._hear_receipts(header.sender, payload)
+                self._queue_claim((header.sender, header.id, header.id))  # only to clear it from the mailbox
         except Malformed as error:
             self._sealer.report("a message", error)
 
@@ -92,24 +96,23 @@ class Intake:
         if not 0 < letter.size <= limits.MAX_BODY:
             raise Malformed("its body is empty or over the limit")
         if not (message := self._ledger.get(letter.id)):
-            async with self._ledger.tails.stored_ahead(body) as ready:
+            async with self._long_bodies.stored_ahead(body) as ready:
                 # That may have taken a while, in which its sender was revoked, or cancelled it.
                 if not self._sealer.trusts(connection, header):
                     return
-                arriving = Message.arriving(header.sender, letter, new_id())
-                message = self._ledger.get(letter.id) or self._ledger.add(arriving, ready)
+                message = self._ledger.get(letter.id) or self._sequencer.add(header.sender, letter, ready)
         if message.sender.host != header.sender:
             raise Malformed("it has the id of another host's message")
-        self._plan(_claim_of(message))
+        self._queue_claim(_claim_of(message))
 
-    def _plan(self, claim: _Claim) -> None:
+    def _queue_claim(self, claim: _Claim) -> None:
         if claim not in self._queued:
             self._queued.add(claim)
             self._claims.put_nowait(claim)
 
-    async def _plan_at(self, moment: int, claim: _Claim) -> None:
+    async def _claim_at(self, moment: int, claim: _Claim) -> None:
         await sleep_until(moment)
-        self._plan(claim)
+        self._queue_claim(claim)
 
     async def _make_claims(self, connection: Connection) -> None:
         # A cancellation may be further back in the mailbox, and should win.
@@ -123,7 +126,7 @@ class Intake:
                 continue
             if result is wire.ClaimResult.UNKNOWN and now() < message.deadline:
                 # The relay has lost it. Its sender may submit it again until the deadline.
-                connection.spawn(self._plan_at(message.deadline, claim), "a last claim", key=message.id)
+                connection.spawn(self._claim_at(message.deadline, claim), "a last claim", key=message.id)
                 continue
             with self._ledger.transaction():
                 self._decide(message, result)

@@ -25,13 +25,17 @@ class PromptComposer:
         self._ledger = ledger
         self._account = account
         self._bodies_folder = bodies_folder
-        self.remarks: list[Callable[[Message], str | None]] = []  # each may add a sentence to a frame
+        self._remarks: list[Callable[[Message], str | None]] = []
         self._spilled_ahead: set[str] = set()
+
+    def add_remark(self, remark: Callable[[Message], str | None]) -> None:
+        """For the wiring: `remark` may give a sentence that the agent reads after a message."""
+        self._remarks.append(remark)
 
     def compose(
         self, waiting: Iterable[Message], kind: Kind, capacity: Capacity
     ) -> tuple[list[Message], str]:
-        """As many as fit, from the first on; always that one."""
+        """The leading messages that fit into one prompt, at least one, and that prompt's text."""
         if capacity.channel:
             kind = replace(kind, defuse=tuple(each for each in kind.defuse if not each.only_typed))
         room = min(capacity.max_bytes or limits.MAX_PROMPT, limits.MAX_PROMPT)
@@ -64,7 +68,7 @@ class PromptComposer:
 
     def _frame(self, message: Message, kind: Kind, multiline: bool, room: int) -> str:
         host = self._account.name_of(message.sender.host)
-        remarks = [remark for make in self.remarks if (remark := make(message))]
+        remarks = [remark for make in self._remarks if (remark := make(message))]
         framed = partial(frame, message, sender_host=host, kind=kind, multiline=multiline, remarks=remarks)
         path, length = self._path(message), _EXCERPT
         if message.id in self._spilled_ahead:

@@ -1,45 +1,70 @@
 """Putting another host's messages in the order in which they were sent, whatever the relay did."""
 
+from msgspec.structs import replace
+
 from host_agent.access.policy import Policy
 from host_agent.agents.registry import Registry
 from host_agent.base.clock import Alarm, now
 from host_agent.mail.ledger import Ledger
+from host_agent.mail.long_bodies import Body
 from host_agent.mail.message import Message, Stage
-from host_agent.mail.replies import is_real_reply
+from host_agent.mail.receiving.guards import Guards
+from host_agent.mail.replies import original_of
 from host_agent.mail.states import Happening
+from shared.names import new_id
+from shared.payloads import Letter
 from shared.status import MessageKind, Reason, Status
 
 
 class Sequencer:
-    def __init__(self, ledger: Ledger, registry: Registry, policy: Policy) -> None:
+    def __init__(
+        self, ledger: Ledger, registry: Registry, policy: Policy, guards: Guards, history_lost_until: int
+    ) -> None:
         self._ledger = ledger
         self._registry = registry
         self._policy = policy
-        self._gap_expires = Alarm()
+        self._guards = guards
+        self._history_lost_until = history_lost_until  # 0 unless the database was ever restored
+        self._wait_ends = Alarm()
 
-    async def close_gaps(self) -> None:
-        """Stop waiting for predecessors that can no longer arrive."""
+    def add(self, host: str, letter: Letter, body: Body) -> Message:
+        """Store a message that has come from another host. It has yet to be claimed."""
+        message, lost_until = Message.arriving(host, letter, new_id()), self._history_lost_until
+        if not lost_until:
+            return self._ledger.add(message, body)
+        # What was sent before a restore may have been typed and forgotten. None is typed, or waited for.
+        lifetime = message.deadline - message.created_at
+        if message.after_deadline - lifetime <= lost_until:
+            message = replace(message, after=None)
+        with self._ledger.transaction():
+            self._ledger.add(message, body)
+            if message.created_at <= lost_until:
+                self.advance(self._ledger.record(message.id, Happening.DOUBTED))
+        return message
+
+    async def end_waits(self) -> None:
+        """Let messages through once the earlier ones that they wait for can no longer arrive."""
         while True:
             waiting = self._ledger.at_stage(Stage.ORDERING)
             for lane in {(each.sender.address, each.receiver.address): each for each in waiting}.values():
                 self.advance(lane)
-            await self._gap_expires.wait()
+            await self._wait_ends.wait()
 
     def advance(self, lane: Message) -> None:
-        """Let through every message of this one's lane whose turn has come."""
+        """Let through each message whose turn has come, of those with this one's sender and receiver."""
         with self._ledger.transaction():
             while message := self._ledger.first_in_lane(lane, Stage.CLAIMING, Stage.ORDERING):
                 if message.stage is Stage.CLAIMING:
                     return
                 was_skipped = message.seq <= self._ledger.lane_seq(message)
-                if not was_skipped and self._follows_gap(message):
-                    self._gap_expires.set(message.after_deadline)
+                if not was_skipped and self._awaits_earlier(message):
+                    self._wait_ends.set(message.after_deadline)
                     return
                 if not was_skipped:
                     self._ledger.move_lane_to(message)
                 self._release(message, Reason.EXPIRED if was_skipped else self._refusal(message))
 
-    def _follows_gap(self, message: Message) -> bool:
+    def _awaits_earlier(self, message: Message) -> bool:
         if message.after is None or message.after_deadline <= now():
             return False
         return self._ledger.get(message.after) is None
@@ -50,16 +75,16 @@ class Sequencer:
         elif refusal:
             self._ledger.record(message.id, Happening.REFUSED, refusal)
         else:
-            self._ledger.record(message.id, Happening.TURN_CAME, at_gate_since=now())
+            self._guards.screen(self._ledger.record(message.id, Happening.TURN_CAME, at_gate_since=now()))
 
     def _refusal(self, message: Message) -> Reason | None:
-        """The sender checked all this too, but by a card that may have been old."""
+        """Why the receiver can't have it. The sender's host checked too, but its card may have been old."""
         if message.receiver.is_person:
             return None
         card = self._registry.get(message.receiver.id)
         if card is None or card.stopped:
             return Reason.AGENT_GONE
-        if not is_real_reply(self._ledger, message) and not self._policy.may_message(message.sender, card):
+        if not original_of(self._ledger, message) and not self._policy.may_message(message.sender, card):
             return Reason.NOT_ALLOWED
         from_creator = self._registry.setup(card.id).creator == message.sender.address and not card.is_shell
         return (

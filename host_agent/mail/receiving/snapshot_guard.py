@@ -1,30 +1,42 @@
-"""Mail that has waited may be in a snapshot, and another copy of this host may have typed it since."""
+"""Keeping a home that was put back from a snapshot from typing its waiting messages a second time.
+
+Another copy of this host may have typed them since the snapshot, and only the relay can tell. So a message
+that has waited goes in once the relay has confirmed this home. One that was already waiting when the machine
+booted, or when the home was copied, is held for as long as that takes.
+"""
 
 from host_agent.base.clock import now
 from host_agent.link.clone_guard import CloneGuard
-from host_agent.mail.ledger import Ledger
+from host_agent.mail.ledger import Ledger, MessageChanged
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.states import Happening
 from shared import limits
 
 
 class SnapshotGuard:
-    """What waited when the first daemon began after a boot, or in a copied home. It needs the relay."""
-
     def __init__(self, ledger: Ledger, clone_guard: CloneGuard) -> None:
         self._ledger = ledger
         self._clone_guard = clone_guard
         self._ids: set[str] = set()
-        if clone_guard.is_unconfirmed:
-            waiting = ledger.at_stage(Stage.ORDERING, Stage.AT_GATE)
-            self._ids = set(clone_guard.inherit([each.id for each in waiting if not each.receiver.is_person]))
-        ledger.listen(lambda message: None if message.stage else clone_guard.move_on())
+
+    def note_waiting(self) -> None:
+        """At the daemon's start: find the messages to hold."""
+        if self._clone_guard.is_unconfirmed:
+            waiting = self._ledger.at_stage(Stage.ORDERING, Stage.AT_GATE)
+            self._ids = set(
+                self._clone_guard.inherit([each.id for each in waiting if not each.receiver.is_person])
+            )
+
+    def message_changed(self, event: MessageChanged) -> None:
+        """An older copy of this home must not deal with a message again once it has ended."""
+        if event.message.stage is None:
+            self._clone_guard.move_on()
 
     def holds(self, message: Message) -> bool:
         return message.id in self._ids and self._clone_guard.is_unconfirmed
 
     def must_ask(self, message: Message) -> bool:
-        """One that has only just come goes in at once, so that no quick message waits for the relay."""
+        """Whether to ask the relay first. A message that has only just come never waits for that."""
         is_fresh = 0 <= now() - message.at_gate_since < limits.FRESH_MAIL
         return (self._clone_guard.is_unconfirmed or not is_fresh) and self._clone_guard.can_ask
 
@@ -32,7 +44,7 @@ class SnapshotGuard:
         await self._clone_guard.confirm()
 
     async def give_way(self, receiver: str) -> None:
-        """With the relay out of reach, a new message ends its sender's held ones, which it may not pass."""
+        """Without the relay, give up held messages whose sender has sent more, so that those can go in."""
         if self._clone_guard.is_unconfirmed:
             await self._clone_guard.confirm()
         if not self._clone_guard.is_unconfirmed:

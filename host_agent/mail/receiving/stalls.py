@@ -1,4 +1,4 @@
-"""Saying on an agent's card that its mail has long waited for anything but a running turn."""
+"""Marking an agent as stalled when its messages have waited long for anything but a running turn."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -8,15 +8,14 @@ from host_agent.access.party import Party
 from host_agent.agents import gate
 from host_agent.agents.card import EXTERNAL, Card, Stall
 from host_agent.agents.driver import Hold
-from host_agent.agents.registry import OwnCardChanged, Registry
+from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
 from host_agent.base.clock import Alarm, now
 from host_agent.base.settings import SettingsFile
-from host_agent.mail.ledger import Ledger
-from host_agent.mail.message import Message, Stage
+from host_agent.mail.ledger import Ledger, MessageChanged
+from host_agent.mail.message import Stage
 from host_agent.mail.receiving.gate_queue import GateQueue
-from host_agent.store.arrears import Arrears
-from host_agent.store.events import EventLog
+from host_agent.store.follow_ups import FollowUps
 from shared.status import AgentStatus, Status
 
 _GLANCE = 100  # milliseconds from a change to the look at it, by when most mail has gone in
@@ -46,45 +45,43 @@ class StallWatch:
         registry: Registry,
         supervisor: Supervisor,
         settings: SettingsFile,
-        events: EventLog,
+        follow_ups: FollowUps,
     ) -> None:
         self._ledger = ledger
         self._gate = gate
         self._registry = registry
         self._supervisor = supervisor
         self._settings = settings
-        self._arrears = Arrears("that an agent's mail is stalled")
+        self._follow_ups = follow_ups
         self._alarm = Alarm()
         self._due = {address.partition("/")[2] for address in ledger.receivers_with_mail()}
         self._due |= {message.receiver.id for message in ledger.at_stage(Stage.ORDERING)}
         self._waits: dict[str, _Wait] = {}
-        self._is_running = False  # until then, an agent with no driver has not exited
         for card in registry.cards():
             if stall := card.stall:
                 self._waits[card.id] = _Wait(stall.since, stall.since, stall.code)
                 self._due.add(card.id)
-        ledger.listen(self._message_changed)
-        events.listen_and_write(OwnCardChanged, lambda event: self._changed(event.agent))
 
     async def run(self) -> None:
-        self._is_running = True
         while True:
             due, self._due = self._due, set()
             for agent in due:
-                self._arrears.write(self._look, agent)
+                self._follow_ups.write_from_memory("that an agent's mail is stalled", self._look, agent)
             await self._alarm.wait()
 
-    def _message_changed(self, message: Message) -> None:
+    def message_changed(self, event: MessageChanged) -> None:
+        message = event.message
         if not message.is_outbound:
             has_gone_in = message.status is Status.DELIVERED and not (message.acknowledged or message.failure)
             if has_gone_in:
                 self._waits.pop(message.receiver.id, None)
-            self._changed(message.receiver.id)
+            self.look_soon(message.receiver.id)
 
-    def _changed(self, agent: str) -> None:
+    def look_soon(self, agent: str) -> None:
+        """At once if the agent's mail was held, so that no stall outlasts its cause."""
         card = self._registry.get(agent)
-        if self._is_running and (agent in self._waits or (card and card.stall)):
-            self._arrears.write(self._look, agent)
+        if agent in self._waits or (card and card.stall):
+            self._look_in(0, agent)
         elif card:
             self._look_in(_GLANCE, agent)
 
@@ -102,7 +99,7 @@ class StallWatch:
             self._registry.change(agent, stall=stall)
 
     def _has_mail(self, address: str) -> bool:
-        """What the loop guard holds has an alert of its own, and an awaited reply goes to its command."""
+        """Held messages don't count, as the loop guard has its own alert. Nor does an awaited reply."""
         behind_the_guard = set()
         for message in self._ledger.at_gate(address):
             if message.held:
@@ -112,7 +109,7 @@ class StallWatch:
         return False
 
     def _hold_of(self, card: Card) -> Hold | None:
-        """None with no mail, and in a real turn."""
+        """What keeps the agent's messages waiting. None if it has none, or is in a turn."""
         if not self._has_mail(address := Party.of(card).address):
             return gate.EARLIER_MESSAGE if self._ledger.has_out_of_turn(address) else None
         if card.interface == EXTERNAL and card.status is not AgentStatus.EXITED:
@@ -122,7 +119,7 @@ class StallWatch:
         return None if hold.code == gate.WORKING.code and self._supervisor.is_prompted(card.id) else hold
 
     def _judge(self, agent: str, hold: Hold) -> Stall | None:
-        """Mere output stops the clock without setting it back, or a program's ticking would hide a draft."""
+        """Output outside a turn only pauses the clock, or a program that ticks would hide every stall."""
         rules, moment = self._settings.current.stalls, now()
         wait = self._waits.setdefault(agent, _Wait(moment, moment))
         wait.note(None if hold.code == gate.WORKING.code else hold.code, moment)

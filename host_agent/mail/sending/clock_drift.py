@@ -9,7 +9,7 @@ _JUMP = 10 * limits.SECOND
 
 
 class ClockDrift:
-    """Measured at each login. A deadline set too late would hold up its lane until then, if it expired."""
+    """Measured at each login. Later messages wait for a lost one until its deadline, so that must be true."""
 
     def __init__(self, relay_time: int) -> None:
         # The relay's time may be as old as the login was long.
@@ -18,7 +18,7 @@ class ClockDrift:
 
     @property
     def has_jumped(self) -> bool:
-        """Either the clock was set or the machine slept, and only a new login can tell which."""
+        """Whether the clock was set or the machine slept since the login. Only a new login can tell which."""
         return abs(_origin() - self._origin) > _JUMP
 
 

@@ -1,6 +1,5 @@
 """Accepting a message from a sender on this host, or rejecting it before anything is queued."""
 
-import time
 from contextlib import AbstractAsyncContextManager
 
 from msgspec.structs import replace
@@ -10,10 +9,11 @@ from host_agent.agents.card import DEFAULT_TASK
 from host_agent.agents.directory import Directory
 from host_agent.base.clock import now
 from host_agent.link.account import HERE, Account
-from host_agent.link.relay_link import RelayLink
 from host_agent.mail.ledger import Ledger
-from host_agent.mail.long_bodies import PIECE, Body
+from host_agent.mail.long_bodies import PIECE, Body, LongBodies
 from host_agent.mail.message import Message, Stage
+from host_agent.mail.receiving.guards import Guards
+from host_agent.mail.sending.outbox import Outbox
 from host_agent.mail.sending.quotas import Quotas
 from host_agent.mail.states import Happening
 from shared import limits
@@ -24,24 +24,34 @@ from shared.status import MessageKind, Status
 
 class Mailer:
     def __init__(
-        self, ledger: Ledger, directory: Directory, account: Account, link: RelayLink, quotas: Quotas
+        self,
+        ledger: Ledger,
+        long_bodies: LongBodies,
+        outbox: Outbox,
+        guards: Guards,
+        quotas: Quotas,
+        directory: Directory,
+        account: Account,
     ) -> None:
         self._ledger = ledger
+        self._long_bodies = long_bodies
+        self._outbox = outbox
+        self._guards = guards
+        self._quotas = quotas
         self._directory = directory
         self._account = account
-        self._link = link
-        self._quotas = quotas
 
     def earlier_try(self, sender: Party, key: str | None) -> Message | None:
+        """The message that the sender has already sent with this key, if any."""
         if key is not None and not 0 < len(key) <= limits.MAX_KEY:
             raise LongwireError("usage", f"--key takes 1 to {limits.MAX_KEY} characters.")
         return self._ledger.with_key(sender.address, key) if key else None
 
     def preparing(self, sender: Party, receiver: Party, body: bytes) -> AbstractAsyncContextManager[Body]:
-        """For a body that may be long. What it gives is for `send` or `reply`."""
+        """Store a body that may be long ahead of its message. Pass what this yields to `send` or `reply`."""
         if len(body) > PIECE:
             self._quotas.check(sender, receiver, len(body))
-        return self._ledger.tails.stored_ahead(body)
+        return self._long_bodies.stored_ahead(body)
 
     def send(
         self,
@@ -73,7 +83,7 @@ class Mailer:
             task=card.task if card else DEFAULT_TASK,
             size=len(body),
             created_at=moment,
-            deadline=moment + (limits.MESSAGE_TTL if is_local else self._link.message_ttl),
+            deadline=moment + limits.MESSAGE_TTL,  # the outbox puts the relay's limit in its place
             status=Status.COLLECTED if is_local else Status.PENDING,
             stage=Stage.AT_GATE if is_local else Stage.NEW,
             at_gate_since=moment if is_local else 0,
@@ -85,14 +95,11 @@ class Mailer:
             key=key,
             tell=tell or kind is MessageKind.REQUEST,
         )
+        if not is_local:
+            return self._outbox.post(message, body)
         with self._ledger.transaction():
-            if not is_local:
-                # From the clock too, so that it still rises after the lane has been pruned.
-                message = replace(
-                    message, seq=max(self._ledger.lane_seq(message) + 1, time.time_ns() // 1000)
-                )
-                self._ledger.move_lane_to(message)
-            return self._ledger.add(message, body)
+            self._guards.screen(self._ledger.add(message, body))
+        return message
 
     def reply(self, sender: Party, original: Message, body: Body) -> Message:
         is_receiver = original.receiver.address == sender.address

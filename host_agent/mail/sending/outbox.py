@@ -2,17 +2,24 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator
 from contextlib import contextmanager
+
+from msgspec.structs import replace
 
 from host_agent.base.backoff import pauses
 from host_agent.base.clock import Alarm, now
-from host_agent.link.account import HostWasRevoked
+from host_agent.link.account import Account, HostWasRevoked
+from host_agent.link.clone_guard import CloneGuard
 from host_agent.link.connection import Connection, Refused
-from host_agent.link.parts import LinkParts
+from host_agent.link.relay_link import RelayLink
 from host_agent.link.retry import insist
-from host_agent.mail.ledger import Ledger
+from host_agent.link.sealing import Sealer
+from host_agent.mail.ledger import Ledger, MessageChanged
+from host_agent.mail.long_bodies import Body
 from host_agent.mail.message import Message, Stage
+from host_agent.mail.receipts.outgoing import OutgoingReceipts
 from host_agent.mail.sending.clock_drift import ClockDrift
 from host_agent.mail.sending.relay_answers import verdict
 from host_agent.mail.states import Happening, Word
@@ -26,21 +33,40 @@ _ATTEMPTED = (Stage.SUBMITTING, Stage.AT_RELAY)
 
 
 class Outbox:
-    def __init__(self, ledger: Ledger, network: LinkParts, on_claimed: Callable[[Message], None]) -> None:
+    def __init__(
+        self,
+        ledger: Ledger,
+        receipts: OutgoingReceipts,
+        account: Account,
+        link: RelayLink,
+        sealer: Sealer,
+        clone_guard: CloneGuard,
+    ) -> None:
         self._ledger = ledger
-        self._account = network.account
-        self._link = network.link
-        self._sealer = network.sealer
-        self._on_claimed = on_claimed
+        self._account = account
+        self._link = link
+        self._sealer = sealer
+        self._receipts = receipts
+        self._clone_guard = clone_guard
         self._queue: asyncio.Queue[str] = asyncio.Queue()
         self._small, self._large = asyncio.Semaphore(32), asyncio.Semaphore(2)
         self._unattempted_due, self._attempted_due = Alarm(), Alarm()
         self._refusable: set[str] = set()
         self._drift = ClockDrift(now())
-        ledger.listen(self._message_changed)
-        ledger.add_rule(self._attempt_at_once)
-        network.link.on_connect(self._connected)
-        network.events.listen(HostWasRevoked, self._host_revoked)
+
+    def post(self, message: Message, body: Body) -> Message:
+        """Store a new message for another host, as the last in its lane."""
+        # The clock counts too, so that the number still rises after the lane has been pruned.
+        seq = max(self._ledger.lane_seq(message) + 1, time.time_ns() // 1000)
+        message = replace(message, seq=seq, deadline=message.created_at + self._link.message_ttl)
+        with self._ledger.transaction():
+            self._ledger.move_lane_to(message)
+            self._ledger.add(message, body)
+            # Recording the attempt in the same commit saves a wait for the disk. It must not overtake.
+            is_next = self._ledger.first_in_lane(message, Stage.NEW) == message
+            if is_next and self._link.connection and not self._drift.has_jumped:
+                self._attempt(message, self._link.connection)
+        return message
 
     @contextmanager
     def refusable(self, id: str) -> Iterator[None]:
@@ -54,14 +80,15 @@ class Outbox:
     async def expire_unattempted(self) -> None:
         while True:
             if self._ledger.at_stage(Stage.NEW, due=now()):
-                await self._link.clone_guard.confirm()  # another copy of this host may have sent them
+                await self._clone_guard.confirm()  # another copy of this host may have sent them
             with self._ledger.transaction():
                 for message in self._ledger.at_stage(Stage.NEW, due=now()):
                     self._ledger.record(message.id, Happening.EXPIRED)
             self._unattempted_due.set(self._ledger.next_deadline(Stage.NEW))
             await self._unattempted_due.wait()
 
-    def _message_changed(self, message: Message) -> None:
+    def message_changed(self, event: MessageChanged) -> None:
+        message = event.message
         if message.stage is Stage.NEW:
             self._unattempted_due.set(message.deadline)
             if self._link.connection:
@@ -71,16 +98,21 @@ class Outbox:
         elif message.stage is Stage.SUBMITTING:
             self._attempted_due.set(message.deadline)
 
-    def _connected(self, connection: Connection) -> None:
+    def connected(self, connection: Connection) -> None:
         self._queue, self._drift = asyncio.Queue(), ClockDrift(connection.hello.now)
         for message in self._ledger.at_stage(Stage.NEW, Stage.SUBMITTING):
             if message.stage is Stage.SUBMITTING:
                 self._refusable.discard(message.id)  # the last connection may have stored it
             self._queue.put_nowait(message.id)
-        connection.spawn(self._pump(connection), "the outbox")
-        connection.spawn(self._chase(connection), "asking after messages")
+        connection.spawn(self._submit_all(connection), "the outbox")
+        connection.spawn(self._query_overdue(connection), "asking after messages")
 
-    async def _pump(self, connection: Connection) -> None:
+    def host_revoked(self, event: HostWasRevoked) -> None:
+        if connection := self._link.connection:
+            theirs = [each for each in self._ledger.at_stage(*_ATTEMPTED) if each.receiver.host == event.host]
+            connection.spawn(self._query(connection, theirs), "asking after a revoked host's messages")
+
+    async def _submit_all(self, connection: Connection) -> None:
         while True:
             message = self._ledger.get(await self._queue.get())
             if message and message.stage is Stage.NEW:
@@ -91,14 +123,8 @@ class Outbox:
                 connection.spawn(self._submit(connection, message), "a submission")
                 await asyncio.sleep(0)
 
-    def _attempt_at_once(self, message: Message) -> None:
-        """In the transaction that accepts it, to save a wait for the disk. Never out of order."""
-        is_next = message.stage is Stage.NEW and self._ledger.first_in_lane(message, Stage.NEW) == message
-        if is_next and self._link.connection and not self._drift.has_jumped:
-            self._attempt(message, self._link.connection)
-
     def _attempt(self, message: Message, connection: Connection) -> Message:
-        """Recorded before the first byte leaves: from here on, only others can say how it ended."""
+        """Record the attempt before the first byte leaves. From then on, only others can say how it ended."""
         if message.deadline <= now():
             return self._ledger.record(message.id, Happening.EXPIRED)
         before = self._ledger.last_in_lane(message, *_ATTEMPTED)
@@ -132,7 +158,7 @@ class Outbox:
                     self._ledger.record(id, Word.RELAY_QUEUED, receiver_offline=not stored.receiver_online)
 
     def _may_retract(self, message: Message) -> bool:
-        """Not if a later message names it, for that one would wait for it in vain."""
+        """Only the last in a lane may be deleted, since a later message would wait for it in vain."""
         last = self._ledger.last_in_lane(message, *_ATTEMPTED, Stage.AT_RECEIVER)
         return message.id in self._refusable and last is not None and last.id == message.id
 
@@ -145,7 +171,7 @@ class Outbox:
 
         return await asyncio.to_thread(seal) if message.size > limits.CHUNK else seal()
 
-    async def _chase(self, connection: Connection) -> None:
+    async def _query_overdue(self, connection: Connection) -> None:
         await self._query(connection, self._ledger.at_stage(*_ATTEMPTED))
         while True:
             # The relay keeps time by its own clock, which may be behind this one.
@@ -153,11 +179,6 @@ class Outbox:
                 self._attempted_due.set(next_due if next_due > now() else now() + limits.SECOND)
             await self._attempted_due.wait()
             await self._query(connection, self._ledger.at_stage(*_ATTEMPTED, due=now()))
-
-    def _host_revoked(self, event: HostWasRevoked) -> None:
-        if connection := self._link.connection:
-            theirs = [each for each in self._ledger.at_stage(*_ATTEMPTED) if each.receiver.host == event.host]
-            connection.spawn(self._query(connection, theirs), "asking after a revoked host's messages")
 
     async def _query(self, connection: Connection, messages: list[Message]) -> None:
         for start in range(0, len(messages), limits.MAX_BATCH):
@@ -174,7 +195,7 @@ class Outbox:
                         self._conclude(self._ledger[message.id], fate, answer)
 
     def _conclude(self, message: Message, fate: wire.Fate, answer: wire.Fates) -> None:
-        # Or a relay that gave an old time could have the message submitted again for ever.
+        # This host's clock counts too, or a relay that gave an old time could have it submitted for ever.
         at_least = 0 if self._drift.has_jumped else now() - limits.CLOCK_SKEW
         word, reason = verdict(
             fate,
@@ -184,7 +205,7 @@ class Outbox:
         )
         concluded = self._ledger.record(message.id, word, reason)
         if word is Word.RELAY_SAW_CLAIM:
-            self._on_claimed(concluded)
+            self._receipts.ask(concluded)
         elif word is Word.RELAY_FORGOT and message.stage is Stage.AT_RELAY:
             self._queue.put_nowait(message.id)
 

@@ -9,7 +9,7 @@ from host_agent.mail.backlog import SenderBacklog
 from shared import limits
 from shared.errors import LongwireError
 
-_STUCK_RECEIVERS = 4  # that it takes to stop a sender altogether
+_STUCK_RECEIVERS = 4  # a sender may leave waiting, in all, this many times what it may for one receiver
 
 
 class Quotas:

@@ -9,7 +9,7 @@ from shared import limits
 
 
 class _Circuit(Struct):
-    turns: int  # the agent's, when it began to time out
+    turns: int  # the agent's count of turns when waits on it began to time out
     timeouts: int = 0
     last: int = 0
 
@@ -20,7 +20,7 @@ class CircuitBreaker:
         self._circuits: dict[str, _Circuit] = {}
 
     def open_for(self, card: Card | None) -> int:
-        """Milliseconds until waits on it work again. One more timeout after that opens it anew."""
+        """The milliseconds for which waits on the agent return at once. A timeout after that reopens it."""
         circuit, rules = self._circuit(card), self._settings.current.runaway
         if circuit is None or not rules.timeouts or circuit.timeouts < rules.timeouts:
             return 0

@@ -19,7 +19,7 @@ from shared.status import FAILED, UNDER_WAY, AgentStatus, MessageKind, Status, h
 
 Goal = Status | AgentStatus
 
-# News of an agent travels apart from its receipts and its last reply, and either may come first.
+# Seconds to go on waiting once an agent is stuck or gone: its last receipt or reply may come after that news.
 _LAST_WORDS = 2.0
 
 
@@ -48,7 +48,7 @@ def goal_for(kind: MessageKind, until: str | None) -> Goal:
 
 
 def failure_of(message: Message, card: Card | None) -> FailedTurn | None:
-    """Of the turn that took it. The agent's card may tell of that before the receipt does."""
+    """The failure of the turn that took the message. The agent's card may have it before a receipt does."""
     last = card.last_unfinished if card else None
     return message.failure or (last if last and last.turn == message.turn else None)
 
@@ -164,7 +164,7 @@ class OutcomeWatch:
 
 
 def _halt(card: Card) -> WaitEnd | None:
-    """A failed login leaves the gate open, so it stops no later message."""
+    """What keeps the agent from taking messages. A failed login does not: a message makes it go on."""
     if card.status is AgentStatus.BLOCKED and (card.hold == "blocked" or not card.failure):
         return WaitEnd.BLOCKED
     return WaitEnd.PAUSED if card.status is AgentStatus.PAUSED else None
@@ -190,5 +190,5 @@ def _judge(message: Message, card: Card | None, goal: Goal) -> WaitEnd | None:
 
 
 def _turn_is_over(message: Message, card: Card) -> bool:
-    """By count, so that a turn which began and ended between two looks is not missed."""
+    """Turns are counted, so that one which began and ended between two looks is not missed."""
     return card.turns >= (card.current_turn if message.turn is None else message.turn)

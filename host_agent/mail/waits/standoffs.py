@@ -16,7 +16,7 @@ from host_agent.mail.waits.outcomes import WaitEnd
 from host_agent.store.events import EventLog
 from shared.status import MessageKind
 
-_RING_CHECK = 1.0  # a ring must be seen twice, so that a message on its way is handed over instead
+_RING_CHECK = 1.0  # seconds. A ring of waits must be seen twice, to give a message on its way time to come
 
 
 class StandoffWatch:
@@ -25,7 +25,10 @@ class StandoffWatch:
         self._registry = registry
         self._directory = directory
         self._events = events
-        for card in self._registry.cards():  # no wait outlives its daemon
+
+    def forget_waits(self) -> None:
+        """At the daemon's start: the cards may name waits that ended with an earlier daemon."""
+        for card in self._registry.cards():
             self._registry.change(card.id, waits_for=None)
 
     async def unless_stuck(self, waiter: Party, other: Party, wait: Coroutine[Any, Any, WaitEnd]) -> WaitEnd:
@@ -40,7 +43,7 @@ class StandoffWatch:
             watching.cancel()
 
     def incoming(self, waiter: Party, other: Party) -> list[Message]:
-        """A message whose sender waits for it, or a request from `other`, with what those sent before."""
+        """The messages for `waiter` from each agent that is waiting for it, or from `other` if it asks."""
         waiting = list(self._gate.next_for(waiter.address))
         senders = {
             message.sender.address
@@ -51,23 +54,23 @@ class StandoffWatch:
         return [message for message in waiting if message.sender.address in senders - {waiter.address}]
 
     async def _watch(self, waiter: Party, other: Party) -> WaitEnd:
-        was_ring, said = False, False
+        was_ring, is_published = False, False
         try:
             with self._events.watch(waiter.address) as changes:
                 while not self.incoming(waiter, other):
                     with suppress(TimeoutError):
                         await within(changes.get(), _RING_CHECK)
                         continue
-                    said = self._say(waiter, other.id)
+                    is_published = self._publish_wait(waiter, other.id)
                     if (is_ring := self._is_ring(waiter)) and was_ring:
                         break
                     was_ring = is_ring
             return WaitEnd.STANDOFF
         finally:
-            if said:
-                self._say(waiter, None)
+            if is_published:
+                self._publish_wait(waiter, None)
 
-    def _say(self, waiter: Party, waits_for: str | None) -> bool:
+    def _publish_wait(self, waiter: Party, waits_for: str | None) -> bool:
         return bool(self._registry.get(waiter.id) and self._registry.change(waiter.id, waits_for=waits_for))
 
     def _is_ring(self, waiter: Party) -> bool:

@@ -28,3 +28,7 @@ INSERT INTO follow_ups (name, payload)
 INSERT INTO follow_ups (name, payload)
     SELECT 'remove_child', json_quote(substr(key, 6))
     FROM shared_rows WHERE key GLOB 'work:*' AND instr(CAST(value AS TEXT), '"status":"abandoned"');
+INSERT INTO follow_ups (name) VALUES ('tell_all_senders'), ('tell_allowed_senders');
+INSERT INTO follow_ups (name, payload) SELECT 'mark_failed_turn', json_quote(id) FROM agents;
+INSERT INTO follow_ups (name, payload) SELECT 'give_up_withdrawal', json_quote(id) FROM messages
+    WHERE stage = 'at_gate' AND instr(record, CAST('"withdrawn":' AS BLOB));

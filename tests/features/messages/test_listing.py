@@ -7,7 +7,8 @@ import pytest
 
 from host_agent.cli.main import main
 from host_agent.cli_support import calling
-from host_agent.features.messages import handlers as messages
+from host_agent.features.messages.commands import ListMessages
+from host_agent.features.messages.handlers.reading import ReadingOperations
 from shared import limits
 
 
@@ -18,9 +19,9 @@ async def test_only_a_bare_listing_is_cut_and_that_is_said_even_with_json(
     monkeypatch, capsys, stored, last, listed, is_cut
 ):
     monkeypatch.setattr(limits, "MAX_LISTED", 3)
-    mail = Mock(ledger=Mock(newest=lambda *_: reversed(range(stored))))
-    operations = messages.MessageOperations(mail, Mock(), Mock(), Mock(), Mock(message=int), Mock(), Mock())
-    answer = await operations.messages(Mock(), None, None, last)
+    ledger = Mock(newest=lambda *_: reversed(range(stored)))
+    operations = ReadingOperations(ledger, Mock(), Mock(), Mock(), Mock(), Mock(message=int), Mock())
+    answer = await operations.messages(Mock(), ListMessages(last=last))
     daemon = Mock(answer=lambda *_: {"result": answer.result, "hint": answer.hint})
     monkeypatch.setattr(calling, "connect", lambda _: daemon)
     assert main(["messages", "--json"]) == 0
