@@ -1,4 +1,4 @@
-"""An agent's background work: what its end would take along, and what it has left running."""
+"""An agent's background work: what would end with the agent, and what it has left running."""
 
 import asyncio
 import time
@@ -36,7 +36,7 @@ class BackgroundWork:
             await self.drop_ended()
 
     async def note(self, agent: str) -> None:
-        """Put on its card what it has left."""
+        """Record on an agent's card the detached processes that it has left running."""
         if left := await self._left(agent):
             await asyncio.sleep(_DYING)
             left = await self._left(agent)
@@ -52,7 +52,7 @@ class BackgroundWork:
         await self._tree(agent).end_detached()
 
     async def at_risk(self, agent: str) -> list[str]:
-        """The names of the work that may end if the agent does: by its own word, and by its processes."""
+        """The names of the work that may end with the agent: what it reports, and what its processes show."""
         deadline = time.monotonic() + _PASSING
         while driver := self._supervisor.running(agent):
             stated = [excerpt(task) or "unnamed" for task in driver.state.background or ()]

@@ -41,6 +41,8 @@ class DetachedProcess(Struct, frozen=True):
 
 
 class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Who an agent is and how it stands. Its host publishes this to the account's other hosts."""
+
     id: Id
     name: Name | None
     kind: Name
@@ -51,7 +53,7 @@ class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
     task: Name = DEFAULT_TASK
     workspace: Name = DEFAULT_WORKSPACE
     parent: Id | None = None
-    ancestors: dict[Id, Count] = {}  # eldest first; see `kinship`
+    ancestors: dict[Id, Count] = {}  # eldest first, with their counts of stops; see `stop_cascade.py`
     scope: Literal["task", "workspace", "all"] = "workspace"
     hidden: bool = False
     branch: str | None = None  # of its worktree
@@ -67,12 +69,12 @@ class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
     status: AgentStatus = AgentStatus.STARTING
     dialog: str | None = None
     hold: str | None = None  # why the gate is shut
-    turns: Count = 0  # finished ones
-    cut_turn: Count | None = None  # the last one that ended because the agent died or was stopped
+    turns: Count = 0  # how many it has finished
+    cut_turn: Count | None = None  # the last turn that ended because the agent died or was stopped
     ending: str | None = None  # `failed` or `interrupted`, if its last turn was, until the next begins
     last_failure: FailedTurn | None = None
     stall: Stall | None = None
-    mode_in_force: str | None = None  # by its own word
+    mode_in_force: str | None = None  # as the agent itself reports it
     steps: Count = 0  # see `loop_guard`
     waits_for: Id | None = None
     stops: Count = 0
@@ -89,7 +91,7 @@ class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def failure(self) -> FailedTurn | None:
-        """Of its last turn."""
+        """How its last turn failed, if it did."""
         return self.last_failure if self.ending == "failed" else None
 
     @property
@@ -106,11 +108,13 @@ class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def current_turn(self) -> int:
-        """What `turns` will be once it has dealt with what it has now."""
+        """What `turns` will be once the agent has finished what it is doing."""
         return self.turns + self.is_in_turn
 
 
 class Setup(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """How to start and reach an agent. It holds secrets, and never leaves its host."""
+
     token: str
     creator: str  # the address of whoever started it
     args: list[str] = []
@@ -119,8 +123,8 @@ class Setup(Struct, frozen=True, kw_only=True, omit_defaults=True):
     session: str | None = None
     transcript_path: str | None = None
     has_tools: bool = True  # it was given our MCP server
-    sandbox_command: list[str] = []  # as in its launch
-    checks_files: bool = False  # its plugin for that has been heard from since its launch
+    sandbox_command: list[str] = []  # see `Launch.sandbox_command`
+    checks_files: bool = False  # its file-checking plugin has been heard from since its launch
     no_channel: str | None = "it was started without a channel"  # why it is typed to; None if it has one
     size: tuple[int, int] = DEFAULT_SIZE
     revive: bool = False  # resume it after a reboot
@@ -129,7 +133,7 @@ class Setup(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 class Project(Struct, frozen=True):
     name: str
-    inner: str  # a folder in it
+    inner: str  # a folder's path within the project
 
 
 class Order(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -18,7 +18,8 @@ from shared.names import Count
 
 _FEED = "directory"
 
-# What a host goes by when an agent calls it, or has a child there. A new field is withheld until it is here.
+# The fields that a host which may not read still gets, once an agent calls it or has a child there. A new
+# field is withheld until it is listed here.
 _OF_A_CALLER = (
     *("id", "name", "kind", "interface", "created_at", "task", "workspace", "parent", "ancestors", "scope"),
     *("hidden", "is_shell", "inbox", "ceiling", "status", "steps", "stops", "stopped", "archived"),
@@ -26,7 +27,10 @@ _OF_A_CALLER = (
 
 
 class _Outline(Struct, frozen=True):
-    """Without a `kind`, it is all that a host which may not read gets: enough for a stop to reach it."""
+    """The least that any host gets of a card: enough for a stop to reach it.
+
+    Only a full card has a `kind`.
+    """
 
     stops: Count = 0
     kind: str | None = None
@@ -77,7 +81,10 @@ class Directory:
         self._writer.touch(event.agent)
 
     def cards(self) -> list[Card]:
-        """Those of revoked hosts too, so that a message to one can be told why it is refused."""
+        """Every host's agents.
+
+        Revoked hosts' count too, so that a message to one can be refused with a reason.
+        """
         return [*self._registry.cards(), *self._remote.values()]
 
     def foreign(self) -> list[Card]:
@@ -108,13 +115,13 @@ class Directory:
         return theirs | {card.id: card.stops for card in self._registry.cards()}
 
     def introduce(self, agent: str, host: str) -> None:
-        """It is about to call a host that may not read, which must know its rights."""
+        """Let a host that may not read know an agent's rights, because that agent is about to call it."""
         if (host, agent) not in self._callers:
             self._callers = {pair for pair in self._callers if self._registry.get(pair[1])} | {(host, agent)}
             self._writer.touch(agent)
 
     def unread_hosts(self) -> list[str]:
-        """Those that have not been online since this one joined, and so haven't given it their key."""
+        """The hosts that have not been online since this one joined, and so haven't given it their key."""
         return [host for host in self._account.peers() if self._reader.head_of(host) is None]
 
     def has_seen(self, host: str, roster_length: int) -> bool:

@@ -40,7 +40,7 @@ class _Question(Struct, frozen=True):
 class _Post(Struct, frozen=True):
     agent: str
     answers: dict[str, Decision] = {}
-    ends_wait: bool = False  # its open posts are to be answered now
+    ends_wait: bool = False  # answer the agent's open posts now
 
 
 class FileChecks:
@@ -53,7 +53,7 @@ class FileChecks:
         self._needed = asyncio.Event()
 
     def expect(self) -> None:
-        """An agent runs that may have the plugin."""
+        """Start listening, since an agent that may have the plugin is running."""
         self._needed.set()
 
     async def run(self) -> None:
@@ -61,7 +61,7 @@ class FileChecks:
         await serve_plugins(self._socket, self._serve)
 
     async def ask(self, agent: str, path: str, access: str) -> Decision | None:
-        """None if it has no check to ask. One that has had a plugin loses it only by exiting."""
+        """What the agent's own rules say of a file. None if it has no check to ask."""
         setup = self._registry.setup(agent)
         has_plugin = setup.checks_files and self._registry[agent].status is not AgentStatus.EXITED
         try:

@@ -40,7 +40,7 @@ class AgentFiles:
         self._kinds = kinds
 
     async def transcript(self, card: Card, last: int | None) -> list[Entry]:
-        """Its conversation, or the `last` entries of it, oldest first."""
+        """An agent's conversation, or the `last` entries of it, oldest first."""
         setup = self._registry.setup(card.id)
         if card.interface == CHAT:
             return await asyncio.to_thread(read_chat_transcript, setup.transcript_path, last)
@@ -49,7 +49,7 @@ class AgentFiles:
         return await asyncio.to_thread(read_transcript, reader, source, last)
 
     async def until_written(self, card: Card, driver: Driver | None) -> None:
-        """A channel tells of a turn's end a moment before the agent has put it in its history."""
+        """Wait until the history has the last answer. A channel reports a turn's end a moment before that."""
         if driver is None or driver.state.signal != BY_CHANNEL or not self._kinds.of(card).transcript:
             return
         deadline = time.monotonic() + _HISTORY_LAG
@@ -61,7 +61,7 @@ class AgentFiles:
             await asyncio.sleep(0.02)
 
     def follow_home(self) -> None:
-        """A setup names files in the agent's folder by their full paths, and the home may have moved."""
+        """Correct the full paths in each agent's setup, since the home may have moved."""
         for card in self._registry.cards():
             setup = self._registry.setup(card.id)
             self._registry.change_setup(
@@ -78,7 +78,7 @@ class AgentFiles:
         return path
 
     def kind_in_force(self, card: Card) -> Kind:
-        """Its kind, changed to reply by a tool while a sandbox keeps its commands from the daemon."""
+        """The agent's kind, changed to reply by a tool while a sandbox cuts its commands off."""
         kind, setup = self._kinds.of(card), self._registry.setup(card.id)
         folder = self._home.agent_folder(card.id)
         if setup.has_tools and adapter_of(kind).is_sandboxed(setup.history_env, card.cwd, folder):
@@ -86,7 +86,7 @@ class AgentFiles:
         return kind
 
     def bodies_folder(self, agent: str) -> str:
-        """Where it can read a long message with its own file tools."""
+        """Where the agent can read a long message with its own file tools."""
         if card := self._registry.get(agent):
             env = self._registry.setup(agent).history_env
             if folder := adapter_of(self._kinds.of(card)).readable_folder(env, card.cwd):
@@ -102,7 +102,7 @@ class AgentFiles:
         shutil.rmtree(self._home.agent_folder(agent), ignore_errors=True)
 
     def trim_logs(self) -> None:
-        """Their writers append, so they go on from the new end."""
+        """Cut long logs down to their ends. Their writers append, so they go on from the new end."""
         for card in self._registry.cards():
             for name in (CHAT_LOG, HOLDER_LOG) if card.exited_at is None else ():
                 path = os.path.join(self._home.agent_folder(card.id), name)

@@ -1,4 +1,4 @@
-"""What admission has allowed, on its way onto a card."""
+"""The scope and mode that a new agent was granted, and the options that it is launched with."""
 
 from typing import Literal
 
@@ -10,7 +10,7 @@ from host_agent.kind_support.kind import Mode
 
 
 class AgentGrant(Struct, frozen=True, kw_only=True):
-    """The fields of a new agent's card that are not its starter's to choose."""
+    """The fields of a new agent's card that admission decides, and not whoever starts it."""
 
     task: str
     workspace: str
@@ -26,7 +26,7 @@ class AgentGrant(Struct, frozen=True, kw_only=True):
 
 
 class LaunchOptions(Struct, frozen=True, kw_only=True):
-    """What a program takes only at launch. None leaves it as it is."""
+    """The options that a program takes only at launch. None leaves one as it is."""
 
     model: str | None = None
     effort: str | None = None
@@ -37,6 +37,6 @@ class LaunchOptions(Struct, frozen=True, kw_only=True):
 
     @property
     def changes(self) -> dict[str, str]:
-        """To a card. A mode that was stated is also the ceiling."""
+        """The fields to change on a card. A mode that was stated is also the ceiling."""
         fields = asdict(self) | {"ceiling": self.mode}
         return {name: value for name, value in fields.items() if value is not None}

@@ -20,7 +20,7 @@ class KnownKinds:
         self._kinds = load_kinds(self._loaded_from.kinds)
 
     def find(self, name: str) -> Kind:
-        """By the settings as they are now."""
+        """The kind of that name, by the settings as they are now."""
         if (settings := self._settings.load()) is not self._loaded_from:
             self._kinds, self._loaded_from = load_kinds(settings.kinds), settings
         if name not in self._kinds:
@@ -36,5 +36,5 @@ class KnownKinds:
         return kind_of_program(args, self._kinds.values()) if card.kind == "generic" else None
 
     def of(self, card: Card) -> Kind:
-        """A kind that has left the settings has no screen that we recognise, so nothing is typed into it."""
+        """An agent's kind. One that has left the settings matches no screen, so nothing is typed into it."""
         return self._kinds.get(card.kind) or Kind(name=card.kind, rules=(_MATCHES_NO_SCREEN,))

@@ -41,7 +41,7 @@ class LaunchPlanner:
     def plan(
         self, card: Card, action: Action, base_env: dict[str, str], refused: Refused = NOTHING
     ) -> tuple[Launch, dict[str, str]]:
-        """The launch and its whole environment. It changes nothing, and refuses what could not start."""
+        """The launch and its whole environment. This changes nothing, and refuses what could not start."""
         kind, setup = self._kinds.find(card.kind), self._registry.setup(card.id)
         settings = self._settings.load()
         if not os.path.isdir(card.cwd):

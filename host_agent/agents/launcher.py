@@ -51,7 +51,10 @@ class Launcher:
     async def launch(
         self, card: Card, action: Action, base_env: dict[str, str], on_change: Callable[[], None]
     ) -> Driver:
-        """What its version or an organisation's policy refuses is left out, and it is started again."""
+        """Start an agent.
+
+        If its version or a policy refuses one of our extras, start it again without that.
+        """
         refused = NOTHING
         while True:
             driver = await self._spawn(
@@ -117,7 +120,7 @@ class Launcher:
         return await self._drive(card, reconnect, on_change, is_new=False)
 
     def _kind_on_screen(self, card: Card) -> Kind:
-        """A chat agent's terminal shows its console, which no kind's rules are about."""
+        """A chat agent's terminal shows our console, to which no kind's rules apply."""
         return Kind(name=card.kind) if card.interface == CHAT else self._kinds.of(card)
 
     async def _drive(

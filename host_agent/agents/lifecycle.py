@@ -119,7 +119,7 @@ class Lifecycle:
         return await self._create(card, setup, "fork", await login_environment() | setup.history_env)
 
     def join(self, name: str, cwd: str | None) -> Card:
-        """The agent of that name that Longwire doesn't run, made on its first call."""
+        """The agent of that name that Longwire doesn't run. It is created on its first call."""
         card = self._registry.named(name)
         if card and card.interface == EXTERNAL:
             has_left = card.status is AgentStatus.EXITED
@@ -133,7 +133,8 @@ class Lifecycle:
     async def stop(self, agent: str, *, detached_too: bool = False) -> Card:
         async with self._locks[agent]:
             card = self._registry[agent]
-            if not (card.stopped and detached_too):  # that would stop its children that were resumed since
+            # Counting this stop would stop children that were resumed since.
+            if not (card.stopped and detached_too):
                 self._registry.change(agent, stopped=True, stops=card.stops + 1)
             await self._until_written(agent)
             await self._supervisor.end(agent)
@@ -165,7 +166,7 @@ class Lifecycle:
             return await self._relaunch(card, options, may_end_work=may_end_work)
 
     def is_changing(self, agent: str) -> bool:
-        """Whether it is being started, stopped or restarted, so that an exit is no crash."""
+        """Whether the agent is being started, stopped or restarted, in which case an exit is no crash."""
         return agent in self._locks and self._locks[agent].locked()
 
     def rename(self, agent: str, name: str | None) -> Card:
@@ -186,7 +187,7 @@ class Lifecycle:
         return card
 
     async def prune(self, before: int) -> None:
-        """Delete those that exited before then."""
+        """Delete the agents that exited before that time."""
         for agent in [card.id for card in self._registry.cards()]:
             card = self._registry.get(agent)
             if card is None or card.exited_at is None or card.archived or self.is_changing(agent):
@@ -196,7 +197,7 @@ class Lifecycle:
                 await self.tidy_away(agent)
 
     async def tidy_away(self, agent: str) -> None:
-        """Delete it, unless that would stop a descendant or lose track of what it left running."""
+        """Delete an agent, unless that would stop a descendant or lose track of what it left running."""
         running = (card for card in self._directory.cards() if card.exited_at is None)
         if not (self._registry[agent].left_running or any(agent in card.ancestors for card in running)):
             await self.delete(agent)
@@ -242,7 +243,7 @@ class Lifecycle:
         await self._files.until_written(self._registry[agent], self._supervisor.running(agent))
 
     async def _resuming_environment(self, agent: str) -> Environment:
-        """The conversation must be looked for where it was saved."""
+        """A login's environment, with the variables that say where the conversation was saved."""
         return await login_environment() | self._registry.setup(agent).history_env
 
     def _forget(self, agent: str) -> None:

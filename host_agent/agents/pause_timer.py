@@ -15,7 +15,7 @@ from shared.status import AgentStatus
 
 _DRAWN = 0.5  # a hook may tell of the limit before the screen gives its time
 _SCREEN_LINES = 20
-_ROUNDING = 50  # a stated time may be early by one part in this many, and an early try meets the limit again
+_ROUNDING = 50  # a stated time may be early by one part in this many
 
 
 class PauseTimer:

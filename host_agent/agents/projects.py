@@ -8,7 +8,7 @@ from shared.errors import LongwireError
 
 
 def project_at(folder: str, projects: dict[str, str]) -> Project | None:
-    """By this host's `projects` setting, or else by the name of the repository that `folder` is in."""
+    """The project that has `folder`: by the `projects` setting, or else by the name of its repository."""
     here = Path(outside_worktree(os.path.realpath(folder)))
     roots = {
         Path(root).expanduser().resolve(): name for name, root in projects.items() if is_within(folder, root)

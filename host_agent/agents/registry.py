@@ -41,7 +41,7 @@ class Registry:
         self._events = events
         rows = database.execute("SELECT id, record FROM agents ORDER BY rowid")
         self._agents: dict[str, Agent] = {}
-        self._starting: set[str] = set()  # every command asks for these
+        self._starting: set[str] = set()  # kept apart, because every command asks for these
         for id, record in rows:
             self._set(id, decode(record, Agent))
 

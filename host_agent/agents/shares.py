@@ -20,7 +20,7 @@ _STATES = ("offered", "waiting", "active", "ended")
 
 
 class Share(Row, frozen=True, kw_only=True):
-    """Between this account and one other. Those in a Task each have one with each."""
+    """A Task's sharing between this account and one other. Every two accounts in a Task have one."""
 
     task: Name
     workspace: Name
@@ -32,11 +32,11 @@ class Share(Row, frozen=True, kw_only=True):
     made_host: str = HERE
     made_at: Millis
     time: Millis  # of its last step
-    # The owner's, while it is offered.
+    # Only the owner has these, while the share is offered.
     seed: bytes = b""
     expires: Millis = 0
     revocations: Count = 0  # in the roster; a host revoked later knew the seed
-    # The joiner's.
+    # Only the joiner has these.
     claim: bytes = b""
     their_task: Name | None = None
     via: Id | None = None  # the share with the owner, if this one is with another joiner
@@ -84,11 +84,11 @@ class Shares:
         return max((row for row in self.table if row.id == id), key=_progress, default=None)
 
     def of_task(self, task: str) -> list[Share]:
-        """Those that have not ended."""
+        """A Task's shares that have not ended."""
         return [share for share in self.all().values() if share.task == task and share.state != "ended"]
 
     def ending(self, task: str) -> list[Share]:
-        """Those that were ended here, and go on elsewhere since the relay doesn't know."""
+        """The shares that were ended here, and go on elsewhere because the relay doesn't know yet."""
         ended = (share for share in self.all().values() if share.task == task and share.state == "ended")
         return [share for share in ended if self.is_pending(share.id)]
 
@@ -105,11 +105,11 @@ class Shares:
         return self.table.put(replace(share, host=HERE, **changes))
 
     def end(self, share: Share) -> Share:
-        """Nothing is left of its token."""
+        """End a share, and erase its token's seed."""
         return self.move(share, state="ended", seed=b"", time=now())
 
     def withdraw(self, share: Share) -> Share:
-        """End it at the person's wish, which stays pending until the relay has closed it."""
+        """End a share at the person's wish. That stays pending until the relay has closed it."""
         self._pending.add(share.id, share.while_ending)
         return share if share.state == "ended" else self.end(share)
 
@@ -133,5 +133,5 @@ class Shares:
 
 
 def _progress(share: Share) -> tuple[int, str, int]:
-    """If a relay has shown two hosts different claims, they all settle on one."""
+    """Orders a share's rows, so that all hosts settle on one even if a relay showed them different claims."""
     return _STATES.index(share.state), share.account or "", share.time

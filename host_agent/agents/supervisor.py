@@ -67,7 +67,7 @@ class Supervisor:
             await launching.wait()
 
     async def end(self, agent: str) -> None:
-        """End its processes, also those that outlived it."""
+        """End an agent's processes, even those that have outlived it."""
         card = self._registry[agent]
         if card.interface != EXTERNAL:
             async with self.terminal(card) as driver:
@@ -78,7 +78,7 @@ class Supervisor:
             self._registry.change(agent, status=AgentStatus.EXITED, hold=gate.EXITED.code, exited_at=now())
 
     async def release_exited(self, before: int) -> None:
-        """Give back the screens of agents that exited by themselves. `terminal` reads them from disk."""
+        """Free the screens of agents that exited by themselves. `terminal` reads them back from disk."""
         for agent in list(self._drivers):
             card = self._registry.get(agent)
             if card and card.exited_at and card.exited_at < before and agent in self._drivers:
@@ -100,7 +100,7 @@ class Supervisor:
 
     @asynccontextmanager
     async def terminal(self, card: Card) -> AsyncIterator[Driver]:
-        """Its driver, even if it exited long ago: that one still has the last screen and the journal."""
+        """An agent's driver. Even long after an exit, that has the last screen and the journal."""
         _require_terminal(card)
         await self.launched(card.id)
         if driver := self._drivers.get(card.id):
@@ -116,7 +116,7 @@ class Supervisor:
         return {driver.holder_pid: agent for agent in self._drivers if (driver := self.running(agent))}
 
     def prompted(self, agent: str) -> None:
-        """It has taken a prompt, so the end of this turn is worth a look."""
+        """The agent has taken a prompt, so it is to show as `done` when this turn ends."""
         card = self._registry[agent]
         if card.is_in_turn:
             self._prompted[agent] = turns.RunningTurn(now())
@@ -137,7 +137,7 @@ class Supervisor:
         return driver.state.hold or (gate.INTERRUPTED if agent in self._interrupted else None)
 
     def awaits_person(self, agent: str) -> bool:
-        """Someone who interrupts an agent means to have the next word."""
+        """Whether an attached person has interrupted the agent, and so is to have the next word."""
         return agent in self._interrupted
 
     def is_attended(self, agent: str) -> bool:
@@ -216,7 +216,7 @@ class Supervisor:
         self._prompted.setdefault(agent, turns.RunningTurn(now()))
 
     def _shows_real_turns(self, card: Card) -> bool:
-        """Otherwise `working` may only mean that it prints."""
+        """Whether `working` means a turn. For other agents it may only mean that they print."""
         return card.interface == CHAT or self._kinds.of(card).has_screen_rules
 
 

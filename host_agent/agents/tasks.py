@@ -14,7 +14,7 @@ from shared.names import Millis, Name, check_name
 
 
 class Task(Row, frozen=True, kw_only=True):
-    """Its id is its name."""
+    """A Task's id is its name."""
 
     workspace: Name
     created_at: Millis
@@ -31,7 +31,10 @@ class TaskList:
         self.sync = tables.sync
 
     def all(self) -> dict[str, Task]:
-        """Of two that were made with one name while their hosts were apart, the earlier stands."""
+        """Every Task by name.
+
+        Of two that were given one name while their hosts were apart, the earlier stands.
+        """
         found = {DEFAULT_TASK: Task(id=DEFAULT_TASK, workspace=DEFAULT_WORKSPACE, created_at=0)}
         for task in sorted(self._table, key=lambda task: (task.created_at, task.workspace)):
             found.setdefault(task.id, task)
@@ -39,7 +42,8 @@ class TaskList:
             found.setdefault(
                 share.task, Task(id=share.task, workspace=share.workspace, created_at=share.made_at)
             )
-        # One that only `--task` has named lasts as long as it has agents. A limited host's can't move it.
+        # A Task that only `--task` has named lasts as long as it has agents. A limited host's agent can't
+        # move it to another workspace.
         cards = self._directory.cards()
         limited = {
             host for host in {card.host for card in cards} if not self._permissions.lets(host, "control")

@@ -40,7 +40,8 @@ class TranscriptCopies:
         self._registry = registry
         self._listeners: list[Callable[[], None]] = []
         self._foreign_sources: list[Callable[[str, str], bytes | None]] = []
-        self._sizes = {agent: self._size(agent) for agent in self._recent()}  # as far as the feed was told
+        # Each transcript's size, as far as the feed was told.
+        self._sizes = {agent: self._size(agent) for agent in self._recent()}
         self._writer = feeds.writer(_FEED, self._keys, self.page)
         self._reader = feeds.reader(_FEED, lambda host, key, value: None, forgets_revoked=True)
 
@@ -59,13 +60,13 @@ class TranscriptCopies:
                 listener()
 
     def ends(self, agent: str) -> list[tuple[str, int]]:
-        """The key of each of its pages, and how far into the transcript that reaches."""
+        """The key of each of an agent's pages, and how far into the transcript that page reaches."""
         size = self._sizes.get(agent, 0)
         numbers = range(-(-size // _PAGE))[-_PAGES:]
         return [(f"{agent}:{number % _PAGES}", min((number + 1) * _PAGE, size)) for number in numbers]
 
     def of(self, card: Card) -> TranscriptCopy | None:
-        """What this host has heard of another's agent."""
+        """What this host has of the transcript of another host's agent."""
         pages, value_of = {}, self._foreign_page if user_of(card.host) else self._reader.value_of
         for key in _slots(card.id, 0, _PAGES * _PAGE):
             with suppress(Malformed):
@@ -100,7 +101,7 @@ class TranscriptCopies:
         return next(filter(None, (page_of(host, key) for page_of in self._foreign_sources)), None)
 
     def _recent(self) -> list[str]:
-        """Those that run, then those that exited last."""
+        """The chat agents whose transcripts are copied: those that run, then those that exited last."""
         cards = [card for card in self._registry.cards() if card.interface == CHAT]
         cards.sort(key=lambda card: (card.exited_at is None, card.exited_at or card.created_at), reverse=True)
         return [card.id for card in cards[: limits.COPIED_CHATS]]
