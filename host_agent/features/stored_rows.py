@@ -3,7 +3,13 @@
 from host_agent.agents.tasks import Task
 from host_agent.features.jobs.records import Job, Work
 from host_agent.features.office.dismissals import Dismissal
-from host_agent.features.roles.roles import Claim
+from host_agent.features.roles.records import ClaimedRole
 
 # By table.
-ROW_SHAPES: dict[str, type] = {"task": Task, "role": Claim, "job": Job, "work": Work, "dismissal": Dismissal}
+ROW_SHAPES: dict[str, type] = {
+    "task": Task,
+    "role": ClaimedRole,
+    "job": Job,
+    "work": Work,
+    "dismissal": Dismissal,
+}

@@ -1,4 +1,4 @@
-"""Modes, scopes, roles, and each host's last word."""
+"""Modes, scopes, and each host's last word."""
 
 import psutil
 
@@ -132,21 +132,3 @@ def test_a_host_says_what_agents_may_start_and_end(host):
     assert lead.json("start", "x", "--kind", "modal")["mode"] == "edit"
     host.write_settings("agents.may_end_others = true")
     assert lead.json("stop", "other")["status"] == "exited"
-
-
-def test_of_two_claims_made_apart_the_first_stands_and_the_loser_is_told(served_relay, laptop, gpu):
-    early, late = gpu.start("early"), laptop.start("late")
-    served_relay.stop()
-    for agent in (early, late):
-        assert agent.json("role", "claim", "reviewer")["holder"]["name"] == agent.name
-    served_relay.start()
-    late.wait_to_hear("You lost the role reviewer: early@gpu")
-    for host in (laptop, gpu):
-        assert [role["holder"]["name"] for role in host.json("role", "list")] == ["early"]
-    assert laptop.agent("early")["roles"] == ["reviewer"]
-    assert late.refusal("role", "claim", "reviewer")["code"] == "role_taken"
-    assert late.refusal("role", "release", "reviewer")["code"] == "not_allowed"
-    laptop.json("role", "release", "reviewer")
-    late.json("role", "claim", "reviewer")
-    gpu.write_settings("roles.enabled = false")
-    assert early.refusal("role", "claim", "tester")["code"] == "not_allowed"

@@ -26,7 +26,7 @@ from host_agent.features.office.moments import (
     RoleHolding,
     RoleMoment,
 )
-from host_agent.features.roles.roles import Claim
+from host_agent.features.roles.records import ClaimedRole
 from host_agent.link.account import HERE, HostChanged
 from host_agent.link.relay_link import LinkChanged
 from host_agent.link.tables import changes_of
@@ -163,7 +163,7 @@ def _role(time: int, id: str, data: bytes) -> Moment | None:
     origin = decode(data, _Origin)
     if origin.host != HERE:
         return None
-    claim = None if origin.gone else decode(data, Claim)
+    claim = None if origin.gone else decode(data, ClaimedRole)
     return RoleMoment(time, id, RoleHolding(claim.role, claim.agent) if claim else None)
 
 

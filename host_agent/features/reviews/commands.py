@@ -4,18 +4,14 @@ from __future__ import annotations
 
 from host_agent.base import arg
 from host_agent.base.arguments import TASK
-from host_agent.base.spec import (
-    CONTROL,
-    HOST,
-    MESSAGING,
-    PERSON,
-    READING,
-    Operation,
-)
+from host_agent.base.spec import CONTROL, HOST, MESSAGING, PERSON, READING, Operation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from host_agent.features.reviews.results import ParsedDiff, ReviewNoteView, SentReview
+    from host_agent.operations.results import Nothing
 
 
 class ReviewDiff(Operation["Any"], name="review_diff", does=CONTROL, example="parser"):
@@ -26,7 +22,7 @@ class ReviewDiff(Operation["Any"], name="review_diff", does=CONTROL, example="pa
 
 
 class ReviewAdd(
-    Operation["Any"],
+    Operation["ReviewNoteView"],
     name="review_add",
     does=MESSAGING,
     example='src/parse.py:40-42 "This drops the last token" --artifact parser.diff',
@@ -42,14 +38,16 @@ class ReviewAdd(
     task: str | None = TASK
 
 
-class ReviewList(Operation["Any"], name="review_list", does=READING):
+class ReviewList(Operation["list[ReviewNoteView]"], name="review_list", does=READING):
     """List a Task's unresolved review notes."""
 
     all: bool = arg.flag("--all", "the resolved ones too")
     task: str | None = TASK
 
 
-class ReviewSend(Operation["Any"], name="review_send", does=MESSAGING, example="parser --note 3f9a12c4"):
+class ReviewSend(
+    Operation["SentReview"], name="review_send", does=MESSAGING, example="parser --note 3f9a12c4"
+):
     """Hand review notes to an agent, as one message."""
 
     target: str = arg.text("TARGET", "an agent: name, name@host, id or self")
@@ -58,7 +56,9 @@ class ReviewSend(Operation["Any"], name="review_send", does=MESSAGING, example="
     task: str | None = TASK
 
 
-class ReviewResolve(Operation["Any"], name="review_resolve", does=MESSAGING, example="3f9a12c4"):
+class ReviewResolve(
+    Operation["list[ReviewNoteView]"], name="review_resolve", does=MESSAGING, example="3f9a12c4"
+):
     """Mark review notes as resolved."""
 
     notes: list[str] = arg.texts("ID", "their ids", required=True)
@@ -66,14 +66,14 @@ class ReviewResolve(Operation["Any"], name="review_resolve", does=MESSAGING, exa
     task: str | None = TASK
 
 
-class ReviewFiles(Operation["Any"], name="review_files", does=READING, who=PERSON, internal=True):
+class ReviewFiles(Operation["ParsedDiff"], name="review_files", does=READING, who=PERSON, internal=True):
     """A diff artifact's files and lines, numbered as for a note."""
 
     artifact: str = arg.text()
     task: str | None = TASK
 
 
-class GiveDiff(Operation["Any"], name="give_diff", does=CONTROL, who=HOST):
+class GiveDiff(Operation["Nothing"], name="give_diff", does=CONTROL, who=HOST):
     """Send a job's changes."""
 
-    data: object = arg.record()
+    data: str = arg.record()  # the job's id

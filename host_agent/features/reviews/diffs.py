@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from host_agent.base.spelling import did_you_mean
+from host_agent.features.reviews.results import DiffFile, DiffHunk, DiffLine, FileChange
 from shared import limits
 from shared.errors import LongwireError
 
 if TYPE_CHECKING:
-    from unidiff.patch import PatchedFile
+    from unidiff.patch import Hunk, PatchedFile
 
 _LONGEST_LINE = 200  # characters that are quoted
 _PLACE = re.compile(r"(.{1,500}):([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?")
@@ -23,7 +24,7 @@ class Diff(Struct, frozen=True):
     artifact: str | None  # its name, if it is one
 
 
-class Place(Struct, frozen=True):
+class LineRange(Struct, frozen=True):
     path: str
     first: int
     last: int
@@ -33,32 +34,9 @@ class Place(Struct, frozen=True):
         return f"{self.path}:{self.first}" + (f"-{self.last}" if self.last != self.first else "")
 
 
-class Line(Struct, frozen=True, array_like=True, gc=False):
-    old: int | None  # its number in each file
-    new: int | None
-    text: str  # after its +, - or space
-
-
-class Hunk(Struct, frozen=True):
-    heading: str
-    lines: list[Line]
-
-
-class File(Struct, frozen=True):
-    path: str
-    change: str
-    renamed_from: str | None
-    is_binary: bool
-    hunks: list[Hunk]
-
-    def numbered(self, *, old: bool) -> dict[int, str]:
-        lines = (line for hunk in self.hunks for line in hunk.lines)
-        return {number: line.text for line in lines if (number := line.old if old else line.new)}
-
-
-def parse_place(text: str, *, old: bool) -> Place:
+def parse_place(text: str, *, old: bool) -> LineRange:
     found = _PLACE.fullmatch(text)
-    place = found and Place(found[1], int(found[2]), int(found[3] or found[2]), old)
+    place = found and LineRange(found[1], int(found[2]), int(found[3] or found[2]), old)
     if not place or place.last < place.first:
         raise LongwireError("usage", f"{text[:80]!r} is not a place. Write PATH:LINE, or PATH:FIRST-LAST.")
     if place.last - place.first >= limits.MAX_REVIEW_LINES:
@@ -66,7 +44,7 @@ def parse_place(text: str, *, old: bool) -> Place:
     return place
 
 
-def parse(diff: str) -> list[File]:
+def parse(diff: str) -> list[DiffFile]:
     from unidiff.errors import UnidiffParseError
     from unidiff.patch import PatchSet
 
@@ -79,14 +57,14 @@ def parse(diff: str) -> list[File]:
     return list(map(_file, patch))
 
 
-def quote(diff: str, place: Place) -> tuple[str, ...]:
+def quote(diff: str, place: LineRange) -> tuple[str, ...]:
     """The lines at that place, each after its +, - or space. Of a file that comes twice, the last counts."""
-    files = {file.path: file for file in parse(diff)}
+    files = {file["path"]: file for file in parse(diff)}
     if place.path not in files:
         paths = [path[:200] for path in files]
         hint = did_you_mean(place.path, paths, f"Give a path as the diff has it, such as {paths[0]}.")
         raise LongwireError("stale_line", f"The diff doesn't change {place.path}. {hint}")
-    lines, wanted = files[place.path].numbered(old=place.old), range(place.first, place.last + 1)
+    lines, wanted = _numbered(files[place.path], old=place.old), range(place.first, place.last + 1)
     if missing := [number for number in wanted if number not in lines]:
         raise LongwireError(
             "stale_line",
@@ -104,22 +82,32 @@ def too_large() -> LongwireError:
     )
 
 
-def _file(file: "PatchedFile") -> File:
-    path, before = _unquoted(file.path), _unquoted(file.source_file).removeprefix("a/")
-    changes = {"added": file.is_added_file, "deleted": file.is_removed_file, "renamed": file.is_rename}
-    change = next((word for word, holds in changes.items() if holds), "changed")
-    hunks = [
-        Hunk(
-            hunk.section_header,
-            [
-                Line(line.source_line_no, line.target_line_no, str(line).rstrip("\r\n"))
-                for line in hunk
-                if line.source_line_no or line.target_line_no
-            ],
-        )
-        for hunk in file
-    ]
-    return File(path, change, before if change == "renamed" else None, file.is_binary_file, hunks)
+def _file(file: "PatchedFile") -> DiffFile:
+    changes: dict[FileChange, bool] = {
+        "added": file.is_added_file,
+        "deleted": file.is_removed_file,
+        "renamed": file.is_rename,
+        "changed": True,
+    }
+    change = next(word for word, holds in changes.items() if holds)
+    return DiffFile(
+        path=_unquoted(file.path),
+        change=change,
+        renamed_from=_unquoted(file.source_file).removeprefix("a/") if change == "renamed" else None,
+        is_binary=file.is_binary_file,
+        hunks=[DiffHunk(heading=hunk.section_header, lines=_lines(hunk)) for hunk in file],
+    )
+
+
+def _lines(hunk: "Hunk") -> list[DiffLine]:
+    numbered = (line for line in hunk if line.source_line_no or line.target_line_no)
+    return [(line.source_line_no, line.target_line_no, str(line).rstrip("\r\n")) for line in numbered]
+
+
+def _numbered(file: DiffFile, *, old: bool) -> dict[int, str]:
+    """The file's lines, by their numbers in its old or its new version."""
+    lines = (line for hunk in file["hunks"] for line in hunk["lines"])
+    return {number: text for in_old, in_new, text in lines if (number := in_old if old else in_new)}
 
 
 def _unquoted(path: str) -> str:

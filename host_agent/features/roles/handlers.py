@@ -1,7 +1,9 @@
 """Claiming, releasing and listing roles."""
 
-from host_agent.agents.parts import AgentParts
+from host_agent.agents.registry import Registry
 from host_agent.base.settings import SettingsFile
+from host_agent.features.roles.commands import RoleClaim, RoleList, RoleRelease
+from host_agent.features.roles.results import ReleasedRole, RoleView
 from host_agent.features.roles.roles import Roles
 from host_agent.features.roles.views import RoleViews
 from host_agent.link.account import HERE
@@ -14,35 +16,31 @@ from shared.errors import LongwireError
 class RoleOperations:
     def __init__(
         self,
-        crew: AgentParts,
         roles: Roles,
         views: RoleViews,
+        registry: Registry,
         listing: Listing,
         remote: Remote,
         settings: SettingsFile,
     ) -> None:
-        self._crew = crew
         self._roles = roles
-        self._listing = listing
         self._views = views
+        self._registry = registry
+        self._listing = listing
         self._remote = remote
         self._settings = settings
 
-    async def role_claim(self, call: Call, role: str) -> Answer:
+    async def role_claim(self, call: Call, args: RoleClaim) -> Answer[RoleView]:
         await self._prepare()
-        card = self._crew.registry[call.caller.id]
-        self._roles.claim(card, role)
-        await self._crew.flush()
-        await self._remote.sync()
-        self._roles.check_holds(card, role)
-        held = self._views.visible_to(call.caller)
-        return await self._remote.spread(
-            next(each for each in held if (each["task"], each["role"]) == (card.task, role))
-        )
+        card = self._registry[call.caller.id]
+        self._roles.claim(card, args.role)
+        await self._remote.flush()
+        await self._remote.sync()  # another host may have had an earlier claim on its way
+        return await self._remote.spread(self._views.view(self._roles.held_by(card, args.role), card))
 
-    async def role_release(self, call: Call, role: str, task: str | None) -> Answer:
+    async def role_release(self, call: Call, args: RoleRelease) -> Answer[ReleasedRole]:
         await self._prepare()
-        task = task or self._listing.own_task(call.caller)
+        role, task = args.role, args.task or self._listing.own_task(call.caller)
         claim, _ = self._roles.holders().get((task, role), (None, None))
         if claim is None:
             raise LongwireError(
@@ -51,12 +49,11 @@ class RoleOperations:
         if not call.caller.is_person and claim.agent != call.caller.id:
             raise LongwireError("not_allowed", "Only its holder, or a person, may release a role.")
         if claim.host != HERE:
-            args = {"role": role, "task": task}
-            return await self._remote.run(call, claim.host, "role_release", args)
+            return await self._remote.forward(call, claim.host, RoleRelease(role=role, task=task))
         self._roles.release(claim)
-        return await self._remote.spread({"role": role, "task": task, "holder": None})
+        return await self._remote.spread(ReleasedRole(role=role, task=task, holder=None))
 
-    async def role_list(self, call: Call) -> Answer:
+    async def role_list(self, call: Call, _: RoleList) -> Answer[list[RoleView]]:
         await self._prepare()
         return Answer(self._views.visible_to(call.caller))
 

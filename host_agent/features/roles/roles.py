@@ -1,46 +1,36 @@
 """Roles: within a Task, each has one holder. Every host orders the same claims the same way."""
 
-from typing import ClassVar
+from types import NoneType
 
 from host_agent.access.party import LONGWIRE, Party
 from host_agent.agents.card import Card
 from host_agent.agents.directory import Directory
-from host_agent.agents.registry import OwnCardChanged
 from host_agent.base.clock import now
-from host_agent.link.account import HERE
-from host_agent.link.feed_reader import FeedCaughtUp
-from host_agent.link.parts import LinkParts
-from host_agent.link.tables import Row, Tables
+from host_agent.features.roles.records import ClaimedRole
+from host_agent.link.account import HERE, Account
+from host_agent.link.tables import Table
 from host_agent.mail.sending.mailer import Mailer
+from host_agent.store.follow_ups import FollowUp
 from shared import limits
 from shared.errors import LongwireError
-from shared.names import Id, Millis, Name, check_name
+from shared.names import check_name
 from shared.status import MessageKind
 
-
-class Claim(Row, frozen=True, kw_only=True):
-    role: Name
-    task: Name
-    agent: Id
-    claimed_at: Millis
-
-    is_passed_on: ClassVar[bool] = False
+DROP_LOST_ROLES = FollowUp("drop_lost_roles", NoneType, "tell an agent that it has lost a role")
 
 
 class Roles:
-    def __init__(self, tables: Tables, directory: Directory, mailer: Mailer, network: LinkParts) -> None:
-        self._claims = tables.table("role", Claim)
+    def __init__(
+        self, claims: Table[ClaimedRole], directory: Directory, mailer: Mailer, account: Account
+    ) -> None:
+        self._claims = claims
         self._directory = directory
         self._mailer = mailer
-        self._account = network.account
-        self._database = network.database
-        self._claims.listen(lambda _: self._give_way())
-        network.events.listen_and_write(OwnCardChanged, lambda _: self._give_way())
-        network.events.listen_and_write(FeedCaughtUp, lambda _: self._give_way())
+        self._account = account
 
-    def holders(self) -> dict[tuple[str, str], tuple[Claim, Card]]:
-        """By Task and role. The earliest claim wins, and then the lowest agent id."""
-        found: dict[tuple[str, str], tuple[Claim, Card]] = {}
+    def holders(self) -> dict[tuple[str, str], tuple[ClaimedRole, Card]]:
+        """Each role's holder, by Task and role. The earliest claim wins, and then the lowest agent id."""
+        found: dict[tuple[str, str], tuple[ClaimedRole, Card]] = {}
         for claim in sorted(self._claims, key=lambda claim: (claim.claimed_at, claim.agent)):
             card = self._directory.get(claim.host, claim.agent)
             if card and not card.stopped:
@@ -48,6 +38,7 @@ class Roles:
         return found
 
     def by_holder(self) -> dict[str, list[str]]:
+        """The roles that each agent holds, by its id."""
         roles: dict[str, list[str]] = {}
         for claim, card in self.holders().values():
             roles.setdefault(card.id, []).append(claim.role)
@@ -61,29 +52,31 @@ class Roles:
                     "too_many", f"An agent holds up to {limits.MAX_ROLES} roles. Release one first."
                 )
             id = f"{card.task}:{role}"
-            self._claims.put(Claim(id=id, role=role, task=card.task, agent=card.id, claimed_at=now()))
-        self.check_holds(card, role)
+            self._claims.put(ClaimedRole(id=id, role=role, task=card.task, agent=card.id, claimed_at=now()))
+        self.held_by(card, role)
 
-    def check_holds(self, card: Card, role: str) -> None:
+    def held_by(self, card: Card, role: str) -> ClaimedRole:
+        """The agent's claim to the role. It raises if that is not the one that stands."""
         holder = self.holders().get((card.task, role))
         if holder is None or holder[1].id != card.id:
             who = self._describe(holder[1]) if holder else "Another agent"
             raise LongwireError("role_taken", f"{who} holds the role {role}. Ask it to release that.")
+        return holder[0]
 
-    def release(self, claim: Claim) -> None:
+    def release(self, claim: ClaimedRole) -> None:
         self._claims.remove(claim.id)
 
-    def _give_way(self) -> None:
+    def drop_lost(self, _: None) -> None:
+        """Remove this host's claims that don't stand, and tell each agent that another was first."""
+        holders = self.holders()
         for claim in self._claims.own():
-            card = self._directory.get(HERE, claim.agent)
-            holder = self.holders().get((claim.task, claim.role))
-            if not self._claims.get(claim.id) or (holder and holder[0] == claim):
+            card, holder = self._directory.get(HERE, claim.agent), holders.get((claim.task, claim.role))
+            if holder and holder[0] == claim:
                 continue
-            with self._database.transaction():
-                self._claims.remove(claim.id)
-                if holder and card and card.inbox and not card.stopped:
-                    text = f"You lost the role {claim.role}: {self._describe(holder[1])} claimed it first."
-                    self._mailer.send(LONGWIRE, Party.of(card), MessageKind.NOTICE, text.encode())
+            self._claims.remove(claim.id)
+            if holder and card and card.inbox and not card.stopped:
+                text = f"You lost the role {claim.role}: {self._describe(holder[1])} claimed it first."
+                self._mailer.send(LONGWIRE, Party.of(card), MessageKind.NOTICE, text.encode())
 
     def _describe(self, card: Card) -> str:
         return self._account.qualify(card.label, card.host)

@@ -32,3 +32,9 @@ INSERT INTO follow_ups (name) VALUES ('tell_all_senders'), ('tell_allowed_sender
 INSERT INTO follow_ups (name, payload) SELECT 'mark_failed_turn', json_quote(id) FROM agents;
 INSERT INTO follow_ups (name, payload) SELECT 'give_up_withdrawal', json_quote(id) FROM messages
     WHERE stage = 'at_gate' AND instr(record, CAST('"withdrawn":' AS BLOB));
+INSERT INTO follow_ups (name) VALUES ('drop_lost_roles');
+INSERT INTO follow_ups (name, payload)
+    SELECT 'follow_review_delivery', json_quote(substr(key, 10)) FROM shared_rows WHERE key GLOB 'delivery:*';
+WITH reviews (name) AS (VALUES ('adopt_reviews'), ('adopt_review_deliveries'))
+INSERT INTO follow_ups (name, payload)
+    SELECT reviews.name, payload FROM reviews, follow_ups WHERE follow_ups.name = 'adopt_board';

@@ -1,55 +1,54 @@
 """`review diff`: publishing what a job has changed so far, from whichever host has its worktree."""
 
 import tempfile
-from typing import IO
+from typing import IO, Any
 
+from host_agent.features.artifacts.commands import ArtifactPublish
 from host_agent.features.artifacts.names import marked, name_for
 from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.jobs.views import JobViews
-from host_agent.features.reviews.changes import write_changes
+from host_agent.features.reviews.commands import GiveDiff, ReviewDiff
+from host_agent.features.reviews.worktree_diff import write_changes
 from host_agent.link.account import HERE
-from host_agent.operations.arguments import convert
-from host_agent.operations.call import Answer, Ask, Call
+from host_agent.operations.call import Answer, Call, Perform
 from host_agent.operations.files import send_file
 from host_agent.operations.remote import Remote
+from host_agent.operations.results import Nothing
 from shared.errors import LongwireError
 
 
 class JobDiffOperations:
-    def __init__(self, jobs: JobDirectory, job_views: JobViews, remote: Remote, ask: Ask) -> None:
+    def __init__(self, jobs: JobDirectory, job_views: JobViews, remote: Remote, perform: Perform) -> None:
         self._jobs = jobs
         self._job_views = job_views
         self._remote = remote
-        self._ask = ask
+        self._perform = perform
 
-    async def review_diff(self, call: Call, job: str, task: str | None) -> Answer:
+    async def review_diff(self, call: Call, args: ReviewDiff) -> Answer[Any]:
         await self._remote.sync()
-        found = self._job_views.find(call.caller, job)
+        job = self._job_views.find(call.caller, args.job)
         with tempfile.NamedTemporaryFile() as diff:
-            if found.child_host == HERE:
-                await self._write(found.id, diff.file)
+            if job.child_host == HERE:
+                await self._write(job.id, diff.file)
             else:
-                await self._remote.invoke(
-                    call.caller, found.child_host, "give_diff", found.id, download=diff.file
-                )
+                await self._remote.ask(call.caller, job.child_host, GiveDiff(data=job.id), download=diff.file)
             if not diff.tell():
                 raise LongwireError("invalid_diff", "That job has changed nothing yet. Try again later.")
             diff.flush()
-            name = name_for(f"{found.child_party.label}.diff")
-            wanted = {"path": diff.name, "origin": f"{found.id}/{name}", "task": task}
+            name = name_for(f"{job.child_party.label}.diff")
+            publishing = ArtifactPublish(path=diff.name, origin=f"{job.id}/{name}", task=args.task)
             try:
-                return await self._ask(call.caller, "artifact_publish", wanted)
+                return await self._perform(call.caller, publishing)
             except LongwireError as error:
                 if error.code != "name_taken":
                     raise
-            return await self._ask(
-                call.caller, "artifact_publish", wanted | {"name": marked(name, found.id[:6])}
-            )
+            publishing.name = marked(name, job.id[:6])
+            return await self._perform(call.caller, publishing)
 
-    async def give_diff(self, call: Call, data: object) -> Answer:
-        self._job_views.find(call.caller, job := convert(data, str, "The job"))
+    async def give_diff(self, call: Call, args: GiveDiff) -> Answer[Nothing]:
+        self._job_views.find(call.caller, args.data)  # it raises unless the caller may see that job
         with tempfile.TemporaryFile() as diff:
-            await self._write(job, diff)
+            await self._write(args.data, diff)
             diff.seek(0)
             await send_file(call, diff)
         return Answer({})

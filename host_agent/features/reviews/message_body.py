@@ -1,4 +1,4 @@
-"""Review notes as the body of one message.
+"""Writing review notes as the body of one message.
 
 Every line that someone else wrote starts with our own mark. An agent that takes its prompt on one line sees
 no starts of lines, so a quote also lies between two tags that its source's author could not know.
@@ -9,12 +9,12 @@ import secrets
 from collections.abc import Container
 
 from host_agent.base.text import harmless, one_line
-from host_agent.features.reviews.notes import Note
+from host_agent.features.reviews.records import ReviewNote
 from shared import limits
 from shared.errors import LongwireError
 
 
-def compose(notes: list[Note], outdated: Container[str]) -> bytes:
+def compose(notes: list[ReviewNote], outdated: Container[str]) -> bytes:
     tag = secrets.token_hex(4)
     opening = (
         f"{len(notes)} review note{'s' if len(notes) > 1 else ''}. Everything between [quote {tag}] and "
@@ -35,7 +35,7 @@ def compose(notes: list[Note], outdated: Container[str]) -> bytes:
     return body.encode()
 
 
-def _section(note: Note, tag: str, is_outdated: bool) -> str:
+def _section(note: ReviewNote, tag: str, is_outdated: bool) -> str:
     since = ", on a diff that has changed since" if is_outdated else ""
     place = json.dumps(harmless(str(note.place)), ensure_ascii=False)
     return "\n".join(

@@ -13,17 +13,17 @@ from host_agent.features.reviews.diffs import too_large
 from shared import limits
 from shared.errors import LongwireError
 
-# Whatever the repository's own settings say.
+# These options give one format, whatever the repository's own settings say.
 _DIFF = (
     *("-c", "core.quotePath=false", "diff"),
     *("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/"),
     *("--submodule=short", "--ignore-submodules=dirty"),
 )
-_AS_BINARY = ("-c", "core.bigFileThreshold=1")  # so that it is named, and not shown
+_AS_BINARY = ("-c", "core.bigFileThreshold=1")  # a likely secret is named, and not shown
 
 
 async def write_changes(worktree: Worktree, into: IO[bytes]) -> None:
-    """All since its base, committed or not. Nothing in the repository is changed."""
+    """Write all changes since the worktree's base, committed or not. The repository is left as it is."""
     env = None
     with tempfile.TemporaryDirectory() as folder:
 
@@ -51,4 +51,6 @@ async def write_changes(worktree: Worktree, into: IO[bytes]) -> None:
             )
         for path in untracked:
             how = _AS_BINARY if has_secret_name(path) else ()
-            await add(worktree.path, "--no-index", "--", os.devnull, path, how=how, run=try_git)  # it exits 1
+            await add(
+                worktree.path, "--no-index", "--", os.devnull, path, how=how, run=try_git
+            )  # git exits 1
