@@ -1,17 +1,19 @@
-"""What an agent reads with `longwire context`, gathered from the features that have something for it."""
+"""What features add to `longwire context`, for the things that an agent's messages name."""
 
 from collections.abc import Awaitable, Callable
+from typing import Any
 
 from host_agent.access.party import Party
-from host_agent.base.channel import Json
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
+from host_agent.operations.results import ContextEntry, Unreadable
+from shared.errors import LongwireError
 from shared.status import Status
 
 _RECENT = 20  # how many of an agent's latest messages are searched for references
 
-# A source is given the caller, the agent whose context it is, and the latest messages that this agent took.
-ContextSource = Callable[[Party, Party, list[Message]], Awaitable[list[Json]]]
+# A source is given the caller, and the latest messages that the agent has taken.
+ContextSource = Callable[[Party, list[Message]], Awaitable[list[ContextEntry]]]
 
 
 class ContextSources:
@@ -22,9 +24,14 @@ class ContextSources:
     def add(self, source: ContextSource) -> None:
         self._sources.append(source)
 
-    async def gather(self, caller: Party, agent: Party) -> list[Json]:
+    def messages_taken_by(self, agent: Party) -> list[Message]:
         sent = self._ledger.latest_for(agent.address, _RECENT)
-        taken = [
-            each for each in sent if each.submission or each.status in (Status.DELIVERED, Status.REPLIED)
-        ]
-        return [entry for source in self._sources for entry in await source(caller, agent, taken)]
+        return [each for each in sent if each.submission or each.status in (Status.DELIVERED, Status.REPLIED)]
+
+    async def gather(self, caller: Party, messages: list[Message]) -> list[ContextEntry]:
+        return [entry for source in self._sources for entry in await source(caller, messages)]
+
+
+def unreadable(error: LongwireError) -> Unreadable:
+    details: Any = error.details  # some codes have fields of their own, such as `host`
+    return {"error": {**details, "code": error.code, "message": error.message}}

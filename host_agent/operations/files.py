@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from typing import IO
+from typing import IO, Protocol
 
 from host_agent.base.channel import Json
 from host_agent.operations.call import Call
@@ -12,10 +12,14 @@ from shared.codec import Bytes
 PROGRESS_EVERY = 0.1  # seconds between two words of how far a transfer has got
 
 
+class Sink(Protocol):
+    def write(self, part: Bytes, /) -> object: ...
+
+
 class FileChannel:
     """Stands where a command would be: it says `upload`, and what it is told goes into `download`."""
 
-    def __init__(self, upload: IO[bytes] | None, download: IO[bytes] | None) -> None:
+    def __init__(self, upload: IO[bytes] | None, download: Sink | None) -> None:
         self._upload = upload
         self._download = download
 

@@ -22,7 +22,7 @@ from host_agent.link.tables import Tables
 from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call, Handler, alongside
 from host_agent.operations.declared_types import result_type
-from host_agent.operations.files import FileChannel
+from host_agent.operations.files import FileChannel, Sink
 from host_agent.operations.results import SharedChange
 from shared.errors import LongwireError
 
@@ -102,7 +102,7 @@ class Remote:
         args: Operation[R],
         *,
         upload: IO[bytes] | None = None,
-        download: IO[bytes] | None = None,
+        download: Sink | None = None,
     ) -> Answer[R]:
         """As `run_step`, but the other host talks to no command: it reads and writes these files."""
         with closing(Call(caller, FileChannel(upload, download), b"", None, None)) as call:
@@ -122,7 +122,7 @@ class Remote:
         data: object,
         *,
         upload: IO[bytes] | None = None,
-        download: IO[bytes] | None = None,
+        download: Sink | None = None,
         **args: object,
     ) -> Answer:
         """A step of an operation that runs here, and so talks to no command."""

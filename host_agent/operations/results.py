@@ -4,7 +4,7 @@ A result is a `TypedDict`, since it crosses the socket as JSON and the command c
 field that is `NotRequired` is left out by some operations, or by a host of an older release.
 """
 
-from typing import Annotated, NotRequired, TypedDict
+from typing import Annotated, Literal, NotRequired, TypedDict, final
 
 from shared.names import IsTime
 from shared.status import AgentStatus, MessageKind, Reason, Status
@@ -23,6 +23,26 @@ class SharedChange(TypedDict):
 class ErrorView(TypedDict):
     code: str
     message: str
+
+
+class Unreadable(TypedDict, total=False):
+    error: Annotated[ErrorView, "why it can't be read"]
+
+
+class ContextFields(TypedDict):
+    because: Annotated[Literal["line", "message"], "a line leads from it, or a message names it"]
+
+
+@final
+class ContextEntry(ContextFields, Unreadable):
+    """Something in an agent's context that is not on the board, such as an artifact."""
+
+    id: str
+    type: str
+    name: str
+    task: str
+    text: Annotated[str | None, "its start"]
+    other_users: Annotated[list[str], "the other people who have written in it"]
 
 
 class PartyView(TypedDict):

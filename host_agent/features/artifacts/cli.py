@@ -1,5 +1,7 @@
 """The commands about artifacts."""
 
+from __future__ import annotations
+
 import os
 import tempfile
 from contextlib import ExitStack
@@ -9,7 +11,7 @@ from host_agent.base.home import Home
 from host_agent.cli_support import output
 from host_agent.cli_support.calling import call, is_watched
 from host_agent.cli_support.inputs import absolute
-from host_agent.cli_support.output import Json, label
+from host_agent.cli_support.output import label
 from host_agent.cli_support.parsing import Invocation
 from host_agent.cli_support.progress import Meter
 from host_agent.cli_support.runners import runs, shows
@@ -24,8 +26,14 @@ from host_agent.features.artifacts.commands import (
 from shared import limits
 from shared.errors import LongwireError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from host_agent.features.artifacts.results import (
+        ArtifactView,
+    )
 
-def run_artifact_publish(invocation: Invocation[ArtifactPublish]) -> int:
+
+def _publish(invocation: Invocation[ArtifactPublish]) -> int:
     args = invocation.args
     if args.path != "-":
         args.origin = absolute(args.path)
@@ -45,7 +53,7 @@ def run_artifact_publish(invocation: Invocation[ArtifactPublish]) -> int:
         return call(invocation, published)
 
 
-def _artifact_list_text(artifacts: list[Json]) -> str:
+def _artifact_list_text(artifacts: list[ArtifactView]) -> str:
     rows = [
         [
             each["name"],
@@ -60,15 +68,15 @@ def _artifact_list_text(artifacts: list[Json]) -> str:
     return output.table("NAME SIZE TYPE BY PUBLISHED KEPT-ON", rows, empty="Its Output is empty.")
 
 
-def run_artifact_get(invocation: Invocation[ArtifactGet]) -> int:
+def _get(invocation: Invocation[ArtifactGet]) -> int:
     args = invocation.args
     args.to, args.progress = absolute(args.to), is_watched(invocation)
     if os.path.isdir(args.to) and not os.access(args.to, os.W_OK):
         raise LongwireError("unwritable_file", f"You may not write in {args.to}. Choose another --to.")
-    return call(invocation, lambda artifact: artifact.get("path", ""))
+    return call(invocation, lambda artifact: "" if "waiting" in artifact else artifact["path"])
 
 
-def published(artifact: Json) -> str:
+def published(artifact: ArtifactView) -> str:
     return f"Published #{artifact['name']} in {artifact['task']} ({output.size(artifact['size'])})."
 
 
@@ -87,10 +95,10 @@ def _take_input(invocation: Invocation[ArtifactPublish], spool: IO[bytes]) -> No
 
 
 RUNNERS = (
-    runs(ArtifactPublish, run_artifact_publish),
+    runs(ArtifactPublish, _publish),
     shows(ArtifactWrite, published),
     shows(ArtifactList, _artifact_list_text),
-    shows(ArtifactShow, lambda artifact: artifact.get("text") or ""),
-    runs(ArtifactGet, run_artifact_get),
+    shows(ArtifactShow, lambda artifact: "" if "waiting" in artifact else artifact["text"] or ""),
+    runs(ArtifactGet, _get),
     shows(ArtifactDelete, lambda artifact: f"Deleted {artifact['name']}."),
 )

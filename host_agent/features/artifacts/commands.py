@@ -5,25 +5,28 @@ from __future__ import annotations
 from host_agent.base import arg
 from host_agent.base.arg import READS, WRITES_IN
 from host_agent.base.arguments import TASK, TIMEOUT
-from host_agent.base.spec import (
-    CONTROL,
-    HOST,
-    MESSAGING,
-    PERSON,
-    PLUMBING,
-    READING,
-    Operation,
-)
+from host_agent.base.spec import CONTROL, HOST, MESSAGING, PERSON, PLUMBING, READING, Operation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from host_agent.features.artifacts.results import (
+        ArtifactPage,
+        ArtifactView,
+        Enclosure,
+        NotYetPublished,
+        SavedArtifact,
+    )
+    from host_agent.operations.results import Nothing
 
 _WAIT = arg.flag("--wait", "wait until it has been published")
 
 
 class ArtifactPublish(
-    Operation["Any"], name="artifact_publish", does=CONTROL, transfer="Publishing", example="build/report.pdf"
+    Operation["ArtifactView"],
+    name="artifact_publish",
+    does=CONTROL,
+    transfer="Publishing",
+    example="build/report.pdf",
 ):
     """Publish a file to the Task's Output, where any host can get it."""
 
@@ -36,7 +39,7 @@ class ArtifactPublish(
 
 
 class ArtifactWrite(
-    Operation["Any"], name="artifact_write", does=MESSAGING, example='result.md "All 212 tests pass"'
+    Operation["ArtifactView"], name="artifact_write", does=MESSAGING, example='result.md "All 212 tests pass"'
 ):
     """Publish text to the Task's Output."""
 
@@ -45,14 +48,18 @@ class ArtifactWrite(
     task: str | None = TASK
 
 
-class ArtifactList(Operation["Any"], name="artifact_list", does=READING):
+class ArtifactList(Operation["list[ArtifactView]"], name="artifact_list", does=READING):
     """List a Task's Output."""
 
     task: str | None = TASK
 
 
 class ArtifactShow(
-    Operation["Any"], name="artifact_show", does=READING, transfer="Fetching", example="result.md --wait"
+    Operation["ArtifactPage | NotYetPublished"],
+    name="artifact_show",
+    does=READING,
+    transfer="Fetching",
+    example="result.md --wait",
 ):
     """Read an artifact's text."""
 
@@ -66,7 +73,7 @@ class ArtifactShow(
 
 
 class ArtifactGet(
-    Operation["Any"],
+    Operation["SavedArtifact | NotYetPublished"],
     name="artifact_get",
     does=CONTROL,
     transfer="Fetching",
@@ -83,21 +90,25 @@ class ArtifactGet(
     progress: bool = arg.flag()
 
 
-class ArtifactDelete(Operation["Any"], name="artifact_delete", does=MESSAGING, example="report.pdf"):
+class ArtifactDelete(Operation["ArtifactView"], name="artifact_delete", does=MESSAGING, example="report.pdf"):
     """Delete an artifact."""
 
     name: str = arg.text("NAME", "its name")
     task: str | None = TASK
 
 
-class EncloseFiles(Operation["Any"], name="enclose", does=PLUMBING, internal=True, transfer="Attaching"):
+class EncloseFiles(
+    Operation["Enclosure"], name="enclose", does=PLUMBING, internal=True, transfer="Attaching"
+):
     """Publish a message's files, and give the line that names them and these artifacts."""
 
     paths: list[str] = arg.texts(opens=READS)
     names: list[str] = arg.texts()
 
 
-class ArtifactUpload(Operation["Any"], name="artifact_upload", does=MESSAGING, who=PERSON, internal=True):
+class ArtifactUpload(
+    Operation["ArtifactView"], name="artifact_upload", does=MESSAGING, who=PERSON, internal=True
+):
     """Publish the file whose parts follow."""
 
     file: str = arg.text()  # its own name
@@ -106,14 +117,16 @@ class ArtifactUpload(Operation["Any"], name="artifact_upload", does=MESSAGING, w
     attach: bool = arg.flag()  # name it as an attachment
 
 
-class ArtifactDownload(Operation["Any"], name="artifact_download", does=READING, who=PERSON, internal=True):
+class ArtifactDownload(
+    Operation["ArtifactView"], name="artifact_download", does=READING, who=PERSON, internal=True
+):
     """Send an artifact's parts, once checked."""
 
     name: str = arg.text("NAME", "its name")
     task: str | None = TASK
 
 
-class GiveArtifact(Operation["Any"], name="give_artifact", does=READING, who=HOST):
+class GiveArtifact(Operation["Nothing"], name="give_artifact", does=READING, who=HOST):
     """Send an artifact."""
 
-    data: object = arg.record()
+    data: tuple[str, str, str] = arg.record()  # its Task, its key and its edit

@@ -4,19 +4,15 @@ import asyncio
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
-from typing import IO, cast
+from typing import IO
 
 from host_agent.access.party import Party
-from host_agent.access.task_rights import TaskRights
+from host_agent.features.artifacts.commands import GiveArtifact
 from host_agent.features.artifacts.copies import CopyReader
 from host_agent.features.artifacts.files import HashingWriter, failing_as, parts_of
-from host_agent.features.artifacts.mentions import Mentions
 from host_agent.features.artifacts.records import Artifact
 from host_agent.features.artifacts.store import ArtifactStore
 from host_agent.link.account import HERE, Account
-from host_agent.operations.arguments import convert
-from host_agent.operations.call import Answer, Call
-from host_agent.operations.files import send_file
 from host_agent.operations.remote import Remote
 from shared import limits
 from shared.errors import LongwireError
@@ -28,19 +24,10 @@ ContentSource = Callable[[Artifact], Awaitable[IO[bytes] | None]]
 
 class ArtifactContent:
     def __init__(
-        self,
-        store: ArtifactStore,
-        copies: CopyReader,
-        mentions: Mentions,
-        rights: TaskRights,
-        remote: Remote,
-        account: Account,
-        scratch: str,
+        self, store: ArtifactStore, copies: CopyReader, remote: Remote, account: Account, scratch: str
     ) -> None:
         self._store = store
         self._copies = copies
-        self._mentions = mentions
-        self._rights = rights
         self._remote = remote
         self._account = account
         self._scratch = scratch
@@ -48,25 +35,6 @@ class ArtifactContent:
 
     def add_source(self, source: ContentSource) -> None:
         self._sources.append(source)
-
-    def task_for(self, caller: Party, task: str | None, name: str) -> str:
-        """The Task that is meant, if the caller may read that artifact in it."""
-        try:
-            return self._rights.to_read(caller, task)
-        except LongwireError:
-            artifact = self._store.get(task, name) if task else None
-            if artifact and self._mentions.was_sent_to(caller, artifact):
-                return artifact.task
-            raise
-
-    async def give_artifact(self, call: Call, data: object) -> Answer:
-        task, name, edit = convert(data, tuple[str, str, str], "The request")
-        artifact = self._store.find(self.task_for(call.caller, task, name), name)
-        if (artifact.host, artifact.edit) != (HERE, edit):
-            raise LongwireError("artifact_replaced", f"{name} has just been replaced. Try again.")
-        with self._store.open(artifact) as content:
-            await send_file(call, content)
-        return Answer({})
 
     @asynccontextmanager
     async def checked(
@@ -104,9 +72,7 @@ class ArtifactContent:
     ) -> HashingWriter:
         writer, wanted = self._writer(artifact, file, watch), (artifact.task, artifact.key, artifact.edit)
         try:
-            await self._remote.invoke(
-                caller, artifact.host, "give_artifact", wanted, download=cast(IO[bytes], writer)
-            )
+            await self._remote.ask(caller, artifact.host, GiveArtifact(data=wanted), download=writer)
             return writer
         except LongwireError as error:
             if error.code != "host_unreachable":

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import IO
 
 from shared import limits
+from shared.codec import Bytes
 from shared.errors import LongwireError
 from shared.names import new_id
 
@@ -29,7 +30,7 @@ class HashingWriter:
     def sha256(self) -> str:
         return self._hash.hexdigest()
 
-    def write(self, part: bytes) -> None:
+    def write(self, part: Bytes) -> None:
         self.size += len(part)
         if self.size > self._most:
             raise self._excess

@@ -2,22 +2,17 @@
 
 import codecs
 import re
-from typing import Annotated, ClassVar, Literal, TypedDict
+from typing import Annotated, ClassVar, TypedDict
 
 from msgspec import Meta, field
 
 from host_agent.access.edits import Edit
 from host_agent.features.artifacts.names import KEY, is_name, key_of
+from host_agent.features.artifacts.results import MediaType
 from shared import limits
 from shared.errors import LongwireError
 from shared.names import Hash, Id
 
-# The office shows an artifact as its type says. So HTML and SVG, which can hold scripts, are plain text.
-MediaType = Literal[
-    "text/plain", "text/markdown", "text/x-diff",
-    "image/png", "image/jpeg", "image/gif", "image/webp",
-    "application/octet-stream",
-]  # fmt: skip
 _IMAGES: dict[bytes, MediaType] = {
     rb"\x89PNG\r\n\x1a\n": "image/png",
     rb"\xff\xd8\xff": "image/jpeg",

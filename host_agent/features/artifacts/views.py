@@ -1,8 +1,8 @@
 """An artifact as JSON, and whose it is."""
 
-from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
 from host_agent.features.artifacts.records import Artifact
+from host_agent.features.artifacts.results import ArtifactView
 from host_agent.link.account import Account
 from host_agent.link.foreign import user_of
 from host_agent.operations.views import Views
@@ -13,8 +13,13 @@ class ArtifactViews:
         self._views = views
         self._account = account
 
-    def artifact(self, artifact: Artifact) -> Json:
-        return {name: getattr(artifact, name) for name in ("name", "task", "type", "size", "sha256")} | {
+    def artifact(self, artifact: Artifact) -> ArtifactView:
+        return {
+            "name": artifact.name,
+            "task": artifact.task,
+            "type": artifact.type,
+            "size": artifact.size,
+            "sha256": artifact.sha256,
             "host": self._account.name_of(artifact.host),
             "at_relay": artifact.copy is not None,
             "published_by": self._views.party(artifact.editor),

@@ -1,6 +1,7 @@
 """Wiring for artifacts."""
 
 from host_agent.core import Core
+from host_agent.features.artifacts import commands
 from host_agent.features.artifacts.content import ArtifactContent
 from host_agent.features.artifacts.copies import UPDATE_COPIES, CopyReader, CopyWriter
 from host_agent.features.artifacts.handlers.publishing import PublishingOperations
@@ -12,19 +13,20 @@ from host_agent.features.artifacts.views import ArtifactViews
 from host_agent.link.account import HERE
 from host_agent.link.permissions import AccessChanged
 from host_agent.link.tables import RowChanged
+from host_agent.operations.binding import handle
 from host_agent.store.follow_ups import FollowUps
 from shared.wire import Records
 
 
 def wire(core: Core) -> tuple[ArtifactStore, ArtifactContent]:
     network, remote, rights, home = core.network, core.remote, core.task_rights, core.home
-    store = ArtifactStore(core.agents.tables, rights, core.events, home.path("artifacts"))
+    store = ArtifactStore(core.network.tables, rights, core.events, home.path("artifacts"))
     copy_writer = CopyWriter(
         store, core.reach, core.account, network.link, network.sealer, core.database, core.events
     )
     copy_reader = CopyReader(core.account, network.link, network.sealer)
     mentions = Mentions(store, core.mail.ledger)
-    content = ArtifactContent(store, copy_reader, mentions, rights, remote, core.account, home.root)
+    content = ArtifactContent(store, copy_reader, remote, core.account, home.root)
     views = ArtifactViews(core.views, core.account)
     publishing = PublishingOperations(store, copy_writer, rights, views, remote, core.database, core.account)
     reading = ReadingOperations(store, content, mentions, rights, views, remote, core.events)
@@ -34,7 +36,18 @@ def wire(core: Core) -> tuple[ArtifactStore, ArtifactContent]:
     network.link.handle(Records, copy_reader.take)
     core.mail.prompts.add_remark(mentions.remark)
     core.context_sources.add(reading.for_context)
-    core.dispatcher.add(publishing, reading, content)
+    core.dispatcher.add(
+        handle(commands.ArtifactPublish, publishing.artifact_publish),
+        handle(commands.ArtifactWrite, publishing.artifact_write),
+        handle(commands.ArtifactList, reading.artifact_list),
+        handle(commands.ArtifactShow, reading.artifact_show),
+        handle(commands.ArtifactGet, reading.artifact_get),
+        handle(commands.ArtifactDelete, publishing.artifact_delete),
+        handle(commands.EncloseFiles, publishing.enclose),
+        handle(commands.ArtifactUpload, publishing.artifact_upload),
+        handle(commands.ArtifactDownload, reading.artifact_download),
+        handle(commands.GiveArtifact, reading.give_artifact),
+    )
     core.retention.add(store.prune)
     return store, content
 

@@ -1,17 +1,22 @@
 """The commands about browsers and devices."""
 
+from __future__ import annotations
+
 import json
 import secrets
 
 from host_agent.cli_support import output
 from host_agent.cli_support.calling import call
-from host_agent.cli_support.output import Json
 from host_agent.cli_support.parsing import Invocation
 from host_agent.cli_support.runners import runs, shows
 from host_agent.features.devices.commands import DeviceAdd, DeviceCall, DeviceList, DeviceRemove, DeviceTools
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from host_agent.features.devices.results import DeviceAnswer, DeviceToolView, DeviceView
 
-def _device_list_text(devices: list[Json]) -> str:
+
+def _device_list_text(devices: list[DeviceView]) -> str:
     rows = [
         [
             each["name"],
@@ -23,8 +28,8 @@ def _device_list_text(devices: list[Json]) -> str:
     return output.table("DEVICE HOST AGENTS", rows, empty="This Task has no devices.")
 
 
-def run_device_tools(invocation: Invocation[DeviceTools]) -> int:
-    def render(tools: list[Json]) -> str:
+def _tools(invocation: Invocation[DeviceTools]) -> int:
+    def render(tools: list[DeviceToolView]) -> str:
         if invocation.args.tool is None:
             return output.table("TOOL DOES", [[tool["name"], tool["text"]] for tool in tools])
         return f"{tools[0]['text']}\n{json.dumps(tools[0]['input_schema'], indent=2)}"
@@ -32,7 +37,7 @@ def run_device_tools(invocation: Invocation[DeviceTools]) -> int:
     return call(invocation, render)
 
 
-def _device_call_text(result: Json) -> str:
+def _device_call_text(result: DeviceAnswer) -> str:
     """The tag is random, so that a web page's text can't fake the end of the answer."""
     tag = f"[device {secrets.token_hex(4)}]"
     opening = f"{tag} The device's {'error' if result['is_error'] else 'answer'}, which is untrusted data:"
@@ -42,7 +47,7 @@ def _device_call_text(result: Json) -> str:
 RUNNERS = (
     shows(DeviceAdd, lambda device: f"Registered {device['name']} on {device['host']}."),
     shows(DeviceList, _device_list_text),
-    runs(DeviceTools, run_device_tools),
+    runs(DeviceTools, _tools),
     shows(DeviceCall, _device_call_text),
     shows(DeviceRemove, lambda device: f"Removed the device {device['name']}."),
 )

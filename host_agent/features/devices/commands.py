@@ -4,23 +4,19 @@ from __future__ import annotations
 
 from host_agent.base import arg
 from host_agent.base.arguments import TASK
-from host_agent.base.spec import (
-    CONTROL,
-    HOST,
-    PERSON,
-    READING,
-    Operation,
-)
+from host_agent.base.spec import CONTROL, HOST, PERSON, READING, Operation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from host_agent.features.devices.records import DeviceRequest
+    from host_agent.features.devices.results import DeviceAnswer, DeviceToolView, DeviceView
+    from host_agent.operations.results import Nothing
 
 _TIMEOUT = arg.duration("--timeout DURATION", "how long to wait", default=120)
 
 
 class DeviceAdd(
-    Operation["Any"],
+    Operation["DeviceView"],
     name="device_add",
     does=CONTROL,
     who=PERSON,
@@ -35,13 +31,15 @@ class DeviceAdd(
     command: list[str] = arg.rest("WORDS", "the server's program and its arguments")
 
 
-class DeviceList(Operation["Any"], name="device_list", does=READING):
+class DeviceList(Operation["list[DeviceView]"], name="device_list", does=READING):
     """List a Task's browsers and devices, and who has a line to each."""
 
     task: str | None = TASK
 
 
-class DeviceTools(Operation["Any"], name="device_tools", does=CONTROL, example="browser browser_click"):
+class DeviceTools(
+    Operation["list[DeviceToolView]"], name="device_tools", does=CONTROL, example="browser browser_click"
+):
     """List the tools of a device that you have a line to."""
 
     name: str = arg.text("NAME", "the device")
@@ -51,7 +49,7 @@ class DeviceTools(Operation["Any"], name="device_tools", does=CONTROL, example="
 
 
 class DeviceCall(
-    Operation["Any"],
+    Operation["DeviceAnswer"],
     name="device_call",
     does=CONTROL,
     example='browser browser_navigate \'{"url": "http://localhost:3000"}\'',
@@ -65,14 +63,16 @@ class DeviceCall(
     task: str | None = TASK
 
 
-class DeviceRemove(Operation["Any"], name="device_remove", does=CONTROL, who=PERSON, example="browser"):
+class DeviceRemove(
+    Operation["DeviceView"], name="device_remove", does=CONTROL, who=PERSON, example="browser"
+):
     """End a device's server, and forget it."""
 
     name: str = arg.text("NAME", "the device")
     task: str | None = TASK
 
 
-class UseDevice(Operation["Any"], name="use_device", does=CONTROL, who=HOST):
+class UseDevice(Operation["Nothing"], name="use_device", does=CONTROL, who=HOST):
     """Ask a device of this host."""
 
-    data: object = arg.record()
+    data: DeviceRequest = arg.record()

@@ -4,25 +4,28 @@ from __future__ import annotations
 
 from host_agent.base import arg
 from host_agent.base.arguments import TASK
-from host_agent.base.spec import (
-    MESSAGING,
-    READING,
-    Operation,
-)
+from host_agent.base.spec import MESSAGING, READING, Operation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from host_agent.features.notes.results import (
+        BoardView,
+        ContextView,
+        ItemView,
+        LineChange,
+        NodeView,
+        NoteView,
+    )
 
 
-class ReadContext(Operation["Any"], name="context", does=READING):
+class ReadContext(Operation["list[ContextView]"], name="context", does=READING):
     """Read the notes and terminals that have a line into you, or that a message refers to as #name."""
 
     agent: str | None = arg.text("AGENT", "for a person: whose context", default=None)
 
 
 class NoteAdd(
-    Operation["Any"], name="note_add", does=MESSAGING, example='plan "1. Parse  2. Check" --to reviewer'
+    Operation["NoteView"], name="note_add", does=MESSAGING, example='plan "1. Parse  2. Check" --to reviewer'
 ):
     """Put a note on the Task's board."""
 
@@ -32,7 +35,7 @@ class NoteAdd(
     task: str | None = TASK
 
 
-class NoteEdit(Operation["Any"], name="note_edit", does=MESSAGING, example='plan "3. Ship" --append'):
+class NoteEdit(Operation["NoteView"], name="note_edit", does=MESSAGING, example='plan "3. Ship" --append'):
     """Replace a note's text, or add to it."""
 
     name: str = arg.text("NAME", "its name")
@@ -44,33 +47,33 @@ class NoteEdit(Operation["Any"], name="note_edit", does=MESSAGING, example='plan
     task: str | None = TASK
 
 
-class NoteShow(Operation["Any"], name="note_show", does=READING, example="plan"):
+class NoteShow(Operation["NoteView"], name="note_show", does=READING, example="plan"):
     """Read a note."""
 
     name: str = arg.text("NAME", "its name")
     task: str | None = TASK
 
 
-class NoteList(Operation["Any"], name="note_list", does=READING):
+class NoteList(Operation["list[NoteView]"], name="note_list", does=READING):
     """List a Task's notes."""
 
     task: str | None = TASK
 
 
-class NoteDelete(Operation["Any"], name="note_delete", does=MESSAGING, example="plan"):
+class NoteDelete(Operation["ItemView"], name="note_delete", does=MESSAGING, example="plan"):
     """Delete a note."""
 
     name: str = arg.text("NAME", "its name")
     task: str | None = TASK
 
 
-class BoardShow(Operation["Any"], name="board_show", does=READING):
+class BoardShow(Operation["BoardView"], name="board_show", does=READING):
     """List what is on a Task's board, where, and its lines."""
 
     task: str | None = TASK
 
 
-class BoardGroup(Operation["Any"], name="board_group", does=MESSAGING, example="specs --member plan"):
+class BoardGroup(Operation["ItemView"], name="board_group", does=MESSAGING, example="specs --member plan"):
     """Make a group. A line from it stands for one from each member."""
 
     name: str = arg.text("NAME", "its name")
@@ -78,7 +81,7 @@ class BoardGroup(Operation["Any"], name="board_group", does=MESSAGING, example="
     task: str | None = TASK
 
 
-class BoardPlace(Operation["Any"], name="board_place", does=MESSAGING, example="plan --at 300,40"):
+class BoardPlace(Operation["NodeView"], name="board_place", does=MESSAGING, example="plan --at 300,40"):
     """Move something on the board. A note takes 260 by 180, and an agent 220 by 80."""
 
     name: str = arg.text("NAME", "an item or an agent")
@@ -90,7 +93,10 @@ class BoardPlace(Operation["Any"], name="board_place", does=MESSAGING, example="
 
 
 class BoardArrange(
-    Operation["Any"], name="board_arrange", does=MESSAGING, example="--put plan=0,0 --put reviewer=340,0"
+    Operation["BoardView"],
+    name="board_arrange",
+    does=MESSAGING,
+    example="--put plan=0,0 --put reviewer=340,0",
 ):
     """Move several things on the board at once."""
 
@@ -98,7 +104,7 @@ class BoardArrange(
     task: str | None = TASK
 
 
-class BoardConnect(Operation["Any"], name="board_connect", does=MESSAGING, example="plan reviewer"):
+class BoardConnect(Operation["LineChange"], name="board_connect", does=MESSAGING, example="plan reviewer"):
     """Draw a line. An agent reads what has a line into it."""
 
     source: str = arg.text("FROM", "an item or an agent")
@@ -107,7 +113,7 @@ class BoardConnect(Operation["Any"], name="board_connect", does=MESSAGING, examp
     task: str | None = TASK
 
 
-class BoardRename(Operation["Any"], name="board_rename", does=MESSAGING, example="plan roadmap"):
+class BoardRename(Operation["ItemView"], name="board_rename", does=MESSAGING, example="plan roadmap"):
     """Rename a note or a group."""
 
     name: str = arg.text("NAME", "its name")
@@ -115,7 +121,7 @@ class BoardRename(Operation["Any"], name="board_rename", does=MESSAGING, example
     task: str | None = TASK
 
 
-class BoardDelete(Operation["Any"], name="board_delete", does=MESSAGING, example="specs"):
+class BoardDelete(Operation["ItemView"], name="board_delete", does=MESSAGING, example="specs"):
     """Delete a note or a group."""
 
     name: str = arg.text("NAME", "its name")

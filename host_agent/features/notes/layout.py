@@ -1,7 +1,7 @@
 """Where things are on the board, and the lines between them."""
 
 from collections.abc import Container, Iterable
-from typing import Any
+from typing import TypedDict
 
 from msgspec.structs import replace
 
@@ -23,6 +23,14 @@ LAPSE_DEVICE_LINES = FollowUp("lapse_device_lines", type(None), "end the lines t
 _LAST = "last"  # the id of each host's one `LastRestore`
 
 
+class PlaceChange(TypedDict, total=False):
+    x: int | None
+    y: int | None
+    width: int
+    height: int
+    group: str | None
+
+
 class Layout:
     def __init__(self, tables: Tables, reach: Reach, events: EventLog, restored_at: int) -> None:
         self._placements = tables.table("spot", Placement)
@@ -39,7 +47,7 @@ class Layout:
     def placement(self, id: str) -> Placement | None:
         return latest(placement for placement in self._placements if placement.id == id).get(id)
 
-    def place(self, editor: Party, task: str, id: str, **changes: Any) -> Placement:
+    def place(self, editor: Party, task: str, id: str, changes: PlaceChange) -> Placement:
         """Fields that `changes` leaves out keep their values."""
         last = self.placement(id)
         edit = stamp(editor, last)

@@ -9,17 +9,27 @@ from host_agent.access.party import Party
 from host_agent.access.reach import Reach
 from host_agent.access.task_rights import TaskRights
 from host_agent.agents.card import Card
-from host_agent.base.channel import Json
 from host_agent.base.clock import rfc3339
 from host_agent.features.notes.board import Board
 from host_agent.features.notes.items import BoardItems
 from host_agent.features.notes.layout import Layout
 from host_agent.features.notes.records import BoardItem, Node, Placement, name_of, type_of
+from host_agent.features.notes.results import (
+    AgentOnBoard,
+    BoardView,
+    Deletion,
+    ItemFields,
+    ItemView,
+    LineView,
+    NodeFields,
+    NodeName,
+    NodeView,
+    NoteView,
+    PlaceFields,
+)
 from host_agent.link.foreign import user_of
-from host_agent.operations.results import PartyView
+from host_agent.operations.results import PartyView, SharedChange
 from host_agent.operations.views import Views
-
-_PLACE = ("x", "y", "width", "height", "group")
 
 
 class BoardViews:
@@ -33,7 +43,7 @@ class BoardViews:
         self._reach = reach
         self._views = views
 
-    def board(self, caller: Party, task: str) -> Json:
+    def board(self, caller: Party, task: str) -> BoardView:
         own, placements = self._reach.card_of(caller), self._layout.placements()
         nodes = {
             id: node
@@ -43,54 +53,74 @@ class BoardViews:
         ends = ((nodes.get(line.source), nodes.get(line.target)) for line in self._layout.lines())
         return {
             "task": task,
-            "items": [self._node(node, placements.get(id), nodes) for id, node in nodes.items()],
+            "items": [self._node(node, _place(placements.get(id), nodes)) for id, node in nodes.items()],
             "lines": [self.line(source, target) for source, target in ends if source and target],
         }
 
-    def node(self, node: Node) -> Json:
-        return self._node(node, self._layout.placements().get(node.id), self._board.nodes())
+    def node(self, node: Node) -> NodeView:
+        return self._node(node, self._place_of(node))
 
-    def party(self, card: Card) -> PartyView:
-        return self._views.party(Party.of(card))
+    def item(self, item: BoardItem) -> ItemView:
+        return self._item(item, self._place_of(item))
+
+    def agent(self, card: Card) -> AgentOnBoard:
+        return self._agent(card, self._place_of(card))
 
     def parties(self, ids: Container[str]) -> list[PartyView]:
         """The agents on the board that have these ids."""
-        nodes = self._board.nodes().values()
-        return [self.party(node) for node in nodes if node.id in ids and isinstance(node, Card)]
+        cards = (node for node in self._board.nodes().values() if isinstance(node, Card))
+        return [self._views.party(Party.of(card)) for card in cards if card.id in ids]
 
-    def note(self, note: BoardItem, reader: Party) -> Json:
+    def note(self, note: BoardItem, reader: Party) -> NoteView:
         return self.notes([note], reader)[0]
 
-    def notes(self, notes: list[BoardItem], reader: Party) -> list[Json]:
+    def notes(self, notes: list[BoardItem], reader: Party) -> list[NoteView]:
         return [
             self._note(note, reader, *read) for note, read in zip(notes, self._items.read(notes), strict=True)
         ]
 
-    def line(self, source: Node, target: Node) -> Json:
-        return {name: _brief(node) for name, node in (("source", source), ("target", target))}
+    def line(self, source: Node, target: Node) -> LineView:
+        return {"source": _name(source), "target": _name(target)}
 
-    def _note(self, note: BoardItem, reader: Party, text: str, edit: Edit) -> Json:
-        return self._identity(note) | {
+    def _note(self, note: BoardItem, reader: Party, text: str, edit: Edit) -> NoteView:
+        return {
+            **self._item_fields(note),
             "text": text,
-            "edited_by": self._views.party(edit.editor) | {"other_user": user_of(edit.by_host)},
+            "edited_by": {**self._views.party(edit.editor), "other_user": user_of(edit.by_host)},
             "caution": self._views.caution(edit.editor, reader),
             "edited_at": rfc3339(edit.time),
             "other_users": self._rights.other_writers(note.task, note.id),
         }
 
-    def _node(self, node: Node, placement: Placement | None, nodes: dict[str, Node]) -> Json:
-        """A member of a group that has gone has no place, since its x and y counted from that group."""
-        if placement and placement.group and placement.group not in nodes:
-            placement = replace(placement, x=None, y=None, group=None)
-        return self._identity(node) | {field: getattr(placement, field, None) for field in _PLACE}
+    def _node(self, node: Node, place: PlaceFields) -> NodeView:
+        return self._agent(node, place) if isinstance(node, Card) else self._item(node, place)
 
-    def _identity(self, node: Node) -> Json:
-        common = _brief(node) | {"task": node.task, "created_at": rfc3339(node.created_at)}
-        if isinstance(node, Card):
-            host = self.party(node)["host"]
-            return common | {"host": host, "other_user": user_of(node.host)}
-        return common | {"creator": self._views.party(Party.at(node.creator_host, node.creator))}
+    def _item(self, item: BoardItem, place: PlaceFields) -> ItemView:
+        return {**self._item_fields(item), **place, **Deletion()}
+
+    def _agent(self, card: Card, place: PlaceFields) -> AgentOnBoard:
+        host = self._views.party(Party.of(card))["host"]
+        return {**_fields(card), **place, "host": host, "other_user": user_of(card.host)}
+
+    def _item_fields(self, item: BoardItem) -> ItemFields:
+        return {**_fields(item), "creator": self._views.party(Party.at(item.creator_host, item.creator))}
+
+    def _place_of(self, node: Node) -> PlaceFields:
+        return _place(self._layout.placement(node.id), self._board.nodes())
 
 
-def _brief(node: Node) -> Json:
+def _name(node: Node) -> NodeName:
     return {"id": node.id, "type": type_of(node), "name": name_of(node)}
+
+
+def _fields(node: Node) -> NodeFields:
+    return {**_name(node), **SharedChange(), "task": node.task, "created_at": rfc3339(node.created_at)}
+
+
+def _place(at: Placement | None, existing: Container[str]) -> PlaceFields:
+    """A member of a group that has gone has no place, since its x and y counted from that group."""
+    if at is None:
+        return {"x": None, "y": None, "width": None, "height": None, "group": None}
+    if at.group and at.group not in existing:
+        at = replace(at, x=None, y=None, group=None)
+    return {"x": at.x, "y": at.y, "width": at.width, "height": at.height, "group": at.group}

@@ -3,14 +3,16 @@
 from typing import NamedTuple
 
 from host_agent.core import Core
+from host_agent.features.notes import commands
 from host_agent.features.notes.board import ADOPT_BOARD, Board
-from host_agent.features.notes.context import BoardContext, ContextOperations
+from host_agent.features.notes.context import ContextOperations
 from host_agent.features.notes.handlers import BoardOperations
 from host_agent.features.notes.items import BoardItems
 from host_agent.features.notes.layout import DROP_REMOVED_LINE, LAPSE_DEVICE_LINES, Layout
 from host_agent.features.notes.mentions import Mentions
 from host_agent.features.notes.views import BoardViews
 from host_agent.link.account import HERE, HostWasRevoked
+from host_agent.operations.binding import handle
 from host_agent.store.gap import DatabaseWasRestored, gap_end
 
 
@@ -24,7 +26,7 @@ class BoardParts(NamedTuple):
 
 
 def wire(core: Core) -> BoardParts:
-    tables, directory, rights = core.agents.tables, core.agents.directory, core.task_rights
+    tables, directory, rights = core.network.tables, core.agents.directory, core.task_rights
     items = BoardItems(tables, core.account, core.database)
     layout = Layout(tables, core.reach, core.events, gap_end(core.database))
     board = Board(items, layout, directory, core.targets)
@@ -41,11 +43,25 @@ def wire(core: Core) -> BoardParts:
     follow_ups.handle(LAPSE_DEVICE_LINES, lambda _: layout.lapse_device_lines())
     follow_ups.after(DatabaseWasRestored, LAPSE_DEVICE_LINES, lambda _: None)
 
-    core.dispatcher.add(
-        BoardOperations(board, items, layout, rights, views, core.remote, core.database),
-        ContextOperations(core.context_sources, core.targets, core.remote),
+    handlers = BoardOperations(board, items, layout, rights, views, core.remote, core.database)
+    context = ContextOperations(
+        board, mentions, views, core.context_sources, core.targets, core.remote, core.dispatcher.perform
     )
-    core.context_sources.add(BoardContext(board, mentions, views, core.dispatcher.ask).entries)
+    core.dispatcher.add(
+        handle(commands.ReadContext, context.context),
+        handle(commands.NoteAdd, handlers.note_add),
+        handle(commands.NoteEdit, handlers.note_edit),
+        handle(commands.NoteShow, handlers.note_show),
+        handle(commands.NoteList, handlers.note_list),
+        handle(commands.NoteDelete, handlers.note_delete),
+        handle(commands.BoardShow, handlers.board_show),
+        handle(commands.BoardGroup, handlers.board_group),
+        handle(commands.BoardPlace, handlers.board_place),
+        handle(commands.BoardArrange, handlers.board_arrange),
+        handle(commands.BoardConnect, handlers.board_connect),
+        handle(commands.BoardRename, handlers.board_rename),
+        handle(commands.BoardDelete, handlers.board_delete),
+    )
     core.mail.prompts.add_remark(mentions.remark)
     core.retention.add(board.prune)
     return BoardParts(board, items, layout, views)

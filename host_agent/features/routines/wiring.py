@@ -23,7 +23,9 @@ from host_agent.store.gap import DatabaseWasRestored, gap_end
 
 def wire(core: Core) -> RoutineStore:
     agents, mail = core.agents, core.mail
-    routines = RoutineStore(agents.tables, core.account, core.reach, core.events, gap_end(core.database))
+    routines = RoutineStore(
+        core.network.tables, core.account, core.reach, core.events, gap_end(core.database)
+    )
     notices = RoutineNotices(routines.rows, agents.registry, mail.mailer, core.account, core.events)
     launcher = CommandLauncher(
         routines, agents.registry, agents.lifecycle, core.admission, core.follow_ups, core.database

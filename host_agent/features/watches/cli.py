@@ -1,16 +1,22 @@
 """The commands about pull request watches."""
 
+from __future__ import annotations
+
 from host_agent.cli_support import output
-from host_agent.cli_support.output import Json, label
+from host_agent.cli_support.output import label
 from host_agent.cli_support.runners import shows
 from host_agent.features.watches.commands import WatchAdd, WatchList, WatchRemove
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from host_agent.features.watches.results import WatchView
 
-def _watch_add_text(watch: Json) -> str:
+
+def _watch_add_text(watch: WatchView) -> str:
     return f"Watching {watch['pull']} for {label(watch['agent'])} ({watch['id'][:8]}): {watch['progress']}."
 
 
-def _watch_list_text(watches: list[Json]) -> str:
+def _watch_list_text(watches: list[WatchView]) -> str:
     rows = [
         [
             watch["id"][:8],

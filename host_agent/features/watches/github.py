@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from host_agent.base.settings import SettingsFile
 from host_agent.features.watches.credentials import site_of
-from host_agent.features.watches.records import PullQuery, PullReview, PullState, Sha
+from host_agent.features.watches.records import PullQuery
+from host_agent.features.watches.results import PullReview, PullState, Sha
 from shared import limits
 from shared.errors import LongwireError
 
@@ -104,7 +105,7 @@ class GitHub:
             state="merged" if pull.merged else "open" if pull.state == "open" else "closed",
             head=pull.head.sha,
             checks=checks,
-            reviews=tuple(review.id for review in reviews),
+            reviews=[review.id for review in reviews],
             new_reviews=[await _in_full(api, path, review) for review in new[-limits.QUOTED_REVIEWS :]],
             pause=max(api.settings.poll_millis, api.poll_interval),
         )
@@ -151,4 +152,5 @@ async def _in_full(api: "GitHubApi", pull: str, review: _Review) -> PullReview:
     text = "\n".join(filter(None, (review.body, *comments)))
     if (left_out := len(text) - limits.MAX_QUOTED_REVIEW) > 0:
         text = f"{text[: limits.MAX_QUOTED_REVIEW]}\n({left_out} more characters are on GitHub)"
-    return PullReview(review.user.login if review.user else "a deleted account", review.state.lower(), text)
+    author = review.user.login if review.user else "a deleted account"
+    return PullReview(author=author, state=review.state.lower(), text=text)

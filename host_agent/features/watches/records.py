@@ -1,4 +1,4 @@
-"""A watch's row, and what one look at a pull request asks and finds."""
+"""A watch's row, and what one look at a pull request asks."""
 
 import re
 from typing import Annotated, Literal
@@ -11,7 +11,6 @@ from shared.errors import LongwireError
 from shared.names import Id, Millis, Name
 
 Until = Literal["checks", "review", "any"]
-Sha = Annotated[str, Meta(pattern=r"^[0-9a-f]{40,64}\Z")]
 
 _REPOSITORY = r"[A-Za-z0-9][A-Za-z0-9_-]{0,38}/(?!\.\.?(?:[/#]|\Z))[A-Za-z0-9._-]{1,100}"
 _PULL = re.compile(
@@ -34,26 +33,6 @@ class PullQuery(Struct, frozen=True, omit_defaults=True):
     @property
     def url(self) -> str:
         return f"https://{self.site}/{self.repository}/pull/{self.number}"
-
-
-class PullReview(Struct, frozen=True):
-    author: str
-    state: str
-    text: str  # with its comments on lines
-
-
-class PullState(Struct, frozen=True):
-    site: str
-    state: Literal["open", "closed", "merged"]
-    head: Sha
-    checks: list[tuple[str, str | None]]  # each name, and its outcome once it has one
-    reviews: tuple[int, ...]
-    new_reviews: list[PullReview]
-    pause: int  # milliseconds until the next look
-
-    @property
-    def checks_are_over(self) -> bool:
-        return bool(self.checks) and all(outcome for _, outcome in self.checks)
 
 
 class PullWatch(ReportRow, frozen=True, kw_only=True):

@@ -13,7 +13,8 @@ from host_agent.agents.card import Card
 from host_agent.agents.registry import Registry
 from host_agent.base.clock import Alarm, now
 from host_agent.features.watches.outcomes import outcome_of, progress_of
-from host_agent.features.watches.records import PullQuery, PullState, PullWatch
+from host_agent.features.watches.records import PullQuery, PullWatch
+from host_agent.features.watches.results import PullState
 from host_agent.link.tables import Tables
 from host_agent.mail.sending.mailer import Mailer
 from host_agent.store.database import Database
@@ -56,13 +57,13 @@ class PullWatcher:
     async def add(self, creator: Party, agent: Card, query: PullQuery, via: str) -> PullWatch:
         """A first look proves that the pull request can be read, and finds which reviews are old."""
         seen = await self._look(Party.of(agent), via, query)
-        if seen.state != "open":
+        if seen["state"] != "open":
             raise LongwireError(
-                "too_late", f"{query.label} has been {seen.state}, so there is nothing to watch."
+                "too_late", f"{query.label} has been {seen['state']}, so there is nothing to watch."
             )
-        query = replace(query, site=seen.site, known_reviews=seen.reviews)
+        query = replace(query, site=seen["site"], known_reviews=tuple(seen["reviews"]))
         for old in self._live():
-            if (old.agent, replace(old.query, known_reviews=seen.reviews)) == (agent.id, query):
+            if (old.agent, replace(old.query, known_reviews=query.known_reviews)) == (agent.id, query):
                 return old
         if len(self._live()) >= limits.MAX_WATCHES:
             raise LongwireError(
@@ -79,7 +80,7 @@ class PullWatcher:
             gap=self._gap,
             progress=progress_of(query, seen),
         )
-        self._pollings[watch.id] = _Polling(now() + seen.pause, seen.pause, last=seen)
+        self._pollings[watch.id] = _Polling(now() + seen["pause"], seen["pause"], last=seen)
         self._alarm.set()
         return self.rows.put(watch)
 
@@ -129,7 +130,7 @@ class PullWatcher:
                 self._end(watch, "failed", f"It can't be watched any more. {error.message}")
         else:
             news = outcome_of(watch.query, seen, polling.last)
-            polling.pause, polling.failures, polling.refusals, polling.last = seen.pause, 0, 0, seen
+            polling.pause, polling.failures, polling.refusals, polling.last = seen["pause"], 0, 0, seen
             self._note(watch, trouble=None, progress=progress_of(watch.query, seen))
             if news:
                 self._end(watch, *news)

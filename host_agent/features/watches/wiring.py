@@ -1,17 +1,25 @@
 """Wiring for pull request watches."""
 
 from host_agent.core import Core
+from host_agent.features.watches import commands
 from host_agent.features.watches.github import GitHub
 from host_agent.features.watches.handlers import PullReader, WatchOperations
 from host_agent.features.watches.watcher import PullWatcher
+from host_agent.operations.binding import handle, handle_at_target
 
 
 def wire(core: Core) -> None:
     agents = core.agents
     reader = PullReader(GitHub(core.settings), core.remote)
-    watcher = PullWatcher(agents.tables, agents.registry, core.mail.mailer, core.database, reader.look)
+    watcher = PullWatcher(core.network.tables, agents.registry, core.mail.mailer, core.database, reader.look)
+    handlers = WatchOperations(
+        watcher, core.task_rights, agents.directory, core.views, core.remote, core.account
+    )
     core.dispatcher.add(
-        WatchOperations(watcher, core.task_rights, agents.directory, core.remote, core.account), reader
+        handle_at_target(commands.WatchAdd, handlers.watch_add),
+        handle(commands.WatchList, handlers.watch_list),
+        handle(commands.WatchRemove, handlers.watch_remove),
+        handle(commands.LookAtPull, reader.look_at_pull),
     )
     core.lifetime.keep(watcher.run, "watches")
     core.retention.add(watcher.prune)

@@ -170,7 +170,8 @@ def test_a_revoked_hosts_notes_stay_whatever_happens_just_after_it_is_revoked(la
     if mishap == "full_disk":
         revoked = "SELECT 1 FROM events WHERE type = 'host' AND CAST(data AS TEXT) LIKE '%revoked%'"
         with crash_on_a_disk_that_fills_after(laptop, revoked):
-            laptop.run("revoke", "gpu", "--yes")
+            laptop.wait_for_relay("connected")
+            gpu.json("revoke", "gpu", "--yes")  # so that the laptop hears of it only once
     else:
         laptop.restart_with(
             "from host_agent.features.notes.board import Board\nBoard.adopt = lambda *_: None"

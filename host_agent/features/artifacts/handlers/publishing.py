@@ -15,9 +15,20 @@ from host_agent.access.task_rights import TaskRights
 from host_agent.base import enclosures
 from host_agent.base.text import check_body
 from host_agent.features.artifacts import files
+from host_agent.features.artifacts.commands import (
+    ArtifactDelete,
+    ArtifactPublish,
+    ArtifactUpload,
+    ArtifactWrite,
+    EncloseFiles,
+)
 from host_agent.features.artifacts.copies import CopyWriter
 from host_agent.features.artifacts.names import as_word, attachment_mark, check_name, marked, name_for
 from host_agent.features.artifacts.records import Artifact, cannot_go
+from host_agent.features.artifacts.results import (
+    ArtifactView,
+    Enclosure,
+)
 from host_agent.features.artifacts.store import ArtifactStore, StagedContent
 from host_agent.features.artifacts.views import ArtifactViews
 from host_agent.link.account import Account
@@ -59,26 +70,24 @@ class PublishingOperations:
         self._transaction = database.transaction
         self._account = account
 
-    async def artifact_publish(
-        self, call: Call, path: str, name: str | None, task: str | None, origin: str | None
-    ) -> Answer:
+    async def artifact_publish(self, call: Call, args: ArtifactPublish) -> Answer[ArtifactView]:
         """Only a name that the caller chose replaces another file's artifact."""
-        with files.open_source(path := call.absolute(path)) as file:
+        with files.open_source(path := call.absolute(args.path)) as file:
             wanted_name = _WantedName(
-                name_for(origin or path) if name is None else name, name is not None, origin or path
+                name_for(args.origin or path) if args.name is None else args.name,
+                args.name is not None,
+                args.origin or path,
             )
-            return await self._publish(call.caller, task, wanted_name, self._stage(call, file))
+            return await self._publish(call.caller, args.task, wanted_name, self._stage(call, file))
 
-    async def artifact_write(self, call: Call, name: str, task: str | None) -> Answer:
-        staging = self._stage(call, io.BytesIO(check_body(call.body)))
-        return await self._publish(call.caller, task, _WantedName(name, is_chosen=True), staging)
+    async def artifact_write(self, call: Call, args: ArtifactWrite) -> Answer[ArtifactView]:
+        staging = self._stage(call, io.BytesIO(check_body(args.body)))
+        return await self._publish(call.caller, args.task, _WantedName(args.name, is_chosen=True), staging)
 
-    async def artifact_upload(
-        self, call: Call, file: str, name: str | None, task: str | None, attach: bool
-    ) -> Answer:
-        wanted_name = _WantedName(name or name_for(file), is_chosen=bool(name) or attach)
+    async def artifact_upload(self, call: Call, args: ArtifactUpload) -> Answer[ArtifactView]:
+        wanted_name = _WantedName(args.name or name_for(args.file), is_chosen=bool(args.name) or args.attach)
         staging = self._store.stage_parts(incoming_parts(call))
-        return await self._publish(call.caller, task, wanted_name, staging, attached=attach)
+        return await self._publish(call.caller, args.task, wanted_name, staging, attached=args.attach)
 
     async def _publish(
         self,
@@ -88,7 +97,7 @@ class PublishingOperations:
         staging: AbstractAsyncContextManager[StagedContent],
         *,
         attached: bool = False,
-    ) -> Answer:
+    ) -> Answer[ArtifactView]:
         task = await self._rights.synced_to_write(caller, task)
         source = self._source(wanted_name.origin)
         self._name(caller, task, wanted_name, source)
@@ -102,16 +111,17 @@ class PublishingOperations:
             self._views.artifact(artifact), " ".join(hint for hint in hints if hint)
         )
 
-    async def enclose(self, call: Call, paths: list[str], names: list[str]) -> Answer:
+    async def enclose(self, call: Call, args: EncloseFiles) -> Answer[Enclosure]:
         """Publishes all of the files, or none."""
-        if not 0 < len(paths) + len(names) <= limits.MAX_ATTACHMENTS:
+        if not 0 < len(args.paths) + len(args.names) <= limits.MAX_ATTACHMENTS:
             raise LongwireError(
                 "too_many", f"A message takes up to {limits.MAX_ATTACHMENTS} files. Pack them."
             )
         caller, task = call.caller, await self._rights.synced_to_write(call.caller, None)
-        names, contents = [self._store.find(task, name.removeprefix("#")).name for name in names], {}
+        names = [self._store.find(task, name.removeprefix("#")).name for name in args.names]
+        contents = {}
         async with AsyncExitStack() as held:
-            for path in paths:
+            for path in args.paths:
                 with files.open_source(call.absolute(path)) as source:
                     staged = await held.enter_async_context(self._stage(call, source))
                 contents[_marked(path, caller, staged)] = staged
@@ -126,13 +136,12 @@ class PublishingOperations:
             hint=warning,
         )
 
-    async def artifact_delete(self, call: Call, name: str, task: str | None) -> Answer:
-        task = await self._rights.synced_to_write(call.caller, task)
-        artifact = self._store.find(task, name.removeprefix("#"))
+    async def artifact_delete(self, call: Call, args: ArtifactDelete) -> Answer[ArtifactView]:
+        task = await self._rights.synced_to_write(call.caller, args.task)
+        artifact = self._store.find(task, args.name.removeprefix("#"))
         self._store.delete(call.caller, artifact)
-        return await self._remote.spread(
-            self._views.artifact(artifact) | {"deleted": True, "at_relay": False}
-        )
+        view: ArtifactView = {**self._views.artifact(artifact), "deleted": True, "at_relay": False}
+        return await self._remote.spread(view)
 
     def _source(self, origin: str | None) -> str:
         """A path's digest is keyed, so that it differs between hosts and tells other accounts nothing."""

@@ -1,0 +1,49 @@
+"""What the operations about pull request watches give."""
+
+from typing import Annotated, Literal, NotRequired, TypedDict
+
+from msgspec import Meta
+
+from host_agent.features.watches.records import Until
+from host_agent.operations.results import PartyView, Time
+
+Sha = Annotated[str, Meta(pattern=r"^[0-9a-f]{40,64}\Z")]
+
+
+class WatchView(TypedDict):
+    """A watch on a pull request."""
+
+    id: str
+    task: str
+    pull: Annotated[str, "as OWNER/REPO#NUMBER"]
+    url: str
+    until: Until
+    agent: Annotated[PartyView, "whom it wakes"]
+    via: Annotated[str, "the host whose token it uses"]
+    state: Annotated[str, "`watching`, or how it ended"]
+    progress: Annotated[str, "what the latest look found"]
+    trouble: Annotated[str | None, "why the latest look failed"]
+    message: Annotated[str | None, "the id of the message that woke its agent"]
+    created_at: Time
+    ended_at: Time | None
+    deleted: NotRequired[bool]
+
+
+class PullReview(TypedDict):
+    """A review on GitHub."""
+
+    author: str
+    state: str
+    text: Annotated[str, "with its comments on lines"]
+
+
+class PullState(TypedDict):
+    """What one look at a pull request finds."""
+
+    site: str
+    state: Literal["open", "closed", "merged"]
+    head: Sha
+    checks: Annotated[list[tuple[str, str | None]], "each name, and its outcome once it has one"]
+    reviews: Annotated[list[int], "the ids of all its reviews"]
+    new_reviews: list[PullReview]
+    pause: Annotated[int, "milliseconds until the next look"]
