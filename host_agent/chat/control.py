@@ -35,7 +35,7 @@ class Snapshot(Struct, frozen=True, tag="Snapshot"):
     ending: Ending | None = None  # of the last turn; a limit or a login here explains the status
 
 
-class Reply(Struct, frozen=True, tag="Reply"):
+class ControlReply(Struct, frozen=True, tag="Reply"):
     number: int
     verdict: Verdict = "unknown"
     refusal: str | None = None
@@ -56,7 +56,7 @@ class Decide(Struct, frozen=True, tag="Decide"):
     approve: bool
 
 
-class AnswerQuestion(Struct, frozen=True, tag="Answer"):
+class FillIn(Struct, frozen=True, tag="Answer"):
     digest: str
     text: str
 
@@ -65,7 +65,7 @@ class Interrupt(Struct, frozen=True, tag="Interrupt"):
     pass
 
 
-Command = Submit | Recover | Decide | AnswerQuestion | Interrupt
+Command = Submit | Recover | Decide | FillIn | Interrupt
 
 
 class ControlRequest(Struct, frozen=True):

@@ -55,9 +55,9 @@ class ControlServer:
 
     async def _reply(self, request: control.ControlRequest, writer: asyncio.StreamWriter) -> None:
         try:
-            reply = control.Reply(request.number, await self._run(request.command))
+            reply = control.ControlReply(request.number, await self._run(request.command))
         except BadAnswer as problem:
-            reply = control.Reply(request.number, refusal=str(problem))
+            reply = control.ControlReply(request.number, refusal=str(problem))
         _send(writer, reply)
 
     async def _run(self, command: control.Command) -> control.Verdict:
@@ -69,14 +69,14 @@ class ControlServer:
                 return await conversation.recover(submission)
             case control.Decide(digest, approve):
                 conversation.dialogs.decide(digest, approve)
-            case control.AnswerQuestion(digest, text):
+            case control.FillIn(digest, text):
                 conversation.dialogs.answer(digest, text, by_person=False)
             case control.Interrupt():
                 conversation.interrupt()
         return "taken"
 
 
-def _send(writer: asyncio.StreamWriter, message: control.Snapshot | control.Reply) -> None:
+def _send(writer: asyncio.StreamWriter, message: control.Snapshot | control.ControlReply) -> None:
     if writer.transport.get_write_buffer_size() > _MAX_BACKLOG:
         writer.transport.abort()  # a daemon that is stopped connects again when it wakes
     elif not writer.is_closing():

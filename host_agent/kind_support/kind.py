@@ -130,7 +130,7 @@ class Replacement(KindRecord, frozen=True):
             raise ValueError(f"{self.by!r} is not a replacement: {error}") from None
 
 
-class Arguments(KindRecord, frozen=True):
+class KindArguments(KindRecord, frozen=True):
     """Arguments, in which {model}, {effort}, {session} and {new_session} are filled in."""
 
     always: Words = ()
@@ -197,7 +197,7 @@ class Kind(KindRecord, frozen=True):
     wiring: AdapterName | None = None
     channel: bool = False  # messages go through its wiring's channel, and are typed only without a handshake
     refuses: dict[Extra, str] = {}  # a pattern for what it prints as it exits, if it refuses that extra
-    arguments: Arguments = Arguments()
+    arguments: KindArguments = KindArguments()
     env: dict[str, str] = {}
     events: dict[str, EventType] = {}
     mode_names: dict[Mode, str] = {}  # as its hooks give them, in `permission_mode`

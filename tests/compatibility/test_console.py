@@ -25,7 +25,7 @@ FROM_THE_CONSOLE = [
 @pytest.mark.parametrize(
     ("line", "shape"),
     [({"number": 1, "command": command}, control.ControlRequest) for command in TO_THE_CONSOLE]
-    + [(line, control.Snapshot | control.Reply) for line in FROM_THE_CONSOLE],
+    + [(line, control.Snapshot | control.ControlReply) for line in FROM_THE_CONSOLE],
 )
 def test_each_line_is_read_and_written_whole(line, shape):
     assert list(lacks(line, json.loads(control.line(msgspec.convert(line, shape))))) == []

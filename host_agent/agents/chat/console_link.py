@@ -25,7 +25,7 @@ class ConsoleLink:
         self._writer: asyncio.StreamWriter | None = None
         self._settled = asyncio.Event()  # set once the console is connected, or never will be
         self._numbers = itertools.count()
-        self._replies: dict[int, asyncio.Future[control.Reply | None]] = {}
+        self._replies: dict[int, asyncio.Future[control.ControlReply | None]] = {}
 
     @property
     def is_up(self) -> bool:
@@ -48,7 +48,7 @@ class ConsoleLink:
     async def settled(self) -> None:
         await self._settled.wait()
 
-    async def ask(self, command: control.Command) -> control.Reply | None:
+    async def ask(self, command: control.Command) -> control.ControlReply | None:
         """None if the console was lost, before or after it got the command."""
         if self._writer is None:
             return None
@@ -89,6 +89,6 @@ class ConsoleLink:
             reply.set_result(message)
 
 
-_DECODER: msgspec.json.Decoder[control.Snapshot | control.Reply] = msgspec.json.Decoder(
-    control.Snapshot | control.Reply
+_DECODER: msgspec.json.Decoder[control.Snapshot | control.ControlReply] = msgspec.json.Decoder(
+    control.Snapshot | control.ControlReply
 )

@@ -125,7 +125,7 @@ class ChatDriver(WrappingDriver):
 
     async def answer_question(self, text: str, seen: str | None) -> str:
         question = self.dialog_text() or ""
-        await self._command(control.AnswerQuestion(seen or self.dialog_digest() or "", text))
+        await self._command(control.FillIn(seen or self.dialog_digest() or "", text))
         return question
 
     async def stop(self) -> None:
