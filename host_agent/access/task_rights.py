@@ -3,13 +3,13 @@
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
 from host_agent.agents.card import DEFAULT_TASK
-from host_agent.agents.tasks import TaskList
+from host_agent.agents.tasks import TaskStore
 from host_agent.base.settings import SettingsFile
 from shared.errors import not_allowed
 
 
 class TaskRights:
-    def __init__(self, tasks: TaskList, reach: Reach, settings: SettingsFile) -> None:
+    def __init__(self, tasks: TaskStore, reach: Reach, settings: SettingsFile) -> None:
         self._tasks = tasks
         self._reach = reach
         self._settings = settings

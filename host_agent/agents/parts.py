@@ -16,7 +16,7 @@ from host_agent.agents.pause_timer import PauseTimer
 from host_agent.agents.registry import OwnCardChanged, Registry
 from host_agent.agents.stop_cascade import PASS_ON_ALL_STOPS, PASS_ON_STOP, STOP_CHILD, StopCascade
 from host_agent.agents.supervisor import Supervisor
-from host_agent.agents.tasks import TaskList
+from host_agent.agents.tasks import TaskStore
 from host_agent.base.home import Home
 from host_agent.base.lifetime import Lifetime
 from host_agent.base.settings import SettingsFile
@@ -30,7 +30,7 @@ from host_agent.link.tables import Tables
 class AgentParts:
     registry: Registry
     directory: Directory
-    tasks: TaskList
+    tasks: TaskStore
     kinds: KnownKinds
     files: AgentFiles
     transcript_copies: TranscriptCopies
@@ -62,7 +62,7 @@ def wire_agents(
     registry = Registry(database, events)
     directory = Directory(registry, network.permissions, network.account, network.feeds, database, events)
     events.listen(OwnCardChanged, directory.publish)
-    tasks = TaskList(network.tables, directory, network.permissions, network.pending)
+    tasks = TaskStore(network.tables, directory, network.permissions, network.pending)
 
     kinds = KnownKinds(settings)
     files = AgentFiles(home, registry, kinds)

@@ -20,7 +20,7 @@ class Task(Row, frozen=True, kw_only=True):
     created_at: Millis
 
 
-class TaskList:
+class TaskStore:
     def __init__(
         self, tables: Tables, directory: Directory, permissions: HostPermissions, pending: PendingList
     ) -> None:

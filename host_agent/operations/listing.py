@@ -4,7 +4,7 @@ from host_agent.access.party import Party
 from host_agent.access.reach import Reach
 from host_agent.agents.card import DEFAULT_TASK, Card
 from host_agent.agents.directory import Directory
-from host_agent.agents.tasks import Task, TaskList
+from host_agent.agents.tasks import Task, TaskStore
 from host_agent.base.channel import Json
 from host_agent.link.account import HERE, Account
 from host_agent.operations.views import Views
@@ -12,7 +12,7 @@ from host_agent.operations.views import Views
 
 class Listing:
     def __init__(
-        self, directory: Directory, tasks: TaskList, reach: Reach, views: Views, account: Account
+        self, directory: Directory, tasks: TaskStore, reach: Reach, views: Views, account: Account
     ) -> None:
         self._directory = directory
         self._tasks = tasks

@@ -2,7 +2,7 @@
 
 from urllib.parse import urlencode
 
-from host_agent.agents.tasks import TaskList
+from host_agent.agents.tasks import TaskStore
 from host_agent.features.office.office import Office
 from host_agent.link.account import HERE, Account
 from host_agent.mail.ledger import Ledger
@@ -15,7 +15,7 @@ from shared.names import Id
 
 class OfficeOperations:
     def __init__(
-        self, office: Office, tasks: TaskList, ledger: Ledger, remote: Remote, account: Account
+        self, office: Office, tasks: TaskStore, ledger: Ledger, remote: Remote, account: Account
     ) -> None:
         self._office = office
         self._tasks = tasks

@@ -2,7 +2,7 @@
 
 from host_agent.access.reach import Reach
 from host_agent.agents.card import DEFAULT_WORKSPACE
-from host_agent.agents.tasks import Task, TaskList
+from host_agent.agents.tasks import Task, TaskStore
 from host_agent.features.jobs.views import JobViews
 from host_agent.features.roles.roles import Roles
 from host_agent.features.roles.views import RoleViews
@@ -15,7 +15,7 @@ from shared.errors import LongwireError
 class TaskOperations:
     def __init__(
         self,
-        tasks: TaskList,
+        tasks: TaskStore,
         reach: Reach,
         listing: Listing,
         job_views: JobViews,
