@@ -22,7 +22,7 @@ from host_agent.cli import main as host_main
 from host_agent.features.jobs.batch import JobRequest
 from host_agent.features.jobs.states import JobStatus
 from host_agent.features.office.server import OfficeServer
-from host_agent.features.setup.events import EventType
+from host_agent.features.setup.results import EventType
 from host_agent.kind_support import kind
 from host_agent.kinds import catalog
 from host_agent.mcp import tools as mcp_tools

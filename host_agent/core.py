@@ -20,6 +20,7 @@ from host_agent.operations.context import ContextSources
 from host_agent.operations.dispatcher import Dispatcher
 from host_agent.operations.launching import Launching
 from host_agent.operations.listing import Listing
+from host_agent.operations.readiness import Readiness
 from host_agent.operations.remote import Remote
 from host_agent.operations.requests import RequestServer
 from host_agent.operations.views import Views
@@ -71,8 +72,18 @@ class Core:
         self.listing = Listing(agents.directory, agents.tasks, reach, views, account)
         self.waits = Waits(mail, views, network)
         self.context_sources = ContextSources(mail.ledger)
-        self.launching = Launching(agents, self.admission, views, network, settings, self.background)
-        self.dispatcher = Dispatcher(targets, policy, remote, agents.transcript_copies)
+        self.launching = Launching(agents.lifecycle, agents.supervisor, self.admission, settings)
+        self.readiness = Readiness(
+            agents.registry,
+            agents.supervisor,
+            agents.lifecycle,
+            agents.kinds,
+            views,
+            account,
+            self.events,
+            self.background,
+        )
+        self.dispatcher = Dispatcher(targets, policy, remote)
         self.requests = RequestServer(
             self.dispatcher,
             paths=self.paths,

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from host_agent.base.clock import now, rfc3339
+from host_agent.base.clock import now
 from host_agent.link.account import HERE
 from host_agent.link.pending import PendingList
 from host_agent.link.tables import Row, Tables
@@ -56,12 +56,6 @@ class Share(Row, frozen=True, kw_only=True):
         )
         return f"{so_far} Keep this host on, or run `longwire task unshare` on one that is connected."
 
-    def as_json(self) -> dict[str, object]:
-        return {name: getattr(self, name) for name in ("id", "task", "user", "account", "state")} | {
-            "role": self.their_role,
-            "expires_at": rfc3339(self.expires) if self.state == "offered" else None,
-        }
-
 
 class Writers(Row, frozen=True, kw_only=True):
     """The other people whose edits of a note have come here. Its id is the note's. It outlasts the share."""
@@ -94,9 +88,6 @@ class Shares:
 
     def is_pending(self, id: str) -> bool:
         return id in self._pending
-
-    def view(self, share: Share) -> dict[str, object]:
-        return share.as_json() | {"pending": share.state == "ended" and self.is_pending(share.id)}
 
     def role_in(self, task: str) -> Role:
         return next((share.role for share in self.of_task(task)), "owner")

@@ -60,13 +60,6 @@ class TaskStore:
             raise LongwireError("unknown_task", f"There is no Task {name[:40]!r}. {hint}")
         return known[name]
 
-    def sharing(self, name: str) -> dict[str, object]:
-        """For listings: this account's role in a Task, and whom it is shared with."""
-        return {
-            "role": self.shares.role_in(name),
-            "shares": list(map(self.shares.view, self.shares.of_task(name) + self.shares.ending(name))),
-        }
-
     def check_writable(self, name: str) -> None:
         if self.shares.role_in(name) == "viewer":
             raise not_allowed(

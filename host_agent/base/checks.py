@@ -1,27 +1,27 @@
 """One finding of `longwire doctor`."""
 
-from typing import Literal
-
-from msgspec import Struct
+from typing import Literal, TypedDict
 
 
-class Check(Struct, frozen=True):
+class Check(TypedDict):
+    """One finding of `doctor`."""
+
     name: str
     state: Literal["ok", "warning", "failed"]
     detail: str
-    fix: str | None = None
+    fix: str | None
 
 
 def ok(name: str, detail: str) -> Check:
-    return Check(name, "ok", detail)
+    return Check(name=name, state="ok", detail=detail, fix=None)
 
 
 def warning(name: str, detail: str, fix: str) -> Check:
-    return Check(name, "warning", detail, fix)
+    return Check(name=name, state="warning", detail=detail, fix=fix)
 
 
 def failed(name: str, detail: str, fix: str) -> Check:
-    return Check(name, "failed", detail, fix)
+    return Check(name=name, state="failed", detail=detail, fix=fix)
 
 
 def refused(name: str, message: str) -> Check:

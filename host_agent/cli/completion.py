@@ -77,8 +77,10 @@ def _values(arg: Arg) -> list[str]:
     wanted = str(arg.label).split()[-1]
     with suppress(NotRunning, LongwireError):
         if wanted in ("TARGET", "AGENT"):
-            named = [agent for agent in ask_daemon(Client(Home(), BRIEF), ListAgents()) if agent["name"]]
-            return [name for agent in named for name in (agent["name"], f"{agent['name']}@{agent['host']}")]
+            agents = ask_daemon(Client(Home(), BRIEF), ListAgents())
+            return [
+                f"{each['name']}{at}" for each in agents if each["name"] for at in ("", f"@{each['host']}")
+            ]
         if wanted == "TASK":
             return [task["name"] for task in ask_daemon(Client(Home(), BRIEF), TaskList())]
         if wanted == "KIND":

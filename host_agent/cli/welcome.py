@@ -9,9 +9,11 @@ from host_agent.base.home import Home
 from host_agent.cli.results import Welcome
 from host_agent.cli_support import output
 from host_agent.cli_support.calling import ask_daemon
-from host_agent.cli_support.output import Json, label
+from host_agent.cli_support.output import label
 from host_agent.features.agents.commands import ListAgents
 from host_agent.features.hosts.commands import ShowStatus
+from host_agent.features.hosts.results import StatusView
+from host_agent.operations.results import ListedAgent
 
 _FIRST_AGENT = "`longwire run claude` starts an agent; `longwire demo` shows two at work."
 
@@ -47,7 +49,7 @@ def welcome(as_json: bool) -> None:
     output.result(output.fields(lines))
 
 
-def _next(status: Json, agents: list[Json]) -> str:
+def _next(status: StatusView, agents: list[ListedAgent]) -> str:
     """What needs the person most comes first."""
     for wanted, verb, what in (
         ("blocked", "attach", "waits for an answer"),

@@ -10,10 +10,10 @@ from host_agent.base.spec import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from host_agent.demo.results import DemoOutcome
 
 
-class RunDemo(Operation["Any"], name="demo", does=CONTROL, local=True, example="--office"):
+class RunDemo(Operation["DemoOutcome"], name="demo", does=CONTROL, local=True, example="--office"):
     """See it work, in a temporary folder, with no account."""
 
     office: bool = arg.flag("--office", "show a team on three hosts in the office, until Ctrl+C")

@@ -2,13 +2,12 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
 
+from host_agent.demo.results import DemoOutcome
 from host_agent.demo.stage import Stage
 from host_agent.demo.terminal import command_for
+from host_agent.operations.results import ErrorView, MessageView
 from shared.errors import LongwireError
-
-Json = dict[str, Any]
 
 _AGENT = command_for("agent")
 _PATIENCE = 20
@@ -19,7 +18,7 @@ class Story:
         self._stage = stage
         self._say = say
 
-    def tell(self) -> Json:
+    def tell(self) -> DemoOutcome:
         self._set_up()
         return {
             "redis": "real" if self._stage.has_real_redis else "fakeredis",
@@ -41,17 +40,18 @@ class Story:
         self._show("laptop", "start", "lead", "--kind", "generic", "--", *_AGENT)
         self._show("gpu", "start", "reviewer", "--kind", "generic", "--", *_AGENT)
 
-    def _request_and_reply(self) -> Json:
+    def _request_and_reply(self) -> MessageView:
         self._say("\n2. lead asks reviewer, on the other host, and the reply becomes its next turn")
         self._show("laptop", "send", "lead", "Ask reviewer: Is the retry logic right?", "--wait")
         request = self._latest("request")
         request = self._await(request, "replied")
+        assert request["reply"]
         self._await(request["reply"], "delivered")
         self._show("laptop", "read", "reviewer")
         self._show("laptop", "read", "lead")
         return request
 
-    def _offline_host(self) -> Json:
+    def _offline_host(self) -> MessageView:
         self._say("\n3. gpu goes offline. The relay holds a message until it is back")
         self._show("gpu", "down")
         self._show("laptop", "send", "reviewer", "Run the nightly benchmarks.")
@@ -61,7 +61,7 @@ class Story:
         self._show("laptop", "messages", "--last", "1")
         return message
 
-    def _expiry(self) -> Json:
+    def _expiry(self) -> MessageView:
         self._say("\n4. gpu stays away too long. Here that is 2 seconds, in place of 24 hours")
         self._show("gpu", "down")
         self._say("   server$ longwire-relay serve --message-ttl 2s")
@@ -72,17 +72,17 @@ class Story:
         self._show("laptop", "send", "reviewer", "Deploy the model.", "--wait", expect=3)
         return self._latest("notice")
 
-    def _revocation(self) -> Json:
+    def _revocation(self) -> ErrorView:
         self._say("\n5. gpu is revoked, and both ends refuse")
         self._show("laptop", "revoke", "gpu", "--yes")
         self._show("laptop", "send", "reviewer", "Are you there?", expect=1)
         self._show("gpu", "up", quietly=True)
         self._show("gpu", "send", "lead", "Let me back in.", expect=1)
-        error: Json = self._stage.ask("gpu", "send", "lead", "Let me back in.", expect=1)["error"]
+        error: ErrorView = self._stage.ask("gpu", "send", "lead", "Let me back in.", expect=1)["error"]
         return error
 
-    def _latest(self, kind: str) -> Json:
-        def sent() -> list[Json]:
+    def _latest(self, kind: str) -> MessageView:
+        def sent() -> list[MessageView]:
             return [each for each in self._stage.ask("laptop", "messages") if each["kind"] == kind]
 
         self._until(sent, f"a {kind}")
@@ -94,12 +94,10 @@ class Story:
             if time.monotonic() > give_up:
                 raise LongwireError("demo_failed", f"Gave up waiting for {what}. Try again.")
 
-    def _await(self, message: Json, status: str) -> Json:
-        return dict(
-            self._stage.ask(
-                "laptop", "message", message["id"], "--until", status, "--timeout", str(_PATIENCE)
-            )
-        )
+    def _await(self, message: MessageView, status: str) -> MessageView:
+        words = message["id"], "--until", status, "--timeout", str(_PATIENCE)
+        awaited: MessageView = self._stage.ask("laptop", "message", *words)
+        return awaited
 
     def _show(self, host: str, *words: str, expect: int = 0, quietly: bool = False) -> None:
         shown = (*words[: words.index("--")], "--", "scripted-agent") if "--" in words else words

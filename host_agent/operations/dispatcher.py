@@ -10,13 +10,11 @@ from host_agent.access.party import Party
 from host_agent.access.policy import Policy
 from host_agent.access.targets import Targets
 from host_agent.agents.card import Card
-from host_agent.agents.chat.transcript_copies import TranscriptCopies
 from host_agent.agents.environment import parse_assignments
 from host_agent.base.channel import Json
 from host_agent.base.spec import HOST, AtTarget, Declaration, Operation, as_sent
 from host_agent.link.account import HERE
 from host_agent.link.foreign import other_user, user_of
-from host_agent.operations import transcripts
 from host_agent.operations.arguments import check_arguments, resolve_records
 from host_agent.operations.binding import Binding
 from host_agent.operations.call import Answer, Call
@@ -28,13 +26,12 @@ R = TypeVar("R")
 
 
 class Dispatcher:
-    def __init__(self, targets: Targets, policy: Policy, remote: Remote, copies: TranscriptCopies) -> None:
+    def __init__(self, targets: Targets, policy: Policy, remote: Remote) -> None:
         self._bindings: dict[str, Binding] = {}
         self._groups: list[object] = []
         self._targets = targets
         self._policy = policy
         self._remote = remote
-        self._copies = copies
 
     def add(self, *bindings: Binding | object) -> None:
         for binding in bindings:
@@ -66,14 +63,7 @@ class Dispatcher:
         async def handler(call: Call, args: Operation[Any], card: Card | None = None) -> Any:
             return await method(call, **as_sent(args)[0] | ({"target": card} if card else {}))
 
-        def shared(args: Any, card: Card) -> Answer[Any] | None:
-            return transcripts.of_other_user(self._copies, card, declaration.name, vars(args))
-
-        def synced(args: Any, card: Card) -> Answer[Any] | None:
-            return transcripts.synced(self._copies, card, args.last)
-
-        is_copied = declaration.name == "transcript"
-        return Binding(declaration, handler, declaration.at_target, shared, synced if is_copied else None)
+        return Binding(declaration, handler, declaration.at_target)
 
     async def ask(self, caller: Party, name: str, args: Json) -> Answer[Any]:
         """`perform`, for a caller that names the operation."""

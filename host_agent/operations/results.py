@@ -174,3 +174,36 @@ class HostView(TypedDict):
     invited_by: str | None
     pending: Annotated[bool, "its revocation has not reached the relay"]
     seen_by: Annotated[list[str] | None, "the hosts that know of its revocation"]
+
+
+class StartReport(TypedDict, total=False):
+    """What a result also has if the command started the agent, or may have."""
+
+    hint: Annotated[str | None, "what to do next, if it is not ready for a prompt"]
+    prompt: Annotated[str, "the id of the message that has its first prompt"]
+    revive: Annotated[bool, "from `configure`: it is resumed after a reboot"]
+
+
+class StartedAgent(AgentView, StartReport):
+    pass
+
+
+class ShareView(TypedDict):
+    """One person's part in a shared Task, or an unused token's."""
+
+    id: str
+    task: str
+    user: Annotated[str | None, "their name, once the token has been used"]
+    account: str | None
+    state: Literal["offered", "waiting", "active", "ended"]
+    role: Annotated[Literal["owner", "editor", "viewer"], "theirs"]
+    expires_at: Annotated[Time | None, "of an unused token"]
+    pending: NotRequired[Annotated[bool, "it was ended here, and the relay doesn't know yet"]]
+
+
+class TaskView(SharedChange):
+    name: str
+    workspace: str
+    agent_count: int
+    role: Annotated[Literal["owner", "editor", "viewer"], "your own in it"]
+    shares: list[ShareView]

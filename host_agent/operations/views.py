@@ -88,6 +88,9 @@ class Views:
     def caution(self, author: Party, reader: Party) -> str | None:
         return caution(author, reader, self._directory)
 
+    def this_host(self) -> HostView:
+        return self.host(self._account.roster.members[self._account.keys.host_id])
+
     def host(self, member: Member) -> HostView:
         account = self._account
         host = HERE if member.id == account.keys.host_id else member.id

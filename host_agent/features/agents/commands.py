@@ -37,13 +37,24 @@ from host_agent.base.spec import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from host_agent.agents.card import Order
+    from host_agent.features.agents.results import (
+        AnsweredAgent,
+        DeletedAgent,
+        ExplainedAgent,
+        HookOutput,
+        LaunchedAgent,
+        PersonView,
+        ScreenText,
+        TranscriptView,
+    )
+    from host_agent.operations.results import AgentView, AwaitedAgent, ListedAgent, StartedAgent
 
 _ALL = arg.flag("--all", "also end what has detached itself, such as nohup's commands or tmux")
 
 
 class StartAgent(
-    Operation["Any"],
+    Operation["StartedAgent"],
     LaunchArguments,
     name="start",
     does=CONTROL,
@@ -59,7 +70,7 @@ class StartAgent(
 
 
 class RunAgent(
-    Operation["Any"],
+    Operation["StartedAgent"],
     LaunchArguments,
     name="run",
     does=CONTROL,
@@ -75,7 +86,9 @@ class RunAgent(
     name: str | None = NEW_NAME
 
 
-class ListAgents(Operation["Any"], name="list", does=READING, daily=True, example="--tree --watch"):
+class ListAgents(
+    Operation["list[ListedAgent]"], name="list", does=READING, daily=True, example="--tree --watch"
+):
     """List the agents on every host."""
 
     all: bool = arg.flag("--all", "archived ones too")
@@ -83,12 +96,18 @@ class ListAgents(Operation["Any"], name="list", does=READING, daily=True, exampl
     watch: bool = arg.flag("--watch", "keep it up to date, until Ctrl+C", only_in=COMMAND)
 
 
-class WhoAmI(Operation["Any"], name="whoami", does=READING):
+class WhoAmI(Operation["AgentView | PersonView"], name="whoami", does=READING):
     """Show who Longwire takes you for."""
 
 
 class AttachToAgent(
-    AtTarget["Any"], name="attach", does=CONTROL, who=PERSON, daily=True, cli="attach.cli", example="reviewer"
+    AtTarget["AgentView"],
+    name="attach",
+    does=CONTROL,
+    who=PERSON,
+    daily=True,
+    cli="attach.cli",
+    example="reviewer",
 ):
     """Connect your terminal to an agent's."""
 
@@ -98,7 +117,12 @@ class AttachToAgent(
 
 
 class ReadScreen(
-    AtTarget["Any"], name="read", does=READING, shows_screen=True, daily=True, example="reviewer --lines 40"
+    AtTarget["ScreenText"],
+    name="read",
+    does=READING,
+    shows_screen=True,
+    daily=True,
+    example="reviewer --lines 40",
 ):
     """Read an agent's screen and what scrolled off it."""
 
@@ -107,7 +131,11 @@ class ReadScreen(
 
 
 class ReadTranscript(
-    AtTarget["Any"], name="transcript", does=READING, transfer="Fetching", example="reviewer --last 10"
+    AtTarget["TranscriptView"],
+    name="transcript",
+    does=READING,
+    transfer="Fetching",
+    example="reviewer --last 10",
 ):
     """Read an agent's conversation."""
 
@@ -115,11 +143,11 @@ class ReadTranscript(
     peek: bool = PEEK
 
 
-class ExplainAgent(AtTarget["Any"], name="explain", does=READING, example="reviewer"):
+class ExplainAgent(AtTarget["ExplainedAgent"], name="explain", does=READING, example="reviewer"):
     """Show what gave an agent's status, and what its messages wait for."""
 
 
-class WaitForAgent(Operation["Any"], name="wait", does=READING, example="reviewer --timeout 10m"):
+class WaitForAgent(Operation["AwaitedAgent"], name="wait", does=READING, example="reviewer --timeout 10m"):
     """Wait until an agent has settled or is blocked."""
 
     target: str = arg.text("TARGET", "an agent: name, name@host, id or self")
@@ -129,34 +157,34 @@ class WaitForAgent(Operation["Any"], name="wait", does=READING, example="reviewe
     timeout: float = TIMEOUT
 
 
-class ReportStatus(Operation["Any"], name="report", does=CONTROL, who=AGENT, example="working"):
+class ReportStatus(Operation["AgentView"], name="report", does=CONTROL, who=AGENT, example="working"):
     """State your own status."""
 
     status: str = arg.text("STATUS", choices=("idle", "working", "blocked"))
 
 
-class PressKeys(AtTarget["Any"], name="keys", does=CONTROL, acts_as=KEYS, example="reviewer esc"):
+class PressKeys(AtTarget["AgentView"], name="keys", does=CONTROL, acts_as=KEYS, example="reviewer esc"):
     """Press keys in an agent's terminal."""
 
     keys: list[str] = arg.texts("KEY", "a name such as esc or enter, ctrl+x, or one character", required=True)
 
 
 class ApproveDialog(
-    AtTarget["Any"], name="approve", does=CONTROL, acts_as=DIALOG, daily=True, example="reviewer"
+    AtTarget["AnsweredAgent"], name="approve", does=CONTROL, acts_as=DIALOG, daily=True, example="reviewer"
 ):
     """Accept the dialog on an agent's screen."""
 
     seen: str | None = SEEN
 
 
-class DenyDialog(AtTarget["Any"], name="deny", does=CONTROL, acts_as=DIALOG, example="reviewer"):
+class DenyDialog(AtTarget["AnsweredAgent"], name="deny", does=CONTROL, acts_as=DIALOG, example="reviewer"):
     """Decline the dialog on an agent's screen."""
 
     seen: str | None = SEEN
 
 
 class AnswerQuestion(
-    AtTarget["Any"], name="answer", does=CONTROL, acts_as=QUESTION, example='reviewer "Use SQLite"'
+    AtTarget["AnsweredAgent"], name="answer", does=CONTROL, acts_as=QUESTION, example='reviewer "Use SQLite"'
 ):
     """Answer the question that an agent asks. It never answers an approval."""
 
@@ -164,20 +192,22 @@ class AnswerQuestion(
     seen: str | None = SEEN
 
 
-class StopAgent(AtTarget["Any"], name="stop", does=CONTROL, acts_as=ENDING, daily=True, example="reviewer"):
+class StopAgent(
+    AtTarget["AgentView"], name="stop", does=CONTROL, acts_as=ENDING, daily=True, example="reviewer"
+):
     """End an agent. What has detached itself from it keeps running, and is named."""
 
     all: bool = _ALL
 
 
-class ResumeAgent(AtTarget["Any"], name="resume", does=CONTROL, example="reviewer"):
+class ResumeAgent(AtTarget["StartedAgent"], name="resume", does=CONTROL, example="reviewer"):
     """Start an exited agent again, in its conversation."""
 
     env: list[str] = ENV
     timeout: float = READY
 
 
-class ForkAgent(AtTarget["Any"], name="fork", does=CONTROL, example="reviewer --name second"):
+class ForkAgent(AtTarget["StartedAgent"], name="fork", does=CONTROL, example="reviewer --name second"):
     """Start a new agent from a copy of a conversation."""
 
     name: str | None = NEW_NAME
@@ -186,7 +216,11 @@ class ForkAgent(AtTarget["Any"], name="fork", does=CONTROL, example="reviewer --
 
 
 class ConfigureAgent(
-    AtTarget["Any"], TuningArguments, name="configure", does=CONTROL, example="reviewer --mode edit"
+    AtTarget["StartedAgent"],
+    TuningArguments,
+    name="configure",
+    does=CONTROL,
+    example="reviewer --mode edit",
 ):
     """Change an agent's settings. A new model, effort or mode restarts it in its conversation."""
 
@@ -199,46 +233,46 @@ class ConfigureAgent(
     timeout: float = READY
 
 
-class RenameAgent(AtTarget["Any"], name="rename", does=CONTROL, example="reviewer critic"):
+class RenameAgent(AtTarget["AgentView"], name="rename", does=CONTROL, example="reviewer critic"):
     """Change or clear an agent's name."""
 
     name: str | None = arg.text("NAME", "the new name", default=None)
     clear: bool = arg.flag("--clear", "leave it without a name")
 
 
-class ArchiveAgent(AtTarget["Any"], name="archive", does=CONTROL, acts_as=ENDING, example="reviewer"):
+class ArchiveAgent(AtTarget["AgentView"], name="archive", does=CONTROL, acts_as=ENDING, example="reviewer"):
     """Stop an agent, free its name and keep its history."""
 
     all: bool = _ALL
 
 
-class DeleteAgent(AtTarget["Any"], name="delete", does=CONTROL, acts_as=ENDING, example="reviewer"):
+class DeleteAgent(AtTarget["DeletedAgent"], name="delete", does=CONTROL, acts_as=ENDING, example="reviewer"):
     """Stop an agent and forget it."""
 
     all: bool = _ALL
     yes: bool = YES
 
 
-class LaunchAgent(Operation["Any"], name="launch", does=CONTROL, who=HOST):
+class LaunchAgent(Operation["LaunchedAgent"], name="launch", does=CONTROL, who=HOST):
     """Carry out an order to start an agent."""
 
-    data: object = arg.record()
+    data: Order = arg.record()
 
 
-class SeeStarted(Operation["Any"], name="see_started", does=CONTROL, who=HOST):
+class SeeStarted(Operation["StartedAgent"], name="see_started", does=CONTROL, who=HOST):
     """Wait until that agent is ready."""
 
-    data: object = arg.record()
+    data: str = arg.record()  # its id
     timeout: float | None = PATIENCE
 
 
-class PassHookEvent(Operation["Any"], name="hook", does=PLUMBING, who=AGENT, cli="hook"):
+class PassHookEvent(Operation["HookOutput"], name="hook", does=PLUMBING, who=AGENT, cli="hook"):
     """Pass on an agent's lifecycle event."""
 
-    event: object = arg.record()
+    event: dict[str, object] = arg.record()
 
 
-class StayPresent(Operation["Any"], name="presence", does=PLUMBING, who=PERSON, internal=True):
+class StayPresent(Operation["None"], name="presence", does=PLUMBING, who=PERSON, internal=True):
     """The joined agent of that name counts as running for as long as this call lasts."""
 
     name: str = arg.text()

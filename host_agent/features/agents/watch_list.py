@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import closing
-from typing import Any
 
 from host_agent.base.client import Client, NotRunning
 from host_agent.base.connecting import connect
@@ -13,12 +12,13 @@ from host_agent.base.home import Home
 from host_agent.cli_support import output
 from host_agent.cli_support.parsing import Invocation
 from host_agent.features.agents.commands import ListAgents
+from host_agent.operations.results import ListedAgent
 from shared.errors import LongwireError
 
 _PAUSE = 1.0
 
 
-def watch(invocation: Invocation[ListAgents], render: Callable[[list[Any]], str]) -> int:
+def watch(invocation: Invocation[ListAgents], render: Callable[[list[ListedAgent]], str]) -> int:
     """It asks anew each time, so it lives through a restart of the daemon."""
     if invocation.as_json:
         raise LongwireError("usage", "--watch never ends. For a script, use `longwire events --follow`.")

@@ -24,16 +24,14 @@ def run_backup(invocation: Invocation[BackUpHost]) -> int:
 
 
 def run_restore(invocation: Invocation[RestoreHost]) -> int:
-    from msgspec.structs import asdict
-
     from host_agent.features.backup.restore import restore
 
     require_person("restore a host")
     home, args = Home(), invocation.args
     done = restore(home, args.file, set_aside=args.set_aside, take_over=partial(_take_over, home))
-    kept = f" What this home held is in {done.set_aside}." if done.set_aside else ""
-    text = f"Restored {done.host} as it was at {output.moment(done.created_at)} UTC.{kept}"
-    show_own(invocation, asdict(done), text, _AFTER_RESTORE)
+    kept = f" What this home held is in {done['set_aside']}." if done["set_aside"] else ""
+    text = f"Restored {done['host']} as it was at {output.moment(done['created_at'])} UTC.{kept}"
+    show_own(invocation, done, text, _AFTER_RESTORE)
     return 0
 
 

@@ -11,11 +11,16 @@ from host_agent.base.spec import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from host_agent.features.backup.results import BackupView, RestoredHost
 
 
 class BackUpHost(
-    Operation["Any"], name="backup", does=CONTROL, who=PERSON, transfer="Backing up", example="laptop.backup"
+    Operation["BackupView"],
+    name="backup",
+    does=CONTROL,
+    who=PERSON,
+    transfer="Backing up",
+    example="laptop.backup",
 ):
     """Save this host's keys, database and settings in one private file."""
 
@@ -23,7 +28,7 @@ class BackUpHost(
 
 
 class RestoreHost(
-    Operation["Any"], name="restore", does=CONTROL, who=PERSON, local=True, example="laptop.backup"
+    Operation["RestoredHost"], name="restore", does=CONTROL, who=PERSON, local=True, example="laptop.backup"
 ):
     """Make this home the host in a backup."""
 

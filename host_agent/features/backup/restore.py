@@ -7,13 +7,13 @@ import tempfile
 from collections.abc import Callable
 from contextlib import closing
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from host_agent.base.clock import rfc3339
 from host_agent.base.home import Home, write_private
 from host_agent.base.settings import parse_settings
 from host_agent.features.backup import archive
+from host_agent.features.backup.results import RestoredHost
 from host_agent.features.stored_rows import ROW_SHAPES
 from host_agent.link.account import Account
 from host_agent.store.damage import open_to_read
@@ -26,13 +26,7 @@ from shared.codec import Malformed, encode
 from shared.errors import LongwireError
 
 
-class Restored(Struct, frozen=True):
-    host: str
-    created_at: str
-    set_aside: str | None
-
-
-def restore(home: Home, path: str, *, set_aside: bool, take_over: Callable[[], None]) -> Restored:
+def restore(home: Home, path: str, *, set_aside: bool, take_over: Callable[[], None]) -> RestoredHost:
     """`take_over` stops the daemon and takes its lock."""
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         raise LongwireError("unreadable_file", f"{path} is not a file that you can read. Check the path.")
@@ -47,8 +41,10 @@ def restore(home: Home, path: str, *, set_aside: bool, take_over: Callable[[], N
             account = _up_to_date(account, read_account(home))
             with closing(Database(fresh)) as database:
                 rebuilding.finish(database, home, account)
-            return Restored(
-                manifest.host, rfc3339(manifest.created_at), _install(home, folder, fresh, account)
+            return RestoredHost(
+                host=manifest.host,
+                created_at=rfc3339(manifest.created_at),
+                set_aside=_install(home, folder, fresh, account),
             )
     except OSError as error:
         raise LongwireError(

@@ -1,11 +1,12 @@
 """The commands about the account and its hosts."""
 
+from __future__ import annotations
+
 import os
 
 from host_agent.base.proxies import proxy_variables
 from host_agent.cli_support import output
 from host_agent.cli_support.calling import call
-from host_agent.cli_support.output import Json
 from host_agent.cli_support.parsing import Invocation
 from host_agent.cli_support.runners import runs, shows
 from host_agent.features.hosts.commands import (
@@ -19,6 +20,10 @@ from host_agent.features.hosts.commands import (
     RevokeHost,
 )
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from host_agent.features.hosts.results import DepartedHost, ListedHost
+
 
 def run_enroll(invocation: Invocation[EnrollHost]) -> int:
     args = invocation.args
@@ -30,11 +35,11 @@ def run_enroll(invocation: Invocation[EnrollHost]) -> int:
     return call(invocation, lambda host: f"Enrolled as {host['name']}, and connected.")
 
 
-def _so_far(host: Json) -> str:
+def _so_far(host: DepartedHost) -> str:
     return "" if host["recorded"] else " So far only this host knows."
 
 
-def _row(host: Json) -> list[object]:
+def _row(host: ListedHost) -> list[object]:
     notes = {
         "this host": host["this_host"],
         "pending": host["pending"],

@@ -13,10 +13,26 @@ from host_agent.base.spec import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from host_agent.features.hosts.results import (
+        DepartedHost,
+        EnrolledHost,
+        InviteView,
+        ListedHost,
+        LogLines,
+        RepairView,
+        RevokedHost,
+        StatusView,
+        StoppedDaemon,
+    )
+    from host_agent.operations.results import HostView
+    from shared.fork import Side
+
+_SIDES: tuple[Side, ...] = ("here", "relay")
 
 
-class EnrollHost(Operation["Any"], name="enroll", does=CONTROL, who=PERSON, example="lw1_… --name laptop"):
+class EnrollHost(
+    Operation["EnrolledHost"], name="enroll", does=CONTROL, who=PERSON, example="lw1_… --name laptop"
+):
     """Join this host to an account."""
 
     token: str = arg.text("TOKEN", "from `longwire invite` or `longwire-relay invite`; - reads it")
@@ -27,7 +43,7 @@ class EnrollHost(Operation["Any"], name="enroll", does=CONTROL, who=PERSON, exam
     yes: bool = YES
 
 
-class InviteHost(Operation["Any"], name="invite", does=CONTROL, who=PERSON, example="--expires 1h"):
+class InviteHost(Operation["InviteView"], name="invite", does=CONTROL, who=PERSON, example="--expires 1h"):
     """Print a token that adds one host to this account."""
 
     expires: float = arg.duration("--expires DURATION", "how long it works", default=900)
@@ -37,29 +53,29 @@ class InviteHost(Operation["Any"], name="invite", does=CONTROL, who=PERSON, exam
     yes: bool = YES
 
 
-class ListHosts(Operation["Any"], name="hosts", does=READING):
+class ListHosts(Operation["list[ListedHost]"], name="hosts", does=READING):
     """List this account's hosts."""
 
 
-class HostRename(Operation["Any"], name="host_rename", does=CONTROL, who=PERSON, example="desk"):
+class HostRename(Operation["HostView"], name="host_rename", does=CONTROL, who=PERSON, example="desk"):
     """Give this host another name."""
 
     name: str = arg.text("NAME", "the new name")
 
 
-class HostLeave(Operation["Any"], name="host_leave", does=CONTROL, who=PERSON):
+class HostLeave(Operation["DepartedHost"], name="host_leave", does=CONTROL, who=PERSON):
     """Take this host out of its account. It keeps its agents."""
 
     yes: bool = YES
 
 
-class HostTakeover(Operation["Any"], name="host_takeover", does=CONTROL, who=PERSON):
+class HostTakeover(Operation["HostView"], name="host_takeover", does=CONTROL, who=PERSON):
     """Use this copy of a cloned host in place of the other."""
 
     yes: bool = YES
 
 
-class RevokeHost(Operation["Any"], name="revoke", does=CONTROL, who=PERSON, example="old-laptop"):
+class RevokeHost(Operation["RevokedHost"], name="revoke", does=CONTROL, who=PERSON, example="old-laptop"):
     """Shut a host out for good."""
 
     host: str = arg.text("HOST", "its name or id")
@@ -67,27 +83,27 @@ class RevokeHost(Operation["Any"], name="revoke", does=CONTROL, who=PERSON, exam
     yes: bool = YES
 
 
-class RepairAccount(Operation["Any"], name="repair", does=CONTROL, who=PERSON, example="--keep here"):
+class RepairAccount(Operation["RepairView"], name="repair", does=CONTROL, who=PERSON, example="--keep here"):
     """Show two histories of the account, and choose one."""
 
-    keep: str | None = arg.text(
-        "--keep SIDE", "whose hosts stay: those here, or the relay's", choices=("here", "relay"), default=None
+    keep: Side | None = arg.choice(
+        "--keep SIDE", "whose hosts stay: those here, or the relay's", choices=_SIDES, default=None
     )
     yes: bool = YES
 
 
-class ShowStatus(Operation["Any"], name="status", does=READING, cli="daemon_cli"):
+class ShowStatus(Operation["StatusView"], name="status", does=READING, cli="daemon_cli"):
     """Show whether the daemon runs and the relay is connected."""
 
 
-class StopDaemon(Operation["Any"], name="down", does=CONTROL, who=PERSON, cli="daemon_cli"):
+class StopDaemon(Operation["StoppedDaemon"], name="down", does=CONTROL, who=PERSON, cli="daemon_cli"):
     """Stop the daemon. Agents live on."""
 
     agents: bool = arg.flag("--agents", "stop the agents too")
 
 
 class StartDaemon(
-    Operation["Any"], name="up", does=CONTROL, local=True, cli="daemon_cli", example="--foreground"
+    Operation["StatusView"], name="up", does=CONTROL, local=True, cli="daemon_cli", example="--foreground"
 ):
     """Start the daemon. Any other command does so too."""
 
@@ -96,7 +112,12 @@ class StartDaemon(
 
 
 class ShowLogs(
-    Operation["Any"], name="logs", does=READING, local=True, cli="daemon_cli", example="--lines 20 --follow"
+    Operation["LogLines"],
+    name="logs",
+    does=READING,
+    local=True,
+    cli="daemon_cli",
+    example="--lines 20 --follow",
 ):
     """Show the daemon's log."""
 

@@ -1,5 +1,7 @@
 """The commands about this host's daemon."""
 
+from __future__ import annotations
+
 import os
 import sys
 import time
@@ -19,18 +21,16 @@ from host_agent.base.home import Home
 from host_agent.base.liveness import Frozen, daemon_process, wait_on_daemon
 from host_agent.cli_support import output
 from host_agent.cli_support.calling import call, exchange, require_person, show, show_own
-from host_agent.cli_support.output import Json
 from host_agent.cli_support.parsing import Invocation
 from host_agent.cli_support.runners import runs
 from host_agent.features.hosts.commands import ShowLogs, ShowStatus, StartDaemon, StopDaemon
 from shared.errors import LongwireError
 
-_STOPPED: Json = {
-    "running": False,
-    **dict.fromkeys(("pid", "relay_url", "problem", "agents", "version")),
-    "incidents": {},
-    "news": [],
-}
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from host_agent.features.hosts.results import LogLines, StatusView, StoppedDaemon
+
+_NOT_RUNNING: StoppedDaemon = {"running": False, "agents": None}
 
 
 def run_status(invocation: Invocation[ShowStatus]) -> int:
@@ -43,7 +43,19 @@ def run_status(invocation: Invocation[ShowStatus]) -> int:
 
         check_claim(home)
         host, relay, pending = offline_status(home)
-        status = _STOPPED | {"host": host, "relay": relay, "pending": pending}
+        status: StatusView = {
+            "running": False,
+            "pid": None,
+            "host": host,
+            "relay": relay,
+            "relay_url": None,
+            "problem": None,
+            "agents": None,
+            "version": None,
+            "incidents": {},
+            "pending": pending,
+            "news": [],
+        }
         show_own(invocation, status, _status(status))
         return 0
 
@@ -72,7 +84,7 @@ def run_down(invocation: Invocation[StopDaemon]) -> int:
         if invocation.args.agents:
             return _stop(invocation, home)
         text = f"{frozen.cause} It has been ended, and its agents live on."
-        show_own(invocation, {"running": False, "agents": None}, text)
+        show_own(invocation, _NOT_RUNNING, text)
         return 0
 
 
@@ -84,11 +96,10 @@ def _stop(invocation: Invocation[StopDaemon], home: Home) -> int:
         # Agents outlive a daemon, so stopping them may take a new one.
         client = connect(home) if invocation.args.agents and os.path.exists(home.database) else Client(home)
     except NotRunning:
-        show_own(invocation, {"running": False, "agents": None}, "The daemon is not running.")
+        show_own(invocation, _NOT_RUNNING, "The daemon is not running.")
         return 0
     daemon = daemon_process(home)
     answer = exchange(invocation, client)
-    del answer.result["pid"]
     wait_until_gone(home, daemon)
     left = answer.result["agents"]
     note = f" Agents still running: {left}. `longwire down --agents` stops them too." if left else ""
@@ -102,7 +113,8 @@ def run_logs(invocation: Invocation[ShowLogs]) -> int:
         raise LongwireError("usage", "--follow never ends, so it can't print one JSON value. Leave one out.")
     lines, position = _read_log(path, 0)
     last = list(deque(lines, invocation.args.lines))
-    show_own(invocation, {"path": path, "lines": last}, "\n".join(last))
+    log: LogLines = {"path": path, "lines": last}
+    show_own(invocation, log, "\n".join(last))
     while invocation.args.follow:
         time.sleep(0.2)
         lines, position = _read_log(path, position)
@@ -120,7 +132,7 @@ def _read_log(path: str, position: int) -> tuple[list[str], int]:
         return [], 0
 
 
-def _status(status: Json) -> str:
+def _status(status: StatusView) -> str:
     daemon = f"running, pid {status['pid']}" if status["running"] else "not running; `longwire up` starts it"
     relay = f"{status['relay']} {status['relay_url'] or ''}"
     if status["relay"] == "none":

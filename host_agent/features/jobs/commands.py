@@ -22,7 +22,7 @@ if TYPE_CHECKING:
         OrderAccepted,
     )
     from host_agent.features.jobs.steps import ChildOrder, CommitsRequest, MergedLeftovers
-    from host_agent.operations.results import AwaitedAgent, Nothing
+    from host_agent.operations.results import Nothing, StartedAgent
 
 _OWN_JOB = arg.text("JOB", "a job that you delegated; leave it out for your own", default=None)
 
@@ -109,7 +109,7 @@ class VetJob(Operation["OrderAccepted"], name="vet_job", does=CONTROL, who=HOST)
     data: ChildOrder = arg.record()
 
 
-class OpenJob(Operation["AwaitedAgent"], name="open_job", does=CONTROL, who=HOST):
+class OpenJob(Operation["StartedAgent"], name="open_job", does=CONTROL, who=HOST):
     """Start a job's child."""
 
     data: ChildOrder = arg.record()

@@ -49,7 +49,14 @@ def wire(core: Core) -> JobReaders:
     watcher = _wire_watcher(core, works, directory)
 
     opening = OpeningOperations(
-        works, child_side, watcher, agents.registry, agents.lifecycle, core.launching, core.admission
+        works,
+        child_side,
+        watcher,
+        agents.registry,
+        agents.lifecycle,
+        core.launching,
+        core.readiness,
+        core.admission,
     )
     planner = JobPlanner(opening, core.launching, remote, core.account)
     delegating = DelegatingOperations(planner, parent_side, opening, views, remote, core.follow_ups)

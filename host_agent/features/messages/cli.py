@@ -6,7 +6,8 @@ import sys
 
 from host_agent.cli_support import output
 from host_agent.cli_support.calling import call
-from host_agent.cli_support.output import author, label
+from host_agent.cli_support.messages import message_text
+from host_agent.cli_support.output import label
 from host_agent.cli_support.parsing import Invocation
 from host_agent.cli_support.runners import runs, shows
 from host_agent.features.messages.commands import (
@@ -86,7 +87,7 @@ def _summary(message: MessageView) -> str:
 def _reply_or_summary(message: AwaitedMessage) -> str:
     if message["reply"]:
         return message["reply"]["body"]
-    return "\n\n".join([_summary(message), *map(letter, message.get("incoming", ()))])
+    return "\n\n".join([_summary(message), *map(message_text, message.get("incoming", ()))])
 
 
 def _details(message: MessageView) -> str:
@@ -106,7 +107,7 @@ def _details(message: MessageView) -> str:
             "answers": message["reply_to"],
         }
     )
-    return f"{details}\n\n{letter(message['reply'])}" if message["reply"] else details
+    return f"{details}\n\n{message_text(message['reply'])}" if message["reply"] else details
 
 
 def _exact_body(message: MessageView) -> str:
@@ -115,16 +116,6 @@ def _exact_body(message: MessageView) -> str:
         return message["body"]
     sys.stdout.buffer.write(message["body"].encode())
     return ""
-
-
-def letter(message: MessageView) -> str:
-    """Every line of the body is marked, so that it can't pass for another message."""
-    lines = [f"{message['kind'].capitalize()} {message['id']} from {author(message['from'])}:"]
-    lines += [f"| {line}" for line in message["body"].splitlines()]
-    lines += filter(None, [message.get("caution")])
-    if message["kind"] == "request":
-        lines.append(f"To answer, run: longwire reply {message['id']} 'your answer'")
-    return "\n".join(lines)
 
 
 def _listing(messages: list[MessageView]) -> str:
@@ -149,7 +140,7 @@ RUNNERS = (
     runs(SendReply, run_reply),
     runs(ShowMessage, run_message),
     runs(ListMessages, run_messages),
-    shows(TakeInbox, lambda messages: "\n\n".join(map(letter, messages)) or "No unread messages."),
+    shows(TakeInbox, lambda messages: "\n\n".join(map(message_text, messages)) or "No unread messages."),
     shows(CancelMessage, _summary),
     shows(NotifyPerson, _summary),
     shows(ReleaseMessages, lambda answer: f"Messages released: {len(answer['released'])}."),

@@ -16,6 +16,7 @@ from host_agent.features.roles.roles import Roles
 from host_agent.link.account import HERE
 from host_agent.link.foreign import user_of
 from host_agent.link.parts import LinkParts
+from host_agent.operations.listing import share_views
 
 _KEYED = ("agents", "hosts", "tasks", "jobs", "dismissed", "revisions")
 _PLAIN = ("cwd", "model", "mode", "scope", "hidden", "inbox", "hold", "stall", "left_running")
@@ -58,7 +59,12 @@ class Present:
             "agents": {id: agent for id, (_, agent) in self._shown.items()},
             "hosts": hosts | self._other_users_hosts(),
             "tasks": {
-                task.id: {"name": task.id, "workspace": task.workspace} | tasks.sharing(task.id)
+                task.id: {
+                    "name": task.id,
+                    "workspace": task.workspace,
+                    "role": tasks.shares.role_in(task.id),
+                    "shares": share_views(tasks.shares, task.id),
+                }
                 for task in tasks.all().values()
             },
             "jobs": {

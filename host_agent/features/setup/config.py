@@ -3,8 +3,6 @@
 import json
 import os
 
-import msgspec
-
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
 from host_agent.base.spelling import did_you_mean
@@ -13,6 +11,7 @@ from host_agent.cli_support.calling import show_own
 from host_agent.cli_support.parsing import Invocation
 from host_agent.cli_support.runners import runs
 from host_agent.features.setup.commands import ShowConfig
+from host_agent.features.setup.results import SettingView
 from host_agent.kinds.catalog import load_kinds
 from shared.errors import LongwireError
 
@@ -36,7 +35,10 @@ def run_config(invocation: Invocation[ShowConfig]) -> int:
     ]
     show_own(
         invocation,
-        [msgspec.to_builtins(each) | {"file": file.path} for each in chosen],
+        [
+            SettingView(name=each.name, value=each.value, source=each.source, line=each.line, file=file.path)
+            for each in chosen
+        ],
         output.table("SETTING SOURCE VALUE", rows, spare="SOURCE"),
         f"To change one, {'edit' if os.path.exists(file.path) else 'create'} {file.path}",
     )

@@ -13,11 +13,11 @@ from host_agent.base.home import Home
 from host_agent.base.service import Service, service_of
 from host_agent.base.settings import SettingsFile
 from host_agent.cli_support.calling import ask_daemon, require_person, show_own
-from host_agent.cli_support.output import Json
 from host_agent.cli_support.parsing import Invocation
 from host_agent.cli_support.runners import runs
 from host_agent.features.hosts.commands import ShowStatus
 from host_agent.features.setup.commands import ManageService
+from host_agent.features.setup.results import ServiceView
 from shared.errors import LongwireError
 
 
@@ -35,7 +35,7 @@ def run_service(invocation: Invocation[ManageService]) -> int:
         _uninstall(home, service)
     step = service.to_outlast_logout() if service.is_installed else None
     hints += [f"A logout would end the daemon and its agents. {step}"] if step else []
-    result = {
+    result: ServiceView = {
         "manager": service.manager,
         "name": service.name,
         "path": str(service.path),
@@ -82,7 +82,7 @@ def _uninstall(home: Home, service: Service) -> None:
                 start_daemon(home, daemon_environment())
 
 
-def _summary(service: Json) -> str:
+def _summary(service: ServiceView) -> str:
     if not service["installed"]:
         return "No service is installed. Any command starts the daemon when it is needed."
     state = "and running" if service["running"] else "but not running"

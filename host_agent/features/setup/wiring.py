@@ -1,14 +1,32 @@
 """Wiring for `doctor` and `events`."""
 
+from typing import get_args
+
 from host_agent.core import Core
+from host_agent.features.setup import commands
 from host_agent.features.setup.doctor.checkup import CheckupOperations
-from host_agent.features.setup.events import EventOperations
+from host_agent.features.setup.events import EventOperations, FollowedEvent
 from host_agent.features.setup.integrations.skill.copies import refresh_skill
+from host_agent.operations.binding import handle
 
 
 def wire(core: Core) -> None:
-    core.dispatcher.add(
-        CheckupOperations(core.network, core.remote, core.agents.registry, core.agents.supervisor),
-        EventOperations(core.network, core.views),
+    agents = core.agents
+    checkup = CheckupOperations(
+        core.account,
+        core.network.link,
+        core.remote,
+        agents.registry,
+        agents.supervisor,
+        core.events,
+        core.follow_ups,
     )
+    following = EventOperations(core.account, core.views)
+    core.dispatcher.add(
+        handle(commands.CheckDaemon, checkup.checkup),
+        handle(commands.PingHost, checkup.ping),
+        handle(commands.FollowEvents, following.events),
+    )
+    for topic in get_args(FollowedEvent):
+        core.events.listen(topic, following.tell)
     core.lifetime.on_start(lambda: refresh_skill(core.home))

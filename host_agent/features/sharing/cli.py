@@ -1,34 +1,28 @@
 """The commands about sharing a Task with another person."""
 
-from host_agent.cli_support import output
+from __future__ import annotations
+
 from host_agent.cli_support.calling import call
-from host_agent.cli_support.output import Json
 from host_agent.cli_support.parsing import Invocation
 from host_agent.cli_support.runners import runs, shows
+from host_agent.cli_support.shares import share_table
 from host_agent.features.sharing.commands import TaskJoin, TaskShare, TaskUnshare
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from host_agent.features.sharing.results import SharePreview
+    from host_agent.operations.results import TaskView
 
 
 def run_task_join(invocation: Invocation[TaskJoin]) -> int:
-    args = invocation.args
-    args.token = invocation.inputs.token(args.token)
-    if args.preview:
-        return call(invocation, lambda offer: f"{offer['user']}'s Task {offer['task']}, as {offer['role']}.")
-    return call(invocation, lambda task: f"You are in the Task {task['name']}, as {task['role']}.")
+    invocation.args.token = invocation.inputs.token(invocation.args.token)
+    return call(invocation, _joined)
 
 
-def share_table(shares: list[Json]) -> str:
-    rows = [
-        [
-            each["id"][:8],
-            each["user"],
-            (each["account"] or "")[:8],
-            each["role"],
-            "end pending" if each["pending"] else each["state"],
-            each["expires_at"],
-        ]
-        for each in shares
-    ]
-    return output.table("SHARE WITH ACCOUNT ROLE STATE EXPIRES", rows)
+def _joined(result: TaskView | SharePreview) -> str:
+    if "name" in result:
+        return f"You are in the Task {result['name']}, as {result['role']}."
+    return f"{result['user']}'s Task {result['task']}, as {result['role']}."
 
 
 RUNNERS = (

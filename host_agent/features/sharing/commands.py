@@ -12,13 +12,14 @@ from host_agent.base.spec import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from host_agent.features.sharing.results import EndedShares, OfferedShare, SharePreview
+    from host_agent.operations.results import TaskView
 
 _USER = arg.text("--user NAME", "your name, as the others see it; by default your login name", default=None)
 
 
 class TaskShare(
-    Operation["Any"], name="task_share", does=CONTROL, who=PERSON, example="parser --role editor"
+    Operation["OfferedShare"], name="task_share", does=CONTROL, who=PERSON, example="parser --role editor"
 ):
     """Print a token that lets one other person into a Task."""
 
@@ -28,7 +29,9 @@ class TaskShare(
     user: str | None = _USER
 
 
-class TaskJoin(Operation["Any"], name="task_join", does=CONTROL, who=PERSON, example="lw1_…"):
+class TaskJoin(
+    Operation["TaskView | SharePreview"], name="task_join", does=CONTROL, who=PERSON, example="lw1_…"
+):
     """Join another person's Task."""
 
     token: str = arg.text("TOKEN", "from `longwire task share`; - reads it")
@@ -39,7 +42,9 @@ class TaskJoin(Operation["Any"], name="task_join", does=CONTROL, who=PERSON, exa
     yes: bool = YES
 
 
-class TaskUnshare(Operation["Any"], name="task_unshare", does=CONTROL, who=PERSON, example="parser bob"):
+class TaskUnshare(
+    Operation["EndedShares"], name="task_unshare", does=CONTROL, who=PERSON, example="parser bob"
+):
     """Stop sharing a Task, or leave another person's."""
 
     name: str = arg.text("TASK", "its name")

@@ -1,22 +1,24 @@
 """`task share`, `task join` and `task unshare`."""
 
 import getpass
-from collections.abc import Callable
 from contextlib import suppress
 
 from host_agent.agents.card import DEFAULT_WORKSPACE
 from host_agent.agents.parts import AgentParts
 from host_agent.agents.shares import Share
-from host_agent.base.channel import Json
 from host_agent.base.clock import now, rfc3339
 from host_agent.features.artifacts.records import cannot_go
 from host_agent.features.artifacts.store import ArtifactStore
+from host_agent.features.sharing.commands import TaskJoin, TaskShare, TaskUnshare
+from host_agent.features.sharing.results import EndedShares, OfferedShare, SharePreview
 from host_agent.features.sharing.supervisor import ShareSupervisor
 from host_agent.link.connection import Refused
 from host_agent.link.foreign import user_of
 from host_agent.link.parts import LinkParts
 from host_agent.link.retry import insist
 from host_agent.operations.call import Answer, Call
+from host_agent.operations.listing import Listing, share_view
+from host_agent.operations.results import TaskView
 from shared import limits, wire
 from shared.errors import LongwireError, not_allowed
 from shared.keys import new_seed
@@ -39,7 +41,7 @@ class SharingOperations:
         crew: AgentParts,
         output: ArtifactStore,
         network: LinkParts,
-        view: Callable[[Call, str], Json],
+        listing: Listing,
     ) -> None:
         self._supervisor = supervisor
         self._crew = crew
@@ -48,34 +50,36 @@ class SharingOperations:
         self._shares = crew.tasks.shares
         self._network = network
         self._account = network.account
-        self._view = view
+        self._listing = listing
 
-    async def task_share(self, call: Call, name: str, role: str, expires: float, user: str | None) -> Answer:
-        if not 0 < expires * 1000 <= limits.MAX_INVITE_TTL:
+    async def task_share(self, call: Call, args: TaskShare) -> Answer[OfferedShare]:
+        if not 0 < args.expires * 1000 <= limits.MAX_INVITE_TTL:
             days = limits.MAX_INVITE_TTL // limits.DAY
             raise LongwireError("invalid_duration", f"A token lasts up to {days} days. Try --expires 24h.")
         connection = await self._network.link.require()
         await self._tasks.sync()
-        task, user = self._tasks.find(name), self._own_name(user)
+        task, user = self._tasks.find(args.name), self._own_name(args.user)
         if owner := next(
-            (each.user for each in self._shares.of_task(name) if each.their_role == "owner"), None
+            (each.user for each in self._shares.of_task(args.name) if each.their_role == "owner"), None
         ):
-            raise not_allowed(f"The Task {name} is {owner}'s, so only {owner} can share it. Ask for a token.")
-        self._check_room(name)
+            raise not_allowed(
+                f"The Task {args.name} is {owner}'s, so only {owner} can share it. Ask for a token."
+            )
+        self._check_room(args.name)
         assert self._account.enrollment
         token = ShareToken(
             url=self._account.enrollment.url,
             account=bytes.fromhex(self._account.roster.account),
             seed=new_seed(),
-            task=name,
-            role="editor" if role == "editor" else "viewer",
+            task=args.name,
+            role="editor" if args.role == "editor" else "viewer",
             user=user,
-            expires=now() + int(expires * 1000),
+            expires=now() + int(args.expires * 1000),
         )
         await insist(connection, wire.Offer(share_id(token.seed), token.expires), wire.Offered)
         share = Share(
             id=share_id(token.seed),
-            task=name,
+            task=args.name,
             workspace=task.workspace,
             state="offered",
             role="owner",
@@ -89,36 +93,31 @@ class SharingOperations:
         self._shares.table.put(share)
         await self._crew.flush()
         warning = cannot_go(
-            [each for each in self._output.all() if each.task == name and not user_of(each.host)]
+            [each for each in self._output.all() if each.task == args.name and not user_of(each.host)]
         )
         hint = (
-            f"It lets one person into {name} as {_with_article(token.role)}, "
+            f"It lets one person into {args.name} as {_with_article(token.role)}, "
             f"until {rfc3339(token.expires)[:16]} UTC. "
             "On a host of their own on this relay, they run `longwire task join -` and paste it. "
             "They can then read its notes, artifacts and chat agents' conversations, earlier ones too. "
         ) + warning
-        made = self._shares.view(share) | {"token": format_token(token), "warning": warning or None}
+        made: OfferedShare = {
+            **share_view(self._shares, share),
+            "token": format_token(token),
+            "warning": warning or None,
+        }
         return Answer(made, hint=hint.strip())
 
-    async def task_join(
-        self,
-        call: Call,
-        token: str,
-        name: str | None,
-        user: str | None,
-        workspace: str | None,
-        yes: bool,
-        preview: bool,
-    ) -> Answer:
-        offer = await self._read(token)
-        name, user = check_name(name or offer.task, "a Task"), self._own_name(user)
-        workspace = check_name(workspace or DEFAULT_WORKSPACE, "a workspace")
+    async def task_join(self, call: Call, args: TaskJoin) -> Answer[TaskView | SharePreview]:
+        offer = await self._read(args.token)
+        name, user = check_name(args.name or offer.task, "a Task"), self._own_name(args.user)
+        workspace = check_name(args.workspace or DEFAULT_WORKSPACE, "a workspace")
         id, account = share_id(offer.seed), offer.account.hex()
         claim = seal_claim(offer.seed, ShareClaim(self._account.roster.account, user))
         owner = self._shares.name_for(account, offer.user)
         self._check_may_join(offer, name)
         await self._accept(offer, claim, only_asks=True)
-        if preview:
+        if args.preview:
             expires_at = rfc3339(offer.expires)
             return Answer({"task": offer.task, "user": owner, "role": offer.role, "expires_at": expires_at})
         again = f" That includes all that {name} has gained since it was last shared." * (
@@ -129,7 +128,7 @@ class SharingOperations:
             f"{owner} (account {account[:8]}) invites you to the Task {offer.task} "
             f"as {_with_article(offer.role)}.\n"
             f"You will {_MAY[offer.role]}.{again}{elsewhere}\nJoin it as {user}, under the name {name}?",
-            yes=yes,
+            yes=args.yes,
         )
         self._check_may_join(offer, name)
         await self._accept(offer, claim, only_asks=False)
@@ -156,18 +155,24 @@ class SharingOperations:
             lambda: (self._shares.get(id) or share).state != "waiting", id, timeout=_FIRST_WORD
         )
         hint = "" if has_come else f"It stays empty until one of {owner}'s hosts is online."
-        return Answer(self._view(call, name), hint=(hint + elsewhere).strip() or None)
+        return Answer(
+            self._listing.task(call.caller, self._tasks.find(name)), hint=(hint + elsewhere).strip() or None
+        )
 
-    async def task_unshare(self, call: Call, name: str, who: str | None) -> Answer:
+    async def task_unshare(self, call: Call, args: TaskUnshare) -> Answer[EndedShares]:
         await self._tasks.sync()
-        chosen = self._chosen(self._tasks.find(name).id, who)
+        chosen = self._chosen(self._tasks.find(args.name).id, args.who)
         await self._supervisor.hear_last(chosen)
         with self._network.database.transaction():
             ended = [self._shares.withdraw(self._shares.get(share.id) or share) for share in chosen]
         await self._supervisor.settle([share.id for share in ended])
         await self._crew.flush()
         pending = [share.while_ending for share in ended if self._shares.is_pending(share.id)]
-        result = {"task": name, "ended": list(map(self._shares.view, ended)), "pending": bool(pending)}
+        result: EndedShares = {
+            "task": args.name,
+            "ended": [share_view(self._shares, each) for each in ended],
+            "pending": bool(pending),
+        }
         return Answer(result, hint=" ".join(pending) or None)
 
     def _chosen(self, task: str, who: str | None) -> list[Share]:

@@ -5,10 +5,12 @@ from host_agent.features.artifacts.content import ArtifactContent
 from host_agent.features.artifacts.store import ArtifactStore
 from host_agent.features.notes.wiring import BoardParts
 from host_agent.features.office.account_history import AccountHistory
+from host_agent.features.sharing import commands
 from host_agent.features.sharing.contents import Downloads, Uploads
 from host_agent.features.sharing.exchange import Means
 from host_agent.features.sharing.handlers import SharingOperations
 from host_agent.features.sharing.supervisor import ShareSupervisor
+from host_agent.operations.binding import handle
 
 
 def wire(
@@ -29,9 +31,13 @@ def wire(
         agents,
         artifacts,
         network,
-        lambda call, name: core.listing.task(call.caller, agents.tasks.find(name)),
+        core.listing,
     )
-    core.dispatcher.add(operations)
+    core.dispatcher.add(
+        handle(commands.TaskShare, operations.task_share),
+        handle(commands.TaskJoin, operations.task_join),
+        handle(commands.TaskUnshare, operations.task_unshare),
+    )
     agents.transcript_copies.listen(supervisor.stir)
     agents.transcript_copies.add_foreign_source(supervisor.chat_page)
     core.lifetime.keep(supervisor.run, "sharing")

@@ -1,11 +1,11 @@
 """The commands about Tasks."""
 
 from host_agent.cli_support import output
+from host_agent.cli_support.agents import agent_table
 from host_agent.cli_support.output import Json
 from host_agent.cli_support.runners import shows
-from host_agent.features.agents.cli import listing
+from host_agent.cli_support.shares import share_table
 from host_agent.features.jobs.cli import job_table
-from host_agent.features.sharing.cli import share_table
 from host_agent.features.tasks.commands import TaskCreate, TaskList, TaskShow
 
 
@@ -16,7 +16,7 @@ def _task_list_text(tasks: list[Json]) -> str:
 
 def _task_show_text(task: Json) -> str:
     title = f"Task {task['name']}, in the workspace {task['workspace']}"
-    parts = [title, listing(task["agents"], as_tree=True), job_table(task["jobs"])]
+    parts = [title, agent_table(task["agents"], as_tree=True), job_table(task["jobs"])]
     if task["shares"]:
         parts.append(f"Shared, and you are its {task['role']}.\n{share_table(task['shares'])}")
     return "\n\n".join(parts)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from host_agent.features.setup.doctor import checkup
+from host_agent.features.setup.doctor import relay as relay_checks
 from host_agent.link import dial
 from tests.features.setup.gateway import NAME, Gateway
 from tests.features.setup.programs import faults, findings
@@ -59,10 +59,10 @@ def test_hosts_meet_through_a_proxy_and_a_private_authority(gateway, bare_host):
 @pytest.mark.parametrize(("ahead", "state"), [(0, "ok"), (120_000, "warning"), (600_000, "failed")])
 async def test_doctor_compares_the_clock_with_the_relays(common_relay, monkeypatch, ahead, state):
     true_time = dial.now
-    for module in (dial, checkup):
+    for module in (dial, relay_checks):
         monkeypatch.setattr(module, "now", lambda: true_time() + ahead)
-    checks = await checkup._probe(checkup.Enrollment(common_relay.url, None, b""))
-    assert [check.state for check in checks if check.name == "clock"] == [state]
+    checks = await relay_checks.probe_relay(relay_checks.Enrollment(common_relay.url, None, b""))
+    assert [check["state"] for check in checks if check["name"] == "clock"] == [state]
 
 
 def test_a_host_is_renamed_then_replaced_and_its_successor_leaves(common_relay, bare_host):

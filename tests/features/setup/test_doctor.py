@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from host_agent.base.home import Home
-from host_agent.features.setup.doctor import checkup
+from host_agent.features.setup.doctor import relay as relay_checks
 from host_agent.features.setup.doctor.files import check_files
 from host_agent.kinds.catalog import load_kinds
 from tests.features.setup.programs import faults, findings
@@ -51,7 +51,7 @@ def test_doctor_finds_local_faults_and_its_fixes_work(bare_host, programs):
 def test_doctor_warns_of_a_nearly_full_disk(tmp_path, monkeypatch):
     def states(mebibytes):
         monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=mebibytes << 20))
-        return {check.name: check.state for check in check_files(Home(str(tmp_path)))}
+        return {check["name"]: check["state"] for check in check_files(Home(str(tmp_path)))}
 
     assert states(256) == {"folders": "ok", "disk": "ok"}
     assert states(255) == {"folders": "ok", "disk": "warning"}
@@ -67,8 +67,8 @@ def test_doctor_names_a_file_that_sudo_has_left_to_another_user(tmp_path, monkey
         return SimpleNamespace(st_uid=found.st_uid + 1, st_mode=found.st_mode) if path == home.keys else found
 
     monkeypatch.setattr(os, "stat", with_other_owner)
-    [fault] = (check for check in check_files(home) if check.state == "failed")
-    assert fault.fix == f"Run `sudo chown -R {os.getuid()} '{home.keys}'`."
+    [fault] = (check for check in check_files(home) if check["state"] == "failed")
+    assert fault["fix"] == f"Run `sudo chown -R {os.getuid()} '{home.keys}'`."
 
 
 @pytest.mark.parametrize(
@@ -80,4 +80,7 @@ def test_doctor_warns_in_the_last_tenth_of_a_certificates_life(hours_old, hours_
         return time.strftime("%b %d %H:%M:%S %Y GMT", time.gmtime(time.time() + hours * 3600))
 
     certificate = {"notBefore": in_hours(-hours_old), "notAfter": in_hours(hours_left)}
-    assert checkup._tls(checkup.Enrollment("wss://relay.example", None, b""), certificate).state == state
+    assert (
+        relay_checks._tls(relay_checks.Enrollment("wss://relay.example", None, b""), certificate)["state"]
+        == state
+    )

@@ -10,40 +10,39 @@ from host_agent.agents.lifecycle import Lifecycle
 from host_agent.agents.registry import OwnCardChanged, Registry
 from host_agent.base.channel import Closed
 from host_agent.base.clock import now
+from host_agent.features.agents.commands import StayPresent
 from host_agent.operations.call import Answer, Call
-from host_agent.store.events import EventLog
 from shared.status import AgentStatus
 
 _TO_COME_BACK = 3.0  # seconds; a server looks for a new daemon once a second
 
 
 class PresenceOperations:
-    """A server speaks for whichever agent has its name, so that is what is counted."""
+    """An MCP server speaks for whichever agent has its name, so connections are counted by name."""
 
-    def __init__(self, registry: Registry, lifecycle: Lifecycle, events: EventLog) -> None:
+    def __init__(self, registry: Registry, lifecycle: Lifecycle) -> None:
         self._registry = registry
         self._lifecycle = lifecycle
         self._servers: Counter[str | None] = Counter()  # two windows of an editor may share a name
         self._changed = asyncio.Event()
-        events.listen(OwnCardChanged, self._agent_changed)
 
-    async def presence(self, call: Call, name: str) -> Answer:
-        """Unlike a call of the agent's own, it brings back none that was stopped, archived or deleted."""
-        self._servers[name] += 1
+    async def presence(self, call: Call, args: StayPresent) -> Answer[None]:
+        """This brings back no agent that was stopped, archived or deleted, as a call of its own would."""
+        self._servers[args.name] += 1
         try:
-            card = self._registry.named(name)
+            card = self._registry.named(args.name)
             if card and card.interface == EXTERNAL and not card.stopped:
-                self._review(self._lifecycle.join(name, card.cwd))
+                self._review(self._lifecycle.join(args.name, card.cwd))
             await call.tell({"present": True})
             with suppress(Closed):
                 await call.follow(lambda *_: None)
         finally:
-            self._servers -= Counter([name])
+            self._servers -= Counter([args.name])
             self._changed.set()
         return Answer(None)
 
     async def notice_departures(self) -> None:
-        """Also those from while no daemon ran."""
+        """An agent may also have left while no daemon ran."""
         if any(self._registry.setup(card.id).has_server for card in self._joined()):
             await asyncio.sleep(_TO_COME_BACK)
         while True:
@@ -52,7 +51,7 @@ class PresenceOperations:
                 self._review(card)
             await self._changed.wait()
 
-    def _agent_changed(self, event: OwnCardChanged) -> None:
+    def card_changed(self, event: OwnCardChanged) -> None:
         if event.card and event.card.interface == EXTERNAL:
             self._changed.set()
 
@@ -60,7 +59,7 @@ class PresenceOperations:
         return [card for card in self._registry.cards() if card.interface == EXTERNAL]
 
     def _review(self, card: Card) -> None:
-        """It exits, and is not stopped, so its children go on and its messages wait."""
+        """An agent that has left counts as exited but not stopped, so its children and messages stay."""
         has_server = card.name in self._servers
         has_left = self._registry.setup(card.id).has_server and not has_server
         if has_left and card.status is not AgentStatus.EXITED:

@@ -24,7 +24,8 @@ from host_agent.features.jobs.worktrees.hooks import GitHooks
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.files import receive_file
 from host_agent.operations.launching import Launching
-from host_agent.operations.results import AwaitedAgent, Nothing
+from host_agent.operations.readiness import Readiness
+from host_agent.operations.results import Nothing, StartedAgent
 from shared.errors import LongwireError, ReportedError
 
 
@@ -37,6 +38,7 @@ class OpeningOperations:
         registry: Registry,
         lifecycle: Lifecycle,
         launching: Launching,
+        readiness: Readiness,
         admission: Admission,
     ) -> None:
         self._store = store
@@ -45,6 +47,7 @@ class OpeningOperations:
         self._registry = registry
         self._lifecycle = lifecycle
         self._launching = launching
+        self._readiness = readiness
         self._admission = admission
 
     async def vet_job(self, call: Call, args: VetJob) -> Answer[OrderAccepted]:
@@ -62,7 +65,7 @@ class OpeningOperations:
             await bundles.unpack(repository, bundle.name)
         return Answer({})
 
-    async def open_job(self, call: Call, args: OpenJob) -> Answer[AwaitedAgent]:
+    async def open_job(self, call: Call, args: OpenJob) -> Answer[StartedAgent]:
         wanted, timeout = args.data, args.timeout
         _, worktree = await self._vet(call, wanted)
         work = Work(
@@ -79,7 +82,7 @@ class OpeningOperations:
                 child = await self._launching.launch(
                     call, wanted.order, cwd, id=wanted.child, branch=wanted.branch
                 )
-            answer = await self._launching.see_started(child, timeout)
+            answer = await self._readiness.see_started(child, timeout)
             if answer.exit:
                 raise LongwireError(
                     "agent_not_ready",

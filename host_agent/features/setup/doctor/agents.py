@@ -23,7 +23,7 @@ def check_agents(home: Home, kinds: dict[str, Kind]) -> list[Check]:
     # Last to first, so that a kind which is only `like` another leaves their program to that one.
     by_program = {kind.program: kind for kind in reversed(kinds.values()) if shutil.which(kind.program)}
     with ThreadPoolExecutor() as pool:
-        programs = sorted(pool.map(_check_program, by_program.values()), key=lambda check: check.name)
+        programs = sorted(pool.map(_check_program, by_program.values()), key=lambda check: check["name"])
     if not programs:
         fix = f"Install one, as with `{kinds['claude'].install_hint}`, or add its folder to PATH."
         programs = [warning("agents", "No coding agent is on PATH.", fix)]
@@ -67,18 +67,18 @@ def _version_of(program: str) -> tuple[int, ...]:
 
 def _check_skill(home: Home) -> Iterator[Check]:
     found = copies.status(home, os.environ)
-    missing = [agent for copy in found if copy.state == "not_installed" for agent in copy.agents]
+    missing = [agent for copy in found if copy["state"] == "not_installed" for agent in copy["agents"]]
     if missing:
         detail = (
             f"It is not installed for {', '.join(missing)}, which can reply but won't know what else to do."
         )
         yield warning("skill", detail, "Run `longwire skill enable`.")
     for copy in found:
-        if copy.state == "installed":
-            yield ok("skill", copy.path)
-        elif copy.note:
-            finding = failed if copy.state == "failed" else warning
-            yield finding("skill", f"{copy.path} is not the bundled one ({copy.state}).", copy.note)
+        if copy["state"] == "installed":
+            yield ok("skill", copy["path"])
+        elif copy["note"]:
+            finding = failed if copy["state"] == "failed" else warning
+            yield finding("skill", f"{copy['path']} is not the bundled one ({copy['state']}).", copy["note"])
 
 
 def _check_integration(home: Home, gemini: Kind) -> Iterator[Check]:
@@ -87,8 +87,8 @@ def _check_integration(home: Home, gemini: Kind) -> Iterator[Check]:
     except LongwireError as error:
         yield refused("integration", error.message)
         return
-    if report.state == "installed" and not report.note:
-        yield ok("integration", str(report.path))
-    elif report.state != "not_found":
-        detail = f"Gemini CLI can't use Longwire's hooks and tools as {report.path} is."
-        yield warning("integration", detail, report.note or "Run `longwire integration install`.")
+    if report["state"] == "installed" and not report["note"]:
+        yield ok("integration", str(report["path"]))
+    elif report["state"] != "not_found":
+        detail = f"Gemini CLI can't use Longwire's hooks and tools as {report['path']} is."
+        yield warning("integration", detail, report["note"] or "Run `longwire integration install`.")

@@ -2,8 +2,6 @@
 
 import os
 
-import msgspec
-
 from host_agent.base.checks import Check, failed, ok, refused, warning
 from host_agent.base.connecting import connect
 from host_agent.base.home import Home
@@ -22,6 +20,7 @@ from host_agent.features.hosts.commands import ShowStatus
 from host_agent.features.setup.commands import CheckDaemon, RunDoctor
 from host_agent.features.setup.doctor.agents import check_agents
 from host_agent.features.setup.doctor.files import check_files
+from host_agent.features.setup.results import DoctorReport
 from host_agent.kinds.catalog import load_kinds
 from shared.errors import LongwireError
 
@@ -38,10 +37,11 @@ def run_doctor(invocation: Invocation[RunDoctor]) -> int:
         kinds = load_kinds({})
         checks.append(failed("settings", error.message, "Edit the file until `longwire config` takes it."))
     checks += [*_check_daemon(home), _check_service(home), *check_agents(home, kinds)]
-    failures = ", ".join(check.name for check in checks if check.state == "failed")
-    result = {"ok": not failures, "checks": msgspec.to_builtins(checks)}
+    failures = ", ".join(check["name"] for check in checks if check["state"] == "failed")
+    result: DoctorReport = {"ok": not failures, "checks": checks}
     if failures:
-        result |= LongwireError("checks_failed", f"These failed: {failures}. Each has its fix.").as_json()
+        failure = LongwireError("checks_failed", f"These failed: {failures}. Each has its fix.")
+        result["error"] = {"code": failure.code, "message": failure.message}
     hint = f"These failed: {failures}." if failures else "Nothing failed."
     show_own(invocation, result, _report(checks), hint)
     return int(bool(failures))
@@ -60,7 +60,7 @@ def _check_daemon(home: Home) -> list[Check]:
         found = ask_daemon(connect(home), CheckDaemon(proxies=proxy_variables(os.environ)))
     except LongwireError as error:
         return [refused("daemon", error.message)]
-    return [ok("daemon", f"version {VERSION}, pid {status['pid']}"), *msgspec.convert(found, list[Check])]
+    return [ok("daemon", f"version {VERSION}, pid {status['pid']}"), *found]
 
 
 def _check_service(home: Home) -> Check:
@@ -78,15 +78,15 @@ def _check_service(home: Home) -> Check:
 
 def _report(checks: list[Check]) -> str:
     """In a narrow terminal a finding goes under its name, and not beside it."""
-    width, room, lines = max(len(check.name) for check in checks), output.terminal_width(), []
+    width, room, lines = max(len(check["name"]) for check in checks), output.terminal_width(), []
     for check in checks:
-        head = f"{check.state.upper() if check.fix else check.state:7}  {check.name:{width}}  "
+        head = f"{check['state'].upper() if check['fix'] else check['state']:7}  {check['name']:{width}}  "
         if 0 < room < len(head) + _NARROWEST:
             lines.append(head.rstrip())
             head = "  "
-        lines.append(hang(head, one_line(check.detail), room))
-        if check.fix:
-            lines.append(hang(" " * len(head), f"Fix: {one_line(check.fix)}", room))
+        lines.append(hang(head, one_line(check["detail"]), room))
+        if check["fix"]:
+            lines.append(hang(" " * len(head), f"Fix: {one_line(check['fix'])}", room))
     return "\n".join(lines)
 
 

@@ -3,8 +3,6 @@
 import os
 from collections.abc import Sequence
 
-import msgspec
-
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
 from host_agent.cli_support import output
@@ -12,8 +10,9 @@ from host_agent.cli_support.calling import show_own
 from host_agent.cli_support.parsing import Invocation
 from host_agent.cli_support.runners import runs
 from host_agent.features.setup.commands import ManageIntegration, ManageSkill
-from host_agent.features.setup.integrations.settings.installer import Installer, Report
+from host_agent.features.setup.integrations.settings.installer import Installer
 from host_agent.features.setup.integrations.skill import copies
+from host_agent.features.setup.results import IntegrationView, SkillCopy, SkillText
 from host_agent.kinds.catalog import load_kinds
 from shared.errors import LongwireError
 
@@ -23,16 +22,18 @@ _NEEDS_NOTHING = "Whatever it can use is passed when Longwire starts it."
 def run_skill(invocation: Invocation[ManageSkill]) -> int:
     action = invocation.args.action
     if action == "show":
-        show_own(invocation, {"text": copies.bundled()}, copies.bundled())
+        show_own(invocation, SkillText(text=copies.bundled()), copies.bundled())
         return 0
     act = {"enable": copies.enable, "status": copies.status, "disable": copies.disable}[action]
     found = act(Home(), os.environ)
     if failed := [
-        f"{copy.path}: {copy.note}" for copy in found if copy.state == "failed" and action != "status"
+        f"{copy['path']}: {copy['note']}"
+        for copy in found
+        if copy["state"] == "failed" and action != "status"
     ]:
         raise LongwireError("skill_failed", f"Can't change {' '.join(failed)} The other folders are done.")
     if found or invocation.as_json:
-        _show(invocation, found, [", ".join(copy.agents) for copy in found])
+        _show(invocation, found, [", ".join(copy["agents"]) for copy in found])
     else:
         output.result("No agent that takes skills was found. Install one, then run `longwire skill enable`.")
     return 0
@@ -48,35 +49,38 @@ def run_integration(invocation: Invocation[ManageIntegration]) -> int:
     gemini = kinds[kind or "gemini"]
     installer = Installer(home, {**os.environ, **gemini.env}, list(gemini.events))
     if gemini.wiring != "gemini":
-        report = Report(gemini.name, "not_needed", note=_NEEDS_NOTHING)
+        report = IntegrationView(kind=gemini.name, state="not_needed", path=None, note=_NEEDS_NOTHING)
     elif action == "install":
         report = installer.install(even_if_not_found=kind is not None)
     else:
         report = installer.status() if action == "status" else installer.uninstall()
-    _show(invocation, [report], [report.kind])
+    _show(invocation, [report], [report["kind"]])
     if action == "install" and not invocation.as_json:
-        if report.state == "installed":
+        if report["state"] == "installed":
             output.aside(
                 "It applies to agents started from now on. `longwire integration uninstall` undoes it."
             )
-        elif report.state == "not_found":
+        elif report["state"] == "not_found":
             output.aside("Only Gemini CLI needs this. To install it regardless, add `gemini` to the command.")
     return 0
 
 
 def _show(
     invocation: Invocation[ManageSkill | ManageIntegration],
-    reports: Sequence[copies.Copy | Report],
+    reports: Sequence[SkillCopy | IntegrationView],
     agents: list[str],
 ) -> None:
     if invocation.as_json:
-        output.as_json(msgspec.to_builtins(reports))
+        output.as_json(reports)
         return
-    rows = [[who, each.state.replace("_", " "), each.path] for who, each in zip(agents, reports, strict=True)]
+    rows = [
+        [who, each["state"].replace("_", " "), each["path"]]
+        for who, each in zip(agents, reports, strict=True)
+    ]
     output.result(output.table("FOR STATE FILE", rows))
     for each in reports:
-        if each.note:
-            output.aside(f"{each.path}: {each.note}" if each.path else each.note)
+        if each["note"]:
+            output.aside(f"{each['path']}: {each['note']}" if each["path"] else each["note"])
 
 
 RUNNERS = (

@@ -54,7 +54,7 @@ def read(file):
 @pytest.mark.parametrize("original", FILES.values(), ids=FILES)
 def test_uninstall_restores_every_byte(installer, file, tmp_path, original):
     file.write_bytes(original)
-    assert install(installer).state == "installed"
+    assert install(installer)["state"] == "installed"
     assert read(tmp_path / "longwire/integration.json")["version"] == 1
     installed, found = file.read_bytes(), read(file)
     assert found["mcpServers"]["longwire"]["args"][0] == "mcp"
@@ -65,7 +65,7 @@ def test_uninstall_restores_every_byte(installer, file, tmp_path, original):
         assert installed.count(b"\n") == installed.count(b"\r\n")
     install(installer)
     assert file.read_bytes() == installed
-    assert installer.uninstall().state == "not_installed"
+    assert installer.uninstall()["state"] == "not_installed"
     assert file.read_bytes() == original
 
 
@@ -97,8 +97,8 @@ def test_what_the_person_changed_since_is_kept(installer, file):
     edited["mcpServers"]["db"] = {"command": "db"}
     del edited["hooks"]["AfterAgent"]
     file.write_text(json.dumps(edited))
-    assert installer.status().state == "incomplete"
-    assert install(installer).state == "installed"
+    assert installer.status()["state"] == "incomplete"
+    assert install(installer)["state"] == "installed"
     installer.uninstall()
     assert read(file) == THEIRS | {"theme": "dark"}
 
@@ -109,7 +109,7 @@ def test_their_own_server_and_choices_are_reported_and_not_overruled(installer, 
         "hooksConfig": {"enabled": False},
     }
     file.write_text(json.dumps(theirs))
-    note = install(installer).note
+    note = install(installer)["note"]
     assert "Your own MCP server" in note and "hooksConfig.enabled" in note
     assert {key: value for key, value in read(file).items() if key != "hooks"} == theirs
     installer.uninstall()

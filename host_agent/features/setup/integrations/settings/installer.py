@@ -6,7 +6,6 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import Literal
 
 from msgspec import Struct
 
@@ -15,21 +14,13 @@ from host_agent.features.setup.integrations.files import replace_file
 from host_agent.features.setup.integrations.records import recall, remember
 from host_agent.features.setup.integrations.settings import gemini
 from host_agent.features.setup.integrations.settings.document import Document, Place
+from host_agent.features.setup.results import IntegrationState, IntegrationView
 from host_agent.kinds.gemini.settings import gemini_home
 from shared.errors import LongwireError
-
-State = Literal["installed", "incomplete", "not_installed", "not_found", "not_needed"]
 
 _RECORD = "integration"
 _ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _BOM = "\ufeff"
-
-
-class Report(Struct, frozen=True):
-    kind: str
-    state: State
-    path: str | None = None
-    note: str | None = None
 
 
 class _Before(Struct, frozen=True):
@@ -51,11 +42,11 @@ class Installer:
             os.path.isdir(self._path.parent) or shutil.which("gemini", path=env.get("PATH"))
         )
 
-    def status(self) -> Report:
+    def status(self) -> IntegrationView:
         with self._refusing():
             text, encoding = self._read()
             settings = self._parse(text)
-        state: State = "incomplete" if gemini.missing(settings, self._events) else "installed"
+        state: IntegrationState = "incomplete" if gemini.missing(settings, self._events) else "installed"
         if not any(gemini.ours(settings)):
             state = "not_installed" if self._is_found else "not_found"
         notes = list(gemini.obstacles(settings))
@@ -63,9 +54,9 @@ class Installer:
             notes.append("`longwire integration install` brings it up to date.")
         if text.startswith(_BOM) or encoding != "utf-8":
             notes.append("Gemini CLI can't read this file until you save it as UTF-8 with no BOM.")
-        return Report("gemini", state, str(self._path), " ".join(notes) or None)
+        return IntegrationView(kind="gemini", state=state, path=str(self._path), note=" ".join(notes) or None)
 
-    def install(self, *, even_if_not_found: bool) -> Report:
+    def install(self, *, even_if_not_found: bool) -> IntegrationView:
         with self._refusing():
             text, encoding = self._read()
             settings = self._parse(text)
@@ -79,7 +70,7 @@ class Installer:
                 self._write(settings.text, text, encoding)
         return self.status()
 
-    def uninstall(self) -> Report:
+    def uninstall(self) -> IntegrationView:
         with self._refusing():
             text, encoding = self._read()
             settings = self._parse(text)

@@ -11,34 +11,24 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
-
-from msgspec import Struct
 
 from host_agent.base.home import Home
 from host_agent.base.text import decode_text
 from host_agent.features.setup.integrations.files import replace_file
 from host_agent.features.setup.integrations.records import recall, remember
 from host_agent.features.setup.integrations.skill.places import skill_folders
+from host_agent.features.setup.results import SkillCopy, SkillState
 
 log = logging.getLogger(__name__)
 
-State = Literal["installed", "outdated", "not_installed", "edited", "foreign", "failed"]
 
 _RECORD = "skill"  # the copies that this home's daemon keeps fresh
 _SEAL = re.compile(r"^<!-- longwire skill ([0-9a-f]{16}) -->\n?", re.MULTILINE)
-_NOTES: dict[State, str] = {
+_NOTES: dict[SkillState, str] = {
     "outdated": "`longwire skill enable` refreshes it.",
     "edited": "Kept, because it was edited. To have the bundled one, delete it and enable the skill again.",
     "foreign": "Kept, because it is not Longwire's. To have the bundled one, move it and enable the skill.",
 }
-
-
-class Copy(Struct, frozen=True):
-    path: str
-    agents: list[str]
-    state: State
-    note: str | None
 
 
 def bundled() -> str:
@@ -49,27 +39,27 @@ def sealed(text: str) -> str:
     return f"{text}<!-- longwire skill {_hash(text)} -->\n"
 
 
-def status(home: Home, env: Mapping[str, str]) -> list[Copy]:
+def status(home: Home, env: Mapping[str, str]) -> list[SkillCopy]:
     return [_visit(path, agents) for path, agents in _places(home, env).items()]
 
 
-def enable(home: Home, env: Mapping[str, str]) -> list[Copy]:
+def enable(home: Home, env: Mapping[str, str]) -> list[SkillCopy]:
     places = _places(home, env)
     remember(home, _RECORD, [str(path) for path in places])
     return [_visit(path, agents, _install if agents else _refresh) for path, agents in places.items()]
 
 
-def disable(home: Home, env: Mapping[str, str]) -> list[Copy]:
+def disable(home: Home, env: Mapping[str, str]) -> list[SkillCopy]:
     copies = [_visit(path, agents, _remove) for path, agents in _places(home, env).items()]
-    remember(home, _RECORD, [copy.path for copy in copies if copy.state == "failed"])
+    remember(home, _RECORD, [copy["path"] for copy in copies if copy["state"] == "failed"])
     return copies
 
 
 def refresh_skill(home: Home) -> None:
     """After an upgrade. It brings back no copy that was deleted, and never keeps the daemon from starting."""
     for path in recall(home, _RECORD, list[str]):
-        if (copy := _visit(Path(path), [], _refresh)).state == "failed":
-            log.warning("the skill at %s was not refreshed: %s", path, copy.note)
+        if (copy := _visit(Path(path), [], _refresh))["state"] == "failed":
+            log.warning("the skill at %s was not refreshed: %s", path, copy["note"])
 
 
 def _places(home: Home, env: Mapping[str, str]) -> dict[Path, list[str]]:
@@ -79,18 +69,23 @@ def _places(home: Home, env: Mapping[str, str]) -> dict[Path, list[str]]:
     return {path: agents for path, agents in sorted(places.items()) if agents or os.path.lexists(path)}
 
 
-def _visit(path: Path, agents: list[str], change: Callable[[Path], None] | None = None) -> Copy:
+def _visit(path: Path, agents: list[str], change: Callable[[Path], None] | None = None) -> SkillCopy:
     """One folder's fault must not keep the skill from the others."""
     try:
         if change:
             change(path)
         state = _state(path)
     except OSError as error:
-        return Copy(str(path), agents, "failed", f"{error.strerror}. Check that folder, then try again.")
-    return Copy(str(path), agents, state, _NOTES.get(state))
+        return SkillCopy(
+            path=str(path),
+            agents=agents,
+            state="failed",
+            note=f"{error.strerror}. Check that folder, then try again.",
+        )
+    return SkillCopy(path=str(path), agents=agents, state=state, note=_NOTES.get(state))
 
 
-def _state(path: Path) -> State:
+def _state(path: Path) -> SkillState:
     try:
         text = decode_text(path.read_bytes()).replace("\r\n", "\n")
     except FileNotFoundError:
