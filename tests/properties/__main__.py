@@ -3,13 +3,13 @@
 import contextlib
 import io
 import logging
-import os
 import sys
 import tempfile
 import traceback
 from collections import Counter
 from pathlib import Path
 
+from tests.properties.simulation import fix_hash_seed
 from tests.properties.stepped_redis import redis_server
 from tests.properties.story import play
 
@@ -30,6 +30,5 @@ def main(first, count):
     return bool(totals["failed"])
 
 
-if os.environ.get("PYTHONHASHSEED") != "0":  # the order of a set of strings is part of a story
-    os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONHASHSEED": "0"})
+fix_hash_seed()
 sys.exit(main(*map(int, sys.argv[1:])))

@@ -6,7 +6,10 @@ The product runs on it unchanged. Time jumps to the next timer whenever nothing 
 import asyncio
 import contextvars
 import itertools
+import logging
+import os
 import random
+import sys
 from collections import deque
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
@@ -173,6 +176,13 @@ class Loop(asyncio.BaseEventLoop):
         self.listener = current.get(), factory
         return asyncio.Server(self, [], factory, None, 0, None)
 
+    async def create_unix_server(self, factory, *_, **__):
+        """Nothing in a story connects to one."""
+        return asyncio.Server(self, [], factory, None, 0, None)
+
+    async def subprocess_exec(self, *_, **__):
+        raise FileNotFoundError("A story runs no programs.")
+
     def run_in_executor(self, _, function, *args):
         async def call():
             return function(*args)
@@ -204,6 +214,32 @@ def _owned_task(loop, work, **options):
         if not process.alive:
             loop.call_soon(task.cancel)
     return task
+
+
+class Tracebacks(logging.Handler):
+    """Collects each traceback that a living process logs, while it is entered."""
+
+    def __init__(self):
+        super().__init__()
+        self.texts = []
+
+    def __enter__(self):
+        logging.root.addHandler(self)
+        return self
+
+    def __exit__(self, *_):
+        logging.root.removeHandler(self)
+
+    def emit(self, record):
+        is_ours = record.name.startswith(("host_agent.", "relay."))
+        if is_ours and record.exc_info and (process := current.get()) and process.alive:
+            self.texts.append(self.format(record))
+
+
+def fix_hash_seed():
+    """Start this program again if need be, since the order of a set of strings is part of a story."""
+    if os.environ.get("PYTHONHASHSEED") != "0":
+        os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONHASHSEED": "0"})
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import logging
 import random
 from collections import Counter
 from functools import partial
@@ -12,8 +11,8 @@ from shared.errors import LongwireError
 from shared.status import UNDER_WAY, MessageKind, Reason, Status
 from tests.properties.mishaps import DELIVER, MISHAPS
 from tests.properties.promises import Broken, Promises, Sent
-from tests.properties.simulation import START, current, simulated
-from tests.properties.world import TTL, World
+from tests.properties.simulation import START, Tracebacks, simulated
+from tests.properties.world import TTL, Host, World, branch
 
 STEPS = 50
 _MOST_TURNS = 100_000  # of the event loop; a story takes a few thousand
@@ -40,39 +39,29 @@ def play(seed, folder, redis_server) -> Counter:
         return runner.run(Story(seed).play(folder, redis_server))
 
 
-class Story(logging.Handler):
-    """As a handler, it hears of any traceback that a living process logs."""
-
+class Story:
     def __init__(self, seed):
-        super().__init__(logging.ERROR)
         self.seed = seed
         self.chance = random.Random(seed)
         self.told = []
         self.counts = Counter()
-        self.tracebacks = []
         self.numbers = itertools.count(1)
 
-    def emit(self, record):
-        is_ours = record.name.startswith(("host_agent.", "relay."))
-        if is_ours and record.exc_info and (process := current.get()) and process.alive:
-            self.tracebacks.append(self.format(record))
-
     async def play(self, folder, redis_server):
-        self.world = World(folder, redis_server, self.chance)
-        self.hosts = self.world.hosts
+        self.hosts = [Host(name, folder / name, branch(self.chance)) for name in ("ash", "elm", "oak")]
+        self.world = World(folder, redis_server, self.hosts)
         self.promises = Promises(self.hosts)
-        logging.root.addHandler(self)
         try:
-            await self.world.open()
-            await self._take_steps()
-            await self._come_to_rest()
-            assert not self.tracebacks, self.tracebacks[0]
+            with Tracebacks() as tracebacks:
+                await self.world.open()
+                await self._take_steps()
+                await self._come_to_rest()
+            assert not tracebacks.texts, tracebacks.texts[0]
             assert self.world.loop.turns < _MOST_TURNS, "something kept the processor busy"
         except Exception as error:
             error.add_note("\n".join([f"seed {self.seed}:", *self.told]))
             raise
         finally:
-            logging.root.removeHandler(self)
             await self.world.close()
         endings = (sent.shown[-1] for sent in self.promises.sent.values())
         return self.counts + Counter(f"{status} {reason or ''}".strip() for status, reason in endings)
@@ -232,7 +221,7 @@ class Story(logging.Handler):
         if (held := chance.choice(["claim", "receipt"])) == "claim":
             other.up.stalled_until = until
         else:
-            other.network.events.listen(MessageChanged, lambda event: hold_receipt(event.message))
+            other.core.events.listen(MessageChanged, lambda event: hold_receipt(event.message))
         await asyncio.sleep(0.5 + 5 * self.world.latency)
         rivals = [rival for rival in ("restore", "cancel", "revoke") if chance.random() < 0.35]
         if "restore" in rivals:

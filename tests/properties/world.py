@@ -1,4 +1,4 @@
-"""Three hosts and a relay: the product's own code on SQLite and Redis. Only the agents are stand-ins."""
+"""Hosts and a relay: the product's own code on SQLite and Redis. Only the agents are stand-ins."""
 
 import asyncio
 import random
@@ -7,22 +7,18 @@ from dataclasses import dataclass
 from unittest.mock import patch
 
 from host_agent.access.party import Party
-from host_agent.access.policy import Policy
-from host_agent.access.reach import Reach
 from host_agent.agents.card import Card, Setup
 from host_agent.agents.driver import Capacity, Hold, State
-from host_agent.agents.parts import wire_agents
-from host_agent.base.background import BackgroundTasks
 from host_agent.base.clock import now
 from host_agent.base.home import Home
-from host_agent.base.lifetime import Lifetime
 from host_agent.base.settings import SettingsFile
+from host_agent.core import Core
+from host_agent.features import catalog
 from host_agent.kind_support.verdicts import Outcome
 from host_agent.link.account import HERE
 from host_agent.link.enrollment import Enroller
 from host_agent.link.parts import LinkParts
 from host_agent.mail.ledger import MessageChanged
-from host_agent.mail.parts import MailParts
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from relay import cli
@@ -40,12 +36,13 @@ _REPEATABLE = re.compile(rb'"t":"(submit|claim|query|forget|deliver|stored|claim
 
 
 class World:
-    def __init__(self, folder, redis_server, chance):
+    def __init__(self, folder, redis_server, hosts, ttl=TTL):
         self.loop = asyncio.get_running_loop()
         self.loop.connect = self._connect
         self.redis = SteppedRedis(redis_server, self.loop)
-        self.hosts = [Host(name, folder / name, _branch(chance)) for name in ("ash", "elm", "oak")]
+        self.hosts = hosts
         self.relay = None
+        self._ttl = ttl
         self.latency = 0.001
         self.repeats = 0.0  # the share of frames that arrive twice
         self._data = folder / "relay"
@@ -60,7 +57,7 @@ class World:
             await host.start()
             if host is not self.hosts[0]:
                 first = self.hosts[0]
-                token, _ = await first.process.spawn(first.membership.invite(limits.HOUR))
+                token, _ = await first.process.spawn(first.network.membership.invite(limits.HOUR))
             await host.process.spawn(host.enroll(token))
         await asyncio.sleep(0.5)
 
@@ -76,7 +73,7 @@ class World:
     def start_relay(self):
         """Through its command line, which hands `serve` to this loop."""
         self.relay = Process("relay")
-        words = ["--listen", "127.0.0.1:0", "--public-url", _URL, "--message-ttl", f"{TTL}s"]
+        words = ["--listen", "127.0.0.1:0", "--public-url", _URL, "--message-ttl", f"{self._ttl}s"]
         with patch("uvloop.run", self.relay.spawn), patch.object(cli, "start_logging"):
             assert cli.main(["serve", "--redis", self._redis_url, "--data", str(self._data), *words]) == 0
 
@@ -107,7 +104,7 @@ class Way:
     stalled_until: float = 0.0
 
 
-def _branch(chance):
+def branch(chance):
     return random.Random(chance.random())
 
 
@@ -125,7 +122,7 @@ class Host:
         self.process = self.database = self.downlink = None
         self.offline = False
         self.skew = 0.0
-        self.up, self.down = Way(_branch(chance)), Way(_branch(chance))
+        self.up, self.down = Way(branch(chance)), Way(branch(chance))
         self.history = []  # every state of a message that was committed here
         self._home = Home(str(folder))
         folder.mkdir(parents=True)
@@ -153,40 +150,50 @@ class Host:
         return Party(HERE if seen_from is self else self.id, self.agent.id, "worker", "generic")
 
     async def _start(self):
+        """As the daemon starts, but for its socket and its signals."""
         self.database = MortalDatabase(self._home.database, self.process)
         settings = SettingsFile(self._home.settings)
         self.network = network = LinkParts(self.database, EventLog(self.database), self._home.keys, settings)
-        crew = wire_agents(self._home, settings, network, Lifetime(BackgroundTasks()), ())
-        reach = Reach(crew, network.account, settings)
-        self.mail = MailParts(crew, network, Policy(reach, crew.directory, crew.kinds, settings), settings)
-        self.membership = network.membership
-        network.events.listen(MessageChanged, lambda event: self.history.append(event.message))
-        if not crew.registry.get(self.agent.id):
+        self.core = core = Core(self._home, settings, network, catalog.operations().values())
+        self.mail = core.mail
+        self._equip(core)
+        core.mail.recover()
+        await core.agents.supervisor.reconnect()
+        core.mail.start(core.background)
+        core.background.keep(network.permissions.keep_reviewing, "watching the setting")
+        core.lifetime.start()
+        core.follow_ups.start()
+        network.link.start()
+
+    def _equip(self, core):
+        core.events.listen(MessageChanged, lambda event: self.history.append(event.message))
+        if not core.agents.registry.get(self.agent.id):
             card = Card(
                 id=self.agent.id, name="worker", kind="generic", interface="terminal", cwd="/", created_at=0
             )
-            crew.registry.add(card, Setup(token="", creator=""))
-        crew.launcher.reconnect = self.agent.reconnect
-        self.mail.recover()
-        await crew.supervisor.reconnect()
-        tasks = BackgroundTasks()
-        self.mail.start(tasks)
-        tasks.keep(network.permissions.keep_reviewing, "watching the setting")
-        network.follow_ups.start()
-        network.link.start()
+            core.agents.registry.add(card, Setup(token="", creator=""))
+        core.agents.launcher.reconnect = self.agent.reconnect
 
 
 class MortalDatabase(Database):
-    """Its process dies when `fuse` has counted down, which it does before and after each commit."""
+    """It can fail at an exact commit.
+
+    Its process dies when `fuse` has counted down, which it does before and after each commit.
+    """
 
     def __init__(self, path, process):
         self.fuse = None
+        self.before_commit_of_a_write = lambda: None  # may raise, as a full disk does
         self._process = process
         super().__init__(path)
         self.execute("PRAGMA synchronous = OFF")
 
     def execute(self, sql, *values):
         self._burn(sql)
+        if sql == "BEGIN IMMEDIATE":
+            self._changes = self._connection.total_changes
+        elif sql == "COMMIT" and self._connection.total_changes != self._changes:
+            self.before_commit_of_a_write()
         cursor = super().execute(sql, *values)
         self._burn(sql)
         return cursor
