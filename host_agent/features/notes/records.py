@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from host_agent.access.edits import Edit
 from host_agent.agents.card import Card
-from host_agent.features.notes.text.versions import Version
+from host_agent.features.notes.text.versions import TextVersion
 from host_agent.link.account import HERE
 from host_agent.link.tables import Row
 from shared.names import Id, Millis, Name
@@ -32,7 +32,7 @@ class BoardItem(Edit, frozen=True, kw_only=True):
 class NoteText(Edit, frozen=True, kw_only=True):
     """One host's version of a note's text. Its id is the note's."""
 
-    version: Version
+    version: TextVersion
     saves: tuple[str, ...] = ()  # digests of the latest edits with --base, so that a retry is applied once
 
 

@@ -53,8 +53,8 @@ async def _ask_gh(site: str, env: dict[str, str]) -> str:
             *("gh", "auth", "token", "--hostname", site), stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL, env=env
         )
         try:
-            output, _ = await within(process.communicate(), _GH_PATIENCE)
-            return "" if process.returncode else os.fsdecode(output)
+            printed, _ = await within(process.communicate(), _GH_PATIENCE)
+            return "" if process.returncode else os.fsdecode(printed)
         finally:
             if process.returncode is None:
                 process.kill()

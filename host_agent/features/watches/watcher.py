@@ -24,9 +24,8 @@ from shared.errors import LongwireError
 from shared.names import new_id
 from shared.status import MessageKind
 
-Look = Callable[
-    [Party, str, PullQuery], Awaitable[PullState]
-]  # takes the agent, and the host that has the token
+# A look is given the agent that it is for, and the host that has the token.
+Look = Callable[[Party, str, PullQuery], Awaitable[PullState]]
 
 _PASSING_TROUBLES = ("rate_limited", "github_unreachable", "host_unreachable", "invalid_settings")
 _REFUSALS = 3  # in a row, before a watch gives up

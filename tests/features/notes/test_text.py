@@ -4,20 +4,20 @@ import subprocess
 
 import pytest
 
-from host_agent.features.notes.text.versions import Version, edit, merge
+from host_agent.features.notes.text.versions import TextVersion, edit, merge
 from shared.codec import decode, encode
 
-START = edit(Version(), "one\ntwo\nthree", "a", 0)
+START = edit(TextVersion(), "one\ntwo\nthree", "a", 0)
 
 
 def as_first_released(version):
     """What a host of 0.1.0 stores, and all that it keeps of another's."""
-    return Version(version.lines, version.seen)
+    return TextVersion(version.lines, version.seen)
 
 
-def merged_apart(base, ours, theirs, stored=lambda version: decode(encode(version), Version)):
+def merged_apart(base, ours, theirs, stored=lambda version: decode(encode(version), TextVersion)):
     """As either host's edit, since the order of their ids must not matter."""
-    start = edit(Version(), base, "c", 0)
+    start = edit(TextVersion(), base, "c", 0)
     return {
         merge([start, stored(edit(start, ours, one, 0)), stored(edit(start, theirs, other, 0))]).text
         for one, other in ("ab", "ba")
@@ -25,7 +25,7 @@ def merged_apart(base, ours, theirs, stored=lambda version: decode(encode(versio
 
 
 def saved(base, current, text):
-    return edit(edit(edit(Version(), base, "a", 0), current, "b", 0), text, "a", 0, base=base).text
+    return edit(edit(edit(TextVersion(), base, "a", 0), current, "b", 0), text, "a", 0, base=base).text
 
 
 def lines(letters):

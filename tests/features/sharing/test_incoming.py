@@ -2,7 +2,7 @@
 
 import json
 
-from host_agent.features.notes.text.versions import TextLine, Version
+from host_agent.features.notes.text.versions import TextLine, TextVersion
 from shared.codec import encode
 from tests.features.sharing.looks import TASK, agents, artifacts, notes, share, write
 from tests.support.direct import ask, sql
@@ -33,7 +33,7 @@ def test_an_editor_changes_only_what_is_in_the_task(common_relay, laptop, new_ho
         claim = row | {
             "id": private["id"],
             "name": "taken",
-            "version": Version((TextLine("x", 1, "DEFACED"),), {"x": 1}),
+            "version": TextVersion((TextLine("x", 1, "DEFACED"),), {"x": 1}),
         }
         sql(desk.home, "INSERT INTO shared_rows VALUES (?, ?)", f"{table}:{private['id']}", encode(claim))
     desk.json("up")

@@ -3,6 +3,7 @@ import pytest
 from host_agent.base.settings import GithubSettings
 from host_agent.features.watches import api, credentials
 from shared.errors import LongwireError
+from tests.support.disks import crash_on_a_disk_that_fills_after
 from tests.support.mcp_client import serving
 from tests.support.mock_github import TOKEN, MockGitHub, check
 from tests.support.servers import becomes, wait_until
@@ -192,3 +193,16 @@ def test_checks_have_not_passed_while_a_workflow_has_yet_to_begin_a_job(github, 
     github.check_runs[OLD].append(check("test", "failure"))
     workflow["status"] = "completed"
     worker.wait_to_hear("1 of 2 failed")
+
+
+def test_a_disk_that_fills_as_the_news_is_found_wakes_the_agent_once(github, host):
+    point_at(github, host)
+    worker = host.start("worker")
+    github.check_runs[OLD] = [check("build")]
+    worker.json("watch", "add", "acme/app#7")
+    finished = "SELECT 1 FROM shared_rows WHERE CAST(value AS TEXT) LIKE '%1 of 1 checks%'"
+    with crash_on_a_disk_that_fills_after(host, finished):
+        github.check_runs[OLD] = [check("build", "success")]
+    worker.wait_to_hear("none failed")
+    assert host.look("watch_list")[0]["state"] == "checks_passed"
+    assert worker.heard.count("none failed") == 1

@@ -15,7 +15,7 @@ _Slot = tuple[int, int]
 
 
 class LineOrder(NamedTuple):
-    order: list[LineId]  # deleted lines too
+    ids: list[LineId]  # deleted lines too
     standing: Container[LineId]  # those that are not deleted
 
 
@@ -29,8 +29,8 @@ def merge_orders(
     ours: LineOrder, theirs: LineOrder, texts: dict[LineId, str]
 ) -> tuple[list[LineId], set[LineId]]:
     """Gives the merged order, and the duplicate lines to drop. `texts` has the lines that nobody deleted."""
-    both = set(ours.order) & set(theirs.order)
-    known = {id: index for index, id in enumerate(id for id in ours.order if id in both)}
+    both = set(ours.ids) & set(theirs.ids)
+    known = {id: index for index, id in enumerate(id for id in ours.ids if id in both)}
     left, right = list(_place(ours, known, texts)), list(_place(theirs, known, texts))
     right = [each for each in right if each.id not in known]
     order: list[_Placed] = []
@@ -47,10 +47,10 @@ def merge_orders(
 def _place(side: LineOrder, known: dict[LineId, int], texts: Container[LineId]) -> Iterator[_Placed]:
     start = slot = (0, 0)
     run: list[tuple[_Slot, LineId]] = []
-    for id in side.order:
+    for id in side.ids:
         is_unchanged = id in side.standing and (id in known or id not in texts)
         if id in known:
-            run.append(((known[id], len(side.order)), id))  # after all that is in the slot before it
+            run.append(((known[id], len(side.ids)), id))  # after all that is in the slot before it
             after = (known[id] + 1, 0)
         else:
             run.append((slot, id))

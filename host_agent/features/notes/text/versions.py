@@ -32,7 +32,7 @@ class Tombstone(Struct, frozen=True, array_like=True):
     deleted_at: Count  # the deleting host's count
 
 
-class Version(Struct, frozen=True):
+class TextVersion(Struct, frozen=True):
     lines: tuple[TextLine, ...] = ()
     seen: dict[str, Count] = {}  # by writer: the highest count that this version has heard of
     tombstones: tuple[Tombstone, ...] = field(default=(), name="traces")
@@ -44,36 +44,34 @@ class Version(Struct, frozen=True):
     def has_seen(self, id: LineId) -> bool:
         return id[1] <= self.seen.get(id[0], -1)
 
-    def follows(self, other: "Version") -> bool:
+    def follows(self, other: "TextVersion") -> bool:
         return self.seen != other.seen and all(map(self.has_seen, other.seen.items()))
 
-    def with_only(self, lines: Iterable[TextLine]) -> "Version":
+    def with_only(self, lines: Iterable[TextLine]) -> "TextVersion":
         """The lines that are left out get no tombstone, so the result is no larger than this version."""
         texts = {_id(line): line.text for line in set(lines).intersection(self.lines)}
         kept = texts.keys() | map(_id, self.tombstones)
-        return _version([id for id in _order(self).order if id in kept], texts, self.seen, self.tombstones)
+        return _version([id for id in _order(self).ids if id in kept], texts, self.seen, self.tombstones)
 
-    def with_tombstones(self, most: int) -> "Version":
-        latest = set(sorted(self.tombstones, key=lambda tombstone: -tombstone.deleted_at)[:most])
-        return replace(
-            self, tombstones=tuple(tombstone for tombstone in self.tombstones if tombstone in latest)
-        )
+    def with_tombstones(self, most: int) -> "TextVersion":
+        latest = set(sorted(self.tombstones, key=lambda each: -each.deleted_at)[:most])
+        return replace(self, tombstones=tuple(each for each in self.tombstones if each in latest))
 
 
-def merge(versions: Iterable[Version]) -> Version:
+def merge(versions: Iterable[TextVersion]) -> TextVersion:
     """Every host gets the same result from the same versions, in whatever order it heard them."""
     heard = sorted(versions, key=lambda version: sorted(version.seen.items()))
     newest = [version for version in heard if not any(other.follows(version) for other in heard)]
-    return reduce(_merge, newest) if newest else Version()
+    return reduce(_merge, newest) if newest else TextVersion()
 
 
-def edit(version: Version, text: str, writer: str, floor: int, *, base: str | None = None) -> Version:
+def edit(version: TextVersion, text: str, writer: str, floor: int, *, base: str | None = None) -> TextVersion:
     """`base` is the text that the editor began with, if the note may have changed since.
 
     New lines count from `floor` at least, so that a host restored from a backup repeats no count.
     """
     if base is not None:
-        began = edit(Version(), base, "base", 0)
+        began = edit(TextVersion(), base, "base", 0)
         text = _merge(edit(began, version.text, "others", 0), edit(began, text, "editor", 0)).text
     count = max(version.seen.get(writer, 0), floor)
     old, new, tombstones = version.lines, text.split("\n") if text else [], _tombstones_before(version)
@@ -95,7 +93,7 @@ def edit(version: Version, text: str, writer: str, floor: int, *, base: str | No
     )
 
 
-def _merge(ours: Version, theirs: Version) -> Version:
+def _merge(ours: TextVersion, theirs: TextVersion) -> TextVersion:
     seen = {
         writer: max(ours.seen.get(writer, 0), theirs.seen.get(writer, 0))
         for writer in ours.seen | theirs.seen
@@ -116,7 +114,7 @@ def _id(line: TextLine | Tombstone) -> LineId:
     return line.writer, line.count
 
 
-def _tombstones_before(version: Version) -> dict[int, list[LineId]]:
+def _tombstones_before(version: TextVersion) -> dict[int, list[LineId]]:
     """The ids of deleted lines, by the index of the line that follows them."""
     found = defaultdict(list)
     for tombstone in version.tombstones:
@@ -124,7 +122,7 @@ def _tombstones_before(version: Version) -> dict[int, list[LineId]]:
     return found
 
 
-def _order(version: Version) -> LineOrder:
+def _order(version: TextVersion) -> LineOrder:
     ids, tombstones = list(map(_id, version.lines)), _tombstones_before(version)
     order = [each for index, id in enumerate(ids) for each in (*tombstones[index], id)]
     return LineOrder(list(dict.fromkeys(order + tombstones[len(ids)])), set(ids))
@@ -132,12 +130,9 @@ def _order(version: Version) -> LineOrder:
 
 def _version(
     order: list[LineId], texts: dict[LineId, str], seen: dict[str, int], old: Iterable[Tombstone]
-) -> Version:
+) -> TextVersion:
     """Of the lines in `order`, those without a text leave a tombstone."""
-    deleted_at, now = (
-        {_id(tombstone): tombstone.deleted_at for tombstone in old},
-        max(seen.values(), default=0),
-    )
+    deleted_at, now = {_id(each): each.deleted_at for each in old}, max(seen.values(), default=0)
     lines: list[TextLine] = []
     tombstones: list[Tombstone] = []
     for id in order:
@@ -145,4 +140,4 @@ def _version(
             lines.append(TextLine(*id, texts[id]))
         else:
             tombstones.append(Tombstone(*id, len(lines), deleted_at.get(id, now)))
-    return Version(tuple(lines), seen, tuple(tombstones))
+    return TextVersion(tuple(lines), seen, tuple(tombstones))
