@@ -61,6 +61,7 @@ class ReviewOperations:
     async def _fetch(self, call: Call, task: str | None, artifact: str) -> diffs.Diff:
         wanted = ArtifactShow(name=artifact, task=task, bytes=limits.MAX_DIFF)
         shown = (await self._perform(call.caller, wanted)).result
+        assert "waiting" not in shown  # it was not asked to wait
         if shown["size"] > limits.MAX_DIFF:
             raise diffs.too_large()
         return diffs.Diff(shown.get("text") or "", shown["sha256"], shown["name"])
