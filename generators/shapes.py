@@ -36,6 +36,7 @@ class Constant(msgspec.Struct, frozen=True):
 
 class Array(msgspec.Struct, frozen=True):
     item: "Shape"
+    places: tuple["Shape", ...] = ()  # of a tuple, whose length is fixed
 
 
 class Table(msgspec.Struct, frozen=True):
@@ -128,7 +129,9 @@ class Shapes:
         if origin in (Union, UnionType):
             return Either(tuple(map(self.of, args)))
         if origin in (list, Sequence, tuple):
-            return Array(Either(tuple(self.of(each) for each in dict.fromkeys(args) if each is not ...)))
+            items = tuple(self.of(each) for each in args if each is not ...)
+            is_fixed = origin is tuple and ... not in args
+            return Array(Either(tuple(dict.fromkeys(items))), items if is_fixed else ())
         if origin in (dict, Mapping):
             return Table(self.of(args[1]))
         if annotation in (Any, object):

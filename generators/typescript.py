@@ -1,4 +1,4 @@
-"""The page's types: each operation's arguments and result, and the office's own frames."""
+"""The page's types: the operations that it may call, and the frames that the office's server sends."""
 
 import json
 from collections.abc import Iterator
@@ -7,25 +7,26 @@ from importlib.util import find_spec
 from types import ModuleType
 
 from generators.shapes import Array, Constant, Either, Field, Named, Record, Scalar, Shape, Shapes, Table
-from host_agent.base.spec import ANYONE, PERSON, Declaration
+from host_agent.base.spec import Declaration
 from host_agent.features import catalog
+from host_agent.features.office import frames
+from host_agent.features.office.permitted import PERMITTED
 from host_agent.operations import results
 from host_agent.operations.declared_types import argument_type, result_type
+from shared import limits
 
-FRAMES = "host_agent.features.office.frames"  # every type that it defines is written too
+_LIMITS = ("MAX_ARTIFACT", "MAX_ARTIFACT_SHOWN", "MAX_ATTACHMENTS")  # which the page checks for itself
 _SCALARS = {"time": "string", "any": "unknown"}
 
 
 def source() -> str:
-    frames = _existing([FRAMES])
     shapes = Shapes(
-        [results, *_existing([f"host_agent.features.{each}.results" for each in catalog.FEATURES]), *frames]
+        [results, *_existing([f"host_agent.features.{each}.results" for each in catalog.FEATURES]), frames]
     )
-    callable_by_a_person = [each for each in catalog.operations().values() if each.who in (ANYONE, PERSON)]
-    operations = [line for each in callable_by_a_person for line in _operation(each, shapes)]
-    for module in frames:
-        shapes.add_all(module)
+    operations = [line for each in PERMITTED.values() for line in _operation(each.declaration, shapes)]
+    shapes.add_all(frames)
     blocks = [
+        "\n".join(f"export const {name} = {getattr(limits, name)};" for name in _LIMITS),
         *(f"export type {name} = {_type(shape)};" for name, shape in sorted(shapes.aliases.items())),
         *("\n".join(_interface(name, record)) for name, record in sorted(shapes.records.items())),
         "\n".join(["export interface Operations {", *operations, "}"]),
@@ -82,6 +83,8 @@ def _type(shape: Shape) -> str:
             return _SCALARS.get(word, word)
         case Constant(value):
             return json.dumps(value)
+        case Array(_, places) if places:
+            return f"[{', '.join(map(_type, places))}]"
         case Array(item):
             return f"({inner})[]" if " | " in (inner := _type(item)) else f"{inner}[]"
         case Table(value):

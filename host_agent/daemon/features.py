@@ -35,7 +35,7 @@ def wire_features(core: Core, shut_down: Callable[[], None]) -> None:
     tasks.wire(core, the_jobs.views, the_roles.holders, the_roles.views)
     alerts.wire(core, the_jobs.directory)
 
-    the_office = office.wire(core, the_jobs.directory, the_roles.holders)
+    history = office.wire(core, the_jobs.directory, the_roles.holders.by_holder)
 
     board = notes.wire(core)
     artifact_store, artifact_content = artifacts.wire(core)
@@ -45,4 +45,4 @@ def wire_features(core: Core, shut_down: Callable[[], None]) -> None:
     devices.wire(core, board)
 
     recap.wire(core, routine_store.is_settled_request, the_jobs.views)
-    sharing.wire(core, board, artifact_store, artifact_content, the_office.account_history)
+    sharing.wire(core, board, artifact_store, artifact_content, history)

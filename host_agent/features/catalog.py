@@ -29,8 +29,6 @@ FEATURES = {
 }
 # Agents run this one's commands in every turn, so a command is looked for there first.
 MOST_USED = "messages"
-# The things that a team works on. The office can do all of these.
-WORK = ("notes", "artifacts", "reviews", "routines", "watches", "devices")
 
 
 def declared_by(feature: str) -> list[Declaration]:

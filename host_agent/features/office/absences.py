@@ -1,13 +1,14 @@
-"""Departures that no host was there to see, without which a replay shows a host as online all night."""
+"""Recording the departures that no host saw. Without them, a replay shows a host as online all night."""
 
 from contextlib import suppress
 
 from host_agent.base.clock import now
-from host_agent.link.account import HERE
+from host_agent.link.account import HERE, Account
 from host_agent.link.connection import Connection
-from host_agent.link.parts import LinkParts
-from host_agent.store.database import StorageFailed
-from host_agent.store.events import Event, LogEntry
+from host_agent.link.relay_link import RelayLink
+from host_agent.store.database import Database, StorageFailed
+from host_agent.store.events import Event, EventLog, LogEntry
+from host_agent.store.follow_ups import FollowUps
 from shared import wire
 from shared.codec import Bytes
 
@@ -23,30 +24,40 @@ class HostAbsent(Event, frozen=True):
 
 
 class AbsenceRecorder:
-    def __init__(self, network: LinkParts) -> None:
-        self._network = network
+    def __init__(
+        self, link: RelayLink, account: Account, database: Database, events: EventLog, follow_ups: FollowUps
+    ) -> None:
+        self._link = link
+        self._account = account
+        self._database = database
+        self._events = events
+        self._follow_ups = follow_ups
         self._is_new_connection = False
-        network.link.on_connect(self._connected)
-        network.link.handle(wire.Presence, self._note_others)
 
-    def note_own(self) -> None:
-        if self._network.link.connection:
+    async def record_own(self) -> None:
+        """This host leaves when its daemon stops."""
+        if self._link.connection:
             with suppress(StorageFailed):  # a full disk must not keep the daemon from stopping
-                self._network.events.publish(HostAbsent(HERE, now()))
+                self._events.publish(HostAbsent(HERE, now()))
 
-    def _connected(self, _: Connection) -> None:
+    def connected(self, _: Connection) -> None:
         self._is_new_connection = True
 
-    def _note_others(self, _: Connection, presence: wire.Presence, __: Bytes) -> None:
-        """Those that left while this host was away. It sees later ones leave."""
+    def take_presence(self, _: Connection, presence: wire.Presence, __: Bytes) -> None:
+        """A connection's first presence tells who left while this host was away. It sees later ones leave."""
         if not self._is_new_connection:
             return
         self._is_new_connection = False
-        database, peers = self._network.database, self._network.account.peers()
-        away = {id: seen.last_seen for id, seen in presence.hosts.items() if id in peers and not seen.session}
-        noted = database.get(_KEY, dict[str, int]) or {}
-        if news := away.items() - noted.items():
-            with suppress(StorageFailed), database.transaction():
-                database.put(_KEY, away)
-                for host, since in news:
-                    self._network.events.publish(HostAbsent(host, min(since, now())))
+        peers = self._account.peers()
+        away = [
+            (id, seen.last_seen) for id, seen in presence.hosts.items() if id in peers and not seen.session
+        ]
+        self._follow_ups.write_from_memory("which hosts are away", self._record_others, frozenset(away))
+
+    def _record_others(self, away: frozenset[tuple[str, int]]) -> None:
+        recorded = self._database.get(_KEY, dict[str, int]) or {}
+        if unrecorded := away.difference(recorded.items()):
+            with self._database.transaction():
+                self._database.put(_KEY, dict(away))
+                for host, since in unrecorded:
+                    self._events.publish(HostAbsent(host, min(since, now())))

@@ -1,56 +1,14 @@
-"""The page's door onto the table of operations: which it may call, and channels that carry them."""
+"""Channels that carry an operation between the page and the dispatcher, over HTTP or a WebSocket."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 
 import orjson
 from aiohttp import StreamReader, WSMsgType, web
 from aiohttp.http import HttpProcessingError
 
-from host_agent.base.channel import Channel, Closed, Json
-from host_agent.base.client import API_VERSION
-from host_agent.base.spec import READING
-from host_agent.features.catalog import WORK, declared_by
-from host_agent.features.office.links import Access
+from host_agent.base.channel import Closed, Json
 from shared import limits
 from shared.codec import Bytes
-from shared.errors import LongwireError, not_allowed
-
-Serve = Callable[[Channel], Awaitable[None]]  # as the person
-
-_WORK = [each for feature in WORK for each in declared_by(feature) if each.is_command]
-# Looking at a finished turn makes an agent `idle`, so a read-only link only peeks.
-_LOOKING: dict[str, Json] = {
-    **{each.name: {} for each in _WORK if each.does == READING},
-    "list": {},
-    "explain": {},
-    "message_text": {},
-    "artifact_download": {},
-    "review_files": {},
-    "read": {"peek": True},
-    "transcript": {"peek": True},
-    "attach": {"peek": True, "read_only": True},
-}
-_ANSWERING = ("approve", "deny", "answer")
-_CHANGING = (
-    *("send", "cancel", "release", "dismiss", "keys", *_ANSWERING),
-    *("start", "rename", "stop", "resume", "fork", "archive", "configure"),
-    *("invite", "revoke", "task_create", "task_share", "task_join", "task_unshare", "artifact_upload"),
-    *(each.name for each in _WORK),
-)
-
-
-def request_for(access: Access, operation: str, args: Json) -> Json:
-    if operation not in (*_LOOKING, *_CHANGING):
-        raise not_allowed(f"The office doesn't run {operation[:40]!r}. Use the `longwire` command.")
-    if access == "read_only" and operation not in _LOOKING:
-        raise not_allowed("This link is read-only. `longwire office` gives one that can make changes.")
-    if operation in _ANSWERING and not args.get("seen"):
-        raise LongwireError("usage", "Give `seen`, from `explain`, so that no other dialog is answered.")
-    if args.get("wait") or (args.get("until") and operation != "watch_add"):
-        raise LongwireError("usage", "The office doesn't wait on a message. Leave `wait` and `until` out.")
-    forced = _LOOKING[operation] if access == "read_only" else {}
-    return {"v": API_VERSION, "op": operation, "args": args | forced}
 
 
 class OneAnswerChannel:
@@ -70,7 +28,7 @@ class OneAnswerChannel:
         return await self._frames.get()
 
     def close(self) -> None:
-        """Its answer stays."""
+        """There is nothing to close, and the route reads `answer` afterwards."""
 
 
 class UploadChannel(OneAnswerChannel):
@@ -102,7 +60,7 @@ class WebSocketChannel:
 
     async def send(self, header: Json, blob: Bytes = b"") -> None:
         if header.get("beat"):
-            return  # the page has the WebSocket's own
+            return  # the WebSocket has a heartbeat of its own
         try:
             if header.get("output") or header.get("part"):
                 await self._socket.send_bytes(bytes(blob))
@@ -129,4 +87,4 @@ class WebSocketChannel:
         raise Closed
 
     def close(self) -> None:
-        """The socket belongs to its route."""
+        """The route closes the socket."""

@@ -1,4 +1,4 @@
-"""`longwire office`."""
+"""`longwire office`: printing the link, and opening a browser on it."""
 
 import os
 import sys
@@ -27,7 +27,7 @@ def run_office(invocation: Invocation[OpenOffice]) -> int:
 
 
 def _open_browser(url: str) -> None:
-    """In the background, where whatever the browser prints can't end up in this command's output."""
+    """The browser starts detached, so that nothing it prints can end up in this command's output."""
     sys.stdout.flush()
     if os.fork() == 0:
         try:
@@ -40,7 +40,7 @@ def _open_browser(url: str) -> None:
 
 
 def _has_browser() -> bool:
-    """Without a screen, Python would start one that runs in the terminal."""
+    """Without a screen, Python would start a browser that runs in the terminal."""
     return sys.platform == "darwin" or any(map(os.environ.get, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")))
 
 

@@ -4,20 +4,15 @@ from __future__ import annotations
 
 from host_agent.base import arg
 from host_agent.base.arguments import MESSAGE_ID
-from host_agent.base.spec import (
-    CONTROL,
-    PERSON,
-    READING,
-    Operation,
-)
+from host_agent.base.spec import CONTROL, PERSON, READING, Operation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from host_agent.features.office.results import DismissedMessage, MessageBody, OfficeLink
 
 
 class OpenOffice(
-    Operation["Any"], name="office", does=CONTROL, who=PERSON, daily=True, example="--task parser"
+    Operation["OfficeLink"], name="office", does=CONTROL, who=PERSON, daily=True, example="--task parser"
 ):
     """See and steer every agent from a browser."""
 
@@ -28,14 +23,14 @@ class OpenOffice(
     stop: bool = arg.flag("--stop", "close the office, and make every link void")
 
 
-class DismissMessage(Operation["Any"], name="dismiss", does=CONTROL, who=PERSON, internal=True):
+class DismissMessage(Operation["DismissedMessage"], name="dismiss", does=CONTROL, who=PERSON, internal=True):
     """Take a message off every office's list."""
 
     id: str = arg.text("MESSAGE_ID", MESSAGE_ID)
 
 
 class MessageText(
-    Operation["Any"], name="message_text", does=READING, who=PERSON, for_hosts=True, internal=True
+    Operation["MessageBody"], name="message_text", does=READING, who=PERSON, for_hosts=True, internal=True
 ):
     """A message's body, from whichever host has it."""
 

@@ -2,7 +2,7 @@
 
 from host_agent.access.party import THE_PERSON
 from host_agent.base.clock import now
-from host_agent.link.tables import Row, Tables
+from host_agent.link.tables import Row, Table
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Stage
 from host_agent.mail.states import Happening
@@ -11,20 +11,20 @@ from shared import limits
 from shared.names import Millis
 
 HIDE_MESSAGE = FollowUp("hide_message", str, "hide a message in the office")
+MARK_AS_SEEN = FollowUp("mark_dismissed_as_seen", str, "take a dismissed message out of your inbox")
 
 
 class Dismissal(Row, frozen=True, kw_only=True):
     """Its id is the message's."""
 
     time: Millis
-    unread: bool = False  # the office shows its matter in another way, and it stays in the inbox
+    unread: bool = False  # the message is only hidden in the office, and stays in the inbox
 
 
 class Dismissals:
-    def __init__(self, tables: Tables, ledger: Ledger) -> None:
-        self._table = tables.table("dismissal", Dismissal)
+    def __init__(self, table: Table[Dismissal], ledger: Ledger) -> None:
+        self._table = table
         self._ledger = ledger
-        self._table.listen(self._mark_as_read)
 
     def ids(self) -> list[str]:
         return [row.id for row in self._table]
@@ -45,8 +45,8 @@ class Dismissals:
             if row.time < before:
                 self._table.remove(row.id)
 
-    def _mark_as_read(self, id: str) -> None:
-        """What waits in this host's inbox for the person has now been seen by them."""
+    def mark_as_seen(self, id: str) -> None:
+        """The person has seen a message that they dismissed, so it leaves their inbox if it waits there."""
         message = self._ledger.get(id)
         if not message or message.receiver != THE_PERSON or message.stage is not Stage.AT_GATE:
             return

@@ -28,7 +28,7 @@ class LinkTokens:
 
     @property
     def port(self) -> int | None:
-        """Where the links lead, if there are any."""
+        """The port that the links lead to, if there are any."""
         return self._stored.port if self._stored else None
 
     def token(self, access: Access, port: int) -> str:
@@ -49,7 +49,7 @@ class LinkTokens:
         self._stored, self._tokens, self._ticket = None, {}, None
 
     def ticket_to(self, path: str) -> str:
-        """Stands for a link, once, on a browser's command line, which every process can read."""
+        """A one-time stand-in for a link, since every process can read a browser's command line."""
         ticket = secrets.token_urlsafe(32)
         self._ticket = (_hash(ticket), path, time.monotonic() + limits.OFFICE_TICKET / 1000)
         return ticket

@@ -1,8 +1,8 @@
-"""This host's own moments, read from its event log. Nothing is written for them."""
+"""This host's own history, read from its event log. A place is the number of the last event read."""
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -27,7 +27,7 @@ from host_agent.features.office.moments import (
     RoleMoment,
 )
 from host_agent.features.roles.records import ClaimedRole
-from host_agent.link.account import HERE, HostChanged
+from host_agent.link.account import HERE, HostChanged, HostState
 from host_agent.link.relay_link import LinkChanged
 from host_agent.link.tables import changes_of
 from host_agent.mail.ledger import Ledger, MessageChanged, MessageRetracted
@@ -35,9 +35,10 @@ from host_agent.mail.message import Message
 from host_agent.store.database import Database
 from host_agent.store.events import Event, Topic
 from shared import limits
-from shared.codec import Malformed, decode
+from shared.codec import Malformed, decode, decode_any
 
-EVENTS: tuple[type[Event] | Topic[Any], ...] = (
+# The events whose entries in the log become moments.
+HISTORY_EVENTS: tuple[type[Event] | Topic[Any], ...] = (
     OwnCardChanged,
     MessageChanged,
     MessageRetracted,
@@ -50,7 +51,7 @@ _AT_ONCE = 500  # events; a few milliseconds, so that deliveries go on in betwee
 
 
 class _Origin(Struct):
-    """What every event of a shared table says."""
+    """The part of a shared table's log entry that says whose row it is, and whether it was removed."""
 
     host: str = HERE
     gone: bool = False
@@ -88,7 +89,7 @@ class LocalHistory:
         return newest if first is None else first
 
     def after(self, place: int, *, for_others: bool) -> tuple[list[Moment], int]:
-        """The next few moments, and the place after them. Others hear a body's start only from its sender."""
+        """The next few moments, and the place after them. Only a sender's host publishes a preview."""
         query = (
             "SELECT number, time, type, subject, data FROM events WHERE number > ? ORDER BY number LIMIT ?"
         )
@@ -130,11 +131,7 @@ class LocalHistory:
         if not _is_own_row(data) or (work := decode(data, Work)).status.is_open:
             return None
         job = self._jobs.job_of(work)
-        return JobMoment(time, id, sketch(job, work.status)) if job else None
-
-
-def sketch(job: Job, status: str) -> JobSummary:
-    return JobSummary(job.id, job.title, status, job.parent.id, job.child.id, job.task)
+        return JobMoment(time, id, JobSummary.of(job, work.status)) if job else None
 
 
 def _add_step(moment: MessageMoment, time: int, message: Message) -> None:
@@ -156,7 +153,7 @@ def _job(time: int, id: str, data: bytes) -> Moment | None:
     if not _is_own_row(data):
         return None
     job = decode(data, Job)
-    return JobMoment(time, id, sketch(job, job.status))
+    return JobMoment(time, id, JobSummary.of(job, job.status))
 
 
 def _role(time: int, id: str, data: bytes) -> Moment | None:
@@ -168,10 +165,11 @@ def _role(time: int, id: str, data: bytes) -> Moment | None:
 
 
 def _link(time: int, _: str, data: bytes) -> Moment | None:
-    state = {"connected": "online", "disconnected": "offline"}.get(decode(data, str))
+    states: dict[str, HostState] = {"connected": "online", "disconnected": "offline"}
+    state = states.get(decode(data, str))
     return HostMoment(time, HERE, state) if state else None
 
 
 def _host(time: int, host: str, data: bytes) -> Moment | None:
-    state = decode(data, str)
+    state = decode_any(data, HostState | Literal["unknown"])
     return None if state == "unknown" else HostMoment(time, host, state)

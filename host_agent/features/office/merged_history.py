@@ -3,13 +3,23 @@
 from msgspec.structs import asdict, replace
 
 from host_agent.access.party import Party
-from host_agent.base.channel import Json
 from host_agent.features.office.account_history import AccountHistory
+from host_agent.features.office.frames import (
+    AgentChange,
+    AttachmentName,
+    HistoryChange,
+    HistoryMessage,
+    HistoryStep,
+    HostChange,
+    JobChange,
+    RoleChange,
+)
 from host_agent.features.office.local_history import LocalHistory
 from host_agent.features.office.moments import (
     AgentMoment,
     ChangeMoment,
     HostMoment,
+    JobMoment,
     MessageMoment,
     MessageStep,
     RetractionMoment,
@@ -19,7 +29,7 @@ from host_agent.link.account import HERE, Account
 from shared import limits
 from shared.status import Reason, Status
 
-# A later word settles an earlier one, whichever host's it is.
+# A status later in this order overrides an earlier one, whichever host reported it.
 _RANK = {
     status: rank
     for rank, status in enumerate(
@@ -47,9 +57,9 @@ class MergedHistory:
         self._own_place = local_history.start_of_last(limits.OFFICE_EVENTS)
         self._heard_place = account_history.start_of_last(limits.OFFICE_HEARD_BYTES)
         self._messages: dict[str, MessageMoment] = {}
-        self._latest: dict[tuple[str, str, str], object] = {}
+        self._latest: dict[tuple[str, type, str], HistoryChange] = {}
 
-    def more(self) -> tuple[list[Json], list[Json]] | None:
+    def more(self) -> tuple[list[HistoryMessage], list[HistoryChange]] | None:
         """The next few messages and changes. None when there is nothing left to read."""
         places = self._own_place, self._heard_place
         own, self._own_place = self._local_history.after(self._own_place, for_others=False)
@@ -92,21 +102,24 @@ class MergedHistory:
             del self._messages[next(iter(self._messages))]
         return merged
 
-    def _change(self, author: str, moment: ChangeMoment) -> Json | None:
-        type, id = str(moment.__struct_config__.tag), moment.id
-        value: object = moment.value
-        if isinstance(moment, AgentMoment) and moment.value:
-            value = replace(moment.value, host=self._name(author, HERE))
-        elif isinstance(moment, HostMoment):
-            id = self._name(author, id)
-        elif isinstance(moment, RoleMoment):
-            id = f"{self._name(author, HERE)}:{id}"
-        # Most changes to a card show nothing. Another host may have seen a host change in between.
-        key = (author, type, id)
-        if not isinstance(moment, HostMoment) and self._latest.get(key, key) == value:
+    def _change(self, author: str, moment: ChangeMoment) -> HistoryChange | None:
+        """None for a repeat: most changes to a card alter nothing that the timeline shows."""
+        time, id, host = moment.time, moment.id, self._name(author, HERE)
+        change: HistoryChange
+        match moment:
+            case HostMoment():  # never a repeat, since another host may have seen a change in between
+                return HostChange(time, self._name(author, id), moment.value)
+            case AgentMoment():
+                change = AgentChange(time, id, moment.value and replace(moment.value, host=host))
+            case JobMoment():
+                change = JobChange(time, id, moment.value)
+            case RoleMoment():
+                change = RoleChange(time, f"{host}:{id}", moment.value)
+        key = (author, type(change), change.id)
+        if key in self._latest and self._latest[key].value == change.value:
             return None
-        self._latest[key] = value
-        return {"time": moment.time, "type": type, "id": id, "value": value}
+        self._latest[key] = change
+        return change
 
     def _name(self, author: str, host: str) -> str:
         return self._account.name_of(author if host == HERE else host)
@@ -116,7 +129,7 @@ class MergedHistory:
 
 
 def merge_steps(sent: int, steps: list[MessageStep]) -> list[MessageStep]:
-    """One course from what both ends saw. It never goes back, whoever heard late or has a slow clock."""
+    """Merge the steps of both ends. The status never goes back, whoever heard late or has a slow clock."""
     course: list[MessageStep] = []
     for step in sorted(steps, key=lambda step: (max(step.time, sent), _rank(step))):
         last = course[-1] if course else None
@@ -135,21 +148,21 @@ def _rank(step: MessageStep) -> float:
     return _RANK[Status.COLLECTED] - 0.5 if is_doubt else _RANK[step.status]
 
 
-def _shown(message: MessageMoment) -> Json:
+def _shown(message: MessageMoment) -> HistoryMessage:
     preview = message.preview or ""
     first, *later = message.steps
-    return {
-        "id": message.id,
-        "kind": message.kind,
-        "from": message.sender,
-        "to": message.receiver,
-        "task": message.task,
-        "size": message.size,
-        "preview": preview,
-        "is_cut": len(preview.encode()) < message.size,
-        "attachments": [{"task": task, "name": name} for task, name in message.attachments],
-        "reply_to": message.reply_to,
-        "job": message.job,
-        "receiver_offline": message.receiver_offline,
-        "steps": list(map(asdict, [replace(first, time=message.time), *later])),
-    }
+    return HistoryMessage(
+        id=message.id,
+        kind=message.kind,
+        sender=message.sender,
+        receiver=message.receiver,
+        task=message.task,
+        size=message.size,
+        preview=preview,
+        is_cut=len(preview.encode()) < message.size,
+        attachments=[AttachmentName(task, name) for task, name in message.attachments],
+        reply_to=message.reply_to,
+        job=message.job,
+        receiver_offline=message.receiver_offline,
+        steps=[HistoryStep(**asdict(step)) for step in (replace(first, time=message.time), *later)],
+    )

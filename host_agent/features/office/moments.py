@@ -1,4 +1,7 @@
-"""What a host says of its own past. In a field named `host`, HERE means the host that said it."""
+"""Moments: the entries of the history that each host publishes for the office's timeline.
+
+Their tags and the order of their fields are stored and sent. In a field named `host`, HERE means the author.
+"""
 
 from typing import Annotated
 
@@ -6,6 +9,9 @@ from msgspec import Meta, Struct
 
 from host_agent.access.party import Party
 from host_agent.agents.card import Card
+from host_agent.features.jobs.records import Job
+from host_agent.features.jobs.states import JobStatus
+from host_agent.link.account import HostState
 from host_agent.mail.agent_troubles import has_crashed
 from shared import limits
 from shared.names import Count, Millis
@@ -22,10 +28,10 @@ class AgentSummary(Struct, frozen=True):
     host: str
     task: str
     parent: str | None
-    status: AgentStatus
-    dialog: str | None
+    status: Annotated[AgentStatus, "on a host that is not online, the last that was heard"]
+    dialog: Annotated[str | None, "what it is blocked at: approval, question, trust, login, update…"]
     archived: bool
-    crashed: bool
+    crashed: Annotated[bool, "it exited by itself, with a failure"]
     branch: str | None
     created_at: Millis
 
@@ -36,12 +42,18 @@ class AgentSummary(Struct, frozen=True):
 
 
 class JobSummary(Struct, frozen=True):
+    """The part of a job that the timeline shows."""
+
     id: str
     title: str
-    status: str
-    parent: str
+    status: JobStatus
+    parent: Annotated[str, "an agent's id, or `person`"]
     child: str
     task: str
+
+    @classmethod
+    def of(cls, job: Job, status: JobStatus) -> "JobSummary":
+        return cls(job.id, job.title, status, job.parent.id, job.child.id, job.task)
 
 
 class RoleHolding(Struct, frozen=True):
@@ -50,6 +62,8 @@ class RoleHolding(Struct, frozen=True):
 
 
 class MessageStep(Struct, frozen=True, array_like=True):
+    """A status that a message reached."""
+
     time: Millis
     status: Status
     reason: str | None = None
@@ -75,11 +89,11 @@ class RoleMoment(_Moment, tag="role"):
 
 
 class HostMoment(_Moment, tag="host"):
-    value: str
+    value: HostState
 
 
 class MessageMoment(_Moment, tag="message"):
-    """Its time is when the message was sent."""
+    """A message with some of its steps. `time` is when it was sent."""
 
     kind: MessageKind
     sender: Party

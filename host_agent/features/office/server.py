@@ -5,7 +5,7 @@ import logging
 import mimetypes
 import secrets
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -13,30 +13,27 @@ from typing import Any
 from aiohttp import WSMsgType, web
 from msgspec import Struct
 
-from host_agent.base.channel import Json
+from host_agent.base.channel import Channel, Json
+from host_agent.base.spec import Operation
+from host_agent.features.agents.commands import AttachToAgent, ListAgents
+from host_agent.features.artifacts.commands import ArtifactDownload, ArtifactUpload
 from host_agent.features.artifacts.records import too_large
-from host_agent.features.office.channels import (
-    OneAnswerChannel,
-    Serve,
-    UploadChannel,
-    WebSocketChannel,
-    request_for,
-)
+from host_agent.features.office.channels import OneAnswerChannel, UploadChannel, WebSocketChannel
 from host_agent.features.office.guard import NONCE, RequestGuard, status_of
 from host_agent.features.office.links import Access, LinkTokens
+from host_agent.features.office.open_pages import OpenPages
+from host_agent.features.office.permitted import permitted_operation, request_for
 from shared import limits
 from shared.codec import Malformed, decode, encode
 from shared.errors import LongwireError, not_allowed
 
-Show = Callable[[Access, Callable[[Json], Awaitable[None]]], Coroutine[Any, Any, None]]
-
 _STATIC = Path(__file__).with_name("static")
 _MAX_REQUEST = 2 * limits.MAX_BODY + limits.MIB
 _HEARTBEAT = 30.0
-_OWN_ROUTES = {
-    "attach": "/api/terminal/AGENT",
-    "artifact_download": "/api/download",
-    "artifact_upload": "/api/upload",
+_STREAMS: dict[type[Operation[Any]], str] = {
+    AttachToAgent: "/api/terminal/AGENT",
+    ArtifactDownload: "/api/download",
+    ArtifactUpload: "/api/upload",
 }
 
 # aiohttp would log a malformed request, and the token in it.
@@ -44,17 +41,23 @@ _quiet = logging.getLogger(f"{__name__}.http")
 _quiet.addFilter(lambda record: not record.exc_info or "aiohttp" not in type(record.exc_info[1]).__module__)
 
 
-class _Order(Struct):
+class _OperationBody(Struct):
     args: Json = {}
     body: str = ""
 
 
 class OfficeServer:
-    def __init__(self, guard: RequestGuard, links: LinkTokens, serve: Serve, show: Show) -> None:
+    def __init__(
+        self,
+        guard: RequestGuard,
+        links: LinkTokens,
+        serve_the_person: Callable[[Channel], Awaitable[None]],
+        pages: OpenPages,
+    ) -> None:
         self._guard = guard
         self._links = links
-        self._serve = serve
-        self._show = show
+        self._serve = serve_the_person
+        self._pages = pages
         self._sockets: dict[web.WebSocketResponse, Access] = {}
         app = web.Application(middlewares=[guard.check], client_max_size=_MAX_REQUEST)
         app.on_response_prepare.append(guard.add_headers)
@@ -110,25 +113,25 @@ class OfficeServer:
         return web.json_response({"read_only": self._guard.access_of(request) == "read_only"})
 
     async def _agents(self, request: web.Request) -> web.Response:
-        answer = await self._run(self._guard.access_of(request), "list", _Order())
+        answer = await self._run(self._guard.access_of(request), ListAgents, _OperationBody())
         return _json(answer) if "error" in answer else _json(answer["result"])
 
     async def _operation(self, request: web.Request) -> web.Response:
-        access, name = self._guard.access_of(request), request.match_info["name"]
-        if name in _OWN_ROUTES:
-            raise not_allowed(f"That is a stream. Use {_OWN_ROUTES[name]}.")
+        access, operation = self._guard.access_of(request), permitted_operation(request.match_info["name"])
+        if operation in _STREAMS:
+            raise not_allowed(f"That is a stream. Use {_STREAMS[operation]}.")
         try:
             if (request.content_length or 0) > _MAX_REQUEST:
                 raise web.HTTPRequestEntityTooLarge(_MAX_REQUEST)
-            order = decode(await request.read(), _Order)
+            sent = decode(await request.read(), _OperationBody)
         except web.HTTPRequestEntityTooLarge:
             raise LongwireError("too_large", "A body is at most 16 MB. Send less.") from None
         except Malformed as error:
             raise LongwireError("usage", f'Send JSON with "args" and "body": {error}.') from None
-        return _json(await self._run(access, name, order))
+        return _json(await self._run(access, operation, sent))
 
-    async def _run(self, access: Access, operation: str, order: _Order) -> Json:
-        channel = OneAnswerChannel(request_for(access, operation, order.args), order.body.encode())
+    async def _run(self, access: Access, operation: type[Operation[Any]], sent: _OperationBody) -> Json:
+        channel = OneAnswerChannel(request_for(access, operation, sent.args), sent.body.encode())
         await self._serve(channel)
         return channel.answer
 
@@ -138,11 +141,13 @@ class OfficeServer:
 
             async def show() -> None:
                 with suppress(ConnectionError):
-                    await self._show(access, lambda frame: page.send_frame(encode(frame), WSMsgType.TEXT))
+                    await self._pages.keep_up(
+                        access, lambda frame: page.send_frame(encode(frame), WSMsgType.TEXT)
+                    )
 
             showing = tasks.create_task(show())
             async for _ in page:
-                pass  # it has nothing to say, but reading is what notices that it has gone
+                pass  # the page sends nothing, but only reading notices that it has gone
             showing.cancel()
         return page
 
@@ -157,7 +162,7 @@ class OfficeServer:
             "size": list(map(int, sides)),
         }
         async with self._upgraded(request, access) as terminal:
-            await self._serve(WebSocketChannel(request_for(access, "attach", args), terminal))
+            await self._serve(WebSocketChannel(request_for(access, AttachToAgent, args), terminal))
         return terminal
 
     async def _download(self, request: web.Request) -> web.WebSocketResponse:
@@ -165,7 +170,7 @@ class OfficeServer:
         access = self._guard.access_of(request)
         args = {name: request.query.get(name) for name in ("name", "task")}
         async with self._upgraded(request, access) as page:
-            await self._serve(WebSocketChannel(request_for(access, "artifact_download", args), page))
+            await self._serve(WebSocketChannel(request_for(access, ArtifactDownload, args), page))
         return page
 
     async def _upload(self, request: web.Request) -> web.Response:
@@ -173,7 +178,7 @@ class OfficeServer:
         if (request.content_length or 0) > limits.MAX_ARTIFACT:
             raise too_large()
         args = {name: query.get(name) for name in ("file", "name", "task")} | {"attach": "attach" in query}
-        channel = UploadChannel(request_for(access, "artifact_upload", args), request.content)
+        channel = UploadChannel(request_for(access, ArtifactUpload, args), request.content)
         await self._serve(channel)
         return _json(channel.answer)
 
@@ -198,6 +203,6 @@ class OfficeServer:
         await asyncio.gather(*(each.close(drain=False) for each in list(self._sockets)))
 
 
-def _json(answer: Any) -> web.Response:
+def _json(answer: object) -> web.Response:
     status = status_of(answer["error"]["code"]) if isinstance(answer, dict) and "error" in answer else 200
     return web.Response(body=encode(answer), status=status, content_type="application/json")

@@ -7,6 +7,7 @@ from host_agent.features.office.moments import MessageStep
 from shared.status import Status
 from tests.features.office.server.visitor import Visitor
 from tests.support.direct import sql
+from tests.support.disks import crash_on_a_disk_that_fills_after
 from tests.support.servers import wait_until
 from tests.support.team import Child, wait_for_job
 
@@ -166,3 +167,11 @@ def test_a_notification_dismissed_on_one_host_is_read_on_its_own(laptop, gpu):
         page.until(lambda: page.statuses(note) == ["collected", "delivered"])
         assert page.until(lambda: page.state["dismissed"]) == {note["id"]: True}
     assert gpu.json("inbox") == []
+
+
+def test_a_dismissed_notification_leaves_the_inbox_even_if_the_disk_then_fills(host):
+    agent = host.start("worker")
+    dismissed, kept = agent.json("notify", "The build is green"), agent.json("notify", "The tests are red")
+    with crash_on_a_disk_that_fills_after(host, "SELECT 1 FROM shared_rows WHERE key GLOB 'dismissal:*'"):
+        Visitor(host).call("dismiss", id=dismissed["id"])
+    assert [message["id"] for message in host.json("inbox")] == [kept["id"]]

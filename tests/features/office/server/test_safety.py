@@ -5,12 +5,14 @@ import sys
 from contextlib import closing
 from urllib.parse import urlsplit
 
+import msgspec
 import psutil
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from host_agent.base.spec import READING
 from host_agent.features.catalog import operations
+from host_agent.features.office.frames import AnswerFrame, AttachedFrame, ErrorFrame
 from tests.features.office.server.visitor import Visitor
 from tests.support.hosts import Host
 from tests.support.servers import PATIENCE, free_port, wait_until
@@ -119,6 +121,19 @@ def test_the_browser_is_given_an_address_that_works_once(solo):
 def test_the_agents_route_answers_as_list_does(solo):
     solo.start("listed")
     assert json.loads(Visitor(solo).fetch("/api/agents")[2]) == solo.json("list")
+
+
+def test_a_terminals_frames_are_as_the_pages_types_say(solo):
+    solo.start("typed")
+    visitor = Visitor(solo)
+    with visitor.socket("/api/terminal/typed") as terminal:
+        assert msgspec.json.decode(terminal.recv(PATIENCE), type=AttachedFrame)["attached"]["name"] == "typed"
+        solo.json("stop", "typed")
+        last = [frame for frame in terminal if isinstance(frame, str)][-1]
+        assert msgspec.json.decode(last, type=AnswerFrame)["exit"] == 0
+    with visitor.socket("/api/terminal/nobody") as terminal:
+        refusal = msgspec.json.decode(terminal.recv(PATIENCE), type=ErrorFrame)
+        assert refusal["error"]["code"] == "unknown_agent"
 
 
 def test_bad_input_gets_a_clear_error(solo):

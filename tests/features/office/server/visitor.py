@@ -5,8 +5,10 @@ import json
 from contextlib import closing
 from urllib.parse import urlsplit
 
+import msgspec
 from websockets.sync.client import connect
 
+from host_agent.features.office.frames import LiveFrame
 from tests.support.servers import PATIENCE
 
 
@@ -44,7 +46,7 @@ class Page:
 
     def __enter__(self):
         self._socket = self._socket.__enter__()
-        self.hello = json.loads(self._socket.recv(PATIENCE))
+        self.hello = self._receive()
         self.until(lambda: self.complete)
         return self
 
@@ -53,7 +55,7 @@ class Page:
 
     def until(self, holds):
         while not (result := holds()):
-            frame = json.loads(self._socket.recv(PATIENCE))
+            frame = self._receive()
             if frame.pop("type") == "history":
                 self.messages |= {message["id"]: message for message in frame["messages"]}
                 self.changes += frame["changes"]
@@ -64,6 +66,11 @@ class Page:
                     part = {k: v for k, v in (self.state.get(name, {}) | part).items() if v is not None}
                 self.state[name] = part
         return result
+
+    def _receive(self):
+        frame = json.loads(self._socket.recv(PATIENCE))
+        msgspec.convert(frame, LiveFrame)  # the page's types are generated from this one
+        return frame
 
     def statuses(self, message):
         return [step["status"] for step in self.messages.get(message["id"], {"steps": []})["steps"]]
