@@ -4,6 +4,7 @@ A scene sets its stage, calls `begin`, after which a fault may strike, acts, and
 """
 
 import asyncio
+import os
 
 from shared.errors import LongwireError
 from tests.properties.team import OUTAGE
@@ -32,6 +33,10 @@ async def start(host, name, **flags):
 
 async def column(host, operation, field, **args):
     return [each[field] for each in await host.ask(operation, **args)]
+
+
+async def lacks(host, listing, name):
+    return name not in await column(host, listing, "name")
 
 
 async def running(host):
@@ -86,6 +91,33 @@ async def the_person_hears_of_a_proposal_on_every_host(ash, elm, begin):
     for host in (ash, elm):
         assert [news["code"] for news in (await host.ask("status"))["news"]].count("routine_proposed") == 1
     assert (await column(ash, "messages", "kind")) == ["notice"]
+
+
+async def an_artifact_gets_a_copy_and_a_deleted_one_frees_its_room(ash, elm, begin):
+    await elm.ask("artifact_write", name="old", body=b"Stale.")
+    await begin()
+    await insist(lambda: elm.ask("artifact_write", name="new", body=b"Fresh."))
+    await insist(
+        lambda: ash.ask("artifact_delete", name="old"), unless=lambda: lacks(ash, "artifact_list", "old")
+    )
+    await rest()
+    for host in (ash, elm):
+        assert [(each["name"], each["at_relay"]) for each in await host.ask("artifact_list")] == [
+            ("new", True)
+        ]
+    assert len(os.listdir(elm.home.path("artifacts"))) == 1
+    assert len(elm.database.get("artifact_feeds", set[str])) == 1
+
+
+async def a_removed_devices_command_is_forgotten(ash, elm, begin):
+    await elm.ask("device_add", name="phone", command=["true"])
+    await begin()
+    await insist(
+        lambda: ash.ask("device_remove", name="phone"), unless=lambda: lacks(ash, "device_list", "phone")
+    )
+    await rest()
+    assert await elm.ask("device_list") == []
+    assert elm.database.value("SELECT key FROM meta WHERE key LIKE 'device:%'") is None
 
 
 async def a_review_note_shows_that_it_was_delivered(ash, elm, begin):
@@ -145,6 +177,8 @@ SCENES = [
     a_revoked_hosts_notes_stay,
     an_agent_hears_that_its_routine_was_approved,
     the_person_hears_of_a_proposal_on_every_host,
+    an_artifact_gets_a_copy_and_a_deleted_one_frees_its_room,
+    a_removed_devices_command_is_forgotten,
     a_review_note_shows_that_it_was_delivered,
     a_parent_hears_once_that_its_job_is_done,
     a_parent_hears_once_of_a_job_on_its_own_host,

@@ -40,7 +40,7 @@ class TeamHost(Host):
         async def identify(_):
             return Party.of(self.core.agents.registry.named(by)) if by else THE_PERSON_BY_HAND
 
-        request = {"v": API_VERSION, "op": operation, "args": args, "cwd": self._home.root, "env": {}}
+        request = {"v": API_VERSION, "op": operation, "args": args, "cwd": self.home.root, "env": {}}
         command = Command(request, body)
         if self.process.alive:
             await asyncio.wait([self.process.spawn(self.core.requests.serve(command, identify))])

@@ -124,7 +124,7 @@ class Host:
         self.skew = 0.0
         self.up, self.down = Way(branch(chance)), Way(branch(chance))
         self.history = []  # every state of a message that was committed here
-        self._home = Home(str(folder))
+        self.home = Home(str(folder))
         folder.mkdir(parents=True)
 
     async def start(self):
@@ -151,10 +151,10 @@ class Host:
 
     async def _start(self):
         """As the daemon starts, but for its socket and its signals."""
-        self.database = MortalDatabase(self._home.database, self.process)
-        settings = SettingsFile(self._home.settings)
-        self.network = network = LinkParts(self.database, EventLog(self.database), self._home.keys, settings)
-        self.core = core = Core(self._home, settings, network, catalog.operations().values())
+        self.database = MortalDatabase(self.home.database, self.process)
+        settings = SettingsFile(self.home.settings)
+        self.network = network = LinkParts(self.database, EventLog(self.database), self.home.keys, settings)
+        self.core = core = Core(self.home, settings, network, catalog.operations().values())
         self.mail = core.mail
         self._equip(core)
         core.mail.recover()
