@@ -32,7 +32,7 @@ def wire_features(core: Core, shut_down: Callable[[], None]) -> None:
     the_roles = roles.wire(core)
     the_jobs = jobs.wire(core)
     agents.wire(core, the_roles.holders.by_holder)
-    tasks.wire(core, the_jobs.views, the_roles.holders, the_roles.views)
+    tasks.wire(core, the_jobs.views, the_roles.holders.by_holder, the_roles.views)
     alerts.wire(core, the_jobs.directory)
 
     history = office.wire(core, the_jobs.directory, the_roles.holders.by_holder)

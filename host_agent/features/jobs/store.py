@@ -23,7 +23,7 @@ R = TypeVar("R", Job, Work)
 
 
 class _StatusTable(Generic[R]):
-    """It offers every host's rows to read, and this host's own to change."""
+    """Every host's rows of one side. Only this host's own can be changed."""
 
     def __init__(self, table: Table[R], life: Life) -> None:
         self._table: Table[R] = table
@@ -78,7 +78,7 @@ class WorkStore(_StatusTable[Work]):
         self._database = database
 
     def set_result(self, id: str, result: str, what: Happening | None, **changes: object) -> None:
-        """With no `what`, the status stays."""
+        """Store the job's result, and record `what` if something has happened."""
         text, is_cut = shorten(result)
         changes |= {"result": text, "is_cut": is_cut}
         with self._database.transaction():

@@ -14,6 +14,7 @@ from host_agent.features.jobs.handlers.jobs import JobOperations
 from host_agent.features.jobs.handlers.merges import MergeOperations
 from host_agent.features.jobs.handlers.opening import OpeningOperations
 from host_agent.features.jobs.handlers.planning import JobPlanner
+from host_agent.features.jobs.handlers.vetting import VettingOperations
 from host_agent.features.jobs.parent_notices import TELL_PARENT, ParentNotices
 from host_agent.features.jobs.parent_side import FOLLOW_JOBS, ParentSide
 from host_agent.features.jobs.states import JobStatus
@@ -48,17 +49,9 @@ def wire(core: Core) -> JobReaders:
     child_side = _wire_child_side(core, jobs, works, directory, locks)
     watcher = _wire_watcher(core, works, directory)
 
-    opening = OpeningOperations(
-        works,
-        child_side,
-        watcher,
-        agents.registry,
-        agents.lifecycle,
-        core.launching,
-        core.readiness,
-        core.admission,
-    )
-    planner = JobPlanner(opening, core.launching, remote, core.account)
+    vetting = VettingOperations(works, agents.registry, agents.lifecycle, core.launching, core.admission)
+    opening = OpeningOperations(vetting, works, child_side, watcher, core.launching, core.readiness)
+    planner = JobPlanner(vetting, core.launching, remote, core.account)
     delegating = DelegatingOperations(planner, parent_side, opening, views, remote, core.follow_ups)
     handlers = JobOperations(directory, works, parent_side, child_side, views, remote)
     handover = HandoverOperations(works, agents.registry)
@@ -71,8 +64,8 @@ def wire(core: Core) -> JobReaders:
         handle(commands.JobDone, handlers.end),
         handle(commands.JobFail, handlers.end),
         handle(commands.JobMerge, merges.job_merge),
-        handle(commands.VetJob, opening.vet_job),
-        handle(commands.TakeCommits, opening.take_commits),
+        handle(commands.VetJob, vetting.vet_job),
+        handle(commands.TakeCommits, vetting.take_commits),
         handle(commands.OpenJob, opening.open_job),
         handle(commands.DismissJob, opening.dismiss_job),
         handle(commands.GiveCommits, handover.give_commits),

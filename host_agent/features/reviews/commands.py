@@ -8,13 +8,12 @@ from host_agent.base.spec import CONTROL, HOST, MESSAGING, PERSON, READING, Oper
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
+    from host_agent.features.artifacts.results import ArtifactView
     from host_agent.features.reviews.results import ParsedDiff, ReviewNoteView, SentReview
     from host_agent.operations.results import Nothing
 
 
-class ReviewDiff(Operation["Any"], name="review_diff", does=CONTROL, example="parser"):
+class ReviewDiff(Operation["ArtifactView"], name="review_diff", does=CONTROL, example="parser"):
     """Publish the changes in a job's worktree as a diff artifact, to put notes on."""
 
     job: str = arg.text("JOB", "its id, or its child's name")

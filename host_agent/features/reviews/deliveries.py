@@ -77,7 +77,7 @@ class ReviewDeliveries:
                 status=message.status,
             )
             self.rows.put(delivery)
-            self.follow(message.id)  # it may have changed while it was being stored
+            self.follow(message.id)  # the message may have moved on while it was being stored
         return message
 
     def follow(self, id: str) -> None:

@@ -7,7 +7,7 @@ from shared.names import Id, Millis, Name
 
 
 class ClaimedRole(Row, frozen=True, kw_only=True):
-    """Its id is `TASK:ROLE`. Hosts that are apart may each have one, and then the earliest stands."""
+    """A claim, whose id is `TASK:ROLE`. Hosts that are apart may each make one, and the earliest stands."""
 
     role: Name
     task: Name

@@ -70,7 +70,7 @@ class MergeOperations:
                 branch = await self._keep(call, found, target, work, found.branch)
                 raise self._conflict(found, target, branch, conflict) from None
             except Closed:
-                if await is_ancestor(target.checkout, work.commit, "HEAD"):  # it was too late to take back
+                if await is_ancestor(target.checkout, work.commit, "HEAD"):  # too late to undo the merge
                     self._store.amend(found.id, merged=True, conflicts=())
                 raise
             merged = self._store.amend(found.id, merged=True, conflicts=())

@@ -1,4 +1,4 @@
-"""The first half of `delegate`, which changes nothing: checking each job, and asking its host to."""
+"""The first half of `delegate`, which changes nothing: checking each job here and on its child's host."""
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
@@ -8,7 +8,7 @@ from host_agent.base.clock import now
 from host_agent.base.text import check_body, one_line
 from host_agent.features.jobs.batch import JobRequest
 from host_agent.features.jobs.commands import VetJob
-from host_agent.features.jobs.handlers.opening import OpeningOperations
+from host_agent.features.jobs.handlers.vetting import VettingOperations
 from host_agent.features.jobs.records import Job
 from host_agent.features.jobs.steps import ChildOrder
 from host_agent.features.jobs.worktrees import checkouts, worktrees
@@ -33,9 +33,9 @@ class JobPlan(Struct, frozen=True):
 
 class JobPlanner:
     def __init__(
-        self, opening: OpeningOperations, launching: Launching, remote: Remote, account: Account
+        self, vetting: VettingOperations, launching: Launching, remote: Remote, account: Account
     ) -> None:
-        self._opening = opening
+        self._vetting = vetting
         self._launching = launching
         self._remote = remote
         self._account = account
@@ -71,8 +71,8 @@ class JobPlanner:
                 "branch_exists", f"An earlier job already has the branch {branch}. Choose another."
             )
         child = ChildOrder(job=id, child=new_id(), order=order, branch=branch, base=base)
-        vetting = VetJob(data=replace(child, others=len(neighbours)))
-        accepted = (await self._remote.run_step(call, where, vetting, here=self._opening.vet_job)).result
+        question = VetJob(data=replace(child, others=len(neighbours)))
+        accepted = (await self._remote.run_step(call, where, question, here=self._vetting.vet_job)).result
         job = Job(
             id=id,
             parent=call.caller.correspondent,

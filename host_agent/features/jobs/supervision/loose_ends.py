@@ -40,7 +40,7 @@ class LooseEnds:
         """What the job waits for, as `job list` shows it. None means that it is over, for good or ill."""
         if card and self._lifecycle.is_changing(card.id):
             return "restart"
-        if card and self._supervisor.hold(card.id) is gate.UNHEARD:  # it may have work in the background
+        if card and self._supervisor.hold(card.id) is gate.UNHEARD:  # the child may have background work
             return "restart"
         if card is None or card.status is AgentStatus.EXITED or (brief and brief.status in FAILED):
             return None

@@ -1,19 +1,22 @@
 """`review diff`: publishing what a job has changed so far, from whichever host has its worktree."""
 
 import tempfile
-from typing import IO, Any
+from typing import IO
 
 from host_agent.features.artifacts.commands import ArtifactPublish
 from host_agent.features.artifacts.names import marked, name_for
+from host_agent.features.artifacts.results import ArtifactView
 from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.jobs.views import JobViews
+from host_agent.features.jobs.worktrees.diffing import write_diff
 from host_agent.features.reviews.commands import GiveDiff, ReviewDiff
-from host_agent.features.reviews.worktree_diff import write_changes
+from host_agent.features.reviews.diffs import too_large
 from host_agent.link.account import HERE
 from host_agent.operations.call import Answer, Call, Perform
 from host_agent.operations.files import send_file
 from host_agent.operations.remote import Remote
 from host_agent.operations.results import Nothing
+from shared import limits
 from shared.errors import LongwireError
 
 
@@ -24,7 +27,7 @@ class JobDiffOperations:
         self._remote = remote
         self._perform = perform
 
-    async def review_diff(self, call: Call, args: ReviewDiff) -> Answer[Any]:
+    async def review_diff(self, call: Call, args: ReviewDiff) -> Answer[ArtifactView]:
         await self._remote.sync()
         job = self._job_views.find(call.caller, args.job)
         with tempfile.NamedTemporaryFile() as diff:
@@ -56,4 +59,6 @@ class JobDiffOperations:
     async def _write(self, job: str, into: IO[bytes]) -> None:
         if (worktree := self._jobs.worktree_here(job)) is None:
             raise LongwireError("no_worktree", "That job has no worktree. Publish what `git diff` prints.")
-        await write_changes(worktree, into)
+        await write_diff(worktree, into)
+        if into.tell() > limits.MAX_DIFF:
+            raise too_large()

@@ -9,7 +9,6 @@ from host_agent.features.jobs.records import Worktree
 from host_agent.features.jobs.worktrees import checkouts, programs
 from host_agent.features.jobs.worktrees.git import git, listed_paths, try_git
 from host_agent.features.jobs.worktrees.risky_files import has_secret_name
-from host_agent.features.reviews.diffs import too_large
 from shared import limits
 from shared.errors import LongwireError
 
@@ -22,19 +21,22 @@ _DIFF = (
 _AS_BINARY = ("-c", "core.bigFileThreshold=1")  # a likely secret is named, and not shown
 
 
-async def write_changes(worktree: Worktree, into: IO[bytes]) -> None:
-    """Write all changes since the worktree's base, committed or not. The repository is left as it is."""
+async def write_diff(worktree: Worktree, into: IO[bytes]) -> None:
+    """Write all changes since the worktree's base, committed or not. The repository is left as it is.
+
+    It stops once it has written more than `limits.MAX_DIFF`.
+    """
     env = None
     with tempfile.TemporaryDirectory() as folder:
 
         async def add(
             where: str, *words: str, how: Sequence[str] = (), run: Callable[..., Awaitable[object]] = git
         ) -> None:
+            if into.tell() > limits.MAX_DIFF:
+                return
             with open(part := os.path.join(folder, "part"), "w+b") as file:
                 await run(where, *how, *_DIFF, f"--output={part}", *words, env=env)
                 into.write(file.read(limits.MAX_DIFF + 1))
-            if into.tell() > limits.MAX_DIFF:
-                raise too_large()
 
         if not os.path.isdir(worktree.path):
             await add(worktree.repository, worktree.base, f"refs/heads/{worktree.branch}", "--")
