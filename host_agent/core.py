@@ -49,14 +49,16 @@ class Core:
 
         self.agents = agents = wire_agents(home, settings, network, self.lifetime, operations)
 
-        self.reach = reach = Reach(agents, account, settings)
+        self.reach = reach = Reach(agents.directory, network.permissions, account, settings)
         self.targets = targets = Targets(agents.directory, account, network.link, reach)
-        self.admission = Admission(agents, reach, settings)
-        self.paths = PathChecks(agents)
+        self.admission = Admission(
+            agents.registry, agents.directory, agents.kinds, agents.tasks, reach, settings
+        )
+        self.paths = PathChecks(agents.registry, agents.kinds, agents.file_checks)
         self.task_rights = TaskRights(agents.tasks, reach, settings)
         policy = Policy(reach, agents.directory, agents.kinds, settings)
 
-        self.mail = mail = MailParts(agents, network, policy, settings)
+        self.mail = mail = MailParts(agents, network, policy, settings, self.lifetime)
 
         self.remote = remote = Remote(
             network.calls,

@@ -8,9 +8,12 @@ from host_agent.access.modes import FULL, effective_mode, is_wider, mode_within,
 from host_agent.access.party import Party
 from host_agent.access.reach import Reach
 from host_agent.agents.card import DEFAULT_TASK, DEFAULT_WORKSPACE, EXTERNAL, Card, Order, outside_worktree
+from host_agent.agents.directory import Directory
 from host_agent.agents.grants import AgentGrant
-from host_agent.agents.parts import AgentParts
+from host_agent.agents.known_kinds import KnownKinds
 from host_agent.agents.projects import is_within
+from host_agent.agents.registry import Registry
+from host_agent.agents.tasks import TaskStore
 from host_agent.base.arguments import SCOPES
 from host_agent.base.settings import SettingsFile
 from host_agent.kind_support.kind import Mode
@@ -21,14 +24,25 @@ from shared.status import AgentStatus
 
 
 class Admission:
-    def __init__(self, crew: AgentParts, reach: Reach, settings: SettingsFile) -> None:
-        self._crew = crew
+    def __init__(
+        self,
+        registry: Registry,
+        directory: Directory,
+        kinds: KnownKinds,
+        tasks: TaskStore,
+        reach: Reach,
+        settings: SettingsFile,
+    ) -> None:
+        self._registry = registry
+        self._directory = directory
+        self._kinds = kinds
+        self._tasks = tasks
         self._reach = reach
         self._settings = settings
 
     def admit(self, caller: Party, order: Order, cwd: str, *, others: int = 0) -> AgentGrant:
         """`others` is how many more agents the same request is about to start here."""
-        own, kind = self._reach.card_of(caller), self._crew.kinds.find(order.kind)
+        own, kind = self._reach.card_of(caller), self._kinds.find(order.kind)
         self.check_room(others)
         mode = order.mode
         if own:
@@ -48,7 +62,7 @@ class Admission:
         )
 
     def admit_fork(self, caller: Party, source: Card, env: dict[str, str]) -> AgentGrant:
-        own, setup = self._reach.card_of(caller), self._crew.registry.setup(source.id)
+        own, setup = self._reach.card_of(caller), self._registry.setup(source.id)
         mode = narrowest(source.mode, self._ceiling(own)[0]) if own and source.mode else source.mode
         order = replace(Order(kind=source.kind, task=source.task, env=env, args=setup.args), mode=mode)
         return self.admit(caller, order, source.cwd)
@@ -59,17 +73,17 @@ class Admission:
         if own := self._reach.card_of(caller):
             self._check_may_start(own, card.cwd)
             self._mode_under(own, card.kind, card.ceiling, has_extras=bool(env))
-        self._check_kin(card, card.ceiling)
+        self._check_family(card, card.ceiling)
 
     def may_add_variables(self, caller: Party) -> bool:
-        """Whether what it puts in its own environment may pass to a child. See `mode_within`."""
+        """Whether the caller's environment may pass to a child. A variable can widen a mode."""
         own = self._reach.card_of(caller)
         return own is None or self._ceiling(own)[0] == FULL
 
     def admit_mode(self, caller: Party, card: Card, mode: Mode) -> None:
         if own := self._reach.card_of(caller):
             self._mode_under(own, card.kind, mode, has_extras=False)
-        kind, setup = self._crew.kinds.find(card.kind), self._crew.registry.setup(card.id)
+        kind, setup = self._kinds.find(card.kind), self._registry.setup(card.id)
         if (
             mode != FULL
             and kind.arguments.modes.keys() - {FULL}
@@ -78,11 +92,11 @@ class Admission:
             raise not_allowed(
                 f"Its arguments make {card.label} skip approvals. Start a new agent without them."
             )
-        self._check_kin(card, mode)
+        self._check_family(card, mode)
 
-    def _check_kin(self, card: Card, mode: str) -> None:
-        """Whoever asks: an agent that could prompt a wider one would be as wide itself."""
-        for other in self._crew.directory.cards():
+    def _check_family(self, card: Card, mode: str) -> None:
+        """No child may be wider than its parent, even for a person: the parent could act through it."""
+        for other in self._directory.cards():
             if other.id == card.parent and is_wider(mode, other.ceiling):
                 raise not_allowed(
                     f"Its parent {other.label} has only the mode {other.ceiling}. Widen that first."
@@ -98,7 +112,7 @@ class Admission:
             raise only_a_person(f"give the scope {scope}")
 
     def check_room(self, others: int) -> None:
-        most, cards = self._settings.load().agents.max_running, self._crew.registry.cards()
+        most, cards = self._settings.load().agents.max_running, self._registry.cards()
         running = sum(card.status is not AgentStatus.EXITED and card.interface != EXTERNAL for card in cards)
         if running + others >= most:
             raise LongwireError(
@@ -119,22 +133,23 @@ class Admission:
 
     def _mode_under(self, own: Card, kind: str, wanted: Mode | None, *, has_extras: bool) -> Mode | None:
         ceiling, whose = self._ceiling(own)
-        return mode_within(ceiling, self._crew.kinds.find(kind), wanted, has_extras=has_extras, whose=whose)
+        return mode_within(ceiling, self._kinds.find(kind), wanted, has_extras=has_extras, whose=whose)
 
     def _ceiling(self, own: Card | None) -> tuple[Mode, str]:
+        """The widest mode that the agent may give, and words that say where that limit comes from."""
         most = self._settings.load().agents.max_mode
         if own is None or is_wider(own.ceiling, most):
             return most, "the widest that this host lets agents give (`agents.max_mode`)"
         return own.ceiling, "your own"
 
     def _place(self, own: Card | None, name: str | None) -> tuple[str, str]:
-        """The Task and its workspace. One that doesn't exist yet is made in the caller's."""
+        """The new agent's Task and workspace. A new Task goes into the caller's workspace."""
         name = check_name(name or (own.task if own else DEFAULT_TASK), "a Task")
-        task = self._crew.tasks.all().get(name)
+        task = self._tasks.all().get(name)
         workspace = task.workspace if task else own.workspace if own else DEFAULT_WORKSPACE
         if why := self._reach.out_of_scope(own, name, workspace):
             raise not_allowed(f"You can't start an agent there: {why}.")
-        self._crew.tasks.check_writable(name)
+        self._tasks.check_writable(name)
         return name, workspace
 
 

@@ -9,7 +9,7 @@ from host_agent.terminal.processes import is_interactive_shell
 
 
 def was_typed(pid: int) -> bool:
-    """For a process in its terminal's foreground. An interactive shell gives each command its own group."""
+    """Whether an interactive shell started this foreground process, in a process group of its own."""
     with suppress(psutil.Error, OSError):
         command = psutil.Process(pid)
         arguments, parent = command.cmdline()[2:], command.parent()  # after Python and the script

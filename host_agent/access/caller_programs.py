@@ -1,6 +1,6 @@
-"""Programs that the daemon runs for someone, such as git and its hooks. They get that someone's rights.
+"""Programs that the daemon runs for a caller, such as git and its hooks. They get that caller's rights.
 
-Such a program is known as an agent is: by its process tree, and by a token, which dies with it.
+Such a program is recognised as an agent is: by its process tree, and by a token that dies with it.
 """
 
 import asyncio
@@ -19,7 +19,7 @@ from msgspec import Struct
 from host_agent.access.party import LONGWIRE, Party
 from host_agent.base.background import within
 
-_GRACE = 2.0  # for git to remove its locks
+_GRACE = 2.0  # seconds for git to remove its locks
 
 
 class CallerProgram(Struct, frozen=True):
@@ -28,8 +28,26 @@ class CallerProgram(Struct, frozen=True):
     token: str
 
 
+class RunningPrograms:
+    """Those of one daemon that run for anyone but a person."""
+
+    def __init__(self) -> None:
+        self._programs: list[CallerProgram] = []
+
+    def track(self) -> None:
+        """Take in whatever the current task spawns from here on, and the tasks that it starts."""
+        _tracker.set(self)
+
+    def add(self, program: CallerProgram) -> None:
+        self._programs = [*self.all(), program]
+
+    def all(self) -> list[CallerProgram]:
+        return [program for program in self._programs if program.process.returncode is None]
+
+
+# Both follow the asyncio task, so that the many functions between a handler and git need not pass them on.
 _client = ContextVar("client", default=LONGWIRE)
-_programs: list[CallerProgram] = []
+_tracker: ContextVar[RunningPrograms | None] = ContextVar("tracker", default=None)
 
 
 @contextmanager
@@ -42,17 +60,12 @@ def on_behalf_of(client: Party) -> Iterator[None]:
         _client.reset(before)
 
 
-def running() -> list[CallerProgram]:
-    _programs[:] = [program for program in _programs if program.process.returncode is None]
-    return _programs
-
-
 async def spawn(words: Sequence[str], env: Mapping[str, str], **options: Any) -> Process:
     client, token = _client.get(), secrets.token_hex(16)
     env = env if client.is_person else {**env, "LONGWIRE_TOKEN": token}
     process = await asyncio.create_subprocess_exec(*words, env=env, start_new_session=True, **options)
-    if not client.is_person:
-        running().append(CallerProgram(process, client, token))
+    if not client.is_person and (tracker := _tracker.get()):
+        tracker.add(CallerProgram(process, client, token))
     return process
 
 

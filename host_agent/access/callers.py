@@ -13,8 +13,8 @@ import psutil
 from msgspec import Struct
 from msgspec.structs import replace
 
-from host_agent.access import caller_programs
 from host_agent.access.by_hand import was_typed
+from host_agent.access.caller_programs import RunningPrograms
 from host_agent.access.modes import mode_now
 from host_agent.access.party import THE_PERSON, THE_PERSON_BY_HAND, Party
 from host_agent.agents.lifecycle import Lifecycle
@@ -28,16 +28,21 @@ _SOL_LOCAL, _LOCAL_PEERCRED, _LOCAL_PEERPID = 0, 1, 2  # macOS
 
 
 class Origin(Struct, frozen=True):
+    """The process behind a connection."""
+
     pid: int
-    agent: str | None  # the one in whose process tree it is
-    has_ended: bool = False  # before its tree could be seen
+    agent: str | None  # the agent in whose process tree it is
+    has_ended: bool = False  # it exited before its tree could be read
 
 
 class Callers:
-    def __init__(self, registry: Registry, supervisor: Supervisor, lifecycle: Lifecycle) -> None:
+    def __init__(
+        self, registry: Registry, supervisor: Supervisor, lifecycle: Lifecycle, programs: RunningPrograms
+    ) -> None:
         self._registry = registry
         self._supervisor = supervisor
         self._lifecycle = lifecycle
+        self._programs = programs
 
     async def locate(self, peer: socket.socket) -> Origin:
         try:
@@ -50,7 +55,7 @@ class Callers:
             )
         holders = self._supervisor.by_holder()
         starting = self._registry.starting()
-        clients = {program.process.pid: program.client for program in caller_programs.running()}
+        clients = {program.process.pid: program.client for program in self._programs.all()}
         for ancestor in _lineage(pid) if holders or starting or clients else ():
             if client := clients.get(ancestor):
                 return Origin(pid, self._own_agent(client))
@@ -78,7 +83,7 @@ class Callers:
         return replace(Party.of(card), mode=mode_now(card))
 
     async def _being_launched(self, pid: int, starting: list[str]) -> str | None:
-        """An agent's first command can come before its launch has returned, and said which holder it has."""
+        """The starting agent whose holder is `pid`. Its first command can come before its launch returns."""
         if not _is_holder(pid):
             return None
         launches = [asyncio.create_task(self._supervisor.launched(agent)) for agent in starting]
@@ -100,7 +105,7 @@ class Callers:
         return client.id
 
     def _by_token(self, token: str) -> str:
-        for program in caller_programs.running():
+        for program in self._programs.all():
             if hmac.compare_digest(program.token.encode(), token.encode()):
                 return self._own_agent(program.client)
         for card in self._registry.cards():
@@ -113,7 +118,7 @@ class Callers:
 
 
 def _credentials(peer: socket.socket) -> tuple[int, int]:
-    """The process and the user."""
+    """The ids of the peer's process and user."""
     if sys.platform == "darwin":
         user = struct.unpack_from("II", peer.getsockopt(_SOL_LOCAL, _LOCAL_PEERCRED, 76))[1]
         return peer.getsockopt(_SOL_LOCAL, _LOCAL_PEERPID), user

@@ -28,13 +28,13 @@ def mode_now(card: Card) -> str:
 
 
 def mode_of(party: Party, directory: Directory) -> str | None:
-    """The one that an agent was in when it called, or else the one that it is in."""
+    """The mode that an agent was in when it called or wrote, or else its present one. A person has none."""
     card = directory.get(party.host, party.id)
     return party.mode if party.mode in _WIDTHS else mode_now(card) if card else None
 
 
 def caution(author: Party, reader: Party, directory: Directory) -> str | None:
-    """What an agent is told with the words of one that may do less than itself."""
+    """The warning that goes with an agent's words to another whose mode is wider."""
     theirs, own = mode_of(author, directory), mode_of(reader, directory)
     if theirs is None or own is None or not is_wider(own, theirs):
         return None
@@ -45,7 +45,7 @@ def caution(author: Party, reader: Party, directory: Directory) -> str | None:
 
 
 def effective_mode(kind: Kind, mode: Mode | None, args: list[str]) -> Mode:
-    """What it may pass on to a child. A mode that nobody stated is in the agent's own settings, unseen."""
+    """The mode that these arguments give. If none is stated, the agent's own settings are taken as `ask`."""
     if set(kind.arguments.modes) <= {FULL} or any(flag in args for flag in _NO_QUESTIONS):
         return FULL
     words = [part for word in args for part in word.split("=", 1)]

@@ -12,7 +12,7 @@ class Party(Struct, frozen=True, omit_defaults=True):
     id: str
     name: str | None
     kind: str
-    # Known of a caller, as it was at the call. See `Correspondent`.
+    # These two are known only of a caller, and are as at its call. See `Correspondent`.
     by_hand: bool = False
     mode: str | None = None
 
@@ -41,7 +41,7 @@ class Party(Struct, frozen=True, omit_defaults=True):
 
     @property
     def description(self) -> str:
-        """For an agent, which gives a person's word more weight than a script's."""
+        """How an agent is told who wrote. It gives a person's word more weight than a script's."""
         if self.is_person:
             return "a person" if self.by_hand else "a script"
         return f"the agent {self.label}"

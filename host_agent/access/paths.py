@@ -8,7 +8,9 @@ import os
 from collections.abc import Callable, Iterator
 
 from host_agent.access.party import Party
-from host_agent.agents.parts import AgentParts
+from host_agent.agents.file_checks import FileChecks
+from host_agent.agents.known_kinds import KnownKinds
+from host_agent.agents.registry import Registry
 from host_agent.base.arg import READS, WRITES_IN
 from host_agent.base.channel import Json
 from host_agent.base.spec import CONTROL, Declaration
@@ -30,10 +32,10 @@ def named_paths(
 
 
 class PathChecks:
-    def __init__(self, crew: AgentParts) -> None:
-        self._registry = crew.registry
-        self._kinds = crew.kinds
-        self._checks = crew.file_checks
+    def __init__(self, registry: Registry, kinds: KnownKinds, checks: FileChecks) -> None:
+        self._registry = registry
+        self._kinds = kinds
+        self._checks = checks
 
     async def check(self, caller: Party, operation: Declaration, path: str, access: str) -> None:
         card = self._registry.get(caller.id) if caller.host == HERE else None

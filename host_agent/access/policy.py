@@ -1,4 +1,4 @@
-"""What a caller may do on this host. A person is limited only by what this host lets theirs do."""
+"""What a caller may do on this host. A person is limited only by this host's `hosts` setting."""
 
 from typing import Any
 
@@ -45,15 +45,15 @@ class Policy:
             )
 
     def may_message(self, sender: Party, receiver: Card) -> bool:
-        """The sender's own host has checked its scope, and its card may not have come here yet."""
+        """A sender whose card has not come here yet passes, since its own host has checked its scope."""
         own = self._directory.get(sender.host, sender.id)
         return self._reach.lets(sender.host, "control") and self._reach.obstacle(own, receiver) is None
 
     def check_target(self, caller: Party, args: Operation[Any], target: Card) -> None:
-        """Asked on the target's own host, whose settings have the last word."""
+        """This runs on the target's own host, whose settings have the last word."""
         if why := self._reach.obstacle(self._reach.card_of(caller), target):
             raise not_allowed(f"You can't reach {target.label}: {why}.")
-        if not self._reach.is_let(target.host, "read"):  # asked here for the copy of an offline host's
+        if not self._reach.is_let(target.host, "read"):  # this host's copy may be answering for it
             raise not_allowed(f"The host of {target.label} doesn't let this one read its agents.")
         operation = args.declaration
         if caller.is_person or operation.does == READING:

@@ -2,25 +2,28 @@
 
 from host_agent.access.party import Party
 from host_agent.agents.card import CHAT, EXTERNAL, Card
-from host_agent.agents.parts import AgentParts
+from host_agent.agents.directory import Directory
 from host_agent.base.enclosures import enclosed
 from host_agent.base.settings import SettingsFile
 from host_agent.link.account import HERE, Account
 from host_agent.link.foreign import user_of
+from host_agent.link.permissions import HostPermissions
 from shared import limits
 from shared.errors import LongwireError, not_allowed
 
 
 class Reach:
-    def __init__(self, crew: AgentParts, account: Account, settings: SettingsFile) -> None:
-        self._directory = crew.directory
-        self._permissions = crew.permissions
+    def __init__(
+        self, directory: Directory, permissions: HostPermissions, account: Account, settings: SettingsFile
+    ) -> None:
+        self._directory = directory
+        self._permissions = permissions
         self._account = account
         self._settings = settings
-        self.lets, self.is_let = crew.permissions.lets, crew.permissions.is_let
+        self.lets, self.is_let = permissions.lets, permissions.is_let
 
     def card_of(self, caller: Party) -> Card | None:
-        """None for a person."""
+        """The calling agent's card, or None for a person. The methods below take that as `own`."""
         card = self._directory.get(caller.host, caller.id)
         if card is None and not caller.is_person:
             raise LongwireError("not_allowed", "This host hasn't heard of the calling agent yet. Try again.")
@@ -39,7 +42,7 @@ class Reach:
         return None
 
     def obstacle(self, own: Card | None, card: Card) -> str | None:
-        """A parent and its child always reach each other, or neither could ask about the job."""
+        """Why the caller can't reach the agent, if so. A parent and its child always reach each other."""
         if own and (own.id in card.ancestors or card.id == own.parent):
             return None
         return self.out_of_scope(own, card.task, card.workspace)
@@ -49,7 +52,7 @@ class Reach:
         return not is_hidden and self.obstacle(own, card) is None
 
     def check_can_call(self, caller: Party, host: str) -> None:
-        """A host goes by the calling agent's card, so one that may not read is given that much."""
+        """A host judges a call by the caller's card. So one that may not read ours gets an excerpt of it."""
         if caller.agent and not self.lets(host, "read"):
             if not self._permissions.reads_excerpts(host):
                 raise LongwireError(
@@ -69,22 +72,22 @@ class Reach:
             )
 
     def withheld(self, among: str | None = None) -> str | None:
-        """Why something may be missing here, if any host keeps its part from this one."""
+        """A sentence that names the hosts which don't let this one read, or only the host `among`."""
         names = [name for name in self._permissions.refusing("read") if among in (None, name)]
         return f"The `hosts` setting on {', '.join(names)} doesn't let this host read." if names else None
 
     def why_not(self, card: Card) -> dict[str, str]:
-        """For an agent that the caller can refer to: what stands in the way of the other two abilities."""
+        """Why the agent can't be read or messaged, for each of the two that it can't."""
         if user := user_of(card.host):
             abilities = ["message"] if card.interface == CHAT else ["read", "message"]
             return dict.fromkeys(abilities, f"it is {user}'s")
         host = self._account.name_of(card.host)
         state = "online" if card.host == HERE else self._account.state_of(card.host)
+        is_external = card.interface == EXTERNAL
         unreadable = {
             f"{host} is {state}": state == "revoked" or (state == "offline" and card.interface != CHAT),
             f"{host} doesn't let this host read": not self.is_let(card.host, "read"),
-            "it joined by itself, so Longwire has neither its screen nor its history": card.interface
-            == EXTERNAL,
+            "it joined by itself, so Longwire has neither its screen nor its history": is_external,
         }
         deaf = {
             f"{host} is revoked": state == "revoked",

@@ -15,8 +15,8 @@ from shared.codec import Bytes
 from shared.errors import LongwireError
 
 _ALWAYS_PASSES = 4 * limits.KIB  # so that a caller at its limit still hears why, and can ask small things
-# If their caller has given up on a frozen daemon, these would meet a dialog that nobody has seen.
-_PRESSING = ("keys", "approve", "deny", "answer")
+# These are dropped if their caller has given up on a frozen daemon: they could meet a dialog nobody has seen.
+_PRESSES_KEYS = ("keys", "approve", "deny", "answer")
 
 
 class CallerUsage(Struct):
@@ -34,7 +34,7 @@ class SocketQuotas:
 
     @contextmanager
     def take(self, origin: Origin) -> Iterator[CallerUsage]:
-        """A quarter of the seats is kept from agents, so that a person can always step in."""
+        """A quarter of the connections is kept from agents, so that a person can always step in."""
         who = origin.agent or origin.pid
         usage = self._by_caller.get(who) or CallerUsage()
         is_full = self._taken >= (self._capacity * 3 // 4 if origin.agent else self._capacity)
@@ -56,7 +56,7 @@ class SocketQuotas:
 
 
 class MeteredChannel(StreamChannel):
-    """What it has read counts against its caller until it closes; what it writes, until that is taken."""
+    """Counts bytes against its caller: those read until it closes, those written until taken."""
 
     def __init__(
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, usage: CallerUsage
@@ -84,7 +84,7 @@ class MeteredChannel(StreamChannel):
             if self._has_request:
                 raise Closed from None
             raise
-        if not self._has_request and frame[0].get("op") in _PRESSING and self._has_hung_up():
+        if not self._has_request and frame[0].get("op") in _PRESSES_KEYS and self._has_hung_up():
             raise Closed
         self._has_request = True
         return frame
@@ -117,7 +117,7 @@ class MeteredChannel(StreamChannel):
 
 
 def _raise_file_limit() -> int:
-    """The usual limit is 1024 open files, and 256 on macOS."""
+    """Returns how many files may be open. The usual limit, 1024 or 256 on macOS, is too low."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = 2 * limits.SOCKET_CONNECTIONS
     if soft == resource.RLIM_INFINITY or soft >= wanted:

@@ -23,7 +23,7 @@ class Targets:
         self._reach = reach
 
     async def resolve(self, target: str, caller: Party, *, even_if_revoked: bool = False) -> Card:
-        """One of this account's agents."""
+        """As `resolve_any`, but another account's agent in a shared Task is refused."""
         card = await self.resolve_any(target, caller, even_if_revoked=even_if_revoked)
         if user_of(card.host):
             raise other_user(self.describe(card), card.host)
@@ -47,7 +47,7 @@ class Targets:
         return self._account.qualify(card.label, card.host)
 
     def _own(self, id: str) -> Card:
-        """Another host has resolved the name, and can't use this one to reach a third."""
+        """A call from another host names an agent by its id, and may reach only this host's."""
         if card := self._directory.get(HERE, id):
             return card
         raise LongwireError("unknown_agent", "That agent has been deleted. `longwire list` shows the others.")

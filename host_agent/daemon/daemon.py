@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
 
+from host_agent.access.caller_programs import RunningPrograms
 from host_agent.access.callers import Callers
 from host_agent.agents.environment import install_command
 from host_agent.base import upgrade
@@ -85,7 +86,9 @@ class _Daemon:
         self.is_replaced = False
         wire_features(core, self._stopping.set)
         core.dispatcher.require_handlers(catalog.operations().values())
-        callers = Callers(crew.registry, crew.supervisor, crew.lifecycle)
+        programs = RunningPrograms()
+        programs.track()
+        callers = Callers(crew.registry, crew.supervisor, crew.lifecycle, programs)
         self._listener = Listener(home.socket, callers, core.calls, core.requests, core.background)
         self._meet_damage: Callable[[Damaged], None] = lambda _: None  # it depends on how far the daemon is
 
@@ -103,7 +106,6 @@ class _Daemon:
         self._introduce_home()
         self._upkeep.resumer.notice_reboot()
         await self._crew.supervisor.reconnect()
-        self._mail.start(self._tasks)
         self._tasks.keep(self._network.permissions.keep_reviewing, "watching the `hosts` setting")
         self._lifetime.start()
         self._network.follow_ups.start()

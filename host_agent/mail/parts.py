@@ -11,7 +11,7 @@ from host_agent.access.modes import caution
 from host_agent.access.policy import Policy
 from host_agent.agents.parts import AgentParts
 from host_agent.agents.registry import CardChanged, OwnCardChanged
-from host_agent.base.background import BackgroundTasks
+from host_agent.base.lifetime import Lifetime
 from host_agent.base.settings import SettingsFile
 from host_agent.link.account import HostChanged, HostWasRevoked
 from host_agent.link.clone_guard import HomeChecked
@@ -71,7 +71,12 @@ from shared import limits, wire
 
 class MailParts:
     def __init__(
-        self, agents: AgentParts, network: LinkParts, policy: Policy, settings: SettingsFile
+        self,
+        agents: AgentParts,
+        network: LinkParts,
+        policy: Policy,
+        settings: SettingsFile,
+        lifetime: Lifetime,
     ) -> None:
         self._agents, self._network = agents, network
         database, events, follow_ups = network.database, network.events, network.follow_ups
@@ -116,6 +121,7 @@ class MailParts:
         self.breaker = CircuitBreaker(settings)
 
         self.pruner = MailPruner(ledger, prompts)
+        self._wire_background(lifetime)
         self._wire_wake_ups()
         self._wire_follow_ups()
 
@@ -127,12 +133,12 @@ class MailParts:
         self.standoffs.forget_waits()
         self.gate.recall_turns()
 
-    def start(self, background: BackgroundTasks) -> None:
-        self.gate.abandon_handovers()
-        background.keep(self.deliverer.run, "delivering messages")
-        background.keep(self._stalls.run, "looking for stalled mail")
-        background.keep(self.outbox.expire_unattempted, "expiring messages")
-        background.keep(self._sequencer.end_waits, "ordering messages")
+    def _wire_background(self, lifetime: Lifetime) -> None:
+        lifetime.on_start(self.gate.abandon_handovers)
+        lifetime.keep(self.deliverer.run, "delivering messages")
+        lifetime.keep(self._stalls.run, "looking for stalled mail")
+        lifetime.keep(self.outbox.expire_unattempted, "expiring messages")
+        lifetime.keep(self._sequencer.end_waits, "ordering messages")
 
     def _wire_wake_ups(self) -> None:
         events, link = self._network.events, self._network.link

@@ -159,7 +159,6 @@ class Host:
         self._equip(core)
         core.mail.recover()
         await core.agents.supervisor.reconnect()
-        core.mail.start(core.background)
         core.background.keep(network.permissions.keep_reviewing, "watching the setting")
         core.lifetime.start()
         core.follow_ups.start()

@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 import psutil
 import pytest
 
+from host_agent.access.caller_programs import RunningPrograms
 from host_agent.access.callers import Callers
 from host_agent.base.client import Client
 from host_agent.base.home import Home
@@ -131,7 +132,7 @@ class Launches:
 
 async def test_a_command_waits_only_for_the_launch_that_it_is_inside(monkeypatch):
     launches = Launches()
-    callers = Callers(launches, launches, None)
+    callers = Callers(launches, launches, None, RunningPrograms())
     near, far = socket.socketpair()
     with near, far:
         async with asyncio.timeout(PATIENCE):
