@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from host_agent.base.clock import now
 from host_agent.link.account import HERE
 from host_agent.link.pending import PendingList
-from host_agent.link.tables import Row, Tables
+from host_agent.link.tables import Row, RowChanged, Tables
 from shared.names import Count, HostName, Id, Millis, Name
 
 Role = Literal["owner", "editor", "viewer"]
@@ -77,6 +77,11 @@ class Shares:
     def get(self, id: str) -> Share | None:
         return max((row for row in self.table if row.id == id), key=_progress, default=None)
 
+    def before(self, change: RowChanged[Share]) -> Share | None:
+        """The share as it stood before one host's row of it changed."""
+        rows = [row for row in self.table if row.id == change.id and row.host != change.host]
+        return max(filter(None, [*rows, change.before]), key=_progress, default=None)
+
     def of_task(self, task: str) -> list[Share]:
         """A Task's shares that have not ended."""
         return [share for share in self.all().values() if share.task == task and share.state != "ended"]
@@ -103,6 +108,10 @@ class Shares:
         """End a share at the person's wish. That stays pending until the relay has closed it."""
         self._pending.add(share.id, share.while_ending)
         return share if share.state == "ended" else self.end(share)
+
+    def note_closed(self, id: str) -> None:
+        """The relay has closed the share, so its end is no longer pending."""
+        self._pending.settle(id)
 
     def name_for(self, account: str, wanted: str) -> str:
         """People choose their own names, so one that another account has here gets a suffix."""

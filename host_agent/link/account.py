@@ -104,6 +104,14 @@ class Account:
             return self.enrollment is not None and self.is_revoked(self.keys.host_id)
         return host in self.denied or not self.roster.is_active(host)
 
+    def note_foreign(self, host: str, *, is_online: bool) -> bool:
+        """Record a host of another account, and return whether that changed anything."""
+        was_online, self.foreign[host] = self.foreign.get(host), is_online
+        return was_online != is_online
+
+    def forget_foreign(self, host: str) -> None:
+        self.foreign.pop(host, None)
+
     def state_of(self, host: str) -> HostState:
         if user_of(host):
             return "online" if self.foreign.get(host) else "offline"

@@ -6,25 +6,17 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
-from msgspec import Struct
-
-from host_agent.access.reach import Reach
-from host_agent.agents.parts import AgentParts
-from host_agent.agents.shares import Share
+from host_agent.agents.shares import Share, Shares
 from host_agent.base.background import within
 from host_agent.base.clock import now
-from host_agent.features.artifacts.records import Artifact
-from host_agent.features.notes.items import BoardItems
-from host_agent.features.office.account_history import AccountHistory
-from host_agent.features.sharing.contents import Downloads, Uploads
-from host_agent.features.sharing.incoming import Incoming
-from host_agent.features.sharing.outgoing import Outgoing
+from host_agent.features.sharing.downloads import Downloads
+from host_agent.features.sharing.incoming import IncomingRecords
+from host_agent.features.sharing.outgoing import OutgoingRecords
 from host_agent.link.connection import Connection, Refused
 from host_agent.link.feed_writer import FeedPublisher
-from host_agent.link.parts import LinkParts
+from host_agent.link.incidents import Incidents
 from host_agent.link.retry import insist
 from shared import wire
-from shared.sharing import feed_for
 
 log = logging.getLogger(__name__)
 
@@ -32,54 +24,35 @@ LOOK_EVERY = 15.0  # in case a nudge is lost, or a host's lease runs out
 _GATHER = 0.05  # lets a message reach its agent first, and keeps the other side from setting our pace
 
 
-class Means(Struct, frozen=True):
-    """What every share of a host works with."""
-
-    crew: AgentParts
-    items: BoardItems
-    reach: Reach
-    account_history: AccountHistory
-    uploads: Uploads
-    downloads: Downloads
-    network: LinkParts
-
-    def may_tell(self, share: Share) -> bool:
-        """Sharing hands out this host's data, so it takes control of this host."""
-        own = self.crew.tasks.shares.table.get(share.id)
-        return own is not None and share.role != "viewer" and self.reach.lets(own.made_host, "control")
-
-
 class Exchange:
-    def __init__(self, share: Share, means: Means) -> None:
+    def __init__(
+        self,
+        share: Share,
+        shares: Shares,
+        incoming: IncomingRecords,
+        outgoing: OutgoingRecords,
+        publisher: FeedPublisher,
+        downloads: Downloads,
+        incidents: Incidents,
+    ) -> None:
         assert share.account
         self.share = share
+        self.incoming = incoming
+        self.publisher = publisher
         self._account = share.account
-        self._means = means
-        self._shares = means.crew.tasks.shares
-        self.incoming = Incoming(share, means.crew, means.account_history, means.network)
-        self.incoming.reload()
-        self._outgoing = Outgoing(
-            means.crew,
-            means.items,
-            means.account_history,
-            means.network.account,
-            lambda key: self.publisher.touch(key),
-        )
-        self.publisher: FeedPublisher = means.network.feeds.publisher(
-            feed_for(share.account, share.id),
-            self._outgoing.keys,
-            self._outgoing.value_of,
-            self.incoming.partner.greeting,
-        )
-        self.changed = asyncio.Event()  # something here
-        self.nudged = asyncio.Event()
+        self._shares = shares
+        self._outgoing = outgoing
+        self._downloads = downloads
+        self._incidents = incidents
+        self.changed = asyncio.Event()  # something has changed on our side
+        self.nudged = asyncio.Event()  # the relay says that something has on theirs
         self._cursor = (0, "")
         self._tried: set[bytes] = set()
         self._turn = asyncio.Lock()
         self._work: list[asyncio.Task[None]] = []
 
     async def serve(self, connection: Connection) -> None:
-        """Until the share ends. Nothing is told before the relay has said that they haven't ended it."""
+        """Runs until the share ends. Nothing is told until the relay says that they haven't ended it."""
         self._tried.clear()
         try:
             await self.hear(connection)
@@ -98,7 +71,7 @@ class Exchange:
         return share if share and share.is_live and share.account == self._account else None
 
     def stop(self) -> None:
-        """At once, so that not even a chat's next line goes out."""
+        """This takes effect at once, so that not even a chat's next line goes out."""
         for task in self._work:
             task.cancel()
 
@@ -107,10 +80,6 @@ class Exchange:
         if self._refresh(connection) is not None:
             await self.publisher.flush()
 
-    def artifacts(self) -> list[tuple[str, Artifact]]:
-        table = self._means.crew.tables["artifact"]
-        return [(id, row) for id, host in self.incoming.hosts.items() for row in table.of_host(host)]
-
     async def hear(self, connection: Connection) -> None:
         async with self._turn:
             await self._claim_again(connection)
@@ -118,10 +87,12 @@ class Exchange:
                 pass
             if share := self.live():
                 partner = self.incoming.partner
-                await self._means.downloads.fetch(connection, share, partner, self.artifacts(), self._tried)
+                await self._downloads.fetch(
+                    connection, share, partner, self.incoming.artifacts(), self._tried
+                )
 
     async def _hear_page(self, connection: Connection, share: Share) -> bool:
-        """Whether there is more."""
+        """Returns whether the relay has more."""
         page = await insist(
             connection, wire.Visit(self._account, share.id, None, *self._cursor), wire.Visited
         )
@@ -133,7 +104,7 @@ class Exchange:
         partner = self.incoming.partner
         readers = partner.hosts().keys()
         if faults := partner.take(page.records) if page.records else []:
-            self._means.network.incidents.report(
+            self._incidents.report(
                 "share_refused",
                 f"Left out something that came from {share.user} in the Task {share.task}: {faults[0]}.",
             )
@@ -167,11 +138,10 @@ class Exchange:
         """Whether there may be more to tell. None once the share has ended."""
         if not (share := self.live()):
             return None
-        contents = self._means.uploads.of(share, connection.epoch)
-        return self._outgoing.refresh(share, contents, may_tell=self._means.may_tell(share))
+        return self._outgoing.refresh(share, connection.epoch, self.publisher.touch)
 
     async def _side_by_side(self, *work: Coroutine[Any, Any, None]) -> None:
-        """Until the first of them ends."""
+        """Runs them all until the first one ends."""
         self._work = tasks = list(map(asyncio.create_task, work))
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

@@ -13,8 +13,8 @@ from msgspec.structs import replace
 
 from host_agent.access.edits import Edit
 from host_agent.agents.card import Card
-from host_agent.agents.parts import AgentParts
-from host_agent.agents.shares import Share
+from host_agent.agents.directory import Directory
+from host_agent.agents.shares import Share, Shares
 from host_agent.base.clock import now
 from host_agent.features.artifacts.records import Artifact, id_of
 from host_agent.features.notes.records import GROUP, NOTE, BoardItem, BoardLine, NoteText, Placement
@@ -22,10 +22,11 @@ from host_agent.features.office.account_history import AccountHistory
 from host_agent.features.office.moments import AgentMoment, MessageMoment, Moment, RetractionMoment
 from host_agent.features.sharing import records
 from host_agent.features.sharing.partner import Partner
-from host_agent.link.account import HERE
+from host_agent.link.account import HERE, Account
 from host_agent.link.foreign import foreign_host, user_of
-from host_agent.link.parts import LinkParts
+from host_agent.link.tables import Tables
 from host_agent.link.token_bucket import TokenBucket
+from host_agent.store.database import Database
 from shared import limits
 from shared.codec import Malformed, decode, encode
 from shared.names import Id
@@ -33,27 +34,35 @@ from shared.names import Id
 _LARGEST_COUNT = 2**40  # in a note; a count at the very end of its range would stop all edits
 
 
-class Incoming:
+class IncomingRecords:
     def __init__(
-        self, share: Share, crew: AgentParts, account_history: AccountHistory, network: LinkParts
+        self,
+        share: Share,
+        shares: Shares,
+        directory: Directory,
+        tables: Tables,
+        account_history: AccountHistory,
+        account: Account,
+        database: Database,
     ) -> None:
         assert share.account and share.user
         self._share = share
         self._user = share.user
-        self._crew = crew
-        self._shares = crew.tasks.shares
+        self._directory = directory
+        self._tables = tables
+        self._shares = shares
         self._account_history = account_history
-        self._account = network.account
+        self._account = account
         self._past = TokenBucket(limits.SHARED_PAST_BURST, per_second=limits.SHARED_PAST_RATE)
         self._held: dict[str, set[tuple[str, str]]] = {
             sort: set() for sort in (records.AGENT, *records.TABLES)
         }
         self._unshared: tuple[int, set[str]] = (-1, set())  # the items, as of that revision
         self.hosts: dict[str, str] = {}  # from their ids to what stands for them here
-        self.partner = Partner(share.id, share.account, self._hear, self.reload, network)
+        self.partner = Partner(share.id, share.account, self._hear, self.reload, account, database)
 
     def reload(self) -> None:
-        """From what is stored, under their roster as it is now."""
+        """Load their records again from the database, under their roster as it is now."""
         self.unload()
         self.hosts = {
             id: foreign_host(self._share.id, id, member.name, self._user)
@@ -71,15 +80,19 @@ class Incoming:
                 self._set(sort, host, id, None, is_news=False)
             held.clear()
         for host in self.hosts.values():
-            self._account.foreign.pop(host, None)
-        self._crew.tables.foreign_changed(*records.TABLES)
+            self._account.forget_foreign(host)
+        self._tables.foreign_changed(*records.TABLES)
+
+    def artifacts(self) -> list[tuple[str, Artifact]]:
+        """Their artifacts, each with the id of its host."""
+        table = self._tables["artifact"]
+        return [(id, row) for id, host in self.hosts.items() for row in table.of_host(host)]
 
     def set_online(self, online: list[str]) -> None:
         """Only the hosts that have told us something are shown."""
         for id, host in self.hosts.items():
-            if self.partner.has_heard(id) and self._account.foreign.get(host) != (id in online):
-                self._account.foreign[host] = id in online
-                self._crew.tables.foreign_changed()
+            if self.partner.has_heard(id) and self._account.note_foreign(host, is_online=id in online):
+                self._tables.foreign_changed()
 
     def _hear(self, id: str, key: str, before: bytes, after: bytes) -> None:
         sort, host = key.partition(":")[0], self.hosts[id]
@@ -102,7 +115,7 @@ class Incoming:
         if before and (old := self._read(sort, host, before).id) != (new and new.id):
             held.discard((host, old))
             self._set(sort, host, old, None, is_news=is_news)
-            if sort == "text" and all(row.id != old for row in self._crew.tables[sort]):
+            if sort == "text" and all(row.id != old for row in self._tables[sort]):
                 self._shares.writers.remove(old)
         if new:
             held.add((host, new.id))
@@ -112,10 +125,10 @@ class Incoming:
 
     def _set(self, sort: str, host: str, id: str, value: Any, *, is_news: bool) -> None:
         if sort == records.AGENT:
-            self._crew.directory.hear_foreign(host, id, value)
-            self._crew.tables.foreign_changed()
+            self._directory.hear_foreign(host, id, value)
+            self._tables.foreign_changed()
         else:
-            self._crew.tables.hear_foreign(sort, host, id, value, is_news=is_news)
+            self._tables.hear_foreign(sort, host, id, value, is_news=is_news)
 
     def _read(self, sort: str, host: str, value: bytes) -> Card | Edit:
         task = self._share.task
@@ -129,7 +142,7 @@ class Incoming:
             changes |= {"id": f"{row.source}:{row.target}", "gap": None}
         elif isinstance(row, BoardItem):
             changes["creator_host"] = self.hosts.get(row.creator_host, host)
-            if first := next((item for item in self._crew.tables["item"] if item.id == row.id), None):
+            if first := next((item for item in self._tables["item"] if item.id == row.id), None):
                 changes |= {name: getattr(first, name) for name in ("creator", "creator_host", "created_at")}
         return replace(row, **changes)
 
@@ -153,11 +166,11 @@ class Incoming:
             raise Malformed("its lines are numbered out of range")
 
     def _our_agents(self) -> set[str]:
-        return {card.id for card in self._crew.directory.cards()}
+        return {card.id for card in self._directory.cards()}
 
     def _unshared_items(self) -> set[str]:
         """The devices, and all that other Tasks' boards have."""
-        tables, task = self._crew.tables, self._share.task
+        tables, task = self._tables, self._share.task
         if self._unshared[0] != tables.revisions["item"]:
             ids = {row.id for row in tables["item"] if row.task != task or row.type not in (NOTE, GROUP)}
             self._unshared = (tables.revisions["item"], ids)
@@ -166,7 +179,7 @@ class Incoming:
     def _moment(self, agents: set[str], moment: Moment) -> Moment | None:
         task = self._share.task
         if isinstance(moment, AgentMoment):
-            theirs = {card.id: user_of(card.host) for card in self._crew.directory.foreign()}
+            theirs = {card.id: user_of(card.host) for card in self._directory.foreign()}
             if moment.id in agents or theirs.get(moment.id, self._user) != self._user:
                 return None
             figure = moment.value and replace(records.bare_figure(moment.value, task), id=moment.id)
@@ -188,7 +201,7 @@ class Incoming:
         )
 
     def _message_id(self, id: str) -> str:
-        """So that none can be taken for one of ours."""
+        """Their ids are hashed, so that none can be taken for one of ours."""
         return hashlib.sha256(f"{self._share.account}{id}".encode()).hexdigest()[:32]
 
     def _meet(self, member: records.Member) -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import hmac
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -11,47 +11,50 @@ from msgspec.structs import replace
 
 from host_agent.access.edits import Edit
 from host_agent.agents.card import CHAT, Card
-from host_agent.agents.parts import AgentParts
-from host_agent.agents.shares import Share
+from host_agent.agents.chat.transcript_copies import TranscriptCopies
+from host_agent.agents.directory import Directory
+from host_agent.agents.shares import Share, Shares
 from host_agent.features.artifacts.records import Artifact, id_of
 from host_agent.features.notes.items import BoardItems
 from host_agent.features.notes.records import GROUP, NOTE, BoardItem, BoardLine, NoteText
 from host_agent.features.notes.text.versions import merge
-from host_agent.features.office.account_history import AccountHistory
-from host_agent.features.office.moments import AgentMoment, MessageMoment, Moment, RetractionMoment
 from host_agent.features.sharing import records
+from host_agent.features.sharing.outgoing_past import OutgoingPast
 from host_agent.features.sharing.records import UNNAMED
+from host_agent.features.sharing.rules import ShareRules
+from host_agent.features.sharing.uploads import Uploads
 from host_agent.link.account import HERE, Account
 from host_agent.link.foreign import share_of, user_of
-from shared import limits
+from host_agent.link.tables import Tables
 from shared.codec import encode
 from shared.payloads import PERSON, Correspondent
 
-_REMEMBERED = 10_000  # messages, in case one is retracted
 _UNSEEN = Correspondent("0" * 32, "someone-else", "agent")
 
 
-class Outgoing:
-    """`touch(key)` is told of each record that has changed."""
-
+class OutgoingRecords:
     def __init__(
         self,
-        crew: AgentParts,
+        shares: Shares,
+        directory: Directory,
+        tables: Tables,
         items: BoardItems,
-        account_history: AccountHistory,
+        transcript_copies: TranscriptCopies,
+        past: OutgoingPast,
+        uploads: Uploads,
+        rules: ShareRules,
         account: Account,
-        touch: Callable[[str], None],
     ) -> None:
-        self._crew = crew
+        self._shares = shares
+        self._directory = directory
+        self._tables = tables
         self._items = items
-        self._account_history = account_history
+        self._transcript_copies = transcript_copies
+        self._past = past
+        self._uploads = uploads
+        self._rules = rules
         self._account = account
-        self._touch = touch
         self._values: dict[str, object] = {}
-        self._past: deque[tuple[str, bytes]] = deque()
-        self._past_size = 0
-        self._place: int | None = None
-        self._told: dict[str, None] = {}  # the agents and messages that the past has named
 
     def keys(self) -> list[str]:
         return list(self._values)
@@ -59,35 +62,34 @@ class Outgoing:
     def value_of(self, key: str) -> object | None:
         sort, _, rest = key.partition(":")
         if sort == records.CHAT_PAGE and key in self._values:
-            return self._crew.transcript_copies.page(rest)
+            return self._transcript_copies.page(rest)
         return self._values.get(key)
 
-    def refresh(self, share: Share, contents: dict[str, records.Content], *, may_tell: bool) -> bool:
-        """Whether there may be more of the past to read."""
+    def refresh(self, share: Share, epoch: str, touch: Callable[[str], None]) -> bool:
+        """Call `touch` with the key of each record that changed. Returns whether more of the past waits."""
         values: dict[str, object] = dict(self._members(share))
         has_more = False
-        if may_tell:
+        if self._rules.may_tell(share):
+            contents = self._uploads.of(share, epoch)
             shown = self._shown(share)
-            has_more = self._read_past(shown)
+            has_more = self._past.read(shown)
             values |= self._agents(shown) | dict(self._rows(share, shown))
             values |= {f"{records.CONTENT}:{edit}": content for edit, content in contents.items()}
-            values |= {key: Raw(page) for key, page in self._past}
+            values |= {key: Raw(page) for key, page in self._past.pages}
         before, self._values = self._values, values
         for key in before | values:
             if before.get(key) != values.get(key):
-                self._touch(key)
+                touch(key)
         return has_more
 
     def _shown(self, share: Share) -> dict[str, Card]:
         """The Task's agents on all our hosts, but not those that are hidden."""
         return {
-            card.id: card
-            for card in self._crew.directory.cards()
-            if card.task == share.task and not card.hidden
+            card.id: card for card in self._directory.cards() if card.task == share.task and not card.hidden
         }
 
     def _members(self, share: Share) -> Iterator[tuple[str, records.Member]]:
-        for other in self._crew.tasks.shares.all().values() if share.role == "owner" else ():
+        for other in self._shares.all().values() if share.role == "owner" else ():
             is_another = other.task == share.task and other.role == "owner" and other.account != share.account
             if is_another and other.account and other.user:
                 id = hashlib.sha256(encode(sorted((share.id, other.id)))).hexdigest()[:32]
@@ -107,8 +109,7 @@ class Outgoing:
             )
             if card.interface == CHAT:
                 values |= {
-                    f"{records.CHAT_PAGE}:{key}": end
-                    for key, end in self._crew.transcript_copies.ends(card.id)
+                    f"{records.CHAT_PAGE}:{key}": end for key, end in self._transcript_copies.ends(card.id)
                 }
         return values
 
@@ -116,8 +117,7 @@ class Outgoing:
         items = (item for item in self._items.all().values() if item.type in (NOTE, GROUP))
         nodes = {item.id for item in items if item.task == share.task} | shown.keys()
         tables = {
-            name: [row for row in self._crew.tables[name] if row.task == share.task]
-            for name in records.TABLES
+            name: [row for row in self._tables[name] if row.task == share.task] for name in records.TABLES
         }
         theirs = {row.id for rows in tables.values() for row in rows if share_of(row.host) == share.id}
         for name, rows in tables.items():
@@ -127,39 +127,6 @@ class Outgoing:
                     # The relay sees the key, and an artifact's id is its name.
                     alias = hmac.digest(self._account.keys.signer.seed, encode([share.id, row.id]), "sha256")
                     yield f"{name}:{alias[:16].hex()}", _bare_row(row, shown)
-
-    def _read_past(self, shown: dict[str, Card]) -> bool:
-        start = self._account_history.recent_start() if self._place is None else self._place
-        pages, self._place = self._account_history.pages_after(
-            start, lambda moment: self._bare_moment(moment, shown)
-        )
-        for number, page in enumerate(pages):
-            self._past.append((f"{records.PAST}:{self._place}:{number}", page))
-            self._past_size += len(page) + records.OVERHEAD
-        while self._past_size > limits.SHARED_PAST_BYTES:
-            self._past_size -= len(self._past.popleft()[1]) + records.OVERHEAD
-        return self._place != start
-
-    def _bare_moment(self, moment: Moment, shown: dict[str, Card]) -> Moment | None:
-        if isinstance(moment, AgentMoment) and moment.value and moment.id in shown:
-            figure = records.bare_figure(moment.value, UNNAMED)
-            moment = replace(
-                moment, value=replace(figure, parent=figure.parent if figure.parent in shown else None)
-            )
-        elif isinstance(moment, MessageMoment):
-            agents = {moment.sender.id, moment.receiver.id} - {PERSON}
-            if not agents or not agents <= shown.keys():
-                return None
-            moment = records.bare_message(moment, UNNAMED)
-        else:
-            is_an_end = isinstance(moment, RetractionMoment) or (
-                isinstance(moment, AgentMoment) and not moment.value
-            )
-            return moment if is_an_end and moment.id in self._told else None
-        self._told[moment.id] = None
-        if len(self._told) > _REMEMBERED:
-            del self._told[next(iter(self._told))]
-        return moment
 
 
 def _is_told(row: Edit, nodes: set[str], theirs: set[str], since: int) -> bool:
@@ -177,7 +144,7 @@ def _is_told(row: Edit, nodes: set[str], theirs: set[str], since: int) -> bool:
 
 
 def _own_texts(rows: list[NoteText]) -> Iterator[NoteText]:
-    """Without the lines that another of our hosts has deleted since."""
+    """This host's texts, without the lines that another of our hosts has deleted since."""
     by_note = defaultdict(list)
     for row in rows:
         if not user_of(row.host):

@@ -10,9 +10,9 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from host_agent.features.sharing.records import OVERHEAD
+from host_agent.link.account import Account
 from host_agent.link.feed_copy import FeedCopy
 from host_agent.link.grants import grant_key
-from host_agent.link.parts import LinkParts
 from host_agent.store.database import Database
 from shared import envelope, limits, wire
 from shared.codec import Malformed, decode, decode_any, encode
@@ -42,16 +42,17 @@ class Partner:
         account: str,
         on_record: Callable[[str, str, bytes, bytes], None],
         on_roster: Callable[[], None],
-        network: LinkParts,
+        own: Account,
+        database: Database,
     ) -> None:
         self._share = share
         self._account = account
         self._on_record = on_record
         self._on_roster = on_roster
-        self._own = network.account
-        self._database = network.database
+        self._own = own
+        self._database = database
         self._store = _store_of(share)
-        self._copy = FeedCopy(network.database, self._store)
+        self._copy = FeedCopy(database, self._store)
         known = self._database.get(self._store, _Known) or _Known()
         self._roster, self._denied = Roster(known.entries), known.denied
         self._told: dict[str, list[bytes]] = {}  # rosters on their way in
@@ -90,7 +91,7 @@ class Partner:
         return bool(self.value_of(host, END))
 
     def take(self, records: list[tuple[str, wire.Record]]) -> list[Malformed]:
-        """What was wrong with those that were left out."""
+        """Store the records, and return what was wrong with those that were left out."""
         faults = []
         self._room = limits.SHARED_RECORD_BYTES - self._copy.size(OVERHEAD)
         with self._database.transaction():

@@ -40,3 +40,4 @@ INSERT INTO follow_ups (name, payload)
     SELECT reviews.name, payload FROM reviews, follow_ups WHERE follow_ups.name = 'adopt_board';
 INSERT INTO follow_ups (name, payload) SELECT 'mark_dismissed_as_seen', json_quote(id) FROM messages
     WHERE stage = 'at_gate' AND receiver = 'here/person';
+INSERT INTO follow_ups (name) VALUES ('settle_shares');

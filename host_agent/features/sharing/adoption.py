@@ -8,7 +8,7 @@ from host_agent.access.edits import latest
 from host_agent.features.artifacts.records import Artifact
 from host_agent.features.artifacts.store import ArtifactStore
 from host_agent.features.notes.board import Board
-from host_agent.features.sharing.contents import Downloads
+from host_agent.features.sharing.downloads import Downloads
 from host_agent.features.sharing.exchange import Exchange
 from host_agent.link.account import HERE
 from shared.errors import LongwireError
@@ -16,22 +16,22 @@ from shared.errors import LongwireError
 log = logging.getLogger(__name__)
 
 
-class Inheritance:
-    def __init__(self, board: Board, output: ArtifactStore, downloads: Downloads) -> None:
+class Adoption:
+    def __init__(self, board: Board, artifacts: ArtifactStore, downloads: Downloads) -> None:
         self._board = board
-        self._output = output
+        self._artifacts = artifacts
         self._downloads = downloads
 
     async def take_over(self, exchange: Exchange) -> None:
         exchange.incoming.reload()
         for host in exchange.incoming.hosts.values():
             self._board.adopt(host)
-        for _, row in exchange.artifacts():
+        for _, row in exchange.incoming.artifacts():
             await self._keep_artifact(row)
 
     async def _keep_artifact(self, row: Artifact) -> None:
-        """Just after theirs, and under an edit of its own, so that our hosts agree on whose copy stands."""
-        table, kept = self._output.table, replace(row, host=HERE, time=row.time + 1)
+        """Our row is dated just after theirs and has its own edit id, so our hosts agree which stands."""
+        table, kept = self._artifacts.table, replace(row, host=HERE, time=row.time + 1)
         if latest(table).get(row.id) != row:
             return
         if row.deleted:
@@ -39,7 +39,7 @@ class Inheritance:
             return
         try:
             with open(self._downloads.path_of(row), "rb") as content:
-                async with self._output.stage(content) as draft:
+                async with self._artifacts.stage(content) as draft:
                     if latest(table).get(row.id) == row:
                         table.put(replace(kept, edit=draft.id))
         except (OSError, LongwireError) as error:

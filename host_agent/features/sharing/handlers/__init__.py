@@ -1,0 +1,1 @@
+"""The daemon's side of `task share`, `task join` and `task unshare`."""
