@@ -73,7 +73,7 @@ class Shapes:
     """Collects the records and named unions that the types given to `of` refer to."""
 
     def __init__(self, modules: Sequence[ModuleType]) -> None:
-        """A union that one of `modules` has given a name goes by that."""
+        """A union or a tuple that one of `modules` has given a name goes by that."""
         self.records: dict[str, Record] = {}
         self.aliases: dict[str, Shape] = {}
         self._classes: dict[str, object] = {}
@@ -81,7 +81,7 @@ class Shapes:
             value: name
             for module in modules
             for name, value in vars(module).items()
-            if _is_union(value) and not name.startswith("_")
+            if (_is_union(value) or get_origin(value) is tuple) and not name.startswith("_")
         }
 
     def of(self, annotation: Any) -> Shape:

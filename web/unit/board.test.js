@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { freeCorner, layOut, SIZES } from "../src/board/layout";
+import { freeCorner, layOut, usualSize } from "../src/board/layout";
 import { chance } from "../src/canvas/chance";
 import { contains, overlaps, range } from "../src/canvas/geometry";
 
@@ -18,6 +18,11 @@ const item = (id, type, more) => ({
 });
 const line = (source, target) => ({ source: { id: source }, target: { id: target } });
 
+test("an item of a type that a later release has added gets a place", () => {
+  const boxes = layOut([item("new", "whiteboard"), item("old", "note")], [line("old", "new")]);
+  assert.ok(!overlaps(boxes.get("new"), boxes.get("old")));
+});
+
 test("nothing that is laid out covers anything, whatever the lines, and a group holds its members", () => {
   for (const seed of range(40)) {
     const roll = (name, sides) => Math.floor(chance(`${seed} ${name}`) * sides);
@@ -32,7 +37,10 @@ test("nothing that is laid out covers anything, whatever the lines, and a group 
     ];
     const lines = range(seed).map((at) => line(`${roll(`from ${at}`, 22)}`, `${roll(`to ${at}`, 22)}`));
     const boxes = layOut(items, lines);
-    const fresh = { ...freeCorner([...boxes.values()], SIZES.note, { x: 0, y: 100 }), ...SIZES.note };
+    const fresh = {
+      ...freeCorner([...boxes.values()], usualSize("note"), { x: 0, y: 100 }),
+      ...usualSize("note"),
+    };
     assert.deepEqual([boxes.get("0").x, boxes.get("0").y], [-300, 40]);
     for (const one of items) {
       const box = boxes.get(one.id);

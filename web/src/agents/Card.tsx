@@ -1,10 +1,10 @@
 // One agent: who it is, how it is doing, and a field to message it.
 
+import type { LiveAgent } from "../api/generated";
 import "./card.css";
 import { useComputed } from "@preact/signals";
 import { Ellipsis, EyeOff, GitBranch, Server, SquareTerminal } from "lucide-preact";
 import { useMemo } from "preact/hooks";
-import type { Agent } from "../api/types";
 import { Composer } from "../compose/Composer";
 import { draftOf, isBlank, sendMessage } from "../compose/drafts";
 import { Whose } from "../sharing/Whose";
@@ -25,7 +25,7 @@ const HOLDS: Record<string, string> = {
   interrupted: "Agents' messages wait: it was interrupted, and you are still attached.",
 };
 
-function troubleOf({ stall, failure, inbox, hold }: Agent): string | undefined {
+function troubleOf({ stall, failure, inbox, hold }: LiveAgent): string | undefined {
   if (stall) return `Messages wait. ${visible(stall.detail)}`;
   if (failure) return `Its last turn failed: ${visible(failure.text)}`;
   return inbox ? HOLDS[hold ?? ""] : undefined;

@@ -5,6 +5,7 @@ import { run } from "../api/operations";
 import { draftOf, editDraft } from "../compose/drafts";
 import { HostField } from "../hosts/fields";
 import { agents, kinds, task } from "../state";
+import { oneOf } from "../ui/choices";
 import { type Fields, FormDialog } from "../ui/Modal";
 import { Field, NAME_RULE, VERBATIM } from "../ui/parts";
 import { WordsField } from "../ui/WordsField";
@@ -12,7 +13,8 @@ import { wordsOf } from "../ui/words";
 import { report } from "./actions";
 
 const PROMPT = "first-prompt";
-const MODES = ["read-only", "ask", "edit", "full"];
+const MODES = ["read-only", "ask", "edit", "full"] as const;
+const INTERFACES = ["terminal", "chat"] as const;
 
 async function start(field: Fields): Promise<void> {
   const optional = (name: string) => field(name) || undefined;
@@ -21,10 +23,10 @@ async function start(field: Fields): Promise<void> {
     kind: field("kind"),
     host: field("host"),
     task: task.value,
-    interface: field("interface") || "terminal",
+    interface: oneOf(INTERFACES, field("interface")) ?? "terminal",
     cwd: optional("cwd"),
     model: optional("model"),
-    mode: optional("mode"),
+    mode: oneOf(MODES, field("mode")),
     prompt: optional("prompt"),
     args: wordsOf(field("args")),
   });
@@ -98,8 +100,9 @@ function Tuning() {
       <Field label="Interface">
         {(control) => (
           <select {...control} name="interface">
-            <option>terminal</option>
-            <option>chat</option>
+            {INTERFACES.map((each) => (
+              <option key={each}>{each}</option>
+            ))}
           </select>
         )}
       </Field>

@@ -1,18 +1,19 @@
 // What can be done to an agent.
 
 import { Archive, GitFork, Pencil, Play, Radar, Square } from "lucide-preact";
+import type { LiveAgent } from "../api/generated";
 import { describe, run } from "../api/operations";
-import type { Agent } from "../api/types";
 import { agents } from "../state";
+import { keysOf, oneOf } from "../ui/choices";
 import type { Choice } from "../ui/Menu";
 import { FormDialog, showDialog } from "../ui/Modal";
 import { Field, NAME_RULE, VERBATIM } from "../ui/parts";
 import { toast } from "../ui/Toasts";
 import { nameOf, visible } from "../ui/text";
 
-type Props = { agent: Agent };
+type Props = { agent: LiveAgent };
 
-export function actionsFor(agent: Agent): Choice[] {
+export function actionsFor(agent: LiveAgent): Choice[] {
   const dialog = (Dialog: (props: Props) => preact.VNode) => () => showDialog(<Dialog agent={agent} />);
   const isExited = agent.status === "exited";
   return [
@@ -39,7 +40,7 @@ export function report({ exit, hint }: { exit: number; hint: string | null }, do
   );
 }
 
-export async function resume(agent: Agent): Promise<void> {
+export async function resume(agent: LiveAgent): Promise<void> {
   report(await run("resume", { target: agent.id }), `Resumed ${nameOf(agent)}.`);
 }
 
@@ -79,7 +80,7 @@ function Fork({ agent }: Props) {
   );
 }
 
-const SCOPES = {
+const SCOPES: Record<LiveAgent["scope"], string> = {
   task: "Its own Task",
   workspace: "Every Task of its workspace",
   all: "Every agent of the account",
@@ -91,11 +92,9 @@ function Reach({ agent }: Props) {
       title={`Scope and visibility of ${nameOf(agent)}`}
       action="Save"
       onSubmit={async (field) => {
+        const scope = oneOf(keysOf(SCOPES), field("scope"));
         const hidden = field("visibility") === "hidden";
-        report(
-          await run("configure", { target: agent.id, scope: field("scope"), hidden, visible: !hidden }),
-          "Saved.",
-        );
+        report(await run("configure", { target: agent.id, scope, hidden, visible: !hidden }), "Saved.");
       }}
     >
       <Field label="Scope" hint="The agents that it can reach.">
@@ -123,8 +122,8 @@ function Reach({ agent }: Props) {
   );
 }
 
-function childrenNote(agent: Agent): string {
-  const runs = (other: Agent) => other.parent === agent.id && other.status !== "exited";
+function childrenNote(agent: LiveAgent): string {
+  const runs = (other: LiveAgent) => other.parent === agent.id && other.status !== "exited";
   return [...agents.peek().values()].some(runs) ? " Agents that it delegated jobs to stop with it." : "";
 }
 
@@ -145,7 +144,7 @@ function Stop({ agent }: Props) {
   );
 }
 
-export const leftoversOf = (agent: Agent) =>
+export const leftoversOf = (agent: LiveAgent) =>
   agent.left_running.map(({ pid, name }) => `${visible(name)} (pid ${pid})`).join(", ");
 
 function EndLeftovers({ agent }: Props) {

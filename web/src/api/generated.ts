@@ -8,6 +8,8 @@ export type AgentStatus = "starting" | "idle" | "working" | "blocked" | "paused"
 
 export type ContextView = NoteInContext | ItemInContext | AgentInContext | ContextEntry;
 
+export type DiffLine = [number | null, number | null, string];
+
 export type DownloadFrame = ProgressFrame | AnswerFrame | ErrorFrame;
 
 export type FileChange = "added" | "deleted" | "renamed" | "changed";
@@ -265,7 +267,7 @@ export interface DiffFile {
 
 export interface DiffHunk {
   heading: string;
-  lines: ([number | null, number | null, string])[];
+  lines: DiffLine[];
 }
 
 export interface DismissedMessage {
@@ -1062,7 +1064,7 @@ export interface Operations {
   };
   task_create: {
     args: { name: string; workspace?: string | null };
-    result: unknown;
+    result: TaskView;
   };
   task_share: {
     args: { name: string; role?: "viewer" | "editor"; expires?: number; user?: string | null };
@@ -1166,7 +1168,7 @@ export interface Operations {
   };
   review_diff: {
     args: { job: string; task?: string | null };
-    result: unknown;
+    result: ArtifactView;
   };
   review_add: {
     args: { place: string; text: string; artifact?: string | null; old?: boolean; seen?: string | null; task?: string | null };

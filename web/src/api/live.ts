@@ -3,8 +3,8 @@
 import { batch, signal } from "@preact/signals";
 import { namingOthers } from "../sharing/people";
 import { applyHello, applyState, historyReader } from "../state";
+import type { LiveFrame } from "./generated";
 import { authorization, hasToken, openSocket } from "./link";
-import type { Frame } from "./types";
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 5000;
@@ -26,7 +26,7 @@ export function connect(): void {
   const readHistory = historyReader();
   let isFirstState = true;
   socket.onmessage = (event: MessageEvent<string>) => {
-    const frame = JSON.parse(event.data) as Frame;
+    const frame: LiveFrame = JSON.parse(event.data);
     batch(() => {
       if (frame.type === "hello") {
         applyHello(frame);

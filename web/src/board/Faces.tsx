@@ -1,18 +1,18 @@
 // What each type of item shows.
 
 import { Group, MonitorSmartphone, SquareTerminal } from "lucide-preact";
+import type { DeviceView, NodeView, NoteView } from "../api/generated";
 import { appearanceOf } from "../canvas/appearance";
 import { Head, Torso } from "../canvas/Portrait";
-import type { Device } from "../devices/api";
 import { HostMark, isOnline } from "../devices/HostMark";
 import { agents } from "../state";
 import { Icon, Time } from "../ui/parts";
 import { StatusMark } from "../ui/StatusMark";
 import { count, visible } from "../ui/text";
-import { editorOf, type Item, type Note } from "./api";
+import { editorOf } from "./api";
 import { items } from "./state";
 
-export function NoteFace({ item, note }: { item: Item; note?: Note }) {
+export function NoteFace({ item, note }: { item: NodeView; note?: NoteView }) {
   return (
     <>
       <h3 class="item-name clip">#{item.name}</h3>
@@ -26,7 +26,7 @@ export function NoteFace({ item, note }: { item: Item; note?: Note }) {
   );
 }
 
-export function GroupFace({ item }: { item: Item }) {
+export function GroupFace({ item }: { item: NodeView }) {
   const members = [...items.value.values()].filter(({ group }) => group === item.id);
   return (
     <div class="group-title" data-grip="move">
@@ -37,7 +37,7 @@ export function GroupFace({ item }: { item: Item }) {
   );
 }
 
-export function DeviceFace({ item, device }: { item: Item; device?: Device }) {
+export function DeviceFace({ item, device }: { item: NodeView; device?: DeviceView }) {
   return (
     <>
       <span class="tile" data-tone="violet">
@@ -51,7 +51,7 @@ export function DeviceFace({ item, device }: { item: Item; device?: Device }) {
   );
 }
 
-export function AgentFace({ item }: { item: Item }) {
+export function AgentFace({ item }: { item: NodeView }) {
   const agent = agents.value.get(item.id);
   return (
     <>
@@ -72,6 +72,16 @@ export function AgentFace({ item }: { item: Item }) {
         )}
       </div>
     </>
+  );
+}
+
+/** A host of a later release may have put an item of a new type on the board. */
+export function UnknownFace({ item }: { item: NodeView }) {
+  return (
+    <div class="item-facts">
+      <h3 class="item-name clip">{item.name}</h3>
+      <p class="faint clip">{item.type}</p>
+    </div>
   );
 }
 

@@ -2,28 +2,34 @@
 
 import { useComputed } from "@preact/signals";
 import { Ellipsis, Maximize2, Plus } from "lucide-preact";
-import type { Device } from "../devices/api";
+import type { FunctionComponent } from "preact";
+import type { DeviceView, NodeView, NoteView } from "../api/generated";
 import { mayWrite } from "../sharing/rights";
 import { Menu } from "../ui/Menu";
 import { Icon, IconButton } from "../ui/parts";
 import { askToDelete, choicesFor, open, showLines } from "./actions";
-import type { Item, Note } from "./api";
-import { AgentFace, DeviceFace, GroupFace, NoteFace } from "./Faces";
+import { AgentFace, DeviceFace, GroupFace, NoteFace, UnknownFace } from "./Faces";
 import { onArrow, onPress } from "./gestures";
 import { boxes, drawn, held, isOurs, items, lines, view } from "./state";
 
-const FACES = { note: NoteFace, group: GroupFace, device: DeviceFace, agent: AgentFace, terminal: AgentFace };
-
 interface Props {
-  item: Item;
-  note?: Note;
-  device?: Device;
+  item: NodeView;
+  note?: NoteView;
+  device?: DeviceView;
 }
+
+const FACES = new Map<string, FunctionComponent<Props>>([
+  ["note", NoteFace],
+  ["group", GroupFace],
+  ["device", DeviceFace],
+  ["agent", AgentFace],
+  ["terminal", AgentFace],
+]);
 
 export function ItemCard(props: Props) {
   const { item, note } = props;
   const { id, type, name } = item;
-  const Face = FACES[type];
+  const Face = FACES.get(type) ?? UnknownFace;
   const mayChange = mayWrite.value && isOurs(item);
   // As text, so that a drag redraws only what it moves.
   const style = useComputed(() => {
@@ -101,7 +107,7 @@ export function ItemCard(props: Props) {
 }
 
 /** What the picture says of it, in words. */
-function relations({ id, group }: Item): string {
+function relations({ id, group }: NodeView): string {
   const from = lines.value.filter(({ target }) => target.id === id).map(({ source }) => source.name);
   const to = lines.value.filter(({ source }) => source.id === id).map(({ target }) => target.name);
   return [

@@ -1,10 +1,10 @@
 // The lines between items.
 
 import { X } from "lucide-preact";
+import type { LineView } from "../api/generated";
 import { type Box, centreOf, type Point } from "../canvas/geometry";
 import { mayWrite } from "../sharing/rights";
 import { Icon } from "../ui/parts";
-import type { Line } from "./api";
 import { complain, connect } from "./changes";
 import { boxes, drawn, isOurLine, lines } from "./state";
 
@@ -52,7 +52,7 @@ export function Lines() {
 }
 
 /** Its button is for a pointer. The keyboard has each item's list of lines. */
-function Drawn({ line: { source, target } }: { line: Line }) {
+function Drawn({ line: { source, target } }: { line: LineView }) {
   const [from, to] = [boxes.value.get(source.id), boxes.value.get(target.id)];
   if (!from || !to) return null;
   const path = route(from, to);

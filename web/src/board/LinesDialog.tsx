@@ -2,32 +2,32 @@
 
 import { ArrowRight, X } from "lucide-preact";
 import { useRef } from "preact/hooks";
+import type { NodeName } from "../api/generated";
 import { GiveLine } from "../devices/dialogs";
 import { mayWrite } from "../sharing/rights";
 import { useAction } from "../ui/hooks";
 import { closeDialog, DialogButtons, Modal, showDialog } from "../ui/Modal";
 import { Field, Icon, IconButton, Problem } from "../ui/parts";
-import type { End } from "./api";
 import { complain, connect } from "./changes";
-import { isOurLine, items, lines } from "./state";
+import { isOurLine, isOurs, items, lines } from "./state";
 
-const isDriver = ({ type }: End) => type === "agent" || type === "terminal";
+const isDriver = ({ type }: NodeName) => type === "agent" || type === "terminal";
 
 /** A line to a device gives a right, so the person is asked first. */
-export function offerLine(source: End, target: End): void {
+export function offerLine(source: NodeName, target: NodeName): void {
   const [device, driver] = target.type === "device" ? [target, source] : [source, target];
   if (device.type === "device" && isDriver(driver)) showDialog(<GiveLine device={device} to={driver.id} />);
   else connect(source, target).catch(complain);
 }
 
-export function LinesDialog({ item }: { item: End }) {
+export function LinesDialog({ item }: { item: NodeName }) {
   const { problem, perform } = useAction();
   const heading = useRef<HTMLHeadingElement>(null);
   const title = `Lines of ${item.name}`;
   const own = lines.value.filter(({ source, target }) => item.id === source.id || item.id === target.id);
   const joined = new Set(own.map(({ target }) => target.id));
   const others = [...items.value.values()].filter(
-    ({ id, type, other_user }) => id !== item.id && !other_user && !joined.has(id) && type !== "device",
+    (each) => each.id !== item.id && isOurs(each) && !joined.has(each.id) && each.type !== "device",
   );
 
   function draw(event: SubmitEvent) {
@@ -36,7 +36,7 @@ export function LinesDialog({ item }: { item: End }) {
     if (target) void perform(() => connect(item, target));
   }
 
-  function remove(source: End, target: End) {
+  function remove(source: NodeName, target: NodeName) {
     heading.current?.focus();
     void perform(() => connect(source, target, { remove: true }));
   }

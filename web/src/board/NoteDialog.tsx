@@ -2,12 +2,13 @@
 
 import { GitMerge } from "lucide-preact";
 import { useState } from "preact/hooks";
+import type { NoteView } from "../api/generated";
 import { Refusal, run } from "../api/operations";
 import { recall, remember, task } from "../state";
 import { closeDialog, DialogButtons, FormDialog, Modal } from "../ui/Modal";
-import { Field, NAME_RULE, Note as Notice, VERBATIM } from "../ui/parts";
+import { Field, NAME_RULE, Note, VERBATIM } from "../ui/parts";
 import { visible } from "../ui/text";
-import { editorOf, type Note, useNotes } from "./api";
+import { editorOf, useNotes } from "./api";
 import { add } from "./changes";
 
 interface Draft {
@@ -68,7 +69,7 @@ export function NewNote() {
   );
 }
 
-export function EditNote({ note }: { note: Note }) {
+export function EditNote({ note }: { note: NoteView }) {
   const writing = useDraft(note.id, note.text);
   const { draft, write, wasKept } = writing;
   const notes = useNotes().value;
@@ -104,7 +105,7 @@ export function EditNote({ note }: { note: Note }) {
         </p>
       )}
       <div class="note-news" role="status">
-        {!now && <Notice tone="amber">It has been deleted meanwhile. Saving adds it again.</Notice>}
+        {!now && <Note tone="amber">It has been deleted meanwhile. Saving adds it again.</Note>}
         {now && now.text !== draft.base && !isSaving && <Meanwhile note={now} />}
       </div>
       {!now && (
@@ -116,9 +117,9 @@ export function EditNote({ note }: { note: Note }) {
   );
 }
 
-function Meanwhile({ note }: { note: Note }) {
+function Meanwhile({ note }: { note: NoteView }) {
   return (
-    <Notice tone="amber" icon={GitMerge}>
+    <Note tone="amber" icon={GitMerge}>
       <b>
         {editorOf(note)} changed it meanwhile, on {note.edited_by.host}.
       </b>{" "}
@@ -127,11 +128,11 @@ function Meanwhile({ note }: { note: Note }) {
         <summary>What it says now</summary>
         <p class="prose">{visible(note.text)}</p>
       </details>
-    </Notice>
+    </Note>
   );
 }
 
-export function ReadNote({ note }: { note: Note }) {
+export function ReadNote({ note }: { note: NoteView }) {
   const { name, text } = useNotes().value?.find(({ id }) => id === note.id) ?? note;
   return (
     <Modal class="modal" label={`#${name}`} onDismiss={closeDialog}>

@@ -3,36 +3,36 @@
 import { Group, Maximize2, Pencil, Spline, TextCursorInput, Trash2, Ungroup } from "lucide-preact";
 import type { VNode } from "preact";
 import { actionsFor } from "../agents/actions";
+import type { NodeView, NoteView } from "../api/generated";
 import { RemoveDevice } from "../devices/dialogs";
 import { mayWrite } from "../sharing/rights";
 import { agents, openAgent, showPanel } from "../state";
 import type { Choice } from "../ui/Menu";
 import { showDialog } from "../ui/Modal";
-import type { Item, Note } from "./api";
 import { regroup } from "./changes";
 import { Delete, Rename } from "./dialogs";
 import { LinesDialog } from "./LinesDialog";
 import { EditNote, ReadNote } from "./NoteDialog";
 import { items } from "./state";
 
-export function open(item: Item, note?: Note): void {
+export function open(item: NodeView, note?: NoteView): void {
   if (note) showDialog(mayWrite.value ? <EditNote note={note} /> : <ReadNote note={note} />);
   else if (item.type === "device") showPanel("devices");
   else if (agents.value.has(item.id)) openAgent(item.id);
 }
 
-export function showLines(item: Item): void {
+export function showLines(item: NodeView): void {
   if (item.type === "device") showPanel("devices");
   else showDialog(<LinesDialog item={item} />);
 }
 
 /** An agent or a terminal leaves the board by being archived. */
-export function askToDelete(item: Item): void {
+export function askToDelete(item: NodeView): void {
   if (item.type === "device") showDialog(<RemoveDevice device={item} />);
   else if (item.type === "note" || item.type === "group") showDialog(<Delete item={item} />);
 }
 
-export function choicesFor(item: Item, note?: Note): Choice[] {
+export function choicesFor(item: NodeView, note?: NoteView): Choice[] {
   const agent = agents.value.get(item.id);
   const dialog = (shown: VNode) => () => showDialog(shown);
   const opening = note ? { label: "Edit…", icon: Pencil } : agent && { label: "Open", icon: Maximize2 };
@@ -54,7 +54,7 @@ export function choicesFor(item: Item, note?: Note): Choice[] {
   ];
 }
 
-function groupChoices(item: Item): Choice[] {
+function groupChoices(item: NodeView): Choice[] {
   const groups = [...items.value.values()].filter(({ type }) => type === "group");
   return groups.map(({ id, name }) =>
     id === item.group

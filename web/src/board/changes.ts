@@ -1,33 +1,33 @@
 // Changing the board. A move shows at once, and is saved after those before it.
 
+import type { NodeName, NodeView, PlaceFields } from "../api/generated";
 import { describe, run } from "../api/operations";
 import type { Box, Point, Size } from "../canvas/geometry";
 import { task } from "../state";
 import { toast } from "../ui/Toasts";
-import type { End, Item, ItemType, Spot } from "./api";
-import { freeCorner, layOut, SIZES } from "./layout";
+import { freeCorner, layOut, usualSize } from "./layout";
 import { isOurs, items, lines, resting, unsaved, view } from "./state";
 
 export type Corners = ReadonlyMap<string, Point>;
 
 let saving: Promise<unknown> = Promise.resolve();
-const lastWishes = new Map<string, Partial<Spot>>();
+const lastWishes = new Map<string, Partial<PlaceFields>>();
 
 export const complain = (error: unknown) => toast(describe(error), "problem");
 
-export function move(item: Item, corner: Point, group: string | null): void {
+export function move(item: NodeView, corner: Point, group: string | null): void {
   pin();
   const home = group ? resting.peek().get(group) : undefined;
   change(item.id, { ...whole(home ? { x: corner.x - home.x, y: corner.y - home.y } : corner), group });
 }
 
-export function resize(item: Item, { width, height }: Size): void {
+export function resize(item: NodeView, { width, height }: Size): void {
   pin();
   change(item.id, { width: Math.round(width), height: Math.round(height) });
 }
 
 /** Under the group's other members or, out of any, beside the group that it was in. */
-export function regroup(item: Item, group: string | null): void {
+export function regroup(item: NodeView, group: string | null): void {
   pin();
   const box = resting.peek().get(item.id);
   if (group) change(item.id, { group, x: null, y: null });
@@ -50,17 +50,17 @@ export function put(corners: Corners): void {
 }
 
 /** Puts what `create` makes near the middle of the window. */
-export async function add(type: ItemType, create: () => Promise<{ result: { id: string } }>): Promise<void> {
+export async function add(type: string, create: () => Promise<{ result: { id: string } }>): Promise<void> {
   pin();
   const [here, centre] = [task.peek(), view.port?.centre ?? { x: 0, y: 0 }];
-  const corner = whole(freeCorner([...resting.peek().values()], SIZES[type], centre));
+  const corner = whole(freeCorner([...resting.peek().values()], usualSize(type), centre));
   const { id } = (await create()).result;
   if (task.peek() !== here) return;
   change(id, { ...corner, group: null });
-  if (!view.port?.isFollowing) view.port?.reveal({ ...corner, ...SIZES[type] });
+  if (!view.port?.isFollowing) view.port?.reveal({ ...corner, ...usualSize(type) });
 }
 
-export async function connect(source: End, target: End, { remove = false } = {}): Promise<void> {
+export async function connect(source: NodeName, target: NodeName, { remove = false } = {}): Promise<void> {
   pin();
   await run("board_connect", { task: task.peek(), source: source.id, target: target.id, remove });
 }
@@ -71,7 +71,7 @@ function pin(): void {
   put(cornersOf(loose, resting.peek()));
 }
 
-function cornersOf(some: Item[], boxes: ReadonlyMap<string, Box>): Corners {
+function cornersOf(some: NodeView[], boxes: ReadonlyMap<string, Box>): Corners {
   return new Map(
     some.map(({ id, group }) => {
       const [box, home] = [boxes.get(id) as Box, boxes.get(group ?? "")];
@@ -82,7 +82,7 @@ function cornersOf(some: Item[], boxes: ReadonlyMap<string, Box>): Corners {
 
 const whole = ({ x, y }: Point): Point => ({ x: Math.round(x), y: Math.round(y) });
 
-function change(id: string, wish: Partial<Spot>): void {
+function change(id: string, wish: Partial<PlaceFields>): void {
   const here = task.peek();
   const spot = { ...unsaved.peek().get(id), ...wish };
   const { x, y, width, height, group } = spot;
@@ -101,12 +101,12 @@ function change(id: string, wish: Partial<Spot>): void {
   });
 }
 
-function save(spots: ReadonlyMap<string, Partial<Spot>>, send: () => Promise<unknown>): void {
+function save(spots: ReadonlyMap<string, Partial<PlaceFields>>, send: () => Promise<unknown>): void {
   const shown = [...spots].map(([id, spot]) => [id, { ...unsaved.peek().get(id), ...spot }] as const);
   unsaved.value = new Map([...unsaved.peek(), ...shown]);
   saving = saving.then(send).catch(complain);
   void saving.then(view.refresh).then(() => {
-    const saved = new Set<Partial<Spot>>(shown.map(([, spot]) => spot));
+    const saved = new Set<Partial<PlaceFields>>(shown.map(([, spot]) => spot));
     unsaved.value = new Map([...unsaved.peek()].filter(([, spot]) => !saved.has(spot)));
   });
 }

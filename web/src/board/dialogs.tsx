@@ -1,11 +1,11 @@
 // Adding, renaming and deleting items.
 
+import type { NodeName } from "../api/generated";
 import { run } from "../api/operations";
 import { HostField } from "../hosts/fields";
 import { task } from "../state";
 import { type Fields, FormDialog } from "../ui/Modal";
 import { Field, NAME_RULE, VERBATIM } from "../ui/parts";
-import type { End } from "./api";
 import { add } from "./changes";
 
 function Name(props: { placeholder?: string; defaultValue?: string }) {
@@ -49,7 +49,7 @@ export function NewTerminal() {
   );
 }
 
-export function Rename({ item }: { item: End }) {
+export function Rename({ item }: { item: NodeName }) {
   return (
     <FormDialog
       title={`Rename ${item.name}`}
@@ -61,7 +61,7 @@ export function Rename({ item }: { item: End }) {
   );
 }
 
-export function Delete({ item }: { item: End }) {
+export function Delete({ item }: { item: NodeName }) {
   return (
     <FormDialog
       title={`Delete ${item.name}?`}

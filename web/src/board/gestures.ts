@@ -1,11 +1,11 @@
 // Moving, resizing and joining items, by pointer and by key.
 
 import { batch } from "@preact/signals";
+import type { NodeView } from "../api/generated";
 import { type Box, centreOf, contains, type Point, type Size } from "../canvas/geometry";
 import { ARROWS } from "../canvas/roving";
 import { mayWrite } from "../sharing/rights";
 import { announce } from "../ui/Toasts";
-import type { Item } from "./api";
 import { move, resize } from "./changes";
 import { offerLine } from "./LinesDialog";
 import { SMALLEST } from "./layout";
@@ -26,7 +26,7 @@ export function gripAt(event: Event): Grip | null {
   return (target.closest<HTMLElement>("[data-grip], button, dialog")?.dataset.grip as Grip) ?? null;
 }
 
-export function onPress(item: Item, press: PointerEvent): void {
+export function onPress(item: NodeView, press: PointerEvent): void {
   const [grip, from, port] = [gripAt(press), resting.peek().get(item.id), view.port];
   if (!grip || !from || !port || press.button || !press.isPrimary) return;
   const start = port.under(press);
@@ -69,7 +69,7 @@ export function onPress(item: Item, press: PointerEvent): void {
 }
 
 /** Whether the key was an arrow, which moves the item or, with Shift, resizes it. */
-export function onArrow(item: Item, { key, shiftKey }: KeyboardEvent): boolean {
+export function onArrow(item: NodeView, { key, shiftKey }: KeyboardEvent): boolean {
   const [arrow, from] = [ARROWS[key], resting.peek().get(item.id)];
   if (!arrow || !from) return false;
   if (view.port) view.port.isFollowing = false;
@@ -89,11 +89,11 @@ const grown = ({ width, height }: Size, by: Point): Size => ({
   height: Math.max(SMALLEST.height, snap(height + by.y)),
 });
 
-const groupFor = (item: Item, box: Box) =>
+const groupFor = (item: NodeView, box: Box) =>
   item.type === "group" ? null : itemAt(centreOf(box), ({ type }) => type === "group");
 
 /** The one on top, which is a group only where there is nothing else. */
-function itemAt(point: Point, counts: (item: Item) => boolean): string | null {
+function itemAt(point: Point, counts: (item: NodeView) => boolean): string | null {
   const spot = { ...point, width: 0, height: 0 };
   const under = [...items.peek().values()].filter(
     (item) => counts(item) && contains(resting.peek().get(item.id) as Box, spot),

@@ -1,15 +1,13 @@
 // Where everything is: where it was put, or else in columns that follow the lines.
 
+import type { LineView, NodeView } from "../api/generated";
 import { type Box, bounds, centreOf, overlaps, type Point, type Size } from "../canvas/geometry";
-import type { Item, ItemType, Line } from "./api";
 
-export const SIZES: Record<ItemType, Size> = {
-  note: { width: 260, height: 180 },
-  group: { width: 300, height: 160 },
-  device: { width: 220, height: 80 },
-  terminal: { width: 220, height: 80 },
-  agent: { width: 220, height: 80 },
-};
+const SIZES = new Map<string, Size>([
+  ["note", { width: 260, height: 180 }],
+  ["group", { width: 300, height: 160 }],
+]);
+export const usualSize = (type: string): Size => SIZES.get(type) ?? { width: 220, height: 80 };
 export const SMALLEST: Size = { width: 180, height: 80 };
 /** Where a group's members begin: under its title. */
 const INSIDE: Point = { x: 20, y: 50 };
@@ -22,13 +20,13 @@ const PASSAGE = 80;
 type Boxes = Map<string, Box>;
 type Edge = readonly [from: string, to: string];
 
-export const sizeOf = ({ type, width, height }: Item): Size => ({
-  width: Math.max(SMALLEST.width, width ?? SIZES[type].width),
-  height: Math.max(SMALLEST.height, height ?? SIZES[type].height),
+export const sizeOf = ({ type, width, height }: NodeView): Size => ({
+  width: Math.max(SMALLEST.width, width ?? usualSize(type).width),
+  height: Math.max(SMALLEST.height, height ?? usualSize(type).height),
 });
 
 /** Each item's box on the board. A group grows to hold its members. */
-export function layOut(items: readonly Item[], lines: readonly Line[]): Boxes {
+export function layOut(items: readonly NodeView[], lines: readonly LineView[]): Boxes {
   const sizes = new Map(items.map((item) => [item.id, sizeOf(item)]));
   const edges = lines.map(({ source, target }): Edge => [source.id, target.id]);
   const groups = new Map<string, Boxes>();
@@ -65,7 +63,7 @@ export function freeCorner(taken: readonly Box[], { width, height }: Size, centr
 }
 
 /** Those with no place go beside what they have a line with, or else under the others. Nothing goes above or left of `limit`. */
-function place(items: Item[], sizes: Map<string, Size>, edges: Edge[], limit: Point | null): Boxes {
+function place(items: NodeView[], sizes: Map<string, Size>, edges: Edge[], limit: Point | null): Boxes {
   const [boxes, loose] = [new Map<string, Box>(), new Map<string, Size>()];
   const least = limit ?? { x: -Infinity, y: -Infinity };
   for (const { id, x, y } of items) {

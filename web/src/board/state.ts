@@ -1,13 +1,13 @@
 // The board on show: what the daemon last said, under the moves that are not yet saved, under the hand.
 
 import { computed, signal } from "@preact/signals";
+import type { BoardView, LineView, NodeView, PlaceFields } from "../api/generated";
 import type { Box, Point } from "../canvas/geometry";
-import type { Board, Item, Line, Spot } from "./api";
 import { layOut } from "./layout";
 import type { Viewport } from "./viewport";
 
-export const stored = signal<Board | undefined>(undefined);
-export const unsaved = signal<ReadonlyMap<string, Partial<Spot>>>(new Map());
+export const stored = signal<BoardView | undefined>(undefined);
+export const unsaved = signal<ReadonlyMap<string, Partial<PlaceFields>>>(new Map());
 /** What is being dragged or resized, and the group that would take it. */
 export const held = signal<{ id: string; box: Box; over: string | null } | null>(null);
 /** The line that is being drawn, and the item that it would end at. */
@@ -16,14 +16,15 @@ export const drawn = signal<{ id: string; to: Point; over: string | null } | nul
 /** What the view lends to its controls and dialogs while it is on show. */
 export const view: { port?: Viewport; refresh?: () => Promise<void> } = {};
 
-export const isOurs = (item?: Item): boolean => item !== undefined && !item.other_user;
+export const isOurs = (item?: NodeView): boolean =>
+  item !== undefined && !("other_user" in item && item.other_user);
 
 /** In a shared Task, a line at another person's agent is theirs to draw and remove. */
-export const isOurLine = ({ source, target }: Line): boolean =>
+export const isOurLine = ({ source, target }: LineView): boolean =>
   [source, target].every(({ id }) => isOurs(items.value.get(id)));
 
 export const lines = computed(() => stored.value?.lines ?? []);
-export const items = computed<ReadonlyMap<string, Item>>(
+export const items = computed<ReadonlyMap<string, NodeView>>(
   () => new Map(stored.value?.items.map((item) => [item.id, { ...item, ...unsaved.value.get(item.id) }])),
 );
 export const resting = computed<ReadonlyMap<string, Box>>(() =>

@@ -1,7 +1,7 @@
 // An envelope, with a seal for its kind or a stamp for what holds it up.
 
 import { useMemo } from "preact/hooks";
-import type { MessageKind } from "../api/types";
+import type { MessageKind } from "../api/generated";
 
 export type Stamp = "unsent" | "queued" | "gate" | "unread" | "held" | "failed";
 

@@ -1,8 +1,9 @@
 // The signs that both views use: for a status, and for envelopes that wait.
 
+import type { MessageKind } from "../api/generated";
+import { keysOf } from "../ui/choices";
 import "./signs.css";
 import type { ComponentChildren } from "preact";
-import type { MessageKind } from "../api/types";
 import { selection } from "../state";
 import { StatusShape } from "../ui/StatusMark";
 import { LOOKS, type Look } from "../ui/status";
@@ -40,7 +41,7 @@ export interface Heap extends Point {
 export function Pile({ heap }: { heap: Heap }) {
   return (
     <div class="pile" style={{ left: `${heap.x}px`, top: `${heap.y}px` }}>
-      {(Object.keys(STAMPS) as Stamp[]).map((stamp) => {
+      {keysOf(STAMPS).map((stamp) => {
         const envelopes = heap.envelopes.filter((each) => each.stamp === stamp);
         const oldest = envelopes[0]?.message;
         if (!oldest) return null;

@@ -1,7 +1,7 @@
 // The envelopes in the air: live ones by the page's clock, and replayed ones by the timeline's.
 
 import { computed, signal } from "@preact/signals";
-import type { Message } from "../api/types";
+import type { HistoryMessage } from "../api/generated";
 import { onHistory } from "../state";
 import { axis } from "../timeline/extent";
 import { playing, speed } from "../timeline/player";
@@ -47,7 +47,7 @@ function land(takeOff: number): void {
   liveFlights.value = liveFlights.value.filter((flight) => flight.time > takeOff);
 }
 
-function launch(message: Message): void {
+function launch(message: HistoryMessage): void {
   const step = stepAt(message, null);
   const before = message.steps.slice(0, -1).findLast(placeOf);
   const isNew = !seen.has(message.id) && legsOf(message).length <= 1 && step.status !== "replied";

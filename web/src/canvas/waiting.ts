@@ -1,7 +1,7 @@
 // The envelopes that are lying somewhere at the moment on show.
 
 import { computed } from "@preact/signals";
-import type { Message, Step } from "../api/types";
+import type { HistoryMessage, HistoryStep } from "../api/generated";
 import { dismissed } from "../state";
 import { hasArrived, hasFailed, moment, PERSON, sentAt, stepAt, taskMessages } from "../world";
 import { BRIEF, type Place, placeOf } from "../world/journey";
@@ -9,7 +9,7 @@ import type { Stamp } from "./Envelope";
 import { liveFlights } from "./flights";
 
 export interface Waiting {
-  message: Message;
+  message: HistoryMessage;
   stamp: Stamp;
   place: Place;
 }
@@ -19,7 +19,7 @@ const DISMISSED_AFTER = 10 * 60_000;
 
 /** Nearly every message arrives at once, and needn't be looked at on each frame of a replay. */
 const delayed = computed(() => {
-  const found: { message: Message; sent: number; arrived: number }[] = [];
+  const found: { message: HistoryMessage; sent: number; arrived: number }[] = [];
   for (const message of taskMessages.value) {
     const sent = sentAt(message);
     const arrived = message.steps.find((step) => hasArrived(step.status))?.time ?? Infinity;
@@ -28,7 +28,7 @@ const delayed = computed(() => {
   return found;
 });
 
-function stampOf(message: Message, step: Step): Stamp {
+function stampOf(message: HistoryMessage, step: HistoryStep): Stamp {
   if (hasFailed(step.status)) return "failed";
   if (step.held) return "held";
   if (step.status === "collected") return message.to.id === PERSON ? "unread" : "gate";

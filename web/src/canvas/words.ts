@@ -1,10 +1,10 @@
 // What both views say of an agent.
 
-import type { Figure } from "../api/types";
+import type { AgentSummary } from "../api/generated";
 import { statusWords } from "../ui/status";
 import type { Member } from "../world";
 
-export const nameOf = (agent: Pick<Figure, "id" | "name" | "kind">): string =>
+export const nameOf = (agent: Pick<AgentSummary, "id" | "name" | "kind">): string =>
   agent.name ?? `${agent.kind} ${agent.id.slice(-4)}`;
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;

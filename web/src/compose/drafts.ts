@@ -1,8 +1,8 @@
 // What the person has typed and not yet sent. It lives outside the components and outlasts a reload.
 
 import { type Signal, signal } from "@preact/signals";
+import { MAX_ATTACHMENTS } from "../api/generated";
 import { describe, Refusal, run } from "../api/operations";
-import { MAX_ATTACHMENTS } from "../output/artifacts";
 import { checkSize, upload } from "../output/transfer";
 import { recall, remember } from "../state";
 import { withLine } from "./enclosures";

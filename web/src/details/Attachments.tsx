@@ -2,20 +2,17 @@
 
 import { FileX } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import type { AttachmentName } from "../api/generated";
+import { MAX_ARTIFACT_SHOWN } from "../api/generated";
 import { inlineImages } from "../api/live";
-import { MAX_ARTIFACT_SHOWN, sortOf, useArtifacts } from "../output/artifacts";
+import { sortOf, useArtifacts } from "../output/artifacts";
 import { Download } from "../output/Download";
 import { Picture } from "../output/Picture";
 import { showArtifact } from "../output/place";
 import { Icon } from "../ui/parts";
 import { sizeOf } from "../ui/text";
 
-interface Named {
-  task: string;
-  name: string;
-}
-
-export function Attachments({ named }: { named: Named[] }) {
+export function Attachments({ named }: { named: AttachmentName[] }) {
   return (
     <fieldset class="attachments" aria-label="Attachments">
       {named.map((each) => (
@@ -25,7 +22,7 @@ export function Attachments({ named }: { named: Named[] }) {
   );
 }
 
-function Attachment({ task, name }: Named) {
+function Attachment({ task, name }: AttachmentName) {
   const { value: artifacts } = useArtifacts(task);
   const artifact = artifacts?.find((each) => each.name === name);
   const [element, isSeen] = useSeen();

@@ -1,8 +1,8 @@
 // The start of a message's body, all of it on demand, and its attachments.
 
 import { useComputed, useSignal } from "@preact/signals";
+import type { HistoryMessage } from "../api/generated";
 import { wholeBody } from "../api/operations";
-import type { Message } from "../api/types";
 import { withoutLine } from "../compose/enclosures";
 import { hosts } from "../state";
 import { useAction } from "../ui/hooks";
@@ -11,12 +11,12 @@ import { Problem } from "../ui/parts";
 import { sizeOf } from "../ui/text";
 import { Attachments } from "./Attachments";
 
-export function Body({ message }: { message: Message }) {
+export function Body({ message }: { message: HistoryMessage }) {
   const whole = useSignal<string | null>(null);
   const { busy, problem, perform } = useAction();
   const start = message.is_cut ? `${message.preview}…` : message.preview;
   const text = whole.value ?? start;
-  const attached = message.attachments ?? [];
+  const attached = message.attachments;
 
   const owner = useComputed(
     () => [...hosts.value.values()].find(({ name }) => name === message.from.host)?.other_user,

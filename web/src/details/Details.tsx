@@ -1,10 +1,10 @@
 // The messages of the selected agent, or between the two ends of the selected edge.
 
+import type { HistoryMessage, Party } from "../api/generated";
 import "./details.css";
 import { ArrowLeftRight, SquareTerminal } from "lucide-preact";
 import { Facts, MessageField } from "../agents/Card";
 import { isStale, ReplayNote } from "../agents/replay";
-import type { Message, Party } from "../api/types";
 import { Side } from "../shell/Side";
 import { agents, isNarrow, openAgent, readOnly, type Selection, selection } from "../state";
 import { Icon } from "../ui/parts";
@@ -20,7 +20,7 @@ function select(next: Selection): void {
 }
 
 /** An agent that is gone is still named in its messages. */
-function label(id: string, messages: readonly Message[]): string {
+function label(id: string, messages: readonly HistoryMessage[]): string {
   if (id === PERSON) return "You";
   const last = messages.at(-1);
   const known =
@@ -88,7 +88,7 @@ function Particular({ name, value }: { name: string; value: string | null | unde
 }
 
 /** The agent's busiest edges, which can be selected from here too. */
-function Peers({ id, messages }: { id: string; messages: readonly Message[] }) {
+function Peers({ id, messages }: { id: string; messages: readonly HistoryMessage[] }) {
   const peers = new Map<string, { party: Party; total: number }>();
   for (const { from, to } of messages) {
     const party = from.id === id ? to : from;

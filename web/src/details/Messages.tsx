@@ -12,7 +12,7 @@ import {
   TriangleAlert,
 } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Message, MessageKind, Party } from "../api/types";
+import type { HistoryMessage, MessageKind, Party } from "../api/generated";
 import { agents } from "../state";
 import { Empty, Icon, Note, Time } from "../ui/parts";
 import { count, digits, nameOf } from "../ui/text";
@@ -29,7 +29,7 @@ const ICONS: Record<MessageKind, LucideIcon> = {
 };
 
 /** `messages` are oldest first. */
-export function Messages({ messages }: { messages: readonly Message[] }) {
+export function Messages({ messages }: { messages: readonly HistoryMessage[] }) {
   const [limit, setLimit] = useState(PAGE);
   const more = useRef<HTMLButtonElement>(null);
   const left = messages.length - limit;
@@ -66,7 +66,7 @@ export function Messages({ messages }: { messages: readonly Message[] }) {
   );
 }
 
-function Row({ message }: { message: Message }) {
+function Row({ message }: { message: HistoryMessage }) {
   return (
     <li class="message" data-kind={message.kind}>
       <div class="message-head">
@@ -84,7 +84,7 @@ function Row({ message }: { message: Message }) {
 }
 
 /** Apart from the row, which then needn't be drawn again for each moment of a replay. */
-function Fate({ message }: { message: Message }) {
+function Fate({ message }: { message: HistoryMessage }) {
   return <RemarkNote remark={remarkOn(message, stepAt(message, moment.value))} />;
 }
 
@@ -98,7 +98,7 @@ export function RemarkNote({ remark }: { remark: Remark | null }) {
   );
 }
 
-export function Route({ message }: { message: Message }) {
+export function Route({ message }: { message: HistoryMessage }) {
   return (
     <span class="route">
       <Name key={message.from.id} party={message.from} />

@@ -1,6 +1,6 @@
 // What to say of a message's way. While all is well, that is nothing.
 
-import type { Message, Step } from "../api/types";
+import type { HistoryMessage, HistoryStep } from "../api/generated";
 import type { Tone } from "../ui/status";
 import { visible } from "../ui/text";
 
@@ -28,7 +28,10 @@ export function causeOf(reason: string | null): string {
   return reason ? (CAUSES[reason] ?? `The reason given is ${reason}.`) : "No reason was given.";
 }
 
-export function remarkOn(message: Message, { status, reason, held, detail }: Step): Remark | null {
+export function remarkOn(
+  message: HistoryMessage,
+  { status, reason, held, detail }: HistoryStep,
+): Remark | null {
   const cause = detail ? `The agent's own settings refused it: ${visible(detail)}` : causeOf(reason);
   if (status === "not_delivered") return { tone: "red", badge: "Not delivered", text: cause };
   if (status === "unconfirmed") {

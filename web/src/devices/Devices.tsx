@@ -1,5 +1,6 @@
 // The Task's browsers and devices, and who may drive each.
 
+import type { DeviceView } from "../api/generated";
 import "./devices.css";
 import { LoaderCircle, MonitorSmartphone, Plus, Spline, Trash2, X } from "lucide-preact";
 import { describe, run } from "../api/operations";
@@ -11,7 +12,7 @@ import { useAction } from "../ui/hooks";
 import { showDialog } from "../ui/Modal";
 import { Empty, Icon, IconButton, Problem } from "../ui/parts";
 import { nameOf } from "../ui/text";
-import { type Device, useDevices } from "./api";
+import { useDevices } from "./api";
 import { candidates, GiveLine, RegisterDevice, RemoveDevice } from "./dialogs";
 import { HostMark } from "./HostMark";
 
@@ -43,7 +44,7 @@ export function Devices() {
   );
 }
 
-function DeviceCard({ device }: { device: Device }) {
+function DeviceCard({ device }: { device: DeviceView }) {
   const { problem, perform } = useAction();
   const ids = device.agents.map((agent) => agent.id);
   const drivers = ids.flatMap((id) => agents.value.get(id) ?? []).filter((agent) => !agent.archived);

@@ -1,8 +1,8 @@
 // Registering and removing a device, and giving a line to it.
 
 import { ShieldAlert } from "lucide-preact";
+import type { NodeName } from "../api/generated";
 import { run } from "../api/operations";
-import type { End } from "../board/api";
 import { HostField } from "../hosts/fields";
 import { agents, task } from "../state";
 import { type Fields, FormDialog } from "../ui/Modal";
@@ -44,7 +44,7 @@ export function RegisterDevice() {
   );
 }
 
-export function RemoveDevice({ device }: { device: End }) {
+export function RemoveDevice({ device }: { device: NodeName }) {
   return (
     <FormDialog
       title={`Remove ${device.name}?`}
@@ -57,7 +57,7 @@ export function RemoveDevice({ device }: { device: End }) {
   );
 }
 
-export function GiveLine({ device, to, without }: { device: End; to?: string; without?: string[] }) {
+export function GiveLine({ device, to, without }: { device: NodeName; to?: string; without?: string[] }) {
   return (
     <FormDialog
       title={`Give a line to ${device.name}`}

@@ -1,5 +1,6 @@
 // The Task as a graph: agents as nodes, and their messages as edges.
 
+import { keysOf } from "../ui/choices";
 import "./graph.css";
 import { computed } from "@preact/signals";
 
@@ -10,7 +11,7 @@ import { Stage } from "../canvas/Stage";
 import { waiting } from "../canvas/waiting";
 import { nameOf } from "../canvas/words";
 import { selection, task } from "../state";
-import { LOOKS, type Look } from "../ui/status";
+import { LOOKS } from "../ui/status";
 import { PERSON } from "../world";
 import type { Leg, Place } from "../world/journey";
 import { Avatars } from "./Avatars";
@@ -107,10 +108,7 @@ function GraphKey() {
       />
       <KeyList
         title="Agents"
-        entries={(Object.keys(LOOKS) as Look[]).map((look) => [
-          <Sign key={look} look={look} />,
-          LOOKS[look].word,
-        ])}
+        entries={keysOf(LOOKS).map((look) => [<Sign key={look} look={look} />, LOOKS[look].word])}
       />
       <EnvelopeKey />
     </>

@@ -1,7 +1,7 @@
 // Who has written to whom, over all of the Task's history and up to the moment on show.
 
 import { computed } from "@preact/signals";
-import type { Message } from "../api/types";
+import type { HistoryMessage } from "../api/generated";
 import { hasFailed, pairKey, sentAt, stepAt, taskMessages } from "../world";
 import { countUntil } from "../world/sorted";
 
@@ -12,7 +12,7 @@ export interface Pair {
   /** When each of their messages was sent. */
   times: number[];
   /** Those that have failed at some time. */
-  troubled: Message[];
+  troubled: HistoryMessage[];
 }
 
 export const pairs = computed<Pair[]>(() => {

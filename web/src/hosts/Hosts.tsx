@@ -1,11 +1,11 @@
 // The account's hosts: who is there, inviting one, and shutting one out.
 
+import type { LiveHost } from "../api/generated";
 import "./hosts.css";
 import { useSignal } from "@preact/signals";
 import { Ban, CircleHelp, type LucideIcon, Plus, Server, ServerOff } from "lucide-preact";
 import { report } from "../agents/actions";
 import { run } from "../api/operations";
-import type { Host, HostState } from "../api/types";
 import { Whose } from "../sharing/Whose";
 import { Side } from "../shell/Side";
 import { agents, hosts, news, readOnly, relay } from "../state";
@@ -16,14 +16,15 @@ import { Icon, Note, Problem, Said, Time } from "../ui/parts";
 import type { Tone } from "../ui/status";
 import { count, when } from "../ui/text";
 
-const STATES: Record<HostState, [string, LucideIcon, Tone]> = {
+const STATES: Record<LiveHost["state"], [string, LucideIcon, Tone]> = {
   online: ["Online", Server, "green"],
   offline: ["Offline", ServerOff, "grey"],
   unknown: ["Unknown", CircleHelp, "amber"],
   revoked: ["Revoked", Ban, "red"],
 };
 
-const rank = (host: Host) => (host.this_host ? 0 : host.state === "revoked" ? 3 : host.other_user ? 2 : 1);
+const rank = (host: LiveHost) =>
+  host.this_host ? 0 : host.state === "revoked" ? 3 : host.other_user ? 2 : 1;
 
 export function Hosts() {
   const listed = [...hosts.value.values()].sort((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name));
@@ -79,7 +80,7 @@ export function Hosts() {
   );
 }
 
-function Row({ host }: { host: Host }) {
+function Row({ host }: { host: LiveHost }) {
   const [word, icon, tone] = STATES[host.state];
   const isRevoked = host.state === "revoked";
   const total = [...agents.value.values()].filter(
@@ -120,7 +121,7 @@ function Row({ host }: { host: Host }) {
   );
 }
 
-function Revoke({ host }: { host: Host }) {
+function Revoke({ host }: { host: LiveHost }) {
   const guests = [...hosts.value.values()].filter(
     (other) => other.invited_by === host.name && other.state !== "revoked" && !other.this_host,
   );

@@ -1,12 +1,12 @@
 // Choosing one of the person's hosts, or one of their agents, in a form.
 
 import { useState } from "preact/hooks";
-import type { Host } from "../api/types";
+import type { LiveHost } from "../api/generated";
 import { agents, hosts, task } from "../state";
 import { Field } from "../ui/parts";
 import { nameOf } from "../ui/text";
 
-const isUsable = (host: Host) => host.this_host || host.state === "online";
+const isUsable = (host: LiveHost) => host.this_host || host.state === "online";
 
 /** The field `host`. `orElse` words a first choice that names none. */
 export function HostField(props: { label?: string; only?: string; orElse?: string }) {

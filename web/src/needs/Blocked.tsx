@@ -2,8 +2,8 @@
 
 import { CloudOff } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { LiveAgent } from "../api/generated";
 import { describe, run } from "../api/operations";
-import type { Agent } from "../api/types";
 import { Composer } from "../compose/Composer";
 import { readOnly } from "../state";
 import { usePolled } from "../ui/hooks";
@@ -44,7 +44,7 @@ function tidy(screen: string): string {
     .trim();
 }
 
-export function Blocked({ id, agent }: { id: string; agent: Agent }) {
+export function Blocked({ id, agent }: { id: string; agent: LiveAgent }) {
   if (agent.dialog === "login" && agent.failure) {
     return (
       <>
@@ -61,7 +61,7 @@ export function Blocked({ id, agent }: { id: string; agent: Agent }) {
   );
 }
 
-function Answerable({ id, agent }: { id: string; agent: Agent }) {
+function Answerable({ id, agent }: { id: string; agent: LiveAgent }) {
   const target = agent.id;
   const [answers, setAnswers] = useState(0);
   const { value, error } = usePolled(() => look(target), LOOK_AGAIN_MS, [agent.dialog, answers]);
@@ -105,7 +105,7 @@ function Answerable({ id, agent }: { id: string; agent: Agent }) {
   if (seen && value?.dialog !== "login")
     options.push({ label: "Deny", act: () => settle(run("deny", { target, seen }), "Denied.") });
 
-  const answer = (text: string) => settle(run("answer", { target, seen: seen as string, text }), "Answered.");
+  const answer = (text: string) => settle(run("answer", { target, seen, text }), "Answered.");
   if (seen && value?.questions.length) {
     return (
       <Form

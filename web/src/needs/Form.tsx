@@ -1,7 +1,7 @@
 // Questions that an agent has stated as data. The answer is a line for each, as `longwire answer` takes it.
 
 import { useState } from "preact/hooks";
-import type { Question } from "../api/types";
+import type { QuestionView } from "../api/generated";
 import { readOnly } from "../state";
 import { visible } from "../ui/text";
 import { Choices, type Option } from "./Choices";
@@ -11,7 +11,7 @@ type Reply = { chosen: number[]; text: string };
 
 const BLANK: Reply = { chosen: [], text: "" };
 
-function lineOf({ options }: Question, { chosen, text }: Reply): string {
+function lineOf({ options }: QuestionView, { chosen, text }: Reply): string {
   const numbers = [...chosen].sort((a, b) => a - b).join(",");
   // A line that is an option's label means that option, so such a number would choose another.
   const isLabel = options.some(({ label }) => label === numbers);
@@ -19,7 +19,7 @@ function lineOf({ options }: Question, { chosen, text }: Reply): string {
 }
 
 interface Props {
-  questions: Question[];
+  questions: QuestionView[];
   seen: string;
   answer: (text: string) => Promise<unknown>;
   /** The other buttons. */
@@ -57,7 +57,12 @@ export function Form({ questions, seen, answer, options, opens }: Props) {
   );
 }
 
-function Asked(props: { name: string; question: Question; reply: Reply; onChange: (reply: Reply) => void }) {
+function Asked(props: {
+  name: string;
+  question: QuestionView;
+  reply: Reply;
+  onChange: (reply: Reply) => void;
+}) {
   const { name, question, reply, onChange } = props;
 
   function toggle(number: number) {

@@ -14,8 +14,8 @@ import {
   Zap,
 } from "lucide-preact";
 import { ArchiveDialog, resume } from "../agents/actions";
+import type { HistoryMessage } from "../api/generated";
 import { run, wholeBody } from "../api/operations";
-import type { Message } from "../api/types";
 import { Composer } from "../compose/Composer";
 import { sendMessage } from "../compose/drafts";
 import { Body } from "../details/Body";
@@ -136,7 +136,7 @@ function Matter({ need }: { need: Need }) {
   }
 }
 
-function Quoted({ message }: { message: Message }) {
+function Quoted({ message }: { message: HistoryMessage }) {
   return (
     <div class="quoted">
       <Route message={message} />
@@ -150,7 +150,7 @@ const dismissal = ({ id }: { id: string }): Option => ({
   act: () => run("dismiss", { id }),
 });
 
-function Word({ id, message }: { id: string; message: Message }) {
+function Word({ id, message }: { id: string; message: HistoryMessage }) {
   const sender = agents.value.get(message.from.id);
   return (
     <>
@@ -173,7 +173,7 @@ function Word({ id, message }: { id: string; message: Message }) {
 }
 
 /** The key comes from the failed message, so a second click or a second window sends nothing more. */
-async function sendAgain(message: Message): Promise<void> {
+async function sendAgain(message: HistoryMessage): Promise<void> {
   const { id, to, kind } = message;
   const args = { target: to.id, ask: kind === "request", key: `again-${id}` };
   const { exit, hint } = await run("send", args, await wholeBody(message));
@@ -185,7 +185,7 @@ async function sendAgain(message: Message): Promise<void> {
   );
 }
 
-function Failure({ message }: { message: Message }) {
+function Failure({ message }: { message: HistoryMessage }) {
   const step = stepAt(message, null);
   const receiver = agents.value.get(message.to.id);
   const again: Option = {
@@ -206,7 +206,7 @@ function Failure({ message }: { message: Message }) {
   );
 }
 
-function Warning({ message }: { message: Message }) {
+function Warning({ message }: { message: HistoryMessage }) {
   return (
     <FormDialog
       title="It may arrive twice"

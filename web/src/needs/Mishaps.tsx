@@ -1,6 +1,6 @@
 // Why an agent's mail waits, or why its last turn failed, each with the way out.
 
-import type { Failure, Stall } from "../api/types";
+import type { LiveFailure, Stall } from "../api/generated";
 import { visible, when } from "../ui/text";
 
 const WAYS_ON: Record<string, string> = {
@@ -19,7 +19,7 @@ export function Stalled({ stall }: { stall: Stall | null }) {
   );
 }
 
-export function FailedTurn({ failure: { cause, text, resets_at } }: { failure: Failure }) {
+export function FailedTurn({ failure: { cause, text, resets_at } }: { failure: LiveFailure }) {
   return (
     <>
       <p class="quoted prose">{visible(text)}</p>

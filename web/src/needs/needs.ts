@@ -1,9 +1,9 @@
 // Everything that waits for the person, from every host and Task. It is always the present.
 
 import { computed } from "@preact/signals";
+import type { HistoryMessage, LiveAgent, LiveFailure, RoutineView } from "../api/generated";
 import { connection } from "../api/live";
-import type { Agent, Failure, Message } from "../api/types";
-import { type Routine, routineOfRun, routines } from "../routines/routines";
+import { routineOfRun, routines } from "../routines/routines";
 import { isAnotherPersons } from "../sharing/people";
 import { agents, dismissed, hosts, jobs, messages } from "../state";
 import { nameOf } from "../ui/text";
@@ -12,15 +12,15 @@ import { hasFailed, PERSON, sentAt, stepAt } from "../world";
 const FAILURES_MATTER_MS = 7 * 24 * 3600 * 1000;
 
 export type Need = { id: string } & (
-  | { type: "dialog"; agent: Agent }
-  | { type: "loop"; message: Message; total: number }
-  | { type: "crash"; agent: Agent }
-  | { type: "stall"; agent: Agent }
-  | { type: "turn"; agent: Agent; failure: Failure }
-  | { type: "setback"; agent: Agent; text: string }
-  | { type: "proposal"; routine: Routine }
-  | { type: "word"; message: Message }
-  | { type: "failure"; message: Message }
+  | { type: "dialog"; agent: LiveAgent }
+  | { type: "loop"; message: HistoryMessage; total: number }
+  | { type: "crash"; agent: LiveAgent }
+  | { type: "stall"; agent: LiveAgent }
+  | { type: "turn"; agent: LiveAgent; failure: LiveFailure }
+  | { type: "setback"; agent: LiveAgent; text: string }
+  | { type: "proposal"; routine: RoutineView }
+  | { type: "word"; message: HistoryMessage }
+  | { type: "failure"; message: HistoryMessage }
 );
 
 const hostStates = computed(() => {
@@ -35,7 +35,7 @@ export const isReachable = (host: string): boolean =>
   connection.value === "live" && hostStates.value.get(host) === "online";
 
 /** At most one for an agent, and it shows a stall too. */
-function mishapOf(agent: Agent, setback: string | undefined): Need[] {
+function mishapOf(agent: LiveAgent, setback: string | undefined): Need[] {
   const { id, failure } = agent;
   if (agent.status === "exited" && agent.crashed) return [{ id: `crash ${id}`, type: "crash", agent }];
   const isDismissed = failure && dismissed.value.has(failure.id);
@@ -68,9 +68,9 @@ const jobResults = computed(() => new Set([...jobs.value.values()].map((job) => 
 
 const ofMessages = computed(() => {
   const since = Date.now() - FAILURES_MATTER_MS;
-  const held = new Map<string, Message[]>();
-  const words: Message[] = [];
-  const failures: Message[] = [];
+  const held = new Map<string, HistoryMessage[]>();
+  const words: HistoryMessage[] = [];
+  const failures: HistoryMessage[] = [];
   for (const message of messages.value.values()) {
     if (isAnotherPersons(message.from)) continue;
     const { status, reason, time, held: isHeld } = stepAt(message, null);
@@ -82,10 +82,15 @@ const ofMessages = computed(() => {
       if (message.from.kind !== "longwire" || jobResults.value.has(message.id)) words.push(message);
     } else if (hasFailed(status) && reason !== "cancelled" && time >= since) failures.push(message);
   }
-  const newestFirst = (list: Message[]) => list.sort((a, b) => sentAt(b) - sentAt(a));
+  const newestFirst = (list: HistoryMessage[]) => list.sort((a, b) => sentAt(b) - sentAt(a));
   return {
     loops: [...held].map(([to, all]): Need => {
-      return { id: `loop ${to}`, type: "loop", message: newestFirst(all)[0] as Message, total: all.length };
+      return {
+        id: `loop ${to}`,
+        type: "loop",
+        message: newestFirst(all)[0] as HistoryMessage,
+        total: all.length,
+      };
     }),
     words: newestFirst(words).map((message): Need => ({ id: `word ${message.id}`, type: "word", message })),
     failures: newestFirst(failures).map(

@@ -3,7 +3,7 @@
 import { useComputed } from "@preact/signals";
 import { Power, PowerOff, Users } from "lucide-preact";
 import { useMemo } from "preact/hooks";
-import type { HostState } from "../api/types";
+import type { LiveHost } from "../api/generated";
 
 import { counted, nameOf } from "../canvas/words";
 import { agentsThen, everyone, hostsThen, isPlainTerminal } from "../world";
@@ -14,14 +14,14 @@ import type { Floor, Room } from "./plan";
 
 /** Neighbours in this list go well together. */
 const HUES = [225, 20, 160, 300, 75, 190, 345, 125];
-const STATES: Record<HostState, string> = {
+const STATES: Record<LiveHost["state"], string> = {
   online: "Online",
   offline: "Offline",
   revoked: "Revoked",
   unknown: "Out of reach",
 };
 
-const stateOf = (host: string): HostState => hostsThen.value.get(host)?.state ?? "unknown";
+const stateOf = (host: string): LiveHost["state"] => hostsThen.value.get(host)?.state ?? "unknown";
 
 /** All of a floor that stays as it is: its walls and furniture. */
 export function FloorScenery({ floor }: { floor: Floor }) {
@@ -82,7 +82,7 @@ export function FloorView({ floor }: { floor: Floor }) {
   );
 }
 
-function Fascia({ host, state }: { host: string; state: HostState }) {
+function Fascia({ host, state }: { host: string; state: LiveHost["state"] }) {
   const count = useComputed(
     () =>
       [...agentsThen.value.values()].filter(

@@ -1,7 +1,7 @@
 // The office's envelopes, in the air and in piles, and the lines of the selected agent's family.
 
 import { computed } from "@preact/signals";
-import type { Message, Party } from "../api/types";
+import type { HistoryMessage, Party } from "../api/generated";
 
 import { curve, lob, type Point } from "../canvas/geometry";
 import { type Heap, Pile } from "../canvas/Signs";
@@ -33,7 +33,7 @@ function tray(party: Party): Spot | null {
   return desk ? { x: desk.x + 27, y: desk.y - 7, where } : door(party.host);
 }
 
-function spotOf(message: Message, place: Place): Spot | null {
+function spotOf(message: HistoryMessage, place: Place): Spot | null {
   if (place === "door") return door(message.to.host);
   return tray(place === "sender" ? message.from : message.to);
 }

@@ -1,7 +1,7 @@
 // The plan of the office for the current Task, layout and window.
 
 import { computed, effect, signal } from "@preact/signals";
-import type { Figure } from "../api/types";
+import type { AgentSummary } from "../api/generated";
 import { fitScale, LEGIBLE } from "../canvas/camera";
 import { type Point, range, type Size } from "../canvas/geometry";
 import { windowSize } from "../canvas/Stage";
@@ -38,7 +38,7 @@ effect(() => {
   if (moment.value !== null) hasReplayed.value = true;
 });
 
-const isHere = (figure: Figure | null | undefined) => Boolean(figure && !figure.archived);
+const isHere = (figure: AgentSummary | null | undefined) => Boolean(figure && !figure.archived);
 
 /** Null if it is here, or if its leaving is not on record. */
 function departureOf(id: string): number | null {

@@ -2,19 +2,19 @@
 
 import { signal } from "@preact/signals";
 import { Download as Arrow, X } from "lucide-preact";
+import type { ArtifactView } from "../api/generated";
 import { describe } from "../api/operations";
 import { Icon } from "../ui/parts";
 import { announce, toast } from "../ui/Toasts";
-import type { Artifact } from "./artifacts";
 import { Progress } from "./Progress";
 import { download } from "./transfer";
 
 const SAVING_MS = 60_000;
 
 const running = signal<Record<string, { share: number; stop: () => void } | undefined>>({});
-const keyOf = ({ task, name }: Artifact) => `${task}/${name}`;
+const keyOf = ({ task, name }: ArtifactView) => `${task}/${name}`;
 
-async function save(artifact: Artifact): Promise<void> {
+async function save(artifact: ArtifactView): Promise<void> {
   const control = new AbortController();
   const show = (share?: number) => {
     const state = share === undefined ? undefined : { share, stop: () => control.abort() };
@@ -36,7 +36,7 @@ async function save(artifact: Artifact): Promise<void> {
   }
 }
 
-export function Download({ artifact }: { artifact: Artifact }) {
+export function Download({ artifact }: { artifact: ArtifactView }) {
   const now = running.value[keyOf(artifact)];
   const label = `${now ? "Stop downloading" : "Download"} ${artifact.name}`;
   return (

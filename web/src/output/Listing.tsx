@@ -3,8 +3,8 @@
 import { GitCompareArrows, MessageSquareText, Upload } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import type { ArtifactView, ReviewNoteView } from "../api/generated";
 import { describe, run } from "../api/operations";
-import type { ReviewNote } from "../reviews/notes";
 import { mayWrite } from "../sharing/rights";
 import { agents, jobs, task } from "../state";
 import { useAction } from "../ui/hooks";
@@ -13,7 +13,7 @@ import { showDialog } from "../ui/Modal";
 import { Icon, VERBATIM } from "../ui/parts";
 import { toast } from "../ui/Toasts";
 import { count, digits, nameOf, sizeOf } from "../ui/text";
-import { type Artifact, publisherOf, sortOf } from "./artifacts";
+import { publisherOf, sortOf } from "./artifacts";
 import { PublishDialog } from "./PublishDialog";
 import { ALL_NOTES, choose } from "./place";
 
@@ -22,8 +22,8 @@ const WORTH_A_SEARCH = 8;
 const MOST_JOBS = 15;
 
 interface Props {
-  artifacts: Artifact[];
-  notes: ReviewNote[];
+  artifacts: ArtifactView[];
+  notes: ReviewNoteView[];
   open: string;
   children: ComponentChildren;
 }
@@ -107,7 +107,7 @@ function Entry({ name, open, children }: { name: string; open: string; children:
   );
 }
 
-function Summary({ artifact }: { artifact: Artifact }) {
+function Summary({ artifact }: { artifact: ArtifactView }) {
   const { word, icon, tone } = sortOf(artifact);
   return (
     <>

@@ -1,16 +1,16 @@
 // An image artifact. The daemon calls nothing an image but PNG, JPEG, GIF and WebP, which hold no script.
 
-import { run } from "../api/operations";
+import type { ArtifactView } from "../api/generated";
 import { useReading } from "../state";
 import { digits } from "../ui/text";
-import type { Artifact } from "./artifacts";
+import { contentOf } from "./artifacts";
 import { Pending } from "./Pending";
 
 /** A small file can unpack to gigabytes. */
 const MOST_PIXELS = 50_000_000;
 
-async function load({ name, task }: Artifact): Promise<HTMLImageElement> {
-  const { type, base64 } = (await run("artifact_show", { name, task, image: true })).result;
+async function load(artifact: ArtifactView): Promise<HTMLImageElement> {
+  const { name, type, base64 } = await contentOf(artifact, { image: true });
   const image = new Image();
   await new Promise((resolve, reject) => {
     image.onload = resolve;
@@ -24,7 +24,7 @@ async function load({ name, task }: Artifact): Promise<HTMLImageElement> {
   return image;
 }
 
-export function Picture({ artifact }: { artifact: Artifact }) {
+export function Picture({ artifact }: { artifact: ArtifactView }) {
   const reading = useReading(() => load(artifact), [], [artifact.sha256]);
   if (!reading.value) return <Pending reading={reading} />;
   return <img class="picture" src={reading.value.src} alt={artifact.name} />;

@@ -3,10 +3,10 @@
 import { Trash2 } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { quote } from "shlex";
+import { type ArtifactView, MAX_ARTIFACT_SHOWN, type ReviewNoteView } from "../api/generated";
 import { run } from "../api/operations";
 import { DiffView } from "../reviews/DiffView";
 import { HandOver } from "../reviews/HandOver";
-import type { ReviewNote } from "../reviews/notes";
 import { userOf } from "../sharing/people";
 import { mayWrite } from "../sharing/rights";
 import { Command } from "../ui/Command";
@@ -14,13 +14,13 @@ import { FormDialog, showDialog } from "../ui/Modal";
 import { Empty, IconButton, Time } from "../ui/parts";
 import { toast } from "../ui/Toasts";
 import { sizeOf } from "../ui/text";
-import { type Artifact, MAX_ARTIFACT_SHOWN, publisherOf, sortOf } from "./artifacts";
+import { publisherOf, sortOf } from "./artifacts";
 import { Download } from "./Download";
 import { Pane } from "./Pane";
 import { Picture } from "./Picture";
 import { Document, Source, TEXT_PAGE } from "./Texts";
 
-export function Preview({ artifact, notes }: { artifact: Artifact; notes: ReviewNote[] }) {
+export function Preview({ artifact, notes }: { artifact: ArtifactView; notes: ReviewNoteView[] }) {
   const [wantsSource, setWantsSource] = useState(false);
   const { name, size, published_by: publisher } = artifact;
   const { word } = sortOf(artifact);
@@ -83,12 +83,12 @@ export function Preview({ artifact, notes }: { artifact: Artifact; notes: Review
 }
 
 /** Another person's host doesn't say whether the relay has a copy. */
-function whereabouts({ host, at_relay }: Artifact): string {
+function whereabouts({ host, at_relay }: ArtifactView): string {
   if (userOf(host)) return `from ${host}`;
   return at_relay ? `on ${host} and the relay` : `only on ${host}`;
 }
 
-function NoPreview({ artifact }: { artifact: Artifact }) {
+function NoPreview({ artifact }: { artifact: ArtifactView }) {
   const { word, icon } = sortOf(artifact);
   if (artifact.size === 0) return <Empty icon={icon} title="It is empty" />;
   return (
@@ -102,7 +102,7 @@ function NoPreview({ artifact }: { artifact: Artifact }) {
   );
 }
 
-function DeleteDialog({ artifact: { name, task } }: { artifact: Artifact }) {
+function DeleteDialog({ artifact: { name, task } }: { artifact: ArtifactView }) {
   async function remove() {
     const { hint } = await run("artifact_delete", { name, task });
     toast(`Deleted ${name}. ${hint ?? ""}`.trim());

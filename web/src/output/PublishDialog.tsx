@@ -2,12 +2,13 @@
 
 import { useSignal } from "@preact/signals";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { ArtifactView } from "../api/generated";
 import { type Answer, run } from "../api/operations";
 import { recall, remember, task } from "../state";
 import { type Fields, FormDialog } from "../ui/Modal";
 import { Field, Note, VERBATIM } from "../ui/parts";
 import { toast } from "../ui/Toasts";
-import { type Artifact, useArtifacts } from "./artifacts";
+import { useArtifacts } from "./artifacts";
 import { Progress } from "./Progress";
 import { choose } from "./place";
 import { checkSize, upload } from "./transfer";
@@ -41,7 +42,7 @@ export function PublishDialog({ given = [] }: { given?: File[] }) {
     remember(DRAFT, typed || null, "sessionStorage");
   }
 
-  function tell({ result, hint }: Answer<Artifact>) {
+  function tell({ result, hint }: Answer<ArtifactView>) {
     choose(result.name, within);
     toast(`Published ${result.name}. ${hint ?? ""}`);
   }

@@ -1,20 +1,18 @@
 // An artifact's text, as it is or as a Markdown document.
 
 import { useState } from "preact/hooks";
-import { run } from "../api/operations";
+import type { ArtifactView } from "../api/generated";
 import { useReading } from "../state";
 import { sizeOf, visible } from "../ui/text";
-import type { Artifact } from "./artifacts";
+import { contentOf } from "./artifacts";
 import { Pending } from "./Pending";
 
 /** In bytes. */
 export const TEXT_PAGE = 256 * 1024;
 
-async function pageOf({ name, task }: Artifact, offset: number) {
-  return (await run("artifact_show", { name, task, offset, bytes: TEXT_PAGE })).result;
-}
+const pageOf = (artifact: ArtifactView, offset: number) => contentOf(artifact, { offset, bytes: TEXT_PAGE });
 
-export function Source({ artifact }: { artifact: Artifact }) {
+export function Source({ artifact }: { artifact: ArtifactView }) {
   const [offsets, setOffsets] = useState([0]);
   return (
     <div class="artifact-text source">
@@ -30,7 +28,7 @@ export function Source({ artifact }: { artifact: Artifact }) {
   );
 }
 
-function Page(props: { artifact: Artifact; offset: number; onMore?: (offset: number) => void }) {
+function Page(props: { artifact: ArtifactView; offset: number; onMore?: (offset: number) => void }) {
   const { artifact, offset, onMore } = props;
   const reading = useReading(() => pageOf(artifact, offset), []);
   if (!reading.value) return <Pending reading={reading} />;
@@ -47,7 +45,7 @@ function Page(props: { artifact: Artifact; offset: number; onMore?: (offset: num
   );
 }
 
-export function Document({ artifact }: { artifact: Artifact }) {
+export function Document({ artifact }: { artifact: ArtifactView }) {
   const reading = useReading(
     async () => {
       const [{ text }, { elementsOf }] = await Promise.all([pageOf(artifact, 0), import("./markdown")]);

@@ -1,10 +1,10 @@
 // Moving a file of any size between the browser and the daemon, with progress.
 
+import { type ArtifactView, type DownloadFrame, type ErrorFrame, MAX_ARTIFACT } from "../api/generated";
 import { authorization, openSocket } from "../api/link";
 import { type Answer, Refusal } from "../api/operations";
-import { type Artifact, MAX_ARTIFACT } from "./artifacts";
 
-export interface Watch {
+export interface Transfer {
   /** From 0 to 1. */
   onProgress: (share: number) => void;
   signal?: AbortSignal;
@@ -20,8 +20,8 @@ export function checkSize(file: File): void {
 export async function upload(
   file: File,
   to: { task: string; name?: string; attach?: "1" },
-  { onProgress, signal }: Watch,
-): Promise<Answer<Artifact>> {
+  { onProgress, signal }: Transfer,
+): Promise<Answer<ArtifactView>> {
   checkSize(file);
   // `fetch` doesn't tell how much it has sent.
   const request = new XMLHttpRequest();
@@ -35,14 +35,14 @@ export async function upload(
     request.send(file);
   });
   signal?.throwIfAborted();
-  const answer = request.response;
-  if (answer?.error) throw new Refusal(answer.error.code, answer.error.message);
-  if (answer?.result) return answer;
+  const answer: Answer<ArtifactView> | ErrorFrame | null = request.response;
+  if (answer && "error" in answer) throw new Refusal(answer.error.code, answer.error.message);
+  if (answer) return answer;
   throw new Error(`${file.name} couldn't be read, or the daemon didn't answer. Try again.`);
 }
 
 /** The daemon first gets all of it and checks its hash, which is the first half of the progress. */
-export function download({ name, task }: Artifact, { onProgress, signal }: Watch): Promise<Blob> {
+export function download({ name, task }: ArtifactView, { onProgress, signal }: Transfer): Promise<Blob> {
   const socket = openSocket("/api/download", { name, task });
   const parts: Blob[] = [];
   let [received, size] = [0, 1];
@@ -54,13 +54,13 @@ export function download({ name, task }: Artifact, { onProgress, signal }: Watch
         received += data.size;
         return onProgress((1 + received / size) / 2);
       }
-      const { progress, result, error } = JSON.parse(data);
-      // Of no type that a browser would show, whatever is done with its address.
-      if (result) resolve(new Blob(parts, { type: "application/octet-stream" }));
-      else if (error) reject(new Refusal(error.code, error.message));
-      else if (progress) {
-        size = progress[1] || 1;
-        onProgress(progress[0] / size / 2);
+      const frame: DownloadFrame = JSON.parse(data);
+      // The blob is of no type that a browser would show, whatever is done with its address.
+      if ("result" in frame) resolve(new Blob(parts, { type: "application/octet-stream" }));
+      else if ("error" in frame) reject(new Refusal(frame.error.code, frame.error.message));
+      else if (frame.progress) {
+        size = frame.progress[1] || 1;
+        onProgress(frame.progress[0] / size / 2);
       }
     };
     socket.onclose = () => reject(new Error(`The download of ${name} was cut off. Try again.`));

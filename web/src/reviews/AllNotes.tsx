@@ -2,16 +2,15 @@
 
 import { CheckCheck } from "lucide-preact";
 import { useState } from "preact/hooks";
-import type { Artifact } from "../output/artifacts";
+import type { ArtifactView, ReviewNoteView } from "../api/generated";
 import { Pane } from "../output/Pane";
 import { choose } from "../output/place";
 import { Empty } from "../ui/parts";
 import { digits } from "../ui/text";
 import { HandOver } from "./HandOver";
 import { NoteCard } from "./NoteCard";
-import type { ReviewNote } from "./notes";
 
-export function AllNotes({ notes, artifacts }: { notes: ReviewNote[]; artifacts: Artifact[] }) {
+export function AllNotes({ notes, artifacts }: { notes: ReviewNoteView[]; artifacts: ArtifactView[] }) {
   const [withResolved, setWithResolved] = useState(false);
   const open = notes.filter((note) => !note.resolved);
   const shown = withResolved ? notes : open;

@@ -1,9 +1,9 @@
 // A diff artifact, with its review notes between its lines.
 
+import type { ArtifactView, DiffFile, ReviewNoteView } from "../api/generated";
 import "./reviews.css";
 import { useState } from "preact/hooks";
 import { Refusal, run } from "../api/operations";
-import type { Artifact } from "../output/artifacts";
 import { Pending } from "../output/Pending";
 import { Source } from "../output/Texts";
 import { mayWrite } from "../sharing/rights";
@@ -14,19 +14,18 @@ import { noteDraftOf } from "./draft";
 import { FileView, Tally } from "./FileView";
 import { NoteCard } from "./NoteCard";
 import { NoteEditor } from "./NoteEditor";
-import type { DiffFile, ReviewNote } from "./notes";
 
 const FILES_A_PAGE = 100;
 /** Files start folded once those above them have this many lines. */
 const UNFOLDED_LINES = 1500;
 
-export function DiffView({ artifact, notes }: { artifact: Artifact; notes: ReviewNote[] }) {
+export function DiffView({ artifact, notes }: { artifact: ArtifactView; notes: ReviewNoteView[] }) {
   const { name, task, sha256 } = artifact;
   const reading = useReading(() => run("review_files", { artifact: name, task }), [], [sha256]);
   const diff = reading.value?.result;
   const draft = noteDraftOf(artifact);
   const seen = draft.place.value?.seen;
-  const isCurrent = (note: ReviewNote) => note.sha256 === (diff?.sha256 ?? sha256);
+  const isCurrent = (note: ReviewNoteView) => note.sha256 === (diff?.sha256 ?? sha256);
   const earlier = notes.filter((note) => !isCurrent(note) && !note.resolved);
   const { error } = reading;
 
@@ -58,7 +57,12 @@ export function DiffView({ artifact, notes }: { artifact: Artifact; notes: Revie
   );
 }
 
-function Files(props: { files: DiffFile[]; sha256: string; artifact: Artifact; notes: ReviewNote[] }) {
+function Files(props: {
+  files: DiffFile[];
+  sha256: string;
+  artifact: ArtifactView;
+  notes: ReviewNoteView[];
+}) {
   const { files, sha256, artifact, notes } = props;
   const [limit, setLimit] = useState(FILES_A_PAGE);
   // Of a file that comes twice, as in a series of patches, the daemon counts the last.

@@ -3,14 +3,14 @@
 import { ChevronDown, ChevronRight, MessageSquareText } from "lucide-preact";
 import { Fragment } from "preact";
 import { useId, useMemo, useState } from "preact/hooks";
+import type { DiffFile, DiffLine, ReviewNoteView } from "../api/generated";
 import { Icon } from "../ui/parts";
 import { count, digits, visible } from "../ui/text";
 import { type Row, useChoosing } from "./choosing";
 import type { NoteDraft } from "./draft";
 import { NoteCard } from "./NoteCard";
 import { NoteEditor } from "./NoteEditor";
-import type { DiffFile, ReviewNote } from "./notes";
-import { covers, endsAt, type Line, type Place, placeOf } from "./places";
+import { covers, endsAt, type Place, placeOf } from "./places";
 
 const LINES_A_PAGE = 1000;
 const LONGEST_LINE = 1000;
@@ -18,7 +18,7 @@ const LONGEST_LINE = 1000;
 interface Props {
   file: DiffFile;
   sha256: string;
-  notes: ReviewNote[];
+  notes: ReviewNoteView[];
   /** Null if no note can be added. */
   draft: NoteDraft | null;
 }
@@ -134,14 +134,14 @@ function Lines({ file, sha256, notes, draft }: Props) {
 }
 
 /** The style sheet draws them, so that they are not copied with the code. */
-const numbersOf = ([old, now]: Line) => ({ "data-old": old, "data-new": now });
+const numbersOf = ([old, now]: DiffLine) => ({ "data-old": old, "data-new": now });
 
-function labelOf([old, now]: Line): string {
+function labelOf([old, now]: DiffLine): string {
   if (now === null) return `Note on removed line ${old}`;
   return `Note on ${old === null ? "added " : ""}line ${now}`;
 }
 
-function textOf([, , text]: Line): string {
+function textOf([, , text]: DiffLine): string {
   const left = text.length - 1 - LONGEST_LINE;
   return (
     visible(text.slice(1, LONGEST_LINE + 1)) +

@@ -2,6 +2,7 @@
 
 import { SendHorizontal } from "lucide-preact";
 import { useState } from "preact/hooks";
+import type { ReviewNoteView } from "../api/generated";
 import { Refusal, run } from "../api/operations";
 import { causeOf } from "../details/delivery";
 import { mayWrite } from "../sharing/rights";
@@ -10,12 +11,12 @@ import { useAction } from "../ui/hooks";
 import { Icon, Problem } from "../ui/parts";
 import { announce } from "../ui/Toasts";
 import { count, digits, nameOf } from "../ui/text";
-import { isUnsent, type ReviewNote, tick, ticked } from "./notes";
+import { isUnsent, tick, ticked } from "./notes";
 
 const UNSURE = "The daemon didn't answer. If the notes went out, each will say so.";
 
 /** `likely` has the names or ids of the agents to offer first. */
-export function HandOver({ notes, likely = [] }: { notes: ReviewNote[]; likely?: string[] }) {
+export function HandOver({ notes, likely = [] }: { notes: ReviewNoteView[]; likely?: string[] }) {
   const { busy, problem, perform } = useAction();
   const [picked, setPicked] = useState<string | null>(null);
   const [ask, setAsk] = useState(false);

@@ -2,18 +2,18 @@
 
 import { Check, CheckCheck, Clock, type LucideIcon, RotateCcw, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
+import type { ReviewDeliveryView, ReviewNoteView, Status } from "../api/generated";
 import { run } from "../api/operations";
-import type { MessageStatus } from "../api/types";
 import { causeOf } from "../details/delivery";
 import { mayWrite } from "../sharing/rights";
 import { useAction } from "../ui/hooks";
 import { Icon, Problem, Time } from "../ui/parts";
 import type { Tone } from "../ui/status";
 import { nameOf, visible } from "../ui/text";
-import { type Delivery, type ReviewNote, tick, ticked } from "./notes";
+import { tick, ticked } from "./notes";
 import { linesOf } from "./places";
 
-const FATES: Record<MessageStatus, [string, Tone, LucideIcon]> = {
+const FATES: Record<Status, [string, Tone, LucideIcon]> = {
   pending: ["On its way to", "grey", Clock],
   queued: ["On its way to", "grey", Clock],
   collected: ["Waiting for", "grey", Clock],
@@ -24,7 +24,7 @@ const FATES: Record<MessageStatus, [string, Tone, LucideIcon]> = {
 };
 
 interface Props {
-  note: ReviewNote;
+  note: ReviewNoteView;
   /** It is shown away from its lines, and so quotes them. */
   isApart?: boolean;
   children?: ComponentChildren;
@@ -103,7 +103,7 @@ function Fate({ tone, icon, children }: { tone: Tone; icon: LucideIcon; children
   );
 }
 
-function Sent({ to, status, reason }: Delivery) {
+function Sent({ to, status, reason }: ReviewDeliveryView) {
   const [words, tone, icon] = FATES[status];
   return (
     <Fate tone={tone} icon={icon}>

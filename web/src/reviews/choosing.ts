@@ -2,24 +2,24 @@
 
 import { useSignal } from "@preact/signals";
 import { useRef } from "preact/hooks";
+import type { DiffLine } from "../api/generated";
 import { announce } from "../ui/Toasts";
 import { count } from "../ui/text";
-import type { Line } from "./places";
 
 export interface Row {
-  line: Line;
+  line: DiffLine;
   hunk: number;
 }
 
 const LEAP = 20;
 
-export function useChoosing(rows: Row[], onChoose: (lines: Line[]) => void) {
+export function useChoosing(rows: Row[], onChoose: (lines: DiffLine[]) => void) {
   const element = useRef<HTMLDivElement>(null);
   const isDragging = useRef(false);
   const range = useSignal({ anchor: 0, cursor: 0, isOpen: false });
 
   /** A range stays in its hunk, since the diff lacks the lines between two. */
-  function lines(): Line[] {
+  function lines(): DiffLine[] {
     const { anchor, cursor } = range.value;
     const between = rows.slice(Math.min(anchor, cursor), Math.max(anchor, cursor) + 1);
     return between.filter(({ hunk }) => hunk === rows[anchor]?.hunk).map(({ line }) => line);

@@ -1,12 +1,12 @@
 // The note that is being written on a diff. It outlasts a reload, a look elsewhere, and a change of the diff.
 
 import { type Signal, signal } from "@preact/signals";
-import type { Artifact } from "../output/artifacts";
+import type { ArtifactView } from "../api/generated";
 import { recall, remember } from "../state";
 import type { Place } from "./places";
 
 export interface NoteDraft {
-  artifact: Pick<Artifact, "task" | "name">;
+  artifact: Pick<ArtifactView, "task" | "name">;
   /** With the hash of the diff in which it was chosen. Apart from `text`, so that typing redraws no lines. */
   place: Signal<(Place & { seen: string }) | null>;
   text: Signal<string>;
@@ -14,7 +14,7 @@ export interface NoteDraft {
 
 const drafts = new Map<string, NoteDraft>();
 
-export function noteDraftOf({ task, name }: Artifact): NoteDraft {
+export function noteDraftOf({ task, name }: ArtifactView): NoteDraft {
   const key = `note.1.${task}/${name}`;
   const known = drafts.get(key);
   if (known) return known;

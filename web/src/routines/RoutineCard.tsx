@@ -13,6 +13,7 @@ import {
   ShieldQuestion,
   Trash2,
 } from "lucide-preact";
+import type { RoutineView } from "../api/generated";
 import { describe, run } from "../api/operations";
 import { isReachable } from "../needs/needs";
 import { mayWrite } from "../sharing/rights";
@@ -24,18 +25,18 @@ import type { Tone } from "../ui/status";
 import { announce, toast } from "../ui/Toasts";
 import { RoutineDialog } from "./RoutineDialog";
 import { Runs } from "./Runs";
-import { named, type Routine, readRoutines } from "./routines";
+import { named, readRoutines } from "./routines";
 import { Terms } from "./Terms";
 import { Verdict } from "./Verdict";
 
-const STATES: Record<Routine["state"], [string, LucideIcon, Tone]> = {
+const STATES: Record<RoutineView["state"], [string, LucideIcon, Tone]> = {
   proposed: ["Waits for approval", ShieldQuestion, "amber"],
   approved: ["Approved", Check, "green"],
   paused: ["Paused", Pause, "violet"],
   declined: ["Declined", Ban, "grey"],
 };
 
-export function RoutineCard({ routine }: { routine: Routine }) {
+export function RoutineCard({ routine }: { routine: RoutineView }) {
   const { name, state, host, cron } = routine;
   const [word, icon, tone] = STATES[state];
   const { busy, problem, perform } = useAction();
@@ -96,7 +97,7 @@ export function RoutineCard({ routine }: { routine: Routine }) {
   );
 }
 
-function Remove({ routine }: { routine: Routine }) {
+function Remove({ routine }: { routine: RoutineView }) {
   return (
     <FormDialog
       title={`Remove ${routine.name}?`}

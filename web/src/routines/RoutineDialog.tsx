@@ -2,6 +2,7 @@
 
 import { useId, useState } from "preact/hooks";
 import { join } from "shlex";
+import type { RoutineView } from "../api/generated";
 import { run } from "../api/operations";
 import { HostField, ReceiverField } from "../hosts/fields";
 import { task } from "../state";
@@ -10,7 +11,7 @@ import { Field, NAME_RULE, VERBATIM } from "../ui/parts";
 import { toast } from "../ui/Toasts";
 import { WordsField } from "../ui/WordsField";
 import { FOR_A_SHELL, wordsOf } from "../ui/words";
-import { type Routine, readRoutines, routines } from "./routines";
+import { readRoutines, routines } from "./routines";
 
 const TYPES = { command: "Run a command", prompt: "Send a prompt" } as const;
 const COMMON_SCHEDULES = {
@@ -20,7 +21,7 @@ const COMMON_SCHEDULES = {
   "0 9 * * mon": "Mondays at 09:00",
 };
 
-async function save(field: Fields, type: Routine["type"], old?: Routine): Promise<void> {
+async function save(field: Fields, type: RoutineView["type"], old?: RoutineView): Promise<void> {
   const name = old?.name ?? field("name");
   const place = old?.task ?? task.value;
   if (!old && routines.value.list?.some((each) => each.task === place && each.name === name))
@@ -35,7 +36,7 @@ async function save(field: Fields, type: Routine["type"], old?: Routine): Promis
   if (result.state === "proposed") toast(`Saved ${name}. It runs once you approve it.`);
 }
 
-export function RoutineDialog({ old }: { old?: Routine }) {
+export function RoutineDialog({ old }: { old?: RoutineView }) {
   const [type, setType] = useState(old?.type ?? "command");
   return (
     <FormDialog
@@ -65,7 +66,7 @@ export function RoutineDialog({ old }: { old?: Routine }) {
   );
 }
 
-function CommandFields({ old }: { old?: Routine }) {
+function CommandFields({ old }: { old?: RoutineView }) {
   const was = old?.type === "command" ? old : undefined;
   return (
     <>
@@ -89,7 +90,7 @@ function CommandFields({ old }: { old?: Routine }) {
   );
 }
 
-function PromptFields({ old }: { old?: Routine }) {
+function PromptFields({ old }: { old?: RoutineView }) {
   const was = old?.type === "prompt" ? old : undefined;
   return (
     <>
@@ -101,7 +102,7 @@ function PromptFields({ old }: { old?: Routine }) {
   );
 }
 
-function ScheduleFields({ old }: { old?: Routine }) {
+function ScheduleFields({ old }: { old?: RoutineView }) {
   const id = useId();
   const zone = old?.zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
   return (

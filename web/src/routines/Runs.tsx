@@ -2,16 +2,16 @@
 
 import { Check, CircleHelp, Clock, LoaderCircle, type LucideIcon, X } from "lucide-preact";
 import { useState } from "preact/hooks";
+import type { RoutineView, RunView } from "../api/generated";
 import { agents, messages, openAgent } from "../state";
 import { Icon, Said, Time } from "../ui/parts";
 import type { Tone } from "../ui/status";
 import { count } from "../ui/text";
 import { stepAt } from "../world";
-import type { Routine, Run } from "./routines";
 
 type Outcome = [word: string, LucideIcon, Tone];
 
-function outcomeOf({ id, state, exit_code }: Run): Outcome {
+function outcomeOf({ id, state, exit_code }: RunView): Outcome {
   switch (state) {
     case "starting":
     case "running":
@@ -47,7 +47,7 @@ function deliveryOf(id: string): Outcome {
   }
 }
 
-export function Runs({ routine: { name, runs, skipped } }: { routine: Routine }) {
+export function Runs({ routine: { name, runs, skipped } }: { routine: RoutineView }) {
   const [showsAll, setShowsAll] = useState(false);
   if (runs.length === 0) return <p class="runs faint">It hasn't run yet.</p>;
   return (
@@ -70,7 +70,7 @@ export function Runs({ routine: { name, runs, skipped } }: { routine: Routine })
   );
 }
 
-function Row({ run }: { run: Run }) {
+function Row({ run }: { run: RunView }) {
   const [word, icon, tone] = outcomeOf(run);
   return (
     <li>

@@ -1,13 +1,13 @@
 // All that a person approves: what a routine runs, where and when, and who wants that.
 
+import type { RoutineView } from "../api/generated";
 import "./routines.css";
 import { useRef } from "preact/hooks";
 import { agents } from "../state";
 import { Note, Time } from "../ui/parts";
 import { nameOf, visible } from "../ui/text";
-import type { Routine } from "./routines";
 
-export function Terms({ routine }: { routine: Routine }) {
+export function Terms({ routine }: { routine: RoutineView }) {
   const { digest, state, proposed_by: proposer } = routine;
   const isApproved = state === "approved";
   const firstSeen = useRef(digest);
@@ -33,7 +33,7 @@ export function Terms({ routine }: { routine: Routine }) {
   );
 }
 
-function Where({ routine }: { routine: Routine }) {
+function Where({ routine }: { routine: RoutineView }) {
   if (routine.type === "command") {
     return (
       <>
@@ -56,7 +56,7 @@ function Where({ routine }: { routine: Routine }) {
   );
 }
 
-function When({ routine: { when, cron, zone, upcoming, state } }: { routine: Routine }) {
+function When({ routine: { when, cron, zone, upcoming, state } }: { routine: RoutineView }) {
   const mayRun = state === "approved" || state === "proposed";
   const next = upcoming.map(Date.parse).filter((time) => mayRun && time > Date.now());
   return (

@@ -1,14 +1,15 @@
 // Approving or declining a routine. Either counts only for the version on show.
 
 import { CloudOff } from "lucide-preact";
+import type { RoutineView } from "../api/generated";
 import { run } from "../api/operations";
 import { Choices, type Option } from "../needs/Choices";
 import { isReachable } from "../needs/needs";
 import { Note } from "../ui/parts";
 import { announce } from "../ui/Toasts";
-import { named, type Routine, readRoutines } from "./routines";
+import { named, readRoutines } from "./routines";
 
-export function Verdict({ routine }: { routine: Routine }) {
+export function Verdict({ routine }: { routine: RoutineView }) {
   const { host, digest, state } = routine;
   if (!isReachable(host)) return <Note icon={CloudOff}>You can decide once {host} is within reach.</Note>;
 

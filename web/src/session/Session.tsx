@@ -1,12 +1,12 @@
 // An opened agent: its transcript and, if it has one, its terminal. This is always the present.
 
+import type { LiveAgent } from "../api/generated";
 import "./session.css";
 import { computed } from "@preact/signals";
 import { Lock, X } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { Facts, MessageField } from "../agents/Card";
 import { isReplaying } from "../agents/replay";
-import type { Agent } from "../api/types";
 import { isReachable } from "../needs/needs";
 import { agents, isNarrow, opened, readOnly } from "../state";
 import { Modal } from "../ui/Modal";
@@ -28,7 +28,7 @@ export function Session() {
   return agent ? <Opened key={agent.id} agent={agent} /> : null;
 }
 
-function Opened({ agent }: { agent: Agent }) {
+function Opened({ agent }: { agent: LiveAgent }) {
   const hasTerminal = agent.interface === "terminal" && !agent.other_user;
   const [tab, setTab] = useState<"Terminal" | "Transcript">("Terminal");
   const hasTabs = hasTerminal && isNarrow.value;

@@ -2,9 +2,9 @@
 
 import { Eye, Keyboard } from "lucide-preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { LiveAgent } from "../api/generated";
 import { connection } from "../api/live";
 import { describe, run } from "../api/operations";
-import type { Agent } from "../api/types";
 import { readOnly, storedChoice } from "../state";
 import { usePolled } from "../ui/hooks";
 import { Icon } from "../ui/parts";
@@ -17,7 +17,7 @@ const KEYS = { Esc: "\x1b", Tab: "\t", Up: "\x1b[A", Down: "\x1b[B", "Ctrl+C": "
 
 const screenReader = storedChoice("terminal-screen-reader", ["off", "on"]);
 
-export function Terminal({ agent, isReachable }: { agent: Agent; isReachable: boolean }) {
+export function Terminal({ agent, isReachable }: { agent: LiveAgent; isReachable: boolean }) {
   return (
     <section class="terminal-pane" aria-label="Terminal">
       {connection.value !== "live" ? (

@@ -2,8 +2,8 @@
 
 import { CloudOff, Eye, LoaderCircle, ScrollText, Wrench } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { describe, type Entry, run } from "../api/operations";
-import type { Agent } from "../api/types";
+import type { LiveAgent, TranscriptEntry } from "../api/generated";
+import { describe, run } from "../api/operations";
 import { usePolled } from "../ui/hooks";
 import { LongText } from "../ui/LongText";
 import { Empty, Icon, Note, Said, Time } from "../ui/parts";
@@ -15,7 +15,7 @@ const WHILE_WORKING_MS = 1500;
 const AT_REST_MS = 5000;
 const NEAR_THE_END = 40;
 
-export function Transcript({ agent, isReachable }: { agent: Agent; isReachable: boolean }) {
+export function Transcript({ agent, isReachable }: { agent: LiveAgent; isReachable: boolean }) {
   const [last, setLast] = useState(PAGE);
   const { value, error } = usePolled(
     async () => (await run("transcript", { target: agent.id, last })).result,
@@ -42,7 +42,7 @@ export function Transcript({ agent, isReachable }: { agent: Agent; isReachable: 
 
   const repeats = new Map<string, number>();
   /** Entries have no ids, and move up as new ones come. */
-  function keyOf({ role, time, text }: Entry): string {
+  function keyOf({ role, time, text }: TranscriptEntry): string {
     const key = `${role} ${time} ${text.slice(0, 20)}`;
     repeats.set(key, (repeats.get(key) ?? 0) + 1);
     return `${key} ${repeats.get(key)}`;
@@ -84,7 +84,7 @@ export function Transcript({ agent, isReachable }: { agent: Agent; isReachable: 
   );
 }
 
-function Turn({ entry: { role, text, time }, name }: { entry: Entry; name: string }) {
+function Turn({ entry: { role, text, time }, name }: { entry: TranscriptEntry; name: string }) {
   if (role === "tool") {
     return (
       <li class="turn" data-role={role}>

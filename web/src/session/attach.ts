@@ -3,6 +3,7 @@
 import "@xterm/xterm/css/xterm.css";
 import { FitAddon } from "@xterm/addon-fit";
 import { Terminal } from "@xterm/xterm";
+import type { TerminalFrame } from "../api/generated";
 import { openSocket } from "../api/link";
 import { allowXtermStyles } from "./policy";
 import { isFocusReport, silenceAnswers } from "./queries";
@@ -63,10 +64,10 @@ export function attach(parent: HTMLElement, agent: string, options: Options): At
   socket.binaryType = "arraybuffer";
   socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {
     if (typeof data !== "string") return terminal.write(new Uint8Array(data));
-    const said = JSON.parse(data);
-    if (said.error) why = said.error.message;
-    if (said.result) why = "The terminal has closed.";
-    if (!said.attached) return;
+    const said: TerminalFrame = JSON.parse(data);
+    if ("error" in said) why = said.error.message;
+    if ("result" in said) why = "The terminal has closed.";
+    if (!("attached" in said)) return;
     terminal.options.disableStdin = !types;
     if (types) terminal.focus();
     sendClock();

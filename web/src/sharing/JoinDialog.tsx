@@ -1,11 +1,11 @@
 // Joining another person's Task: first the token, then what it offers.
 
 import { report } from "../agents/actions";
+import type { SharePreview } from "../api/generated";
 import { run } from "../api/operations";
 import { chooseTask, tasks } from "../state";
 import { FormDialog, showDialog } from "../ui/Modal";
 import { Field, Note, VERBATIM } from "../ui/parts";
-import type { Offer } from "./shares";
 
 export function JoinDialog() {
   return (
@@ -16,7 +16,8 @@ export function JoinDialog() {
         // They may have sent the whole command.
         const token = field("token").split(/\s+/).at(-1) as string;
         const name = field("name") || undefined;
-        const offer = (await run("task_join", { token, name, preview: true })).result as Offer;
+        const offer = (await run("task_join", { token, name, preview: true })).result;
+        if (!("user" in offer)) throw new Error("The daemon joined the Task, and gave no preview.");
         showDialog(<Accept token={token} name={name ?? offer.task} offer={offer} />);
       }}
     >
@@ -30,7 +31,15 @@ export function JoinDialog() {
   );
 }
 
-function Accept({ token, name, offer: { task, user, role } }: { token: string; name: string; offer: Offer }) {
+function Accept({
+  token,
+  name,
+  offer: { task, user, role },
+}: {
+  token: string;
+  name: string;
+  offer: SharePreview;
+}) {
   return (
     <FormDialog
       title={`Join ${user}'s Task ${task}?`}

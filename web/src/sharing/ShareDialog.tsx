@@ -2,10 +2,11 @@
 
 import { Ticket } from "lucide-preact";
 import { useState } from "preact/hooks";
+import type { LiveTask, OfferedShare, ShareView } from "../api/generated";
 import { run } from "../api/operations";
-import type { Share, Task } from "../api/types";
 import { readOnly, relay, tasks } from "../state";
 import { Command } from "../ui/Command";
+import { keysOf, oneOf } from "../ui/choices";
 import { useAction } from "../ui/hooks";
 import { closeDialog, DialogButtons, FormDialog, Modal, showDialog } from "../ui/Modal";
 import { Field, Icon, Note, Problem, VERBATIM } from "../ui/parts";
@@ -14,11 +15,11 @@ import { when } from "../ui/text";
 import { ABILITIES } from "./shares";
 
 export function ShareDialog({ name }: { name: string }) {
-  const task: Task = tasks.value.get(name) ?? { name, workspace: "", role: "owner", shares: [] };
+  const task: LiveTask = tasks.value.get(name) ?? { name, workspace: "", role: "owner", shares: [] };
   const isOwner = task.role === "owner";
   const title = isOwner ? `Share ${name}` : `${name} is shared with you`;
   const mayInvite = isOwner && !readOnly.value && relay.value !== "none";
-  const [made, setMade] = useState<(Share & { token: string; warning: string | null }) | null>(null);
+  const [made, setMade] = useState<OfferedShare | null>(null);
   const { busy, problem, perform } = useAction();
   const isOpenToken = task.shares.some((share) => share.id === made?.id && share.state === "offered");
 
@@ -26,8 +27,9 @@ export function ShareDialog({ name }: { name: string }) {
     event.preventDefault();
     const data = new FormData(event.currentTarget as HTMLFormElement);
     const user = String(data.get("user")).trim() || undefined;
+    const role = oneOf(keysOf(ABILITIES), data.get("role"));
     void perform(async () => {
-      setMade((await run("task_share", { name, role: String(data.get("role")), user })).result);
+      setMade((await run("task_share", { name, role, user })).result);
     });
   }
 
@@ -69,7 +71,7 @@ export function ShareDialog({ name }: { name: string }) {
   );
 }
 
-const withArticle = ({ role }: Share): string => (role === "viewer" ? "a viewer" : `an ${role}`);
+const withArticle = ({ role }: ShareView): string => (role === "viewer" ? "a viewer" : `an ${role}`);
 
 function Invitation() {
   return (
@@ -91,7 +93,7 @@ function Invitation() {
   );
 }
 
-function Collaborator({ share }: { share: Share }) {
+function Collaborator({ share }: { share: ShareView }) {
   const { user, role, state, expires_at, pending } = share;
   const verb = role === "owner" ? "Leave" : user ? "Unshare" : "Withdraw";
   return (
@@ -121,7 +123,7 @@ function Collaborator({ share }: { share: Share }) {
   );
 }
 
-function Ending({ share: { id, task, user, role }, verb }: { share: Share; verb: string }) {
+function Ending({ share: { id, task, user, role }, verb }: { share: ShareView; verb: string }) {
   const isLeaving = role === "owner";
   const title = isLeaving ? `Leave ${task}?` : user ? `Unshare ${task} from ${user}?` : "Withdraw the token?";
   return (

@@ -1,6 +1,6 @@
 // Every host calls its own person `person`, which the page words as "You".
 
-import type { HistoryFrame, Party } from "../api/types";
+import type { HistoryFrame, Party } from "../api/generated";
 
 /** Another person's host is named HOST.USER, and no name of this account's has a dot. */
 export const userOf = (host: string): string | undefined => host.split(".")[1];

@@ -1,28 +1,6 @@
-// The operations that share a Task between two accounts, and the words for their results.
+// Words for how a Task is shared.
 
-import type { Share, TaskRole } from "../api/types";
 import { tasks } from "../state";
-
-export interface Offer {
-  task: string;
-  user: string;
-  role: TaskRole;
-}
-
-declare module "../api/operations" {
-  interface Operations {
-    task_share: [
-      { name: string; role: string; user?: string },
-      Share & { token: string; warning: string | null },
-    ];
-    /** A preview gives the offer, and changes nothing. */
-    task_join: [
-      { token: string; name?: string; user?: string; preview?: true; yes?: true },
-      Offer | { name: string },
-    ];
-    task_unshare: [{ name: string; who?: string }, { pending: boolean }];
-  }
-}
 
 export const ABILITIES = {
   viewer: "Sees its agents, events, notes and artifacts, and reads its chat agents.",

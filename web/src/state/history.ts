@@ -1,17 +1,17 @@
 // What has happened, on every host and in every Task.
 
 import { signal } from "@preact/signals";
-import type { Change, HistoryFrame, Message } from "../api/types";
+import type { HistoryChange, HistoryFrame, HistoryMessage } from "../api/generated";
 
-export const messages = signal<ReadonlyMap<string, Message>>(new Map());
+export const messages = signal<ReadonlyMap<string, HistoryMessage>>(new Map());
 /** In the order of arrival, which is not that of time. */
-export const changes = signal<readonly Change[]>([]);
+export const changes = signal<readonly HistoryChange[]>([]);
 /** Whether all that is stored has come. */
 export const historyComplete = signal(false);
 
 export interface Arrival {
-  messages: readonly Message[];
-  changes: readonly Change[];
+  messages: readonly HistoryMessage[];
+  changes: readonly HistoryChange[];
   /** It replaces all that came before. */
   reset: boolean;
   /** It has just happened, or just been heard of: it is not part of the stored history. */

@@ -1,28 +1,37 @@
 // What is true now, on every host and in every Task, as the daemon last told it.
 
 import { type Signal, signal } from "@preact/signals";
-import type { Agent, Hello, Host, Job, News, Patch, StateFrame, Task } from "../api/types";
+import type {
+  HelloFrame,
+  LinkState,
+  LiveAgent,
+  LiveHost,
+  LiveJob,
+  LiveTask,
+  News,
+  StateFrame,
+} from "../api/generated";
 
-export const agents = signal<ReadonlyMap<string, Agent>>(new Map());
+export const agents = signal<ReadonlyMap<string, LiveAgent>>(new Map());
 /** By id. Everything else names a host by its name. */
-export const hosts = signal<ReadonlyMap<string, Host>>(new Map());
-export const tasks = signal<ReadonlyMap<string, Task>>(new Map());
-export const jobs = signal<ReadonlyMap<string, Job>>(new Map());
-export const dismissed = signal<ReadonlyMap<string, true>>(new Map());
+export const hosts = signal<ReadonlyMap<string, LiveHost>>(new Map());
+export const tasks = signal<ReadonlyMap<string, LiveTask>>(new Map());
+export const jobs = signal<ReadonlyMap<string, LiveJob>>(new Map());
+export const dismissed = signal<ReadonlyMap<string, boolean>>(new Map());
 /** How often each shared table has changed. `connections` tells one daemon's counts from the next's. */
 export const revisions = signal<ReadonlyMap<string, number>>(new Map());
 export const connections = signal(0);
-export const relay = signal<NonNullable<StateFrame["relay"]>>("none");
+export const relay = signal<LinkState>("none");
 export const pending = signal<readonly string[]>([]);
 export const news = signal<readonly News[]>([]);
 
 export const readOnly = signal(true);
-export const defaultLayout = signal<Hello["layout"]>("building");
+export const defaultLayout = signal<HelloFrame["layout"]>("building");
 export const kinds = signal<readonly string[]>([]);
 /** Whether the first state has come. */
 export const loaded = signal(false);
 
-export function applyHello(hello: Hello): void {
+export function applyHello(hello: HelloFrame): void {
   readOnly.value = hello.read_only;
   defaultLayout.value = hello.layout;
   kinds.value = hello.kinds;
@@ -43,7 +52,11 @@ export function applyState(frame: StateFrame, isWhole: boolean): void {
   loaded.value = true;
 }
 
-function patch<T>(table: Signal<ReadonlyMap<string, T>>, rows: Patch<T> | undefined, isWhole: boolean) {
+function patch<T>(
+  table: Signal<ReadonlyMap<string, T>>,
+  rows: Record<string, T | null> | null | undefined,
+  isWhole: boolean,
+) {
   if (!rows && !isWhole) return;
   const next = new Map(isWhole ? [] : table.value);
   for (const [key, row] of Object.entries(rows ?? {})) {

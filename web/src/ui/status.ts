@@ -1,10 +1,10 @@
 // How an agent's status is shown: a word, a shape and a tone.
 
-import type { AgentStatus, Figure } from "../api/types";
+import type { AgentStatus, AgentSummary } from "../api/generated";
 
 export type Look = AgentStatus | "crashed" | "archived";
 export type Tone = "accent" | "green" | "amber" | "red" | "blue" | "violet" | "grey";
-export type HasStatus = Pick<Figure, "status" | "crashed" | "archived">;
+export type HasStatus = Pick<AgentSummary, "status" | "crashed" | "archived">;
 
 const RING = "M8 2.25a5.75 5.75 0 1 0 0 11.5a5.75 5.75 0 1 0 0-11.5z";
 

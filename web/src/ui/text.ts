@@ -1,6 +1,6 @@
 // Names, times and other people's text, as the page words them.
 
-import type { Party } from "../api/types";
+import type { Party } from "../api/generated";
 
 /** Control characters, and those that reverse the text after them. */
 const UNSEEN = /(?![\t\n])\p{Cc}|[\u202a-\u202e\u2066-\u2069]/gu;

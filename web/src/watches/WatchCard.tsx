@@ -13,6 +13,7 @@ import {
   UserX,
   X,
 } from "lucide-preact";
+import type { WatchView } from "../api/generated";
 import { run } from "../api/operations";
 import { isReachable } from "../needs/needs";
 import { mayWrite } from "../sharing/rights";
@@ -21,9 +22,9 @@ import { Icon, Note, Problem, Said, Time } from "../ui/parts";
 import type { Tone } from "../ui/status";
 import { announce } from "../ui/Toasts";
 import { visible } from "../ui/text";
-import { UNTIL, type Watch } from "./types";
+import { UNTIL } from "./until";
 
-const STATES: Record<Watch["state"], [string, LucideIcon, Tone]> = {
+const STATES: Record<string, [string, LucideIcon, Tone]> = {
   watching: ["Watching", Eye, "blue"],
   checks_passed: ["Checks passed", Check, "green"],
   checks_failed: ["Checks failed", X, "red"],
@@ -35,9 +36,10 @@ const STATES: Record<Watch["state"], [string, LucideIcon, Tone]> = {
   agent_gone: ["Its agent is gone", UserX, "grey"],
 };
 
-export function WatchCard({ watch }: { watch: Watch }) {
+export function WatchCard({ watch }: { watch: WatchView }) {
   const { id, task, pull, agent, via, state, trouble, ended_at } = watch;
-  const [word, icon, tone] = STATES[state] ?? STATES.closed;
+  // A host of a later release may know other ways for a watch to end.
+  const [word, icon, tone] = STATES[state] ?? ["Ended", GitPullRequestClosed, "grey"];
   const { busy, problem, perform } = useAction();
   const isLive = state === "watching";
   const isThere = isReachable(agent.host);

@@ -5,9 +5,10 @@ import { run } from "../api/operations";
 import { HostField, ReceiverField } from "../hosts/fields";
 import { Shelf } from "../routines/Shelf";
 import { useReading } from "../state";
+import { keysOf, oneOf } from "../ui/choices";
 import { FormDialog } from "../ui/Modal";
 import { Field, VERBATIM } from "../ui/parts";
-import { UNTIL } from "./types";
+import { UNTIL } from "./until";
 import { WatchCard } from "./WatchCard";
 
 const EMPTY = {
@@ -38,7 +39,7 @@ function WatchDialog() {
       onSubmit={(field) =>
         run("watch_add", {
           pull: field("pull"),
-          until: field("until"),
+          until: oneOf(keysOf(UNTIL), field("until")),
           target: field("agent"),
           via: field("host") || undefined,
         })

@@ -1,17 +1,17 @@
 // Who and what belongs to the current Task, over all of its history.
 
 import { computed } from "@preact/signals";
-import type { Figure, Message } from "../api/types";
+import type { AgentSummary, HistoryMessage } from "../api/generated";
 import { agents, task } from "../state";
 import { sentAt } from "./messages";
 import { post, record } from "./record";
 
 /** Each run of a routine has one. It is on the board, but at no desk. */
-export const isPlainTerminal = ({ kind }: Pick<Figure, "kind">): boolean => kind === "shell";
+export const isPlainTerminal = ({ kind }: Pick<AgentSummary, "kind">): boolean => kind === "shell";
 
 /** Every agent on record, of any Task, as it was last known. */
-export const everyone = computed<ReadonlyMap<string, Figure>>(() => {
-  const figures = new Map<string, Figure>(agents.value);
+export const everyone = computed<ReadonlyMap<string, AgentSummary>>(() => {
+  const figures = new Map<string, AgentSummary>(agents.value);
   for (const [id, track] of record.value.past.agents) {
     const last = figures.get(id) ?? track.entries.findLast((entry) => entry.value)?.value;
     if (last) figures.set(id, last);
@@ -31,7 +31,7 @@ export const hostNames = computed(
 );
 
 /** Every message to or from this Task, oldest first. */
-export const taskMessages = computed<readonly Message[]>(() => {
+export const taskMessages = computed<readonly HistoryMessage[]>(() => {
   const [name, ids] = [task.value, members.value];
   return post.value.archive.all.filter((message) => message.task === name || ids.has(message.from.id));
 });

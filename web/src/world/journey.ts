@@ -1,13 +1,13 @@
 // Where a message's envelope is, and when it moves.
 
-import type { Message, Step } from "../api/types";
+import type { HistoryMessage, HistoryStep } from "../api/generated";
 import { hasFailed } from "./messages";
 
 /** The door is that of the receiver's host. */
 export type Place = "sender" | "door" | "receiver";
 
 export interface Leg {
-  message: Message;
+  message: HistoryMessage;
   time: number;
   from: Place;
   to: Place;
@@ -17,19 +17,19 @@ export interface Leg {
 export const BRIEF = 1000;
 
 /** Null if it failed, and so goes nowhere. */
-export function placeOf(step: Step): Place | null {
+export function placeOf(step: HistoryStep): Place | null {
   if (hasFailed(step.status)) return null;
   if (step.status === "pending") return "sender";
   return step.status === "queued" ? "door" : "receiver";
 }
 
 /** The steps at which the message came to rest for a while. */
-export const restsOf = ({ steps }: Message): Step[] =>
+export const restsOf = ({ steps }: HistoryMessage): HistoryStep[] =>
   steps.filter((step, index) => (steps[index + 1]?.time ?? Infinity) - step.time >= BRIEF);
 
-const known = new WeakMap<Message, Leg[]>();
+const known = new WeakMap<HistoryMessage, Leg[]>();
 
-export function legsOf(message: Message): Leg[] {
+export function legsOf(message: HistoryMessage): Leg[] {
   let legs = known.get(message);
   if (legs) return legs;
   legs = [];

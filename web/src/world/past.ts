@@ -1,6 +1,13 @@
 // The history of every Task and host, indexed by time. It may arrive in any order.
 
-import type { Change, Figure, HostState, Job, Message, Role } from "../api/types";
+import type {
+  AgentSummary,
+  HistoryChange,
+  HistoryMessage,
+  HostState,
+  JobSummary,
+  RoleHolding,
+} from "../api/generated";
 import { sentAt } from "./messages";
 import { countUntil } from "./sorted";
 
@@ -30,12 +37,12 @@ export class Track<T> {
 }
 
 export class Past {
-  readonly agents = new Map<string, Track<Figure | null>>();
-  readonly jobs = new Map<string, Track<Job | null>>();
-  readonly roles = new Map<string, Track<Role | null>>();
+  readonly agents = new Map<string, Track<AgentSummary | null>>();
+  readonly jobs = new Map<string, Track<JobSummary>>();
+  readonly roles = new Map<string, Track<RoleHolding | null>>();
   readonly hosts = new Map<string, Track<HostState>>();
 
-  record(change: Change): void {
+  record(change: HistoryChange): void {
     if (change.type === "agent") trackOf(this.agents, change.id).add(change);
     else if (change.type === "job") trackOf(this.jobs, change.id).add(change);
     else if (change.type === "role") trackOf(this.roles, change.id).add(change);
@@ -51,12 +58,12 @@ function trackOf<T>(tracks: Map<string, Track<T>>, id: string): Track<T> {
 
 /** Messages in the order in which they were sent. */
 export class Archive {
-  private readonly byId = new Map<string, Message>();
-  private ordered: Message[] = [];
+  private readonly byId = new Map<string, HistoryMessage>();
+  private ordered: HistoryMessage[] = [];
   private isStale = false;
 
   /** Replaces the message with its id. */
-  put(message: Message): void {
+  put(message: HistoryMessage): void {
     const old = this.byId.get(message.id);
     this.byId.set(message.id, message);
     if (this.isStale) return;
@@ -67,7 +74,7 @@ export class Archive {
     else this.isStale = true;
   }
 
-  get all(): readonly Message[] {
+  get all(): readonly HistoryMessage[] {
     if (this.isStale) this.ordered = [...this.byId.values()].sort((a, b) => sentAt(a) - sentAt(b));
     this.isStale = false;
     return this.ordered;

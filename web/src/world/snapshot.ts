@@ -1,13 +1,17 @@
 // The true state of things at a moment, from the present and the past. Null stands for the present.
 
-import type { Agent, Figure, Host, HostState, Job } from "../api/types";
+import type { AgentSummary, JobSummary, LiveAgent, LiveHost } from "../api/generated";
 import type { Past } from "./past";
 import { append } from "./sorted";
 
 /** An agent with no change on record before `moment` was, from its creation, as it was first known. */
-export function figuresAt(present: ReadonlyMap<string, Agent>, past: Past, moment: number | null): Figure[] {
+export function figuresAt(
+  present: ReadonlyMap<string, LiveAgent>,
+  past: Past,
+  moment: number | null,
+): AgentSummary[] {
   if (moment === null) return [...present.values()];
-  const figures: Figure[] = [];
+  const figures: AgentSummary[] = [];
   for (const id of new Set([...present.keys(), ...past.agents.keys()])) {
     const track = past.agents.get(id);
     const recorded = track?.at(moment);
@@ -20,16 +24,20 @@ export function figuresAt(present: ReadonlyMap<string, Agent>, past: Past, momen
 }
 
 /** A record that starts with a host's going offline says that it was online until then. */
-export function hostStateAt(host: Host, past: Past, moment: number | null): HostState {
+export function hostStateAt(host: LiveHost, past: Past, moment: number | null): LiveHost["state"] {
   if (moment === null) return host.state;
   const track = past.hosts.get(host.name);
   return track ? (track.at(moment) ?? "online") : host.state;
 }
 
-export const isOpen = (job: Job): boolean => ["starting", "running", "paused"].includes(job.status);
+export const isOpen = (job: JobSummary): boolean => ["starting", "running", "paused"].includes(job.status);
 
 /** A job that is older than the record has been as it is now. */
-export function openJobsAt(present: ReadonlyMap<string, Job>, past: Past, moment: number | null): Job[] {
+export function openJobsAt(
+  present: ReadonlyMap<string, JobSummary>,
+  past: Past,
+  moment: number | null,
+): JobSummary[] {
   if (moment === null) return [...present.values()].filter(isOpen);
   const recorded = [...past.jobs.values()].flatMap((track) => track.at(moment) ?? []);
   const older = [...present.values()].filter((job) => !past.jobs.has(job.id));
@@ -38,7 +46,7 @@ export function openJobsAt(present: ReadonlyMap<string, Job>, past: Past, moment
 
 /** By agent. A role that is older than the record has been held as it is now. */
 export function rolesAt(
-  present: ReadonlyMap<string, Agent>,
+  present: ReadonlyMap<string, LiveAgent>,
   past: Past,
   moment: number | null,
 ): Map<string, string[]> {

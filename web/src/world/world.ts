@@ -1,7 +1,7 @@
 // The current Task at the moment on show.
 
 import { computed, signal } from "@preact/signals";
-import type { Figure, Host, Job, Message } from "../api/types";
+import type { AgentSummary, HistoryMessage, JobSummary, LiveHost } from "../api/generated";
 import { agents, hosts, jobs, task } from "../state";
 import { firstContact, hostNames, taskMessages } from "./cast";
 import { sentAt } from "./messages";
@@ -9,7 +9,7 @@ import { record } from "./record";
 import { figuresAt, hostStateAt, openJobsAt, rolesAt } from "./snapshot";
 import { countUntil } from "./sorted";
 
-export interface Member extends Figure {
+export interface Member extends AgentSummary {
   roles: readonly string[];
   /** It is of another Task, and has exchanged messages with this one. */
   otherTask: boolean;
@@ -19,13 +19,13 @@ export interface Member extends Figure {
 
 export interface World {
   /** By name, this host first. Another person's host belongs only to the Tasks that it has agents in. */
-  hosts: ReadonlyMap<string, Host>;
+  hosts: ReadonlyMap<string, LiveHost>;
   /** By id, oldest first, archived ones too. A member is the same object for as long as it doesn't change. */
   agents: ReadonlyMap<string, Member>;
   /** The open ones. */
-  jobs: readonly Job[];
+  jobs: readonly JobSummary[];
   /** Those sent so far, oldest first. `stepAt(message, moment.value)` is the status of one. */
-  messages: readonly Message[];
+  messages: readonly HistoryMessage[];
 }
 
 /** The time on show, or null while following live. */
@@ -36,7 +36,7 @@ task.subscribe(() => {
 
 export const hostsThen = computed<World["hosts"]>(() => {
   // A revoked host's name may have been taken again, and then the later entry in the map wins.
-  const rank = (host: Host) => Number(host.state !== "revoked");
+  const rank = (host: LiveHost) => Number(host.state !== "revoked");
   const known = [...hosts.value.values()].filter(
     (host) => !host.other_user || hostNames.value.has(host.name),
   );
@@ -55,9 +55,14 @@ export const hostsThen = computed<World["hosts"]>(() => {
   );
 });
 
-const made = new WeakMap<Figure, Member>();
+const made = new WeakMap<AgentSummary, Member>();
 
-function memberOf(figure: Figure, roles: readonly string[], otherTask: boolean, stale: boolean): Member {
+function memberOf(
+  figure: AgentSummary,
+  roles: readonly string[],
+  otherTask: boolean,
+  stale: boolean,
+): Member {
   const old = made.get(figure);
   if (old?.otherTask === otherTask && old.stale === stale && old.roles.join() === roles.join()) return old;
   const member = { ...figure, roles, otherTask, stale };
@@ -65,7 +70,8 @@ function memberOf(figure: Figure, roles: readonly string[], otherTask: boolean, 
   return member;
 }
 
-export const byAge = (a: Figure, b: Figure): number => a.created_at - b.created_at || (a.id < b.id ? -1 : 1);
+export const byAge = (a: AgentSummary, b: AgentSummary): number =>
+  a.created_at - b.created_at || (a.id < b.id ? -1 : 1);
 
 export const agentsThen = computed<World["agents"]>(() => {
   const { past } = record.value;
