@@ -90,7 +90,7 @@ class Core:
             self.dispatcher,
             paths=self.paths,
             reach=reach,
-            permissions=agents.permissions,
+            permissions=network.permissions,
             directory=agents.directory,
             remote=remote,
             gate=mail.gate,

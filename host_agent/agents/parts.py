@@ -1,6 +1,6 @@
 """The parts that look after agents, and their wiring. Only wiring files hold `AgentParts`."""
 
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 
 from host_agent.agents.background_work import NOTE_DETACHED, BackgroundWork, has_exited_by_itself
@@ -22,8 +22,7 @@ from host_agent.base.lifetime import Lifetime
 from host_agent.base.settings import SettingsFile
 from host_agent.base.spec import Declaration
 from host_agent.link.parts import LinkParts
-from host_agent.link.permissions import AccessChanged, HostPermissions
-from host_agent.link.tables import Tables
+from host_agent.link.permissions import AccessChanged
 
 
 @dataclass(frozen=True)
@@ -40,13 +39,7 @@ class AgentParts:
     background_work: BackgroundWork
     lifecycle: Lifecycle
     stop_cascade: StopCascade
-    tables: Tables
-    permissions: HostPermissions
-
-    async def flush(self) -> None:
-        """Wait, briefly, until the relay has all that other hosts should know."""
-        await self.directory.flush()
-        await self.tables.flush()
+    flush: Callable[[], Awaitable[None]]  # waits, briefly, until the relay has the cards and the tables
 
 
 def wire_agents(
@@ -104,6 +97,10 @@ def wire_agents(
     )
     follow_ups.after(AccessChanged, PASS_ON_ALL_STOPS, lambda _: None)  # each start publishes one
 
+    async def flush() -> None:
+        await directory.flush()
+        await network.tables.flush()
+
     return AgentParts(
         registry,
         directory,
@@ -117,6 +114,5 @@ def wire_agents(
         work,
         lifecycle,
         cascade,
-        network.tables,
-        network.permissions,
+        flush,
     )

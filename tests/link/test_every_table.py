@@ -85,7 +85,7 @@ async def test_no_table_escapes_the_setting(tmp_path, database, level):
     Path(home.settings).write_text(f'hosts.gpu = "{level}"')
     parts = Core(home, SettingsFile(home.settings), network, ())
     wire_features(parts, shut_down=None)
-    tables, taken, told = parts.agents.tables, set(), set()
+    tables, taken, told = parts.network.tables, set(), set()
     network.events._subscribers.clear()  # the rows are well-formed, but make no sense
 
     assert len(tables._tables) >= 19
