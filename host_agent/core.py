@@ -10,6 +10,7 @@ from host_agent.access.targets import Targets
 from host_agent.access.task_rights import TaskRights
 from host_agent.agents.parts import wire_agents
 from host_agent.base.background import BackgroundTasks
+from host_agent.base.claims import update_claim
 from host_agent.base.home import Home
 from host_agent.base.lifetime import Lifetime
 from host_agent.base.settings import SettingsFile
@@ -99,3 +100,23 @@ class Core:
 
         self.upkeep = UpkeepParts(home, settings, network, agents, mail.pruner)
         self.retention = self.upkeep.retention
+
+    async def start(self) -> None:
+        """The features must be wired by now."""
+        self.mail.recover()
+        self.upkeep.spares.check_files()
+        self.upkeep.resumer.notice_reboot()
+        await self.agents.supervisor.reconnect()
+        self.background.keep(self.network.permissions.keep_reviewing, "watching the `hosts` setting")
+        self.lifetime.start()
+        self.follow_ups.start()
+        self.network.link.start()
+
+    async def stop(self) -> None:
+        """The agents live on in their holders."""
+        self.upkeep.resumer.note_stop()
+        await self.lifetime.stop()
+        await self.follow_ups.close()
+        await self.network.link.close()
+        update_claim(self.home, in_use=bool(self.agents.supervisor.by_holder()))
+        await self.agents.supervisor.disconnect()

@@ -14,7 +14,7 @@ from host_agent.base.machine import Machine
 from host_agent.base.owners import read_owner
 
 
-class Fate(Enum):
+class HomeState(Enum):
     IN_PLACE = "is in place"
     UNKNOWN = "is on a disk that fails, and may recover"
     AWAY = "has been moved or unmounted"
@@ -43,26 +43,26 @@ class HomeWatch:
         os.close(self._folder)
         os.close(self._command)
 
-    async def until_lost(self) -> Fate:
-        """In a thread, since a look at a dead server never returns. Two in a row must agree."""
-        last = Fate.IN_PLACE
+    async def until_lost(self) -> HomeState:
+        """Each look is in a thread, since one at a dead server never returns. Two in a row must agree."""
+        last = HomeState.IN_PLACE
         while True:
             await asyncio.sleep(LOOK_EVERY)
-            fate = await asyncio.to_thread(self.look)
-            if fate not in (Fate.IN_PLACE, Fate.UNKNOWN) and fate in (last, Fate.TAKEN_OVER):
-                return fate
-            last = fate
-            if fate is Fate.IN_PLACE and self._machine.name != os.uname().nodename:
+            state = await asyncio.to_thread(self.look)
+            if state not in (HomeState.IN_PLACE, HomeState.UNKNOWN) and state in (last, HomeState.TAKEN_OVER):
+                return state
+            last = state
+            if state is HomeState.IN_PLACE and self._machine.name != os.uname().nodename:
                 self._machine = Machine.here()
                 update_claim(self._home, in_use=True)
 
-    def look(self) -> Fate:
+    def look(self) -> HomeState:
         try:
             if self._has_any(self._home.root):
-                return Fate.TAKEN_OVER if self._is_taken_over() else Fate.IN_PLACE
-            return Fate.AWAY if self._lives_on() or not self._is_mounted() else Fate.DELETED
+                return HomeState.TAKEN_OVER if self._is_taken_over() else HomeState.IN_PLACE
+            return HomeState.AWAY if self._lives_on() or not self._is_mounted() else HomeState.DELETED
         except OSError:
-            return Fate.UNKNOWN
+            return HomeState.UNKNOWN
 
     def has_database(self) -> bool:
         with suppress(OSError):

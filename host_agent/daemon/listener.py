@@ -1,4 +1,4 @@
-"""Handing the server of requests each command on this host's socket, and each call from another host."""
+"""Accepting each command on this host's socket, and each call from another host."""
 
 import asyncio
 import os
@@ -8,21 +8,19 @@ from host_agent.access.callers import Callers
 from host_agent.access.socket_quotas import MeteredChannel, SocketQuotas
 from host_agent.base.background import BackgroundTasks
 from host_agent.base.channel import Channel, Closed, StreamChannel
-from host_agent.link.calls import Calls
 from host_agent.operations.requests import RequestServer
 from shared.errors import ReportedError
 
 
 class Listener:
     def __init__(
-        self, path: str, callers: Callers, calls: Calls, requests: RequestServer, tasks: BackgroundTasks
+        self, path: str, callers: Callers, requests: RequestServer, background: BackgroundTasks
     ) -> None:
         self._path = path
         self._callers = callers
         self._requests = requests
-        self._tasks = tasks
+        self._background = background
         self._quotas = SocketQuotas()
-        calls.on_call(self._accept_call)
 
     async def listen(self) -> asyncio.Server:
         return await asyncio.start_unix_server(self._accept, self._path, backlog=1024)
@@ -32,7 +30,7 @@ class Listener:
             os.unlink(self._path)
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._tasks.spawn(self._serve_command(reader, writer), "a command")
+        self._background.spawn(self._serve_command(reader, writer), "a command")
 
     async def _serve_command(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer):
@@ -49,5 +47,5 @@ class Listener:
                 with suppress(Closed):
                     await StreamChannel(reader, writer).send(refusal.as_json())
 
-    def _accept_call(self, host: str, channel: Channel) -> None:
-        self._tasks.spawn(self._requests.serve_host(host, channel), "a call from another host")
+    def accept_call(self, host: str, channel: Channel) -> None:
+        self._background.spawn(self._requests.serve_host(host, channel), "a call from another host")

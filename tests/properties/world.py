@@ -157,12 +157,7 @@ class Host:
         self.core = core = Core(self.home, settings, network, catalog.operations().values())
         self.mail = core.mail
         self._equip(core)
-        core.mail.recover()
-        await core.agents.supervisor.reconnect()
-        core.background.keep(network.permissions.keep_reviewing, "watching the setting")
-        core.lifetime.start()
-        core.follow_ups.start()
-        network.link.start()
+        await core.start()
 
     def _equip(self, core):
         core.events.listen(MessageChanged, lambda event: self.history.append(event.message))

@@ -11,6 +11,7 @@ from host_agent.features.hosts.handlers.membership import MembershipOperations
 from host_agent.features.hosts.handlers.repair import RepairOperations
 from host_agent.features.hosts.handlers.shutdown import ShutdownOperations
 from host_agent.features.hosts.handlers.status import StatusOperations
+from host_agent.features.hosts.introduction import introduce_home
 from host_agent.link.enrollment import Enroller
 from host_agent.link.fork_repair import ForkRepair
 from host_agent.operations.binding import handle
@@ -41,3 +42,4 @@ def wire(core: Core, shut_down: Callable[[], None]) -> None:
         handle(commands.HostTakeover, identity.host_takeover),
         handle(commands.RepairAccount, repair.repair),
     )
+    core.lifetime.on_start(lambda: introduce_home(core.home, core.database, events))

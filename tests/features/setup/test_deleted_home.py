@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from host_agent.base.home import Home
-from host_agent.daemon.home_watch import Fate, HomeWatch
+from host_agent.daemon.home_watch import HomeState, HomeWatch
 from tests.support.servers import is_alive, wait_until
 
 
@@ -70,14 +70,14 @@ def test_neither_a_failing_disk_nor_a_deleted_lock_is_a_deleted_home(host, monke
 
     with closing(HomeWatch(Home(str(host.home)))) as watch:
         (host.home / "daemon.lock").unlink()
-        assert watch.look() is Fate.IN_PLACE
+        assert watch.look() is HomeState.IN_PLACE
         with monkeypatch.context() as patch:
             patch.setattr(os, "stat", fail)
             fate = watch.look()
-        assert fate is Fate.UNKNOWN
+        assert fate is HomeState.UNKNOWN
 
 
-@pytest.mark.parametrize(("gone", "fate"), [(".", Fate.DELETED), ("..", Fate.UNKNOWN)])
+@pytest.mark.parametrize(("gone", "fate"), [(".", HomeState.DELETED), ("..", HomeState.UNKNOWN)])
 def test_a_stale_handle_is_a_deletion_only_while_the_folder_above_is_there(tmp_path, monkeypatch, gone, fate):
     (home := Home(str(tmp_path / "export/home"))).create()
     for path in (home.lock, home.database, f"{home.bin}/longwire"):
