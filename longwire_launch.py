@@ -4,6 +4,7 @@ Our packages have common names, so a user's own `shared` or `relay` on PYTHONPAT
 their place. This module has a name of its own, and takes those folders off the path first.
 """
 
+import gc
 import os
 import sys
 
@@ -37,6 +38,7 @@ def _arguments(private: tuple[str, ...]) -> list[str]:
 
 
 def host() -> None:
+    gc.set_threshold(20_000)  # a short command then ends before the first collection
     _isolate()
     try:
         words = _arguments(_PRIVATE_TO_HOST)
