@@ -7,6 +7,7 @@ from host_agent.base import spec
 from host_agent.base.arg import FLAG, REST, TEXT, TEXTS, Arg
 from host_agent.cli.table import command_groups
 from host_agent.cli_support import usage
+from host_agent.features import catalog
 from relay import cli as relay_cli
 from relay import flags
 from relay.settings import default_data
@@ -32,6 +33,15 @@ class Command(NamedTuple):
 def of_host() -> dict[str, list[Command]]:
     """By group, as help lists them."""
     return {heading: list(map(_host_command, group)) for heading, group in command_groups().items()}
+
+
+def unlisted() -> list[Command]:
+    """Help leaves these out, but agents' settings name them."""
+    return [
+        _host_command(each)
+        for each in catalog.declarations()
+        if each.is_command and each.does == spec.PLUMBING
+    ]
 
 
 def of_relay() -> list[Command]:

@@ -14,7 +14,7 @@ WITHOUT_A_COMMAND = {
     "longwire": results.Welcome,
     "longwire help": results.CommandList,
     "longwire help COMMAND": results.CommandHelp,
-    "longwire --version": results.Version,
+    "longwire --version": results.VersionView,
 }
 
 

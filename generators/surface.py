@@ -44,7 +44,7 @@ _TYPES = {
 
 def command_lines() -> Surface:
     surface: Surface = {}
-    host = [command for group in commands.of_host().values() for command in group]
+    host = [*(command for group in commands.of_host().values() for command in group), *commands.unlisted()]
     for program, every in (("longwire", host), ("longwire-relay", commands.of_relay())):
         own = {f"command {command.name}": dict(_arguments(command)) for command in every}
         common = set.intersection(*({*names} for names in own.values())) & {"--json", "--as"}

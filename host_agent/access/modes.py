@@ -5,7 +5,7 @@ from itertools import pairwise
 from host_agent.access.party import Party
 from host_agent.agents.card import Card
 from host_agent.agents.directory import Directory
-from host_agent.base.arguments import MODES
+from host_agent.base.launch_arguments import MODES
 from host_agent.kind_support.kind import Kind, Mode
 from shared.errors import not_allowed
 

@@ -93,7 +93,7 @@ class Declaration:
 
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(arg.text, arg.choice, arg.body, arg.record))
-class Arguments:
+class ArgumentGroup:
     """Arguments that several operations take, which they inherit."""
 
     declared_args: ClassVar[tuple[Arg, ...]] = ()
@@ -117,7 +117,7 @@ class Arguments:
         return f"{type(self).__name__}({vars(self)})"
 
 
-class Operation(Arguments, Generic[R]):
+class Operation(ArgumentGroup, Generic[R]):
     """`R` is its result. Its docstring is its summary in help, and `Declaration` has its keywords."""
 
     declaration: ClassVar[Declaration]

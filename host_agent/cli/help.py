@@ -5,7 +5,7 @@ from collections.abc import Callable
 from host_agent.base.spec import Declaration
 from host_agent.base.spelling import nearest
 from host_agent.base.versions import VERSION
-from host_agent.cli.results import CommandHelp, CommandList, Version
+from host_agent.cli.results import CommandHelp, CommandList, VersionView
 from host_agent.cli.table import command_groups, commands, families, find_command
 from host_agent.cli.welcome import welcome
 from host_agent.cli_support import output
@@ -24,7 +24,7 @@ def instead_of(word: str, rest: list[str]) -> int:
     if word == "":
         welcome("--json" in rest)
     elif word in ("--version", "version"):
-        output.as_json(Version(version=VERSION)) if "--json" in rest else output.result(VERSION)
+        output.as_json(VersionView(version=VERSION)) if "--json" in rest else output.result(VERSION)
     elif word in _HELP:
         _help("_".join(each for each in rest if not each.startswith("-")), rest)
     elif (family := word.partition("_")[0]) not in families():

@@ -24,7 +24,7 @@ class CommandList(TypedDict):
     commands: list[CommandHelp]
 
 
-class Version(TypedDict):
+class VersionView(TypedDict):
     version: str
 
 

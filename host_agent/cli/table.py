@@ -10,7 +10,7 @@ _DOORS = {"cli": "Setup", "mcp": "Setup", "demo": "Demo"}  # each has a commands
 
 def find_command(word: str, next_word: str) -> Declaration | None:
     """The command that begins with these words. It loads declarations only until it has found that."""
-    for feature in (catalog.MOST_USED, *catalog.FEATURES):
+    for feature in catalog.search_order(word):
         if found := _among(catalog.declared_by(feature), word, next_word):
             return found
     return _among([each for door in _DOORS for each in _declared_by_door(door)], word, next_word)

@@ -12,7 +12,6 @@ from host_agent.base.lean_typing import Generic, TypeVar
 from host_agent.base.spec import Operation
 from host_agent.base.text import harmless
 from host_agent.cli_support import output
-from host_agent.cli_support.output import Json
 from host_agent.cli_support.parsing import Invocation
 from shared.errors import LongwireError, only_a_person
 
@@ -25,10 +24,10 @@ if TYPE_CHECKING:
 R = TypeVar("R")
 
 
-class Reply(Generic[R]):
+class DaemonReply(Generic[R]):
     """The last frame of an answer."""
 
-    def __init__(self, frame: Json) -> None:
+    def __init__(self, frame: dict[str, Any]) -> None:
         self.frame = frame
         self.result: R = frame["result"]
         self.exit: int = frame.get("exit", 0)
@@ -55,15 +54,15 @@ def begin(invocation: Invocation[Operation[Any]], client: Client | None = None) 
     return client
 
 
-def exchange(invocation: Invocation[Operation[R]], client: Client | None = None) -> Reply[R]:
+def exchange(invocation: Invocation[Operation[R]], client: Client | None = None) -> DaemonReply[R]:
     """Until the reply comes, a terminal gets the questions, and a transfer's progress."""
     client = begin(invocation, client)
     if not is_watched(invocation):
-        return Reply(client.answer(_ask))
+        return DaemonReply(client.answer(_ask))
     from host_agent.cli_support.progress import Meter, transfer_in
 
     with Meter(transfer_in(invocation)) as meter:
-        return Reply(client.answer(_ask, heed=meter.heed))
+        return DaemonReply(client.answer(_ask, heed=meter.heed))
 
 
 def is_watched(invocation: Invocation[Operation[Any]]) -> bool:
@@ -74,7 +73,7 @@ def ask_daemon(client: Client, args: Operation[R]) -> R:
     """A result that a command needs on the way to its own."""
     try:
         client.begin(args)
-        return Reply[R](client.answer()).result
+        return DaemonReply[R](client.answer()).result
     finally:
         client.close()
 
@@ -93,7 +92,7 @@ def call(
     return reply.exit
 
 
-def show(invocation: Invocation[Operation[R]], reply: Reply[R], render: Callable[[R], str]) -> None:
+def show(invocation: Invocation[Operation[R]], reply: DaemonReply[R], render: Callable[[R], str]) -> None:
     if invocation.as_json:
         output.as_json(reply.result)
     else:
@@ -106,7 +105,7 @@ def show(invocation: Invocation[Operation[R]], reply: Reply[R], render: Callable
 
 def show_own(invocation: Invocation[Operation[R]], result: R, text: str, hint: str | None = None) -> None:
     """A result that didn't come from the daemon."""
-    show(invocation, Reply({"result": result, "hint": hint}), lambda _: text)
+    show(invocation, DaemonReply({"result": result, "hint": hint}), lambda _: text)
 
 
 def require_person(deed: str) -> None:

@@ -12,14 +12,8 @@ from shared.errors import ReportedError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
-    from typing import Any
 
     from host_agent.operations.results import AgentView, PartyView
-
-    Json = dict[str, Any]
-    Named = PartyView | AgentView
-else:
-    Json = dict
 
 
 def result(text: str) -> None:
@@ -66,12 +60,12 @@ def fields(pairs: Mapping[str, object]) -> str:
     return "\n".join(f"{name:{width}}  {one_line(str(value))}" for name, value in pairs.items() if value)
 
 
-def label(party: Named | Json) -> str:
+def label(party: PartyView | AgentView) -> str:
     """How a command would name that agent."""
     return f"{party['name'] or party['id'][:8]}@{party['host']}"
 
 
-def author(party: Named | Json) -> str:
+def author(party: PartyView | AgentView) -> str:
     if party["kind"] != "person":
         return label(party)
     return f"{'a person' if party.get('by_hand') else 'a script'} on {party['host']}"

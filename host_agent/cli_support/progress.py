@@ -7,7 +7,6 @@ import time
 
 from host_agent.base.spec import Operation, as_sent
 from host_agent.cli_support import output
-from host_agent.cli_support.output import Json
 from host_agent.cli_support.parsing import Invocation
 from shared import limits
 
@@ -49,7 +48,7 @@ class Meter:
     def count(self, done: int, size: int | None = None) -> None:
         self._counts = done, size
 
-    def heed(self, frame: Json) -> None:
+    def heed(self, frame: dict[str, Any]) -> None:
         self._accepted = frame.get("accepted", self._accepted)
         if "question" in frame:
             self._stop()

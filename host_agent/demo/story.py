@@ -6,7 +6,7 @@ from collections.abc import Callable
 from host_agent.demo.results import DemoOutcome
 from host_agent.demo.stage import Stage
 from host_agent.demo.terminal import command_for
-from host_agent.operations.results import ErrorView, MessageView
+from host_agent.operations.results import AwaitedMessage, ErrorView, MessageView
 from shared.errors import LongwireError
 
 _AGENT = command_for("agent")
@@ -40,7 +40,7 @@ class Story:
         self._show("laptop", "start", "lead", "--kind", "generic", "--", *_AGENT)
         self._show("gpu", "start", "reviewer", "--kind", "generic", "--", *_AGENT)
 
-    def _request_and_reply(self) -> MessageView:
+    def _request_and_reply(self) -> AwaitedMessage:
         self._say("\n2. lead asks reviewer, on the other host, and the reply becomes its next turn")
         self._show("laptop", "send", "lead", "Ask reviewer: Is the retry logic right?", "--wait")
         request = self._latest("request")
@@ -51,7 +51,7 @@ class Story:
         self._show("laptop", "read", "lead")
         return request
 
-    def _offline_host(self) -> MessageView:
+    def _offline_host(self) -> AwaitedMessage:
         self._say("\n3. gpu goes offline. The relay holds a message until it is back")
         self._show("gpu", "down")
         self._show("laptop", "send", "reviewer", "Run the nightly benchmarks.")
@@ -94,9 +94,9 @@ class Story:
             if time.monotonic() > give_up:
                 raise LongwireError("demo_failed", f"Gave up waiting for {what}. Try again.")
 
-    def _await(self, message: MessageView, status: str) -> MessageView:
+    def _await(self, message: MessageView, status: str) -> AwaitedMessage:
         words = message["id"], "--until", status, "--timeout", str(_PATIENCE)
-        awaited: MessageView = self._stage.ask("laptop", "message", *words)
+        awaited: AwaitedMessage = self._stage.ask("laptop", "message", *words)
         return awaited
 
     def _show(self, host: str, *words: str, expect: int = 0, quietly: bool = False) -> None:

@@ -10,6 +10,7 @@ from host_agent.base.spec import Declaration, declared_in
 # Each folder that has a commands.py, and its heading in help.
 FEATURES = {
     "agents": "Agents",
+    "agents.hook": "Agents",
     "messages": "Messages",
     "jobs": "Teamwork",
     "tasks": "Teamwork",
@@ -27,8 +28,11 @@ FEATURES = {
     "setup": "Setup",
     "backup": "Storage",
 }
-# Agents run this one's commands in every turn, so a command is looked for there first.
-MOST_USED = "messages"
+
+
+def search_order(word: str) -> tuple[str, ...]:
+    """Where to look for a command. Agents run `hook` and those of messages in every turn."""
+    return ("agents.hook" if word == "hook" else "messages", *FEATURES)
 
 
 def declared_by(feature: str) -> list[Declaration]:

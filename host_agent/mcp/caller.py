@@ -16,6 +16,7 @@ from host_agent.base.home import Home
 from host_agent.base.liveness import USUAL, Frozen, require_alive
 from host_agent.base.spec import READING, Operation, as_sent
 from host_agent.features.agents.commands import WhoAmI
+from host_agent.operations.results import AgentView, PartyView
 from shared.errors import LongwireError
 
 T = TypeVar("T")
@@ -38,7 +39,7 @@ class DaemonCaller:
         token = os.environ.get("LONGWIRE_TOKEN") or (None if name else _NOBODY)
         self._identity = {"token": token, "join_as": name}
 
-    async def whoami(self) -> Any:
+    async def whoami(self) -> AgentView | PartyView:
         async with self.call(WhoAmI()) as answer:
             return answer.result
 

@@ -24,7 +24,7 @@ def run_mcp(invocation: Invocation[ServeMcp]) -> int:
         )
     caller = DaemonCaller(Home(), None if name is None else check_name(name))
     # Joining comes before the slow import, so that others can write to this agent at once.
-    pulls = name is not None and asyncio.run(caller.whoami())["interface"] == "external"
+    pulls = name is not None and asyncio.run(caller.whoami()).get("interface") == "external"
     if name and pulls:
         stay_present(Home(), name)
     from host_agent.mcp import server

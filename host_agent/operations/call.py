@@ -2,9 +2,9 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -12,16 +12,10 @@ from host_agent.access.party import Party
 from host_agent.base.background import BackgroundTasks
 from host_agent.base.channel import Channel, Closed, Json
 from host_agent.base.spec import Operation
-from host_agent.operations.arguments import convert
 from shared.errors import LongwireError
 
 T = TypeVar("T")
-if TYPE_CHECKING:
-    from typing_extensions import TypeVar as WithDefault
-
-    R_co = WithDefault("R_co", covariant=True, default=Any)
-else:
-    R_co = TypeVar("R_co", covariant=True)
+R_co = TypeVar("R_co", covariant=True)
 
 STILL_WAITING, NOT_DELIVERED, UNCONFIRMED = 2, 3, 4  # exit statuses
 
@@ -32,14 +26,6 @@ class Answer(Struct, Generic[R_co], frozen=True):
     hint: str | None = None  # for whoever reads it: what this means, or what to do next
     handover: list[str] = []  # messages in `result` that count as delivered once the caller has them
 
-    def result_as(self, shape: type[T]) -> T:
-        """For an operation that runs another. Only another host can give the wrong shape."""
-        return convert(self.result, shape, "That host's answer")
-
-
-Handler = Callable[..., Awaitable[Answer]]
-Ask = Callable[[Party, str, Json], Awaitable[Answer]]  # runs another operation for that caller
-
 
 class Perform(Protocol):
     """Runs another operation, with that caller's rights. It is `Dispatcher.perform`."""
@@ -48,11 +34,12 @@ class Perform(Protocol):
 
 
 class Call:
+    """Who is calling, and the line to them. `cwd` and `env` are known only of a caller on this host."""
+
     def __init__(
-        self, caller: Party, channel: Channel, body: bytes, cwd: str | None, env: dict[str, str] | None
+        self, caller: Party, channel: Channel, cwd: str | None = None, env: dict[str, str] | None = None
     ) -> None:
         self.caller = caller
-        self.body = body
         self.cwd = cwd
         self.env = env
         self.send = channel.send

@@ -1,12 +1,12 @@
 """What features add to `longwire context`, for the things that an agent's messages name."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any
 
 from host_agent.access.party import Party
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
-from host_agent.operations.results import ContextEntry, Unreadable
+from host_agent.operations.arguments import convert
+from host_agent.operations.results import ContextEntry, ErrorView, Unreadable
 from shared.errors import LongwireError
 from shared.status import Status
 
@@ -33,5 +33,4 @@ class ContextSources:
 
 
 def unreadable(error: LongwireError) -> Unreadable:
-    details: Any = error.details  # some codes have fields of their own, such as `host`
-    return {"error": {**details, "code": error.code, "message": error.message}}
+    return {"error": convert(error.as_json()["error"], ErrorView, "An error")}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import closing
 from copy import copy
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from host_agent.access import caller_programs
 from host_agent.access.party import Party
@@ -11,7 +11,6 @@ from host_agent.access.policy import Policy
 from host_agent.access.targets import Targets
 from host_agent.agents.card import Card
 from host_agent.agents.environment import parse_assignments
-from host_agent.base.channel import Json
 from host_agent.base.spec import HOST, AtTarget, Declaration, Operation, as_sent
 from host_agent.link.account import HERE
 from host_agent.link.foreign import other_user, user_of
@@ -28,16 +27,12 @@ R = TypeVar("R")
 class Dispatcher:
     def __init__(self, targets: Targets, policy: Policy, remote: Remote) -> None:
         self._bindings: dict[str, Binding] = {}
-        self._groups: list[object] = []
         self._targets = targets
         self._policy = policy
         self._remote = remote
 
-    def add(self, *bindings: Binding | object) -> None:
+    def add(self, *bindings: Binding) -> None:
         for binding in bindings:
-            if not isinstance(binding, Binding):
-                self._groups.append(binding)
-                continue
             name = binding.declaration.name
             if name in self._bindings:
                 raise LookupError(f"The operation {name} has two handlers.")
@@ -49,25 +44,8 @@ class Dispatcher:
             self._bindings[name] = binding
 
     def require_handlers(self, declarations: Iterable[Declaration]) -> None:
-        declarations = list(declarations)
-        for each in declarations:
-            for group in self._groups:
-                if each.name not in self._bindings and hasattr(group, each.name):
-                    self.add(self._by_name(each, getattr(group, each.name)))
         if missing := [each.name for each in declarations if each.name not in self._bindings]:
             raise LookupError(f"No wiring has added a handler for: {', '.join(missing)}.")
-
-    def _by_name(self, declaration: Declaration, method: Any) -> Binding:
-        """For a handler that takes its arguments as keywords."""
-
-        async def handler(call: Call, args: Operation[Any], card: Card | None = None) -> Any:
-            return await method(call, **as_sent(args)[0] | ({"target": card} if card else {}))
-
-        return Binding(declaration, handler, declaration.at_target)
-
-    async def ask(self, caller: Party, name: str, args: Json) -> Answer[Any]:
-        """`perform`, for a caller that names the operation."""
-        return await self.perform(caller, self._bindings[name].declaration.operation(**args))
 
     def find(self, name: str) -> Declaration | None:
         binding = self._bindings.get(name)
@@ -77,7 +55,7 @@ class Dispatcher:
         """Run an operation as part of another, with the caller's rights. Any path is the daemon's own."""
         sent, body = as_sent(args)
         args = check_arguments(args.declaration, sent, body)
-        with closing(Call(caller, FileChannel(None, None), body, None, None)) as call:
+        with closing(Call(caller, FileChannel(None, None))) as call:
             return await self.run(call, args)
 
     async def run(self, call: Call, args: Operation[R]) -> Answer[R]:

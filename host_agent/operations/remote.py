@@ -11,8 +11,7 @@ from host_agent.access.reach import Reach
 from host_agent.agents.directory import Directory
 from host_agent.base.channel import Channel, Closed, Json
 from host_agent.base.client import API_VERSION
-from host_agent.base.spec import READING, Declaration, Operation, as_sent
-from host_agent.features.catalog import operations
+from host_agent.base.spec import READING, Operation, as_sent
 from host_agent.link.account import HERE, Account
 from host_agent.link.calls import Calls
 from host_agent.link.permissions import HostPermissions
@@ -20,14 +19,14 @@ from host_agent.link.relay_link import RelayLink
 from host_agent.link.table_confirmation import TableConfirmation
 from host_agent.link.tables import Tables
 from host_agent.operations.arguments import convert
-from host_agent.operations.call import Answer, Call, Handler, alongside
+from host_agent.operations.call import Answer, Call, alongside
 from host_agent.operations.declared_types import result_type
 from host_agent.operations.files import FileChannel, Sink
 from host_agent.operations.results import SharedChange
 from shared.errors import LongwireError
 
 R = TypeVar("R")
-Spread = TypeVar("Spread", bound=SharedChange | Sequence[SharedChange] | Json | Sequence[Json])
+Spread = TypeVar("Spread", bound=SharedChange | Sequence[SharedChange])
 Step = Callable[[Call, Any], Awaitable[Answer[R]]]  # an operation's handler, for when the host is this one
 
 
@@ -72,8 +71,7 @@ class Remote:
             )
         if refusing := ", ".join(self._permissions.refusing("control")):
             hints.append(f"It reaches {refusing} only once the `hosts` setting there lets this host in.")
-        changes: Sequence[Any] = result if isinstance(result, Sequence) else [result]
-        for change in changes:
+        for change in result if isinstance(result, Sequence) else [result]:
             change["pending"] = is_pending
         return Answer(result, hint=" ".join(filter(None, hints)) or None)
 
@@ -83,8 +81,17 @@ class Remote:
         """Have `host` answer the caller. Its result is passed on unread, so it may be of any release."""
         if here and host == HERE:
             return await here(call, args)
-        sent, body = as_sent(args)
-        return await self._run(call, host, args.declaration, msgspec.to_builtins(sent), body)
+        self._reach.check_can_call(call.caller, host)
+        if call.caller.agent:
+            await self.flush()  # that host goes by the caller's card
+        last = await self._exchange(call, host, args)
+        if args.declaration.does != READING:
+            await self.sync()  # so that the next `list` shows it
+        if "error" in last:
+            failure = convert(last["error"], _Failure, "That host's answer")
+            message = f"On {self._account.name_of(host)}: {failure.message}"
+            raise LongwireError(**last["error"] | {"message": message})
+        return convert(last | {"handover": []}, Answer, "That host's answer")
 
     async def run_step(
         self, call: Call, host: str, args: Operation[R], here: Step[R] | None = None
@@ -105,54 +112,22 @@ class Remote:
         download: Sink | None = None,
     ) -> Answer[R]:
         """As `run_step`, but the other host talks to no command: it reads and writes these files."""
-        with closing(Call(caller, FileChannel(upload, download), b"", None, None)) as call:
+        with closing(Call(caller, FileChannel(upload, download))) as call:
             return await self.run_step(call, host, args)
 
-    async def step(self, call: Call, host: str, handler: Handler, data: object, **args: Any) -> Answer:
-        """Run `handler` here, or the operation of its name on another host."""
-        if host == HERE:
-            return await handler(call, data, **args)
-        return await self.invoke(call.caller, host, handler.__name__, data, **args)
-
-    async def invoke(
-        self,
-        caller: Party,
-        host: str,
-        operation: str,
-        data: object,
-        *,
-        upload: IO[bytes] | None = None,
-        download: Sink | None = None,
-        **args: object,
-    ) -> Answer:
-        """A step of an operation that runs here, and so talks to no command."""
-        with closing(Call(caller, FileChannel(upload, download), b"", None, None)) as call:
-            return await self.run(call, host, operation, args | {"data": msgspec.to_builtins(data)})
-
-    async def run(self, call: Call, host: str, operation: str, args: Json) -> Answer:
-        return await self._run(call, host, operations()[operation], args, b"")
-
-    async def _run(
-        self, call: Call, host: str, operation: Declaration, args: Json, body: bytes
-    ) -> Answer[Any]:
-        """Frames pass both ways until the answer, so that questions and `attach` work across hosts too."""
-        self._reach.check_can_call(call.caller, host)
-        if call.caller.agent:
-            await self.flush()  # that host goes by the caller's card
+    async def _exchange(self, call: Call, host: str, args: Operation[R]) -> Json:
+        """Frames pass both ways until the last, so that questions and `attach` work across hosts too."""
+        sent, body = as_sent(args)
+        request = {
+            "v": API_VERSION,
+            "op": args.declaration.name,
+            "args": sent,
+            "caller": call.caller.correspondent,
+        }
         async with self._open(call, host) as channel:
-            caller = msgspec.to_builtins(call.caller.correspondent)
             with suppress(Closed):  # `_hear` finds out
-                await channel.send(
-                    {"v": API_VERSION, "op": operation.name, "args": args, "caller": caller}, body
-                )
-            last = await self._hear(call, host, channel)
-        if operation.does != READING:
-            await self.sync()  # so that the next `list` shows it
-        if "error" in last:
-            failure = convert(last["error"], _Failure, "That host's answer")
-            message = f"On {self._account.name_of(host)}: {failure.message}"
-            raise LongwireError(**last["error"] | {"message": message})
-        return convert(last | {"handover": []}, Answer, "That host's answer")
+                await channel.send(msgspec.to_builtins(request), body)
+            return await self._hear(call, host, channel)
 
     @asynccontextmanager
     async def _open(self, call: Call, host: str) -> AsyncIterator[Channel]:

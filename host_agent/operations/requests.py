@@ -93,9 +93,7 @@ class RequestServer:
         self._permissions.review()
         caller = await identify(request)
         is_local = caller.host == HERE
-        call = Call(
-            caller, channel, body, request.cwd if is_local else None, request.env if is_local else None
-        )
+        call = Call(caller, channel, request.cwd, request.env) if is_local else Call(caller, channel)
         try:
             if is_local:
                 await self._check_paths(call, args, request.files)

@@ -21,8 +21,11 @@ class SharedChange(TypedDict):
 
 
 class ErrorView(TypedDict):
-    code: str
-    message: str
+    code: Annotated[str, "one of the error codes"]
+    message: Annotated[str, "the cause and the next step"]
+    files: NotRequired[Annotated[list[str], "those that kept a job from being merged"]]
+    host: NotRequired[Annotated[str, "the one that has an artifact which is out of reach"]]
+    hosts: NotRequired[Annotated[list[str], "those to which the relay gives another history"]]
 
 
 class Unreadable(TypedDict, total=False):

@@ -45,7 +45,7 @@ def test_the_quick_parser_reads_a_line_as_argparse_does_or_leaves_it_alone():
         for line, read in accepted[-6:]:
             assert read == read_any(operation, line), (name, line)
             understood.add(name)
-    assert understood >= {each.name for each in catalog.declared_by(catalog.MOST_USED) if each.is_command}
+    assert understood >= {each.name for each in catalog.declared_by("messages") if each.is_command}
     assert not families() & commands().keys(), "its second word would be taken for an argument"
 
 
@@ -74,4 +74,4 @@ def test_the_frequent_commands_load_nothing_slow(host):
     done = subprocess.run([sys.executable, "-c", code, *words], env=env, input=b"{}", capture_output=True)
     loaded = set(done.stderr.decode().split())
     assert b"unknown_agent" in done.stdout and "host_agent.features.agents.hook" in loaded, done
-    assert not loaded & {"re", "enum", "typing", "collections", "host_agent.features.jobs"}
+    assert not loaded & {"re", "enum", "typing", "collections", "host_agent.features.agents.commands"}

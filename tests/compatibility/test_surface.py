@@ -5,7 +5,7 @@ from typing import get_args
 import pytest
 
 from generators import files, promises
-from host_agent.base import arguments
+from host_agent.base import arguments, launch_arguments
 from host_agent.kind_support import kind
 from shared.status import AgentStatus, Status
 
@@ -23,7 +23,7 @@ def test_no_generated_file_is_stale(part):
 def test_the_choices_that_commands_spell_out_are_the_true_ones():
     assert tuple(AgentStatus) == arguments.AGENT_STATUSES
     assert tuple(Status) == arguments.MESSAGE_STATUSES
-    assert get_args(kind.Mode) == arguments.MODES
+    assert get_args(kind.Mode) == launch_arguments.MODES
 
 
 def faults_after(old, new):

@@ -62,7 +62,7 @@ def test_a_request_that_disagrees_with_its_declaration_is_refused(args, code):
 
 
 def test_the_daemon_does_not_start_unless_each_operation_has_one_handler_of_its_sort():
-    dispatcher = Dispatcher(Mock(), Mock(), Mock(), Mock())
+    dispatcher = Dispatcher(Mock(), Mock(), Mock())
     dispatcher.add(handle(Probe, Mock()))
     dispatcher.require_handlers([Probe.declaration])
     with pytest.raises(LookupError, match="handler for: poke"):

@@ -20,7 +20,7 @@ async def test_a_reader_is_told_when_one_burst_was_more_than_it_may_have_unread(
     network = Mock()
     operations = events.EventOperations(network, Mock())
     happen = network.events.listen.call_args.args[1]
-    with closing(Call(THE_PERSON, FileChannel(None, None), b"", None, None)) as call:
+    with closing(Call(THE_PERSON, FileChannel(None, None))) as call:
         following = asyncio.create_task(operations.events(call, follow=True))
         await asyncio.sleep(0)
         for _ in range(4):

@@ -10,7 +10,7 @@ from host_agent.cli_support.output import label
 from host_agent.cli_support.parsing import Invocation
 from host_agent.cli_support.runners import runs, shows
 from host_agent.features.agents.commands import (
-    AnswerQuestion,
+    AnswerAgent,
     ApproveDialog,
     ArchiveAgent,
     ConfigureAgent,
@@ -95,7 +95,7 @@ RUNNERS = (
     shows(PressKeys, agent_line),
     shows(ApproveDialog, lambda agent: f"You answered this:\n{agent['answered']}\n\n{agent_line(agent)}"),
     shows(DenyDialog, lambda agent: f"You answered this:\n{agent['answered']}\n\n{agent_line(agent)}"),
-    shows(AnswerQuestion, lambda agent: f"You answered this:\n{agent['answered']}\n\n{agent_line(agent)}"),
+    shows(AnswerAgent, lambda agent: f"You answered this:\n{agent['answered']}\n\n{agent_line(agent)}"),
     shows(StopAgent, agent_line),
     shows(ResumeAgent, agent_line),
     shows(ForkAgent, agent_line),

@@ -17,9 +17,8 @@ from host_agent.base.arguments import (
     SIZE,
     TIMEOUT,
     YES,
-    LaunchArguments,
-    TuningArguments,
 )
+from host_agent.base.launch_arguments import LaunchArguments, TuningArguments
 from host_agent.base.spec import (
     AGENT,
     CONTROL,
@@ -42,7 +41,6 @@ if TYPE_CHECKING:
         AnsweredAgent,
         DeletedAgent,
         ExplainedAgent,
-        HookOutput,
         LaunchedAgent,
         PersonView,
         ScreenText,
@@ -183,7 +181,7 @@ class DenyDialog(AtTarget["AnsweredAgent"], name="deny", does=CONTROL, acts_as=D
     seen: str | None = SEEN
 
 
-class AnswerQuestion(
+class AnswerAgent(
     AtTarget["AnsweredAgent"], name="answer", does=CONTROL, acts_as=QUESTION, example='reviewer "Use SQLite"'
 ):
     """Answer the question that an agent asks. It never answers an approval."""
@@ -264,12 +262,6 @@ class SeeStarted(Operation["StartedAgent"], name="see_started", does=CONTROL, wh
 
     data: str = arg.record()  # its id
     timeout: float | None = PATIENCE
-
-
-class PassHookEvent(Operation["HookOutput"], name="hook", does=PLUMBING, who=AGENT, cli="hook"):
-    """Pass on an agent's lifecycle event."""
-
-    event: dict[str, object] = arg.record()
 
 
 class StayPresent(Operation["None"], name="presence", does=PLUMBING, who=PERSON, internal=True):

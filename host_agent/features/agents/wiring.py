@@ -16,6 +16,7 @@ from host_agent.features.agents.handlers.reports import ReportOperations
 from host_agent.features.agents.handlers.starting import StartingOperations
 from host_agent.features.agents.handlers.stopping import StoppingOperations
 from host_agent.features.agents.handlers.waiting import WaitingOperations
+from host_agent.features.agents.hook.commands import PassHookEvent
 from host_agent.operations.binding import handle, handle_at_target
 
 
@@ -87,8 +88,8 @@ def _wire_terminals(core: Core) -> None:
         handle_at_target(commands.PressKeys, answering.keys),
         handle_at_target(commands.ApproveDialog, answering.approve),
         handle_at_target(commands.DenyDialog, answering.deny),
-        handle_at_target(commands.AnswerQuestion, answering.answer),
+        handle_at_target(commands.AnswerAgent, answering.answer),
         handle_at_target(commands.AttachToAgent, AttachOperations(registry, supervisor, views).attach),
         handle(commands.ReportStatus, reports.report),
-        handle(commands.PassHookEvent, reports.hook),
+        handle(PassHookEvent, reports.hook),
     )

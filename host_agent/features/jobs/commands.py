@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from host_agent.base import arg
-from host_agent.base.arguments import KINDS, NEW_NAME, PATIENCE, READY, PlacementArguments
+from host_agent.base.arguments import KINDS, NEW_NAME, PATIENCE, READY
+from host_agent.base.launch_arguments import PlacementArguments
 from host_agent.base.spec import (
     CONTROL,
     HOST,

@@ -10,7 +10,7 @@ from host_agent.base.home import Home
 from host_agent.base.spec import Operation
 from host_agent.base.text import check_body
 from host_agent.cli_support import output
-from host_agent.cli_support.calling import Reply, exchange
+from host_agent.cli_support.calling import DaemonReply, exchange
 from host_agent.cli_support.parsing import Invocation
 from host_agent.features.artifacts.commands import ArtifactDelete, EncloseFiles
 from host_agent.features.messages.commands import SendMessage, SendReply
@@ -29,7 +29,7 @@ _REJECTIONS = (
 def attached(message: Invocation[SendMessage | SendReply]) -> Iterator[None]:
     """Publish the files, and name them in the message's body. They go again if it is rejected."""
 
-    def ask(step: Operation[R]) -> Reply[R]:
+    def ask(step: Operation[R]) -> DaemonReply[R]:
         with closing(connect(Home())) as client:
             reply = exchange(message.step(step), client)
         reply.show_news()

@@ -20,7 +20,7 @@ from host_agent.features.tasks import commands as tasks
 from host_agent.features.watches import commands as watches
 from shared.errors import LongwireError, not_allowed
 
-_ANSWERING = (agents.ApproveDialog, agents.DenyDialog, agents.AnswerQuestion)
+_ANSWERING = (agents.ApproveDialog, agents.DenyDialog, agents.AnswerAgent)
 _OPERATIONS: tuple[type[Operation[Any]], ...] = (
     *(agents.ListAgents, agents.ExplainAgent, agents.ReadScreen, agents.ReadTranscript),
     *(agents.AttachToAgent, agents.PressKeys, *_ANSWERING),

@@ -5,7 +5,7 @@ from host_agent.agents.known_kinds import KnownKinds
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
 from host_agent.base.text import harmless
-from host_agent.features.agents.commands import AnswerQuestion, ApproveDialog, DenyDialog, PressKeys
+from host_agent.features.agents.commands import AnswerAgent, ApproveDialog, DenyDialog, PressKeys
 from host_agent.features.agents.results import AnsweredAgent
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.results import AgentView
@@ -32,7 +32,7 @@ class AnsweringOperations:
     async def deny(self, call: Call, args: DenyDialog, target: Card) -> Answer[AnsweredAgent]:
         return await self._decide(target, False, args.seen)
 
-    async def answer(self, call: Call, args: AnswerQuestion, target: Card) -> Answer[AnsweredAgent]:
+    async def answer(self, call: Call, args: AnswerAgent, target: Card) -> Answer[AnsweredAgent]:
         question = harmless(
             await self._supervisor.require_running(target).answer_question(args.text, args.seen)
         )

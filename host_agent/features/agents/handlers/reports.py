@@ -5,7 +5,8 @@ from host_agent.agents.known_kinds import KnownKinds
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
 from host_agent.agents.terminal.driver import TerminalDriver
-from host_agent.features.agents.commands import PassHookEvent, ReportStatus
+from host_agent.features.agents.commands import ReportStatus
+from host_agent.features.agents.hook.commands import PassHookEvent
 from host_agent.features.agents.results import HookOutput
 from host_agent.kind_support.hooks import hook_answer, hook_refusal, parse_event
 from host_agent.kind_support.transcripts.reader import is_side_conversation

@@ -9,7 +9,7 @@ from host_agent.base.home import Home
 from host_agent.base.liveness import BRIEF
 from host_agent.cli_support.parsing import Invocation
 from host_agent.cli_support.runners import runs
-from host_agent.features.agents.commands import PassHookEvent
+from host_agent.features.agents.hook.commands import PassHookEvent
 from shared.errors import LongwireError
 
 _LONGEST_FIELD = 1 << 20
