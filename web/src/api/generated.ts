@@ -308,8 +308,16 @@ export interface ErrorFrame {
 }
 
 export interface ErrorView {
+  /** one of the error codes */
   code: string;
+  /** the cause and the next step */
   message: string;
+  /** those that kept a job from being merged */
+  files?: string[];
+  /** the one that has an artifact which is out of reach */
+  host?: string;
+  /** those to which the relay gives another history */
+  hosts?: string[];
 }
 
 export interface ExplainedAgent extends AgentView, DriverFacts {
