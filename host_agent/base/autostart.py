@@ -49,7 +49,7 @@ def daemon_environment() -> dict[str, str]:
 
 @contextmanager
 def starting_alone(home: Home) -> Iterator[None]:
-    """Commands that find no daemon wait meanwhile."""
+    """Hold the lock for starting a daemon. Other commands that find none wait meanwhile."""
     check_claim(home)
     home.create()
     with open(home.start_lock, "w") as lock:
@@ -68,7 +68,7 @@ def start_and_connect(home: Home) -> Client:
 
 
 def start_daemon(home: Home, env: dict[str, str]) -> None:
-    """Through the service if there is one, so that agents don't belong to the caller's login."""
+    """The service starts it if there is one, so that agents don't belong to the caller's login."""
     service = service_of(home)
     if service.runs_this_installation and _is_served(home) and start_service(home, service):
         return
@@ -78,7 +78,7 @@ def start_daemon(home: Home, env: dict[str, str]) -> None:
 
 
 def start_service(home: Home, service: Service) -> bool:
-    """Whether its daemon listens."""
+    """Start the service, and return whether its daemon listens."""
     give_up = time.monotonic() + PATIENCE
     with suppress(LongwireError):
         service.start()
@@ -88,7 +88,7 @@ def start_service(home: Home, service: Service) -> bool:
 
 
 def stop_daemon(home: Home) -> bool:
-    """Whether one ran."""
+    """Stop the daemon, and return whether one ran."""
     try:
         with closing(Client(home)) as client:
             daemon = daemon_process(home)
@@ -103,7 +103,7 @@ def stop_daemon(home: Home) -> bool:
 
 
 def wait_until_gone(home: Home, daemon: "psutil.Process | None") -> None:
-    """Of one in another container, only the socket can be seen."""
+    """A daemon in another container can be seen only by its socket."""
     wait_on_daemon(home, lambda: has_gone(daemon) if daemon else not home.is_listening())
 
 
@@ -116,7 +116,7 @@ def has_gone(process: "psutil.Process") -> bool:
 
 
 def kill_daemon(home: Home, frozen: Frozen) -> None:
-    """As abrupt as a crash, which agents and messages are made to survive."""
+    """This is as abrupt as a crash, which agents and messages are made to survive."""
     import psutil
 
     if (daemon := daemon_process(home)) is None:

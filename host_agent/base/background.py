@@ -22,7 +22,7 @@ class BackgroundTasks:
         return task
 
     def keep(self, work: Callable[[], Coroutine[Any, Any, None]], name: str) -> None:
-        """For work that never ends. It starts again after a failure, such as a full disk."""
+        """Run work that never ends, and start it again after a failure such as a full disk."""
 
         async def again_and_again() -> None:
             while True:

@@ -24,7 +24,7 @@ class Channel(Protocol):
 
 
 class StreamChannel:
-    """Frames as `client` describes them, over anything that reads like a stream."""
+    """A channel over a stream, with frames as `client.py` describes them."""
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader = reader

@@ -25,6 +25,6 @@ def failed(name: str, detail: str, fix: str) -> Check:
 
 
 def refused(name: str, message: str) -> Check:
-    """An error's message ends with the next step."""
+    """A failed check from an error's message, whose last sentence is the next step."""
     detail, _, fix = message.rpartition(". ")
     return failed(name, f"{detail}.", fix) if detail else failed(name, message, "See `longwire logs`.")

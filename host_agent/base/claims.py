@@ -52,13 +52,13 @@ def claim(home: Home, *, in_use: bool) -> None:
 
 
 def update_claim(home: Home, *, in_use: bool) -> None:
-    """For a home whose daemon runs on this machine."""
+    """Record the claim again, from a daemon that runs on this machine."""
     with suppress(OSError):
         _record(home, in_use)
 
 
 def take_over(home: Home) -> None:
-    """On the person's word that the other machine has gone."""
+    """Claim the home on the person's word that the other machine has gone."""
     with suppress(LongwireError):
         check_claim(home)
         return
@@ -79,7 +79,7 @@ def _has_ended_or_is_here(home: Home, owner: Owner, here: Machine) -> bool:
 
 
 def _check_containers(home: Home, owner: Owner, here: Machine) -> None:
-    """A daemon here could talk to their holders, but would signal the wrong processes."""
+    """A daemon here could talk to another container's holders, but would signal the wrong pids."""
     if owner.machine.pids != here.pids and any(map(is_bound, socket_files(home.root))):
         raise LongwireError(
             "home_in_use",
@@ -95,7 +95,7 @@ def _record(home: Home, in_use: bool) -> None:
 
 @contextmanager
 def _turn(home: Home) -> Iterator[None]:
-    """Making a folder is atomic on every file system. One that stays was left by a crash."""
+    """A lock made of a folder, as making one is atomic everywhere. One that stays is from a crash."""
     folder, give_up = Path(home.path("claiming")), time.monotonic() + _TURN_PATIENCE
     with suppress(OSError):
         while time.monotonic() < give_up:

@@ -77,7 +77,7 @@ class Client:
         until: str = "result",
         heed: Callable[[dict[str, Any]], None] | None = None,
     ) -> dict[str, Any]:
-        """The frame that has `until`.
+        """Read frames until one has the key `until`, and return that one.
 
         `heed` gets each frame before it. `ask` gets each question, and whether it is optional.
         """
@@ -127,7 +127,7 @@ class Client:
         self._socket.close()
 
     def _connect(self) -> bool:
-        """False while the daemon's backlog is full."""
+        """Returns False while the daemon's backlog is full."""
         self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
         self._socket.settimeout(self._patience.silence)
         try:

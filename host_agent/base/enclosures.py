@@ -27,5 +27,5 @@ def with_line(body: bytes, line: str) -> bytes:
 
 
 def enclosed(body: str) -> list[tuple[str, str]]:
-    """The Task and the name of each."""
+    """The Task and the name of each attachment that a body names."""
     return [(task, name[1:]) for names, task in _LINE.findall(body) for name in names.split()]

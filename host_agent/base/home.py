@@ -35,7 +35,7 @@ class Home:
 
     @classmethod
     def usual(cls) -> "Home":
-        """This machine's, whatever LONGWIRE_HOME says."""
+        """This machine's default home, whatever LONGWIRE_HOME says."""
         return cls(_usual_root(os.path.realpath(_usual_folders()[0])))
 
     def path(self, *parts: str) -> str:
@@ -84,7 +84,7 @@ class Home:
             os.chmod(self.sockets, 0o700)
 
     def daemon_may_be_older(self) -> bool:
-        """Whether it started from other files than this command did, and has not been found to stay."""
+        """Whether the daemon started from other files than this command, and may need replacing."""
         stamp = _contents(self.stamp).split(" ", 3)
         if len(stamp) < 4 or stamp[0] == installed_code():
             return False
@@ -96,7 +96,7 @@ class Home:
 
 
 def installed_code() -> str:
-    """It changes with every installation, also of the same version from a later commit."""
+    """A word that changes with every installation, also of the same version from a later commit."""
     found = os.stat(__file__)
     return f"{found.st_ino}-{found.st_mtime_ns}"
 
@@ -143,7 +143,7 @@ def _usual_root(usual: str) -> str:
 
 
 def _usual_folders() -> tuple[str, str]:
-    """For data, and for settings."""
+    """The default folders for data and for settings."""
     if sys.platform == "darwin":
         folder = os.path.expanduser("~/Library/Application Support/longwire")
         return folder, folder

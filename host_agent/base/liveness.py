@@ -24,7 +24,7 @@ _EMPTY_FRAME = bytes(8)  # a daemon of any release hangs up on it
 
 
 class Patience:
-    """Seconds of `silence` before the daemon is asked, and then how long it may be in each state."""
+    """How many seconds of `silence` pass before the daemon is probed, and how long each state may last."""
 
     def __init__(self, *, silence: float, stopped: float, idle: float, busy: float) -> None:
         self.silence, self.stopped, self.idle, self.busy = silence, stopped, idle, busy
@@ -41,7 +41,7 @@ class Frozen(LongwireError):
         self.cause = cause
 
     def during(self, only_reads: bool, accepted: str | None) -> Frozen:
-        """The same, with what became of a request that was sent."""
+        """The same error, saying also what became of a request that was sent."""
         if accepted:
             return Frozen(self.cause, f"The message is safe, so don't send it again; its id is {accepted}.")
         if only_reads:
@@ -89,7 +89,7 @@ def wait_on_daemon(home: Home, is_over: Callable[[], object], patience: Patience
 
 
 def daemon_process(home: Home) -> psutil.Process | None:
-    """None also from a sandbox that numbers processes its own way."""
+    """The daemon's process. None if there is none, or a sandbox numbers processes its own way."""
     import psutil
 
     for path, place in ((home.lock, 0), (home.stamp, 1)):

@@ -13,7 +13,7 @@ _PATIENCE = 10.0  # for a daemon that has closed its socket and is on its way ou
 
 
 def take_lock(home: Home, *, in_use: bool = True) -> None:
-    """Held until the process ends. It keeps out this machine's other processes, and the claim all others."""
+    """Keep this machine's other processes out until this one ends. The home's claim keeps out the rest."""
     check_claim(home)
     lock, give_up = os.open(home.lock, os.O_RDWR | os.O_CREAT, 0o600), time.monotonic() + _PATIENCE
     while not try_lock(lock, home):

@@ -19,7 +19,7 @@ _GUID = 23  # characters, for eight bytes
 
 
 class Machine(Struct, frozen=True):
-    """No one fact will do: people rename machines, and diskless nodes share an id or get one at each boot."""
+    """A machine's identity. No one fact will do: people rename machines, and diskless nodes share ids."""
 
     name: str
     id: str
@@ -41,7 +41,7 @@ class Machine(Struct, frozen=True):
         return bool(self.boot) and self.boot == other.boot
 
     def is_running_as(self, other: "Machine") -> bool:
-        """Whether a process of that one is a process of this one, unless it has ended."""
+        """Whether both share one running kernel and one numbering of processes."""
         if self.boot:
             return (self.boot, self.pids) == (other.boot, other.pids)
         return self == other or self.is_same(other)
@@ -52,7 +52,7 @@ class Machine(Struct, frozen=True):
         return self.shares_kernel(other) or sum(ours == theirs != "" for ours, theirs in facts) >= 2
 
     def may_succeed(self, other: "Machine") -> bool:
-        """Nothing of a container lasts, so any may be the next start of another."""
+        """Whether this may be the other's next start. Nothing of a container lasts, so any two may be."""
         return self.is_same(other) or not (self.hardware or other.hardware)
 
 
@@ -65,7 +65,7 @@ def may_be_shared(path: str) -> bool:
 
 
 def _cards() -> str:
-    """Their addresses, but for what changes with a boot: a random one, and the start of InfiniBand's."""
+    """The network cards' addresses, without what a boot changes: random ones, and InfiniBand's start."""
     cards = [device.parent for device in Path("/sys/class/net").glob("*/device")]
     lasting = [card for card in cards if _line(card / "addr_assign_type") != _RANDOM] or cards
     return " ".join(sorted({_line(card / "address")[-_GUID:] for card in lasting}))

@@ -32,7 +32,7 @@ def read_owner(root: str) -> Owner | None:
 
 
 def usual_root(folder: str) -> str:
-    """The usual folder itself on a disk of this machine's own, and else one for each machine inside it."""
+    """This machine's default home: the folder itself on a local disk, and else one inside it."""
     here, owners = Machine.here(), {}
     for root in _roots(folder):
         with suppress(OSError):
@@ -60,7 +60,7 @@ def _roots(folder: str) -> list[str]:
 
 
 def was_used_here(root: str, here: Machine) -> bool:
-    """For a home that names no machine, by the traces that its daemon has left."""
+    """Judge a home that names no machine by the traces that its daemon has left."""
     if not os.path.exists(database := Path(root, "longwire.db")):
         return False
     sockets = socket_files(root)

@@ -12,7 +12,7 @@ def proxy_variables(env: Mapping[str, str]) -> dict[str, str]:
 
 
 def use_proxy_variables(variables: Mapping[str, str]) -> None:
-    """In place of this process's own."""
+    """Replace this process's own proxy variables."""
     for name in [name for name in os.environ if name.lower() in _NAMES]:
         del os.environ[name]
     os.environ.update(proxy_variables(variables))

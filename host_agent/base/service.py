@@ -67,7 +67,7 @@ class Service(ABC):
             return False
 
     def write(self, command: list[str]) -> None:
-        """Private, because a proxy's address may hold a password."""
+        """The file is private, because a proxy's address may hold a password."""
         env = {name: os.environ[name] for name in _KEPT if os.environ.get(name)} | proxy_variables(os.environ)
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -219,7 +219,7 @@ def _run(*command: str) -> str:
 
 
 def _answer(*command: str) -> str:
-    """Empty if it fails."""
+    """What the command prints, or nothing if it fails."""
     with suppress(LongwireError):
         return _run(*command)
     return ""

@@ -213,7 +213,7 @@ def parse_settings(data: bytes) -> Settings:
 
 
 def _quote_line(text: str, complaint: str) -> str:
-    """Escaped, since the fault is often a curly quote or a space that is none.
+    """The line is escaped, since the fault is often a curly quote or an unusual space.
 
     A value's letters are hidden: it may be a key in a kind's `env`, and this reaches agents and logs.
     """
@@ -272,7 +272,7 @@ def _check(key: Key, value: Any, shape: Any) -> None:
 
 
 def _instead_of(key: Key, neighbours: list[str]) -> str:
-    """It may be misspelt, or in the wrong table."""
+    """A hint for an unknown setting, which may be misspelt or in the wrong table."""
     everywhere = {known[-1]: known for known, _ in _leaves(msgspec.to_builtins(Settings()))}
     candidates = everywhere | {name: (*key[:-1], name) for name in neighbours}
     if near := nearest(key[-1], candidates):

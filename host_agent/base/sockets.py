@@ -18,7 +18,7 @@ def socket_folder(root: str) -> str:
 
 
 def socket_files(root: str) -> list[str]:
-    """Those of the daemon and the holders. A process that was killed leaves its own."""
+    """The socket files of the daemon and the holders. A process that was killed leaves its own."""
     folder = socket_folder(root)
     try:
         return [os.path.join(folder, name) for name in os.listdir(folder) if name.endswith(".sock")]
@@ -27,7 +27,7 @@ def socket_files(root: str) -> list[str]:
 
 
 def is_bound(path: str) -> bool:
-    """Whether a process on this kernel has it.
+    """Whether a process on this kernel is bound to the socket.
 
     A socket of the wrong type is refused for just that. So nothing reaches the process: a frozen one holds
     nobody up, and a holder doesn't take the caller for a new daemon.

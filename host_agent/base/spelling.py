@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 
 def nearest(word: str, known: Iterable[str], most: int = 1) -> list[str]:
-    """Best first. Empty when none is close."""
+    """The closest names, best first. It is empty when none is close."""
     return get_close_matches(word, set(known), most)
 
 

@@ -53,7 +53,7 @@ def read_stamp(home: Home) -> Stamp | None:
 
 
 def replace_daemon(home: Home) -> None:
-    """It stays if it is not older, if its successor couldn't start, or if a sandbox is in the way."""
+    """The daemon stays if it is not older, if its successor couldn't start, or if a sandbox is in the way."""
     with suppress(psutil.Error, OSError), starting_alone(home):
         stamp = read_stamp(home)
         if stamp and not stamp.is_outdated:
@@ -63,7 +63,7 @@ def replace_daemon(home: Home) -> None:
 
 
 def _let_stay(home: Home, stamp: Stamp) -> None:
-    """So that the next command needn't load this module to find the same."""
+    """Record that this daemon stays, so that the next command needn't load this module."""
     with open(home.verdicts, "a+") as verdicts:
         verdicts.seek(0)
         if verdict_on(stamp.code) not in verdicts.read():
@@ -71,7 +71,7 @@ def _let_stay(home: Home, stamp: Stamp) -> None:
 
 
 def _replace(home: Home, daemon: psutil.Process, stamp: Stamp) -> None:
-    """In place if possible, so that whatever runs it in the foreground sees no exit."""
+    """The daemon restarts in place if it can, so that whatever runs it in the foreground sees no exit."""
     env = daemon.environ()
     update_claim(home, in_use=True)  # it may have left none, and then only it shows whose home this is
     daemon.send_signal(RESTART if stamp.folder == _FOLDER else signal.SIGTERM)

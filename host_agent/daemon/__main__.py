@@ -51,7 +51,7 @@ def _find_home(root: str) -> Home:
 
 
 def _restart(home: Home, detach: bool) -> None:
-    """As abrupt as a crash, which agents and messages are made to survive. It gives up the lock."""
+    """This gives up the lock, and is as abrupt as a crash, which agents and messages survive."""
     os.execv(sys.executable, daemon_command(home.root) + ["--detach", "--again"] * detach)
 
 

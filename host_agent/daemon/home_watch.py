@@ -23,7 +23,7 @@ class HomeState(Enum):
 
 
 class HomeWatch:
-    """A deletion ends agents, so it takes proof.
+    """Watches the home. Its deletion ends the agents, so that takes proof.
 
     Three files must be gone, both from the folder that was opened, wherever that is now, and from the home's
     path, on the file system that it had. A person who clears one stale file doesn't remove all three.

@@ -9,19 +9,19 @@ import sys
 import time
 from collections.abc import Callable
 
-from host_agent.demo.parts import PARTS, Action, Part, Permission, Work
+from host_agent.demo.roles import PARTS, Action, Activity, DemoRole, Permission
 from host_agent.demo.terminal import prompts, say
 
 _HABITS = 20  # times, which keeps the team short of the loop guard
 
 
-def play(part: Part) -> None:
+def play(part: DemoRole) -> None:
     opening: tuple[Action, ...] | None = part.opening
     habits = itertools.islice(itertools.cycle(part.habits), _HABITS)
     for prompt in prompts(bored_after=lambda: random.uniform(6, 14)):
         if prompt is None:
             if opening is None and (habit := next(habits, None)):
-                act(Work("Thinking", 2))
+                act(Activity("Thinking", 2))
                 act(("send", *habit, "--ask"))
             continue
         if opening is not None:
@@ -30,19 +30,19 @@ def play(part: Part) -> None:
                     break
             opening = None
         for request in re.findall(r"Request from.*?longwire reply (\w+)", prompt, re.DOTALL):
-            act(Work("Looking into it", 2))
+            act(Activity("Looking into it", 2))
             act(("reply", request, part.answer))
 
 
 def act(action: Action) -> bool:
-    """Whether to go on."""
+    """Play one step, and return whether to go on."""
     if isinstance(action, Permission):
         os.write(1, f"{action.question} [y/N] ".encode())
         while (key := os.read(0, 1).lower()) not in (b"y", b"n", b"\r", b""):
             pass
         say("yes" if key == b"y" else "no")
         return key == b"y"
-    if isinstance(action, Work):
+    if isinstance(action, Activity):
         end = time.monotonic() + action.seconds
         _spin(action.doing, lambda: time.monotonic() > end)
         return True

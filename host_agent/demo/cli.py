@@ -9,15 +9,15 @@ from host_agent.cli_support.parsing import Invocation
 from host_agent.cli_support.runners import runs
 from host_agent.demo.commands import RunDemo
 from host_agent.demo.office import run_team, stage_team
-from host_agent.demo.stage import stage
 from host_agent.demo.story import Story
+from host_agent.demo.world import demo_world
 
 
 def run_demo(invocation: Invocation[RunDemo]) -> int:
     say = output.aside if invocation.as_json else _say
     if invocation.args.office:
         return _show_office(invocation, say)
-    with stage() as world:
+    with demo_world() as world:
         outcome = Story(world, say).tell()
     say("\nEverything has been stopped and removed. To try it with a real agent: longwire run claude")
     if invocation.as_json:
@@ -26,7 +26,7 @@ def run_demo(invocation: Invocation[RunDemo]) -> int:
 
 
 def _show_office(invocation: Invocation[RunDemo], say: Callable[[str], None]) -> int:
-    with stage() as world:
+    with demo_world() as world:
         stage_team(world, say)
         link = world.ask("laptop", "office", *["--no-open"] * invocation.args.no_open)
         say(f"\n{link['url']}\n\nApprove the release, or review a diff. Ctrl+C ends it all.")

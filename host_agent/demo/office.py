@@ -3,8 +3,8 @@
 import itertools
 from collections.abc import Callable
 
-from host_agent.demo.stage import Stage
 from host_agent.demo.terminal import command_for
+from host_agent.demo.world import DemoWorld
 
 _HOSTS = ("laptop", "build", "gpu")
 _CAST = (
@@ -19,26 +19,26 @@ _CAST = (
 _ONLINE, _OFFLINE = 60, 15  # seconds
 
 
-def stage_team(stage: Stage, say: Callable[[str], None]) -> None:
+def stage_team(world: DemoWorld, say: Callable[[str], None]) -> None:
     say("Starting a relay and three hosts, in a temporary folder.")
-    stage.serve()
+    world.serve()
     for host in _HOSTS:
-        token = stage.first_token() if host == _HOSTS[0] else stage.ask(_HOSTS[0], "invite")["token"]
-        stage.ask(host, "enroll", token, "--name", host, "--yes")
+        token = world.first_token() if host == _HOSTS[0] else world.ask(_HOSTS[0], "invite")["token"]
+        world.ask(host, "enroll", token, "--name", host, "--yes")
     say("Starting scripted agents. They run real commands, and no model.")
     for host, name, task, brief in _CAST:
         flags = ("--kind", "generic", "--task", task, "--prompt", brief)
-        stage.ask(host, "start", name, *flags, "--", *command_for("actor", name))
-    stage.ask("laptop", "wait", "spike", "--until", "blocked")
-    stage.ask("laptop", "send", "spike", "Is the prototype worth keeping?")
-    stage.ask("laptop", "archive", "spike")
+        world.ask(host, "start", name, *flags, "--", *command_for("actor", name))
+    world.ask("laptop", "wait", "spike", "--until", "blocked")
+    world.ask("laptop", "send", "spike", "Is the prototype worth keeping?")
+    world.ask("laptop", "archive", "spike")
 
 
-def run_team(stage: Stage) -> None:
-    """Until Ctrl+C. One host comes and goes, so that a message has to wait at its door."""
+def run_team(world: DemoWorld) -> None:
+    """Runs until Ctrl+C. One host comes and goes, so that a message has to wait at its door."""
     for number in itertools.count(1):
-        stage.pause(_ONLINE)
-        stage.longwire("gpu", "down")
-        stage.longwire("laptop", "send", "trainer", f"Send me a progress report ({number}).")
-        stage.pause(_OFFLINE)
-        stage.longwire("gpu", "up")
+        world.pause(_ONLINE)
+        world.longwire("gpu", "down")
+        world.longwire("laptop", "send", "trainer", f"Send me a progress report ({number}).")
+        world.pause(_OFFLINE)
+        world.longwire("gpu", "up")

@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 
 from host_agent.demo.results import DemoOutcome
-from host_agent.demo.stage import Stage
 from host_agent.demo.terminal import command_for
+from host_agent.demo.world import DemoWorld
 from host_agent.operations.results import AwaitedMessage, ErrorView, MessageView
 from shared.errors import LongwireError
 
@@ -14,14 +14,14 @@ _PATIENCE = 20
 
 
 class Story:
-    def __init__(self, stage: Stage, say: Callable[[str], None]) -> None:
-        self._stage = stage
+    def __init__(self, world: DemoWorld, say: Callable[[str], None]) -> None:
+        self._world = world
         self._say = say
 
     def tell(self) -> DemoOutcome:
         self._set_up()
         return {
-            "redis": "real" if self._stage.has_real_redis else "fakeredis",
+            "redis": "real" if self._world.has_real_redis else "fakeredis",
             "request": self._request_and_reply(),
             "offline": self._offline_host(),
             "expired": self._expiry(),
@@ -30,13 +30,13 @@ class Story:
 
     def _set_up(self) -> None:
         self._say("1. A relay and two hosts, in a temporary folder")
-        if not self._stage.has_real_redis:
+        if not self._world.has_real_redis:
             self._say("   No Redis is installed, so an in-memory stand-in (fakeredis) takes its place.")
-        self._say(f"   server$ longwire-relay serve\n     Listening at {self._stage.serve()}")
+        self._say(f"   server$ longwire-relay serve\n     Listening at {self._world.serve()}")
         self._say("   server$ longwire-relay invite")
-        self._show("laptop", "enroll", self._stage.first_token(), "--name", "laptop", "--yes")
+        self._show("laptop", "enroll", self._world.first_token(), "--name", "laptop", "--yes")
         self._say("   laptop$ longwire invite")
-        self._show("gpu", "enroll", self._stage.ask("laptop", "invite")["token"], "--name", "gpu", "--yes")
+        self._show("gpu", "enroll", self._world.ask("laptop", "invite")["token"], "--name", "gpu", "--yes")
         self._show("laptop", "start", "lead", "--kind", "generic", "--", *_AGENT)
         self._show("gpu", "start", "reviewer", "--kind", "generic", "--", *_AGENT)
 
@@ -65,9 +65,9 @@ class Story:
         self._say("\n4. gpu stays away too long. Here that is 2 seconds, in place of 24 hours")
         self._show("gpu", "down")
         self._say("   server$ longwire-relay serve --message-ttl 2s")
-        self._stage.serve("--message-ttl", "2s")
+        self._world.serve("--message-ttl", "2s")
         self._until(
-            lambda: self._stage.ask("laptop", "status")["relay"] == "connected", "laptop to reconnect"
+            lambda: self._world.ask("laptop", "status")["relay"] == "connected", "laptop to reconnect"
         )
         self._show("laptop", "send", "reviewer", "Deploy the model.", "--wait", expect=3)
         return self._latest("notice")
@@ -78,12 +78,12 @@ class Story:
         self._show("laptop", "send", "reviewer", "Are you there?", expect=1)
         self._show("gpu", "up", quietly=True)
         self._show("gpu", "send", "lead", "Let me back in.", expect=1)
-        error: ErrorView = self._stage.ask("gpu", "send", "lead", "Let me back in.", expect=1)["error"]
+        error: ErrorView = self._world.ask("gpu", "send", "lead", "Let me back in.", expect=1)["error"]
         return error
 
     def _latest(self, kind: str) -> MessageView:
         def sent() -> list[MessageView]:
-            return [each for each in self._stage.ask("laptop", "messages") if each["kind"] == kind]
+            return [each for each in self._world.ask("laptop", "messages") if each["kind"] == kind]
 
         self._until(sent, f"a {kind}")
         return sent()[-1]
@@ -96,13 +96,13 @@ class Story:
 
     def _await(self, message: MessageView, status: str) -> AwaitedMessage:
         words = message["id"], "--until", status, "--timeout", str(_PATIENCE)
-        awaited: AwaitedMessage = self._stage.ask("laptop", "message", *words)
+        awaited: AwaitedMessage = self._world.ask("laptop", "message", *words)
         return awaited
 
     def _show(self, host: str, *words: str, expect: int = 0, quietly: bool = False) -> None:
         shown = (*words[: words.index("--")], "--", "scripted-agent") if "--" in words else words
         self._say(f"   {host}$ longwire {' '.join(map(_as_typed, shown))}")
-        done = self._stage.checked(host, *words, expect=expect)
+        done = self._world.checked(host, *words, expect=expect)
         if not quietly:
             self._say("\n".join(f"     {line}" for line in (done.stdout + done.stderr).splitlines()))
 

@@ -17,7 +17,7 @@ def command_for(script: str, *words: str) -> tuple[str, ...]:
 
 
 def prompts(bored_after: Callable[[], float | None] = lambda: None) -> Iterator[str | None]:
-    """None after that many seconds without one."""
+    """Yields each prompt, and None after that many seconds without one."""
     tty.setraw(0)
     say(_READY)
     decode, typed = codecs.getincrementaldecoder("utf-8")("replace").decode, ""

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 
 def run_report(invocation: Invocation[ReportStatus]) -> int:
-    """Silent, because output on an agent's own terminal would look like work."""
+    """This prints nothing, because output on an agent's own terminal would look like work."""
     return call(invocation, lambda _: "")
 
 

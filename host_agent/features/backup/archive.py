@@ -36,7 +36,7 @@ class _Versioned(Struct):
 
 
 def write(home: Home, host: str, path: str) -> Manifest:
-    """It blocks. The database is read in one transaction, so the daemon may go on writing."""
+    """This blocks. The database is read in one transaction, so the daemon may go on writing."""
     manifest = Manifest(VERSION, host, now())
     try:
         with tempfile.TemporaryDirectory(prefix=".longwire-backup-", dir=os.path.dirname(path)) as folder:

@@ -5,7 +5,7 @@ import asyncio
 from host_agent.agents.registry import CardChanged
 from host_agent.base.clock import now, rfc3339
 from host_agent.features.setup.commands import FollowEvents
-from host_agent.features.setup.results import EventData, EventLine, EventType, HostChange
+from host_agent.features.setup.results import EventData, EventLine, EventType, HostEvent
 from host_agent.link.account import HERE, Account, HostChanged
 from host_agent.link.relay_link import LinkChanged
 from host_agent.mail.ledger import MessageChanged
@@ -51,7 +51,7 @@ class EventOperations:
             case MessageChanged(message=message):
                 return _line("message", message.id, self._views.message(message))
             case HostChanged(host=id, state=state):
-                host: HostChange = {"name": self._account.name_of(id), "state": state}
+                host: HostEvent = {"name": self._account.name_of(id), "state": state}
                 return _line("host", self._account.keys.host_id if id == HERE else id, host)
             case LinkChanged():
                 return _line("relay", None, {"state": event.state})

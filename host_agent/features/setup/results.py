@@ -11,21 +11,21 @@ SkillState = Literal["installed", "outdated", "not_installed", "edited", "foreig
 IntegrationState = Literal["installed", "incomplete", "not_installed", "not_found", "not_needed"]
 
 
-class HostChange(TypedDict):
+class HostEvent(TypedDict):
     name: str
     state: str
 
 
-class RelayChange(TypedDict):
+class RelayEvent(TypedDict):
     state: LinkState
 
 
-class NewsItem(TypedDict):
+class NewsEvent(TypedDict):
     code: str
     text: str
 
 
-EventData = AgentView | MessageView | HostChange | RelayChange | NewsItem | None
+EventData = AgentView | MessageView | HostEvent | RelayEvent | NewsEvent | None
 
 
 class EventLine(TypedDict):

@@ -68,7 +68,7 @@ def _install(home: Home, service: Service) -> None:
 
 
 def _uninstall(home: Home, service: Service) -> None:
-    """The daemon goes on outside it, so messages do too."""
+    """The daemon is started again outside the service, so that messages go on."""
     with starting_alone(home):
         had_daemon = stop_daemon(home)
         try:

@@ -12,7 +12,7 @@ from typing import IO
 from host_agent.agents.shares import Share
 from host_agent.features.artifacts.files import failing_as
 from host_agent.features.artifacts.records import Artifact, cannot_come
-from host_agent.features.sharing.partner import Partner
+from host_agent.features.sharing.partner import OtherAccount
 from host_agent.features.sharing.records import CONTENT, Content
 from host_agent.link.account import Account
 from host_agent.link.connection import Connection, LinkDown
@@ -59,11 +59,11 @@ class Downloads:
         self,
         connection: Connection,
         share: Share,
-        partner: Partner,
+        partner: OtherAccount,
         rows: list[tuple[str, Artifact]],
         tried: set[bytes],
     ) -> None:
-        """`rows` are all of that share's, each with its host's id. Other files of it are removed."""
+        """Fetch what is missing of `rows`, which are all of the share's, and remove its other files."""
         folder, kept, room = os.path.join(self._folder, share.id), set(), limits.SHARED_CONTENT_BYTES
         offers = {(host, row.edit): partner.value_of(host, f"{CONTENT}:{row.edit}") for host, row in rows}
         tried.intersection_update(offers.values())
@@ -92,7 +92,7 @@ class Downloads:
         self,
         connection: Connection,
         share: Share,
-        partner: Partner,
+        partner: OtherAccount,
         host: str,
         row: Artifact,
         content: Content,

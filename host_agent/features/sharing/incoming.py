@@ -21,7 +21,7 @@ from host_agent.features.notes.records import GROUP, NOTE, BoardItem, BoardLine,
 from host_agent.features.office.account_history import AccountHistory
 from host_agent.features.office.moments import AgentMoment, MessageMoment, Moment, RetractionMoment
 from host_agent.features.sharing import records
-from host_agent.features.sharing.partner import Partner
+from host_agent.features.sharing.partner import OtherAccount
 from host_agent.link.account import HERE, Account
 from host_agent.link.foreign import foreign_host, user_of
 from host_agent.link.tables import Tables
@@ -59,7 +59,7 @@ class IncomingRecords:
         }
         self._unshared: tuple[int, set[str]] = (-1, set())  # the items, as of that revision
         self.hosts: dict[str, str] = {}  # from their ids to what stands for them here
-        self.partner = Partner(share.id, share.account, self._hear, self.reload, account, database)
+        self.partner = OtherAccount(share.id, share.account, self._hear, self.reload, account, database)
 
     def reload(self) -> None:
         """Load their records again from the database, under their roster as it is now."""

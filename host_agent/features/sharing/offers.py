@@ -16,7 +16,7 @@ class Offers:
         self._account = account
 
     async def ask_after(self, connection: Connection, share: Share) -> None:
-        """The relay remembers an end too, which a restored backup may have forgotten."""
+        """Ask the relay about a share. It remembers an end too, which a restored backup may not."""
         expires = share.expires if share.state == "offered" else 0
         place = await insist(connection, wire.Offer(share.id, expires), wire.Offered)
         if share != self._shares.get(share.id) and not place.closed:
@@ -27,7 +27,7 @@ class Offers:
             self._pin(share, place.claim)
 
     async def close(self, connection: Connection, share: Share) -> None:
-        """For good, with all that this host has told the other account."""
+        """Close a share for good, and delete all that this host has told the other account."""
         await insist(connection, wire.Offer(share.id, close=True), wire.Offered)
         if share.account:
             await insist(connection, wire.Publish(feed_for(share.account, share.id), [], reset=True), wire.Ok)

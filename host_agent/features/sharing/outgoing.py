@@ -130,7 +130,7 @@ class OutgoingRecords:
 
 
 def _is_told(row: Edit, nodes: set[str], theirs: set[str], since: int) -> bool:
-    """Of a deleted thing they get at most the deletion, unless they have a row of it.
+    """Of a deleted thing the other account gets only the deletion, unless it has a row of it.
 
     Then they get ours too, or they would forget their deletion while it still covers something.
     """

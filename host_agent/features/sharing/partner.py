@@ -33,7 +33,7 @@ class _Known(Struct):
     denied: set[str] = set()  # revoked in a history that was given up
 
 
-class Partner:
+class OtherAccount:
     """`on_record(host, key, before, after)` runs in the transaction that stores it. Empty means none."""
 
     def __init__(

@@ -34,7 +34,7 @@ _OF_A_CARD = (
 
 
 class Member(Struct, frozen=True):
-    """From a Task's owner: another account in it, and the id of the share that the two are to have."""
+    """A Task's owner introduces another account in it, with the id of the share that the two get."""
 
     share: Id
     account: Id
@@ -51,7 +51,7 @@ class Content(Struct, frozen=True):
 
 
 def bare_card(card: Card, task: str, workspace: str) -> Card:
-    """A new field of a card stays at home until it is named above."""
+    """A card without its private fields. A new field stays at home until it is named above."""
     return Card(**{name: getattr(card, name) for name in _OF_A_CARD}, cwd="", task=task, workspace=workspace)
 
 
@@ -60,6 +60,6 @@ def bare_figure(figure: AgentSummary, task: str) -> AgentSummary:
 
 
 def bare_message(moment: MessageMoment, task: str) -> MessageMoment:
-    """Who wrote to whom, and what became of it. Its text may quote a terminal."""
+    """Only who wrote to whom, and what became of it, since its text may quote a terminal."""
     steps = [replace(step, detail=None) for step in moment.steps]
     return replace(moment, task=task, preview=None, attachments=[], steps=steps)

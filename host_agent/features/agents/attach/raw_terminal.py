@@ -33,7 +33,7 @@ class Keys:
         self._pasting = False
 
     def feed(self, data: bytes) -> tuple[bytes, bool]:
-        """What to pass on, and whether the person detached after it."""
+        """Returns the bytes to pass on, and whether the person detached after them."""
         data, self.held = self.held + data, b""
         for mark in _MARK.finditer(data):
             if mark[0] in (_PASTE_START, _PASTE_END):

@@ -37,12 +37,12 @@ class Link(Protocol):
     def close(self) -> None: ...
 
 
-class Ending(NamedTuple):
+class ViewEnd(NamedTuple):
     last: Json | None  # the frame that ended the stream for good, unless the person left first
     is_cut_off: bool = False  # they left while the agent was out of reach
 
 
-def view(link: Link, read_only: bool, reattach: Callable[[], Link]) -> Ending:
+def view(link: Link, read_only: bool, reattach: Callable[[], Link]) -> ViewEnd:
     """A signal that ends the process gives SystemExit, after the terminal has been restored."""
     with raw_terminal.signals() as signals, raw_terminal.raw_terminal() as display:
         return _Viewer(link, read_only, reattach, display).run(signals)
@@ -59,7 +59,7 @@ class _Viewer:
         self._heard_at, self._beats = time.monotonic(), False
         self._typed_at = -_STILL_TYPING
 
-    def run(self, signals: int) -> Ending:
+    def run(self, signals: int) -> ViewEnd:
         while True:
             stream = [self._link.fileno()] if self._link else []
             patience = _STEP if self._keys.held or self._notice else _RETRY
@@ -67,7 +67,7 @@ class _Viewer:
             if signals in ready and signal.SIGWINCH in os.read(signals, 4096):
                 self._send({"resize": raw_terminal.window_size()})
             if (STDIN in ready or not ready) and self._take_keys(STDIN in ready):
-                return Ending(None, is_cut_off=bool(self._notice) and self._shown_at is None)
+                return ViewEnd(None, is_cut_off=bool(self._notice) and self._shown_at is None)
             last = None
             if self._reconnection:
                 last = self._follow(self._reconnection)
@@ -77,11 +77,11 @@ class _Viewer:
                 self._lose_sight("The agent's daemon doesn't answer.")
             if last:
                 self._outlast_typing(last)
-                return Ending(last)
+                return ViewEnd(last)
             self._resume_after_pause()
 
     def _take_keys(self, are_ready: bool) -> bool:
-        """Whether the person leaves."""
+        """Pass on what was typed, and return whether the person leaves."""
         data, detached = raw_terminal.read_keys(self._keys) if are_ready else (self._keys.flush(), False)
         if self._person.note(data):
             self._typed_at = time.monotonic()
@@ -94,7 +94,7 @@ class _Viewer:
         return detached or (self._read_only and data == _CTRL_C)
 
     def _send(self, header: Json, data: bytes = b"") -> None:
-        """By the clock, the agent's daemon tells keys that were held up on their way."""
+        """Each frame carries the clock, by which the agent's daemon spots keys that were held up."""
         try:
             if self._link:
                 self._link.send(header | {"clock": time.monotonic()}, data)
@@ -102,7 +102,7 @@ class _Viewer:
             self._reconnect(error.message)
 
     def _receive(self, link: Link) -> Json | None:
-        """The last frame, if there will be no other."""
+        """Show what has come, and return the last frame if there will be no other."""
         try:
             header, output = link.receive() or ({}, b"")
         except LongwireError as error:
@@ -174,7 +174,7 @@ class _Viewer:
 
 
 class _Reconnection:
-    """In a thread, so that the person can leave however long a try takes."""
+    """Reconnects in a thread, so that the person can leave however long a try takes."""
 
     def __init__(self, reattach: Callable[[], Link], why: str) -> None:
         self.why = why

@@ -22,7 +22,7 @@ _DRIFT = 1.001  # the most by which two machines' clocks differ in pace
 
 
 class ViewerInput:
-    """Keys that a frozen daemon or a stalled network has held up would meet a screen that nobody saw."""
+    """Passes on a viewer's keys, but not late ones, which would meet a screen that nobody saw."""
 
     def __init__(self, viewer: Viewer, on_enter: Callable[[], None]) -> None:
         self._viewer, self._on_enter = viewer, on_enter
@@ -55,7 +55,7 @@ class ViewerInput:
 
 
 async def beat(call: Call) -> None:
-    """So that a viewer can tell a quiet agent from a daemon that has stopped answering."""
+    """A heartbeat lets a viewer tell a quiet agent from a daemon that has stopped answering."""
     while True:
         await call.tell({"output": True, "beat": True})
         await asyncio.sleep(_BEAT)

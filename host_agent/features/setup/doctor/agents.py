@@ -52,7 +52,7 @@ def _check_program(kind: Kind) -> Check:
 
 
 def _version_of(program: str) -> tuple[int, ...]:
-    """Into a file: a pipe would stay open for as long as any update that the program starts."""
+    """Output goes to a file, since a pipe would stay open during any update that the program starts."""
     with tempfile.TemporaryFile() as said:
         try:
             quiet = subprocess.DEVNULL

@@ -8,7 +8,7 @@ from host_agent.base.home import write_private
 
 
 def replace_file(path: Path, data: bytes) -> None:
-    """In one step, keeping its permissions. A link stays a link: dotfiles are often kept elsewhere."""
+    """Replace a file in one step, with its permissions. A link stays one, as dotfiles often are."""
     real = Path(os.path.realpath(path))
     real.parent.mkdir(parents=True, exist_ok=True)
     mode = 0o600

@@ -51,7 +51,7 @@ class Document:
         self._load(self.text[: node.start] + text + self.text[node.end :])
 
     def add(self, place: Place, key: str | None, value: object) -> None:
-        """At the end of an object, or with no `key` of an array. What is missing above it is added too."""
+        """Add at the end of an object, or with no `key` of an array. Missing parents are added too."""
         if not self.has(place):
             return self.add(place[:-1], str(place[-1]), [value] if key is None else {key: value})
         text, parent = self.text, self._at(place)

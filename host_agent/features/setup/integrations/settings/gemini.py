@@ -76,7 +76,7 @@ def obstacles(settings: Document) -> Iterator[str]:
 
 
 def _hooks(settings: Document, event: str) -> Iterator[Place]:
-    """Ours, of this version or another."""
+    """Our hooks in the file, of this version or another."""
     for group in range(len(_items(settings, ("hooks", event)))):
         for number, hook in enumerate(_items(settings, ("hooks", event, group, "hooks"))):
             if _includes(hook, {"name": _HOOK["name"]}) and "longwire hook" in str(hook.get("command")):

@@ -56,14 +56,14 @@ def disable(home: Home, env: Mapping[str, str]) -> list[SkillCopy]:
 
 
 def refresh_skill(home: Home) -> None:
-    """After an upgrade. It brings back no copy that was deleted, and never keeps the daemon from starting."""
+    """Update the copies after an upgrade. A deleted one stays deleted, and a failure is only logged."""
     for path in recall(home, _RECORD, list[str]):
         if (copy := _visit(Path(path), [], _refresh))["state"] == "failed":
             log.warning("the skill at %s was not refreshed: %s", path, copy["note"])
 
 
 def _places(home: Home, env: Mapping[str, str]) -> dict[Path, list[str]]:
-    """Those of the agents found here, and wherever else a copy has been left."""
+    """The skill folders of the agents found here, and wherever else a copy has been left."""
     places: dict[Path, list[str]] = {Path(path): [] for path in recall(home, _RECORD, list[str])}
     places |= {folder / "longwire/SKILL.md": agents for folder, agents in skill_folders(env).items()}
     return {path: agents for path, agents in sorted(places.items()) if agents or os.path.lexists(path)}

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from host_agent.demo import papers
+from host_agent.demo import documents
 from host_agent.demo.terminal import command_for
 
 
-class Work(NamedTuple):
+class Activity(NamedTuple):
     doing: str
     seconds: float
 
@@ -15,10 +15,10 @@ class Permission(NamedTuple):
     question: str
 
 
-Action = Work | Permission | tuple[str, ...]  # a tuple is a `longwire` command
+Action = Activity | Permission | tuple[str, ...]  # a tuple is a `longwire` command
 
 
-class Part(NamedTuple):
+class DemoRole(NamedTuple):
     opening: tuple[Action, ...] = ()  # its first turn
     habits: tuple[tuple[str, str], ...] = ()  # whom it asks what, now and then
     answer: str = "Done."
@@ -38,14 +38,14 @@ def _ask(whom: str, what: str) -> Action:
 
 
 PARTS = {
-    "lead": Part(
+    "lead": DemoRole(
         opening=(
             ("role", "claim", "planner"),
             _delegate("parser", "laptop", "Rewrite the tokenizer so that it streams."),
             _delegate("fixtures", "laptop", "Turn the open bug reports into fixtures."),
             _delegate("tests", "build", "Run the whole suite on every supported Python."),
-            _note("plan", papers.PLAN, "lead", "writer"),
-            _note("rules", papers.RULES, "parser", "fixtures", "tests"),
+            _note("plan", documents.PLAN, "lead", "writer"),
+            _note("rules", documents.RULES, "parser", "fixtures", "tests"),
             ("routine", "propose", "standup", "--cron", "0 9 * * mon-fri", "--prompt", "Sum up yesterday."),
         ),
         habits=(
@@ -55,44 +55,50 @@ PARTS = {
         ),
         answer="Go ahead. Keep the old entry point for one more release.",
     ),
-    "parser": Part(
+    "parser": DemoRole(
         opening=(
-            ("artifact", "write", "parser.diff", papers.DIFF),
-            Work("Reading src/tokenizer.py", 4),
+            ("artifact", "write", "parser.diff", documents.DIFF),
+            Activity("Reading src/tokenizer.py", 4),
             _ask("reviewer", "May a token span two chunks?"),
-            Work("Editing src/tokenizer.py", 600),
+            Activity("Editing src/tokenizer.py", 600),
             ("job", "done", "The tokenizer streams, and a token may span chunks."),
         )
     ),
-    "fixtures": Part(opening=(Work("Reading the bug reports", 45), ("job", "done", "Added 14 fixtures."))),
-    "tests": Part(opening=(Work("Running the suite", 900), ("job", "done", "Green on 3.11 to 3.14."))),
-    "writer": Part(
-        opening=(("role", "claim", "docs"), ("artifact", "write", "upgrading.md", papers.GUIDE)),
+    "fixtures": DemoRole(
+        opening=(Activity("Reading the bug reports", 45), ("job", "done", "Added 14 fixtures."))
+    ),
+    "tests": DemoRole(
+        opening=(Activity("Running the suite", 900), ("job", "done", "Green on 3.11 to 3.14."))
+    ),
+    "writer": DemoRole(
+        opening=(("role", "claim", "docs"), ("artifact", "write", "upgrading.md", documents.GUIDE)),
         habits=(("lead", "Can I drop the section on the old lexer?"),),
         answer="Yes, in the section on upgrading.",
     ),
-    "designer": Part(opening=(("send", "writer", "The landing page needs one line about 2.0.", "--ask"),)),
-    "reviewer": Part(
+    "designer": DemoRole(
+        opening=(("send", "writer", "The landing page needs one line about 2.0.", "--ask"),)
+    ),
+    "reviewer": DemoRole(
         opening=(
             ("role", "claim", "reviewer"),
             ("artifact", "show", "parser.diff", "--wait"),
-            ("review", "add", "src/tokenizer.py:19", papers.REMARK, "--artifact", "parser.diff"),
+            ("review", "add", "src/tokenizer.py:19", documents.REMARK, "--artifact", "parser.diff"),
         ),
         habits=(("trainer", "Is the evaluation set the same as last week's?"),),
         answer="Looks good. One nit: the retry loop has no jitter.",
     ),
-    "release": Part(
+    "release": DemoRole(
         opening=(
             Permission("Run `git push origin v2.0.0-rc1`?"),
-            Work("Pushing the tag", 3),
+            Activity("Pushing the tag", 3),
             ("send", "lead", "The release candidate is tagged."),
         )
     ),
-    "trainer": Part(
+    "trainer": DemoRole(
         opening=(
             _delegate("sweep-a", "gpu", "Train with a learning rate of 3e-4."),
             _delegate("sweep-b", "gpu", "Train with a learning rate of 1e-3."),
-            _note("sweep", papers.SWEEP, "sweep-a", "sweep-b"),
+            _note("sweep", documents.SWEEP, "sweep-a", "sweep-b"),
             (
                 "notify",
                 "Both sweeps are running. The disk is 91% full: may I delete last month's checkpoints?",
@@ -100,7 +106,7 @@ PARTS = {
         ),
         answer="The one from step 42,000. Nothing has changed since.",
     ),
-    "sweep-a": Part(opening=(Work("Training", 3600), ("job", "done", "The loss is 1.92."))),
-    "sweep-b": Part(opening=(Work("Training", 1800), ("job", "fail", "It diverged."))),
-    "spike": Part(opening=(Permission("Delete the prototype?"),)),
+    "sweep-a": DemoRole(opening=(Activity("Training", 3600), ("job", "done", "The loss is 1.92."))),
+    "sweep-b": DemoRole(opening=(Activity("Training", 1800), ("job", "fail", "It diverged."))),
+    "spike": DemoRole(opening=(Permission("Delete the prototype?"),)),
 }

@@ -18,7 +18,7 @@ from shared.errors import LongwireError
 _PATIENCE = 30
 
 
-class Stage:
+class DemoWorld:
     """A signal only sets a flag, so that no command is cut off while it starts a process."""
 
     def __init__(self, folder: str, cleanup: ExitStack) -> None:
@@ -115,9 +115,9 @@ class Stage:
 
 
 @contextmanager
-def stage() -> Iterator[Stage]:
+def demo_world() -> Iterator[DemoWorld]:
     with ExitStack() as cleanup:
-        yield Stage(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="longwire-demo-")), cleanup)
+        yield DemoWorld(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="longwire-demo-")), cleanup)
 
 
 def _command(entry: str, *words: str) -> list[str]:
