@@ -6,10 +6,10 @@ import { Axis, LONGEST_GAP } from "../src/timeline/axis";
 import { legsOf } from "../src/world/journey";
 import { stepAt } from "../src/world/messages";
 import { Archive, Past } from "../src/world/past";
-import { figuresAt, hostStateAt, openJobsAt, rolesAt } from "../src/world/snapshot";
+import { hostStateAt, openJobsAt, rolesAt, summariesAt } from "../src/world/snapshot";
 
 const HOUR = 3_600_000;
-const figure = (id, status) => ({ id, status, created_at: 10, roles: [] });
+const summary = (id, status) => ({ id, status, created_at: 10, roles: [] });
 const byId = (...things) => new Map(things.map((thing) => [thing.id, thing]));
 const message = (id, steps) => ({
   id,
@@ -23,8 +23,8 @@ function pastOf(type, id, ...course) {
 }
 
 test("an agent was as it was first known until its first change, in whatever order changes come", () => {
-  const past = pastOf("agent", "a", [50, null], [40, figure("a", "idle")], [30, figure("a", "working")]);
-  const statuses = (time) => figuresAt(byId(figure("b", "done")), past, time).map((each) => each.status);
+  const past = pastOf("agent", "a", [50, null], [40, summary("a", "idle")], [30, summary("a", "working")]);
+  const statuses = (time) => summariesAt(byId(summary("b", "done")), past, time).map((each) => each.status);
   assert.deepEqual([9, 10, 39, 40, 50, null].map(statuses), [
     [],
     ["done", "working"],

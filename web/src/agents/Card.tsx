@@ -136,7 +136,7 @@ export function Facts({ agent, isHidden }: { agent: Described; isHidden?: boolea
   );
 }
 
-/** It gives way to the reason why the agent takes no messages, unless that would hide a draft. */
+/** If the agent takes no messages, the reason shows in place of the field, unless the field has a draft. */
 export function MessageField({ id, isOfPresent = false }: { id: string; isOfPresent?: boolean }) {
   const agent = useComputed(() => agents.value.get(id)).value;
   const hasDraft = useComputed(() => !isBlank(draftOf(id).value)).value;

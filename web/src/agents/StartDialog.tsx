@@ -34,7 +34,7 @@ async function start(field: Fields): Promise<void> {
   report(answer, `Started ${field("name")}.`);
 }
 
-/** That of the newest agent. */
+/** The kind of the newest agent, if this host can start that kind. */
 function likeliestKind(): string {
   const newestFirst = [...agents.value.values()].sort((a, b) => b.created_at - a.created_at);
   return (

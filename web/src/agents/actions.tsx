@@ -32,7 +32,7 @@ export function actionsFor(agent: LiveAgent): Choice[] {
 
 const complain = (error: unknown) => toast(describe(error), "problem");
 
-/** The daemon's hint says more, as when an agent starts into a dialog or isn't ready in time. */
+/** Tells how an operation went. The daemon's hint says more, as when an agent starts into a dialog. */
 export function report({ exit, hint }: { exit: number; hint: string | null }, done: string): void {
   toast(
     exit === 0 ? [done, hint].join(" ").trim() : (hint ?? "It isn't ready yet."),

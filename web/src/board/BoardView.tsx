@@ -23,8 +23,8 @@ import { items, resting, stored, view } from "./state";
 import { Tools } from "./Tools";
 import { Viewport } from "./viewport";
 
-/** Agents are on the board by their cards, which are in no table. */
-const roll = computed(() =>
+/** No table's revision tells when the board's agents change, so this text does. */
+const agentsStamp = computed(() =>
   [...agents.value.values()]
     .filter((agent) => agent.task === task.value && !agent.archived)
     .map(({ id, name }) => `${id} ${name}`)
@@ -39,7 +39,7 @@ export const BoardView = () => <Board key={task.value} />;
 function Board() {
   const [board, notes, devices] = [useBoard(), useNotes(), useDevices()];
   const error = board.error ?? notes.error ?? devices.error;
-  const called = useRef(roll.value);
+  const lastStamp = useRef(agentsStamp.value);
 
   useLayoutEffect(() => {
     view.refresh = board.refresh;
@@ -50,8 +50,8 @@ function Board() {
   }, [board.value]);
 
   useSignalEffect(() => {
-    if (called.current !== roll.value) void board.refresh();
-    called.current = roll.value;
+    if (lastStamp.current !== agentsStamp.value) void board.refresh();
+    lastStamp.current = agentsStamp.value;
   });
 
   const byId = <T extends { id: string }>(all: T[] = []) => new Map(all.map((each) => [each.id, each]));

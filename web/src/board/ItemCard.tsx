@@ -106,7 +106,7 @@ export function ItemCard(props: Props) {
   );
 }
 
-/** What the picture says of it, in words. */
+/** An item's group and lines in words, for a screen reader. */
 function relations({ id, group }: NodeView): string {
   const from = lines.value.filter(({ target }) => target.id === id).map(({ source }) => source.name);
   const to = lines.value.filter(({ source }) => source.id === id).map(({ target }) => target.name);

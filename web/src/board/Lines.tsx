@@ -51,7 +51,7 @@ export function Lines() {
   );
 }
 
-/** Its button is for a pointer. The keyboard has each item's list of lines. */
+/** A line's button is for a pointer. With a keyboard, lines are removed in each item's list. */
 function Drawn({ line: { source, target } }: { line: LineView }) {
   const [from, to] = [boxes.value.get(source.id), boxes.value.get(target.id)];
   if (!from || !to) return null;

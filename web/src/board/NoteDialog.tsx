@@ -16,7 +16,7 @@ interface Draft {
   text: string;
 }
 
-/** It outlasts the dialog, and a reload. */
+/** A draft outlasts the dialog, and a reload. */
 function useDraft(id: string, base: string) {
   const key = `note.1.${id}`;
   const [kept] = useState<Draft | null>(() => JSON.parse(recall(key, "sessionStorage") ?? "null"));

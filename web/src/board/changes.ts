@@ -26,7 +26,7 @@ export function resize(item: NodeView, { width, height }: Size): void {
   change(item.id, { width: Math.round(width), height: Math.round(height) });
 }
 
-/** Under the group's other members or, out of any, beside the group that it was in. */
+/** The item goes under the group's other members. One that leaves its group goes beside it. */
 export function regroup(item: NodeView, group: string | null): void {
   pin();
   const box = resting.peek().get(item.id);
@@ -34,7 +34,7 @@ export function regroup(item: NodeView, group: string | null): void {
   else if (box) move(item, freeCorner([...resting.peek().values()], box, box), null);
 }
 
-/** Gives where everything was, for `put` to undo it. */
+/** Lays the board out afresh. Returns where everything was, so that `put` can undo it. */
 export function arrange(): Corners {
   const all = [...items.peek().values()];
   const before = cornersOf(all, resting.peek());
@@ -65,7 +65,7 @@ export async function connect(source: NodeName, target: NodeName, { remove = fal
   await run("board_connect", { task: task.peek(), source: source.id, target: target.id, remove });
 }
 
-/** What has no place yet would shift with each change, so it keeps the one in which the person has seen it. */
+/** An item with no stored place would shift with each change, so this stores where it is shown. */
 function pin(): void {
   const loose = [...items.peek().values()].filter(({ x }) => x === null);
   put(cornersOf(loose, resting.peek()));

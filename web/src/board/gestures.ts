@@ -13,12 +13,12 @@ import { drawn, held, items, resting, view } from "./state";
 
 const GRID = 10;
 const KEY_STEP = 20;
-/** In pixels of the screen. Less than this is a click. */
+/** A drag shorter than this, in pixels of the screen, is a click. */
 const SLIP = 4;
 
 type Grip = "move" | "resize" | "line";
 
-/** What a press there takes hold of. A finger on a note's text pans, or a full board couldn't be. */
+/** What a press takes hold of. A finger on a note's text pans, or a full board could not be panned. */
 export function gripAt(event: Event): Grip | null {
   const target = event.target as Element;
   const isFinger = event.type === "touchstart" || (event as PointerEvent).pointerType === "touch";
@@ -92,7 +92,7 @@ const grown = ({ width, height }: Size, by: Point): Size => ({
 const groupFor = (item: NodeView, box: Box) =>
   item.type === "group" ? null : itemAt(centreOf(box), ({ type }) => type === "group");
 
-/** The one on top, which is a group only where there is nothing else. */
+/** The topmost item at a point. It is a group only if nothing else is there. */
 function itemAt(point: Point, counts: (item: NodeView) => boolean): string | null {
   const spot = { ...point, width: 0, height: 0 };
   const under = [...items.peek().values()].filter(

@@ -14,7 +14,7 @@ const INSIDE: Point = { x: 20, y: 50 };
 
 const GAP = 30;
 const COLUMN_GAP = 90;
-/** Left free in a column for the lines that pass through it. */
+/** The space left in a column for the lines that pass through it. */
 const PASSAGE = 80;
 
 type Boxes = Map<string, Box>;
@@ -62,7 +62,7 @@ export function freeCorner(taken: readonly Box[], { width, height }: Size, centr
   return [ideal, ...beside].sort((a, b) => distance(a) - distance(b)).find(isFree) ?? ideal;
 }
 
-/** Those with no place go beside what they have a line with, or else under the others. Nothing goes above or left of `limit`. */
+/** Items with no place go beside one that they have a line with, or else below. None goes above or left of `limit`. */
 function place(items: NodeView[], sizes: Map<string, Size>, edges: Edge[], limit: Point | null): Boxes {
   const [boxes, loose] = [new Map<string, Box>(), new Map<string, Size>()];
   const least = limit ?? { x: -Infinity, y: -Infinity };
@@ -96,7 +96,7 @@ function attach(boxes: Boxes, loose: Map<string, Size>, edges: Edge[]): void {
   }
 }
 
-/** Those that lines join, directly or not, with the largest cluster first. */
+/** The sets of items that lines join, directly or not, largest first. */
 function clusters(ids: string[], edges: Edge[]): string[][] {
   const of = new Map(ids.map((id) => [id, [id]]));
   for (const [from, to] of edges) {
@@ -108,7 +108,7 @@ function clusters(ids: string[], edges: Edge[]): string[][] {
   return [...new Set(of.values())].sort((a, b) => b.length - a.length);
 }
 
-/** Each stands left of all that it has a line to, as far as circles allow, and level with them if it can. */
+/** Each item stands left of its lines' targets, as far as cycles allow, and level with them if it can. */
 function inColumns(ids: string[], sizes: Map<string, Size>, edges: Edge[]): Boxes {
   const targetsOf = (id: string) => edges.filter(([from]) => from === id).map(([, to]) => to);
   const depths = new Map<string, number>();
@@ -146,7 +146,7 @@ function inColumns(ids: string[], sizes: Map<string, Size>, edges: Edge[]): Boxe
 
 const mean = (all: number[]) => all.reduce((sum, each) => sum + each, 0) / (all.length || 1);
 
-/** As words fill a page that is somewhat wider than it is tall. */
+/** Blocks fill rows as words do, on a page that is somewhat wider than it is tall. */
 function inRows(blocks: Boxes[]): Boxes {
   const sized = blocks.map((block) => ({ block, ...bounds([...block.values()]) }));
   const area = sized.reduce((sum, { width, height }) => sum + (width + GAP) * (height + GAP), 0);

@@ -1,4 +1,4 @@
-// The board on show: what the daemon last said, under the moves that are not yet saved, under the hand.
+// The board on show: what the daemon last said, with unsaved moves and the current drag applied.
 
 import { computed, signal } from "@preact/signals";
 import type { BoardView, LineView, NodeView, PlaceFields } from "../api/generated";

@@ -5,7 +5,7 @@ import { type D3ZoomEvent, zoom, zoomIdentity, zoomTransform } from "d3-zoom";
 import { type Box, centreOf, clamp, type Point } from "../canvas/geometry";
 
 const SCALES: [number, number] = [0.02, 2.5];
-/** Kept clear for the controls. */
+/** This margin is kept clear for the controls. */
 const MARGIN = { top: 72, side: 28, bottom: 56 };
 const DOTS = 20;
 

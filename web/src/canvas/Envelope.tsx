@@ -21,7 +21,7 @@ const SEALS: Record<MessageKind, string> = {
   created: "M-1.3-3h2.6v2.7H4v2.6H1.3V5h-2.6V2.3H-4V-.3h2.7Z",
 };
 
-/** Preact leaves alone what it is given again, and a replay has many envelopes on each frame. */
+/** A replay has many envelopes on each frame, so their nodes are reused, which lets Preact skip them. */
 export function Envelope({ kind, stamp }: { kind?: MessageKind; stamp?: Stamp }) {
   return useMemo(() => drawing(kind, stamp), [kind, stamp]);
 }

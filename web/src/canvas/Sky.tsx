@@ -49,7 +49,7 @@ export function Sky({ routeOf }: Props) {
   );
 }
 
-/** With reduced motion, it is shown for a moment where it lands. */
+/** With reduced motion, an envelope is only shown for a moment where it lands. */
 function LiveEnvelope({ leg, route }: { leg: Leg; route: Route }) {
   const element = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {

@@ -7,7 +7,7 @@ import { type Sight, sight } from "./camera";
 import { type Box, overlaps, type Point } from "./geometry";
 import { type Context, paint } from "./paint";
 
-/** Its point is the drawing's origin on the sheet. */
+/** A sprite's point is its drawing's origin on the sheet. */
 export interface Sprite extends Point {
   /** How far the drawing reaches from its origin. No two sprites may overlap. */
   reach: { up: number; down: number; aside: number };

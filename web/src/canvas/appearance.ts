@@ -55,7 +55,7 @@ export function appearanceOf(id: string): Appearance {
   };
 }
 
-/** The person who is looking, whom we can't know. */
+/** The look of the person at the page, which is a fixed one. */
 export const YOU: Appearance = {
   skin: "#e6ab80",
   hair: "#e9b23c",

@@ -8,7 +8,7 @@ import { type Box, clamp, contains, type Size } from "./geometry";
 /** Below this, names can't be read. */
 export const LEGIBLE = 0.46;
 const LARGEST_FIT = 1.35;
-/** Kept clear for the controls. */
+/** This margin is kept clear for the controls. */
 const MARGIN = { top: 20, side: 8, bottom: 12 };
 
 /** A part of the sheet, in the screen's own pixels, of which there are `scale` to each of its units. */
@@ -18,7 +18,7 @@ export type Sight = Box & { scale: number };
 export const sight = signal<Sight | null>(null);
 const SPARE = 0.3;
 
-/** It changes when the browser is moved to another screen. */
+/** The screen's pixel density, which changes when the browser is moved to another screen. */
 export const density = signal(devicePixelRatio);
 (function watch() {
   density.value = devicePixelRatio;

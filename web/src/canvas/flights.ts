@@ -38,7 +38,7 @@ function replayed(time: number): Flight[] {
 
 export const replayedFlights = computed(() => (moment.value === null ? [] : replayed(moment.value)));
 
-/** Their `time` is that of take-off, by `performance.now()`. */
+/** A live flight's `time` is that of its take-off, by `performance.now()`. */
 export const liveFlights = signal<Leg[]>([]);
 /** Where recent messages were last seen. */
 const seen = new Map<string, Place>();

@@ -1,10 +1,10 @@
-// Paints SVG-like JSX on a canvas. A drawing that often changes is far cheaper so than as forty elements.
+// Paints SVG-like JSX on a canvas. For a drawing that often changes, that is far cheaper than forty elements.
 
 import { type ComponentChildren, isValidElement } from "preact";
 
 export type Context = CanvasRenderingContext2D | OffscreenCanvasRenderingContext2D;
 
-/** What it knows of SVG. The class `pen` means no fill, and round ends. */
+/** The SVG attributes that can be painted. The class `pen` means no fill, and round ends. */
 interface Attributes {
   children?: ComponentChildren;
   class?: string;

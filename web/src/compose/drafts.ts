@@ -76,7 +76,7 @@ export function attach(id: string, more: File[]): void {
   }
 }
 
-/** Each leaves `files` for `attached` as it goes, so that none is sent twice if a later one fails. */
+/** Each published file moves from `files` to `attached`, so none is sent twice if a later one fails. */
 async function publishFiles(id: string, task: string): Promise<void> {
   const now = () => draftOf(id).peek();
   for (const file of now().files) {
@@ -95,7 +95,7 @@ export async function sendMessage(target: string, text: string, options: { ask: 
   if (exit !== 0) throw new Failed(hint ?? "It was not delivered.");
 }
 
-/** Whether it went. Its files are published in the Task `attachIn`. */
+/** Returns whether the draft was sent. Its files are published in the Task `attachIn`. */
 export async function submitDraft(id: string, deliver: Deliver, attachIn = ""): Promise<boolean> {
   const draft = draftOf(id).peek();
   const { text: typed, ask, tried } = draft;

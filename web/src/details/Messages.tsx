@@ -78,13 +78,13 @@ function Row({ message }: { message: HistoryMessage }) {
         <Time at={sentAt(message)} />
       </div>
       <Body message={message} />
-      <Fate message={message} />
+      <DeliveryRemark message={message} />
     </li>
   );
 }
 
-/** Apart from the row, which then needn't be drawn again for each moment of a replay. */
-function Fate({ message }: { message: HistoryMessage }) {
+/** This is a component of its own, so that its row is not drawn again for each moment of a replay. */
+function DeliveryRemark({ message }: { message: HistoryMessage }) {
   return <RemarkNote remark={remarkOn(message, stepAt(message, moment.value))} />;
 }
 
@@ -109,7 +109,7 @@ export function Route({ message }: { message: HistoryMessage }) {
   );
 }
 
-/** By its present name, so that a renamed agent's messages are still seen to be its own. */
+/** An agent goes by its present name, so that its messages from before a rename are seen to be its own. */
 function Name({ party }: { party: Party }) {
   const name = useComputed(() => agents.value.get(party.id)?.name ?? nameOf(party));
   return <span class="clip">{name}</span>;

@@ -1,4 +1,4 @@
-// What to say of a message's way. While all is well, that is nothing.
+// What to say of a message's delivery. While all is well, that is nothing.
 
 import type { HistoryMessage, HistoryStep } from "../api/generated";
 import type { Tone } from "../ui/status";

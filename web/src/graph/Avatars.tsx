@@ -22,7 +22,7 @@ const MOODS: Record<Look, Mood> = {
   archived: "asleep",
 };
 
-/** Both end under the ring. One of another Task has a square frame. */
+/** A portrait's two frames, which end under the ring. An agent of another Task has the square one. */
 const ROUND = "M0-27a27 27 0 0 1 0 54a27 27 0 0 1 0-54z";
 const SQUARE =
   "M-12-27h24a15 15 0 0 1 15 15v24a15 15 0 0 1-15 15h-24a15 15 0 0 1-15-15v-24a15 15 0 0 1 15-15z";

@@ -16,8 +16,8 @@ const NODE_RADIUS = 31;
 const isShown = (id: string) => id === PERSON || agentsThen.value.has(id);
 
 function partyName(id: string): string {
-  const figure = everyone.peek().get(id);
-  return figure ? nameOf(figure) : "you";
+  const summary = everyone.peek().get(id);
+  return summary ? nameOf(summary) : "you";
 }
 
 /** Edges with failures come last, and so lie on top. */
@@ -144,15 +144,15 @@ function arrow(from: Point, to: Point): string {
   return `M${back(length - NODE_RADIUS)}L${back(tip)}M${back(tip + 7, 4.5)}L${back(tip)}L${back(tip + 7, -4.5)}`;
 }
 
-/** As text, so that the arrows are worked out again only when someone comes or goes. */
-const kin = computed(() =>
+/** This is text, so that the arrows are worked out again only when an agent comes or goes. */
+const parentPairs = computed(() =>
   [...agentsThen.value.values()]
     .map(({ id, parent }) => (parent && isShown(parent) ? `${parent} ${id}` : ""))
     .join(),
 );
 
 const lineage = computed(() =>
-  kin.value
+  parentPairs.value
     .split(",")
     .map((pair) => {
       const [from, to] = pair.split(" ").map((id) => chart.value.places.get(id));

@@ -17,8 +17,8 @@ const MARGIN = { x: 80, top: 70, bottom: 90 };
 /** Newcomers are fitted in around the others until the graph has grown by this much. */
 const OUTGROWN = 1.6;
 
-/** As text, so that the layout is run again only when someone is new. */
-const cast = computed(() => {
+/** This is text, so that the layout is run again only for a new agent. */
+const nodeIds = computed(() => {
   const shown = [...everyone.value.values()].filter(
     (each) => (each.task === task.value && !isPlainTerminal(each)) || firstContact.value.has(each.id),
   );
@@ -43,7 +43,7 @@ function tiesAmong(ids: ReadonlySet<string>): Tie[] {
 
 export const chart = computed<Chart>(() => {
   if (!isMeasured.value) return { width: 1, height: 1, places: new Map() };
-  const ids = JSON.parse(cast.value) as string[];
+  const ids = JSON.parse(nodeIds.value) as string[];
   const subject = `${task.value} ${historyComplete.value} ${isPortrait.value}`;
   if (subject !== kept.subject || ids.length > Math.max(8, kept.count * OUTGROWN)) {
     kept = { subject, count: ids.length, places: new Map() };

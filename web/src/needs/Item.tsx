@@ -21,9 +21,9 @@ import { sendMessage } from "../compose/drafts";
 import { Body } from "../details/Body";
 import { remarkOn } from "../details/delivery";
 import { RemarkNote, Route } from "../details/Messages";
+import { ApprovalChoices } from "../routines/ApprovalChoices";
+import { RoutineDetails } from "../routines/RoutineDetails";
 import { routineOfRun } from "../routines/routines";
-import { Terms } from "../routines/Terms";
-import { Verdict } from "../routines/Verdict";
 import { agents, readOnly } from "../state";
 import { FormDialog, showDialog } from "../ui/Modal";
 import { Icon, Time } from "../ui/parts";
@@ -125,8 +125,8 @@ function Matter({ need }: { need: Need }) {
     case "proposal":
       return (
         <>
-          <Terms routine={need.routine} />
-          <Verdict routine={need.routine} />
+          <RoutineDetails routine={need.routine} />
+          <ApprovalChoices routine={need.routine} />
         </>
       );
     case "word":

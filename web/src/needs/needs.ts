@@ -34,7 +34,7 @@ const hostStates = computed(() => {
 export const isReachable = (host: string): boolean =>
   connection.value === "live" && hostStates.value.get(host) === "online";
 
-/** At most one for an agent, and it shows a stall too. */
+/** An agent has at most one such entry, which also shows its stalled mail. */
 function mishapOf(agent: LiveAgent, setback: string | undefined): Need[] {
   const { id, failure } = agent;
   if (agent.status === "exited" && agent.crashed) return [{ id: `crash ${id}`, type: "crash", agent }];
@@ -99,7 +99,7 @@ const ofMessages = computed(() => {
   };
 });
 
-/** First what keeps an agent from working. */
+/** The needs that keep an agent from working come first. */
 export const needs = computed((): readonly Need[] => {
   const { dialogs, mishaps } = ofAgents.value;
   const { loops, words, failures } = ofMessages.value;
@@ -153,7 +153,7 @@ export function headline(need: Need): string {
   }
 }
 
-/** The party that it is about. */
+/** The party that a need is about. */
 export function subjectOf(need: Need): { id: string; host: string; task: string } {
   if ("agent" in need) return need.agent;
   if ("routine" in need) return { ...need.routine, id: need.routine.proposed_by.id };

@@ -17,7 +17,7 @@ export function occupantOf(seat: Seat): Member | undefined {
 
 export const desksIn = (room: Room): Desk[] => room.desks.filter((desk) => desk.seat.length);
 
-/** It is keyed by `keyOf`, as its computed values would not notice another seat. */
+/** The button must be keyed by `keyOf`, since its computed values would not notice a change of seat. */
 export function DeskButton({ desk, room }: { desk: Desk; room: Room }) {
   const occupant = useComputed(() => occupantOf(desk.seat));
   const isSelected = useComputed(

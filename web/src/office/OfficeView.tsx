@@ -13,9 +13,9 @@ import { chooseLayout, LAYOUTS, layout, plan } from "./arrangement";
 import { Outdoors } from "./art/Outdoors";
 import { Terrace } from "./art/Terrace";
 import { Worker } from "./art/Worker";
+import { Piles, routeOf, Ties } from "./Envelopes";
 import { FloorScenery, FloorView } from "./FloorView";
 import { People } from "./People";
-import { Piles, routeOf, Ties } from "./Post";
 
 export function OfficeView() {
   const current = plan.value;

@@ -27,7 +27,7 @@ export function chooseLayout(choice: Layout): void {
   chosen.value = new Map(chosen.value).set(task.value, choice);
 }
 
-/** The office keeps a desk for everyone who has been on show. Once the past has been, that is everyone. */
+/** The office keeps a desk for every agent that it has shown. After a replay, that is all on record. */
 const hasReplayed = signal(false);
 const shownLive = new Set<string>();
 task.subscribe(() => {
@@ -38,21 +38,21 @@ effect(() => {
   if (moment.value !== null) hasReplayed.value = true;
 });
 
-const isHere = (figure: AgentSummary | null | undefined) => Boolean(figure && !figure.archived);
+const isHere = (summary: AgentSummary | null | undefined) => Boolean(summary && !summary.archived);
 
-/** Null if it is here, or if its leaving is not on record. */
+/** When an agent left. Null if it is still here, or if its leaving is not on record. */
 function departureOf(id: string): number | null {
   if (isHere(agents.value.get(id))) return null;
   const entries = record.value.past.agents.get(id)?.entries ?? [];
   return entries[entries.findLastIndex((entry) => isHere(entry.value)) + 1]?.time ?? null;
 }
 
-/** As text, so that the plan is drawn up again only when someone comes or goes. */
+/** This is text, so that the plan is drawn up again only when an agent comes or goes. */
 const roster = computed(() => {
   const ours = [...everyone.value.values()]
-    .filter((figure) => figure.task === task.value && !isPlainTerminal(figure))
+    .filter((summary) => summary.task === task.value && !isPlainTerminal(summary))
     .sort(byAge);
-  const parents = new Map(ours.map((figure) => [figure.id, figure.parent]));
+  const parents = new Map(ours.map((summary) => [summary.id, summary.parent]));
   for (const { id } of ours) if (isHere(agents.value.get(id))) shownLive.add(id);
   const wasHere = (id: string) =>
     record.value.past.agents.get(id)?.entries.some((entry) => isHere(entry.value));

@@ -13,7 +13,7 @@ export interface Stay {
   until: number | null;
 }
 
-/** Those who have had one desk, one after the other. */
+/** The agents that have had one desk, one after the other. */
 export type Seat = Stay[];
 
 export interface Cabin {

@@ -41,7 +41,7 @@ export function sortOf({ type }: ArtifactView): Sort {
 const revoked = computed(() => [...hosts.value.values()].filter((host) => host.state === "revoked").length);
 const asked = new Map<string, Promise<ArtifactView[]>>();
 
-/** Oldest first. Many messages may want one Task's at once, and they share a request. */
+/** A Task's artifacts, oldest first. Many messages may want them at once, and so share a request. */
 export function useArtifacts(task: string) {
   function ask(): Promise<ArtifactView[]> {
     const key = [task, connections.peek(), revisions.peek().get("artifact"), revoked.peek()].join();

@@ -3,7 +3,7 @@
 import { batch, computed, signal } from "@preact/signals";
 import { chooseTask, isNarrow, showPanel, task, view } from "../state";
 
-/** In place of an artifact's name, which never starts with a dot. */
+/** This stands where an artifact's name would, which never starts with a dot. */
 export const ALL_NOTES = ".notes";
 
 const byTask = signal<ReadonlyMap<string, string | null>>(new Map());
@@ -14,7 +14,7 @@ export function choose(name: string | null, within = task.value): void {
   byTask.value = new Map(byTask.value).set(within, name);
 }
 
-/** From anywhere in the page. */
+/** Opens an artifact in the Output view, from anywhere in the page. */
 export function showArtifact(within: string, name: string): void {
   batch(() => {
     chooseTask(within);

@@ -4,7 +4,7 @@ import { type ArtifactView, type DownloadFrame, type ErrorFrame, MAX_ARTIFACT } 
 import { authorization, openSocket } from "../api/link";
 import { type Answer, Refusal } from "../api/operations";
 
-export interface Transfer {
+export interface TransferOptions {
   /** From 0 to 1. */
   onProgress: (share: number) => void;
   signal?: AbortSignal;
@@ -20,7 +20,7 @@ export function checkSize(file: File): void {
 export async function upload(
   file: File,
   to: { task: string; name?: string; attach?: "1" },
-  { onProgress, signal }: Transfer,
+  { onProgress, signal }: TransferOptions,
 ): Promise<Answer<ArtifactView>> {
   checkSize(file);
   // `fetch` doesn't tell how much it has sent.
@@ -42,7 +42,10 @@ export async function upload(
 }
 
 /** The daemon first gets all of it and checks its hash, which is the first half of the progress. */
-export function download({ name, task }: ArtifactView, { onProgress, signal }: Transfer): Promise<Blob> {
+export function download(
+  { name, task }: ArtifactView,
+  { onProgress, signal }: TransferOptions,
+): Promise<Blob> {
   const socket = openSocket("/api/download", { name, task });
   const parts: Blob[] = [];
   let [received, size] = [0, 1];

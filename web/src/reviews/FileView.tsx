@@ -133,7 +133,7 @@ function Lines({ file, sha256, notes, draft }: Props) {
   );
 }
 
-/** The style sheet draws them, so that they are not copied with the code. */
+/** The style sheet draws the line numbers, so that they are not copied with the code. */
 const numbersOf = ([old, now]: DiffLine) => ({ "data-old": old, "data-new": now });
 
 function labelOf([old, now]: DiffLine): string {

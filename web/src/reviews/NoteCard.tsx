@@ -67,14 +67,14 @@ export function NoteCard({ note, isApart = false, children }: Props) {
       <p class="prose">{visible(note.text)}</p>
       <div class="note-fates">
         {resolver && (
-          <Fate tone="green" icon={Check}>
+          <Remark tone="green" icon={Check}>
             Resolved by {nameOf(resolver)}
-          </Fate>
+          </Remark>
         )}
         {note.outdated && (
-          <Fate tone="amber" icon={RotateCcw}>
+          <Remark tone="amber" icon={RotateCcw}>
             Its diff has changed
-          </Fate>
+          </Remark>
         )}
         {note.deliveries.map((each) => (
           <Sent key={each.message} {...each} />
@@ -94,7 +94,7 @@ export function NoteCard({ note, isApart = false, children }: Props) {
   );
 }
 
-function Fate({ tone, icon, children }: { tone: Tone; icon: LucideIcon; children: ComponentChildren }) {
+function Remark({ tone, icon, children }: { tone: Tone; icon: LucideIcon; children: ComponentChildren }) {
   return (
     <span class="chip" data-tone={tone}>
       <Icon of={icon} size={12} />
@@ -106,9 +106,9 @@ function Fate({ tone, icon, children }: { tone: Tone; icon: LucideIcon; children
 function Sent({ to, status, reason }: ReviewDeliveryView) {
   const [words, tone, icon] = FATES[status];
   return (
-    <Fate tone={tone} icon={icon}>
+    <Remark tone={tone} icon={icon}>
       {words} {nameOf(to)}
       {icon === TriangleAlert && `. ${causeOf(reason)}`}
-    </Fate>
+    </Remark>
   );
 }

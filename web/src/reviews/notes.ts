@@ -5,13 +5,13 @@ import type { ReviewNoteView } from "../api/generated";
 import { run } from "../api/operations";
 import { useReading } from "../state";
 
-/** Those of the Task on show, oldest first. */
+/** The review notes of the Task on show, oldest first. */
 export function useNotes() {
   const ask = async (task: string) => (await run("review_list", { task, all: true })).result;
   return useReading(ask, ["review", "verdict", "delivery", "artifact"]);
 }
 
-/** One that may have arrived counts as sent. */
+/** A note that may have arrived counts as sent. */
 export const isUnsent = (note: ReviewNoteView): boolean =>
   !note.resolved && note.deliveries.every(({ status }) => status === "not_delivered");
 

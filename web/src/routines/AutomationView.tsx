@@ -9,7 +9,7 @@ import { Watches } from "../watches/Watches";
 import { RoutineCard } from "./RoutineCard";
 import { RoutineDialog } from "./RoutineDialog";
 import { routines } from "./routines";
-import { Shelf } from "./Shelf";
+import { Section } from "./Section";
 
 const EMPTY = {
   icon: CalendarClock,
@@ -24,7 +24,7 @@ export function AutomationView() {
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, also by keyboard
     <div class="automation" tabIndex={0}>
       <OnlyYours what="Routines and watches" />
-      <Shelf
+      <Section
         title="Launches and routines"
         cards={list
           ?.filter((routine) => routine.task === task.value)

@@ -23,11 +23,11 @@ import { FormDialog, showDialog } from "../ui/Modal";
 import { Icon, Problem } from "../ui/parts";
 import type { Tone } from "../ui/status";
 import { announce, toast } from "../ui/Toasts";
+import { ApprovalChoices } from "./ApprovalChoices";
+import { RoutineDetails } from "./RoutineDetails";
 import { RoutineDialog } from "./RoutineDialog";
 import { Runs } from "./Runs";
 import { named, readRoutines } from "./routines";
-import { Terms } from "./Terms";
-import { Verdict } from "./Verdict";
 
 const STATES: Record<RoutineView["state"], [string, LucideIcon, Tone]> = {
   proposed: ["Waits for approval", ShieldQuestion, "amber"],
@@ -89,9 +89,9 @@ export function RoutineCard({ routine }: { routine: RoutineView }) {
           </>
         )}
       </div>
-      <Terms routine={routine} />
+      <RoutineDetails routine={routine} />
       <Problem text={problem} />
-      {state !== "approved" && mayWrite.value && <Verdict routine={routine} />}
+      {state !== "approved" && mayWrite.value && <ApprovalChoices routine={routine} />}
       {(state === "approved" || routine.runs.length > 0) && <Runs routine={routine} />}
     </li>
   );

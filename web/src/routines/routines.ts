@@ -9,16 +9,16 @@ import { isPlainTerminal } from "../world";
 /** Two hosts may have given out one name, so an operation gets the id. */
 export const named = ({ id, task }: RoutineView) => ({ name: id, task });
 
-/** A failure keeps the last list beside it. */
+/** After a failure, `list` is still the last one that was read. */
 export const routines = signal<{ list?: RoutineView[]; error?: unknown }>({});
 
-/** By the id of the terminal or message of each run. */
+/** Each run's routine, by the id of the run's terminal or message. */
 export const routineOfRun = computed(
   () =>
     new Map(routines.value.list?.flatMap((routine) => routine.runs.map(({ id }) => [id, routine] as const))),
 );
 
-/** A run's result is on its terminal's card. */
+/** This changes when the routines must be read again. A run's result is on its terminal's card. */
 const stamp = computed(() => {
   const terminals = [...agents.value.values()].filter(isPlainTerminal);
   const states = terminals.map(({ id, status }) => `${id} ${status === "exited"}`);

@@ -1,4 +1,4 @@
-/** What the person may do in the current Task. */
+// What the person may do in the current Task.
 
 import { computed } from "@preact/signals";
 import { readOnly, task, tasks } from "../state";

@@ -20,7 +20,7 @@ import { Dialogs, showDialog } from "../ui/Modal";
 import { Empty, Icon } from "../ui/parts";
 import { Toasts } from "../ui/Toasts";
 import { agentsThen } from "../world";
-import { ConnectionWarning, Doorstep } from "./Connection";
+import { ConnectingScreen, ConnectionWarning } from "./Connection";
 import { Header, TabBar } from "./Header";
 import { VIEWS } from "./views";
 
@@ -30,7 +30,7 @@ const isVacant = computed(() => agentsThen.value.size === 0 && !isReplaying.valu
 export function App() {
   return (
     <>
-      {loaded.value ? <Shell /> : <Doorstep />}
+      {loaded.value ? <Shell /> : <ConnectingScreen />}
       {!hasSession.value && <Toasts />}
     </>
   );
@@ -57,7 +57,7 @@ function Shell() {
   );
 }
 
-/** There may be hundreds of stops in the tree. */
+/** A link past the tree, which may have hundreds of stops for Tab. */
 function Skip() {
   const target = () => document.getElementById("side-title") ?? document.getElementById("stage");
   return (

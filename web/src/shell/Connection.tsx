@@ -8,14 +8,14 @@ import { Command } from "../ui/Command";
 import { Empty, Icon, Said } from "../ui/parts";
 import type { Tone } from "../ui/status";
 
-interface Standing {
+interface ConnectionStatus {
   word: string;
   icon: LucideIcon;
   tone: Tone;
   warning?: string;
 }
 
-const standing = computed((): Standing => {
+const standing = computed((): ConnectionStatus => {
   if (connection.value === "refused") {
     const warning =
       "This link no longer works, so nothing here is up to date. Run `longwire office` for a new one.";
@@ -75,7 +75,7 @@ export function ConnectionWarning() {
 }
 
 /** The whole page, until there is something to show. */
-export function Doorstep() {
+export function ConnectingScreen() {
   return (
     <main class="doorstep" aria-live="polite">
       <h1 class="visually-hidden">Agent office</h1>

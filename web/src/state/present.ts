@@ -13,7 +13,7 @@ import type {
 } from "../api/generated";
 
 export const agents = signal<ReadonlyMap<string, LiveAgent>>(new Map());
-/** By id. Everything else names a host by its name. */
+/** The hosts, by id. Everything else refers to a host by its name. */
 export const hosts = signal<ReadonlyMap<string, LiveHost>>(new Map());
 export const tasks = signal<ReadonlyMap<string, LiveTask>>(new Map());
 export const jobs = signal<ReadonlyMap<string, LiveJob>>(new Map());

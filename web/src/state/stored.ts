@@ -2,26 +2,26 @@
 
 import { type Signal, signal } from "@preact/signals";
 
-type Shelf = "localStorage" | "sessionStorage";
+type StorageArea = "localStorage" | "sessionStorage";
 
-export function recall(key: string, shelf: Shelf = "localStorage"): string | null {
+export function recall(key: string, area: StorageArea = "localStorage"): string | null {
   try {
-    return window[shelf].getItem(`longwire.${key}`);
+    return window[area].getItem(`longwire.${key}`);
   } catch {
     return null;
   }
 }
 
-export function remember(key: string, value: string | null, shelf: Shelf = "localStorage"): void {
+export function remember(key: string, value: string | null, area: StorageArea = "localStorage"): void {
   try {
-    if (value === null) window[shelf].removeItem(`longwire.${key}`);
-    else window[shelf].setItem(`longwire.${key}`, value);
+    if (value === null) window[area].removeItem(`longwire.${key}`);
+    else window[area].setItem(`longwire.${key}`, value);
   } catch {
     // It is full or forbidden.
   }
 }
 
-/** One of `choices`, at first the first. */
+/** A stored signal that holds one of `choices`. The first is the default. */
 export function storedChoice<const T extends string>(key: string, choices: readonly [T, ...T[]]): Signal<T> {
   const choice = signal(choices.find((each) => each === recall(key)) ?? choices[0]);
   choice.subscribe((value) => remember(key, value));

@@ -29,7 +29,7 @@ export function Modal({ label, onDismiss, ...rest }: ModalProps) {
 
 const current = signal<VNode | null>(null);
 
-/** One at a time, over everything else. */
+/** Only one dialog shows at a time, over everything else. */
 export function showDialog(dialog: VNode): void {
   current.value = dialog;
 }

@@ -17,7 +17,7 @@ const toasts = signal<readonly Toast[]>([]);
 const spoken = signal({ id: 0, text: "" });
 let lastId = 0;
 
-/** For a screen reader alone. */
+/** Only a screen reader tells this. */
 export function announce(text: string): void {
   spoken.value = { id: ++lastId, text };
 }

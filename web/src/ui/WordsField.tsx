@@ -1,4 +1,4 @@
-// Where a command is typed. It is no `input`, which would join pasted lines into one without a word.
+// Where a command is typed. It is not an `input`, which would silently join pasted lines into one.
 
 import { Field, VERBATIM } from "./parts";
 

@@ -3,7 +3,7 @@
 import { GitPullRequest } from "lucide-preact";
 import { run } from "../api/operations";
 import { HostField, ReceiverField } from "../hosts/fields";
-import { Shelf } from "../routines/Shelf";
+import { Section } from "../routines/Section";
 import { useReading } from "../state";
 import { keysOf, oneOf } from "../ui/choices";
 import { FormDialog } from "../ui/Modal";
@@ -21,7 +21,7 @@ export function Watches() {
   const { value, error } = useReading(async (task) => (await run("watch_list", { task })).result, ["watch"]);
   const newestFirst = value && [...value].reverse();
   return (
-    <Shelf
+    <Section
       title="Pull request watches"
       cards={newestFirst?.map((watch) => <WatchCard key={watch.id} watch={watch} />)}
       error={error}

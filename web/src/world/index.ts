@@ -1,6 +1,6 @@
 // The model: the true state of the current Task at any moment.
 
-export * from "./cast";
+export * from "./members";
 export * from "./messages";
 export * from "./paced";
 export * from "./world";

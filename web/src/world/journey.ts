@@ -16,7 +16,7 @@ export interface Leg {
 /** A status that lasts less than this is passed through without a stop. */
 export const BRIEF = 1000;
 
-/** Null if it failed, and so goes nowhere. */
+/** Null if the message failed, and so goes nowhere. */
 export function placeOf(step: HistoryStep): Place | null {
   if (hasFailed(step.status)) return null;
   if (step.status === "pending") return "sender";

@@ -17,5 +17,5 @@ export function stepAt(message: HistoryMessage, moment: number | null): HistoryS
 export const hasArrived = (status: Status): boolean => status === "delivered" || status === "replied";
 export const hasFailed = (status: Status): boolean => status === "not_delivered" || status === "unconfirmed";
 
-/** The same for both directions. */
+/** A conversation's key, which is the same for both directions. */
 export const pairKey = (a: string, b: string): string => (a < b ? `${a} ${b}` : `${b} ${a}`);

@@ -5,22 +5,22 @@ import type { Past } from "./past";
 import { append } from "./sorted";
 
 /** An agent with no change on record before `moment` was, from its creation, as it was first known. */
-export function figuresAt(
+export function summariesAt(
   present: ReadonlyMap<string, LiveAgent>,
   past: Past,
   moment: number | null,
 ): AgentSummary[] {
   if (moment === null) return [...present.values()];
-  const figures: AgentSummary[] = [];
+  const summaries: AgentSummary[] = [];
   for (const id of new Set([...present.keys(), ...past.agents.keys()])) {
     const track = past.agents.get(id);
     const recorded = track?.at(moment);
-    if (recorded) figures.push(recorded);
+    if (recorded) summaries.push(recorded);
     if (recorded !== undefined) continue;
     const first = track?.firstKnown ?? present.get(id);
-    if (first && first.created_at <= moment) figures.push(first);
+    if (first && first.created_at <= moment) summaries.push(first);
   }
-  return figures;
+  return summaries;
 }
 
 /** A record that starts with a host's going offline says that it was online until then. */

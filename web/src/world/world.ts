@@ -3,10 +3,10 @@
 import { computed, signal } from "@preact/signals";
 import type { AgentSummary, HistoryMessage, JobSummary, LiveHost } from "../api/generated";
 import { agents, hosts, jobs, task } from "../state";
-import { firstContact, hostNames, taskMessages } from "./cast";
+import { firstContact, hostNames, taskMessages } from "./members";
 import { sentAt } from "./messages";
 import { record } from "./record";
-import { figuresAt, hostStateAt, openJobsAt, rolesAt } from "./snapshot";
+import { hostStateAt, openJobsAt, rolesAt, summariesAt } from "./snapshot";
 import { countUntil } from "./sorted";
 
 export interface Member extends AgentSummary {
@@ -58,15 +58,15 @@ export const hostsThen = computed<World["hosts"]>(() => {
 const made = new WeakMap<AgentSummary, Member>();
 
 function memberOf(
-  figure: AgentSummary,
+  summary: AgentSummary,
   roles: readonly string[],
   otherTask: boolean,
   stale: boolean,
 ): Member {
-  const old = made.get(figure);
+  const old = made.get(summary);
   if (old?.otherTask === otherTask && old.stale === stale && old.roles.join() === roles.join()) return old;
-  const member = { ...figure, roles, otherTask, stale };
-  made.set(figure, member);
+  const member = { ...summary, roles, otherTask, stale };
+  made.set(summary, member);
   return member;
 }
 
@@ -77,11 +77,11 @@ export const agentsThen = computed<World["agents"]>(() => {
   const { past } = record.value;
   const roles = rolesAt(agents.value, past, moment.value);
   const members = new Map<string, Member>();
-  for (const figure of figuresAt(agents.value, past, moment.value).sort(byAge)) {
-    const otherTask = figure.task !== task.value;
-    if (otherTask && !hasMadeContact(figure.id)) continue;
-    const stale = hostsThen.value.get(figure.host)?.state !== "online";
-    members.set(figure.id, memberOf(figure, roles.get(figure.id) ?? [], otherTask, stale));
+  for (const summary of summariesAt(agents.value, past, moment.value).sort(byAge)) {
+    const otherTask = summary.task !== task.value;
+    if (otherTask && !hasMadeContact(summary.id)) continue;
+    const stale = hostsThen.value.get(summary.host)?.state !== "online";
+    members.set(summary.id, memberOf(summary, roles.get(summary.id) ?? [], otherTask, stale));
   }
   return members;
 });

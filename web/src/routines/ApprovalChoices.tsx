@@ -9,7 +9,7 @@ import { Note } from "../ui/parts";
 import { announce } from "../ui/Toasts";
 import { named, readRoutines } from "./routines";
 
-export function Verdict({ routine }: { routine: RoutineView }) {
+export function ApprovalChoices({ routine }: { routine: RoutineView }) {
   const { host, digest, state } = routine;
   if (!isReachable(host)) return <Note icon={CloudOff}>You can decide once {host} is within reach.</Note>;
 

@@ -6,26 +6,28 @@ import { agents, task } from "../state";
 import { sentAt } from "./messages";
 import { post, record } from "./record";
 
-/** Each run of a routine has one. It is on the board, but at no desk. */
+/** Each run of a routine has a plain terminal, which is on the board but has no desk. */
 export const isPlainTerminal = ({ kind }: Pick<AgentSummary, "kind">): boolean => kind === "shell";
 
 /** Every agent on record, of any Task, as it was last known. */
 export const everyone = computed<ReadonlyMap<string, AgentSummary>>(() => {
-  const figures = new Map<string, AgentSummary>(agents.value);
+  const summaries = new Map<string, AgentSummary>(agents.value);
   for (const [id, track] of record.value.past.agents) {
-    const last = figures.get(id) ?? track.entries.findLast((entry) => entry.value)?.value;
-    if (last) figures.set(id, last);
+    const last = summaries.get(id) ?? track.entries.findLast((entry) => entry.value)?.value;
+    if (last) summaries.set(id, last);
   }
-  return figures;
+  return summaries;
 });
 
-/** As text, so that a change of status doesn't have the messages sorted out again. */
+/** This is text, so that a change of status doesn't make the messages be filtered again. */
 const memberIds = computed(() =>
-  [...everyone.value.values()].flatMap((figure) => (figure.task === task.value ? figure.id : [])).join(" "),
+  [...everyone.value.values()]
+    .flatMap((summary) => (summary.task === task.value ? summary.id : []))
+    .join(" "),
 );
 const members = computed(() => new Set(memberIds.value.split(" ")));
 
-/** Those that this Task's agents are on, or were. */
+/** The hosts that this Task's agents are on, or were. */
 export const hostNames = computed(
   () => new Set([...members.value].map((id) => everyone.peek().get(id)?.host)),
 );

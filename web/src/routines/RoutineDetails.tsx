@@ -7,7 +7,7 @@ import { agents } from "../state";
 import { Note, Time } from "../ui/parts";
 import { nameOf, visible } from "../ui/text";
 
-export function Terms({ routine }: { routine: RoutineView }) {
+export function RoutineDetails({ routine }: { routine: RoutineView }) {
   const { digest, state, proposed_by: proposer } = routine;
   const isApproved = state === "approved";
   const firstSeen = useRef(digest);
@@ -85,7 +85,7 @@ function When({ routine: { when, cron, zone, upcoming, state } }: { routine: Rou
   );
 }
 
-/** On the schedule's own clock or, if this browser doesn't know that one, on another that it names. */
+/** A time in the schedule's zone. If this browser doesn't know that zone, the text names the one used. */
 function inZone(time: number, timeZone: string): string {
   const date = new Date(time);
   const parts: Intl.DateTimeFormatOptions = {

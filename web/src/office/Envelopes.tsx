@@ -66,7 +66,7 @@ export function Piles() {
   );
 }
 
-/** Then the cabin shows whose child it is. */
+/** An agent that sits with its team's lead needs no line, since the cabin shows whose child it is. */
 function sitsWithLead(agent: Member): boolean {
   const parent = agentsThen.value.get(agent.parent ?? "");
   return parent?.host === agent.host && parent.parent === null;

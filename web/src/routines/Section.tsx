@@ -17,10 +17,10 @@ interface Props {
   empty: { icon: LucideIcon; title: string; text: ComponentChildren };
 }
 
-export function Shelf({ title, cards, error, add, empty }: Props) {
+export function Section({ title, cards, error, add, empty }: Props) {
   return (
-    <section class="shelf" aria-label={title}>
-      <div class="shelf-head">
+    <section class="automation-section" aria-label={title}>
+      <div class="automation-section-head">
         <h2>{title}</h2>
         {cards && cards.length > 0 && <span class="panel-count">{cards.length}</span>}
         {mayWrite.value && (
@@ -34,7 +34,7 @@ export function Shelf({ title, cards, error, add, empty }: Props) {
       {!cards && !error && <p class="faint">Loading…</p>}
       {cards && cards.length > 0 && <ul class="automata">{cards}</ul>}
       {cards?.length === 0 && (
-        <div class="shelf-empty">
+        <div class="automation-section-empty">
           <Empty icon={empty.icon} title={empty.title}>
             <p>{empty.text}</p>
           </Empty>
