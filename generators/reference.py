@@ -96,7 +96,8 @@ def _in_words(shape: Shape, page: str = "") -> str:
             case Named(name):
                 words.append(f"[{_title(name)}]({page}#{_title(name)})")
     *most, last = dict.fromkeys(words)
-    return f"{', '.join(most)} or {last}" if most else last
+    comma = "," * any(" of " in each for each in most)  # or `last` would seem to be in the array
+    return f"{', '.join(most)}{comma} or {last}" if most else last
 
 
 def _title(record: str) -> str:
