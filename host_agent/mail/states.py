@@ -82,27 +82,27 @@ class Word(Enum):
     REPLY_ARRIVED = auto()
 
 
-Table = dict[MessageState, dict[Happening | Word, MessageState]]
+Moves = dict[Happening | Word, MessageState]
 
 # The receiver knows best, so its receipts and its reply overrule whatever the sender or the relay concluded.
-_RECEIVERS_WORD: dict[Happening | Word, MessageState] = {
+_RECEIVERS_WORD: Moves = {
     Word.RECEIPT_COLLECTED: MessageState.AT_RECEIVER,
     Word.RECEIPT_DELIVERED: MessageState.DELIVERED,
     Word.RECEIPT_NOT_DELIVERED: MessageState.NOT_DELIVERED,
     Word.RECEIPT_UNCONFIRMED: MessageState.UNCONFIRMED,
     Word.REPLY_ARRIVED: MessageState.REPLIED,
 }
-_RELAYS_LAST_WORD: dict[Happening | Word, MessageState] = {
+_RELAYS_LAST_WORD: Moves = {
     Word.RELAY_SAW_CLAIM: MessageState.AT_RECEIVER,
     Word.RELAY_DROPPED: MessageState.NOT_DELIVERED,
     Word.RELAY_CANNOT_TELL: MessageState.UNCONFIRMED,
 }
-_LOSING_TRACK: dict[Happening | Word, MessageState] = {
+_LOSING_TRACK: Moves = {
     Happening.RECEIVER_CUT_OFF: MessageState.UNCONFIRMED,
     Happening.DOUBTED: MessageState.ASKING_RECEIVER,
 }
 
-SENDERS_COPY: Table = {
+SENDERS_COPY: dict[MessageState, Moves] = {
     MessageState.NEW: {
         Happening.ATTEMPTED: MessageState.SUBMITTING,
         Happening.EXPIRED: MessageState.NOT_DELIVERED,
@@ -141,7 +141,7 @@ SENDERS_COPY: Table = {
     MessageState.REPLIED: {Word.RECEIPT_DELIVERED: MessageState.REPLIED},
 }
 
-RECEIVERS_COPY: Table = {
+RECEIVERS_COPY: dict[MessageState, Moves] = {
     MessageState.CLAIMING: {
         Word.CLAIM_WON: MessageState.IN_LINE,
         Word.CLAIM_TOO_LATE: MessageState.NOT_DELIVERED_IN_LINE,
@@ -215,13 +215,10 @@ class IllegalMove(RuntimeError):
 
 
 def check_first_state(message: Message) -> None:
-    first = (
-        MessageState.NEW
-        if message.is_outbound
-        else MessageState.CLAIMING
-        if message.is_inbound
-        else MessageState.AT_GATE
-    )
+    if message.is_outbound:
+        first = MessageState.NEW
+    else:
+        first = MessageState.CLAIMING if message.is_inbound else MessageState.AT_GATE
     if MessageState.of(message) is not first:
         raise IllegalMove(f"message {message.id} must begin as {first}, and is {MessageState.of(message)}")
 
