@@ -1,4 +1,6 @@
-"""The rule that keeps a forgotten envelope from being accepted again."""
+"""Refusing the replay of an envelope whose id has been pruned from the database."""
+
+from functools import partial
 
 from host_agent.base.clock import now
 from host_agent.store.database import Database
@@ -6,7 +8,7 @@ from shared import limits
 
 
 class ReplayHorizon:
-    """The highest deadline of any id that has been pruned. Unlike the clock, it never moves back."""
+    """The latest deadline among the pruned ids. Unlike the clock, it never moves back."""
 
     def __init__(self, database: Database, name: str) -> None:
         self._database = database
@@ -18,5 +20,7 @@ class ReplayHorizon:
 
     def forget_up_to(self, deadline: int | None) -> None:
         if deadline and deadline > self._pruned:
-            self._pruned = deadline
-            self._database.put(self._key, deadline)
+            with self._database.transaction():
+                self._database.put(self._key, deadline)
+                self._database.on_rollback(partial(setattr, self, "_pruned", self._pruned))
+                self._pruned = deadline

@@ -18,6 +18,7 @@ from shared.errors import ReportedError
 log = logging.getLogger(__name__)
 
 _PATIENCE = 60.0  # seconds of failing, after which the person is told
+_LEAST_FAILURES = 3  # work that runs for hours may fail twice in that time and be well
 _DISK_PAUSE = (0.5, 1.0)  # seconds; short, so that work goes on as soon as the disk has room
 
 
@@ -28,7 +29,8 @@ class _Work:
     delay: float
     is_wanted: bool = True  # it was asked for since its latest attempt began
     was_tried: asyncio.Event = field(default_factory=asyncio.Event)
-    failing_since: float | None = None
+    failures: int = 0  # in a row
+    failing_since: float = 0.0
     complaint: str | None = None  # for the person, once it has failed for long enough
     was_announced: bool = False
 
@@ -84,23 +86,26 @@ class RetryWorker:
             work.is_wanted = False
             try:
                 await work.attempt()
-            except Exception as error:
+            except (Exception, asyncio.CancelledError) as error:
+                if _is_cancelled():  # otherwise something that the attempt awaited was
+                    raise
                 work.is_wanted = True
                 work.was_tried.set()
                 self._note_failure(work, error)
                 is_the_disk = isinstance(error, StorageFailed)
                 await asyncio.sleep(random.uniform(*_DISK_PAUSE) if is_the_disk else next(waits))
             else:
-                work.failing_since = work.complaint = None
+                work.failures, work.complaint, waits = 0, None, pauses()
         work.was_tried.set()
         del self._work[key]
 
-    def _note_failure(self, work: _Work, error: Exception) -> None:
-        if work.failing_since is None:
+    def _note_failure(self, work: _Work, error: BaseException) -> None:
+        work.failures += 1
+        if work.failures == 1:
             work.failing_since = time.monotonic()
             is_bug = not isinstance(error, ReportedError)
             log.warning("can't %s for now: %s", work.purpose, error, exc_info=is_bug)
-        if time.monotonic() - work.failing_since < _PATIENCE:
+        if work.failures < _LEAST_FAILURES or time.monotonic() - work.failing_since < _PATIENCE:
             return
         why = error.message if isinstance(error, ReportedError) else "`longwire logs` has the details."
         work.complaint = f"This host keeps failing to {work.purpose}, and goes on trying. {why}"
@@ -108,3 +113,8 @@ class RetryWorker:
             with suppress(StorageFailed):  # the next failure tries again
                 self._events.announce("keeps_failing", work.complaint)
                 work.was_announced = True
+
+
+def _is_cancelled() -> bool:
+    task = asyncio.current_task()
+    return task is not None and task.cancelling() > 0

@@ -105,6 +105,15 @@ def test_what_was_pruned_while_the_clock_ran_ahead_stays_refused(database):
     assert (horizon.is_fresh(pruned), horizon.is_fresh(pruned + 1)) == (False, True)
 
 
+def test_a_horizon_that_a_failed_commit_undid_is_stored_by_the_next(database):
+    horizon, pruned = ReplayHorizon(database, "messages"), now() + limits.HOUR
+    with pytest.raises(ZeroDivisionError), database.transaction():
+        horizon.forget_up_to(pruned)
+        raise ZeroDivisionError
+    horizon.forget_up_to(pruned)
+    assert not ReplayHorizon(database, "messages").is_fresh(pruned)
+
+
 def test_a_deadline_holds_with_five_minutes_of_grace(database):
     horizon = ReplayHorizon(database, "calls")
     assert (horizon.is_fresh(now() - 4 * limits.MINUTE), horizon.is_fresh(now() - 6 * limits.MINUTE)) == (

@@ -163,6 +163,16 @@ async def test_slow_work_holds_up_no_other_and_runs_again_if_it_was_added_meanwh
     assert (began, host.waiting()) == (["slow", "quick", "slow"], [])
 
 
+async def test_work_that_awaits_something_cancelled_is_tried_again(host):
+    (cancelled := asyncio.Future()).cancel()
+    waits = [cancelled, asyncio.sleep(0)]
+    host.follow_ups.handle_async(COUNT, lambda _: waits.pop(0))
+    host.follow_ups.start()
+    host.add(COUNT, "a")
+    await until(lambda: not host.waiting())
+    assert waits == []
+
+
 async def test_work_does_not_inherit_the_context_of_its_cause(host):
     caller, seen = contextvars.ContextVar("caller", default=None), []
 
