@@ -18,7 +18,7 @@ from shared.names import abbreviates, tidy
 from shared.roster import Entry, HostAdded, HostRenamed, HostRevoked, Repaired, Roster
 from shared.wire import HostPresence
 
-# Stands for this host wherever a host's id is kept. Its real id changes if it enrolls anew.
+# HERE stands for this host wherever a host's id is kept, since its real id changes if it enrolls anew.
 HERE = "here"
 ROSTER = "roster"  # the subject of events about the roster as a whole
 
@@ -85,7 +85,7 @@ class Account:
         return self.name if host == HERE else member.name if member else host[:8]
 
     def qualify(self, label: str, host: str) -> str:
-        """A target that finds that agent from any host."""
+        """An agent's name with its host's, which finds it from any host."""
         return f"{label}@{self.name_of(host)}"
 
     def peers(self) -> list[str]:
@@ -95,11 +95,11 @@ class Account:
         ]
 
     def unrecorded_revocations(self) -> list[str]:
-        """The other hosts that only this one has shut out so far."""
+        """The hosts that this one has revoked, and that the roster still lists as active."""
         return sorted(filter(self.roster.is_active, self.denied - {self.keys.host_id}))
 
     def is_revoked(self, host: str) -> bool:
-        """Whether it is shut out, as another account's host always is."""
+        """Whether a host is shut out. A host of another account always is."""
         if host == HERE:
             return self.enrollment is not None and self.is_revoked(self.keys.host_id)
         return host in self.denied or not self.roster.is_active(host)
@@ -162,7 +162,7 @@ class Account:
             )
 
     def enroll(self, enrollment: Enrollment, roster: Roster) -> None:
-        """A host that comes from another history brings along the revocations that only it knew of."""
+        """Join an account. A host that comes from a fork of it keeps the revocations that only it knew of."""
         inviter = roster.members[self.keys.host_id].invited_by
         known = {
             member.id
@@ -196,7 +196,7 @@ class Account:
             )
 
     def replace_keys(self) -> None:
-        """Revocation is permanent, so a revoked host joins again as a new one."""
+        """Make new keys. Revocation is permanent, so a revoked host can join again only as a new one."""
         self.keys = create_keys(self.key_file)
 
     def extend(self, start: int, entries: list[bytes]) -> None:
@@ -217,7 +217,7 @@ class Account:
             self._events.publish(RosterChanged(len(self.roster)))
 
     def denied_at(self, host: str) -> int:
-        """The same moment each time that it is asked."""
+        """When this host revoked that one. The time is stored, so that each try signs the same entry."""
         moments = self._database.get("denied_at", dict[str, int]) or {}
         if host not in moments:
             moments[host] = now()
@@ -225,7 +225,7 @@ class Account:
         return moments[host]
 
     def set_presence(self, hosts: dict[str, HostPresence]) -> None:
-        """With none, not even this one, the link is down."""
+        """Take the relay's list of who is online. An empty list means that the link is down."""
         others = {host: seen for host, seen in hosts.items() if host in self.roster.members}
         others.pop(self.keys.host_id, None)
         before = self._sessions

@@ -1,4 +1,4 @@
-"""Calls between hosts that are online now: placing them, and taking each one once."""
+"""Calls between hosts that are online: placing them, and accepting each one only once."""
 
 from collections.abc import Callable
 
@@ -114,7 +114,7 @@ class Calls:
         return channel
 
     def end_broken(self, event: HostChanged) -> None:
-        """A call doesn't outlive the connection of either host."""
+        """End the calls with a host that has reconnected, left or been revoked."""
         for (host, _, _), (channel, session) in self._channels.items():
             if host == event.host and (
                 event.state == "revoked" or session not in (None, self._account.session_of(host))

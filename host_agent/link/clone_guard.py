@@ -48,7 +48,7 @@ _CLONED = "The relay says that a copy of this host's home has tried to connect. 
 _KEY = "copies"
 _INHERITED = "inherited"
 _GATHER = 0.1  # seconds; lets a receipt go first, and a burst share one mark
-_STILL_TRUE = limits.SECOND  # for which the relay's word holds
+_STILL_TRUE = limits.SECOND  # how long a confirmation by the relay holds
 
 
 class HomeChecked(Event, frozen=True):
@@ -62,7 +62,7 @@ class RestartNeeded(Event, frozen=True):
 
 
 class _Place(Struct, frozen=True):
-    """A copy of a disk needs a new boot, and a copy of the files gives the key file a new time of change."""
+    """Where a home runs. A copied disk has another boot, and copied files another time of change."""
 
     boot: str
     keys_changed: int
@@ -70,9 +70,9 @@ class _Place(Struct, frozen=True):
 
 class _Record(Struct, frozen=True):
     host: str
-    marks: list[wire.Mark] = []  # the last that the relay took, and those sent since
+    marks: list[wire.Mark] = []  # the last mark that the relay took, and those sent since
     place: _Place | None = None  # where the relay last confirmed this home
-    rival: wire.Mark | None = None  # another copy's, until this one has taken its place
+    rival: wire.Mark | None = None  # another copy's mark, until this copy has taken its place
     role: Literal["current", "behind", "stood_down", "taking_over"] = "current"
 
 
@@ -115,7 +115,7 @@ class CloneGuard:
         return not (self._is_alone or self._is_cut_off or is_recent)
 
     def inherit(self, waiting: list[str]) -> list[str]:
-        """Those that waited when this home first ran in its present place. No copy has the later ones."""
+        """The messages that waited when this home first ran here. No other copy can have later ones."""
         place, known = self._place(), self._database.get(_INHERITED, tuple[_Place, list[str]])
         if known and known[0] == place:
             return known[1]
@@ -124,9 +124,10 @@ class CloneGuard:
         return waiting
 
     async def confirm(self) -> None:
-        """Before doing what has waited, and so may be in a snapshot. A copy that is behind never returns.
+        """Ask the relay before doing work that has waited, which a snapshot may also hold.
 
-        A host whose relay is out of reach must go on working, so then it returns without an answer.
+        A copy that is behind restarts, and never returns from this. A host whose relay is out of reach must
+        go on working, so then this returns without an answer.
         """
         if not self.can_ask:
             return
@@ -142,11 +143,11 @@ class CloneGuard:
             self._askers.remove(answered)
 
     def move_on(self) -> None:
-        """After something that a copy from before it must not do again, or contradict."""
+        """Send a new mark soon. Call this after anything that an older copy must not repeat or undo."""
         self._due.set()
 
     def cut_off(self) -> None:
-        """A try to reach the relay has failed. A connection that merely ended says nothing yet."""
+        """Note that a try to reach the relay has failed. A connection that merely ended doesn't count."""
         self._is_cut_off = True
         self._release(self._askers)
 
@@ -178,7 +179,7 @@ class CloneGuard:
                 self._start_over(0)
 
     def take_over(self, delay: float) -> None:
-        """The other copy has gone on meanwhile, so this is one more gap."""
+        """Take the other copy's place. That one has gone on meanwhile, so this database has a gap."""
         with self._database.transaction():
             self._save(role="taking_over")
             self._start_over(delay)
@@ -194,7 +195,7 @@ class CloneGuard:
             and welcome.mark
             and is_authentic(self._account.keys, welcome.mark)
         ):
-            self._save(rival=welcome.mark)  # for the next mark to rise above, whatever the other's clock says
+            self._save(rival=welcome.mark)  # the next mark must be higher, whatever the other's clock says
         self._press()
         while True:
             await self._due.wait()
@@ -214,7 +215,7 @@ class CloneGuard:
             mark = new_mark(self._account.keys, self._known_marks())
             self._save(marks=[*self._record.marks, mark][1 - limits.MAX_MARKS :], place=self._place())
             await insist(connection, wire.Stamp(mark), wire.Ok)
-            self._stored = replace(self._record, marks=[mark])  # on disk with the next one
+            self._stored = replace(self._record, marks=[mark])  # it is stored with the next mark
         elif self._has_moved:
             self._save(place=self._place())
         if self._record.rival or self._record.role != "current":
@@ -249,7 +250,7 @@ class CloneGuard:
 
     @property
     def _record(self) -> _Record:
-        """A host that has enrolled anew has no past."""
+        """The stored record, unless it belongs to the keys that this host had before it enrolled anew."""
         host = self._account.keys.host_id
         return self._stored if self._stored.host == host else _Record(host)
 

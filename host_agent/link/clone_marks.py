@@ -11,7 +11,7 @@ _HALF = 32  # hex digits of a proof: a random half, and then what shows that thi
 
 
 def new_mark(keys: HostKeys, earlier: list[Mark]) -> Mark:
-    """From the clock too, so that it rises above the marks of a copy that this one has not heard of."""
+    """A mark's count is at least the time, so that it passes the marks of a copy that is unknown here."""
     return _mark(keys, max([now(), *(mark.count + 1 for mark in earlier)]), new_id())
 
 
@@ -20,7 +20,7 @@ def is_authentic(keys: HostKeys, mark: Mark) -> bool:
 
 
 def is_anothers(mark: Mark, own: list[Mark]) -> bool:
-    """One from before all of `own` only shows that the relay has gone back."""
+    """Whether another copy made the mark. One older than all of `own` shows only that the relay lost data."""
     return mark not in own and (not own or mark.count >= own[0].count)
 
 

@@ -27,12 +27,12 @@ T = TypeVar("T")
 OnPush = Callable[[wire.Frame, Bytes], None]
 
 _PATIENCE = 60.0
-_LONGEST_EPOCH = 64  # every message's record has a copy
+_LONGEST_EPOCH = 64  # characters; every message's record stores the epoch
 _FRAMES_PER_TURN = 64
 
 
 class LinkDown(LongwireError):
-    """The request may or may not have taken effect."""
+    """The connection ended, so a request on it may or may not have taken effect."""
 
     def __init__(self, why: str = "The connection to the relay was lost.") -> None:
         super().__init__("relay_unreachable", f"{why} `longwire status` shows when it is back.")
@@ -64,7 +64,7 @@ class Connection:
         self._socket = socket
         self._refs = itertools.count(1)
         self._unanswered: dict[int, asyncio.Future[wire.Frame]] = {}
-        # Below the relay's limit, at which it stops reading and an upload could never finish.
+        # Requests stay below the relay's limit, at which it stops reading and an upload could never finish.
         self._slots = asyncio.Semaphore(limits.MAX_REQUESTS - limits.MAX_UPLOADS)
         self._uploads = asyncio.Semaphore(limits.MAX_UPLOADS // 2)
         self._downloads: dict[int, tuple[int, bytearray]] = {}
@@ -119,7 +119,7 @@ class Connection:
         return inflow
 
     async def exchange(self, request: wire.Frame, shape: type[Answer], on_push: OnPush) -> Answer:
-        """One request on a connection that `read` isn't serving yet."""
+        """Make one request on a connection that `read` isn't serving yet."""
         request.ref = next(self._refs)
         await self._send(pack(request))
         try:
@@ -222,7 +222,7 @@ class Connection:
         return frame, blob
 
     async def _supervise(self, work: Coroutine[Any, Any, None], name: str) -> None:
-        """Whatever stops this work, a new connection is what starts it again."""
+        """A failure drops the connection, since only a new connection starts the work again."""
         try:
             with suppress(LinkDown):
                 await work

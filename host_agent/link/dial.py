@@ -26,7 +26,7 @@ _PATIENCE = 10.0
 
 
 class _Socket(ClientConnection):
-    """When TLS ends early inside a proxy's tunnel, websockets is told of the end of what it never had."""
+    """When TLS fails inside a proxy's tunnel, websockets is told that a connection it never had has ended."""
 
     def eof_received(self) -> None:
         if hasattr(self, "transport"):
@@ -78,7 +78,7 @@ async def dial(url: str, ca: str | None) -> ClientConnection:
 
 
 def proxy_for(url: str) -> str | None:
-    """By this process's environment. Loopback is always dialled directly."""
+    """The proxy that this process's environment names. Loopback is always dialled directly."""
     try:
         if is_loopback(url) or not (proxy := get_proxy(parse_uri(url))):
             return None

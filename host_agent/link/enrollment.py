@@ -38,7 +38,7 @@ class Enroller:
         confirm: Confirm,
         is_copy: bool = False,
     ) -> None:
-        """With `is_copy`, its keys are another's. It leaves them to that one, and nobody is revoked."""
+        """With `is_copy`, this home is a copy of another. It takes new keys, and nobody is revoked."""
         token = parse_token(pasted)
         if isinstance(token, ShareToken):
             raise invalid_token(
@@ -74,7 +74,7 @@ class Enroller:
         self, dial: Dial, token: SignupToken, name: str, confirm: Confirm
     ) -> tuple[bytes, Roster]:
         async with await dial():
-            pass  # nobody is asked about a relay that isn't there
+            pass  # a relay that can't be reached fails here, before the person is asked
         await confirm(f"Create a new account on {token.url}, with this host as {name}?")
         # The ticket is bound to the first entry's hash, so a second try must send the same bytes.
         attempt = f"founding:{token.id.hex()}:{name}"
@@ -134,7 +134,7 @@ class Enroller:
 
 
 async def _add_host(connection: Connection, token: InviteToken, name: str, keys: HostKeys) -> None:
-    """It signs again for as long as other entries come first, which the relay pushes before it says so."""
+    """Add this host to the roster. If another entry came first, the relay pushes it, and this signs again."""
     roster = await _peek(connection, token, name)
     while True:
         position = len(roster)

@@ -9,14 +9,14 @@ _OF_A_HOST = "FROM feed_records WHERE feed = ? AND host = ?"
 
 
 class FeedCopy:
-    """A deleted key stays, with an empty value, so that the relay can't bring an older one back."""
+    """A deleted key stays, with an empty value, so that the relay can't bring back an older value."""
 
     def __init__(self, database: Database, name: str) -> None:
         self._database = database
         self._name = name
 
     def records(self) -> list[tuple[str, str, bytes]]:
-        """The host, key and value of each that has not been deleted."""
+        """The host, key and value of each record that has not been deleted."""
         query = "SELECT host, key, value FROM feed_records WHERE feed = ? AND key != ? AND length(value)"
         return self._database.execute(query, self._name, END).fetchall()
 
@@ -24,12 +24,12 @@ class FeedCopy:
         return self._database.value(f"SELECT value {_OF_A_HOST} AND key = ?", self._name, host, key) or b""
 
     def size(self, overhead: int) -> int:
-        """Of all its values, with `overhead` for each."""
+        """The bytes of all its values, with `overhead` added for each."""
         query = "SELECT total(length(value) + ?) FROM feed_records WHERE feed = ?"
         return int(self._database.value(query, overhead, self._name))
 
     def is_current(self, host: str, grant: Grant) -> bool:
-        """Unless a full copy has come under a later one."""
+        """Whether a grant still holds, which it does until a full copy has come under a later one."""
         return grant.generation >= self._version_of(host, END)[0]
 
     def is_news(self, host: str, key: str, version: Version, grant: Grant) -> bool:
@@ -40,7 +40,7 @@ class FeedCopy:
         self._database.execute(query, self._name, host, key, *version, value)
 
     def drop_before(self, host: str, generation: int, on_drop: Callable[[str, bytes], None]) -> None:
-        """What a full copy doesn't have was deleted while this host wasn't listening."""
+        """Drop the keys that a new full copy lacks. They were deleted while this host wasn't listening."""
         older, which = f"{_OF_A_HOST} AND generation < ?", (self._name, host, generation)
         for key, value in self._database.execute(f"SELECT key, value {older}", *which).fetchall():
             if key != END:

@@ -56,7 +56,7 @@ class FeedReader:
         return self._copy.value_of(host, key) or None
 
     def head_of(self, host: str) -> Head | None:
-        """That host's roster when it last published. None if this one has never read its whole feed."""
+        """The head of that host's roster when it last published, or None if its whole feed never came."""
         value = self.value_of(host, END)
         return decode(value, Head) if value else None
 

@@ -25,7 +25,7 @@ _PAUSE_WHEN_FULL = 60.0
 
 
 class _Edition:
-    """What is written under one key, in one generation."""
+    """The records that one generation seals under one grant: the whole feed, or one reader's excerpt."""
 
     def __init__(
         self,
@@ -44,7 +44,7 @@ class _Edition:
         self._told: set[str] = set()
 
     def records(self, key: str) -> Iterator[wire.Record]:
-        """An excerpt is silent about what it never had."""
+        """An excerpt has no record for the deletion of a key that it never had."""
         value = self._value_of(key)
         if value is not None or not self._prefix or key in self._told:
             self._told.add(key)
@@ -106,7 +106,7 @@ class FeedPublisher:
             self._wake()
 
     async def flush(self, patience: float = 1) -> bool:
-        """Wait, briefly, until the relay has every change so far. Whether it has."""
+        """Wait briefly until the relay has every change so far, and return whether it has."""
         if self._link.connection and not self._is_refused:
             with suppress(TimeoutError):
                 await within(self._published.wait(), patience)
@@ -178,7 +178,7 @@ class FeedPublisher:
                 yield from edition.records(key)
 
     def _is_outdated(self) -> bool:
-        """Whether this generation's keys are in the wrong hands for what is written from now on."""
+        """Whether a host holds this generation's key that may not read what is written next."""
         return False
 
     async def _send(self, connection: Connection, records: Iterable[wire.Record], *, reset: bool) -> None:
@@ -188,7 +188,7 @@ class FeedPublisher:
 
 
 class FeedWriter(FeedPublisher):
-    """For this account's hosts. Each change of the roster, or of who may read, starts a generation.
+    """A publisher for this account's hosts. A new roster, or a change of readers, starts a generation.
 
     A host that may not read all of it gets no key to it, but an excerpt under a key of its own.
     """

@@ -1,10 +1,10 @@
-"""What stands for another account's host, wherever a host's id is kept: `SHARE:ID:NAME.USER`."""
+"""The ids that stand for hosts of other accounts, which have the form `SHARE:ID:NAME.USER`."""
 
 from shared.errors import LongwireError
 
 
 def foreign_host(share: str, host: str, name: str, user: str) -> str:
-    """As seen through one share. No roster of ours can hold it."""
+    """The id of a host as seen through one share. No id in a roster has this form."""
     return f"{share}:{host}:{name}.{user}"
 
 
@@ -17,7 +17,7 @@ def real_id(foreign: str) -> str:
 
 
 def user_of(host: str) -> str | None:
-    """Whose host it is. None for one of this account."""
+    """The user whose host it is, or None for a host of this account."""
     return host.partition(".")[2] or None
 
 

@@ -56,7 +56,7 @@ class ForkRepair:
 
 
 async def _append(connection: Connection, roster: Roster, raw: bytes) -> bool:
-    """False if another entry came first."""
+    """Append an entry to the relay's roster. False if another entry came first."""
     position = len(roster)
     try:
         roster.check(raw)

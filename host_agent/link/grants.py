@@ -19,12 +19,12 @@ def grant_key(reader: str) -> str:
 
 
 def excerpt_prefix(reader: str) -> str:
-    """Of the keys of the records that are for that host alone."""
+    """The start of the key of each record that is for that host alone."""
     return f"{EXCERPTS}{reader}:"
 
 
 def new_grant(database: Database, feed: str) -> Grant:
-    """A key is never kept, so no crash or restored disk can make it meet a nonce twice."""
+    """A feed's key is never stored, so no crash or restored disk can make it use a nonce twice."""
     name = f"generation:{feed}"
     generation = max((database.get(name, int) or 0) + 1, now())
     database.put(name, generation)
@@ -36,7 +36,7 @@ def seal_grant(sealer: Sealer, grant: Grant, reader: str) -> bytes:
 
 
 def open_grant(sealer: Sealer, host: str, feed: str, sealed: bytes) -> tuple[Header, Grant]:
-    """Whether its sender is trusted is still to be asked."""
+    """The caller must still check that the grant's sender is trusted."""
     header, payload = sealer.open_now(Purpose.GRANT, sealed)
     grant = decode(payload, Grant)
     if header.sender != host or grant.feed != feed:

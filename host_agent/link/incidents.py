@@ -1,4 +1,4 @@
-"""Telling the person what the relay did, at a rate that the relay doesn't choose."""
+"""Counting what the relay did wrong, and telling the person at a rate that the relay can't raise."""
 
 import time
 from collections import Counter
@@ -24,5 +24,5 @@ class Incidents:
             self._told[sort] = time.monotonic()
 
     def forget(self, sort: str) -> None:
-        """A person has dealt with it, so the next one is news again."""
+        """Call this once a person has dealt with a sort of incident, so that the next is news again."""
         self._told.pop(sort, None)

@@ -43,7 +43,7 @@ class LogSource(Protocol):
 
 
 class _Conditions(Struct):
-    """The feed starts over when one of these changes."""
+    """What a feed was published under. It starts over when one of these changes."""
 
     epoch: str
     head: Head
@@ -56,7 +56,7 @@ class _Progress(Struct):
     place: int
     records: int = 0
     size: int = 0
-    # Its size when it first had nothing left to tell. Counting that, a long past would start over for ever.
+    # The feed's size once it had caught up. If that counted as growth, a long past would start over for ever.
     opening: int | None = None
 
     @property
@@ -103,7 +103,7 @@ class LogWriter:
                 await asyncio.sleep(_PAUSE_AFTER_TROUBLE)
 
     async def _publish(self, connection: Connection) -> None:
-        """One generation. It returns when the next must begin."""
+        """Publish one generation, and return when the next must begin."""
         progress = self._usable_progress(connection)
         if progress is None:
             await insist(connection, wire.Publish(self._feed, [], reset=True), wire.Ok)
@@ -138,7 +138,7 @@ class LogWriter:
         return _Conditions(connection.epoch, self._account.roster.head, self._readers())
 
     def _new_generation(self, readers: list[str]) -> tuple[list[wire.Record], Callable[[bytes], wire.Record]]:
-        """Its grants, and what seals a page under its key."""
+        """A new generation's grants, and a function that seals a page under its key."""
         grant, revisions = new_grant(self._database, self._feed), itertools.count(1)
 
         def seal(page: bytes) -> wire.Record:
@@ -158,7 +158,7 @@ class LogWriter:
             progress.size += sum(len(record.value) for record in some)
 
     def _save_now_and_then(self) -> None:
-        """After a restart, what came since is published again."""
+        """Progress is saved seldom, so a restart publishes the latest pages again."""
         if abs(now() - self._saved_at) > _SAVE_EVERY:
             self._saved_at = now()
             self._database.put(f"log:{self._feed}", self._progress)
@@ -190,11 +190,11 @@ class LogReader:
         self._sealer = sealer
         self._database = database
         self._grants: dict[str, Grant] = {}
-        self._cursor = ("", 0)  # it holds within one epoch
+        self._cursor = ("", 0)  # an epoch, and how far this host has read within it
         self._is_following = False
 
     def start(self) -> None:
-        """A host that never calls this is sent nothing."""
+        """Begin to follow the feed. A host that never calls this is sent nothing."""
         was_following, self._is_following = self._is_following, True
         if self._link.connection and not was_following:
             self.follow(self._link.connection)

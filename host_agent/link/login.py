@@ -1,4 +1,4 @@
-"""Logging in, first giving the relay back a roster that it has lost, and reading the one that it holds."""
+"""Logging in to the relay, giving it back a roster that it has lost, and reading the one that it holds."""
 
 from typing import Protocol
 
@@ -42,7 +42,7 @@ async def log_in(
     except Refused as refusal:
         if refusal.code != "roster_behind":
             raise
-        # From the last entry that it has, so that it can tell another history from a longer one.
+        # The pages start at the relay's last entry, so that it can tell a fork from a longer roster.
         first = max(refusal.length - 1, 0)
     for start in range(first, len(roster), limits.ROSTER_PAGE):
         page = roster.entries[start : start + limits.ROSTER_PAGE]
@@ -67,7 +67,7 @@ async def read_history(connection: Connection, request: wire.Login) -> tuple[Ros
 
 
 def entries_to(log: KeepsEntries) -> OnPush:
-    """For a connection on which no other push matters."""
+    """A handler that keeps roster entries, for a connection on which no other push matters."""
 
     def on_push(frame: wire.Frame, _: Bytes) -> None:
         if isinstance(frame, wire.Entries):

@@ -38,7 +38,7 @@ class Membership:
         self._chores.set()
 
     async def invite(self, lifetime: int, name: str | None = None) -> tuple[str, int]:
-        """The token, and when it expires. With `name`, the new host takes that unless it is given another."""
+        """Returns the token and when it expires. The new host is called `name` unless it chooses another."""
         if not 0 < lifetime <= limits.MAX_INVITE_TTL:
             days = limits.MAX_INVITE_TTL // limits.DAY
             raise LongwireError("invalid_duration", f"An invite lasts up to {days} days. Try --expires 15m.")
@@ -69,7 +69,7 @@ class Membership:
         await self._append(await self._link.require(), write)
 
     async def revoke(self, host: str) -> bool:
-        """Whether the roster has it yet. This host shuts the other out either way."""
+        """Shut a host out here at once, and return whether the roster records that yet."""
         if host == HERE:
             return await self._leave()
         self._account.deny(host)
@@ -83,7 +83,7 @@ class Membership:
         return not self._account.roster.is_active(host)
 
     async def _leave(self) -> bool:
-        """A relay that is gone, or that refuses this host, can't keep it from leaving."""
+        """Leave the account. A relay that is gone, or that refuses this host, can't prevent that."""
         me = self._account.keys.host_id
         with suppress(LongwireError):
             connection = await self._link.require()
@@ -106,7 +106,7 @@ class Membership:
             await self._chores.wait()
 
     def _next_chore(self, previous: str) -> Entry | None:
-        """A second try has the same bytes, or a Redis that lost the first would leave two histories."""
+        """The next entry. Each try has the same bytes, or a Redis that lost one would cause a fork."""
         me = self._account.keys.host_id
         for host in sorted(self._account.denied):
             if self._account.roster.is_active(host):
@@ -117,7 +117,7 @@ class Membership:
         return None
 
     def _invites_due(self) -> dict[str, int]:
-        """An inviter cancels its own on time. The others step in later, for one that is away."""
+        """When to cancel each open invite. Its inviter does so on time, and others later if it is away."""
         me = self._account.keys.host_id
         return {
             name: invite.expires + (0 if invite.by == me else limits.CLOCK_SKEW)

@@ -12,7 +12,7 @@ from host_agent.link.permissions import APPLY_PERMISSIONS, AccessChanged, HostPe
 from host_agent.link.relay_link import RelayLink
 from host_agent.link.sealing import Sealer
 from host_agent.link.table_confirmation import TableConfirmation
-from host_agent.link.tables import ACCEPT_HELD_ROWS, Tables, TablesPublished, changes_of, table_salt
+from host_agent.link.tables import ACCEPT_HELD_ROWS, Tables, TablesPublished, table_salt
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from host_agent.store.follow_ups import FollowUps
@@ -31,8 +31,6 @@ class LinkParts:
         self.link = link = RelayLink(account, database, events, incidents)
         self.sealer = sealer = Sealer(account, incidents)
         events.listen(RosterChanged, sealer.roster_changed)
-        for table in ("routine", "watch", "tie"):  # an older copy of the home would repeat or undo these
-            events.listen(changes_of(table), lambda _: link.clone_guard.move_on())
 
         self.membership = Membership(account, link, events)
         link.keep(self.membership.do_chores, "the roster's chores")

@@ -1,4 +1,4 @@
-"""What a command has changed for the whole account, and only this host knows of so far."""
+"""The changes for the whole account that the relay doesn't have yet, as `status` lists them."""
 
 from host_agent.link.account import HERE, Account
 from host_agent.store.database import Database
@@ -21,7 +21,7 @@ class PendingList:
         return key in self._stored()
 
     def texts(self) -> list[str]:
-        """For each: what is true so far."""
+        """A sentence for each pending change, which says what holds until the relay has it."""
         account = self._account
         if account.is_revoked(HERE):
             return []

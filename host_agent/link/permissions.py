@@ -30,15 +30,15 @@ class AccessChanged(Event, frozen=True):
 
 
 class HostsSetting(Struct, frozen=True):
-    """One host's."""
+    """One host's `hosts` setting."""
 
     access: dict[str, HostAccess] = {}
-    # For each host that it limits: how many had joined the account when that began.
+    # For each limited host, how many hosts had joined when its limit began. Later guests share the limit.
     since: dict[str, int] = {}
     reads_excerpts: bool = True  # 0.1.0 does not
 
     def level_of(self, host: str, owner: str, roster: Roster) -> HostAccess:
-        """A host chooses its own name and its guests' names, so no name gets it out of a limit."""
+        """What `owner` lets `host` do. Hosts pick their own and guests' names, so none lifts a limit."""
         if host == owner or not self.access:
             return "control"
         if host in self.access:
@@ -84,7 +84,7 @@ class HostPermissions:
 
     @property
     def own(self) -> HostsSetting:
-        """A key that was handed out can't be taken back, so a blank file lifts no limit at once."""
+        """This host's setting. A briefly blank file lifts no limit, as a feed's key can't be taken back."""
         access = self._settings.current.hosts
         self._blank_since = (self._blank_since or time.monotonic()) if self._settings.is_blank else None
         if self._blank_since is None or time.monotonic() - self._blank_since > _SAVING:
@@ -92,7 +92,7 @@ class HostPermissions:
         return HostsSetting(self._access, self._since)
 
     def given(self, host: str) -> HostAccess:
-        """What this host lets another do here. It lets another account's do nothing."""
+        """What this host lets another do here. A host of another account may do nothing."""
         if host == HERE:
             return "control"
         return "none" if user_of(host) else self._level(self.own, HERE, host)
@@ -172,7 +172,7 @@ class HostPermissions:
 
 
 def _earlier_names(member: Member, roster: Roster) -> set[str]:
-    """Also those of the revoked hosts whose name it has taken."""
+    """A host's names, with the former names of any revoked host whose name it has taken."""
     names = {member.name, *member.former_names}
     for other in reversed(roster.members.values()):
         if other.revoked_in and other.name in names:
@@ -181,7 +181,7 @@ def _earlier_names(member: Member, roster: Roster) -> set[str]:
 
 
 def _is_second_hand(member: Member, roster: Roster) -> bool:
-    """Whether a setting for its name may have been meant for another host."""
+    """Whether a setting for this host's name may have been meant for another host."""
     others = (other for other in roster.members.values() if other.id != member.id)
     return member.name in roster.members or any(
         member.name in (other.name, *other.former_names) for other in others

@@ -7,7 +7,7 @@ T = TypeVar("T")
 
 
 class PushQueue(Generic[T]):
-    """Whoever takes from it must not wait for the relay meanwhile, since no answer would be read."""
+    """Whoever takes from the queue must not wait for the relay, whose answer might never be read."""
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
@@ -24,7 +24,7 @@ class PushQueue(Generic[T]):
         return item
 
     def abandon(self) -> None:
-        """Nobody may be left to take from it, so nobody may wait for that."""
+        """Stop waiting for room, since whoever takes from the queue may have gone."""
         self._is_abandoned = True
         self._taken.set()
 

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 Push = TypeVar("Push", bound=wire.Frame)
 
 LINK = "link"  # the subject of events about the connection
-_STEADY = 5.0  # a connection that lasted this long starts the pauses over
+_STEADY = 5.0  # seconds; after a connection that lasted this long, the back-off starts over
 _OWN_WORDS = {
     "superseded": "Another copy of this host has connected with the same keys. If the two go on taking "
     "turns, one of them or the relay is too old to part them: upgrade it, or run `longwire down` on one.",
@@ -105,7 +105,7 @@ class RelayLink:
         self._hurry.set()
 
     async def first_try(self, timeout: float) -> None:
-        """A daemon that a command has just started doesn't know yet whether the relay is there."""
+        """Wait until the first try to connect has ended, as it may not have in a daemon that just started."""
         await self._events.until(lambda: self.state != "disconnected" or self.problem, LINK, timeout=timeout)
 
     async def require(self) -> Connection:
@@ -157,7 +157,7 @@ class RelayLink:
         self.clone_guard.cut_off()
 
     async def _connect_unless_copy(self, enrollment: Enrollment) -> None:
-        """This ends only by raising why. While it knocks, the relay doesn't count as out of reach."""
+        """Connect, and raise why that ended. While another copy has the place, the relay counts as up."""
         knocks, self._was_welcomed = pauses(longest=2), False
         try:
             while not self.clone_guard.has_stood_down:
@@ -170,7 +170,7 @@ class RelayLink:
             raise
 
     async def _connect(self, enrollment: Enrollment) -> None:
-        """It returns if the relay has refused it for another copy's sake."""
+        """Serve one connection. This returns only if the relay refuses it for another copy of this host."""
         account = self._account
         async with await Connection.open(enrollment.url, enrollment.ca) as connection:
             self.clone_guard.introduce(request := self.login_request(connection))
@@ -181,7 +181,7 @@ class RelayLink:
                     raise
                 return self.clone_guard.weigh(request, refusal.mark)
             self._note(connection, welcome)
-            self._save_mark()  # now too, so that a crash can't hide from the relay that this epoch began
+            self._save_mark()  # at once, so that a crash can't hide from the relay that this epoch began
             self._remember_ttl(connection.hello.message_ttl)
             self.connection, self.problem, self.other_history = connection, None, None
             self._was_welcomed = True
@@ -235,7 +235,7 @@ class RelayLink:
             raise LinkDown("This host has been revoked.")
 
     def _note(self, connection: Connection, answer: wire.Frame) -> None:
-        """The next login reports the highest write seen, from which the relay can tell that it lost some."""
+        """Remember the relay's latest write. The next login reports it, so the relay can notice lost data."""
         if not isinstance(answer, wire.Welcome | wire.Stored | wire.Claimed | wire.Fates):
             return
         if connection.epoch and connection.epoch != answer.epoch:
@@ -276,7 +276,7 @@ class RelayLink:
                     self._incidents.report(error.code, error.message)
 
     async def _notice_sleep(self, connection: Connection) -> None:
-        """After a suspend the socket is dead, and waiting for a ping to fail would take most of a minute."""
+        """Drop the connection after a suspend. It is dead, and a ping would take most of a minute to fail."""
         drift = time.time() - time.monotonic()
         while abs(time.time() - time.monotonic() - drift) < 10:
             await asyncio.sleep(5)

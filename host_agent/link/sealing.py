@@ -45,7 +45,7 @@ class Sealer:
     async def open(
         self, connection: Connection, purpose: Purpose, data: Bytes
     ) -> tuple[Header, bytes] | None:
-        """None for what must be ignored. It never waits for the relay."""
+        """Open an envelope, or return None if it must be ignored. This never waits for the relay."""
         try:
             if len(data) > limits.CHUNK:
                 header, payload = await asyncio.to_thread(self.open_now, purpose, data)
@@ -57,7 +57,7 @@ class Sealer:
         return (header, payload) if self.trusts(connection, header) else None
 
     def trusts(self, connection: Connection, header: Header) -> bool:
-        """Not unless this host knows all that the sender did, since that may include a revocation.
+        """A sender is trusted only if this host has all of its roster, which may include a revocation.
 
         A relay pushes roster entries before anything that was sealed under them.
         """
@@ -83,7 +83,7 @@ class Sealer:
         return False
 
     def dissenters(self) -> list[str]:
-        """The hosts whose last word came under a history that this one doesn't have."""
+        """The hosts whose latest envelope was sealed under a roster that this host doesn't have."""
         return [host for host in self._doubted if not self._account.is_revoked(host)]
 
     def report(self, what: Refusable, why: Malformed) -> None:
@@ -91,7 +91,7 @@ class Sealer:
         self._incidents.report("refused", f"Refused {what} from the relay: {why}.", sort)
 
     def roster_changed(self, _: RosterChanged) -> None:
-        """The relay pushes an envelope once for each connection, so it takes a new one to look again."""
+        """Reconnect when a doubted sender can be trusted, so that the relay pushes its envelopes again."""
         cleared = [host for host, head in self._doubted.items() if self._account.roster.accounts_for(head)]
         for host in cleared:
             del self._doubted[host]

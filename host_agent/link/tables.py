@@ -42,15 +42,15 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     # A report only tells of its author's own affairs, so it is heard even from a limited host.
     is_a_report: ClassVar[bool] = False
-    # Hosts merge or copy each other's, so each keeps to the others' `hosts` settings as well as to its own.
+    # Hosts merge or copy such rows, so each obeys the others' `hosts` settings as well as its own.
     is_passed_on: ClassVar[bool] = True
 
     def told_to(self, outsider: str) -> "Row | None":
-        """What a host that may read nothing here gets of it."""
+        """The part of this row that a host gets although it may read nothing here."""
         return None
 
     def hosts(self) -> dict[str, str]:
-        """By field."""
+        """The hosts that this row names, by field."""
         return {name: getattr(self, name) for name in self.__struct_fields__ if name.endswith("host")}
 
 
@@ -159,14 +159,14 @@ class Tables:
         return self._tables[name]
 
     def unheeded(self, name: str, id: str) -> list[Any]:
-        """The rows of that id that don't count here, since their hosts are limited."""
+        """The rows of that id that this host ignores, because their hosts are limited."""
         key, is_revoked = f"{name}:{id}", self._account.is_revoked
         hosts = [host for host, held in self._standing if held == key and not is_revoked(host)]
         latest = _by_key(self._theirs) if hosts else {}
         return [self[name].read(host, id, latest[host, key]) for host in hosts if (host, key) in latest]
 
     def hear_foreign(self, name: str, host: str, id: str, row: Row | None, *, is_news: bool) -> None:
-        """Another account's row, which the caller has checked. It is neither stored nor passed on here."""
+        """Hold a row of another account that the caller has checked. This neither stores nor passes it on."""
         table = self._tables[name]
         if is_news:
             table.change(host, id, row)
@@ -179,14 +179,14 @@ class Tables:
         self._events.publish(ForeignViewChanged())
 
     async def caught_up(self) -> None:
-        """Until this connection has brought all that the other hosts had published."""
+        """Wait until this connection has brought all that the other hosts had published."""
         await self._reader.caught_up.wait()
 
     async def sync(self) -> None:
         await self._feeds.sync()
 
     async def flush(self, patience: float = 1) -> bool:
-        """Wait, briefly, until the relay has all of this host's changes. Whether it has."""
+        """Wait briefly until the relay has all of this host's changes, and return whether it has."""
         return await self._writer.flush(patience)
 
     @property
@@ -242,7 +242,7 @@ class Tables:
             self._database.on_rollback(partial(self._theirs.__delitem__, (host, alias)))
 
     def _counts(self, host: str, key: str, row: bytes) -> bool:
-        """Whether that host's change is taken. A limited one may take back what nobody has built on."""
+        """Whether that host's change is taken. A limited host may report, or remove an uncopied row."""
         table = self._tables.get(key.partition(":")[0])
         shape = table.shape if table else Row
         may_control = self._permissions.lets(host, "control")
@@ -251,7 +251,7 @@ class Tables:
         return may_control or shape.is_a_report or not row
 
     def _excerpt(self, reader: str, alias: str) -> _Published | None:
-        """For a host that this one doesn't let read, or that another one doesn't."""
+        """What a host gets of a row when this host, or another, doesn't let it read."""
         if (published := self._own.get(alias)) is None:
             return None
         name, _, id = published.key.partition(":")
@@ -271,7 +271,7 @@ class Tables:
             self._let_stand(host, key, None)
 
     def _hold_back(self, host: str, key: str, before: bytes, row: bytes) -> None:
-        """What it wrote before it was limited stays as it was then."""
+        """Ignore a limited host's change. Its row stays as it was before the limit."""
         name, _, id = key.partition(":")
         if row and name in self._tables:
             self[name].read(host, id, row)  # one that is malformed must not be stored for later
@@ -297,7 +297,7 @@ class Tables:
 
     def _change(self, host: str, key: str, value: bytes) -> None:
         name, _, id = key.partition(":")
-        if (table := self._tables.get(name)) is not None:  # a newer host may have more
+        if (table := self._tables.get(name)) is not None:  # a newer host may have more tables
             table.change(host, id, table.read(host, id, value) if value else None)
             self.revisions[name] += 1
 
@@ -338,7 +338,7 @@ class Table(Generic[R]):
         return self.of_host(HERE)
 
     def of_host(self, host: str) -> list[R]:
-        """As last heard, even if it has been revoked since."""
+        """A host's rows as last heard, even if it has been revoked since."""
         return [row for row in (self._let_in() if user_of(host) else self._rows.values()) if row.host == host]
 
     def get(self, id: str, host: str = HERE) -> R | None:
@@ -383,7 +383,7 @@ class Table(Generic[R]):
             rows.pop((host, id), None)
 
     def _let_in(self) -> list[R]:
-        """In whatever order rows have come, another account's can't stand in for one of another Task."""
+        """Other accounts' rows, but for any that shares its id with a row of another Task."""
         if not self._foreign:
             return []
         rows = (*reversed(self._foreign.values()), *self._rows.values())

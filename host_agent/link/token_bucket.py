@@ -1,4 +1,4 @@
-"""How often something may happen: `burst` times at once, and then at a steady rate."""
+"""A limit on how often something may happen: `burst` times at once, and then at a steady rate."""
 
 import time
 

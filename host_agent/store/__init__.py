@@ -1,1 +1,1 @@
-"""The host's SQLite database, its migrations and the event log."""
+"""The host's SQLite database, its migrations, the event log and the queue of follow-ups."""

@@ -12,7 +12,7 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class Damaged(LongwireError):
-    """`record` is the stored value that didn't decode, if that is how it showed."""
+    """The database can't be trusted. `record` is the stored value that didn't decode, if one showed it."""
 
     def __init__(self, path: str, why: str, record: bytes = b"") -> None:
         super().__init__(
@@ -25,13 +25,13 @@ class Damaged(LongwireError):
 
 
 def is_damage(error: sqlite3.Error) -> bool:
-    """The low byte of an extended code is its family. Python's own complaint about text has no code."""
+    """The low byte of an extended code is its family. Python's error for bad text has no code."""
     code = getattr(error, "sqlite_errorcode", None)
     return "decode to UTF-8" in str(error) if code is None else code & 0xFF in _DAMAGE
 
 
 def open_to_read(path: str) -> sqlite3.Connection:
-    """It never creates or changes the file."""
+    """A connection that never creates or changes the file."""
     return sqlite3.connect(f"file:{quote(os.fsencode(path))}?mode=ro", uri=True, isolation_level=None)
 
 

@@ -30,7 +30,7 @@ class StorageFailed(ReportedError):
 
 
 class _Cursor(sqlite3.Cursor):
-    """SQLite may meet a bad page at any row, and not only at the first."""
+    """A cursor that notices damage at any row, since SQLite reads pages only as it needs them."""
 
     notice: Callable[[sqlite3.Error], None]
 
@@ -52,7 +52,7 @@ class _Cursor(sqlite3.Cursor):
 
 
 class Database:
-    """Once it has met damage it refuses everything, so that nothing is done on the word of a bad file."""
+    """A database that has met damage refuses everything, so that nothing acts on what a bad file says."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -103,7 +103,7 @@ class Database:
             raise
 
     def decode(self, record: bytes, shape: type[T]) -> T:
-        """For a value that was read from this database."""
+        """Decode a value from this database. One that doesn't decode counts as damage."""
         try:
             return decode(record, shape)
         except (Malformed, TypeError) as error:
@@ -121,7 +121,7 @@ class Database:
         return damage
 
     def check_file(self) -> None:
-        """SQLite would go on writing to a file that has been deleted."""
+        """Notice a file that was deleted or replaced, since SQLite would go on writing to it."""
         try:
             found = os.stat(self.path)
         except FileNotFoundError:
@@ -130,7 +130,7 @@ class Database:
             raise self.condemn(Damaged(self.path, "the file was replaced or emptied while in use"))
 
     def tables(self) -> list[str]:
-        """In the order in which they were made."""
+        """The tables' names, in the order in which they were made."""
         query = (
             "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY rowid"
         )
@@ -141,7 +141,7 @@ class Database:
         return int(pages * self.value("PRAGMA page_size"))
 
     def shrink(self) -> bool:
-        """Give some free pages back to the file system. Whether there may be more."""
+        """Give some free pages back to the file system, and return whether there may be more."""
         free = self.value("PRAGMA freelist_count")
         if free:
             with self.transaction():
@@ -188,7 +188,7 @@ class Database:
             self._announce()
 
     def on_rollback(self, undo: Callable[[], None]) -> None:
-        """For a copy in memory of what the transaction wrote."""
+        """`undo` runs if this transaction fails, to put back a copy in memory of what it wrote."""
         self._on_rollback.append(undo)
 
     def get(self, key: str, shape: type[T]) -> T | None:

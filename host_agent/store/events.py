@@ -23,7 +23,7 @@ from shared.codec import encode
 log = logging.getLogger(__name__)
 
 _PAGE = 2000
-_UNREAD = 1000  # for one watcher, which beyond that misses the oldest
+_UNREAD = 1000  # events that one watcher may have waiting; beyond that it misses the oldest
 
 
 class LogEntry(NamedTuple):
@@ -111,7 +111,7 @@ class EventLog:
 
     @contextmanager
     def watch(self, *subjects: str) -> Iterator[asyncio.Queue[Event]]:
-        """Every event about these subjects from now on, so that none falls between two looks."""
+        """A queue of every later event about these subjects, so that none falls between two looks."""
         queue: asyncio.Queue[Event] = asyncio.Queue(_UNREAD)
         for subject in subjects:
             self._watchers.setdefault(subject, []).append(queue)
@@ -143,7 +143,7 @@ class EventLog:
         return self.standing_news() + self._recent_news()
 
     def _recent_news(self) -> list[News]:
-        """The latest of the past day, oldest first."""
+        """The latest news of the past day, oldest first."""
         rows = self._database.execute(
             "SELECT data FROM events WHERE type = 'news' ORDER BY number DESC LIMIT 20"
         )
@@ -158,7 +158,7 @@ class EventLog:
         return self.standing_news() + unheard
 
     def prune(self, before: int) -> bool:
-        """Some of the oldest. Whether there may be more. Those that a wrong clock dated ahead go too."""
+        """Delete some old entries, and those that a wrong clock dated ahead. True if there may be more."""
         oldest = "SELECT number, time FROM events ORDER BY number LIMIT ?"
         old = f"SELECT number FROM ({oldest}) WHERE time NOT BETWEEN ? AND ?"
         with self._database.transaction():

@@ -1,4 +1,4 @@
-"""A database that was restored, salvaged or put back may lack what this host did before that moment."""
+"""Gaps: a database that was restored, salvaged or put back may lack what this host did until then."""
 
 from host_agent.base.clock import now
 from host_agent.store.database import Database
@@ -34,5 +34,5 @@ def mark_gap(database: Database, moment: int) -> None:
 
 
 def gap_end(database: Database) -> int:
-    """0 if the database has never lost anything."""
+    """The time at which the latest gap ended, or 0 if the database has never lost anything."""
     return database.get("gap", int) or 0

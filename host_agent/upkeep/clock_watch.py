@@ -15,7 +15,7 @@ _LEAP = limits.DAY
 
 
 class ClockWatch:
-    """A wrong clock and a long sleep look alike, until a relay agrees or the new time has lasted."""
+    """A leap may be a wrong clock or a long sleep. It is believed once a relay agrees, or it has lasted."""
 
     def __init__(self, database: Database, link: RelayLink) -> None:
         self._database = database

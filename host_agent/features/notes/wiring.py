@@ -40,6 +40,8 @@ def wire(core: Core) -> BoardParts:
     )
     follow_ups.handle(DROP_REMOVED_LINE, layout.drop_if_removed)
     follow_ups.after(layout.line_changes, DROP_REMOVED_LINE, lambda change: change.id)
+    # An older copy of this home must not bring back a line that was removed.
+    core.events.listen(layout.line_changes, lambda _: core.network.link.clone_guard.move_on())
     follow_ups.handle(LAPSE_DEVICE_LINES, lambda _: layout.lapse_device_lines())
     follow_ups.after(DatabaseWasRestored, LAPSE_DEVICE_LINES, lambda _: None)
 

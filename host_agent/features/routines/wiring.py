@@ -56,6 +56,8 @@ def wire(core: Core) -> RoutineStore:
     follow_ups.handle(PAUSE_RESTORED, lambda _: routines.pause_restored())
     follow_ups.after(DatabaseWasRestored, PAUSE_RESTORED, lambda _: None)
 
+    # An older copy of this home must not repeat a run, or undo an approval.
+    core.events.listen(changes, lambda _: core.network.link.clone_guard.move_on())
     core.events.listen(changes, lambda _: scheduler.wake())
     core.dispatcher.add(
         handle(commands.RoutinePropose, handlers.routine_propose),

@@ -65,7 +65,7 @@ def _adopt_agents(database: Database, home: Home) -> None:
     for id, spare in spares.items():
         turns = agents[id].card.turns if id in agents else 0
         agents[id] = Agent(replace(spare.card, turns=turns), spare.setup)
-    # One with no spare copy may have been deleted since, and its name given to another.
+    # An agent with no spare copy may have been deleted since, and its name given to another.
     taken = {spare.card.name for spare in spares.values() if not spare.card.archived}
     database.execute("DELETE FROM agents")
     for agent in sorted(agents.values(), key=lambda agent: agent.card.created_at):

@@ -25,7 +25,7 @@ _START_PATIENCE = 2.0  # the rest of a large file is read later, in the backgrou
 
 
 def check(home: Home) -> None:
-    """Raises `Damaged`. The first start makes the database before the keys."""
+    """Raise `Damaged` if the database is. Keys with no database are damage, as the database is made first."""
     with suppress(FileNotFoundError):
         why, _, record = Path(home.damage_note).read_bytes().partition(b"\n")
         raise Damaged(home.database, why.decode(errors="replace"), record)
@@ -42,7 +42,7 @@ def check(home: Home) -> None:
 
 
 def leave_note(home: Home, damage: Damaged) -> bool:
-    """For the next daemon, which might not come across the same fault by itself."""
+    """Record the damage for the next daemon, which might not come across it by itself."""
     with suppress(OSError):
         write_private(home.damage_note, damage.why.replace("\n", " ").encode() + b"\n" + damage.record)
         return True
@@ -91,7 +91,7 @@ def _replace_database(home: Home, damage: Damaged, shapes: RowShapes, salvage: b
 
 
 def reports(home: Home) -> list[News]:
-    """One for each damaged database that is still set aside."""
+    """A report for each damaged database that is still set aside."""
     found = []
     for path in sorted(Path(home.set_aside).glob(f"*/{_REPORT}")):
         with suppress(OSError):
@@ -101,7 +101,7 @@ def reports(home: Home) -> list[News]:
 
 
 def _readable_copy(home: Home, workshop: str, model: str) -> str | None:
-    """SQLite changes files that it opens, so it is given a copy."""
+    """A copy of the damaged file to read from, since SQLite changes the files that it opens."""
     if not os.path.exists(home.database):
         return None
     copy = shutil.copyfile(home.database, os.path.join(workshop, "old.db"))

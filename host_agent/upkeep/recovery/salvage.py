@@ -26,12 +26,12 @@ _LACKS_A_PIECE = (
     f"length(body) = {PIECE} AND {WHOLE_LENGTH} !="
     " (SELECT json_extract(CAST(record AS TEXT), '$.size') FROM messages WHERE number = bodies.message)"
 )
-# After a gap nothing that was under way goes on, and the relay has the other hosts' feeds.
+# These tables aren't copied: no delivery goes on after a gap, and the relay has the other hosts' feeds.
 _LEFT_BEHIND = ("gate", "submissions", "lanes", "calls", "feed_records", "chronicle")
 
 
 def copy_rows(source: str, target: Database, shapes: RowShapes, *, without: bytes = b"") -> bool:
-    """Whether every row could be read and made sense. Rows that hold the value `without` are left out.
+    """Copy the sound rows, but for those that hold the value `without`. True if none was left out.
 
     Only values cross over, so nothing in the source's schema, such as a trigger, reaches the target.
     """
@@ -70,7 +70,7 @@ def mend_header(path: str, model: str) -> None:
 def _copy_table(
     source: sqlite3.Connection, target: Database, table: str, shapes: RowShapes, without: bytes
 ) -> bool:
-    """From the first row up to the damage, and then from the last row back to it."""
+    """Copy from the first row up to the damage, and then from the last row back to it."""
     is_whole = True
     for order in ("ASC", "DESC"):
         try:

@@ -107,7 +107,7 @@ class SpareCopies:
         return {self._home.spare_account: SpareAccount.of(self._account), **agents}
 
     def _spare_of(self, card: Card) -> SpareAgent:
-        """Without what changes in every turn."""
+        """The agent's record without the fields that change in every turn."""
         status = card.status if card.status is AgentStatus.EXITED else AgentStatus.IDLE
         lasting = replace(
             card, status=status, dialog=None, hold=None, turns=0, cut_turn=None, steps=0, waits_for=None
