@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Callable
 from functools import partial
 from typing import Literal, get_args
 
@@ -121,9 +120,6 @@ class HostPermissions:
             and not self._account.is_revoked(other)
             and self.lets(other, "control")
         }
-
-    def listen(self, listener: Callable[[], None]) -> None:
-        self._events.listen_and_write(AccessChanged, lambda _: listener())
 
     def reads_excerpts(self, host: str) -> bool:
         return self._theirs.get(host, HostsSetting()).reads_excerpts

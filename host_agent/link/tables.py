@@ -21,7 +21,6 @@ from host_agent.link.feed_copy import FeedCopy
 from host_agent.link.feeds import Feeds
 from host_agent.link.foreign import user_of
 from host_agent.link.permissions import HostPermissions
-from host_agent.store.arrears import Arrears
 from host_agent.store.database import Database
 from host_agent.store.events import Event, EventLog, LogEntry, Topic
 from host_agent.store.follow_ups import FollowUp
@@ -355,11 +354,6 @@ class Table(Generic[R]):
     def remove(self, id: str) -> None:
         if self.get(id):
             self._write(f"{self._name}:{id}", b"")
-
-    def listen(self, listener: Callable[[str], None]) -> None:
-        """It gets a row's id, and gets it again if the disk was too full for what it wrote."""
-        arrears = Arrears(f"what follows from a change of {self._name}")
-        self._events.listen_and_write(self.changes, lambda event: arrears.write(listener, event.id))
 
     def change(self, host: str, id: str, row: R | None) -> None:
         before = self.get(id, host)

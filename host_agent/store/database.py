@@ -59,10 +59,10 @@ class Database:
         self._damage_listeners: list[Callable[[Damaged], None]] = []
         self._damage: Damaged | None = None
         self._before_commit: list[Callable[[], None]] = []
-        self._after_commit: list[Callable[[], None]] = []
+        self._after_commit: list[Callable[[], object]] = []
         self._on_rollback: list[Callable[[], None]] = []
         self.in_transaction = False
-        self.is_read_only = False
+        self.is_read_only = False  # while listeners run
         if os.path.exists(path) and not os.path.getsize(path):
             raise Damaged(path, "the file is empty")  # SQLite would take it for a new one
         os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
@@ -169,20 +169,12 @@ class Database:
         """Whether SQLite has given up the whole transaction by itself, as it may on a full disk."""
         return self.in_transaction and not self._connection.in_transaction
 
-    @contextmanager
-    def read_only(self) -> Iterator[None]:
-        before, self.is_read_only = self.is_read_only, True
-        try:
-            yield
-        finally:
-            self.is_read_only = before
-
     def before_commit(self, step: Callable[[], None]) -> None:
         """Make `step` the last part of this transaction."""
         self._before_commit.append(step)
 
-    def after_commit(self, action: Callable[[], None]) -> None:
-        """Outside a transaction, it runs at once."""
+    def after_commit(self, action: Callable[[], object]) -> None:
+        """Outside a transaction, `action` runs at once. It can't write, since nothing would try it again."""
         self._after_commit.append(action)
         if not self.in_transaction:
             self._announce()
@@ -253,12 +245,16 @@ class Database:
 
     def _announce(self) -> None:
         actions, self._after_commit = self._after_commit, []
-        for action in actions:
-            try:
-                action()
-            except Exception:
-                # The change is committed, so its author must not be told that it failed.
-                log.exception("a listener failed")
+        was_read_only, self.is_read_only = self.is_read_only, True
+        try:
+            for action in actions:
+                try:
+                    action()
+                except Exception:
+                    # The change is committed, so its author must not be told that it failed.
+                    log.exception("a listener failed")
+        finally:
+            self.is_read_only = was_read_only
 
 
 def _remedy(error: sqlite3.Error) -> str:

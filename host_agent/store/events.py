@@ -94,15 +94,6 @@ class EventLog:
 
     def listen(self, topic: type[E] | Topic[E], listener: Callable[[E], object]) -> None:
         """The listener runs after the commit, and can't write."""
-
-        def hear(event: E) -> None:
-            with self._database.read_only():
-                listener(event)
-
-        self.listen_and_write(topic, hear)
-
-    def listen_and_write(self, topic: type[E] | Topic[E], listener: Callable[[E], None]) -> None:
-        """TEMPORARY: for listeners that have yet to become follow-ups."""
         self.intercept(topic, lambda event: self._database.after_commit(partial(listener, event)))
 
     def intercept(self, topic: type[E] | Topic[E], subscriber: Callable[[E], None]) -> None:
