@@ -14,7 +14,7 @@ from host_agent.agents.environment import install_command
 from host_agent.base import upgrade
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
-from host_agent.core import Core
+from host_agent.core import Core, wire_core
 from host_agent.daemon.abrupt_exit import AbruptExit
 from host_agent.daemon.features import wire_features
 from host_agent.daemon.home_watch import HomeWatch
@@ -23,7 +23,7 @@ from host_agent.features import catalog
 from host_agent.features.stored_rows import ROW_SHAPES
 from host_agent.link.clone_guard import RestartNeeded
 from host_agent.link.identity import load_keys
-from host_agent.link.parts import LinkParts
+from host_agent.link.parts import wire_link
 from host_agent.store.damage import Damaged
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
@@ -61,10 +61,10 @@ async def _serve(
     stop = _StopRequest()
     with closing(Database(home.database)) as database:
         try:
-            network = LinkParts(
+            network = wire_link(
                 database, EventLog(database, partial(repair.reports, home)), home.keys, settings
             )
-            core = Core(home, settings, network, catalog.declarations())
+            core = wire_core(home, settings, network, catalog.declarations())
             wire_features(core, stop.set)
         except Malformed as error:
             raise Damaged(home.database, f"a row can't be read: {error}") from None

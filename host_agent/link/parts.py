@@ -1,5 +1,7 @@
 """The parts that join this host to its account, wired together. Only wiring files hold this."""
 
+from dataclasses import dataclass
+
 from host_agent.base.settings import SettingsFile
 from host_agent.link.account import HERE, Account, HostChanged, HostWasRevoked, RosterChanged
 from host_agent.link.calls import Calls
@@ -19,47 +21,80 @@ from host_agent.store.follow_ups import FollowUps
 from shared import wire
 
 
+@dataclass(frozen=True)
 class LinkParts:
-    def __init__(self, database: Database, events: EventLog, key_file: str, settings: SettingsFile) -> None:
-        self.database = database
-        self.events = events
-        self.follow_ups = follow_ups = FollowUps(database, events)
+    database: Database
+    events: EventLog
+    follow_ups: FollowUps
+    account: Account
+    pending: PendingList
+    incidents: Incidents
+    link: RelayLink
+    sealer: Sealer
+    membership: Membership
+    calls: Calls
+    permissions: HostPermissions
+    feeds: Feeds
+    tables: Tables
+    confirmation: TableConfirmation
 
-        self.account = account = Account(database, events, key_file)
-        self.pending = PendingList(account, database, events)
-        self.incidents = incidents = Incidents(events)
-        self.link = link = RelayLink(account, database, events, incidents)
-        self.sealer = sealer = Sealer(account, incidents)
-        events.listen(RosterChanged, sealer.roster_changed)
 
-        self.membership = Membership(account, link, events)
-        link.keep(self.membership.do_chores, "the roster's chores")
-        events.listen(RosterChanged, self.membership.roster_changed)
+def wire_link(database: Database, events: EventLog, key_file: str, settings: SettingsFile) -> LinkParts:
+    follow_ups = FollowUps(database, events)
 
-        self.calls = Calls(account, link, sealer, database)
-        link.on_connect(self.calls.serve)
-        link.handle(wire.Packet, self.calls.take_packet)
-        events.listen(HostChanged, self.calls.end_broken)
+    account = Account(database, events, key_file)
+    pending = PendingList(account, database, events)
+    incidents = Incidents(events)
+    link = RelayLink(account, database, events, incidents)
+    link.handle(wire.Knock, lambda *_: link.clone_guard.hear_knock())
+    link.handle(wire.Entries, lambda _, page, __: account.extend(page.start, page.entries))
+    link.handle(wire.Presence, link.take_presence)
+    sealer = Sealer(account, incidents)
+    events.listen(RosterChanged, sealer.roster_changed)
 
-        self.permissions = permissions = HostPermissions(settings, account, database, events, follow_ups)
-        follow_ups.handle(APPLY_PERMISSIONS, lambda _: permissions.apply())
-        follow_ups.after(RosterChanged, APPLY_PERMISSIONS, lambda _: None)
+    membership = Membership(account, link, events)
+    link.keep(membership.do_chores, "the roster's chores")
+    events.listen(RosterChanged, membership.roster_changed)
 
-        self.feeds = feeds = Feeds(database, events, account, link, sealer, incidents, permissions)
-        follow_ups.handle(FORGET_REVOKED, feeds.forget_revoked)
-        follow_ups.after(HostWasRevoked, FORGET_REVOKED, lambda _: None)
+    calls = Calls(account, link, sealer, database)
+    link.on_connect(calls.serve)
+    link.handle(wire.Packet, calls.take_packet)
+    events.listen(HostChanged, calls.end_broken)
 
-        self.tables = tables = Tables(table_salt(database), feeds, permissions, account, database, events)
-        follow_ups.handle(ACCEPT_HELD_ROWS, tables.accept_held_rows)
-        follow_ups.after(AccessChanged, ACCEPT_HELD_ROWS, lambda _: None)
-        self.confirmation = TableConfirmation(tables, account, link, self.pending, follow_ups)
-        events.listen(TablesPublished, self.confirmation.hear_published)
+    permissions = HostPermissions(settings, account, database, events, follow_ups)
+    follow_ups.handle(APPLY_PERMISSIONS, lambda _: permissions.apply())
+    follow_ups.after(RosterChanged, APPLY_PERMISSIONS, lambda _: None)
 
-        sync = PermissionSync(permissions, tables)
-        sync.load()
-        follow_ups.handle(PUBLISH_SETTING, sync.publish)
-        follow_ups.after(AccessChanged, PUBLISH_SETTING, lambda _: None)
-        follow_ups.handle(HEAR_SETTINGS, sync.hear)
-        follow_ups.after(
-            sync.table.changes, HEAR_SETTINGS, lambda _: None, when=lambda event: event.host != HERE
-        )
+    feeds = Feeds(database, events, account, link, sealer, incidents, permissions)
+    follow_ups.handle(FORGET_REVOKED, feeds.forget_revoked)
+    follow_ups.after(HostWasRevoked, FORGET_REVOKED, lambda _: None)
+
+    tables = Tables(table_salt(database), feeds, permissions, account, database, events)
+    follow_ups.handle(ACCEPT_HELD_ROWS, tables.accept_held_rows)
+    follow_ups.after(AccessChanged, ACCEPT_HELD_ROWS, lambda _: None)
+    confirmation = TableConfirmation(tables, account, link, pending, follow_ups)
+    events.listen(TablesPublished, confirmation.hear_published)
+
+    sync = PermissionSync(permissions, tables)
+    sync.load()
+    follow_ups.handle(PUBLISH_SETTING, sync.publish)
+    follow_ups.after(AccessChanged, PUBLISH_SETTING, lambda _: None)
+    follow_ups.handle(HEAR_SETTINGS, sync.hear)
+    follow_ups.after(sync.table.changes, HEAR_SETTINGS, lambda _: None, when=lambda event: event.host != HERE)
+
+    return LinkParts(
+        database,
+        events,
+        follow_ups,
+        account,
+        pending,
+        incidents,
+        link,
+        sealer,
+        membership,
+        calls,
+        permissions,
+        feeds,
+        tables,
+        confirmation,
+    )

@@ -66,9 +66,6 @@ class RelayLink:
         self.other_history: Roster | None = None  # the relay's, as last seen, while the problem is a fork
         self.message_ttl = database.get("message_ttl", int) or limits.MESSAGE_TTL
         self.clone_guard = CloneGuard(account, database, events, incidents, self.hurry)
-        self.handle(wire.Knock, lambda *_: self.clone_guard.hear_knock())
-        self.handle(wire.Entries, lambda _, page, __: account.extend(page.start, page.entries))
-        self.handle(wire.Presence, self._take_presence)
 
     @property
     def state(self) -> LinkState:
@@ -223,7 +220,7 @@ class RelayLink:
         self.other_history = history
         raise LongwireError("roster_forked", _OWN_WORDS["roster_forked"])
 
-    def _take_presence(self, _: Connection, presence: wire.Presence, __: Bytes) -> None:
+    def take_presence(self, _: Connection, presence: wire.Presence, __: Bytes) -> None:
         if not self._presences.take():
             raise Malformed("hosts that come and go without end")
         self._account.set_presence(presence.hosts)

@@ -70,13 +70,14 @@ from shared import limits, wire
 
 
 class MailParts:
+    """It only builds the parts. `wire_mail` also subscribes them."""
+
     def __init__(
         self,
         agents: AgentParts,
         network: LinkParts,
         policy: Policy,
         settings: SettingsFile,
-        lifetime: Lifetime,
     ) -> None:
         self._agents, self._network = agents, network
         database, events, follow_ups = network.database, network.events, network.follow_ups
@@ -121,9 +122,6 @@ class MailParts:
         self.breaker = CircuitBreaker(settings)
 
         self.pruner = MailPruner(ledger, prompts)
-        self._wire_background(lifetime)
-        self._wire_wake_ups()
-        self._wire_follow_ups()
 
     def recover(self) -> None:
         """Put right what an earlier daemon left. This comes before the agents are reconnected."""
@@ -133,14 +131,14 @@ class MailParts:
         self.standoffs.forget_waits()
         self.gate.recall_turns()
 
-    def _wire_background(self, lifetime: Lifetime) -> None:
+    def keep_running(self, lifetime: Lifetime) -> None:
         lifetime.on_start(self.gate.abandon_handovers)
         lifetime.keep(self.deliverer.run, "delivering messages")
         lifetime.keep(self._stalls.run, "looking for stalled mail")
         lifetime.keep(self.outbox.expire_unattempted, "expiring messages")
         lifetime.keep(self._sequencer.end_waits, "ordering messages")
 
-    def _wire_wake_ups(self) -> None:
+    def subscribe_wake_ups(self) -> None:
         events, link = self._network.events, self._network.link
         for part in (self.snapshot_guard, self.deliverer, self._stalls, self._receipts, self.outbox):
             events.listen(MessageChanged, part.message_changed)
@@ -156,7 +154,7 @@ class MailParts:
         link.handle(wire.Deliver, self._intake.envelope_came)
         link.handle(wire.CaughtUp, self._intake.backlog_ended)
 
-    def _wire_follow_ups(self) -> None:
+    def subscribe_follow_ups(self) -> None:
         handle, after = self._network.follow_ups.handle, self._network.follow_ups.after
 
         handle(UPDATE_ORIGINAL, partial(update_original, self.ledger))
@@ -186,6 +184,16 @@ class MailParts:
 
         handle(TELL_ALLOWED_SENDERS, self.pairs.tell_allowed_senders)
         after(CardChanged, TELL_ALLOWED_SENDERS, lambda _: None, when=may_have_news_for_a_sender)
+
+
+def wire_mail(
+    agents: AgentParts, network: LinkParts, policy: Policy, settings: SettingsFile, lifetime: Lifetime
+) -> MailParts:
+    mail = MailParts(agents, network, policy, settings)
+    mail.keep_running(lifetime)
+    mail.subscribe_wake_ups()
+    mail.subscribe_follow_ups()
+    return mail
 
 
 def _message_id(event: MessageChanged) -> str:

@@ -1,5 +1,7 @@
 """The parts that keep a host sound over months, wired together. Only wiring files hold this."""
 
+from dataclasses import dataclass
+
 from host_agent.agents.parts import AgentParts
 from host_agent.agents.registry import OwnCardChanged
 from host_agent.base.home import Home
@@ -14,28 +16,35 @@ from host_agent.upkeep.recovery.spare_copies import SAVE_SPARES, SpareCopies
 from host_agent.upkeep.retention import OldMail, Retention
 
 
+@dataclass(frozen=True)
 class UpkeepParts:
-    def __init__(
-        self, home: Home, settings: SettingsFile, network: LinkParts, agents: AgentParts, mail: OldMail
-    ) -> None:
-        database, events, follow_ups = network.database, network.events, network.follow_ups
+    retention: Retention
+    housekeeping: Housekeeping
+    spares: SpareCopies
+    resumer: RebootResumer
 
-        clock = ClockWatch(database, network.link)
-        network.link.on_connect(lambda _: clock.believe())  # a host with a wrong clock can't log in
-        self.retention = Retention(database, events, settings, clock, agents.lifecycle, mail)
-        self.housekeeping = Housekeeping(
-            self.retention, database, network.calls, agents.files, agents.supervisor
-        )
-        network.link.on_connect(lambda _: self.housekeeping.hurry())  # as a laptop does when it wakes
-        events.listen(OwnCardChanged, self.housekeeping.card_changed)
 
-        self.spares = spares = SpareCopies(home, network.account, agents.registry, database, follow_ups)
-        follow_ups.handle_async(SAVE_SPARES, spares.save)
-        follow_ups.after(RosterChanged, SAVE_SPARES, lambda _: None)
-        follow_ups.after(LinkChanged, SAVE_SPARES, lambda _: None, when=lambda _: spares.lacks_account())
-        follow_ups.after(
-            OwnCardChanged, SAVE_SPARES, lambda _: None, when=lambda event: spares.lacks(event.agent)
-        )
+def wire_upkeep(
+    home: Home, settings: SettingsFile, network: LinkParts, agents: AgentParts, mail: OldMail
+) -> UpkeepParts:
+    database, events, follow_ups = network.database, network.events, network.follow_ups
 
-        self.resumer = RebootResumer(agents.registry, agents.lifecycle, database, events, follow_ups)
-        follow_ups.handle_async(REVIVE, self.resumer.revive)
+    clock = ClockWatch(database, network.link)
+    network.link.on_connect(lambda _: clock.believe())  # a host with a wrong clock can't log in
+    retention = Retention(database, events, settings, clock, agents.lifecycle, mail)
+    housekeeping = Housekeeping(retention, database, network.calls, agents.files, agents.supervisor)
+    network.link.on_connect(lambda _: housekeeping.hurry())  # as a laptop does when it wakes
+    events.listen(OwnCardChanged, housekeeping.card_changed)
+
+    spares = SpareCopies(home, network.account, agents.registry, database, follow_ups)
+    follow_ups.handle_async(SAVE_SPARES, spares.save)
+    follow_ups.after(RosterChanged, SAVE_SPARES, lambda _: None)
+    follow_ups.after(LinkChanged, SAVE_SPARES, lambda _: None, when=lambda _: spares.lacks_account())
+    follow_ups.after(
+        OwnCardChanged, SAVE_SPARES, lambda _: None, when=lambda event: spares.lacks(event.agent)
+    )
+
+    resumer = RebootResumer(agents.registry, agents.lifecycle, database, events, follow_ups)
+    follow_ups.handle_async(REVIVE, resumer.revive)
+
+    return UpkeepParts(retention, housekeeping, spares, resumer)

@@ -7,7 +7,7 @@ from host_agent.base.background import BackgroundTasks
 from host_agent.base.home import Home
 from host_agent.base.lifetime import Lifetime
 from host_agent.base.settings import SettingsFile
-from host_agent.link.parts import LinkParts
+from host_agent.link.parts import wire_link
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 
@@ -25,7 +25,7 @@ def open_home(tmp_path):
                 stack.enter_context(closing(Database(home.database))),
                 SettingsFile(home.settings),
             )
-            network = LinkParts(database, EventLog(database), home.keys, settings)
+            network = wire_link(database, EventLog(database), home.keys, settings)
             return wire_agents(home, settings, network, Lifetime(BackgroundTasks()), ()), network.follow_ups
 
         yield open_home

@@ -56,7 +56,8 @@ def test_every_command_has_help(capsys):
             main([*words, "--help"])
         return capsys.readouterr().out
 
-    overview = help_for()
+    main(["help", "--all"])
+    overview = capsys.readouterr().out
     for name in (operation.command for operation in commands().values()):
         assert f"longwire {name}" in help_for(*name.split())
         assert name == "hook" or f"\n  {name} " in overview

@@ -171,7 +171,7 @@ def test_a_false_expiry_is_corrected_by_the_receipt_and_reported(between, laptop
 
 
 def test_a_full_mailbox_rejects_a_send_and_keeps_nothing(between, laptop, gpu):
-    laptop.restart_with("from host_agent.operations import waits; waits._RELAY_PATIENCE = 60")
+    laptop.restart_with("from host_agent.operations import relay_wait; relay_wait._RELAY_PATIENCE = 60")
     gpu.start("worker")
     gpu.json("down")
 

@@ -22,12 +22,12 @@ QUICK = liveness.Patience(silence=0.05, stopped=0.1, idle=0.5, busy=PATIENCE)
 # The loop does nothing else meanwhile.
 HELD_UP = """
 import time
-from host_agent.features.agents.handlers.lifecycle import LifecycleOperations as operations
+from host_agent.features.agents.handlers.listing import ListingOperations as operations
 usual = operations.whoami
-async def whoami(self, call):
+async def whoami(self, call, args):
     end = time.monotonic() + 2
     while time.monotonic() < end: {}
-    return await usual(self, call)
+    return await usual(self, call, args)
 operations.whoami = whoami
 """
 

@@ -10,10 +10,10 @@ from msgspec import Raw, inspect
 
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
-from host_agent.core import Core
+from host_agent.core import wire_core
 from host_agent.daemon.features import wire_features
 from host_agent.link.account import Enrollment
-from host_agent.link.parts import LinkParts
+from host_agent.link.parts import wire_link
 from host_agent.link.permissions import HostsSetting
 from host_agent.store.events import EventLog
 from shared.codec import encode
@@ -78,12 +78,12 @@ def example(kind):
 @pytest.mark.parametrize("level", ["none", "read", "control"])
 async def test_no_table_escapes_the_setting(tmp_path, database, level):
     home = Home(str(tmp_path))
-    network = LinkParts(database, EventLog(database), home.keys, SettingsFile(home.settings))
+    network = wire_link(database, EventLog(database), home.keys, SettingsFile(home.settings))
     history = History(network.account.keys)
     gpu = history.join("gpu")
     network.account.enroll(Enrollment("ws://relay", None, b""), history.roster)
     Path(home.settings).write_text(f'hosts.gpu = "{level}"')
-    parts = Core(home, SettingsFile(home.settings), network, ())
+    parts = wire_core(home, SettingsFile(home.settings), network, ())
     wire_features(parts, shut_down=None)
     tables, taken, told = parts.network.tables, set(), set()
     network.events._subscribers.clear()  # the rows are well-formed, but make no sense
@@ -103,7 +103,7 @@ async def test_no_table_escapes_the_setting(tmp_path, database, level):
 
 def test_a_file_that_is_blank_while_it_is_saved_lifts_no_limit(tmp_path, database, monkeypatch):
     (file := tmp_path / "config.toml").write_text('hosts."*" = "none"')
-    network = LinkParts(database, EventLog(database), str(tmp_path / "keys"), SettingsFile(str(file)))
+    network = wire_link(database, EventLog(database), str(tmp_path / "keys"), SettingsFile(str(file)))
     permissions, moment = network.permissions, time.monotonic()
     monkeypatch.setattr(time, "monotonic", lambda: moment)
     file.unlink()

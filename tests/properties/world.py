@@ -12,12 +12,12 @@ from host_agent.agents.driver import Capacity, Hold, State
 from host_agent.base.clock import now
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
-from host_agent.core import Core
+from host_agent.core import wire_core
 from host_agent.features import catalog
 from host_agent.kind_support.verdicts import Outcome
 from host_agent.link.account import HERE
 from host_agent.link.enrollment import Enroller
-from host_agent.link.parts import LinkParts
+from host_agent.link.parts import wire_link
 from host_agent.mail.ledger import MessageChanged
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
@@ -153,8 +153,8 @@ class Host:
         """As the daemon starts, but for its socket and its signals."""
         self.database = MortalDatabase(self.home.database, self.process)
         settings = SettingsFile(self.home.settings)
-        self.network = network = LinkParts(self.database, EventLog(self.database), self.home.keys, settings)
-        self.core = core = Core(self.home, settings, network, catalog.operations().values())
+        self.network = network = wire_link(self.database, EventLog(self.database), self.home.keys, settings)
+        self.core = core = wire_core(self.home, settings, network, catalog.operations().values())
         self.mail = core.mail
         self._equip(core)
         await core.start()

@@ -7,7 +7,7 @@ import pytest
 
 from host_agent.base.settings import SettingsFile
 from host_agent.link.account import Enrollment
-from host_agent.link.parts import LinkParts
+from host_agent.link.parts import wire_link
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from relay.store import keys
@@ -55,7 +55,7 @@ class Log:
 async def log(tmp_path):
     with closing(Database(str(tmp_path / "db"))) as database:
         network, log = (
-            LinkParts(
+            wire_link(
                 database, EventLog(database), str(tmp_path / "keys"), SettingsFile(str(tmp_path / "none"))
             ),
             Log(),

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
 from host_agent.features.office.links import LinkTokens
-from host_agent.link.parts import LinkParts
+from host_agent.link.parts import wire_link
 from host_agent.mail.after_gap import doubt_unsettled
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
@@ -40,7 +40,7 @@ def test_no_receipt_contradicts_the_expiry_of_a_message_that_was_never_claimed(d
 
 def test_a_restored_receivers_doubt_leaves_a_true_expiry_standing(database, tmp_path):
     """It had the letter just before the deadline, and never claimed it."""
-    network = LinkParts(
+    network = wire_link(
         database, EventLog(database), str(tmp_path / "keys"), SettingsFile(str(tmp_path / "none"))
     )
     ledger = Ledger(database, network.events)

@@ -12,7 +12,7 @@ from host_agent.features.jobs.records import Job, Work
 from host_agent.features.jobs.states import Happening, IllegalJobMove, JobStatus, Word
 from host_agent.features.jobs.store import JobStore, WorkStore
 from host_agent.link.account import HERE
-from host_agent.link.parts import LinkParts
+from host_agent.link.parts import wire_link
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from shared.payloads import Correspondent
@@ -26,7 +26,7 @@ WORK = Work(id=ID, parent_host=HERE, child=AGENT.id, created_at=1)
 async def network(tmp_path):
     home = Home(str(tmp_path))
     with closing(Database(home.database)) as database:
-        yield LinkParts(database, EventLog(database), home.keys, SettingsFile(home.settings))
+        yield wire_link(database, EventLog(database), home.keys, SettingsFile(home.settings))
 
 
 @pytest.fixture

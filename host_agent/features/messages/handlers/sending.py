@@ -19,7 +19,8 @@ from host_agent.mail.waits.outcomes import goal_for
 from host_agent.mail.wording import explain_failure
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.results import AwaitedMessage, MessageView
-from host_agent.operations.waits import Waits, failure_exit
+from host_agent.operations.wait_hints import failure_exit
+from host_agent.operations.waits import Waits
 from shared.status import FAILED, UNDER_WAY, MessageKind
 
 
