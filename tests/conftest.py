@@ -7,6 +7,7 @@ from host_agent.store.database import Database
 from tests.support.direct import ask
 from tests.support.hosts import Host
 from tests.support.mock_github import MockGitHub
+from tests.support.programs import Programs
 from tests.support.servers import RedisServer, Relay
 
 # The same examples each time, however slow the machine is.
@@ -84,3 +85,14 @@ def database(tmp_path):
 def github():
     with MockGitHub() as github:
         yield github
+
+
+@pytest.fixture
+def programs(tmp_path):
+    return Programs(tmp_path / "bin")
+
+
+@pytest.fixture
+def bare_host(new_host, programs):
+    """Only a scratch folder is on its PATH, so it meets none of this machine's agents or services."""
+    return lambda name="solo", **env: new_host(name, env={"PATH": str(programs.folder)} | env)

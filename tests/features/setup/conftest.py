@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.features.setup.programs import Programs
+from tests.support.programs import Programs
 
 
 @pytest.fixture

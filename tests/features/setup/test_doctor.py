@@ -10,7 +10,7 @@ from host_agent.base.home import Home
 from host_agent.features.setup.doctor import relay as relay_checks
 from host_agent.features.setup.doctor.files import check_files
 from host_agent.kinds.catalog import load_kinds
-from tests.features.setup.programs import faults, findings
+from tests.support.programs import faults, findings
 
 
 def test_doctor_finds_local_faults_and_its_fixes_work(bare_host, programs):

@@ -11,7 +11,7 @@ import pytest
 from host_agent.base import service
 from host_agent.cli.main import main
 from host_agent.features.setup import service as command
-from tests.features.setup.programs import findings
+from tests.support.programs import findings
 from tests.support.servers import program
 
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the command uses launchd")

@@ -4,8 +4,8 @@ import pytest
 
 from host_agent.features.setup.doctor import relay as relay_checks
 from host_agent.link import dial
-from tests.features.setup.gateway import NAME, Gateway
-from tests.features.setup.programs import faults, findings
+from tests.support.gateway import NAME, Gateway
+from tests.support.programs import faults, findings
 from tests.support.servers import Relay, wait_until
 
 

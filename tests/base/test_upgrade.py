@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 import longwire_launch
-from tests.features.setup.programs import findings
+from tests.support.programs import findings
 
 
 class Installation:

@@ -1,4 +1,4 @@
-"""`manager.py FOLDER WORDS…`: enough of `systemctl` and `launchctl` to run a service's file."""
+"""`service_manager.py FOLDER WORDS…`: enough of `systemctl` and `launchctl` to run a service's file."""
 
 import os
 import signal

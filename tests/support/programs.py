@@ -16,7 +16,7 @@ class Programs:
         (self.folder / name).chmod(0o755)
 
     def add_manager(self, name):
-        words = [sys.executable, "-IS", str(Path(__file__).with_name("manager.py")), str(self.folder)]
+        words = [sys.executable, "-IS", str(Path(__file__).with_name("service_manager.py")), str(self.folder)]
         self.add(name, f'exec {shlex.join(words)} "$@"')
 
     @property
