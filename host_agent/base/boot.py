@@ -16,3 +16,11 @@ def boot_id() -> str:
             b"kern.bootsessionuuid", value, ctypes.byref(size), None, ctypes.c_size_t(0)
         )
         return value.value.decode()
+
+
+def linux_boot_id() -> str:
+    """Empty on another system, and where /proc is hidden."""
+    try:
+        return boot_id() if sys.platform == "linux" else ""
+    except OSError:
+        return ""

@@ -131,8 +131,9 @@ def _contents(path: str) -> str:
 
 def _usual_root(usual: str) -> str:
     """A home that was claimed since this boot is found without loading what tells machines apart."""
-    name = os.uname().nodename
-    boot = _contents("/proc/sys/kernel/random/boot_id").strip()
+    from host_agent.base.boot import linux_boot_id  # an agent's commands are told their home
+
+    name, boot = os.uname().nodename, linux_boot_id()
     mark = f'"boot":"{boot}"' if boot else f'"name":"{name}"'
     for root in (usual, os.path.join(usual, "machines", name.partition(".")[0].lower())):
         if mark in _contents(os.path.join(root, "machine.json")):

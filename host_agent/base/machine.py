@@ -8,6 +8,8 @@ from pathlib import Path
 import psutil
 from msgspec import Struct
 
+from host_agent.base.boot import linux_boot_id
+
 # Only one kernel at a time has such a file system. Any other sort may be shared.
 _LOCAL = frozenset(
     {"ext2", "ext3", "ext4", "xfs", "btrfs", "bcachefs", "zfs", "f2fs", "jfs", "reiserfs", "nilfs2"}
@@ -35,7 +37,7 @@ class Machine(Struct, frozen=True):
         pids = ""
         with suppress(OSError):
             pids = os.readlink("/proc/self/ns/pid")
-        return cls(name, _line("/etc/machine-id"), _cards(), _line("/proc/sys/kernel/random/boot_id"), pids)
+        return cls(name, _line("/etc/machine-id"), _cards(), linux_boot_id(), pids)
 
     def shares_kernel(self, other: "Machine") -> bool:
         return bool(self.boot) and self.boot == other.boot
