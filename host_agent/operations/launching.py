@@ -2,16 +2,16 @@
 
 import os
 from contextlib import suppress
-from typing import Any
 
 import psutil
 
 from host_agent.access.admission import Admission
-from host_agent.agents.card import Card, Order
+from host_agent.agents.card import DEFAULT_SIZE, Card, Order
 from host_agent.agents.environment import login_environment, parse_assignments
 from host_agent.agents.lifecycle import Lifecycle
 from host_agent.agents.projects import folder_for, place_abroad, unknown_project
 from host_agent.agents.supervisor import Supervisor
+from host_agent.base.launch_arguments import PlacementArguments
 from host_agent.base.settings import SettingsFile
 from host_agent.link.account import HERE
 from host_agent.operations.arguments import convert
@@ -31,28 +31,37 @@ class Launching:
         self,
         call: Call,
         where: str,
+        flags: PlacementArguments,
         *,
-        cwd: str | None,
-        env: list[str],
-        no_inbox: bool,
+        kind: str,
+        name: str | None,
+        is_prompted: bool,
         size: object = None,
-        **plain: Any,
     ) -> Order:
         """What the caller's flags ask of the host `where`."""
-        project = None
+        project, cwd = None, flags.cwd
         if where != HERE:
             project, cwd = place_abroad(call.cwd, cwd, self._settings.current.projects)
         elif call.cwd:
             cwd = os.path.join(call.cwd, os.path.expanduser(cwd or "."))
         else:
             cwd = cwd or "~"
-        fields = {
-            "cwd": cwd,
-            "project": project,
-            "env": parse_assignments(env, call.env),
-            "inbox": not no_inbox,
-        }
-        return convert(plain | fields | ({"size": size} if size else {}), Order, "The order")
+        return Order(
+            kind=kind,
+            interface=flags.interface,
+            name=name,
+            cwd=cwd,
+            project=project,
+            task=flags.task,
+            model=flags.model,
+            effort=flags.effort,
+            mode=flags.mode,
+            inbox=not flags.no_inbox,
+            is_prompted=is_prompted,
+            args=flags.args,
+            env=parse_assignments(flags.env, call.env),
+            size=convert(size or DEFAULT_SIZE, tuple[int, int], "`size`"),
+        )
 
     def folder(self, order: Order) -> str:
         """Only a shell, as one over SSH does, falls back on the home folder."""

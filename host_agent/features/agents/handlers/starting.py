@@ -57,10 +57,9 @@ class StartingOperations:
     ) -> Answer[StartedAgent]:
         where = HERE if args.host is None else self._account.find(args.host)
         prompt = None if args.prompt is None else check_body(args.prompt.encode())
-        wishes = {
-            name: value for name, value in vars(args).items() if name not in ("host", "prompt", "timeout")
-        }
-        order = self._launching.order(call, where, is_prompted=bool(prompt), **wishes)
+        order = self._launching.order(
+            call, where, args, kind=args.kind, name=args.name, is_prompted=bool(prompt), size=args.size
+        )
         launched = await self._remote.run_step(call, where, LaunchAgent(data=order), here=self.launch)
         agent = Party(where, launched.result["id"], order.name, order.kind)
         # The prompt is sent before the wait, which may be cut short and leave the agent running.

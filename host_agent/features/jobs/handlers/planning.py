@@ -1,10 +1,11 @@
 """The first half of `delegate`, which changes nothing: checking each job here and on its child's host."""
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from host_agent.agents.projects import unknown_project
 from host_agent.base.clock import now
+from host_agent.base.launch_arguments import PlacementArguments
 from host_agent.base.text import check_body, one_line
 from host_agent.features.jobs.batch import JobRequest
 from host_agent.features.jobs.commands import VetJob
@@ -19,8 +20,6 @@ from host_agent.operations.remote import Remote
 from shared.errors import LongwireError
 from shared.names import new_id
 from shared.payloads import Correspondent
-
-_NOT_FOR_THE_LAUNCH = ("brief", "host", "worktree", "branch")
 
 
 class JobPlan(Struct, frozen=True):
@@ -51,9 +50,10 @@ class JobPlanner:
             )
         where = HERE if request.host is None else self._account.find(request.host)
         name = f"{request.kind[:24]}-{id[:4]}" if request.name is None else request.name
-        flags = {key: value for key, value in asdict(request).items() if key not in _NOT_FOR_THE_LAUNCH}
-        flags["name"] = name
-        order = self._launching.order(call, where, is_prompted=True, **flags)
+        flags = PlacementArguments(
+            **{each.name: getattr(request, each.name) for each in PlacementArguments.declared_args}
+        )
+        order = self._launching.order(call, where, flags, kind=request.kind, name=name, is_prompted=True)
         if where != HERE and order.cwd == "~" and not request.cwd:
             raise unknown_project(None)  # every terminal opens in the home, so that names no project
         neighbours = [plan for plan in earlier if plan.job.child_host == where]
