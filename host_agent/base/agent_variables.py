@@ -6,6 +6,7 @@ _WHO = ("LONGWIRE_AGENT_ID", "LONGWIRE_SOCKET", "LONGWIRE_TOKEN")
 IDENTITY_VARIABLES = ("LONGWIRE_HOME", *_WHO)
 
 # What neither a daemon nor another agent may inherit: Longwire's marks, and the coding agents' own.
+# Those are not in the kinds' folders, because the command drops them as it starts a daemon.
 AGENT_MARKS = (
     *_WHO,
     "CLAUDECODE",

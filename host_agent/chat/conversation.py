@@ -54,7 +54,7 @@ class Conversation:
         self._turn: asyncio.Task[Verdict] | None = None
         self._was_prompted = self._is_cancelling = self._awaits_verdict = False
         self._reacted = asyncio.Event()
-        self._heard = TurnUpdates()
+        self._heard = TurnUpdates(plan.failure_signs)
         self._ending: Ending | None = None
         self._submitting = asyncio.Lock()
         self._quiet: asyncio.TimerHandle | None = None
@@ -224,7 +224,7 @@ class Conversation:
         return "taken"
 
     def _begin_turn(self, text: str) -> asyncio.Task[Verdict]:
-        self._was_prompted, self._heard, self._ending = True, TurnUpdates(), None
+        self._was_prompted, self._heard, self._ending = True, TurnUpdates(self._plan.failure_signs), None
         self._reacted.clear()
         self._turn = self._tasks.spawn(self._run_turn(text), "a turn")
         if self._quiet:

@@ -3,7 +3,7 @@
 import re
 
 from host_agent.chat.protocol import AUTH_REQUIRED, AcpError, Json
-from host_agent.kind_support.endings import Cause, Ending, Failure
+from host_agent.kind_support.endings import Cause, Ending, Failure, FailureSign
 from shared import limits
 
 _LONGEST_MESSAGE = limits.MAX_CHAT_LINE // 8  # a longer one is read from the transcript
@@ -16,12 +16,10 @@ _EARLY_STOPS = {
 
 
 class TurnUpdates:
-    """Watches a turn for failure.
+    """Watches a turn for a sign of failure. The last thing said is then the error."""
 
-    Codex's adapter ends most failed turns normally, with the error as the last thing said.
-    """
-
-    def __init__(self) -> None:
+    def __init__(self, signs: list[FailureSign]) -> None:
+        self._signs = signs
         self._last_chunk = ""
         self._has_failed = False
 
@@ -29,8 +27,10 @@ class TurnUpdates:
         match update:
             case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
                 self._last_chunk = text
-            case {"_meta": {"codex": {"threadStatus": {"type": status}}}}:
-                self._has_failed = status == "systemError"
+            case _:
+                for sign in self._signs:
+                    if (value := _field(update, sign.keys)) is not None:
+                        self._has_failed = value == sign.value
 
     def ending(self, stop_reason: object, message: str | None) -> Ending:
         if stop_reason == "cancelled":
@@ -41,6 +41,12 @@ class TurnUpdates:
             text = _EARLY_STOPS.get(str(stop_reason), f"The turn ended early: {str(stop_reason)[:80]}.")
             return Ending(failure=Failure(text, stated="other"))
         return Ending(message if len(message or "") <= _LONGEST_MESSAGE else None)
+
+
+def _field(found: object, keys: tuple[str, ...]) -> object:
+    for key in keys:
+        found = found.get(key) if isinstance(found, dict) else None
+    return found
 
 
 def ending_at(refusal: AcpError, limit_error: str) -> Ending:

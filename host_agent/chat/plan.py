@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from host_agent.kind_support.endings import FailureSign
 from host_agent.kind_support.kind import ChatMode
 from host_agent.kind_support.launch import Action
 
@@ -29,3 +30,4 @@ class ConsolePlan(Struct, frozen=True, kw_only=True):
     allowed_tools: list[str] = []  # by the name that the agent gives them in a request
     limit_error: str
     busy_error: str | None = None
+    failure_signs: list[FailureSign] = []

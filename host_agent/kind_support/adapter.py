@@ -6,8 +6,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from host_agent.kind_support.channel import AgentChannel
+from host_agent.kind_support.endings import Cause, FailureSign
 from host_agent.kind_support.kind import Kind
 from host_agent.kind_support.launch import ChatWiring, Launch, LaunchRequest
+from host_agent.kind_support.setting_up import Integration, SkillPlace
 from host_agent.kind_support.transcripts.reader import TranscriptReader
 
 Env = Mapping[str, str]
@@ -27,6 +29,15 @@ class Adapter(Struct, frozen=True, kw_only=True):
     history_variables: tuple[str, ...] = ()  # besides HOME, those that decide where it keeps its history
     preapproves_commands: bool = False  # its wiring lets some `longwire` commands run unasked
     checks_files: bool = False  # its wiring adds a plugin that can ask its permission rules about a file
+    has_patient_tools: bool = False  # it waits for a call of an MCP tool for longer than `MCP_LONG_WAIT`
+
+    # Its own words in hooks and in ACP. They are understood from any kind, since any may run this program.
+    asking_tool: str | None = None  # the tool with which it asks a person questions
+    error_causes: Mapping[str, Cause] = {}  # by its name for an error
+    chat_failure: FailureSign | None = None
+
+    skill_place: Callable[[Env], SkillPlace] | None = None
+    integration: Integration | None = None
 
     # Each of these is given the agent's environment and its working folder.
     # Whether its shell commands can't reach the daemon just now. It is also given the agent's own folder.

@@ -18,6 +18,10 @@ def home_of(env: Mapping[str, str]) -> Path:
     return Path(env.get("HOME") or Path.home())
 
 
+def config_of(env: Mapping[str, str]) -> Path:
+    return Path(env.get("XDG_CONFIG_HOME") or home_of(env) / ".config")
+
+
 def read_settings(path: Path) -> Settings:
     try:
         data = path.read_bytes()

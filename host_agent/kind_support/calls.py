@@ -10,7 +10,6 @@ from msgspec import Struct
 
 from host_agent.kind_support.requests import DialogRequest, Option, Question
 
-_ASKING_TOOLS = ("AskUserQuestion", "ask_user", "request_user_input", "question")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _YES_OR_NO = (Option("Yes"), Option("No"))
 
@@ -26,6 +25,7 @@ class _Asked(Struct, rename="camel"):
 class ToolCall(Struct, frozen=True):
     tool: str
     input: dict[str, Any]
+    is_question: bool = False  # it is the tool with which the agent asks a person
 
     @property
     def request(self) -> DialogRequest:
@@ -45,7 +45,7 @@ class ToolCall(Struct, frozen=True):
 
     def _questions(self) -> tuple[Question, ...]:
         with suppress(msgspec.ValidationError):
-            if self.tool in _ASKING_TOOLS:
+            if self.is_question:
                 return tuple(
                     Question(
                         each.question,

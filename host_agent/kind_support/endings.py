@@ -42,6 +42,13 @@ class Failure(Struct, frozen=True):
         return "passing" if is_passing else "other"
 
 
+class FailureSign(Struct, frozen=True):
+    """A field of an ACP update that marks the turn as failed, though it will end as a good one does."""
+
+    keys: tuple[str, ...]  # the way to the field
+    value: str
+
+
 class Ending(Struct, frozen=True):
     message: str | None = None  # the model's last message
     failure: Failure | None = None

@@ -9,13 +9,12 @@ from host_agent.kind_support.calls import ToolCall
 from host_agent.kind_support.endings import Cause, Ending, Failure
 from host_agent.kind_support.kind import EventType, Kind
 
-# Claude Code's names for errors, in its hooks and its history. For the others, the words decide.
-CAUSES: dict[str, Cause] = {
-    "rate_limit": "limit",
-    "billing_error": "limit",
-    "authentication_failed": "login",
-    "server_error": "passing",
-}
+
+class HookWords(Struct, frozen=True):
+    """The names that programs have of their own, in their hooks."""
+
+    asking_tools: frozenset[str] = frozenset()
+    error_causes: dict[str, Cause] = {}
 
 
 class HookEvent(Struct, frozen=True):
@@ -33,7 +32,7 @@ class HookEvent(Struct, frozen=True):
     is_aside: bool = False  # from a subagent or a side chat; only `call` and `prompt` count then
 
 
-def parse_event(kind: Kind, payload: dict[str, Any]) -> HookEvent | None:
+def parse_event(kind: Kind, payload: dict[str, Any], words: HookWords) -> HookEvent | None:
     """None for an event that says nothing about the agent's own conversation."""
 
     def text(field: str) -> str | None:
@@ -47,7 +46,9 @@ def parse_event(kind: Kind, payload: dict[str, Any]) -> HookEvent | None:
     # Only kinds with `mode_names` are believed. Codex calls even its read-only mode a bypass.
     own_mode = text("permission_mode") if kind.mode_names else None
     asks = kind.events[name] == "blocked"
-    call = ToolCall(tool, arguments) if asks and tool and isinstance(arguments, dict) else None
+    call = None
+    if asks and tool and isinstance(arguments, dict):
+        call = ToolCall(tool, arguments, is_question=tool in words.asking_tools)
     # A subagent's hooks fire too, and text handed to it would never reach the agent.
     if text("agent_id"):
         aside = HookEvent(name, kind.events[name], prompt=text("prompt"), call=call, is_aside=True)
@@ -60,7 +61,7 @@ def parse_event(kind: Kind, payload: dict[str, Any]) -> HookEvent | None:
         prompt=text("prompt"),
         takes_text=name in kind.text_events,
         turn=text("prompt_id"),
-        ending=_ending(text("last_assistant_message"), text("error"))
+        ending=_ending(text("last_assistant_message"), text("error"), words)
         if kind.events[name] == "stop"
         else None,
         mode=next((mode for mode, own in kind.mode_names.items() if own == own_mode), own_mode),
@@ -73,9 +74,9 @@ def _describe(task: object) -> str:
     return str((isinstance(task, dict) and task.get("description")) or "a task")
 
 
-def _ending(message: str | None, error: str | None) -> Ending | None:
+def _ending(message: str | None, error: str | None, words: HookWords) -> Ending | None:
     if error:
-        return Ending(failure=Failure(message or error, stated=CAUSES.get(error)))
+        return Ending(failure=Failure(message or error, stated=words.error_causes.get(error)))
     return Ending(message) if message else None
 
 

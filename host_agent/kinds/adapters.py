@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import get_args
 
 from host_agent.kind_support.adapter import Adapter
+from host_agent.kind_support.hooks import HookWords
 from host_agent.kind_support.kind import AdapterName, Kind
 from host_agent.kind_support.transcripts.reader import TranscriptReader
 
@@ -13,6 +14,12 @@ ADAPTERS: Mapping[str, Adapter] = {
 }
 # The environment variables that decide where any of the programs keeps its history.
 HISTORY_VARIABLES = ("HOME", *(name for each in ADAPTERS.values() for name in each.history_variables))
+HOOK_WORDS = HookWords(
+    asking_tools=frozenset(each.asking_tool for each in ADAPTERS.values() if each.asking_tool),
+    error_causes={name: cause for each in ADAPTERS.values() for name, cause in each.error_causes.items()},
+)
+CHAT_FAILURES = [each.chat_failure for each in ADAPTERS.values() if each.chat_failure]
+INTEGRATIONS = {name: each.integration for name, each in ADAPTERS.items() if each.integration}
 _NO_ADAPTER = Adapter()
 
 

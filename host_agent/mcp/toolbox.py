@@ -13,10 +13,6 @@ from host_agent.mcp.caller import DaemonCaller
 from host_agent.operations.call import STILL_WAITING
 from shared import limits
 
-# An agent that gives up on a call never learns the message's id, and its model then sends it again. So a
-# wait ends first.
-_PATIENT_KINDS = ("claude", "codex", "gemini")
-
 
 class Toolbox:
     def __init__(self, caller: DaemonCaller, longest_wait: float | None) -> None:
@@ -45,10 +41,13 @@ class Toolbox:
                     values["body"] = with_line(values["body"], answer.result["line"])
 
     async def _allow(self, wanted: float) -> float:
+        """A wait ends before the agent gives up on the call, or its model would send the message again."""
         if self._longest_wait is not None:
             return min(wanted, self._longest_wait)
         if wanted <= limits.MCP_WAIT / 1000:
             return wanted
-        agent = await self._caller.whoami()
-        longest = limits.MCP_LONG_WAIT if agent["kind"] in _PATIENT_KINDS else limits.MCP_WAIT
+        from host_agent.kinds.adapters import ADAPTERS  # each agent has a server, and few of them wait
+
+        adapter = ADAPTERS.get((await self._caller.whoami())["kind"] or "")
+        longest = limits.MCP_LONG_WAIT if adapter and adapter.has_patient_tools else limits.MCP_WAIT
         return min(wanted, longest / 1000)

@@ -16,6 +16,7 @@ from host_agent.chat.plan import TRANSCRIPT, ConsolePlan
 from host_agent.chat.protocol import AcpError, Elicitation
 from host_agent.kind_support.endings import Ending, Failure
 from host_agent.kind_support.kind import Chat, ChatMode
+from host_agent.kinds.adapters import CHAT_FAILURES
 from shared.limits import MAX_DIALOG
 from tests.support.servers import PATIENCE
 
@@ -29,7 +30,14 @@ class Rig:
         self.prompts = []
         self.endings = asyncio.Queue()  # of turns: a result, or an error to raise
         defaults = {"limit_error": Chat().limit_error, "busy_error": "agent_busy"}
-        plan = ConsolePlan(kind="some", argv=[], folder=str(folder), socket="", **defaults | plan)
+        plan = ConsolePlan(
+            kind="some",
+            argv=[],
+            folder=str(folder),
+            socket="",
+            failure_signs=CHAT_FAILURES,
+            **defaults | plan,
+        )
         self.conversation = Conversation(plan, display := ConsoleDisplay())
         self.keyboard = InputLine(self.conversation, display, lambda: None)
         self.conversation.listen(self.keyboard.refresh)

@@ -12,7 +12,7 @@ from host_agent.chat.plan import PLAN, TRANSCRIPT, ConsolePlan
 from host_agent.kind_support.flags import take_flag
 from host_agent.kind_support.kind import Chat, ChatMode, Kind
 from host_agent.kind_support.launch import Launch, LaunchRequest
-from host_agent.kinds.adapters import adapter_of
+from host_agent.kinds.adapters import CHAT_FAILURES, adapter_of
 from shared.errors import LongwireError
 
 
@@ -69,6 +69,7 @@ def plan_chat(kind: Kind, request: LaunchRequest, socket: str, history: str | No
         allowed_tools=[chat.tool_name.replace("{tool}", tool) for tool in request.preapproved_tools],
         limit_error=chat.limit_error,
         busy_error=chat.busy_error,
+        failure_signs=CHAT_FAILURES,
     )
     path = os.path.join(request.folder, PLAN)
     return replace(

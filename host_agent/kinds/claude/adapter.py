@@ -1,7 +1,7 @@
 """What the host does for Claude Code, beyond its `kind.toml`."""
 
 from host_agent.kind_support.adapter import Adapter
-from host_agent.kinds.claude import transcript, wiring
+from host_agent.kinds.claude import settings, transcript, wiring
 from host_agent.kinds.claude.channel import ClaudeChannel
 
 ADAPTER = Adapter(
@@ -13,4 +13,8 @@ ADAPTER = Adapter(
     preapproves_commands=True,
     checks_files=True,
     is_sandboxed=wiring.is_sandboxed,
+    asking_tool=transcript.ASKING_TOOL,
+    error_causes=transcript.CAUSES,
+    has_patient_tools=True,
+    skill_place=settings.skill_place,
 )

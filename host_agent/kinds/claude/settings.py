@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from host_agent.kind_support.agent_settings import Settings, home_of, settings_in
+from host_agent.kind_support.setting_up import SkillPlace
 from host_agent.kind_support.trust import project_field, project_folders, trust_folders
 
 _MANAGED = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
@@ -14,6 +15,11 @@ _IN_A_PROJECT = (".claude/settings.json", ".claude/settings.local.json", ".mcp.j
 
 def claude_home(env: Mapping[str, str], cwd: str) -> Path:
     return Path(cwd, env.get("CLAUDE_CONFIG_DIR") or home_of(env) / ".claude")
+
+
+def skill_place(env: Mapping[str, str]) -> SkillPlace:
+    home = claude_home(env, ".")
+    return SkillPlace(home, [home])
 
 
 def claude_trusts(cwd: str, env: Mapping[str, str]) -> bool:

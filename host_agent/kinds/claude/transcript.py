@@ -9,8 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from host_agent.kind_support.calls import ToolCall
-from host_agent.kind_support.endings import Ending, Failure
-from host_agent.kind_support.hooks import CAUSES
+from host_agent.kind_support.endings import Cause, Ending, Failure
 from host_agent.kind_support.transcripts.backwards import rows_backwards
 from host_agent.kind_support.transcripts.entry import (
     NO_REASON,
@@ -24,6 +23,14 @@ from host_agent.kind_support.transcripts.reader import TranscriptReader
 from host_agent.kind_support.transcripts.searching import file_with_prompt
 from host_agent.kinds.claude.settings import claude_home
 
+# Its hooks have these names too.
+ASKING_TOOL = "AskUserQuestion"
+CAUSES: dict[str, Cause] = {
+    "rate_limit": "limit",
+    "billing_error": "limit",
+    "authentication_failed": "login",
+    "server_error": "passing",
+}
 _BULK = re.compile(rb'"type":"(tool_result|api-request[\w-]*|file-history-snapshot)"')
 _PASTE_TAGS = re.compile(r"<pasted_content[^>]*>\n?|\n?</pasted_content[^>]*>")
 _REFUSED = re.compile(
@@ -99,7 +106,7 @@ def open_calls(path: Path, session: str | None) -> Iterator[ToolCall]:
         _, parts = next(groupby(messages, lambda message: message.id), (None, ()))
         for block in (block for part in parts if isinstance(part.content, list) for block in part.content):
             if block.type == "tool_use" and isinstance(block.input, dict):
-                yield ToolCall(block.name, block.input)
+                yield ToolCall(block.name, block.input, is_question=block.name == ASKING_TOOL)
 
 
 def search(source: HistorySource, text: str | None, after: float) -> str | None:

@@ -1,7 +1,8 @@
 """What the host does for Codex, beyond its `kind.toml`."""
 
 from host_agent.kind_support.adapter import Adapter
-from host_agent.kinds.codex import transcript, wiring
+from host_agent.kind_support.endings import FailureSign
+from host_agent.kinds.codex import settings, transcript, wiring
 from host_agent.kinds.codex.channel.channel import CodexChannel
 
 ADAPTER = Adapter(
@@ -11,4 +12,9 @@ ADAPTER = Adapter(
     channel=CodexChannel,
     history_variables=("CODEX_HOME",),
     preapproves_commands=False,  # it is given only tools, and none of those takes a path
+    asking_tool=transcript.ASKING_TOOL,
+    # Its ACP adapter ends most failed turns normally, with the error as the last thing said.
+    chat_failure=FailureSign(("_meta", "codex", "threadStatus", "type"), "systemError"),
+    has_patient_tools=True,
+    skill_place=settings.skill_place,
 )

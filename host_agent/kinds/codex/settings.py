@@ -11,6 +11,7 @@ from typing import Any
 
 from host_agent.kind_support.agent_settings import Settings, home_of, merge
 from host_agent.kind_support.flags import take_flag
+from host_agent.kind_support.setting_up import SkillPlace
 from host_agent.kind_support.trust import project_field, project_folders, trust_folders
 
 _SYSTEM = Path("/etc/codex/config.toml")
@@ -18,6 +19,10 @@ _SYSTEM = Path("/etc/codex/config.toml")
 
 def codex_home(env: Mapping[str, str], cwd: str) -> Path:
     return Path(cwd, env.get("CODEX_HOME") or home_of(env) / ".codex")
+
+
+def skill_place(env: Mapping[str, str]) -> SkillPlace:
+    return SkillPlace(home_of(env) / ".agents", [codex_home(env, ".")])
 
 
 def codex_trusts(cwd: str, projects: object) -> bool:

@@ -17,6 +17,7 @@ from host_agent.kind_support.transcripts.reader import TranscriptReader, find_hi
 from host_agent.kinds.codex.errors import EMPTY_TURN, ErrorInfo, failure, reset_time
 from host_agent.kinds.codex.settings import codex_home
 
+ASKING_TOOL = "request_user_input"
 _BULK = re.compile(rb'"type":"(\w+_call_output|compacted|CommandExecution|world_state)"')
 _TURN_MARKS = ("task_started", "task_complete", "turn_aborted")
 _BEFORE_CALLS = (*_TURN_MARKS, "function_call_output", "custom_tool_call_output")
@@ -120,7 +121,8 @@ def open_calls(path: Path, session: str | None) -> Iterator[ToolCall]:
         elif call.type == "function_call":
             with suppress(msgspec.DecodeError):
                 arguments = msgspec.json.decode(call.arguments, type=dict[str, object])
-                yield ToolCall(call.name, {"command": arguments["cmd"]} if "cmd" in arguments else arguments)
+                arguments = {"command": arguments["cmd"]} if "cmd" in arguments else arguments
+                yield ToolCall(call.name, arguments, is_question=call.name == ASKING_TOOL)
 
 
 def is_side_chat(path: Path) -> bool:

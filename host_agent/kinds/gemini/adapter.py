@@ -1,7 +1,7 @@
 """What the host does for Gemini CLI, beyond its `kind.toml`."""
 
 from host_agent.kind_support.adapter import Adapter
-from host_agent.kinds.gemini import history, transcript, wiring
+from host_agent.kinds.gemini import history, integration, settings, transcript, wiring
 
 ADAPTER = Adapter(
     wire=wiring.wire,
@@ -11,4 +11,8 @@ ADAPTER = Adapter(
     preapproves_commands=True,
     readable_folder=history.project_folder,
     mend_history=history.mend_history,
+    asking_tool=transcript.ASKING_TOOL,
+    has_patient_tools=True,
+    integration=integration.INTEGRATION,
+    skill_place=settings.skill_place,
 )

@@ -5,10 +5,17 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from host_agent.kind_support.agent_settings import home_of, settings_in
+from host_agent.kind_support.setting_up import SkillPlace
 
 
 def gemini_home(env: Mapping[str, str], cwd: str) -> Path:
     return Path(cwd, env.get("GEMINI_CLI_HOME") or home_of(env), ".gemini")
+
+
+def skill_place(env: Mapping[str, str]) -> SkillPlace:
+    """It reads ~/.gemini/skills too, but a copy there would clash with the one for Codex."""
+    home = gemini_home(env, ".")
+    return SkillPlace(home.with_name(".agents"), [home])
 
 
 def gemini_trusts(cwd: str, env: Mapping[str, str]) -> bool:

@@ -23,6 +23,7 @@ from host_agent.kind_support.transcripts.searching import file_with_prompt
 from host_agent.kinds.gemini.history import gemini_owner
 from host_agent.kinds.gemini.settings import gemini_home
 
+ASKING_TOOL = "ask_user"
 _ITS_OWN_TEXT = ("<session_context>", "<hook_context>")
 _REFUSED = re.compile(r"Agent execution (?:blocked|stopped):(.*)", re.DOTALL)
 _ANSWER_OF_API = re.compile(r'"code": ?(\d{3}),\s*"message": ?"((?:\\.|[^"\\])*)"')
@@ -81,7 +82,7 @@ def open_calls(path: Path, session: str | None) -> Iterator[ToolCall]:
     spoken = (message for message in rows_backwards(path, _Message) if message.type in ("user", "gemini"))
     for call in last.tool_calls if (last := next(spoken, None)) else ():
         if isinstance(call.args, dict):
-            yield ToolCall(call.name, call.args)
+            yield ToolCall(call.name, call.args, is_question=call.name == ASKING_TOOL)
 
 
 def search(source: HistorySource, text: str | None, after: float) -> str | None:

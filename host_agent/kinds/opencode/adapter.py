@@ -2,7 +2,7 @@
 
 from host_agent.kind_support.adapter import Adapter
 from host_agent.kind_support.plugins.channel import PluginChannel
-from host_agent.kinds.opencode import transcript, wiring
+from host_agent.kinds.opencode import settings, transcript, wiring
 
 ADAPTER = Adapter(
     wire=wiring.wire,
@@ -12,4 +12,6 @@ ADAPTER = Adapter(
     history_variables=("XDG_DATA_HOME", "OPENCODE_DB"),
     preapproves_commands=True,
     checks_files=True,
+    asking_tool=transcript.ASKING_TOOL,
+    skill_place=settings.skill_place,
 )

@@ -16,6 +16,8 @@ from host_agent.kind_support.endings import Ending, Failure
 from host_agent.kind_support.transcripts.entry import Ended, Entry, HistorySource, tool_call
 from host_agent.kind_support.transcripts.reader import TranscriptReader
 
+ASKING_TOOL = "question"
+
 # A prompt is stored at once, but no model has read it until an answer follows.
 _IS_READ = """message.time_created <= (
     SELECT time_created FROM message AS answer
@@ -127,7 +129,8 @@ def open_calls(path: Path, session: str | None) -> Iterator[ToolCall]:
             part for part in parts if part.state.status in ("pending", "running") and part.tool != "task"
         ]
         if len(running) == 1 and isinstance(running[0].state.input, dict):
-            yield ToolCall(running[0].tool, running[0].state.input)
+            call = running[0]
+            yield ToolCall(call.tool, call.state.input, is_question=call.tool == ASKING_TOOL)
 
 
 def search(source: HistorySource, text: str | None, since: float) -> str | None:

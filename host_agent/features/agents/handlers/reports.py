@@ -10,7 +10,7 @@ from host_agent.features.agents.hook.commands import PassHookEvent
 from host_agent.features.agents.results import HookOutput
 from host_agent.kind_support.hooks import hook_answer, hook_refusal, parse_event
 from host_agent.kind_support.transcripts.reader import is_side_conversation
-from host_agent.kinds.adapters import reader_of
+from host_agent.kinds.adapters import HOOK_WORDS, reader_of
 from host_agent.mail.receiving.deliverer import Deliverer
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.results import AgentView
@@ -45,7 +45,7 @@ class ReportOperations:
         card = self._registry[call.caller.id]
         await self._supervisor.launched(card.id)
         kind, driver = self._kinds.of(card), self._supervisor.running(card.id)
-        happened = parse_event(kind, args.event)
+        happened = parse_event(kind, args.event, HOOK_WORDS)
         terminal = driver.terminal if isinstance(driver, ChannelDriver) else driver
         if happened is None or not isinstance(terminal, TerminalDriver):
             return Answer({"output": ""})

@@ -10,9 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from host_agent.base.checks import Check, failed, ok, refused, warning
 from host_agent.base.home import Home
 from host_agent.base.versions import release
-from host_agent.features.setup.integrations.settings.installer import Installer
+from host_agent.features.setup.integrations.installer import Installer
 from host_agent.features.setup.integrations.skill import copies
 from host_agent.kind_support.kind import Kind
+from host_agent.kind_support.setting_up import Integration
+from host_agent.kinds.adapters import INTEGRATIONS
 from shared.errors import LongwireError
 
 _PATIENCE = 30
@@ -27,7 +29,10 @@ def check_agents(home: Home, kinds: dict[str, Kind]) -> list[Check]:
     if not programs:
         fix = f"Install one, as with `{kinds['claude'].install_hint}`, or add its folder to PATH."
         programs = [warning("agents", "No coding agent is on PATH.", fix)]
-    return [*programs, *_check_skill(home), *_check_integration(home, kinds["gemini"])]
+    checks = [*programs, *_check_skill(home)]
+    for name, entries in INTEGRATIONS.items():
+        checks += _check_integration(home, entries, kinds[name])
+    return checks
 
 
 def _check_program(kind: Kind) -> Check:
@@ -81,14 +86,14 @@ def _check_skill(home: Home) -> Iterator[Check]:
             yield finding("skill", f"{copy['path']} is not the bundled one ({copy['state']}).", copy["note"])
 
 
-def _check_integration(home: Home, gemini: Kind) -> Iterator[Check]:
+def _check_integration(home: Home, entries: Integration, kind: Kind) -> Iterator[Check]:
     try:
-        report = Installer(home, {**os.environ, **gemini.env}, list(gemini.events)).status()
+        report = Installer.for_kind(home, entries, kind).status()
     except LongwireError as error:
         yield refused("integration", error.message)
         return
     if report["state"] == "installed" and not report["note"]:
         yield ok("integration", str(report["path"]))
     elif report["state"] != "not_found":
-        detail = f"Gemini CLI can't use Longwire's hooks and tools as {report['path']} is."
+        detail = f"{entries.title} can't use Longwire's hooks and tools as {report['path']} is."
         yield warning("integration", detail, report["note"] or "Run `longwire integration install`.")

@@ -10,9 +10,11 @@ from host_agent.cli_support.calling import show_own
 from host_agent.cli_support.parsing import Invocation
 from host_agent.cli_support.runners import runs
 from host_agent.features.setup.commands import ManageIntegration, ManageSkill
-from host_agent.features.setup.integrations.settings.installer import Installer
+from host_agent.features.setup.integrations.installer import Installer
 from host_agent.features.setup.integrations.skill import copies
 from host_agent.features.setup.results import IntegrationView, SkillCopy, SkillText
+from host_agent.kind_support.kind import Kind
+from host_agent.kinds.adapters import INTEGRATIONS, adapter_of
 from host_agent.kinds.catalog import load_kinds
 from shared.errors import LongwireError
 
@@ -46,23 +48,31 @@ def run_integration(invocation: Invocation[ManageIntegration]) -> int:
         raise LongwireError(
             "unknown_kind", f"There is no kind {kind[:40]!r}. Name one of {', '.join(kinds)}."
         )
-    gemini = kinds[kind or "gemini"]
-    installer = Installer(home, {**os.environ, **gemini.env}, list(gemini.events))
-    if gemini.wiring != "gemini":
-        report = IntegrationView(kind=gemini.name, state="not_needed", path=None, note=_NEEDS_NOTHING)
-    elif action == "install":
-        report = installer.install(even_if_not_found=kind is not None)
-    else:
-        report = installer.status() if action == "status" else installer.uninstall()
-    _show(invocation, [report], [report["kind"]])
+    chosen = [kinds[name] for name in ([kind] if kind else INTEGRATIONS)]
+    reports = [_integrate(home, each, action, is_named=kind is not None) for each in chosen]
+    _show(invocation, reports, [report["kind"] for report in reports])
     if action == "install" and not invocation.as_json:
-        if report["state"] == "installed":
-            output.aside(
-                "It applies to agents started from now on. `longwire integration uninstall` undoes it."
-            )
-        elif report["state"] == "not_found":
-            output.aside("Only Gemini CLI needs this. To install it regardless, add `gemini` to the command.")
+        for report in reports:
+            if report["state"] == "installed":
+                output.aside(
+                    "It applies to agents started from now on. `longwire integration uninstall` undoes it."
+                )
+            elif report["state"] == "not_found":
+                name = report["kind"]
+                output.aside(
+                    f"Only {INTEGRATIONS[name].title} needs this. "
+                    f"To install it regardless, add `{name}` to the command."
+                )
     return 0
+
+
+def _integrate(home: Home, kind: Kind, action: str, *, is_named: bool) -> IntegrationView:
+    if (entries := adapter_of(kind).integration) is None:
+        return IntegrationView(kind=kind.name, state="not_needed", path=None, note=_NEEDS_NOTHING)
+    installer = Installer.for_kind(home, entries, kind)
+    if action == "install":
+        return installer.install(even_if_not_found=is_named)
+    return installer.status() if action == "status" else installer.uninstall()
 
 
 def _show(

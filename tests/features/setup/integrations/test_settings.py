@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from host_agent.base.home import Home
-from host_agent.features.setup.integrations.settings.document import Document
-from host_agent.features.setup.integrations.settings.installer import Installer
+from host_agent.features.setup.integrations.installer import Installer
 from host_agent.kind_support.agent_settings import parse_settings
+from host_agent.kind_support.settings_document import Document
+from host_agent.kinds.gemini.integration import INTEGRATION
 from shared.errors import LongwireError
 
 THEIR_HOOK = {"hooks": [{"type": "command", "command": "echo é // not a comment"}]}
@@ -39,7 +40,9 @@ def file(tmp_path):
 
 @pytest.fixture
 def installer(tmp_path, file):
-    return Installer(Home(str(tmp_path / "longwire")), {"HOME": str(tmp_path)}, ["AfterTool", "AfterAgent"])
+    return Installer(
+        Home(str(tmp_path / "longwire")), INTEGRATION, {"HOME": str(tmp_path)}, ["AfterTool", "AfterAgent"]
+    )
 
 
 def install(installer):

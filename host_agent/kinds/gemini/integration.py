@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from host_agent.base.agent_variables import IDENTITY_VARIABLES
-from host_agent.features.setup.integrations.settings.document import Document, Place
 from host_agent.kind_support.launch import MCP_SERVER
+from host_agent.kind_support.setting_up import Addition, Integration
+from host_agent.kind_support.settings_document import Document, Place
+from host_agent.kinds.gemini.settings import gemini_home
 
 # Only a launch of Gemini writes that file, so a Gemini that another kind of agent runs from its shell doesn't
 # report as that agent. Gemini would paste a $VARIABLE in unescaped, and can take a failure for a veto.
@@ -35,9 +37,8 @@ def containers(events: Sequence[str]) -> dict[Place, type]:
     return dict.fromkeys(arrays, list) | dict.fromkeys(objects, dict)
 
 
-def missing(settings: Document, events: Sequence[str]) -> list[tuple[Place, str | None, object]]:
-    """What to add, as arguments for `Document.add`."""
-    entries: list[tuple[Place, str | None, object]] = [
+def missing(settings: Document, events: Sequence[str]) -> list[Addition]:
+    entries: list[Addition] = [
         (("hooks", event), None, {"hooks": [_HOOK]})
         for event in events
         if not any(_includes(settings.get(place), _HOOK) for place in _hooks(settings, event))
@@ -94,3 +95,14 @@ def _items(settings: Document, place: Place) -> list[Any]:
 
 def _includes(found: object, wanted: dict[str, Any]) -> bool:
     return isinstance(found, dict) and all(found.get(key) == value for key, value in wanted.items())
+
+
+INTEGRATION = Integration(
+    program="gemini",
+    title="Gemini CLI",
+    path=lambda env: gemini_home(env, ".").absolute() / "settings.json",
+    containers=containers,
+    missing=missing,
+    ours=ours,
+    obstacles=obstacles,
+)

@@ -1,4 +1,4 @@
-"""Putting our entries into Gemini CLI's settings file, and taking them out so that it is as it was."""
+"""Putting our entries into a program's settings file, and taking them out so that it is as it was."""
 
 import codecs
 import json
@@ -12,10 +12,10 @@ from msgspec import Struct
 from host_agent.base.home import Home
 from host_agent.features.setup.integrations.files import replace_file
 from host_agent.features.setup.integrations.records import recall, remember
-from host_agent.features.setup.integrations.settings import gemini
-from host_agent.features.setup.integrations.settings.document import Document, Place
 from host_agent.features.setup.results import IntegrationState, IntegrationView
-from host_agent.kinds.gemini.settings import gemini_home
+from host_agent.kind_support.kind import Kind
+from host_agent.kind_support.setting_up import Integration
+from host_agent.kind_support.settings_document import Document, Place
 from shared.errors import LongwireError
 
 _RECORD = "integration"
@@ -33,39 +33,52 @@ class _Before(Struct, frozen=True):
 
 
 class Installer:
-    def __init__(self, home: Home, env: Mapping[str, str], events: Sequence[str]) -> None:
+    def __init__(
+        self, home: Home, entries: Integration, env: Mapping[str, str], events: Sequence[str]
+    ) -> None:
         self._home = home
+        self._entries = entries
         self._events = events
-        self._containers = gemini.containers(events)
-        self._path = gemini_home(env, ".").absolute() / "settings.json"
+        self._containers = entries.containers(events)
+        self._path = entries.path(env)
         self._is_found = bool(
-            os.path.isdir(self._path.parent) or shutil.which("gemini", path=env.get("PATH"))
+            os.path.isdir(self._path.parent) or shutil.which(entries.program, path=env.get("PATH"))
         )
+
+    @classmethod
+    def for_kind(cls, home: Home, entries: Integration, kind: Kind) -> "Installer":
+        return cls(home, entries, {**os.environ, **kind.env}, list(kind.events))
 
     def status(self) -> IntegrationView:
         with self._refusing():
             text, encoding = self._read()
             settings = self._parse(text)
-        state: IntegrationState = "incomplete" if gemini.missing(settings, self._events) else "installed"
-        if not any(gemini.ours(settings)):
+        state: IntegrationState = (
+            "incomplete" if self._entries.missing(settings, self._events) else "installed"
+        )
+        if not any(self._entries.ours(settings)):
             state = "not_installed" if self._is_found else "not_found"
-        notes = list(gemini.obstacles(settings))
+        notes = list(self._entries.obstacles(settings))
         if state == "incomplete":
             notes.append("`longwire integration install` brings it up to date.")
         if text.startswith(_BOM) or encoding != "utf-8":
-            notes.append("Gemini CLI can't read this file until you save it as UTF-8 with no BOM.")
-        return IntegrationView(kind="gemini", state=state, path=str(self._path), note=" ".join(notes) or None)
+            notes.append(
+                f"{self._entries.title} can't read this file until you save it as UTF-8 with no BOM."
+            )
+        return IntegrationView(
+            kind=self._entries.program, state=state, path=str(self._path), note=" ".join(notes) or None
+        )
 
     def install(self, *, even_if_not_found: bool) -> IntegrationView:
         with self._refusing():
             text, encoding = self._read()
             settings = self._parse(text)
-            if gemini.missing(settings, self._events) and (self._is_found or even_if_not_found):
-                if not any(gemini.ours(settings)):
+            if self._entries.missing(settings, self._events) and (self._is_found or even_if_not_found):
+                if not any(self._entries.ours(settings)):
                     self._remember(self._survey(text, settings))
-                while place := next(gemini.ours(settings), None):
+                while place := next(self._entries.ours(settings), None):
                     settings.remove(place)
-                for entry in gemini.missing(settings, self._events):
+                for entry in self._entries.missing(settings, self._events):
                     settings.add(*entry)
                 self._write(settings.text, text, encoding)
         return self.status()
@@ -74,7 +87,7 @@ class Installer:
         with self._refusing():
             text, encoding = self._read()
             settings = self._parse(text)
-            if any(gemini.ours(settings)):
+            if any(self._entries.ours(settings)):
                 before = recall(self._home, _RECORD, dict[str, _Before]).get(str(self._path), _Before())
                 self._take_out(settings, before)
                 is_blank = settings.text.strip() == "{}"
@@ -97,7 +110,7 @@ class Installer:
 
     def _take_out(self, settings: Document, before: _Before) -> None:
         touched: set[Place] = set()
-        while place := next(gemini.ours(settings), None):
+        while place := next(self._entries.ours(settings), None):
             settings.remove(place)
             touched.update(place[:length] for length in range(len(place)))
         for place in sorted(touched, key=len, reverse=True):
@@ -128,7 +141,7 @@ class Installer:
     def _delete(self, before: _Before) -> None:
         self._path.resolve().unlink()
         if not before.had_folder:
-            with suppress(OSError):  # Gemini has used it since
+            with suppress(OSError):  # the program has used it since
                 self._path.parent.rmdir()
 
     def _remember(self, before: _Before | None) -> None:
