@@ -27,8 +27,6 @@ log = logging.getLogger(__name__)
 P = TypeVar("P")
 Args = TypeVarTuple("Args")
 
-_THE_ROW = "FROM follow_ups WHERE name = ? AND payload = ?"
-
 
 @dataclass(frozen=True)
 class FollowUp(Generic[P]):
@@ -50,6 +48,9 @@ class _Handler(NamedTuple):
     is_async: bool
     delay: float
 
+    def call(self, row: _Row) -> Any:
+        return self.run(decode(row.payload.encode(), self.follow_up.payload))
+
 
 class FollowUps:
     def __init__(self, database: Database, events: EventLog) -> None:
@@ -57,6 +58,7 @@ class FollowUps:
         self._events = events
         self._handlers: dict[str, _Handler] = {}
         self._worker = RetryWorker(events)
+        self._finished: set[_Row] = set()  # asynchronous ones whose rows have yet to be deleted
 
     # For the wiring
 
@@ -72,7 +74,7 @@ class FollowUps:
     def handle_async(
         self, follow_up: FollowUp[P], handler: Callable[[P], Awaitable[object]], *, delay: float = 0
     ) -> None:
-        """For work outside the database. It runs after the commit, and may be run more than once."""
+        """For work outside the database. It runs after the commit, and may run again after a restart."""
         self._register(_Handler(follow_up, handler, True, delay))
 
     def after(
@@ -91,13 +93,10 @@ class FollowUps:
     def start(self) -> None:
         """Take up what an earlier daemon left. The synchronous ones have had a try when this returns."""
         stored = self._database.execute("SELECT name, payload FROM follow_ups ORDER BY added_at").fetchall()
-        for row in map(_Row._make, stored):
-            if row.name not in self._handlers:
-                log.warning("the follow-up %s has no handler, and stays in the queue", row.name)
-            elif self._is_immediate(row):
-                self._run_or_submit(row)
-            else:
-                self._submit(row)
+        for name in {name for name, _ in stored} - self._handlers.keys():
+            log.warning("the follow-up %s has no handler, and stays in the queue", name)
+        if rows := [_Row(name, payload) for name, payload in stored if name in self._handlers]:
+            self._take_up(rows)
         self._worker.start()
 
     async def close(self) -> None:
@@ -112,7 +111,7 @@ class FollowUps:
         if follow_up.name not in self._handlers:
             raise LookupError(f"The follow-up {follow_up.name} has no handler.")
         row = _row(follow_up, payload)
-        self._database.execute("INSERT INTO follow_ups VALUES (?, ?, ?)", *row, now())
+        _insert(self._database, row)
         if self._is_immediate(row):
             self._database.before_commit(partial(self._run_or_submit, row))
         else:
@@ -165,6 +164,18 @@ class FollowUps:
         handler = self._handlers[row.name]
         return not (handler.is_async or handler.delay)
 
+    def _take_up(self, rows: list[_Row]) -> None:
+        """One commit serves them all, since an upgrade may leave thousands."""
+        try:
+            with self._database.transaction():
+                for row in filter(self._is_immediate, rows):
+                    self._run_or_submit(row)
+            rows = [row for row in rows if not self._is_immediate(row)]
+        except Exception as error:
+            log.warning("the stored follow-ups must wait: %s", error)
+        for row in rows:
+            self._submit(row)
+
     def _run_or_submit(self, row: _Row) -> None:
         try:
             self._run(row)
@@ -178,6 +189,7 @@ class FollowUps:
 
     def _submit(self, row: _Row) -> None:
         handler = self._handlers[row.name]
+        self._finished.discard(row)
         self._worker.submit(row, handler.follow_up.purpose, partial(self._attempt, row), handler.delay)
 
     async def _attempt(self, row: _Row) -> None:
@@ -185,23 +197,31 @@ class FollowUps:
         if not handler.is_async:
             self._run(row)
             return
-        await handler.run(decode(row.payload.encode(), handler.follow_up.payload))
+        if row not in self._finished:
+            await handler.call(row)
         if not self._worker.is_wanted_again(row):
+            self._finished.add(row)  # or a full disk would have it run again every second
             with self._database.transaction():
-                self._database.execute(f"DELETE {_THE_ROW}", *row)
+                self._delete(row)
+            self._finished.discard(row)
 
     def _run(self, row: _Row) -> None:
-        handler = self._handlers[row.name]
         with self._database.transaction():
-            if self._database.execute(f"DELETE {_THE_ROW}", *row).rowcount:
-                result = handler.run(decode(row.payload.encode(), handler.follow_up.payload))
-                if inspect.isawaitable(result):
-                    raise TypeError(f"The follow-up {row.name} needs `handle_async`.")
+            if self._delete(row) and inspect.isawaitable(self._handlers[row.name].call(row)):
+                raise TypeError(f"The follow-up {row.name} needs `handle_async`.")
+
+    def _delete(self, row: _Row) -> bool:
+        query = "DELETE FROM follow_ups WHERE name = ? AND payload = ?"
+        return bool(self._database.execute(query, *row).rowcount)
 
 
 def add_for_next_start(database: Database, follow_up: FollowUp[P], payload: P) -> None:
     """For a database that no daemon is serving, such as one that is being restored."""
-    database.execute("INSERT INTO follow_ups VALUES (?, ?, ?)", *_row(follow_up, payload), now())
+    _insert(database, _row(follow_up, payload))
+
+
+def _insert(database: Database, row: _Row) -> None:
+    database.execute("INSERT INTO follow_ups VALUES (?, ?, ?)", *row, now())
 
 
 def _row(follow_up: FollowUp[P], payload: P) -> _Row:

@@ -8,7 +8,7 @@ import pytest
 from host_agent.store import retries
 from host_agent.store.database import Database, StorageFailed
 from host_agent.store.events import Event, EventLog
-from host_agent.store.follow_ups import FollowUp, FollowUps
+from host_agent.store.follow_ups import FollowUp, FollowUps, add_for_next_start
 from host_agent.upkeep.recovery.salvage import copy_rows
 from shared.errors import LongwireError
 
@@ -23,11 +23,12 @@ class Happened(Event, frozen=True):
 class Disk(Database):
     """It counts commits, and refuses them while it is full."""
 
-    commits, is_full = 0, False
+    commits, refused, is_full = 0, 0, False
 
     def execute(self, sql, *values):
         if sql == "COMMIT":
             if self.is_full:
+                self.refused += 1
                 raise sqlite3.OperationalError("database or disk is full")
             self.commits += 1
         return super().execute(sql, *values)
@@ -223,3 +224,40 @@ async def test_what_was_seen_while_the_disk_was_full_is_written_once_there_is_ro
         await asyncio.sleep(0.01)
     await until(lambda: host.counted("a") and host.counted("b"))
     assert (host.counted("a"), host.counted("b")) == (1, 1)
+
+
+async def test_finished_work_is_not_repeated_while_the_disk_refuses_to_forget_it(host):
+    ran = []
+
+    async def work(name):
+        ran.append(name)
+
+    host.follow_ups.handle_async(COUNT, work)
+    host.follow_ups.start()
+    host.add(COUNT, "a")
+    with full(host.database):
+        await until(lambda: host.database.refused > 3)
+    await until(lambda: not host.waiting())
+    assert ran == ["a"]
+
+    host.add(COUNT, "b")
+    with full(host.database):
+        await host.follow_ups.until_tried(COUNT, "b")
+    host.add(COUNT, "b")  # a new cause, before the first is forgotten
+    await until(lambda: not host.waiting())
+    assert ran == ["a", "b", "b"]
+
+
+@pytest.mark.parametrize("is_full", [False, True])
+async def test_all_that_was_left_takes_one_commit_or_waits_for_room(host, is_full):
+    names = [f"agent {number}" for number in range(50)]
+    with host.database.transaction():
+        for name in names:
+            add_for_next_start(host.database, COUNT, name)
+    host.follow_ups.handle(COUNT, host.count)
+    before, host.database.is_full = host.database.commits, is_full
+    host.follow_ups.start()
+    assert (host.database.commits - before, len(host.waiting())) == ((0, 50) if is_full else (1, 0))
+    host.database.is_full = False
+    await until(lambda: not host.waiting())
+    assert {host.counted(name) for name in names} == {1}
