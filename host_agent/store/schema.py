@@ -24,5 +24,11 @@ def migrate(connection: sqlite3.Connection) -> None:
         connection.executescript("\n".join(["BEGIN;", *due, f"PRAGMA user_version = {len(steps)}; COMMIT;"]))
 
 
+def catch_up_statements() -> list[str]:
+    """The part of migration 3 that queues what a release with no queue of follow-ups may have lost."""
+    _create_table, *inserts = migrations()[2].split(";\n")
+    return list(filter(str.strip, inserts))
+
+
 def _version(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])

@@ -11,6 +11,7 @@ from msgspec import ValidationError, convert
 from host_agent.agents.registry import Agent
 from host_agent.mail.long_bodies import PIECE, WHOLE_LENGTH
 from host_agent.mail.message import Message
+from host_agent.store import schema
 from host_agent.store.damage import Damaged, is_damage, open_to_read
 from host_agent.store.database import Database
 from host_agent.store.events import News
@@ -41,6 +42,9 @@ def copy_rows(source: str, target: Database, shapes: RowShapes, *, without: byte
         for table in target.tables():
             if table not in _LEFT_BEHIND:
                 is_whole &= _copy_table(connection, target, table, shapes, without)
+        if _may_lack_follow_ups(connection):
+            for statement in schema.catch_up_statements():
+                target.execute(statement)
         target.execute(f"DELETE FROM bodies WHERE {_LACKS_A_PIECE}")
         bodiless = target.execute(
             "INSERT OR IGNORE INTO bodies SELECT number, ? FROM messages", _LOST
@@ -88,8 +92,7 @@ def _copy_table(
 
 
 def _rows(source: sqlite3.Connection, target: Database, table: str, order: str) -> Iterator[_Row]:
-    is_table = "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND rootpage AND name = ?"
-    if not source.execute(is_table, (table,)).fetchone():
+    if not _has_table(source, table):
         return  # it is from an older release
     columns = dict(target.execute("SELECT name, pk FROM pragma_table_info(?)", table).fetchall())
     # This leaves out generated columns.
@@ -98,6 +101,18 @@ def _rows(source: sqlite3.Connection, target: Database, table: str, order: str) 
     key = next((name for name, place in columns.items() if place == 1), "rowid")
     for values in source.execute(f"SELECT {', '.join(names)} FROM {table} ORDER BY {key} {order}"):
         yield dict(zip(names, values, strict=True))
+
+
+def _may_lack_follow_ups(source: sqlite3.Connection) -> bool:
+    """Whether it is from a release that had no such queue, or is too damaged to say."""
+    with suppress(sqlite3.DatabaseError, UnicodeDecodeError):
+        return not _has_table(source, "follow_ups")
+    return True
+
+
+def _has_table(source: sqlite3.Connection, table: str) -> bool:
+    query = "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND rootpage AND name = ?"
+    return bool(source.execute(query, (table,)).fetchone())
 
 
 def _insert(target: Database, table: str, row: _Row) -> bool:
