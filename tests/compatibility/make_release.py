@@ -58,7 +58,11 @@ LEFT_OUT = shutil.ignore_patterns(
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--overwrite", action="store_true", help="only for a version that is not released")
-    options, target = parser.parse_args(), FOLDER / version("longwire")
+    parser.add_argument(
+        "--into", type=Path, default=FOLDER, help="another folder than releases/, for a trial"
+    )
+    options = parser.parse_args()
+    target = options.into / version("longwire")
     if target.exists() and not options.overwrite:
         sys.exit(f"{target} exists, and a released set never changes. If it isn't released, add --overwrite.")
     if ROOT.exists():
@@ -122,7 +126,7 @@ def make(draft, env):
     (draft / "keys").mkdir()
     for host in (story.spare, story.desk):
         shutil.copy(host.home / "keys.json", draft / "keys" / f"{host.name}.json")
-    shutil.copy(ROOT / "laptop.backup", draft)
+    copy_backup(ROOT / "laptop.backup", draft / "laptop.backup")
     recording.write(draft / "wire.jsonl.xz", steps)
     with zipfile.ZipFile(draft / "holder.zip", "w") as code:
         for path in sorted(CHECKOUT.glob("host_agent/terminal/holder/*.py")):
@@ -144,8 +148,19 @@ def copy_home(host, copy):
             assert code == holder_wire.HELLO
             frames = [(code, number, NO_PID.to_bytes(4) * 2 + greeting[8:]), *rest]
             path.write_bytes(b"".join(holder_wire.pack(*frame) for frame in frames))
-        if path.is_file():
-            path.write_bytes(path.read_bytes().replace(boot.boot_id().encode(), NO_BOOT))
+    for path in filter(Path.is_file, copy.rglob("*")):
+        path.write_bytes(without_boot_id(path.read_bytes()))
+
+
+def copy_backup(backup, copy):
+    with zipfile.ZipFile(backup) as source, zipfile.ZipFile(copy, "w") as target:
+        for member in source.infolist():
+            target.writestr(member, without_boot_id(source.read(member)))
+
+
+def without_boot_id(data):
+    """Both are as long, so a database stays whole."""
+    return data.replace(boot.boot_id().encode(), NO_BOOT)
 
 
 async def copy_relay(redis, relay, replica, facts, draft):

@@ -179,8 +179,16 @@ class Story:
         (laptop.folder / "frozen").touch()
         self.facts["in_flight"] = self._send(laptop, "boss", "Half way in")["id"]
         wait_until(lambda: sql(laptop.home, "SELECT 1 FROM submissions"), "the paste")
-        laptop.json("down")
+        self._go_down_during_an_alert(laptop)
         self.facts["ended_at"] = sql(laptop.home, "SELECT max(time) FROM events")[0][0]
+
+    def _go_down_during_an_alert(self, host):
+        """This leaves a follow-up in the queue. The command that holds it up is not kept."""
+        settings = (host.home / "config.toml").read_text()
+        host.write_settings(settings.replace("notify_command = []", 'notify_command = "sleep 30; :"'))
+        host.json("notify", "The power is failing", *LEAD)
+        host.json("down")
+        host.write_settings(settings)
 
     def _routine(self, name):
         return ask(self.laptop, "routine_list", {"name": name})[0]
