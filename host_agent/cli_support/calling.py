@@ -7,7 +7,7 @@ import sys
 
 from host_agent.base.client import Client, caller_context
 from host_agent.base.connecting import connect
-from host_agent.base.home import Home
+from host_agent.base.home import Home, installed_code
 from host_agent.base.lean_typing import Generic, TypeVar
 from host_agent.base.spec import Operation
 from host_agent.base.text import harmless
@@ -96,11 +96,27 @@ def show(invocation: Invocation[Operation[R]], reply: DaemonReply[R], render: Ca
     if invocation.as_json:
         output.as_json(reply.result)
     else:
-        output.result(render(reply.result))
+        output.result(_rendered(reply.result, render))
     if reply.hint and (invocation.hints_beside_json or not invocation.as_json):
         output.aside(reply.hint)
     sys.stdout.flush()
     reply.show_news()
+
+
+def _rendered(result: R, render: Callable[[R], str]) -> str:
+    """A daemon that stayed through an upgrade leaves out the fields that later releases added."""
+    try:
+        return render(result)
+    except KeyError:
+        from host_agent.base.upgrade import read_stamp
+
+        if (stamp := read_stamp(Home())) is None or stamp.code == installed_code():
+            raise
+    raise LongwireError(
+        "unsupported",
+        "The daemon did that, but it runs another release, and this command can't show its answer. "
+        "Run `longwire down && longwire up`. Agents live on.",
+    )
 
 
 def show_own(invocation: Invocation[Operation[R]], result: R, text: str, hint: str | None = None) -> None:
