@@ -51,6 +51,8 @@ def run_completion(invocation: Invocation[CompleteWords]) -> int:
 
 
 def _candidates(before: list[str], start: str) -> list[str]:
+    if before == ["help"] and start.startswith("-"):
+        return ["--all", "--json"]
     if before[:1] in (["help"], ["--json"]):
         return _candidates(before[1:], start)
     known = commands()

@@ -34,3 +34,7 @@ def test_programs_and_completion_get_every_command(printed):
     assert [each["name"] for each in json.loads(printed("--help", "--json"))["commands"]] == every
     first_words = printed("completion", "bash", "--", "longwire", "").split()
     assert set(first_words) == {command.split()[0] for command in every}
+
+
+def test_the_way_to_all_commands_completes(printed):
+    assert printed("completion", "bash", "--", "longwire", "help", "--a") == "--all\n"
