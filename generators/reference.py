@@ -53,7 +53,8 @@ def _commands() -> Iterator[str]:
     yield "# Command reference"
     yield _prose(
         "Every command takes `--json`, and `--as NAME` to act as an agent that Longwire doesn't run. "
-        "[Commands](../scripting.md) has the conventions, exit statuses and the forms of a `TARGET`. A "
+        "[Scripting](../scripting.md) has the conventions and exit statuses, and "
+        "[Agents](../agents.md#naming-an-agent) the forms of a `TARGET`. A "
         "`MESSAGE_ID` may be just the start of one, `--task` is by default your own Task, and `--yes` agrees "
         "without being asked. `prompt` is another name for `send`."
     )
