@@ -55,7 +55,9 @@ class TeamHost(Host):
         self.database.before_commit_of_a_write = self._count_commit
         wire_features(core, shut_down=None)
         core.dispatcher.require_handlers(catalog.operations().values())
-        core.calls.on_call(lambda *call: core.background.spawn(core.requests.serve_host(*call), "a call"))
+        core.network.calls.on_call(
+            lambda *call: core.background.spawn(core.requests.serve_host(*call), "a call")
+        )
         core.agents.launcher.launch, core.agents.launcher.reconnect = self._launch, self._reconnect
 
     async def _launch(self, card, action, env, on_change):
