@@ -12,8 +12,16 @@ from shared.errors import ReportedError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
+    from typing import TypedDict
 
     from host_agent.operations.results import AgentView, PartyView
+
+    class Named(TypedDict):
+        """The fields that every view of an agent has."""
+
+        id: str
+        name: str | None
+        host: str
 
 
 def result(text: str) -> None:
@@ -60,7 +68,7 @@ def fields(pairs: Mapping[str, object]) -> str:
     return "\n".join(f"{name:{width}}  {one_line(str(value))}" for name, value in pairs.items() if value)
 
 
-def label(party: PartyView | AgentView) -> str:
+def label(party: Named) -> str:
     """How a command would name that agent."""
     return f"{party['name'] or party['id'][:8]}@{party['host']}"
 

@@ -13,7 +13,6 @@ from host_agent.features.watches.watcher import PullWatcher
 from host_agent.link.account import HERE, Account
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.remote import Remote
-from host_agent.operations.views import Views
 from shared.errors import LongwireError
 
 
@@ -35,18 +34,11 @@ class PullReader:
 
 class WatchOperations:
     def __init__(
-        self,
-        watcher: PullWatcher,
-        rights: TaskRights,
-        directory: Directory,
-        views: Views,
-        remote: Remote,
-        account: Account,
+        self, watcher: PullWatcher, rights: TaskRights, directory: Directory, remote: Remote, account: Account
     ) -> None:
         self._watcher = watcher
         self._rights = rights
         self._directory = directory
-        self._views = views
         self._remote = remote
         self._account = account
 
@@ -88,14 +80,19 @@ class WatchOperations:
 
     def _view(self, watch: PullWatch) -> WatchView:
         card = self._directory.get(watch.host, watch.agent)
-        agent = Party.of(card) if card else Party(watch.host, watch.agent, None, "unknown")
         return {
             "id": watch.id,
             "task": watch.task,
             "pull": watch.query.label,
             "url": watch.query.url,
             "until": watch.query.until,
-            "agent": self._views.party(agent),
+            "agent": {
+                "id": watch.agent,
+                "name": card.name if card else None,
+                "kind": card.kind if card else None,
+                "host": self._account.name_of(watch.host),
+                "by_hand": False,
+            },
             "via": self._account.name_of(watch.via_host),
             "state": watch.outcome or "watching",
             "progress": watch.progress,

@@ -5,9 +5,19 @@ from typing import Annotated, Literal, NotRequired, TypedDict
 from msgspec import Meta
 
 from host_agent.features.watches.records import Until
-from host_agent.operations.results import PartyView, Time
+from host_agent.operations.results import Time
 
 Sha = Annotated[str, Meta(pattern=r"^[0-9a-f]{40,64}\Z")]
+
+
+class WatchingAgent(TypedDict):
+    """The agent that a watch wakes. It may have been deleted since."""
+
+    id: str
+    name: str | None
+    kind: Annotated[str | None, "null once the agent is gone"]
+    host: str
+    by_hand: NotRequired[Annotated[bool, "always false"]]
 
 
 class WatchView(TypedDict):
@@ -18,7 +28,7 @@ class WatchView(TypedDict):
     pull: Annotated[str, "as OWNER/REPO#NUMBER"]
     url: str
     until: Until
-    agent: Annotated[PartyView, "whom it wakes"]
+    agent: WatchingAgent
     via: Annotated[str, "the host whose token it uses"]
     state: Annotated[str, "`watching`, or how it ended"]
     progress: Annotated[str, "what the latest look found"]

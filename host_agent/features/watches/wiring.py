@@ -13,9 +13,7 @@ def wire(core: Core) -> None:
     agents = core.agents
     reader = PullReader(GitHub(core.settings), core.remote)
     watcher = PullWatcher(core.network.tables, agents.registry, core.mail.mailer, core.database, reader.look)
-    handlers = WatchOperations(
-        watcher, core.task_rights, agents.directory, core.views, core.remote, core.account
-    )
+    handlers = WatchOperations(watcher, core.task_rights, agents.directory, core.remote, core.account)
     core.dispatcher.add(
         handle_at_target(commands.WatchAdd, handlers.watch_add),
         handle(commands.WatchList, handlers.watch_list),

@@ -206,3 +206,11 @@ def test_a_disk_that_fills_as_the_news_is_found_wakes_the_agent_once(github, hos
     worker.wait_to_hear("none failed")
     assert host.look("watch_list")[0]["state"] == "checks_passed"
     assert worker.heard.count("none failed") == 1
+
+
+def test_a_watch_whose_agent_is_gone_shows_no_name_and_no_kind(github, host):
+    point_at(github, host)
+    host.start("worker").json("watch", "add", "acme/app#7")
+    host.json("delete", "worker", "--yes")
+    (watch,) = host.json("watch", "list")
+    assert (watch["agent"]["name"], watch["agent"]["kind"]) == (None, None)

@@ -960,8 +960,7 @@ export interface WatchView {
   pull: string;
   url: string;
   until: Until;
-  /** whom it wakes */
-  agent: PartyView;
+  agent: WatchingAgent;
   /** the host whose token it uses */
   via: string;
   /** `watching`, or how it ended */
@@ -975,6 +974,17 @@ export interface WatchView {
   created_at: string;
   ended_at: string | null;
   deleted?: boolean;
+}
+
+/** The agent that a watch wakes. It may have been deleted since. */
+export interface WatchingAgent {
+  id: string;
+  name: string | null;
+  /** null once the agent is gone */
+  kind: string | null;
+  host: string;
+  /** always false */
+  by_hand?: boolean;
 }
 
 export interface Operations {
