@@ -63,8 +63,9 @@ class RoutineNotices:
         """The proposer's host sends this in the proposer's name, as `notify` would."""
         if (routine := self._get(id)) and routine.awaits_the_person and routine.proposer_host == HERE:
             sender, request = Party.at(HERE, routine.proposer), self._request(routine).encode()
-            message = self._mailer.send(sender, THE_PERSON, MessageKind.NOTICE, request)
-            self._events.publish(ApprovalWasRequested(message.id))
+            with suppress(LongwireError):  # the agent may send no more; the proposal is still announced
+                message = self._mailer.send(sender, THE_PERSON, MessageKind.NOTICE, request)
+                self._events.publish(ApprovalWasRequested(message.id))
 
     def tell_decision(self, id: str) -> None:
         routine = self._get(id)

@@ -28,13 +28,13 @@ _REQUEST = re.compile(
 
 class RoutineStore:
     def __init__(
-        self, tables: Tables, account: Account, reach: Reach, events: EventLog, restored_at: int
+        self, tables: Tables, account: Account, reach: Reach, events: EventLog, gap_end: int
     ) -> None:
         self.rows = tables.table("routine", Routine)
         self._account = account
         self._reach = reach
         self._events = events
-        self._gap = restored_at
+        self._gap = gap_end
 
     def of_task(self, task: str) -> list[Routine]:
         return sorted((row for row in self.rows if row.task == task), key=lambda row: (row.name, row.id))

@@ -9,7 +9,7 @@ import pytest
 from host_agent.base.clock import now, rfc3339
 from host_agent.features.routines.schedule import Schedule
 from shared.errors import LongwireError
-from tests.support.direct import ask, begin
+from tests.support.direct import ask, begin, sql
 from tests.support.disks import crash_on_a_disk_that_fills_after
 from tests.support.mcp_client import serving
 from tests.support.servers import wait_until
@@ -260,3 +260,12 @@ def test_a_full_disk_loses_neither_the_request_to_approve_nor_the_decision_nor_a
         lambda: [run["state"] for run in routine(host, "build")["runs"]] == ["interrupted"], "its outcome"
     )
     assert agent.heard.count("which you proposed") == 1
+
+
+def test_a_proposal_by_an_agent_that_may_send_no_more_is_announced_and_not_retried(host):
+    host.write_settings("[limits]\ndaily_messages = 1")
+    lead = host.start("lead")
+    lead.json("notify", "The one for today.")
+    lead.json("routine", "propose", "nightly", "--prompt", "Report.")
+    assert "routine_proposed" in [news["code"] for news in host.look("status")["news"]]
+    assert ("ask_about_routine",) not in sql(host.home, "SELECT name FROM follow_ups")
