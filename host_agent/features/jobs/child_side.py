@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 from host_agent.agents.lifecycle import Lifecycle
 from host_agent.features.jobs.directory import JobDirectory
-from host_agent.features.jobs.records import Work
+from host_agent.features.jobs.records import Work, Worktree
 from host_agent.features.jobs.states import CHILDS_ROW, PARENTS_WORD, Happening, JobStatus, Word, transition
 from host_agent.features.jobs.store import WorkStore
 from host_agent.features.jobs.worktrees import worktrees
@@ -41,15 +41,15 @@ class ChildSide:
 
     @asynccontextmanager
     async def launching(self, work: Work) -> AsyncIterator[None]:
-        """Make the worktree and the row of a child that the block launches.
+        """Make the row and the worktree of a child that the block launches.
 
         A removal waits for the block, or it would find no child yet and leave one behind.
         """
-        if work.worktree:
-            async with self._repositories.of(work.worktree.repository):
-                await worktrees.create(work.worktree)
         async with self._launches.setdefault(work.id, asyncio.Lock()):
-            self._store.add(work)
+            if work.worktree:
+                await self._add_with_worktree(work, work.worktree)
+            else:
+                self._store.add(work)
             yield
 
     def declare(self, work: Work, result: str, *, is_done: bool) -> None:
@@ -84,13 +84,30 @@ class ChildSide:
             await self._lifecycle.delete(work.child)
         if work.worktree:
             async with self._repositories.of(work.worktree.repository):
-                await worktrees.remove(work.worktree)
+                if not self._was_taken_over(work, work.worktree):
+                    await worktrees.remove(work.worktree)
         self._store.remove(id)
 
     def prune(self, before: int) -> None:
         for work in self._store.own():
             if work.created_at < before and not work.status.is_open and not self._jobs.job_of(work):
                 self._store.remove(work.id)
+
+    async def _add_with_worktree(self, work: Work, worktree: Worktree) -> None:
+        """The row comes first, so that there is no worktree that a removal doesn't know of."""
+        async with self._repositories.of(worktree.repository):
+            await worktrees.check_free(worktree)  # or the row would claim another's branch or folder
+            self._store.add(work)
+            try:
+                await worktrees.create(worktree)
+            except LongwireError:  # it leaves nothing, so whatever is there is someone else's
+                self._store.amend(work.id, worktree=None)
+                raise
+
+    def _was_taken_over(self, work: Work, worktree: Worktree) -> bool:
+        """Whether a later job has that folder or branch, as it may by the time a removal is repeated."""
+        later = (other.worktree for other in self._store.own() if other.created_at > work.created_at)
+        return any(worktree.overlaps(other) for other in later if other)
 
     def _abandon(self, id: str) -> None:
         if self._store.get(id):

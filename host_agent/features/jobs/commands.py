@@ -17,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from host_agent.features.jobs.results import (
         DelegationGuide,
-        GivenCommits,
+        GatheredWork,
         JobView,
         MergedJob,
         OrderAccepted,
@@ -123,7 +123,7 @@ class TakeCommits(Operation["Nothing"], name="take_commits", does=CONTROL, who=H
     data: ChildOrder = arg.record()
 
 
-class GiveCommits(Operation["GivenCommits"], name="give_commits", does=CONTROL, who=HOST):
+class GiveCommits(Operation["GatheredWork"], name="give_commits", does=CONTROL, who=HOST):
     """Send a job's work as a bundle."""
 
     data: CommitsRequest = arg.record()

@@ -18,6 +18,9 @@ class Worktree(Struct, frozen=True):
     branch: str
     base: str  # the commit that it started from
 
+    def overlaps(self, other: "Worktree") -> bool:
+        return self.path == other.path or (self.repository, self.branch) == (other.repository, other.branch)
+
 
 class Job(ReportRow, frozen=True, kw_only=True):
     """What was delegated, and how it ended. Its id is also the id of its brief and of its `Work`."""

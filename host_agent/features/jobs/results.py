@@ -71,12 +71,12 @@ class OrderAccepted(TypedDict):
     tips: Annotated[list[str] | None, "the commits that it has, if it lacks the worktree's base"]
 
 
-class GivenCommits(TypedDict):
-    """A `GatheredWork`, as the child's host sends it. An older host gives only the commit."""
+class GatheredWork(TypedDict):
+    """A child's work, ready to merge. An older host gives only the commit."""
 
     commit: str
-    leftovers: NotRequired[list[str]]
-    left_behind: NotRequired[list[str]]
-    unmatched: NotRequired[list[str]]
-    published: NotRequired[list[str]]
+    leftovers: NotRequired[Annotated[list[str], "uncommitted files; if any, `commit` adds just these"]]
+    left_behind: NotRequired[Annotated[list[str], "files that are ignored or excluded"]]
+    unmatched: NotRequired[Annotated[list[str], "patterns of `--exclude` that matched nothing"]]
+    published: NotRequired[Annotated[list[str], "submodules' commits that a remote has"]]
     has_worktree: NotRequired[bool]

@@ -8,6 +8,7 @@ import pytest
 from host_agent.store.schema import migrations
 from tests.support.direct import sql
 from tests.support.disks import crash_on_a_disk_that_fills_after
+from tests.support.projects import git, new_repository
 from tests.support.servers import becomes
 from tests.support.team import Child, wait_for_job
 
@@ -70,3 +71,18 @@ def test_what_an_earlier_release_left_undone_is_done_after_an_upgrade(host):
         assert ["the result" in message["body"] for message in host.json("inbox")] == [True]
     upgrade_after(host, edit("work", "json_set({}, '$.status', 'abandoned')"))
     becomes(lambda: host.look("list", all=True), [])
+
+
+def test_a_removal_that_is_repeated_spares_the_worktree_of_a_later_job_of_that_name(host):
+    new_repository(host.work, file="text")
+    Child(host, "child").delegate_from(host, "--worktree")
+    row_of_an_earlier_try = f"""
+        INSERT INTO shared_rows SELECT 'work:{"0" * 32}', CAST(json_set(
+            CAST(value AS TEXT), '$.id', '{"0" * 32}', '$.child', '{"1" * 32}',
+            '$.status', 'abandoned', '$.created_at', json_extract(CAST(value AS TEXT), '$.created_at') - 1000
+        ) AS BLOB) FROM shared_rows WHERE key GLOB 'work:*'
+    """
+    upgrade_after(host, row_of_an_earlier_try)
+    becomes(lambda: sql(host.home, "SELECT count(*) FROM shared_rows WHERE key GLOB 'work:*'"), [(1,)])
+    assert git(host.work, "branch", "--list", "longwire/child")
+    assert (host.work / ".longwire/worktrees/child/file").exists()

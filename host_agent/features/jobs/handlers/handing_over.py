@@ -1,15 +1,12 @@
 """The steps of `job merge` that run on the child's host, be that the parent's own or another."""
 
-from msgspec import to_builtins
-
 from host_agent.agents.registry import Registry
 from host_agent.features.jobs.commands import GiveCommits, KeepLeftovers
 from host_agent.features.jobs.records import Work, Worktree
-from host_agent.features.jobs.results import GivenCommits
+from host_agent.features.jobs.results import GatheredWork
 from host_agent.features.jobs.steps import CommitsRequest
 from host_agent.features.jobs.store import WorkStore
 from host_agent.features.jobs.worktrees import bundles, gathering
-from host_agent.features.jobs.worktrees.gathering import GatheredWork
 from host_agent.features.jobs.worktrees.risky_files import FileChoices
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.files import send_file
@@ -23,8 +20,8 @@ class HandoverOperations:
         self._store = store
         self._registry = registry
 
-    async def give_commits(self, call: Call, args: GiveCommits) -> Answer[GivenCommits]:
-        return Answer(to_builtins(await call.while_connected(self._give(call, args.data))))
+    async def give_commits(self, call: Call, args: GiveCommits) -> Answer[GatheredWork]:
+        return Answer(await call.while_connected(self._give(call, args.data)))
 
     async def keep_leftovers(self, call: Call, args: KeepLeftovers) -> Answer[Nothing]:
         _, worktree = self._work(call.caller.host, args.data.job)
@@ -35,7 +32,7 @@ class HandoverOperations:
         work, worktree = self._work(parent_host, job)
         card = self._registry.get(work.child)
         gathered = await gathering.gather(worktree, card.label if card else worktree.branch, choices)
-        if card and card.status is AgentStatus.WORKING and gathered.leftovers:
+        if card and card.status is AgentStatus.WORKING and gathered.get("leftovers"):
             raise LongwireError(
                 "job_running",
                 f"{card.label} is at work, so its uncommitted files may be half written. "
@@ -46,9 +43,9 @@ class HandoverOperations:
     async def _give(self, call: Call, asked: CommitsRequest) -> GatheredWork:
         _, worktree = self._work(call.caller.host, asked.job)
         gathered = await self.gather(call.caller.host, asked.job, asked.choices or FileChoices())
-        if gathered.leftovers and asked.choices is None:
-            await gathering.keep(worktree, gathered.commit)
-        async with bundles.packed(worktree.repository, gathered.commit, asked.tips) as bundle:
+        if gathered.get("leftovers") and asked.choices is None:
+            await gathering.keep(worktree, gathered["commit"])
+        async with bundles.packed(worktree.repository, gathered["commit"], asked.tips) as bundle:
             if bundle:
                 await send_file(call, bundle)
         return gathered

@@ -10,20 +10,18 @@ from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.jobs.handlers.handing_over import HandoverOperations
 from host_agent.features.jobs.handlers.jobs import as_parent
 from host_agent.features.jobs.records import Job
-from host_agent.features.jobs.results import MergedJob
+from host_agent.features.jobs.results import GatheredWork, MergedJob
 from host_agent.features.jobs.states import JobStatus
 from host_agent.features.jobs.steps import CommitsRequest, MergedLeftovers
 from host_agent.features.jobs.store import JobStore
 from host_agent.features.jobs.views import JobViews
 from host_agent.features.jobs.worktrees import bundles, merging, worktrees
-from host_agent.features.jobs.worktrees.gathering import GatheredWork
 from host_agent.features.jobs.worktrees.git import is_ancestor, named
 from host_agent.features.jobs.worktrees.risky_files import FileChoices
 from host_agent.features.jobs.worktrees.target import MergeTarget, check_only_the_jobs, verified
 from host_agent.features.jobs.worktrees.trial_merge import MergeConflict
 from host_agent.features.jobs.worktrees.worktrees import RepositoryLocks
 from host_agent.link.account import HERE
-from host_agent.operations.arguments import convert
 from host_agent.operations.call import Answer, Call
 from host_agent.operations.remote import Remote
 from shared import limits
@@ -70,7 +68,7 @@ class MergeOperations:
                 branch = await self._keep(call, found, target, work, found.branch)
                 raise self._conflict(found, target, branch, conflict) from None
             except Closed:
-                if await is_ancestor(target.checkout, work.commit, "HEAD"):  # too late to undo the merge
+                if await is_ancestor(target.checkout, work["commit"], "HEAD"):  # too late to undo the merge
                     self._store.amend(found.id, merged=True, conflicts=())
                 raise
             merged = self._store.amend(found.id, merged=True, conflicts=())
@@ -79,7 +77,7 @@ class MergeOperations:
             notes.append("That job had failed, so its work may be unfinished.")
         notes.append(
             "The branch and its worktree stay."
-            if work.has_worktree
+            if work.get("has_worktree", True)
             else "Its worktree was gone, so this is only what it had committed."
         )
         return Answer({**self._views.view(merged), "merge": merge}, hint="\n".join(notes))
@@ -94,33 +92,33 @@ class MergeOperations:
             bundle.flush()
             if bundle.tell():
                 await bundles.unpack(target.checkout, bundle.name)
-        work = convert(answer.result, GatheredWork, "That host's answer")
-        bundles.check_commit(work.commit)
-        return work
+        bundles.check_commit(answer.result["commit"])
+        return answer.result
 
     async def _check_start(
         self, job: Job, target: MergeTarget, work: GatheredWork, *, is_chosen: bool
     ) -> None:
         row = self._jobs.work_of(job)
         base = bundles.check_commit(row.worktree.base) if row and row.worktree else None
-        if base and await is_ancestor(target.checkout, work.commit, base):
-            left = f" Ignored or excluded in it: {named(work.left_behind)}." if work.left_behind else ""
+        if base and await is_ancestor(target.checkout, work["commit"], base):
+            left_behind = work.get("left_behind")
+            left = f" Ignored or excluded in it: {named(left_behind)}." if left_behind else ""
             raise LongwireError(
                 "nothing_to_merge",
                 f"{job.branch} has no commits of its own, and its worktree no changes to commit.{left} "
                 f"`longwire job show {job.id[:8]}` has what the child said.",
             )
         if not is_chosen:
-            await check_only_the_jobs(target, work.commit, base)
+            await check_only_the_jobs(target, work["commit"], base)
 
     async def _keep(self, call: Call, job: Job, target: MergeTarget, work: GatheredWork, branch: str) -> str:
         """Put the leftovers on the child's branch. Returns a branch here that has all of the work."""
-        if work.leftovers:
+        if work.get("leftovers"):
             with suppress(ReportedError):  # the next merge would gather them again
-                kept = KeepLeftovers(data=MergedLeftovers(job.id, work.commit))
+                kept = KeepLeftovers(data=MergedLeftovers(job.id, work["commit"]))
                 await self._remote.forward(call, job.child_host, kept, here=self._handover.keep_leftovers)
         is_remote = job.child_host != HERE
-        return await worktrees.name_commit(target.checkout, work.commit, branch, may_advance=is_remote)
+        return await worktrees.name_commit(target.checkout, work["commit"], branch, may_advance=is_remote)
 
     def _conflict(self, job: Job, target: MergeTarget, branch: str, conflict: MergeConflict) -> LongwireError:
         files, hook_files = conflict.files, conflict.hook_files

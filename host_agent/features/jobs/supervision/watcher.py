@@ -93,9 +93,8 @@ class JobWatcher:
             if await _is_still(changes, memory.stillness):
                 await self._conclude(work, card, brief, memory.has_left_work)
             return
-        memory.has_left_work |= waiting_for.startswith("background") and self._loose_ends.has_stated_work(
-            card
-        )
+        if waiting_for.startswith("background") and self._loose_ends.has_stated_work(card):
+            memory.has_left_work = True
         setback = self._setbacks.explain(card, waiting_for, memory.since)
         self._store.record(
             work.id,

@@ -9,9 +9,8 @@ import shlex
 import tempfile
 from collections import defaultdict
 
-from msgspec import Struct
-
 from host_agent.features.jobs.records import Worktree
+from host_agent.features.jobs.results import GatheredWork
 from host_agent.features.jobs.worktrees import checkouts, programs, risky_files, submodules
 from host_agent.features.jobs.worktrees.git import (
     changed_paths,
@@ -30,15 +29,6 @@ from shared import limits
 from shared.errors import LongwireError
 
 
-class GatheredWork(Struct, frozen=True):
-    commit: str
-    leftovers: list[str] = []  # uncommitted files; if there are any, `commit` adds just these
-    left_behind: list[str] = []  # files that are ignored or excluded
-    unmatched: list[str] = []  # patterns of `--exclude` that matched nothing
-    published: list[str] = []  # submodules' commits that a remote has
-    has_worktree: bool = True
-
-
 async def gather(worktree: Worktree, author: str, choices: FileChoices) -> GatheredWork:
     path, own = worktree.path, checkouts.own_checkout(worktree.path)
     tip = await resolve(own, f"refs/heads/{worktree.branch}")
@@ -48,7 +38,7 @@ async def gather(worktree: Worktree, author: str, choices: FileChoices) -> Gathe
             f"{own} no longer has the branch {worktree.branch}. If it was renamed, give it that name again.",
         )
     if not os.path.isdir(path):
-        return GatheredWork(tip, has_worktree=False)
+        return GatheredWork(commit=tip, has_worktree=False)
     await _verify(worktree, own)
     changes, modules = await _changes(path), await submodules.recorded_in(path)
     excluded = {each for each in (*changes, *modules) if choices.excludes(each)}
@@ -65,7 +55,7 @@ async def gather(worktree: Worktree, author: str, choices: FileChoices) -> Gathe
     commit = await _commit(path, tip, wanted, f"Add the work of {author}\n", choices) if wanted else tip
     left_behind = [*sorted(excluded), *await ignored_paths(path)]
     return GatheredWork(
-        commit,
+        commit=commit,
         leftovers=first_named(await changed_paths(own, tip, commit)),
         left_behind=first_named(left_behind),
         unmatched=[each for each in choices.exclude if not any(matches(each, left) for left in left_behind)],

@@ -5,12 +5,10 @@ The target only ever moves to a finished commit, so no conflict, refusal or Ctrl
 
 import asyncio
 
-from msgspec.structs import replace
-
 from host_agent.base.background import to_its_end
-from host_agent.features.jobs.results import MergeSummary
+from host_agent.features.jobs.results import GatheredWork, MergeSummary
 from host_agent.features.jobs.worktrees import programs, risky_files, submodules
-from host_agent.features.jobs.worktrees.gathering import GatheredWork, first_named
+from host_agent.features.jobs.worktrees.gathering import first_named
 from host_agent.features.jobs.worktrees.git import changed_paths, git, is_ancestor, named, resolve, try_git
 from host_agent.features.jobs.worktrees.hooks import GitHooks
 from host_agent.features.jobs.worktrees.risky_files import FileChoices
@@ -24,14 +22,21 @@ async def merge(
 ) -> tuple[MergeSummary, list[str]]:
     """Returns what the merge did, and notes for whoever asked for it."""
     checkout, old = target.checkout, target.head
-    if await is_ancestor(checkout, work.commit, old):
-        return _summary(target, old, replace(work, leftovers=[]), [], [], []), []
+    if await is_ancestor(checkout, work["commit"], old):
+        return _summary(target, old, work | {"leftovers": []}, [], [], []), []
     await _check_content(target, work, choices)
     hooks = await GitHooks.of(target.own)
     new, hook_files = await make_merge_commit(target, work, hooks, f"Merge {branch} into {target.branch}\n")
     files = await changed_paths(checkout, old, new)
     log = await git(
-        checkout, "log", "--no-show-signature", "--no-color", "--format=%h %s", work.commit, f"^{old}", "--"
+        checkout,
+        "log",
+        "--no-show-signature",
+        "--no-color",
+        "--format=%h %s",
+        work["commit"],
+        f"^{old}",
+        "--",
     )
     commits = [line[:120] for line in log.split("\n")]
     summary = _summary(target, new, work, commits, files, hook_files)
@@ -53,20 +58,20 @@ def _summary(
         commit_count=len(commits),
         files=first_named(files),
         file_count=len(files),
-        leftovers=work.leftovers,
-        left_behind=work.left_behind,
+        leftovers=work.get("leftovers", []),
+        left_behind=work.get("left_behind", []),
         hook_files=first_named(hook_files),
     )
 
 
 async def _check_content(target: MergeTarget, work: GatheredWork, choices: FileChoices) -> None:
     checkout = target.checkout
-    fork = await try_git(checkout, "merge-base", target.head, work.commit)
+    fork = await try_git(checkout, "merge-base", target.head, work["commit"])
     if fork is None:
         raise LongwireError(
             "wrong_branch", f"That job's work shares no history with {target.branch}. Merge it with git."
         )
-    changed = await changed_paths(checkout, fork, work.commit)
+    changed = await changed_paths(checkout, fork, work["commit"])
     if committed := [path for path in changed if choices.excludes(path)]:
         raise LongwireError(
             "doubtful_files",
@@ -74,18 +79,18 @@ async def _check_content(target: MergeTarget, work: GatheredWork, choices: FileC
             "Have it rewrite its commits.",
             files=first_named(committed),
         )
-    if work.unmatched:
+    if unmatched := work.get("unmatched"):
         raise LongwireError(
             "usage",
-            f"The child left nothing that matches --exclude {named(work.unmatched)}. "
+            f"The child left nothing that matches --exclude {named(unmatched)}. "
             "Give paths from the top of the repository.",
         )
     choices.check(
-        await risky_files.in_commits(checkout, work.commit, target.head),
+        await risky_files.in_commits(checkout, work["commit"], target.head),
         "has committed",
         "Have it rewrite its commits without that, or merge again with --include PATH for each.",
     )
-    await submodules.check_commits(checkout, fork, work.commit, work.published, choices)
+    await submodules.check_commits(checkout, fork, work["commit"], work.get("published", []), choices)
     await programs.check_drivers(target.own, await changed_paths(target.own, "HEAD", target.head) + changed)
 
 

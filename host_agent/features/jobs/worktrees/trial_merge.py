@@ -7,8 +7,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from host_agent.features.jobs.results import GatheredWork
 from host_agent.features.jobs.worktrees import programs, worktrees
-from host_agent.features.jobs.worktrees.gathering import GatheredWork, first_named
+from host_agent.features.jobs.worktrees.gathering import first_named
 from host_agent.features.jobs.worktrees.git import (
     changed_paths,
     commit_tree,
@@ -39,7 +40,7 @@ async def make_merge_commit(
     has_commit_hooks = bool(hooks.names & _COMMIT_HOOKS)
     async with worktrees.scratch(target.checkout, target.head) as scratch:
         await _check_out(scratch, wholly=has_commit_hooks or bool(await programs.run_by_drivers(target.own)))
-        tree = await _merged_tree(scratch, target, work.commit, hooks)
+        tree = await _merged_tree(scratch, target, work["commit"], hooks)
         await check_nothing_in_the_way(target, tree)
         hook_files = await hooks.files_among(await changed_paths(target.own, "HEAD", tree))
         merge_head = Path(await git_path(scratch, "MERGE_HEAD"))
@@ -51,17 +52,17 @@ async def make_merge_commit(
             await _put_back(scratch, target.own, hook_files)
             await _link_ignored(scratch, target.own)
             hooks = replace(hooks, put_back=tuple(hook_files))
-        if work.leftovers:
+        if work.get("leftovers"):
             await hooks.run("pre-commit", scratch)
         if is_fast_forward:
-            return work.commit, hook_files
+            return work["commit"], hook_files
         await hooks.run("pre-merge-commit", scratch)
-        merge_head.write_text(f"{work.commit}\n")
+        merge_head.write_text(f"{work['commit']}\n")
         (draft := merge_head.with_name("MERGE_MSG")).write_text(message)
         await hooks.run("prepare-commit-msg", scratch, str(draft), "merge")
         await hooks.run("commit-msg", scratch, str(draft))
         message = await git(scratch, "stripspace", "--strip-comments", input=os.fsdecode(draft.read_bytes()))
-        return await commit_tree(scratch, tree, f"{message}\n", target.head, work.commit), hook_files
+        return await commit_tree(scratch, tree, f"{message}\n", target.head, work["commit"]), hook_files
 
 
 async def _check_out(scratch: str, *, wholly: bool) -> None:

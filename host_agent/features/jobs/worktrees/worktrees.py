@@ -64,16 +64,20 @@ async def check_branch(repository: str, branch: str) -> None:
 
 
 async def plan(repository: str, name: str, branch: str, base: str) -> Worktree:
-    await check_branch(repository, branch)
     # A worktree's own worktrees go beside it, so that removing it doesn't take them along.
     listed = await git(repository, "worktree", "list", "--porcelain")
     main = listed.partition("\n")[0].removeprefix("worktree ")
-    path = os.path.join(main, WORKTREES, name)
-    if os.path.lexists(path):
+    worktree = Worktree(repository, os.path.join(main, WORKTREES, name), branch, base)
+    await check_free(worktree)
+    return worktree
+
+
+async def check_free(worktree: Worktree) -> None:
+    await check_branch(worktree.repository, worktree.branch)
+    if os.path.lexists(worktree.path):
         raise LongwireError(
-            "branch_exists", f"{path} exists. Choose another --name, or `git worktree remove` it."
+            "branch_exists", f"{worktree.path} exists. Choose another --name, or `git worktree remove` it."
         )
-    return Worktree(repository, path, branch, base)
 
 
 async def create(worktree: Worktree) -> None:
