@@ -12,7 +12,7 @@ from typing import IO
 from host_agent.agents.shares import Share
 from host_agent.features.artifacts.files import failing_as
 from host_agent.features.artifacts.records import Artifact, cannot_come
-from host_agent.features.sharing.partner import OtherAccount
+from host_agent.features.sharing.other_account import OtherAccount
 from host_agent.features.sharing.records import CONTENT, Content
 from host_agent.link.account import Account
 from host_agent.link.connection import Connection, LinkDown

@@ -7,7 +7,7 @@ from host_agent.features.sharing import records
 from host_agent.features.sharing.adoption import Adoption
 from host_agent.features.sharing.downloads import Downloads
 from host_agent.features.sharing.exchange import Exchange
-from host_agent.features.sharing.partner import has_stored
+from host_agent.features.sharing.other_account import has_stored
 from host_agent.link.foreign import real_id, share_of
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog

@@ -21,7 +21,7 @@ from host_agent.features.notes.records import GROUP, NOTE, BoardItem, BoardLine,
 from host_agent.features.office.account_history import AccountHistory
 from host_agent.features.office.moments import AgentMoment, MessageMoment, Moment, RetractionMoment
 from host_agent.features.sharing import records
-from host_agent.features.sharing.partner import OtherAccount
+from host_agent.features.sharing.other_account import OtherAccount
 from host_agent.link.account import HERE, Account
 from host_agent.link.foreign import foreign_host, user_of
 from host_agent.link.tables import Tables

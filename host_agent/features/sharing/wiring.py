@@ -38,13 +38,8 @@ from shared.sharing import feed_for
 def wire(
     core: Core, notes: BoardParts, artifacts: ArtifactStore, content: ArtifactContent, history: AccountHistory
 ) -> None:
-    network, agents, account, database, events = (
-        core.network,
-        core.agents,
-        core.account,
-        core.database,
-        core.events,
-    )
+    network, agents = core.network, core.agents
+    account, database, events = core.account, core.database, core.events
     shares, tables, follow_ups = agents.tasks.shares, network.tables, core.follow_ups
 
     def build_exchange(share: Share) -> Exchange:

@@ -100,6 +100,7 @@ class OtherAccount:
                     self._take(host, record)
                 except Malformed as error:
                     faults.append(error)
+            self._store_roster()
         return faults
 
     def open_part(self, host: str, record: wire.Record, grant: Grant) -> bytes:
@@ -112,6 +113,12 @@ class OtherAccount:
         with self._database.transaction():
             self._copy.drop_all()
             self._database.forget(self._store)
+
+    def _store_roster(self) -> None:
+        """It may have been learned in an earlier transaction, which the disk refused."""
+        known = _Known(self._roster.entries, self._denied)
+        if known.entries and known != self._database.get(self._store, _Known):
+            self._database.put(self._store, known)
 
     def _take(self, host: str, record: wire.Record) -> None:
         if record.key.startswith(_ROSTER):
@@ -149,7 +156,6 @@ class OtherAccount:
                 raise Malformed("another history of that account")
             self._denied = fork.shut_out()
         self._roster = theirs
-        self._database.put(self._store, _Known(theirs.entries, self._denied))
         for host in theirs.members.keys() - self.hosts().keys():
             self._grants.pop(host, None)
             self._copy.drop_host(host)
