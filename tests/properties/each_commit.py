@@ -14,7 +14,7 @@ import tempfile
 import traceback
 from pathlib import Path
 
-from tests.properties.scenes import SCENES
+from tests.properties.scenes import BETWEEN_ACCOUNTS, SCENES
 from tests.properties.simulation import Tracebacks, fix_hash_seed, simulated
 from tests.properties.stepped_redis import redis_server
 from tests.properties.team import FAULTS, TeamHost
@@ -42,7 +42,7 @@ async def _play(scene, chance, folder, server, victim, fault):
             host.commits, host.fault = 0, fault if host.name == victim else None
 
     try:
-        await world.open()
+        await world.open(one_account=scene not in BETWEEN_ACCOUNTS)
         world.latency = chance.choice([0.001, 0.01, 0.1])
         await scene(*hosts, begin)
         for host in hosts:

@@ -5,16 +5,21 @@ A scene sets its stage, calls `begin`, after which a fault may strike, acts, and
 
 import asyncio
 import os
+from pathlib import Path
+from unittest.mock import patch
 
+from host_agent.features.watches.github import GitHub
 from shared.errors import LongwireError
 from tests.properties.team import OUTAGE
+from tests.support.projects import git, new_repository
 
 _REST = OUTAGE + 12  # seconds, in which all that was held up goes on
+_REST_OF_A_SHARE = _REST + 60  # a share pauses for a minute after any trouble
 _DIFF = b"--- a/x\n+++ b/x\n@@ -1 +1 @@\n-old\n+new\n"
 
 
-async def rest():
-    await asyncio.sleep(_REST)
+async def rest(seconds=_REST):
+    await asyncio.sleep(seconds)
 
 
 async def insist(command, *, unless=None):
@@ -39,17 +44,19 @@ async def lacks(host, listing, name):
     return name not in await column(host, listing, "name")
 
 
+async def announced(host, code):
+    return [news["code"] for news in (await host.ask("status"))["news"]].count(code)
+
+
 async def running(host):
     agents = await host.ask("list", all=True)
     return sorted(each["name"] for each in agents if each["status"] != "exited")
 
 
-async def delegate(ash, brief, host):
+async def delegate(ash, brief, host, **flags):
+    flags |= {"kind": "generic", "args": ["stand-in"], "name": "child", "host": host}
     await insist(
-        lambda: ash.ask(
-            "delegate", by="lead", body=brief, kind="generic", args=["stand-in"], name="child", host=host
-        ),
-        unless=lambda: ash.ask("job_list"),
+        lambda: ash.ask("delegate", by="lead", body=brief, **flags), unless=lambda: ash.ask("job_list")
     )
 
 
@@ -89,7 +96,7 @@ async def the_person_hears_of_a_proposal_on_every_host(ash, elm, begin):
     await insist(lambda: ash.ask("routine_propose", by="lead", name="nightly", prompt="Report."))
     await rest()
     for host in (ash, elm):
-        assert [news["code"] for news in (await host.ask("status"))["news"]].count("routine_proposed") == 1
+        assert await announced(host, "routine_proposed") == 1
     assert (await column(ash, "messages", "kind")) == ["notice"]
 
 
@@ -173,6 +180,88 @@ async def a_stop_reaches_the_child_and_frees_the_role(ash, elm, begin):
         assert [each.state.status for each in host.programs.values()] == ["exited"]
 
 
+async def a_job_leaves_only_the_worktree_that_it_worked_in(ash, elm, begin):
+    (project := Path(ash.home.root).with_name("project")).mkdir()
+    new_repository(project, file="text")
+    await start(ash, "lead")
+    await begin()
+    await delegate(ash, b"Count the sheep.", None, worktree=True, cwd=str(project))
+    await rest()
+    assert await column(ash, "job_list", "status") == ["done"]
+    assert os.listdir(project / ".longwire/worktrees") == ["child"]
+    assert git(project, "branch", "--format=%(refname:short)").split() == ["longwire/child", "main"]
+
+
+async def a_routines_command_starts_at_most_once(ash, elm, begin):
+    proposed = await ash.ask("routine_propose", name="nightly", command=["true"])
+    await ash.ask("routine_approve", name="nightly", digest=proposed["digest"])
+    await begin()
+    await insist(lambda: ash.ask("routine_run", name="nightly"), unless=lambda: has_run(ash))
+    await rest()
+    ((run,),) = await column(ash, "routine_list", "runs")
+    assert (len(ash.programs), run["state"]) in ((1, "running"), (0, "failed"), (0, "interrupted")), run
+
+
+async def has_run(host):
+    return any(await column(host, "routine_list", "runs"))
+
+
+async def a_watch_wakes_its_agent_once(ash, elm, begin):
+    seen = {"site": "github.test", "state": "open", "head": "a" * 40, "checks": [], "pause": 1000}
+    seen |= {"reviews": [], "new_reviews": []}
+    await start(ash, "lead")
+    with patch.object(GitHub, "look", lambda *_: asyncio.sleep(0.1, dict(seen))):
+        await begin()
+        await insist(lambda: ash.ask("watch_add", by="lead", pull="acme/app#7", via="elm"))
+        seen["state"] = "merged"
+        await rest()
+    for host in (ash, elm):
+        assert await column(host, "watch_list", "state") == ["merged"]
+    assert ash.program("lead").heard("has been merged") == 1
+
+
+async def offer_a_task(ash):
+    await ash.ask("task_create", name="paper")
+    await ash.ask("note_add", name="ours", body=b"Parse.", task="paper")
+    return (await ash.ask("task_share", name="paper", role="editor", user="ada"))["token"]
+
+
+async def a_joiner_gets_the_notes_and_the_owner_is_told(ash, elm, begin):
+    token = await offer_a_task(ash)
+    await begin()
+
+    async def has_joined():
+        return not await lacks(elm, "task_list", "paper")
+
+    await insist(lambda: elm.ask("task_join", token=token, user="bob", yes=True), unless=has_joined)
+    await rest(_REST_OF_A_SHARE)
+    assert await column(elm, "note_list", "name", task="paper") == ["ours"]
+    assert await announced(ash, "task_shared") == 1
+    elm.fault, elm.offline = None, True
+    elm.process.kill()
+    await asyncio.sleep(1)
+    await elm.start()
+    assert await column(elm, "note_list", "name", task="paper") == ["ours"]
+
+
+async def notes_and_artifacts_stay_when_a_share_ends(ash, elm, begin):
+    await elm.ask("task_join", token=await offer_a_task(ash), user="bob", yes=True)
+    await elm.ask("note_add", name="theirs", body=b"Check.", task="paper")
+    await elm.ask("artifact_write", name="fix.diff", body=_DIFF, task="paper")
+    await begin()
+    await insist(
+        lambda: ash.ask("task_unshare", name="paper"), unless=lambda: announced(ash, "task_unshared")
+    )
+    await rest(_REST_OF_A_SHARE)
+    for host in (ash, elm):
+        assert sorted(await column(host, "note_list", "name", task="paper")) == ["ours", "theirs"]
+        assert await column(host, "artifact_list", "name", task="paper") == ["fix.diff"]
+        assert await announced(host, "task_unshared") == 1
+        assert (await host.ask("status"))["pending"] == []
+
+
+# In these, each host is the only one of its account.
+BETWEEN_ACCOUNTS = [a_joiner_gets_the_notes_and_the_owner_is_told, notes_and_artifacts_stay_when_a_share_ends]
 SCENES = [
     a_revoked_hosts_notes_stay,
     an_agent_hears_that_its_routine_was_approved,
@@ -184,4 +273,8 @@ SCENES = [
     a_parent_hears_once_of_a_job_on_its_own_host,
     a_job_fails_when_its_childs_host_is_revoked,
     a_stop_reaches_the_child_and_frees_the_role,
+    a_job_leaves_only_the_worktree_that_it_worked_in,
+    a_routines_command_starts_at_most_once,
+    a_watch_wakes_its_agent_once,
+    *BETWEEN_ACCOUNTS,
 ]

@@ -9,6 +9,7 @@ import itertools
 import logging
 import os
 import random
+import subprocess
 import sys
 from collections import deque
 from contextlib import ExitStack, contextmanager
@@ -242,6 +243,13 @@ def fix_hash_seed():
         os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONHASHSEED": "0"})
 
 
+async def _run_at_once(words, env, input=None):
+    """Git really runs, but takes no simulated time."""
+    if not current.get().alive:
+        raise Killed
+    return subprocess.run(words, env=env, input=input or b"", capture_output=True)
+
+
 @contextmanager
 def simulated(seed):
     """A runner on a new `Loop`. Meanwhile clocks show its time, and ids and jitter follow from the seed."""
@@ -261,4 +269,5 @@ def simulated(seed):
         stack.enter_context(patch("time.time", wall))
         stack.enter_context(patch("time.time_ns", lambda: int(wall() * 1e6) * 1000))
         stack.enter_context(patch("time.monotonic", loop.time))
+        stack.enter_context(patch("host_agent.access.caller_programs.run", _run_at_once))
         yield stack.enter_context(asyncio.Runner(loop_factory=lambda: loop))

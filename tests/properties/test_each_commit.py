@@ -8,6 +8,7 @@ from tests.properties import scenes
 QUICK = (
     scenes.a_revoked_hosts_notes_stay,
     scenes.an_agent_hears_that_its_routine_was_approved,
+    scenes.a_parent_hears_once_of_a_job_on_its_own_host,
 )
 
 

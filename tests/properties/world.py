@@ -48,16 +48,16 @@ class World:
         self._data = folder / "relay"
         self._redis_url = redis_server.url
 
-    async def open(self):
+    async def open(self, *, one_account=True):
         self.start_relay()
         await asyncio.sleep(0.1)
         secret = (self._data / "secret").read_text().strip()
-        token = format_token(TicketIssuer(secret).issue(_URL, now() + limits.HOUR))
         for host in self.hosts:
             await host.start()
-            if host is not self.hosts[0]:
-                first = self.hosts[0]
+            if one_account and host is not (first := self.hosts[0]):
                 token, _ = await first.process.spawn(first.network.membership.invite(limits.HOUR))
+            else:
+                token = format_token(TicketIssuer(secret).issue(_URL, now() + limits.HOUR))
             await host.process.spawn(host.enroll(token))
         await asyncio.sleep(0.5)
 
