@@ -16,20 +16,21 @@ if TYPE_CHECKING:
 INTERFACES: tuple[Interface, ...] = ("terminal", "chat")
 MODES: tuple[Mode, ...] = ("read-only", "ask", "edit", "full")  # from narrow to wide
 
-
-class TuningArguments(ArgumentGroup):
-    model: str | None = arg.text("--model MODEL", "the model, by the agent's own name for it", default=None)
-    effort: str | None = arg.text("--effort EFFORT", "the reasoning effort", default=None)
-    mode: Mode | None = arg.choice("--mode MODE", "the permission mode", choices=MODES, default=None)
+MODEL = arg.text("--model MODEL", "the model, by the agent's own name for it", default=None)
+EFFORT = arg.text("--effort EFFORT", "the reasoning effort", default=None)
+MODE = arg.choice("--mode MODE", "the permission mode", choices=MODES, default=None)
 
 
-class PlacementArguments(TuningArguments):
+class PlacementArguments(ArgumentGroup):
     host: str | None = arg.text("--host HOST", "the host to run it on", default=None)
     cwd: str | None = arg.text("--cwd DIR", "its working folder", default=None)
     task: str | None = arg.text("--task TASK", "the Task that it joins", default=None)
     interface: Interface = arg.choice(
         "--interface INTERFACE", "how it is driven", choices=INTERFACES, default="terminal"
     )
+    model: str | None = MODEL
+    effort: str | None = EFFORT
+    mode: Mode | None = MODE
     env: list[str] = ENV
     no_inbox: bool = arg.flag("--no-inbox", "refuse messages to it")
     args: list[str] = arg.rest("ARGS", "passed on to the agent's program")

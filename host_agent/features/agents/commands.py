@@ -18,7 +18,7 @@ from host_agent.base.arguments import (
     TIMEOUT,
     YES,
 )
-from host_agent.base.launch_arguments import LaunchArguments, TuningArguments
+from host_agent.base.launch_arguments import EFFORT, MODE, MODEL, LaunchArguments
 from host_agent.base.spec import (
     AGENT,
     CONTROL,
@@ -46,6 +46,7 @@ if TYPE_CHECKING:
         ScreenText,
         TranscriptView,
     )
+    from host_agent.kind_support.kind import Mode
     from host_agent.operations.results import AgentView, AwaitedAgent, ListedAgent, StartedAgent
 
 _ALL = arg.flag("--all", "also end what has detached itself, such as nohup's commands or tmux")
@@ -215,13 +216,15 @@ class ForkAgent(AtTarget["StartedAgent"], name="fork", does=CONTROL, example="re
 
 class ConfigureAgent(
     AtTarget["StartedAgent"],
-    TuningArguments,
     name="configure",
     does=CONTROL,
     example="reviewer --mode edit",
 ):
     """Change an agent's settings. A new model, effort or mode restarts it in its conversation."""
 
+    model: str | None = MODEL
+    effort: str | None = EFFORT
+    mode: Mode | None = MODE
     now: bool | None = arg.switch("--now", "treat every message to it as sent with --now")
     revive: bool | None = arg.switch("--revive", "resume it when the daemon starts after a reboot")
     scope: str | None = arg.text("--scope SCOPE", "which agents it can reach", choices=SCOPES, default=None)

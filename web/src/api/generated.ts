@@ -1025,7 +1025,7 @@ export interface Operations {
     result: AnsweredAgent;
   };
   start: {
-    args: { name: string; kind: string; timeout?: number; prompt?: string | null; size?: unknown; host?: string | null; cwd?: string | null; task?: string | null; interface?: "terminal" | "chat"; env?: string[]; no_inbox?: boolean; args?: string[]; model?: string | null; effort?: string | null; mode?: "read-only" | "ask" | "edit" | "full" };
+    args: { name: string; kind: string; timeout?: number; prompt?: string | null; size?: unknown; host?: string | null; cwd?: string | null; task?: string | null; interface?: "terminal" | "chat"; model?: string | null; effort?: string | null; mode?: "read-only" | "ask" | "edit" | "full"; env?: string[]; no_inbox?: boolean; args?: string[] };
     result: StartedAgent;
   };
   rename: {
@@ -1049,7 +1049,7 @@ export interface Operations {
     result: AgentView;
   };
   configure: {
-    args: { target: string; now?: boolean | null; revive?: boolean | null; scope?: "task" | "workspace" | "all"; hidden?: boolean; visible?: boolean; yes?: boolean; timeout?: number; model?: string | null; effort?: string | null; mode?: "read-only" | "ask" | "edit" | "full" };
+    args: { target: string; model?: string | null; effort?: string | null; mode?: "read-only" | "ask" | "edit" | "full"; now?: boolean | null; revive?: boolean | null; scope?: "task" | "workspace" | "all"; hidden?: boolean; visible?: boolean; yes?: boolean; timeout?: number };
     result: StartedAgent;
   };
   send: {
