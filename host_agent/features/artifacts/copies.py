@@ -6,15 +6,14 @@ is sent only the one that it asks for, and dropping one gives all its room back.
 
 import asyncio
 import hashlib
-import itertools
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from typing import IO
 from weakref import WeakValueDictionary
 
 from host_agent.access.reach import Reach
+from host_agent.features.artifacts.content_feeds import filler, replace_feed, sealed_parts
 from host_agent.features.artifacts.files import HashingWriter
 from host_agent.features.artifacts.records import Artifact
 from host_agent.features.artifacts.store import ArtifactStore
@@ -30,7 +29,7 @@ from host_agent.store.follow_ups import FollowUp
 from shared import limits, wire
 from shared.codec import Bytes, Malformed, decode, encode
 from shared.errors import ReportedError
-from shared.feed import MAX_VALUE, Grant, RecordAddress, open_record, seal_record
+from shared.feed import Grant, RecordAddress, open_record
 from shared.keys import Purpose, new_seed
 from shared.names import new_id
 
@@ -38,9 +37,7 @@ log = logging.getLogger(__name__)
 
 UPDATE_COPIES = FollowUp("update_artifact_copies", type(None), "update its artifacts' copies at the relay")
 
-_PART = MAX_VALUE
-_PAGE = 4  # records
-_SPARE_FEED, _SPARE_RECORDS = "artifact-spare", 16
+_SPARE_FEED = "artifact-spare"
 _FEEDS = "artifact_feeds"  # a stored key: the feeds that may hold a copy, even if its row has gone
 
 
@@ -120,20 +117,18 @@ class CopyWriter:
             if row.copy and (row.copy != terms or _feed(row) not in wanted):
                 self._mark(row, None)
         for feed in self._feeds() - wanted.keys():
-            await self._send(connection, feed, [])
+            await replace_feed(connection, feed, [])
             self._database.put(_FEEDS, self._feeds() - {feed})
         if missing := next((row for row in wanted.values() if row.copy != terms), None):
             await self._copy(connection, missing, readers, terms)
         return missing is not None
 
     async def _copy(self, connection: Connection, row: Artifact, readers: list[str], terms: str) -> None:
-        """A copy stays only if there is room to spare after it, since the agent directory must have some."""
         self._database.put(_FEEDS, self._feeds() | {_feed(row), _SPARE_FEED})
-        spare = (wire.Record(str(number), bytes(_PART)) for number in range(_SPARE_RECORDS))
         try:
             with self._store.open(row) as content:
-                await self._send(connection, _SPARE_FEED, spare)
-                await self._send(connection, _feed(row), self._records(row, content, readers))
+                await replace_feed(connection, _SPARE_FEED, filler())
+                await replace_feed(connection, _feed(row), self._records(row, content, readers))
         except LinkDown:
             raise
         except ReportedError as error:
@@ -144,20 +139,11 @@ class CopyWriter:
             self._mark(row, terms)
 
     def _records(self, row: Artifact, content: IO[bytes], readers: list[str]) -> Iterator[wire.Record]:
-        grant, keys = Grant(_feed(row), 1, new_seed()), self._account.keys
+        grant = Grant(_feed(row), 1, new_seed())
         for reader in readers:
             sealed = self._sealer.seal(Purpose.GRANT, encode(grant), to=reader, id=new_id(), deadline=0)
             yield wire.Record(grant_key(reader), sealed)
-        for number, part in enumerate(iter(partial(content.read, _PART), b""), 1):
-            place = RecordAddress(self._account.roster.account, keys.host_id, grant.feed, str(number))
-            yield wire.Record(place.key, seal_record(place, part, grant, number, keys.signer))
-
-    async def _send(self, connection: Connection, feed: str, records: Iterable[wire.Record]) -> None:
-        """Replace the feed's records with these."""
-        rest, reset = iter(records), True
-        while (page := list(itertools.islice(rest, _PAGE))) or reset:
-            await insist(connection, wire.Publish(feed, page, reset), wire.Ok)
-            reset = False
+        yield from sealed_parts(self._account, grant, content)
 
     def _mark(self, row: Artifact, copy: str | None) -> None:
         if (current := self._store.table.get(row.id)) and current.edit == row.edit:

@@ -28,13 +28,13 @@ _REQUEST = re.compile(
 
 class RoutineStore:
     def __init__(
-        self, tables: Tables, account: Account, reach: Reach, events: EventLog, gap_end: int
+        self, tables: Tables, account: Account, reach: Reach, events: EventLog, restored_at: int
     ) -> None:
         self.rows = tables.table("routine", Routine)
         self._account = account
         self._reach = reach
         self._events = events
-        self._gap = gap_end
+        self._restored_at = restored_at
 
     def of_task(self, task: str) -> list[Routine]:
         return sorted((row for row in self.rows if row.task == task), key=lambda row: (row.name, row.id))
@@ -86,7 +86,7 @@ class RoutineStore:
         _check_seen(routine, digest, "approved")
         due_at = routine.due_at or (routine.schedule.next_after(now()) if routine.schedule else None)
         return self.rows.update(
-            routine.id, approved=digest, approver_host=person.host, gap=self._gap, due_at=due_at
+            routine.id, approved=digest, approver_host=person.host, gap=self._restored_at, due_at=due_at
         )
 
     def decline(self, routine: Routine, digest: str) -> Routine:
@@ -102,7 +102,7 @@ class RoutineStore:
         host = routine.approver_host
         if routine.state != "approved":
             why = f"is {routine.state}"
-        elif routine.gap != self._gap:
+        elif routine.gap != self._restored_at:
             why = "was approved before this host's database was restored or repaired"
         elif self._account.is_revoked(host) or not self._reach.lets(host, "control"):
             why = f"was approved on {self._account.name_of(host)}, which may no longer control this host"
@@ -123,7 +123,7 @@ class RoutineStore:
     def pause_restored(self) -> None:
         """Since the backup, a routine may have run, or been paused or deleted."""
         for routine in self.rows.own():
-            if routine.approved and routine.gap != self._gap:
+            if routine.approved and routine.gap != self._restored_at:
                 self.pause(routine)
                 self._events.announce(
                     "routine_paused",

@@ -39,8 +39,8 @@ class Adoption:
             return
         try:
             with open(self._downloads.path_of(row), "rb") as content:
-                async with self._artifacts.stage(content) as draft:
+                async with self._artifacts.stage(content) as staged:
                     if latest(table).get(row.id) == row:
-                        table.put(replace(kept, edit=draft.id))
+                        table.put(replace(kept, edit=staged.id))
         except (OSError, LongwireError) as error:
             log.warning("the artifact %s stays with its publisher alone: %s", row.name, error)

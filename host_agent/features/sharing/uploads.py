@@ -7,29 +7,26 @@ import asyncio
 import hmac
 import itertools
 import logging
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Callable
 
 from host_agent.agents.shares import Share
+from host_agent.features.artifacts.content_feeds import filler, replace_feed, sealed_parts
 from host_agent.features.artifacts.records import Artifact
 from host_agent.features.artifacts.store import ArtifactStore
 from host_agent.features.sharing.records import Content
 from host_agent.link.account import HERE, Account
 from host_agent.link.connection import Connection, LinkDown
 from host_agent.link.foreign import user_of
-from host_agent.link.grants import write_record
-from host_agent.link.retry import insist
 from host_agent.store.database import Database
-from shared import limits, wire
+from shared import limits
 from shared.codec import encode
 from shared.errors import ReportedError
-from shared.feed import MAX_VALUE, Grant
+from shared.feed import Grant
 from shared.sharing import feed_for
 
 log = logging.getLogger(__name__)
 
-_PAGE = 4  # records
-_SPARE_FEED, _SPARE_RECORDS = "share-spare", 16
+_SPARE_FEED = "share-spare"
 _FEEDS = "share_feeds"  # those that may hold something of this host's, and the epoch in which each is whole
 
 
@@ -56,7 +53,7 @@ class Uploads:
             self.due.clear()
             wanted = {feed: each for feed, each in self._wanted(shares()).items() if feed not in refused}
             for feed in self._feeds.keys() - wanted.keys():
-                await _send(connection, feed, [])
+                await replace_feed(connection, feed, [])
                 self._note(feed, None)
             missing = next((feed for feed in wanted if self._feeds.get(feed) != connection.epoch), None)
             if missing is None:
@@ -77,20 +74,14 @@ class Uploads:
         return wanted
 
     async def _upload(self, connection: Connection, share: Share, row: Artifact) -> bool:
-        """A copy stays only if the relay has room to spare after it, which the agents' cards need."""
+        """Returns whether the relay has taken it."""
         grant = Grant(_feed(share, row), 1, self._key(share, row))
-
-        def sealed(number: int, part: bytes) -> wire.Record:
-            return write_record(self._account, grant, str(number), number, part)
-
         for feed in (grant.feed, _SPARE_FEED):
             self._note(feed, "")
         try:
             with self._artifacts.open(row) as content:
-                spare = (wire.Record(str(number), bytes(MAX_VALUE)) for number in range(_SPARE_RECORDS))
-                await _send(connection, _SPARE_FEED, spare)
-                parts = enumerate(iter(partial(content.read, MAX_VALUE), b""), 1)
-                await _send(connection, grant.feed, itertools.starmap(sealed, parts))
+                await replace_feed(connection, _SPARE_FEED, filler())
+                await replace_feed(connection, grant.feed, sealed_parts(self._account, grant, content))
         except LinkDown:
             raise
         except ReportedError as error:
@@ -113,11 +104,3 @@ class Uploads:
 
 def _feed(share: Share, row: Artifact) -> str:
     return feed_for(share.account or "", share.id, row.edit)
-
-
-async def _send(connection: Connection, feed: str, records: Iterable[wire.Record]) -> None:
-    """Replace what the feed had."""
-    rest, reset = iter(records), True
-    while (page := list(itertools.islice(rest, _PAGE))) or reset:
-        await insist(connection, wire.Publish(feed, page, reset), wire.Ok)
-        reset = False
