@@ -11,16 +11,20 @@ from host_agent.features.notes.board import Board
 from host_agent.features.sharing.downloads import Downloads
 from host_agent.features.sharing.exchange import Exchange
 from host_agent.link.account import HERE
+from host_agent.store.events import EventLog
 from shared.errors import LongwireError
 
 log = logging.getLogger(__name__)
 
 
 class Adoption:
-    def __init__(self, board: Board, artifacts: ArtifactStore, downloads: Downloads) -> None:
+    def __init__(
+        self, board: Board, artifacts: ArtifactStore, downloads: Downloads, events: EventLog
+    ) -> None:
         self._board = board
         self._artifacts = artifacts
         self._downloads = downloads
+        self._events = events
 
     async def take_over(self, exchange: Exchange) -> None:
         exchange.incoming.reload()
@@ -42,5 +46,12 @@ class Adoption:
                 async with self._artifacts.stage(content) as staged:
                     if latest(table).get(row.id) == row:
                         table.put(replace(kept, edit=staged.id))
-        except (OSError, LongwireError) as error:
-            log.warning("the artifact %s stays with its publisher alone: %s", row.name, error)
+        except FileNotFoundError:
+            log.warning("the content of %s never came, so it stays with its publisher alone", row.name)
+        except LongwireError as error:
+            if error.code == "disk_full":
+                raise  # the share stays to be wound up, and its follow-up is tried again
+            self._events.announce(
+                "artifact_not_kept",
+                f"{row.task} is no longer shared, and {row.name} was not kept. {error.message}",
+            )

@@ -52,13 +52,13 @@ class ShareSupervisor:
         """Act on the shares as they stand. Ending one needs no relay, so this runs without one too."""
         self._rules.review(is_up_to_date=self.connection is not None)
         self._exchanges.open_missing()
-        await self._exchanges.wind_up_ended()
-        self._exchanges.open_missing()  # for a share that was pinned to another account meanwhile
         if connection := self.connection:
             for id in self._shares.all().keys() - self._attended:
                 self._attended.add(id)
                 connection.spawn(_persist(partial(self._attend, connection, id)), "a share")
         self._uploads.due.set()
+        await self._exchanges.wind_up_ended()  # last, since a full disk may hold it up
+        self._exchanges.open_missing()  # for a share that was pinned to another account meanwhile
 
     async def keep_up(self, connection: Connection) -> None:
         """A host that was away tells nobody anything until it has heard which shares have ended."""

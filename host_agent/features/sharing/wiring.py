@@ -59,7 +59,7 @@ def wire(
 
     rules = ShareRules(shares, account, network.permissions, tables["text"])
     downloads = Downloads(core.home.path("shared"), account, events)
-    adoption = Adoption(notes.board, artifacts, downloads)
+    adoption = Adoption(notes.board, artifacts, downloads, events)
     exchanges = Exchanges(shares, build_exchange, adoption, downloads, database, events)
     uploads = Uploads(artifacts, account, database, exchanges.look_for_changes)
     settle_soon = partial(follow_ups.write_from_memory, "that shares must be looked at", queue_settling)

@@ -1,8 +1,21 @@
 """What only one host knows of so far is never shown as done."""
 
-from tests.features.sharing.looks import TASK, notes, people, share, write
-from tests.support.direct import answer, ask
+import pytest
+
+from tests.features.sharing.looks import TASK, artifacts, notes, people, share, write
+from tests.support.direct import answer, ask, sql
 from tests.support.servers import becomes, wait_until
+
+FULL_WHILE_IT_EXISTS = """
+import os
+from host_agent.features.artifacts.files import HashingWriter
+take = HashingWriter.take
+async def take_if_there_is_room(self, parts):
+    if os.path.exists({!r}):
+        raise OSError(28, "No space left on device")
+    await take(self, parts)
+HashingWriter.take = take_if_there_is_room
+"""
 
 
 def pending(host):
@@ -64,3 +77,33 @@ def test_a_deletion_and_a_revocation_are_pending_too(relay, account, new_host):
     relay.start()
     wait_until(lambda: not pending(laptop), "the relay to have both")
     becomes(lambda: notes(gpu, "main"), {})
+
+
+def share_an_artifact(account, patch):
+    laptop, desk = account("laptop"), account("desk")
+    laptop.restart_with(patch)
+    ask(laptop, "task_create", name=TASK)
+    ask(desk, "task_join", token=share(laptop, "editor"), user="bob", yes=True)
+    ask(desk, "artifact_write", name="report.md", body=b"Results", task=TASK)
+    becomes(lambda: artifacts(laptop), {"report.md": "Results"})
+    return laptop, desk
+
+
+@pytest.mark.long
+def test_their_artifact_is_kept_once_the_disk_has_room(account, tmp_path):
+    full = tmp_path / "full"
+    laptop, desk = share_an_artifact(account, FULL_WHILE_IT_EXISTS.format(str(full)))
+    full.touch()
+    ask(desk, "task_unshare", name=TASK)
+    wait_until(lambda: b"No space left" in (laptop.home / "daemon.log").read_bytes(), "a try to keep it")
+    full.unlink()
+    becomes(lambda: sql(laptop.home, "SELECT key FROM meta WHERE key GLOB 'share:*'"), [])
+    assert artifacts(laptop) == {"report.md": "Results"}
+
+
+@pytest.mark.long
+def test_the_person_is_told_of_an_artifact_that_there_is_no_quota_to_keep(account):
+    patch = "from shared import limits; limits.HOST_ARTIFACT_BYTES = 1"
+    laptop, desk = share_an_artifact(account, patch)
+    ask(desk, "task_unshare", name=TASK)
+    wait_until(lambda: "report.md was not kept" in news(laptop), "the news")
