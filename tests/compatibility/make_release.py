@@ -129,7 +129,9 @@ def make(draft, env):
     copy_backup(ROOT / "laptop.backup", draft / "laptop.backup")
     recording.write(draft / "wire.jsonl.xz", steps)
     with zipfile.ZipFile(draft / "holder.zip", "w") as code:
-        for path in sorted(CHECKOUT.glob("host_agent/terminal/holder/*.py")):
+        for path in sorted(
+            [*CHECKOUT.glob("host_agent/terminal/holder/*.py"), CHECKOUT / "host_agent/base/boot.py"]
+        ):
             code.writestr(str(path.relative_to(CHECKOUT)), path.read_bytes())
     (draft / "story.json").write_text(json.dumps(story.facts, indent=1, ensure_ascii=False) + "\n")
     if faults := [*empty_tables(draft), *missing_keys(keys), *missing_frames(steps), *leaks(draft, steps)]:
