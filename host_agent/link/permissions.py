@@ -126,8 +126,7 @@ class HostPermissions:
 
     def hear(self, theirs: dict[str, HostsSetting]) -> None:
         """Take the other hosts' settings, as they have published them."""
-        if self._database.in_transaction:
-            self._database.on_rollback(partial(setattr, self, "_theirs", self._theirs))
+        self._database.on_rollback(partial(setattr, self, "_theirs", self._theirs))
         self._theirs = theirs
 
     def review(self) -> bool:

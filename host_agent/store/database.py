@@ -180,8 +180,9 @@ class Database:
             self._announce()
 
     def on_rollback(self, undo: Callable[[], None]) -> None:
-        """`undo` runs if this transaction fails, to put back a copy in memory of what it wrote."""
-        self._on_rollback.append(undo)
+        """`undo` puts memory back if this transaction fails. Outside one, there is nothing to undo."""
+        if self.in_transaction:
+            self._on_rollback.append(undo)
 
     def get(self, key: str, shape: type[T]) -> T | None:
         value = self.value("SELECT value FROM meta WHERE key = ?", key)

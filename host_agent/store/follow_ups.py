@@ -133,10 +133,9 @@ class FollowUps:
                 log.exception("can't record %s", what)
 
         submit = partial(self._worker.submit, (write, args), f"record {what}", try_again)
-        if self._database.in_transaction:
-            self._database.on_rollback(submit)
-        elif self._database.is_read_only:
+        if self._database.is_read_only:
             return submit()
+        self._database.on_rollback(submit)
         try:
             write(*args)
         except StorageFailed:

@@ -47,6 +47,14 @@ def test_a_listener_can_read_and_cannot_write(database, caplog):
     assert caplog.text.count("RuntimeError: A listener may not write") == 2
 
 
+def test_a_failed_transaction_undoes_nothing_that_came_before_it(database):
+    undone = []
+    database.on_rollback(lambda: undone.append("a change that was in no transaction"))
+    with pytest.raises(ZeroDivisionError), database.transaction():
+        raise ZeroDivisionError
+    assert undone == []
+
+
 def test_an_inner_transaction_that_fails_is_undone_alone(database):
     seen = []
     with database.transaction():

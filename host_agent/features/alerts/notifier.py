@@ -65,8 +65,7 @@ class Notifier:
         if matter in self._told:
             return False
         self._told.append(matter)
-        if self._database.in_transaction:
-            self._database.on_rollback(partial(self._told.remove, matter))
+        self._database.on_rollback(partial(self._told.remove, matter))
         return True
 
     async def repeat(self, standing: list[News]) -> None:
