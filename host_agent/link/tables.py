@@ -139,16 +139,16 @@ class Tables:
         self._theirs = {
             (host, alias): decode(value, _Published) for host, alias, value in self._reader.stored()
         }
-        # By host and key: the row that counts here, where a limited host has changed it since.
-        self._kept = FeedCopy(database, f"{_FEED}:kept")
-        self._standing = {(host, key): value for host, key, value in self._kept.records()}
+        # A limited host's changes are ignored, so its rows are frozen as they were. By host and key.
+        self._frozen_on_disk = FeedCopy(database, f"{_FEED}:kept")
+        self._frozen = {(host, key): value for host, key, value in self._frozen_on_disk.records()}
 
     def table(self, name: str, shape: type[R]) -> "Table[R]":
         table = self._tables[name] = Table(
             name, shape, self._account, self._database, self._events, self._write
         )
         own = {(HERE, alias): published for alias, published in self._own.items()}
-        for (host, key), value in (_by_key(own | self._theirs) | self._standing).items():
+        for (host, key), value in (_by_key(own | self._theirs) | self._frozen).items():
             if key.startswith(f"{name}:") and value != _NO_ROW:
                 id = key.partition(":")[2]
                 table.hold(host, id, table.read(host, id, value))
@@ -160,7 +160,7 @@ class Tables:
     def unheeded(self, name: str, id: str) -> list[Any]:
         """The rows of that id that this host ignores, because their hosts are limited."""
         key, is_revoked = f"{name}:{id}", self._account.is_revoked
-        hosts = [host for host, held in self._standing if held == key and not is_revoked(host)]
+        hosts = [host for host, held in self._frozen if held == key and not is_revoked(host)]
         latest = _by_key(self._theirs) if hosts else {}
         return [self[name].read(host, id, latest[host, key]) for host in hosts if (host, key) in latest]
 
@@ -194,8 +194,8 @@ class Tables:
 
     def accept_held_rows(self, _: None) -> None:
         """Take what a host changed while it was limited, once that is lifted. A revoked host's never is."""
-        latest = _by_key(self._theirs) if self._standing else {}
-        for host, key in list(self._standing):
+        latest = _by_key(self._theirs) if self._frozen else {}
+        for host, key in list(self._frozen):
             row = latest.get((host, key), b"")
             if not self._account.is_revoked(host) and self._counts(host, key, row):
                 self._accept(host, key, row)
@@ -266,31 +266,31 @@ class Tables:
 
     def _accept(self, host: str, key: str, row: bytes) -> None:
         self._change(host, key, row)
-        if (host, key) in self._standing:
-            self._let_stand(host, key, None)
+        if (host, key) in self._frozen:
+            self._set_frozen(host, key, None)
 
     def _hold_back(self, host: str, key: str, before: bytes, row: bytes) -> None:
         """Ignore a limited host's change. Its row stays as it was before the limit."""
         name, _, id = key.partition(":")
         if row and name in self._tables:
             self[name].read(host, id, row)  # one that is malformed must not be stored for later
-        standing = self._standing.get((host, key), before)
-        self._let_stand(host, key, None if standing == (row or _NO_ROW) else standing)
+        frozen = self._frozen.get((host, key), before)
+        self._set_frozen(host, key, None if frozen == (row or _NO_ROW) else frozen)
         self._events.nudge(id)
 
-    def _let_stand(self, host: str, key: str, value: bytes | None) -> None:
+    def _set_frozen(self, host: str, key: str, value: bytes | None) -> None:
         def remember(value: bytes | None) -> None:
             if value:
-                self._standing[host, key] = value
+                self._frozen[host, key] = value
             else:
-                self._standing.pop((host, key), None)
+                self._frozen.pop((host, key), None)
 
-        if value == (before := self._standing.get((host, key))):
+        if value == (before := self._frozen.get((host, key))):
             return
         if value:
-            self._kept.put(host, key, (0, 0), value)
+            self._frozen_on_disk.put(host, key, (0, 0), value)
         else:
-            self._kept.drop(host, key)
+            self._frozen_on_disk.drop(host, key)
         remember(value)
         self._database.on_rollback(partial(remember, before))
 

@@ -1,1 +1,1 @@
-"""Living through the loss of the database: spare copies, salvage, backup and restore."""
+"""Living through the loss of the database: spare copies, salvage and repair."""

@@ -22,7 +22,7 @@ def database_files(home: Home) -> list[str]:
 
 
 @contextmanager
-def workshop(home: Home) -> Iterator[str]:
+def scratch_folder(home: Home) -> Iterator[str]:
     """A private folder on the database's own disk, for whoever holds the home's lock."""
     folder = home.path("rebuilding")
     rmtree(folder, ignore_errors=True)

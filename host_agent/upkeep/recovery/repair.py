@@ -71,10 +71,10 @@ def _replace_database(home: Home, damage: Damaged, shapes: RowShapes, salvage: b
     keys, account = load_keys(home.keys), read_account(home)
     if account and not (keys and keys.host_id == account.host):
         account = None
-    with rebuilding.workshop(home) as workshop:
-        fresh = os.path.join(workshop, "new.db")
+    with rebuilding.scratch_folder(home) as scratch:
+        fresh = os.path.join(scratch, "new.db")
         Database(fresh).close()
-        source = _readable_copy(home, workshop, fresh) if salvage else None
+        source = _readable_copy(home, scratch, fresh) if salvage else None
         with closing(Database(fresh)) as database:
             if source:
                 with suppress(sqlite3.DatabaseError):
@@ -100,11 +100,11 @@ def reports(home: Home) -> list[News]:
     return found
 
 
-def _readable_copy(home: Home, workshop: str, model: str) -> str | None:
+def _readable_copy(home: Home, scratch: str, model: str) -> str | None:
     """A copy of the damaged file to read from, since SQLite changes the files that it opens."""
     if not os.path.exists(home.database):
         return None
-    copy = shutil.copyfile(home.database, os.path.join(workshop, "old.db"))
+    copy = shutil.copyfile(home.database, os.path.join(scratch, "old.db"))
     with suppress(FileNotFoundError):
         shutil.copyfile(f"{home.database}-wal", f"{copy}-wal")
     mend_header(copy, model)
