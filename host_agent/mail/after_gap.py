@@ -6,7 +6,7 @@ is typed or submitted again, and none of it ends on this host's word as anything
 
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Stage
-from host_agent.mail.states import Happening
+from host_agent.mail.states import OwnStep
 from host_agent.store.database import Database
 from host_agent.store.gap import gap_end
 from shared.status import UNDER_WAY
@@ -31,7 +31,7 @@ def doubt_unsettled(ledger: Ledger, database: Database) -> None:
             if message.status in UNDER_WAY:
                 ledger.note(message.id, told=None)
             if message.is_outbound:  # a receipt counts only for a message that has an epoch
-                ledger.record(message.id, Happening.DOUBTED, epoch=message.epoch or "forgotten")
+                ledger.record(message.id, OwnStep.DOUBTED, epoch=message.epoch or "forgotten")
             else:
-                ledger.record(message.id, Happening.DOUBTED)
+                ledger.record(message.id, OwnStep.DOUBTED)
         database.put("gap_doubted", end)

@@ -12,7 +12,7 @@ from host_agent.mail import long_bodies
 from host_agent.mail.backlog import SenderBacklog
 from host_agent.mail.long_bodies import Body
 from host_agent.mail.message import Facts, Message, Stage
-from host_agent.mail.states import Happening, IllegalMove, Word, check_first_state, transition
+from host_agent.mail.states import IllegalMove, OwnStep, PeerReport, check_first_state, transition
 from host_agent.store.database import Database
 from host_agent.store.events import Event, EventLog, LogEntry
 from host_agent.store.replays import ReplayHorizon
@@ -74,13 +74,13 @@ class Ledger:
     def record(
         self,
         id: str,
-        what: Happening | Word,
+        what: OwnStep | PeerReport,
         reason: Reason | None = None,
         *,
         submission: str | None = None,
         **facts: Unpack[Facts],
     ) -> Message:
-        """Move the message as `states.py` says. A word out of turn changes nothing, not even `facts`."""
+        """Move the message as `states.py` says. A report out of turn changes nothing, not even `facts`."""
         before = self[id]
         after = transition(before, what, reason, submission)
         return self._update(before, after, facts) if after else before

@@ -5,7 +5,7 @@ from itertools import islice
 from host_agent.access.party import THE_PERSON
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.receiving.prompts import PromptComposer
-from host_agent.mail.states import Happening
+from host_agent.mail.states import OwnStep
 
 _PAGE = 200
 
@@ -27,5 +27,5 @@ class MailPruner:
         unread = [each for each in oldest if each.deadline < before and not each.submission]
         with self._ledger.transaction():
             for message in unread:
-                self._ledger.record(message.id, Happening.EXPIRED)
+                self._ledger.record(message.id, OwnStep.EXPIRED)
         return bool(unread)

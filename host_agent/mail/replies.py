@@ -2,7 +2,7 @@
 
 from host_agent.mail.ledger import Ledger, MessageChanged
 from host_agent.mail.message import Message, Stage
-from host_agent.mail.states import Word
+from host_agent.mail.states import PeerReport
 from host_agent.store.follow_ups import FollowUp
 from shared.status import Reason, Status, has_reached
 
@@ -21,7 +21,7 @@ def update_original(ledger: Ledger, reply_id: str) -> None:
     if reply is None or (original := original_of(ledger, reply)) is None:
         return
     if _has_arrived(reply) and original.reply is None:
-        ledger.record(original.id, Word.REPLY_ARRIVED, reply=reply.id)
+        ledger.record(original.id, PeerReport.REPLY_ARRIVED, reply=reply.id)
     elif _was_lost(reply):
         # The original's receipt is repeated until it is heard, so it carries the news.
         ledger.note(original.id, lost_reply=reply.id)

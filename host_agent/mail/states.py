@@ -1,4 +1,4 @@
-"""A message's life: the states that it can be in, what can happen to it, and where each happening leads.
+"""A message's life: the states that it can be in, what can happen to it, and where each of those leads.
 
 A message between two hosts has a copy on each, and each copy follows its own table below. A message between
 two agents of one host has a single copy, which follows the receiver's table from AT_GATE on.
@@ -44,7 +44,7 @@ class MessageState(Enum):
         return cls((message.status, message.stage, message.submission is not None))
 
 
-class Happening(Enum):
+class OwnStep(Enum):
     """What this host did or saw. Recording one in a state that has no entry for it is a bug, and raises."""
 
     ATTEMPTED = auto()  # its first byte is about to go to the relay
@@ -63,7 +63,7 @@ class Happening(Enum):
     SEEN = auto()  # its receiver has answered it, or read it in the office
 
 
-class Word(Enum):
+class PeerReport(Enum):
     """What the relay or another host said. It may be late, repeated or false: out of turn, it is ignored."""
 
     RELAY_QUEUED = auto()
@@ -82,131 +82,131 @@ class Word(Enum):
     REPLY_ARRIVED = auto()
 
 
-Moves = dict[Happening | Word, MessageState]
+Moves = dict[OwnStep | PeerReport, MessageState]
 
 # The receiver knows best, so its receipts and its reply overrule whatever the sender or the relay concluded.
-_RECEIVERS_WORD: Moves = {
-    Word.RECEIPT_COLLECTED: MessageState.AT_RECEIVER,
-    Word.RECEIPT_DELIVERED: MessageState.DELIVERED,
-    Word.RECEIPT_NOT_DELIVERED: MessageState.NOT_DELIVERED,
-    Word.RECEIPT_UNCONFIRMED: MessageState.UNCONFIRMED,
-    Word.REPLY_ARRIVED: MessageState.REPLIED,
+_RECEIPTS: Moves = {
+    PeerReport.RECEIPT_COLLECTED: MessageState.AT_RECEIVER,
+    PeerReport.RECEIPT_DELIVERED: MessageState.DELIVERED,
+    PeerReport.RECEIPT_NOT_DELIVERED: MessageState.NOT_DELIVERED,
+    PeerReport.RECEIPT_UNCONFIRMED: MessageState.UNCONFIRMED,
+    PeerReport.REPLY_ARRIVED: MessageState.REPLIED,
 }
-_RELAYS_LAST_WORD: Moves = {
-    Word.RELAY_SAW_CLAIM: MessageState.AT_RECEIVER,
-    Word.RELAY_DROPPED: MessageState.NOT_DELIVERED,
-    Word.RELAY_CANNOT_TELL: MessageState.UNCONFIRMED,
+_RELAYS_VERDICTS: Moves = {
+    PeerReport.RELAY_SAW_CLAIM: MessageState.AT_RECEIVER,
+    PeerReport.RELAY_DROPPED: MessageState.NOT_DELIVERED,
+    PeerReport.RELAY_CANNOT_TELL: MessageState.UNCONFIRMED,
 }
 _LOSING_TRACK: Moves = {
-    Happening.RECEIVER_CUT_OFF: MessageState.UNCONFIRMED,
-    Happening.DOUBTED: MessageState.ASKING_RECEIVER,
+    OwnStep.RECEIVER_CUT_OFF: MessageState.UNCONFIRMED,
+    OwnStep.DOUBTED: MessageState.ASKING_RECEIVER,
 }
 
 SENDERS_COPY: dict[MessageState, Moves] = {
     MessageState.NEW: {
-        Happening.ATTEMPTED: MessageState.SUBMITTING,
-        Happening.EXPIRED: MessageState.NOT_DELIVERED,
-        Happening.WITHDRAWN: MessageState.NOT_DELIVERED,
-        Happening.DOUBTED: MessageState.ASKING_RECEIVER,
+        OwnStep.ATTEMPTED: MessageState.SUBMITTING,
+        OwnStep.EXPIRED: MessageState.NOT_DELIVERED,
+        OwnStep.WITHDRAWN: MessageState.NOT_DELIVERED,
+        OwnStep.DOUBTED: MessageState.ASKING_RECEIVER,
     },
     MessageState.SUBMITTING: {
-        Word.RELAY_QUEUED: MessageState.AT_RELAY,
-        **_RELAYS_LAST_WORD,
-        **_RECEIVERS_WORD,
+        PeerReport.RELAY_QUEUED: MessageState.AT_RELAY,
+        **_RELAYS_VERDICTS,
+        **_RECEIPTS,
         **_LOSING_TRACK,
     },
     MessageState.AT_RELAY: {
-        Word.RELAY_FORGOT: MessageState.SUBMITTING,
-        **_RELAYS_LAST_WORD,
-        **_RECEIVERS_WORD,
+        PeerReport.RELAY_FORGOT: MessageState.SUBMITTING,
+        **_RELAYS_VERDICTS,
+        **_RECEIPTS,
         **_LOSING_TRACK,
     },
     MessageState.AT_RECEIVER: {
-        Word.RECEIVER_FORGOT: MessageState.UNCONFIRMED,
-        **_RECEIVERS_WORD,
+        PeerReport.RECEIVER_FORGOT: MessageState.UNCONFIRMED,
+        **_RECEIPTS,
         **_LOSING_TRACK,
     },
     MessageState.ASKING_RECEIVER: {
-        Word.RECEIVER_FORGOT: MessageState.UNCONFIRMED,
-        **_RECEIVERS_WORD,
+        PeerReport.RECEIVER_FORGOT: MessageState.UNCONFIRMED,
+        **_RECEIPTS,
         **_LOSING_TRACK,
     },
-    MessageState.UNCONFIRMED: _RECEIVERS_WORD,
-    MessageState.NOT_DELIVERED: _RECEIVERS_WORD,  # final, unless the relay lied and the receiver proves it
+    MessageState.UNCONFIRMED: _RECEIPTS,
+    MessageState.NOT_DELIVERED: _RECEIPTS,  # final, unless the relay lied and the receiver proves it
     # A later receipt still brings news: of the turn that took it, or of a reply that was lost.
     MessageState.DELIVERED: {
-        Word.RECEIPT_DELIVERED: MessageState.DELIVERED,
-        Word.REPLY_ARRIVED: MessageState.REPLIED,
+        PeerReport.RECEIPT_DELIVERED: MessageState.DELIVERED,
+        PeerReport.REPLY_ARRIVED: MessageState.REPLIED,
     },
-    MessageState.REPLIED: {Word.RECEIPT_DELIVERED: MessageState.REPLIED},
+    MessageState.REPLIED: {PeerReport.RECEIPT_DELIVERED: MessageState.REPLIED},
 }
 
 RECEIVERS_COPY: dict[MessageState, Moves] = {
     MessageState.CLAIMING: {
-        Word.CLAIM_WON: MessageState.IN_LINE,
-        Word.CLAIM_TOO_LATE: MessageState.NOT_DELIVERED_IN_LINE,
-        Word.CLAIM_WON_BY_COPY: MessageState.UNCONFIRMED_IN_LINE,
-        Happening.WITHDRAWN: MessageState.NOT_DELIVERED_IN_LINE,
-        Happening.DOUBTED: MessageState.UNCONFIRMED_IN_LINE,
+        PeerReport.CLAIM_WON: MessageState.IN_LINE,
+        PeerReport.CLAIM_TOO_LATE: MessageState.NOT_DELIVERED_IN_LINE,
+        PeerReport.CLAIM_WON_BY_COPY: MessageState.UNCONFIRMED_IN_LINE,
+        OwnStep.WITHDRAWN: MessageState.NOT_DELIVERED_IN_LINE,
+        OwnStep.DOUBTED: MessageState.UNCONFIRMED_IN_LINE,
     },
     MessageState.IN_LINE: {
-        Happening.TURN_CAME: MessageState.AT_GATE,
-        Happening.REFUSED: MessageState.NOT_DELIVERED,
-        Happening.WITHDRAWN: MessageState.NOT_DELIVERED_IN_LINE,
-        Happening.DOUBTED: MessageState.UNCONFIRMED,
+        OwnStep.TURN_CAME: MessageState.AT_GATE,
+        OwnStep.REFUSED: MessageState.NOT_DELIVERED,
+        OwnStep.WITHDRAWN: MessageState.NOT_DELIVERED_IN_LINE,
+        OwnStep.DOUBTED: MessageState.UNCONFIRMED,
     },
     MessageState.NOT_DELIVERED_IN_LINE: {
-        Happening.TURN_CAME: MessageState.NOT_DELIVERED,
-        Happening.DOUBTED: MessageState.NOT_DELIVERED,
+        OwnStep.TURN_CAME: MessageState.NOT_DELIVERED,
+        OwnStep.DOUBTED: MessageState.NOT_DELIVERED,
     },
     MessageState.UNCONFIRMED_IN_LINE: {
-        Happening.TURN_CAME: MessageState.UNCONFIRMED,
-        Happening.DOUBTED: MessageState.UNCONFIRMED,
+        OwnStep.TURN_CAME: MessageState.UNCONFIRMED,
+        OwnStep.DOUBTED: MessageState.UNCONFIRMED,
     },
     MessageState.AT_GATE: {
-        Happening.OFFERED: MessageState.GOING_IN,
-        Happening.SEEN: MessageState.DELIVERED,
-        Happening.EXPIRED: MessageState.NOT_DELIVERED,
-        Happening.WITHDRAWN: MessageState.NOT_DELIVERED,
-        Happening.REFUSED: MessageState.NOT_DELIVERED,
-        Happening.DOUBTED: MessageState.UNCONFIRMED,
-        Word.REPLY_ARRIVED: MessageState.REPLIED,  # a person answered in its agent's place
+        OwnStep.OFFERED: MessageState.GOING_IN,
+        OwnStep.SEEN: MessageState.DELIVERED,
+        OwnStep.EXPIRED: MessageState.NOT_DELIVERED,
+        OwnStep.WITHDRAWN: MessageState.NOT_DELIVERED,
+        OwnStep.REFUSED: MessageState.NOT_DELIVERED,
+        OwnStep.DOUBTED: MessageState.UNCONFIRMED,
+        PeerReport.REPLY_ARRIVED: MessageState.REPLIED,  # a person answered in its agent's place
     },
     MessageState.GOING_IN: {
-        Happening.TAKEN: MessageState.DELIVERED,
-        Happening.SEEN: MessageState.DELIVERED,
-        Happening.NOT_TAKEN: MessageState.AT_GATE,
-        Happening.TAKEN_BACK: MessageState.NOT_DELIVERED,
-        Happening.OUTCOME_UNKNOWN: MessageState.UNCONFIRMED,
-        Happening.WITHDRAWAL_TIMED_OUT: MessageState.STUCK_GOING_IN,
-        Happening.DOUBTED: MessageState.UNCONFIRMED,
-        Word.REPLY_ARRIVED: MessageState.REPLIED,
+        OwnStep.TAKEN: MessageState.DELIVERED,
+        OwnStep.SEEN: MessageState.DELIVERED,
+        OwnStep.NOT_TAKEN: MessageState.AT_GATE,
+        OwnStep.TAKEN_BACK: MessageState.NOT_DELIVERED,
+        OwnStep.OUTCOME_UNKNOWN: MessageState.UNCONFIRMED,
+        OwnStep.WITHDRAWAL_TIMED_OUT: MessageState.STUCK_GOING_IN,
+        OwnStep.DOUBTED: MessageState.UNCONFIRMED,
+        PeerReport.REPLY_ARRIVED: MessageState.REPLIED,
     },
     MessageState.STUCK_GOING_IN: {
-        Happening.TAKEN: MessageState.DELIVERED,
-        Happening.SEEN: MessageState.DELIVERED,
-        Happening.TAKEN_BACK: MessageState.NOT_DELIVERED,
-        Happening.OUTCOME_UNKNOWN: MessageState.UNCONFIRMED,
-        Word.REPLY_ARRIVED: MessageState.REPLIED,
+        OwnStep.TAKEN: MessageState.DELIVERED,
+        OwnStep.SEEN: MessageState.DELIVERED,
+        OwnStep.TAKEN_BACK: MessageState.NOT_DELIVERED,
+        OwnStep.OUTCOME_UNKNOWN: MessageState.UNCONFIRMED,
+        PeerReport.REPLY_ARRIVED: MessageState.REPLIED,
     },
     MessageState.UNCONFIRMED: {
-        Happening.SEEN: MessageState.DELIVERED,
-        Word.REPLY_ARRIVED: MessageState.REPLIED,
+        OwnStep.SEEN: MessageState.DELIVERED,
+        PeerReport.REPLY_ARRIVED: MessageState.REPLIED,
     },
-    MessageState.DELIVERED: {Word.REPLY_ARRIVED: MessageState.REPLIED},
+    MessageState.DELIVERED: {PeerReport.REPLY_ARRIVED: MessageState.REPLIED},
     MessageState.REPLIED: {},
     MessageState.NOT_DELIVERED: {},
 }
 
 # These always fail a message for the same reason. The others that fail one are recorded with theirs.
-_REASONS: dict[Happening | Word, Reason] = {
-    Happening.EXPIRED: Reason.EXPIRED,
-    Happening.RECEIVER_CUT_OFF: Reason.HOST_REVOKED,
-    Happening.DOUBTED: Reason.INTERRUPTED,
-    Happening.OUTCOME_UNKNOWN: Reason.INTERRUPTED,
-    Word.RECEIVER_FORGOT: Reason.INTERRUPTED,
-    Word.CLAIM_TOO_LATE: Reason.EXPIRED,
-    Word.CLAIM_WON_BY_COPY: Reason.INTERRUPTED,
+_REASONS: dict[OwnStep | PeerReport, Reason] = {
+    OwnStep.EXPIRED: Reason.EXPIRED,
+    OwnStep.RECEIVER_CUT_OFF: Reason.HOST_REVOKED,
+    OwnStep.DOUBTED: Reason.INTERRUPTED,
+    OwnStep.OUTCOME_UNKNOWN: Reason.INTERRUPTED,
+    PeerReport.RECEIVER_FORGOT: Reason.INTERRUPTED,
+    PeerReport.CLAIM_TOO_LATE: Reason.EXPIRED,
+    PeerReport.CLAIM_WON_BY_COPY: Reason.INTERRUPTED,
 }
 
 
@@ -224,14 +224,14 @@ def check_first_state(message: Message) -> None:
 
 
 def transition(
-    message: Message, what: Happening | Word, reason: Reason | None = None, submission: str | None = None
+    message: Message, what: OwnStep | PeerReport, reason: Reason | None = None, submission: str | None = None
 ) -> Message | None:
-    """The message after `what`, or None for a word out of turn. OFFERED comes with its `submission`."""
+    """The message after `what`, or None for a report out of turn. OFFERED comes with its `submission`."""
     before = MessageState.of(message)
     after = (SENDERS_COPY if message.is_outbound else RECEIVERS_COPY)[before].get(what)
-    if after is None and isinstance(what, Word):
+    if after is None and isinstance(what, PeerReport):
         return None
-    if after is None or (what is Happening.OFFERED) != (submission is not None):
+    if after is None or (what is OwnStep.OFFERED) != (submission is not None):
         raise IllegalMove(f"message {message.id} is {before}, where {what} can't be recorded")
     status, stage, is_offered = after.value
     if before in (MessageState.NOT_DELIVERED_IN_LINE, MessageState.UNCONFIRMED_IN_LINE):

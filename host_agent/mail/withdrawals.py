@@ -7,7 +7,7 @@ from host_agent.link.account import HERE, Account
 from host_agent.mail.ledger import Ledger, MessageChanged
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.receiving.sequencer import Sequencer
-from host_agent.mail.states import Happening, MessageState
+from host_agent.mail.states import MessageState, OwnStep
 from host_agent.store.database import Database
 from host_agent.store.follow_ups import FollowUp
 from shared.status import UNDER_WAY, Reason
@@ -41,7 +41,7 @@ class Withdrawals:
                 self._database.after_commit(partial(driver.withdraw, message.submission))
             return
         with self._ledger.transaction():
-            self._ledger.record(message.id, Happening.WITHDRAWN, reason)
+            self._ledger.record(message.id, OwnStep.WITHDRAWN, reason)
             self._sequencer.advance(message)
 
     def enforce_revocations(self) -> None:
@@ -57,12 +57,12 @@ class Withdrawals:
                 if message.is_inbound or message.stage is Stage.NEW:
                     self.withdraw(message, Reason.HOST_REVOKED)
                 elif shut_out or message.stage is Stage.AT_RECEIVER or self._is_stranger(other):
-                    self._ledger.record(message.id, Happening.RECEIVER_CUT_OFF)
+                    self._ledger.record(message.id, OwnStep.RECEIVER_CUT_OFF)
 
     def give_up(self, id: str) -> None:
         """Call a withdrawn message unconfirmed if its agent has neither taken it nor given it back."""
         if (message := self._ledger.get(id)) and MessageState.of(message) is MessageState.GOING_IN:
-            self._ledger.record(id, Happening.WITHDRAWAL_TIMED_OUT, message.withdrawn)
+            self._ledger.record(id, OwnStep.WITHDRAWAL_TIMED_OUT, message.withdrawn)
 
     def _is_stranger(self, host: str) -> bool:
         """Whether the host is missing from the roster, as after the repair of a fork. No relay knows it."""

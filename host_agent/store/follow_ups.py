@@ -117,6 +117,10 @@ class FollowUps:
         else:
             self._database.after_commit(partial(self._submit, row))
 
+    def add_from_memory(self, follow_up: FollowUp[P], payload: P) -> None:
+        """Add one whose cause is not in the database, such as a new connection to the relay."""
+        self.write_from_memory(f"that it must {follow_up.purpose}", self._add_alone, follow_up, payload)
+
     def write_from_memory(self, what: str, write: Callable[[*Args], object], *args: *Args) -> None:
         """Record something whose cause is not in the database, such as what a driver saw.
 
@@ -154,6 +158,10 @@ class FollowUps:
         return self._worker.complaints()
 
     # Running them
+
+    def _add_alone(self, follow_up: FollowUp[P], payload: P) -> None:
+        with self._database.transaction():
+            self.add(follow_up, payload)
 
     def _register(self, handler: _Handler) -> None:
         if self._handlers.setdefault(handler.follow_up.name, handler) is not handler:

@@ -36,7 +36,7 @@ def wire_upkeep(
     network.link.on_connect(lambda _: housekeeping.hurry())  # as a laptop does when it wakes
     events.listen(OwnCardChanged, housekeeping.card_changed)
 
-    spares = SpareCopies(home, network.account, agents.registry, database, follow_ups)
+    spares = SpareCopies(home, network.account, agents.registry, follow_ups)
     follow_ups.handle_async(SAVE_SPARES, spares.save)
     follow_ups.after(RosterChanged, SAVE_SPARES, lambda _: None)
     follow_ups.after(LinkChanged, SAVE_SPARES, lambda _: None, when=lambda _: spares.lacks_account())

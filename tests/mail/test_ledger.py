@@ -7,7 +7,7 @@ import pytest
 from host_agent.access.party import Party
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
-from host_agent.mail.states import Happening
+from host_agent.mail.states import OwnStep
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from shared.status import MessageKind, Status
@@ -39,7 +39,7 @@ def past(tmp_path_factory):
         with ledger.transaction():
             for message in messages:
                 ledger.add(message, b"x")
-            endings = [Happening.SEEN, Happening.EXPIRED]
+            endings = [OwnStep.SEEN, OwnStep.EXPIRED]
             ended = [ledger.record(message.id, chance.choice(endings)) for message in messages]
         yield database, ledger, ended
 

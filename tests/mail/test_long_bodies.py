@@ -16,7 +16,7 @@ from host_agent.mail.message import Message, Stage
 from host_agent.mail.receipts.incoming import IncomingReceipts
 from host_agent.mail.receiving.intake import Intake
 from host_agent.mail.receiving.sequencer import Sequencer
-from host_agent.mail.states import Happening
+from host_agent.mail.states import OwnStep
 from host_agent.store.database import Database
 from host_agent.store.events import EventLog
 from host_agent.store.follow_ups import FollowUps
@@ -63,7 +63,7 @@ async def test_bodies_stored_at_once_come_back_whole_count_in_full_and_go_with_t
     assert [restarted.body(id) for id in ids] == bodies
     assert restarted.backlog.bytes[THE_PERSON.address, None] == sum(map(len, bodies))
     for id in ids:
-        restarted.record(id, Happening.SEEN)
+        restarted.record(id, OwnStep.SEEN)
     monkeypatch.setattr("host_agent.mail.ledger.now", lambda: now() + DAY)
     restarted.prune(0)
     assert pieces(database) == 0

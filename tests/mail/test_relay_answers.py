@@ -1,7 +1,7 @@
 from itertools import product
 
 from host_agent.mail.sending.relay_answers import verdict
-from host_agent.mail.states import SENDERS_COPY, MessageState, Word
+from host_agent.mail.states import SENDERS_COPY, MessageState, PeerReport
 from shared.wire import Fate
 
 
@@ -13,5 +13,7 @@ def test_not_delivered_is_said_only_of_what_the_relay_ended_unclaimed_in_the_fir
 
 
 def test_what_the_relay_has_forgotten_is_submitted_again_only_before_its_deadline():
-    assert verdict(Fate.UNKNOWN, same_epoch=False, is_due=False, revoked=False)[0] is Word.RELAY_FORGOT
-    assert verdict(Fate.UNKNOWN, same_epoch=True, is_due=True, revoked=False)[0] is Word.RELAY_CANNOT_TELL
+    assert verdict(Fate.UNKNOWN, same_epoch=False, is_due=False, revoked=False)[0] is PeerReport.RELAY_FORGOT
+    assert (
+        verdict(Fate.UNKNOWN, same_epoch=True, is_due=True, revoked=False)[0] is PeerReport.RELAY_CANNOT_TELL
+    )

@@ -8,13 +8,20 @@ from msgspec.structs import replace
 from host_agent.access.party import THE_PERSON, Party
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
-from host_agent.mail.states import RECEIVERS_COPY, SENDERS_COPY, Happening, IllegalMove, MessageState, Word
+from host_agent.mail.states import (
+    RECEIVERS_COPY,
+    SENDERS_COPY,
+    IllegalMove,
+    MessageState,
+    OwnStep,
+    PeerReport,
+)
 from host_agent.store.events import EventLog
 from shared.names import new_id
 from shared.status import FAILED, UNDER_WAY, MessageKind, Reason, Status
 
 FAR = Party("f" * 32, "a" * 32, "far", "generic")
-RECEIPTS = {word for word in Word if word.name.startswith("RECEIPT_")}
+RECEIPTS = {word for word in PeerReport if word.name.startswith("RECEIPT_")}
 COPIES = {
     "sender's": (SENDERS_COPY, MessageState.NEW, THE_PERSON, FAR),
     "receiver's": (RECEIVERS_COPY, MessageState.CLAIMING, FAR, THE_PERSON),
@@ -48,7 +55,7 @@ def message_in(state, sender, receiver):
 
 
 def record(ledger, id, what, reason=Reason.CANCELLED, **facts):
-    submission = "prompt" if what is Happening.OFFERED else None
+    submission = "prompt" if what is OwnStep.OFFERED else None
     return ledger.record(id, what, reason, submission=submission, **facts)
 
 
@@ -62,13 +69,13 @@ def test_every_state_is_reached_and_every_happening_is_used():
     for table, first, *_ in COPIES.values():
         assert ways_from(table, first).keys() == table.keys()
     assert {*SENDERS_COPY, *RECEIVERS_COPY} == {*MessageState}
-    assert {what for _, what, _ in moves(SENDERS_COPY, RECEIVERS_COPY)} == {*Happening, *Word}
+    assert {what for _, what, _ in moves(SENDERS_COPY, RECEIVERS_COPY)} == {*OwnStep, *PeerReport}
 
 
 def test_a_message_can_end_from_every_state_without_a_fault():
     for table, *_ in COPIES.values():
         for state in table:
-            ends = ways_from(table, state, without=[Happening.DOUBTED])
+            ends = ways_from(table, state, without=[OwnStep.DOUBTED])
             assert any(end.value[1:] == (None, False) for end in ends), state
 
 
@@ -81,13 +88,13 @@ def test_delivered_is_followed_only_by_replied_and_replied_by_nothing():
 def test_not_delivered_is_final_at_the_receiver_and_only_the_receiver_overrules_it_at_the_sender():
     for before, what, after in moves(RECEIVERS_COPY):
         assert status(before) is not Status.NOT_DELIVERED or status(after) is Status.NOT_DELIVERED, what
-    assert SENDERS_COPY[MessageState.NOT_DELIVERED].keys() <= {*RECEIPTS, Word.REPLY_ARRIVED}
+    assert SENDERS_COPY[MessageState.NOT_DELIVERED].keys() <= {*RECEIPTS, PeerReport.REPLY_ARRIVED}
 
 
 def test_once_a_message_may_have_left_its_sender_never_calls_it_not_delivered_on_its_own_word():
     for before, what, after in moves(SENDERS_COPY):
         if before is not MessageState.NEW and after is MessageState.NOT_DELIVERED:
-            assert what in (Word.RELAY_DROPPED, Word.RECEIPT_NOT_DELIVERED)
+            assert what in (PeerReport.RELAY_DROPPED, PeerReport.RECEIPT_NOT_DELIVERED)
 
 
 def test_the_relay_cannot_say_that_a_message_was_delivered_nor_take_back_that_it_was_collected():
@@ -95,18 +102,18 @@ def test_the_relay_cannot_say_that_a_message_was_delivered_nor_take_back_that_it
         if what.name.startswith("RELAY_"):
             assert status(before) in (Status.PENDING, Status.QUEUED)
         if after is not before and after in (MessageState.DELIVERED, MessageState.REPLIED):
-            assert what in (Word.RECEIPT_DELIVERED, Word.REPLY_ARRIVED)
+            assert what in (PeerReport.RECEIPT_DELIVERED, PeerReport.REPLY_ARRIVED)
 
 
 def test_a_message_is_offered_only_after_its_claim_was_won_and_its_turn_came():
-    for needed in (Word.CLAIM_WON, Happening.TURN_CAME, Happening.OFFERED):
+    for needed in (PeerReport.CLAIM_WON, OwnStep.TURN_CAME, OwnStep.OFFERED):
         assert MessageState.GOING_IN not in ways_from(RECEIVERS_COPY, MessageState.CLAIMING, without=[needed])
 
 
 def test_what_was_offered_is_offered_again_or_not_delivered_only_if_the_agent_did_not_take_it():
-    untaken = [Happening.NOT_TAKEN, Happening.TAKEN_BACK]
+    untaken = [OwnStep.NOT_TAKEN, OwnStep.TAKEN_BACK]
     for state in ways_from(RECEIVERS_COPY, MessageState.GOING_IN, without=untaken):
-        assert Happening.OFFERED not in RECEIVERS_COPY[state]
+        assert OwnStep.OFFERED not in RECEIVERS_COPY[state]
         assert status(state) is not Status.NOT_DELIVERED
 
 
@@ -121,13 +128,13 @@ def test_what_has_ended_or_is_in_doubt_is_never_submitted_or_offered_again():
 def test_a_gap_leaves_whatever_was_under_way_unconfirmed():
     for table, *_ in COPIES.values():
         for state in (state for state in table if status(state) in UNDER_WAY):
-            assert status(table[state][Happening.DOUBTED]) is Status.UNCONFIRMED
+            assert status(table[state][OwnStep.DOUBTED]) is Status.UNCONFIRMED
 
 
 @pytest.mark.parametrize("copy", COPIES)
 def test_the_ledger_makes_the_tables_moves_raises_at_our_other_ones_and_ignores_a_peers(ledger, copy):
     table, first, sender, receiver = COPIES[copy]
-    for (state, way), what in product(ways_from(table, first).items(), [*Happening, *Word]):
+    for (state, way), what in product(ways_from(table, first).items(), [*OwnStep, *PeerReport]):
         id = ledger.add(message_in(first, sender, receiver), b"x").id
         for step in way:
             record(ledger, id, step)
@@ -136,7 +143,7 @@ def test_the_ledger_makes_the_tables_moves_raises_at_our_other_ones_and_ignores_
             after = record(ledger, id, what, turn=7)
             assert (ledger[id], MessageState.of(after), after.turn) == (after, table[state][what], 7)
             assert (after.reason is not None) == (after.status in FAILED)
-        elif isinstance(what, Word):
+        elif isinstance(what, PeerReport):
             assert record(ledger, id, what, turn=7) == ledger[id] == before
         else:
             with pytest.raises(IllegalMove):
@@ -147,7 +154,7 @@ def test_the_ledger_makes_the_tables_moves_raises_at_our_other_ones_and_ignores_
 def test_a_message_that_failed_in_line_keeps_its_reason_when_it_leaves(ledger):
     for leaving in RECEIVERS_COPY[MessageState.NOT_DELIVERED_IN_LINE]:
         id = ledger.add(message_in(MessageState.CLAIMING, FAR, THE_PERSON), b"x").id
-        ledger.record(id, Word.CLAIM_TOO_LATE)
+        ledger.record(id, PeerReport.CLAIM_TOO_LATE)
         assert ledger.record(id, leaving).reason is Reason.EXPIRED
 
 
@@ -157,9 +164,9 @@ def test_the_ledger_has_no_other_way_to_set_a_state(ledger):
         with pytest.raises(IllegalMove):
             ledger.note(waiting.id, **fact)
     with pytest.raises(IllegalMove):
-        ledger.record(waiting.id, Happening.EXPIRED, status=Status.DELIVERED)
+        ledger.record(waiting.id, OwnStep.EXPIRED, status=Status.DELIVERED)
     with pytest.raises(IllegalMove):
-        ledger.record(waiting.id, Happening.OFFERED)
+        ledger.record(waiting.id, OwnStep.OFFERED)
     assert ledger[waiting.id] == waiting
     for unearned in ({"status": Status.DELIVERED, "stage": None}, {"sender": FAR}, {"receiver": FAR}):
         with pytest.raises(IllegalMove):

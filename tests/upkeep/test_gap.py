@@ -11,7 +11,7 @@ from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.receipts.incoming import IncomingReceipts
 from host_agent.mail.receipts.outgoing import OutgoingReceipts
-from host_agent.mail.states import Happening, Word
+from host_agent.mail.states import OwnStep, PeerReport
 from host_agent.store.events import EventLog
 from host_agent.upkeep.recovery import rebuilding
 from shared.names import new_id
@@ -30,8 +30,8 @@ def test_no_receipt_contradicts_the_expiry_of_a_message_that_was_never_claimed(d
     """Its sender may have been told, truly, that it is safe to send again."""
     ledger = Ledger(database, EventLog(database))
     unclaimed, claimed = arrival(ledger), arrival(ledger)
-    ledger.record(claimed, Word.CLAIM_WON)
-    ledger.record(claimed, Happening.TURN_CAME)
+    ledger.record(claimed, PeerReport.CLAIM_WON)
+    ledger.record(claimed, OwnStep.TURN_CAME)
     rebuilding.finish(database, Home(str(tmp_path)), None)
     doubt_unsettled(ledger, database)
     assert [(each.id, each.status) for each in ledger.owing()] == [(claimed, Status.UNCONFIRMED)]
@@ -48,8 +48,8 @@ def test_a_restored_receivers_doubt_leaves_a_true_expiry_standing(database, tmp_
     parties = {"sender": inbound.receiver, "receiver": inbound.sender}
     sent = replace(inbound, id=new_id(), **parties, status=Status.PENDING, stage=Stage.NEW)
     ledger.add(sent, b"x")
-    ledger.record(sent.id, Happening.ATTEMPTED, epoch="same")
-    ledger.record(sent.id, Word.RELAY_DROPPED, Reason.EXPIRED)
+    ledger.record(sent.id, OwnStep.ATTEMPTED, epoch="same")
+    ledger.record(sent.id, PeerReport.RELAY_DROPPED, Reason.EXPIRED)
     receipts = IncomingReceipts(
         ledger,
         None,

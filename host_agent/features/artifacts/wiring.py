@@ -73,13 +73,9 @@ def _keep_copies(core: Core, store: ArtifactStore, copies: CopyWriter) -> None:
     """The copies depend on the rows, and also on the relay's epoch and on who may read, which no row says."""
     follow_ups = core.follow_ups
 
-    def queue_update() -> None:
-        if copies.has_work():
-            with core.database.transaction():
-                follow_ups.add(UPDATE_COPIES, None)
-
     def update_soon(_: object) -> None:
-        follow_ups.write_from_memory("that the artifacts' copies need an update", queue_update)
+        if copies.has_work():
+            follow_ups.add_from_memory(UPDATE_COPIES, None)
 
     follow_ups.handle_async(UPDATE_COPIES, copies.update)
     follow_ups.after(store.table.changes, UPDATE_COPIES, lambda _: None, when=lambda _: copies.has_work())

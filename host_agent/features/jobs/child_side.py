@@ -9,7 +9,14 @@ from weakref import WeakValueDictionary
 from host_agent.agents.lifecycle import Lifecycle
 from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.jobs.records import Work, Worktree
-from host_agent.features.jobs.states import CHILDS_ROW, PARENTS_WORD, Happening, JobStatus, Word, transition
+from host_agent.features.jobs.states import (
+    CHILDS_ROW,
+    PARENTS_REPORT,
+    JobStatus,
+    OwnStep,
+    PeerReport,
+    transition,
+)
 from host_agent.features.jobs.store import WorkStore
 from host_agent.features.jobs.worktrees import worktrees
 from host_agent.features.jobs.worktrees.worktrees import RepositoryLocks
@@ -54,19 +61,19 @@ class ChildSide:
 
     def declare(self, work: Work, result: str, *, is_done: bool) -> None:
         """The child has run `job done` or `job fail`. A job is done only once its child's turn has ended."""
-        self._store.set_result(work.id, result, None if is_done else Happening.FELL_SHORT, declared=True)
+        self._store.set_result(work.id, result, None if is_done else OwnStep.FELL_SHORT, declared=True)
 
     async def dismiss(self, id: str) -> None:
         """Abandon a job that will get no brief, and wait for the first try at removing its child."""
         self._follow_ups.write_from_memory("that a job was abandoned", self._abandon, id)
         await self._follow_ups.until_tried(REMOVE_CHILD, id)
 
-    def unheeded(self) -> list[tuple[Work, Word]]:
+    def unheeded(self) -> list[tuple[Work, PeerReport]]:
         """The jobs that a parent has ended and that go on here, if its host may control this one."""
         return [
             (work, word)
             for work in self._store.own()
-            if (job := self._jobs.job_of(work)) and (word := PARENTS_WORD.get(job.status))
+            if (job := self._jobs.job_of(work)) and (word := PARENTS_REPORT.get(job.status))
             if transition(CHILDS_ROW, work.status, word)
             and self._permissions.lets(work.parent_host, "control")
         ]
@@ -111,4 +118,4 @@ class ChildSide:
 
     def _abandon(self, id: str) -> None:
         if self._store.get(id):
-            self._store.record(id, Word.NO_BRIEF_COMING)
+            self._store.record(id, PeerReport.NO_BRIEF_COMING)

@@ -4,7 +4,7 @@ import re
 
 from host_agent.access.party import Party
 from host_agent.features.jobs.records import Job, Work, Worktree
-from host_agent.features.jobs.states import CHILDS_WORD, PARENTS_ROW, JobStatus, transition
+from host_agent.features.jobs.states import CHILDS_REPORT, PARENTS_ROW, JobStatus, transition
 from host_agent.features.jobs.store import JobStore, WorkStore
 from host_agent.link.account import Account
 from shared.errors import LongwireError
@@ -59,7 +59,7 @@ class JobDirectory:
     def latest_of(self, job: Job) -> Job | Work:
         """The child's row if the parent's would follow it, since the parent's host may be asleep."""
         work = self.work_of(job)
-        word = CHILDS_WORD.get(work.status) if work else None
+        word = CHILDS_REPORT.get(work.status) if work else None
         return work if work and word and transition(PARENTS_ROW, job.status, word) else job
 
     def setback_of(self, job: Job) -> str | None:

@@ -7,7 +7,7 @@ from host_agent.agents.registry import Registry
 from host_agent.base.clock import now
 from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.jobs.records import Job, shorten
-from host_agent.features.jobs.states import CHILDS_WORD, Happening, JobStatus, Word
+from host_agent.features.jobs.states import CHILDS_REPORT, JobStatus, OwnStep, PeerReport
 from host_agent.features.jobs.store import JobStore
 from host_agent.link.account import HERE, Account
 from host_agent.mail.ledger import Ledger
@@ -57,11 +57,11 @@ class ParentSide:
         with self._ledger.transaction():
             for job, brief in briefs:
                 self.check_parent(job.parent_party)
-                self._store.record(job.id, Happening.BRIEF_SENT)
+                self._store.record(job.id, OwnStep.BRIEF_SENT)
                 self._mailer.send(job.parent_party, job.child_party, MessageKind.CREATED, brief, job=job.id)
 
     def abandon(self, id: str) -> None:
-        self._store.record(id, Happening.START_FAILED, finished_at=now())
+        self._store.record(id, OwnStep.START_FAILED, finished_at=now())
 
     def unstarted(self) -> tuple[str, ...]:
         return tuple(job.id for job in self._store.own() if job.status is JobStatus.STARTING)
@@ -71,11 +71,11 @@ class ParentSide:
         with self._ledger.transaction():
             for id in ids:
                 if self._store[id].created_at <= gap_end:
-                    self._end(id, Happening.LOST_TRACK, "This host lost track of it. Look at its child.")
+                    self._end(id, OwnStep.LOST_TRACK, "This host lost track of it. Look at its child.")
                 else:
                     self.abandon(id)
 
-    def call_off(self, id: str, what: Happening, result: str) -> Job:
+    def call_off(self, id: str, what: OwnStep, result: str) -> Job:
         """End it from this side. Its child keeps running, but an undelivered brief is taken back."""
         with self._ledger.transaction():
             if brief := self._ledger.get(id):
@@ -97,17 +97,17 @@ class ParentSide:
 
     def _follow(self, job: Job) -> None:
         work, brief = self._jobs.work_of(job), self._ledger.get(job.id)
-        word = CHILDS_WORD.get(work.status) if work else None
+        word = CHILDS_REPORT.get(work.status) if work else None
         if job.child_host != HERE and any(map(self._account.is_revoked, (job.child_host, HERE))):
             host = self._account.name_of(job.child_host)
-            self._end(job.id, Happening.HOST_REVOKED, f"{host} or this host was revoked.")
+            self._end(job.id, OwnStep.HOST_REVOKED, f"{host} or this host was revoked.")
         elif work and word and not work.status.is_open:
             self._end(job.id, word, work.result, is_cut=work.is_cut, steps=work.steps)
         elif brief and brief.status is Status.NOT_DELIVERED:
-            self._end(job.id, Happening.BRIEF_FAILED, f"Its brief failed. {explain_failure(brief)}")
+            self._end(job.id, OwnStep.BRIEF_FAILED, f"Its brief failed. {explain_failure(brief)}")
         elif word:
             self._store.record(job.id, word)
 
-    def _end(self, id: str, what: Happening | Word, result: str, **changes: object) -> Job:
+    def _end(self, id: str, what: OwnStep | PeerReport, result: str, **changes: object) -> Job:
         text, is_cut = shorten(result)
         return self._store.record(id, what, result=text, finished_at=now(), **{"is_cut": is_cut} | changes)

@@ -1,4 +1,4 @@
-"""A job's life: its statuses, what can happen to it, and where each happening leads.
+"""A job's life: its statuses, what can happen to it, and where each of those leads.
 
 A job has two rows, even when both of its agents are on one host. The parent's host keeps the `Job`, and the
 child's host keeps the `Work`. Each row follows its own table below, and hears what the other row says.
@@ -22,7 +22,7 @@ class JobStatus(StrEnum):
         return self in (JobStatus.STARTING, JobStatus.RUNNING, JobStatus.PAUSED)
 
 
-class Happening(Enum):
+class OwnStep(Enum):
     """What a row's own side did or saw. Where the table has no entry for it, it is a bug, and raises."""
 
     # On the parent's side
@@ -41,7 +41,7 @@ class Happening(Enum):
     FELL_SHORT = auto()  # it crashed, was stopped, failed a turn for good, or ran `job fail`
 
 
-class Word(Enum):
+class PeerReport(Enum):
     """What the other side says. It may be late, repeated or false: out of turn, it is ignored."""
 
     CHILD_RUNNING = auto()
@@ -54,23 +54,23 @@ class Word(Enum):
     NO_BRIEF_COMING = auto()
 
 
-Life = dict[JobStatus, dict[Happening | Word, JobStatus]]
+Life = dict[JobStatus, dict[OwnStep | PeerReport, JobStatus]]
 
-_AWAITING_THE_CHILD: dict[Happening | Word, JobStatus] = {
-    Word.CHILD_RUNNING: JobStatus.RUNNING,
-    Word.CHILD_PAUSED: JobStatus.PAUSED,
-    Word.CHILD_DONE: JobStatus.DONE,
-    Word.CHILD_FAILED: JobStatus.FAILED,
-    Happening.ACCEPTED: JobStatus.DONE,
-    Happening.GIVEN_UP: JobStatus.FAILED,
-    Happening.BRIEF_FAILED: JobStatus.FAILED,
-    Happening.HOST_REVOKED: JobStatus.FAILED,
+_AWAITING_THE_CHILD: dict[OwnStep | PeerReport, JobStatus] = {
+    PeerReport.CHILD_RUNNING: JobStatus.RUNNING,
+    PeerReport.CHILD_PAUSED: JobStatus.PAUSED,
+    PeerReport.CHILD_DONE: JobStatus.DONE,
+    PeerReport.CHILD_FAILED: JobStatus.FAILED,
+    OwnStep.ACCEPTED: JobStatus.DONE,
+    OwnStep.GIVEN_UP: JobStatus.FAILED,
+    OwnStep.BRIEF_FAILED: JobStatus.FAILED,
+    OwnStep.HOST_REVOKED: JobStatus.FAILED,
 }
 PARENTS_ROW: Life = {  # the first status of each table is the one that a new row has
     JobStatus.STARTING: {
-        Happening.BRIEF_SENT: JobStatus.RUNNING,
-        Happening.START_FAILED: JobStatus.ABANDONED,
-        Happening.LOST_TRACK: JobStatus.FAILED,  # its child may have done the work, so it must not be removed
+        OwnStep.BRIEF_SENT: JobStatus.RUNNING,
+        OwnStep.START_FAILED: JobStatus.ABANDONED,
+        OwnStep.LOST_TRACK: JobStatus.FAILED,  # its child may have done the work, so it must not be removed
     },
     JobStatus.RUNNING: _AWAITING_THE_CHILD,
     JobStatus.PAUSED: _AWAITING_THE_CHILD,
@@ -79,34 +79,36 @@ PARENTS_ROW: Life = {  # the first status of each table is the one that a new ro
     JobStatus.ABANDONED: {},
 }
 
-_WATCHING_THE_CHILD: dict[Happening | Word, JobStatus] = {
-    Happening.AT_WORK: JobStatus.RUNNING,
-    Happening.AT_LIMIT: JobStatus.PAUSED,
-    Happening.FINISHED: JobStatus.DONE,
-    Happening.FELL_SHORT: JobStatus.FAILED,
-    Word.PARENT_DONE: JobStatus.DONE,
-    Word.PARENT_FAILED: JobStatus.FAILED,
-    Word.NO_BRIEF_COMING: JobStatus.ABANDONED,
+_WATCHING_THE_CHILD: dict[OwnStep | PeerReport, JobStatus] = {
+    OwnStep.AT_WORK: JobStatus.RUNNING,
+    OwnStep.AT_LIMIT: JobStatus.PAUSED,
+    OwnStep.FINISHED: JobStatus.DONE,
+    OwnStep.FELL_SHORT: JobStatus.FAILED,
+    PeerReport.PARENT_DONE: JobStatus.DONE,
+    PeerReport.PARENT_FAILED: JobStatus.FAILED,
+    PeerReport.NO_BRIEF_COMING: JobStatus.ABANDONED,
 }
 CHILDS_ROW: Life = {
     JobStatus.RUNNING: _WATCHING_THE_CHILD,
     JobStatus.PAUSED: _WATCHING_THE_CHILD,
     JobStatus.DONE: {},
-    JobStatus.FAILED: {Word.NO_BRIEF_COMING: JobStatus.ABANDONED},  # it crashed while its batch was starting
+    JobStatus.FAILED: {
+        PeerReport.NO_BRIEF_COMING: JobStatus.ABANDONED
+    },  # it crashed while its batch was starting
     JobStatus.ABANDONED: {},
 }
 
 # What each row's status says to the other side. Any other status says nothing.
-CHILDS_WORD = {
-    JobStatus.RUNNING: Word.CHILD_RUNNING,
-    JobStatus.PAUSED: Word.CHILD_PAUSED,
-    JobStatus.DONE: Word.CHILD_DONE,
-    JobStatus.FAILED: Word.CHILD_FAILED,
+CHILDS_REPORT = {
+    JobStatus.RUNNING: PeerReport.CHILD_RUNNING,
+    JobStatus.PAUSED: PeerReport.CHILD_PAUSED,
+    JobStatus.DONE: PeerReport.CHILD_DONE,
+    JobStatus.FAILED: PeerReport.CHILD_FAILED,
 }
-PARENTS_WORD = {
-    JobStatus.DONE: Word.PARENT_DONE,
-    JobStatus.FAILED: Word.PARENT_FAILED,
-    JobStatus.ABANDONED: Word.NO_BRIEF_COMING,
+PARENTS_REPORT = {
+    JobStatus.DONE: PeerReport.PARENT_DONE,
+    JobStatus.FAILED: PeerReport.PARENT_FAILED,
+    JobStatus.ABANDONED: PeerReport.NO_BRIEF_COMING,
 }
 
 
@@ -118,9 +120,9 @@ def first_status(life: Life) -> JobStatus:
     return next(iter(life))
 
 
-def transition(life: Life, status: JobStatus, what: Happening | Word) -> JobStatus | None:
-    """The status after `what`, or None for a word out of turn."""
+def transition(life: Life, status: JobStatus, what: OwnStep | PeerReport) -> JobStatus | None:
+    """The status after `what`, or None for a report out of turn."""
     after = life[status].get(what)
-    if after is None and isinstance(what, Happening):
+    if after is None and isinstance(what, OwnStep):
         raise IllegalJobMove(f"{what} can't happen to a job that is {status}")
     return after

@@ -7,10 +7,10 @@ from host_agent.features.jobs.records import Job, Work, shorten
 from host_agent.features.jobs.states import (
     CHILDS_ROW,
     PARENTS_ROW,
-    Happening,
     IllegalJobMove,
     Life,
-    Word,
+    OwnStep,
+    PeerReport,
     first_status,
     transition,
 )
@@ -50,8 +50,8 @@ class _StatusTable(Generic[R]):
             raise IllegalJobMove(f"job {row.id} can't begin again, or as {row.status}")
         self._table.put(row)
 
-    def record(self, id: str, what: Happening | Word, **changes: object) -> R:
-        """Move the row on, and change its other fields with that. A word out of turn changes nothing."""
+    def record(self, id: str, what: OwnStep | PeerReport, **changes: object) -> R:
+        """Move the row on, and change its other fields with that. A report out of turn changes nothing."""
         status = transition(self._life, self[id].status, what)
         return self._table.update(id, status=status, **changes) if status else self[id]
 
@@ -77,7 +77,7 @@ class WorkStore(_StatusTable[Work]):
         super().__init__(tables.table("work", Work), CHILDS_ROW)
         self._database = database
 
-    def set_result(self, id: str, result: str, what: Happening | None, **changes: object) -> None:
+    def set_result(self, id: str, result: str, what: OwnStep | None, **changes: object) -> None:
         """Store the job's result, and record `what` if something has happened."""
         text, is_cut = shorten(result)
         changes |= {"result": text, "is_cut": is_cut}

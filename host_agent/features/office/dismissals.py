@@ -5,7 +5,7 @@ from host_agent.base.clock import now
 from host_agent.link.tables import Row, Table
 from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Stage
-from host_agent.mail.states import Happening
+from host_agent.mail.states import OwnStep
 from host_agent.store.follow_ups import FollowUp
 from shared import limits
 from shared.names import Millis
@@ -51,4 +51,4 @@ class Dismissals:
         if not message or message.receiver != THE_PERSON or message.stage is not Stage.AT_GATE:
             return
         if any(row.id == id and not row.unread for row in self._table) and not message.submission:
-            self._ledger.record(id, Happening.SEEN)
+            self._ledger.record(id, OwnStep.SEEN)

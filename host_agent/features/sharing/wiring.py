@@ -1,7 +1,5 @@
 """Wiring for shared Tasks."""
 
-from functools import partial
-
 from host_agent.agents.registry import CardChanged
 from host_agent.agents.shares import Share
 from host_agent.core import Core
@@ -52,17 +50,15 @@ def wire(
         publisher = network.feeds.publisher(feed, outgoing.keys, outgoing.value_of, incoming.partner.greeting)
         return Exchange(share, shares, incoming, outgoing, publisher, downloads, network.incidents)
 
-    def queue_settling() -> None:
+    def settle_soon() -> None:
         if shares.all():
-            with database.transaction():
-                follow_ups.add(SETTLE_SHARES, None)
+            follow_ups.add_from_memory(SETTLE_SHARES, None)
 
     rules = ShareRules(shares, account, network.permissions, tables["text"])
     downloads = Downloads(core.home.path("shared"), account, events)
     adoption = Adoption(notes.board, artifacts, downloads, events)
     exchanges = Exchanges(shares, build_exchange, adoption, downloads, database, events)
     uploads = Uploads(artifacts, account, database, exchanges.look_for_changes)
-    settle_soon = partial(follow_ups.write_from_memory, "that shares must be looked at", queue_settling)
     supervisor = ShareSupervisor(
         shares, rules, exchanges, Offers(shares, account), uploads, events, tables.caught_up, settle_soon
     )

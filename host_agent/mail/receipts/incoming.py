@@ -6,16 +6,16 @@ from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
 from host_agent.mail.receipts.outgoing import OutgoingReceipts
 from host_agent.mail.receiving.sequencer import Sequencer
-from host_agent.mail.states import Word
+from host_agent.mail.states import PeerReport
 from host_agent.mail.withdrawals import Withdrawals
 from shared.payloads import Control, Letter, Receipt
 from shared.status import FAILED, Reason, Status
 
 _WORDS = {
-    Status.COLLECTED: Word.RECEIPT_COLLECTED,
-    Status.DELIVERED: Word.RECEIPT_DELIVERED,
-    Status.NOT_DELIVERED: Word.RECEIPT_NOT_DELIVERED,
-    Status.UNCONFIRMED: Word.RECEIPT_UNCONFIRMED,
+    Status.COLLECTED: PeerReport.RECEIPT_COLLECTED,
+    Status.DELIVERED: PeerReport.RECEIPT_DELIVERED,
+    Status.NOT_DELIVERED: PeerReport.RECEIPT_NOT_DELIVERED,
+    Status.UNCONFIRMED: PeerReport.RECEIPT_UNCONFIRMED,
 }
 
 
@@ -56,7 +56,7 @@ class IncomingReceipts:
         if message is None or message.receiver.host != host or message.epoch is None:
             return
         if is_final and receipt.revision <= message.revision:
-            self._ledger.record(message.id, Word.RECEIVER_FORGOT)
+            self._ledger.record(message.id, PeerReport.RECEIVER_FORGOT)
         elif receipt.revision > message.revision and receipt.status in _WORDS:
             self._apply(message, receipt)
 

@@ -20,7 +20,7 @@ from host_agent.mail.message import Message, Stage
 from host_agent.mail.receiving.framing import last_tag
 from host_agent.mail.receiving.gate_queue import GateQueue
 from host_agent.mail.receiving.prompts import PromptComposer
-from host_agent.mail.states import Happening
+from host_agent.mail.states import OwnStep
 from host_agent.store.database import Database
 from shared import limits
 from shared.errors import LongwireError, ReportedError
@@ -217,7 +217,7 @@ class Deliverer:
                     if patience_ends > now():
                         self._patience_ends.set(patience_ends)
                         return
-                self._ledger.record(message.id, Happening.REFUSED, Reason.AGENT_GONE)
+                self._ledger.record(message.id, OwnStep.REFUSED, Reason.AGENT_GONE)
 
 
 def _address(agent: str) -> str:

@@ -13,7 +13,7 @@ from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import HANDOVER, Message, Stage
 from host_agent.mail.receiving.guards import Guards
 from host_agent.mail.receiving.snapshot_guard import SnapshotGuard
-from host_agent.mail.states import Happening
+from host_agent.mail.states import OwnStep
 from host_agent.mail.waiters import Waiters
 from host_agent.store.follow_ups import FollowUps
 from shared.status import Reason
@@ -60,7 +60,7 @@ class GateQueue:
         with self._ledger.transaction():
             self._count_steps(messages)
             for message in messages:
-                self._ledger.record(message.id, Happening.OFFERED, submission=submission)
+                self._ledger.record(message.id, OwnStep.OFFERED, submission=submission)
         return [message.id for message in messages]
 
     def finish(self, ids: Iterable[str], outcome: Verdict) -> None:
@@ -99,22 +99,22 @@ class GateQueue:
         if outcome is Outcome.TAKEN:
             self._deliver(message)
         elif outcome is Outcome.UNKNOWN:
-            self._ledger.record(message.id, Happening.OUTCOME_UNKNOWN)
+            self._ledger.record(message.id, OwnStep.OUTCOME_UNKNOWN)
         elif message.withdrawn:
-            self._ledger.record(message.id, Happening.TAKEN_BACK, message.withdrawn)
+            self._ledger.record(message.id, OwnStep.TAKEN_BACK, message.withdrawn)
         elif isinstance(outcome, Refusal) and is_alone:
             detail = excerpt(outcome.reason) or "No reason was given."
-            self._ledger.record(message.id, Happening.TAKEN_BACK, Reason.NOT_ALLOWED, detail=detail)
+            self._ledger.record(message.id, OwnStep.TAKEN_BACK, Reason.NOT_ALLOWED, detail=detail)
         else:
             alone = message.alone or isinstance(outcome, Refusal)
-            self._guards.screen(self._ledger.record(message.id, Happening.NOT_TAKEN, alone=alone))
+            self._guards.screen(self._ledger.record(message.id, OwnStep.NOT_TAKEN, alone=alone))
 
     def _deliver(self, message: Message) -> None:
         if (card := self._registry.get(message.receiver.id)) is None:
-            self._ledger.record(message.id, Happening.TAKEN)
+            self._ledger.record(message.id, OwnStep.TAKEN)
             return
         failure = None if message.submission == HANDOVER else card.failure  # its turn may be over already
-        self._ledger.record(message.id, Happening.TAKEN, turn=card.current_turn, failure=failure)
+        self._ledger.record(message.id, OwnStep.TAKEN, turn=card.current_turn, failure=failure)
         self._supervisor.prompted(card.id)
 
     def is_awaited(self, message: Message) -> bool:

@@ -8,7 +8,7 @@ from host_agent.mail.ledger import Ledger
 from host_agent.mail.message import Message
 from host_agent.mail.receiving.loop_guard import LoopGuard
 from host_agent.mail.receiving.mode_guard import ModeGuard
-from host_agent.mail.states import Happening
+from host_agent.mail.states import OwnStep
 from shared.status import Reason
 
 
@@ -20,6 +20,6 @@ class Guards:
 
     def screen(self, message: Message) -> None:
         if self._mode_guard.refuses(message):
-            self._ledger.record(message.id, Happening.REFUSED, Reason.NOT_ALLOWED)
+            self._ledger.record(message.id, OwnStep.REFUSED, Reason.NOT_ALLOWED)
         elif self._loop_guard.must_hold(message):
             self._ledger.note(message.id, held=True)

@@ -13,7 +13,7 @@ from host_agent.mail.ledger import Ledger
 from host_agent.mail.long_bodies import LongBodies
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.receiving.sequencer import Sequencer
-from host_agent.mail.states import Word
+from host_agent.mail.states import PeerReport
 from shared import limits, wire
 from shared.codec import Bytes, Malformed, unpack
 from shared.envelope import Header
@@ -134,15 +134,15 @@ class Intake:
 
     def _decide(self, message: Message, result: wire.ClaimResult) -> None:
         if result is wire.ClaimResult.WON:
-            self._ledger.record(message.id, Word.CLAIM_WON)
+            self._ledger.record(message.id, PeerReport.CLAIM_WON)
         elif result is wire.ClaimResult.TAKEN:
-            self._ledger.record(message.id, Word.CLAIM_WON_BY_COPY)
+            self._ledger.record(message.id, PeerReport.CLAIM_WON_BY_COPY)
             self._incidents.report(
                 "cloned",
                 "Another copy of this host is collecting its messages. Revoke it and enroll each anew.",
             )
         else:
-            self._ledger.record(message.id, Word.CLAIM_TOO_LATE)
+            self._ledger.record(message.id, PeerReport.CLAIM_TOO_LATE)
 
 
 def _claim_of(message: Message) -> _Claim:

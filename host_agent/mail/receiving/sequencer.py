@@ -10,7 +10,7 @@ from host_agent.mail.long_bodies import Body
 from host_agent.mail.message import Message, Stage
 from host_agent.mail.receiving.guards import Guards
 from host_agent.mail.replies import original_of
-from host_agent.mail.states import Happening
+from host_agent.mail.states import OwnStep
 from shared.names import new_id
 from shared.payloads import Letter
 from shared.status import MessageKind, Reason, Status
@@ -39,7 +39,7 @@ class Sequencer:
         with self._ledger.transaction():
             self._ledger.add(message, body)
             if message.created_at <= lost_until:
-                self.advance(self._ledger.record(message.id, Happening.DOUBTED))
+                self.advance(self._ledger.record(message.id, OwnStep.DOUBTED))
         return message
 
     async def end_waits(self) -> None:
@@ -71,11 +71,11 @@ class Sequencer:
 
     def _release(self, message: Message, refusal: Reason | None) -> None:
         if message.status is not Status.COLLECTED:
-            self._ledger.record(message.id, Happening.TURN_CAME)
+            self._ledger.record(message.id, OwnStep.TURN_CAME)
         elif refusal:
-            self._ledger.record(message.id, Happening.REFUSED, refusal)
+            self._ledger.record(message.id, OwnStep.REFUSED, refusal)
         else:
-            self._guards.screen(self._ledger.record(message.id, Happening.TURN_CAME, at_gate_since=now()))
+            self._guards.screen(self._ledger.record(message.id, OwnStep.TURN_CAME, at_gate_since=now()))
 
     def _refusal(self, message: Message) -> Reason | None:
         """Why the receiver can't have it. The sender's host checked too, but its card may have been old."""

@@ -9,7 +9,7 @@ from host_agent.base.clock import now
 from host_agent.link.clone_guard import CloneGuard
 from host_agent.mail.ledger import Ledger, MessageChanged
 from host_agent.mail.message import Message, Stage
-from host_agent.mail.states import Happening
+from host_agent.mail.states import OwnStep
 from shared import limits
 
 
@@ -53,4 +53,4 @@ class SnapshotGuard:
         senders = {message.sender.address for message in waiting if not self.holds(message)}
         for message in filter(self.holds, waiting):
             if message.sender.address in senders and not message.submission:
-                self._ledger.record(message.id, Happening.DOUBTED)
+                self._ledger.record(message.id, OwnStep.DOUBTED)

@@ -14,7 +14,7 @@ from host_agent.mail.ledger import Ledger
 from host_agent.mail.receiving.mode_guard import ModeGuard
 from host_agent.mail.sending.mailer import Mailer
 from host_agent.mail.sending.notices import is_no_longer_stopped
-from host_agent.mail.states import Happening, MessageState
+from host_agent.mail.states import MessageState, OwnStep
 from host_agent.store.follow_ups import FollowUp
 from shared.errors import LongwireError, not_allowed
 from shared.status import MessageKind, Reason
@@ -75,7 +75,7 @@ class AllowedPairs:
             text = f"You may now message {self._account.qualify(receiver.label, receiver.host)}."
             with suppress(LongwireError), self._ledger.transaction():  # a stopped sender is told on resuming
                 if MessageState.of(request) is MessageState.AT_GATE:
-                    self._ledger.record(request.id, Happening.WITHDRAWN, Reason.CANCELLED)
+                    self._ledger.record(request.id, OwnStep.WITHDRAWN, Reason.CANCELLED)
                 self._mailer.send(LONGWIRE, request.sender, MessageKind.NOTICE, text.encode(), key=request.id)
 
     def _key(self, sender: str, receiver: str) -> str:

@@ -15,7 +15,7 @@ from host_agent.mail.message import Message, Stage
 from host_agent.mail.receiving.guards import Guards
 from host_agent.mail.sending.outbox import Outbox
 from host_agent.mail.sending.quotas import Quotas
-from host_agent.mail.states import Happening
+from host_agent.mail.states import OwnStep
 from shared import limits
 from shared.errors import LongwireError
 from shared.names import new_id
@@ -122,7 +122,7 @@ class Mailer:
         with self._ledger.transaction():
             if is_receiver and original.status in (Status.COLLECTED, Status.UNCONFIRMED):
                 card = self._directory.get(HERE, sender.id)
-                self._ledger.record(original.id, Happening.SEEN, turn=card.current_turn if card else None)
+                self._ledger.record(original.id, OwnStep.SEEN, turn=card.current_turn if card else None)
             return self.send(sender, original.sender, MessageKind.REPLY, body, reply_to=original.id)
 
     def _check(self, sender: Party, receiver: Party, kind: MessageKind) -> None:

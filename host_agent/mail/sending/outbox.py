@@ -22,7 +22,7 @@ from host_agent.mail.message import Message, Stage
 from host_agent.mail.receipts.outgoing import OutgoingReceipts
 from host_agent.mail.sending.clock_drift import ClockDrift
 from host_agent.mail.sending.relay_answers import verdict
-from host_agent.mail.states import Happening, Word
+from host_agent.mail.states import OwnStep, PeerReport
 from shared import limits, wire
 from shared.codec import pack
 from shared.keys import Purpose
@@ -83,7 +83,7 @@ class Outbox:
                 await self._clone_guard.confirm()  # another copy of this host may have sent them
             with self._ledger.transaction():
                 for message in self._ledger.at_stage(Stage.NEW, due=now()):
-                    self._ledger.record(message.id, Happening.EXPIRED)
+                    self._ledger.record(message.id, OwnStep.EXPIRED)
             self._unattempted_due.set(self._ledger.next_deadline(Stage.NEW))
             await self._unattempted_due.wait()
 
@@ -126,11 +126,11 @@ class Outbox:
     def _attempt(self, message: Message, connection: Connection) -> Message:
         """Record the attempt before the first byte leaves. From then on, only others can say how it ended."""
         if message.deadline <= now():
-            return self._ledger.record(message.id, Happening.EXPIRED)
+            return self._ledger.record(message.id, OwnStep.EXPIRED)
         before = self._ledger.last_in_lane(message, *_ATTEMPTED)
         return self._ledger.record(
             message.id,
-            Happening.ATTEMPTED,
+            OwnStep.ATTEMPTED,
             epoch=connection.epoch,
             deadline=min(message.deadline, now() - self._drift.lead + self._link.message_ttl),
             after=before.id if before else None,
@@ -155,7 +155,9 @@ class Outbox:
                 await asyncio.sleep(next(waits))
             else:
                 if self._ledger.get(id):
-                    self._ledger.record(id, Word.RELAY_QUEUED, receiver_offline=not stored.receiver_online)
+                    self._ledger.record(
+                        id, PeerReport.RELAY_QUEUED, receiver_offline=not stored.receiver_online
+                    )
 
     def _may_retract(self, message: Message) -> bool:
         """Only the last in a lane may be deleted, since a later message would wait for it in vain."""
@@ -204,9 +206,9 @@ class Outbox:
             revoked=self._account.is_revoked(message.receiver.host),
         )
         concluded = self._ledger.record(message.id, word, reason)
-        if word is Word.RELAY_SAW_CLAIM:
+        if word is PeerReport.RELAY_SAW_CLAIM:
             self._receipts.ask(concluded)
-        elif word is Word.RELAY_FORGOT and message.stage is Stage.AT_RELAY:
+        elif word is PeerReport.RELAY_FORGOT and message.stage is Stage.AT_RELAY:
             self._queue.put_nowait(message.id)
 
     def _stage_of(self, id: str) -> Stage | None:

@@ -17,7 +17,6 @@ from host_agent.agents.card import Card, Setup
 from host_agent.agents.registry import Registry
 from host_agent.base.home import Home, write_private
 from host_agent.link.account import Account, Enrollment
-from host_agent.store.database import Database
 from host_agent.store.follow_ups import FollowUp, FollowUps
 from shared.codec import Malformed, decode, encode
 from shared.errors import LongwireError
@@ -55,13 +54,10 @@ class SpareAgent(Struct, frozen=True):
 class SpareCopies:
     """Keeps the copies up to date. A file is written only when something that lasts has changed."""
 
-    def __init__(
-        self, home: Home, account: Account, registry: Registry, database: Database, follow_ups: FollowUps
-    ) -> None:
+    def __init__(self, home: Home, account: Account, registry: Registry, follow_ups: FollowUps) -> None:
         self._home = home
         self._account = account
         self._registry = registry
-        self._database = database
         self._follow_ups = follow_ups
         self._written: dict[str, Struct | None] = {
             _agent_path(home, each.card.id): each for each in read_agents(home)
@@ -71,7 +67,7 @@ class SpareCopies:
     def check_files(self) -> None:
         """A file may have been deleted while no daemon ran."""
         if any(self._written.get(path) != each for path, each in self._wanted().items()):
-            self._follow_ups.write_from_memory("that a spare copy is missing", self._ask_to_save)
+            self._follow_ups.add_from_memory(SAVE_SPARES, None)
 
     def lacks_account(self) -> bool:
         return self._written.get(self._home.spare_account) != SpareAccount.of(self._account)
@@ -96,10 +92,6 @@ class SpareCopies:
                     os.unlink(path)  # an old copy must not pass for the latest
         if failure:
             raise failure
-
-    def _ask_to_save(self) -> None:
-        with self._database.transaction():
-            self._follow_ups.add(SAVE_SPARES, None)
 
     def _wanted(self) -> dict[str, Struct]:
         """What each file should hold, by its path."""

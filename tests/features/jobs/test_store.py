@@ -9,7 +9,7 @@ from host_agent.base.home import Home
 from host_agent.base.settings import SettingsFile
 from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.jobs.records import Job, Work
-from host_agent.features.jobs.states import Happening, IllegalJobMove, JobStatus, Word
+from host_agent.features.jobs.states import IllegalJobMove, JobStatus, OwnStep, PeerReport
 from host_agent.features.jobs.store import JobStore, WorkStore
 from host_agent.link.account import HERE
 from host_agent.link.parts import wire_link
@@ -42,24 +42,24 @@ def works(network):
 
 
 async def test_a_failed_job_is_made_done_in_no_way(jobs):
-    jobs.record(ID, Happening.BRIEF_SENT)
-    failed = jobs.record(ID, Word.CHILD_FAILED, result="It crashed.")
+    jobs.record(ID, OwnStep.BRIEF_SENT)
+    failed = jobs.record(ID, PeerReport.CHILD_FAILED, result="It crashed.")
     for attempt in (
-        lambda: jobs.record(ID, Happening.ACCEPTED),
+        lambda: jobs.record(ID, OwnStep.ACCEPTED),
         lambda: jobs.amend(ID, status=JobStatus.DONE),
         lambda: jobs.add(JOB),
         lambda: jobs.add(replace(JOB, id="c" * 32, status=JobStatus.DONE)),
     ):
         with pytest.raises(IllegalJobMove):
             attempt()
-    jobs.record(ID, Word.CHILD_DONE, result="All is well.")
+    jobs.record(ID, PeerReport.CHILD_DONE, result="All is well.")
     assert (jobs.own(), failed.status) == ([failed], JobStatus.FAILED)
 
 
 async def test_a_refused_move_leaves_the_whole_result_as_it_was(works):
-    works.set_result(ID, "No GPU here.", Happening.FELL_SHORT)
+    works.set_result(ID, "No GPU here.", OwnStep.FELL_SHORT)
     with pytest.raises(IllegalJobMove):
-        works.set_result(ID, "All is well.", Happening.FINISHED)
+        works.set_result(ID, "All is well.", OwnStep.FINISHED)
     assert (works[ID].status, works.whole_result(ID)) == (JobStatus.FAILED, "No GPU here.")
     works.remove(ID)
     assert works.whole_result(ID) is None
@@ -68,7 +68,7 @@ async def test_a_refused_move_leaves_the_whole_result_as_it_was(works):
 async def test_a_childs_row_that_is_out_of_turn_is_not_shown(network, jobs, works):
     directory = JobDirectory(jobs, works, network.account)
     assert directory.latest_of(JOB) == JOB
-    running = jobs.record(ID, Happening.BRIEF_SENT)
+    running = jobs.record(ID, OwnStep.BRIEF_SENT)
     assert directory.latest_of(running) == WORK
-    works.record(ID, Word.NO_BRIEF_COMING)
+    works.record(ID, PeerReport.NO_BRIEF_COMING)
     assert directory.latest_of(running) == running

@@ -6,7 +6,7 @@ from host_agent.features.jobs.directory import JobDirectory
 from host_agent.features.jobs.parent_side import ParentSide
 from host_agent.features.jobs.records import Job
 from host_agent.features.jobs.results import JobView
-from host_agent.features.jobs.states import Happening
+from host_agent.features.jobs.states import OwnStep
 from host_agent.features.jobs.store import WorkStore
 from host_agent.features.jobs.views import JobViews
 from host_agent.link.account import HERE
@@ -67,7 +67,7 @@ class JobOperations:
         if not job.status.is_open:
             raise LongwireError("too_late", f"That job has already ended as {job.status}.")
         by = call.caller.description if call.caller.is_person else "you"
-        what = Happening.ACCEPTED if is_done else Happening.GIVEN_UP
+        what = OwnStep.ACCEPTED if is_done else OwnStep.GIVEN_UP
         job = self._parent_side.call_off(job.id, what, text or f"It was ended by {by}.")
         return Answer(self._views.view(job))
 

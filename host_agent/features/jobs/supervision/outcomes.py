@@ -6,7 +6,7 @@ from host_agent.agents.card import Card
 from host_agent.agents.files import AgentFiles
 from host_agent.agents.supervisor import Supervisor
 from host_agent.features.jobs.records import Work
-from host_agent.features.jobs.states import Happening
+from host_agent.features.jobs.states import OwnStep
 from host_agent.features.jobs.store import WorkStore
 from host_agent.features.jobs.supervision.loose_ends import LooseEnds
 from host_agent.features.jobs.supervision.setbacks import Setbacks
@@ -34,13 +34,13 @@ class JobOutcomes:
 
     async def judge(
         self, work: Work, card: Card | None, brief: Message | None, *, has_left_work: bool
-    ) -> tuple[Happening, str]:
+    ) -> tuple[OwnStep, str]:
         """A job is done only if no reason for failure is found."""
         if card is None or card.stopped:
-            return Happening.FELL_SHORT, "It was stopped before it had finished."
+            return OwnStep.FELL_SHORT, "It was stopped before it had finished."
         if why := await self._why_failed(work, card, brief, has_left_work):
-            return Happening.FELL_SHORT, why
-        return Happening.FINISHED, self._store.whole_result(work.id) or await self._last_words(card)
+            return OwnStep.FELL_SHORT, why
+        return OwnStep.FINISHED, self._store.whole_result(work.id) or await self._last_words(card)
 
     async def _why_failed(
         self, work: Work, card: Card, brief: Message | None, has_left_work: bool

@@ -9,7 +9,7 @@ from host_agent.agents.registry import Registry
 from host_agent.base.background import BackgroundTasks, within
 from host_agent.base.clock import now
 from host_agent.features.jobs.records import Work
-from host_agent.features.jobs.states import Happening
+from host_agent.features.jobs.states import OwnStep
 from host_agent.features.jobs.store import WorkStore
 from host_agent.features.jobs.supervision.loose_ends import LooseEnds
 from host_agent.features.jobs.supervision.outcomes import JobOutcomes
@@ -98,7 +98,7 @@ class JobWatcher:
         setback = self._setbacks.explain(card, waiting_for, memory.since)
         self._store.record(
             work.id,
-            Happening.AT_LIMIT if waiting_for == "paused" else Happening.AT_WORK,
+            OwnStep.AT_LIMIT if waiting_for == "paused" else OwnStep.AT_WORK,
             waiting_for=waiting_for,
             setback=setback,
             steps=card.steps if setback else work.steps,
