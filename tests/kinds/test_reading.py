@@ -141,6 +141,22 @@ def test_a_resumed_gemini_is_not_ready_while_its_box_shows_alone():
     assert read_screen(kind, alone, "resume").status == "starting"
 
 
+@pytest.mark.parametrize("beside", ["", " " * 80 + "Context"], ids=["narrow", "with a sidebar"])
+def test_a_resumed_opencode_is_not_ready_while_its_box_shows_alone(beside):
+    kind, view = recorded("opencode/idle")
+    box = view.cursor[1] - 1
+    alone = replace(view, lines=(beside,) * box + view.lines[box:])
+    assert read_screen(kind, alone, "resume").status == "starting"
+    assert read_screen(kind, alone, "start").status == "idle"
+
+
+def test_a_resumed_opencode_is_ready_in_a_window_with_no_room_for_its_conversation():
+    kind, view = recorded("opencode/idle")
+    hidden = view.cursor[1] - 3
+    low = replace(view, lines=view.lines[hidden:], cursor=(view.cursor[0], 3))
+    assert read_screen(kind, low, "resume").status == "idle"
+
+
 @pytest.mark.parametrize("phase", ["start", "resume"])
 def test_aider_is_not_working_before_its_first_prompt(phase):
     assert read_screen(*recorded("aider/working"), phase).status == "starting"
