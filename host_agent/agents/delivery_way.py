@@ -7,6 +7,8 @@ from host_agent.agents.channel_driver import ChannelDriver
 from host_agent.agents.chat.driver import ChatDriver
 from host_agent.agents.driver import Driver
 from host_agent.base.checks import Check, ok, warning
+from host_agent.kind_support.kind import Kind
+from host_agent.kinds.adapters import adapter_of
 
 Way = Literal["channel", "typing"]
 
@@ -17,11 +19,11 @@ _NO_HANDSHAKE = (
 )
 
 
-def way_of(driver: Driver, setup: Setup) -> tuple[Way, str]:
+def way_of(kind: Kind, driver: Driver, setup: Setup) -> tuple[Way, str]:
     if isinstance(driver, ChatDriver):
         return "channel", "it speaks the Agent Client Protocol"
     if not isinstance(driver, ChannelDriver):
-        return "typing", setup.no_channel or NO_CHANNEL
+        return "typing", (adapter_of(kind).channel and setup.no_channel) or NO_CHANNEL
     if driver.statement is None:
         return "typing", _NO_HANDSHAKE
     if driver.statement.closed:
@@ -29,8 +31,8 @@ def way_of(driver: Driver, setup: Setup) -> tuple[Way, str]:
     return "channel", "it has made the handshake"
 
 
-def check_way(card: Card, driver: Driver, setup: Setup) -> Check:
-    name, (way, why) = f"way to {card.label}", way_of(driver, setup)
+def check_way(card: Card, kind: Kind, driver: Driver, setup: Setup) -> Check:
+    name, (way, why) = f"way to {card.label}", way_of(kind, driver, setup)
     if way == "channel" or why == NO_CHANNEL:
         return ok(name, f"{way}: {why}")
     fix = f"Typing works, but waits behind a draft. If you can lift the cause, stop and resume {card.label}."

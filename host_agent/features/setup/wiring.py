@@ -1,10 +1,11 @@
 """Wiring for `doctor` and `events`."""
 
+from functools import partial
 from typing import get_args
 
 from host_agent.core import Core
 from host_agent.features.setup import commands
-from host_agent.features.setup.doctor.checkup import CheckupOperations
+from host_agent.features.setup.doctor.checkup import CheckupOperations, check_ways
 from host_agent.features.setup.events import EventOperations, FollowedEvent
 from host_agent.features.setup.integrations.skill.copies import refresh_skill
 from host_agent.operations.binding import handle
@@ -16,8 +17,7 @@ def wire(core: Core) -> None:
         core.account,
         core.network.link,
         core.remote,
-        agents.registry,
-        agents.supervisor,
+        partial(check_ways, agents.registry, agents.supervisor, agents.kinds),
         core.events,
         core.follow_ups,
     )

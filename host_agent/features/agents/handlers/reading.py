@@ -67,7 +67,7 @@ class ReadingOperations:
             return Answer(explained)
         async with self._supervisor.terminal(target) as driver:
             hold, setup = self._supervisor.hold(target.id), self._registry.setup(target.id)
-            way, why = way_of(driver, setup)
+            way, why = way_of(self._kinds.of(target), driver, setup)
             return Answer(
                 {
                     **explained,

@@ -3,10 +3,11 @@
 import asyncio
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from host_agent.access.party import THE_PERSON
 from host_agent.agents.delivery_way import check_way
+from host_agent.agents.known_kinds import KnownKinds
 from host_agent.agents.registry import Registry
 from host_agent.agents.supervisor import Supervisor
 from host_agent.base.checks import Check, failed, ok, refused, warning
@@ -33,22 +34,26 @@ _OTHER_PROXIES = warning(
 )
 
 
+def check_ways(registry: Registry, supervisor: Supervisor, kinds: KnownKinds) -> Iterator[Check]:
+    for card in registry.cards():
+        if driver := supervisor.running(card.id):
+            yield check_way(card, kinds.of(card), driver, registry.setup(card.id))
+
+
 class CheckupOperations:
     def __init__(
         self,
         account: Account,
         link: RelayLink,
         remote: Remote,
-        registry: Registry,
-        supervisor: Supervisor,
+        agent_checks: Callable[[], Iterator[Check]],
         events: EventLog,
         follow_ups: FollowUps,
     ) -> None:
         self._account = account
         self._link = link
         self._remote = remote
-        self._registry = registry
-        self._supervisor = supervisor
+        self._agent_checks = agent_checks
         self._events = events
         self._follow_ups = follow_ups
 
@@ -59,12 +64,7 @@ class CheckupOperations:
         stuck = [
             warning("follow-ups", text, "See `longwire logs`.") for text in self._follow_ups.complaints()
         ]
-        return Answer([*await self._checks(args.proxies), *self._ways(), *stuck])
-
-    def _ways(self) -> Iterator[Check]:
-        for card in self._registry.cards():
-            if driver := self._supervisor.running(card.id):
-                yield check_way(card, driver, self._registry.setup(card.id))
+        return Answer([*await self._checks(args.proxies), *self._agent_checks(), *stuck])
 
     async def _checks(self, proxies: dict[str, str] | None) -> list[Check]:
         if (enrollment := self._account.enrollment) is None:
