@@ -63,22 +63,22 @@ class Directory:
         self._account = account
         self._database = database
         self._events = events
-        self._writer = feeds.writer(
+        self.writer = feeds.writer(
             _FEED,
             lambda: [card.id for card in registry.cards()],
             registry.get,
             excerpt=self._excerpt,
         )
-        self._reader = feeds.reader(_FEED, self._hear)
+        self.reader = feeds.reader(_FEED, self._hear)
         self._remote: dict[tuple[str, str], Card] = {}
         self._stops: dict[tuple[str, str], int] = {}
-        for host, key, value in self._reader.stored():
+        for host, key, value in self.reader.stored():
             self._hold(host, key, value)
         self._callers: set[tuple[str, str]] = set()  # the host that was called, and the agent
         self._foreign: dict[tuple[str, str], Card] = {}
 
     def publish(self, event: OwnCardChanged) -> None:
-        self._writer.touch(event.agent)
+        self.writer.touch(event.agent)
 
     def cards(self) -> list[Card]:
         """Every host's agents.
@@ -118,18 +118,18 @@ class Directory:
         """Let a host that may not read know an agent's rights, because that agent is about to call it."""
         if (host, agent) not in self._callers:
             self._callers = {pair for pair in self._callers if self._registry.get(pair[1])} | {(host, agent)}
-            self._writer.touch(agent)
+            self.writer.touch(agent)
 
     def unread_hosts(self) -> list[str]:
         """The hosts that have not been online since this one joined, and so haven't given it their key."""
-        return [host for host in self._account.peers() if self._reader.head_of(host) is None]
+        return [host for host in self._account.peers() if self.reader.head_of(host) is None]
 
     def has_seen(self, host: str, roster_length: int) -> bool:
-        head = self._reader.head_of(host)
+        head = self.reader.head_of(host)
         return head is not None and head.length >= roster_length
 
     async def flush(self) -> None:
-        await self._writer.flush()
+        await self.writer.flush()
 
     def _excerpt(self, reader: str, agent: str) -> Card | _Outline | None:
         if (card := self._registry.get(agent)) is None:

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 
 from host_agent.agents.background_work import NOTE_DETACHED, BackgroundWork, has_exited_by_itself
-from host_agent.agents.chat.transcript_copies import TranscriptCopies
+from host_agent.agents.chat.transcript_copies import FORGET_TRANSCRIPTS, TranscriptCopies
 from host_agent.agents.directory import Directory, StopsChanged
 from host_agent.agents.file_checks import FileChecks
 from host_agent.agents.files import AgentFiles
@@ -21,7 +21,8 @@ from host_agent.base.home import Home
 from host_agent.base.lifetime import Lifetime
 from host_agent.base.settings import SettingsFile
 from host_agent.base.spec import Declaration
-from host_agent.link.parts import LinkParts
+from host_agent.link.account import HostWasRevoked
+from host_agent.link.parts import LinkParts, wire_feed
 from host_agent.link.permissions import AccessChanged
 
 
@@ -54,6 +55,7 @@ def wire_agents(
 
     registry = Registry(database, events)
     directory = Directory(registry, network.permissions, network.account, network.feeds, database, events)
+    wire_feed(network.link, events, directory.writer, directory.reader)
     events.listen(OwnCardChanged, directory.publish)
     tasks = TaskStore(network.tables, directory, network.permissions, network.pending)
 
@@ -62,7 +64,10 @@ def wire_agents(
     files.follow_home()  # before anything reads a transcript
     events.listen(OwnCardChanged, lambda event: files.mend_history(event.agent))
     copies = TranscriptCopies(registry, network.feeds)
+    wire_feed(network.link, events, copies.writer, copies.reader)
     events.listen(OwnCardChanged, copies.card_changed)
+    follow_ups.handle(FORGET_TRANSCRIPTS, lambda _: copies.reader.forget_revoked())
+    follow_ups.after(HostWasRevoked, FORGET_TRANSCRIPTS, lambda _: None)
     file_checks = FileChecks(home.check_socket, registry, follow_ups)
     lifetime.keep(file_checks.run, "asking agents about files")
 

@@ -60,8 +60,10 @@ class FeedReader:
         value = self.value_of(host, END)
         return decode(value, Head) if value else None
 
-    def forget(self, host: str) -> None:
-        self._copy.drop_host(host)
+    def forget_revoked(self) -> None:
+        """Delete the records of every revoked host, without `on_record`."""
+        for host in filter(self._account.is_revoked, self._account.roster.members):
+            self._copy.drop_host(host)
 
     def follow(self, connection: Connection) -> None:
         self.caught_up.clear()

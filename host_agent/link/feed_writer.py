@@ -96,6 +96,10 @@ class FeedPublisher:
         self._published = asyncio.Event()
 
     @property
+    def feed(self) -> str:
+        return self._source.feed
+
+    @property
     def is_published(self) -> bool:
         """Whether the relay has every change so far."""
         return self._link.connection is not None and self._published.is_set()

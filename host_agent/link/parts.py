@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from host_agent.base.settings import SettingsFile
-from host_agent.link.account import HERE, Account, HostChanged, HostWasRevoked, RosterChanged
+from host_agent.link.account import HERE, Account, HostChanged, RosterChanged
 from host_agent.link.calls import Calls
-from host_agent.link.feeds import FORGET_REVOKED, Feeds
+from host_agent.link.feed_reader import FeedReader
+from host_agent.link.feed_writer import FeedWriter
+from host_agent.link.feeds import Feeds
 from host_agent.link.incidents import Incidents
 from host_agent.link.membership import Membership
 from host_agent.link.pending import PendingList
@@ -66,10 +68,8 @@ def wire_link(database: Database, events: EventLog, key_file: str, settings: Set
     follow_ups.after(RosterChanged, APPLY_PERMISSIONS, lambda _: None)
 
     feeds = Feeds(database, events, account, link, sealer, incidents, permissions)
-    follow_ups.handle(FORGET_REVOKED, feeds.forget_revoked)
-    follow_ups.after(HostWasRevoked, FORGET_REVOKED, lambda _: None)
-
     tables = Tables(table_salt(database), feeds, permissions, account, database, events)
+    wire_feed(link, events, tables.writer, tables.reader)
     follow_ups.handle(ACCEPT_HELD_ROWS, tables.accept_held_rows)
     follow_ups.after(AccessChanged, ACCEPT_HELD_ROWS, lambda _: None)
     confirmation = TableConfirmation(tables, account, link, pending, follow_ups)
@@ -98,3 +98,12 @@ def wire_link(database: Database, events: EventLog, key_file: str, settings: Set
         tables,
         confirmation,
     )
+
+
+def wire_feed(link: RelayLink, events: EventLog, writer: FeedWriter, reader: FeedReader) -> None:
+    """Publish this host's side of a keyed feed, and follow the other hosts'."""
+    link.keep(writer.keep_up, f"the {writer.feed} feed")
+    events.listen(RosterChanged, lambda _: writer.renew())
+    events.listen(AccessChanged, lambda _: writer.follow_permissions())
+    link.on_connect(reader.follow)
+    link.handle(wire.Records, reader.take)

@@ -127,7 +127,7 @@ class Tables:
         self._own = {self._alias(key): _Published(key, Raw(value)) for key, value in rows}
         self.revisions: Counter[str] = Counter()  # by table, since the daemon started
         self._tables: dict[str, Table[Any]] = {}
-        self._writer = feeds.writer(
+        self.writer = feeds.writer(
             _FEED,
             self._own.keys,
             self._own.get,
@@ -135,9 +135,9 @@ class Tables:
             has_objectors=lambda reader: permissions.objectors(reader, "read"),
             on_published=lambda: events.publish(TablesPublished()),
         )
-        self._reader = feeds.reader(_FEED, self._hear)
+        self.reader = feeds.reader(_FEED, self._hear)
         self._theirs = {
-            (host, alias): decode(value, _Published) for host, alias, value in self._reader.stored()
+            (host, alias): decode(value, _Published) for host, alias, value in self.reader.stored()
         }
         # A limited host's changes are ignored, so its rows are frozen as they were. By host and key.
         self._frozen_on_disk = FeedCopy(database, f"{_FEED}:kept")
@@ -179,18 +179,18 @@ class Tables:
 
     async def caught_up(self) -> None:
         """Wait until this connection has brought all that the other hosts had published."""
-        await self._reader.caught_up.wait()
+        await self.reader.caught_up.wait()
 
     async def sync(self) -> None:
         await self._feeds.sync()
 
     async def flush(self, patience: float = 1) -> bool:
         """Wait briefly until the relay has all of this host's changes, and return whether it has."""
-        return await self._writer.flush(patience)
+        return await self.writer.flush(patience)
 
     @property
     def is_published(self) -> bool:
-        return self._writer.is_published
+        return self.writer.is_published
 
     def accept_held_rows(self, _: None) -> None:
         """Take what a host changed while it was limited, once that is lifted. A revoked host's never is."""
@@ -219,7 +219,7 @@ class Tables:
             self._own[alias] = _Published(key, Raw(value))
         else:
             self._own.pop(alias, None)
-        self._writer.touch(alias)
+        self.writer.touch(alias)
 
     def _hear(self, host: str, alias: str, value: bytes) -> None:
         before = self._theirs.get((host, alias))

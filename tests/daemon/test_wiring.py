@@ -8,7 +8,7 @@ import pytest
 
 SOURCE = Path(__file__).parents[2] / "host_agent"
 WIRING = ("wiring.py", "parts.py", "core.py", "daemon/daemon.py")
-MECHANISMS = ("store/follow_ups.py", "link/feeds.py")  # these subscribe on behalf of their callers
+QUEUE = "store/follow_ups.py"  # it subscribes for the wiring that calls its `after`
 SUBSCRIBING = re.compile(
     r"(events\.(listen|intercept)|follow_ups\.(handle|handle_async|after)|link\.(on_connect|keep|handle))$"
 )
@@ -20,7 +20,7 @@ def subscriptions(source):
 
 
 def test_only_wiring_subscribes():
-    parts = [path for path in SOURCE.rglob("*.py") if not any(map(path.match, WIRING + MECHANISMS))]
+    parts = [path for path in SOURCE.rglob("*.py") if not any(map(path.match, (*WIRING, QUEUE)))]
     assert len(parts) > 100
     assert {str(path): found for path in parts if (found := subscriptions(path.read_text()))} == {}
 

@@ -94,7 +94,7 @@ async def test_no_table_escapes_the_setting(tmp_path, database, level):
         tables._hear(gpu, name, encode([f"{name}:{row.id}", Raw(encode(row))]))
         if table.get(row.id, gpu):
             taken.add(name)
-        (edition,) = (each for each in tables._writer._editions() if each.grants)
+        (edition,) = (each for each in tables.writer._editions() if each.grants)
         if list(edition.records(tables._alias(f"{name}:{row.id}"))):
             told.add(name)
     assert taken == (set(tables._tables) if level == "control" else REPORTS)

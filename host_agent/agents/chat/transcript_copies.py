@@ -16,6 +16,7 @@ from host_agent.agents.registry import OwnCardChanged, Registry
 from host_agent.kind_support.transcripts.entry import Entry
 from host_agent.link.feeds import Feeds
 from host_agent.link.foreign import user_of
+from host_agent.store.follow_ups import FollowUp
 from shared import limits
 from shared.codec import Malformed, decode
 from shared.names import Count
@@ -23,6 +24,8 @@ from shared.names import Count
 _FEED = "transcripts"
 _PAGE = 16 * limits.KIB
 _PAGES = 16  # of each agent
+
+FORGET_TRANSCRIPTS = FollowUp("forget_revoked_feeds", type(None), "delete a revoked host's transcripts")
 
 
 class _Page(Struct, frozen=True):
@@ -42,8 +45,8 @@ class TranscriptCopies:
         self._foreign_sources: list[Callable[[str, str], bytes | None]] = []
         # Each transcript's size, as far as the feed was told.
         self._sizes = {agent: self._size(agent) for agent in self._recent()}
-        self._writer = feeds.writer(_FEED, self._keys, self.page)
-        self._reader = feeds.reader(_FEED, lambda host, key, value: None, forgets_revoked=True)
+        self.writer = feeds.writer(_FEED, self._keys, self.page)
+        self.reader = feeds.reader(_FEED, lambda host, key, value: None)
 
     def listen(self, on_growth: Callable[[], None]) -> None:
         self._listeners.append(on_growth)
@@ -67,7 +70,7 @@ class TranscriptCopies:
 
     def of(self, card: Card) -> TranscriptCopy | None:
         """What this host has of the transcript of another host's agent."""
-        pages, value_of = {}, self._foreign_page if user_of(card.host) else self._reader.value_of
+        pages, value_of = {}, self._foreign_page if user_of(card.host) else self.reader.value_of
         for key in _slots(card.id, 0, _PAGES * _PAGE):
             with suppress(Malformed):
                 if value := value_of(card.host, key):
@@ -108,7 +111,7 @@ class TranscriptCopies:
 
     def _touch(self, agent: str, start: int, end: int) -> None:
         for key in _slots(agent, start, end):
-            self._writer.touch(key)
+            self.writer.touch(key)
 
     def _keys(self) -> list[str]:
         return [key for agent in self._sizes for key in _slots(agent, 0, self._size(agent))]

@@ -51,9 +51,12 @@ def wire(
         history,
         lambda: [each for each in account.peers() if core.reach.lets(each, "read")],
     )
-    for topic in (*HISTORY_EVENTS, AccessChanged):
+    network.link.keep(writer.keep_up, f"the {account_history.FEED}")
+    for topic in (*HISTORY_EVENTS, RosterChanged, AccessChanged):
         events.listen(topic, lambda _: writer.grew())
     reader = network.feeds.log_reader(account_history.FEED, history.newest_version, history.keep)
+    network.link.on_connect(reader.follow)
+    network.link.handle(relay_frames.Records, reader.take)
     core.retention.add(history.prune)
 
     state = LiveState(
