@@ -209,6 +209,10 @@ class Cluster(_Group):
         node.wait_for_copy(primary)
         for other in self.nodes:
             wait_until(lambda it=other: it.says(f"slave {primary.id}", "CLUSTER", "NODES"), "the gossip")
+        # Meeting drops some links, and a forced election asks for each vote only once.
+        wait_until(
+            lambda: not any(it.says("disconnected", "CLUSTER", "NODES") for it in self.nodes), "the links"
+        )
         return node
 
     def owner(self, key):
