@@ -1,3 +1,4 @@
+import os
 import signal
 from contextlib import ExitStack, closing
 
@@ -16,6 +17,10 @@ settings.register_profile(
     "steady", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("steady")
+
+# While Codex's sandbox runs a command there is an empty /tmp/.git, and it stays if Codex is killed.
+# Claude Code would take every other test's folder for a part of that repository.
+os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", "/var/tmp")
 
 # A shell starts a background job with SIGINT ignored, and the programs under test would inherit that.
 # They don't inherit a handler.
