@@ -1,7 +1,7 @@
 """Whether a person has told an agent to trust a folder, which lets the folder's own settings run programs."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,11 @@ from host_agent.kind_support.kind import Kind
 from shared.errors import LongwireError
 
 
-def project_folders(cwd: str) -> list[Path]:
-    """The folders from the working one up to the top of its repository."""
+def project_folders(cwd: str, is_repository: Callable[[Path], bool]) -> list[Path]:
+    """The folders from the working one up to the top of its repository, which each kind finds in its way."""
     folder = Path(os.path.realpath(cwd))
     upward = [folder, *folder.parents]
-    top = next((n for n, each in enumerate(upward) if os.path.exists(each / ".git")), 0)
+    top = next((n for n, each in enumerate(upward) if is_repository(each)), 0)
     return upward[: top + 1]
 
 
@@ -26,9 +26,9 @@ def repository_of(worktree: Path) -> Path | None:
     return None
 
 
-def trust_folders(cwd: str) -> Iterator[Path]:
+def trust_folders(cwd: str, is_repository: Callable[[Path], bool]) -> Iterator[Path]:
     """The folders whose trust counts for this one, nearest first. A worktree has its repository's."""
-    yield from (folders := project_folders(cwd))
+    yield from (folders := project_folders(cwd, is_repository))
     if repository := repository_of(folders[-1]):
         yield repository
 

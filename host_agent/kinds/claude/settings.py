@@ -24,14 +24,14 @@ def skill_place(env: Mapping[str, str]) -> SkillPlace:
 
 def claude_trusts(cwd: str, env: Mapping[str, str]) -> bool:
     state = settings_in(Path(cwd, env.get("CLAUDE_CONFIG_DIR") or home_of(env), ".claude.json"))
-    folders = [above for each in trust_folders(cwd) for above in (each, *each.parents)]
+    folders = [above for each in trust_folders(cwd, _is_repository) for above in (each, *each.parents)]
     return any(project_field(state.get("projects"), each, "hasTrustDialogAccepted") for each in folders)
 
 
 def project_settings(cwd: str, env: Mapping[str, str]) -> list[Path]:
     """The files of settings that Claude Code reads only in a trusted project."""
     own = claude_home(env, cwd).resolve() / "settings.json"
-    found = (folder / name for folder in project_folders(cwd) for name in _IN_A_PROJECT)
+    found = (folder / name for folder in project_folders(cwd, _is_repository) for name in _IN_A_PROJECT)
     return [path for path in found if os.path.exists(path) and path != own]
 
 
@@ -49,3 +49,7 @@ def has_sandbox(given: Settings, cwd: str, env: Mapping[str, str]) -> bool:
             case {"sandbox": {"enabled": bool(is_enabled)}}:
                 return is_enabled
     return False
+
+
+def _is_repository(folder: Path) -> bool:
+    return os.path.exists(folder / ".git")

@@ -25,8 +25,13 @@ def skill_place(env: Mapping[str, str]) -> SkillPlace:
     return SkillPlace(home_of(env) / ".agents", [codex_home(env, ".")])
 
 
+def is_repository(folder: Path) -> bool:
+    """Codex skips a `.git` folder with no HEAD. Its own sandbox makes those wherever a command may write."""
+    return os.path.isfile(folder / ".git") or os.path.exists(folder / ".git/HEAD")
+
+
 def codex_trusts(cwd: str, projects: object) -> bool:
-    levels = (project_field(projects, each, "trust_level") for each in trust_folders(cwd))
+    levels = (project_field(projects, each, "trust_level") for each in trust_folders(cwd, is_repository))
     return next(filter(None, levels), None) == "trusted"
 
 
@@ -42,7 +47,7 @@ def their_settings(args: Sequence[str], cwd: str, env: Mapping[str, str]) -> Set
 def project_settings(cwd: str, env: Mapping[str, str]) -> list[Path]:
     """The folders of settings that Codex reads only in a trusted project."""
     home = os.path.realpath(codex_home(env, cwd))
-    folders = (each / ".codex" for each in project_folders(cwd))
+    folders = (each / ".codex" for each in project_folders(cwd, is_repository))
     return [each for each in folders if os.path.isdir(each) and os.path.realpath(each) != home]
 
 

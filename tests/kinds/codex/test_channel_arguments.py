@@ -6,6 +6,7 @@ from host_agent.agents.terminal.launch import plan_launch
 from host_agent.kind_support.launch import LaunchRequest
 from host_agent.kinds.catalog import load_kinds
 from host_agent.kinds.codex.channel.arguments import divide
+from tests.support.projects import git
 
 
 @pytest.fixture
@@ -21,7 +22,7 @@ def plan(tmp_path):
 
 
 def test_permissions_leave_the_interface_and_overrides_reach_both(tmp_path):
-    (tmp_path / ".git").mkdir()
+    git(tmp_path, "init", "-q")
     kept = ["resume", "abc", "-c", "a=1", "--enable", "x", "-m", "o3", "--", "-s"]
     remote = divide(["--no-daemon", "-s", "read-only", "--ask-for-approval=never", *kept], str(tmp_path), {})
     assert remote.interface == ["--cd", str(tmp_path), *kept]
@@ -43,7 +44,7 @@ def test_permissions_leave_the_interface_and_overrides_reach_both(tmp_path):
     ],
 )
 def test_what_the_server_would_lose_is_launched_as_before(plan, tmp_path, args, reason):
-    (tmp_path / ".git").mkdir()
+    git(tmp_path, "init", "-q")
     launch = plan(*args)
     assert reason in launch.no_channel
     assert not launch.runner
@@ -57,3 +58,8 @@ def test_outside_a_project_it_needs_a_mode_or_a_trusted_folder(plan, tmp_path):
     (tmp_path / ".codex").mkdir()
     (tmp_path / ".codex/config.toml").write_text(f'[projects."{tmp_path}/work"]\ntrust_level = "trusted"')
     assert plan().runner
+
+
+def test_an_empty_git_folder_makes_no_project(plan, tmp_path):
+    (tmp_path / ".git").mkdir()
+    assert "--mode" in plan().no_channel

@@ -11,7 +11,7 @@ from msgspec import Struct
 from host_agent.kind_support.agent_settings import Settings
 from host_agent.kind_support.flags import take_flag
 from host_agent.kind_support.trust import project_folders
-from host_agent.kinds.codex.settings import codex_home, codex_trusts, read_toml
+from host_agent.kinds.codex.settings import codex_home, codex_trusts, is_repository, read_toml
 
 # Any other flag is refused with --remote, or is silently lost on its way to the server, as a profile is.
 _FOR_THE_INTERFACE = (
@@ -44,10 +44,10 @@ def divide(args: list[str], cwd: str, env: Mapping[str, str]) -> DividedArgument
         raise NeedsLocal(f"Codex's server can't be given {others[0][:40]}")
 
     # A remote interface asks about trust exactly if it is told a folder. Plain Codex asks in a project.
-    is_trusted_worktree = _is_trusted_worktree(Path(cwd), env)
-    if _is_project(Path(cwd), env) and not is_trusted_worktree:
+    inherits_trust = _inherits_trust(Path(cwd), env)
+    if _is_project(Path(cwd), env) and not inherits_trust:
         args = ["--cd", cwd, *args]
-    elif len(permissions) < 2 and not is_trusted_worktree:
+    elif len(permissions) < 2 and not inherits_trust:
         raise NeedsLocal("outside a project, Codex's server has other default permissions; --mode sets them")
     elif "--last" in flags or "" in take_flag(args, {"resume", "fork"})[0]:
         raise NeedsLocal("here, Codex's server would offer every folder's conversations")
@@ -75,17 +75,18 @@ def _take_permissions(args: list[str]) -> tuple[dict[str, str], list[str]]:
 def _is_project(folder: Path, env: Mapping[str, str]) -> bool:
     """Whether the folder is in a repository, has Codex settings, or has been trusted or distrusted."""
     home = codex_home(env, str(folder))
-    if any(os.path.exists(each / ".git") for each in (folder, *folder.parents)):
+    if any(map(is_repository, (folder, *folder.parents))):
         return True
     if os.path.exists(folder / ".codex") and os.path.realpath(folder / ".codex") != os.path.realpath(home):
         return True
     return os.path.realpath(folder) in _projects(home)
 
 
-def _is_trusted_worktree(folder: Path, env: Mapping[str, str]) -> bool:
-    """Codex and its server give a worktree the trust of its repository, but a remote interface would ask."""
+def _inherits_trust(folder: Path, env: Mapping[str, str]) -> bool:
+    """A subfolder or a worktree has the trust of its repository, but a remote interface would ask again."""
     projects = _projects(codex_home(env, str(folder)))
-    has_own_entry = any(str(each) in projects for each in project_folders(str(folder)))
+    own, *above = project_folders(str(folder), is_repository)
+    has_own_entry = any(str(each) in projects for each in (own, *above[:-1]))
     return not has_own_entry and codex_trusts(str(folder), projects)
 
 
