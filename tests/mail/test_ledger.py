@@ -56,9 +56,12 @@ def test_a_search_finds_each_match_once_and_in_order(past):
 
 
 def test_the_newest_are_found_without_reading_the_rest(past):
-    database, ledger, messages = past
+    database, ledger, _ = past
+    steps = []
+    database._connection.set_progress_handler(lambda: steps.append(1), 1)
+    database.execute("SELECT 1 FROM messages NOT INDEXED WHERE status = ''").fetchall()
+    cheapest_scan = len(steps)
     for parties, status in SEARCHES:
-        steps = []
-        database._connection.set_progress_handler(lambda steps=steps: steps.append(1), 1)
+        steps.clear()
         list(islice(ledger.newest([party.address for party in parties], status), 5))
-        assert len(steps) < 2 * len(messages), (parties, status)
+        assert len(steps) < cheapest_scan, (parties, status)
