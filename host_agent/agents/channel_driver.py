@@ -116,6 +116,10 @@ class ChannelDriver(WrappingDriver):
             self._limit_over = self._turns
             self._changed()
 
+    async def until_dialog_drawn(self) -> None:
+        if not self._request:
+            await self.terminal.until_dialog_drawn()
+
     def dialog_digest(self) -> str | None:
         if request := self._request:
             return hashlib.sha256(f"{request.id}\n{request}".encode()).hexdigest()[:16]

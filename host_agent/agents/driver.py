@@ -88,6 +88,9 @@ class Driver(Protocol):
     async def unpause(self) -> None:
         """Take the agent's usage limit to be over, so that the gate opens."""
 
+    async def until_dialog_drawn(self) -> None:
+        """Return once an open dialog's digest can be expected to hold."""
+
     def dialog_digest(self) -> str | None: ...
 
     def dialog_text(self) -> str | None: ...

@@ -114,6 +114,9 @@ class ChatDriver(WrappingDriver):
         if self.state.status is AgentStatus.PAUSED:
             await self.interrupt()
 
+    async def until_dialog_drawn(self) -> None:
+        """A chat's dialog is data, and comes whole."""
+
     def dialog_digest(self) -> str | None:
         return dialog.digest if (dialog := self._dialog) else None
 

@@ -238,6 +238,9 @@ class TerminalDriver:
             self._monitor.last_turn.drop()
             self._monitor.look()
 
+    async def until_dialog_drawn(self) -> None:
+        await dialogs.until_drawn(self._monitor)
+
     def dialog_digest(self) -> str | None:
         return dialogs.digest(self._monitor)
 

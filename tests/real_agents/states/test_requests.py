@@ -4,6 +4,7 @@ from tests.real_agents.states.stage import NAME
 from tests.real_agents.states.table import on_stage
 from tests.support.mock_model import Shell
 
+LONG_COMMAND = ["rm -f first-line", *(f"echo step-{number}-of-45" for number in range(45)), "touch made"]
 QUESTIONS = [
     ("Which database?", ["SQLite", "Postgres"], False),
     ("Which checks?", ["Lint", "Types", "Tests"], True),
@@ -36,9 +37,17 @@ def approve_if_shown_whole(stage, lines, made):
 @on_stage(quick=True)
 def test_a_long_command_is_shown_whole_or_cannot_be_approved(stage):
     stage.start()
-    lines = ["rm -f first-line", *(f"echo step-{number}-of-45" for number in range(45)), "touch made"]
-    stage.begin_turn(Shell("\n".join(lines), escalate=True))
-    approve_if_shown_whole(stage, lines, stage.host.work / "made")
+    stage.begin_turn(Shell("\n".join(LONG_COMMAND), escalate=True))
+    approve_if_shown_whole(stage, LONG_COMMAND, stage.host.work / "made")
+
+
+@on_stage(kinds=["gemini"], quick=True)
+def test_the_first_digest_holds_for_a_dialog_that_is_laid_out_several_times(stage):
+    stage.start()
+    stage.begin_turn(Shell("\n".join(LONG_COMMAND), escalate=True))
+    seen = stage.until(lambda: stage.host.look("explain", target=NAME)["seen"], "the request")
+    stage.host.json("approve", NAME, "--seen", seen)
+    stage.until((stage.host.work / "made").exists, "what was approved")
 
 
 @on_stage(needs="write_file")

@@ -40,9 +40,11 @@ async def steady_digest(monitor: Monitor) -> str | None:
     """
     deadline = time.monotonic() + REACTION_TIMEOUT
     steady, since = digest(monitor), time.monotonic()
-    # A program may clear the screen and draw its first-run dialog again.
-    while monitor.shown.dialog or (
-        monitor.state.status == AgentStatus.STARTING and monitor.kind.has_screen_rules
+    while (
+        steady  # the screen may be ahead of the monitor's last look
+        or monitor.shown.dialog
+        # A program may clear the screen and draw its first-run dialog again.
+        or (monitor.state.status == AgentStatus.STARTING and monitor.kind.has_screen_rules)
     ):
         reading = monitor.screen.read()
         patience = _DRAWN if reading.approve_keys or reading.deny_keys else _ANNOUNCED
@@ -56,6 +58,13 @@ async def steady_digest(monitor: Monitor) -> str | None:
         if (current := digest(monitor)) != steady:
             steady, since = current, time.monotonic()
     return steady
+
+
+async def until_drawn(monitor: Monitor) -> None:
+    """Wait while a dialog that can be answered may still be laid out anew, which changes its digest."""
+    reading = monitor.screen.read()
+    if (reading.approve_keys or reading.deny_keys) and time.monotonic() - monitor.screen.last_output < _DRAWN:
+        await steady_digest(monitor)
 
 
 async def answer(monitor: Monitor, approve: bool, seen: str | None) -> None:

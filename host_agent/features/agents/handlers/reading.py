@@ -55,6 +55,9 @@ class ReadingOperations:
         return Answer({"entries": list(map(entry_view, entries)), "source": "live"})
 
     async def explain(self, call: Call, args: ExplainAgent, target: Card) -> Answer[ExplainedAgent]:
+        if running := self._supervisor.running(target.id):
+            await running.until_dialog_drawn()
+            target = self._registry[target.id]
         explained: ExplainedAgent = {
             **self._views.agent(target),
             **DriverFacts(),
