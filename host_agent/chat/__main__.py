@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import sys
+import time
 import tty
 from contextlib import suppress
 from pathlib import Path
@@ -24,6 +25,7 @@ from host_agent.chat.server import ControlServer
 _PASTE_MODE = b"\x1b[?2004h"
 _LAST_WORDS = 200  # bytes of its standard error
 _EXIT_PATIENCE = 1.0
+_GRACE = 2.0  # less than `stop` gives the console itself
 
 
 class ChatConsole:
@@ -119,12 +121,16 @@ class ChatConsole:
 
 
 async def _dismiss(agent: asyncio.subprocess.Process) -> None:
+    """End the agent's whole group. An adapter may exit while the program behind it is still clearing up."""
     if agent.stdin:
         agent.stdin.close()
-    for number in (signal.SIGTERM, signal.SIGKILL):
-        with suppress(ProcessLookupError, PermissionError, TimeoutError):
-            os.killpg(agent.pid, number)
-            await within(agent.wait(), _EXIT_PATIENCE)
+    deadline = time.monotonic() + _GRACE
+    with suppress(ProcessLookupError, PermissionError):  # the group is empty
+        os.killpg(agent.pid, signal.SIGTERM)
+        while time.monotonic() < deadline:
+            await asyncio.sleep(0.01)
+            os.killpg(agent.pid, 0)
+        os.killpg(agent.pid, signal.SIGKILL)
 
 
 async def main(path: str) -> int:
