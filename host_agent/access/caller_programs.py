@@ -4,9 +4,7 @@ Such a program is recognised as an agent is: by its process tree, and by a token
 """
 
 import asyncio
-import os
 import secrets
-import signal
 from asyncio.subprocess import Process
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -18,8 +16,7 @@ from msgspec import Struct
 
 from host_agent.access.party import LONGWIRE, Party
 from host_agent.base.background import within
-
-_GRACE = 2.0  # seconds for git to remove its locks
+from host_agent.base.process_groups import GRACE, end_group
 
 
 class CallerProgram(Struct, frozen=True):
@@ -77,14 +74,8 @@ async def run(
     try:
         out, err = await process.communicate(input)
     except asyncio.CancelledError:
-        await _end(process)
+        await end_group(process.pid)
+        with suppress(TimeoutError):
+            await within(process.wait(), GRACE)
         raise
     return CompletedProcess(words, await process.wait(), out, err)
-
-
-async def _end(process: Process) -> None:
-    for number in (signal.SIGTERM, signal.SIGKILL):
-        with suppress(ProcessLookupError, PermissionError):  # macOS says the latter of a group of zombies
-            os.killpg(process.pid, number)
-        with suppress(TimeoutError):
-            await within(process.wait(), _GRACE)

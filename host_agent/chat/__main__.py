@@ -5,7 +5,6 @@ import logging
 import os
 import signal
 import sys
-import time
 import tty
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +12,7 @@ from pathlib import Path
 import msgspec
 
 from host_agent.base.background import BackgroundTasks, within
+from host_agent.base.process_groups import end_group
 from host_agent.base.text import one_line
 from host_agent.chat.conversation import Conversation
 from host_agent.chat.display import ConsoleDisplay
@@ -25,7 +25,6 @@ from host_agent.chat.server import ControlServer
 _PASTE_MODE = b"\x1b[?2004h"
 _LAST_WORDS = 200  # bytes of its standard error
 _EXIT_PATIENCE = 1.0
-_GRACE = 2.0  # less than `stop` gives the console itself
 
 
 class ChatConsole:
@@ -85,7 +84,9 @@ class ChatConsole:
         await self._ended
         await tasks.close()
         await peer.close()
-        await _dismiss(agent)
+        if agent.stdin:
+            agent.stdin.close()
+        await end_group(agent.pid)
 
     async def _open(self, peer: Peer) -> None:
         try:
@@ -118,19 +119,6 @@ class ChatConsole:
     def _end(self, status: int, last_words: str = "") -> None:
         if not self._ended.done():
             self._ended.set_result((status, last_words))
-
-
-async def _dismiss(agent: asyncio.subprocess.Process) -> None:
-    """End the agent's whole group. An adapter may exit while the program behind it is still clearing up."""
-    if agent.stdin:
-        agent.stdin.close()
-    deadline = time.monotonic() + _GRACE
-    with suppress(ProcessLookupError, PermissionError):  # the group is empty
-        os.killpg(agent.pid, signal.SIGTERM)
-        while time.monotonic() < deadline:
-            await asyncio.sleep(0.01)
-            os.killpg(agent.pid, 0)
-        os.killpg(agent.pid, signal.SIGKILL)
 
 
 async def main(path: str) -> int:

@@ -1,8 +1,12 @@
 """What the daemon runs for an agent has that agent's rights, and no more."""
 
+import asyncio
 import json
 import shlex
+import sys
 
+from host_agent.access import caller_programs
+from tests.support import slow_to_end
 from tests.support.projects import git, new_repository, toml
 from tests.support.servers import program, wait_until
 from tests.support.team import Child, wait_for_job
@@ -54,3 +58,14 @@ def test_a_hook_that_runs_for_another_hosts_agent_has_no_rights_here(laptop, gpu
     hook(clone, "post-checkout", f"{WITHOUT_TOKEN} invite > {gpu.folder}/answer")
     Child(gpu, "far").delegate_from(laptop.start("lead"), "--worktree", "--host", "gpu")
     assert answer_in(gpu.folder / "answer")["error"]["code"] == "not_allowed"
+
+
+async def test_the_children_of_a_cancelled_program_have_time_to_clear_up(tmp_path):
+    started, cleared = tmp_path / "started", tmp_path / "cleared"
+    program = ("-c", "import signal, sys; open(sys.argv[1], 'w'); signal.pause()", str(started))
+    words = (sys.executable, "-I", slow_to_end.__file__, str(cleared), *program)
+    running = asyncio.create_task(caller_programs.run(words, {}))
+    await asyncio.to_thread(wait_until, started.exists, "the program")
+    running.cancel()
+    await asyncio.wait([running])
+    assert running.cancelled() and cleared.exists()

@@ -6,25 +6,12 @@ import psutil
 
 from host_agent.agents.chat.transcript_copies import _Page
 from shared.codec import decode
-from tests.support import chat_agents
+from tests.support import chat_agents, slow_to_end
 from tests.support.chat_agents import ChatAgent, install
 from tests.support.direct import sql
 from tests.support.servers import becomes, is_alive, wait_until
 from tests.support.team import wait_for_job
 from tests.support.window import Window
-
-# Like Claude Code behind its adapter, it is still clearing up when the adapter has gone.
-SLOW_TO_END = """
-import os, pathlib, signal, sys, time
-signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
-if os.fork():
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM})
-    os.execv(sys.executable, [sys.executable, "-I", *sys.argv[2:]])
-os.closerange(0, 3)
-signal.sigwait({signal.SIGTERM})
-time.sleep(0.4)
-pathlib.Path(sys.argv[1]).touch()
-"""
 
 
 def test_each_dialog_gets_only_its_own_answer_and_mail_waits_for_that(host):
@@ -140,9 +127,8 @@ def test_a_childs_failed_turn_is_never_a_finished_job(host):
 
 
 def test_the_program_behind_an_adapter_has_time_to_clear_up(host):
-    cleared, launcher = host.folder / "cleared", host.folder / "launcher.py"
-    launcher.write_text(SLOW_TO_END)
-    command = (sys.executable, launcher, cleared, chat_agents.__file__, host.folder / "log")
+    cleared = host.folder / "cleared"
+    command = (sys.executable, "-I", slow_to_end.__file__, cleared, chat_agents.__file__, host.folder / "log")
     host.json("start", "ada", "--interface", "chat", "--kind", "generic", "--", *command)
     assert host.json("stop", "ada")["left_running"] == []
     assert cleared.exists()
